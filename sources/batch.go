@@ -1,0 +1,81 @@
+package sources
+
+import (
+	"math"
+	"sync"
+	"time"
+)
+
+// ValueKind is the type that one value has.
+type ValueKind uint8
+
+// The kinds of value. Null has none: a row simply lacks the cell.
+const (
+	IntValue ValueKind = iota
+	FloatValue
+	BoolValue
+	TextValue
+	JSONValue
+)
+
+// Cell is one value that is not null. It holds no pointer, so the garbage
+// collector never scans a batch.
+type Cell struct {
+	// Column indexes Batch.Columns.
+	Column int32
+	Kind   ValueKind
+	// bits is the number, or the offset and length of the text.
+	bits uint64
+}
+
+// Int returns an IntValue, or a BoolValue as 0 or 1.
+func (c Cell) Int() int64 { return int64(c.bits) }
+
+// Float returns a FloatValue.
+func (c Cell) Float() float64 { return math.Float64frombits(c.bits) }
+
+// Batch is some rows of one stream, built by Rows.
+type Batch struct {
+	Columns []Column
+	// Partial means that stored columns outside Columns were not asked for and
+	// keep their values. Otherwise a row replaces the stored one whole.
+	Partial bool
+	// AsOf is when the source produced these rows. An older copy never
+	// overwrites a newer one. If zero, the engine stamps the time of arrival.
+	AsOf time.Time
+	// Misfits indexes the Columns that hold a value of another type than theirs.
+	Misfits []int
+
+	cells   []Cell
+	rowEnds []int
+	text    []byte
+}
+
+var spareBatches = sync.Pool{New: func() any { return new(Batch) }}
+
+// Len is the number of rows.
+func (b *Batch) Len() int { return len(b.rowEnds) }
+
+// Row returns the cells of row i, in no set order. If a column repeats, the last cell counts.
+func (b *Batch) Row(i int) []Cell {
+	start := 0
+	if i > 0 {
+		start = b.rowEnds[i-1]
+	}
+	return b.cells[start:b.rowEnds[i]]
+}
+
+// Bytes returns a TextValue or JSONValue. It is valid until Release.
+func (b *Batch) Bytes(c Cell) []byte {
+	start := c.bits >> 32
+	return b.text[start : start+c.bits&math.MaxUint32]
+}
+
+// Release lets the batch's memory be used again.
+func (b *Batch) Release() {
+	if cap(b.text) > 2*batchBytes {
+		return // Grown by a huge row; not worth keeping.
+	}
+	*b = Batch{cells: b.cells[:0], rowEnds: b.rowEnds[:0], text: b.text[:0]}
+	spareBatches.Put(b)
+}

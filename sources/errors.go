@@ -1,0 +1,34 @@
+package sources
+
+import (
+	"errors"
+	"time"
+)
+
+// Problem is a failure that the user can act on.
+type Problem struct {
+	// What names the cause; Next is the one step to take.
+	What, Next string
+	Err        error
+}
+
+func (p *Problem) Error() string { return p.What + "; " + p.Next }
+func (p *Problem) Unwrap() error { return p.Err }
+
+// BudgetSpent parks a stream until a daily allowance resets. It is not a failure.
+type BudgetSpent struct {
+	// Reason is a sentence without its full stop.
+	Reason string
+	// Until is on the local clock.
+	Until time.Time
+}
+
+func (b *BudgetSpent) Error() string { return b.Reason }
+
+var (
+	// ErrWindowTooLarge, wrapped in a read's error, asks for the window again
+	// in halves. The error fails the stream if the window cannot shrink.
+	ErrWindowTooLarge = errors.New("window too large")
+	// ErrPlanOutdated asks for Prepare again, and drops the window's position.
+	ErrPlanOutdated = errors.New("plan outdated")
+)

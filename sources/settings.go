@@ -1,0 +1,64 @@
+package sources
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+)
+
+// Settings are the config keys that sources share.
+type Settings struct {
+	// Streams are lower-case names or globs without the source's prefix, most important first.
+	Streams []string
+	Start   Start
+	// Starts overrides Start for the named streams.
+	Starts map[string]Start
+	// End is the first instant after `end_date`, or zero.
+	End time.Time
+
+	RequestTimeout time.Duration
+	RetryDelay     time.Duration
+	MaxRetries     int
+	Concurrency    int
+	RateLimit      Rate
+	Lag            time.Duration
+	Interval       time.Duration
+}
+
+// Start is a `start_date`: a fixed time or, if At is zero, an age.
+type Start struct {
+	At  time.Time     `json:"at,omitzero"`
+	Age time.Duration `json:"age,omitzero"`
+}
+
+// Rate is a number of calls allowed in any sliding window of one length.
+type Rate struct {
+	Calls int
+	Per   time.Duration
+}
+
+func (r Rate) String() string { return fmt.Sprintf("%d/%s", r.Calls, r.Per) }
+
+// Options reads the keys of one source's config. A mistake is recorded under
+// its key and the fallback returned, so Configure needs no error handling.
+// A key that nobody asks for is reported as unknown.
+type Options interface {
+	// Text returns "" for a missing key.
+	Text(key string) string
+	// Required is Text, but a missing key is a mistake. Its value is never quoted in a message.
+	Required(key string) string
+	// Choice matches one of the choices in any letter case; the first is the default.
+	Choice(key string, choices ...string) string
+	Int(key string, fallback, least, most int) int
+	// Number takes a positive decimal number.
+	Number(key string, fallback float64) float64
+	Bool(key string, fallback bool) bool
+	Duration(key string, fallback, least time.Duration) time.Duration
+	// List takes a list or a single value, and returns nil for a missing key.
+	List(key string) []string
+	// Endpoint returns a base URL without a trailing slash or any of the paths
+	// that people paste along with it, or nil for a missing key.
+	Endpoint(key string, pastedPaths ...string) *url.URL
+	// Reject records a mistake that only the connector can see.
+	Reject(key, why string)
+}

@@ -1,0 +1,133 @@
+package sources
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Kind is how a stream is read.
+type Kind string
+
+// The kinds of stream.
+const (
+	// Windowed streams are read by time range.
+	Windowed Kind = "windowed"
+	// Snapshot streams are read whole. A position lasts until the read is complete.
+	Snapshot Kind = "snapshot"
+	// Cursor streams keep their last position for the next pass.
+	Cursor Kind = "cursor"
+)
+
+// Stream declares one table and how to fill it. Columns are named everywhere
+// as the API spells them.
+type Stream struct {
+	// Name is snake_case, without the source's prefix.
+	Name string
+	// Doc says in one sentence what a row is.
+	Doc  string
+	Kind Kind
+	// Columns are those known without asking the source, the key among them.
+	Columns []Column
+	// Key identifies a row. Without one, rows are appended.
+	Key []string
+	// TimeColumn dates a row. It is indexed and bounds a Sweep.
+	TimeColumn string
+	// Joins are the other columns to index.
+	Joins []string
+	// Entity rows hold a current state: they have `_deleted_at`, and `end_date` does not bound them.
+	Entity bool
+	// DeletedBy names the feed that reports this stream's deletions, if any.
+	DeletedBy *Tombstones
+	// Daily streams cost so much that the app reads them at most once a day.
+	Daily bool
+
+	// Prepare opens each pass and may be nil. For a windowed stream it must
+	// reach the server, so that Source.Now is known.
+	Prepare func(context.Context, Watcher) (Plan, error)
+	// Read delivers one window, or the whole stream. Returning nil vouches that
+	// every row was written to the task's Output. It is called concurrently for
+	// different windows, stops promptly when ctx ends, and is called again with
+	// the last saved position after any interruption.
+	Read func(context.Context, Task) (Outcome, error)
+	// Abandon releases what a saved position holds at the source. It may be nil.
+	Abandon func(context.Context, Watcher, json.RawMessage) error
+}
+
+// Tombstones is a stream of the same source whose rows name deleted entities.
+type Tombstones struct {
+	Stream string
+	// KeyColumn holds the deleted entity's key, TimeColumn when it went.
+	KeyColumn, TimeColumn string
+}
+
+// Plan is what a stream learned about the pass ahead.
+type Plan struct {
+	// Columns are those that the account describes, beyond the declared ones.
+	Columns []Column
+	Views   []View
+	// Note is a standing remark for the user, such as an unusual cost.
+	Note string
+
+	// The rest applies to windowed streams.
+
+	// Parts is the selection, such as activity type ids; nil is everything.
+	// Coverage is kept per part, so a wider selection fetches only the addition.
+	Parts []string
+	// From replaces the configured start, if set.
+	From time.Time
+	// Lag is how long rows may take to appear or settle.
+	Lag time.Duration
+	// Lookback is read again at most once a day.
+	Lookback time.Duration
+	// ReadAllAgain is for a stream that cannot ask what changed: each round
+	// reads the whole range once more.
+	ReadAllAgain bool
+	Windows      Sizing
+	// Slots caps the windows in flight, across all streams that share it.
+	Slots *Slots
+}
+
+// Sizing bounds the length of windows.
+type Sizing struct {
+	// Shortest is where halving stops; Longest is never exceeded.
+	Shortest, Longest time.Duration
+	// Align is the grid that window edges fall on, at least a second.
+	Align time.Duration
+	// Quota is set if reading is charged by the byte. One window of length
+	// Probe is then read first, and later ones are sized from the bytes seen.
+	Quota Quota
+	Probe time.Duration
+}
+
+// Quota is a daily allowance of bytes that streams share.
+type Quota interface {
+	// Daily is the whole allowance.
+	Daily() int64
+	// Left is what remains today, less what work in flight has reserved.
+	Left() int64
+}
+
+// View declares a view that spreads a JSON column of the stream into columns.
+type View struct {
+	// Name is turned to snake_case and given the source's prefix.
+	Name string
+	// Keep are the stream's columns to show as they are. The view shows
+	// KeyAs in place of the stream's key column, if set.
+	Keep  []string
+	KeyAs string
+	// JSON is the column to spread: an object or, with Each, an array of
+	// objects that gives one row for each.
+	JSON string
+	Each bool
+	// Fields are the object's members to show.
+	Fields []Column
+	// Only, if its Column is set, picks the rows.
+	Only Match
+}
+
+// Match picks the rows whose integer Column holds one of the Values.
+type Match struct {
+	Column string
+	Values []int64
+}

@@ -1,0 +1,50 @@
+package storage
+
+import (
+	"encoding/json"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// Table is a stream's table as the engine wants it.
+type Table struct {
+	// Source is the source's name in the config.
+	Source string
+	Stream sources.Stream
+	// Columns are wanted besides the stream's declared ones.
+	Columns []sources.Column
+	Views   []sources.View
+}
+
+// Name is the table's name, which is also the stream's full name.
+func (t Table) Name() string { return t.Source + "_" + t.Stream.Name }
+
+// Change is what a write did to a table.
+type Change struct {
+	// Rows is the number of rows in the table afterwards.
+	Rows int64
+	// Swept counts the rows that were removed or marked deleted.
+	Swept int64
+	// NewColumns were added to a table that already existed.
+	NewColumns []string
+}
+
+// Bookmark is a stream's row in `_bookmarks`, with its rows in `_coverage`.
+type Bookmark struct {
+	Stream, Source string
+	// State is the engine's own record.
+	State json.RawMessage
+	// Held are the ranges that the table holds completely.
+	Held      sources.Ranges
+	UpdatedAt time.Time
+}
+
+// Saved is what a file remembers of earlier runs.
+type Saved struct {
+	// Bookmarks and Rows are keyed by the stream's full name.
+	Bookmarks map[string]Bookmark
+	Rows      map[string]int64
+	// Memory is keyed by source and then by the source's own key.
+	Memory map[string]map[string]json.RawMessage
+}

@@ -1,0 +1,28 @@
+package sync
+
+import (
+	"encoding/json"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+// Sink is where rows and bookmarks go. One goroutine calls it. What it is given
+// takes effect, all or nothing, at the next Commit; after any error the engine
+// calls Rollback.
+type Sink interface {
+	// Load returns what earlier runs committed.
+	Load() (storage.Saved, error)
+	// Define creates the table or adds what it lacks. It precedes the table's other calls.
+	Define(storage.Table) (storage.Change, error)
+	// Write upserts rows, adding columns as needed. The batch's AsOf is set.
+	Write(table string, batch *sources.Batch) (storage.Change, error)
+	// Sweep deals with the rows in scope that were not written at or after
+	// since, as sources.Output describes. Deletions are dated since.
+	Sweep(table string, scope sources.Scope, since time.Time) (storage.Change, error)
+	Save(storage.Bookmark) error
+	Remember(source, key string, value json.RawMessage) error
+	Commit() error
+	Rollback() error
+}

@@ -1,0 +1,92 @@
+package sync
+
+import (
+	"time"
+
+	"tapdeck/sources"
+)
+
+// State is what a stream is doing, in the word that the user sees.
+type State string
+
+// The states of a stream.
+const (
+	// Starting covers the time before the first window is planned.
+	Starting State = "starting"
+	// Syncing is an incremental or whole read.
+	Syncing     State = "syncing"
+	Backfilling State = "backfill"
+	// Waiting means that nothing can be done until Wait is over.
+	Waiting State = "waiting"
+	Paused  State = "paused"
+	Failed  State = "failed"
+	// Done means that the last pass was complete.
+	Done State = "done"
+	// Stopped means that a run ended in the middle of a pass.
+	Stopped State = "stopped"
+)
+
+// Snapshot is a copy of all that the screen shows. It shares nothing that changes.
+type Snapshot struct {
+	// Now is the local clock, which Wait.Until, ETA and NextPass are on.
+	Now     time.Time
+	Streams []StreamStatus
+}
+
+// StreamStatus is one stream at one moment.
+type StreamStatus struct {
+	// Name is the full name, such as marketo_leads.
+	Name, Source, Doc string
+	Kind              sources.Kind
+	State             State
+	// Rows is the number in the table; Loaded is the number read in this pass.
+	Rows, Loaded  int64
+	RowsPerSecond float64
+	// ETA is when the pass should end, or zero if that is unknown.
+	ETA time.Time
+	// Progress runs from 0 to 1. It is negative if unknown.
+	Progress float64
+
+	// Timeline is set for a windowed stream once a pass has begun.
+	Timeline Timeline
+	// Flights are the reads under way.
+	Flights []FlightStatus
+	// Wait is the most telling wait, if its Reason is set. A stream can have
+	// one while other windows keep it working.
+	Wait sources.Wait
+	// Failure is the last error, until a pass succeeds.
+	Failure *Failure
+	// Note is a standing remark, such as an unusual cost.
+	Note string
+	// LastPass is when the last complete pass ended, NextPass when one is due.
+	LastPass, NextPass time.Time
+}
+
+// Timeline divides the wanted range of a windowed stream.
+type Timeline struct {
+	Wanted sources.Range
+	// Cutoff parts backfill from incremental.
+	Cutoff time.Time
+	// Held is complete. Provisional was read, but is recent enough to be read
+	// again. Expired is no longer kept by the vendor. Gaps is all the rest.
+	Held, Provisional, Expired, Gaps sources.Ranges
+}
+
+// FlightStatus is one read under way.
+type FlightStatus struct {
+	// Lane and Window are set for a windowed stream.
+	Lane   sources.Lane
+	Window sources.Range
+	Phase  string
+	// Progress is the phase's, from 0 to 1, or negative if unknown.
+	Progress float64
+	Rows     int64
+	Wait     sources.Wait
+}
+
+// Failure is an error as the user reads it.
+type Failure struct {
+	What string    `json:"what"`
+	Next string    `json:"next"`
+	At   time.Time `json:"at"`
+}
