@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// attempt waits for its turn, sends the request once and logs what came of it.
+func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number int) (progressed bool, err error) {
+	request, err := call.Request(ctx)
+	if err != nil {
+		return false, err
+	}
+	asked := g.clock.Now()
+	turn, err := g.admit(ctx, w)
+	if err != nil {
+		return false, err
+	}
+	defer turn.release()
+
+	sent := g.clock.Now()
+	reply := &Reply{gate: g}
+	err = g.exchange(ctx, request, reply, call.Reply)
+
+	attrs := []any{"status", reply.status(), "attempt", number, "bytes", reply.body.read,
+		"waited", sent.Sub(asked).Round(time.Millisecond), "took", g.clock.Now().Sub(sent).Round(time.Millisecond)}
+	if reply.Code != "" {
+		attrs = append(attrs, "code", reply.Code)
+	}
+	if body := g.requestBody(request); body != "" {
+		attrs = append(attrs, "request", body)
+	}
+	if reply.failed(err) && ctx.Err() == nil {
+		attrs = append(attrs, "reply", reply.Excerpt())
+	}
+	w.Log().Debug(request.Method+" "+g.safeURL(request.URL), attrs...)
+
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		g.refused(w, turn, refusal)
+	} else if err == nil && g.hold.lift(turn.refusals) {
+		w.Log().Info(g.vendor + " accepts calls again")
+	}
+	return reply.progressed, err
+}
+
+// exchange sends the request and has its reply read.
+func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply, read func(*Reply) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// Silence is a matter of the socket, so it is timed by the real clock.
+	silence := time.AfterFunc(g.settings.RequestTimeout, func() { cancel(ErrTimeout) })
+	defer silence.Stop()
+
+	request.Header.Set("User-Agent", "tapdeck")
+	response, err := g.client.Do(request.WithContext(ctx))
+	silence.Stop()
+	g.pacer.answered(g.clock.Now())
+	if err != nil {
+		return g.networkError(ctx, "cannot reach "+request.URL.Host, err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	g.server.observe(response.Header, g.clock.Now())
+
+	reply.body = watchedBody{ReadCloser: response.Body, silence: silence, patience: g.settings.RequestTimeout}
+	reply.Response = response
+	response.Body = &reply.body
+	if err := g.generalError(reply); err != nil {
+		reply.Excerpt()
+		return err
+	}
+	err = read(reply)
+	if err != nil && reply.body.err != nil {
+		return g.networkError(ctx, fmt.Sprintf("%s's reply broke off after %d bytes", g.vendor, reply.body.read), reply.body.err)
+	}
+	if reply.failed(err) {
+		reply.Excerpt()
+	}
+	return err
+}
+
+func (g *Gate) networkError(ctx context.Context, what string, err error) error {
+	if errors.Is(context.Cause(ctx), ErrTimeout) {
+		return Passing(fmt.Errorf("%s %w (silent for %s)", g.vendor, ErrTimeout, g.settings.RequestTimeout))
+	}
+	// A url.Error would print the query string.
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	return Passing(fmt.Errorf("%s: %s", what, g.Scrub(err.Error())))
+}
