@@ -34,7 +34,7 @@ var faultStatus = map[FaultKind]int{
 	Unauthorized: http.StatusUnauthorized, Forbidden: http.StatusForbidden, NotFound: http.StatusNotFound,
 }
 
-// Always, as Fault.Times, makes a fault last until ClearFaults.
+// Always is the Fault.Times of a fault that lasts until ClearFaults.
 const Always = -1
 
 // Fault scripts a failure of requests that pass the key check and the limits.
@@ -91,7 +91,12 @@ func (s *Server) faultReply(f Fault) reply {
 		return reply{breaks: f.Kind}
 	case Throttled:
 		return s.throttle(cmp.Or(f.RetryAfter, time.Second))
+	default:
+		return errorPage(f)
 	}
+}
+
+func errorPage(f Fault) reply {
 	status := cmp.Or(f.Status, faultStatus[f.Kind], http.StatusInternalServerError)
 	out := plain(status, http.StatusText(status))
 	switch {

@@ -58,6 +58,7 @@ func (s *Server) send(w http.ResponseWriter, r *http.Request, out reply, release
 		drop(control)
 	case Reset, ResetInBody:
 		drop(control)
+	default:
 	}
 }
 
