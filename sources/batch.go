@@ -4,6 +4,8 @@ import (
 	"math"
 	"sync"
 	"time"
+
+	"github.com/go-faster/jx"
 )
 
 // ValueKind is the type that one value has.
@@ -33,6 +35,9 @@ func (c Cell) Int() int64 { return int64(c.bits) }
 
 // Float returns a FloatValue.
 func (c Cell) Float() float64 { return math.Float64frombits(c.bits) }
+
+// Span returns where a TextValue or JSONValue lies in Batch.Text.
+func (c Cell) Span() (start, length int) { return int(c.bits >> 32), int(c.bits & math.MaxUint32) }
 
 // Batch is some rows of one stream, built by Rows.
 type Batch struct {
@@ -67,9 +72,12 @@ func (b *Batch) Row(i int) []Cell {
 
 // Bytes returns a TextValue or JSONValue. It is valid until Release.
 func (b *Batch) Bytes(c Cell) []byte {
-	start := c.bits >> 32
-	return b.text[start : start+c.bits&math.MaxUint32]
+	start, length := c.Span()
+	return b.text[start : start+length]
 }
+
+// Text returns the text of all cells, for a sink that binds it without copying.
+func (b *Batch) Text() []byte { return b.text[:len(b.text):len(b.text)] }
 
 // Release lets the batch's memory be used again.
 func (b *Batch) Release() {
@@ -78,4 +86,20 @@ func (b *Batch) Release() {
 	}
 	*b = Batch{cells: b.cells[:0], rowEnds: b.rowEnds[:0], text: b.text[:0]}
 	spareBatches.Put(b)
+}
+
+// EncodeJSON writes a cell as a JSON value.
+func (b *Batch) EncodeJSON(e *jx.Encoder, c Cell) {
+	switch c.Kind {
+	case IntValue:
+		e.Int64(c.Int())
+	case FloatValue:
+		e.Float64(c.Float())
+	case BoolValue:
+		e.Bool(c.Int() != 0)
+	case TextValue:
+		e.ByteStrEscape(b.Bytes(c))
+	case JSONValue:
+		e.Raw(b.Bytes(c))
+	}
 }

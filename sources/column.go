@@ -43,6 +43,9 @@ func (t Type) Layout() string {
 	}
 }
 
+// DerivedKey is the column for a key that a connector makes because the API has none.
+const DerivedKey = "_key"
+
 // Column is one field of a stream.
 type Column struct {
 	// Name is the API's spelling, or a dotted path if flattened.

@@ -6,9 +6,13 @@ import (
 	"time"
 )
 
+// MaxConcurrency is the most calls that a source may have under way.
+const MaxConcurrency = 64
+
 // Settings are the config keys that sources share.
 type Settings struct {
-	// Streams are lower-case names or globs without the source's prefix, most important first.
+	// Streams are lower-case names or globs without the source's prefix, most
+	// important first. Connector.Configure sees neither them nor Starts.
 	Streams []string
 	Start   Start
 	// Starts overrides Start for the named streams.
@@ -56,6 +60,8 @@ type Options interface {
 	Duration(key string, fallback, least time.Duration) time.Duration
 	// List takes a list or a single value, and returns nil for a missing key.
 	List(key string) []string
+	// Path returns a path that was given relative to the config, or "" for a missing key.
+	Path(key string) string
 	// Endpoint returns a base URL without a trailing slash or any of the paths
 	// that people paste along with it, or nil for a missing key.
 	Endpoint(key string, pastedPaths ...string) *url.URL

@@ -42,6 +42,9 @@ type Stream struct {
 	// Daily streams cost so much that the app reads them at most once a day.
 	Daily bool
 
+	// Discover is set on a stream whose Name ends in `*`, which stands for streams
+	// that only the source can list. They take its place.
+	Discover func(context.Context, Watcher) ([]Stream, error)
 	// Prepare opens each pass and may be nil. For a windowed stream it must
 	// reach the server, so that Source.Now is known.
 	Prepare func(context.Context, Watcher) (Plan, error)

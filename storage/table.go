@@ -15,6 +15,8 @@ type Table struct {
 	// Columns are wanted besides the stream's declared ones.
 	Columns []sources.Column
 	Views   []sources.View
+	// Deletes is the stream whose DeletedBy names this one, if any.
+	Deletes *sources.Stream
 }
 
 // Name is the table's name, which is also the stream's full name.

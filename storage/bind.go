@@ -1,0 +1,125 @@
+package storage
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/go-faster/jx"
+
+	"tapdeck/sources"
+)
+
+// target is where the values of one of a batch's columns go.
+type target struct {
+	// parameter is 0 for a field that goes to `_extra`.
+	parameter uint16
+	// keyBit is set for a column of the key.
+	keyBit  uint64
+	numeric bool
+	textual bool
+}
+
+// bind turns a batch into the parameters of the table's upsert.
+func (l *loader) bind(t *table, batch *sources.Batch) error {
+	targets := make([]target, len(batch.Columns))
+	next := uint16(firstParameter)
+	for i, c := range batch.Columns {
+		f, hasColumn := t.shape.fields[c.Name]
+		if !hasColumn {
+			continue
+		}
+		kind := sqlType(f.Type)
+		targets[i] = target{parameter: next, numeric: kind == "INTEGER" || kind == "NUMERIC", textual: kind == "TEXT"}
+		if place := slices.Index(t.Stream.Key, c.Name); place >= 0 {
+			targets[i].keyBit = 1 << place
+		}
+		next++
+	}
+	overflows := int(next-firstParameter) < len(targets)
+	wholeKey := uint64(1)<<len(t.Stream.Key) - 1
+
+	l.bindings, l.text = l.bindings[:0], batch.Text()
+	for row := range batch.Len() {
+		var key uint64
+		for _, cell := range batch.Row(row) {
+			if to := targets[cell.Column]; to.parameter != 0 {
+				key |= to.keyBit
+				l.bindCell(to, cell)
+			}
+		}
+		if key != wholeKey {
+			return badKey(t, fmt.Sprintf("without its key %q", t.Stream.Key))
+		}
+		if overflows {
+			l.bindExtra(targets, batch, row)
+		}
+		l.endRow()
+	}
+	return nil
+}
+
+func (l *loader) bindCell(to target, cell sources.Cell) {
+	switch cell.Kind {
+	case sources.IntValue, sources.BoolValue:
+		l.addInt(to.parameter, cell.Int())
+	case sources.FloatValue:
+		if to.textual { // SQLite would round it to 15 digits.
+			l.addCopy(to.parameter, strconv.AppendFloat(nil, cell.Float(), 'g', -1, 64))
+		} else {
+			l.addFloat(to.parameter, cell.Int())
+		}
+	default:
+		if start, length := cell.Span(); to.numeric && changedByAffinity(l.text[start:start+length]) {
+			l.addBlob(to.parameter, start, length)
+		} else {
+			l.addText(to.parameter, start, length)
+		}
+	}
+}
+
+func (l *loader) addCopy(parameter uint16, text []byte) {
+	l.addText(parameter, len(l.text), len(text))
+	l.text = append(l.text, text...)
+}
+
+var sqliteNumber = regexp.MustCompile(`^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$`)
+
+// changedByAffinity reports text that a numeric column would turn into a number
+// spelled otherwise, such as 20 digits or `007`. Only a blob is safe from that.
+func changedByAffinity(text []byte) bool {
+	if !sqliteNumber.Match(text) {
+		return false
+	}
+	if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		return strconv.FormatInt(n, 10) != string(text)
+	}
+	f, _ := strconv.ParseFloat(string(text), 64)
+	return !bytes.Contains(text, []byte(".")) || strconv.FormatFloat(f, 'f', -1, 64) != string(bytes.TrimRight(text, "0"))
+}
+
+// bindExtra gathers the fields that have no column into one JSON object.
+func (l *loader) bindExtra(targets []target, batch *sources.Batch, row int) {
+	var e jx.Encoder
+	present := map[int32]bool{}
+	e.ObjStart()
+	for _, cell := range slices.Backward(batch.Row(row)) {
+		if targets[cell.Column].parameter == 0 && !present[cell.Column] {
+			present[cell.Column] = true
+			e.FieldStart(batch.Columns[cell.Column].Name)
+			batch.EncodeJSON(&e, cell)
+		}
+	}
+	for i := 0; batch.Partial && i < len(targets); i++ {
+		if targets[i].parameter == 0 && !present[int32(i)] {
+			e.FieldStart(batch.Columns[i].Name)
+			e.Null()
+		}
+	}
+	e.ObjEnd()
+	if len(present) > 0 || batch.Partial {
+		l.addCopy(extraParameter, e.Bytes())
+	}
+}

@@ -1,0 +1,55 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+
+	"github.com/mattn/go-sqlite3"
+
+	"tapdeck/sources"
+)
+
+// ErrUnavailable is wrapped by the errors of a file that is the right one but busy or out of room.
+var ErrUnavailable = errors.New("the file is unavailable")
+
+var errNotAFile = errors.New("it is not a regular file")
+
+// explain gives an error of the file its name and a next step.
+func (s *session) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if problem, ok := errors.AsType[*sources.Problem](err); ok {
+		return problem
+	}
+	problem := func(what, next string, kinds ...error) error {
+		return &sources.Problem{What: what, Next: next, Err: errors.Join(append(kinds, err)...)}
+	}
+	cause := err
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		cause = pathError.Err
+	}
+	failure, _ := errors.AsType[sqlite3.Error](err)
+	switch code := failure.Code; {
+	case code == sqlite3.ErrFull || errors.Is(err, syscall.ENOSPC):
+		return problem("the disk that holds "+s.path+" is full", "free some space, then retry; nothing stored is lost", ErrUnavailable)
+	case code == sqlite3.ErrIoErr:
+		return problem(fmt.Sprintf("cannot write or read %s (%v)", s.path, err), "check the disk and its free space, then retry", ErrUnavailable)
+	case code == sqlite3.ErrBusy || code == sqlite3.ErrLocked:
+		return problem(s.path+" is locked by another program", "end that program's transaction, then retry", ErrUnavailable)
+	case code == sqlite3.ErrNotADB:
+		return s.notOurs()
+	case code == sqlite3.ErrCorrupt:
+		return problem(s.path+" is damaged", "restore it from a copy, or choose a new file with --db")
+	case code == sqlite3.ErrReadonly || code == sqlite3.ErrCantOpen || code == 0:
+		return problem(fmt.Sprintf("cannot use %s: %v", s.path, cause), "check the path and its permissions, or choose another with --db")
+	default:
+		return problem(fmt.Sprintf("SQLite refused a change to %s: %v", s.path, err), "undo any change made to its tables by hand, then retry")
+	}
+}
+
+func (s *session) notOurs() error {
+	return &sources.Problem{What: s.path + " is not a tapdeck database", Next: "choose another file with --db; this one is untouched"}
+}

@@ -1,0 +1,61 @@
+package storage
+
+import (
+	"fmt"
+
+	"tapdeck/sources"
+)
+
+// applicationID is "tapd", in the header of every file that is ours.
+const applicationID = 0x74617064
+
+// migrations[n] takes a file from format n to n+1. A released one never changes.
+var migrations = []string{`
+	CREATE TABLE _sources (source TEXT PRIMARY KEY, host TEXT NOT NULL);
+	CREATE TABLE _memory (source TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (source, key));
+	CREATE TABLE _bookmarks (stream TEXT PRIMARY KEY, source TEXT NOT NULL, state TEXT NOT NULL, updated_at TEXT NOT NULL);
+	CREATE TABLE _coverage (stream TEXT, from_time TEXT, to_time TEXT NOT NULL, PRIMARY KEY (stream, from_time));
+	CREATE TABLE _columns (
+		table_name TEXT, column_name TEXT, source_name TEXT NOT NULL, type TEXT NOT NULL,
+		PRIMARY KEY (table_name, column_name));`,
+}
+
+// formatVersion is 0 for an empty file, and an error for one that we must not touch.
+func (s *session) formatVersion() (int, error) {
+	var id, version, objects int
+	const query = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
+	switch err := s.each(query, nil, []any{&id, &version, &objects}, func() error { return nil }); {
+	case err != nil:
+		return 0, err
+	case id == 0 && version == 0 && objects == 0:
+		return 0, nil
+	case id != applicationID || version < 1:
+		return 0, s.notOurs()
+	case version > len(migrations):
+		return 0, &sources.Problem{
+			What: fmt.Sprintf("%s has format version %d, newer than the %d that this tapdeck knows", s.path, version, len(migrations)),
+			Next: "upgrade tapdeck; the file is untouched",
+		}
+	default:
+		return version, nil
+	}
+}
+
+func (db *DB) migrate(from int) error {
+	for version := from; version < len(migrations); version++ {
+		stamp := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, version+1)
+		if err := db.exec(stamp + migrations[version]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forgetDroppedTables keeps a bookmark from vouching for a table that a user has dropped.
+func (db *DB) forgetDroppedTables() error {
+	const dropped = "(SELECT table_name FROM _columns EXCEPT SELECT name FROM sqlite_schema)"
+	return db.exec(fmt.Sprintf(`
+		DELETE FROM _bookmarks WHERE stream IN %[1]s;
+		DELETE FROM _coverage WHERE stream IN %[1]s;
+		DELETE FROM _columns WHERE table_name IN %[1]s;`, dropped))
+}

@@ -1,0 +1,51 @@
+#include "loader.h"
+
+#include <string.h>
+
+#define SQLITE_OK 0
+#define SQLITE_STATIC 0
+
+int sqlite3_bind_int64(sqlite3_stmt *, int, long long);
+int sqlite3_bind_double(sqlite3_stmt *, int, double);
+int sqlite3_bind_text(sqlite3_stmt *, int, const char *, int, void (*)(void *));
+int sqlite3_bind_blob(sqlite3_stmt *, int, const void *, int, void (*)(void *));
+int sqlite3_clear_bindings(sqlite3_stmt *);
+int sqlite3_step(sqlite3_stmt *);
+int sqlite3_reset(sqlite3_stmt *);
+long long sqlite3_last_insert_rowid(sqlite3 *);
+void sqlite3_set_last_insert_rowid(sqlite3 *, long long);
+
+int load_rows(sqlite3 *db, sqlite3_stmt *statement, const binding *bindings, int count,
+	const char *text, int as_of_parameter, const char *as_of, int as_of_length, int64_t *inserted) {
+	int status = SQLITE_OK;
+	double number;
+	for (const binding *b = bindings; b < bindings + count && status == SQLITE_OK; b++) {
+		switch (b->kind) {
+		case BIND_INT:
+			status = sqlite3_bind_int64(statement, b->parameter, b->bits);
+			break;
+		case BIND_FLOAT:
+			memcpy(&number, &b->bits, sizeof number);
+			status = sqlite3_bind_double(statement, b->parameter, number);
+			break;
+		case BIND_TEXT:
+			// A null pointer would bind NULL, not empty text.
+			status = sqlite3_bind_text(statement, b->parameter, b->length ? text + b->bits : "", b->length, SQLITE_STATIC);
+			break;
+		case BIND_BLOB:
+			status = sqlite3_bind_blob(statement, b->parameter, text + b->bits, b->length, SQLITE_STATIC);
+			break;
+		case END_ROW:
+			sqlite3_bind_text(statement, as_of_parameter, as_of, as_of_length, SQLITE_STATIC);
+			// An upsert that updates leaves the last rowid alone.
+			sqlite3_set_last_insert_rowid(db, INT64_MIN);
+			sqlite3_step(statement);
+			status = sqlite3_reset(statement);
+			*inserted += sqlite3_last_insert_rowid(db) != INT64_MIN;
+			sqlite3_clear_bindings(statement);
+		}
+	}
+	// No pointer into Go's memory may outlive this call.
+	sqlite3_clear_bindings(statement);
+	return status;
+}

@@ -1,0 +1,100 @@
+package storage
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+// defineViews creates or updates the table's views. One that is no longer
+// declared stays, because a user's query may name it.
+func (db *DB) defineViews(t *table) error {
+	if len(t.Views) == 0 {
+		return nil
+	}
+	tables, err := column[string](&db.session, "SELECT lower(name) FROM sqlite_schema WHERE type != 'view'")
+	if err != nil {
+		return err
+	}
+	taken := map[string]bool{}
+	for _, name := range tables {
+		taken[name] = true
+	}
+	for _, view := range t.Views {
+		name := claim(taken, t.Source+"_"+sources.SnakeCase(view.Name))
+		wanted := fmt.Sprintf("CREATE VIEW %s AS %s", Quote(name), viewQuery(t, view))
+		current, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE name = ?", name)
+		if err == nil && current != wanted {
+			err = db.exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", Quote(name), wanted))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func viewQuery(t *table, view sources.View) string {
+	taken := map[string]bool{}
+	var columns []string
+	show := func(expression, name string) { columns = append(columns, expression+" AS "+Quote(claim(taken, name))) }
+	if view.KeyAs != "" {
+		show("t."+t.shape.quoted(t.Stream.Key[0]), view.KeyAs)
+	}
+	for _, name := range view.Keep {
+		show("t."+t.shape.quoted(name), t.shape.fields[name].column)
+	}
+	// Text that is not JSON was kept as sent, and must not break the view.
+	object := fmt.Sprintf("CASE WHEN json_valid(t.%s) THEN t.%[1]s END", t.shape.quoted(view.JSON))
+	from := Quote(t.Name()) + " t"
+	if view.Each {
+		from += ", json_each(" + object + ") item"
+		object = "CASE item.type WHEN 'object' THEN item.value END"
+	}
+	for _, f := range view.Fields[:min(len(view.Fields), MaxColumns)] {
+		show(typed(member(object, f.Name), f.Type), sources.SnakeCase(f.Name))
+	}
+	if view.Each {
+		show("item.key + 1", "position")
+	}
+	if t.Stream.Entity {
+		show("t."+deletedColumn, deletedColumn)
+	}
+	query := "SELECT\n  " + strings.Join(columns, ",\n  ") + "\nFROM " + from
+	if view.Only.Column != "" {
+		query += fmt.Sprintf(" WHERE t.%s IN (%s)", t.shape.quoted(view.Only.Column), integerList(view.Only.Values))
+	}
+	return query
+}
+
+var plainLabel = regexp.MustCompile(`^[\w -]+$`)
+
+// member reads one member of an object. Older SQLite clients cannot put every name in a path.
+func member(object, name string) string {
+	if plainLabel.MatchString(name) {
+		return fmt.Sprintf(`json_extract(%s, '$."%s"')`, object, name)
+	}
+	return fmt.Sprintf("(SELECT value FROM json_each(%s) WHERE key = %s)", object, literal(name))
+}
+
+// typed converts a JSON value as a table would have it, and leaves one that does not fit as it is.
+func typed(value string, t sources.Type) string {
+	var conversion string
+	switch t {
+	case sources.Integer, sources.Number:
+		// Comparing with a NUMERIC converts the text only if all of it is a number.
+		conversion = "CASE WHEN CAST(v AS NUMERIC) = v THEN CAST(v AS NUMERIC) ELSE v END"
+	case sources.Boolean:
+		conversion = "CASE lower(v) WHEN 'true' THEN 1 WHEN '1' THEN 1 WHEN 'false' THEN 0 WHEN '0' THEN 0 ELSE v END"
+	case sources.Time:
+		const zoned = "CASE WHEN v GLOB '*[+-][0-9][0-9][0-9][0-9]' THEN replace(substr(v, 1, length(v) - 2), 'Z', '') || ':' || substr(v, -2) ELSE v END"
+		conversion = "coalesce(CASE WHEN v GLOB '[0-9][0-9][0-9][0-9]-*' THEN strftime('%Y-%m-%dT%H:%M:%SZ', " + zoned + ") END, v)"
+	case sources.TimeMillis:
+		conversion = "coalesce(CASE typeof(v) WHEN 'integer' THEN strftime('%Y-%m-%dT%H:%M:%fZ', v / 1000.0, 'unixepoch') END, v)"
+	default:
+		return value
+	}
+	return fmt.Sprintf("(SELECT %s FROM (SELECT %s AS v))", conversion, value)
+}

@@ -1,0 +1,118 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-sqlite3"
+
+	"tapdeck/sources"
+)
+
+// Write upserts rows, adding columns as needed. An older copy never overwrites a newer one.
+func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error) {
+	err = db.write(func() error {
+		t, err := db.defined(name)
+		if err != nil {
+			return err
+		}
+		if change.NewColumns, err = db.extend(t, batch.Columns); err != nil {
+			return err
+		}
+		if t.Deletes != nil {
+			err = db.loadDeletions(t, batch)
+		} else {
+			err = db.load(t, batch)
+		}
+		change.Rows = t.rows
+		return err
+	})
+	return change, err
+}
+
+func (db *DB) load(t *table, batch *sources.Batch) error {
+	statement, err := db.upsert(t, batch)
+	if err != nil {
+		return err
+	}
+	if err := db.loader.bind(t, batch); err != nil {
+		return err
+	}
+	inserted, err := db.loader.run(t.Name(), statement, millis(batch.AsOf))
+	t.rows += inserted
+	if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code == sqlite3.ErrMismatch {
+		return badKey(t, "whose "+t.Stream.Key[0]+" is not a whole number")
+	}
+	return err
+}
+
+func badKey(t *table, fault string) error {
+	return &sources.Problem{
+		What: fmt.Sprintf("the source sent a row of %s %s", t.Name(), fault),
+		Next: "retry, and if it happens again, mend that record at the source",
+	}
+}
+
+// The statement's parameters: `_as_of`, `_extra`, and then the batch's columns in their order.
+const (
+	asOfParameter  = 1
+	extraParameter = 2
+	firstParameter = 3
+)
+
+func (db *DB) upsert(t *table, batch *sources.Batch) (string, error) {
+	names, values := []string{asOfColumn}, []string{fmt.Sprint("?", asOfParameter)}
+	updated := []string{asOfColumn}
+	var keyValue string
+	for _, c := range batch.Columns {
+		f, hasColumn := t.shape.fields[c.Name]
+		if !hasColumn {
+			continue
+		}
+		parameter := fmt.Sprint("?", firstParameter+len(values)-1)
+		names, values = append(names, Quote(f.column)), append(values, parameter)
+		if slices.Contains(t.Stream.Key, c.Name) {
+			keyValue = parameter
+		} else if batch.Partial {
+			updated = append(updated, Quote(f.column))
+		}
+	}
+	overflows := len(names)-1 < len(batch.Columns)
+	if !batch.Partial {
+		for _, f := range t.shape.order {
+			if !slices.Contains(t.Stream.Key, f.Name) {
+				updated = append(updated, Quote(f.column))
+			}
+		}
+	}
+	if t.Stream.Entity && t.Stream.DeletedBy == nil {
+		updated = append(updated, deletedColumn)
+	}
+	if t.shape.taken[extraColumn] && !batch.Partial {
+		updated = append(updated, extraColumn)
+	}
+	for i, name := range updated {
+		updated[i] = name + " = excluded." + name
+	}
+	if overflows {
+		extra := fmt.Sprint("?", extraParameter)
+		if batch.Partial {
+			// A partial row spells out its nulls, which a patch takes as removals.
+			updated = append(updated, fmt.Sprintf("%s = json_patch(coalesce(%[1]s, '{}'), %s)", extraColumn, extra))
+			extra = "json_patch('{}', " + extra + ")"
+		}
+		names, values = append(names, extraColumn), append(values, extra)
+	}
+	deletion, err := db.deletionOf(t, keyValue)
+	if deletion != "" {
+		names, values = append(names, deletedColumn), append(values, deletion)
+	}
+	statement := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", Quote(t.Name()), strings.Join(names, ", "), strings.Join(values, ", "))
+	if len(t.Stream.Key) > 0 {
+		statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')",
+			t.shape.quotedList(t.Stream.Key), strings.Join(updated, ", "), asOfColumn)
+	}
+	return statement, err
+}
