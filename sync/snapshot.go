@@ -22,8 +22,8 @@ const (
 	Failed  State = "failed"
 	// Done means that the last pass was complete.
 	Done State = "done"
-	// Stopped means that a run ended in the middle of a pass.
-	Stopped State = "stopped"
+	// Stopped means that a pass was begun and is not complete.
+	Stopped State = "partial"
 )
 
 // Snapshot is a copy of all that the screen shows. It shares nothing that changes.

@@ -1,0 +1,136 @@
+package sync
+
+import (
+	"slices"
+	"time"
+
+	"tapdeck/sources"
+)
+
+const day = 24 * time.Hour
+
+func partsOrAll(parts []string) []string {
+	if len(parts) == 0 {
+		return []string{everyPart}
+	}
+	return parts
+}
+
+func (b *bookmark) heldFor(part string) sources.Ranges {
+	return b.Covered[part].With(b.Covered[everyPart]...)
+}
+
+// held is what the table holds for every part of the current selection.
+func (b *bookmark) held() sources.Ranges {
+	parts := partsOrAll(b.Parts)
+	held := b.heldFor(parts[0])
+	for _, part := range parts[1:] {
+		held = held.Within(b.heldFor(part)...)
+	}
+	return held
+}
+
+// missing is the wanted range minus the covered ones. It includes the recent
+// tail, which never counts as covered.
+func (b *bookmark) missing() sources.Ranges {
+	return sources.Ranges{b.Wanted}.Without(b.held()...).Without(b.Expired...)
+}
+
+// due is what a lane has to read.
+func (b *bookmark) due(lane sources.Lane) sources.Ranges {
+	due := b.missing().With(b.Refetch...)
+	if lane == sources.Backfill {
+		return due.Within(b.Wanted.Until(b.Cutoff))
+	}
+	return due.Within(b.Wanted.Since(b.Cutoff)).With(b.Lookback.Within(b.Wanted)...)
+}
+
+// partsLacking narrows the selection to what a window would add.
+func (b *bookmark) partsLacking(window sources.Range) []string {
+	return slices.DeleteFunc(slices.Clone(b.Parts), func(part string) bool {
+		return len(sources.Ranges{window}.Without(b.heldFor(part)...)) == 0
+	})
+}
+
+func (b *bookmark) timeline() Timeline {
+	held := b.held()
+	return Timeline{
+		Wanted:      b.Wanted,
+		Cutoff:      b.Cutoff,
+		Held:        held,
+		Provisional: b.Provisional.Without(held...),
+		Expired:     b.Expired.Without(held...),
+		Gaps:        b.missing().Without(b.Provisional...),
+	}
+}
+
+// bounds are the times that one pass works to.
+type bounds struct {
+	// signpost is the upper bound; nothing from settled on counts as covered.
+	signpost, settled time.Time
+}
+
+// open sets the bookmark up for a pass. A zero end means none.
+func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
+	b.Wanted = sources.Range{From: b.StartAt, To: at.signpost}
+	if !plan.From.IsZero() {
+		b.Wanted.From = plan.From.UTC().Truncate(time.Second)
+	}
+	if !end.IsZero() {
+		b.Wanted = b.Wanted.Until(end)
+	}
+	if !slices.Equal(b.Parts, plan.Parts) {
+		b.Parts, b.Provisional, b.BytesPerHour = plan.Parts, nil, nil
+		// What a new selection lacks is history, to be read newest first.
+		b.Cutoff = time.Time{}
+	}
+	// A longer lag takes back what a shorter one had settled.
+	for part, covered := range b.Covered {
+		b.Covered[part] = covered.Within(sources.Range{To: at.settled})
+	}
+	b.Provisional = b.Provisional.Within(b.Wanted.Since(at.settled))
+	b.Refetch, b.Lookback = b.Refetch.Within(b.Wanted), b.Lookback.Within(b.Wanted)
+	b.abandon(func(f flight) bool { return f.Window.Intersect(b.Wanted).Empty() || !overlap(f.Parts, b.Parts) })
+
+	if b.Cutoff.IsZero() {
+		b.Cutoff, b.RefetchAt = at.settled, at.signpost
+	} else if plan.Lookback > 0 && at.signpost.Sub(b.LookbackAt) >= day {
+		b.lookBack(at, plan.Lookback)
+	}
+}
+
+// lookBack reaches back from the previous look-back rather than from now, so
+// that every instant is read once more when it is at least that old.
+func (b *bookmark) lookBack(at bounds, length time.Duration) {
+	since := b.LookbackAt
+	if since.IsZero() {
+		since = b.Cutoff
+	}
+	b.Lookback = b.Lookback.With(b.held().Within(b.Wanted.Since(since.Add(-length).Truncate(time.Second)))...)
+	b.LookbackAt = at.signpost
+}
+
+// readAllAgain starts another round over the whole range, unless one is
+// unfinished: a round that needs several days of quota must get to its end.
+func (b *bookmark) readAllAgain(at bounds, notBefore time.Duration) {
+	if len(b.due(sources.Backfill)) == 0 && at.signpost.Sub(b.RefetchAt) >= notBefore {
+		b.Refetch, b.RefetchAt, b.Cutoff = b.held().Within(b.Wanted), at.signpost, at.settled
+	}
+}
+
+// land records a finished window. Nothing else adds to coverage.
+func (b *bookmark) land(f flight, outcome sources.Outcome) {
+	b.dropFlight(f.ID)
+	for _, part := range partsOrAll(f.Parts) {
+		b.Covered[part] = b.Covered[part].With(f.Vouches.Since(outcome.KeptFrom))
+	}
+	b.Expired = b.Expired.With(f.Vouches.Until(outcome.KeptFrom))
+	if len(f.Parts) == 0 || slices.Equal(f.Parts, b.Parts) {
+		b.Provisional = b.Provisional.With(f.Window.Since(f.Vouches.To))
+	}
+	b.Refetch, b.Lookback = b.Refetch.Without(f.Repeats...), b.Lookback.Without(f.Repeats...)
+}
+
+func overlap(a, b []string) bool {
+	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(part string) bool { return slices.Contains(b, part) })
+}

@@ -1,0 +1,111 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"tapdeck/sources"
+)
+
+// pass brings the stream up to date once. Streams that it discovers live as long as runCtx.
+func (w *worker) pass(ctx, runCtx context.Context) error {
+	began := w.now()
+	w.locked(func() {
+		w.state, w.failure, w.parked, w.nextPass, w.tally = Syncing, nil, nil, time.Time{}, tally{began: began}
+	})
+	if w.stream.Discover != nil {
+		return w.discover(ctx, runCtx)
+	}
+	w.log.Info("started")
+	run := w.readWhole
+	if w.stream.Kind == sources.Windowed {
+		run = w.readWindows
+	}
+	if err := run(ctx); err != nil {
+		return err
+	}
+	var loaded int64
+	attrs := []any{"took", w.now().Sub(began).Round(time.Millisecond)}
+	w.locked(func() { loaded, attrs = w.tally.loaded, append(attrs, w.tally.spent.attrs()...) })
+	w.log.Info(fmt.Sprintf("finished: read %s rows, table holds %s", humanize.Comma(loaded), humanize.Comma(w.rows.Load())), attrs...)
+	return nil
+}
+
+// prepare asks the connector about the pass ahead and shapes the table for it.
+func (w *worker) prepare(ctx context.Context) (plan sources.Plan, err error) {
+	if w.stream.Prepare != nil {
+		if plan, err = w.stream.Prepare(ctx, w.own); err != nil {
+			return plan, err
+		}
+	}
+	return plan, w.define(plan)
+}
+
+// open saves the start of a pass, then has the source release what is no longer wanted.
+func (w *worker) open(ctx context.Context, plan sources.Plan, now time.Time, more func(*bookmark)) error {
+	start, own := w.source.settings.Starts[w.stream.Name]
+	if !own {
+		start = w.source.settings.Start
+	}
+	err := w.update(nil, func(b *bookmark) {
+		b.Complete, b.Parked, b.Note = false, nil, plan.Note
+		b.resolveStart(start, now, max(plan.Windows.Align, time.Second))
+		more(b)
+	})
+	abandoned := w.book.Load().Abandoned
+	if err != nil || len(abandoned) == 0 {
+		return err
+	}
+	for _, position := range abandoned {
+		if w.stream.Abandon == nil {
+			break
+		}
+		if err := w.stream.Abandon(ctx, w.own, position); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			w.log.Warn("could not cancel work that is no longer wanted", "error", err)
+		}
+	}
+	return w.update(nil, func(b *bookmark) { b.Abandoned = nil })
+}
+
+// readWhole is the pass of a snapshot or cursor stream.
+func (w *worker) readWhole(ctx context.Context) error {
+	plan, err := w.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	now := w.source.Now().UTC().Truncate(time.Second)
+	if err := w.open(ctx, plan, now, func(*bookmark) {}); err != nil {
+		return err
+	}
+	for {
+		if err := w.readOnce(ctx, now); !errors.Is(err, errRolledBack) {
+			return err
+		}
+	}
+}
+
+func (w *worker) readOnce(ctx context.Context, now time.Time) error {
+	book := w.book.Load()
+	f := flight{ID: w.newFlightID(), Position: book.Cursor}
+	if len(book.Flights) > 0 {
+		f = book.Flights[0]
+	}
+	r := w.newRead(f)
+	defer w.forget(r)
+	r.run(ctx, sources.Task{Window: sources.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}})
+	if r.err != nil {
+		return r.err
+	}
+	return w.update(&r.ledger, func(b *bookmark) {
+		b.dropFlight(f.ID)
+		if w.stream.Kind == sources.Cursor {
+			b.Cursor = r.position
+		}
+	})
+}

@@ -1,0 +1,109 @@
+package sync_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	gosync "sync"
+	"testing"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync"
+)
+
+// dice is a seeded source of chance that several goroutines may share.
+type dice struct {
+	mu  gosync.Mutex
+	rng *rand.Rand
+}
+
+func newDice(seed int) *dice { return &dice{rng: rand.New(rand.NewPCG(uint64(seed), 1))} }
+
+func (d *dice) roll(sides int) int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.rng.IntN(sides)
+}
+
+// shakySink fails now and then, as a full or busy disk does.
+type shakySink struct {
+	sync.Sink
+	dice *dice
+}
+
+func (s shakySink) Write(table string, batch *sources.Batch) (storage.Change, error) {
+	if s.dice.roll(60) == 0 {
+		return storage.Change{}, errors.New("write failed")
+	}
+	return s.Sink.Write(table, batch)
+}
+
+func (s shakySink) Commit() error {
+	if s.dice.roll(60) == 0 {
+		return errors.New("commit failed")
+	}
+	return s.Sink.Commit()
+}
+
+func TestCoverageNeverClaimsAMissingRow(t *testing.T) {
+	for seed := range 12 {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			d := newDice(seed)
+			toy := newToy(t, "streams: [a, b]")
+			toy.Wrap = func(sink sync.Sink) sync.Sink { return shakySink{sink, d} }
+			for range 8 {
+				toy.set(fmt.Sprintf("streams: [a, b], start_date: %dh", 1+d.roll(150)))
+				toy.plan.Parts = [][]string{nil, {"1"}, {"2"}, {"1", "2"}}[d.roll(4)]
+				toy.plan.Slots.Resize(1 + d.roll(4))
+				toy.Options.RestartBackfill = d.roll(8) == 0
+				toy.clock.Advance(time.Duration(d.roll(30*3600)) * time.Second)
+				ctx, stop := context.WithCancel(t.Context())
+				toy.before = upset(d, stop)
+				_, wait := toy.Start(ctx)
+				_ = wait()
+				stop()
+				toy.wantCoverageTrue("toy_a", "toy_b")
+			}
+			toy.Wrap, toy.before = nil, nil
+			toy.MustSync()
+			for _, table := range []string{"toy_a", "toy_b"} {
+				toy.wantRows(table, toy.Status(table).Timeline.Wanted)
+			}
+		})
+	}
+}
+
+func upset(d *dice, stop func()) func(context.Context, string, sources.Task) error {
+	return func(ctx context.Context, _ string, _ sources.Task) error {
+		switch d.roll(500) {
+		case 0:
+			stop()
+		case 1:
+			return errors.New("connection lost")
+		case 2:
+			panic("boom")
+		case 3, 4:
+			return sources.ErrWindowTooLarge
+		case 5:
+			return &sources.BudgetSpent{Reason: "Budget spent"}
+		}
+		return ctx.Err()
+	}
+}
+
+// wantCoverageTrue checks `_coverage` for the selection that each bookmark was saved under.
+func (toy *toy) wantCoverageTrue(tables ...string) {
+	toy.t.Helper()
+	defer func(parts []string) { toy.plan.Parts = parts }(toy.plan.Parts)
+	for _, table := range tables {
+		toy.plan.Parts = nil
+		for _, row := range toy.Query("SELECT value FROM _bookmarks, json_each(state, '$.parts') WHERE stream = ?", table) {
+			toy.plan.Parts = append(toy.plan.Parts, fmt.Sprint(row[0]))
+		}
+		toy.wantRows(table, toy.Coverage(table)...)
+	}
+}

@@ -1,0 +1,130 @@
+package sync
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"tapdeck/sources"
+)
+
+// read is one call of Stream.Read, and the sources.Output that it writes to.
+type read struct {
+	watcher
+	ledger ledger
+	// plan is fixed; position and since belong to the reading goroutine until it ends.
+	plan     flight
+	position json.RawMessage
+	since    time.Time
+	rows     atomic.Int64
+
+	outcome sources.Outcome
+	err     error
+}
+
+func (w *worker) newFlightID() int {
+	w.lastFlight++
+	return w.lastFlight
+}
+
+// newRead puts a read on screen until forget.
+func (w *worker) newRead(f flight) *read {
+	r := &read{watcher: watcher{worker: w, log: w.log}, plan: f, position: f.Position, since: f.Since}
+	if f.Lane != "" {
+		r.log = w.log.With("lane", f.Lane, "window", f.Window.String())
+	}
+	w.locked(func() { w.reads = append(w.reads, r) })
+	return r
+}
+
+func (w *worker) forget(r *read) {
+	w.locked(func() { w.reads = slices.DeleteFunc(w.reads, func(other *read) bool { return other == r }) })
+}
+
+// run calls the connector. The task brings what the flight does not.
+func (r *read) run(ctx context.Context, task sources.Task) {
+	task.Lane, task.Parts, task.Position = r.plan.Lane, r.plan.Parts, r.plan.Position
+	task.Output, task.Watcher = r, &r.watcher
+	r.Phase("read")
+	r.err = guard(func() (err error) {
+		r.outcome, err = r.worker.stream.Read(ctx, task)
+		return err
+	})
+	r.Phase("")
+	// The connector may have wrapped or mistaken the writer's error.
+	if lost := r.ledger.err(); lost != nil {
+		r.err = lost
+	}
+}
+
+func (r *read) logLoaded() {
+	var phases []any
+	r.worker.locked(func() { phases = r.spent.attrs() })
+	r.log.Info(fmt.Sprintf("loaded %s rows", humanize.Comma(r.rows.Load())), phases...)
+}
+
+// stamp is first called after a reply, when the server's time is known.
+func (r *read) stamp() time.Time {
+	stamp := r.worker.nextStamp()
+	if r.since.IsZero() {
+		r.since = stamp
+	}
+	r.begin()
+	return stamp
+}
+
+func (r *read) Write(ctx context.Context, batch *sources.Batch) error {
+	w := r.worker
+	if stamp := r.stamp(); batch.AsOf.IsZero() {
+		batch.AsOf = stamp
+	}
+	w.warnOfMisfits(batch)
+	count := int64(batch.Len())
+	err := w.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {
+		defer batch.Release()
+		change, err := sink.Write(w.name, batch)
+		if err == nil {
+			w.changed(change, "rows stored earlier did not have them")
+		}
+		return err
+	})
+	if err == nil {
+		r.rows.Add(count)
+		now := w.now()
+		w.locked(func() { w.tally.addRows(now, count) })
+	}
+	return err
+}
+
+func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
+	r.stamp()
+	r.position = slices.Clone(position)
+	f := r.plan
+	f.Since, f.Position = r.since, r.position
+	return r.worker.update(&r.ledger, func(b *bookmark) { b.saveFlight(f) })
+}
+
+func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
+	r.stamp()
+	w, since := r.worker, r.since
+	return w.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {
+		change, err := sink.Sweep(w.name, scope, since)
+		if err != nil {
+			return err
+		}
+		w.changed(change, "")
+		if change.Swept > 0 {
+			fate := "removed"
+			if w.stream.Entity {
+				fate = "marked deleted"
+			}
+			r.log.Info(fmt.Sprintf("%s %s rows that the source no longer has", fate, humanize.Comma(change.Swept)))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,117 @@
+package sync
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+// Snapshot copies the state of every stream, in the order of the config.
+func (e *Engine) Snapshot() Snapshot {
+	snapshot := Snapshot{Now: e.options.Clock.Now()}
+	for _, w := range e.allWorkers() {
+		snapshot.Streams = append(snapshot.Streams, w.status(snapshot.Now))
+	}
+	return snapshot
+}
+
+// Stored is the snapshot that a file's bookmarks give, with no engine running.
+func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
+	snapshot := Snapshot{Now: now}
+	for _, name := range slices.Sorted(maps.Keys(saved.Bookmarks)) {
+		book, err := decodeBookmark(saved.Bookmarks[name])
+		if err != nil {
+			return Snapshot{}, err
+		}
+		s := book.status()
+		s.Name, s.Source, s.Rows = name, saved.Bookmarks[name].Source, saved.Rows[name]
+		switch {
+		case book.Paused:
+			s.State = Paused
+		case book.Parked != nil:
+			s.State, s.Wait = Waiting, book.Parked.wait()
+		case book.Failure != nil:
+			s.State = Failed
+		case book.Complete:
+			s.State = Done
+		default:
+			s.State = Stopped
+		}
+		snapshot.Streams = append(snapshot.Streams, s)
+	}
+	return snapshot, nil
+}
+
+func (b *bookmark) status() StreamStatus {
+	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: b.Failure, Note: b.Note, LastPass: b.LastPass}
+	if b.Complete {
+		s.Progress = 1
+	}
+	if b.Kind == sources.Windowed {
+		s.Timeline = b.timeline()
+		if wanted := b.Wanted.Length(); wanted > 0 {
+			s.Progress = 1 - s.Timeline.Gaps.With(b.Refetch...).Length().Seconds()/wanted.Seconds()
+		}
+	}
+	return s
+}
+
+func (w *worker) status(now time.Time) StreamStatus {
+	s := w.book.Load().status()
+	s.Name, s.Source, s.Doc, s.Kind, s.Rows = w.name, w.source.name, w.stream.Doc, w.stream.Kind, w.rows.Load()
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s.State, s.Loaded = w.state, w.tally.loaded
+	if w.failure != nil {
+		s.Failure = w.failure
+	}
+	switch {
+	case w.orders.paused:
+		s.State = Paused
+	case w.state == Syncing:
+		w.describeWork(&s, now)
+	case w.parked != nil:
+		s.Wait = w.parked.wait()
+	case w.engine.options.Continuous:
+		s.NextPass = w.nextPass
+	}
+	return s
+}
+
+// urgency orders the causes of waiting by how much they explain.
+var urgency = []sources.Cause{"", sources.Pacing, sources.Vendor, sources.Backoff, sources.Budget}
+
+func (w *worker) describeWork(s *StreamStatus, now time.Time) {
+	s.RowsPerSecond, s.ETA, s.Wait = w.tally.rowsPerSecond(now), w.tally.eta(now), w.own.wait()
+	s.State = Starting
+	if len(w.reads) > 0 || s.Wait.Reason != "" {
+		s.State = Waiting
+	} else if len(w.tally.landings) > 0 {
+		s.State = Syncing
+	}
+	for _, r := range w.reads {
+		f := FlightStatus{Lane: r.plan.Lane, Window: r.plan.Window, Phase: r.phase, Progress: -1, Rows: r.rows.Load(), Wait: r.wait()}
+		if r.total > 0 {
+			f.Progress = min(float64(r.done)/float64(r.total), 1)
+		}
+		s.Flights = append(s.Flights, f)
+		if slices.Index(urgency, f.Wait.Cause) > slices.Index(urgency, s.Wait.Cause) {
+			s.Wait = f.Wait
+		}
+		// A job running at the vendor is the stream's work, not a hold-up.
+		if f.Wait.Reason == "" || f.Wait.Cause == sources.Vendor {
+			if f.Lane == sources.Backfill {
+				s.State = Backfilling
+			} else if s.State != Backfilling {
+				s.State = Syncing
+			}
+		}
+		if s.Kind != sources.Windowed {
+			s.Progress = f.Progress
+		}
+	}
+}

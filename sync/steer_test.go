@@ -1,0 +1,167 @@
+package sync_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"tapdeck/internal/rig"
+	"tapdeck/sources"
+	"tapdeck/sync"
+)
+
+// stallBackfill makes backfill reads hang after their first checkpoint while the flag is set.
+func (toy *toy) stallBackfill() *atomic.Bool {
+	var stall atomic.Bool
+	var rows atomic.Int32
+	stall.Store(true)
+	toy.before = func(ctx context.Context, _ string, task sources.Task) error {
+		if task.Lane == sources.Backfill && stall.Load() && rows.Add(1) > 10 {
+			defer task.Watcher.Waiting(sources.Wait{Cause: sources.Vendor, Reason: "Stalled"})()
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	}
+	return &stall
+}
+
+func stalled(s sync.StreamStatus) bool { return s.Wait.Reason == "Stalled" }
+
+func TestPauseKeepsThePositionAndSurvivesARestart(t *testing.T) {
+	toy := newToy(t, "start_date: 26h")
+	stall := toy.stallBackfill()
+	app := toy.startApp()
+	if s := app.await("toy_a", "stalls", stalled); s.State != sync.Backfilling {
+		t.Errorf("state = %s", s.State)
+	}
+	app.Pause("toy_a")
+	app.quit()
+	toy.takeTasks("a")
+	stall.Store(false)
+
+	app = toy.startApp()
+	app.awaitState("toy_a", sync.Paused)
+	app.SyncNow("toy_a")
+	app.quit()
+	toy.wantReads()
+
+	app = toy.startApp()
+	app.Resume("toy_a")
+	app.awaitState("toy_a", sync.Done)
+	app.Pause("toy_a")
+	app.quit()
+	toy.wantReads("backfill -26..-2 resumed", "incremental -2..0")
+
+	toy.MustSync()
+	toy.wantReads("incremental -2..0")
+	if s := toy.Status("toy_a"); s.State != sync.Paused {
+		t.Errorf("a single pass ignores the pause but must keep it; state = %s", s.State)
+	}
+}
+
+func TestRestartBackfillKeepsRowsAndAbandonsWorkInFlight(t *testing.T) {
+	toy := newToy(t, "start_date: 26h")
+	stall := toy.stallBackfill()
+	app := toy.startApp()
+	app.await("toy_a", "stalls", stalled)
+	app.Pause("toy_a")
+	app.RestartBackfill("toy_a")
+	app.quit()
+	toy.takeTasks("a")
+	wantRanges(t, "coverage", toy.Coverage("toy_a"))
+	toy.wantRows("toy_a", hours(-26, -21), hours(-2, 0))
+
+	stall.Store(false)
+	toy.clock.Advance(time.Hour)
+	toy.MustSync()
+	toy.wantReads("incremental -1..1", "backfill -25..-1", "backfill -26..-25")
+	if toy.abandoned != 1 {
+		t.Errorf("abandoned %d positions, want 1", toy.abandoned)
+	}
+}
+
+func TestIncrementalGoesOnBesideAStuckBackfill(t *testing.T) {
+	toy := newToy(t, "start_date: 26h")
+	toy.plan.Slots.Resize(2)
+	toy.stallBackfill()
+	app := toy.startApp()
+	defer app.quit()
+	app.await("toy_a", "stalls alone", func(s sync.StreamStatus) bool { return stalled(s) && len(s.Flights) == 1 })
+	reaches := func(hour int) func(sync.StreamStatus) bool {
+		return func(s sync.StreamStatus) bool {
+			return len(s.Timeline.Held) == 1 && s.Timeline.Held[0].To.Equal(hours(0, hour).To)
+		}
+	}
+	toy.clock.Advance(time.Hour)
+	app.SyncNow("toy_a")
+	app.await("toy_a", "syncs when asked", reaches(-1))
+	toy.clock.Advance(6 * time.Hour)
+	app.await("toy_a", "syncs after the interval", reaches(5))
+}
+
+func TestPanicFailsOneStreamUntilRetried(t *testing.T) {
+	toy := newToy(t, "start_date: 26h, streams: [a, b]")
+	var mended atomic.Bool
+	toy.before = func(_ context.Context, stream string, _ sources.Task) error {
+		if stream == "a" && !mended.Load() {
+			panic("boom")
+		}
+		return nil
+	}
+	app := toy.startApp()
+	defer app.quit()
+	app.awaitState("toy_b", sync.Done)
+	if s := app.awaitState("toy_a", sync.Failed); !strings.Contains(s.Failure.What, "boom") || !strings.Contains(toy.Log(), "stack=") {
+		t.Errorf("failure = %+v", s.Failure)
+	}
+	mended.Store(true)
+	app.Retry("toy_a")
+	if s := app.awaitState("toy_a", sync.Done); s.Failure != nil || s.Rows != 52 {
+		t.Errorf("status = %+v", s)
+	}
+}
+
+func TestRetryCutsABackoffShort(t *testing.T) {
+	toy := newToy(t, "start_date: 1h")
+	var slept atomic.Bool
+	wait := sources.Wait{Cause: sources.Backoff, Reason: "Backing off", Until: t0.Add(time.Minute)}
+	toy.before = func(ctx context.Context, _ string, task sources.Task) error {
+		if slept.Swap(true) {
+			return nil
+		}
+		return task.Watcher.Sleep(ctx, wait)
+	}
+	app := toy.startApp()
+	defer app.quit()
+	app.await("toy_a", "backs off", func(s sync.StreamStatus) bool { return s.State == sync.Waiting && s.Wait == wait })
+	app.Retry("toy_a")
+	app.awaitState("toy_a", sync.Done)
+}
+
+func TestSpentBudgetIsSleptOutWhenAskedTo(t *testing.T) {
+	toy := newToy(t, "start_date: 1h")
+	reset := t0.Add(5 * time.Hour)
+	toy.before = func(context.Context, string, sources.Task) error {
+		if toy.clock.Now().Before(reset) {
+			return &sources.BudgetSpent{Reason: "Budget spent", Until: reset}
+		}
+		return nil
+	}
+	if incomplete, ok := errors.AsType[*sync.Incomplete](toy.Sync()); !ok || len(incomplete.Parked) != 1 {
+		t.Fatalf("result = %v, want the stream parked", incomplete)
+	}
+	if s := toy.Status("toy_a"); s.State != sync.Waiting || !s.Wait.Until.Equal(reset) {
+		t.Errorf("status = %+v", s)
+	}
+	toy.Options.WaitForBudget = true
+	_, wait := toy.Start(t.Context())
+	rig.Eventually(t, "the stream sleeps", func() bool { return toy.clock.Sleepers() == 1 })
+	toy.clock.Advance(5 * time.Hour)
+	if err := wait(); err != nil {
+		t.Fatal(err)
+	}
+	toy.wantRows("toy_a", hours(-1, 5))
+}

@@ -1,0 +1,79 @@
+package sync
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+// update commits a change to the bookmark, after all rows in the ledger.
+func (w *worker) update(l *ledger, change func(*bookmark)) error {
+	if w.stream.Discover != nil {
+		return nil // It has no table, so the file keeps no trace of it.
+	}
+	var next *bookmark
+	return w.engine.writer.commit(l, func(sink Sink) error {
+		next = w.book.Load().clone()
+		change(next)
+		next.Kind = w.stream.Kind
+		w.locked(func() { next.Stamp = w.stamp })
+		state, err := json.Marshal(next)
+		if err != nil {
+			return fmt.Errorf("encode the bookmark: %w", err)
+		}
+		return sink.Save(storage.Bookmark{Stream: w.name, Source: w.source.name, State: state, Held: next.held(), UpdatedAt: w.now()})
+	}, func() { w.book.Store(next) })
+}
+
+func (w *worker) define(plan sources.Plan) error {
+	table := storage.Table{Source: w.source.name, Stream: w.stream, Columns: plan.Columns, Views: plan.Views}
+	for _, other := range w.source.Streams {
+		if other.DeletedBy != nil && other.DeletedBy.Stream == w.stream.Name {
+			table.Deletes = &other
+		}
+	}
+	return w.engine.writer.commit(nil, func(sink Sink) error {
+		change, err := sink.Define(table)
+		if err == nil {
+			w.changed(change, "older rows lack them until you restart the backfill (b, or --restart-backfill)")
+		}
+		return err
+	}, nil)
+}
+
+// changed shows what a write did. It runs on the writer's goroutine.
+func (w *worker) changed(change storage.Change, aboutNewColumns string) {
+	before := w.rows.Swap(change.Rows)
+	writer := w.engine.writer
+	writer.undo = append(writer.undo, func() { w.rows.Store(before) })
+	if len(change.NewColumns) > 0 {
+		w.log.Info(fmt.Sprintf("added columns %.500s; %s", strings.Join(change.NewColumns, ", "), aboutNewColumns))
+	}
+}
+
+// nextStamp is the server's time, or later if that is needed to keep stamps rising.
+func (w *worker) nextStamp() time.Time {
+	now := w.source.Now().UTC().Truncate(time.Millisecond)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stamp = w.stamp.Add(time.Millisecond); now.After(w.stamp) {
+		w.stamp = now
+	}
+	return w.stamp
+}
+
+// warnOfMisfits warns once for each column, however many values do not fit it.
+func (w *worker) warnOfMisfits(batch *sources.Batch) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, i := range batch.Misfits {
+		if column := batch.Columns[i]; !w.misfits[column.Name] {
+			w.misfits[column.Name] = true
+			w.log.Warn("values that do not fit their column's type are kept as sent", "field", column.Name, "type", column.Type)
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package sync
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// rateWindow is how far back rows per second looks.
+	rateWindow = 5 * time.Second
+	// etaWindows is how many finished windows the ETA looks back on.
+	etaWindows = 12
+)
+
+// tally counts what one pass has done.
+type tally struct {
+	began  time.Time
+	loaded int64
+	spent  phaseTimes
+	recent []rowsAt
+	// landings are the times when the last few windows ended, after the time before them.
+	landings []time.Time
+	// windowsLeft is how many the pass still needs, or 0 if that is unknown.
+	windowsLeft int
+}
+
+type rowsAt struct {
+	second time.Time
+	rows   int64
+}
+
+func (t *tally) addRows(now time.Time, rows int64) {
+	t.loaded += rows
+	second := now.Truncate(time.Second)
+	if last := len(t.recent) - 1; last >= 0 && t.recent[last].second.Equal(second) {
+		t.recent[last].rows += rows
+		return
+	}
+	t.recent = slices.DeleteFunc(t.recent, func(r rowsAt) bool { return now.Sub(r.second) > rateWindow })
+	t.recent = append(t.recent, rowsAt{second, rows})
+}
+
+func (t *tally) rowsPerSecond(now time.Time) float64 {
+	var rows int64
+	for _, r := range t.recent {
+		if now.Sub(r.second) <= rateWindow {
+			rows += r.rows
+		}
+	}
+	return float64(rows) / min(max(now.Sub(t.began), time.Second), rateWindow).Seconds()
+}
+
+func (t *tally) landed(now time.Time) {
+	if len(t.landings) == 0 {
+		t.landings = append(t.landings, t.began)
+	}
+	t.landings = append(t.landings[max(len(t.landings)-etaWindows, 0):], now)
+}
+
+// eta counts windows rather than rows: a job takes about as long for a day as
+// for a month. Waits are part of the pace, so it survives throttling.
+func (t *tally) eta(now time.Time) time.Time {
+	done := len(t.landings) - 1
+	if done < 2 || t.windowsLeft == 0 {
+		return time.Time{}
+	}
+	from := func(at time.Time) time.Time {
+		return at.Add(at.Sub(t.landings[0]) / time.Duration(done) * time.Duration(t.windowsLeft))
+	}
+	if eta := from(t.landings[done]); eta.After(now) {
+		return eta
+	}
+	return from(now)
+}
+
+// phaseTimes adds up time by phase, in order of first appearance.
+type phaseTimes []phaseTime
+
+type phaseTime struct {
+	phase string
+	spent time.Duration
+}
+
+func (p *phaseTimes) add(phase string, spent time.Duration) {
+	if i := slices.IndexFunc(*p, func(t phaseTime) bool { return t.phase == phase }); i >= 0 {
+		(*p)[i].spent += spent
+		return
+	}
+	*p = append(*p, phaseTime{phase, spent})
+}
+
+func (p *phaseTimes) attrs() []any {
+	var attrs []any
+	for _, t := range *p {
+		if spent := t.spent.Round(time.Millisecond); spent > 0 {
+			attrs = append(attrs, t.phase, spent)
+		}
+	}
+	return attrs
+}

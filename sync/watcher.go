@@ -1,0 +1,87 @@
+package sync
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// watcher implements sources.Watcher. The worker's lock guards its changing fields.
+type watcher struct {
+	worker *worker
+	log    *slog.Logger
+
+	phase       string
+	phaseSince  time.Time
+	spent       phaseTimes
+	done, total int64
+	// waits nest: the last is the one that matters now.
+	waits []*sources.Wait
+	// begun means that the read has had its first answer, good or bad.
+	begun bool
+}
+
+func (a *watcher) Stream() string    { return a.worker.name }
+func (a *watcher) Log() *slog.Logger { return a.log }
+
+func (a *watcher) Phase(name string) {
+	now := a.worker.now()
+	a.worker.locked(func() {
+		if a.phase != "" {
+			a.spent.add(a.phase, now.Sub(a.phaseSince))
+			a.worker.tally.spent.add(a.phase, now.Sub(a.phaseSince))
+		}
+		a.phase, a.phaseSince, a.done, a.total = name, now, 0, 0
+	})
+}
+
+func (a *watcher) Progress(done, total int64) {
+	a.worker.locked(func() { a.done, a.total = done, total })
+}
+
+func (a *watcher) Waiting(wait sources.Wait) (over func()) {
+	a.worker.locked(func() { a.waits = append(a.waits, &wait) })
+	return func() {
+		a.worker.locked(func() {
+			a.waits = slices.DeleteFunc(a.waits, func(other *sources.Wait) bool { return other == &wait })
+		})
+	}
+}
+
+func (a *watcher) Sleep(ctx context.Context, wait sources.Wait) error {
+	hurry := a.worker.hurry.wait()
+	defer a.Waiting(wait)()
+	if wait.Cause != sources.Pacing {
+		a.begin()
+	}
+	if wait.Until.IsZero() {
+		return ctx.Err()
+	}
+	rang, stop := a.worker.alarm(ctx, wait.Until)
+	defer stop()
+	select {
+	case <-rang:
+	case <-hurry:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+func (a *watcher) begin() {
+	a.worker.locked(func() {
+		if !a.begun {
+			a.begun = true
+			a.worker.nudge()
+		}
+	})
+}
+
+func (a *watcher) wait() sources.Wait {
+	if len(a.waits) == 0 {
+		return sources.Wait{}
+	}
+	return *a.waits[len(a.waits)-1]
+}
