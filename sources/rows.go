@@ -13,6 +13,8 @@ const (
 	MaxRowBytes = 16 << 20
 	// MaxFields is the most field names that one read may meet.
 	MaxFields = 20_000
+	// MaxDepth is how deep a row's JSON may nest.
+	MaxDepth = 200
 	// MaxFieldNameBytes is the longest name of a field.
 	MaxFieldNameBytes = 1024
 
@@ -22,8 +24,8 @@ const (
 )
 
 // Rows gathers values into batches and hands them to an Output. Set the values
-// of a row that are not null, call EndRow, and call Flush before a Checkpoint,
-// a Sweep or the end of the read.
+// of a row that are not null, call EndRow, and end the read with Flush,
+// Checkpoint or Sweep.
 type Rows struct {
 	// Partial and AsOf are copied to every batch.
 	Partial bool
@@ -68,6 +70,17 @@ func TooManyFields(name string) error {
 		Next: "stop it from using data as field names, or leave this stream out",
 	}
 }
+
+// RowTooLong is the refusal of a row past MaxRowBytes.
+func RowTooLong(which string) error {
+	return &Problem{
+		What: fmt.Sprintf("%s is past the limit of %d MB", which, MaxRowBytes>>20),
+		Next: "shorten that record at the source, or leave this stream out",
+	}
+}
+
+// Type is the type of a column.
+func (r *Rows) Type(column int) Type { return r.columns[column].Type }
 
 // Int sets an integer.
 func (r *Rows) Int(column int, n int64) { r.add(column, IntValue, uint64(n)) }
@@ -132,6 +145,22 @@ func (r *Rows) Flush(ctx context.Context) error {
 	}
 	b.Columns, b.Partial, b.AsOf = slices.Clip(r.columns), r.Partial, r.AsOf
 	return r.out.Write(ctx, b)
+}
+
+// Checkpoint flushes, and then saves a position that Resume can read.
+func (r *Rows) Checkpoint(ctx context.Context, position any) error {
+	if err := r.Flush(ctx); err != nil {
+		return err
+	}
+	return Checkpoint(ctx, r.out, position)
+}
+
+// Sweep flushes, and then declares the scope complete.
+func (r *Rows) Sweep(ctx context.Context, scope Scope) error {
+	if err := r.Flush(ctx); err != nil {
+		return err
+	}
+	return r.out.Sweep(ctx, scope)
 }
 
 func (r *Rows) add(column int, kind ValueKind, bits uint64) {

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"context"
 	"slices"
 	"sync"
 )
@@ -36,6 +37,19 @@ func (s *Slots) Take() *Ticket {
 	s.queue = append(s.queue, t)
 	s.grant()
 	return t
+}
+
+// Acquire waits for a slot and shows the wait. The ticket must be released, whatever the error.
+func (s *Slots) Acquire(ctx context.Context, w Watcher, cause Cause) (*Ticket, error) {
+	ticket := s.Take()
+	if !ticket.Granted() {
+		defer w.Waiting(Wait{Cause: cause, Reason: s.Reason})()
+	}
+	select {
+	case <-ticket.Ready:
+	case <-ctx.Done():
+	}
+	return ticket, ctx.Err()
 }
 
 // Resize changes the number of slots. Those in use stay so until released.

@@ -77,7 +77,7 @@ type Plan struct {
 	// Parts is the selection, such as activity type ids; nil is everything.
 	// Coverage is kept per part, so a wider selection fetches only the addition.
 	Parts []string
-	// From replaces the configured start, if set.
+	// From, if set and earlier, replaces the configured start.
 	From time.Time
 	// Lag is how long rows may take to appear or settle.
 	Lag time.Duration

@@ -38,6 +38,27 @@ type Task struct {
 	Watcher Watcher
 }
 
+// Resume decodes the task's position, or returns start if it has none.
+func Resume[Position any](task Task, start Position) (Position, error) {
+	if len(task.Position) == 0 {
+		return start, nil
+	}
+	var saved Position
+	if err := json.Unmarshal(task.Position, &saved); err != nil {
+		return start, &Problem{What: "the stream's saved position cannot be read", Next: "restart its backfill; its rows are kept", Err: err}
+	}
+	return saved, nil
+}
+
+// Checkpoint saves a position that Resume can read.
+func Checkpoint(ctx context.Context, out Output, position any) error {
+	encoded, err := json.Marshal(position)
+	if err != nil {
+		return err
+	}
+	return out.Checkpoint(ctx, encoded)
+}
+
 // Outcome is what a finished read reports.
 type Outcome struct {
 	// Bytes is what the window was charged against the Quota.

@@ -73,7 +73,7 @@ type bounds struct {
 // open sets the bookmark up for a pass. A zero end means none.
 func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 	b.Wanted = sources.Range{From: b.StartAt, To: at.signpost}
-	if !plan.From.IsZero() {
+	if !plan.From.IsZero() && plan.From.Before(b.StartAt) {
 		b.Wanted.From = plan.From.UTC().Truncate(time.Second)
 	}
 	if !end.IsZero() {

@@ -51,6 +51,9 @@ func (w *worker) open(ctx context.Context, plan sources.Plan, now time.Time, mor
 	if !own {
 		start = w.source.settings.Start
 	}
+	if plan.Note != "" && plan.Note != w.book.Load().Note {
+		w.log.Warn(plan.Note)
+	}
 	err := w.update(nil, func(b *bookmark) {
 		b.Complete, b.Parked, b.Note = false, nil, plan.Note
 		b.resolveStart(start, now, max(plan.Windows.Align, time.Second))

@@ -31,7 +31,9 @@ type section struct {
 
 func (s *section) Reject(key, why string) {
 	s.rejected = append(s.rejected, key)
-	*s.mistakes = append(*s.mistakes, fmt.Sprintf("%s%.60s: %s", s.prefix, key, why))
+	if mistake := fmt.Sprintf("%s%.60s: %s", s.prefix, key, why); !slices.Contains(*s.mistakes, mistake) {
+		*s.mistakes = append(*s.mistakes, mistake)
+	}
 }
 
 func (s *section) err() error {

@@ -22,16 +22,9 @@ func (t *turn) release() {
 }
 
 func (t *turn) take(ctx context.Context, w sources.Watcher, slots *sources.Slots, cause sources.Cause) error {
-	ticket := slots.Take()
+	ticket, err := slots.Acquire(ctx, w, cause)
 	t.tickets = append(t.tickets, ticket)
-	if !ticket.Granted() {
-		defer w.Waiting(sources.Wait{Cause: cause, Reason: slots.Reason})()
-	}
-	select {
-	case <-ticket.Ready:
-	case <-ctx.Done():
-	}
-	return ctx.Err()
+	return err
 }
 
 // admit waits out a hold, the concurrency cap and the pace, in that order.

@@ -17,6 +17,8 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	if err != nil {
 		return false, err
 	}
+	g.pending.Add(1)
+	defer g.pending.Add(-1)
 	asked := g.clock.Now()
 	turn, err := g.admit(ctx, w)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -33,10 +34,12 @@ type Gate struct {
 	client   *http.Client
 
 	calls   *sources.Slots
+	reads   *sources.Slots
 	pacer   pacer
 	hold    hold
 	server  serverClock
 	secrets secrets
+	pending atomic.Int64
 }
 
 // New returns a gate. The vendor's name, such as "Marketo", is for messages.
@@ -49,6 +52,7 @@ func New(vendor string, env sources.Env, settings sources.Settings) *Gate {
 		clock:    env.Clock,
 		client:   &http.Client{Transport: transport, CheckRedirect: stayOnHost},
 		calls:    sources.NewSlots(settings.Concurrency, "As many calls as concurrency allows are under way"),
+		reads:    sources.NewSlots(settings.Concurrency, "As many windows as concurrency allows are being read"),
 		pacer:    pacer{rate: settings.RateLimit},
 		hold: hold{
 			probe:  sources.NewSlots(1, "One call is testing whether "+vendor+" accepts calls again"),
@@ -56,6 +60,12 @@ func New(vendor string, env sources.Env, settings sources.Settings) *Gate {
 		},
 	}
 }
+
+// Reads are as many slots as there may be calls at once, for windows that each make one call at a time.
+func (g *Gate) Reads() *sources.Slots { return g.reads }
+
+// Pending counts the requests that have been built and not yet answered in full.
+func (g *Gate) Pending() int { return int(g.pending.Load()) }
 
 // Call is one request and the reading of its reply, however many attempts that takes.
 type Call struct {

@@ -1,0 +1,246 @@
+// Package jsonrow turns JSON objects into typed rows, one object in memory at a time.
+package jsonrow
+
+import (
+	"bytes"
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/go-faster/jx"
+
+	"tapdeck/sources"
+)
+
+// Layout says how a stream's objects map to columns. A field that it does not
+// list gets a column of type Any.
+type Layout struct {
+	Columns []sources.Column
+	// Flatten names a member that holds groups of fields. Each becomes a column, member.group.field.
+	Flatten string
+	// Time names the field that Decoder.Millis returns.
+	Time string
+	// Identifies, if set, picks the fields that count towards Decoder.Identity.
+	Identifies func(field string) bool
+}
+
+// Decoder sets the values of rows from JSON objects.
+type Decoder struct {
+	*sources.Rows
+
+	layout   Layout
+	types    map[string]sources.Type
+	fields   map[string]*field
+	json     jx.Decoder
+	identity Identity
+	millis   int64
+	// last is the field seen before; objects mostly repeat their order.
+	last *field
+}
+
+type field struct {
+	name       string
+	kind       sources.Type
+	column     int
+	identifies bool
+	seed       uint64
+	next       *field
+}
+
+// NewDecoder returns a decoder that writes to out.
+func NewDecoder(out sources.Output, layout Layout) *Decoder {
+	d := &Decoder{Rows: sources.NewRows(out), layout: layout, types: map[string]sources.Type{}, fields: map[string]*field{}, last: &field{}}
+	for _, c := range layout.Columns {
+		d.types[c.Name] = c.Type
+	}
+	return d
+}
+
+// Row adds one object as a whole row.
+func (d *Decoder) Row(ctx context.Context, object []byte) error {
+	if err := d.Object(object); err != nil {
+		return err
+	}
+	return d.EndRow(ctx)
+}
+
+// Object sets the object's members in the open row.
+func (d *Decoder) Object(object []byte) error {
+	d.identity, d.millis = Identity{}, 0
+	d.json.ResetBytes(object)
+	return syntax(d.json.ObjBytes(func(_ *jx.Decoder, name []byte) error {
+		if d.layout.Flatten != "" && string(name) == d.layout.Flatten {
+			const groupsAndFields = 2
+			return d.flatten(bytes.Clone(name), groupsAndFields)
+		}
+		return d.member(name)
+	}))
+}
+
+// Identity is the hash of the last object's identifying fields.
+func (d *Decoder) Identity() Identity { return d.identity }
+
+// Millis is the last object's time in epoch milliseconds, or 0.
+func (d *Decoder) Millis() int64 { return d.millis }
+
+// SetText sets a field that the API leaves out of its objects, such as a parent's id.
+func (d *Decoder) SetText(name string, text []byte) error {
+	column, err := d.Column(sources.Column{Name: name, Type: sources.Text})
+	if err == nil {
+		d.Text(column, text)
+	}
+	return err
+}
+
+// SetInt is SetText for an integer.
+func (d *Decoder) SetInt(name string, n int64) error {
+	column, err := d.Column(sources.Column{Name: name, Type: sources.Integer})
+	if err == nil {
+		d.Int(column, n)
+	}
+	return err
+}
+
+func (d *Decoder) flatten(path []byte, levels int) error {
+	if levels == 0 || d.json.Next() != jx.Object {
+		return d.member(path)
+	}
+	return d.json.ObjBytes(func(_ *jx.Decoder, name []byte) error {
+		return d.flatten(append(append(path, '.'), name...), levels-1)
+	})
+}
+
+func (d *Decoder) member(name []byte) error {
+	kind := d.json.Next()
+	if kind == jx.Null {
+		return d.json.Null()
+	}
+	f, err := d.field(name)
+	if err != nil {
+		return err
+	}
+	if kind == jx.String {
+		text, err := d.json.StrBytes()
+		d.setString(f, text)
+		if f.identifies && len(text) > 0 {
+			d.identity.add(hashScalar(f.seed, kind, text))
+		}
+		return err
+	}
+	raw, err := d.json.Raw()
+	if err != nil {
+		return err
+	}
+	raw = trimSpace(raw)
+	switch kind {
+	case jx.Number:
+		d.setNumber(f, raw)
+	case jx.Bool:
+		d.setBool(f, raw)
+	default:
+		return d.setNested(f, raw)
+	}
+	if f.identifies {
+		d.identity.add(hashScalar(f.seed, kind, raw))
+	}
+	return nil
+}
+
+func (d *Decoder) field(name []byte) (*field, error) {
+	f := d.last.next
+	if f == nil || f.name != string(name) {
+		if f = d.fields[string(name)]; f == nil {
+			var err error
+			if f, err = d.newField(string(name)); err != nil {
+				return nil, err
+			}
+		}
+		d.last.next = f
+	}
+	d.last = f
+	return f, nil
+}
+
+func (d *Decoder) newField(name string) (f *field, err error) {
+	f = &field{name: name, kind: sources.Any, seed: seedOf(name), identifies: d.layout.Identifies != nil && d.layout.Identifies(name)}
+	if kind, declared := d.types[name]; declared {
+		f.kind = kind
+	}
+	if f.column, err = d.Column(sources.Column{Name: name, Type: f.kind}); err != nil {
+		return nil, err
+	}
+	d.fields[name] = f
+	return f, nil
+}
+
+func (d *Decoder) setString(f *field, text []byte) {
+	switch f.kind {
+	case sources.Any, sources.Text:
+		d.Text(f.column, text)
+	case sources.Time, sources.TimeMillis, sources.TimeMicros, sources.Date:
+		d.Parse(f.column, text)
+	default:
+		d.Text(f.column, text)
+		d.Misfit(f.column)
+	}
+}
+
+// The range of epoch milliseconds whose year has four digits.
+const firstMilli, lastMilli = -62167219200000, 253402300799999
+
+func (d *Decoder) setNumber(f *field, raw []byte) {
+	switch f.kind {
+	case sources.Integer, sources.Number, sources.Boolean:
+		d.Parse(f.column, raw)
+		return
+	case sources.Any:
+		if bytes.ContainsAny(raw, ".eE") {
+			if number, exact := sources.ParseDecimal(raw); exact {
+				d.Float(f.column, number)
+				return
+			}
+		} else if n, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
+			d.Int(f.column, n)
+			return
+		}
+	case sources.TimeMillis:
+		if ms, whole := sources.ParseInteger(raw); whole && ms >= firstMilli && ms <= lastMilli {
+			d.Time(f.column, time.UnixMilli(ms))
+			if f.name == d.layout.Time {
+				d.millis = ms
+			}
+			return
+		}
+	default:
+	}
+	d.Text(f.column, raw)
+	d.Misfit(f.column)
+}
+
+func (d *Decoder) setBool(f *field, raw []byte) {
+	if f.kind == sources.Any || f.kind == sources.Boolean {
+		d.Bool(f.column, raw[0] == 't')
+		return
+	}
+	d.Text(f.column, raw)
+	d.Misfit(f.column)
+}
+
+func (d *Decoder) setNested(f *field, raw []byte) error {
+	d.JSON(f.column, raw)
+	if f.kind != sources.Any && f.kind != sources.JSON {
+		d.Misfit(f.column)
+	}
+	// Walking the value also checks its depth, which a short one cannot exceed.
+	if !f.identifies && bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) < sources.MaxDepth {
+		return nil
+	}
+	nested := jx.GetDecoder()
+	defer jx.PutDecoder(nested)
+	nested.ResetBytes(raw)
+	hash, err := hashValue(nested, f.seed, 1)
+	if empty := len(bytes.TrimSpace(raw[1:len(raw)-1])) == 0; f.identifies && !empty {
+		d.identity.add(hash)
+	}
+	return err
+}

@@ -1,0 +1,27 @@
+package jsonrow
+
+import (
+	"fmt"
+	"io/fs"
+
+	"github.com/go-faster/jx"
+
+	"tapdeck/sources"
+)
+
+// Schema reads the columns in schemas/NAME.json, an object of field names and
+// types. The files are embedded, so a fault in one is a bug and panics.
+func Schema(files fs.FS, name string) (columns []sources.Column) {
+	data, err := fs.ReadFile(files, "schemas/"+name+".json")
+	if err == nil {
+		err = jx.DecodeBytes(data).Obj(func(d *jx.Decoder, field string) error {
+			kind, err := d.Str()
+			columns = append(columns, sources.Column{Name: field, Type: sources.Type(kind)})
+			return err
+		})
+	}
+	if err != nil {
+		panic(fmt.Sprintf("schema of %s: %v", name, err))
+	}
+	return columns
+}

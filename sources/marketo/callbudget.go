@@ -1,0 +1,134 @@
+package marketo
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"tapdeck/sources"
+)
+
+const (
+	// Usage is read again after this long or this many calls, and sooner near the limit.
+	usageMaxAge   = 5 * time.Minute
+	usageMaxCalls = 200
+	usageMinCalls = 10
+	// usageMinAge spares a spent budget from every stream asking about it.
+	usageMinAge = 10 * time.Second
+
+	callsMemory = "calls"
+)
+
+// callBudget keeps the calls of all the customer's integrations under `max_daily_calls`.
+type callBudget struct {
+	// turn lets one stream at a time read the usage.
+	turn    *sources.Slots
+	refusal dailyRefusal
+
+	mu    sync.Mutex
+	count callCount
+	// readAt is when the usage was read, and sinceRead counts our calls after that.
+	readAt    time.Time
+	sinceRead int64
+	// blind means that Marketo will not tell, so only our own calls are counted.
+	blind bool
+	users []userCalls
+}
+
+type callCount struct {
+	Day   string `json:"day"`
+	Calls int64  `json:"calls"`
+}
+
+type usage struct {
+	Total int64       `json:"total"`
+	Users []userCalls `json:"users"`
+}
+
+type userCalls struct {
+	User  string `json:"userId"`
+	Count int64  `json:"count"`
+}
+
+// spendCall counts one call, or parks the stream.
+func (c *client) spendCall(ctx context.Context, w sources.Watcher) error {
+	if err := c.refreshUsage(ctx, w); err != nil {
+		return err
+	}
+	b := &c.calls
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.count.Calls >= c.dailyCalls {
+		return c.spentForToday(fmt.Sprintf("The call budget is spent (%s of max_daily_calls %s, all integrations counted)",
+			humanize.Comma(b.count.Calls), humanize.Comma(c.dailyCalls)))
+	}
+	b.count.Calls++
+	b.sinceRead++
+	return nil
+}
+
+func (c *client) usageStale() bool {
+	b := &c.calls
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	age, left := c.Clock.Now().Sub(b.readAt).Abs(), c.dailyCalls-b.count.Calls
+	switch {
+	case b.count.Day != quotaDay(c.gate.Now()):
+		return true
+	case left <= 0:
+		return age > usageMinAge
+	case b.blind:
+		return b.sinceRead >= usageMinCalls
+	default:
+		return age > usageMaxAge || b.sinceRead >= min(max(left, usageMinCalls), usageMaxCalls)
+	}
+}
+
+func (c *client) refreshUsage(ctx context.Context, w sources.Watcher) error {
+	if !c.usageStale() {
+		return nil
+	}
+	// Signing in comes first, so that its failure is not taken for the usage endpoint's.
+	if _, err := c.signIn(ctx, w); err != nil {
+		return err
+	}
+	ticket, err := c.calls.turn.Acquire(ctx, w, sources.Pacing)
+	defer ticket.Release()
+	if err != nil || !c.usageStale() {
+		return err
+	}
+	return c.readUsage(ctx, w)
+}
+
+// readUsage needs the budget's turn.
+func (c *client) readUsage(ctx context.Context, w sources.Watcher) error {
+	b := &c.calls
+	var page envelope[usage]
+	var failure error
+	// Only the holder of the turn changes blind and the day.
+	if !b.blind || b.count.Day != quotaDay(c.gate.Now()) {
+		page, failure = fetch[usage](ctx, c, w, request{path: "/rest/v1/stats/usage.json", unbudgeted: true})
+		if err := optional(w, failure, "max_daily_calls counts tapdeck's own calls only"); err != nil {
+			return err
+		}
+	}
+	b.mu.Lock()
+	if b.count.Day == "" {
+		b.count = recall[callCount](c.Memory, callsMemory)
+	}
+	if today := quotaDay(c.gate.Now()); b.count.Day != today {
+		b.count, b.users = callCount{Day: today}, nil
+	}
+	if len(page.Result) > 0 {
+		// The total may leave out this very call, and ours that are still on their way.
+		latest := page.Result[len(page.Result)-1]
+		b.count.Calls, b.users = latest.Total+1+int64(c.gate.Pending()), latest.Users
+	}
+	b.readAt, b.sinceRead, b.blind = c.Clock.Now(), 0, page.Success == nil || failure != nil
+	count := b.count
+	b.mu.Unlock()
+	return remember(ctx, c.Memory, callsMemory, count)
+}

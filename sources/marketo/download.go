@@ -1,0 +1,150 @@
+package marketo
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/gate"
+)
+
+const copyBufferBytes = 256 << 10
+
+// spool holds a download until it is verified. Its file has no name, so
+// nothing is left behind however the program ends.
+type spool struct {
+	file *os.File
+	hash hash.Hash
+	size int64
+	// furthest is the most that any attempt has brought.
+	furthest int64
+	progress func(size int64)
+}
+
+func newSpool(dir string, progress func(int64)) (*spool, error) {
+	file, err := os.CreateTemp(dir, ".tapdeck-spool-*")
+	if err == nil {
+		err = os.Remove(file.Name())
+	}
+	if err != nil {
+		return nil, cannotSpool(err)
+	}
+	return &spool{file: file, hash: sha256.New(), progress: progress}, nil
+}
+
+func cannotSpool(err error) error {
+	return &sources.Problem{
+		What: fmt.Sprintf("cannot keep a download beside the database (%v)", err),
+		Next: "free some disk space there, then retry; the export is not charged again",
+		Err:  err,
+	}
+}
+
+func (s *spool) Write(p []byte) (int, error) {
+	if _, err := s.file.WriteAt(p, s.size); err != nil {
+		return 0, cannotSpool(err)
+	}
+	s.hash.Write(p)
+	s.size += int64(len(p))
+	s.progress(s.size)
+	return len(p), nil
+}
+
+func (s *spool) startOver() {
+	s.size = 0
+	s.hash.Reset()
+}
+
+func (s *spool) close() { _ = s.file.Close() }
+
+// download brings the job's file whole, resuming after a break. It costs no export quota.
+func (x *exporter) download(ctx context.Context, j job) (*spool, error) {
+	w := x.task.Watcher
+	file, err := newSpool(x.SpoolDir, func(size int64) { w.Progress(size, j.size()) })
+	if err != nil {
+		return nil, err
+	}
+	if j.FileSize != nil && j.size() == 0 && j.Records != nil && *j.Records == 0 {
+		return file, nil
+	}
+	r := x.step(j.ID, "file")
+	r.prepare = func(request *http.Request) {
+		if file.size > 0 {
+			request.Header.Set("Range", fmt.Sprintf("bytes=%d-", file.size))
+		}
+	}
+	if err := x.do(ctx, w, r, func(reply *gate.Reply) error { return x.receive(reply, r, j, file) }); err != nil {
+		file.close()
+		if hasCode(err, codeNotFound, codeInvalidData, codeNoObject) {
+			err = fileGone(j)
+		}
+		return nil, err
+	}
+	return file, nil
+}
+
+func fileGone(j job) error {
+	return &lostJob{reason: fmt.Sprintf("Marketo no longer has the file of export %s", j.ID)}
+}
+
+func (x *exporter) receive(reply *gate.Reply, r request, j job, file *spool) error {
+	body := bufio.NewReaderSize(reply.Body, copyBufferBytes)
+	resumes := strings.HasPrefix(reply.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", file.size))
+	switch code := reply.StatusCode; {
+	case code == http.StatusNotFound:
+		return fileGone(j)
+	case code == http.StatusPartialContent && resumes:
+	case code == http.StatusPartialContent || code == http.StatusRequestedRangeNotSatisfiable:
+		file.startOver()
+		return gate.Passing(errors.New(vendor + " could not resume the download"))
+	case code != http.StatusOK || startsAsJSON(body):
+		reply.Body = io.NopCloser(body)
+		if _, err := decode[job](x.client, reply, r); err != nil {
+			return err
+		}
+		return reply.Malformed(errors.New("JSON in place of a file"))
+	default:
+		file.startOver()
+	}
+	var rest io.Reader = body
+	if j.FileSize != nil {
+		rest = io.LimitReader(body, j.size()-file.size+1)
+	}
+	_, err := io.CopyBuffer(file, rest, make([]byte, copyBufferBytes))
+	if file.size > file.furthest {
+		file.furthest = file.size
+		reply.Progressed()
+	}
+	// A break after the last byte needs no further request.
+	if err != nil && (j.FileSize == nil || file.size != j.size()) {
+		return err
+	}
+	return verify(j, file)
+}
+
+// startsAsJSON spots an error sent in place of the file, whose header never starts with a brace.
+func startsAsJSON(body *bufio.Reader) bool {
+	start, _ := body.Peek(1)
+	return string(start) == "{"
+}
+
+func verify(j job, file *spool) error {
+	if j.FileSize != nil && file.size < j.size() {
+		return gate.Passing(fmt.Errorf("the file of export %s ended after %d of %d bytes", j.ID, file.size, j.size()))
+	}
+	sum, checkable := strings.CutPrefix(strings.ToLower(j.Checksum), "sha256:")
+	if (j.FileSize != nil && file.size > j.size()) || (checkable && sum != hex.EncodeToString(file.hash.Sum(nil))) {
+		file.startOver()
+		return gate.Passing(fmt.Errorf("the file of export %s does not match its size or checksum", j.ID))
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package marketo
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/gate"
+)
+
+// code is one of Marketo's error codes.
+type code string
+
+const (
+	codeTokenInvalid      code = "601"
+	codeTokenExpired      code = "602"
+	codeAccessDenied      code = "603"
+	codeRateLimit         code = "606"
+	codeDailyCalls        code = "607"
+	codeNotFound          code = "610"
+	codeConcurrency       code = "615"
+	codeNoAssets          code = "702"
+	codeInvalidData       code = "1003"
+	codeNoObject          code = "1013"
+	codeExportLimit       code = "1029"
+	codeUnsupportedFilter code = "1035"
+)
+
+// passingCodes are a timeout, an outage, and three kinds of fault inside Marketo.
+var passingCodes = []code{"604", "608", "611", "614", "713"}
+
+// UnmarshalJSON takes a number too, though Marketo documents a string.
+func (c *code) UnmarshalJSON(data []byte) error {
+	*c = code(strings.Trim(string(data), `"`))
+	return nil
+}
+
+type apiError struct {
+	Code    code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *apiError) Error() string { return fmt.Sprintf("code %.20s: %.300s", e.Code, e.Message) }
+
+func hasCode(err error, codes ...code) bool {
+	e, ok := errors.AsType[*apiError](err)
+	return ok && slices.Contains(codes, e.Code)
+}
+
+// says tells the meanings of one code apart.
+func says(err error, c code, word string) bool {
+	e, ok := errors.AsType[*apiError](err)
+	return ok && e.Code == c && strings.Contains(strings.ToLower(e.Message), word)
+}
+
+// judge turns a reply's error into what the gate, the engine or the user should do about it.
+func (c *client) judge(reply *gate.Reply, r request, errs []apiError) error {
+	e := &apiError{Code: code(c.gate.Scrub(string(errs[0].Code))), Message: c.gate.Scrub(errs[0].Message)}
+	reply.Code = string(e.Code)
+	problem := func(what, next string) error { return &sources.Problem{What: what, Next: next, Err: e} }
+	switch {
+	case e.Code == codeRateLimit:
+		return &gate.Refusal{Reason: "Marketo's rate limit, which all integrations share, was hit (code 606)", Hold: c.RateLimit.Per}
+	case e.Code == codeConcurrency:
+		return &gate.Refusal{Reason: "Marketo has too many calls under way, from all integrations (code 615)"}
+	case e.Code == codeDailyCalls:
+		return c.refusedForToday(&c.calls.refusal, "Marketo's daily call quota is spent (code 607)")
+	case says(e, codeExportLimit, "quota"):
+		return c.refusedForToday(&c.exports.refusal, "Marketo's daily export quota, which all integrations share, is spent (code 1029)")
+	case slices.Contains(passingCodes, e.Code):
+		return gate.Passing(fmt.Errorf("%s answered %w", vendor, e))
+	case e.Code == codeTokenInvalid || e.Code == codeTokenExpired:
+		return problem(fmt.Sprintf("Marketo rejects the tokens that it has just issued (%v)", e), "check that endpoint is this account's, then retry")
+	case e.Code == codeAccessDenied && r.permission != "":
+		return problem(fmt.Sprintf("Marketo denied access to %s (code 603)", r.path),
+			fmt.Sprintf("ask an admin to add %q to the API user's role, or to allow this IP address, then retry", r.permission))
+	default:
+		return problem(fmt.Sprintf("Marketo refused %s (%v)", r.path, e), "check this stream's settings against the account, then retry")
+	}
+}
+
+func unexpectedStatus(reply *gate.Reply) error {
+	return &sources.Problem{
+		What: fmt.Sprintf("%s answered HTTP %d to %s: %.100q", reply.Request.URL.Host, reply.StatusCode, reply.Request.URL.Path, reply.Excerpt()),
+		Next: "check that endpoint is the address under Admin > Web Services",
+	}
+}
+
+// optional forgives the failure of a call that the work can do without.
+func optional(w sources.Watcher, err error, consequence string) error {
+	problem, ok := errors.AsType[*sources.Problem](err)
+	if !ok {
+		return err
+	}
+	w.Log().Warn(problem.What + "; " + consequence)
+	return nil
+}

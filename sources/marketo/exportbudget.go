@@ -1,0 +1,139 @@
+package marketo
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"sync"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+)
+
+const exportsMemory = "exports"
+
+// exportBudget keeps exports under `max_daily_export_mb`. It is the streams' sources.Quota.
+type exportBudget struct {
+	client  *client
+	refusal dailyRefusal
+	// surveying guards surveyed, the day on which each kind's job list was added up.
+	surveying *sources.Slots
+	surveyed  map[string]string
+
+	// saving keeps charges in order without holding mu through a commit.
+	saving sync.Mutex
+
+	mu    sync.Mutex
+	spend exportSpend
+	// reserved is what the jobs in flight are expected to cost.
+	reserved int64
+}
+
+// exportSpend has each job's size by its id, so that none is counted twice.
+type exportSpend struct {
+	Day  string           `json:"day"`
+	Jobs map[string]int64 `json:"jobs"`
+}
+
+func (b *exportBudget) Daily() int64 { return b.client.dailyBytes }
+
+func (b *exportBudget) Left() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.Daily() - b.spent() - b.reserved
+}
+
+// spent needs the lock.
+func (b *exportBudget) spent() (bytes int64) {
+	if b.spend.Day == "" {
+		b.spend = recall[exportSpend](b.client.Memory, exportsMemory)
+	}
+	// Until a reply has shown the server's time, the day may be wrong; so it is only compared.
+	if b.spend.Day != quotaDay(b.client.gate.Now()) {
+		return 0
+	}
+	for _, size := range b.spend.Jobs {
+		bytes += size
+	}
+	return bytes
+}
+
+// reserve sets bytes aside for a job about to start. If they do not fit, it
+// waits for the jobs in flight, which may come in under their estimates.
+func (b *exportBudget) reserve(ctx context.Context, w sources.Watcher, bytes int64) (release func(), err error) {
+	for {
+		b.mu.Lock()
+		spent, reserved := b.spent(), b.reserved
+		// A window that no day could afford goes on a day that is as good as fresh.
+		fits := spent+reserved+max(bytes, 1) <= b.Daily() || spent+reserved <= b.Daily()/32
+		if fits {
+			b.reserved += bytes
+		}
+		b.mu.Unlock()
+		switch {
+		case fits:
+			return b.releaser(bytes), nil
+		case spent+bytes >= b.Daily() || reserved == 0:
+			return nil, b.client.spentForToday(fmt.Sprintf("The export budget is spent (%s of max_daily_export_mb %g, too little left for the next export)",
+				show.Bytes(spent), float64(b.Daily())/megabyte))
+		}
+		const reason = "Waiting to see how much of today's export budget the running exports leave"
+		if err := b.client.sleep(ctx, w, sources.Budget, reason, b.client.pollInterval); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// hold reserves without asking, as for a job that is already running.
+func (b *exportBudget) hold(bytes int64) (release func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reserved += bytes
+	return b.releaser(bytes)
+}
+
+func (b *exportBudget) releaser(bytes int64) func() {
+	return sync.OnceFunc(func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.reserved -= bytes
+	})
+}
+
+// charge records the jobs that finished today.
+func (b *exportBudget) charge(ctx context.Context, jobs ...job) error {
+	b.saving.Lock()
+	defer b.saving.Unlock()
+	b.mu.Lock()
+	b.spent()
+	next := exportSpend{Day: quotaDay(b.client.gate.Now()), Jobs: map[string]int64{}}
+	if b.spend.Day == next.Day {
+		maps.Copy(next.Jobs, b.spend.Jobs)
+	}
+	for _, j := range jobs {
+		if finished, known := sources.ParseTime([]byte(j.FinishedAt)); j.is(completed) && (!known || quotaDay(finished) == next.Day) {
+			next.Jobs[j.ID] = j.size()
+		}
+	}
+	b.spend = next
+	b.mu.Unlock()
+	return remember(ctx, b.client.Memory, exportsMemory, next)
+}
+
+// survey adds what the same API user has exported today for other files or tools.
+func (b *exportBudget) survey(ctx context.Context, w sources.Watcher, e export) error {
+	ticket, err := b.surveying.Acquire(ctx, w, sources.Pacing)
+	defer ticket.Release()
+	today := quotaDay(b.client.gate.Now())
+	if err != nil || b.surveyed[e.path] == today {
+		return err
+	}
+	list := request{path: e.path + ".json", query: url.Values{"status": {string(completed)}}, permission: e.permission}
+	err = eachTokenPage(ctx, b.client, w, list, func(jobs []job) error { return b.charge(ctx, jobs...) })
+	if err := optional(w, err, "max_daily_export_mb counts this file's exports only"); err != nil {
+		return err
+	}
+	b.surveyed[e.path] = today
+	return nil
+}

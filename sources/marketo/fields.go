@@ -1,0 +1,87 @@
+package marketo
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/internal/spell"
+	"tapdeck/sources"
+)
+
+// field is how any of the describe endpoints gives a field.
+type field struct {
+	Name        string `json:"name"`
+	DisplayName string `json:"displayName"`
+	DataType    string `json:"dataType"`
+}
+
+func (f field) column() sources.Column {
+	c := sources.Column{Name: f.Name, Type: sources.Text}
+	switch strings.ToLower(f.DataType) {
+	case "integer", "score":
+		c.Type = sources.Integer
+	case "float", "currency", "percent": // Percents are documented as whole, and are not.
+		c.Type = sources.Number
+	case "boolean":
+		c.Type = sources.Boolean
+	case "datetime":
+		c.Type = sources.Time
+	case "date":
+		c.Type = sources.Date
+	case "array":
+		c.Type = sources.JSON
+	}
+	return c
+}
+
+// columnsOf keeps the first of each name, and a declared column's type.
+func columnsOf(fields []field, declared []sources.Column) (columns []sources.Column) {
+	seen := map[string]bool{"": true}
+	for _, f := range fields {
+		if seen[f.Name] {
+			continue
+		}
+		seen[f.Name] = true
+		c := f.column()
+		if i := slices.IndexFunc(declared, func(d sources.Column) bool { return d.Name == f.Name }); i >= 0 {
+			c = declared[i]
+		}
+		columns = append(columns, c)
+	}
+	return columns
+}
+
+func namesOf(columns []sources.Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// choose finds what a config key names among the account's things, by any of
+// their names and in any letter case. Each thing's first name is the one to suggest.
+func choose[Thing any](key string, typed []string, things []Thing, names func(Thing) []string) (chosen []Thing, err error) {
+	picked := make([]bool, len(things))
+	for _, text := range typed {
+		found := false
+		var candidates []string
+		for i, thing := range things {
+			spellings := names(thing)
+			candidates = append(candidates, spellings[0])
+			if slices.ContainsFunc(spellings, func(name string) bool { return strings.EqualFold(name, text) || sources.SnakeCase(name) == text }) {
+				picked[i], found = true, true
+			}
+		}
+		if !found {
+			return nil, &sources.Problem{What: fmt.Sprintf("%s names %.80q, which this Marketo account does not have", key, text), Next: spell.Suggest(text, candidates)}
+		}
+	}
+	for i, thing := range things {
+		if picked[i] || typed == nil {
+			chosen = append(chosen, thing)
+		}
+	}
+	return chosen, nil
+}

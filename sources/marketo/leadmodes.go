@@ -1,0 +1,59 @@
+package marketo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// What a covered range of leads means depends on the filter that read it, so
+// each way of reading is a part with coverage of its own. The names are stored.
+const (
+	byChange             = "updatedAt"
+	byCreation           = "createdAt"
+	byCreationThenChange = "all_leads"
+)
+
+const (
+	missingFilterMemory = "no_updated_at_filter"
+	// askForFilterAgain notices an upgraded subscription, for the price of one refused call.
+	askForFilterAgain = 7 * day
+)
+
+// marketoLaunch is before any account's first lead.
+var marketoLaunch = time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func (c *client) lacksChangeFilter() bool {
+	return c.gate.Now().Sub(recall[time.Time](c.Memory, missingFilterMemory)) < askForFilterAgain
+}
+
+func (c *client) noteMissingFilter(ctx context.Context) error {
+	if err := remember(ctx, c.Memory, missingFilterMemory, c.gate.Now()); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: this account lacks the updatedAt filter", sources.ErrPlanOutdated)
+}
+
+// firstLeadTime spares empty exports: no lead is older than the oldest top-level folder.
+func (c *client) firstLeadTime(ctx context.Context, w sources.Watcher) (time.Time, error) {
+	var oldest time.Time
+	r := request{path: "/rest/asset/v1/folders.json", query: url.Values{"maxDepth": {"1"}}, permission: readAssets}
+	err := eachOffsetPage(ctx, c, w, r, func(folders []json.RawMessage) error {
+		for _, folder := range folders {
+			text, _ := jsonrow.Text(folder, "createdAt")
+			if made, known := sources.ParseTime([]byte(text)); known && (oldest.IsZero() || made.Before(oldest)) {
+				oldest = made
+			}
+		}
+		return nil
+	})
+	if err != nil || oldest.Before(marketoLaunch) {
+		return marketoLaunch, optional(w, err, "looking for leads back to 2007, which takes more exports")
+	}
+	return oldest.Truncate(day), nil
+}

@@ -1,0 +1,123 @@
+package marketo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// csvLayout says how an export's file becomes rows.
+type csvLayout struct {
+	// columns give the types. A header that is not among them is text.
+	columns []sources.Column
+	// partial means that the table may have fields that were not asked for.
+	partial bool
+	// stampedByEngine leaves out the job's time, for a stream that is swept.
+	stampedByEngine bool
+	// Rows whose timeField is at or after end, if set, are left out.
+	timeField string
+	end       time.Time
+}
+
+// load returns the number of rows in the file.
+func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spool) (count int64, err error) {
+	source := io.NewSectionReader(file.file, 0, file.size)
+	reader := newCSVReader(source, copyBufferBytes)
+	rows := sources.NewRows(task.Output)
+	rows.Partial = l.partial
+	if started, known := sources.ParseTime([]byte(j.StartedAt)); known && !l.stampedByEngine {
+		rows.AsOf = started
+	}
+	var columns []int
+	timeCell := -1
+	for {
+		cells, err := reader.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return count, errors.Join(checkCount(j, count), rows.Flush(ctx))
+		case errors.Is(err, errRowTooLong):
+			return count, sources.RowTooLong(fmt.Sprintf("row %d of export %s", count+1, j.ID))
+		case errors.Is(err, errOpenQuote):
+			return count, badFile(j, fmt.Sprintf("ends inside the quotes of row %d", count+1))
+		case err != nil:
+			return count, cannotSpool(err)
+		case len(cells) == 1 && len(cells[0].text) == 0 && len(columns) != 1:
+			continue // A blank line; the count of rows would show if it mattered.
+		case columns == nil:
+			if columns, err = l.header(rows, cells); err != nil {
+				return count, err
+			}
+			if !l.end.IsZero() && !task.Window.To.Before(l.end) {
+				timeCell = slices.IndexFunc(cells, func(c csvCell) bool { return string(c.text) == l.timeField })
+			}
+			continue
+		case len(cells) != len(columns):
+			return count, badFile(j, fmt.Sprintf("has %d cells in row %d, but %d in its header", len(cells), count+1, len(columns)))
+		}
+		if count++; count%1024 == 0 {
+			offset, _ := source.Seek(0, io.SeekCurrent)
+			task.Watcher.Progress(offset, file.size)
+		}
+		if timeCell >= 0 && l.pastEnd(cells[timeCell].text) {
+			continue
+		}
+		for i, cell := range cells {
+			if !cell.null() {
+				rows.Parse(columns[i], cell.text)
+			}
+		}
+		if err := rows.EndRow(ctx); err != nil {
+			return count, err
+		}
+	}
+}
+
+// header chooses each column's converter, once for the file.
+func (l csvLayout) header(rows *sources.Rows, cells []csvCell) (columns []int, err error) {
+	known := map[string]sources.Column{}
+	for _, c := range l.columns {
+		known[strings.ToLower(c.Name)] = c
+	}
+	for _, c := range l.columns {
+		known[c.Name] = c
+	}
+	columns = make([]int, len(cells))
+	for i, cell := range cells {
+		c, found := known[string(cell.text)]
+		if !found {
+			if c, found = known[strings.ToLower(string(cell.text))]; !found {
+				c = sources.Column{Name: string(cell.text), Type: sources.Text}
+			}
+		}
+		if columns[i], err = rows.Column(c); err != nil {
+			return nil, err
+		}
+	}
+	return columns, nil
+}
+
+// pastEnd catches the rows that an inclusive endAt adds at `end_date`'s very end.
+func (l csvLayout) pastEnd(text []byte) bool {
+	at, known := sources.ParseTime(text)
+	return known && !at.Before(l.end)
+}
+
+func checkCount(j job, count int64) error {
+	if j.Records == nil || *j.Records == count {
+		return nil
+	}
+	return badFile(j, fmt.Sprintf("has %d rows, but Marketo says %d", count, *j.Records))
+}
+
+func badFile(j job, fault string) error {
+	return &sources.Problem{
+		What: fmt.Sprintf("the file of export %s %s", j.ID, fault),
+		Next: "retry; if it stays so, mend that record in Marketo and refetch its range, which exports it anew",
+	}
+}

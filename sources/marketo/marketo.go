@@ -1,0 +1,102 @@
+// Package marketo reads Marketo's bulk export, REST and asset APIs.
+package marketo
+
+import (
+	"embed"
+	"net/url"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/gate"
+)
+
+//go:embed schemas/*.json
+var schemas embed.FS
+
+const (
+	vendor   = "Marketo"
+	day      = 24 * time.Hour
+	megabyte = 1_000_000
+	// Marketo's own ceilings.
+	mostExportDays = 31
+	exportQueue    = 10
+)
+
+// Connector is the source of type marketo.
+var Connector = sources.Connector{
+	Type: "marketo",
+	Defaults: sources.Settings{
+		Streams:     []string{"leads", "activities"},
+		Concurrency: 5,
+		RateLimit:   sources.Rate{Calls: 100, Per: 20 * time.Second},
+		Lag:         10 * time.Minute,
+		Interval:    6 * time.Hour,
+	},
+	Configure: configure,
+}
+
+type config struct {
+	sources.Settings
+	endpoint               *url.URL
+	clientID, clientSecret string
+
+	attributionWindow, pollInterval time.Duration
+	longestExport                   time.Duration
+	exportJobs                      int
+	dailyCalls, dailyBytes          int64
+
+	allLeads bool
+	// These are as the user typed them; nil is all.
+	leadFields, activityTypes, programs []string
+}
+
+func configure(keys sources.Options, settings sources.Settings) sources.Opener {
+	c := config{
+		Settings:          settings,
+		endpoint:          keys.Endpoint("endpoint", "/oauth/token", "/v1", "/rest", "/identity", "/bulk"),
+		clientID:          keys.Required("client_id"),
+		clientSecret:      keys.Required("client_secret"),
+		attributionWindow: keys.Duration("attribution_window", day, 0),
+		pollInterval:      keys.Duration("poll_interval", time.Minute, time.Millisecond),
+		longestExport:     day * time.Duration(keys.Int("max_export_days", mostExportDays, 1, mostExportDays)),
+		exportJobs:        keys.Int("export_jobs", 2, 1, exportQueue),
+		dailyCalls:        int64(keys.Int("max_daily_calls", 40_000, 1, 1_000_000_000)),
+		dailyBytes:        int64(keys.Number("max_daily_export_mb", 400) * megabyte),
+		allLeads:          keys.Bool("all_leads", false),
+		leadFields:        keys.List("lead_fields"),
+		activityTypes:     keys.List("activity_types"),
+		programs:          keys.List("programs"),
+	}
+	if c.endpoint == nil {
+		keys.Required("endpoint")
+		c.endpoint = &url.URL{}
+	}
+	return c.open
+}
+
+// client is one account.
+type client struct {
+	config
+	sources.Env
+	gate *gate.Gate
+
+	token   token
+	calls   callBudget
+	exports exportBudget
+	// jobs caps the export jobs of all streams together.
+	jobs *sources.Slots
+}
+
+func (c config) open(env sources.Env) sources.Source {
+	api := &client{
+		config: c, Env: env,
+		gate: gate.New(vendor, env, c.Settings),
+		jobs: sources.NewSlots(c.exportJobs, "As many exports as export_jobs allows are under way"),
+	}
+	api.token.turn = sources.NewSlots(1, "Signing in to Marketo")
+	api.calls.turn = sources.NewSlots(1, "Reading today's API usage")
+	api.exports = exportBudget{client: api, surveyed: map[string]string{}, surveying: sources.NewSlots(1, "Adding up today's exports")}
+	api.gate.Hide(c.clientID)
+	api.gate.Hide(c.clientSecret)
+	return sources.Source{Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now}
+}

@@ -1,0 +1,114 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Record is one row. Its values are string, int64, float64, bool, time.Time
+// or Spelled; lists may also hold anything that encoding/json can write.
+type Record map[string]any
+
+// Spelled is a value that an export writes exactly As given, quotes and all.
+type Spelled struct {
+	As    string
+	Value any
+}
+
+// Field is a field of leads, program members, custom objects or an activity type.
+type Field struct {
+	Name     string `json:"name"`
+	DataType string `json:"dataType"`
+}
+
+// Row is a record that is exported by time.
+type Row struct {
+	Record
+	// Changed is the last change to any field: what the updatedAt filter sees.
+	Changed time.Time
+}
+
+// Activity is one activity. Attributes is JSON text.
+type Activity struct {
+	GUID                         string
+	Lead, Type, Campaign, Target int64
+	At                           time.Time
+	TargetName, Attributes       string
+}
+
+// ActivityType describes the activities with one Type.
+type ActivityType struct {
+	ID         int64   `json:"id"`
+	Name       string  `json:"name"`
+	Attributes []Field `json:"attributes,omitempty"`
+}
+
+// CustomObject is one kind of custom object. Its key is marketoGUID.
+type CustomObject struct {
+	Name   string
+	Fields []Field
+	Rows   []Row
+	// Unlinked objects are not tied to leads, and cannot be exported.
+	Unlinked bool
+}
+
+// Data is an account. Rows and activities appear once their time has come.
+type Data struct {
+	LeadFields    []Field
+	Leads         []Row
+	ActivityTypes []ActivityType
+	// Activities include those of type 37, which only the feed of deleted leads serves.
+	Activities []Activity
+	// Lists are keyed by the endpoint's name: campaigns, programs, emails…
+	// Children are keyed by it and the parent's id, as in "segments/7".
+	Lists          map[string][]Record
+	ListMembers    map[int64][]int64
+	MemberFields   []Field
+	ProgramMembers []Record
+	CustomObjects  []CustomObject
+	// Files, keyed by leads, activities or program/members, replace the content of every such export.
+	Files map[string]File
+}
+
+// File is an export's content as some real account produced it.
+type File struct {
+	Content []byte
+	Rows    int
+}
+
+const deleteLead = 37
+
+// Record returns the activity as an export has it.
+func (a Activity) Record() Record {
+	r := Record{
+		"marketoGUID": a.GUID, "leadId": a.Lead, "activityDate": a.At, "activityTypeId": a.Type, "campaignId": a.Campaign,
+		"primaryAttributeValueId": a.Target, "primaryAttributeValue": a.TargetName, "attributes": a.Attributes,
+	}
+	maps.DeleteFunc(r, func(_ string, value any) bool { return value == "" || value == int64(0) })
+	return r
+}
+
+// Edit lets a test read or change the account while the server runs.
+func (s *Server) Edit(edit func(*Data)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.catchUp() // Jobs that have started must not see the change.
+	edit(s.data)
+}
+
+// SetCustomField changes a lead now, without moving its updatedAt column, as Marketo does.
+func (s *Server) SetCustomField(id int64, field string, value any) {
+	s.Edit(func(d *Data) {
+		lead := &d.Leads[slices.IndexFunc(d.Leads, func(r Row) bool { return r.Record["id"] == id })]
+		lead.Record[field], lead.Changed = value, s.now.Truncate(time.Second)
+	})
+}
+
+// DeleteLead removes a lead now, and adds it to the feed.
+func (s *Server) DeleteLead(id int64) {
+	s.Edit(func(d *Data) {
+		d.Leads = slices.DeleteFunc(d.Leads, func(r Row) bool { return r.Record["id"] == id })
+		d.Activities = append(d.Activities, Activity{GUID: s.newID(), Lead: id, Type: deleteLead, At: s.now.Truncate(time.Second), Target: id})
+	})
+}

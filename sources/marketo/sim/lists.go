@@ -1,0 +1,165 @@
+package sim
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// assetLists are the endpoints under /rest/asset/v1.
+var assetLists = []string{
+	"programs", "emails", "smartLists", "smartCampaigns", "staticLists", "forms", "landingPages", "emailTemplates",
+	"landingPageTemplates", "snippets", "files", "channels", "folders", "tagTypes", "segmentation",
+}
+
+const feedKeeps = 14 * 24 * time.Hour
+
+// number reads a parameter that may be absent.
+func (c *call) number(name string, fallback, most int) (int, bool) {
+	if !c.URL.Query().Has(name) {
+		return fallback, true
+	}
+	n, err := strconv.Atoi(c.URL.Query().Get(name))
+	return n, err == nil && n >= 0 && n <= most
+}
+
+// A token holds + and =, so a client that does not encode it is caught.
+func makeToken(since int64, offset int) string {
+	return "+" + base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%d %d", since, offset)) + "="
+}
+
+func (c *call) token() (since int64, offset int, valid bool) {
+	text := c.URL.Query().Get("nextPageToken")
+	if len(text) < 2 {
+		return 0, 0, text == ""
+	}
+	decoded, _ := base64.StdEncoding.DecodeString(text[1 : len(text)-1])
+	_, _ = fmt.Sscan(string(decoded), &since, &offset)
+	return since, offset, makeToken(since, offset) == text
+}
+
+func part[T any](all []T, offset, size int) []T {
+	return all[min(offset, len(all)):min(offset+size, len(all))]
+}
+
+func tokenPage[T any](s *Server, c *call, all []T) reply {
+	size, sizeValid := c.number("batchSize", 300, 300)
+	_, offset, tokenValid := c.token()
+	if !sizeValid || !tokenValid {
+		return s.failure("1001", "Invalid value for batchSize or nextPageToken")
+	}
+	more := object{}
+	if offset+size <= len(all) { // A full last page is followed by an empty one.
+		more["nextPageToken"] = makeToken(0, offset+size)
+	}
+	return success(s, part(all, offset, size), more)
+}
+
+func (s *Server) assets(c *call, name string) reply {
+	all := s.data.Lists[name]
+	switch name {
+	case "segmentation":
+		return success(s, assetTimes(all), nil)
+	case "folders":
+		deepest, _ := c.number("maxDepth", 2, 1000)
+		all = slices.DeleteFunc(slices.Clone(all), func(folder Record) bool { return depth(folder) > deepest })
+	}
+	return s.offsetPage(c, all)
+}
+
+func depth(folder Record) (levels int) {
+	path, _ := folder["path"].(string)
+	for _, r := range path {
+		if r == '/' {
+			levels++
+		}
+	}
+	return levels
+}
+
+func (s *Server) offsetPage(c *call, all []Record) reply {
+	size, sizeValid := c.number("maxReturn", 20, 200)
+	offset, offsetValid := c.number("offset", 0, 1<<30)
+	if !sizeValid || !offsetValid {
+		return s.failure("1003", "maxReturn cannot exceed 200")
+	}
+	page, more := part(all, offset, size), object{"errors": []object{}, "warnings": []string{}}
+	if len(page) == 0 {
+		more["warnings"] = []string{"No assets found for the given search criteria."}
+	}
+	return success(s, assetTimes(page), more)
+}
+
+// assetTimes spells times with both a Z and an offset, as the asset API does.
+func assetTimes(records []Record) (spelled []Record) {
+	for _, r := range records {
+		r = maps.Clone(r)
+		for name, value := range r {
+			if t, isTime := value.(time.Time); isTime {
+				r[name] = t.UTC().Format(time.RFC3339) + "+0000"
+			}
+		}
+		spelled = append(spelled, r)
+	}
+	return spelled
+}
+
+func (s *Server) has(list string, id int64) bool {
+	return slices.ContainsFunc(s.data.Lists[list], func(r Record) bool { return r["id"] == id })
+}
+
+func (s *Server) listMembers(c *call, list int64) reply {
+	if !s.has("lists", list) {
+		return s.failure("1013", "Static list not found")
+	}
+	var members []object
+	for _, id := range s.data.ListMembers[list] {
+		member := object{"id": id}
+		if c.URL.Query().Get("fields") != "id" {
+			member["email"] = "unasked@example.com"
+		}
+		members = append(members, member)
+	}
+	return tokenPage(s, c, members)
+}
+
+func (s *Server) programTokens(c *call, program int64) reply {
+	if c.URL.Query().Get("folderType") != "Program" || !s.has("programs", program) {
+		return s.failure("702", "No folder found")
+	}
+	tokens := append([]Record{}, s.data.Lists[fmt.Sprint("tokens/", program)]...)
+	return success(s, []object{{"folder": object{"type": "Program", "value": program}, "tokens": tokens}}, nil)
+}
+
+func (s *Server) pagingToken(c *call) reply {
+	since, err := time.Parse(time.RFC3339, c.URL.Query().Get("sinceDatetime"))
+	if err != nil {
+		return s.failure("1001", "Invalid value for sinceDatetime")
+	}
+	return success(s, []object{}, object{"nextPageToken": makeToken(since.Unix(), -1)})
+}
+
+func (s *Server) deletedLeads(c *call) reply {
+	size, sizeValid := c.number("batchSize", 300, 300)
+	since, offset, tokenValid := c.token()
+	if !sizeValid || !tokenValid || since == 0 {
+		return s.failure("1002", "Missing or invalid value for nextPageToken")
+	}
+	if offset < 0 { // Pages may be empty before the end; the first always is.
+		return success(s, []object{}, object{"nextPageToken": makeToken(since, 0), "moreResult": true})
+	}
+	gone := slices.DeleteFunc(slices.Clone(s.data.Activities), func(a Activity) bool {
+		return a.Type != deleteLead || a.At.Unix() < since || a.At.After(s.now) || s.now.Sub(a.At) > feedKeeps
+	})
+	slices.SortStableFunc(gone, func(a, b Activity) int { return a.At.Compare(b.At) })
+	var rows []Record
+	for _, a := range part(gone, offset, size) {
+		row := a.Record()
+		row["activityDate"], row["attributes"] = a.At.UTC().Format("2006-01-02T15:04:05-0700"), []object{}
+		rows = append(rows, row)
+	}
+	return success(s, rows, object{"nextPageToken": makeToken(since, offset+len(rows)), "moreResult": offset+size < len(gone)})
+}

@@ -1,0 +1,79 @@
+// Package sim simulates Marketo's API over HTTP. It is strict where Marketo's
+// behaviour is known, and offers each plausible behaviour where it is not.
+package sim
+
+import (
+	"cmp"
+	"time"
+
+	"tapdeck/internal/clock"
+)
+
+// The credentials that the simulator accepts, and the API user that they belong to.
+const (
+	ClientID     = "7c1e-simulated-client-id"
+	ClientSecret = "Zq9/simulated+client&secret"
+	User         = "tapdeck@example.com"
+)
+
+// Options set the limits and quirks. A zero limit takes Marketo's real value.
+type Options struct {
+	Clock clock.Clock // default: the machine's
+	Seed  uint64      // picks random faults
+
+	RateLimit   int // calls in any RateWindow
+	RateWindow  time.Duration
+	Concurrency int
+	DailyCalls  int
+	DailyBytes  int64
+	// QuotaDay, if set, resets the daily quotas this often instead of at midnight Central.
+	QuotaDay time.Duration
+
+	TokenLife time.Duration
+	// JobTime is how long an export is processed, and StatusAge how stale its status may be. Both default to 0.
+	JobTime, StatusAge time.Duration
+	Latency            time.Duration
+
+	Neighbour Neighbour
+
+	// EndExclusive leaves out rows at exactly a window's endAt.
+	EndExclusive bool
+	// NoUpdatedAt answers that filter with 1035.
+	NoUpdatedAt bool
+	NoChecksum  bool
+	// DisplayHeaders heads program members' columns with display names, unless the export pins them.
+	DisplayHeaders bool
+	// BOM starts each file with one. BareEmpty sends no header for a file without rows.
+	BOM, BareEmpty bool
+	// Denied are the permissions that the API user lacks, such as "Read-Only Lead".
+	Denied []string
+
+	// FaultRate is the chance that a call meets a random fault that a client can recover from.
+	FaultRate float64
+}
+
+// Neighbour is another integration of the same customer.
+type Neighbour struct {
+	// Earlier is how many calls it had made today when the simulator started.
+	Earlier int
+	// Calls is how many it tries in each RateWindow, evenly spread.
+	Calls int
+	// It is busy from After the start, and For this long; 0 is for ever.
+	After, For time.Duration
+}
+
+// NeighbourUser is the neighbour's name in the usage reports.
+const NeighbourUser = "crm-sync@example.com"
+
+func (o Options) withDefaults() Options {
+	if o.Clock == nil {
+		o.Clock = clock.Real{}
+	}
+	o.RateLimit = cmp.Or(o.RateLimit, 100)
+	o.RateWindow = cmp.Or(o.RateWindow, 20*time.Second)
+	o.Concurrency = cmp.Or(o.Concurrency, 10)
+	o.DailyCalls = cmp.Or(o.DailyCalls, 50_000)
+	o.DailyBytes = cmp.Or(o.DailyBytes, 500<<20)
+	o.TokenLife = cmp.Or(o.TokenLife, time.Hour)
+	return o
+}

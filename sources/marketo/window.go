@@ -1,0 +1,64 @@
+package marketo
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// shortestExport is where halving a window stops.
+const shortestExport = 15 * time.Minute
+
+// exportPosition is what every export's saved position holds.
+type exportPosition struct {
+	ExportID string `json:"export_id,omitempty"`
+}
+
+// exportWindow runs the export of one window, or resumes it.
+func (c *client) exportWindow(ctx context.Context, task sources.Task, e export, o order, layout csvLayout) (sources.Outcome, int64, error) {
+	at, err := sources.Resume(task, exportPosition{})
+	if err != nil {
+		return sources.Outcome{}, 0, err
+	}
+	var rows int64
+	x := exporter{
+		client: c, export: e, task: task, order: o, id: at.ExportID, divisible: task.Window.Length() > shortestExport,
+		save: func(id string) error { return sources.Checkpoint(ctx, task.Output, exportPosition{id}) },
+		load: func(j job, file *spool) (err error) {
+			rows, err = layout.load(ctx, task, j, file)
+			return err
+		},
+	}
+	size, err := x.run(ctx)
+	return sources.Outcome{Bytes: size}, rows, err
+}
+
+func (c *client) exportPlan() sources.Plan {
+	return sources.Plan{
+		Lag:     c.Lag,
+		Windows: sources.Sizing{Shortest: shortestExport, Longest: c.longestExport, Align: time.Second, Quota: &c.exports, Probe: day},
+		Slots:   c.jobs,
+	}
+}
+
+// abandon cancels a job that is no longer wanted, before it is charged if that is still possible.
+func (c *client) abandon(e export) func(context.Context, sources.Watcher, json.RawMessage) error {
+	return func(ctx context.Context, w sources.Watcher, position json.RawMessage) error {
+		at, err := sources.Resume(sources.Task{Position: position}, exportPosition{})
+		if err != nil || at.ExportID == "" {
+			return err
+		}
+		if _, err = fetch[job](ctx, c, w, e.step(at.ExportID, "cancel")); err == nil {
+			w.Log().Info("cancelled an export that is no longer wanted", "export", at.ExportID)
+			return nil
+		}
+		j, statusErr := fetchOne(ctx, c, w, e.step(at.ExportID, "status"), func(job) bool { return true })
+		if statusErr != nil || j.is(queued) || j.is(processing) {
+			return err
+		}
+		j.ID = at.ExportID
+		return c.exports.charge(ctx, j)
+	}
+}

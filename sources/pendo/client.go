@@ -1,0 +1,126 @@
+package pendo
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/gate"
+	"tapdeck/sources/jsonrow"
+)
+
+// client is one subscription.
+type client struct {
+	config
+	gate *gate.Gate
+
+	// greeting guards greeted.
+	greeting *sources.Slots
+	greeted  time.Time
+}
+
+var errNotFound = errors.New("not found")
+
+// call is a GET of the path or, with a body, a POST.
+func (c *client) call(path string, body []byte, read func(*gate.Reply) error) gate.Call {
+	return gate.Call{
+		Request: func(ctx context.Context) (*http.Request, error) {
+			method := http.MethodGet
+			if body != nil {
+				method = http.MethodPost
+			}
+			request, err := http.NewRequestWithContext(ctx, method, c.endpoint.String()+"/api/v1"+path, bytes.NewReader(body))
+			if err == nil {
+				request.Header.Set("X-Pendo-Integration-Key", c.key)
+				request.Header.Set("Content-Type", "application/json")
+			}
+			return request, err
+		},
+		Reply: func(reply *gate.Reply) error {
+			if reply.StatusCode != http.StatusOK {
+				return c.refusal(reply)
+			}
+			err := read(reply)
+			if _, broken := errors.AsType[*jsonrow.SyntaxError](err); broken {
+				return reply.Malformed(err)
+			}
+			return err
+		},
+	}
+}
+
+func (c *client) refusal(reply *gate.Reply) error {
+	host := c.endpoint.Host
+	switch reply.StatusCode {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return &sources.Problem{
+			What: fmt.Sprintf("Pendo at %s refused the key (HTTP %d)", host, reply.StatusCode),
+			Next: "check integration_key, and that region is the one the key was made in" + c.regionHint(),
+		}
+	case http.StatusNotFound:
+		return &sources.Problem{
+			What: fmt.Sprintf("%s has no %s (HTTP 404)", host, reply.Request.URL.Path),
+			Next: "check region or endpoint",
+			Err:  errNotFound,
+		}
+	default:
+		return &sources.Problem{
+			What: fmt.Sprintf("Pendo at %s refused a request (HTTP %d): %.200q", host, reply.StatusCode, reply.Excerpt()),
+			Next: "check region, because a key works in one region only" + c.regionHint(),
+		}
+	}
+}
+
+func (c *client) regionHint() string {
+	if strings.HasSuffix(c.key, ".eu") && c.endpoint.Host != regionHosts["eu"] {
+		return " (this key looks like one for region: eu)"
+	}
+	return ""
+}
+
+// greet checks the key and learns the server's time, once for all streams that start together.
+func (c *client) greet(ctx context.Context, w sources.Watcher) error {
+	ticket, err := c.greeting.Acquire(ctx, w, sources.Pacing)
+	defer ticket.Release()
+	if err != nil || c.gate.Now().Sub(c.greeted).Abs() < time.Minute {
+		return err
+	}
+	if _, err := c.metadataSchema(ctx, w, "account"); err != nil {
+		return err
+	}
+	c.greeted = c.gate.Now()
+	return nil
+}
+
+// metadataSchema returns the description of each field, by group and name.
+func (c *client) metadataSchema(ctx context.Context, w sources.Watcher, kind string) (groups map[string]map[string]json.RawMessage, err error) {
+	err = c.gate.Do(ctx, w, c.call("/metadata/schema/"+kind, nil, func(reply *gate.Reply) error {
+		groups = nil
+		return reply.DecodeJSON(&groups)
+	}))
+	return groups, err
+}
+
+// appIDs returns the ids that parts spell.
+func appIDs(parts []string) []int64 {
+	ids := make([]int64, len(parts))
+	for i, part := range parts {
+		ids[i], _ = strconv.ParseInt(part, 10, 64)
+	}
+	return ids
+}
+
+// withinApps keeps a sweep to the apps that were read.
+func withinApps(parts []string) sources.Match {
+	if len(parts) == 0 {
+		return sources.Match{}
+	}
+	return sources.Match{Column: "appId", Values: appIDs(parts)}
+}

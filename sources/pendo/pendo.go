@@ -1,0 +1,93 @@
+// Package pendo reads Pendo's aggregation and list APIs.
+package pendo
+
+import (
+	"embed"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/gate"
+)
+
+//go:embed schemas/*.json
+var schemas embed.FS
+
+const (
+	day = 24 * time.Hour
+	// longestWindow is the most that Pendo allows an event query to span.
+	longestWindow = 30 * day
+)
+
+var regionHosts = map[string]string{
+	"us": "app.pendo.io", "us1": "us1.app.pendo.io", "eu": "app.eu.pendo.io", "jp": "app.jpn.pendo.io", "au": "app.au.pendo.io",
+}
+
+// Connector is the source of type pendo.
+var Connector = sources.Connector{
+	Type: "pendo",
+	Defaults: sources.Settings{
+		Streams:     defaultStreams(),
+		Concurrency: 3,
+		RateLimit:   sources.Rate{Calls: 10, Per: time.Second},
+		Lag:         12 * time.Hour,
+		Interval:    time.Hour,
+	},
+	Configure: configure,
+}
+
+type config struct {
+	sources.Settings
+	endpoint       *url.URL
+	key            string
+	pageLimit      int
+	backfillWindow time.Duration
+	// apps are the chosen app ids, sorted; nil is all.
+	apps      []string
+	anonymous bool
+}
+
+func configure(keys sources.Options, settings sources.Settings) sources.Opener {
+	c := config{
+		Settings:       settings,
+		endpoint:       keys.Endpoint("endpoint", "/aggregation", "/api/v1", "/api"),
+		key:            keys.Required("integration_key"),
+		pageLimit:      keys.Int("page_limit", 50_000, 1, 10_000_000),
+		backfillWindow: keys.Duration("backfill_window", day, time.Hour),
+		anonymous:      keys.Bool("anonymous_visitors", true),
+	}
+	if region := keys.Choice("region", "us", "us1", "eu", "jp", "au"); c.endpoint == nil {
+		c.endpoint = &url.URL{Scheme: "https", Host: regionHosts[region]}
+	}
+	if c.backfillWindow > longestWindow || c.backfillWindow%time.Hour != 0 {
+		keys.Reject("backfill_window", "must be whole hours, from 1h to 30d")
+	}
+	for _, text := range keys.List("app_ids") {
+		id, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			keys.Reject("app_ids", fmt.Sprintf("%.40q is not an app id, which is a whole number", text))
+		}
+		c.apps = append(c.apps, strconv.FormatInt(id, 10))
+	}
+	slices.Sort(c.apps)
+	c.apps = slices.Compact(c.apps)
+	return c.open
+}
+
+func (c config) open(env sources.Env) sources.Source {
+	api := &client{config: c, gate: gate.New("Pendo", env, c.Settings), greeting: sources.NewSlots(1, "Checking the integration key")}
+	api.gate.Hide(c.key)
+	return sources.Source{Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now}
+}
+
+func defaultStreams() (names []string) {
+	for _, stream := range new(client).streams() {
+		if stream.Name != "visitor_history" {
+			names = append(names, stream.Name)
+		}
+	}
+	return names
+}
