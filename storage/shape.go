@@ -86,6 +86,7 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err := db.index(t); err != nil {
 			return err
 		}
+		change.Columns = t.shape.names()
 		return db.defineViews(t)
 	})
 	change.Rows = t.rows
@@ -142,6 +143,14 @@ func claim(taken map[string]bool, name string) string {
 	}
 	taken[free] = true
 	return free
+}
+
+func (s *shape) names() []string {
+	names := make([]string, len(s.order))
+	for i, f := range s.order {
+		names[i] = f.column
+	}
+	return names
 }
 
 func (s *shape) quoted(field string) string { return Quote(s.fields[field].column) }

@@ -28,6 +28,8 @@ type Change struct {
 	Rows int64
 	// Swept counts the rows that were removed or marked deleted.
 	Swept int64
+	// Columns are the table's. They are given by Define, and by a Write that adds to them.
+	Columns []string
 	// NewColumns were added to a table that already existed.
 	NewColumns []string
 }

@@ -18,8 +18,12 @@ func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error
 		if err != nil {
 			return err
 		}
+		width := len(t.shape.order)
 		if change.NewColumns, err = db.extend(t, batch.Columns); err != nil {
 			return err
+		}
+		if len(t.shape.order) > width {
+			change.Columns = t.shape.names()
 		}
 		if t.Deletes != nil {
 			err = db.loadDeletions(t, batch)

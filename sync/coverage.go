@@ -60,6 +60,7 @@ func (b *bookmark) timeline() Timeline {
 		Held:        held,
 		Provisional: b.Provisional.Without(held...),
 		Expired:     b.Expired.Without(held...),
+		Again:       b.Refetch,
 		Gaps:        b.missing().Without(b.Provisional...),
 	}
 }

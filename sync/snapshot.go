@@ -47,6 +47,9 @@ type StreamStatus struct {
 	// Progress runs from 0 to 1. It is negative if unknown.
 	Progress float64
 
+	// Columns are the table's, once a pass has begun.
+	Columns []string
+
 	// Timeline is set for a windowed stream once a pass has begun.
 	Timeline Timeline
 	// Flights are the reads under way.
@@ -70,6 +73,8 @@ type Timeline struct {
 	// Held is complete. Provisional was read, but is recent enough to be read
 	// again. Expired is no longer kept by the vendor. Gaps is all the rest.
 	Held, Provisional, Expired, Gaps sources.Ranges
+	// Again is held, and due to be read once more.
+	Again sources.Ranges
 }
 
 // FlightStatus is one read under way.

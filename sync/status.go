@@ -65,7 +65,7 @@ func (w *worker) status(now time.Time) StreamStatus {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s.State, s.Loaded = w.state, w.tally.loaded
+	s.State, s.Loaded, s.Columns = w.state, w.tally.loaded, w.columns
 	if w.failure != nil {
 		s.Failure = w.failure
 	}

@@ -50,6 +50,9 @@ func (w *worker) changed(change storage.Change, aboutNewColumns string) {
 	before := w.rows.Swap(change.Rows)
 	writer := w.engine.writer
 	writer.undo = append(writer.undo, func() { w.rows.Store(before) })
+	if change.Columns != nil {
+		w.locked(func() { w.columns = change.Columns })
+	}
 	if len(change.NewColumns) > 0 {
 		w.log.Info(fmt.Sprintf("added columns %.500s; %s", strings.Join(change.NewColumns, ", "), aboutNewColumns))
 	}

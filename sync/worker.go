@@ -45,6 +45,7 @@ type worker struct {
 	tally    tally
 	backlog  int64
 	stamp    time.Time
+	columns  []string
 	misfits  map[string]bool
 }
 

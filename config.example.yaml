@@ -1,0 +1,49 @@
+# Copy this file to tapdeck.yaml and keep the sources that you use.
+# Commented keys show their defaults. ${NAME} is read from the environment.
+# Durations need a unit: ms, s, m, h, d or w.
+
+database: tapdeck.db            # relative to this file
+
+sources:
+  marketo:                      # the name prefixes the tables
+    # type: marketo             # needed only if the name is something else
+    endpoint: https://123-ABC-456.mktorest.com
+    client_id: ${MARKETO_CLIENT_ID}
+    client_secret: ${MARKETO_CLIENT_SECRET}
+    start_date: 2026-01-01      # a UTC date, an RFC 3339 time, or an age such as 90d (the default)
+    streams: [leads, activities]  # globs work; when quota is short, the first goes first
+
+    # Keys that every source takes:
+    # start_dates: {activities: 30d}  # for single streams; none by default
+    # end_date: 2026-06-30      # includes its day and bounds events only; none by default
+    # request_timeout: 5m       # of silence, however long the reply
+    # retry_delay: 1s           # doubles each time
+    # max_retries: 8            # in a row without progress
+    # concurrency: 5            # calls at once
+    # rate_limit: 100/20s       # calls in any such window
+    # lag: 10m                  # this much of the recent past is read again on every pass
+    # interval: 6h              # between passes in the app
+
+    # Marketo's own:
+    # attribution_window: 1d    # leads this old are read again, at most once a day
+    # poll_interval: 60s        # Marketo refreshes a job's status no faster
+    # max_export_days: 31
+    # export_jobs: 2            # at once, over all streams
+    # lead_fields: [email, company]        # all by default
+    # activity_types: [Visit Webpage, 12]  # names or ids; all by default
+
+  pendo:
+    region: us                  # us, us1, eu, jp or au; or endpoint: https://HOST
+    integration_key: ${PENDO_KEY}
+    start_date: 30d
+
+    # Shared keys whose defaults differ here:
+    # concurrency: 3
+    # rate_limit: 10/1s
+    # lag: 12h                  # events have been seen to arrive six hours late
+    # interval: 1h
+
+    # Pendo's own:
+    # page_limit: 50000         # rows in one reply
+    # backfill_window: 1d       # the most that one query covers
+    # app_ids: [-323232]        # all by default

@@ -1,0 +1,84 @@
+// Package cli is the command line: it wires connectors, file, engine and screen
+// together, and turns errors into messages and exit codes.
+package cli
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"tapdeck/internal/clock"
+	"tapdeck/internal/logs"
+	"tapdeck/sources"
+	"tapdeck/sources/marketo"
+	"tapdeck/sources/pendo"
+)
+
+// connectors are the values that a source's `type` can take.
+var connectors = []sources.Connector{marketo.Connector, pendo.Connector}
+
+// System is the world outside the program.
+type System struct {
+	In       io.Reader
+	Out, Err io.Writer
+	Clock    clock.Clock
+}
+
+// program is one invocation.
+type program struct {
+	System
+	configFlag, dbFlag string
+	// log goes to stderr. A command may replace it.
+	log *slog.Logger
+	// understood is set once the arguments have been accepted.
+	understood bool
+}
+
+// Run carries out a command line and returns the exit code.
+func Run(ctx context.Context, args []string, system System) int {
+	p := &program{System: system, log: slog.New(logs.NewText(system.Err, slog.LevelInfo))}
+	root := p.rootCommand()
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(system.In)
+	root.SetOut(system.Out)
+	root.SetErr(system.Err)
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !p.understood {
+		err = usagef("%v; see `%s --help`", err, command.CommandPath())
+	}
+	return p.exit(ctx, err)
+}
+
+func (p *program) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tapdeck",
+		Short: "Pull Marketo and Pendo into one SQLite file while you watch and steer",
+		Long: `Pull Marketo and Pendo into one SQLite file while you watch and steer.
+
+With no command, tapdeck opens the terminal app. Try "tapdeck demo" first:
+it needs no account.
+
+Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
+3 stopped by a daily budget, 130 interrupted.`,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { p.understood = true },
+		RunE:             func(cmd *cobra.Command, _ []string) error { return p.runApp(cmd.Context()) },
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
+	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
+	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand())
+	return root
+}
+
+func (p *program) onTerminal() bool { return isTerminal(p.In) && isTerminal(p.Out) }
+
+func isTerminal[Stream any](stream Stream) bool {
+	file, ok := any(stream).(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"tapdeck/internal/config"
+	"tapdeck/internal/demo"
+	"tapdeck/sync"
+)
+
+const demoDatabase = "tapdeck-demo.db"
+
+func (p *program) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Run the app against built-in simulators, into " + demoDatabase,
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			watched := p.onTerminal()
+			servers, err := demo.Start(p.Clock, watched)
+			if err != nil {
+				return err
+			}
+			defer servers.Close()
+			cfg, err := config.Parse([]byte(servers.Config), ".", connectors)
+			if err != nil {
+				return err
+			}
+			cfg.Database = cmp.Or(p.dbFlag, demoDatabase)
+			if watched {
+				return p.showApp(cmd.Context(), cfg)
+			}
+			return p.syncOnce(cmd.Context(), cfg, sync.Options{})
+		},
+	}
+}

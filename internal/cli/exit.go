@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"tapdeck/internal/config"
+	"tapdeck/internal/logs"
+	"tapdeck/sync"
+)
+
+// The exit codes, which scripts rely on.
+const (
+	exitComplete    = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitBudget      = 3
+	exitInterrupted = 130
+)
+
+// usageError is a mistake in what the user asked for: running it again will not help.
+type usageError struct{ error }
+
+func (u usageError) Unwrap() error { return u.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// exit writes a failing run's last line and chooses its code.
+func (p *program) exit(ctx context.Context, err error) int {
+	if err == nil {
+		return exitComplete
+	}
+	code, message := exitCode(err), strings.Join(strings.Fields(err.Error()), " ")
+	if ctx.Err() != nil {
+		code, message = exitInterrupted, "interrupted; everything stored is kept, and the next run carries on from there"
+	}
+	p.log.Log(ctx, logs.LevelCritical, message)
+	return code
+}
+
+func exitCode(err error) int {
+	_, badUsage := errors.AsType[usageError](err)
+	_, badConfig := errors.AsType[*config.Error](err)
+	incomplete, unfinished := errors.AsType[*sync.Incomplete](err)
+	switch {
+	case badUsage || badConfig || errors.Is(err, config.ErrNoConfig):
+		return exitUsage
+	case unfinished && len(incomplete.Failed) == 0:
+		return exitBudget
+	default:
+		return exitFailed
+	}
+}

@@ -1,0 +1,130 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/lipgloss"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/sync"
+)
+
+const stateWidth, percentWidth, countWidth, etaWidth = 9, 5, 8, 10
+
+// streamTable lays out one line for each stream. The bar takes the room that is left.
+type streamTable struct{ nameWidth, barWidth int }
+
+func newStreamTable(streams []sync.StreamStatus, width int) streamTable {
+	t := streamTable{nameWidth: len("STREAM")}
+	for _, s := range streams {
+		t.nameWidth = max(t.nameWidth, min(len(s.Name), width/3))
+	}
+	t.barWidth = width - len("   ") - t.nameWidth - 1 - stateWidth - percentWidth - 2*countWidth - etaWidth - 1
+	return t
+}
+
+// header dates the bars by the selected stream's range.
+func (t streamTable) header(selected sync.StreamStatus, f frame) string {
+	axis := "PROGRESS"
+	if wanted := selected.Timeline.Wanted; !wanted.Empty() {
+		date := func(t time.Time) string {
+			if f.Now.Sub(t) > 330*24*time.Hour {
+				return t.Format("Jan 2006")
+			}
+			return t.Format("Jan 2")
+		}
+		from, to := strings.ToUpper(date(wanted.From)), "NOW"
+		if f.Now.Sub(wanted.To) > 24*time.Hour {
+			to = strings.ToUpper(date(wanted.To))
+		}
+		axis = from + " " + strings.Repeat("─", max(t.barWidth-len(from)-len(to)-2, 1)) + " " + to
+	}
+	return faint.Render("   " + left("STREAM", t.nameWidth+1) + left("STATE", stateWidth) + left(axis, t.barWidth+percentWidth) +
+		right("ROWS", countWidth) + right("ROWS/S", countWidth) + right("ETA", etaWidth))
+}
+
+func (t streamTable) row(s sync.StreamStatus, f frame, selected bool) string {
+	name, percent, rate := left(show.Clean(s.Name), t.nameWidth), "", "-"
+	if selected {
+		name = bold.Render(name)
+	}
+	if s.Progress >= 0 {
+		percent = fmt.Sprintf("%d%%", int(s.Progress*100))
+	}
+	if s.RowsPerSecond >= 1 {
+		rate = show.Count(int64(s.RowsPerSecond))
+	}
+	style := stateStyle(s.State)
+	return marker(selected) + name + " " + style.Render(left(string(s.State), stateWidth)+timelineBar(s, t.barWidth)) +
+		right(percent, percentWidth) + right(show.Count(s.Rows), countWidth) + right(rate, countWidth) + right(eta(s, f.Now), etaWidth)
+}
+
+func stateStyle(state sync.State) lipgloss.Style {
+	switch state {
+	case sync.Done:
+		return good
+	case sync.Failed:
+		return alarm
+	case sync.Waiting:
+		return warning
+	case sync.Syncing, sync.Backfilling, sync.Starting:
+		return busy
+	default:
+		return faint
+	}
+}
+
+func eta(s sync.StreamStatus, now time.Time) string {
+	switch left := s.ETA.Sub(now); {
+	case !working(s) && s.State != sync.Waiting:
+		return "-"
+	case s.ETA.IsZero():
+		return "unknown"
+	case left < time.Hour:
+		return show.Until(s.ETA, now)
+	default:
+		return show.Moment(s.ETA, now)
+	}
+}
+
+// timelineBar draws a cell as held only if nothing in it is missing, so no gap is too small to see.
+func timelineBar(s sync.StreamStatus, width int) string {
+	wanted := s.Timeline.Wanted
+	if wanted.Empty() {
+		if s.Progress < 0 && len(s.Flights) > 0 {
+			return strings.Repeat("▒", width)
+		}
+		return gauge(s.Progress, width)
+	}
+	var flying sources.Ranges
+	for _, flight := range s.Flights {
+		flying = append(flying, flight.Window)
+	}
+	bar := []rune(strings.Repeat("█", width))
+	cellOf := func(t time.Time) int {
+		return min(int(t.Sub(wanted.From).Seconds()/wanted.Length().Seconds()*float64(width)), width-1)
+	}
+	paint := func(ranges sources.Ranges, r rune) {
+		for _, painted := range ranges {
+			if painted = painted.Intersect(wanted); painted.Empty() {
+				continue
+			}
+			for cell := cellOf(painted.From); cell <= cellOf(painted.To.Add(-time.Millisecond)); cell++ {
+				bar[cell] = r
+			}
+		}
+	}
+	paint(s.Timeline.Expired, '×')
+	paint(s.Timeline.Gaps, '░')
+	paint(s.Timeline.Again, '░')
+	paint(flying, '▒')
+	return string(bar)
+}
+
+func gauge(fraction float64, width int) string {
+	full := int(min(max(fraction, 0), 1) * float64(width))
+	return strings.Repeat("█", full) + strings.Repeat("░", width-full)
+}

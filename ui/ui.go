@@ -1,0 +1,52 @@
+// Package ui is the terminal app. It draws snapshots of the engine, which it
+// pulls on a timer, and turns keys into the engine's commands.
+package ui
+
+import (
+	"context"
+	"errors"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"tapdeck/internal/logs"
+	"tapdeck/internal/ring"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/noquery"
+)
+
+func init() { noquery.Restore() }
+
+// framesPerSecond answers a key at once, and lets an idle app sleep.
+const framesPerSecond = 25
+
+// Engine is what the screen watches and steers. No method may block.
+type Engine interface {
+	Snapshot() sync.Snapshot
+	Pause(stream string)
+	Resume(stream string)
+	Retry(stream string)
+	RestartBackfill(stream string)
+	SyncNow(stream string)
+}
+
+// Options is what the app shows.
+type Options struct {
+	Engine Engine
+	Logs   *ring.Ring[logs.Entry]
+	// Database is the file's path, and Size its size in bytes.
+	Database string
+	Size     func() int64
+}
+
+// Run shows the app until the user quits or ctx ends, and restores the terminal.
+func Run(ctx context.Context, options Options) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	program := tea.NewProgram(New(ctx, options), tea.WithAltScreen(), tea.WithMouseCellMotion(),
+		tea.WithFPS(framesPerSecond), tea.WithContext(ctx), tea.WithoutSignalHandler())
+	_, err := program.Run()
+	if ctx.Err() != nil && errors.Is(err, tea.ErrProgramKilled) {
+		return nil
+	}
+	return err
+}
