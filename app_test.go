@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -67,6 +68,9 @@ func TestSteeringOnARealTerminal(t *testing.T) {
 	app := startOnTerminal(t, dir)
 	rig.Eventually(t, "three queries hang", allHang)
 	app.await(stream, "backfill", "%")
+	if strings.Contains(app.drawn(), "\x1b]11;?") {
+		t.Error("the app asked for the background colour, which a terminal need not answer")
+	}
 	app.press("p")
 	app.await(stream, "paused", "%")
 	rig.Eventually(t, "the pause ends the queries", func() bool { return pendo.hanging.Load() == 0 })

@@ -26,7 +26,7 @@ type BudgetSpent struct {
 func (b *BudgetSpent) Error() string { return b.Reason }
 
 var (
-	// ErrWindowTooLarge, wrapped in a read's error, asks for the window again
+	// ErrWindowTooLarge asks, wrapped in a read's error, for the window again
 	// in halves. The error fails the stream if the window cannot shrink.
 	ErrWindowTooLarge = errors.New("window too large")
 	// ErrPlanOutdated asks for Prepare again, and drops the window's position.

@@ -96,6 +96,8 @@ type Watcher interface {
 	Stream() string
 	// Log carries the stream, lane and window.
 	Log() *slog.Logger
+	// Tag adds one more key to the log from now on, such as an export's id, in place of the last.
+	Tag(key, value string)
 	// Phase names what the read does from now on: queued, download, load.
 	Phase(name string)
 	// Progress reports how much of the phase is done, in any unit.

@@ -71,7 +71,7 @@ func (l *loader) run(table, sql, asOf string) (int64, error) {
 		C.sqlite3_finalize(p.statement)
 		delete(l.statements, table)
 		var statement *C.sqlite3_stmt
-		if status := C.sqlite3_prepare_v2(l.db, cText(sql), C.int(len(sql)), &statement, nil); status != 0 {
+		if status := C.sqlite3_prepare_v2(l.db, cText(sql), C.int(len(sql)), &statement, nil); status != 0 { //nolint:gocritic // It misreads the code that cgo generates.
 			return 0, l.failure(status)
 		}
 		p = prepared{sql, statement}

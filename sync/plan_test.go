@@ -27,7 +27,7 @@ func TestIncrementalGoesFirstThenBackfillNewestFirst(t *testing.T) {
 func TestLaterPassesReadOnlyWhatIsMissing(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
 	toy.MustSync()
-	toy.takeTasks("a")
+	toy.takeTasks()
 
 	toy.clock.Advance(3*time.Hour + 400*time.Millisecond)
 	toy.MustSync()
@@ -61,7 +61,7 @@ func TestWiderSelectionReadsOnlyTheAddition(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
 	toy.plan.Parts = []string{"1"}
 	toy.MustSync()
-	toy.takeTasks("a")
+	toy.takeTasks()
 
 	toy.plan.Parts = []string{"1", "2"}
 	toy.MustSync()
@@ -77,7 +77,7 @@ func TestLookbackComesAtMostOnceADay(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
 	toy.plan.Lookback, toy.plan.Windows.Longest = 10*time.Hour, 9*day
 	toy.MustSync()
-	toy.takeTasks("a")
+	toy.takeTasks()
 	for _, want := range []string{"incremental -12..12", "incremental 10..24", "incremental 2..36"} {
 		toy.clock.Advance(12 * time.Hour)
 		toy.MustSync()
@@ -121,7 +121,7 @@ func TestExpiredRangesAreNeitherHeldNorAskedForAgain(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
 	toy.outcome = func(sources.Task) sources.Outcome { return sources.Outcome{KeptFrom: hours(-10, 0).From} }
 	toy.MustSync()
-	toy.takeTasks("a")
+	toy.takeTasks()
 	wantRanges(t, "coverage", toy.Coverage("toy_a"), hours(-10, -2))
 	wantRanges(t, "expired", toy.Status("toy_a").Timeline.Expired, hours(-26, -10))
 	toy.MustSync()
@@ -141,7 +141,7 @@ func TestInterruptedWindowVouchesOnlyForItsOwnBounds(t *testing.T) {
 	if err := toy.Sync(); err == nil || !strings.Contains(err.Error(), "toy_a failed: connection lost") {
 		t.Fatalf("err = %v", err)
 	}
-	toy.takeTasks("a")
+	toy.takeTasks()
 	toy.clock.Advance(10 * time.Hour)
 	toy.MustSync()
 	toy.wantReads("incremental -8..0 resumed", "incremental -8..10")
@@ -203,7 +203,7 @@ func TestReadAllAgainFinishesOneRoundBeforeTheNext(t *testing.T) {
 	toy := newToy(t, "start_date: 50h")
 	toy.plan.ReadAllAgain = true
 	toy.MustSync()
-	toy.takeTasks("a")
+	toy.takeTasks()
 	toy.before = func(_ context.Context, _ string, task sources.Task) error {
 		if task.Window.From.Equal(hours(-50, 0).From) {
 			return errors.New("refused")

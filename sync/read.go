@@ -65,7 +65,7 @@ func (r *read) run(ctx context.Context, task sources.Task) {
 func (r *read) logLoaded() {
 	var phases []any
 	r.worker.locked(func() { phases = r.spent.attrs() })
-	r.log.Info(fmt.Sprintf("loaded %s rows", humanize.Comma(r.rows.Load())), phases...)
+	r.Log().Info(fmt.Sprintf("loaded %s rows", humanize.Comma(r.rows.Load())), phases...)
 }
 
 // stamp is first called after a reply, when the server's time is known.
@@ -123,7 +123,7 @@ func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
 			if w.stream.Entity {
 				fate = "marked deleted"
 			}
-			r.log.Info(fmt.Sprintf("%s %s rows that the source no longer has", fate, humanize.Comma(change.Swept)))
+			r.Log().Info(fmt.Sprintf("%s %s rows that the source no longer has", fate, humanize.Comma(change.Swept)))
 		}
 		return nil
 	})

@@ -39,7 +39,7 @@ func TestPauseKeepsThePositionAndSurvivesARestart(t *testing.T) {
 	}
 	app.Pause("toy_a")
 	app.quit()
-	toy.takeTasks("a")
+	toy.takeTasks()
 	stall.Store(false)
 
 	app = toy.startApp()
@@ -70,7 +70,7 @@ func TestRestartBackfillKeepsRowsAndAbandonsWorkInFlight(t *testing.T) {
 	app.Pause("toy_a")
 	app.RestartBackfill("toy_a")
 	app.quit()
-	toy.takeTasks("a")
+	toy.takeTasks()
 	wantRanges(t, "coverage", toy.Coverage("toy_a"))
 	toy.wantRows("toy_a", hours(-26, -21), hours(-2, 0))
 

@@ -142,12 +142,12 @@ func (toy *toy) read(ctx context.Context, name string, columns []sources.Column,
 	return rows.Flush(ctx)
 }
 
-// takeTasks returns the stream's reads since the last call.
-func (toy *toy) takeTasks(stream string) []sources.Task {
+// takeTasks returns the reads of stream a since the last call.
+func (toy *toy) takeTasks() []sources.Task {
 	toy.mu.Lock()
 	defer toy.mu.Unlock()
-	tasks := toy.tasks[stream]
-	delete(toy.tasks, stream)
+	tasks := toy.tasks["a"]
+	delete(toy.tasks, "a")
 	return tasks
 }
 
@@ -155,7 +155,7 @@ func (toy *toy) takeTasks(stream string) []sources.Task {
 func (toy *toy) wantReads(want ...string) {
 	toy.t.Helper()
 	var got []string
-	for _, task := range toy.takeTasks("a") {
+	for _, task := range toy.takeTasks() {
 		text := fmt.Sprintf("%s %g..%g", task.Lane, task.Window.From.Sub(t0).Hours(), task.Window.To.Sub(t0).Hours())
 		if task.Parts != nil {
 			text += fmt.Sprint(" ", task.Parts)

@@ -1,9 +1,11 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"tapdeck/sources"
@@ -13,6 +15,7 @@ import (
 type watcher struct {
 	worker *worker
 	log    *slog.Logger
+	tagged atomic.Pointer[slog.Logger]
 
 	phase       string
 	phaseSince  time.Time
@@ -25,7 +28,9 @@ type watcher struct {
 }
 
 func (a *watcher) Stream() string    { return a.worker.name }
-func (a *watcher) Log() *slog.Logger { return a.log }
+func (a *watcher) Log() *slog.Logger { return cmp.Or(a.tagged.Load(), a.log) }
+
+func (a *watcher) Tag(key, value string) { a.tagged.Store(a.log.With(key, value)) }
 
 func (a *watcher) Phase(name string) {
 	now := a.worker.now()

@@ -198,7 +198,7 @@ func (p *windowedPass) land(r *read) error {
 		return nil
 	case errors.Is(err, sources.ErrWindowTooLarge):
 		if p.sizer.shrink(f.Window.Length()) {
-			r.log.Warn(fmt.Sprintf("%v; trying windows of %s", err, p.sizer.limit().Truncate(p.sizer.Align)))
+			r.Log().Warn(fmt.Sprintf("%v; trying windows of %s", err, p.sizer.limit().Truncate(p.sizer.Align)))
 			err = nil
 		}
 	case errors.Is(err, sources.ErrPlanOutdated) && p.replans < mostReplans:
@@ -220,7 +220,7 @@ func (p *windowedPass) landed(r *read) {
 	p.locked(func() { p.tally.landed(now) })
 	r.logLoaded()
 	if expired := f.Vouches.Until(r.outcome.KeptFrom); !expired.Empty() {
-		r.log.Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
+		r.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
 	}
 }
 

@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,9 @@ type logPane struct {
 }
 
 var logLevels = []slog.Level{slog.LevelInfo, slog.LevelWarn, slog.LevelError, slog.LevelDebug}
+
+// fullTime is shortened in the pane; enter shows it whole.
+var fullTime = regexp.MustCompile(`\d{4}-(\d\d-\d\d)T(\d\d:\d\d):\d\dZ`)
 
 func (p *logPane) nextLevel() {
 	p.level = logLevels[(slices.Index(logLevels, p.level)+1)%len(logLevels)]
@@ -62,7 +66,7 @@ func (p *logPane) draw(f frame, selected string, focused bool, width, height int
 			levelStyle(e.Level).Render(left(logs.LevelName(e.Level), 5)) + " "
 		text := clip(strings.TrimSpace(e.Stream+"  "+e.Message), width-cells(head))
 		if room := width - cells(head) - cells(text) - 2; room > 1 {
-			text += "  " + faint.Render(clip(e.Context, room))
+			text += "  " + faint.Render(clip(fullTime.ReplaceAllString(e.Context, "$1 $2"), room))
 		}
 		lines = append(lines, head+text)
 	}

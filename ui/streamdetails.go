@@ -19,7 +19,7 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 	case s.State == sync.Failed:
 		const mostForCause = 2
 		cause := wrap(sentence(s.Failure.What), lead, width)
-		lines = append(styled(alarm, cause[:min(len(cause), mostForCause)]), wrap(sentence(s.Failure.Next)+" Press r to retry.", lead, width)...)
+		lines = append(styled(alarm, cause[:min(len(cause), mostForCause)]), wrap(sentence(strings.Replace(s.Failure.Next, "retry", "retry (r)", 1)), lead, width)...)
 	case s.State == sync.Paused:
 		lines = wrap("Paused: it makes no requests, even after a restart. Press p to resume.", lead, width)
 	case s.State == sync.Done:
@@ -66,7 +66,7 @@ func restingText(s sync.StreamStatus, now time.Time) string {
 func waitText(w sources.Wait, now time.Time) string {
 	switch {
 	case w.Until.IsZero():
-		return w.Reason + ". Goes on when that ends."
+		return w.Reason + "."
 	case w.Until.Sub(now) > 5*time.Minute:
 		return fmt.Sprintf("%s. Resumes in %s, at %s.", w.Reason, show.Until(w.Until, now), show.Moment(w.Until, now))
 	default:

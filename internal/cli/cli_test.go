@@ -17,12 +17,12 @@ import (
 
 func TestSyncThenStatus(t *testing.T) {
 	d := newDesk(t)
-	wantWords(t, d.run("sync").succeeds().errors, "POST "+d.url+"/api/v1/aggregation", "sync complete")
+	rig.WantWords(t, d.run("sync").succeeds().errors, "POST "+d.url+"/api/v1/aggregation", "sync complete")
 	rows := len(d.pendo.Truth(pendosim.GuideEvents))
 
 	// Status needs neither the network nor the credentials.
 	d.configure(strings.Replace(d.pendoConfig(), pendosim.IntegrationKey, "${TAPDECK_TEST_UNSET}", 1))
-	wantWords(t, d.run("status").succeeds().out, fmt.Sprintf("pendo_guide_events: done, %d rows", rows), "2026-03-16T12:00:00Z to 2026-03-20T00:00:00Z")
+	rig.WantWords(t, d.run("status").succeeds().out, fmt.Sprintf("pendo_guide_events: done, %d rows", rows), "2026-03-16T12:00:00Z to 2026-03-20T00:00:00Z")
 
 	var report struct {
 		Streams []struct {
@@ -43,7 +43,7 @@ func TestFailureShowsInStatusWithItsGap(t *testing.T) {
 	d := newDesk(t)
 	d.pendo.Inject(pendosim.Fault{Match: "aggregation", Kind: pendosim.ServerError, Skip: 2, Times: pendosim.Always})
 	d.run("sync").fails(1, "pendo_guide_events failed", "HTTP 502")
-	wantWords(t, d.run("status").succeeds().out, "failed", "gap", "last error", "HTTP 502")
+	rig.WantWords(t, d.run("status").succeeds().out, "failed", "gap", "last error", "HTTP 502")
 }
 
 func TestJSONLog(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 	"tapdeck/internal/cli"
 	"tapdeck/internal/clock/clocktest"
+	"tapdeck/internal/rig"
 	pendosim "tapdeck/sources/pendo/sim"
 )
 
@@ -89,16 +90,7 @@ func (r result) fails(code int, words ...string) {
 	if r.code != code || !strings.HasPrefix(r.lastLine(), "CRITICAL") {
 		r.t.Fatalf("exit %d, want %d and a CRITICAL last line:\n%s", r.code, code, r.errors)
 	}
-	wantWords(r.t, r.lastLine(), words...)
-}
-
-func wantWords(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q is missing from:\n%s", word, text)
-		}
-	}
+	rig.WantWords(r.t, r.lastLine(), words...)
 }
 
 type sharedBuffer struct {

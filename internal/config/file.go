@@ -97,7 +97,7 @@ func (d *document) Decode(data []byte, into map[string]any) error {
 	}
 	top := root.Content[0]
 	if top.Kind != yaml.MappingNode {
-		return errors.New("it should hold keys such as sources:")
+		return errors.New("it should hold keys, such as sources")
 	}
 	keepAsText(top)
 	for pair := range slices.Chunk(top.Content, 2) {

@@ -3,6 +3,7 @@ package rig
 import (
 	"database/sql"
 	"fmt"
+	"net/url"
 	"testing"
 	"time"
 
@@ -20,7 +21,7 @@ func Query(tb testing.TB, path, query string, args ...any) (columns []string, ro
 			tb.Fatalf("%s: %v", query, err)
 		}
 	}
-	db, err := sql.Open("sqlite3", "file:"+path+"?mode=rw")
+	db, err := sql.Open("sqlite3", (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw"}).String())
 	must(err)
 	defer func() { must(db.Close()) }()
 	result, err := db.QueryContext(tb.Context(), query, args...)

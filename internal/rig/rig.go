@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 	gosync "sync"
@@ -116,4 +117,14 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.buffer.Write(p)
+}
+
+// Streams lists a connector's streams. The keys are those that it requires.
+func Streams(tb testing.TB, connector sources.Connector, keys string) []sources.Stream {
+	tb.Helper()
+	cfg, err := config.Parse(fmt.Appendf(nil, "sources: {%s: {%s}}", connector.Type, keys), ".", []sources.Connector{connector})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return cfg.Sources[0].Open(sources.Env{}).Streams
 }

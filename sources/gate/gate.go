@@ -51,8 +51,8 @@ func New(vendor string, env sources.Env, settings sources.Settings) *Gate {
 		settings: settings,
 		clock:    env.Clock,
 		client:   &http.Client{Transport: transport, CheckRedirect: stayOnHost},
-		calls:    sources.NewSlots(settings.Concurrency, "As many calls as concurrency allows are under way"),
-		reads:    sources.NewSlots(settings.Concurrency, "As many windows as concurrency allows are being read"),
+		calls:    sources.NewSlots(settings.Concurrency, "Waiting for another call to finish, as concurrency demands"),
+		reads:    sources.NewSlots(settings.Concurrency, "Waiting for another window to finish, as concurrency demands"),
 		pacer:    pacer{rate: settings.RateLimit},
 		hold: hold{
 			probe:  sources.NewSlots(1, "One call is testing whether "+vendor+" accepts calls again"),

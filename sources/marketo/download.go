@@ -105,7 +105,7 @@ func (x *exporter) receive(reply *gate.Reply, r request, j job, file *spool) err
 	case code == http.StatusPartialContent && resumes:
 	case code == http.StatusPartialContent || code == http.StatusRequestedRangeNotSatisfiable:
 		file.startOver()
-		return gate.Passing(errors.New(vendor + " could not resume the download"))
+		return gate.Passing(errors.New("the download could not be resumed"))
 	case code != http.StatusOK || startsAsJSON(body):
 		reply.Body = io.NopCloser(body)
 		if _, err := decode[job](x.client, reply, r); err != nil {

@@ -103,7 +103,8 @@ func (x *exporter) attempt(ctx context.Context) (int64, error) {
 func (x *exporter) start(ctx context.Context) (job, error) {
 	w := x.task.Watcher
 	if x.id != "" {
-		w.Log().Info("resuming a saved export", "export", x.id)
+		w.Tag("export", x.id)
+		w.Log().Info("resuming a saved export")
 		return x.poll(ctx)
 	}
 	if err := x.reserve(ctx); err != nil {
@@ -120,7 +121,8 @@ func (x *exporter) start(ctx context.Context) (job, error) {
 		return j, err
 	}
 	x.id, j.Status = j.ID, created
-	w.Log().Info("export created", "export", j.ID)
+	w.Tag("export", j.ID)
+	w.Log().Info("export created")
 	return j, x.save(j.ID)
 }
 

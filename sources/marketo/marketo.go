@@ -3,6 +3,7 @@ package marketo
 
 import (
 	"embed"
+	"fmt"
 	"net/url"
 	"time"
 
@@ -91,7 +92,7 @@ func (c config) open(env sources.Env) sources.Source {
 	api := &client{
 		config: c, Env: env,
 		gate: gate.New(vendor, env, c.Settings),
-		jobs: sources.NewSlots(c.exportJobs, "As many exports as export_jobs allows are under way"),
+		jobs: sources.NewSlots(c.exportJobs, fmt.Sprintf("Waiting for another export to finish (export_jobs is %d)", c.exportJobs)),
 	}
 	api.token.turn = sources.NewSlots(1, "Signing in to Marketo")
 	api.calls.turn = sources.NewSlots(1, "Reading today's API usage")

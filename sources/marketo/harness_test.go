@@ -1,0 +1,154 @@
+package marketo_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"tapdeck/internal/clock/clocktest"
+	"tapdeck/internal/rig"
+	"tapdeck/sources"
+	"tapdeck/sources/marketo"
+	"tapdeck/sources/marketo/sim"
+)
+
+const day = 24 * time.Hour
+
+// t0 is 07:00 Central, so a test has 17 hours until the quotas reset.
+var t0 = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
+
+// account is a simulated account and a file that syncs from it.
+type account struct {
+	*rig.Rig
+	*sim.Server
+	tb    testing.TB
+	clock *clocktest.Fake
+	url   string
+}
+
+func days(n int) sim.Spec {
+	return sim.Spec{From: t0.AddDate(0, 0, -n), To: t0.Add(-time.Second), Awkward: true}
+}
+
+func newAccount(tb testing.TB, options sim.Options, data *sim.Data, keys string) *account {
+	a := &account{tb: tb, clock: clocktest.New(t0).SkipWaits(tb, 30*time.Minute)}
+	options.Clock = a.clock
+	a.Server = sim.New(options, data)
+	server := httptest.NewServer(a.Server)
+	tb.Cleanup(server.Close)
+	tb.Cleanup(a.Close)
+	a.Rig, a.url = rig.New(tb, a.clock, marketo.Connector), server.URL
+	a.set(keys)
+	return a
+}
+
+// small is an account of five days that syncs one stream.
+func small(tb testing.TB, options sim.Options, stream string) *account {
+	return newAccount(tb, options, sim.Generate(days(5)), "start_date: 6d, streams: "+stream)
+}
+
+func (a *account) set(keys string) {
+	a.Configure(fmt.Sprintf("sources: {marketo: {endpoint: %q, client_id: %s, client_secret: %q, %s}}", a.url, sim.ClientID, sim.ClientSecret, keys))
+}
+
+// stored is a simulator's value as the file should have it.
+func stored(value any) any {
+	switch v := value.(type) {
+	case sim.Spelled:
+		return stored(v.Value)
+	case time.Time:
+		return v.UTC().Format(time.RFC3339)
+	case bool:
+		return map[bool]int64{false: 0, true: 1}[v]
+	case float64:
+		if v == math.Trunc(v) {
+			return int64(v)
+		}
+		return v
+	case nil, string, int64:
+		return v
+	default:
+		text, _ := json.Marshal(v)
+		return string(text)
+	}
+}
+
+func storedRow(record sim.Record) rig.Row {
+	row := rig.Row{}
+	for field, value := range record {
+		if value = stored(value); value != nil {
+			row[field] = value
+		}
+	}
+	return row
+}
+
+// truth is what a stream should hold of a range of time.
+func (a *account) truth(stream string, within sources.Range) (rows []rig.Row) {
+	add := func(at time.Time, record sim.Record) {
+		if !at.Before(within.From) && at.Before(within.To) {
+			rows = append(rows, storedRow(record))
+		}
+	}
+	a.Edit(func(d *sim.Data) {
+		switch stream {
+		case "leads":
+			for _, lead := range d.Leads {
+				add(lead.Changed, lead.Record)
+			}
+		case "activities":
+			for _, activity := range d.Activities {
+				if activity.Type != 37 {
+					add(activity.At, activity.Record())
+				}
+			}
+		}
+	})
+	return rows
+}
+
+var always = sources.Range{To: t0.AddDate(100, 0, 0)}
+
+func (a *account) wantExact(streams ...string) {
+	a.tb.Helper()
+	for _, stream := range streams {
+		a.WantRows("marketo_"+stream, a.truth(stream, always))
+	}
+}
+
+// wantHonestCoverage fails if the file claims a range and lacks a row of it.
+func (a *account) wantHonestCoverage(stream, key string) {
+	a.tb.Helper()
+	have := map[any]bool{}
+	for _, row := range a.Rows("marketo_" + stream) {
+		have[row[key]] = true
+	}
+	for _, claimed := range a.Coverage("marketo_" + stream) {
+		for _, row := range a.truth(stream, claimed) {
+			if !have[row[key]] {
+				a.tb.Fatalf("%s claims %s and lacks %v", stream, claimed, row[key])
+			}
+		}
+	}
+}
+
+// windows lists exports as days from t0, such as "updatedAt -6..-1".
+func windows(exports []sim.Export) string {
+	var list []string
+	for _, e := range exports {
+		list = append(list, fmt.Sprintf("%s %.0f..%.0f", e.Filter, math.Round(e.From.Sub(t0).Hours()/24), math.Round(e.To.Sub(t0).Hours()/24)))
+	}
+	return strings.ReplaceAll(strings.Join(list, ", "), "-0", "0")
+}
+
+// allStreams names every declared stream, and the simulator's custom object.
+func allStreams(tb testing.TB) (names []string) {
+	for _, stream := range rig.Streams(tb, marketo.Connector, "endpoint: localhost, client_id: any, client_secret: any") {
+		names = append(names, strings.Replace(stream.Name, "*", "product_licence_c", 1))
+	}
+	return names
+}

@@ -1,0 +1,127 @@
+package pendo_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"tapdeck/internal/clock/clocktest"
+	"tapdeck/internal/rig"
+	"tapdeck/sources"
+	"tapdeck/sources/pendo"
+	"tapdeck/sources/pendo/sim"
+)
+
+var t0 = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
+
+// subscription is a simulated subscription and a file that syncs from it.
+type subscription struct {
+	*rig.Rig
+	*sim.Server
+	tb    testing.TB
+	clock *clocktest.Fake
+	url   string
+}
+
+func days(n int) sim.Spec {
+	return sim.Spec{From: t0.AddDate(0, 0, -n), To: t0.Add(-time.Hour), EventsPerDay: 40, Visitors: 12, TieSize: 7, Awkward: true}
+}
+
+func newSubscription(tb testing.TB, options sim.Options, data *sim.Data, keys string) *subscription {
+	s := &subscription{tb: tb, clock: clocktest.New(t0).SkipWaits(tb, 10*time.Minute)}
+	options.Clock = s.clock
+	s.Server = sim.New(options, data)
+	server := httptest.NewServer(s.Server)
+	tb.Cleanup(server.Close)
+	tb.Cleanup(s.Close)
+	s.Rig, s.url = rig.New(tb, s.clock, pendo.Connector), server.URL
+	s.set(keys)
+	return s
+}
+
+func (s *subscription) set(keys string) {
+	s.Configure(fmt.Sprintf("sources: {pendo: {endpoint: %q, integration_key: %s, rate_limit: 1000/s, %s}}", s.url+"/api/v1/", sim.IntegrationKey, keys))
+}
+
+// simNames are the simulator's names for the streams that it holds as they are.
+var simNames = map[string]string{
+	"guide_events": sim.GuideEvents,
+}
+
+var timeFields = strings.Fields(`guideTimestamp browserTime hour firstTime lastTime createdAt lastUpdatedAt ts lastTs
+	metadata.auto.firstvisit metadata.auto.lastvisit metadata.auto.lastupdated`)
+
+// flatten puts a simulator's value into a row as the file should have it.
+func flatten(row rig.Row, field string, value any) {
+	switch v := value.(type) {
+	case nil:
+	case string:
+		row[field] = v
+	case bool:
+		row[field] = map[bool]int64{false: 0, true: 1}[v]
+	case json.Number:
+		if n, err := v.Int64(); err != nil {
+			row[field], _ = v.Float64()
+		} else if row[field] = n; slices.Contains(timeFields, field) {
+			row[field] = time.UnixMilli(n).UTC().Format("2006-01-02T15:04:05.000Z")
+		}
+	default:
+		if members, isObject := v.(map[string]any); isObject && strings.HasPrefix(field, "metadata") && strings.Count(field, ".") < 2 {
+			for name, member := range members {
+				flatten(row, field+"."+name, member)
+			}
+			return
+		}
+		text, _ := json.Marshal(v)
+		row[field] = string(text)
+	}
+}
+
+func storedRows(records []sim.Record) (rows []rig.Row) {
+	for _, record := range records {
+		row := rig.Row{}
+		for field, value := range record {
+			flatten(row, field, value)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (s *subscription) wantExact(streams ...string) {
+	s.tb.Helper()
+	for _, stream := range streams {
+		s.WantRows("pendo_"+stream, storedRows(s.Truth(simNames[stream])))
+	}
+}
+
+// wantHonestCoverage fails if the file claims a range and differs from the source in it.
+func (s *subscription) wantHonestCoverage(stream, timeField string) {
+	s.tb.Helper()
+	for _, claimed := range s.Coverage("pendo_" + stream) {
+		outside := func(row rig.Row) bool {
+			at, _ := sources.ParseTime(fmt.Append(nil, row[timeField]))
+			return at.Before(claimed.From) || !at.Before(claimed.To)
+		}
+		got, want := slices.DeleteFunc(s.Rows("pendo_"+stream), outside), slices.DeleteFunc(storedRows(s.Truth(simNames[stream])), outside)
+		if difference := rig.Difference(got, want); difference != "" {
+			s.tb.Fatalf("%s claims %s, and there has %s", stream, claimed, difference)
+		}
+	}
+}
+
+// queried lists the ranges of the event queries from the nth request on, in hours from t0.
+func (s *subscription) queried(from int) string {
+	var list []string
+	hours := func(ms int64) float64 { return time.UnixMilli(ms).Sub(t0).Round(time.Hour).Hours() }
+	for _, r := range s.Requests()[from:] {
+		if r.Last != 0 {
+			list = append(list, fmt.Sprintf("%g..%g", hours(r.First), hours(r.Last)))
+		}
+	}
+	return strings.Join(list, " ")
+}

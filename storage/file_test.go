@@ -1,0 +1,81 @@
+package storage_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"tapdeck/internal/rig"
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+func TestANewFileIsPrivateAndInWAL(t *testing.T) {
+	f := newFile(t, things)
+	f.want("SELECT * FROM pragma_journal_mode, pragma_user_version", "[[wal 1]]")
+	for _, suffix := range []string{"", "-wal"} {
+		if info, err := os.Stat(f.path + suffix); err != nil || info.Mode().Perm() != 0o600 {
+			t.Errorf("%q: %v, %v", suffix, info, err)
+		}
+	}
+	must(t, f.Close())
+	if left, _ := os.ReadDir(filepath.Dir(f.path)); len(left) != 1 {
+		t.Errorf("closing left %v", left)
+	}
+}
+
+func TestASecondWriterIsRefusedEvenThroughALink(t *testing.T) {
+	f := newFile(t, things)
+	link := filepath.Join(t.TempDir(), "link.db")
+	must(t, os.Symlink(f.path, link))
+	for _, path := range []string{f.path, link} {
+		if _, err := storage.Open(path); !errors.Is(err, storage.ErrUnavailable) {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+	f.put(1, `{"id":1}`)
+}
+
+func TestOtherFilesAreRefusedUntouched(t *testing.T) {
+	newer := newFile(t, things)
+	must(t, newer.Close())
+	rig.Query(t, newer.path, "PRAGMA user_version = 99")
+	foreign, text := filepath.Join(t.TempDir(), "foreign.db"), filepath.Join(t.TempDir(), "notes.txt")
+	must(t, os.WriteFile(foreign, nil, 0o600))
+	rig.Query(t, foreign, "CREATE TABLE mine (x)")
+	must(t, os.WriteFile(text, bytes.Repeat([]byte("notes\n"), 99), 0o600))
+
+	for path, words := range map[string]string{newer.path: "version 99", foreign: "not a tapdeck database", text: "not a tapdeck database"} {
+		before, _ := os.ReadFile(path)
+		_, err := storage.Open(path)
+		wantError(t, err, path, words)
+		_, err = storage.Inspect(path)
+		wantError(t, err, path, words)
+		if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
+			t.Errorf("%s was changed", path)
+		}
+	}
+}
+
+func TestASourceKeepsItsHostOnceItHasRows(t *testing.T) {
+	f := newFile(t, things)
+	must(t, f.Bind("s", "mistyped.example"))
+	must(t, f.Bind("s", "one.example"))
+	must(t, f.Save(storage.Bookmark{Stream: "s_things", Source: "s", State: []byte("{}")}))
+	f.put(1, `{"id":1}`)
+	must(t, f.Bind("s", "ONE.example"))
+	wantError(t, f.Bind("s", "two.example"), "one.example", "two.example")
+}
+
+func TestADroppedTableLosesItsCoverage(t *testing.T) {
+	f := newFile(t, things)
+	must(t, f.Save(storage.Bookmark{Stream: "s_things", Source: "s", State: []byte("{}"), Held: sources.Ranges{{From: t0, To: t0.AddDate(0, 0, 1)}}}))
+	f.put(1, `{"id":1}`)
+	f.want("SELECT * FROM _coverage", "[[s_things 2026-03-20T12:00:00Z 2026-03-21T12:00:00Z]]")
+	must(t, f.Close())
+	rig.Query(t, f.path, "DROP TABLE s_things")
+	f.open(f.table)
+	f.want("SELECT (SELECT count(*) FROM _coverage), (SELECT count(*) FROM _bookmarks), count(*) FROM s_things", "[[0 0 0]]")
+}
