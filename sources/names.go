@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -30,4 +31,14 @@ func startsWord(before rune, after []rune) bool {
 	}
 	lower := func(i int) bool { return i < len(after) && unicode.IsLower(after[i]) }
 	return lower(0) && (after[0] != 's' || lower(1))
+}
+
+// Claim takes the name or, if that is taken, the first free one of name_2, name_3 and so on.
+func Claim(taken map[string]bool, name string) string {
+	free := name
+	for n := 2; taken[free]; n++ {
+		free = fmt.Sprintf("%s_%d", name, n)
+	}
+	taken[free] = true
+	return free
 }

@@ -34,6 +34,10 @@ type Task struct {
 	// It is optional, and harmless to repeat.
 	ReleaseSlot func()
 
+	// GiveWay is for a read that is not windowed and is charged against a Quota.
+	// It returns once the streams listed earlier have no need of what is left.
+	GiveWay func(context.Context) error
+
 	Output  Output
 	Watcher Watcher
 }

@@ -131,18 +131,9 @@ func (s *shape) add(c sources.Column) field {
 	if c.Name == sources.DerivedKey {
 		name = c.Name
 	}
-	f := field{Column: c, column: claim(s.taken, name)}
+	f := field{Column: c, column: sources.Claim(s.taken, name)}
 	s.fields[c.Name], s.order = f, append(s.order, f)
 	return f
-}
-
-func claim(taken map[string]bool, name string) string {
-	free := name
-	for n := 2; taken[free]; n++ {
-		free = fmt.Sprintf("%s_%d", name, n)
-	}
-	taken[free] = true
-	return free
 }
 
 func (s *shape) names() []string {
@@ -221,7 +212,7 @@ func (db *DB) extend(t *table, columns []sources.Column) (added []string, err er
 		default:
 			shape.overflow[c.Name] = true
 			if !shape.taken[extraColumn] {
-				err = alter(claim(shape.taken, extraColumn), "TEXT")
+				err = alter(sources.Claim(shape.taken, extraColumn), "TEXT")
 			}
 		}
 		if err != nil {

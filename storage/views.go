@@ -23,7 +23,7 @@ func (db *DB) defineViews(t *table) error {
 		taken[name] = true
 	}
 	for _, view := range t.Views {
-		name := claim(taken, t.Source+"_"+sources.SnakeCase(view.Name))
+		name := sources.Claim(taken, t.Source+"_"+sources.SnakeCase(view.Name))
 		wanted := fmt.Sprintf("CREATE VIEW %s AS %s", Quote(name), viewQuery(t, view))
 		current, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE name = ?", name)
 		if err == nil && current != wanted {
@@ -39,7 +39,9 @@ func (db *DB) defineViews(t *table) error {
 func viewQuery(t *table, view sources.View) string {
 	taken := map[string]bool{}
 	var columns []string
-	show := func(expression, name string) { columns = append(columns, expression+" AS "+Quote(claim(taken, name))) }
+	show := func(expression, name string) {
+		columns = append(columns, expression+" AS "+Quote(sources.Claim(taken, name)))
+	}
 	if view.KeyAs != "" {
 		show("t."+t.shape.quoted(t.Stream.Key[0]), view.KeyAs)
 	}

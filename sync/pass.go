@@ -87,13 +87,13 @@ func (w *worker) readWhole(ctx context.Context) error {
 		return err
 	}
 	for {
-		if err := w.readOnce(ctx, now); !errors.Is(err, errRolledBack) {
+		if err := w.readOnce(ctx, plan, now); !errors.Is(err, errRolledBack) {
 			return err
 		}
 	}
 }
 
-func (w *worker) readOnce(ctx context.Context, now time.Time) error {
+func (w *worker) readOnce(ctx context.Context, plan sources.Plan, now time.Time) error {
 	book := w.book.Load()
 	f := flight{ID: w.newFlightID(), Position: book.Cursor}
 	if len(book.Flights) > 0 {
@@ -101,7 +101,11 @@ func (w *worker) readOnce(ctx context.Context, now time.Time) error {
 	}
 	r := w.newRead(f)
 	defer w.forget(r)
-	r.run(ctx, sources.Task{Window: sources.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}})
+	r.run(ctx, sources.Task{
+		Window:      sources.Range{From: book.StartAt, To: now},
+		ReleaseSlot: func() {},
+		GiveWay:     func(ctx context.Context) error { return r.awaitQuota(ctx, plan.Windows.Quota) },
+	})
 	if r.err != nil {
 		return r.err
 	}

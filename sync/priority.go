@@ -1,6 +1,10 @@
 package sync
 
-import "tapdeck/sources"
+import (
+	"context"
+
+	"tapdeck/sources"
+)
 
 // setBacklog publishes the bytes that the stream expects still to be charged.
 func (w *worker) setBacklog(bytes int64) {
@@ -38,6 +42,24 @@ func (w *worker) giveWay(quota sources.Quota, cost int64) (sources.Wait, error) 
 		return sources.Wait{Cause: sources.Budget, Reason: reason}, nil
 	}
 	return sources.Wait{}, nil
+}
+
+// awaitQuota is giveWay for a read whose cost is unknown.
+func (r *read) awaitQuota(ctx context.Context, quota sources.Quota) error {
+	for ctx.Err() == nil {
+		changed := r.worker.source.backlogChanged.wait()
+		yield, err := r.worker.giveWay(quota, 0)
+		if err != nil || yield.Reason == "" {
+			return err
+		}
+		over := r.Waiting(yield)
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		over()
+	}
+	return ctx.Err()
 }
 
 func (e *Engine) waitsForBudget() bool { return e.options.Continuous || e.options.WaitForBudget }

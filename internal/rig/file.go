@@ -120,7 +120,7 @@ func StreamIn(snapshot sync.Snapshot, stream string) sync.StreamStatus {
 // Eventually polls until the condition holds. The deadline only turns a hang into a failure.
 func Eventually(tb testing.TB, what string, holds func() bool) {
 	tb.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			tb.Fatalf("never happened: %s", what)
 		}

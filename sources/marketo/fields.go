@@ -1,6 +1,7 @@
 package marketo
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,4 +85,11 @@ func choose[Thing any](key string, typed []string, things []Thing, names func(Th
 		}
 	}
 	return chosen, nil
+}
+
+// describe reads the endpoints that answer with one object and its fields.
+func (c *client) describe(ctx context.Context, w sources.Watcher, r request) ([]field, error) {
+	type described struct{ Fields []field }
+	object, err := fetchOne(ctx, c, w, r, func(d described) bool { return len(d.Fields) > 0 })
+	return object.Fields, err
 }

@@ -1,14 +1,17 @@
 package marketo_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
+	"tapdeck/internal/clock"
 	"tapdeck/internal/clock/clocktest"
 	"tapdeck/internal/rig"
 	"tapdeck/sources"
@@ -35,13 +38,18 @@ func days(n int) sim.Spec {
 }
 
 func newAccount(tb testing.TB, options sim.Options, data *sim.Data, keys string) *account {
-	a := &account{tb: tb, clock: clocktest.New(t0).SkipWaits(tb, 30*time.Minute)}
-	options.Clock = a.clock
-	a.Server = sim.New(options, data)
-	server := httptest.NewServer(a.Server)
+	fake := clocktest.New(t0).SkipWaits(tb, 30*time.Minute)
+	options.Clock = fake
+	a := serve(tb, fake, sim.New(options, data), keys)
+	a.clock = fake
+	return a
+}
+
+func serve(tb testing.TB, clk clock.Clock, simulator *sim.Server, keys string) *account {
+	server := httptest.NewServer(simulator)
 	tb.Cleanup(server.Close)
-	tb.Cleanup(a.Close)
-	a.Rig, a.url = rig.New(tb, a.clock, marketo.Connector), server.URL
+	tb.Cleanup(simulator.Close)
+	a := &account{Rig: rig.New(tb, clk, marketo.Connector), Server: simulator, tb: tb, url: server.URL}
 	a.set(keys)
 	return a
 }
@@ -106,6 +114,10 @@ func (a *account) truth(stream string, within sources.Range) (rows []rig.Row) {
 					add(activity.At, activity.Record())
 				}
 			}
+		default:
+			for _, record := range undated(d, stream) {
+				rows = append(rows, storedRow(record))
+			}
 		}
 	})
 	return rows
@@ -151,4 +163,56 @@ func allStreams(tb testing.TB) (names []string) {
 		names = append(names, strings.Replace(stream.Name, "*", "product_licence_c", 1))
 	}
 	return names
+}
+
+// undated is the truth of every stream but leads and activities.
+func undated(d *sim.Data, stream string) (records []sim.Record) {
+	with := func(record sim.Record, field string, value any) {
+		record = maps.Clone(record)
+		record[field] = value
+		records = append(records, record)
+	}
+	switch stream {
+	case "deleted_leads":
+		for _, a := range d.Activities {
+			if a.Type == 37 && t0.Sub(a.At) < 14*day {
+				with(a.Record(), "attributes", "[]")
+			}
+		}
+	case "activity_types":
+		for _, t := range d.ActivityTypes {
+			if records = append(records, sim.Record{"id": t.ID, "name": t.Name}); t.Attributes != nil {
+				records[len(records)-1]["attributes"] = t.Attributes
+			}
+		}
+	case "list_members":
+		for list, ids := range d.ListMembers {
+			for _, id := range ids {
+				with(sim.Record{"id": id}, "listId", list)
+			}
+		}
+	case "program_tokens":
+		for _, program := range d.Lists["programs"] {
+			for _, token := range d.Lists[fmt.Sprint("tokens/", program["id"])] {
+				with(token, "programId", program["id"])
+			}
+		}
+	case "folders":
+		for _, folder := range d.Lists["folders"] {
+			with(folder, "folderId.type", folder["folderId"].(map[string]any)["type"])
+		}
+	case "program_members":
+		return d.ProgramMembers
+	case "custom_product_licence_c":
+		for _, row := range d.CustomObjects[0].Rows {
+			records = append(records, row.Record)
+		}
+	default:
+		for name, list := range d.Lists {
+			if sources.SnakeCase(name) == cmp.Or(map[string]string{"segmentations": "segmentation", "segments": "segments_7"}[stream], stream) {
+				return list
+			}
+		}
+	}
+	return records
 }

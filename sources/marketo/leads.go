@@ -30,7 +30,7 @@ func (c *client) leads() sources.Stream {
 }
 
 func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-	columns, err := l.describe(ctx, w)
+	columns, err := l.describeLeads(ctx, w)
 	if err != nil {
 		return sources.Plan{}, err
 	}
@@ -50,8 +50,8 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 	return plan, err
 }
 
-// describe runs on every pass, because one unknown field fails a whole export.
-func (l *leads) describe(ctx context.Context, w sources.Watcher) ([]sources.Column, error) {
+// describeLeads runs on every pass, because one unknown field fails a whole export.
+func (l *leads) describeLeads(ctx context.Context, w sources.Watcher) ([]sources.Column, error) {
 	type described struct {
 		field
 		Rest struct{ Name string } `json:"rest"`
@@ -88,7 +88,7 @@ func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, e
 	case hasCode(err, codeUnsupportedFilter) && o.Filter.UpdatedAt != nil:
 		return outcome, l.noteMissingFilter(ctx)
 	case hasCode(err, codeInvalidData):
-		if now, describeErr := l.describe(ctx, task.Watcher); describeErr == nil && !slices.Equal(now, columns) {
+		if now, describeErr := l.describeLeads(ctx, task.Watcher); describeErr == nil && !slices.Equal(now, columns) {
 			return outcome, fmt.Errorf("%w: the lead fields have changed", sources.ErrPlanOutdated)
 		}
 	}

@@ -27,7 +27,7 @@ const (
 var Connector = sources.Connector{
 	Type: "marketo",
 	Defaults: sources.Settings{
-		Streams:     []string{"leads", "activities"},
+		Streams:     []string{"leads", "activities", "deleted_leads", "activity_types", "programs", "campaigns", "lists"},
 		Concurrency: 5,
 		RateLimit:   sources.Rate{Calls: 100, Per: 20 * time.Second},
 		Lag:         10 * time.Minute,

@@ -26,11 +26,28 @@ func (r request) with(name, value string) request {
 	return r
 }
 
+// fetchList takes "nothing found" for an empty list: its parent may just have been deleted.
+func fetchList[Row any](ctx context.Context, c *client, w sources.Watcher, r request) (envelope[Row], error) {
+	page, err := fetch[Row](ctx, c, w, r)
+	if hasCode(err, codeNoAssets, codeNoObject) {
+		return envelope[Row]{}, nil
+	}
+	return page, err
+}
+
+func onePage(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
+	page, err := fetchList[json.RawMessage](ctx, c, w, r)
+	if err != nil {
+		return err
+	}
+	return use(page.Result)
+}
+
 // eachTokenPage follows nextPageToken. A feed always sends one, and ends with moreResult false.
 func eachTokenPage[Row any](ctx context.Context, c *client, w sources.Watcher, r request, use func([]Row) error) error {
 	r = r.with("batchSize", strconv.Itoa(tokenPageSize))
 	for {
-		page, err := fetch[Row](ctx, c, w, r)
+		page, err := fetchList[Row](ctx, c, w, r)
 		if err == nil {
 			err = use(page.Result)
 		}
@@ -59,10 +76,7 @@ func eachOffsetPage(ctx context.Context, c *client, w sources.Watcher, r request
 	r = r.with("maxReturn", strconv.Itoa(offsetPageSize))
 	var previous json.RawMessage
 	for offset := 0; ; offset += offsetPageSize {
-		page, err := fetch[json.RawMessage](ctx, c, w, r.with("offset", strconv.Itoa(offset)))
-		if hasCode(err, codeNoAssets, codeNoObject) {
-			return nil
-		}
+		page, err := fetchList[json.RawMessage](ctx, c, w, r.with("offset", strconv.Itoa(offset)))
 		if err == nil {
 			err = use(page.Result)
 		}

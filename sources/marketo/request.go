@@ -108,7 +108,7 @@ func (c *client) do(ctx context.Context, w sources.Watcher, r request, read func
 	const mostRejections = 3
 	for rejections := 1; ; rejections++ {
 		err := c.gate.Do(ctx, w, call)
-		if err == nil {
+		if err == nil && !r.unbudgeted {
 			c.calls.refusal.accepted()
 		}
 		if !hasCode(err, codeTokenInvalid, codeTokenExpired) || rejections == mostRejections {

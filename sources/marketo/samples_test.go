@@ -50,3 +50,22 @@ func TestRealLeadsAndActivities(t *testing.T) {
 		t.Error("real data caused a warning")
 	}
 }
+
+func TestRealProgramsAndMembers(t *testing.T) {
+	data := sim.Generate(days(1))
+	var recorded struct {
+		Responses []struct{ Result []sim.Record }
+	}
+	var described struct{ Fields []sim.Field }
+	decodeSample(t, "programs.json", &recorded)
+	decodeSample(t, "program_members_describe.json", &described)
+	data.MemberFields, data.Files = described.Fields, map[string]sim.File{"program/members": {Content: sample(t, "program_members.csv"), Rows: 3}}
+	a := newAccount(t, sim.Options{}, data, "streams: program_members")
+	a.MustSync()
+	a.Want("SELECT lead_id, acquired_by, reached_success FROM marketo_program_members WHERE _deleted_at IS NULL", "[[452 1 0] [453 1 0] [454 1 1]]")
+
+	a.Edit(func(d *sim.Data) { d.Lists["programs"] = recorded.Responses[0].Result })
+	a.set("streams: programs")
+	a.MustSync()
+	a.Want("SELECT created_at FROM marketo_programs WHERE id = 1004", "[[2017-09-25T21:51:20Z]]")
+}

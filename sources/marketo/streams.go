@@ -3,5 +3,36 @@ package marketo
 import "tapdeck/sources"
 
 func (c *client) streams() []sources.Stream {
-	return []sources.Stream{c.leads(), c.activities()}
+	programs := assetList("programs", "programs.json", "One row per program.")
+	lists := restList("lists", "lists.json", readLeads, "One row per static list.")
+	segmentations := assetList("segmentations", "segmentation.json", "One row per segmentation.").unpaged()
+	segments := assetList("segments", "segmentation/%d/segments.json", "One row per segment of a segmentation.").keyedBy("segmentationId", "id")
+
+	streams := []sources.Stream{c.leads(), c.activities(), c.deletedLeads(), c.programMembers(programs), c.customObjects()}
+	for _, declared := range []interface{ stream(*client) sources.Stream }{
+		restList("activity_types", "activities/types.json", readActivityTypes, "One row per type of activity, with its attributes.").unpaged(),
+		programs,
+		restList("campaigns", "campaigns.json", readCampaigns, "One row per campaign."),
+		lists,
+		listMembers(lists),
+		programTokens(programs),
+		assetList("emails", "emails.json", "One row per email, except those in A/B tests."),
+		assetList("email_templates", "emailTemplates.json", "One row per email template."),
+		assetList("forms", "forms.json", "One row per form."),
+		assetList("landing_pages", "landingPages.json", "One row per landing page."),
+		assetList("landing_page_templates", "landingPageTemplates.json", "One row per landing page template."),
+		assetList("snippets", "snippets.json", "One row per snippet."),
+		assetList("files", "files.json", "One row per image or other file."),
+		folders(),
+		assetList("channels", "channels.json", "One row per channel, with its statuses."),
+		assetList("smart_lists", "smartLists.json", "One row per smart list."),
+		assetList("smart_campaigns", "smartCampaigns.json", "One row per smart campaign."),
+		assetList("static_lists", "staticLists.json", "One row per static list, with its folder."),
+		segmentations,
+		child{list: segments, of: segmentations},
+		assetList("tag_types", "tagTypes.json", "One row per type of program tag.").keyedBy("tagType"),
+	} {
+		streams = append(streams, declared.stream(c))
+	}
+	return streams
 }
