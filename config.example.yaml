@@ -29,8 +29,12 @@ sources:
     # poll_interval: 60s        # Marketo refreshes a job's status no faster
     # max_export_days: 31
     # export_jobs: 2            # at once, over all streams
+    # max_daily_calls: 40000    # counting your other integrations
+    # max_daily_export_mb: 400
+    # all_leads: false          # true: every lead, not only those changed since start_date
     # lead_fields: [email, company]        # all by default
     # activity_types: [Visit Webpage, 12]  # names or ids; all by default
+    # programs: [Spring Webinar, 1042]     # whose members to export; all by default
 
   pendo:
     region: us                  # us, us1, eu, jp or au; or endpoint: https://HOST
@@ -46,4 +50,5 @@ sources:
     # Pendo's own:
     # page_limit: 50000         # rows in one reply
     # backfill_window: 1d       # the most that one query covers
+    # anonymous_visitors: true
     # app_ids: [-323232]        # all by default

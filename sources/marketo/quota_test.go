@@ -99,7 +99,8 @@ func TestMarketosOwnRefusalParksUntilMidnightAndIsAskedAgain(t *testing.T) {
 }
 
 func TestAWindowLargerThanTheQuotaIsLoadedAndTheNextAreSmaller(t *testing.T) {
-	a := newAccount(t, sim.Options{}, plainDays(3), "start_date: 4d, max_daily_export_mb: 0.004, export_jobs: 1, poll_interval: 1s, streams: activities")
+	busy := sim.Generate(sim.Spec{From: t0.Add(-3 * day), To: t0, ActivitiesPerDay: 2000})
+	a := newAccount(t, sim.Options{}, busy, "start_date: 4d, max_daily_export_mb: 0.2, export_jobs: 1, poll_interval: 1s, streams: activities")
 	a.parked()
 	if held := a.Coverage("marketo_activities").Length(); held != day {
 		t.Errorf("%s are held", held)
