@@ -101,21 +101,25 @@ func WantWords(tb testing.TB, text string, words ...string) {
 // completes. It calls between after each stop, and returns how many there were.
 func (r *Rig) SyncWithStops(between func()) (stops int) {
 	r.tb.Helper()
-	defer func() { r.Wrap = nil }()
-	for ; ; stops++ {
-		ctx, cancel := context.WithCancel(r.tb.Context())
-		r.Wrap = func(sink sync.Sink) sync.Sink { return &stoppingSink{Sink: sink, left: stops + 1, stop: cancel} }
-		_, wait := r.Start(ctx)
-		err := wait()
-		cancel()
-		if err == nil {
-			return stops
-		}
-		if !errors.Is(err, context.Canceled) {
-			r.tb.Fatalf("after %d stops: %v", stops, err)
-		}
+	for ; !r.SyncUntilWrite(stops + 1); stops++ {
 		between()
 	}
+	return stops
+}
+
+// SyncUntilWrite stops a run at its nth write, and reports whether it was complete by then.
+func (r *Rig) SyncUntilWrite(n int) (complete bool) {
+	r.tb.Helper()
+	ctx, cancel := context.WithCancel(r.tb.Context())
+	defer cancel()
+	r.Wrap = func(sink sync.Sink) sync.Sink { return &stoppingSink{Sink: sink, left: n, stop: cancel} }
+	_, wait := r.Start(ctx)
+	r.Wrap = nil
+	err := wait()
+	if err != nil && !errors.Is(err, context.Canceled) {
+		r.tb.Fatalf("stopped at write %d: %v", n, err)
+	}
+	return err == nil
 }
 
 type stoppingSink struct {

@@ -119,12 +119,12 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 	return b.buffer.Write(p)
 }
 
-// Streams lists a connector's streams. The keys are those that it requires.
-func Streams(tb testing.TB, connector sources.Connector, keys string) []sources.Stream {
+// Describe opens a source without any I/O, to list its streams. The keys are those that it requires.
+func Describe(tb testing.TB, connector sources.Connector, keys string) sources.Source {
 	tb.Helper()
 	cfg, err := config.Parse(fmt.Appendf(nil, "sources: {%s: {%s}}", connector.Type, keys), ".", []sources.Connector{connector})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return cfg.Sources[0].Open(sources.Env{}).Streams
+	return cfg.Sources[0].Open(sources.Env{})
 }

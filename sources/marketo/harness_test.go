@@ -159,7 +159,7 @@ func windows(exports []sim.Export) string {
 
 // allStreams names every declared stream, and the simulator's custom object.
 func allStreams(tb testing.TB) (names []string) {
-	for _, stream := range rig.Streams(tb, marketo.Connector, "endpoint: localhost, client_id: any, client_secret: any") {
+	for _, stream := range rig.Describe(tb, marketo.Connector, "endpoint: localhost, client_id: any, client_secret: any").Streams {
 		names = append(names, strings.Replace(stream.Name, "*", "product_licence_c", 1))
 	}
 	return names

@@ -3,10 +3,10 @@ package pendo
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,6 +56,11 @@ func (c *client) call(path string, body []byte, read func(*gate.Reply) error) ga
 	}
 }
 
+// eachListed passes on the objects of a GET that answers with a bare array.
+func (c *client) eachListed(ctx context.Context, w sources.Watcher, path string, use func(object []byte) error) error {
+	return c.gate.Do(ctx, w, c.call(path, nil, func(reply *gate.Reply) error { return jsonrow.Each(reply.Body, "", use) }))
+}
+
 func (c *client) refusal(reply *gate.Reply) error {
 	host := c.endpoint.Host
 	switch reply.StatusCode {
@@ -99,15 +104,6 @@ func (c *client) greet(ctx context.Context, w sources.Watcher) error {
 	return nil
 }
 
-// metadataSchema returns the description of each field, by group and name.
-func (c *client) metadataSchema(ctx context.Context, w sources.Watcher, kind string) (groups map[string]map[string]json.RawMessage, err error) {
-	err = c.gate.Do(ctx, w, c.call("/metadata/schema/"+kind, nil, func(reply *gate.Reply) error {
-		groups = nil
-		return reply.DecodeJSON(&groups)
-	}))
-	return groups, err
-}
-
 // appIDs returns the ids that parts spell.
 func appIDs(parts []string) []int64 {
 	ids := make([]int64, len(parts))
@@ -115,6 +111,15 @@ func appIDs(parts []string) []int64 {
 		ids[i], _ = strconv.ParseInt(part, 10, 64)
 	}
 	return ids
+}
+
+// inOtherApp picks the rows to leave out where Pendo cannot be asked for some apps only.
+func inOtherApp(object []byte, apps []string) bool {
+	if len(apps) == 0 {
+		return false
+	}
+	app, known := jsonrow.Int(object, "appId")
+	return known && !slices.Contains(apps, strconv.FormatInt(app, 10))
 }
 
 // withinApps keeps a sweep to the apps that were read.

@@ -2,9 +2,6 @@ package pendo
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,7 +26,7 @@ type events struct {
 func (e events) totals() bool { return e.time == "hour" }
 
 func (e events) stream(c *client) sources.Stream {
-	columns := append(jsonrow.Schema(schemas, e.name), sources.Column{Name: sources.DerivedKey, Type: sources.Text})
+	columns := keyedSchema(e.name)
 	return sources.Stream{
 		Name: e.name, Doc: e.doc, Kind: sources.Windowed, Columns: columns,
 		Key: []string{sources.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id},
@@ -47,7 +44,7 @@ func (e events) stream(c *client) sources.Stream {
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			layout := jsonrow.Layout{Columns: columns, Time: e.time, Identifies: func(field string) bool { return !e.totals() || !isMeasure(field) }}
-			r := &eventReader{events: e, client: c, task: task, rows: jsonrow.NewDecoder(task.Output, layout)}
+			r := &eventReader{events: e, client: c, task: task, rows: &keyedRows{Decoder: jsonrow.NewDecoder(task.Output, layout)}}
 			err := r.read(ctx)
 			if errors.Is(err, gate.ErrTimeout) && r.narrowable() {
 				err = fmt.Errorf("%w: %w", sources.ErrWindowTooLarge, err)
@@ -68,7 +65,7 @@ type eventReader struct {
 	events
 	client *client
 	task   sources.Task
-	rows   *jsonrow.Decoder
+	rows   *keyedRows
 }
 
 type eventPosition struct {
@@ -122,24 +119,10 @@ func (r *eventReader) fetch(ctx context.Context, from, to int64, limit int) (pag
 	if r.narrowable() {
 		q.timeouts = timeoutsBeforeNarrowing
 	}
-	var key []byte
 	return r.client.aggregate(ctx, r.task.Watcher, q, func(object []byte) error {
-		if err := r.rows.Object(object); err != nil {
-			return err
-		}
-		key = appendKey(key[:0], r.rows.Millis(), r.rows.Identity())
-		if err := r.rows.SetText(sources.DerivedKey, key); err != nil {
+		if err := r.rows.open(object); err != nil {
 			return err
 		}
 		return r.rows.EndRow(ctx)
 	})
-}
-
-// appendKey spells a row's `_key`: its time, so that keys arrive in order and
-// the index stays cheap, and then 96 bits of its identity. It is part of the file format.
-func appendKey(key []byte, millis int64, identity jsonrow.Identity) []byte {
-	var at [8]byte
-	binary.BigEndian.PutUint64(at[:], uint64(millis))
-	hash := identity.Bytes()
-	return base64.RawURLEncoding.AppendEncode(hex.AppendEncode(key, at[2:]), hash[:12])
 }

@@ -3,6 +3,7 @@ package pendo_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http/httptest"
 	"slices"
 	"strings"
@@ -49,7 +50,9 @@ func (s *subscription) set(keys string) {
 
 // simNames are the simulator's names for the streams that it holds as they are.
 var simNames = map[string]string{
-	"guide_events": sim.GuideEvents,
+	"guide_events": sim.GuideEvents, "poll_events": sim.PollEvents, "page_events": sim.PageEvents, "feature_events": sim.FeatureEvents,
+	"track_events": sim.TrackEvents, "events": sim.Events, "visitors": sim.Visitors, "accounts": sim.Accounts, "track_types": sim.TrackTypes,
+	"pages": sim.Pages, "features": sim.Features, "guides": sim.Guides, "reports": sim.Reports, "segments": sim.Segments, "visitor_history": sim.History,
 }
 
 var timeFields = strings.Fields(`guideTimestamp browserTime hour firstTime lastTime createdAt lastUpdatedAt ts lastTs
@@ -95,9 +98,27 @@ func storedRows(records []sim.Record) (rows []rig.Row) {
 func (s *subscription) wantExact(streams ...string) {
 	s.tb.Helper()
 	for _, stream := range streams {
-		s.WantRows("pendo_"+stream, storedRows(s.Truth(simNames[stream])))
+		s.WantRows("pendo_"+stream, storedRows(s.truth(stream)))
 	}
 }
+
+func (s *subscription) truth(stream string) (records []sim.Record) {
+	if stream != "metadata_schemas" {
+		return s.Truth(simNames[stream])
+	}
+	for kind, source := range map[string]string{"visitor": sim.VisitorSchema, "account": sim.AccountSchema} {
+		for group, fields := range s.Truth(source)[0] {
+			for field, description := range fields.(sim.Record) {
+				record := sim.Record{"kind": kind, "group": group, "field": field}
+				maps.Copy(record, description.(sim.Record))
+				records = append(records, record)
+			}
+		}
+	}
+	return records
+}
+
+func allStreams() []string { return append(slices.Sorted(maps.Keys(simNames)), "metadata_schemas") }
 
 // wantHonestCoverage fails if the file claims a range and differs from the source in it.
 func (s *subscription) wantHonestCoverage(stream, timeField string) {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestEveryStreamStopsAndResumes(t *testing.T) {
-	for _, stream := range rig.Streams(t, pendo.Connector, "integration_key: any") {
+	for _, stream := range rig.Describe(t, pendo.Connector, "integration_key: any").Streams {
 		t.Run(stream.Name, func(t *testing.T) {
 			t.Parallel()
 			s := newSubscription(t, sim.Options{}, sim.Generate(days(2)), "start_date: 3d, page_limit: 5, streams: "+stream.Name)

@@ -1,0 +1,56 @@
+package pendo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// byID pages through a source whose rows have an id of their own.
+type byID struct {
+	source, id string
+	params     *sourceParams
+	// changedSince, if set, leaves out the rows that were last updated before it.
+	changedSince time.Time
+	limit        int
+}
+
+// changedFilter keeps the rows that lack the field, whichever way Pendo compares a missing value.
+const changedFilter = "(metadata.auto.lastupdated >= %d || !(metadata.auto.lastupdated < %[1]d))"
+
+// page passes on the rows whose id follows after, which is an id as a filter
+// spells it, or "". It returns where the next page starts, or "" if there is none.
+func (b byID) page(ctx context.Context, c *client, w sources.Watcher, after string, use func(object []byte) error) (next string, err error) {
+	var filters []string
+	if !b.changedSince.IsZero() {
+		filters = append(filters, fmt.Sprintf(changedFilter, b.changedSince.UnixMilli()))
+	}
+	if after != "" {
+		filters = slices.Insert(filters, 0, b.id+" > "+after)
+	}
+	p, err := c.aggregate(ctx, w, query{source: b.source, params: b.params, filter: strings.Join(filters, " && "), sort: []string{b.id}, limit: b.limit}, use)
+	if err != nil || p.rows < b.limit {
+		return "", err
+	}
+	// The server's order decides, so the place comes from the last row and is never compared here.
+	if next = literalOf(p.last, b.id); next == "" || next == after {
+		return "", &sources.Problem{What: fmt.Sprintf("Pendo's pages of %s do not advance", b.source), Next: "retry, with a higher page_limit if it happens again"}
+	}
+	return next, nil
+}
+
+// literalOf spells a member for a filter, or is "" if it is neither text nor a whole number.
+func literalOf(object []byte, name string) string {
+	if text, isText := jsonrow.Text(object, name); isText {
+		return quoted(text)
+	}
+	if n, isNumber := jsonrow.Int(object, name); isNumber {
+		return fmt.Sprint(n)
+	}
+	return ""
+}
