@@ -3,17 +3,28 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"tapdeck/internal/cli"
 	"tapdeck/internal/clock"
 )
 
+//go:embed config.example.yaml
+var exampleConfig []byte
+
+// version is set by the release build.
+var version string
+
 func main() {
+	if info, built := debug.ReadBuildInfo(); version == "" && built {
+		version = info.Main.Version
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	code := cli.Run(ctx, os.Args[1:], cli.System{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Clock: clock.Real{}})
+	code := cli.Run(ctx, os.Args[1:], cli.System{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Clock: clock.Real{}, Version: version, ExampleConfig: exampleConfig})
 	stop()
 	os.Exit(code)
 }

@@ -1,5 +1,7 @@
 package sources
 
+import "slices"
+
 // Type is what a column's values should be. One that is not is kept as sent.
 type Type string
 
@@ -51,4 +53,15 @@ type Column struct {
 	// Name is the API's spelling, or a dotted path if flattened.
 	Name string `json:"name"`
 	Type Type   `json:"type"`
+}
+
+// MergeColumns keeps the first column of each name.
+func MergeColumns(lists ...[]Column) (merged []Column) {
+	seen := map[string]bool{}
+	for _, c := range slices.Concat(lists...) {
+		if !seen[c.Name] {
+			seen[c.Name], merged = true, append(merged, c)
+		}
+	}
+	return merged
 }

@@ -6,8 +6,12 @@ import (
 	"time"
 )
 
-// MaxConcurrency is the most calls that a source may have under way.
-const MaxConcurrency = 64
+const (
+	// MaxConcurrency is the most calls that a source may have under way.
+	MaxConcurrency = 64
+	// MaxCalls is the most calls in one window of a Rate.
+	MaxCalls = 1_000_000
+)
 
 // Settings are the config keys that sources share.
 type Settings struct {

@@ -18,6 +18,17 @@ type Connector struct {
 	Defaults Settings
 	// Configure reads the connector's own keys. Mistakes collect in Options.
 	Configure func(Options, Settings) Opener
+	// Prompts are the keys that first-run setup asks for. Without any, setup does not offer the connector.
+	Prompts []Prompt
+}
+
+// Prompt asks for one key.
+type Prompt struct {
+	Key, Title string
+	// Help says where to find the value.
+	Help    string
+	Secret  bool
+	Choices []string
 }
 
 // Opener builds a configured source. It does no I/O, so it may be called with
@@ -31,6 +42,16 @@ type Source struct {
 	Streams []Stream
 	// Now is the server's time as far as replies have shown it, never ahead of it.
 	Now func() time.Time
+
+	// Check tests the credentials, which is its first finding, and then what the streams need.
+	Check func(context.Context, Watcher, []Stream) []Finding
+
+	// The rest may be nil.
+
+	Throttle Throttle
+	// Usage does no I/O. Survey asks the vendor for the counts that it shows.
+	Usage  func() Usage
+	Survey func(context.Context, Watcher) error
 }
 
 // Env is what the program lends to a source.
@@ -41,6 +62,8 @@ type Env struct {
 	// SpoolDir is where a download waits to be verified.
 	SpoolDir string
 	Memory   Memory
+	// Observe, if set, hears of every request. It must not block.
+	Observe func(Request)
 }
 
 // Memory keeps a few facts about a source, such as today's spend, across runs.

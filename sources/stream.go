@@ -41,6 +41,8 @@ type Stream struct {
 	DeletedBy *Tombstones
 	// Daily streams cost so much that the app reads them at most once a day.
 	Daily bool
+	// Needs are the permissions that reading takes, as the vendor names them.
+	Needs []string
 
 	// Discover is set on a stream whose Name ends in `*`, which stands for streams
 	// that only the source can list. They take its place.
@@ -109,6 +111,8 @@ type Quota interface {
 	Daily() int64
 	// Left is what remains today, less what work in flight has reserved.
 	Left() int64
+	// Reset is when the next day's allowance starts, on the local clock.
+	Reset() time.Time
 }
 
 // View declares a view that spreads a JSON column of the stream into columns.

@@ -24,6 +24,8 @@ type DB struct {
 	// counted are the sizes of tables as Load found them.
 	counted map[string]int64
 	writing bool
+	// run is this run's id in `_runs`, once it has one.
+	run int64
 }
 
 // session is one connection to a file.

@@ -17,7 +17,13 @@ var migrations = []string{`
 	CREATE TABLE _coverage (stream TEXT, from_time TEXT, to_time TEXT NOT NULL, PRIMARY KEY (stream, from_time));
 	CREATE TABLE _columns (
 		table_name TEXT, column_name TEXT, source_name TEXT NOT NULL, type TEXT NOT NULL,
-		PRIMARY KEY (table_name, column_name));`,
+		PRIMARY KEY (table_name, column_name));
+	CREATE TABLE _runs (
+		id INTEGER PRIMARY KEY, command TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT, result TEXT, error TEXT, rows_read INTEGER NOT NULL);
+	CREATE TABLE _requests (
+		run_id INTEGER, at TEXT, source TEXT, stream TEXT, method TEXT, url TEXT, request_body TEXT, status INTEGER, code TEXT, error_body TEXT,
+		refused INTEGER, duration_ms INTEGER, waited_ms INTEGER, attempt INTEGER, bytes INTEGER);
+	CREATE TABLE _logs (run_id INTEGER, at TEXT, level TEXT, stream TEXT, message TEXT, context TEXT);`,
 }
 
 // formatVersion is 0 for an empty file, and an error for one that we must not touch.

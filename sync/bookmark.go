@@ -19,6 +19,7 @@ const everyPart = "*"
 type bookmark struct {
 	Kind   sources.Kind `json:"kind"`
 	Paused bool         `json:"paused,omitempty"`
+	Switch switchState  `json:"switch,omitempty"`
 	// StartAt is what the Start setting came to when it was first seen.
 	Start   sources.Start `json:"start,omitzero"`
 	StartAt time.Time     `json:"start_at,omitzero"`
@@ -137,7 +138,14 @@ func (b *bookmark) abandon(unwanted func(flight) bool) {
 func (b *bookmark) restart() {
 	b.abandon(func(flight) bool { return true })
 	*b = bookmark{
-		Kind: b.Kind, Paused: b.Paused, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
+		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
 	}
+}
+
+// refetch has ranges read anew, so it also gives up the saved reads that touch them.
+func (b *bookmark) refetch(ranges sources.Ranges) {
+	b.abandon(func(f flight) bool { return len(ranges.Within(f.Window)) > 0 })
+	b.Refetch, b.Expired = b.Refetch.With(ranges.Within(b.Wanted)...), b.Expired.Without(ranges...)
+	b.Complete = false
 }

@@ -22,18 +22,19 @@ func (w *worker) discover(ctx, runCtx context.Context) error {
 			return noSuchStream(name, found)
 		}
 	}
-	var workers []*worker
-	for _, stream := range chosen {
-		if slices.ContainsFunc(known, func(s sources.Stream) bool { return s.Name == stream.Name }) {
-			continue
-		}
-		discovered, err := w.engine.newWorker(w.source, stream)
-		if err != nil {
-			return err
-		}
-		workers = append(workers, discovered)
+	chosen = slices.DeleteFunc(chosen, func(c sources.Stream) bool {
+		return slices.ContainsFunc(known, func(s sources.Stream) bool { return s.Name == c.Name })
+	})
+	workers, err := w.engine.newWorkers(w.source, chosen, found)
+	if err != nil {
+		return err
 	}
-	w.log.Info(fmt.Sprintf("found %d streams, %d of them selected", len(found), len(workers)))
+	for _, discovered := range workers {
+		if !w.selected && !w.revived {
+			discovered.orders.off = false // The user has just switched them all on.
+		}
+	}
+	w.log.Info(fmt.Sprintf("found %d streams", len(found)))
 
 	e := w.engine
 	e.mu.Lock()

@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/logs"
 	"tapdeck/sources"
 	"tapdeck/storage"
 )
@@ -27,6 +29,10 @@ type Options struct {
 	Log   *slog.Logger
 	// SpoolDir is where downloads wait to be verified.
 	SpoolDir string
+	// Command names the run in `_runs`.
+	Command string
+	// Observe, if set, hears of every request. It must not block.
+	Observe func(sources.Request)
 	// Continuous repeats passes until the context ends, and obeys saved pauses.
 	// Otherwise each stream makes one pass.
 	Continuous bool
@@ -41,19 +47,14 @@ type Engine struct {
 	options Options
 	writer  *writer
 	saved   storage.Saved
+	sources []*source
+	journal journal
 	running sync.WaitGroup
+	// loaded counts the rows read in the whole run.
+	loaded atomic.Int64
 
 	mu      sync.Mutex
 	workers []*worker
-}
-
-// source is an open Source.
-type source struct {
-	sources.Source
-	name     string
-	settings sources.Settings
-	// backlogChanged wakes the streams that are leaving quota to others.
-	backlogChanged signal
 }
 
 // New reads the sink's bookmarks and opens the sources. Nothing runs until Run.
@@ -62,23 +63,16 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, writer: newWriter(sink), saved: saved}
+	e := &Engine{options: options, writer: newWriter(sink), saved: saved, journal: journal{news: make(chan struct{}, 1)}}
+	e.options.Log = slog.New(slog.NewMultiHandler(options.Log.Handler(), logs.NewHandler(slog.LevelInfo, e.journal.addLog)))
 	for _, c := range configured {
-		env := sources.Env{
-			Name:     c.Name,
-			Clock:    options.Clock,
-			SpoolDir: options.SpoolDir,
-			Memory:   newMemory(e.writer, c.Name, saved.Memory[c.Name]),
-		}
-		src := &source{Source: c.Open(env), name: c.Name, settings: c.Settings}
+		src := e.openSource(c)
 		chosen, _ := sources.Select(src.Streams, c.Settings.Streams)
-		for _, stream := range chosen {
-			w, err := e.newWorker(src, stream)
-			if err != nil {
-				return nil, err
-			}
-			e.workers = append(e.workers, w)
+		workers, err := e.newWorkers(src, chosen, src.Streams)
+		if err != nil {
+			return nil, err
 		}
+		e.sources, e.workers = append(e.sources, src), append(e.workers, workers...)
 	}
 	return e, nil
 }
@@ -87,19 +81,26 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 // pass. All is committed when it returns. An unfinished single pass gives the
 // context's error or an *Incomplete. Call it once.
 func (e *Engine) Run(ctx context.Context) error {
-	stopWriter := e.writer.start()
+	defer e.writer.start()()
+	endJournal := e.keepJournal()
 	for _, w := range e.allWorkers() {
 		e.running.Go(func() { w.run(ctx) })
 	}
+	for _, src := range e.sources {
+		if e.options.Continuous && src.Survey != nil {
+			e.running.Go(func() { e.serveSurveys(ctx, src) })
+		}
+	}
 	e.running.Wait()
-	stopWriter()
 	if e.options.Continuous {
+		endJournal("quit", nil)
 		return nil
 	}
 	err := incomplete(e.Snapshot())
 	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
+		err = ctx.Err()
 	}
+	endJournal(resultOf(err), err)
 	return err
 }
 

@@ -38,6 +38,7 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 // prepare asks the connector about the pass ahead and shapes the table for it.
 func (w *worker) prepare(ctx context.Context) (plan sources.Plan, err error) {
 	if w.stream.Prepare != nil {
+		defer w.own.work()()
 		if plan, err = w.stream.Prepare(ctx, w.own); err != nil {
 			return plan, err
 		}

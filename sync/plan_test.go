@@ -153,6 +153,8 @@ type quota struct{ daily, spent atomic.Int64 }
 func (q *quota) Daily() int64 { return q.daily.Load() }
 func (q *quota) Left() int64  { return q.Daily() - q.spent.Load() }
 
+func (q *quota) Reset() time.Time { return t0.Add(10 * time.Hour) }
+
 func (toy *toy) meter(daily int64) *quota {
 	q := &quota{}
 	q.daily.Store(daily)

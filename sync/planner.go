@@ -1,8 +1,6 @@
 package sync
 
 import (
-	"math"
-
 	"tapdeck/sources"
 )
 
@@ -83,17 +81,4 @@ func (p *windowedPass) incrementalBegun() bool {
 		}
 	}
 	return true
-}
-
-// forecast publishes how much is left, for the ETA and for the other streams.
-func (p *windowedPass) forecast() {
-	book := p.book.Load()
-	left := p.unplanned(sources.Incremental).With(p.unplanned(sources.Backfill)...).Length()
-	backlog := book.cost(left)
-	windows := len(p.flying) + int(math.Ceil(left.Hours()/p.sizer.span(book).Hours()))
-	if quota := p.plan.Windows.Quota; quota != nil && (p.sizer.probing(book) || backlog > quota.Left()) {
-		windows = 0
-	}
-	p.locked(func() { p.tally.windowsLeft = windows })
-	p.setBacklog(backlog)
 }

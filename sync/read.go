@@ -51,6 +51,7 @@ func (r *read) run(ctx context.Context, task sources.Task) {
 	task.Lane, task.Parts, task.Position = r.plan.Lane, r.plan.Parts, r.plan.Position
 	task.Output, task.Watcher = r, &r.watcher
 	r.Phase("read")
+	defer r.work()()
 	r.err = guard(func() (err error) {
 		r.outcome, err = r.worker.stream.Read(ctx, task)
 		return err
@@ -95,6 +96,7 @@ func (r *read) Write(ctx context.Context, batch *sources.Batch) error {
 	})
 	if err == nil {
 		r.rows.Add(count)
+		w.engine.loaded.Add(count)
 		now := w.now()
 		w.locked(func() { w.tally.addRows(now, count) })
 	}

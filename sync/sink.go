@@ -23,6 +23,7 @@ type Sink interface {
 	Sweep(table string, scope sources.Scope, since time.Time) (storage.Change, error)
 	Save(storage.Bookmark) error
 	Remember(source, key string, value json.RawMessage) error
+	Record(storage.Journal) error
 	Commit() error
 	Rollback() error
 }

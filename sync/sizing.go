@@ -34,13 +34,17 @@ func (s *sizer) limit() time.Duration {
 // probing means that the first window has yet to show what windows cost.
 func (s *sizer) probing(b *bookmark) bool { return s.Quota != nil && b.BytesPerHour == nil }
 
-func (s *sizer) span(b *bookmark) time.Duration {
+// span is the length of the next window, and usualSpan that on a fresh day.
+func (s *sizer) span(b *bookmark) time.Duration      { return s.spanWith(b, sources.Quota.Left) }
+func (s *sizer) usualSpan(b *bookmark) time.Duration { return s.spanWith(b, sources.Quota.Daily) }
+
+func (s *sizer) spanWith(b *bookmark, left func(sources.Quota) int64) time.Duration {
 	span := s.limit()
 	if s.probing(b) {
 		span = min(span, s.Probe)
 	} else if s.Quota != nil {
 		daily := s.Quota.Daily()
-		target := float64(min(max(s.Quota.Left()/2, daily/mostWindowsPerQuota), daily/windowsPerQuota))
+		target := float64(min(max(left(s.Quota)/2, daily/mostWindowsPerQuota), daily/windowsPerQuota))
 		if *b.BytesPerHour*span.Hours() > target {
 			span = time.Duration(target / *b.BytesPerHour * float64(time.Hour))
 		}

@@ -19,7 +19,9 @@ const (
 	// Waiting means that nothing can be done until Wait is over.
 	Waiting State = "waiting"
 	Paused  State = "paused"
-	Failed  State = "failed"
+	// Off streams are not selected. Only the app has them.
+	Off    State = "off"
+	Failed State = "failed"
 	// Done means that the last pass was complete.
 	Done State = "done"
 	// Stopped means that a pass was begun and is not complete.
@@ -31,6 +33,29 @@ type Snapshot struct {
 	// Now is the local clock, which Wait.Until, ETA and NextPass are on.
 	Now     time.Time
 	Streams []StreamStatus
+	Sources []SourceStatus
+}
+
+// SourceStatus is one source at one moment.
+type SourceStatus struct {
+	Name string
+	// Pace is the zero value for a source that makes no calls of its own.
+	Pace  sources.Pace
+	Usage sources.Usage
+	// Time divides the run so far between Working and the causes of waiting.
+	Time     map[sources.Cause]time.Duration
+	Forecast Forecast
+}
+
+// Forecast is what the passes under way have left to read.
+type Forecast struct {
+	// Exports are the windows that are charged by the byte; Windows are the others.
+	Windows, Exports int
+	Bytes            int64
+	// QuotaDays counts today.
+	QuotaDays int
+	// Unknown means that no export has shown yet what they cost.
+	Unknown bool
 }
 
 // StreamStatus is one stream at one moment.

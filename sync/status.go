@@ -12,8 +12,16 @@ import (
 // Snapshot copies the state of every stream, in the order of the config.
 func (e *Engine) Snapshot() Snapshot {
 	snapshot := Snapshot{Now: e.options.Clock.Now()}
-	for _, w := range e.allWorkers() {
-		snapshot.Streams = append(snapshot.Streams, w.status(snapshot.Now))
+	workers := e.allWorkers()
+	snapshot.Streams = make([]StreamStatus, 0, len(workers))
+	for _, src := range e.sources {
+		status := src.status(snapshot.Now)
+		for _, w := range workers {
+			if w.source == src {
+				snapshot.Streams = append(snapshot.Streams, w.status(snapshot.Now, &status.Forecast))
+			}
+		}
+		snapshot.Sources = append(snapshot.Sources, status)
 	}
 	return snapshot
 }
@@ -29,6 +37,8 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 		s := book.status()
 		s.Name, s.Source, s.Rows = name, saved.Bookmarks[name].Source, saved.Rows[name]
 		switch {
+		case book.Switch == switchedOff:
+			s.State = Off
 		case book.Paused:
 			s.State = Paused
 		case book.Parked != nil:
@@ -59,7 +69,7 @@ func (b *bookmark) status() StreamStatus {
 	return s
 }
 
-func (w *worker) status(now time.Time) StreamStatus {
+func (w *worker) status(now time.Time, forecast *Forecast) StreamStatus {
 	s := w.book.Load().status()
 	s.Name, s.Source, s.Doc, s.Kind, s.Rows = w.name, w.source.name, w.stream.Doc, w.stream.Kind, w.rows.Load()
 
@@ -70,12 +80,15 @@ func (w *worker) status(now time.Time) StreamStatus {
 		s.Failure = w.failure
 	}
 	switch {
+	case w.orders.off:
+		s.State = Off
 	case w.orders.paused:
 		s.State = Paused
 	case w.state == Syncing:
 		w.describeWork(&s, now)
+		s.ETA = forecast.add(&w.tally, nil, now)
 	case w.parked != nil:
-		s.Wait = w.parked.wait()
+		s.Wait, s.ETA = w.parked.wait(), forecast.add(&w.tally, w.parked, now)
 	case w.engine.options.Continuous:
 		s.NextPass = w.nextPass
 	}
@@ -85,8 +98,13 @@ func (w *worker) status(now time.Time) StreamStatus {
 // urgency orders the causes of waiting by how much they explain.
 var urgency = []sources.Cause{"", sources.Pacing, sources.Vendor, sources.Backoff, sources.Budget}
 
+// MoreTelling reports whether one wait explains more than another.
+func MoreTelling(wait, than sources.Wait) bool {
+	return slices.Index(urgency, wait.Cause) > slices.Index(urgency, than.Cause)
+}
+
 func (w *worker) describeWork(s *StreamStatus, now time.Time) {
-	s.RowsPerSecond, s.ETA, s.Wait = w.tally.rowsPerSecond(now), w.tally.eta(now), w.own.wait()
+	s.RowsPerSecond, s.Wait = w.tally.rowsPerSecond(now), w.own.wait()
 	s.State = Starting
 	if len(w.reads) > 0 || s.Wait.Reason != "" {
 		s.State = Waiting
@@ -99,7 +117,7 @@ func (w *worker) describeWork(s *StreamStatus, now time.Time) {
 			f.Progress = min(float64(r.done)/float64(r.total), 1)
 		}
 		s.Flights = append(s.Flights, f)
-		if slices.Index(urgency, f.Wait.Cause) > slices.Index(urgency, s.Wait.Cause) {
+		if MoreTelling(f.Wait, s.Wait) {
 			s.Wait = f.Wait
 		}
 		// A job running at the vendor is the stream's work, not a hold-up.

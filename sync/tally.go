@@ -20,8 +20,7 @@ type tally struct {
 	recent []rowsAt
 	// landings are the times when the last few windows ended, after the time before them.
 	landings []time.Time
-	// windowsLeft is how many the pass still needs, or 0 if that is unknown.
-	windowsLeft int
+	outlook  outlook
 }
 
 type rowsAt struct {
@@ -57,20 +56,30 @@ func (t *tally) landed(now time.Time) {
 	t.landings = append(t.landings[max(len(t.landings)-etaWindows, 0):], now)
 }
 
-// eta counts windows rather than rows: a job takes about as long for a day as
-// for a month. Waits are part of the pace, so it survives throttling.
-func (t *tally) eta(now time.Time) time.Time {
+// pace is the time per window. It counts windows rather than rows, because a job takes about
+// as long for a day as for a month. Waits are part of it, so the ETA survives throttling.
+func (t *tally) pace() (perWindow time.Duration, known bool) {
 	done := len(t.landings) - 1
-	if done < 2 || t.windowsLeft == 0 {
+	if done < 2 {
+		return 0, false
+	}
+	return t.landings[done].Sub(t.landings[0]) / time.Duration(done), true
+}
+
+// eta is zero if it is unknown.
+func (t *tally) eta(now time.Time, park *parked) time.Time {
+	pace, known := t.pace()
+	if !known || t.outlook.windows == 0 {
 		return time.Time{}
 	}
-	from := func(at time.Time) time.Time {
-		return at.Add(at.Sub(t.landings[0]) / time.Duration(done) * time.Duration(t.windowsLeft))
+	left, done := time.Duration(t.outlook.windows), len(t.landings)-1
+	if park != nil {
+		return park.Until.Add(pace * left)
 	}
-	if eta := from(t.landings[done]); eta.After(now) {
+	if eta := t.landings[done].Add(pace * left); eta.After(now) {
 		return eta
 	}
-	return from(now)
+	return now.Add(now.Sub(t.landings[0]) / time.Duration(done) * left)
 }
 
 // phaseTimes adds up time by phase, in order of first appearance.

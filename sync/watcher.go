@@ -25,6 +25,9 @@ type watcher struct {
 	waits []*sources.Wait
 	// begun means that the read has had its first answer, good or bad.
 	begun bool
+	// counted is what the source's time split has it down as doing.
+	working bool
+	counted sources.Cause
 }
 
 func (a *watcher) Stream() string    { return a.worker.name }
@@ -48,12 +51,29 @@ func (a *watcher) Progress(done, total int64) {
 }
 
 func (a *watcher) Waiting(wait sources.Wait) (over func()) {
-	a.worker.locked(func() { a.waits = append(a.waits, &wait) })
+	a.change(func() { a.waits = append(a.waits, &wait) })
 	return func() {
-		a.worker.locked(func() {
-			a.waits = slices.DeleteFunc(a.waits, func(other *sources.Wait) bool { return other == &wait })
-		})
+		a.change(func() { a.waits = slices.DeleteFunc(a.waits, func(other *sources.Wait) bool { return other == &wait }) })
 	}
+}
+
+// work counts the time as working, except for waits, until the returned function is called.
+func (a *watcher) work() (over func()) {
+	a.change(func() { a.working = true })
+	return func() { a.change(func() { a.working = false }) }
+}
+
+func (a *watcher) change(do func()) {
+	now := a.worker.now()
+	a.worker.locked(func() {
+		do()
+		cause := a.wait().Cause
+		if cause == "" && a.working {
+			cause = Working
+		}
+		a.worker.source.split.move(now, a.counted, cause)
+		a.counted = cause
+	})
 }
 
 func (a *watcher) Sleep(ctx context.Context, wait sources.Wait) error {

@@ -19,6 +19,8 @@ type worker struct {
 	stream sources.Stream
 	name   string
 	log    *slog.Logger
+	// selected means by the config, and revived by a saved switch.
+	selected, revived bool
 
 	// book is the last committed bookmark; rows is the size of the table.
 	book atomic.Pointer[bookmark]
@@ -49,14 +51,14 @@ type worker struct {
 	misfits  map[string]bool
 }
 
-func (e *Engine) newWorker(src *source, stream sources.Stream) (*worker, error) {
+func (e *Engine) newWorker(src *source, stream sources.Stream, selected bool) (*worker, error) {
 	name := storage.Table{Source: src.name, Stream: stream}.Name()
 	book, err := decodeBookmark(e.saved.Bookmarks[name])
 	if err != nil {
 		return nil, err
 	}
 	w := &worker{
-		engine: e, source: src, stream: stream, name: name,
+		engine: e, source: src, stream: stream, name: name, selected: selected,
 		log:       e.options.Log.With("stream", name),
 		nudges:    make(chan struct{}, 1),
 		orders:    orders{paused: book.Paused && e.options.Continuous, restart: e.options.RestartBackfill},
@@ -67,6 +69,7 @@ func (e *Engine) newWorker(src *source, stream sources.Stream) (*worker, error) 
 	}
 	w.own = &watcher{worker: w, log: w.log}
 	w.book.Store(book)
+	w.orders.off = w.startsOff()
 	w.rows.Store(e.saved.Rows[name])
 	for _, f := range book.Flights {
 		w.lastFlight = max(w.lastFlight, f.ID)
@@ -90,17 +93,17 @@ func (w *worker) turn(ctx context.Context) bool {
 	var given orders
 	var nextPass time.Time
 	w.locked(func() {
-		if w.orders.restart {
+		if w.orders.restart || w.orders.refetch != nil {
 			w.state, w.failure, w.parked, w.nextPass = Starting, nil, nil, time.Time{}
 		}
 		given, nextPass = w.orders, w.nextPass
-		w.orders = orders{paused: given.paused}
+		w.orders = given.standing()
 		w.interrupt = interrupt
 	})
 	// Before looking at ctx: a pause given just before quitting must be saved.
 	if err := w.saveOrders(given); err != nil {
 		w.settle(err)
-		given, nextPass = orders{paused: given.paused}, w.now().Add(w.interval())
+		given, nextPass = given.standing(), w.now().Add(w.interval())
 		if !w.engine.options.Continuous {
 			return false
 		}
@@ -109,7 +112,7 @@ func (w *worker) turn(ctx context.Context) bool {
 	case ctx.Err() != nil:
 		w.stopped()
 		return false
-	case given.paused:
+	case given.paused || given.off:
 		w.setBacklog(0)
 		w.rest(ctx, time.Time{})
 	case given.retry || given.syncNow || !w.now().Before(nextPass):
@@ -124,30 +127,12 @@ func (w *worker) turn(ctx context.Context) bool {
 		w.settle(err)
 		return w.engine.options.Continuous || (w.engine.waitsForBudget() && isBudget(err))
 	default:
+		if park := w.book.Load().Parked; park != nil {
+			defer w.own.Waiting(park.wait())()
+		}
 		w.rest(ctx, nextPass)
 	}
 	return true
-}
-
-func (w *worker) saveOrders(given orders) error {
-	pauseChanged := w.engine.options.Continuous && given.paused != w.book.Load().Paused
-	if !pauseChanged && !given.restart {
-		return nil
-	}
-	if given.restart {
-		w.log.Info("backfill restarted; stored rows are kept")
-	}
-	if pauseChanged {
-		w.log.Info(map[bool]string{true: "paused", false: "resumed"}[given.paused])
-	}
-	return w.update(nil, func(b *bookmark) {
-		if pauseChanged {
-			b.Paused = given.paused
-		}
-		if given.restart {
-			b.restart()
-		}
-	})
 }
 
 // stopped leaves an interrupted pass due at once.

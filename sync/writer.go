@@ -54,6 +54,8 @@ type job struct {
 	// done, if set, asks for a commit and takes its result.
 	done      chan error
 	committed func()
+	// alone commits earlier writes first, so that this one's failure costs no rows.
+	alone bool
 }
 
 func newWriter(sink Sink) *writer {
@@ -78,6 +80,12 @@ func (w *writer) queue(ctx context.Context, l *ledger, apply func(Sink) error) e
 func (w *writer) commit(l *ledger, apply func(Sink) error, committed func()) error {
 	done := make(chan error)
 	w.jobs <- job{ledger: l, apply: apply, done: done, committed: committed}
+	return <-done
+}
+
+func (w *writer) commitAlone(apply func(Sink) error) error {
+	done := make(chan error)
+	w.jobs <- job{apply: apply, done: done, alone: true}
 	return <-done
 }
 
@@ -120,6 +128,9 @@ func (w *writer) serve() {
 func (w *writer) do(j job) error {
 	if err := j.ledger.err(); err != nil {
 		return err
+	}
+	if j.alone {
+		_ = w.flush() // The ledgers carry a failure to the reads.
 	}
 	w.uncommitted[j.ledger] = true
 	if err := guard(func() error { return j.apply(w.sink) }); err != nil {

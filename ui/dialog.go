@@ -41,7 +41,8 @@ func (m *Model) answer(msg tea.KeyMsg) {
 
 // prompt reads one line in the footer.
 type prompt struct {
-	input textinput.Model
+	input   textinput.Model
+	example string
 	// change, if set, hears every edit, and "" if the prompt is left with esc.
 	change func(string)
 	// submit, if set, can refuse the text.
@@ -55,6 +56,7 @@ func (m *Model) ask(label, text string, p prompt) {
 	p.input.Prompt, p.input.PromptStyle, p.input.CharLimit = " "+show.Clean(label)+" ", accent, longestInput
 	p.input.Cursor.SetMode(cursor.CursorStatic)
 	p.input.KeyMap.Paste.SetEnabled(false) // The terminal pastes; we run no clipboard program.
+	p.input.Placeholder, p.input.PlaceholderStyle = p.example, faint
 	p.input.SetValue(text)
 	p.input.Focus()
 	m.prompt = &p

@@ -17,8 +17,8 @@ type feed[T any] struct {
 	held        bool
 }
 
-// refresh filters again only if the items or the filter, which filterKey stands for, have changed.
-func (f *feed[T]) refresh(filterKey string, passes func(T) bool) {
+// sift filters again only if the items or the filter, which filterKey stands for, have changed.
+func (f *feed[T]) sift(filterKey string, passes func(T) bool) {
 	items, added := f.source.Items()
 	grown := !f.held && added != f.added
 	if grown {

@@ -52,7 +52,7 @@ func (p *logPane) draw(f frame, selected string, focused bool, width, height int
 	if p.filter != "" {
 		notes = append(notes, "/"+p.filter)
 	}
-	p.refresh(fmt.Sprint(notes), func(e logs.Entry) bool {
+	p.sift(fmt.Sprint(notes), func(e logs.Entry) bool {
 		return e.Level >= p.level && (selected == "" || e.Stream == selected) &&
 			(contains(e.Message, p.filter) || contains(e.Stream, p.filter) || contains(e.Context, p.filter))
 	})

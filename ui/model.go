@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"tapdeck/sources"
 	"tapdeck/sync"
 )
 
@@ -41,6 +42,7 @@ type Model struct {
 	ticks int
 
 	views   []view
+	streams *streamsView
 	current int
 	// Each of these, if set, covers the view or the footer and takes the keys.
 	pager    *pager
@@ -52,7 +54,8 @@ type Model struct {
 // New returns the screen as a Bubble Tea model. What it starts ends with ctx.
 func New(_ context.Context, options Options) *Model {
 	m := &Model{options: options}
-	m.views = []view{newStreamsView(m)}
+	m.streams = newStreamsView(m)
+	m.views = []view{m.streams, &limitsView{app: m}, &requestsView{app: m, feed: feed[sources.Request]{source: options.Requests}}}
 	m.pull()
 	return m
 }
@@ -82,6 +85,9 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			break
 		}
 		m.pull()
+		if v, ok := m.views[m.current].(interface{ refresh() }); ok {
+			v.refresh()
+		}
 		if slices.ContainsFunc(m.frame.Streams, working) {
 			return m, m.refreshIn(busyRefresh)
 		}
@@ -149,8 +155,15 @@ func (m *Model) actions() []action {
 func (m *Model) globalActions() []action {
 	numbers := []string{"1", "2", "3", "4"}[:len(m.views)]
 	return []action{
-		on(numbers...).shown("1-4").does("switch view").withKey(func(key string) { m.current, m.pager = slices.Index(numbers, key), nil }),
+		on(numbers...).shown("1-4").does("switch view").withKey(func(key string) { m.show(slices.Index(numbers, key)) }),
 		on("?").does("show or hide this help").hint("help").run(m.toggleHelp),
 		on("q").shown("q ctrl+c").does("quit; everything is saved").hint("quit").command(func() tea.Cmd { return tea.Quit }),
 	}
+}
+
+func (m *Model) show(view int) {
+	if v, ok := m.views[view].(interface{ enter() }); ok && m.current == 0 {
+		v.enter()
+	}
+	m.current, m.pager = view, nil
 }

@@ -1,19 +1,25 @@
 package ui
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
+	"tapdeck/internal/spell"
+	"tapdeck/sources"
 	"tapdeck/sync"
 )
 
 // steering are the keys that command the engine. Each says what it did, or why it did nothing.
 func (v *streamsView) steering() []action {
 	return []action{
-		on("p").does("pause or resume the stream").hint("pause").run(v.onSelected(v.pause)),
+		on("p").does("pause or resume the stream").hint("pause").run(v.onSelected(v.unlessOff(v.pause))),
 		on("P").does("pause all streams, or resume all").run(v.pauseAll),
 		on("r").does("retry now, cutting a wait short").hint("retry").run(v.onSelected(v.unlessStopped(v.retry))),
-		on("b").does("restart the backfill; rows are kept").hint("restart backfill").run(v.onSelected(v.restart)),
+		on("b").does("restart the backfill; rows are kept").hint("restart backfill").run(v.onSelected(v.unlessOff(v.restart))),
 		on("s").does("sync now, up to the present").hint("sync now").run(v.onSelected(v.unlessStopped(v.syncNow))),
+		on("f").does("refetch a range of dates").run(v.onSelected(v.unlessStopped(v.refetch))),
+		on(" ").shown("space").does("switch the stream on or off").run(v.onSelected(v.toggle)),
 	}
 }
 
@@ -28,7 +34,8 @@ func (v *streamsView) pause(s sync.StreamStatus) {
 }
 
 func (v *streamsView) pauseAll() {
-	engine, streams := v.app.options.Engine, v.app.frame.Streams
+	engine := v.app.options.Engine
+	streams := slices.DeleteFunc(slices.Clone(v.app.frame.Streams), func(s sync.StreamStatus) bool { return s.State == sync.Off })
 	command, done := engine.Resume, "Resumed all streams"
 	if slices.ContainsFunc(streams, func(s sync.StreamStatus) bool { return s.State != sync.Paused }) {
 		command, done = engine.Pause, "Paused all streams; P resumes them"
@@ -39,14 +46,51 @@ func (v *streamsView) pauseAll() {
 	v.app.say("%s", done)
 }
 
-func (v *streamsView) unlessStopped(do func(sync.StreamStatus)) func(sync.StreamStatus) {
+func (v *streamsView) unlessOff(do func(sync.StreamStatus)) func(sync.StreamStatus) {
 	return func(s sync.StreamStatus) {
+		if s.State == sync.Off {
+			v.app.say("%s is off; space switches it on", s.Name)
+			return
+		}
+		do(s)
+	}
+}
+
+func (v *streamsView) unlessStopped(do func(sync.StreamStatus)) func(sync.StreamStatus) {
+	return v.unlessOff(func(s sync.StreamStatus) {
 		if s.State == sync.Paused {
 			v.app.say("%s is paused; p resumes it", s.Name)
 			return
 		}
 		do(s)
+	})
+}
+
+func (v *streamsView) toggle(s sync.StreamStatus) {
+	on := s.State == sync.Off
+	v.app.options.Engine.Switch(s.Name, on)
+	v.app.say("Switched %s %s", s.Name, map[bool]string{true: "on, in the app", false: "off; its rows are kept"}[on])
+}
+
+func (v *streamsView) refetch(s sync.StreamStatus) {
+	wanted := s.Timeline.Wanted
+	if wanted.Empty() {
+		v.app.say("%s has no range of dates to pick from; b reads it all again", s.Name)
+		return
 	}
+	v.app.ask("Refetch:", "", prompt{example: "2026-01-05..2026-01-09, one day, or an age such as 7d (UTC)", submit: func(text string) error {
+		from, to, err := spell.Range(text, v.app.frame.Now)
+		if err != nil {
+			return err
+		}
+		window := sources.Range{From: from, To: to}.Intersect(wanted)
+		if window.Empty() {
+			return fmt.Errorf("this stream runs from %s to %s", wanted.From.Format(time.DateOnly), wanted.To.Format(time.DateOnly))
+		}
+		v.app.options.Engine.Refetch(s.Name, window)
+		v.app.say("Refetching %s", longRange(window))
+		return nil
+	}})
 }
 
 func (v *streamsView) retry(s sync.StreamStatus) {

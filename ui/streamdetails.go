@@ -20,6 +20,8 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 		const mostForCause = 2
 		cause := wrap(sentence(s.Failure.What), lead, width)
 		lines = append(styled(alarm, cause[:min(len(cause), mostForCause)]), wrap(sentence(strings.Replace(s.Failure.Next, "retry", "retry (r)", 1)), lead, width)...)
+	case s.State == sync.Off:
+		lines = append(wrap("Off: space switches it on.", lead, width), styled(faint, wrap(s.Doc, lead, width))...)
 	case s.State == sync.Paused:
 		lines = wrap("Paused: it makes no requests, even after a restart. Press p to resume.", lead, width)
 	case s.State == sync.Done:

@@ -12,6 +12,8 @@ type streamsView struct {
 	app    *Model
 	list   list
 	filter string
+	// all shows the streams that are off, too.
+	all bool
 	// name is the selected stream, which keeps the cursor when others come or go.
 	name string
 
@@ -34,15 +36,16 @@ func (v *streamsView) legend() string {
 }
 
 // shown returns the streams that pass the filter, and puts the cursor on the selected one.
-func (v *streamsView) shown() []sync.StreamStatus {
-	streams := v.app.frame.Streams
-	if v.filter != "" {
-		streams = slices.DeleteFunc(slices.Clone(streams), func(s sync.StreamStatus) bool {
-			return !contains(s.Name, v.filter) && !contains(string(s.State), v.filter)
-		})
+func (v *streamsView) shown() []*sync.StreamStatus {
+	var streams []*sync.StreamStatus
+	for i := range v.app.frame.Streams {
+		s := &v.app.frame.Streams[i]
+		if (s.State != sync.Off || v.all || s.Name == v.name) && (contains(s.Name, v.filter) || contains(string(s.State), v.filter)) {
+			streams = append(streams, s)
+		}
 	}
 	v.list.count = len(streams)
-	if at := slices.IndexFunc(streams, func(s sync.StreamStatus) bool { return s.Name == v.name }); at >= 0 {
+	if at := slices.IndexFunc(streams, func(s *sync.StreamStatus) bool { return s.Name == v.name }); at >= 0 {
 		v.list.cursor = at
 	}
 	if v.list.move(0); len(streams) > 0 {
@@ -61,14 +64,14 @@ func (v *streamsView) draw(f frame, width, height int) []string {
 	from, to := v.list.window(len(streams), min(max(len(streams), 1), height-1-summaryHeight-logHeight))
 	table := newStreamTable(streams, width)
 	var selected sync.StreamStatus
-	summary := wrap(fmt.Sprintf("No stream matches %q; esc clears the filter.", v.filter), "   ", width)
+	summary := wrap("No stream to show; esc clears the filter, and a lists those that are off.", "   ", width)
 	if len(streams) > 0 {
-		selected = streams[v.list.cursor]
+		selected = *streams[v.list.cursor]
 		summary = summarize(selected, f, width)
 	}
 	lines := []string{table.header(selected, f)}
 	for i, s := range streams[from:to] {
-		lines = append(lines, table.row(s, f, from+i == v.list.cursor))
+		lines = append(lines, table.row(*s, f, from+i == v.list.cursor))
 	}
 	lines = append(lines, rule(selected.Name, v.place(len(streams), to-from), width, !v.logFocus))
 	lines = append(lines, exactly(summary, summaryHeight-1)...)
@@ -121,6 +124,7 @@ func (v *streamsView) actions() []action {
 		on("esc").run(func() { *filter = "" }),
 		on("enter").does("show details of the stream or the log line").hint("details").run(details),
 		on("tab", "shift+tab").shown("tab").does("move between streams and log").hint("pane").run(func() { v.focusLog(!v.logFocus) }),
+		on("a").does("list all streams, or only those that are on").hint("all streams").run(func() { v.all = !v.all }),
 		on("l").does("change the log's level").hint("log level").run(v.log.nextLevel),
 		on("o").does("show only the selected stream's log, or all").hint("own log").run(func() { v.log.onlySelected = !v.log.onlySelected }),
 	})
@@ -129,7 +133,7 @@ func (v *streamsView) actions() []action {
 func (v *streamsView) onSelected(do func(sync.StreamStatus)) func() {
 	return func() {
 		if streams := v.shown(); len(streams) > 0 {
-			do(streams[v.list.cursor])
+			do(*streams[v.list.cursor])
 		}
 	}
 }

@@ -17,7 +17,7 @@ const stateWidth, percentWidth, countWidth, etaWidth = 9, 5, 8, 10
 // streamTable lays out one line for each stream. The bar takes the room that is left.
 type streamTable struct{ nameWidth, barWidth int }
 
-func newStreamTable(streams []sync.StreamStatus, width int) streamTable {
+func newStreamTable(streams []*sync.StreamStatus, width int) streamTable {
 	t := streamTable{nameWidth: len("STREAM")}
 	for _, s := range streams {
 		t.nameWidth = max(t.nameWidth, min(len(s.Name), width/3))

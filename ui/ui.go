@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/internal/logs"
 	"tapdeck/internal/ring"
+	"tapdeck/sources"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/noquery"
 )
@@ -27,12 +28,17 @@ type Engine interface {
 	Retry(stream string)
 	RestartBackfill(stream string)
 	SyncNow(stream string)
+	Refetch(stream string, window sources.Range)
+	Switch(stream string, on bool)
+	SetPace(source string, calls, concurrency int)
+	Survey(source string, force bool)
 }
 
 // Options is what the app shows.
 type Options struct {
-	Engine Engine
-	Logs   *ring.Ring[logs.Entry]
+	Engine   Engine
+	Logs     *ring.Ring[logs.Entry]
+	Requests *ring.Ring[sources.Request]
 	// Database is the file's path, and Size its size in bytes.
 	Database string
 	Size     func() int64

@@ -8,15 +8,20 @@ import (
 	"tapdeck/internal/config"
 	"tapdeck/internal/logs"
 	"tapdeck/internal/ring"
+	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui"
 )
 
-const logLinesOnScreen = 10_000
+// keptOnScreen is how many log lines, and how many requests, can be scrolled back to.
+const keptOnScreen = 10_000
 
 func (p *program) runApp(ctx context.Context) error {
 	cfg, err := p.loadConfig()
+	if errors.Is(err, config.ErrNoConfig) && p.onTerminal() {
+		return p.setUp(ctx, config.FileName)
+	}
 	if err != nil {
 		return err
 	}
@@ -28,13 +33,13 @@ func (p *program) runApp(ctx context.Context) error {
 
 // showApp syncs in the background until the user quits.
 func (p *program) showApp(ctx context.Context, cfg *config.Config) error {
-	lines := ring.New[logs.Entry](logLinesOnScreen)
-	options := sync.Options{Log: slog.New(logs.NewHandler(slog.LevelDebug, lines.Add)), Continuous: true}
+	lines, requests := ring.New[logs.Entry](keptOnScreen), ring.New[sources.Request](keptOnScreen)
+	options := sync.Options{Log: slog.New(logs.NewHandler(slog.LevelDebug, lines.Add)), Observe: requests.Add, Continuous: true}
 	return p.withEngine(cfg, options, func(engine *sync.Engine, db *storage.DB) error {
 		running, stop := context.WithCancel(ctx)
 		stopped := make(chan error)
 		go func() { stopped <- engine.Run(running) }()
-		err := ui.Run(ctx, ui.Options{Engine: engine, Logs: lines, Database: cfg.Database, Size: db.Size})
+		err := ui.Run(ctx, ui.Options{Engine: engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size})
 		stop()
 		return errors.Join(err, <-stopped, ctx.Err())
 	})

@@ -26,6 +26,9 @@ type System struct {
 	In       io.Reader
 	Out, Err io.Writer
 	Clock    clock.Clock
+	// Version is the program's, and ExampleConfig what `init` writes off a terminal.
+	Version       string
+	ExampleConfig []byte
 }
 
 // program is one invocation.
@@ -34,6 +37,8 @@ type program struct {
 	configFlag, dbFlag string
 	// log goes to stderr. A command may replace it.
 	log *slog.Logger
+	// command is the one being run, for `_runs`.
+	command string
 	// understood is set once the arguments have been accepted.
 	understood bool
 }
@@ -64,15 +69,16 @@ it needs no account.
 
 Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 3 stopped by a daily budget, 130 interrupted.`,
+		Version:          p.Version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { p.understood = true },
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { p.understood, p.command = true, cmd.CommandPath() },
 		RunE:             func(cmd *cobra.Command, _ []string) error { return p.runApp(cmd.Context()) },
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
-	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand())
+	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.initCommand(), p.checkCommand(), p.streamsCommand(), p.simCommand())
 	return root
 }
 

@@ -47,6 +47,8 @@ func exitCode(err error) int {
 	switch {
 	case badUsage || badConfig || errors.Is(err, config.ErrNoConfig):
 		return exitUsage
+	case errors.Is(err, errSetUpLeft):
+		return exitInterrupted
 	case unfinished && len(incomplete.Failed) == 0:
 		return exitBudget
 	default:

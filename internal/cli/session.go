@@ -38,7 +38,7 @@ func (p *program) withEngine(cfg *config.Config, options sync.Options, use func(
 		}
 		configured = append(configured, sync.Source{Name: s.Name, Settings: s.Settings, Open: s.Open})
 	}
-	options.Clock, options.SpoolDir = p.Clock, filepath.Dir(cfg.Database)
+	options.Clock, options.Command, options.SpoolDir = p.Clock, p.command, filepath.Dir(cfg.Database)
 	engine, err := sync.New(db, configured, options)
 	if err != nil {
 		return err

@@ -47,6 +47,9 @@ func (p *program) syncCommand() *cobra.Command {
 	flags.BoolVar(&options.WaitForBudget, "wait", false, "sleep until a spent daily budget resets, instead of exiting with 3")
 	flags.StringVar(&format, "log-format", "text", "`format` of the log: text or json")
 	flags.StringVar(&level, "log-level", "debug", "lowest `level` to log: debug (every request), info, warn or error")
+	_ = cmd.RegisterFlagCompletionFunc("stream", p.completeStreams)
+	offer(cmd, "log-format", "text", "json")
+	offer(cmd, "log-level", "debug", "info", "warn", "error")
 	return cmd
 }
 
@@ -88,7 +91,7 @@ func narrow(cfg *config.Config, names []string) error {
 	}
 	for _, name := range names {
 		if !matched[name] {
-			return usagef("--stream %q is not a stream; %s", name, spell.Suggest(name, known))
+			return usagef("%.60q is not a stream; %s", name, spell.Suggest(name, known))
 		}
 	}
 	cfg.Sources = slices.DeleteFunc(cfg.Sources, func(s config.Source) bool { return len(s.Settings.Streams) == 0 })

@@ -115,6 +115,11 @@ func (s *section) database() string {
 	return cmp.Or(s.Path("database"), filepath.Join(s.dir, DefaultDatabase))
 }
 
+// Streams lists what a connector offers, before any of its keys is known.
+func Streams(connector sources.Connector) []sources.Stream {
+	return connector.Configure(&section{mistakes: new([]string)}, connector.Defaults)(sources.Env{}).Streams
+}
+
 func readSource(listed *section, key string, connectors []sources.Connector) Source {
 	keys := listed.section(key)
 	source := Source{Name: sources.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key))}

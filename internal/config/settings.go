@@ -20,7 +20,6 @@ const (
 	defaultMaxRetries     = 8
 
 	mostRetries = 1000
-	mostCalls   = 1_000_000
 )
 
 // readSettings reads the shared keys, except those that name streams.
@@ -78,8 +77,8 @@ func ParseRate(text string) (sources.Rate, error) {
 	if err != nil {
 		per, err = spell.Duration("1" + length)
 	}
-	if countErr != nil || err != nil || calls < 1 || calls > mostCalls || per <= 0 {
-		return sources.Rate{}, fmt.Errorf("%.40q is not a rate; write from 1 to %d calls per time, such as 100/20s", text, mostCalls)
+	if countErr != nil || err != nil || calls < 1 || calls > sources.MaxCalls || per <= 0 {
+		return sources.Rate{}, fmt.Errorf("%.40q is not a rate; write from 1 to %d calls per time, such as 100/20s", text, sources.MaxCalls)
 	}
 	return sources.Rate{Calls: calls, Per: per}, nil
 }

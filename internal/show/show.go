@@ -69,6 +69,15 @@ func Duration(d time.Duration) string {
 	}
 }
 
+// Latency fits five cells: 85ms, 1.2s, 45s, 12m.
+func Latency(d time.Duration) string {
+	if d >= time.Second && d < 10*time.Second {
+		return fmt.Sprintf("%.1fs", d.Truncate(time.Second/10).Seconds())
+	}
+	largest, _, _ := strings.Cut(Duration(d), " ")
+	return largest
+}
+
 // Until is the time left, in whole seconds rounded up.
 func Until(t, now time.Time) string {
 	return Duration(max((t.Sub(now) + time.Second - 1).Truncate(time.Second), time.Second))

@@ -63,21 +63,34 @@ func (g *Gate) queue(ctx context.Context, w sources.Watcher, t *turn) (bool, err
 		return false, err
 	}
 	for g.hold.state().refusals == t.refusals {
-		until, rate := g.pacer.reserve(g.clock.Now())
-		if until.IsZero() {
+		place := g.pacer.reserve(g.clock.Now())
+		if place.until.IsZero() {
 			return true, nil
 		}
-		reason := fmt.Sprintf("Keeping to our pace of %d calls per %s", rate.Calls, rate.Per)
-		if err := w.Sleep(ctx, sources.Wait{Cause: sources.Pacing, Reason: reason, Until: until}); err != nil {
+		if err := awaitPlace(ctx, w, place); err != nil {
 			return false, err
 		}
 	}
 	return false, nil
 }
 
+// awaitPlace ends early if the user changes the pace.
+func awaitPlace(ctx context.Context, w sources.Watcher, place place) error {
+	reason := fmt.Sprintf("Keeping to our pace of %d calls per %s", place.allowed.Calls, place.allowed.Per)
+	if place.slowed {
+		reason += ", slowed after a refusal"
+	}
+	asleep, wake := context.WithCancel(ctx)
+	defer wake()
+	defer context.AfterFunc(place.unchanged, wake)()
+	_ = w.Sleep(asleep, sources.Wait{Cause: sources.Pacing, Reason: reason, Until: place.until})
+	return ctx.Err()
+}
+
 func (g *Gate) refused(w sources.Watcher, t *turn, refusal *Refusal) {
 	now := g.clock.Now()
 	if until, fresh := g.hold.impose(t.refusals, refusal, now); fresh {
+		g.pacer.slow(now, until)
 		w.Log().Warn(refusal.Reason+"; holding all calls", "for", until.Sub(now).Round(time.Millisecond))
 	}
 }

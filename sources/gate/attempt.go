@@ -26,24 +26,18 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	}
 	defer turn.release()
 
-	sent := g.clock.Now()
-	reply := &Reply{gate: g}
+	record, reply := g.describe(w, request), &Reply{gate: g}
+	record.At = g.clock.Now()
 	err = g.exchange(ctx, request, reply, call.Reply)
-
-	attrs := []any{"status", reply.status(), "attempt", number, "bytes", reply.body.read,
-		"waited", sent.Sub(asked).Round(time.Millisecond), "took", g.clock.Now().Sub(sent).Round(time.Millisecond)}
-	if reply.Code != "" {
-		attrs = append(attrs, "code", reply.Code)
-	}
-	if body := g.requestBody(request); body != "" {
-		attrs = append(attrs, "request", body)
-	}
+	refusal, refused := errors.AsType[*Refusal](err)
+	record.Status, record.Code, record.Refused, record.Attempt, record.Bytes = reply.status(), reply.Code, refused, number, reply.body.read
+	record.Waited, record.Latency, record.Duration = record.At.Sub(asked), reply.answered.Sub(record.At), g.clock.Now().Sub(record.At)
 	if reply.failed(err) && ctx.Err() == nil {
-		attrs = append(attrs, "reply", reply.Excerpt())
+		record.Error = reply.fault(err)
 	}
-	w.Log().Debug(request.Method+" "+g.safeURL(request.URL), attrs...)
+	g.report(w, record)
 
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
+	if refused {
 		g.refused(w, turn, refusal)
 	} else if err == nil && g.hold.lift(turn.refusals) {
 		w.Log().Info(g.vendor + " accepts calls again")
@@ -62,7 +56,8 @@ func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply
 	request.Header.Set("User-Agent", "tapdeck")
 	response, err := g.client.Do(request.WithContext(ctx))
 	silence.Stop()
-	g.pacer.answered(g.clock.Now())
+	reply.answered = g.clock.Now()
+	g.pacer.answered(reply.answered)
 	if err != nil {
 		return g.networkError(ctx, "cannot reach "+request.URL.Host, err)
 	}

@@ -29,6 +29,8 @@ const (
 // Gate is the way to one source's server. It is safe for concurrent use.
 type Gate struct {
 	vendor   string
+	source   string
+	observe  func(sources.Request)
 	settings sources.Settings
 	clock    clock.Clock
 	client   *http.Client
@@ -46,19 +48,22 @@ type Gate struct {
 func New(vendor string, env sources.Env, settings sources.Settings) *Gate {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = settings.Concurrency
-	return &Gate{
+	g := &Gate{
+		source:   env.Name,
+		observe:  env.Observe,
 		vendor:   vendor,
 		settings: settings,
 		clock:    env.Clock,
 		client:   &http.Client{Transport: transport, CheckRedirect: stayOnHost},
 		calls:    sources.NewSlots(settings.Concurrency, "Waiting for another call to finish, as concurrency demands"),
 		reads:    sources.NewSlots(settings.Concurrency, "Waiting for another window to finish, as concurrency demands"),
-		pacer:    pacer{rate: settings.RateLimit},
 		hold: hold{
 			probe:  sources.NewSlots(1, "One call is testing whether "+vendor+" accepts calls again"),
 			delays: NewBackoff(settings.RetryDelay),
 		},
 	}
+	g.pacer.set(settings.RateLimit)
+	return g
 }
 
 // Reads are as many slots as there may be calls at once, for windows that each make one call at a time.

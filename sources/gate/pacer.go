@@ -1,11 +1,17 @@
 package gate
 
 import (
+	"context"
+	"math"
 	"sync"
 	"time"
 
 	"tapdeck/sources"
 )
+
+// A refusal halves the pace, down to a tenth of the setting. Each window
+// without one then gives back a twentieth.
+const leastShare, sharePerWindow = 0.1, 0.05
 
 // pacer keeps calls within a sliding window. The server counts a call at some
 // instant between our sending it and its answer, so the call holds its place
@@ -16,24 +22,38 @@ type pacer struct {
 	rate    sources.Rate
 	open    int
 	answers []time.Time
+
+	// share, if set, is the part of the rate that was allowed when recovery began.
+	share       float64
+	recoverFrom time.Time
+	// unchanged ends when the rate is set.
+	unchanged context.Context
+	change    func()
 }
 
-// reserve takes a place and returns the zero time, or says when to ask again.
-func (p *pacer) reserve(now time.Time) (time.Time, sources.Rate) {
+// place is the answer to a call that asks for its turn.
+type place struct {
+	// until is zero if the call may go, and otherwise when to ask again.
+	until     time.Time
+	allowed   sources.Rate
+	slowed    bool
+	unchanged context.Context
+}
+
+func (p *pacer) reserve(now time.Time) place {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for len(p.answers) > 0 && !now.Before(p.expiry(p.answers[0])) {
-		p.answers = p.answers[1:]
-	}
+	allowed := p.allowed(now)
+	answer := place{allowed: sources.Rate{Calls: allowed, Per: p.rate.Per}, slowed: allowed < p.rate.Calls, unchanged: p.unchanged}
 	switch {
-	case p.open+len(p.answers) < p.rate.Calls:
+	case p.used(now) < allowed:
 		p.open++
-		return time.Time{}, p.rate
 	case len(p.answers) > 0:
-		return p.expiry(p.answers[0]), p.rate
+		answer.until = p.expiry(p.answers[0])
 	default:
-		return p.expiry(now), p.rate
+		answer.until = p.expiry(now)
 	}
+	return answer
 }
 
 // answered follows every successful reserve.
@@ -42,6 +62,48 @@ func (p *pacer) answered(now time.Time) {
 	defer p.mu.Unlock()
 	p.open--
 	p.answers = append(p.answers, now)
+}
+
+func (p *pacer) slow(now, holdEnds time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.share, p.recoverFrom = max(p.shareAt(now)/2, leastShare), holdEnds
+}
+
+func (p *pacer) set(rate sources.Rate) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.change != nil {
+		p.change()
+	}
+	p.rate, p.share = rate, 0
+	p.unchanged, p.change = context.WithCancel(context.Background())
+}
+
+func (p *pacer) pace(now time.Time) sources.Pace {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return sources.Pace{Set: p.rate, Allowed: p.allowed(now), InWindow: p.used(now)}
+}
+
+// The rest needs the lock.
+
+func (p *pacer) used(now time.Time) int {
+	for len(p.answers) > 0 && !now.Before(p.expiry(p.answers[0])) {
+		p.answers = p.answers[1:]
+	}
+	return p.open + len(p.answers)
+}
+
+func (p *pacer) shareAt(now time.Time) float64 {
+	if p.share == 0 {
+		return 1
+	}
+	return min(p.share+sharePerWindow*float64(max(now.Sub(p.recoverFrom)/p.rate.Per, 0)), 1)
+}
+
+func (p *pacer) allowed(now time.Time) int {
+	return max(int(math.Round(p.shareAt(now)*float64(p.rate.Calls))), 1)
 }
 
 // expiry leaves a margin for a server whose window includes both its ends.

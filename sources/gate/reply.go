@@ -28,6 +28,7 @@ type Reply struct {
 	gate       *Gate
 	body       watchedBody
 	progressed bool
+	answered   time.Time
 }
 
 // Progressed notes that this attempt got further than the last, which restores the retries.
@@ -75,6 +76,15 @@ func (r *Reply) status() int {
 
 func (r *Reply) failed(err error) bool {
 	return err != nil || r.Code != "" || r.status() >= http.StatusBadRequest
+}
+
+// fault is the reply to a failed call or, if that does not show what went wrong, the error.
+func (r *Reply) fault(err error) string {
+	telling := r.Code != "" || r.status() >= http.StatusBadRequest
+	if excerpt := r.Excerpt(); err == nil || (telling && excerpt != "") {
+		return excerpt
+	}
+	return cut(r.gate.Scrub(err.Error()))
 }
 
 func cut(text string) string {

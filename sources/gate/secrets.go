@@ -2,17 +2,14 @@ package gate
 
 import (
 	"encoding/json"
-	"io"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-)
 
-// Redacted stands in for a secret.
-const Redacted = "REDACTED"
+	"tapdeck/sources"
+)
 
 // shortestSecret keeps a one-letter test secret from blotting out every message.
 const shortestSecret = 4
@@ -45,25 +42,11 @@ func (g *Gate) Hide(secret string) {
 
 // Scrub removes secrets. Pass any text from the server through it before showing it.
 func (g *Gate) Scrub(text string) string {
-	text = credentialFields.ReplaceAllString(text, "${1}"+Redacted)
+	text = credentialFields.ReplaceAllString(text, "${1}"+sources.Redacted)
 	g.secrets.mu.Lock()
 	defer g.secrets.mu.Unlock()
 	for _, spelling := range g.secrets.spellings {
-		text = strings.ReplaceAll(text, spelling, Redacted)
+		text = strings.ReplaceAll(text, spelling, sources.Redacted)
 	}
 	return text
-}
-
-func (g *Gate) safeURL(u *url.URL) string { return g.Scrub(u.Redacted()) }
-
-func (g *Gate) requestBody(request *http.Request) string {
-	if request.GetBody == nil {
-		return ""
-	}
-	body, err := request.GetBody()
-	if err != nil {
-		return ""
-	}
-	data, _ := io.ReadAll(body)
-	return g.Scrub(string(data))
 }

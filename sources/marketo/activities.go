@@ -32,7 +32,7 @@ func (c *client) activities() sources.Stream {
 	return sources.Stream{
 		Name: "activities", Doc: "One row per thing that a lead did or had done to it, of every type.", Kind: sources.Windowed, Columns: columns,
 		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId", "activityTypeId"},
-		Prepare: c.prepareActivities, Abandon: c.abandon(activityExport),
+		Prepare: c.prepareActivities, Abandon: c.abandon(activityExport), Needs: []string{readActivities, readActivityTypes},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			o := order{Filter: filter{CreatedAt: spanOf(task.Window)}}
 			for _, part := range task.Parts {

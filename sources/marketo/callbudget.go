@@ -36,6 +36,9 @@ type callBudget struct {
 	// blind means that Marketo will not tell, so only our own calls are counted.
 	blind bool
 	users []userCalls
+	// errors are today's, as of errorsAt.
+	errors   []errorCount
+	errorsAt time.Time
 }
 
 type callCount struct {

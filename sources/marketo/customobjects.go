@@ -28,6 +28,7 @@ func (r relationship) toLead() bool { return strings.EqualFold(r.RelatedTo.Name,
 func (c *client) customObjects() sources.Stream {
 	return sources.Stream{
 		Name: "custom_*", Doc: "A table for each custom object that is linked to leads, such as custom_car_c.", Kind: sources.Windowed,
+		Needs: []string{readCustomObjects},
 		Discover: func(ctx context.Context, w sources.Watcher) (streams []sources.Stream, err error) {
 			page, err := fetchList[customObject](ctx, c, w, request{path: "/rest/v1/customobjects.json", permission: readCustomObjects})
 			taken := map[string]bool{}

@@ -19,7 +19,7 @@ func (c *client) deletedLeads() sources.Stream {
 	columns := jsonrow.Schema(schemas, "deleted_leads")
 	return sources.Stream{
 		Name: "deleted_leads", Doc: "One row per deleted lead. It sets _deleted_at in leads.", Kind: sources.Windowed, Columns: columns,
-		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId"},
+		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId"}, Needs: []string{readActivities},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			// The feed has no upper bound, so shorter windows would only read it again and again.
 			const anyLength = 100 * 365 * day

@@ -62,9 +62,9 @@ func (c *client) judge(reply *gate.Reply, r request, errs []apiError) error {
 	problem := func(what, next string) error { return &sources.Problem{What: what, Next: next, Err: e} }
 	switch {
 	case e.Code == codeRateLimit:
-		return &gate.Refusal{Reason: "Marketo's rate limit, which all integrations share, was hit (code 606)", Hold: c.RateLimit.Per}
+		return &gate.Refusal{Reason: "Marketo's rate limit, which all integrations share, was hit (code 606)" + c.suspect(), Hold: c.RateLimit.Per}
 	case e.Code == codeConcurrency:
-		return &gate.Refusal{Reason: "Marketo has too many calls under way, from all integrations (code 615)"}
+		return &gate.Refusal{Reason: "Marketo has too many calls under way, from all integrations (code 615)" + c.suspect()}
 	case e.Code == codeDailyCalls:
 		return c.refusedForToday(&c.calls.refusal, "Marketo's daily call quota is spent (code 607)")
 	case says(e, codeExportLimit, "quota"):

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"sync"
+	"time"
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
@@ -42,6 +43,14 @@ func (b *exportBudget) Left() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.Daily() - b.spent() - b.reserved
+}
+
+func (b *exportBudget) Reset() time.Time { return b.client.nextReset() }
+
+func (b *exportBudget) today() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.spent()
 }
 
 // spent needs the lock.

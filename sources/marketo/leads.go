@@ -25,7 +25,7 @@ func (c *client) leads() sources.Stream {
 		Name: "leads", Doc: "One row per person, with every field.", Kind: sources.Windowed, Columns: l.declared,
 		Key: []string{"id"}, TimeColumn: "updatedAt", Joins: []string{"email"}, Entity: true,
 		DeletedBy: &sources.Tombstones{Stream: "deleted_leads", KeyColumn: "leadId", TimeColumn: "activityDate"},
-		Prepare:   l.prepare, Read: l.read, Abandon: c.abandon(leadExport),
+		Prepare:   l.prepare, Read: l.read, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
 	}
 }
 

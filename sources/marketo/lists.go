@@ -57,7 +57,7 @@ func (l list) stream(c *client) sources.Stream {
 
 func (l list) declare() sources.Stream {
 	stream := sources.Stream{Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: jsonrow.Schema(schemas, l.name), Key: l.key, Entity: true}
-	if l.key == nil {
+	if stream.Needs = []string{l.permission}; l.key == nil {
 		stream.Key = []string{"id"}
 	}
 	stream.TimeColumn, stream.Joins = "updatedAt", append([]string{"programId"}, stream.Key[1:]...)

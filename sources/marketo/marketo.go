@@ -34,6 +34,11 @@ var Connector = sources.Connector{
 		Interval:    6 * time.Hour,
 	},
 	Configure: configure,
+	Prompts: []sources.Prompt{
+		{Key: "endpoint", Title: "Endpoint", Help: "In Admin > Web Services, such as https://123-ABC-456.mktorest.com"},
+		{Key: "client_id", Title: "Client id", Help: "In Admin > LaunchPoint, under View Details of a custom service"},
+		{Key: "client_secret", Title: "Client secret", Help: "Beside the client id", Secret: true},
+	},
 }
 
 type config struct {
@@ -99,5 +104,8 @@ func (c config) open(env sources.Env) sources.Source {
 	api.exports = exportBudget{client: api, surveyed: map[string]string{}, surveying: sources.NewSlots(1, "Adding up today's exports")}
 	api.gate.Hide(c.clientID)
 	api.gate.Hide(c.clientSecret)
-	return sources.Source{Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now}
+	return sources.Source{
+		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now,
+		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Check: api.check,
+	}
 }

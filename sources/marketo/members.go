@@ -38,7 +38,7 @@ func (c *client) programMembers(programs list) sources.Stream {
 	return sources.Stream{
 		Name: "program_members", Doc: "One row per lead in a program.", Kind: sources.Snapshot, Columns: m.declared,
 		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true,
-		Prepare: m.prepare, Abandon: c.abandon(memberExport),
+		Prepare: m.prepare, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, m.read(ctx, task)
 		},

@@ -104,6 +104,10 @@ func (c *client) greet(ctx context.Context, w sources.Watcher) error {
 	return nil
 }
 
+func (c *client) check(ctx context.Context, w sources.Watcher, _ []sources.Stream) []sources.Finding {
+	return []sources.Finding{{Subject: "credentials", Detail: "one key reads every stream", Err: c.greet(ctx, w)}}
+}
+
 // appIDs returns the ids that parts spell.
 func appIDs(parts []string) []int64 {
 	ids := make([]int64, len(parts))

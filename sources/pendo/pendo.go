@@ -22,6 +22,8 @@ const (
 	longestWindow = 30 * day
 )
 
+var regions = []string{"us", "us1", "eu", "jp", "au"}
+
 var regionHosts = map[string]string{
 	"us": "app.pendo.io", "us1": "us1.app.pendo.io", "eu": "app.eu.pendo.io", "jp": "app.jpn.pendo.io", "au": "app.au.pendo.io",
 }
@@ -37,6 +39,11 @@ var Connector = sources.Connector{
 		Interval:    time.Hour,
 	},
 	Configure: configure,
+	Prompts: []sources.Prompt{
+		{Key: "region", Title: "Region", Help: "A key works in one region only", Choices: regions},
+		{Key: "integration_key", Title: "Integration key", Help: "In Settings > Integrations > Integration Keys", Secret: true},
+		{Key: "endpoint", Title: "Endpoint", Help: "Leave it empty, unless you go through a proxy or a simulator"},
+	},
 }
 
 type config struct {
@@ -59,7 +66,7 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 		backfillWindow: keys.Duration("backfill_window", day, time.Hour),
 		anonymous:      keys.Bool("anonymous_visitors", true),
 	}
-	if region := keys.Choice("region", "us", "us1", "eu", "jp", "au"); c.endpoint == nil {
+	if region := keys.Choice("region", regions...); c.endpoint == nil {
 		c.endpoint = &url.URL{Scheme: "https", Host: regionHosts[region]}
 	}
 	if c.backfillWindow > longestWindow || c.backfillWindow%time.Hour != 0 {
@@ -80,7 +87,7 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 func (c config) open(env sources.Env) sources.Source {
 	api := &client{config: c, gate: gate.New("Pendo", env, c.Settings), greeting: sources.NewSlots(1, "Checking the integration key")}
 	api.gate.Hide(c.key)
-	return sources.Source{Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now}
+	return sources.Source{Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now, Throttle: api.gate, Check: api.check}
 }
 
 func defaultStreams() (names []string) {

@@ -1,0 +1,23 @@
+package gate
+
+import "tapdeck/sources"
+
+// Pace implements sources.Throttle.
+func (g *Gate) Pace() sources.Pace {
+	pace := g.pacer.pace(g.clock.Now())
+	pace.Open, pace.Concurrency = g.calls.Usage()
+	pace.Hold = g.hold.state().wait
+	return pace
+}
+
+// SetCalls implements sources.Throttle.
+func (g *Gate) SetCalls(calls int) {
+	g.pacer.set(sources.Rate{Calls: min(max(calls, 1), sources.MaxCalls), Per: g.settings.RateLimit.Per})
+}
+
+// SetConcurrency implements sources.Throttle.
+func (g *Gate) SetConcurrency(calls int) {
+	calls = min(max(calls, 1), sources.MaxConcurrency)
+	g.calls.Resize(calls)
+	g.reads.Resize(calls)
+}

@@ -1,0 +1,86 @@
+package sources
+
+import (
+	"net/http"
+	"time"
+)
+
+// Redacted stands in for a secret.
+const Redacted = "REDACTED"
+
+// Request is one attempt at an HTTP call. It holds no secret.
+type Request struct {
+	// At is when it was sent, on the local clock.
+	At                time.Time
+	Source, Stream    string
+	Method, URL, Body string
+	Header            http.Header
+
+	// Status is 0 if no answer came. Code is the vendor's own error code.
+	Status int
+	Code   string
+	// Error is the start of a failed call's reply or, without one, the cause.
+	Error string
+	// Refused marks a failure that was a short-term limit.
+	Refused bool
+
+	// Waited is the time before sending, Latency that until the headers, and Duration that until the end.
+	Waited, Latency, Duration time.Duration
+	Attempt                   int
+	Bytes                     int64
+}
+
+// Throttle is how fast a source calls. It is safe for concurrent use and never blocks.
+type Throttle interface {
+	Pace() Pace
+	// SetCalls changes the calls in each window of the rate, and ends any slowing.
+	SetCalls(calls int)
+	SetConcurrency(calls int)
+}
+
+// Pace is a Throttle at one moment.
+type Pace struct {
+	Set Rate
+	// Allowed is Set's calls, or fewer after a refusal. InWindow is how many of them are used.
+	Allowed, InWindow int
+	Open, Concurrency int
+	// Hold has a Reason from a refusal until a call is accepted again.
+	Hold Wait
+}
+
+// Usage is what an account has used of its allowances.
+type Usage struct {
+	Gauges []Gauge
+	// Resets is when the daily allowances do, on the local clock.
+	Resets time.Time
+	// Tallies are the vendor's own counts for today.
+	Tallies []Tally
+}
+
+// Gauge is one allowance.
+type Gauge struct {
+	Name        string
+	Used, Limit int64
+	// Bytes tells sizes from counts, and Daily marks what Usage.Resets applies to.
+	Bytes, Daily bool
+}
+
+// Tally is a list of counts, largest first, as of a time that is zero if it was never read.
+type Tally struct {
+	Name   string
+	AsOf   time.Time
+	Counts []Count
+}
+
+// Count is one line of a Tally.
+type Count struct {
+	Name  string
+	Count int64
+}
+
+// Finding is the result of one check of an account.
+type Finding struct {
+	// Subject is what was checked; Detail says more of a success.
+	Subject, Detail string
+	Err             error
+}

@@ -1,0 +1,66 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"tapdeck/internal/logs"
+	"tapdeck/sources"
+)
+
+// The journal's tables keep this many of their latest rows, and this much of a request's body.
+const (
+	keptRequests  = 20_000
+	keptLogs      = 20_000
+	keptRuns      = 1000
+	keptBodyBytes = 4096
+)
+
+// Journal is the news of a run, for `_runs`, `_requests` and `_logs`.
+type Journal struct {
+	Run      Run
+	Requests []sources.Request
+	Logs     []logs.Entry
+}
+
+// Run is one start of the engine. Ended and Result are unset until it ends.
+type Run struct {
+	Command        string
+	Started, Ended time.Time
+	Result, Error  string
+	Rows           int64
+}
+
+// Record adds to the journal, and prunes it.
+func (db *DB) Record(j Journal) error {
+	return db.write(func() (err error) {
+		if db.run == 0 {
+			if db.run, err = scalar[int64](&db.session, "SELECT coalesce(max(id), 0) + 1 FROM _runs"); err != nil {
+				return err
+			}
+		}
+		var ended string
+		if !j.Run.Ended.IsZero() {
+			ended = seconds(j.Run.Ended)
+		}
+		err = db.exec("REPLACE INTO _runs VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?)",
+			db.run, j.Run.Command, seconds(j.Run.Started), ended, j.Run.Result, j.Run.Error, j.Run.Rows)
+		for i := 0; err == nil && i < len(j.Requests); i++ {
+			r := j.Requests[i]
+			err = db.exec("INSERT INTO _requests VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, 0), nullif(?, ''), nullif(?, ''), ?, ?, ?, ?, ?)",
+				db.run, millis(r.At), r.Source, r.Stream, r.Method, r.URL, strings.ToValidUTF8(r.Body[:min(len(r.Body), keptBodyBytes)], ""),
+				r.Status, r.Code, r.Error, r.Refused, r.Duration.Milliseconds(), r.Waited.Milliseconds(), r.Attempt, r.Bytes)
+		}
+		for i := 0; err == nil && i < len(j.Logs); i++ {
+			e := j.Logs[i]
+			err = db.exec("INSERT INTO _logs VALUES (?, ?, ?, nullif(?, ''), ?, nullif(?, ''))", db.run, millis(e.Time), logs.LevelName(e.Level), e.Stream, e.Message, e.Context)
+		}
+		return errors.Join(err, db.prune("_requests", keptRequests), db.prune("_logs", keptLogs), db.prune("_runs", keptRuns))
+	})
+}
+
+func (db *DB) prune(table string, kept int) error {
+	return db.exec(fmt.Sprintf("DELETE FROM %s WHERE rowid <= (SELECT max(rowid) FROM %[1]s) - ?", table), kept)
+}

@@ -1,0 +1,45 @@
+package sync
+
+import (
+	"context"
+	"slices"
+
+	"tapdeck/sources"
+)
+
+// Described is a stream with the columns that its account gives it.
+type Described struct {
+	sources.Stream
+	Selected bool
+	// Err is why the account could not be asked. The columns are then the declared ones.
+	Err error
+}
+
+// Describe lists a source's streams, and asks the account about those that ask picks.
+func Describe(ctx context.Context, source sources.Source, selection []string, w sources.Watcher, ask func(Described) bool) (all []Described) {
+	var describe func(stream sources.Stream, among []sources.Stream)
+	describe = func(stream sources.Stream, among []sources.Stream) {
+		chosen, _ := sources.Select(among, selection)
+		d := Described{Stream: stream, Selected: slices.ContainsFunc(chosen, func(s sources.Stream) bool { return s.Name == stream.Name })}
+		switch {
+		case !ask(d):
+		case stream.Discover != nil:
+			var found []sources.Stream
+			if found, d.Err = stream.Discover(ctx, w); d.Err == nil {
+				for _, one := range found {
+					describe(one, found)
+				}
+				return
+			}
+		case stream.Prepare != nil:
+			var plan sources.Plan
+			plan, d.Err = stream.Prepare(ctx, w)
+			d.Columns = sources.MergeColumns(stream.Columns, plan.Columns)
+		}
+		all = append(all, d)
+	}
+	for _, stream := range source.Streams {
+		describe(stream, source.Streams)
+	}
+	return all
+}

@@ -1,0 +1,105 @@
+package sync
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// A survey costs calls, so it is repeated seldom unless calls are being refused.
+const surveyEvery, surveyWhileRefused = 5 * time.Minute, 30 * time.Second
+
+// source is an open Source.
+type source struct {
+	sources.Source
+	name     string
+	settings sources.Settings
+	// backlogChanged wakes the streams that are leaving quota to others.
+	backlogChanged signal
+	split          timeSplit
+	// surveys takes requests for one; true means however recent the last was.
+	surveys chan bool
+	refused atomic.Bool
+}
+
+func (e *Engine) openSource(c Source) *source {
+	src := &source{name: c.Name, settings: c.Settings, surveys: make(chan bool, 1)}
+	src.Source = c.Open(sources.Env{
+		Name:     c.Name,
+		Clock:    e.options.Clock,
+		SpoolDir: e.options.SpoolDir,
+		Memory:   newMemory(e.writer, c.Name, e.saved.Memory[c.Name]),
+		Observe: func(r sources.Request) {
+			src.refused.CompareAndSwap(false, r.Refused)
+			if e.journal.addRequest(r); e.options.Observe != nil {
+				e.options.Observe(r)
+			}
+		},
+	})
+	return src
+}
+
+// Survey has the vendor asked for its own counts, if those at hand are old or if forced.
+func (e *Engine) Survey(source string, force bool) {
+	if src := e.source(source); src != nil {
+		select {
+		case src.surveys <- force:
+		default:
+		}
+	}
+}
+
+// SetPace changes a source's calls per window and calls at once, for this run. A 0 changes nothing.
+func (e *Engine) SetPace(source string, calls, concurrency int) {
+	src := e.source(source)
+	if src == nil || src.Throttle == nil {
+		return
+	}
+	if calls > 0 {
+		src.Throttle.SetCalls(calls)
+	}
+	if concurrency > 0 {
+		src.Throttle.SetConcurrency(concurrency)
+	}
+}
+
+func (e *Engine) source(name string) *source {
+	for _, src := range e.sources {
+		if src.name == name {
+			return src
+		}
+	}
+	return nil
+}
+
+func (e *Engine) serveSurveys(ctx context.Context, src *source) {
+	w := sources.Errand(src.name, e.options.Log, e.options.Clock)
+	for last := (time.Time{}); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case forced := <-src.surveys:
+			if age := e.options.Clock.Now().Sub(last); !forced && age < surveyEvery && (age < surveyWhileRefused || !src.refused.Load()) {
+				continue
+			}
+		}
+		if err := guard(func() error { return src.Survey(ctx, w) }); err != nil && ctx.Err() == nil {
+			w.Log().Warn("could not read the account's usage", "error", err)
+		}
+		last = e.options.Clock.Now()
+		src.refused.Store(false)
+	}
+}
+
+func (src *source) status(now time.Time) SourceStatus {
+	s := SourceStatus{Name: src.name, Time: src.split.until(now)}
+	if src.Throttle != nil {
+		s.Pace = src.Throttle.Pace()
+	}
+	if src.Usage != nil {
+		s.Usage = src.Usage()
+	}
+	return s
+}

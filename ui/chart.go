@@ -1,0 +1,125 @@
+package ui
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/guptarohit/asciigraph"
+
+	"tapdeck/internal/rolling"
+	"tapdeck/internal/show"
+)
+
+// axisWidth is the room left of a chart for its scale.
+const axisWidth = 10
+
+// series is values in order of time.
+type series struct {
+	times  []time.Time
+	values []float64
+}
+
+func (s *series) add(at time.Time, value float64) {
+	s.times, s.values = append(s.times, at), append(s.values, value)
+}
+
+// timeAxis spreads a span of time over a chart's columns.
+type timeAxis struct {
+	from, to time.Time
+	columns  int
+}
+
+func (a timeAxis) column(t time.Time) int {
+	share := t.Sub(a.from).Seconds() / max(a.to.Sub(a.from).Seconds(), 1e-9)
+	return min(max(int(share*float64(a.columns)), 0), a.columns-1)
+}
+
+// labels puts words under the chart's two ends.
+func (a timeAxis) labels(from, to string) string {
+	return faint.Render(spaces(axisWidth) + left(from, a.columns-cells(to)) + to)
+}
+
+// band is a series by column: the mean of its values, and the extremes of their rolling windows.
+type band struct{ mean, low, high []float64 }
+
+// newBand repeats the last value through columns that have none. Those before the first are NaN.
+func newBand(s series, window int, axis timeAxis) band {
+	lows, highs := make([]float64, len(s.values)), make([]float64, len(s.values))
+	rolling.NewFixed[float64](window).Push(s.values, nil, lows, highs)
+	var b band
+	next := 0
+	for column := range axis.columns {
+		first := next
+		for next < len(s.times) && axis.column(s.times[next]) <= column {
+			next++
+		}
+		mean, low, high := math.NaN(), math.NaN(), math.NaN()
+		if first = min(first, next-1); first >= 0 {
+			mean, low, high = 0, slices.Min(lows[first:next]), slices.Max(highs[first:next])
+			for _, value := range s.values[first:next] {
+				mean += value / float64(next-first)
+			}
+		}
+		b.mean, b.low, b.high = append(b.mean, mean), append(b.low, low), append(b.high, high)
+	}
+	return b
+}
+
+// draw gives the line on its shaded band. The series must not be empty.
+func (b band) draw(height int, label func(float64) string) []string {
+	bottom, top := math.Inf(1), math.Inf(-1)
+	for i := range b.low {
+		if !math.IsNaN(b.low[i]) {
+			bottom, top = min(bottom, b.low[i]), max(top, b.high[i])
+		}
+	}
+	steps := float64(height - 1)
+	// In halves, so that the widest range of floats does not overflow.
+	level := func(value float64) float64 {
+		return math.Round((value/2 - bottom/2) / max(top/2-bottom/2, 1e-300) * steps)
+	}
+	levels := make([]float64, len(b.mean), len(b.mean)+1)
+	for i, mean := range b.mean {
+		levels[i] = min(max(level(mean), 0), steps)
+	}
+	plot := asciigraph.Plot(append(levels, levels[len(levels)-1]), asciigraph.Height(height-1), asciigraph.LowerBound(0), asciigraph.UpperBound(steps))
+	lines := strings.Split(plot, "\n")
+	for i, line := range lines {
+		drawn := []rune(line[strings.IndexAny(line, "┤┼")+len("┤"):] + spaces(len(levels)))[:len(levels)]
+		row, scale := steps-float64(i), ""
+		for column := range drawn {
+			if drawn[column] == ' ' && level(b.low[column]) <= row && row <= level(b.high[column]) {
+				drawn[column] = '░'
+			}
+		}
+		if i == len(lines)-1 || (top > bottom && (i == 0 || (height > 8 && i == len(lines)/2))) {
+			scale = label(bottom*(1-row/steps) + top*(row/steps))
+		}
+		lines[i] = scaled(scale, busy.Render(string(drawn)))
+	}
+	return lines
+}
+
+func scaled(scale, drawn string) string {
+	return faint.Render(right(scale, axisWidth-2)+" ┤") + drawn
+}
+
+// bars draws a column for each count.
+func bars(counts []int, height int) []string {
+	eighths, most := []rune(" ▁▂▃▄▅▆▇█"), max(slices.Max(counts), 1)
+	lines := make([]string, height)
+	for i := range lines {
+		drawn, scale := make([]rune, len(counts)), ""
+		for column, count := range counts {
+			filled := (count*height*8 + most - 1) / most
+			drawn[column] = eighths[min(max(filled-(height-1-i)*8, 0), 8)]
+		}
+		if i == 0 {
+			scale = show.Count(int64(most))
+		}
+		lines[i] = scaled(scale, busy.Render(string(drawn)))
+	}
+	return lines
+}

@@ -1,0 +1,120 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/sync"
+)
+
+const gaugeLabelWidth = 16
+
+// verdict answers "is it stuck, and why?" for a whole source.
+func verdict(s sync.SourceStatus, f frame, width int) []string {
+	wait, active := s.Pace.Hold, false
+	held := wait.Reason != ""
+	for _, stream := range f.Streams {
+		if stream.Source == s.Name {
+			active = active || working(stream) || stream.State == sync.Waiting
+			if !held && sync.MoreTelling(stream.Wait, wait) {
+				wait = stream.Wait
+			}
+		}
+	}
+	switch {
+	case !active:
+		return wrap("At rest: none of its streams is syncing.", "   ", width)
+	case held && !f.Now.Before(wait.Until):
+		return styled(warning, wrap(wait.Reason+". One call is testing it.", "   ", width))
+	case wait.Cause == sources.Backoff || wait.Cause == sources.Budget:
+		return styled(warning, wrap(waitText(wait, f.Now), "   ", width))
+	case wait.Reason != "":
+		return wrap("No refusal is in force. "+wait.Reason+".", "   ", width)
+	default:
+		return wrap("Working, and no limit is in the way.", "   ", width)
+	}
+}
+
+func gauges(s sync.SourceStatus, now time.Time, width int) []string {
+	const figuresWidth = 20
+	barWidth := max(width/2-27, 10)
+	line := func(g sources.Gauge, note string) string {
+		spell, style := show.Count, busy
+		if g.Bytes {
+			spell = show.Bytes
+		}
+		share := float64(g.Used) / float64(max(g.Limit, 1))
+		if g.Daily && share >= 0.9 {
+			style = warning
+		}
+		return "   " + left(g.Name, gaugeLabelWidth) + style.Render(gauge(share, barWidth)) + " " + left(spell(g.Used)+" of "+spell(g.Limit), figuresWidth) + note
+	}
+	pace := s.Pace
+	note := faint.Render(fmt.Sprintf("set %d", pace.Set.Calls))
+	if pace.Allowed < pace.Set.Calls {
+		note = warning.Render(fmt.Sprintf("set %d, slowed by refusals", pace.Set.Calls))
+	}
+	lines := []string{
+		line(sources.Gauge{Name: "Calls in " + show.Duration(pace.Set.Per), Used: int64(pace.InWindow), Limit: int64(pace.Allowed)}, note),
+		line(sources.Gauge{Name: "Calls at once", Used: int64(pace.Open), Limit: int64(pace.Concurrency)}, ""),
+	}
+	for _, g := range s.Usage.Gauges {
+		if note = ""; g.Daily {
+			note = faint.Render(fmt.Sprintf("resets %s, in %s", show.Moment(s.Usage.Resets, now), show.Until(s.Usage.Resets, now)))
+		}
+		lines = append(lines, line(g, note))
+	}
+	return lines
+}
+
+// accounts are the lines on who used what, where the time went, and what is left.
+func accounts(s sync.SourceStatus, now time.Time, width int) (lines []string) {
+	add := func(label, text string) { lines = append(lines, "   "+left(label, gaugeLabelWidth)+text) }
+	for _, tally := range s.Usage.Tallies {
+		var counts []string
+		for _, c := range tally.Counts {
+			counts = append(counts, show.Clean(c.Name)+" "+bold.Render(show.Count(c.Count)))
+		}
+		text, age := cmp.Or(strings.Join(counts, " · "), "none"), " as of "+show.Moment(tally.AsOf, now)
+		if tally.AsOf.IsZero() {
+			text, age = "not known yet", ""
+		}
+		if gaugeLabelWidth+cells(text)+len(age)+4 < width {
+			text += " " + faint.Render(age)
+		}
+		add(tally.Name, text)
+	}
+	add("Time spent", timeText(s.Time))
+	add("Left to read", forecastText(s.Forecast))
+	return lines
+}
+
+func timeText(spent map[sources.Cause]time.Duration) string {
+	var total time.Duration
+	for _, d := range spent {
+		total += d
+	}
+	share := func(cause sources.Cause) float64 { return 100 * float64(spent[cause]) / float64(max(total, 1)) }
+	text := fmt.Sprintf("working %.0f%% · our pacing %.0f%% · backoff %.0f%% · vendor %.0f%%", share(sync.Working), share(sources.Pacing), share(sources.Backoff), share(sources.Vendor))
+	if spent[sources.Budget] > 0 {
+		text = fmt.Sprintf("quota %.0f%% · %s", share(sources.Budget), strings.NewReplacer("our ", "", "working", "work").Replace(text))
+	}
+	return text
+}
+
+func forecastText(f sync.Forecast) string {
+	switch {
+	case f.Unknown:
+		return "unknown until the first export shows its size"
+	case f.Exports > 0:
+		return fmt.Sprintf("about %s, %s, %s", show.Plural(int64(f.Exports), "export"), show.Bytes(f.Bytes), show.Plural(int64(f.QuotaDays), "quota day"))
+	case f.Windows > 0:
+		return "about " + show.Plural(int64(f.Windows), "window")
+	default:
+		return "nothing planned"
+	}
+}
