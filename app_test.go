@@ -20,6 +20,7 @@ import (
 // stallingPendo answers as many queries as it is allowed, and leaves the rest hanging.
 type stallingPendo struct {
 	*pendosim.Server
+	url                        string
 	allowed, hanging, received atomic.Int64
 }
 
@@ -44,6 +45,7 @@ func startPendo(t *testing.T, dir string) *stallingPendo {
 	pendo := &stallingPendo{Server: pendosim.New(pendosim.Options{}, data)}
 	server := httptest.NewServer(pendo)
 	t.Cleanup(server.Close)
+	pendo.url = server.URL
 	config := fmt.Sprintf("sources:\n  pendo: {endpoint: %q, integration_key: %s, start_date: 11d, streams: guide_events, rate_limit: 1000/s}\n",
 		server.URL, pendosim.IntegrationKey)
 	must(t, os.WriteFile(filepath.Join(dir, "tapdeck.yaml"), []byte(config), 0o600))

@@ -132,4 +132,10 @@ func (w *worker) describeWork(s *StreamStatus, now time.Time) {
 			s.Progress = f.Progress
 		}
 	}
+	// Taking turns is part of the work, as long as rows keep coming.
+	if s.State == Waiting && s.Wait.Cause == sources.Pacing && s.RowsPerSecond > 0 {
+		if s.State = Syncing; len(s.Timeline.Gaps) > 0 {
+			s.State = Backfilling
+		}
+	}
 }

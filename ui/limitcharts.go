@@ -42,7 +42,7 @@ func callCharts(requests []sources.Request, source string, now time.Time, span t
 	const otherLines = 4
 	barsHeight := max((height-otherLines)/3, 1)
 	lines := slices.Concat(
-		[]string{rule("Calls", fmt.Sprintf("per %s · %d refused", show.Duration(step), refusals), width, false)},
+		[]string{rule("Calls", fmt.Sprintf("per %s · %d refused", show.Latency(step), refusals), width, false)},
 		bars(counts, barsHeight),
 		[]string{faint.Render(right("refused ", axisWidth-1)) + " " + alarm.Render(string(marks))},
 		[]string{rule("Latency", fmt.Sprintf("░ min and max of %d calls", latencyWindow), width, false)})

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sync"
@@ -72,21 +74,23 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 }
 
 // accounts are the lines on who used what, where the time went, and what is left.
-func accounts(s sync.SourceStatus, now time.Time, width int) (lines []string) {
+func accounts(s sync.SourceStatus, now time.Time, width, height int) (lines []string) {
 	add := func(label, text string) { lines = append(lines, "   "+left(label, gaugeLabelWidth)+text) }
 	for _, tally := range s.Usage.Tallies {
 		var counts []string
 		for _, c := range tally.Counts {
 			counts = append(counts, show.Clean(c.Name)+" "+bold.Render(show.Count(c.Count)))
 		}
-		text, age := cmp.Or(strings.Join(counts, " · "), "none"), " as of "+show.Moment(tally.AsOf, now)
+		text := cmp.Or(strings.Join(counts, " · "), "none") + "  " + faint.Render("as of "+show.Moment(tally.AsOf, now))
 		if tally.AsOf.IsZero() {
-			text, age = "not known yet", ""
+			text = "not known yet"
 		}
-		if gaugeLabelWidth+cells(text)+len(age)+4 < width {
-			text += " " + faint.Render(age)
+		// Largest first, so what a low terminal cuts off matters least.
+		wrapped := strings.Split(ansi.Wordwrap(text, width-gaugeLabelWidth-3, ""), "\n")
+		for _, line := range wrapped[:min(len(wrapped), max(height/12, 1))] {
+			add(tally.Name, line)
+			tally.Name = ""
 		}
-		add(tally.Name, text)
 	}
 	add("Time spent", timeText(s.Time))
 	add("Left to read", forecastText(s.Forecast))

@@ -51,7 +51,7 @@ func (v *limitsView) draw(f frame, width, height int) []string {
 	if s.Pace.Set.Calls == 0 {
 		return append(lines, wrap("This source makes its own requests, so tapdeck cannot see or pace them.", "   ", width)...)
 	}
-	lines = slices.Concat(lines, exactly(verdict(s, f, width), 2), gauges(s, f.Now, width), accounts(s, f.Now, width))
+	lines = slices.Concat(lines, exactly(verdict(s, f, width), 2), gauges(s, f.Now, width), accounts(s, f.Now, width, height))
 	requests, _ := v.app.options.Requests.Items()
 	return append(lines, callCharts(requests, s.Name, f.Now, chartSpans[v.span], width, height-len(lines))...)
 }

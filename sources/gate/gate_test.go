@@ -175,3 +175,31 @@ func TestCredentialsDoNotFollowARedirect(t *testing.T) {
 	})
 	rig.WantWords(t, b.call().Error(), "redirects to "+elsewhere.URL, "endpoint")
 }
+
+func TestThePaceDropsAfterARefusalAndRecoversSlowly(t *testing.T) {
+	b := newBench(t, func(s *sources.Settings) { s.RateLimit = sources.Rate{Calls: 100, Per: time.Minute} }, func(n int, w http.ResponseWriter, _ *http.Request) {
+		if n <= 2 {
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	})
+	if err := b.call(); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []int{25, 50, 75, 100, 100} {
+		if pace := b.Pace(); pace.Allowed != want || pace.Set.Calls != 100 {
+			t.Errorf("the pace is %+v, want %d allowed", pace, want)
+		}
+		b.clock.Advance(5 * time.Minute)
+	}
+}
+
+func TestRaisingThePaceFreesACallThatIsWaiting(t *testing.T) {
+	b := newBench(t, func(s *sources.Settings) { s.RateLimit = sources.Rate{Calls: 1, Per: 24 * time.Hour} }, func(int, http.ResponseWriter, *http.Request) {})
+	done := make(chan error)
+	go func() { done <- errors.Join(b.call(), b.call()) }()
+	rig.Eventually(t, "the second call waits", func() bool { return b.clock.Sleepers() == 1 })
+	b.SetCalls(2)
+	if err := <-done; err != nil || b.Pace().InWindow != 2 {
+		t.Errorf("%v, with %+v", err, b.Pace())
+	}
+}

@@ -2,9 +2,11 @@ package gate
 
 import (
 	"encoding/json"
+	"html"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -28,10 +30,17 @@ func (g *Gate) Hide(secret string) {
 	if len(secret) < shortestSecret {
 		return
 	}
-	quoted, _ := json.Marshal(secret)
+	marshalled, _ := json.Marshal(secret)
+	quoted := strconv.Quote(secret)
+	quoted = quoted[1 : len(quoted)-1]
+
 	g.secrets.mu.Lock()
 	defer g.secrets.mu.Unlock()
-	for _, spelling := range []string{secret, url.QueryEscape(secret), string(quoted[1 : len(quoted)-1])} {
+	// A server that repeats a secret may escape it as any encoder of URLs, JSON or HTML would.
+	for _, spelling := range []string{
+		secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret),
+		quoted, strings.ReplaceAll(quoted, "/", `\/`), string(marshalled[1 : len(marshalled)-1]),
+	} {
 		if !slices.Contains(g.secrets.spellings, spelling) {
 			g.secrets.spellings = append(g.secrets.spellings, spelling)
 		}

@@ -58,7 +58,7 @@ func (c *client) usage() sources.Usage {
 	}
 	for _, u := range b.users {
 		if c.isUs(u) {
-			u.User += " (tapdeck's user)"
+			u.User += " (us)"
 		}
 		users.Counts = append(users.Counts, sources.Count{Name: u.User, Count: u.Count})
 	}

@@ -35,13 +35,15 @@ func (history) stream(c *client) sources.Stream {
 	layout := jsonrow.Layout{Columns: keyedSchema("visitor_history"), Time: "ts", Identifies: func(field string) bool {
 		return field != "lastTs" && field != "duration" && field != "count" && !isMeasure(field)
 	}}
+	// Slots of its own: a day takes so many calls that sharing them would shut the other streams out.
+	slots := sources.NewSlots(c.Concurrency, "Waiting for another day's histories to finish")
 	return sources.Stream{
 		Name: "visitor_history", Doc: "One row per step of a visitor's sessions. It costs a call per visitor and day.", Kind: sources.Windowed,
 		Columns: layout.Columns, Key: []string{"visitorId", sources.DerivedKey}, TimeColumn: "ts",
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			// One call gives 24 hours.
 			windows := sources.Sizing{Shortest: day, Longest: day, Align: time.Hour}
-			return sources.Plan{Parts: c.historyParts(), Lag: c.Lag, Windows: windows, Slots: c.gate.Reads()}, c.greet(ctx, w)
+			return sources.Plan{Parts: c.historyParts(), Lag: c.Lag, Windows: windows, Slots: slots}, c.greet(ctx, w)
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			outcome := sources.Outcome{KeptFrom: c.gate.Now().Add(time.Hour - historyKept).Truncate(time.Hour)}

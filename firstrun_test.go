@@ -1,0 +1,95 @@
+package main_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"tapdeck/internal/rig"
+	pendosim "tapdeck/sources/pendo/sim"
+)
+
+func wantPrivate(t *testing.T, path string) {
+	t.Helper()
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("%s: %v, %v", path, info, err)
+	}
+}
+
+func TestFirstRunLeadsToASync(t *testing.T) {
+	dir := t.TempDir()
+	pendo := startPendo(t, t.TempDir())
+	pendo.allowed.Store(10_000)
+	app := startOnTerminal(t, dir)
+	// Each answer waits for its field to have the keys.
+	for _, step := range [][2]string{
+		{"Try the demo", "\x1b[B\x1b[B"}, {"> Connect Pendo", "\r"}, {"Region", "\r"}, {"Integration key", pendosim.IntegrationKey + "\r"},
+		{"Endpoint", pendo.url + "\r"}, {"Start date", "\x1511d\r"}, {"guide_events", "\r"},
+	} {
+		app.await("┃", step[0])
+		if strings.Contains(app.drawn(), pendosim.IntegrationKey) {
+			t.Error("the key was shown")
+		}
+		app.press(step[1])
+	}
+	app.await("pendo_guide_events", "%")
+	app.press("2")
+	app.await("Calls in 1s")
+	app.quit("q")
+	wantPrivate(t, filepath.Join(dir, "tapdeck.yaml"))
+	must(t, command(t, dir, "sync", "--stream", "guide_events").Run())
+	wantEveryGuideEvent(t, dir, pendo)
+}
+
+func TestInitOffATerminalWritesTheExampleOnce(t *testing.T) {
+	dir := t.TempDir()
+	must(t, command(t, dir, "init").Run())
+	wantPrivate(t, filepath.Join(dir, "tapdeck.yaml"))
+	again := command(t, dir, "init")
+	if output, _ := again.CombinedOutput(); again.ProcessState.ExitCode() != 2 || !strings.Contains(string(output), "already exists") {
+		t.Errorf("a second init gave %s: %s", again.ProcessState, output)
+	}
+	for args, want := range map[string]string{"--version": "tapdeck version ", "completion zsh": "#compdef tapdeck", "__complete sync --log-format j": "json"} {
+		output, err := command(t, dir, strings.Fields(args)...).Output()
+		must(t, err)
+		rig.WantWords(t, string(output), want)
+	}
+}
+
+// TestANoisyNeighbourIsNamed follows docs/rate-limits.md, without colour.
+func TestANoisyNeighbourIsNamed(t *testing.T) {
+	t.Setenv("NO_COLOR", "1")
+	dir := t.TempDir()
+	startSim(t, dir, "--rate-limit", "20/5s", "--neighbour", "15", "--days", "5")
+	app := startOnTerminal(t, dir)
+	app.await("marketo_leads")
+	app.press("2")
+	app.await("rate limit", "code 606")
+	app.await("Calls by user", "crm-sync@example.com")
+	app.await("set 100, slowed by refusals")
+	if colour := regexp.MustCompile(`\x1b\[[0-9;]*[349][0-7]m`).FindString(app.drawn()); colour != "" {
+		t.Errorf("%q was drawn in spite of NO_COLOR", colour)
+	}
+	app.press("3e")
+	app.await("!200", "606")
+	app.quit("q")
+}
+
+// startSim runs `tapdeck sim`, whose config becomes the folder's.
+func startSim(t *testing.T, dir string, flags ...string) (config string) {
+	path := filepath.Join(dir, "tapdeck.yaml")
+	file, err := os.Create(path)
+	must(t, err)
+	sim := command(t, dir, append([]string{"sim"}, flags...)...)
+	sim.Stdout = file
+	must(t, sim.Start())
+	t.Cleanup(func() { _, _ = sim.Wait(), file.Close() })
+	rig.Eventually(t, "the simulators listen", func() bool {
+		text, _ := os.ReadFile(path)
+		config = string(text)
+		return config != ""
+	})
+	return config
+}
