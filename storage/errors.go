@@ -14,7 +14,10 @@ import (
 // ErrUnavailable is wrapped by the errors of a file that is the right one but busy or out of room.
 var ErrUnavailable = errors.New("the file is unavailable")
 
-var errNotAFile = errors.New("it is not a regular file")
+var (
+	errNotAFile = errors.New("it is not a regular file")
+	errForeign  = errors.New("it is another program's")
+)
 
 // explain gives an error of the file its name and a next step.
 func (s *session) explain(err error) error {
@@ -51,5 +54,5 @@ func (s *session) explain(err error) error {
 }
 
 func (s *session) notOurs() error {
-	return &sources.Problem{What: s.path + " is not a tapdeck database", Next: "choose another file with --db; this one is untouched"}
+	return &sources.Problem{What: s.path + " is not a tapdeck database", Next: "choose another file with --db; this one is untouched", Err: errForeign}
 }

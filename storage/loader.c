@@ -2,19 +2,6 @@
 
 #include <string.h>
 
-#define SQLITE_OK 0
-#define SQLITE_STATIC 0
-
-int sqlite3_bind_int64(sqlite3_stmt *, int, long long);
-int sqlite3_bind_double(sqlite3_stmt *, int, double);
-int sqlite3_bind_text(sqlite3_stmt *, int, const char *, int, void (*)(void *));
-int sqlite3_bind_blob(sqlite3_stmt *, int, const void *, int, void (*)(void *));
-int sqlite3_clear_bindings(sqlite3_stmt *);
-int sqlite3_step(sqlite3_stmt *);
-int sqlite3_reset(sqlite3_stmt *);
-long long sqlite3_last_insert_rowid(sqlite3 *);
-void sqlite3_set_last_insert_rowid(sqlite3 *, long long);
-
 int load_rows(sqlite3 *db, sqlite3_stmt *statement, const binding *bindings, int count,
 	const char *text, int as_of_parameter, const char *as_of, int as_of_length, int64_t *inserted) {
 	int status = SQLITE_OK;

@@ -30,17 +30,25 @@ type prepared struct {
 	statement *C.sqlite3_stmt
 }
 
-// newLoader borrows the connection's handle, which the driver keeps in a private field.
 func newLoader(conn *sql.Conn) (*loader, error) {
-	l := &loader{statements: map[string]prepared{}}
-	return l, conn.Raw(func(driver any) error {
-		handle := reflect.ValueOf(driver).Elem().FieldByName("db")
-		if handle.Kind() != reflect.Pointer {
+	db, err := handleOf(conn)
+	return &loader{db: db, statements: map[string]prepared{}}, err
+}
+
+// handle is a connection as C has it.
+type handle = *C.sqlite3
+
+// handleOf borrows the connection's handle, which the driver keeps in a private field.
+func handleOf(conn *sql.Conn) (db handle, err error) {
+	err = conn.Raw(func(driver any) error {
+		field := reflect.ValueOf(driver).Elem().FieldByName("db")
+		if field.Kind() != reflect.Pointer {
 			return errors.New("this version of go-sqlite3 keeps its handle elsewhere")
 		}
-		l.db = (*C.sqlite3)(handle.UnsafePointer())
+		db = handle(field.UnsafePointer())
 		return nil
 	})
+	return db, err
 }
 
 func (l *loader) addInt(parameter uint16, n int64) {

@@ -1,7 +1,6 @@
 #include <stdint.h>
 
-typedef struct sqlite3 sqlite3;
-typedef struct sqlite3_stmt sqlite3_stmt;
+#include "sqlite.h"
 
 enum { BIND_INT, BIND_FLOAT, BIND_TEXT, BIND_BLOB, END_ROW };
 
@@ -16,9 +15,3 @@ typedef struct {
 // load_rows runs the statement once for each row and counts the rows that were new.
 int load_rows(sqlite3 *db, sqlite3_stmt *statement, const binding *bindings, int count,
 	const char *text, int as_of_parameter, const char *as_of, int as_of_length, int64_t *inserted);
-
-// These are in the SQLite that go-sqlite3 links in, whose header is not on our path.
-int sqlite3_prepare_v2(sqlite3 *, const char *, int, sqlite3_stmt **, const char **);
-int sqlite3_finalize(sqlite3_stmt *);
-int sqlite3_get_autocommit(sqlite3 *);
-const char *sqlite3_errmsg(sqlite3 *);

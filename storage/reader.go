@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"os"
 
@@ -8,11 +9,16 @@ import (
 )
 
 // Reader is the file, open for reading. It does not hold up a writer.
-type Reader struct{ session }
+type Reader struct {
+	session
+	db handle
+	// tables are those that the statement being prepared reads.
+	tables []string
+}
 
-// OpenReader opens a file that tapdeck has written.
+// OpenReader opens any SQLite file, except one of a newer tapdeck.
 func OpenReader(path string) (_ *Reader, err error) {
-	r := &Reader{session{path: path}}
+	r := &Reader{session: session{path: path}}
 	defer func() {
 		if err != nil {
 			err = r.explain(err)
@@ -27,14 +33,16 @@ func OpenReader(path string) (_ *Reader, err error) {
 	case !info.Mode().IsRegular():
 		return nil, errNotAFile
 	}
-	if err := r.connect("mode=ro"); err != nil {
+	if err := r.connect("mode=ro&_mutex=no&_query_only=1"); err != nil {
 		return nil, err
 	}
-	version, err := r.formatVersion()
-	if err == nil && version == 0 {
-		err = r.notOurs()
+	if _, err := r.formatVersion(); err != nil && !errors.Is(err, errForeign) {
+		return nil, err
 	}
-	return r, err
+	if r.db, err = handleOf(r.conn); err != nil {
+		return nil, err
+	}
+	return r, r.confine()
 }
 
 // Close ends the connection.
@@ -47,6 +55,9 @@ func Inspect(path string) (Saved, error) {
 		return Saved{}, err
 	}
 	defer func() { _ = r.Close() }()
+	if version, err := r.formatVersion(); err != nil || version == 0 {
+		return Saved{}, r.explain(cmp.Or(err, r.notOurs()))
+	}
 	if err := r.exec("BEGIN"); err != nil {
 		return Saved{}, r.explain(err)
 	}

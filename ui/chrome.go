@@ -35,13 +35,13 @@ func (m *Model) View() string {
 }
 
 func (m *Model) header() string {
-	tabs := bold.Render(" tapdeck")
+	tabs := bold.Render(" tapdeck ")
 	for i, v := range m.views {
 		// Brackets, so that the current view shows without colour too.
 		if name := fmt.Sprintf("%d %s", i+1, v.title()); i == m.current {
-			tabs += " " + accent.Render("["+name+"]")
+			tabs += accent.Render("[" + name + "]")
 		} else {
-			tabs += "  " + name + " "
+			tabs += " " + name + " "
 		}
 	}
 	size := " · " + show.Bytes(m.frame.size) + " "

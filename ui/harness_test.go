@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -97,6 +99,8 @@ type screen struct {
 	tb      testing.TB
 	engine  *stillEngine
 	options ui.Options
+	// patient has each key wait for the work that it starts.
+	patient bool
 }
 
 func newScreen(tb testing.TB, entries int) *screen {
@@ -118,6 +122,10 @@ func newScreen(tb testing.TB, entries int) *screen {
 		}
 		s.options.Requests.Add(r)
 	}
+	if err := os.WriteFile(s.options.Database, nil, 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	s.options.History = filepath.Join(filepath.Dir(s.options.Database), "history.json")
 	s.Model = ui.New(tb.Context(), s.options)
 	return s.sized(80, 24)
 }
@@ -129,6 +137,7 @@ func (s *screen) sized(width, height int) *screen {
 
 var namedKeys = map[string]tea.KeyType{
 	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace, "right": tea.KeyRight, "up": tea.KeyUp, "ctrl+u": tea.KeyCtrlU,
+	"ctrl+l": tea.KeyCtrlL, "pgdown": tea.KeyPgDown, "pgup": tea.KeyPgUp,
 }
 
 // press takes keys by name, and any other word as typed text. It draws after each, as Bubble Tea does.
@@ -139,9 +148,28 @@ func (s *screen) press(keys ...string) *screen {
 			msg = tea.KeyMsg{Type: named}
 		}
 		s.View()
-		s.Update(msg)
+		if _, command := s.Update(msg); s.patient {
+			s.finish(command)
+		}
 	}
 	return s
+}
+
+// finish waits for the work that a command stands for, and for what follows from it.
+func (s *screen) finish(command tea.Cmd) {
+	if command == nil {
+		return
+	}
+	switch msg := command(); reflect.TypeOf(msg).Kind() {
+	case reflect.Slice:
+		for _, each := range msg.(tea.BatchMsg) {
+			s.finish(each)
+		}
+	case reflect.Func:
+		_, next := s.Update(msg)
+		s.finish(next)
+	default:
+	}
 }
 
 // wantGolden compares the screen without colour, as NO_COLOR gives it, and checks that colour adds nothing else.
@@ -154,15 +182,15 @@ func (s *screen) wantGolden(name string) {
 		lipgloss.SetColorProfile(termenv.Ascii)
 		drawn := s.View()
 		lines := strings.Split(drawn, "\n")
-		if ansi.Strip(coloured) != drawn || coloured == drawn || len(lines) != size[1] {
+		if trimmed(ansi.Strip(coloured)) != trimmed(drawn) || coloured == drawn || len(lines) != size[1] {
 			s.tb.Errorf("%s has %d lines at %v, or differs in more than colour:\n%s", name, len(lines), size, coloured)
 		}
 		for _, line := range lines {
 			if ansi.StringWidth(line) > size[0] || show.Clean(line) != line {
 				s.tb.Errorf("%s has a line that is too wide or holds a control character: %q", name, line)
 			}
-			got.WriteString(strings.TrimRight(line, " ") + "\n")
 		}
+		got.WriteString(trimmed(drawn) + "\n")
 	}
 	path := filepath.Join("testdata", name+".golden")
 	if *update {
@@ -174,3 +202,5 @@ func (s *screen) wantGolden(name string) {
 		s.tb.Errorf("the screen differs from %s; if it is right, run go test ./ui -update\n%s", path, got.String())
 	}
 }
+
+func trimmed(view string) string { return regexp.MustCompile(`(?m) +$`).ReplaceAllString(view, "") }

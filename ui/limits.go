@@ -27,7 +27,7 @@ func (v *limitsView) legend() string {
 // enter shows the source of the stream that was selected.
 func (v *limitsView) enter() {
 	for _, s := range v.app.frame.Streams {
-		if s.Name == v.app.streams.name {
+		if s.Name == v.app.streams.name && v.app.current == 0 {
 			v.name = s.Source
 		}
 	}

@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"slices"
+	gosync "sync"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -35,6 +36,7 @@ type frame struct {
 
 // Model is the whole screen.
 type Model struct {
+	ctx           context.Context
 	options       Options
 	frame         frame
 	width, height int
@@ -49,13 +51,17 @@ type Model struct {
 	prompt   *prompt
 	question *question
 	notice   notice
+
+	// working are the jobs under way, and awaited those that Bubble Tea has yet to be told to wait for.
+	working gosync.WaitGroup
+	awaited []tea.Cmd
 }
 
 // New returns the screen as a Bubble Tea model. What it starts ends with ctx.
-func New(_ context.Context, options Options) *Model {
-	m := &Model{options: options}
+func New(ctx context.Context, options Options) *Model {
+	m := &Model{ctx: ctx, options: options}
 	m.streams = newStreamsView(m)
-	m.views = []view{m.streams, &limitsView{app: m}, &requestsView{app: m, feed: feed[sources.Request]{source: options.Requests}}}
+	m.views = []view{m.streams, &limitsView{app: m}, &requestsView{app: m, feed: feed[sources.Request]{source: options.Requests}}, newExploreView(m)}
 	m.pull()
 	return m
 }
@@ -77,7 +83,15 @@ func (m *Model) pull() {
 
 // Update implements tea.Model.
 func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	commands := []tea.Cmd{m.handle(msg)}
+	commands, m.awaited = append(commands, m.awaited...), nil
+	return m, tea.Batch(commands...)
+}
+
+func (m *Model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
+	case finished:
+		msg()
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tick:
@@ -89,15 +103,15 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			v.refresh()
 		}
 		if slices.ContainsFunc(m.frame.Streams, working) {
-			return m, m.refreshIn(busyRefresh)
+			return m.refreshIn(busyRefresh)
 		}
-		return m, m.refreshIn(idleRefresh)
+		return m.refreshIn(idleRefresh)
 	case tea.KeyMsg:
-		return m, tea.Batch(m.keys(msg), m.refreshIn(afterKeyRefresh))
+		return tea.Batch(m.keys(msg), m.refreshIn(afterKeyRefresh))
 	case tea.MouseMsg:
-		return m, m.wheel(msg)
+		return m.wheel(msg)
 	}
-	return m, nil
+	return nil
 }
 
 func working(s sync.StreamStatus) bool {
@@ -129,13 +143,16 @@ func (m *Model) key(msg tea.KeyMsg) tea.Cmd {
 		return nil
 	}
 	m.pull() // A key acts on how things are, not on how they were a moment ago.
-	command, _ := dispatch(m.actions(), msg)
+	command, handled := dispatch(m.actions(), msg)
+	if t := m.typist(); t != nil && !handled {
+		t.typed(msg)
+	}
 	return command
 }
 
 func (m *Model) wheel(msg tea.MouseMsg) tea.Cmd {
 	direction, isWheel := map[tea.MouseButton]tea.KeyType{tea.MouseButtonWheelUp: tea.KeyUp, tea.MouseButtonWheelDown: tea.KeyDown}[msg.Button]
-	if !isWheel || m.prompt != nil || m.question != nil {
+	if !isWheel || m.prompt != nil || m.question != nil || m.typist() != nil {
 		return nil
 	}
 	if pointed, ok := m.views[m.current].(interface{ pointAt(line int) }); ok && m.pager == nil {
@@ -144,16 +161,32 @@ func (m *Model) wheel(msg tea.MouseMsg) tea.Cmd {
 	return m.key(tea.KeyMsg{Type: direction})
 }
 
+// typist is a view that, for the moment, takes the keys as text.
+type typist interface {
+	typing() bool
+	typed(tea.KeyMsg)
+}
+
+func (m *Model) typist() typist {
+	if t, ok := m.views[m.current].(typist); ok && t.typing() && m.pager == nil {
+		return t
+	}
+	return nil
+}
+
 // actions are those of what is on top, and then those that work everywhere.
 func (m *Model) actions() []action {
 	if m.pager != nil {
 		return append(m.pager.actions(m), m.globalActions()...)
 	}
+	if m.typist() != nil {
+		return m.views[m.current].actions()
+	}
 	return append(m.views[m.current].actions(), m.globalActions()...)
 }
 
 func (m *Model) globalActions() []action {
-	numbers := []string{"1", "2", "3", "4"}[:len(m.views)]
+	numbers := []string{"1", "2", "3", "4"}
 	return []action{
 		on(numbers...).shown("1-4").does("switch view").withKey(func(key string) { m.show(slices.Index(numbers, key)) }),
 		on("?").does("show or hide this help").hint("help").run(m.toggleHelp),
@@ -162,7 +195,7 @@ func (m *Model) globalActions() []action {
 }
 
 func (m *Model) show(view int) {
-	if v, ok := m.views[view].(interface{ enter() }); ok && m.current == 0 {
+	if v, ok := m.views[view].(interface{ enter() }); ok && m.current != view {
 		v.enter()
 	}
 	m.current, m.pager = view, nil

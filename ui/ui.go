@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"tapdeck/internal/logs"
+	"tapdeck/internal/recipes"
 	"tapdeck/internal/ring"
 	"tapdeck/sources"
 	"tapdeck/sync"
@@ -42,13 +43,19 @@ type Options struct {
 	// Database is the file's path, and Size its size in bytes.
 	Database string
 	Size     func() int64
+	Recipes  []recipes.Recipe
+	// History is the file that keeps the SQL editor's history, if any.
+	History string
 }
 
 // Run shows the app until the user quits or ctx ends, and restores the terminal.
 func Run(ctx context.Context, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
+	model := New(ctx, options)
+	// An export that is cut short gets to remove its temporary file.
+	defer model.working.Wait()
 	defer cancel()
-	program := tea.NewProgram(New(ctx, options), tea.WithAltScreen(), tea.WithMouseCellMotion(),
+	program := tea.NewProgram(model, tea.WithAltScreen(), tea.WithMouseCellMotion(),
 		tea.WithFPS(framesPerSecond), tea.WithContext(ctx), tea.WithoutSignalHandler())
 	_, err := program.Run()
 	if ctx.Err() != nil && errors.Is(err, tea.ErrProgramKilled) {

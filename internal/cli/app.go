@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"tapdeck/internal/config"
 	"tapdeck/internal/logs"
+	"tapdeck/internal/recipes"
 	"tapdeck/internal/ring"
 	"tapdeck/sources"
 	"tapdeck/storage"
@@ -39,8 +43,27 @@ func (p *program) showApp(ctx context.Context, cfg *config.Config) error {
 		running, stop := context.WithCancel(ctx)
 		stopped := make(chan error)
 		go func() { stopped <- engine.Run(running) }()
-		err := ui.Run(ctx, ui.Options{Engine: engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size})
+		err := ui.Run(ctx, ui.Options{
+			Engine: engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size,
+			Recipes: recipesFor(cfg), History: historyPath(),
+		})
 		stop()
 		return errors.Join(err, <-stopped, ctx.Err())
 	})
+}
+
+func recipesFor(cfg *config.Config) []recipes.Recipe {
+	names := map[string]string{}
+	for _, s := range slices.Backward(cfg.Sources) {
+		names[s.Type] = s.Name
+	}
+	return recipes.For(names)
+}
+
+func historyPath() string {
+	folder, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "tapdeck", "history.json")
 }

@@ -78,7 +78,7 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
-	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.initCommand(), p.checkCommand(), p.streamsCommand(), p.simCommand())
+	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.initCommand(), p.checkCommand(), p.streamsCommand(), p.queryCommand(), p.rollingCommand(), p.simCommand())
 	return root
 }
 

@@ -9,6 +9,9 @@ import (
 	pendosim "tapdeck/sources/pendo/sim"
 )
 
+// marketoStreams are the defaults, and the members that a ready-made query needs.
+const marketoStreams = "leads, activities, deleted_leads, activity_types, programs, campaigns, lists, program_members"
+
 // Start serves the demo. If it is watched, it is paced to last about a minute,
 // and one stream fails so that there is something to retry.
 func Start(clk clock.Clock, watched bool) (*Servers, error) {
@@ -37,7 +40,7 @@ func Start(clk clock.Clock, watched bool) (*Servers, error) {
 	}
 	const shared = "    rate_limit: %s\n    retry_delay: %s\n    interval: 45s\n"
 	s.Config = s.config(
-		fmt.Sprintf(shared+"    poll_interval: %s\n    max_export_days: 9\n    start_date: 90d", marketoRate, delay, poll),
+		fmt.Sprintf(shared+"    poll_interval: %s\n    max_export_days: 9\n    start_date: 90d\n    streams: [%s]", marketoRate, delay, poll, marketoStreams),
 		fmt.Sprintf(shared+"    start_date: 90d", pendoRate, delay))
 	return s, nil
 }

@@ -65,22 +65,31 @@ func bitsOf[T Number](values []T) []int64 {
 // ordered turns a number's bits into an integer of the same order, and back.
 func ordered(bits, flip int64) int64 { return bits ^ (bits >> 63 & flip) }
 
-// pushAll is pushSome without the nulls.
+// pushAll is pushSome without the nulls, block by block.
 func (f *Fixed[T]) pushAll(values []int64, flip int64, lows, highs []int64) {
-	slots, at, head, size := f.slots, f.at, f.head, f.size
-	lows, highs = lows[:len(values)], highs[:len(values)]
-	for i, bits := range values {
-		key := ordered(bits, flip)
-		head = head.with(span{key, key})
-		window := head.with(slots[at+1])
-		lows[i], highs[i] = ordered(window.low, flip), ordered(window.high, flip)
-		slots[at] = span{key, key}
-		if at++; at == size {
-			at, head = 0, nothing
-			sweep(slots)
+	for done := 0; done < len(values); {
+		end := min(done+f.size-f.at, len(values))
+		f.head = advance(f.head, f.slots[f.at:], values[done:end], flip, lows[done:], highs[done:])
+		if f.at, done = f.at+end-done, end; f.at == f.size {
+			f.at, f.head = 0, nothing
+			sweep(f.slots)
 		}
 	}
-	f.at, f.head = at, head
+}
+
+// advance is a function of its own so that its loop stays in registers.
+func advance(head span, slots []span, values []int64, flip int64, lows, highs []int64) span {
+	tails := slots[1:][:len(values)]
+	slots, lows, highs = slots[:len(values)], lows[:len(values)], highs[:len(values)]
+	low, high := head.low, head.high
+	for i, bits := range values {
+		key := ordered(bits, flip)
+		low, high = min(low, key), max(high, key)
+		lows[i] = ordered(min(low, tails[i].low), flip)
+		highs[i] = ordered(max(high, tails[i].high), flip)
+		slots[i] = span{key, key}
+	}
+	return span{low, high}
 }
 
 func (f *Fixed[T]) pushSome(values []int64, nulls []bool, flip int64, lows, highs []int64) {

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tapdeck/internal/export"
+	"tapdeck/internal/rolling"
+	"tapdeck/internal/spell"
+	"tapdeck/storage"
+)
+
+var formats = []string{string(export.Table), string(export.CSV), string(export.JSONL), string(export.Parquet)}
+
+// output is the flags that say where a result goes, and how.
+type output struct {
+	format, path string
+	keepFormulas bool
+}
+
+func (o *output) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.format, "format", "", "`format`: table, csv, jsonl or parquet (default: by --output's extension, or table)")
+	flags.StringVar(&o.path, "output", "", "write to this `file`, which appears only when it is complete")
+	flags.BoolVar(&o.keepFormulas, "keep-formulas", false, "in CSV, do not put ' before text that a spreadsheet would run")
+	offer(cmd, "format", formats...)
+}
+
+func (p *program) queryCommand() *cobra.Command {
+	var to output
+	cmd := &cobra.Command{
+		Use:     "query SQL",
+		Short:   "Run read-only SQL on the file, even during a sync",
+		Example: `  tapdeck query "SELECT * FROM marketo_leads" --output leads.parquet`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.answer(cmd.Context(), args[0], to, func(rows storage.Rows) storage.Rows { return rows })
+		},
+	}
+	to.addFlags(cmd)
+	return cmd
+}
+
+func (p *program) rollingCommand() *cobra.Command {
+	var to output
+	var window int
+	var every, period string
+	cmd := &cobra.Command{
+		Use:   "rolling SQL (--window N | --every D --period D)",
+		Short: "Find the rolling min and max of a query's last column",
+		Long: `Find the rolling min and max of a query's last column. Nulls are skipped.
+
+With --window, each row gains those of the last N rows. With --every and --period, the
+first column is the time, in order, and there is one row for each window of time.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch byRows := cmd.Flags().Changed("window"); {
+			case byRows == (every != "" || period != "") || (every == "") != (period == ""):
+				return usagef("give either --window, or both --every and --period")
+			case byRows && (window < 1 || window > rolling.MaxWindow):
+				return usagef("--window is from 1 to %d rows", rolling.MaxWindow)
+			case byRows:
+				return p.answer(cmd.Context(), args[0], to, func(rows storage.Rows) storage.Rows { return rolling.OverRows(rows, window) })
+			}
+			step, everyErr := lengthOf("--every", every)
+			length, periodErr := lengthOf("--period", period)
+			if err := cmp.Or(everyErr, periodErr); err != nil {
+				return err
+			}
+			return p.answer(cmd.Context(), args[0], to, func(rows storage.Rows) storage.Rows { return rolling.OverTime(rows, step, length) })
+		},
+	}
+	to.addFlags(cmd)
+	cmd.Flags().IntVar(&window, "window", 0, "`number` of rows in a window")
+	cmd.Flags().StringVar(&every, "every", "", "`time` from one window's start to the next, such as 1h")
+	cmd.Flags().StringVar(&period, "period", "", "`time` that a window lasts, such as 5d")
+	return cmd
+}
+
+func lengthOf(flag, text string) (time.Duration, error) {
+	length, err := spell.Duration(text)
+	if err != nil {
+		return 0, usagef("%s %v", flag, err)
+	}
+	if length <= 0 || length%time.Millisecond != 0 {
+		return 0, usagef("%s must be whole milliseconds, and more than none", flag)
+	}
+	return length, nil
+}
+
+// answer runs a query and writes what shape makes of its rows.
+func (p *program) answer(ctx context.Context, query string, to output, shape func(storage.Rows) storage.Rows) error {
+	format := cmp.Or(export.Format(strings.ToLower(to.format)), export.FormatOf(to.path), export.Table)
+	options := export.Options{Format: format, KeepFormulas: to.keepFormulas}
+	toStdout := to.path == "" || to.path == "-" || to.path == "/dev/stdout"
+	if options.Terminal = toStdout && isTerminal(p.Out); options.Terminal && format == export.Parquet {
+		return usagef("Parquet is not for a terminal; name a file with --output")
+	}
+	if !slices.Contains(formats, string(format)) {
+		return usagef("--format %.40q is unknown; %s", to.format, spell.Suggest(to.format, formats))
+	}
+	path, err := p.databasePath()
+	if err != nil {
+		return err
+	}
+	began := false
+	err = storage.Read(ctx, path, query, func(result *storage.Result) (err error) {
+		if began = true; toStdout {
+			_, err = export.Write(p.Out, shape(result), options)
+		} else {
+			_, err = export.ToFile(to.path, path, shape(result), options)
+		}
+		return err
+	})
+	if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken || errors.Is(err, export.ErrOwnFile) || (err != nil && !began) {
+		return fileError(err)
+	}
+	return err
+}

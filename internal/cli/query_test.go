@@ -1,0 +1,116 @@
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"tapdeck/internal/cli"
+	"tapdeck/internal/clock"
+	"tapdeck/internal/recipes"
+)
+
+func synced(t *testing.T) *desk {
+	d := newDesk(t)
+	d.run("sync").succeeds()
+	return d
+}
+
+const awkwardRows = `SELECT column1 AS n, column2 AS "=t", column3 AS n FROM (VALUES
+	(-9007199254740993, '=1+1', -0.5), (NULL, '', 2), (7, 'a,"b"' || char(13, 10, 27) || '請', NULL))`
+
+func TestEachFormatKeepsTheValues(t *testing.T) {
+	d := synced(t)
+	for flags, want := range map[string]string{
+		"--format=CSV":                 "n,'=t,n\n-9007199254740993,'=1+1,-0.5\n,\"\",2\n7,\"a,\"\"b\"\"\r\n\x1b請\",\n",
+		"--format=csv --keep-formulas": "n,=t,n\n-9007199254740993,=1+1,-0.5\n,\"\",2\n7,\"a,\"\"b\"\"\r\n\x1b請\",\n",
+		"--format=jsonl": `{"n":-9007199254740993,"=t":"=1+1","n_2":-0.5}` + "\n" + `{"n":null,"=t":"","n_2":2}` + "\n" +
+			`{"n":7,"=t":"a,\"b\"\r\n\u001b請","n_2":null}` + "\n",
+		"": "                n  =t             n\n-----------------  ----------  ----\n-9007199254740993  =1+1        -0.5\n" +
+			"                                  2\n                7  a,\"b\"␍↵␛請\n",
+	} {
+		if got := d.run(append([]string{"query", awkwardRows}, strings.Fields(flags)...)...).succeeds().out; got != want {
+			t.Errorf("%s gave\n%s\nwant\n%s", flags, got, want)
+		}
+	}
+
+	d.run("query", awkwardRows, "--output", d.path("out.parquet")).succeeds()
+	type row struct {
+		Integer *int64   `parquet:"n,optional"`
+		Text    *string  `parquet:"=t,optional"`
+		Real    *float64 `parquet:"n_2,optional"`
+	}
+	rows, err := parquet.ReadFile[row](d.path("out.parquet"))
+	want := []row{{new(int64(-9007199254740993)), new("=1+1"), new(-0.5)}, {nil, new(""), new(2.0)}, {new(int64(7)), new("a,\"b\"\r\n\x1b請"), nil}}
+	if err != nil || !reflect.DeepEqual(rows, want) {
+		t.Errorf("Parquet gave %+v, %v", rows, err)
+	}
+}
+
+func TestOutputAppearsCompleteOrNotAtAll(t *testing.T) {
+	d := synced(t)
+	const failsLate = "WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n) SELECT json(iif(i < 99999, i, '{')) FROM n"
+	d.write("out.csv", "earlier")
+	d.run("query", failsLate, "--output", d.path("out.csv")).fails(2, "malformed JSON")
+	d.run("query", failsLate, "--output", d.path("out.parquet")).fails(2, "malformed JSON")
+	kept, _ := os.ReadFile(d.path("out.csv"))
+	if files, _ := filepath.Glob(d.path("*out*")); string(kept) != "earlier" || len(files) != 1 {
+		t.Errorf("left %v, with %q", files, kept)
+	}
+	d.run("query", "SELECT 1", "--output", d.path("tapdeck.db")).fails(2, "the database itself")
+	d.run("query", "SELECT 1", "--output", d.path("tapdeck.db-wal")).fails(2, "the database itself")
+	d.run("query", "DROP TABLE _logs").fails(2, "reads")
+	d.run("query", "SELECT 1", "--format", "json").fails(2, "jsonl")
+}
+
+func TestRollingAgreesWithSQLite(t *testing.T) {
+	d := synced(t)
+	const rows = "SELECT guide_timestamp AS t, iif(load_time % 3, load_time, load_time / 7.0) AS v FROM pendo_guide_events ORDER BY 1"
+	got := d.run("rolling", rows, "--window", "4").succeeds().out
+	want := d.run("query", fmt.Sprintf("SELECT *, min(v) OVER w AS rolling_min, max(v) OVER w AS rolling_max FROM (%s) WINDOW w AS (ROWS 3 PRECEDING)", rows)).succeeds().out
+	if got != want || strings.Count(got, "\n") < 50 {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+
+	got = d.run("rolling", "VALUES ('2026-01-01', 5), ('2026-01-01 23:00:00', 9), ('2026-01-03T05:00:00+02:00', 1)", "--every", "1d", "--period", "1d", "--format", "csv").succeeds().out
+	if want := `window_start,window_end,rolling_min,rolling_max
+2026-01-01T00:00:00Z,2026-01-02T00:00:00Z,5,9
+2026-01-02T00:00:00Z,2026-01-03T00:00:00Z,,
+2026-01-03T00:00:00Z,2026-01-04T00:00:00Z,1,1
+`; got != want {
+		t.Errorf("got\n%s", got)
+	}
+	for query, words := range map[string]string{
+		"VALUES ('2026-01-02', 1), ('2026-01-01', 1)": "ORDER BY", "VALUES ('2026-01-01', '7')": "must hold numbers", "VALUES (17, 1)": "must hold times",
+		"VALUES (1)": "two columns", "VALUES ('2026-01-01', 1), ('2126-01-01', 1)": "past the limit",
+	} {
+		d.run("rolling", query, "--every", "1s", "--period", "1s").fails(2, words)
+	}
+	d.run("rolling", "VALUES (1), ('x')", "--window", "2").fails(2, "row 2")
+	d.run("rolling", "VALUES (1)", "--window", "0").fails(2, "--window")
+	d.run("rolling", "VALUES (1)", "--every", "1h").fails(2, "--period")
+}
+
+func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
+	dir := t.TempDir()
+	run := func(args ...string) string {
+		var out, errors sharedBuffer
+		code := cli.Run(t.Context(), append(args, "--db", filepath.Join(dir, "demo.db")), cli.System{In: strings.NewReader(""), Out: &out, Err: &errors, Clock: clock.Real{}})
+		return result{t: t, code: code, out: out.String(), errors: errors.String()}.succeeds().out
+	}
+	run("demo")
+	all := recipes.For(map[string]string{"marketo": "marketo", "pendo": "pendo"})
+	for _, recipe := range all {
+		if out := run("query", recipe.SQL, "--format", "jsonl"); out == "" || strings.Contains(out, "null") {
+			t.Errorf("%s gave %q", recipe.Title, out)
+		}
+	}
+	if alone := recipes.For(map[string]string{"pendo": "eu"}); len(all) != 6 || len(alone) != 3 || !strings.Contains(alone[0].SQL, "FROM eu_guide_events") {
+		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
+	}
+}

@@ -1,0 +1,112 @@
+// Package export writes a result as a table, CSV, JSON Lines or Parquet, in flat memory.
+package export
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+// Format is a way to write rows.
+type Format string
+
+// The formats.
+const (
+	Table   Format = "table"
+	CSV     Format = "csv"
+	JSONL   Format = "jsonl"
+	Parquet Format = "parquet"
+)
+
+// FormatOf returns the format that a file's name asks for, or "".
+func FormatOf(path string) Format {
+	return map[string]Format{".txt": Table, ".csv": CSV, ".jsonl": JSONL, ".ndjson": JSONL, ".parquet": Parquet}[strings.ToLower(filepath.Ext(path))]
+}
+
+// Options says how to write.
+type Options struct {
+	Format Format
+	// Terminal keeps control characters out of every format; a table never has any.
+	Terminal bool
+	// KeepFormulas leaves alone the text in a CSV that a spreadsheet would run.
+	KeepFormulas bool
+	// SpoolDir is where rows wait for Parquet. The default is the system's temporary folder.
+	SpoolDir string
+}
+
+// Write returns how many rows it wrote.
+func Write(out io.Writer, rows storage.Rows, options Options) (int64, error) {
+	write := map[Format]func(*bufio.Writer, storage.Rows, Options) error{Table: writeTable, CSV: writeCSV, JSONL: writeJSONL, Parquet: writeParquet}[options.Format]
+	const bufferBytes = 128 << 10
+	buffered, counted := bufio.NewWriterSize(out, bufferBytes), &counter{Rows: rows}
+	if err := write(buffered, counted, options); err != nil {
+		return 0, err
+	}
+	return counted.values / int64(len(rows.Columns())), buffered.Flush()
+}
+
+type counter struct {
+	storage.Rows
+	values int64
+}
+
+func (c *counter) Next() ([]storage.Value, error) {
+	values, err := c.Rows.Next()
+	c.values += int64(len(values))
+	return values, err
+}
+
+// ErrOwnFile refuses to write over the database.
+var ErrOwnFile = errors.New("that is the database itself; choose another file")
+
+// ToFile makes the file appear complete or not at all.
+func ToFile(path, database string, rows storage.Rows, options Options) (int64, error) {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if partOf(database, path) {
+		return 0, fmt.Errorf("%s: %w", path, ErrOwnFile)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return 0, fmt.Errorf("cannot write %s: it is not a regular file", path)
+	}
+	options.SpoolDir = filepath.Dir(path)
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(options.SpoolDir), renameio.WithPermissions(0o600), renameio.WithExistingPermissions())
+	if err != nil {
+		return 0, fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	defer func() { _ = file.Cleanup() }()
+	count, err := Write(file, rows, options)
+	if err != nil {
+		return 0, err
+	}
+	return count, file.CloseAtomicallyReplace()
+}
+
+func partOf(database, path string) bool {
+	own, _ := os.Stat(database)
+	return slices.ContainsFunc([]string{"", "-wal", "-shm", "-lock", "-journal"}, func(suffix string) bool {
+		named, _ := os.Stat(strings.TrimSuffix(path, suffix))
+		return os.SameFile(own, named)
+	})
+}
+
+// distinctNames serves the formats whose readers would lose one of two columns with a name.
+func distinctNames(columns []storage.Column) []string {
+	names, taken := make([]string, len(columns)), map[string]bool{}
+	for i, c := range columns {
+		names[i] = sources.Claim(taken, c.Name)
+	}
+	return names
+}

@@ -1,0 +1,105 @@
+package export
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+
+	"tapdeck/internal/show"
+	"tapdeck/storage"
+)
+
+func header(columns []storage.Column) (row []storage.Value) {
+	for _, c := range columns {
+		row = append(row, storage.Value{Kind: storage.Text, Bytes: []byte(c.Name)})
+	}
+	return row
+}
+
+// writeCSV writes a null as nothing and empty text as "", which encoding/csv cannot tell apart.
+func writeCSV(out *bufio.Writer, rows storage.Rows, options Options) error {
+	var line, text []byte
+	write := func(row []storage.Value) error {
+		line = line[:0]
+		for _, v := range row {
+			// A lone null is quoted, because readers skip a blank line.
+			if v.IsNumber() || (v.Kind == storage.Null && len(row) > 1) {
+				line = append(v.Append(line), ',')
+				continue
+			}
+			text = v.Append(text[:0])
+			line = append(appendCSVText(line, text, options), ',')
+		}
+		line[len(line)-1] = '\n'
+		_, err := out.Write(line)
+		return err
+	}
+	if err := write(header(rows.Columns())); err != nil {
+		return err
+	}
+	return storage.EachRow(rows, write)
+}
+
+func appendCSVText(line, text []byte, options Options) []byte {
+	if !options.KeepFormulas && looksLikeFormula(text) {
+		text = append([]byte("'"), text...)
+	}
+	if options.Terminal {
+		text = []byte(show.Clean(string(text)))
+	}
+	if len(text) > 0 && !bytes.ContainsAny(text, "\",\r\n") {
+		return append(line, text...)
+	}
+	return append(append(append(line, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...), '"')
+}
+
+func looksLikeFormula(text []byte) bool {
+	text = bytes.TrimLeft(text, " \n")
+	return len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0
+}
+
+func writeJSONL(out *bufio.Writer, rows storage.Rows, options Options) error {
+	names := distinctNames(rows.Columns())
+	var e jx.Encoder
+	var text []byte
+	return storage.EachRow(rows, func(row []storage.Value) error {
+		e.Reset()
+		e.ObjStart()
+		for i, v := range row {
+			e.FieldStart(names[i])
+			switch text = v.Append(text[:0]); {
+			case v.Kind == storage.Null:
+				e.Null()
+			case v.IsNumber():
+				e.Raw(text)
+			case utf8.Valid(text):
+				e.ByteStr(text)
+			default:
+				e.ByteStr(bytes.ToValidUTF8(text, []byte("\uFFFD")))
+			}
+		}
+		e.ObjEnd()
+		line := e.Bytes()
+		if options.Terminal {
+			line = escapeForTerminal(line)
+		}
+		_, err := out.Write(append(line, '\n'))
+		return err
+	})
+}
+
+// escapeForTerminal escapes the control characters that JSON itself lets through.
+func escapeForTerminal(line []byte) (safe []byte) {
+	for _, r := range string(line) {
+		if show.Clean(string(r)) == string(r) {
+			safe = utf8.AppendRune(safe, r)
+		} else {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		}
+	}
+	return safe
+}

@@ -1,0 +1,121 @@
+package rolling
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"tapdeck/storage"
+)
+
+// MaxWindow is the most rows in a window, which takes 16 bytes for each.
+const MaxWindow = 100_000_000
+
+var extremaColumns = []storage.Column{{Name: "rolling_min"}, {Name: "rolling_max"}}
+
+// OverRows adds to each row the extrema of its last column over the last size rows.
+func OverRows(rows storage.Rows, size int) storage.Rows {
+	return &overRows{source: rows, integers: lane[int64]{size: size}, reals: lane[float64]{size: size}}
+}
+
+// overRows keeps integers and reals in windows of their own, because no one type holds both exactly.
+type overRows struct {
+	source   storage.Rows
+	integers lane[int64]
+	reals    lane[float64]
+	read     int64
+	out      []storage.Value
+}
+
+func (o *overRows) Columns() []storage.Column {
+	return slices.Concat(o.source.Columns(), extremaColumns)
+}
+
+func (o *overRows) Next() ([]storage.Value, error) {
+	values, err := o.source.Next()
+	if err != nil {
+		return nil, err
+	}
+	width := len(o.source.Columns())
+	o.integers.clear()
+	o.reals.clear()
+	for i := width - 1; i < len(values); i += width {
+		v := values[i]
+		if o.read++; v.Kind >= storage.Text {
+			return nil, notANumber(o.source, o.read, v)
+		}
+		o.integers.add(v.Int(), v.Kind == storage.Integer)
+		o.reals.add(v.Float(), v.Kind == storage.Real)
+	}
+	o.integers.push()
+	o.reals.push()
+	o.out = o.out[:0]
+	for i := range len(values) / width {
+		low, high := o.integers.extrema(i, storage.IntegerValue)
+		if realLow, realHigh := o.reals.extrema(i, storage.RealValue); low.Kind == storage.Null {
+			low, high = realLow, realHigh
+		} else if realLow.Kind != storage.Null {
+			low, high = slices.MinFunc([]storage.Value{low, realLow}, compare), slices.MaxFunc([]storage.Value{high, realHigh}, compare)
+		}
+		o.out = append(append(o.out, values[i*width:][:width]...), low, high)
+	}
+	return o.out, nil
+}
+
+// lane is the window for one type, and a batch on its way through. The window starts with the type's first value.
+type lane[T Number] struct {
+	size                int
+	window              *Fixed[T]
+	values, lows, highs []T
+	nulls               []bool
+}
+
+func (l *lane[T]) clear() { l.values, l.nulls = l.values[:0], l.nulls[:0] }
+
+func (l *lane[T]) add(value T, present bool) {
+	l.values, l.nulls = append(l.values, value), append(l.nulls, !present)
+}
+
+func (l *lane[T]) push() {
+	if l.window == nil {
+		if !slices.Contains(l.nulls, false) {
+			return
+		}
+		l.window = NewFixed[T](l.size)
+	}
+	nulls := l.nulls
+	if !slices.Contains(nulls, true) {
+		nulls = nil
+	}
+	l.lows, l.highs = append(l.lows[:0], l.values...), append(l.highs[:0], l.values...)
+	l.window.Push(l.values, nulls, l.lows, l.highs)
+}
+
+func (l *lane[T]) extrema(row int, value func(T) storage.Value) (low, high storage.Value) {
+	if l.window == nil || Empty(l.lows[row], l.highs[row]) {
+		return low, high
+	}
+	return value(l.lows[row]), value(l.highs[row])
+}
+
+// compare orders two numbers exactly, even an integer that no float can hold.
+func compare(a, b storage.Value) int {
+	switch order := cmp.Compare(a.Float(), b.Float()); {
+	case order != 0 || (a.Kind == storage.Real && b.Kind == storage.Real):
+		return order
+	case a.Kind == storage.Real:
+		return -compare(b, a)
+	case b.Kind == storage.Integer:
+		return cmp.Compare(a.Int(), b.Int())
+	case b.Float() >= 1<<63:
+		return -1
+	default:
+		return cmp.Compare(a.Int(), int64(b.Float()))
+	}
+}
+
+func notANumber(rows storage.Rows, row int64, v storage.Value) error {
+	columns := rows.Columns()
+	return &storage.QueryError{Message: fmt.Sprintf("row %d has the text %.40q in %.40q, the last column, which must hold numbers; move the value last, or CAST it",
+		row, v.String(), columns[len(columns)-1].Name)}
+}

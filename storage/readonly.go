@@ -1,0 +1,48 @@
+package storage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+// QueryError is a mistake in a query or in what it returns.
+type QueryError struct{ Message string }
+
+func (e *QueryError) Error() string { return e.Message }
+
+var errReadOnly = &QueryError{"only a statement that reads can be run here, such as SELECT"}
+
+var (
+	// describingPragmas take a name to describe; readablePragmas would take a value to set.
+	describingPragmas = strings.Fields("table_info table_xinfo table_list index_list index_info index_xinfo foreign_key_list integrity_check quick_check")
+	readablePragmas   = strings.Fields("user_version application_id schema_version page_size page_count freelist_count encoding compile_options function_list database_list")
+)
+
+// confine refuses what opening the file read-only still allows: other files, and changes to the connection.
+func (r *Reader) confine() error {
+	return r.conn.Raw(func(driver any) error {
+		conn := driver.(*sqlite3.SQLiteConn)
+		conn.SetLimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+		conn.RegisterAuthorizer(r.authorize)
+		return nil
+	})
+}
+
+func (r *Reader) authorize(action int, name, argument, _ string) int {
+	switch action {
+	case sqlite3.SQLITE_READ:
+		if !slices.Contains(r.tables, name) {
+			r.tables = append(r.tables, name)
+		}
+	case sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_DETACH:
+		return sqlite3.SQLITE_DENY
+	case sqlite3.SQLITE_PRAGMA:
+		// A pragma can take effect as it is prepared.
+		if name = strings.ToLower(name); !slices.Contains(describingPragmas, name) && (argument != "" || !slices.Contains(readablePragmas, name)) {
+			return sqlite3.SQLITE_DENY
+		}
+	}
+	return sqlite3.SQLITE_OK
+}

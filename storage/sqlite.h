@@ -1,0 +1,41 @@
+// The parts of SQLite that we call. go-sqlite3 links it in, but its header is not on our path.
+#ifndef TAPDECK_SQLITE_H
+#define TAPDECK_SQLITE_H
+
+typedef struct sqlite3 sqlite3;
+typedef struct sqlite3_stmt sqlite3_stmt;
+typedef struct sqlite3_value sqlite3_value;
+
+enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_ROW = 100, SQLITE_DONE = 101 };
+enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
+#define SQLITE_STATIC 0
+
+const char *sqlite3_errmsg(sqlite3 *);
+int sqlite3_get_autocommit(sqlite3 *);
+long long sqlite3_last_insert_rowid(sqlite3 *);
+void sqlite3_set_last_insert_rowid(sqlite3 *, long long);
+void sqlite3_progress_handler(sqlite3 *, int, int (*)(void *), void *);
+
+int sqlite3_prepare_v2(sqlite3 *, const char *, int, sqlite3_stmt **, const char **);
+int sqlite3_stmt_readonly(sqlite3_stmt *);
+int sqlite3_step(sqlite3_stmt *);
+int sqlite3_reset(sqlite3_stmt *);
+int sqlite3_finalize(sqlite3_stmt *);
+
+int sqlite3_bind_int64(sqlite3_stmt *, int, long long);
+int sqlite3_bind_double(sqlite3_stmt *, int, double);
+int sqlite3_bind_text(sqlite3_stmt *, int, const char *, int, void (*)(void *));
+int sqlite3_bind_blob(sqlite3_stmt *, int, const void *, int, void (*)(void *));
+int sqlite3_clear_bindings(sqlite3_stmt *);
+
+int sqlite3_column_count(sqlite3_stmt *);
+const char *sqlite3_column_name(sqlite3_stmt *, int);
+const char *sqlite3_column_decltype(sqlite3_stmt *, int);
+sqlite3_value *sqlite3_column_value(sqlite3_stmt *, int);
+int sqlite3_value_type(sqlite3_value *);
+long long sqlite3_value_int64(sqlite3_value *);
+double sqlite3_value_double(sqlite3_value *);
+const void *sqlite3_value_blob(sqlite3_value *);
+int sqlite3_value_bytes(sqlite3_value *);
+
+#endif

@@ -1,0 +1,163 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/internal/show"
+	"tapdeck/storage"
+)
+
+// catalog lists the ready-made queries, and the file's tables and views.
+type catalog struct {
+	explore   *exploreView
+	list      list
+	filter    string
+	relations []storage.Relation
+	failure   error
+	// counts are of the relations that the engine does not count; -1 is too slow to count.
+	counts  map[string]int64
+	loading job
+}
+
+// entry is one line of the catalog.
+type entry struct {
+	name, kind string
+	subject    storage.Subject
+	columns    []storage.Column
+}
+
+func (c *catalog) load() {
+	path := c.explore.path()
+	start(c.explore.app, &c.loading, "listing", func(context.Context) ([]storage.Relation, error) { return storage.Catalog(path) },
+		func(relations []storage.Relation, err error) {
+			c.relations, c.failure = relations, err
+			c.count(relations)
+		})
+}
+
+// count goes through the relations one by one. It gives each only a moment, because a long read lets the WAL grow.
+func (c *catalog) count(left []storage.Relation) {
+	const patience = 500 * time.Millisecond
+	at := slices.IndexFunc(left, func(r storage.Relation) bool {
+		_, live := c.liveRows(r.Name)
+		return !live && c.counts[r.Name] >= 0
+	})
+	if at < 0 || c.explore.open {
+		return
+	}
+	path, name := c.explore.path(), left[at].Name
+	start(c.explore.app, &c.loading, "counting", func(ctx context.Context) (int64, error) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		return storage.Count(ctx, path, name)
+	}, func(rows int64, err error) {
+		if c.counts[name] = rows; err != nil {
+			c.counts[name] = -1
+		}
+		c.count(left[at+1:])
+	})
+}
+
+func (c *catalog) liveRows(name string) (rows int64, live bool) {
+	for i := range c.explore.app.frame.Streams {
+		if s := &c.explore.app.frame.Streams[i]; s.Name == name {
+			return s.Rows, true
+		}
+	}
+	return 0, false
+}
+
+func (c *catalog) entries() (entries []entry) {
+	for _, recipe := range c.explore.app.options.Recipes {
+		entries = append(entries, entry{name: recipe.Title, kind: "query", subject: storage.Subject{SQL: recipe.SQL, Rows: -1}})
+	}
+	for _, r := range c.relations {
+		e := entry{name: r.Name, kind: "table", columns: r.Columns, subject: storage.Subject{SQL: "SELECT * FROM " + sqlName(r.Name)}}
+		rows, known := c.liveRows(r.Name)
+		if !known {
+			rows, known = c.counts[r.Name]
+		}
+		if e.subject.Rows = rows; !known {
+			e.subject.Rows = -1
+		}
+		if r.IsView {
+			e.kind = "view"
+		} else if r.HasRowids {
+			e.subject.Table = r.Name
+		}
+		entries = append(entries, e)
+	}
+	return slices.DeleteFunc(entries, func(e entry) bool { return !contains(e.name, c.filter) && e.kind != c.filter })
+}
+
+var plainName = regexp.MustCompile(`^[a-z_]\w*_\w+$|^_\w+$`)
+
+func sqlName(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return storage.Quote(name)
+}
+
+func (c *catalog) draw(_ frame, width, height int) []string {
+	entries, detailHeight := c.entries(), max(height/4, 5)
+	nameWidth := min(width-28, 60)
+	row := func(name, kind, rows, columns string) string {
+		return left(name, nameWidth) + " " + left(kind, 6) + right(rows, 8) + right(columns, 9)
+	}
+	lines := []string{faint.Render("   " + row("NAME", "KIND", "ROWS", "COLUMNS"))}
+	from, to := c.list.window(len(entries), height-2-detailHeight)
+	for i, e := range entries[from:to] {
+		rows, columns := "", ""
+		if e.kind != "query" {
+			if rows, columns = "…", fmt.Sprint(len(e.columns)); e.subject.Rows >= 0 {
+				rows = show.Count(e.subject.Rows)
+			}
+		}
+		lines = append(lines, marker(from+i == c.list.cursor)+row(show.Clean(e.name), e.kind, rows, columns))
+	}
+	switch {
+	case c.failure != nil:
+		return append(lines, styled(alarm, wrap(c.failure.Error(), "   ", width))...)
+	case len(entries) == 0:
+		return append(lines, "   Nothing to list; esc clears the filter.")
+	}
+	selected, place := entries[c.list.cursor], fmt.Sprintf("%d of %d", c.list.cursor+1, len(entries))
+	if c.filter != "" {
+		place = "/" + c.filter + " · " + place
+	}
+	lines = append(exactly(lines, height-1-detailHeight), rule(selected.name, place, width, false))
+	return append(lines, wrap(selected.about(), "   ", width)...)
+}
+
+func (e entry) about() string {
+	if e.kind == "query" {
+		return strings.Join(strings.Fields(e.subject.SQL), " ")
+	}
+	names := make([]string, len(e.columns))
+	for i, c := range e.columns {
+		names[i] = c.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+func (c *catalog) actions() []action {
+	v, entries := c.explore, c.entries()
+	c.list.count = len(entries)
+	c.list.move(0)
+	return append(c.list.actions("select a query, table or view", nil),
+		on("enter").does("browse its rows").hint("open").when(len(entries) > 0).run(func() { v.show(entries[c.list.cursor].subject) }),
+		on("e", "tab", ":").shown("e tab").does("write SQL").hint("write SQL").run(func() {
+			v.open = true
+			v.editor.Focus()
+		}),
+		on("/").does("filter by name or kind").hint("filter").run(func() { v.app.askFilter(&c.filter) }),
+		on("r").does("list and count again").hint("refresh").run(c.load),
+		on("esc").run(func() { c.filter = "" }),
+	)
+}

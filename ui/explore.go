@@ -1,0 +1,181 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"tapdeck/internal/show"
+	"tapdeck/storage"
+	"tapdeck/sync"
+)
+
+// exploreView is the catalog or, once something is open, the SQL editor above its result.
+type exploreView struct {
+	app     *Model
+	catalog catalog
+	editor  editor
+	// open is false while the catalog shows. subject is what the grid, or the chart in its place, is of.
+	open    bool
+	subject storage.Subject
+	grid    grid
+	chart   *resultChart
+	failure error
+	// reading fills the grid; asking is any longer job on its result.
+	reading, asking job
+}
+
+func newExploreView(m *Model) *exploreView {
+	v := &exploreView{app: m, editor: newEditor(m.options.History)}
+	v.catalog = catalog{explore: v, counts: map[string]int64{}}
+	return v
+}
+
+func (v *exploreView) title() string { return "Explore" }
+
+func (v *exploreView) legend() string {
+	return "In the editor, enter runs the query, ctrl+j breaks the line, and ctrl+p and ctrl+n go through the history. " +
+		"In a grid, ∅ is null. In a chart, ░ is the rolling min and max."
+}
+
+func (v *exploreView) enter() { v.catalog.load() }
+
+// typing means that keys which are no action are text.
+func (v *exploreView) typing() bool { return v.open && v.editor.Focused() }
+
+func (v *exploreView) typed(msg tea.KeyMsg) { v.editor.Model, _ = v.editor.Update(msg) }
+
+func (v *exploreView) path() string { return v.app.options.Database }
+
+// show starts on a table or a query.
+func (v *exploreView) show(subject storage.Subject) {
+	v.asking.stop()
+	v.open, v.subject, v.grid, v.chart = true, subject, grid{}, nil
+	v.editor.SetValue(subject.SQL)
+	v.editor.Blur()
+	v.read(storage.ToStart)
+}
+
+func (v *exploreView) read(move storage.Move) {
+	path, subject, page := v.path(), v.subject, v.grid.page
+	v.failure = nil
+	start(v.app, &v.reading, "running", func(ctx context.Context) (storage.Page, error) {
+		return storage.Browse(ctx, path, subject, page, move)
+	}, func(page storage.Page, err error) {
+		if v.failure = err; err == nil {
+			v.grid.turnTo(page, move)
+		} else if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken {
+			v.editor.Focus()
+		}
+	})
+}
+
+func (v *exploreView) draw(f frame, width, height int) []string {
+	if !v.open {
+		return v.catalog.draw(f, width, height)
+	}
+	lines := v.editor.draw(width, height/3)
+	if gaps := gapsIn(f, v.grid.page.Tables); gaps != "" {
+		lines = append(lines, styled(warning, wrap(gaps, "   ", width)[:1])...)
+	}
+	title, note := cmp.Or(v.subject.Table, "Result"), v.grid.place(v.subject.Rows)
+	if doing := cmp.Or(v.asking.doing, v.reading.doing); doing != "" {
+		note = doing + "; esc cancels"
+	} else if v.chart != nil {
+		title, note = v.chart.title, v.chart.note()
+	}
+	lines = append(lines, rule(title, note, width, !v.typing()))
+	switch room := height - len(lines); {
+	case v.failure != nil:
+		return append(lines, styled(alarm, wrap(v.failure.Error(), "   ", width))...)
+	case v.chart != nil:
+		return append(lines, v.chart.draw(width, room)...)
+	default:
+		return append(lines, v.grid.draw(width, room)...)
+	}
+}
+
+// gapsIn warns of the streams among the tables that are not complete.
+func gapsIn(f frame, tables []string) string {
+	var incomplete []string
+	for _, s := range f.Streams {
+		if !slices.Contains(tables, s.Name) {
+			continue
+		}
+		// The moments since the last pass are no news.
+		if gaps := s.Timeline.Gaps.Length(); gaps > time.Hour || (gaps > 0 && s.LastPass.IsZero()) {
+			incomplete = append(incomplete, s.Name+" lacks "+show.Duration(gaps))
+		} else if s.LastPass.IsZero() && s.State != sync.Done {
+			incomplete = append(incomplete, s.Name+" is not read yet")
+		}
+	}
+	if incomplete == nil {
+		return ""
+	}
+	return "Gaps: " + strings.Join(incomplete, ", ") + "."
+}
+
+func (v *exploreView) actions() []action {
+	switch {
+	case !v.open:
+		return v.catalog.actions()
+	case v.typing():
+		return v.editorActions()
+	}
+	var own []action
+	if v.chart != nil {
+		own = v.chart.actions()
+	} else {
+		own = v.gridActions()
+	}
+	filled := len(v.grid.page.Rows) > 0
+	return append(own,
+		on("c").does("chart the selected or last number over time, or stop").hint("chart").when(filled).run(v.toggleChart),
+		on("x").does("export the whole result").hint("export").when(v.grid.page.Columns != nil).run(v.askToExport),
+		on("e", "tab", ":").shown("e tab").does("edit the SQL").hint("edit").run(func() { v.editor.Focus() }),
+		on("r").does("read it again").run(func() { v.show(v.subject) }),
+		on("esc").does("cancel what is running, or go back").hint("back").run(v.back),
+	)
+}
+
+func (v *exploreView) back() {
+	switch {
+	case v.asking.doing != "" || v.reading.doing != "":
+		v.asking.stop()
+		v.reading.stop()
+		v.app.say("Cancelled")
+	case v.chart != nil:
+		v.chart = nil
+	default:
+		v.open = false
+		v.catalog.load()
+	}
+}
+
+func (v *exploreView) editorActions() []action {
+	e := &v.editor
+	return []action{
+		on("enter").hint("run").run(func() {
+			if query := strings.TrimSpace(e.Value()); query != "" {
+				e.history.add(query)
+				v.show(storage.Subject{SQL: query})
+			}
+		}),
+		on("ctrl+j", "alt+enter").hint("new line").run(func() { e.InsertRune('\n') }),
+		on("ctrl+p").hint("earlier").run(func() { e.recall(-1) }),
+		on("ctrl+n").hint("later").run(func() { e.recall(1) }),
+		on("up").when(e.atTop()).run(func() { e.recall(-1) }),
+		on("down").when(e.atBottom()).run(func() { e.recall(1) }),
+		on("ctrl+l").hint("clear").run(e.Reset),
+		on("esc", "tab").hint("leave").run(func() {
+			if e.Blur(); v.subject.SQL == "" {
+				v.open = false
+			}
+		}),
+	}
+}

@@ -1,0 +1,66 @@
+package ui_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"tapdeck/internal/rig"
+	"tapdeck/ui"
+)
+
+// exploring opens the Explore view on a file with 5,000 leads, whose ids have holes.
+func exploring(t *testing.T) *screen {
+	t.Helper()
+	s := newScreen(t, 1)
+	rig.Query(t, s.options.Database, "CREATE TABLE marketo_leads (id INTEGER PRIMARY KEY, created_at TEXT, score NUMERIC, note TEXT, tags TEXT)")
+	rig.Query(t, s.options.Database, `WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO marketo_leads
+		SELECT 3 * i, strftime('%FT%TZ', '2026-01-01', i || ' hours'), iif(i % 9, i / 50 % 40 + i % 7, NULL), iif(i % 2, ?, NULL), '{"a":[1,"請求書"]}' FROM n`, hostile)
+	rig.Query(t, s.options.Database, "CREATE VIEW best AS SELECT id FROM marketo_leads WHERE score > 40")
+	s.patient = true
+	return s.press("4")
+}
+
+func TestEachPartOfExplore(t *testing.T) {
+	for name, keys := range map[string][]string{
+		"explore": {"j"}, "explore-grid": {"j", "enter", "lll"}, "explore-row": {"j", "enter", "enter"}, "explore-column": {"j", "enter", "ll", "i"},
+		"explore-chart": {"j", "enter", "ll", "c", "++++"}, "explore-error": {"e", "SELECT 請求書 FROM best", "enter"},
+	} {
+		exploring(t).press(keys...).wantGolden(name)
+	}
+}
+
+func TestAQueryWarnsOfGapsUnderAViewAndExportsWhole(t *testing.T) {
+	s := exploring(t).press("e", "SELECT b.id, l.id FROM best b JOIN marketo_leads l USING (id); -- all", "enter")
+	rig.WantWords(t, s.View(), "Gaps: marketo_leads lacks 50d.")
+	file := filepath.Join(t.TempDir(), "all.csv")
+	s.press("ctrl+l", "e", "ctrl+l", "SELECT id FROM marketo_leads", "enter", "x", "ctrl+u", file, "enter")
+	written, err := os.ReadFile(file)
+	if lines := strings.Count(string(written), "\n"); err != nil || lines != 5001 {
+		t.Errorf("%d lines, %v", lines, err)
+	}
+	rig.WantWords(t, s.press("x", "ctrl+u", file, "enter").View(), "Replace ")
+
+	s.Model = ui.New(t.Context(), s.options)
+	rig.WantWords(t, s.sized(80, 24).press("4", "e", "up", "up").View(), "JOIN marketo_leads l")
+}
+
+func TestEscCancelsAnEndlessQuery(t *testing.T) {
+	s := exploring(t).press("e", "WITH n(i) AS (VALUES (1) UNION ALL SELECT i FROM n) SELECT count(*) FROM n")
+	_, running := s.Update(tea.KeyMsg{Type: tea.KeyEnter})
+	rig.WantWords(t, s.View(), "running; esc cancels")
+	s.press("esc").finish(running)
+	rig.WantWords(t, s.View(), "Cancelled")
+}
+
+func TestScrollingCrossesPagesWithoutASeam(t *testing.T) {
+	s := exploring(t).sized(80, 50).press("j", "enter", "G")
+	rig.WantWords(t, s.View(), "row 5,000 of 5,000", "▸ 15000")
+	for range 10 {
+		s.press("pgup")
+	}
+	rig.WantWords(t, s.View(), "row 4,580 of 5,000", "▸ 13740")
+}

@@ -1,0 +1,154 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"tapdeck/internal/show"
+	"tapdeck/storage"
+)
+
+const widestCell, cellGap = 32, 2
+
+// grid shows one page of rows, and a cursor on a row and a column.
+type grid struct {
+	page storage.Page
+	// list counts within the page.
+	list         list
+	widths       []int
+	numeric      map[int]bool
+	column, left int
+}
+
+// turnTo keeps the cursor on the same row of the whole result.
+func (g *grid) turnTo(page storage.Page, move storage.Move) {
+	shift := int(g.page.First - page.First)
+	g.page, g.list.count, g.list.cursor, g.list.top = page, len(page.Rows), g.list.cursor+shift, g.list.top+shift
+	switch move {
+	case storage.ToStart:
+		g.list.cursor = 0
+	case storage.ToEnd:
+		g.list.cursor = len(page.Rows) - 1
+	default:
+	}
+	g.list.move(0)
+	const measuredRows = 200
+	g.numeric = map[int]bool{}
+	for i, c := range page.Columns {
+		if i == len(g.widths) {
+			g.widths = append(g.widths, min(cells(show.Clean(c.Name))+1, widestCell))
+		}
+		for n := 0; n < len(page.Rows); n += len(page.Rows)/measuredRows + 1 {
+			g.widths[i] = max(g.widths[i], min(cells(cellText(page.Rows[n][i])), widestCell))
+			g.numeric[i] = g.numeric[i] || page.Rows[n][i].IsNumber()
+		}
+	}
+}
+
+func cellText(v storage.Value) string {
+	if v.Kind == storage.Null {
+		return "∅"
+	}
+	const enoughBytes = 8 * widestCell
+	v.Bytes = v.Bytes[:min(len(v.Bytes), enoughBytes)]
+	return show.Clean(v.String())
+}
+
+// wanted says which page to read next, if the cursor is nearing an end of this one.
+func (g *grid) wanted() (move storage.Move, wanted bool) {
+	margin := len(g.page.Rows) / 4
+	if g.page.More && g.list.cursor >= len(g.page.Rows)-1-margin {
+		return storage.Forward, true
+	}
+	return storage.Back, g.page.First > 0 && g.list.cursor <= margin-1
+}
+
+// place takes a negative total for an unknown one.
+func (g *grid) place(total int64) string {
+	if len(g.page.Rows) == 0 {
+		return ""
+	}
+	read := g.page.First + int64(len(g.page.Rows))
+	of := humanize.Comma(read)
+	if g.page.More {
+		if of += "+"; total > read {
+			of = humanize.Comma(total)
+		}
+	}
+	return fmt.Sprintf("row %s of %s · column %d of %d", humanize.Comma(g.page.First+int64(g.list.cursor)+1), of, g.column+1, len(g.page.Columns))
+}
+
+func (g *grid) draw(width, height int) []string {
+	if g.page.Columns == nil {
+		return nil
+	}
+	g.left = min(g.left, g.column)
+	for g.left < g.column && g.span(g.left, g.column) > width-len("   ") {
+		g.left++
+	}
+	line := func(cell func(column int) string) string {
+		var text strings.Builder
+		for i, used := g.left, 0; i < len(g.page.Columns) && used < width; i++ {
+			text.WriteString(cell(i) + spaces(cellGap))
+			used += g.widths[i] + cellGap
+		}
+		return strings.TrimRight(text.String(), " ")
+	}
+	lines := []string{map[bool]string{true: " ‹ ", false: "   "}[g.left > 0] + line(func(i int) string {
+		name := show.Clean(g.page.Columns[i].Name)
+		if i == g.column {
+			return accent.Render(left("▾"+name, g.widths[i]))
+		}
+		return bold.Render(left(name, g.widths[i]))
+	})}
+	from, to := g.list.window(len(g.page.Rows), height-1)
+	for n, row := range g.page.Rows[from:to] {
+		selected := from+n == g.list.cursor
+		lines = append(lines, marker(selected)+line(func(i int) string {
+			align := left
+			if g.numeric[i] {
+				align = right
+			}
+			text := align(cellText(row[i]), g.widths[i])
+			if selected && i == g.column {
+				return accent.Render(text)
+			}
+			return text
+		}))
+	}
+	if len(g.page.Rows) == 0 {
+		lines = append(lines, faint.Render("   No rows."))
+	}
+	return lines
+}
+
+func (g *grid) span(from, through int) (width int) {
+	for _, w := range g.widths[from : through+1] {
+		width += w + cellGap
+	}
+	return width
+}
+
+func (v *exploreView) gridActions() []action {
+	g := &v.grid
+	filled, last := len(g.page.Rows) > 0, max(len(g.page.Columns)-1, 0)
+	jumps := []action{
+		on("g", "home").when(g.page.First > 0).run(func() { v.read(storage.ToStart) }),
+		on("G", "end").when(g.page.More).run(func() { v.read(storage.ToEnd) }),
+	}
+	return slices.Concat(jumps, g.list.actions("select a row", func() {
+		if move, wanted := g.wanted(); wanted && v.reading.doing == "" {
+			v.read(move)
+		}
+	}), []action{
+		on("left", "right", "h", "l", "0", "$").shown("← → h l 0 $").does("select a column, the first, the last").withKey(func(key string) {
+			step := map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -last, "$": last}[key]
+			g.column = min(max(g.column+step, 0), last)
+		}),
+		on("enter").does("show the whole row").hint("row").when(filled).run(v.openRow),
+		on("i").does("sum up the column: nulls, distinct, range, top values").hint("column").when(filled).run(v.profile),
+	})
+}
