@@ -52,3 +52,6 @@ sources:
     # backfill_window: 1d       # the most that one query covers
     # anonymous_visitors: true
     # app_ids: [-323232]        # all by default
+
+  # Any Singer tap is a source too; see docs/singer.md.
+  # github: {type: singer, command: [tap-github], config: github.json, streams: [issues]}

@@ -66,6 +66,8 @@ type Options interface {
 	List(key string) []string
 	// Path returns a path that was given relative to the config, or "" for a missing key.
 	Path(key string) string
+	// Dir is the config's folder.
+	Dir() string
 	// Endpoint returns a base URL without a trailing slash or any of the paths
 	// that people paste along with it, or nil for a missing key.
 	Endpoint(key string, pastedPaths ...string) *url.URL

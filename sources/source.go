@@ -57,8 +57,10 @@ type Source struct {
 // Env is what the program lends to a source.
 type Env struct {
 	// Name is the source's name in the config and the prefix of its tables.
-	Name  string
-	Clock clock.Clock
+	Name string
+	// Streams are the names and globs that are selected.
+	Streams []string
+	Clock   clock.Clock
 	// SpoolDir is where a download waits to be verified.
 	SpoolDir string
 	Memory   Memory

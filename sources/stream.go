@@ -47,6 +47,9 @@ type Stream struct {
 	// Discover is set on a stream whose Name ends in `*`, which stands for streams
 	// that only the source can list. They take its place.
 	Discover func(context.Context, Watcher) ([]Stream, error)
+	// Members is set on a group: a stream named `*` with no table of its own, whose
+	// one read fills many through Task.Member. It lists them, and is not called in a sync.
+	Members func(context.Context, Watcher) ([]Stream, error)
 	// Prepare opens each pass and may be nil. For a windowed stream it must
 	// reach the server, so that Source.Now is known.
 	Prepare func(context.Context, Watcher) (Plan, error)

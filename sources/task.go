@@ -38,6 +38,9 @@ type Task struct {
 	// It returns once the streams listed earlier have no need of what is left.
 	GiveWay func(context.Context) error
 
+	// Member defines or redefines a table of a group, and returns its output.
+	Member func(Stream) (Output, error)
+
 	Output  Output
 	Watcher Watcher
 }

@@ -71,7 +71,7 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 			return err
 		}
 		columns := slices.Concat(wanted.Stream.Columns, wanted.Columns)
-		if len(t.shape.order) == 0 {
+		if len(t.shape.order) == 0 && !t.shape.taken[asOfColumn] {
 			err = db.create(t, columns)
 		}
 		if err == nil {
@@ -80,6 +80,7 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err != nil {
 			return err
 		}
+		change.KeyIgnored = len(t.shape.key) == 0 && len(t.Stream.Key) > 0
 		if err := db.checkKey(t); err != nil {
 			return err
 		}
@@ -226,7 +227,11 @@ func (db *DB) record(t *table, f field) error {
 	return db.exec("REPLACE INTO _columns VALUES (?, ?, ?, ?)", t.Name(), f.column, f.Name, string(f.Type))
 }
 
+// checkKey lets the file decide if only one of the two has a key, as happens with records that come before their schema.
 func (db *DB) checkKey(t *table) error {
+	if len(t.shape.key) == 0 || len(t.Stream.Key) == 0 {
+		t.Stream.Key = t.shape.key
+	}
 	have, want := slices.Sorted(slices.Values(t.shape.key)), slices.Sorted(slices.Values(t.Stream.Key))
 	if slices.Equal(have, want) {
 		return nil

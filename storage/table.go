@@ -32,6 +32,8 @@ type Change struct {
 	Columns []string
 	// NewColumns were added to a table that already existed.
 	NewColumns []string
+	// KeyIgnored means that a key is declared for a table that was made without one.
+	KeyIgnored bool
 }
 
 // Bookmark is a stream's row in `_bookmarks`, with its rows in `_coverage`.

@@ -29,6 +29,8 @@ type bookmark struct {
 	Abandoned []json.RawMessage `json:"abandoned,omitempty"`
 	// Cursor is where the last complete read of a cursor stream ended.
 	Cursor json.RawMessage `json:"cursor,omitempty"`
+	// Members are the tables of a group.
+	Members []string `json:"members,omitempty"`
 	// Stamp is the latest time given to a batch. Stamps only rise, whatever the clock does.
 	Stamp time.Time `json:"stamp,omitzero"`
 

@@ -65,7 +65,7 @@ func (e *Engine) SyncNow(stream string) {
 
 func (e *Engine) order(stream string, give func(*worker)) {
 	for _, w := range e.allWorkers() {
-		if w.name == stream {
+		if w.answersTo(stream) {
 			w.locked(func() { give(w) })
 			w.nudge()
 		}

@@ -21,11 +21,15 @@ func Describe(ctx context.Context, source sources.Source, selection []string, w 
 	describe = func(stream sources.Stream, among []sources.Stream) {
 		chosen, _ := sources.Select(among, selection)
 		d := Described{Stream: stream, Selected: slices.ContainsFunc(chosen, func(s sources.Stream) bool { return s.Name == stream.Name })}
+		list := stream.Discover
+		if list == nil {
+			list = stream.Members
+		}
 		switch {
 		case !ask(d):
-		case stream.Discover != nil:
+		case list != nil:
 			var found []sources.Stream
-			if found, d.Err = stream.Discover(ctx, w); d.Err == nil {
+			if found, d.Err = list(ctx, w); d.Err == nil {
 				for _, one := range found {
 					describe(one, found)
 				}

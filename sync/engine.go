@@ -40,6 +40,9 @@ type Options struct {
 	WaitForBudget bool
 	// RestartBackfill restarts every stream before its first pass.
 	RestartBackfill bool
+	// InOrder is for a sink that cannot tell an older copy of a row from a newer one. Entities,
+	// which can be in several windows, are then read one window at a time.
+	InOrder bool
 }
 
 // Engine syncs the selected streams of some sources into one sink.

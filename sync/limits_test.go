@@ -3,6 +3,7 @@ package sync_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -99,4 +100,20 @@ func TestRunsAndLogsAreRecordedAndPruned(t *testing.T) {
 	rig.Query(t, toy.Path, "DROP TABLE _logs")
 	toy.before = nil
 	toy.MustSync()
+}
+
+func TestInOrderReadsOneWindowOfEntitiesAtATime(t *testing.T) {
+	toy := newToy(t, "start_date: 200h, streams: [a]")
+	toy.entities, toy.Options.InOrder, toy.plan.Slots = true, true, sources.NewSlots(4, "Waiting")
+	var windows []sources.Range
+	toy.before = func(_ context.Context, _ string, task sources.Task) error {
+		toy.mu.Lock()
+		defer toy.mu.Unlock()
+		windows = append(windows, task.Window)
+		return nil
+	}
+	toy.MustSync()
+	if runs, reads := len(slices.Compact(windows)), len(toy.takeTasks()); runs != reads {
+		t.Errorf("the rows of %d windows came in %d runs", reads, runs)
+	}
 }

@@ -16,6 +16,9 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 	began := w.now()
 	w.locked(func() {
 		w.state, w.failure, w.parked, w.nextPass, w.tally = Syncing, nil, nil, time.Time{}, tally{began: began}
+		for _, t := range w.tables() {
+			t.loaded.Store(0)
+		}
 	})
 	if w.stream.Discover != nil {
 		return w.discover(ctx, runCtx)
@@ -28,10 +31,15 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 	if err := run(ctx); err != nil {
 		return err
 	}
-	var loaded int64
+	var loaded, rows int64
 	attrs := []any{"took", w.now().Sub(began).Round(time.Millisecond)}
-	w.locked(func() { loaded, attrs = w.tally.loaded, append(attrs, w.tally.spent.attrs()...) })
-	w.log.Info(fmt.Sprintf("finished: read %s rows, table holds %s", humanize.Comma(loaded), humanize.Comma(w.rows.Load())), attrs...)
+	w.locked(func() {
+		attrs = append(attrs, w.tally.spent.attrs()...)
+		for _, t := range w.tables() {
+			loaded, rows = loaded+t.loaded.Load(), rows+t.rows.Load()
+		}
+	})
+	w.log.Info(fmt.Sprintf("finished: read %s rows, table holds %s", humanize.Comma(loaded), humanize.Comma(rows)), attrs...)
 	return nil
 }
 

@@ -8,6 +8,9 @@ import (
 // backfill. A new flight has no ID yet. If there is none because the quota is
 // kept for another stream, yield says so.
 func (p *windowedPass) next() (f flight, found bool, yield sources.Wait) {
+	if p.engine.options.InOrder && p.stream.Entity && len(p.flying) > 0 {
+		return f, false, yield
+	}
 	book := p.book.Load()
 	// A saved export may be finished, and loading it costs no more budget.
 	if p.stop == nil || isBudget(p.stop) {

@@ -49,7 +49,7 @@ func (w *worker) forget(r *read) {
 // run calls the connector. The task brings what the flight does not.
 func (r *read) run(ctx context.Context, task sources.Task) {
 	task.Lane, task.Parts, task.Position = r.plan.Lane, r.plan.Parts, r.plan.Position
-	task.Output, task.Watcher = r, &r.watcher
+	task.Output, task.Watcher, task.Member = r, &r.watcher, r.member
 	r.Phase("read")
 	defer r.work()()
 	r.err = guard(func() (err error) {
@@ -80,25 +80,33 @@ func (r *read) stamp() time.Time {
 }
 
 func (r *read) Write(ctx context.Context, batch *sources.Batch) error {
+	return r.writeTo(ctx, &r.worker.table, batch)
+}
+
+func (r *read) writeTo(ctx context.Context, t *table, batch *sources.Batch) error {
 	w := r.worker
 	if stamp := r.stamp(); batch.AsOf.IsZero() {
 		batch.AsOf = stamp
 	}
-	w.warnOfMisfits(batch)
+	w.warnOfMisfits(t, batch)
 	count := int64(batch.Len())
 	err := w.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {
 		defer batch.Release()
-		change, err := sink.Write(w.name, batch)
+		change, err := sink.Write(t.name, batch)
 		if err == nil {
-			w.changed(change, "rows stored earlier did not have them")
+			w.changed(t, change, "rows stored earlier did not have them")
 		}
 		return err
 	})
 	if err == nil {
 		r.rows.Add(count)
+		t.loaded.Add(count)
 		w.engine.loaded.Add(count)
 		now := w.now()
-		w.locked(func() { w.tally.addRows(now, count) })
+		w.locked(func() {
+			w.tally.addRows(now, count)
+			w.lastWritten = t
+		})
 	}
 	return err
 }
@@ -119,7 +127,7 @@ func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
 		if err != nil {
 			return err
 		}
-		w.changed(change, "")
+		w.changed(&w.table, change, "")
 		if change.Swept > 0 {
 			fate := "removed"
 			if w.stream.Entity {

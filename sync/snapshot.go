@@ -64,6 +64,8 @@ type StreamStatus struct {
 	Name, Source, Doc string
 	Kind              sources.Kind
 	State             State
+	// Shared means that one read serves all of the source's streams, so a command to one applies to all.
+	Shared bool
 	// Rows is the number in the table; Loaded is the number read in this pass.
 	Rows, Loaded  int64
 	RowsPerSecond float64

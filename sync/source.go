@@ -28,6 +28,7 @@ func (e *Engine) openSource(c Source) *source {
 	src := &source{name: c.Name, settings: c.Settings, surveys: make(chan bool, 1)}
 	src.Source = c.Open(sources.Env{
 		Name:     c.Name,
+		Streams:  c.Settings.Streams,
 		Clock:    e.options.Clock,
 		SpoolDir: e.options.SpoolDir,
 		Memory:   newMemory(e.writer, c.Name, e.saved.Memory[c.Name]),

@@ -18,7 +18,7 @@ func (e *Engine) Snapshot() Snapshot {
 		status := src.status(snapshot.Now)
 		for _, w := range workers {
 			if w.source == src {
-				snapshot.Streams = append(snapshot.Streams, w.status(snapshot.Now, &status.Forecast))
+				snapshot.Streams = append(snapshot.Streams, w.status(snapshot.Now, &status.Forecast)...)
 			}
 		}
 		snapshot.Sources = append(snapshot.Sources, status)
@@ -35,7 +35,7 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 			return Snapshot{}, err
 		}
 		s := book.status()
-		s.Name, s.Source, s.Rows = name, saved.Bookmarks[name].Source, saved.Rows[name]
+		s.Source = saved.Bookmarks[name].Source
 		switch {
 		case book.Switch == switchedOff:
 			s.State = Off
@@ -50,7 +50,14 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 		default:
 			s.State = Stopped
 		}
-		snapshot.Streams = append(snapshot.Streams, s)
+		tables := book.Members
+		if tables == nil {
+			tables = []string{name}
+		}
+		for _, table := range tables {
+			s.Name, s.Rows = table, saved.Rows[table]
+			snapshot.Streams = append(snapshot.Streams, s)
+		}
 	}
 	return snapshot, nil
 }
@@ -69,13 +76,13 @@ func (b *bookmark) status() StreamStatus {
 	return s
 }
 
-func (w *worker) status(now time.Time, forecast *Forecast) StreamStatus {
+func (w *worker) status(now time.Time, forecast *Forecast) []StreamStatus {
 	s := w.book.Load().status()
 	s.Name, s.Source, s.Doc, s.Kind, s.Rows = w.name, w.source.name, w.stream.Doc, w.stream.Kind, w.rows.Load()
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s.State, s.Loaded, s.Columns = w.state, w.tally.loaded, w.columns
+	s.State, s.Loaded, s.Columns = w.state, w.loaded.Load(), w.columns
 	if w.failure != nil {
 		s.Failure = w.failure
 	}
@@ -92,7 +99,7 @@ func (w *worker) status(now time.Time, forecast *Forecast) StreamStatus {
 	case w.engine.options.Continuous:
 		s.NextPass = w.nextPass
 	}
-	return s
+	return w.spread(s)
 }
 
 // urgency orders the causes of waiting by how much they explain.

@@ -20,7 +20,7 @@ func (w *worker) update(l *ledger, change func(*bookmark)) error {
 		next = w.book.Load().clone()
 		change(next)
 		next.Kind = w.stream.Kind
-		w.locked(func() { next.Stamp = w.stamp })
+		w.locked(func() { next.Stamp, next.Members = w.stamp, w.memberNames() })
 		state, err := json.Marshal(next)
 		if err != nil {
 			return fmt.Errorf("encode the bookmark: %w", err)
@@ -30,31 +30,41 @@ func (w *worker) update(l *ledger, change func(*bookmark)) error {
 }
 
 func (w *worker) define(plan sources.Plan) error {
-	table := storage.Table{Source: w.source.name, Stream: w.stream, Columns: plan.Columns, Views: plan.Views}
+	if w.stream.Members != nil {
+		return nil
+	}
+	wanted := storage.Table{Source: w.source.name, Stream: w.stream, Columns: plan.Columns, Views: plan.Views}
 	for _, other := range w.source.Streams {
 		if other.DeletedBy != nil && other.DeletedBy.Stream == w.stream.Name {
-			table.Deletes = &other
+			wanted.Deletes = &other
 		}
 	}
+	return w.defineTable(&w.table, wanted)
+}
+
+func (w *worker) defineTable(t *table, wanted storage.Table) error {
 	return w.engine.writer.commit(nil, func(sink Sink) error {
-		change, err := sink.Define(table)
+		change, err := sink.Define(wanted)
 		if err == nil {
-			w.changed(change, "older rows lack them until you restart the backfill (b, or --restart-backfill)")
+			w.changed(t, change, "older rows lack them until you restart the backfill (b, or --restart-backfill)")
 		}
 		return err
 	}, nil)
 }
 
 // changed shows what a write did. It runs on the writer's goroutine.
-func (w *worker) changed(change storage.Change, aboutNewColumns string) {
-	before := w.rows.Swap(change.Rows)
+func (w *worker) changed(t *table, change storage.Change, aboutNewColumns string) {
+	before := t.rows.Swap(change.Rows)
 	writer := w.engine.writer
-	writer.undo = append(writer.undo, func() { w.rows.Store(before) })
+	writer.undo = append(writer.undo, func() { t.rows.Store(before) })
 	if change.Columns != nil {
-		w.locked(func() { w.columns = change.Columns })
+		w.locked(func() { t.columns = change.Columns })
+	}
+	if change.KeyIgnored {
+		w.log.Warn(t.name + " was made without a key, so its rows are still appended; drop the table to have it keyed")
 	}
 	if len(change.NewColumns) > 0 {
-		w.log.Info(fmt.Sprintf("added columns %.500s; %s", strings.Join(change.NewColumns, ", "), aboutNewColumns))
+		w.log.Info(fmt.Sprintf("added columns %.500s to %s; %s", strings.Join(change.NewColumns, ", "), t.name, aboutNewColumns))
 	}
 }
 
@@ -70,12 +80,12 @@ func (w *worker) nextStamp() time.Time {
 }
 
 // warnOfMisfits warns once for each column, however many values do not fit it.
-func (w *worker) warnOfMisfits(batch *sources.Batch) {
+func (w *worker) warnOfMisfits(t *table, batch *sources.Batch) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, i := range batch.Misfits {
-		if column := batch.Columns[i]; !w.misfits[column.Name] {
-			w.misfits[column.Name] = true
+		if column := batch.Columns[i]; !w.misfits[t.name+"."+column.Name] {
+			w.misfits[t.name+"."+column.Name] = true
 			w.log.Warn("values that do not fit their column's type are kept as sent", "field", column.Name, "type", column.Type)
 		}
 	}

@@ -15,7 +15,6 @@ const (
 // tally counts what one pass has done.
 type tally struct {
 	began  time.Time
-	loaded int64
 	spent  phaseTimes
 	recent []rowsAt
 	// landings are the times when the last few windows ended, after the time before them.
@@ -29,7 +28,6 @@ type rowsAt struct {
 }
 
 func (t *tally) addRows(now time.Time, rows int64) {
-	t.loaded += rows
 	second := now.Truncate(time.Second)
 	if last := len(t.recent) - 1; last >= 0 && t.recent[last].second.Equal(second) {
 		t.recent[last].rows += rows

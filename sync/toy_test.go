@@ -45,9 +45,10 @@ func eventsIn(window sources.Range, parts []string) (events []event) {
 // toy is a source with two windowed streams, a and b, whose reads a test can watch and upset.
 type toy struct {
 	*rig.Rig
-	t     *testing.T
-	clock *clocktest.Fake
-	plan  sources.Plan
+	t        *testing.T
+	clock    *clocktest.Fake
+	plan     sources.Plan
+	entities bool
 	// before runs ahead of each of a read's rows, and once for a read with none.
 	before func(ctx context.Context, stream string, task sources.Task) error
 	// outcome, if set, is what a finished read reports.
@@ -86,7 +87,7 @@ func (toy *toy) set(config string) { toy.Configure("sources: {toy: {" + config +
 func (toy *toy) stream(name string) sources.Stream {
 	columns := []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "at", Type: sources.Time}, {Name: "part", Type: sources.Integer}}
 	return sources.Stream{
-		Name: name, Kind: sources.Windowed, Columns: columns, Key: []string{"id"}, TimeColumn: "at",
+		Name: name, Kind: sources.Windowed, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Entity: toy.entities,
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return toy.plan, nil },
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			toy.mu.Lock()

@@ -17,14 +17,13 @@ type worker struct {
 	engine *Engine
 	source *source
 	stream sources.Stream
-	name   string
-	log    *slog.Logger
+	table
+	log *slog.Logger
 	// selected means by the config, and revived by a saved switch.
 	selected, revived bool
 
-	// book is the last committed bookmark; rows is the size of the table.
+	// book is the last committed bookmark.
 	book atomic.Pointer[bookmark]
-	rows atomic.Int64
 	// nudges wakes the worker to look at its orders and its flights.
 	nudges chan struct{}
 	// hurry ends the stream's sleeps.
@@ -39,16 +38,17 @@ type worker struct {
 	orders    orders
 	interrupt context.CancelFunc
 	// state is Syncing throughout a pass; the snapshot works out the finer word.
-	state    State
-	failure  *Failure
-	parked   *parked
-	nextPass time.Time
-	reads    []*read
-	tally    tally
-	backlog  int64
-	stamp    time.Time
-	columns  []string
-	misfits  map[string]bool
+	state       State
+	failure     *Failure
+	parked      *parked
+	nextPass    time.Time
+	reads       []*read
+	tally       tally
+	backlog     int64
+	stamp       time.Time
+	members     []*table
+	lastWritten *table
+	misfits     map[string]bool
 }
 
 func (e *Engine) newWorker(src *source, stream sources.Stream, selected bool) (*worker, error) {
@@ -58,7 +58,7 @@ func (e *Engine) newWorker(src *source, stream sources.Stream, selected bool) (*
 		return nil, err
 	}
 	w := &worker{
-		engine: e, source: src, stream: stream, name: name, selected: selected,
+		engine: e, source: src, stream: stream, table: table{name: name}, selected: selected,
 		log:       e.options.Log.With("stream", name),
 		nudges:    make(chan struct{}, 1),
 		orders:    orders{paused: book.Paused && e.options.Continuous, restart: e.options.RestartBackfill},
@@ -70,6 +70,7 @@ func (e *Engine) newWorker(src *source, stream sources.Stream, selected bool) (*
 	w.own = &watcher{worker: w, log: w.log}
 	w.book.Store(book)
 	w.orders.off = w.startsOff()
+	w.recallMembers(book.Members)
 	w.rows.Store(e.saved.Rows[name])
 	for _, f := range book.Flights {
 		w.lastFlight = max(w.lastFlight, f.ID)

@@ -62,6 +62,9 @@ func (v *exploreView) show(subject storage.Subject) {
 }
 
 func (v *exploreView) read(move storage.Move) {
+	if rows, live := v.catalog.liveRows(v.subject.Table); live {
+		v.subject.Rows = rows
+	}
 	path, subject, page := v.path(), v.subject, v.grid.page
 	v.failure = nil
 	start(v.app, &v.reading, "running", func(ctx context.Context) (storage.Page, error) {

@@ -20,7 +20,7 @@ func exploring(t *testing.T) *screen {
 	rig.Query(t, s.options.Database, `WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO marketo_leads
 		SELECT 3 * i, strftime('%FT%TZ', '2026-01-01', i || ' hours'), iif(i % 9, i / 50 % 40 + i % 7, NULL), iif(i % 2, ?, NULL), '{"a":[1,"請求書"]}' FROM n`, hostile)
 	rig.Query(t, s.options.Database, "CREATE VIEW best AS SELECT id FROM marketo_leads WHERE score > 40")
-	s.patient = true
+	s.patient, s.engine.snapshot.Streams[0].Rows = true, 5000
 	return s.press("4")
 }
 

@@ -92,10 +92,10 @@ func (g *grid) draw(width, height int) []string {
 	line := func(cell func(column int) string) string {
 		var text strings.Builder
 		for i, used := g.left, 0; i < len(g.page.Columns) && used < width; i++ {
-			text.WriteString(cell(i) + spaces(cellGap))
+			text.WriteString(spaces(min(used, cellGap)) + cell(i))
 			used += g.widths[i] + cellGap
 		}
-		return strings.TrimRight(text.String(), " ")
+		return text.String()
 	}
 	lines := []string{map[bool]string{true: " ‹ ", false: "   "}[g.left > 0] + line(func(i int) string {
 		name := show.Clean(g.page.Columns[i].Name)

@@ -180,7 +180,8 @@ func (s *screen) wantGolden(name string) {
 		lipgloss.SetColorProfile(termenv.ANSI)
 		coloured := s.sized(size[0], size[1]).View()
 		lipgloss.SetColorProfile(termenv.Ascii)
-		drawn := s.View()
+		s.sized(size[0]+1, size[1]).View() // What was laid out in colour is laid out again.
+		drawn := s.sized(size[0], size[1]).View()
 		lines := strings.Split(drawn, "\n")
 		if trimmed(ansi.Strip(coloured)) != trimmed(drawn) || coloured == drawn || len(lines) != size[1] {
 			s.tb.Errorf("%s has %d lines at %v, or differs in more than colour:\n%s", name, len(lines), size, coloured)

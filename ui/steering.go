@@ -26,11 +26,11 @@ func (v *streamsView) steering() []action {
 func (v *streamsView) pause(s sync.StreamStatus) {
 	if s.State == sync.Paused {
 		v.app.options.Engine.Resume(s.Name)
-		v.app.say("Resumed %s", s.Name)
+		v.app.say("Resumed %s", subject(s))
 		return
 	}
 	v.app.options.Engine.Pause(s.Name)
-	v.app.say("Paused %s; p resumes it", s.Name)
+	v.app.say("Paused %s; p resumes it", subject(s))
 }
 
 func (v *streamsView) pauseAll() {
@@ -69,7 +69,7 @@ func (v *streamsView) unlessStopped(do func(sync.StreamStatus)) func(sync.Stream
 func (v *streamsView) toggle(s sync.StreamStatus) {
 	on := s.State == sync.Off
 	v.app.options.Engine.Switch(s.Name, on)
-	v.app.say("Switched %s %s", s.Name, map[bool]string{true: "on, in the app", false: "off; its rows are kept"}[on])
+	v.app.say("Switched %s %s", subject(s), map[bool]string{true: "on, in the app", false: "off; its rows are kept"}[on])
 }
 
 func (v *streamsView) refetch(s sync.StreamStatus) {
@@ -99,17 +99,25 @@ func (v *streamsView) retry(s sync.StreamStatus) {
 		return
 	}
 	v.app.options.Engine.Retry(s.Name)
-	v.app.say("Retrying %s", s.Name)
+	v.app.say("Retrying %s", subject(s))
 }
 
 func (v *streamsView) syncNow(s sync.StreamStatus) {
 	v.app.options.Engine.SyncNow(s.Name)
-	v.app.say("Syncing %s up to the present", s.Name)
+	v.app.say("Syncing %s up to the present", subject(s))
 }
 
 func (v *streamsView) restart(s sync.StreamStatus) {
-	v.app.confirm("Read all of "+clip(s.Name, 30)+" again? Rows are kept.", func() {
+	v.app.confirm("Read "+clip(subject(s), 34)+" again? Rows are kept.", func() {
 		v.app.options.Engine.RestartBackfill(s.Name)
-		v.app.say("Restarted the backfill of %s", s.Name)
+		v.app.say("Restarted the backfill of %s", subject(s))
 	})
+}
+
+// subject is what a command to the stream applies to.
+func subject(s sync.StreamStatus) string {
+	if s.Shared {
+		return "every stream of " + s.Source
+	}
+	return s.Name
 }

@@ -11,6 +11,8 @@ import (
 	"tapdeck/sync"
 )
 
+const sharedText = "One process serves this source: pause, retry and restart apply to all of it."
+
 // summarize says what the stream is doing and, above all, why it is not.
 func summarize(s sync.StreamStatus, f frame, width int) []string {
 	const lead = "   "
@@ -36,6 +38,9 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 			flight.Wait = sources.Wait{}
 		}
 		lines = append(lines, lead+show.Clean(flightText(flight, f.Now)))
+	}
+	if s.Shared {
+		lines = append(lines, styled(faint, wrap(sharedText, lead, width))...)
 	}
 	if s.Note != "" {
 		lines = append(lines, styled(warning, wrap(sentence(s.Note), lead, width))...)
@@ -135,6 +140,9 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	if s.Failure != nil {
 		add("Last error", show.Moment(s.Failure.At, now)+"  "+sentence(s.Failure.What))
 		add("Next step", sentence(s.Failure.Next))
+	}
+	if s.Shared {
+		add("Note", sharedText)
 	}
 	if s.Note != "" {
 		add("Note", sentence(s.Note))

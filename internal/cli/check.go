@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func (p *program) checkCommand() *cobra.Command {
 // openAside opens a source outside any sync. It knows what the file remembers, and changes nothing there.
 func (p *program) openAside(cfg *config.Config, s config.Source) (sources.Source, sources.Watcher) {
 	saved, _ := storage.Inspect(cfg.Database) // There may be no file yet.
-	return s.Open(sources.Env{Name: s.Name, Clock: p.Clock, Memory: sources.NewScratch(saved.Memory[s.Name])}), sources.Errand(s.Name, p.log, p.Clock)
+	return s.Open(sources.Env{Name: s.Name, Streams: s.Settings.Streams, Clock: p.Clock, Memory: sources.NewScratch(saved.Memory[s.Name])}), sources.Errand(s.Name, p.log, p.Clock)
 }
 
 // check prints a report, and returns its failures.
@@ -43,7 +44,7 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 	}
 	for _, s := range cfg.Sources {
 		source, w := p.openAside(cfg, s)
-		_, _ = fmt.Fprintf(p.Out, "%s (%s)\n", s.Name, show.Clean(source.Host))
+		_, _ = fmt.Fprintf(p.Out, "%s (%s)\n", s.Name, show.Clean(cmp.Or(source.Host, s.Type)))
 		chosen, _ := sources.Select(source.Streams, s.Settings.Streams)
 		findings := source.Check(ctx, w, chosen)
 		for _, f := range findings {

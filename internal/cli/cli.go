@@ -16,10 +16,11 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/marketo"
 	"tapdeck/sources/pendo"
+	"tapdeck/sources/singer"
 )
 
 // connectors are the values that a source's `type` can take.
-var connectors = []sources.Connector{marketo.Connector, pendo.Connector}
+var connectors = []sources.Connector{marketo.Connector, pendo.Connector, singer.Connector}
 
 // System is the world outside the program.
 type System struct {
@@ -78,7 +79,7 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
-	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.initCommand(), p.checkCommand(), p.streamsCommand(), p.queryCommand(), p.rollingCommand(), p.simCommand())
+	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.initCommand(), p.checkCommand(), p.streamsCommand(), p.queryCommand(), p.rollingCommand(), p.tapCommand(), p.simCommand())
 	return root
 }
 

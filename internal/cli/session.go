@@ -31,19 +31,24 @@ func (p *program) withEngine(cfg *config.Config, options sync.Options, use func(
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	var configured []sync.Source
 	for _, s := range cfg.Sources {
 		if err := db.Bind(s.Name, s.Open(sources.Env{}).Host); err != nil {
 			return fileError(err)
 		}
-		configured = append(configured, sync.Source{Name: s.Name, Settings: s.Settings, Open: s.Open})
 	}
 	options.Clock, options.Command, options.SpoolDir = p.Clock, p.command, filepath.Dir(cfg.Database)
-	engine, err := sync.New(db, configured, options)
+	engine, err := sync.New(db, engineSources(cfg), options)
 	if err != nil {
 		return err
 	}
 	return use(engine, db)
+}
+
+func engineSources(cfg *config.Config) (configured []sync.Source) {
+	for _, s := range cfg.Sources {
+		configured = append(configured, sync.Source{Name: s.Name, Settings: s.Settings, Open: s.Open})
+	}
+	return configured
 }
 
 // fileError counts the wrong file as bad usage, and a file that is busy or full as a failure.

@@ -81,7 +81,7 @@ func narrow(cfg *config.Config, names []string) error {
 		streams := source.Open(sources.Env{}).Streams
 		source.Settings.Streams = nil
 		for _, name := range names {
-			if pattern, found := config.StreamPattern(name, source.Name, streams); found {
+			if pattern, found := config.StreamPattern(name, source.Name, streams); found && !claimedByAnother(cfg, name, source.Name) {
 				source.Settings.Streams, matched[name] = append(source.Settings.Streams, pattern), true
 			}
 		}
@@ -96,6 +96,12 @@ func narrow(cfg *config.Config, names []string) error {
 	}
 	cfg.Sources = slices.DeleteFunc(cfg.Sources, func(s config.Source) bool { return len(s.Settings.Streams) == 0 })
 	return nil
+}
+
+// claimedByAnother keeps a tap, which could have any stream, from taking a name that has another source's prefix.
+func claimedByAnother(cfg *config.Config, name, source string) bool {
+	hasPrefix := func(of string) bool { return strings.HasPrefix(strings.ToLower(name), of+"_") }
+	return !hasPrefix(source) && slices.ContainsFunc(cfg.Sources, func(s config.Source) bool { return hasPrefix(s.Name) })
 }
 
 func (p *program) syncOnce(ctx context.Context, cfg *config.Config, options sync.Options) error {

@@ -210,6 +210,8 @@ func (s *section) Path(key string) string {
 	return filepath.Join(s.dir, path)
 }
 
+func (s *section) Dir() string { return s.dir }
+
 func (s *section) Endpoint(key string, pastedPaths ...string) *url.URL {
 	return parsed(s, key, nil, func(text string) (*url.URL, error) {
 		if !strings.Contains(text, "://") {

@@ -30,14 +30,21 @@ func syntax(err error) error {
 	if problem, ok := errors.AsType[*sources.Problem](err); ok {
 		return problem
 	}
-	// The scanner wraps an error once for each level, and does not export its depth error.
+	if TooDeep(err) {
+		return errTooDeep
+	}
+	return &SyntaxError{rootOf(err)}
+}
+
+// TooDeep recognises the scanner's own limit on nesting, whose error it does not export.
+func TooDeep(err error) bool { return err != nil && strings.Contains(rootOf(err).Error(), "depth") }
+
+// rootOf drops the wrapping that the scanner adds for each level.
+func rootOf(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	if strings.Contains(err.Error(), "depth") {
-		return errTooDeep
-	}
-	return &SyntaxError{err}
+	return err
 }
 
 // Each passes on the objects of an array as they arrive. The array is the

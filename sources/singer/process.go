@@ -1,0 +1,71 @@
+package singer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// grace is how long a tap has to end after SIGTERM.
+const grace = time.Second
+
+// run starts the tap without a shell, and has read take its stdout. It returns once the tap and
+// all its children have ended, which they are made to if read returns before the output does.
+func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read func(io.Reader) error) error {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	if t.configPath != "" {
+		args = slices.Insert(args, 0, "--config", t.configPath)
+	}
+	cmd := exec.CommandContext(running, t.command[0], slices.Concat(t.command[1:], args)...)
+	signalAll := func(signal syscall.Signal) error { return syscall.Kill(-cmd.Process.Pid, signal) }
+	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = t.dir, &syscall.SysProcAttr{Setpgid: true}, grace
+	cmd.Cancel = func() error { return signalAll(syscall.SIGTERM) }
+
+	// A pipe of our own, because Wait would close the one from StdoutPipe while it still holds messages.
+	out, in, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = out.Close() }()
+	log := newTapLog(w.Log(), t.configPath)
+	cmd.Stdout, cmd.Stderr = in, log
+	w.Log().Debug("running the tap", "command", log.scrub(cmd.String()))
+	err = cmd.Start()
+	if _ = in.Close(); err != nil {
+		return &sources.Problem{What: fmt.Sprintf("cannot run the tap (%v)", err), Next: "check command: a list of the program and its arguments, run without a shell"}
+	}
+
+	var ended sync.WaitGroup
+	var exit error
+	ended.Go(func() {
+		exit = cmd.Wait()
+		_ = signalAll(syscall.SIGKILL)
+	})
+	defer context.AfterFunc(ctx, func() { _ = out.SetReadDeadline(time.Now()) })()
+	err = read(out)
+	// Half a line may be the tap's crash, and then its own words say more.
+	if err != nil && !errors.Is(err, errCutOff) {
+		stop()
+	}
+	ended.Wait()
+	log.flush()
+	_, failed := errors.AsType[*exec.ExitError](exit)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case failed && running.Err() == nil:
+		return log.failure(cmd.ProcessState)
+	default:
+		return err
+	}
+}

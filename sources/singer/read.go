@@ -1,0 +1,65 @@
+package singer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"tapdeck/sources"
+)
+
+// read runs the tap once, from its saved state.
+func (t tap) read(ctx context.Context, task sources.Task) error {
+	c, err := t.catalog(ctx, task.Watcher)
+	if err != nil {
+		return err
+	}
+	chosen, err := t.choose(c)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "tapdeck-singer-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	catalogFile, stateFile := filepath.Join(dir, "catalog.json"), filepath.Join(dir, "state.json")
+	var entries []map[string]any
+	for _, e := range c.Streams {
+		entries = append(entries, e.marked(chosen[e]))
+	}
+	encoded, err := json.Marshal(map[string]any{"streams": entries})
+	if err = errors.Join(err, os.WriteFile(catalogFile, encoded, 0o600), os.WriteFile(stateFile, task.Position, 0o600)); err != nil {
+		return err
+	}
+
+	task.Watcher.Phase("load")
+	in := &inbox{tap: t, task: task, catalog: c, chosen: chosen, names: newNames(c), streams: map[string]*inflow{}, ignored: map[string]bool{}}
+	run := func(flag string) error {
+		var args []string
+		if entries != nil {
+			args = append(args, flag, catalogFile)
+		}
+		if len(task.Position) > 0 && string(task.Position) != "null" {
+			args = append(args, "--state", stateFile)
+		}
+		return t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) })
+	}
+	if t.flag != "auto" || entries == nil {
+		return run(t.flag)
+	}
+	// An older tap refuses --catalog, or takes it and finds nothing selected.
+	first := run(catalogFlag)
+	if in.lines > 0 || (first != nil && !complainsOf(first, "catalog", "properties")) {
+		return first
+	}
+	task.Watcher.Log().Info("the tap did nothing with " + catalogFlag + "; trying " + propertiesFlag)
+	second := run(propertiesFlag)
+	if in.lines == 0 && complainsOf(second, "properties") {
+		return first
+	}
+	return second
+}

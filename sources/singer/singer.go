@@ -1,0 +1,77 @@
+// Package singer runs any Singer tap as a source, and has what speaking Singer in either direction shares.
+package singer
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// Connector is the source of type singer.
+var Connector = sources.Connector{
+	Type:      "singer",
+	Defaults:  sources.Settings{Streams: []string{"*"}, Interval: time.Hour},
+	Configure: configure,
+}
+
+// The flags by which taps take a catalog.
+const catalogFlag, propertiesFlag = "--catalog", "--properties"
+
+// tap is one configured program.
+type tap struct {
+	sources.Env
+	command []string
+	// dir is where it runs. configPath and catalogPath are the user's own files, or "".
+	dir, configPath, catalogPath string
+	// flag is how it takes a catalog, or "auto".
+	flag string
+}
+
+func configure(keys sources.Options, _ sources.Settings) sources.Opener {
+	file := func(key string) string {
+		path := keys.Path(key)
+		if path != "" {
+			path, _ = filepath.Abs(path)
+		}
+		return path
+	}
+	t := tap{
+		command: keys.List("command"), dir: keys.Dir(), configPath: file("config"), catalogPath: file("catalog"),
+		flag: keys.Choice("catalog_flag", "auto", catalogFlag, propertiesFlag),
+	}
+	if t.command == nil {
+		keys.Reject("command", "is required: the tap and its arguments, as a list")
+	}
+	return t.open
+}
+
+func (t tap) open(env sources.Env) sources.Source {
+	t.Env = env
+	return sources.Source{
+		Now:   func() time.Time { return env.Clock.Now() },
+		Check: t.check,
+		Streams: []sources.Stream{{
+			Name: "*", Doc: "The streams of a Singer tap.", Kind: sources.Cursor, Members: t.members,
+			Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+				return sources.Outcome{}, t.read(ctx, task)
+			},
+		}},
+	}
+}
+
+func (t tap) members(ctx context.Context, w sources.Watcher) (streams []sources.Stream, err error) {
+	c, err := t.catalog(ctx, w)
+	names := newNames(c)
+	for _, e := range c.Streams {
+		streams = append(streams, declare(names.of(e.Name()), e.Name(), e.Schema, e.key()))
+	}
+	return streams, err
+}
+
+func (t tap) check(ctx context.Context, w sources.Watcher, _ []sources.Stream) []sources.Finding {
+	streams, err := t.members(ctx, w)
+	return []sources.Finding{{Subject: "discovery", Detail: fmt.Sprintf("%d streams", len(streams)), Err: err}}
+}

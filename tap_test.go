@@ -1,0 +1,194 @@
+package main_test
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"tapdeck/internal/rig"
+)
+
+// startAwkwardSim serves both vendors with every stream selected, and returns the folder of the config.
+// Nothing in its range changes while a test runs.
+func startAwkwardSim(t *testing.T, faultRate string) string {
+	dir := t.TempDir()
+	config := startSim(t, dir, "--awkward", "--days", "4", "--rows-per-day", "40", "--job-time", "0s", "--latency", "0s",
+		"--rate-limit", "1000/100ms", "--pendo-rate-limit", "10000/1s", "--fault-rate", faultRate)
+	config = strings.ReplaceAll(config, "    start_date:", "    streams: '*'\n    retry_delay: 1ms\n    max_retries: 30\n    start_date:") + "    rate_limit: 5000/s\n"
+	must(t, os.WriteFile(filepath.Join(dir, "tapdeck.yaml"), []byte(config), 0o600))
+	return dir
+}
+
+func run(t *testing.T, dir string, args ...string) []byte {
+	t.Helper()
+	cmd := command(t, dir, args...)
+	var log bytes.Buffer
+	cmd.Stderr = &log
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", args, err, log.Bytes()[max(log.Len()-3000, 0):])
+	}
+	return output
+}
+
+type message struct {
+	Type, Stream          string
+	Schema, Record, Value json.RawMessage
+}
+
+func messagesOf(t *testing.T, output []byte) (messages []message) {
+	for line := range bytes.Lines(output) {
+		var m message
+		must(t, json.Unmarshal(line, &m))
+		messages = append(messages, m)
+	}
+	return messages
+}
+
+func decoded(t *testing.T, text []byte) any {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	must(t, err)
+	return value
+}
+
+func TestEveryRecordFitsItsSchemaAndTheStateResumes(t *testing.T) {
+	dir := startAwkwardSim(t, "0")
+	messages := messagesOf(t, run(t, dir, "tap"))
+	schemas, filled := map[string]*jsonschema.Schema{}, map[string]bool{}
+	for _, m := range messages {
+		switch m.Type {
+		case "SCHEMA":
+			compiler := jsonschema.NewCompiler()
+			compiler.AssertFormat()
+			schema := decoded(t, m.Schema).(map[string]any)
+			schema["additionalProperties"] = false
+			must(t, compiler.AddResource("schema.json", schema))
+			schemas[m.Stream] = compiler.MustCompile("schema.json")
+		case "RECORD":
+			must(t, schemas[m.Stream].Validate(decoded(t, m.Record)))
+			filled[m.Stream] = true
+		}
+	}
+	last := messages[len(messages)-1]
+	if files, _ := os.ReadDir(dir); len(filled) < 40 || last.Type != "STATE" || len(last.Value) > 20_000 || len(files) != 1 {
+		t.Errorf("%d streams had records, %v were written, and the last message is a %s of %d bytes", len(filled), files, last.Type, len(last.Value))
+	}
+
+	must(t, os.WriteFile(filepath.Join(dir, "state.json"), last.Value, 0o600))
+	count := func(messages []message) int {
+		return len(slices.DeleteFunc(messages, func(m message) bool { return m.Stream != "marketo_activities" }))
+	}
+	if first, again := count(messages), count(messagesOf(t, run(t, dir, "tap", "--state", "state.json"))); again > first/10 {
+		t.Errorf("%d of %d activities were sent again", again, first)
+	}
+}
+
+func TestACatalogSelectsStreamsAndFields(t *testing.T) {
+	dir := startAwkwardSim(t, "0")
+	var catalog struct{ Streams []map[string]any }
+	text := run(t, dir, "tap", "--discover")
+	must(t, json.Unmarshal(text, &catalog))
+	rig.WantWords(t, string(text), `"replication_key": "activityDate"`, `"marketo_custom_product_licence_c"`, `"table-key-properties"`, `"winChance_c"`)
+	for _, stream := range catalog.Streams {
+		for _, note := range stream["metadata"].([]any) {
+			crumbs := fmt.Sprint(note.(map[string]any)["breadcrumb"])
+			note.(map[string]any)["metadata"].(map[string]any)["selected"] = stream["stream"] == "marketo_leads" && (crumbs == "[]" || crumbs == "[properties email]")
+		}
+	}
+	text, err := json.Marshal(map[string]any{"streams": catalog.Streams})
+	must(t, errors.Join(err, os.WriteFile(filepath.Join(dir, "catalog.json"), text, 0o600)))
+	fields := map[string]bool{}
+	for _, m := range messagesOf(t, run(t, dir, "tap", "--catalog", "catalog.json")) {
+		if m.Type == "RECORD" {
+			for field := range decoded(t, m.Record).(map[string]any) {
+				fields[m.Stream+"."+field] = true
+			}
+		}
+	}
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != "[marketo_leads.email marketo_leads.id marketo_leads.updatedAt]" {
+		t.Errorf("the records have %s", got)
+	}
+}
+
+// contents gives the rows of each stream's table, without what tapdeck adds.
+func contents(t *testing.T, path, prefix string) map[string][]rig.Row {
+	tables := map[string][]rig.Row{}
+	_, names := rig.Query(t, path, "SELECT DISTINCT table_name FROM _columns")
+	for _, name := range names {
+		columns, rows := rig.Query(t, path, fmt.Sprintf("SELECT * FROM %s", name[0]))
+		for _, row := range rows {
+			record := rig.Row{}
+			for i, value := range row {
+				if value != nil && columns[i] != "_as_of" && columns[i] != "_deleted_at" {
+					record[columns[i]] = value
+				}
+			}
+			table := strings.TrimPrefix(name[0].(string), prefix)
+			tables[table] = append(tables[table], record)
+		}
+	}
+	return tables
+}
+
+func wantSameRows(t *testing.T, got, want map[string][]rig.Row) {
+	t.Helper()
+	for table, rows := range want {
+		if difference := rig.Difference(got[table], rows); difference != "" {
+			t.Errorf("%s has %s", table, difference)
+		}
+	}
+	if len(got) != len(want) || len(want) < 40 {
+		t.Errorf("%d tables have rows, want %d", len(got), len(want))
+	}
+}
+
+// interruptAfter stops a sync with the signal once it has logged so many lines, and reports whether it was still running.
+func interruptAfter(t *testing.T, dir string, lines int, signal os.Signal, args ...string) bool {
+	cmd := command(t, dir, args...)
+	log, err := cmd.StderrPipe()
+	must(t, errors.Join(err, cmd.Start()))
+	for scanner := bufio.NewScanner(log); scanner.Scan(); {
+		if lines--; lines == 0 {
+			_ = cmd.Process.Signal(signal)
+		}
+	}
+	return cmd.Wait() != nil
+}
+
+func TestTheTapAsASourceGivesTheRowsOfADirectSync(t *testing.T) {
+	dir := startAwkwardSim(t, "0")
+	run(t, dir, "sync")
+	must(t, os.WriteFile(filepath.Join(dir, "outer.yaml"), fmt.Appendf(nil, "sources: {via: {type: singer, command: [%q, tap], config: tapdeck.yaml}}", binary), 0o600))
+	for _, lines := range []int{30, 120} {
+		if !interruptAfter(t, dir, lines, os.Interrupt, "sync", "--config", "outer.yaml") {
+			t.Errorf("it ended before line %d", lines)
+		}
+	}
+	run(t, dir, "sync", "--config", "outer.yaml")
+	wantSameRows(t, contents(t, filepath.Join(dir, "tapdeck.db"), "via_"), contents(t, filepath.Join(dir, "sim.db"), ""))
+}
+
+func TestAClosedPipeEndsATapThatIsWaiting(t *testing.T) {
+	dir := t.TempDir()
+	pendo := startPendo(t, dir)
+	cmd := command(t, dir, "tap")
+	var log bytes.Buffer
+	cmd.Stderr = &log
+	out, err := cmd.StdoutPipe()
+	must(t, errors.Join(err, cmd.Start()))
+	rig.Eventually(t, "a query hangs", func() bool { return pendo.hanging.Load() > 0 })
+	must(t, out.Close())
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(log.String(), "CRITICAL stdout was closed") {
+		t.Errorf("%s:\n%s", cmd.ProcessState, &log)
+	}
+}
