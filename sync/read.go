@@ -71,7 +71,7 @@ func (r *read) logLoaded() {
 
 // stamp is first called after a reply, when the server's time is known.
 func (r *read) stamp() time.Time {
-	stamp := r.worker.nextStamp()
+	stamp := r.worker.nextStamp(r.since.IsZero())
 	if r.since.IsZero() {
 		r.since = stamp
 	}

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"math"
 	"time"
 
 	"tapdeck/sources"
@@ -93,7 +94,8 @@ func (s *sizer) measure(b *bookmark, window sources.Range, bytes int64) {
 	if b.BytesPerHour != nil {
 		seen = max(seen, *b.BytesPerHour/2)
 	}
-	b.BytesPerHour = &seen
+	// Whole, because some Singer targets cannot pass on a state with a fraction in it.
+	b.BytesPerHour = new(math.Ceil(seen))
 }
 
 // cost estimates the bytes that reading so much time will be charged, or is 0.

@@ -68,12 +68,15 @@ func (w *worker) changed(t *table, change storage.Change, aboutNewColumns string
 	}
 }
 
-// nextStamp is the server's time, or later if that is needed to keep stamps rising.
-func (w *worker) nextStamp() time.Time {
+// nextStamp is the server's time, unless that would take stamps back. A read's first is later than all before it.
+func (w *worker) nextStamp(first bool) time.Time {
 	now := w.source.Now().UTC().Truncate(time.Millisecond)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.stamp = w.stamp.Add(time.Millisecond); now.After(w.stamp) {
+	if first {
+		w.stamp = w.stamp.Add(time.Millisecond)
+	}
+	if now.After(w.stamp) {
 		w.stamp = now
 	}
 	return w.stamp

@@ -81,7 +81,7 @@ func isNested(value []byte) bool { return value[0] == '{' || value[0] == '[' }
 
 func (t *stream) writeRecords(out io.Writer, batch *sources.Batch, places []int) error {
 	e, extracted := &t.encoder, batch.AsOf.UTC().Format(sources.MillisLayout)
-	last := make([]int, len(batch.Columns))
+	values := make([]*sources.Cell, len(t.fields))
 	for row := range batch.Len() {
 		e.Reset()
 		e.ObjStart()
@@ -92,13 +92,18 @@ func (t *stream) writeRecords(out io.Writer, batch *sources.Batch, places []int)
 		e.FieldStart("record")
 		e.ObjStart()
 		cells := batch.Row(row)
+		clear(values)
 		for i, cell := range cells {
-			last[cell.Column] = i
+			if at := places[cell.Column]; at >= 0 {
+				values[at] = &cells[i]
+			}
 		}
-		for i, cell := range cells {
-			if at := places[cell.Column]; at >= 0 && last[cell.Column] == i {
-				e.FieldStart(t.fields[at].Name)
-				t.fields[at].encode(e, batch, cell)
+		// Nulls are spelled out: some targets go by the place of a field, and some leave a missing one as it was.
+		for at, f := range t.fields {
+			if e.FieldStart(f.Name); values[at] == nil {
+				e.Null()
+			} else {
+				f.encode(e, batch, *values[at])
 			}
 		}
 		e.ObjEnd()
