@@ -64,7 +64,7 @@ func (w *worker) changed(t *table, change storage.Change, aboutNewColumns string
 		w.log.Warn(t.name + " was made without a key, so its rows are still appended; drop the table to have it keyed")
 	}
 	if len(change.NewColumns) > 0 {
-		w.log.Info(fmt.Sprintf("added columns %.500s to %s; %s", strings.Join(change.NewColumns, ", "), t.name, aboutNewColumns))
+		w.log.Info(fmt.Sprintf("%s: added columns %.500s; %s", t.name, strings.Join(change.NewColumns, ", "), aboutNewColumns))
 	}
 }
 

@@ -75,6 +75,8 @@ type Data struct {
 type File struct {
 	Content []byte
 	Rows    int
+	// Checksum, if set, saves working it out.
+	Checksum string
 }
 
 const deleteLead = 37

@@ -23,7 +23,6 @@ type job struct {
 	fate                               string
 	created, queued, started, finished time.Time
 	file                               File
-	checksum                           string
 	fileGone                           bool
 	// shown is the status as of shownAt.
 	shown   object
@@ -57,7 +56,9 @@ func (s *Server) runJobs() {
 		case len(running) > 0 && !running[0].finished.After(s.now):
 			j := running[0]
 			j.status, freed = cmp.Or(j.fate, "Completed"), j.finished
-			j.checksum = fmt.Sprintf("sha256:%x", sha256.Sum256(j.file.Content))
+			if j.file.Checksum == "" {
+				j.file.Checksum = fmt.Sprintf("sha256:%x", sha256.Sum256(j.file.Content))
+			}
 			if s.enterDay(j.finished); j.fate == "" {
 				s.limits.bytes += int64(len(j.file.Content))
 			}
@@ -78,7 +79,7 @@ func (s *Server) describeJob(j *job) object {
 	case "Completed":
 		described["numberOfRecords"], described["fileSize"] = j.file.Rows, len(j.file.Content)
 		if !s.options.NoChecksum {
-			described["fileChecksum"] = j.checksum
+			described["fileChecksum"] = j.file.Checksum
 		}
 	case "Failed":
 		described["errorMsg"] = "Internal error while exporting"
