@@ -2,12 +2,14 @@ package sources
 
 import (
 	"bytes"
-	"encoding/json"
+	"math"
 	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-faster/jx"
 )
 
 // A converter sets the value that text spells, and reports whether it spells one.
@@ -58,7 +60,9 @@ func convertNumber(r *Rows, column int, text []byte) bool {
 
 func convertBoolean(r *Rows, column int, text []byte) bool {
 	switch {
-	case string(text) == "0" || bytes.EqualFold(text, []byte("false")):
+	case string(text) == "true":
+		r.Bool(column, true)
+	case string(text) == "false" || string(text) == "0" || bytes.EqualFold(text, []byte("false")):
 		r.Bool(column, false)
 	case string(text) == "1" || bytes.EqualFold(text, []byte("true")):
 		r.Bool(column, true)
@@ -68,7 +72,11 @@ func convertBoolean(r *Rows, column int, text []byte) bool {
 	return true
 }
 
+// convertTime and convertDate take most values as they are: they come in the stored form.
 func convertTime(r *Rows, column int, text []byte) bool {
+	if r.columns[column].Type == Time && isStoredTime(text) {
+		return convertText(r, column, text)
+	}
 	t, ok := ParseTime(text)
 	if ok {
 		r.Time(column, t)
@@ -77,12 +85,11 @@ func convertTime(r *Rows, column int, text []byte) bool {
 }
 
 func convertDate(r *Rows, column int, text []byte) bool {
-	_, err := time.Parse(time.DateOnly, string(text))
-	return err == nil && convertText(r, column, text)
+	return len(text) == len(time.DateOnly) && startsWithDate(text) && convertText(r, column, text)
 }
 
 func convertJSON(r *Rows, column int, text []byte) bool {
-	ok := json.Valid(text)
+	ok := jx.Valid(text)
 	if ok {
 		r.JSON(column, text)
 	}
@@ -91,6 +98,9 @@ func convertJSON(r *Rows, column int, text []byte) bool {
 
 // ParseInteger reads a whole number, `65.00` included, without using a float.
 func ParseInteger(text []byte) (int64, bool) {
+	if n, plain := shortDigits(text); plain {
+		return n, true
+	}
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	if len(bytes.TrimRight(fraction, "0")) > 0 {
 		return 0, false
@@ -104,12 +114,16 @@ var decimalSyntax = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3}
 // ParseDecimal reads a decimal number. It refuses one that a float would change:
 // a whole number that it cannot hold, or more digits than it has.
 func ParseDecimal(text []byte) (float64, bool) {
-	const safeDigits, floatDigits, longest = 15, 17, 400
+	if f, plain := shortDecimal(text); plain {
+		return f, true
+	}
+	const floatDigits, longest = 17, 400
 	f, err := strconv.ParseFloat(string(text), 64)
+	var shortest [32]byte
 	switch {
 	case err != nil || len(text) > longest:
 		return 0, false
-	case len(text) <= safeDigits && len(bytes.Trim(text, "0123456789.-")) == 0:
+	case !math.IsInf(f, 0) && !math.IsNaN(f) && bytes.Equal(text, strconv.AppendFloat(shortest[:0], f, 'f', -1, 64)):
 		return f, true
 	case !decimalSyntax.Match(text):
 		return 0, false
@@ -142,18 +156,4 @@ func ParseTime(text []byte) (time.Time, bool) {
 	}
 	t = t.UTC()
 	return t, err == nil && t.Year() >= 0 && t.Year() <= 9999
-}
-
-// appendTime writes t in the stored layout of the given width.
-func appendTime(buf []byte, t time.Time, width int) []byte {
-	// RFC 3339 has a fast path in the time package; our own layouts do not.
-	buf = t.UTC().AppendFormat(buf, time.RFC3339)
-	if width <= len(SecondsLayout) {
-		return buf
-	}
-	buf[len(buf)-1] = '.'
-	for unit := int(time.Second / 10); len(buf) < width-1; unit /= 10 {
-		buf = append(buf, byte('0'+t.Nanosecond()/unit%10))
-	}
-	return append(buf, 'Z')
 }

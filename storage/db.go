@@ -17,8 +17,9 @@ import (
 // gather in a transaction until Commit or Rollback.
 type DB struct {
 	session
-	lock   *writerLock
-	loader *loader
+	lock    *writerLock
+	loader  *loader
+	flusher *flusher
 	// tables are those defined in this run.
 	tables map[string]*table
 	// counted are the sizes of tables as Load found them.
@@ -63,6 +64,9 @@ func Open(path string) (_ *DB, err error) {
 	if err := db.exec(writerSettings); err != nil {
 		return nil, err
 	}
+	if db.flusher, err = startFlusher(path); err != nil {
+		return nil, err
+	}
 	if db.loader, err = newLoader(db.conn); err != nil {
 		return nil, err
 	}
@@ -72,12 +76,15 @@ func Open(path string) (_ *DB, err error) {
 	return db, db.Commit()
 }
 
-// writerSettings: the page size takes effect in a new file only.
+// writerSettings: the page size takes effect in a new file only, and the thread is for sorting an index.
 const writerSettings = `
 	PRAGMA page_size = 16384;
 	PRAGMA journal_mode = WAL;
-	PRAGMA cache_size = -16384;
-	PRAGMA journal_size_limit = 67108864;`
+	PRAGMA threads = 1;
+	PRAGMA wal_autocheckpoint = 0;
+	PRAGMA journal_size_limit = 134217728;` + usualCache
+
+const usualCache = "PRAGMA cache_size = -8192;"
 
 // createPrivate comes first because SQLite gives the WAL the mode of the file.
 func createPrivate(path string) error {
@@ -118,8 +125,10 @@ func (s *session) disconnect() (err error) {
 
 // Close drops what is not committed and frees the file for another writer.
 func (db *DB) Close() error {
+	stopped := db.flusher.stop()
+	db.flusher = nil
 	db.loader.close()
-	return db.explain(errors.Join(db.disconnect(), db.lock.release()))
+	return db.explain(errors.Join(stopped, db.disconnect(), db.lock.release()))
 }
 
 // Size is the file's size in bytes, with its log. It is safe to call at any time.
@@ -152,6 +161,7 @@ func (db *DB) Commit() error {
 		return db.explain(err)
 	}
 	db.writing = false
+	db.flusher.committed()
 	for _, t := range db.tables {
 		t.committedRows = t.rows
 	}

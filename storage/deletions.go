@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -14,6 +15,11 @@ func (db *DB) Sweep(name string, scope sources.Scope, since time.Time) (change C
 		t, err := db.defined(name)
 		if err != nil {
 			return err
+		}
+		if !scope.Window.Empty() {
+			if err := db.index(context.Background(), t, t.Stream.TimeColumn); err != nil {
+				return err
+			}
 		}
 		within := inScope(t, scope)
 		if t.Stream.Entity {

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+// Counting its memory would cost SQLite a lock on every allocation. This can be set only before its first use.
+__attribute__((constructor)) static void count_no_memory(void) { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
+
 int load_rows(sqlite3 *db, sqlite3_stmt *statement, const binding *bindings, int count,
 	const char *text, int as_of_parameter, const char *as_of, int as_of_length, int64_t *inserted) {
 	int status = SQLITE_OK;

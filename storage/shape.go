@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,8 +85,11 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err := db.checkKey(t); err != nil {
 			return err
 		}
-		if err := db.index(t); err != nil {
-			return err
+		// Each row of the entities looks itself up in their delete feed.
+		if t.Deletes != nil {
+			if err := db.index(context.Background(), t, t.Deletes.DeletedBy.KeyColumn); err != nil {
+				return err
+			}
 		}
 		change.Columns = t.shape.names()
 		return db.defineViews(t)
@@ -240,19 +244,4 @@ func (db *DB) checkKey(t *table) error {
 		What: fmt.Sprintf("the key of %s in %s is %q, but the source now declares %q", t.Name(), db.path, have, want),
 		Next: "give the source another name, so that it fills a new table",
 	}
-}
-
-func (db *DB) index(t *table) error {
-	for _, name := range append([]string{t.Stream.TimeColumn}, t.Stream.Joins...) {
-		f, exists := t.shape.fields[name]
-		if !exists || name == "" || (len(t.Stream.Key) > 0 && name == t.Stream.Key[0]) {
-			continue
-		}
-		// No table's name has two underscores in a row.
-		index := Quote(t.Name() + "__" + f.column)
-		if err := db.exec(fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", index, Quote(t.Name()), Quote(f.column))); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -8,8 +8,10 @@ typedef struct sqlite3_value sqlite3_value;
 
 enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
+enum { SQLITE_CONFIG_MEMSTATUS = 9 };
 #define SQLITE_STATIC 0
 
+int sqlite3_config(int, ...);
 const char *sqlite3_errmsg(sqlite3 *);
 int sqlite3_get_autocommit(sqlite3 *);
 long long sqlite3_last_insert_rowid(sqlite3 *);

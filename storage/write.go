@@ -46,6 +46,7 @@ func (db *DB) load(t *table, batch *sources.Batch) error {
 	}
 	inserted, err := db.loader.run(t.Name(), statement, millis(batch.AsOf))
 	t.rows += inserted
+	db.flusher.wrote(len(batch.Text()))
 	if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code == sqlite3.ErrMismatch {
 		return badKey(t, "whose "+t.Stream.Key[0]+" is not a whole number")
 	}

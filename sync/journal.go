@@ -46,7 +46,7 @@ func (e *Engine) keepJournal() (end func(result string, cause error)) {
 	ending, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
-		for awaits(e.journal.news, ending) && awaits(time.After(commitEvery), ending) {
+		for awaits(e.journal.news, ending) && awaits(time.After(time.Second), ending) {
 			e.writeJournal(run)
 		}
 	}()

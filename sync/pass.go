@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 	if w.stream.Kind == sources.Windowed {
 		run = w.readWindows
 	}
-	if err := run(ctx); err != nil {
+	if err := w.thenIndex(ctx, run(ctx)); err != nil {
 		return err
 	}
 	var loaded, rows int64
@@ -41,6 +42,15 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 	})
 	w.log.Info(fmt.Sprintf("finished: read %s rows, table holds %s", humanize.Comma(loaded), humanize.Comma(rows)), attrs...)
 	return nil
+}
+
+// thenIndex follows a pass, also one that failed or was parked: its rows will be queried too.
+func (w *worker) thenIndex(ctx context.Context, passErr error) error {
+	if !w.defined || ctx.Err() != nil {
+		return passErr
+	}
+	defer w.own.Waiting(sources.Wait{Cause: Working, Reason: "Indexing the table"})()
+	return cmp.Or(passErr, w.engine.writer.commitAlone(func(sink Sink) error { return sink.Index(ctx, w.name) }))
 }
 
 // prepare asks the connector about the pass ahead and shapes the table for it.

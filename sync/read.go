@@ -22,6 +22,8 @@ type read struct {
 	position json.RawMessage
 	since    time.Time
 	rows     atomic.Int64
+	// first means that no earlier read can have left rows in the window.
+	first bool
 
 	outcome sources.Outcome
 	err     error
@@ -120,7 +122,9 @@ func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
 }
 
 func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
-	r.stamp()
+	if r.stamp(); r.first && scope.Window == r.plan.Window {
+		return nil
+	}
 	w, since := r.worker, r.since
 	return w.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {
 		change, err := sink.Sweep(w.name, scope, since)

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 
@@ -21,6 +22,8 @@ type Sink interface {
 	// Sweep deals with the rows in scope that were not written at or after
 	// since, as sources.Output describes. Deletions are dated since.
 	Sweep(table string, scope sources.Scope, since time.Time) (storage.Change, error)
+	// Index prepares the table for queries. It ends each pass.
+	Index(ctx context.Context, table string) error
 	Save(storage.Bookmark) error
 	Remember(source, key string, value json.RawMessage) error
 	Record(storage.Journal) error

@@ -113,7 +113,7 @@ func MoreTelling(wait, than sources.Wait) bool {
 func (w *worker) describeWork(s *StreamStatus, now time.Time) {
 	s.RowsPerSecond, s.Wait = w.tally.rowsPerSecond(now), w.own.wait()
 	s.State = Starting
-	if len(w.reads) > 0 || s.Wait.Reason != "" {
+	if len(w.reads) > 0 || (s.Wait.Reason != "" && s.Wait.Cause != Working) {
 		s.State = Waiting
 	} else if len(w.tally.landings) > 0 {
 		s.State = Syncing

@@ -39,7 +39,9 @@ func (w *worker) define(plan sources.Plan) error {
 			wanted.Deletes = &other
 		}
 	}
-	return w.defineTable(&w.table, wanted)
+	err := w.defineTable(&w.table, wanted)
+	w.defined = err == nil
+	return err
 }
 
 func (w *worker) defineTable(t *table, wanted storage.Table) error {

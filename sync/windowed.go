@@ -166,6 +166,8 @@ func (p *windowedPass) launch(ctx context.Context, f flight) {
 	}
 	ticket, r := p.ticket, p.newRead(f)
 	p.ticket, p.flying[f.ID], p.tried[f.ID] = nil, r, true
+	r.first = len(sources.Ranges{f.Window}.Without(p.unwritten...)) == 0
+	p.unwritten = p.unwritten.Without(f.Window)
 	p.backfilled = p.backfilled || f.Lane == sources.Backfill
 	task := sources.Task{Window: f.Window, ExpectedBytes: p.book.Load().cost(f.Window.Length()), ReleaseSlot: ticket.Release}
 	go func() {

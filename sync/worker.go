@@ -30,7 +30,9 @@ type worker struct {
 	hurry signal
 	// own watches what happens outside any read.
 	own *watcher
-	// sizer and lastFlight belong to the worker's goroutine.
+	// These belong to the worker's goroutine. unwritten is the time in which the table is known to have no rows.
+	defined    bool
+	unwritten  sources.Ranges
 	sizer      sizer
 	lastFlight int
 
@@ -72,6 +74,9 @@ func (e *Engine) newWorker(src *source, stream sources.Stream, selected bool) (*
 	w.orders.off = w.startsOff()
 	w.recallMembers(book.Members)
 	w.rows.Store(e.saved.Rows[name])
+	if w.rows.Load() == 0 {
+		w.unwritten = sources.Ranges{{To: w.now().AddDate(1000, 0, 0)}}
+	}
 	for _, f := range book.Flights {
 		w.lastFlight = max(w.lastFlight, f.ID)
 	}

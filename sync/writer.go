@@ -11,7 +11,7 @@ const (
 	// queuedWrites bounds the batches between readers and the writer, and so the memory.
 	queuedWrites = 8
 	// commitEvery is how long rows stay uncommitted when no bookmark follows them.
-	commitEvery = time.Second
+	commitEvery = 200 * time.Millisecond
 )
 
 // errRolledBack tells a read that its rows went down with another's failed

@@ -3,6 +3,7 @@ package tap
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 	"slices"
@@ -85,6 +86,9 @@ func (s *Sink) Write(name string, batch *sources.Batch) (storage.Change, error) 
 func (s *Sink) Sweep(name string, _ sources.Scope, _ time.Time) (storage.Change, error) {
 	return storage.Change{Rows: s.streams[name].rows}, nil
 }
+
+// Index implements sync.Sink.
+func (*Sink) Index(context.Context, string) error { return nil }
 
 func (s *Sink) change() *State {
 	if s.pending == nil {

@@ -4,7 +4,6 @@ package jsonrow
 import (
 	"bytes"
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/go-faster/jx"
@@ -194,13 +193,12 @@ func (d *Decoder) setNumber(f *field, raw []byte) {
 		d.Parse(f.column, raw)
 		return
 	case sources.Any:
-		if bytes.ContainsAny(raw, ".eE") {
-			if number, exact := sources.ParseDecimal(raw); exact {
-				d.Float(f.column, number)
-				return
-			}
-		} else if n, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
+		if n, whole := sources.ParseInteger(raw); whole && bytes.IndexByte(raw, '.') < 0 {
 			d.Int(f.column, n)
+			return
+		}
+		if number, exact := sources.ParseDecimal(raw); exact && (bytes.IndexByte(raw, '.') >= 0 || bytes.ContainsAny(raw, "eE")) {
+			d.Float(f.column, number)
 			return
 		}
 	case sources.TimeMillis:

@@ -1,0 +1,99 @@
+package storage
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// flushEvery is how many bytes of rows go between two syncs of the WAL.
+	flushEvery = 4 << 20
+	// The WAL is copied to the file once it has leastPages, and made to start again at mostPages.
+	leastPages, mostPages = 256, 4096
+)
+
+// flusher does the disk's share of writing while the writer goes on with rows. It syncs
+// the WAL ahead of a commit, which then finds little to wait for, and copies what is
+// committed into the file. It adds speed only: each commit still syncs for itself, and
+// a checkpoint that fails here is tried again, at the latest when the file is closed.
+type flusher struct {
+	session
+	syncs, checkpoints chan struct{}
+	running            sync.WaitGroup
+	// unflushed belongs to the writer.
+	unflushed int
+
+	// checkpointing guards the session. pages is the length of the WAL at the last look.
+	checkpointing sync.Mutex
+	pages         atomic.Int64
+}
+
+func startFlusher(path string) (*flusher, error) {
+	f := &flusher{session: session{path: path}, syncs: make(chan struct{}, 1), checkpoints: make(chan struct{}, 1)}
+	if err := f.connect("mode=rw&_synchronous=FULL&_cache_size=-64"); err != nil {
+		return nil, errors.Join(err, f.disconnect())
+	}
+	f.running.Go(func() {
+		for range f.syncs {
+			// SQLite keeps no lock on the WAL, so closing another descriptor of it does no harm.
+			if wal, err := os.Open(path + "-wal"); err == nil {
+				_, _ = wal.Sync(), wal.Close()
+			}
+		}
+	})
+	f.running.Go(func() {
+		for range f.checkpoints {
+			f.checkpoint()
+		}
+	})
+	return f, nil
+}
+
+func nudge(due chan<- struct{}) {
+	select {
+	case due <- struct{}{}:
+	default:
+	}
+}
+
+func (f *flusher) wrote(bytes int) {
+	if f.unflushed += bytes; f.unflushed >= flushEvery {
+		f.unflushed = 0
+		nudge(f.syncs)
+	}
+}
+
+// committed makes the writer wait for a checkpoint when the WAL is long: it starts again only once all of it is copied.
+func (f *flusher) committed() {
+	if f.pages.Load() < mostPages {
+		nudge(f.checkpoints)
+		return
+	}
+	f.checkpoint()
+	f.pages.Store(0)
+}
+
+func (f *flusher) checkpoint() {
+	f.checkpointing.Lock()
+	defer f.checkpointing.Unlock()
+	var busy, pages, copied int64
+	look := func(mode string) {
+		_ = f.each("PRAGMA wal_checkpoint("+mode+")", nil, []any{&busy, &pages, &copied}, func() error { return nil })
+		f.pages.Store(pages)
+	}
+	if look("NOOP"); pages-copied >= leastPages || pages >= mostPages {
+		look("PASSIVE")
+	}
+}
+
+func (f *flusher) stop() error {
+	if f == nil {
+		return nil
+	}
+	close(f.syncs)
+	close(f.checkpoints)
+	f.running.Wait()
+	return f.disconnect()
+}

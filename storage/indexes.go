@@ -1,0 +1,37 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Index adds the indexes on a table's time and join columns that it lacks. Sorting
+// a loaded table once is far cheaper than keeping them up through its first load.
+func (db *DB) Index(ctx context.Context, name string) error {
+	return db.write(func() error {
+		t, err := db.defined(name)
+		if err != nil {
+			return err
+		}
+		// A sort takes as much memory again as the cache has, and needs none of the cache.
+		return errors.Join(db.exec("PRAGMA cache_size = -1024"),
+			db.index(ctx, t, append([]string{t.Stream.TimeColumn}, t.Stream.Joins...)...),
+			db.exec(usualCache))
+	})
+}
+
+func (db *DB) index(ctx context.Context, t *table, fields ...string) error {
+	for _, name := range fields {
+		f, exists := t.shape.fields[name]
+		if !exists || name == "" || (len(t.Stream.Key) > 0 && name == t.Stream.Key[0]) {
+			continue
+		}
+		// No table's name has two underscores in a row.
+		index := Quote(t.Name() + "__" + f.column)
+		if _, err := db.conn.ExecContext(ctx, fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", index, Quote(t.Name()), Quote(f.column))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
