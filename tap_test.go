@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -19,12 +20,12 @@ import (
 )
 
 // startAwkwardSim serves both vendors with every stream selected, and returns the folder of the config.
-// Nothing in its range changes while a test runs.
-func startAwkwardSim(t *testing.T, faultRate string) string {
+// Its events end yesterday, so none turns up while a test runs.
+func startAwkwardSim(t *testing.T) string {
 	dir := t.TempDir()
 	config := startSim(t, dir, "--awkward", "--days", "4", "--rows-per-day", "40", "--job-time", "0s", "--latency", "0s",
-		"--rate-limit", "1000/100ms", "--pendo-rate-limit", "10000/1s", "--fault-rate", faultRate)
-	config = strings.ReplaceAll(config, "    start_date:", "    streams: '*'\n    retry_delay: 1ms\n    max_retries: 30\n    start_date:") + "    rate_limit: 5000/s\n"
+		"--rate-limit", "1000/100ms", "--pendo-rate-limit", "10000/1s")
+	config = strings.ReplaceAll(config, "    start_date:", "    streams: '*'\n    end_date: "+time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)+"\n    start_date:") + "    rate_limit: 5000/s\n"
 	must(t, os.WriteFile(filepath.Join(dir, "tapdeck.yaml"), []byte(config), 0o600))
 	return dir
 }
@@ -62,7 +63,7 @@ func decoded(t *testing.T, text []byte) any {
 }
 
 func TestEveryRecordFitsItsSchemaAndTheStateResumes(t *testing.T) {
-	dir := startAwkwardSim(t, "0")
+	dir := startAwkwardSim(t)
 	messages := messagesOf(t, run(t, dir, "tap"))
 	schemas, filled := map[string]*jsonschema.Schema{}, map[string]bool{}
 	for _, m := range messages {
@@ -94,7 +95,7 @@ func TestEveryRecordFitsItsSchemaAndTheStateResumes(t *testing.T) {
 }
 
 func TestACatalogSelectsStreamsAndFields(t *testing.T) {
-	dir := startAwkwardSim(t, "0")
+	dir := startAwkwardSim(t)
 	var catalog struct{ Streams []map[string]any }
 	text := run(t, dir, "tap", "--discover")
 	must(t, json.Unmarshal(text, &catalog))
@@ -140,42 +141,45 @@ func contents(t *testing.T, path, prefix string) map[string][]rig.Row {
 	return tables
 }
 
-func wantSameRows(t *testing.T, got, want map[string][]rig.Row) {
+func wantSameRows(t *testing.T, got, want map[string][]rig.Row, leastTables int) {
 	t.Helper()
 	for table, rows := range want {
 		if difference := rig.Difference(got[table], rows); difference != "" {
 			t.Errorf("%s has %s", table, difference)
 		}
 	}
-	if len(got) != len(want) || len(want) < 40 {
+	if len(got) != len(want) || len(want) < leastTables {
 		t.Errorf("%d tables have rows, want %d", len(got), len(want))
 	}
 }
 
-// interruptAfter stops a sync with the signal once it has logged so many lines, and reports whether it was still running.
-func interruptAfter(t *testing.T, dir string, lines int, signal os.Signal, args ...string) bool {
+// interruptAfter sends a sync the signal a moment after it has logged so many lines, and returns its exit code.
+func interruptAfter(t *testing.T, dir string, lines int, moment time.Duration, signal os.Signal, args ...string) int {
 	cmd := command(t, dir, args...)
 	log, err := cmd.StderrPipe()
 	must(t, errors.Join(err, cmd.Start()))
 	for scanner := bufio.NewScanner(log); scanner.Scan(); {
 		if lines--; lines == 0 {
-			_ = cmd.Process.Signal(signal)
+			time.AfterFunc(moment, func() { _ = cmd.Process.Signal(signal) })
 		}
 	}
-	return cmd.Wait() != nil
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() == 1 {
+		t.Error("the sync failed by itself")
+	}
+	return cmd.ProcessState.ExitCode()
 }
 
 func TestTheTapAsASourceGivesTheRowsOfADirectSync(t *testing.T) {
-	dir := startAwkwardSim(t, "0")
+	dir := startAwkwardSim(t)
 	run(t, dir, "sync")
 	must(t, os.WriteFile(filepath.Join(dir, "outer.yaml"), fmt.Appendf(nil, "sources: {via: {type: singer, command: [%q, tap], config: tapdeck.yaml}}", binary), 0o600))
 	for _, lines := range []int{30, 120} {
-		if !interruptAfter(t, dir, lines, os.Interrupt, "sync", "--config", "outer.yaml") {
+		if interruptAfter(t, dir, lines, 0, os.Interrupt, "sync", "--config", "outer.yaml") != 130 {
 			t.Errorf("it ended before line %d", lines)
 		}
 	}
 	run(t, dir, "sync", "--config", "outer.yaml")
-	wantSameRows(t, contents(t, filepath.Join(dir, "tapdeck.db"), "via_"), contents(t, filepath.Join(dir, "sim.db"), ""))
+	wantSameRows(t, contents(t, filepath.Join(dir, "tapdeck.db"), "via_"), contents(t, filepath.Join(dir, "sim.db"), ""), 40)
 }
 
 func TestAClosedPipeEndsATapThatIsWaiting(t *testing.T) {

@@ -23,11 +23,13 @@ type DB struct {
 	// tables are those defined in this run.
 	tables map[string]*table
 	// counted are the sizes of tables as Load found them.
-	counted map[string]int64
-	writing bool
+	counted            map[string]int64
+	writing, lockedOut bool
 	// run is this run's id in `_runs`, once it has one.
 	run int64
 }
+
+const lockPatienceMS = 5000
 
 // session is one connection to a file.
 type session struct {
@@ -105,7 +107,7 @@ func (s *session) connect(parameters string) error {
 	if err != nil {
 		return err
 	}
-	address := url.URL{Scheme: "file", Path: absolute, RawQuery: parameters + "&_busy_timeout=5000"}
+	address := url.URL{Scheme: "file", Path: absolute, RawQuery: fmt.Sprint(parameters, "&_busy_timeout=", lockPatienceMS)}
 	if s.pool, err = sql.Open("sqlite3", address.String()); err != nil {
 		return err
 	}
@@ -144,12 +146,22 @@ func (db *DB) Size() (size int64) {
 // write does its work inside the open transaction, which it begins if need be.
 func (db *DB) write(work func() error) error {
 	if !db.writing {
-		if err := db.exec("BEGIN IMMEDIATE"); err != nil {
+		if err := db.begin(); err != nil {
 			return db.explain(err)
 		}
 		db.writing = true
 	}
 	return db.explain(work())
+}
+
+// begin waits out another program's lock once. Waiting again for each write in the queue would take minutes.
+func (db *DB) begin() error {
+	err := db.exec("BEGIN IMMEDIATE")
+	if refused := err != nil; refused != db.lockedOut {
+		db.lockedOut = refused
+		_ = db.exec(fmt.Sprint("PRAGMA busy_timeout = ", map[bool]int{false: lockPatienceMS}[refused]))
+	}
+	return err
 }
 
 // Commit makes all writes durable.

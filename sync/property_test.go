@@ -107,3 +107,39 @@ func (toy *toy) wantCoverageTrue(tables ...string) {
 		toy.wantRows(table, toy.Coverage(table)...)
 	}
 }
+
+// TestMain finds any goroutine that this leaks.
+func TestRandomSteeringDuringALoadEndsExact(t *testing.T) {
+	for seed := range 8 {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			d, tables := newDice(seed), []string{"toy_a", "toy_b"}
+			toy := newToy(t, "streams: [a, b], start_date: 200h")
+			toy.plan.Slots.Resize(1 + d.roll(4))
+			toy.before = func(ctx context.Context, _ string, _ sources.Task) error { return ctx.Err() }
+			app := toy.startApp()
+			for range 150 {
+				name, from := tables[d.roll(2)], -d.roll(200)
+				[]func(string){
+					app.Pause, app.Resume, app.Resume, app.Retry, app.SyncNow, app.RestartBackfill,
+					func(name string) { app.Refetch(name, hours(from, from+d.roll(60))) },
+					func(name string) { app.Switch(name, d.roll(3) > 0) },
+				}[d.roll(8)](name)
+				if app.Snapshot(); d.roll(4) == 0 {
+					toy.Query("SELECT count(*) FROM _coverage") // This gives the load a moment.
+				}
+			}
+			for _, name := range tables {
+				app.Switch(name, true)
+				app.Resume(name)
+			}
+			for _, name := range tables {
+				app.await(name, "ends", func(s sync.StreamStatus) bool { return s.State == sync.Done && s.Progress == 1 })
+			}
+			app.quit()
+			toy.wantCoverageTrue(tables...)
+			toy.MustSync()
+			toy.Want("SELECT (SELECT count(*) FROM toy_a), count(*) FROM toy_b", "[[400 400]]")
+		})
+	}
+}

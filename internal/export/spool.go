@@ -9,11 +9,11 @@ import (
 	"os"
 	"slices"
 
+	"tapdeck/internal/scratch"
 	"tapdeck/storage"
 )
 
-// spool keeps rows in a file without a name, so that nothing is left behind.
-// A value is its kind, a number or a length, and any bytes.
+// spool keeps rows on disk. A value is its kind, a number or a length, and any bytes.
 type spool struct {
 	file *os.File
 	out  *bufio.Writer
@@ -21,11 +21,11 @@ type spool struct {
 }
 
 func newSpool(dir string) (*spool, error) {
-	file, err := os.CreateTemp(dir, ".tapdeck-spool-*")
+	file, err := scratch.File(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &spool{file: file, out: bufio.NewWriter(file)}, os.Remove(file.Name())
+	return &spool{file: file, out: bufio.NewWriter(file)}, nil
 }
 
 func (s *spool) close() { _ = s.file.Close() }

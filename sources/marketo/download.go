@@ -13,14 +13,14 @@ import (
 	"os"
 	"strings"
 
+	"tapdeck/internal/scratch"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
 
 const copyBufferBytes = 256 << 10
 
-// spool holds a download until it is verified. Its file has no name, so
-// nothing is left behind however the program ends.
+// spool holds a download until it is verified.
 type spool struct {
 	file *os.File
 	hash hash.Hash
@@ -31,10 +31,7 @@ type spool struct {
 }
 
 func newSpool(dir string, progress func(int64)) (*spool, error) {
-	file, err := os.CreateTemp(dir, ".tapdeck-spool-*")
-	if err == nil {
-		err = os.Remove(file.Name())
-	}
+	file, err := scratch.File(dir)
 	if err != nil {
 		return nil, cannotSpool(err)
 	}

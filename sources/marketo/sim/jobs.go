@@ -160,6 +160,9 @@ func (s *Server) enqueue(c *call, j *job) reply {
 	}
 	j.status, j.queued = "Queued", s.now
 	j.fate = map[FaultKind]string{JobFails: "Failed", JobCancelled: cmp.Or(c.fault.Message, "Canceled")}[c.fault.Kind]
+	if j.fate != "" {
+		s.stats.Lost++
+	}
 	j.shown, j.shownAt = s.describeJob(j), s.now
 	s.runJobs()
 	return success(s, []object{j.shown}, nil)
@@ -177,7 +180,10 @@ func (s *Server) listJobs(c *call, kind string) reply {
 }
 
 func (s *Server) download(c *call, j *job) reply {
-	j.fileGone = j.fileGone || c.fault.Kind == FileGone
+	if c.fault.Kind == FileGone && !j.fileGone {
+		j.fileGone = true
+		s.stats.Lost++
+	}
 	if j.status != "Completed" || j.fileGone || s.now.Sub(j.finished) > fileKeeps {
 		return plain(http.StatusNotFound, "Export file not found")
 	}

@@ -41,6 +41,8 @@ type Stats struct {
 	Errors map[string]int
 	// Exports are the jobs that were processed, in the order that they started.
 	Exports []Export
+	// Lost counts the jobs that a fault left without a file.
+	Lost int
 	// Resumed counts downloads with a Range.
 	Resumed int
 }
