@@ -53,6 +53,12 @@ linters:
           deny:
             - { pkg: tapdeck/sources/marketo, desc: only cli names a connector }
             - { pkg: tapdeck/sources/pendo, desc: only cli names a connector }
+            - { pkg: tapdeck/sources/singer, desc: only cli names a connector }
+        ui:
+          files: ["**/ui/**", "!$test"]
+          deny:
+            - { pkg: tapdeck/internal/cli, desc: only main imports cli }
+            - { pkg: tapdeck/internal/config, desc: cli hands the screen what it needs }
         simulators:
           files: ["**/sim/**"]
           list-mode: lax

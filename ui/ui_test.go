@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -78,7 +79,7 @@ func TestTheCurlCommandCanBePasted(t *testing.T) {
 		Header: http.Header{"X-Key": {sources.Redacted}}, Body: body,
 	})
 	view := s.sized(80, 50).press("3", "enter").View()
-	command, _, _ := strings.Cut(view[strings.Index(view, "curl -X"):], "\n\n")
+	command := regexp.MustCompile(`curl -X(.+\n)+`).FindString(view)
 	got, err := exec.CommandContext(t.Context(), "sh", "-c", `curl() { printf '%s|' "$@"; }; MARKETO_CLIENT_SECRET='s &'; MARKETO_KEY=k; `+command).Output()
 	if want := "-X|POST|-G|https://example.com/token|--data-urlencode|client_secret=s &|--data-urlencode|scope=a b|-H|X-Key: k|--data-raw|" + body + "|"; err != nil || string(got) != want {
 		t.Errorf("%s\ngave %s (%v)\nwant %s", command, got, err, want)

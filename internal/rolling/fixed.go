@@ -38,7 +38,7 @@ var nothing = span{math.MaxInt64, math.MinInt64}
 func NewFixed[T Number](size int) *Fixed[T] { return &Fixed[T]{size: max(size, 1), head: nothing} }
 
 // Empty reports whether the extrema are those of a window without a value.
-func Empty[T Number](low, high T) bool { return !(low <= high) }
+func Empty[T Number](low, high T) bool { return low > high || math.IsNaN(float64(low)) }
 
 // Push takes the next values and writes the extrema of the window that ends at
 // each. A value counts as absent if it is marked in nulls, which may be nil.
