@@ -13,6 +13,8 @@ import (
 	"tapdeck/sources"
 )
 
+const firstPhase = "read"
+
 // read is one call of Stream.Read, and the sources.Output that it writes to.
 type read struct {
 	watcher
@@ -52,7 +54,7 @@ func (w *worker) forget(r *read) {
 func (r *read) run(ctx context.Context, task sources.Task) {
 	task.Lane, task.Parts, task.Position = r.plan.Lane, r.plan.Parts, r.plan.Position
 	task.Output, task.Watcher, task.Member = r, &r.watcher, r.member
-	r.Phase("read")
+	r.Phase(firstPhase)
 	defer r.work()()
 	r.err = guard(func() (err error) {
 		r.outcome, err = r.worker.stream.Read(ctx, task)

@@ -136,7 +136,8 @@ func (w *worker) describeWork(s *StreamStatus, now time.Time) {
 			}
 		}
 		if s.Kind != sources.Windowed {
-			s.Progress = f.Progress
+			// A later phase, such as one download of several, says nothing of the whole.
+			s.Progress = map[bool]float64{true: f.Progress, false: -1}[f.Phase == firstPhase]
 		}
 	}
 	// Taking turns is part of the work, as long as rows keep coming.

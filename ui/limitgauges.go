@@ -81,12 +81,16 @@ func accounts(s sync.SourceStatus, now time.Time, width, height int) (lines []st
 		for _, c := range tally.Counts {
 			counts = append(counts, show.Clean(c.Name)+" "+bold.Render(show.Count(c.Count)))
 		}
-		text := cmp.Or(strings.Join(counts, " · "), "none") + "  " + faint.Render("as of "+show.Moment(tally.AsOf, now))
+		text := cmp.Or(strings.Join(counts, " · "), "none")
 		if tally.AsOf.IsZero() {
 			text = "not known yet"
 		}
 		// Largest first, so what a low terminal cuts off matters least.
-		wrapped := strings.Split(ansi.Wordwrap(text, width-gaugeLabelWidth-3, ""), "\n")
+		room := width - gaugeLabelWidth - len("   ")
+		wrapped := strings.Split(ansi.Wordwrap(text, room, ""), "\n")
+		if age, last := "  as of "+show.Moment(tally.AsOf, now), len(wrapped)-1; !tally.AsOf.IsZero() && cells(wrapped[last]+age) <= room {
+			wrapped[last] += faint.Render(age)
+		}
 		for _, line := range wrapped[:min(len(wrapped), max(height/12, 1))] {
 			add(tally.Name, line)
 			tally.Name = ""

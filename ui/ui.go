@@ -19,7 +19,7 @@ import (
 func init() { noquery.Restore() }
 
 // framesPerSecond answers a key at once, and lets an idle app sleep.
-const framesPerSecond = 25
+const framesPerSecond = 20
 
 // Engine is what the screen watches and steers. No method may block.
 type Engine interface {

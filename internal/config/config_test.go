@@ -103,3 +103,13 @@ func TestEveryMistakeNamesItsKey(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatPastingLeavesIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"sources:\n\tpendo: {}": "line 2 is indented with a tab", "```yaml\nsources: {}": "``` in line 1", "database:\u00a0a.db\nsources: {}": "line 1 has a no-break space",
+	} {
+		if _, err := config.Parse([]byte(text), ".", nil); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q gave %v", text, err)
+		}
+	}
+}

@@ -70,13 +70,28 @@ func decode(data []byte) (*document, error) {
 	v := viper.NewWithOptions(viper.WithDecoderRegistry(doc))
 	v.SetConfigType("yaml")
 	if err := v.ReadConfig(bytes.NewReader(data)); err != nil {
-		return nil, fmt.Errorf("is not valid YAML (%s)", quotedValue.ReplaceAllString(strings.TrimPrefix(errors.Unwrap(err).Error(), "yaml: "), ""))
+		return nil, fmt.Errorf("is not valid YAML (%s)%s", quotedValue.ReplaceAllString(strings.TrimPrefix(errors.Unwrap(err).Error(), "yaml: "), ""), likelyCause(data))
 	}
 	// AllSettings would drop empty entries and split keys at dots.
 	for _, key := range doc.topKeys {
 		doc.values[key] = v.Get(key)
 	}
 	return doc, nil
+}
+
+// likelyCause names what pasting leaves in a file and YAML's own errors do not.
+func likelyCause(data []byte) string {
+	for n, line := range strings.Split(string(data), "\n") {
+		switch line = strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(line, "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, where YAML needs spaces", n+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; remove the ``` in line %d", n+1)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space, where YAML needs a plain one", n+1)
+		}
+	}
+	return ""
 }
 
 // quotedValue is how YAML errors quote the file, which may be a secret.
