@@ -103,7 +103,7 @@ func TestACatalogSelectsStreamsAndFields(t *testing.T) {
 	for _, stream := range catalog.Streams {
 		for _, note := range stream["metadata"].([]any) {
 			crumbs := fmt.Sprint(note.(map[string]any)["breadcrumb"])
-			note.(map[string]any)["metadata"].(map[string]any)["selected"] = stream["stream"] == "marketo_leads" && (crumbs == "[]" || crumbs == "[properties email]")
+			note.(map[string]any)["metadata"].(map[string]any)["selected"] = (stream["stream"] == "marketo_leads" || stream["stream"] == "pendo_guide_events") && (crumbs == "[]" || crumbs == "[properties email]")
 		}
 	}
 	text, err := json.Marshal(map[string]any{"streams": catalog.Streams})
@@ -116,7 +116,7 @@ func TestACatalogSelectsStreamsAndFields(t *testing.T) {
 			}
 		}
 	}
-	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != "[marketo_leads.email marketo_leads.id marketo_leads.updatedAt]" {
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != "[marketo_leads.email marketo_leads.id marketo_leads.updatedAt pendo_guide_events._key pendo_guide_events.guideTimestamp]" {
 		t.Errorf("the records have %s", got)
 	}
 }

@@ -175,6 +175,9 @@ func (db *DB) create(t *table, columns []sources.Column) error {
 		}
 		f := t.shape.add(c)
 		definition := strings.TrimSpace(Quote(f.column) + " " + sqlType(c.Type))
+		if inKey && c.Type == sources.Integer && t.Stream.Kind == sources.Cursor {
+			definition = Quote(f.column) + " INT" // Not the rowid, which could not keep a tap's key that does not fit.
+		}
 		if inKey {
 			definition += " NOT NULL"
 		}

@@ -45,13 +45,13 @@ func (w *worker) define(plan sources.Plan) error {
 }
 
 func (w *worker) defineTable(t *table, wanted storage.Table) error {
-	return w.engine.writer.commit(nil, func(sink Sink) error {
+	return w.engine.writer.commitAlone(func(sink Sink) error {
 		change, err := sink.Define(wanted)
 		if err == nil {
 			w.changed(t, change, "older rows lack them until you restart the backfill (b, or --restart-backfill)")
 		}
 		return err
-	}, nil)
+	})
 }
 
 // changed shows what a write did. It runs on the writer's goroutine.

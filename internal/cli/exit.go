@@ -13,11 +13,11 @@ import (
 
 // The exit codes, which scripts rely on.
 const (
-	exitComplete    = 0
-	exitFailed      = 1
-	exitUsage       = 2
-	exitBudget      = 3
-	exitInterrupted = 130
+	ExitComplete    = 0
+	ExitFailed      = 1
+	ExitUsage       = 2
+	ExitBudget      = 3
+	ExitInterrupted = 130
 )
 
 // usageError is a mistake in what the user asked for: running it again will not help.
@@ -30,11 +30,11 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // exit writes a failing run's last line and chooses its code.
 func (p *program) exit(ctx context.Context, err error) int {
 	if err == nil {
-		return exitComplete
+		return ExitComplete
 	}
 	code, message := exitCode(err), strings.Join(strings.Fields(err.Error()), " ")
 	if ctx.Err() != nil {
-		code, message = exitInterrupted, "interrupted; everything stored is kept, and the next run carries on from there"
+		code, message = ExitInterrupted, "interrupted; everything stored is kept, and the next run carries on from there"
 	}
 	p.log.Log(ctx, logs.LevelCritical, message)
 	return code
@@ -46,12 +46,12 @@ func exitCode(err error) int {
 	incomplete, unfinished := errors.AsType[*sync.Incomplete](err)
 	switch {
 	case badUsage || badConfig || errors.Is(err, config.ErrNoConfig):
-		return exitUsage
+		return ExitUsage
 	case errors.Is(err, errSetUpLeft):
-		return exitInterrupted
+		return ExitInterrupted
 	case unfinished && len(incomplete.Failed) == 0:
-		return exitBudget
+		return ExitBudget
 	default:
-		return exitFailed
+		return ExitFailed
 	}
 }

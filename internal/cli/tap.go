@@ -38,11 +38,11 @@ func (p *program) tapCommand() *cobra.Command {
 					return usagef("cannot read --state %s: %v", statePath, err)
 				}
 			}
-			deselected, err := applyCatalog(cfg, catalogPath)
+			fields, err := applyCatalog(cfg, catalogPath)
 			if err != nil {
 				return err
 			}
-			return p.runTap(cmd.Context(), cfg, state, deselected)
+			return p.runTap(cmd.Context(), cfg, state, fields)
 		},
 	}
 	flags := cmd.Flags()
@@ -75,8 +75,8 @@ func (p *program) discover(ctx context.Context, cfg *config.Config) error {
 	return encoder.Encode(catalog)
 }
 
-// applyCatalog replaces the config's streams by the catalog's, and returns the fields that it leaves out.
-func applyCatalog(cfg *config.Config, path string) (deselected map[string]map[string]bool, err error) {
+// applyCatalog replaces the config's streams by the catalog's, and returns the fields of those that it narrows.
+func applyCatalog(cfg *config.Config, path string) (fields map[string]map[string]bool, err error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -84,26 +84,26 @@ func applyCatalog(cfg *config.Config, path string) (deselected map[string]map[st
 	if err != nil {
 		return nil, usagef("cannot read --catalog %s: %v", path, err)
 	}
-	deselected = map[string]map[string]bool{}
+	fields = map[string]map[string]bool{}
 	var names []string
 	for _, e := range catalog.Streams {
 		if name := cmp.Or(e.ID, e.Stream); e.Selected() {
-			names, deselected[name] = append(names, name), e.Deselected()
+			names, fields[name] = append(names, name), e.Fields()
 		}
 	}
 	if names == nil {
 		cfg.Sources = nil
 	}
-	return deselected, narrow(cfg, names)
+	return fields, narrow(cfg, names)
 }
 
-func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.State, deselected map[string]map[string]bool) error {
+func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.State, fields map[string]map[string]bool) error {
 	if len(cfg.Sources) == 0 {
 		p.log.Warn("the catalog selects no stream")
 	}
 	ctx, out, stop := tap.Watch(ctx, p.Out)
 	defer stop()
-	sink := tap.NewSink(out, state, deselected)
+	sink := tap.NewSink(out, state, fields)
 	engine, err := sync.New(sink, engineSources(cfg), sync.Options{Clock: p.Clock, Log: p.log, SpoolDir: os.TempDir(), InOrder: true})
 	if err != nil {
 		return usagef("cannot resume from --state: %v", cmp.Or(errors.Unwrap(err), err))

@@ -17,10 +17,10 @@ import (
 // and cannot be taken back; a state follows at each commit, and so after its records.
 type Sink struct {
 	out *bufio.Writer
-	// deselected has the unwanted fields of each stream.
-	deselected map[string]map[string]bool
-	streams    map[string]*stream
-	committed  State
+	// wanted has the fields of each stream that is narrowed to some.
+	wanted    map[string]map[string]bool
+	streams   map[string]*stream
+	committed State
 	// pending, if set, is the state with the bookmarks that are not committed.
 	pending *State
 	// stateIsLast means that no message has followed the latest state.
@@ -28,9 +28,9 @@ type Sink struct {
 }
 
 // NewSink returns a sink that resumes from the state.
-func NewSink(out io.Writer, state State, deselected map[string]map[string]bool) *Sink {
+func NewSink(out io.Writer, state State, wanted map[string]map[string]bool) *Sink {
 	const bufferBytes = 128 << 10
-	return &Sink{out: bufio.NewWriterSize(out, bufferBytes), deselected: deselected, streams: map[string]*stream{}, committed: state.clone()}
+	return &Sink{out: bufio.NewWriterSize(out, bufferBytes), wanted: wanted, streams: map[string]*stream{}, committed: state.clone()}
 }
 
 // Load implements sync.Sink.
@@ -40,7 +40,7 @@ func (s *Sink) Load() (storage.Saved, error) { return s.committed.saved(), nil }
 func (s *Sink) Define(table storage.Table) (storage.Change, error) {
 	name := table.Name()
 	if s.streams[name] == nil {
-		s.streams[name] = &stream{name: name, deselected: s.deselected[name], places: map[string]int{}}
+		s.streams[name] = &stream{name: name, wanted: s.wanted[name], places: map[string]int{}}
 	}
 	t := s.streams[name]
 	t.declared, t.schemaSent = table.Stream, t.schemaSent && slices.Equal(t.declared.Key, table.Stream.Key)

@@ -14,10 +14,10 @@ import (
 
 // stream is one stream on its way out. Its schema grows with what its rows turn out to hold.
 type stream struct {
-	name       string
-	declared   sources.Stream
-	deselected map[string]bool
-	fields     []field
+	name     string
+	declared sources.Stream
+	wanted   map[string]bool
+	fields   []field
 	// places indexes fields by name.
 	places     map[string]int
 	schemaSent bool
@@ -31,7 +31,7 @@ func (t *stream) place(columns []sources.Column) []int {
 	for i, c := range columns {
 		at, known := t.places[c.Name]
 		switch {
-		case t.deselected[c.Name] && !slices.Contains(t.declared.Key, c.Name):
+		case t.wanted != nil && !t.wanted[c.Name] && !slices.Contains(t.declared.Key, c.Name):
 			at = -1
 		case !known:
 			at, t.places[c.Name], t.fields, t.schemaSent = len(t.fields), len(t.fields), append(t.fields, field{Column: c}), false

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"tapdeck/sources"
@@ -33,12 +34,22 @@ func (b byID) page(ctx context.Context, c *client, w sources.Watcher, after stri
 	if after != "" {
 		filters = slices.Insert(filters, 0, b.id+" > "+after)
 	}
-	p, err := c.aggregate(ctx, w, query{source: b.source, params: b.params, filter: strings.Join(filters, " && "), sort: []string{b.id}, limit: b.limit}, use)
+	warn := sync.OnceFunc(func() { w.Log().Warn(fmt.Sprintf("skipped %s that have no %s", b.source, b.id)) })
+	q := query{source: b.source, params: b.params, filter: strings.Join(filters, " && "), sort: []string{b.id}, limit: b.limit}
+	p, err := c.aggregate(ctx, w, q, func(object []byte) error {
+		id := literalOf(object, b.id)
+		if id == "" {
+			warn()
+			return nil
+		}
+		next = id
+		return use(object)
+	})
 	if err != nil || p.rows < b.limit {
 		return "", err
 	}
 	// The server's order decides, so the place comes from the last row and is never compared here.
-	if next = literalOf(p.last, b.id); next == "" || next == after {
+	if next == "" || next == after {
 		return "", &sources.Problem{What: fmt.Sprintf("Pendo's pages of %s do not advance", b.source), Next: "retry, with a higher page_limit if it happens again"}
 	}
 	return next, nil

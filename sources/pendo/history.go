@@ -71,6 +71,8 @@ type historyReader struct {
 	rows *keyedRows
 	// only are the window's own apps, which may be older than the settings.
 	only []string
+	// found and missing count the calls by their answer.
+	found, missing int
 }
 
 type visitor struct{ id, literal string }
@@ -98,6 +100,11 @@ func (r *historyReader) read(ctx context.Context) error {
 			r.task.Watcher.Progress(int64(i), int64(len(visitors)))
 			err = r.readOne(ctx, visitors[i])
 		}
+	}
+	// A few may have been deleted since they were listed, but not all.
+	const plausiblyGone = 2
+	if err == nil && r.found == 0 && r.missing > plausiblyGone {
+		return &sources.Problem{What: fmt.Sprintf("Pendo has no history for any of %d visitors (HTTP 404)", r.missing), Next: "check that endpoint serves /api/v1/visitor, then retry"}
 	}
 	return err
 }
@@ -132,8 +139,11 @@ func (r *historyReader) readOne(ctx context.Context, v visitor) error {
 	})
 	if errors.Is(err, errNotFound) {
 		r.task.Watcher.Log().Warn("skipped the history of a visitor that Pendo no longer has", "visitor", v.id)
+		r.missing++
+		return nil
 	} else if err != nil {
 		return err
 	}
+	r.found++
 	return r.rows.Checkpoint(ctx, historyPosition{After: v.literal})
 }

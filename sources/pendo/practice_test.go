@@ -238,3 +238,14 @@ func TestEachRegionHasItsHost(t *testing.T) {
 		}
 	}
 }
+
+func TestAVisitorWithoutAnIdIsSkippedAloudAndNoHistoryAtAllIsAFailure(t *testing.T) {
+	s := newSubscription(t, sim.Options{}, sim.Generate(days(2)), "start_date: 2d, page_limit: 3, streams: [visitors, visitor_history]")
+	want := storedRows(s.Truth(sim.Visitors))
+	s.Add(sim.Visitors, sim.Record{"metadata": sim.Record{}})
+	s.Inject(sim.Fault{Match: "/history", Kind: sim.NotFound, Times: sim.Always})
+	s.WantFailure("pendo_visitor_history failed", "no history for any")
+	s.WantRows("pendo_visitors", want)
+	s.Want("SELECT count(*) FROM _coverage", "[[0]]")
+	rig.WantWords(t, s.Log(), "skipped visitors that have no visitorId")
+}

@@ -44,6 +44,14 @@ type Note struct {
 	Metadata   map[string]any `json:"metadata"`
 }
 
+func (n Note) leftOut() bool {
+	selected, said := n.Metadata["selected"].(bool)
+	if !said {
+		selected, said = n.Metadata["selected-by-default"].(bool)
+	}
+	return said && !selected
+}
+
 var errNoCatalog = errors.New(`it has no "streams"`)
 
 // ReadCatalog reads the first JSON value.
@@ -85,6 +93,8 @@ func Text(in io.Reader) io.Reader { return transform.NewReader(in, unicode.BOMOv
 // Name is the stream's name in messages.
 func (e *Entry) Name() string { return cmp.Or(e.Stream, e.ID) }
 
+func (e *Entry) id() string { return cmp.Or(e.ID, e.Stream) }
+
 // note returns the metadata at a breadcrumb, or nil.
 func (e *Entry) note(breadcrumb ...string) map[string]any {
 	for _, n := range e.Metadata {
@@ -103,13 +113,22 @@ func (e *Entry) Selected() bool {
 	return string(jsonrow.Member(e.Schema, "selected")) == "true" || string(e.members["selected"]) == "true"
 }
 
-// Deselected returns the fields that are not wanted.
-func (e *Entry) Deselected() map[string]bool {
-	fields := map[string]bool{}
+// Fields returns those that are wanted, or nil if none is left out, so that new ones are wanted too.
+func (e *Entry) Fields() map[string]bool {
+	var listed map[string]json.RawMessage
+	_ = json.Unmarshal(jsonrow.Member(e.Schema, "properties"), &listed)
+	fields, narrowed := map[string]bool{}, false
+	for name := range listed {
+		fields[name] = true
+	}
 	for _, n := range e.Metadata {
-		if len(n.Breadcrumb) == 2 && n.Metadata["inclusion"] != "automatic" && cmp.Or(n.Metadata["selected"], n.Metadata["selected-by-default"]) == false {
-			fields[n.Breadcrumb[1]] = true
+		if len(n.Breadcrumb) == 2 {
+			wanted := n.Metadata["inclusion"] == "automatic" || !n.leftOut()
+			fields[n.Breadcrumb[1]], narrowed = wanted, narrowed || !wanted
 		}
+	}
+	if !narrowed {
+		return nil
 	}
 	return fields
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/go-faster/jx"
 
@@ -32,7 +31,7 @@ type inbox struct {
 	task    sources.Task
 	catalog Catalog
 	chosen  map[*Entry]bool
-	names   names
+	tables  *tables
 	// streams are keyed by the tap's name, and are nil if unwanted. unflushed have rows waiting.
 	streams   map[string]*inflow
 	unflushed []*inflow
@@ -169,69 +168,4 @@ func (in *inbox) take(ctx context.Context, line []byte) error {
 		in.task.Watcher.Log().Info(fmt.Sprintf("ignoring the tap's messages of type %.40s", m.kind))
 	}
 	return nil
-}
-
-// entry finds a stream in the catalog. Taps differ on which of its two names they send.
-func (in *inbox) entry(stream string) *Entry {
-	for _, name := range []func(*Entry) string{(*Entry).Name, func(e *Entry) string { return e.ID }} {
-		if at := slices.IndexFunc(in.catalog.Streams, func(e *Entry) bool { return name(e) == stream }); at >= 0 {
-			return in.catalog.Streams[at]
-		}
-	}
-	return nil
-}
-
-func (in *inbox) define(ctx context.Context, stream string, schema []byte, key []string) error {
-	known, seen := in.streams[stream]
-	if !seen && len(in.streams) == maxStreams {
-		return in.badLine(fmt.Sprintf("goes past the limit of %d streams", maxStreams), nil)
-	}
-	name, wanted := stream, in.wants(stream)
-	if e := in.entry(stream); e != nil {
-		name, wanted = e.Name(), in.chosen[e] || (wanted && in.catalogPath == "")
-	}
-	if !wanted {
-		in.streams[stream] = nil
-		return nil
-	}
-	declared := declare(in.names.of(name), stream, schema, key)
-	if known != nil && slices.Equal(known.declared.Columns, declared.Columns) && slices.Equal(known.declared.Key, key) {
-		return nil
-	}
-	if err := in.flush(ctx); err != nil {
-		return err
-	}
-	out, err := in.task.Member(declared)
-	if err == nil {
-		in.streams[stream] = &inflow{Decoder: jsonrow.NewDecoder(out, jsonrow.Layout{Columns: declared.Columns}), declared: declared}
-	}
-	return err
-}
-
-func (in *inbox) record(ctx context.Context, stream string, record []byte) error {
-	if _, seen := in.streams[stream]; !seen {
-		e := cmp.Or(in.entry(stream), &Entry{})
-		if err := in.define(ctx, stream, e.Schema, e.key()); err != nil {
-			return err
-		}
-	}
-	s := in.streams[stream]
-	if s == nil {
-		return nil
-	}
-	for _, field := range s.declared.Key {
-		if value := jsonrow.Member(record, field); len(value) == 0 || string(value) == "null" {
-			return in.badLine(fmt.Sprintf("has a record of %.60q without its key %.60q", stream, field), nil)
-		}
-	}
-	if !s.waiting {
-		s.waiting, in.unflushed = true, append(in.unflushed, s)
-	}
-	err := s.Object(record)
-	if problem, refused := errors.AsType[*sources.Problem](err); refused {
-		return &sources.Problem{What: fmt.Sprintf("in line %d of the tap's output, %s", in.lines, problem.What), Next: problem.Next}
-	} else if err != nil {
-		return in.badLine("is not valid JSON", err)
-	}
-	return s.EndRow(ctx)
 }

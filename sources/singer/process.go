@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -37,9 +39,9 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 		return err
 	}
 	defer func() { _ = out.Close() }()
-	log := newTapLog(w.Log(), t.configPath)
+	log := &tapLog{log: w.Log(), secrets: t.secrets()}
 	cmd.Stdout, cmd.Stderr = in, log
-	w.Log().Debug("running the tap", "command", log.scrub(cmd.String()))
+	w.Log().Debug("running the tap", "program", t.command[0], "flags", strings.Join(args, " "))
 	err = cmd.Start()
 	if _ = in.Close(); err != nil {
 		return &sources.Problem{What: fmt.Sprintf("cannot run the tap (%v)", err), Next: "check command: a list of the program and its arguments, run without a shell"}
@@ -47,12 +49,14 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 
 	var ended sync.WaitGroup
 	var exit error
+	stdout := &output{file: out}
 	ended.Go(func() {
 		exit = cmd.Wait()
 		_ = signalAll(syscall.SIGKILL)
+		stdout.orphan()
 	})
-	defer context.AfterFunc(ctx, func() { _ = out.SetReadDeadline(time.Now()) })()
-	err = read(out)
+	defer context.AfterFunc(ctx, func() { _ = out.Close() })()
+	err = read(stdout)
 	// Half a line may be the tap's crash, and then its own words say more.
 	if err != nil && !errors.Is(err, errCutOff) {
 		stop()
@@ -68,4 +72,26 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 	default:
 		return err
 	}
+}
+
+// output is the tap's stdout. Once the tap has exited, silence ends it: a helper that it detached may hold it open for good.
+type output struct {
+	file     *os.File
+	orphaned atomic.Bool
+}
+
+func (o *output) orphan() {
+	o.orphaned.Store(true)
+	_ = o.file.SetReadDeadline(time.Now().Add(grace))
+}
+
+func (o *output) Read(p []byte) (int, error) {
+	if o.orphaned.Load() {
+		o.orphan()
+	}
+	n, err := o.file.Read(p)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = io.EOF
+	}
+	return n, err
 }

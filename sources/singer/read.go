@@ -37,7 +37,7 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	}
 
 	task.Watcher.Phase("load")
-	in := &inbox{tap: t, task: task, catalog: c, chosen: chosen, names: newNames(c), streams: map[string]*inflow{}, ignored: map[string]bool{}}
+	in := &inbox{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*inflow{}, ignored: map[string]bool{}}
 	run := func(flag string) error {
 		var args []string
 		if entries != nil {
@@ -53,13 +53,15 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	}
 	// An older tap refuses --catalog, or takes it and finds nothing selected.
 	first := run(catalogFlag)
-	if in.lines > 0 || (first != nil && !complainsOf(first, "catalog", "properties")) {
+	if len(in.streams) > 0 || (first != nil && !complainsOf(first, "catalog", "properties")) {
 		return first
 	}
 	task.Watcher.Log().Info("the tap did nothing with " + catalogFlag + "; trying " + propertiesFlag)
+	in.lines = 0
 	second := run(propertiesFlag)
-	if in.lines == 0 && complainsOf(second, "properties") {
-		return first
+	// Unless the second run got further, the one to believe is the one whose flag was understood.
+	if len(in.streams) > 0 || (!complainsOf(second, "-properties") && (first == nil || complainsOf(first, "-catalog", "-properties"))) {
+		return second
 	}
-	return second
+	return first
 }

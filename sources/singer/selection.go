@@ -45,28 +45,6 @@ func (t tap) catalog(ctx context.Context, w sources.Watcher) (c Catalog, err err
 	}
 }
 
-// names gives each of a tap's streams a name of its own for its table.
-type names struct {
-	given map[string]string
-	taken map[string]bool
-}
-
-// newNames goes by the sorted catalog, so that two names that collide get the same suffixes on every run.
-func newNames(c Catalog) names {
-	n := names{given: map[string]string{}, taken: map[string]bool{}}
-	for _, e := range slices.SortedFunc(slices.Values(c.Streams), func(a, b *Entry) int { return strings.Compare(a.Name(), b.Name()) }) {
-		n.of(e.Name())
-	}
-	return n
-}
-
-func (n names) of(stream string) string {
-	if n.given[stream] == "" {
-		n.given[stream] = sources.Claim(n.taken, sources.SnakeCase(stream))
-	}
-	return n.given[stream]
-}
-
 func (t tap) matches(pattern string, spellings ...string) bool {
 	return slices.ContainsFunc(spellings, func(name string) bool {
 		// A pattern has lost the source's prefix, which the tap's own name may start with.

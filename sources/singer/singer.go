@@ -64,9 +64,9 @@ func (t tap) open(env sources.Env) sources.Source {
 
 func (t tap) members(ctx context.Context, w sources.Watcher) (streams []sources.Stream, err error) {
 	c, err := t.catalog(ctx, w)
-	names := newNames(c)
+	known := t.recallTables(c)
 	for _, e := range c.Streams {
-		streams = append(streams, declare(names.of(e.Name()), e.Name(), e.Schema, e.key()))
+		streams = append(streams, declare(known.nameOf(e), e.Name(), e.Schema, e.key()))
 	}
 	return streams, err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -53,10 +54,10 @@ type desk struct {
 func newDesk(t *testing.T, keys string, messages ...string) desk {
 	d := desk{rig.New(t, clock.Real{}, singer.Connector), t}
 	d.write("tap.sh", script)
-	d.write("config.json", `{"api_token": "hush-hush", "zone": "UTC"}`)
+	d.write("config.json", `{"api_tokens": ["hush-hush"], "private_key": "hush-1\nhush-2", "db": "pg://me:hush-3@host", "zone": "UTC"}`)
 	d.write("discovered", discovered)
 	d.write("messages", messages...)
-	d.Configure("sources: {app: {type: singer, command: [sh, tap.sh, '; exit 9'], config: config.json, " + keys + "}}")
+	d.Configure("sources: {app: {type: singer, command: [sh, tap.sh, '; exit 9', --password, hush-4], config: config.json, " + keys + "}}")
 	return d
 }
 
@@ -112,7 +113,7 @@ func TestTheCatalogSelectsStreamsAndFieldsAndKeepsTheRest(t *testing.T) {
 }
 
 func TestOlderTapsAreServedToo(t *testing.T) {
-	for _, withCatalog := range []string{"echo 'error: unrecognized arguments: --catalog' >&2; exit 2", "exit 0"} {
+	for _, withCatalog := range []string{"echo 'error: unrecognized arguments: --catalog' >&2; exit 2", "exit 0", `echo '{"type":"STATE","value":{}}'; exit 0`} {
 		d := newDesk(t, "", users, user(1))
 		d.write("before", `case $flags in *--catalog*) `+withCatalog+`;; esac`)
 		d.MustSync()
@@ -133,7 +134,7 @@ func TestAFailureKeepsWhatCameBeforeAndResumesFromItsState(t *testing.T) {
 		{`{"type":"RECORD","stream":"Users","record":{}}`, "", "line 5 of the tap's output has a record"},
 		{`{"type":"RECORD","stream":"Users","record":{"id":3,"a":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}}", "", "200 levels"},
 		{"", "yes | tr -d '\\n'", "line 6 of the tap's output is past the limit of 16 MB"},
-		{"", `printf '{"type":'; echo 'CRITICAL token hush-hush expired' >&2; echo 'INFO bye' >&2; exit 1`, "(exit status 1): token REDACTED expired"},
+		{"", `printf '{"type":'; echo 'CRITICAL token hush-hush expired' >&2; cat config.json >&2; echo hush-2 hush-4 >&2; exit 1`, "(exit status 1): token REDACTED expired"},
 	} {
 		d := newDesk(t, "", users, user(1), `{"type":"STATE","value":`+state+"}", user(2), c.last)
 		d.write("after", c.after)
@@ -141,7 +142,7 @@ func TestAFailureKeepsWhatCameBeforeAndResumesFromItsState(t *testing.T) {
 		d.Want("SELECT id FROM app_users", "[[1] [2]]")
 		d.write("after", "")
 		d.write("messages", users)
-		if d.MustSync(); d.read("given--state") != state || strings.Contains(d.Log(), "hush-hush") {
+		if d.MustSync(); d.read("given--state") != state || strings.Contains(d.Log(), "hush") {
 			t.Errorf("the tap was given %s; log:\n%s", d.read("given--state"), d.Log())
 		}
 	}
@@ -194,4 +195,60 @@ func TestAPauseOfOneStreamEndsTheProcessAndItsChildren(t *testing.T) {
 		return syscall.Kill(child, 0) != nil || strings.Contains(string(stat), ") Z ")
 	})
 	rig.WantWords(t, d.Log(), "WARN", "tap: slow")
+}
+
+func record(stream string, id int) string {
+	return fmt.Sprintf(`{"type":"RECORD","stream":%q,"record":{"id":%d}}`, stream, id)
+}
+
+func TestNoFailureIsHiddenOrRepeatedForEver(t *testing.T) {
+	d := newDesk(t, "")
+	d.write("before", `case $flags in *--catalog*) echo 'sync(config, catalog)' >&2; echo 'CRITICAL 401' >&2; exit 1;; esac`)
+	d.WantFailure("401")
+
+	d = newDesk(t, "", users, user(1))
+	d.MustSync()
+	d.write("messages", record("clicks", 1), strings.Replace(users, `["id"]`, `["other"]`, 1))
+	d.WantFailure("the key of app_users")
+}
+
+func TestStreamsWithLikeNamesKeepTablesOfTheirOwn(t *testing.T) {
+	const twins = `{"streams": [{"stream": "users", "tap_stream_id": "eu-users"}, {"stream": "users", "tap_stream_id": "us-users"}]}`
+	d := newDesk(t, "", record("eu-users", 1), record("us-users", 2), record("a_b", 3))
+	d.write("discovered", twins)
+	d.MustSync()
+	d.write("messages", record("AB", 4), record("A-B", 5), record("a_b", 6))
+	d.MustSync()
+	d.Want("SELECT (SELECT id FROM app_eu_users), (SELECT id FROM app_us_users), (SELECT sum(id) FROM app_a_b), id FROM app_a_b_2", "[[1 2 9 5]]")
+	d.write("messages", record("users", 7))
+	d.WantFailure("would mix")
+
+	d = newDesk(t, "streams: us_users", record("users", 7))
+	d.write("discovered", twins)
+	d.MustSync()
+	d.Want("SELECT id FROM app_us_users", "[[7]]")
+}
+
+func TestRecordsThatComeUnaskedAreNotLostInSilence(t *testing.T) {
+	d := newDesk(t, "streams: users", users, user(1), record("clicks", 1), `{"type":"STATE","value":1}`)
+	d.MustSync()
+	d.Configure("sources: {app: {type: singer, command: [sh, tap.sh], streams: clicks}}")
+	d.write("messages", users, user(2), `{"type":"RECORD","stream":"Users","record":{"id":9223372036854775813}}`, record("clicks", 2))
+	d.MustSync()
+	d.Want("SELECT id FROM app_users", "[[1] [2] [9223372036854775813]]")
+	rig.WantWords(t, d.Log(), `sent "clicks" before it was selected`)
+}
+
+func TestADetachedHelperDoesNotHoldUpTheEnd(t *testing.T) {
+	if _, err := exec.LookPath("setsid"); err != nil {
+		t.Skip(err)
+	}
+	d := newDesk(t, "", users, user(1))
+	d.write("after", "setsid sh -c 'echo $$ > child; exec sleep 1000' & until [ -s child ]; do :; done")
+	d.MustSync()
+	child, _ := strconv.Atoi(d.read("child"))
+	if child == 0 || syscall.Kill(child, syscall.SIGKILL) != nil {
+		t.Error("the helper was not running")
+	}
+	d.Want("SELECT id FROM app_users", "[[1]]")
 }

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -24,7 +22,6 @@ var (
 	levels    = map[string]slog.Level{
 		"DEBUG": slog.LevelDebug, "WARN": slog.LevelWarn, "WARNING": slog.LevelWarn, "ERROR": slog.LevelError, "CRITICAL": slog.LevelError, "FATAL": slog.LevelError,
 	}
-	secretMember = regexp.MustCompile(`(?i)"[^"]*(?:secret|token|passw|key|credential)[^"]*"\s*:\s*("(?:[^"\\]|\\.){4,}")`)
 )
 
 // tapLog takes a tap's stderr to our log, and keeps what would explain a failure.
@@ -33,20 +30,6 @@ type tapLog struct {
 	secrets          []string
 	line             []byte
 	latest, critical []string
-}
-
-// newTapLog reads the tap's config only to keep its secrets out of the log.
-func newTapLog(log *slog.Logger, configPath string) *tapLog {
-	l := &tapLog{log: log}
-	config, _ := os.ReadFile(configPath) // The tap reports a config that cannot be read.
-	for _, member := range secretMember.FindAllSubmatch(config, -1) {
-		var secret string
-		if json.Unmarshal(member[1], &secret) == nil {
-			l.secrets = append(l.secrets, secret, url.QueryEscape(secret))
-		}
-	}
-	slices.SortFunc(l.secrets, func(a, b string) int { return len(b) - len(a) })
-	return l
 }
 
 func (l *tapLog) scrub(text string) string {

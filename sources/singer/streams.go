@@ -1,0 +1,106 @@
+package singer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// entry finds a stream in the catalog, or makes one up. Taps differ on which of its two names they send.
+func (in *inbox) entry(stream string) (e *Entry, wanted bool, err error) {
+	where := func(entries []*Entry, holds func(*Entry) bool) []*Entry {
+		return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !holds(e) })
+	}
+	named := where(in.catalog.Streams, func(e *Entry) bool { return e.Name() == stream || e.ID == stream })
+	switch chosen := where(named, func(e *Entry) bool { return in.chosen[e] }); {
+	case len(chosen) > 1:
+		return nil, false, &sources.Problem{
+			What: fmt.Sprintf("the tap sends both %.60q and %.60q as %.60q, so their rows would mix", chosen[0].id(), chosen[1].id(), stream),
+			Next: "name one of them in streams, and the other in a second source",
+		}
+	case len(chosen) == 1:
+		return chosen[0], true, nil
+	case len(named) > 0:
+		return named[0], false, nil
+	default:
+		return &Entry{Stream: stream}, in.wants(stream), nil
+	}
+}
+
+// define takes a stream's schema. Without one it goes by the catalog.
+func (in *inbox) define(ctx context.Context, stream string, schema []byte, key []string) error {
+	known, seen := in.streams[stream]
+	if !seen && len(in.streams) == maxStreams {
+		return in.badLine(fmt.Sprintf("goes past the limit of %d streams", maxStreams), nil)
+	}
+	e, wanted, err := in.entry(stream)
+	if err != nil {
+		return err
+	}
+	// The state moves past what is sent unasked too, so a stream that has a table keeps getting its rows.
+	hasTable := in.tables.Names[e.id()] != ""
+	if in.streams[stream] = known; !wanted && !hasTable {
+		return in.noteDropped(ctx, e)
+	}
+	if schema == nil && key == nil {
+		schema, key = e.Schema, e.key()
+	}
+	declared := declare(in.tables.nameOf(e), stream, schema, key)
+	if known != nil && slices.Equal(known.declared.Columns, declared.Columns) && slices.Equal(known.declared.Key, key) {
+		return nil
+	}
+	if err = in.flush(ctx); err == nil && !hasTable {
+		if in.tables.Dropped[e.id()] && len(in.task.Position) > 0 {
+			in.task.Watcher.Log().Warn(fmt.Sprintf("the tap sent %.60q before it was selected, and may not send those records again; restart the backfill to get them", stream))
+		}
+		delete(in.tables.Dropped, e.id())
+		err = in.rememberTables(ctx, in.tables)
+	}
+	if err != nil {
+		return err
+	}
+	out, err := in.task.Member(declared)
+	if err == nil {
+		in.streams[stream] = &inflow{Decoder: jsonrow.NewDecoder(out, jsonrow.Layout{Columns: declared.Columns}), declared: declared}
+	}
+	return err
+}
+
+func (in *inbox) noteDropped(ctx context.Context, e *Entry) error {
+	if in.tables.Dropped[e.id()] {
+		return nil
+	}
+	in.tables.Dropped[e.id()] = true
+	return in.rememberTables(ctx, in.tables)
+}
+
+func (in *inbox) record(ctx context.Context, stream string, record []byte) error {
+	if _, seen := in.streams[stream]; !seen {
+		if err := in.define(ctx, stream, nil, nil); err != nil {
+			return err
+		}
+	}
+	s := in.streams[stream]
+	if s == nil {
+		return nil
+	}
+	for _, field := range s.declared.Key {
+		if value := jsonrow.Member(record, field); len(value) == 0 || string(value) == "null" {
+			return in.badLine(fmt.Sprintf("has a record of %.60q without its key %.60q", stream, field), nil)
+		}
+	}
+	if !s.waiting {
+		s.waiting, in.unflushed = true, append(in.unflushed, s)
+	}
+	err := s.Object(record)
+	if problem, refused := errors.AsType[*sources.Problem](err); refused {
+		return &sources.Problem{What: fmt.Sprintf("in line %d of the tap's output, %s", in.lines, problem.What), Next: problem.Next}
+	} else if err != nil {
+		return in.badLine("is not valid JSON", err)
+	}
+	return s.EndRow(ctx)
+}
