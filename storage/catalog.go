@@ -66,6 +66,9 @@ type Frequency struct {
 // ProfileColumn reads the whole result, in flat memory.
 func ProfileColumn(ctx context.Context, path, query string, column int) (p Profile, err error) {
 	err = Read(ctx, path, query, func(r *Result) error {
+		if strings.HasPrefix(strings.ToUpper(strings.TrimSpace(r.SQL)), "PRAGMA") {
+			return &QueryError{"only a SELECT can be summed up; try SELECT * FROM pragma_…"}
+		}
 		// The columns get new names, because theirs may repeat.
 		names := make([]string, len(r.Columns()))
 		for i := range names {

@@ -58,11 +58,12 @@ func (v Value) Float() float64 {
 func (v Value) Time() (time.Time, bool) {
 	// What grouping by month, day, hour or minute leaves is the start of that.
 	const start = "0000-01-01T00:00:00"
-	text := v.Bytes
+	text := bytes.TrimSuffix(v.Bytes, []byte("Z"))
 	if slices.Contains([]int{len("2006-01"), len(time.DateOnly), len("2006-01-02T15"), len("2006-01-02T15:04")}, len(text)) {
 		text = append(slices.Clip(text), start[len(text):]...)
+		return sources.ParseTime(text)
 	}
-	return sources.ParseTime(text)
+	return sources.ParseTime(v.Bytes)
 }
 
 // Append spells the value: a null as nothing, a real so that it reads back exactly, and a blob that is not text in hex.

@@ -44,19 +44,18 @@ func (a timeAxis) labels(from, to string) string {
 // band is a series by column: the mean of its values, and the extremes of their rolling windows.
 type band struct{ mean, low, high []float64 }
 
-// newBand repeats the last value through columns that have none. Those before the first are NaN.
+// newBand repeats a column through those after it that have no values. Those before the first are NaN.
 func newBand(s series, window int, axis timeAxis) band {
 	lows, highs := make([]float64, len(s.values)), make([]float64, len(s.values))
 	rolling.NewFixed[float64](window).Push(s.values, nil, lows, highs)
 	var b band
-	next := 0
+	next, mean, low, high := 0, math.NaN(), math.NaN(), math.NaN()
 	for column := range axis.columns {
 		first := next
 		for next < len(s.times) && axis.column(s.times[next]) <= column {
 			next++
 		}
-		mean, low, high := math.NaN(), math.NaN(), math.NaN()
-		if first = min(first, next-1); first >= 0 {
+		if first < next {
 			mean, low, high = 0, slices.Min(lows[first:next]), slices.Max(highs[first:next])
 			for _, value := range s.values[first:next] {
 				mean += value / float64(next-first)

@@ -26,8 +26,10 @@ type exploreView struct {
 	grid    grid
 	chart   *resultChart
 	failure error
-	// reading fills the grid; asking is any longer job on its result.
-	reading, asking job
+	// gaps is the warning for the streams as they were when the result was read.
+	gaps string
+	// reading fills the grid, and asking sums up or charts it. Only esc stops exporting.
+	reading, asking, exporting job
 }
 
 func newExploreView(m *Model) *exploreView {
@@ -55,7 +57,7 @@ func (v *exploreView) path() string { return v.app.options.Database }
 // show starts on a table or a query.
 func (v *exploreView) show(subject storage.Subject) {
 	v.asking.stop()
-	v.open, v.subject, v.grid, v.chart = true, subject, grid{}, nil
+	v.open, v.subject, v.grid, v.chart, v.gaps = true, subject, grid{}, nil, ""
 	v.editor.SetValue(subject.SQL)
 	v.editor.Blur()
 	v.read(storage.ToStart)
@@ -65,13 +67,14 @@ func (v *exploreView) read(move storage.Move) {
 	if rows, live := v.catalog.liveRows(v.subject.Table); live {
 		v.subject.Rows = rows
 	}
-	path, subject, page := v.path(), v.subject, v.grid.page
+	path, subject, page, asOf := v.path(), v.subject, v.grid.page, v.app.frame
 	v.failure = nil
 	start(v.app, &v.reading, "running", func(ctx context.Context) (storage.Page, error) {
 		return storage.Browse(ctx, path, subject, page, move)
 	}, func(page storage.Page, err error) {
 		if v.failure = err; err == nil {
 			v.grid.turnTo(page, move)
+			v.gaps = gapsIn(asOf, page.Tables)
 		} else if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken {
 			v.editor.Focus()
 		}
@@ -83,11 +86,12 @@ func (v *exploreView) draw(f frame, width, height int) []string {
 		return v.catalog.draw(f, width, height)
 	}
 	lines := v.editor.draw(width, height/3)
-	if gaps := gapsIn(f, v.grid.page.Tables); gaps != "" {
-		lines = append(lines, styled(warning, wrap(gaps, "   ", width)[:1])...)
+	if v.gaps != "" {
+		warned := wrap(v.gaps, "   ", width)
+		lines = append(lines, styled(warning, warned[:min(len(warned), height/6)])...)
 	}
 	title, note := cmp.Or(v.subject.Table, "Result"), v.grid.place(v.subject.Rows)
-	if doing := cmp.Or(v.asking.doing, v.reading.doing); doing != "" {
+	if doing := cmp.Or(v.asking.doing, v.reading.doing, v.exporting.doing); doing != "" {
 		note = doing + "; esc cancels"
 	} else if v.chart != nil {
 		title, note = v.chart.title, v.chart.note()
@@ -120,7 +124,7 @@ func gapsIn(f frame, tables []string) string {
 	if incomplete == nil {
 		return ""
 	}
-	return "Gaps: " + strings.Join(incomplete, ", ") + "."
+	return "Read with gaps (r reads it again): " + strings.Join(incomplete, ", ") + "."
 }
 
 func (v *exploreView) actions() []action {
@@ -139,7 +143,7 @@ func (v *exploreView) actions() []action {
 	filled := len(v.grid.page.Rows) > 0
 	return append(own,
 		on("c").does("chart the selected or last number over time, or stop").hint("chart").when(filled).run(v.toggleChart),
-		on("x").does("export the whole result").hint("export").when(v.grid.page.Columns != nil).run(v.askToExport),
+		on("x").does("export the whole result").hint("export").when(v.grid.page.Columns != nil && v.exporting.doing == "").run(v.askToExport),
 		on("e", "tab", ":").shown("e tab").does("edit the SQL").hint("edit").run(func() { v.editor.Focus() }),
 		on("r").does("read it again").run(func() { v.show(v.subject) }),
 		on("esc").does("cancel what is running, or go back").hint("back").run(v.back),
@@ -152,6 +156,9 @@ func (v *exploreView) back() {
 		v.asking.stop()
 		v.reading.stop()
 		v.app.say("Cancelled")
+	case v.exporting.doing != "":
+		v.exporting.stop()
+		v.app.say("The export was cancelled, and no file was written")
 	case v.chart != nil:
 		v.chart = nil
 	default:

@@ -35,7 +35,9 @@ func TestEachPartOfExplore(t *testing.T) {
 
 func TestAQueryWarnsOfGapsUnderAViewAndExportsWhole(t *testing.T) {
 	s := exploring(t).press("e", "SELECT b.id, l.id FROM best b JOIN marketo_leads l USING (id); -- all", "enter")
-	rig.WantWords(t, s.View(), "Gaps: marketo_leads lacks 50d.")
+	rig.WantWords(t, s.View(), "marketo_leads lacks 50d.")
+	s.engine.snapshot.Streams = nil
+	rig.WantWords(t, s.press("j").View(), "marketo_leads lacks 50d.")
 	file := filepath.Join(t.TempDir(), "all.csv")
 	s.press("ctrl+l", "e", "ctrl+l", "SELECT id FROM marketo_leads", "enter", "x", "ctrl+u", file, "enter")
 	written, err := os.ReadFile(file)
@@ -63,4 +65,17 @@ func TestScrollingCrossesPagesWithoutASeam(t *testing.T) {
 		s.press("pgup")
 	}
 	rig.WantWords(t, s.View(), "row 4,580 of 5,000", "▸ 13740")
+}
+
+func TestAChartHoldsItsLevelBetweenRowsAndTellsLargeValuesApart(t *testing.T) {
+	view := exploring(t).press("e", "VALUES ('2026-01-01', 12000100), ('2026-01-01', 12000000), ('2026-01-10', 12000100), ('2026-01-10', 12000000)", "enter", "c").View()
+	rig.WantWords(t, view, "12000100 ┤", "12000000 ┤", "┤"+strings.Repeat("─", 60))
+}
+
+func TestOnlyEscStopsAnExport(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "all.csv")
+	s := exploring(t).press("j", "enter", "x", "ctrl+u", file)
+	_, exporting := s.Update(tea.KeyMsg{Type: tea.KeyEnter})
+	s.press("r", "i", "esc").finish(exporting)
+	rig.WantWords(t, s.View(), "Wrote 5,000 rows")
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -53,9 +54,9 @@ func wholeRow(columns []storage.Column, row []storage.Value, width int) (lines [
 }
 
 // ask runs a job on the whole result, and says so if it fails.
-func ask[Answer any](v *exploreView, doing string, work func(ctx context.Context, path, query string) (Answer, error), done func(Answer)) {
+func ask[Answer any](v *exploreView, j *job, doing string, work func(ctx context.Context, path, query string) (Answer, error), done func(Answer)) {
 	path, query := v.path(), v.subject.SQL
-	start(v.app, &v.asking, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, query) }, func(answer Answer, err error) {
+	start(v.app, j, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, query) }, func(answer Answer, err error) {
 		if err != nil {
 			v.app.say("%s", sentence(err.Error()))
 			return
@@ -67,7 +68,7 @@ func ask[Answer any](v *exploreView, doing string, work func(ctx context.Context
 func (v *exploreView) profile() {
 	column := v.grid.column
 	name := v.grid.page.Columns[column].Name
-	ask(v, "summing up "+name, func(ctx context.Context, path, query string) (storage.Profile, error) {
+	ask(v, &v.asking, "summing up "+name, func(ctx context.Context, path, query string) (storage.Profile, error) {
 		return storage.ProfileColumn(ctx, path, query, column)
 	}, func(p storage.Profile) {
 		share := func(rows int64) float64 { return float64(rows) / float64(max(p.Rows, 1)) }
@@ -93,6 +94,12 @@ func (v *exploreView) askToExport() {
 		if file = strings.TrimSpace(file); export.FormatOf(file) == "" {
 			return errors.New("end the name in .csv, .jsonl, .parquet or .txt")
 		}
+		if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
+			home, err := os.UserHomeDir()
+			if file = filepath.Join(home, rest); err != nil {
+				return err
+			}
+		}
 		if _, err := os.Stat(file); err == nil {
 			v.app.confirm("Replace "+clip(file, 50)+"?", func() { v.export(file) })
 		} else {
@@ -103,7 +110,7 @@ func (v *exploreView) askToExport() {
 }
 
 func (v *exploreView) export(file string) {
-	ask(v, "exporting", func(ctx context.Context, path, query string) (rows int64, err error) {
+	ask(v, &v.exporting, "exporting", func(ctx context.Context, path, query string) (rows int64, err error) {
 		err = storage.Read(ctx, path, query, func(result *storage.Result) (err error) {
 			rows, err = export.ToFile(file, path, result, export.Options{Format: export.FormatOf(file)})
 			return err

@@ -34,6 +34,8 @@ func verdict(s sync.SourceStatus, f frame, width int) []string {
 		return styled(warning, wrap(wait.Reason+". One call is testing it.", "   ", width))
 	case wait.Cause == sources.Backoff || wait.Cause == sources.Budget:
 		return styled(warning, wrap(waitText(wait, f.Now), "   ", width))
+	case s.Pace.InWindow >= s.Pace.Allowed:
+		return wrap("No refusal is in force. Keeping to our pace of "+rateText(sources.Rate{Calls: s.Pace.Allowed, Per: s.Pace.Set.Per})+".", "   ", width)
 	case wait.Reason != "":
 		return wrap("No refusal is in force. "+wait.Reason+".", "   ", width)
 	default:

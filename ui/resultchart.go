@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -53,7 +55,7 @@ func (v *exploreView) toggleChart() {
 		v.app.say("A chart needs a column of times and a column of numbers")
 		return
 	}
-	ask(v, "charting", func(ctx context.Context, path, query string) (series, error) {
+	ask(v, &v.asking, "charting", func(ctx context.Context, path, query string) (series, error) {
 		return readSeries(ctx, path, query, when, what)
 	}, func(s series) {
 		v.chart = &resultChart{title: page.Columns[what].Name + " by " + page.Columns[when].Name, series: s, window: slices.Index(windows, 7)}
@@ -101,11 +103,20 @@ func (c *resultChart) draw(width, height int) []string {
 	return append(c.band.draw(height-1, scaleText), axis.labels(axis.from.Format(layout), axis.to.Format(layout)+" UTC"))
 }
 
-func scaleText(value float64) string {
-	if size := math.Abs(value); size >= 1000 && size < 1e7 {
+// scaleText gives as many digits as fit beside the axis.
+func scaleText(value float64) (text string) {
+	const room = axisWidth - 2
+	if size := math.Abs(value); size >= 1000 && size < 1e5 {
 		return humanize.Comma(int64(math.Round(value)))
 	}
-	return fmt.Sprintf("%.3g", value)
+	digits := room
+	if math.Abs(value) < 1000 {
+		digits = 4
+	}
+	for ; digits > 0 && (text == "" || len(text) > room); digits-- {
+		text = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(value, 'g', digits, 64))
+	}
+	return text
 }
 
 func (c *resultChart) actions() []action {

@@ -11,15 +11,16 @@ import (
 )
 
 // steering are the keys that command the engine. Each says what it did, or why it did nothing.
-func (v *streamsView) steering() []action {
+// target gives a key its stream.
+func (v *streamsView) steering(target func(func(sync.StreamStatus)) func()) []action {
 	return []action{
-		on("p").does("pause or resume the stream").hint("pause").run(v.onSelected(v.unlessOff(v.pause))),
+		on("p").does("pause or resume the stream").hint("pause").run(target(v.unlessOff(v.pause))),
 		on("P").does("pause all streams, or resume all").run(v.pauseAll),
-		on("r").does("retry now, cutting a wait short").hint("retry").run(v.onSelected(v.unlessStopped(v.retry))),
-		on("b").does("restart the backfill; rows are kept").hint("restart backfill").run(v.onSelected(v.unlessOff(v.restart))),
-		on("s").does("sync now, up to the present").hint("sync now").run(v.onSelected(v.unlessStopped(v.syncNow))),
-		on("f").does("refetch a range of dates").run(v.onSelected(v.unlessStopped(v.refetch))),
-		on(" ").shown("space").does("switch the stream on or off").run(v.onSelected(v.toggle)),
+		on("r").does("retry now, cutting a wait short").hint("retry").run(target(v.unlessStopped(v.retry))),
+		on("b").does("restart the backfill; rows are kept").hint("restart backfill").run(target(v.unlessOff(v.restart))),
+		on("s").does("sync now, up to the present").hint("sync now").run(target(v.unlessStopped(v.syncNow))),
+		on("f").does("refetch a range of dates").run(target(v.unlessStopped(v.refetch))),
+		on(" ").shown("space").does("switch the stream on or off").run(target(v.toggle)),
 	}
 }
 

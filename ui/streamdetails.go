@@ -114,14 +114,18 @@ func longRange(r sources.Range) string {
 }
 
 func (v *streamsView) openDetails(opened sync.StreamStatus) {
-	v.app.page(opened.Name, func(f frame, width int) []string {
-		s := opened
-		if at := slices.IndexFunc(f.Streams, func(s sync.StreamStatus) bool { return s.Name == opened.Name }); at >= 0 {
-			s = f.Streams[at]
+	// The selection may move meanwhile, as when a pause takes the stream out of a filter.
+	current := func() sync.StreamStatus {
+		streams := v.app.frame.Streams
+		if at := slices.IndexFunc(streams, func(s sync.StreamStatus) bool { return s.Name == opened.Name }); at >= 0 {
+			return streams[at]
 		}
-		return details(s, f.Now, width)
-	})
-	v.app.pager.more = v.steering
+		return opened
+	}
+	v.app.page(opened.Name, func(f frame, width int) []string { return details(current(), f.Now, width) })
+	v.app.pager.more = func() []action {
+		return v.steering(func(do func(sync.StreamStatus)) func() { return func() { do(current()) } })
+	}
 }
 
 func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {

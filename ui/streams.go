@@ -119,7 +119,7 @@ func (v *streamsView) actions() []action {
 	if v.logFocus {
 		moves, filter, details = v.log.actions("select a stream, or scroll the log"), &v.log.filter, func() { v.log.open(v.app) }
 	}
-	return slices.Concat(moves, v.steering(), []action{
+	return slices.Concat(moves, v.steering(v.onSelected), []action{
 		on("/").does("filter the streams by name or state, or the log by text").hint("filter").run(func() { v.app.askFilter(filter) }),
 		on("esc").run(func() { *filter = "" }),
 		on("enter").does("show details of the stream or the log line").hint("details").run(details),

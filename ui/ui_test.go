@@ -103,3 +103,11 @@ func BenchmarkFrame(b *testing.B) {
 		})
 	}
 }
+
+func TestKeysOnTheDetailsStayWithTheirStream(t *testing.T) {
+	s := withManyStreams(newScreen(t, 1)).press("/", "backfill", "enter", "enter", "p")
+	s.engine.snapshot.Streams[1].State = sync.Paused
+	if got := fmt.Sprint(s.press("p").engine.commands); got != "[pause marketo_custom_2 resume marketo_custom_2]" {
+		t.Error(got)
+	}
+}

@@ -48,7 +48,7 @@ type program struct {
 func Run(ctx context.Context, args []string, system System) int {
 	p := &program{System: system, log: slog.New(logs.NewText(system.Err, slog.LevelInfo))}
 	root := p.rootCommand()
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(shieldComments(args))
 	root.SetIn(system.In)
 	root.SetOut(system.Out)
 	root.SetErr(system.Err)

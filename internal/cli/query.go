@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -83,6 +84,18 @@ first column is the time, in order, and there is one row for each window of time
 	return cmd
 }
 
+// shieldComments keeps SQL that starts with a comment from being read as a flag, whose name has no space.
+func shieldComments(args []string) []string {
+	shielded := make([]string, len(args))
+	for i, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "--") && strings.ContainsAny(name, " \n") && strings.Contains(arg, "\n") {
+			arg = " " + arg
+		}
+		shielded[i] = arg
+	}
+	return shielded
+}
+
 func lengthOf(flag, text string) (time.Duration, error) {
 	length, err := spell.Duration(text)
 	if err != nil {
@@ -101,6 +114,9 @@ func (p *program) answer(ctx context.Context, query string, to output, shape fun
 	toStdout := to.path == "" || to.path == "-" || to.path == "/dev/stdout"
 	if options.Terminal = toStdout && isTerminal(p.Out); options.Terminal && format == export.Parquet {
 		return usagef("Parquet is not for a terminal; name a file with --output")
+	}
+	if to.format == "" && export.FormatOf(to.path) == "" && filepath.Ext(to.path) != "" {
+		return usagef("the name %s does not say which format to write; add --format, one of %s", to.path, strings.Join(formats, ", "))
 	}
 	if !slices.Contains(formats, string(format)) {
 		return usagef("--format %.40q is unknown; %s", to.format, spell.Suggest(to.format, formats))

@@ -62,8 +62,10 @@ func TestOutputAppearsCompleteOrNotAtAll(t *testing.T) {
 	if files, _ := filepath.Glob(d.path("*out*")); string(kept) != "earlier" || len(files) != 1 {
 		t.Errorf("left %v, with %q", files, kept)
 	}
-	d.run("query", "SELECT 1", "--output", d.path("tapdeck.db")).fails(2, "the database itself")
-	d.run("query", "SELECT 1", "--output", d.path("tapdeck.db-wal")).fails(2, "the database itself")
+	d.run("query", "SELECT 1", "--format", "csv", "--output", d.path("tapdeck.db")).fails(2, "the database itself")
+	d.run("query", "SELECT 1", "--format", "csv", "--output", d.path("tapdeck.db-wal")).fails(2, "the database itself")
+	d.run("query", "SELECT 1", "--output", d.path("out.xlsx")).fails(2, "--format")
+	d.run("query", "-- a = 1\nSELECT 1").succeeds()
 	d.run("query", "DROP TABLE _logs").fails(2, "reads")
 	d.run("query", "SELECT 1", "--format", "json").fails(2, "jsonl")
 }
@@ -77,7 +79,7 @@ func TestRollingAgreesWithSQLite(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 
-	got = d.run("rolling", "VALUES ('2026-01-01', 5), ('2026-01-01 23:00:00', 9), ('2026-01-03T05:00:00+02:00', 1)", "--every", "1d", "--period", "1d", "--format", "csv").succeeds().out
+	got = d.run("rolling", "VALUES ('2026-01-01', 5), ('2026-01-01T22:00Z', 6), ('2026-01-01 23:00:00', 9), ('2026-01-03T05:00:00+02:00', 1)", "--every", "1d", "--period", "1d", "--format", "csv").succeeds().out
 	if want := `window_start,window_end,rolling_min,rolling_max
 2026-01-01T00:00:00Z,2026-01-02T00:00:00Z,5,9
 2026-01-02T00:00:00Z,2026-01-03T00:00:00Z,,

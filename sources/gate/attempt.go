@@ -47,6 +47,8 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 
 // exchange sends the request and has its reply read.
 func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply, read func(*Reply) error) error {
+	g.open.Add(1)
+	defer g.open.Add(-1)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// Silence is a matter of the socket, so it is timed by the real clock.

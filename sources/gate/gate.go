@@ -41,7 +41,8 @@ type Gate struct {
 	hold    hold
 	server  serverClock
 	secrets secrets
-	pending atomic.Int64
+	// pending includes the calls that wait their turn, and open does not.
+	pending, open atomic.Int64
 }
 
 // New returns a gate. The vendor's name, such as "Marketo", is for messages.

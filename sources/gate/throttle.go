@@ -5,8 +5,8 @@ import "tapdeck/sources"
 // Pace implements sources.Throttle.
 func (g *Gate) Pace() sources.Pace {
 	pace := g.pacer.pace(g.clock.Now())
-	pace.Open, pace.Concurrency = g.calls.Usage()
-	pace.Hold = g.hold.state().wait
+	_, pace.Concurrency = g.calls.Usage()
+	pace.Open, pace.Hold = int(g.open.Load()), g.hold.state().wait
 	return pace
 }
 
