@@ -79,8 +79,13 @@ func RowTooLong(which string) error {
 	}
 }
 
-// Type is the type of a column.
-func (r *Rows) Type(column int) Type { return r.columns[column].Type }
+// BadKey is the refusal of a row whose key cannot be stored.
+func BadKey(table, fault string) error {
+	return &Problem{
+		What: fmt.Sprintf("the source sent a row of %s %s", table, fault),
+		Next: "retry, and if it happens again, mend that record at the source",
+	}
+}
 
 // Int sets an integer.
 func (r *Rows) Int(column int, n int64) { r.add(column, IntValue, uint64(n)) }

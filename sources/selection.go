@@ -36,3 +36,6 @@ func mayStandFor(stream Stream, pattern string) bool {
 	prefix, open := strings.CutSuffix(stream.Name, "*")
 	return open && strings.HasPrefix(pattern, prefix)
 }
+
+// IsGlob tells a pattern that may pick several streams from a name.
+func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }

@@ -51,7 +51,7 @@ func (l *loader) bind(t *table, batch *sources.Batch) error {
 			}
 		}
 		if key != wholeKey {
-			return badKey(t, fmt.Sprintf("without its key %q", t.Stream.Key))
+			return sources.BadKey(t.Name(), fmt.Sprintf("without its key %q", t.Stream.Key))
 		}
 		if overflows {
 			l.bindExtra(targets, batch, row)

@@ -92,9 +92,7 @@ func readPage(ctx context.Context, path, query string, skip int64, most int) (pa
 			if page.More = len(page.Rows) == most || (size > pageBytes && len(page.Rows) >= leastRows); page.More {
 				return io.EOF
 			}
-			for _, v := range row {
-				size += len(v.Bytes) + 40
-			}
+			size += KeptBytes(row)
 			page.Rows = append(page.Rows, Keep(row))
 			return nil
 		})

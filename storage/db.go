@@ -159,7 +159,11 @@ func (db *DB) begin() error {
 	err := db.exec("BEGIN IMMEDIATE")
 	if refused := err != nil; refused != db.lockedOut {
 		db.lockedOut = refused
-		_ = db.exec(fmt.Sprint("PRAGMA busy_timeout = ", map[bool]int{false: lockPatienceMS}[refused]))
+		patience := lockPatienceMS
+		if refused {
+			patience = 0
+		}
+		_ = db.exec(fmt.Sprint("PRAGMA busy_timeout = ", patience))
 	}
 	return err
 }

@@ -129,3 +129,12 @@ func Keep(row []Value) []Value {
 	}
 	return row
 }
+
+// KeptBytes is about how much memory a kept row takes.
+func KeptBytes(row []Value) (size int) {
+	const valueBytes = 40
+	for _, v := range row {
+		size += valueBytes + len(v.Bytes)
+	}
+	return size
+}

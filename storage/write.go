@@ -48,16 +48,9 @@ func (db *DB) load(t *table, batch *sources.Batch) error {
 	t.rows += inserted
 	db.flusher.wrote(len(batch.Text()))
 	if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code == sqlite3.ErrMismatch {
-		return badKey(t, "whose "+t.Stream.Key[0]+" is not a whole number")
+		return sources.BadKey(t.Name(), "whose "+t.Stream.Key[0]+" is not a whole number")
 	}
 	return err
-}
-
-func badKey(t *table, fault string) error {
-	return &sources.Problem{
-		What: fmt.Sprintf("the source sent a row of %s %s", t.Name(), fault),
-		Next: "retry, and if it happens again, mend that record at the source",
-	}
 }
 
 // The statement's parameters: `_as_of`, `_extra`, and then the batch's columns in their order.

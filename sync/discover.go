@@ -18,7 +18,7 @@ func (w *worker) discover(ctx, runCtx context.Context) error {
 	known := slices.DeleteFunc(slices.Clone(w.source.Streams), func(s sources.Stream) bool { return s.Name == w.stream.Name })
 	chosen, unmatched := sources.Select(append(known, found...), w.source.settings.Streams)
 	for _, name := range unmatched {
-		if !strings.ContainsAny(name, "*?[") {
+		if !sources.IsGlob(name) {
 			return noSuchStream(name, found)
 		}
 	}

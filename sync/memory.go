@@ -3,35 +3,19 @@ package sync
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"sync"
+
+	"tapdeck/sources"
 )
 
-// memory implements sources.Memory on the writer.
+// memory implements sources.Memory on the writer. Scratch has the facts that are committed.
 type memory struct {
+	*sources.Scratch
 	writer *writer
 	source string
-
-	mu     sync.Mutex
-	values map[string]json.RawMessage
 }
 
-func newMemory(w *writer, source string, saved map[string]json.RawMessage) *memory {
-	m := &memory{writer: w, source: source, values: map[string]json.RawMessage{}}
-	maps.Copy(m.values, saved)
-	return m
-}
-
-func (m *memory) Recall(key string) json.RawMessage {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.values[key]
-}
-
-func (m *memory) Remember(_ context.Context, key string, value json.RawMessage) error {
+func (m memory) Remember(ctx context.Context, key string, value json.RawMessage) error {
 	return m.writer.commit(nil, func(sink Sink) error { return sink.Remember(m.source, key, value) }, func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.values[key] = value
+		_ = m.Scratch.Remember(ctx, key, value) // It cannot fail.
 	})
 }

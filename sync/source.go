@@ -31,7 +31,7 @@ func (e *Engine) openSource(c Source) *source {
 		Streams:  c.Settings.Streams,
 		Clock:    e.options.Clock,
 		SpoolDir: e.options.SpoolDir,
-		Memory:   newMemory(e.writer, c.Name, e.saved.Memory[c.Name]),
+		Memory:   memory{Scratch: sources.NewScratch(e.saved.Memory[c.Name]), writer: e.writer, source: c.Name},
 		Observe: func(r sources.Request) {
 			src.refused.CompareAndSwap(false, r.Refused)
 			if e.journal.addRequest(r); e.options.Observe != nil {

@@ -137,7 +137,10 @@ func (w *worker) describeWork(s *StreamStatus, now time.Time) {
 		}
 		if s.Kind != sources.Windowed {
 			// A later phase, such as one download of several, says nothing of the whole.
-			s.Progress = map[bool]float64{true: f.Progress, false: -1}[f.Phase == firstPhase]
+			s.Progress = -1
+			if f.Phase == firstPhase {
+				s.Progress = f.Progress
+			}
 		}
 	}
 	// Taking turns is part of the work, as long as rows keep coming.

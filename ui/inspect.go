@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 
 	"tapdeck/internal/export"
 	"tapdeck/internal/show"
+	"tapdeck/internal/spell"
 	"tapdeck/sources"
 	"tapdeck/storage"
 )
@@ -94,11 +94,9 @@ func (v *exploreView) askToExport() {
 		if file = strings.TrimSpace(file); export.FormatOf(file) == "" {
 			return errors.New("end the name in .csv, .jsonl, .parquet or .txt")
 		}
-		if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
-			home, err := os.UserHomeDir()
-			if file = filepath.Join(home, rest); err != nil {
-				return err
-			}
+		file, err := spell.Path(file)
+		if err != nil {
+			return err
 		}
 		if _, err := os.Stat(file); err == nil {
 			v.app.confirm("Replace "+clip(file, 50)+"?", func() { v.export(file) })

@@ -59,7 +59,10 @@ func streamText(source string, d sync.Described, marked bool) string {
 			fields[i] += "(key)"
 		}
 	}
-	mark := map[bool]string{true: "*", false: " "}[d.Selected && marked]
+	mark := " "
+	if d.Selected && marked {
+		mark = "*"
+	}
 	text := fmt.Sprintf("%s %s_%s (%s)\n", mark, source, show.Clean(d.Name), d.Kind)
 	for _, paragraph := range []string{d.Doc, strings.Join(fields, " ")} {
 		if paragraph != "" {

@@ -196,13 +196,9 @@ func (s *section) List(key string) (list []string) {
 }
 
 func (s *section) Path(key string) string {
-	path := s.Text(key)
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			s.Reject(key, "starts with ~, but "+err.Error())
-		}
-		return filepath.Join(home, rest)
+	path, err := spell.Path(s.Text(key))
+	if err != nil {
+		s.Reject(key, "starts with ~, but "+err.Error())
 	}
 	if path == "" || filepath.IsAbs(path) {
 		return path

@@ -25,7 +25,7 @@ const (
 // readSettings reads the shared keys, except those that name streams.
 func readSettings(keys *section, s sources.Settings) sources.Settings {
 	s.Start = keys.start("start_date")
-	s.End = keys.end("end_date")
+	s.End = parsed(keys, "end_date", time.Time{}, spell.End)
 	if !s.End.IsZero() && !s.End.After(s.Start.At) {
 		keys.Reject("end_date", "lies before start_date")
 	}
@@ -52,16 +52,6 @@ func (s *section) start(key string) sources.Start {
 			err = errors.New("lies before 1970")
 		}
 		return sources.Start{At: at.Truncate(time.Second)}, err
-	})
-}
-
-func (s *section) end(key string) time.Time {
-	return parsed(s, key, time.Time{}, func(text string) (time.Time, error) {
-		at, wholeDay, err := spell.Date(text)
-		if wholeDay {
-			at = at.AddDate(0, 0, 1)
-		}
-		return at.Truncate(time.Second), err
 	})
 }
 
@@ -99,7 +89,7 @@ func readStarts(keys *section, source string, streams []sources.Stream) map[stri
 	starts := map[string]sources.Start{}
 	for _, key := range keys.keys() {
 		name := streamPattern(keys, key, key, source, streams)
-		if isGlob(name) {
+		if sources.IsGlob(name) {
 			keys.Reject(key, "must name one stream, without a glob")
 		}
 		starts[name] = keys.start(key)
@@ -123,7 +113,7 @@ func streamPattern(keys *section, key, typed, source string, streams []sources.S
 // whatever its case, and with or without the source's prefix.
 func StreamPattern(typed, source string, streams []sources.Stream) (pattern string, found bool) {
 	pattern = strings.ToLower(strings.TrimSpace(typed))
-	if !isGlob(pattern) {
+	if !sources.IsGlob(pattern) {
 		pattern = sources.SnakeCase(typed)
 	}
 	pattern = strings.TrimPrefix(pattern, source+"_")
@@ -135,5 +125,3 @@ func StreamPattern(typed, source string, streams []sources.Stream) (pattern stri
 	chosen, _ := sources.Select(streams, []string{pattern})
 	return pattern, len(chosen) > 0
 }
-
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }

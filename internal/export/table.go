@@ -32,9 +32,7 @@ func writeTable(out *bufio.Writer, rows storage.Rows, _ Options) error {
 			return t.write(row)
 		}
 		t.sample = append(t.sample, storage.Keep(row))
-		for _, v := range row {
-			t.sampleSize += len(v.Bytes) + 40
-		}
+		t.sampleSize += storage.KeptBytes(row)
 		if len(t.sample) > sampledRows || t.sampleSize > sampledBytes {
 			t.writeSample()
 		}

@@ -46,3 +46,12 @@ func Date(text string) (t time.Time, wholeDay bool, err error) {
 	}
 	return t, false, fmt.Errorf("%.40q is not a date; write one such as 2026-01-31 or 2026-01-31T08:00:00Z", text)
 }
+
+// End reads the end of a range, in whole seconds. A day counts whole.
+func End(text string) (time.Time, error) {
+	t, wholeDay, err := Date(text)
+	if wholeDay {
+		t = t.AddDate(0, 0, 1)
+	}
+	return t.Truncate(time.Second), err
+}

@@ -19,11 +19,8 @@ func Range(text string, now time.Time) (from, to time.Time, err error) {
 	if from, _, err = Date(ends[0]); err != nil {
 		return from, to, err
 	}
-	to, wholeDay, err := Date(ends[len(ends)-1])
-	if wholeDay {
-		to = to.AddDate(0, 0, 1)
-	}
-	if from, to = from.Truncate(time.Second), to.Truncate(time.Second); err == nil && !from.Before(to) {
+	to, err = End(ends[len(ends)-1])
+	if from = from.Truncate(time.Second); err == nil && !from.Before(to) {
 		err = errors.New("the range must end after it starts")
 	}
 	return from, to, err

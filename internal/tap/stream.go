@@ -71,7 +71,7 @@ func (t *stream) admit(batch *sources.Batch, places []int) error {
 			}
 		}
 		if keyValues < len(t.declared.Key) {
-			return &sources.Problem{What: fmt.Sprintf("the source sent a row of %s without its key %q", t.name, t.declared.Key), Next: "retry, and if it happens again, mend that record at the source"}
+			return sources.BadKey(t.name, fmt.Sprintf("without its key %q", t.declared.Key))
 		}
 	}
 	return nil

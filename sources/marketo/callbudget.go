@@ -120,7 +120,7 @@ func (c *client) readUsage(ctx context.Context, w sources.Watcher) error {
 	}
 	b.mu.Lock()
 	if b.count.Day == "" {
-		b.count = recall[callCount](c.Memory, callsMemory)
+		b.count = sources.Recall(c.Memory, callsMemory, callCount{})
 	}
 	if today := quotaDay(c.gate.Now()); b.count.Day != today {
 		b.count, b.users = callCount{Day: today}, nil
@@ -133,5 +133,5 @@ func (c *client) readUsage(ctx context.Context, w sources.Watcher) error {
 	b.readAt, b.sinceRead, b.blind = c.Clock.Now(), 0, page.Success == nil || failure != nil
 	count := b.count
 	b.mu.Unlock()
-	return remember(ctx, c.Memory, callsMemory, count)
+	return sources.Remember(ctx, c.Memory, callsMemory, count)
 }

@@ -81,7 +81,7 @@ func (x *exporter) download(ctx context.Context, j job) (*spool, error) {
 	}
 	if err := x.do(ctx, w, r, func(reply *gate.Reply) error { return x.receive(reply, r, j, file) }); err != nil {
 		file.close()
-		if hasCode(err, codeNotFound, codeInvalidData, codeNoObject) {
+		if unknownJob(err) {
 			err = fileGone(j)
 		}
 		return nil, err

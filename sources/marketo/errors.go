@@ -49,6 +49,9 @@ func hasCode(err error, codes ...code) bool {
 	return ok && slices.Contains(codes, e.Code)
 }
 
+// unknownJob takes several codes, because Marketo documents none for an export that it has forgotten.
+func unknownJob(err error) bool { return hasCode(err, codeNotFound, codeInvalidData, codeNoObject) }
+
 // says tells the meanings of one code apart.
 func says(err error, c code, word string) bool {
 	e, ok := errors.AsType[*apiError](err)

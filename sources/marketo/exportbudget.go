@@ -56,7 +56,7 @@ func (b *exportBudget) today() int64 {
 // spent needs the lock.
 func (b *exportBudget) spent() (bytes int64) {
 	if b.spend.Day == "" {
-		b.spend = recall[exportSpend](b.client.Memory, exportsMemory)
+		b.spend = sources.Recall(b.client.Memory, exportsMemory, exportSpend{})
 	}
 	// Until a reply has shown the server's time, the day may be wrong; so it is only compared.
 	if b.spend.Day != quotaDay(b.client.gate.Now()) {
@@ -127,7 +127,7 @@ func (b *exportBudget) charge(ctx context.Context, jobs ...job) error {
 	}
 	b.spend = next
 	b.mu.Unlock()
-	return remember(ctx, b.client.Memory, exportsMemory, next)
+	return sources.Remember(ctx, b.client.Memory, exportsMemory, next)
 }
 
 // survey adds what the same API user has exported today for other files or tools.

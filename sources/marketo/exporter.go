@@ -171,7 +171,7 @@ func (x *exporter) await(ctx context.Context, j job) (_ job, err error) {
 func (x *exporter) poll(ctx context.Context) (job, error) {
 	j, err := fetchOne(ctx, x.client, x.task.Watcher, x.step(x.id, "status"), func(j job) bool { return j.Status != "" })
 	j.ID = x.id
-	if hasCode(err, codeNotFound, codeInvalidData, codeNoObject) {
+	if unknownJob(err) {
 		return j, &lostJob{reason: fmt.Sprintf("Marketo no longer knows export %s", x.id)}
 	}
 	return j, err

@@ -38,19 +38,17 @@ func (f field) column() sources.Column {
 
 // columnsOf keeps the first of each name, and a declared column's type.
 func columnsOf(fields []field, declared []sources.Column) (columns []sources.Column) {
-	seen := map[string]bool{"": true}
 	for _, f := range fields {
-		if seen[f.Name] {
+		if f.Name == "" {
 			continue
 		}
-		seen[f.Name] = true
 		c := f.column()
 		if i := slices.IndexFunc(declared, func(d sources.Column) bool { return d.Name == f.Name }); i >= 0 {
 			c = declared[i]
 		}
 		columns = append(columns, c)
 	}
-	return columns
+	return sources.MergeColumns(columns)
 }
 
 func namesOf(columns []sources.Column) []string {

@@ -29,11 +29,11 @@ const (
 var marketoLaunch = time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (c *client) lacksChangeFilter() bool {
-	return c.gate.Now().Sub(recall[time.Time](c.Memory, missingFilterMemory)) < askForFilterAgain
+	return c.gate.Now().Sub(sources.Recall(c.Memory, missingFilterMemory, time.Time{})) < askForFilterAgain
 }
 
 func (c *client) noteMissingFilter(ctx context.Context) error {
-	if err := remember(ctx, c.Memory, missingFilterMemory, c.gate.Now()); err != nil {
+	if err := sources.Remember(ctx, c.Memory, missingFilterMemory, c.gate.Now()); err != nil {
 		return err
 	}
 	return fmt.Errorf("%w: this account lacks the updatedAt filter", sources.ErrPlanOutdated)

@@ -1,8 +1,6 @@
 package marketo
 
 import (
-	"context"
-	"encoding/json"
 	"sync"
 	"time"
 	_ "time/tzdata" // The reset must not depend on the machine having zone files.
@@ -54,18 +52,4 @@ func (c *client) refusedForToday(d *dailyRefusal, reason string) error {
 		return c.spentForToday(reason)
 	}
 	return &sources.BudgetSpent{Reason: reason + " and did not reset at midnight Central", Until: c.Clock.Now().Add(time.Hour)}
-}
-
-// recall returns the zero value for what was never stored or cannot be read.
-func recall[Fact any](memory sources.Memory, key string) (fact Fact) {
-	_ = json.Unmarshal(memory.Recall(key), &fact)
-	return fact
-}
-
-func remember[Fact any](ctx context.Context, memory sources.Memory, key string, fact Fact) error {
-	encoded, err := json.Marshal(fact)
-	if err != nil {
-		return err
-	}
-	return memory.Remember(ctx, key, encoded)
 }

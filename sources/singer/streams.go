@@ -58,7 +58,7 @@ func (in *inbox) define(ctx context.Context, stream string, schema []byte, key [
 			in.task.Watcher.Log().Warn(fmt.Sprintf("the tap sent %.60q before it was selected, and may not send those records again; restart the backfill to get them", stream))
 		}
 		delete(in.tables.Dropped, e.id())
-		err = in.rememberTables(ctx, in.tables)
+		err = sources.Remember(ctx, in.Memory, tablesMemory, in.tables)
 	}
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (in *inbox) noteDropped(ctx context.Context, e *Entry) error {
 		return nil
 	}
 	in.tables.Dropped[e.id()] = true
-	return in.rememberTables(ctx, in.tables)
+	return sources.Remember(ctx, in.Memory, tablesMemory, in.tables)
 }
 
 func (in *inbox) record(ctx context.Context, stream string, record []byte) error {

@@ -1,8 +1,6 @@
 package singer
 
 import (
-	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -22,17 +20,7 @@ type tables struct {
 }
 
 func (t tap) recallTables(c Catalog) *tables {
-	known := &tables{Names: map[string]string{}, Dropped: map[string]bool{}, catalog: c}
-	_ = json.Unmarshal(t.Memory.Recall(tablesMemory), known) // There is nothing on the first run.
-	return known
-}
-
-func (t tap) rememberTables(ctx context.Context, known *tables) error {
-	encoded, err := json.Marshal(known)
-	if err != nil {
-		return err
-	}
-	return t.Memory.Remember(ctx, tablesMemory, encoded)
+	return new(sources.Recall(t.Memory, tablesMemory, tables{Names: map[string]string{}, Dropped: map[string]bool{}, catalog: c}))
 }
 
 // nameOf goes by the id if the name is not the stream's alone, as with one table in two schemas of a database.
