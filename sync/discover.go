@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/spell"
 	"tapdeck/sources"
 )
 
@@ -55,6 +56,9 @@ func noSuchStream(name string, found []sources.Stream) error {
 			names[i] = stream.Name
 		}
 		problem.Next = fmt.Sprintf("choose from %.500s", strings.Join(names, ", "))
+		if nearest, found := spell.Nearest(name, names); found {
+			problem.Next += "; did you mean " + nearest + "?"
+		}
 	}
 	return problem
 }

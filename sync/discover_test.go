@@ -21,4 +21,6 @@ func TestDiscoveredStreamsTakeThePlaceOfTheirGlob(t *testing.T) {
 	if err := toy.Sync(); err == nil || !strings.Contains(err.Error(), `no stream "found_z"; choose from found_x, found_y`) {
 		t.Errorf("err = %v", err)
 	}
+	toy.set("streams: [found_yy]")
+	toy.WantFailure("did you mean found_y?")
 }
