@@ -48,11 +48,22 @@ type Source struct {
 
 	// The rest may be nil.
 
+	// Access is what leads to the account where Host does not, such as a key. Only its salted hash is kept.
+	Access string
+	// Recognize is called before anything is written, if the file has rows of this source and
+	// Access has changed or was never noted. It returns how the account differs from the one
+	// that those rows came from, as a sentence without its full stop, or "" if it is the same.
+	Recognize func(context.Context, Watcher, Sampler) (difference string, err error)
+
 	Throttle Throttle
 	// Usage does no I/O. Survey asks the vendor for the counts that it shows.
 	Usage  func() Usage
 	Survey func(context.Context, Watcher) error
 }
+
+// Sampler returns up to 1,000 distinct combinations of some fields from a stream's latest rows,
+// as text. It leaves out those with a null, and returns none if the table or a field is not there.
+type Sampler func(stream string, fields ...string) ([][]string, error)
 
 // Env is what the program lends to a source.
 type Env struct {

@@ -39,6 +39,12 @@ type Stream struct {
 	Entity bool
 	// DeletedBy names the feed that reports this stream's deletions, if any.
 	DeletedBy *Tombstones
+	// MergedBy names the table that reports which entities were merged into others, if any.
+	// They count as deleted, and `_merged_into` names the survivor.
+	MergedBy *Tombstones
+	// Realm is the column, such as an app's id, by whose values a permission can hide rows.
+	// A Sweep does not take all of one realm's rows unless the user accepts it.
+	Realm string
 	// Daily streams cost so much that the app reads them at most once a day.
 	Daily bool
 	// Needs are the permissions that reading takes, as the vendor names them.
@@ -67,6 +73,8 @@ type Tombstones struct {
 	Stream string
 	// KeyColumn holds the deleted entity's key, TimeColumn when it went.
 	KeyColumn, TimeColumn string
+	// IntoColumn holds the survivor's key, for a merge.
+	IntoColumn string
 }
 
 // Plan is what a stream learned about the pass ahead.
@@ -76,12 +84,21 @@ type Plan struct {
 	Views   []View
 	// Note is a standing remark for the user, such as an unusual cost.
 	Note string
+	// Selection says in the config's words how it narrows the stream, such as
+	// "activity_types: Click Email". It is empty if nothing is left out.
+	Selection string
 
 	// The rest applies to windowed streams.
 
 	// Parts is the selection, such as activity type ids; nil is everything.
 	// Coverage is kept per part, so a wider selection fetches only the addition.
+	// A part "a/b" is a piece of the part "a", whose coverage holds for it too.
 	Parts []string
+	// LanesDiffer is for a stream whose backfill asks another question than its incremental lane.
+	// The cutoff then stays with the parts, which must all be pieces of one, through any change of selection.
+	LanesDiffer bool
+	// ShortLived is set if the vendor keeps some of the selected rows for a shorter time than others.
+	ShortLived ShortLived
 	// From, if set and earlier, replaces the configured start.
 	From time.Time
 	// Lag is how long rows may take to appear or settle.
@@ -94,6 +111,15 @@ type Plan struct {
 	Windows      Sizing
 	// Slots caps the windows in flight, across all streams that share it.
 	Slots *Slots
+}
+
+// ShortLived describes the rows that expire early. A backfill that takes days reads their oldest first.
+type ShortLived struct {
+	// What names them for the user, such as "Send Email, Visit Webpage".
+	What    string
+	KeptFor time.Duration
+	// All means that no other rows are selected.
+	All bool
 }
 
 // Sizing bounds the length of windows.

@@ -38,7 +38,8 @@ type Task struct {
 	// It returns once the streams listed earlier have no need of what is left.
 	GiveWay func(context.Context) error
 
-	// Member defines or redefines a table of a group, and returns its output.
+	// Member defines or redefines a table of a group, and returns its output. A
+	// stream that is no group may use it for a side table, such as one that MergedBy names.
 	Member func(Stream) (Output, error)
 
 	Output  Output
@@ -73,6 +74,8 @@ type Outcome struct {
 	// KeptFrom, if set, is the oldest time that the vendor still keeps. Any
 	// part of the window before it is recorded as expired, not as held.
 	KeptFrom time.Time
+	// ShortLivedFrom, if set, is KeptFrom for the rows that Plan.ShortLived describes.
+	ShortLivedFrom time.Time
 }
 
 // Output takes what a read produces, in order. One goroutine uses it at a time.
@@ -84,8 +87,10 @@ type Output interface {
 	// It completes even if ctx has ended, so a paid-for job is never forgotten.
 	Checkpoint(ctx context.Context, position json.RawMessage) error
 	// Sweep declares that this read, resumed or not, has delivered every row in
-	// scope. Entities that it did not deliver are marked deleted. Other rows are
-	// removed, unless the read delivered nothing in scope.
+	// scope. If stored rows were not among them, it has the scope read a second
+	// time before it returns. Of the rows that both reads lack, entities are marked
+	// deleted and others removed, unless so many would go that the user must accept it.
+	// Call it once, at the end of a read, so that it can judge the loss as a whole.
 	Sweep(context.Context, Scope) error
 }
 
@@ -94,6 +99,13 @@ type Scope struct {
 	// Window, if set, applies to the stream's TimeColumn.
 	Window Range
 	Only   Match
+	// Parent, if set, is the column that names a row's parent. The rows of the parents in Except are left alone.
+	Parent string
+	Except []string
+	// Again makes the second read, to the same Output, and flushes it. It need only read the given
+	// parents, whose rows are in doubt, and returns those that it could not read. It gets none if
+	// there is no Parent or the first read was empty. Without it, Stream.Read runs again from its start.
+	Again func(ctx context.Context, parents []string) (unread []string, err error)
 }
 
 // Watcher hears what a stream is doing, so the user always knows why it waits.

@@ -44,6 +44,8 @@ type Bookmark struct {
 	// Held are the ranges that the table holds completely.
 	Held      sources.Ranges
 	UpdatedAt time.Time
+	// Selection is what Held holds for, or "" for everything.
+	Selection string
 }
 
 // Saved is what a file remembers of earlier runs.
@@ -51,6 +53,8 @@ type Saved struct {
 	// Bookmarks and Rows are keyed by the stream's full name.
 	Bookmarks map[string]Bookmark
 	Rows      map[string]int64
+	// Edited says, by table, what was done to it by hand that its bookmark does not yet allow for.
+	Edited map[string]string
 	// Memory is keyed by source and then by the source's own key.
 	Memory map[string]map[string]json.RawMessage
 }

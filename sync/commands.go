@@ -14,6 +14,7 @@ type orders struct {
 	paused, off bool
 	restart     bool
 	refetch     sources.Ranges
+	accept      bool
 	retry       bool
 	syncNow     bool
 }

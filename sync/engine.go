@@ -40,6 +40,10 @@ type Options struct {
 	WaitForBudget bool
 	// RestartBackfill restarts every stream before its first pass.
 	RestartBackfill bool
+	// AcceptDeletions lets the first pass take rows that would be withheld.
+	AcceptDeletions bool
+	// SameAccount names the sources that the user vouches for, whatever their accounts look like.
+	SameAccount []string
 	// InOrder is for a sink that cannot tell an older copy of a row from a newer one. Entities,
 	// which can be in several windows, are then read one window at a time.
 	InOrder bool

@@ -88,6 +88,12 @@ type StreamStatus struct {
 	Failure *Failure
 	// Note is a standing remark, such as an unusual cost.
 	Note string
+	// Selection says how the config narrows the stream. Its rows and its timeline hold for that alone.
+	Selection string
+	// Withheld has Rows if the source lacks so many stored rows that the user must accept their going.
+	Withheld Withheld
+	// Edited says what was done to the table by hand, until it has been filled again.
+	Edited string
 	// LastPass is when the last complete pass ended, NextPass when one is due.
 	LastPass, NextPass time.Time
 }
@@ -102,6 +108,16 @@ type Timeline struct {
 	Held, Provisional, Expired, Gaps sources.Ranges
 	// Again is held, and due to be read once more.
 	Again sources.Ranges
+	// PartlyExpired is held, except for the rows that ShortLived names.
+	PartlyExpired sources.Ranges
+	ShortLived    string
+}
+
+// Withheld are rows that two reads lacked and that are kept all the same: a narrowed permission looks just like a deletion.
+type Withheld struct {
+	Rows int64 `json:"rows"`
+	// Reason is a sentence without its full stop.
+	Reason string `json:"reason"`
 }
 
 // FlightStatus is one read under way.
@@ -121,4 +137,6 @@ type Failure struct {
 	What string    `json:"what"`
 	Next string    `json:"next"`
 	At   time.Time `json:"at"`
+	// OtherAccount means that the source does not lead to the account that filled the file.
+	OtherAccount bool `json:"other_account,omitempty"`
 }
