@@ -15,12 +15,12 @@ sources:
 
     # Keys that every source takes:
     # start_dates: {activities: 30d}  # for single streams; none by default
-    # end_date: 2026-06-30      # includes its day and bounds events only; none by default
+    # end_date: 2026-06-30      # includes its day; bounds events, not leads or deleted_leads; none by default
     # request_timeout: 5m       # of silence, however long the reply
     # retry_delay: 1s           # doubles each time
     # max_retries: 8            # in a row without progress
     # concurrency: 5            # calls at once
-    # rate_limit: 100/20s       # calls in any such window
+    # rate_limit: 50/20s        # calls in any such window
     # lag: 10m                  # this much of the recent past is read again on every pass
     # interval: 6h              # between passes in the app
 
@@ -50,7 +50,7 @@ sources:
     # Pendo's own:
     # page_limit: 50000         # rows in one reply
     # backfill_window: 1d       # the most that one query covers
-    # anonymous_visitors: true
+    # anonymous_visitors: true  # false leaves them out of visitors; their event rows stay
     # app_ids: [-323232]        # all by default
 
   # Any Singer tap is a source too; see docs/singer.md.

@@ -11,9 +11,10 @@ import (
 )
 
 // steering are the keys that command the engine. Each says what it did, or why it did nothing.
-// target gives a key its stream.
-func (v *streamsView) steering(target func(func(sync.StreamStatus)) func()) []action {
+// target gives a key its stream, which is s at the moment.
+func (v *streamsView) steering(s sync.StreamStatus, target func(func(sync.StreamStatus)) func()) []action {
 	return []action{
+		on("A").does("accept withheld deletions, or say that it is the same account").hint(acceptHint(s)).run(target(v.unlessStopped(v.accept))),
 		on("p").does("pause or resume the stream").hint("pause").run(target(v.unlessOff(v.pause))),
 		on("P").does("pause all streams, or resume all").run(v.pauseAll),
 		on("r").does("retry now, cutting a wait short").hint("retry").run(target(v.unlessStopped(v.retry))),

@@ -21,13 +21,14 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 	case s.State == sync.Failed:
 		const mostForCause = 2
 		cause := wrap(sentence(s.Failure.What), lead, width)
-		lines = append(styled(alarm, cause[:min(len(cause), mostForCause)]), wrap(sentence(strings.Replace(s.Failure.Next, "retry", "retry (r)", 1)), lead, width)...)
+		lines = append(styled(alarm, cause[:min(len(cause), mostForCause)]), wrap(nextStep(s), lead, width)...)
 	case s.State == sync.Off:
 		lines = append(wrap("Off: space switches it on.", lead, width), styled(faint, wrap(s.Doc, lead, width))...)
 	case s.State == sync.Paused:
 		lines = wrap("Paused: it makes no requests, even after a restart. Press p to resume.", lead, width)
 	case s.State == sync.Done:
-		lines = wrap(restingText(s, f.Now), lead, width)
+		lines = caveatLines(s, lead, width)
+		lines = append(lines, wrap(restingText(s, f.Now), lead, width)...)
 	case s.Wait.Reason != "" && s.Wait.Cause != sources.Vendor:
 		lines = styled(warning, wrap(waitText(s.Wait, f.Now), lead, width))
 	case len(s.Flights) == 0:
@@ -39,6 +40,9 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 		}
 		lines = append(lines, lead+show.Clean(flightText(flight, f.Now)))
 	}
+	if s.State != sync.Done && !otherAccount(s) {
+		lines = append(lines, caveatLines(s, lead, width)...)
+	}
 	if s.Shared {
 		lines = append(lines, styled(faint, wrap(sharedText, lead, width))...)
 	}
@@ -47,6 +51,30 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 	}
 	if s.State == sync.Done {
 		lines = append(lines, styled(faint, wrap(s.Doc, lead, width))...)
+	}
+	return lines
+}
+
+// caveatLines say what the state holds for. Each is kept short, so that the next one shows too; the details have them whole.
+func caveatLines(s sync.StreamStatus, lead string, width int) (lines []string) {
+	add := func(text string, most int) {
+		wrapped := wrap(text, lead, width)
+		if len(wrapped) > most {
+			wrapped = append(wrapped[:most-1], clip(wrapped[most-1]+" "+strings.TrimSpace(wrapped[most]), width-1))
+		}
+		lines = append(lines, styled(warning, wrapped)...)
+	}
+	if s.Withheld.Rows > 0 {
+		add(withheldText(s.Withheld), 2)
+	}
+	if s.Edited != "" {
+		add("Edited by hand: "+s.Edited+".", 1)
+	}
+	if s.Selection != "" {
+		add("Only for "+s.Selection+".", 1)
+	}
+	if len(s.Timeline.PartlyExpired) > 0 {
+		add(partlyExpiredText(s.Timeline), 1)
 	}
 	return lines
 }
@@ -63,7 +91,11 @@ func sentence(text string) string {
 }
 
 func restingText(s sync.StreamStatus, now time.Time) string {
-	text := "Up to date as of " + show.Moment(s.LastPass, now) + "."
+	text := "Up to date as of "
+	if s.Withheld.Rows > 0 || s.Edited != "" {
+		text = "Last read at "
+	}
+	text += show.Moment(s.LastPass, now) + "."
 	if !s.NextPass.IsZero() {
 		text += " Next pass in " + show.Until(s.NextPass, now) + "; s starts it now."
 	}
@@ -124,7 +156,7 @@ func (v *streamsView) openDetails(opened sync.StreamStatus) {
 	}
 	v.app.page(opened.Name, func(f frame, width int) []string { return details(current(), f.Now, width) })
 	v.app.pager.more = func() []action {
-		return v.steering(func(do func(sync.StreamStatus)) func() { return func() { do(current()) } })
+		return v.steering(current(), func(do func(sync.StreamStatus)) func() { return func() { do(current()) } })
 	}
 }
 
@@ -138,12 +170,21 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	}
 	add("About", s.Doc)
 	add("State", fmt.Sprintf("%s, %s (%s read in this pass)", s.State, show.Plural(s.Rows, "row"), show.Count(s.Loaded)))
+	if s.Selection != "" {
+		add("Only for", s.Selection+". The state, rows and ranges hold for that alone.")
+	}
+	if s.Withheld.Rows > 0 {
+		add("Withheld", withheldText(s.Withheld))
+	}
+	if s.Edited != "" {
+		add("Edited", sentence(s.Edited))
+	}
 	if s.Wait.Reason != "" {
 		add("Waiting", waitText(s.Wait, now))
 	}
 	if s.Failure != nil {
 		add("Last error", show.Moment(s.Failure.At, now)+"  "+sentence(s.Failure.What))
-		add("Next step", sentence(s.Failure.Next))
+		add("Next step", nextStep(s))
 	}
 	if s.Shared {
 		add("Note", sharedText)
@@ -172,6 +213,10 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	addRanges("To refetch", s.Timeline.Again)
 	addRanges("Gaps", s.Timeline.Gaps)
 	addRanges("Expired", s.Timeline.Expired)
+	if len(s.Timeline.PartlyExpired) > 0 {
+		addRanges("Part expired", s.Timeline.PartlyExpired)
+		add("", "Held, except for "+s.Timeline.ShortLived+".")
+	}
 	if len(s.Columns) > 0 {
 		lines = append(lines, "")
 		add(show.Plural(int64(len(s.Columns)), "column"), strings.Join(s.Columns, ", "))

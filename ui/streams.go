@@ -32,7 +32,8 @@ func newStreamsView(m *Model) *streamsView {
 func (v *streamsView) title() string { return "Streams" }
 
 func (v *streamsView) legend() string {
-	return "A bar is the stream's timeline, from its start to now: █ held, ▒ being read, ░ missing, × no longer kept by the vendor."
+	return "A bar is the stream's timeline, from its start to now: █ held, ▒ being read, ░ missing, × no longer kept by the vendor, ▄ held but for the types that expire early. " +
+		"Beside a state, * means that the config narrows the stream, and ! that it has withheld deletions, another account or an edited table."
 }
 
 // shown returns the streams that pass the filter, and puts the cursor on the selected one.
@@ -40,7 +41,7 @@ func (v *streamsView) shown() []*sync.StreamStatus {
 	var streams []*sync.StreamStatus
 	for i := range v.app.frame.Streams {
 		s := &v.app.frame.Streams[i]
-		if (s.State != sync.Off || v.all || s.Name == v.name) && (contains(s.Name, v.filter) || contains(string(s.State), v.filter)) {
+		if (s.State != sync.Off || v.all || s.Name == v.name) && v.passes(s) {
 			streams = append(streams, s)
 		}
 	}
@@ -52,6 +53,14 @@ func (v *streamsView) shown() []*sync.StreamStatus {
 		v.name = streams[v.list.cursor].Name
 	}
 	return streams
+}
+
+func (v *streamsView) passes(s *sync.StreamStatus) bool {
+	if contains(s.Name, v.filter) {
+		return true
+	}
+	mark, words := caveat(*s)
+	return contains(string(s.State)+mark+" "+words, v.filter)
 }
 
 func (v *streamsView) draw(f frame, width, height int) []string {
@@ -84,14 +93,20 @@ func (v *streamsView) place(count, onScreen int) (note string) {
 	if v.filter != "" {
 		note = fmt.Sprintf("/%s · ", v.filter)
 	}
-	failed := 0
+	failed, withheld := 0, 0
 	for _, s := range v.app.frame.Streams {
 		if s.State == sync.Failed {
 			failed++
 		}
+		if asksUser(s) && !otherAccount(s) {
+			withheld++
+		}
 	}
 	if failed > 0 {
 		note += fmt.Sprintf("%d failed · ", failed)
+	}
+	if withheld > 0 {
+		note += fmt.Sprintf("%d to accept · ", withheld)
 	}
 	if note != "" || count > onScreen {
 		note += fmt.Sprintf("%d of %d", min(v.list.cursor+1, count), count)
@@ -119,7 +134,11 @@ func (v *streamsView) actions() []action {
 	if v.logFocus {
 		moves, filter, details = v.log.actions("select a stream, or scroll the log"), &v.log.filter, func() { v.log.open(v.app) }
 	}
-	return slices.Concat(moves, v.steering(v.onSelected), []action{
+	var selected sync.StreamStatus
+	if len(streams) > 0 {
+		selected = *streams[v.list.cursor]
+	}
+	return slices.Concat(moves, v.steering(selected, v.onSelected), []action{
 		on("/").does("filter the streams by name or state, or the log by text").hint("filter").run(func() { v.app.askFilter(filter) }),
 		on("esc").run(func() { *filter = "" }),
 		on("enter").does("show details of the stream or the log line").hint("details").run(details),

@@ -12,17 +12,19 @@ import (
 	"tapdeck/sync"
 )
 
-const stateWidth, percentWidth, countWidth, etaWidth = 9, 5, 8, 10
+const leastStateWidth, percentWidth, countWidth, etaWidth = 9, 5, 8, 10
 
 // streamTable lays out one line for each stream. The bar takes the room that is left.
-type streamTable struct{ nameWidth, barWidth int }
+type streamTable struct{ nameWidth, stateWidth, barWidth int }
 
 func newStreamTable(streams []*sync.StreamStatus, width int) streamTable {
-	t := streamTable{nameWidth: len("STREAM")}
+	t := streamTable{nameWidth: len("STREAM"), stateWidth: leastStateWidth}
 	for _, s := range streams {
 		t.nameWidth = max(t.nameWidth, min(len(s.Name), width/3))
+		mark, _ := caveat(*s)
+		t.stateWidth = max(t.stateWidth, leastStateWidth+len(mark))
 	}
-	t.barWidth = width - len("   ") - t.nameWidth - 1 - stateWidth - percentWidth - 2*countWidth - etaWidth - 1
+	t.barWidth = width - len("   ") - t.nameWidth - 1 - t.stateWidth - percentWidth - 2*countWidth - etaWidth - 1
 	return t
 }
 
@@ -42,7 +44,7 @@ func (t streamTable) header(selected sync.StreamStatus, f frame) string {
 		}
 		axis = from + " " + strings.Repeat("─", max(t.barWidth-len(from)-len(to)-2, 1)) + " " + to
 	}
-	return faint.Render("   " + left("STREAM", t.nameWidth+1) + left("STATE", stateWidth) + left(axis, t.barWidth+percentWidth) +
+	return faint.Render("   " + left("STREAM", t.nameWidth+1) + left("STATE", t.stateWidth) + left(axis, t.barWidth+percentWidth) +
 		right("ROWS", countWidth) + right("ROWS/S", countWidth) + right("ETA", etaWidth))
 }
 
@@ -57,10 +59,19 @@ func (t streamTable) row(s sync.StreamStatus, f frame, selected bool) string {
 	if s.RowsPerSecond >= 1 {
 		rate = show.Count(int64(s.RowsPerSecond))
 	}
-	style := stateStyle(s.State)
-	return marker(selected) + name + " " + style.Render(left(string(s.State), stateWidth)+timelineBar(s, t.barWidth)) +
-		right(percent, percentWidth) + right(show.Count(s.Rows), countWidth) + right(rate, countWidth) + right(eta(s, f.Now), etaWidth)
+	style, pace := stateStyle(s.State), right(rate, countWidth)+right(eta(s, f.Now), etaWidth)
+	mark, words := caveat(s)
+	if s.State == sync.Done && strings.Contains(mark, "!") {
+		style = warning
+	}
+	if words != "" && !underWay(s) {
+		pace = style.Render(right(words, countWidth+etaWidth))
+	}
+	return marker(selected) + name + " " + style.Render(left(string(s.State)+mark, t.stateWidth)+timelineBar(s, t.barWidth)) +
+		right(percent, percentWidth) + right(show.Count(s.Rows), countWidth) + pace
 }
+
+func underWay(s sync.StreamStatus) bool { return working(s) || s.State == sync.Waiting }
 
 func stateStyle(state sync.State) lipgloss.Style {
 	switch state {
@@ -79,7 +90,7 @@ func stateStyle(state sync.State) lipgloss.Style {
 
 func eta(s sync.StreamStatus, now time.Time) string {
 	switch left := s.ETA.Sub(now); {
-	case !working(s) && s.State != sync.Waiting:
+	case !underWay(s):
 		return "-"
 	case s.ETA.IsZero():
 		return "unknown"
@@ -117,6 +128,7 @@ func timelineBar(s sync.StreamStatus, width int) string {
 			}
 		}
 	}
+	paint(s.Timeline.PartlyExpired, '▄')
 	paint(s.Timeline.Expired, '×')
 	paint(s.Timeline.Gaps, '░')
 	paint(s.Timeline.Again, '░')

@@ -37,8 +37,12 @@ func (p *program) runApp(ctx context.Context) error {
 
 // showApp syncs in the background until the user quits.
 func (p *program) showApp(ctx context.Context, cfg *config.Config) error {
+	vouched, err := p.vouchedFor(cfg)
+	if err != nil {
+		return err
+	}
 	lines, requests := ring.New[logs.Entry](keptOnScreen), ring.New[sources.Request](keptOnScreen)
-	options := sync.Options{Log: slog.New(logs.NewHandler(slog.LevelDebug, lines.Add)), Observe: requests.Add, Continuous: true}
+	options := sync.Options{Log: slog.New(logs.NewHandler(slog.LevelDebug, lines.Add)), Observe: requests.Add, Continuous: true, SameAccount: vouched}
 	return p.withEngine(cfg, options, func(engine *sync.Engine, db *storage.DB) error {
 		running, stop := context.WithCancel(ctx)
 		stopped := make(chan error)

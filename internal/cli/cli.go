@@ -36,6 +36,7 @@ type System struct {
 type program struct {
 	System
 	configFlag, dbFlag string
+	sameAccount        []string
 	// log goes to stderr. A command may replace it.
 	log *slog.Logger
 	// command is the one being run, for `_runs`.
@@ -48,7 +49,7 @@ type program struct {
 func Run(ctx context.Context, args []string, system System) int {
 	p := &program{System: system, log: slog.New(logs.NewText(system.Err, slog.LevelInfo))}
 	root := p.rootCommand()
-	root.SetArgs(shieldComments(args))
+	root.SetArgs(shieldComments(fillBareFlag(args)))
 	root.SetIn(system.In)
 	root.SetOut(system.Out)
 	root.SetErr(system.Err)
@@ -79,6 +80,7 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
+	p.offerSameAccount(root)
 	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.initCommand(), p.checkCommand(), p.streamsCommand(), p.queryCommand(), p.rollingCommand(), p.tapCommand(), p.simCommand())
 	return root
 }

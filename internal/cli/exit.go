@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tapdeck/internal/config"
@@ -46,6 +47,8 @@ func exitCode(err error) int {
 	incomplete, unfinished := errors.AsType[*sync.Incomplete](err)
 	switch {
 	case badUsage || badConfig || errors.Is(err, config.ErrNoConfig):
+		return ExitUsage
+	case unfinished && slices.ContainsFunc(incomplete.Failed, func(s sync.StreamStatus) bool { return s.Failure.OtherAccount }):
 		return ExitUsage
 	case errors.Is(err, errSetUpLeft):
 		return ExitInterrupted

@@ -68,17 +68,24 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		text.WriteString(show.Clean(path) + " holds no stream yet.\n")
 	}
 	for _, s := range snapshot.Streams {
-		fmt.Fprintf(&text, "%s: %s, %s rows\n", show.Clean(s.Name), s.State, humanize.Comma(s.Rows))
+		fmt.Fprintf(&text, "%s: %s, %s rows%s\n", show.Clean(s.Name), s.State, humanize.Comma(s.Rows), caveats(s))
 		line := func(label, value string) { fmt.Fprintf(&text, "  %s\t%s\n", label, show.Clean(value)) }
-		ranges := func(label string, rs sources.Ranges) {
+		ranges := func(label string, rs sources.Ranges, scope string) {
 			for _, r := range rs {
-				line(label, strings.Replace(r.String(), "..", " to ", 1))
+				line(label, strings.Replace(r.String(), "..", " to ", 1)+scope)
 			}
 		}
-		ranges("covered", s.Timeline.Held)
-		ranges("provisional", s.Timeline.Provisional)
-		ranges("expired", s.Timeline.Expired)
-		ranges("gap", s.Timeline.Gaps)
+		ranges("covered", s.Timeline.Held, onlyFor(s.Selection))
+		ranges("provisional", s.Timeline.Provisional, "")
+		ranges("expired", s.Timeline.Expired, "")
+		ranges("expired", s.Timeline.PartlyExpired, onlyFor(s.Timeline.ShortLived))
+		ranges("gap", s.Timeline.Gaps, "")
+		if s.Withheld.Rows > 0 {
+			line("withheld", fmt.Sprintf("the deletion of %s: %s; %s", show.Plural(s.Withheld.Rows, "row"), s.Withheld.Reason, howToAccept))
+		}
+		if s.Edited != "" {
+			line("edited", s.Edited)
+		}
 		if !s.LastPass.IsZero() {
 			line("last pass", s.LastPass.UTC().Format(time.RFC3339))
 		}
@@ -98,6 +105,24 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 	return errors.Join(err, aligned.Flush())
 }
 
+// caveats qualify a stream's first line, which is all that some readers see.
+func caveats(s sync.StreamStatus) (text string) {
+	if s.Withheld.Rows > 0 {
+		text += ", deletions withheld"
+	}
+	if s.Edited != "" {
+		text += ", edited by hand"
+	}
+	return text + show.Clean(onlyFor(s.Selection))
+}
+
+func onlyFor(selection string) string {
+	if selection == "" {
+		return ""
+	}
+	return ", only for " + selection
+}
+
 // streamReport is one stream in `status --json`. Its keys are public.
 type streamReport struct {
 	Stream      string         `json:"stream"`
@@ -114,6 +139,12 @@ type streamReport struct {
 	WaitReason  string         `json:"wait_reason,omitempty"`
 	WaitUntil   time.Time      `json:"wait_until,omitzero"`
 	Note        string         `json:"note,omitempty"`
+
+	Selection     string         `json:"selection,omitempty"`
+	Withheld      sync.Withheld  `json:"withheld,omitzero"`
+	Edited        string         `json:"edited,omitempty"`
+	PartlyExpired sources.Ranges `json:"partly_expired"`
+	ShortLived    string         `json:"short_lived,omitempty"`
 }
 
 func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
@@ -129,6 +160,8 @@ func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
 			Expired: list(s.Timeline.Expired), Gaps: list(s.Timeline.Gaps),
 			LastPass: s.LastPass.UTC(), LastError: s.Failure,
 			WaitReason: s.Wait.Reason, WaitUntil: s.Wait.Until.UTC(), Note: s.Note,
+			Selection: s.Selection, Withheld: s.Withheld, Edited: s.Edited,
+			PartlyExpired: list(s.Timeline.PartlyExpired), ShortLived: s.Timeline.ShortLived,
 		})
 	}
 	encoder := json.NewEncoder(out)

@@ -13,6 +13,7 @@ import (
 
 	"tapdeck/internal/config"
 	"tapdeck/internal/logs"
+	"tapdeck/internal/show"
 	"tapdeck/internal/spell"
 	"tapdeck/sources"
 	"tapdeck/storage"
@@ -35,6 +36,9 @@ func (p *program) syncCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if options.SameAccount, err = p.vouchedFor(cfg); err != nil {
+				return err
+			}
 			if err := narrow(cfg, streams); err != nil {
 				return err
 			}
@@ -44,6 +48,8 @@ func (p *program) syncCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&streams, "stream", nil, "sync only this `stream`, such as marketo_leads; repeat it or use a glob for more")
 	flags.BoolVar(&options.RestartBackfill, "restart-backfill", false, "read everything again, keeping the stored rows")
+	flags.BoolVar(&options.AcceptDeletions, "accept-deletions", false, "let rows go that the source lacks, even so many that they would be withheld")
+	p.offerSameAccount(cmd)
 	flags.BoolVar(&options.WaitForBudget, "wait", false, "sleep until a spent daily budget resets, instead of exiting with 3")
 	flags.StringVar(&format, "log-format", "text", "`format` of the log: text or json")
 	flags.StringVar(&level, "log-level", "debug", "lowest `level` to log: debug (every request), info, warn or error")
@@ -108,15 +114,38 @@ func (p *program) syncOnce(ctx context.Context, cfg *config.Config, options sync
 	options.Log = p.log
 	began := p.Clock.Now()
 	return p.withEngine(cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
-		if err := engine.Run(ctx); err != nil {
-			return err
+		err := engine.Run(ctx)
+		streams := engine.Snapshot().Streams
+		withheld := withheldNotice(streams)
+		if err != nil {
+			return fmt.Errorf("%w%s", err, withheld)
 		}
 		var rows int64
-		for _, stream := range engine.Snapshot().Streams {
+		for _, stream := range streams {
 			rows += stream.Loaded
 		}
-		p.log.Info(fmt.Sprintf("sync complete: read %s rows", humanize.Comma(rows)),
+		level := slog.LevelInfo
+		if withheld != "" {
+			level = slog.LevelWarn
+		}
+		p.log.Log(ctx, level, fmt.Sprintf("sync complete: read %s rows%s", humanize.Comma(rows), withheld),
 			"database", cfg.Database, "took", p.Clock.Now().Sub(began).Round(time.Millisecond))
 		return nil
 	})
 }
+
+// withheldNotice ends a run's last line, if any stream kept rows that its source lacks.
+func withheldNotice(streams []sync.StreamStatus) string {
+	var kept []string
+	for _, s := range streams {
+		if s.Withheld.Rows > 0 {
+			kept = append(kept, show.Plural(s.Withheld.Rows, "row")+" of "+s.Name)
+		}
+	}
+	if kept == nil {
+		return ""
+	}
+	return ". Withheld the deletion of " + strings.Join(kept, ", ") + "; " + howToAccept
+}
+
+const howToAccept = "if they are really gone, run `tapdeck sync --accept-deletions`"

@@ -37,6 +37,9 @@ type inbox struct {
 	unflushed []*inflow
 	ignored   map[string]bool
 
+	// unrecorded is set until the first message.
+	unrecorded *succession
+
 	lines int
 	// state is the latest, if it is not saved yet.
 	state json.RawMessage
@@ -143,6 +146,9 @@ func (in *inbox) parse(line []byte) (m message, err error) {
 
 func (in *inbox) take(ctx context.Context, line []byte) error {
 	m, err := in.parse(line)
+	if err == nil && in.unrecorded != nil {
+		err, in.unrecorded = in.unrecorded.record(ctx, in.Memory, in.task.Output), nil
+	}
 	if err != nil {
 		return err
 	}

@@ -38,12 +38,14 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 
 	task.Watcher.Phase("load")
 	in := &inbox{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*inflow{}, ignored: map[string]bool{}}
+	turn := t.succeed(c, task)
+	in.unrecorded = &turn
 	run := func(flag string) error {
 		var args []string
 		if entries != nil {
 			args = append(args, flag, catalogFile)
 		}
-		if len(task.Position) > 0 && string(task.Position) != "null" {
+		if hasState(task.Position) && !turn.foreign {
 			args = append(args, "--state", stateFile)
 		}
 		return t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) })

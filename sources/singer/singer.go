@@ -28,6 +28,8 @@ type tap struct {
 	dir, configPath, catalogPath string
 	// flag is how it takes a catalog, or "auto".
 	flag string
+	// access is as the config was read.
+	access string
 }
 
 func configure(keys sources.Options, _ sources.Settings) sources.Opener {
@@ -44,6 +46,8 @@ func configure(keys sources.Options, _ sources.Settings) sources.Opener {
 	}
 	if t.command == nil {
 		keys.Reject("command", "is required: the tap and its arguments, as a list")
+	} else {
+		t.access = t.describeAccess()
 	}
 	return t.open
 }
@@ -52,7 +56,7 @@ func (t tap) open(env sources.Env) sources.Source {
 	t.Env = env
 	return sources.Source{
 		Now:   func() time.Time { return env.Clock.Now() },
-		Check: t.check,
+		Check: t.check, Access: t.access, Recognize: t.recognize,
 		Streams: []sources.Stream{{
 			Name: "*", Doc: "The streams of a Singer tap.", Kind: sources.Cursor, Members: t.members,
 			Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {

@@ -1,0 +1,125 @@
+package singer
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+const identityMemory = "tap"
+
+// identity is what is remembered of the tap that ran last, whose state is the saved one. Its JSON is part of the file format.
+type identity struct {
+	Program string `json:"program"`
+	// Streams are the ids that it discovered.
+	Streams []string `json:"streams,omitempty"`
+}
+
+// describeAccess changes with the command and with any file that it names. Sizes and times stand in for contents, which may be secret.
+func (t tap) describeAccess() string {
+	onPath, _ := exec.LookPath(t.command[0])
+	var access strings.Builder
+	for _, word := range append([]string{onPath, t.configPath, t.catalogPath}, t.command...) {
+		fmt.Fprintf(&access, "%q", word)
+		if !filepath.IsAbs(word) {
+			word = filepath.Join(t.dir, word)
+		}
+		if file, err := os.Stat(word); err == nil && file.Mode().IsRegular() {
+			fmt.Fprint(&access, file.Size(), file.ModTime().UnixNano())
+		}
+	}
+	return access.String()
+}
+
+// recognize implements sources.Source.Recognize.
+func (t tap) recognize(ctx context.Context, w sources.Watcher, _ sources.Sampler) (string, error) {
+	last := sources.Recall(t.Memory, identityMemory, identity{})
+	if now := programName(t.command); last.Program != "" && last.Program != now {
+		return fmt.Sprintf("the stored rows came from the tap %.60q, but the command now runs %.60q", last.Program, now), nil
+	}
+	filled := t.filledStreams()
+	known := slices.Concat(filled, last.Streams)
+	c, err := t.catalog(ctx, w)
+	if err == nil && t.catalogPath != "" && c.lacksAll(known) {
+		// The user's catalog may list only some streams, and may be there because discovery fails.
+		t.catalogPath = ""
+		c, _ = t.catalog(ctx, w)
+		err = ctx.Err()
+	}
+	if err != nil || !c.lacksAll(known) {
+		return "", err
+	}
+	return fmt.Sprintf("the tap has none of the streams that are stored, such as %.60q; it has others, such as %.60q", known[0], c.Streams[0].id()), nil
+}
+
+func (t tap) filledStreams() []string {
+	return slices.Sorted(maps.Keys(t.recallTables(Catalog{}).Names))
+}
+
+// lacksAll is false if either side is empty, which shows nothing.
+func (c Catalog) lacksAll(ids []string) bool {
+	known := map[string]bool{}
+	for _, id := range ids {
+		known[id] = true
+	}
+	return len(ids) > 0 && len(c.Streams) > 0 && !slices.ContainsFunc(c.Streams, func(e *Entry) bool { return known[e.id()] || known[e.Name()] })
+}
+
+// succession is one run of a tap, set against the run before.
+type succession struct {
+	last, now identity
+	// foreign means that the saved state is not this tap's.
+	foreign bool
+}
+
+// succeed judges the saved state, which recognize may not have been asked about: a command can
+// stay the same while the tap behind it changes, and a tap can leave a state without a row.
+func (t tap) succeed(c Catalog, task sources.Task) succession {
+	s := succession{last: sources.Recall(t.Memory, identityMemory, identity{}), now: identity{Program: programName(t.command)}}
+	if t.catalogPath != "" {
+		c = Catalog{}
+	}
+	for _, e := range c.Streams {
+		s.now.Streams = append(s.now.Streams, e.id())
+	}
+	filled, stateOf := t.filledStreams(), s.last.Streams
+	if s.last.Program == "" {
+		stateOf = filled
+	}
+	renamed, log := s.last.Program != "" && s.last.Program != s.now.Program, task.Watcher.Log()
+	switch {
+	case !hasState(task.Position):
+	case c.lacksAll(stateOf):
+		s.foreign = true
+		log.Warn("the tap has none of the streams that the saved state is for, so it starts without one; if it is another tap, give it a source of its own")
+	case renamed && len(filled) == 0:
+		s.foreign = true
+		log.Warn(fmt.Sprintf("the saved state is that of %.60q, so %.60q starts without one", s.last.Program, s.now.Program))
+	case renamed:
+		log.Warn(fmt.Sprintf("%.60q carries on from the state of %.60q; if it is another tap, restart the backfill", s.now.Program, s.last.Program))
+	}
+	return s
+}
+
+// record waits for the tap's first message, so that a command that never worked leaves no trace.
+func (s succession) record(ctx context.Context, memory sources.Memory, out sources.Output) error {
+	if s.foreign {
+		if err := out.Checkpoint(ctx, json.RawMessage("null")); err != nil {
+			return err
+		}
+	}
+	if s.now.Program == s.last.Program && slices.Equal(s.now.Streams, s.last.Streams) {
+		return nil
+	}
+	return sources.Remember(ctx, memory, identityMemory, s.now)
+}
+
+func hasState(position json.RawMessage) bool { return len(position) > 0 && string(position) != "null" }

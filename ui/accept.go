@@ -1,0 +1,88 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+
+	"tapdeck/internal/show"
+	"tapdeck/sync"
+)
+
+// accepter is an Engine that takes the user's word on what it will not decide alone.
+type accepter interface {
+	AcceptDeletions(stream string)
+	SameAccount(source string)
+}
+
+var _ accepter = (*sync.Engine)(nil)
+
+func otherAccount(s sync.StreamStatus) bool { return s.Failure != nil && s.Failure.OtherAccount }
+
+// asksUser means that the stream has a question which only the user can answer.
+func asksUser(s sync.StreamStatus) bool {
+	return s.State != sync.Off && (otherAccount(s) || s.Withheld.Rows > 0)
+}
+
+func acceptHint(s sync.StreamStatus) string {
+	switch {
+	case !asksUser(s):
+		return ""
+	case otherAccount(s):
+		return "same account"
+	default:
+		return "accept deletions"
+	}
+}
+
+// accept settles the account first: until then, what the source lacks means nothing.
+func (v *streamsView) accept(s sync.StreamStatus) {
+	engine, accepts := v.app.options.Engine.(accepter)
+	switch {
+	case !accepts || !asksUser(s):
+		v.app.say("%s has nothing to accept", s.Name)
+	case otherAccount(s):
+		v.app.confirm("Same account? "+clip(s.Source, 14)+" will add to and delete stored rows.", func() {
+			engine.SameAccount(s.Source)
+			v.app.say("Syncing %s as the same account", s.Source)
+		})
+	default:
+		v.app.confirm("Read again, and take "+show.Plural(s.Withheld.Rows, "row")+" as deleted if still gone?", func() {
+			engine.AcceptDeletions(s.Name)
+			v.app.say("Accepted; reading %s again", s.Name)
+		})
+	}
+}
+
+// caveat is what a stream's state alone would hide: a mark beside it, and a few words if there is room.
+func caveat(s sync.StreamStatus) (mark, words string) {
+	switch {
+	case otherAccount(s):
+		mark, words = "!", "other account"
+	case s.Withheld.Rows > 0:
+		mark, words = "!", show.Count(s.Withheld.Rows)+" withheld"
+	case s.Edited != "":
+		mark, words = "!", "edited"
+	case s.Selection != "":
+		return "*", "narrowed"
+	}
+	if s.Selection != "" {
+		mark = "*" + mark
+	}
+	return mark, words
+}
+
+// withheldText names the key before the reason, which may not fit.
+func withheldText(w sync.Withheld) string {
+	return fmt.Sprintf("Deletion of %s withheld; A accepts it. %s", show.Plural(w.Rows, "row"), sentence(w.Reason))
+}
+
+func partlyExpiredText(t sync.Timeline) string {
+	return "Older spans (▄) have expired for " + t.ShortLived + "."
+}
+
+func nextStep(s sync.StreamStatus) string {
+	if otherAccount(s) {
+		return "If it is the same account, press A. If not, give the source another name."
+	}
+	return sentence(strings.Replace(s.Failure.Next, "retry", "retry (r)", 1))
+}
