@@ -37,7 +37,9 @@ type Page struct {
 	More  bool
 	// Tables are those that the rows come from.
 	Tables []string
-	rowids []int64
+	// Warnings are the Result's.
+	Warnings []string
+	rowids   []int64
 }
 
 // Read runs a query on the file for as long as use takes.
@@ -81,7 +83,7 @@ func Browse(ctx context.Context, path string, s Subject, from Page, move Move) (
 
 func readPage(ctx context.Context, path, query string, skip int64, most int) (page Page, err error) {
 	err = Read(ctx, path, query, func(r *Result) error {
-		page.Columns, page.Tables = r.Columns(), r.Tables
+		page.Columns, page.Tables, page.Warnings = r.Columns(), r.Tables, r.Warnings
 		size := 0
 		return EachRow(r, func(row []Value) error {
 			if page.First < skip {

@@ -4,9 +4,11 @@ package storage
 import "C"
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -23,6 +25,8 @@ type Result struct {
 	// SQL is the statement alone, without a semicolon. Tables are those that it reads, through views too.
 	SQL    string
 	Tables []string
+	// Warnings are about what the statement may not mean.
+	Warnings []string
 
 	reader  *Reader
 	ctx     context.Context
@@ -34,18 +38,29 @@ type Result struct {
 	end     error
 }
 
-// Query starts one statement that only reads. A Reader runs one at a time.
+// Query starts one statement that only reads. A Reader runs one at a time, so this closes the one before.
 func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
 	if strings.ContainsRune(query, 0) {
 		return nil, &QueryError{"the SQL holds a NUL character"}
 	}
+	if r.db == nil {
+		return nil, errClosed
+	}
+	r.result.Close()
+	schema, err := r.schema()
+	if err != nil {
+		return nil, r.explain(err)
+	}
 	r.tables = nil
 	statement, rest, err := r.prepare(query)
 	if err != nil {
-		return nil, err
+		return nil, r.advise(err, schema, query)
 	}
-	result := &Result{SQL: strings.TrimRight(query[:len(query)-len(rest)], "; \t\r\n"), Tables: r.tables, reader: r, ctx: ctx}
+	result := &Result{SQL: strings.TrimRight(query[:len(query)-len(rest)], "; \t\r\n"), Tables: slices.Clone(r.tables), reader: r, ctx: ctx}
 	if err = r.vet(statement, rest); err == nil {
+		err = result.review(schema)
+	}
+	if err == nil {
 		if result.cursor = C.cursor_open(r.db, statement); result.cursor == nil {
 			err = errors.New("out of memory")
 		}
@@ -61,8 +76,26 @@ func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
 	}
 	result.cells = make([]C.cell, batchValues)
 	result.watch()
+	r.result = result
 	return result, nil
 }
+
+func (r *Result) review(s schema) (err error) {
+	if r.Tables, err = r.reader.tablesRead(s, r.SQL, r.Tables); err != nil {
+		return r.reader.explain(err)
+	}
+	r.Warnings, err = r.reader.checkQuotes(s, r.SQL)
+	return err
+}
+
+// try prepares a statement only to see whether it can be.
+func (r *Reader) try(query string) error {
+	statement, _, err := r.prepare(query)
+	C.sqlite3_finalize(statement)
+	return err
+}
+
+func (r *Reader) keepLog() { C.keep_log(r.db) }
 
 func (r *Reader) prepare(query string) (statement *C.sqlite3_stmt, rest string, err error) {
 	text := C.CString(query)
@@ -80,6 +113,10 @@ func (r *Reader) vet(statement *C.sqlite3_stmt, rest string) error {
 		return &QueryError{"there is no SQL statement to run"}
 	case C.sqlite3_stmt_readonly(statement) == 0 || C.sqlite3_column_count(statement) == 0:
 		return errReadOnly
+	}
+	if last := C.sqlite3_bind_parameter_count(statement); last > 0 {
+		name := cmp.Or(C.GoString(C.sqlite3_bind_parameter_name(statement, last)), "?")
+		return &QueryError{"the parameter " + name + " is unbound, and would be null; write its value in the SQL"}
 	}
 	next, _, err := r.prepare(rest)
 	if C.sqlite3_finalize(next); next != nil || err != nil {
@@ -130,6 +167,10 @@ func (r *Result) Next() ([]Value, error) {
 	case status != C.SQLITE_ROW:
 		r.end = r.reader.queryFailure(status)
 	}
+	if err := r.reader.access.undisturbed(); err != nil {
+		r.end = err
+		return nil, err
+	}
 	if r.cursor.rows == 0 {
 		return nil, r.end
 	}
@@ -145,8 +186,12 @@ func (r *Result) Next() ([]Value, error) {
 	return r.values, nil
 }
 
-// Close ends the query. The bytes of its values are gone afterwards.
+// Close ends the query. The bytes of its values are gone afterwards. Closing again does nothing.
 func (r *Result) Close() {
+	if r == nil || r.cursor == nil {
+		return
+	}
 	r.unwatch()
 	C.cursor_close(r.reader.db, r.cursor)
+	r.cursor, r.end = nil, errClosed
 }

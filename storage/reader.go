@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 
 	"tapdeck/sources"
 )
@@ -11,10 +12,15 @@ import (
 // Reader is the file, open for reading. It does not hold up a writer.
 type Reader struct {
 	session
-	db handle
+	db     handle
+	access access
+	// result is the latest, which must not outlive the connection.
+	result *Result
 	// tables are those that the statement being prepared reads.
 	tables []string
 }
+
+var errClosed = errors.New("the query or its file is closed")
 
 // OpenReader opens any SQLite file, except one of a newer tapdeck.
 func OpenReader(path string) (_ *Reader, err error) {
@@ -33,20 +39,27 @@ func OpenReader(path string) (_ *Reader, err error) {
 	case !info.Mode().IsRegular():
 		return nil, errNotAFile
 	}
-	if err := r.connect("mode=ro&_mutex=no&_query_only=1"); err != nil {
-		return nil, err
-	}
-	if _, err := r.formatVersion(); err != nil && !errors.Is(err, errForeign) {
+	r.access = accessTo(path)
+	if err := r.connect("mode=ro&_mutex=no&_query_only=1" + r.access.parameters); err != nil {
 		return nil, err
 	}
 	if r.db, err = handleOf(r.conn); err != nil {
 		return nil, err
 	}
+	r.keepLog()
+	if _, err := r.formatVersion(); err != nil && !errors.Is(err, errForeign) {
+		return nil, err
+	}
 	return r, r.confine()
 }
 
-// Close ends the connection.
-func (r *Reader) Close() error { return r.disconnect() }
+// Close ends the connection, and any query on it. Closing again does nothing.
+func (r *Reader) Close() error {
+	r.result.Close()
+	err := r.disconnect()
+	r.db, r.conn, r.pool = nil, nil, nil
+	return err
+}
 
 // Inspect reads what a file remembers, as of one moment, while a sync may be writing to it.
 func Inspect(path string) (Saved, error) {
@@ -62,5 +75,29 @@ func Inspect(path string) (Saved, error) {
 		return Saved{}, r.explain(err)
 	}
 	saved, err := r.saved()
-	return saved, r.explain(err)
+	return saved, r.explain(cmp.Or(r.access.undisturbed(), err))
+}
+
+// Saved returns those of the result's tables that streams fill, and the file's bookmarks. Unlike Inspect it counts no rows.
+// Call it before Next, so that it vouches for nothing that came after the rows.
+func (r *Result) Saved() (saved Saved, tables []string, err error) {
+	if r.cursor == nil {
+		return saved, nil, errClosed
+	}
+	file := &r.reader.session
+	if version, err := file.formatVersion(); version == 0 && (err == nil || errors.Is(err, errForeign)) {
+		return saved, nil, nil
+	}
+	tables, err = column[string](file, "SELECT DISTINCT table_name FROM _columns")
+	tables = slices.DeleteFunc(tables, func(name string) bool { return !slices.Contains(r.Tables, name) })
+	if err != nil || len(tables) == 0 {
+		return saved, nil, err
+	}
+	saved.Bookmarks = map[string]Bookmark{}
+	var stream, source, state string
+	err = file.each("SELECT stream, source, state FROM _bookmarks", nil, []any{&stream, &source, &state}, func() error {
+		saved.Bookmarks[stream] = Bookmark{Stream: stream, Source: source, State: []byte(state)}
+		return nil
+	})
+	return saved, tables, err
 }

@@ -8,10 +8,11 @@ typedef struct sqlite3_value sqlite3_value;
 
 enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
-enum { SQLITE_CONFIG_MEMSTATUS = 9 };
+enum { SQLITE_CONFIG_MEMSTATUS = 9, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE = 1006 };
 #define SQLITE_STATIC 0
 
 int sqlite3_config(int, ...);
+int sqlite3_db_config(sqlite3 *, int, ...);
 const char *sqlite3_errmsg(sqlite3 *);
 int sqlite3_get_autocommit(sqlite3 *);
 long long sqlite3_last_insert_rowid(sqlite3 *);
@@ -24,6 +25,8 @@ int sqlite3_step(sqlite3_stmt *);
 int sqlite3_reset(sqlite3_stmt *);
 int sqlite3_finalize(sqlite3_stmt *);
 
+int sqlite3_bind_parameter_count(sqlite3_stmt *);
+const char *sqlite3_bind_parameter_name(sqlite3_stmt *, int);
 int sqlite3_bind_int64(sqlite3_stmt *, int, long long);
 int sqlite3_bind_double(sqlite3_stmt *, int, double);
 int sqlite3_bind_text(sqlite3_stmt *, int, const char *, int, void (*)(void *));

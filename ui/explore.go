@@ -6,11 +6,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"tapdeck/internal/show"
+	"tapdeck/internal/advice"
 	"tapdeck/storage"
 	"tapdeck/sync"
 )
@@ -26,8 +25,8 @@ type exploreView struct {
 	grid    grid
 	chart   *resultChart
 	failure error
-	// gaps is the warning for the streams as they were when the result was read.
-	gaps string
+	// caveats are about the query, and about the streams as they were when the result was read.
+	caveats []string
 	// reading fills the grid, and asking sums up or charts it. Only esc stops exporting.
 	reading, asking, exporting job
 }
@@ -42,7 +41,7 @@ func (v *exploreView) title() string { return "Explore" }
 
 func (v *exploreView) legend() string {
 	return "In the editor, enter runs the query, ctrl+j breaks the line, and ctrl+p and ctrl+n go through the history. " +
-		"In a grid, ∅ is null. In a chart, ░ is the rolling min and max."
+		"In a grid, ∅ is null. In a chart, the line is the mean of the rows that fall on each of its columns, and ░ is the rolling min and max."
 }
 
 func (v *exploreView) enter() { v.catalog.load() }
@@ -57,7 +56,7 @@ func (v *exploreView) path() string { return v.app.options.Database }
 // show starts on a table or a query.
 func (v *exploreView) show(subject storage.Subject) {
 	v.asking.stop()
-	v.open, v.subject, v.grid, v.chart, v.gaps = true, subject, grid{}, nil, ""
+	v.open, v.subject, v.grid, v.chart, v.caveats = true, subject, grid{}, nil, nil
 	v.editor.SetValue(subject.SQL)
 	v.editor.Blur()
 	v.read(storage.ToStart)
@@ -72,9 +71,10 @@ func (v *exploreView) read(move storage.Move) {
 	start(v.app, &v.reading, "running", func(ctx context.Context) (storage.Page, error) {
 		return storage.Browse(ctx, path, subject, page, move)
 	}, func(page storage.Page, err error) {
-		if v.failure = err; err == nil {
+		v.failure = advice.MissingTable(err, asOf.Streams, switchAdvice)
+		if err == nil {
 			v.grid.turnTo(page, move)
-			v.gaps = gapsIn(asOf, page.Tables)
+			v.caveats = caveatsOf(asOf, page)
 		} else if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken {
 			v.editor.Focus()
 		}
@@ -86,15 +86,16 @@ func (v *exploreView) draw(f frame, width, height int) []string {
 		return v.catalog.draw(f, width, height)
 	}
 	lines := v.editor.draw(width, height/3)
-	if v.gaps != "" {
-		warned := wrap(v.gaps, "   ", width)
-		lines = append(lines, styled(warning, warned[:min(len(warned), height/6)])...)
+	warned := v.caveatLines(width)
+	if most := max(height/5, 1); len(warned) > most {
+		warned = append(warned[:most-1], warning.Render("   … ! shows all warnings"))
 	}
+	lines = append(lines, warned...)
 	title, note := cmp.Or(v.subject.Table, "Result"), v.grid.place(v.subject.Rows)
 	if doing := cmp.Or(v.asking.doing, v.reading.doing, v.exporting.doing); doing != "" {
 		note = doing + "; esc cancels"
 	} else if v.chart != nil {
-		title, note = v.chart.title, v.chart.note()
+		title, note = v.chart.title(), v.chart.note()
 	}
 	lines = append(lines, rule(title, note, width, !v.typing()))
 	switch room := height - len(lines); {
@@ -107,24 +108,27 @@ func (v *exploreView) draw(f frame, width, height int) []string {
 	}
 }
 
-// gapsIn warns of the streams among the tables that are not complete.
-func gapsIn(f frame, tables []string) string {
-	var incomplete []string
-	for _, s := range f.Streams {
-		if !slices.Contains(tables, s.Name) {
-			continue
-		}
-		// The moments since the last pass are no news.
-		if gaps := s.Timeline.Gaps.Length(); gaps > time.Hour || (gaps > 0 && s.LastPass.IsZero()) {
-			incomplete = append(incomplete, s.Name+" lacks "+show.Duration(gaps))
-		} else if s.LastPass.IsZero() && s.State != sync.Done {
-			incomplete = append(incomplete, s.Name+" is not read yet")
-		}
+// caveatsOf are the reasons not to take a page at its word.
+func caveatsOf(f frame, page storage.Page) []string {
+	caveats := slices.Clone(page.Warnings)
+	if incomplete := advice.Incomplete(f.Streams, page.Tables); incomplete != nil {
+		caveats = append(caveats, "When this was read (r reads it again), "+strings.Join(incomplete, "; "))
 	}
-	if incomplete == nil {
-		return ""
+	return caveats
+}
+
+func (v *exploreView) caveatLines(width int) (lines []string) {
+	for _, text := range v.caveats {
+		lines = append(lines, styled(warning, wrap(text+".", "   ", width))...)
 	}
-	return "Read with gaps (r reads it again): " + strings.Join(incomplete, ", ") + "."
+	return lines
+}
+
+func switchAdvice(s sync.StreamStatus) string {
+	if s.State == sync.Off {
+		return "that stream is off; switch it on in the Streams view (1)"
+	}
+	return "that stream is not read yet; the Streams view (1) shows how far it is"
 }
 
 func (v *exploreView) actions() []action {
@@ -145,6 +149,9 @@ func (v *exploreView) actions() []action {
 		on("c").does("chart the selected or last number over time, or stop").hint("chart").when(filled).run(v.toggleChart),
 		on("x").does("export the whole result").hint("export").when(v.grid.page.Columns != nil && v.exporting.doing == "").run(v.askToExport),
 		on("e", "tab", ":").shown("e tab").does("edit the SQL").hint("edit").run(func() { v.editor.Focus() }),
+		on("!").does("show all warnings").when(len(v.caveats) > 0).run(func() {
+			v.app.page("Warnings", func(_ frame, width int) []string { return v.caveatLines(width) })
+		}),
 		on("r").does("read it again").run(func() { v.show(v.subject) }),
 		on("esc").does("cancel what is running, or go back").hint("back").run(v.back),
 	)

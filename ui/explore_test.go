@@ -35,9 +35,9 @@ func TestEachPartOfExplore(t *testing.T) {
 
 func TestAQueryWarnsOfGapsUnderAViewAndExportsWhole(t *testing.T) {
 	s := exploring(t).press("e", "SELECT b.id, l.id FROM best b JOIN marketo_leads l USING (id); -- all", "enter")
-	rig.WantWords(t, s.View(), "marketo_leads lacks 50d.")
+	rig.WantWords(t, s.View(), "marketo_leads lacks 50d of 90d")
 	s.engine.snapshot.Streams = nil
-	rig.WantWords(t, s.press("j").View(), "marketo_leads lacks 50d.")
+	rig.WantWords(t, s.press("j").View(), "marketo_leads lacks 50d of 90d")
 	file := filepath.Join(t.TempDir(), "all.csv")
 	s.press("ctrl+l", "e", "ctrl+l", "SELECT id FROM marketo_leads", "enter", "x", "ctrl+u", file, "enter")
 	written, err := os.ReadFile(file)
@@ -64,7 +64,7 @@ func TestScrollingCrossesPagesWithoutASeam(t *testing.T) {
 	for range 10 {
 		s.press("pgup")
 	}
-	rig.WantWords(t, s.View(), "row 4,580 of 5,000", "▸ 13740")
+	rig.WantWords(t, s.View(), "row 4,590 of 5,000", "▸ 13770")
 }
 
 func TestAChartHoldsItsLevelBetweenRowsAndTellsLargeValuesApart(t *testing.T) {
@@ -78,4 +78,23 @@ func TestOnlyEscStopsAnExport(t *testing.T) {
 	_, exporting := s.Update(tea.KeyMsg{Type: tea.KeyEnter})
 	s.press("r", "i", "esc").finish(exporting)
 	rig.WantWords(t, s.View(), "Wrote 5,000 rows")
+}
+
+func TestAChartSaysWhatItBlendsAndShowsEachSeriesAlone(t *testing.T) {
+	const query = "SELECT column1 AS day, column2 AS type, column3 AS n FROM (VALUES " +
+		"('2026-01-01', 'open', 900), ('2026-01-01', 'click', 10), ('2026-01-02', 'open', 700), ('2026-01-02', 'click', 30), (NULL, 'open', 1))"
+	s := exploring(t).press("e", query, "enter", "c")
+	rig.WantWords(t, s.View(), "Up to 2 rows share a time", "their mean", "2 values of type", "number: 1 row.")
+	rig.WantWords(t, s.press("s").View(), "open: n by day", "900 ┤", "700 ┤")
+	if view := s.press("s").View(); !strings.Contains(view, "30 ┤") || strings.Contains(view, "share a time") {
+		t.Errorf("want the clicks alone:\n%s", view)
+	}
+	rig.WantWords(t, s.press("s").View(), "share a time")
+}
+
+func TestExploreExplainsQuotesAndMissingTables(t *testing.T) {
+	rig.WantWords(t, exploring(t).press("e", "SELECT * FROM marketo_forms", "enter").View(), "that stream is off")
+	s := exploring(t).press("e", `SELECT "a", "b", "c", "scor" FROM marketo_leads`, "enter")
+	rig.WantWords(t, s.View(), `"a" is no column`, "! shows all")
+	rig.WantWords(t, s.press("!").View(), "did you mean score?", "lacks 50d")
 }

@@ -77,6 +77,7 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) { p.understood, p.command = true, cmd.CommandPath() },
 		RunE:             func(cmd *cobra.Command, _ []string) error { return p.runApp(cmd.Context()) },
 	}
+	root.SetFlagErrorFunc(flagError)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")

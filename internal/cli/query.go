@@ -79,6 +79,7 @@ first column is the time, in order, and there is one row for each window of time
 	}
 	to.addFlags(cmd)
 	cmd.Flags().IntVar(&window, "window", 0, "`number` of rows in a window")
+	_ = cmd.Flags().SetAnnotation("window", forTime, []string{"it counts rows, so for a window of time use --every and --period, as in --every 1d --period 7d"})
 	cmd.Flags().StringVar(&every, "every", "", "`time` from one window's start to the next, such as 1h")
 	cmd.Flags().StringVar(&period, "period", "", "`time` that a window lasts, such as 5d")
 	return cmd
@@ -127,13 +128,22 @@ func (p *program) answer(ctx context.Context, query string, to output, shape fun
 	}
 	began := false
 	err = storage.Read(ctx, path, query, func(result *storage.Result) (err error) {
-		if began = true; toStdout {
+		began = true
+		warnings := p.caveats(result)
+		// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
+		if options.Terminal {
+			defer p.warn(warnings)
+		} else {
+			p.warn(warnings)
+		}
+		if toStdout {
 			_, err = export.Write(p.Out, shape(result), options)
 		} else {
 			_, err = export.ToFile(to.path, path, shape(result), options)
 		}
 		return err
 	})
+	err = missingTable(ctx, path, err)
 	if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken || errors.Is(err, export.ErrOwnFile) || (err != nil && !began) {
 		return fileError(err)
 	}

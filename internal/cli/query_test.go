@@ -13,6 +13,7 @@ import (
 	"tapdeck/internal/cli"
 	"tapdeck/internal/clock"
 	"tapdeck/internal/recipes"
+	"tapdeck/internal/rig"
 )
 
 func synced(t *testing.T) *desk {
@@ -115,4 +116,47 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 	if alone := recipes.For(map[string]string{"pendo": "eu"}); len(all) != 6 || len(alone) != 3 || !strings.Contains(alone[0].SQL, "FROM eu_guide_events") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
 	}
+}
+
+func TestAnAnswerFromAnIncompleteTableComesWithAWarning(t *testing.T) {
+	d := synced(t)
+	const count = "SELECT count(*) FROM seen"
+	rig.Query(t, d.path("tapdeck.db"), "CREATE VIEW seen AS SELECT * FROM pendo_guide_events")
+	whole := d.run("query", count).succeeds()
+	if whole.errors != "" {
+		t.Errorf("a complete table gave %s", whole.errors)
+	}
+	rig.WantWords(t, d.run("query", count+` WHERE type = "guideSeen"`).succeeds().errors, "WARN", `"guideSeen"`, "single quotes")
+
+	rig.Query(t, d.path("tapdeck.db"), "UPDATE _bookmarks SET state = json_set(state, '$.wanted.from', '2026-02-27T12:00:00Z')")
+	partial := d.run("query", count).succeeds()
+	rig.WantWords(t, partial.errors, "WARN", "pendo_guide_events lacks 17d of 21d")
+	rig.WantWords(t, d.run("rolling", count, "--window", "2").succeeds().errors, "pendo_guide_events lacks 17d of 21d")
+	if other := d.run("query", "SELECT count(*) FROM _runs").succeeds(); partial.out != whole.out || other.errors != "" {
+		t.Errorf("got %s, and for another table %s", partial.out, other.errors)
+	}
+
+	rig.Query(t, d.path("tapdeck.db"), "DELETE FROM _bookmarks")
+	rig.WantWords(t, d.run("query", count).succeeds().errors, "pendo_guide_events is not read to the end")
+}
+
+func TestAMistakeGetsASentence(t *testing.T) {
+	d := newDesk(t)
+	d.configure(strings.Replace(d.pendoConfig(), "  pendo:\n", "  eu:\n    type: pendo\n", 1))
+	d.run("sync").succeeds()
+	rig.WantWords(t, d.run("streams", "--offline", "guide_events").succeeds().out, "visitorId:text", " visitor_id")
+	d.configure("")
+	for query, words := range map[string]string{
+		"SELECT * FROM eu_visitors":                           "that stream is off, or not read yet; list visitors under sources.eu.streams",
+		"SELECT * FROM eu_visitor":                            "did you mean eu_visitors? If so, that stream is off",
+		"SELECT * FROM eu_guide_event":                        "did you mean eu_guide_events?",
+		"SELECT * FROM marketo_activities_click_email":        "list activities under sources.marketo.streams",
+		`SELECT 1 FROM eu_guide_events WHERE "visitorId" > 1`: "visitor_id",
+		"SELECT :since":                                       ":since",
+	} {
+		d.run("query", query, "--db", d.path("tapdeck.db")).fails(2, words)
+	}
+	d.run("rolling", "VALUES (1)", "--window", "7d").fails(2, `--window takes a whole number, not "7d"`, "--every and --period")
+	d.run("rolling", "VALUES (1)", "--window", "99999999999999999999").fails(2, "is out of range")
+	d.run("query", "VALUES (1)", "--keep-formulas=maybe").fails(2, "takes true, false")
 }

@@ -11,6 +11,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
+	"tapdeck/storage"
 	"tapdeck/sync"
 )
 
@@ -19,7 +20,8 @@ func (p *program) streamsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "streams [stream]...",
 		Short: "List the streams and their fields",
-		Long: `List the streams and their fields. A * marks those that the config selects.
+		Long: `List the streams, their fields as the API spells them, and their columns in the same order.
+A * marks the streams that the config selects.
 
 For those, or for the streams that you name, the account is asked for its own fields too.`,
 		ValidArgsFunction: p.completeStreams,
@@ -36,7 +38,7 @@ For those, or for the streams that you name, the account is asked for its own fi
 				var unreachable error
 				for _, d := range sync.Describe(cmd.Context(), source, s.Settings.Streams, w, func(d sync.Described) bool { return d.Selected && !offline }) {
 					if d.Selected || len(names) == 0 {
-						_, _ = fmt.Fprint(p.Out, streamText(s.Name, d, len(names) == 0))
+						_, _ = fmt.Fprint(p.Out, streamText(cfg.Database, s.Name, d, len(names) == 0))
 					}
 					unreachable = cmp.Or(unreachable, d.Err)
 				}
@@ -51,7 +53,7 @@ For those, or for the streams that you name, the account is asked for its own fi
 	return cmd
 }
 
-func streamText(source string, d sync.Described, marked bool) string {
+func streamText(database, source string, d sync.Described, marked bool) string {
 	const indent, width = "    ", 76
 	fields := make([]string, len(d.Columns))
 	for i, c := range d.Columns {
@@ -64,7 +66,11 @@ func streamText(source string, d sync.Described, marked bool) string {
 		mark = "*"
 	}
 	text := fmt.Sprintf("%s %s_%s (%s)\n", mark, source, show.Clean(d.Name), d.Kind)
-	for _, paragraph := range []string{d.Doc, strings.Join(fields, " ")} {
+	var columns string
+	if len(fields) > 0 {
+		columns = "Columns in SQL: " + strings.Join(storage.ColumnNames(database, source+"_"+d.Name, d.Columns), " ")
+	}
+	for _, paragraph := range []string{d.Doc, strings.Join(fields, " "), columns} {
 		if paragraph != "" {
 			text += indent + strings.ReplaceAll(ansi.Wordwrap(show.Clean(paragraph), width, ""), "\n", "\n"+indent) + "\n"
 		}

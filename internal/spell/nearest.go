@@ -29,3 +29,17 @@ func Suggest(word string, candidates []string) string {
 	}
 	return fmt.Sprintf("choose from %.600s", strings.Join(candidates, ", "))
 }
+
+// NearestName is Nearest for names in snake_case, where the word may also lack a name's first parts.
+func NearestName(word string, names []string) (nearest string, found bool) {
+	word = strings.ToLower(word)
+	for _, name := range names {
+		if lower := strings.ToLower(name); (lower == word || strings.HasSuffix(lower, "_"+word)) && (!found || len(name) < len(nearest)) {
+			nearest, found = name, true
+		}
+	}
+	if found {
+		return nearest, true
+	}
+	return Nearest(word, names)
+}

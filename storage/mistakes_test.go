@@ -1,0 +1,141 @@
+package storage_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"tapdeck/internal/rig"
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+// crm is a file with a table of two leads, a view that tapdeck made of it, and two that a user did.
+func crm(t *testing.T) string {
+	path := numbered(t, 3)
+	db, err := storage.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stream := sources.Stream{Name: "leads", Key: []string{"id"}, Columns: []sources.Column{
+		{Name: "id", Type: sources.Integer}, {Name: "leadScore", Type: sources.Integer}, {Name: "lead_score", Type: sources.Integer},
+		{Name: "metadata.agent.email", Type: sources.Text}, {Name: "attributes", Type: sources.JSON},
+	}}
+	view := sources.View{Name: "visits", JSON: "attributes", Fields: []sources.Column{{Name: "Webpage URL", Type: sources.Text}, {Name: "Who's (new)", Type: sources.Integer}}}
+	_, err = db.Define(storage.Table{Source: "crm", Stream: stream, Views: []sources.View{view}})
+	if err := errors.Join(err, db.Commit(), db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	rig.Query(t, path, "INSERT INTO crm_leads (id, lead_score, metadata_agent_email) VALUES (7, 10, 'a'), (14, 90, 'b')")
+	rig.Query(t, path, `CREATE VIEW hot AS SELECT id FROM crm_leads WHERE metadata_agent_email != "x" AND "leadScore" > 50`)
+	rig.Query(t, path, `CREATE VIEW bees AS SELECT id FROM crm_leads WHERE metadata_agent_email = "b"`)
+	return path
+}
+
+func firstPage(t *testing.T, path, query string) (storage.Page, error) {
+	return storage.Browse(t.Context(), path, storage.Subject{SQL: query}, storage.Page{}, storage.ToStart)
+}
+
+func TestAMistakeIsRefusedWithWhatWasMeant(t *testing.T) {
+	path := crm(t)
+	for query, ending := range map[string]string{
+		`SELECT count(*) FROM crm_leads WHERE "leadScore" > 50`:                        "crm_leads is lead_score",
+		`SELECT "a", "b", "c", "d", "e", "f", "g" FROM CRM_LEADS ORDER BY "LEADSCORE"`: "crm_leads is lead_score",
+		`SELECT lead_score AS "leadScore", (SELECT 1) + "leadScore" FROM crm_leads`:    "crm_leads is lead_score",
+		`SELECT "leadScore" FROM (SELECT "leadScore" FROM 'crm_leads')`:                "crm_leads is lead_score",
+		`SELECT l."leadScore" FROM crm_leads l`:                                        "crm_leads is lead_score",
+		`SELECT leadScore FROM crm_leads`:                                              "crm_leads is lead_score",
+		`SELECT count(*) FROM hot`:                                                     "in the view hot; that is the API's spelling; the column of crm_leads is lead_score",
+		`SELECT "metadata.agent.email" FROM crm_leads`:                                 "is metadata_agent_email",
+		`SELECT metadata.agent.email FROM crm_leads`:                                   "is metadata_agent_email",
+		`SELECT count(*) FROM crm_visits WHERE "webpage url" != ''`:                    "crm_visits is webpage_url",
+		`SELECT "Who's (new)" FROM crm_visits`:                                         "crm_visits is who_s_new",
+		`SELECT l.lead_scor FROM crm_leads l`:                                          "did you mean lead_score?",
+		`SELECT [email] FROM crm_leads`:                                                "did you mean metadata_agent_email?",
+		`SELECT 1 FROM t JOIN t u USING (nots)`:                                        "did you mean note?",
+		`SELECT * FROM main."crm_leeds"`:                                               "did you mean crm_leads?",
+		`SELECT * FROM leads`:                                                          "did you mean crm_leads?",
+		`SELECT 1 FROM t WHERE n > :since`:                                             ":since is unbound, and would be null; write its value in the SQL",
+		`SELECT @a`:                                                                    "in the SQL", `SELECT $a`: "in the SQL", `SELECT ?`: "in the SQL", `SELECT ?3`: "in the SQL",
+	} {
+		_, err := firstPage(t, path, query)
+		if _, refused := errors.AsType[*storage.QueryError](err); !refused || !strings.HasSuffix(err.Error(), ending) {
+			t.Errorf("%s gave %v, want …%s", query, err, ending)
+		}
+	}
+}
+
+func TestOtherTextInDoubleQuotesWorksWithAWarning(t *testing.T) {
+	path := crm(t)
+	for _, c := range []struct {
+		query, rows string
+		warnings    []string
+	}{
+		{`SELECT "id" FROM "crm_leads" WHERE metadata_agent_email IN ("b", "c""` + "`" + `", "b")`, "[[14]]", []string{`"b" is no column`, `"c"` + "`"}},
+		{`SELECT count("lead_scor") FROM crm_leads`, "[[2]]", []string{"did you mean lead_score?"}},
+		{`SELECT "leadScore" FROM t LIMIT 1`, "[[leadScore]]", []string{"taken as text"}},
+		{`SELECT * FROM bees`, "[[14]]", []string{"in the view bees"}},
+		{`SELECT lead_score AS "leadScore" FROM crm_leads WHERE "leadScore" > 50`, "[[90]]", nil},
+		{`SELECT '"leadScore" :a ?' /* "leadScore" */ FROM crm_visits LIMIT 1 -- "x"`, `[["leadScore" :a ?]]`, nil},
+	} {
+		page, err := firstPage(t, path, c.query)
+		if err != nil || fmt.Sprint(page.Rows) != c.rows || !slices.EqualFunc(page.Warnings, c.warnings, strings.Contains) {
+			t.Errorf("%s gave %v, %q, %v", c.query, page.Rows, page.Warnings, err)
+		}
+	}
+}
+
+func TestAResultNamesEveryTableThatItReads(t *testing.T) {
+	path := crm(t)
+	for query, reads := range map[string]bool{
+		"SELECT count(*) FROM CRM_Leads": true, "SELECT count(*) FROM t JOIN crm_leads USING (id)": true, "SELECT count(*) FROM crm_visits": true,
+		"SELECT n FROM t NATURAL JOIN crm_leads": true, "SELECT 1 AS crm_leads FROM t": false,
+	} {
+		if page, err := firstPage(t, path, query); err != nil || slices.Contains(page.Tables, "crm_leads") != reads {
+			t.Errorf("%s reads %v, %v", query, page.Tables, err)
+		}
+	}
+}
+
+func TestColumnNamesAreTheTablesOwn(t *testing.T) {
+	fields := []sources.Column{{Name: "lead_score"}, {Name: "LeadScore"}}
+	for path, want := range map[string]string{crm(t): "[lead_score_2 lead_score_3]", "none.db": "[lead_score lead_score_2]"} {
+		if got := fmt.Sprint(storage.ColumnNames(path, "crm_leads", fields)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestClosingTwiceOrInTheWrongOrderIsHarmless(t *testing.T) {
+	reader, err := storage.OpenReader(numbered(t, 3))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var results []*storage.Result
+	for range 3 {
+		result, err := reader.Query(t.Context(), "SELECT * FROM t")
+		if err != nil {
+			t.Fatal(err)
+		}
+		results = append(results, result)
+	}
+	results[0].Close()
+	if values, err := results[2].Next(); len(values) != 9 {
+		t.Errorf("got %v, %v", values, err)
+	}
+	if err := errors.Join(reader.Close(), reader.Close()); err != nil {
+		t.Error(err)
+	}
+	for _, result := range results {
+		result.Close()
+		if _, err := result.Next(); err == nil || errors.Is(err, io.EOF) {
+			t.Errorf("a closed result gave %v", err)
+		}
+	}
+	if _, err := reader.Query(t.Context(), "SELECT 1"); err == nil {
+		t.Error("a closed reader ran a query")
+	}
+}
