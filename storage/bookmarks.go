@@ -3,53 +3,67 @@ package storage
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"tapdeck/sources"
 )
 
 // Load returns what earlier runs committed.
-func (db *DB) Load() (Saved, error) {
-	saved, err := db.saved()
-	db.counted = saved.Rows
-	return saved, db.explain(err)
-}
+func (db *DB) Load() (Saved, error) { return db.look() }
 
+// saved takes a bookkeeping table that is gone for an empty one.
 func (s *session) saved() (Saved, error) {
 	saved := Saved{Bookmarks: map[string]Bookmark{}, Rows: map[string]int64{}, Memory: map[string]map[string]json.RawMessage{}}
+	version, err := s.formatVersion()
+	if err != nil {
+		return saved, err
+	}
+	usable, err := s.usableBookkeeping(version)
 	var stream, source, key, value string
-	bookmarksErr := s.each("SELECT stream, source, state FROM _bookmarks", nil, []any{&stream, &source, &value}, func() error {
-		saved.Bookmarks[stream] = Bookmark{Stream: stream, Source: source, State: json.RawMessage(value)}
-		return nil
-	})
-	memoryErr := s.each("SELECT source, key, value FROM _memory", nil, []any{&source, &key, &value}, func() error {
-		if saved.Memory[source] == nil {
-			saved.Memory[source] = map[string]json.RawMessage{}
+	if usable["_bookmarks"] {
+		err = s.each("SELECT stream, source, state FROM _bookmarks", nil, []any{&stream, &source, &value}, func() error {
+			saved.Bookmarks[stream] = Bookmark{Stream: stream, Source: source, State: json.RawMessage(value)}
+			return nil
+		})
+	}
+	if usable["_memory"] {
+		err = errors.Join(err, s.each("SELECT source, key, value FROM _memory", nil, []any{&source, &key, &value}, func() error {
+			if saved.Memory[source] == nil {
+				saved.Memory[source] = map[string]json.RawMessage{}
+			}
+			saved.Memory[source][key] = json.RawMessage(value)
+			return nil
+		}))
+	}
+	findings, surveyErr := s.survey(version)
+	for name, f := range findings {
+		if !f.gone {
+			saved.Rows[name] = f.present
 		}
-		saved.Memory[source][key] = json.RawMessage(value)
-		return nil
-	})
-	rowsErr := s.each("SELECT table_name FROM _columns INTERSECT SELECT name FROM sqlite_schema", nil, []any{&stream}, func() (err error) {
-		saved.Rows[stream], err = s.count(stream)
-		return err
-	})
-	return saved, errors.Join(bookmarksErr, memoryErr, rowsErr)
+	}
+	saved.Edited = editsOf(findings)
+	return saved, errors.Join(err, surveyErr)
 }
 
 func (s *session) count(table string) (int64, error) {
 	return scalar[int64](s, "SELECT count(*) FROM "+Quote(table))
 }
 
-// Save replaces a stream's bookmark and coverage.
+// Save replaces a stream's bookmark and coverage. An edited table has no coverage until it is mended.
 func (db *DB) Save(b Bookmark) error {
 	return db.write(func() error {
+		if err := db.checkOwner(b.Stream, b.Source); err != nil {
+			return err
+		}
 		err := errors.Join(
-			db.exec("REPLACE INTO _bookmarks VALUES (?, ?, ?, ?)", b.Stream, b.Source, string(b.State), seconds(b.UpdatedAt)),
+			db.exec("REPLACE INTO _bookmarks (stream, source, state, updated_at) VALUES (?, ?, ?, ?)", b.Stream, b.Source, string(b.State), seconds(b.UpdatedAt)),
 			db.exec("DELETE FROM _coverage WHERE stream = ?", b.Stream))
+		if db.edits[b.Stream] != "" {
+			return err
+		}
 		for _, held := range b.Held {
-			err = errors.Join(err, db.exec("INSERT INTO _coverage VALUES (?, ?, ?)", b.Stream, seconds(held.From), seconds(held.To)))
+			err = errors.Join(err, db.exec("INSERT INTO _coverage (stream, from_time, to_time, selection) VALUES (?, ?, ?, nullif(?, ''))",
+				b.Stream, seconds(held.From), seconds(held.To), b.Selection))
 		}
 		return err
 	})
@@ -57,43 +71,9 @@ func (db *DB) Save(b Bookmark) error {
 
 // Remember stores one fact about a source.
 func (db *DB) Remember(source, key string, value json.RawMessage) error {
-	return db.write(func() error { return db.exec("REPLACE INTO _memory VALUES (?, ?, ?)", source, key, string(value)) })
-}
-
-// Bind ties a source's tables to its host, so that two accounts never mix in
-// them. The host may change until there are rows.
-func (db *DB) Bind(source, host string) error {
-	err := db.write(func() error {
-		known, err := scalar[string](&db.session, "SELECT host FROM _sources WHERE source = ?", source)
-		if err != nil || strings.EqualFold(known, host) {
-			return err
-		}
-		if filled, err := db.filled(source); err != nil {
-			return err
-		} else if filled && known != "" {
-			return &sources.Problem{
-				What: fmt.Sprintf("the %s tables in %s were filled from %s, but the config now names %s", source, db.path, known, host),
-				Next: "give this source another name, or choose another file with --db",
-			}
-		}
-		return db.exec(`REPLACE INTO _sources VALUES (?, ?); DELETE FROM _memory WHERE source = ?;
-			DELETE FROM _coverage WHERE stream IN (SELECT stream FROM _bookmarks WHERE source = ?);
-			DELETE FROM _bookmarks WHERE source = ?`, source, host, source, source, source)
+	return db.write(func() error {
+		return db.exec("REPLACE INTO _memory (source, key, value) VALUES (?, ?, ?)", source, key, string(value))
 	})
-	if err != nil {
-		return errors.Join(err, db.Rollback())
-	}
-	return db.Commit()
-}
-
-func (db *DB) filled(source string) (bool, error) {
-	tables, err := column[string](&db.session, "SELECT stream FROM _bookmarks WHERE source = ? INTERSECT SELECT table_name FROM _columns", source)
-	for _, table := range tables {
-		if filled, err := scalar[bool](&db.session, "SELECT 1 FROM "+Quote(table)+" LIMIT 1"); filled || err != nil {
-			return filled, err
-		}
-	}
-	return false, err
 }
 
 func seconds(t time.Time) string { return t.UTC().Format(sources.SecondsLayout) }

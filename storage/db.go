@@ -17,13 +17,14 @@ import (
 // gather in a transaction until Commit or Rollback.
 type DB struct {
 	session
+	watch
 	lock    *writerLock
 	loader  *loader
 	flusher *flusher
 	// tables are those defined in this run.
 	tables map[string]*table
-	// counted are the sizes of tables as Load found them.
-	counted            map[string]int64
+	// hosts are those that sources were bound to in this run.
+	hosts              map[string]string
 	writing, lockedOut bool
 	// run is this run's id in `_runs`, once it has one.
 	run int64
@@ -42,7 +43,7 @@ type session struct {
 // that is not tapdeck's, is of a newer format or already has a writer, and
 // leaves such a file untouched.
 func Open(path string) (_ *DB, err error) {
-	db := &DB{session: session{path: path}, tables: map[string]*table{}}
+	db := &DB{session: session{path: path}, watch: watch{looked: never, settled: never, warnedViews: map[string]bool{}}, tables: map[string]*table{}, hosts: map[string]string{}}
 	defer func() {
 		if err != nil {
 			err = db.explain(err)
@@ -59,8 +60,7 @@ func Open(path string) (_ *DB, err error) {
 	if err := db.connect("mode=rw&_mutex=no&_synchronous=FULL"); err != nil {
 		return nil, err
 	}
-	version, err := db.formatVersion()
-	if err != nil {
+	if _, err := db.formatVersion(); err != nil {
 		return nil, err
 	}
 	if err := db.exec(writerSettings); err != nil {
@@ -72,7 +72,14 @@ func Open(path string) (_ *DB, err error) {
 	if db.loader, err = newLoader(db.conn); err != nil {
 		return nil, err
 	}
-	if err := db.write(func() error { return errors.Join(db.migrate(version), db.forgetDroppedTables()) }); err != nil {
+	if db.absolute, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	if db.opened, err = os.Stat(path); err != nil {
+		return nil, err
+	}
+	// Beginning a transaction brings the file up to date.
+	if err := db.write(func() error { return nil }); err != nil {
 		return nil, err
 	}
 	return db, db.Commit()
@@ -129,8 +136,13 @@ func (s *session) disconnect() (err error) {
 func (db *DB) Close() error {
 	stopped := db.flusher.stop()
 	db.flusher = nil
+	if db.writing {
+		_ = db.Rollback() // Closing would do it too.
+	}
+	misplaced := db.checkInPlace()
+	db.opened = nil
 	db.loader.close()
-	return db.explain(errors.Join(stopped, db.disconnect(), db.lock.release()))
+	return db.explain(errors.Join(misplaced, stopped, db.disconnect(), db.lock.release()))
 }
 
 // Size is the file's size in bytes, with its log. It is safe to call at any time.
@@ -149,13 +161,37 @@ func (db *DB) write(work func() error) error {
 		if err := db.begin(); err != nil {
 			return db.explain(err)
 		}
-		db.writing = true
 	}
 	return db.explain(work())
 }
 
-// begin waits out another program's lock once. Waiting again for each write in the queue would take minutes.
+// begin commits what it notices of other programs' changes, so that no rollback of the work undoes that.
 func (db *DB) begin() error {
+	if err := db.beginCaughtUp(); err != nil || !db.tentative {
+		return err
+	}
+	if err := db.Commit(); err != nil {
+		return errors.Join(err, db.Rollback())
+	}
+	return db.beginCaughtUp()
+}
+
+func (db *DB) beginCaughtUp() error {
+	if err := db.checkInPlace(); err != nil {
+		return err
+	}
+	if err := db.takeWriteLock(); err != nil {
+		return err
+	}
+	db.writing = true
+	if err := db.catchUp(); err != nil {
+		return errors.Join(err, db.Rollback())
+	}
+	return nil
+}
+
+// takeWriteLock waits out another program's lock once. Waiting again for each write in the queue would take minutes.
+func (db *DB) takeWriteLock() error {
 	err := db.exec("BEGIN IMMEDIATE")
 	if refused := err != nil; refused != db.lockedOut {
 		db.lockedOut = refused
@@ -173,13 +209,16 @@ func (db *DB) Commit() error {
 	if !db.writing {
 		return nil
 	}
+	if err := errors.Join(db.checkInPlace(), db.storeSizes()); err != nil {
+		return db.explain(err)
+	}
 	if err := db.exec("COMMIT"); err != nil {
 		return db.explain(err)
 	}
-	db.writing = false
+	db.writing, db.tentative = false, false
 	db.flusher.committed()
 	for _, t := range db.tables {
-		t.committedRows = t.rows
+		t.committedRows, t.used = t.rows, false
 	}
 	return nil
 }
@@ -187,8 +226,11 @@ func (db *DB) Commit() error {
 // Rollback undoes all writes since the last Commit.
 func (db *DB) Rollback() error {
 	db.writing = false
+	if db.tentative {
+		db.looked, db.settled, db.tentative = never, never, false
+	}
 	for _, t := range db.tables {
-		t.rows, t.shape = t.committedRows, nil
+		t.rows, t.shape, t.used = t.committedRows, nil, false
 	}
 	// After a full disk SQLite has already rolled back.
 	if !db.loader.inTransaction() {

@@ -2,57 +2,151 @@ package storage
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
 
 	"tapdeck/sources"
 )
 
-// An entity and its line in a delete feed may arrive in either order, so the
-// writing of each looks for the other.
+// An entity and its line in a feed of deletions or merges may arrive in either
+// order, so the writing of each looks for the other.
 
-// deletionOf is the SQL for when the feed says that the row with this key went, or "".
-func (db *DB) deletionOf(t *table, key string) (string, error) {
-	by := t.Stream.DeletedBy
-	if by == nil {
-		return "", nil
+// marks are the SQL for when the feeds say that an entity went, and into which other. Either may be "".
+type marks struct{ deletedAt, mergedInto string }
+
+func (db *DB) marksOf(source string, entities *sources.Stream, key string) (m marks, err error) {
+	for _, by := range []*sources.Tombstones{entities.DeletedBy, entities.MergedBy} {
+		if by == nil {
+			continue
+		}
+		name := source + "_" + by.Stream
+		feed, err := db.filledShape(name)
+		if err != nil {
+			return m, err
+		}
+		if feed == nil || !feed.has(by.KeyColumn) || !feed.has(by.TimeColumn) {
+			continue
+		}
+		lookUp := func(field string) string {
+			return fmt.Sprintf("(SELECT f.%s FROM %s f WHERE f.%s = %s)", feed.quoted(field), Quote(name), feed.quoted(by.KeyColumn), key)
+		}
+		if m.deletedAt == "" {
+			m.deletedAt = lookUp(by.TimeColumn)
+		} else {
+			m.deletedAt = fmt.Sprintf("coalesce(%s, %s)", m.deletedAt, lookUp(by.TimeColumn))
+		}
+		if by == entities.MergedBy && feed.has(by.IntoColumn) {
+			m.mergedInto = lookUp(by.IntoColumn)
+		}
 	}
-	name := t.Source + "_" + by.Stream
-	feed, err := db.shapeOf(name)
-	if err != nil || len(feed.order) == 0 || db.size(name) == 0 {
-		return "", err
-	}
-	return fmt.Sprintf("(SELECT %s FROM %s WHERE %s = %s)", feed.quoted(by.TimeColumn), Quote(name), feed.quoted(by.KeyColumn), key), nil
+	return m, nil
 }
 
-// loadDeletions loads rows of a delete feed and marks the entities that they name.
-func (db *DB) loadDeletions(feed *table, batch *sources.Batch) error {
-	before, err := scalar[int64](&db.session, "SELECT coalesce(max(_rowid_), 0) FROM "+Quote(feed.Name()))
+// tombstones is how the entities name this table, or nil if it is not their feed.
+func (t Table) tombstones() *sources.Tombstones {
+	if t.Deletes == nil {
+		return nil
+	}
+	for _, by := range []*sources.Tombstones{t.Deletes.DeletedBy, t.Deletes.MergedBy} {
+		if by != nil && by.Stream == t.Stream.Name {
+			return by
+		}
+	}
+	return nil
+}
+
+// keysIn gives one field of every row as a JSON array, or nil if the batch lacks it.
+func keysIn(batch *sources.Batch, field string) []byte {
+	at := slices.IndexFunc(batch.Columns, func(c sources.Column) bool { return c.Name == field })
+	if at < 0 {
+		return nil
+	}
+	var e jx.Encoder
+	e.ArrStart()
+	for row := range batch.Len() {
+		for _, cell := range batch.Row(row) {
+			if int(cell.Column) == at {
+				batch.EncodeJSON(&e, cell)
+			}
+		}
+	}
+	e.ArrEnd()
+	return e.Bytes()
+}
+
+// mark applies the feeds to the entities whose keys are in the JSON array or, without one, to all.
+func (db *DB) mark(source string, entities *sources.Stream, keys []byte) error {
+	if entities.DeletedBy == nil && entities.MergedBy == nil {
+		return nil
+	}
+	name := source + "_" + entities.Name
+	shape, err := db.filledShape(name)
+	if err != nil || shape == nil || !shape.has(entities.Key[0]) {
+		return err
+	}
+	if err := db.addMarkColumns(name, entities, shape); err != nil {
+		return err
+	}
+	key := "e." + shape.quoted(entities.Key[0])
+	m, err := db.marksOf(source, entities, key)
+	if err != nil || m.deletedAt == "" {
+		return err
+	}
+	changes := []string{deletedColumn + " = " + m.deletedAt}
+	if m.mergedInto != "" {
+		changes = append(changes, mergedColumn+" = "+m.mergedInto)
+	}
+	statement := fmt.Sprintf("UPDATE %s AS e SET %s WHERE %s IS NOT NULL", Quote(name), strings.Join(changes, ", "), m.deletedAt)
+	if keys == nil {
+		return db.exec(statement)
+	}
+	return db.exec(fmt.Sprintf("%s AND %s IN (SELECT +value FROM json_each(?))", statement, key), string(keys))
+}
+
+// addMarkColumns gives a table of entities the columns that it lacks for its marks.
+func (db *DB) addMarkColumns(name string, entities *sources.Stream, shape *shape) error {
+	var statements string
+	add := func(column, kind string) {
+		if !shape.taken[column] {
+			shape.taken[column] = true
+			statements += fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", Quote(name), column, kind)
+		}
+	}
+	if entities.Entity {
+		add(deletedColumn, "TEXT")
+	}
+	if entities.MergedBy != nil {
+		add(mergedColumn, sqlType(shape.fields[entities.Key[0]].Type))
+	}
+	if statements == "" {
+		return nil
+	}
+	r, err := db.recordOf(name)
 	if err != nil {
 		return err
 	}
-	if err := db.load(feed, batch); err != nil {
+	if err := db.exec(statements); err != nil {
 		return err
 	}
-	name, by := feed.Source+"_"+feed.Deletes.Name, feed.Deletes.DeletedBy
-	entities, err := db.shapeOf(name)
-	if err != nil || len(entities.order) == 0 {
-		return err
-	}
-	return db.exec(fmt.Sprintf("UPDATE %s AS e SET %s = f.%s FROM %s f WHERE f._rowid_ > ? AND e.%s = f.%s AND e.%[2]s IS NULL",
-		Quote(name), deletedColumn, feed.shape.quoted(by.TimeColumn), Quote(feed.Name()),
-		entities.quoted(feed.Deletes.Key[0]), feed.shape.quoted(by.KeyColumn)), before)
+	r.layout.Unmarked = true
+	return db.storeLayout(r)
 }
 
-// shapeOf and size serve tables that this run may not have defined.
-func (db *DB) shapeOf(name string) (*shape, error) {
-	if t := db.tables[name]; t != nil && t.shape != nil {
+// filledShape serves a table that this run may not have defined. It is nil unless the table has rows and
+// can be trusted: one that is edited gets its marks, or gives them, when it is refilled.
+func (db *DB) filledShape(name string) (*shape, error) {
+	t := db.tables[name]
+	switch {
+	case db.edits[name] != "" || (t != nil && t.rows == 0):
+		return nil, nil
+	case t != nil && t.shape != nil:
 		return t.shape, nil
+	case t == nil:
+		if filled, err := scalar[bool](&db.session, "SELECT row_count > 0 FROM _tables WHERE table_name = ?", name); !filled {
+			return nil, err
+		}
 	}
 	return db.readShape(name)
-}
-
-func (db *DB) size(name string) int64 {
-	if t := db.tables[name]; t != nil {
-		return t.rows
-	}
-	return db.counted[name]
 }

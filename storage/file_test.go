@@ -8,13 +8,12 @@ import (
 	"testing"
 
 	"tapdeck/internal/rig"
-	"tapdeck/sources"
 	"tapdeck/storage"
 )
 
 func TestANewFileIsPrivateAndInWAL(t *testing.T) {
 	f := newFile(t, things)
-	f.want("SELECT * FROM pragma_journal_mode, pragma_user_version", "[[wal 1]]")
+	f.want("SELECT * FROM pragma_journal_mode, pragma_user_version", "[[wal 2]]")
 	for _, suffix := range []string{"", "-wal"} {
 		if info, err := os.Stat(f.path + suffix); err != nil || info.Mode().Perm() != 0o600 {
 			t.Errorf("%q: %v, %v", suffix, info, err)
@@ -67,15 +66,4 @@ func TestASourceKeepsItsHostOnceItHasRows(t *testing.T) {
 	f.put(1, `{"id":1}`)
 	must(t, f.Bind("s", "ONE.example"))
 	wantError(t, f.Bind("s", "two.example"), "one.example", "two.example")
-}
-
-func TestADroppedTableLosesItsCoverage(t *testing.T) {
-	f := newFile(t, things)
-	must(t, f.Save(storage.Bookmark{Stream: "s_things", Source: "s", State: []byte("{}"), Held: sources.Ranges{{From: t0, To: t0.AddDate(0, 0, 1)}}}))
-	f.put(1, `{"id":1}`)
-	f.want("SELECT * FROM _coverage", "[[s_things 2026-03-20T12:00:00Z 2026-03-21T12:00:00Z]]")
-	must(t, f.Close())
-	rig.Query(t, f.path, "DROP TABLE s_things")
-	f.open(f.table)
-	f.want("SELECT (SELECT count(*) FROM _coverage), (SELECT count(*) FROM _bookmarks), count(*) FROM s_things", "[[0 0 0]]")
 }

@@ -23,7 +23,12 @@ var migrations = []string{`
 	CREATE TABLE _requests (
 		run_id INTEGER, at TEXT, source TEXT, stream TEXT, method TEXT, url TEXT, request_body TEXT, status INTEGER, code TEXT, error_body TEXT,
 		refused INTEGER, duration_ms INTEGER, waited_ms INTEGER, attempt INTEGER, bytes INTEGER);
-	CREATE TABLE _logs (run_id INTEGER, at TEXT, level TEXT, stream TEXT, message TEXT, context TEXT);`,
+	CREATE TABLE _logs (run_id INTEGER, at TEXT, level TEXT, stream TEXT, message TEXT, context TEXT);`, `
+	ALTER TABLE _coverage ADD COLUMN selection TEXT;
+	CREATE TABLE _tables (
+		table_name TEXT PRIMARY KEY, source TEXT NOT NULL, stream TEXT NOT NULL, row_count INTEGER NOT NULL,
+		ends TEXT NOT NULL, edit TEXT, layout TEXT NOT NULL);
+	CREATE TABLE _views (view_name TEXT PRIMARY KEY, table_name TEXT NOT NULL, sql TEXT NOT NULL);`,
 }
 
 // formatVersion is 0 for an empty file, and an error for one that we must not touch.
@@ -55,13 +60,4 @@ func (db *DB) migrate(from int) error {
 		}
 	}
 	return nil
-}
-
-// forgetDroppedTables keeps a bookmark from vouching for a table that a user has dropped.
-func (db *DB) forgetDroppedTables() error {
-	const dropped = "(SELECT table_name FROM _columns EXCEPT SELECT name FROM sqlite_schema)"
-	return db.exec(fmt.Sprintf(`
-		DELETE FROM _bookmarks WHERE stream IN %[1]s;
-		DELETE FROM _coverage WHERE stream IN %[1]s;
-		DELETE FROM _columns WHERE table_name IN %[1]s;`, dropped))
 }

@@ -15,6 +15,7 @@ const (
 
 	asOfColumn    = "_as_of"
 	deletedColumn = "_deleted_at"
+	mergedColumn  = "_merged_into"
 	extraColumn   = "_extra"
 )
 
@@ -22,6 +23,8 @@ const (
 type table struct {
 	Table
 	rows, committedRows int64
+	// used is set if the open transaction may have changed its rows.
+	used bool
 	// shape is nil until it is read from the file, and again after a rollback.
 	shape *shape
 }
@@ -61,23 +64,14 @@ func sqlType(t sources.Type) string {
 // Define creates the table or adds what it lacks.
 func (db *DB) Define(wanted Table) (change Change, err error) {
 	name := wanted.Name()
-	t := db.tables[name]
-	if t == nil {
-		t = &table{rows: db.counted[name], committedRows: db.counted[name]}
-		db.tables[name] = t
-	}
-	t.Table = wanted
-	err = db.write(func() (err error) {
-		if t.shape, err = db.readShape(name); err != nil {
+	err = db.write(func() error {
+		if err := db.checkOwner(name, wanted.Source); err != nil {
 			return err
 		}
-		columns := slices.Concat(wanted.Stream.Columns, wanted.Columns)
-		if len(t.shape.order) == 0 && !t.shape.taken[asOfColumn] {
-			err = db.create(t, columns)
+		if edit := db.edits[name]; edit != "" {
+			return editedProblem(edit)
 		}
-		if err == nil {
-			change.NewColumns, err = db.extend(t, columns)
-		}
+		t, err := db.makeOrExtend(wanted, &change)
 		if err != nil {
 			return err
 		}
@@ -85,49 +79,130 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err := db.checkKey(t); err != nil {
 			return err
 		}
-		// Each row of the entities looks itself up in their delete feed.
-		if t.Deletes != nil {
-			if err := db.index(context.Background(), t, t.Deletes.DeletedBy.KeyColumn); err != nil {
+		// Each row of the entities looks itself up in their feeds.
+		if by := t.tombstones(); by != nil {
+			if err := db.index(context.Background(), t, by.KeyColumn); err != nil {
 				return err
 			}
 		}
-		change.Columns = t.shape.names()
-		return db.defineViews(t)
+		if err := db.defineViews(t); err != nil {
+			return err
+		}
+		change.Columns, change.Warnings, db.notices = t.shape.names(), db.notices, nil
+		return nil
 	})
-	change.Rows = t.rows
+	if t := db.tables[name]; t != nil {
+		change.Rows = t.rows
+	}
 	return change, err
 }
 
-// defined returns a table that Define has seen, with its shape.
+func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
+	name, columns := wanted.Name(), slices.Concat(wanted.Stream.Columns, wanted.Columns)
+	r, err := db.recordOf(name)
+	if r == nil && err == nil {
+		r, err = db.adopt(name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t := db.tables[name]
+	if t == nil {
+		t = &table{}
+		if r != nil {
+			t.rows, t.committedRows = r.rows, r.rows
+		}
+		db.tables[name] = t
+	}
+	t.Table = wanted
+	if t.shape, err = db.readShape(name); err != nil {
+		return nil, err
+	}
+	if r == nil {
+		if err := db.create(t, columns); err != nil {
+			t.shape = nil
+			return nil, err
+		}
+	}
+	t.used = true
+	if change.NewColumns, err = db.extend(t, columns); err != nil {
+		return nil, err
+	}
+	if err := db.addMarkColumns(name, &t.Stream, t.shape); err != nil {
+		return nil, err
+	}
+	if r, err = db.recordOf(name); err != nil || (r.source != "" && !r.layout.KeyUnknown && !r.layout.Unmarked) {
+		return t, err
+	}
+	r.source = t.Source
+	if err := db.finishMending(t, r); err != nil {
+		return nil, err
+	}
+	return t, db.storeLayout(r)
+}
+
+// adopt takes back a table that is as we made it, though all notes of it are gone. It gives nil for any other.
+func (db *DB) adopt(name string) (*record, error) {
+	f, err := db.reconstruct(name, "", false)
+	if f == nil {
+		return nil, err
+	}
+	db.tentative = true
+	return f.record, db.settle(f)
+}
+
+// defined returns a table that Define has seen and nobody has edited, with its shape.
 func (db *DB) defined(name string) (t *table, err error) {
+	if edit := db.edits[name]; edit != "" {
+		return nil, editedProblem(edit)
+	}
 	if t = db.tables[name]; t == nil {
 		return nil, fmt.Errorf("table %s was not defined", name)
 	}
 	if t.shape == nil {
-		t.shape, err = db.readShape(name)
+		r, err := db.recordOf(name)
+		if err != nil {
+			return nil, err
+		}
+		if r == nil || r.layout.KeyUnknown {
+			return nil, editedProblem(name + " was dropped or rebuilt by hand")
+		}
+		if t.shape, err = db.readShape(name); err != nil {
+			return nil, err
+		}
 	}
-	return t, err
+	t.used = true
+	return t, nil
 }
 
 // readShape gives a shape without fields if there is no such table.
 func (s *session) readShape(name string) (*shape, error) {
 	shape := &shape{fields: map[string]field{}, taken: map[string]bool{}, overflow: map[string]bool{}}
+	key, err := s.keyOf(name)
+	if err != nil {
+		return nil, err
+	}
 	var f field
-	var isField, inKey bool
-	err := s.each(`
-		SELECT i.name, coalesce(c.source_name, ''), coalesce(c.type, ''), c.type IS NOT NULL, i.pk > 0
-		FROM pragma_table_info(?1) i LEFT JOIN _columns c ON c.table_name = ?1 AND c.column_name = i.name ORDER BY i.cid`,
-		[]any{name}, []any{&f.column, &f.Name, &f.Type, &isField, &inKey}, func() error {
-			shape.taken[strings.ToLower(f.column)] = true
+	var isField bool
+	err = s.each(`
+		SELECT lower(i.name), coalesce(c.source_name, ''), coalesce(c.type, ''), c.type IS NOT NULL
+		FROM pragma_table_info(?1) i LEFT JOIN _columns c ON c.table_name = ?1 AND c.column_name = lower(i.name) ORDER BY i.cid`,
+		[]any{name}, []any{&f.column, &f.Name, &f.Type, &isField}, func() error {
+			shape.taken[f.column] = true
 			if isField {
 				shape.fields[f.Name], shape.order = f, append(shape.order, f)
 			}
-			if inKey {
+			if isField && slices.Contains(key, f.column) {
 				shape.key = append(shape.key, f.Name)
 			}
 			return nil
 		})
 	return shape, err
+}
+
+func (s *shape) has(field string) bool {
+	_, has := s.fields[field]
+	return has
 }
 
 // add names a new field's column. A name in use gets a suffix, which `_columns` then keeps for good.
@@ -189,30 +264,52 @@ func (db *DB) create(t *table, columns []sources.Column) error {
 	if t.Stream.Entity {
 		definitions = append(definitions, deletedColumn+" TEXT")
 	}
+	if t.Stream.MergedBy != nil {
+		definitions = append(definitions, mergedColumn+" "+sqlType(t.shape.fields[key[0]].Type))
+	}
 	definitions = append(definitions, asOfColumn+" TEXT")
 	if len(key) > 0 {
 		definitions = append(definitions, "PRIMARY KEY ("+t.shape.quotedList(key)+")")
 	}
-	t.shape.key, t.rows = key, 0
-	return db.exec(fmt.Sprintf("CREATE TABLE %s (\n  %s\n)", Quote(t.Name()), strings.Join(definitions, ",\n  ")))
+	err := db.exec(fmt.Sprintf("CREATE TABLE %s (\n  %s\n)", Quote(t.Name()), strings.Join(definitions, ",\n  ")))
+	if err != nil {
+		return err
+	}
+	t.rows = 0
+	if t.shape, err = db.readShape(t.Name()); err != nil {
+		return err
+	}
+	return db.storeLayout(&record{name: t.Name(), source: t.Source})
 }
 
 // extend adds the columns that the table lacks, and returns those that its rows predate.
 func (db *DB) extend(t *table, columns []sources.Column) (added []string, err error) {
 	shape := t.shape
+	known := func(c sources.Column) bool { return shape.has(c.Name) || shape.overflow[c.Name] }
+	if !slices.ContainsFunc(columns, func(c sources.Column) bool { return !known(c) }) {
+		return nil, nil
+	}
+	r, err := db.recordOf(t.Name())
+	if err != nil {
+		return nil, err
+	}
 	alter := func(name, kind string) error {
 		if t.rows > 0 {
 			added = append(added, name)
 		}
 		return db.exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", Quote(t.Name()), Quote(name), kind))
 	}
+	// An unnamed column is there for the field that would be given its name.
+	unnamed := map[string]bool{}
+	for _, name := range r.layout.Unnamed {
+		unnamed[name], shape.taken[name] = shape.taken[name], false
+	}
 	for _, c := range columns {
-		_, known := shape.fields[c.Name]
 		switch {
-		case known || shape.overflow[c.Name]:
+		case known(c):
 		case len(shape.order) < MaxColumns:
 			f := shape.add(c)
-			if err = db.record(t, f); err == nil {
+			if err = db.record(t, f); err == nil && !unnamed[f.column] {
 				err = alter(f.column, sqlType(c.Type))
 			}
 		case len(shape.order)+len(shape.overflow) >= sources.MaxFields:
@@ -227,11 +324,17 @@ func (db *DB) extend(t *table, columns []sources.Column) (added []string, err er
 			return nil, err
 		}
 	}
-	return added, nil
+	if len(unnamed) > 0 {
+		r.layout.Unnamed = slices.DeleteFunc(r.layout.Unnamed, func(name string) bool { return shape.taken[name] })
+		if t.shape, err = db.readShape(t.Name()); err != nil {
+			return nil, err
+		}
+	}
+	return added, db.storeLayout(r)
 }
 
 func (db *DB) record(t *table, f field) error {
-	return db.exec("REPLACE INTO _columns VALUES (?, ?, ?, ?)", t.Name(), f.column, f.Name, string(f.Type))
+	return db.exec("REPLACE INTO _columns (table_name, column_name, source_name, type) VALUES (?, ?, ?, ?)", t.Name(), f.column, f.Name, string(f.Type))
 }
 
 // checkKey lets the file decide if only one of the two has a key, as happens with records that come before their schema.

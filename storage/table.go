@@ -15,7 +15,7 @@ type Table struct {
 	// Columns are wanted besides the stream's declared ones.
 	Columns []sources.Column
 	Views   []sources.View
-	// Deletes is the stream whose DeletedBy names this one, if any.
+	// Deletes is the stream whose DeletedBy or MergedBy names this one, if any.
 	Deletes *sources.Stream
 }
 
@@ -34,6 +34,8 @@ type Change struct {
 	NewColumns []string
 	// KeyIgnored means that a key is declared for a table that was made without one.
 	KeyIgnored bool
+	// Warnings are for the user: a view of theirs that stands in the way, or one of our own tables that was made again.
+	Warnings []string
 }
 
 // Bookmark is a stream's row in `_bookmarks`, with its rows in `_coverage`.

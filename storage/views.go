@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -25,15 +26,80 @@ func (db *DB) defineViews(t *table) error {
 	for _, view := range t.Views {
 		name := sources.Claim(taken, t.Source+"_"+sources.SnakeCase(view.Name))
 		wanted := fmt.Sprintf("CREATE VIEW %s AS %s", Quote(name), viewQuery(t, view))
-		current, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE name = ?", name)
-		if err == nil && current != wanted {
-			err = db.exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", Quote(name), wanted))
-		}
-		if err != nil {
+		if err := db.defineView(t, name, wanted); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// defineView replaces only what `_views` says that we made.
+func (db *DB) defineView(t *table, name, wanted string) error {
+	current, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
+	made, madeErr := scalar[string](&db.session, "SELECT sql FROM _views WHERE view_name = ? AND table_name = ?", name, t.Name())
+	switch err = errors.Join(err, madeErr); {
+	case err != nil || (current == wanted && made == wanted):
+		return err
+	case current != "" && current != made && current != wanted:
+		if !db.warnedViews[name] {
+			db.warnedViews[name] = true
+			db.notices = append(db.notices, fmt.Sprintf("the view %s is not as tapdeck made it for %s, so it is left alone; drop or rename it to get tapdeck's", name, t.Name()))
+		}
+		return nil
+	}
+	return errors.Join(db.exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", Quote(name), wanted)), db.recordView(name, t.Name(), wanted))
+}
+
+func (db *DB) recordView(name, table, sql string) error {
+	return db.exec("REPLACE INTO _views (view_name, table_name, sql) VALUES (?, ?, ?)", name, table, sql)
+}
+
+var (
+	// madeView matches what viewQuery gives, and captures the table.
+	madeView = regexp.MustCompile(`^CREATE VIEW "[^"]+" AS SELECT\n(?:  (?:t\.(?:"[^"]+"|\w+)|item\.key \+ 1|(?:json_extract\(CASE |\(SELECT )(?:[^'\n]|'[^']*')+\)) AS "[^"]+",?\n)+` +
+		`FROM "([^"]+)" t(?:, json_each\(CASE .+ END\) item)?(?: WHERE t\."[^"]+" IN \([-\d, ]*\))?$`)
+	// renamable matches what SQLite rewrites in such a view when its table or a column is renamed.
+	renamable = regexp.MustCompile(`\bt\.(?:"(?:[^"]|"")+"|\w+)|\nFROM "(?:[^"]|"")+"`)
+)
+
+// adoptViews serves a file that does not say which views are ours: they are those that look it.
+func (db *DB) adoptViews() error {
+	var name, sql string
+	views := map[string]string{}
+	err := db.each("SELECT name, sql FROM sqlite_schema WHERE type = 'view' AND NOT EXISTS (SELECT 1 FROM _views)", nil, []any{&name, &sql}, func() error {
+		views[name] = sql
+		return nil
+	})
+	for name, sql := range views {
+		match := madeView.FindStringSubmatch(sql)
+		if match == nil {
+			continue
+		}
+		// It may have followed its table to a new name.
+		table, findErr := scalar[string](&db.session, `SELECT table_name FROM _tables WHERE table_name = ?1 OR table_name IN (
+			SELECT substr(name, 1, instr(name, '__') - 1) FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?1) ORDER BY table_name != ?1`, match[1])
+		if err = errors.Join(err, findErr); table != "" {
+			err = errors.Join(err, db.recordView(name, table, sql))
+		}
+	}
+	return err
+}
+
+// reclaimViews keeps an edited table's views ours where they have only followed a renaming.
+func (db *DB) reclaimViews(table string) error {
+	var name, made, current string
+	followed := map[string]string{}
+	err := db.each("SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name WHERE v.table_name = ? AND v.sql != s.sql",
+		[]any{table}, []any{&name, &made, &current}, func() error {
+			if renamable.ReplaceAllString(made, "") == renamable.ReplaceAllString(current, "") {
+				followed[name] = current
+			}
+			return nil
+		})
+	for name, sql := range followed {
+		err = errors.Join(err, db.recordView(name, table, sql))
+	}
+	return err
 }
 
 func viewQuery(t *table, view sources.View) string {

@@ -25,12 +25,11 @@ func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error
 		if len(t.shape.order) > width {
 			change.Columns = t.shape.names()
 		}
-		if t.Deletes != nil {
-			err = db.loadDeletions(t, batch)
-		} else {
-			err = db.load(t, batch)
+		err = db.load(t, batch)
+		if by := t.tombstones(); by != nil && err == nil {
+			err = db.mark(t.Source, t.Deletes, keysIn(batch, by.KeyColumn))
 		}
-		change.Rows = t.rows
+		change.Rows, change.Warnings, db.notices = t.rows, db.notices, nil
 		return err
 	})
 	return change, err
@@ -103,9 +102,12 @@ func (db *DB) upsert(t *table, batch *sources.Batch) (string, error) {
 		}
 		names, values = append(names, extraColumn), append(values, extra)
 	}
-	deletion, err := db.deletionOf(t, keyValue)
-	if deletion != "" {
-		names, values = append(names, deletedColumn), append(values, deletion)
+	m, err := db.marksOf(t.Source, &t.Stream, keyValue)
+	if m.deletedAt != "" {
+		names, values = append(names, deletedColumn), append(values, m.deletedAt)
+	}
+	if m.mergedInto != "" {
+		names, values = append(names, mergedColumn), append(values, m.mergedInto)
 	}
 	statement := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", Quote(t.Name()), strings.Join(names, ", "), strings.Join(values, ", "))
 	if len(t.Stream.Key) > 0 {

@@ -1,0 +1,131 @@
+package storage
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"slices"
+
+	"tapdeck/sources"
+)
+
+// ErrEdited is wrapped by the refusal to write to a table that was edited by hand and is not yet mended.
+var ErrEdited = errors.New("the table was edited by hand")
+
+// never is no value of PRAGMA data_version, which changes when another connection commits.
+const never = -1
+
+// watch is what the writer knows of other programs' changes.
+type watch struct {
+	// edits says, by table, what needs mending.
+	edits map[string]string
+	// looked and settled are the data versions as of which edits was known, and was written down.
+	looked, settled int64
+	// tentative is set while a rollback would undo what edits rests on.
+	tentative bool
+	// notices wait for the next Change.
+	notices     []string
+	warnedViews map[string]bool
+	// opened is the file that the absolute path led to.
+	opened   os.FileInfo
+	absolute string
+}
+
+func editedProblem(edit string) error {
+	return &sources.Problem{What: edit, Next: "sync again to refill it", Err: ErrEdited}
+}
+
+func (s *session) dataVersion() (int64, error) { return scalar[int64](s, "PRAGMA data_version") }
+
+// Edited lists the tables that need mending. It takes no write lock, and reads them only after another program's commit.
+func (db *DB) Edited() ([]string, error) {
+	if !db.writing {
+		if version, err := db.dataVersion(); err != nil {
+			return nil, db.explain(err)
+		} else if version != db.looked {
+			if _, err := db.look(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(db.edits)), nil
+}
+
+// look reads the file as of one moment.
+func (db *DB) look() (saved Saved, err error) {
+	if err := db.exec("SAVEPOINT look"); err != nil {
+		return saved, db.explain(err)
+	}
+	saved, err = db.saved()
+	version, versionErr := db.dataVersion()
+	if err = errors.Join(err, versionErr, db.exec("RELEASE look")); err == nil && !db.writing {
+		db.edits, db.looked = maps.Clone(saved.Edited), version
+	}
+	return saved, db.explain(err)
+}
+
+// catchUp opens a transaction's work: it writes down what others have done since the last one, if anything.
+func (db *DB) catchUp() error {
+	version, err := db.dataVersion()
+	if err != nil || version == db.settled {
+		return err
+	}
+	db.tentative = true
+	format, err := db.formatVersion()
+	if err != nil {
+		return err
+	}
+	if err := db.restoreBookkeeping(format); err != nil {
+		return err
+	}
+	findings, err := db.survey(format)
+	if err != nil {
+		return err
+	}
+	if err := db.migrate(format); err != nil {
+		return err
+	}
+	for _, t := range db.tables {
+		t.shape = nil
+	}
+	for _, f := range findings {
+		if err := db.settle(f); err != nil {
+			return err
+		}
+	}
+	db.edits, db.looked, db.settled = editsOf(findings), version, version
+	return errors.Join(db.adoptViews(), db.restoreHosts())
+}
+
+func (db *DB) settle(f *finding) (err error) {
+	if t := db.tables[f.name]; t != nil {
+		t.rows, t.committedRows = f.present, f.present
+	}
+	if !f.stored {
+		err = db.store(f.record)
+	}
+	if f.edit != "" {
+		err = errors.Join(err, db.exec("DELETE FROM _coverage WHERE stream = ?", f.name))
+	}
+	return errors.Join(err, db.restoreColumnNames(f.name))
+}
+
+// checkInPlace keeps rows from going into a file that nobody can open any more.
+func (db *DB) checkInPlace() error {
+	if db.opened == nil {
+		return nil
+	}
+	info, err := os.Stat(db.absolute)
+	if os.SameFile(info, db.opened) {
+		return nil
+	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	// A log left under the old name would be played into whatever file takes that name.
+	_ = db.exec("PRAGMA wal_checkpoint(TRUNCATE)")
+	return &sources.Problem{
+		What: db.path + " was removed or replaced while tapdeck was writing to it",
+		Next: "start tapdeck again to fill the file of that name",
+		Err:  ErrUnavailable,
+	}
+}

@@ -1,0 +1,75 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+// Bind ties a source's tables to its host, so that two accounts never mix in
+// them. The host may change until there are rows.
+func (db *DB) Bind(source, host string) error {
+	return db.bind(source, host, func() error {
+		known, err := scalar[string](&db.session, "SELECT host FROM _sources WHERE source = ?", source)
+		if err != nil || strings.EqualFold(known, host) {
+			return err
+		}
+		switch filled, err := scalar[bool](&db.session, "SELECT 1 FROM _tables WHERE source = ? AND row_count > 0", source); {
+		case err != nil || (filled && known == ""):
+			return err
+		case filled:
+			return &sources.Problem{
+				What: fmt.Sprintf("the %s tables in %s were filled from %s, but the config now names %s", source, db.path, known, host),
+				Next: "give this source another name, choose another file with --db or, if it is the same account, say so with --same-account " + source,
+			}
+		}
+		return db.exec(`DELETE FROM _memory WHERE source = ?;
+			DELETE FROM _coverage WHERE stream IN (SELECT stream FROM _bookmarks WHERE source = ?);
+			DELETE FROM _bookmarks WHERE source = ?`, source, source, source)
+	})
+}
+
+// Rebind notes the new host of an account that the user says is the same, and keeps everything.
+func (db *DB) Rebind(source, host string) error {
+	return db.bind(source, host, func() error { return nil })
+}
+
+func (db *DB) bind(source, host string, check func() error) error {
+	err := db.write(func() error {
+		if err := check(); err != nil {
+			return err
+		}
+		return db.noteHost(source, host)
+	})
+	if err != nil {
+		return errors.Join(err, db.Rollback())
+	}
+	db.hosts[source] = host
+	return db.Commit()
+}
+
+func (db *DB) noteHost(source, host string) error {
+	return db.exec("INSERT INTO _sources (source, host) VALUES (?, ?) ON CONFLICT (source) DO UPDATE SET host = ?2 WHERE host != ?2 COLLATE NOCASE", source, host)
+}
+
+func (db *DB) restoreHosts() (err error) {
+	for source, host := range db.hosts {
+		err = errors.Join(err, db.noteHost(source, host))
+	}
+	return err
+}
+
+// checkOwner keeps apart source a with stream b_c and source a_b with stream c.
+func (db *DB) checkOwner(table, source string) error {
+	owner, err := scalar[string](&db.session, "SELECT source FROM _tables WHERE table_name = ?", table)
+	if err != nil || owner == "" || owner == source {
+		return err
+	}
+	return &sources.Problem{
+		What: fmt.Sprintf("the table %s in %s holds the stream %s of the source %s, so the source %s cannot fill it too",
+			table, db.path, strings.TrimPrefix(table, owner+"_"), owner, source),
+		Next: "give the source " + source + " another name",
+	}
+}
