@@ -2,8 +2,12 @@ package marketo
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
@@ -11,7 +15,7 @@ import (
 
 var (
 	activityExport       = export{path: "/bulk/v1/activities/export", permission: readActivities}
-	activityTypesRequest = request{path: "/rest/v1/activities/types.json", permission: readActivityTypes}
+	activityTypesRequest = request{path: "/rest/v1/activities/types.json", permission: readActivities}
 )
 
 const (
@@ -27,52 +31,55 @@ type activityType struct {
 	Attributes []field `json:"attributes"`
 }
 
+// activities is the stream of activities.
+type activities struct {
+	*client
+	columns []sources.Column
+	// shortLived are the ids of the selected types that expire early.
+	shortLived atomic.Pointer[[]string]
+	// fieldsRefused means that exports must do with the default columns.
+	fieldsRefused atomic.Bool
+}
+
 func (c *client) activities() sources.Stream {
-	columns := jsonrow.Schema(schemas, "activities")
+	a := &activities{client: c, columns: jsonrow.Schema(schemas, "activities")}
 	return sources.Stream{
-		Name: "activities", Doc: "One row per thing that a lead did or had done to it, of every type.", Kind: sources.Windowed, Columns: columns,
+		Name: "activities", Doc: "One row per thing that a lead did or had done to it, of every type.", Kind: sources.Windowed, Columns: a.columns,
 		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId", "activityTypeId"},
-		Prepare: c.prepareActivities, Abandon: c.abandon(activityExport), Needs: []string{readActivities, readActivityTypes},
-		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			o := order{Filter: filter{CreatedAt: spanOf(task.Window)}}
-			for _, part := range task.Parts {
-				id, _ := strconv.ParseInt(part, 10, 64)
-				o.Filter.ActivityTypeIDs = append(o.Filter.ActivityTypeIDs, id)
-			}
-			outcome, rows, err := c.exportWindow(ctx, task, activityExport, o, csvLayout{columns: columns, timeField: "activityDate", end: c.End})
-			// Some accounts keep more, so an old window is asked for, and is expired only if empty.
-			if rows == 0 {
-				outcome.KeptFrom = c.gate.Now().AddDate(0, -keptMonths, 0).Truncate(day)
-			}
-			return outcome, err
-		},
+		Prepare: a.prepare, Read: a.read, Abandon: c.abandon(activityExport), Needs: []string{readActivities},
 	}
 }
 
-func (c *client) prepareActivities(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-	plan := c.exportPlan()
-	page, err := fetch[activityType](ctx, c, w, activityTypesRequest)
+func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
+	plan := a.exportPlan()
+	types, err := fetchTwice[activityType](ctx, a.client, w, activityTypesRequest)
 	if err != nil {
 		return plan, err
 	}
 	// In order of id, so that two types of one name keep their views' suffixes.
-	slices.SortStableFunc(page.Result, func(a, b activityType) int { return int(a.ID - b.ID) })
-	chosen, err := choose("activity_types", c.activityTypes, page.Result, func(t activityType) []string {
-		return []string{t.Name, strconv.FormatInt(t.ID, 10)}
-	})
+	slices.SortStableFunc(types, func(a, b activityType) int { return int(a.ID - b.ID) })
+	chosen, err := choose("activity_types", a.activityTypes, types, func(t activityType) []string { return []string{t.Name, t.part()} })
 	if err != nil {
 		return plan, err
 	}
+	var names, shortLived, shortLivedNames []string
 	for _, t := range chosen {
 		if t.ID == deleteLeadType {
 			continue
 		}
 		plan.Views = append(plan.Views, t.view())
-		if c.activityTypes != nil {
-			plan.Parts = append(plan.Parts, strconv.FormatInt(t.ID, 10))
+		if a.activityTypes != nil {
+			plan.Parts, names = append(plan.Parts, t.part()), append(names, t.Name)
+		}
+		if t.shortLived() {
+			shortLived, shortLivedNames = append(shortLived, t.part()), append(shortLivedNames, t.Name)
 		}
 	}
-	if c.activityTypes != nil && len(plan.Parts) < len(chosen) {
+	a.shortLived.Store(&shortLived)
+	if plan.Selection = selection("activity_types", names); shortLived != nil {
+		plan.ShortLived = sources.ShortLived{What: strings.Join(shortLivedNames, ", "), KeptFor: shortLife, All: len(shortLived) == len(plan.Parts)}
+	}
+	if a.activityTypes != nil && len(plan.Parts) < len(chosen) {
 		plan.Note = "Marketo cannot export Delete Lead activities; the deleted_leads stream has them"
 		if len(plan.Parts) == 0 {
 			return plan, &sources.Problem{What: plan.Note, Next: "name another type in activity_types"}
@@ -81,10 +88,59 @@ func (c *client) prepareActivities(ctx context.Context, w sources.Watcher) (sour
 	return plan, nil
 }
 
+func (a *activities) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+	now := a.gate.Now()
+	scan := &activityScan{expiry: now.Add(-shortLife).Truncate(time.Second)}
+	for _, id := range *a.shortLived.Load() {
+		if task.Window.From.Before(scan.expiry) && (task.Parts == nil || slices.Contains(task.Parts, id)) {
+			scan.shortLived = append(scan.shortLived, id)
+		}
+	}
+	outcome, rows, err := a.export(ctx, task, scan)
+	if err != nil {
+		return outcome, err
+	}
+	// Some accounts keep more, so an old window is asked for, and is expired only if nothing came.
+	if rows == 0 {
+		outcome.KeptFrom = now.AddDate(0, -keptMonths, 0).Truncate(day)
+	}
+	if scan.shortLived != nil {
+		outcome.ShortLivedFrom = scan.expiry
+	}
+	return outcome, a.recordMerges(ctx, task, scan.merges)
+}
+
+// export names the fields, which is the only way to get actionResult. If Marketo refuses them or
+// leaves out the attributes, it makes do with the default columns.
+func (a *activities) export(ctx context.Context, task sources.Task, scan *activityScan) (sources.Outcome, int64, error) {
+	o := order{Filter: filter{CreatedAt: spanOf(task.Window)}}
+	for _, part := range task.Parts {
+		id, _ := strconv.ParseInt(part, 10, 64)
+		o.Filter.ActivityTypeIDs = append(o.Filter.ActivityTypeIDs, id)
+	}
+	layout := csvLayout{columns: a.columns, timeField: "activityDate", end: a.End, scan: scan.start}
+	var refusal error
+	if !a.fieldsRefused.Load() {
+		named, whole := o, layout
+		named.Fields, whole.needs = namesOf(a.columns), "attributes"
+		outcome, rows, err := a.exportWindow(ctx, task, activityExport, named, whole)
+		if !hasCode(err, badRequestCodes...) && !errors.Is(err, errColumnMissing) {
+			return outcome, rows, err
+		}
+		refusal, task.Position = err, nil
+	}
+	layout.partial = true
+	outcome, rows, err := a.exportWindow(ctx, task, activityExport, o, layout)
+	if err == nil && refusal != nil && !a.fieldsRefused.Swap(true) {
+		err = optional(task.Watcher, refusal, "activities are exported without action_result")
+	}
+	return outcome, rows, err
+}
+
 func (t activityType) view() sources.View {
 	return sources.View{
 		Name:   "activities " + t.Name,
-		Keep:   []string{"marketoGUID", "leadId", "activityDate", "activityTypeId", "campaignId", "primaryAttributeValueId", "primaryAttributeValue"},
+		Keep:   []string{"marketoGUID", "leadId", "activityDate", "activityTypeId", "campaignId", "primaryAttributeValueId", "primaryAttributeValue", "actionResult"},
 		JSON:   "attributes",
 		Fields: columnsOf(t.Attributes, nil),
 		Only:   sources.Match{Column: "activityTypeId", Values: []int64{t.ID}},

@@ -20,20 +20,25 @@ func (c *client) check(ctx context.Context, w sources.Watcher, streams []sources
 	for _, probe := range []request{
 		{permission: readLeads, path: "/rest/v1/leads/describe.json"},
 		{permission: readActivities, path: "/rest/v1/activities/pagingtoken.json", query: url.Values{"sinceDatetime": {c.gate.Now().Format(time.RFC3339)}}},
-		activityTypesRequest,
 		{permission: readAssets, path: "/rest/asset/v1/programs.json", query: url.Values{"maxReturn": {"1"}}},
 		{permission: readCampaigns, path: "/rest/v1/campaigns.json", query: url.Values{"batchSize": {"1"}}},
-		{permission: readCustomObjects, path: "/rest/v1/customobjects.json"},
+		customObjectsRequest,
 	} {
 		if !slices.ContainsFunc(streams, func(s sources.Stream) bool { return slices.Contains(s.Needs, probe.permission) }) {
 			continue
 		}
 		probe.unbudgeted = true
-		_, err := fetchList[json.RawMessage](ctx, c, w, probe)
-		findings = append(findings, sources.Finding{Subject: probe.permission, Err: err})
-		if e, exports := map[string]export{readLeads: leadExport, readActivities: activityExport}[probe.permission]; exports && err == nil {
+		finding := sources.Finding{Subject: probe.permission}
+		switch _, err := fetch[json.RawMessage](ctx, c, w, probe); {
+		case hasCode(err, codeNoCustomObjects):
+			finding.Detail = "this account has no custom objects"
+		case !nothingFound(err):
+			finding.Err = err
+		}
+		findings = append(findings, finding)
+		if e, exports := map[string]export{readLeads: leadExport, readActivities: activityExport}[probe.permission]; exports && finding.Err == nil {
 			_ = c.exports.survey(ctx, w, e) // It only completes the figure for today's exports.
 		}
 	}
-	return findings
+	return append(findings, sources.Finding{Subject: "workspaces", Detail: "programs and assets come only from those of the API user's role; exports come from all"})
 }

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"tapdeck/sources"
 )
+
+var customObjectsRequest = request{path: "/rest/v1/customobjects.json", permission: readCustomObjects}
 
 type customObject struct {
 	Name          string         `json:"name"`
@@ -25,29 +28,72 @@ type relationship struct {
 
 func (r relationship) toLead() bool { return strings.EqualFold(r.RelatedTo.Name, "Lead") }
 
+func (o customObject) linked() bool { return slices.ContainsFunc(o.Relationships, relationship.toLead) }
+
+func (o customObject) export() export {
+	return export{path: "/bulk/v1/customobjects/" + url.PathEscape(o.Name) + "/export", permission: readCustomObjects}
+}
+
+func (o customObject) describeRequest() request {
+	return request{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + "/describe.json", permission: readCustomObjects}
+}
+
 func (c *client) customObjects() sources.Stream {
 	return sources.Stream{
 		Name: "custom_*", Doc: "A table for each custom object that is linked to leads, such as custom_car_c.", Kind: sources.Windowed,
-		Needs: []string{readCustomObjects},
-		Discover: func(ctx context.Context, w sources.Watcher) (streams []sources.Stream, err error) {
-			page, err := fetchList[customObject](ctx, c, w, request{path: "/rest/v1/customobjects.json", permission: readCustomObjects})
-			taken := map[string]bool{}
-			slices.SortFunc(page.Result, func(a, b customObject) int { return strings.Compare(a.Name, b.Name) })
-			for _, o := range page.Result {
-				if len(o.Relationships) > 0 && !slices.ContainsFunc(o.Relationships, relationship.toLead) {
-					w.Log().Info(fmt.Sprintf("custom object %s is not linked to leads, so Marketo cannot export it", o.Name))
-					continue
-				}
-				streams = append(streams, o.stream(c, sources.Claim(taken, "custom_"+sources.SnakeCase(o.Name))))
-			}
-			return streams, err
-		},
+		Needs:    []string{readCustomObjects},
+		Discover: c.discoverObjects,
 	}
 }
 
+func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (streams []sources.Stream, err error) {
+	objects, err := fetchTwice[customObject](ctx, c, w, customObjectsRequest)
+	if hasCode(err, codeNoCustomObjects) || nothingFound(err) {
+		return nil, optional(w, err, "no custom objects are read")
+	} else if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(objects, func(a, b customObject) int { return strings.Compare(a.Name, b.Name) })
+	listsLinks := slices.ContainsFunc(objects, func(o customObject) bool { return o.Relationships != nil })
+	taken := map[string]bool{}
+	for _, o := range objects {
+		linked := o.linked()
+		if !listsLinks {
+			if linked, err = c.findLink(ctx, w, o); err != nil {
+				return nil, err
+			}
+		}
+		if !linked {
+			w.Log().Info(fmt.Sprintf("custom object %s is not linked to leads, so Marketo cannot export it", o.Name))
+			continue
+		}
+		streams = append(streams, o.stream(c, sources.Claim(taken, "custom_"+sources.SnakeCase(o.Name))))
+	}
+	return streams, nil
+}
+
+// findLink is for a list that shows no links at all. If the description has none either,
+// it asks for an export that is never started, and so costs nothing.
+func (c *client) findLink(ctx context.Context, w sources.Watcher, o customObject) (linked bool, err error) {
+	described, err := fetchOne(ctx, c, w, o.describeRequest(), func(customObject) bool { return true })
+	if err != nil || described.Relationships != nil {
+		return described.linked(), err
+	}
+	now := c.gate.Now().Add(-time.Minute)
+	trial := order{Format: "CSV", Fields: []string{o.key()}, Filter: filter{UpdatedAt: spanOf(sources.Range{From: now.Add(-time.Minute), To: now})}}
+	j, err := fetchOne(ctx, c, w, o.export().create(trial), func(j job) bool { return j.ID != "" })
+	if err == nil {
+		_, _ = fetch[job](ctx, c, w, o.export().step(j.ID, "cancel")) // Left alone, it would expire.
+	}
+	// Any other error is the stream's to meet.
+	return !hasCode(err, badRequestCodes...) && !unknownJob(err), ctx.Err()
+}
+
+func (o customObject) key() string { return cmp.Or(o.IDField, "marketoGUID") }
+
 func (o customObject) stream(c *client, name string) sources.Stream {
-	e := export{path: "/bulk/v1/customobjects/" + url.PathEscape(o.Name) + "/export", permission: readCustomObjects}
-	key := sources.Column{Name: cmp.Or(o.IDField, "marketoGUID"), Type: sources.Text}
+	e := o.export()
+	key := sources.Column{Name: o.key(), Type: sources.Text}
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + ".", Kind: sources.Windowed,
 		Columns: []sources.Column{key}, Key: []string{key.Name}, TimeColumn: "updatedAt", Entity: true, Abandon: c.abandon(e),
@@ -57,7 +103,7 @@ func (o customObject) stream(c *client, name string) sources.Stream {
 	}
 	var columns atomic.Pointer[[]sources.Column]
 	stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-		fields, err := c.describe(ctx, w, request{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + "/describe.json", permission: readCustomObjects})
+		fields, err := c.describe(ctx, w, o.describeRequest())
 		plan := c.exportPlan()
 		plan.Columns = columnsOf(append([]field{{Name: key.Name}}, fields...), stream.Columns)
 		columns.Store(&plan.Columns)

@@ -2,13 +2,9 @@ package marketo
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"net/url"
 	"time"
 
 	"tapdeck/sources"
-	"tapdeck/sources/gate"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -34,35 +30,17 @@ func (c *client) deletedLeads() sources.Stream {
 }
 
 func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jsonrow.Decoder) error {
-	// A second early, in case "since" leaves out its own instant.
-	since := task.Window.From.Add(-time.Second).UTC().Format(time.RFC3339)
-	start := request{path: "/rest/v1/activities/pagingtoken.json", query: url.Values{"sinceDatetime": {since}}, permission: readActivities}
-	feed := request{path: "/rest/v1/activities/deletedleads.json", permission: readActivities, feed: true}
-	err := c.do(ctx, task.Watcher, start, func(reply *gate.Reply) error {
-		first, err := decode[json.RawMessage](c, reply, start)
-		if err == nil && first.NextPageToken == "" {
-			return reply.Malformed(errors.New("no nextPageToken"))
-		}
-		feed = feed.with("nextPageToken", first.NextPageToken)
+	feed := request{path: "/rest/v1/activities/deletedleads.json"}
+	err := c.eachActivity(ctx, task.Watcher, feed, task.Window.From, func(object []byte, _ time.Time) error { return rows.Row(ctx, object) })
+	if err == nil {
+		err = rows.Flush(ctx)
+	}
+	if err != nil || c.exportsMerges() {
 		return err
-	})
+	}
+	merges, err := c.mergesFromFeed(ctx, task.Watcher, sources.Range{From: task.Window.From})
 	if err != nil {
 		return err
 	}
-	err = eachTokenPage(ctx, c, task.Watcher, feed, func(objects []json.RawMessage) error {
-		for _, object := range objects {
-			text, _ := jsonrow.Text(object, "activityDate")
-			if at, known := sources.ParseTime([]byte(text)); known && (at.Before(task.Window.From) || (!c.End.IsZero() && !at.Before(c.End))) {
-				continue
-			}
-			if err := rows.Row(ctx, object); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return rows.Flush(ctx)
+	return c.recordMerges(ctx, task, merges)
 }

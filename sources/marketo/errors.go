@@ -24,12 +24,19 @@ const (
 	codeNoAssets          code = "702"
 	codeInvalidData       code = "1003"
 	codeNoObject          code = "1013"
+	codeNoCustomObjects   code = "1026"
 	codeExportLimit       code = "1029"
 	codeUnsupportedFilter code = "1035"
 )
 
-// passingCodes are a timeout, an outage, and three kinds of fault inside Marketo.
-var passingCodes = []code{"604", "608", "611", "614", "713"}
+var (
+	// passingCodes are timeouts, outages and faults inside Marketo.
+	passingCodes = []code{"500", "502", "604", "608", "611", "614", "713"}
+	// badRequestCodes object to what a request says.
+	badRequestCodes = []code{"609", "701", "709", "1001", "1002", codeInvalidData, "1006"}
+
+	errStatus = errors.New("unexpected HTTP status")
+)
 
 // UnmarshalJSON takes a number too, though Marketo documents a string.
 func (c *code) UnmarshalJSON(data []byte) error {
@@ -88,7 +95,22 @@ func unexpectedStatus(reply *gate.Reply) error {
 	return &sources.Problem{
 		What: fmt.Sprintf("%s answered HTTP %d to %s: %.100q", reply.Request.URL.Host, reply.StatusCode, reply.Request.URL.Path, reply.Excerpt()),
 		Next: "check that endpoint is the address under Admin > Web Services",
+		Err:  errStatus,
 	}
+}
+
+// refused tells Marketo's no from an outage, which a later pass may outlive.
+func refused(err error) bool {
+	e, answered := errors.AsType[*apiError](err)
+	return (answered && !slices.Contains(passingCodes, e.Code)) || errors.Is(err, errStatus)
+}
+
+// ifRefused is optional for a call that no later pass would repeat.
+func ifRefused(w sources.Watcher, err error, consequence string) error {
+	if !refused(err) {
+		return err
+	}
+	return optional(w, err, consequence)
 }
 
 // optional forgives the failure of a call that the work can do without.

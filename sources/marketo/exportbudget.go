@@ -18,9 +18,9 @@ const exportsMemory = "exports"
 type exportBudget struct {
 	client  *client
 	refusal dailyRefusal
-	// surveying guards surveyed, the day on which each kind's job list was added up.
+	// surveying guards surveyed, the day on which the job lists were added up.
 	surveying *sources.Slots
-	surveyed  map[string]string
+	surveyed  string
 
 	// saving keeps charges in order without holding mu through a commit.
 	saving sync.Mutex
@@ -130,19 +130,38 @@ func (b *exportBudget) charge(ctx context.Context, jobs ...job) error {
 	return sources.Remember(ctx, b.client.Memory, exportsMemory, next)
 }
 
-// survey adds what the same API user has exported today for other files or tools.
-func (b *exportBudget) survey(ctx context.Context, w sources.Watcher, e export) error {
+// survey adds what the same API user has exported today for other files or tools, of every kind.
+// The role need not allow any kind but the one at hand.
+func (b *exportBudget) survey(ctx context.Context, w sources.Watcher, atHand export) error {
 	ticket, err := b.surveying.Acquire(ctx, w, sources.Pacing)
 	defer ticket.Release()
 	today := quotaDay(b.client.gate.Now())
-	if err != nil || b.surveyed[e.path] == today {
+	if err != nil || b.surveyed == today {
 		return err
 	}
-	list := request{path: e.path + ".json", query: url.Values{"status": {string(completed)}}, permission: e.permission}
-	err = eachTokenPage(ctx, b.client, w, list, func(jobs []job) error { return b.charge(ctx, jobs...) })
-	if err := optional(w, err, "max_daily_export_mb counts this file's exports only"); err != nil {
-		return err
+	const consequence = "max_daily_export_mb may not count what other tools export"
+	kinds := []export{leadExport, activityExport, memberExport}
+	objects, err := fetch[customObject](ctx, b.client, w, customObjectsRequest)
+	if err != nil && !refused(err) {
+		if err := optional(w, err, consequence); err != nil {
+			return err
+		}
 	}
-	b.surveyed[e.path] = today
+	for _, o := range objects.Result {
+		if len(o.Relationships) == 0 || o.linked() {
+			kinds = append(kinds, o.export())
+		}
+	}
+	for _, e := range kinds {
+		list := request{path: e.path + ".json", query: url.Values{"status": {string(completed)}}, permission: e.permission, mayBeGone: true}
+		err := eachTokenPage(ctx, b.client, w, list, func(jobs []job) error { return b.charge(ctx, jobs...) })
+		if nothingFound(err) || (refused(err) && e != atHand) {
+			continue
+		}
+		if err := optional(w, err, consequence); err != nil {
+			return err
+		}
+	}
+	b.surveyed = today
 	return nil
 }

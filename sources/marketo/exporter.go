@@ -111,10 +111,9 @@ func (x *exporter) start(ctx context.Context) (job, error) {
 		return job{}, err
 	}
 	x.order.Format = "CSV"
-	create := request{path: x.path + "/create.json", permission: x.permission, post: true, body: x.order}
 	var j job
 	err := x.whileQueueIsFull(ctx, func() (err error) {
-		j, err = fetchOne(ctx, x.client, w, create, func(j job) bool { return j.ID != "" })
+		j, err = fetchOne(ctx, x.client, w, x.create(x.order), func(j job) bool { return j.ID != "" })
 		return err
 	})
 	if err != nil {

@@ -43,7 +43,7 @@ func TestFaultsThatAreSurvived(t *testing.T) {
 		"failed twice, halved": {faults: []sim.Fault{{Match: "enqueue", Kind: sim.JobFails, Skip: 2, Times: 2}}, exports: 6},
 	}
 	for _, step := range []string{"describe", "create", "enqueue", "status"} {
-		for _, passing := range strings.Fields("601 602 604 606 608 611 614 615 713") {
+		for _, passing := range strings.Fields("500 502 601 602 604 606 608 611 614 615 713") {
 			cases[passing+" at "+step] = free(code(step, passing, "", 2))
 		}
 		for _, kind := range []sim.FaultKind{sim.ServerError, sim.Reset, sim.BrokenJSON} {

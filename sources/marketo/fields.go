@@ -88,6 +88,16 @@ func choose[Thing any](key string, typed []string, things []Thing, names func(Th
 // describe reads the endpoints that answer with one object and its fields.
 func (c *client) describe(ctx context.Context, w sources.Watcher, r request) ([]field, error) {
 	type described struct{ Fields []field }
-	object, err := fetchOne(ctx, c, w, r, func(d described) bool { return len(d.Fields) > 0 })
-	return object.Fields, err
+	return longerOfTwo(func() ([]field, error) {
+		object, err := fetchOne(ctx, c, w, r, func(d described) bool { return len(d.Fields) > 0 })
+		return object.Fields, err
+	})
+}
+
+// selection is a sources.Plan's Selection for a config key.
+func selection(key string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return key + ": " + strings.Join(names, ", ")
 }

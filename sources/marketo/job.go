@@ -74,6 +74,10 @@ func (j job) size() int64 {
 	return *j.FileSize
 }
 
+func (e export) create(o order) request {
+	return request{path: e.path + "/create.json", permission: e.permission, post: true, body: o}
+}
+
 func (e export) step(id, name string) request {
 	return request{path: e.path + "/" + url.PathEscape(id) + "/" + name + ".json", permission: e.permission, post: name == "enqueue" || name == "cancel"}
 }

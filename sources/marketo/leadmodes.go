@@ -2,17 +2,15 @@ package marketo
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/url"
 	"time"
 
 	"tapdeck/sources"
-	"tapdeck/sources/jsonrow"
 )
 
 // What a covered range of leads means depends on the filter that read it, so
-// each way of reading is a part with coverage of its own. The names are stored.
+// each way of reading is a part with coverage of its own. With `lead_fields` the parts
+// are its pieces, such as updatedAt/email. The names are stored.
 const (
 	byChange             = "updatedAt"
 	byCreation           = "createdAt"
@@ -41,17 +39,15 @@ func (c *client) noteMissingFilter(ctx context.Context) error {
 
 // firstLeadTime spares empty exports: no lead is older than the oldest top-level folder.
 func (c *client) firstLeadTime(ctx context.Context, w sources.Watcher) (time.Time, error) {
+	top := folders()
+	top.request = top.with("maxDepth", "1")
+	all, err := top.parents(ctx, c, w)
 	var oldest time.Time
-	r := request{path: "/rest/asset/v1/folders.json", query: url.Values{"maxDepth": {"1"}}, permission: readAssets}
-	err := eachOffsetPage(ctx, c, w, r, func(folders []json.RawMessage) error {
-		for _, folder := range folders {
-			text, _ := jsonrow.Text(folder, "createdAt")
-			if made, known := sources.ParseTime([]byte(text)); known && (oldest.IsZero() || made.Before(oldest)) {
-				oldest = made
-			}
+	for _, folder := range all {
+		if !folder.created.IsZero() && (oldest.IsZero() || folder.created.Before(oldest)) {
+			oldest = folder.created
 		}
-		return nil
-	})
+	}
 	if err != nil || oldest.Before(marketoLaunch) {
 		return marketoLaunch, optional(w, err, "looking for leads back to 2007, which takes more exports")
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
-	"slices"
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
@@ -26,11 +25,11 @@ type list struct {
 }
 
 func restList(name, path, permission, doc string) list {
-	return list{name: name, doc: doc, request: request{path: "/rest/v1/" + path, permission: permission}, pages: eachTokenPage[json.RawMessage]}
+	return list{name: name, doc: doc, request: request{path: "/rest/v1/" + path, permission: permission, confirmEmpty: true}, pages: eachTokenPage[json.RawMessage]}
 }
 
 func assetList(name, path, doc string) list {
-	return list{name: name, doc: doc, request: request{path: "/rest/asset/v1/" + path, permission: readAssets}, pages: eachOffsetPage}
+	return list{name: name, doc: doc, request: request{path: "/rest/asset/v1/" + path, permission: readAssets, confirmEmpty: true}, pages: eachOffsetPage}
 }
 
 func (l list) keyedBy(key ...string) list {
@@ -47,12 +46,23 @@ func (l list) stream(c *client) sources.Stream {
 	stream := l.declare()
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 		rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns})
-		if err := l.read(ctx, c, task.Watcher, rows); err != nil {
+		count, err := l.read(ctx, c, task.Watcher, rows)
+		if count == 0 && nothingFound(err) {
+			return sources.Outcome{}, leaveAlone(task.Watcher, err)
+		} else if err != nil {
 			return sources.Outcome{}, err
 		}
 		return sources.Outcome{}, rows.Sweep(ctx, sources.Scope{})
 	}
 	return stream
+}
+
+// leaveAlone ends a read whose list is not found. An account without such assets may answer so, and so may an outage.
+func leaveAlone(w sources.Watcher, err error) error {
+	if !nothingFound(err) {
+		return err
+	}
+	return optional(w, err, "either there are none or they cannot be read now, so the stored rows are left as they are")
 }
 
 func (l list) declare() sources.Stream {
@@ -61,13 +71,19 @@ func (l list) declare() sources.Stream {
 		stream.Key = []string{"id"}
 	}
 	stream.TimeColumn, stream.Joins = "updatedAt", append([]string{"programId"}, stream.Key[1:]...)
+	for _, column := range stream.Columns {
+		if column.Name == "workspace" || column.Name == "workspaceName" {
+			stream.Realm = column.Name
+		}
+	}
 	return stream
 }
 
-func (l list) read(ctx context.Context, c *client, w sources.Watcher, rows *jsonrow.Decoder) error {
+func (l list) read(ctx context.Context, c *client, w sources.Watcher, rows *jsonrow.Decoder) (count int, err error) {
 	// A draft may share its id with the approved asset, which is the one in use.
 	approved := map[int64]bool{}
-	return l.pages(ctx, c, w, l.request, func(objects []json.RawMessage) error {
+	err = l.pages(ctx, c, w, l.request, func(objects []json.RawMessage) error {
+		count += len(objects)
 		for _, object := range objects {
 			id, _ := jsonrow.Int(object, "id")
 			switch state, _ := jsonrow.Text(object, "status"); {
@@ -89,6 +105,7 @@ func (l list) read(ctx context.Context, c *client, w sources.Watcher, rows *json
 		}
 		return nil
 	})
+	return count, err
 }
 
 // folders are told apart by id and type, because a program is a folder with ids of its own.
@@ -100,25 +117,4 @@ func folders() list {
 		return rows.SetText("folderId.type", []byte(cmp.Or(kind, "Folder")))
 	}
 	return l
-}
-
-// parent is all that a child stream keeps of its parent.
-type parent struct {
-	ID   int64  `json:"id"`
-	Name string `json:"name"`
-}
-
-// parents returns the list's rows in order of id, each once.
-func (l list) parents(ctx context.Context, c *client, w sources.Watcher) (all []parent, err error) {
-	err = l.pages(ctx, c, w, l.request, func(objects []json.RawMessage) error {
-		for _, object := range objects {
-			if id, known := jsonrow.Int(object, "id"); known {
-				name, _ := jsonrow.Text(object, "name")
-				all = append(all, parent{id, name})
-			}
-		}
-		return nil
-	})
-	slices.SortFunc(all, func(a, b parent) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.CompactFunc(all, func(a, b parent) bool { return a.ID == b.ID }), err
 }

@@ -23,6 +23,16 @@ type csvLayout struct {
 	// Rows whose timeField is at or after end, if set, are left out.
 	timeField string
 	end       time.Time
+	// needs, if set, is a column that the file must have.
+	needs string
+	// scan, if set, gets the header and may return a function that sees each row.
+	scan func(header []csvCell) func(row []csvCell)
+}
+
+var errColumnMissing = errors.New("column missing")
+
+func cellNamed(header []csvCell, name string) int {
+	return slices.IndexFunc(header, func(c csvCell) bool { return strings.EqualFold(string(c.text), name) })
 }
 
 // load returns the number of rows in the file.
@@ -35,6 +45,7 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 		rows.AsOf = started
 	}
 	var columns []int
+	var see func([]csvCell)
 	timeCell := -1
 	for {
 		cells, err := reader.next()
@@ -54,7 +65,10 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 				return count, err
 			}
 			if !l.end.IsZero() && !task.Window.To.Before(l.end) {
-				timeCell = slices.IndexFunc(cells, func(c csvCell) bool { return string(c.text) == l.timeField })
+				timeCell = cellNamed(cells, l.timeField)
+			}
+			if l.scan != nil {
+				see = l.scan(cells)
 			}
 			continue
 		case len(cells) != len(columns):
@@ -66,6 +80,9 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 		}
 		if timeCell >= 0 && l.pastEnd(cells[timeCell].text) {
 			continue
+		}
+		if see != nil {
+			see(cells)
 		}
 		for i, cell := range cells {
 			if !cell.null() {
@@ -80,6 +97,9 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 
 // header chooses each column's converter, once for the file.
 func (l csvLayout) header(rows *sources.Rows, cells []csvCell) (columns []int, err error) {
+	if l.needs != "" && cellNamed(cells, l.needs) < 0 {
+		return nil, &sources.Problem{What: "Marketo left " + l.needs + " out of an export", Next: "retry later", Err: errColumnMissing}
+	}
 	known := map[string]sources.Column{}
 	for _, c := range l.columns {
 		known[strings.ToLower(c.Name)] = c

@@ -29,14 +29,14 @@ var Connector = sources.Connector{
 	Defaults: sources.Settings{
 		Streams:     []string{"leads", "activities", "deleted_leads", "activity_types", "programs", "campaigns", "lists"},
 		Concurrency: 5,
-		RateLimit:   sources.Rate{Calls: 100, Per: 20 * time.Second},
+		RateLimit:   sources.Rate{Calls: 50, Per: 20 * time.Second},
 		Lag:         10 * time.Minute,
 		Interval:    6 * time.Hour,
 	},
 	Configure: configure,
 	Prompts: []sources.Prompt{
 		{Key: "endpoint", Title: "Endpoint", Help: "In Admin > Web Services, such as https://123-ABC-456.mktorest.com"},
-		{Key: "client_id", Title: "Client id", Help: "In Admin > LaunchPoint, under View Details of a custom service"},
+		{Key: "client_id", Title: "Client id", Help: "In Admin > LaunchPoint, under View Details of a custom service. Its user's role must have every workspace that you want"},
 		{Key: "client_secret", Title: "Client secret", Help: "Beside the client id", Secret: true},
 	},
 }
@@ -89,11 +89,12 @@ type client struct {
 	token   token
 	calls   callBudget
 	exports exportBudget
+	merges  mergeHistory
 	// jobs caps the export jobs of all streams together.
 	jobs *sources.Slots
 }
 
-func (c config) open(env sources.Env) sources.Source {
+func (c config) newClient(env sources.Env) *client {
 	api := &client{
 		config: c, Env: env,
 		gate: gate.New(vendor, env, c.Settings),
@@ -101,9 +102,15 @@ func (c config) open(env sources.Env) sources.Source {
 	}
 	api.token.turn = sources.NewSlots(1, "Signing in to Marketo")
 	api.calls.turn = sources.NewSlots(1, "Reading today's API usage")
-	api.exports = exportBudget{client: api, surveyed: map[string]string{}, surveying: sources.NewSlots(1, "Adding up today's exports")}
+	api.merges.turn = sources.NewSlots(1, "Looking up merged leads")
+	api.exports = exportBudget{client: api, surveying: sources.NewSlots(1, "Adding up today's exports")}
 	api.gate.Hide(c.clientID)
 	api.gate.Hide(c.clientSecret)
+	return api
+}
+
+func (c config) open(env sources.Env) sources.Source {
+	api := c.newClient(env)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now,
 		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Check: api.check,

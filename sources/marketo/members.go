@@ -2,6 +2,8 @@ package marketo
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -31,6 +33,9 @@ type memberPosition struct {
 	After    int64   `json:"after"`
 	// Selection is the `programs` setting that After holds for.
 	Selection []string `json:"selection,omitempty"`
+	// Second marks an export that is a second read. Confirmed are the programs that have had theirs.
+	Second    bool    `json:"second,omitempty"`
+	Confirmed []int64 `json:"confirmed,omitempty"`
 }
 
 func (c *client) programMembers(programs list) sources.Stream {
@@ -40,7 +45,7 @@ func (c *client) programMembers(programs list) sources.Stream {
 		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true,
 		Prepare: m.prepare, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			return sources.Outcome{}, m.read(ctx, task)
+			return sources.Outcome{}, leaveAlone(task.Watcher, m.read(ctx, task))
 		},
 	}
 }
@@ -49,19 +54,7 @@ func (m *members) prepare(ctx context.Context, w sources.Watcher) (sources.Plan,
 	fields, err := m.describe(ctx, w, request{path: "/rest/v1/programs/members/describe.json", permission: readLeads})
 	columns := columnsOf(append([]field{{Name: "programId"}, {Name: "leadId"}}, fields...), m.declared)
 	m.columns.Store(&columns)
-	return sources.Plan{Columns: columns, Windows: sources.Sizing{Quota: &m.exports}}, err
-}
-
-func (m *members) programIDs(ctx context.Context, w sources.Watcher) (ids []int64, err error) {
-	all, err := m.of.parents(ctx, m.client, w)
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := choose("programs", m.programs, all, func(p parent) []string { return []string{p.Name, strconv.FormatInt(p.ID, 10)} })
-	for _, p := range chosen {
-		ids = append(ids, p.ID)
-	}
-	return ids, err
+	return sources.Plan{Columns: columns, Selection: selection("programs", m.programs), Windows: sources.Sizing{Quota: &m.exports}}, err
 }
 
 func (m *members) read(ctx context.Context, task sources.Task) error {
@@ -69,32 +62,67 @@ func (m *members) read(ctx context.Context, task sources.Task) error {
 	if err != nil {
 		return err
 	}
-	ids, err := m.programIDs(ctx, task.Watcher)
-	for err == nil {
-		if at.ExportID == "" {
-			if !slices.Equal(at.Selection, m.programs) {
-				at = memberPosition{Selection: m.programs}
-			}
-			done, _ := slices.BinarySearch(ids, at.After+1)
-			if at.Programs = ids[done:min(done+programsPerExport, len(ids))]; len(at.Programs) == 0 {
-				break
-			}
-		}
-		if err = m.exportGroup(ctx, task, &at); hasCode(err, codeInvalidData, codeNoAssets, codeNoObject) {
-			// A program may have been deleted since it was listed.
-			if now, listErr := m.programIDs(ctx, task.Watcher); listErr == nil && slices.ContainsFunc(at.Programs, func(id int64) bool { return !slices.Contains(now, id) }) {
-				ids, at.ExportID, err = now, "", nil
-			}
-		}
-	}
-	if err != nil || m.programs != nil {
+	all, err := m.of.parents(ctx, m.client, task.Watcher)
+	if err != nil {
 		return err
 	}
-	// What is left belongs to programs that are gone.
-	return task.Output.Sweep(ctx, sources.Scope{})
+	chosen, err := choose("programs", m.programs, all, func(p parent) []string { return []string{p.name, strconv.FormatInt(p.id, 10)} })
+	if err == nil && at.ExportID != "" {
+		err = m.exportAll(ctx, task, &at, at.Programs)
+	}
+	if err != nil {
+		return err
+	}
+	if !slices.Equal(at.Selection, m.programs) {
+		at = memberPosition{Selection: m.programs}
+	}
+	ids := idsAmong(chosen, nil)
+	done, _ := slices.BinarySearch(ids, at.After+1)
+	at.Second = false
+	if err := m.exportAll(ctx, task, &at, ids[done:]); err != nil {
+		return err
+	}
+	scope := sources.Scope{Parent: "programId"}
+	if m.programs != nil {
+		scope.Only = sources.Match{Column: "programId", Values: ids}
+	}
+	scope.Again = func(ctx context.Context, doubted []string) ([]string, error) {
+		listed, err := m.of.parents(ctx, m.client, task.Watcher)
+		if err != nil {
+			return nil, err
+		}
+		at.Second = true
+		return nil, m.exportAll(ctx, task, &at, slices.DeleteFunc(idsAmong(listed, doubted), func(id int64) bool {
+			return slices.Contains(at.Confirmed, id) || (m.programs != nil && !slices.Contains(ids, id))
+		}))
+	}
+	return task.Output.Sweep(ctx, scope)
 }
 
-// exportGroup replaces the members of at.Programs, and moves at past them.
+// exportAll loads the members of programs, except for those that are deleted meanwhile.
+func (m *members) exportAll(ctx context.Context, task sources.Task, at *memberPosition, ids []int64) error {
+	for len(ids) > 0 {
+		group := ids[:min(programsPerExport, len(ids))]
+		at.Programs = group
+		err := m.exportGroup(ctx, task, at)
+		if err == nil {
+			ids = ids[len(group):]
+			continue
+		}
+		if !hasCode(err, codeInvalidData) && !nothingFound(err) {
+			return err
+		}
+		listed, listErr := m.of.parents(ctx, m.client, task.Watcher)
+		if listErr != nil || len(idsAmong(listed, spellIDs(group))) == len(group) {
+			// Without its code, so that it is not taken for a list that was not found.
+			return &sources.Problem{What: fmt.Sprintf("Marketo refused to export the members of programs %v (%v)", group, errors.Unwrap(err)), Next: "retry later"}
+		}
+		ids, at.ExportID = idsAmong(listed, spellIDs(ids)), ""
+	}
+	return nil
+}
+
+// exportGroup loads the members of at.Programs, and moves at past them.
 func (m *members) exportGroup(ctx context.Context, task sources.Task, at *memberPosition) error {
 	if at.ExportID == "" {
 		if err := task.GiveWay(ctx); err != nil {
@@ -130,9 +158,11 @@ func (m *members) exportGroup(ctx context.Context, task sources.Task, at *member
 	if _, err := x.run(ctx); err != nil {
 		return err
 	}
-	if err := task.Output.Sweep(ctx, sources.Scope{Only: sources.Match{Column: "programId", Values: at.Programs}}); err != nil {
-		return err
+	if at.Second {
+		at.Confirmed = append(at.Confirmed, at.Programs...)
+	} else {
+		at.After = slices.Max(at.Programs)
 	}
-	*at = memberPosition{After: slices.Max(at.Programs), Selection: at.Selection}
+	at.ExportID, at.Programs = "", nil
 	return sources.Checkpoint(ctx, task.Output, at)
 }

@@ -1,7 +1,6 @@
 package marketo
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,13 +8,16 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/zeebo/xxh3"
+
 	"tapdeck/sources"
 )
 
-// Marketo's ceilings on a page. Asset lists send 20 rows unless asked for more.
 const (
-	tokenPageSize  = 300
-	offsetPageSize = 200
+	// tokenPageSize is Marketo's ceiling.
+	tokenPageSize = 300
+	// longestLoop is the most page tokens that are remembered: twice a day's usual calls.
+	longestLoop = 100_000
 )
 
 func (r request) with(name, value string) request {
@@ -26,17 +28,49 @@ func (r request) with(name, value string) request {
 	return r
 }
 
-// fetchList takes "nothing found" for an empty list: its parent may just have been deleted.
-func fetchList[Row any](ctx context.Context, c *client, w sources.Watcher, r request) (envelope[Row], error) {
-	page, err := fetch[Row](ctx, c, w, r)
-	if hasCode(err, codeNoAssets, codeNoObject) {
-		return envelope[Row]{}, nil
+// nothingFound may mean that a list is empty, that its parent is gone, or neither.
+func nothingFound(err error) bool { return hasCode(err, codeNoAssets, codeNoObject) }
+
+// fetchPage asks again if nothing was found, or if a list that must be confirmed is empty.
+func fetchPage[Row any](ctx context.Context, c *client, w sources.Watcher, r request) (envelope[Row], error) {
+	const mostTries = 3
+	for tries := 1; ; tries++ {
+		page, err := fetch[Row](ctx, c, w, r)
+		empty := nothingFound(err) || (err == nil && len(page.Result) == 0 && page.NextPageToken == "")
+		switch {
+		case nothingFound(err) && !r.mayBeGone && tries < mostTries:
+			if err := c.sleep(ctx, w, sources.Backoff, "Marketo found nothing at "+r.path, c.RetryDelay); err != nil {
+				return page, err
+			}
+		case !empty || !r.confirmEmpty || tries > 1:
+			return page, err
+		}
 	}
-	return page, err
+}
+
+// longerOfTwo reads twice what decides the rest of a pass, so that one short reply leaves nothing out.
+func longerOfTwo[Row any](read func() ([]Row, error)) ([]Row, error) {
+	first, err := read()
+	if err != nil {
+		return nil, err
+	}
+	second, err := read()
+	if len(first) > len(second) {
+		return first, err
+	}
+	return second, err
+}
+
+// fetchTwice is longerOfTwo for a list without pages.
+func fetchTwice[Row any](ctx context.Context, c *client, w sources.Watcher, r request) ([]Row, error) {
+	return longerOfTwo(func() ([]Row, error) {
+		page, err := fetchPage[Row](ctx, c, w, r)
+		return page.Result, err
+	})
 }
 
 func onePage(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
-	page, err := fetchList[json.RawMessage](ctx, c, w, r)
+	page, err := fetchPage[json.RawMessage](ctx, c, w, r)
 	if err != nil {
 		return err
 	}
@@ -46,21 +80,25 @@ func onePage(ctx context.Context, c *client, w sources.Watcher, r request, use f
 // eachTokenPage follows nextPageToken. A feed always sends one, and ends with moreResult false.
 func eachTokenPage[Row any](ctx context.Context, c *client, w sources.Watcher, r request, use func([]Row) error) error {
 	r = r.with("batchSize", strconv.Itoa(tokenPageSize))
+	asked := map[uint64]bool{}
 	for {
-		page, err := fetchList[Row](ctx, c, w, r)
+		page, err := fetchPage[Row](ctx, c, w, r)
 		if err == nil {
 			err = use(page.Result)
 		}
-		more := page.MoreResult != nil && *page.MoreResult
+		if len(asked) == longestLoop {
+			clear(asked)
+		}
+		token, more := r.query.Get("nextPageToken"), page.MoreResult != nil && *page.MoreResult
+		asked[xxh3.HashString(token)] = true
 		switch {
 		case err != nil:
 			return err
 		case !more && (page.NextPageToken == "" || (page.MoreResult != nil && r.feed)):
 			return nil
-		case page.NextPageToken == "" || page.NextPageToken == r.query.Get("nextPageToken"):
-			if !more && len(page.Result) == 0 {
-				return nil
-			}
+		case !more && page.NextPageToken == token && len(page.Result) == 0:
+			return nil
+		case page.NextPageToken == "" || asked[xxh3.HashString(page.NextPageToken)]:
 			return stuck(r)
 		}
 		r = r.with("nextPageToken", page.NextPageToken)
@@ -69,23 +107,4 @@ func eachTokenPage[Row any](ctx context.Context, c *client, w sources.Watcher, r
 
 func stuck(r request) error {
 	return &sources.Problem{What: fmt.Sprintf("Marketo's pages of %s do not advance", r.path), Next: "retry later"}
-}
-
-// eachOffsetPage reads an asset list until a page is short.
-func eachOffsetPage(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
-	r = r.with("maxReturn", strconv.Itoa(offsetPageSize))
-	var previous json.RawMessage
-	for offset := 0; ; offset += offsetPageSize {
-		page, err := fetchList[json.RawMessage](ctx, c, w, r.with("offset", strconv.Itoa(offset)))
-		if err == nil {
-			err = use(page.Result)
-		}
-		if err != nil || len(page.Result) < offsetPageSize {
-			return err
-		}
-		if bytes.Equal(page.Result[0], previous) {
-			return stuck(r)
-		}
-		previous = page.Result[0]
-	}
 }

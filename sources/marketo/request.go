@@ -17,11 +17,13 @@ import (
 const (
 	readLeads         = "Read-Only Lead"
 	readActivities    = "Read-Only Activity"
-	readActivityTypes = "Read-Only Activity Metadata"
 	readAssets        = "Read-Only Assets"
 	readCampaigns     = "Read-Only Campaign"
 	readCustomObjects = "Read-Only Custom Object"
 )
+
+// longestURI leaves some room under Marketo's 8 KB.
+const longestURI = 8000
 
 // request is one call of the API.
 type request struct {
@@ -33,6 +35,10 @@ type request struct {
 	body any
 	// feed marks a list whose last page has a token too.
 	feed bool
+	// confirmEmpty has a page without rows asked for twice.
+	confirmEmpty bool
+	// mayBeGone marks a list for which "nothing found" is no surprise, such as a deleted parent's.
+	mayBeGone bool
 	// unbudgeted calls find out what the budget is.
 	unbudgeted bool
 	// prepare, if set, sees each attempt before it is sent.
@@ -82,6 +88,8 @@ func decode[Row any](c *client, reply *gate.Reply, r request) (page envelope[Row
 		return page, unexpectedStatus(reply)
 	case err == nil && (page.Success == nil || !*page.Success):
 		return page, reply.Malformed(errors.New("neither success nor an error"))
+	case err == nil && r.feed && page.MoreResult == nil && page.NextPageToken == "":
+		return page, reply.Malformed(errors.New("no moreResult"))
 	default:
 		return page, err
 	}
@@ -124,9 +132,12 @@ func (c *client) do(ctx context.Context, w sources.Watcher, r request, read func
 }
 
 func (c *client) build(ctx context.Context, r request, g *grant) (*http.Request, error) {
-	method, body := http.MethodGet, []byte(nil)
-	if r.post {
-		method = http.MethodPost
+	method, query, contentType, body := http.MethodGet, r.query.Encode(), "", []byte(nil)
+	switch {
+	case r.post:
+		method, contentType = http.MethodPost, "application/json"
+	case len(c.endpoint.String())+len(r.path)+len(query) > longestURI:
+		method, query, contentType, body = http.MethodPost, "_method=GET", "application/x-www-form-urlencoded", []byte(query)
 	}
 	if r.body != nil {
 		var err error
@@ -138,10 +149,10 @@ func (c *client) build(ctx context.Context, r request, g *grant) (*http.Request,
 	if err != nil {
 		return nil, err
 	}
-	built.URL.RawQuery = r.query.Encode()
+	built.URL.RawQuery = query
 	built.Header.Set("Authorization", "Bearer "+g.AccessToken)
-	if r.post {
-		built.Header.Set("Content-Type", "application/json")
+	if contentType != "" {
+		built.Header.Set("Content-Type", contentType)
 	}
 	if r.prepare != nil {
 		r.prepare(built)

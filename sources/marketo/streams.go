@@ -10,7 +10,7 @@ func (c *client) streams() []sources.Stream {
 
 	streams := []sources.Stream{c.leads(), c.activities(), c.deletedLeads(), c.programMembers(programs), c.customObjects()}
 	for _, declared := range []interface{ stream(*client) sources.Stream }{
-		restList("activity_types", "activities/types.json", readActivityTypes, "One row per type of activity, with its attributes.").unpaged(),
+		restList("activity_types", "activities/types.json", readActivities, "One row per type of activity, with its attributes.").unpaged(),
 		programs,
 		restList("campaigns", "campaigns.json", readCampaigns, "One row per campaign."),
 		lists,

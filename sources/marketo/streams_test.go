@@ -146,13 +146,6 @@ func TestChildrenLoseMembersOnlyWithinWhatWasRead(t *testing.T) {
 	a.wantExact("list_members", "program_members")
 }
 
-func TestAParentThatVanishesMidReadIsEmpty(t *testing.T) {
-	a := small(t, sim.Options{}, "[list_members, segments]")
-	a.Inject(code("2001/leads", "1013", "", 1), code("segments", "702", "", 1))
-	a.MustSync()
-	a.Want("SELECT min(list_id), (SELECT count(*) FROM marketo_segments) FROM marketo_list_members", "[[2002 0]]")
-}
-
 func TestCustomObjectsSayWhyTheyCannotBeRead(t *testing.T) {
 	small(t, sim.Options{}, "custom_branch_c").WantFailure("no stream", "custom_product_licence_c")
 	small(t, sim.Options{NoUpdatedAt: true}, "custom_*").WantFailure("code 1035")

@@ -35,6 +35,8 @@ type Activity struct {
 	Lead, Type, Campaign, Target int64
 	At                           time.Time
 	TargetName, Attributes       string
+	// Result is the actionResult, which only an export that names it has.
+	Result string
 }
 
 // ActivityType describes the activities with one Type.
@@ -51,6 +53,8 @@ type CustomObject struct {
 	Rows   []Row
 	// Unlinked objects are not tied to leads, and cannot be exported.
 	Unlinked bool
+	// Bare ones are listed and described without their relationships.
+	Bare bool
 }
 
 // Data is an account. Rows and activities appear once their time has come.
@@ -62,7 +66,9 @@ type Data struct {
 	Activities []Activity
 	// Lists are keyed by the endpoint's name: campaigns, programs, emails…
 	// Children are keyed by it and the parent's id, as in "segments/7".
-	Lists          map[string][]Record
+	Lists map[string][]Record
+	// Withheld are the ids of assets that take a place in their page, but are not sent.
+	Withheld       []int64
 	ListMembers    map[int64][]int64
 	MemberFields   []Field
 	ProgramMembers []Record
@@ -79,13 +85,13 @@ type File struct {
 	Checksum string
 }
 
-const deleteLead = 37
+const mergeLeads, deleteLead = 32, 37
 
 // Record returns the activity as an export has it.
 func (a Activity) Record() Record {
 	r := Record{
 		"marketoGUID": a.GUID, "leadId": a.Lead, "activityDate": a.At, "activityTypeId": a.Type, "campaignId": a.Campaign,
-		"primaryAttributeValueId": a.Target, "primaryAttributeValue": a.TargetName, "attributes": a.Attributes,
+		"primaryAttributeValueId": a.Target, "primaryAttributeValue": a.TargetName, "attributes": a.Attributes, "actionResult": a.Result,
 	}
 	maps.DeleteFunc(r, func(_ string, value any) bool { return value == "" || value == int64(0) })
 	return r

@@ -19,6 +19,7 @@ const (
 	Reset       FaultKind = "reset"        // the connection drops before any answer
 	Silence     FaultKind = "silence"
 	BrokenJSON  FaultKind = "broken-json"
+	NoResult    FaultKind = "no-result" // a success without rows
 	// These cut any reply at 40%, mostly for file.json.
 	Cut   FaultKind = "cut"
 	Stall FaultKind = "stall"
@@ -92,6 +93,8 @@ func (s *Server) meetFault(c *call) (answer reply, instead bool) {
 		return s.failure(c.fault.Code, cmp.Or(c.fault.Message, "Simulated error")), true
 	case BrokenJSON:
 		return reply{status: http.StatusOK, contentType: "application/json", body: []byte(`{"requestId":"a1","success":tr`)}, true
+	case NoResult:
+		return success(s, []object{}, nil), true
 	case NoToken:
 		return asJSON(http.StatusOK, object{"error_description": "This service is disabled"}), true
 	case ServerError, Reset, Silence:

@@ -15,8 +15,6 @@ var assetLists = []string{
 	"landingPageTemplates", "snippets", "files", "channels", "folders", "tagTypes", "segmentation",
 }
 
-const feedKeeps = 14 * 24 * time.Hour
-
 // number reads a parameter that may be absent.
 func (c *call) number(name string, fallback, most int) (int, bool) {
 	if !c.URL.Query().Has(name) {
@@ -87,6 +85,10 @@ func (s *Server) offsetPage(c *call, all []Record) reply {
 		return s.failure("1003", "maxReturn cannot exceed 200")
 	}
 	page, more := part(all, offset, size), object{"errors": []object{}, "warnings": []string{}}
+	page = slices.DeleteFunc(slices.Clone(page), func(r Record) bool {
+		id, _ := r["id"].(int64)
+		return slices.Contains(s.data.Withheld, id)
+	})
 	if len(page) == 0 {
 		more["warnings"] = []string{"No assets found for the given search criteria."}
 	}
@@ -132,34 +134,4 @@ func (s *Server) programTokens(c *call, program int64) reply {
 	}
 	tokens := append([]Record{}, s.data.Lists[fmt.Sprint("tokens/", program)]...)
 	return success(s, []object{{"folder": object{"type": "Program", "value": program}, "tokens": tokens}}, nil)
-}
-
-func (s *Server) pagingToken(c *call) reply {
-	since, err := time.Parse(time.RFC3339, c.URL.Query().Get("sinceDatetime"))
-	if err != nil {
-		return s.failure("1001", "Invalid value for sinceDatetime")
-	}
-	return success(s, []object{}, object{"nextPageToken": makeToken(since.Unix(), -1)})
-}
-
-func (s *Server) deletedLeads(c *call) reply {
-	size, sizeValid := c.number("batchSize", 300, 300)
-	since, offset, tokenValid := c.token()
-	if !sizeValid || !tokenValid || since == 0 {
-		return s.failure("1002", "Missing or invalid value for nextPageToken")
-	}
-	if offset < 0 { // Pages may be empty before the end; the first always is.
-		return success(s, []object{}, object{"nextPageToken": makeToken(since, 0), "moreResult": true})
-	}
-	gone := slices.DeleteFunc(slices.Clone(s.data.Activities), func(a Activity) bool {
-		return a.Type != deleteLead || a.At.Unix() < since || a.At.After(s.now) || s.now.Sub(a.At) > feedKeeps
-	})
-	slices.SortStableFunc(gone, func(a, b Activity) int { return a.At.Compare(b.At) })
-	var rows []Record
-	for _, a := range part(gone, offset, size) {
-		row := a.Record()
-		row["activityDate"], row["attributes"] = a.At.UTC().Format("2006-01-02T15:04:05-0700"), []object{}
-		rows = append(rows, row)
-	}
-	return success(s, rows, object{"nextPageToken": makeToken(since, offset+len(rows)), "moreResult": offset+size < len(gone)})
 }

@@ -45,6 +45,12 @@ type Options struct {
 	DisplayHeaders bool
 	// BOM starts each file with one. BareEmpty sends no header for a file without rows.
 	BOM, BareEmpty bool
+	// NoActivityFields refuses an activity export that names its fields.
+	NoActivityFields bool
+	// NoCustomObjects answers their list with 1026.
+	NoCustomObjects bool
+	// MergesOnLoser files a merge under the lead that lost, with the winner in Merge IDs.
+	MergesOnLoser bool
 	// Denied are the permissions that the API user lacks, such as "Read-Only Lead".
 	Denied []string
 

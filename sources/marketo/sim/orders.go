@@ -40,7 +40,7 @@ func (s *Server) fieldsOf(object string) []Field {
 	case "leads":
 		return s.data.LeadFields
 	case "activities":
-		return activityFields
+		return append(slices.Clip(activityFields), Field{"actionResult", "string"})
 	case "program/members":
 		return s.data.MemberFields
 	}
@@ -64,6 +64,8 @@ func (s *Server) readOrder(c *call, object string) (o order, code, message strin
 		return o, "1003", "Invalid object or format"
 	case len(o.Fields) == 0 && object != "activities":
 		return o, "1002", "Missing value for required parameter 'fields'"
+	case len(o.Fields) > 0 && object == "activities" && s.options.NoActivityFields:
+		return o, "1003", "Invalid fields"
 	case o.Filter.UpdatedAt != nil && s.options.NoUpdatedAt:
 		return o, "1035", "Unsupported filter type for target subscription: updatedAt"
 	}

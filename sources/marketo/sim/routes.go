@@ -64,11 +64,15 @@ func (s *Server) restHandler(c *call) (permission string, handler func() reply) 
 			return success(s, []object{{"name": "API Program Membership", "fields": s.data.MemberFields}}, nil)
 		}
 	case "activities/types.json":
-		return "Activity Metadata", func() reply { return success(s, s.data.ActivityTypes, nil) }
+		return "Activity", func() reply { return success(s, s.data.ActivityTypes, nil) }
 	case "activities/pagingtoken.json":
 		return "Activity", func() reply { return s.pagingToken(c) }
 	case "activities/deletedleads.json":
-		return "Activity", func() reply { return s.deletedLeads(c) }
+		return "Activity", func() reply { return s.feed(c, []int64{deleteLead}, feedKeeps) }
+	case "activities.json":
+		return "Activity", func() reply { return s.activityFeed(c) }
+	case "leads.json":
+		return "Lead", func() reply { return s.leadsByID(c) }
 	case "campaigns.json":
 		return "Campaign", func() reply { return tokenPage(s, c, s.data.Lists["campaigns"]) }
 	case "lists.json":
@@ -100,13 +104,20 @@ func (o CustomObject) summary() object {
 	if o.Unlinked {
 		relatedTo = "Company"
 	}
-	return object{
+	summary := object{
 		"name": o.Name, "idField": "marketoGUID", "dedupeFields": []string{o.Fields[len(o.Fields)-1].Name},
 		"relationships": []object{{"field": "leadId", "type": "child", "relatedTo": object{"name": relatedTo, "field": "Id"}}},
 	}
+	if o.Bare {
+		delete(summary, "relationships")
+	}
+	return summary
 }
 
 func (s *Server) listObjects() reply {
+	if s.options.NoCustomObjects {
+		return s.failure("1026", "Custom objects are not enabled")
+	}
 	var list []object
 	for _, o := range s.data.CustomObjects {
 		list = append(list, o.summary())

@@ -89,6 +89,14 @@ type call struct {
 	fault Fault
 }
 
+// overrideMethod turns a form that is posted with _method=GET into that GET.
+func (c *call) overrideMethod() {
+	if c.Method == http.MethodPost && c.URL.Query().Get("_method") == http.MethodGet && c.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+		c.Request = c.Clone(c.Context())
+		c.Method, c.URL.RawQuery = http.MethodGet, c.URL.RawQuery+"&"+string(c.body)
+	}
+}
+
 // reply is what a handler answers, before any fault bends it.
 type reply struct {
 	status      int
@@ -120,6 +128,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case len(c.body) > longestBody:
 			answer = plain(http.StatusRequestEntityTooLarge, "Request too large")
 		default:
+			c.overrideMethod()
 			answer = s.answer(c)
 		}
 	})

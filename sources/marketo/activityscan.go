@@ -1,0 +1,55 @@
+package marketo
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// shortLife is how long Marketo keeps the shortLivedTypes, whose ids differ between accounts.
+const shortLife = 90 * day
+
+var shortLivedTypes = []string{
+	"Add to List", "Change Score", "Change Data Value", "Visit Webpage", "Click Link", "Sync Lead to SFDC",
+	"Sync Lead to Microsoft", "Sync Lead Updates to SFDC", "Update Opportunity", "Request Campaign", "Email Delivered", "Send Email",
+}
+
+func (t activityType) shortLived() bool {
+	return slices.ContainsFunc(shortLivedTypes, func(name string) bool { return strings.EqualFold(name, t.Name) })
+}
+
+func (t activityType) part() string { return strconv.FormatInt(t.ID, 10) }
+
+// activityScan notes, as an export loads, its merges and whether short-lived rows have outlived their time.
+type activityScan struct {
+	// shortLived are the ids of the types to look for before expiry. It is nil once one is found.
+	shortLived []string
+	expiry     time.Time
+	merges     []*merge
+}
+
+// start returns what looks at each row, or nil if the file lacks a column for that.
+func (s *activityScan) start(header []csvCell) func([]csvCell) {
+	kind, lead, date, attributes := cellNamed(header, "activityTypeId"), cellNamed(header, "leadId"), cellNamed(header, "activityDate"), cellNamed(header, "attributes")
+	if min(kind, lead, date, attributes) < 0 {
+		return nil
+	}
+	return func(row []csvCell) {
+		if string(row[kind].text) == mergeType {
+			at, _ := sources.ParseTime(row[date].text)
+			s.merges = append(s.merges, newMerge(at, row[lead].text, jsonrow.Member(row[attributes].text, mergeIDs)))
+		}
+		for _, id := range s.shortLived {
+			if id != string(row[kind].text) {
+				continue
+			}
+			if at, known := sources.ParseTime(row[date].text); known && at.Before(s.expiry) {
+				s.shortLived = nil
+			}
+		}
+	}
+}

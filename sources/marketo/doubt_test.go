@@ -1,0 +1,105 @@
+package marketo_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"tapdeck/sources/marketo/sim"
+)
+
+// intercept puts a handler before the simulator. It reports whether it has answered.
+func (a *account) intercept(keys string, answer func(http.ResponseWriter, *http.Request) bool) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Date", a.clock.Now().Format(http.TimeFormat))
+		if !answer(w, r) {
+			a.ServeHTTP(w, r)
+		}
+	}))
+	a.tb.Cleanup(server.Close)
+	a.url = server.URL
+	a.set(keys)
+}
+
+func TestOneBadReplyLosesNothing(t *testing.T) {
+	for stream, paths := range map[string]string{
+		"programs": "programs.json", "campaigns": "campaigns.json", "activity_types": "types.json", "segments": "segmentation.json segments.json",
+		"list_members": "lists.json 2001/leads", "program_tokens": "programs.json 1001/tokens", "program_members": "programs.json",
+		"leads": "describe.json", "custom_product_licence_c": "customobjects.json",
+	} {
+		for _, path := range strings.Fields(paths) {
+			for _, fault := range []sim.Fault{code(path, "702", "", 1), code(path, "1013", "", 1), {Match: path, Kind: sim.NoResult}} {
+				t.Run(fmt.Sprint(stream, " ", path, " ", fault.Code), func(t *testing.T) {
+					t.Parallel()
+					a := small(t, sim.Options{}, stream)
+					for range 2 {
+						a.Inject(fault)
+						a.MustSync()
+						a.wantExact(stream)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestAFeedThatSaysNothingIsNotCovered(t *testing.T) {
+	for _, fault := range []sim.Fault{code("deletedleads", "1013", "", sim.Always), {Match: "deletedleads", Kind: sim.NoResult, Times: sim.Always}} {
+		a := small(t, sim.Options{}, "deleted_leads")
+		a.Inject(fault)
+		a.WantFailure("marketo_deleted_leads")
+		a.Want("SELECT count(*) FROM _coverage", "[[0]]")
+	}
+}
+
+func TestAParentDeletedMidReadLosesItsChildren(t *testing.T) {
+	a := small(t, sim.Options{}, "list_members")
+	a.MustSync()
+	a.intercept("streams: list_members", func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.Contains(r.URL.Path, "2001/leads") {
+			a.Edit(func(d *sim.Data) {
+				d.Lists["lists"] = slices.DeleteFunc(d.Lists["lists"], func(list sim.Record) bool { return list["id"] == int64(2001) })
+				delete(d.ListMembers, 2001)
+			})
+		}
+		return false
+	})
+	a.MustSync()
+	a.wantExact("list_members")
+}
+
+func TestAFirstSyncIsExactThoughPagesShiftAndRowsAreWithheld(t *testing.T) {
+	spec := days(1)
+	spec.Programs = 650
+	a := newAccount(t, sim.Options{}, sim.Generate(spec), "streams: programs")
+	var calls atomic.Int64
+	a.intercept("streams: programs", func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, "programs.json") && calls.Add(1) == 2 {
+			a.Edit(func(d *sim.Data) { d.Lists["programs"], d.Withheld = d.Lists["programs"][10:], []int64{1300} })
+		}
+		return false
+	})
+	a.MustSync()
+	a.Want("SELECT count(*), max(id) FROM marketo_programs", "[[649 1650]]")
+}
+
+func TestTokensThatRunInACircleFailAtOnce(t *testing.T) {
+	for _, length := range []int64{1, 2, 7} {
+		a := small(t, sim.Options{}, "campaigns")
+		var calls atomic.Int64
+		a.intercept("streams: campaigns", func(w http.ResponseWriter, r *http.Request) bool {
+			if !strings.HasSuffix(r.URL.Path, "campaigns.json") {
+				return false
+			}
+			_, _ = fmt.Fprintf(w, `{"success":true,"result":[{"id":1}],"nextPageToken":"t%d"}`, calls.Add(1)%length)
+			return true
+		})
+		if a.WantFailure("do not advance"); calls.Load() != length+1 {
+			t.Errorf("a circle of %d took %d calls", length, calls.Load())
+		}
+	}
+}

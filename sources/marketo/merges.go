@@ -1,0 +1,167 @@
+package marketo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+const (
+	mergeType     = "32"
+	mergeTypeName = "Merge Leads"
+	mergeIDs      = "Merge IDs"
+	// mostMergedLeads is how many leads' merges are remembered from one read to the next.
+	mostMergedLeads = 200_000
+	mergesUnmarked  = "leads that were merged away may stay unmarked; refetch this range once that is mended"
+)
+
+var mergedLeads = sources.Stream{
+	Name: "merged_leads", Doc: "One row per lead that was merged into another. It sets _deleted_at and _merged_into in leads.", Kind: sources.Snapshot,
+	Columns: []sources.Column{{Name: "leadId", Type: sources.Integer}, {Name: "mergedInto", Type: sources.Integer}, {Name: "activityDate", Type: sources.Time}},
+	Key:     []string{"leadId"}, TimeColumn: "activityDate", Joins: []string{"mergedInto"},
+}
+
+// mergeHistory is the merges that this run has met, since a chain of them can span windows.
+type mergeHistory struct {
+	// turn guards the rest.
+	turn  *sources.Slots
+	graph mergeGraph
+	// feedFrom is the time from which the feed has been read.
+	feedFrom time.Time
+}
+
+// exportsMerges reports whether the activities stream meets every merge.
+func (c *client) exportsMerges() bool {
+	selected := slices.ContainsFunc(c.Env.Streams, func(pattern string) bool {
+		matches, _ := path.Match(pattern, "activities")
+		return matches
+	})
+	named := slices.ContainsFunc(c.activityTypes, func(typed string) bool {
+		return typed == mergeType || strings.EqualFold(typed, mergeTypeName) || typed == sources.SnakeCase(mergeTypeName)
+	})
+	return selected && c.End.IsZero() && (c.activityTypes == nil || named)
+}
+
+// mergesFromFeed returns the merges in a range, which has no end if To is zero.
+func (c *client) mergesFromFeed(ctx context.Context, w sources.Watcher, within sources.Range) (merges []*merge, err error) {
+	feed := request{path: "/rest/v1/activities.json", query: url.Values{"activityTypeIds": {mergeType}}}
+	err = c.eachActivity(ctx, w, feed, within.From, func(object []byte, at time.Time) error {
+		if !within.To.IsZero() && at.After(within.To) {
+			return errEnough
+		}
+		var attributes []struct {
+			Name  string
+			Value json.RawMessage
+		}
+		_ = json.Unmarshal(jsonrow.Member(object, "attributes"), &attributes) // Without them it names no other lead.
+		for _, a := range attributes {
+			if a.Name == mergeIDs {
+				merges = append(merges, newMerge(at, jsonrow.Member(object, "leadId"), a.Value))
+			}
+		}
+		return nil
+	})
+	return merges, ifRefused(w, err, mergesUnmarked)
+}
+
+// recordMerges finds out which leads the merges took away, and writes them to merged_leads.
+func (c *client) recordMerges(ctx context.Context, task sources.Task, merges []*merge) error {
+	if len(merges) == 0 {
+		return nil
+	}
+	ticket, err := c.merges.turn.Acquire(ctx, task.Watcher, sources.Pacing)
+	defer ticket.Release()
+	if err != nil {
+		return err
+	}
+	gone, err := c.traceMerges(ctx, task.Watcher, merges)
+	if err != nil || len(gone) == 0 {
+		return ifRefused(task.Watcher, err, mergesUnmarked)
+	}
+	out, err := task.Member(mergedLeads)
+	if err != nil {
+		return err
+	}
+	rows := sources.NewRows(out)
+	for _, column := range mergedLeads.Columns {
+		if _, err := rows.Column(column); err != nil {
+			return err
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(gone)) {
+		rows.Int(0, id)
+		rows.Int(1, gone[id].into)
+		rows.Time(2, gone[id].at)
+		if err := rows.EndRow(ctx); err != nil {
+			return err
+		}
+	}
+	return rows.Flush(ctx)
+}
+
+// traceMerges needs the turn.
+func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*merge) (map[int64]mergedLead, error) {
+	history, alive := &c.merges, map[int64]bool{}
+	if history.graph == nil || len(history.graph) > mostMergedLeads {
+		history.graph, history.feedFrom = mergeGraph{}, time.Time{}
+	}
+	for {
+		linked := history.graph.link(merges)
+		if err := c.lookUp(ctx, w, linked, alive); err != nil {
+			return nil, err
+		}
+		gone, open := followMerges(linked, alive)
+		if len(open) == 0 {
+			return gone, nil
+		}
+		// The winner may have lost a later merge, which this run has not met.
+		unread := sources.Range{From: open[len(open)-1].at, To: history.feedFrom}
+		if !unread.To.IsZero() && unread.Empty() {
+			w.Log().Info(fmt.Sprintf("%d merges have no lead left that survived them, so they mark none", len(open)))
+			return gone, nil
+		}
+		later, err := c.mergesFromFeed(ctx, w, unread)
+		if err != nil {
+			return nil, err
+		}
+		history.graph.link(later)
+		history.feedFrom = unread.From
+	}
+}
+
+// lookUp adds to alive whether each lead of the merges still exists. A missing one is asked for twice.
+func (c *client) lookUp(ctx context.Context, w sources.Watcher, merges []*merge, alive map[int64]bool) error {
+	var missing []int64
+	for _, m := range merges {
+		for _, id := range m.leads {
+			if _, asked := alive[id]; !asked {
+				alive[id], missing = false, append(missing, id)
+			}
+		}
+	}
+	for range 2 {
+		for ids := range slices.Chunk(missing, tokenPageSize) {
+			query := url.Values{"filterType": {"id"}, "filterValues": {strings.Join(spellIDs(ids), ",")}, "fields": {"id"}}
+			err := eachTokenPage(ctx, c, w, request{path: "/rest/v1/leads.json", query: query, permission: readLeads}, func(found []struct{ ID int64 }) error {
+				for _, lead := range found {
+					alive[lead.ID] = true
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		missing = slices.DeleteFunc(missing, func(id int64) bool { return alive[id] })
+	}
+	return nil
+}

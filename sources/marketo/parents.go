@@ -1,0 +1,62 @@
+package marketo
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// parent is all that is kept of a row that decides what else is read.
+type parent struct {
+	id      int64
+	name    string
+	created time.Time
+}
+
+// parents returns the rows of two reads of the list, in order of id and each once,
+// so that one short reply leaves nothing unread.
+func (l list) parents(ctx context.Context, c *client, w sources.Watcher) ([]parent, error) {
+	byID := map[int64]parent{}
+	for range 2 {
+		err := l.pages(ctx, c, w, l.request, func(objects []json.RawMessage) error {
+			for _, object := range objects {
+				if id, known := jsonrow.Int(object, "id"); known {
+					name, _ := jsonrow.Text(object, "name")
+					text, _ := jsonrow.Text(object, "createdAt")
+					created, _ := sources.ParseTime([]byte(text))
+					byID[id] = parent{id, name, created}
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b parent) int { return cmp.Compare(a.id, b.id) }), nil
+}
+
+// idsAmong returns the ids of the parents that are wanted, which is all if none is named.
+func idsAmong(parents []parent, wanted []string) (ids []int64) {
+	wanted = slices.Sorted(slices.Values(wanted))
+	for _, p := range parents {
+		if _, named := slices.BinarySearch(wanted, strconv.FormatInt(p.id, 10)); named || len(wanted) == 0 {
+			ids = append(ids, p.id)
+		}
+	}
+	return ids
+}
+
+func spellIDs(ids []int64) (spelled []string) {
+	for _, id := range ids {
+		spelled = append(spelled, strconv.FormatInt(id, 10))
+	}
+	return spelled
+}

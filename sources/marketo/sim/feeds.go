@@ -1,0 +1,100 @@
+package sim
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const feedKeeps = 14 * 24 * time.Hour
+
+func (s *Server) pagingToken(c *call) reply {
+	since, err := time.Parse(time.RFC3339, c.URL.Query().Get("sinceDatetime"))
+	if err != nil {
+		return s.failure("1001", "Invalid value for sinceDatetime")
+	}
+	return success(s, []object{}, object{"nextPageToken": makeToken(since.Unix(), -1)})
+}
+
+// ids reads a parameter that lists from 1 to most numbers.
+func (c *call) ids(name string, most int) (ids []int64, valid bool) {
+	for text := range strings.SplitSeq(c.URL.Query().Get(name), ",") {
+		id, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return nil, false
+		}
+		ids = append(ids, id)
+	}
+	return ids, len(ids) <= most
+}
+
+func (s *Server) activityFeed(c *call) reply {
+	types, valid := c.ids("activityTypeIds", 10)
+	if !valid {
+		return s.failure("1001", "Invalid value for activityTypeIds")
+	}
+	return s.feed(c, types, math.MaxInt64)
+}
+
+func (s *Server) feed(c *call, types []int64, keeps time.Duration) reply {
+	size, sizeValid := c.number("batchSize", 300, 300)
+	since, offset, tokenValid := c.token()
+	if !sizeValid || !tokenValid || since == 0 {
+		return s.failure("1002", "Missing or invalid value for nextPageToken")
+	}
+	if offset < 0 { // Pages may be empty before the end; the first always is.
+		return success(s, []object{}, object{"nextPageToken": makeToken(since, 0), "moreResult": true})
+	}
+	due := slices.DeleteFunc(slices.Clone(s.data.Activities), func(a Activity) bool {
+		return !slices.Contains(types, a.Type) || a.At.Unix() < since || a.At.After(s.now) || s.now.Sub(a.At) > keeps
+	})
+	slices.SortStableFunc(due, func(a, b Activity) int { return a.At.Compare(b.At) })
+	var rows []Record
+	for _, a := range part(due, offset, size) {
+		var values map[string]json.RawMessage
+		_ = json.Unmarshal([]byte(a.Attributes), &values)
+		attributes := []object{}
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			attributes = append(attributes, object{"name": name, "value": values[name]})
+		}
+		row := a.Record()
+		row["activityDate"], row["attributes"] = a.At.UTC().Format("2006-01-02T15:04:05-0700"), attributes
+		delete(row, "actionResult")
+		rows = append(rows, row)
+	}
+	return success(s, rows, object{"nextPageToken": makeToken(since, offset+len(rows)), "moreResult": offset+size < len(due)})
+}
+
+func (s *Server) leadsByID(c *call) reply {
+	ids, valid := c.ids("filterValues", 300)
+	if !valid || c.URL.Query().Get("filterType") != "id" {
+		return s.failure("1003", "Invalid filterType or filterValues")
+	}
+	var found []object
+	for _, lead := range s.data.Leads {
+		if id, _ := lead.Record["id"].(int64); slices.Contains(ids, id) {
+			found = append(found, object{"id": id})
+		}
+	}
+	return tokenPage(s, c, found)
+}
+
+// MergeLeads removes the loser now, and leaves only an activity to tell of it.
+func (s *Server) MergeLeads(winner, loser int64) {
+	s.Edit(func(d *Data) {
+		d.Leads = slices.DeleteFunc(d.Leads, func(r Row) bool { return r.Record["id"] == loser })
+		if !slices.ContainsFunc(d.ActivityTypes, func(t ActivityType) bool { return t.ID == mergeLeads }) {
+			d.ActivityTypes = append(slices.Clip(d.ActivityTypes), ActivityType{mergeLeads, "Merge Leads", []Field{{"Merge IDs", "array"}}})
+		}
+		lead, other := winner, loser
+		if s.options.MergesOnLoser {
+			lead, other = loser, winner
+		}
+		attributes, _ := json.Marshal(object{"Merge IDs": []int64{other}, "Master Updated": false})
+		d.Activities = append(d.Activities, Activity{GUID: s.newID(), Lead: lead, Type: mergeLeads, At: s.now.Truncate(time.Second), Attributes: string(attributes)})
+	})
+}

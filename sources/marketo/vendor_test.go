@@ -1,0 +1,53 @@
+package marketo_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"tapdeck/internal/rig"
+	"tapdeck/sources/marketo/sim"
+)
+
+func TestActionResultComesUnlessFieldsAreRefused(t *testing.T) {
+	for refused, want := range map[bool]string{false: "[[skipped]]", true: "[]"} {
+		a := small(t, sim.Options{NoActivityFields: refused}, "activities")
+		a.Edit(func(d *sim.Data) { d.Activities[0].Result = "skipped" })
+		a.MustSync()
+		a.Want("SELECT action_result FROM marketo_activities WHERE action_result IS NOT NULL", want)
+		a.Want("SELECT count(attributes) FROM marketo_activities", fmt.Sprintf("[[%d]]", len(a.truth("activities", always))))
+		if warned := strings.Count(a.Log(), "without action_result"); (warned == 1) != refused {
+			t.Errorf("refused %t, and warned %d times", refused, warned)
+		}
+	}
+}
+
+func TestObjectsThatCannotBeExportedAreSkipped(t *testing.T) {
+	for _, bare := range [][]int{{1}, {0, 1}} {
+		a := small(t, sim.Options{}, "custom_*")
+		a.Edit(func(d *sim.Data) {
+			for _, i := range bare {
+				d.CustomObjects[i].Bare = true
+			}
+		})
+		a.MustSync()
+		a.wantExact("custom_product_licence_c")
+		rig.WantWords(t, a.Log(), "branch_c is not linked")
+	}
+	a := small(t, sim.Options{NoCustomObjects: true}, "[custom_*, programs]")
+	a.MustSync()
+	rig.WantWords(t, a.Log(), "code 1026")
+}
+
+func TestEveryKindOfExportCountsTowardsTheBudget(t *testing.T) {
+	for _, other := range []string{"activities", "program_members", "custom_*"} {
+		a := small(t, sim.Options{}, other)
+		a.MustSync()
+		spent := charged(a.Stats().Exports)
+		b := serve(t, a.clock, a.Server, "streams: leads")
+		b.set(fmt.Sprintf("streams: leads, max_daily_export_mb: %f", float64(spent)/1e6))
+		if len(b.parked()) != 1 || len(a.Stats().Exports) > 0 {
+			t.Errorf("leads were exported after %s had spent the budget", other)
+		}
+	}
+}
