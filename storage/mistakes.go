@@ -106,7 +106,9 @@ func (r *Reader) checkQuotes(s schema, query string) (warnings []string, err err
 		const mostNamed = 5
 		for n := 0; found && n < mostNamed; n++ {
 			advice := "put text in single quotes"
-			if nearest, found := spell.Nearest(sources.SnakeCase(text), v.columns); found {
+			// Any two short words are near each other.
+			const longEnough = 4
+			if nearest, found := spell.Nearest(sources.SnakeCase(text), v.columns); found && len(text) >= longEnough {
 				advice = fmt.Sprintf("did you mean %s? If not, %s", nearest, advice)
 			}
 			warnings = append(warnings, fmt.Sprintf(`"%.60s"%s is no column, so it is taken as text; %s`, text, where, advice))

@@ -89,7 +89,7 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 		return err
 	}
 	guess := ""
-	if meant != typed {
+	if meant != typed && !sources.IsGlob(meant) {
 		guess = "did you mean " + meant + "? If so, "
 	}
 	return &storage.QueryError{Message: fmt.Sprintf("no such table: %s; %s%s", unknown.Name, guess, advise(s))}
