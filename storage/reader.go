@@ -78,26 +78,57 @@ func Inspect(path string) (Saved, error) {
 	return saved, r.explain(cmp.Or(r.access.undisturbed(), err))
 }
 
-// Saved returns those of the result's tables that streams fill, and the file's bookmarks. Unlike Inspect it counts no rows.
-// Call it before Next, so that it vouches for nothing that came after the rows.
-func (r *Result) Saved() (saved Saved, tables []string, err error) {
+// Saved returns the streams that fill the result's tables, with the file's bookmarks and the edits to those tables.
+// Unlike Inspect it looks at no other table. Call it before Next, so that it vouches for nothing that came after the rows.
+func (r *Result) Saved() (saved Saved, streams []string, err error) {
 	if r.cursor == nil {
 		return saved, nil, errClosed
 	}
 	file := &r.reader.session
-	if version, err := file.formatVersion(); version == 0 && (err == nil || errors.Is(err, errForeign)) {
-		return saved, nil, nil
-	}
-	tables, err = column[string](file, "SELECT DISTINCT table_name FROM _columns")
-	tables = slices.DeleteFunc(tables, func(name string) bool { return !slices.Contains(r.Tables, name) })
-	if err != nil || len(tables) == 0 {
+	if err := file.exec("BEGIN"); err != nil {
 		return saved, nil, err
 	}
-	saved.Bookmarks = map[string]Bookmark{}
-	var stream, source, state string
-	err = file.each("SELECT stream, source, state FROM _bookmarks", nil, []any{&stream, &source, &state}, func() error {
-		saved.Bookmarks[stream] = Bookmark{Stream: stream, Source: source, State: []byte(state)}
-		return nil
-	})
-	return saved, tables, err
+	defer func() { err = errors.Join(err, file.exec("ROLLBACK")) }()
+	version, err := file.formatVersion()
+	if version == 0 && (err == nil || errors.Is(err, errForeign)) {
+		return saved, nil, nil
+	}
+	usable, err := file.usableBookkeeping(version)
+	if err != nil {
+		return saved, nil, err
+	}
+	claimed, err := file.claimedTables(usable)
+	read := slices.DeleteFunc(slices.Clone(r.Tables), func(name string) bool { _, ours := claimed[name]; return !ours })
+	if err != nil || len(read) == 0 {
+		return saved, nil, err
+	}
+	saved.Bookmarks, saved.Edited = map[string]Bookmark{}, map[string]string{}
+	owners := map[string]string{}
+	if usable["_bookmarks"] {
+		var stream, source, state, side string
+		err = file.each(`SELECT stream, source, state, coalesce(side.value, '') FROM _bookmarks
+			LEFT JOIN json_each(CASE WHEN json_valid(state) THEN state END, '$.sides') side`, nil, []any{&stream, &source, &state, &side}, func() error {
+			saved.Bookmarks[stream], owners[side] = Bookmark{Stream: stream, Source: source, State: []byte(state)}, stream
+			return nil
+		})
+	}
+	for _, table := range read {
+		if err == nil && usable["_tables"] {
+			saved.Edited[table], err = file.editOf(table)
+		}
+		streams = append(streams, cmp.Or(owners[table], table))
+	}
+	return saved, streams, err
+}
+
+func (s *session) editOf(table string) (string, error) {
+	records, err := s.storedRecords("table_name = ?", table)
+	if records[table] == nil {
+		return "", err
+	}
+	f, err := s.compare(records[table])
+	if err != nil {
+		return "", err
+	}
+	return f.edit, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,9 +27,11 @@ func (p *program) caveats(result *storage.Result) []string {
 		return append(warnings, fmt.Sprintf("cannot tell whether %s is complete: %v", strings.Join(result.Tables, ", "), err))
 	}
 	for _, table := range tables {
-		if !slices.ContainsFunc(snapshot.Streams, func(s sync.StreamStatus) bool { return s.Name == table }) {
-			snapshot.Streams = append(snapshot.Streams, sync.StreamStatus{Name: table, State: sync.Stopped})
+		at := slices.IndexFunc(snapshot.Streams, func(s sync.StreamStatus) bool { return s.Name == table })
+		if at < 0 {
+			at, snapshot.Streams = len(snapshot.Streams), append(snapshot.Streams, sync.StreamStatus{Name: table, State: sync.Stopped})
 		}
+		snapshot.Streams[at].Edited = cmp.Or(saved.Edited[table], snapshot.Streams[at].Edited)
 	}
 	for _, sentence := range advice.Incomplete(snapshot.Streams, tables) {
 		warnings = append(warnings, sentence+"; see `tapdeck status`")

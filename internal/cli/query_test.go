@@ -160,3 +160,9 @@ func TestAMistakeGetsASentence(t *testing.T) {
 	d.run("rolling", "VALUES (1)", "--window", "99999999999999999999").fails(2, "is out of range")
 	d.run("query", "VALUES (1)", "--keep-formulas=maybe").fails(2, "takes true, false")
 }
+
+func TestAnAnswerFromAnEditedTableComesWithAWarning(t *testing.T) {
+	d := synced(t)
+	rig.Query(t, d.path("tapdeck.db"), "DELETE FROM pendo_guide_events WHERE _rowid_ IN (3, 4)")
+	rig.WantWords(t, d.run("query", "SELECT count(*) FROM pendo_guide_events").succeeds().errors, "2 rows were deleted")
+}
