@@ -51,8 +51,7 @@ func (db *DB) mend(f *finding) (aside string, err error) {
 		if err := db.restoreKeyNames(f); err != nil {
 			return "", err
 		}
-		// Another key would refuse our rows, and only making the table anew removes it.
-		if f.gone = f.found.withoutRowid || (len(f.found.key) > 0 && !sameNames(f.found.key, f.layout.Key)); f.gone {
+		if f.gone = f.pastMending(); f.gone {
 			aside, err = db.moveAside(f.name)
 		}
 	}
@@ -78,13 +77,19 @@ func (db *DB) mend(f *finding) (aside string, err error) {
 	return aside, db.storeLayout(f.record)
 }
 
+// pastMending is true of what ALTER TABLE cannot undo.
+func (f *finding) pastMending() bool {
+	return f.found.withoutRowid || (len(f.found.key) > 0 && !sameNames(f.found.key, f.layout.Key)) ||
+		slices.ContainsFunc(rowidNames, func(name string) bool { return !f.found.has(name) && slices.ContainsFunc(f.layout.Columns, named(name)) })
+}
+
 // restoreKeyNames gives a renamed column of the key its name back: no row could be added beside it.
 func (db *DB) restoreKeyNames(f *finding) (err error) {
 	if len(f.found.key) != len(f.layout.Key) {
 		return nil
 	}
 	for i, name := range f.layout.Key {
-		if now := f.found.key[i]; !f.found.has(name) && !slices.ContainsFunc(f.layout.Columns, named(now)) {
+		if now := f.found.key[i]; !f.found.has(name) && !slices.ContainsFunc(f.layout.Columns, named(now)) && !slices.Contains(rowidNames, name) {
 			// With the first pragma, a broken view elsewhere in the file is no obstacle.
 			err = errors.Join(err, db.exec(fmt.Sprintf("PRAGMA writable_schema = ON; ALTER TABLE %s RENAME COLUMN %s TO %s", Quote(f.name), Quote(now), Quote(name))),
 				db.exec("PRAGMA writable_schema = OFF"))

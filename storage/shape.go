@@ -19,6 +19,9 @@ const (
 	extraColumn   = "_extra"
 )
 
+// rowidNames are free for the columns of a new table, but SQLite will not add one later. Our own SQL says _rowid_, which is no field's column.
+var rowidNames = []string{"oid", "rowid"}
+
 // table is a Table in use.
 type table struct {
 	Table
@@ -298,6 +301,9 @@ func (db *DB) extend(t *table, columns []sources.Column) (added []string, err er
 			added = append(added, name)
 		}
 		return db.exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", Quote(t.Name()), Quote(name), kind))
+	}
+	for _, name := range rowidNames {
+		shape.taken[name] = true
 	}
 	// An unnamed column is there for the field that would be given its name.
 	unnamed := map[string]bool{}

@@ -57,6 +57,10 @@ func (s *session) survey(version int) (map[string]*finding, error) {
 		}
 		if findings[name] = f; version > 1 {
 			f.edit = cmp.Or(f.edit, "the record of "+name+" was removed from _tables by hand")
+		} else if f.edit == "" && usable["_logs"] {
+			if err := s.compareWithLog(f); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return findings, nil
@@ -126,6 +130,22 @@ func (s *session) reconstruct(name, source string, hasColumns bool) (*finding, e
 	}
 	f.stored = false
 	return f, nil
+}
+
+// compareWithLog serves format 1, whose only counts are in the line that ends a pass.
+// A later pass that did not end may have swept rows, but never all.
+func (s *session) compareWithLog(f *finding) error {
+	var held int64
+	var isLatest bool
+	err := s.each(`SELECT CAST(replace(substr(message, instr(message, 'holds ') + 6), ',', '') AS INTEGER),
+			NOT EXISTS (SELECT 1 FROM _logs later WHERE rowid > l.rowid AND stream = ?1 AND message = 'started')
+		FROM (SELECT rowid, message FROM _logs WHERE stream = ?1 AND message GLOB 'finished: read * rows, table holds *' ORDER BY rowid DESC LIMIT 1) l`,
+		[]any{f.name}, []any{&held, &isLatest}, func() error { return nil })
+	if f.present < held && (isLatest || f.present == 0) {
+		f.rows = held
+		f.edit = f.rowEdit(f.ends)
+	}
+	return err
 }
 
 // compare gives a record without a count the table's.

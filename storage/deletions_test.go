@@ -1,0 +1,60 @@
+package storage_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+func TestDeletionsAndMergesMarkInAnyOrder(t *testing.T) {
+	unmerged := things
+	unmerged.Entity, unmerged.DeletedBy = true, &sources.Tombstones{Stream: "deletions", KeyColumn: "count", TimeColumn: "at"}
+	entities := unmerged
+	entities.MergedBy = &sources.Tombstones{Stream: "merges", KeyColumn: "id", TimeColumn: "at", IntoColumn: "count"}
+	feed := func(name string) storage.Table {
+		stream := things
+		stream.Name = name
+		return storage.Table{Source: "s", Stream: stream, Deletes: &entities}
+	}
+	const rows, want = "SELECT id, substr(_deleted_at, 1, 10), _merged_into FROM s_things",
+		"[[1 <nil> <nil>] [2 2026-03-02 1] [3 2026-03-03 1] [4 2026-03-04 <nil>]]"
+	type step struct {
+		table storage.Table
+		hour  int
+		rows  []string
+	}
+	all := step{storage.Table{Source: "s", Stream: entities}, 1, []string{`{"id":1}`, `{"id":2}`, `{"id":3}`, `{"id":4}`}}
+	steps := []step{
+		all,
+		{feed("merges"), 1, []string{`{"id":3,"at":"2026-03-01T00:00:00Z","count":2}`}},
+		{feed("merges"), 2, []string{`{"id":3,"at":"2026-03-01T00:00:00Z","count":1}`}},
+		{feed("merges"), 1, []string{`{"id":2,"at":"2026-03-02T00:00:00Z","count":1}`}},
+		{feed("deletions"), 1, []string{`{"id":9,"at":"2026-03-04T00:00:00Z","count":4}`}},
+		{feed("deletions"), 1, []string{`{"id":8,"at":"2026-03-03T00:00:00Z","count":3}`}},
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for round := range 12 {
+		f := newFile(t, unmerged)
+		f.put(0, all.rows[:round%5]...)
+		random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+		take := func(s step) {
+			if round%2 == 0 {
+				f.reopen()
+			}
+			f.define(s.table)
+			f.put(s.hour, s.rows...)
+		}
+		for _, s := range steps {
+			take(s)
+		}
+		f.want(rows, want)
+
+		f.table = all.table
+		f.byHand([]string{"DROP TABLE s_things", "ALTER TABLE s_things DROP COLUMN _deleted_at", "ALTER TABLE s_things DROP COLUMN _merged_into"}[round%3])
+		f.mend("by hand")
+		take(all)
+		f.want(rows, want)
+	}
+}
