@@ -3,31 +3,71 @@ package storage
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"tapdeck/sources"
 )
 
-// Sweep deals with the rows in scope that were not written at or after since.
-// Entities are marked deleted. Other rows are removed, unless none in scope is fresh.
-func (db *DB) Sweep(name string, scope sources.Scope, since time.Time) (change Change, err error) {
-	err = db.write(func() error {
-		t, err := db.defined(name)
-		if err != nil {
+// A row is absent if it is in a read's scope, is not marked deleted, and was not written since the read began.
+
+// Absence is what a read did not deliver.
+type Absence struct {
+	// Realms divide the live rows in scope. Rows without a realm are under "".
+	Realms map[string]Share
+	// Live counts the whole table's rows and Parents are those of the absent ones, if any is absent.
+	Live    int64
+	Parents []string
+}
+
+// Share divides some stored rows by whether a read delivered them.
+type Share struct{ Absent, Present int64 }
+
+// Rows counts the absent rows, except for those of the spared realms.
+func (a Absence) Rows(spared ...string) (rows int64) {
+	for realm, share := range a.Realms {
+		if !slices.Contains(spared, realm) {
+			rows += share.Absent
+		}
+	}
+	return rows
+}
+
+// Absent says what Retire would take.
+func (db *DB) Absent(name string, scope sources.Scope, since time.Time) (a Absence, err error) {
+	err = db.inScope(name, scope, func(t *table, within string) error {
+		a.Realms = map[string]Share{}
+		var realm string
+		var share Share
+		query := fmt.Sprintf("SELECT %s, count(*) FILTER (WHERE %s < ?1), count(*) FILTER (WHERE %[2]s >= ?1) FROM %s WHERE %s GROUP BY 1", t.asText(t.Stream.Realm), asOfColumn, Quote(name), within)
+		err := db.each(query, []any{millis(since)}, []any{&realm, &share.Absent, &share.Present}, func() error {
+			a.Realms[realm] = share
+			return nil
+		})
+		if err != nil || a.Rows() == 0 {
 			return err
 		}
-		if !scope.Window.Empty() {
-			if err := db.index(context.Background(), t, t.Stream.TimeColumn); err != nil {
-				return err
-			}
+		if a.Live = t.rows; t.Stream.Entity {
+			a.Live, err = scalar[int64](&db.session, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s IS NULL", Quote(name), deletedColumn))
 		}
-		within := inScope(t, scope)
+		if err == nil && scope.Parent != "" {
+			query := fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE %s AND %s < ?", t.asText(scope.Parent), Quote(name), within, asOfColumn)
+			a.Parents, err = column[string](&db.session, query, millis(since))
+		}
+		return err
+	})
+	return a, err
+}
+
+// Retire marks the absent entities deleted, or removes the absent rows of any other kind, except in the spared realms.
+func (db *DB) Retire(name string, scope sources.Scope, since time.Time, spared []string) (change Change, err error) {
+	err = db.inScope(name, scope, func(t *table, within string) error {
+		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", asOfColumn, t.asText(t.Stream.Realm), textList(spared))
 		if t.Stream.Entity {
-			change.Swept, err = db.change(fmt.Sprintf("UPDATE %s SET %s = ?1 WHERE %s AND %s < ?1 AND %[2]s IS NULL",
-				Quote(name), deletedColumn, within, asOfColumn), millis(since))
+			change.Swept, err = db.change(fmt.Sprintf("UPDATE %s SET %s = ?1 WHERE %s", Quote(name), deletedColumn, within), millis(since))
 		} else {
-			change.Swept, err = db.change(fmt.Sprintf("DELETE FROM %s WHERE %s AND %s < ?1 AND EXISTS (SELECT 1 FROM %[1]s WHERE %[2]s AND %[3]s >= ?1)",
-				Quote(name), within, asOfColumn), millis(since))
+			change.Swept, err = db.change(fmt.Sprintf("DELETE FROM %s WHERE %s", Quote(name), within), millis(since))
 			t.rows -= change.Swept
 		}
 		change.Rows = t.rows
@@ -36,15 +76,80 @@ func (db *DB) Sweep(name string, scope sources.Scope, since time.Time) (change C
 	return change, err
 }
 
-func inScope(t *table, scope sources.Scope) string {
-	condition := "1"
-	if !scope.Window.Empty() {
-		f := t.shape.fields[t.Stream.TimeColumn]
-		condition = fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", Quote(f.column),
-			literal(scope.Window.From.UTC().Format(f.Type.Layout())), literal(scope.Window.To.UTC().Format(f.Type.Layout())))
+// Sweep is Retire on the word of one read. It removes no row unless that read delivered one in scope.
+func (db *DB) Sweep(name string, scope sources.Scope, since time.Time) (Change, error) {
+	absence, err := db.Absent(name, scope, since)
+	if err != nil {
+		return Change{}, err
 	}
-	if scope.Only.Column != "" {
-		condition += fmt.Sprintf(" AND %s IN (%s)", t.shape.quoted(scope.Only.Column), integerList(scope.Only.Values))
+	var present int64
+	for _, share := range absence.Realms {
+		present += share.Present
 	}
-	return condition
+	if t := db.tables[name]; present == 0 && !t.Stream.Entity {
+		return Change{Rows: t.rows}, nil
+	}
+	return db.Retire(name, scope, since, nil)
+}
+
+// Extent returns the times of a realm's first and last live rows in scope, which are zero if it has none.
+func (db *DB) Extent(name string, scope sources.Scope, realm string) (first, last time.Time, err error) {
+	err = db.inScope(name, scope, func(t *table, within string) error {
+		for order, end := range map[string]*time.Time{"ASC": &first, "DESC": &last} {
+			text, err := scalar[string](&db.session, fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s = ? ORDER BY 1 %s LIMIT 1",
+				t.shape.quoted(t.Stream.TimeColumn), Quote(name), within, t.asText(t.Stream.Realm), order), realm)
+			if err != nil {
+				return err
+			}
+			*end, _ = sources.ParseTime([]byte(text))
+		}
+		return nil
+	})
+	return first, last, err
+}
+
+// inScope gives use the condition that picks the live rows in scope.
+func (db *DB) inScope(name string, scope sources.Scope, use func(t *table, condition string) error) error {
+	return db.write(func() error {
+		t, err := db.defined(name)
+		if err != nil {
+			return err
+		}
+		condition := "1"
+		if t.Stream.Entity {
+			condition = deletedColumn + " IS NULL"
+		}
+		if !scope.Window.Empty() {
+			if err := db.index(context.Background(), t, t.Stream.TimeColumn); err != nil {
+				return err
+			}
+			f := t.shape.fields[t.Stream.TimeColumn]
+			condition += fmt.Sprintf(" AND %s >= %s AND %[1]s < %[3]s", Quote(f.column),
+				literal(scope.Window.From.UTC().Format(f.Type.Layout())), literal(scope.Window.To.UTC().Format(f.Type.Layout())))
+		}
+		if scope.Only.Column != "" {
+			condition += fmt.Sprintf(" AND %s IN (%s)", t.shape.quoted(scope.Only.Column), integerList(scope.Only.Values))
+		}
+		if len(scope.Except) > 0 {
+			condition += fmt.Sprintf(" AND %s NOT IN (%s)", t.asText(scope.Parent), textList(scope.Except))
+		}
+		return use(t, condition)
+	})
+}
+
+// asText is the SQL for a field's value as text, which is empty for a null and for a field that the table lacks.
+func (t *table) asText(field string) string {
+	if _, exists := t.shape.fields[field]; !exists || field == "" {
+		return "''"
+	}
+	return fmt.Sprintf("coalesce(CAST(%s AS TEXT), '')", t.shape.quoted(field))
+}
+
+// textList goes by hex, which any bytes survive.
+func textList(values []string) string {
+	literals := make([]string, len(values))
+	for i, value := range values {
+		literals[i] = fmt.Sprintf("CAST(x'%x' AS TEXT)", value)
+	}
+	return strings.Join(literals, ", ")
 }

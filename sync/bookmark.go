@@ -11,9 +11,6 @@ import (
 	"tapdeck/storage"
 )
 
-// everyPart is the coverage of reads that selected everything.
-const everyPart = "*"
-
 // bookmark is all that a stream remembers. Its JSON is part of the file format.
 // A published bookmark is never changed: the writer changes a clone.
 type bookmark struct {
@@ -29,8 +26,14 @@ type bookmark struct {
 	Abandoned []json.RawMessage `json:"abandoned,omitempty"`
 	// Cursor is where the last complete read of a cursor stream ended.
 	Cursor json.RawMessage `json:"cursor,omitempty"`
-	// Members are the tables of a group.
+	// Members are the tables of a group, and Sides those that any other stream fills besides its own.
 	Members []string `json:"members,omitempty"`
+	Sides   []string `json:"sides,omitempty"`
+	// Account is whose data was read, if the source can tell.
+	Account string    `json:"account,omitempty"`
+	Clock   clockNote `json:"clock,omitzero"`
+	// Withheld are the rows that are kept until the user accepts their going.
+	Withheld []withholding `json:"withheld,omitempty"`
 	// Stamp is the latest time given to a batch. Stamps only rise, whatever the clock does.
 	Stamp time.Time `json:"stamp,omitzero"`
 
@@ -38,10 +41,17 @@ type bookmark struct {
 	Wanted sources.Range `json:"wanted,omitzero"`
 	Parts  []string      `json:"parts,omitempty"`
 	Cutoff time.Time     `json:"cutoff,omitzero"`
+	// Cutoffs are kept for the parts whose lanes differ, also while those are not selected.
+	Cutoffs map[string]time.Time `json:"cutoffs,omitempty"`
+	// Divided is false until a pass has seen to coverage that dates from format 1.
+	Divided bool `json:"divided,omitempty"`
 	// Covered is what the table holds completely, for each part of a selection.
 	Covered     map[string]sources.Ranges `json:"covered,omitempty"`
 	Provisional sources.Ranges            `json:"provisional,omitempty"`
 	Expired     sources.Ranges            `json:"expired,omitempty"`
+	// Faded is covered, but was read after its short-lived rows had expired.
+	Faded      sources.Ranges `json:"faded,omitempty"`
+	ShortLived shortLived     `json:"short_lived,omitzero"`
 	// Refetch and Lookback are held but due to be read again, by the lane that
 	// they lie in and by the incremental lane. The times are of their last rounds.
 	Refetch    sources.Ranges `json:"refetch,omitempty"`
@@ -57,6 +67,15 @@ type bookmark struct {
 	Failure  *Failure  `json:"failure,omitempty"`
 	Parked   *parked   `json:"parked,omitempty"`
 	Note     string    `json:"note,omitempty"`
+	// Selection and Edited are as in StreamStatus.
+	Selection string `json:"selection,omitempty"`
+	Edited    string `json:"edited,omitempty"`
+}
+
+// shortLived is as sources.ShortLived.
+type shortLived struct {
+	What string `json:"what"`
+	All  bool   `json:"all,omitempty"`
 }
 
 // flight is one read, with everything that it will vouch for when it ends.
@@ -104,6 +123,9 @@ func (b *bookmark) clone() *bookmark {
 	next.Abandoned = slices.Clone(b.Abandoned)
 	next.Covered = map[string]sources.Ranges{}
 	maps.Copy(next.Covered, b.Covered)
+	next.Cutoffs = map[string]time.Time{}
+	maps.Copy(next.Cutoffs, b.Cutoffs)
+	next.Withheld = slices.Clone(b.Withheld)
 	return &next
 }
 
@@ -142,6 +164,8 @@ func (b *bookmark) restart() {
 	*b = bookmark{
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
+		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited,
+		Covered: map[string]sources.Ranges{}, Cutoffs: map[string]time.Time{},
 	}
 }
 

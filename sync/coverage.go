@@ -9,20 +9,15 @@ import (
 
 const day = 24 * time.Hour
 
-func partsOrAll(parts []string) []string {
-	if len(parts) == 0 {
-		return []string{everyPart}
-	}
-	return parts
-}
-
 func (b *bookmark) heldFor(part string) sources.Ranges {
-	return b.Covered[part].With(b.Covered[everyPart]...)
+	return b.Covered[part].With(slices.Concat(b.Covered[wholeOf(part)], b.Covered[everyPart])...)
 }
 
 // held is what the table holds for every part of the current selection.
-func (b *bookmark) held() sources.Ranges {
-	parts := partsOrAll(b.Parts)
+func (b *bookmark) held() sources.Ranges { return b.heldForAll(b.Parts) }
+
+func (b *bookmark) heldForAll(parts []string) sources.Ranges {
+	parts = partsOrAll(parts)
 	held := b.heldFor(parts[0])
 	for _, part := range parts[1:] {
 		held = held.Within(b.heldFor(part)...)
@@ -52,9 +47,10 @@ func (b *bookmark) partsLacking(window sources.Range) []string {
 	})
 }
 
+// timeline is what the user is told, which leaves out of Held whatever is only partly true.
 func (b *bookmark) timeline() Timeline {
 	held := b.held()
-	return Timeline{
+	t := Timeline{
 		Wanted:      b.Wanted,
 		Cutoff:      b.Cutoff,
 		Held:        held,
@@ -63,6 +59,17 @@ func (b *bookmark) timeline() Timeline {
 		Again:       b.Refetch,
 		Gaps:        b.missing().Without(b.Provisional...),
 	}
+	if doubt := b.Clock.Doubt; doubt != nil {
+		t.Held = held.Within(sources.Range{To: doubt.Shown})
+		t.Provisional = t.Provisional.With(held.Without(t.Held...)...)
+	}
+	switch faded := b.Faded.Within(t.Held...); {
+	case b.ShortLived.All:
+		t.Held, t.Expired = t.Held.Without(faded...), t.Expired.With(faded...)
+	case b.ShortLived.What != "" && len(faded) > 0:
+		t.PartlyExpired, t.ShortLived = faded, b.ShortLived.What
+	}
+	return t
 }
 
 // bounds are the times that one pass works to.
@@ -80,15 +87,10 @@ func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 	if !end.IsZero() {
 		b.Wanted = b.Wanted.Until(end)
 	}
-	if !slices.Equal(b.Parts, plan.Parts) {
-		b.Parts, b.Provisional, b.BytesPerHour = plan.Parts, nil, nil
-		// What a new selection lacks is history, to be read newest first.
-		b.Cutoff = time.Time{}
-	}
+	b.choose(plan)
 	// A longer lag takes back what a shorter one had settled.
-	for part, covered := range b.Covered {
-		b.Covered[part] = covered.Within(sources.Range{To: at.settled})
-	}
+	b.takeBack(at.settled)
+	b.LookbackAt, b.RefetchAt = earlier(b.LookbackAt, at.signpost), earlier(b.RefetchAt, at.signpost)
 	b.Provisional = b.Provisional.Within(b.Wanted.Since(at.settled))
 	b.Refetch, b.Lookback = b.Refetch.Within(b.Wanted), b.Lookback.Within(b.Wanted)
 	b.abandon(func(f flight) bool { return f.Window.Intersect(b.Wanted).Empty() || !overlap(f.Parts, b.Parts) })
@@ -97,6 +99,9 @@ func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 		b.Cutoff, b.RefetchAt = at.settled, at.signpost
 	} else if plan.Lookback > 0 && at.signpost.Sub(b.LookbackAt) >= day {
 		b.lookBack(at, plan.Lookback)
+	}
+	if plan.LanesDiffer {
+		b.Cutoffs[wholeOf(partsOrAll(b.Parts)[0])] = b.Cutoff
 	}
 }
 
@@ -122,6 +127,7 @@ func (b *bookmark) readAllAgain(at bounds, notBefore time.Duration) {
 // land records a finished window. Nothing else adds to coverage.
 func (b *bookmark) land(f flight, outcome sources.Outcome) {
 	b.dropFlight(f.ID)
+	b.Faded = b.Faded.With(sources.Ranges{f.Vouches.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(f.Parts)...)...)
 	for _, part := range partsOrAll(f.Parts) {
 		b.Covered[part] = b.Covered[part].With(f.Vouches.Since(outcome.KeptFrom))
 	}
@@ -130,8 +136,4 @@ func (b *bookmark) land(f flight, outcome sources.Outcome) {
 		b.Provisional = b.Provisional.With(f.Window.Since(f.Vouches.To))
 	}
 	b.Refetch, b.Lookback = b.Refetch.Without(f.Repeats...), b.Lookback.Without(f.Repeats...)
-}
-
-func overlap(a, b []string) bool {
-	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(part string) bool { return slices.Contains(b, part) })
 }

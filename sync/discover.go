@@ -26,6 +26,9 @@ func (w *worker) discover(ctx, runCtx context.Context) error {
 	chosen = slices.DeleteFunc(chosen, func(c sources.Stream) bool {
 		return slices.ContainsFunc(known, func(s sources.Stream) bool { return s.Name == c.Name })
 	})
+	if err := w.engine.claimNames(w.source, chosen); err != nil {
+		return err
+	}
 	workers, err := w.engine.newWorkers(w.source, chosen, found)
 	if err != nil {
 		return err

@@ -62,6 +62,8 @@ type Engine struct {
 
 	mu      sync.Mutex
 	workers []*worker
+	// owners are the sources of the selected streams, by full name.
+	owners map[string]string
 }
 
 // New reads the sink's bookmarks and opens the sources. Nothing runs until Run.
@@ -72,14 +74,22 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 	}
 	e := &Engine{options: options, writer: newWriter(sink), saved: saved, journal: journal{news: make(chan struct{}, 1)}}
 	e.options.Log = slog.New(slog.NewMultiHandler(options.Log.Handler(), logs.NewHandler(slog.LevelInfo, e.journal.addLog)))
+	e.owners = map[string]string{}
 	for _, c := range configured {
 		src := e.openSource(c)
 		chosen, _ := sources.Select(src.Streams, c.Settings.Streams)
+		if err := e.claimNames(src, chosen); err != nil {
+			return nil, err
+		}
+		e.sources = append(e.sources, src)
+	}
+	for _, src := range e.sources {
+		chosen, _ := sources.Select(src.Streams, src.settings.Streams)
 		workers, err := e.newWorkers(src, chosen, src.Streams)
 		if err != nil {
 			return nil, err
 		}
-		e.sources, e.workers = append(e.sources, src), append(e.workers, workers...)
+		e.workers = append(e.workers, workers...)
 	}
 	return e, nil
 }
@@ -97,6 +107,9 @@ func (e *Engine) Run(ctx context.Context) error {
 		if e.options.Continuous && src.Survey != nil {
 			e.running.Go(func() { e.serveSurveys(ctx, src) })
 		}
+	}
+	if e.options.Continuous {
+		e.running.Go(func() { e.watchForEdits(ctx) })
 	}
 	e.running.Wait()
 	if e.options.Continuous {

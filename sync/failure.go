@@ -30,7 +30,7 @@ func guard(work func() error) (err error) {
 
 func failureOf(err error, now time.Time) *Failure {
 	if problem, ok := errors.AsType[*sources.Problem](err); ok {
-		return &Failure{What: problem.What, Next: problem.Next, At: now}
+		return &Failure{What: problem.What, Next: problem.Next, At: now, OtherAccount: errors.Is(err, errOtherAccount)}
 	}
 	if _, ok := errors.AsType[*panicked](err); ok {
 		return &Failure{What: err.Error(), Next: "retry, and report this bug with the stack in the log", At: now}

@@ -33,12 +33,14 @@ func (j *journal) add(change func(*storage.Journal)) {
 }
 
 func (j *journal) addRequest(r sources.Request) {
-	j.add(func(p *storage.Journal) { p.Requests = append(p.Requests[max(len(p.Requests)-mostUnwritten, 0):], r) })
+	j.add(func(p *storage.Journal) { p.Requests = latest(append(p.Requests, r)) })
 }
 
 func (j *journal) addLog(e logs.Entry) {
-	j.add(func(p *storage.Journal) { p.Logs = append(p.Logs[max(len(p.Logs)-mostUnwritten, 0):], e) })
+	j.add(func(p *storage.Journal) { p.Logs = latest(append(p.Logs, e)) })
 }
+
+func latest[Entry any](entries []Entry) []Entry { return entries[max(len(entries)-mostUnwritten, 0):] }
 
 // keepJournal writes the news at most once a second, until the run's result is given.
 func (e *Engine) keepJournal() (end func(result string, cause error)) {
@@ -77,7 +79,11 @@ func (e *Engine) writeJournal(run storage.Run) {
 	news.Run = run
 	news.Run.Rows = e.loaded.Load()
 	// Whatever stops this write stops the streams' too, and they report it.
-	_ = e.writer.commitAlone(func(sink Sink) error { return sink.Record(news) })
+	if e.writer.commitAlone(func(sink Sink) error { return sink.Record(news) }) != nil {
+		e.journal.add(func(p *storage.Journal) {
+			p.Requests, p.Logs = latest(append(news.Requests, p.Requests...)), latest(append(news.Logs, p.Logs...))
+		})
+	}
 }
 
 // resultOf is the word for a run in `_runs`.

@@ -9,7 +9,7 @@ import (
 	"tapdeck/storage"
 )
 
-// table is a table that a worker fills: its own or, for a group, one of its members'.
+// table is a table that a worker fills: its own or that of a member: one of a group's tables, or a side table.
 type table struct {
 	name string
 	// rows is its size, and loaded the number read in this pass.
@@ -22,7 +22,12 @@ type table struct {
 // memberOutput is a read's output, with the rows going to a member's table.
 type memberOutput struct {
 	*read
-	table *table
+	table  *table
+	stream sources.Stream
+}
+
+func (m memberOutput) Sweep(ctx context.Context, scope sources.Scope) error {
+	return m.sweepTable(ctx, m.table, m.stream, scope)
 }
 
 func (m memberOutput) Write(ctx context.Context, batch *sources.Batch) error {
@@ -37,7 +42,15 @@ func (r *read) member(stream sources.Stream) (sources.Output, error) {
 		t = w.memberNamed(wanted.Name())
 		t.doc = stream.Doc
 	})
-	return memberOutput{r, t}, w.defineTable(t, wanted)
+	return memberOutput{r, t, stream}, w.defineTable(t, wanted)
+}
+
+func (w *worker) tableNamed(name string) (t *table) {
+	if name == w.name {
+		return &w.table
+	}
+	w.locked(func() { t = w.memberNamed(name) })
+	return t
 }
 
 // memberNamed needs the lock.
@@ -48,17 +61,6 @@ func (w *worker) memberNamed(name string) *table {
 		w.members[at].rows.Store(w.engine.saved.Rows[name])
 	}
 	return w.members[at]
-}
-
-// recallMembers starts the group again if a table that its position vouches for has been dropped.
-func (w *worker) recallMembers(names []string) {
-	for _, name := range names {
-		if _, exists := w.engine.saved.Rows[name]; exists || w.engine.saved.Rows == nil {
-			w.memberNamed(name)
-		} else {
-			w.orders.restart = true
-		}
-	}
 }
 
 // memberNames needs the lock. A table without columns holds nothing to vouch for.
@@ -80,7 +82,7 @@ func (w *worker) answersTo(name string) (does bool) {
 
 // spread shows a group as its members, once it has any. It needs the lock.
 func (w *worker) spread(group StreamStatus) []StreamStatus {
-	if group.Shared = w.stream.Members != nil; len(w.members) == 0 {
+	if group.Shared = w.stream.Members != nil; !group.Shared || len(w.members) == 0 {
 		return []StreamStatus{group}
 	}
 	statuses := make([]StreamStatus, len(w.members))

@@ -21,6 +21,10 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 			t.loaded.Store(0)
 		}
 	})
+	w.clockNote.Store(new(w.book.Load().clock()))
+	if err := w.checkAccount(ctx); err != nil {
+		return err
+	}
 	if w.stream.Discover != nil {
 		return w.discover(ctx, runCtx)
 	}
@@ -29,7 +33,13 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 	if w.stream.Kind == sources.Windowed {
 		run = w.readWindows
 	}
-	if err := w.thenIndex(ctx, run(ctx)); err != nil {
+	err := w.despiteEdits(func() error {
+		if err := w.thenIndex(ctx, run(ctx)); err != nil {
+			return err
+		}
+		return w.retire()
+	})
+	if err != nil {
 		return err
 	}
 	var loaded, rows int64
@@ -42,6 +52,20 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 	})
 	w.log.Info(fmt.Sprintf("finished: read %s rows, table holds %s", humanize.Comma(loaded), humanize.Comma(rows)), attrs...)
 	return nil
+}
+
+// checkAccount comes before any write. Only a source without rows can have changed its account.
+func (w *worker) checkAccount(ctx context.Context) error {
+	account, err := w.source.account.identify(ctx, w.own)
+	if err != nil || account == "" || account == w.book.Load().Account {
+		return err
+	}
+	return w.update(nil, func(b *bookmark) {
+		if b.Account != "" {
+			b.restart()
+		}
+		b.Account = account
+	})
 }
 
 // thenIndex follows a pass, also one that failed or was parked: its rows will be queried too.
@@ -74,7 +98,7 @@ func (w *worker) open(ctx context.Context, plan sources.Plan, now time.Time, mor
 		w.log.Warn(plan.Note)
 	}
 	err := w.update(nil, func(b *bookmark) {
-		b.Complete, b.Parked, b.Note = false, nil, plan.Note
+		b.Complete, b.Parked, b.Note, b.Selection = false, nil, plan.Note, plan.Selection
 		b.resolveStart(start, now, max(plan.Windows.Align, time.Second))
 		more(b)
 	})
@@ -101,12 +125,13 @@ func (w *worker) readWhole(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now := w.source.Now().UTC().Truncate(time.Second)
-	if err := w.open(ctx, plan, now, func(*bookmark) {}); err != nil {
+	clock := w.readClock()
+	if err := w.open(ctx, plan, clock.latest, func(*bookmark) {}); err != nil {
 		return err
 	}
 	for {
-		if err := w.readOnce(ctx, plan, now); !errors.Is(err, errRolledBack) {
+		// A cursor may be made of this time, and cannot be taken back.
+		if err := w.readOnce(ctx, plan, clock.sure.Truncate(time.Second)); !errors.Is(err, errRolledBack) {
 			return err
 		}
 	}
@@ -128,7 +153,11 @@ func (w *worker) readOnce(ctx context.Context, plan sources.Plan, now time.Time)
 	if r.err != nil {
 		return r.err
 	}
+	// Only now has a reply surely shown the server's time.
+	clock := w.readClock()
+	w.warnOfClock(clock)
 	return w.update(&r.ledger, func(b *bookmark) {
+		b.noteClock(clock, time.Time.UTC)
 		b.dropFlight(f.ID)
 		if w.stream.Kind == sources.Cursor {
 			b.Cursor = r.position

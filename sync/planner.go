@@ -1,6 +1,8 @@
 package sync
 
 import (
+	"time"
+
 	"tapdeck/sources"
 )
 
@@ -24,20 +26,42 @@ func (p *windowedPass) next() (f flight, found bool, yield sources.Wait) {
 		return f, false, yield
 	}
 	if due := p.unplanned(sources.Incremental); len(due) > 0 {
-		return p.planFlight(book, due, sources.Incremental), true, yield
+		return p.planFlight(book, p.sizer.cut(due, oldestFirst, book), sources.Incremental), true, yield
 	}
 	due := p.unplanned(sources.Backfill)
 	if len(due) == 0 || !p.incrementalBegun() || (p.sizer.probing(book) && p.inFlight(sources.Backfill) > 0) {
 		return f, false, yield
 	}
-	f = p.planFlight(book, due, sources.Backfill)
+	window := p.sizer.cut(due, newestFirst, book)
+	if expiring := p.expiring(book, due); len(expiring) > 0 {
+		window = p.sizer.cut(expiring, oldestFirst, book)
+		// What would be gone after the next reset cannot wait for another stream.
+		if p.signpost.Sub(window.From) > p.plan.ShortLived.KeptFor-2*day {
+			return p.planFlight(book, window, sources.Backfill), true, yield
+		}
+	}
+	f = p.planFlight(book, window, sources.Backfill)
 	yield, err := p.giveWay(p.plan.Windows.Quota, book.cost(f.Window.Length()))
 	p.halt(err)
 	return f, yield.Reason == "" && err == nil, yield
 }
 
-func (p *windowedPass) planFlight(book *bookmark, due sources.Ranges, lane sources.Lane) flight {
-	window := p.sizer.cut(due, lane, book)
+// expiring is what would lose its short-lived rows while the backfill waits for more quota.
+func (p *windowedPass) expiring(book *bookmark, due sources.Ranges) sources.Ranges {
+	quota, keptFor := p.plan.Windows.Quota, p.plan.ShortLived.KeptFor
+	if quota == nil || keptFor == 0 {
+		return nil
+	}
+	lacking := book.cost(due.Length()) + p.backlogAhead() - max(quota.Left(), 0)
+	if lacking <= 0 {
+		return nil
+	}
+	edge := p.signpost.Add(-keptFor).Truncate(p.plan.Windows.Align)
+	days := min(lacking/max(quota.Daily(), 1)+2, int64(keptFor/day))
+	return due.Within(sources.Range{From: edge, To: edge.Add(time.Duration(days) * day)})
+}
+
+func (p *windowedPass) planFlight(book *bookmark, window sources.Range, lane sources.Lane) flight {
 	f := flight{
 		Lane:    lane,
 		Window:  window,

@@ -44,6 +44,19 @@ func (w *worker) giveWay(quota sources.Quota, cost int64) (sources.Wait, error) 
 	return sources.Wait{}, nil
 }
 
+// backlogAhead is what the streams listed earlier expect still to be charged.
+func (w *worker) backlogAhead() (bytes int64) {
+	for _, earlier := range w.engine.allWorkers() {
+		if earlier == w {
+			break
+		}
+		if earlier.source == w.source {
+			earlier.locked(func() { bytes += earlier.backlog })
+		}
+	}
+	return bytes
+}
+
 // awaitQuota is giveWay for a read whose cost is unknown.
 func (r *read) awaitQuota(ctx context.Context, quota sources.Quota) error {
 	for ctx.Err() == nil {

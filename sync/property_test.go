@@ -30,7 +30,7 @@ func (d *dice) roll(sides int) int {
 
 // shakySink fails now and then, as a full or busy disk does.
 type shakySink struct {
-	sync.Sink
+	*storage.DB
 	dice *dice
 }
 
@@ -38,14 +38,14 @@ func (s shakySink) Write(table string, batch *sources.Batch) (storage.Change, er
 	if s.dice.roll(60) == 0 {
 		return storage.Change{}, errors.New("write failed")
 	}
-	return s.Sink.Write(table, batch)
+	return s.DB.Write(table, batch)
 }
 
 func (s shakySink) Commit() error {
 	if s.dice.roll(60) == 0 {
 		return errors.New("commit failed")
 	}
-	return s.Sink.Commit()
+	return s.DB.Commit()
 }
 
 func TestCoverageNeverClaimsAMissingRow(t *testing.T) {
@@ -54,7 +54,7 @@ func TestCoverageNeverClaimsAMissingRow(t *testing.T) {
 			t.Parallel()
 			d := newDice(seed)
 			toy := newToy(t, "streams: [a, b]")
-			toy.Wrap = func(sink sync.Sink) sync.Sink { return shakySink{sink, d} }
+			toy.Wrap = func(db *storage.DB) sync.Sink { return shakySink{db, d} }
 			for range 8 {
 				toy.set(fmt.Sprintf("streams: [a, b], start_date: %dh", 1+d.roll(150)))
 				toy.plan.Parts = [][]string{nil, {"1"}, {"2"}, {"1", "2"}}[d.roll(4)]

@@ -26,6 +26,13 @@ type read struct {
 	rows     atomic.Int64
 	// first means that no earlier read can have left rows in the window.
 	first bool
+	// added counts the rows that were new to the table.
+	added  atomic.Int64
+	task   sources.Task
+	sizing sources.Sizing
+	// A second read is rereading, and positionless if it began anew. declared are the scopes that it vouched for.
+	rereading, positionless, readTwice bool
+	declared                           []sources.Scope
 
 	outcome sources.Outcome
 	err     error
@@ -54,6 +61,7 @@ func (w *worker) forget(r *read) {
 func (r *read) run(ctx context.Context, task sources.Task) {
 	task.Lane, task.Parts, task.Position = r.plan.Lane, r.plan.Parts, r.plan.Position
 	task.Output, task.Watcher, task.Member = r, &r.watcher, r.member
+	r.task = task
 	r.Phase(firstPhase)
 	defer r.work()()
 	r.err = guard(func() (err error) {
@@ -83,21 +91,34 @@ func (r *read) stamp() time.Time {
 	return stamp
 }
 
+// asOf believes the source's own time for a batch only while its clock is in step with
+// the stamps. A copy dated in the future would shut out all later ones.
+func (r *read) asOf(given time.Time) time.Time {
+	stamp := r.stamp()
+	switch {
+	case given.IsZero():
+		return stamp
+	case given.Before(unsetClock) || given.Sub(stamp) > clockTolerance || !agree(stamp.Sub(r.worker.source.Now()), 0):
+		return r.since
+	default:
+		return given
+	}
+}
+
 func (r *read) Write(ctx context.Context, batch *sources.Batch) error {
 	return r.writeTo(ctx, &r.worker.table, batch)
 }
 
 func (r *read) writeTo(ctx context.Context, t *table, batch *sources.Batch) error {
 	w := r.worker
-	if stamp := r.stamp(); batch.AsOf.IsZero() {
-		batch.AsOf = stamp
-	}
+	batch.AsOf = r.asOf(batch.AsOf)
 	w.warnOfMisfits(t, batch)
 	count := int64(batch.Len())
 	err := w.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {
 		defer batch.Release()
 		change, err := sink.Write(t.name, batch)
 		if err == nil {
+			r.added.Add(change.Rows - t.rows.Load())
 			w.changed(t, change, "rows stored earlier did not have them")
 		}
 		return err
@@ -116,31 +137,11 @@ func (r *read) writeTo(ctx context.Context, t *table, batch *sources.Batch) erro
 }
 
 func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
-	r.stamp()
+	if r.stamp(); r.positionless {
+		return r.ledger.err()
+	}
 	r.position = slices.Clone(position)
 	f := r.plan
 	f.Since, f.Position = r.since, r.position
 	return r.worker.update(&r.ledger, func(b *bookmark) { b.saveFlight(f) })
-}
-
-func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
-	if r.stamp(); r.first && scope.Window == r.plan.Window {
-		return nil
-	}
-	w, since := r.worker, r.since
-	return w.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {
-		change, err := sink.Sweep(w.name, scope, since)
-		if err != nil {
-			return err
-		}
-		w.changed(&w.table, change, "")
-		if change.Swept > 0 {
-			fate := "removed"
-			if w.stream.Entity {
-				fate = "marked deleted"
-			}
-			r.Log().Info(fmt.Sprintf("%s %s rows that the source no longer has", fate, humanize.Comma(change.Swept)))
-		}
-		return nil
-	})
 }

@@ -30,3 +30,16 @@ type Sink interface {
 	Commit() error
 	Rollback() error
 }
+
+// keeper is a Sink that can look at the rows that it holds, as the file can. With any other,
+// a Sweep is passed on as it comes, and nobody asks whose account it is or what was edited.
+type keeper interface {
+	Absent(table string, scope sources.Scope, since time.Time) (storage.Absence, error)
+	Retire(table string, scope sources.Scope, since time.Time, spared []string) (storage.Change, error)
+	Extent(table string, scope sources.Scope, realm string) (first, last time.Time, err error)
+	Sample(table string, fields []string) ([][]string, error)
+	Edited() ([]string, error)
+	Mend(table string) (what string, err error)
+}
+
+var _ keeper = (*storage.DB)(nil)

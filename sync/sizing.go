@@ -53,18 +53,25 @@ func (s *sizer) spanWith(b *bookmark, left func(sources.Quota) int64) time.Durat
 	return max(span.Truncate(s.Align), s.Shortest)
 }
 
-// cut takes the next window from what is due: the oldest for the incremental
-// lane and the newest for the backfill.
-func (s *sizer) cut(due sources.Ranges, lane sources.Lane, b *bookmark) sources.Range {
+// direction is the end of what is due that windows are cut from.
+type direction int
+
+const (
+	oldestFirst direction = iota
+	newestFirst
+)
+
+// cut takes the next window from what is due.
+func (s *sizer) cut(due sources.Ranges, order direction, b *bookmark) sources.Range {
 	gap := due[0]
-	if lane == sources.Backfill {
+	if order == newestFirst {
 		gap = due[len(due)-1]
 	}
 	span := s.span(b)
 	switch {
 	case gap.Length() <= min(span+span/4, s.limit()):
 		return gap // A sliver left over would cost a request of its own.
-	case lane == sources.Backfill:
+	case order == newestFirst:
 		return gap.Since(gap.To.Add(s.Align - span - 1).Truncate(s.Align))
 	default:
 		return gap.Until(gap.From.Add(span).Truncate(s.Align))

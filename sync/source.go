@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -22,16 +23,20 @@ type source struct {
 	// surveys takes requests for one; true means however recent the last was.
 	surveys chan bool
 	refused atomic.Bool
+	account *account
+	// leadWarnedOf is the lead of the server's clock that the log last named.
+	leadWarnedOf atomic.Int64
 }
 
 func (e *Engine) openSource(c Source) *source {
 	src := &source{name: c.Name, settings: c.Settings, surveys: make(chan bool, 1)}
+	facts := memory{Scratch: sources.NewScratch(e.saved.Memory[c.Name]), writer: e.writer, source: c.Name}
 	src.Source = c.Open(sources.Env{
 		Name:     c.Name,
 		Streams:  c.Settings.Streams,
 		Clock:    e.options.Clock,
 		SpoolDir: e.options.SpoolDir,
-		Memory:   memory{Scratch: sources.NewScratch(e.saved.Memory[c.Name]), writer: e.writer, source: c.Name},
+		Memory:   facts,
 		Observe: func(r sources.Request) {
 			src.refused.CompareAndSwap(false, r.Refused)
 			if e.journal.addRequest(r); e.options.Observe != nil {
@@ -39,7 +44,21 @@ func (e *Engine) openSource(c Source) *source {
 			}
 		},
 	})
+	src.account = e.newAccount(src, facts)
+	src.account.vouched.Store(slices.Contains(e.options.SameAccount, c.Name))
 	return src
+}
+
+// entitiesOf returns the stream whose deletions or merges the named one reports, or nil.
+func (src *source) entitiesOf(feed string) *sources.Stream {
+	for _, stream := range src.Streams {
+		for _, by := range []*sources.Tombstones{stream.DeletedBy, stream.MergedBy} {
+			if by != nil && by.Stream == feed {
+				return &stream
+			}
+		}
+	}
+	return nil
 }
 
 // Survey has the vendor asked for its own counts, if those at hand are old or if forced.

@@ -34,6 +34,12 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 		if err != nil {
 			return Snapshot{}, err
 		}
+		for _, table := range slices.Concat([]string{name}, book.Members, book.Sides) {
+			if what := saved.Edited[table]; what != "" {
+				book.restart()
+				book.Edited = what
+			}
+		}
 		s := book.status()
 		s.Source = saved.Bookmarks[name].Source
 		switch {
@@ -63,7 +69,7 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 }
 
 func (b *bookmark) status() StreamStatus {
-	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: b.Failure, Note: b.Note, LastPass: b.LastPass}
+	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: b.Failure, Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Withheld: b.withheld(), Edited: b.Edited}
 	if b.Complete {
 		s.Progress = 1
 	}

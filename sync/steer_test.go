@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/internal/rig"
 	"tapdeck/sources"
+	"tapdeck/storage"
 	"tapdeck/sync"
 )
 
@@ -164,4 +165,52 @@ func TestSpentBudgetIsSleptOutWhenAskedTo(t *testing.T) {
 		t.Fatal(err)
 	}
 	toy.wantRows("toy_a", hours(-1, 5))
+}
+
+// brokenSink fails every commit while it is broken.
+type brokenSink struct {
+	*storage.DB
+	broken *atomic.Bool
+}
+
+func (s brokenSink) Commit() error {
+	if s.broken.Load() {
+		return errors.New("the disk is full")
+	}
+	return s.DB.Commit()
+}
+
+func TestOrdersAndLogsOutlastAFileThatCannotBeWritten(t *testing.T) {
+	for reads, order := range map[int]func(app){
+		2: func(a app) { a.Refetch("toy_a", hours(-20, -10)) },
+		3: func(a app) { a.RestartBackfill("toy_a") },
+	} {
+		toy := newToy(t, "start_date: 50h")
+		var broken atomic.Bool
+		toy.Wrap = func(db *storage.DB) sync.Sink { return brokenSink{db, &broken} }
+		app := toy.startApp()
+		app.awaitState("toy_a", sync.Done)
+		toy.takeTasks()
+		broken.Store(true)
+		order(app)
+		app.awaitState("toy_a", sync.Failed)
+		broken.Store(false)
+		app.Retry("toy_a")
+		app.awaitState("toy_a", sync.Done)
+		app.quit()
+		if got := len(toy.takeTasks()); got != reads {
+			t.Errorf("the order came to %d reads, want %d", got, reads)
+		}
+		toy.Want("SELECT count(*) > 0 FROM _logs WHERE message LIKE '%disk is full%'", "[[1]]")
+	}
+}
+
+func TestAFailedDailyStreamIsTriedAfterTheInterval(t *testing.T) {
+	toy := newToy(t, "start_date: 1h")
+	toy.daily, toy.before = true, func(context.Context, string, sources.Task) error { return errors.New("refused") }
+	app := toy.startApp()
+	defer app.quit()
+	if s := app.awaitState("toy_a", sync.Failed); !s.NextPass.Equal(t0.Add(6 * time.Hour)) {
+		t.Errorf("the next pass is at %s", s.NextPass)
+	}
 }

@@ -57,7 +57,7 @@ func (e *Engine) newWorkers(src *source, chosen, all []sources.Stream) (workers 
 	seen := map[string]bool{}
 	for i, stream := range slices.Concat(chosen, all) {
 		selected := i < len(chosen)
-		if seen[stream.Name] || (!selected && !e.options.Continuous) {
+		if seen[stream.Name] || (!selected && !e.options.Continuous) || e.ownerOf(src, stream) != src.name {
 			continue
 		}
 		seen[stream.Name] = true

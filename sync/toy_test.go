@@ -45,10 +45,12 @@ func eventsIn(window sources.Range, parts []string) (events []event) {
 // toy is a source with two windowed streams, a and b, whose reads a test can watch and upset.
 type toy struct {
 	*rig.Rig
-	t        *testing.T
-	clock    *clocktest.Fake
-	plan     sources.Plan
-	entities bool
+	t               *testing.T
+	clock           *clocktest.Fake
+	plan            sources.Plan
+	entities, daily bool
+	// The server says that it is lead ahead of our clock, and has no rows past trueLead.
+	lead, trueLead time.Duration
 	// before runs ahead of each of a read's rows, and once for a read with none.
 	before func(ctx context.Context, stream string, task sources.Task) error
 	// outcome, if set, is what a finished read reports.
@@ -74,7 +76,8 @@ func newToy(t *testing.T, config string) *toy {
 				found := sources.Stream{Name: "found_*", Discover: func(context.Context, sources.Watcher) ([]sources.Stream, error) {
 					return []sources.Stream{toy.stream("found_x"), toy.stream("found_y")}, nil
 				}}
-				return sources.Source{Now: toy.clock.Now, Streams: []sources.Stream{toy.stream("a"), toy.stream("b"), found}}
+				now := func() time.Time { return toy.clock.Now().Add(toy.lead) }
+				return sources.Source{Now: now, Streams: []sources.Stream{toy.stream("a"), toy.stream("b"), toy.stream("b_a"), found}}
 			}
 		},
 	})
@@ -87,7 +90,7 @@ func (toy *toy) set(config string) { toy.Configure("sources: {toy: {" + config +
 func (toy *toy) stream(name string) sources.Stream {
 	columns := []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "at", Type: sources.Time}, {Name: "part", Type: sources.Integer}}
 	return sources.Stream{
-		Name: name, Kind: sources.Windowed, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Entity: toy.entities,
+		Name: name, Kind: sources.Windowed, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Entity: toy.entities, Daily: toy.daily,
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return toy.plan, nil },
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			toy.mu.Lock()
@@ -116,7 +119,7 @@ func (toy *toy) read(ctx context.Context, name string, columns []sources.Column,
 		}
 	}
 	after, _ := strconv.ParseInt(string(task.Position), 10, 64)
-	events := slices.DeleteFunc(eventsIn(task.Window, task.Parts), func(e event) bool { return e.id <= after })
+	events := slices.DeleteFunc(eventsIn(task.Window.Until(toy.clock.Now().Add(toy.trueLead)), task.Parts), func(e event) bool { return e.id <= after })
 	for n := range max(len(events), 1) {
 		if toy.before != nil {
 			if err := toy.before(ctx, name, task); err != nil {
@@ -205,15 +208,17 @@ type app struct {
 	quit func()
 }
 
-func (toy *toy) startApp() app {
-	toy.Options.Continuous = true
-	ctx, cancel := context.WithCancel(toy.t.Context())
-	engine, wait := toy.Start(ctx)
-	toy.Options.Continuous = false
-	return app{Engine: engine, t: toy.t, quit: func() {
+func (toy *toy) startApp() app { return startApp(toy.t, toy.Rig) }
+
+func startApp(t *testing.T, r *rig.Rig) app {
+	r.Options.Continuous = true
+	ctx, cancel := context.WithCancel(t.Context())
+	engine, wait := r.Start(ctx)
+	r.Options.Continuous = false
+	return app{Engine: engine, t: t, quit: func() {
 		cancel()
 		if err := wait(); err != nil {
-			toy.t.Fatal(err)
+			t.Fatal(err)
 		}
 	}}
 }

@@ -66,11 +66,16 @@ func (p *windowedPass) fixSignpost(ctx context.Context) error {
 	first := p.opened.IsZero()
 	p.plan, p.sizer.Sizing = plan, plan.Windows
 	p.opened, p.reopen, p.tail, p.planned = p.now(), false, nil, map[int]bool{}
-	p.signpost = p.source.Now().UTC().Truncate(time.Second)
-	p.settled = p.signpost.Add(-plan.Lag).Truncate(plan.Windows.Align)
+	settle := func(t time.Time) time.Time {
+		return t.Truncate(time.Second).Add(-plan.Lag).Truncate(plan.Windows.Align)
+	}
+	clock := p.readClock()
+	p.warnOfClock(clock)
+	p.signpost, p.settled = clock.latest.Truncate(time.Second), settle(clock.latest)
 
+	// Entities hold a current state, so their deletions go on too.
 	end := p.source.settings.End
-	if p.stream.Entity {
+	if p.stream.Entity || p.source.entitiesOf(p.stream.Name) != nil {
 		end = time.Time{}
 	}
 	var betweenRounds time.Duration
@@ -78,6 +83,7 @@ func (p *windowedPass) fixSignpost(ctx context.Context) error {
 		betweenRounds = day
 	}
 	return p.open(ctx, plan, p.signpost, func(b *bookmark) {
+		b.noteClock(clock, settle)
 		b.open(p.bounds, plan, end)
 		if plan.ReadAllAgain && first {
 			b.readAllAgain(p.bounds, betweenRounds)
@@ -166,6 +172,7 @@ func (p *windowedPass) launch(ctx context.Context, f flight) {
 	}
 	ticket, r := p.ticket, p.newRead(f)
 	p.ticket, p.flying[f.ID], p.tried[f.ID] = nil, r, true
+	r.sizing = p.plan.Windows
 	r.first = len(sources.Ranges{f.Window}.Without(p.unwritten...)) == 0
 	p.unwritten = p.unwritten.Without(f.Window)
 	p.backfilled = p.backfilled || f.Lane == sources.Backfill
@@ -182,6 +189,7 @@ func (p *windowedPass) launch(ctx context.Context, f flight) {
 // land records the end of a read, and returns any reason to stop the pass.
 func (p *windowedPass) land(r *read) error {
 	f := r.plan
+	f.Vouches = f.Vouches.Until(p.settled) // The clock may have been set back meanwhile.
 	defer p.forget(r)
 	delete(p.flying, f.ID)
 	err := r.err

@@ -3,11 +3,14 @@ package sync
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/storage"
 )
@@ -24,6 +27,10 @@ type worker struct {
 
 	// book is the last committed bookmark.
 	book atomic.Pointer[bookmark]
+	// clockNote is the one that the pass began with.
+	clockNote atomic.Pointer[clockNote]
+	// accepting lets any number of rows go, until a pass is complete.
+	accepting atomic.Bool
 	// nudges wakes the worker to look at its orders and its flights.
 	nudges chan struct{}
 	// hurry ends the stream's sleeps.
@@ -63,7 +70,7 @@ func (e *Engine) newWorker(src *source, stream sources.Stream, selected bool) (*
 		engine: e, source: src, stream: stream, table: table{name: name}, selected: selected,
 		log:       e.options.Log.With("stream", name),
 		nudges:    make(chan struct{}, 1),
-		orders:    orders{paused: book.Paused && e.options.Continuous, restart: e.options.RestartBackfill},
+		orders:    orders{paused: book.Paused && e.options.Continuous, restart: e.options.RestartBackfill, accept: e.options.AcceptDeletions},
 		interrupt: func() {},
 		state:     Starting,
 		stamp:     book.Stamp,
@@ -72,7 +79,9 @@ func (e *Engine) newWorker(src *source, stream sources.Stream, selected bool) (*
 	w.own = &watcher{worker: w, log: w.log}
 	w.book.Store(book)
 	w.orders.off = w.startsOff()
-	w.recallMembers(book.Members)
+	for _, member := range slices.Concat(book.Members, book.Sides) {
+		w.memberNamed(member)
+	}
 	w.rows.Store(e.saved.Rows[name])
 	if w.rows.Load() == 0 {
 		w.unwritten = sources.Ranges{{To: w.now().AddDate(1000, 0, 0)}}
@@ -80,7 +89,7 @@ func (e *Engine) newWorker(src *source, stream sources.Stream, selected bool) (*
 	for _, f := range book.Flights {
 		w.lastFlight = max(w.lastFlight, f.ID)
 	}
-	if e.options.Continuous && stream.Daily && book.Complete {
+	if e.options.Continuous && stream.Daily && book.Complete && e.saved.Edited[name] == "" {
 		w.state, w.nextPass = Done, book.LastPass.Add(w.interval())
 	}
 	return w, nil
@@ -99,7 +108,7 @@ func (w *worker) turn(ctx context.Context) bool {
 	var given orders
 	var nextPass time.Time
 	w.locked(func() {
-		if w.orders.restart || w.orders.refetch != nil {
+		if w.orders.rereads() {
 			w.state, w.failure, w.parked, w.nextPass = Starting, nil, nil, time.Time{}
 		}
 		given, nextPass = w.orders, w.nextPass
@@ -107,12 +116,17 @@ func (w *worker) turn(ctx context.Context) bool {
 		w.interrupt = interrupt
 	})
 	// Before looking at ctx: a pause given just before quitting must be saved.
-	if err := w.saveOrders(given); err != nil {
-		w.settle(err)
-		given, nextPass = given.standing(), w.now().Add(w.interval())
-		if !w.engine.options.Continuous {
+	if err := w.saveOrders(passCtx, given); err != nil {
+		w.locked(func() { w.orders.requeue(given) })
+		if errors.Is(err, context.Canceled) {
+			w.stopped()
+			return ctx.Err() == nil
+		}
+		if w.settle(err); !w.engine.options.Continuous || ctx.Err() != nil {
 			return false
 		}
+		w.rest(ctx, w.now().Add(w.source.settings.Interval))
+		return true
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -160,18 +174,27 @@ func (w *worker) settle(err error) {
 		state, next, park = Waiting, spent.Until, &parked{Reason: spent.Reason, Until: spent.Until}
 		w.log.Warn(spent.Reason, "until", spent.Until.UTC().Format(time.RFC3339))
 	} else if err != nil {
-		state, failure = Failed, failureOf(err, now)
+		state, next, failure = Failed, now.Add(w.source.settings.Interval), failureOf(err, now)
 		w.logFailure(failure, err)
 	}
-	saveErr := w.update(nil, func(b *bookmark) {
-		b.Complete, b.Failure, b.Parked = err == nil, failure, park
-		if err == nil {
-			b.LastPass = now
+	if !errors.Is(err, errOtherAccount) {
+		saveErr := w.update(nil, func(b *bookmark) {
+			b.Complete, b.Failure, b.Parked = err == nil, failure, park
+			if err == nil {
+				b.LastPass, b.Edited = now, ""
+			}
+		})
+		if saveErr != nil && failure == nil {
+			w.settle(saveErr)
+			return
 		}
-	})
-	if saveErr != nil && failure == nil {
-		w.settle(saveErr)
-		return
+	}
+	if err == nil {
+		w.accepting.Store(false)
+	}
+	if kept := w.book.Load().withheld(); kept.Rows > 0 {
+		w.log.Warn(fmt.Sprintf("%s; kept %s, because a narrowed permission looks just like a deletion. To let them go, use --accept-deletions, or A in the app",
+			kept.Reason, show.Plural(kept.Rows, "row")))
 	}
 	w.locked(func() { w.state, w.failure, w.parked, w.nextPass = state, failure, park, next })
 	if park == nil {

@@ -112,7 +112,7 @@ func (r *Rig) SyncUntilWrite(n int) (complete bool) {
 	r.tb.Helper()
 	ctx, cancel := context.WithCancel(r.tb.Context())
 	defer cancel()
-	r.Wrap = func(sink sync.Sink) sync.Sink { return &stoppingSink{Sink: sink, left: n, stop: cancel} }
+	r.Wrap = func(db *storage.DB) sync.Sink { return &stoppingSink{DB: db, left: n, stop: cancel} }
 	_, wait := r.Start(ctx)
 	r.Wrap = nil
 	err := wait()
@@ -123,7 +123,7 @@ func (r *Rig) SyncUntilWrite(n int) (complete bool) {
 }
 
 type stoppingSink struct {
-	sync.Sink
+	*storage.DB
 	left int
 	stop func()
 }
@@ -136,10 +136,10 @@ func (s *stoppingSink) count() {
 
 func (s *stoppingSink) Write(table string, batch *sources.Batch) (storage.Change, error) {
 	s.count()
-	return s.Sink.Write(table, batch)
+	return s.DB.Write(table, batch)
 }
 
 func (s *stoppingSink) Save(b storage.Bookmark) error {
 	s.count()
-	return s.Sink.Save(b)
+	return s.DB.Save(b)
 }

@@ -26,7 +26,7 @@ type Rig struct {
 	// Options are those of the next run.
 	Options sync.Options
 	// Wrap, if set, stands between the engine and the file.
-	Wrap func(sync.Sink) sync.Sink
+	Wrap func(*storage.DB) sync.Sink
 
 	tb         testing.TB
 	connectors []sources.Connector
@@ -71,7 +71,7 @@ func (r *Rig) Start(ctx context.Context) (engine *sync.Engine, wait func() error
 	}
 	var sink sync.Sink = db
 	if r.Wrap != nil {
-		sink = r.Wrap(sink)
+		sink = r.Wrap(db)
 	}
 	if engine, err = sync.New(sink, r.sources, r.Options); err != nil {
 		r.tb.Fatal(errors.Join(err, db.Close()))
@@ -84,6 +84,16 @@ func (r *Rig) Start(ctx context.Context) (engine *sync.Engine, wait func() error
 	wait = gosync.OnceValue(func() error { return <-result })
 	r.tb.Cleanup(func() { _ = wait() })
 	return engine, wait
+}
+
+// Refusal is why no engine can be made for the file and the config, if there is a reason.
+func (r *Rig) Refusal() error {
+	db, err := storage.Open(r.Path)
+	if err != nil {
+		return err
+	}
+	_, err = sync.New(db, r.sources, r.Options)
+	return errors.Join(err, db.Close())
 }
 
 // Sync makes one pass, as `tapdeck sync` does. An unfinished one gives a *sync.Incomplete.

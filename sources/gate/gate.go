@@ -24,6 +24,8 @@ const (
 	// strangerRetries applies while the host has never answered: a mistyped
 	// address should be reported in seconds, not minutes.
 	strangerRetries = 2
+	// pingAfter is the longest silence on a connection before it is tested, and the longest wait for the answer.
+	pingAfter = 15 * time.Second
 )
 
 // Gate is the way to one source's server. It is safe for concurrent use.
@@ -49,6 +51,8 @@ type Gate struct {
 func New(vendor string, env sources.Env, settings sources.Settings) *Gate {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = settings.Concurrency
+	// All calls share one HTTP/2 connection, so a retry on one that died in silence would hang as well.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: min(settings.RequestTimeout/4, pingAfter), PingTimeout: min(settings.RequestTimeout/2, pingAfter)}
 	g := &Gate{
 		source:   env.Name,
 		observe:  env.Observe,

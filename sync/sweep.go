@@ -1,0 +1,236 @@
+package sync
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+const (
+	// A loss is large from one row in largeShare on, if that is at least fewRows.
+	largeShare, fewRows = 3, 5
+	// shortestRetention is less than any vendor keeps, so younger rows cannot have expired.
+	shortestRetention = 30 * day
+)
+
+func isLarge(loss, of int64) bool { return loss >= fewRows && loss*largeShare >= of }
+
+// sweep looks into the stored rows that a read did not deliver. A row is due to
+// go only if a second read lacks it too, and if its realm is not hidden from us.
+type sweep struct {
+	*read
+	file  keeper
+	table *table
+	scope sources.Scope
+	// replaced counts the new rows that may stand for absent ones.
+	replaced int64
+}
+
+func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
+	return r.sweepTable(ctx, &r.worker.table, r.worker.stream, scope)
+}
+
+func (r *read) sweepTable(ctx context.Context, t *table, stream sources.Stream, scope sources.Scope) error {
+	if r.stamp(); r.rereading {
+		r.declared = append(r.declared, scope)
+		return nil
+	}
+	if r.first && scope.Window == r.plan.Window {
+		return nil
+	}
+	file, kept := r.worker.engine.writer.sink.(keeper)
+	if !kept {
+		since := r.since
+		return r.worker.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {
+			change, err := sink.Sweep(t.name, scope, since)
+			if err == nil {
+				r.worker.changed(t, change, "")
+			}
+			return err
+		})
+	}
+	s := &sweep{read: r, file: file, table: t, scope: scope}
+	absence, err := s.confirm(ctx)
+	if err != nil {
+		return err
+	}
+	// An event that came back under another key, as after a retag, is no loss.
+	if !stream.Entity {
+		s.replaced = r.added.Load()
+	}
+	spared, err := s.hiddenRealms(ctx, absence)
+	if err != nil {
+		return err
+	}
+	return s.withhold(absence, spared, hiddenReason(stream.Realm, spared))
+}
+
+func hiddenReason(column string, realms []string) string {
+	if named := slices.DeleteFunc(slices.Clone(realms), func(realm string) bool { return realm == "" }); len(named) > 0 {
+		return fmt.Sprintf("The source no longer sends the rows of %s %.200s", sources.SnakeCase(column), strings.Join(named, ", "))
+	}
+	return "The source no longer sends rows that it used to"
+}
+
+func (s *sweep) absent(scope sources.Scope) (absence storage.Absence, err error) {
+	err = s.worker.engine.writer.commit(&s.ledger, func(Sink) (err error) {
+		absence, err = s.file.Absent(s.table.name, scope, s.since)
+		return err
+	}, nil)
+	return absence, err
+}
+
+// confirm returns what a second read lacks too. An empty table is asked for twice even if none of it is stored.
+func (s *sweep) confirm(ctx context.Context) (storage.Absence, error) {
+	absence, err := s.absent(s.scope)
+	empty := s.scope.Window.Empty() && s.rows.Load() == 0 && len(s.plan.Position) == 0
+	if err != nil || (absence.Rows() == 0 && !empty) {
+		return absence, err
+	}
+	if absence.Rows() > 0 {
+		s.Log().Info(fmt.Sprintf("the source did not send %s that the table has; reading again to be sure", show.Plural(absence.Rows(), "row")))
+	}
+	if empty {
+		absence.Parents = nil
+	}
+	unread, vouched, err := s.readAgain(ctx, absence.Parents)
+	if err != nil || !vouched {
+		return storage.Absence{}, err
+	}
+	s.scope.Except = slices.Concat(s.scope.Except, unread)
+	return s.absent(s.scope)
+}
+
+func (s *sweep) readAgain(ctx context.Context, parents []string) (unread []string, vouched bool, err error) {
+	if s.scope.Again != nil {
+		s.rereading = true
+		defer func() { s.rereading = false }()
+		unread, err = s.scope.Again(ctx, parents)
+		return unread, true, err
+	}
+	// One second read serves all of a read's sweeps.
+	if !s.readTwice {
+		if err := s.reread(ctx, s.task.Window); err != nil {
+			return nil, false, err
+		}
+		s.readTwice = true
+	}
+	for _, second := range s.declared {
+		if second.Window == s.scope.Window && covers(second.Only, s.scope.Only) {
+			return second.Except, true, nil
+		}
+	}
+	return nil, false, nil
+}
+
+// reread stores a window's rows once more. It saves no position and sweeps nothing.
+func (r *read) reread(ctx context.Context, window sources.Range) error {
+	r.rereading, r.positionless = true, true
+	defer func() { r.rereading, r.positionless = false, false }()
+	task := r.task
+	task.Window, task.Position, task.ReleaseSlot = window, nil, func() {}
+	_, err := r.worker.stream.Read(ctx, task)
+	return err
+}
+
+// hiddenRealms returns those whose absent rows a narrowed permission could explain.
+func (s *sweep) hiddenRealms(ctx context.Context, absence storage.Absence) (hidden []string, err error) {
+	for _, realm := range slices.Sorted(maps.Keys(absence.Realms)) {
+		share := absence.Realms[realm]
+		if share.Absent == 0 || s.worker.accepting.Load() {
+			continue
+		}
+		isHidden := share.Present == 0 && realm != ""
+		if !s.scope.Window.Empty() && (share.Present == 0 || isLarge(share.Absent-s.replaced, share.Absent+share.Present-s.replaced)) {
+			if isHidden, err = s.hiddenElsewhere(ctx, realm, share); err != nil {
+				return nil, err
+			}
+		}
+		if isHidden {
+			hidden = append(hidden, realm)
+		}
+	}
+	return hidden, nil
+}
+
+// hiddenElsewhere reads a realm's stored rows outside the window as a control. If some are
+// still sent, neither a permission nor their age explains why those in the window are not.
+func (s *sweep) hiddenElsewhere(ctx context.Context, realm string, inWindow storage.Share) (bool, error) {
+	controls, err := s.controls(realm)
+	for i := 0; err == nil && i < len(controls); i++ {
+		var absence storage.Absence
+		if err = s.reread(ctx, controls[i]); err == nil {
+			absence, err = s.absent(sources.Scope{Window: controls[i], Only: s.scope.Only})
+		}
+		if share := absence.Realms[realm]; share.Present > 0 && share.Absent*largeShare < share.Absent+share.Present {
+			return false, nil
+		}
+	}
+	return len(controls) > 0 || inWindow.Present == 0, err
+}
+
+// controls are short windows around the realm's oldest row and its neighbours on either side.
+func (s *sweep) controls(realm string) (controls []sources.Range, err error) {
+	window, now := s.scope.Window, s.worker.book.Load().Wanted.To
+	sides := []sources.Range{{From: time.Unix(0, 0), To: window.From}}
+	if later := (sources.Range{From: window.To, To: now}); !later.Empty() && now.Sub(window.From) < shortestRetention {
+		sides = append(sides, later)
+	}
+	err = s.worker.engine.writer.commit(&s.ledger, func(Sink) error {
+		for _, side := range sides {
+			first, last, err := s.file.Extent(s.table.name, sources.Scope{Window: side, Only: s.scope.Only}, realm)
+			if err != nil {
+				return err
+			}
+			for _, at := range []time.Time{last, first} {
+				from := at.Truncate(s.sizing.Align)
+				control := sources.Range{From: from, To: from.Add(max(s.sizing.Shortest, s.sizing.Align))}.Intersect(side)
+				if !at.IsZero() && !slices.Contains(controls, control) {
+					controls = append(controls, control)
+				}
+			}
+		}
+		return nil
+	}, nil)
+	return controls, err
+}
+
+// withhold notes the absent rows in place of what earlier reads of the scope noted. The
+// unsettled tail is counted apart, because the next pass reads it again.
+func (s *sweep) withhold(absence storage.Absence, spared []string, reason string) error {
+	if absence.Rows() == 0 && len(s.worker.book.Load().Withheld) == 0 {
+		return nil
+	}
+	pieces := []sources.Range{{}}
+	if window := s.scope.Window; !window.Empty() {
+		pieces = slices.DeleteFunc([]sources.Range{window.Until(s.plan.Vouches.To), window.Since(s.plan.Vouches.To)}, sources.Range.Empty)
+	}
+	var noted []withholding
+	for i := 0; absence.Rows() > 0 && i < len(pieces); i++ {
+		scope, inPiece := s.scope, absence
+		if scope.Window = pieces[i]; len(pieces) > 1 {
+			var err error
+			if inPiece, err = s.absent(scope); err != nil {
+				return err
+			}
+		}
+		due := inPiece.Rows(spared...)
+		one := withholding{Table: s.table.name, Ranges: sources.Ranges{}.With(scope.Window), Only: scope.Only}
+		one.Rows, one.Reason = inPiece.Rows()-due, reason
+		noted = append(noted, one)
+		one.Rows, one.Reason = due, ""
+		one.Due = &retirement{Parent: scope.Parent, Except: scope.Except, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live}
+		noted, s.replaced = append(noted, one), s.replaced-one.Due.Replaced
+	}
+	return s.worker.update(&s.ledger, func(b *bookmark) {
+		b.forgetWithheld(s.table.name, s.scope, s.since)
+		b.Withheld = append(b.Withheld, slices.DeleteFunc(noted, func(one withholding) bool { return one.Rows == 0 })...)
+	})
+}

@@ -1,0 +1,241 @@
+package sync_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	gosync "sync"
+	"testing"
+	"time"
+
+	"tapdeck/internal/clock/clocktest"
+	"tapdeck/internal/rig"
+	"tapdeck/sources"
+	"tapdeck/sync"
+)
+
+// shelf is a source whose rows can go. It serves them whole as things, and by time as events. A row's part is its realm.
+type shelf struct {
+	*rig.Rig
+	clock *clocktest.Fake
+	// key is the account's access; difference is what recognising it gives.
+	key, difference string
+
+	mu   gosync.Mutex
+	rows []event
+	// glitches is how many reads to come are answered with nothing.
+	glitches, reads, recognitions int
+}
+
+func newShelf(t *testing.T, stream string) *shelf {
+	s := &shelf{clock: clocktest.New(t0), rows: eventsIn(hours(-100, 0), nil)}
+	s.Rig = rig.New(t, s.clock, sources.Connector{
+		Type:     "shelf",
+		Defaults: sources.Settings{Interval: time.Hour},
+		Configure: func(sources.Options, sources.Settings) sources.Opener {
+			return func(sources.Env) sources.Source {
+				streams := []sources.Stream{s.stream("things", sources.Snapshot), s.stream("events", sources.Windowed)}
+				return sources.Source{Now: s.clock.Now, Streams: streams, Access: s.key, Recognize: s.recognize}
+			}
+		},
+	})
+	s.Configure("sources: {shelf: {start_date: 100h, streams: " + stream + "}}")
+	return s
+}
+
+func (s *shelf) recognize(_ context.Context, _ sources.Watcher, sample sources.Sampler) (string, error) {
+	s.recognitions++
+	if parts, err := sample("things", "part"); err != nil || len(parts) != 2 {
+		return "", fmt.Errorf("the sample is %v: %w", parts, err)
+	}
+	return s.difference, nil
+}
+
+func (s *shelf) stream(name string, kind sources.Kind) sources.Stream {
+	columns := []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "at", Type: sources.Time}, {Name: "part", Type: sources.Integer}}
+	plan := sources.Plan{Lag: 2 * time.Hour, Windows: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour}, Slots: sources.NewSlots(1, "")}
+	return sources.Stream{
+		Name: name, Kind: kind, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Realm: "part", Entity: kind == sources.Snapshot,
+		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return plan, nil },
+		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+			rows, scope := sources.NewRows(task.Output), sources.Scope{}
+			for _, column := range columns {
+				_, _ = rows.Column(column)
+			}
+			if kind == sources.Windowed {
+				scope.Window = task.Window
+			}
+			for _, e := range s.answer() {
+				if scope.Window.Empty() || (!e.at.Before(task.Window.From) && e.at.Before(task.Window.To)) {
+					rows.Int(0, e.id)
+					rows.Time(1, e.at)
+					rows.Int(2, e.part)
+					if err := rows.EndRow(ctx); err != nil {
+						return sources.Outcome{}, err
+					}
+				}
+			}
+			return sources.Outcome{}, rows.Sweep(ctx, scope)
+		},
+	}
+}
+
+func (s *shelf) answer() []event {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.reads++; s.glitches > 0 {
+		s.glitches--
+		return nil
+	}
+	return slices.Clone(s.rows)
+}
+
+func (s *shelf) remove(gone func(event) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rows = slices.DeleteFunc(s.rows, gone)
+}
+
+func during(from, to int) func(event) bool {
+	return func(e event) bool { return !e.at.Before(hours(from, to).From) && e.at.Before(hours(from, to).To) }
+}
+
+func (s *shelf) want(t *testing.T, table string, live, withheld int) {
+	t.Helper()
+	stored := slices.DeleteFunc(s.Rows(table), func(row rig.Row) bool { return row["_deleted_at"] != nil })
+	if kept := s.Status(table).Withheld; len(stored) != live || kept.Rows != int64(withheld) {
+		t.Fatalf("%s has %d live rows and withholds %+v, want %d and %d", table, len(stored), kept, live, withheld)
+	}
+}
+
+func TestOneEmptyReplyNeitherTakesNorHidesARow(t *testing.T) {
+	s := newShelf(t, "things")
+	for range 2 {
+		s.glitches = 1
+		s.MustSync()
+		s.want(t, "shelf_things", 200, 0)
+	}
+	s = newShelf(t, "events")
+	s.MustSync()
+	s.glitches = 1
+	s.MustSync()
+	s.want(t, "shelf_events", 200, 0)
+}
+
+func TestOnlyALossCostsASecondRead(t *testing.T) {
+	s := newShelf(t, "things")
+	s.MustSync()
+	s.MustSync()
+	s.remove(during(-3, 0))
+	s.MustSync()
+	s.MustSync()
+	if s.want(t, "shelf_things", 194, 0); s.reads != 5 {
+		t.Errorf("four passes took %d reads, want 5", s.reads)
+	}
+}
+
+func TestALossThatAPermissionCouldExplainWaitsForTheUser(t *testing.T) {
+	for name, c := range map[string]struct {
+		gone func(event) bool
+		left int
+	}{
+		"a realm":        {func(e event) bool { return e.part == 2 }, 100},
+		"everything":     {func(event) bool { return true }, 0},
+		"a thin half":    {func(e event) bool { return e.at.Hour()%2 == 0 }, 100},
+		"the oldest two": {during(-100, -26), 52},
+	} {
+		for _, stream := range []string{"things", "events"} {
+			t.Run(name+" of "+stream, func(t *testing.T) {
+				t.Parallel()
+				s, table := newShelf(t, stream), "shelf_"+stream
+				s.MustSync()
+				s.remove(c.gone)
+				s.Options.RestartBackfill = true
+				s.MustSync()
+				s.Options.RestartBackfill = false
+				s.MustSync()
+				s.want(t, table, 200, 200-c.left)
+				rig.WantWords(t, s.Log(), "WARN", fmt.Sprintf("kept %d rows", 200-c.left), "--accept-deletions")
+
+				s.Options.AcceptDeletions = true
+				s.MustSync()
+				s.want(t, table, c.left, 0)
+			})
+		}
+	}
+}
+
+func TestRowsThatComeBackAreNoLongerWithheld(t *testing.T) {
+	s := newShelf(t, "things")
+	s.MustSync()
+	all := slices.Clone(s.rows)
+	s.remove(func(e event) bool { return e.part == 2 || during(-1, 0)(e) })
+	s.MustSync()
+	s.want(t, "shelf_things", 199, 100)
+	s.rows = all
+	s.MustSync()
+	s.want(t, "shelf_things", 200, 0)
+}
+
+func TestAWindowThatEmptiedBesideIntactOnesIsEmptied(t *testing.T) {
+	s := newShelf(t, "events")
+	s.MustSync()
+	s.remove(during(-2, 0))
+	s.MustSync()
+	s.want(t, "shelf_events", 196, 0)
+}
+
+func TestAnAcceptanceInTheAppHoldsForOnePass(t *testing.T) {
+	s := newShelf(t, "things")
+	s.MustSync()
+	s.remove(during(-50, 0))
+	app := startApp(t, s.Rig)
+	withholds := func(rows int64) func(sync.StreamStatus) bool {
+		return func(s sync.StreamStatus) bool { return s.State == sync.Done && s.Withheld.Rows == rows }
+	}
+	app.await("shelf_things", "withholds", withholds(100))
+	app.AcceptDeletions("shelf_things")
+	app.await("shelf_things", "lets go", withholds(0))
+	s.remove(during(-80, 0))
+	app.SyncNow("shelf_things")
+	app.await("shelf_things", "withholds again", withholds(60))
+	app.quit()
+	s.want(t, "shelf_things", 100, 60)
+}
+
+func TestAnotherAccountIsRefusedUntouched(t *testing.T) {
+	s := newShelf(t, "[things, events]")
+	s.MustSync()
+	s.MustSync()
+	s.key = "rotated"
+	s.MustSync()
+	s.MustSync()
+	if s.recognitions != 1 {
+		t.Errorf("one new key was looked into %d times", s.recognitions)
+	}
+	const everything = "SELECT * FROM _bookmarks, (SELECT count(*) FROM _coverage), (SELECT max(_as_of) FROM shelf_things), (SELECT group_concat(value) FROM _memory)"
+	before := fmt.Sprint(s.Query(everything))
+	s.key, s.difference = "foreign", "no page is the same"
+	for _, s.Options.RestartBackfill = range []bool{true, false} {
+		s.WantFailure("no page is the same", "--same-account shelf")
+		s.Want(everything, before)
+	}
+
+	app := startApp(t, s.Rig)
+	app.await("shelf_events", "is refused", func(s sync.StreamStatus) bool { return s.Failure != nil && s.Failure.OtherAccount })
+	app.awaitState("shelf_things", sync.Failed)
+	app.SameAccount("shelf")
+	app.awaitState("shelf_events", sync.Done)
+	app.quit()
+	s.MustSync()
+}
+
+func TestAnotherAccountDoesNotInheritEmptyRanges(t *testing.T) {
+	s := newShelf(t, "events")
+	all := s.rows
+	s.rows = nil
+	s.MustSync()
+	s.key, s.rows = "foreign", all
+	s.MustSync()
+	s.want(t, "shelf_events", 200, 0)
+}

@@ -1,0 +1,139 @@
+package sync
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+// withholding is some stored rows that two reads lacked. It has no Ranges if they were of the whole table.
+type withholding struct {
+	Withheld
+	Table  string         `json:"table"`
+	Ranges sources.Ranges `json:"ranges,omitempty"`
+	Only   sources.Match  `json:"only,omitzero"`
+	// Large marks a part of a large loss, which later losses add to.
+	Large bool `json:"large,omitempty"`
+	// Due is set while they only wait for the end of the pass, when its losses are judged together.
+	Due *retirement `json:"due,omitempty"`
+}
+
+// retirement is the rest of what picks the rows that are due to go.
+type retirement struct {
+	Parent string    `json:"parent,omitempty"`
+	Except []string  `json:"except,omitempty"`
+	Spared []string  `json:"spared,omitempty"`
+	Since  time.Time `json:"since"`
+	// Replaced of them came back under another key. Live is how many rows the table had.
+	Replaced int64 `json:"replaced,omitempty"`
+	Live     int64 `json:"live"`
+}
+
+// withheld is what waits for the user.
+func (b *bookmark) withheld() (all Withheld) {
+	for _, one := range b.Withheld {
+		if one.Due == nil {
+			all.Rows, all.Reason = all.Rows+one.Rows, one.Reason
+		}
+	}
+	return all
+}
+
+// forgetWithheld drops what a sweep of the scope has judged anew. That leaves what the same read found in other scopes.
+func (b *bookmark) forgetWithheld(table string, scope sources.Scope, since time.Time) {
+	var left []withholding
+	for _, one := range b.Withheld {
+		elsewhere := one.Table != table || (one.Due != nil && one.Due.Since.Equal(since) && !covers(scope.Only, one.Only))
+		if !elsewhere {
+			one.Ranges = one.Ranges.Without(scope.Window)
+		}
+		if elsewhere || (!scope.Window.Empty() && len(one.Ranges) > 0) {
+			left = append(left, one)
+		}
+	}
+	b.Withheld = left
+}
+
+func covers(wide, narrow sources.Match) bool {
+	return wide.Column == "" || (wide.Column == narrow.Column && slices.Equal(wide.Values, narrow.Values))
+}
+
+// readWithheldAgain has the next pass come upon the withheld rows once more.
+func (b *bookmark) readWithheldAgain() {
+	for _, one := range b.Withheld {
+		if b.Kind == sources.Cursor {
+			b.abandon(func(flight) bool { return true })
+			b.Cursor = nil
+		}
+		b.refetch(one.Ranges)
+	}
+}
+
+// losesMuch reports whether all or a large share of a table is due to go.
+func (b *bookmark) losesMuch(table string) bool {
+	var loss, replaced, live int64
+	for _, one := range b.Withheld {
+		if one.Due != nil && one.Table == table {
+			loss, replaced, live = loss+one.Rows-one.Due.Replaced, replaced+one.Due.Replaced, one.Due.Live
+		} else if one.Large && one.Table == table {
+			loss += one.Rows
+		}
+	}
+	return loss >= live || isLarge(loss, live-replaced)
+}
+
+// retire ends a complete pass. The rows that are due go, unless they are so many that the user must accept it.
+func (w *worker) retire() error {
+	before := w.book.Load()
+	if !slices.ContainsFunc(before.Withheld, func(one withholding) bool { return one.Due != nil }) {
+		return nil
+	}
+	var gone int64
+	err := w.updateWith(nil, func(sink Sink, b *bookmark) error {
+		b.Withheld = nil
+		for _, one := range before.Withheld {
+			if one.Due != nil && (w.accepting.Load() || !before.losesMuch(one.Table)) {
+				change, err := one.retire(sink.(keeper))
+				if err != nil {
+					return err
+				}
+				gone += change.Swept
+				w.changed(w.tableNamed(one.Table), change, "")
+				continue
+			}
+			if one.Due != nil {
+				one.Due, one.Large, one.Reason = nil, true, "The source no longer sends a large share of the table"
+			}
+			b.Withheld = append(b.Withheld, one)
+		}
+		return nil
+	})
+	if err == nil && gone > 0 {
+		fate := "removed"
+		if w.stream.Entity {
+			fate = "marked deleted"
+		}
+		w.log.Info(fmt.Sprintf("%s %s that the source no longer has", fate, show.Plural(gone, "row")))
+	}
+	return err
+}
+
+func (one withholding) retire(file keeper) (all storage.Change, err error) {
+	windows := one.Ranges
+	if len(windows) == 0 {
+		windows = sources.Ranges{{}}
+	}
+	for _, window := range windows {
+		scope := sources.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except}
+		change, err := file.Retire(one.Table, scope, one.Due.Since, one.Due.Spared)
+		if err != nil {
+			return all, err
+		}
+		all.Rows, all.Swept = change.Rows, all.Swept+change.Swept
+	}
+	return all, nil
+}
