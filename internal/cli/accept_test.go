@@ -28,9 +28,6 @@ type caveats struct {
 	}
 	PartlyExpired sources.Ranges `json:"partly_expired"`
 	ShortLived    string         `json:"short_lived"`
-	LastError     struct {
-		OtherAccount bool `json:"other_account"`
-	} `json:"last_error"`
 }
 
 // caveats are those of the first stream in `status --json`.

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"tapdeck/internal/config"
 	"tapdeck/sources"
@@ -32,7 +33,11 @@ func (p *program) withEngine(cfg *config.Config, options sync.Options, use func(
 	defer func() { err = errors.Join(err, db.Close()) }()
 
 	for _, s := range cfg.Sources {
-		if err := db.Bind(s.Name, s.Open(sources.Env{}).Host); err != nil {
+		bind := db.Bind
+		if slices.Contains(options.SameAccount, s.Name) {
+			bind = db.Rebind
+		}
+		if err := bind(s.Name, s.Open(sources.Env{}).Host); err != nil {
 			return fileError(err)
 		}
 	}

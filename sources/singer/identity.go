@@ -45,8 +45,7 @@ func (t tap) recognize(ctx context.Context, w sources.Watcher, _ sources.Sampler
 	if now := programName(t.command); last.Program != "" && last.Program != now {
 		return fmt.Sprintf("the stored rows came from the tap %.60q, but the command now runs %.60q", last.Program, now), nil
 	}
-	filled := t.filledStreams()
-	known := slices.Concat(filled, last.Streams)
+	known := slices.Concat(t.filledStreams(), last.Streams)
 	c, err := t.catalog(ctx, w)
 	if err == nil && t.catalogPath != "" && c.lacksAll(known) {
 		// The user's catalog may list only some streams, and may be there because discovery fails.
@@ -80,8 +79,8 @@ type succession struct {
 	foreign bool
 }
 
-// succeed judges the saved state, which recognize may not have been asked about: a command can
-// stay the same while the tap behind it changes, and a tap can leave a state without a row.
+// succeed judges the saved state, which recognize may not have been asked about: the user
+// may have vouched, and a command can stay the same while the tap behind it changes.
 func (t tap) succeed(c Catalog, task sources.Task) succession {
 	s := succession{last: sources.Recall(t.Memory, identityMemory, identity{}), now: identity{Program: programName(t.command)}}
 	if t.catalogPath != "" {
@@ -90,20 +89,16 @@ func (t tap) succeed(c Catalog, task sources.Task) succession {
 	for _, e := range c.Streams {
 		s.now.Streams = append(s.now.Streams, e.id())
 	}
-	filled, stateOf := t.filledStreams(), s.last.Streams
+	stateOf := s.last.Streams
 	if s.last.Program == "" {
-		stateOf = filled
+		stateOf = t.filledStreams()
 	}
-	renamed, log := s.last.Program != "" && s.last.Program != s.now.Program, task.Watcher.Log()
-	switch {
+	switch log := task.Watcher.Log(); {
 	case !hasState(task.Position):
 	case c.lacksAll(stateOf):
 		s.foreign = true
 		log.Warn("the tap has none of the streams that the saved state is for, so it starts without one; if it is another tap, give it a source of its own")
-	case renamed && len(filled) == 0:
-		s.foreign = true
-		log.Warn(fmt.Sprintf("the saved state is that of %.60q, so %.60q starts without one", s.last.Program, s.now.Program))
-	case renamed:
+	case s.last.Program != "" && s.last.Program != s.now.Program:
 		log.Warn(fmt.Sprintf("%.60q carries on from the state of %.60q; if it is another tap, restart the backfill", s.now.Program, s.last.Program))
 	}
 	return s

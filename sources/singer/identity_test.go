@@ -41,7 +41,7 @@ func (d desk) wantRefusal(words ...string) {
 func (d desk) wantResumed() {
 	d.t.Helper()
 	d.MustSync()
-	if d.Want("SELECT id FROM app_users", "[[1] [2]]"); d.read("given--state") != `{"at":1}` {
+	if d.read("given--state") != `{"at":1}` {
 		d.t.Errorf("the tap was given the state %q", d.read("given--state"))
 	}
 }
@@ -54,6 +54,7 @@ func TestAnotherProgramIsRefusedUntilVouchedFor(t *testing.T) {
 	d.wantRefusal()
 	d.Options.SameAccount = []string{"app"}
 	d.wantResumed()
+	d.Want("SELECT id FROM app_users", "[[1] [2]]")
 	d.Options.SameAccount = nil
 	d.command("[sh, other.sh, --verbose]")
 	d.wantResumed()
