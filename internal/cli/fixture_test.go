@@ -72,6 +72,17 @@ func writeFixture(t *testing.T, path string) {
 	}
 }
 
+// unpack makes the fixture of a format the desk's file.
+func (d *desk) unpack(format int64) {
+	packed, err := os.ReadFile(filepath.Join("testdata", fmt.Sprintf("format%d.db.gz", format)))
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	unpacker, _ := gzip.NewReader(bytes.NewReader(packed))
+	content, _ := io.ReadAll(unpacker)
+	d.write("tapdeck.db", string(content))
+}
+
 func TestFilesOfEveryFormatOpenWholeAndResume(t *testing.T) {
 	if *newFixture != "" {
 		writeFixture(t, *newFixture)
@@ -80,14 +91,8 @@ func TestFilesOfEveryFormatOpenWholeAndResume(t *testing.T) {
 	fresh.run("sync").succeeds()
 	_, version := rig.Query(t, fresh.path("tapdeck.db"), "PRAGMA user_version")
 	for format := range version[0][0].(int64) {
-		packed, err := os.ReadFile(filepath.Join("testdata", fmt.Sprintf("format%d.db.gz", format+1)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		unpacker, _ := gzip.NewReader(bytes.NewReader(packed))
-		content, _ := io.ReadAll(unpacker)
 		d, marketo := fixtureDesk(t)
-		d.write("tapdeck.db", string(content))
+		d.unpack(format + 1)
 		before := rowsOf(t, d.path("tapdeck.db"))
 		rig.WantWords(t, d.run("status").succeeds().out, "pendo_guide_events: failed", "pendo_page_events: done", "tap_s: done")
 
