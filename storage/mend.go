@@ -80,7 +80,9 @@ func (db *DB) mend(f *finding) (aside string, err error) {
 // pastMending is true of what ALTER TABLE cannot undo.
 func (f *finding) pastMending() bool {
 	return f.found.withoutRowid || (len(f.found.key) > 0 && !sameNames(f.found.key, f.layout.Key)) ||
-		slices.ContainsFunc(rowidNames, func(name string) bool { return !f.found.has(name) && slices.ContainsFunc(f.layout.Columns, named(name)) })
+		slices.ContainsFunc(rowidNames, func(name string) bool {
+			return !f.found.has(name) && slices.ContainsFunc(f.layout.Columns, named(name))
+		})
 }
 
 // restoreKeyNames gives a renamed column of the key its name back: no row could be added beside it.

@@ -45,7 +45,7 @@ func (d *desk) wantRows(want []rig.Row) {
 }
 
 func TestAnEditBetweenRunsIsShownAndRefilled(t *testing.T) {
-	tables := []editedTable{guideEvents, {"marketo_programs", "id", "name"}, {"tap_s", "id", "_as_of"}, {"marketo_activities", "marketo_guid", "campaign_id"}}
+	tables := []editedTable{guideEvents, {"marketo_programs", "id", "name"}, {"tap_s", "id", "_as_of"}, {"marketo_leads", "id", "email"}}
 	d, _ := fixtureDesk(t)
 	d.run("sync").succeeds()
 	want := rowsOf(t, d.path("tapdeck.db"))

@@ -1,0 +1,31 @@
+package storage
+
+import (
+	"path/filepath"
+	"testing"
+)
+
+// Were it otherwise, every transaction of a large load would count every table.
+func TestOurOwnCommitsAndCheckpointsAreNotTakenForAnothers(t *testing.T) {
+	db, err := Open(filepath.Join(t.TempDir(), "test.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = db.Close() }()
+	settled := db.settled
+	for range 3 {
+		if err := db.Remember("s", "k", make([]byte, leastPages*16384)); err != nil {
+			t.Fatal(err)
+		}
+		if err := db.Commit(); err != nil {
+			t.Fatal(err)
+		}
+		db.flusher.checkpoint()
+		if _, err := Count(t.Context(), db.path, "_memory"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if db.settled != settled {
+		t.Errorf("the data version went from %d to %d", settled, db.settled)
+	}
+}
