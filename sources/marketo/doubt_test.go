@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
 )
 
@@ -45,6 +46,15 @@ func TestOneBadReplyLosesNothing(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNothingFoundNeverMarksARow(t *testing.T) {
+	a := small(t, sim.Options{}, "[programs, program_members, program_tokens, list_members]")
+	a.MustSync()
+	a.Inject(code("programs.json", "702", "", sim.Always), code("2001/leads", "1013", "", sim.Always))
+	a.MustSync()
+	a.wantExact("programs", "program_members", "program_tokens", "list_members")
+	rig.WantWords(t, a.Log(), "either there are none", "1 of the lists that it lists, such as 2001")
 }
 
 func TestAFeedThatSaysNothingIsNotCovered(t *testing.T) {
@@ -101,5 +111,22 @@ func TestTokensThatRunInACircleFailAtOnce(t *testing.T) {
 		if a.WantFailure("do not advance"); calls.Load() != length+1 {
 			t.Errorf("a circle of %d took %d calls", length, calls.Load())
 		}
+	}
+}
+
+func TestOnlyProgramsInDoubtAreExportedAgainAndOnlyOnce(t *testing.T) {
+	spec := days(10)
+	spec.Programs = 23
+	a := newAccount(t, sim.Options{}, sim.Generate(spec), "streams: program_members, poll_interval: 1s")
+	a.MustSync()
+	a.Edit(func(d *sim.Data) {
+		d.Lists["programs"] = d.Lists["programs"][1:]
+		d.ProgramMembers = slices.DeleteFunc(d.ProgramMembers, func(m sim.Record) bool { return m["programId"] == int64(1001) })[1:]
+	})
+	a.Stats()
+	a.SyncWithStops(func() {})
+	a.wantExact("program_members")
+	if exports := a.Stats().Exports; len(exports) != 4 {
+		t.Errorf("%d exports, want three and one for the program that lost a member", len(exports))
 	}
 }

@@ -41,7 +41,7 @@ type mergeHistory struct {
 
 // exportsMerges reports whether the activities stream meets every merge.
 func (c *client) exportsMerges() bool {
-	selected := slices.ContainsFunc(c.Env.Streams, func(pattern string) bool {
+	selected := slices.ContainsFunc(c.Streams, func(pattern string) bool {
 		matches, _ := path.Match(pattern, "activities")
 		return matches
 	})

@@ -2,8 +2,10 @@ package marketo_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
@@ -48,6 +50,31 @@ func TestEveryKindOfExportCountsTowardsTheBudget(t *testing.T) {
 		b.set(fmt.Sprintf("streams: leads, max_daily_export_mb: %f", float64(spent)/1e6))
 		if len(b.parked()) != 1 || len(a.Stats().Exports) > 0 {
 			t.Errorf("leads were exported after %s had spent the budget", other)
+		}
+	}
+}
+
+func TestDeletionsGoOnPastTheEndDate(t *testing.T) {
+	a := small(t, sim.Options{}, "[leads, deleted_leads], end_date: 2026-03-17")
+	a.MustSync()
+	id := a.leadIDs()[0]
+	a.DeleteLead(id)
+	a.clock.Advance(time.Minute)
+	a.MustSync()
+	a.Want("SELECT id FROM marketo_leads WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%d]]", id))
+}
+
+func TestShortLivedTypesExpireUnlessTheAccountKeepsThem(t *testing.T) {
+	for kept, want := range map[bool]time.Duration{false: 30 * day, true: 0} {
+		data := sim.Generate(sim.Spec{From: t0.Add(-120 * day), To: t0, LeadsPerDay: 1, ActivitiesPerDay: 10})
+		data.Activities = slices.DeleteFunc(data.Activities, func(a sim.Activity) bool {
+			return !kept && t0.Sub(a.At) > 90*day && slices.Contains([]int64{1, 6, 7, 13, 22, 24}, a.Type)
+		})
+		a := newAccount(t, sim.Options{}, data, "start_date: 120d, poll_interval: 1s, streams: activities")
+		a.MustSync()
+		a.wantExact("activities")
+		if line := a.Status("marketo_activities").Timeline; line.PartlyExpired.Length().Round(day) != want || len(line.Expired)+len(line.Gaps) > 0 {
+			t.Errorf("kept %t: %+v", kept, line)
 		}
 	}
 }
