@@ -20,8 +20,7 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 	switch {
 	case s.State == sync.Failed:
 		const mostForCause = 2
-		cause := wrap(sentence(s.Failure.What), lead, width)
-		lines = append(styled(alarm, cause[:min(len(cause), mostForCause)]), wrap(nextStep(s), lead, width)...)
+		lines = append(styled(alarm, wrapWithin(causeText(s), lead, width, mostForCause)), wrap(nextStep(s), lead, width)...)
 	case s.State == sync.Off:
 		lines = append(wrap("Off: space switches it on.", lead, width), styled(faint, wrap(s.Doc, lead, width))...)
 	case s.State == sync.Paused:
@@ -58,11 +57,7 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 // caveatLines say what the state holds for. Each is kept short, so that the next one shows too; the details have them whole.
 func caveatLines(s sync.StreamStatus, lead string, width int) (lines []string) {
 	add := func(text string, most int) {
-		wrapped := wrap(text, lead, width)
-		if len(wrapped) > most {
-			wrapped = append(wrapped[:most-1], clip(wrapped[most-1]+" "+strings.TrimSpace(wrapped[most]), width-1))
-		}
-		lines = append(lines, styled(warning, wrapped)...)
+		lines = append(lines, styled(warning, wrapWithin(text, lead, width, most))...)
 	}
 	if s.Withheld.Rows > 0 {
 		add(withheldText(s.Withheld), 2)
@@ -77,6 +72,14 @@ func caveatLines(s sync.StreamStatus, lead string, width int) (lines []string) {
 		add(partlyExpiredText(s.Timeline), 1)
 	}
 	return lines
+}
+
+// causeText keeps the spelling of a source's name.
+func causeText(s sync.StreamStatus) string {
+	if strings.HasPrefix(s.Failure.What, s.Source+" ") {
+		return s.Failure.What + "."
+	}
+	return sentence(s.Failure.What)
 }
 
 // sentence leaves alone a first word that may be a name, such as lead_fields.
@@ -183,7 +186,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 		add("Waiting", waitText(s.Wait, now))
 	}
 	if s.Failure != nil {
-		add("Last error", show.Moment(s.Failure.At, now)+"  "+sentence(s.Failure.What))
+		add("Last error", show.Moment(s.Failure.At, now)+"  "+causeText(s))
 		add("Next step", nextStep(s))
 	}
 	if s.Shared {

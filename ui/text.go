@@ -55,6 +55,15 @@ func wrap(text, lead string, width int) []string {
 	return lines
 }
 
+// wrapWithin is wrap in so many lines at most, with an ellipsis if the text is cut.
+func wrapWithin(text, lead string, width, most int) []string {
+	lines := wrap(text, lead, width)
+	if len(lines) <= most {
+		return lines
+	}
+	return append(lines[:most-1], ansi.Truncate(lines[most-1], width-2, "")+"…")
+}
+
 // labelled is wrap under a label in the margin.
 func labelled(label, text string, width int) []string {
 	const margin = 14

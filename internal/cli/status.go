@@ -81,7 +81,7 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		ranges("expired", s.Timeline.PartlyExpired, onlyFor(s.Timeline.ShortLived))
 		ranges("gap", s.Timeline.Gaps, "")
 		if s.Withheld.Rows > 0 {
-			line("withheld", fmt.Sprintf("the deletion of %s: %s; %s", show.Plural(s.Withheld.Rows, "row"), s.Withheld.Reason, howToAccept))
+			line("withheld", fmt.Sprintf("the deletion of %s. %s; %s", show.Plural(s.Withheld.Rows, "row"), s.Withheld.Reason, howToAccept))
 		}
 		if s.Edited != "" {
 			line("edited", s.Edited)
