@@ -33,6 +33,9 @@ type Decoder struct {
 	json     jx.Decoder
 	identity Identity
 	millis   int64
+	// remainder is built only if the layout has Identifies.
+	remainder []byte
+	numbered  []*field
 	// last is the field seen before; objects mostly repeat their order.
 	last *field
 }
@@ -41,6 +44,7 @@ type field struct {
 	name       string
 	kind       sources.Type
 	column     int
+	number     int
 	identifies bool
 	seed       uint64
 	next       *field
@@ -65,7 +69,7 @@ func (d *Decoder) Row(ctx context.Context, object []byte) error {
 
 // Object sets the object's members in the open row.
 func (d *Decoder) Object(object []byte) error {
-	d.identity, d.millis = Identity{}, 0
+	d.identity, d.millis, d.remainder = Identity{}, 0, d.remainder[:0]
 	d.json.ResetBytes(object)
 	return syntax(d.json.ObjBytes(func(_ *jx.Decoder, name []byte) error {
 		if d.layout.Flatten != "" && string(name) == d.layout.Flatten {
@@ -123,6 +127,8 @@ func (d *Decoder) member(name []byte) error {
 		d.setString(f, text)
 		if f.identifies && len(text) > 0 {
 			d.identity.add(hashScalar(f.seed, kind, text))
+		} else {
+			d.setAside(f, kind, text)
 		}
 		return err
 	}
@@ -141,6 +147,8 @@ func (d *Decoder) member(name []byte) error {
 	}
 	if f.identifies {
 		d.identity.add(hashScalar(f.seed, kind, raw))
+	} else {
+		d.setAside(f, kind, raw)
 	}
 	return nil
 }
@@ -168,7 +176,7 @@ func (d *Decoder) newField(name string) (f *field, err error) {
 	if f.column, err = d.Column(sources.Column{Name: name, Type: f.kind}); err != nil {
 		return nil, err
 	}
-	d.fields[name] = f
+	d.fields[name], f.number, d.numbered = f, len(d.numbered), append(d.numbered, f)
 	return f, nil
 }
 
@@ -229,6 +237,10 @@ func (d *Decoder) setNested(f *field, raw []byte) error {
 	if f.kind != sources.Any && f.kind != sources.JSON {
 		d.Misfit(f.column)
 	}
+	identifies := f.identifies && !isBlank(raw)
+	if !identifies {
+		d.setAside(f, jx.Object, raw)
+	}
 	// Walking the value also checks its depth, which a short one cannot exceed.
 	if !f.identifies && bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) < sources.MaxDepth {
 		return nil
@@ -237,7 +249,7 @@ func (d *Decoder) setNested(f *field, raw []byte) error {
 	defer jx.PutDecoder(nested)
 	nested.ResetBytes(raw)
 	hash, err := hashValue(nested, f.seed, 1)
-	if empty := len(bytes.TrimSpace(raw[1:len(raw)-1])) == 0; f.identifies && !empty {
+	if identifies {
 		d.identity.add(hash)
 	}
 	return err

@@ -1,6 +1,7 @@
 package jsonrow
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/go-faster/jx"
@@ -24,6 +25,28 @@ func (id Identity) Bytes() (b [16]byte) {
 	binary.BigEndian.PutUint64(b[:], id.hi)
 	binary.BigEndian.PutUint64(b[8:], id.lo)
 	return b
+}
+
+// IdentityOf is the Identity of a valid object in which every field identifies.
+func IdentityOf(object []byte) (id Identity) {
+	_ = jx.DecodeBytes(object).ObjBytes(func(d *jx.Decoder, name []byte) error {
+		seed := xxh3.Hash(name)
+		raw, err := d.Raw()
+		if raw = trimSpace(raw); err != nil || isBlank(raw) {
+			return err
+		}
+		hash, err := hashValue(jx.DecodeBytes(raw), seed, 1)
+		id.add(hash)
+		return err
+	})
+	return id
+}
+
+func isBlank(raw []byte) bool {
+	if raw[0] == '{' || raw[0] == '[' {
+		return len(bytes.TrimSpace(raw[1:len(raw)-1])) == 0
+	}
+	return string(raw) == "null" || string(raw) == `""`
 }
 
 func seedOf(name string) uint64 { return xxh3.HashString(name) }

@@ -47,20 +47,24 @@ func rootOf(err error) error {
 	return err
 }
 
-// Each passes on the objects of an array as they arrive. The array is the
-// whole body or, if member is set, that member of it, which may be null or absent.
+// Each passes on the objects of an array as they arrive. The array is the whole
+// body or, if member is set, that member of it, which may be null, or absent from `{}`.
 // An object is valid until use returns. An error from use is returned as it is.
 func Each(body io.Reader, member string, use func(object []byte) error) error {
+	return EachMarked(body, member, member, use)
+}
+
+// EachMarked is Each for a body that may also lack the member if it has the one named mark.
+func EachMarked(body io.Reader, member, mark string, use func(object []byte) error) error {
 	limited := &rowLimit{Reader: body}
 	d := jx.Decode(limited, readBufferBytes)
 	var useErr error
 	array := func() error {
-		if d.Next() == jx.Null {
-			return d.Null()
-		}
 		return d.Arr(func(*jx.Decoder) error {
 			limited.read = 0
-			d.Next() // Skips the space before the value.
+			if d.Next() != jx.Object {
+				return errors.New("a row is not an object")
+			}
 			object, err := d.Raw()
 			if err != nil {
 				return err
@@ -73,17 +77,7 @@ func Each(body io.Reader, member string, use func(object []byte) error) error {
 	if member == "" {
 		err = array()
 	} else {
-		err = d.ObjBytes(func(_ *jx.Decoder, name []byte) error {
-			switch string(name) {
-			case member:
-				return array()
-			case "error", "errors":
-				if d.Next() != jx.Null {
-					return errors.New("it reports an error")
-				}
-			}
-			return d.Skip()
-		})
+		err = unwrap(d, member, mark, array)
 	}
 	switch {
 	case useErr != nil:
@@ -94,6 +88,27 @@ func Each(body io.Reader, member string, use func(object []byte) error) error {
 		err = errors.New("more follows its end")
 	}
 	return syntax(err)
+}
+
+// unwrap calls array when the decoder is at the member.
+func unwrap(d *jx.Decoder, member, mark string, array func() error) error {
+	empty, marked := true, false
+	err := d.ObjBytes(func(_ *jx.Decoder, key []byte) error {
+		name := string(key)
+		empty, marked = false, marked || name == member || name == mark
+		switch {
+		case d.Next() == jx.Null:
+		case name == member:
+			return array()
+		case name == "error" || name == "errors":
+			return errors.New("it reports an error")
+		}
+		return d.Skip()
+	})
+	if err == nil && !empty && !marked {
+		return fmt.Errorf("it has no %s", member)
+	}
+	return err
 }
 
 // rowLimit ends a body in which one row goes on for too long.

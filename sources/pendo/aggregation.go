@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"tapdeck/sources"
@@ -20,11 +21,17 @@ type query struct {
 	sort   []string
 	// limit is 0 for all rows.
 	limit int
+	// count asks for the number of rows in their place.
+	count bool
+	// doubtEmpty has a reply without rows confirmed by a second.
+	doubtEmpty bool
 	// timeouts, if set, is how many to put up with before giving gate.ErrTimeout.
 	timeouts int
 }
 
 type sourceParams struct {
+	// apps are those that AppID names; nil is all.
+	apps       []string
 	AppID      json.RawMessage `json:"appId,omitempty"`
 	Identified bool            `json:"identified,omitempty"`
 }
@@ -41,7 +48,19 @@ func inApps(apps []string) *sourceParams {
 	if len(apps) == 0 {
 		return &sourceParams{AppID: json.RawMessage(`"expandAppIds(\"*\")"`)}
 	}
-	return &sourceParams{AppID: json.RawMessage("[" + strings.Join(apps, ",") + "]")}
+	return &sourceParams{apps: apps, AppID: json.RawMessage("[" + strings.Join(apps, ",") + "]")}
+}
+
+// peopleIn selects visitors or accounts.
+func peopleIn(apps []string, identified bool) *sourceParams {
+	params := inApps(apps)
+	params.Identified = identified
+	return params
+}
+
+// allOf joins the conditions that are not empty.
+func allOf(conditions ...string) string {
+	return strings.Join(slices.DeleteFunc(conditions, func(c string) bool { return c == "" }), " && ")
 }
 
 // quoted makes any text a string in a filter.
@@ -65,6 +84,9 @@ func (q query) body() ([]byte, error) {
 	if q.limit > 0 {
 		pipeline = append(pipeline, object{"limit": q.limit})
 	}
+	if q.count {
+		pipeline = append(pipeline, object{"count": nil})
+	}
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false) // People read filters in the log.
@@ -78,22 +100,44 @@ type page struct {
 	last []byte
 }
 
-// aggregate streams a query's rows to use. After a broken reply it gives them again from the first.
-func (c *client) aggregate(ctx context.Context, w sources.Watcher, q query, use func(object []byte) error) (p page, err error) {
+// receiver takes the rows of replies. After a broken reply it gets them again from the first.
+type receiver struct {
+	row func(object []byte) error
+	// begin comes before each reply, and end after one that was whole. They may be nil.
+	begin func()
+	end   func() error
+}
+
+// receive passes on an array: the whole body, or that member of an aggregation's reply.
+func (r receiver) receive(reply *gate.Reply, member string) (p page, err error) {
+	if r.begin != nil {
+		r.begin()
+	}
+	err = jsonrow.EachMarked(reply.Body, member, "startTime", func(object []byte) error {
+		p.rows, p.last = p.rows+1, append(p.last[:0], object...)
+		return r.row(object)
+	})
+	if err == nil && r.end != nil {
+		err = r.end()
+	}
+	return p, err
+}
+
+// aggregate streams a query's rows.
+func (c *client) aggregate(ctx context.Context, w sources.Watcher, q query, to receiver) (p page, err error) {
 	body, err := q.body()
 	if err != nil {
 		return p, err
 	}
-	call := c.call("/aggregation", body, func(reply *gate.Reply) error {
+	call := c.call("/aggregation", body, func(reply *gate.Reply) (err error) {
 		w.Phase("load")
-		p.rows = 0
-		return jsonrow.Each(reply.Body, "results", func(object []byte) error {
-			p.rows, p.last = p.rows+1, append(p.last[:0], object...)
-			return use(object)
-		})
+		p, err = to.receive(reply, "results")
+		return err
 	})
 	call.Timeouts = q.timeouts
 	w.Phase("query")
-	err = c.gate.Do(ctx, w, call)
+	if err = c.gate.Do(ctx, w, call); err == nil && p.rows == 0 && q.doubtEmpty {
+		err = c.gate.Do(ctx, w, call)
+	}
 	return p, err
 }

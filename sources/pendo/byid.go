@@ -3,8 +3,6 @@ package pendo
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +16,10 @@ type byID struct {
 	params     *sourceParams
 	// changedSince, if set, leaves out the rows that were last updated before it.
 	changedSince time.Time
-	limit        int
+	// limit falls if a page is too much.
+	limit int
+	// unsorted means that the last page was all the rest, in no order.
+	unsorted bool
 }
 
 // changedFilter keeps the rows that lack the field, whichever way Pendo compares a missing value.
@@ -26,17 +27,17 @@ const changedFilter = "(metadata.auto.lastupdated >= %d || !(metadata.auto.lastu
 
 // page passes on the rows whose id follows after, which is an id as a filter
 // spells it, or "". It returns where the next page starts, or "" if there is none.
-func (b byID) page(ctx context.Context, c *client, w sources.Watcher, after string, use func(object []byte) error) (next string, err error) {
-	var filters []string
+func (b *byID) page(ctx context.Context, c *client, w sources.Watcher, after string, use func(object []byte) error) (next string, err error) {
+	// A false end would lose the rest for good, since later reads ask only for changes.
+	q := query{source: b.source, params: b.params, sort: []string{b.id}, limit: b.limit, doubtEmpty: true, timeouts: timeoutsBeforeNarrowing}
 	if !b.changedSince.IsZero() {
-		filters = append(filters, fmt.Sprintf(changedFilter, b.changedSince.UnixMilli()))
+		q.filter = fmt.Sprintf(changedFilter, b.changedSince.UnixMilli())
 	}
 	if after != "" {
-		filters = slices.Insert(filters, 0, b.id+" > "+after)
+		q.filter = allOf(b.id+" > "+after, q.filter)
 	}
 	warn := sync.OnceFunc(func() { w.Log().Warn(fmt.Sprintf("skipped %s that have no %s", b.source, b.id)) })
-	q := query{source: b.source, params: b.params, filter: strings.Join(filters, " && "), sort: []string{b.id}, limit: b.limit}
-	p, err := c.aggregate(ctx, w, q, func(object []byte) error {
+	to := receiver{row: func(object []byte) error {
 		id := literalOf(object, b.id)
 		if id == "" {
 			warn()
@@ -44,8 +45,18 @@ func (b byID) page(ctx context.Context, c *client, w sources.Watcher, after stri
 		}
 		next = id
 		return use(object)
-	})
-	if err != nil || p.rows < b.limit {
+	}}
+	p, err := c.aggregate(ctx, w, q, to)
+	for tooMuch(err) && q.limit > smallestLimit {
+		q.limit, q.timeouts = lowered(q.limit), 1
+		w.Log().Warn(fmt.Sprintf("a page of %s was too much for Pendo; trying %d rows", b.source, q.limit))
+		p, err = c.aggregate(ctx, w, q, to)
+	}
+	if tooMuch(err) {
+		b.unsorted = true
+		return "", (&pieces{client: c, watcher: w, query: q, id: b.id, to: to, limit: max(b.limit, smallestLimit)}).read(ctx)
+	}
+	if b.limit = q.limit; err != nil || p.rows < b.limit {
 		return "", err
 	}
 	// The server's order decides, so the place comes from the last row and is never compared here.

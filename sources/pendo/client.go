@@ -16,17 +16,42 @@ import (
 	"tapdeck/sources/jsonrow"
 )
 
+const appField = "appId"
+
 // client is one subscription.
 type client struct {
 	config
-	gate *gate.Gate
+	gate   *gate.Gate
+	memory sources.Memory
 
 	// greeting guards greeted.
 	greeting *sources.Slots
 	greeted  time.Time
 }
 
-var errNotFound = errors.New("not found")
+// What Pendo can refuse a call for.
+var (
+	errForbidden = errors.New("forbidden")
+	errNotFound  = errors.New("not found")
+	errMemory    = errors.New("out of memory")
+	errRefused   = errors.New("refused")
+)
+
+// tooMuch reports whether a smaller query might be answered.
+func tooMuch(err error) bool { return errors.Is(err, errMemory) || errors.Is(err, gate.ErrTimeout) }
+
+// declined reports whether Pendo answered that it will not serve a call.
+func declined(err error) bool {
+	return errors.Is(err, errForbidden) || errors.Is(err, errNotFound) || errors.Is(err, errMemory) || errors.Is(err, errRefused)
+}
+
+// causeOf is an error's text without its next step.
+func causeOf(err error) string {
+	if problem, ok := errors.AsType[*sources.Problem](err); ok {
+		return problem.What
+	}
+	return err.Error()
+}
 
 // call is a GET of the path or, with a body, a POST.
 func (c *client) call(path string, body []byte, read func(*gate.Reply) error) gate.Call {
@@ -57,8 +82,11 @@ func (c *client) call(path string, body []byte, read func(*gate.Reply) error) ga
 }
 
 // eachListed passes on the objects of a GET that answers with a bare array.
-func (c *client) eachListed(ctx context.Context, w sources.Watcher, path string, use func(object []byte) error) error {
-	return c.gate.Do(ctx, w, c.call(path, nil, func(reply *gate.Reply) error { return jsonrow.Each(reply.Body, "", use) }))
+func (c *client) eachListed(ctx context.Context, w sources.Watcher, path string, to receiver) error {
+	return c.gate.Do(ctx, w, c.call(path, nil, func(reply *gate.Reply) error {
+		_, err := to.receive(reply, "")
+		return err
+	}))
 }
 
 func (c *client) refusal(reply *gate.Reply) error {
@@ -68,6 +96,7 @@ func (c *client) refusal(reply *gate.Reply) error {
 		return &sources.Problem{
 			What: fmt.Sprintf("Pendo at %s refused the key (HTTP %d)", host, reply.StatusCode),
 			Next: "check integration_key, and that region is the one the key was made in" + c.regionHint(),
+			Err:  errForbidden,
 		}
 	case http.StatusNotFound:
 		return &sources.Problem{
@@ -76,9 +105,17 @@ func (c *client) refusal(reply *gate.Reply) error {
 			Err:  errNotFound,
 		}
 	default:
+		if strings.Contains(strings.ToLower(reply.Excerpt()), "memory limit") {
+			return &sources.Problem{
+				What: fmt.Sprintf("a query was too large for Pendo (HTTP %d): %.200q", reply.StatusCode, reply.Excerpt()),
+				Next: "retry later",
+				Err:  errMemory,
+			}
+		}
 		return &sources.Problem{
 			What: fmt.Sprintf("Pendo at %s refused a request (HTTP %d): %.200q", host, reply.StatusCode, reply.Excerpt()),
 			Next: "check region, because a key works in one region only" + c.regionHint(),
+			Err:  errRefused,
 		}
 	}
 }
@@ -108,6 +145,18 @@ func (c *client) check(ctx context.Context, w sources.Watcher, _ []sources.Strea
 	return []sources.Finding{{Subject: "credentials", Detail: "one key reads every stream", Err: c.greet(ctx, w)}}
 }
 
+// selection says in the config's words what narrows a stream of apps' rows, and maybe of visitors.
+func (c *client) selection(ofVisitors bool) string {
+	var keys []string
+	if len(c.apps) > 0 {
+		keys = append(keys, "app_ids: "+strings.Join(c.apps, ", "))
+	}
+	if ofVisitors && !c.anonymous {
+		keys = append(keys, "anonymous_visitors: false")
+	}
+	return strings.Join(keys, "; ")
+}
+
 // appIDs returns the ids that parts spell.
 func appIDs(parts []string) []int64 {
 	ids := make([]int64, len(parts))
@@ -122,7 +171,7 @@ func inOtherApp(object []byte, apps []string) bool {
 	if len(apps) == 0 {
 		return false
 	}
-	app, known := jsonrow.Int(object, "appId")
+	app, known := jsonrow.Int(object, appField)
 	return known && !slices.Contains(apps, strconv.FormatInt(app, 10))
 }
 
@@ -131,5 +180,5 @@ func withinApps(parts []string) sources.Match {
 	if len(parts) == 0 {
 		return sources.Match{}
 	}
-	return sources.Match{Column: "appId", Values: appIDs(parts)}
+	return sources.Match{Column: appField, Values: appIDs(parts)}
 }

@@ -2,19 +2,15 @@ package pendo
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"tapdeck/sources"
-	"tapdeck/sources/gate"
 	"tapdeck/sources/jsonrow"
 )
-
-// timeoutsBeforeNarrowing allows for a timeout that was mere chance.
-const timeoutsBeforeNarrowing = 2
 
 // events declares a stream of single events or, if its time field is hour, of hourly totals.
 type events struct {
@@ -25,31 +21,40 @@ type events struct {
 
 func (e events) totals() bool { return e.time == "hour" }
 
+func (e events) layout() jsonrow.Layout {
+	return jsonrow.Layout{Columns: keyedSchema(e.name), Time: e.time, Identifies: func(field string) bool { return !e.totals() || !isMeasure(field) }}
+}
+
 func (e events) stream(c *client) sources.Stream {
-	columns := keyedSchema(e.name)
+	layout := e.layout()
+	var pieceLimit atomic.Int64
 	return sources.Stream{
-		Name: e.name, Doc: e.doc, Kind: sources.Windowed, Columns: columns,
-		Key: []string{sources.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id},
+		Name: e.name, Doc: e.doc, Kind: sources.Windowed, Columns: layout.Columns,
+		Key: []string{sources.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id}, Realm: appField,
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			plan := sources.Plan{
-				Parts:   c.apps,
-				Lag:     c.Lag,
-				Windows: sources.Sizing{Shortest: time.Hour, Longest: c.backfillWindow, Align: time.Hour},
-				Slots:   c.gate.Reads(),
+				Parts:     c.apps,
+				Selection: c.selection(false),
+				Lag:       c.Lag,
+				Windows:   sources.Sizing{Shortest: time.Hour, Longest: c.backfillWindow, Align: time.Hour},
+				Slots:     c.gate.Reads(),
 			}
 			if e.totals() {
 				plan.Lag += time.Hour // A total is dated by its hour's start, and grows until its end.
 			}
+			if !c.anonymous {
+				plan.Note = "anonymous_visitors: false does not apply to events, so this table has anonymous visitors' rows"
+			}
+			pieceLimit.Store(int64(max(c.pageLimit, smallestLimit)))
 			return plan, c.greet(ctx, w)
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			layout := jsonrow.Layout{Columns: columns, Time: e.time, Identifies: func(field string) bool { return !e.totals() || !isMeasure(field) }}
-			r := &eventReader{events: e, client: c, task: task, rows: &keyedRows{Decoder: jsonrow.NewDecoder(task.Output, layout)}}
-			err := r.read(ctx)
-			if errors.Is(err, gate.ErrTimeout) && r.narrowable() {
-				err = fmt.Errorf("%w: %w", sources.ErrWindowTooLarge, err)
+			r := &eventReader{events: e, client: c, task: task, rows: &keyedRows{Decoder: jsonrow.NewDecoder(task.Output, layout)}, pieceLimit: &pieceLimit}
+			r.to = receiver{row: func(object []byte) error { return r.rows.write(ctx, object, 1) }}
+			if e.totals() {
+				r.to = newTwinRows(r.rows, true).receiver(ctx)
 			}
-			return sources.Outcome{}, err
+			return sources.Outcome{}, r.read(ctx)
 		},
 	}
 }
@@ -66,14 +71,15 @@ type eventReader struct {
 	client *client
 	task   sources.Task
 	rows   *keyedRows
+	to     receiver
+	// pieceLimit is the limit that last served for the pieces of an hour, in this pass.
+	pieceLimit *atomic.Int64
 }
 
 type eventPosition struct {
 	// Next is the first millisecond that has not been read whole.
 	Next int64 `json:"next"`
 }
-
-func (r *eventReader) narrowable() bool { return r.task.Window.Length() > time.Hour }
 
 // read pages by time alone. When a page is full, its last instant may be
 // incomplete, so that instant is fetched whole, without a limit. Cutting it by
@@ -97,32 +103,47 @@ func (r *eventReader) read(ctx context.Context) error {
 			err = r.rows.Checkpoint(ctx, at)
 		}
 	}
+	if tooMuch(err) {
+		err = r.askForLess(ctx, at.Next, to, err)
+	}
 	if err != nil {
 		return err
 	}
 	return r.rows.Sweep(ctx, sources.Scope{Window: r.task.Window, Only: withinApps(r.task.Parts)})
 }
 
-// fetch reads [from, to). The series snaps to whole hours, so the filter sets the exact bounds.
+// askForLess has the window halved or, if it is down to an hour, reads the rest in pieces.
+func (r *eventReader) askForLess(ctx context.Context, from, to int64, cause error) error {
+	if r.task.Window.Length() > time.Hour {
+		return fmt.Errorf("%w: %s", sources.ErrWindowTooLarge, causeOf(cause))
+	}
+	p := pieces{client: r.client, watcher: r.task.Watcher, query: r.query(r.task.Parts, from, to), id: "visitorId", to: r.to, limit: int(r.pieceLimit.Load())}
+	err := p.read(ctx)
+	if err == nil {
+		r.pieceLimit.Store(int64(p.limit))
+	}
+	return err
+}
+
 func (r *eventReader) fetch(ctx context.Context, from, to int64, limit int) (page, error) {
+	q := r.query(r.task.Parts, from, to)
+	q.sort, q.limit = []string{r.time, r.id}, limit
+	// A window may well be empty, but what follows a full page seldom is.
+	q.doubtEmpty = from > r.task.Window.From.UnixMilli() || limit == 0
+	return r.client.aggregate(ctx, r.task.Watcher, q, r.to)
+}
+
+// query selects [from, to). The series snaps to whole hours, so the filter sets the exact bounds.
+func (e events) query(apps []string, from, to int64) query {
 	q := query{
-		source: r.source,
-		params: inApps(r.task.Parts),
-		series: &timeSeries{Period: "hourRange", First: from, Last: to - 1},
-		filter: fmt.Sprintf("%s >= %d && %[1]s < %[3]d", r.time, from, to),
-		sort:   []string{r.time, r.id},
-		limit:  limit,
+		source:   e.source,
+		params:   inApps(apps),
+		series:   &timeSeries{Period: "hourRange", First: from, Last: to - 1},
+		filter:   fmt.Sprintf("%s >= %d && %[1]s < %[3]d", e.time, from, to),
+		timeouts: timeoutsBeforeNarrowing,
 	}
 	if to == from+1 {
-		q.filter = fmt.Sprintf("%s == %d", r.time, from)
+		q.filter = fmt.Sprintf("%s == %d", e.time, from)
 	}
-	if r.narrowable() {
-		q.timeouts = timeoutsBeforeNarrowing
-	}
-	return r.client.aggregate(ctx, r.task.Watcher, q, func(object []byte) error {
-		if err := r.rows.open(object); err != nil {
-			return err
-		}
-		return r.rows.EndRow(ctx)
-	})
+	return q
 }

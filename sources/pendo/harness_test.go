@@ -26,6 +26,7 @@ type subscription struct {
 	tb    testing.TB
 	clock *clocktest.Fake
 	url   string
+	key   string
 }
 
 func days(n int) sim.Spec {
@@ -33,19 +34,25 @@ func days(n int) sim.Spec {
 }
 
 func newSubscription(tb testing.TB, options sim.Options, data *sim.Data, keys string) *subscription {
-	s := &subscription{tb: tb, clock: clocktest.New(t0).SkipWaits(tb, 10*time.Minute)}
-	options.Clock = s.clock
-	s.Server = sim.New(options, data)
-	server := httptest.NewServer(s.Server)
-	tb.Cleanup(server.Close)
-	tb.Cleanup(s.Close)
-	s.Rig, s.url = rig.New(tb, s.clock, pendo.Connector), server.URL
+	s := &subscription{tb: tb, clock: clocktest.New(t0).SkipWaits(tb, 10*time.Minute), key: sim.IntegrationKey}
+	s.serve(options, data)
+	s.Rig = rig.New(tb, s.clock, pendo.Connector)
 	s.set(keys)
 	return s
 }
 
+// serve starts a simulator on the same host as any earlier one. It counts from the next set.
+func (s *subscription) serve(options sim.Options, data *sim.Data) {
+	options.Clock = s.clock
+	s.Server = sim.New(options, data)
+	server := httptest.NewServer(s.Server)
+	s.tb.Cleanup(server.Close)
+	s.tb.Cleanup(s.Close)
+	s.url = server.URL
+}
+
 func (s *subscription) set(keys string) {
-	s.Configure(fmt.Sprintf("sources: {pendo: {endpoint: %q, integration_key: %s, rate_limit: 1000/s, %s}}", s.url+"/api/v1/", sim.IntegrationKey, keys))
+	s.Configure(fmt.Sprintf("sources: {pendo: {endpoint: %q, integration_key: %s, rate_limit: 1000/s, %s}}", s.url+"/api/v1/", s.key, keys))
 }
 
 // simNames are the simulator's names for the streams that it holds as they are.

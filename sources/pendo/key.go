@@ -1,9 +1,11 @@
 package pendo
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
@@ -13,21 +15,52 @@ import (
 type keyedRows struct {
 	*jsonrow.Decoder
 	key []byte
+	// visitor, if set, is added to each row.
+	visitor string
 }
+
+// identity is the part of a row's hash that its key holds.
+type identity [12]byte
 
 func keyedSchema(stream string) []sources.Column {
 	return append(jsonrow.Schema(schemas, stream), sources.Column{Name: sources.DerivedKey, Type: sources.Text})
 }
 
-// open sets an object's values and its `_key`: its time, so that keys arrive in order and
-// the index stays cheap, and then 96 bits of its identity. The key is part of the file format.
-func (r *keyedRows) open(object []byte) error {
+func (r *keyedRows) identity() identity {
+	hash := r.Identity().Bytes()
+	return identity(hash[:])
+}
+
+// spellKey gives the open row's `_key`: its time, so that keys arrive in order and the
+// index stays cheap, and then 96 bits of its identity. The key is part of the file format.
+func (r *keyedRows) spellKey() []byte {
+	var at [8]byte
+	binary.BigEndian.PutUint64(at[:], uint64(r.Millis()))
+	id := r.identity()
+	r.key = base64.RawURLEncoding.AppendEncode(hex.AppendEncode(r.key[:0], at[2:]), id[:])
+	return r.key
+}
+
+// close ends the open row, which is the nth with its identity, counted from 1.
+func (r *keyedRows) close(ctx context.Context, nth int) error {
+	key := r.spellKey()
+	if nth > 1 {
+		key = fmt.Appendf(key, ".%d", nth)
+	}
+	if r.visitor != "" {
+		if err := r.SetText("visitorId", []byte(r.visitor)); err != nil {
+			return err
+		}
+	}
+	if err := r.SetText(sources.DerivedKey, key); err != nil {
+		return err
+	}
+	return r.EndRow(ctx)
+}
+
+func (r *keyedRows) write(ctx context.Context, object []byte, nth int) error {
 	if err := r.Object(object); err != nil {
 		return err
 	}
-	var at [8]byte
-	binary.BigEndian.PutUint64(at[:], uint64(r.Millis()))
-	hash := r.Identity().Bytes()
-	r.key = base64.RawURLEncoding.AppendEncode(hex.AppendEncode(r.key[:0], at[2:]), hash[:12])
-	return r.SetText(sources.DerivedKey, r.key)
+	return r.close(ctx, nth)
 }

@@ -19,16 +19,16 @@ type list struct {
 
 func (l list) stream(c *client) sources.Stream {
 	columns := jsonrow.Schema(schemas, l.name)
+	plan, realm, apps := sources.Plan{Views: l.views}, "", []string(nil)
+	if l.perApp {
+		plan.Selection, realm, apps = c.selection(false), appField, c.apps
+	}
 	return sources.Stream{
-		Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, TimeColumn: "lastUpdatedAt", Entity: true,
-		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return sources.Plan{Views: l.views}, nil },
+		Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, TimeColumn: "lastUpdatedAt", Entity: true, Realm: realm,
+		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return plan, nil },
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			var apps []string
-			if l.perApp {
-				apps = c.apps
-			}
 			rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns})
-			err := l.each(ctx, c, task.Watcher, func(object []byte) error {
+			err := l.each(ctx, c, task.Watcher, apps, func(object []byte) error {
 				if inOtherApp(object, apps) {
 					return nil
 				}
@@ -42,11 +42,11 @@ func (l list) stream(c *client) sources.Stream {
 	}
 }
 
-func (l list) each(ctx context.Context, c *client, w sources.Watcher, use func(object []byte) error) (err error) {
+func (l list) each(ctx context.Context, c *client, w sources.Watcher, apps []string, use func(object []byte) error) (err error) {
 	if l.path != "" {
-		return c.eachListed(ctx, w, l.path, use)
+		return c.eachListed(ctx, w, l.path, receiver{row: use})
 	}
-	pages := byID{source: l.source, id: "id", params: inApps(c.apps), limit: c.pageLimit}
+	pages := byID{source: l.source, id: "id", params: inApps(apps), limit: c.pageLimit}
 	for after := ""; ; {
 		if after, err = pages.page(ctx, c, w, after, use); after == "" {
 			return err

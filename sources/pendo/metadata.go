@@ -33,7 +33,10 @@ func (c *client) metadataSchema(ctx context.Context, w sources.Watcher, kind str
 	var groups map[string]map[string]json.RawMessage
 	err = c.gate.Do(ctx, w, c.call("/metadata/schema/"+kind, nil, func(reply *gate.Reply) error {
 		groups = nil
-		return reply.DecodeJSON(&groups)
+		if err := reply.DecodeJSON(&groups); err != nil || isSchema(groups) {
+			return err
+		}
+		return reply.Malformed(errors.New("it describes no fields"))
 	}))
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		for _, name := range slices.Sorted(maps.Keys(groups[group])) {
@@ -41,6 +44,20 @@ func (c *client) metadataSchema(ctx context.Context, w sources.Watcher, kind str
 		}
 	}
 	return fields, err
+}
+
+// isSchema tells groups of fields, of which there may be none, from null or a message.
+func isSchema(groups map[string]map[string]json.RawMessage) bool {
+	onlyEmptyGroups := groups != nil
+	for name, group := range groups {
+		onlyEmptyGroups = onlyEmptyGroups && group != nil && len(group) == 0
+		for _, description := range group {
+			if name != "error" && strings.HasPrefix(string(description), "{") {
+				return true
+			}
+		}
+	}
+	return onlyEmptyGroups
 }
 
 // metadataSchemas declares the stream of those fields.

@@ -2,6 +2,7 @@ package pendo
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -21,6 +22,8 @@ type peoplePosition struct {
 	Previous time.Time `json:"previous,omitzero"`
 	Began    time.Time `json:"began,omitzero"`
 	After    string    `json:"after,omitempty"`
+	// AppsNamed is missing from format 1, whose queries of visitors named no app.
+	AppsNamed bool `json:"apps_named,omitempty"`
 }
 
 func (p people) stream(c *client) sources.Stream {
@@ -31,7 +34,10 @@ func (p people) stream(c *client) sources.Stream {
 		Key: []string{p.kind + "Id"}, TimeColumn: "metadata.auto.lastupdated", Joins: []string{"metadata.auto.accountid", "metadata.agent.email"},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			fields, err := c.metadataSchema(ctx, w, p.kind)
-			var plan sources.Plan
+			if err == nil && len(fields) == 0 {
+				fields, err = c.metadataSchema(ctx, w, p.kind) // Without it, times would be stored as numbers.
+			}
+			plan := sources.Plan{Selection: c.selection(p.kind == "visitor")}
 			for _, f := range fields {
 				plan.Columns = append(plan.Columns, f.column())
 			}
@@ -48,14 +54,11 @@ func (p people) stream(c *client) sources.Stream {
 
 // scope says how the settings narrow the stream; the selection is "" if they do not.
 func (p people) scope(c *client) (params *sourceParams, selection string) {
-	switch {
-	case p.kind == "account":
-		return inApps(c.apps), strings.Join(c.apps, ",")
-	case c.anonymous:
-		return nil, ""
-	default:
-		return &sourceParams{Identified: true}, identifiedOnly
+	identified := p.kind == "visitor" && !c.anonymous
+	if selection = strings.Join(c.apps, ","); identified {
+		selection = identifiedOnly + selection
 	}
+	return peopleIn(c.apps, identified), selection
 }
 
 func (p people) read(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
@@ -64,9 +67,15 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 		return err
 	}
 	params, selection := p.scope(c)
+	if p.kind == "visitor" && len(task.Position) > 0 && !at.AppsNamed {
+		if at, err = upgrade(ctx, c, task.Watcher, at, selection); err != nil {
+			return err
+		}
+	}
 	if at.Selection != selection {
 		at = peoplePosition{Selection: selection}
 	}
+	at.AppsNamed = true
 	if at.Began.IsZero() {
 		at.Began = task.Window.To
 	}
@@ -91,5 +100,38 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 			return err
 		}
 	}
-	return rows.Checkpoint(ctx, peoplePosition{Selection: selection, Previous: at.Began})
+	return rows.Checkpoint(ctx, peoplePosition{Selection: selection, Previous: at.Began, AppsNamed: true})
+}
+
+// upgrade keeps a position of format 1, unless naming no app hid visitors that reading on would not bring.
+func upgrade(ctx context.Context, c *client, w sources.Watcher, at peoplePosition, selection string) (peoplePosition, error) {
+	identified := at.Selection == identifiedOnly
+	if identified && c.anonymous {
+		return peoplePosition{}, nil
+	}
+	q := query{source: "visitors", count: true, doubtEmpty: true, timeouts: timeoutsBeforeNarrowing}
+	if !at.Previous.IsZero() {
+		q.filter = fmt.Sprintf("metadata.auto.lastupdated < %d", at.Previous.Add(-c.Lag).UnixMilli())
+	}
+	var counts [2]int64
+	var err error
+	for i, params := range []*sourceParams{{Identified: identified}, peopleIn(nil, identified)} {
+		if q.params = params; err == nil {
+			_, err = c.aggregate(ctx, w, q, receiver{row: func(object []byte) error {
+				counts[i], _ = jsonrow.Int(object, "count")
+				return nil
+			}})
+		}
+	}
+	switch {
+	case declined(err) || tooMuch(err):
+		w.Log().Warn("cannot tell whether an earlier version missed the visitors of other apps; restart the backfill to be sure", "error", causeOf(err))
+	case err != nil:
+		return at, err
+	case counts[1] > counts[0]:
+		w.Log().Warn("an earlier version read the default app's visitors only, so all are read once more")
+		return peoplePosition{}, nil
+	}
+	at.Selection = selection
+	return at, nil
 }

@@ -183,7 +183,7 @@ func TestHistorySkipsWhoCannotHaveAnyAndKeepsNoStatePerVisitor(t *testing.T) {
 	s.Add(sim.History, sim.Record{"visitorId": "v1", "ts": hoursAgo(1), "lastTs": hoursAgo(1), "type": "page"}, sim.Record{"visitorId": "v2", "ts": hoursAgo(5), "type": "page"})
 	s.Inject(sim.Fault{Match: "/gone/", Kind: sim.NotFound, Times: sim.Always})
 	s.Inject(sim.Fault{Match: "/v2/", Kind: sim.BadRequest})
-	s.WantFailure("HTTP 400")
+	s.MustSync()
 	s.Update(sim.History, sim.Where(sim.Record{"visitorId": "v1"}), func(r sim.Record) { r["lastTs"] = hoursAgo(0.5) })
 	s.MustSync()
 	s.wantExact("visitor_history")

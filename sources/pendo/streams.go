@@ -38,6 +38,15 @@ func guideView(array string, fields ...string) sources.View {
 	return view
 }
 
+func listNamed(name string) list {
+	for _, d := range declarations {
+		if l, isList := d.(list); isList && l.name == name {
+			return l
+		}
+	}
+	panic("no list is named " + name)
+}
+
 func (c *client) streams() []sources.Stream {
 	streams := make([]sources.Stream, len(declarations))
 	for i, d := range declarations {

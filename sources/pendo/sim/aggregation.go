@@ -1,11 +1,14 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"mime"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -20,6 +23,8 @@ type query struct {
 	nowMs  int64
 	series *series // nil for sources that are not events
 	steps  []step
+	// apps is how many the source names by id. sorted and matched are the most rows that a sort and a limit got.
+	apps, sorted, matched int
 }
 
 func (s *Server) routeAggregation(c *call) func() reply {
@@ -37,6 +42,9 @@ func (s *Server) routeAggregation(c *call) func() reply {
 		for _, run := range q.steps {
 			rows = run(rows)
 		}
+		if q.exceeds(s.opts.Memory, len(rows)) {
+			return plain(cmp.Or(s.opts.Memory.Status, http.StatusBadRequest), "Query exceeded memory limit")
+		}
 		head := fmt.Sprintf(`{"startTime":%d`, now.UnixMilli())
 		switch {
 		case len(rows) > 0 || s.opts.Empty == EmptyArray:
@@ -46,6 +54,11 @@ func (s *Server) routeAggregation(c *call) func() reply {
 		}
 		return success(head, nil, "}")
 	}
+}
+
+func (q *query) exceeds(most MemoryLimit, rows int) bool {
+	over := func(n, limit int) bool { return limit > 0 && n > limit }
+	return over(cmp.Or(q.Limit, math.MaxInt), most.Limit) || over(q.sorted, most.Sorted) || over(max(q.matched, rows), most.Matched) || (most.OneApp && q.apps != 1)
 }
 
 // object checks that v is a JSON object with no key but the known ones.
@@ -134,7 +147,10 @@ func (q *query) parseStep(name string, arg any) error {
 			return errors.New("limit must be a positive whole number")
 		}
 		q.Limit = int(n)
-		q.then(func(rows []*Row) []*Row { return rows[:min(int(n), len(rows))] })
+		q.then(func(rows []*Row) []*Row {
+			q.matched = len(rows)
+			return rows[:min(int(n), len(rows))]
+		})
 	case "count":
 		if arg != nil {
 			return errors.New("count takes null")
@@ -201,6 +217,7 @@ func (q *query) parseSort(arg any) error {
 
 // sort shuffles first, so that rows which tie come in a new order each time.
 func (q *query) sort(rows []*Row, fields []expr, signs []int) []*Row {
+	q.sorted = len(rows)
 	type keyed struct {
 		row  *Row
 		keys []any

@@ -26,6 +26,7 @@ const (
 	Unauthorized   FaultKind = "unauthorized"    // 401
 	Forbidden      FaultKind = "forbidden"       // 403
 	NotFound       FaultKind = "not-found"       // 404
+	Canned         FaultKind = "canned"          // Fault.Body, with 200 unless Fault.Status is set
 )
 
 var faultStatus = map[FaultKind]int{
@@ -44,6 +45,7 @@ type Fault struct {
 	Skip       int           // matching requests to let through first
 	Times      int           // default: once
 	Status     int           // replaces the kind's own error status, such as 503
+	Body       string        // for Canned
 	RetryAfter time.Duration // for Throttled; default: one second
 }
 
@@ -89,6 +91,8 @@ func (s *Server) faultReply(f Fault) reply {
 		return reply{}
 	case Reset, Silence:
 		return reply{breaks: f.Kind}
+	case Canned:
+		return reply{status: cmp.Or(f.Status, http.StatusOK), contentType: "application/json", head: f.Body}
 	case Throttled:
 		return s.throttle(cmp.Or(f.RetryAfter, time.Second))
 	default:

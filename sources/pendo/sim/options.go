@@ -41,6 +41,7 @@ type Options struct {
 	// TooWide answers a wider query: GatewayTimeout (default), RequestTimeout,
 	// Silence or SilenceInBody.
 	TooWide FaultKind
+	Memory  MemoryLimit
 
 	WrongRegion     bool // every request gets a plain-text 400
 	Empty           EmptyResults
@@ -50,6 +51,16 @@ type Options struct {
 
 	FaultRate  float64     // the chance that a request meets a random fault
 	FaultKinds []FaultKind // default: Throttled, ServerError, Reset, ResetInBody, CutOff
+}
+
+// MemoryLimit says which aggregations get "Query exceeded memory limit". A zero field is no limit.
+type MemoryLimit struct {
+	Status int // default: 400
+
+	Limit   int  // the highest limit step, which every query then needs
+	Sorted  int  // the most rows that can be sorted
+	Matched int  // the most rows that a filter may keep, whatever the limit
+	OneApp  bool // a query must name a single app
 }
 
 // EmptyResults is how an aggregation without rows is spelled.

@@ -74,7 +74,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if out.status == 0 && out.breaks == "" {
 		out = answer()
 	}
-	if out.status == http.StatusOK && c.Fault != "" {
+	if out.status == http.StatusOK && c.Fault != "" && c.Fault != Canned {
 		out.breaks = c.Fault
 	}
 	s.finish(logged, out)

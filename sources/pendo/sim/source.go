@@ -95,6 +95,7 @@ func (q *query) applyApps(value any) (valid bool) {
 			return false
 		}
 	}
+	q.apps = len(apps)
 	q.only(inApps(apps))
 	return valid
 }

@@ -1,0 +1,190 @@
+package pendo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// historyReader reads one window of visitors' histories.
+type historyReader struct {
+	*client
+	task sources.Task
+	rows *twinRows
+	owed *arrears
+	// only and identified are the window's own selection, which may be older than the settings.
+	only       []string
+	identified bool
+
+	at    historyPosition
+	found int
+	// unread are the visitors whose history Pendo did not give, and lastRefusal is why.
+	unread      []string
+	lastRefusal error
+}
+
+type visitor struct{ id, literal string }
+
+func (r *historyReader) read(ctx context.Context) (err error) {
+	for _, part := range r.task.Parts {
+		var app string
+		if app, r.identified = strings.CutPrefix(part, identifiedOnly); app != "" {
+			r.only = append(r.only, app)
+		}
+	}
+	if r.at, err = sources.Resume(r.task, historyPosition{}); err != nil {
+		return err
+	}
+	if err := r.readOwed(ctx); err != nil {
+		return err
+	}
+	if err := r.eachVisitor(ctx, r.at.After, func(v visitor) error { return r.readVisitor(ctx, v) }); err != nil {
+		return err
+	}
+	// A few may have been deleted since they were listed, or be refused, but not all.
+	const plausiblyUnread = 2
+	if r.found == 0 && r.at.After == "" && len(r.unread) > plausiblyUnread {
+		return &sources.Problem{
+			What: fmt.Sprintf("Pendo has no history for any of %d visitors: %s", len(r.unread), causeOf(r.lastRefusal)),
+			Next: "check that endpoint serves /api/v1/visitor, then retry",
+		}
+	}
+	return r.rows.Sweep(ctx, sources.Scope{Window: r.task.Window, Only: withinApps(r.only), Parent: "visitorId", Except: r.unread, Again: r.readAgain})
+}
+
+// eachVisitor passes on those who may have a history in the window. One's literal is set if it is a place to resume from.
+func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(visitor) error) (err error) {
+	pages := &byID{
+		source: "visitors", id: "visitorId", params: peopleIn(r.only, r.identified), limit: min(r.pageLimit, mostVisitorsAtOnce),
+		// Whoever was active in the window has been updated since it began.
+		changedSince: r.task.Window.From.Add(-r.Lag),
+	}
+	for more := true; more && err == nil; more = after != "" {
+		var visitors []visitor
+		visitors, after, err = r.visitors(ctx, pages, after)
+		r.task.Watcher.Phase("history")
+		for i := 0; err == nil && i < len(visitors); i++ {
+			r.task.Watcher.Progress(int64(i), int64(len(visitors)))
+			if pages.unsorted {
+				visitors[i].literal = ""
+			}
+			err = use(visitors[i])
+		}
+	}
+	return err
+}
+
+// visitors returns a page of them, each once even if the page was sent twice.
+func (r *historyReader) visitors(ctx context.Context, pages *byID, after string) (visitors []visitor, next string, err error) {
+	seen := map[string]bool{"": true}
+	next, err = pages.page(ctx, r.client, r.task.Watcher, after, func(object []byte) error {
+		v := visitor{literal: literalOf(object, "visitorId")}
+		optedOut := string(jsonrow.Member(jsonrow.Member(jsonrow.Member(object, "metadata"), "pendo"), "donotprocess")) == "true"
+		if optedOut || seen[v.literal] {
+			return nil
+		}
+		id, _ := jsonrow.Text(object, "visitorId")
+		v.id, seen[v.literal] = cmp.Or(id, v.literal), true
+		visitors = append(visitors, v)
+		return nil
+	})
+	return visitors, next, err
+}
+
+// refusedHistory tells a refusal of one visitor from one of the key.
+func refusedHistory(err error) bool { return errors.Is(err, errRefused) || errors.Is(err, errMemory) }
+
+func (r *historyReader) readVisitor(ctx context.Context, v visitor) error {
+	err := r.fetch(ctx, v.id, r.task.Window, r.only)
+	switch {
+	case err == nil:
+		r.found++
+		r.at.After = cmp.Or(v.literal, r.at.After)
+		return r.rows.Checkpoint(ctx, r.at)
+	case errors.Is(err, errNotFound):
+		r.task.Watcher.Log().Warn("skipped the history of a visitor that Pendo no longer has", "visitor", v.id)
+		r.unread, r.lastRefusal = append(r.unread, v.id), err
+		return nil
+	case refusedHistory(err):
+		r.task.Watcher.Log().Warn("skipped a visitor's history, which each later pass will ask for again", "visitor", v.id, "error", causeOf(err))
+		r.unread, r.lastRefusal = append(r.unread, v.id), err
+		return r.owed.add(ctx, debt{Visitor: v.id, Apps: r.only, Ranges: sources.Ranges{r.task.Window}}, err)
+	default:
+		return err
+	}
+}
+
+// readAgain is a sweep's second read. It leaves alone the visitors that a first read does not ask for.
+func (r *historyReader) readAgain(ctx context.Context, doubted []string) ([]string, error) {
+	unread := map[string]bool{}
+	for _, id := range doubted {
+		unread[id] = true
+	}
+	err := r.eachVisitor(ctx, "", func(v visitor) error {
+		if len(doubted) > 0 && !unread[v.id] {
+			return nil
+		}
+		err := r.fetch(ctx, v.id, r.task.Window, r.only)
+		if delete(unread, v.id); errors.Is(err, errNotFound) || refusedHistory(err) {
+			unread[v.id] = true
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Sorted(maps.Keys(unread)), r.rows.Flush(ctx)
+}
+
+// readOwed asks again, in the first read of a pass, for the histories that were refused.
+func (r *historyReader) readOwed(ctx context.Context) error {
+	for _, d := range r.owed.due() {
+		var paid sources.Ranges
+		var err error
+		for _, window := range d.days(r.historyKeptFrom()) {
+			if err = r.fetch(ctx, d.Visitor, window, d.Apps); err != nil {
+				break
+			}
+			paid = paid.With(window)
+		}
+		switch {
+		case refusedHistory(err):
+			r.task.Watcher.Log().Warn("Pendo still refuses a visitor's history", "visitor", d.Visitor, "error", causeOf(err))
+		case err == nil || errors.Is(err, errNotFound):
+			paid = d.Ranges
+		default:
+			return err
+		}
+		if err := r.rows.Checkpoint(ctx, r.at); err != nil {
+			return err
+		}
+		if err := r.owed.settle(ctx, d, paid); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fetch loads the 24 hours from a window's start. Of the steps past its end it keeps only those
+// that will be read again: in a settled range, one might stand beside a stale copy for good.
+func (r *historyReader) fetch(ctx context.Context, id string, window sources.Range, apps []string) error {
+	r.rows.visitor = id
+	to, settled := r.rows.receiver(ctx), r.gate.Now().Add(-r.Lag).UnixMilli()
+	add := to.row
+	to.row = func(object []byte) error {
+		ts, _ := jsonrow.Int(object, "ts")
+		if inOtherApp(object, apps) || (ts >= window.To.UnixMilli() && (ts < settled || (!r.End.IsZero() && ts >= r.End.UnixMilli()))) {
+			return nil
+		}
+		return add(object)
+	}
+	return r.eachListed(ctx, r.task.Watcher, historyPath(id, window.From), to)
+}

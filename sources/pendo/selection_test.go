@@ -1,0 +1,146 @@
+package pendo_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"tapdeck/internal/rig"
+	"tapdeck/sources"
+	"tapdeck/sources/pendo"
+	"tapdeck/sources/pendo/sim"
+)
+
+// selection is the keys that select data.
+type selection struct {
+	apps, streams        []string
+	anonymous            bool
+	start, ownStart, end time.Time
+	lag                  time.Duration
+}
+
+const streamWithOwnStart = "page_events"
+
+// changeableStreams has one of each way of reading, with its time field if it is read by window.
+var changeableStreams = [][2]string{{"guide_events", "guideTimestamp"}, {streamWithOwnStart, "hour"}, {"visitor_history", "ts"}, {"visitors"}, {"accounts"}, {"pages"}}
+
+func (c *selection) change(random *rand.Rand, key int) {
+	hoursBack := func(least, most int) time.Time {
+		return t0.Add(-time.Duration(least+random.IntN(most-least)) * time.Hour)
+	}
+	switch key {
+	case 0:
+		c.apps = [][]string{nil, {"77"}, {"-323232"}, {"-323232", "77"}}[random.IntN(4)]
+	case 1:
+		c.anonymous = !c.anonymous
+	case 2:
+		c.start = hoursBack(20, 60)
+	case 3:
+		c.ownStart = []time.Time{{}, hoursBack(20, 60)}[random.IntN(2)]
+	case 4:
+		c.end = []time.Time{{}, hoursBack(0, 19)}[random.IntN(2)]
+	case 5:
+		c.lag = time.Duration(2+random.IntN(30)) * time.Hour
+	default:
+		c.streams = nil
+		for i, off := 0, random.IntN(len(changeableStreams)); i < len(changeableStreams); i++ {
+			if i != off {
+				c.streams = append(c.streams, changeableStreams[i][0])
+			}
+		}
+	}
+}
+
+func (c *selection) keys() string {
+	keys := fmt.Sprintf("page_limit: 9, anonymous_visitors: %t, lag: %.0fh, start_date: %s, streams: [%s]", c.anonymous, c.lag.Hours(), c.start.Format(time.RFC3339), strings.Join(c.streams, ", "))
+	if c.apps != nil {
+		keys += ", app_ids: [" + strings.Join(c.apps, ", ") + "]"
+	}
+	if !c.ownStart.IsZero() {
+		keys += fmt.Sprintf(", start_dates: {%s: %s}", streamWithOwnStart, c.ownStart.Format(time.RFC3339))
+	}
+	if !c.end.IsZero() {
+		keys += ", end_date: " + c.end.Format(time.RFC3339)
+	}
+	return keys
+}
+
+// selected leaves out the rows that an earlier, wider selection may have left.
+func (c *selection) selected(rows []rig.Row, stream, timeField string) []rig.Row {
+	start := c.start
+	if stream == streamWithOwnStart && !c.ownStart.IsZero() {
+		start = c.ownStart
+	}
+	return slices.DeleteFunc(rows, func(row rig.Row) bool {
+		at, _ := sources.ParseTime(fmt.Append(nil, row[timeField]))
+		anonymous := strings.HasPrefix(stream, "visitor") && strings.HasPrefix(fmt.Sprint(row["visitorId"]), "_PENDO_T_")
+		return row["_deleted_at"] != nil || (anonymous && !c.anonymous) ||
+			(c.apps != nil && row["appId"] != nil && !slices.Contains(c.apps, fmt.Sprint(row["appId"]))) ||
+			(timeField != "" && (at.Before(start) || (!c.end.IsZero() && !at.Before(c.end))))
+	})
+}
+
+// live makes a visitor of one of the apps active, and changes what is not yet settled.
+func (s *subscription) live(random *rand.Rand, step int) {
+	now, app := s.clock.Now().UnixMilli(), []int{sim.DefaultApp, sim.SecondApp}[random.IntN(2)]
+	id, hour := fmt.Sprint([]string{"new-", "_PENDO_T_"}[random.IntN(2)], step), s.clock.Now().Truncate(time.Hour).Add(-time.Hour).UnixMilli()
+	metadata := sim.Record{"auto": sim.Record{"lastupdated": now}}
+	s.Add(sim.Visitors, sim.Record{"visitorId": id, "appId": app, "metadata": metadata})
+	s.Add(sim.Accounts, sim.Record{"accountId": id, "appId": app, "metadata": metadata})
+	s.Add(sim.History, sim.Record{"visitorId": id, "appId": app, "ts": hour})
+	s.Add(sim.GuideEvents, with(seen, sim.Record{"visitorId": id, "appId": app, "guideTimestamp": hour}))
+	s.Add(sim.PageEvents, with(total, sim.Record{"visitorId": id, "appId": app, "hour": hour}))
+	s.Grow(sim.PageEvents, sim.Where(sim.Record{"hour": hour}), 1)
+	s.Add(sim.Pages, sim.Record{"id": fmt.Sprint("page-", step), "appId": app})
+	s.Remove(sim.Pages, sim.Where(sim.Record{"id": fmt.Sprint("page-", step-2)}))
+	s.SetMetadata(sim.Visitors, fmt.Sprint([]string{"new-", "_PENDO_T_"}[random.IntN(2)], random.IntN(step+1)), "custom", "tier", step)
+}
+
+func TestAfterAnyChangesOfSelectionTheFileEqualsAFreshSync(t *testing.T) {
+	const keyCount = 7
+	for seed := range uint64(6) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			random, spec, c := rand.New(rand.NewPCG(seed, 1)), days(3), &selection{}
+			spec.Seed, spec.EventsPerDay, spec.Visitors, spec.TieSize = seed, 20, 5, 2
+			for key := range keyCount {
+				c.change(random, key)
+			}
+			s := newSubscription(t, sim.Options{Seed: seed}, sim.Generate(spec), c.keys())
+			for step := range 8 {
+				if random.IntN(3) == 0 {
+					s.SyncUntilWrite(1 + random.IntN(60))
+				} else {
+					s.MustSync()
+				}
+				s.live(random, step)
+				s.clock.Advance(time.Duration(random.IntN(15)) * time.Hour)
+				for range 3 {
+					c.change(random, random.IntN(keyCount))
+				}
+				if s.set(c.keys()); step%4 == 3 {
+					s.wantAsFresh(c)
+				}
+			}
+		})
+	}
+}
+
+func (s *subscription) wantAsFresh(c *selection) {
+	s.tb.Helper()
+	fresh := *s
+	fresh.Rig = rig.New(s.tb, s.clock, pendo.Connector)
+	fresh.set(c.keys())
+	fresh.MustSync()
+	s.MustSync()
+	for _, stream := range changeableStreams {
+		name, timeField := stream[0], stream[1]
+		got, want := c.selected(s.Rows("pendo_"+name), name, timeField), c.selected(fresh.Rows("pendo_"+name), name, timeField)
+		if difference := rig.Difference(got, want); difference != "" && slices.Contains(c.streams, name) {
+			s.tb.Fatalf("with %s, %s has %s", c.keys(), name, difference)
+		}
+	}
+}
