@@ -54,7 +54,7 @@ func (b *byID) page(ctx context.Context, c *client, w sources.Watcher, after str
 	}
 	if tooMuch(err) {
 		b.unsorted = true
-		return "", (&pieces{client: c, watcher: w, query: q, id: b.id, to: to, limit: max(b.limit, smallestLimit)}).read(ctx)
+		return "", (&pieces{client: c, watcher: w, query: q, ids: []string{b.id}, to: to, limit: max(b.limit, smallestLimit)}).read(ctx)
 	}
 	if b.limit = q.limit; err != nil || p.rows < b.limit {
 		return "", err

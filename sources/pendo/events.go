@@ -117,7 +117,8 @@ func (r *eventReader) askForLess(ctx context.Context, from, to int64, cause erro
 	if r.task.Window.Length() > time.Hour {
 		return fmt.Errorf("%w: %s", sources.ErrWindowTooLarge, causeOf(cause))
 	}
-	p := pieces{client: r.client, watcher: r.task.Watcher, query: r.query(r.task.Parts, from, to), id: "visitorId", to: r.to, limit: int(r.pieceLimit.Load())}
+	ids := slices.Compact([]string{"visitorId", r.id})
+	p := pieces{client: r.client, watcher: r.task.Watcher, query: r.query(r.task.Parts, from, to), ids: ids, to: r.to, limit: int(r.pieceLimit.Load())}
 	err := p.read(ctx)
 	if err == nil {
 		r.pieceLimit.Store(int64(p.limit))

@@ -29,9 +29,9 @@ type pieces struct {
 	client  *client
 	watcher sources.Watcher
 	query   query
-	// id is the text field to split by.
-	id string
-	to receiver
+	// ids are the text fields to split by, each where the one before can split no further.
+	ids []string
+	to  receiver
 	// limit falls until a query is answered.
 	limit int
 	// rangesHelp means that no limit was low enough, but a filter that keeps nothing was answered.
@@ -88,15 +88,25 @@ func (p *pieces) readRange(ctx context.Context, r idRange, splits int) error {
 		middle = r.median(sample)
 	}
 	if !r.splitsAt(middle) || splits == mostSplits {
-		if err == nil {
-			_, _, err = p.fetch(ctx, r, 0)
-		}
-		return err
+		return p.readUnsplittable(ctx, r, err)
 	}
 	if err := p.readRange(ctx, idRange{r.from, middle}, splits+1); err != nil {
 		return err
 	}
 	return p.readRange(ctx, idRange{middle, r.to}, splits+1)
+}
+
+// readUnsplittable goes on with the next field or, after the last, raises the limit until the range fits.
+func (p *pieces) readUnsplittable(ctx context.Context, r idRange, err error) error {
+	if len(p.ids) > 1 {
+		within := *p
+		within.ids, within.query.filter = p.ids[1:], allOf(p.query.filter, r.filter(p.ids[0]))
+		return within.readRange(ctx, idRange{}, 0)
+	}
+	for limit, full := 2*p.limit, true; err == nil && full; limit *= 2 {
+		_, full, err = p.fetch(ctx, r, limit)
+	}
+	return err
 }
 
 // tryRanges fails if even a range that holds nothing is too much.
@@ -111,10 +121,10 @@ func (p *pieces) tryRanges(ctx context.Context) error {
 
 func (p *pieces) fetch(ctx context.Context, r idRange, limit int) (sample []string, full bool, err error) {
 	q, to := p.query, p.to
-	q.filter, q.limit = allOf(q.filter, r.filter(p.id)), limit
+	q.filter, q.limit = allOf(q.filter, r.filter(p.ids[0])), limit
 	to.row = func(object []byte) error {
 		if len(sample) < mostSampled {
-			id, _ := jsonrow.Text(object, p.id)
+			id, _ := jsonrow.Text(object, p.ids[0])
 			sample = append(sample, id)
 		}
 		return p.to.row(object)

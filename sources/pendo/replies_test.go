@@ -119,6 +119,7 @@ func TestAQueryPastTheMemoryLimitIsMadeSmaller(t *testing.T) {
 				s.Add(sim.PageEvents, with(total, sim.Record{"visitorId": fmt.Sprint("shared-prefix-", i/2), "numEvents": i}))
 			}
 			s.Add(sim.PageEvents, with(total, sim.Record{"visitorId": nil}))
+			s.Add(sim.History, sim.Record{"visitorId": "v-0", "ts": hoursAgo(3)}, sim.Record{"visitorId": "v-8", "ts": hoursAgo(3)})
 			s.Update(sim.Visitors, sim.Where(nil), func(r sim.Record) { r["metadata"].(sim.Record)["auto"] = sim.Record{"lastupdated": hoursAgo(1)} })
 			if limit.Matched > 0 {
 				s.Remove(sim.PageEvents, func(r sim.Record) bool { return r["pageId"] != nil })

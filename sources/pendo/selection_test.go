@@ -101,7 +101,7 @@ func (s *subscription) live(random *rand.Rand, step int) {
 
 func TestAfterAnyChangesOfSelectionTheFileEqualsAFreshSync(t *testing.T) {
 	const keyCount = 7
-	for seed := range uint64(6) {
+	for seed := range uint64(30) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, spec, c := rand.New(rand.NewPCG(seed, 1)), days(3), &selection{}
@@ -109,7 +109,11 @@ func TestAfterAnyChangesOfSelectionTheFileEqualsAFreshSync(t *testing.T) {
 			for key := range keyCount {
 				c.change(random, key)
 			}
-			s := newSubscription(t, sim.Options{Seed: seed}, sim.Generate(spec), c.keys())
+			data := sim.Generate(spec)
+			for i := range (*data)[sim.Accounts] {
+				(*data)[sim.Accounts][i].App = 0 // A stored row would not show that it is another app's.
+			}
+			s := newSubscription(t, sim.Options{Seed: seed}, data, c.keys())
 			for step := range 8 {
 				if random.IntN(3) == 0 {
 					s.SyncUntilWrite(1 + random.IntN(60))
