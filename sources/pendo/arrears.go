@@ -43,7 +43,7 @@ type arrears struct {
 	client *client
 
 	mu sync.Mutex
-	// noted means that the pass's plan tells of debts, and asked that a read of it has taken them on.
+	// noted means that the plan tells of debts or is about to, and asked that a read of it has taken them on.
 	noted, asked bool
 }
 
@@ -86,7 +86,7 @@ func (a *arrears) due() []debt {
 	return a.debts()
 }
 
-// add asks for a new plan if this one has no note, so that no day counts as covered without it.
+// add asks for a new plan if this one has no note, so that the pass does not end without it.
 func (a *arrears) add(ctx context.Context, d debt, refusal error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -105,6 +105,7 @@ func (a *arrears) add(ctx context.Context, d debt, refusal error) error {
 	if err := sources.Remember(ctx, a.client.memory, arrearsKey, debts); err != nil || a.noted {
 		return err
 	}
+	a.noted = true
 	return fmt.Errorf("%w: %s", sources.ErrPlanOutdated, causeOf(refusal))
 }
 

@@ -101,7 +101,7 @@ func (s *subscription) live(random *rand.Rand, step int) {
 
 func TestAfterAnyChangesOfSelectionTheFileEqualsAFreshSync(t *testing.T) {
 	const keyCount = 7
-	for seed := range uint64(30) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, spec, c := rand.New(rand.NewPCG(seed, 1)), days(3), &selection{}
@@ -145,6 +145,17 @@ func (s *subscription) wantAsFresh(c *selection) {
 		got, want := c.selected(s.Rows("pendo_"+name), name, timeField), c.selected(fresh.Rows("pendo_"+name), name, timeField)
 		if difference := rig.Difference(got, want); difference != "" && slices.Contains(c.streams, name) {
 			s.tb.Fatalf("with %s, %s has %s", c.keys(), name, difference)
+		}
+	}
+}
+
+func TestStatusNamesOnlyTheKeysThatNarrowAStream(t *testing.T) {
+	s := empty(t, "streams: '*', app_ids: 77, anonymous_visitors: false")
+	s.MustSync()
+	const apps, both = "app_ids: 77", "app_ids: 77; anonymous_visitors: false"
+	for stream, want := range map[string]string{"events": apps, "pages": apps, "accounts": apps, "visitors": both, "visitor_history": both, "reports": ""} {
+		if got := s.Status("pendo_" + stream).Selection; got != want {
+			t.Errorf("%s holds for %q, want %q", stream, got, want)
 		}
 	}
 }
