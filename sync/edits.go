@@ -55,7 +55,7 @@ func (w *worker) despiteEdits(run func() error) error {
 		switch restarted, err = w.mend(); {
 		case err == nil && passErr == nil && !restarted:
 			return nil
-		case refills == mostRefills:
+		case err == nil && refills == mostRefills:
 			return &sources.Problem{What: w.name + " keeps being changed by another program", Next: "stop that, then retry"}
 		}
 	}
