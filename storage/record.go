@@ -64,7 +64,8 @@ func (s *session) structureOf(table string) (found structure, err error) {
 	if sql == "" {
 		return found, err
 	}
-	found.asMade = strings.HasPrefix(sql, "CREATE TABLE "+Quote(table)+" (\n  \"")
+	found.asMade = strings.HasPrefix(sql, "CREATE TABLE "+Quote(table)+" (\n  \"") ||
+		strings.HasPrefix(sql, "CREATE TABLE "+Quote(table)+" (\n  "+asOfColumn) // Its records came without a schema.
 	var c placed
 	err = s.each("SELECT lower(name), type FROM pragma_table_info(?)", []any{table}, []any{&c.Name, &c.Declared}, func() error {
 		found.columns = append(found.columns, c)

@@ -97,6 +97,9 @@ func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 
 	if b.Cutoff.IsZero() {
 		b.Cutoff, b.RefetchAt = at.settled, at.signpost
+		if plan.ReadAllAgain {
+			b.Refetch = b.held().Within(b.Wanted) // A new selection starts a round.
+		}
 	} else if plan.Lookback > 0 && at.signpost.Sub(b.LookbackAt) >= day {
 		b.lookBack(at, plan.Lookback)
 	}

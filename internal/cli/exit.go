@@ -46,7 +46,7 @@ func exitCode(err error) int {
 	_, badConfig := errors.AsType[*config.Error](err)
 	incomplete, unfinished := errors.AsType[*sync.Incomplete](err)
 	switch {
-	case badUsage || badConfig || errors.Is(err, config.ErrNoConfig):
+	case badUsage || badConfig || errors.Is(err, config.ErrNoConfig) || errors.Is(err, sync.ErrNameTaken):
 		return ExitUsage
 	case unfinished && slices.ContainsFunc(incomplete.Failed, func(s sync.StreamStatus) bool { return s.Failure.OtherAccount }):
 		return ExitUsage

@@ -51,7 +51,7 @@ func TestAfterAnyChangesOfSelectionTheFileHasWhatAFreshSyncHas(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
-			a := newAccount(t, sim.Options{EndExclusive: seed%2 == 0}, plainDays(14), "streams: leads")
+			a := newAccount(t, sim.Options{EndExclusive: seed%2 == 0, NoUpdatedAt: seed == 0}, plainDays(14), "streams: leads")
 			chosen := map[string]string{}
 			for step := range 6 {
 				var keys []string
