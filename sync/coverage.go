@@ -64,9 +64,10 @@ func (b *bookmark) timeline() Timeline {
 		t.Provisional = t.Provisional.With(held.Without(t.Held...)...)
 	}
 	switch faded := b.Faded.Within(t.Held...); {
+	case faded.Length() < time.Hour: // No vendor's purge is that exact, and a start of 90d always grazes it.
 	case b.ShortLived.All:
 		t.Held, t.Expired = t.Held.Without(faded...), t.Expired.With(faded...)
-	case b.ShortLived.What != "" && len(faded) > 0:
+	case b.ShortLived.What != "":
 		t.PartlyExpired, t.ShortLived = faded, b.ShortLived.What
 	}
 	return t
