@@ -27,7 +27,7 @@ type childPosition struct {
 func (ch child) stream(c *client) sources.Stream {
 	stream := ch.declare()
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-		r := childRead{child: ch, client: c, task: task, rows: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns})}
+		r := childRead{child: ch, client: c, task: task, workspaces: workspaces{}, rows: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns})}
 		return sources.Outcome{}, leaveAlone(task.Watcher, r.readAll(ctx))
 	}
 	return stream
@@ -36,9 +36,10 @@ func (ch child) stream(c *client) sources.Stream {
 // childRead is one read of a child stream.
 type childRead struct {
 	child
-	client *client
-	task   sources.Task
-	rows   *jsonrow.Decoder
+	client     *client
+	task       sources.Task
+	rows       *jsonrow.Decoder
+	workspaces workspaces
 }
 
 func (r childRead) readAll(ctx context.Context) error {
@@ -50,6 +51,7 @@ func (r childRead) readAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.workspaces.note(parents)
 	for i, p := range parents {
 		if r.task.Watcher.Progress(int64(i), int64(len(parents))); p.id <= at.After {
 			continue
@@ -72,7 +74,14 @@ func (r childRead) readAll(ctx context.Context) error {
 func (r childRead) readOne(ctx context.Context, id int64, notFound *[]int64) error {
 	one := r.list
 	one.path, one.mayBeGone = fmt.Sprintf(r.path, id), true
-	one.amend = func(rows *jsonrow.Decoder, _ []byte) error { return rows.SetInt(r.key[0], id) }
+	one.amend = func(rows *jsonrow.Decoder, _ []byte) error {
+		if workspace := r.workspaces[id]; workspace != "" {
+			if err := rows.SetText(workspaceField, []byte(workspace)); err != nil {
+				return err
+			}
+		}
+		return rows.SetInt(r.key[0], id)
+	}
 	_, err := one.read(ctx, r.client, r.task.Watcher, r.rows)
 	if nothingFound(err) {
 		*notFound = append(*notFound, id)
@@ -86,6 +95,7 @@ func (r childRead) readAgain(ctx context.Context, doubted []string) (unread []st
 	if err != nil {
 		return nil, err
 	}
+	r.workspaces.note(parents)
 	var notFound []int64
 	for _, id := range idsAmong(parents, doubted) {
 		if err := r.readOne(ctx, id, &notFound); err != nil {

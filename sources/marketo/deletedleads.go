@@ -11,6 +11,8 @@ import (
 // deletionsKept is how far back the feed goes.
 const deletionsKept = 14 * day
 
+var deletionFeed = request{path: "/rest/v1/activities/deletedleads.json"}
+
 func (c *client) deletedLeads() sources.Stream {
 	columns := jsonrow.Schema(schemas, "deleted_leads")
 	return sources.Stream{
@@ -30,8 +32,7 @@ func (c *client) deletedLeads() sources.Stream {
 }
 
 func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jsonrow.Decoder) error {
-	feed := request{path: "/rest/v1/activities/deletedleads.json"}
-	err := c.eachActivity(ctx, task.Watcher, feed, task.Window.From, func(object []byte, _ time.Time) error { return rows.Row(ctx, object) })
+	err := c.eachActivity(ctx, task.Watcher, deletionFeed, task.Window.From, func(object []byte, _ time.Time) error { return rows.Row(ctx, object) })
 	if err == nil {
 		err = rows.Flush(ctx)
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -128,5 +129,48 @@ func TestOnlyProgramsInDoubtAreExportedAgainAndOnlyOnce(t *testing.T) {
 	a.wantExact("program_members")
 	if exports := a.Stats().Exports; len(exports) != 4 {
 		t.Errorf("%d exports, want three and one for the program that lost a member", len(exports))
+	}
+}
+
+func TestAHiddenWorkspaceKeepsItsChildren(t *testing.T) {
+	spec := days(10)
+	spec.Programs = 12
+	a := newAccount(t, sim.Options{}, sim.Generate(spec), "streams: [program_members, program_tokens, list_members]")
+	a.Edit(func(d *sim.Data) {
+		d.Lists["programs"][0]["workspace"], d.Lists["lists"][0]["workspaceName"] = "Europe", "Europe"
+	})
+	a.MustSync()
+	a.Edit(func(d *sim.Data) {
+		d.Lists["programs"], d.Lists["lists"] = d.Lists["programs"][2:], d.Lists["lists"][2:]
+	})
+	a.MustSync()
+	const marked = "SELECT DISTINCT %s, _deleted_at IS NOT NULL FROM marketo_%s WHERE %[1]s < %[3]d ORDER BY 1"
+	a.Want(fmt.Sprintf(marked, "program_id", "program_members", 1003), "[[1001 0] [1002 1]]")
+	a.Want(fmt.Sprintf(marked, "program_id", "program_tokens", 1003), "[[1001 0] [1002 1]]")
+	a.Want(fmt.Sprintf(marked, "list_id", "list_members", 2003), "[[2001 0] [2002 1]]")
+	rig.WantWords(t, a.Log(), "workspace Europe")
+}
+
+func TestAPageOfWithheldRowsDoesNotEndTheList(t *testing.T) {
+	for _, gap := range [][2]int64{{0, 200}, {150, 450}, {200, 400}, {200, 620}} {
+		spec := days(1)
+		spec.Programs = 650
+		a := newAccount(t, sim.Options{}, sim.Generate(spec), "streams: programs")
+		a.intercept("streams: programs", func(w http.ResponseWriter, r *http.Request) bool {
+			offset, err := strconv.ParseInt(r.URL.Query().Get("offset"), 10, 64)
+			if err != nil || offset >= 650 {
+				return false
+			}
+			var rows []string
+			for id := offset; id < min(offset+200, 650); id++ {
+				if id < gap[0] || id >= gap[1] {
+					rows = append(rows, fmt.Sprintf(`{"id":%d}`, id+1))
+				}
+			}
+			_, _ = fmt.Fprintf(w, `{"success":true,"warnings":[],"result":[%s]}`, strings.Join(rows, ","))
+			return true
+		})
+		a.MustSync()
+		a.Want("SELECT count(*) FROM marketo_programs", fmt.Sprintf("[[%d]]", 650-gap[1]+gap[0]))
 	}
 }

@@ -116,7 +116,11 @@ func (a *account) truth(stream string, within sources.Range) (rows []rig.Row) {
 			}
 		default:
 			for _, record := range undated(d, stream) {
-				rows = append(rows, storedRow(record))
+				row := storedRow(record)
+				if stream == "program_members" || stream == "program_tokens" || stream == "list_members" {
+					row["workspace"] = "Default"
+				}
+				rows = append(rows, row)
 			}
 		}
 	})

@@ -25,6 +25,8 @@ type csvLayout struct {
 	end       time.Time
 	// needs, if set, is a column that the file must have.
 	needs string
+	// workspaces, if set, give each row the workspace of its programId.
+	workspaces workspaces
 	// scan, if set, gets the header and may return a function that sees each row.
 	scan func(header []csvCell) func(row []csvCell)
 }
@@ -46,7 +48,7 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 	}
 	var columns []int
 	var see func([]csvCell)
-	timeCell := -1
+	timeCell, programCell, workspace := -1, -1, 0
 	for {
 		cells, err := reader.next()
 		switch {
@@ -66,6 +68,12 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 			}
 			if !l.end.IsZero() && !task.Window.To.Before(l.end) {
 				timeCell = cellNamed(cells, l.timeField)
+			}
+			if l.workspaces != nil && cellNamed(cells, workspaceField) < 0 {
+				programCell = cellNamed(cells, "programId")
+				if workspace, err = rows.Column(sources.Column{Name: workspaceField, Type: sources.Text}); err != nil {
+					return count, err
+				}
 			}
 			if l.scan != nil {
 				see = l.scan(cells)
@@ -87,6 +95,11 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 		for i, cell := range cells {
 			if !cell.null() {
 				rows.Parse(columns[i], cell.text)
+			}
+		}
+		if programCell >= 0 {
+			if id, _ := sources.ParseInteger(cells[programCell].text); l.workspaces[id] != "" {
+				rows.Parse(workspace, []byte(l.workspaces[id]))
 			}
 		}
 		if err := rows.EndRow(ctx); err != nil {

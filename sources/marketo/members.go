@@ -36,13 +36,16 @@ type memberPosition struct {
 	// Second marks an export that is a second read. Confirmed are the programs that have had theirs.
 	Second    bool    `json:"second,omitempty"`
 	Confirmed []int64 `json:"confirmed,omitempty"`
+
+	// workspaces are listed anew by each read.
+	workspaces workspaces
 }
 
 func (c *client) programMembers(programs list) sources.Stream {
 	m := &members{client: c, of: programs, declared: jsonrow.Schema(schemas, "program_members")}
 	return sources.Stream{
 		Name: "program_members", Doc: "One row per lead in a program.", Kind: sources.Snapshot, Columns: m.declared,
-		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true,
+		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true, Realm: workspaceField,
 		Prepare: m.prepare, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, leaveAlone(task.Watcher, m.read(ctx, task))
@@ -66,6 +69,8 @@ func (m *members) read(ctx context.Context, task sources.Task) error {
 	if err != nil {
 		return err
 	}
+	at.workspaces = workspaces{}
+	at.workspaces.note(all)
 	chosen, err := choose("programs", m.programs, all, func(p parent) []string { return []string{p.name, strconv.FormatInt(p.id, 10)} })
 	if err == nil && at.ExportID != "" {
 		err = m.exportAll(ctx, task, &at, at.Programs)
@@ -74,7 +79,7 @@ func (m *members) read(ctx context.Context, task sources.Task) error {
 		return err
 	}
 	if !slices.Equal(at.Selection, m.programs) {
-		at = memberPosition{Selection: m.programs}
+		at = memberPosition{Selection: m.programs, workspaces: at.workspaces}
 	}
 	ids := idsAmong(chosen, nil)
 	done, _ := slices.BinarySearch(ids, at.After+1)
@@ -92,6 +97,7 @@ func (m *members) read(ctx context.Context, task sources.Task) error {
 			return nil, err
 		}
 		at.Second = true
+		at.workspaces.note(listed)
 		return nil, m.exportAll(ctx, task, &at, slices.DeleteFunc(idsAmong(listed, doubted), func(id int64) bool {
 			return slices.Contains(at.Confirmed, id) || (m.programs != nil && !slices.Contains(ids, id))
 		}))
@@ -135,7 +141,7 @@ func (m *members) exportGroup(ctx context.Context, task sources.Task, at *member
 		return err
 	}
 	task.ReleaseSlot = ticket.Release
-	layout := csvLayout{columns: *m.columns.Load(), partial: true, stampedByEngine: true}
+	layout := csvLayout{columns: *m.columns.Load(), partial: true, stampedByEngine: true, workspaces: at.workspaces}
 	// The headers are pinned, because some accounts send display names.
 	o := order{Fields: namesOf(layout.columns), Headers: map[string]string{}, Filter: filter{ProgramIDs: at.Programs}}
 	for _, name := range o.Fields {

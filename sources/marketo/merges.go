@@ -126,7 +126,12 @@ func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*m
 		// The winner may have lost a later merge, which this run has not met.
 		unread := sources.Range{From: open[len(open)-1].at, To: history.feedFrom}
 		if !unread.To.IsZero() && unread.Empty() {
-			w.Log().Info(fmt.Sprintf("%d merges have no lead left that survived them, so they mark none", len(open)))
+			if err := c.noteDeletedSurvivors(ctx, w, unread.From, alive); err != nil {
+				return nil, err
+			}
+			if gone, open = followMerges(linked, alive); len(open) > 0 {
+				w.Log().Info(fmt.Sprintf("%d merges have no lead left that survived them, so they mark none", len(open)))
+			}
 			return gone, nil
 		}
 		later, err := c.mergesFromFeed(ctx, w, unread)
@@ -136,6 +141,23 @@ func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*m
 		history.graph.link(later)
 		history.feedFrom = unread.From
 	}
+}
+
+// noteDeletedSurvivors counts as alive the leads that were deleted some time after their last merge, since they survived it.
+func (c *client) noteDeletedSurvivors(ctx context.Context, w sources.Watcher, from time.Time, alive map[int64]bool) error {
+	if oldest := c.gate.Now().Add(time.Hour - deletionsKept); from.Before(oldest) {
+		from = oldest
+	}
+	err := c.eachActivity(ctx, w, deletionFeed, from, func(object []byte, at time.Time) error {
+		id, _ := jsonrow.Int(object, "leadId")
+		// The feed may also report a merge's loser, at about the time of the merge.
+		mayHaveLost := func(m *merge) bool { return at.Before(m.at.Add(time.Minute)) }
+		if _, asked := alive[id]; asked && !slices.ContainsFunc(c.merges.graph[id], mayHaveLost) {
+			alive[id] = true
+		}
+		return nil
+	})
+	return ifRefused(w, err, mergesUnmarked)
 }
 
 // lookUp adds to alive whether each lead of the merges still exists. A missing one is asked for twice.

@@ -41,10 +41,22 @@ func TestMergedLeadsNameTheirSurvivor(t *testing.T) {
 	}
 }
 
+func TestALeadMergedIntoADeletedOneIsMarked(t *testing.T) {
+	a := small(t, sim.Options{}, "[leads, activities]")
+	a.MustSync()
+	id := a.leadIDs()
+	at := a.merge(id[0], id[1])
+	a.DeleteLead(id[0])
+	a.MustSync()
+	a.Want(mergedLeads, fmt.Sprint([][]any{{id[1], id[0], at}}))
+}
+
 func TestNoLeadIsMarkedWithoutProof(t *testing.T) {
 	for name, spoil := range map[string]func(a *account, winner int64){
-		"the winner is gone too": func(a *account, winner int64) { a.DeleteLead(winner) },
-		"the lookup is refused":  func(a *account, _ int64) { a.Inject(code("v1/leads.json", "603", "", sim.Always)) },
+		"the lookup finds nobody": func(a *account, _ int64) {
+			a.Inject(sim.Fault{Match: "v1/leads.json", Kind: sim.NoResult, Times: sim.Always})
+		},
+		"the lookup is refused": func(a *account, _ int64) { a.Inject(code("v1/leads.json", "603", "", sim.Always)) },
 		"the loser still exists": func(a *account, winner int64) {
 			a.Edit(func(d *sim.Data) { d.Leads = append(d.Leads, sim.Row{Record: sim.Record{"id": winner + 1}}) })
 		},

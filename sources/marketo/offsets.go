@@ -19,6 +19,8 @@ const (
 	pageOverlap = 5
 	// mostWalks bounds the reads of a list that keeps growing at its start.
 	mostWalks = 3
+	// mostBlanks is how many blank pages in a row are taken for the end.
+	mostBlanks = 4
 )
 
 // offsetPager reads an asset list. Its rows shift when one is added or deleted, and Marketo
@@ -27,6 +29,8 @@ type offsetPager struct {
 	fetch func(offset int) ([]json.RawMessage, error)
 	use   func([]json.RawMessage) error
 	stuck error
+	// blank means that the last page had no rows, yet lacked the warning that ends a list: all of them may be withheld.
+	blank bool
 	// lastWalk has, for each row that was passed on, the last walk that met it.
 	lastWalk map[uint64]int
 }
@@ -36,12 +40,13 @@ func eachOffsetPage(ctx context.Context, c *client, w sources.Watcher, r request
 	p := offsetPager{use: use, stuck: stuck(r), lastWalk: map[uint64]int{}}
 	p.fetch = func(offset int) ([]json.RawMessage, error) {
 		at := r.with("offset", strconv.Itoa(offset))
+		get := fetch[json.RawMessage]
 		if offset == 0 {
-			page, err := fetchPage[json.RawMessage](ctx, c, w, at)
-			return page.Result, err
+			get = fetchPage[json.RawMessage]
 		}
-		page, err := fetch[json.RawMessage](ctx, c, w, at)
-		if nothingFound(err) {
+		page, err := get(ctx, c, w, at)
+		p.blank = err == nil && len(page.Result) == 0 && !bytes.Contains(bytes.ToLower(page.Warnings), []byte("no assets"))
+		if offset > 0 && nothingFound(err) {
 			return nil, nil
 		}
 		return page.Result, err
@@ -59,13 +64,18 @@ func (p *offsetPager) read() error {
 
 // walk goes through the list once, and reports whether rows were added behind it.
 func (p *offsetPager) walk(walk int) (grew bool, err error) {
-	var offset, overlap, previous, back, idle int
+	var offset, overlap, previous, back, idle, blanks int
 	// full is the length of a page that is not the last. Some endpoints send fewer rows than asked for.
 	full := offsetPageSize
 	// doubted are unknown rows that began a page. One that does so again follows the known ones.
 	doubted := map[uint64]bool{}
 	for {
 		page, err := p.fetch(offset)
+		if p.blank && overlap == 0 && blanks < mostBlanks {
+			// The first is asked for again, in case it was a fluke.
+			offset, previous, blanks = offset+min(blanks, 1)*full, 0, blanks+1
+			continue
+		}
 		if err != nil || (len(page) == 0 && (offset == 0 || overlap == 0)) {
 			return grew, err
 		}
@@ -93,7 +103,7 @@ func (p *offsetPager) walk(walk int) (grew bool, err error) {
 			return false, err
 		}
 		if met {
-			idle, back = 0, 0
+			idle, back, blanks = 0, 0, 0
 		}
 		// A page this short is nearly always the last, which the next call confirms.
 		if overlap, previous = min(pageOverlap, len(page)/2), len(page); previous <= full/2 {

@@ -15,9 +15,22 @@ import (
 
 // parent is all that is kept of a row that decides what else is read.
 type parent struct {
-	id      int64
-	name    string
-	created time.Time
+	id        int64
+	name      string
+	created   time.Time
+	workspace string
+}
+
+// workspaceField is copied from a parent to its children, so that they are withheld with it when a role loses that workspace.
+const workspaceField = "workspace"
+
+// workspaces has each parent's workspace by its id.
+type workspaces map[int64]string
+
+func (w workspaces) note(parents []parent) {
+	for _, p := range parents {
+		w[p.id] = p.workspace
+	}
 }
 
 // parents returns the rows of two reads of the list, in order of id and each once,
@@ -31,7 +44,9 @@ func (l list) parents(ctx context.Context, c *client, w sources.Watcher) ([]pare
 					name, _ := jsonrow.Text(object, "name")
 					text, _ := jsonrow.Text(object, "createdAt")
 					created, _ := sources.ParseTime([]byte(text))
-					byID[id] = parent{id, name, created}
+					workspace, _ := jsonrow.Text(object, workspaceField)
+					workspaceName, _ := jsonrow.Text(object, "workspaceName")
+					byID[id] = parent{id, name, created, cmp.Or(workspace, workspaceName)}
 				}
 			}
 			return nil

@@ -47,11 +47,12 @@ type request struct {
 
 // envelope is every JSON reply of the API.
 type envelope[Row any] struct {
-	Success       *bool      `json:"success"`
-	Errors        []apiError `json:"errors"`
-	Result        []Row      `json:"result"`
-	NextPageToken string     `json:"nextPageToken"`
-	MoreResult    *bool      `json:"moreResult"`
+	Success       *bool           `json:"success"`
+	Errors        []apiError      `json:"errors"`
+	Warnings      json.RawMessage `json:"warnings"`
+	Result        []Row           `json:"result"`
+	NextPageToken string          `json:"nextPageToken"`
+	MoreResult    *bool           `json:"moreResult"`
 }
 
 // fetch makes a call whose reply is JSON. Marketo's own errors come with HTTP 200.
