@@ -101,6 +101,10 @@ func unwrap(d *jx.Decoder, member, mark string, array func() error) error {
 		case name == member:
 			return array()
 		case name == "error" || name == "errors":
+			report, err := d.Raw()
+			if report = trimSpace(report); err != nil || isBlank(report) || string(report) == "false" {
+				return err
+			}
 			return errors.New("it reports an error")
 		}
 		return d.Skip()

@@ -43,7 +43,8 @@ type idRange struct{ from, to string }
 
 func (p *pieces) read(ctx context.Context) error {
 	p.watcher.Log().Warn(fmt.Sprintf("a query of %s was too much for Pendo; asking for it in pieces", p.query.source))
-	p.query.sort, p.query.timeouts = nil, 1
+	// What was too much is not empty, so an empty piece is asked for twice.
+	p.query.sort, p.query.timeouts, p.query.doubtEmpty = nil, 1, true
 	selections := []*sourceParams{p.query.params}
 	if whole := p.query.params; len(whole.apps) > 1 {
 		selections = nil

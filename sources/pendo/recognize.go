@@ -208,15 +208,21 @@ func (r *recognition) compareEvents(ctx context.Context, e events) error {
 		return err
 	}
 	to := slices.Max(times) + 1
-	q := e.query(nil, max(slices.Min(times), to-r.backfillWindow.Milliseconds()), to)
-	q.doubtEmpty = true
 	rows := &keyedRows{Decoder: jsonrow.NewDecoder(nil, e.layout())}
-	got, err := r.aggregate(ctx, r.watcher, q, receiver{row: func(object []byte) error {
+	match := receiver{row: func(object []byte) error {
 		err := rows.Object(object)
 		r.same = r.same || keys[string(rows.spellKey())]
 		return cmp.Or(err, rows.Flush(ctx)) // It forgets the open row.
-	}})
-	if err == nil && got.rows > 0 {
+	}}
+	// If the window is too much, its last instant still holds a stored row.
+	for _, from := range slices.Compact([]int64{max(slices.Min(times), to-r.backfillWindow.Milliseconds()), to - 1}) {
+		q := e.query(nil, from, to)
+		q.doubtEmpty = true
+		if _, err = r.aggregate(ctx, r.watcher, q, match); !tooMuch(err) {
+			break
+		}
+	}
+	if err == nil {
 		r.doubt = cmp.Or(r.doubt, fmt.Sprintf("the key's subscription has other %s than the file for the same hours", strings.ReplaceAll(e.name, "_", " ")))
 	}
 	return err

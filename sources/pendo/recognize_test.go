@@ -71,3 +71,28 @@ func TestWithNothingToCompareANewKeyIsTakenWithAWarning(t *testing.T) {
 	s.MustSync()
 	rig.WantWords(t, s.Log(), "nothing in the file can be compared")
 }
+
+func TestEventsTellASubscriptionThatIsQuietOrTooBusyForOneQuery(t *testing.T) {
+	const keys = "streams: page_events"
+	for _, name := range []string{"quiet", "busy", "busy and ours"} {
+		t.Run(name, func(t *testing.T) {
+			ours := []sim.Record{with(total, sim.Record{"hour": hoursAgo(9)}), with(total, sim.Record{"hour": hoursAgo(5)})}
+			s := empty(t, keys)
+			s.Add(sim.PageEvents, ours...)
+			s.MustSync()
+
+			s.rekey(nil, "start_date: 2d, "+keys)
+			s.Add(sim.PageEvents, with(total, sim.Record{"visitorId": "stranger", "hour": hoursAgo(2)}))
+			if name != "quiet" {
+				s.Inject(sim.Fault{Match: "pageEvents", Kind: sim.Canned, Status: 400, Body: "Query exceeded memory limit"})
+			}
+			if name == "busy and ours" {
+				s.Add(sim.PageEvents, ours...)
+				s.MustSync()
+				s.wantExact("page_events")
+				return
+			}
+			s.wantRefusal("pendo_page_events", "other page events")
+		})
+	}
+}

@@ -163,3 +163,27 @@ func TestLeavingOutAnonymousVisitorsSaysThatEventsKeepThem(t *testing.T) {
 	s.MustSync()
 	rig.WantWords(t, s.Log(), "anonymous_visitors: false does not apply to events")
 }
+
+func TestOneEmptyPieceOfAnHourLosesNothing(t *testing.T) {
+	for skip := range 3 {
+		s := newSubscription(t, sim.Options{Memory: sim.MemoryLimit{Sorted: 3}}, nil, "start_date: 3h, page_limit: 4, concurrency: 1, streams: page_events")
+		for i := range 8 {
+			s.Add(sim.PageEvents, with(total, sim.Record{"visitorId": fmt.Sprint("v", i)}))
+		}
+		s.Inject(sim.Fault{Match: "visitorId <", Kind: sim.Canned, Body: noRows, Skip: skip})
+		s.MustSync()
+		s.wantExact("page_events")
+	}
+}
+
+func TestAReplyThatSaysItHasNoErrorIsASuccess(t *testing.T) {
+	s := empty(t, "streams: events, max_retries: 0")
+	for _, body := range []string{`{"results":[],"errors":[]}`, `{"error":"","results":[]}`, `{"results":[],"error":false}`} {
+		s.ClearFaults()
+		s.Inject(sim.Fault{Match: "aggregation", Kind: sim.Canned, Body: body, Times: sim.Always})
+		s.MustSync()
+	}
+	s.ClearFaults()
+	s.Inject(sim.Fault{Match: "aggregation", Kind: sim.Canned, Body: `{"results":[],"errors":["partial"]}`, Times: sim.Always})
+	s.WantFailure("reports an error")
+}
