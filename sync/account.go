@@ -1,11 +1,13 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"tapdeck/sources"
@@ -117,12 +119,9 @@ func (e *Engine) newAccount(src *source, memory sources.Memory) *account {
 			return sample, err
 		}
 	}
-	for name, saved := range e.saved.Bookmarks {
-		if book, err := decodeBookmark(saved); err == nil && saved.Source == src.name {
-			for _, table := range append(book.Members, name) {
-				a.filled = a.filled || e.saved.Rows[table] > 0
-			}
-		}
+	for table, rows := range e.saved.Rows {
+		owner := cmp.Or(e.saved.Bookmarks[table].Source, src.name)
+		a.filled = a.filled || (rows > 0 && owner == src.name && strings.HasPrefix(table, src.name+"_"))
 	}
 	return a
 }

@@ -11,6 +11,9 @@ import (
 // clockTolerance is how far two clocks may differ and still agree.
 const clockTolerance = 2 * time.Minute
 
+// longestDoubt is how long a lead must last before its end is blamed on our own clock.
+const longestDoubt = 30 * day
+
 // unsetClock is later than what a clock that was never set reads.
 var unsetClock = time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
 
@@ -28,9 +31,11 @@ type clockDoubt struct {
 	// Heard is the lead that the server showed, and Used the one that the pass went by.
 	Heard time.Duration `json:"heard"`
 	Used  time.Duration `json:"used"`
-	// Coverage since From is taken back if the next pass finds less lead. Until then, that since Shown counts as provisional.
+	// Coverage since From is taken back if a later pass finds less lead. Until one agrees, that since Shown counts as provisional.
 	From  time.Time `json:"from"`
-	Shown time.Time `json:"shown"`
+	Shown time.Time `json:"shown,omitzero"`
+	// At is when it arose, by the time that was used.
+	At time.Time `json:"at"`
 }
 
 // clockReading is the time as one pass takes it.
@@ -107,14 +112,32 @@ func (b *bookmark) clock() clockNote {
 
 // noteClock settles an earlier doubt, and records a new one. settle gives what has settled by a time.
 func (b *bookmark) noteClock(r clockReading, settle func(time.Time) time.Time) {
-	if d := b.Clock.Doubt; d != nil && r.used < d.Used-clockTolerance {
-		b.takeBack(d.From)
-		// These were judged by the wrong time too.
-		b.Expired, b.Faded = nil, nil
+	d := b.Clock.Doubt
+	if d != nil && r.used < d.Used-clockTolerance {
+		b.refute(*d, d.Used-r.used)
+		d = nil
 	}
 	b.Clock = clockNote{Lead: r.trusted, Sure: r.sure.Truncate(time.Second)}
-	if r.sure.Before(r.latest) {
-		b.Clock.Doubt = &clockDoubt{Heard: r.heard, Used: r.used, From: settle(r.sure), Shown: settle(r.likely)}
+	switch {
+	case r.sure.Before(r.latest):
+		b.Clock.Doubt = &clockDoubt{Heard: r.heard, Used: r.used, From: settle(r.sure), Shown: settle(r.likely), At: r.latest.Truncate(time.Second)}
+		if d != nil {
+			b.Clock.Doubt.From = earlier(b.Clock.Doubt.From, d.From)
+		}
+	case d != nil && d.Used == d.Heard && r.latest.Sub(d.At) < longestDoubt:
+		b.Clock.Doubt = &clockDoubt{Heard: d.Heard, Used: d.Used, From: d.From, At: d.At}
+	}
+}
+
+// refute undoes what was judged by a clock that was ahead.
+func (b *bookmark) refute(d clockDoubt, ahead time.Duration) {
+	b.takeBack(d.From)
+	b.Expired, b.Faded = nil, nil
+	if b.Start.At.IsZero() && b.StartAt.Add(b.Start.Age).After(d.At.Add(-time.Hour)) {
+		b.StartAt = b.StartAt.Add(-ahead).Truncate(time.Hour)
+	}
+	if d.Shown.IsZero() {
+		b.Cursor = nil // It was made of a time that was believed.
 	}
 }
 

@@ -1,8 +1,10 @@
 package sync_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -43,7 +45,7 @@ func TestOneWrongDateLosesNothing(t *testing.T) {
 }
 
 func TestAWrongDateOnTheFirstPassIsTakenBack(t *testing.T) {
-	toy := newToy(t, "start_date: 2026-03-19")
+	toy := newToy(t, "start_date: 36h")
 	toy.lead = 2 * day
 	toy.MustSync()
 	toy.lead = 0
@@ -62,4 +64,36 @@ func TestALocalClockThatFallsBehindCostsNoSecondRead(t *testing.T) {
 	toy.MustSync()
 	toy.wantReads("incremental -2..20", "incremental 18..20")
 	wantRanges(t, "coverage", toy.Coverage("toy_a"), hours(-2, 18))
+}
+
+func TestALeadThatEndsTakesBackAllThatRestedOnIt(t *testing.T) {
+	for name, wrongly := range map[string]func(*toy){
+		"on two passes": func(toy *toy) {
+			toy.MustSync()
+			toy.clock.Advance(time.Minute)
+			toy.MustSync()
+		},
+		"on a pass that reopens": func(toy *toy) {
+			toy.set("start_date: 9d")
+			var slow atomic.Bool
+			toy.before = func(_ context.Context, _ string, task sources.Task) error {
+				if task.Lane == sources.Backfill && !slow.Swap(true) {
+					toy.clock.Advance(7 * time.Hour)
+				}
+				return nil
+			}
+			toy.MustSync()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			toy := newToy(t, "start_date: 7d")
+			toy.MustSync()
+			toy.lead = 2 * day
+			wrongly(toy)
+			toy.lead = 0
+			toy.clock.Advance(day)
+			toy.MustSync()
+			toy.wantRows("toy_a", hours(-168, 24))
+		})
+	}
 }

@@ -59,7 +59,7 @@ func (b *bookmark) timeline() Timeline {
 		Again:       b.Refetch,
 		Gaps:        b.missing().Without(b.Provisional...),
 	}
-	if doubt := b.Clock.Doubt; doubt != nil {
+	if doubt := b.Clock.Doubt; doubt != nil && !doubt.Shown.IsZero() {
 		t.Held = held.Within(sources.Range{To: doubt.Shown})
 		t.Provisional = t.Provisional.With(held.Without(t.Held...)...)
 	}
@@ -93,6 +93,7 @@ func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 	b.takeBack(at.settled)
 	b.LookbackAt, b.RefetchAt = earlier(b.LookbackAt, at.signpost), earlier(b.RefetchAt, at.signpost)
 	b.Provisional = b.Provisional.Within(b.Wanted.Since(at.settled))
+	b.Refetch = b.Refetch.With(b.latestWithheld()...)
 	b.Refetch, b.Lookback = b.Refetch.Within(b.Wanted), b.Lookback.Within(b.Wanted)
 	b.abandon(func(f flight) bool { return f.Window.Intersect(b.Wanted).Empty() || !overlap(f.Parts, b.Parts) })
 

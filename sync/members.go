@@ -12,8 +12,8 @@ import (
 // table is a table that a worker fills: its own or that of a member: one of a group's tables, or a side table.
 type table struct {
 	name string
-	// rows is its size, and loaded the number read in this pass.
-	rows, loaded atomic.Int64
+	// rows is its size, loaded the number read in this pass, and added how many of those were new.
+	rows, loaded, added atomic.Int64
 	// The worker's lock guards these.
 	doc     string
 	columns []string

@@ -19,6 +19,7 @@ func (w *worker) pass(ctx, runCtx context.Context) error {
 		w.state, w.failure, w.parked, w.nextPass, w.tally = Syncing, nil, nil, time.Time{}, tally{began: began}
 		for _, t := range w.tables() {
 			t.loaded.Store(0)
+			t.added.Store(0)
 		}
 	})
 	w.clockNote.Store(new(w.book.Load().clock()))

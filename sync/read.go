@@ -119,6 +119,7 @@ func (r *read) writeTo(ctx context.Context, t *table, batch *sources.Batch) erro
 		change, err := sink.Write(t.name, batch)
 		if err == nil {
 			r.added.Add(change.Rows - t.rows.Load())
+			t.added.Add(change.Rows - t.rows.Load())
 			w.changed(t, change, "rows stored earlier did not have them")
 		}
 		return err

@@ -64,6 +64,11 @@ func (r *read) sweepTable(ctx context.Context, t *table, stream sources.Stream, 
 	// An event that came back under another key, as after a retag, is no loss.
 	if !stream.Entity {
 		s.replaced = r.added.Load()
+		for _, share := range absence.Realms {
+			if share.Absent == 0 {
+				s.replaced = max(s.replaced-share.Present, 0)
+			}
+		}
 	}
 	spared, err := s.hiddenRealms(ctx, absence)
 	if err != nil {
@@ -82,6 +87,7 @@ func hiddenReason(column string, realms []string) string {
 func (s *sweep) absent(scope sources.Scope) (absence storage.Absence, err error) {
 	err = s.worker.engine.writer.commit(&s.ledger, func(Sink) (err error) {
 		absence, err = s.file.Absent(s.table.name, scope, s.since)
+		absence.Live -= s.table.added.Load()
 		return err
 	}, nil)
 	return absence, err
@@ -230,7 +236,10 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 		noted, s.replaced = append(noted, one), s.replaced-one.Due.Replaced
 	}
 	return s.worker.update(&s.ledger, func(b *bookmark) {
-		b.forgetWithheld(s.table.name, s.scope, s.since)
+		if absence.Rows() == 0 && b.withholdsWithin(s.scope) {
+			b.readWithheldAgain()
+		}
+		b.forgetWithheld(s.table.name, s.scope)
 		b.Withheld = append(b.Withheld, slices.DeleteFunc(noted, func(one withholding) bool { return one.Rows == 0 })...)
 	})
 }

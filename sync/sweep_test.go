@@ -239,3 +239,41 @@ func TestAnotherAccountDoesNotInheritEmptyRanges(t *testing.T) {
 	s.MustSync()
 	s.want(t, "shelf_events", 200, 0)
 }
+
+func TestWhatWasReadWhileARealmWasHiddenIsReadAgain(t *testing.T) {
+	s := newShelf(t, "events")
+	s.MustSync()
+	all := eventsIn(hours(-100, 72), nil)
+	for pass := range 3 {
+		s.clock.Advance(day)
+		if s.rows = slices.Clone(all); pass < 2 {
+			s.remove(func(e event) bool { return e.part == 2 })
+		}
+		s.MustSync()
+	}
+	s.want(t, "shelf_events", len(all), 0)
+}
+
+func TestAnotherRealmsNewRowsDoNotExcuseALoss(t *testing.T) {
+	s := newShelf(t, "events")
+	all := slices.Clone(s.rows)
+	s.remove(func(e event) bool { return e.part == 2 })
+	s.MustSync()
+	s.rows, s.Options.RestartBackfill = all, true
+	s.remove(func(e event) bool { return e.part == 1 && e.at.Hour()%2 == 0 })
+	s.MustSync()
+	s.want(t, "shelf_events", 200, 50)
+
+	s.Configure("sources: {shelf: {start_date: 1h, streams: events}}")
+	s.Options.RestartBackfill, s.Options.AcceptDeletions = false, true
+	s.MustSync()
+	s.want(t, "shelf_events", 200, 0)
+}
+
+func TestLostBookmarksDoNotLetAnotherAccountIn(t *testing.T) {
+	s := newShelf(t, "things")
+	s.MustSync()
+	s.Query("DELETE FROM _bookmarks")
+	s.key, s.difference = "foreign", "no page is the same"
+	s.WantFailure("no page is the same")
+}

@@ -28,7 +28,7 @@ type retirement struct {
 	Except []string  `json:"except,omitempty"`
 	Spared []string  `json:"spared,omitempty"`
 	Since  time.Time `json:"since"`
-	// Replaced of them came back under another key. Live is how many rows the table had.
+	// Replaced of them came back under another key. Live is how many rows the table had before the pass.
 	Replaced int64 `json:"replaced,omitempty"`
 	Live     int64 `json:"live"`
 }
@@ -43,11 +43,11 @@ func (b *bookmark) withheld() (all Withheld) {
 	return all
 }
 
-// forgetWithheld drops what a sweep of the scope has judged anew. That leaves what the same read found in other scopes.
-func (b *bookmark) forgetWithheld(table string, scope sources.Scope, since time.Time) {
+// forgetWithheld drops what a sweep of the scope has judged anew.
+func (b *bookmark) forgetWithheld(table string, scope sources.Scope) {
 	var left []withholding
 	for _, one := range b.Withheld {
-		elsewhere := one.Table != table || (one.Due != nil && one.Due.Since.Equal(since) && !covers(scope.Only, one.Only))
+		elsewhere := one.Table != table || !covers(scope.Only, one.Only)
 		if !elsewhere {
 			one.Ranges = one.Ranges.Without(scope.Window)
 		}
@@ -59,31 +59,52 @@ func (b *bookmark) forgetWithheld(table string, scope sources.Scope, since time.
 }
 
 func covers(wide, narrow sources.Match) bool {
-	return wide.Column == "" || (wide.Column == narrow.Column && slices.Equal(wide.Values, narrow.Values))
+	outside := func(value int64) bool { return !slices.Contains(wide.Values, value) }
+	return wide.Column == "" || (wide.Column == narrow.Column && !slices.ContainsFunc(narrow.Values, outside))
 }
 
-// readWithheldAgain has the next pass come upon the withheld rows once more.
+// latestWithheld is the range that each pass reads again, to see whether its rows are back.
+func (b *bookmark) latestWithheld() (latest sources.Ranges) {
+	for _, one := range b.Withheld {
+		if one.Due == nil && len(one.Ranges) > 0 && (latest == nil || one.Ranges[0].From.After(latest[0].From)) {
+			latest = one.Ranges
+		}
+	}
+	return latest
+}
+
+// withholdsWithin reports whether the scope holds all of some range whose rows wait for the user.
+func (b *bookmark) withholdsWithin(scope sources.Scope) bool {
+	return slices.ContainsFunc(b.Withheld, func(one withholding) bool {
+		return one.Due == nil && len(one.Ranges) > 0 && len(one.Ranges.Without(scope.Window)) == 0 && covers(scope.Only, one.Only)
+	})
+}
+
+// readWithheldAgain has a pass come upon the withheld rows once more. It reads
+// all that is later too, which lacks whatever was hidden when it was first read.
 func (b *bookmark) readWithheldAgain() {
 	for _, one := range b.Withheld {
-		if b.Kind == sources.Cursor {
+		if len(one.Ranges) > 0 {
+			b.Refetch = b.Refetch.With(b.Wanted.Since(one.Ranges[0].From))
+		} else if b.Kind == sources.Cursor {
 			b.abandon(func(flight) bool { return true })
 			b.Cursor = nil
 		}
-		b.refetch(one.Ranges)
 	}
+	b.Withheld, b.Complete = nil, false
 }
 
 // losesMuch reports whether all or a large share of a table is due to go.
 func (b *bookmark) losesMuch(table string) bool {
-	var loss, replaced, live int64
+	var loss, live int64
 	for _, one := range b.Withheld {
 		if one.Due != nil && one.Table == table {
-			loss, replaced, live = loss+one.Rows-one.Due.Replaced, replaced+one.Due.Replaced, one.Due.Live
+			loss, live = loss+one.Rows-one.Due.Replaced, one.Due.Live
 		} else if one.Large && one.Table == table {
 			loss += one.Rows
 		}
 	}
-	return loss >= live || isLarge(loss, live-replaced)
+	return (loss > 0 && loss >= live) || isLarge(loss, live)
 }
 
 // retire ends a complete pass. The rows that are due go, unless they are so many that the user must accept it.
