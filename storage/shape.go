@@ -342,18 +342,3 @@ func (db *DB) extend(t *table, columns []sources.Column) (added []string, err er
 func (db *DB) record(t *table, f field) error {
 	return db.exec("REPLACE INTO _columns (table_name, column_name, source_name, type) VALUES (?, ?, ?, ?)", t.Name(), f.column, f.Name, string(f.Type))
 }
-
-// checkKey lets the file decide if only one of the two has a key, as happens with records that come before their schema.
-func (db *DB) checkKey(t *table) error {
-	if len(t.shape.key) == 0 || len(t.Stream.Key) == 0 {
-		t.Stream.Key = t.shape.key
-	}
-	have, want := slices.Sorted(slices.Values(t.shape.key)), slices.Sorted(slices.Values(t.Stream.Key))
-	if slices.Equal(have, want) {
-		return nil
-	}
-	return &sources.Problem{
-		What: fmt.Sprintf("the key of %s in %s is %q, but the source now declares %q", t.Name(), db.path, have, want),
-		Next: "give the source another name, so that it fills a new table",
-	}
-}
