@@ -54,6 +54,8 @@ type Batch struct {
 	DeletedAt string
 	// Misfits indexes the Columns that hold a value of another type than theirs.
 	Misfits []int
+	// Rounded indexes those that hold a fraction which had more digits than a float has.
+	Rounded []int
 
 	cells   []Cell
 	rowEnds []int

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,7 +56,22 @@ func convertNumber(r *Rows, column int, text []byte) bool {
 	if ok {
 		r.Float(column, f)
 	}
-	return ok
+	return ok || r.Round(column, text)
+}
+
+// Round sets the float nearest to a number with a fraction, and reports whether the text spells one.
+// It takes no whole number, which may be an id.
+func (r *Rows) Round(column int, text []byte) bool {
+	_, fraction, _ := bytes.Cut(text, []byte("."))
+	f, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || len(bytes.TrimRight(fraction, "0")) == 0 || !decimalSyntax.Match(text) {
+		return false
+	}
+	r.Float(column, f)
+	if !slices.Contains(r.batch.Rounded, column) {
+		r.batch.Rounded = append(r.batch.Rounded, column)
+	}
+	return true
 }
 
 func convertBoolean(r *Rows, column int, text []byte) bool {

@@ -31,10 +31,11 @@ func (l *loader) bind(t *table, batch *sources.Batch) error {
 		if !hasColumn {
 			continue
 		}
-		kind := sqlType(f.Type)
-		targets[i] = target{parameter: next, numeric: kind == "INTEGER" || kind == "NUMERIC", textual: kind == "TEXT"}
+		targets[i] = target{parameter: next, numeric: isNumeric(f.Type), textual: sqlType(f.Type) == "TEXT"}
 		if place := slices.Index(t.Stream.Key, c.Name); place >= 0 {
-			targets[i].keyBit = 1 << place
+			if targets[i].keyBit = 1 << place; slices.Contains(batch.Rounded, i) {
+				return sources.BadKey(t.Name(), "whose "+c.Name+" has more digits than a number can keep apart")
+			}
 		}
 		next++
 	}

@@ -131,6 +131,9 @@ func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 	if change.NewColumns, err = db.extend(t, columns); err != nil {
 		return nil, err
 	}
+	if err := db.retype(t, columns); err != nil {
+		return nil, err
+	}
 	if err := db.addMarkColumns(name, &t.Stream, t.shape); err != nil {
 		return nil, err
 	}

@@ -100,10 +100,14 @@ func (w *worker) nextStamp(first bool) time.Time {
 func (w *worker) warnOfMisfits(t *table, batch *sources.Batch) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, i := range batch.Misfits {
-		if column := batch.Columns[i]; !w.misfits[t.name+"."+column.Name] {
-			w.misfits[t.name+"."+column.Name] = true
-			w.log.Warn("values that do not fit their column's type are kept as sent", "field", column.Name, "type", column.Type)
+	warn := func(columns []int, warning string) {
+		for _, i := range columns {
+			if column := batch.Columns[i]; !w.misfits[t.name+"."+column.Name+warning] {
+				w.misfits[t.name+"."+column.Name+warning] = true
+				w.log.Warn(warning, "field", column.Name, "type", column.Type)
+			}
 		}
 	}
+	warn(batch.Misfits, "values that do not fit their column's type are kept as sent")
+	warn(batch.Rounded, "fractions with more than 17 digits are rounded")
 }

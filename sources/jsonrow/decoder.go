@@ -209,6 +209,9 @@ func (d *Decoder) setNumber(f *field, raw []byte) {
 			d.Float(f.column, number)
 			return
 		}
+		if d.Round(f.column, raw) {
+			return
+		}
 	case sources.TimeMillis:
 		if ms, whole := sources.ParseInteger(raw); whole && ms >= firstMilli && ms <= lastMilli {
 			d.Time(f.column, time.UnixMilli(ms))

@@ -1,0 +1,113 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"tapdeck/sources"
+)
+
+// A column's declared type makes SQLite convert what is stored in it, and what it is compared with.
+// So when a source changes a field's type, the column has to follow, or `00601` could be neither kept nor found.
+
+// retype brings the table's columns to the types that their fields now have.
+func (db *DB) retype(t *table, wanted []sources.Column) error {
+	changed := false
+	for _, c := range sources.MergeColumns(wanted) {
+		f, exists := t.shape.fields[c.Name]
+		inKey := slices.Contains(t.shape.key, c.Name)
+		// A key that nothing describes is `any` too, and must go on matching the stored ones.
+		if !exists || f.Type == sources.Any || isNumeric(f.Type) == isNumeric(c.Type) && c.Type != sources.Any || inKey && c.Type == sources.Any {
+			continue
+		}
+		if done, err := db.retypeColumn(t, f, c.Type, inKey); err != nil {
+			return err
+		} else if done {
+			changed = true
+		}
+	}
+	if !changed {
+		return nil
+	}
+	r, err := db.recordOf(t.Name())
+	if err == nil {
+		t.shape, err = db.readShape(t.Name())
+	}
+	if err != nil {
+		return err
+	}
+	return db.storeLayout(r)
+}
+
+func isNumeric(t sources.Type) bool { return sqlType(t) == "INTEGER" || sqlType(t) == "NUMERIC" }
+
+// retypeColumn converts the stored values too, where that loses nothing. It leaves a column that is the rowid.
+func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done bool, err error) {
+	name, column := Quote(t.Name()), Quote(f.column)
+	if inKey {
+		if indexed, err := scalar[bool](&db.session, `SELECT 1 FROM pragma_index_list(?) WHERE "unique" AND origin != 'u'`, t.Name()); !indexed {
+			return false, err
+		}
+	}
+	const exactText = "CASE WHEN typeof(%[1]s) = 'real' AND CAST(CAST(%[1]s AS TEXT) AS REAL) != %[1]s THEN printf('%%!.17g', %[1]s) ELSE CAST(%[1]s AS TEXT) END"
+	value, convertible := fmt.Sprintf(exactText, column), "typeof("+column+") NOT IN ('null', 'text')"
+	switch {
+	case to == sources.Any:
+		value, convertible = "CAST("+column+" AS TEXT)", "typeof("+column+") = 'blob'"
+	case isNumeric(to):
+		value = "CAST(" + column + " AS NUMERIC)"
+		convertible = fmt.Sprintf("CAST(%s AS TEXT) = %s", value, column)
+		// Text that spells no number, or spells one its own way, stays, and the column then takes either.
+		odd, err := scalar[bool](&db.session, fmt.Sprintf("SELECT 1 FROM %s WHERE NOT (%s) LIMIT 1", name, convertible))
+		if err != nil {
+			return false, err
+		} else if odd {
+			to = sources.Any
+		}
+	}
+	declared := sqlType(to)
+	if inKey && declared == "INTEGER" {
+		declared = "INT" // INTEGER would make it the rowid.
+	}
+	// The values are converted while the column has no type, which would convert them back.
+	if done, err = db.redeclare(t.Name(), f.column, ""); !done {
+		return false, err
+	}
+	if err := db.exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", name, column, value, convertible)); err != nil {
+		return false, err
+	}
+	if _, err := db.redeclare(t.Name(), f.column, declared); err != nil {
+		return false, err
+	}
+	if t.rows > 0 {
+		db.notices = append(db.notices, fmt.Sprintf("the source has changed the type of %s, so its column in %s is now %s instead of %s", f.Name, t.Name(), to, f.Type))
+	}
+	f.Type = to
+	return true, db.exec("UPDATE _columns SET type = ? WHERE table_name = ? AND column_name = ?", string(to), t.Name(), f.column)
+}
+
+// redeclare changes a column's type in place, which ALTER TABLE cannot. Its place, its indexes and the views on it stay.
+func (db *DB) redeclare(table, column, declared string) (found bool, err error) {
+	sql, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
+	version, versionErr := scalar[int64](&db.session, "PRAGMA schema_version")
+	// A column's name is made of letters, digits and underscores. CREATE TABLE AS leaves out its quotes.
+	definition := regexp.MustCompile(`(?i)([(,]\s*"?` + regexp.QuoteMeta(column) + `"?)(?: +(?:INTEGER|INT|NUMERIC|NUM|TEXT))?( *(?:NOT NULL|[,)\n]))`)
+	at := definition.FindStringSubmatchIndex(sql)
+	if err = errors.Join(err, versionErr); err != nil || at == nil {
+		return false, err
+	}
+	if declared != "" {
+		declared = " " + declared
+	}
+	err = db.exec("PRAGMA writable_schema = ON")
+	if err == nil {
+		err = db.exec("UPDATE sqlite_schema SET sql = ? WHERE type = 'table' AND name = ? COLLATE NOCASE", sql[:at[3]]+declared+sql[at[4]:], table)
+	}
+	if err == nil {
+		err = db.exec(fmt.Sprint("PRAGMA schema_version = ", version+1))
+	}
+	err = errors.Join(err, db.exec("PRAGMA writable_schema = RESET"))
+	return err == nil, err
+}

@@ -1,0 +1,70 @@
+package storage_test
+
+import (
+	"testing"
+
+	"tapdeck/internal/rig"
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+func places(id, zip sources.Type) storage.Table {
+	columns := []sources.Column{{Name: "id", Type: id}, {Name: "zip", Type: zip}}
+	return storage.Table{Source: "s", Stream: sources.Stream{Name: "places", Kind: sources.Cursor, Key: []string{"id"}, Columns: columns, Joins: []string{"zip"}}}
+}
+
+// wantIntact reopens the file, which must not take our own changes for a user's.
+func (f *file) wantIntact() {
+	f.t.Helper()
+	must(f.t, f.Close())
+	f.open(f.table)
+	f.want("PRAGMA integrity_check", "[[ok]]")
+}
+
+func TestAColumnThatBecomesTextKeepsItAsSentAndFindsIt(t *testing.T) {
+	f := newFile(t, places(sources.Integer, sources.Number).Stream)
+	f.put(1, `{"id":1,"zip":601}`, `{"id":2,"zip":0.30000000000000004}`, `{"id":3,"zip":"007"}`, `{"id":4}`)
+	must(t, f.Index(t.Context(), "s_places"))
+	must(t, f.Commit())
+	rig.Query(t, f.path, "CREATE VIEW mine AS SELECT zip FROM s_places")
+
+	f.define(places(sources.Text, sources.Text))
+	if len(f.change.Warnings) != 2 {
+		t.Errorf("warned %q", f.change.Warnings)
+	}
+	f.put(2, `{"id":"4","zip":"12.50"}`, `{"id":"05","zip":"00601"}`)
+	f.wantIntact()
+	f.want("SELECT quote(id), quote(zip) FROM s_places ORDER BY rowid", "[['1' '601'] ['2' '0.30000000000000004'] ['3' '007'] ['4' '12.50'] ['05' '00601']]")
+	f.want("SELECT count(*) FROM mine WHERE zip = '00601' OR zip = '007' OR zip = 601", "[[3]]")
+	f.want("SELECT type FROM _columns ORDER BY rowid", "[[text] [text]]")
+}
+
+func TestAColumnThatBecomesANumberComparesAsOne(t *testing.T) {
+	for first, want := range map[string]string{"9": "[[9] [10] [100]]", "009": "[['009'] [10] [100]]"} {
+		f := newFile(t, places(sources.Text, sources.Text).Stream)
+		f.put(1, `{"id":"1","zip":"`+first+`"}`, `{"id":"2","zip":"10"}`, `{"id":"3"}`)
+		f.define(places(sources.Integer, sources.Integer))
+		f.put(2, `{"id":3,"zip":100}`)
+		f.wantIntact()
+		f.want("SELECT quote(zip) FROM s_places ORDER BY id", want)
+	}
+}
+
+func TestAColumnThatTakesSeveralTypesKeepsEach(t *testing.T) {
+	f := newFile(t, places(sources.Integer, sources.Integer).Stream)
+	f.put(1, `{"id":1,"zip":601}`)
+	_, err := f.Define(places(sources.Integer, sources.Text))
+	must(t, err)
+	must(t, f.Rollback())
+	f.define(places(sources.Any, sources.Any))
+	f.put(2, `{"id":2,"zip":"00601"}`)
+	f.wantIntact()
+	f.want("SELECT quote(zip) FROM s_places WHERE id IN ('1', 2)", "[[601] ['00601']]")
+}
+
+func TestANumberWithMoreDigitsThanAFloatHasIsStillANumber(t *testing.T) {
+	f := newFile(t, places(sources.Number, sources.Number).Stream)
+	f.put(1, `{"id":1,"zip":0.33333333333333333333,"free":1.00000000000000000001e1}`, `{"id":2,"zip":7.5,"free":9}`, `{"id":3,"zip":12}`)
+	f.want("SELECT max(zip), min(zip) = 1.0 / 3, max(free) FROM s_places", "[[12 1 10]]")
+	wantError(t, f.try(2, false, `{"id":0.33333333333333333333}`), "id", "more digits")
+}
