@@ -22,6 +22,8 @@ const (
 	Date Type = "date"
 	// JSON is an object or array, as text.
 	JSON Type = "json"
+	// List is an array. It is for Column.Declared only.
+	List Type = "list"
 )
 
 // The stored forms of times. One width per column makes text order time order.
@@ -53,6 +55,9 @@ type Column struct {
 	// Name is the API's spelling, or a dotted path if flattened.
 	Name string `json:"name"`
 	Type Type   `json:"type"`
+	// Declared is what the source claims for a column of type Any, which its values may belie.
+	// Only a sink that must name one type heeds it.
+	Declared Type `json:"-"`
 }
 
 // MergeColumns keeps the first column of each name.

@@ -45,7 +45,7 @@ type Options struct {
 	// SameAccount names the sources that the user vouches for, whatever their accounts look like.
 	SameAccount []string
 	// InOrder is for a sink that cannot tell an older copy of a row from a newer one. Entities,
-	// which can be in several windows, are then read one window at a time.
+	// which can be in several windows, are then read one window at a time and never from an earlier run's export.
 	InOrder bool
 }
 

@@ -79,7 +79,7 @@ func (p *windowedPass) planFlight(book *bookmark, window sources.Range, lane sou
 func (p *windowedPass) unplanned(lane sources.Lane) sources.Ranges {
 	due := p.book.Load().due(lane).Without(p.tail...)
 	for id, r := range p.flying {
-		if p.planned[id] {
+		if p.planned[id] || p.engine.options.InOrder {
 			due = due.Without(r.plan.Window)
 		} else {
 			// The tail of an older signpost's window has to be read again anyway.

@@ -61,6 +61,7 @@ func (w *worker) forget(r *read) {
 func (r *read) run(ctx context.Context, task sources.Task) {
 	task.Lane, task.Parts, task.Position = r.plan.Lane, r.plan.Parts, r.plan.Position
 	task.Output, task.Watcher, task.Member = r, &r.watcher, r.member
+	task.Fresh = r.worker.engine.options.InOrder && r.worker.stream.Entity
 	r.task = task
 	r.Phase(firstPhase)
 	defer r.work()()

@@ -26,7 +26,7 @@ func isLarge(loss, of int64) bool { return loss >= fewRows && loss*largeShare >=
 // go only if a second read lacks it too, and if its realm is not hidden from us.
 type sweep struct {
 	*read
-	file  keeper
+	file  sweeper
 	table *table
 	scope sources.Scope
 	// replaced counts the new rows that may stand for absent ones.
@@ -45,7 +45,7 @@ func (r *read) sweepTable(ctx context.Context, t *table, stream sources.Stream, 
 	if r.first && scope.Window == r.plan.Window {
 		return nil
 	}
-	file, kept := r.worker.engine.writer.sink.(keeper)
+	file, kept := r.worker.engine.writer.sink.(sweeper)
 	if !kept {
 		since := r.since
 		return r.worker.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {

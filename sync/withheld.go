@@ -118,7 +118,7 @@ func (w *worker) retire() error {
 		b.Withheld = nil
 		for _, one := range before.Withheld {
 			if one.Due != nil && (w.accepting.Load() || !before.losesMuch(one.Table)) {
-				change, err := one.retire(sink.(keeper))
+				change, err := one.retire(sink.(sweeper))
 				if err != nil {
 					return err
 				}
@@ -143,7 +143,7 @@ func (w *worker) retire() error {
 	return err
 }
 
-func (one withholding) retire(file keeper) (all storage.Change, err error) {
+func (one withholding) retire(file sweeper) (all storage.Change, err error) {
 	windows := one.Ranges
 	if len(windows) == 0 {
 		windows = sources.Ranges{{}}
