@@ -30,6 +30,8 @@ type Rows struct {
 	// Partial and AsOf are copied to every batch.
 	Partial bool
 	AsOf    time.Time
+	// DeletedAt is copied to those that have such a column.
+	DeletedAt string
 
 	out        Output
 	columns    []Column
@@ -149,6 +151,9 @@ func (r *Rows) Flush(ctx context.Context) error {
 		return nil
 	}
 	b.Columns, b.Partial, b.AsOf = slices.Clip(r.columns), r.Partial, r.AsOf
+	if _, has := r.byName[r.DeletedAt]; has {
+		b.DeletedAt = r.DeletedAt
+	}
 	return r.out.Write(ctx, b)
 }
 

@@ -31,6 +31,8 @@ type Stream struct {
 	Columns []Column
 	// Key identifies a row. Without one, rows are appended.
 	Key []string
+	// KeyUnknown means that the source has not said whether there is a key, so a table keeps the one that it has.
+	KeyUnknown bool
 	// TimeColumn dates a row. It is indexed and bounds a Sweep.
 	TimeColumn string
 	// Joins are the other columns to index.

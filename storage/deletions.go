@@ -150,3 +150,17 @@ func (db *DB) filledShape(name string) (*shape, error) {
 	}
 	return db.readShape(name)
 }
+
+// deletionTime is the SQL for `_deleted_at`, given a row's own word on it. One that is no time gives the time of arrival.
+func deletionTime(value string) string {
+	return fmt.Sprintf("iif(%s != '', coalesce(strftime('%%Y-%%m-%%dT%%H:%%M:%%fZ', %[1]s, 'auto'), ?%d), NULL)", value, asOfParameter)
+}
+
+// keptIfDeleted is the SQL for a column's new value, where a deletion keeps what it does not bring.
+func keptIfDeleted(column string) string {
+	merged := fmt.Sprintf("coalesce(excluded.%s, %[1]s)", column)
+	if column == extraColumn {
+		merged = fmt.Sprintf("coalesce(json_patch(%s, excluded.%[1]s), %s)", column, merged)
+	}
+	return fmt.Sprintf("iif(excluded.%s IS NULL, excluded.%s, %s)", deletedColumn, column, merged)
+}

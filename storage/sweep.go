@@ -48,7 +48,7 @@ func (db *DB) Absent(name string, scope sources.Scope, since time.Time) (a Absen
 		if err != nil || a.Rows() == 0 {
 			return err
 		}
-		if a.Live = t.rows; t.Stream.Entity {
+		if a.Live = t.rows; t.marksAbsent() {
 			a.Live, err = scalar[int64](&db.session, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s IS NULL", Quote(name), deletedColumn))
 		}
 		if err == nil && scope.Parent != "" {
@@ -64,7 +64,7 @@ func (db *DB) Absent(name string, scope sources.Scope, since time.Time) (a Absen
 func (db *DB) Retire(name string, scope sources.Scope, since time.Time, spared []string) (change Change, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", asOfColumn, t.asText(t.Stream.Realm), textList(spared))
-		if t.Stream.Entity {
+		if t.marksAbsent() {
 			change.Swept, err = db.change(fmt.Sprintf("UPDATE %s SET %s = ?1 WHERE %s", Quote(name), deletedColumn, within), millis(since))
 		} else {
 			change.Swept, err = db.change(fmt.Sprintf("DELETE FROM %s WHERE %s", Quote(name), within), millis(since))
@@ -111,12 +111,12 @@ func (db *DB) Extent(name string, scope sources.Scope, realm string) (first, las
 // inScope gives use the condition that picks the live rows in scope.
 func (db *DB) inScope(name string, scope sources.Scope, use func(t *table, condition string) error) error {
 	return db.write(func() error {
-		t, err := db.defined(name)
+		t, err := db.stored(name)
 		if err != nil {
 			return err
 		}
 		condition := "1"
-		if t.Stream.Entity {
+		if t.marksAbsent() {
 			condition = deletedColumn + " IS NULL"
 		}
 		if !scope.Window.Empty() {
@@ -136,6 +136,9 @@ func (db *DB) inScope(name string, scope sources.Scope, use func(t *table, condi
 		return use(t, condition)
 	})
 }
+
+// marksAbsent reports whether rows that go are kept and marked, which takes a key to find them by if they return.
+func (t *table) marksAbsent() bool { return len(t.shape.key) > 0 && t.shape.taken[deletedColumn] }
 
 // asText is the SQL for a field's value as text, which is empty for a null and for a field that the table lacks.
 func (t *table) asText(field string) string {

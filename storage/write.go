@@ -25,6 +25,11 @@ func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error
 		if len(t.shape.order) > width {
 			change.Columns = t.shape.names()
 		}
+		if batch.DeletedAt != "" {
+			if err := db.addMarkColumns(name, &sources.Stream{Entity: true}, t.shape); err != nil {
+				return err
+			}
+		}
 		err = db.load(t, batch)
 		if by := t.tombstones(); by != nil && err == nil {
 			err = db.mark(t.Source, t.Deletes, keysIn(batch, by.KeyColumn))
@@ -62,14 +67,20 @@ const (
 func (db *DB) upsert(t *table, batch *sources.Batch) (string, error) {
 	names, values := []string{asOfColumn}, []string{fmt.Sprint("?", asOfParameter)}
 	updated := []string{asOfColumn}
-	var keyValue string
+	var keyValue, deletion string
 	for _, c := range batch.Columns {
 		f, hasColumn := t.shape.fields[c.Name]
 		if !hasColumn {
+			if c.Name == batch.DeletedAt {
+				deletion = fmt.Sprintf("(?%d ->> %s)", extraParameter, literal(c.Name))
+			}
 			continue
 		}
 		parameter := fmt.Sprint("?", firstParameter+len(values)-1)
 		names, values = append(names, Quote(f.column)), append(values, parameter)
+		if c.Name == batch.DeletedAt {
+			deletion = parameter
+		}
 		if slices.Contains(t.Stream.Key, c.Name) {
 			keyValue = parameter
 		} else if batch.Partial {
@@ -84,14 +95,16 @@ func (db *DB) upsert(t *table, batch *sources.Batch) (string, error) {
 			}
 		}
 	}
-	if t.Stream.Entity && t.Stream.DeletedBy == nil {
+	if t.shape.taken[deletedColumn] && t.Stream.DeletedBy == nil {
 		updated = append(updated, deletedColumn)
 	}
 	if t.shape.taken[extraColumn] && !batch.Partial {
 		updated = append(updated, extraColumn)
 	}
 	for i, name := range updated {
-		updated[i] = name + " = excluded." + name
+		if updated[i] = name + " = excluded." + name; batch.DeletedAt != "" {
+			updated[i] = name + " = " + keptIfDeleted(name)
+		}
 	}
 	if overflows {
 		extra := fmt.Sprint("?", extraParameter)
@@ -103,6 +116,9 @@ func (db *DB) upsert(t *table, batch *sources.Batch) (string, error) {
 		names, values = append(names, extraColumn), append(values, extra)
 	}
 	m, err := db.marksOf(t.Source, &t.Stream, keyValue)
+	if batch.DeletedAt != "" {
+		m.deletedAt = deletionTime(deletion)
+	}
 	if m.deletedAt != "" {
 		names, values = append(names, deletedColumn), append(values, m.deletedAt)
 	}

@@ -29,6 +29,11 @@ type bookmark struct {
 	// Members are the tables of a group, and Sides those that any other stream fills besides its own.
 	Members []string `json:"members,omitempty"`
 	Sides   []string `json:"sides,omitempty"`
+	// Vouched is a group's stamp as of its last position. Restarted is set from its
+	// restart until a read is complete, and Refill is the stamp at which that read began.
+	Vouched   time.Time `json:"vouched,omitzero"`
+	Restarted bool      `json:"restarted,omitempty"`
+	Refill    time.Time `json:"refill,omitzero"`
 	// Account is whose data was read, if the source can tell.
 	Account string    `json:"account,omitempty"`
 	Clock   clockNote `json:"clock,omitzero"`
@@ -164,6 +169,7 @@ func (b *bookmark) restart() {
 	*b = bookmark{
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
+		Vouched: b.Vouched, Restarted: len(b.Members) > 0,
 		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited,
 		Covered: map[string]sources.Ranges{}, Cutoffs: map[string]time.Time{},
 	}

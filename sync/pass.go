@@ -146,6 +146,9 @@ func (w *worker) readOnce(ctx context.Context, plan sources.Plan, now time.Time)
 	}
 	r := w.newRead(f)
 	defer w.forget(r)
+	if err := r.beginRefill(); err != nil {
+		return err
+	}
 	r.run(ctx, sources.Task{
 		Window:      sources.Range{From: book.StartAt, To: now},
 		ReleaseSlot: func() {},
@@ -154,12 +157,17 @@ func (w *worker) readOnce(ctx context.Context, plan sources.Plan, now time.Time)
 	if r.err != nil {
 		return r.err
 	}
+	if err := r.endRefill(); err != nil {
+		return err
+	}
 	// Only now has a reply surely shown the server's time.
 	clock := w.readClock()
 	w.warnOfClock(clock)
 	return w.update(&r.ledger, func(b *bookmark) {
 		b.noteClock(clock, time.Time.UTC)
 		b.dropFlight(f.ID)
+		w.vouch(b)
+		b.Restarted, b.Refill = false, time.Time{}
 		if w.stream.Kind == sources.Cursor {
 			b.Cursor = r.position
 		}

@@ -145,5 +145,8 @@ func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
 	r.position = slices.Clone(position)
 	f := r.plan
 	f.Since, f.Position = r.since, r.position
-	return r.worker.update(&r.ledger, func(b *bookmark) { b.saveFlight(f) })
+	return r.worker.update(&r.ledger, func(b *bookmark) {
+		b.saveFlight(f)
+		r.worker.vouch(b)
+	})
 }

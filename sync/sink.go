@@ -42,6 +42,9 @@ type sweeper interface {
 // nobody asks whose account it is or what was edited.
 type keeper interface {
 	sweeper
+	Keyless(table string) (bool, error)
+	Discard(table string, written sources.Range) (storage.Change, error)
+	DropRepeated(table string, since time.Time) (storage.Change, error)
 	Sample(table string, fields []string) ([][]string, error)
 	Edited() ([]string, error)
 	Mend(table string) (what string, err error)

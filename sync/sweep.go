@@ -31,6 +31,9 @@ type sweep struct {
 	scope sources.Scope
 	// replaced counts the new rows that may stand for absent ones.
 	replaced int64
+	// since parts the rows in question from those delivered. final means that the source has declared them gone.
+	since time.Time
+	final bool
 }
 
 func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
@@ -56,7 +59,7 @@ func (r *read) sweepTable(ctx context.Context, t *table, stream sources.Stream, 
 			return err
 		})
 	}
-	s := &sweep{read: r, file: file, table: t, scope: scope}
+	s := &sweep{read: r, file: file, table: t, scope: scope, since: r.since}
 	absence, err := s.confirm(ctx)
 	if err != nil {
 		return err
@@ -232,7 +235,7 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 		one.Rows, one.Reason = inPiece.Rows()-due, reason
 		noted = append(noted, one)
 		one.Rows, one.Reason = due, ""
-		one.Due = &retirement{Parent: scope.Parent, Except: scope.Except, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live}
+		one.Due = &retirement{Parent: scope.Parent, Except: scope.Except, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
 		noted, s.replaced = append(noted, one), s.replaced-one.Due.Replaced
 	}
 	return s.worker.update(&s.ledger, func(b *bookmark) {

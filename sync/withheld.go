@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -20,6 +21,8 @@ type withholding struct {
 	Large bool `json:"large,omitempty"`
 	// Due is set while they only wait for the end of the pass, when its losses are judged together.
 	Due *retirement `json:"due,omitempty"`
+	// OnAccept is what Due was, for a final loss that waits for the user.
+	OnAccept *retirement `json:"on_accept,omitempty"`
 }
 
 // retirement is the rest of what picks the rows that are due to go.
@@ -31,6 +34,8 @@ type retirement struct {
 	// Replaced of them came back under another key. Live is how many rows the table had before the pass.
 	Replaced int64 `json:"replaced,omitempty"`
 	Live     int64 `json:"live"`
+	// Final means that the source has declared them gone, so no further read is needed.
+	Final bool `json:"final,omitempty"`
 }
 
 // withheld is what waits for the user.
@@ -83,15 +88,19 @@ func (b *bookmark) withholdsWithin(scope sources.Scope) bool {
 // readWithheldAgain has a pass come upon the withheld rows once more. It reads
 // all that is later too, which lacks whatever was hidden when it was first read.
 func (b *bookmark) readWithheldAgain() {
+	var due []withholding
 	for _, one := range b.Withheld {
-		if len(one.Ranges) > 0 {
+		if final := cmp.Or(one.OnAccept, one.Due); final != nil && final.Final {
+			one.Due, one.OnAccept, one.Large = final, nil, false
+			due = append(due, one)
+		} else if len(one.Ranges) > 0 {
 			b.Refetch = b.Refetch.With(b.Wanted.Since(one.Ranges[0].From))
 		} else if b.Kind == sources.Cursor {
 			b.abandon(func(flight) bool { return true })
 			b.Cursor = nil
 		}
 	}
-	b.Withheld, b.Complete = nil, false
+	b.Withheld, b.Complete = due, false
 }
 
 // losesMuch reports whether all or a large share of a table is due to go.
@@ -127,6 +136,9 @@ func (w *worker) retire() error {
 				continue
 			}
 			if one.Due != nil {
+				if one.Due.Final {
+					one.OnAccept = one.Due
+				}
 				one.Due, one.Large, one.Reason = nil, true, "The source no longer sends a large share of the table"
 			}
 			b.Withheld = append(b.Withheld, one)
@@ -135,7 +147,7 @@ func (w *worker) retire() error {
 	})
 	if err == nil && gone > 0 {
 		fate := "removed"
-		if w.stream.Entity {
+		if w.stream.Entity || w.stream.Members != nil {
 			fate = "marked deleted"
 		}
 		w.log.Info(fmt.Sprintf("%s %s that the source no longer has", fate, show.Plural(gone, "row")))

@@ -40,7 +40,15 @@ type inbox struct {
 	// unrecorded is set until the first message.
 	unrecorded *succession
 
-	lines int
+	// versions is set from the first message on.
+	versions *versions
+	// stopped reports the end of the run's context.
+	stopped         func() error
+	warnedOfNumbers bool
+
+	// file is the batch file being read, if any.
+	file             string
+	lines, fileLines int
 	// state is the latest, if it is not saved yet.
 	state json.RawMessage
 	json  jx.Decoder
@@ -51,13 +59,15 @@ type inflow struct {
 	*jsonrow.Decoder
 	declared sources.Stream
 	waiting  bool
+	run      *versionRun
 }
 
 // message has the members of any type of message, as they are written.
-type message struct{ kind, stream, record, schema, key, value []byte }
+type message struct{ kind, stream, record, schema, key, value, version, encoding, manifest []byte }
 
 // readAll keeps all that came before a bad line, or before a stop.
 func (in *inbox) readAll(ctx context.Context, out io.Reader) (err error) {
+	in.stopped = ctx.Err
 	ctx = context.WithoutCancel(ctx)
 	defer func() { err = cmp.Or(err, in.flush(ctx)) }()
 	const bufferBytes = 256 << 10
@@ -103,9 +113,17 @@ func (in *inbox) flush(ctx context.Context) error {
 	return in.task.Output.Checkpoint(ctx, state)
 }
 
+// place names the line being read.
+func (in *inbox) place() string {
+	if in.file != "" {
+		return fmt.Sprintf("line %d of the batch file %.300q", in.fileLines, in.file)
+	}
+	return fmt.Sprintf("line %d of the tap's output", in.lines)
+}
+
 // badLine quotes none of the line, which could hold anything.
 func (in *inbox) badLine(fault string, cause error) error {
-	return &sources.Problem{What: fmt.Sprintf("line %d of the tap's output %s", in.lines, fault), Next: "mend the tap, whose stdout is for messages only; what came before is kept", Err: cause}
+	return &sources.Problem{What: in.place() + " " + fault, Next: "mend the tap, whose stdout is for messages only; what came before is kept", Err: cause}
 }
 
 func (in *inbox) parse(line []byte) (m message, err error) {
@@ -125,6 +143,12 @@ func (in *inbox) parse(line []byte) (m message, err error) {
 			member = &m.key
 		case "value":
 			member = &m.value
+		case "version":
+			member = &m.version
+		case "encoding":
+			member = &m.encoding
+		case "manifest":
+			member = &m.manifest
 		default:
 			return d.Skip()
 		}
@@ -132,9 +156,13 @@ func (in *inbox) parse(line []byte) (m message, err error) {
 		*member = bytes.TrimSpace(raw)
 		return err
 	})
-	switch {
-	case err == nil && errors.Is(in.json.Skip(), io.EOF):
+	if err == nil && errors.Is(in.json.Skip(), io.EOF) {
 		return m, nil
+	}
+	if mended := in.mendNumbers(line); mended != nil {
+		return in.parse(mended)
+	}
+	switch {
 	case jsonrow.TooDeep(err):
 		return m, in.badLine(fmt.Sprintf("is nested past the limit of %d levels", sources.MaxDepth), nil)
 	case line[len(line)-1] != '\n':
@@ -149,29 +177,43 @@ func (in *inbox) take(ctx context.Context, line []byte) error {
 	if err == nil && in.unrecorded != nil {
 		err, in.unrecorded = in.unrecorded.record(ctx, in.Memory, in.task.Output), nil
 	}
+	if err == nil && in.versions == nil {
+		err = in.openVersions(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	isRecord := bytes.EqualFold(m.kind, []byte(`"RECORD"`))
+	is := func(kind string) bool { return bytes.EqualFold(m.kind, []byte(kind)) }
 	switch {
-	case isRecord || bytes.EqualFold(m.kind, []byte(`"SCHEMA"`)):
+	case is(`"RECORD"`), is(`"SCHEMA"`), is(`"BATCH"`), is(`"ACTIVATE_VERSION"`):
 		stream, _ := jx.DecodeBytes(m.stream).Str()
 		switch {
 		case stream == "":
 			return in.badLine("names no stream", nil)
-		case !isRecord:
+		case is(`"SCHEMA"`):
 			return in.define(ctx, stream, m.schema, texts(m.key))
+		case is(`"BATCH"`):
+			return in.batch(ctx, stream, m)
+		case is(`"ACTIVATE_VERSION"`):
+			return in.activate(ctx, stream, versionIn(m.version))
 		case !bytes.HasPrefix(m.record, []byte("{")):
 			return in.badLine("has no object as its record", nil)
 		}
-		return in.record(ctx, stream, m.record)
-	case bytes.EqualFold(m.kind, []byte(`"STATE"`)):
+		return in.record(ctx, stream, versionIn(m.version), m.record)
+	case is(`"STATE"`):
 		if m.value != nil {
 			in.state = append(in.state[:0], m.value...)
 		}
-	case !in.ignored[string(m.kind)] && len(in.ignored) < maxStreams:
-		in.ignored[string(m.kind)] = true
-		in.task.Watcher.Log().Info(fmt.Sprintf("ignoring the tap's messages of type %.40s", m.kind))
+	default:
+		in.ignore(fmt.Sprintf("of the unknown type %.40q", bytes.Trim(m.kind, `"`)))
 	}
 	return nil
+}
+
+// ignore warns once for each kind of message.
+func (in *inbox) ignore(kind string) {
+	if !in.ignored[kind] && len(in.ignored) < maxStreams {
+		in.ignored[kind] = true
+		in.task.Watcher.Log().Warn("ignoring the tap's messages " + kind)
+	}
 }

@@ -48,7 +48,7 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 		if hasState(task.Position) && !turn.foreign {
 			args = append(args, "--state", stateFile)
 		}
-		return t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) })
+		return in.finish(ctx, t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) }))
 	}
 	if t.flag != "auto" || entries == nil {
 		return run(t.flag)

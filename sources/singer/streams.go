@@ -10,6 +10,9 @@ import (
 	"tapdeck/sources/jsonrow"
 )
 
+// deletedField is how taps say that a record was deleted, and when.
+var deletedField = sources.Column{Name: "_sdc_deleted_at", Type: sources.TimeMicros}
+
 // entry finds a stream in the catalog, or makes one up. Taps differ on which of its two names they send.
 func (in *inbox) entry(stream string) (e *Entry, wanted bool, err error) {
 	where := func(entries []*Entry, holds func(*Entry) bool) []*Entry {
@@ -46,11 +49,14 @@ func (in *inbox) define(ctx context.Context, stream string, schema []byte, key [
 	if in.streams[stream] = known; !wanted && !hasTable {
 		return in.noteDropped(ctx, e)
 	}
-	if schema == nil && key == nil {
+	undeclared := schema == nil && key == nil
+	if undeclared {
 		schema, key = e.Schema, e.key()
 	}
 	declared := declare(in.tables.nameOf(e), stream, schema, key)
-	if known != nil && slices.Equal(known.declared.Columns, declared.Columns) && slices.Equal(known.declared.Key, key) {
+	declared.KeyUnknown = undeclared && len(key) == 0
+	declared.Entity = slices.ContainsFunc(declared.Columns, func(c sources.Column) bool { return c.Name == deletedField.Name })
+	if known != nil && known.declared.KeyUnknown == declared.KeyUnknown && slices.Equal(known.declared.Columns, declared.Columns) && slices.Equal(known.declared.Key, key) {
 		return nil
 	}
 	if err = in.flush(ctx); err == nil && !hasTable {
@@ -64,10 +70,48 @@ func (in *inbox) define(ctx context.Context, stream string, schema []byte, key [
 		return err
 	}
 	out, err := in.task.Member(declared)
-	if err == nil {
-		in.streams[stream] = &inflow{Decoder: jsonrow.NewDecoder(out, jsonrow.Layout{Columns: declared.Columns}), declared: declared}
+	if err != nil {
+		return err
+	}
+	layout := jsonrow.Layout{Columns: sources.MergeColumns(declared.Columns, []sources.Column{deletedField})}
+	s := &inflow{Decoder: jsonrow.NewDecoder(out, layout), declared: declared, run: in.versions.runOf(declared.Name)}
+	in.streams[stream], s.DeletedAt, s.run.isNew = s, deletedField.Name, s.run.isNew || !hasTable
+	if version, waits := in.versions.early[stream]; waits {
+		delete(in.versions.early, stream)
+		return in.versions.activate(ctx, s, version)
+	}
+	return nil
+}
+
+// allowDeletions gives the stream's table its `_deleted_at`.
+func (in *inbox) allowDeletions(s *inflow) (err error) {
+	if !s.declared.Entity {
+		s.declared.Entity = true
+		_, err = in.task.Member(s.declared)
 	}
 	return err
+}
+
+// activate makes no table, whose key only the schema can tell.
+func (in *inbox) activate(ctx context.Context, stream, version string) error {
+	switch s, seen := in.streams[stream]; {
+	case version == "":
+		in.ignore("of type ACTIVATE_VERSION that name no version")
+	case s != nil:
+		return in.versions.activate(ctx, s, version)
+	case !seen && len(in.versions.early) < maxStreams:
+		in.versions.early[stream] = version
+	}
+	return nil
+}
+
+// inflowOf is nil for a stream that is not wanted.
+func (in *inbox) inflowOf(ctx context.Context, stream string) (*inflow, error) {
+	if s, seen := in.streams[stream]; seen {
+		return s, nil
+	}
+	err := in.define(ctx, stream, nil, nil)
+	return in.streams[stream], err
 }
 
 func (in *inbox) noteDropped(ctx context.Context, e *Entry) error {
@@ -78,27 +122,25 @@ func (in *inbox) noteDropped(ctx context.Context, e *Entry) error {
 	return sources.Remember(ctx, in.Memory, tablesMemory, in.tables)
 }
 
-func (in *inbox) record(ctx context.Context, stream string, record []byte) error {
-	if _, seen := in.streams[stream]; !seen {
-		if err := in.define(ctx, stream, nil, nil); err != nil {
-			return err
-		}
-	}
-	s := in.streams[stream]
-	if s == nil {
-		return nil
+func (in *inbox) record(ctx context.Context, stream, version string, record []byte) error {
+	s, err := in.inflowOf(ctx, stream)
+	if s == nil || err != nil {
+		return err
 	}
 	for _, field := range s.declared.Key {
 		if value := jsonrow.Member(record, field); len(value) == 0 || string(value) == "null" {
 			return in.badLine(fmt.Sprintf("has a record of %.60q without its key %.60q", stream, field), nil)
 		}
 	}
+	if err := in.versions.admit(ctx, s, version); err != nil {
+		return err
+	}
 	if !s.waiting {
 		s.waiting, in.unflushed = true, append(in.unflushed, s)
 	}
-	err := s.Object(record)
+	err = s.Object(record)
 	if problem, refused := errors.AsType[*sources.Problem](err); refused {
-		return &sources.Problem{What: fmt.Sprintf("in line %d of the tap's output, %s", in.lines, problem.What), Next: problem.Next}
+		return &sources.Problem{What: fmt.Sprintf("in %s, %s", in.place(), problem.What), Next: problem.Next}
 	} else if err != nil {
 		return in.badLine("is not valid JSON", err)
 	}

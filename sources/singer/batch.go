@@ -1,0 +1,139 @@
+package singer
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// batch loads the files that a BATCH names. They are the tap's, and stay where they are.
+func (in *inbox) batch(ctx context.Context, stream string, m message) error {
+	if s, err := in.inflowOf(ctx, stream); s == nil || err != nil {
+		return err
+	}
+	format, _ := jsonrow.Text(m.encoding, "format")
+	compression, _ := jsonrow.Text(m.encoding, "compression")
+	compression = strings.ToLower(cmp.Or(compression, "none"))
+	if !strings.EqualFold(format, "jsonl") || (compression != "none" && compression != "gzip") {
+		return in.badBatch(fmt.Sprintf("has the format %.40q with compression %.40q", format, compression), "set the tap's batch_config to jsonl, plain or gzip, or remove it")
+	}
+	addresses := texts(m.manifest)
+	if !bytes.HasPrefix(m.manifest, []byte("[")) || len(addresses) != len(items(m.manifest)) {
+		return in.badLine("has no list of files as its manifest", nil)
+	}
+	// All are found first, so that a retry does not append the first ones again.
+	paths := make([]string, len(addresses))
+	for i, address := range addresses {
+		var err error
+		if paths[i], err = in.locate(address); err != nil {
+			return err
+		}
+	}
+	for _, path := range paths {
+		if err := in.loadFile(ctx, stream, versionIn(m.version), path, compression == "gzip"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *inbox) badBatch(fault, next string) error {
+	return &sources.Problem{What: fmt.Sprintf("the BATCH in line %d of the tap's output %s", in.lines, fault), Next: next + "; the state is kept from before it"}
+}
+
+func (in *inbox) unreadable(path string, cause error) error {
+	return in.badBatch(fmt.Sprintf("names %.300q, which cannot be read (%v)", path, cause), "retry, and see that the tap's batch files stay whole until they are loaded")
+}
+
+// locate takes what stands in a file URL's place for a host as a folder, since taps write file://output/a.jsonl.
+func (in *inbox) locate(address string) (string, error) {
+	spellings := []string{address}
+	if scheme, rest, isURL := strings.Cut(address, ":"); isURL && strings.EqualFold(scheme, "file") {
+		if rest = strings.TrimPrefix(rest, "//"); strings.HasPrefix(rest, "localhost/") {
+			rest = strings.TrimPrefix(rest, "localhost")
+		}
+		// Not all taps escape their paths.
+		if spellings = []string{rest}; strings.Contains(rest, "%") {
+			if unescaped, err := url.PathUnescape(rest); err == nil {
+				spellings = []string{unescaped, rest}
+			}
+		}
+	} else if strings.HasPrefix(rest, "//") {
+		// The rest may hold a signature.
+		return "", in.badBatch(fmt.Sprintf("names a remote address (%.20s://), and only local files are read", scheme), "point the tap's batch_config at a local folder, or remove it")
+	}
+	var failure error
+	for _, path := range spellings {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(in.dir, path)
+		}
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() {
+			return path, nil
+		}
+		failure = cmp.Or(failure, in.unreadable(path, cmp.Or(errors.Unwrap(err), errors.New("not a regular file"))))
+	}
+	return "", failure
+}
+
+func (in *inbox) loadFile(ctx context.Context, stream, version, path string, zipped bool) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return in.unreadable(path, err)
+	}
+	defer func() { _, in.file = file.Close(), "" }()
+	content := bufio.NewReader(file)
+	if start, _ := content.Peek(2); zipped || string(start) == "\x1f\x8b" {
+		unzipped, err := gzip.NewReader(content)
+		if err != nil {
+			return in.unreadable(path, err)
+		}
+		content = bufio.NewReader(unzipped)
+	}
+	var line []byte
+	for in.file, in.fileLines = path, 1; in.stopped() == nil; {
+		piece, err := content.ReadSlice('\n')
+		switch line = append(line, piece...); {
+		case len(line) > sources.MaxRowBytes:
+			return sources.RowTooLong(in.place())
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case err != nil && !errors.Is(err, io.EOF):
+			return in.unreadable(path, err)
+		}
+		if record := bytes.TrimSpace(line); len(record) > 0 {
+			if err := in.fileRecord(ctx, stream, version, record); err != nil {
+				return err
+			}
+		}
+		if err != nil {
+			return nil
+		}
+		line = line[:0]
+		in.fileLines++
+	}
+	return in.stopped()
+}
+
+func (in *inbox) fileRecord(ctx context.Context, stream, version string, record []byte) error {
+	in.json.ResetBytes(record)
+	if err := in.json.Validate(); err != nil || record[0] != '{' {
+		if mended := in.mendNumbers(record); mended != nil {
+			return in.fileRecord(ctx, stream, version, mended)
+		}
+		return in.badLine("is not a whole JSON object", nil)
+	}
+	return in.record(ctx, stream, version, record)
+}

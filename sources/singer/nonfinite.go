@@ -1,0 +1,41 @@
+package singer
+
+import "bytes"
+
+var nonFinite = [][]byte{[]byte("NaN"), []byte("-NaN"), []byte("Infinity"), []byte("-Infinity")}
+
+// withoutNonFinite puts null for the numbers that Python writes and JSON lacks. It returns nil if there are none.
+func withoutNonFinite(line []byte) (mended []byte) {
+	copied, inString := 0, false
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case !inString && (c == 'N' || c == 'I' || c == '-'):
+			for _, word := range nonFinite {
+				if bytes.HasPrefix(line[i:], word) {
+					mended = append(append(mended, line[copied:i]...), "null"...)
+					copied = i + len(word)
+					i = copied - 1
+					break
+				}
+			}
+		}
+	}
+	if mended == nil {
+		return nil
+	}
+	return append(mended, line[copied:]...)
+}
+
+// mendNumbers is for a line that did not parse, so that others cost nothing.
+func (in *inbox) mendNumbers(line []byte) []byte {
+	mended := withoutNonFinite(line)
+	if mended != nil && !in.warnedOfNumbers {
+		in.warnedOfNumbers = true
+		in.task.Watcher.Log().Warn("NaN and Infinity are not JSON, and are stored as null; the first is in " + in.place())
+	}
+	return mended
+}

@@ -1,0 +1,283 @@
+package singer
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+)
+
+const versionsMemory = "versions"
+
+// versionNote is what is remembered of a table's versions. Its JSON is part of the file format.
+// Rows do not carry their version: those of the latest are the ones written from Since on.
+type versionNote struct {
+	// Active is the last version that was complete, and Pending a later one that has begun.
+	Active  string    `json:"active,omitempty"`
+	Pending string    `json:"pending,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	// Announced means that Pending was activated ahead of its records, so that only the tap's success closes it.
+	Announced bool `json:"announced,omitempty"`
+	// Replaces means that the table is older than the latest version.
+	Replaces bool `json:"replaces,omitempty"`
+	// Owed is set until the rows that Active lacks have been swept.
+	Owed bool `json:"owed,omitempty"`
+	// Open is set until a run with the latest version has succeeded. Unsaved is when
+	// failed runs wrote rows past their last state, which the tap will send again.
+	Open    bool           `json:"open,omitempty"`
+	Unsaved sources.Ranges `json:"unsaved,omitempty"`
+}
+
+// versionRun is what this run has seen of a table's versions.
+type versionRun struct {
+	// isNew means that this run made the table.
+	isNew bool
+	// begun has the start of each version that was pending in this run.
+	begun map[string]time.Time
+	// last is the version of the last record, if filled: records have come since the last activation.
+	last   string
+	filled bool
+	// announced is the version that was activated ahead of its records, and closedAt when one was last closed.
+	announced string
+	closedAt  time.Time
+}
+
+// versions follows ACTIVATE_VERSION and the versions of records, by table.
+type versions struct {
+	in    *inbox
+	out   sources.Versions
+	notes map[string]*versionNote
+	runs  map[string]*versionRun
+	// early are activations that came before their stream's schema, by the tap's name for it.
+	early map[string]string
+}
+
+func versionIn(member []byte) string {
+	if len(member) == 0 || string(member) == "null" {
+		return ""
+	}
+	return strings.Trim(string(member), `"`)
+}
+
+// openVersions comes before the run's first row or state.
+func (in *inbox) openVersions(ctx context.Context) error {
+	out, _ := in.task.Output.(sources.Versions)
+	in.versions = &versions{
+		in: in, out: out, notes: sources.Recall(in.Memory, versionsMemory, map[string]*versionNote{}),
+		runs: map[string]*versionRun{}, early: map[string]string{},
+	}
+	return in.versions.recover(ctx)
+}
+
+// recover deals with what an interrupted run has left.
+func (v *versions) recover(ctx context.Context) error {
+	var changed bool
+	for table, note := range v.notes {
+		if !note.Open {
+			continue
+		}
+		now, err := v.out.Mark()
+		if err != nil {
+			return err
+		}
+		changed, note.Unsaved = true, note.Unsaved.With(sources.Range{From: note.Since, To: now}.Since(v.out.Vouched()))
+		if note.Pending != "" && note.Replaces {
+			err = v.discardUnsaved(table)
+		}
+		if err = cmp.Or(err, v.sweep(table)); err != nil {
+			return err
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return v.save(ctx)
+}
+
+func (v *versions) save(ctx context.Context) error {
+	return sources.Remember(ctx, v.in.Memory, versionsMemory, v.notes)
+}
+
+func (v *versions) discardUnsaved(table string) error {
+	note := v.notes[table]
+	for _, written := range note.Unsaved {
+		if err := v.out.Discard(table, written); err != nil {
+			return err
+		}
+	}
+	note.Unsaved = nil
+	return nil
+}
+
+func (v *versions) sweep(table string) (err error) {
+	if note := v.notes[table]; note.Owed {
+		err = v.out.Supersede(table, note.Since)
+		note.Owed = err != nil
+	}
+	return err
+}
+
+func (v *versions) runOf(table string) *versionRun {
+	if v.runs[table] == nil {
+		v.runs[table] = &versionRun{begun: map[string]time.Time{}}
+	}
+	return v.runs[table]
+}
+
+// mark parts the rows so far from those to come.
+func (v *versions) mark(ctx context.Context) (time.Time, error) {
+	if err := v.in.flush(ctx); err != nil {
+		return time.Time{}, err
+	}
+	return v.out.Mark()
+}
+
+// stateNames reports whether a state holds the version. A short one could be any number, so it must be called a version.
+func stateNames(state []byte, version string) bool {
+	const unmistakable = 10
+	before := `(?i)version[^"]*"\s*:\s*"?`
+	if len(version) >= unmistakable {
+		before = `\D`
+	}
+	named, err := regexp.Match(before+regexp.QuoteMeta(version)+`\D`, state)
+	return named && err == nil
+}
+
+// meet notes a version before any row of it is written, unless since says that they began earlier.
+func (v *versions) meet(ctx context.Context, s *inflow, version string, since time.Time) error {
+	table, run := s.declared.Name, s.run
+	now, err := v.mark(ctx)
+	if err = cmp.Or(err, v.in.allowDeletions(s)); err != nil {
+		return err
+	}
+	note := v.notes[table]
+	if note == nil {
+		note = &versionNote{Replaces: !run.isNew}
+		if v.notes[table] = note; !run.isNew && stateNames(v.in.task.Position, version) {
+			note.Active = version // The stored rows are of it, from before versions were noted.
+		}
+	}
+	if version != note.Active && version != note.Pending {
+		_, ofThisRun := run.begun[note.Pending]
+		since = cmp.Or(run.begun[version], since, now)
+		if note.Pending != "" && note.Open && note.Replaces && !ofThisRun && (note.Announced || note.Active != "") {
+			if err := v.out.Discard(table, sources.Range{From: note.Since, To: since}); err != nil {
+				return err
+			}
+		}
+		*note = versionNote{Active: note.Active, Pending: version, Since: since, Open: true, Replaces: note.Replaces || !note.Since.IsZero()}
+	}
+	if version == note.Pending {
+		run.begun[version] = note.Since
+	}
+	return v.save(ctx)
+}
+
+// admit comes before each record.
+func (v *versions) admit(ctx context.Context, s *inflow, version string) error {
+	run := s.run
+	version = cmp.Or(version, run.announced)
+	if version == "" || (run.filled && version == run.last) {
+		run.last, run.filled = cmp.Or(version, run.last), true
+		return nil
+	}
+	run.last, run.filled = version, true
+	if err := v.meet(ctx, s, version, time.Time{}); err != nil {
+		return err
+	}
+	if note := v.notes[s.declared.Name]; version == cmp.Or(note.Pending, note.Active) {
+		return v.discardUnsaved(s.declared.Name)
+	}
+	return nil
+}
+
+// activate closes a version that it follows. One that was announced is not closed by a repeat,
+// since taps announce a child stream again for each parent.
+func (v *versions) activate(ctx context.Context, s *inflow, version string) error {
+	run := s.run
+	if version == run.announced {
+		return nil
+	}
+	follows := run.filled && (run.last == version || run.last == "")
+	var since time.Time
+	if follows && run.last == "" {
+		since = cmp.Or(run.closedAt, v.out.Began())
+	}
+	run.last, run.filled, run.announced = "", false, ""
+	if err := v.meet(ctx, s, version, since); err != nil {
+		return err
+	}
+	note := v.notes[s.declared.Name]
+	if !follows {
+		run.announced = version
+	}
+	switch {
+	case version != note.Pending:
+		return nil
+	case follows:
+		return v.close(ctx, s.declared.Name)
+	default:
+		note.Announced = true
+		return v.save(ctx)
+	}
+}
+
+func (v *versions) close(ctx context.Context, table string) (err error) {
+	if v.runs[table].closedAt, err = v.mark(ctx); err != nil {
+		return err
+	}
+	note := v.notes[table]
+	note.Active, note.Pending, note.Announced, note.Open, note.Owed = note.Pending, "", false, true, true
+	if err := v.save(ctx); err != nil {
+		return err
+	}
+	if err := v.sweep(table); err != nil {
+		return err
+	}
+	return v.save(ctx)
+}
+
+// finish takes the result of the tap's run. Only success closes the versions that were announced.
+func (in *inbox) finish(ctx context.Context, result error) error {
+	result = cmp.Or(result, ctx.Err())
+	ctx, v := context.WithoutCancel(ctx), in.versions
+	if v == nil {
+		return result
+	}
+	if result != nil {
+		v.notes = sources.Recall(in.Memory, versionsMemory, map[string]*versionNote{})
+		_ = v.recover(ctx) // The next run does it otherwise.
+		return result
+	}
+	for _, stream := range slices.Sorted(maps.Keys(v.early)) {
+		if e, _, err := in.entry(stream); err == nil && in.tables.Names[e.id()] != "" {
+			if _, err := in.inflowOf(ctx, stream); err != nil {
+				return err
+			}
+		}
+	}
+	if len(v.notes) == 0 {
+		return nil
+	}
+	for table, run := range v.runs {
+		note := v.notes[table]
+		if note == nil {
+			continue
+		}
+		_, met := run.begun[note.Pending]
+		if met && note.Announced {
+			if err := v.close(ctx, table); err != nil {
+				return err
+			}
+		}
+		if met || note.Pending == "" {
+			note.Open, note.Unsaved = false, nil
+		}
+	}
+	return v.save(ctx)
+}

@@ -1,0 +1,94 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// Keyless reports whether there is a table of that name whose rows are appended.
+func (db *DB) Keyless(name string) (keyless bool, err error) {
+	err = db.write(func() error {
+		if r, err := db.recordOf(name); r == nil || r.layout.KeyUnknown {
+			return err
+		}
+		key, err := db.keyOf(name)
+		keyless = len(key) == 0
+		return err
+	})
+	return keyless, err
+}
+
+// Discard removes the rows that were written in a range.
+func (db *DB) Discard(name string, written sources.Range) (Change, error) {
+	return db.remove(name, func(*table) (string, error) {
+		return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", asOfColumn, literal(millis(written.From)), literal(millis(written.To))), nil
+	})
+}
+
+// DropRepeated removes the rows from before since that have been written again. A column
+// that all of them lack is not compared, and nor is one that a tap stamps on each copy.
+func (db *DB) DropRepeated(name string, since time.Time) (Change, error) {
+	older := asOfColumn + " < " + literal(millis(since))
+	return db.remove(name, func(t *table) (string, error) {
+		columns := []string{asOfColumn}
+		for _, f := range t.shape.order {
+			if !strings.HasPrefix(f.Name, "_sdc_") {
+				columns = append(columns, f.column)
+			}
+		}
+		for _, own := range []string{deletedColumn, extraColumn} {
+			if t.shape.taken[own] {
+				columns = append(columns, own)
+			}
+		}
+		counts, filled, into := make([]string, len(columns)), make([]int64, len(columns)), make([]any, len(columns))
+		for i, c := range columns {
+			counts[i], into[i] = "count("+Quote(c)+")", &filled[i]
+		}
+		err := db.each(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(counts, ", "), Quote(name), older), nil, into, func() error { return nil })
+		var compared []string
+		for i, c := range columns {
+			if c != asOfColumn && (filled[i] > 0 || c == deletedColumn) {
+				compared = append(compared, c)
+			}
+		}
+		if !slices.ContainsFunc(filled[1:], func(n int64) bool { return n > 0 }) {
+			return "0", err
+		}
+		return fmt.Sprintf(`%s AND _rowid_ IN (SELECT _row FROM (SELECT _rowid_ AS _row, min(%[1]s) OVER (PARTITION BY %s) AS _only_old FROM %s) WHERE NOT _only_old)`,
+			older, quotedNames(compared), Quote(name)), err
+	})
+}
+
+func (db *DB) remove(name string, which func(*table) (condition string, err error)) (change Change, err error) {
+	err = db.inScope(name, sources.Scope{}, func(t *table, _ string) error {
+		condition, err := which(t)
+		if err != nil {
+			return err
+		}
+		change.Swept, err = db.change(fmt.Sprintf("DELETE FROM %s WHERE %s", Quote(name), condition))
+		t.rows -= change.Swept
+		change.Rows = t.rows
+		return err
+	})
+	return change, err
+}
+
+// stored is defined for a table that may be from an earlier run, as a member of a group is until its rows come.
+func (db *DB) stored(name string) (*table, error) {
+	if db.tables[name] == nil {
+		r, err := db.recordOf(name)
+		if err != nil {
+			return nil, err
+		}
+		if r != nil {
+			stream := sources.Stream{Name: strings.TrimPrefix(name, r.source+"_")}
+			db.tables[name] = &table{Table: Table{Source: r.source, Stream: stream}, rows: r.rows, committedRows: r.rows}
+		}
+	}
+	return db.defined(name)
+}
