@@ -6,7 +6,7 @@ import "time"
 // told apart by when they were written. Streams are named as to Task.Member, and every effect is durable on return.
 type Versions interface {
 	// Mark returns a time after that of every row so far, and not after that of any to come.
-	Mark() (time.Time, error)
+	Mark(stream string) (time.Time, error)
 	// Began is such a time for the start of this read, or of the one that it resumes.
 	Began() time.Time
 	// Vouched is such a time for the latest Checkpoint or complete read.

@@ -27,9 +27,11 @@ type read struct {
 	// first means that no earlier read can have left rows in the window.
 	first bool
 	// added counts the rows that were new to the table.
-	added  atomic.Int64
-	task   sources.Task
-	sizing sources.Sizing
+	added atomic.Int64
+	// addedBefore has, for each Mark, how many rows the pass had added to its table.
+	addedBefore map[time.Time]int64
+	task        sources.Task
+	sizing      sources.Sizing
 	// A second read is rereading, and positionless if it began anew. declared are the scopes that it vouched for.
 	rereading, positionless, readTwice bool
 	declared                           []sources.Scope
@@ -45,7 +47,7 @@ func (w *worker) newFlightID() int {
 
 // newRead puts a read on screen until forget.
 func (w *worker) newRead(f flight) *read {
-	r := &read{watcher: watcher{worker: w, log: w.log}, plan: f, position: f.Position, since: f.Since}
+	r := &read{watcher: watcher{worker: w, log: w.log}, plan: f, position: f.Position, since: f.Since, addedBefore: map[time.Time]int64{}}
 	if f.Lane != "" {
 		r.log = w.log.With("lane", f.Lane, "window", f.Window.String())
 	}

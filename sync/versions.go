@@ -16,10 +16,11 @@ func (r *read) memberTable(stream string) *table {
 }
 
 // Mark saves the bookmark, so that no later run can stamp a row earlier.
-func (r *read) Mark() (time.Time, error) {
+func (r *read) Mark(stream string) (time.Time, error) {
 	r.stamp()
 	mark := r.worker.nextStamp(true)
 	err := r.worker.update(&r.ledger, func(*bookmark) {})
+	r.addedBefore[mark] = r.memberTable(stream).added.Load()
 	return mark, err
 }
 
@@ -45,9 +46,8 @@ func (r *read) Supersede(stream string, since time.Time) error {
 	if err != nil {
 		return err
 	}
-	// The next version is judged against this one, even within a pass.
-	t.added.Store(0)
-	absence.Live = max(absence.Live, absence.Rows())
+	// A version is judged against the one before, even if that came in the same pass.
+	absence.Live = max(absence.Live+r.addedBefore[since], absence.Rows())
 	return s.withhold(absence, nil, "")
 }
 

@@ -81,7 +81,7 @@ func (v *versions) recover(ctx context.Context) error {
 		if !note.Open {
 			continue
 		}
-		now, err := v.out.Mark()
+		now, err := v.out.Mark(table)
 		if err != nil {
 			return err
 		}
@@ -130,11 +130,11 @@ func (v *versions) runOf(table string) *versionRun {
 }
 
 // mark parts the rows so far from those to come.
-func (v *versions) mark(ctx context.Context) (time.Time, error) {
+func (v *versions) mark(ctx context.Context, table string) (time.Time, error) {
 	if err := v.in.flush(ctx); err != nil {
 		return time.Time{}, err
 	}
-	return v.out.Mark()
+	return v.out.Mark(table)
 }
 
 // stateNames reports whether a state holds the version. A short one could be any number, so it must be called a version.
@@ -151,7 +151,7 @@ func stateNames(state []byte, version string) bool {
 // meet notes a version before any row of it is written, unless since says that they began earlier.
 func (v *versions) meet(ctx context.Context, s *inflow, version string, since time.Time) error {
 	table, run := s.declared.Name, s.run
-	now, err := v.mark(ctx)
+	now, err := v.mark(ctx, table)
 	if err = cmp.Or(err, v.in.allowDeletions(s)); err != nil {
 		return err
 	}
@@ -182,6 +182,12 @@ func (v *versions) meet(ctx context.Context, s *inflow, version string, since ti
 func (v *versions) admit(ctx context.Context, s *inflow, version string) error {
 	run := s.run
 	version = cmp.Or(version, run.announced)
+	// A state that waited for later rows would seem to cover them, and they would be appended twice.
+	if version != "" && v.in.state != nil && len(s.declared.Key) == 0 {
+		if err := v.in.flush(ctx); err != nil {
+			return err
+		}
+	}
 	if version == "" || (run.filled && version == run.last) {
 		run.last, run.filled = cmp.Or(version, run.last), true
 		return nil
@@ -228,7 +234,7 @@ func (v *versions) activate(ctx context.Context, s *inflow, version string) erro
 }
 
 func (v *versions) close(ctx context.Context, table string) (err error) {
-	if v.runs[table].closedAt, err = v.mark(ctx); err != nil {
+	if v.runs[table].closedAt, err = v.mark(ctx, table); err != nil {
 		return err
 	}
 	note := v.notes[table]
