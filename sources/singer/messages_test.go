@@ -19,10 +19,10 @@ func inBoth(script string) []string {
 	lines := []string{users, clicks}
 	for word := range strings.FieldsSeq(script) {
 		for _, stream := range []string{"Users", "clicks"} {
-			switch version, id, _ := strings.Cut(word, ":"); {
-			case word[0] == 'A':
+			switch version, id, _ := strings.Cut(word, ":"); word[0] {
+			case 'A':
 				lines = append(lines, fmt.Sprintf(`{"type":"ACTIVATE_VERSION","stream":%q,"version":%s}`, stream, word[1:]))
-			case word[0] == 'S':
+			case 'S':
 				lines = append(lines, `{"type":"STATE","value":{"version":`+word[1:]+`}}`)
 			default:
 				lines = append(lines, fmt.Sprintf(`{"type":"RECORD","stream":%q,"version":%s,"record":{"id":%s}}`, stream, version, id))
