@@ -6,11 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"os"
+	"strings"
+	gosync "sync"
 
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/config"
+	"tapdeck/internal/show"
 	"tapdeck/internal/tap"
 	"tapdeck/sources/singer"
 	"tapdeck/sync"
@@ -18,13 +23,19 @@ import (
 
 func (p *program) tapCommand() *cobra.Command {
 	var discover bool
-	var catalogPath, statePath string
+	var catalogPath, statePath, format, level string
+	var options sync.Options
 	cmd := &cobra.Command{
 		Use:     "tap",
 		Short:   "Act as a Singer tap: write messages to stdout, with no database",
 		Example: "  tapdeck tap --config tapdeck.yaml --state state.json | target-jsonl > next-state.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// The log and the metrics share it.
+			p.Err = &lockedWriter{out: p.Err}
+			if err := p.chooseLog(format, level); err != nil {
+				return err
+			}
 			cfg, err := p.loadConfig()
 			if err != nil {
 				return err
@@ -42,7 +53,7 @@ func (p *program) tapCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return p.runTap(cmd.Context(), cfg, state, fields)
+			return p.runTap(cmd.Context(), cfg, state, fields, options, p.metrics(cmd.Context(), format))
 		},
 	}
 	flags := cmd.Flags()
@@ -50,7 +61,31 @@ func (p *program) tapCommand() *cobra.Command {
 	flags.StringVar(&catalogPath, "catalog", "", "catalog `file` that selects streams and fields (default: the config's streams)")
 	flags.StringVar(&catalogPath, "properties", "", "the older name of --catalog")
 	flags.StringVar(&statePath, "state", "", "state `file` to resume from")
+	flags.BoolVar(&options.AcceptDeletions, "accept-deletions", false, "send the deletion of rows that the source lacks, even so many that they would be withheld")
+	flags.StringVar(&format, "log-format", "text", "`format` of the log: text or json")
+	flags.StringVar(&level, "log-level", "debug", "lowest `level` to log: debug (every request), info (metrics), warn or error")
+	offer(cmd, "log-format", "text", "json")
+	offer(cmd, "log-level", "debug", "info", "warn", "error")
 	return cmd
+}
+
+type lockedWriter struct {
+	mu  gosync.Mutex
+	out io.Writer
+}
+
+func (w *lockedWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.out.Write(p)
+}
+
+// metrics go out bare in a text log, because singer-python's parser wants the level first.
+func (p *program) metrics(ctx context.Context, format string) tap.Metrics {
+	if strings.EqualFold(format, "json") || !p.log.Enabled(ctx, slog.LevelInfo) {
+		return func(line string) { p.log.Info(line) }
+	}
+	return func(line string) { _, _ = fmt.Fprintln(p.Err, "INFO", line) }
 }
 
 func (p *program) discover(ctx context.Context, cfg *config.Config) error {
@@ -97,20 +132,29 @@ func applyCatalog(cfg *config.Config, path string) (fields map[string]map[string
 	return fields, narrow(cfg, names)
 }
 
-func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.State, fields map[string]map[string]bool) error {
+func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.State, fields map[string]map[string]bool, options sync.Options, metrics tap.Metrics) error {
 	if len(cfg.Sources) == 0 {
 		p.log.Warn("the catalog selects no stream")
 	}
 	ctx, out, stop := tap.Watch(ctx, p.Out)
 	defer stop()
-	sink := tap.NewSink(out, state, fields)
-	engine, err := sync.New(sink, engineSources(cfg), sync.Options{Clock: p.Clock, Log: p.log, SpoolDir: os.TempDir(), InOrder: true})
+	sink, configured, began := tap.NewSink(out, p.log, state, fields), engineSources(cfg), p.Clock.Now()
+	sink.Follow(configured)
+	options.Clock, options.Log, options.Observe, options.SpoolDir, options.InOrder = p.Clock, p.log, metrics.Request, os.TempDir(), true
+	engine, err := sync.New(sink, configured, options)
 	if err != nil {
 		return usagef("cannot resume from --state: %v", cmp.Or(errors.Unwrap(err), err))
 	}
-	err = engine.Run(ctx)
+	err = errors.Join(sink.Excuse(engine.Run(ctx)), sink.Finish())
+	end := engine.Snapshot()
+	metrics.Totals(sink, began, end)
+	for _, s := range end.Streams {
+		if s.Withheld.Rows > 0 {
+			p.log.Warn(fmt.Sprintf("withheld the deletion of %s; if they are really gone, run `tapdeck tap` with --accept-deletions", show.Plural(s.Withheld.Rows, "row")), "stream", s.Name)
+		}
+	}
 	// A reader that leaves once it has everything has lost nothing.
-	if err = errors.Join(err, sink.Finish()); err != nil && errors.Is(context.Cause(ctx), tap.ErrClosed) {
+	if err != nil && errors.Is(context.Cause(ctx), tap.ErrClosed) {
 		return tap.ErrClosed
 	}
 	return err

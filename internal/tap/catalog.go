@@ -21,7 +21,11 @@ type Entry struct {
 
 // NewEntry describes a stream of the named source. It is selected if the config selects it.
 func NewEntry(source string, d sync.Described) Entry {
-	name, fields := source+"_"+d.Name, fieldsOf(d.Columns)
+	name := source + "_" + d.Name
+	var fields []field
+	for _, c := range columnsOf(d.Stream, d.Columns) {
+		fields = append(fields, fieldOf(c))
+	}
 	e := Entry{ID: name, Stream: name, Key: append([]string{}, d.Key...), ReplicationMethod: "FULL_TABLE", Schema: schemaOf(fields, d.Key)}
 	cursor := replicationKeys(d.Stream, fields)
 	if len(cursor) > 0 {
@@ -33,10 +37,10 @@ func NewEntry(source string, d sync.Described) Entry {
 	}}}
 	for _, f := range fields {
 		inclusion := "available"
-		if slices.Contains(e.Key, f.Name) || f.Name == e.ReplicationKey {
+		if slices.Contains(e.Key, f.name) || f.name == e.ReplicationKey || isAdded(f.name) {
 			inclusion = "automatic"
 		}
-		e.Metadata = append(e.Metadata, singer.Note{Breadcrumb: []string{"properties", f.Name}, Metadata: map[string]any{"inclusion": inclusion, "selected-by-default": true}})
+		e.Metadata = append(e.Metadata, singer.Note{Breadcrumb: []string{"properties", f.name}, Metadata: map[string]any{"inclusion": inclusion, "selected-by-default": true}})
 	}
 	return e
 }

@@ -2,6 +2,7 @@
 package tap
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -11,41 +12,50 @@ import (
 	"tapdeck/sources/singer"
 )
 
-// field is a column as Singer has it.
+// The fields that the tap adds.
+const (
+	deletedField = "_sdc_deleted_at"
+	// misfitsField is JSON text: an object of the values that went out as null because they are not of their field's type.
+	misfitsField = "_sdc_misfits"
+)
+
+var deletedColumn = sources.Column{Name: deletedField, Type: sources.TimeMicros}
+
+// field is a column as Singer has it. Its type never changes, and Any goes out as text.
 type field struct {
-	sources.Column
-	// loose means that text which does not fit the type has turned up.
-	loose bool
+	name string
+	kind sources.Type
 }
 
-func fieldsOf(columns []sources.Column) []field {
-	fields := make([]field, len(columns))
-	for i, c := range columns {
-		fields[i].Column = c
+func fieldOf(c sources.Column) field { return field{c.Name, cmp.Or(c.Declared, c.Type)} }
+
+// columnsOf is what a stream's first schema has, and so what discovery lists.
+func columnsOf(stream sources.Stream, described []sources.Column) []sources.Column {
+	added := []sources.Column{{Name: misfitsField, Type: sources.Text}}
+	if stream.DeletedBy != nil || stream.MergedBy != nil || isReadWhole(stream) {
+		added = append(added, deletedColumn)
 	}
-	return fields
+	return sources.MergeColumns(stream.Columns, described, added)
 }
+
+func isAdded(name string) bool { return name == deletedField || name == misfitsField }
 
 // jsonTypes gives the types and the format that JSON Schema has for the field's values.
 func (f field) jsonTypes() (types []string, format string) {
-	switch f.Type {
-	case sources.Any:
-		return []string{"string", "number", "boolean", "object", "array"}, ""
+	switch f.kind {
 	case sources.Integer, sources.Number, sources.Boolean:
-		types = []string{string(f.Type)}
+		return []string{string(f.kind)}, ""
 	case sources.JSON:
-		types = []string{"object", "array"}
-	case sources.Text:
-		return []string{"string"}, ""
+		return []string{"object", "array"}, ""
+	case sources.List:
+		return []string{"array"}, ""
 	case sources.Date:
-		types, format = []string{"string"}, "date"
+		return []string{"string"}, "date"
+	case sources.Time, sources.TimeMillis, sources.TimeMicros:
+		return []string{"string"}, "date-time"
 	default:
-		types, format = []string{"string"}, "date-time"
+		return []string{"string"}, ""
 	}
-	if f.loose {
-		return slices.Compact(append(types, "string")), ""
-	}
-	return types, format
 }
 
 func schemaOf(fields []field, key []string) json.RawMessage {
@@ -57,10 +67,10 @@ func schemaOf(fields []field, key []string) json.RawMessage {
 	e.ObjStart()
 	for _, f := range fields {
 		types, format := f.jsonTypes()
-		if !slices.Contains(key, f.Name) {
+		if !slices.Contains(key, f.name) {
 			types = append(types, "null")
 		}
-		e.FieldStart(f.Name)
+		e.FieldStart(f.name)
 		e.ObjStart()
 		e.FieldStart("type")
 		e.Arr(func(*jx.Encoder) {
@@ -76,7 +86,9 @@ func schemaOf(fields []field, key []string) json.RawMessage {
 			e.FieldStart("items")
 			e.ObjEmpty()
 		}
-		text(singer.TypeKeyword, string(f.Type))
+		if f.kind != sources.List {
+			text(singer.TypeKeyword, string(f.kind))
+		}
 		e.ObjEnd()
 	}
 	e.ObjEnd()
@@ -86,7 +98,7 @@ func schemaOf(fields []field, key []string) json.RawMessage {
 
 // replicationKeys is the field that dates the rows of a stream that is read incrementally.
 func replicationKeys(stream sources.Stream, fields []field) []string {
-	if stream.Kind == sources.Snapshot || !slices.ContainsFunc(fields, func(f field) bool { return f.Name == stream.TimeColumn }) {
+	if stream.Kind == sources.Snapshot || !slices.ContainsFunc(fields, func(f field) bool { return f.name == stream.TimeColumn }) {
 		return []string{}
 	}
 	return []string{stream.TimeColumn}

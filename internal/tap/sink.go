@@ -6,8 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"log/slog"
+	"maps"
 	"slices"
-	"time"
 
 	"tapdeck/sources"
 	"tapdeck/storage"
@@ -17,10 +18,14 @@ import (
 // and cannot be taken back; a state follows at each commit, and so after its records.
 type Sink struct {
 	out *bufio.Writer
+	log *slog.Logger
 	// wanted has the fields of each stream that is narrowed to some.
-	wanted    map[string]map[string]bool
-	streams   map[string]*stream
-	committed State
+	wanted  map[string]map[string]bool
+	streams map[string]*stream
+	// selected streams were asked for. quiet ones are read only for the deletions that they report.
+	selected, quiet map[string]bool
+	feeds           map[string]feed
+	committed       State
 	// pending, if set, is the state with the bookmarks that are not committed.
 	pending *State
 	// stateIsLast means that no message has followed the latest state.
@@ -28,24 +33,52 @@ type Sink struct {
 }
 
 // NewSink returns a sink that resumes from the state.
-func NewSink(out io.Writer, state State, wanted map[string]map[string]bool) *Sink {
+func NewSink(out io.Writer, log *slog.Logger, state State, wanted map[string]map[string]bool) *Sink {
 	const bufferBytes = 128 << 10
-	return &Sink{out: bufio.NewWriterSize(out, bufferBytes), wanted: wanted, streams: map[string]*stream{}, committed: state.clone()}
+	return &Sink{
+		out: bufio.NewWriterSize(out, bufferBytes), log: log, wanted: wanted, committed: state.clone(),
+		streams: map[string]*stream{}, selected: map[string]bool{}, quiet: map[string]bool{}, feeds: map[string]feed{},
+	}
 }
 
 // Load implements sync.Sink.
-func (s *Sink) Load() (storage.Saved, error) { return s.committed.saved(), nil }
+func (s *Sink) Load() (storage.Saved, error) {
+	saved := s.committed.saved()
+	for name := range s.quiet {
+		saved.Bookmarks[name] = storage.Bookmark{Stream: name, State: s.committed.Bookmarks[s.bookmarkName(name)]}
+	}
+	return saved, nil
+}
+
+func (s *Sink) stream(name string) *stream {
+	if s.streams[name] == nil {
+		t := &stream{
+			name: name, log: s.log.With("stream", name), wanted: s.wanted[name],
+			places: map[string]int{}, types: map[string]sources.Type{}, gone: map[string]string{}, warnedOf: map[string]bool{},
+		}
+		maps.Copy(t.types, s.committed.Types[name])
+		s.streams[name] = t
+	}
+	return s.streams[name]
+}
 
 // Define implements sync.Sink.
-func (s *Sink) Define(table storage.Table) (storage.Change, error) {
-	name := table.Name()
-	if s.streams[name] == nil {
-		s.streams[name] = &stream{name: name, wanted: s.wanted[name], places: map[string]int{}}
+func (s *Sink) Define(table storage.Table) (_ storage.Change, err error) {
+	if s.noteFeed(table); s.quiet[table.Name()] {
+		return storage.Change{}, nil
 	}
-	t := s.streams[name]
+	t := s.stream(table.Name())
+	if t.held == nil && isReadWhole(table.Stream) {
+		if t.held, err = unpack(s.committed.Keys[t.name], table.Stream.Realm, t.log); err != nil {
+			return storage.Change{}, err
+		}
+	}
 	t.declared, t.schemaSent = table.Stream, t.schemaSent && slices.Equal(t.declared.Key, table.Stream.Key)
-	t.place(slices.Concat(table.Stream.Columns, table.Columns))
-	return storage.Change{Rows: t.rows}, s.sendSchema(t)
+	t.place(columnsOf(table.Stream, table.Columns))
+	if err = s.sendSchema(t); err == nil {
+		err = s.sendDeletions(t)
+	}
+	return storage.Change{Rows: t.size()}, err
 }
 
 func (s *Sink) sendSchema(t *stream) error {
@@ -69,9 +102,16 @@ func (s *Sink) send(message any) error {
 
 // Write implements sync.Sink.
 func (s *Sink) Write(name string, batch *sources.Batch) (storage.Change, error) {
+	if f, isFeed := s.feeds[name]; isFeed {
+		if err := s.passOn(f, batch); err != nil {
+			return storage.Change{}, err
+		}
+	}
+	if s.quiet[name] {
+		return storage.Change{}, nil
+	}
 	t := s.streams[name]
-	places := t.place(batch.Columns)
-	err := t.admit(batch, places)
+	places, err := t.admit(batch)
 	if err == nil {
 		err = s.sendSchema(t)
 	}
@@ -79,12 +119,7 @@ func (s *Sink) Write(name string, batch *sources.Batch) (storage.Change, error) 
 		s.stateIsLast = false
 		err = t.writeRecords(s.out, batch, places)
 	}
-	return storage.Change{Rows: t.rows}, err
-}
-
-// Sweep implements sync.Sink. Singer has no message for a row that is gone.
-func (s *Sink) Sweep(name string, _ sources.Scope, _ time.Time) (storage.Change, error) {
-	return storage.Change{Rows: s.streams[name].rows}, nil
+	return storage.Change{Rows: t.size()}, err
 }
 
 // Index implements sync.Sink.
@@ -99,7 +134,7 @@ func (s *Sink) change() *State {
 
 // Save implements sync.Sink.
 func (s *Sink) Save(b storage.Bookmark) error {
-	s.change().Bookmarks[b.Stream] = b.State
+	s.change().Bookmarks[s.bookmarkName(b.Stream)] = b.State
 	return nil
 }
 
@@ -122,7 +157,10 @@ func (s *Sink) Commit() error {
 		return s.out.Flush()
 	}
 	s.committed, s.pending, s.stateIsLast = *s.pending, nil, false
-	return s.Finish()
+	if _, found := s.waiting(); found {
+		return s.out.Flush()
+	}
+	return s.sendState()
 }
 
 // Rollback implements sync.Sink.
@@ -132,7 +170,29 @@ func (s *Sink) Rollback() error {
 }
 
 // Finish makes the committed state the last message.
-func (s *Sink) Finish() (err error) {
+func (s *Sink) Finish() error {
+	// Entities that could not be described get their deletions all the same.
+	for entities, found := s.waiting(); found; entities, found = s.waiting() {
+		if _, err := s.Define(entities); err != nil {
+			return err
+		}
+	}
+	return s.sendState()
+}
+
+// sendState adds what the records sent so far have taught the target.
+func (s *Sink) sendState() (err error) {
+	for name, t := range s.streams {
+		if len(t.types) > 0 {
+			s.committed.Types[name] = t.types
+		}
+		if t.held != nil && t.held.changed {
+			if s.committed.Keys[name], err = t.held.pack(); err != nil {
+				return err
+			}
+			t.held.changed = false
+		}
+	}
 	if !s.stateIsLast {
 		err = s.send(struct {
 			Type  string `json:"type"`

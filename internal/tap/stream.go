@@ -1,28 +1,46 @@
 package tap
 
 import (
-	"bytes"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/go-faster/jx"
 
 	"tapdeck/sources"
-	"tapdeck/storage"
 )
 
-// stream is one stream on its way out. Its schema grows with what its rows turn out to hold.
+// stream is one stream on its way out. Its schema gains the fields that its rows turn out to hold.
 type stream struct {
 	name     string
+	log      *slog.Logger
 	declared sources.Stream
 	wanted   map[string]bool
 	fields   []field
 	// places indexes fields by name.
-	places     map[string]int
+	places map[string]int
+	// types are those of the fields that are not built in, as this run or an earlier one first sent them.
+	types      map[string]sources.Type
 	schemaSent bool
-	rows       int64
-	encoder    jx.Encoder
+	// gone has the time of each deletion that a feed reported in this run, by key. unsent wait for the schema.
+	gone   map[string]string
+	unsent []string
+	// held is set if the stream is read whole.
+	held *held
+	// records counts those sent.
+	records          int64
+	warnedOf         map[string]bool
+	encoder, misfits jx.Encoder
+}
+
+// size is the number of rows that the target is known to have.
+func (t *stream) size() int64 {
+	if t.held != nil && t.held.rows != nil {
+		return int64(len(t.held.rows))
+	}
+	return t.records
 }
 
 // place returns the index of each column among the fields, or -1 if it is not wanted.
@@ -31,106 +49,172 @@ func (t *stream) place(columns []sources.Column) []int {
 	for i, c := range columns {
 		at, known := t.places[c.Name]
 		switch {
-		case t.wanted != nil && !t.wanted[c.Name] && !slices.Contains(t.declared.Key, c.Name):
+		case t.wanted != nil && !t.wanted[c.Name] && !slices.Contains(t.declared.Key, c.Name) && !isAdded(c.Name):
 			at = -1
 		case !known:
-			at, t.places[c.Name], t.fields, t.schemaSent = len(t.fields), len(t.fields), append(t.fields, field{Column: c}), false
-		case t.fields[at].Type != c.Type && t.fields[at].Type != sources.Any:
-			t.fields[at].Type, t.schemaSent = sources.Any, false
+			at, t.places[c.Name], t.fields, t.schemaSent = len(t.fields), len(t.fields), append(t.fields, t.newField(c)), false
 		}
 		places[i] = at
 	}
 	return places
 }
 
-// admit widens the schema for the values that do not fit it, and refuses a row without its key.
-func (t *stream) admit(batch *sources.Batch, places []int) error {
+func (t *stream) newField(c sources.Column) field {
+	f := fieldOf(c)
+	if isAdded(c.Name) || slices.Contains(t.declared.Columns, c) {
+		return f
+	}
+	if before := t.types[f.name]; before != "" && before != f.kind {
+		t.log.Warn("a field keeps the type that the target knows; to change it, take it out of `types` in the state", "field", f.name, "type", before, "now", f.kind)
+		f.kind = before
+	}
+	t.types[f.name] = f.kind
+	return f
+}
+
+// admit adds a batch's new fields, and returns the place of each of its columns.
+func (t *stream) admit(batch *sources.Batch) ([]int, error) {
+	columns := batch.Columns
+	if at := slices.IndexFunc(columns, func(c sources.Column) bool { return c.Name == batch.DeletedAt }); at >= 0 && batch.DeletedAt != "" {
+		columns = slices.Clone(columns)
+		columns[at] = deletedColumn
+	}
+	places := t.place(columns)
 	if len(t.fields) > sources.MaxFields {
-		return sources.TooManyFields(t.fields[len(t.fields)-1].Name)
+		return nil, sources.TooManyFields(t.fields[len(t.fields)-1].name)
 	}
-	loosen := func(at int) {
-		if at >= 0 && !t.fields[at].loose {
-			t.fields[at].loose, t.schemaSent = true, false
+	return places, nil
+}
+
+// keyOf gives a row's key as the members of a JSON object.
+func (t *stream) keyOf(values []value) ([]byte, error) {
+	e := &t.encoder
+	e.Reset()
+	e.ObjStart()
+	for _, name := range t.declared.Key {
+		at, known := t.places[name]
+		if !known || values[at].isNull() {
+			return nil, sources.BadKey(t.name, fmt.Sprintf("without its key %q", t.declared.Key))
+		}
+		if e.FieldStart(name); !values[at].encode(e, t.fields[at].kind) {
+			return nil, sources.BadKey(t.name, fmt.Sprintf("whose key %s is %.40q, which is no %s", name, values[at].text(), t.fields[at].kind))
 		}
 	}
-	for _, column := range batch.Misfits {
-		loosen(places[column])
-	}
-	inKey := make([]bool, len(batch.Columns))
-	for i, c := range batch.Columns {
-		inKey[i] = slices.Contains(t.declared.Key, c.Name)
-	}
+	return e.Bytes()[1:], nil
+}
+
+func (t *stream) writeRecords(out io.Writer, batch *sources.Batch, places []int) error {
+	values, extracted := make([]value, len(t.fields)), batch.AsOf.UTC().Format(sources.MillisLayout)
 	for row := range batch.Len() {
-		keyValues := 0
+		clear(values)
 		for _, cell := range batch.Row(row) {
-			if inKey[cell.Column] {
-				keyValues++
-			}
-			if cell.Kind == sources.JSONValue && !isNested(batch.Bytes(cell)) {
-				loosen(places[cell.Column])
+			if at := places[cell.Column]; at >= 0 {
+				values[at] = value{batch, cell}
 			}
 		}
-		if keyValues < len(t.declared.Key) {
-			return sources.BadKey(t.name, fmt.Sprintf("without its key %q", t.declared.Key))
+		key, err := t.keyOf(values)
+		if err != nil {
+			return err
+		}
+		if t.held != nil {
+			t.held.note(string(key), batch, row)
+		}
+		// An export may have been made before a deletion that has gone out.
+		deletedAt := t.gone[string(key)]
+		at, deletable := t.places[deletedField]
+		isDeletion := deletable && !values[at].isNull()
+		if isDeletion {
+			deletedAt = deletionTime(values[at].text(), batch.AsOf)
+		}
+		t.startRecord(extracted)
+		t.encodeFields(values, isDeletion)
+		if err := t.endRecord(out, deletedAt); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func isNested(value []byte) bool { return value[0] == '{' || value[0] == '[' }
+// encodeFields spells out nulls, since some targets leave a missing field as it was. A deletion wants just that.
+func (t *stream) encodeFields(values []value, isDeletion bool) {
+	e, misfits := &t.encoder, &t.misfits
+	misfits.Reset()
+	misfits.ObjStart()
+	for at, f := range t.fields {
+		v := values[at]
+		if isAdded(f.name) || (v.isNull() && isDeletion) {
+			continue
+		}
+		if e.FieldStart(f.name); v.isNull() {
+			e.Null()
+		} else if !v.encode(e, f.kind) {
+			e.Null()
+			t.setAside(f, v)
+		}
+	}
+	// A source that is itself tapdeck brings its own.
+	if theirs := values[t.places[misfitsField]]; !theirs.isNull() {
+		t.setAside(field{misfitsField, sources.Text}, theirs)
+	}
+	if e.FieldStart(misfitsField); len(misfits.Bytes()) == 1 {
+		e.Null()
+	} else {
+		misfits.ObjEnd()
+		e.ByteStrEscape(misfits.Bytes())
+	}
+}
 
-func (t *stream) writeRecords(out io.Writer, batch *sources.Batch, places []int) error {
-	e, extracted := &t.encoder, batch.AsOf.UTC().Format(sources.MillisLayout)
-	values := make([]*sources.Cell, len(t.fields))
-	for row := range batch.Len() {
-		e.Reset()
-		e.ObjStart()
-		for _, member := range [...][2]string{{"type", "RECORD"}, {"stream", t.name}, {"time_extracted", extracted}} {
+func (t *stream) setAside(f field, v value) {
+	t.misfits.FieldStart(f.name)
+	t.misfits.ByteStrEscape(v.text())
+	if !t.warnedOf[f.name] {
+		t.warnedOf[f.name] = true
+		t.log.Warn("values that do not fit their field's type are sent as null, with their text in "+misfitsField, "field", f.name, "type", f.kind)
+	}
+}
+
+// writeDeletion sends a record of only a key and the time of its going.
+func (t *stream) writeDeletion(out io.Writer, key, at string) error {
+	t.startRecord("")
+	t.encoder.RawStr(key)
+	return t.endRecord(out, at)
+}
+
+func (t *stream) startRecord(extracted string) {
+	e := &t.encoder
+	e.Reset()
+	e.ObjStart()
+	for _, member := range [...][2]string{{"type", "RECORD"}, {"stream", t.name}, {"time_extracted", extracted}} {
+		if member[1] != "" {
 			e.FieldStart(member[0])
 			e.Str(member[1])
 		}
-		e.FieldStart("record")
-		e.ObjStart()
-		cells := batch.Row(row)
-		clear(values)
-		for i, cell := range cells {
-			if at := places[cell.Column]; at >= 0 {
-				values[at] = &cells[i]
-			}
-		}
-		// Nulls are spelled out: some targets go by the place of a field, and some leave a missing one as it was.
-		for at, f := range t.fields {
-			if e.FieldStart(f.Name); values[at] == nil {
-				e.Null()
-			} else {
-				f.encode(e, batch, *values[at])
-			}
-		}
-		e.ObjEnd()
-		e.ObjEnd()
-		if _, err := out.Write(append(e.Bytes(), '\n')); err != nil {
-			return err
-		}
-		t.rows++
 	}
-	return nil
+	e.FieldStart("record")
+	e.ObjStart()
 }
 
-func (f field) encode(e *jx.Encoder, batch *sources.Batch, cell sources.Cell) {
-	switch {
-	case cell.Kind == sources.FloatValue:
-		e.Raw(storage.RealValue(cell.Float()).Append(nil))
-	case cell.Kind != sources.JSONValue:
-		batch.EncodeJSON(e, cell)
-	case (f.Type == sources.JSON || f.Type == sources.Any) && isNested(batch.Bytes(cell)):
-		// In JSON a line break can only be white space. Map also mends broken UTF-8.
-		e.Raw(bytes.Map(func(r rune) rune {
-			if r == '\n' || r == '\r' {
-				return ' '
-			}
-			return r
-		}, batch.Bytes(cell)))
-	default:
-		e.ByteStrEscape(batch.Bytes(cell))
+func (t *stream) endRecord(out io.Writer, deletedAt string) error {
+	e := &t.encoder
+	if _, deletable := t.places[deletedField]; deletable {
+		if e.FieldStart(deletedField); deletedAt == "" {
+			e.Null()
+		} else {
+			e.Str(deletedAt)
+		}
 	}
+	e.ObjEnd()
+	e.ObjEnd()
+	t.records++
+	_, err := out.Write(append(e.Bytes(), '\n'))
+	return err
+}
+
+// deletionTime takes the time of reading for one that the source does not spell as a time.
+func deletionTime(text []byte, read time.Time) string {
+	at, known := sources.ParseTime(text)
+	if !known {
+		at = read
+	}
+	return at.UTC().Format(time.RFC3339Nano)
 }

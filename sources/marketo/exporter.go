@@ -105,7 +105,15 @@ func (x *exporter) start(ctx context.Context) (job, error) {
 	if x.id != "" {
 		w.Tag("export", x.id)
 		w.Log().Info("resuming a saved export")
-		return x.poll(ctx)
+		j, err := x.poll(ctx)
+		// A job that has yet to start will read the account as it is then.
+		if err != nil || !x.task.Fresh || (!j.is(processing) && !j.is(completed)) {
+			return j, err
+		}
+		w.Log().Info("newer rows than the saved export's may have been sent; exporting again")
+		if err := x.giveUp(ctx, j); err != nil {
+			return j, err
+		}
 	}
 	if err := x.reserve(ctx); err != nil {
 		return job{}, err
@@ -123,6 +131,19 @@ func (x *exporter) start(ctx context.Context) (job, error) {
 	w.Tag("export", j.ID)
 	w.Log().Info("export created")
 	return j, x.save(j.ID)
+}
+
+// giveUp leaves a job that has started, and counts what it cost.
+func (x *exporter) giveUp(ctx context.Context, j job) error {
+	if j.is(completed) {
+		if err := x.exports.charge(ctx, j); err != nil {
+			return err
+		}
+	} else if err := x.cancel(ctx, x.task.Watcher, x.export, j.ID); err != nil {
+		x.task.Watcher.Log().Warn("could not cancel an export that is no longer wanted", "error", err)
+	}
+	x.id = ""
+	return x.save("")
 }
 
 func (x *exporter) reserve(ctx context.Context) (err error) {

@@ -50,15 +50,20 @@ func (c *client) abandon(e export) func(context.Context, sources.Watcher, json.R
 		if err != nil || at.ExportID == "" {
 			return err
 		}
-		if _, err = fetch[job](ctx, c, w, e.step(at.ExportID, "cancel")); err == nil {
-			w.Log().Info("cancelled an export that is no longer wanted", "export", at.ExportID)
-			return nil
-		}
-		j, statusErr := fetchOne(ctx, c, w, e.step(at.ExportID, "status"), func(job) bool { return true })
-		if statusErr != nil || j.is(queued) || j.is(processing) {
-			return err
-		}
-		j.ID = at.ExportID
-		return c.exports.charge(ctx, j)
+		return c.cancel(ctx, w, e, at.ExportID)
 	}
+}
+
+func (c *client) cancel(ctx context.Context, w sources.Watcher, e export, id string) error {
+	_, err := fetch[job](ctx, c, w, e.step(id, "cancel"))
+	if err == nil {
+		w.Log().Info("cancelled an export that is no longer wanted", "export", id)
+		return nil
+	}
+	j, statusErr := fetchOne(ctx, c, w, e.step(id, "status"), func(job) bool { return true })
+	if statusErr != nil || j.is(queued) || j.is(processing) {
+		return err
+	}
+	j.ID = id
+	return c.exports.charge(ctx, j)
 }

@@ -27,6 +27,11 @@ func (e events) layout() jsonrow.Layout {
 
 func (e events) stream(c *client) sources.Stream {
 	layout := e.layout()
+	for i, c := range layout.Columns {
+		if c.Type == sources.Any && (c.Name == "properties" || c.Name == "parameters") {
+			layout.Columns[i].Declared = sources.JSON
+		}
+	}
 	var pieceLimit atomic.Int64
 	return sources.Stream{
 		Name: e.name, Doc: e.doc, Kind: sources.Windowed, Columns: layout.Columns,

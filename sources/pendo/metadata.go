@@ -19,13 +19,20 @@ type metadataField struct {
 	description json.RawMessage
 }
 
+// declaredTypes are Pendo's besides time.
+var declaredTypes = map[string]sources.Type{
+	"string": sources.Text, "integer": sources.Integer, "int": sources.Integer, "float": sources.Number, "number": sources.Number,
+	"boolean": sources.Boolean, "list": sources.List,
+}
+
 // column types only times: values often differ from the type that Pendo declares.
 func (f metadataField) column() sources.Column {
-	c := sources.Column{Name: "metadata." + f.group + "." + f.name, Type: sources.Any}
-	if kind, _ := jsonrow.Text(f.description, "Type"); strings.EqualFold(kind, "time") {
-		c.Type = sources.TimeMillis
+	name := "metadata." + f.group + "." + f.name
+	kind, _ := jsonrow.Text(f.description, "Type")
+	if strings.EqualFold(kind, "time") {
+		return sources.Column{Name: name, Type: sources.TimeMillis}
 	}
-	return c
+	return sources.Column{Name: name, Type: sources.Any, Declared: declaredTypes[strings.ToLower(kind)]}
 }
 
 // metadataSchema returns the fields of a kind, visitor or account, in order.
