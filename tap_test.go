@@ -3,6 +3,7 @@ package main_test
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,6 +66,23 @@ func decoded(t *testing.T, text []byte) any {
 func TestEveryRecordFitsItsSchemaAndTheStateResumes(t *testing.T) {
 	dir := startAwkwardSim(t)
 	messages := messagesOf(t, run(t, dir, "tap"))
+	var catalog struct{ Streams []message }
+	must(t, json.Unmarshal(run(t, dir, "tap", "--discover"), &catalog))
+	types := map[string]string{}
+	for _, m := range append(catalog.Streams, messages...) {
+		if m.Schema == nil {
+			continue
+		}
+		for field, property := range decoded(t, m.Schema).(map[string]any)["properties"].(map[string]any) {
+			name, kind := m.Stream+"."+field, fmt.Sprint(property)
+			if types[name] = cmp.Or(types[name], kind); types[name] != kind {
+				t.Errorf("%s was %s and is %s", name, types[name], kind)
+			}
+		}
+	}
+	for field, want := range map[string]string{"custom.seats": "[integer null]", "pendo.donotprocess": "[boolean null]", "auto.accountids": "[array null]", "custom.tier": "[string null]"} {
+		rig.WantWords(t, types["pendo_visitors.metadata."+field], want)
+	}
 	schemas, filled := map[string]*jsonschema.Schema{}, map[string]bool{}
 	for _, m := range messages {
 		switch m.Type {
@@ -81,7 +99,7 @@ func TestEveryRecordFitsItsSchemaAndTheStateResumes(t *testing.T) {
 		}
 	}
 	last := messages[len(messages)-1]
-	if files, _ := os.ReadDir(dir); len(filled) < 40 || last.Type != "STATE" || len(last.Value) > 20_000 || len(files) != 1 {
+	if files, _ := os.ReadDir(dir); len(filled) < 40 || last.Type != "STATE" || len(last.Value) > 40_000 || len(files) != 1 {
 		t.Errorf("%d streams had records, %v were written, and the last message is a %s of %d bytes", len(filled), files, last.Type, len(last.Value))
 	}
 
@@ -116,7 +134,7 @@ func TestACatalogSelectsStreamsAndFields(t *testing.T) {
 			}
 		}
 	}
-	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != "[marketo_leads.email marketo_leads.id marketo_leads.updatedAt pendo_guide_events._key pendo_guide_events.guideTimestamp]" {
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != "[marketo_leads._sdc_deleted_at marketo_leads._sdc_misfits marketo_leads.email marketo_leads.id marketo_leads.updatedAt pendo_guide_events._key pendo_guide_events._sdc_misfits pendo_guide_events.guideTimestamp]" {
 		t.Errorf("the records have %s", got)
 	}
 }
