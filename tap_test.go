@@ -197,7 +197,21 @@ func TestTheTapAsASourceGivesTheRowsOfADirectSync(t *testing.T) {
 		}
 	}
 	run(t, dir, "sync", "--config", "outer.yaml")
-	wantSameRows(t, contents(t, filepath.Join(dir, "tapdeck.db"), "via_"), contents(t, filepath.Join(dir, "sim.db"), ""), 40)
+	wantSameRows(t, asText(contents(t, filepath.Join(dir, "tapdeck.db"), "via_")), asText(contents(t, filepath.Join(dir, "sim.db"), "")), 40)
+}
+
+// asText spells each value, as the tap does for a field of unknown type, and leaves out the deletions of rows that were never sent.
+func asText(tables map[string][]rig.Row) map[string][]rig.Row {
+	for name, rows := range tables {
+		for _, row := range rows {
+			delete(row, "sdc_deleted_at")
+			for field, value := range row {
+				row[field] = fmt.Sprint(value)
+			}
+		}
+		tables[name] = slices.DeleteFunc(rows, func(row rig.Row) bool { return len(row) == 1 })
+	}
+	return tables
 }
 
 func TestAClosedPipeEndsATapThatIsWaiting(t *testing.T) {

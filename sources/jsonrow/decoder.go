@@ -15,6 +15,8 @@ import (
 // list gets a column of type Any.
 type Layout struct {
 	Columns []sources.Column
+	// Declared gives Column.Declared, also to fields that are not among the Columns.
+	Declared map[string]sources.Type
 	// Flatten names a member that holds groups of fields. Each becomes a column, member.group.field.
 	Flatten string
 	// Time names the field that Decoder.Millis returns.
@@ -173,7 +175,7 @@ func (d *Decoder) newField(name string) (f *field, err error) {
 	if kind, declared := d.types[name]; declared {
 		f.kind = kind
 	}
-	if f.column, err = d.Column(sources.Column{Name: name, Type: f.kind}); err != nil {
+	if f.column, err = d.Column(sources.Column{Name: name, Type: f.kind, Declared: d.layout.Declared[name]}); err != nil {
 		return nil, err
 	}
 	d.fields[name], f.number, d.numbered = f, len(d.numbered), append(d.numbered, f)

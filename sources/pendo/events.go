@@ -22,16 +22,11 @@ type events struct {
 func (e events) totals() bool { return e.time == "hour" }
 
 func (e events) layout() jsonrow.Layout {
-	return jsonrow.Layout{Columns: keyedSchema(e.name), Time: e.time, Identifies: func(field string) bool { return !e.totals() || !isMeasure(field) }}
+	return jsonrow.Layout{Columns: keyedSchema(e.name), Declared: usualTypes, Time: e.time, Identifies: func(field string) bool { return !e.totals() || !isMeasure(field) }}
 }
 
 func (e events) stream(c *client) sources.Stream {
 	layout := e.layout()
-	for i, c := range layout.Columns {
-		if c.Type == sources.Any && (c.Name == "properties" || c.Name == "parameters") {
-			layout.Columns[i].Declared = sources.JSON
-		}
-	}
 	var pieceLimit atomic.Int64
 	return sources.Stream{
 		Name: e.name, Doc: e.doc, Kind: sources.Windowed, Columns: layout.Columns,

@@ -23,7 +23,13 @@ type keyedRows struct {
 type identity [12]byte
 
 func keyedSchema(stream string) []sources.Column {
-	return append(jsonrow.Schema(schemas, stream), sources.Column{Name: sources.DerivedKey, Type: sources.Text})
+	columns := jsonrow.Schema(schemas, stream)
+	for i, c := range columns {
+		if c.Type == sources.Any {
+			columns[i].Declared = usualTypes[c.Name]
+		}
+	}
+	return append(columns, sources.Column{Name: sources.DerivedKey, Type: sources.Text})
 }
 
 func (r *keyedRows) identity() identity {
@@ -63,4 +69,10 @@ func (r *keyedRows) write(ctx context.Context, object []byte, nth int) error {
 		return err
 	}
 	return r.close(ctx, nth)
+}
+
+// usualTypes are for the fields of events whose columns keep any type.
+var usualTypes = map[string]sources.Type{
+	"latitude": sources.Number, "longitude": sources.Number, "loadTime": sources.Number, "duration": sources.Number,
+	"properties": sources.JSON, "parameters": sources.JSON,
 }
