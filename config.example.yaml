@@ -55,3 +55,4 @@ sources:
 
   # Any Singer tap is a source too; see docs/singer.md.
   # github: {type: singer, command: [tap-github], config: github.json, streams: [issues]}
+  # It may add fields: {issues: [title]}, replication_method, replication_key and request_timeout.

@@ -83,7 +83,7 @@ func shortRequest(r sources.Request, width int) string {
 	if u, err := url.Parse(r.URL); err == nil {
 		path = u.EscapedPath()
 	}
-	if whole := r.Method + " " + path; len(whole) <= width {
+	if whole := strings.TrimSpace(r.Method + " " + path); len(whole) <= width {
 		return whole
 	}
 	return "…" + path[max(len(path)-width+1, 0):]
@@ -116,7 +116,7 @@ func (v *requestsView) open() {
 		}
 		address, query, _ := strings.Cut(r.URL, "?")
 		add("Sent", fmt.Sprintf("%s by %s, attempt %d, after waiting %s", r.At.In(f.Now.Location()).Format(time.DateTime), r.Stream, r.Attempt, show.Latency(r.Waited)))
-		add(r.Method, address)
+		add(cmp.Or(r.Method, "Endpoint"), address)
 		for _, p := range parameters(query) {
 			add("Parameter", p.name+" = "+p.value)
 		}
@@ -124,6 +124,9 @@ func (v *requestsView) open() {
 		add("Answer", fmt.Sprintf("HTTP %s, %s in %s", statusText(r), show.Bytes(r.Bytes), show.Latency(r.Duration)))
 		add("Vendor code", r.Code)
 		add("Error", r.Error)
+		if r.Method == "" {
+			return lines // A tap tells too little of its calls to repeat one.
+		}
 		return slices.Concat(lines, []string{"", rule("The same with curl", "hold shift to select it", width, false)}, curlLines(r, width))
 	})
 }

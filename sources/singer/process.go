@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,24 +40,38 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 		return err
 	}
 	defer func() { _ = out.Close() }()
-	log := &tapLog{log: w.Log(), secrets: t.secrets()}
-	cmd.Stdout, cmd.Stderr = in, log
+	log := &tapLog{log: w.Log(), secrets: t.secrets(), observe: func(line string) { t.observeMetric(w, line) }}
+	quiet := &silence{}
+	cmd.Stdout, cmd.Stderr = in, io.MultiWriter(quiet, log)
 	w.Log().Debug("running the tap", "program", t.command[0], "flags", strings.Join(args, " "))
 	err = cmd.Start()
 	if _ = in.Close(); err != nil {
 		return &sources.Problem{What: fmt.Sprintf("cannot run the tap (%v)", err), Next: "check command: a list of the program and its arguments, run without a shell"}
 	}
 
+	dismiss := ifKilled(w.Log(), endGroup, strconv.Itoa(cmd.Process.Pid))
+
 	var ended sync.WaitGroup
-	var exit error
-	stdout := &output{file: out}
+	var exit, silent error
+	alive, gone := context.WithCancel(running)
+	defer gone()
+	ended.Go(func() {
+		if silent = quiet.watch(alive, w, time.Tick(silenceStep(t.longestSilence)), t.longestSilence); silent != nil {
+			stop()
+		}
+	})
+	stdout := &output{file: out, quiet: quiet}
 	ended.Go(func() {
 		exit = cmd.Wait()
+		gone()
 		_ = signalAll(syscall.SIGKILL)
+		dismiss()
 		stdout.orphan()
 	})
 	defer context.AfterFunc(ctx, func() { _ = out.Close() })()
 	err = read(stdout)
+	quiet.closed.Store(true)
+	quiet.busy.Store(false)
 	// Half a line may be the tap's crash, and then its own words say more.
 	if err != nil && !errors.Is(err, errCutOff) {
 		stop()
@@ -67,6 +82,8 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case silent != nil:
+		return silent
 	case failed && running.Err() == nil:
 		return log.failure(cmd.ProcessState)
 	default:
@@ -77,6 +94,7 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 // output is the tap's stdout. Once the tap has exited, silence ends it: a helper that it detached may hold it open for good.
 type output struct {
 	file     *os.File
+	quiet    *silence
 	orphaned atomic.Bool
 }
 
@@ -89,7 +107,10 @@ func (o *output) Read(p []byte) (int, error) {
 	if o.orphaned.Load() {
 		o.orphan()
 	}
+	o.quiet.busy.Store(false)
 	n, err := o.file.Read(p)
+	o.quiet.busy.Store(true)
+	o.quiet.heard.Store(true)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = io.EOF
 	}

@@ -21,12 +21,16 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "tapdeck-singer-")
+	choices, err := t.applyWishes(c, chosen)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	catalogFile, stateFile := filepath.Join(dir, "catalog.json"), filepath.Join(dir, "state.json")
+	dir, remove, err := makeFolder(task.Watcher.Log())
+	if err != nil {
+		return err
+	}
+	defer remove()
+	catalogFile, stateFile := filepath.Join(dir, "catalog.json"), filepath.Join(dir, stateName)
 	var entries []map[string]any
 	for _, e := range c.Streams {
 		entries = append(entries, e.marked(chosen[e]))
@@ -40,6 +44,9 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	in := &inbox{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*inflow{}, ignored: map[string]bool{}}
 	turn := t.succeed(c, task)
 	in.unrecorded = &turn
+	if err := t.compareChoices(ctx, task.Watcher, choices, hasState(task.Position) && !turn.foreign); err != nil {
+		return err
+	}
 	run := func(flag string) error {
 		var args []string
 		if entries != nil {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/go-faster/jx"
-
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -22,11 +20,7 @@ var ownTypes = []sources.Type{
 func declare(name, original string, schema []byte, key []string) sources.Stream {
 	stream := sources.Stream{Name: name, Doc: "One row per record of the tap's stream " + original + ".", Kind: sources.Cursor, Key: key}
 	// A schema without properties declares no column, and its records bring their own.
-	_ = jx.DecodeBytes(jsonrow.Member(schema, "properties")).Obj(func(d *jx.Decoder, field string) error {
-		property, err := d.Raw()
-		stream.Columns = append(stream.Columns, sources.Column{Name: field, Type: typeOf(property)})
-		return err
-	})
+	stream.Columns = newSchemaReader(schema).columns()
 	for _, field := range key {
 		stream.Columns = append(stream.Columns, sources.Column{Name: field, Type: sources.Any})
 	}
@@ -34,11 +28,48 @@ func declare(name, original string, schema []byte, key []string) sources.Stream 
 	return stream
 }
 
-func typeOf(property []byte) sources.Type {
-	if own, _ := jsonrow.Text(property, TypeKeyword); slices.Contains(ownTypes, sources.Type(own)) {
-		return sources.Type(own)
+// shape is what a schema says of a value. No types means that it says nothing of them.
+type shape struct {
+	// types are those allowed besides null. own is the value of TypeKeyword.
+	types  []sources.Type
+	own    sources.Type
+	format string
+}
+
+func distinct(types []sources.Type) []sources.Type {
+	return slices.Compact(slices.Sorted(slices.Values(types)))
+}
+
+// and is the shape of a value that has both.
+func (s shape) and(other shape) shape {
+	both := shape{own: cmp.Or(s.own, other.own), format: cmp.Or(s.format, other.format)}
+	within := func(narrow, wide []sources.Type) []sources.Type {
+		return slices.DeleteFunc(slices.Clone(narrow), func(t sources.Type) bool {
+			return len(wide) > 0 && !slices.Contains(wide, t) && !slices.Contains(wide, sources.Any) && !slices.Contains(wide, widerTypes[t])
+		})
 	}
-	types := slices.Compact(slices.Sorted(slices.Values(alternatives(property, 0))))
+	both.types = distinct(append(within(s.types, other.types), within(other.types, s.types)...))
+	return both
+}
+
+var (
+	widerTypes = map[sources.Type]sources.Type{sources.Integer: sources.Number, sources.TimeMicros: sources.Text, sources.Date: sources.Text}
+	formats    = map[string]sources.Type{"date-time": sources.TimeMicros, "date": sources.Date}
+)
+
+func (s shape) formatted() []sources.Type {
+	types := slices.Clone(s.types)
+	if at := slices.Index(types, sources.Text); at >= 0 {
+		types[at] = cmp.Or(formats[s.format], sources.Text)
+	}
+	return distinct(types)
+}
+
+func (s shape) columnType() sources.Type {
+	if s.own != "" {
+		return s.own
+	}
+	types := s.formatted()
 	switch {
 	case len(types) == 1:
 		return types[0]
@@ -51,22 +82,18 @@ func typeOf(property []byte) sources.Type {
 	}
 }
 
-// alternatives are the types that a property allows besides null.
-func alternatives(property []byte, depth int) (types []sources.Type) {
-	const deepest = 10
-	for _, keyword := range []string{"anyOf", "oneOf"} {
-		for _, option := range items(jsonrow.Member(property, keyword)) {
-			if depth < deepest {
-				types = append(types, alternatives(option, depth+1)...)
-			}
-		}
+// plainShape follows no reference or combination.
+func plainShape(property []byte) (s shape) {
+	if own, _ := jsonrow.Text(property, TypeKeyword); slices.Contains(ownTypes, sources.Type(own)) {
+		s.own = sources.Type(own)
 	}
-	format, _ := jsonrow.Text(property, "format")
+	s.format, _ = jsonrow.Text(property, "format")
+	var types []sources.Type
 	for _, name := range texts(jsonrow.Member(property, "type")) {
 		switch name {
 		case "null":
 		case "string":
-			types = append(types, cmp.Or(map[string]sources.Type{"date-time": sources.TimeMicros, "date": sources.Date}[format], sources.Text))
+			types = append(types, sources.Text)
 		case "integer", "number", "boolean":
 			types = append(types, sources.Type(name))
 		case "object", "array":
@@ -75,7 +102,8 @@ func alternatives(property []byte, depth int) (types []sources.Type) {
 			types = append(types, sources.Any)
 		}
 	}
-	return types
+	s.types = types
+	return s
 }
 
 // items reads an array, or takes any other value as its only item.

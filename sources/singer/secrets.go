@@ -16,7 +16,7 @@ var (
 )
 
 // secrets are the values in the tap's config and arguments that look secret, longest first,
-// in the spellings that a log would have. The config is read for nothing else.
+// in the spellings that a log would have.
 func (t tap) secrets() []string {
 	var found []string
 	var walk func(value any, secret bool)

@@ -30,6 +30,9 @@ type tap struct {
 	flag string
 	// access is as the config was read.
 	access string
+	wishes wishes
+	// longestSilence is 0 for no limit.
+	longestSilence time.Duration
 }
 
 func configure(keys sources.Options, _ sources.Settings) sources.Opener {
@@ -42,7 +45,8 @@ func configure(keys sources.Options, _ sources.Settings) sources.Opener {
 	}
 	t := tap{
 		command: keys.List("command"), dir: keys.Dir(), configPath: file("config"), catalogPath: file("catalog"),
-		flag: keys.Choice("catalog_flag", "auto", catalogFlag, propertiesFlag),
+		flag:   keys.Choice("catalog_flag", "auto", catalogFlag, propertiesFlag),
+		wishes: readWishes(keys), longestSilence: keys.Duration("request_timeout", 0, time.Millisecond),
 	}
 	if t.command == nil {
 		keys.Reject("command", "is required: the tap and its arguments, as a list")

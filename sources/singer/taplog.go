@@ -13,9 +13,11 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
 )
 
-const longestLogLine, keptLines = 8 << 10, 20
+// A line of JSON holds a whole traceback, so more of a line is read than is logged.
+const longestLogLine, longestLogged, keptLines = 128 << 10, 8 << 10, 20
 
 var (
 	levelWord = regexp.MustCompile(`\b(DEBUG|INFO|WARN(?:ING)?|ERROR|CRITICAL|FATAL)\b[\s:|]*`)
@@ -26,10 +28,13 @@ var (
 
 // tapLog takes a tap's stderr to our log, and keeps what would explain a failure.
 type tapLog struct {
-	log              *slog.Logger
-	secrets          []string
-	line             []byte
-	latest, critical []string
+	log     *slog.Logger
+	secrets []string
+	line    []byte
+	latest  []string
+	cause   cause
+	// observe is given the lines that may hold a metric.
+	observe func(line string)
 }
 
 func (l *tapLog) scrub(text string) string {
@@ -50,20 +55,64 @@ func (l *tapLog) Write(p []byte) (int, error) {
 }
 
 func (l *tapLog) flush() {
-	text, word := strings.TrimSpace(l.scrub(string(l.line))), ""
-	if l.line = l.line[:0]; text == "" {
+	whole := string(l.line)
+	if l.line = l.line[:0]; !l.takeJSON([]byte(whole)) {
+		l.take(whole)
+	}
+}
+
+func (l *tapLog) take(whole string) {
+	whole = strings.TrimRight(l.scrub(whole), " \t\r\n")
+	whole = whole[:min(len(whole), longestLogged)]
+	line := logLine{whole: whole, text: strings.TrimSpace(whole)}
+	if line.text == "" {
 		return
 	}
 	// The level comes first, or after a timestamp.
 	const timestampRoom = 40
-	if at := levelWord.FindStringSubmatchIndex(text); at != nil && at[0] < timestampRoom {
-		text, word = text[at[1]:], text[at[2]:at[3]]
+	if at := levelWord.FindStringSubmatchIndex(line.text); at != nil && at[0] < timestampRoom {
+		line.text, line.level = line.text[at[1]:], line.text[at[2]:at[3]]
 	}
-	l.log.Log(context.Background(), levels[word], "tap: "+text)
-	l.latest = append(l.latest[max(len(l.latest)-keptLines, 0):], text)
-	if word == "CRITICAL" || word == "FATAL" {
-		l.critical = append(l.critical[max(len(l.critical)-keptLines, 0):], text)
+	line.column = len(whole) - len(line.text)
+	shown := line.text
+	if strings.Contains(whole, "METRIC") {
+		l.observe(whole)
+		shown = metricAddress.ReplaceAllStringFunc(shown, withoutCredentials)
 	}
+	l.log.Log(context.Background(), levels[line.level], "tap: "+shown)
+	l.latest = append(l.latest[max(len(l.latest)-keptLines, 0):], shown)
+	if line.text = shown; shown != "" {
+		l.cause.take(line)
+	}
+}
+
+// takeJSON takes a line of a structured log as the plain lines that it stands for.
+func (l *tapLog) takeJSON(entry []byte) bool {
+	text := func(object []byte, names ...string) (found string) {
+		for _, name := range names {
+			value, _ := jsonrow.Text(object, name)
+			found = cmp.Or(found, value)
+		}
+		return found
+	}
+	level, message := strings.ToUpper(text(entry, "level", "levelname", "severity")), text(entry, "message", "msg", "event")
+	if level == "" || message == "" {
+		return false
+	}
+	if point := jsonrow.Member(entry, "metric_info"); bytes.HasPrefix(point, []byte("{")) {
+		message = "METRIC: " + string(point)
+	}
+	if detail := text(entry, "error", "err"); detail != "" {
+		message += ": " + detail
+	}
+	if exception := jsonrow.Member(entry, "exception"); text(exception, "type") != "" {
+		message = strings.TrimSuffix(message, text(exception, "message")) + " " + text(exception, "type") + ": " + text(exception, "message")
+	}
+	l.take(level + " " + strings.Join(strings.Fields(l.scrub(message)), " "))
+	for line := range strings.Lines(text(entry, "exception", "exc_info")) {
+		l.take(line)
+	}
+	return true
 }
 
 // tapFailure is a tap's exit with an error. said is the end of its log.
@@ -72,9 +121,8 @@ type tapFailure struct{ said string }
 func (*tapFailure) Error() string { return "the tap failed" }
 
 func (l *tapLog) failure(state *os.ProcessState) error {
-	last := strings.Join(l.latest[max(len(l.latest)-1, 0):], "")
 	return &sources.Problem{
-		What: fmt.Sprintf("the tap failed (%s): %.1000s", state, cmp.Or(strings.Join(l.critical, " "), last, "it gave no reason")),
+		What: fmt.Sprintf("the tap failed (%s): %.1000s", state, l.cause.String()),
 		Next: "mend that, then retry; it resumes from its last state",
 		Err:  &tapFailure{said: strings.Join(l.latest, "\n")},
 	}

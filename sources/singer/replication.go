@@ -1,0 +1,88 @@
+package singer
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+const incremental, fullTable = "INCREMENTAL", "FULL_TABLE"
+
+var methods = []string{incremental, fullTable, "LOG_BASED"}
+
+// noted reads a text, or a list of them, from the stream's metadata.
+func (e *Entry) noted(name string) []string {
+	value, _ := json.Marshal(e.note()[name])
+	return texts(value)
+}
+
+func (e *Entry) forcedMethod() string {
+	if explained, isObject := e.note()["forced-replication-method"].(map[string]any); isObject {
+		method, _ := explained["replication-method"].(string)
+		return method
+	}
+	return cmp.Or(e.noted("forced-replication-method")...)
+}
+
+func (e *Entry) givenMethod() string {
+	return cmp.Or(cmp.Or(e.noted("replication-method")...), e.forcedMethod(), cmp.Or(texts(e.members["replication_method"])...))
+}
+
+func (e *Entry) replicationKey() string {
+	return cmp.Or(cmp.Or(e.noted("replication-key")...), cmp.Or(texts(e.members["replication_key"])...), cmp.Or(e.noted("valid-replication-keys")...))
+}
+
+// setReplication writes both places: the Meltano SDK reads the entry's member, and database taps the metadata.
+func (e *Entry) setReplication(what, value string) {
+	e.annotate("replication-"+what, value)
+	e.members["replication_"+what], _ = json.Marshal(value)
+}
+
+// chooseReplication applies the config, and returns what it set. The method for all streams yields where it cannot apply.
+func (e *Entry) chooseReplication(method, forAll, key string) (string, error) {
+	if key != "" {
+		spelled, err := e.spelled("replication_key", key)
+		if err != nil {
+			return "", err
+		}
+		key, method = spelled[0], cmp.Or(method, incremental)
+		e.setReplication("key", key)
+	}
+	forced := e.forcedMethod()
+	lacksKey := cmp.Or(method, forAll) == incremental && e.replicationKey() == "" && !strings.EqualFold(e.givenMethod(), incremental)
+	switch {
+	case method == "" && (forAll == "" || forced != "" || lacksKey):
+		return "", nil
+	case forced != "" && !strings.EqualFold(forced, method):
+		return "", &sources.Problem{What: fmt.Sprintf("the tap reads %.60q only as %.40s", e.Name(), forced), Next: "remove the stream from replication_method and replication_key"}
+	case lacksKey:
+		return "", &sources.Problem{What: fmt.Sprintf("the tap offers no key to read %.60q incrementally by", e.Name()), Next: "name a field in replication_key"}
+	}
+	method = cmp.Or(method, forAll)
+	e.setReplication("method", method)
+	return strings.TrimSpace(method + " " + key), nil
+}
+
+// completeReplication fills in only the metadata, where the taps that need a method look. The others go on as they would.
+func (e *Entry) completeReplication() {
+	method, key := e.givenMethod(), e.replicationKey()
+	if method == "" && key != "" {
+		method = incremental
+	}
+	e.annotate("replication-method", cmp.Or(method, fullTable))
+	if key != "" && strings.EqualFold(method, incremental) {
+		e.annotate("replication-key", key)
+	}
+}
+
+// hasDefaultMethod reports whether the tap's own config names a method, which one in the catalog would override.
+func (t tap) hasDefaultMethod() bool {
+	config, _ := os.ReadFile(t.configPath) // The tap reports a config that it cannot read.
+	method, _ := jsonrow.Text(config, "default_replication_method")
+	return method != ""
+}
