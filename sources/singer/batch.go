@@ -20,7 +20,8 @@ import (
 
 // batch loads the files that a BATCH names. They are the tap's, and stay where they are.
 func (in *inbox) batch(ctx context.Context, stream string, m message) error {
-	if s, err := in.inflowOf(ctx, stream); s == nil || err != nil {
+	s, err := in.inflowOf(ctx, stream)
+	if s == nil || err != nil {
 		return err
 	}
 	format, _ := jsonrow.Text(m.encoding, "format")
@@ -33,20 +34,28 @@ func (in *inbox) batch(ctx context.Context, stream string, m message) error {
 	if !bytes.HasPrefix(m.manifest, []byte("[")) || len(addresses) != len(items(m.manifest)) {
 		return in.badLine("has no list of files as its manifest", nil)
 	}
-	// All are found first, so that a retry does not append the first ones again.
 	paths := make([]string, len(addresses))
 	for i, address := range addresses {
-		var err error
 		if paths[i], err = in.locate(address); err != nil {
 			return err
 		}
 	}
-	for _, path := range paths {
-		if err := in.loadFile(ctx, stream, versionIn(m.version), path, compression == "gzip"); err != nil {
+	each := func(take func(record []byte) error) error {
+		for _, path := range paths {
+			if err := in.readFile(path, compression == "gzip", take); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	// Rows without a key are all read first, or a retry would append those before a break again.
+	if len(s.declared.Key) == 0 {
+		if err := each(func([]byte) error { return nil }); err != nil {
 			return err
 		}
 	}
-	return nil
+	version := versionIn(m.version)
+	return each(func(record []byte) error { return in.record(ctx, stream, version, record) })
 }
 
 func (in *inbox) badBatch(fault, next string) error {
@@ -88,7 +97,7 @@ func (in *inbox) locate(address string) (string, error) {
 	return "", failure
 }
 
-func (in *inbox) loadFile(ctx context.Context, stream, version, path string, zipped bool) error {
+func (in *inbox) readFile(path string, zipped bool, take func(record []byte) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return in.unreadable(path, err)
@@ -114,7 +123,7 @@ func (in *inbox) loadFile(ctx context.Context, stream, version, path string, zip
 			return in.unreadable(path, err)
 		}
 		if record := bytes.TrimSpace(line); len(record) > 0 {
-			if err := in.fileRecord(ctx, stream, version, record); err != nil {
+			if err := in.fileRecord(record, take); err != nil {
 				return err
 			}
 		}
@@ -127,13 +136,13 @@ func (in *inbox) loadFile(ctx context.Context, stream, version, path string, zip
 	return in.stopped()
 }
 
-func (in *inbox) fileRecord(ctx context.Context, stream, version string, record []byte) error {
+func (in *inbox) fileRecord(record []byte, take func(record []byte) error) error {
 	in.json.ResetBytes(record)
 	if err := in.json.Validate(); err != nil || record[0] != '{' {
 		if mended := in.mendNumbers(record); mended != nil {
-			return in.fileRecord(ctx, stream, version, mended)
+			return in.fileRecord(mended, take)
 		}
 		return in.badLine("is not a whole JSON object", nil)
 	}
-	return in.record(ctx, stream, version, record)
+	return take(record)
 }

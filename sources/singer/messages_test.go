@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"tapdeck/internal/rig"
+	"tapdeck/sources/singer"
 )
 
 const clicks = `{"type":"SCHEMA","stream":"clicks","key_properties":[],"schema":{"properties":{"id":{"type":"integer"}}}}`
@@ -137,4 +138,28 @@ func TestBatchFilesLoadOrKeepTheState(t *testing.T) {
 	d.write("messages", users)
 	d.MustSync()
 	rig.WantWords(t, d.read("given--state"), "[1,null]")
+}
+
+func TestABrokenBatchAppendsNothing(t *testing.T) {
+	d := newDesk(t, "", clicks, `{"type":"BATCH","stream":"clicks","encoding":{"format":"jsonl"},"manifest":["a","b"]}`)
+	d.write("a", `{"id":1}`)
+	d.write("b", `{"id":2}`, `{"id":`)
+	d.WantFailure("line 2 of the batch file")
+	d.write("b", `{"id":2}`, `{"id":3}`)
+	d.MustSync()
+	d.wantIDs("app_clicks", "123")
+}
+
+func TestADeletionWithoutAKeyIsARowOfItsOwn(t *testing.T) {
+	row := func(fields string) string { return `{"type":"RECORD","stream":"clicks","record":{` + fields + `}}` }
+	d := newDesk(t, "", clicks, row(`"id":1`), row(`"id":1,"_sdc_deleted_at":"2026-03-01T00:00:00Z"`))
+	d.MustSync()
+	d.Want("SELECT id, _deleted_at FROM app_clicks ORDER BY 2", "[[1 <nil>] [1 2026-03-01T00:00:00.000Z]]")
+}
+
+func TestACatalogMayHoldNaN(t *testing.T) {
+	c, err := singer.ReadCatalog(strings.NewReader("{\"streams\":[\n" + `{"stream":"NaN","schema":{"default":NaN,"minimum":-Infinity}}]}`))
+	if err != nil || len(c.Streams) != 1 || c.Streams[0].Name() != "NaN" {
+		t.Fatalf("read %+v, %v", c, err)
+	}
 }

@@ -1,6 +1,9 @@
 package singer
 
-import "bytes"
+import (
+	"bufio"
+	"bytes"
+)
 
 var nonFinite = [][]byte{[]byte("NaN"), []byte("-NaN"), []byte("Infinity"), []byte("-Infinity")}
 
@@ -38,4 +41,24 @@ func (in *inbox) mendNumbers(line []byte) []byte {
 		in.task.Watcher.Log().Warn("NaN and Infinity are not JSON, and are stored as null; the first is in " + in.place())
 	}
 	return mended
+}
+
+// finiteReader mends a document line by line, which no JSON string spans.
+type finiteReader struct {
+	lines *bufio.Reader
+	rest  []byte
+}
+
+func (r *finiteReader) Read(p []byte) (n int, err error) {
+	if len(r.rest) == 0 {
+		if r.rest, err = r.lines.ReadBytes('\n'); len(r.rest) == 0 {
+			return 0, err
+		}
+		if mended := withoutNonFinite(r.rest); mended != nil {
+			r.rest = mended
+		}
+	}
+	n = copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
 }
