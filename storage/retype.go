@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"tapdeck/sources"
 )
@@ -18,8 +19,7 @@ func (db *DB) retype(t *table, wanted []sources.Column) error {
 	for _, c := range sources.MergeColumns(wanted) {
 		f, exists := t.shape.fields[c.Name]
 		inKey := slices.Contains(t.shape.key, c.Name)
-		// A key that nothing describes is `any` too, and must go on matching the stored ones.
-		if !exists || f.Type == sources.Any || isNumeric(f.Type) == isNumeric(c.Type) && c.Type != sources.Any || inKey && c.Type == sources.Any {
+		if !exists || !follows(f.Type, c.Type, inKey) {
 			continue
 		}
 		if done, err := db.retypeColumn(t, f, c.Type, inKey); err != nil {
@@ -41,6 +41,20 @@ func (db *DB) retype(t *table, wanted []sources.Column) error {
 	return db.storeLayout(r)
 }
 
+// follows reports whether a column has to change for its field's new type.
+func follows(from, to sources.Type, inKey bool) bool {
+	switch {
+	case from == sources.Any:
+		// Its numbers would not equal the same values sent as text.
+		return to == sources.Text
+	case to == sources.Any:
+		// A key that nothing describes is `any` too, and must go on matching the stored ones.
+		return !inKey
+	default:
+		return isNumeric(from) != isNumeric(to)
+	}
+}
+
 func isNumeric(t sources.Type) bool { return sqlType(t) == "INTEGER" || sqlType(t) == "NUMERIC" }
 
 // retypeColumn converts the stored values too, where that loses nothing. It leaves a column that is the rowid.
@@ -53,6 +67,18 @@ func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done
 	}
 	const exactText = "CASE WHEN typeof(%[1]s) = 'real' AND CAST(CAST(%[1]s AS TEXT) AS REAL) != %[1]s THEN printf('%%!.17g', %[1]s) ELSE CAST(%[1]s AS TEXT) END"
 	value, convertible := fmt.Sprintf(exactText, column), "typeof("+column+") NOT IN ('null', 'text')"
+	if inKey && f.Type == sources.Any {
+		// Keys that only their type keeps apart stay as they are.
+		key := []string{value}
+		for _, other := range t.shape.key {
+			if other != f.Name {
+				key = append(key, Quote(t.shape.fields[other].column))
+			}
+		}
+		if clash, err := scalar[bool](&db.session, fmt.Sprintf("SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", name, strings.Join(key, ", "))); clash || err != nil {
+			return false, err
+		}
+	}
 	switch {
 	case to == sources.Any:
 		value, convertible = "CAST("+column+" AS TEXT)", "typeof("+column+") = 'blob'"

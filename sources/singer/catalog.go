@@ -1,6 +1,7 @@
 package singer
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -58,7 +59,7 @@ var errNoCatalog = errors.New(`it has no "streams"`)
 func ReadCatalog(in io.Reader) (c Catalog, err error) {
 	var read struct{ Streams []json.RawMessage }
 	limited := &io.LimitedReader{R: in, N: MaxCatalogBytes}
-	if err := json.NewDecoder(limited).Decode(&read); limited.N == 0 {
+	if err := json.NewDecoder(&finiteReader{lines: bufio.NewReader(limited)}).Decode(&read); limited.N == 0 {
 		return c, fmt.Errorf("it is past the limit of %d MB", MaxCatalogBytes>>20)
 	} else if err != nil {
 		return c, err

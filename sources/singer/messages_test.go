@@ -163,3 +163,24 @@ func TestACatalogMayHoldNaN(t *testing.T) {
 		t.Fatalf("read %+v, %v", c, err)
 	}
 }
+
+func TestAKeyMatchesThroughChangesOfType(t *testing.T) {
+	send := func(d desk, kind string, ids ...string) {
+		lines := []string{`{"type":"SCHEMA","stream":"t","key_properties":["id"],"schema":{"properties":{"id":{"type":` + kind + `}}}}`}
+		for _, id := range ids {
+			lines = append(lines, `{"type":"RECORD","stream":"t","record":{"id":`+id+`}}`)
+		}
+		d.write("messages", lines...)
+		d.MustSync()
+	}
+	d := newDesk(t, "")
+	send(d, `"string"`, `"1"`, `"a"`)
+	send(d, `"integer"`, `1`, `2`)
+	send(d, `"string"`, `"1"`)
+	d.Want("SELECT quote(id) FROM app_t ORDER BY id", "[['1'] ['2'] ['a']]")
+
+	d = newDesk(t, "")
+	send(d, `["string","integer"]`, `"1"`, `1`)
+	send(d, `"string"`, `"1"`)
+	d.Want("SELECT quote(id) FROM app_t ORDER BY id", "[[1] ['1']]")
+}
