@@ -12,7 +12,7 @@ type Versions interface {
 	// Vouched is such a time for the latest Checkpoint or complete read.
 	Vouched() time.Time
 	// Supersede is a Sweep, without a second read, of the rows from before since.
-	// A table without a key loses them at once, however many they are.
+	// A table without a key loses them at once, however many they are, unless the version is empty.
 	Supersede(stream string, since time.Time) error
 	// Discard removes the rows written in a range, if the table has no key.
 	Discard(stream string, written Range) error

@@ -59,5 +59,8 @@ func (db *DB) migrate(from int) error {
 			return err
 		}
 	}
+	if from == 1 {
+		return db.roundLongFractions()
+	}
 	return nil
 }

@@ -137,3 +137,18 @@ func (db *DB) redeclare(table, column, declared string) (found bool, err error) 
 	err = errors.Join(err, db.exec("PRAGMA writable_schema = RESET"))
 	return err == nil, err
 }
+
+// roundLongFractions makes numbers of those that format 1 kept as blobs, which sort after every number.
+func (db *DB) roundLongFractions() error {
+	var table, column, statements string
+	err := db.each(`SELECT c.table_name, c.column_name FROM _columns c, pragma_table_info(c.table_name) i
+		WHERE c.type = 'number' AND i.name = c.column_name AND NOT i.pk`, nil, []any{&table, &column}, func() error {
+		statements += fmt.Sprintf(`UPDATE %s SET %s = CAST(%[2]s AS REAL) WHERE typeof(%[2]s) = 'blob' AND length(%[2]s) > 17
+			AND CAST(%[2]s AS TEXT) GLOB '*.*[1-9]*';`, Quote(table), Quote(column))
+		return nil
+	})
+	if err != nil || statements == "" {
+		return err
+	}
+	return db.exec(statements)
+}

@@ -37,14 +37,19 @@ func (r *read) Supersede(stream string, since time.Time) error {
 		return r.ledger.err()
 	}
 	t := r.memberTable(stream)
-	keyless, err := r.dropKeyless(t, "of an earlier version", func() (storage.Change, error) { return file.Retire(t.name, sources.Scope{}, since, nil) })
-	if keyless || err != nil {
-		return err
-	}
 	s := &sweep{read: r, file: file, table: t, since: since, final: true}
 	absence, err := s.absent(s.scope)
 	if err != nil {
 		return err
+	}
+	// An empty version replaces nothing, so it is a loss like any other.
+	if absence.Realms[""].Present > 0 {
+		keyless, err := r.dropKeyless(t, "of an earlier version", func() (storage.Change, error) { return file.Retire(t.name, sources.Scope{}, since, nil) })
+		if err != nil {
+			return err
+		} else if keyless {
+			absence = storage.Absence{}
+		}
 	}
 	// A version is judged against the one before, even if that came in the same pass.
 	absence.Live = max(absence.Live+r.addedBefore[since], absence.Rows())

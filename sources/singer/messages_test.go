@@ -184,3 +184,10 @@ func TestAKeyMatchesThroughChangesOfType(t *testing.T) {
 	send(d, `"string"`, `"1"`)
 	d.Want("SELECT quote(id) FROM app_t ORDER BY id", "[[1] ['1']]")
 }
+
+func TestAnEmptyVersionWaitsForTheUserWithoutAKeyToo(t *testing.T) {
+	d := newDesk(t, "")
+	d.play("1:1 1:2 A1|A2")
+	d.wantIDs("app_clicks", "12")
+	rig.WantWords(t, d.Log(), "kept 4 rows")
+}
