@@ -27,38 +27,63 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports run one way: cli → ui → sync → storage → sources.
+    # Imports run one way: main → ui → sync → storage → sources → internal.
     depguard:
       rules:
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny:
+            - { pkg: tapdeck/sources, desc: the ground floor imports nothing above it }
+            - { pkg: tapdeck/storage, desc: the ground floor imports nothing above it }
+            - { pkg: tapdeck/sync, desc: the ground floor imports nothing above it }
+            - { pkg: tapdeck/ui, desc: the ground floor imports nothing above it }
         sources:
-          files: ["**/sources/**", "!$test"]
+          files: ["${base-path}/sources/**", "!$test"]
           deny:
             - { pkg: tapdeck/storage, desc: connectors know no SQL }
             - { pkg: tapdeck/sync, desc: connectors know no engine }
             - { pkg: tapdeck/ui, desc: connectors know no screen }
-            - { pkg: tapdeck/internal/cli, desc: only main imports cli }
         storage:
-          files: ["**/storage/**", "!$test"]
+          files: ["${base-path}/storage/**", "!$test"]
           deny:
             - { pkg: tapdeck/sync, desc: the engine imports storage }
             - { pkg: tapdeck/ui, desc: storage knows no screen }
-            - { pkg: tapdeck/internal/cli, desc: only main imports cli }
         sync:
-          files: ["**/sync/**", "!$test"]
+          files: ["${base-path}/sync/**", "!$test"]
           deny:
             - { pkg: tapdeck/ui, desc: the screen pulls snapshots }
-            - { pkg: tapdeck/internal/cli, desc: only main imports cli }
+        plan:
+          files: ["**/sync/internal/plan/**", "!$test"]
+          list-mode: strict
+          allow: [cmp, encoding/json, fmt, maps, math, slices, strings, time, tapdeck/sources$]
+        engine-parts:
+          files: ["**/sync/internal/**", "!$test"]
+          deny:
+            - { pkg: tapdeck/sync$, desc: no part points back to the engine }
         no-vendor:
-          files: ["**/storage/**", "**/sync/**", "**/ui/**", "**/internal/config/**", "!$test"]
+          files: ["${base-path}/storage/**", "${base-path}/sync/**", "${base-path}/ui/**", "**/sources/config/**", "!**/ui/cli/**", "!**/ui/internal/demo/**", "!**/ui/internal/tap/**", "!$test"]
           deny:
             - { pkg: tapdeck/sources/marketo, desc: only cli names a connector }
             - { pkg: tapdeck/sources/pendo, desc: only cli names a connector }
             - { pkg: tapdeck/sources/singer, desc: only cli names a connector }
-        ui:
-          files: ["**/ui/**", "!$test"]
+        screen:
+          files: ["${base-path}/ui/**", "!**/ui/cli/**", "!$test"]
           deny:
-            - { pkg: tapdeck/internal/cli, desc: only main imports cli }
-            - { pkg: tapdeck/internal/config, desc: cli hands the screen what it needs }
+            - { pkg: tapdeck/ui/cli, desc: only main imports cli }
+            - { pkg: tapdeck/sources/config, desc: cli hands the screen what it needs }
+        views:
+          files: ["**/ui/internal/**", "!$test"]
+          deny:
+            - { pkg: tapdeck/ui$, desc: a view knows its host by an interface }
+            - { pkg: tapdeck/ui/internal/streams, desc: no view imports another }
+            - { pkg: tapdeck/ui/internal/limits, desc: no view imports another }
+            - { pkg: tapdeck/ui/internal/requests, desc: no view imports another }
+            - { pkg: tapdeck/ui/internal/explore, desc: no view imports another }
+        unsafe:
+          files: ["$all", "!**/storage/internal/sqlite/**", "!$test"]
+          deny:
+            - { pkg: unsafe, desc: it stays beside the C in storage/internal/sqlite }
+            - { pkg: reflect, desc: it stays beside the C in storage/internal/sqlite }
         simulators:
           files: ["**/sim/**"]
           list-mode: lax

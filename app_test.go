@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	pendosim "tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // stallingPendo answers as many queries as it is allowed, and leaves the rest hanging.
@@ -54,7 +54,7 @@ func startPendo(t *testing.T, dir string) *stallingPendo {
 
 func wantEveryGuideEvent(t *testing.T, dir string, pendo *stallingPendo) {
 	t.Helper()
-	_, rows := rig.Query(t, filepath.Join(dir, "tapdeck.db"), "SELECT count(*) FROM pendo_guide_events")
+	_, rows := enginetest.Query(t, filepath.Join(dir, "tapdeck.db"), "SELECT count(*) FROM pendo_guide_events")
 	if want := int64(len(pendo.Truth(pendosim.GuideEvents))); rows[0][0] != want {
 		t.Errorf("the file has %v rows, want %d", rows[0][0], want)
 	}
@@ -68,14 +68,14 @@ func TestSteeringOnARealTerminal(t *testing.T) {
 	allHang := func() bool { return pendo.hanging.Load() == 3 }
 
 	app := startOnTerminal(t, dir)
-	rig.Eventually(t, "three queries hang", allHang)
+	enginetest.Eventually(t, "three queries hang", allHang)
 	app.await(stream, "backfill", "%")
 	if strings.Contains(app.drawn(), "\x1b]11;?") {
 		t.Error("the app asked for the background colour, which a terminal need not answer")
 	}
 	app.press("p")
 	app.await(stream, "paused", "%")
-	rig.Eventually(t, "the pause ends the queries", func() bool { return pendo.hanging.Load() == 0 })
+	enginetest.Eventually(t, "the pause ends the queries", func() bool { return pendo.hanging.Load() == 0 })
 	received := pendo.received.Load()
 	app.quit("q")
 
@@ -96,10 +96,10 @@ func TestSteeringOnARealTerminal(t *testing.T) {
 	pendo.allowed.Store(1)
 	app.press("b")
 	app.press("y")
-	rig.Eventually(t, "the backfill starts again", allHang)
+	enginetest.Eventually(t, "the backfill starts again", allHang)
 	app.quit("\x03")
 	wantEveryGuideEvent(t, dir, pendo)
-	if _, ranges := rig.Query(t, filepath.Join(dir, "tapdeck.db"), "SELECT * FROM _coverage"); len(ranges) != 0 {
+	if _, ranges := enginetest.Query(t, filepath.Join(dir, "tapdeck.db"), "SELECT * FROM _coverage"); len(ranges) != 0 {
 		t.Errorf("a restart must forget the ranges; got %v", ranges)
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	marketosim "tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 var peakLine = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
@@ -72,7 +72,7 @@ func raceSync(b *testing.B, dir string, server http.Handler, source, table strin
 	defer listening.Close()
 	must(b, os.WriteFile(filepath.Join(dir, "tapdeck.yaml"), fmt.Appendf(nil, "sources: {%s, endpoint: %q}}", source, listening.URL), 0o600))
 	race(b, dir, rows, func() *exec.Cmd { return command(b, dir, "sync") }, func() {
-		if _, count := rig.Query(b, filepath.Join(dir, "tapdeck.db"), "SELECT count(*) FROM "+table); count[0][0] != int64(rows) {
+		if _, count := enginetest.Query(b, filepath.Join(dir, "tapdeck.db"), "SELECT count(*) FROM "+table); count[0][0] != int64(rows) {
 			b.Fatalf("%v rows arrived, of %d", count[0][0], rows)
 		}
 	}, append([]string{"shell.db"}, shell...)...)
@@ -118,7 +118,7 @@ func BenchmarkRolling(b *testing.B) {
 	dir := b.TempDir()
 	path := filepath.Join(dir, "values.db")
 	must(b, os.WriteFile(path, nil, 0o600))
-	rig.Query(b, path, fmt.Sprintf("CREATE TABLE t AS WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < %d) SELECT i, random() / 1e15 AS v FROM n", rows))
+	enginetest.Query(b, path, fmt.Sprintf("CREATE TABLE t AS WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < %d) SELECT i, random() / 1e15 AS v FROM n", rows))
 	race(b, dir, rows, func() *exec.Cmd {
 		return command(b, dir, "rolling", "--db", path, "SELECT i, v FROM t", "--window", "200", "--format", "csv")
 	}, func() {}, "-csv", path, "SELECT i, v, min(v) OVER w, max(v) OVER w FROM t WINDOW w AS (ROWS 199 PRECEDING)")

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/internal/rig"
 	pendosim "tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func wantPrivate(t *testing.T, path string) {
@@ -54,7 +54,7 @@ func TestInitOffATerminalWritesTheExampleOnce(t *testing.T) {
 	for args, want := range map[string]string{"--version": "tapdeck version ", "completion zsh": "#compdef tapdeck", "__complete sync --log-format j": "json"} {
 		output, err := command(t, dir, strings.Fields(args)...).Output()
 		must(t, err)
-		rig.WantWords(t, string(output), want)
+		enginetest.WantWords(t, string(output), want)
 	}
 }
 
@@ -86,7 +86,7 @@ func startSim(t *testing.T, dir string, flags ...string) (config string) {
 	sim.Stdout = file
 	must(t, sim.Start())
 	t.Cleanup(func() { _, _ = sim.Wait(), file.Close() })
-	rig.Eventually(t, "the simulators listen", func() bool {
+	enginetest.Eventually(t, "the simulators listen", func() bool {
 		text, _ := os.ReadFile(path)
 		config = string(text)
 		return config != ""

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"tapdeck/internal/cli"
 	"tapdeck/internal/clock"
+	"tapdeck/ui/cli"
 )
 
 //go:embed config.example.yaml

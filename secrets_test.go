@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"tapdeck/internal/rig"
+	"tapdeck/sync/enginetest"
 )
 
 func TestNoSecretGetsOut(t *testing.T) {
@@ -58,7 +58,7 @@ func TestNoSecretGetsOut(t *testing.T) {
 	app.quit("q")
 	file, err := os.ReadFile(filepath.Join(dir, "tapdeck.db"))
 	must(t, err)
-	rig.WantWords(t, string(file), "client_secret=REDACTED", "Bearer REDACTED", "do not follow redirects")
+	enginetest.WantWords(t, string(file), "client_secret=REDACTED", "Bearer REDACTED", "do not follow redirects")
 	for _, text := range append(everything, string(file)) {
 		for _, start := range []string{"SECRETa", "SECRETid", "SECRETtoken", key} {
 			if at := strings.Index(text, start); at >= 0 {

@@ -18,10 +18,10 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	marketosim "tapdeck/sources/marketo/sim"
 	pendosim "tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 var kills = flag.Int("kills", 20, "how many times TestKillsLoseNothing kills a sync")
@@ -31,7 +31,7 @@ type vendors struct {
 	t       *testing.T
 	dir     string
 	marketo *marketosim.Server
-	whole   map[string][]rig.Row
+	whole   map[string][]enginetest.Row
 }
 
 func startVendors(t *testing.T, faultRate float64) *vendors {
@@ -65,15 +65,15 @@ func (v *vendors) startOver() {
 // wantSound checks the file, and that it has every row of the ranges that it claims.
 func (v *vendors) wantSound() {
 	v.t.Helper()
-	if _, result := rig.Query(v.t, v.path(), "PRAGMA integrity_check"); result[0][0] != "ok" {
+	if _, result := enginetest.Query(v.t, v.path(), "PRAGMA integrity_check"); result[0][0] != "ok" {
 		v.t.Fatal(result)
 	}
 	have := contents(v.t, v.path(), "")
-	_, claims := rig.Query(v.t, v.path(), "SELECT stream, substr(from_time, 1, 19), substr(to_time, 1, 19) FROM _coverage WHERE stream != 'marketo_leads'")
+	_, claims := enginetest.Query(v.t, v.path(), "SELECT stream, substr(from_time, 1, 19), substr(to_time, 1, 19) FROM _coverage WHERE stream != 'marketo_leads'")
 	for _, claim := range claims {
 		stream := claim[0].(string)
-		within := func(rows []rig.Row) []rig.Row {
-			return slices.DeleteFunc(slices.Clone(rows), func(row rig.Row) bool {
+		within := func(rows []enginetest.Row) []enginetest.Row {
+			return slices.DeleteFunc(slices.Clone(rows), func(row enginetest.Row) bool {
 				at := cmp.Or(row["activity_date"], row["guide_timestamp"], row["hour"]).(string)
 				return at < claim[1].(string) || at >= claim[2].(string)
 			})
@@ -140,7 +140,7 @@ func wantLastWords(t *testing.T, cmd *exec.Cmd, words ...string) {
 	t.Helper()
 	output, _ := cmd.CombinedOutput()
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-	if rig.WantWords(t, lines[len(lines)-1], append(words, "CRITICAL")...); cmd.ProcessState.ExitCode() != 1 {
+	if enginetest.WantWords(t, lines[len(lines)-1], append(words, "CRITICAL")...); cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("it ended with %s", cmd.ProcessState)
 	}
 }

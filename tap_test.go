@@ -17,7 +17,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"tapdeck/internal/rig"
+	"tapdeck/sync/enginetest"
 )
 
 // startAwkwardSim serves both vendors with every stream selected, and returns the folder of the config.
@@ -81,7 +81,7 @@ func TestEveryRecordFitsItsSchemaAndTheStateResumes(t *testing.T) {
 		}
 	}
 	for field, want := range map[string]string{"custom.seats": "[integer null]", "pendo.donotprocess": "[boolean null]", "auto.accountids": "[array null]", "custom.tier": "[string null]"} {
-		rig.WantWords(t, types["pendo_visitors.metadata."+field], want)
+		enginetest.WantWords(t, types["pendo_visitors.metadata."+field], want)
 	}
 	schemas, filled := map[string]*jsonschema.Schema{}, map[string]bool{}
 	for _, m := range messages {
@@ -117,7 +117,7 @@ func TestACatalogSelectsStreamsAndFields(t *testing.T) {
 	var catalog struct{ Streams []map[string]any }
 	text := run(t, dir, "tap", "--discover")
 	must(t, json.Unmarshal(text, &catalog))
-	rig.WantWords(t, string(text), `"replication_key": "activityDate"`, `"marketo_custom_product_licence_c"`, `"table-key-properties"`, `"winChance_c"`)
+	enginetest.WantWords(t, string(text), `"replication_key": "activityDate"`, `"marketo_custom_product_licence_c"`, `"table-key-properties"`, `"winChance_c"`)
 	for _, stream := range catalog.Streams {
 		for _, note := range stream["metadata"].([]any) {
 			crumbs := fmt.Sprint(note.(map[string]any)["breadcrumb"])
@@ -140,13 +140,13 @@ func TestACatalogSelectsStreamsAndFields(t *testing.T) {
 }
 
 // contents gives the rows of each stream's table, without what tapdeck adds.
-func contents(t *testing.T, path, prefix string) map[string][]rig.Row {
-	tables := map[string][]rig.Row{}
-	_, names := rig.Query(t, path, "SELECT DISTINCT table_name FROM _columns")
+func contents(t *testing.T, path, prefix string) map[string][]enginetest.Row {
+	tables := map[string][]enginetest.Row{}
+	_, names := enginetest.Query(t, path, "SELECT DISTINCT table_name FROM _columns")
 	for _, name := range names {
-		columns, rows := rig.Query(t, path, fmt.Sprintf("SELECT * FROM %s", name[0]))
+		columns, rows := enginetest.Query(t, path, fmt.Sprintf("SELECT * FROM %s", name[0]))
 		for _, row := range rows {
-			record := rig.Row{}
+			record := enginetest.Row{}
 			for i, value := range row {
 				if value != nil && columns[i] != "_as_of" && columns[i] != "_deleted_at" {
 					record[columns[i]] = value
@@ -159,10 +159,10 @@ func contents(t *testing.T, path, prefix string) map[string][]rig.Row {
 	return tables
 }
 
-func wantSameRows(t *testing.T, got, want map[string][]rig.Row, leastTables int) {
+func wantSameRows(t *testing.T, got, want map[string][]enginetest.Row, leastTables int) {
 	t.Helper()
 	for table, rows := range want {
-		if difference := rig.Difference(got[table], rows); difference != "" {
+		if difference := enginetest.Difference(got[table], rows); difference != "" {
 			t.Errorf("%s has %s", table, difference)
 		}
 	}
@@ -201,7 +201,7 @@ func TestTheTapAsASourceGivesTheRowsOfADirectSync(t *testing.T) {
 }
 
 // asText spells each value, as the tap does for a field of unknown type, and leaves out the deletions of rows that were never sent.
-func asText(tables map[string][]rig.Row) map[string][]rig.Row {
+func asText(tables map[string][]enginetest.Row) map[string][]enginetest.Row {
 	for name, rows := range tables {
 		for _, row := range rows {
 			delete(row, "sdc_deleted_at")
@@ -209,7 +209,7 @@ func asText(tables map[string][]rig.Row) map[string][]rig.Row {
 				row[field] = fmt.Sprint(value)
 			}
 		}
-		tables[name] = slices.DeleteFunc(rows, func(row rig.Row) bool { return len(row) == 1 })
+		tables[name] = slices.DeleteFunc(rows, func(row enginetest.Row) bool { return len(row) == 1 })
 	}
 	return tables
 }
@@ -222,7 +222,7 @@ func TestAClosedPipeEndsATapThatIsWaiting(t *testing.T) {
 	cmd.Stderr = &log
 	out, err := cmd.StdoutPipe()
 	must(t, errors.Join(err, cmd.Start()))
-	rig.Eventually(t, "a query hangs", func() bool { return pendo.hanging.Load() > 0 })
+	enginetest.Eventually(t, "a query hangs", func() bool { return pendo.hanging.Load() > 0 })
 	must(t, out.Close())
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(log.String(), "CRITICAL stdout was closed") {
 		t.Errorf("%s:\n%s", cmd.ProcessState, &log)

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	marketosim "tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // changingAccount is a Marketo account that a tap reads, run after run.
@@ -151,7 +151,7 @@ func TestTheTapLogsRequestsAndMetrics(t *testing.T) {
 		return text.String(), bytes.Count(output, []byte(`"RECORD"`))
 	}
 	log, records := logOf()
-	rig.WantWords(t, log, "GET ", `INFO METRIC: {"type":"timer","metric":"http_request_duration"`, `"http_status_code":200,"status":"succeeded"`,
+	enginetest.WantWords(t, log, "GET ", `INFO METRIC: {"type":"timer","metric":"http_request_duration"`, `"http_status_code":200,"status":"succeeded"`,
 		fmt.Sprintf(`INFO METRIC: {"type":"counter","metric":"record_count","value":%d,`, records), `"metric":"job_duration"`)
 	if quiet, _ := logOf("--log-level", "warn"); quiet != "" {
 		t.Errorf("at warn it logged %s", quiet)

@@ -16,7 +16,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
-	"tapdeck/internal/rig"
+	"tapdeck/sync/enginetest"
 )
 
 // binary is the real program, built once for all tests.
@@ -103,7 +103,7 @@ func (s *terminal) press(keys string) {
 // await returns once a line with all the words has been drawn.
 func (s *terminal) await(words ...string) {
 	s.t.Helper()
-	rig.Eventually(s.t, "a line with "+strings.Join(words, " and "), func() bool {
+	enginetest.Eventually(s.t, "a line with "+strings.Join(words, " and "), func() bool {
 	lines:
 		for line := range strings.Lines(ansi.Strip(s.drawn())) {
 			for _, word := range words {
@@ -125,7 +125,7 @@ func (s *terminal) quit(key string) {
 	overdue := time.AfterFunc(2*time.Second, func() { _ = s.cmd.Process.Kill() })
 	defer overdue.Stop()
 	must(s.t, s.cmd.Wait())
-	rig.Eventually(s.t, "the screen and cursor are restored", func() bool {
+	enginetest.Eventually(s.t, "the screen and cursor are restored", func() bool {
 		return strings.Contains(s.drawn(), ansi.ResetModeAltScreenSaveCursor) && strings.Contains(s.drawn(), ansi.ShowCursor)
 	})
 	after, err := term.GetState(int(s.tty.Fd()))

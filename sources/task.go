@@ -30,6 +30,8 @@ type Task struct {
 	Position json.RawMessage
 	// Fresh forbids rows that the source produced before this call, as in a saved export: newer copies may have gone out.
 	Fresh bool
+	// Plan is what Prepare returned for this pass.
+	Plan Plan
 	// ExpectedBytes estimates the window's charge from earlier ones, or is 0.
 	ExpectedBytes int64
 	// ReleaseSlot lets another window start before this one has been loaded.

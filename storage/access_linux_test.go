@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
 )
 
 func noError(t *testing.T, errs ...error) {
@@ -83,7 +83,7 @@ func TestAReadWithoutLocksFailsIfTheFileChanges(t *testing.T) {
 	defer func() { noError(t, reader.Close()) }()
 	result, err := reader.Query(t.Context(), "SELECT * FROM t")
 	noError(t, err, os.Chmod(filepath.Dir(path), 0o700), os.Chmod(path, 0o600))
-	rig.Query(t, path, "UPDATE t SET note = ?", fmt.Sprintf("%99d", 1))
+	enginetest.Query(t, path, "UPDATE t SET note = ?", fmt.Sprintf("%99d", 1))
 	if err := storage.EachRow(result, func([]storage.Value) error { return nil }); !errors.Is(err, storage.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
 )
 
 var (
@@ -41,7 +41,7 @@ func (f *file) fill() {
 	f.put(1, threeRows...)
 }
 
-func (f *file) byHand(statements string) { rig.Exec(f.t, f.path, statements) }
+func (f *file) byHand(statements string) { enginetest.Exec(f.t, f.path, statements) }
 
 func (f *file) reopen() {
 	f.t.Helper()
@@ -62,7 +62,7 @@ func (f *file) mend(words ...string) {
 	f.t.Helper()
 	what, err := f.Mend(f.table.Name())
 	must(f.t, errors.Join(err, f.Commit()))
-	rig.WantWords(f.t, what, words...)
+	enginetest.WantWords(f.t, what, words...)
 }
 
 func TestEveryEditIsNoticedUntilItIsMended(t *testing.T) {
@@ -200,7 +200,7 @@ func TestColumnsAreNotDoubledWhenEveryNoteOfThemIsLost(t *testing.T) {
 		must(t, f.Close())
 		f.byHand(edit)
 		f.open(f.table)
-		rig.WantWords(t, fmt.Sprint(f.change.Warnings), "_columns was dropped")
+		enginetest.WantWords(t, fmt.Sprint(f.change.Warnings), "_columns was dropped")
 		f.reopen()
 		f.fill()
 		f.want("SELECT count(*), (SELECT count(*) FROM _columns), (SELECT count(*) FROM s_things) FROM pragma_table_info('s_things')", "[[8 6 3]]")
@@ -231,7 +231,7 @@ func TestAUsersViewIsNeverReplaced(t *testing.T) {
 		f.byHand(format + "; DROP VIEW s_view; CREATE VIEW S_View AS SELECT 'mine'; CREATE VIEW s_other AS SELECT 'mine too'; CREATE VIEW s_new AS SELECT * FROM s_things")
 		f.table.Views = append(f.table.Views, sources.View{Name: "other", KeyAs: "id", JSON: "more"})
 		f.open(f.table)
-		rig.WantWords(t, fmt.Sprint(f.change.Warnings), "s_view", "s_other")
+		enginetest.WantWords(t, fmt.Sprint(f.change.Warnings), "s_view", "s_other")
 		f.want("SELECT * FROM s_view, s_other", "[[mine mine too]]")
 		_, err := f.Define(storage.Table{Source: "s", Stream: sources.Stream{Name: "new", Columns: things.Columns}})
 		wantError(t, err, "already has a table or view s_new")

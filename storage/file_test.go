@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
 )
 
 func TestANewFileIsPrivateAndInWAL(t *testing.T) {
@@ -40,10 +40,10 @@ func TestASecondWriterIsRefusedEvenThroughALink(t *testing.T) {
 func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 	newer := newFile(t, things)
 	must(t, newer.Close())
-	rig.Query(t, newer.path, "PRAGMA user_version = 99")
+	enginetest.Query(t, newer.path, "PRAGMA user_version = 99")
 	foreign, text := filepath.Join(t.TempDir(), "foreign.db"), filepath.Join(t.TempDir(), "notes.txt")
 	must(t, os.WriteFile(foreign, nil, 0o600))
-	rig.Query(t, foreign, "CREATE TABLE mine (x)")
+	enginetest.Query(t, foreign, "CREATE TABLE mine (x)")
 	must(t, os.WriteFile(text, bytes.Repeat([]byte("notes\n"), 99), 0o600))
 
 	for path, words := range map[string]string{newer.path: "version 99", foreign: "not a tapdeck database", text: "not a tapdeck database"} {

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
 )
 
 var t0 = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
@@ -92,7 +92,7 @@ func (f *file) put(hour int, objects ...string) {
 
 func (f *file) want(query, want string) {
 	f.t.Helper()
-	if _, rows := rig.Query(f.t, f.path, query); fmt.Sprint(rows) != want {
+	if _, rows := enginetest.Query(f.t, f.path, query); fmt.Sprint(rows) != want {
 		f.t.Errorf("%s\n got %v\nwant %s", query, rows, want)
 	}
 }
@@ -102,5 +102,5 @@ func wantError(t *testing.T, err error, words ...string) {
 	if err == nil {
 		t.Fatalf("no error, want one with %q", words)
 	}
-	rig.WantWords(t, err.Error(), words...)
+	enginetest.WantWords(t, err.Error(), words...)
 }

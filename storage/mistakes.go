@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/spell"
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
 
@@ -20,7 +20,7 @@ type UnknownTableError struct {
 }
 
 func (e *UnknownTableError) Error() string {
-	if nearest, found := spell.NearestName(e.Name, e.Known); found {
+	if nearest, found := parse.NearestName(e.Name, e.Known); found {
 		return fmt.Sprintf("%s%s; did you mean %s?", noSuchTable, e.Name, nearest)
 	}
 	return noSuchTable + e.Name + "; SELECT name FROM sqlite_schema lists what the file has"
@@ -70,7 +70,7 @@ func (v vocabulary) advice(name, firstRelation string) string {
 		last = rest
 	}
 	for _, word := range []string{last, name} {
-		if nearest, found := spell.NearestName(sources.SnakeCase(word), v.columns); found && !strings.EqualFold(nearest, last) {
+		if nearest, found := parse.NearestName(sources.SnakeCase(word), v.columns); found && !strings.EqualFold(nearest, last) {
 			return "did you mean " + nearest + "?"
 		}
 	}
@@ -108,7 +108,7 @@ func (r *Reader) checkQuotes(s schema, query string) (warnings []string, err err
 			advice := "put text in single quotes"
 			// Any two short words are near each other.
 			const longEnough = 4
-			if nearest, found := spell.Nearest(sources.SnakeCase(text), v.columns); found && len(text) >= longEnough {
+			if nearest, found := parse.Nearest(sources.SnakeCase(text), v.columns); found && len(text) >= longEnough {
 				advice = fmt.Sprintf("did you mean %s? If not, %s", nearest, advice)
 			}
 			warnings = append(warnings, fmt.Sprintf(`"%.60s"%s is no column, so it is taken as text; %s`, text, where, advice))

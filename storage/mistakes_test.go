@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
 )
 
 // crm is a file with a table of two leads, a view that tapdeck made of it, and two that a user did.
@@ -29,9 +29,9 @@ func crm(t *testing.T) string {
 	if err := errors.Join(err, db.Commit(), db.Close()); err != nil {
 		t.Fatal(err)
 	}
-	rig.Query(t, path, "INSERT INTO crm_leads (id, lead_score, metadata_agent_email) VALUES (7, 10, 'a'), (14, 90, 'b')")
-	rig.Query(t, path, `CREATE VIEW hot AS SELECT id FROM crm_leads WHERE metadata_agent_email != "x" AND "leadScore" > 50`)
-	rig.Query(t, path, `CREATE VIEW bees AS SELECT id FROM crm_leads WHERE metadata_agent_email = "b"`)
+	enginetest.Query(t, path, "INSERT INTO crm_leads (id, lead_score, metadata_agent_email) VALUES (7, 10, 'a'), (14, 90, 'b')")
+	enginetest.Query(t, path, `CREATE VIEW hot AS SELECT id FROM crm_leads WHERE metadata_agent_email != "x" AND "leadScore" > 50`)
+	enginetest.Query(t, path, `CREATE VIEW bees AS SELECT id FROM crm_leads WHERE metadata_agent_email = "b"`)
 	return path
 }
 

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
 )
 
 // numbered is a file whose table t has the rows 1 to n, under rowids with holes.
@@ -22,8 +22,8 @@ func numbered(tb testing.TB, n int) string {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	rig.Query(tb, path, "CREATE TABLE t (id INTEGER PRIMARY KEY, n, note TEXT)")
-	rig.Query(tb, path, "WITH s(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM s WHERE i < ?) INSERT INTO t SELECT 7 * i, i, hex(i) FROM s", n)
+	enginetest.Query(tb, path, "CREATE TABLE t (id INTEGER PRIMARY KEY, n, note TEXT)")
+	enginetest.Query(tb, path, "WITH s(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM s WHERE i < ?) INSERT INTO t SELECT 7 * i, i, hex(i) FROM s", n)
 	return path
 }
 
@@ -78,8 +78,8 @@ func TestPagesAreNumberedRightInBothDirectionsAndHoldNoCursor(t *testing.T) {
 		for move(storage.ToEnd); page.First > 0; {
 			move(storage.Back)
 		}
-		rig.Query(t, path, "UPDATE t SET note = ?", subject.SQL)
-		if _, result := rig.Query(t, path, "PRAGMA wal_checkpoint(TRUNCATE)"); result[0][0] != int64(0) {
+		enginetest.Query(t, path, "UPDATE t SET note = ?", subject.SQL)
+		if _, result := enginetest.Query(t, path, "PRAGMA wal_checkpoint(TRUNCATE)"); result[0][0] != int64(0) {
 			t.Error("a reader holds up the checkpoint")
 		}
 	}

@@ -3,9 +3,9 @@ package storage_test
 import (
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
 )
 
 func places(id, zip sources.Type) storage.Table {
@@ -26,7 +26,7 @@ func TestAColumnThatBecomesTextKeepsItAsSentAndFindsIt(t *testing.T) {
 	f.put(1, `{"id":1,"zip":601}`, `{"id":2,"zip":0.30000000000000004}`, `{"id":3,"zip":"007"}`, `{"id":4}`)
 	must(t, f.Index(t.Context(), "s_places"))
 	must(t, f.Commit())
-	rig.Query(t, f.path, "CREATE VIEW mine AS SELECT zip FROM s_places")
+	enginetest.Query(t, f.path, "CREATE VIEW mine AS SELECT zip FROM s_places")
 
 	f.define(places(sources.Text, sources.Text))
 	if len(f.change.Warnings) != 2 {
@@ -73,7 +73,7 @@ func TestFormat1sLongFractionsBecomeNumbers(t *testing.T) {
 	f := newFile(t, places(sources.Integer, sources.Number).Stream)
 	f.put(1, `{"id":1}`, `{"id":2,"zip":12}`, `{"id":3,"zip":123456789012345678901}`)
 	must(t, f.Close())
-	rig.Exec(t, f.path, `UPDATE s_places SET zip = CAST('0.33333333333333333333' AS BLOB) WHERE id = 1;
+	enginetest.Exec(t, f.path, `UPDATE s_places SET zip = CAST('0.33333333333333333333' AS BLOB) WHERE id = 1;
 		DROP TABLE _tables; DROP TABLE _views; ALTER TABLE _coverage DROP COLUMN selection; PRAGMA user_version = 1`)
 	f.open(f.table)
 	f.want("SELECT zip FROM s_places ORDER BY 1", "[[0.3333333333333333] [12] [123456789012345678901]]")

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/spell"
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
 
@@ -59,7 +59,7 @@ func noSuchStream(name string, found []sources.Stream) error {
 			names[i] = stream.Name
 		}
 		problem.Next = fmt.Sprintf("choose from %.500s", strings.Join(names, ", "))
-		if nearest, found := spell.Nearest(name, names); found {
+		if nearest, found := parse.Nearest(name, names); found {
 			problem.Next += "; did you mean " + nearest + "?"
 		}
 	}

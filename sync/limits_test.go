@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 func TestRefetchReadsOnlyItsRangeAndKeepsItCovered(t *testing.T) {
@@ -91,13 +91,13 @@ func TestTimeIsSplitByCause(t *testing.T) {
 func TestRunsAndLogsAreRecordedAndPruned(t *testing.T) {
 	toy := newToy(t, "start_date: 1h")
 	toy.MustSync()
-	rig.Query(t, toy.Path, "WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 30000) INSERT INTO _logs (message) SELECT 'old' FROM n")
+	enginetest.Query(t, toy.Path, "WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 30000) INSERT INTO _logs (message) SELECT 'old' FROM n")
 	toy.before = func(context.Context, string, sources.Task) error { return errors.New("refused") }
 	toy.WantFailure("refused")
 	toy.Want("SELECT id, result, rows_read, error LIKE '%refused%' FROM _runs", "[[1 complete 2 <nil>] [2 failed 0 1]]")
 	toy.Want("SELECT count(*), sum(level = 'ERROR' AND run_id = 2 AND stream = 'toy_a') FROM _logs", "[[20000 1]]")
 
-	rig.Query(t, toy.Path, "DROP TABLE _logs")
+	enginetest.Query(t, toy.Path, "DROP TABLE _logs")
 	toy.before = nil
 	toy.MustSync()
 }

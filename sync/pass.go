@@ -150,6 +150,7 @@ func (w *worker) readOnce(ctx context.Context, plan sources.Plan, now time.Time)
 		return err
 	}
 	r.run(ctx, sources.Task{
+		Plan:        plan,
 		Window:      sources.Range{From: book.StartAt, To: now},
 		ReleaseSlot: func() {},
 		GiveWay:     func(ctx context.Context) error { return r.awaitQuota(ctx, plan.Windows.Quota) },

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 // stallBackfill makes backfill reads hang after their first checkpoint while the flag is set.
@@ -159,7 +159,7 @@ func TestSpentBudgetIsSleptOutWhenAskedTo(t *testing.T) {
 	}
 	toy.Options.WaitForBudget = true
 	_, wait := toy.Start(t.Context())
-	rig.Eventually(t, "the stream sleeps", func() bool { return toy.clock.Sleepers() == 1 })
+	enginetest.Eventually(t, "the stream sleeps", func() bool { return toy.clock.Sleepers() == 1 })
 	toy.clock.Advance(5 * time.Hour)
 	if err := wait(); err != nil {
 		t.Fatal(err)

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"tapdeck/internal/clock/clocktest"
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 // shelf is a source whose rows can go. It serves them whole as things, and by time as events. A row's part is its realm.
 type shelf struct {
-	*rig.Rig
+	*enginetest.Harness
 	clock *clocktest.Fake
 	// key is the account's access; difference is what recognising it gives.
 	key, difference string
@@ -29,7 +29,7 @@ type shelf struct {
 
 func newShelf(t *testing.T, stream string) *shelf {
 	s := &shelf{clock: clocktest.New(t0), rows: eventsIn(hours(-100, 0), nil)}
-	s.Rig = rig.New(t, s.clock, sources.Connector{
+	s.Harness = enginetest.New(t, s.clock, sources.Connector{
 		Type:     "shelf",
 		Defaults: sources.Settings{Interval: time.Hour},
 		Configure: func(sources.Options, sources.Settings) sources.Opener {
@@ -102,7 +102,7 @@ func during(from, to int) func(event) bool {
 
 func (s *shelf) want(t *testing.T, table string, live, withheld int) {
 	t.Helper()
-	stored := slices.DeleteFunc(s.Rows(table), func(row rig.Row) bool { return row["_deleted_at"] != nil })
+	stored := slices.DeleteFunc(s.Rows(table), func(row enginetest.Row) bool { return row["_deleted_at"] != nil })
 	if kept := s.Status(table).Withheld; len(stored) != live || kept.Rows != int64(withheld) {
 		t.Fatalf("%s has %d live rows and withholds %+v, want %d and %d", table, len(stored), kept, live, withheld)
 	}
@@ -155,7 +155,7 @@ func TestALossThatAPermissionCouldExplainWaitsForTheUser(t *testing.T) {
 				s.Options.RestartBackfill = false
 				s.MustSync()
 				s.want(t, table, 200, 200-c.left)
-				rig.WantWords(t, s.Log(), "WARN", fmt.Sprintf("kept %d rows", 200-c.left), "--accept-deletions")
+				enginetest.WantWords(t, s.Log(), "WARN", fmt.Sprintf("kept %d rows", 200-c.left), "--accept-deletions")
 
 				s.Options.AcceptDeletions = true
 				s.MustSync()
@@ -189,7 +189,7 @@ func TestAnAcceptanceInTheAppHoldsForOnePass(t *testing.T) {
 	s := newShelf(t, "things")
 	s.MustSync()
 	s.remove(during(-50, 0))
-	app := startApp(t, s.Rig)
+	app := startApp(t, s.Harness)
 	withholds := func(rows int64) func(sync.StreamStatus) bool {
 		return func(s sync.StreamStatus) bool { return s.State == sync.Done && s.Withheld.Rows == rows }
 	}
@@ -221,7 +221,7 @@ func TestAnotherAccountIsRefusedUntouched(t *testing.T) {
 		s.Want(everything, before)
 	}
 
-	app := startApp(t, s.Rig)
+	app := startApp(t, s.Harness)
 	app.await("shelf_events", "is refused", func(s sync.StreamStatus) bool { return s.Failure != nil && s.Failure.OtherAccount })
 	app.awaitState("shelf_things", sync.Failed)
 	app.SameAccount("shelf")

@@ -13,9 +13,9 @@ import (
 	"go.uber.org/goleak"
 
 	"tapdeck/internal/clock/clocktest"
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -44,7 +44,7 @@ func eventsIn(window sources.Range, parts []string) (events []event) {
 
 // toy is a source with two windowed streams, a and b, whose reads a test can watch and upset.
 type toy struct {
-	*rig.Rig
+	*enginetest.Harness
 	t               *testing.T
 	clock           *clocktest.Fake
 	plan            sources.Plan
@@ -68,7 +68,7 @@ func newToy(t *testing.T, config string) *toy {
 		Windows: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour},
 		Slots:   sources.NewSlots(1, "Waiting for a slot"),
 	}
-	toy.Rig = rig.New(t, toy.clock, sources.Connector{
+	toy.Harness = enginetest.New(t, toy.clock, sources.Connector{
 		Type:     "toy",
 		Defaults: sources.Settings{Streams: []string{"a"}, Interval: 6 * time.Hour, Concurrency: 1, RateLimit: sources.Rate{Calls: 1, Per: time.Second}},
 		Configure: func(sources.Options, sources.Settings) sources.Opener {
@@ -208,9 +208,9 @@ type app struct {
 	quit func()
 }
 
-func (toy *toy) startApp() app { return startApp(toy.t, toy.Rig) }
+func (toy *toy) startApp() app { return startApp(toy.t, toy.Harness) }
 
-func startApp(t *testing.T, r *rig.Rig) app {
+func startApp(t *testing.T, r *enginetest.Harness) app {
 	r.Options.Continuous = true
 	ctx, cancel := context.WithCancel(t.Context())
 	engine, wait := r.Start(ctx)
@@ -225,8 +225,8 @@ func startApp(t *testing.T, r *rig.Rig) app {
 
 func (a app) await(stream, what string, holds func(sync.StreamStatus) bool) (status sync.StreamStatus) {
 	a.t.Helper()
-	rig.Eventually(a.t, stream+" "+what, func() bool {
-		status = rig.StreamIn(a.Snapshot(), stream)
+	enginetest.Eventually(a.t, stream+" "+what, func() bool {
+		status = enginetest.StreamIn(a.Snapshot(), stream)
 		return holds(status)
 	})
 	return status

@@ -176,7 +176,7 @@ func (p *windowedPass) launch(ctx context.Context, f flight) {
 	r.first = len(sources.Ranges{f.Window}.Without(p.unwritten...)) == 0
 	p.unwritten = p.unwritten.Without(f.Window)
 	p.backfilled = p.backfilled || f.Lane == sources.Backfill
-	task := sources.Task{Window: f.Window, ExpectedBytes: p.book.Load().cost(f.Window.Length()), ReleaseSlot: ticket.Release}
+	task := sources.Task{Plan: p.plan, Window: f.Window, ExpectedBytes: p.book.Load().cost(f.Window.Length()), ReleaseSlot: ticket.Release}
 	go func() {
 		r.run(ctx, task)
 		// The pass hears of the end before the slot is free, so it never plans

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 func (e *stillEngine) AcceptDeletions(s string) { e.note("accept %s", s) }
@@ -35,9 +35,9 @@ func TestAStateSaysWhatItHoldsFor(t *testing.T) {
 	} {
 		screenWithCaveats(t).press(keys...).wantGolden(name)
 	}
-	rig.WantWords(t, screenWithCaveats(t).press("G").View(), "backfill!", "Edited by hand: rows were deleted.")
-	rig.WantWords(t, screenWithCaveats(t).press("/", "withheld", "enter", "enter").View(), "1,200 rows", "app_ids: 1, 2", "A accept deletions")
-	rig.WantWords(t, screenWithCaveats(t).press("j", "A").View(), "1,200 rows as deleted if still gone?  y yes  n no")
+	enginetest.WantWords(t, screenWithCaveats(t).press("G").View(), "backfill!", "Edited by hand: rows were deleted.")
+	enginetest.WantWords(t, screenWithCaveats(t).press("/", "withheld", "enter", "enter").View(), "1,200 rows", "app_ids: 1, 2", "A accept deletions")
+	enginetest.WantWords(t, screenWithCaveats(t).press("j", "A").View(), "1,200 rows as deleted if still gone?  y yes  n no")
 }
 
 func TestAcceptingAsksFirst(t *testing.T) {

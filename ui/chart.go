@@ -8,8 +8,8 @@ import (
 
 	"github.com/guptarohit/asciigraph"
 
-	"tapdeck/internal/rolling"
 	"tapdeck/internal/show"
+	"tapdeck/ui/internal/rolling"
 )
 
 // axisWidth is the room left of a chart for its scale.

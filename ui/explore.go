@@ -9,9 +9,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"tapdeck/internal/advice"
 	"tapdeck/storage"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/advice"
 )
 
 // exploreView is the catalog or, once something is open, the SQL editor above its result.

@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"tapdeck/internal/rig"
+	"tapdeck/sync/enginetest"
 	"tapdeck/ui"
 )
 
@@ -16,10 +16,10 @@ import (
 func exploring(t *testing.T) *screen {
 	t.Helper()
 	s := newScreen(t, 1)
-	rig.Query(t, s.options.Database, "CREATE TABLE marketo_leads (id INTEGER PRIMARY KEY, created_at TEXT, score NUMERIC, note TEXT, tags TEXT)")
-	rig.Query(t, s.options.Database, `WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO marketo_leads
+	enginetest.Query(t, s.options.Database, "CREATE TABLE marketo_leads (id INTEGER PRIMARY KEY, created_at TEXT, score NUMERIC, note TEXT, tags TEXT)")
+	enginetest.Query(t, s.options.Database, `WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO marketo_leads
 		SELECT 3 * i, strftime('%FT%TZ', '2026-01-01', i || ' hours'), iif(i % 9, i / 50 % 40 + i % 7, NULL), iif(i % 2, ?, NULL), '{"a":[1,"請求書"]}' FROM n`, hostile)
-	rig.Query(t, s.options.Database, "CREATE VIEW best AS SELECT id FROM marketo_leads WHERE score > 40")
+	enginetest.Query(t, s.options.Database, "CREATE VIEW best AS SELECT id FROM marketo_leads WHERE score > 40")
 	s.patient, s.engine.snapshot.Streams[0].Rows = true, 5000
 	return s.press("4")
 }
@@ -35,41 +35,41 @@ func TestEachPartOfExplore(t *testing.T) {
 
 func TestAQueryWarnsOfGapsUnderAViewAndExportsWhole(t *testing.T) {
 	s := exploring(t).press("e", "SELECT b.id, l.id FROM best b JOIN marketo_leads l USING (id); -- all", "enter")
-	rig.WantWords(t, s.View(), "marketo_leads lacks 50d of 90d")
+	enginetest.WantWords(t, s.View(), "marketo_leads lacks 50d of 90d")
 	s.engine.snapshot.Streams = nil
-	rig.WantWords(t, s.press("j").View(), "marketo_leads lacks 50d of 90d")
+	enginetest.WantWords(t, s.press("j").View(), "marketo_leads lacks 50d of 90d")
 	file := filepath.Join(t.TempDir(), "all.csv")
 	s.press("ctrl+l", "e", "ctrl+l", "SELECT id FROM marketo_leads", "enter", "x", "ctrl+u", file, "enter")
 	written, err := os.ReadFile(file)
 	if lines := strings.Count(string(written), "\n"); err != nil || lines != 5001 {
 		t.Errorf("%d lines, %v", lines, err)
 	}
-	rig.WantWords(t, s.press("x", "ctrl+u", file, "enter").View(), "Replace ")
+	enginetest.WantWords(t, s.press("x", "ctrl+u", file, "enter").View(), "Replace ")
 
 	s.Model = ui.New(t.Context(), s.options)
-	rig.WantWords(t, s.sized(80, 24).press("4", "e", "up", "up").View(), "JOIN marketo_leads l")
+	enginetest.WantWords(t, s.sized(80, 24).press("4", "e", "up", "up").View(), "JOIN marketo_leads l")
 }
 
 func TestEscCancelsAnEndlessQuery(t *testing.T) {
 	s := exploring(t).press("e", "WITH n(i) AS (VALUES (1) UNION ALL SELECT i FROM n) SELECT count(*) FROM n")
 	_, running := s.Update(tea.KeyMsg{Type: tea.KeyEnter})
-	rig.WantWords(t, s.View(), "running; esc cancels")
+	enginetest.WantWords(t, s.View(), "running; esc cancels")
 	s.press("esc").finish(running)
-	rig.WantWords(t, s.View(), "Cancelled")
+	enginetest.WantWords(t, s.View(), "Cancelled")
 }
 
 func TestScrollingCrossesPagesWithoutASeam(t *testing.T) {
 	s := exploring(t).sized(80, 50).press("j", "enter", "G")
-	rig.WantWords(t, s.View(), "row 5,000 of 5,000", "▸ 15000")
+	enginetest.WantWords(t, s.View(), "row 5,000 of 5,000", "▸ 15000")
 	for range 10 {
 		s.press("pgup")
 	}
-	rig.WantWords(t, s.View(), "row 4,590 of 5,000", "▸ 13770")
+	enginetest.WantWords(t, s.View(), "row 4,590 of 5,000", "▸ 13770")
 }
 
 func TestAChartHoldsItsLevelBetweenRowsAndTellsLargeValuesApart(t *testing.T) {
 	view := exploring(t).press("e", "VALUES ('2026-01-01', 12000100), ('2026-01-01', 12000000), ('2026-01-10', 12000100), ('2026-01-10', 12000000)", "enter", "c").View()
-	rig.WantWords(t, view, "12000100 ┤", "12000000 ┤", "┤"+strings.Repeat("─", 60))
+	enginetest.WantWords(t, view, "12000100 ┤", "12000000 ┤", "┤"+strings.Repeat("─", 60))
 }
 
 func TestOnlyEscStopsAnExport(t *testing.T) {
@@ -77,24 +77,24 @@ func TestOnlyEscStopsAnExport(t *testing.T) {
 	s := exploring(t).press("j", "enter", "x", "ctrl+u", file)
 	_, exporting := s.Update(tea.KeyMsg{Type: tea.KeyEnter})
 	s.press("r", "i", "esc").finish(exporting)
-	rig.WantWords(t, s.View(), "Wrote 5,000 rows")
+	enginetest.WantWords(t, s.View(), "Wrote 5,000 rows")
 }
 
 func TestAChartSaysWhatItBlendsAndShowsEachSeriesAlone(t *testing.T) {
 	const query = "SELECT column1 AS day, column2 AS type, column3 AS n FROM (VALUES " +
 		"('2026-01-01', 'open', 900), ('2026-01-01', 'click', 10), ('2026-01-02', 'open', 700), ('2026-01-02', 'click', 30), (NULL, 'open', 1))"
 	s := exploring(t).press("e", query, "enter", "c")
-	rig.WantWords(t, s.View(), "Up to 2 rows share a time", "their mean", "2 values of type", "number: 1 row.")
-	rig.WantWords(t, s.press("s").View(), "open: n by day", "900 ┤", "700 ┤")
+	enginetest.WantWords(t, s.View(), "Up to 2 rows share a time", "their mean", "2 values of type", "number: 1 row.")
+	enginetest.WantWords(t, s.press("s").View(), "open: n by day", "900 ┤", "700 ┤")
 	if view := s.press("s").View(); !strings.Contains(view, "30 ┤") || strings.Contains(view, "share a time") {
 		t.Errorf("want the clicks alone:\n%s", view)
 	}
-	rig.WantWords(t, s.press("s").View(), "share a time")
+	enginetest.WantWords(t, s.press("s").View(), "share a time")
 }
 
 func TestExploreExplainsQuotesAndMissingTables(t *testing.T) {
-	rig.WantWords(t, exploring(t).press("e", "SELECT * FROM marketo_forms", "enter").View(), "that stream is off")
+	enginetest.WantWords(t, exploring(t).press("e", "SELECT * FROM marketo_forms", "enter").View(), "that stream is off")
 	s := exploring(t).press("e", `SELECT "a", "b", "c", "scor" FROM marketo_leads`, "enter")
-	rig.WantWords(t, s.View(), `"a" is no column`, "! shows all")
-	rig.WantWords(t, s.press("!").View(), "did you mean score?", "lacks 50d")
+	enginetest.WantWords(t, s.View(), `"a" is no column`, "! shows all")
+	enginetest.WantWords(t, s.press("!").View(), "did you mean score?", "lacks 50d")
 }

@@ -13,11 +13,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"tapdeck/internal/export"
+	"tapdeck/internal/parse"
 	"tapdeck/internal/show"
-	"tapdeck/internal/spell"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/ui/internal/export"
 )
 
 func (v *exploreView) openRow() {
@@ -94,7 +94,7 @@ func (v *exploreView) askToExport() {
 		if file = strings.TrimSpace(file); export.FormatOf(file) == "" {
 			return errors.New("end the name in .csv, .jsonl, .parquet or .txt")
 		}
-		file, err := spell.Path(file)
+		file, err := parse.Path(file)
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"tapdeck/internal/spell"
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 	"tapdeck/sync"
 )
@@ -81,7 +81,7 @@ func (v *streamsView) refetch(s sync.StreamStatus) {
 		return
 	}
 	v.app.ask("Refetch:", "", prompt{example: "2026-01-05..2026-01-09, one day, or an age such as 7d (UTC)", submit: func(text string) error {
-		from, to, err := spell.Range(text, v.app.frame.Now)
+		from, to, err := parse.Range(text, v.app.frame.Now)
 		if err != nil {
 			return err
 		}

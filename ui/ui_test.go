@@ -12,9 +12,9 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 func TestEachView(t *testing.T) {
@@ -51,7 +51,7 @@ func TestAFrozenListHoldsStill(t *testing.T) {
 	if view := s.View(); strings.Contains(view, "newest") || !strings.Contains(view, "frozen, 1 new") {
 		t.Errorf("it moved, or does not say that it is frozen:\n%s", view)
 	}
-	rig.WantWords(t, s.press("space").View(), "newest")
+	enginetest.WantWords(t, s.press("space").View(), "newest")
 }
 
 func withManyStreams(s *screen) *screen {
@@ -66,9 +66,9 @@ func withManyStreams(s *screen) *screen {
 func TestManyStreamsScrollAndASmallTerminalSaysSo(t *testing.T) {
 	s := withManyStreams(newScreen(t, 1))
 	s.Update(tea.MouseMsg{Button: tea.MouseButtonWheelDown, Y: 3})
-	rig.WantWords(t, s.View(), "▸ marketo_custom_2 ", "2 of 200")
-	rig.WantWords(t, s.press("G").View(), "▸ marketo_custom_200")
-	rig.WantWords(t, s.sized(79, 24).View(), "needs 80×24")
+	enginetest.WantWords(t, s.View(), "▸ marketo_custom_2 ", "2 of 200")
+	enginetest.WantWords(t, s.press("G").View(), "▸ marketo_custom_200")
+	enginetest.WantWords(t, s.sized(79, 24).View(), "needs 80×24")
 }
 
 func TestTheCurlCommandCanBePasted(t *testing.T) {

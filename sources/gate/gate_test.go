@@ -16,9 +16,9 @@ import (
 
 	"tapdeck/internal/clock/clocktest"
 	"tapdeck/internal/logs"
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
+	"tapdeck/sync/enginetest"
 )
 
 const secret = "s3cret/+key"
@@ -125,13 +125,13 @@ func TestBackoffDoublesWithJitterAndEnds(t *testing.T) {
 		http.Error(w, "bad key "+secret, http.StatusBadGateway)
 	})
 	err := b.call()
-	rig.WantWords(t, err.Error(), "HTTP 502", "5 times in a row")
+	enginetest.WantWords(t, err.Error(), "HTTP 502", "5 times in a row")
 	for i, wait := range b.waits {
 		if middle := time.Second << i; wait < middle*3/4 || wait > middle*5/4 || wait == middle {
 			t.Errorf("wait %d was %s", i+1, wait)
 		}
 	}
-	rig.WantWords(t, b.log.String(), "GET "+b.url+"/path?q=1&client_secret=REDACTED", "status=502", "bad key REDACTED")
+	enginetest.WantWords(t, b.log.String(), "GET "+b.url+"/path?q=1&client_secret=REDACTED", "status=502", "bad key REDACTED")
 	if len(b.waits) != 4 || strings.Contains(b.log.String(), secret) {
 		t.Errorf("%d waits, and the log:\n%s", len(b.waits), &b.log)
 	}
@@ -173,7 +173,7 @@ func TestCredentialsDoNotFollowARedirect(t *testing.T) {
 	b := newBench(t, asIs, func(_ int, w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
 	})
-	rig.WantWords(t, b.call().Error(), "redirects to "+elsewhere.URL, "endpoint")
+	enginetest.WantWords(t, b.call().Error(), "redirects to "+elsewhere.URL, "endpoint")
 }
 
 func TestThePaceDropsAfterARefusalAndRecoversSlowly(t *testing.T) {
@@ -197,7 +197,7 @@ func TestRaisingThePaceFreesACallThatIsWaiting(t *testing.T) {
 	b := newBench(t, func(s *sources.Settings) { s.RateLimit = sources.Rate{Calls: 1, Per: 24 * time.Hour} }, func(int, http.ResponseWriter, *http.Request) {})
 	done := make(chan error)
 	go func() { done <- errors.Join(b.call(), b.call()) }()
-	rig.Eventually(t, "the second call waits", func() bool { return b.clock.Sleepers() == 1 })
+	enginetest.Eventually(t, "the second call waits", func() bool { return b.clock.Sleepers() == 1 })
 	b.SetCalls(2)
 	if err := <-done; err != nil || b.Pace().InWindow != 2 {
 		t.Errorf("%v, with %+v", err, b.Pace())

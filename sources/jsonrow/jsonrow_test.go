@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sync/enginetest"
 )
 
 // counter is an output that only counts rows.
@@ -75,7 +75,7 @@ func TestWhatHasNoEndIsRefusedAtAStatedLimit(t *testing.T) {
 		{`{"` + strings.Repeat("n", 2000) + `":1},`, repeat("{},"), "limit of 1024"},
 		{"", func(n int) string { return fmt.Sprintf(`{"field%d":1},`, n) }, "20000 different field names"},
 	} {
-		rig.WantWords(t, fmt.Sprint(load(t, &counter{}, c.start, &endless{piece: c.piece})), c.want)
+		enginetest.WantWords(t, fmt.Sprint(load(t, &counter{}, c.start, &endless{piece: c.piece})), c.want)
 	}
 }
 

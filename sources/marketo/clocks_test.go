@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"tapdeck/internal/clock"
-	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // wrongClock is ahead of the server's by some time.
@@ -39,9 +39,9 @@ func TestAWrongLocalClockChangesNothing(t *testing.T) {
 func TestASleepThatOutlastsTheTokenAndTheFileIsSurvived(t *testing.T) {
 	a := small(t, sim.Options{JobTime: time.Second}, "activities, poll_interval: 40m, max_export_days: 31, lag: 7d")
 	engine, wait := a.Start(t.Context())
-	rig.Eventually(t, "an export is queued", func() bool { return engine.Snapshot().Streams[0].Wait.Cause == "vendor" })
+	enginetest.Eventually(t, "an export is queued", func() bool { return engine.Snapshot().Streams[0].Wait.Cause == "vendor" })
 	a.clock.Advance(9 * day)
-	rig.Eventually(t, "the pass ends", func() bool {
+	enginetest.Eventually(t, "the pass ends", func() bool {
 		if until := engine.Snapshot().Streams[0].Wait.Until; !until.IsZero() {
 			a.clock.Advance(max(until.Sub(a.clock.Now()), 0))
 		}
@@ -51,5 +51,5 @@ func TestASleepThatOutlastsTheTokenAndTheFileIsSurvived(t *testing.T) {
 		t.Fatal(err)
 	}
 	a.wantExact("activities")
-	rig.WantWords(t, a.Log(), "no longer has the file")
+	enginetest.WantWords(t, a.Log(), "no longer has the file")
 }

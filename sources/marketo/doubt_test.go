@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // intercept puts a handler before the simulator. It reports whether it has answered.
@@ -55,7 +55,7 @@ func TestNothingFoundNeverMarksARow(t *testing.T) {
 	a.Inject(code("programs.json", "702", "", sim.Always), code("2001/leads", "1013", "", sim.Always))
 	a.MustSync()
 	a.wantExact("programs", "program_members", "program_tokens", "list_members")
-	rig.WantWords(t, a.Log(), "either there are none", "1 of the lists that it lists, such as 2001")
+	enginetest.WantWords(t, a.Log(), "either there are none", "1 of the lists that it lists, such as 2001")
 }
 
 func TestAFeedThatSaysNothingIsNotCovered(t *testing.T) {
@@ -148,7 +148,7 @@ func TestAHiddenWorkspaceKeepsItsChildren(t *testing.T) {
 	a.Want(fmt.Sprintf(marked, "program_id", "program_members", 1003), "[[1001 0] [1002 1]]")
 	a.Want(fmt.Sprintf(marked, "program_id", "program_tokens", 1003), "[[1001 0] [1002 1]]")
 	a.Want(fmt.Sprintf(marked, "list_id", "list_members", 2003), "[[2001 0] [2002 1]]")
-	rig.WantWords(t, a.Log(), "workspace Europe")
+	enginetest.WantWords(t, a.Log(), "workspace Europe")
 }
 
 func TestAPageOfWithheldRowsDoesNotEndTheList(t *testing.T) {

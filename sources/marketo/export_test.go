@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func TestEveryValueArrivesWhicheverWayEndAtIsRead(t *testing.T) {
@@ -89,5 +89,5 @@ func TestWrongSecretNamesTheSetting(t *testing.T) {
 	if strings.Contains(a.Log(), "not-the-secret") {
 		t.Error("the secret reached the log")
 	}
-	rig.WantWords(t, a.Log(), "/identity/oauth/token", "status=401")
+	enginetest.WantWords(t, a.Log(), "/identity/oauth/token", "status=401")
 }

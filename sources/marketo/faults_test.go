@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func code(match, code, message string, times int) sim.Fault {
@@ -135,7 +135,7 @@ func TestANoisyNeighbourIsWaitedOutWithoutHammering(t *testing.T) {
 	if waited := a.clock.Now().Sub(t0); waited < time.Minute {
 		t.Errorf("three refusals were sat out in %s", waited)
 	}
-	rig.WantWords(t, a.Log(), "code 606", "accepts calls again")
+	enginetest.WantWords(t, a.Log(), "code 606", "accepts calls again")
 }
 
 func TestAllStreamsAreExactWithAllFaultsOn(t *testing.T) {

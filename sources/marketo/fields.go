@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/spell"
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
 
@@ -74,7 +74,7 @@ func choose[Thing any](key string, typed []string, things []Thing, names func(Th
 			}
 		}
 		if !found {
-			return nil, &sources.Problem{What: fmt.Sprintf("%s names %.80q, which this Marketo account does not have", key, text), Next: spell.Suggest(text, candidates)}
+			return nil, &sources.Problem{What: fmt.Sprintf("%s names %.80q, which this Marketo account does not have", key, text), Next: parse.Suggest(text, candidates)}
 		}
 	}
 	for i, thing := range things {

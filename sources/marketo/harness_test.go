@@ -13,10 +13,10 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/clock/clocktest"
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sources/marketo"
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 const day = 24 * time.Hour
@@ -26,7 +26,7 @@ var t0 = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
 
 // account is a simulated account and a file that syncs from it.
 type account struct {
-	*rig.Rig
+	*enginetest.Harness
 	*sim.Server
 	tb    testing.TB
 	clock *clocktest.Fake
@@ -49,7 +49,7 @@ func serve(tb testing.TB, clk clock.Clock, simulator *sim.Server, keys string) *
 	server := httptest.NewServer(simulator)
 	tb.Cleanup(server.Close)
 	tb.Cleanup(simulator.Close)
-	a := &account{Rig: rig.New(tb, clk, marketo.Connector), Server: simulator, tb: tb, url: server.URL}
+	a := &account{Harness: enginetest.New(tb, clk, marketo.Connector), Server: simulator, tb: tb, url: server.URL}
 	a.set(keys)
 	return a
 }
@@ -85,8 +85,8 @@ func stored(value any) any {
 	}
 }
 
-func storedRow(record sim.Record) rig.Row {
-	row := rig.Row{}
+func storedRow(record sim.Record) enginetest.Row {
+	row := enginetest.Row{}
 	for field, value := range record {
 		if value = stored(value); value != nil {
 			row[field] = value
@@ -96,7 +96,7 @@ func storedRow(record sim.Record) rig.Row {
 }
 
 // truth is what a stream should hold of a range of time.
-func (a *account) truth(stream string, within sources.Range) (rows []rig.Row) {
+func (a *account) truth(stream string, within sources.Range) (rows []enginetest.Row) {
 	add := func(at time.Time, record sim.Record) {
 		if !at.Before(within.From) && at.Before(within.To) {
 			rows = append(rows, storedRow(record))
@@ -163,7 +163,7 @@ func windows(exports []sim.Export) string {
 
 // allStreams names every declared stream, and the simulator's custom object.
 func allStreams(tb testing.TB) (names []string) {
-	for _, stream := range rig.Describe(tb, marketo.Connector, "endpoint: localhost, client_id: any, client_secret: any").Streams {
+	for _, stream := range enginetest.Describe(tb, marketo.Connector, "endpoint: localhost, client_id: any, client_secret: any").Streams {
 		names = append(names, strings.Replace(stream.Name, "*", "product_licence_c", 1))
 	}
 	return names

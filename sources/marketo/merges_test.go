@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 const mergedLeads = "SELECT id, _merged_into, _deleted_at FROM marketo_leads WHERE _deleted_at IS NOT NULL ORDER BY id"
@@ -78,7 +78,7 @@ func TestARefusedMergeFeedWarnsAndAnOutageFails(t *testing.T) {
 	a.Inject(code("v1/activities.json", "610", "", sim.Always))
 	a.MustSync()
 	a.wantExact("deleted_leads")
-	rig.WantWords(t, a.Log(), "merged away may stay unmarked")
+	enginetest.WantWords(t, a.Log(), "merged away may stay unmarked")
 	a.ClearFaults()
 	a.Inject(code("v1/activities.json", "611", "", sim.Always))
 	a.WantFailure("611")

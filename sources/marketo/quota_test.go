@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"tapdeck/internal/clock"
-	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 // midnight is the first reset after t0.
@@ -121,7 +121,7 @@ func TestTheCallBudgetCountsOtherIntegrations(t *testing.T) {
 	if calls := a.Stats().Calls; len(parked) == 0 || calls < 20 || calls > 33 {
 		t.Fatalf("%d calls of the 30 that were left, and %d streams parked", calls, len(parked))
 	}
-	rig.WantWords(t, parked[0].Wait.Reason, "max_daily_calls", "midnight Central")
+	enginetest.WantWords(t, parked[0].Wait.Reason, "max_daily_calls", "midnight Central")
 }
 
 func TestWaitSleepsThroughTheResetAndThenHourly(t *testing.T) {
@@ -130,7 +130,7 @@ func TestWaitSleepsThroughTheResetAndThenHourly(t *testing.T) {
 	a.Options.WaitForBudget = true
 	engine, wait := a.Start(t.Context())
 	for _, until := range []time.Time{midnight, midnight.Add(time.Hour)} {
-		rig.Eventually(t, fmt.Sprint("parked until ", until), func() bool { return engine.Snapshot().Streams[0].Wait.Until.Sub(until).Abs() < 2*time.Minute })
+		enginetest.Eventually(t, fmt.Sprint("parked until ", until), func() bool { return engine.Snapshot().Streams[0].Wait.Until.Sub(until).Abs() < 2*time.Minute })
 		a.clock.Advance(engine.Snapshot().Streams[0].Wait.Until.Sub(a.clock.Now()))
 	}
 	if err := wait(); err != nil {
@@ -143,7 +143,7 @@ func TestARestartCancelsTheExportThatIsNoLongerWanted(t *testing.T) {
 	a := small(t, sim.Options{JobTime: 40 * time.Minute}, "leads, export_jobs: 1, poll_interval: 45m")
 	ctx, stop := context.WithCancel(t.Context())
 	engine, wait := a.Start(ctx)
-	rig.Eventually(t, "an export is queued", func() bool { return engine.Snapshot().Streams[0].Wait.Cause == "vendor" })
+	enginetest.Eventually(t, "an export is queued", func() bool { return engine.Snapshot().Streams[0].Wait.Cause == "vendor" })
 	stop()
 	_ = wait()
 	a.set("start_date: 6d, streams: leads")

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // selectors are the keys that select data, and values for them. An empty one leaves the key out.
@@ -84,8 +84,8 @@ func TestAfterAnyChangesOfSelectionTheFileHasWhatAFreshSyncHas(t *testing.T) {
 // wantAllOf compares the rows and columns that a fresh file has. An older file may hold more.
 func (a *account) wantAllOf(fresh *account, table string, key []string) {
 	a.tb.Helper()
-	keyOf := func(row rig.Row) string { return fmt.Sprint(row[key[0]], " ", row[key[len(key)-1]]) }
-	have, programs := map[string]rig.Row{}, map[any]bool{}
+	keyOf := func(row enginetest.Row) string { return fmt.Sprint(row[key[0]], " ", row[key[len(key)-1]]) }
+	have, programs := map[string]enginetest.Row{}, map[any]bool{}
 	for _, row := range a.Rows(table) {
 		have[keyOf(row)] = row
 	}

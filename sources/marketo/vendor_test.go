@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func TestActionResultComesUnlessFieldsAreRefused(t *testing.T) {
@@ -34,11 +34,11 @@ func TestObjectsThatCannotBeExportedAreSkipped(t *testing.T) {
 		})
 		a.MustSync()
 		a.wantExact("custom_product_licence_c")
-		rig.WantWords(t, a.Log(), "branch_c is not linked")
+		enginetest.WantWords(t, a.Log(), "branch_c is not linked")
 	}
 	a := small(t, sim.Options{NoCustomObjects: true}, "[custom_*, programs]")
 	a.MustSync()
-	rig.WantWords(t, a.Log(), "code 1026")
+	enginetest.WantWords(t, a.Log(), "code 1026")
 }
 
 func TestEveryKindOfExportCountsTowardsTheBudget(t *testing.T) {

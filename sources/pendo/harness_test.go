@@ -11,17 +11,17 @@ import (
 	"time"
 
 	"tapdeck/internal/clock/clocktest"
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sources/pendo"
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 var t0 = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
 
 // subscription is a simulated subscription and a file that syncs from it.
 type subscription struct {
-	*rig.Rig
+	*enginetest.Harness
 	*sim.Server
 	tb    testing.TB
 	clock *clocktest.Fake
@@ -36,7 +36,7 @@ func days(n int) sim.Spec {
 func newSubscription(tb testing.TB, options sim.Options, data *sim.Data, keys string) *subscription {
 	s := &subscription{tb: tb, clock: clocktest.New(t0).SkipWaits(tb, 10*time.Minute), key: sim.IntegrationKey}
 	s.serve(options, data)
-	s.Rig = rig.New(tb, s.clock, pendo.Connector)
+	s.Harness = enginetest.New(tb, s.clock, pendo.Connector)
 	s.set(keys)
 	return s
 }
@@ -66,7 +66,7 @@ var timeFields = strings.Fields(`guideTimestamp browserTime hour firstTime lastT
 	metadata.auto.firstvisit metadata.auto.lastvisit metadata.auto.lastupdated`)
 
 // flatten puts a simulator's value into a row as the file should have it.
-func flatten(row rig.Row, field string, value any) {
+func flatten(row enginetest.Row, field string, value any) {
 	switch v := value.(type) {
 	case nil:
 	case string:
@@ -91,9 +91,9 @@ func flatten(row rig.Row, field string, value any) {
 	}
 }
 
-func storedRows(records []sim.Record) (rows []rig.Row) {
+func storedRows(records []sim.Record) (rows []enginetest.Row) {
 	for _, record := range records {
-		row := rig.Row{}
+		row := enginetest.Row{}
 		for field, value := range record {
 			flatten(row, field, value)
 		}
@@ -131,12 +131,12 @@ func allStreams() []string { return append(slices.Sorted(maps.Keys(simNames)), "
 func (s *subscription) wantHonestCoverage(stream, timeField string) {
 	s.tb.Helper()
 	for _, claimed := range s.Coverage("pendo_" + stream) {
-		outside := func(row rig.Row) bool {
+		outside := func(row enginetest.Row) bool {
 			at, _ := sources.ParseTime(fmt.Append(nil, row[timeField]))
 			return at.Before(claimed.From) || !at.Before(claimed.To)
 		}
 		got, want := slices.DeleteFunc(s.Rows("pendo_"+stream), outside), slices.DeleteFunc(storedRows(s.Truth(simNames[stream])), outside)
-		if difference := rig.Difference(got, want); difference != "" {
+		if difference := enginetest.Difference(got, want); difference != "" {
 			s.tb.Fatalf("%s claims %s, and there has %s", stream, claimed, difference)
 		}
 	}

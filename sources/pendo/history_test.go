@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func TestARefusedHistoryBlocksNoOtherAndComesLater(t *testing.T) {
@@ -24,7 +24,7 @@ func TestARefusedHistoryBlocksNoOtherAndComesLater(t *testing.T) {
 		for range 2 {
 			s.MustSync()
 			s.WantRows("pendo_visitor_history", storedRows(others))
-			rig.WantWords(t, s.Status("pendo_visitor_history").Note, `"v-0"`, "refused")
+			enginetest.WantWords(t, s.Status("pendo_visitor_history").Note, `"v-0"`, "refused")
 		}
 		s.ClearFaults()
 		s.MustSync()

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/pendo"
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func hoursAgo(hours float64) int64 {
@@ -103,7 +103,7 @@ func TestAQueryThatIsTooMuchIsNarrowedAndGrowsBack(t *testing.T) {
 				"start_date: 36h, lag: 1h, streams: guide_events, concurrency: 1, request_timeout: 200ms")
 			s.MustSync()
 			s.wantExact("guide_events")
-			rig.WantWords(t, s.queried(0), "-25..-1 -25..-1 -13..-1 -13..-1 -7..-1 -13..-7 -19..-13 -31..-19")
+			enginetest.WantWords(t, s.queried(0), "-25..-1 -25..-1 -13..-1 -13..-1 -7..-1 -13..-7 -19..-13 -31..-19")
 		})
 	}
 }
@@ -191,7 +191,7 @@ func TestHistorySkipsWhoCannotHaveAnyAndKeepsNoStatePerVisitor(t *testing.T) {
 		t.Errorf("needless calls: %+v", asked)
 	}
 	s.Want("SELECT count(*) FROM _bookmarks WHERE state LIKE '%v1%' OR state LIKE '%v2%'", "[[0]]")
-	rig.WantWords(t, s.Log(), "visitor=gone")
+	enginetest.WantWords(t, s.Log(), "visitor=gone")
 }
 
 func TestGuidesShowTheirStepsAndPolls(t *testing.T) {
@@ -233,7 +233,7 @@ func TestAnyPageLimitTiesZoneFaultsAndStopsEndExact(t *testing.T) {
 
 func TestEachRegionHasItsHost(t *testing.T) {
 	for region, host := range map[string]string{"US": "app.pendo.io", "us1": "us1.app.pendo.io", "eu": "app.eu.pendo.io", "jp": "app.jpn.pendo.io", "au": "app.au.pendo.io"} {
-		if got := rig.Describe(t, pendo.Connector, "integration_key: any, region: "+region).Host; got != host {
+		if got := enginetest.Describe(t, pendo.Connector, "integration_key: any, region: "+region).Host; got != host {
 			t.Errorf("region %s is at %s, want %s", region, got, host)
 		}
 	}
@@ -247,5 +247,5 @@ func TestAVisitorWithoutAnIdIsSkippedAloudAndNoHistoryAtAllIsAFailure(t *testing
 	s.WantFailure("pendo_visitor_history failed", "no history for any")
 	s.WantRows("pendo_visitors", want)
 	s.Want("SELECT count(*) FROM _coverage", "[[0]]")
-	rig.WantWords(t, s.Log(), "skipped visitors that have no visitorId")
+	enginetest.WantWords(t, s.Log(), "skipped visitors that have no visitorId")
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // rekey leads the file to a new server by a new key.
@@ -18,8 +18,8 @@ func (s *subscription) rekey(data *sim.Data, keys string) {
 func (s *subscription) wantRefusal(table, words string) {
 	s.tb.Helper()
 	before := s.Rows(table)
-	rig.WantWords(s.tb, fmt.Sprint(s.Sync()), words)
-	if difference := rig.Difference(s.Rows(table), before); difference != "" {
+	enginetest.WantWords(s.tb, fmt.Sprint(s.Sync()), words)
+	if difference := enginetest.Difference(s.Rows(table), before); difference != "" {
 		s.tb.Errorf("another subscription left %s with %s", table, difference)
 	}
 }
@@ -69,7 +69,7 @@ func TestWithNothingToCompareANewKeyIsTakenWithAWarning(t *testing.T) {
 	s.MustSync()
 	s.rekey(sim.Generate(days(1)), "streams: metadata_schemas")
 	s.MustSync()
-	rig.WantWords(t, s.Log(), "nothing in the file can be compared")
+	enginetest.WantWords(t, s.Log(), "nothing in the file can be compared")
 }
 
 func TestEventsTellASubscriptionThatIsQuietOrTooBusyForOneQuery(t *testing.T) {

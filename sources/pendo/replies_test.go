@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 const noRows = `{"startTime":1,"results":[]}`
@@ -161,7 +161,7 @@ func TestFormatOneVisitorsAreReadAgainOnlyIfAnAppWasMissed(t *testing.T) {
 func TestLeavingOutAnonymousVisitorsSaysThatEventsKeepThem(t *testing.T) {
 	s := empty(t, "streams: events, anonymous_visitors: false")
 	s.MustSync()
-	rig.WantWords(t, s.Log(), "anonymous_visitors: false does not apply to events")
+	enginetest.WantWords(t, s.Log(), "anonymous_visitors: false does not apply to events")
 }
 
 func TestOneEmptyPieceOfAnHourLosesNothing(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources"
 	"tapdeck/sources/pendo"
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // selection is the keys that select data.
@@ -69,12 +69,12 @@ func (c *selection) keys() string {
 }
 
 // selected leaves out the rows that an earlier, wider selection may have left.
-func (c *selection) selected(rows []rig.Row, stream, timeField string) []rig.Row {
+func (c *selection) selected(rows []enginetest.Row, stream, timeField string) []enginetest.Row {
 	start := c.start
 	if stream == streamWithOwnStart && !c.ownStart.IsZero() {
 		start = c.ownStart
 	}
-	return slices.DeleteFunc(rows, func(row rig.Row) bool {
+	return slices.DeleteFunc(rows, func(row enginetest.Row) bool {
 		at, _ := sources.ParseTime(fmt.Append(nil, row[timeField]))
 		anonymous := strings.HasPrefix(stream, "visitor") && strings.HasPrefix(fmt.Sprint(row["visitorId"]), "_PENDO_T_")
 		return row["_deleted_at"] != nil || (anonymous && !c.anonymous) ||
@@ -136,14 +136,14 @@ func TestAfterAnyChangesOfSelectionTheFileEqualsAFreshSync(t *testing.T) {
 func (s *subscription) wantAsFresh(c *selection) {
 	s.tb.Helper()
 	fresh := *s
-	fresh.Rig = rig.New(s.tb, s.clock, pendo.Connector)
+	fresh.Harness = enginetest.New(s.tb, s.clock, pendo.Connector)
 	fresh.set(c.keys())
 	fresh.MustSync()
 	s.MustSync()
 	for _, stream := range changeableStreams {
 		name, timeField := stream[0], stream[1]
 		got, want := c.selected(s.Rows("pendo_"+name), name, timeField), c.selected(fresh.Rows("pendo_"+name), name, timeField)
-		if difference := rig.Difference(got, want); difference != "" && slices.Contains(c.streams, name) {
+		if difference := enginetest.Difference(got, want); difference != "" && slices.Contains(c.streams, name) {
 			s.tb.Fatalf("with %s, %s has %s", c.keys(), name, difference)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/spell"
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
 
@@ -74,7 +74,7 @@ func byEntry[T any](t tap, c Catalog, key string, values map[string]T) (map[*Ent
 		if len(found) == before {
 			next := "give a catalog file, since the tap discovers none"
 			if known != nil {
-				next = spell.Suggest(stream, known)
+				next = parse.Suggest(stream, known)
 			}
 			return nil, &sources.Problem{What: fmt.Sprintf("%s: the tap has no stream %.60q", key, stream), Next: next}
 		}
@@ -111,7 +111,7 @@ func (e *Entry) spelled(key string, fields ...string) (spelled []string, err err
 			at = slices.IndexFunc(known, alike(field))
 		}
 		if at < 0 {
-			return nil, &sources.Problem{What: fmt.Sprintf("%s: the stream %.60q has no field %.60q", key, e.Name(), field), Next: spell.Suggest(field, known)}
+			return nil, &sources.Problem{What: fmt.Sprintf("%s: the stream %.60q has no field %.60q", key, e.Name(), field), Next: parse.Suggest(field, known)}
 		}
 		spelled = append(spelled, known[at])
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 const (
@@ -31,7 +31,7 @@ func (d desk) wantRefusal(words ...string) {
 	if !ok || !incomplete.Failed[0].Failure.OtherAccount {
 		d.t.Fatalf("another tap was not refused: %v", incomplete)
 	}
-	rig.WantWords(d.t, incomplete.Error(), words...)
+	enginetest.WantWords(d.t, incomplete.Error(), words...)
 	d.Want("SELECT id, (SELECT count(DISTINCT table_name) FROM _columns) FROM app_users", "[[1 1]]")
 	if given := d.read("given--state"); given != "" {
 		d.t.Errorf("it was given the state %s", given)
@@ -89,7 +89,7 @@ func TestATapWithOtherStreamsIsRefused(t *testing.T) {
 			d.write(c.rewritten, d.read(c.rewritten), "")
 		}
 		if c.sql != "" {
-			rig.Query(t, d.Path, c.sql)
+			enginetest.Query(t, d.Path, c.sql)
 		}
 		d.command(c.keys)
 		d.wantRefusal(`"db-Users"`, `"orders"`)

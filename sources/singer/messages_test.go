@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/singer"
+	"tapdeck/sync/enginetest"
 )
 
 const clicks = `{"type":"SCHEMA","stream":"clicks","key_properties":[],"schema":{"properties":{"id":{"type":"integer"}}}}`
@@ -127,7 +127,7 @@ func TestBatchFilesLoadOrKeepTheState(t *testing.T) {
 	d.write("broken", `{"id":2} {`)
 	d.MustSync()
 	d.Want("SELECT id, x FROM app_users", `[[1 [null,"\"NaN"]] [2 <nil>]]`)
-	rig.WantWords(t, d.Log(), "ODD", "NaN and Infinity")
+	enginetest.WantWords(t, d.Log(), "ODD", "NaN and Infinity")
 	for message, want := range map[string]string{
 		batch("parquet", "plain"): "parquet", batch("jsonl", "s3://bucket/a"): "remote", batch("jsonl", "gone"): "no such file",
 		batch("jsonl", "cut.gz"): "cannot be read", batch("jsonl", "broken"): "line 1 of the batch file",
@@ -137,7 +137,7 @@ func TestBatchFilesLoadOrKeepTheState(t *testing.T) {
 	}
 	d.write("messages", users)
 	d.MustSync()
-	rig.WantWords(t, d.read("given--state"), "[1,null]")
+	enginetest.WantWords(t, d.read("given--state"), "[1,null]")
 }
 
 func TestABrokenBatchAppendsNothing(t *testing.T) {
@@ -189,5 +189,5 @@ func TestAnEmptyVersionWaitsForTheUserWithoutAKeyToo(t *testing.T) {
 	d := newDesk(t, "")
 	d.play("1:1 1:2 A1|A2")
 	d.wantIDs("app_clicks", "12")
-	rig.WantWords(t, d.Log(), "kept 4 rows")
+	enginetest.WantWords(t, d.Log(), "kept 4 rows")
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/internal/rig"
 	"tapdeck/sources/singer"
+	"tapdeck/sync/enginetest"
 )
 
 const shop = `{"streams": [
@@ -51,7 +51,7 @@ func TestFieldsAreChosenAndWideningIsShown(t *testing.T) {
 	}
 	d.Configure("sources: {app: {type: singer, command: [sh, tap.sh], replication_key: {users: id}}}")
 	d.MustSync()
-	rig.WantWords(t, d.Log(), "fewer fields", "has changed since its state began")
+	enginetest.WantWords(t, d.Log(), "fewer fields", "has changed since its state began")
 	newShop(t, "fields: {users: [nmae]}").WantFailure("did you mean Name?")
 	newShop(t, "fields: {usres: [name]}").WantFailure("did you mean Users?")
 }

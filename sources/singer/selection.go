@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/spell"
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
 
@@ -69,7 +69,7 @@ func (t tap) choose(c Catalog) (map[*Entry]bool, error) {
 	}
 	for _, pattern := range t.Streams {
 		if known != nil && !slices.ContainsFunc(c.Streams, func(e *Entry) bool { return t.matches(pattern, e.Name(), e.ID) }) {
-			return nil, &sources.Problem{What: fmt.Sprintf("the tap has no stream %.60q", pattern), Next: spell.Suggest(pattern, known)}
+			return nil, &sources.Problem{What: fmt.Sprintf("the tap has no stream %.60q", pattern), Next: parse.Suggest(pattern, known)}
 		}
 	}
 	return chosen, nil

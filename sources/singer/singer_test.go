@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"tapdeck/internal/clock"
-	"tapdeck/internal/rig"
 	"tapdeck/sources/singer"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 // script is a tap that prints the files beside it, and keeps copies of those that it is given.
@@ -47,12 +47,12 @@ func user(id int) string {
 }
 
 type desk struct {
-	*rig.Rig
+	*enginetest.Harness
 	t *testing.T
 }
 
 func newDesk(t *testing.T, keys string, messages ...string) desk {
-	d := desk{rig.New(t, clock.Real{}, singer.Connector), t}
+	d := desk{enginetest.New(t, clock.Real{}, singer.Connector), t}
 	d.write("tap.sh", script)
 	d.write("config.json", `{"api_tokens": ["hush-hush"], "private_key": "hush-1\nhush-2", "db": "pg://me:hush-3@host", "zone": "UTC"}`)
 	d.write("discovered", discovered)
@@ -99,7 +99,7 @@ func TestTheCatalogSelectsStreamsAndFieldsAndKeepsTheRest(t *testing.T) {
 	if err != nil || !given.Streams[0].Selected() || given.Streams[1].Selected() {
 		t.Fatalf("%s: %v", d.read("given--catalog"), err)
 	}
-	rig.WantWords(t, d.read("given--catalog"), `"table_name":"its own"`, "9007199254740993", `"id"],"metadata":{"selected":true}`, `"metadata":{"inclusion":"unsupported"}`)
+	enginetest.WantWords(t, d.read("given--catalog"), `"table_name":"its own"`, "9007199254740993", `"id"],"metadata":{"selected":true}`, `"metadata":{"inclusion":"unsupported"}`)
 	d.Want("SELECT count(*) FROM sqlite_schema WHERE name = 'app_clicks'", "[[0]]")
 	if d.read("given--config") != d.read("config.json") || d.read("given--state") != "" {
 		t.Error("the config was changed, or a state was made up")
@@ -169,7 +169,7 @@ func TestAStateIsNeverSavedBeforeItsRecords(t *testing.T) {
 	})
 	d.Want("SELECT count(*) FROM app_users", "[[3000]]")
 
-	rig.Query(t, d.Path, "DROP TABLE app_users")
+	enginetest.Query(t, d.Path, "DROP TABLE app_users")
 	d.write("given--state")
 	if d.MustSync(); d.read("given--state") != "" {
 		t.Error("the state outlived the table that it vouches for")
@@ -183,18 +183,20 @@ func TestAPauseOfOneStreamEndsTheProcessAndItsChildren(t *testing.T) {
 	ctx, quit := context.WithCancel(t.Context())
 	defer quit()
 	engine, _ := d.Start(ctx)
-	rig.Eventually(t, "both streams show", func() bool { return rig.StreamIn(engine.Snapshot(), "app_clicks").Rows == 1 && d.read("child") != "" })
+	enginetest.Eventually(t, "both streams show", func() bool {
+		return enginetest.StreamIn(engine.Snapshot(), "app_clicks").Rows == 1 && d.read("child") != ""
+	})
 	engine.Pause("app_users")
-	if other := rig.StreamIn(engine.Snapshot(), "app_clicks"); other.State != sync.Paused || !other.Shared {
+	if other := enginetest.StreamIn(engine.Snapshot(), "app_clicks"); other.State != sync.Paused || !other.Shared {
 		t.Errorf("the other stream is %+v", other)
 	}
 	child, _ := strconv.Atoi(d.read("child"))
-	rig.Eventually(t, "the child is gone", func() bool {
+	enginetest.Eventually(t, "the child is gone", func() bool {
 		// Where nothing reaps orphans, it stays as a zombie.
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", child))
 		return syscall.Kill(child, 0) != nil || strings.Contains(string(stat), ") Z ")
 	})
-	rig.WantWords(t, d.Log(), "WARN", "tap: slow")
+	enginetest.WantWords(t, d.Log(), "WARN", "tap: slow")
 }
 
 func record(stream string, id int) string {
@@ -236,7 +238,7 @@ func TestRecordsThatComeUnaskedAreNotLostInSilence(t *testing.T) {
 	d.write("messages", users, user(2), `{"type":"RECORD","stream":"Users","record":{"id":9223372036854775813}}`, record("clicks", 2))
 	d.MustSync()
 	d.Want("SELECT id FROM app_users", "[[1] [2] [9223372036854775813]]")
-	rig.WantWords(t, d.Log(), `sent "clicks" before it was selected`)
+	enginetest.WantWords(t, d.Log(), `sent "clicks" before it was selected`)
 }
 
 func TestADetachedHelperDoesNotHoldUpTheEnd(t *testing.T) {

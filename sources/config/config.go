@@ -1,0 +1,145 @@
+// Package config reads tapdeck.yaml. It reports every mistake at once, each under its key.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tapdeck/internal/parse"
+	"tapdeck/sources"
+)
+
+// DefaultDatabase is the file beside the config that is filled unless another is named.
+const DefaultDatabase = "tapdeck.db"
+
+// Config is a checked config.
+type Config struct {
+	// Database is a path that works from the current folder.
+	Database string
+	Sources  []Source
+}
+
+// Source is one entry under `sources`.
+type Source struct {
+	Name, Type string
+	Settings   sources.Settings
+	Open       sources.Opener
+}
+
+// Error lists what is wrong with a config.
+type Error struct {
+	Path     string
+	Mistakes []string
+}
+
+func (e *Error) Error() string {
+	const shown = 10
+	text := strings.Join(e.Mistakes[:min(len(e.Mistakes), shown)], " | ")
+	if more := len(e.Mistakes) - shown; more > 0 {
+		text += fmt.Sprintf(" | and %d more", more)
+	}
+	return cmp.Or(e.Path, "config") + ": " + text
+}
+
+// Load reads the config at path.
+func Load(path string, connectors []sources.Connector) (*Config, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := Parse(data, filepath.Dir(path), connectors)
+	return cfg, inFile(path, err)
+}
+
+// DatabaseOf reads only the database's path, so it needs no credentials.
+func DatabaseOf(path string) (string, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return "", err
+	}
+	top, _, err := open(data, filepath.Dir(path))
+	if err != nil {
+		return "", inFile(path, err)
+	}
+	database := top.database()
+	return database, inFile(path, top.err())
+}
+
+func inFile(path string, err error) error {
+	if mistakes, ok := errors.AsType[*Error](err); ok {
+		mistakes.Path = path
+	}
+	return err
+}
+
+func open(data []byte, dir string) (top *section, sourceOrder []string, err error) {
+	doc, err := decode(data)
+	if err != nil {
+		return nil, nil, &Error{Mistakes: []string{err.Error()}}
+	}
+	return &section{values: doc.values, dir: dir, mistakes: new([]string)}, doc.sourceOrder, nil
+}
+
+// Parse reads a config in YAML or JSON. Its paths are relative to dir.
+func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, error) {
+	top, order, err := open(data, dir)
+	if err != nil {
+		return nil, err
+	}
+	cfg := &Config{Database: top.database()}
+	listed := top.section("sources")
+	top.rejectUnknown()
+	if len(listed.values) == 0 && top.err() == nil {
+		top.Reject("sources", "is missing or empty; add marketo or pendo under it")
+	}
+	names := listed.keys()
+	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
+	for _, name := range names {
+		source := readSource(listed, name, connectors)
+		if slices.ContainsFunc(cfg.Sources, func(other Source) bool { return other.Name == source.Name }) {
+			listed.Reject(name, "would give its tables the same prefix as another source")
+		}
+		cfg.Sources = append(cfg.Sources, source)
+	}
+	if err := top.err(); err != nil {
+		return nil, err
+	}
+	return cfg, nil
+}
+
+func (s *section) database() string {
+	return cmp.Or(s.Path("database"), filepath.Join(s.dir, DefaultDatabase))
+}
+
+// Streams lists what a connector offers, before any of its keys is known.
+func Streams(connector sources.Connector) []sources.Stream {
+	return connector.Configure(&section{mistakes: new([]string)}, connector.Defaults)(sources.Env{}).Streams
+}
+
+func readSource(listed *section, key string, connectors []sources.Connector) Source {
+	keys := listed.section(key)
+	source := Source{Name: sources.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key))}
+	if strings.HasPrefix(source.Name+"_", "sqlite_") {
+		listed.Reject(key, "cannot prefix tables, because SQLite reserves that name")
+	}
+	var types []string
+	for _, connector := range connectors {
+		types = append(types, connector.Type)
+	}
+	at := slices.Index(types, source.Type)
+	if at < 0 {
+		keys.Reject("type", fmt.Sprintf("%.40q is not a type of source; %s", source.Type, parse.Suggest(source.Type, types)))
+		return source
+	}
+	source.Settings = readSettings(keys, connectors[at].Defaults)
+	source.Open = connectors[at].Configure(keys, source.Settings)
+	streams := source.Open(sources.Env{}).Streams
+	source.Settings.Streams = readStreams(keys, source.Name, streams, connectors[at].Defaults.Streams)
+	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams)
+	keys.rejectUnknown()
+	return source
+}

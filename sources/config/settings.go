@@ -1,0 +1,127 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"tapdeck/internal/parse"
+	"tapdeck/sources"
+)
+
+// Defaults that no connector varies, and the limits of the shared keys.
+const (
+	defaultAge            = 90 * 24 * time.Hour
+	defaultRequestTimeout = 5 * time.Minute
+	defaultRetryDelay     = time.Second
+	defaultMaxRetries     = 8
+
+	mostRetries = 1000
+)
+
+// readSettings reads the shared keys, except those that name streams.
+func readSettings(keys *section, s sources.Settings) sources.Settings {
+	s.Start = keys.start("start_date")
+	s.End = parsed(keys, "end_date", time.Time{}, parse.End)
+	if !s.End.IsZero() && !s.End.After(s.Start.At) {
+		keys.Reject("end_date", "lies before start_date")
+	}
+	s.RequestTimeout = keys.Duration("request_timeout", defaultRequestTimeout, time.Millisecond)
+	s.RetryDelay = keys.Duration("retry_delay", defaultRetryDelay, time.Millisecond)
+	s.MaxRetries = keys.Int("max_retries", defaultMaxRetries, 0, mostRetries)
+	s.Concurrency = keys.Int("concurrency", s.Concurrency, 1, sources.MaxConcurrency)
+	s.RateLimit = keys.rate("rate_limit", s.RateLimit)
+	s.Lag = keys.Duration("lag", s.Lag, 0)
+	s.Interval = keys.Duration("interval", s.Interval, time.Millisecond)
+	return s
+}
+
+var looksLikeAge = regexp.MustCompile(`^[\d.]{1,7}\s*(?:[A-Za-z]+\s*(?:[\d.]+\s*[A-Za-z]+)*)?$`)
+
+func (s *section) start(key string) sources.Start {
+	return parsed(s, key, sources.Start{Age: defaultAge}, func(text string) (sources.Start, error) {
+		if looksLikeAge.MatchString(text) {
+			age, err := parse.Duration(text)
+			return sources.Start{Age: age}, err
+		}
+		at, _, err := parse.Date(text)
+		if err == nil && at.Before(time.Unix(0, 0)) {
+			err = errors.New("lies before 1970")
+		}
+		return sources.Start{At: at.Truncate(time.Second)}, err
+	})
+}
+
+func (s *section) rate(key string, fallback sources.Rate) sources.Rate {
+	return parsed(s, key, fallback, ParseRate)
+}
+
+// ParseRate reads calls per time, such as 100/20s or 10/s.
+func ParseRate(text string) (sources.Rate, error) {
+	count, length, _ := strings.Cut(text, "/")
+	calls, countErr := strconv.Atoi(strings.TrimSpace(count))
+	per, err := parse.Duration(length)
+	if err != nil {
+		per, err = parse.Duration("1" + length)
+	}
+	if countErr != nil || err != nil || calls < 1 || calls > sources.MaxCalls || per <= 0 {
+		return sources.Rate{}, fmt.Errorf("%.40q is not a rate; write from 1 to %d calls per time, such as 100/20s", text, sources.MaxCalls)
+	}
+	return sources.Rate{Calls: calls, Per: per}, nil
+}
+
+func readStreams(keys *section, source string, streams []sources.Stream, defaults []string) []string {
+	typed := keys.List("streams")
+	if typed == nil {
+		return defaults
+	}
+	patterns := make([]string, len(typed))
+	for i, text := range typed {
+		patterns[i] = streamPattern(keys, "streams", text, source, streams)
+	}
+	return patterns
+}
+
+func readStarts(keys *section, source string, streams []sources.Stream) map[string]sources.Start {
+	starts := map[string]sources.Start{}
+	for _, key := range keys.keys() {
+		name := streamPattern(keys, key, key, source, streams)
+		if sources.IsGlob(name) {
+			keys.Reject(key, "must name one stream, without a glob")
+		}
+		starts[name] = keys.start(key)
+	}
+	return starts
+}
+
+func streamPattern(keys *section, key, typed, source string, streams []sources.Stream) string {
+	pattern, found := StreamPattern(typed, source, streams)
+	if !found {
+		var names []string
+		for _, stream := range streams {
+			names = append(names, stream.Name)
+		}
+		keys.Reject(key, fmt.Sprintf("%.60q is not a stream; %s", typed, parse.Suggest(pattern, names)))
+	}
+	return pattern
+}
+
+// StreamPattern spells a stream's name or glob as sources.Select wants it,
+// whatever its case, and with or without the source's prefix.
+func StreamPattern(typed, source string, streams []sources.Stream) (pattern string, found bool) {
+	pattern = strings.ToLower(strings.TrimSpace(typed))
+	if !sources.IsGlob(pattern) {
+		pattern = sources.SnakeCase(typed)
+	}
+	pattern = strings.TrimPrefix(pattern, source+"_")
+	for _, stream := range streams {
+		if strings.ReplaceAll(stream.Name, "_", "") == strings.ReplaceAll(pattern, "_", "") {
+			return stream.Name, true
+		}
+	}
+	chosen, _ := sources.Select(streams, []string{pattern})
+	return pattern, len(chosen) > 0
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/config"
+	"tapdeck/storage"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/advice"
+)
+
+// caveats are the reasons not to take a result at its word.
+func (p *program) caveats(result *storage.Result) []string {
+	warnings := slices.Clone(result.Warnings)
+	saved, tables, err := result.Saved()
+	var snapshot sync.Snapshot
+	if err == nil {
+		snapshot, err = sync.Stored(saved, p.Clock.Now())
+	}
+	if err != nil {
+		return append(warnings, fmt.Sprintf("cannot tell whether %s is complete: %v", strings.Join(result.Tables, ", "), err))
+	}
+	for _, table := range tables {
+		at := slices.IndexFunc(snapshot.Streams, func(s sync.StreamStatus) bool { return s.Name == table })
+		if at < 0 {
+			at, snapshot.Streams = len(snapshot.Streams), append(snapshot.Streams, sync.StreamStatus{Name: table, State: sync.Stopped})
+		}
+		snapshot.Streams[at].Edited = cmp.Or(saved.Edited[table], snapshot.Streams[at].Edited)
+	}
+	for _, sentence := range advice.Incomplete(snapshot.Streams, tables) {
+		warnings = append(warnings, sentence+"; see `tapdeck status`")
+	}
+	return warnings
+}
+
+func (p *program) warn(warnings []string) {
+	for _, warning := range warnings {
+		p.log.Warn(warning)
+	}
+}
+
+// missingTable says which stream would fill an unknown table. It needs no config.
+func missingTable(ctx context.Context, path string, err error) error {
+	unknown, ok := errors.AsType[*storage.UnknownTableError](err)
+	if !ok {
+		return err
+	}
+	var inFile []string
+	_ = storage.Read(ctx, path, "SELECT source FROM _sources", func(result *storage.Result) error {
+		return storage.EachRow(result, func(row []storage.Value) error {
+			inFile = append(inFile, row[0].String())
+			return nil
+		})
+	})
+	var offered []sync.StreamStatus
+	for _, connector := range connectors {
+		streams := slices.DeleteFunc(config.Streams(connector), func(s sources.Stream) bool { return s.Members != nil })
+		// The file does not say of which type a source is, but its tables do.
+		names := slices.DeleteFunc(slices.Clone(inFile), func(source string) bool {
+			return !slices.ContainsFunc(streams, func(s sources.Stream) bool { return slices.Contains(unknown.Known, source+"_"+s.Name) })
+		})
+		if len(names) == 0 {
+			names = []string{connector.Type}
+		}
+		for _, source := range names {
+			for _, s := range streams {
+				offered = append(offered, sync.StreamStatus{Name: source + "_" + s.Name, Source: source})
+			}
+		}
+	}
+	return advice.MissingTable(err, offered, func(s sync.StreamStatus) string {
+		return fmt.Sprintf("that stream is off, or not read yet; list %s under sources.%s.streams in the config, and sync", strings.TrimPrefix(s.Name, s.Source+"_"), s.Source)
+	})
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"tapdeck/sources/config"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/demo"
+)
+
+const demoDatabase = "tapdeck-demo.db"
+
+func (p *program) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Run the app against built-in simulators, into " + demoDatabase,
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return p.runDemo(cmd.Context()) },
+	}
+}
+
+func (p *program) runDemo(ctx context.Context) error {
+	watched := p.onTerminal()
+	servers, err := demo.Start(p.Clock, watched)
+	if err != nil {
+		return err
+	}
+	defer servers.Close()
+	cfg, err := config.Parse([]byte(servers.Config), ".", connectors)
+	if err != nil {
+		return err
+	}
+	cfg.Database = cmp.Or(p.dbFlag, demoDatabase)
+	if watched {
+		return p.showApp(ctx, cfg)
+	}
+	return p.syncOnce(ctx, cfg, sync.Options{})
+}

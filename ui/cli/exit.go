@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/internal/logs"
+	"tapdeck/sources/config"
+	"tapdeck/sync"
+)
+
+// The exit codes, which scripts rely on.
+const (
+	ExitComplete    = 0
+	ExitFailed      = 1
+	ExitUsage       = 2
+	ExitBudget      = 3
+	ExitInterrupted = 130
+)
+
+// usageError is a mistake in what the user asked for: running it again will not help.
+type usageError struct{ error }
+
+func (u usageError) Unwrap() error { return u.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// exit writes a failing run's last line and chooses its code.
+func (p *program) exit(ctx context.Context, err error) int {
+	if err == nil {
+		return ExitComplete
+	}
+	code, message := exitCode(err), strings.Join(strings.Fields(err.Error()), " ")
+	if ctx.Err() != nil {
+		code, message = ExitInterrupted, "interrupted; everything stored is kept, and the next run carries on from there"
+	}
+	p.log.Log(ctx, logs.LevelCritical, message)
+	return code
+}
+
+func exitCode(err error) int {
+	_, badUsage := errors.AsType[usageError](err)
+	_, badConfig := errors.AsType[*config.Error](err)
+	incomplete, unfinished := errors.AsType[*sync.Incomplete](err)
+	switch {
+	case badUsage || badConfig || errors.Is(err, config.ErrNoConfig) || errors.Is(err, sync.ErrNameTaken):
+		return ExitUsage
+	case unfinished && slices.ContainsFunc(incomplete.Failed, func(s sync.StreamStatus) bool { return s.Failure.OtherAccount }):
+		return ExitUsage
+	case errors.Is(err, errSetUpLeft):
+		return ExitInterrupted
+	case unfinished && len(incomplete.Failed) == 0:
+		return ExitBudget
+	default:
+		return ExitFailed
+	}
+}

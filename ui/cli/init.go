@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/charmbracelet/huh"
+	"github.com/spf13/cobra"
+
+	"tapdeck/sources"
+	"tapdeck/sources/config"
+)
+
+func (p *program) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init",
+		Short: "Write a config: by asking on a terminal, or else as an example to edit",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			path := cmp.Or(p.configFlag, config.FileName)
+			if _, err := os.Lstat(path); err == nil {
+				return usagef("%s already exists and is left as it is; edit it, or name a new file with --config", path)
+			}
+			if p.onTerminal() {
+				return p.setUp(cmd.Context(), path)
+			}
+			if err := writeNew(path, p.ExampleConfig); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintf(p.Out, "Wrote %s. Fill in your sources, then run `tapdeck check`.\n", path)
+			return err
+		},
+	}
+}
+
+// writeNew never overwrites, and keeps the secrets from other users.
+func writeNew(path string, content []byte) error {
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	var file *os.File
+	if err == nil {
+		file, err = os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	}
+	if err == nil {
+		_, err = file.Write(content)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return usagef("cannot write the config: %v", err)
+	}
+	return nil
+}
+
+// setUp takes a new user from nothing to a first sync.
+func (p *program) setUp(ctx context.Context, path string) error {
+	chosen, err := askForSources(ctx)
+	if err != nil {
+		return err
+	}
+	if len(chosen) == 0 {
+		return p.runDemo(ctx)
+	}
+	text := "sources:\n"
+	for _, connector := range chosen {
+		entry, err := p.askUntilAccepted(ctx, connector)
+		if err != nil {
+			return err
+		}
+		text += entry
+	}
+	if err := writeNew(path, []byte(text)); err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintf(p.Out, "Wrote %s, which only you can read.\n", path)
+	p.configFlag = path
+	return p.runApp(ctx)
+}
+
+// askUntilAccepted returns a source's part of the config once it works, or once the user wants it anyway.
+func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connector) (string, error) {
+	d := newDraft(connector)
+	for {
+		if err := runForm(ctx, d.groups()...); err != nil {
+			return "", err
+		}
+		cfg, err := d.parse()
+		if err == nil {
+			_, _ = fmt.Fprint(p.Out, "Testing ")
+			err = p.check(ctx, cfg)
+		}
+		if err == nil {
+			return d.yaml(), nil
+		}
+		again := true
+		question := huh.NewConfirm().Title("That did not work.").Affirmative("Change my answers").Negative("Save them anyway").Value(&again)
+		if err := runForm(ctx, huh.NewGroup(question)); err != nil || !again {
+			return d.yaml(), err
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	gosync "sync"
+
+	"github.com/spf13/cobra"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources/config"
+	"tapdeck/sources/singer"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/tap"
+)
+
+func (p *program) tapCommand() *cobra.Command {
+	var discover bool
+	var catalogPath, statePath, format, level string
+	var options sync.Options
+	cmd := &cobra.Command{
+		Use:     "tap",
+		Short:   "Act as a Singer tap: write messages to stdout, with no database",
+		Example: "  tapdeck tap --config tapdeck.yaml --state state.json | target-jsonl > next-state.json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// The log and the metrics share it.
+			p.Err = &lockedWriter{out: p.Err}
+			if err := p.chooseLog(format, level); err != nil {
+				return err
+			}
+			cfg, err := p.loadConfig()
+			if err != nil {
+				return err
+			}
+			if cfg.Database = ""; discover {
+				return p.discover(cmd.Context(), cfg)
+			}
+			var state tap.State
+			if statePath != "" {
+				if state, err = tap.LoadState(statePath); err != nil {
+					return usagef("cannot read --state %s: %v", statePath, err)
+				}
+			}
+			fields, err := applyCatalog(cfg, catalogPath)
+			if err != nil {
+				return err
+			}
+			return p.runTap(cmd.Context(), cfg, state, fields, options, p.metrics(cmd.Context(), format))
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&discover, "discover", false, "print the catalog")
+	flags.StringVar(&catalogPath, "catalog", "", "catalog `file` that selects streams and fields (default: the config's streams)")
+	flags.StringVar(&catalogPath, "properties", "", "the older name of --catalog")
+	flags.StringVar(&statePath, "state", "", "state `file` to resume from")
+	flags.BoolVar(&options.AcceptDeletions, "accept-deletions", false, "send the deletion of rows that the source lacks, even so many that they would be withheld")
+	flags.StringVar(&format, "log-format", "text", "`format` of the log: text or json")
+	flags.StringVar(&level, "log-level", "debug", "lowest `level` to log: debug (every request), info (metrics), warn or error")
+	offer(cmd, "log-format", "text", "json")
+	offer(cmd, "log-level", "debug", "info", "warn", "error")
+	return cmd
+}
+
+type lockedWriter struct {
+	mu  gosync.Mutex
+	out io.Writer
+}
+
+func (w *lockedWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.out.Write(p)
+}
+
+// metrics go out bare in a text log, because singer-python's parser wants the level first.
+func (p *program) metrics(ctx context.Context, format string) tap.Metrics {
+	if strings.EqualFold(format, "json") || !p.log.Enabled(ctx, slog.LevelInfo) {
+		return func(line string) { p.log.Info(line) }
+	}
+	return func(line string) { _, _ = fmt.Fprintln(p.Err, "INFO", line) }
+}
+
+func (p *program) discover(ctx context.Context, cfg *config.Config) error {
+	var catalog struct {
+		Streams []tap.Entry `json:"streams"`
+	}
+	for _, s := range cfg.Sources {
+		source, w := p.openAside(cfg, s)
+		for _, d := range sync.Describe(ctx, source, s.Settings.Streams, w, func(sync.Described) bool { return true }) {
+			switch {
+			case d.Err == nil:
+				catalog.Streams = append(catalog.Streams, tap.NewEntry(s.Name, d))
+			case d.Selected:
+				return fmt.Errorf("%s_%s: %w", s.Name, d.Name, d.Err)
+			default:
+				w.Log().Warn(fmt.Sprintf("%s is left out of the catalog: %v", d.Name, d.Err))
+			}
+		}
+	}
+	encoder := json.NewEncoder(p.Out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(catalog)
+}
+
+// applyCatalog replaces the config's streams by the catalog's, and returns the fields of those that it narrows.
+func applyCatalog(cfg *config.Config, path string) (fields map[string]map[string]bool, err error) {
+	if path == "" {
+		return nil, nil
+	}
+	catalog, err := singer.LoadCatalog(path)
+	if err != nil {
+		return nil, usagef("cannot read --catalog %s: %v", path, err)
+	}
+	fields = map[string]map[string]bool{}
+	var names []string
+	for _, e := range catalog.Streams {
+		if name := cmp.Or(e.ID, e.Stream); e.Selected() {
+			names, fields[name] = append(names, name), e.Fields()
+		}
+	}
+	if names == nil {
+		cfg.Sources = nil
+	}
+	return fields, narrow(cfg, names)
+}
+
+func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.State, fields map[string]map[string]bool, options sync.Options, metrics tap.Metrics) error {
+	if len(cfg.Sources) == 0 {
+		p.log.Warn("the catalog selects no stream")
+	}
+	ctx, out, stop := tap.Watch(ctx, p.Out)
+	defer stop()
+	sink, configured, began := tap.NewSink(out, p.log, state, fields), engineSources(cfg), p.Clock.Now()
+	sink.Follow(configured)
+	options.Clock, options.Log, options.Observe, options.SpoolDir, options.InOrder = p.Clock, p.log, metrics.Request, os.TempDir(), true
+	engine, err := sync.New(sink, configured, options)
+	if err != nil {
+		return usagef("cannot resume from --state: %v", cmp.Or(errors.Unwrap(err), err))
+	}
+	err = errors.Join(sink.Excuse(engine.Run(ctx)), sink.Finish())
+	end := engine.Snapshot()
+	metrics.Totals(sink, began, end)
+	for _, s := range end.Streams {
+		if s.Withheld.Rows > 0 {
+			p.log.Warn(fmt.Sprintf("withheld the deletion of %s; if they are really gone, run `tapdeck tap` with --accept-deletions", show.Plural(s.Withheld.Rows, "row")), "stream", s.Name)
+		}
+	}
+	// A reader that leaves once it has everything has lost nothing.
+	if err != nil && errors.Is(context.Cause(ctx), tap.ErrClosed) {
+		return tap.ErrClosed
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+// Package advice words what the reader of a query's answer must know about its streams, for the command line and the app alike.
+package advice
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/internal/parse"
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync"
+)
+
+// Incomplete gives a sentence, without its full stop, for each of the tables that may differ from its source.
+func Incomplete(streams []sync.StreamStatus, tables []string) (sentences []string) {
+	for i := range streams {
+		if s := &streams[i]; slices.Contains(tables, s.Name) {
+			if faults := faultsOf(s); len(faults) > 0 {
+				sentences = append(sentences, s.Name+" "+strings.Join(faults, ", and "))
+			}
+		}
+	}
+	return sentences
+}
+
+func faultsOf(s *sync.StreamStatus) (faults []string) {
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			faults = append(faults, fmt.Sprintf(format, args...))
+		}
+	}
+	t := s.Timeline
+	gaps, unfinished := t.Gaps, s.LastPass.IsZero() && s.State != sync.Done
+	switch s.State {
+	case sync.Starting, sync.Syncing, sync.Backfilling, sync.Waiting:
+		// While a pass is under way, the moments since the last one are no news.
+		if !unfinished && len(gaps.Without(sources.Range{From: t.Wanted.To.Add(-time.Hour), To: t.Wanted.To})) == 0 {
+			gaps = nil
+		}
+		unfinished = unfinished || s.Wait.Cause == sources.Budget
+	case sync.Stopped:
+		unfinished = true
+	case sync.Paused:
+		unfinished = unfinished || s.Progress < 1
+	default:
+	}
+	failed := s.Failure != nil || s.State == sync.Failed
+	add(len(gaps) > 0, "lacks %s of %s", show.Duration(gaps.Length()), show.Duration(t.Wanted.Length()))
+	add(len(t.Expired) > 0, "lacks %s that the source no longer keeps", show.Duration(t.Expired.Length()))
+	add(len(t.PartlyExpired) > 0, "lacks %s of %s, which the source no longer keeps", show.Duration(t.PartlyExpired.Length()), t.ShortLived)
+	add(failed, "failed in its last read")
+	add(unfinished && !failed && len(gaps) == 0, "is not read to the end")
+	add(s.State == sync.Off, "is switched off")
+	add(s.Selection != "", "is narrowed by the config (%s)", s.Selection)
+	add(s.Withheld.Rows > 0, "keeps %s that the source no longer shows", show.Plural(s.Withheld.Rows, "row"))
+	add(s.Edited != "", "is not as it was read (%s)", s.Edited)
+	return faults
+}
+
+// MissingTable rewords the error for an unknown table if a stream would fill it. advise says what to do about that stream.
+func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.StreamStatus) string) error {
+	unknown, ok := errors.AsType[*storage.UnknownTableError](err)
+	if !ok {
+		return err
+	}
+	absent, names := map[string]sync.StreamStatus{}, slices.Clone(unknown.Known)
+	for _, s := range streams {
+		if !slices.Contains(unknown.Known, s.Name) {
+			absent[s.Name], names = s, append(names, s.Name)
+		}
+	}
+	typed := strings.ToLower(unknown.Name)
+	meant, found := parse.NearestName(typed, names)
+	if !found || !slices.Contains(unknown.Known, meant) && meant != typed {
+		// A stream's views start with its name, and one with a * stands for many.
+		for _, name := range names[len(unknown.Known):] {
+			if matches, _ := path.Match(name, typed); matches || strings.HasPrefix(typed, name+"_") {
+				meant = name
+			}
+		}
+	}
+	s, found := absent[meant]
+	if !found {
+		return err
+	}
+	guess := ""
+	if meant != typed && !sources.IsGlob(meant) {
+		guess = "did you mean " + meant + "? If so, "
+	}
+	return &storage.QueryError{Message: fmt.Sprintf("no such table: %s; %s%s", unknown.Name, guess, advise(s))}
+}

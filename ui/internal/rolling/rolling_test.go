@@ -1,0 +1,156 @@
+package rolling_test
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"tapdeck/storage"
+	"tapdeck/ui/internal/rolling"
+)
+
+// batches gives rows of a time and a value, in batches of random length.
+type batches struct {
+	random *rand.Rand
+	values []storage.Value
+}
+
+func (*batches) Columns() []storage.Column { return []storage.Column{{Name: "t"}, {Name: "v"}} }
+
+func (b *batches) Next() ([]storage.Value, error) {
+	if len(b.values) == 0 {
+		return nil, io.EOF
+	}
+	batch := b.values[:min(2+2*b.random.IntN(40), len(b.values))]
+	b.values = b.values[len(batch):]
+	return batch, nil
+}
+
+var edges = []storage.Value{
+	storage.IntegerValue(math.MaxInt64), storage.IntegerValue(math.MinInt64), storage.IntegerValue(1<<53 + 1), storage.IntegerValue(1 << 53),
+	storage.RealValue(1 << 53), storage.RealValue(1 << 63), storage.RealValue(-1 << 63), storage.RealValue(math.Inf(1)), storage.RealValue(math.Inf(-1)),
+}
+
+// randomValues come in runs of one sort, so that nulls and types start and stop.
+func randomValues(random *rand.Rand) (values []storage.Value) {
+	for range random.IntN(8) {
+		sort := random.IntN(6)
+		for i := range random.IntN(60) {
+			values = append(values, []storage.Value{
+				{}, storage.IntegerValue(random.Int64N(20) - 10), storage.RealValue(random.NormFloat64()), storage.IntegerValue(int64(i)), storage.RealValue(float64(-i)),
+				edges[random.IntN(len(edges))],
+			}[sort])
+		}
+	}
+	return values
+}
+
+func exact(v storage.Value) *big.Float {
+	if v.Kind == storage.Integer {
+		return new(big.Float).SetInt64(v.Int())
+	}
+	return big.NewFloat(v.Float())
+}
+
+// extrema is the definition.
+func extrema(window []storage.Value) string {
+	window = slices.DeleteFunc(slices.Clone(window), func(v storage.Value) bool { return v.Kind == storage.Null })
+	if len(window) == 0 {
+		return "none"
+	}
+	order := func(a, b storage.Value) int { return exact(a).Cmp(exact(b)) }
+	return exact(slices.MinFunc(window, order)).Text('p', 0) + " " + exact(slices.MaxFunc(window, order)).Text('p', 0)
+}
+
+func results(t *testing.T, rows storage.Rows) (got []string) {
+	err := storage.EachRow(rows, func(row []storage.Value) error {
+		if row[2].Kind != storage.Null && exact(row[2]).Cmp(exact(row[3])) > 0 {
+			t.Errorf("min and max are swapped in %v", row)
+		}
+		got = append(got, row[0].String()+" "+extrema(row[2:]))
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return got
+}
+
+func TestWindowsOfRowsMatchTheDefinition(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		values, size := randomValues(random), 1+random.IntN([]int{3, 30, 500}[seed%3])
+		in := &batches{random: random}
+		var want []string
+		for i, v := range values {
+			in.values = append(in.values, storage.IntegerValue(int64(i)), v)
+			want = append(want, fmt.Sprint(i, " ", extrema(values[max(i+1-size, 0):i+1])))
+		}
+		if got := results(t, rolling.OverRows(in, size)); !slices.Equal(got, want) {
+			t.Fatalf("seed %d, window %d over %v:\n got %v\nwant %v", seed, size, values, got, want)
+		}
+	}
+}
+
+func TestWindowsOfTimeMatchTheDefinition(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		values, every, period := randomValues(random), 1+random.Int64N(20), 1+random.Int64N(30)
+		in, at := &batches{random: random}, random.Int64N(400)-300
+		spell := func(second int64) string { return time.Unix(second, 0).UTC().Format(time.RFC3339) }
+		var times []int64
+		for _, v := range values {
+			at += random.Int64N([]int64{1, 2, 3, 50}[random.IntN(4)])
+			times, in.values = append(times, at), append(in.values, storage.Value{Kind: storage.Text, Bytes: []byte(spell(at))}, v)
+		}
+		var want []string
+		for start := -1000 * every; len(times) > 0 && start <= at; start += every {
+			if start+every > times[0] {
+				from, _ := slices.BinarySearch(times, start)
+				to, _ := slices.BinarySearch(times, start+period)
+				want = append(want, spell(start)+" "+extrema(values[from:to]))
+			}
+		}
+		if got := results(t, rolling.OverTime(in, time.Duration(every)*time.Second, time.Duration(period)*time.Second)); !slices.Equal(got, want) {
+			t.Fatalf("seed %d, every %d, period %d:\n got %v\nwant %v", seed, every, period, got, want)
+		}
+	}
+}
+
+// shapes are also in testdata/peers.py, which times Polars and bottleneck on them.
+var shapes = []struct {
+	name  string
+	value func(i int, random *rand.Rand) float64
+}{
+	{"random", func(_ int, r *rand.Rand) float64 { return r.Float64() }},
+	{"stepped", func(i int, _ *rand.Rand) float64 { return float64(i / 1000 * 7919 % 101) }},
+	{"ascending", func(i int, _ *rand.Rand) float64 { return float64(i) }},
+	{"descending", func(i int, _ *rand.Rand) float64 { return float64(-i) }},
+	{"sawtooth_up", func(i int, _ *rand.Rand) float64 { return float64(i % 10_000) }},
+	{"sawtooth_down", func(i int, _ *rand.Rand) float64 { return float64(-(i % 10_000)) }},
+	{"ascending_zeros", func(i int, r *rand.Rand) float64 { return float64(i * min(r.IntN(10), 1)) }},
+}
+
+// BenchmarkKernel finds both extrema of a million floats, so that ms/op is also ns per value.
+func BenchmarkKernel(b *testing.B) {
+	const n = 1_000_000
+	values, lows, highs := make([]float64, n), make([]float64, n), make([]float64, n)
+	for _, shape := range shapes {
+		random := rand.New(rand.NewPCG(1, 1))
+		for i := range values {
+			values[i] = shape.value(i, random)
+		}
+		for _, window := range []int{5, 200, 7500} {
+			b.Run(fmt.Sprint(shape.name, "/", window), func(b *testing.B) {
+				for b.Loop() {
+					rolling.NewFixed[float64](window).Push(values, nil, lows, highs)
+				}
+			})
+		}
+	}
+}
