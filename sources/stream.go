@@ -83,6 +83,8 @@ type Tombstones struct {
 type Plan struct {
 	// Columns are those that the account describes, beyond the declared ones.
 	Columns []Column
+	// Offered, if the selection can narrow Columns, are all that the account describes. They shape no table.
+	Offered []Column
 	Views   []View
 	// Note is a standing remark for the user, such as an unusual cost.
 	Note string
@@ -118,7 +120,9 @@ type Plan struct {
 // ShortLived describes the rows that expire early. A backfill that takes days reads their oldest first.
 type ShortLived struct {
 	// What names them for the user, such as "Send Email, Visit Webpage".
-	What    string
+	What string
+	// Parts names them for the connector, even if the plan's Parts is nil.
+	Parts   []string
 	KeptFor time.Duration
 	// All means that no other rows are selected.
 	All bool
