@@ -5,16 +5,6 @@ import (
 	"time"
 )
 
-// Problem is a failure that the user can act on.
-type Problem struct {
-	// What names the cause; Next is the one step to take.
-	What, Next string
-	Err        error
-}
-
-func (p *Problem) Error() string { return p.What + "; " + p.Next }
-func (p *Problem) Unwrap() error { return p.Err }
-
 // BudgetSpent parks a stream until a daily allowance resets. It is not a failure.
 type BudgetSpent struct {
 	// Reason is a sentence without its full stop.

@@ -4,7 +4,6 @@ package sources
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"tapdeck/internal/clock"
@@ -77,12 +76,4 @@ type Env struct {
 	Memory   Memory
 	// Observe, if set, hears of every request. It must not block.
 	Observe func(Request)
-}
-
-// Memory keeps a few facts about a source, such as today's spend, across runs.
-type Memory interface {
-	// Recall returns what Remember last stored under key, or nil.
-	Recall(key string) json.RawMessage
-	// Remember returns once the value is durable.
-	Remember(ctx context.Context, key string, value json.RawMessage) error
 }

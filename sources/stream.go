@@ -167,9 +167,3 @@ type View struct {
 	// Only, if its Column is set, picks the rows.
 	Only Match
 }
-
-// Match picks the rows whose integer Column holds one of the Values.
-type Match struct {
-	Column string
-	Values []int64
-}

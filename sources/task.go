@@ -3,7 +3,6 @@ package sources
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"time"
 )
 
@@ -62,15 +61,6 @@ func Resume[Position any](task Task, start Position) (Position, error) {
 	return saved, nil
 }
 
-// Checkpoint saves a position that Resume can read.
-func Checkpoint(ctx context.Context, out Output, position any) error {
-	encoded, err := json.Marshal(position)
-	if err != nil {
-		return err
-	}
-	return out.Checkpoint(ctx, encoded)
-}
-
 // Outcome is what a finished read reports.
 type Outcome struct {
 	// Bytes is what the window was charged against the Quota.
@@ -82,76 +72,18 @@ type Outcome struct {
 	ShortLivedFrom time.Time
 }
 
-// Output takes what a read produces, in order. One goroutine uses it at a time.
-type Output interface {
-	// Write takes over the batch. It may return before the rows are stored;
-	// a failure then surfaces from a later call. Use it through Rows.
-	Write(context.Context, *Batch) error
-	// Checkpoint returns once every earlier row and the position are durable.
-	// It completes even if ctx has ended, so a paid-for job is never forgotten.
-	Checkpoint(ctx context.Context, position json.RawMessage) error
-	// Sweep declares that this read, resumed or not, has delivered every row in
-	// scope. If stored rows were not among them, it has the scope read a second
-	// time before it returns. Of the rows that both reads lack, entities are marked
-	// deleted and others removed, unless so many would go that the user must accept it.
-	// Call it once, at the end of a read, so that it can judge the loss as a whole.
-	Sweep(context.Context, Scope) error
-}
-
-// Scope narrows a Sweep. The zero value is the whole table.
-type Scope struct {
-	// Window, if set, applies to the stream's TimeColumn.
-	Window Range
-	Only   Match
-	// Parent, if set, is the column that names a row's parent. The rows of the parents in Except are left alone.
-	Parent string
-	Except []string
-	// Again makes the second read, to the same Output, and flushes it. It need only read the given
-	// parents, whose rows are in doubt, and returns those that it could not read. It gets none if
-	// there is no Parent or the first read was empty. Without it, Stream.Read runs again from its start.
-	Again func(ctx context.Context, parents []string) (unread []string, err error)
-}
-
-// Watcher hears what a stream is doing, so the user always knows why it waits.
-// It is safe for concurrent use.
-type Watcher interface {
-	// Stream is the stream's full name, such as marketo_leads.
-	Stream() string
-	// Log carries the stream, lane and window.
-	Log() *slog.Logger
-	// Tag adds one more key to the log from now on, such as an export's id, in place of the last.
-	Tag(key, value string)
-	// Phase names what the read does from now on: queued, download, load.
-	Phase(name string)
-	// Progress reports how much of the phase is done, in any unit.
-	Progress(done, total int64)
-	// Waiting shows a wait until the returned function is called.
-	Waiting(Wait) (over func())
-	// Sleep shows a wait and sleeps until its end. It returns nil early if the
-	// user asks to retry now.
-	Sleep(context.Context, Wait) error
-}
-
-// Cause is whose doing a wait is.
-type Cause string
-
-// The causes of waiting.
-const (
-	// Pacing is our own limit on rate or concurrency.
-	Pacing Cause = "pacing"
-	// Backoff follows an error or a refusal.
-	Backoff Cause = "backoff"
-	// Vendor is work going on at the source, such as an export job.
-	Vendor Cause = "vendor"
-	// Budget is a spent daily allowance.
-	Budget Cause = "budget"
-)
-
-// Wait is a reason not to be working.
-type Wait struct {
-	Cause Cause
-	// Reason is a sentence without its full stop: "Marketo refused a call (code 606)".
-	Reason string
-	// Until is on the local clock. It is zero if other work decides the end.
-	Until time.Time
+// Versions is what the Output of a group can do for a source that replaces its tables whole. Rows are
+// told apart by when they were written. Streams are named as to Task.Member, and every effect is durable on return.
+type Versions interface {
+	// Mark returns a time after that of every row so far, and not after that of any to come.
+	Mark(stream string) (time.Time, error)
+	// Began is such a time for the start of this read, or of the one that it resumes.
+	Began() time.Time
+	// Vouched is such a time for the latest Checkpoint or complete read.
+	Vouched() time.Time
+	// Supersede is a Sweep, without a second read, of the rows from before since.
+	// A table without a key loses them at once, however many they are, unless the version is empty.
+	Supersede(stream string, since time.Time) error
+	// Discard removes the rows written in a range, if the table has no key.
+	Discard(stream string, written Range) error
 }

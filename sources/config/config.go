@@ -13,8 +13,8 @@ import (
 	"tapdeck/sources"
 )
 
-// DefaultDatabase is the file beside the config that is filled unless another is named.
-const DefaultDatabase = "tapdeck.db"
+// defaultDatabase is the file beside the config that is filled unless another is named.
+const defaultDatabase = "tapdeck.db"
 
 // Config is a checked config.
 type Config struct {
@@ -112,7 +112,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 }
 
 func (s *section) database() string {
-	return cmp.Or(s.Path("database"), filepath.Join(s.dir, DefaultDatabase))
+	return cmp.Or(s.Path("database"), filepath.Join(s.dir, defaultDatabase))
 }
 
 // Streams lists what a connector offers, before any of its keys is known.

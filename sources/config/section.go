@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
+	"tapdeck/sources"
 )
 
 // section is one map of the config. It implements sources.Options.
@@ -231,4 +232,14 @@ func (s *section) Endpoint(key string, pastedPaths ...string) *url.URL {
 		}
 		return &url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: path}, nil
 	})
+}
+
+func (s *section) IsMap(key string) bool {
+	_, isMap := s.get(key).(map[string]any)
+	return isMap
+}
+
+func (s *section) Nested(key string) (sources.Options, []string) {
+	nested := s.section(key)
+	return nested, nested.keys()
 }

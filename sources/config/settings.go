@@ -33,7 +33,7 @@ func readSettings(keys *section, s sources.Settings) sources.Settings {
 	s.RetryDelay = keys.Duration("retry_delay", defaultRetryDelay, time.Millisecond)
 	s.MaxRetries = keys.Int("max_retries", defaultMaxRetries, 0, mostRetries)
 	s.Concurrency = keys.Int("concurrency", s.Concurrency, 1, sources.MaxConcurrency)
-	s.RateLimit = keys.rate("rate_limit", s.RateLimit)
+	s.RateLimit = parsed(keys, "rate_limit", s.RateLimit, ParseRate)
 	s.Lag = keys.Duration("lag", s.Lag, 0)
 	s.Interval = keys.Duration("interval", s.Interval, time.Millisecond)
 	return s
@@ -53,10 +53,6 @@ func (s *section) start(key string) sources.Start {
 		}
 		return sources.Start{At: at.Truncate(time.Second)}, err
 	})
-}
-
-func (s *section) rate(key string, fallback sources.Rate) sources.Rate {
-	return parsed(s, key, fallback, ParseRate)
 }
 
 // ParseRate reads calls per time, such as 100/20s or 10/s.

@@ -8,34 +8,34 @@ import (
 	"tapdeck/sources"
 )
 
-// turn is the right to send one request.
-type turn struct {
+// permit is the right to send one request.
+type permit struct {
 	tickets []*sources.Ticket
-	// refusals is the hold's count when the turn was given.
+	// refusals is the hold's count when the permit was given.
 	refusals int
 }
 
-func (t *turn) release() {
-	for _, ticket := range t.tickets {
+func (p *permit) release() {
+	for _, ticket := range p.tickets {
 		ticket.Release()
 	}
 }
 
-func (t *turn) take(ctx context.Context, w sources.Watcher, slots *sources.Slots, cause sources.Cause) error {
+func (p *permit) take(ctx context.Context, w sources.Watcher, slots *sources.Slots, cause sources.Cause) error {
 	ticket, err := slots.Acquire(ctx, w, cause)
-	t.tickets = append(t.tickets, ticket)
+	p.tickets = append(p.tickets, ticket)
 	return err
 }
 
 // admit waits out a hold, the concurrency cap and the pace, in that order.
-func (g *Gate) admit(ctx context.Context, w sources.Watcher) (*turn, error) {
+func (g *Gate) admit(ctx context.Context, w sources.Watcher) (*permit, error) {
 	for {
-		t := &turn{}
-		admitted, err := g.queue(ctx, w, t)
+		p := &permit{}
+		admitted, err := g.queue(ctx, w, p)
 		if admitted {
-			return t, nil
+			return p, nil
 		}
-		t.release()
+		p.release()
 		if err != nil {
 			return nil, err
 		}
@@ -43,53 +43,53 @@ func (g *Gate) admit(ctx context.Context, w sources.Watcher) (*turn, error) {
 }
 
 // queue reports false if a new refusal came while it waited.
-func (g *Gate) queue(ctx context.Context, w sources.Watcher, t *turn) (bool, error) {
+func (g *Gate) queue(ctx context.Context, w sources.Watcher, p *permit) (bool, error) {
 	state := g.hold.state()
-	t.refusals = state.refusals
+	p.refusals = state.refusals
 	if g.clock.Now().Before(state.wait.Until) {
 		if err := w.Sleep(ctx, state.wait); err != nil {
 			return false, err
 		}
 	}
 	if state.inForce {
-		if err := t.take(ctx, w, g.hold.probe, sources.Backoff); err != nil {
+		if err := p.take(ctx, w, g.hold.probe, sources.Backoff); err != nil {
 			return false, err
 		}
 		if !g.hold.state().inForce {
-			t.release()
+			p.release()
 		}
 	}
-	if err := t.take(ctx, w, g.calls, sources.Pacing); err != nil {
+	if err := p.take(ctx, w, g.calls, sources.Pacing); err != nil {
 		return false, err
 	}
-	for g.hold.state().refusals == t.refusals {
-		place := g.pacer.reserve(g.clock.Now())
-		if place.until.IsZero() {
+	for g.hold.state().refusals == p.refusals {
+		answer := g.pacer.reserve(g.clock.Now())
+		if answer.until.IsZero() {
 			return true, nil
 		}
-		if err := awaitPlace(ctx, w, place); err != nil {
+		if err := awaitPace(ctx, w, answer); err != nil {
 			return false, err
 		}
 	}
 	return false, nil
 }
 
-// awaitPlace ends early if the user changes the pace.
-func awaitPlace(ctx context.Context, w sources.Watcher, place place) error {
-	reason := fmt.Sprintf("Keeping to our pace of %d calls per %s", place.allowed.Calls, place.allowed.Per)
-	if place.slowed {
+// awaitPace ends early if the user changes the pace.
+func awaitPace(ctx context.Context, w sources.Watcher, answer reservation) error {
+	reason := fmt.Sprintf("Keeping to our pace of %d calls per %s", answer.allowed.Calls, answer.allowed.Per)
+	if answer.slowed {
 		reason += ", slowed after a refusal"
 	}
 	asleep, wake := context.WithCancel(ctx)
 	defer wake()
-	defer context.AfterFunc(place.unchanged, wake)()
-	_ = w.Sleep(asleep, sources.Wait{Cause: sources.Pacing, Reason: reason, Until: place.until})
+	defer context.AfterFunc(answer.unchanged, wake)()
+	_ = w.Sleep(asleep, sources.Wait{Cause: sources.Pacing, Reason: reason, Until: answer.until})
 	return ctx.Err()
 }
 
-func (g *Gate) refused(w sources.Watcher, t *turn, refusal *Refusal) {
+func (g *Gate) refused(w sources.Watcher, p *permit, refusal *Refusal) {
 	now := g.clock.Now()
-	if until, fresh := g.hold.impose(t.refusals, refusal, now); fresh {
+	if until, fresh := g.hold.impose(p.refusals, refusal, now); fresh {
 		g.pacer.slow(now, until)
 		w.Log().Warn(refusal.Reason+"; holding all calls", "for", until.Sub(now).Round(time.Millisecond))
 	}

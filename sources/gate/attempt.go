@@ -11,7 +11,7 @@ import (
 	"tapdeck/sources"
 )
 
-// attempt waits for its turn, sends the request once and logs what came of it.
+// attempt waits for a permit, sends the request once and logs what came of it.
 func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number int) (progressed bool, err error) {
 	request, err := call.Request(ctx)
 	if err != nil {
@@ -20,11 +20,11 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	g.pending.Add(1)
 	defer g.pending.Add(-1)
 	asked := g.clock.Now()
-	turn, err := g.admit(ctx, w)
+	permit, err := g.admit(ctx, w)
 	if err != nil {
 		return false, err
 	}
-	defer turn.release()
+	defer permit.release()
 
 	record, reply := g.describe(w, request), &Reply{gate: g}
 	record.At = g.clock.Now()
@@ -38,8 +38,8 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	g.report(w, record)
 
 	if refused {
-		g.refused(w, turn, refusal)
-	} else if err == nil && g.hold.lift(turn.refusals) {
+		g.refused(w, permit, refusal)
+	} else if err == nil && g.hold.lift(permit.refusals) {
 		w.Log().Info(g.vendor + " accepts calls again")
 	}
 	return reply.progressed, err
@@ -66,7 +66,7 @@ func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply
 	defer func() { _ = response.Body.Close() }()
 	g.server.observe(response.Header, g.clock.Now())
 
-	reply.body = watchedBody{ReadCloser: response.Body, silence: silence, patience: g.settings.RequestTimeout}
+	reply.body = watchedBody{ReadCloser: response.Body, silence: silence, timeout: g.settings.RequestTimeout}
 	reply.Response = response
 	response.Body = &reply.body
 	if err := g.generalError(reply); err != nil {

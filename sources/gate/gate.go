@@ -14,6 +14,7 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/sources"
+	"tapdeck/sources/internal/secret"
 )
 
 const (
@@ -21,9 +22,9 @@ const (
 	longestBackoff = 2 * time.Minute
 	// longestRefusal is how long one call puts up with being refused.
 	longestRefusal = 6 * time.Hour
-	// strangerRetries applies while the host has never answered: a mistyped
+	// unansweredRetries applies while the host has never answered: a mistyped
 	// address should be reported in seconds, not minutes.
-	strangerRetries = 2
+	unansweredRetries = 2
 	// pingAfter is the longest silence on a connection before it is tested, and the longest wait for the answer.
 	pingAfter = 15 * time.Second
 )
@@ -42,7 +43,7 @@ type Gate struct {
 	pacer   pacer
 	hold    hold
 	server  serverClock
-	secrets secrets
+	secrets secret.Set
 	// pending includes the calls that wait their turn, and open does not.
 	pending, open atomic.Int64
 }
@@ -148,7 +149,7 @@ func NewBackoff(first time.Duration) backoff.BackOff {
 
 func (g *Gate) retries() int {
 	if !g.server.answered() {
-		return min(strangerRetries, g.settings.MaxRetries)
+		return min(unansweredRetries, g.settings.MaxRetries)
 	}
 	return g.settings.MaxRetries
 }

@@ -31,8 +31,8 @@ type pacer struct {
 	change    func()
 }
 
-// place is the answer to a call that asks for its turn.
-type place struct {
+// reservation is the answer to a call that asks to go.
+type reservation struct {
 	// until is zero if the call may go, and otherwise when to ask again.
 	until     time.Time
 	allowed   sources.Rate
@@ -40,11 +40,11 @@ type place struct {
 	unchanged context.Context
 }
 
-func (p *pacer) reserve(now time.Time) place {
+func (p *pacer) reserve(now time.Time) reservation {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	allowed := p.allowed(now)
-	answer := place{allowed: sources.Rate{Calls: allowed, Per: p.rate.Per}, slowed: allowed < p.rate.Calls, unchanged: p.unchanged}
+	answer := reservation{allowed: sources.Rate{Calls: allowed, Per: p.rate.Per}, slowed: allowed < p.rate.Calls, unchanged: p.unchanged}
 	switch {
 	case p.used(now) < allowed:
 		p.open++

@@ -64,7 +64,7 @@ func (r *Reply) Excerpt() string {
 	}
 	// Twice the length, so that a secret across the cut is still recognised.
 	_, _ = io.CopyN(io.Discard, r.Body, 2*excerptBytes-r.body.read)
-	return cut(strings.TrimSpace(r.gate.Scrub(string(r.body.head))))
+	return truncate(strings.TrimSpace(r.gate.Scrub(string(r.body.head))))
 }
 
 func (r *Reply) status() int {
@@ -74,20 +74,19 @@ func (r *Reply) status() int {
 	return r.StatusCode
 }
 
-func (r *Reply) failed(err error) bool {
-	return err != nil || r.Code != "" || r.status() >= http.StatusBadRequest
-}
+func (r *Reply) failed(err error) bool { return err != nil || r.saysFailed() }
+
+func (r *Reply) saysFailed() bool { return r.Code != "" || r.status() >= http.StatusBadRequest }
 
 // fault is the reply to a failed call or, if that does not show what went wrong, the error.
 func (r *Reply) fault(err error) string {
-	telling := r.Code != "" || r.status() >= http.StatusBadRequest
-	if excerpt := r.Excerpt(); err == nil || (telling && excerpt != "") {
+	if excerpt := r.Excerpt(); err == nil || (r.saysFailed() && excerpt != "") {
 		return excerpt
 	}
-	return cut(r.gate.Scrub(err.Error()))
+	return truncate(r.gate.Scrub(err.Error()))
 }
 
-func cut(text string) string {
+func truncate(text string) string {
 	if len(text) <= excerptBytes {
 		return text
 	}
@@ -97,8 +96,8 @@ func cut(text string) string {
 // watchedBody times only the waits for the server, never a slow reader.
 type watchedBody struct {
 	io.ReadCloser
-	silence  *time.Timer
-	patience time.Duration
+	silence *time.Timer
+	timeout time.Duration
 
 	read int64
 	head []byte
@@ -109,7 +108,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	b.silence.Reset(b.patience)
+	b.silence.Reset(b.timeout)
 	n, err := b.ReadCloser.Read(p)
 	b.silence.Stop()
 	b.read += int64(n)

@@ -3,10 +3,12 @@ package jsonrow
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/go-faster/jx"
+	"github.com/zeebo/xxh3"
 
 	"tapdeck/sources"
 )
@@ -171,10 +173,7 @@ func (d *Decoder) field(name []byte) (*field, error) {
 }
 
 func (d *Decoder) newField(name string) (f *field, err error) {
-	f = &field{name: name, kind: sources.Any, seed: seedOf(name), identifies: d.layout.Identifies != nil && d.layout.Identifies(name)}
-	if kind, declared := d.types[name]; declared {
-		f.kind = kind
-	}
+	f = &field{name: name, kind: cmp.Or(d.types[name], sources.Any), seed: xxh3.HashString(name), identifies: d.layout.Identifies != nil && d.layout.Identifies(name)}
 	if f.column, err = d.Column(sources.Column{Name: name, Type: f.kind, Declared: d.layout.Declared[name]}); err != nil {
 		return nil, err
 	}

@@ -49,8 +49,6 @@ func isBlank(raw []byte) bool {
 	return string(raw) == "null" || string(raw) == `""`
 }
 
-func seedOf(name string) uint64 { return xxh3.HashString(name) }
-
 // kindSeeds keep 12 apart from "12".
 var kindSeeds = [...]uint64{jx.String: 1, jx.Number: 2, jx.Null: 3, jx.Bool: 4, jx.Array: 5, jx.Object: 6}
 

@@ -19,8 +19,8 @@ import (
 )
 
 // batch loads the files that a BATCH names. They are the tap's, and stay where they are.
-func (in *inbox) batch(ctx context.Context, stream string, m message) error {
-	s, err := in.inflowOf(ctx, stream)
+func (in *receiver) batch(ctx context.Context, stream string, m message) error {
+	s, err := in.decoderOf(ctx, stream)
 	if s == nil || err != nil {
 		return err
 	}
@@ -58,16 +58,16 @@ func (in *inbox) batch(ctx context.Context, stream string, m message) error {
 	return each(func(record []byte) error { return in.record(ctx, stream, version, record) })
 }
 
-func (in *inbox) badBatch(fault, next string) error {
+func (in *receiver) badBatch(fault, next string) error {
 	return &sources.Problem{What: fmt.Sprintf("the BATCH in line %d of the tap's output %s", in.lines, fault), Next: next + "; the state is kept from before it"}
 }
 
-func (in *inbox) unreadable(path string, cause error) error {
+func (in *receiver) unreadable(path string, cause error) error {
 	return in.badBatch(fmt.Sprintf("names %.300q, which cannot be read (%v)", path, cause), "retry, and see that the tap's batch files stay whole until they are loaded")
 }
 
 // locate takes what stands in a file URL's place for a host as a folder, since taps write file://output/a.jsonl.
-func (in *inbox) locate(address string) (string, error) {
+func (in *receiver) locate(address string) (string, error) {
 	spellings := []string{address}
 	if scheme, rest, isURL := strings.Cut(address, ":"); isURL && strings.EqualFold(scheme, "file") {
 		if rest = strings.TrimPrefix(rest, "//"); strings.HasPrefix(rest, "localhost/") {
@@ -97,7 +97,7 @@ func (in *inbox) locate(address string) (string, error) {
 	return "", failure
 }
 
-func (in *inbox) readFile(path string, zipped bool, take func(record []byte) error) error {
+func (in *receiver) readFile(path string, zipped bool, take func(record []byte) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return in.unreadable(path, err)
@@ -112,13 +112,10 @@ func (in *inbox) readFile(path string, zipped bool, take func(record []byte) err
 		content = bufio.NewReader(unzipped)
 	}
 	var line []byte
-	for in.file, in.fileLines = path, 1; in.stopped() == nil; {
-		piece, err := content.ReadSlice('\n')
-		switch line = append(line, piece...); {
+	for in.file, in.fileLines = path, 1; in.stopped() == nil; in.fileLines++ {
+		switch line, err = readLine(content, line); {
 		case len(line) > sources.MaxRowBytes:
 			return sources.RowTooLong(in.place())
-		case errors.Is(err, bufio.ErrBufferFull):
-			continue
 		case err != nil && !errors.Is(err, io.EOF):
 			return in.unreadable(path, err)
 		}
@@ -130,13 +127,11 @@ func (in *inbox) readFile(path string, zipped bool, take func(record []byte) err
 		if err != nil {
 			return nil
 		}
-		line = line[:0]
-		in.fileLines++
 	}
 	return in.stopped()
 }
 
-func (in *inbox) fileRecord(record []byte, take func(record []byte) error) error {
+func (in *receiver) fileRecord(record []byte, take func(record []byte) error) error {
 	in.json.ResetBytes(record)
 	if err := in.json.Validate(); err != nil || record[0] != '{' {
 		if mended := in.mendNumbers(record); mended != nil {

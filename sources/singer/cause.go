@@ -2,8 +2,14 @@ package singer
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
+
+	"tapdeck/sources"
 )
 
 var (
@@ -93,17 +99,36 @@ func (c *cause) String() string {
 	}
 	words := c.exception
 	if c.root != "" {
-		words = cut(words) + " (after " + cut(c.root) + ")"
+		words = truncate(words) + " (after " + truncate(c.root) + ")"
 	}
 	// The traceback may be of an error that the tap got over.
 	if other := cmp.Or(critical, c.failed); !strings.Contains(words, other) {
-		words = cut(other) + "; " + words
+		words = truncate(other) + "; " + words
 	}
 	return words
 }
 
-// cut leaves room in a message for its other parts.
-func cut(text string) string {
+// truncate leaves room in a message for its other parts.
+func truncate(text string) string {
 	const longest = 400
 	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
+}
+
+// tapFailure is a tap's exit with an error. said is the end of its log.
+type tapFailure struct{ said string }
+
+func (*tapFailure) Error() string { return "the tap failed" }
+
+func (l *tapLog) failure(state *os.ProcessState) error {
+	return &sources.Problem{
+		What: fmt.Sprintf("the tap failed (%s): %.1000s", state, l.cause.String()),
+		Next: "mend that, then retry; it resumes from its last state",
+		Err:  &tapFailure{said: strings.Join(l.latest, "\n")},
+	}
+}
+
+// complainsOf reports whether a tap failed with one of the words in its log.
+func complainsOf(err error, words ...string) bool {
+	failure, failed := errors.AsType[*tapFailure](err)
+	return failed && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(failure.said), word) })
 }

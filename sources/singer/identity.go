@@ -72,17 +72,17 @@ func (c Catalog) lacksAll(ids []string) bool {
 	return len(ids) > 0 && len(c.Streams) > 0 && !slices.ContainsFunc(c.Streams, func(e *Entry) bool { return known[e.id()] || known[e.Name()] })
 }
 
-// succession is one run of a tap, set against the run before.
-type succession struct {
+// runComparison is one run of a tap, set against the run before.
+type runComparison struct {
 	last, now identity
 	// foreign means that the saved state is not this tap's.
 	foreign bool
 }
 
-// succeed judges the saved state, which recognize may not have been asked about: the user
+// compareWithLastRun judges the saved state, which recognize may not have been asked about: the user
 // may have vouched, and a command can stay the same while the tap behind it changes.
-func (t tap) succeed(c Catalog, task sources.Task) succession {
-	s := succession{last: sources.Recall(t.Memory, identityMemory, identity{}), now: identity{Program: programName(t.command)}}
+func (t tap) compareWithLastRun(c Catalog, task sources.Task) runComparison {
+	s := runComparison{last: sources.Recall(t.Memory, identityMemory, identity{}), now: identity{Program: programName(t.command)}}
 	if t.catalogPath != "" {
 		c = Catalog{}
 	}
@@ -105,7 +105,7 @@ func (t tap) succeed(c Catalog, task sources.Task) succession {
 }
 
 // record waits for the tap's first message, so that a command that never worked leaves no trace.
-func (s succession) record(ctx context.Context, memory sources.Memory, out sources.Output) error {
+func (s runComparison) record(ctx context.Context, memory sources.Memory, out sources.Output) error {
 	if s.foreign {
 		if err := out.Checkpoint(ctx, json.RawMessage("null")); err != nil {
 			return err

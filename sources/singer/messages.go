@@ -25,20 +25,20 @@ const (
 
 var errCutOff = errors.New("the last line has no end")
 
-// inbox turns a tap's messages into rows and checkpoints.
-type inbox struct {
+// receiver turns a tap's messages into rows and checkpoints.
+type receiver struct {
 	tap
 	task    sources.Task
 	catalog Catalog
 	chosen  map[*Entry]bool
 	tables  *tables
 	// streams are keyed by the tap's name, and are nil if unwanted. unflushed have rows waiting.
-	streams   map[string]*inflow
-	unflushed []*inflow
+	streams   map[string]*streamDecoder
+	unflushed []*streamDecoder
 	ignored   map[string]bool
 
 	// unrecorded is set until the first message.
-	unrecorded *succession
+	unrecorded *runComparison
 
 	// versions is set from the first message on.
 	versions *versions
@@ -54,8 +54,8 @@ type inbox struct {
 	json  jx.Decoder
 }
 
-// inflow is one stream under its latest schema.
-type inflow struct {
+// streamDecoder is one stream under its latest schema.
+type streamDecoder struct {
 	*jsonrow.Decoder
 	declared sources.Stream
 	waiting  bool
@@ -66,7 +66,7 @@ type inflow struct {
 type message struct{ kind, stream, record, schema, key, value, version, encoding, manifest []byte }
 
 // readAll keeps all that came before a bad line, or before a stop.
-func (in *inbox) readAll(ctx context.Context, out io.Reader) (err error) {
+func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 	in.stopped = ctx.Err
 	ctx = context.WithoutCancel(ctx)
 	defer func() { err = cmp.Or(err, in.flush(ctx)) }()
@@ -74,32 +74,40 @@ func (in *inbox) readAll(ctx context.Context, out io.Reader) (err error) {
 	reader := bufio.NewReaderSize(out, bufferBytes)
 	var line []byte
 	for {
-		if reader.Buffered() == 0 || in.lines%mostLinesUnsaved == 0 {
+		if reader.Buffered() == 0 || len(line) > bufferBytes || in.lines%mostLinesUnsaved == 0 {
 			if err := in.flush(ctx); err != nil {
 				return err
 			}
 		}
-		piece, readErr := reader.ReadSlice('\n')
-		switch line = append(line, piece...); {
+		line, err = readLine(reader, line)
+		switch {
 		case len(line) > sources.MaxRowBytes:
-			return sources.RowTooLong(fmt.Sprintf("line %d of the tap's output", in.lines+1))
-		case errors.Is(readErr, bufio.ErrBufferFull):
-			continue
-		case len(line) == 0 && errors.Is(readErr, io.EOF):
+			in.lines++
+			return sources.RowTooLong(in.place())
+		case len(line) == 0 && errors.Is(err, io.EOF):
 			return nil
-		case readErr != nil && !errors.Is(readErr, io.EOF):
-			return readErr
+		case err != nil && !errors.Is(err, io.EOF):
+			return err
 		}
 		if in.lines++; len(bytes.TrimSpace(line)) > 0 {
 			if err := in.take(ctx, line); err != nil {
 				return err
 			}
 		}
-		line = line[:0]
 	}
 }
 
-func (in *inbox) flush(ctx context.Context) error {
+// readLine reuses the last line's memory, and gives up on one that is past sources.MaxRowBytes.
+func readLine(reader *bufio.Reader, last []byte) ([]byte, error) {
+	for line := last[:0]; ; {
+		piece, err := reader.ReadSlice('\n')
+		if line = append(line, piece...); len(line) > sources.MaxRowBytes || !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+func (in *receiver) flush(ctx context.Context) error {
 	for _, s := range in.unflushed {
 		s.waiting = false
 		if err := s.Flush(ctx); err != nil {
@@ -114,7 +122,7 @@ func (in *inbox) flush(ctx context.Context) error {
 }
 
 // place names the line being read.
-func (in *inbox) place() string {
+func (in *receiver) place() string {
 	if in.file != "" {
 		return fmt.Sprintf("line %d of the batch file %.300q", in.fileLines, in.file)
 	}
@@ -122,11 +130,11 @@ func (in *inbox) place() string {
 }
 
 // badLine quotes none of the line, which could hold anything.
-func (in *inbox) badLine(fault string, cause error) error {
+func (in *receiver) badLine(fault string, cause error) error {
 	return &sources.Problem{What: in.place() + " " + fault, Next: "mend the tap, whose stdout is for messages only; what came before is kept", Err: cause}
 }
 
-func (in *inbox) parse(line []byte) (m message, err error) {
+func (in *receiver) parse(line []byte) (m message, err error) {
 	in.json.ResetBytes(line)
 	err = in.json.ObjBytes(func(d *jx.Decoder, name []byte) error {
 		var member *[]byte
@@ -172,7 +180,7 @@ func (in *inbox) parse(line []byte) (m message, err error) {
 	}
 }
 
-func (in *inbox) take(ctx context.Context, line []byte) error {
+func (in *receiver) take(ctx context.Context, line []byte) error {
 	m, err := in.parse(line)
 	if err == nil && in.unrecorded != nil {
 		err, in.unrecorded = in.unrecorded.record(ctx, in.Memory, in.task.Output), nil
@@ -211,7 +219,7 @@ func (in *inbox) take(ctx context.Context, line []byte) error {
 }
 
 // ignore warns once for each kind of message.
-func (in *inbox) ignore(kind string) {
+func (in *receiver) ignore(kind string) {
 	if !in.ignored[kind] && len(in.ignored) < maxStreams {
 		in.ignored[kind] = true
 		in.task.Watcher.Log().Warn("ignoring the tap's messages " + kind)

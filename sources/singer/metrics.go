@@ -46,8 +46,8 @@ func requestIn(line string, now time.Time) (r sources.Request, found bool) {
 	took := time.Duration(point.Value * float64(time.Second))
 	status, _ := sources.ParseInteger([]byte(strings.Trim(string(jsonrow.Member(point.Tags, "http_status_code")), `"`)))
 	r = sources.Request{
-		At: now.Add(-took), Latency: took, Duration: took, Attempt: 1, Stream: tag("stream"), Method: cut(tag("method")),
-		URL: cut(withoutCredentials(cmp.Or(tag("url"), tag("endpoint")))), Status: int(status), Refused: status == http.StatusTooManyRequests,
+		At: now.Add(-took), Latency: took, Duration: took, Attempt: 1, Stream: tag("stream"), Method: truncate(tag("method")),
+		URL: truncate(withoutCredentials(cmp.Or(tag("url"), tag("endpoint")))), Status: int(status), Refused: status == http.StatusTooManyRequests,
 	}
 	if tag("status") == "failed" || status >= http.StatusBadRequest {
 		r.Error = "the tap reports that the call failed"
@@ -68,7 +68,7 @@ func (t tap) observeMetric(w sources.Watcher, line string) {
 	if r.Source = t.Name; r.Stream == "" {
 		r.Stream = w.Stream()
 	} else {
-		r.Stream = t.Name + "_" + sources.SnakeCase(cut(r.Stream))
+		r.Stream = t.Name + "_" + sources.SnakeCase(truncate(r.Stream))
 	}
 	t.Observe(r)
 }

@@ -34,7 +34,7 @@ func withoutNonFinite(line []byte) (mended []byte) {
 }
 
 // mendNumbers is for a line that did not parse, so that others cost nothing.
-func (in *inbox) mendNumbers(line []byte) []byte {
+func (in *receiver) mendNumbers(line []byte) []byte {
 	mended := withoutNonFinite(line)
 	if mended != nil && !in.warnedOfNumbers {
 		in.warnedOfNumbers = true

@@ -21,7 +21,7 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	if err != nil {
 		return err
 	}
-	choices, err := t.applyWishes(c, chosen)
+	choices, err := t.applyOverrides(c, chosen)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	catalogFile, stateFile := filepath.Join(dir, "catalog.json"), filepath.Join(dir, stateName)
 	var entries []map[string]any
 	for _, e := range c.Streams {
-		entries = append(entries, e.marked(chosen[e]))
+		entries = append(entries, e.withSelection(chosen[e]))
 	}
 	encoded, err := json.Marshal(map[string]any{"streams": entries})
 	if err = errors.Join(err, os.WriteFile(catalogFile, encoded, 0o600), os.WriteFile(stateFile, task.Position, 0o600)); err != nil {
@@ -41,10 +41,10 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	}
 
 	task.Watcher.Phase("load")
-	in := &inbox{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*inflow{}, ignored: map[string]bool{}}
-	turn := t.succeed(c, task)
-	in.unrecorded = &turn
-	if err := t.compareChoices(ctx, task.Watcher, choices, hasState(task.Position) && !turn.foreign); err != nil {
+	in := &receiver{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*streamDecoder{}, ignored: map[string]bool{}}
+	in.unrecorded = new(t.compareWithLastRun(c, task))
+	resumes := hasState(task.Position) && !in.unrecorded.foreign
+	if err := t.compareChoices(ctx, task.Watcher, choices, resumes); err != nil {
 		return err
 	}
 	run := func(flag string) error {
@@ -52,7 +52,7 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 		if entries != nil {
 			args = append(args, flag, catalogFile)
 		}
-		if hasState(task.Position) && !turn.foreign {
+		if resumes {
 			args = append(args, "--state", stateFile)
 		}
 		return in.finish(ctx, t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) }))

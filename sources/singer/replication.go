@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 
 	"tapdeck/sources"
@@ -15,26 +14,20 @@ const incremental, fullTable = "INCREMENTAL", "FULL_TABLE"
 
 var methods = []string{incremental, fullTable, "LOG_BASED"}
 
-// noted reads a text, or a list of them, from the stream's metadata.
-func (e *Entry) noted(name string) []string {
-	value, _ := json.Marshal(e.note()[name])
-	return texts(value)
-}
-
 func (e *Entry) forcedMethod() string {
 	if explained, isObject := e.note()["forced-replication-method"].(map[string]any); isObject {
 		method, _ := explained["replication-method"].(string)
 		return method
 	}
-	return cmp.Or(e.noted("forced-replication-method")...)
+	return cmp.Or(e.noteTexts("forced-replication-method")...)
 }
 
 func (e *Entry) givenMethod() string {
-	return cmp.Or(cmp.Or(e.noted("replication-method")...), e.forcedMethod(), cmp.Or(texts(e.members["replication_method"])...))
+	return cmp.Or(cmp.Or(e.noteTexts("replication-method")...), e.forcedMethod(), cmp.Or(texts(e.members["replication_method"])...))
 }
 
 func (e *Entry) replicationKey() string {
-	return cmp.Or(cmp.Or(e.noted("replication-key")...), cmp.Or(texts(e.members["replication_key"])...), cmp.Or(e.noted("valid-replication-keys")...))
+	return cmp.Or(cmp.Or(e.noteTexts("replication-key")...), cmp.Or(texts(e.members["replication_key"])...), cmp.Or(e.noteTexts("valid-replication-keys")...))
 }
 
 // setReplication writes both places: the Meltano SDK reads the entry's member, and database taps the metadata.
@@ -46,7 +39,7 @@ func (e *Entry) setReplication(what, value string) {
 // chooseReplication applies the config, and returns what it set. The method for all streams yields where it cannot apply.
 func (e *Entry) chooseReplication(method, forAll, key string) (string, error) {
 	if key != "" {
-		spelled, err := e.spelled("replication_key", key)
+		spelled, err := e.findFields("replication_key", key)
 		if err != nil {
 			return "", err
 		}
@@ -82,7 +75,6 @@ func (e *Entry) completeReplication() {
 
 // hasDefaultMethod reports whether the tap's own config names a method, which one in the catalog would override.
 func (t tap) hasDefaultMethod() bool {
-	config, _ := os.ReadFile(t.configPath) // The tap reports a config that it cannot read.
-	method, _ := jsonrow.Text(config, "default_replication_method")
+	method, _ := jsonrow.Text(t.readConfig(), "default_replication_method")
 	return method != ""
 }

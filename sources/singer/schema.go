@@ -36,9 +36,7 @@ type shape struct {
 	format string
 }
 
-func distinct(types []sources.Type) []sources.Type {
-	return slices.Compact(slices.Sorted(slices.Values(types)))
-}
+func distinct[T cmp.Ordered](all []T) []T { return slices.Compact(slices.Sorted(slices.Values(all))) }
 
 // and is the shape of a value that has both.
 func (s shape) and(other shape) shape {
@@ -88,21 +86,19 @@ func plainShape(property []byte) (s shape) {
 		s.own = sources.Type(own)
 	}
 	s.format, _ = jsonrow.Text(property, "format")
-	var types []sources.Type
 	for _, name := range texts(jsonrow.Member(property, "type")) {
 		switch name {
 		case "null":
 		case "string":
-			types = append(types, sources.Text)
+			s.types = append(s.types, sources.Text)
 		case "integer", "number", "boolean":
-			types = append(types, sources.Type(name))
+			s.types = append(s.types, sources.Type(name))
 		case "object", "array":
-			types = append(types, sources.JSON)
+			s.types = append(s.types, sources.JSON)
 		default:
-			types = append(types, sources.Any)
+			s.types = append(s.types, sources.Any)
 		}
 	}
-	s.types = types
 	return s
 }
 

@@ -2,12 +2,10 @@ package singer
 
 import (
 	"encoding/json"
-	"net/url"
-	"os"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
+
+	"tapdeck/sources/internal/secret"
 )
 
 var (
@@ -15,33 +13,31 @@ var (
 	urlPassword = regexp.MustCompile(`://[^/\s:@]*:([^\s]+)@`)
 )
 
-// secrets are the values in the tap's config and arguments that look secret, longest first,
-// in the spellings that a log would have.
-func (t tap) secrets() []string {
-	var found []string
-	var walk func(value any, secret bool)
-	walk = func(value any, secret bool) {
+// secrets are the values in the tap's config and arguments that look secret.
+func (t tap) secrets() *secret.Set {
+	found := &secret.Set{}
+	var walk func(value any, isSecret bool)
+	walk = func(value any, isSecret bool) {
 		switch v := value.(type) {
 		case map[string]any:
 			for name, member := range v {
-				walk(member, secret || secretName.MatchString(name))
+				walk(member, isSecret || secretName.MatchString(name))
 			}
 		case []any:
 			for _, item := range v {
-				walk(item, secret)
+				walk(item, isSecret)
 			}
 		case string:
 			if password := urlPassword.FindStringSubmatch(v); password != nil {
-				found = append(found, password[1])
+				found.Add(password[1])
 			}
-			if quoted := strconv.Quote(v); secret {
-				found = append(append(found, url.QueryEscape(v), quoted[1:len(quoted)-1]), strings.FieldsFunc(v, func(r rune) bool { return r == '\n' || r == '\r' })...)
+			if isSecret {
+				found.Add(v)
 			}
 		}
 	}
 	var config any
-	text, _ := os.ReadFile(t.configPath) // The tap reports a config that it cannot read.
-	_ = json.Unmarshal(text, &config)
+	_ = json.Unmarshal(t.readConfig(), &config)
 	walk(config, false)
 	for i, argument := range t.command[1:] {
 		flag, value, joined := strings.Cut(argument, "=")
@@ -50,8 +46,5 @@ func (t tap) secrets() []string {
 		}
 		walk(value, (joined || strings.HasPrefix(flag, "-")) && secretName.MatchString(flag))
 	}
-	const shortest = 4
-	found = slices.DeleteFunc(found, func(secret string) bool { return len(secret) < shortest })
-	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
 	return found
 }

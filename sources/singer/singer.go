@@ -4,6 +4,7 @@ package singer
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -29,8 +30,8 @@ type tap struct {
 	// flag is how it takes a catalog, or "auto".
 	flag string
 	// access is as the config was read.
-	access string
-	wishes wishes
+	access    string
+	overrides overrides
 	// longestSilence is 0 for no limit.
 	longestSilence time.Duration
 }
@@ -45,8 +46,8 @@ func configure(keys sources.Options, _ sources.Settings) sources.Opener {
 	}
 	t := tap{
 		command: keys.List("command"), dir: keys.Dir(), configPath: file("config"), catalogPath: file("catalog"),
-		flag:   keys.Choice("catalog_flag", "auto", catalogFlag, propertiesFlag),
-		wishes: readWishes(keys), longestSilence: keys.Duration("request_timeout", 0, time.Millisecond),
+		flag:      keys.Choice("catalog_flag", "auto", catalogFlag, propertiesFlag),
+		overrides: readOverrides(keys), longestSilence: keys.Duration("request_timeout", 0, time.Millisecond),
 	}
 	if t.command == nil {
 		keys.Reject("command", "is required: the tap and its arguments, as a list")
@@ -54,6 +55,11 @@ func configure(keys sources.Options, _ sources.Settings) sources.Opener {
 		t.access = t.describeAccess()
 	}
 	return t.open
+}
+
+func (t tap) readConfig() []byte {
+	config, _ := os.ReadFile(t.configPath) // The tap reports a config that it cannot read.
+	return config
 }
 
 func (t tap) open(env sources.Env) sources.Source {

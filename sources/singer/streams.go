@@ -14,7 +14,7 @@ import (
 var deletedField = sources.Column{Name: "_sdc_deleted_at", Type: sources.TimeMicros}
 
 // entry finds a stream in the catalog, or makes one up. Taps differ on which of its two names they send.
-func (in *inbox) entry(stream string) (e *Entry, wanted bool, err error) {
+func (in *receiver) entry(stream string) (e *Entry, wanted bool, err error) {
 	where := func(entries []*Entry, holds func(*Entry) bool) []*Entry {
 		return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !holds(e) })
 	}
@@ -35,7 +35,7 @@ func (in *inbox) entry(stream string) (e *Entry, wanted bool, err error) {
 }
 
 // define takes a stream's schema. Without one it goes by the catalog.
-func (in *inbox) define(ctx context.Context, stream string, schema []byte, key []string) error {
+func (in *receiver) define(ctx context.Context, stream string, schema []byte, key []string) error {
 	known, seen := in.streams[stream]
 	if !seen && len(in.streams) == maxStreams {
 		return in.badLine(fmt.Sprintf("goes past the limit of %d streams", maxStreams), nil)
@@ -74,7 +74,7 @@ func (in *inbox) define(ctx context.Context, stream string, schema []byte, key [
 		return err
 	}
 	layout := jsonrow.Layout{Columns: sources.MergeColumns(declared.Columns, []sources.Column{deletedField})}
-	s := &inflow{Decoder: jsonrow.NewDecoder(out, layout), declared: declared, run: in.versions.runOf(declared.Name)}
+	s := &streamDecoder{Decoder: jsonrow.NewDecoder(out, layout), declared: declared, run: in.versions.runOf(declared.Name)}
 	in.streams[stream], s.DeletedAt, s.run.isNew = s, deletedField.Name, s.run.isNew || !hasTable
 	if version, waits := in.versions.early[stream]; waits {
 		delete(in.versions.early, stream)
@@ -84,7 +84,7 @@ func (in *inbox) define(ctx context.Context, stream string, schema []byte, key [
 }
 
 // allowDeletions gives the stream's table its `_deleted_at`.
-func (in *inbox) allowDeletions(s *inflow) (err error) {
+func (in *receiver) allowDeletions(s *streamDecoder) (err error) {
 	if !s.declared.Entity {
 		s.declared.Entity = true
 		_, err = in.task.Member(s.declared)
@@ -93,7 +93,7 @@ func (in *inbox) allowDeletions(s *inflow) (err error) {
 }
 
 // activate makes no table, whose key only the schema can tell.
-func (in *inbox) activate(ctx context.Context, stream, version string) error {
+func (in *receiver) activate(ctx context.Context, stream, version string) error {
 	switch s, seen := in.streams[stream]; {
 	case version == "":
 		in.ignore("of type ACTIVATE_VERSION that name no version")
@@ -105,8 +105,8 @@ func (in *inbox) activate(ctx context.Context, stream, version string) error {
 	return nil
 }
 
-// inflowOf is nil for a stream that is not wanted.
-func (in *inbox) inflowOf(ctx context.Context, stream string) (*inflow, error) {
+// decoderOf is nil for a stream that is not wanted.
+func (in *receiver) decoderOf(ctx context.Context, stream string) (*streamDecoder, error) {
 	if s, seen := in.streams[stream]; seen {
 		return s, nil
 	}
@@ -114,7 +114,7 @@ func (in *inbox) inflowOf(ctx context.Context, stream string) (*inflow, error) {
 	return in.streams[stream], err
 }
 
-func (in *inbox) noteDropped(ctx context.Context, e *Entry) error {
+func (in *receiver) noteDropped(ctx context.Context, e *Entry) error {
 	if in.tables.Dropped[e.id()] {
 		return nil
 	}
@@ -122,8 +122,8 @@ func (in *inbox) noteDropped(ctx context.Context, e *Entry) error {
 	return sources.Remember(ctx, in.Memory, tablesMemory, in.tables)
 }
 
-func (in *inbox) record(ctx context.Context, stream, version string, record []byte) error {
-	s, err := in.inflowOf(ctx, stream)
+func (in *receiver) record(ctx context.Context, stream, version string, record []byte) error {
+	s, err := in.decoderOf(ctx, stream)
 	if s == nil || err != nil {
 		return err
 	}

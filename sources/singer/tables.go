@@ -1,7 +1,6 @@
 package singer
 
 import (
-	"maps"
 	"slices"
 
 	"tapdeck/sources"
@@ -30,7 +29,7 @@ func (t *tables) nameOf(e *Entry) string {
 		if slices.ContainsFunc(t.catalog.Streams, func(other *Entry) bool { return other != e && other.Name() == name }) {
 			name = e.id()
 		}
-		for given := range maps.Values(t.Names) {
+		for _, given := range t.Names {
 			taken[given] = true
 		}
 		t.Names[e.id()] = sources.Claim(taken, sources.SnakeCase(name))

@@ -4,15 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
-	"os"
 	"regexp"
-	"slices"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/sources/internal/secret"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -29,19 +25,12 @@ var (
 // tapLog takes a tap's stderr to our log, and keeps what would explain a failure.
 type tapLog struct {
 	log     *slog.Logger
-	secrets []string
+	secrets *secret.Set
 	line    []byte
 	latest  []string
 	cause   cause
 	// observe is given the lines that may hold a metric.
 	observe func(line string)
-}
-
-func (l *tapLog) scrub(text string) string {
-	for _, secret := range l.secrets {
-		text = strings.ReplaceAll(text, secret, sources.Redacted)
-	}
-	return text
 }
 
 func (l *tapLog) Write(p []byte) (int, error) {
@@ -62,7 +51,7 @@ func (l *tapLog) flush() {
 }
 
 func (l *tapLog) take(whole string) {
-	whole = strings.TrimRight(l.scrub(whole), " \t\r\n")
+	whole = strings.TrimRight(l.secrets.Scrub(whole), " \t\r\n")
 	whole = whole[:min(len(whole), longestLogged)]
 	line := logLine{whole: whole, text: strings.TrimSpace(whole)}
 	if line.text == "" {
@@ -108,28 +97,9 @@ func (l *tapLog) takeJSON(entry []byte) bool {
 	if exception := jsonrow.Member(entry, "exception"); text(exception, "type") != "" {
 		message = strings.TrimSuffix(message, text(exception, "message")) + " " + text(exception, "type") + ": " + text(exception, "message")
 	}
-	l.take(level + " " + strings.Join(strings.Fields(l.scrub(message)), " "))
+	l.take(level + " " + strings.Join(strings.Fields(l.secrets.Scrub(message)), " "))
 	for line := range strings.Lines(text(entry, "exception", "exc_info")) {
 		l.take(line)
 	}
 	return true
-}
-
-// tapFailure is a tap's exit with an error. said is the end of its log.
-type tapFailure struct{ said string }
-
-func (*tapFailure) Error() string { return "the tap failed" }
-
-func (l *tapLog) failure(state *os.ProcessState) error {
-	return &sources.Problem{
-		What: fmt.Sprintf("the tap failed (%s): %.1000s", state, l.cause.String()),
-		Next: "mend that, then retry; it resumes from its last state",
-		Err:  &tapFailure{said: strings.Join(l.latest, "\n")},
-	}
-}
-
-// complainsOf reports whether a tap failed with one of the words in its log.
-func complainsOf(err error, words ...string) bool {
-	failure, failed := errors.AsType[*tapFailure](err)
-	return failed && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(failure.said), word) })
 }

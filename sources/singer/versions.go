@@ -49,7 +49,7 @@ type versionRun struct {
 
 // versions follows ACTIVATE_VERSION and the versions of records, by table.
 type versions struct {
-	in    *inbox
+	in    *receiver
 	out   sources.Versions
 	notes map[string]*versionNote
 	runs  map[string]*versionRun
@@ -65,7 +65,7 @@ func versionIn(member []byte) string {
 }
 
 // openVersions comes before the run's first row or state.
-func (in *inbox) openVersions(ctx context.Context) error {
+func (in *receiver) openVersions(ctx context.Context) error {
 	out, _ := in.task.Output.(sources.Versions)
 	in.versions = &versions{
 		in: in, out: out, notes: sources.Recall(in.Memory, versionsMemory, map[string]*versionNote{}),
@@ -148,8 +148,8 @@ func stateNames(state []byte, version string) bool {
 	return named && err == nil
 }
 
-// meet notes a version before any row of it is written, unless since says that they began earlier.
-func (v *versions) meet(ctx context.Context, s *inflow, version string, since time.Time) error {
+// noteVersion notes a version before any row of it is written, unless since says that they began earlier.
+func (v *versions) noteVersion(ctx context.Context, s *streamDecoder, version string, since time.Time) error {
 	table, run := s.declared.Name, s.run
 	now, err := v.mark(ctx, table)
 	if err = cmp.Or(err, v.in.allowDeletions(s)); err != nil {
@@ -179,7 +179,7 @@ func (v *versions) meet(ctx context.Context, s *inflow, version string, since ti
 }
 
 // admit comes before each record.
-func (v *versions) admit(ctx context.Context, s *inflow, version string) error {
+func (v *versions) admit(ctx context.Context, s *streamDecoder, version string) error {
 	run := s.run
 	version = cmp.Or(version, run.announced)
 	// A state that waited for later rows would seem to cover them, and they would be appended twice.
@@ -193,7 +193,7 @@ func (v *versions) admit(ctx context.Context, s *inflow, version string) error {
 		return nil
 	}
 	run.last, run.filled = version, true
-	if err := v.meet(ctx, s, version, time.Time{}); err != nil {
+	if err := v.noteVersion(ctx, s, version, time.Time{}); err != nil {
 		return err
 	}
 	if note := v.notes[s.declared.Name]; version == cmp.Or(note.Pending, note.Active) {
@@ -204,7 +204,7 @@ func (v *versions) admit(ctx context.Context, s *inflow, version string) error {
 
 // activate closes a version that it follows. One that was announced is not closed by a repeat,
 // since taps announce a child stream again for each parent.
-func (v *versions) activate(ctx context.Context, s *inflow, version string) error {
+func (v *versions) activate(ctx context.Context, s *streamDecoder, version string) error {
 	run := s.run
 	if version == run.announced {
 		return nil
@@ -215,7 +215,7 @@ func (v *versions) activate(ctx context.Context, s *inflow, version string) erro
 		since = cmp.Or(run.closedAt, v.out.Began())
 	}
 	run.last, run.filled, run.announced = "", false, ""
-	if err := v.meet(ctx, s, version, since); err != nil {
+	if err := v.noteVersion(ctx, s, version, since); err != nil {
 		return err
 	}
 	note := v.notes[s.declared.Name]
@@ -249,7 +249,7 @@ func (v *versions) close(ctx context.Context, table string) (err error) {
 }
 
 // finish takes the result of the tap's run. Only success closes the versions that were announced.
-func (in *inbox) finish(ctx context.Context, result error) error {
+func (in *receiver) finish(ctx context.Context, result error) error {
 	result = cmp.Or(result, ctx.Err())
 	ctx, v := context.WithoutCancel(ctx), in.versions
 	if v == nil {
@@ -262,7 +262,7 @@ func (in *inbox) finish(ctx context.Context, result error) error {
 	}
 	for _, stream := range slices.Sorted(maps.Keys(v.early)) {
 		if e, _, err := in.entry(stream); err == nil && in.tables.Names[e.id()] != "" {
-			if _, err := in.inflowOf(ctx, stream); err != nil {
+			if _, err := in.decoderOf(ctx, stream); err != nil {
 				return err
 			}
 		}

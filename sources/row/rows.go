@@ -1,4 +1,4 @@
-package sources
+package row
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"tapdeck/internal/problem"
 )
 
 const (
@@ -51,7 +53,7 @@ func (r *Rows) Column(c Column) (int, error) {
 		return i, nil
 	}
 	if len(c.Name) > MaxFieldNameBytes {
-		return 0, &Problem{
+		return 0, &problem.Problem{
 			What: fmt.Sprintf("the source sent a field name of %d bytes (%.40q…), past the limit of %d", len(c.Name), c.Name, MaxFieldNameBytes),
 			Next: "rename that field at the source, or leave this stream out",
 		}
@@ -67,7 +69,7 @@ func (r *Rows) Column(c Column) (int, error) {
 
 // TooManyFields is the refusal of a field past MaxFields.
 func TooManyFields(name string) error {
-	return &Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("the source sent more than %d different field names, the latest %.40q", MaxFields, name),
 		Next: "stop it from using data as field names, or leave this stream out",
 	}
@@ -75,7 +77,7 @@ func TooManyFields(name string) error {
 
 // RowTooLong is the refusal of a row past MaxRowBytes.
 func RowTooLong(which string) error {
-	return &Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("%s is past the limit of %d MB", which, MaxRowBytes>>20),
 		Next: "shorten that record at the source, or leave this stream out",
 	}
@@ -83,7 +85,7 @@ func RowTooLong(which string) error {
 
 // BadKey is the refusal of a row whose key cannot be stored.
 func BadKey(table, fault string) error {
-	return &Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("the source sent a row of %s %s", table, fault),
 		Next: "retry, and if it happens again, mend that record at the source",
 	}
@@ -157,7 +159,7 @@ func (r *Rows) Flush(ctx context.Context) error {
 	return r.out.Write(ctx, b)
 }
 
-// Checkpoint flushes, and then saves a position that Resume can read.
+// Checkpoint flushes, and then saves a position that sources.Resume can read.
 func (r *Rows) Checkpoint(ctx context.Context, position any) error {
 	if err := r.Flush(ctx); err != nil {
 		return err

@@ -1,4 +1,5 @@
-package sources
+// Package row turns values into typed rows, and hands them on in batches.
+package row
 
 import "slices"
 

@@ -1,4 +1,5 @@
-package sources
+// Package names makes the names of tables and columns.
+package names
 
 import (
 	"fmt"

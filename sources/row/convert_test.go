@@ -1,4 +1,4 @@
-package sources_test
+package row_test
 
 import (
 	"context"
@@ -12,28 +12,28 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // lastValue is an output that keeps the last value that it was given.
 type lastValue struct {
-	sources.Output
+	row.Output
 	text   string
 	misfit bool
 }
 
-func (o *lastValue) Write(_ context.Context, batch *sources.Batch) error {
-	if cell := batch.Row(batch.Len() - 1)[0]; cell.Kind == sources.TextValue {
+func (o *lastValue) Write(_ context.Context, batch *row.Batch) error {
+	if cell := batch.Row(batch.Len() - 1)[0]; cell.Kind == row.TextValue {
 		o.text, o.misfit = string(batch.Bytes(cell)), len(batch.Misfits) > 0
 	}
 	batch.Release()
 	return nil
 }
 
-func converted(t *testing.T, kind sources.Type, text string) (stored string, fits bool) {
+func converted(t *testing.T, kind row.Type, text string) (stored string, fits bool) {
 	out := &lastValue{}
-	rows := sources.NewRows(out)
-	column, _ := rows.Column(sources.Column{Name: "c", Type: kind})
+	rows := row.NewRows(out)
+	column, _ := rows.Column(row.Column{Name: "c", Type: kind})
 	rows.Parse(column, []byte(text))
 	if err := errors.Join(rows.EndRow(t.Context()), rows.Flush(t.Context())); err != nil {
 		t.Fatal(err)
@@ -57,12 +57,12 @@ func TestTimesAndDatesAgreeWithTheTimePackage(t *testing.T) {
 		if at.Year() < 0 {
 			continue
 		}
-		for _, kind := range []sources.Type{sources.Time, sources.TimeMillis, sources.TimeMicros} {
+		for _, kind := range []row.Type{row.Time, row.TimeMillis, row.TimeMicros} {
 			if got, _ := converted(t, kind, at.Format(time.RFC3339Nano)); got != at.Format(kind.Layout()) {
 				t.Fatalf("%s as %s is %s", at, kind, got)
 			}
 		}
-		for kind, layout := range map[sources.Type]string{sources.Time: sources.SecondsLayout, sources.Date: time.DateOnly} {
+		for kind, layout := range map[row.Type]string{row.Time: row.SecondsLayout, row.Date: time.DateOnly} {
 			text := mistyped(random, at.Format(layout), "0123456789999-:x")
 			_, err := time.Parse(layout, text)
 			if got, fits := converted(t, kind, text); got != text || fits != (err == nil) {
@@ -78,11 +78,11 @@ func TestNumbersAgreeWithExactArithmetic(t *testing.T) {
 		text := mistyped(random, fmt.Sprint(random.Uint64(), random.Uint64())[:1+random.IntN(17)]+"000"[:random.IntN(4)], "-..0x")
 		exact, valid := new(big.Rat).SetString(text)
 		valid = valid && syntax.MatchString(text)
-		n, whole := sources.ParseInteger([]byte(text))
+		n, whole := row.ParseInteger([]byte(text))
 		if want := valid && exact.IsInt() && exact.Num().IsInt64() && !strings.HasPrefix(strings.TrimLeft(text, "-"), "."); whole != want || (whole && n != exact.Num().Int64()) {
 			t.Fatalf("%s as an integer is %d, %t", text, n, whole)
 		}
-		f, kept := sources.ParseDecimal([]byte(text))
+		f, kept := row.ParseDecimal([]byte(text))
 		nearest, _ := strconv.ParseFloat(text, 64)
 		spells := func(digits int) bool {
 			back, _ := new(big.Rat).SetString(strconv.FormatFloat(nearest, 'g', digits, 64))
@@ -98,16 +98,16 @@ func TestNumbersAgreeWithExactArithmetic(t *testing.T) {
 func BenchmarkConvert(b *testing.B) {
 	for _, c := range []struct {
 		name string
-		kind sources.Type
+		kind row.Type
 		text string
 	}{
-		{"text", sources.Text, "Juniper Robotics"}, {"integer", sources.Integer, "1048576"}, {"number", sources.Number, "48211.75"},
-		{"boolean", sources.Boolean, "false"}, {"date", sources.Date, "2026-01-31"}, {"time", sources.Time, "2026-01-31T08:00:00Z"},
-		{"time_with_offset", sources.Time, "2026-01-31T08:00:00-08:00"}, {"json", sources.JSON, `{"Campaign Run ID":329,"Step ID":12}`},
+		{"text", row.Text, "Juniper Robotics"}, {"integer", row.Integer, "1048576"}, {"number", row.Number, "48211.75"},
+		{"boolean", row.Boolean, "false"}, {"date", row.Date, "2026-01-31"}, {"time", row.Time, "2026-01-31T08:00:00Z"},
+		{"time_with_offset", row.Time, "2026-01-31T08:00:00-08:00"}, {"json", row.JSON, `{"Campaign Run ID":329,"Step ID":12}`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			rows, text, ctx := sources.NewRows(&lastValue{}), []byte(c.text), b.Context()
-			column, _ := rows.Column(sources.Column{Name: "c", Type: c.kind})
+			rows, text, ctx := row.NewRows(&lastValue{}), []byte(c.text), b.Context()
+			column, _ := rows.Column(row.Column{Name: "c", Type: c.kind})
 			for b.Loop() {
 				rows.Parse(column, text)
 				_ = rows.EndRow(ctx)

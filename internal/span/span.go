@@ -1,4 +1,5 @@
-package sources
+// Package span is arithmetic on ranges of time.
+package span
 
 import (
 	"slices"

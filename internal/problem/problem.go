@@ -1,0 +1,12 @@
+// Package problem is the form of every error that the user reads.
+package problem
+
+// Problem is a failure that the user can act on.
+type Problem struct {
+	// What names the cause; Next is the one step to take.
+	What, Next string
+	Err        error
+}
+
+func (p *Problem) Error() string { return p.What + "; " + p.Next }
+func (p *Problem) Unwrap() error { return p.Err }
