@@ -27,6 +27,8 @@ type (
 )
 
 // The column types, layouts, kinds of value and limits of package row.
+//
+//nolint:revive // As above.
 const (
 	Any, Text, Integer, Number, Boolean       = row.Any, row.Text, row.Integer, row.Number, row.Boolean
 	Time, TimeMillis, TimeMicros, Date        = row.Time, row.TimeMillis, row.TimeMicros, row.Date
@@ -61,8 +63,8 @@ func ParseTime(text []byte) (time.Time, bool) { return row.ParseTime(text) }
 // BadKey is row.BadKey.
 func BadKey(table, fault string) error { return row.BadKey(table, fault) }
 
-// RowTooLong is row.RowTooLong.
-func RowTooLong(which string) error { return row.RowTooLong(which) }
+// RowTooLong is row.TooLong.
+func RowTooLong(which string) error { return row.TooLong(which) }
 
 // TooManyFields is row.TooManyFields.
 func TooManyFields(name string) error { return row.TooManyFields(name) }

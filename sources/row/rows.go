@@ -75,8 +75,8 @@ func TooManyFields(name string) error {
 	}
 }
 
-// RowTooLong is the refusal of a row past MaxRowBytes.
-func RowTooLong(which string) error {
+// TooLong is the refusal of a row past MaxRowBytes.
+func TooLong(which string) error {
 	return &problem.Problem{
 		What: fmt.Sprintf("%s is past the limit of %d MB", which, MaxRowBytes>>20),
 		Next: "shorten that record at the source, or leave this stream out",
