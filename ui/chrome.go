@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/show"
+	"tapdeck/ui/internal/kit"
 )
 
 // The smallest terminal that the screen is laid out for.
@@ -18,46 +19,46 @@ func (m *Model) View() string {
 	}
 	if m.width < minWidth || m.height < minHeight {
 		text := fmt.Sprintf("tapdeck needs %d×%d, and this terminal is %d×%d. The sync goes on; q quits.", minWidth, minHeight, m.width, m.height)
-		return strings.Join(wrap(text, "", m.width), "\n")
+		return strings.Join(kit.Wrap(text, "", m.width), "\n")
 	}
 	bodyHeight := m.height - 2
 	var body []string
 	if m.pager != nil {
-		body = m.pager.draw(m.frame, m.width, bodyHeight)
+		body = m.pager.Draw(m.frame, m.width, bodyHeight)
 	} else {
-		body = m.views[m.current].draw(m.frame, m.width, bodyHeight)
+		body = m.view().Draw(m.frame, m.width, bodyHeight)
 	}
-	lines := append(append([]string{m.header()}, exactly(body, bodyHeight)...), m.footer())
+	lines := append(append([]string{m.header()}, kit.Exactly(body, bodyHeight)...), m.footer())
 	for i, line := range lines {
-		lines[i] = clip(line, m.width)
+		lines[i] = kit.Clip(line, m.width)
 	}
 	return strings.Join(lines, "\n")
 }
 
 func (m *Model) header() string {
-	tabs := bold.Render(" tapdeck ")
+	tabs := kit.Bold.Render(" tapdeck ")
 	for i, v := range m.views {
 		// Brackets, so that the current view shows without colour too.
-		if name := fmt.Sprintf("%d %s", i+1, v.title()); i == m.current {
-			tabs += accent.Render("[" + name + "]")
+		if name := fmt.Sprintf("%d %s", i+1, v.Title()); i == m.current {
+			tabs += kit.Accent.Render("[" + name + "]")
 		} else {
 			tabs += " " + name + " "
 		}
 	}
-	size := " · " + show.Bytes(m.frame.size) + " "
-	room := m.width - cells(tabs) - cells(size) - 1
-	return tabs + " " + faint.Render(right(show.Clean(filepath.Base(m.options.Database)), room)+size)
+	size := " · " + show.Bytes(m.frame.Size) + " "
+	room := m.width - kit.Cells(tabs) - kit.Cells(size) - 1
+	return tabs + " " + kit.Faint.Render(kit.Right(show.Clean(filepath.Base(m.options.Database)), room)+size)
 }
 
 func (m *Model) footer() string {
 	switch {
 	case m.question != nil:
-		return " " + warning.Render(m.question.text) + "  " + accent.Render("y") + " yes  " + accent.Render("n") + " no"
+		return " " + kit.Warning.Render(m.question.text) + "  " + kit.Accent.Render("y") + " yes  " + kit.Accent.Render("n") + " no"
 	case m.prompt != nil:
 		return m.prompt.draw(m.width)
 	case m.frame.Now.Before(m.notice.until):
-		return " " + bold.Render(m.notice.text)
+		return " " + kit.Bold.Render(m.notice.text)
 	default:
-		return footerHints(m.actions(), m.width)
+		return kit.FooterHints(m.actions(), m.width)
 	}
 }

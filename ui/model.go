@@ -8,8 +8,11 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"tapdeck/sources"
-	"tapdeck/sync"
+	"tapdeck/ui/internal/explore"
+	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/limits"
+	"tapdeck/ui/internal/requests"
+	"tapdeck/ui/internal/streams"
 )
 
 // How often a snapshot is pulled: after a key, while streams work, and while all rest.
@@ -19,35 +22,19 @@ const (
 	idleRefresh     = time.Second
 )
 
-// view is one of the numbered screens.
-type view interface {
-	title() string
-	// actions are the keys that work now. They drive dispatch, the footer and the help.
-	actions() []action
-	// draw returns at most height lines.
-	draw(f frame, width, height int) []string
-}
-
-// frame is what views draw from. It is a copy, so drawing needs no lock or clock.
-type frame struct {
-	sync.Snapshot
-	size int64
-}
-
 // Model is the whole screen.
 type Model struct {
 	ctx           context.Context
 	options       Options
-	frame         frame
+	frame         kit.Frame
 	width, height int
 	// ticks tells the latest timer from those that a key has overtaken.
 	ticks int
 
-	views   []view
-	streams *streamsView
+	views   []kit.View
 	current int
 	// Each of these, if set, covers the view or the footer and takes the keys.
-	pager    *pager
+	pager    *kit.Pager
 	prompt   *prompt
 	question *question
 	notice   notice
@@ -60,8 +47,13 @@ type Model struct {
 // New returns the screen as a Bubble Tea model. What it starts ends with ctx.
 func New(ctx context.Context, options Options) *Model {
 	m := &Model{ctx: ctx, options: options}
-	m.streams = newStreamsView(m)
-	m.views = []view{m.streams, &limitsView{app: m}, &requestsView{app: m, feed: feed[sources.Request]{source: options.Requests}}, newExploreView(m)}
+	h := host{m}
+	m.views = []kit.View{
+		streams.New(h, options.Engine, options.Logs),
+		limits.New(h, options.Engine, options.Requests),
+		requests.New(h, options.Requests),
+		explore.New(h, options.Database, options.History, options.Recipes),
+	}
 	m.pull()
 	return m
 }
@@ -78,7 +70,7 @@ func (m *Model) refreshIn(d time.Duration) tea.Cmd {
 }
 
 func (m *Model) pull() {
-	m.frame = frame{Snapshot: m.options.Engine.Snapshot(), size: m.options.Size()}
+	m.frame = kit.Frame{Snapshot: m.options.Engine.Snapshot(), Size: m.options.Size()}
 }
 
 // Update implements tea.Model.
@@ -90,7 +82,7 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (m *Model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case finished:
+	case kit.Finished:
 		msg()
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
@@ -99,10 +91,8 @@ func (m *Model) handle(msg tea.Msg) tea.Cmd {
 			break
 		}
 		m.pull()
-		if v, ok := m.views[m.current].(interface{ refresh() }); ok {
-			v.refresh()
-		}
-		if slices.ContainsFunc(m.frame.Streams, working) {
+		m.view().Refresh()
+		if slices.ContainsFunc(m.frame.Streams, kit.Working) {
 			return m.refreshIn(busyRefresh)
 		}
 		return m.refreshIn(idleRefresh)
@@ -112,10 +102,6 @@ func (m *Model) handle(msg tea.Msg) tea.Cmd {
 		return m.wheel(msg)
 	}
 	return nil
-}
-
-func working(s sync.StreamStatus) bool {
-	return s.State == sync.Starting || s.State == sync.Syncing || s.State == sync.Backfilling
 }
 
 // keys splits what was typed faster than it was read.
@@ -143,9 +129,9 @@ func (m *Model) key(msg tea.KeyMsg) tea.Cmd {
 		return nil
 	}
 	m.pull() // A key acts on how things are, not on how they were a moment ago.
-	command, handled := dispatch(m.actions(), msg)
-	if t := m.typist(); t != nil && !handled {
-		t.typed(msg)
+	command, handled := kit.Dispatch(m.actions(), msg)
+	if typed := m.typist(); typed != nil && !handled {
+		typed(msg)
 	}
 	return command
 }
@@ -155,48 +141,56 @@ func (m *Model) wheel(msg tea.MouseMsg) tea.Cmd {
 	if !isWheel || m.prompt != nil || m.question != nil || m.typist() != nil {
 		return nil
 	}
-	if pointed, ok := m.views[m.current].(interface{ pointAt(line int) }); ok && m.pager == nil {
-		pointed.pointAt(msg.Y - 1)
+	if m.pager == nil {
+		m.view().PointAt(msg.Y - 1)
 	}
 	return m.key(tea.KeyMsg{Type: direction})
 }
 
-// typist is a view that, for the moment, takes the keys as text.
-type typist interface {
-	typing() bool
-	typed(tea.KeyMsg)
-}
+func (m *Model) view() kit.View { return m.views[m.current] }
 
-func (m *Model) typist() typist {
-	if t, ok := m.views[m.current].(typist); ok && t.typing() && m.pager == nil {
-		return t
+func (m *Model) typist() func(tea.KeyMsg) {
+	if m.pager != nil {
+		return nil
 	}
-	return nil
+	return m.view().Typist()
 }
 
 // actions are those of what is on top, and then those that work everywhere.
-func (m *Model) actions() []action {
+func (m *Model) actions() []kit.Action {
 	if m.pager != nil {
-		return append(m.pager.actions(m), m.globalActions()...)
+		return append(m.pager.Actions(func() { m.pager = nil }), m.globalActions()...)
 	}
 	if m.typist() != nil {
-		return m.views[m.current].actions()
+		return m.view().Actions()
 	}
-	return append(m.views[m.current].actions(), m.globalActions()...)
+	return append(m.view().Actions(), m.globalActions()...)
 }
 
-func (m *Model) globalActions() []action {
+func (m *Model) globalActions() []kit.Action {
 	numbers := []string{"1", "2", "3", "4"}
-	return []action{
-		on(numbers...).shown("1-4").does("switch view").withKey(func(key string) { m.show(slices.Index(numbers, key)) }),
-		on("?").does("show or hide this help").hint("help").run(m.toggleHelp),
-		on("q").shown("q ctrl+c").does("quit; everything is saved").hint("quit").command(func() tea.Cmd { return tea.Quit }),
+	return []kit.Action{
+		kit.On(numbers...).Shown("1-4").Does("switch view").WithKey(func(key string) { m.show(slices.Index(numbers, key)) }),
+		kit.On("?").Does("show or hide this help").Hint("help").Run(m.toggleHelp),
+		kit.On("q").Shown("q ctrl+c").Does("quit; everything is saved").Hint("quit").Command(func() tea.Cmd { return tea.Quit }),
 	}
 }
 
 func (m *Model) show(view int) {
-	if v, ok := m.views[view].(interface{ enter() }); ok && m.current != view {
-		v.enter()
+	if m.current != view {
+		m.views[view].Enter(m.view().SelectedStream())
 	}
 	m.current, m.pager = view, nil
+}
+
+func (m *Model) toggleHelp() {
+	const title = "Keys"
+	if m.pager != nil && m.pager.Title == title {
+		m.pager = nil
+		return
+	}
+	v := m.view()
+	host{m}.Page(title, func(_ kit.Frame, width int) []string {
+		return slices.Concat(kit.HelpLines(append(v.Actions(), m.globalActions()...)), []string{""}, kit.Wrap(v.Legend(), " ", width))
+	})
 }

@@ -13,7 +13,9 @@ import (
 	"tapdeck/internal/ring"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/limits"
 	"tapdeck/ui/internal/noquery"
+	"tapdeck/ui/internal/streams"
 )
 
 func init() { noquery.Restore() }
@@ -24,15 +26,8 @@ const framesPerSecond = 20
 // Engine is what the screen watches and steers. No method may block.
 type Engine interface {
 	Snapshot() sync.Snapshot
-	Pause(stream string)
-	Resume(stream string)
-	Retry(stream string)
-	RestartBackfill(stream string)
-	SyncNow(stream string)
-	Refetch(stream string, window sources.Range)
-	Switch(stream string, on bool)
-	SetPace(source string, calls, concurrency int)
-	Survey(source string, force bool)
+	streams.Engine
+	limits.Engine
 }
 
 // Options is what the app shows.

@@ -34,7 +34,11 @@ func (p *program) checkCommand() *cobra.Command {
 // openAside opens a source outside any sync. It knows what the file remembers, and changes nothing there.
 func (p *program) openAside(cfg *config.Config, s config.Source) (sources.Source, sources.Watcher) {
 	saved, _ := storage.Inspect(cfg.Database) // There may be no file yet.
-	return s.Open(sources.Env{Name: s.Name, Streams: s.Settings.Streams, Clock: p.Clock, Memory: sources.NewScratch(saved.Memory[s.Name])}), sources.Errand(s.Name, p.log, p.Clock)
+	source := s.Open(sources.Env{Name: s.Name, Streams: s.Settings.Streams, Clock: p.Clock, Memory: sources.NewScratch(saved.Memory[s.Name])})
+	if source.Now == nil {
+		source.Now = p.Clock.Now
+	}
+	return source, sources.Errand(s.Name, p.log, p.Clock)
 }
 
 // check prints a report, and returns its failures.
@@ -46,7 +50,10 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 		source, w := p.openAside(cfg, s)
 		_, _ = fmt.Fprintf(p.Out, "%s (%s)\n", s.Name, show.Clean(cmp.Or(source.Host, s.Type)))
 		chosen, _ := sources.Select(source.Streams, s.Settings.Streams)
-		findings := source.Check(ctx, w, chosen)
+		findings := []sources.Finding{{Subject: "settings", Detail: "this source has no check of its own"}}
+		if source.Check != nil {
+			findings = source.Check(ctx, w, chosen)
+		}
 		for _, f := range findings {
 			if f.Err == nil {
 				line("ok", f.Subject, f.Detail)
@@ -55,10 +62,10 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 			line("FAILED", f.Subject, f.Err.Error())
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", s.Name, f.Err))
 		}
-		if findings[0].Err != nil {
+		if len(findings) > 0 && findings[0].Err != nil {
 			continue
 		}
-		if source.Survey == nil {
+		if source.Survey == nil || source.Usage == nil {
 			line("", "quota", "this source reports none")
 			continue
 		}
@@ -75,12 +82,12 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 
 func quotaReport(usage sources.Usage, now time.Time) (entries [][2]string) {
 	for _, g := range usage.Gauges {
-		spell := show.Count
+		amount := show.Count
 		if g.Bytes {
-			spell = show.Bytes
+			amount = show.Bytes
 		}
 		if g.Daily {
-			entries = append(entries, [2]string{g.Name, fmt.Sprintf("%s of %s left until %s", spell(max(g.Limit-g.Used, 0)), spell(g.Limit), show.Moment(usage.Resets, now))})
+			entries = append(entries, [2]string{g.Name, fmt.Sprintf("%s of %s left until %s", amount(max(g.Limit-g.Used, 0)), amount(g.Limit), show.Moment(usage.Resets, now))})
 		}
 	}
 	for _, tally := range usage.Tallies {

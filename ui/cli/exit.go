@@ -14,10 +14,10 @@ import (
 
 // The exit codes, which scripts rely on.
 const (
-	ExitComplete    = 0
-	ExitFailed      = 1
-	ExitUsage       = 2
-	ExitBudget      = 3
+	exitComplete    = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitBudget      = 3
 	ExitInterrupted = 130
 )
 
@@ -31,7 +31,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // exit writes a failing run's last line and chooses its code.
 func (p *program) exit(ctx context.Context, err error) int {
 	if err == nil {
-		return ExitComplete
+		return exitComplete
 	}
 	code, message := exitCode(err), strings.Join(strings.Fields(err.Error()), " ")
 	if ctx.Err() != nil {
@@ -47,14 +47,14 @@ func exitCode(err error) int {
 	incomplete, unfinished := errors.AsType[*sync.Incomplete](err)
 	switch {
 	case badUsage || badConfig || errors.Is(err, config.ErrNoConfig) || errors.Is(err, sync.ErrNameTaken):
-		return ExitUsage
+		return exitUsage
 	case unfinished && slices.ContainsFunc(incomplete.Failed, func(s sync.StreamStatus) bool { return s.Failure.OtherAccount }):
-		return ExitUsage
+		return exitUsage
 	case errors.Is(err, errSetUpLeft):
 		return ExitInterrupted
 	case unfinished && len(incomplete.Failed) == 0:
-		return ExitBudget
+		return exitBudget
 	default:
-		return ExitFailed
+		return exitFailed
 	}
 }

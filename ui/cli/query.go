@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/parse"
@@ -16,8 +16,6 @@ import (
 	"tapdeck/ui/internal/export"
 	"tapdeck/ui/internal/rolling"
 )
-
-var formats = []string{string(export.Table), string(export.CSV), string(export.JSONL), string(export.Parquet)}
 
 // output is the flags that say where a result goes, and how.
 type output struct {
@@ -27,10 +25,10 @@ type output struct {
 
 func (o *output) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.format, "format", "", "`format`: table, csv, jsonl or parquet (default: by --output's extension, or table)")
+	flags.StringVar(&o.format, "format", "", "`format`: "+english.WordSeries(export.Names(), "or")+" (default: by --output's extension, or "+export.Default.Name+")")
 	flags.StringVar(&o.path, "output", "", "write to this `file`, which appears only when it is complete")
 	flags.BoolVar(&o.keepFormulas, "keep-formulas", false, "in CSV, do not put ' before text that a spreadsheet would run")
-	offer(cmd, "format", formats...)
+	offer(cmd, "format", export.Names()...)
 }
 
 func (p *program) queryCommand() *cobra.Command {
@@ -110,17 +108,19 @@ func lengthOf(flag, text string) (time.Duration, error) {
 
 // answer runs a query and writes what shape makes of its rows.
 func (p *program) answer(ctx context.Context, query string, to output, shape func(storage.Rows) storage.Rows) error {
-	format := cmp.Or(export.Format(strings.ToLower(to.format)), export.FormatOf(to.path), export.Table)
+	format := cmp.Or(export.FormatOf(to.path), export.Default)
+	if to.format != "" {
+		if format = export.Named(to.format); format == nil {
+			return usagef("--format %.40q is unknown; %s", to.format, parse.Suggest(to.format, export.Names()))
+		}
+	}
 	options := export.Options{Format: format, KeepFormulas: to.keepFormulas}
 	toStdout := to.path == "" || to.path == "-" || to.path == "/dev/stdout"
-	if options.Terminal = toStdout && isTerminal(p.Out); options.Terminal && format == export.Parquet {
-		return usagef("Parquet is not for a terminal; name a file with --output")
+	if options.Terminal = toStdout && isTerminal(p.Out); options.Terminal && !format.ForTerminal {
+		return usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])
 	}
-	if to.format == "" && export.FormatOf(to.path) == "" && filepath.Ext(to.path) != "" {
-		return usagef("the name %s does not say which format to write; add --format, one of %s", to.path, strings.Join(formats, ", "))
-	}
-	if !slices.Contains(formats, string(format)) {
-		return usagef("--format %.40q is unknown; %s", to.format, parse.Suggest(to.format, formats))
+	if to.format == "" && export.FormatOf(to.path) == nil && filepath.Ext(to.path) != "" {
+		return usagef("the name %s does not say which format to write; add --format, one of %s", to.path, strings.Join(export.Names(), ", "))
 	}
 	path, err := p.databasePath()
 	if err != nil {

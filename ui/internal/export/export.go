@@ -19,24 +19,61 @@ import (
 )
 
 // Format is a way to write rows.
-type Format string
+type Format struct {
+	Name string
+	// Extensions ask for the format in a file's name. The first is the one that is offered.
+	Extensions  []string
+	ForTerminal bool
+	write       func(*bufio.Writer, storage.Rows, Options) error
+}
 
-// The formats.
-const (
-	Table   Format = "table"
-	CSV     Format = "csv"
-	JSONL   Format = "jsonl"
-	Parquet Format = "parquet"
-)
+// formats is all that flags, help, completion, errors and prompts know of them.
+var formats = []*Format{
+	{"table", []string{".txt"}, true, writeTable},
+	{"csv", []string{".csv"}, true, writeCSV},
+	{"jsonl", []string{".jsonl", ".ndjson"}, true, writeJSONL},
+	{"parquet", []string{".parquet"}, false, writeParquet},
+}
 
-// FormatOf returns the format that a file's name asks for, or "".
-func FormatOf(path string) Format {
-	return map[string]Format{".txt": Table, ".csv": CSV, ".jsonl": JSONL, ".ndjson": JSONL, ".parquet": Parquet}[strings.ToLower(filepath.Ext(path))]
+// Default is the format for people to read.
+var Default = formats[0]
+
+// Named returns the format with a name, or nil.
+func Named(name string) *Format {
+	return find(func(f *Format) bool { return f.Name == strings.ToLower(name) })
+}
+
+// FormatOf returns the format that a file's name asks for, or nil.
+func FormatOf(path string) *Format {
+	return find(func(f *Format) bool { return slices.Contains(f.Extensions, strings.ToLower(filepath.Ext(path))) })
+}
+
+func find(is func(*Format) bool) *Format {
+	if at := slices.IndexFunc(formats, is); at >= 0 {
+		return formats[at]
+	}
+	return nil
+}
+
+// Names lists the formats.
+func Names() (names []string) {
+	for _, f := range formats {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// DataExtensions has one extension for each format but the Default.
+func DataExtensions() (extensions []string) {
+	for _, f := range formats[1:] {
+		extensions = append(extensions, f.Extensions[0])
+	}
+	return extensions
 }
 
 // Options says how to write.
 type Options struct {
-	Format Format
+	Format *Format
 	// Terminal keeps control characters out of every format; a table never has any.
 	Terminal bool
 	// KeepFormulas leaves alone the text in a CSV that a spreadsheet would run.
@@ -47,10 +84,9 @@ type Options struct {
 
 // Write returns how many rows it wrote.
 func Write(out io.Writer, rows storage.Rows, options Options) (int64, error) {
-	write := map[Format]func(*bufio.Writer, storage.Rows, Options) error{Table: writeTable, CSV: writeCSV, JSONL: writeJSONL, Parquet: writeParquet}[options.Format]
 	const bufferBytes = 128 << 10
 	buffered, counted := bufio.NewWriterSize(out, bufferBytes), &counter{Rows: rows}
-	if err := write(buffered, counted, options); err != nil {
+	if err := options.Format.write(buffered, counted, options); err != nil {
 		return 0, err
 	}
 	return counted.values / int64(len(rows.Columns())), buffered.Flush()

@@ -102,18 +102,18 @@ func TestWindowsOfTimeMatchTheDefinition(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		values, every, period := randomValues(random), 1+random.Int64N(20), 1+random.Int64N(30)
 		in, at := &batches{random: random}, random.Int64N(400)-300
-		spell := func(second int64) string { return time.Unix(second, 0).UTC().Format(time.RFC3339) }
+		timeText := func(second int64) string { return time.Unix(second, 0).UTC().Format(time.RFC3339) }
 		var times []int64
 		for _, v := range values {
 			at += random.Int64N([]int64{1, 2, 3, 50}[random.IntN(4)])
-			times, in.values = append(times, at), append(in.values, storage.Value{Kind: storage.Text, Bytes: []byte(spell(at))}, v)
+			times, in.values = append(times, at), append(in.values, storage.Value{Kind: storage.Text, Bytes: []byte(timeText(at))}, v)
 		}
 		var want []string
 		for start := -1000 * every; len(times) > 0 && start <= at; start += every {
 			if start+every > times[0] {
 				from, _ := slices.BinarySearch(times, start)
 				to, _ := slices.BinarySearch(times, start+period)
-				want = append(want, spell(start)+" "+extrema(values[from:to]))
+				want = append(want, timeText(start)+" "+extrema(values[from:to]))
 			}
 		}
 		if got := results(t, rolling.OverTime(in, time.Duration(every)*time.Second, time.Duration(period)*time.Second)); !slices.Equal(got, want) {

@@ -96,7 +96,7 @@ func (o *overTime) Next() ([]storage.Value, error) {
 				o.highs.push(o.next)
 			}
 		case o.read > 0 && o.start <= o.next.at:
-			o.out = append(o.out, o.spell(o.start), o.spell(o.start+o.period), o.lows.extremumSince(o.start), o.highs.extremumSince(o.start))
+			o.out = append(o.out, o.timeValue(o.start), o.timeValue(o.start+o.period), o.lows.extremumSince(o.start), o.highs.extremumSince(o.start))
 			o.start += o.every
 		case len(o.out) == 0:
 			return nil, io.EOF
@@ -107,7 +107,7 @@ func (o *overTime) Next() ([]storage.Value, error) {
 	return o.out, nil
 }
 
-func (o *overTime) spell(at int64) storage.Value {
+func (o *overTime) timeValue(at int64) storage.Value {
 	return storage.Value{Kind: storage.Text, Bytes: time.UnixMicro(at).UTC().AppendFormat(nil, o.layout)}
 }
 

@@ -1,4 +1,4 @@
-package ui
+package streams
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/kit"
 )
 
 // accepter is an Engine that takes the user's word on what it will not decide alone.
@@ -35,20 +36,20 @@ func acceptHint(s sync.StreamStatus) string {
 }
 
 // accept settles the account first: until then, what the source lacks means nothing.
-func (v *streamsView) accept(s sync.StreamStatus) {
-	engine, accepts := v.app.options.Engine.(accepter)
+func (v *view) accept(s sync.StreamStatus) {
+	engine, accepts := v.engine.(accepter)
 	switch {
 	case !accepts || !asksUser(s):
-		v.app.say("%s has nothing to accept", s.Name)
+		v.host.Say("%s has nothing to accept", s.Name)
 	case otherAccount(s):
-		v.app.confirm("Same account? "+clip(s.Source, 14)+" will add to and delete stored rows.", func() {
+		v.host.Confirm("Same account? "+kit.Clip(s.Source, 14)+" will add to and delete stored rows.", func() {
 			engine.SameAccount(s.Source)
-			v.app.say("Syncing %s as the same account", s.Source)
+			v.host.Say("Syncing %s as the same account", s.Source)
 		})
 	default:
-		v.app.confirm("Read again, and take "+show.Plural(s.Withheld.Rows, "row")+" as deleted if still gone?", func() {
+		v.host.Confirm("Read again, and take "+show.Plural(s.Withheld.Rows, "row")+" as deleted if still gone?", func() {
 			engine.AcceptDeletions(s.Name)
-			v.app.say("Accepted; reading %s again", s.Name)
+			v.host.Say("Accepted; reading %s again", s.Name)
 		})
 	}
 }
@@ -73,7 +74,7 @@ func caveat(s sync.StreamStatus) (mark, words string) {
 
 // withheldText names the key before the reason, which may not fit.
 func withheldText(w sync.Withheld) string {
-	return fmt.Sprintf("Deletion of %s withheld; A accepts it. %s", show.Plural(w.Rows, "row"), sentence(w.Reason))
+	return fmt.Sprintf("Deletion of %s withheld; A accepts it. %s", show.Plural(w.Rows, "row"), kit.Sentence(w.Reason))
 }
 
 func partlyExpiredText(t sync.Timeline) string {
@@ -84,5 +85,5 @@ func nextStep(s sync.StreamStatus) string {
 	if otherAccount(s) {
 		return "If it is the same account, press A. If not, give the source another name."
 	}
-	return sentence(strings.Replace(s.Failure.Next, "retry", "retry (r)", 1))
+	return kit.Sentence(strings.Replace(s.Failure.Next, "retry", "retry (r)", 1))
 }

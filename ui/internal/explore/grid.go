@@ -1,4 +1,4 @@
-package ui
+package explore
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/storage"
+	"tapdeck/ui/internal/kit"
 )
 
 const widestCell, cellGap = 32, 2
@@ -17,32 +18,32 @@ const widestCell, cellGap = 32, 2
 type grid struct {
 	page storage.Page
 	// list counts within the page.
-	list         list
+	list         kit.List
 	widths       []int
 	numeric      map[int]bool
 	column, left int
 }
 
-// turnTo keeps the cursor on the same row of the whole result.
-func (g *grid) turnTo(page storage.Page, move storage.Move) {
+// setPage keeps the cursor on the same row of the whole result.
+func (g *grid) setPage(page storage.Page, move storage.Move) {
 	shift := int(g.page.First - page.First)
-	g.page, g.list.count, g.list.cursor, g.list.top = page, len(page.Rows), g.list.cursor+shift, g.list.top+shift
+	g.page, g.list.Count, g.list.Cursor, g.list.Top = page, len(page.Rows), g.list.Cursor+shift, g.list.Top+shift
 	switch move {
 	case storage.ToStart:
-		g.list.cursor = 0
+		g.list.Cursor = 0
 	case storage.ToEnd:
-		g.list.cursor = len(page.Rows) - 1
+		g.list.Cursor = len(page.Rows) - 1
 	default:
 	}
-	g.list.move(0)
+	g.list.Move(0)
 	const measuredRows = 200
 	g.numeric = map[int]bool{}
 	for i, c := range page.Columns {
 		if i == len(g.widths) {
-			g.widths = append(g.widths, min(cells(show.Clean(c.Name))+1, widestCell))
+			g.widths = append(g.widths, min(kit.Cells(show.Clean(c.Name))+1, widestCell))
 		}
 		for n := 0; n < len(page.Rows); n += len(page.Rows)/measuredRows + 1 {
-			g.widths[i] = max(g.widths[i], min(cells(cellText(page.Rows[n][i])), widestCell))
+			g.widths[i] = max(g.widths[i], min(kit.Cells(cellText(page.Rows[n][i])), widestCell))
 			g.numeric[i] = g.numeric[i] || page.Rows[n][i].IsNumber()
 		}
 	}
@@ -60,10 +61,10 @@ func cellText(v storage.Value) string {
 // wanted says which page to read next, if the cursor is nearing an end of this one.
 func (g *grid) wanted() (move storage.Move, wanted bool) {
 	margin := len(g.page.Rows) / 4
-	if g.page.More && g.list.cursor >= len(g.page.Rows)-1-margin {
+	if g.page.More && g.list.Cursor >= len(g.page.Rows)-1-margin {
 		return storage.Forward, true
 	}
-	return storage.Back, g.page.First > 0 && g.list.cursor <= margin-1
+	return storage.Back, g.page.First > 0 && g.list.Cursor <= margin-1
 }
 
 // place takes a negative total for an unknown one.
@@ -78,7 +79,7 @@ func (g *grid) place(total int64) string {
 			of = humanize.Comma(total)
 		}
 	}
-	return fmt.Sprintf("row %s of %s · column %d of %d", humanize.Comma(g.page.First+int64(g.list.cursor)+1), of, g.column+1, len(g.page.Columns))
+	return fmt.Sprintf("row %s of %s · column %d of %d", humanize.Comma(g.page.First+int64(g.list.Cursor)+1), of, g.column+1, len(g.page.Columns))
 }
 
 func (g *grid) draw(width, height int) []string {
@@ -92,35 +93,39 @@ func (g *grid) draw(width, height int) []string {
 	line := func(cell func(column int) string) string {
 		var text strings.Builder
 		for i, used := g.left, 0; i < len(g.page.Columns) && used < width; i++ {
-			text.WriteString(spaces(min(used, cellGap)) + cell(i))
+			text.WriteString(kit.Spaces(min(used, cellGap)) + cell(i))
 			used += g.widths[i] + cellGap
 		}
 		return text.String()
 	}
-	lines := []string{map[bool]string{true: " ‹ ", false: "   "}[g.left > 0] + line(func(i int) string {
+	margin := "   "
+	if g.left > 0 {
+		margin = " ‹ "
+	}
+	lines := []string{margin + line(func(i int) string {
 		name := show.Clean(g.page.Columns[i].Name)
 		if i == g.column {
-			return accent.Render(left("▾"+name, g.widths[i]))
+			return kit.Accent.Render(kit.Left("▾"+name, g.widths[i]))
 		}
-		return bold.Render(left(name, g.widths[i]))
+		return kit.Bold.Render(kit.Left(name, g.widths[i]))
 	})}
-	from, to := g.list.window(len(g.page.Rows), height-1)
+	from, to := g.list.Window(len(g.page.Rows), height-1)
 	for n, row := range g.page.Rows[from:to] {
-		selected := from+n == g.list.cursor
-		lines = append(lines, marker(selected)+line(func(i int) string {
-			align := left
+		selected := from+n == g.list.Cursor
+		lines = append(lines, kit.Marker(selected)+line(func(i int) string {
+			align := kit.Left
 			if g.numeric[i] {
-				align = right
+				align = kit.Right
 			}
 			text := align(cellText(row[i]), g.widths[i])
 			if selected && i == g.column {
-				return accent.Render(text)
+				return kit.Accent.Render(text)
 			}
 			return text
 		}))
 	}
 	if len(g.page.Rows) == 0 {
-		lines = append(lines, faint.Render("   No rows."))
+		lines = append(lines, kit.Faint.Render("   No rows."))
 	}
 	return lines
 }
@@ -132,23 +137,23 @@ func (g *grid) span(from, through int) (width int) {
 	return width
 }
 
-func (v *exploreView) gridActions() []action {
+func (v *view) gridActions() []kit.Action {
 	g := &v.grid
 	filled, last := len(g.page.Rows) > 0, max(len(g.page.Columns)-1, 0)
-	jumps := []action{
-		on("g", "home").when(g.page.First > 0).run(func() { v.read(storage.ToStart) }),
-		on("G", "end").when(g.page.More).run(func() { v.read(storage.ToEnd) }),
+	jumps := []kit.Action{
+		kit.On("g", "home").When(g.page.First > 0).Run(func() { v.read(storage.ToStart) }),
+		kit.On("G", "end").When(g.page.More).Run(func() { v.read(storage.ToEnd) }),
 	}
-	return slices.Concat(jumps, g.list.actions("select a row", func() {
-		if move, wanted := g.wanted(); wanted && v.reading.doing == "" {
+	return slices.Concat(jumps, g.list.Actions("select a row", func() {
+		if move, wanted := g.wanted(); wanted && v.reading.Doing == "" {
 			v.read(move)
 		}
-	}), []action{
-		on("left", "right", "h", "l", "0", "$").shown("← → h l 0 $").does("select a column, the first, the last").withKey(func(key string) {
+	}), []kit.Action{
+		kit.On("left", "right", "h", "l", "0", "$").Shown("← → h l 0 $").Does("select a column, the first, the last").WithKey(func(key string) {
 			step := map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -last, "$": last}[key]
 			g.column = min(max(g.column+step, 0), last)
 		}),
-		on("enter").does("show the whole row").hint("row").when(filled).run(v.openRow),
-		on("i").does("sum up the column: nulls, distinct, range, top values").hint("column").when(filled).run(v.profile),
+		kit.On("enter").Does("show the whole row").Hint("row").When(filled).Run(v.openRow),
+		kit.On("i").Does("sum up the column: nulls, distinct, range, top values").Hint("column").When(filled).Run(v.profile),
 	})
 }

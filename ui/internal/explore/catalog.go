@@ -1,4 +1,4 @@
-package ui
+package explore
 
 import (
 	"context"
@@ -8,20 +8,23 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/recipes"
 	"tapdeck/internal/show"
 	"tapdeck/storage"
+	"tapdeck/ui/internal/kit"
 )
 
 // catalog lists the ready-made queries, and the file's tables and views.
 type catalog struct {
-	explore   *exploreView
-	list      list
+	explore   *view
+	list      kit.List
+	recipes   []recipes.Recipe
 	filter    string
 	relations []storage.Relation
 	failure   error
 	// counts are of the relations that the engine does not count; -1 is too slow to count.
 	counts  map[string]int64
-	loading job
+	loading kit.Job
 }
 
 // entry is one line of the catalog.
@@ -32,8 +35,8 @@ type entry struct {
 }
 
 func (c *catalog) load() {
-	path := c.explore.path()
-	start(c.explore.app, &c.loading, "listing", func(context.Context) ([]storage.Relation, error) { return storage.Catalog(path) },
+	path := c.explore.database
+	kit.Start(c.explore.host, &c.loading, "listing", func(context.Context) ([]storage.Relation, error) { return storage.Catalog(path) },
 		func(relations []storage.Relation, err error) {
 			c.relations, c.failure = relations, err
 			c.count(relations)
@@ -50,8 +53,8 @@ func (c *catalog) count(left []storage.Relation) {
 	if at < 0 || c.explore.open {
 		return
 	}
-	path, name := c.explore.path(), left[at].Name
-	start(c.explore.app, &c.loading, "counting", func(ctx context.Context) (int64, error) {
+	path, name := c.explore.database, left[at].Name
+	kit.Start(c.explore.host, &c.loading, "counting", func(ctx context.Context) (int64, error) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		return storage.Count(ctx, path, name)
@@ -64,8 +67,8 @@ func (c *catalog) count(left []storage.Relation) {
 }
 
 func (c *catalog) liveRows(name string) (rows int64, live bool) {
-	for i := range c.explore.app.frame.Streams {
-		if s := &c.explore.app.frame.Streams[i]; s.Name == name {
+	for _, s := range c.explore.host.Frame().Streams {
+		if s.Name == name {
 			return s.Rows, true
 		}
 	}
@@ -73,7 +76,7 @@ func (c *catalog) liveRows(name string) (rows int64, live bool) {
 }
 
 func (c *catalog) entries() (entries []entry) {
-	for _, recipe := range c.explore.app.options.Recipes {
+	for _, recipe := range c.recipes {
 		entries = append(entries, entry{name: recipe.Title, kind: "query", subject: storage.Subject{SQL: recipe.SQL, Rows: -1}})
 	}
 	for _, r := range c.relations {
@@ -92,7 +95,7 @@ func (c *catalog) entries() (entries []entry) {
 		}
 		entries = append(entries, e)
 	}
-	return slices.DeleteFunc(entries, func(e entry) bool { return !contains(e.name, c.filter) && e.kind != c.filter })
+	return slices.DeleteFunc(entries, func(e entry) bool { return !kit.Contains(e.name, c.filter) && e.kind != c.filter })
 }
 
 var plainName = regexp.MustCompile(`^[a-z_]\w*_\w+$|^_\w+$`)
@@ -104,14 +107,14 @@ func sqlName(name string) string {
 	return storage.Quote(name)
 }
 
-func (c *catalog) draw(_ frame, width, height int) []string {
+func (c *catalog) draw(_ kit.Frame, width, height int) []string {
 	entries, detailHeight := c.entries(), max(height/4, 5)
 	nameWidth := min(width-28, 60)
 	row := func(name, kind, rows, columns string) string {
-		return left(name, nameWidth) + " " + left(kind, 6) + right(rows, 8) + right(columns, 9)
+		return kit.Left(name, nameWidth) + " " + kit.Left(kind, 6) + kit.Right(rows, 8) + kit.Right(columns, 9)
 	}
-	lines := []string{faint.Render("   " + row("NAME", "KIND", "ROWS", "COLUMNS"))}
-	from, to := c.list.window(len(entries), height-2-detailHeight)
+	lines := []string{kit.Faint.Render("   " + row("NAME", "KIND", "ROWS", "COLUMNS"))}
+	from, to := c.list.Window(len(entries), height-2-detailHeight)
 	for i, e := range entries[from:to] {
 		rows, columns := "", ""
 		if e.kind != "query" {
@@ -119,20 +122,20 @@ func (c *catalog) draw(_ frame, width, height int) []string {
 				rows = show.Count(e.subject.Rows)
 			}
 		}
-		lines = append(lines, marker(from+i == c.list.cursor)+row(show.Clean(e.name), e.kind, rows, columns))
+		lines = append(lines, kit.Marker(from+i == c.list.Cursor)+row(show.Clean(e.name), e.kind, rows, columns))
 	}
 	switch {
 	case c.failure != nil:
-		return append(lines, styled(alarm, wrap(c.failure.Error(), "   ", width))...)
+		return append(lines, kit.Styled(kit.Alarm, kit.Wrap(c.failure.Error(), "   ", width))...)
 	case len(entries) == 0:
 		return append(lines, "   Nothing to list; esc clears the filter.")
 	}
-	selected, place := entries[c.list.cursor], fmt.Sprintf("%d of %d", c.list.cursor+1, len(entries))
+	selected, place := entries[c.list.Cursor], fmt.Sprintf("%d of %d", c.list.Cursor+1, len(entries))
 	if c.filter != "" {
 		place = "/" + c.filter + " · " + place
 	}
-	lines = append(exactly(lines, height-1-detailHeight), rule(selected.name, place, width, false))
-	return append(lines, wrap(selected.about(), "   ", width)...)
+	lines = append(kit.Exactly(lines, height-1-detailHeight), kit.Rule(selected.name, place, width, false))
+	return append(lines, kit.Wrap(selected.about(), "   ", width)...)
 }
 
 func (e entry) about() string {
@@ -146,18 +149,18 @@ func (e entry) about() string {
 	return strings.Join(names, ", ")
 }
 
-func (c *catalog) actions() []action {
+func (c *catalog) actions() []kit.Action {
 	v, entries := c.explore, c.entries()
-	c.list.count = len(entries)
-	c.list.move(0)
-	return append(c.list.actions("select a query, table or view", nil),
-		on("enter").does("browse its rows").hint("open").when(len(entries) > 0).run(func() { v.show(entries[c.list.cursor].subject) }),
-		on("e", "tab", ":").shown("e tab").does("write SQL").hint("write SQL").run(func() {
+	c.list.Count = len(entries)
+	c.list.Move(0)
+	return append(c.list.Actions("select a query, table or view", nil),
+		kit.On("enter").Does("browse its rows").Hint("open").When(len(entries) > 0).Run(func() { v.show(entries[c.list.Cursor].subject) }),
+		kit.On("e", "tab", ":").Shown("e tab").Does("write SQL").Hint("write SQL").Run(func() {
 			v.open = true
 			v.editor.Focus()
 		}),
-		on("/").does("filter by name or kind").hint("filter").run(func() { v.app.askFilter(&c.filter) }),
-		on("r").does("list and count again").hint("refresh").run(c.load),
-		on("esc").run(func() { c.filter = "" }),
+		kit.On("/").Does("filter by name or kind").Hint("filter").Run(func() { kit.AskFilter(v.host, &c.filter) }),
+		kit.On("r").Does("list and count again").Hint("refresh").Run(c.load),
+		kit.On("esc").Run(func() { c.filter = "" }),
 	)
 }

@@ -1,4 +1,4 @@
-package ui
+package explore
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/storage"
+	"tapdeck/ui/internal/kit"
 )
 
 // mostPoints bounds the memory of a chart, and mostGroups is as many as are worth stepping through.
@@ -32,12 +33,12 @@ type resultChart struct {
 	groupedBy string
 	group     int
 	// series is what is drawn, and sharing the most of its rows that have one time.
-	series  series
+	series  kit.Series
 	sharing int
 	// window indexes windows.
 	window int
 	// band is kept for bandOf, a window and a width, because a long series takes a while.
-	band   band
+	band   kit.Band
 	bandOf [2]int
 }
 
@@ -47,7 +48,7 @@ type point struct {
 	group int
 }
 
-func (v *exploreView) toggleChart() {
+func (v *view) toggleChart() {
 	if v.chart != nil {
 		v.chart = nil
 		return
@@ -66,7 +67,7 @@ func (v *exploreView) toggleChart() {
 		}
 	}
 	if when < 0 || what < 0 {
-		v.app.say("A chart needs a column of times and a column of numbers")
+		v.host.Say("A chart needs a column of times and a column of numbers")
 		return
 	}
 	of := chartColumns{when: when, what: what}
@@ -81,7 +82,7 @@ func (v *exploreView) toggleChart() {
 	if len(of.groups) == 0 {
 		of.groups = others[:min(len(others), 1)]
 	}
-	ask(v, &v.asking, "charting", of.read, func(c *resultChart) { v.chart = c })
+	onResult(v, &v.asking, "charting", of.read, func(c *resultChart) { v.chart = c })
 }
 
 // chartColumns are the columns of a result that give a point its time, its value and its group.
@@ -135,18 +136,18 @@ func (of chartColumns) read(ctx context.Context, path, query string) (*resultCha
 
 // pick draws one group, or all for 0.
 func (c *resultChart) pick(group int) {
-	c.group, c.series, c.sharing, c.bandOf = group, series{}, 0, [2]int{}
+	c.group, c.series, c.sharing, c.bandOf = group, kit.Series{}, 0, [2]int{}
 	run := 0
 	for _, p := range c.points {
 		if group != 0 && p.group != group {
 			continue
 		}
-		if run > 0 && !p.at.Equal(c.series.times[len(c.series.times)-1]) {
+		if run > 0 && !p.at.Equal(c.series.Times[len(c.series.Times)-1]) {
 			run = 0
 		}
 		run++
 		c.sharing = max(c.sharing, run)
-		c.series.add(p.at, p.value)
+		c.series.Add(p.at, p.value)
 	}
 }
 
@@ -179,21 +180,21 @@ func (c *resultChart) caveat() string {
 func (c *resultChart) draw(width, height int) (lines []string) {
 	const layout = "2006-01-02 15:04"
 	if text := c.caveat(); text != "" {
-		lines = styled(warning, wrap(text, "   ", width))
+		lines = kit.Styled(kit.Warning, kit.Wrap(text, "   ", width))
 		lines = lines[:min(len(lines), max(height/3, 1))]
 	}
-	times := c.series.times
-	axis := timeAxis{from: times[0], to: times[len(times)-1], columns: width - axisWidth - 1}
+	times := c.series.Times
+	axis := kit.TimeAxis{From: times[0], To: times[len(times)-1], Columns: width - kit.AxisWidth - 1}
 	if of := [2]int{c.window, width}; of != c.bandOf {
-		c.band, c.bandOf = newBand(c.series, windows[c.window], axis), of
+		c.band, c.bandOf = kit.NewBand(c.series, windows[c.window], axis), of
 	}
-	lines = append(lines, c.band.draw(max(height-1-len(lines), 2), scaleText)...)
-	return append(lines, axis.labels(axis.from.Format(layout), axis.to.Format(layout)+" UTC"))
+	lines = append(lines, c.band.Draw(max(height-1-len(lines), 2), scaleText)...)
+	return append(lines, axis.Labels(axis.From.Format(layout), axis.To.Format(layout)+" UTC"))
 }
 
 // scaleText gives as many digits as fit beside the axis.
 func scaleText(value float64) (text string) {
-	const room = axisWidth - 2
+	const room = kit.AxisWidth - 2
 	if size := math.Abs(value); size >= 1000 && size < 1e5 {
 		return humanize.Comma(int64(math.Round(value)))
 	}
@@ -207,10 +208,10 @@ func scaleText(value float64) (text string) {
 	return text
 }
 
-func (c *resultChart) actions() []action {
-	return []action{on("+", "-", "=", "_").shown("+/-").does("widen or narrow the rolling window").hint("window").withKey(func(key string) {
+func (c *resultChart) actions() []kit.Action {
+	return []kit.Action{kit.On("+", "-", "=", "_").Shown("+/-").Does("widen or narrow the rolling window").Hint("window").WithKey(func(key string) {
 		c.window = min(max(c.window+map[string]int{"+": 1, "=": 1, "-": -1, "_": -1}[key], 0), len(windows)-1)
-	}), on("s").does("show each series alone in turn, then all").hint("series").when(c.groups != nil).run(func() {
+	}), kit.On("s").Does("show each series alone in turn, then all").Hint("series").When(c.groups != nil).Run(func() {
 		c.pick((c.group + 1) % (len(c.groups) + 1))
 	})}
 }

@@ -1,4 +1,4 @@
-package ui
+package explore
 
 import (
 	"encoding/json"
@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/bubbles/cursor"
 	"github.com/charmbracelet/bubbles/textarea"
 	"github.com/google/renameio/v2"
+	"tapdeck/ui/internal/kit"
 )
 
 const longestSQL, keptQueries = 100_000, 200
@@ -25,7 +26,7 @@ type editor struct {
 func newEditor(historyPath string) editor {
 	box := textarea.New()
 	box.Prompt, box.Placeholder, box.ShowLineNumbers, box.CharLimit, box.MaxHeight = "   ", "SELECT …", false, longestSQL, 0
-	box.FocusedStyle, box.BlurredStyle = textarea.Style{Placeholder: faint}, textarea.Style{Placeholder: faint}
+	box.FocusedStyle, box.BlurredStyle = textarea.Style{Placeholder: kit.Faint}, textarea.Style{Placeholder: kit.Faint}
 	box.Cursor.SetMode(cursor.CursorStatic)
 	box.KeyMap.Paste.SetEnabled(false) // The terminal pastes; we run no clipboard program.
 	return editor{Model: box, history: loadHistory(historyPath)}
@@ -33,10 +34,10 @@ func newEditor(historyPath string) editor {
 
 // draw gives the whole box while it has the keys, and else one line.
 func (e *editor) draw(width, mostHeight int) []string {
-	lines := []string{rule("SQL", "", width, e.Focused())}
+	lines := []string{kit.Rule("SQL", "", width, e.Focused())}
 	e.SetWidth(width - 1)
 	if !e.Focused() {
-		return append(lines, "   "+faint.Render(clip(show.Clean(strings.Join(strings.Fields(e.Value()), " ")), width-4)))
+		return append(lines, "   "+kit.Faint.Render(kit.Clip(show.Clean(strings.Join(strings.Fields(e.Value()), " ")), width-4)))
 	}
 	e.SetHeight(mostHeight)
 	// The box scrolls to its cursor only in an update that follows a view.

@@ -1,4 +1,4 @@
-package ui
+package streams
 
 import (
 	"fmt"
@@ -9,47 +9,48 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/kit"
 )
 
 const sharedText = "One process serves this source: pause, retry and restart apply to all of it."
 
 // summarize says what the stream is doing and, above all, why it is not.
-func summarize(s sync.StreamStatus, f frame, width int) []string {
+func summarize(s sync.StreamStatus, f kit.Frame, width int) []string {
 	const lead = "   "
 	var lines []string
 	switch {
 	case s.State == sync.Failed:
 		const mostForCause = 2
-		lines = append(styled(alarm, wrapWithin(causeText(s), lead, width, mostForCause)), wrap(nextStep(s), lead, width)...)
+		lines = append(kit.Styled(kit.Alarm, kit.WrapWithin(causeText(s), lead, width, mostForCause)), kit.Wrap(nextStep(s), lead, width)...)
 	case s.State == sync.Off:
-		lines = append(wrap("Off: space switches it on.", lead, width), styled(faint, wrap(s.Doc, lead, width))...)
+		lines = append(kit.Wrap("Off: space switches it on.", lead, width), kit.Styled(kit.Faint, kit.Wrap(s.Doc, lead, width))...)
 	case s.State == sync.Paused:
-		lines = wrap("Paused: it makes no requests, even after a restart. Press p to resume.", lead, width)
+		lines = kit.Wrap("Paused: it makes no requests, even after a restart. Press p to resume.", lead, width)
 	case s.State == sync.Done:
 		lines = caveatLines(s, lead, width)
-		lines = append(lines, wrap(restingText(s, f.Now), lead, width)...)
+		lines = append(lines, kit.Wrap(restingText(s, f.Now), lead, width)...)
 	case s.Wait.Reason != "" && s.Wait.Cause != sources.Vendor:
-		lines = styled(warning, wrap(waitText(s.Wait, f.Now), lead, width))
+		lines = kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(s.Wait, f.Now), lead, width))
 	case len(s.Flights) == 0:
-		lines = wrap("Planning what to read.", lead, width)
+		lines = kit.Wrap("Planning what to read.", lead, width)
 	}
-	for _, flight := range s.Flights {
-		if flight.Wait == s.Wait && s.Wait.Cause != sources.Vendor {
-			flight.Wait = sources.Wait{}
+	for _, read := range s.Flights {
+		if read.Wait == s.Wait && s.Wait.Cause != sources.Vendor {
+			read.Wait = sources.Wait{}
 		}
-		lines = append(lines, lead+show.Clean(flightText(flight, f.Now)))
+		lines = append(lines, lead+show.Clean(readText(read, f.Now)))
 	}
 	if s.State != sync.Done && !otherAccount(s) {
 		lines = append(lines, caveatLines(s, lead, width)...)
 	}
 	if s.Shared {
-		lines = append(lines, styled(faint, wrap(sharedText, lead, width))...)
+		lines = append(lines, kit.Styled(kit.Faint, kit.Wrap(sharedText, lead, width))...)
 	}
 	if s.Note != "" {
-		lines = append(lines, styled(warning, wrap(sentence(s.Note), lead, width))...)
+		lines = append(lines, kit.Styled(kit.Warning, kit.Wrap(kit.Sentence(s.Note), lead, width))...)
 	}
 	if s.State == sync.Done {
-		lines = append(lines, styled(faint, wrap(s.Doc, lead, width))...)
+		lines = append(lines, kit.Styled(kit.Faint, kit.Wrap(s.Doc, lead, width))...)
 	}
 	return lines
 }
@@ -57,7 +58,7 @@ func summarize(s sync.StreamStatus, f frame, width int) []string {
 // caveatLines say what the state holds for. Each is kept short, so that the next one shows too; the details have them whole.
 func caveatLines(s sync.StreamStatus, lead string, width int) (lines []string) {
 	add := func(text string, most int) {
-		lines = append(lines, styled(warning, wrapWithin(text, lead, width, most))...)
+		lines = append(lines, kit.Styled(kit.Warning, kit.WrapWithin(text, lead, width, most))...)
 	}
 	if s.Withheld.Rows > 0 {
 		add(withheldText(s.Withheld), 2)
@@ -79,18 +80,7 @@ func causeText(s sync.StreamStatus) string {
 	if strings.HasPrefix(s.Failure.What, s.Source+" ") {
 		return s.Failure.What + "."
 	}
-	return sentence(s.Failure.What)
-}
-
-// sentence leaves alone a first word that may be a name, such as lead_fields.
-func sentence(text string) string {
-	if first, _, _ := strings.Cut(text, " "); first != "" && first[0] < 'z' && !strings.ContainsAny(first, "_./:") {
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	if strings.HasSuffix(text, "?") {
-		return text
-	}
-	return text + "."
+	return kit.Sentence(s.Failure.What)
 }
 
 func restingText(s sync.StreamStatus, now time.Time) string {
@@ -105,32 +95,25 @@ func restingText(s sync.StreamStatus, now time.Time) string {
 	return text
 }
 
-func waitText(w sources.Wait, now time.Time) string {
-	switch {
-	case w.Until.IsZero():
-		return w.Reason + "."
-	case w.Until.Sub(now) > 5*time.Minute:
-		return fmt.Sprintf("%s. Resumes in %s, at %s.", w.Reason, show.Until(w.Until, now), show.Moment(w.Until, now))
-	default:
-		return fmt.Sprintf("%s. Resumes in %s.", w.Reason, show.Until(w.Until, now))
-	}
-}
-
-func flightText(flight sync.FlightStatus, now time.Time) string {
+func readText(read sync.FlightStatus, now time.Time) string {
 	var parts []string
-	if flight.Lane != "" {
-		parts = append(parts, string(flight.Lane)+" "+shortRange(flight.Window))
+	if read.Lane != "" {
+		parts = append(parts, string(read.Lane)+" "+shortRange(read.Window))
 	}
-	phase := flight.Phase
-	if flight.Progress >= 0 {
-		phase += fmt.Sprintf(" %d%%", int(flight.Progress*100))
+	phase := read.Phase
+	if read.Progress >= 0 {
+		phase += fmt.Sprintf(" %d%%", int(read.Progress*100))
 	}
-	if flight.Rows > 0 {
-		phase += ", " + show.Plural(flight.Rows, "row")
+	if read.Rows > 0 {
+		phase += ", " + show.Plural(read.Rows, "row")
 	}
-	if w := flight.Wait; w.Reason != "" {
+	if w := read.Wait; w.Reason != "" {
+		next := "; resumes in "
+		if w.Cause == sources.Vendor {
+			next = "; next look in "
+		}
 		if phase = w.Reason; !w.Until.IsZero() {
-			phase += map[bool]string{true: "; next look in ", false: "; resumes in "}[w.Cause == sources.Vendor] + show.Until(w.Until, now)
+			phase += next + show.Until(w.Until, now)
 		}
 	}
 	return strings.Join(append(parts, phase), "  ")
@@ -148,23 +131,23 @@ func longRange(r sources.Range) string {
 	return fmt.Sprintf("%s to %s UTC (%s)", r.From.UTC().Format(layout), r.To.UTC().Format(layout), show.Duration(r.Length()))
 }
 
-func (v *streamsView) openDetails(opened sync.StreamStatus) {
+func (v *view) openDetails(opened sync.StreamStatus) {
 	// The selection may move meanwhile, as when a pause takes the stream out of a filter.
 	current := func() sync.StreamStatus {
-		streams := v.app.frame.Streams
+		streams := v.host.Frame().Streams
 		if at := slices.IndexFunc(streams, func(s sync.StreamStatus) bool { return s.Name == opened.Name }); at >= 0 {
 			return streams[at]
 		}
 		return opened
 	}
-	v.app.page(opened.Name, func(f frame, width int) []string { return details(current(), f.Now, width) })
-	v.app.pager.more = func() []action {
+	pager := v.host.Page(opened.Name, func(f kit.Frame, width int) []string { return details(current(), f.Now, width) })
+	pager.More = func() []kit.Action {
 		return v.steering(current(), func(do func(sync.StreamStatus)) func() { return func() { do(current()) } })
 	}
 }
 
 func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
-	add := func(label, text string) { lines = append(lines, labelled(label, text, width)...) }
+	add := func(label, text string) { lines = append(lines, kit.Labelled(label, text, width)...) }
 	addRanges := func(label string, ranges sources.Ranges) {
 		for _, r := range ranges {
 			add(label, longRange(r))
@@ -180,10 +163,10 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 		add("Withheld", withheldText(s.Withheld))
 	}
 	if s.Edited != "" {
-		add("Edited", sentence(s.Edited))
+		add("Edited", kit.Sentence(s.Edited))
 	}
 	if s.Wait.Reason != "" {
-		add("Waiting", waitText(s.Wait, now))
+		add("Waiting", kit.WaitText(s.Wait, now))
 	}
 	if s.Failure != nil {
 		add("Last error", show.Moment(s.Failure.At, now)+"  "+causeText(s))
@@ -193,7 +176,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 		add("Note", sharedText)
 	}
 	if s.Note != "" {
-		add("Note", sentence(s.Note))
+		add("Note", kit.Sentence(s.Note))
 	}
 	if t := s.Timeline; !t.Cutoff.IsZero() {
 		lines = append(lines, "")
@@ -208,8 +191,8 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 			}
 		}
 	}
-	for _, flight := range s.Flights {
-		add("In flight", flightText(flight, now))
+	for _, read := range s.Flights {
+		add("In flight", readText(read, now))
 	}
 	addRanges("Held", s.Timeline.Held)
 	addRanges("Provisional", s.Timeline.Provisional)

@@ -1,4 +1,4 @@
-package ui
+package limits
 
 import (
 	"cmp"
@@ -11,17 +11,18 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/kit"
 )
 
 const gaugeLabelWidth = 16
 
 // verdict answers "is it stuck, and why?" for a whole source.
-func verdict(s sync.SourceStatus, f frame, width int) []string {
+func verdict(s sync.SourceStatus, f kit.Frame, width int) []string {
 	wait, active := s.Pace.Hold, false
 	held := wait.Reason != ""
 	for _, stream := range f.Streams {
 		if stream.Source == s.Name {
-			active = active || working(stream) || stream.State == sync.Waiting
+			active = active || kit.UnderWay(stream)
 			if !held && sync.MoreTelling(stream.Wait, wait) {
 				wait = stream.Wait
 			}
@@ -29,17 +30,17 @@ func verdict(s sync.SourceStatus, f frame, width int) []string {
 	}
 	switch {
 	case !active:
-		return wrap("At rest: none of its streams is syncing.", "   ", width)
+		return kit.Wrap("At rest: none of its streams is syncing.", "   ", width)
 	case held && !f.Now.Before(wait.Until):
-		return styled(warning, wrap(wait.Reason+". One call is testing it.", "   ", width))
+		return kit.Styled(kit.Warning, kit.Wrap(wait.Reason+". One call is testing it.", "   ", width))
 	case wait.Cause == sources.Backoff || wait.Cause == sources.Budget:
-		return styled(warning, wrap(waitText(wait, f.Now), "   ", width))
+		return kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(wait, f.Now), "   ", width))
 	case s.Pace.InWindow >= s.Pace.Allowed:
-		return wrap("No refusal is in force. Keeping to our pace of "+rateText(sources.Rate{Calls: s.Pace.Allowed, Per: s.Pace.Set.Per})+".", "   ", width)
+		return kit.Wrap("No refusal is in force. Keeping to our pace of "+rateText(sources.Rate{Calls: s.Pace.Allowed, Per: s.Pace.Set.Per})+".", "   ", width)
 	case wait.Reason != "":
-		return wrap("No refusal is in force. "+wait.Reason+".", "   ", width)
+		return kit.Wrap("No refusal is in force. "+wait.Reason+".", "   ", width)
 	default:
-		return wrap("Working, and no limit is in the way.", "   ", width)
+		return kit.Wrap("Working, and no limit is in the way.", "   ", width)
 	}
 }
 
@@ -47,20 +48,20 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 	const figuresWidth = 20
 	barWidth := max(width/2-27, 10)
 	line := func(g sources.Gauge, note string) string {
-		spell, style := show.Count, busy
+		amount, style := show.Count, kit.Busy
 		if g.Bytes {
-			spell = show.Bytes
+			amount = show.Bytes
 		}
 		share := float64(g.Used) / float64(max(g.Limit, 1))
 		if g.Daily && share >= 0.9 {
-			style = warning
+			style = kit.Warning
 		}
-		return "   " + left(g.Name, gaugeLabelWidth) + style.Render(gauge(share, barWidth)) + " " + left(spell(g.Used)+" of "+spell(g.Limit), figuresWidth) + note
+		return "   " + kit.Left(g.Name, gaugeLabelWidth) + style.Render(kit.Gauge(share, barWidth)) + " " + kit.Left(amount(g.Used)+" of "+amount(g.Limit), figuresWidth) + note
 	}
 	pace := s.Pace
-	note := faint.Render(fmt.Sprintf("set %d", pace.Set.Calls))
+	note := kit.Faint.Render(fmt.Sprintf("set %d", pace.Set.Calls))
 	if pace.Allowed < pace.Set.Calls {
-		note = warning.Render(fmt.Sprintf("set %d, slowed by refusals", pace.Set.Calls))
+		note = kit.Warning.Render(fmt.Sprintf("set %d, slowed by refusals", pace.Set.Calls))
 	}
 	lines := []string{
 		line(sources.Gauge{Name: "Calls in " + show.Duration(pace.Set.Per), Used: int64(pace.InWindow), Limit: int64(pace.Allowed)}, note),
@@ -68,7 +69,7 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 	}
 	for _, g := range s.Usage.Gauges {
 		if note = ""; g.Daily {
-			note = faint.Render(fmt.Sprintf("resets %s, in %s", show.Moment(s.Usage.Resets, now), show.Until(s.Usage.Resets, now)))
+			note = kit.Faint.Render(fmt.Sprintf("resets %s, in %s", show.Moment(s.Usage.Resets, now), show.Until(s.Usage.Resets, now)))
 		}
 		lines = append(lines, line(g, note))
 	}
@@ -77,11 +78,11 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 
 // accounts are the lines on who used what, where the time went, and what is left.
 func accounts(s sync.SourceStatus, now time.Time, width, height int) (lines []string) {
-	add := func(label, text string) { lines = append(lines, "   "+left(label, gaugeLabelWidth)+text) }
+	add := func(label, text string) { lines = append(lines, "   "+kit.Left(label, gaugeLabelWidth)+text) }
 	for _, tally := range s.Usage.Tallies {
 		var counts []string
 		for _, c := range tally.Counts {
-			counts = append(counts, show.Clean(c.Name)+" "+bold.Render(show.Count(c.Count)))
+			counts = append(counts, show.Clean(c.Name)+" "+kit.Bold.Render(show.Count(c.Count)))
 		}
 		text := cmp.Or(strings.Join(counts, " · "), "none")
 		if tally.AsOf.IsZero() {
@@ -90,8 +91,8 @@ func accounts(s sync.SourceStatus, now time.Time, width, height int) (lines []st
 		// Largest first, so what a low terminal cuts off matters least.
 		room := width - gaugeLabelWidth - len("   ")
 		wrapped := strings.Split(ansi.Wordwrap(text, room, ""), "\n")
-		if age, last := "  as of "+show.Moment(tally.AsOf, now), len(wrapped)-1; !tally.AsOf.IsZero() && cells(wrapped[last]+age) <= room {
-			wrapped[last] += faint.Render(age)
+		if age, last := "  as of "+show.Moment(tally.AsOf, now), len(wrapped)-1; !tally.AsOf.IsZero() && kit.Cells(wrapped[last]+age) <= room {
+			wrapped[last] += kit.Faint.Render(age)
 		}
 		for _, line := range wrapped[:min(len(wrapped), max(height/12, 1))] {
 			add(tally.Name, line)

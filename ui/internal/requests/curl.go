@@ -1,4 +1,4 @@
-package ui
+package requests
 
 import (
 	"maps"
@@ -8,6 +8,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
+	"tapdeck/ui/internal/kit"
 )
 
 type parameter struct{ name, value string }
@@ -41,7 +42,11 @@ func curlLines(r sources.Request, width int) []string {
 		words = append(words, argument("  -g ", r.URL, ""))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		words = append(words, argument("  -H ", name+": "+r.Header.Get(name), map[bool]string{true: "token", false: "key"}[name == "Authorization"]))
+		secretName := "key"
+		if name == "Authorization" {
+			secretName = "token"
+		}
+		words = append(words, argument("  -H ", name+": "+r.Header.Get(name), secretName))
 	}
 	if r.Body != "" {
 		words = append(words, argument("  --data-raw ", r.Body, ""))
@@ -59,9 +64,9 @@ func shellQuoted(text string, width int) string {
 			quoted.WriteString("'\\\n'")
 			column = 1
 		}
-		spelled := strings.ReplaceAll(string(r), "'", `'\''`)
-		quoted.WriteString(spelled)
-		column += cells(spelled)
+		escaped := strings.ReplaceAll(string(r), "'", `'\''`)
+		quoted.WriteString(escaped)
+		column += kit.Cells(escaped)
 	}
 	return "'" + quoted.String() + "'"
 }

@@ -1,4 +1,4 @@
-package ui
+package streams
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/kit"
 )
 
 const leastStateWidth, percentWidth, countWidth, etaWidth = 9, 5, 8, 10
@@ -29,7 +30,7 @@ func newStreamTable(streams []*sync.StreamStatus, width int) streamTable {
 }
 
 // header dates the bars by the selected stream's range.
-func (t streamTable) header(selected sync.StreamStatus, f frame) string {
+func (t streamTable) header(selected sync.StreamStatus, f kit.Frame) string {
 	axis := "PROGRESS"
 	if wanted := selected.Timeline.Wanted; !wanted.Empty() {
 		date := func(t time.Time) string {
@@ -44,14 +45,14 @@ func (t streamTable) header(selected sync.StreamStatus, f frame) string {
 		}
 		axis = from + " " + strings.Repeat("─", max(t.barWidth-len(from)-len(to)-2, 1)) + " " + to
 	}
-	return faint.Render("   " + left("STREAM", t.nameWidth+1) + left("STATE", t.stateWidth) + left(axis, t.barWidth+percentWidth) +
-		right("ROWS", countWidth) + right("ROWS/S", countWidth) + right("ETA", etaWidth))
+	return kit.Faint.Render("   " + kit.Left("STREAM", t.nameWidth+1) + kit.Left("STATE", t.stateWidth) + kit.Left(axis, t.barWidth+percentWidth) +
+		kit.Right("ROWS", countWidth) + kit.Right("ROWS/S", countWidth) + kit.Right("ETA", etaWidth))
 }
 
-func (t streamTable) row(s sync.StreamStatus, f frame, selected bool) string {
-	name, percent, rate := left(show.Clean(s.Name), t.nameWidth), "", "-"
+func (t streamTable) row(s sync.StreamStatus, f kit.Frame, selected bool) string {
+	name, percent, rate := kit.Left(show.Clean(s.Name), t.nameWidth), "", "-"
 	if selected {
-		name = bold.Render(name)
+		name = kit.Bold.Render(name)
 	}
 	if s.Progress >= 0 {
 		percent = fmt.Sprintf("%d%%", int(s.Progress*100))
@@ -59,38 +60,36 @@ func (t streamTable) row(s sync.StreamStatus, f frame, selected bool) string {
 	if s.RowsPerSecond >= 1 {
 		rate = show.Count(int64(s.RowsPerSecond))
 	}
-	style, pace := stateStyle(s.State), right(rate, countWidth)+right(eta(s, f.Now), etaWidth)
+	style, pace := stateStyle(s.State), kit.Right(rate, countWidth)+kit.Right(eta(s, f.Now), etaWidth)
 	mark, words := caveat(s)
 	if s.State == sync.Done && strings.Contains(mark, "!") {
-		style = warning
+		style = kit.Warning
 	}
-	if words != "" && !underWay(s) {
-		pace = style.Render(right(words, countWidth+etaWidth))
+	if words != "" && !kit.UnderWay(s) {
+		pace = style.Render(kit.Right(words, countWidth+etaWidth))
 	}
-	return marker(selected) + name + " " + style.Render(left(string(s.State)+mark, t.stateWidth)+timelineBar(s, t.barWidth)) +
-		right(percent, percentWidth) + right(show.Count(s.Rows), countWidth) + pace
+	return kit.Marker(selected) + name + " " + style.Render(kit.Left(string(s.State)+mark, t.stateWidth)+timelineBar(s, t.barWidth)) +
+		kit.Right(percent, percentWidth) + kit.Right(show.Count(s.Rows), countWidth) + pace
 }
-
-func underWay(s sync.StreamStatus) bool { return working(s) || s.State == sync.Waiting }
 
 func stateStyle(state sync.State) lipgloss.Style {
 	switch state {
 	case sync.Done:
-		return good
+		return kit.Good
 	case sync.Failed:
-		return alarm
+		return kit.Alarm
 	case sync.Waiting:
-		return warning
+		return kit.Warning
 	case sync.Syncing, sync.Backfilling, sync.Starting:
-		return busy
+		return kit.Busy
 	default:
-		return faint
+		return kit.Faint
 	}
 }
 
 func eta(s sync.StreamStatus, now time.Time) string {
 	switch left := s.ETA.Sub(now); {
-	case !underWay(s):
+	case !kit.UnderWay(s):
 		return "-"
 	case s.ETA.IsZero():
 		return "unknown"
@@ -108,11 +107,11 @@ func timelineBar(s sync.StreamStatus, width int) string {
 		if s.Progress < 0 && len(s.Flights) > 0 {
 			return strings.Repeat("▒", width)
 		}
-		return gauge(s.Progress, width)
+		return kit.Gauge(s.Progress, width)
 	}
-	var flying sources.Ranges
-	for _, flight := range s.Flights {
-		flying = append(flying, flight.Window)
+	var reading sources.Ranges
+	for _, read := range s.Flights {
+		reading = append(reading, read.Window)
 	}
 	bar := []rune(strings.Repeat("█", width))
 	cellOf := func(t time.Time) int {
@@ -132,11 +131,6 @@ func timelineBar(s sync.StreamStatus, width int) string {
 	paint(s.Timeline.Expired, '×')
 	paint(s.Timeline.Gaps, '░')
 	paint(s.Timeline.Again, '░')
-	paint(flying, '▒')
+	paint(reading, '▒')
 	return string(bar)
-}
-
-func gauge(fraction float64, width int) string {
-	full := int(min(max(fraction, 0), 1) * float64(width))
-	return strings.Repeat("█", full) + strings.Repeat("░", width-full)
 }

@@ -1,0 +1,120 @@
+package explore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"tapdeck/internal/parse"
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/ui/internal/export"
+	"tapdeck/ui/internal/kit"
+)
+
+func (v *view) openRow() {
+	columns, row := v.grid.page.Columns, v.grid.page.Rows[v.grid.list.Cursor]
+	var lines []string
+	laidOutFor := 0
+	v.host.Page("Row "+humanize.Comma(v.grid.page.First+int64(v.grid.list.Cursor)+1), func(_ kit.Frame, width int) []string {
+		if width != laidOutFor {
+			lines, laidOutFor = wholeRow(columns, row, width), width
+		}
+		return lines
+	})
+}
+
+func wholeRow(columns []storage.Column, row []storage.Value, width int) (lines []string) {
+	margin := 0
+	for _, c := range columns {
+		margin = max(margin, min(kit.Cells(show.Clean(c.Name))+2, width/3))
+	}
+	for i, value := range row {
+		text := value.String()
+		var indented bytes.Buffer
+		if value.Kind == storage.Null {
+			text = "∅"
+		} else if strings.IndexAny(text, "{[") == 0 && json.Indent(&indented, value.Bytes, "", "  ") == nil {
+			text = indented.String()
+		}
+		lead := " " + kit.Faint.Render(kit.Left(kit.Clip(show.Clean(columns[i].Name), margin-1), margin))
+		for line := range strings.SplitSeq(text, "\n") {
+			lines, lead = append(lines, kit.Wrap(line, lead, width)...), kit.Spaces(margin+1)
+		}
+	}
+	return lines
+}
+
+// onResult runs a job on the whole result, and says so if it fails.
+func onResult[Answer any](v *view, j *kit.Job, doing string, work func(ctx context.Context, path, query string) (Answer, error), done func(Answer)) {
+	path, query := v.database, v.subject.SQL
+	kit.Start(v.host, j, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, query) }, func(answer Answer, err error) {
+		if err != nil {
+			v.host.Say("%s", kit.Sentence(err.Error()))
+			return
+		}
+		done(answer)
+	})
+}
+
+func (v *view) profile() {
+	column := v.grid.column
+	name := v.grid.page.Columns[column].Name
+	onResult(v, &v.asking, "summing up "+name, func(ctx context.Context, path, query string) (storage.Profile, error) {
+		return storage.ProfileColumn(ctx, path, query, column)
+	}, func(p storage.Profile) {
+		share := func(rows int64) float64 { return float64(rows) / float64(max(p.Rows, 1)) }
+		v.host.Page("Column "+name, func(_ kit.Frame, width int) []string {
+			lines := slices.Concat(
+				kit.Labelled("Rows", humanize.Comma(p.Rows), width),
+				kit.Labelled("Nulls", fmt.Sprintf("%s (%.1f%%)", humanize.Comma(p.Nulls), 100*share(p.Nulls)), width),
+				kit.Labelled("Distinct", humanize.Comma(p.Distinct), width),
+				kit.Labelled("Least", cellText(p.Least), width),
+				kit.Labelled("Greatest", cellText(p.Greatest), width),
+				[]string{"", kit.Rule("Top values", "", width, false)})
+			for _, top := range p.Top {
+				lines = append(lines, fmt.Sprintf(" %s %5.1f%% %s  %s", kit.Right(show.Count(top.Rows), 8), 100*share(top.Rows), kit.Busy.Render(kit.Gauge(share(top.Rows), 12)), cellText(top.Value)))
+			}
+			return lines
+		})
+	})
+}
+
+func (v *view) askToExport() {
+	name := sources.SnakeCase(cmp.Or(v.subject.Table, "result")) + ".csv"
+	v.host.Ask("Export to ("+english.WordSeries(export.DataExtensions(), "or")+"):", name, kit.Prompt{Submit: func(file string) error {
+		if file = strings.TrimSpace(file); export.FormatOf(file) == nil {
+			return errors.New("end the name in " + english.WordSeries(append(export.DataExtensions(), export.Default.Extensions[0]), "or"))
+		}
+		file, err := parse.Path(file)
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(file); err == nil {
+			v.host.Confirm("Replace "+kit.Clip(file, 50)+"?", func() { v.export(file) })
+		} else {
+			v.export(file)
+		}
+		return nil
+	}})
+}
+
+func (v *view) export(file string) {
+	onResult(v, &v.exporting, "exporting", func(ctx context.Context, path, query string) (rows int64, err error) {
+		err = storage.Read(ctx, path, query, func(result *storage.Result) (err error) {
+			rows, err = export.ToFile(file, path, result, export.Options{Format: export.FormatOf(file)})
+			return err
+		})
+		return rows, err
+	}, func(rows int64) { v.host.Say("Wrote %s to %s", show.Plural(rows, "row"), file) })
+}

@@ -1,0 +1,139 @@
+package streams
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"tapdeck/internal/parse"
+	"tapdeck/sources"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/kit"
+)
+
+// Engine is the commands that the view gives.
+type Engine interface {
+	Pause(stream string)
+	Resume(stream string)
+	Retry(stream string)
+	RestartBackfill(stream string)
+	SyncNow(stream string)
+	Refetch(stream string, window sources.Range)
+	Switch(stream string, on bool)
+}
+
+// steering are the keys that command the engine. Each says what it did, or why it did nothing.
+// target gives a key its stream, which is s at the moment.
+func (v *view) steering(s sync.StreamStatus, target func(func(sync.StreamStatus)) func()) []kit.Action {
+	return []kit.Action{
+		kit.On("A").Does("accept withheld deletions, or say that it is the same account").Hint(acceptHint(s)).Run(target(v.unlessStopped(v.accept))),
+		kit.On("p").Does("pause or resume the stream").Hint("pause").Run(target(v.unlessOff(v.pause))),
+		kit.On("P").Does("pause all streams, or resume all").Run(v.pauseAll),
+		kit.On("r").Does("retry now, cutting a wait short").Hint("retry").Run(target(v.unlessStopped(v.retry))),
+		kit.On("b").Does("restart the backfill; rows are kept").Hint("restart backfill").Run(target(v.unlessOff(v.restart))),
+		kit.On("s").Does("sync now, up to the present").Hint("sync now").Run(target(v.unlessStopped(v.syncNow))),
+		kit.On("f").Does("refetch a range of dates").Run(target(v.unlessStopped(v.refetch))),
+		kit.On(" ").Shown("space").Does("switch the stream on or off").Run(target(v.toggle)),
+	}
+}
+
+func (v *view) pause(s sync.StreamStatus) {
+	if s.State == sync.Paused {
+		v.engine.Resume(s.Name)
+		v.host.Say("Resumed %s", subject(s))
+		return
+	}
+	v.engine.Pause(s.Name)
+	v.host.Say("Paused %s; p resumes it", subject(s))
+}
+
+func (v *view) pauseAll() {
+	streams := slices.DeleteFunc(slices.Clone(v.host.Frame().Streams), func(s sync.StreamStatus) bool { return s.State == sync.Off })
+	command, done := v.engine.Resume, "Resumed all streams"
+	if slices.ContainsFunc(streams, func(s sync.StreamStatus) bool { return s.State != sync.Paused }) {
+		command, done = v.engine.Pause, "Paused all streams; P resumes them"
+	}
+	for _, s := range streams {
+		command(s.Name)
+	}
+	v.host.Say("%s", done)
+}
+
+func (v *view) unlessOff(do func(sync.StreamStatus)) func(sync.StreamStatus) {
+	return func(s sync.StreamStatus) {
+		if s.State == sync.Off {
+			v.host.Say("%s is off; space switches it on", s.Name)
+			return
+		}
+		do(s)
+	}
+}
+
+func (v *view) unlessStopped(do func(sync.StreamStatus)) func(sync.StreamStatus) {
+	return v.unlessOff(func(s sync.StreamStatus) {
+		if s.State == sync.Paused {
+			v.host.Say("%s is paused; p resumes it", s.Name)
+			return
+		}
+		do(s)
+	})
+}
+
+func (v *view) toggle(s sync.StreamStatus) {
+	on, outcome := s.State == sync.Off, "off; its rows are kept"
+	if on {
+		outcome = "on, in the app"
+	}
+	v.engine.Switch(s.Name, on)
+	v.host.Say("Switched %s %s", subject(s), outcome)
+}
+
+func (v *view) refetch(s sync.StreamStatus) {
+	wanted := s.Timeline.Wanted
+	if wanted.Empty() {
+		v.host.Say("%s has no range of dates to pick from; b reads it all again", s.Name)
+		return
+	}
+	v.host.Ask("Refetch:", "", kit.Prompt{Example: "2026-01-05..2026-01-09, one day, or an age such as 7d (UTC)", Submit: func(text string) error {
+		from, to, err := parse.Range(text, v.host.Frame().Now)
+		if err != nil {
+			return err
+		}
+		window := sources.Range{From: from, To: to}.Intersect(wanted)
+		if window.Empty() {
+			return fmt.Errorf("this stream runs from %s to %s", wanted.From.Format(time.DateOnly), wanted.To.Format(time.DateOnly))
+		}
+		v.engine.Refetch(s.Name, window)
+		v.host.Say("Refetching %s", longRange(window))
+		return nil
+	}})
+}
+
+func (v *view) retry(s sync.StreamStatus) {
+	if s.State != sync.Failed && s.Wait.Reason == "" {
+		v.host.Say("%s has nothing to retry; s syncs it now", s.Name)
+		return
+	}
+	v.engine.Retry(s.Name)
+	v.host.Say("Retrying %s", subject(s))
+}
+
+func (v *view) syncNow(s sync.StreamStatus) {
+	v.engine.SyncNow(s.Name)
+	v.host.Say("Syncing %s up to the present", subject(s))
+}
+
+func (v *view) restart(s sync.StreamStatus) {
+	v.host.Confirm("Read "+kit.Clip(subject(s), 34)+" again? Rows are kept.", func() {
+		v.engine.RestartBackfill(s.Name)
+		v.host.Say("Restarted the backfill of %s", subject(s))
+	})
+}
+
+// subject is what a command to the stream applies to.
+func subject(s sync.StreamStatus) string {
+	if s.Shared {
+		return "every stream of " + s.Source
+	}
+	return s.Name
+}
