@@ -10,7 +10,11 @@ import (
 	"github.com/go-faster/jx"
 
 	"tapdeck/sources"
+	"tapdeck/storage/internal/sqlite"
 )
+
+// binder turns batches into the parameters of their upserts.
+type binder struct{ sqlite.Bindings }
 
 // target is where the values of one of a batch's columns go.
 type target struct {
@@ -22,8 +26,7 @@ type target struct {
 	textual bool
 }
 
-// bind turns a batch into the parameters of the table's upsert.
-func (l *loader) bind(t *table, batch *sources.Batch) error {
+func (b *binder) bind(t *table, batch *sources.Batch) error {
 	targets := make([]target, len(batch.Columns))
 	next := uint16(firstParameter)
 	for i, c := range batch.Columns {
@@ -42,48 +45,48 @@ func (l *loader) bind(t *table, batch *sources.Batch) error {
 	overflows := int(next-firstParameter) < len(targets)
 	wholeKey := uint64(1)<<len(t.Stream.Key) - 1
 
-	l.bindings, l.text = l.bindings[:0], batch.Text()
+	b.Reset(batch.Text())
 	for row := range batch.Len() {
 		var key uint64
 		for _, cell := range batch.Row(row) {
 			if to := targets[cell.Column]; to.parameter != 0 {
 				key |= to.keyBit
-				l.bindCell(to, cell)
+				b.bindCell(to, cell)
 			}
 		}
 		if key != wholeKey {
 			return sources.BadKey(t.Name(), fmt.Sprintf("without its key %q", t.Stream.Key))
 		}
 		if overflows {
-			l.bindExtra(targets, batch, row)
+			b.bindExtra(targets, batch, row)
 		}
-		l.endRow()
+		b.EndRow()
 	}
 	return nil
 }
 
-func (l *loader) bindCell(to target, cell sources.Cell) {
+func (b *binder) bindCell(to target, cell sources.Cell) {
 	switch cell.Kind {
 	case sources.IntValue, sources.BoolValue:
-		l.addInt(to.parameter, cell.Int())
+		b.Int(to.parameter, cell.Int())
 	case sources.FloatValue:
 		if to.textual { // SQLite would round it to 15 digits.
-			l.addCopy(to.parameter, strconv.AppendFloat(nil, cell.Float(), 'g', -1, 64))
+			b.bindCopy(to.parameter, strconv.AppendFloat(nil, cell.Float(), 'g', -1, 64))
 		} else {
-			l.addFloat(to.parameter, cell.Int())
+			b.Float(to.parameter, cell.Int())
 		}
 	default:
-		if start, length := cell.Span(); to.numeric && changedByAffinity(l.text[start:start+length]) {
-			l.addBlob(to.parameter, start, length)
+		if start, length := cell.Span(); to.numeric && changedByAffinity(b.Bytes[start:start+length]) {
+			b.Blob(to.parameter, start, length)
 		} else {
-			l.addText(to.parameter, start, length)
+			b.Text(to.parameter, start, length)
 		}
 	}
 }
 
-func (l *loader) addCopy(parameter uint16, text []byte) {
-	l.addText(parameter, len(l.text), len(text))
-	l.text = append(l.text, text...)
+func (b *binder) bindCopy(parameter uint16, text []byte) {
+	b.Text(parameter, len(b.Bytes), len(text))
+	b.Bytes = append(b.Bytes, text...)
 }
 
 var sqliteNumber = regexp.MustCompile(`^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$`)
@@ -102,7 +105,7 @@ func changedByAffinity(text []byte) bool {
 }
 
 // bindExtra gathers the fields that have no column into one JSON object.
-func (l *loader) bindExtra(targets []target, batch *sources.Batch, row int) {
+func (b *binder) bindExtra(targets []target, batch *sources.Batch, row int) {
 	var e jx.Encoder
 	present := map[int32]bool{}
 	e.ObjStart()
@@ -121,6 +124,6 @@ func (l *loader) bindExtra(targets []target, batch *sources.Batch, row int) {
 	}
 	e.ObjEnd()
 	if len(present) > 0 || batch.Partial {
-		l.addCopy(extraParameter, e.Bytes())
+		b.bindCopy(extraParameter, e.Bytes())
 	}
 }

@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,10 +18,7 @@ type ownTable struct {
 var bookkeeping = sync.OnceValues(func() (formats [][]ownTable, err error) {
 	var s session
 	defer func() { err = errors.Join(err, s.disconnect()) }()
-	if s.pool, err = sql.Open("sqlite3", ":memory:"); err != nil {
-		return nil, err
-	}
-	if s.conn, err = s.pool.Conn(context.Background()); err != nil {
+	if err := s.open(":memory:"); err != nil {
 		return nil, err
 	}
 	formats = make([][]ownTable, len(migrations)+1)
@@ -50,7 +45,7 @@ func (s *session) usableBookkeeping(version int) (map[string]bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		usable[t.name] = sameNames(found.key, t.key) && !found.withoutRowid && !slices.ContainsFunc(t.columns, func(c placed) bool { return !found.has(c.Name) })
+		usable[t.name] = sameNames(found.key, t.key) && !found.withoutRowid && !slices.ContainsFunc(t.columns, func(c layoutColumn) bool { return !found.has(c.Name) })
 	}
 	return usable, nil
 }

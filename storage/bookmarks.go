@@ -9,7 +9,7 @@ import (
 )
 
 // Load returns what earlier runs committed.
-func (db *DB) Load() (Saved, error) { return db.look() }
+func (db *DB) Load() (Saved, error) { return db.readSaved() }
 
 // saved takes a bookkeeping table that is gone for an empty one.
 func (s *session) saved() (Saved, error) {

@@ -24,18 +24,12 @@ func Catalog(path string) (relations []Relation, err error) {
 	}
 	defer func() { _ = r.Close() }()
 	var next Relation
-	err = r.each(`SELECT name, type = 'view', type = 'table' AND NOT wr FROM pragma_table_list
-		WHERE name NOT GLOB 'sqlite_*' ORDER BY name GLOB '_*', name`, nil, []any{&next.Name, &next.IsView, &next.HasRowids}, func() error {
-		relations = append(relations, next)
-		return nil
-	})
+	relations, err = collect(&r.session, &next, `SELECT name, type = 'view', type = 'table' AND NOT wr FROM pragma_table_list
+		WHERE name NOT GLOB 'sqlite_*' ORDER BY name GLOB '_*', name`, nil, &next.Name, &next.IsView, &next.HasRowids)
 	for i := range relations {
 		var c Column
 		// A user's view may be broken; browsing it will say how.
-		_ = r.each("SELECT name, type FROM pragma_table_info(?)", []any{relations[i].Name}, []any{&c.Name, &c.Declared}, func() error {
-			relations[i].Columns = append(relations[i].Columns, c)
-			return nil
-		})
+		relations[i].Columns, _ = collect(&r.session, &c, "SELECT name, type FROM pragma_table_info(?)", []any{relations[i].Name}, &c.Name, &c.Declared)
 	}
 	return relations, r.explain(err)
 }

@@ -76,8 +76,8 @@ func keysIn(batch *sources.Batch, field string) []byte {
 	return e.Bytes()
 }
 
-// mark applies the feeds to the entities whose keys are in the JSON array or, without one, to all.
-func (db *DB) mark(source string, entities *sources.Stream, keys []byte) error {
+// markDeleted applies the feeds to the entities whose keys are in the JSON array or, without one, to all.
+func (db *DB) markDeleted(source string, entities *sources.Stream, keys []byte) error {
 	if entities.DeletedBy == nil && entities.MergedBy == nil {
 		return nil
 	}

@@ -12,17 +12,17 @@ import (
 // ErrEdited is wrapped by the refusal to write to a table that was edited by hand and is not yet mended.
 var ErrEdited = errors.New("the table was edited by hand")
 
-// never is no value of PRAGMA data_version, which changes when another connection commits.
-const never = -1
+// noVersion is no value of PRAGMA data_version, which changes when another connection commits.
+const noVersion = -1
 
-// watch is what the writer knows of other programs' changes.
-type watch struct {
+// editWatch is what the writer knows of other programs' changes.
+type editWatch struct {
 	// edits says, by table, what needs mending.
 	edits map[string]string
-	// looked and settled are the data versions as of which edits was known, and was written down.
-	looked, settled int64
-	// tentative is set while a rollback would undo what edits rests on.
-	tentative bool
+	// readVersion and notedVersion are the data versions as of which edits was known, and was written down.
+	readVersion, notedVersion int64
+	// editsUncommitted is set while a rollback would undo what edits rests on.
+	editsUncommitted bool
 	// notices wait for the next Change.
 	notices     []string
 	warnedViews map[string]bool
@@ -42,8 +42,8 @@ func (db *DB) Edited() ([]string, error) {
 	if !db.writing {
 		if version, err := db.dataVersion(); err != nil {
 			return nil, db.explain(err)
-		} else if version != db.looked {
-			if _, err := db.look(); err != nil {
+		} else if version != db.readVersion {
+			if _, err := db.readSaved(); err != nil {
 				return nil, err
 			}
 		}
@@ -51,15 +51,15 @@ func (db *DB) Edited() ([]string, error) {
 	return slices.Sorted(maps.Keys(db.edits)), nil
 }
 
-// look reads the file as of one moment.
-func (db *DB) look() (saved Saved, err error) {
+// readSaved reads the file as of one moment.
+func (db *DB) readSaved() (saved Saved, err error) {
 	if err := db.exec("SAVEPOINT look"); err != nil {
 		return saved, db.explain(err)
 	}
 	saved, err = db.saved()
 	version, versionErr := db.dataVersion()
 	if err = errors.Join(err, versionErr, db.exec("RELEASE look")); err == nil && !db.writing {
-		db.edits, db.looked = maps.Clone(saved.Edited), version
+		db.edits, db.readVersion = maps.Clone(saved.Edited), version
 	}
 	return saved, db.explain(err)
 }
@@ -67,10 +67,10 @@ func (db *DB) look() (saved Saved, err error) {
 // catchUp opens a transaction's work: it writes down what others have done since the last one, if anything.
 func (db *DB) catchUp() error {
 	version, err := db.dataVersion()
-	if err != nil || version == db.settled {
+	if err != nil || version == db.notedVersion {
 		return err
 	}
-	db.tentative = true
+	db.editsUncommitted = true
 	format, err := db.formatVersion()
 	if err != nil {
 		return err
@@ -89,20 +89,20 @@ func (db *DB) catchUp() error {
 		t.shape = nil
 	}
 	for _, f := range findings {
-		if err := db.settle(f); err != nil {
+		if err := db.noteFinding(f); err != nil {
 			return err
 		}
 	}
-	db.edits, db.looked, db.settled = editsOf(findings), version, version
+	db.edits, db.readVersion, db.notedVersion = editsOf(findings), version, version
 	return errors.Join(db.adoptViews(), db.restoreHosts())
 }
 
-func (db *DB) settle(f *finding) (err error) {
+func (db *DB) noteFinding(f *finding) (err error) {
 	if t := db.tables[f.name]; t != nil {
 		t.rows, t.committedRows = f.present, f.present
 	}
 	if !f.stored {
-		err = db.store(f.record)
+		err = db.storeRecord(f.record)
 	}
 	if f.edit != "" {
 		err = errors.Join(err, db.exec("DELETE FROM _coverage WHERE stream = ?", f.name))

@@ -51,7 +51,7 @@ func startFlusher(path string) (*flusher, error) {
 	return f, nil
 }
 
-func nudge(due chan<- struct{}) {
+func wake(due chan<- struct{}) {
 	select {
 	case due <- struct{}{}:
 	default:
@@ -61,14 +61,14 @@ func nudge(due chan<- struct{}) {
 func (f *flusher) wrote(bytes int) {
 	if f.unflushed += bytes; f.unflushed >= flushEvery {
 		f.unflushed = 0
-		nudge(f.syncs)
+		wake(f.syncs)
 	}
 }
 
 // committed makes the writer wait for a checkpoint when the WAL is long: it starts again only once all of it is copied.
 func (f *flusher) committed() {
 	if f.pages.Load() < mostPages {
-		nudge(f.checkpoints)
+		wake(f.checkpoints)
 		return
 	}
 	f.checkpoint()
@@ -79,12 +79,12 @@ func (f *flusher) checkpoint() {
 	f.checkpointing.Lock()
 	defer f.checkpointing.Unlock()
 	var busy, pages, copied int64
-	look := func(mode string) {
-		_ = f.each("PRAGMA wal_checkpoint("+mode+")", nil, []any{&busy, &pages, &copied}, func() error { return nil })
+	run := func(mode string) {
+		_ = f.scan("PRAGMA wal_checkpoint("+mode+")", nil, &busy, &pages, &copied)
 		f.pages.Store(pages)
 	}
-	if look("NOOP"); pages-copied >= leastPages || pages >= mostPages {
-		look("PASSIVE")
+	if run("NOOP"); pages-copied >= leastPages || pages >= mostPages {
+		run("PASSIVE")
 	}
 }
 

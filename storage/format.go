@@ -35,7 +35,7 @@ var migrations = []string{`
 func (s *session) formatVersion() (int, error) {
 	var id, version, objects int
 	const query = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
-	switch err := s.each(query, nil, []any{&id, &version, &objects}, func() error { return nil }); {
+	switch err := s.scan(query, nil, &id, &version, &objects); {
 	case err != nil:
 		return 0, err
 	case id == 0 && version == 0 && objects == 0:

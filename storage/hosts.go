@@ -11,7 +11,7 @@ import (
 // Bind ties a source's tables to its host, so that two accounts never mix in
 // them. The host may change until there are rows.
 func (db *DB) Bind(source, host string) error {
-	return db.bind(source, host, func() error {
+	return db.bindHost(source, host, func() error {
 		known, err := scalar[string](&db.session, "SELECT host FROM _sources WHERE source = ?", source)
 		if err != nil || strings.EqualFold(known, host) {
 			return err
@@ -33,10 +33,10 @@ func (db *DB) Bind(source, host string) error {
 
 // Rebind notes the new host of an account that the user says is the same, and keeps everything.
 func (db *DB) Rebind(source, host string) error {
-	return db.bind(source, host, func() error { return nil })
+	return db.bindHost(source, host, func() error { return nil })
 }
 
-func (db *DB) bind(source, host string, check func() error) error {
+func (db *DB) bindHost(source, host string, check func() error) error {
 	err := db.write(func() error {
 		if err := check(); err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 // a loaded table once is far cheaper than keeping them up through its first load.
 func (db *DB) Index(ctx context.Context, name string) error {
 	return db.write(func() error {
-		t, err := db.defined(name)
+		t, err := db.definedTable(name)
 		if err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func (db *DB) DropRepeated(name string, since time.Time) (Change, error) {
 		for i, c := range columns {
 			counts[i], into[i] = "count("+Quote(c)+")", &filled[i]
 		}
-		err := db.each(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(counts, ", "), Quote(name), older), nil, into, func() error { return nil })
+		err := db.scan(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(counts, ", "), Quote(name), older), nil, into...)
 		var compared []string
 		for i, c := range columns {
 			if c != asOfColumn && (filled[i] > 0 || c == deletedColumn) {
@@ -78,8 +78,8 @@ func (db *DB) remove(name string, which func(*table) (condition string, err erro
 	return change, err
 }
 
-// stored is defined for a table that may be from an earlier run, as a member of a group is until its rows come.
-func (db *DB) stored(name string) (*table, error) {
+// storedTable is definedTable for a table that may be from an earlier run, as a member of a group is until its rows come.
+func (db *DB) storedTable(name string) (*table, error) {
 	if db.tables[name] == nil {
 		r, err := db.recordOf(name)
 		if err != nil {
@@ -90,5 +90,5 @@ func (db *DB) stored(name string) (*table, error) {
 			db.tables[name] = &table{Table: Table{Source: r.source, Stream: stream}, rows: r.rows, committedRows: r.rows}
 		}
 	}
-	return db.defined(name)
+	return db.definedTable(name)
 }

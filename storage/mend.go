@@ -25,7 +25,7 @@ func (db *DB) Mend(table string) (what string, err error) {
 		if err != nil {
 			return err
 		}
-		db.tentative, what = true, f.edit
+		db.editsUncommitted, what = true, f.edit
 		if err := db.reclaimViews(table); err != nil {
 			return err
 		}
@@ -155,7 +155,7 @@ func (db *DB) finishMending(t *table, r *record) (err error) {
 		t.shape.key = t.Stream.Key
 	}
 	if r.layout.Unmarked {
-		err = db.mark(t.Source, &t.Stream, nil)
+		err = db.markDeleted(t.Source, &t.Stream, nil)
 	}
 	r.layout.KeyUnknown, r.layout.Unmarked = false, false
 	return err
@@ -179,12 +179,18 @@ func (db *DB) dropStrayIndexes(r *record) error {
 	return err
 }
 
-func (db *DB) asideName(table string) (string, error) {
-	names, err := column[string](&db.session, "SELECT lower(name) FROM sqlite_schema")
+// takenNames are those of the file's objects that meet the condition, in lower case.
+func (db *DB) takenNames(condition string) (map[string]bool, error) {
+	names, err := column[string](&db.session, "SELECT lower(name) FROM sqlite_schema WHERE "+condition)
 	taken := map[string]bool{}
 	for _, name := range names {
 		taken[name] = true
 	}
+	return taken, err
+}
+
+func (db *DB) asideName(table string) (string, error) {
+	taken, err := db.takenNames("1")
 	return sources.Claim(taken, table+"_set_aside"), err
 }
 

@@ -133,6 +133,6 @@ func (r *Reader) firstText(query string, quoted []token) (text string, found boo
 		strict.WriteString(query[from:t.start] + " `" + strings.ReplaceAll(t.text, "`", "``") + "` ")
 		from = t.end
 	}
-	text, found = unknownName(r.try(strict.String()+query[from:]), noSuchColumn)
+	text, found = unknownName(r.tryPrepare(strict.String()+query[from:]), noSuchColumn)
 	return text, found && slices.ContainsFunc(quoted, func(t token) bool { return t.text == text })
 }

@@ -12,7 +12,6 @@ import (
 // Reader is the file, open for reading. It does not hold up a writer.
 type Reader struct {
 	session
-	db     handle
 	access access
 	// result is the latest, which must not outlive the connection.
 	result *Result
@@ -43,10 +42,7 @@ func OpenReader(path string) (_ *Reader, err error) {
 	if err := r.connect("mode=ro&_mutex=no&_query_only=1" + r.access.parameters); err != nil {
 		return nil, err
 	}
-	if r.db, err = handleOf(r.conn); err != nil {
-		return nil, err
-	}
-	r.keepLog()
+	r.direct.KeepLog()
 	if _, err := r.formatVersion(); err != nil && !errors.Is(err, errForeign) {
 		return nil, err
 	}
@@ -57,7 +53,7 @@ func OpenReader(path string) (_ *Reader, err error) {
 func (r *Reader) Close() error {
 	r.result.Close()
 	err := r.disconnect()
-	r.db, r.conn, r.pool = nil, nil, nil
+	r.direct, r.conn, r.pool = nil, nil, nil
 	return err
 }
 

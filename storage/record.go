@@ -23,8 +23,8 @@ type record struct {
 // layout is our part of a table. Its JSON is part of the file format.
 type layout struct {
 	// Columns are in the table's order. They repeat `_columns`, so that each can be made again from the other.
-	Columns []placed `json:"columns"`
-	Key     []string `json:"key,omitempty"`
+	Columns []layoutColumn `json:"columns"`
+	Key     []string       `json:"key,omitempty"`
 	// Unnamed are columns that were there when the names of the fields were lost. A field of the same name takes one over.
 	Unnamed []string `json:"unnamed,omitempty"`
 	// KeyUnknown and Unmarked leave to Define what takes the stream's declaration: the key, and the marks from its feeds.
@@ -32,8 +32,8 @@ type layout struct {
 	Unmarked   bool `json:"unmarked,omitempty"`
 }
 
-// placed is one column. Only a field's has a Type.
-type placed struct {
+// layoutColumn is one column. Only a field's has a Type.
+type layoutColumn struct {
 	Name     string  `json:"name"`
 	Declared string  `json:"declared,omitempty"`
 	Field    string  `json:"field,omitempty"`
@@ -44,7 +44,7 @@ var ownColumns = []string{asOfColumn, deletedColumn, mergedColumn, extraColumn}
 
 // structure is a table as SQLite has it, with names in lower case. It has no columns if there is no such table.
 type structure struct {
-	columns []placed
+	columns []layoutColumn
 	// key is the primary key or, without one, the index that stands in for it.
 	key          []string
 	withoutRowid bool
@@ -54,7 +54,9 @@ type structure struct {
 
 func (s structure) has(column string) bool { return slices.ContainsFunc(s.columns, named(column)) }
 
-func named(name string) func(placed) bool { return func(c placed) bool { return c.Name == name } }
+func named(name string) func(layoutColumn) bool {
+	return func(c layoutColumn) bool { return c.Name == name }
+}
 
 // keyIndex is no column's index, since every column has a name.
 func keyIndex(table string) string { return table + "__" }
@@ -66,12 +68,8 @@ func (s *session) structureOf(table string) (found structure, err error) {
 	}
 	found.asMade = strings.HasPrefix(sql, "CREATE TABLE "+Quote(table)+" (\n  \"") ||
 		strings.HasPrefix(sql, "CREATE TABLE "+Quote(table)+" (\n  "+asOfColumn) // Its records came without a schema.
-	var c placed
-	err = s.each("SELECT lower(name), type FROM pragma_table_info(?)", []any{table}, []any{&c.Name, &c.Declared}, func() error {
-		found.columns = append(found.columns, c)
-		return nil
-	})
-	if err != nil {
+	var c layoutColumn
+	if found.columns, err = collect(s, &c, "SELECT lower(name), type FROM pragma_table_info(?)", []any{table}, &c.Name, &c.Declared); err != nil {
 		return found, err
 	}
 	if found.key, err = s.keyOf(table); err != nil {
@@ -93,18 +91,14 @@ func (s *session) keyOf(table string) ([]string, error) {
 }
 
 // fieldsOf gives a table's rows in `_columns`.
-func (s *session) fieldsOf(table string) (fields []placed, err error) {
-	var c placed
-	err = s.each("SELECT column_name, source_name, type FROM _columns WHERE table_name = ? ORDER BY rowid", []any{table}, []any{&c.Name, &c.Field, &c.Type}, func() error {
-		fields = append(fields, c)
-		return nil
-	})
-	return fields, err
+func (s *session) fieldsOf(table string) ([]layoutColumn, error) {
+	var c layoutColumn
+	return collect(s, &c, "SELECT column_name, source_name, type FROM _columns WHERE table_name = ? ORDER BY rowid", []any{table}, &c.Name, &c.Field, &c.Type)
 }
 
 // follow takes the layout from the table as it stands.
-func (l *layout) follow(found structure, fields []placed) {
-	byName := map[string]placed{}
+func (l *layout) follow(found structure, fields []layoutColumn) {
+	byName := map[string]layoutColumn{}
 	for _, f := range fields {
 		byName[f.Name] = f
 	}
@@ -152,7 +146,7 @@ func (db *DB) recordOf(table string) (*record, error) {
 	return records[table], err
 }
 
-func (db *DB) store(r *record) error {
+func (db *DB) storeRecord(r *record) error {
 	encoded, err := json.Marshal(r.layout)
 	var stream string
 	if r.source != "" {
@@ -173,7 +167,7 @@ func (db *DB) storeLayout(r *record) error {
 	if r.ends, err = db.endsOf(r.name, found.key); err != nil {
 		return err
 	}
-	return db.store(r)
+	return db.storeRecord(r)
 }
 
 // storeSizes ends a transaction, for each table that it has used.

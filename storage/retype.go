@@ -19,7 +19,7 @@ func (db *DB) retype(t *table, wanted []sources.Column) error {
 	for _, c := range sources.MergeColumns(wanted) {
 		f, exists := t.shape.fields[c.Name]
 		inKey := slices.Contains(t.shape.key, c.Name)
-		if !exists || !follows(f.Type, c.Type, inKey) {
+		if !exists || !needsRetype(f.Type, c.Type, inKey) {
 			continue
 		}
 		if done, err := db.retypeColumn(t, f, c.Type, inKey); err != nil {
@@ -41,8 +41,8 @@ func (db *DB) retype(t *table, wanted []sources.Column) error {
 	return db.storeLayout(r)
 }
 
-// follows reports whether a column has to change for its field's new type.
-func follows(from, to sources.Type, inKey bool) bool {
+// needsRetype reports whether a column has to change for its field's new type.
+func needsRetype(from, to sources.Type, inKey bool) bool {
 	switch {
 	case from == sources.Any:
 		// Its numbers would not equal the same values sent as text.
@@ -110,7 +110,6 @@ func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done
 	if t.rows > 0 {
 		db.notices = append(db.notices, fmt.Sprintf("the source has changed the type of %s, so its column in %s is now %s instead of %s", f.Name, t.Name(), to, f.Type))
 	}
-	f.Type = to
 	return true, db.exec("UPDATE _columns SET type = ? WHERE table_name = ? AND column_name = ?", string(to), t.Name(), f.column)
 }
 

@@ -18,7 +18,7 @@ func (db *DB) Sample(name string, fields []string) (sample [][]string, err error
 	row, targets := make([]string, len(fields)), make([]any, len(fields))
 	var texts, present []string
 	for i, field := range fields {
-		if _, exists := shape.fields[field]; !exists {
+		if !shape.has(field) {
 			return nil, nil
 		}
 		targets[i] = &row[i]

@@ -88,7 +88,7 @@ func (s *session) claimedTables(usable map[string]bool) (map[string]string, erro
 // reconstruct works out the record of a table that has none, and takes its rows as they are. It gives nil if the table is not ours.
 func (s *session) reconstruct(name, source string, hasColumns bool) (*finding, error) {
 	found, err := s.structureOf(name)
-	var fields []placed
+	var fields []layoutColumn
 	if hasColumns && err == nil {
 		fields, err = s.fieldsOf(name)
 	}
@@ -98,8 +98,8 @@ func (s *session) reconstruct(name, source string, hasColumns bool) (*finding, e
 	r := &record{name: name, source: source, rows: -1}
 	r.layout.follow(found, fields)
 	r.layout.KeyUnknown = len(found.key) == 0 && !found.asMade
-	var lost []placed
-	for _, c := range append(fields, placed{Name: asOfColumn, Declared: "TEXT"}) {
+	var lost []layoutColumn
+	for _, c := range append(fields, layoutColumn{Name: asOfColumn, Declared: "TEXT"}) {
 		if found.has(c.Name) {
 			continue
 		}
@@ -137,10 +137,10 @@ func (s *session) reconstruct(name, source string, hasColumns bool) (*finding, e
 func (s *session) compareWithLog(f *finding) error {
 	var held int64
 	var isLatest bool
-	err := s.each(`SELECT CAST(replace(substr(message, instr(message, 'holds ') + 6), ',', '') AS INTEGER),
+	err := s.scan(`SELECT CAST(replace(substr(message, instr(message, 'holds ') + 6), ',', '') AS INTEGER),
 			NOT EXISTS (SELECT 1 FROM _logs later WHERE rowid > l.rowid AND stream = ?1 AND message = 'started')
 		FROM (SELECT rowid, message FROM _logs WHERE stream = ?1 AND message GLOB 'finished: read * rows, table holds *' ORDER BY rowid DESC LIMIT 1) l`,
-		[]any{f.name}, []any{&held, &isLatest}, func() error { return nil })
+		[]any{f.name}, &held, &isLatest)
 	if f.present < held && (isLatest || f.present == 0) {
 		f.rows = held
 		f.edit = f.rowEdit(f.ends)

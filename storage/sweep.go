@@ -111,7 +111,7 @@ func (db *DB) Extent(name string, scope sources.Scope, realm string) (first, las
 // inScope gives use the condition that picks the live rows in scope.
 func (db *DB) inScope(name string, scope sources.Scope, use func(t *table, condition string) error) error {
 	return db.write(func() error {
-		t, err := db.stored(name)
+		t, err := db.storedTable(name)
 		if err != nil {
 			return err
 		}
@@ -142,7 +142,7 @@ func (t *table) marksAbsent() bool { return len(t.shape.key) > 0 && t.shape.take
 
 // asText is the SQL for a field's value as text, which is empty for a null and for a field that the table lacks.
 func (t *table) asText(field string) string {
-	if _, exists := t.shape.fields[field]; !exists || field == "" {
+	if !t.shape.has(field) || field == "" {
 		return "''"
 	}
 	return fmt.Sprintf("coalesce(CAST(%s AS TEXT), '')", t.shape.quoted(field))

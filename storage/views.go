@@ -15,13 +15,9 @@ func (db *DB) defineViews(t *table) error {
 	if len(t.Views) == 0 {
 		return nil
 	}
-	tables, err := column[string](&db.session, "SELECT lower(name) FROM sqlite_schema WHERE type != 'view'")
+	taken, err := db.takenNames("type != 'view'")
 	if err != nil {
 		return err
-	}
-	taken := map[string]bool{}
-	for _, name := range tables {
-		taken[name] = true
 	}
 	for _, view := range t.Views {
 		name := sources.Claim(taken, t.Source+"_"+sources.SnakeCase(view.Name))

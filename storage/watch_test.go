@@ -12,7 +12,7 @@ func TestOurOwnCommitsAndCheckpointsAreNotTakenForAnothers(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = db.Close() }()
-	settled := db.settled
+	settled := db.notedVersion
 	for range 3 {
 		if err := db.Remember("s", "k", make([]byte, leastPages*16384)); err != nil {
 			t.Fatal(err)
@@ -25,7 +25,7 @@ func TestOurOwnCommitsAndCheckpointsAreNotTakenForAnothers(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if db.settled != settled {
-		t.Errorf("the data version went from %d to %d", settled, db.settled)
+	if db.notedVersion != settled {
+		t.Errorf("the data version went from %d to %d", settled, db.notedVersion)
 	}
 }

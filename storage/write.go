@@ -14,7 +14,7 @@ import (
 // Write upserts rows, adding columns as needed. An older copy never overwrites a newer one.
 func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error) {
 	err = db.write(func() error {
-		t, err := db.defined(name)
+		t, err := db.definedTable(name)
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,7 @@ func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error
 		}
 		err = db.load(t, batch)
 		if by := t.tombstones(); by != nil && err == nil {
-			err = db.mark(t.Source, t.Deletes, keysIn(batch, by.KeyColumn))
+			err = db.markDeleted(t.Source, t.Deletes, keysIn(batch, by.KeyColumn))
 		}
 		change.Rows, change.Warnings, db.notices = t.rows, db.notices, nil
 		return err
@@ -41,14 +41,22 @@ func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error
 }
 
 func (db *DB) load(t *table, batch *sources.Batch) error {
-	statement, err := db.upsert(t, batch)
+	statement, err := db.upsertSQL(t, batch)
 	if err != nil {
 		return err
 	}
-	if err := db.loader.bind(t, batch); err != nil {
+	defer db.binder.Reset(nil)
+	if err := db.binder.bind(t, batch); err != nil {
 		return err
 	}
-	inserted, err := db.loader.run(t.Name(), statement, millis(batch.AsOf))
+	if statement != t.upsertSQL {
+		t.closeUpsert()
+		if t.upsert, _, err = db.direct.Prepare(statement); err != nil {
+			return err
+		}
+		t.upsertSQL = statement
+	}
+	inserted, err := t.upsert.Load(&db.binder.Bindings, asOfParameter, millis(batch.AsOf))
 	t.rows += inserted
 	db.flusher.wrote(len(batch.Text()))
 	if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code == sqlite3.ErrMismatch {
@@ -64,7 +72,7 @@ const (
 	firstParameter = 3
 )
 
-func (db *DB) upsert(t *table, batch *sources.Batch) (string, error) {
+func (db *DB) upsertSQL(t *table, batch *sources.Batch) (string, error) {
 	names, values := []string{asOfColumn}, []string{fmt.Sprint("?", asOfParameter)}
 	updated := []string{asOfColumn}
 	var keyValue, deletion string

@@ -62,5 +62,3 @@ int cursor_fetch(cursor *c, cell *cells, int most_rows, size_t enough_text) {
 	}
 	return SQLITE_ROW;
 }
-
-void keep_log(sqlite3 *db) { sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, (int *)0); }

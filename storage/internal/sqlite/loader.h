@@ -14,4 +14,4 @@ typedef struct {
 
 // load_rows runs the statement once for each row and counts the rows that were new.
 int load_rows(sqlite3 *db, sqlite3_stmt *statement, const binding *bindings, int count,
-	const char *text, int as_of_parameter, const char *as_of, int as_of_length, int64_t *inserted);
+	const char *text, int shared_parameter, const char *shared, int shared_length, int64_t *inserted);

@@ -26,6 +26,3 @@ int cursor_fetch(cursor *c, cell *cells, int most_rows, size_t enough_text);
 // cursor_stop may be called from any thread.
 void cursor_stop(cursor *c);
 void cursor_close(sqlite3 *db, cursor *c);
-
-// keep_log stops a connection from checkpointing and removing the log as it closes.
-void keep_log(sqlite3 *db);

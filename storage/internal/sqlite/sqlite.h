@@ -1,6 +1,6 @@
 // The parts of SQLite that we call. go-sqlite3 links it in, but its header is not on our path.
-#ifndef TAPDECK_SQLITE_H
-#define TAPDECK_SQLITE_H
+// A test compares every declaration and constant here with that header.
+#pragma once
 
 typedef struct sqlite3 sqlite3;
 typedef struct sqlite3_stmt sqlite3_stmt;
@@ -42,5 +42,3 @@ long long sqlite3_value_int64(sqlite3_value *);
 double sqlite3_value_double(sqlite3_value *);
 const void *sqlite3_value_blob(sqlite3_value *);
 int sqlite3_value_bytes(sqlite3_value *);
-
-#endif

@@ -6,7 +6,7 @@
 __attribute__((constructor)) static void count_no_memory(void) { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
 
 int load_rows(sqlite3 *db, sqlite3_stmt *statement, const binding *bindings, int count,
-	const char *text, int as_of_parameter, const char *as_of, int as_of_length, int64_t *inserted) {
+	const char *text, int shared_parameter, const char *shared, int shared_length, int64_t *inserted) {
 	int status = SQLITE_OK;
 	double number;
 	for (const binding *b = bindings; b < bindings + count && status == SQLITE_OK; b++) {
@@ -26,7 +26,7 @@ int load_rows(sqlite3 *db, sqlite3_stmt *statement, const binding *bindings, int
 			status = sqlite3_bind_blob(statement, b->parameter, text + b->bits, b->length, SQLITE_STATIC);
 			break;
 		case END_ROW:
-			sqlite3_bind_text(statement, as_of_parameter, as_of, as_of_length, SQLITE_STATIC);
+			sqlite3_bind_text(statement, shared_parameter, shared, shared_length, SQLITE_STATIC);
 			// An upsert that updates leaves the last rowid alone.
 			sqlite3_set_last_insert_rowid(db, INT64_MIN);
 			sqlite3_step(statement);
