@@ -53,18 +53,13 @@ func (s *session) usableBookkeeping(version int) (map[string]bool, error) {
 // restoreBookkeeping makes again those of our own tables that were dropped or rebuilt.
 func (db *DB) restoreBookkeeping(version int) error {
 	usable, err := db.usableBookkeeping(version)
-	if err != nil {
-		return err
-	}
 	formats, _ := bookkeeping()
-	for _, t := range formats[version] {
-		if !usable[t.name] {
-			if err := db.remake(t); err != nil {
-				return err
-			}
+	for i := 0; err == nil && i < len(formats[version]); i++ {
+		if t := formats[version][i]; !usable[t.name] {
+			err = db.remake(t)
 		}
 	}
-	return nil
+	return err
 }
 
 func (db *DB) remake(t ownTable) error {

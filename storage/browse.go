@@ -53,7 +53,6 @@ func Read(ctx context.Context, path, query string, use func(*Result) error) erro
 	if err != nil {
 		return err
 	}
-	defer result.Close()
 	return use(result)
 }
 

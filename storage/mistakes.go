@@ -77,7 +77,7 @@ func (v vocabulary) advice(name, firstRelation string) string {
 	return fmt.Sprintf("SELECT name FROM pragma_table_info(%s) lists the columns", literal(firstRelation))
 }
 
-func (p place) advice(spelling string) string {
+func (p columnRef) advice(spelling string) string {
 	if strings.EqualFold(spelling, p.column) {
 		return fmt.Sprintf("%s is a column of %s, which this part of the query does not read", p.column, p.relation)
 	}
@@ -98,7 +98,7 @@ func (r *Reader) checkQuotes(s schema, query string) (warnings []string, err err
 		if part.name != "" {
 			where = " in the view " + part.name
 		}
-		spellings := slices.DeleteFunc(slices.Clone(quoted), func(t token) bool { return v.spellings[strings.ToLower(t.text)] == place{} })
+		spellings := slices.DeleteFunc(slices.Clone(quoted), func(t token) bool { return v.spellings[strings.ToLower(t.text)] == columnRef{} })
 		if spelling, found := r.firstText(part.query, spellings); found {
 			return nil, &QueryError{noSuchColumn + Quote(spelling) + where + "; " + v.spellings[strings.ToLower(spelling)].advice(spelling)}
 		}

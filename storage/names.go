@@ -107,14 +107,14 @@ func (r *Reader) tablesRead(s schema, query string, authorized []string) (tables
 	return tables, err
 }
 
-// place is a column of a table or view.
-type place struct{ relation, column string }
+// columnRef is a column of a table or view.
+type columnRef struct{ relation, column string }
 
 // vocabulary is what the columns of some tables and views are called.
 type vocabulary struct {
 	columns []string
 	// spellings are the API's names, in lower case.
-	spellings map[string]place
+	spellings map[string]columnRef
 }
 
 // viewField finds the member and the column in a line that viewQuery wrote.
@@ -122,11 +122,11 @@ var viewField = regexp.MustCompile(`(?m)(?:'\$\."([^"]+)"'|WHERE key = '((?:[^']
 
 // vocabularyOf does without what it cannot read: a view may be broken, and another program's file has no `_columns`.
 func (r *Reader) vocabularyOf(relations []definition) vocabulary {
-	v := vocabulary{spellings: map[string]place{}}
+	v := vocabulary{spellings: map[string]columnRef{}}
 	for _, d := range relations {
 		add := func(spelling, column string) {
-			if key := strings.ToLower(spelling); v.spellings[key] == (place{}) {
-				v.spellings[key] = place{d.name, column}
+			if key := strings.ToLower(spelling); v.spellings[key] == (columnRef{}) {
+				v.spellings[key] = columnRef{d.name, column}
 			}
 		}
 		columns, _ := column[string](&r.session, "SELECT name FROM pragma_table_info(?)", d.name)

@@ -118,11 +118,11 @@ func (r *Result) Saved() (saved Saved, streams []string, err error) {
 }
 
 func (s *session) editOf(table string) (string, error) {
-	records, err := s.storedRecords("table_name = ?", table)
-	if records[table] == nil {
+	r, err := s.recordOf(table)
+	if r == nil {
 		return "", err
 	}
-	f, err := s.compare(records[table])
+	f, err := s.compare(r)
 	if err != nil {
 		return "", err
 	}

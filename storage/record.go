@@ -141,8 +141,8 @@ func (s *session) storedRecords(condition string, args ...any) (map[string]*reco
 }
 
 // recordOf is nil for a table that is not ours.
-func (db *DB) recordOf(table string) (*record, error) {
-	records, err := db.storedRecords("table_name = ?", table)
+func (s *session) recordOf(table string) (*record, error) {
+	records, err := s.storedRecords("table_name = ?", table)
 	return records[table], err
 }
 

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"slices"
-	"strings"
 
 	"tapdeck/sources"
 	"tapdeck/storage/internal/sqlite"
@@ -123,9 +122,9 @@ func (s *shape) names() []string {
 func (s *shape) quoted(field string) string { return Quote(s.fields[field].column) }
 
 func (s *shape) quotedList(fields []string) string {
-	names := make([]string, len(fields))
+	columns := make([]string, len(fields))
 	for i, name := range fields {
-		names[i] = s.quoted(name)
+		columns[i] = s.fields[name].column
 	}
-	return strings.Join(names, ", ")
+	return quotedNames(columns)
 }
