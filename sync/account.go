@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 
 	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
 )
 
 const accessMemory = "_access"
@@ -108,19 +110,19 @@ func (a *account) refusal(difference string) error {
 	}
 }
 
-func (e *Engine) newAccount(src *source, memory sources.Memory) *account {
+func newAccount(src *source, memory sources.Memory, writer *commit.Writer, saved storage.Saved) *account {
 	a := &account{source: src.name, access: src.Access, recognize: src.Recognize, memory: memory, asking: sources.NewSlots(1, "Checking whose account this is")}
-	if file, kept := e.writer.sink.(keeper); kept && src.Recognize != nil {
+	if writer.Keeper != nil && src.Recognize != nil {
 		a.sample = func(stream string, fields ...string) (sample [][]string, err error) {
-			err = e.writer.commitAlone(func(Sink) (err error) {
-				sample, err = file.Sample(src.name+"_"+stream, fields)
+			err = writer.CommitAlone(func(commit.Sink) (err error) {
+				sample, err = writer.Keeper.Sample(src.name+"_"+stream, fields)
 				return err
 			})
 			return sample, err
 		}
 	}
-	for table, rows := range e.saved.Rows {
-		owner := cmp.Or(e.saved.Bookmarks[table].Source, src.name)
+	for table, rows := range saved.Rows {
+		owner := cmp.Or(saved.Bookmarks[table].Source, src.name)
 		a.filled = a.filled || (rows > 0 && owner == src.name && strings.HasPrefix(table, src.name+"_"))
 	}
 	return a

@@ -1,7 +1,9 @@
 package sync
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,14 +12,34 @@ import (
 	"tapdeck/sources"
 )
 
-// discover replaces a stream such as `custom_*` by the selected ones that it stands for.
-func (w *worker) discover(ctx, runCtx context.Context) error {
-	found, err := w.stream.Discover(ctx, w.own)
+// errExpanded ends the supervision of a wildcard, whose streams have taken its place.
+var errExpanded = errors.New("expanded")
+
+// wildcard is the job of a stream such as `custom_*`. It has no table, so the file keeps no trace of it.
+type wildcard struct {
+	*runner
+	expand func(found []sources.Stream) error
+}
+
+func (wildcard) save(context.Context, orders) error { return nil }
+func (wildcard) record(result) error                { return nil }
+
+func (w wildcard) pass(ctx context.Context, _ steering) error {
+	if _, err := w.source.account.identify(ctx, w.progress.Own); err != nil {
+		return err
+	}
+	found, err := w.stream.Discover(ctx, w.progress.Own)
 	if err != nil {
 		return err
 	}
-	known := slices.DeleteFunc(slices.Clone(w.source.Streams), func(s sources.Stream) bool { return s.Name == w.stream.Name })
-	chosen, unmatched := sources.Select(append(known, found...), w.source.settings.Streams)
+	return cmp.Or(w.expand(found), errExpanded)
+}
+
+// expand replaces a wildcard by the selected streams that it stands for.
+func (e *Engine) expand(ctx context.Context, old *entry, found []sources.Stream) error {
+	src := old.source
+	known := slices.DeleteFunc(slices.Clone(src.Streams), func(s sources.Stream) bool { return s.Name == old.stream.Name })
+	chosen, unmatched := sources.Select(append(known, found...), src.settings.Streams)
 	for _, name := range unmatched {
 		if !sources.IsGlob(name) {
 			return noSuchStream(name, found)
@@ -26,28 +48,19 @@ func (w *worker) discover(ctx, runCtx context.Context) error {
 	chosen = slices.DeleteFunc(chosen, func(c sources.Stream) bool {
 		return slices.ContainsFunc(known, func(s sources.Stream) bool { return s.Name == c.Name })
 	})
-	if err := w.engine.claimNames(w.source, chosen); err != nil {
+	if err := e.admit(src, chosen); err != nil {
 		return err
 	}
-	workers, err := w.engine.newWorkers(w.source, chosen, found)
+	entries, err := e.newEntries(src, chosen, found, old)
 	if err != nil {
 		return err
 	}
-	for _, discovered := range workers {
-		if !w.selected && !w.revived {
-			discovered.orders.off = false // The user has just switched them all on.
-		}
-	}
-	w.log.Info(fmt.Sprintf("found %d streams", len(found)))
-
-	e := w.engine
+	old.log.Info(fmt.Sprintf("found %d streams", len(found)))
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	at := slices.Index(e.workers, w)
-	e.workers = slices.Replace(e.workers, at, at+1, workers...)
-	for _, discovered := range workers {
-		e.running.Go(func() { discovered.run(runCtx) })
-	}
+	at := slices.Index(e.entries, old)
+	e.entries = slices.Replace(e.entries, at, at+1, entries...)
+	e.start(ctx, entries)
 	return nil
 }
 

@@ -5,15 +5,18 @@ package sync
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/logs"
+	"tapdeck/internal/wake"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
 )
 
 // Source is one configured source.
@@ -49,19 +52,36 @@ type Options struct {
 	InOrder bool
 }
 
+const day = 24 * time.Hour
+
+// policy is what the kind of run means for each stream.
+type policy struct {
+	// watched runs repeat their passes, list the streams that are off, and obey and save pauses and switches.
+	watched bool
+	// waitsForBudget sleeps through a spent budget. betweenRounds spaces out the streams that are read all again.
+	waitsForBudget, inOrder bool
+	betweenRounds           time.Duration
+}
+
+func (o Options) policy() policy {
+	if o.Continuous {
+		return policy{watched: true, waitsForBudget: true, inOrder: o.InOrder, betweenRounds: day}
+	}
+	return policy{waitsForBudget: o.WaitForBudget, inOrder: o.InOrder}
+}
+
 // Engine syncs the selected streams of some sources into one sink.
 type Engine struct {
 	options Options
-	writer  *writer
+	policy  policy
+	writer  *commit.Writer
 	saved   storage.Saved
 	sources []*source
-	journal journal
+	journal *commit.Journal
 	running sync.WaitGroup
-	// loaded counts the rows read in the whole run.
-	loaded atomic.Int64
 
 	mu      sync.Mutex
-	workers []*worker
+	entries []*entry
 	// owners are the sources of the selected streams, by full name.
 	owners map[string]string
 }
@@ -72,24 +92,23 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, writer: newWriter(sink), saved: saved, journal: journal{news: make(chan struct{}, 1)}}
-	e.options.Log = slog.New(slog.NewMultiHandler(options.Log.Handler(), logs.NewHandler(slog.LevelInfo, e.journal.addLog)))
-	e.owners = map[string]string{}
-	for _, c := range configured {
+	e := &Engine{options: options, policy: options.policy(), writer: commit.NewWriter(sink), saved: saved, journal: commit.NewJournal(), owners: map[string]string{}}
+	e.options.Log = slog.New(slog.NewMultiHandler(options.Log.Handler(), logs.NewHandler(slog.LevelInfo, e.journal.AddLog)))
+	chosen := make([][]sources.Stream, len(configured))
+	for i, c := range configured {
 		src := e.openSource(c)
-		chosen, _ := sources.Select(src.Streams, c.Settings.Streams)
-		if err := e.claimNames(src, chosen); err != nil {
+		chosen[i], _ = sources.Select(src.Streams, c.Settings.Streams)
+		if err := e.admit(src, chosen[i]); err != nil {
 			return nil, err
 		}
 		e.sources = append(e.sources, src)
 	}
-	for _, src := range e.sources {
-		chosen, _ := sources.Select(src.Streams, src.settings.Streams)
-		workers, err := e.newWorkers(src, chosen, src.Streams)
+	for i, src := range e.sources {
+		entries, err := e.newEntries(src, chosen[i], src.Streams, nil)
 		if err != nil {
 			return nil, err
 		}
-		e.workers = append(e.workers, workers...)
+		e.entries = append(e.entries, entries...)
 	}
 	return e, nil
 }
@@ -98,24 +117,21 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 // pass. All is committed when it returns. An unfinished single pass gives the
 // context's error or an *Incomplete. Call it once.
 func (e *Engine) Run(ctx context.Context) error {
-	defer e.writer.start()()
-	endJournal := e.keepJournal()
-	for _, w := range e.allWorkers() {
-		e.running.Go(func() { w.run(ctx) })
-	}
-	for _, src := range e.sources {
-		if e.options.Continuous && src.Survey != nil {
-			e.running.Go(func() { e.serveSurveys(ctx, src) })
+	defer e.writer.Start()()
+	endJournal := e.journal.Keep(e.writer, e.options.Command, e.options.Clock)
+	e.start(ctx, e.allEntries())
+	if e.policy.watched {
+		for _, src := range e.sources {
+			if src.Survey != nil {
+				e.running.Go(func() { e.serveSurveys(ctx, src) })
+			}
 		}
-	}
-	if e.options.Continuous {
-		e.running.Go(func() { e.watchForEdits(ctx) })
-	}
-	e.running.Wait()
-	if e.options.Continuous {
+		e.watchForEdits(ctx)
+		e.running.Wait()
 		endJournal("quit", nil)
 		return nil
 	}
+	e.running.Wait()
 	err := incomplete(e.Snapshot())
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
@@ -124,8 +140,49 @@ func (e *Engine) Run(ctx context.Context) error {
 	return err
 }
 
-func (e *Engine) allWorkers() []*worker {
+func (e *Engine) start(ctx context.Context, entries []*entry) {
+	for _, entry := range entries {
+		e.running.Go(func() {
+			if entry.stream.Discover == nil {
+				entry.supervisor.run(ctx, entry.runner)
+			} else {
+				entry.supervisor.run(ctx, wildcard{entry.runner, func(found []sources.Stream) error { return e.expand(ctx, entry, found) }})
+			}
+		})
+	}
+}
+
+// watchForEdits starts a pass of any stream at rest whose table is edited, until ctx ends.
+func (e *Engine) watchForEdits(ctx context.Context) {
+	const every = 2 * time.Second
+	for wake.Awaits(time.After(every), ctx.Done()) {
+		tables, err := e.writer.Edited()
+		for _, entry := range e.allEntries() {
+			// If the file itself is gone, a pass will say so.
+			if err != nil || slices.ContainsFunc(tables, entry.tables.Has) {
+				entry.supervisor.retryIf(Done)
+			}
+		}
+	}
+}
+
+func (e *Engine) allEntries() []*entry {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Clone(e.workers)
+	return slices.Clone(e.entries)
+}
+
+// resultOf is the word for a run in `_runs`.
+func resultOf(err error) string {
+	incomplete, _ := errors.AsType[*Incomplete](err)
+	switch {
+	case err == nil:
+		return "complete"
+	case errors.Is(err, context.Canceled):
+		return "interrupted"
+	case incomplete != nil && len(incomplete.Failed) == 0:
+		return "budget"
+	default:
+		return "failed"
+	}
 }

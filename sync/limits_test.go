@@ -3,7 +3,7 @@ package sync_test
 import (
 	"context"
 	"errors"
-	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -103,17 +103,27 @@ func TestRunsAndLogsAreRecordedAndPruned(t *testing.T) {
 }
 
 func TestInOrderReadsOneWindowOfEntitiesAtATime(t *testing.T) {
-	toy := newToy(t, "start_date: 200h, streams: [a]")
-	toy.entities, toy.Options.InOrder, toy.plan.Slots = true, true, sources.NewSlots(4, "Waiting")
-	var windows []sources.Range
-	toy.before = func(_ context.Context, _ string, task sources.Task) error {
-		toy.mu.Lock()
-		defer toy.mu.Unlock()
-		windows = append(windows, task.Window)
-		return nil
-	}
-	toy.MustSync()
-	if runs, reads := len(slices.Compact(windows)), len(toy.takeTasks()); runs != reads {
-		t.Errorf("the rows of %d windows came in %d runs", reads, runs)
+	for inOrder, want := range map[bool]int{true: 1, false: 4} {
+		toy := newToy(t, "start_date: 200h, streams: [a]")
+		toy.entities, toy.Options.InOrder, toy.plan.Slots = true, inOrder, sources.NewSlots(4, "Waiting")
+		toy.before = func(ctx context.Context, _ string, task sources.Task) error {
+			return task.Watcher.Sleep(ctx, sources.Wait{Cause: sources.Vendor, Reason: "Queued", Until: t0.Add(time.Minute)})
+		}
+		app := toy.startApp()
+		// The pass rests once it has begun all that it may: the clock then has those reads and the next interval.
+		app.await("toy_a", "is queued", func(s sync.StreamStatus) bool { return len(s.Flights) >= want && toy.clock.Sleepers() > want })
+		if reads := len(toy.takeTasks()); reads != want {
+			t.Errorf("with InOrder %t, %d reads are under way, want %d", inOrder, reads, want)
+		}
+		var most atomic.Int32
+		toy.outcome = func(sources.Task) sources.Outcome {
+			most.Store(max(most.Load(), int32(len(enginetest.StreamIn(app.Snapshot(), "toy_a").Flights))))
+			return sources.Outcome{}
+		}
+		toy.clock.Advance(time.Minute)
+		app.awaitState("toy_a", sync.Done)
+		if app.quit(); (most.Load() == 1) != inOrder {
+			t.Errorf("with InOrder %t, up to %d reads ran at once", inOrder, most.Load())
+		}
 	}
 }

@@ -20,8 +20,12 @@ func (e *Engine) ownerOf(src *source, stream sources.Stream) string {
 	return cmp.Or(e.saved.Bookmarks[name].Source, e.owners[name], src.name)
 }
 
-func (e *Engine) claimNames(src *source, streams []sources.Stream) error {
+// admit checks the declarations of the streams that are selected, and gives them their names.
+func (e *Engine) admit(src *source, streams []sources.Stream) error {
 	for _, stream := range streams {
+		if err := stream.Validate(); err != nil {
+			return err
+		}
 		name := storage.Table{Source: src.name, Stream: stream}.Name()
 		if owner := e.ownerOf(src, stream); owner != src.name {
 			return &sources.Problem{

@@ -9,167 +9,204 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"tapdeck/internal/show"
 	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
+	"tapdeck/sync/internal/plan"
 )
 
-// pass brings the stream up to date once. Streams that it discovers live as long as runCtx.
-func (w *worker) pass(ctx, runCtx context.Context) error {
-	began := w.now()
-	w.locked(func() {
-		w.state, w.failure, w.parked, w.nextPass, w.tally = Syncing, nil, nil, time.Time{}, tally{began: began}
-		for _, t := range w.tables() {
-			t.loaded.Store(0)
-			t.added.Store(0)
-		}
-	})
-	w.clockNote.Store(new(w.book.Load().clock()))
-	if err := w.checkAccount(ctx); err != nil {
+// mostRefills ends a pass whose table is edited as fast as it is filled.
+const mostRefills = 3
+
+// pass brings a stream up to date once.
+type pass struct {
+	*runner
+	steering
+	// clockNote is the one that the pass began with, so that it never confirms itself.
+	clockNote plan.ClockNote
+	defined   bool
+}
+
+func (r *runner) pass(ctx context.Context, steer steering) error {
+	p := &pass{runner: r, steering: steer, clockNote: r.tables.Bookmark().KnownClock()}
+	p.progress.BeginPass()
+	p.place.Park(nil)
+	for _, t := range p.tables.All() {
+		t.Loaded.Store(0)
+		t.Added.Store(0)
+	}
+	if err := p.checkAccount(ctx); err != nil {
 		return err
 	}
-	if w.stream.Discover != nil {
-		return w.discover(ctx, runCtx)
-	}
-	w.log.Info("started")
-	run := w.readWhole
-	if w.stream.Kind == sources.Windowed {
-		run = w.readWindows
-	}
-	err := w.despiteEdits(func() error {
-		if err := w.thenIndex(ctx, run(ctx)); err != nil {
-			return err
-		}
-		return w.retire()
-	})
-	if err != nil {
+	p.log.Info("started")
+	if err := p.fillDespiteEdits(ctx); err != nil {
 		return err
 	}
 	var loaded, rows int64
-	attrs := []any{"took", w.now().Sub(began).Round(time.Millisecond)}
-	w.locked(func() {
-		attrs = append(attrs, w.tally.spent.attrs()...)
-		for _, t := range w.tables() {
-			loaded, rows = loaded+t.loaded.Load(), rows+t.rows.Load()
-		}
-	})
-	w.log.Info(fmt.Sprintf("finished: read %s rows, table holds %s", humanize.Comma(loaded), humanize.Comma(rows)), attrs...)
+	for _, t := range p.tables.All() {
+		loaded, rows = loaded+t.Loaded.Load(), rows+t.Rows.Load()
+	}
+	p.log.Info(fmt.Sprintf("finished: read %s rows, table holds %s", humanize.Comma(loaded), humanize.Comma(rows)), p.progress.PassTimes()...)
 	return nil
 }
 
 // checkAccount comes before any write. Only a source without rows can have changed its account.
-func (w *worker) checkAccount(ctx context.Context) error {
-	account, err := w.source.account.identify(ctx, w.own)
-	if err != nil || account == "" || account == w.book.Load().Account {
+func (p *pass) checkAccount(ctx context.Context) error {
+	account, err := p.source.account.identify(ctx, p.progress.Own)
+	if err != nil || account == "" || account == p.tables.Bookmark().Account {
 		return err
 	}
-	return w.update(nil, func(b *bookmark) {
+	return p.tables.Update(nil, func(b *plan.Bookmark) {
 		if b.Account != "" {
-			b.restart()
+			b.Restart()
 		}
 		b.Account = account
 	})
 }
 
-// thenIndex follows a pass, also one that failed or was parked: its rows will be queried too.
-func (w *worker) thenIndex(ctx context.Context, passErr error) error {
-	if !w.defined || ctx.Err() != nil {
-		return passErr
+// fillDespiteEdits fills the tables again if one was edited meanwhile.
+func (p *pass) fillDespiteEdits(ctx context.Context) error {
+	for fills, filled := 0, false; ; fills++ {
+		restarted, err := p.tables.Mend()
+		switch {
+		case err != nil || (filled && !restarted):
+			return err
+		case fills > mostRefills:
+			return &sources.Problem{What: p.tables.Own.Name + " keeps being changed by another program", Next: "stop that, then retry"}
+		case restarted:
+			p.unwritten = nil
+		}
+		if err = p.fill(ctx); err != nil && !errors.Is(err, storage.ErrEdited) {
+			return err
+		}
+		filled = err == nil
 	}
-	defer w.own.Waiting(sources.Wait{Cause: Working, Reason: "Indexing the table"})()
-	return cmp.Or(passErr, w.engine.writer.commitAlone(func(sink Sink) error { return sink.Index(ctx, w.name) }))
 }
 
-// prepare asks the connector about the pass ahead and shapes the table for it.
-func (w *worker) prepare(ctx context.Context) (plan sources.Plan, err error) {
-	if w.stream.Prepare != nil {
-		defer w.own.work()()
-		if plan, err = w.stream.Prepare(ctx, w.own); err != nil {
-			return plan, err
-		}
+func (p *pass) fill(ctx context.Context) (err error) {
+	if p.stream.Kind == sources.Windowed {
+		err = p.readWindows(ctx)
+	} else {
+		err = p.readWhole(ctx)
 	}
-	return plan, w.define(plan)
-}
-
-// open saves the start of a pass, then has the source release what is no longer wanted.
-func (w *worker) open(ctx context.Context, plan sources.Plan, now time.Time, more func(*bookmark)) error {
-	start, own := w.source.settings.Starts[w.stream.Name]
-	if !own {
-		start = w.source.settings.Start
+	// The rows of a pass that failed or was parked will be queried too.
+	if p.defined && ctx.Err() == nil {
+		over := p.progress.Own.Waiting(sources.Wait{Cause: Working, Reason: "Indexing the table"})
+		err = cmp.Or(err, p.writer.CommitAlone(func(sink commit.Sink) error { return sink.Index(ctx, p.tables.Own.Name) }))
+		over()
 	}
-	if plan.Note != "" && plan.Note != w.book.Load().Note {
-		w.log.Warn(plan.Note)
-	}
-	err := w.update(nil, func(b *bookmark) {
-		b.Complete, b.Parked, b.Note, b.Selection = false, nil, plan.Note, plan.Selection
-		b.resolveStart(start, now, max(plan.Windows.Align, time.Second))
-		more(b)
-	})
-	abandoned := w.book.Load().Abandoned
-	if err != nil || len(abandoned) == 0 {
-		return err
-	}
-	for _, position := range abandoned {
-		if w.stream.Abandon == nil {
-			break
-		}
-		if err := w.stream.Abandon(ctx, w.own, position); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			w.log.Warn("could not cancel work that is no longer wanted", "error", err)
-		}
-	}
-	return w.update(nil, func(b *bookmark) { b.Abandoned = nil })
-}
-
-// readWhole is the pass of a snapshot or cursor stream.
-func (w *worker) readWhole(ctx context.Context) error {
-	plan, err := w.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	clock := w.readClock()
-	if err := w.open(ctx, plan, clock.latest, func(*bookmark) {}); err != nil {
+	return p.tables.Retire(p.accepting)
+}
+
+// prepare asks the connector about the pass ahead and shapes the table for it.
+func (p *pass) prepare(ctx context.Context) (ahead sources.Plan, err error) {
+	if p.stream.Prepare != nil {
+		defer p.progress.Own.Work()()
+		if ahead, err = p.stream.Prepare(ctx, p.progress.Own); err != nil {
+			return ahead, err
+		}
+	}
+	if ahead.Note != "" && ahead.Note != p.tables.Bookmark().Note {
+		p.log.Warn(ahead.Note)
+	}
+	if p.stream.Members == nil {
+		_, err = p.define(storage.Table{Stream: p.stream, Columns: ahead.Columns, Views: ahead.Views})
+		p.defined = err == nil
+	}
+	return ahead.WithDefaults(), err
+}
+
+func (p *pass) define(wanted storage.Table) (*commit.Table, error) {
+	wanted.Source, wanted.Deletes = p.source.name, p.source.entitiesOf(wanted.Stream.Name)
+	return p.tables.Define(wanted)
+}
+
+func (p *pass) start() sources.Start {
+	if start, own := p.source.settings.Starts[p.stream.Name]; own {
+		return start
+	}
+	return p.source.settings.Start
+}
+
+// open saves the start of a pass, then has the source release what is no longer wanted.
+func (p *pass) open(ctx context.Context, begin func(*plan.Bookmark)) error {
+	err := p.tables.Update(nil, begin)
+	abandoned := p.tables.Bookmark().Abandoned
+	if err != nil || len(abandoned) == 0 {
+		return err
+	}
+	for i := 0; p.stream.Abandon != nil && i < len(abandoned); i++ {
+		if err := p.stream.Abandon(ctx, p.progress.Own, abandoned[i]); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			p.log.Warn("could not cancel work that is no longer wanted", "error", err)
+		}
+	}
+	return p.tables.Update(nil, func(b *plan.Bookmark) { b.Abandoned = nil })
+}
+
+func (p *pass) readClock() plan.ClockReading { return p.clockNote.Read(p.source.Now(), p.clock.Now()) }
+
+// checkClock is readClock with a warning, given once for all of a source's streams.
+func (p *pass) checkClock() plan.ClockReading {
+	r := p.readClock()
+	if r.OutOfStep && !plan.Agree(r.Heard, time.Duration(p.source.leadWarnedOf.Swap(int64(r.Heard)))) {
+		side := "ahead of"
+		if r.Heard < 0 {
+			side = "behind"
+		}
+		p.log.Warn(fmt.Sprintf("the server's clock is %s %s this machine's, which no earlier pass has seen; nothing stored is lost, and the next pass settles what is in doubt",
+			show.Duration(r.Heard.Abs()), side))
+	}
+	return r
+}
+
+// readWhole is the pass of a snapshot or cursor stream.
+func (p *pass) readWhole(ctx context.Context) error {
+	ahead, err := p.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	clock := p.readClock()
+	if err := p.open(ctx, func(b *plan.Bookmark) { b.Begin(ahead, p.start(), clock.Latest) }); err != nil {
 		return err
 	}
 	for {
 		// A cursor may be made of this time, and cannot be taken back.
-		if err := w.readOnce(ctx, plan, clock.sure.Truncate(time.Second)); !errors.Is(err, errRolledBack) {
+		if err := p.readOnce(ctx, ahead, clock.Sure.Truncate(time.Second)); !errors.Is(err, commit.ErrRolledBack) {
 			return err
 		}
 	}
 }
 
-func (w *worker) readOnce(ctx context.Context, plan sources.Plan, now time.Time) error {
-	book := w.book.Load()
-	f := flight{ID: w.newFlightID(), Position: book.Cursor}
-	if len(book.Flights) > 0 {
-		f = book.Flights[0]
+func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) error {
+	book := p.tables.Bookmark()
+	pending := plan.PendingRead{ID: 1, Position: book.Cursor}
+	if len(book.Pending) > 0 {
+		pending = book.Pending[0]
 	}
-	r := w.newRead(f)
-	defer w.forget(r)
+	r := p.newRead(pending)
+	defer r.Close()
 	if err := r.beginRefill(); err != nil {
 		return err
 	}
-	r.run(ctx, sources.Task{
-		Plan:        plan,
-		Window:      sources.Range{From: book.StartAt, To: now},
-		ReleaseSlot: func() {},
-		GiveWay:     func(ctx context.Context) error { return r.awaitQuota(ctx, plan.Windows.Quota) },
-	})
-	if r.err != nil {
+	if r.run(ctx, sources.Task{Plan: ahead, Window: sources.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}}); r.err != nil {
 		return r.err
 	}
 	if err := r.endRefill(); err != nil {
 		return err
 	}
 	// Only now has a reply surely shown the server's time.
-	clock := w.readClock()
-	w.warnOfClock(clock)
-	return w.update(&r.ledger, func(b *bookmark) {
-		b.noteClock(clock, time.Time.UTC)
-		b.dropFlight(f.ID)
-		w.vouch(b)
-		b.Restarted, b.Refill = false, time.Time{}
-		if w.stream.Kind == sources.Cursor {
+	clock := p.checkClock()
+	return p.tables.Update(&r.status, func(b *plan.Bookmark) {
+		b.NoteClock(clock, time.Time.UTC)
+		b.DropPending(pending.ID)
+		r.vouch(b)
+		if b.Restarted, b.Refill = false, (time.Time{}); p.stream.Kind == sources.Cursor {
 			b.Cursor = r.position
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	gosync "sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,17 +33,22 @@ func (d *dice) roll(sides int) int {
 type shakySink struct {
 	*storage.DB
 	dice *dice
+	// One call in odds fails, until it is healed.
+	odds   int
+	healed *atomic.Bool
 }
 
+func (s shakySink) fails() bool { return !s.healed.Load() && s.dice.roll(s.odds) == 0 }
+
 func (s shakySink) Write(table string, batch *sources.Batch) (storage.Change, error) {
-	if s.dice.roll(60) == 0 {
+	if s.fails() {
 		return storage.Change{}, errors.New("write failed")
 	}
 	return s.DB.Write(table, batch)
 }
 
 func (s shakySink) Commit() error {
-	if s.dice.roll(60) == 0 {
+	if s.fails() {
 		return errors.New("commit failed")
 	}
 	return s.DB.Commit()
@@ -54,7 +60,7 @@ func TestCoverageNeverClaimsAMissingRow(t *testing.T) {
 			t.Parallel()
 			d := newDice(seed)
 			toy := newToy(t, "streams: [a, b]")
-			toy.Wrap = func(db *storage.DB) sync.Sink { return shakySink{db, d} }
+			toy.Wrap = func(db *storage.DB) sync.Sink { return shakySink{db, d, 60, new(atomic.Bool)} }
 			for range 8 {
 				toy.set(fmt.Sprintf("streams: [a, b], start_date: %dh", 1+d.roll(150)))
 				toy.plan.Parts = [][]string{nil, {"1"}, {"2"}, {"1", "2"}}[d.roll(4)]
@@ -109,14 +115,17 @@ func (toy *toy) wantCoverageTrue(tables ...string) {
 }
 
 // TestMain finds any goroutine that this leaks.
-func TestRandomSteeringDuringALoadEndsExact(t *testing.T) {
-	for seed := range 8 {
+func TestRandomSteeringEndsExactAlsoWhileWritesFail(t *testing.T) {
+	for seed := range 12 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			d, tables := newDice(seed), []string{"toy_a", "toy_b"}
 			toy := newToy(t, "streams: [a, b], start_date: 200h")
 			toy.plan.Slots.Resize(1 + d.roll(4))
 			toy.before = func(ctx context.Context, _ string, _ sources.Task) error { return ctx.Err() }
+			var healed atomic.Bool
+			healed.Store(seed%2 == 0)
+			toy.Wrap = func(db *storage.DB) sync.Sink { return shakySink{db, d, 6, &healed} }
 			app := toy.startApp()
 			for range 150 {
 				name, from := tables[d.roll(2)], -d.roll(200)
@@ -129,12 +138,16 @@ func TestRandomSteeringDuringALoadEndsExact(t *testing.T) {
 					toy.Query("SELECT count(*) FROM _coverage") // This gives the load a moment.
 				}
 			}
+			healed.Store(true)
 			for _, name := range tables {
 				app.Switch(name, true)
 				app.Resume(name)
 			}
 			for _, name := range tables {
-				app.await(name, "ends", func(s sync.StreamStatus) bool { return s.State == sync.Done && s.Progress == 1 })
+				app.await(name, "ends", func(s sync.StreamStatus) bool {
+					app.Retry(name)
+					return s.State == sync.Done && s.Progress == 1
+				})
 			}
 			app.quit()
 			toy.wantCoverageTrue(tables...)

@@ -30,24 +30,3 @@ type Sink interface {
 	Commit() error
 	Rollback() error
 }
-
-// sweeper is a Sink that can tell which of its rows a read lacked. With any other, a Sweep is passed on as it comes.
-type sweeper interface {
-	Absent(table string, scope sources.Scope, since time.Time) (storage.Absence, error)
-	Retire(table string, scope sources.Scope, since time.Time, spared []string) (storage.Change, error)
-	Extent(table string, scope sources.Scope, realm string) (first, last time.Time, err error)
-}
-
-// keeper is a Sink that can look at the rows that it holds, as the file can. With any other,
-// nobody asks whose account it is or what was edited.
-type keeper interface {
-	sweeper
-	Keyless(table string) (bool, error)
-	Discard(table string, written sources.Range) (storage.Change, error)
-	DropRepeated(table string, since time.Time) (storage.Change, error)
-	Sample(table string, fields []string) ([][]string, error)
-	Edited() ([]string, error)
-	Mend(table string) (what string, err error)
-}
-
-var _ keeper = (*storage.DB)(nil)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sync/internal/progress"
 )
 
 // State is what a stream is doing, in the word that the user sees.
@@ -35,6 +36,9 @@ type Snapshot struct {
 	Streams []StreamStatus
 	Sources []SourceStatus
 }
+
+// Working is the entry of SourceStatus.Time that is no wait.
+const Working = progress.Working
 
 // SourceStatus is one source at one moment.
 type SourceStatus struct {

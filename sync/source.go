@@ -6,7 +6,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/guard"
 	"tapdeck/sources"
+	"tapdeck/sync/internal/progress"
+	"tapdeck/sync/internal/quota"
 )
 
 // A survey costs calls, so it is repeated seldom unless calls are being refused.
@@ -17,9 +20,8 @@ type source struct {
 	sources.Source
 	name     string
 	settings sources.Settings
-	// backlogChanged wakes the streams that are leaving quota to others.
-	backlogChanged signal
-	split          timeSplit
+	backlogs quota.Queue
+	split    progress.TimeSplit
 	// surveys takes requests for one; true means however recent the last was.
 	surveys chan bool
 	refused atomic.Bool
@@ -30,7 +32,7 @@ type source struct {
 
 func (e *Engine) openSource(c Source) *source {
 	src := &source{name: c.Name, settings: c.Settings, surveys: make(chan bool, 1)}
-	facts := memory{Scratch: sources.NewScratch(e.saved.Memory[c.Name]), writer: e.writer, source: c.Name}
+	facts := e.writer.Memory(c.Name, e.saved.Memory[c.Name])
 	src.Source = c.Open(sources.Env{
 		Name:     c.Name,
 		Streams:  c.Settings.Streams,
@@ -39,12 +41,15 @@ func (e *Engine) openSource(c Source) *source {
 		Memory:   facts,
 		Observe: func(r sources.Request) {
 			src.refused.CompareAndSwap(false, r.Refused)
-			if e.journal.addRequest(r); e.options.Observe != nil {
+			if e.journal.AddRequest(r); e.options.Observe != nil {
 				e.options.Observe(r)
 			}
 		},
 	})
-	src.account = e.newAccount(src, facts)
+	if src.Now == nil {
+		src.Now = e.options.Clock.Now
+	}
+	src.account = newAccount(src, facts, e.writer, e.saved)
 	src.account.vouched.Store(slices.Contains(e.options.SameAccount, c.Name))
 	return src
 }
@@ -105,7 +110,7 @@ func (e *Engine) serveSurveys(ctx context.Context, src *source) {
 				continue
 			}
 		}
-		if err := guard(func() error { return src.Survey(ctx, w) }); err != nil && ctx.Err() == nil {
+		if err := guard.Run(func() error { return src.Survey(ctx, w) }); err != nil && ctx.Err() == nil {
 			w.Log().Warn("could not read the account's usage", "error", err)
 		}
 		last = e.options.Clock.Now()
@@ -114,7 +119,7 @@ func (e *Engine) serveSurveys(ctx context.Context, src *source) {
 }
 
 func (src *source) status(now time.Time) SourceStatus {
-	s := SourceStatus{Name: src.name, Time: src.split.until(now)}
+	s := SourceStatus{Name: src.name, Time: src.split.Until(now)}
 	if src.Throttle != nil {
 		s.Pace = src.Throttle.Pace()
 	}

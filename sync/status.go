@@ -7,18 +7,20 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/sync/internal/plan"
+	"tapdeck/sync/internal/progress"
 )
 
 // Snapshot copies the state of every stream, in the order of the config.
 func (e *Engine) Snapshot() Snapshot {
 	snapshot := Snapshot{Now: e.options.Clock.Now()}
-	workers := e.allWorkers()
-	snapshot.Streams = make([]StreamStatus, 0, len(workers))
+	entries := e.allEntries()
+	snapshot.Streams = make([]StreamStatus, 0, len(entries))
 	for _, src := range e.sources {
 		status := src.status(snapshot.Now)
-		for _, w := range workers {
-			if w.source == src {
-				snapshot.Streams = append(snapshot.Streams, w.status(snapshot.Now, &status.Forecast)...)
+		for _, entry := range entries {
+			if entry.source == src {
+				snapshot.Streams = append(snapshot.Streams, entry.status(snapshot.Now, (*progress.Forecast)(&status.Forecast))...)
 			}
 		}
 		snapshot.Sources = append(snapshot.Sources, status)
@@ -30,25 +32,25 @@ func (e *Engine) Snapshot() Snapshot {
 func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 	snapshot := Snapshot{Now: now}
 	for _, name := range slices.Sorted(maps.Keys(saved.Bookmarks)) {
-		book, err := decodeBookmark(saved.Bookmarks[name])
+		book, err := plan.Decode(name, saved.Bookmarks[name].State)
 		if err != nil {
 			return Snapshot{}, err
 		}
 		for _, table := range slices.Concat([]string{name}, book.Members, book.Sides) {
 			if what := saved.Edited[table]; what != "" {
-				book.restart()
+				book.Restart()
 				book.Edited = what
 			}
 		}
-		s := book.status()
+		s := statusOf(book)
 		s.Source = saved.Bookmarks[name].Source
 		switch {
-		case book.Switch == switchedOff:
+		case book.Switch == plan.SwitchedOff:
 			s.State = Off
 		case book.Paused:
 			s.State = Paused
 		case book.Parked != nil:
-			s.State, s.Wait = Waiting, book.Parked.wait()
+			s.State, s.Wait = Waiting, book.Parked.Wait()
 		case book.Failure != nil:
 			s.State = Failed
 		case book.Complete:
@@ -68,13 +70,14 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 	return snapshot, nil
 }
 
-func (b *bookmark) status() StreamStatus {
-	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: b.Failure, Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Withheld: b.withheld(), Edited: b.Edited}
+func statusOf(b *plan.Bookmark) StreamStatus {
+	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: (*Failure)(b.Failure), Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Edited: b.Edited}
+	s.Withheld.Rows, s.Withheld.Reason = b.Kept()
 	if b.Complete {
 		s.Progress = 1
 	}
 	if b.Kind == sources.Windowed {
-		s.Timeline = b.timeline()
+		s.Timeline = Timeline(b.Timeline())
 		if wanted := b.Wanted.Length(); wanted > 0 {
 			s.Progress = 1 - s.Timeline.Gaps.With(b.Refetch...).Length().Seconds()/wanted.Seconds()
 		}
@@ -82,30 +85,43 @@ func (b *bookmark) status() StreamStatus {
 	return s
 }
 
-func (w *worker) status(now time.Time, forecast *Forecast) []StreamStatus {
-	s := w.book.Load().status()
-	s.Name, s.Source, s.Doc, s.Kind, s.Rows = w.name, w.source.name, w.stream.Doc, w.stream.Kind, w.rows.Load()
-
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	s.State, s.Loaded, s.Columns = w.state, w.loaded.Load(), w.columns
-	if w.failure != nil {
-		s.Failure = w.failure
+func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatus {
+	s, own := statusOf(e.tables.Bookmark()), e.tables.Own
+	s.Name, s.Source, s.Doc, s.Kind = own.Name, e.source.name, e.stream.Doc, e.stream.Kind
+	s.Rows, s.Loaded, s.Columns = own.Rows.Load(), own.Loaded.Load(), own.Columns()
+	standing, last := e.supervisor.view()
+	if s.State = last.state; last.failure != nil {
+		s.Failure = last.failure
 	}
+	var work progress.View
 	switch {
-	case w.orders.off:
+	case standing.off:
 		s.State = Off
-	case w.orders.paused:
+	case standing.paused:
 		s.State = Paused
-	case w.state == Syncing:
-		w.describeWork(&s, now)
-		s.ETA = forecast.add(&w.tally, nil, now)
-	case w.parked != nil:
-		s.Wait, s.ETA = w.parked.wait(), forecast.add(&w.tally, w.parked, now)
-	case w.engine.options.Continuous:
-		s.NextPass = w.nextPass
+	case last.state == Syncing:
+		work = e.progress.View(now)
+		s.describe(work)
+		s.ETA = forecast.Add(e.progress, nil, now)
+	case last.parked != nil:
+		s.Wait, s.ETA = last.parked.Wait(), forecast.Add(e.progress, last.parked, now)
+	case e.policy.watched:
+		s.NextPass = last.next
 	}
-	return w.spread(s)
+	// A group shows as its members, once it has any.
+	members := e.tables.Members()
+	if s.Shared = e.stream.Members != nil; !s.Shared || len(members) == 0 {
+		return []StreamStatus{s}
+	}
+	statuses := make([]StreamStatus, len(members))
+	for i, t := range members {
+		s.Name, s.Doc, s.Columns, s.Rows, s.Loaded, s.RowsPerSecond = t.Name, t.Doc(), t.Columns(), t.Rows.Load(), t.Loaded.Load(), 0
+		if t.Name == work.LastWritten {
+			s.RowsPerSecond = work.RowsPerSecond
+		}
+		statuses[i] = s
+	}
+	return statuses
 }
 
 // urgency orders the causes of waiting by how much they explain.
@@ -116,20 +132,16 @@ func MoreTelling(wait, than sources.Wait) bool {
 	return slices.Index(urgency, wait.Cause) > slices.Index(urgency, than.Cause)
 }
 
-func (w *worker) describeWork(s *StreamStatus, now time.Time) {
-	s.RowsPerSecond, s.Wait = w.tally.rowsPerSecond(now), w.own.wait()
-	s.State = Starting
-	if len(w.reads) > 0 || (s.Wait.Reason != "" && s.Wait.Cause != Working) {
+// describe works out the finer word for a stream in a pass.
+func (s *StreamStatus) describe(work progress.View) {
+	s.State, s.RowsPerSecond, s.Wait = Starting, work.RowsPerSecond, work.Wait
+	if len(work.Reads) > 0 || (s.Wait.Reason != "" && s.Wait.Cause != Working) {
 		s.State = Waiting
-	} else if len(w.tally.landings) > 0 {
+	} else if work.Advanced {
 		s.State = Syncing
 	}
-	for _, r := range w.reads {
-		f := FlightStatus{Lane: r.plan.Lane, Window: r.plan.Window, Phase: r.phase, Progress: -1, Rows: r.rows.Load(), Wait: r.wait()}
-		if r.total > 0 {
-			f.Progress = min(float64(r.done)/float64(r.total), 1)
-		}
-		s.Flights = append(s.Flights, f)
+	for _, f := range work.Reads {
+		s.Flights = append(s.Flights, FlightStatus(f))
 		if MoreTelling(f.Wait, s.Wait) {
 			s.Wait = f.Wait
 		}

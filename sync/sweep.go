@@ -11,23 +11,18 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
+	"tapdeck/sync/internal/plan"
 )
 
-const (
-	// A loss is large from one row in largeShare on, if that is at least fewRows.
-	largeShare, fewRows = 3, 5
-	// shortestRetention is less than any vendor keeps, so younger rows cannot have expired.
-	shortestRetention = 30 * day
-)
-
-func isLarge(loss, of int64) bool { return loss >= fewRows && loss*largeShare >= of }
+// shortestRetention is less than any vendor keeps, so younger rows cannot have expired.
+const shortestRetention = 30 * day
 
 // sweep looks into the stored rows that a read did not deliver. A row is due to
 // go only if a second read lacks it too, and if its realm is not hidden from us.
 type sweep struct {
 	*read
-	file  sweeper
-	table *table
+	table *commit.Table
 	scope sources.Scope
 	// replaced counts the new rows that may stand for absent ones.
 	replaced int64
@@ -37,36 +32,31 @@ type sweep struct {
 }
 
 func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
-	return r.sweepTable(ctx, &r.worker.table, r.worker.stream, scope)
+	return r.sweepTable(ctx, r.tables.Own, r.stream, scope)
 }
 
-func (r *read) sweepTable(ctx context.Context, t *table, stream sources.Stream, scope sources.Scope) error {
+func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.Stream, scope sources.Scope) error {
 	if r.stamp(); r.rereading {
 		r.declared = append(r.declared, scope)
 		return nil
 	}
-	if r.first && scope.Window == r.plan.Window {
+	if stream.TimeColumn == "" && !scope.Window.Empty() {
+		return &sources.Problem{What: fmt.Sprintf("the stream %q sweeps a window, but has no TimeColumn", stream.Name), Next: "mend its declaration in the connector"}
+	}
+	if r.first && scope.Window == r.pending.Window {
 		return nil
 	}
-	file, kept := r.worker.engine.writer.sink.(sweeper)
-	if !kept {
-		since := r.since
-		return r.worker.engine.writer.queue(ctx, &r.ledger, func(sink Sink) error {
-			change, err := sink.Sweep(t.name, scope, since)
-			if err == nil {
-				r.worker.changed(t, change, "")
-			}
-			return err
-		})
+	if r.writer.Sweeper == nil {
+		return r.tables.Sweep(ctx, &r.status, t, scope, r.since)
 	}
-	s := &sweep{read: r, file: file, table: t, scope: scope, since: r.since}
+	s := &sweep{read: r, table: t, scope: scope, since: r.since}
 	absence, err := s.confirm(ctx)
 	if err != nil {
 		return err
 	}
 	// An event that came back under another key, as after a retag, is no loss.
 	if !stream.Entity {
-		s.replaced = r.added.Load()
+		s.replaced = r.status.Added.Load()
 		for _, share := range absence.Realms {
 			if share.Absent == 0 {
 				s.replaced = max(s.replaced-share.Present, 0)
@@ -88,18 +78,19 @@ func hiddenReason(column string, realms []string) string {
 }
 
 func (s *sweep) absent(scope sources.Scope) (absence storage.Absence, err error) {
-	err = s.worker.engine.writer.commit(&s.ledger, func(Sink) (err error) {
-		absence, err = s.file.Absent(s.table.name, scope, s.since)
-		absence.Live -= s.table.added.Load()
+	err = s.writer.Commit(&s.status, func(commit.Sink) (err error) {
+		absence, err = s.writer.Sweeper.Absent(s.table.Name, scope, s.since)
+		absence.Live -= s.table.Added.Load()
 		return err
-	}, nil)
+	})
 	return absence, err
 }
 
 // confirm returns what a second read lacks too. An empty table is asked for twice even if none of it is stored.
 func (s *sweep) confirm(ctx context.Context) (storage.Absence, error) {
 	absence, err := s.absent(s.scope)
-	empty := s.scope.Window.Empty() && s.rows.Load() == 0 && len(s.plan.Position) == 0
+	rows, _ := s.Totals()
+	empty := s.scope.Window.Empty() && rows == 0 && len(s.pending.Position) == 0
 	if err != nil || (absence.Rows() == 0 && !empty) {
 		return absence, err
 	}
@@ -132,7 +123,7 @@ func (s *sweep) readAgain(ctx context.Context, parents []string) (unread []strin
 		s.readTwice = true
 	}
 	for _, second := range s.declared {
-		if second.Window == s.scope.Window && covers(second.Only, s.scope.Only) {
+		if second.Window == s.scope.Window && plan.Covers(second.Only, s.scope.Only) {
 			return second.Except, true, nil
 		}
 	}
@@ -145,7 +136,7 @@ func (r *read) reread(ctx context.Context, window sources.Range) error {
 	defer func() { r.rereading, r.positionless = false, false }()
 	task := r.task
 	task.Window, task.Position, task.ReleaseSlot = window, nil, func() {}
-	_, err := r.worker.stream.Read(ctx, task)
+	_, err := r.stream.Read(ctx, task)
 	return err
 }
 
@@ -153,11 +144,11 @@ func (r *read) reread(ctx context.Context, window sources.Range) error {
 func (s *sweep) hiddenRealms(ctx context.Context, absence storage.Absence) (hidden []string, err error) {
 	for _, realm := range slices.Sorted(maps.Keys(absence.Realms)) {
 		share := absence.Realms[realm]
-		if share.Absent == 0 || s.worker.accepting.Load() {
+		if share.Absent == 0 || s.accepting {
 			continue
 		}
 		isHidden := share.Present == 0 && realm != ""
-		if !s.scope.Window.Empty() && (share.Present == 0 || isLarge(share.Absent-s.replaced, share.Absent+share.Present-s.replaced)) {
+		if !s.scope.Window.Empty() && (share.Present == 0 || plan.IsLarge(share.Absent-s.replaced, share.Absent+share.Present-s.replaced)) {
 			if isHidden, err = s.hiddenElsewhere(ctx, realm, share); err != nil {
 				return nil, err
 			}
@@ -178,7 +169,7 @@ func (s *sweep) hiddenElsewhere(ctx context.Context, realm string, inWindow stor
 		if err = s.reread(ctx, controls[i]); err == nil {
 			absence, err = s.absent(sources.Scope{Window: controls[i], Only: s.scope.Only})
 		}
-		if share := absence.Realms[realm]; share.Present > 0 && share.Absent*largeShare < share.Absent+share.Present {
+		if share := absence.Realms[realm]; share.Present > 0 && share.Absent*2 < share.Present {
 			return false, nil
 		}
 	}
@@ -187,41 +178,41 @@ func (s *sweep) hiddenElsewhere(ctx context.Context, realm string, inWindow stor
 
 // controls are short windows around the realm's oldest row and its neighbours on either side.
 func (s *sweep) controls(realm string) (controls []sources.Range, err error) {
-	window, now := s.scope.Window, s.worker.book.Load().Wanted.To
+	window, now := s.scope.Window, s.tables.Bookmark().Wanted.To
 	sides := []sources.Range{{From: time.Unix(0, 0), To: window.From}}
 	if later := (sources.Range{From: window.To, To: now}); !later.Empty() && now.Sub(window.From) < shortestRetention {
 		sides = append(sides, later)
 	}
-	err = s.worker.engine.writer.commit(&s.ledger, func(Sink) error {
+	err = s.writer.Commit(&s.status, func(commit.Sink) error {
 		for _, side := range sides {
-			first, last, err := s.file.Extent(s.table.name, sources.Scope{Window: side, Only: s.scope.Only}, realm)
+			first, last, err := s.writer.Sweeper.Extent(s.table.Name, sources.Scope{Window: side, Only: s.scope.Only}, realm)
 			if err != nil {
 				return err
 			}
 			for _, at := range []time.Time{last, first} {
-				from := at.Truncate(s.sizing.Align)
-				control := sources.Range{From: from, To: from.Add(max(s.sizing.Shortest, s.sizing.Align))}.Intersect(side)
+				from := at.Truncate(s.task.Plan.Windows.Align)
+				control := sources.Range{From: from, To: from.Add(s.task.Plan.Windows.Shortest)}.Intersect(side)
 				if !at.IsZero() && !slices.Contains(controls, control) {
 					controls = append(controls, control)
 				}
 			}
 		}
 		return nil
-	}, nil)
+	})
 	return controls, err
 }
 
 // withhold notes the absent rows in place of what earlier reads of the scope noted. The
 // unsettled tail is counted apart, because the next pass reads it again.
 func (s *sweep) withhold(absence storage.Absence, spared []string, reason string) error {
-	if absence.Rows() == 0 && len(s.worker.book.Load().Withheld) == 0 {
+	if absence.Rows() == 0 && len(s.tables.Bookmark().Withheld) == 0 {
 		return nil
 	}
 	pieces := []sources.Range{{}}
 	if window := s.scope.Window; !window.Empty() {
-		pieces = slices.DeleteFunc([]sources.Range{window.Until(s.plan.Vouches.To), window.Since(s.plan.Vouches.To)}, sources.Range.Empty)
+		pieces = slices.DeleteFunc([]sources.Range{window.Until(s.pending.Vouches.To), window.Since(s.pending.Vouches.To)}, sources.Range.Empty)
 	}
-	var noted []withholding
+	var noted []plan.Withholding
 	for i := 0; absence.Rows() > 0 && i < len(pieces); i++ {
 		scope, inPiece := s.scope, absence
 		if scope.Window = pieces[i]; len(pieces) > 1 {
@@ -231,18 +222,13 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 			}
 		}
 		due := inPiece.Rows(spared...)
-		one := withholding{Table: s.table.name, Ranges: sources.Ranges{}.With(scope.Window), Only: scope.Only}
+		one := plan.Withholding{Table: s.table.Name, Ranges: sources.Ranges{}.With(scope.Window), Only: scope.Only}
 		one.Rows, one.Reason = inPiece.Rows()-due, reason
 		noted = append(noted, one)
 		one.Rows, one.Reason = due, ""
-		one.Due = &retirement{Parent: scope.Parent, Except: scope.Except, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
+		one.Due = &plan.Retirement{Parent: scope.Parent, Except: scope.Except, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
 		noted, s.replaced = append(noted, one), s.replaced-one.Due.Replaced
 	}
-	return s.worker.update(&s.ledger, func(b *bookmark) {
-		if absence.Rows() == 0 && b.withholdsWithin(s.scope) {
-			b.readWithheldAgain()
-		}
-		b.forgetWithheld(s.table.name, s.scope)
-		b.Withheld = append(b.Withheld, slices.DeleteFunc(noted, func(one withholding) bool { return one.Rows == 0 })...)
-	})
+	noted = slices.DeleteFunc(noted, func(one plan.Withholding) bool { return one.Rows == 0 })
+	return s.tables.Update(&s.status, func(b *plan.Bookmark) { b.Withhold(s.table.Name, s.scope, noted) })
 }

@@ -6,114 +6,105 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
+	"tapdeck/internal/clock"
 	"tapdeck/sources"
+	"tapdeck/sync/internal/commit"
+	"tapdeck/sync/internal/plan"
 )
 
 // mostReplans stops a connector that keeps finding its plan outdated.
 const mostReplans = 8
 
-// windowedPass keeps a stream's windows in flight until none is due.
-// Only the worker's goroutine touches it.
+// windowedPass keeps a stream's reads running until none is due. One goroutine touches it.
 type windowedPass struct {
-	*worker
-	plan sources.Plan
-	bounds
+	*pass
+	planner *plan.Pass
+	ahead   sources.Plan
 	// opened is when the signpost was fixed, on the local clock.
 	opened time.Time
-	// tail is what has been read past settled under this signpost.
-	tail sources.Ranges
 
-	flying map[int]*read
-	// tried are the flights that this pass has launched; planned, those of this signpost.
-	tried, planned map[int]bool
-	ended          chan *read
-	ticket         *sources.Ticket
+	reads  map[int]*read
+	ended  chan *read
+	ticket *sources.Ticket
 
-	// stop is why no more windows are launched. Those in flight are paid for, and finish.
-	stop       error
-	reopen     bool
-	replans    int
-	backfilled bool
-	caughtUp   bool
+	// stop is why no more reads are begun. Those under way are paid for, and finish.
+	stop                         error
+	replans                      int
+	reopen, backfilled, caughtUp bool
 }
 
-func (w *worker) readWindows(ctx context.Context) error {
+func (p *pass) rules() plan.Rules {
+	rules := plan.Rules{Start: p.start(), BetweenRounds: p.policy.betweenRounds, InOrder: p.policy.inOrder, OneAtATime: p.policy.inOrder && p.stream.Entity}
+	// Entities hold a current state, so they go on past the end, and so do their deletions.
+	if !p.stream.Entity && p.source.entitiesOf(p.stream.Name) == nil {
+		rules.End = p.source.settings.End
+	}
+	return rules
+}
+
+func (p *pass) readWindows(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
-	p := &windowedPass{worker: w, flying: map[int]*read{}, tried: map[int]bool{}, ended: make(chan *read)}
+	w := &windowedPass{pass: p, planner: plan.NewPass(p.rules(), &p.sizer), reads: map[int]*read{}, ended: make(chan *read)}
 	// Even after a panic, no read outlives the pass.
 	defer func() {
 		cancel()
-		p.leaveQueue()
-		for range p.flying {
-			p.forget(<-p.ended)
+		w.leaveQueue()
+		for range w.reads {
+			(<-w.ended).Close()
 		}
 	}()
-	if err := p.fixSignpost(ctx); err != nil {
+	if err := w.fixSignpost(ctx); err != nil {
 		return err
 	}
-	for p.step(ctx) {
+	for w.step(ctx) {
 	}
-	return p.stop
+	return w.stop
 }
 
 // fixSignpost opens the pass, or moves it on to the present.
 func (p *windowedPass) fixSignpost(ctx context.Context) error {
 	p.leaveQueue()
-	plan, err := p.prepare(ctx)
+	ahead, err := p.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	first := p.opened.IsZero()
-	p.plan, p.sizer.Sizing = plan, plan.Windows
-	p.opened, p.reopen, p.tail, p.planned = p.now(), false, nil, map[int]bool{}
-	settle := func(t time.Time) time.Time {
-		return t.Truncate(time.Second).Add(-plan.Lag).Truncate(plan.Windows.Align)
-	}
-	clock := p.readClock()
-	p.warnOfClock(clock)
-	p.signpost, p.settled = clock.latest.Truncate(time.Second), settle(clock.latest)
-
-	// Entities hold a current state, so their deletions go on too.
-	end := p.source.settings.End
-	if p.stream.Entity || p.source.entitiesOf(p.stream.Name) != nil {
-		end = time.Time{}
-	}
-	var betweenRounds time.Duration
-	if p.engine.options.Continuous {
-		betweenRounds = day
-	}
-	return p.open(ctx, plan, p.signpost, func(b *bookmark) {
-		b.noteClock(clock, settle)
-		b.open(p.bounds, plan, end)
-		if plan.ReadAllAgain && first {
-			b.readAllAgain(p.bounds, betweenRounds)
-		}
-	})
+	clock := p.checkClock()
+	p.ahead, p.opened, p.reopen = ahead, p.clock.Now(), false
+	return p.open(ctx, func(b *plan.Bookmark) { p.planner.Open(b, ahead, clock) })
 }
 
-// step launches a window or waits for news. It reports whether the pass goes on.
+func (p *windowedPass) running() (all []plan.Running) {
+	for _, r := range p.reads {
+		all = append(all, plan.Running{PendingRead: r.pending, Answered: r.Answered.Load()})
+	}
+	return all
+}
+
+func (p *windowedPass) allowance() plan.Allowance { return p.place.Allowance(p.ahead.Windows.Quota) }
+
+// step begins a read or waits for news. It reports whether the pass goes on.
 func (p *windowedPass) step(ctx context.Context) bool {
 	p.halt(ctx.Err())
-	p.locked(func() { p.reopen, p.orders.syncNow = p.reopen || p.orders.syncNow, false })
-	if p.reopen && p.stop == nil && p.mayReopen() {
+	if p.reopen = p.syncNow() || p.reopen; p.reopen && p.stop == nil && p.planner.MayReopen(p.tables.Bookmark(), p.running()) {
 		p.halt(p.fixSignpost(ctx))
 	}
-	backlogChanged := p.source.backlogChanged.wait()
+	backlogChanged := p.source.backlogs.Changed.Next()
 	next, found, yield := p.next()
-	p.forecast()
 	switch {
 	case found && p.ticket != nil && p.ticket.Granted():
-		p.launch(ctx, next)
+		p.begin(ctx, next)
 		return true
 	case found && p.ticket == nil:
-		p.ticket = p.plan.Slots.Take()
+		p.ticket = p.ahead.Slots.Take()
 		return true
 	case found:
-		defer p.own.Waiting(sources.Wait{Cause: sources.Pacing, Reason: p.plan.Slots.Reason})()
+		defer p.progress.Own.Waiting(sources.Wait{Cause: sources.Pacing, Reason: p.ahead.Slots.Reason})()
 	case yield.Reason != "":
 		p.leaveQueue()
-		defer p.own.Waiting(yield)()
-	case len(p.flying) > 0:
+		defer p.progress.Own.Waiting(yield)()
+	case len(p.reads) > 0:
 		p.leaveQueue()
 	default:
 		return p.stop == nil && p.catchUp()
@@ -122,61 +113,65 @@ func (p *windowedPass) step(ctx context.Context) bool {
 	return true
 }
 
+// next publishes what is left, and chooses the read to begin. If there is none because the quota is kept for another stream, yield says so.
+func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.Wait) {
+	book, running, allowance := p.tables.Bookmark(), p.running(), p.allowance()
+	outlook := p.planner.Outlook(book, running, allowance)
+	p.progress.Expect(outlook, p.ahead.Windows.Quota)
+	p.place.Expect(outlook.Bytes)
+	// A saved export may be finished, and loading it costs no more budget.
+	if next, found = p.planner.Saved(book, running); found || p.stop != nil {
+		return next, found && (p.stop == nil || isBudget(p.stop)), yield
+	}
+	next, found, urgent := p.planner.Next(book, running, allowance)
+	if !found || urgent {
+		return next, found, yield
+	}
+	yield, err := p.place.GiveWay(p.ahead.Windows.Quota, book.Cost(next.Window.Length()), p.clock.Now(), p.policy.waitsForBudget)
+	p.halt(err)
+	return next, yield.Reason == "" && err == nil, yield
+}
+
 func (p *windowedPass) await(ctx context.Context, backlogChanged <-chan struct{}) {
 	var granted, canceled <-chan struct{}
 	if p.ticket != nil {
 		granted = p.ticket.Ready
 	}
-	if ctx.Err() == nil || len(p.flying) == 0 {
+	if ctx.Err() == nil || len(p.reads) == 0 {
 		canceled = ctx.Done()
 	}
 	var refreshAt time.Time
-	if p.engine.options.Continuous && !p.reopen {
+	if p.policy.watched && !p.reopen {
 		refreshAt = p.opened.Add(p.interval())
 	}
-	refresh, stop := p.alarm(ctx, refreshAt)
+	refresh, stop := clock.Alarm(ctx, p.clock, refreshAt)
 	defer stop()
 	select {
 	case r := <-p.ended:
-		p.halt(p.land(r))
+		p.halt(p.finish(r))
 	case <-refresh:
 		p.reopen = true
 	case <-granted:
 	case <-backlogChanged:
-	case <-p.nudges:
+	case <-p.wake:
 	case <-canceled:
 	}
 }
 
-// mayReopen lets the incremental lane finish first, or it would be read twice.
-// After an outdated plan, all windows of that plan must be down.
-func (p *windowedPass) mayReopen() bool {
-	if p.outdated() {
-		return len(p.flying) == 0
-	}
-	return p.inFlight(sources.Incremental) == 0 && len(p.unplanned(sources.Incremental)) == 0
-}
-
 // catchUp asks for one more incremental read if the backfill outlasted the lag.
 func (p *windowedPass) catchUp() bool {
-	if !p.caughtUp && p.backfilled && p.book.Load().Wanted.To.Equal(p.signpost) && p.now().Sub(p.opened) > max(p.plan.Lag, time.Second) {
+	if !p.caughtUp && p.backfilled && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.Now().Sub(p.opened) > max(p.ahead.Lag, time.Second) {
 		p.caughtUp, p.reopen = true, true
 	}
 	return p.reopen
 }
 
-func (p *windowedPass) launch(ctx context.Context, f flight) {
-	if f.ID == 0 {
-		f.ID = p.newFlightID()
-		p.planned[f.ID] = true
-	}
-	ticket, r := p.ticket, p.newRead(f)
-	p.ticket, p.flying[f.ID], p.tried[f.ID] = nil, r, true
-	r.sizing = p.plan.Windows
-	r.first = len(sources.Ranges{f.Window}.Without(p.unwritten...)) == 0
-	p.unwritten = p.unwritten.Without(f.Window)
-	p.backfilled = p.backfilled || f.Lane == sources.Backfill
-	task := sources.Task{Plan: p.plan, Window: f.Window, ExpectedBytes: p.book.Load().cost(f.Window.Length()), ReleaseSlot: ticket.Release}
+func (p *windowedPass) begin(ctx context.Context, next plan.PendingRead) {
+	ticket, r, window := p.ticket, p.newRead(p.planner.Begin(next)), next.Window
+	p.ticket, p.reads[r.pending.ID] = nil, r
+	r.first, p.unwritten = len(sources.Ranges{window}.Without(p.unwritten...)) == 0, p.unwritten.Without(window)
+	p.backfilled = p.backfilled || next.Lane == sources.Backfill
+	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().Cost(window.Length()), ReleaseSlot: ticket.Release}
 	go func() {
 		r.run(ctx, task)
 		// The pass hears of the end before the slot is free, so it never plans
@@ -186,56 +181,40 @@ func (p *windowedPass) launch(ctx context.Context, f flight) {
 	}()
 }
 
-// land records the end of a read, and returns any reason to stop the pass.
-func (p *windowedPass) land(r *read) error {
-	f := r.plan
-	f.Vouches = f.Vouches.Until(p.settled) // The clock may have been set back meanwhile.
-	defer p.forget(r)
-	delete(p.flying, f.ID)
-	err := r.err
+// finish records the end of a read, and returns any reason to stop the pass.
+func (p *windowedPass) finish(r *read) error {
+	defer r.Close()
+	delete(p.reads, r.pending.ID)
+	err, allowance := r.err, p.allowance()
 	if err == nil {
-		err = p.update(&r.ledger, func(b *bookmark) {
-			b.land(f, r.outcome)
-			p.sizer.measure(b, f.Window, r.outcome.Bytes)
-		})
+		err = p.tables.Update(&r.status, func(b *plan.Bookmark) { p.planner.Complete(b, r.pending, r.outcome, allowance) })
 	}
 	switch {
 	case err == nil:
-		p.landed(r)
+		p.planner.Saw(r.pending)
+		p.progress.WindowEnded()
+		rows, phases := r.Totals()
+		r.Log().Info(fmt.Sprintf("loaded %s rows", humanize.Comma(rows)), phases...)
+		if expired := r.pending.Vouches.Until(r.outcome.KeptFrom); !expired.Empty() {
+			r.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
+		}
 		return nil
-	case errors.Is(err, errRolledBack):
-		delete(p.tried, f.ID)
+	case errors.Is(err, commit.ErrRolledBack):
+		p.planner.Repeat(r.pending)
 		return nil
 	case errors.Is(err, sources.ErrWindowTooLarge):
-		if p.sizer.shrink(f.Window.Length()) {
-			r.Log().Warn(fmt.Sprintf("%v; trying windows of %s", err, p.sizer.limit().Truncate(p.sizer.Align)))
+		if length, shrunk := p.planner.Shrink(r.pending); shrunk {
+			r.Log().Warn(fmt.Sprintf("%v; trying windows of %s", err, length))
 			err = nil
 		}
 	case errors.Is(err, sources.ErrPlanOutdated) && p.replans < mostReplans:
-		p.replans++
-		p.reopen, p.planned, err = true, nil, nil
+		p.planner.Outdate()
+		p.replans, p.reopen, err = p.replans+1, true, nil
 	default:
 		return err
 	}
-	return errors.Join(err, p.update(nil, func(b *bookmark) { b.dropFlight(f.ID) }))
+	return errors.Join(err, p.tables.Update(nil, func(b *plan.Bookmark) { b.DropPending(r.pending.ID) }))
 }
-
-func (p *windowedPass) landed(r *read) {
-	f := r.plan
-	if p.planned[f.ID] {
-		p.tail = p.tail.With(f.Window.Since(p.settled))
-	}
-	p.sizer.succeeded()
-	now := p.now()
-	p.locked(func() { p.tally.landed(now) })
-	r.logLoaded()
-	if expired := f.Vouches.Until(r.outcome.KeptFrom); !expired.Empty() {
-		r.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
-	}
-}
-
-// outdated is the time between a read finding the plan wrong and the new plan.
-func (p *windowedPass) outdated() bool { return p.planned == nil }
 
 // halt keeps the first reason to stop, except that a failure outranks a spent budget.
 func (p *windowedPass) halt(err error) {

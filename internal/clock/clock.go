@@ -37,3 +37,18 @@ func (r Real) SleepUntil(ctx context.Context, t time.Time) error {
 	}
 	return ctx.Err()
 }
+
+// Alarm returns a channel that is closed at the given time, or never if that is zero.
+func Alarm(ctx context.Context, c Clock, at time.Time) (rang <-chan struct{}, stop func()) {
+	if at.IsZero() {
+		return nil, func() {}
+	}
+	ctx, stop = context.WithCancel(ctx)
+	ring := make(chan struct{})
+	go func() {
+		if c.SleepUntil(ctx, at) == nil {
+			close(ring)
+		}
+	}()
+	return ring, stop
+}

@@ -1,4 +1,4 @@
-package sync
+package plan
 
 import (
 	"math"
@@ -17,15 +17,18 @@ const (
 	successesBeforeGrowing = 3
 )
 
-// sizer chooses the length of windows.
-type sizer struct {
+// Allowance is a daily quota of bytes at one moment. Ahead is what the streams listed earlier still need of it.
+type Allowance struct{ Daily, Left, Ahead int64 }
+
+// Sizer chooses the length of windows. It outlasts a pass, and its zero value is ready.
+type Sizer struct {
 	sources.Sizing
 	// ceiling, if set, is what is left of Longest after windows proved too large.
 	ceiling   time.Duration
 	successes int
 }
 
-func (s *sizer) limit() time.Duration {
+func (s *Sizer) limit() time.Duration {
 	if s.ceiling > 0 {
 		return max(min(s.ceiling, s.Longest), s.Shortest)
 	}
@@ -33,19 +36,14 @@ func (s *sizer) limit() time.Duration {
 }
 
 // probing means that the first window has yet to show what windows cost.
-func (s *sizer) probing(b *bookmark) bool { return s.Quota != nil && b.BytesPerHour == nil }
+func (s *Sizer) probing(b *Bookmark) bool { return s.Quota != nil && b.BytesPerHour == nil }
 
-// span is the length of the next window, and usualSpan that on a fresh day.
-func (s *sizer) span(b *bookmark) time.Duration      { return s.spanWith(b, sources.Quota.Left) }
-func (s *sizer) usualSpan(b *bookmark) time.Duration { return s.spanWith(b, sources.Quota.Daily) }
-
-func (s *sizer) spanWith(b *bookmark, left func(sources.Quota) int64) time.Duration {
+func (s *Sizer) span(b *Bookmark, a Allowance) time.Duration {
 	span := s.limit()
 	if s.probing(b) {
 		span = min(span, s.Probe)
 	} else if s.Quota != nil {
-		daily := s.Quota.Daily()
-		target := float64(min(max(left(s.Quota)/2, daily/mostWindowsPerQuota), daily/windowsPerQuota))
+		target := float64(min(max(a.Left/2, a.Daily/mostWindowsPerQuota), a.Daily/windowsPerQuota))
 		if *b.BytesPerHour*span.Hours() > target {
 			span = time.Duration(target / *b.BytesPerHour * float64(time.Hour))
 		}
@@ -62,12 +60,12 @@ const (
 )
 
 // cut takes the next window from what is due.
-func (s *sizer) cut(due sources.Ranges, order direction, b *bookmark) sources.Range {
+func (s *Sizer) cut(due sources.Ranges, order direction, b *Bookmark, a Allowance) sources.Range {
 	gap := due[0]
 	if order == newestFirst {
 		gap = due[len(due)-1]
 	}
-	span := s.span(b)
+	span := s.span(b, a)
 	switch {
 	case gap.Length() <= min(span+span/4, s.limit()):
 		return gap // A sliver left over would cost a request of its own.
@@ -79,13 +77,13 @@ func (s *sizer) cut(due sources.Ranges, order direction, b *bookmark) sources.Ra
 }
 
 // shrink reports false if the window is already as short as it can be.
-func (s *sizer) shrink(tooLarge time.Duration) bool {
+func (s *Sizer) shrink(tooLarge time.Duration) bool {
 	s.successes = 0
 	s.ceiling = min(s.limit(), tooLarge/2)
 	return tooLarge > s.Shortest
 }
 
-func (s *sizer) succeeded() {
+func (s *Sizer) succeeded() {
 	if s.successes++; s.successes >= successesBeforeGrowing {
 		s.successes, s.ceiling = 0, min(2*s.limit(), s.Longest)
 	}
@@ -93,8 +91,8 @@ func (s *sizer) succeeded() {
 
 // measure learns from a window that was long or heavy enough to be telling.
 // The estimate rises at once and falls by halves.
-func (s *sizer) measure(b *bookmark, window sources.Range, bytes int64) {
-	if s.Quota == nil || (window.Length() < min(s.Probe, s.limit())/2 && bytes < s.Quota.Daily()/(2*mostWindowsPerQuota)) {
+func (s *Sizer) measure(b *Bookmark, window sources.Range, bytes, daily int64) {
+	if s.Quota == nil || (window.Length() < min(s.Probe, s.limit())/2 && bytes < daily/(2*mostWindowsPerQuota)) {
 		return
 	}
 	seen := float64(bytes) / window.Length().Hours()
@@ -105,8 +103,8 @@ func (s *sizer) measure(b *bookmark, window sources.Range, bytes int64) {
 	b.BytesPerHour = new(math.Ceil(seen))
 }
 
-// cost estimates the bytes that reading so much time will be charged, or is 0.
-func (b *bookmark) cost(length time.Duration) int64 {
+// Cost estimates the bytes that reading so much time will be charged, or is 0.
+func (b *Bookmark) Cost(length time.Duration) int64 {
 	if b.BytesPerHour == nil {
 		return 0
 	}

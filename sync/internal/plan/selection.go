@@ -1,4 +1,4 @@
-package sync
+package plan
 
 import (
 	"slices"
@@ -39,7 +39,7 @@ func overlap(a, b []string) bool {
 }
 
 // choose moves the bookmark to the plan's selection. It leaves the cutoff zero if the pass is to set one.
-func (b *bookmark) choose(plan sources.Plan) {
+func (b *Bookmark) choose(plan sources.Plan) {
 	b.divide(plan.Parts)
 	if !slices.Equal(b.Parts, plan.Parts) {
 		if !includesAll(b.Parts, plan.Parts) {
@@ -63,7 +63,7 @@ func (b *bookmark) choose(plan sources.Plan) {
 }
 
 // divide serves a format 1 bookmark, which named a whole part where it had read some pieces. It takes those to be today's.
-func (b *bookmark) divide(pieces []string) {
+func (b *Bookmark) divide(pieces []string) {
 	known := b.Divided
 	if b.Divided = true; known || len(b.Parts) != 1 || len(pieces) == 0 || pieces[0] == b.Parts[0] || !includesAll(b.Parts, pieces) {
 		return
@@ -71,9 +71,9 @@ func (b *bookmark) divide(pieces []string) {
 	for _, piece := range pieces {
 		b.Covered[piece] = b.Covered[b.Parts[0]]
 	}
-	for i, f := range b.Flights {
-		if slices.Equal(f.Parts, b.Parts) {
-			b.Flights[i].Parts = pieces
+	for i, r := range b.Pending {
+		if slices.Equal(r.Parts, b.Parts) {
+			b.Pending[i].Parts = pieces
 		}
 	}
 	delete(b.Covered, b.Parts[0])

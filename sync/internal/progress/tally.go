@@ -1,8 +1,11 @@
-package sync
+package progress
 
 import (
 	"slices"
 	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sync/internal/plan"
 )
 
 const (
@@ -17,9 +20,11 @@ type tally struct {
 	began  time.Time
 	spent  phaseTimes
 	recent []rowsAt
-	// landings are the times when the last few windows ended, after the time before them.
-	landings []time.Time
-	outlook  outlook
+	// ends are the times when the last few windows ended, after the time before them.
+	ends    []time.Time
+	outlook plan.Outlook
+	// quota is set if reading is charged by the byte.
+	quota sources.Quota
 }
 
 type rowsAt struct {
@@ -47,37 +52,37 @@ func (t *tally) rowsPerSecond(now time.Time) float64 {
 	return float64(rows) / min(max(now.Sub(t.began), time.Second), rateWindow).Seconds()
 }
 
-func (t *tally) landed(now time.Time) {
-	if len(t.landings) == 0 {
-		t.landings = append(t.landings, t.began)
+func (t *tally) windowEnded(now time.Time) {
+	if len(t.ends) == 0 {
+		t.ends = append(t.ends, t.began)
 	}
-	t.landings = append(t.landings[max(len(t.landings)-etaWindows, 0):], now)
+	t.ends = append(t.ends[max(len(t.ends)-etaWindows, 0):], now)
 }
 
 // pace is the time per window. It counts windows rather than rows, because a job takes about
 // as long for a day as for a month. Waits are part of it, so the ETA survives throttling.
 func (t *tally) pace() (perWindow time.Duration, known bool) {
-	done := len(t.landings) - 1
+	done := len(t.ends) - 1
 	if done < 2 {
 		return 0, false
 	}
-	return t.landings[done].Sub(t.landings[0]) / time.Duration(done), true
+	return t.ends[done].Sub(t.ends[0]) / time.Duration(done), true
 }
 
 // eta is zero if it is unknown.
-func (t *tally) eta(now time.Time, park *parked) time.Time {
+func (t *tally) eta(now time.Time, park *plan.Parked) time.Time {
 	pace, known := t.pace()
-	if !known || t.outlook.windows == 0 {
+	if !known || t.outlook.Windows == 0 {
 		return time.Time{}
 	}
-	left, done := time.Duration(t.outlook.windows), len(t.landings)-1
+	left, done := time.Duration(t.outlook.Windows), len(t.ends)-1
 	if park != nil {
 		return park.Until.Add(pace * left)
 	}
-	if eta := t.landings[done].Add(pace * left); eta.After(now) {
+	if eta := t.ends[done].Add(pace * left); eta.After(now) {
 		return eta
 	}
-	return now.Add(now.Sub(t.landings[0]) / time.Duration(done) * left)
+	return now.Add(now.Sub(t.ends[0]) / time.Duration(done) * left)
 }
 
 // phaseTimes adds up time by phase, in order of first appearance.

@@ -1,4 +1,4 @@
-package sync
+package plan
 
 import (
 	"slices"
@@ -9,14 +9,14 @@ import (
 
 const day = 24 * time.Hour
 
-func (b *bookmark) heldFor(part string) sources.Ranges {
+func (b *Bookmark) heldFor(part string) sources.Ranges {
 	return b.Covered[part].With(slices.Concat(b.Covered[wholeOf(part)], b.Covered[everyPart])...)
 }
 
 // held is what the table holds for every part of the current selection.
-func (b *bookmark) held() sources.Ranges { return b.heldForAll(b.Parts) }
+func (b *Bookmark) held() sources.Ranges { return b.heldForAll(b.Parts) }
 
-func (b *bookmark) heldForAll(parts []string) sources.Ranges {
+func (b *Bookmark) heldForAll(parts []string) sources.Ranges {
 	parts = partsOrAll(parts)
 	held := b.heldFor(parts[0])
 	for _, part := range parts[1:] {
@@ -27,12 +27,12 @@ func (b *bookmark) heldForAll(parts []string) sources.Ranges {
 
 // missing is the wanted range minus the covered ones. It includes the recent
 // tail, which never counts as covered.
-func (b *bookmark) missing() sources.Ranges {
+func (b *Bookmark) missing() sources.Ranges {
 	return sources.Ranges{b.Wanted}.Without(b.held()...).Without(b.Expired...)
 }
 
 // due is what a lane has to read.
-func (b *bookmark) due(lane sources.Lane) sources.Ranges {
+func (b *Bookmark) due(lane sources.Lane) sources.Ranges {
 	due := b.missing().With(b.Refetch...)
 	if lane == sources.Backfill {
 		return due.Within(b.Wanted.Until(b.Cutoff))
@@ -41,14 +41,22 @@ func (b *bookmark) due(lane sources.Lane) sources.Ranges {
 }
 
 // partsLacking narrows the selection to what a window would add.
-func (b *bookmark) partsLacking(window sources.Range) []string {
+func (b *Bookmark) partsLacking(window sources.Range) []string {
 	return slices.DeleteFunc(slices.Clone(b.Parts), func(part string) bool {
 		return len(sources.Ranges{window}.Without(b.heldFor(part)...)) == 0
 	})
 }
 
-// timeline is what the user is told, which leaves out of Held whatever is only partly true.
-func (b *bookmark) timeline() Timeline {
+// Timeline is as sync.Timeline.
+type Timeline struct {
+	Wanted                                                 sources.Range
+	Cutoff                                                 time.Time
+	Held, Provisional, Expired, Gaps, Again, PartlyExpired sources.Ranges
+	ShortLived                                             string
+}
+
+// Timeline is what the user is told, which leaves out of Held whatever is only partly true.
+func (b *Bookmark) Timeline() Timeline {
 	held := b.held()
 	t := Timeline{
 		Wanted:      b.Wanted,
@@ -80,7 +88,7 @@ type bounds struct {
 }
 
 // open sets the bookmark up for a pass. A zero end means none.
-func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
+func (b *Bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 	b.Wanted = sources.Range{From: b.StartAt, To: at.signpost}
 	if !plan.From.IsZero() && plan.From.Before(b.StartAt) {
 		b.Wanted.From = plan.From.UTC().Truncate(time.Second)
@@ -95,7 +103,7 @@ func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 	b.Provisional = b.Provisional.Within(b.Wanted.Since(at.settled))
 	b.Refetch = b.Refetch.With(b.latestWithheld()...)
 	b.Refetch, b.Lookback = b.Refetch.Within(b.Wanted), b.Lookback.Within(b.Wanted)
-	b.abandon(func(f flight) bool { return f.Window.Intersect(b.Wanted).Empty() || !overlap(f.Parts, b.Parts) })
+	b.abandon(func(r PendingRead) bool { return r.Window.Intersect(b.Wanted).Empty() || !overlap(r.Parts, b.Parts) })
 
 	if b.Cutoff.IsZero() {
 		b.Cutoff, b.RefetchAt = at.settled, at.signpost
@@ -112,7 +120,7 @@ func (b *bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 
 // lookBack reaches back from the previous look-back rather than from now, so
 // that every instant is read once more when it is at least that old.
-func (b *bookmark) lookBack(at bounds, length time.Duration) {
+func (b *Bookmark) lookBack(at bounds, length time.Duration) {
 	since := b.LookbackAt
 	if since.IsZero() {
 		since = b.Cutoff
@@ -123,22 +131,22 @@ func (b *bookmark) lookBack(at bounds, length time.Duration) {
 
 // readAllAgain starts another round over the whole range, unless one is
 // unfinished: a round that needs several days of quota must get to its end.
-func (b *bookmark) readAllAgain(at bounds, notBefore time.Duration) {
+func (b *Bookmark) readAllAgain(at bounds, notBefore time.Duration) {
 	if len(b.due(sources.Backfill)) == 0 && at.signpost.Sub(b.RefetchAt) >= notBefore {
 		b.Refetch, b.RefetchAt, b.Cutoff = b.held().Within(b.Wanted), at.signpost, at.settled
 	}
 }
 
-// land records a finished window. Nothing else adds to coverage.
-func (b *bookmark) land(f flight, outcome sources.Outcome) {
-	b.dropFlight(f.ID)
-	b.Faded = b.Faded.With(sources.Ranges{f.Vouches.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(f.Parts)...)...)
-	for _, part := range partsOrAll(f.Parts) {
-		b.Covered[part] = b.Covered[part].With(f.Vouches.Since(outcome.KeptFrom))
+// complete records a finished window. Nothing else adds to coverage.
+func (b *Bookmark) complete(r PendingRead, outcome sources.Outcome) {
+	b.DropPending(r.ID)
+	b.Faded = b.Faded.With(sources.Ranges{r.Vouches.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(r.Parts)...)...)
+	for _, part := range partsOrAll(r.Parts) {
+		b.Covered[part] = b.Covered[part].With(r.Vouches.Since(outcome.KeptFrom))
 	}
-	b.Expired = b.Expired.With(f.Vouches.Until(outcome.KeptFrom))
-	if len(f.Parts) == 0 || slices.Equal(f.Parts, b.Parts) {
-		b.Provisional = b.Provisional.With(f.Window.Since(f.Vouches.To))
+	b.Expired = b.Expired.With(r.Vouches.Until(outcome.KeptFrom))
+	if len(r.Parts) == 0 || slices.Equal(r.Parts, b.Parts) {
+		b.Provisional = b.Provisional.With(r.Window.Since(r.Vouches.To))
 	}
-	b.Refetch, b.Lookback = b.Refetch.Without(f.Repeats...), b.Lookback.Without(f.Repeats...)
+	b.Refetch, b.Lookback = b.Refetch.Without(r.Repeats...), b.Lookback.Without(r.Repeats...)
 }

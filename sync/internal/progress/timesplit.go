@@ -1,4 +1,4 @@
-package sync
+package progress
 
 import (
 	"maps"
@@ -8,14 +8,14 @@ import (
 	"tapdeck/sources"
 )
 
-// Working is the entry of SourceStatus.Time that is no wait.
+// Working is the entry of a TimeSplit that is no wait.
 const Working sources.Cause = "working"
 
 // precedence gives each instant to one cause, however many reads are under way.
 var precedence = []sources.Cause{Working, sources.Backoff, sources.Vendor, sources.Pacing, sources.Budget}
 
-// timeSplit divides a source's wall time by what it was doing. Time at rest is left out.
-type timeSplit struct {
+// TimeSplit divides a source's wall time by what it was doing. Time at rest is left out.
+type TimeSplit struct {
 	mu    sync.Mutex
 	since time.Time
 	doing map[sources.Cause]int
@@ -23,7 +23,7 @@ type timeSplit struct {
 }
 
 // move notes that one watcher went from one cause to another; "" is rest.
-func (t *timeSplit) move(now time.Time, from, to sources.Cause) {
+func (t *TimeSplit) move(now time.Time, from, to sources.Cause) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.doing == nil {
@@ -40,7 +40,8 @@ func (t *timeSplit) move(now time.Time, from, to sources.Cause) {
 	t.doing[to]++
 }
 
-func (t *timeSplit) until(now time.Time) map[sources.Cause]time.Duration {
+// Until returns the time so far, by cause.
+func (t *TimeSplit) Until(now time.Time) map[sources.Cause]time.Duration {
 	t.move(now, "", "")
 	t.mu.Lock()
 	defer t.mu.Unlock()

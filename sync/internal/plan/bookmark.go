@@ -1,4 +1,6 @@
-package sync
+// Package plan decides what a stream reads next and what remains. All of it is a function of the
+// bookmark, the running reads and a time that is passed in: it has no lock, no clock and no I/O.
+package plan
 
 import (
 	"encoding/json"
@@ -8,20 +10,19 @@ import (
 	"time"
 
 	"tapdeck/sources"
-	"tapdeck/storage"
 )
 
-// bookmark is all that a stream remembers. Its JSON is part of the file format.
+// Bookmark is all that a stream remembers. Its JSON is part of the file format.
 // A published bookmark is never changed: the writer changes a clone.
-type bookmark struct {
+type Bookmark struct {
 	Kind   sources.Kind `json:"kind"`
 	Paused bool         `json:"paused,omitempty"`
-	Switch switchState  `json:"switch,omitempty"`
+	Switch Switch       `json:"switch,omitempty"`
 	// StartAt is what the Start setting came to when it was first seen.
 	Start   sources.Start `json:"start,omitzero"`
 	StartAt time.Time     `json:"start_at,omitzero"`
-	// Flights are the reads that saved a position and have not finished.
-	Flights []flight `json:"flights,omitempty"`
+	// Pending are the reads that saved a position and have not finished.
+	Pending []PendingRead `json:"flights,omitempty"`
 	// Abandoned are positions that the source has yet to be told to release.
 	Abandoned []json.RawMessage `json:"abandoned,omitempty"`
 	// Cursor is where the last complete read of a cursor stream ended.
@@ -36,9 +37,9 @@ type bookmark struct {
 	Refill    time.Time `json:"refill,omitzero"`
 	// Account is whose data was read, if the source can tell.
 	Account string    `json:"account,omitempty"`
-	Clock   clockNote `json:"clock,omitzero"`
+	Clock   ClockNote `json:"clock,omitzero"`
 	// Withheld are the rows that are kept until the user accepts their going.
-	Withheld []withholding `json:"withheld,omitempty"`
+	Withheld []Withholding `json:"withheld,omitempty"`
 	// Stamp is the latest time given to a batch. Stamps only rise, whatever the clock does.
 	Stamp time.Time `json:"stamp,omitzero"`
 
@@ -70,9 +71,9 @@ type bookmark struct {
 	Complete bool      `json:"complete,omitempty"`
 	LastPass time.Time `json:"last_pass,omitzero"`
 	Failure  *Failure  `json:"failure,omitempty"`
-	Parked   *parked   `json:"parked,omitempty"`
+	Parked   *Parked   `json:"parked,omitempty"`
 	Note     string    `json:"note,omitempty"`
-	// Selection and Edited are as in StreamStatus.
+	// Selection and Edited are as in sync.StreamStatus.
 	Selection string `json:"selection,omitempty"`
 	Edited    string `json:"edited,omitempty"`
 }
@@ -83,8 +84,8 @@ type shortLived struct {
 	All  bool   `json:"all,omitempty"`
 }
 
-// flight is one read, with everything that it will vouch for when it ends.
-type flight struct {
+// PendingRead is one read, with everything that it will vouch for when it ends.
+type PendingRead struct {
 	ID     int           `json:"id"`
 	Lane   sources.Lane  `json:"lane,omitempty"`
 	Window sources.Range `json:"window,omitzero"`
@@ -98,23 +99,43 @@ type flight struct {
 	Position json.RawMessage `json:"position,omitempty"`
 }
 
-type parked struct {
+// Switch is the user's choice in the app, kept only while it differs from the config's.
+type Switch string
+
+// The choices.
+const (
+	SwitchedOn  Switch = "on"
+	SwitchedOff Switch = "off"
+)
+
+// Failure is an error as the user reads it.
+type Failure struct {
+	What         string    `json:"what"`
+	Next         string    `json:"next"`
+	At           time.Time `json:"at"`
+	OtherAccount bool      `json:"other_account,omitempty"`
+}
+
+// Parked is a spent budget.
+type Parked struct {
 	Reason string    `json:"reason"`
 	Until  time.Time `json:"until"`
 }
 
-func (p *parked) wait() sources.Wait {
+// Wait is how it shows.
+func (p *Parked) Wait() sources.Wait {
 	return sources.Wait{Cause: sources.Budget, Reason: p.Reason, Until: p.Until}
 }
 
-func decodeBookmark(saved storage.Bookmark) (*bookmark, error) {
-	b := &bookmark{}
-	if len(saved.State) == 0 {
+// Decode reads a stream's saved bookmark, which may be empty.
+func Decode(stream string, state json.RawMessage) (*Bookmark, error) {
+	b := &Bookmark{}
+	if len(state) == 0 {
 		return b, nil
 	}
-	if err := json.Unmarshal(saved.State, b); err != nil {
+	if err := json.Unmarshal(state, b); err != nil {
 		return nil, &sources.Problem{
-			What: fmt.Sprintf("the bookmark of %s cannot be read (%v)", saved.Stream, err),
+			What: fmt.Sprintf("the bookmark of %s cannot be read (%v)", stream, err),
 			Next: "delete its row from _bookmarks to read the stream again; its rows are kept",
 			Err:  err,
 		}
@@ -122,9 +143,10 @@ func decodeBookmark(saved storage.Bookmark) (*bookmark, error) {
 	return b, nil
 }
 
-func (b *bookmark) clone() *bookmark {
+// Clone returns a copy that may be changed.
+func (b *Bookmark) Clone() *Bookmark {
 	next := *b
-	next.Flights = slices.Clone(b.Flights)
+	next.Pending = slices.Clone(b.Pending)
 	next.Abandoned = slices.Clone(b.Abandoned)
 	next.Covered = map[string]sources.Ranges{}
 	maps.Copy(next.Covered, b.Covered)
@@ -134,39 +156,42 @@ func (b *bookmark) clone() *bookmark {
 	return &next
 }
 
-// resolveStart fixes an age once, so that the start does not creep forward.
-func (b *bookmark) resolveStart(setting sources.Start, now time.Time, align time.Duration) {
+// Begin opens a pass of any kind. It fixes an age once, so that the start does not creep forward.
+func (b *Bookmark) Begin(plan sources.Plan, setting sources.Start, now time.Time) {
+	b.Complete, b.Parked, b.Note, b.Selection = false, nil, plan.Note, plan.Selection
 	switch {
 	case !setting.At.IsZero():
 		b.StartAt = setting.At.UTC()
 	case b.StartAt.IsZero() || b.Start.Age != setting.Age || !b.Start.At.IsZero():
-		b.StartAt = now.Add(-setting.Age).Truncate(align)
+		b.StartAt = now.Add(-setting.Age).Truncate(plan.Windows.Align)
 	}
 	b.Start = setting
 }
 
-func (b *bookmark) saveFlight(f flight) {
-	b.dropFlight(f.ID)
-	b.Flights = append(b.Flights, f)
+// SavePending keeps a read for a later run to resume.
+func (b *Bookmark) SavePending(r PendingRead) {
+	b.DropPending(r.ID)
+	b.Pending = append(b.Pending, r)
 }
 
-func (b *bookmark) dropFlight(id int) {
-	b.Flights = slices.DeleteFunc(b.Flights, func(f flight) bool { return f.ID == id })
+// DropPending forgets a read.
+func (b *Bookmark) DropPending(id int) {
+	b.Pending = slices.DeleteFunc(b.Pending, func(r PendingRead) bool { return r.ID == id })
 }
 
-func (b *bookmark) abandon(unwanted func(flight) bool) {
-	for _, f := range b.Flights {
-		if unwanted(f) {
-			b.Abandoned = append(b.Abandoned, f.Position)
+func (b *Bookmark) abandon(unwanted func(PendingRead) bool) {
+	for _, r := range b.Pending {
+		if unwanted(r) {
+			b.Abandoned = append(b.Abandoned, r.Position)
 		}
 	}
-	b.Flights = slices.DeleteFunc(b.Flights, unwanted)
+	b.Pending = slices.DeleteFunc(b.Pending, unwanted)
 }
 
-// restart forgets what was read. The rows stay: the source may have expired them.
-func (b *bookmark) restart() {
-	b.abandon(func(flight) bool { return true })
-	*b = bookmark{
+// Restart forgets what was read. The rows stay: the source may have expired them.
+func (b *Bookmark) Restart() {
+	b.abandon(func(PendingRead) bool { return true })
+	*b = Bookmark{
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
 		Vouched: b.Vouched, Restarted: len(b.Members) > 0,
@@ -175,9 +200,9 @@ func (b *bookmark) restart() {
 	}
 }
 
-// refetch has ranges read anew, so it also gives up the saved reads that touch them.
-func (b *bookmark) refetch(ranges sources.Ranges) {
-	b.abandon(func(f flight) bool { return len(ranges.Within(f.Window)) > 0 })
+// ReadAgain has ranges read anew, so it also gives up the saved reads that touch them.
+func (b *Bookmark) ReadAgain(ranges sources.Ranges) {
+	b.abandon(func(r PendingRead) bool { return len(ranges.Within(r.Window)) > 0 })
 	b.Refetch, b.Expired = b.Refetch.With(ranges.Within(b.Wanted)...), b.Expired.Without(ranges...)
 	b.Complete = false
 }

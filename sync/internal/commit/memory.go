@@ -1,4 +1,4 @@
-package sync
+package commit
 
 import (
 	"context"
@@ -7,10 +7,15 @@ import (
 	"tapdeck/sources"
 )
 
-// memory implements sources.Memory on the writer. Scratch has the facts that are committed.
+// Memory returns a source's memory, which starts with the facts that are saved.
+func (w *Writer) Memory(source string, saved map[string]json.RawMessage) sources.Memory {
+	return memory{Scratch: sources.NewScratch(saved), writer: w, source: source}
+}
+
+// memory's Scratch has the facts that are committed.
 type memory struct {
 	*sources.Scratch
-	writer *writer
+	writer *Writer
 	source string
 }
 

@@ -1,0 +1,73 @@
+package commit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/plan"
+)
+
+// Sweep passes one on to a sink that is no Sweeper.
+func (ts *Tables) Sweep(ctx context.Context, status *Status, t *Table, scope sources.Scope, since time.Time) error {
+	return ts.writer.Queue(ctx, status, func(sink Sink) error {
+		change, err := sink.Sweep(t.Name, scope, since)
+		return ts.show(t, change, err, "")
+	})
+}
+
+// Retire ends a complete pass. The rows that are due go, unless they are so many that the user must accept it.
+func (ts *Tables) Retire(accepted bool) error {
+	if !slices.ContainsFunc(ts.Bookmark().Withheld, func(one plan.Withholding) bool { return one.Due != nil }) {
+		return nil
+	}
+	var gone int64
+	err := ts.update(nil, func(b *plan.Bookmark) error {
+		for _, one := range b.TakeDue(accepted) {
+			if len(one.Ranges) == 0 {
+				one.Ranges = sources.Ranges{{}}
+			}
+			for _, window := range one.Ranges {
+				scope := sources.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except}
+				change, err := ts.writer.Sweeper.Retire(one.Table, scope, one.Due.Since, one.Due.Spared)
+				if err := ts.show(ts.Named(one.Table), change, err, ""); err != nil {
+					return err
+				}
+				gone += change.Swept
+			}
+		}
+		return nil
+	})
+	if err == nil && gone > 0 {
+		fate := "removed"
+		if ts.stream.Entity || ts.stream.Members != nil {
+			fate = "marked deleted"
+		}
+		ts.log.Info(fmt.Sprintf("%s %s that the source no longer has", fate, show.Plural(gone, "row")))
+	}
+	return err
+}
+
+// DropKeyless calls drop if the sink is a Keeper and the table has no key. which describes the rows for the log.
+func (ts *Tables) DropKeyless(status *Status, t *Table, which string, drop func(Keeper) (storage.Change, error)) (keyless bool, err error) {
+	file := ts.writer.Keeper
+	if file == nil {
+		return false, nil
+	}
+	var change storage.Change
+	err = ts.writer.Commit(status, func(Sink) (err error) {
+		if keyless, err = file.Keyless(t.Name); !keyless || err != nil {
+			return err
+		}
+		change, err = drop(file)
+		return ts.show(t, change, err, "")
+	})
+	if err == nil && change.Swept > 0 {
+		ts.log.Info(fmt.Sprintf("%s: removed %s %s", t.Name, show.Plural(change.Swept, "row"), which))
+	}
+	return keyless, err
+}

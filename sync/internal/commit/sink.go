@@ -1,0 +1,44 @@
+package commit
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+// Sink is what the writer needs of a sync.Sink.
+type Sink interface {
+	Define(storage.Table) (storage.Change, error)
+	Write(table string, batch *sources.Batch) (storage.Change, error)
+	Sweep(table string, scope sources.Scope, since time.Time) (storage.Change, error)
+	Index(ctx context.Context, table string) error
+	Save(storage.Bookmark) error
+	Remember(source, key string, value json.RawMessage) error
+	Record(storage.Journal) error
+	Commit() error
+	Rollback() error
+}
+
+// Sweeper is a Sink that can tell which of its rows a read lacked. With any other, a Sweep is passed on as it comes.
+type Sweeper interface {
+	Absent(table string, scope sources.Scope, since time.Time) (storage.Absence, error)
+	Retire(table string, scope sources.Scope, since time.Time, spared []string) (storage.Change, error)
+	Extent(table string, scope sources.Scope, realm string) (first, last time.Time, err error)
+}
+
+// Keeper is a Sink that can look at the rows that it holds, as the file can. With any other,
+// nobody asks whose account it is or what was edited.
+type Keeper interface {
+	Sweeper
+	Keyless(table string) (bool, error)
+	Discard(table string, written sources.Range) (storage.Change, error)
+	DropRepeated(table string, since time.Time) (storage.Change, error)
+	Sample(table string, fields []string) ([][]string, error)
+	Edited() ([]string, error)
+	Mend(table string) (what string, err error)
+}
+
+var _ Keeper = (*storage.DB)(nil)

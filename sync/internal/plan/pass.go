@@ -1,0 +1,202 @@
+package plan
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// Rules are what the config and the kind of run ask of a pass.
+type Rules struct {
+	Start sources.Start
+	// End is zero for none.
+	End time.Time
+	// BetweenRounds is the least time between two rounds of a stream that is read all again.
+	BetweenRounds time.Duration
+	// InOrder never asks for a range that a running read may yet deliver; OneAtATime runs no two reads.
+	InOrder, OneAtATime bool
+}
+
+// Pass chooses the windows of one pass of a windowed stream.
+type Pass struct {
+	rules Rules
+	sizer *Sizer
+	plan  sources.Plan
+	bounds
+	// tail is what has been read past settled under this signpost.
+	tail sources.Ranges
+	// begun are the reads that this pass has begun; current, those of this signpost.
+	begun, current map[int]bool
+	lastID         int
+}
+
+// Running is a read under way. Answered means that it has had its first answer, good or bad.
+type Running struct {
+	PendingRead
+	Answered bool
+}
+
+// NewPass returns a pass that plans nothing until it is opened.
+func NewPass(rules Rules, sizer *Sizer) *Pass {
+	return &Pass{rules: rules, sizer: sizer, begun: map[int]bool{}}
+}
+
+// Open fixes the signpost, or moves it on to the present.
+func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
+	settle := func(t time.Time) time.Time {
+		return t.Truncate(time.Second).Add(-plan.Lag).Truncate(plan.Windows.Align)
+	}
+	first := p.signpost.IsZero()
+	p.plan, p.sizer.Sizing, p.tail, p.current = plan, plan.Windows, nil, map[int]bool{}
+	p.bounds = bounds{signpost: clock.Latest.Truncate(time.Second), settled: settle(clock.Latest)}
+	for _, saved := range b.Pending {
+		p.lastID = max(p.lastID, saved.ID)
+	}
+	b.Begin(plan, p.rules.Start, p.signpost)
+	b.NoteClock(clock, settle)
+	b.open(p.bounds, plan, p.rules.End)
+	if plan.ReadAllAgain && first {
+		b.readAllAgain(p.bounds, p.rules.BetweenRounds)
+	}
+}
+
+// Saved returns a read that an earlier pass left, and that this one has not tried.
+func (p *Pass) Saved(b *Bookmark, running []Running) (PendingRead, bool) {
+	at := slices.IndexFunc(b.Pending, func(saved PendingRead) bool { return !p.begun[saved.ID] })
+	if at < 0 || (p.rules.OneAtATime && len(running) > 0) {
+		return PendingRead{}, false
+	}
+	return b.Pending[at], true
+}
+
+// Next returns a new read, incremental before backfill. urgent means that it must not leave the quota to other streams.
+func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRead, found, urgent bool) {
+	if p.Outdated() || (p.rules.OneAtATime && len(running) > 0) {
+		return next, false, false
+	}
+	if due := p.unplanned(b, running, sources.Incremental); len(due) > 0 {
+		return p.newRead(b, p.sizer.cut(due, oldestFirst, b, a), sources.Incremental), true, true
+	}
+	// The backfill waits until the newest data has been asked for, and until one window has shown what they cost.
+	due := p.unplanned(b, running, sources.Backfill)
+	if len(due) == 0 || slices.ContainsFunc(running, func(r Running) bool {
+		return (r.Lane == sources.Incremental && !r.Answered) || (r.Lane == sources.Backfill && p.sizer.probing(b))
+	}) {
+		return next, false, false
+	}
+	window := p.sizer.cut(due, newestFirst, b, a)
+	if expiring := p.expiring(b, due, a); len(expiring) > 0 {
+		window = p.sizer.cut(expiring, oldestFirst, b, a)
+		urgent = p.signpost.Sub(window.From) > p.plan.ShortLived.KeptFor-2*day
+	}
+	return p.newRead(b, window, sources.Backfill), true, urgent
+}
+
+// expiring is what would lose its short-lived rows while the backfill waits for more quota.
+func (p *Pass) expiring(b *Bookmark, due sources.Ranges, a Allowance) sources.Ranges {
+	keptFor, lacking := p.plan.ShortLived.KeptFor, b.Cost(due.Length())+a.Ahead-max(a.Left, 0)
+	if a.Daily == 0 || lacking <= 0 {
+		return nil
+	}
+	edge := p.signpost.Add(-keptFor).Truncate(p.plan.Windows.Align)
+	days := min(lacking/a.Daily+2, int64(keptFor/day))
+	return due.Within(sources.Range{From: edge, To: edge.Add(time.Duration(days) * day)})
+}
+
+func (p *Pass) newRead(b *Bookmark, window sources.Range, lane sources.Lane) PendingRead {
+	r := PendingRead{
+		Lane:    lane,
+		Window:  window,
+		Parts:   b.Parts,
+		Vouches: window.Until(p.settled),
+		Repeats: b.Refetch.With(b.Lookback...).Within(window),
+	}
+	if len(r.Repeats) == 0 {
+		r.Parts = b.partsLacking(window)
+	}
+	return r
+}
+
+// unplanned is what a lane has to read and no running read has taken on.
+func (p *Pass) unplanned(b *Bookmark, running []Running, lane sources.Lane) sources.Ranges {
+	due := b.due(lane).Without(p.tail...)
+	for _, r := range running {
+		if p.current[r.ID] || p.rules.InOrder {
+			due = due.Without(r.Window)
+		} else {
+			// The tail of an older signpost's window has to be read again anyway.
+			due = due.Without(r.Vouches)
+		}
+	}
+	return due
+}
+
+// Begin notes that a read starts, and gives a new one its ID.
+func (p *Pass) Begin(r PendingRead) PendingRead {
+	if r.ID == 0 {
+		p.lastID++
+		r.ID, p.current[p.lastID] = p.lastID, true
+	}
+	p.begun[r.ID] = true
+	return r
+}
+
+// Complete adds a finished read to the bookmark.
+func (p *Pass) Complete(b *Bookmark, r PendingRead, outcome sources.Outcome, a Allowance) {
+	r.Vouches = r.Vouches.Until(p.settled) // The clock may have been set back meanwhile.
+	b.complete(r, outcome)
+	p.sizer.measure(b, r.Window, outcome.Bytes, a.Daily)
+}
+
+// Saw follows Complete once the bookmark is saved.
+func (p *Pass) Saw(r PendingRead) {
+	if p.current[r.ID] {
+		p.tail = p.tail.With(r.Window.Since(p.settled))
+	}
+	p.sizer.succeeded()
+}
+
+// Repeat lets a read go again from its saved position.
+func (p *Pass) Repeat(r PendingRead) { delete(p.begun, r.ID) }
+
+// Shrink returns the new length of windows after one proved too large, or false if there is none shorter.
+func (p *Pass) Shrink(r PendingRead) (time.Duration, bool) {
+	shrunk := p.sizer.shrink(r.Window.Length())
+	return p.sizer.limit().Truncate(p.sizer.Align), shrunk
+}
+
+// Outdate stops new reads until the pass is opened again.
+func (p *Pass) Outdate() { p.current = nil }
+
+// Outdated is the time between a read finding the plan wrong and the new plan.
+func (p *Pass) Outdated() bool { return p.current == nil }
+
+// MayReopen lets the incremental lane finish first, or it would be read twice.
+// After an outdated plan, all reads of that plan must have ended.
+func (p *Pass) MayReopen(b *Bookmark, running []Running) bool {
+	if p.Outdated() {
+		return len(running) == 0
+	}
+	incremental := func(r Running) bool { return r.Lane == sources.Incremental }
+	return !slices.ContainsFunc(running, incremental) && len(p.unplanned(b, running, sources.Incremental)) == 0
+}
+
+// ReachesPresent is false of a pass that an end date bounds.
+func (p *Pass) ReachesPresent(b *Bookmark) bool { return b.Wanted.To.Equal(p.signpost) }
+
+// Outlook is what a pass has left to read.
+type Outlook struct {
+	Windows int
+	// Bytes is the cost of the windows not yet begun. Unknown means that none has shown a cost yet.
+	Bytes   int64
+	Unknown bool
+}
+
+// Outlook counts on windows of the length that a fresh day allows.
+func (p *Pass) Outlook(b *Bookmark, running []Running, a Allowance) Outlook {
+	left := p.unplanned(b, running, sources.Incremental).With(p.unplanned(b, running, sources.Backfill)...).Length()
+	usual := p.sizer.span(b, Allowance{Daily: a.Daily, Left: a.Daily})
+	return Outlook{Windows: len(running) + int(math.Ceil(left.Hours()/usual.Hours())), Bytes: b.Cost(left), Unknown: p.sizer.probing(b) && left > 0}
+}

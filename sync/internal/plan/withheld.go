@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// IsLarge reports a loss of at least five rows and a third of all.
+func IsLarge(loss, of int64) bool { return loss >= 5 && loss*3 >= of }
+
+// Withholding is some stored rows that two reads lacked. It has no Ranges if they were of the whole table.
+type Withholding struct {
+	Rows   int64          `json:"rows"`
+	Reason string         `json:"reason"`
+	Table  string         `json:"table"`
+	Ranges sources.Ranges `json:"ranges,omitempty"`
+	Only   sources.Match  `json:"only,omitzero"`
+	// Large marks a part of a large loss, which later losses add to.
+	Large bool `json:"large,omitempty"`
+	// Due is set while they only wait for the end of the pass, when its losses are judged together.
+	Due *Retirement `json:"due,omitempty"`
+	// OnAccept is what Due was, for a final loss that waits for the user.
+	OnAccept *Retirement `json:"on_accept,omitempty"`
+}
+
+// Retirement is the rest of what picks the rows that are due to go.
+type Retirement struct {
+	Parent string    `json:"parent,omitempty"`
+	Except []string  `json:"except,omitempty"`
+	Spared []string  `json:"spared,omitempty"`
+	Since  time.Time `json:"since"`
+	// Replaced of them came back under another key. Live is how many rows the table had before the pass.
+	Replaced int64 `json:"replaced,omitempty"`
+	Live     int64 `json:"live"`
+	// Final means that the source has declared them gone, so no further read is needed.
+	Final bool `json:"final,omitempty"`
+}
+
+// Kept is what waits for the user.
+func (b *Bookmark) Kept() (rows int64, reason string) {
+	for _, one := range b.Withheld {
+		if one.Due == nil {
+			rows, reason = rows+one.Rows, one.Reason
+		}
+	}
+	return rows, reason
+}
+
+// Withhold notes what a sweep found absent, in place of what earlier ones found in its scope.
+func (b *Bookmark) Withhold(table string, scope sources.Scope, absent []Withholding) {
+	if len(absent) == 0 && b.withholdsWithin(scope) {
+		b.ReadWithheldAgain()
+	}
+	var left []Withholding
+	for _, one := range b.Withheld {
+		elsewhere := one.Table != table || !Covers(scope.Only, one.Only)
+		if !elsewhere {
+			one.Ranges = one.Ranges.Without(scope.Window)
+		}
+		if elsewhere || (!scope.Window.Empty() && len(one.Ranges) > 0) {
+			left = append(left, one)
+		}
+	}
+	b.Withheld = append(left, absent...)
+}
+
+// Covers reports whether one match picks all that another does.
+func Covers(wide, narrow sources.Match) bool {
+	outside := func(value int64) bool { return !slices.Contains(wide.Values, value) }
+	return wide.Column == "" || (wide.Column == narrow.Column && !slices.ContainsFunc(narrow.Values, outside))
+}
+
+// latestWithheld is the range that each pass reads again, to see whether its rows are back.
+func (b *Bookmark) latestWithheld() (latest sources.Ranges) {
+	for _, one := range b.Withheld {
+		if one.Due == nil && len(one.Ranges) > 0 && (latest == nil || one.Ranges[0].From.After(latest[0].From)) {
+			latest = one.Ranges
+		}
+	}
+	return latest
+}
+
+// withholdsWithin reports whether the scope holds all of some range whose rows wait for the user.
+func (b *Bookmark) withholdsWithin(scope sources.Scope) bool {
+	return slices.ContainsFunc(b.Withheld, func(one Withholding) bool {
+		return one.Due == nil && len(one.Ranges) > 0 && len(one.Ranges.Without(scope.Window)) == 0 && Covers(scope.Only, one.Only)
+	})
+}
+
+// ReadWithheldAgain has a pass come upon the withheld rows once more. It reads
+// all that is later too, which lacks whatever was hidden when it was first read.
+func (b *Bookmark) ReadWithheldAgain() {
+	var due []Withholding
+	for _, one := range b.Withheld {
+		if final := cmp.Or(one.OnAccept, one.Due); final != nil && final.Final {
+			one.Due, one.OnAccept, one.Large = final, nil, false
+			due = append(due, one)
+		} else if len(one.Ranges) > 0 {
+			b.Refetch = b.Refetch.With(b.Wanted.Since(one.Ranges[0].From))
+		} else if b.Kind == sources.Cursor {
+			b.abandon(func(PendingRead) bool { return true })
+			b.Cursor = nil
+		}
+	}
+	b.Withheld, b.Complete = due, false
+}
+
+// losesMuch reports whether all or a large share of a table is due to go.
+func (b *Bookmark) losesMuch(table string) bool {
+	var loss, live int64
+	for _, one := range b.Withheld {
+		if one.Due != nil && one.Table == table {
+			loss, live = loss+one.Rows-one.Due.Replaced, one.Due.Live
+		} else if one.Large && one.Table == table {
+			loss += one.Rows
+		}
+	}
+	return (loss > 0 && loss >= live) || IsLarge(loss, live)
+}
+
+// TakeDue returns the rows that are to go at the end of a complete pass. It withholds them instead if they are many.
+func (b *Bookmark) TakeDue(accepted bool) (going []Withholding) {
+	var kept []Withholding
+	for _, one := range b.Withheld {
+		if one.Due != nil && (accepted || !b.losesMuch(one.Table)) {
+			going = append(going, one)
+			continue
+		}
+		if one.Due != nil {
+			if one.Due.Final {
+				one.OnAccept = one.Due
+			}
+			one.Due, one.Large, one.Reason = nil, true, "The source no longer sends a large share of the table"
+		}
+		kept = append(kept, one)
+	}
+	b.Withheld = kept
+	return going
+}
