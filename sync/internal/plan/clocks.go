@@ -1,8 +1,9 @@
 package plan
 
 import (
-	"tapdeck/sources"
 	"time"
+
+	"tapdeck/sources"
 )
 
 // clockTolerance is how far two clocks may differ and still agree.

@@ -64,7 +64,7 @@ func (b *Bookmark) Withhold(table string, scope sources.Scope, absent []Withhold
 			left = append(left, one)
 		}
 	}
-	b.Withheld = append(left, absent...)
+	b.Withheld = slices.Concat(left, absent)
 }
 
 // Covers reports whether one match picks all that another does.
