@@ -44,10 +44,10 @@ func TestFaultsThatAreSurvived(t *testing.T) {
 	}
 	for _, step := range []string{"describe", "create", "enqueue", "status"} {
 		for _, passing := range strings.Fields("500 502 601 602 604 606 608 611 614 615 713") {
-			cases[passing+" at "+step] = free(code(step, passing, "", 2))
+			cases[passing] = free(append(cases[passing].faults, code(step, passing, "", 2))...)
 		}
 		for _, kind := range []sim.FaultKind{sim.ServerError, sim.Reset, sim.BrokenJSON} {
-			cases[fmt.Sprint(kind, " at ", step)] = free(once(step, kind))
+			cases[string(kind)] = free(append(cases[string(kind)].faults, once(step, kind))...)
 		}
 	}
 	for name, want := range cases {

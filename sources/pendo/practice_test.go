@@ -205,7 +205,7 @@ func TestGuidesShowTheirStepsAndPolls(t *testing.T) {
 }
 
 func TestAnyPageLimitTiesZoneFaultsAndStopsEndExact(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))

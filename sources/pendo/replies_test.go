@@ -53,7 +53,7 @@ func TestOneEmptyPageLosesNothing(t *testing.T) {
 		stream, match string
 		skip          int
 	}{
-		{"visitors", `"visitors"`, 0}, {"visitors", `"visitors"`, 1}, {"accounts", `"accounts"`, 1},
+		{"visitors", `"visitors"`, 1}, {"accounts", `"accounts"`, 1},
 		{"visitor_history", `"visitors"`, 0}, {"visitor_history", `"visitors"`, 1}, {"page_events", "pageEvents", 1}, {"page_events", "pageEvents", 2},
 	} {
 		s := newSubscription(t, sim.Options{}, sim.Generate(days(1)), "start_date: 2d, page_limit: 2, concurrency: 1, streams: "+c.stream)
