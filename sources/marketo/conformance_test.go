@@ -30,17 +30,20 @@ func TestConformance(t *testing.T) {
 				Rows:    func() []enginetest.Row { return a.truth(stream, always) },
 				Delete:  a.deleter(stream),
 				Resumed: a.wantNothingPaidTwice,
+				// A page of the feed is not asked for twice.
+				TrustsEmpty: stream == "deleted_leads",
 			}
 		},
 	})
 }
 
-// wantNothingPaidTwice allows only the recent tail to be exported again.
+// wantNothingPaidTwice allows only the recent tail, and the daily look back over leads, to be exported again.
 func (a *account) wantNothingPaidTwice(tb testing.TB) {
 	var paid sources.Ranges
 	for _, e := range a.Stats().Exports {
 		window := sources.Range{From: e.From, To: e.To}.Until(t0.Add(-time.Hour))
-		if len(paid.Within(window)) > 0 {
+		looksBack := e.Object == "leads" && !e.To.Before(t0)
+		if !looksBack && len(paid.Within(window)) > 0 {
 			tb.Errorf("%s was paid for twice", window)
 		}
 		paid = paid.With(window)

@@ -1,7 +1,7 @@
 package pendo_test
 
 import (
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,7 +14,7 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	enginetest.Conform(t, enginetest.Subject{
 		Connector: pendo.Connector,
-		Keys:      "endpoint: $URL/api/v1/, integration_key: " + sim.IntegrationKey + ", rate_limit: 1000/s, concurrency: 1, start_date: 14h, lag: 6h, page_limit: 8",
+		Keys:      "endpoint: $URL/api/v1/, integration_key: " + sim.IntegrationKey + ", rate_limit: 1000/s, concurrency: 1, start_date: 14h, lag: 6h, page_limit: 12",
 		Now:       t0,
 		Account: func(h *enginetest.Harness, stream string) enginetest.Account {
 			spec := sim.Spec{From: t0.Add(-13 * time.Hour), To: t0.Add(-time.Hour), EventsPerDay: 10, Visitors: 6, TieSize: 3, Awkward: true}
@@ -23,8 +23,8 @@ func TestConformance(t *testing.T) {
 				Handler: s.Server,
 				Rows:    func() []enginetest.Row { return storedRows(s.truth(stream)) },
 				Delete:  func(row enginetest.Row) { s.delete(stream, row) },
-				// The first page of a window, and a visitor's day, are not asked for twice.
-				TrustsEmpty: strings.HasSuffix(stream, "events") || stream == "visitor_history",
+				// A window's first page, a visitor's day and a list's own endpoint are not asked for twice.
+				TrustsEmpty: !slices.Contains([]string{"visitors", "accounts", "track_types", "metadata_schemas"}, stream),
 			}
 		},
 	})

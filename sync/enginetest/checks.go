@@ -32,6 +32,9 @@ func checkStops(tb testing.TB, s Subject, stream sources.Stream) {
 		if t.wantExact(when); t.account.Resumed != nil {
 			t.account.Resumed(tb)
 		}
+		if tb.Failed() {
+			tb.Fatal("that was", when)
+		}
 	}
 	for n := 1; ; n++ {
 		t, when := newTrial(tb, s, stream), fmt.Sprint("after a stop at write ", n)
@@ -90,9 +93,23 @@ func (t *trial) syncThroughOddReplies(given map[int]int, held bool) bool {
 	return last.name != ""
 }
 
+// dispensable picks a row that is not the last of its realm, whose loss would rightly be withheld.
+func (t *trial) dispensable(rows []Row) Row {
+	for i, row := range rows {
+		if slices.ContainsFunc(rows[i+1:], func(other Row) bool { return other[t.stream.Realm] == row[t.stream.Realm] }) {
+			return row
+		}
+	}
+	return rows[0]
+}
+
 // checkDeletions takes one row from the service, and then all of them.
 func checkDeletions(tb testing.TB, s Subject, stream sources.Stream) {
-	t := newTrial(tb, s, stream)
+	var feeds []string
+	if stream.DeletedBy != nil {
+		feeds = []string{stream.DeletedBy.Stream}
+	}
+	t := newTrial(tb, s, stream, feeds...)
 	promised := stream.DeletedBy != nil || stream.Entity && stream.Kind == sources.Snapshot
 	if t.account.Delete == nil {
 		if promised {
@@ -112,7 +129,7 @@ func checkDeletions(tb testing.TB, s Subject, stream sources.Stream) {
 		t.MustSync()
 	}
 	if rows := slices.Clone(t.account.Rows()); len(rows) > 1 {
-		if syncWithout(rows[:1]); len(t.account.Rows()) >= len(rows) {
+		if syncWithout([]Row{t.dispensable(rows)}); len(t.account.Rows()) >= len(rows) {
 			tb.Fatal("Delete took no row from the account")
 		}
 		t.wantExact("after one deletion")

@@ -105,7 +105,7 @@ type shortLived struct {
 
 func (s shortLived) Context() context.Context { return s.ctx }
 
-func newTrial(tb testing.TB, s Subject, stream sources.Stream) *trial {
+func newTrial(tb testing.TB, s Subject, stream sources.Stream, alongside ...string) *trial {
 	ctx, stopClock := context.WithCancel(tb.Context())
 	var clk clock.Clock = clock.Real{}
 	if !s.Now.IsZero() {
@@ -113,15 +113,12 @@ func newTrial(tb testing.TB, s Subject, stream sources.Stream) *trial {
 	}
 	t := &trial{Harness: New(tb, clk, s.Connector), stopClock: stopClock, stream: stream, table: s.Connector.Type + "_" + stream.Name}
 	t.account = s.Account(t.Harness, stream.Name)
-	keys, selected := s.Keys, stream.Name
+	keys, selected := s.Keys, strings.Join(append(alongside, stream.Name), ", ")
 	if t.account.Handler != nil {
 		t.proxy = &proxy{service: t.account.Handler, clock: clk}
 		server := httptest.NewServer(t.proxy)
 		tb.Cleanup(server.Close)
 		keys = strings.ReplaceAll(keys, "$URL", server.URL)
-	}
-	if stream.DeletedBy != nil {
-		selected += ", " + stream.DeletedBy.Stream
 	}
 	t.Configure(fmt.Sprintf("sources: {%s: {type: %[1]s, streams: [%s], retry_delay: 10ms, max_retries: %d, %s}}", s.Connector.Type, selected, len(oddReplies), keys))
 	if len(t.account.Rows()) == 0 {

@@ -45,7 +45,10 @@ func (c toy) read(ctx context.Context, task sources.Task) (sources.Outcome, erro
 		return sources.Outcome{}, nil
 	}
 	ids, err := c.list(ctx)
-	if err == nil && len(ids) == 0 && c.flaw != "trusts an empty list" {
+	if err == nil && len(ids) == 0 {
+		if c.flaw == "trusts an empty list" {
+			return sources.Outcome{}, nil
+		}
 		ids, err = c.list(ctx)
 	}
 	if err == nil && c.flaw == "saves its position first" {
