@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/show"
-
 	"github.com/charmbracelet/bubbles/cursor"
 	"github.com/charmbracelet/bubbles/textarea"
 	"github.com/google/renameio/v2"
+
+	"tapdeck/internal/show"
 	"tapdeck/ui/internal/kit"
 )
 

@@ -2,10 +2,7 @@
 // linear in the data whatever its shape, and in memory linear in the window.
 package rolling
 
-import (
-	"math"
-	"unsafe"
-)
+import "math"
 
 // Number is what a Fixed window holds. A float must not be NaN.
 type Number interface{ int64 | float64 }
@@ -47,29 +44,34 @@ func (f *Fixed[T]) Push(values []T, nulls []bool, lows, highs []T) {
 	for len(f.slots) <= min(f.size, f.at+len(values)) {
 		f.slots = append(f.slots, nothing)
 	}
-	var flip int64
-	if _, floats := any(T(0)).(float64); floats {
-		flip = math.MaxInt64
-	}
 	if nulls == nil {
-		f.pushAll(bitsOf(values), flip, bitsOf(lows), bitsOf(highs))
+		f.pushAll(values, lows, highs)
 	} else {
-		f.pushSome(bitsOf(values), nulls, flip, bitsOf(lows), bitsOf(highs))
+		f.pushSome(values, nulls, lows, highs)
 	}
 }
 
-func bitsOf[T Number](values []T) []int64 {
-	return unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+// keyOf is an integer that orders as the value does. The test for whole numbers is compiled away.
+func keyOf[T Number](value T) int64 {
+	if T(1)/2 == 0 {
+		return int64(value)
+	}
+	bits := int64(math.Float64bits(float64(value)))
+	return bits ^ (bits >> 63 & math.MaxInt64)
 }
 
-// ordered turns a number's bits into an integer of the same order, and back.
-func ordered(bits, flip int64) int64 { return bits ^ (bits >> 63 & flip) }
+func valueOf[T Number](key int64) T {
+	if T(1)/2 == 0 {
+		return T(key)
+	}
+	return T(math.Float64frombits(uint64(key ^ (key >> 63 & math.MaxInt64))))
+}
 
 // pushAll is pushSome without the nulls, block by block.
-func (f *Fixed[T]) pushAll(values []int64, flip int64, lows, highs []int64) {
+func (f *Fixed[T]) pushAll(values, lows, highs []T) {
 	for done := 0; done < len(values); {
 		end := min(done+f.size-f.at, len(values))
-		f.head = advance(f.head, f.slots[f.at:], values[done:end], flip, lows[done:], highs[done:])
+		f.head = advance(f.head, f.slots[f.at:], values[done:end], lows[done:], highs[done:])
 		if f.at, done = f.at+end-done, end; f.at == f.size {
 			f.at, f.head = 0, nothing
 			sweep(f.slots)
@@ -78,29 +80,29 @@ func (f *Fixed[T]) pushAll(values []int64, flip int64, lows, highs []int64) {
 }
 
 // advance is a function of its own so that its loop stays in registers.
-func advance(head span, slots []span, values []int64, flip int64, lows, highs []int64) span {
+func advance[T Number](head span, slots []span, values, lows, highs []T) span {
 	tails := slots[1:][:len(values)]
 	slots, lows, highs = slots[:len(values)], lows[:len(values)], highs[:len(values)]
 	low, high := head.low, head.high
-	for i, bits := range values {
-		key := ordered(bits, flip)
+	for i, value := range values {
+		key := keyOf(value)
 		low, high = min(low, key), max(high, key)
-		lows[i] = ordered(min(low, tails[i].low), flip)
-		highs[i] = ordered(max(high, tails[i].high), flip)
+		lows[i] = valueOf[T](min(low, tails[i].low))
+		highs[i] = valueOf[T](max(high, tails[i].high))
 		slots[i] = span{key, key}
 	}
 	return span{low, high}
 }
 
-func (f *Fixed[T]) pushSome(values []int64, nulls []bool, flip int64, lows, highs []int64) {
-	for i, bits := range values {
-		value := span{ordered(bits, flip), ordered(bits, flip)}
+func (f *Fixed[T]) pushSome(values []T, nulls []bool, lows, highs []T) {
+	for i, number := range values {
+		value := span{keyOf(number), keyOf(number)}
 		if nulls[i] {
 			value = nothing
 		}
 		f.head = f.head.with(value)
 		window := f.head.with(f.slots[f.at+1])
-		lows[i], highs[i] = ordered(window.low, flip), ordered(window.high, flip)
+		lows[i], highs[i] = valueOf[T](window.low), valueOf[T](window.high)
 		f.slots[f.at] = value
 		if f.at++; f.at == f.size {
 			f.at, f.head = 0, nothing
