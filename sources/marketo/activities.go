@@ -35,8 +35,6 @@ type activityType struct {
 type activities struct {
 	*client
 	columns []sources.Column
-	// shortLived are the ids of the selected types that expire early.
-	shortLived atomic.Pointer[[]string]
 	// fieldsRefused means that exports must do with the default columns.
 	fieldsRefused atomic.Bool
 }
@@ -75,9 +73,8 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 			shortLived, shortLivedNames = append(shortLived, t.part()), append(shortLivedNames, t.Name)
 		}
 	}
-	a.shortLived.Store(&shortLived)
 	if plan.Selection = selection("activity_types", names); shortLived != nil {
-		plan.ShortLived = sources.ShortLived{What: strings.Join(shortLivedNames, ", "), KeptFor: shortLife, All: len(shortLived) == len(plan.Parts)}
+		plan.ShortLived = sources.ShortLived{What: strings.Join(shortLivedNames, ", "), Parts: shortLived, KeptFor: shortLife, All: len(shortLived) == len(plan.Parts)}
 	}
 	if a.activityTypes != nil && len(plan.Parts) < len(chosen) {
 		plan.Note = "Marketo cannot export Delete Lead activities; the deleted_leads stream has them"
@@ -91,7 +88,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 func (a *activities) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 	now := a.gate.Now()
 	scan := &activityScan{expiry: now.Add(-shortLife).Truncate(time.Second)}
-	for _, id := range *a.shortLived.Load() {
+	for _, id := range task.Plan.ShortLived.Parts {
 		if task.Window.From.Before(scan.expiry) && (task.Parts == nil || slices.Contains(task.Parts, id)) {
 			scan.shortLived = append(scan.shortLived, id)
 		}
@@ -132,7 +129,7 @@ func (a *activities) export(ctx context.Context, task sources.Task, scan *activi
 	layout.partial = true
 	outcome, rows, err := a.exportWindow(ctx, task, activityExport, o, layout)
 	if err == nil && refusal != nil && !a.fieldsRefused.Swap(true) {
-		err = optional(task.Watcher, refusal, "activities are exported without action_result")
+		err = warnIfFailed(task.Watcher, refusal, "activities are exported without action_result")
 	}
 	return outcome, rows, err
 }

@@ -24,8 +24,8 @@ const (
 
 // callBudget keeps the calls of all the customer's integrations under `max_daily_calls`.
 type callBudget struct {
-	// turn lets one stream at a time read the usage.
-	turn    *sources.Slots
+	// lock lets one stream at a time read the usage.
+	lock    *sources.Slots
 	refusal dailyRefusal
 
 	mu    sync.Mutex
@@ -33,9 +33,9 @@ type callBudget struct {
 	// readAt is when the usage was read, and sinceRead counts our calls after that.
 	readAt    time.Time
 	sinceRead int64
-	// blind means that Marketo will not tell, so only our own calls are counted.
-	blind bool
-	users []userCalls
+	// usageHidden means that Marketo will not tell, so only our own calls are counted.
+	usageHidden bool
+	users       []userCalls
 	// errors are today's, as of errorsAt.
 	errors   []errorCount
 	errorsAt time.Time
@@ -65,7 +65,7 @@ func (c *client) spendCall(ctx context.Context, w sources.Watcher) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.count.Calls >= c.dailyCalls {
-		return c.spentForToday(fmt.Sprintf("The call budget is spent (%s of max_daily_calls %s, all integrations counted)",
+		return c.waitForReset(fmt.Sprintf("The call budget is spent (%s of max_daily_calls %s, all integrations counted)",
 			humanize.Comma(b.count.Calls), humanize.Comma(c.dailyCalls)))
 	}
 	b.count.Calls++
@@ -83,7 +83,7 @@ func (c *client) usageStale() bool {
 		return true
 	case left <= 0:
 		return age > usageMinAge
-	case b.blind:
+	case b.usageHidden:
 		return b.sinceRead >= usageMinCalls
 	default:
 		return age > usageMaxAge || b.sinceRead >= min(max(left, usageMinCalls), usageMaxCalls)
@@ -98,7 +98,7 @@ func (c *client) refreshUsage(ctx context.Context, w sources.Watcher) error {
 	if _, err := c.signIn(ctx, w); err != nil {
 		return err
 	}
-	ticket, err := c.calls.turn.Acquire(ctx, w, sources.Pacing)
+	ticket, err := c.calls.lock.Acquire(ctx, w, sources.Pacing)
 	defer ticket.Release()
 	if err != nil || !c.usageStale() {
 		return err
@@ -106,15 +106,15 @@ func (c *client) refreshUsage(ctx context.Context, w sources.Watcher) error {
 	return c.readUsage(ctx, w)
 }
 
-// readUsage needs the budget's turn.
+// readUsage needs the budget's lock.
 func (c *client) readUsage(ctx context.Context, w sources.Watcher) error {
 	b := &c.calls
 	var page envelope[usage]
 	var failure error
-	// Only the holder of the turn changes blind and the day.
-	if !b.blind || b.count.Day != quotaDay(c.gate.Now()) {
+	// Only the holder of the lock changes usageHidden and the day.
+	if !b.usageHidden || b.count.Day != quotaDay(c.gate.Now()) {
 		page, failure = fetch[usage](ctx, c, w, request{path: "/rest/v1/stats/usage.json", unbudgeted: true})
-		if err := optional(w, failure, "max_daily_calls counts tapdeck's own calls only"); err != nil {
+		if err := warnIfFailed(w, failure, "max_daily_calls counts tapdeck's own calls only"); err != nil {
 			return err
 		}
 	}
@@ -130,7 +130,7 @@ func (c *client) readUsage(ctx context.Context, w sources.Watcher) error {
 		latest := page.Result[len(page.Result)-1]
 		b.count.Calls, b.users = latest.Total+1+int64(c.gate.Pending()), latest.Users
 	}
-	b.readAt, b.sinceRead, b.blind = c.Clock.Now(), 0, page.Success == nil || failure != nil
+	b.readAt, b.sinceRead, b.usageHidden = c.Clock.Now(), 0, page.Success == nil || failure != nil
 	count := b.count
 	b.mu.Unlock()
 	return sources.Remember(ctx, c.Memory, callsMemory, count)

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"tapdeck/sources"
@@ -49,7 +48,7 @@ func (c *client) customObjects() sources.Stream {
 func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (streams []sources.Stream, err error) {
 	objects, err := fetchTwice[customObject](ctx, c, w, customObjectsRequest)
 	if hasCode(err, codeNoCustomObjects) || nothingFound(err) {
-		return nil, optional(w, err, "no custom objects are read")
+		return nil, warnIfFailed(w, err, "no custom objects are read")
 	} else if err != nil {
 		return nil, err
 	}
@@ -101,16 +100,14 @@ func (o customObject) stream(c *client, name string) sources.Stream {
 	for _, r := range o.Relationships {
 		stream.Joins = append(stream.Joins, r.Field)
 	}
-	var columns atomic.Pointer[[]sources.Column]
 	stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 		fields, err := c.describe(ctx, w, o.describeRequest())
 		plan := c.exportPlan()
 		plan.Columns = columnsOf(append([]field{{Name: key.Name}}, fields...), stream.Columns)
-		columns.Store(&plan.Columns)
 		return plan, err
 	}
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-		layout := csvLayout{columns: *columns.Load(), partial: true}
+		layout := csvLayout{columns: task.Plan.Columns, partial: true}
 		outcome, _, err := c.exportWindow(ctx, task, e, order{Fields: namesOf(layout.columns), Filter: filter{UpdatedAt: spanOf(task.Window)}}, layout)
 		if hasCode(err, codeUnsupportedFilter) {
 			err = &sources.Problem{

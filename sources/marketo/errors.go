@@ -59,25 +59,25 @@ func hasCode(err error, codes ...code) bool {
 // unknownJob takes several codes, because Marketo documents none for an export that it has forgotten.
 func unknownJob(err error) bool { return hasCode(err, codeNotFound, codeInvalidData, codeNoObject) }
 
-// says tells the meanings of one code apart.
-func says(err error, c code, word string) bool {
+// hasMessage tells the meanings of one code apart.
+func hasMessage(err error, c code, word string) bool {
 	e, ok := errors.AsType[*apiError](err)
 	return ok && e.Code == c && strings.Contains(strings.ToLower(e.Message), word)
 }
 
-// judge turns a reply's error into what the gate, the engine or the user should do about it.
-func (c *client) judge(reply *gate.Reply, r request, errs []apiError) error {
+// classify turns a reply's error into what the gate, the engine or the user should do about it.
+func (c *client) classify(reply *gate.Reply, r request, errs []apiError) error {
 	e := &apiError{Code: code(c.gate.Scrub(string(errs[0].Code))), Message: c.gate.Scrub(errs[0].Message)}
 	reply.Code = string(e.Code)
 	problem := func(what, next string) error { return &sources.Problem{What: what, Next: next, Err: e} }
 	switch {
 	case e.Code == codeRateLimit:
-		return &gate.Refusal{Reason: "Marketo's rate limit, which all integrations share, was hit (code 606)" + c.suspect(), Hold: c.RateLimit.Per}
+		return &gate.Refusal{Reason: "Marketo's rate limit, which all integrations share, was hit (code 606)" + c.busiestOtherUser(), Hold: c.RateLimit.Per}
 	case e.Code == codeConcurrency:
-		return &gate.Refusal{Reason: "Marketo has too many calls under way, from all integrations (code 615)" + c.suspect()}
+		return &gate.Refusal{Reason: "Marketo has too many calls under way, from all integrations (code 615)" + c.busiestOtherUser()}
 	case e.Code == codeDailyCalls:
 		return c.refusedForToday(&c.calls.refusal, "Marketo's daily call quota is spent (code 607)")
-	case says(e, codeExportLimit, "quota"):
+	case hasMessage(e, codeExportLimit, "quota"):
 		return c.refusedForToday(&c.exports.refusal, "Marketo's daily export quota, which all integrations share, is spent (code 1029)")
 	case slices.Contains(passingCodes, e.Code):
 		return gate.Passing(fmt.Errorf("%s answered %w", vendor, e))
@@ -105,16 +105,16 @@ func refused(err error) bool {
 	return (answered && !slices.Contains(passingCodes, e.Code)) || errors.Is(err, errStatus)
 }
 
-// ifRefused is optional for a call that no later pass would repeat.
-func ifRefused(w sources.Watcher, err error, consequence string) error {
+// warnIfRefused is warnIfFailed for a call that no later pass would repeat.
+func warnIfRefused(w sources.Watcher, err error, consequence string) error {
 	if !refused(err) {
 		return err
 	}
-	return optional(w, err, consequence)
+	return warnIfFailed(w, err, consequence)
 }
 
-// optional forgives the failure of a call that the work can do without.
-func optional(w sources.Watcher, err error, consequence string) error {
+// warnIfFailed forgives the failure of a call that the work can do without.
+func warnIfFailed(w sources.Watcher, err error, consequence string) error {
 	problem, ok := errors.AsType[*sources.Problem](err)
 	if !ok {
 		return err

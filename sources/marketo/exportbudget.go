@@ -84,7 +84,7 @@ func (b *exportBudget) reserve(ctx context.Context, w sources.Watcher, bytes int
 		case fits:
 			return b.releaser(bytes), nil
 		case spent+bytes >= b.Daily() || reserved == 0:
-			return nil, b.client.spentForToday(fmt.Sprintf("The export budget is spent (%s of max_daily_export_mb %g, too little left for the next export)",
+			return nil, b.client.waitForReset(fmt.Sprintf("The export budget is spent (%s of max_daily_export_mb %g, too little left for the next export)",
 				show.Bytes(spent), float64(b.Daily())/megabyte))
 		}
 		const reason = "Waiting to see how much of today's export budget the running exports leave"
@@ -143,7 +143,7 @@ func (b *exportBudget) survey(ctx context.Context, w sources.Watcher, atHand exp
 	kinds := []export{leadExport, activityExport, memberExport}
 	objects, err := fetch[customObject](ctx, b.client, w, customObjectsRequest)
 	if err != nil && !refused(err) {
-		if err := optional(w, err, consequence); err != nil {
+		if err := warnIfFailed(w, err, consequence); err != nil {
 			return err
 		}
 	}
@@ -158,7 +158,7 @@ func (b *exportBudget) survey(ctx context.Context, w sources.Watcher, atHand exp
 		if nothingFound(err) || (refused(err) && e != atHand) {
 			continue
 		}
-		if err := optional(w, err, consequence); err != nil {
+		if err := warnIfFailed(w, err, consequence); err != nil {
 			return err
 		}
 	}

@@ -205,7 +205,7 @@ func (x *exporter) enqueue(ctx context.Context) error {
 		_, err := fetch[job](ctx, x.client, x.task.Watcher, x.step(x.id, "enqueue"))
 		return err
 	})
-	if err != nil && !says(err, codeExportLimit, "already") {
+	if err != nil && !hasMessage(err, codeExportLimit, "already") {
 		return err
 	}
 	x.exports.refusal.accepted()
@@ -215,7 +215,7 @@ func (x *exporter) enqueue(ctx context.Context) error {
 func (x *exporter) whileQueueIsFull(ctx context.Context, try func() error) error {
 	const reason = "Marketo's export queue, which all integrations share, is full (code 1029)"
 	for tries := 0; ; tries++ {
-		if err := try(); !says(err, codeExportLimit, "too many") {
+		if err := try(); !hasMessage(err, codeExportLimit, "too many") {
 			return err
 		}
 		if tries == 0 {

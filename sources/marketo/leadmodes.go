@@ -49,7 +49,7 @@ func (c *client) firstLeadTime(ctx context.Context, w sources.Watcher) (time.Tim
 		}
 	}
 	if err != nil || oldest.Before(marketoLaunch) {
-		return marketoLaunch, optional(w, err, "looking for leads back to 2007, which takes more exports")
+		return marketoLaunch, warnIfFailed(w, err, "looking for leads back to 2007, which takes more exports")
 	}
 	return oldest.Truncate(day), nil
 }

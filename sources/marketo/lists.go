@@ -48,7 +48,7 @@ func (l list) stream(c *client) sources.Stream {
 		rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns})
 		count, err := l.read(ctx, c, task.Watcher, rows)
 		if count == 0 && nothingFound(err) {
-			return sources.Outcome{}, leaveAlone(task.Watcher, err)
+			return sources.Outcome{}, keepIfNotFound(task.Watcher, err)
 		} else if err != nil {
 			return sources.Outcome{}, err
 		}
@@ -57,12 +57,12 @@ func (l list) stream(c *client) sources.Stream {
 	return stream
 }
 
-// leaveAlone ends a read whose list is not found. An account without such assets may answer so, and so may an outage.
-func leaveAlone(w sources.Watcher, err error) error {
+// keepIfNotFound ends a read whose list is not found. An account without such assets may answer so, and so may an outage.
+func keepIfNotFound(w sources.Watcher, err error) error {
 	if !nothingFound(err) {
 		return err
 	}
-	return optional(w, err, "either there are none or they cannot be read now, so the stored rows are left as they are")
+	return warnIfFailed(w, err, "either there are none or they cannot be read now, so the stored rows are left as they are")
 }
 
 func (l list) declare() sources.Stream {

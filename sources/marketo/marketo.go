@@ -100,9 +100,9 @@ func (c config) newClient(env sources.Env) *client {
 		gate: gate.New(vendor, env, c.Settings),
 		jobs: sources.NewSlots(c.exportJobs, fmt.Sprintf("Waiting for another export to finish (export_jobs is %d)", c.exportJobs)),
 	}
-	api.token.turn = sources.NewSlots(1, "Signing in to Marketo")
-	api.calls.turn = sources.NewSlots(1, "Reading today's API usage")
-	api.merges.turn = sources.NewSlots(1, "Looking up merged leads")
+	api.token.lock = sources.NewSlots(1, "Signing in to Marketo")
+	api.calls.lock = sources.NewSlots(1, "Reading today's API usage")
+	api.merges.lock = sources.NewSlots(1, "Looking up merged leads")
 	api.exports = exportBudget{client: api, surveying: sources.NewSlots(1, "Adding up today's exports")}
 	api.gate.Hide(c.clientID)
 	api.gate.Hide(c.clientSecret)

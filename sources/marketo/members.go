@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync/atomic"
 
 	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -23,7 +23,6 @@ type members struct {
 	*client
 	of       list
 	declared []sources.Column
-	columns  atomic.Pointer[[]sources.Column]
 }
 
 type memberPosition struct {
@@ -48,7 +47,7 @@ func (c *client) programMembers(programs list) sources.Stream {
 		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true, Realm: workspaceField,
 		Prepare: m.prepare, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			return sources.Outcome{}, leaveAlone(task.Watcher, m.read(ctx, task))
+			return sources.Outcome{}, keepIfNotFound(task.Watcher, m.read(ctx, task))
 		},
 	}
 }
@@ -56,7 +55,6 @@ func (c *client) programMembers(programs list) sources.Stream {
 func (m *members) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 	fields, err := m.describe(ctx, w, request{path: "/rest/v1/programs/members/describe.json", permission: readLeads})
 	columns := columnsOf(append([]field{{Name: "programId"}, {Name: "leadId"}}, fields...), m.declared)
-	m.columns.Store(&columns)
 	return sources.Plan{Columns: columns, Selection: selection("programs", m.programs), Windows: sources.Sizing{Quota: &m.exports}}, err
 }
 
@@ -81,7 +79,7 @@ func (m *members) read(ctx context.Context, task sources.Task) error {
 	if !slices.Equal(at.Selection, m.programs) {
 		at = memberPosition{Selection: m.programs, workspaces: at.workspaces}
 	}
-	ids := idsAmong(chosen, nil)
+	ids := idsOf(chosen)
 	done, _ := slices.BinarySearch(ids, at.After+1)
 	at.Second = false
 	if err := m.exportAll(ctx, task, &at, ids[done:]); err != nil {
@@ -98,7 +96,7 @@ func (m *members) read(ctx context.Context, task sources.Task) error {
 		}
 		at.Second = true
 		at.workspaces.note(listed)
-		return nil, m.exportAll(ctx, task, &at, slices.DeleteFunc(idsAmong(listed, doubted), func(id int64) bool {
+		return nil, m.exportAll(ctx, task, &at, slices.DeleteFunc(paging.Among(idsOf(listed), doubted), func(id int64) bool {
 			return slices.Contains(at.Confirmed, id) || (m.programs != nil && !slices.Contains(ids, id))
 		}))
 	}
@@ -119,11 +117,11 @@ func (m *members) exportAll(ctx context.Context, task sources.Task, at *memberPo
 			return err
 		}
 		listed, listErr := m.of.parents(ctx, m.client, task.Watcher)
-		if listErr != nil || len(idsAmong(listed, spellIDs(group))) == len(group) {
+		if listErr != nil || len(paging.Among(idsOf(listed), paging.Texts(group))) == len(group) {
 			// Without its code, so that it is not taken for a list that was not found.
 			return &sources.Problem{What: fmt.Sprintf("Marketo refused to export the members of programs %v (%v)", group, errors.Unwrap(err)), Next: "retry later"}
 		}
-		ids, at.ExportID = idsAmong(listed, spellIDs(ids)), ""
+		ids, at.ExportID = paging.Among(idsOf(listed), paging.Texts(ids)), ""
 	}
 	return nil
 }
@@ -141,7 +139,7 @@ func (m *members) exportGroup(ctx context.Context, task sources.Task, at *member
 		return err
 	}
 	task.ReleaseSlot = ticket.Release
-	layout := csvLayout{columns: *m.columns.Load(), partial: true, stampedByEngine: true, workspaces: at.workspaces}
+	layout := csvLayout{columns: task.Plan.Columns, partial: true, stampedByEngine: true, workspaces: at.workspaces}
 	// The headers are pinned, because some accounts send display names.
 	o := order{Fields: namesOf(layout.columns), Headers: map[string]string{}, Filter: filter{ProgramIDs: at.Programs}}
 	for _, name := range o.Fields {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -32,8 +33,8 @@ var mergedLeads = sources.Stream{
 
 // mergeHistory is the merges that this run has met, since a chain of them can span windows.
 type mergeHistory struct {
-	// turn guards the rest.
-	turn  *sources.Slots
+	// lock guards the rest.
+	lock  *sources.Slots
 	graph mergeGraph
 	// feedFrom is the time from which the feed has been read.
 	feedFrom time.Time
@@ -70,7 +71,7 @@ func (c *client) mergesFromFeed(ctx context.Context, w sources.Watcher, within s
 		}
 		return nil
 	})
-	return merges, ifRefused(w, err, mergesUnmarked)
+	return merges, warnIfRefused(w, err, mergesUnmarked)
 }
 
 // recordMerges finds out which leads the merges took away, and writes them to merged_leads.
@@ -78,14 +79,14 @@ func (c *client) recordMerges(ctx context.Context, task sources.Task, merges []*
 	if len(merges) == 0 {
 		return nil
 	}
-	ticket, err := c.merges.turn.Acquire(ctx, task.Watcher, sources.Pacing)
+	ticket, err := c.merges.lock.Acquire(ctx, task.Watcher, sources.Pacing)
 	defer ticket.Release()
 	if err != nil {
 		return err
 	}
 	gone, err := c.traceMerges(ctx, task.Watcher, merges)
 	if err != nil || len(gone) == 0 {
-		return ifRefused(task.Watcher, err, mergesUnmarked)
+		return warnIfRefused(task.Watcher, err, mergesUnmarked)
 	}
 	out, err := task.Member(mergedLeads)
 	if err != nil {
@@ -108,7 +109,7 @@ func (c *client) recordMerges(ctx context.Context, task sources.Task, merges []*
 	return rows.Flush(ctx)
 }
 
-// traceMerges needs the turn.
+// traceMerges needs the lock.
 func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*merge) (map[int64]mergedLead, error) {
 	history, alive := &c.merges, map[int64]bool{}
 	if history.graph == nil || len(history.graph) > mostMergedLeads {
@@ -157,7 +158,7 @@ func (c *client) noteDeletedSurvivors(ctx context.Context, w sources.Watcher, fr
 		}
 		return nil
 	})
-	return ifRefused(w, err, mergesUnmarked)
+	return warnIfRefused(w, err, mergesUnmarked)
 }
 
 // lookUp adds to alive whether each lead of the merges still exists. A missing one is asked for twice.
@@ -172,7 +173,7 @@ func (c *client) lookUp(ctx context.Context, w sources.Watcher, merges []*merge,
 	}
 	for range 2 {
 		for ids := range slices.Chunk(missing, tokenPageSize) {
-			query := url.Values{"filterType": {"id"}, "filterValues": {strings.Join(spellIDs(ids), ",")}, "fields": {"id"}}
+			query := url.Values{"filterType": {"id"}, "filterValues": {strings.Join(paging.Texts(ids), ",")}, "fields": {"id"}}
 			err := eachTokenPage(ctx, c, w, request{path: "/rest/v1/leads.json", query: query, permission: readLeads}, func(found []struct{ ID int64 }) error {
 				for _, lead := range found {
 					alive[lead.ID] = true

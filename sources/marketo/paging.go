@@ -1,6 +1,7 @@
 package marketo
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,14 +12,12 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
+	"tapdeck/sources/jsonrow"
 )
 
-const (
-	// tokenPageSize is Marketo's ceiling.
-	tokenPageSize = 300
-	// longestLoop is the most page tokens that are remembered: twice a day's usual calls.
-	longestLoop = 100_000
-)
+// Marketo's ceilings. Asset lists send 20 rows unless asked for more.
+const tokenPageSize, offsetPageSize = 300, 200
 
 func (r request) with(name, value string) request {
 	query := url.Values{}
@@ -34,18 +33,20 @@ func nothingFound(err error) bool { return hasCode(err, codeNoAssets, codeNoObje
 // fetchPage asks again if nothing was found, or if a list that must be confirmed is empty.
 func fetchPage[Row any](ctx context.Context, c *client, w sources.Watcher, r request) (envelope[Row], error) {
 	const mostTries = 3
-	for tries := 1; ; tries++ {
-		page, err := fetch[Row](ctx, c, w, r)
-		empty := nothingFound(err) || (err == nil && len(page.Result) == 0 && page.NextPageToken == "")
-		switch {
-		case nothingFound(err) && !r.mayBeGone && tries < mostTries:
-			if err := c.sleep(ctx, w, sources.Backoff, "Marketo found nothing at "+r.path, c.RetryDelay); err != nil {
-				return page, err
-			}
-		case !empty || !r.confirmEmpty || tries > 1:
-			return page, err
+	tries := 0
+	ask := func() (envelope[Row], error) {
+		tries++
+		return fetch[Row](ctx, c, w, r)
+	}
+	page, err := paging.Confirm(ask, func(page envelope[Row], err error) bool {
+		return r.confirmEmpty && ((r.mayBeGone && nothingFound(err)) || (err == nil && len(page.Result) == 0 && page.NextPageToken == ""))
+	})
+	for nothingFound(err) && !r.mayBeGone && tries < mostTries {
+		if err = c.sleep(ctx, w, sources.Backoff, "Marketo found nothing at "+r.path, c.RetryDelay); err == nil {
+			page, err = ask()
 		}
 	}
+	return page, err
 }
 
 // longerOfTwo reads twice what decides the rest of a pass, so that one short reply leaves nothing out.
@@ -80,29 +81,49 @@ func onePage(ctx context.Context, c *client, w sources.Watcher, r request, use f
 // eachTokenPage follows nextPageToken. A feed always sends one, and ends with moreResult false.
 func eachTokenPage[Row any](ctx context.Context, c *client, w sources.Watcher, r request, use func([]Row) error) error {
 	r = r.with("batchSize", strconv.Itoa(tokenPageSize))
-	asked := map[uint64]bool{}
-	for {
+	return paging.Chain{Stuck: stuck(r), Fetch: func(token string) (string, error) {
+		if token != "" {
+			r = r.with("nextPageToken", token)
+		}
 		page, err := fetchPage[Row](ctx, c, w, r)
 		if err == nil {
 			err = use(page.Result)
 		}
-		if len(asked) == longestLoop {
-			clear(asked)
-		}
-		token, more := r.query.Get("nextPageToken"), page.MoreResult != nil && *page.MoreResult
-		asked[xxh3.HashString(token)] = true
+		next, more := page.NextPageToken, page.MoreResult != nil && *page.MoreResult
 		switch {
-		case err != nil:
-			return err
-		case !more && (page.NextPageToken == "" || (page.MoreResult != nil && r.feed)):
-			return nil
-		case !more && page.NextPageToken == token && len(page.Result) == 0:
-			return nil
-		case page.NextPageToken == "" || asked[xxh3.HashString(page.NextPageToken)]:
-			return stuck(r)
+		case err == nil && more && next == "":
+			return "", stuck(r)
+		case !more && ((page.MoreResult != nil && r.feed) || (next == token && len(page.Result) == 0)):
+			return "", err
 		}
-		r = r.with("nextPageToken", page.NextPageToken)
+		return next, err
+	}}.Follow(r.query.Get("nextPageToken"))
+}
+
+// eachOffsetPage reads an asset list, which ends with a warning.
+func eachOffsetPage(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
+	r = r.with("maxReturn", strconv.Itoa(offsetPageSize))
+	return paging.Offsets[json.RawMessage]{Size: offsetPageSize, Key: assetKey, Use: use, Stuck: stuck(r), Fetch: func(offset int) ([]json.RawMessage, bool, error) {
+		get := fetch[json.RawMessage]
+		if offset == 0 {
+			get = fetchPage[json.RawMessage]
+		}
+		page, err := get(ctx, c, w, r.with("offset", strconv.Itoa(offset)))
+		if offset > 0 && nothingFound(err) {
+			return nil, false, nil
+		}
+		return page.Result, err == nil && len(page.Result) == 0 && !bytes.Contains(bytes.ToLower(page.Warnings), []byte("no assets")), err
+	}}.Read()
+}
+
+// assetKey tells a draft from its approved asset, and a program from the folder with its id.
+func assetKey(object json.RawMessage) uint64 {
+	id := jsonrow.Member(object, "id")
+	if len(id) == 0 {
+		return xxh3.Hash(object)
 	}
+	kind := jsonrow.Member(jsonrow.Member(object, "folderId"), "type")
+	return xxh3.Hash(bytes.Join([][]byte{id, jsonrow.Member(object, "status"), kind}, []byte{0}))
 }
 
 func stuck(r request) error {

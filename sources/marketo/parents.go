@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"tapdeck/sources"
@@ -58,20 +57,9 @@ func (l list) parents(ctx context.Context, c *client, w sources.Watcher) ([]pare
 	return slices.SortedFunc(maps.Values(byID), func(a, b parent) int { return cmp.Compare(a.id, b.id) }), nil
 }
 
-// idsAmong returns the ids of the parents that are wanted, which is all if none is named.
-func idsAmong(parents []parent, wanted []string) (ids []int64) {
-	wanted = slices.Sorted(slices.Values(wanted))
+func idsOf(parents []parent) (ids []int64) {
 	for _, p := range parents {
-		if _, named := slices.BinarySearch(wanted, strconv.FormatInt(p.id, 10)); named || len(wanted) == 0 {
-			ids = append(ids, p.id)
-		}
+		ids = append(ids, p.id)
 	}
 	return ids
-}
-
-func spellIDs(ids []int64) (spelled []string) {
-	for _, id := range ids {
-		spelled = append(spelled, strconv.FormatInt(id, 10))
-	}
-	return spelled
 }

@@ -25,7 +25,7 @@ func (c *client) nextReset() time.Time {
 	return c.gate.Local(time.Date(year, month, today+1, 0, 0, 0, 0, central))
 }
 
-func (c *client) spentForToday(reason string) error {
+func (c *client) waitForReset(reason string) error {
 	return &sources.BudgetSpent{Reason: reason + " and resets at midnight Central", Until: c.nextReset()}
 }
 
@@ -49,7 +49,7 @@ func (c *client) refusedForToday(d *dailyRefusal, reason string) error {
 	today := quotaDay(c.gate.Now())
 	if d.since == "" || d.since == today {
 		d.since = today
-		return c.spentForToday(reason)
+		return c.waitForReset(reason)
 	}
 	return &sources.BudgetSpent{Reason: reason + " and did not reset at midnight Central", Until: c.Clock.Now().Add(time.Hour)}
 }

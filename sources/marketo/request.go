@@ -84,7 +84,7 @@ func decode[Row any](c *client, reply *gate.Reply, r request) (page envelope[Row
 	err = reply.DecodeJSON(&page)
 	switch {
 	case len(page.Errors) > 0:
-		return page, c.judge(reply, r, page.Errors)
+		return page, c.classify(reply, r, page.Errors)
 	case reply.StatusCode != http.StatusOK:
 		return page, unexpectedStatus(reply)
 	case err == nil && (page.Success == nil || !*page.Success):

@@ -17,8 +17,8 @@ import (
 
 // token is the access token that all streams share.
 type token struct {
-	// turn lets one stream at a time ask for a new one.
-	turn    *sources.Slots
+	// lock lets one stream at a time ask for a new one.
+	lock    *sources.Slots
 	current atomic.Pointer[grant]
 }
 
@@ -44,7 +44,7 @@ func (c *client) signIn(ctx context.Context, w sources.Watcher) (*grant, error) 
 	if g := c.validGrant(); g != nil {
 		return g, nil
 	}
-	ticket, err := c.token.turn.Acquire(ctx, w, sources.Pacing)
+	ticket, err := c.token.lock.Acquire(ctx, w, sources.Pacing)
 	defer ticket.Release()
 	if g := c.validGrant(); g != nil || err != nil {
 		return g, err
@@ -97,7 +97,7 @@ func (c *client) askForToken(ctx context.Context, w sources.Watcher) (g *grant, 
 			case err != nil:
 				return err
 			case len(body.Errors) > 0:
-				return c.judge(reply, request{path: "/identity/oauth/token"}, body.Errors)
+				return c.classify(reply, request{path: "/identity/oauth/token"}, body.Errors)
 			case g.AccessToken == "" || strings.ContainsAny(g.AccessToken, "\r\n"):
 				return reply.Malformed(errors.New("no access_token"))
 			default:

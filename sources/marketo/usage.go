@@ -20,7 +20,7 @@ func (c *client) survey(ctx context.Context, w sources.Watcher) error {
 	if _, err := c.signIn(ctx, w); err != nil {
 		return err
 	}
-	ticket, err := c.calls.turn.Acquire(ctx, w, sources.Pacing)
+	ticket, err := c.calls.lock.Acquire(ctx, w, sources.Pacing)
 	if err == nil {
 		err = c.readUsage(ctx, w)
 	}
@@ -29,7 +29,7 @@ func (c *client) survey(ctx context.Context, w sources.Watcher) error {
 	}
 	page, err := fetch[struct{ Errors []errorCount }](ctx, c, w, request{path: "/rest/v1/stats/errors.json", unbudgeted: true})
 	if err != nil {
-		return optional(w, err, "today's errors are not shown")
+		return warnIfFailed(w, err, "today's errors are not shown")
 	}
 	b := &c.calls
 	b.mu.Lock()
@@ -53,7 +53,7 @@ func (c *client) usage() sources.Usage {
 		calls = b.count.Calls
 	}
 	users, codes := sources.Tally{Name: "Calls by user"}, sources.Tally{Name: "Errors by code", AsOf: b.errorsAt}
-	if !b.blind {
+	if !b.usageHidden {
 		users.AsOf = b.readAt
 	}
 	for _, u := range b.users {
@@ -89,8 +89,8 @@ func (c *client) isUs(u userCalls) bool {
 	return g != nil && strings.EqualFold(g.Scope, u.User)
 }
 
-// suspect ends a refusal's reason with the busiest of the other API users, if there is one.
-func (c *client) suspect() string {
+// busiestOtherUser ends a refusal's reason with the busiest of the other API users, if there is one.
+func (c *client) busiestOtherUser() string {
 	c.calls.mu.Lock()
 	defer c.calls.mu.Unlock()
 	var busiest userCalls

@@ -9,6 +9,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
+	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -136,8 +137,9 @@ func (c *client) aggregate(ctx context.Context, w sources.Watcher, q query, to r
 	})
 	call.Timeouts = q.timeouts
 	w.Phase("query")
-	if err = c.gate.Do(ctx, w, call); err == nil && p.rows == 0 && q.doubtEmpty {
-		err = c.gate.Do(ctx, w, call)
-	}
+	_, err = paging.Confirm(func() (int, error) {
+		err := c.gate.Do(ctx, w, call)
+		return p.rows, err
+	}, func(rows int, err error) bool { return err == nil && rows == 0 && q.doubtEmpty })
 	return p, err
 }

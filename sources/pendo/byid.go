@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -25,8 +26,17 @@ type byID struct {
 // changedFilter keeps the rows that lack the field, whichever way Pendo compares a missing value.
 const changedFilter = "(metadata.auto.lastupdated >= %d || !(metadata.auto.lastupdated < %[1]d))"
 
-// page passes on the rows whose id follows after, which is an id as a filter
-// spells it, or "". It returns where the next page starts, or "" if there is none.
+// each passes on the rows whose id follows after, which is an id as a filter spells it, or "".
+// done, if set, follows each page with where the next one starts, or "" if there is none.
+func (b *byID) each(ctx context.Context, c *client, w sources.Watcher, after string, use func(object []byte) error, done func(next string) error) error {
+	fetch := func(after string) (string, error) { return b.page(ctx, c, w, after, use) }
+	return paging.Chain{Fetch: fetch, Done: done, Stuck: b.stuck()}.Follow(after)
+}
+
+func (b *byID) stuck() error {
+	return &sources.Problem{What: fmt.Sprintf("Pendo's pages of %s do not advance", b.source), Next: "retry, with a higher page_limit if it happens again"}
+}
+
 func (b *byID) page(ctx context.Context, c *client, w sources.Watcher, after string, use func(object []byte) error) (next string, err error) {
 	// A false end would lose the rest for good, since later reads ask only for changes.
 	q := query{source: b.source, params: b.params, sort: []string{b.id}, limit: b.limit, doubtEmpty: true, timeouts: timeoutsBeforeNarrowing}
@@ -60,8 +70,8 @@ func (b *byID) page(ctx context.Context, c *client, w sources.Watcher, after str
 		return "", err
 	}
 	// The server's order decides, so the place comes from the last row and is never compared here.
-	if next == "" || next == after {
-		return "", &sources.Problem{What: fmt.Sprintf("Pendo's pages of %s do not advance", b.source), Next: "retry, with a higher page_limit if it happens again"}
+	if next == "" {
+		return "", b.stuck()
 	}
 	return next, nil
 }

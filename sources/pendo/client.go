@@ -24,9 +24,9 @@ type client struct {
 	gate   *gate.Gate
 	memory sources.Memory
 
-	// greeting guards greeted.
-	greeting *sources.Slots
-	greeted  time.Time
+	// checkingKey guards keyCheckedAt.
+	checkingKey  *sources.Slots
+	keyCheckedAt time.Time
 }
 
 // What Pendo can refuse a call for.
@@ -127,22 +127,22 @@ func (c *client) regionHint() string {
 	return ""
 }
 
-// greet checks the key and learns the server's time, once for all streams that start together.
-func (c *client) greet(ctx context.Context, w sources.Watcher) error {
-	ticket, err := c.greeting.Acquire(ctx, w, sources.Pacing)
+// checkKey checks the key and learns the server's time, once for all streams that start together.
+func (c *client) checkKey(ctx context.Context, w sources.Watcher) error {
+	ticket, err := c.checkingKey.Acquire(ctx, w, sources.Pacing)
 	defer ticket.Release()
-	if err != nil || c.gate.Now().Sub(c.greeted).Abs() < time.Minute {
+	if err != nil || c.gate.Now().Sub(c.keyCheckedAt).Abs() < time.Minute {
 		return err
 	}
 	if _, err := c.metadataSchema(ctx, w, "account"); err != nil {
 		return err
 	}
-	c.greeted = c.gate.Now()
+	c.keyCheckedAt = c.gate.Now()
 	return nil
 }
 
 func (c *client) check(ctx context.Context, w sources.Watcher, _ []sources.Stream) []sources.Finding {
-	return []sources.Finding{{Subject: "credentials", Detail: "one key reads every stream", Err: c.greet(ctx, w)}}
+	return []sources.Finding{{Subject: "credentials", Detail: "one key reads every stream", Err: c.checkKey(ctx, w)}}
 }
 
 // selection says in the config's words what narrows a stream of apps' rows, and maybe of visitors.

@@ -46,7 +46,7 @@ func (e events) stream(c *client) sources.Stream {
 				plan.Note = "anonymous_visitors: false does not apply to events, so this table has anonymous visitors' rows"
 			}
 			pieceLimit.Store(int64(max(c.pageLimit, smallestLimit)))
-			return plan, c.greet(ctx, w)
+			return plan, c.checkKey(ctx, w)
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			r := &eventReader{events: e, client: c, task: task, rows: &keyedRows{Decoder: jsonrow.NewDecoder(task.Output, layout)}, pieceLimit: &pieceLimit}

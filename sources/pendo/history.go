@@ -35,7 +35,7 @@ func (history) stream(c *client) sources.Stream {
 	}}
 	// Slots of its own: a day takes so many calls that sharing them would shut the other streams out.
 	slots := sources.NewSlots(c.Concurrency, "Waiting for another day's histories to finish")
-	owed := &arrears{client: c}
+	refusals := &refusals{client: c}
 	return sources.Stream{
 		Name: "visitor_history", Doc: "One row per step of a visitor's sessions. It costs a call per visitor and day.", Kind: sources.Windowed,
 		Columns: layout.Columns, Key: []string{"visitorId", sources.DerivedKey}, TimeColumn: "ts", Realm: appField,
@@ -43,10 +43,10 @@ func (history) stream(c *client) sources.Stream {
 			// One call gives 24 hours.
 			windows := sources.Sizing{Shortest: day, Longest: day, Align: time.Hour}
 			plan := sources.Plan{Parts: c.historyParts(), Selection: c.selection(true), Lag: c.Lag, Windows: windows, Slots: slots}
-			if err := c.greet(ctx, w); err != nil {
+			if err := c.checkKey(ctx, w); err != nil {
 				return plan, err
 			}
-			plan.Note, plan.ReadAllAgain = owed.openPass(), owed.needsARound(ctx, w)
+			plan.Note, plan.ReadAllAgain = refusals.openPass(), refusals.needsARound(ctx, w)
 			return plan, nil
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
@@ -55,7 +55,7 @@ func (history) stream(c *client) sources.Stream {
 				return outcome, nil
 			}
 			rows := newTwinRows(&keyedRows{Decoder: jsonrow.NewDecoder(task.Output, layout)}, false)
-			return outcome, (&historyReader{client: c, task: task, rows: rows, owed: owed}).read(ctx)
+			return outcome, (&historyReader{client: c, task: task, rows: rows, refusals: refusals}).read(ctx)
 		},
 	}
 }

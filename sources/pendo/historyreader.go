@@ -16,9 +16,9 @@ import (
 // historyReader reads one window of visitors' histories.
 type historyReader struct {
 	*client
-	task sources.Task
-	rows *twinRows
-	owed *arrears
+	task     sources.Task
+	rows     *twinRows
+	refusals *refusals
 	// only and identified are the window's own selection, which may be older than the settings.
 	only       []string
 	identified bool
@@ -42,7 +42,7 @@ func (r *historyReader) read(ctx context.Context) (err error) {
 	if r.at, err = sources.Resume(r.task, historyPosition{}); err != nil {
 		return err
 	}
-	if err := r.readOwed(ctx); err != nil {
+	if err := r.readGaps(ctx); err != nil {
 		return err
 	}
 	if err := r.eachVisitor(ctx, r.at.After, func(v visitor) error { return r.readVisitor(ctx, v) }); err != nil {
@@ -60,42 +60,38 @@ func (r *historyReader) read(ctx context.Context) (err error) {
 }
 
 // eachVisitor passes on those who may have a history in the window. One's literal is set if it is a place to resume from.
-func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(visitor) error) (err error) {
+func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(visitor) error) error {
 	pages := &byID{
 		source: "visitors", id: "visitorId", params: peopleIn(r.only, r.identified), limit: min(r.pageLimit, mostVisitorsAtOnce),
 		// Whoever was active in the window has been updated since it began.
 		changedSince: r.task.Window.From.Add(-r.Lag),
 	}
-	for more := true; more && err == nil; more = after != "" {
-		var visitors []visitor
-		visitors, after, err = r.visitors(ctx, pages, after)
+	// A page's visitors wait until it is whole, each once even if it was sent twice.
+	var visitors []visitor
+	seen := map[string]bool{}
+	collect := func(object []byte) error {
+		literal := literalOf(object, "visitorId")
+		optedOut := string(jsonrow.Member(jsonrow.Member(jsonrow.Member(object, "metadata"), "pendo"), "donotprocess")) == "true"
+		if !optedOut && !seen[literal] {
+			id, _ := jsonrow.Text(object, "visitorId")
+			visitors, seen[literal] = append(visitors, visitor{cmp.Or(id, literal), literal}), true
+		}
+		return nil
+	}
+	return pages.each(ctx, r.client, r.task.Watcher, after, collect, func(string) error {
 		r.task.Watcher.Phase("history")
-		for i := 0; err == nil && i < len(visitors); i++ {
+		for i, v := range visitors {
 			r.task.Watcher.Progress(int64(i), int64(len(visitors)))
 			if pages.unsorted {
-				visitors[i].literal = ""
+				v.literal = ""
 			}
-			err = use(visitors[i])
+			if err := use(v); err != nil {
+				return err
+			}
 		}
-	}
-	return err
-}
-
-// visitors returns a page of them, each once even if the page was sent twice.
-func (r *historyReader) visitors(ctx context.Context, pages *byID, after string) (visitors []visitor, next string, err error) {
-	seen := map[string]bool{"": true}
-	next, err = pages.page(ctx, r.client, r.task.Watcher, after, func(object []byte) error {
-		v := visitor{literal: literalOf(object, "visitorId")}
-		optedOut := string(jsonrow.Member(jsonrow.Member(jsonrow.Member(object, "metadata"), "pendo"), "donotprocess")) == "true"
-		if optedOut || seen[v.literal] {
-			return nil
-		}
-		id, _ := jsonrow.Text(object, "visitorId")
-		v.id, seen[v.literal] = cmp.Or(id, v.literal), true
-		visitors = append(visitors, v)
+		visitors, seen = nil, map[string]bool{}
 		return nil
 	})
-	return visitors, next, err
 }
 
 // refusedHistory tells a refusal of one visitor from one of the key.
@@ -115,7 +111,7 @@ func (r *historyReader) readVisitor(ctx context.Context, v visitor) error {
 	case refusedHistory(err):
 		r.task.Watcher.Log().Warn("skipped a visitor's history, which each later pass will ask for again", "visitor", v.id, "error", causeOf(err))
 		r.unread, r.lastRefusal = append(r.unread, v.id), err
-		return r.owed.add(ctx, debt{Visitor: v.id, Apps: r.only, Ranges: sources.Ranges{r.task.Window}}, err)
+		return r.refusals.add(ctx, gap{Visitor: v.id, Apps: r.only, Ranges: sources.Ranges{r.task.Window}}, err)
 	default:
 		return err
 	}
@@ -144,29 +140,29 @@ func (r *historyReader) readAgain(ctx context.Context, doubted []string) ([]stri
 	return slices.Sorted(maps.Keys(unread)), r.rows.Flush(ctx)
 }
 
-// readOwed asks again, in the first read of a pass, for the histories that were refused.
-func (r *historyReader) readOwed(ctx context.Context) error {
-	for _, d := range r.owed.due() {
-		var paid sources.Ranges
+// readGaps asks again, in the first read of a pass, for the histories that were refused.
+func (r *historyReader) readGaps(ctx context.Context) error {
+	for _, g := range r.refusals.due() {
+		var filled sources.Ranges
 		var err error
-		for _, window := range d.days(r.historyKeptFrom()) {
-			if err = r.fetch(ctx, d.Visitor, window, d.Apps); err != nil {
+		for _, window := range g.days(r.historyKeptFrom()) {
+			if err = r.fetch(ctx, g.Visitor, window, g.Apps); err != nil {
 				break
 			}
-			paid = paid.With(window)
+			filled = filled.With(window)
 		}
 		switch {
 		case refusedHistory(err):
-			r.task.Watcher.Log().Warn("Pendo still refuses a visitor's history", "visitor", d.Visitor, "error", causeOf(err))
+			r.task.Watcher.Log().Warn("Pendo still refuses a visitor's history", "visitor", g.Visitor, "error", causeOf(err))
 		case err == nil || errors.Is(err, errNotFound):
-			paid = d.Ranges
+			filled = g.Ranges
 		default:
 			return err
 		}
 		if err := r.rows.Checkpoint(ctx, r.at); err != nil {
 			return err
 		}
-		if err := r.owed.settle(ctx, d, paid); err != nil {
+		if err := r.refusals.remove(ctx, g, filled); err != nil {
 			return err
 		}
 	}

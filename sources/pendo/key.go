@@ -37,9 +37,9 @@ func (r *keyedRows) identity() identity {
 	return identity(hash[:])
 }
 
-// spellKey gives the open row's `_key`: its time, so that keys arrive in order and the
+// formatKey gives the open row's `_key`: its time, so that keys arrive in order and the
 // index stays cheap, and then 96 bits of its identity. The key is part of the file format.
-func (r *keyedRows) spellKey() []byte {
+func (r *keyedRows) formatKey() []byte {
 	var at [8]byte
 	binary.BigEndian.PutUint64(at[:], uint64(r.Millis()))
 	id := r.identity()
@@ -49,7 +49,7 @@ func (r *keyedRows) spellKey() []byte {
 
 // close ends the open row, which is the nth with its identity, counted from 1.
 func (r *keyedRows) close(ctx context.Context, nth int) error {
-	key := r.spellKey()
+	key := r.formatKey()
 	if nth > 1 {
 		key = fmt.Appendf(key, ".%d", nth)
 	}

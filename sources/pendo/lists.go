@@ -42,14 +42,10 @@ func (l list) stream(c *client) sources.Stream {
 	}
 }
 
-func (l list) each(ctx context.Context, c *client, w sources.Watcher, apps []string, use func(object []byte) error) (err error) {
+func (l list) each(ctx context.Context, c *client, w sources.Watcher, apps []string, use func(object []byte) error) error {
 	if l.path != "" {
 		return c.eachListed(ctx, w, l.path, receiver{row: use})
 	}
 	pages := byID{source: l.source, id: "id", params: inApps(apps), limit: c.pageLimit}
-	for after := ""; ; {
-		if after, err = pages.page(ctx, c, w, after, use); after == "" {
-			return err
-		}
-	}
+	return pages.each(ctx, c, w, "", use, nil)
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -28,25 +28,22 @@ type peoplePosition struct {
 
 func (p people) stream(c *client) sources.Stream {
 	declared := jsonrow.Schema(schemas, p.kind+"s")
-	var columns atomic.Pointer[[]sources.Column]
 	return sources.Stream{
 		Name: p.kind + "s", Doc: p.doc, Kind: sources.Cursor, Columns: declared, Entity: true,
 		Key: []string{p.kind + "Id"}, TimeColumn: "metadata.auto.lastupdated", Joins: []string{"metadata.auto.accountid", "metadata.agent.email"},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-			fields, err := c.metadataSchema(ctx, w, p.kind)
-			if err == nil && len(fields) == 0 {
-				fields, err = c.metadataSchema(ctx, w, p.kind) // Without it, times would be stored as numbers.
-			}
+			// Without a schema, times would be stored as numbers.
+			fields, err := paging.Confirm(func() ([]metadataField, error) { return c.metadataSchema(ctx, w, p.kind) },
+				func(fields []metadataField, err error) bool { return err == nil && len(fields) == 0 })
 			plan := sources.Plan{Selection: c.selection(p.kind == "visitor")}
 			for _, f := range fields {
 				plan.Columns = append(plan.Columns, f.column())
 			}
-			// Of two columns with one name, the decoder heeds the last.
-			columns.Store(new(slices.Concat(plan.Columns, declared)))
 			return plan, err
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: *columns.Load(), Flatten: "metadata"})
+			// Of two columns with one name, the decoder heeds the last.
+			rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: slices.Concat(task.Plan.Columns, declared), Flatten: "metadata"})
 			return sources.Outcome{}, p.read(ctx, c, task, rows)
 		},
 	}
@@ -84,16 +81,14 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 		// From the previous read's start: a row may have changed after that read had passed it.
 		pages.changedSince = at.Previous.Add(-c.Lag)
 	}
-	for {
-		if at.After, err = pages.page(ctx, c, task.Watcher, at.After, func(object []byte) error { return rows.Row(ctx, object) }); err != nil {
-			return err
+	err = pages.each(ctx, c, task.Watcher, at.After, func(object []byte) error { return rows.Row(ctx, object) }, func(next string) error {
+		if at.After = next; next == "" {
+			return nil
 		}
-		if at.After == "" {
-			break
-		}
-		if err := rows.Checkpoint(ctx, at); err != nil {
-			return err
-		}
+		return rows.Checkpoint(ctx, at)
+	})
+	if err != nil {
+		return err
 	}
 	if at.Previous.IsZero() && selection == "" {
 		if err := rows.Sweep(ctx, sources.Scope{}); err != nil {

@@ -39,7 +39,7 @@ type recognition struct {
 }
 
 func (c *client) recognize(ctx context.Context, w sources.Watcher, sample sources.Sampler) (string, error) {
-	if err := c.greet(ctx, w); err != nil {
+	if err := c.checkKey(ctx, w); err != nil {
 		return "", err
 	}
 	r := &recognition{client: c, watcher: w, sample: sample}
@@ -211,7 +211,7 @@ func (r *recognition) compareEvents(ctx context.Context, e events) error {
 	rows := &keyedRows{Decoder: jsonrow.NewDecoder(nil, e.layout())}
 	match := receiver{row: func(object []byte) error {
 		err := rows.Object(object)
-		r.same = r.same || keys[string(rows.spellKey())]
+		r.same = r.same || keys[string(rows.formatKey())]
 		return cmp.Or(err, rows.Flush(ctx)) // It forgets the open row.
 	}}
 	// If the window is too much, its last instant still holds a stored row.

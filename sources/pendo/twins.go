@@ -30,7 +30,7 @@ func newTwinRows(rows *keyedRows, sorted bool) *twinRows {
 }
 
 func (r *twinRows) receiver(ctx context.Context) receiver {
-	return receiver{begin: r.forget, row: func(object []byte) error { return r.add(ctx, object) }, end: func() error { return r.settle(ctx) }}
+	return receiver{begin: r.forget, row: func(object []byte) error { return r.add(ctx, object) }, end: func() error { return r.writeTwins(ctx) }}
 }
 
 func (r *twinRows) forget() {
@@ -44,10 +44,10 @@ func (r *twinRows) add(ctx context.Context, object []byte) error {
 		return err
 	}
 	if r.sorted && r.Millis() != r.instant {
-		// Settling uses the decoder, so this row is decoded again after it.
+		// Writing twins uses the decoder, so this row is decoded again after it.
 		r.instant = r.Millis()
 		if len(r.twins) > 0 {
-			if err := r.settle(ctx); err != nil {
+			if err := r.writeTwins(ctx); err != nil {
 				return err
 			}
 			return r.add(ctx, object)
@@ -80,8 +80,8 @@ func (r *twinRows) addTwin(id identity, object, packedFirst []byte) error {
 	return nil
 }
 
-// settle numbers twins by when they began, which stays as they grow, and then by their hash.
-func (r *twinRows) settle(ctx context.Context) error {
+// writeTwins numbers twins by when they began, which stays as they grow, and then by their hash.
+func (r *twinRows) writeTwins(ctx context.Context) error {
 	defer r.forget()
 	for _, twins := range r.twins {
 		began := map[[16]byte]int64{}

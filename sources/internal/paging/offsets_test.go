@@ -1,14 +1,10 @@
-package marketo
+package paging
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
-
-	"tapdeck/sources/jsonrow"
 )
 
 func upTo(n int) (ids []int) {
@@ -21,22 +17,19 @@ func upTo(n int) (ids []int) {
 // pageThrough returns how often each id was passed on, and the number of calls.
 func pageThrough(serve func(call, offset int) []int) (got map[int]int, calls int, err error) {
 	got = map[int]int{}
-	p := offsetPager{stuck: errors.New("stuck"), lastWalk: map[uint64]int{}}
-	p.fetch = func(offset int) (page []json.RawMessage, _ error) {
-		calls++
-		for _, id := range serve(calls, offset) {
-			page = append(page, fmt.Appendf(nil, `{"id":%d}`, id))
-		}
-		return page, nil
-	}
-	p.use = func(page []json.RawMessage) error {
-		for _, object := range page {
-			id, _ := jsonrow.Int(object, "id")
-			got[int(id)]++
-		}
-		return nil
-	}
-	err = p.read()
+	err = Offsets[int]{
+		Size: 200, Key: func(id int) uint64 { return uint64(id) }, Stuck: errors.New("stuck"),
+		Fetch: func(offset int) ([]int, bool, error) {
+			calls++
+			return serve(calls, offset), false, nil
+		},
+		Use: func(page []int) error {
+			for _, id := range page {
+				got[id]++
+			}
+			return nil
+		},
+	}.Read()
 	return got, calls, err
 }
 

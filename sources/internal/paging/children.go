@@ -1,0 +1,118 @@
+package paging
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"tapdeck/sources"
+)
+
+// ID is a parent's id.
+type ID interface{ int64 | string }
+
+// Children is a list that is asked for once per parent.
+type Children[Parent ID] struct {
+	// Rows takes the children, and Column names their parent.
+	Rows   *sources.Rows
+	Column string
+	// Parents lists them anew, in ascending order.
+	Parents func(context.Context) ([]Parent, error)
+	// ReadOne writes one parent's children, unless the source finds nothing for it.
+	ReadOne func(context.Context, Parent) (found bool, err error)
+	// Warn hears of parents that are listed yet not found. Their stored children stay.
+	Warn func(unread []string)
+}
+
+type position[Parent ID] struct {
+	// After is the last parent that is done.
+	After    *Parent  `json:"after"`
+	NotFound []Parent `json:"not_found,omitempty"`
+}
+
+// Read resumes after the last parent that was done, and ends with one sweep.
+func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
+	at, err := sources.Resume(task, position[Parent]{})
+	if err != nil {
+		return err
+	}
+	parents, err := c.Parents(ctx)
+	if err != nil {
+		return err
+	}
+	for i, id := range parents {
+		task.Watcher.Progress(int64(i), int64(len(parents)))
+		if at.After != nil && id <= *at.After {
+			continue
+		}
+		if at.NotFound, err = c.readEach(ctx, parents[i:i+1], at.NotFound); err != nil {
+			return err
+		}
+		at.After = &id
+		if err := c.Rows.Checkpoint(ctx, at); err != nil {
+			return err
+		}
+	}
+	unread, err := c.stillListed(ctx, at.NotFound)
+	if err != nil {
+		return err
+	}
+	return c.Rows.Sweep(ctx, sources.Scope{Parent: c.Column, Except: unread, Again: c.readAgain})
+}
+
+func (c Children[Parent]) readEach(ctx context.Context, parents, notFound []Parent) ([]Parent, error) {
+	for _, id := range parents {
+		if found, err := c.ReadOne(ctx, id); err != nil {
+			return nil, err
+		} else if !found {
+			notFound = append(notFound, id)
+		}
+	}
+	return notFound, nil
+}
+
+func (c Children[Parent]) readAgain(ctx context.Context, doubted []string) ([]string, error) {
+	parents, err := c.Parents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	notFound, err := c.readEach(ctx, Among(parents, doubted), nil)
+	if err != nil {
+		return nil, err
+	}
+	unread, err := c.stillListed(ctx, notFound)
+	if err != nil {
+		return nil, err
+	}
+	return unread, c.Rows.Flush(ctx)
+}
+
+// stillListed returns the parents that exist though nothing was found for them. The others have been deleted.
+func (c Children[Parent]) stillListed(ctx context.Context, notFound []Parent) ([]string, error) {
+	if len(notFound) == 0 {
+		return nil, nil
+	}
+	parents, err := c.Parents(ctx)
+	unread := Texts(Among(parents, Texts(notFound)))
+	if err == nil && len(unread) > 0 {
+		c.Warn(unread)
+	}
+	return unread, err
+}
+
+// Among returns the parents that are wanted, which is all if none is named, as in Scope.Again.
+func Among[Parent ID](parents []Parent, wanted []string) []Parent {
+	wanted = slices.Sorted(slices.Values(wanted))
+	return slices.DeleteFunc(slices.Clone(parents), func(id Parent) bool {
+		_, named := slices.BinarySearch(wanted, fmt.Sprint(id))
+		return !named && len(wanted) > 0
+	})
+}
+
+// Texts writes ids as a Scope names them.
+func Texts[Parent ID](ids []Parent) (texts []string) {
+	for _, id := range ids {
+		texts = append(texts, fmt.Sprint(id))
+	}
+	return texts
+}
