@@ -58,7 +58,7 @@ type userCalls struct {
 
 // spendCall counts one call, or parks the stream.
 func (c *client) spendCall(ctx context.Context, w sources.Watcher) error {
-	if err := c.refreshUsage(ctx, w); err != nil {
+	if err := c.refreshUsage(ctx, w, c.usageStale); err != nil {
 		return err
 	}
 	b := &c.calls
@@ -90,8 +90,8 @@ func (c *client) usageStale() bool {
 	}
 }
 
-func (c *client) refreshUsage(ctx context.Context, w sources.Watcher) error {
-	if !c.usageStale() {
+func (c *client) refreshUsage(ctx context.Context, w sources.Watcher, stale func() bool) error {
+	if !stale() {
 		return nil
 	}
 	// Signing in comes first, so that its failure is not taken for the usage endpoint's.
@@ -100,14 +100,9 @@ func (c *client) refreshUsage(ctx context.Context, w sources.Watcher) error {
 	}
 	ticket, err := c.calls.lock.Acquire(ctx, w, sources.Pacing)
 	defer ticket.Release()
-	if err != nil || !c.usageStale() {
+	if err != nil || !stale() {
 		return err
 	}
-	return c.readUsage(ctx, w)
-}
-
-// readUsage needs the budget's lock.
-func (c *client) readUsage(ctx context.Context, w sources.Watcher) error {
 	b := &c.calls
 	var page envelope[usage]
 	var failure error

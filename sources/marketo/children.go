@@ -30,10 +30,11 @@ func (ch child) stream(c *client) sources.Stream {
 				return idsOf(parents), err
 			},
 			ReadOne: func(ctx context.Context, id int64) (bool, error) {
-				if _, err := ch.under(id, spaces[id]).read(ctx, c, w, rows); !nothingFound(err) {
-					return true, err
+				_, err := ch.under(id, spaces[id]).read(ctx, c, w, rows)
+				if nothingFound(err) {
+					return false, nil
 				}
-				return false, nil
+				return true, err
 			},
 			Warn: func(unread []string) {
 				w.Log().Warn(fmt.Sprintf("Marketo found nothing for %d of the %s that it lists, such as %s; their stored rows are left as they are", len(unread), ch.of.name, unread[0]))

@@ -39,9 +39,6 @@ var (
 	errOpenQuote  = errors.New("ends inside quotes")
 )
 
-// mostCells bounds the memory that a row of nothing but commas can take.
-const mostCells = sources.MaxFields
-
 func newCSVReader(source io.Reader, bufferBytes int) *csvReader {
 	return &csvReader{source: source, buffer: make([]byte, bufferBytes)}
 }
@@ -58,7 +55,7 @@ func (r *csvReader) next() ([]csvCell, error) {
 		}
 		length, whole := r.scan(data)
 		switch {
-		case len(r.cells) > mostCells || length > sources.MaxRowBytes:
+		case len(r.cells) > sources.MaxFields || length > sources.MaxRowBytes:
 			return nil, errRowTooLong
 		case whole:
 			r.unread = data[length:]
@@ -98,7 +95,7 @@ func (r *csvReader) fill() error {
 func (r *csvReader) scan(data []byte) (length int, whole bool) {
 	r.cells = r.cells[:0]
 	crlf := r.crlf || !r.pastHeader
-	for at := 0; len(r.cells) <= mostCells; at++ {
+	for at := 0; len(r.cells) <= sources.MaxFields; at++ {
 		var cell csvCell
 		if at < len(data) && data[at] == '"' {
 			if cell, at = r.scanQuoted(data, at+1, crlf); at < 0 {

@@ -26,8 +26,9 @@ type exporter struct {
 	// id is the job, once there is one. save makes it durable, or its absence.
 	id   string
 	save func(id string) error
-	// load reads the verified file.
-	load func(job, *spool) error
+	// layout loads the verified file, and rows is how many it had.
+	layout csvLayout
+	rows   int64
 	// divisible means that the engine can ask for less if the job keeps failing.
 	divisible bool
 
@@ -96,7 +97,8 @@ func (x *exporter) attempt(ctx context.Context) (int64, error) {
 	// Not before the download: a job whose file is gone needs the slot again.
 	x.task.ReleaseSlot()
 	x.task.Watcher.Phase("load")
-	return file.size, x.load(j, file)
+	x.rows, err = x.layout.load(ctx, x.task, j, file)
+	return file.size, err
 }
 
 // start creates the job, or looks up the saved one.
@@ -164,7 +166,7 @@ func (x *exporter) await(ctx context.Context, j job) (_ job, err error) {
 			return j, nil
 		case j.is(failed):
 			return j, &lostJob{reason: fmt.Sprintf("Export %s failed at Marketo (%.200s)", x.id, x.gate.Scrub(j.Message)), failed: true}
-		case j.cancelled():
+		case j.is("Canceled") || j.is("Cancelled"): // Marketo uses both.
 			return j, &lostJob{reason: fmt.Sprintf("Export %s was cancelled at Marketo", x.id)}
 		case j.is(created):
 			// An enqueue may have taken effect though its reply was lost. The next status tells.

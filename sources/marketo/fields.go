@@ -17,23 +17,10 @@ type field struct {
 	DataType    string `json:"dataType"`
 }
 
-func (f field) column() sources.Column {
-	c := sources.Column{Name: f.Name, Type: sources.Text}
-	switch strings.ToLower(f.DataType) {
-	case "integer", "score":
-		c.Type = sources.Integer
-	case "float", "currency", "percent": // Percents are documented as whole, and are not.
-		c.Type = sources.Number
-	case "boolean":
-		c.Type = sources.Boolean
-	case "datetime":
-		c.Type = sources.Time
-	case "date":
-		c.Type = sources.Date
-	case "array":
-		c.Type = sources.JSON
-	}
-	return c
+// fieldTypes are those that are not text. Percents are documented as whole, and are not.
+var fieldTypes = map[string]sources.Type{
+	"integer": sources.Integer, "score": sources.Integer, "float": sources.Number, "currency": sources.Number, "percent": sources.Number,
+	"boolean": sources.Boolean, "datetime": sources.Time, "date": sources.Date, "array": sources.JSON,
 }
 
 // columnsOf keeps the first of each name, and a declared column's type.
@@ -42,7 +29,10 @@ func columnsOf(fields []field, declared []sources.Column) (columns []sources.Col
 		if f.Name == "" {
 			continue
 		}
-		c := f.column()
+		c := sources.Column{Name: f.Name, Type: sources.Text}
+		if kind, typed := fieldTypes[strings.ToLower(f.DataType)]; typed {
+			c.Type = kind
+		}
 		if i := slices.IndexFunc(declared, func(d sources.Column) bool { return d.Name == f.Name }); i >= 0 {
 			c = declared[i]
 		}

@@ -64,9 +64,6 @@ type job struct {
 
 func (j job) is(s status) bool { return strings.EqualFold(string(j.Status), string(s)) }
 
-// cancelled allows for both of Marketo's spellings.
-func (j job) cancelled() bool { return j.is("Canceled") || j.is("Cancelled") }
-
 func (j job) size() int64 {
 	if j.FileSize == nil {
 		return 0

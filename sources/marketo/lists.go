@@ -38,7 +38,13 @@ func (l list) keyedBy(key ...string) list {
 }
 
 func (l list) unpaged() list {
-	l.pages = onePage
+	l.pages = func(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
+		page, err := fetchPage[json.RawMessage](ctx, c, w, r)
+		if err != nil {
+			return err
+		}
+		return use(page.Result)
+	}
 	return l
 }
 
@@ -47,12 +53,12 @@ func (l list) stream(c *client) sources.Stream {
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 		rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns})
 		count, err := l.read(ctx, c, task.Watcher, rows)
-		if count == 0 && nothingFound(err) {
-			return sources.Outcome{}, keepIfNotFound(task.Watcher, err)
-		} else if err != nil {
-			return sources.Outcome{}, err
+		if err == nil {
+			err = rows.Sweep(ctx, sources.Scope{})
+		} else if count == 0 {
+			err = keepIfNotFound(task.Watcher, err)
 		}
-		return sources.Outcome{}, rows.Sweep(ctx, sources.Scope{})
+		return sources.Outcome{}, err
 	}
 	return stream
 }

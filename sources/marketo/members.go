@@ -149,14 +149,10 @@ func (m *members) exportGroup(ctx context.Context, task sources.Task, at *member
 		o.Filter = filter{ProgramID: at.Programs[0]}
 	}
 	x := exporter{
-		client: m.client, export: memberExport, task: task, order: o, id: at.ExportID,
+		client: m.client, export: memberExport, task: task, order: o, layout: layout, id: at.ExportID,
 		save: func(id string) error {
 			at.ExportID = id
 			return sources.Checkpoint(ctx, task.Output, at)
-		},
-		load: func(j job, file *spool) error {
-			_, err := layout.load(ctx, task, j, file)
-			return err
 		},
 	}
 	if _, err := x.run(ctx); err != nil {

@@ -70,14 +70,6 @@ func fetchTwice[Row any](ctx context.Context, c *client, w sources.Watcher, r re
 	})
 }
 
-func onePage(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
-	page, err := fetchPage[json.RawMessage](ctx, c, w, r)
-	if err != nil {
-		return err
-	}
-	return use(page.Result)
-}
-
 // eachTokenPage follows nextPageToken. A feed always sends one, and ends with moreResult false.
 func eachTokenPage[Row any](ctx context.Context, c *client, w sources.Watcher, r request, use func([]Row) error) error {
 	r = r.with("batchSize", strconv.Itoa(tokenPageSize))

@@ -17,14 +17,7 @@ type errorCount struct {
 
 // survey reads today's calls by user and errors by code.
 func (c *client) survey(ctx context.Context, w sources.Watcher) error {
-	if _, err := c.signIn(ctx, w); err != nil {
-		return err
-	}
-	ticket, err := c.calls.lock.Acquire(ctx, w, sources.Pacing)
-	if err == nil {
-		err = c.readUsage(ctx, w)
-	}
-	if ticket.Release(); err != nil {
+	if err := c.refreshUsage(ctx, w, func() bool { return true }); err != nil {
 		return err
 	}
 	page, err := fetch[struct{ Errors []errorCount }](ctx, c, w, request{path: "/rest/v1/stats/errors.json", unbudgeted: true})

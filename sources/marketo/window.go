@@ -22,17 +22,12 @@ func (c *client) exportWindow(ctx context.Context, task sources.Task, e export, 
 	if err != nil {
 		return sources.Outcome{}, 0, err
 	}
-	var rows int64
 	x := exporter{
-		client: c, export: e, task: task, order: o, id: at.ExportID, divisible: task.Window.Length() > shortestExport,
+		client: c, export: e, task: task, order: o, layout: layout, id: at.ExportID, divisible: task.Window.Length() > shortestExport,
 		save: func(id string) error { return sources.Checkpoint(ctx, task.Output, exportPosition{id}) },
-		load: func(j job, file *spool) (err error) {
-			rows, err = layout.load(ctx, task, j, file)
-			return err
-		},
 	}
 	size, err := x.run(ctx)
-	return sources.Outcome{Bytes: size}, rows, err
+	return sources.Outcome{Bytes: size}, x.rows, err
 }
 
 func (c *client) exportPlan() sources.Plan {

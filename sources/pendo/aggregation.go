@@ -45,18 +45,11 @@ type timeSeries struct {
 }
 
 // inApps always names the apps: without that, Pendo silently serves the default app only.
-func inApps(apps []string) *sourceParams {
+func inApps(apps []string, identified bool) *sourceParams {
 	if len(apps) == 0 {
-		return &sourceParams{AppID: json.RawMessage(`"expandAppIds(\"*\")"`)}
+		return &sourceParams{AppID: json.RawMessage(`"expandAppIds(\"*\")"`), Identified: identified}
 	}
-	return &sourceParams{apps: apps, AppID: json.RawMessage("[" + strings.Join(apps, ",") + "]")}
-}
-
-// peopleIn selects visitors or accounts.
-func peopleIn(apps []string, identified bool) *sourceParams {
-	params := inApps(apps)
-	params.Identified = identified
-	return params
+	return &sourceParams{apps: apps, AppID: json.RawMessage("[" + strings.Join(apps, ",") + "]"), Identified: identified}
 }
 
 // allOf joins the conditions that are not empty.
@@ -137,9 +130,8 @@ func (c *client) aggregate(ctx context.Context, w sources.Watcher, q query, to r
 	})
 	call.Timeouts = q.timeouts
 	w.Phase("query")
-	_, err = paging.Confirm(func() (int, error) {
+	return paging.Confirm(func() (page, error) {
 		err := c.gate.Do(ctx, w, call)
-		return p.rows, err
-	}, func(rows int, err error) bool { return err == nil && rows == 0 && q.doubtEmpty })
-	return p, err
+		return p, err
+	}, func(p page, err error) bool { return err == nil && p.rows == 0 && q.doubtEmpty })
 }

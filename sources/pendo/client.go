@@ -157,15 +157,6 @@ func (c *client) selection(ofVisitors bool) string {
 	return strings.Join(keys, "; ")
 }
 
-// appIDs returns the ids that parts spell.
-func appIDs(parts []string) []int64 {
-	ids := make([]int64, len(parts))
-	for i, part := range parts {
-		ids[i], _ = strconv.ParseInt(part, 10, 64)
-	}
-	return ids
-}
-
 // inOtherApp picks the rows to leave out where Pendo cannot be asked for some apps only.
 func inOtherApp(object []byte, apps []string) bool {
 	if len(apps) == 0 {
@@ -176,9 +167,10 @@ func inOtherApp(object []byte, apps []string) bool {
 }
 
 // withinApps keeps a sweep to the apps that were read.
-func withinApps(parts []string) sources.Match {
-	if len(parts) == 0 {
-		return sources.Match{}
+func withinApps(parts []string) (match sources.Match) {
+	for _, part := range parts {
+		id, _ := strconv.ParseInt(part, 10, 64)
+		match.Column, match.Values = appField, append(match.Values, id)
 	}
-	return sources.Match{Column: appField, Values: appIDs(parts)}
+	return match
 }

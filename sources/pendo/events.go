@@ -138,7 +138,7 @@ func (r *eventReader) fetch(ctx context.Context, from, to int64, limit int) (pag
 func (e events) query(apps []string, from, to int64) query {
 	q := query{
 		source:   e.source,
-		params:   inApps(apps),
+		params:   inApps(apps, false),
 		series:   &timeSeries{Period: "hourRange", First: from, Last: to - 1},
 		filter:   fmt.Sprintf("%s >= %d && %[1]s < %[3]d", e.time, from, to),
 		timeouts: timeoutsBeforeNarrowing,

@@ -62,7 +62,7 @@ func (r *historyReader) read(ctx context.Context) (err error) {
 // eachVisitor passes on those who may have a history in the window. One's literal is set if it is a place to resume from.
 func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(visitor) error) error {
 	pages := &byID{
-		source: "visitors", id: "visitorId", params: peopleIn(r.only, r.identified), limit: min(r.pageLimit, mostVisitorsAtOnce),
+		source: "visitors", id: "visitorId", params: inApps(r.only, r.identified), limit: min(r.pageLimit, mostVisitorsAtOnce),
 		// Whoever was active in the window has been updated since it began.
 		changedSince: r.task.Window.From.Add(-r.Lag),
 	}

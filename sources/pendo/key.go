@@ -47,8 +47,11 @@ func (r *keyedRows) formatKey() []byte {
 	return r.key
 }
 
-// close ends the open row, which is the nth with its identity, counted from 1.
-func (r *keyedRows) close(ctx context.Context, nth int) error {
+// write adds a row, which is the nth with its identity, counted from 1.
+func (r *keyedRows) write(ctx context.Context, object []byte, nth int) error {
+	if err := r.Object(object); err != nil {
+		return err
+	}
 	key := r.formatKey()
 	if nth > 1 {
 		key = fmt.Appendf(key, ".%d", nth)
@@ -62,13 +65,6 @@ func (r *keyedRows) close(ctx context.Context, nth int) error {
 		return err
 	}
 	return r.EndRow(ctx)
-}
-
-func (r *keyedRows) write(ctx context.Context, object []byte, nth int) error {
-	if err := r.Object(object); err != nil {
-		return err
-	}
-	return r.close(ctx, nth)
 }
 
 // usualTypes are for the fields of events whose columns keep any type.

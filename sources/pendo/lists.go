@@ -34,10 +34,10 @@ func (l list) stream(c *client) sources.Stream {
 				}
 				return rows.Row(ctx, object)
 			})
-			if err != nil {
-				return sources.Outcome{}, err
+			if err == nil {
+				err = rows.Sweep(ctx, sources.Scope{Only: withinApps(apps)})
 			}
-			return sources.Outcome{}, rows.Sweep(ctx, sources.Scope{Only: withinApps(apps)})
+			return sources.Outcome{}, err
 		},
 	}
 }
@@ -46,6 +46,6 @@ func (l list) each(ctx context.Context, c *client, w sources.Watcher, apps []str
 	if l.path != "" {
 		return c.eachListed(ctx, w, l.path, receiver{row: use})
 	}
-	pages := byID{source: l.source, id: "id", params: inApps(apps), limit: c.pageLimit}
+	pages := byID{source: l.source, id: "id", params: inApps(apps, false), limit: c.pageLimit}
 	return pages.each(ctx, c, w, "", use, nil)
 }

@@ -55,7 +55,7 @@ func (p people) scope(c *client) (params *sourceParams, selection string) {
 	if selection = strings.Join(c.apps, ","); identified {
 		selection = identifiedOnly + selection
 	}
-	return peopleIn(c.apps, identified), selection
+	return inApps(c.apps, identified), selection
 }
 
 func (p people) read(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
@@ -110,7 +110,7 @@ func upgrade(ctx context.Context, c *client, w sources.Watcher, at peoplePositio
 	}
 	var counts [2]int64
 	var err error
-	for i, params := range []*sourceParams{{Identified: identified}, peopleIn(nil, identified)} {
+	for i, params := range []*sourceParams{{Identified: identified}, inApps(nil, identified)} {
 		if q.params = params; err == nil {
 			_, err = c.aggregate(ctx, w, q, receiver{row: func(object []byte) error {
 				counts[i], _ = jsonrow.Int(object, "count")

@@ -49,7 +49,7 @@ func (p *pieces) read(ctx context.Context) error {
 	if whole := p.query.params; len(whole.apps) > 1 {
 		selections = nil
 		for _, app := range whole.apps {
-			selections = append(selections, peopleIn([]string{app}, whole.Identified))
+			selections = append(selections, inApps([]string{app}, whole.Identified))
 		}
 	}
 	for _, p.query.params = range selections {

@@ -172,7 +172,7 @@ func (r *recognition) comparePeople(ctx context.Context, kind string) error {
 		tests = append(tests, field+" == "+quoted(rows[i][0]))
 	}
 	var matches, others int
-	q := query{source: kind + "s", params: inApps(nil), filter: strings.Join(tests, " || "), doubtEmpty: true}
+	q := query{source: kind + "s", params: inApps(nil, false), filter: strings.Join(tests, " || "), doubtEmpty: true}
 	got, err := r.aggregate(ctx, r.watcher, q, receiver{begin: func() { matches, others = 0, 0 }, row: func(object []byte) error {
 		id, _ := jsonrow.Text(object, field)
 		first, dated := jsonrow.Int(jsonrow.Member(jsonrow.Member(object, "metadata"), "auto"), "firstvisit")

@@ -47,10 +47,9 @@ func listNamed(name string) list {
 	panic("no list is named " + name)
 }
 
-func (c *client) streams() []sources.Stream {
-	streams := make([]sources.Stream, len(declarations))
-	for i, d := range declarations {
-		streams[i] = d.stream(c)
+func (c *client) streams() (streams []sources.Stream) {
+	for _, d := range declarations {
+		streams = append(streams, d.stream(c))
 	}
 	return streams
 }

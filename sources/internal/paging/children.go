@@ -45,8 +45,10 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 		if at.After != nil && id <= *at.After {
 			continue
 		}
-		if at.NotFound, err = c.readEach(ctx, parents[i:i+1], at.NotFound); err != nil {
+		if found, err := c.ReadOne(ctx, id); err != nil {
 			return err
+		} else if !found {
+			at.NotFound = append(at.NotFound, id)
 		}
 		at.After = &id
 		if err := c.Rows.Checkpoint(ctx, at); err != nil {
@@ -60,25 +62,18 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 	return c.Rows.Sweep(ctx, sources.Scope{Parent: c.Column, Except: unread, Again: c.readAgain})
 }
 
-func (c Children[Parent]) readEach(ctx context.Context, parents, notFound []Parent) ([]Parent, error) {
-	for _, id := range parents {
-		if found, err := c.ReadOne(ctx, id); err != nil {
-			return nil, err
-		} else if !found {
-			notFound = append(notFound, id)
-		}
-	}
-	return notFound, nil
-}
-
 func (c Children[Parent]) readAgain(ctx context.Context, doubted []string) ([]string, error) {
 	parents, err := c.Parents(ctx)
 	if err != nil {
 		return nil, err
 	}
-	notFound, err := c.readEach(ctx, Among(parents, doubted), nil)
-	if err != nil {
-		return nil, err
+	var notFound []Parent
+	for _, id := range Among(parents, doubted) {
+		if found, err := c.ReadOne(ctx, id); err != nil {
+			return nil, err
+		} else if !found {
+			notFound = append(notFound, id)
+		}
 	}
 	unread, err := c.stillListed(ctx, notFound)
 	if err != nil {
