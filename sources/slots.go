@@ -99,3 +99,8 @@ func (s *Slots) grant() {
 		close(next.Ready)
 	}
 }
+
+func (s *Slots) isEmpty() bool {
+	_, size := s.Usage()
+	return size < 1
+}

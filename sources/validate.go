@@ -2,41 +2,39 @@ package sources
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
 // Validate refuses a declaration that cannot run. The engine calls it for each stream that is selected or discovered.
 func (s Stream) Validate() error {
-	switch open := strings.HasSuffix(s.Name, "*"); {
-	case open != (s.Discover != nil || s.Members != nil):
-		return s.mistake("must have a Name that ends in * if, and only if, it has Discover or Members")
+	switch {
 	case s.Discover != nil:
 		return nil
 	case s.Read == nil:
 		return s.mistake("has no Read")
-	case !slices.Contains([]Kind{"", Windowed, Snapshot, Cursor}, s.Kind):
-		return s.mistake(fmt.Sprintf("has the unknown Kind %q", s.Kind))
+	case s.Prepare != nil:
+		return nil
 	default:
 		return s.ValidateTable()
 	}
 }
 
-// ValidateTable checks only what a table is made from, as for Task.Member.
-func (s Stream) ValidateTable() error {
+// ValidateTable checks only what a table is made from, given the columns that Prepare adds.
+func (s Stream) ValidateTable(planned ...Column) error {
 	if s.Name == "" {
 		return s.mistake("has no Name")
 	}
 	for _, key := range s.Key {
-		if s.Prepare == nil && !slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Name == key }) {
+		if !slices.ContainsFunc(slices.Concat(s.Columns, planned), func(c Column) bool { return c.Name == key }) {
 			return s.mistake(fmt.Sprintf("has the Key %q, which is not among its Columns", key))
 		}
 	}
 	for _, by := range []*Tombstones{s.DeletedBy, s.MergedBy} {
-		if by != nil && (len(s.Key) != 1 || !s.Entity || by.Stream == "" || by.KeyColumn == "" || by.TimeColumn == "") {
-			return s.mistake("needs Entity, a Key of one column, and a Stream, KeyColumn and TimeColumn in its Tombstones")
+		if by != nil && (len(s.Key) == 0 || !s.Entity || by.Stream == "" || by.KeyColumn == "" || by.TimeColumn == "") {
+			return s.mistake("needs Entity, a Key, and a Stream, KeyColumn and TimeColumn in its Tombstones")
 		}
 	}
 	return nil
@@ -50,11 +48,26 @@ func (s Stream) mistake(what string) error {
 func (p Plan) WithDefaults() Plan {
 	w := &p.Windows
 	w.Align = max(w.Align, time.Second)
-	w.Longest = max(cmp.Or(w.Longest, 24*time.Hour), w.Shortest, w.Align)
+	w.Longest = max(cmp.Or(max(w.Longest, 0), 24*time.Hour), w.Shortest, w.Align)
 	w.Shortest = max(cmp.Or(w.Shortest, min(time.Minute, w.Longest)), w.Align)
 	w.Probe = cmp.Or(w.Probe, w.Longest)
-	if p.Slots == nil {
+	if p.Slots == nil || p.Slots.isEmpty() {
 		p.Slots = NewSlots(1, "Waiting for another window to finish")
 	}
 	return p
+}
+
+// SelfPreparing returns a stream whose Read calls Prepare if its task has no Plan, as from a program that drives streams itself.
+func (s Stream) SelfPreparing() Stream {
+	if read, prepare := s.Read, s.Prepare; read != nil && prepare != nil {
+		s.Read = func(ctx context.Context, task Task) (_ Outcome, err error) {
+			if task.Plan.Slots == nil {
+				if task.Plan, err = prepare(ctx, task.Watcher); err != nil {
+					return Outcome{}, err
+				}
+			}
+			return read(ctx, task)
+		}
+	}
+	return s
 }

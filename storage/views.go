@@ -104,7 +104,7 @@ func viewQuery(t *table, view sources.View) string {
 	show := func(expression, name string) {
 		columns = append(columns, expression+" AS "+Quote(sources.Claim(taken, name)))
 	}
-	if view.KeyAs != "" {
+	if view.KeyAs != "" && len(t.Stream.Key) > 0 {
 		show("t."+t.shape.quoted(t.Stream.Key[0]), view.KeyAs)
 	}
 	for _, name := range view.Keep {

@@ -69,7 +69,7 @@ func (e *Engine) SameAccount(source string) {
 	for _, entry := range e.allEntries() {
 		if entry.source.name == source {
 			entry.source.account.vouched.Store(true)
-			entry.supervisor.retryIf(Failed)
+			e.Retry(entry.tables.Own.Name)
 		}
 	}
 }

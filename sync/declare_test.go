@@ -45,9 +45,7 @@ func TestAStreamThatLeavesOutWhatIsOptionalRuns(t *testing.T) {
 func TestAStreamThatCannotRunIsRefusedByName(t *testing.T) {
 	for words, change := range map[string]func(*sources.Stream){
 		"no Read":       func(s *sources.Stream) { s.Read = nil },
-		"unknown Kind":  func(s *sources.Stream) { s.Kind = "daily" },
 		`Key "id"`:      func(s *sources.Stream) { s.Key = []string{"id"} },
-		"ends in *":     func(s *sources.Stream) { s.Name = "s*" },
 		"its Tombstone": func(s *sources.Stream) { s.DeletedBy = &sources.Tombstones{} },
 	} {
 		enginetest.WantWords(t, fmt.Sprint(newcomer(t, change).Refusal()), `stream "s`, words)

@@ -30,7 +30,7 @@ func Describe(ctx context.Context, source sources.Source, selection []string, w 
 		case list != nil:
 			var found []sources.Stream
 			if found, d.Err = list(ctx, w); d.Err == nil {
-				for _, one := range found {
+				for _, one := range slices.DeleteFunc(slices.Clone(found), func(s sources.Stream) bool { return s.Name == stream.Name }) {
 					describe(one, found)
 				}
 				return

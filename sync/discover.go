@@ -32,6 +32,7 @@ func (w wildcard) pass(ctx context.Context, _ steering) error {
 	if err != nil {
 		return err
 	}
+	found = slices.DeleteFunc(found, func(s sources.Stream) bool { return s.Name == w.stream.Name })
 	return cmp.Or(w.expand(found), errExpanded)
 }
 

@@ -121,6 +121,9 @@ func (p *pass) prepare(ctx context.Context) (ahead sources.Plan, err error) {
 }
 
 func (p *pass) define(wanted storage.Table) (*commit.Table, error) {
+	if err := wanted.Stream.ValidateTable(wanted.Columns...); err != nil {
+		return nil, err
+	}
 	wanted.Source, wanted.Deletes = p.source.name, p.source.entitiesOf(wanted.Stream.Name)
 	return p.tables.Define(wanted)
 }

@@ -121,9 +121,6 @@ func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
 
 // member implements sources.Task.Member.
 func (r *read) member(stream sources.Stream) (sources.Output, error) {
-	if err := stream.ValidateTable(); err != nil {
-		return nil, err
-	}
 	t, err := r.define(storage.Table{Stream: stream})
 	return memberOutput{r, t, stream}, err
 }

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -156,8 +157,9 @@ func (s *supervisor) settle(j job, err error) {
 	now := s.clock.Now()
 	r := result{state: Done, at: now, next: now.Add(s.interval)}
 	if spent, ok := errors.AsType[*sources.BudgetSpent](err); ok {
-		r.state, r.next, r.parked = Waiting, spent.Until, (*plan.Parked)(spent)
-		s.log.Warn(spent.Reason, "until", spent.Until.UTC().Format(time.RFC3339))
+		r.state, r.next = Waiting, cmp.Or(spent.Until, now.Add(s.retryInterval))
+		r.parked = &plan.Parked{Reason: spent.Reason, Until: r.next}
+		s.log.Warn(spent.Reason, "until", r.next.UTC().Format(time.RFC3339))
 	} else if err != nil {
 		r.state, r.next, r.failure = Failed, now.Add(s.retryInterval), s.report(err, now)
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -35,7 +36,7 @@ func readSettings(keys *section, s sources.Settings) sources.Settings {
 	s.Concurrency = keys.Int("concurrency", s.Concurrency, 1, sources.MaxConcurrency)
 	s.RateLimit = parsed(keys, "rate_limit", s.RateLimit, ParseRate)
 	s.Lag = keys.Duration("lag", s.Lag, 0)
-	s.Interval = keys.Duration("interval", s.Interval, time.Millisecond)
+	s.Interval = keys.Duration("interval", cmp.Or(s.Interval, time.Hour), time.Millisecond)
 	return s
 }
 

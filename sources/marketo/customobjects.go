@@ -66,7 +66,7 @@ func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (stream
 			w.Log().Info(fmt.Sprintf("custom object %s is not linked to leads, so Marketo cannot export it", o.Name))
 			continue
 		}
-		streams = append(streams, o.stream(c, sources.Claim(taken, "custom_"+sources.SnakeCase(o.Name))))
+		streams = append(streams, o.stream(c, sources.Claim(taken, "custom_"+sources.SnakeCase(o.Name))).SelfPreparing())
 	}
 	return streams, nil
 }

@@ -34,5 +34,8 @@ func (c *client) streams() []sources.Stream {
 	} {
 		streams = append(streams, declared.stream(c))
 	}
+	for i := range streams {
+		streams[i] = streams[i].SelfPreparing()
+	}
 	return streams
 }

@@ -191,3 +191,11 @@ func TestAnEmptyVersionWaitsForTheUserWithoutAKeyToo(t *testing.T) {
 	d.wantIDs("app_clicks", "12")
 	enginetest.WantWords(t, d.Log(), "kept 4 rows")
 }
+
+func TestAnAcceptanceOutlastsARestart(t *testing.T) {
+	d := newDesk(t, "")
+	d.play("1:1 1:2 A1|A2")
+	d.Options.AcceptDeletions, d.Options.RestartBackfill = true, true
+	d.play("A2")
+	d.Want("SELECT count(_deleted_at) FROM app_users", "[[2]]")
+}

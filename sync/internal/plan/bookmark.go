@@ -194,7 +194,7 @@ func (b *Bookmark) Restart() {
 	*b = Bookmark{
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
-		Vouched: b.Vouched, Restarted: len(b.Members) > 0,
+		Withheld: slices.DeleteFunc(b.Withheld, func(one Withholding) bool { return !one.final() }), Vouched: b.Vouched, Restarted: len(b.Members) > 0,
 		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited,
 		Covered: map[string]sources.Ranges{}, Cutoffs: map[string]time.Time{},
 	}

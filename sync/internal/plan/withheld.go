@@ -39,6 +39,9 @@ type Retirement struct {
 	Final bool `json:"final,omitempty"`
 }
 
+// final is true of a loss that no further read would come upon.
+func (one Withholding) final() bool { return one.OnAccept != nil || (one.Due != nil && one.Due.Final) }
+
 // Kept is what waits for the user.
 func (b *Bookmark) Kept() (rows int64, reason string) {
 	for _, one := range b.Withheld {
@@ -95,8 +98,8 @@ func (b *Bookmark) withholdsWithin(scope sources.Scope) bool {
 func (b *Bookmark) ReadWithheldAgain() {
 	var due []Withholding
 	for _, one := range b.Withheld {
-		if final := cmp.Or(one.OnAccept, one.Due); final != nil && final.Final {
-			one.Due, one.OnAccept, one.Large = final, nil, false
+		if one.final() {
+			one.Due, one.OnAccept, one.Large = cmp.Or(one.OnAccept, one.Due), nil, false
 			due = append(due, one)
 		} else if len(one.Ranges) > 0 {
 			b.Refetch = b.Refetch.With(b.Wanted.Since(one.Ranges[0].From))

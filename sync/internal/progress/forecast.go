@@ -25,7 +25,7 @@ func (f *Forecast) Add(s *Stream, park *plan.Parked, now time.Time) time.Time {
 		return t.eta(now, park)
 	}
 	f.Exports, f.Bytes, f.Unknown = f.Exports+o.Windows, f.Bytes+o.Bytes, f.Unknown || o.Unknown
-	left, daily := max(t.quota.Left(), 0), t.quota.Daily()
+	left, daily := max(t.quota.Left(), 0), max(t.quota.Daily(), 1)
 	if park != nil {
 		left = 0
 	}
