@@ -66,6 +66,15 @@ type Stream struct {
 	// different windows, stops promptly when ctx ends, and is called again with
 	// the last saved position after any interruption.
 	Read func(context.Context, Task) (Outcome, error)
+	// Count, if set, counts a task's window and parts far more cheaply than Read, and writes no rows.
+	// It may divide the window into pieces that tile it; the engine halves a piece that differs and is not
+	// ByKey, down to Sizing.Shortest. A Cursor stream gets its last position and no window, and is read whole if it differs.
+	Count func(context.Context, Task) ([]Census, error)
+	// Sums are the integer fields that a Census adds up.
+	Sums []string
+	// Revise, if set, follows a windowed stream's reads in each pass. It reads again whatever the vendor is known to have
+	// rewritten within Task.Held, and sweeps it. Its Window is the time in which those rows were read, and it has no position.
+	Revise func(context.Context, Task) error
 	// Abandon releases what a saved position holds at the source. It may be nil.
 	Abandon func(context.Context, Watcher, json.RawMessage) error
 }
@@ -112,6 +121,7 @@ type Plan struct {
 	// ReadAllAgain is for a stream that cannot ask what changed: each round
 	// reads the whole range once more.
 	ReadAllAgain bool
+	Counting     Counting
 	Windows      Sizing
 	// Slots caps the windows in flight, across all streams that share it.
 	Slots *Slots

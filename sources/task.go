@@ -37,6 +37,14 @@ type Task struct {
 	// It is optional, and harmless to repeat.
 	ReleaseSlot func()
 
+	// Stored is set for Count. Locate then means that what differs will be read again, so that finer pieces are worth a price.
+	Stored Holdings
+	Locate bool
+	// Held is set for Revise.
+	Held Ranges
+	// Forgotten is nil unless somebody was forgotten. It reports whether a row with this value in the field is kept out of the file.
+	Forgotten func(field, value string) bool
+
 	// GiveWay is for a read that is not windowed and is charged against a Quota.
 	// It returns once the streams listed earlier have no need of what is left.
 	GiveWay func(context.Context) error

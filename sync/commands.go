@@ -10,6 +10,7 @@ type orders struct {
 	paused, off                     bool
 	restart, accept, retry, syncNow bool
 	refetch                         sources.Ranges
+	verify                          *Verification
 }
 
 func (o orders) standing() orders { return orders{paused: o.paused, off: o.off} }
@@ -62,6 +63,11 @@ func (e *Engine) SyncNow(stream string) {
 // AcceptDeletions has the stream read again what it withheld, and lets those rows go if the source still lacks them.
 func (e *Engine) AcceptDeletions(stream string) {
 	e.order(stream, true, func(o *orders) { o.accept = true })
+}
+
+// Verify compares a stream with its source, ahead of any other work. The result shows as its Verdict.
+func (e *Engine) Verify(stream string, v Verification) {
+	e.order(stream, true, func(o *orders) { o.verify = &v })
 }
 
 // SameAccount is the user's word that a source leads to the account that filled the file.

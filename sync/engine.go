@@ -47,6 +47,8 @@ type Options struct {
 	AcceptDeletions bool
 	// SameAccount names the sources that the user vouches for, whatever their accounts look like.
 	SameAccount []string
+	// Verify, if set, takes the place of each stream's pass. The results are in the snapshot.
+	Verify *Verification
 	// InOrder is for a sink that cannot tell an older copy of a row from a newer one. Entities,
 	// which can be in several windows, are then read one window at a time and never from an earlier run's export.
 	InOrder bool

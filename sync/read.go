@@ -49,6 +49,7 @@ func (p *pass) newRead(pending plan.PendingRead) *read {
 func (r *read) run(ctx context.Context, task sources.Task) {
 	task.Lane, task.Parts, task.Position, task.Fresh = r.pending.Lane, r.pending.Parts, r.pending.Position, r.policy.inOrder && r.stream.Entity
 	task.Output, task.Watcher, task.Member, task.GiveWay = r, r.Watcher, r.member, r.giveWay
+	task.Forgotten = r.forgotten()
 	r.task = task
 	r.Phase(firstPhase)
 	defer r.Work()()
@@ -89,15 +90,16 @@ func (r *read) stamp() time.Time {
 }
 
 func (r *read) Write(ctx context.Context, batch *sources.Batch) error {
-	return r.writeTo(ctx, r.tables.Own, batch)
+	return r.writeTo(ctx, r.tables.Own, r.stream, batch)
 }
 
-func (r *read) writeTo(ctx context.Context, t *commit.Table, batch *sources.Batch) error {
+func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stream, batch *sources.Batch) error {
 	if stamp := r.stamp(); batch.AsOf.IsZero() {
 		batch.AsOf = stamp
 	} else if !plan.Believable(batch.AsOf, stamp, r.source.Now()) {
 		batch.AsOf = r.since
 	}
+	r.screen(stream, batch)
 	rows := int64(batch.Len())
 	err := r.tables.Write(ctx, &r.status, t, batch)
 	if err == nil {
@@ -137,5 +139,5 @@ func (m memberOutput) Sweep(ctx context.Context, scope sources.Scope) error {
 }
 
 func (m memberOutput) Write(ctx context.Context, batch *sources.Batch) error {
-	return m.writeTo(ctx, m.table, batch)
+	return m.writeTo(ctx, m.table, m.member, batch)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sync/internal/plan"
 	"tapdeck/sync/internal/progress"
 )
 
@@ -98,6 +99,10 @@ type StreamStatus struct {
 	Withheld Withheld
 	// Edited says what was done to the table by hand, until it has been filled again.
 	Edited string
+	// ReadBytes is what reading all that is held would be charged, if that is known. Verifying costs a fifth of it at most.
+	ReadBytes int64
+	// Verdict is what the latest Verify of this run found, once one has ended.
+	Verdict *Verdict
 	// LastPass is when the last complete pass ended, NextPass when one is due.
 	LastPass, NextPass time.Time
 }
@@ -115,6 +120,38 @@ type Timeline struct {
 	// PartlyExpired is held, except for the rows that ShortLived names.
 	PartlyExpired sources.Ranges
 	ShortLived    string
+	// Confirmed are the parts of Held that have agreed with the source's own count.
+	Confirmed []Confirmation
+}
+
+// Confirmation is a range, with its From and To, and the time At which it agreed.
+type Confirmation = plan.Confirmation
+
+// Verification asks for what the file holds to be compared with the source.
+type Verification struct {
+	// Since leaves out what is older. Repair reads again what differs.
+	Since  time.Time
+	Repair bool
+}
+
+// Verdict is the result of a Verification.
+type Verdict struct {
+	At time.Time
+	// Unchecked says why the stream was not compared, as a sentence without its full stop. It is empty if it was.
+	Unchecked string
+	// Compared is the time that was counted, which is none for a stream that is not windowed, and Rows the source's count.
+	Compared sources.Ranges
+	Rows     int64
+	// Differences remain; Repaired are those that were read again and now agree.
+	Differences, Repaired []Difference
+}
+
+// Difference is a range, or without one a whole table, in which the file does not agree with the source.
+type Difference struct {
+	Window       sources.Range
+	Source, File int64
+	// Note, if set, says more, such as how a sum differs.
+	Note string
 }
 
 // Withheld are rows that two reads lacked and that are kept all the same: a narrowed permission looks just like a deletion.

@@ -31,6 +31,10 @@ type Scope struct {
 	// Parent, if set, is the column that names a row's parent. The rows of the parents in Except are left alone.
 	Parent string
 	Except []string
+	// Parents, if set, are the only ones in scope.
+	Parents []string
+	// Rewritten means that the source is known to have changed these rows, so no loss is too large.
+	Rewritten bool
 	// Again makes the second read, to the same Output, and flushes it. It need only read the given
 	// parents, whose rows are in doubt, and returns those that it could not read. It gets none if
 	// there is no Parent or the first read was empty. Without it, Stream.Read runs again from its start.

@@ -53,6 +53,13 @@ type Timeline struct {
 	Cutoff                                                 time.Time
 	Held, Provisional, Expired, Gaps, Again, PartlyExpired sources.Ranges
 	ShortLived                                             string
+	Confirmed                                              []Confirmation
+}
+
+// Confirmation is a range that agreed with the source's own count.
+type Confirmation struct {
+	sources.Range
+	At time.Time `json:"at"`
 }
 
 // Timeline is what the user is told, which leaves out of Held whatever is only partly true.

@@ -1,0 +1,40 @@
+package sources
+
+import (
+	"errors"
+	"time"
+)
+
+// Census is how many rows a source has in a scope, by its own count.
+type Census struct {
+	// Scope picks the stored rows to compare it with. Its Window is empty for a stream that is not windowed.
+	Scope
+	Rows int64
+	// Sums are those of Stream.Sums over the same rows.
+	Sums []int64
+	// ByKey means that the connector has looked each row up itself, through Holdings.Lacks, and
+	// Missing of them are not stored. The file then agrees if none is, whatever else it holds.
+	ByKey   bool
+	Missing int64
+}
+
+// Counting says how a windowed stream is counted.
+type Counting struct {
+	// Unsettled is how long the vendor may add or change rows. Passes compare that much of the past, and read again what differs.
+	Unsettled time.Duration
+	// Every is the least time between two such comparisons, or zero for every pass.
+	Every time.Duration
+	// Longest is the most that one call of Count is given, by default Sizing.Longest.
+	Longest time.Duration
+}
+
+// Holdings is what the file has of a stream, for Stream.Count.
+type Holdings interface {
+	// Rows counts the live rows in scope.
+	Rows(Scope) (int64, error)
+	// Lacks returns the keys, of a stream with a key of one column, that no stored row has.
+	Lacks(keys []string) ([]string, error)
+}
+
+// ErrUncountable is wrapped by the error of a Count that the source refuses, or answers with nonsense.
+var ErrUncountable = errors.New("cannot be counted")
