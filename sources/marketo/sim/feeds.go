@@ -84,17 +84,18 @@ func (s *Server) leadsByID(c *call) reply {
 }
 
 // MergeLeads removes the loser now, and leaves only an activity to tell of it.
-func (s *Server) MergeLeads(winner, loser int64) {
-	s.Edit(func(d *Data) {
-		d.Leads = slices.DeleteFunc(d.Leads, func(r Row) bool { return r.Record["id"] == loser })
-		if !slices.ContainsFunc(d.ActivityTypes, func(t ActivityType) bool { return t.ID == mergeLeads }) {
-			d.ActivityTypes = append(slices.Clip(d.ActivityTypes), ActivityType{mergeLeads, "Merge Leads", []Field{{"Merge IDs", "array"}}})
-		}
-		lead, other := winner, loser
-		if s.options.MergesOnLoser {
-			lead, other = loser, winner
-		}
-		attributes, _ := json.Marshal(object{"Merge IDs": []int64{other}, "Master Updated": false})
-		d.Activities = append(d.Activities, Activity{GUID: s.newID(), Lead: lead, Type: mergeLeads, At: s.now.Truncate(time.Second), Attributes: string(attributes)})
-	})
+func (s *Server) MergeLeads(winner, loser int64) { s.Edit(func(*Data) { s.merge(winner, loser) }) }
+
+func (s *Server) merge(winner, loser int64) {
+	d := s.data
+	d.Leads = slices.DeleteFunc(d.Leads, func(r Row) bool { return r.Record["id"] == loser })
+	if !slices.ContainsFunc(d.ActivityTypes, func(t ActivityType) bool { return t.ID == mergeLeads }) {
+		d.ActivityTypes = append(slices.Clip(d.ActivityTypes), ActivityType{mergeLeads, "Merge Leads", []Field{{"Merge IDs", "array"}}})
+	}
+	lead, other := winner, loser
+	if s.options.MergesOnLoser {
+		lead, other = loser, winner
+	}
+	attributes, _ := json.Marshal(object{"Merge IDs": []int64{other}, "Master Updated": false})
+	d.Activities = append(d.Activities, Activity{GUID: s.newID(), Lead: lead, Type: mergeLeads, At: s.now.Truncate(time.Second), Attributes: string(attributes)})
 }
