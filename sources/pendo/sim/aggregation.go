@@ -118,11 +118,14 @@ func (q *query) parse() error {
 	}
 	for i, raw := range steps {
 		name, arg, ok := single(raw)
+		q.Counts = q.Counts || name == "count" || name == "reduce" || name == "group"
 		switch {
 		case !ok:
 			err = errors.New("a step must be an object with one key")
 		case (i == 0) != (name == "source"):
 			err = errors.New("a pipeline has one source, as its first step")
+		case slices.Contains(q.opts.UnknownSteps, name):
+			err = fmt.Errorf("unknown step type '%s'", name)
 		default:
 			err = q.parseStep(name, arg)
 		}
@@ -155,9 +158,11 @@ func (q *query) parseStep(name string, arg any) error {
 		if arg != nil {
 			return errors.New("count takes null")
 		}
-		q.then(func(rows []*Row) []*Row { return []*Row{{Fields: Record{"count": exact(len(rows))}}} })
+		q.summarize(nil, map[string]reducer{"count": countRows})
 	case "reduce":
 		return q.parseReduce(arg)
+	case "group":
+		return q.parseGroup(arg)
 	case "identified":
 		if arg != "visitorId" {
 			return errors.New("identified takes 'visitorId'")
@@ -241,24 +246,4 @@ func (q *query) sort(rows []*Row, fields []expr, signs []int) []*Row {
 		rows[i] = item.row
 	}
 	return rows
-}
-
-func (q *query) parseReduce(arg any) error {
-	result, reducer, _ := single(arg)
-	operation, operand, _ := single(reducer)
-	name, _ := operand.(string)
-	field, err := compileField(name)
-	if operation != "count" || err != nil {
-		return errors.New(`reduce takes {"name":{"count":"field"}}`)
-	}
-	q.then(func(rows []*Row) []*Row {
-		distinct := map[string]bool{}
-		for _, row := range rows {
-			if v := field(row); v != nil {
-				distinct[string(must(json.Marshal(v)))] = true
-			}
-		}
-		return []*Row{{Fields: Record{result: exact(len(distinct))}}}
-	})
-	return nil
 }

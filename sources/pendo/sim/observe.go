@@ -19,6 +19,7 @@ type Request struct {
 	First, Last int64  // as asked, before snapping; First is also a history call's starttime
 	Filter      string // several steps are joined by " && "
 	Limit       int    // 0: none
+	Counts      bool   // the pipeline has a count, reduce or group step, known or not
 
 	Status   int // 0: not answered, or not yet
 	Rows     int // in the whole reply, even if a fault cut it short

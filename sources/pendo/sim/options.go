@@ -49,6 +49,9 @@ type Options struct {
 	MissingSortLast bool // a missing field sorts above every value, not below
 	FoldCase        bool // strings order without case first, then by bytes
 
+	UnknownSteps []string // steps of a pipeline, such as "group", that get a 400
+	NoZeroCount  bool     // counting nothing gives no row
+
 	FaultRate  float64     // the chance that a request meets a random fault
 	FaultKinds []FaultKind // default: Throttled, ServerError, Reset, ResetInBody, CutOff
 }

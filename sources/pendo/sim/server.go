@@ -21,6 +21,8 @@ type Server struct {
 
 	dataMu sync.RWMutex
 	tables map[string]table
+	// cleared holds the events of the tags that are being rebuilt, by tag id.
+	cleared sync.Map
 
 	mu       sync.Mutex
 	random   *rand.Rand
