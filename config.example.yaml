@@ -21,7 +21,7 @@ sources:
     # max_retries: 8            # in a row without progress
     # concurrency: 5            # calls at once
     # rate_limit: 50/20s        # calls in any such window
-    # lag: 10m                  # this much of the recent past is read again on every pass
+    # lag: 1h                   # this much of the recent past is read again on every pass
     # interval: 6h              # between passes in the app
 
     # Marketo's own:

@@ -44,12 +44,13 @@ func (c *client) activities() sources.Stream {
 	return sources.Stream{
 		Name: "activities", Doc: "One row per thing that a lead did or had done to it, of every type.", Kind: sources.Windowed, Columns: a.columns,
 		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId", "activityTypeId"},
-		Prepare: a.prepare, Read: a.read, Abandon: c.abandon(activityExport), Needs: []string{readActivities},
+		Prepare: a.prepare, Read: a.read, Count: a.count, Abandon: c.abandon(activityExport), Needs: []string{readActivities},
 	}
 }
 
 func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 	plan := a.exportPlan()
+	plan.Counting = lateActivities
 	types, err := fetchTwice[activityType](ctx, a.client, w, activityTypesRequest)
 	if err != nil {
 		return plan, err
@@ -110,11 +111,7 @@ func (a *activities) read(ctx context.Context, task sources.Task) (sources.Outco
 // export names the fields, which is the only way to get actionResult. If Marketo refuses them or
 // leaves out the attributes, it makes do with the default columns.
 func (a *activities) export(ctx context.Context, task sources.Task, scan *activityScan) (sources.Outcome, int64, error) {
-	o := order{Filter: filter{CreatedAt: spanOf(task.Window)}}
-	for _, part := range task.Parts {
-		id, _ := strconv.ParseInt(part, 10, 64)
-		o.Filter.ActivityTypeIDs = append(o.Filter.ActivityTypeIDs, id)
-	}
+	o := order{Filter: filter{CreatedAt: spanOf(task.Window), ActivityTypeIDs: typeIDs(task.Parts)}}
 	layout := csvLayout{columns: a.columns, timeField: "activityDate", end: a.End, scan: scan.start}
 	var refusal error
 	if !a.fieldsRefused.Load() {
@@ -132,6 +129,26 @@ func (a *activities) export(ctx context.Context, task sources.Task, scan *activi
 		err = warnIfFailed(task.Watcher, refusal, "activities are exported without action_result")
 	}
 	return outcome, rows, err
+}
+
+func typeIDs(parts []string) (ids []int64) {
+	for _, part := range parts {
+		id, _ := strconv.ParseInt(part, 10, 64)
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+func (a *activities) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+	types := typeIDs(task.Parts)
+	c := counter{
+		client: a.client, export: activityExport, task: task, key: "marketoGUID", people: []string{"leadId"}, date: "activityDate",
+		filter: func(window sources.Range) filter { return filter{CreatedAt: spanOf(window), ActivityTypeIDs: types} },
+	}
+	if types != nil {
+		c.only = sources.Match{Column: "activityTypeId", Values: types}
+	}
+	return c.count(ctx)
 }
 
 func (t activityType) view() sources.View {

@@ -30,8 +30,6 @@ func TestConformance(t *testing.T) {
 				Rows:    func() []enginetest.Row { return a.truth(stream, always) },
 				Delete:  a.deleter(stream),
 				Resumed: a.wantNothingPaidTwice,
-				// A page of the feed is not asked for twice.
-				TrustsEmpty: stream == "deleted_leads",
 			}
 		},
 	})

@@ -118,5 +118,18 @@ func (o customObject) stream(c *client, name string) sources.Stream {
 		}
 		return outcome, err
 	}
+	stream.Count = func(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+		return counter{
+			client: c, export: e, task: task, key: key.Name, people: o.leadFields(task.Plan.Columns),
+			filter: func(window sources.Range) filter { return filter{UpdatedAt: spanOf(window)} },
+		}.count(ctx)
+	}
 	return stream
+}
+
+// leadFields are those of the columns that link a record to its lead.
+func (o customObject) leadFields(columns []sources.Column) []string {
+	return slices.DeleteFunc(namesOf(columns), func(name string) bool {
+		return !slices.ContainsFunc(o.Relationships, func(r relationship) bool { return r.toLead() && r.Field == name })
+	})
 }

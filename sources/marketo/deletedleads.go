@@ -2,6 +2,7 @@ package marketo
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"tapdeck/sources"
@@ -22,8 +23,10 @@ func (c *client) deletedLeads() sources.Stream {
 			// The feed has no upper bound, so shorter windows would only read it again and again.
 			const anyLength = 100 * 365 * day
 			_, err := c.signIn(ctx, w)
-			return sources.Plan{Lag: c.Lag, Windows: sources.Sizing{Shortest: anyLength, Longest: anyLength, Align: time.Second}, Slots: c.gate.Reads()}, err
+			windows := sources.Sizing{Shortest: anyLength, Longest: anyLength, Align: time.Second}
+			return sources.Plan{Lag: c.Lag, Counting: lateActivities, Windows: windows, Slots: c.gate.Reads()}, err
 		},
+		Count: c.countDeletions,
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			err := c.readDeletions(ctx, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
 			return sources.Outcome{KeptFrom: c.gate.Now().Add(time.Second - deletionsKept).Truncate(time.Second)}, err
@@ -44,4 +47,29 @@ func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jso
 		return err
 	}
 	return c.recordMerges(ctx, task, merges)
+}
+
+func (c *client) countDeletions(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+	census := sources.Census{Scope: sources.Scope{Window: task.Window}, ByKey: true}
+	keys := keyLookup{stored: task.Stored, see: func(row keyedRow) {
+		if census.Rows++; row.missing {
+			census.Missing++
+		}
+	}}
+	err := c.eachActivity(ctx, task.Watcher, deletionFeed, task.Window.From, func(object []byte, at time.Time) error {
+		lead, _ := jsonrow.Int(object, "leadId")
+		key, isText := jsonrow.Text(object, "marketoGUID")
+		if !isText {
+			key = string(jsonrow.Member(object, "marketoGUID"))
+		}
+		// The feed's order is not relied on: a late row may come last.
+		if at.Before(task.Window.To) && (task.Forgotten == nil || !task.Forgotten("leadId", strconv.FormatInt(lead, 10))) {
+			keys.add(keyedRow{key: key})
+		}
+		return nil
+	})
+	if err == nil {
+		err = keys.flush()
+	}
+	return []sources.Census{census}, uncountableIfRefused(err)
 }

@@ -3,7 +3,9 @@ package marketo
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tapdeck/sources"
@@ -40,7 +42,7 @@ func (c *client) leads() sources.Stream {
 		Key: []string{"id"}, TimeColumn: "updatedAt", Joins: []string{"email"}, Entity: true,
 		DeletedBy: &sources.Tombstones{Stream: "deleted_leads", KeyColumn: "leadId", TimeColumn: "activityDate"},
 		MergedBy:  &sources.Tombstones{Stream: mergedLeads.Name, KeyColumn: "leadId", TimeColumn: "activityDate", IntoColumn: "mergedInto"},
-		Prepare:   l.prepare, Read: l.read, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
+		Prepare:   l.prepare, Read: l.read, Count: l.count, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
 	}
 }
 
@@ -99,14 +101,18 @@ func (l *leads) describeLeads(ctx context.Context, w sources.Watcher) (all, sele
 	return all, columnsOf(slices.Concat(id, chosen, always), l.declared), nil
 }
 
-func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-	o := order{Fields: namesOf(fieldsToExport(task)), Filter: filter{UpdatedAt: spanOf(task.Window)}}
+func leadFilter(task sources.Task, window sources.Range) filter {
 	reads := func(mode string) bool {
 		return slices.ContainsFunc(task.Parts, func(part string) bool { return part == mode || strings.HasPrefix(part, mode+"/") })
 	}
 	if reads(byCreation) || (reads(byCreationThenChange) && task.Lane == sources.Backfill) {
-		o.Filter = filter{CreatedAt: spanOf(task.Window)}
+		return filter{CreatedAt: spanOf(window)}
 	}
+	return filter{UpdatedAt: spanOf(window)}
+}
+
+func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+	o := order{Fields: namesOf(fieldsToExport(task)), Filter: leadFilter(task, task.Window)}
 	outcome, _, err := l.exportWindow(ctx, task, leadExport, o, csvLayout{columns: task.Plan.Offered, partial: true})
 	switch {
 	case hasCode(err, codeUnsupportedFilter) && o.Filter.UpdatedAt != nil:
@@ -117,4 +123,34 @@ func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, e
 		}
 	}
 	return outcome, err
+}
+
+func (l *leads) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+	return counter{
+		client: l.client, export: leadExport, task: task, key: "id", people: []string{"id"},
+		filter: func(window sources.Range) filter { return leadFilter(task, window) },
+		excuse: func(ctx context.Context, ids []string) ([]string, error) { return l.notForgotten(ctx, task, ids) },
+	}.count(ctx)
+}
+
+// notForgotten leaves out the leads whose email is a forgotten person's. Asking for these few spares exporting every email.
+func (l *leads) notForgotten(ctx context.Context, task sources.Task, ids []string) ([]string, error) {
+	type lead struct {
+		ID    int64
+		Email string
+	}
+	forgotten := map[string]bool{}
+	for some := range slices.Chunk(ids, tokenPageSize) {
+		query := url.Values{"filterType": {"id"}, "filterValues": {strings.Join(some, ",")}, "fields": {"id,email"}}
+		err := eachTokenPage(ctx, l.client, task.Watcher, request{path: "/rest/v1/leads.json", query: query, permission: readLeads}, func(found []lead) error {
+			for _, f := range found {
+				forgotten[strconv.FormatInt(f.ID, 10)] = f.Email != "" && task.Forgotten("email", f.Email)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return forgotten[id] }), nil
 }

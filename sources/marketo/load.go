@@ -29,6 +29,8 @@ type csvLayout struct {
 	workspaces workspaces
 	// scan, if set, gets the header and may return a function that sees each row.
 	scan func(header []csvCell) func(row []csvCell)
+	// unstored means that the rows are for scan alone.
+	unstored bool
 }
 
 var errColumnMissing = errors.New("column missing")
@@ -91,6 +93,9 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 		}
 		if see != nil {
 			see(cells)
+		}
+		if l.unstored {
+			continue
 		}
 		for i, cell := range cells {
 			if !cell.null() {

@@ -30,7 +30,7 @@ var Connector = sources.Connector{
 		Streams:     []string{"leads", "activities", "deleted_leads", "activity_types", "programs", "campaigns", "lists"},
 		Concurrency: 5,
 		RateLimit:   sources.Rate{Calls: 50, Per: 20 * time.Second},
-		Lag:         10 * time.Minute,
+		Lag:         time.Hour,
 		Interval:    6 * time.Hour,
 	},
 	Configure: configure,

@@ -30,7 +30,7 @@ func (r request) with(name, value string) request {
 // nothingFound may mean that a list is empty, that its parent is gone, or neither.
 func nothingFound(err error) bool { return hasCode(err, codeNoAssets, codeNoObject) }
 
-// fetchPage asks again if nothing was found, or if a list that must be confirmed is empty.
+// fetchPage asks again if nothing was found, or if a page of a feed or a list that must be confirmed is empty.
 func fetchPage[Row any](ctx context.Context, c *client, w sources.Watcher, r request) (envelope[Row], error) {
 	const mostTries = 3
 	tries := 0
@@ -39,7 +39,8 @@ func fetchPage[Row any](ctx context.Context, c *client, w sources.Watcher, r req
 		return fetch[Row](ctx, c, w, r)
 	}
 	page, err := paging.Confirm(ask, func(page envelope[Row], err error) bool {
-		return r.confirmEmpty && ((r.mayBeGone && nothingFound(err)) || (err == nil && len(page.Result) == 0 && page.NextPageToken == ""))
+		empty := err == nil && len(page.Result) == 0
+		return (r.feed && empty) || (r.confirmEmpty && ((r.mayBeGone && nothingFound(err)) || (empty && page.NextPageToken == "")))
 	})
 	for nothingFound(err) && !r.mayBeGone && tries < mostTries {
 		if err = c.sleep(ctx, w, sources.Backoff, "Marketo found nothing at "+r.path, c.RetryDelay); err == nil {

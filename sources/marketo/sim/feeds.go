@@ -77,7 +77,11 @@ func (s *Server) leadsByID(c *call) reply {
 	var found []object
 	for _, lead := range s.data.Leads {
 		if id, _ := lead.Record["id"].(int64); slices.Contains(ids, id) {
-			found = append(found, object{"id": id})
+			row := object{"id": id}
+			if slices.Contains(strings.Split(c.URL.Query().Get("fields"), ","), "email") {
+				row["email"] = lead.Record["email"]
+			}
+			found = append(found, row)
 		}
 	}
 	return tokenPage(s, c, found)

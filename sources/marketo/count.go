@@ -1,0 +1,146 @@
+package marketo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// lateActivities looks back a week, a little more often than daily so that a daily job always qualifies.
+var lateActivities = sources.Counting{Unsettled: 7*day + time.Hour, Every: 23*time.Hour + 15*time.Minute}
+
+// counter compares a window with the file through exports of little more than the key.
+type counter struct {
+	*client
+	export
+	task sources.Task
+	key  string
+	// filter is the one that a read of the window has.
+	filter func(sources.Range) filter
+	// people are the fields that tell whose a row is, and date the one that the filter goes by, if any.
+	people []string
+	date   string
+	// only picks the stored rows of the task's parts.
+	only sources.Match
+	// excuse, if set, takes out of the keys that the file lacks those that it should lack.
+	excuse func(ctx context.Context, keys []string) ([]string, error)
+}
+
+func (c counter) count(ctx context.Context) ([]sources.Census, error) {
+	pieces, err := c.countWindow(ctx, c.task.Window)
+	return pieces, uncountableIfRefused(err)
+}
+
+func uncountableIfRefused(err error) error {
+	if refused(err) || errors.Is(err, errColumnMissing) {
+		return fmt.Errorf("%w: %w", sources.ErrUncountable, err)
+	}
+	return err
+}
+
+func (c counter) countWindow(ctx context.Context, window sources.Range) ([]sources.Census, error) {
+	var rows int64
+	missing := missingKeys{}
+	err := c.look(ctx, window, "", func(row keyedRow) {
+		if rows++; row.missing {
+			missing.add(row.key)
+		}
+	})
+	if errors.Is(err, sources.ErrWindowTooLarge) {
+		return c.countHalves(ctx, window)
+	} else if err != nil {
+		return nil, err
+	}
+	// Dates also tell which rows lie on the edge. At `end_date` such rows are expected, and cheaper to rule out first.
+	locate := c.task.Locate && c.date != "" && window.Length() > nearPieces
+	if missing.count() > 0 && (!locate || window.To.Equal(c.End)) {
+		before := missing.count()
+		if err := c.dropEdge(ctx, window.To, &missing); err != nil {
+			return nil, err
+		}
+		rows -= before - missing.count()
+	}
+	if missing.count() > 0 && locate {
+		if pieces, err := c.locate(ctx, window); pieces != nil || err != nil {
+			return pieces, err
+		}
+	}
+	return []sources.Census{c.census(window, rows, missing.count())}, nil
+}
+
+func (c counter) countHalves(ctx context.Context, window sources.Range) ([]sources.Census, error) {
+	middle := window.From.Add(window.Length() / 2).Truncate(time.Second)
+	first, err := c.countWindow(ctx, window.Until(middle))
+	if err != nil {
+		return nil, err
+	}
+	second, err := c.countWindow(ctx, window.Since(middle))
+	return append(first, second...), err
+}
+
+func (c counter) census(window sources.Range, rows, missing int64) sources.Census {
+	return sources.Census{Scope: sources.Scope{Window: window, Only: c.only}, Rows: rows, ByKey: true, Missing: missing}
+}
+
+// dropEdge takes out the rows that an inclusive endAt added: they are those that the next second has too.
+func (c counter) dropEdge(ctx context.Context, edge time.Time, missing *missingKeys) error {
+	next := sources.Range{From: edge, To: edge.Add(time.Second)}
+	if early := next.To.Sub(c.gate.Now()); early > 0 {
+		if err := c.sleep(ctx, c.task.Watcher, sources.Pacing, "Waiting for the range to end", early); err != nil {
+			return err
+		}
+	}
+	c.task.ExpectedBytes = 0
+	return c.look(ctx, next, "", func(row keyedRow) { delete(missing.keys, row.key) })
+}
+
+// look exports a window's keys, with the date field if one is given, and shows each row that is not of a forgotten person.
+func (c counter) look(ctx context.Context, window sources.Range, date string, see func(keyedRow)) error {
+	task, fields := c.task, []string{c.key}
+	// The slot is kept, since another export may follow.
+	task.Window, task.Position, task.ReleaseSlot = window, nil, func() {}
+	if task.Forgotten == nil {
+		c.people = nil
+	}
+	for _, name := range slices.Concat(c.people, []string{date}) {
+		if name != "" && !slices.Contains(fields, name) {
+			fields = append(fields, name)
+		}
+	}
+	keys := keyLookup{stored: task.Stored, see: see}
+	if c.excuse != nil && task.Forgotten != nil {
+		keys.excuse = func(lacking []string) ([]string, error) { return c.excuse(ctx, lacking) }
+	}
+	layout := csvLayout{needs: c.key, unstored: true, scan: func(header []csvCell) func([]csvCell) { return c.scan(header, date, &keys) }}
+	if _, _, err := c.exportWindow(ctx, task, c.export, order{Fields: fields, Filter: c.filter(window)}, layout); err != nil {
+		return err
+	}
+	return keys.flush()
+}
+
+func (c counter) scan(header []csvCell, date string, keys *keyLookup) func([]csvCell) {
+	keyCell, dateCell := cellNamed(header, c.key), cellNamed(header, date)
+	var personCells []int
+	for _, name := range c.people {
+		personCells = append(personCells, cellNamed(header, name))
+	}
+	return func(cells []csvCell) {
+		for i, at := range personCells {
+			if at >= 0 && !cells[at].null() && c.task.Forgotten(c.people[i], string(cells[at].text)) {
+				return
+			}
+		}
+		if cells[keyCell].null() {
+			return
+		}
+		row := keyedRow{key: string(cells[keyCell].text)}
+		if dateCell >= 0 {
+			row.at, _ = sources.ParseTime(cells[dateCell].text)
+		}
+		keys.add(row)
+	}
+}
