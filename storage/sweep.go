@@ -115,26 +115,35 @@ func (db *DB) inScope(name string, scope sources.Scope, use func(t *table, condi
 		if err != nil {
 			return err
 		}
-		condition := "1"
-		if t.marksAbsent() {
-			condition = deletedColumn + " IS NULL"
-		}
 		if !scope.Window.Empty() {
 			if err := db.index(context.Background(), t, t.Stream.TimeColumn); err != nil {
 				return err
 			}
-			f := t.shape.fields[t.Stream.TimeColumn]
-			condition += fmt.Sprintf(" AND %s >= %s AND %[1]s < %[3]s", Quote(f.column),
-				literal(scope.Window.From.UTC().Format(f.Type.Layout())), literal(scope.Window.To.UTC().Format(f.Type.Layout())))
 		}
-		if scope.Only.Column != "" {
-			condition += fmt.Sprintf(" AND %s IN (%s)", t.shape.quoted(scope.Only.Column), integerList(scope.Only.Values))
-		}
-		if len(scope.Except) > 0 {
-			condition += fmt.Sprintf(" AND %s NOT IN (%s)", t.asText(scope.Parent), textList(scope.Except))
-		}
-		return use(t, condition)
+		return use(t, t.liveIn(scope))
 	})
+}
+
+func (t *table) liveIn(scope sources.Scope) string {
+	condition := "1"
+	if t.marksAbsent() {
+		condition = deletedColumn + " IS NULL"
+	}
+	if !scope.Window.Empty() {
+		f := t.shape.fields[t.Stream.TimeColumn]
+		condition += fmt.Sprintf(" AND %s >= %s AND %[1]s < %[3]s", Quote(f.column),
+			literal(scope.Window.From.UTC().Format(f.Type.Layout())), literal(scope.Window.To.UTC().Format(f.Type.Layout())))
+	}
+	if scope.Only.Column != "" {
+		condition += fmt.Sprintf(" AND %s IN (%s)", t.shape.quoted(scope.Only.Column), integerList(scope.Only.Values))
+	}
+	if len(scope.Except) > 0 {
+		condition += fmt.Sprintf(" AND %s NOT IN (%s)", t.asText(scope.Parent), textList(scope.Except))
+	}
+	if len(scope.Parents) > 0 {
+		condition += fmt.Sprintf(" AND %s IN (%s)", t.asText(scope.Parent), textList(scope.Parents))
+	}
+	return condition
 }
 
 // marksAbsent reports whether rows that go are kept and marked, which takes a key to find them by if they return.

@@ -62,7 +62,7 @@ func (e *Engine) newSupervisor(r *runner) *supervisor {
 	book, name := r.tables.Bookmark(), r.tables.Own.Name
 	s := &supervisor{
 		clock: r.clock, log: r.log, policy: e.policy, interval: r.interval(), retryInterval: r.source.settings.Interval, wake: wake.NewBell(),
-		orders: orders{restart: e.options.RestartBackfill, accept: e.options.AcceptDeletions}, last: result{state: Starting},
+		orders: orders{restart: e.options.RestartBackfill, accept: e.options.AcceptDeletions, verify: e.options.Verify}, last: result{state: Starting},
 	}
 	if !e.policy.watched {
 		return s

@@ -36,6 +36,9 @@ func (r *runner) pass(ctx context.Context, steer steering) error {
 		t.Loaded.Store(0)
 		t.Added.Store(0)
 	}
+	if p.verify != nil {
+		return p.verification(ctx)
+	}
 	if err := p.checkAccount(ctx); err != nil {
 		return err
 	}
@@ -90,7 +93,11 @@ func (p *pass) fill(ctx context.Context) (err error) {
 	} else {
 		err = p.readWhole(ctx)
 	}
-	// The rows of a pass that failed or was parked will be queried too.
+	return p.consolidate(ctx, err)
+}
+
+// consolidate follows reads. It indexes their rows, which will be queried even if the reads failed, and otherwise lets go of those that are due.
+func (p *pass) consolidate(ctx context.Context, err error) error {
 	if p.defined && ctx.Err() == nil {
 		over := p.progress.Own.Waiting(sources.Wait{Cause: Working, Reason: "Indexing the table"})
 		err = cmp.Or(err, p.writer.CommitAlone(func(sink commit.Sink) error { return sink.Index(ctx, p.tables.Own.Name) }))
@@ -102,13 +109,20 @@ func (p *pass) fill(ctx context.Context) (err error) {
 	return p.tables.Retire(p.accepting)
 }
 
-// prepare asks the connector about the pass ahead and shapes the table for it.
-func (p *pass) prepare(ctx context.Context) (ahead sources.Plan, err error) {
+// ask has the connector plan the pass ahead.
+func (p *pass) ask(ctx context.Context) (ahead sources.Plan, err error) {
 	if p.stream.Prepare != nil {
 		defer p.progress.Own.Work()()
-		if ahead, err = p.stream.Prepare(ctx, p.progress.Own); err != nil {
-			return ahead, err
-		}
+		ahead, err = p.stream.Prepare(ctx, p.progress.Own)
+	}
+	return ahead.WithDefaults(), err
+}
+
+// prepare asks for the plan and shapes the table for it.
+func (p *pass) prepare(ctx context.Context) (sources.Plan, error) {
+	ahead, err := p.ask(ctx)
+	if err != nil {
+		return ahead, err
 	}
 	if ahead.Note != "" && ahead.Note != p.tables.Bookmark().Note {
 		p.log.Warn(ahead.Note)
@@ -117,7 +131,7 @@ func (p *pass) prepare(ctx context.Context) (ahead sources.Plan, err error) {
 		_, err = p.define(storage.Table{Stream: p.stream, Columns: ahead.Columns, Views: ahead.Views})
 		p.defined = err == nil
 	}
-	return ahead.WithDefaults(), err
+	return ahead, err
 }
 
 func (p *pass) define(wanted storage.Table) (*commit.Table, error) {
@@ -178,9 +192,27 @@ func (p *pass) readWhole(ctx context.Context) error {
 	if err := p.open(ctx, func(b *plan.Bookmark) { b.Begin(ahead, p.start(), clock.Latest) }); err != nil {
 		return err
 	}
+	// A cursor may be made of this time, and cannot be taken back.
+	now, onlyChanges := clock.Sure.Truncate(time.Second), len(p.tables.Bookmark().Cursor) > 0
+	if err := p.readThrough(ctx, ahead, now); err != nil || !onlyChanges || p.stream.Count == nil || !p.looksBack() {
+		return err
+	}
+	if whole, err := p.lookBackWhole(ctx, ahead); !whole || err != nil {
+		return err
+	}
+	p.log.Info("reading the stream whole, to find what was deleted")
+	if err := p.tables.Update(nil, func(b *plan.Bookmark) { b.Cursor = nil }); err != nil {
+		return err
+	}
+	if err := p.readThrough(ctx, ahead, now); err != nil {
+		return err
+	}
+	return p.noteWholeRead(ctx, ahead)
+}
+
+func (p *pass) readThrough(ctx context.Context, ahead sources.Plan, now time.Time) error {
 	for {
-		// A cursor may be made of this time, and cannot be taken back.
-		if err := p.readOnce(ctx, ahead, clock.Sure.Truncate(time.Second)); !errors.Is(err, commit.ErrRolledBack) {
+		if err := p.readOnce(ctx, ahead, now); !errors.Is(err, commit.ErrRolledBack) {
 			return err
 		}
 	}

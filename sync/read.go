@@ -36,8 +36,10 @@ type read struct {
 	// A second read is rereading, and positionless if it began anew. declared are the scopes that it vouched for.
 	rereading, positionless, readTwice bool
 	declared                           []sources.Scope
-	outcome                            sources.Outcome
-	err                                error
+	// recount, if set, takes the rows in place of the table.
+	recount *recount
+	outcome sources.Outcome
+	err     error
 }
 
 // newRead puts a read on screen until it is closed.
@@ -45,18 +47,22 @@ func (p *pass) newRead(pending plan.PendingRead) *read {
 	return &read{pass: p, Watcher: p.progress.Watch(pending, p.wake), pending: pending, position: pending.Position, since: pending.Since, addedBefore: map[time.Time]int64{}}
 }
 
-// run calls the connector. The task brings what the pending read does not.
 func (r *read) run(ctx context.Context, task sources.Task) {
+	r.call(task, firstPhase, func(task sources.Task) (err error) {
+		r.outcome, err = r.stream.Read(ctx, task)
+		return err
+	})
+}
+
+// call hands the connector a task, which brings what the pending read does not.
+func (r *read) call(task sources.Task, phase string, connector func(sources.Task) error) {
 	task.Lane, task.Parts, task.Position, task.Fresh = r.pending.Lane, r.pending.Parts, r.pending.Position, r.policy.inOrder && r.stream.Entity
 	task.Output, task.Watcher, task.Member, task.GiveWay = r, r.Watcher, r.member, r.giveWay
 	task.Forgotten = r.forgotten()
 	r.task = task
-	r.Phase(firstPhase)
+	r.Phase(phase)
 	defer r.Work()()
-	r.err = guard.Run(func() (err error) {
-		r.outcome, err = r.stream.Read(ctx, task)
-		return err
-	})
+	r.err = guard.Run(func() error { return connector(task) })
 	r.Phase("")
 	// The connector may have wrapped or mistaken the writer's error.
 	r.err = cmp.Or(r.status.Err(), r.err)
@@ -98,6 +104,15 @@ func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stre
 		batch.AsOf = stamp
 	} else if !plan.Believable(batch.AsOf, stamp, r.source.Now()) {
 		batch.AsOf = r.since
+	}
+	if r.recount != nil {
+		defer batch.Release()
+		if t == r.tables.Own {
+			r.recount.delivered += int64(batch.Len())
+			r.screen(stream, batch)
+			r.recount.add(batch)
+		}
+		return nil
 	}
 	r.screen(stream, batch)
 	rows := int64(batch.Len())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"tapdeck/internal/clock"
@@ -34,6 +35,8 @@ type runner struct {
 	unwritten sources.Ranges
 	// accepting lets any number of rows go, until a pass is complete.
 	accepting bool
+	// verdict is the one field that the screen reads.
+	verdict atomic.Pointer[Verdict]
 }
 
 func (r *runner) save(ctx context.Context, given orders) error {

@@ -78,6 +78,7 @@ func statusOf(b *plan.Bookmark) StreamStatus {
 	}
 	if b.Kind == sources.Windowed {
 		s.Timeline = Timeline(b.Timeline())
+		s.ReadBytes = b.Cost(s.Timeline.Held.Within(b.Wanted).Length())
 		if wanted := b.Wanted.Length(); wanted > 0 {
 			s.Progress = 1 - s.Timeline.Gaps.With(b.Refetch...).Length().Seconds()/wanted.Seconds()
 		}
@@ -89,6 +90,7 @@ func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatu
 	s, own := statusOf(e.tables.Bookmark()), e.tables.Own
 	s.Name, s.Source, s.Doc, s.Kind = own.Name, e.source.name, e.stream.Doc, e.stream.Kind
 	s.Rows, s.Loaded, s.Columns = own.Rows.Load(), own.Loaded.Load(), own.Columns()
+	s.Verdict = e.verdict.Load()
 	standing, last := e.supervisor.view()
 	if s.State = last.state; last.failure != nil {
 		s.Failure = last.failure

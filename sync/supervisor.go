@@ -31,6 +31,8 @@ type steering struct {
 	wake wake.Bell
 	// syncNow takes that order, if it was given.
 	syncNow func() bool
+	// verify, if set, is to be done in place of the pass.
+	verify *Verification
 }
 
 // result is how a pass ended, and when the next is due.
@@ -122,12 +124,14 @@ func (s *supervisor) step(ctx context.Context, j job) bool {
 	case ctx.Err() != nil:
 		s.stopped()
 		return false
+	case given.verify != nil && !given.off:
+		return s.verify(passCtx, j, given.verify)
 	case given.paused || given.off:
 		defer j.rest(given)()
 		s.sleep(ctx, time.Time{})
 	case given.retry || given.syncNow || !s.clock.Now().Before(next):
 		s.locked(func() { s.last = result{state: Syncing} })
-		err := guard.Run(func() error { return j.pass(passCtx, steering{s.wake, s.takeSyncNow}) })
+		err := guard.Run(func() error { return j.pass(passCtx, steering{wake: s.wake, syncNow: s.takeSyncNow}) })
 		if errors.Is(err, errExpanded) {
 			return false
 		} else if err != nil && passCtx.Err() != nil {
@@ -141,6 +145,29 @@ func (s *supervisor) step(ctx context.Context, j job) bool {
 		s.sleep(ctx, next)
 	}
 	return true
+}
+
+// unrecorded is a job whose results are not those of a pass.
+type unrecorded struct{ job }
+
+func (unrecorded) record(result) error { return nil }
+
+// verify leaves the stream's state and next due time as they were, unless it fails.
+func (s *supervisor) verify(ctx context.Context, j job, v *Verification) bool {
+	_, before := s.view()
+	s.locked(func() { s.last = result{state: Syncing} })
+	err := guard.Run(func() error { return j.pass(ctx, steering{wake: s.wake, syncNow: s.takeSyncNow, verify: v}) })
+	switch {
+	case errors.Is(err, errExpanded):
+		return false
+	case err != nil && ctx.Err() != nil:
+		s.stopped()
+	case err != nil || !s.policy.watched:
+		s.settle(unrecorded{j}, err)
+	default:
+		s.locked(func() { s.last = before })
+	}
+	return s.policy.watched
 }
 
 // stopped leaves an interrupted pass due at once.

@@ -144,7 +144,7 @@ func (r *read) reread(ctx context.Context, window sources.Range) error {
 func (s *sweep) hiddenRealms(ctx context.Context, absence storage.Absence) (hidden []string, err error) {
 	for _, realm := range slices.Sorted(maps.Keys(absence.Realms)) {
 		share := absence.Realms[realm]
-		if share.Absent == 0 || s.accepting {
+		if share.Absent == 0 || s.accepting || s.scope.Rewritten {
 			continue
 		}
 		isHidden := share.Present == 0 && realm != ""
@@ -226,7 +226,7 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 		one.Rows, one.Reason = inPiece.Rows()-due, reason
 		noted = append(noted, one)
 		one.Rows, one.Reason = due, ""
-		one.Due = &plan.Retirement{Parent: scope.Parent, Except: scope.Except, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
+		one.Due = &plan.Retirement{Parent: scope.Parent, Except: scope.Except, Parents: scope.Parents, Rewritten: scope.Rewritten, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
 		noted, s.replaced = append(noted, one), s.replaced-one.Due.Replaced
 	}
 	noted = slices.DeleteFunc(noted, func(one plan.Withholding) bool { return one.Rows == 0 })

@@ -24,7 +24,9 @@ type shelf struct {
 	mu   gosync.Mutex
 	rows []event
 	// glitches is how many reads to come are answered with nothing.
-	glitches, reads, recognitions int
+	glitches, reads, recognitions, counts int
+	// miscount, if set, makes the events countable, and may spoil a count.
+	miscount func(*sources.Census) error
 }
 
 func newShelf(t *testing.T, stream string) *shelf {
@@ -54,7 +56,12 @@ func (s *shelf) recognize(_ context.Context, _ sources.Watcher, sample sources.S
 func (s *shelf) stream(name string, kind sources.Kind) sources.Stream {
 	columns := []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "at", Type: sources.Time}, {Name: "part", Type: sources.Integer}}
 	plan := sources.Plan{Lag: 2 * time.Hour, Windows: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour}, Slots: sources.NewSlots(1, "")}
+	var count func(context.Context, sources.Task) ([]sources.Census, error)
+	if s.miscount != nil && kind == sources.Windowed {
+		count, plan.Counting = s.count, sources.Counting{Unsettled: 2 * day, Longest: 30 * day}
+	}
 	return sources.Stream{
+		Count: count, Sums: []string{"part"},
 		Name: name, Kind: kind, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Realm: "part", Entity: kind == sources.Snapshot,
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return plan, nil },
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {

@@ -60,7 +60,10 @@ func (p *pass) readWindows(ctx context.Context) error {
 	}
 	for w.step(ctx) {
 	}
-	return w.stop
+	if w.stop != nil {
+		return w.stop
+	}
+	return w.lookBack(ctx)
 }
 
 // fixSignpost opens the pass, or moves it on to the present.

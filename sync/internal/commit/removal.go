@@ -32,7 +32,7 @@ func (ts *Tables) Retire(accepted bool) error {
 				one.Ranges = sources.Ranges{{}}
 			}
 			for _, window := range one.Ranges {
-				scope := sources.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except}
+				scope := sources.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except, Parents: one.Due.Parents}
 				change, err := ts.writer.Sweeper.Retire(one.Table, scope, one.Due.Since, one.Due.Spared)
 				if err := ts.show(ts.Named(one.Table), change, err, ""); err != nil {
 					return err

@@ -37,6 +37,8 @@ type Keeper interface {
 	Discard(table string, written sources.Range) (storage.Change, error)
 	DropRepeated(table string, since time.Time) (storage.Change, error)
 	Sample(table string, fields []string) ([][]string, error)
+	Census(storage.Table, sources.Scope) (sources.Census, error)
+	Lacks(table storage.Table, keys []string) ([]string, error)
 	Edited() ([]string, error)
 	Mend(table string) (what string, err error)
 }

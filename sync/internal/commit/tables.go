@@ -153,10 +153,11 @@ func (ts *Tables) update(status *Status, change func(*plan.Bookmark) error) erro
 		if ts.stream.Members == nil {
 			next.Members, next.Sides = nil, next.Members
 		}
+		held := next.Seal()
 		state, err := json.Marshal(next)
 		if err != nil {
 			return fmt.Errorf("encode the bookmark: %w", err)
 		}
-		return sink.Save(storage.Bookmark{Stream: ts.Own.Name, Source: ts.source, State: state, Held: next.Timeline().Held, Selection: next.Selection, UpdatedAt: ts.clock.Now()})
+		return sink.Save(storage.Bookmark{Stream: ts.Own.Name, Source: ts.source, State: state, Held: held, Selection: next.Selection, UpdatedAt: ts.clock.Now()})
 	}, func() { ts.book.Store(next) })
 }

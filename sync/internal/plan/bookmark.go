@@ -64,6 +64,15 @@ type Bookmark struct {
 	RefetchAt  time.Time      `json:"refetch_at,omitzero"`
 	Lookback   sources.Ranges `json:"lookback,omitempty"`
 	LookbackAt time.Time      `json:"lookback_at,omitzero"`
+	// What lies since Unsettled has yet to be compared with the source's counts, as was last done at CountedAt.
+	// Uncountable is why those cannot be used, if so.
+	Unsettled   time.Time `json:"unsettled,omitzero"`
+	CountedAt   time.Time `json:"counted_at,omitzero"`
+	Uncountable string    `json:"uncountable,omitempty"`
+	Surplus     []Surplus `json:"surplus,omitempty"`
+	// Confirmed and Unconfirmed divide what is held, once any of it is confirmed. The view `_confirmations` reads them.
+	Confirmed   []Confirmation `json:"confirmed,omitempty"`
+	Unconfirmed sources.Ranges `json:"unconfirmed,omitempty"`
 	// BytesPerHour is what a window has been costing, once one has shown it.
 	BytesPerHour *float64 `json:"bytes_per_hour,omitempty"`
 
@@ -152,7 +161,7 @@ func (b *Bookmark) Clone() *Bookmark {
 	maps.Copy(next.Covered, b.Covered)
 	next.Cutoffs = map[string]time.Time{}
 	maps.Copy(next.Cutoffs, b.Cutoffs)
-	next.Withheld = slices.Clone(b.Withheld)
+	next.Withheld, next.Surplus = slices.Clone(b.Withheld), slices.Clone(b.Surplus)
 	return &next
 }
 
@@ -195,7 +204,7 @@ func (b *Bookmark) Restart() {
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
 		Withheld: slices.DeleteFunc(b.Withheld, func(one Withholding) bool { return !one.final() }), Vouched: b.Vouched, Restarted: len(b.Members) > 0,
-		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited,
+		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited, Uncountable: b.Uncountable,
 		Covered: map[string]sources.Ranges{}, Cutoffs: map[string]time.Time{},
 	}
 }
@@ -205,4 +214,5 @@ func (b *Bookmark) ReadAgain(ranges sources.Ranges) {
 	b.abandon(func(r PendingRead) bool { return len(ranges.Within(r.Window)) > 0 })
 	b.Refetch, b.Expired = b.Refetch.With(ranges.Within(b.Wanted)...), b.Expired.Without(ranges...)
 	b.Complete = false
+	b.Unconfirm(ranges)
 }

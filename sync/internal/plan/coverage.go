@@ -25,6 +25,9 @@ func (b *Bookmark) heldForAll(parts []string) sources.Ranges {
 	return held
 }
 
+// Read is all that the table has rows of, the provisional tail too.
+func (b *Bookmark) Read() sources.Ranges { return b.held().With(b.Provisional...).Within(b.Wanted) }
+
 // missing is the wanted range minus the covered ones. It includes the recent
 // tail, which never counts as covered.
 func (b *Bookmark) missing() sources.Ranges {
@@ -56,12 +59,6 @@ type Timeline struct {
 	Confirmed                                              []Confirmation
 }
 
-// Confirmation is a range that agreed with the source's own count.
-type Confirmation struct {
-	sources.Range
-	At time.Time `json:"at"`
-}
-
 // Timeline is what the user is told, which leaves out of Held whatever is only partly true.
 func (b *Bookmark) Timeline() Timeline {
 	held := b.held()
@@ -72,6 +69,7 @@ func (b *Bookmark) Timeline() Timeline {
 		Provisional: b.Provisional.Without(held...),
 		Expired:     b.Expired.Without(held...),
 		Again:       b.Refetch,
+		Confirmed:   b.Confirmed,
 		Gaps:        b.missing().Without(b.Provisional...),
 	}
 	if doubt := b.Clock.Doubt; doubt != nil && !doubt.Shown.IsZero() {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -27,6 +28,8 @@ type Pass struct {
 	bounds
 	// tail is what has been read past settled under this signpost.
 	tail sources.Ranges
+	// heldBefore is what earlier passes left.
+	heldBefore sources.Ranges
 	// begun are the reads that this pass has begun; current, those of this signpost.
 	begun, current map[int]bool
 	lastID         int
@@ -54,9 +57,19 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	for _, saved := range b.Pending {
 		p.lastID = max(p.lastID, saved.ID)
 	}
+	if plan.Counting.Unsettled > 0 {
+		since := p.signpost
+		if b.Unsettled.IsZero() && len(b.Covered) > 0 {
+			since = earlier(b.Wanted.To, since)
+		}
+		b.Unsettled, b.CountedAt = earlier(cmp.Or(b.Unsettled, since), unsettledAt(since, plan.Counting)), earlier(b.CountedAt, p.signpost)
+	}
 	b.Begin(plan, p.rules.Start, p.signpost)
 	b.NoteClock(clock, settle)
 	b.open(p.bounds, plan, p.rules.End)
+	if first {
+		p.heldBefore = b.held()
+	}
 	if plan.ReadAllAgain && first {
 		b.readAllAgain(p.bounds, p.rules.BetweenRounds)
 	}

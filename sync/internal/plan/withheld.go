@@ -28,13 +28,16 @@ type Withholding struct {
 
 // Retirement is the rest of what picks the rows that are due to go.
 type Retirement struct {
-	Parent string    `json:"parent,omitempty"`
-	Except []string  `json:"except,omitempty"`
-	Spared []string  `json:"spared,omitempty"`
-	Since  time.Time `json:"since"`
+	Parent  string    `json:"parent,omitempty"`
+	Except  []string  `json:"except,omitempty"`
+	Parents []string  `json:"parents,omitempty"`
+	Spared  []string  `json:"spared,omitempty"`
+	Since   time.Time `json:"since"`
 	// Replaced of them came back under another key. Live is how many rows the table had before the pass.
 	Replaced int64 `json:"replaced,omitempty"`
 	Live     int64 `json:"live"`
+	// Rewritten is as in sources.Scope.
+	Rewritten bool `json:"rewritten,omitempty"`
 	// Final means that the source has declared them gone, so no further read is needed.
 	Final bool `json:"final,omitempty"`
 }
@@ -54,12 +57,13 @@ func (b *Bookmark) Kept() (rows int64, reason string) {
 
 // Withhold notes what a sweep found absent, in place of what earlier ones found in its scope.
 func (b *Bookmark) Withhold(table string, scope sources.Scope, absent []Withholding) {
-	if len(absent) == 0 && b.withholdsWithin(scope) {
+	if len(absent) == 0 && len(scope.Parents) == 0 && b.withholdsWithin(scope) {
 		b.ReadWithheldAgain()
 	}
 	var left []Withholding
 	for _, one := range b.Withheld {
-		elsewhere := one.Table != table || !Covers(scope.Only, one.Only)
+		// A sweep of some parents says nothing of the others, and one that spares some leaves what is due of those.
+		elsewhere := one.Table != table || !Covers(scope.Only, one.Only) || len(scope.Parents) > 0 || (one.Due != nil && len(one.Due.Parents) > 0)
 		if !elsewhere {
 			one.Ranges = one.Ranges.Without(scope.Window)
 		}
@@ -115,7 +119,7 @@ func (b *Bookmark) ReadWithheldAgain() {
 func (b *Bookmark) losesMuch(table string) bool {
 	var loss, live int64
 	for _, one := range b.Withheld {
-		if one.Due != nil && one.Table == table {
+		if one.Due != nil && !one.Due.Rewritten && one.Table == table {
 			loss, live = loss+one.Rows-one.Due.Replaced, one.Due.Live
 		} else if one.Large && one.Table == table {
 			loss += one.Rows
@@ -128,7 +132,7 @@ func (b *Bookmark) losesMuch(table string) bool {
 func (b *Bookmark) TakeDue(accepted bool) (going []Withholding) {
 	var kept []Withholding
 	for _, one := range b.Withheld {
-		if one.Due != nil && (accepted || !b.losesMuch(one.Table)) {
+		if one.Due != nil && (accepted || one.Due.Rewritten || !b.losesMuch(one.Table)) {
 			going = append(going, one)
 			continue
 		}

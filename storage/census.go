@@ -1,0 +1,67 @@
+package storage
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+// confirmationsView tells the ranges that have agreed with their source from those that are merely held.
+const confirmationsView = `CREATE VIEW IF NOT EXISTS _confirmations (stream, from_time, to_time, state, confirmed_at) AS
+WITH counted AS (
+  SELECT stream, state FROM _bookmarks
+  WHERE CASE WHEN json_valid(state) THEN json_array_length(state, '$.confirmed') END > 0 AND stream IN (SELECT stream FROM _coverage))
+SELECT stream, json_extract(value, '$.from'), json_extract(value, '$.to'), 'confirmed', json_extract(value, '$.at') FROM counted, json_each(state, '$.confirmed')
+UNION ALL SELECT stream, json_extract(value, '$.from'), json_extract(value, '$.to'), 'held', NULL FROM counted, json_each(state, '$.unconfirmed')
+UNION ALL SELECT stream, from_time, to_time, 'held', NULL FROM _coverage WHERE stream NOT IN (SELECT stream FROM counted)
+ORDER BY 1, 2`
+
+// asItStands serves a table that may be undefined, edited or gone. It is nil unless it has all the fields.
+func (db *DB) asItStands(of Table, fields ...string) (*table, error) {
+	shape, err := db.readShape(of.Name())
+	if err != nil || len(shape.order) == 0 {
+		return nil, db.explain(err)
+	}
+	for _, field := range fields {
+		if field != "" && !shape.has(field) {
+			return nil, nil
+		}
+	}
+	return &table{Table: of, shape: shape}, nil
+}
+
+// Census counts the live rows in scope, and adds up the stream's Sums.
+func (db *DB) Census(of Table, scope sources.Scope) (sources.Census, error) {
+	c := sources.Census{Scope: scope, Sums: make([]int64, len(of.Stream.Sums))}
+	needed := []string{scope.Only.Column}
+	if !scope.Window.Empty() {
+		needed = append(needed, of.Stream.TimeColumn)
+	}
+	t, err := db.asItStands(of, needed...)
+	if t == nil {
+		return c, err
+	}
+	figures, targets := []string{"count(*)"}, []any{&c.Rows}
+	for i, field := range of.Stream.Sums {
+		if t.shape.has(field) {
+			figures, targets = append(figures, "CAST(total("+t.shape.quoted(field)+") AS INTEGER)"), append(targets, &c.Sums[i])
+		}
+	}
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(figures, ", "), Quote(t.Name()), t.liveIn(scope))
+	err = db.each(query, nil, targets, func() error { return nil })
+	return c, db.explain(err)
+}
+
+// Lacks returns the keys that no row has.
+func (db *DB) Lacks(of Table, keys []string) ([]string, error) {
+	t, err := db.asItStands(of, of.Stream.Key...)
+	if t == nil || len(keys) == 0 || len(of.Stream.Key) == 0 {
+		return keys, err
+	}
+	list, _ := json.Marshal(keys)
+	query := fmt.Sprintf("SELECT k.value FROM json_each(?) k WHERE NOT EXISTS (SELECT 1 FROM %s t WHERE t.%s = +k.value)", Quote(t.Name()), t.shape.quoted(of.Stream.Key[0]))
+	lacking, err := column[string](&db.session, query, string(list))
+	return lacking, db.explain(err)
+}

@@ -1,0 +1,187 @@
+package sync
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"tapdeck/sources"
+	"tapdeck/sync/internal/plan"
+)
+
+// scrutiny is which differences are looked into by a read that stores nothing.
+type scrutiny int
+
+const (
+	// trustCounts is for differences that will be read again anyway.
+	trustCounts scrutiny = iota
+	// explainSurplus tells rows that the file rightly lacks from those that it should have.
+	explainSurplus
+	// explainAll follows a repair, after which a difference may be the count's own fault.
+	explainAll
+)
+
+// comparison finds the ranges in which the file does not agree with the source's counts.
+type comparison struct {
+	*pass
+	ahead    sources.Plan
+	scrutiny scrutiny
+	locate   bool
+
+	rows        int64
+	differences []Difference
+	// byKey means that the connector has looked up the rows itself, which a second count would only repeat.
+	byKey bool
+}
+
+func (c *comparison) differing() (ranges sources.Ranges) {
+	for _, d := range c.differences {
+		ranges = append(ranges, d.Window)
+	}
+	return ranges.With()
+}
+
+// run takes no ranges for a stream that is not windowed.
+func (c *comparison) run(ctx context.Context, ranges sources.Ranges) error {
+	book := c.tables.Bookmark()
+	windows := book.CountWindows(ranges, c.ahead)
+	if c.stream.Kind != sources.Windowed {
+		windows = []plan.PendingRead{{Position: book.Cursor}}
+	}
+	for _, window := range windows {
+		pieces, err := c.count(ctx, window)
+		for i := 0; err == nil && i < len(pieces); i++ {
+			c.rows += pieces[i].Rows
+			err = c.judge(ctx, window, pieces[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// aside runs a call of the connector that has no position and adds no coverage, in one of the plan's slots.
+func (p *pass) aside(ctx context.Context, ahead sources.Plan, of plan.PendingRead, phase string, call func(*read, sources.Task) error) error {
+	ticket, err := ahead.Slots.Acquire(ctx, p.progress.Own, sources.Pacing)
+	defer ticket.Release()
+	if err != nil {
+		return err
+	}
+	r := p.newRead(of)
+	defer r.Close()
+	r.positionless = true
+	r.call(sources.Task{Plan: ahead, Window: of.Window, ReleaseSlot: ticket.Release}, phase, func(task sources.Task) error { return call(r, task) })
+	return r.err
+}
+
+func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []sources.Census, err error) {
+	err = c.aside(ctx, c.ahead, of, "count", func(_ *read, task sources.Task) (err error) {
+		task.Stored, task.Locate, task.ExpectedBytes = holdings{c.runner}, c.locate, c.tables.Bookmark().Cost(of.Window.Length())/countShare
+		pieces, err = c.stream.Count(ctx, task)
+		return err
+	})
+	var tiled sources.Ranges
+	for _, piece := range pieces {
+		tiled, c.byKey = append(tiled, piece.Window), piece.ByKey
+	}
+	if err == nil && (len(pieces) == 0 || tiled.Length() != of.Window.Length() || len(sources.Ranges{of.Window}.Without(tiled...)) > 0) {
+		err = fmt.Errorf("its count does not fit the range asked for, so it %w", sources.ErrUncountable)
+	}
+	return pieces, err
+}
+
+// countShare is how many times less than a read a count is charged, at least.
+const countShare = 5
+
+func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sources.Census) error {
+	if source.ByKey {
+		if source.Missing > 0 {
+			c.differences = append(c.differences, Difference{Window: source.Window, Source: source.Rows, File: source.Rows - source.Missing})
+		}
+		return nil
+	}
+	file, err := holdings{c.runner}.census(source.Scope)
+	if err != nil || plan.Same(source, file) || plan.Same(source, c.tables.Bookmark().WithSurplus(file)) {
+		return err
+	}
+	// Identical rows leave one in the file, and forgotten people none.
+	mayBeSurplus := source.Rows > file.Rows && (file.Rows > 0 || c.forgotten() != nil)
+	window := source.Window
+	middle := window.From.Add(window.Length() / 2).Truncate(c.ahead.Windows.Align)
+	if window.Length() > c.ahead.Windows.Shortest && middle.After(window.From) && (mayBeSurplus || (source.Rows > 0 && file.Rows > 0)) {
+		of.Window = window.Until(middle)
+		return c.judgeHalves(ctx, of, source)
+	}
+	if c.scrutiny == explainAll || (c.scrutiny == explainSurplus && mayBeSurplus) {
+		if explained, err := c.explain(ctx, of, source, file); explained || err != nil {
+			return err
+		}
+	}
+	d := Difference{Window: window, Source: source.Rows, File: file.Rows}
+	for i := range min(len(source.Sums), len(file.Sums)) {
+		if source.Sums[i] != file.Sums[i] && d.Note == "" {
+			d.Note = fmt.Sprintf("%s adds up to %s at the source and %s in the file", sources.SnakeCase(c.stream.Sums[i]), humanize.Comma(source.Sums[i]), humanize.Comma(file.Sums[i]))
+		}
+	}
+	c.differences = append(c.differences, d)
+	return nil
+}
+
+// judgeHalves counts the first half of a window. The second is what that leaves.
+func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, whole sources.Census) error {
+	pieces, err := c.count(ctx, first)
+	if err != nil {
+		return err
+	}
+	whole.Window = whole.Window.Since(first.Window.To)
+	for _, piece := range pieces {
+		if whole = plan.Add(whole, piece.Rows, piece.Sums, -1); len(piece.Sums) == 0 {
+			whole.Sums = nil
+		}
+	}
+	second := []sources.Census{whole}
+	// Rows may have arrived between the two counts.
+	if first.Window = whole.Window; whole.Rows < 0 {
+		if second, err = c.count(ctx, first); err != nil {
+			return err
+		}
+	}
+	for _, piece := range append(pieces, second...) {
+		if err := c.judge(ctx, first, piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// explain reads a piece without storing it. It reports whether the file has all that it should, and then notes the surplus.
+func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, file sources.Census) (bool, error) {
+	seen := newRecount(c.stream, source.Scope)
+	for rest := source.Window; ; rest = rest.Since(of.Window.To) {
+		of.Window, of.Position = rest.Until(rest.From.Add(c.ahead.Windows.Longest)), nil
+		err := c.aside(ctx, c.ahead, of, "compare", func(r *read, task sources.Task) error {
+			r.recount, r.rereading = seen, true
+			if task.Window.Empty() {
+				task.Window = sources.Range{From: c.tables.Bookmark().StartAt, To: c.readClock().Sure}
+			}
+			_, err := c.stream.Read(ctx, task)
+			return err
+		})
+		if err != nil {
+			return false, err
+		} else if !of.Window.To.Before(rest.To) {
+			break
+		}
+	}
+	distinct := seen.census()
+	switch {
+	case !plan.Same(distinct, file):
+		return false, nil
+	case source.Rows <= distinct.Rows || source.Rows > seen.delivered:
+		return false, fmt.Errorf("its count of %s is not that of the %s rows that it sends, so it %w", humanize.Comma(source.Rows), humanize.Comma(seen.delivered), sources.ErrUncountable)
+	default:
+		return true, c.tables.Update(nil, func(b *plan.Bookmark) { b.NoteSurplus(source, file) })
+	}
+}

@@ -1,0 +1,38 @@
+package sync
+
+import (
+	"slices"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
+)
+
+// holdings implements sources.Holdings. The sink must be a Keeper.
+type holdings struct{ *runner }
+
+func (h holdings) ask(question func(commit.Keeper, storage.Table) error) error {
+	table := storage.Table{Source: h.source.name, Stream: h.stream}
+	return h.writer.CommitAlone(func(commit.Sink) error { return question(h.writer.Keeper, table) })
+}
+
+func (h holdings) census(scope sources.Scope) (c sources.Census, err error) {
+	err = h.ask(func(file commit.Keeper, table storage.Table) (err error) {
+		c, err = file.Census(table, scope)
+		return err
+	})
+	return c, err
+}
+
+func (h holdings) Rows(scope sources.Scope) (int64, error) {
+	c, err := h.census(scope)
+	return c.Rows, err
+}
+
+func (h holdings) Lacks(keys []string) (lacking []string, err error) {
+	err = h.ask(func(file commit.Keeper, table storage.Table) (err error) {
+		lacking, err = file.Lacks(table, keys)
+		return err
+	})
+	return slices.Clone(lacking), err
+}

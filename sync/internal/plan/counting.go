@@ -1,0 +1,168 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"tapdeck/sources"
+)
+
+const (
+	// Daily is a little under a day, so that a daily job never just misses it.
+	Daily = 23 * time.Hour
+	// mostConfirmations bounds the bookmark. Past it the oldest are joined, under the earlier time.
+	mostConfirmations = 100
+)
+
+// Confirmation is a range that agreed with the source's own count.
+type Confirmation struct {
+	sources.Range
+	At time.Time `json:"at"`
+}
+
+// Surplus is what a source counts in a window and the file rightly lacks: identical rows, and forgotten people.
+type Surplus struct {
+	Window sources.Range `json:"window,omitzero"`
+	Rows   int64         `json:"rows"`
+	Sums   []int64       `json:"sums,omitempty"`
+}
+
+// Countable is what may be compared with the source. It leaves out what is expired, provisional or not wanted.
+func (b *Bookmark) Countable() sources.Ranges { return b.Timeline().Held.Within(b.Wanted) }
+
+// Disputed are the ranges whose rows wait for the user, and so are known to differ.
+func (b *Bookmark) Disputed() (ranges sources.Ranges) {
+	for _, one := range b.Withheld {
+		ranges = ranges.With(one.Ranges...)
+	}
+	return ranges
+}
+
+// unsettledAt is where the vendor's changes end. Counting on every pass moves it by whole days.
+func unsettledAt(signpost time.Time, c sources.Counting) time.Time {
+	if from := signpost.Add(-c.Unsettled); c.Every > 0 {
+		return from
+	}
+	return signpost.Add(-c.Unsettled).Truncate(day)
+}
+
+// ToCount is what the pass should compare now. It reaches back from the previous comparison, so
+// that every instant is compared once more when it has settled. stale is the part that this pass has not read.
+func (p *Pass) ToCount(b *Bookmark) (all, stale sources.Ranges) {
+	c := p.plan.Counting
+	if b.Uncountable != "" {
+		c.Every = max(c.Every, Daily)
+	}
+	if c.Unsettled == 0 || p.signpost.Sub(b.CountedAt) < c.Every {
+		return nil, nil
+	}
+	all = b.Countable().Within(b.Wanted.Since(b.Unsettled)).Without(b.Disputed()...)
+	if stale = all.Within(p.heldBefore...); c.Every > 0 {
+		return stale, stale
+	}
+	return all, stale
+}
+
+// Counted ends a comparison. What agreed and has settled is confirmed.
+func (p *Pass) Counted(b *Bookmark, agreed sources.Ranges) {
+	b.CountedAt, b.Unsettled = p.signpost, unsettledAt(p.signpost, p.plan.Counting)
+	b.Confirm(agreed.Within(sources.Range{To: b.Unsettled}), p.signpost)
+	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return !s.Window.To.After(b.Unsettled) })
+}
+
+// Confirm notes that the ranges agreed at a time.
+func (b *Bookmark) Confirm(ranges sources.Ranges, at time.Time) {
+	b.Unconfirm(ranges)
+	for _, r := range ranges {
+		b.Confirmed = append(b.Confirmed, Confirmation{r, at.UTC().Truncate(time.Second)})
+	}
+	slices.SortFunc(b.Confirmed, func(x, y Confirmation) int { return x.From.Compare(y.From) })
+	for i := 1; i < len(b.Confirmed) && len(b.Confirmed) > mostConfirmations; i++ {
+		if older, newer := &b.Confirmed[i-1], b.Confirmed[i]; older.To.Equal(newer.From) {
+			older.To, older.At = newer.To, earlier(older.At, newer.At)
+			b.Confirmed, i = slices.Delete(b.Confirmed, i, i+1), i-1
+		}
+	}
+}
+
+// Unconfirm takes back the confirmation of some ranges.
+func (b *Bookmark) Unconfirm(ranges sources.Ranges) {
+	b.keepConfirmed(func(r sources.Ranges) sources.Ranges { return r.Without(ranges...) })
+}
+
+func (b *Bookmark) keepConfirmed(part func(sources.Ranges) sources.Ranges) {
+	var kept []Confirmation
+	for _, c := range b.Confirmed {
+		for _, r := range part(sources.Ranges{c.Range}) {
+			kept = append(kept, Confirmation{r, c.At})
+		}
+	}
+	b.Confirmed = kept
+}
+
+// Seal comes before saving. It leaves nothing confirmed that is not held, and returns what is.
+func (b *Bookmark) Seal() sources.Ranges {
+	held := b.Timeline().Held
+	b.keepConfirmed(func(r sources.Ranges) sources.Ranges { return r.Within(held...) })
+	var confirmed sources.Ranges
+	for _, c := range b.Confirmed {
+		confirmed = append(confirmed, c.Range)
+	}
+	if b.Unconfirmed = nil; confirmed != nil {
+		b.Unconfirmed = held.Without(confirmed...)
+	}
+	return held
+}
+
+// Add returns a census with another's figures added so many times.
+func Add(c sources.Census, rows int64, sums []int64, times int64) sources.Census {
+	c.Rows, c.Sums = c.Rows+times*rows, slices.Clone(c.Sums)
+	for i := range min(len(c.Sums), len(sums)) {
+		c.Sums[i] += times * sums[i]
+	}
+	return c
+}
+
+// Same compares two counts. One without sums is compared by its rows alone.
+func Same(source, file sources.Census) bool {
+	return source.Rows == file.Rows && (len(source.Sums) == 0 || slices.Equal(source.Sums, file.Sums))
+}
+
+func (s Surplus) within(window sources.Range) bool {
+	return window.Empty() || (!s.Window.From.Before(window.From) && s.Window.From.Before(window.To))
+}
+
+// WithSurplus is what the source should count, given what the file holds.
+func (b *Bookmark) WithSurplus(file sources.Census) sources.Census {
+	for _, s := range b.Surplus {
+		if s.within(file.Window) {
+			file = Add(file, s.Rows, s.Sums, 1)
+		}
+	}
+	return file
+}
+
+// NoteSurplus replaces what is known of a window's surplus.
+func (b *Bookmark) NoteSurplus(source, file sources.Census) {
+	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return s.within(source.Window) })
+	if more := Add(source, file.Rows, file.Sums, -1); !Same(source, file) {
+		b.Surplus = append(b.Surplus, Surplus{Window: source.Window, Rows: more.Rows, Sums: more.Sums})
+	}
+}
+
+// CountWindows cuts ranges into the windows of single counts.
+func (b *Bookmark) CountWindows(ranges sources.Ranges, plan sources.Plan) (windows []PendingRead) {
+	for _, r := range ranges {
+		for !r.Empty() {
+			next := PendingRead{Lane: sources.Incremental, Window: r.Until(r.From.Add(cmp.Or(plan.Counting.Longest, plan.Windows.Longest))), Parts: b.Parts}
+			if r.From.Before(b.Cutoff) {
+				if next.Lane = sources.Backfill; plan.LanesDiffer {
+					next.Window = next.Window.Until(b.Cutoff)
+				}
+			}
+			windows, r = append(windows, next), r.Since(next.Window.To)
+		}
+	}
+	return windows
+}
