@@ -70,7 +70,7 @@ With no command, tapdeck opens the terminal app. Try "tapdeck demo" first:
 it needs no account.
 
 Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
-3 stopped by a daily budget, 130 interrupted.`,
+3 stopped by a daily budget, 4 verify found a difference, 130 interrupted.`,
 		Version:          p.Version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
@@ -82,6 +82,7 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
 	p.offerSameAccount(root)
+	root.AddCommand(p.verifyCommand(), p.backupCommand())
 	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.initCommand(), p.checkCommand(), p.streamsCommand(), p.queryCommand(), p.rollingCommand(), p.tapCommand(), p.simCommand())
 	return root
 }

@@ -18,6 +18,7 @@ const (
 	exitFailed      = 1
 	exitUsage       = 2
 	exitBudget      = 3
+	exitDiffers     = 4
 	ExitInterrupted = 130
 )
 
@@ -54,6 +55,8 @@ func exitCode(err error) int {
 		return ExitInterrupted
 	case unfinished && len(incomplete.Failed) == 0:
 		return exitBudget
+	case errors.Is(err, errDiffers):
+		return exitDiffers
 	default:
 		return exitFailed
 	}

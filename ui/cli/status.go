@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -17,24 +14,21 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/verdict"
 )
 
 func (p *program) statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show each stream's rows, covered ranges, gaps and last error",
+		Short: "Show each stream's rows, covered and confirmed ranges, gaps and last error",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			path, err := p.databasePath()
 			if err != nil {
 				return err
 			}
-			saved, err := storage.Inspect(path)
-			if err != nil {
-				return fileError(err)
-			}
-			snapshot, err := sync.Stored(saved, p.Clock.Now())
+			snapshot, err := p.stored(path)
 			if err != nil {
 				return err
 			}
@@ -46,6 +40,15 @@ func (p *program) statusCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+// stored is what a file says of its streams. It creates no file.
+func (p *program) stored(path string) (sync.Snapshot, error) {
+	saved, err := storage.Inspect(path)
+	if err != nil {
+		return sync.Snapshot{}, fileError(err)
+	}
+	return sync.Stored(saved, p.Clock.Now())
 }
 
 // databasePath serves the commands that only read the file, and so need no credentials.
@@ -63,19 +66,18 @@ func (p *program) databasePath() (string, error) {
 }
 
 func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
-	var text strings.Builder
+	var text listing
+	line, ranges := text.line, text.ranges
+	stamp := func(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 	if len(snapshot.Streams) == 0 {
-		text.WriteString(show.Clean(path) + " holds no stream yet.\n")
+		text.heading(path + " holds no stream yet.")
 	}
 	for _, s := range snapshot.Streams {
-		fmt.Fprintf(&text, "%s: %s, %s rows%s\n", show.Clean(s.Name), s.State, humanize.Comma(s.Rows), caveats(s))
-		line := func(label, value string) { fmt.Fprintf(&text, "  %s\t%s\n", label, show.Clean(value)) }
-		ranges := func(label string, rs sources.Ranges, scope string) {
-			for _, r := range rs {
-				line(label, strings.Replace(r.String(), "..", " to ", 1)+scope)
-			}
-		}
+		text.heading(fmt.Sprintf("%s: %s, %s rows%s", s.Name, s.State, humanize.Comma(s.Rows), caveats(s)))
 		ranges("covered", s.Timeline.Held, onlyFor(s.Selection))
+		for _, c := range verdict.Stretches(s.Timeline.Confirmed) {
+			line("confirmed", span(c.Range)+", "+c.When(stamp))
+		}
 		ranges("provisional", s.Timeline.Provisional, "")
 		ranges("expired", s.Timeline.Expired, "")
 		ranges("expired", s.Timeline.PartlyExpired, onlyFor(s.Timeline.ShortLived))
@@ -87,10 +89,10 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 			line("edited", s.Edited)
 		}
 		if !s.LastPass.IsZero() {
-			line("last pass", s.LastPass.UTC().Format(time.RFC3339))
+			line("last pass", stamp(s.LastPass))
 		}
 		if s.Wait.Reason != "" {
-			line("waiting", s.Wait.Reason+", until "+s.Wait.Until.UTC().Format(time.RFC3339))
+			line("waiting", s.Wait.Reason+", until "+stamp(s.Wait.Until))
 		}
 		if s.Failure != nil {
 			line("last error", s.Failure.What+"; "+s.Failure.Next)
@@ -99,10 +101,7 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 			line("note", s.Note)
 		}
 	}
-	const labelWidth = len("  provisional  ")
-	aligned := tabwriter.NewWriter(out, labelWidth, 0, 2, ' ', 0)
-	_, err := io.WriteString(aligned, text.String())
-	return errors.Join(err, aligned.Flush())
+	return text.writeTo(out)
 }
 
 // caveats qualify a stream's first line, which is all that some readers see.
@@ -113,7 +112,7 @@ func caveats(s sync.StreamStatus) (text string) {
 	if s.Edited != "" {
 		text += ", edited by hand"
 	}
-	return text + show.Clean(onlyFor(s.Selection))
+	return text + onlyFor(s.Selection)
 }
 
 func onlyFor(selection string) string {
@@ -145,6 +144,8 @@ type streamReport struct {
 	Edited        string         `json:"edited,omitempty"`
 	PartlyExpired sources.Ranges `json:"partly_expired"`
 	ShortLived    string         `json:"short_lived,omitempty"`
+
+	Confirmed []sync.Confirmation `json:"confirmed"`
 }
 
 func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
@@ -152,19 +153,21 @@ func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
 		Database string         `json:"database"`
 		Streams  []streamReport `json:"streams"`
 	}{Database: path, Streams: []streamReport{}}
-	list := func(rs sources.Ranges) sources.Ranges { return append(sources.Ranges{}, rs...) }
 	for _, s := range snapshot.Streams {
+		confirmed := []sync.Confirmation{}
+		for _, c := range s.Timeline.Confirmed {
+			confirmed = append(confirmed, sync.Confirmation{Range: c.Range, At: c.At.UTC()})
+		}
 		report.Streams = append(report.Streams, streamReport{
 			Stream: s.Name, Source: s.Source, Kind: s.Kind, State: s.State, Rows: s.Rows,
-			Covered: list(s.Timeline.Held), Provisional: list(s.Timeline.Provisional),
-			Expired: list(s.Timeline.Expired), Gaps: list(s.Timeline.Gaps),
+			Covered: orEmpty(s.Timeline.Held), Provisional: orEmpty(s.Timeline.Provisional),
+			Expired: orEmpty(s.Timeline.Expired), Gaps: orEmpty(s.Timeline.Gaps),
 			LastPass: s.LastPass.UTC(), LastError: s.Failure,
 			WaitReason: s.Wait.Reason, WaitUntil: s.Wait.Until.UTC(), Note: s.Note,
 			Selection: s.Selection, Withheld: s.Withheld, Edited: s.Edited,
-			PartlyExpired: list(s.Timeline.PartlyExpired), ShortLived: s.Timeline.ShortLived,
+			PartlyExpired: orEmpty(s.Timeline.PartlyExpired), ShortLived: s.Timeline.ShortLived,
+			Confirmed: confirmed,
 		})
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	return writeJSON(out, report)
 }

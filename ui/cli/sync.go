@@ -32,14 +32,8 @@ func (p *program) syncCommand() *cobra.Command {
 			if err := p.chooseLog(format, level); err != nil {
 				return err
 			}
-			cfg, err := p.loadConfig()
+			cfg, err := p.loadStreams(streams, &options)
 			if err != nil {
-				return err
-			}
-			if options.SameAccount, err = p.vouchedFor(cfg); err != nil {
-				return err
-			}
-			if err := narrow(cfg, streams); err != nil {
 				return err
 			}
 			return p.syncOnce(cmd.Context(), cfg, options)
@@ -49,14 +43,32 @@ func (p *program) syncCommand() *cobra.Command {
 	flags.StringSliceVar(&streams, "stream", nil, "sync only this `stream`, such as marketo_leads; repeat it or use a glob for more")
 	flags.BoolVar(&options.RestartBackfill, "restart-backfill", false, "read everything again, keeping the stored rows")
 	flags.BoolVar(&options.AcceptDeletions, "accept-deletions", false, "let rows go that the source lacks, even so many that they would be withheld")
+	p.offerRunFlags(cmd, &options, &format, &level, "debug")
+	return cmd
+}
+
+// offerRunFlags adds what the commands that run the engine once have in common.
+func (p *program) offerRunFlags(cmd *cobra.Command, options *sync.Options, format, level *string, usualLevel string) {
+	flags := cmd.Flags()
 	p.offerSameAccount(cmd)
 	flags.BoolVar(&options.WaitForBudget, "wait", false, "sleep until a spent daily budget resets, instead of exiting with 3")
-	flags.StringVar(&format, "log-format", "text", "`format` of the log: text or json")
-	flags.StringVar(&level, "log-level", "debug", "lowest `level` to log: debug (every request), info, warn or error")
+	flags.StringVar(format, "log-format", "text", "`format` of the log: text or json")
+	flags.StringVar(level, "log-level", usualLevel, "lowest `level` to log: debug (every request), info, warn or error")
 	_ = cmd.RegisterFlagCompletionFunc("stream", p.completeStreams)
 	offer(cmd, "log-format", "text", "json")
 	offer(cmd, "log-level", "debug", "info", "warn", "error")
-	return cmd
+}
+
+// loadStreams reads the config, narrowed to the streams if any are named, and notes the sources that are vouched for.
+func (p *program) loadStreams(streams []string, options *sync.Options) (*config.Config, error) {
+	cfg, err := p.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	if options.SameAccount, err = p.vouchedFor(cfg); err != nil {
+		return nil, err
+	}
+	return cfg, narrow(cfg, streams)
 }
 
 func (p *program) chooseLog(format, levelName string) error {

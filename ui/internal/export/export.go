@@ -111,7 +111,7 @@ func ToFile(path, database string, rows storage.Rows, options Options) (int64, e
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	if partOf(database, path) {
+	if storage.PartOf(database, path) {
 		return 0, fmt.Errorf("%s: %w", path, ErrOwnFile)
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -128,14 +128,6 @@ func ToFile(path, database string, rows storage.Rows, options Options) (int64, e
 		return 0, err
 	}
 	return count, file.CloseAtomicallyReplace()
-}
-
-func partOf(database, path string) bool {
-	own, _ := os.Stat(database)
-	return slices.ContainsFunc([]string{"", "-wal", "-shm", "-lock", "-journal"}, func(suffix string) bool {
-		named, _ := os.Stat(strings.TrimSuffix(path, suffix))
-		return os.SameFile(own, named)
-	})
 }
 
 // distinctNames serves the formats whose readers would lose one of two columns with a name.

@@ -7,6 +7,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/verdict"
 )
 
 // accepter is an Engine that takes the user's word on what it will not decide alone.
@@ -63,6 +64,11 @@ func caveat(s sync.StreamStatus) (mark, words string) {
 		mark, words = "!", show.Count(s.Withheld.Rows)+" withheld"
 	case s.Edited != "":
 		mark, words = "!", "edited"
+	case differs(s):
+		mark, words = "!", string(verdict.Differs)
+	case s.Verdict != nil:
+		result, _ := verdict.Of(s)
+		words = string(result)
 	case s.Selection != "":
 		return "*", "narrowed"
 	}

@@ -10,6 +10,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/verdict"
 )
 
 const sharedText = "One process serves this source: pause, retry and restart apply to all of it."
@@ -27,7 +28,7 @@ func summarize(s sync.StreamStatus, f kit.Frame, width int) []string {
 	case s.State == sync.Paused:
 		lines = kit.Wrap("Paused: it makes no requests, even after a restart. Press p to resume.", lead, width)
 	case s.State == sync.Done:
-		lines = caveatLines(s, lead, width)
+		lines = caveatLines(s, f.Now, lead, width)
 		lines = append(lines, kit.Wrap(restingText(s, f.Now), lead, width)...)
 	case s.Wait.Reason != "" && s.Wait.Cause != sources.Vendor:
 		lines = kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(s.Wait, f.Now), lead, width))
@@ -41,7 +42,7 @@ func summarize(s sync.StreamStatus, f kit.Frame, width int) []string {
 		lines = append(lines, lead+show.Clean(readText(read, f.Now)))
 	}
 	if s.State != sync.Done && !otherAccount(s) {
-		lines = append(lines, caveatLines(s, lead, width)...)
+		lines = append(lines, caveatLines(s, f.Now, lead, width)...)
 	}
 	if s.Shared {
 		lines = append(lines, kit.Styled(kit.Faint, kit.Wrap(sharedText, lead, width))...)
@@ -56,7 +57,7 @@ func summarize(s sync.StreamStatus, f kit.Frame, width int) []string {
 }
 
 // caveatLines say what the state holds for. Each is kept short, so that the next one shows too; the details have them whole.
-func caveatLines(s sync.StreamStatus, lead string, width int) (lines []string) {
+func caveatLines(s sync.StreamStatus, now time.Time, lead string, width int) (lines []string) {
 	add := func(text string, most int) {
 		lines = append(lines, kit.Styled(kit.Warning, kit.WrapWithin(text, lead, width, most))...)
 	}
@@ -66,6 +67,7 @@ func caveatLines(s sync.StreamStatus, lead string, width int) (lines []string) {
 	if s.Edited != "" {
 		add("Edited by hand: "+s.Edited+".", 1)
 	}
+	lines = append(lines, verdictLines(s, now, lead, width)...)
 	if s.Selection != "" {
 		add("Only for "+s.Selection+".", 1)
 	}
@@ -85,7 +87,7 @@ func causeText(s sync.StreamStatus) string {
 
 func restingText(s sync.StreamStatus, now time.Time) string {
 	text := "Up to date as of "
-	if s.Withheld.Rows > 0 || s.Edited != "" {
+	if s.Withheld.Rows > 0 || s.Edited != "" || differs(s) {
 		text = "Last read at "
 	}
 	text += show.Moment(s.LastPass, now) + "."
@@ -165,6 +167,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	if s.Edited != "" {
 		add("Edited", kit.Sentence(s.Edited))
 	}
+	verdictDetails(s, now, add)
 	if s.Wait.Reason != "" {
 		add("Waiting", kit.WaitText(s.Wait, now))
 	}
@@ -195,6 +198,9 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 		add("In flight", readText(read, now))
 	}
 	addRanges("Held", s.Timeline.Held)
+	for _, c := range verdict.Stretches(s.Timeline.Confirmed) {
+		add("Confirmed", longRange(c.Range)+", "+c.When(func(t time.Time) string { return show.Moment(t, now) }))
+	}
 	addRanges("Provisional", s.Timeline.Provisional)
 	addRanges("To refetch", s.Timeline.Again)
 	addRanges("Gaps", s.Timeline.Gaps)

@@ -27,11 +27,14 @@ type Engine interface {
 func (v *view) steering(s sync.StreamStatus, target func(func(sync.StreamStatus)) func()) []kit.Action {
 	return []kit.Action{
 		kit.On("A").Does("accept withheld deletions, or say that it is the same account").Hint(acceptHint(s)).Run(target(v.unlessStopped(v.accept))),
+		kit.On("R").Does("repair what differs, by reading it again").Hint(repairHint(s)).Run(target(v.unlessStopped(v.repair))),
 		kit.On("p").Does("pause or resume the stream").Hint("pause").Run(target(v.unlessOff(v.pause))),
 		kit.On("P").Does("pause all streams, or resume all").Run(v.pauseAll),
 		kit.On("r").Does("retry now, cutting a wait short").Hint("retry").Run(target(v.unlessStopped(v.retry))),
 		kit.On("b").Does("restart the backfill; rows are kept").Hint("restart backfill").Run(target(v.unlessOff(v.restart))),
 		kit.On("s").Does("sync now, up to the present").Hint("sync now").Run(target(v.unlessStopped(v.syncNow))),
+		kit.On("v").Does("verify the stream against the source's own counts").Hint("verify").Run(target(v.unlessStopped(v.verify))),
+		kit.On("V").Does("verify all streams").Run(v.verifyAll),
 		kit.On("f").Does("refetch a range of dates").Run(target(v.unlessStopped(v.refetch))),
 		kit.On(" ").Shown("space").Does("switch the stream on or off").Run(target(v.toggle)),
 	}

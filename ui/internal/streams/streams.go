@@ -39,8 +39,8 @@ func (v *view) SelectedStream() string { return v.name }
 func (v *view) Title() string { return "Streams" }
 
 func (v *view) Legend() string {
-	return "A bar is the stream's timeline, from its start to now: █ held, ▒ being read, ░ missing, × no longer kept by the vendor, ▄ held but for the types that expire early. " +
-		"Beside a state, * means that the config narrows the stream, and ! that it has withheld deletions, another account or an edited table."
+	return "A bar is the stream's timeline, from its start to now: █ held, ✓ held and confirmed by the source's count, ▒ being read, ░ missing, × no longer kept by the vendor, ▄ held but for the types that expire early. " +
+		"Beside a state, * means that the config narrows the stream, and ! that it has withheld deletions, another account, an edited table or ranges that differ."
 }
 
 // shown returns the streams that pass the filter, and puts the cursor on the selected one.
@@ -101,7 +101,7 @@ func (v *view) place(count, onScreen int) (note string) {
 	if v.filter != "" {
 		note = fmt.Sprintf("/%s · ", v.filter)
 	}
-	failed, withheld := 0, 0
+	failed, withheld, differing := 0, 0, 0
 	for _, s := range v.host.Frame().Streams {
 		if s.State == sync.Failed {
 			failed++
@@ -109,12 +109,18 @@ func (v *view) place(count, onScreen int) (note string) {
 		if asksUser(s) && !otherAccount(s) {
 			withheld++
 		}
+		if differs(s) {
+			differing++
+		}
 	}
 	if failed > 0 {
 		note += fmt.Sprintf("%d failed · ", failed)
 	}
 	if withheld > 0 {
 		note += fmt.Sprintf("%d to accept · ", withheld)
+	}
+	if differing > 0 {
+		note += fmt.Sprintf("%d to repair · ", differing)
 	}
 	if note != "" || count > onScreen {
 		note += fmt.Sprintf("%d of %d", min(v.list.Cursor+1, count), count)

@@ -100,7 +100,7 @@ func eta(s sync.StreamStatus, now time.Time) string {
 	}
 }
 
-// timelineBar draws a cell as held only if nothing in it is missing, so no gap is too small to see.
+// timelineBar draws a cell as held only if nothing in it is missing, so no gap is too small to see, and likewise as confirmed.
 func timelineBar(s sync.StreamStatus, width int) string {
 	wanted := s.Timeline.Wanted
 	if wanted.Empty() {
@@ -113,7 +113,7 @@ func timelineBar(s sync.StreamStatus, width int) string {
 	for _, read := range s.Flights {
 		reading = append(reading, read.Window)
 	}
-	bar := []rune(strings.Repeat("█", width))
+	bar := []rune(strings.Repeat("✓", width))
 	cellOf := func(t time.Time) int {
 		return min(int(t.Sub(wanted.From).Seconds()/wanted.Length().Seconds()*float64(width)), width-1)
 	}
@@ -127,6 +127,11 @@ func timelineBar(s sync.StreamStatus, width int) string {
 			}
 		}
 	}
+	confirmed := make(sources.Ranges, len(s.Timeline.Confirmed))
+	for i, c := range s.Timeline.Confirmed {
+		confirmed[i] = c.Range
+	}
+	paint(sources.Ranges{wanted}.Without(confirmed...), '█')
 	paint(s.Timeline.PartlyExpired, '▄')
 	paint(s.Timeline.Expired, '×')
 	paint(s.Timeline.Gaps, '░')

@@ -1,0 +1,122 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/mattn/go-sqlite3"
+
+	"tapdeck/sources"
+)
+
+// PartOf reports whether path leads to the database, or to a side file that it has or may get.
+func PartOf(database, path string) bool {
+	own, _ := os.Stat(database)
+	return slices.ContainsFunc([]string{"", "-wal", "-shm", "-lock", "-journal"}, func(suffix string) bool {
+		named, _ := os.Stat(strings.TrimSuffix(path, suffix))
+		return os.SameFile(own, named)
+	})
+}
+
+// Backup copies a tapdeck file as of one moment, while a sync may be writing to it, and returns the copy's size.
+// The copy appears complete or not at all. It takes the place of a file with content only if replace is set.
+func Backup(ctx context.Context, database, path string, replace bool) (size int64, err error) {
+	r, err := OpenReader(database)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = r.Close() }()
+	// One transaction spans all steps, or each commit of a writer would start the copy again.
+	if err := r.exec("BEGIN"); err != nil {
+		return 0, r.explain(err)
+	}
+	if version, err := r.formatVersion(); err != nil || version == 0 {
+		return 0, r.explain(cmp.Or(err, r.notOurs()))
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if err := checkBackupPath(database, path, replace); err != nil {
+		return 0, err
+	}
+	explain := func(err error) error { return explainBackup(path, err) }
+	if _, err := os.Stat(path); err == nil {
+		lock, err := lockForWriting(path)
+		if err != nil {
+			return 0, explain(err)
+		}
+		defer func() { _ = lock.release() }()
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return 0, explain(err)
+	}
+	defer func() { _ = file.Cleanup() }()
+	if err := cmp.Or(r.copyTo(ctx, file.Name()), r.access.undisturbed()); err != nil {
+		return 0, explain(err)
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return 0, explain(err)
+	}
+	return info.Size(), explain(file.CloseAtomicallyReplace())
+}
+
+func checkBackupPath(database, path string, replace bool) error {
+	const chooseAnother = "choose another name for the copy"
+	switch info, err := os.Stat(path); {
+	case PartOf(database, path) || PartOf(path, database):
+		return &sources.Problem{What: path + " is the database itself, or shares a side file's name with it", Next: chooseAnother}
+	case err != nil:
+	case !info.Mode().IsRegular():
+		return &sources.Problem{What: path + " is not a regular file", Next: "name the copy itself, such as backup.db"}
+	case info.Size() > 0 && !replace:
+		return &sources.Problem{What: path + " exists already, and is untouched", Next: chooseAnother + ", or replace it with --force"}
+	}
+	for _, log := range []string{path + "-wal", path + "-journal"} {
+		if info, err := os.Stat(log); err == nil && info.Size() > 0 {
+			return &sources.Problem{What: log + " holds another database's changes, which SQLite would play into the copy", Next: chooseAnother}
+		}
+	}
+	return nil
+}
+
+// copyTo goes page by page. VACUUM INTO could renumber rows, by which edits are noticed.
+func (r *Reader) copyTo(ctx context.Context, path string) (err error) {
+	const pagesPerStep = 1024
+	target := session{path: path}
+	defer func() { err = errors.Join(err, target.disconnect()) }()
+	if err := target.connect("mode=rw&_journal_mode=OFF&_synchronous=OFF"); err != nil {
+		return err
+	}
+	return target.conn.Raw(func(to any) error {
+		return r.conn.Raw(func(from any) error {
+			backup, err := to.(*sqlite3.SQLiteConn).Backup("main", from.(*sqlite3.SQLiteConn), "main")
+			if err != nil {
+				return err
+			}
+			for done := false; !done && err == nil; err = cmp.Or(err, ctx.Err()) {
+				done, err = backup.Step(pagesPerStep)
+			}
+			return cmp.Or(err, backup.Finish())
+		})
+	})
+}
+
+func explainBackup(path string, err error) error {
+	if _, explained := errors.AsType[*sources.Problem](err); err == nil || explained {
+		return err
+	}
+	problem := &sources.Problem{What: fmt.Sprintf("cannot write %s: %v", path, err), Next: "check the disk and its free space, then retry", Err: errors.Join(ErrUnavailable, err)}
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Op == "open" {
+		problem.What, problem.Next, problem.Err = fmt.Sprintf("cannot write %s: %v", path, failed.Err), "check the folder and its permissions", err
+	}
+	return problem
+}

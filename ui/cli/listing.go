@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+)
+
+// listing is a report of headings, each with labelled lines.
+type listing struct{ text strings.Builder }
+
+func (l *listing) heading(text string) { l.text.WriteString(show.Clean(text) + "\n") }
+
+func (l *listing) line(label, value string) {
+	fmt.Fprintf(&l.text, "  %-*s  %s\n", len("provisional"), label, show.Clean(value))
+}
+
+func (l *listing) ranges(label string, rs sources.Ranges, suffix string) {
+	for _, r := range rs {
+		l.line(label, span(r)+suffix)
+	}
+}
+
+func (l *listing) writeTo(out io.Writer) error {
+	_, err := io.WriteString(out, l.text.String())
+	return err
+}
+
+func span(r sources.Range) string { return strings.Replace(r.String(), "..", " to ", 1) }
+
+func writeJSON(out io.Writer, report any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+// orEmpty keeps a list from being null in JSON.
+func orEmpty(rs sources.Ranges) sources.Ranges { return append(sources.Ranges{}, rs...) }

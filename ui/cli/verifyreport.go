@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/verdict"
+)
+
+// verifyReport is `verify --json`. Its keys are public.
+type verifyReport struct {
+	Database string `json:"database"`
+	// Result is Unchecked only if every stream is.
+	Result         verdict.Result   `json:"result"`
+	Since          time.Time        `json:"since,omitzero"`
+	MaxExportBytes int64            `json:"max_export_bytes"`
+	Streams        []verifiedStream `json:"streams"`
+}
+
+type verifiedStream struct {
+	Stream      string             `json:"stream"`
+	Source      string             `json:"source"`
+	Result      verdict.Result     `json:"result"`
+	Reason      string             `json:"reason,omitempty"`
+	Selection   string             `json:"selection,omitempty"`
+	SourceRows  *int64             `json:"source_rows,omitempty"`
+	Compared    sources.Ranges     `json:"compared"`
+	Differences []differenceReport `json:"differences"`
+	Repaired    []differenceReport `json:"repaired"`
+	Gaps        sources.Ranges     `json:"gaps"`
+
+	found sync.Verdict
+}
+
+type differenceReport struct {
+	From       time.Time `json:"from,omitzero"`
+	To         time.Time `json:"to,omitzero"`
+	SourceRows int64     `json:"source_rows"`
+	FileRows   int64     `json:"file_rows"`
+	Note       string    `json:"note,omitempty"`
+}
+
+func newVerifyReport(database string, streams []sync.StreamStatus, since time.Time, mostBytes int64) *verifyReport {
+	r := &verifyReport{Database: database, Result: verdict.Unchecked, Since: since, MaxExportBytes: mostBytes, Streams: []verifiedStream{}}
+	for _, s := range streams {
+		result, reason := verdict.Of(s)
+		if result == verdict.Differs && s.State != sync.Done {
+			// The differences stand, but not the account of what was compared.
+			s.Verdict, reason = &sync.Verdict{Differences: s.Verdict.Differences, Repaired: s.Verdict.Repaired}, "It stopped before the end, so more may differ"
+		}
+		r.add(s, result, reason)
+	}
+	for _, result := range []verdict.Result{verdict.Agrees, verdict.Repaired, verdict.Differs} {
+		if len(r.named(result)) > 0 {
+			r.Result = result
+		}
+	}
+	return r
+}
+
+func (r *verifyReport) addUnselected(streams []sync.StreamStatus) {
+	for _, s := range streams {
+		if s.Rows > 0 {
+			r.add(s, verdict.Unchecked, "The config does not select it")
+		}
+	}
+}
+
+func (r *verifyReport) add(s sync.StreamStatus, result verdict.Result, reason string) {
+	v := verifiedStream{Stream: s.Name, Source: s.Source, Result: result, Reason: reason, Selection: s.Selection}
+	if s.Verdict != nil {
+		v.found = *s.Verdict
+	}
+	if result != verdict.Unchecked && reason == "" {
+		v.SourceRows = new(v.found.Rows)
+	}
+	v.Compared, v.Gaps = orEmpty(v.found.Compared), orEmpty(s.Timeline.Gaps.Within(s.Timeline.Wanted.Since(r.Since)))
+	v.Differences, v.Repaired = reportDifferences(v.found.Differences), reportDifferences(v.found.Repaired)
+	r.Streams = append(r.Streams, v)
+}
+
+func reportDifferences(differences []sync.Difference) []differenceReport {
+	reports := []differenceReport{}
+	for _, d := range differences {
+		reports = append(reports, differenceReport{d.Window.From.UTC(), d.Window.To.UTC(), d.Source, d.File, d.Note})
+	}
+	return reports
+}
+
+func (r *verifyReport) named(result verdict.Result) (names []string) {
+	for _, s := range r.Streams {
+		if s.Result == result {
+			names = append(names, s.Stream)
+		}
+	}
+	return names
+}
+
+// tally counts the streams by result.
+func (r *verifyReport) tally() string {
+	var counts []string
+	for _, result := range []verdict.Result{verdict.Differs, verdict.Repaired, verdict.Agrees, verdict.Unchecked} {
+		n, word := len(r.named(result)), string(result)
+		if n > 1 {
+			word = strings.TrimSuffix(word, "s")
+		}
+		if n > 0 {
+			counts = append(counts, show.Plural(int64(n), "stream")+" "+word)
+		}
+	}
+	if r.Result == verdict.Unchecked {
+		counts = append(counts, "nothing was compared")
+	}
+	return strings.Join(counts, ", ")
+}
+
+// failure lets the run's own error choose the exit code, without hiding a difference.
+func (r *verifyReport) failure(run error, repair bool) error {
+	differing := strings.Join(r.named(verdict.Differs), ", ")
+	switch {
+	case differing == "":
+		return run
+	case run != nil:
+		return fmt.Errorf("%w. Also, %v in %s", run, errDiffers, differing) //nolint:errorlint // Only the run's error counts.
+	case repair:
+		return fmt.Errorf("%w in %s, even after reading again; see docs/verify.md for the likely causes", errDiffers, differing)
+	default:
+		return fmt.Errorf("%w in %s; add --repair to read those ranges again", errDiffers, differing)
+	}
+}
+
+func (r *verifyReport) writeJSON(out io.Writer) error { return writeJSON(out, r) }
+
+func (r *verifyReport) writeText(out io.Writer) error {
+	var text listing
+	for _, s := range r.Streams {
+		heading := s.Stream + ": " + string(s.Result)
+		if s.SourceRows != nil {
+			heading += ", " + show.Plural(*s.SourceRows, "row") + " at the source" + onlyFor(s.Selection)
+		}
+		text.heading(heading)
+		if s.Reason != "" {
+			text.line("reason", s.Reason)
+		}
+		text.ranges("compared", s.Compared, "")
+		for _, d := range s.found.Differences {
+			text.line("differs", verdict.Describe(d, span))
+		}
+		for _, d := range s.found.Repaired {
+			text.line("repaired", verdict.Describe(d, span))
+		}
+		text.ranges("gap", s.Gaps, ", never read; `tapdeck sync` reads it")
+	}
+	text.heading(r.tally() + ".")
+	return text.writeTo(out)
+}

@@ -1,0 +1,123 @@
+package streams
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/verdict"
+)
+
+// verifier is an Engine that can compare a stream with its source.
+type verifier interface {
+	Verify(stream string, v sync.Verification)
+}
+
+var _ verifier = (*sync.Engine)(nil)
+
+func differs(s sync.StreamStatus) bool { return s.Verdict != nil && len(s.Verdict.Differences) > 0 }
+
+func repairHint(s sync.StreamStatus) string {
+	if differs(s) {
+		return "repair"
+	}
+	return ""
+}
+
+// askToVerify puts the question, and on a yes gives the order and says what is being done.
+func (v *view) askToVerify(question, doing string, order sync.Verification, streams ...sync.StreamStatus) {
+	engine, verifies := v.engine.(verifier)
+	if !verifies {
+		v.host.Say("This engine cannot verify")
+		return
+	}
+	v.host.Confirm(question, func() {
+		for _, s := range streams {
+			engine.Verify(s.Name, order)
+		}
+		v.host.Say("%s", doing)
+	})
+}
+
+func (v *view) verify(s sync.StreamStatus) {
+	v.askToVerify("Verify "+kit.Clip(s.Name, 22)+"? Costs "+verdict.Price(s)+".", "Verifying "+s.Name, sync.Verification{}, s)
+}
+
+func (v *view) verifyAll() {
+	streams := slices.DeleteFunc(slices.Clone(v.host.Frame().Streams), func(s sync.StreamStatus) bool { return s.State == sync.Off || s.State == sync.Paused })
+	if len(streams) == 0 {
+		v.host.Say("Every stream is paused or off; P resumes them")
+		return
+	}
+	all := show.Plural(int64(len(streams)), "stream")
+	v.askToVerify("Verify "+all+"? Costs "+verdict.Price(streams...)+".", "Verifying "+all, sync.Verification{}, streams...)
+}
+
+// repair counts again only from the first difference on.
+func (v *view) repair(s sync.StreamStatus) {
+	if !differs(s) {
+		v.host.Say("%s has nothing to repair; v verifies it", s.Name)
+		return
+	}
+	first := slices.MinFunc(s.Verdict.Differences, func(a, b sync.Difference) int { return a.Window.From.Compare(b.Window.From) })
+	var windows sources.Ranges
+	for _, d := range s.Verdict.Differences {
+		windows = windows.With(d.Window)
+	}
+	amount := "all"
+	if !first.Window.Empty() {
+		amount = show.Duration(windows.Length())
+	}
+	v.askToVerify("Count again, and read "+amount+" of "+kit.Clip(s.Name, 22)+" again?", "Repairing "+s.Name, sync.Verification{Since: first.Window.From, Repair: true}, s)
+}
+
+// verdictText names the key before the ranges, which may not fit.
+func verdictText(s sync.StreamStatus, now time.Time) string {
+	found, at := s.Verdict, show.Moment(s.Verdict.At, now)
+	switch result, reason := verdict.Of(s); result {
+	case verdict.Differs:
+		return fmt.Sprintf("Differed at %s in %s; R repairs it.", at, show.Plural(int64(len(found.Differences)), "place"))
+	case verdict.Unchecked:
+		return "Unchecked. " + kit.Sentence(reason)
+	case verdict.Repaired:
+		return fmt.Sprintf("Repaired in %s, and agreed with the source at %s.", show.Plural(int64(len(found.Repaired)), "place"), at)
+	default:
+		return fmt.Sprintf("Agreed with the source's count of %s at %s.", show.Plural(found.Rows, "row"), at)
+	}
+}
+
+func verdictLines(s sync.StreamStatus, now time.Time, lead string, width int) []string {
+	if s.Verdict == nil {
+		return nil
+	}
+	lines := kit.WrapWithin(verdictText(s, now), lead, width, 2)
+	switch result, _ := verdict.Of(s); result {
+	case verdict.Differs:
+		first := kit.WrapWithin(kit.Sentence(verdict.Describe(s.Verdict.Differences[0], shortRange)), lead, width, 1)
+		return kit.Styled(kit.Warning, append(lines, first...))
+	case verdict.Unchecked:
+		return lines
+	default:
+		return kit.Styled(kit.Good, lines)
+	}
+}
+
+func verdictDetails(s sync.StreamStatus, now time.Time, add func(label, text string)) {
+	if s.Verdict == nil {
+		return
+	}
+	add("Verify", verdictText(s, now))
+	for _, d := range s.Verdict.Differences {
+		add("Differs", verdict.Describe(d, longRange))
+	}
+	for _, d := range s.Verdict.Repaired {
+		add("Repaired", verdict.Describe(d, longRange))
+	}
+	for _, r := range s.Verdict.Compared {
+		add("Compared", longRange(r))
+	}
+}
