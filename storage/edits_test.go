@@ -176,7 +176,7 @@ func TestATableWithoutAKeyIsNotDoubledByItsRefill(t *testing.T) {
 
 func TestOurOwnTablesAreMadeAgain(t *testing.T) {
 	for _, table := range strings.Fields("_sources _memory _bookmarks _coverage _columns _runs _requests _logs _views") {
-		for _, edit := range []string{"DROP TABLE %s", "DELETE FROM %s", "CREATE TABLE c AS SELECT * FROM %s; DROP TABLE %[1]s; ALTER TABLE c RENAME TO %[1]s"} {
+		for _, edit := range []string{"DROP TABLE %s", "DELETE FROM %s", "CREATE TABLE c AS SELECT * FROM %s; DROP TABLE %[1]s; PRAGMA legacy_alter_table = ON; ALTER TABLE c RENAME TO %[1]s"} {
 			t.Run(fmt.Sprintf(edit, table), func(t *testing.T) {
 				f := filled(t)
 				must(t, f.Bind("s", "one.example"))
