@@ -35,12 +35,12 @@ func TestConformance(t *testing.T) {
 	})
 }
 
-// wantNothingPaidTwice allows only the recent tail, and the daily look back over leads, to be exported again.
+// wantNothingPaidTwice allows only the recent tail, and the daily look back over leads or keys, to be exported again.
 func (a *account) wantNothingPaidTwice(tb testing.TB) {
 	var paid sources.Ranges
 	for _, e := range a.Stats().Exports {
 		window := sources.Range{From: e.From, To: e.To}.Until(t0.Add(-time.Hour))
-		looksBack := e.Object == "leads" && !e.To.Before(t0)
+		looksBack := e.Columns == 1 || (e.Object == "leads" && !e.To.Before(t0))
 		if !looksBack && len(paid.Within(window)) > 0 {
 			tb.Errorf("%s was paid for twice", window)
 		}

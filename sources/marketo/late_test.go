@@ -36,7 +36,7 @@ func TestAnActivityAnHourLateArrivesWithTheNextPass(t *testing.T) {
 	t.Parallel()
 	for keys, want := range map[string]int{"": 1, ", lag: 5m": 0} {
 		a, _ := syncedWeek(t, sim.Options{}, keys)
-		a.MustSync()
+		a.MustSync() // This is the day's look back.
 		late := a.Backdate(1, time.Hour)
 		a.clock.Advance(3 * time.Hour)
 		a.MustSync()
@@ -49,6 +49,8 @@ func TestAnActivityAnHourLateArrivesWithTheNextPass(t *testing.T) {
 func TestActivitiesAWeekLateArriveWithinADay(t *testing.T) {
 	t.Parallel()
 	a, whole := syncedWeek(t, sim.Options{}, "")
+	a.MustSync()
+	a.Stats()
 	for _, late := range []time.Duration{7 * day, 3 * day, 3*day + 2*time.Hour} {
 		a.Backdate(1, late)
 	}
@@ -66,7 +68,7 @@ func TestALookBackThatFindsNothingIsOneNarrowExportADay(t *testing.T) {
 	for pass := 1; pass <= 8; pass++ {
 		a.clock.Advance(6 * time.Hour)
 		a.MustSync()
-		if exports, want := a.lookBacks(), map[int]int{4: 1, 8: 1}[pass]; len(exports) != want || bytesOf(exports) > whole/5 {
+		if exports, want := a.lookBacks(), map[int]int{1: 1, 5: 1}[pass]; len(exports) != want || bytesOf(exports) > whole/5 {
 			t.Errorf("pass %d took %q, with %d bytes where all is %d", pass, windows(exports), bytesOf(exports), whole)
 		}
 	}

@@ -17,7 +17,7 @@ func (s *Server) render(j *job) File {
 	if !canned {
 		file = s.writeCSV(j)
 	}
-	e := Export{Object: j.object, Filter: "updatedAt", Types: j.order.Filter.Types, Bytes: len(file.Content)}
+	e := Export{Object: j.object, Filter: "updatedAt", Types: j.order.Filter.Types, Bytes: len(file.Content), Columns: len(j.order.Fields)}
 	if j.order.Filter.CreatedAt != nil {
 		e.Filter = "createdAt"
 	}

@@ -53,6 +53,8 @@ type Export struct {
 	From, To       time.Time
 	Types          []int64
 	Bytes          int
+	// Columns is how many fields it named.
+	Columns int
 }
 
 // New returns a server that takes over the data.
