@@ -130,6 +130,9 @@ func (o customObject) stream(c *client, name string) sources.Stream {
 // leadFields are those of the columns that link a record to its lead.
 func (o customObject) leadFields(columns []sources.Column) []string {
 	return slices.DeleteFunc(namesOf(columns), func(name string) bool {
+		if o.Relationships == nil {
+			return !strings.EqualFold(name, "leadId")
+		}
 		return !slices.ContainsFunc(o.Relationships, func(r relationship) bool { return r.toLead() && r.Field == name })
 	})
 }
