@@ -16,6 +16,7 @@ sources:
     # Keys that every source takes:
     # start_dates: {activities: 30d}  # for single streams; none by default
     # end_date: 2026-06-30      # includes its day; bounds events, not leads or deleted_leads; none by default
+    # exclude_fields: [mobilePhone]  # never stored; none by default; see docs/privacy.md
     # request_timeout: 5m       # of silence, however long the reply
     # retry_delay: 1s           # doubles each time
     # max_retries: 8            # in a row without progress

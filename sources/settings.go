@@ -23,6 +23,8 @@ type Settings struct {
 	Starts map[string]Start
 	// End is the first instant after `end_date`, or zero.
 	End time.Time
+	// Exclude are the fields that are never stored.
+	Exclude Exclusion
 
 	RequestTimeout time.Duration
 	RetryDelay     time.Duration

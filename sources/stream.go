@@ -47,6 +47,8 @@ type Stream struct {
 	// Realm is the column, such as an app's id, by whose values a permission can hide rows.
 	// A Sweep does not take all of one realm's rows unless the user accepts it.
 	Realm string
+	// People says which fields name the person that a row is about.
+	People People
 	// Daily streams cost so much that the app reads them at most once a day.
 	Daily bool
 	// Needs are the permissions that reading takes, as the vendor names them.

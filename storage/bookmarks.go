@@ -56,7 +56,7 @@ func (db *DB) Save(b Bookmark) error {
 			return err
 		}
 		err := errors.Join(
-			db.exec("REPLACE INTO _bookmarks (stream, source, state, updated_at) VALUES (?, ?, ?, ?)", b.Stream, b.Source, string(b.State), seconds(b.UpdatedAt)),
+			db.exec("REPLACE INTO _bookmarks (stream, source, state, updated_at) VALUES (?, ?, ?, ?)", b.Stream, b.Source, db.Forgotten().cleanState(string(b.State)), seconds(b.UpdatedAt)),
 			db.exec("DELETE FROM _coverage WHERE stream = ?", b.Stream))
 		if db.edits[b.Stream] != "" {
 			return err
@@ -72,7 +72,7 @@ func (db *DB) Save(b Bookmark) error {
 // Remember stores one fact about a source.
 func (db *DB) Remember(source, key string, value json.RawMessage) error {
 	return db.write(func() error {
-		return db.exec("REPLACE INTO _memory (source, key, value) VALUES (?, ?, ?)", source, key, string(value))
+		return db.exec("REPLACE INTO _memory (source, key, value) VALUES (?, ?, ?)", source, key, db.Forgotten().cleanState(string(value)))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 )
 
 // DB is the file, open for writing. One goroutine uses it at a time. Writes
@@ -23,7 +24,8 @@ type DB struct {
 	hosts              map[string]string
 	writing, lockedOut bool
 	// run is this run's id in `_runs`, once it has one.
-	run int64
+	run       int64
+	forgotten atomic.Pointer[Forgotten]
 }
 
 // Open creates the file or brings it to the current format. It refuses a file

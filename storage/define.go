@@ -33,6 +33,9 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 				return err
 			}
 		}
+		if err := db.notePrivacy(t); err != nil {
+			return err
+		}
 		if err := db.defineViews(t); err != nil {
 			return err
 		}

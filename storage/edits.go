@@ -94,7 +94,7 @@ func (db *DB) catchUp() error {
 		}
 	}
 	db.edits, db.readVersion, db.notedVersion = editsOf(findings), version, version
-	return errors.Join(db.exec(confirmationsView), db.adoptViews(), db.restoreHosts())
+	return errors.Join(db.exec(confirmationsView), db.adoptViews(), db.restoreHosts(), db.loadForgotten())
 }
 
 func (db *DB) noteFinding(f *finding) (err error) {

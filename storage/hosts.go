@@ -41,7 +41,7 @@ func (db *DB) bindHost(source, host string, check func() error) error {
 		if err := check(); err != nil {
 			return err
 		}
-		return db.noteHost(source, host)
+		return errors.Join(db.noteHost(source, host), db.loadForgotten())
 	})
 	if err != nil {
 		return errors.Join(err, db.Rollback())

@@ -41,14 +41,16 @@ func (db *DB) Record(j Journal) error {
 				return err
 			}
 		}
+		clean := db.Forgotten().withoutNames
 		var ended string
 		if !j.Run.Ended.IsZero() {
 			ended = seconds(j.Run.Ended)
 		}
 		err = db.exec("REPLACE INTO _runs (id, command, started_at, ended_at, result, error, rows_read) VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?)",
-			db.run, j.Run.Command, seconds(j.Run.Started), ended, j.Run.Result, j.Run.Error, j.Run.Rows)
+			db.run, j.Run.Command, seconds(j.Run.Started), ended, j.Run.Result, clean(j.Run.Error), j.Run.Rows)
 		for i := 0; err == nil && i < len(j.Requests); i++ {
 			r := j.Requests[i]
+			r.URL, r.Body, r.Error = clean(r.URL), clean(r.Body), clean(r.Error)
 			err = db.exec(`INSERT INTO _requests (run_id, at, source, stream, method, url, request_body, status, code, error_body, refused, duration_ms, waited_ms, attempt, bytes)
 				VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, 0), nullif(?, ''), nullif(?, ''), ?, ?, ?, ?, ?)`,
 				db.run, millis(r.At), r.Source, r.Stream, r.Method, r.URL, strings.ToValidUTF8(r.Body[:min(len(r.Body), keptBodyBytes)], ""),
@@ -57,7 +59,7 @@ func (db *DB) Record(j Journal) error {
 		for i := 0; err == nil && i < len(j.Logs); i++ {
 			e := j.Logs[i]
 			err = db.exec("INSERT INTO _logs (run_id, at, level, stream, message, context) VALUES (?, ?, ?, nullif(?, ''), ?, nullif(?, ''))",
-				db.run, millis(e.Time), logs.LevelName(e.Level), e.Stream, e.Message, e.Context)
+				db.run, millis(e.Time), logs.LevelName(e.Level), e.Stream, clean(e.Message), clean(e.Context))
 		}
 		return errors.Join(err, db.prune("_requests", keptRequests), db.prune("_logs", keptLogs), db.prune("_runs", keptRuns))
 	})

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"tapdeck/sources"
 )
 
 // record is a table's row in `_tables`: how the last commit left it. Whatever differs from it is an edit.
@@ -30,6 +32,9 @@ type layout struct {
 	// KeyUnknown and Unmarked leave to Define what takes the stream's declaration: the key, and the marks from its feeds.
 	KeyUnknown bool `json:"key_unknown,omitempty"`
 	Unmarked   bool `json:"unmarked,omitempty"`
+	// People lets a person be forgotten without the config. Excluded is the `exclude_fields` that the rows were last held to.
+	People   sources.People    `json:"people,omitzero"`
+	Excluded sources.Exclusion `json:"excluded,omitempty"`
 }
 
 // layoutColumn is one column. Only a field's has a Type.

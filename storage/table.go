@@ -17,6 +17,8 @@ type Table struct {
 	Views   []sources.View
 	// Deletes is the stream whose DeletedBy or MergedBy names this one, if any.
 	Deletes *sources.Stream
+	// Exclude are the fields that are never stored.
+	Exclude sources.Exclusion
 }
 
 // Name is the table's name, which is also the stream's full name.

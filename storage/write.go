@@ -18,6 +18,9 @@ func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error
 		if err != nil {
 			return err
 		}
+		if err := db.screen(t, batch); err != nil {
+			return err
+		}
 		width := len(t.shape.order)
 		if change.NewColumns, err = db.extend(t, batch.Columns); err != nil {
 			return err

@@ -138,6 +138,9 @@ func (p *pass) define(wanted storage.Table) (*commit.Table, error) {
 	if err := wanted.Stream.ValidateTable(wanted.Columns...); err != nil {
 		return nil, err
 	}
+	if err := p.screenTable(&wanted); err != nil {
+		return nil, err
+	}
 	wanted.Source, wanted.Deletes = p.source.name, p.source.entitiesOf(wanted.Stream.Name)
 	return p.tables.Define(wanted)
 }

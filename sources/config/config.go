@@ -91,7 +91,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 		return nil, err
 	}
 	cfg := &Config{Database: top.database()}
-	listed := top.section("sources")
+	listed, excluded := top.section("sources"), top.List(excludeKey)
 	top.rejectUnknown()
 	if len(listed.values) == 0 && top.err() == nil {
 		top.Reject("sources", "is missing or empty; add marketo or pendo under it")
@@ -99,7 +99,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 	names := listed.keys()
 	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
 	for _, name := range names {
-		source := readSource(listed, name, connectors)
+		source := readSource(listed, name, connectors, excluded)
 		if slices.ContainsFunc(cfg.Sources, func(other Source) bool { return other.Name == source.Name }) {
 			listed.Reject(name, "would give its tables the same prefix as another source")
 		}
@@ -120,7 +120,7 @@ func Streams(connector sources.Connector) []sources.Stream {
 	return connector.Configure(&section{mistakes: new([]string)}, connector.Defaults)(sources.Env{}).Streams
 }
 
-func readSource(listed *section, key string, connectors []sources.Connector) Source {
+func readSource(listed *section, key string, connectors []sources.Connector, excluded []string) Source {
 	keys := listed.section(key)
 	source := Source{Name: sources.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key))}
 	if strings.HasPrefix(source.Name+"_", "sqlite_") {
@@ -140,6 +140,7 @@ func readSource(listed *section, key string, connectors []sources.Connector) Sou
 	streams := source.Open(sources.Env{}).Streams
 	source.Settings.Streams = readStreams(keys, source.Name, streams, connectors[at].Defaults.Streams)
 	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams)
+	source.Settings.Exclude = readExclusion(keys, excluded, streams, source.Settings.Streams)
 	keys.rejectUnknown()
 	return source
 }

@@ -122,3 +122,18 @@ func StreamPattern(typed, source string, streams []sources.Stream) (pattern stri
 	chosen, _ := sources.Select(streams, []string{pattern})
 	return pattern, len(chosen) > 0
 }
+
+const excludeKey = "exclude_fields"
+
+// readExclusion adds a source's excluded fields to those of all sources.
+func readExclusion(keys *section, shared []string, streams []sources.Stream, selection []string) sources.Exclusion {
+	excluded := sources.Exclusion(append(keys.List(excludeKey), shared...))
+	chosen, _ := sources.Select(streams, selection)
+	for _, stream := range chosen {
+		if err := excluded.Check(stream); err != nil {
+			keys.Reject(excludeKey, err.Error())
+			break
+		}
+	}
+	return excluded
+}

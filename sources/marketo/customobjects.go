@@ -21,8 +21,8 @@ type customObject struct {
 }
 
 type relationship struct {
-	Field     string                `json:"field"`
-	RelatedTo struct{ Name string } `json:"relatedTo"`
+	Field     string                       `json:"field"`
+	RelatedTo struct{ Name, Field string } `json:"relatedTo"`
 }
 
 func (r relationship) toLead() bool { return strings.EqualFold(r.RelatedTo.Name, "Lead") }
@@ -95,7 +95,7 @@ func (o customObject) stream(c *client, name string) sources.Stream {
 	key := sources.Column{Name: o.key(), Type: sources.Text}
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + ".", Kind: sources.Windowed,
-		Columns: []sources.Column{key}, Key: []string{key.Name}, TimeColumn: "updatedAt", Entity: true, Abandon: c.abandon(e),
+		Columns: []sources.Column{key}, Key: []string{key.Name}, TimeColumn: "updatedAt", Entity: true, Abandon: c.abandon(e), People: o.people(),
 	}
 	for _, r := range o.Relationships {
 		stream.Joins = append(stream.Joins, r.Field)

@@ -28,7 +28,7 @@ const (
 var mergedLeads = sources.Stream{
 	Name: "merged_leads", Doc: "One row per lead that was merged into another. It sets _deleted_at and _merged_into in leads.", Kind: sources.Snapshot,
 	Columns: []sources.Column{{Name: "leadId", Type: sources.Integer}, {Name: "mergedInto", Type: sources.Integer}, {Name: "activityDate", Type: sources.Time}},
-	Key:     []string{"leadId"}, TimeColumn: "activityDate", Joins: []string{"mergedInto"},
+	Key:     []string{"leadId"}, TimeColumn: "activityDate", Joins: []string{"mergedInto"}, People: peopleIn("merged_leads"),
 }
 
 // mergeHistory is the merges that this run has met, since a chain of them can span windows.

@@ -35,6 +35,7 @@ func (c *client) streams() []sources.Stream {
 		streams = append(streams, declared.stream(c))
 	}
 	for i := range streams {
+		streams[i].People = peopleIn(streams[i].Name)
 		streams[i] = streams[i].SelfPreparing()
 	}
 	return streams

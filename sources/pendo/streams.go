@@ -49,7 +49,7 @@ func listNamed(name string) list {
 
 func (c *client) streams() (streams []sources.Stream) {
 	for _, d := range declarations {
-		streams = append(streams, d.stream(c).SelfPreparing())
+		streams = append(streams, withPeople(d.stream(c)).SelfPreparing())
 	}
 	return streams
 }

@@ -97,6 +97,7 @@ func (p *program) discover(ctx context.Context, cfg *config.Config) error {
 		for _, d := range sync.Describe(ctx, source, s.Settings.Streams, w, func(sync.Described) bool { return true }) {
 			switch {
 			case d.Err == nil:
+				d.Columns = s.Settings.Exclude.Without(d.Columns)
 				catalog.Streams = append(catalog.Streams, tap.NewEntry(s.Name, d))
 			case d.Selected:
 				return fmt.Errorf("%s_%s: %w", s.Name, d.Name, d.Err)

@@ -1,0 +1,233 @@
+package storage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+// Request names a person to forget.
+type Request struct {
+	Kind  sources.Identifier
+	Value string
+	// Streams are the connectors', for the tables of an earlier version.
+	Streams []sources.Stream
+}
+
+// Trace is what one table has of a person.
+type Trace struct {
+	Table string
+	// Rows are theirs, and Mentions are the other rows that name them.
+	Rows, Mentions int64
+	// UsersOwn marks a table that tapdeck does not change.
+	UsersOwn bool
+}
+
+// Find reports what Forget would, and changes nothing.
+func Find(path string, request Request) (traces []Trace, err error) {
+	r, err := OpenReader(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = r.Close() }()
+	version, err := r.formatVersion()
+	if err != nil || version == 0 {
+		return nil, r.explain(cmp.Or(err, r.notOurs()))
+	}
+	_, holders, who, err := r.identify(version, request)
+	for i := 0; err == nil && i < len(holders); i++ {
+		var found sighting
+		if found, err = r.sight(holders[i], who); found.Rows+found.Mentions > 0 {
+			traces = append(traces, found.Trace)
+		}
+	}
+	return traces, r.explain(cmp.Or(r.access.undisturbed(), err))
+}
+
+func (s *session) identify(version int, request Request) (records map[string]*record, holders []holder, who person, err error) {
+	who = person{}
+	who.add("", request.Kind, request.Value)
+	if records, err = s.declare(version, request.Streams); err == nil {
+		holders, err = s.holders(records)
+	}
+	if err == nil && request.Kind == sources.LeadID {
+		err = s.checkOneSource(holders, who)
+	}
+	if err == nil {
+		err = s.trace(holders, who)
+	}
+	return records, holders, who, err
+}
+
+// Forget removes a person and remembers to keep them out, in one commit. It then rewrites
+// the file, even if nothing was found, so that a second call completes one that was cut short.
+func (db *DB) Forget(request Request) error {
+	err := db.write(func() error {
+		records, holders, who, err := db.identify(len(migrations), request)
+		for _, r := range records {
+			err = errors.Join(err, db.storeRecord(r))
+		}
+		if err != nil {
+			return err
+		}
+		return db.erase(holders, who)
+	})
+	if err != nil {
+		return errors.Join(err, db.Rollback())
+	}
+	if err := db.Commit(); err != nil {
+		return err
+	}
+	if err := db.explain(db.rewrite()); err != nil {
+		return &sources.Problem{What: "the person's rows are removed, but their bytes are still in " + db.path + " or its WAL: " + err.Error(), Next: "then run the same command again", Err: err}
+	}
+	return nil
+}
+
+// rewrite leaves no old page behind: earlier updates have left copies in free space, which deleting does not reach.
+func (db *DB) rewrite() error {
+	db.flusher.checkpointing.Lock()
+	defer db.flusher.checkpointing.Unlock()
+	if err := db.exec("VACUUM"); err != nil {
+		return err
+	}
+	var busy, pages, copied int64
+	if err := db.scan("PRAGMA wal_checkpoint(TRUNCATE)", nil, &busy, &pages, &copied); err != nil || busy == 0 {
+		return err
+	}
+	return &sources.Problem{What: "another program is reading the file", Next: "close it", Err: ErrUnavailable}
+}
+
+func (db *DB) erase(holders []holder, who person) error {
+	if err := db.rememberForgotten(who); err != nil {
+		return err
+	}
+	for _, h := range holders {
+		if h.role == usersOwn {
+			continue
+		}
+		found, err := db.sight(h, who)
+		if err == nil && found.Rows+found.Mentions > 0 {
+			err = db.eraseFrom(h, found, who.list())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sighting is a Trace with what picks its rows.
+type sighting struct {
+	Trace
+	condition  string
+	mentioning []int64
+}
+
+// cleaner takes the forgotten out of one of the table's values.
+func (h holder) cleaner(f *Forgotten) func(string) string {
+	switch h.role {
+	case journalLines:
+		return f.withoutNames
+	case savedState:
+		return f.cleanState
+	default:
+		return f.withoutEmails
+	}
+}
+
+// texts are the columns in which a person may be mentioned.
+func (h holder) texts() (names []string) {
+	free := []string{"url", "request_body", "error_body", "message", "context", "error", "state", "value"}
+	for _, c := range h.columns {
+		if (h.role != journalLines && h.role != savedState) || slices.Contains(free, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func (s *session) sight(h holder, who person) (found sighting, err error) {
+	found.Trace = Trace{Table: h.name, UsersOwn: h.role == usersOwn}
+	if found.condition, err = s.rowsOf(h, who); err != nil {
+		return found, err
+	}
+	if found.Rows, err = scalar[int64](s, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", Quote(h.name), found.condition)); err != nil || h.searched || len(h.texts()) == 0 {
+		return found, err
+	}
+	// A function takes only so many arguments.
+	const columnsAtOnce = 100
+	var joined []string
+	for names := range slices.Chunk(h.texts(), columnsAtOnce) {
+		joined = append(joined, "concat_ws(' ', "+quotedNames(names)+")")
+	}
+	rowid, worthReading := "_rowid_", "1"
+	if h.withoutRowid {
+		rowid = "0"
+	}
+	if h.role == syncedRows || h.role == usersOwn {
+		worthReading = "instr(_text, " + strings.Join([]string{literal(atSigns[0]), literal(atSigns[1]), literal(atSigns[2])}, ") OR instr(_text, ") + ")"
+	}
+	var id int64
+	var text string
+	clean := h.cleaner(who.list())
+	err = s.each(fmt.Sprintf("SELECT * FROM (SELECT %s, %s AS _text FROM %s WHERE NOT %s) WHERE %s", rowid, strings.Join(joined, " || ' ' || "), Quote(h.name), found.condition, worthReading),
+		nil, []any{&id, &text}, func() error {
+			if clean(text) != text {
+				found.mentioning = append(found.mentioning, id)
+			}
+			return nil
+		})
+	found.Mentions = int64(len(found.mentioning))
+	return found, err
+}
+
+func (db *DB) eraseFrom(h holder, found sighting, list *Forgotten) error {
+	// A row whose key names them cannot be kept under another.
+	var keyed []int64
+	clean := h.cleaner(list)
+	for _, name := range h.texts() {
+		var cell struct {
+			row  int64
+			text string
+		}
+		cells, err := collect(&db.session, &cell, fmt.Sprintf("SELECT _rowid_, %s FROM %s WHERE _rowid_ IN (%s) AND typeof(%[1]s) IN ('text', 'blob')",
+			Quote(name), Quote(h.name), integerList(found.mentioning)), nil, &cell.row, &cell.text)
+		for _, c := range cells {
+			switch text := clean(c.text); {
+			case text == c.text:
+			case slices.Contains(h.key, name):
+				keyed = append(keyed, c.row)
+			default:
+				err = errors.Join(err, db.exec(fmt.Sprintf("UPDATE %s SET %s = ? WHERE _rowid_ = ?", Quote(h.name), Quote(name)), text, c.row))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	gone, err := db.change(fmt.Sprintf("DELETE FROM %s WHERE %s OR _rowid_ IN (%s)", Quote(h.name), found.condition, integerList(keyed)))
+	if err != nil || gone == 0 {
+		return err
+	}
+	return db.noteRemoval(h, gone)
+}
+
+// noteRemoval keeps the table from looking edited by hand.
+func (db *DB) noteRemoval(h holder, gone int64) error {
+	r, err := db.recordOf(h.name)
+	if r == nil {
+		return err
+	}
+	if t := db.tables[h.name]; t != nil {
+		t.rows -= gone
+	}
+	if r.rows, r.ends = max(r.rows-gone, 0), ""; r.edit == "" {
+		r.ends, err = db.endsOf(h.name, h.key)
+	}
+	return errors.Join(err, db.storeRecord(r))
+}

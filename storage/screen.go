@@ -1,0 +1,149 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+// screen takes the forgotten out of a batch, and then the excluded fields, among which their email may be.
+func (db *DB) screen(t *table, batch *sources.Batch) error {
+	f := db.Forgotten()
+	if f == nil {
+		return nil
+	}
+	kinds := make([]sources.Identifier, len(batch.Columns))
+	for i, c := range batch.Columns {
+		kinds[i] = t.Stream.People.Identifier(c.Name)
+	}
+	linked := person{}
+	isTheirs := func(cells []sources.Cell) bool {
+		theirs := slices.ContainsFunc(cells, func(c sources.Cell) bool {
+			return kinds[c.Column] != "" && f.Has(t.Source, kinds[c.Column], cellText(batch, c))
+		})
+		for i := 0; theirs && t.Stream.People.Links && i < len(cells); i++ {
+			if kind := kinds[cells[i].Column]; kind != "" {
+				linked.add(t.Source, kind, cellText(batch, cells[i]))
+			}
+		}
+		return theirs
+	}
+	batch.DropRows(isTheirs)
+	// What they are newly known by may be in rows that were just let through.
+	for ; f.lacksAny(linked); batch.DropRows(isTheirs) {
+		if err := db.forgetToo(linked); err != nil {
+			return err
+		}
+	}
+	batch.DropRows(func(cells []sources.Cell) bool { return f.redactRow(t, batch, cells) })
+	batch.DropColumns(t.Exclude.Has)
+	return nil
+}
+
+func cellText(batch *sources.Batch, c sources.Cell) string {
+	switch c.Kind {
+	case sources.IntValue:
+		return strconv.FormatInt(c.Int(), 10)
+	case sources.TextValue:
+		return string(batch.Bytes(c))
+	default:
+		return ""
+	}
+}
+
+// redactRow takes the forgotten emails out of somebody else's row, and reports whether its key holds one.
+func (f *Forgotten) redactRow(t *table, batch *sources.Batch, cells []sources.Cell) (inKey bool) {
+	for i, c := range cells {
+		if (c.Kind != sources.TextValue && c.Kind != sources.JSONValue) || !mayHoldEmail(batch.Bytes(c)) {
+			continue
+		}
+		text := string(batch.Bytes(c))
+		if clean := f.withoutEmails(text); clean != text {
+			cells[i], inKey = batch.WithText(c, clean), inKey || slices.Contains(t.Stream.Key, batch.Columns[c.Column].Name)
+		}
+	}
+	return inKey
+}
+
+func (f *Forgotten) lacksAny(who person) bool {
+	for id := range who {
+		if !f.has(id) {
+			return true
+		}
+	}
+	return false
+}
+
+// forgetToo deals with a forgotten person who has turned up under a new id or email.
+func (db *DB) forgetToo(who person) error {
+	records, err := db.storedRecords("1")
+	holders, holdersErr := db.holders(records)
+	if err := errors.Join(err, holdersErr, db.trace(holders, who)); err != nil {
+		return err
+	}
+	// Only a new email is worth a search of every row's text.
+	emails := maps.Clone(who)
+	maps.DeleteFunc(emails, func(id identifier, _ bool) bool { return id.kind != sources.Email })
+	for i := range holders {
+		holders[i].searched = holders[i].role == syncedRows && !db.Forgotten().lacksAny(emails)
+	}
+	return db.erase(holders, who)
+}
+
+// notePrivacy records whose a table's rows are, and applies `exclude_fields` to all that its source has stored.
+func (db *DB) notePrivacy(t *table) error {
+	records, err := db.storedRecords("table_name = ? OR (source = ? AND ? AND edit IS NULL)", t.Name(), t.Source, len(t.Exclude) > 0)
+	for _, r := range records {
+		was := r.layout
+		if r.name == t.Name() {
+			r.layout.People = t.Stream.People
+		}
+		if r.layout.Excluded = t.Exclude; !slices.Equal(was.Excluded, t.Exclude) {
+			err = errors.Join(err, db.clearExcluded(r))
+		}
+		allowed := slices.DeleteFunc(slices.Clone(was.Excluded), t.Exclude.Has)
+		if len(allowed) > 0 && r.rows > 0 {
+			db.notices = append(db.notices, fmt.Sprintf("exclude_fields no longer has %.200s, which the rows already in %s lack until you restart the backfill (b, or --restart-backfill)",
+				strings.Join(allowed, ", "), r.name))
+		}
+		if !reflect.DeepEqual(was, r.layout) {
+			err = errors.Join(err, db.storeRecord(r))
+		}
+	}
+	return err
+}
+
+// clearExcluded empties the columns rather than dropping them, since a user's view may name them.
+func (db *DB) clearExcluded(r *record) error {
+	excluded := r.layout.Excluded
+	var changes, filled []string
+	for _, c := range r.layout.Columns {
+		if c.Name == extraColumn {
+			names, err := column[string](&db.session, fmt.Sprintf("SELECT DISTINCT e.key FROM %s t, json_each(t.%s) e", Quote(r.name), extraColumn))
+			if err != nil {
+				return err
+			}
+			if names = slices.DeleteFunc(names, func(name string) bool { return !excluded.Has(name) }); len(names) > 0 {
+				among := fmt.Sprintf("FROM json_each(%s) e WHERE e.key IN (%s)", extraColumn, textList(names))
+				changes = append(changes, fmt.Sprintf("%s = json_patch(%[1]s, (SELECT json_group_object(e.key, NULL) %s))", extraColumn, among))
+				filled = append(filled, "EXISTS (SELECT 1 "+among+")")
+			}
+		} else if excluded.Has(c.Field) && !slices.Contains(r.layout.Key, c.Name) {
+			changes, filled = append(changes, Quote(c.Name)+" = NULL"), append(filled, Quote(c.Name)+" IS NOT NULL")
+		}
+	}
+	if changes == nil {
+		return nil
+	}
+	rows, err := db.change(fmt.Sprintf("PRAGMA secure_delete = ON; UPDATE %s SET %s WHERE 1 IN (%s)", Quote(r.name), strings.Join(changes, ", "), strings.Join(filled, ", ")))
+	if rows > 0 {
+		db.notices = append(db.notices, fmt.Sprintf("exclude_fields: cleared the values that %d rows of %s already had; run VACUUM on the file to erase older copies in its free space", rows, r.name))
+	}
+	return err
+}

@@ -1,0 +1,233 @@
+package storage
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+// person is all that somebody is known by.
+type person map[identifier]bool
+
+func (p person) add(source string, kind sources.Identifier, value string) {
+	isEmail := strings.Contains(value, "@")
+	if isEmail && kind != sources.LeadID {
+		p[newIdentifier("", sources.Email, value)] = true
+	}
+	if value != "" && kind != sources.Email {
+		p[newIdentifier(source, kind, value)] = true
+	}
+}
+
+// list is the person alone, as a list of the forgotten.
+func (p person) list() *Forgotten {
+	f := &Forgotten{hashes: map[[sha256.Size]byte][]reach{}}
+	for id := range p {
+		f.hashes[f.hash(id)] = append(f.hashes[f.hash(id)], reach{Source: id.source})
+	}
+	return f
+}
+
+// holder is a table in which a person may be.
+type holder struct {
+	name, source string
+	structure
+	// naming are the columns that say whose a row is; links is as in sources.People.
+	naming map[string]sources.Identifier
+	links  bool
+	role   holderRole
+	// searched means that its text is known to be free of the person's emails.
+	searched bool
+}
+
+type holderRole int
+
+const (
+	usersOwn holderRole = iota
+	syncedRows
+	journalLines
+	savedState
+)
+
+var (
+	setAside         = regexp.MustCompile(`_set_aside(_\d+)?$`)
+	bookkeepingRoles = map[string]holderRole{"_requests": journalLines, "_logs": journalLines, "_runs": journalLines, "_bookmarks": savedState, "_memory": savedState}
+)
+
+// holders lists the file's tables, of which the records are those that we fill.
+func (s *session) holders(records map[string]*record) (all []holder, err error) {
+	names, err := column[string](s, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND sql NOT LIKE 'CREATE VIRTUAL%' ORDER BY name GLOB '_*', name")
+	for i := 0; err == nil && i < len(names); i++ {
+		h := holder{name: names[i], naming: map[string]sources.Identifier{}}
+		h.structure, err = s.structureOf(h.name)
+		original := h.name
+		if records[original] == nil {
+			original = setAside.ReplaceAllString(original, "")
+		}
+		if h.role = bookkeepingRoles[original]; records[original] != nil {
+			r := records[original]
+			h.role, h.source, h.links = syncedRows, r.source, r.layout.People.Links
+			for _, c := range r.layout.Columns {
+				if kind := r.layout.People.Identifier(c.Field); kind != "" && h.has(c.Name) {
+					h.naming[c.Name] = kind
+				}
+			}
+		}
+		if h.withoutRowid {
+			h.role = usersOwn
+		}
+		for _, c := range h.columns {
+			if kind := map[string]sources.Identifier{"lead_id": sources.LeadID, "visitor_id": sources.VisitorID}[c.Name]; kind != "" && h.role == usersOwn {
+				h.naming[c.Name] = kind
+			}
+		}
+		all = append(all, h)
+	}
+	return all, err
+}
+
+// rowsOf is the condition that picks a person's own rows.
+func (s *session) rowsOf(h holder, who person) (string, error) {
+	conditions, list := []string{"0"}, who.list()
+	for name, kind := range h.naming {
+		var values []string
+		var numbers []int64
+		for id := range who {
+			if id.kind == kind && kind != sources.Email && (id.source == "" || h.source == "" || id.source == h.source) {
+				values = append(values, id.value)
+				if n, err := strconv.ParseInt(id.value, 10, 64); err == nil && fmt.Sprint(n) == id.value {
+					numbers = append(numbers, n)
+				}
+			}
+		}
+		// SQLite knows the letter case of ASCII only.
+		if kind != sources.LeadID {
+			var email string
+			err := s.each(fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE instr(%[1]s, '@')", Quote(name), Quote(h.name)), nil, []any{&email}, func() error {
+				if list.Has("", sources.Email, email) {
+					values = append(values, email)
+				}
+				return nil
+			})
+			if err != nil {
+				return "", err
+			}
+		}
+		if len(values) > 0 {
+			conditions = append(conditions, fmt.Sprintf("%s IN (%s)", Quote(name), strings.TrimSuffix(textList(values)+", "+integerList(numbers), ", ")))
+		}
+	}
+	return "coalesce(" + strings.Join(conditions, " OR ") + ", 0)", nil
+}
+
+// mostIdentifiers is where one person must be many, joined by a shared email or id.
+const mostIdentifiers = 5000
+
+// trace adds to a person all that the file links to them.
+func (s *session) trace(holders []holder, who person) error {
+	for known := 0; known < len(who); {
+		if known = len(who); known > mostIdentifiers {
+			return &sources.Problem{What: fmt.Sprintf("a person to forget is linked to over %d ids and emails, so they cannot be one person", mostIdentifiers), Next: "mend the email that those records share at the source, and sync"}
+		}
+		for _, h := range holders {
+			if !h.links {
+				continue
+			}
+			condition, err := s.rowsOf(h, who)
+			for name, kind := range h.naming {
+				values, readErr := column[string](s, fmt.Sprintf("SELECT CAST(%s AS TEXT) FROM %s WHERE %[1]s IS NOT NULL AND %[3]s", Quote(name), Quote(h.name), condition))
+				for _, value := range values {
+					who.add(h.source, kind, value)
+				}
+				err = errors.Join(err, readErr)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkOneSource refuses a lead's id that two Marketo accounts have given to different people.
+func (s *session) checkOneSource(holders []holder, who person) error {
+	emails := map[string]bool{}
+	var found []string
+	for _, h := range holders {
+		for name, kind := range h.naming {
+			if !h.links || kind != sources.Email || slices.Contains(found, h.source) {
+				continue
+			}
+			condition, err := s.rowsOf(h, who)
+			values, readErr := column[string](s, fmt.Sprintf("SELECT coalesce(%s, '') FROM %s WHERE %s", Quote(name), Quote(h.name), condition))
+			if err := errors.Join(err, readErr); err != nil {
+				return err
+			}
+			if len(values) > 0 {
+				emails[newIdentifier("", kind, values[0]).value], found = true, append(found, h.source)
+			}
+		}
+	}
+	if len(emails) > 1 {
+		return &sources.Problem{What: "that id belongs to different people in " + strings.Join(found, " and "), Next: "name the person with --email"}
+	}
+	return nil
+}
+
+// declare gives the tables of an earlier version, which does not say whose their rows are, the word of the connectors' streams.
+func (s *session) declare(version int, streams []sources.Stream) (map[string]*record, error) {
+	findings, err := s.survey(version)
+	known, sourcesErr := column[string](s, "SELECT source FROM _sources ORDER BY length(source) DESC")
+	taps, tapsErr := column[string](s, "SELECT source FROM _bookmarks WHERE stream = source || '_*'")
+	records := map[string]*record{}
+	for _, name := range slices.Sorted(maps.Keys(findings)) {
+		r := findings[name].record
+		records[name] = r
+		for _, source := range known {
+			if r.source == "" && strings.HasPrefix(name, source+"_") {
+				r.source = source
+			}
+		}
+		if r.layout.People.Fields != nil || r.layout.People.AnyEmail {
+			continue
+		}
+		if slices.Contains(taps, r.source) {
+			r.layout.People.AnyEmail = true
+			continue
+		}
+		for _, stream := range streams {
+			prefix, open := strings.CutSuffix(r.source+"_"+stream.Name, "*")
+			if stream.People.Fields == nil || (name != prefix && (!open || !strings.HasPrefix(name, prefix))) {
+				continue
+			}
+			if r.layout.People = stream.People; open {
+				err = errors.Join(err, s.guessLink(r))
+			}
+		}
+	}
+	return records, errors.Join(err, sourcesErr, tapsErr)
+}
+
+// guessLink finds a custom object's link to leads by its name, or as the only whole number that we have indexed.
+func (s *session) guessLink(r *record) error {
+	indexed, err := column[string](s, "SELECT name FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?", r.name)
+	var byName, byIndex []string
+	for _, c := range r.layout.Columns {
+		if strings.EqualFold(c.Field, "leadId") {
+			byName = append(byName, c.Field)
+		} else if c.Declared == "INTEGER" && slices.Contains(indexed, keyIndex(r.name)+c.Name) {
+			byIndex = append(byIndex, c.Field)
+		}
+	}
+	if links := append(byName, byIndex...); len(byName) == 1 || len(links) == 1 {
+		r.layout.People = sources.People{Fields: map[string]sources.Identifier{links[0]: sources.LeadID}}
+	}
+	return err
+}
