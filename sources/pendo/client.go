@@ -23,6 +23,8 @@ type client struct {
 	config
 	gate   *gate.Gate
 	memory sources.Memory
+	// tags are shared by a list's stream and that of its events, under the list's name.
+	tags map[string]*tags
 
 	// checkingKey guards keyCheckedAt.
 	checkingKey  *sources.Slots
@@ -82,11 +84,10 @@ func (c *client) call(path string, body []byte, read func(*gate.Reply) error) ga
 }
 
 // eachListed passes on the objects of a GET that answers with a bare array.
-func (c *client) eachListed(ctx context.Context, w sources.Watcher, path string, to receiver) error {
-	return c.gate.Do(ctx, w, c.call(path, nil, func(reply *gate.Reply) error {
-		_, err := to.receive(reply, "")
-		return err
-	}))
+func (c *client) eachListed(ctx context.Context, w sources.Watcher, path string, to receiver, doubtEmpty bool) error {
+	var p page
+	_, err := c.confirmed(ctx, w, c.call(path, nil, func(reply *gate.Reply) error { return to.receive(reply, "", &p) }), &p, doubtEmpty)
+	return err
 }
 
 func (c *client) refusal(reply *gate.Reply) error {

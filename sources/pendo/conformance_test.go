@@ -1,7 +1,6 @@
 package pendo_test
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -23,8 +22,6 @@ func TestConformance(t *testing.T) {
 				Handler: s.Server,
 				Rows:    func() []enginetest.Row { return storedRows(s.truth(stream)) },
 				Delete:  func(row enginetest.Row) { s.delete(stream, row) },
-				// A window's first page, a visitor's day and a list's own endpoint are not asked for twice.
-				TrustsEmpty: !slices.Contains([]string{"visitors", "accounts", "track_types", "metadata_schemas"}, stream),
 			}
 		},
 	})

@@ -30,7 +30,11 @@ type historyReader struct {
 	lastRefusal error
 }
 
-type visitor struct{ id, literal string }
+type visitor struct {
+	id, literal string
+	// active means last updated within the day that is asked for, so that an empty history is unlikely.
+	active bool
+}
 
 func (r *historyReader) read(ctx context.Context) (err error) {
 	for _, part := range r.task.Parts {
@@ -74,7 +78,9 @@ func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(
 		optedOut := string(jsonrow.Member(jsonrow.Member(jsonrow.Member(object, "metadata"), "pendo"), "donotprocess")) == "true"
 		if !optedOut && !seen[literal] {
 			id, _ := jsonrow.Text(object, "visitorId")
-			visitors, seen[literal] = append(visitors, visitor{cmp.Or(id, literal), literal}), true
+			updated, from := lastUpdated(object), r.task.Window.From
+			active := !updated.Before(from) && updated.Before(from.Add(day))
+			visitors, seen[literal] = append(visitors, visitor{cmp.Or(id, literal), literal, active}), true
 		}
 		return nil
 	}
@@ -98,7 +104,7 @@ func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(
 func refusedHistory(err error) bool { return errors.Is(err, errRefused) || errors.Is(err, errMemory) }
 
 func (r *historyReader) readVisitor(ctx context.Context, v visitor) error {
-	err := r.fetch(ctx, v.id, r.task.Window, r.only)
+	err := r.fetch(ctx, v, r.task.Window, r.only)
 	switch {
 	case err == nil:
 		r.found++
@@ -127,7 +133,7 @@ func (r *historyReader) readAgain(ctx context.Context, doubted []string) ([]stri
 		if len(doubted) > 0 && !unread[v.id] {
 			return nil
 		}
-		err := r.fetch(ctx, v.id, r.task.Window, r.only)
+		err := r.fetch(ctx, v, r.task.Window, r.only)
 		if delete(unread, v.id); errors.Is(err, errNotFound) || refusedHistory(err) {
 			unread[v.id] = true
 			return nil
@@ -146,7 +152,7 @@ func (r *historyReader) readGaps(ctx context.Context) error {
 		var filled sources.Ranges
 		var err error
 		for _, window := range g.days(r.historyKeptFrom()) {
-			if err = r.fetch(ctx, g.Visitor, window, g.Apps); err != nil {
+			if err = r.fetch(ctx, visitor{id: g.Visitor}, window, g.Apps); err != nil {
 				break
 			}
 			filled = filled.With(window)
@@ -171,8 +177,8 @@ func (r *historyReader) readGaps(ctx context.Context) error {
 
 // fetch loads the 24 hours from a window's start. Of the steps past its end it keeps only those
 // that will be read again: in a settled range, one might stand beside a stale copy for good.
-func (r *historyReader) fetch(ctx context.Context, id string, window sources.Range, apps []string) error {
-	r.rows.visitor = id
+func (r *historyReader) fetch(ctx context.Context, v visitor, window sources.Range, apps []string) error {
+	r.rows.visitor = v.id
 	to, settled := r.rows.receiver(ctx), r.gate.Now().Add(-r.Lag).UnixMilli()
 	add := to.row
 	to.row = func(object []byte) error {
@@ -182,5 +188,5 @@ func (r *historyReader) fetch(ctx context.Context, id string, window sources.Ran
 		}
 		return add(object)
 	}
-	return r.eachListed(ctx, r.task.Watcher, historyPath(id, window.From), to)
+	return r.eachListed(ctx, r.task.Watcher, historyPath(v.id, window.From), to, v.active)
 }

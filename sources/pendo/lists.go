@@ -43,8 +43,11 @@ func (l list) stream(c *client) sources.Stream {
 }
 
 func (l list) each(ctx context.Context, c *client, w sources.Watcher, apps []string, use func(object []byte) error) error {
+	if t := c.tags[l.name]; t != nil {
+		return t.share(ctx, w, use)
+	}
 	if l.path != "" {
-		return c.eachListed(ctx, w, l.path, receiver{row: use})
+		return c.eachListed(ctx, w, l.path, receiver{row: use}, false)
 	}
 	pages := byID{source: l.source, id: "id", params: inApps(apps, false), limit: c.pageLimit}
 	return pages.each(ctx, c, w, "", use, nil)

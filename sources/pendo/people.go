@@ -3,6 +3,7 @@ package pendo
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,8 @@ import (
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 )
+
+const anonymousPrefix = "_PENDO_T_"
 
 // people declares the stream of visitors or of accounts.
 type people struct{ kind, doc string }
@@ -24,6 +27,8 @@ type peoplePosition struct {
 	After    string    `json:"after,omitempty"`
 	// AppsNamed is missing from format 1, whose queries of visitors named no app.
 	AppsNamed bool `json:"apps_named,omitempty"`
+	// Outside is how many stored rows the last whole read left alone, as those of a wider selection.
+	Outside int64 `json:"outside,omitempty"`
 }
 
 func (p people) stream(c *client) sources.Stream {
@@ -46,6 +51,7 @@ func (p people) stream(c *client) sources.Stream {
 			rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: slices.Concat(task.Plan.Columns, declared), Flatten: "metadata"})
 			return sources.Outcome{}, p.read(ctx, c, task, rows)
 		},
+		Count: func(ctx context.Context, task sources.Task) ([]sources.Census, error) { return p.count(ctx, c, task) },
 	}
 }
 
@@ -81,7 +87,11 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 		// From the previous read's start: a row may have changed after that read had passed it.
 		pages.changedSince = at.Previous.Add(-c.Lag)
 	}
-	err = pages.each(ctx, c, task.Watcher, at.After, func(object []byte) error { return rows.Row(ctx, object) }, func(next string) error {
+	delivered := at.After != ""
+	err = pages.each(ctx, c, task.Watcher, at.After, func(object []byte) error {
+		delivered = true
+		return rows.Row(ctx, object)
+	}, func(next string) error {
 		if at.After = next; next == "" {
 			return nil
 		}
@@ -90,12 +100,88 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 	if err != nil {
 		return err
 	}
-	if at.Previous.IsZero() && selection == "" {
-		if err := rows.Sweep(ctx, sources.Scope{}); err != nil {
-			return err
+	switch {
+	case !at.Previous.IsZero():
+	case selection == "":
+		err = rows.Sweep(ctx, sources.Scope{})
+	case delivered:
+		at.Outside, err = p.sweepSelection(ctx, c, task.Watcher, pages, rows)
+	}
+	if err != nil {
+		return err
+	}
+	return rows.Checkpoint(ctx, peoplePosition{Selection: selection, Previous: at.Began, AppsNamed: true, Outside: at.Outside})
+}
+
+// sweepSelection takes for deleted only those whom no wider selection has either, and counts the others.
+func (p people) sweepSelection(ctx context.Context, c *client, w sources.Watcher, pages byID, rows *jsonrow.Decoder) (outside int64, err error) {
+	err = rows.Sweep(ctx, sources.Scope{Parent: pages.id, Again: func(ctx context.Context, doubted []string) ([]string, error) {
+		absent := map[string]bool{}
+		var spared []string
+		for _, id := range doubted {
+			if pages.params.Identified && strings.HasPrefix(id, anonymousPrefix) {
+				spared = append(spared, id)
+			} else {
+				absent[id] = true
+			}
+		}
+		if len(absent) > 0 {
+			err := pages.each(ctx, c, w, "", func(object []byte) error {
+				delete(absent, idOf(object, pages.id))
+				return rows.Row(ctx, object)
+			}, nil)
+			if err != nil {
+				return nil, err
+			}
+		}
+		elsewhere, err := p.inOtherApps(ctx, c, w, absent)
+		if err != nil {
+			return nil, err
+		}
+		outside = int64(len(spared) + len(elsewhere))
+		return append(spared, elsewhere...), rows.Flush(ctx)
+	}})
+	return outside, err
+}
+
+// inOtherApps returns those of the absent that exist outside app_ids, or that Pendo will not say of.
+func (p people) inOtherApps(ctx context.Context, c *client, w sources.Watcher, absent map[string]bool) ([]string, error) {
+	if len(c.apps) == 0 {
+		return nil, nil
+	}
+	field, found := p.kind+"Id", map[string]bool{}
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(absent)), mostIDsInFilter) {
+		q := query{source: p.kind + "s", params: inApps(nil, false), filter: anyOf(field, ids), doubtEmpty: true}
+		_, err := c.aggregate(ctx, w, q, receiver{row: func(object []byte) error {
+			if id := idOf(object, field); absent[id] {
+				found[id] = true
+			}
+			return nil
+		}})
+		if declined(err) {
+			w.Log().Warn(fmt.Sprintf("cannot tell deleted %s from those of other apps, so none is marked", q.source), "error", causeOf(err))
+			return slices.Sorted(maps.Keys(absent)), nil
+		} else if err != nil {
+			return nil, err
 		}
 	}
-	return rows.Checkpoint(ctx, peoplePosition{Selection: selection, Previous: at.Began, AppsNamed: true})
+	return slices.Sorted(maps.Keys(found)), nil
+}
+
+// idOf is an id as text, even if it came as a number.
+func idOf(object []byte, field string) string {
+	if text, isText := jsonrow.Text(object, field); isText {
+		return text
+	}
+	return literalOf(object, field)
+}
+
+// lastUpdated is zero for a visitor or account that does not say.
+func lastUpdated(object []byte) time.Time {
+	if ms, dated := jsonrow.Int(jsonrow.Member(jsonrow.Member(object, "metadata"), "auto"), "lastupdated"); dated {
+		return time.UnixMilli(ms)
+	}
+	return time.Time{}
 }
 
 // upgrade keeps a position of format 1, unless naming no app hid visitors that reading on would not bring.
@@ -104,7 +190,7 @@ func upgrade(ctx context.Context, c *client, w sources.Watcher, at peoplePositio
 	if identified && c.anonymous {
 		return peoplePosition{}, nil
 	}
-	q := query{source: "visitors", count: true, doubtEmpty: true, timeouts: timeoutsBeforeNarrowing}
+	q := query{source: "visitors", summary: countStep, doubtEmpty: true, timeouts: timeoutsBeforeNarrowing}
 	if !at.Previous.IsZero() {
 		q.filter = fmt.Sprintf("metadata.auto.lastupdated < %d", at.Previous.Add(-c.Lag).UnixMilli())
 	}

@@ -49,7 +49,9 @@ func (p *pieces) read(ctx context.Context) error {
 	if whole := p.query.params; len(whole.apps) > 1 {
 		selections = nil
 		for _, app := range whole.apps {
-			selections = append(selections, inApps([]string{app}, whole.Identified))
+			one := inApps([]string{app}, whole.Identified)
+			one.PageID, one.FeatureID = whole.PageID, whole.FeatureID
+			selections = append(selections, one)
 		}
 	}
 	for _, p.query.params = range selections {

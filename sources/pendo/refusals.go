@@ -71,7 +71,7 @@ func (r *refusals) needsARound(ctx context.Context, w sources.Watcher) bool {
 		return false
 	}
 	return slices.ContainsFunc(r.gaps(), func(g gap) bool {
-		return c.eachListed(ctx, w, historyPath(g.Visitor, g.Ranges[0].From), receiver{row: func([]byte) error { return nil }}) == nil
+		return c.eachListed(ctx, w, historyPath(g.Visitor, g.Ranges[0].From), receiver{row: func([]byte) error { return nil }}, false) == nil
 	})
 }
 

@@ -10,8 +10,8 @@ type declaration interface {
 var declarations = []declaration{
 	events{name: "guide_events", source: "guideEvents", time: "guideTimestamp", id: "guideId", doc: "One row per thing that a visitor did with a guide."},
 	events{name: "poll_events", source: "pollEvents", time: "guideTimestamp", id: "pollId", doc: "One row per answer to a poll."},
-	events{name: "page_events", source: "pageEvents", time: "hour", id: "pageId", doc: "A visitor's views of a page, totalled by hour."},
-	events{name: "feature_events", source: "featureEvents", time: "hour", id: "featureId", doc: "A visitor's clicks on a feature, totalled by hour."},
+	events{name: "page_events", source: "pageEvents", time: "hour", id: "pageId", tagList: "pages", doc: "A visitor's views of a page, totalled by hour."},
+	events{name: "feature_events", source: "featureEvents", time: "hour", id: "featureId", tagList: "features", doc: "A visitor's clicks on a feature, totalled by hour."},
 	events{name: "track_events", source: "trackEvents", time: "hour", id: "trackTypeId", doc: "A visitor's track events, totalled by hour and properties."},
 	events{name: "events", source: "events", time: "hour", id: "visitorId", doc: "All of a visitor's activity, totalled by hour."},
 	people{kind: "visitor", doc: "One row per visitor, with a column for each metadata field."},
@@ -48,7 +48,11 @@ func listNamed(name string) list {
 }
 
 func (c *client) streams() (streams []sources.Stream) {
+	c.tags = map[string]*tags{}
 	for _, d := range declarations {
+		if e, isEvents := d.(events); isEvents && e.tagList != "" {
+			c.tags[e.tagList] = newTags(c, listNamed(e.tagList))
+		}
 		streams = append(streams, withPeople(d.stream(c)).SelfPreparing())
 	}
 	return streams

@@ -1,0 +1,181 @@
+package pendo
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// unsettled is how long Pendo says that a day can change.
+const unsettled = 10 * day
+
+// summed are the measures that show a total to have grown.
+var summed = []string{"numEvents", "numMinutes"}
+
+// eventCounter counts the windows of one task.
+type eventCounter struct {
+	*eventStream
+	task sources.Task
+	// scope lacks only its window.
+	scope sources.Scope
+}
+
+// windowCount counts what a query selects, which is the scope.
+type windowCount func(context.Context, query, sources.Scope) ([]sources.Census, error)
+
+func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+	c := &eventCounter{eventStream: s, task: task, scope: sources.Scope{Only: withinApps(task.Parts)}}
+	if s.tags != nil {
+		if _, _, err := s.tags.current(ctx, task.Watcher); err != nil {
+			return nil, err
+		}
+		if dirty := s.tags.dirty(); len(dirty) > mostIDsInFilter {
+			return nil, uncountable(fmt.Sprintf("Pendo is rebuilding %d %s", len(dirty), s.tagList))
+		} else if len(dirty) > 0 {
+			c.scope.Parent, c.scope.Except = s.id, dirty
+		}
+	}
+	form := func(count windowCount) countForm {
+		return func() ([]sources.Census, error) { return c.inHalves(ctx, task.Window, count) }
+	}
+	if !s.totals() {
+		return s.client.countBy(ctx, s.name, form(c.rowsOnly))
+	}
+	// Rows alone are no form for totals: they would confirm one that has grown.
+	return s.client.countBy(ctx, s.name, form(c.byHour), form(c.reduced), form(c.sumsThenRows))
+}
+
+// inHalves halves a window for as long as it is too much for Pendo.
+func (c *eventCounter) inHalves(ctx context.Context, window sources.Range, count windowCount) ([]sources.Census, error) {
+	scope := c.scope
+	scope.Window = window
+	stored, err := c.task.Stored.Rows(scope)
+	if err != nil {
+		return nil, err
+	}
+	q := c.query(c.task.Parts, window.From.UnixMilli(), window.To.UnixMilli())
+	q.filter, q.doubtEmpty = allOf(q.filter, noneOf(c.id, scope.Except)), stored > 0
+	counts, err := count(ctx, q, scope)
+	if !tooMuch(err) || window.Length() <= time.Hour {
+		return counts, err
+	}
+	middle := window.From.Add(window.Length() / 2).Truncate(time.Hour)
+	if !middle.After(window.From) {
+		middle = middle.Add(time.Hour)
+	}
+	if counts, err = c.inHalves(ctx, window.Until(middle), count); err != nil {
+		return nil, err
+	}
+	later, err := c.inHalves(ctx, window.Since(middle), count)
+	return append(counts, later...), err
+}
+
+func (c *eventCounter) rowsOnly(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+	rows, err := c.client.countRows(ctx, c.task.Watcher, q, countStep)
+	return []sources.Census{{Scope: scope, Rows: rows}}, err
+}
+
+func (c *eventCounter) byHour(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+	return c.hours(ctx, q, scope, true)
+}
+
+func (c *eventCounter) reduced(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+	q.summary = step{"reduce": reducers(true)}
+	whole := emptyCensus(scope)
+	object, err := c.client.summarize(ctx, c.task.Watcher, q)
+	if err == nil && object != nil {
+		err = addFigures(&whole, object, true)
+	}
+	return []sources.Census{whole}, err
+}
+
+// sumsThenRows takes two calls, and only steps that Pendo's own examples use.
+func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+	hours, err := c.hours(ctx, q, scope, false)
+	if err != nil {
+		return nil, err
+	}
+	whole := emptyCensus(scope)
+	for _, hour := range hours {
+		for i, sum := range hour.Sums {
+			whole.Sums[i] += sum
+		}
+	}
+	if whole.Rows, err = c.client.countRows(ctx, c.task.Watcher, q, countStep); err == nil {
+		err = plausible(whole)
+	}
+	return []sources.Census{whole}, err
+}
+
+// hours gives a census for each hour of UTC, whenever the subscription's hours begin.
+func (c *eventCounter) hours(ctx context.Context, q query, scope sources.Scope, withRows bool) (hours []sources.Census, err error) {
+	q.summary = step{"group": step{"group": []string{c.time}, "fields": reducers(withRows)}}
+	window, first, seen := scope.Window, scope.Window.From.Truncate(time.Hour), map[int64]bool{}
+	begin := func() {
+		hours = nil
+		clear(seen)
+		for from := first; from.Before(window.To); from = from.Add(time.Hour) {
+			scope.Window = window.Since(from).Until(from.Add(time.Hour))
+			hours = append(hours, emptyCensus(scope))
+		}
+	}
+	_, err = c.client.aggregate(ctx, c.task.Watcher, q, receiver{begin: begin, row: func(object []byte) error {
+		ms, dated := jsonrow.Int(object, c.time)
+		if !dated || seen[ms] || ms < window.From.UnixMilli() || ms >= window.To.UnixMilli() {
+			return fmt.Errorf("%w: an hour is missing, repeated or not asked for", errNonsense)
+		}
+		seen[ms] = true
+		return addFigures(&hours[time.UnixMilli(ms).Sub(first)/time.Hour], object, withRows)
+	}})
+	return hours, err
+}
+
+func emptyCensus(scope sources.Scope) sources.Census {
+	return sources.Census{Scope: scope, Sums: make([]int64, len(summed))}
+}
+
+// sumName differs from the field's own, so that a plain row is never taken for a summary.
+func sumName(field string) string { return field + "Sum" }
+
+func reducers(withRows bool) step {
+	fields := step{}
+	for _, field := range summed {
+		fields[sumName(field)] = step{"sum": field}
+	}
+	if withRows {
+		fields["rows"] = countStep
+	}
+	return fields
+}
+
+func addFigures(census *sources.Census, object []byte, withRows bool) error {
+	for i, field := range summed {
+		if string(jsonrow.Member(object, sumName(field))) == "null" {
+			continue // No row had the field.
+		}
+		sum, err := figure(object, sumName(field))
+		if err != nil {
+			return err
+		}
+		census.Sums[i] += sum
+	}
+	if !withRows {
+		return nil
+	}
+	rows, err := figure(object, "rows")
+	if err != nil {
+		return err
+	}
+	census.Rows += rows
+	return plausible(*census)
+}
+
+func plausible(census sources.Census) error {
+	if census.Rows == 0 && census.Sums[0] > 0 {
+		return fmt.Errorf("%w: it has events but no rows", errNonsense)
+	}
+	return nil
+}
