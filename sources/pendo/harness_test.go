@@ -142,12 +142,12 @@ func (s *subscription) wantHonestCoverage(stream, timeField string) {
 	}
 }
 
-// queried lists the ranges of the event queries from the nth request on, in hours from t0.
+// queried lists the ranges of the event queries, other than counts, from the nth request on, in hours from t0.
 func (s *subscription) queried(from int) string {
 	var list []string
 	hours := func(ms int64) float64 { return time.UnixMilli(ms).Sub(t0).Round(time.Hour).Hours() }
 	for _, r := range s.Requests()[from:] {
-		if r.Last != 0 {
+		if r.Last != 0 && !r.Counts {
 			list = append(list, fmt.Sprintf("%g..%g", hours(r.First), hours(r.Last)))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"tapdeck/sources"
@@ -33,10 +34,13 @@ type peoplePosition struct {
 
 func (p people) stream(c *client) sources.Stream {
 	declared := jsonrow.Schema(schemas, p.kind+"s")
+	// justRead tells the count of a pass from that of a verification, which no read precedes.
+	var justRead atomic.Bool
 	return sources.Stream{
 		Name: p.kind + "s", Doc: p.doc, Kind: sources.Cursor, Columns: declared, Entity: true,
 		Key: []string{p.kind + "Id"}, TimeColumn: "metadata.auto.lastupdated", Joins: []string{"metadata.auto.accountid", "metadata.agent.email"},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
+			justRead.Store(false)
 			// Without a schema, times would be stored as numbers.
 			fields, err := paging.Confirm(func() ([]metadataField, error) { return c.metadataSchema(ctx, w, p.kind) },
 				func(fields []metadataField, err error) bool { return err == nil && len(fields) == 0 })
@@ -49,9 +53,12 @@ func (p people) stream(c *client) sources.Stream {
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			// Of two columns with one name, the decoder heeds the last.
 			rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: slices.Concat(task.Plan.Columns, declared), Flatten: "metadata"})
+			justRead.Store(true)
 			return sources.Outcome{}, p.read(ctx, c, task, rows)
 		},
-		Count: func(ctx context.Context, task sources.Task) ([]sources.Census, error) { return p.count(ctx, c, task) },
+		Count: func(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+			return p.count(ctx, c, task, justRead.Load())
+		},
 	}
 }
 

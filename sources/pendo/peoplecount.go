@@ -7,7 +7,7 @@ import (
 )
 
 // count gives the number of rows that the file should have as of the task's position.
-func (p people) count(ctx context.Context, c *client, task sources.Task) ([]sources.Census, error) {
+func (p people) count(ctx context.Context, c *client, task sources.Task, justRead bool) ([]sources.Census, error) {
 	at, err := sources.Resume(task, peoplePosition{})
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (p people) count(ctx context.Context, c *client, task sources.Task) ([]sour
 	}
 	counts, err := c.countBy(ctx, pages.source, form(countStep), form(step{"reduce": step{"count": step{"count": pages.id}}}))
 	// A pass has just read the newcomers, so it looks for more only to explain a surplus.
-	if err != nil || (task.Locate && counts[0].Rows <= stored) {
+	if err != nil || (justRead && counts[0].Rows <= stored) {
 		return counts, err
 	}
 	newcomers, err := countNewcomers(ctx, c, task, pages)

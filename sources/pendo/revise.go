@@ -68,15 +68,17 @@ func (t *tags) noteBaseline(ctx context.Context, w sources.Watcher) error {
 	return t.remember(ctx, ledger{Read: versionsOf(clean), Baseline: t.client.gate.Now()})
 }
 
-// holds reports whether the file has the history of a tag as it is now. The first rows were read at since.
-func (l ledger) holds(found bool, since time.Time) func(tag) bool {
+// holds reports whether the file has the history of a tag as it is now. The first pass began about lag after since.
+func (l ledger) holds(found bool, since time.Time, lag time.Duration) func(tag) bool {
 	read := map[version]bool{}
 	for chunk := range slices.Chunk(l.Read, len(version{})) {
 		read[version(append(chunk, make([]byte, len(version{})-len(chunk))...))] = true
 	}
 	// Rows from well before the baseline are those of a release that did not watch tags.
-	if !found || since.Before(l.Baseline.Add(-time.Minute)) {
+	if began := since.Add(lag); !found || began.Before(l.Baseline.Add(-time.Hour-time.Minute)) {
 		since = since.Add(-longestRebuild)
+	} else if !began.After(l.Baseline) {
+		since = began
 	}
 	return func(t tag) bool {
 		if !found {
@@ -100,7 +102,7 @@ func (s *eventStream) revise(ctx context.Context, task sources.Task) error {
 		return err
 	}
 	var read, due []tag
-	holds, dirty := was.holds(found, task.Window.From), s.tags.dirty()
+	holds, dirty := was.holds(found, task.Window.From, task.Plan.Lag), s.tags.dirty()
 	for _, t := range list {
 		switch {
 		case t.dirty || slices.Contains(dirty, t.id):
