@@ -1,6 +1,7 @@
 package pendo_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -254,4 +255,36 @@ func TestDeletedPeopleAreNoticedWhateverTheSelection(t *testing.T) {
 			s.wantVerdict("visitors", 0)
 		})
 	}
+}
+
+// listOnce has the next request for the pages answered with how they are now.
+func (s *subscription) listOnce() {
+	body, _ := json.Marshal(s.Truth(sim.Pages))
+	s.Inject(sim.Fault{Match: "/page?", Kind: sim.Canned, Body: string(body)})
+}
+
+func TestATagThatTurnsDirtyWithinAPassLosesNothing(t *testing.T) {
+	s := filled(t, sim.Options{}, 3, "streams: page_events")
+	id, before := s.busiestTag(sim.PageEvents, "pageId"), storedRows(s.Truth(sim.PageEvents))
+	s.Remove(sim.PageEvents, func(r sim.Record) bool {
+		hour, _ := r["hour"].(json.Number).Int64()
+		return r["pageId"] == id && hour >= t0.Add(-day).UnixMilli()
+	})
+	s.listOnce()
+	s.Update(sim.Pages, sim.Where(sim.Record{"id": id}), func(r sim.Record) { r["dirty"] = true })
+	s.MustSync()
+	s.WantRows("pendo_page_events", before)
+}
+
+func TestATagThatWasDirtyInTheFirstBackfillIsReadOnceRebuilt(t *testing.T) {
+	t.Parallel()
+	s := newSubscription(t, sim.Options{}, sim.Generate(days(2)), "start_date: 2d, streams: page_events")
+	id := s.busiestTag(sim.PageEvents, "pageId")
+	s.BeginRetag(sim.Pages, id)
+	s.clock.Advance(11 * day)
+	s.set("start_date: 13d, backfill_window: 5d, streams: page_events")
+	s.MustSync()
+	s.FinishRetag(sim.Pages, id, nil)
+	s.MustSync()
+	s.wantExact("page_events")
 }
