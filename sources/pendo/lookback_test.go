@@ -207,7 +207,8 @@ func TestRetagsSurviveKillsAndManyCostNoMoreThanEverything(t *testing.T) {
 	retagAll(everyOther)
 	s.BeginRetag(sim.Pages, "new")
 	s.FinishRetag(sim.Pages, "new", func([]sim.Record) []sim.Record { return s.Truth(sim.PageEvents)[:1] })
-	for n := 1; !s.SyncUntilWrite(n); n++ {
+	if s.SyncWithStops(func() {}) == 0 {
+		t.Error("the pass was never stopped")
 	}
 	s.wantExact("page_events")
 }

@@ -1,10 +1,11 @@
 package pendo
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -39,10 +40,11 @@ func (t *tags) recall() (l ledger, found bool) {
 }
 
 func (t *tags) remember(ctx context.Context, l ledger) error {
-	if was, found := t.recall(); found && reflect.DeepEqual(was, l) {
-		return nil
+	encoded, err := json.Marshal(l)
+	if err != nil || bytes.Equal(encoded, t.client.memory.Recall(t.key())) {
+		return err
 	}
-	return sources.Remember(ctx, t.client.memory, t.key(), l)
+	return t.client.memory.Remember(ctx, t.key(), encoded)
 }
 
 func (t *tags) remembersAny() bool {
