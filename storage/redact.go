@@ -180,6 +180,9 @@ func (f *Forgotten) cleanMember(name string, value any) (clean any, keep bool) {
 	switch v := value.(type) {
 	case map[string]any:
 		for key, member := range v {
+			if key == "except" && v["parent"] != "visitorId" {
+				continue // A list or a program may have a visitor's number.
+			}
 			if v[key], keep = f.cleanMember(key, member); !keep && key == "visitor" {
 				return nil, false // All of it is about them.
 			} else if !keep || f.withoutEmails(key) != key {
@@ -198,7 +201,7 @@ func (f *Forgotten) cleanMember(name string, value any) (clean any, keep bool) {
 		switch name {
 		case "what", "next", "reason", "note":
 			return f.withoutNames(v), true
-		case "after", "except", "parents", "visitor":
+		case "after", "except", "visitor":
 			if plain, _ := unquote(v); f.Has("", sources.VisitorID, v) || f.Has("", sources.VisitorID, plain) {
 				return nil, false
 			}

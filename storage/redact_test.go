@@ -28,9 +28,10 @@ func TestOnlyTheForgottenAreRedacted(t *testing.T) {
 		}
 	}
 	for state, want := range map[string]string{
-		`{"position":{"after":"\"u7\"","n":12345678901234567890}}`: `{"position":{"n":12345678901234567890}}`,
-		`[{"visitor":"u7","ranges":[]},{"visitor":"u8"}]`:          `[{"visitor":"u8"}]`,
-		`{"parts":["u7"],"except":["u7","u8"]}`:                    `{"except":["u8"],"parts":["u7"]}`,
+		`{"position":{"after":"\"u7\"","n":12345678901234567890}}`:   `{"position":{"n":12345678901234567890}}`,
+		`[{"visitor":"u7","ranges":[]},{"visitor":"u8"}]`:            `[{"visitor":"u8"}]`,
+		`{"parent":"listId","except":["u7"]}`:                        `{"parent":"listId","except":["u7"]}`,
+		`{"parent":"visitorId","parts":["u7"],"except":["u7","u8"]}`: `{"except":["u8"],"parent":"visitorId","parts":["u7"]}`,
 	} {
 		if got := list.cleanState(state); got != want {
 			t.Errorf("%s became %s, want %s", state, got, want)

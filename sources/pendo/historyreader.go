@@ -91,6 +91,9 @@ func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(
 			if pages.unsorted {
 				v.literal = ""
 			}
+			if r.task.Forgotten != nil && r.task.Forgotten("visitorId", v.id) {
+				continue
+			}
 			if err := use(v); err != nil {
 				return err
 			}

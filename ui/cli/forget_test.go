@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -45,7 +46,9 @@ func TestAForgottenVisitorStaysOut(t *testing.T) {
 		t.Fatalf("the dry run: %v", found)
 	}
 	for _, args := range [][]string{{"forget", "--email", strings.ToUpper(email), "--yes"}, {"sync", "--restart-backfill"}} {
-		d.run(args...).succeeds()
+		if said := d.run(args...).succeeds(); strings.Contains(said.errors, "/"+url.PathEscape(id)+"/history") {
+			t.Error("their history was asked for")
+		}
 		d.hasNoEdits()
 		if left := d.value("SELECT count(*) FROM pendo_guide_events"); left != others || d.fileHolds(id) || d.fileHolds(email) {
 			t.Errorf("after %s: %s events, want %s; the id is there: %v, the email: %v", args, left, others, d.fileHolds(id), d.fileHolds(email))
@@ -130,5 +133,27 @@ func TestExcludedFields(t *testing.T) {
 	d.hasNoEdits()
 	if left := d.value("SELECT count(remote_ip) FROM pendo_guide_events"); left != "0" {
 		t.Errorf("%s values are left", left)
+	}
+}
+
+func TestForgetAndExcludeInATapsTables(t *testing.T) {
+	d := newDesk(t)
+	d.write("tap.sh", `echo '{"type":"SCHEMA","stream":"leads","key_properties":["id"],"schema":{"properties":{"id":{"type":"integer"}}}}
+{"type":"RECORD","stream":"leads","record":{"id":1,"Email":"ÄNN@example.com","ssn":"secret"}}
+{"type":"RECORD","stream":"leads","record":{"id":2,"Email":"bo@example.com","ssn":"secret","note":{"cc":"änn@example.com"}}}'`)
+	d.write("catalog.json", `{"streams":[{"stream":"leads","tap_stream_id":"leads","schema":{"properties":{"id":{"type":"integer"}}}}]}`)
+	d.write("crm.json", "{}")
+	d.configure(fmt.Sprintf("exclude_fields: SSN\nsources:\n  crm: {type: singer, command: [sh, %q], config: crm.json, catalog: catalog.json}\n", d.path("tap.sh")))
+	d.run("sync").succeeds()
+	// The tap's lead 2 is not Marketo's.
+	d.run("forget", "--lead", "2", "--yes").succeeds()
+	for _, args := range [][]string{{"forget", "--email", "Änn@Example.com", "--yes"}, {"sync"}} {
+		d.run(args...).succeeds()
+		if left := d.value("SELECT group_concat(id || note) FROM crm_leads"); left != `2{"cc":"[forgotten]"}` || d.fileHolds("änn@") || d.fileHolds("secret") {
+			t.Errorf("after %s the table has %s, or the file has the email or the excluded field", args, left)
+		}
+	}
+	if out := d.run("tap").succeeds().out; strings.Contains(out, "ssn") || !strings.Contains(out, "bo@example.com") {
+		t.Errorf("the tap wrote %s", out)
 	}
 }
