@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -31,6 +32,11 @@ func (p People) Identifier(field string) Identifier {
 		return kind
 	}
 	return Email
+}
+
+// Equal reports whether two declarations say the same.
+func (p People) Equal(other People) bool {
+	return maps.Equal(p.Fields, other.Fields) && p.AnyEmail == other.AnyEmail && p.Links == other.Links
 }
 
 // IsEmailField is true of email and email_address in any spelling, and false of such as managerEmail.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,7 +111,7 @@ func (db *DB) notePrivacy(t *table) error {
 			db.notices = append(db.notices, fmt.Sprintf("exclude_fields no longer has %.200s, which the rows already in %s lack until you restart the backfill (b, or --restart-backfill)",
 				strings.Join(allowed, ", "), r.name))
 		}
-		if !reflect.DeepEqual(was, r.layout) {
+		if !was.People.Equal(r.layout.People) || !slices.Equal(was.Excluded, t.Exclude) {
 			err = errors.Join(err, db.storeRecord(r))
 		}
 	}

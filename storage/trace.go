@@ -226,7 +226,7 @@ func (s *session) guessLink(r *record) error {
 			byIndex = append(byIndex, c.Field)
 		}
 	}
-	if links := append(byName, byIndex...); len(byName) == 1 || len(links) == 1 {
+	if links := slices.Concat(byName, byIndex); len(byName) == 1 || len(links) == 1 {
 		r.layout.People = sources.People{Fields: map[string]sources.Identifier{links[0]: sources.LeadID}}
 	}
 	return err
