@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -106,7 +107,9 @@ func TestFilesOfEveryFormatOpenWholeAndResume(t *testing.T) {
 		if difference := enginetest.Difference(rowsOf(t, d.path("tapdeck.db")), rowsOf(t, fresh.path("tapdeck.db"))); difference != "" {
 			t.Errorf("format %d, resumed, has %s", format+1, difference)
 		}
-		if exports, calls := len(marketo.Stats().Exports), len(d.pendo.Requests()); exports > 8 || calls > len(fresh.pendo.Requests())*2/3 {
+		// An export of one column is a count, and reads nothing again.
+		reads := slices.DeleteFunc(marketo.Stats().Exports, func(e marketosim.Export) bool { return e.Columns == 1 })
+		if exports, calls := len(reads), len(d.pendo.Requests()); exports > 7 || calls > len(fresh.pendo.Requests())*2/3 {
 			t.Errorf("format %d was read again: %d exports and %d calls", format+1, exports, calls)
 		}
 	}
