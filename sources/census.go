@@ -12,6 +12,8 @@ type Census struct {
 	Rows int64
 	// Sums are those of Stream.Sums over the same rows.
 	Sums []int64
+	// Slack is how far a sum may be off, as one that was added up in floats is.
+	Slack int64
 	// ByKey means that the connector has looked each row up itself, through Holdings.Lacks, and
 	// Missing of them are not stored. The file then agrees if none is, whatever else it holds.
 	ByKey   bool

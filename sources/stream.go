@@ -72,7 +72,7 @@ type Stream struct {
 	// It may divide the window into pieces that tile it; the engine halves a piece that differs and is not
 	// ByKey, down to Sizing.Shortest. A Cursor stream gets its last position and no window, and is read whole if it differs.
 	Count func(context.Context, Task) ([]Census, error)
-	// Sums are the integer fields that a Census adds up.
+	// Sums are the integer fields that a Census adds up. A TimeMillis counts as epoch milliseconds.
 	Sums []string
 	// Revise, if set, follows a windowed stream's reads in each pass. It reads again whatever the vendor is known to have
 	// rewritten within Task.Held, and sweeps it. Its Window is the time in which those rows were read, and it has no position.

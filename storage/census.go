@@ -44,13 +44,24 @@ func (db *DB) Census(of Table, scope sources.Scope) (sources.Census, error) {
 		return c, err
 	}
 	figures, targets := []string{"count(*)"}, []any{&c.Rows}
+	var from int64
+	var dated []int
 	for i, field := range of.Stream.Sums {
+		sum := "CAST(total(" + t.shape.quoted(field) + ") AS INTEGER)"
+		if t.shape.fields[field].Type == sources.TimeMillis {
+			// From the window's start, since whole times would overflow.
+			from, dated = scope.Window.From.UnixMilli(), append(dated, i)
+			sum = fmt.Sprintf("coalesce(sum(CAST(round(unixepoch(%s, 'subsec') * 1000) AS INTEGER) - %d), 0)", t.shape.quoted(field), from)
+		}
 		if t.shape.has(field) {
-			figures, targets = append(figures, "CAST(total("+t.shape.quoted(field)+") AS INTEGER)"), append(targets, &c.Sums[i])
+			figures, targets = append(figures, sum), append(targets, &c.Sums[i])
 		}
 	}
 	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(figures, ", "), Quote(t.Name()), t.liveIn(scope))
 	err = db.each(query, nil, targets, func() error { return nil })
+	for _, i := range dated {
+		c.Sums[i] += c.Rows * from
+	}
 	return c, db.explain(err)
 }
 

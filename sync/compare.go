@@ -121,7 +121,11 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 	}
 	d := Difference{Window: window, Source: source.Rows, File: file.Rows}
 	for i := range min(len(source.Sums), len(file.Sums)) {
-		if source.Sums[i] != file.Sums[i] && d.Note == "" {
+		if c.stream.Sums[i] == c.stream.TimeColumn {
+			if source.Rows == file.Rows {
+				d.Note = "the rows are as many, but not the same"
+			}
+		} else if source.Sums[i] != file.Sums[i] && d.Note == "" {
 			d.Note = fmt.Sprintf("%s adds up to %s at the source and %s in the file", sources.SnakeCase(c.stream.Sums[i]), humanize.Comma(source.Sums[i]), humanize.Comma(file.Sums[i]))
 		}
 	}
@@ -137,6 +141,7 @@ func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, wh
 	}
 	whole.Window = whole.Window.Since(first.Window.To)
 	for _, piece := range pieces {
+		whole.Slack += piece.Slack
 		if whole = plan.Add(whole, piece.Rows, piece.Sums, -1); len(piece.Sums) == 0 {
 			whole.Sums = nil
 		}

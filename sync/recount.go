@@ -30,6 +30,9 @@ func (r *recount) add(batch *sources.Batch) {
 			name := batch.Columns[cell.Column].Name
 			if at := slices.Index(r.stream.Sums, name); at >= 0 && cell.Kind == sources.IntValue {
 				sums[at] = cell.Int()
+			} else if at >= 0 && batch.Columns[cell.Column].Type == sources.TimeMillis {
+				t, _ := sources.ParseTime(textOf(batch, cell))
+				sums[at] = t.UnixMilli()
 			}
 			if at := slices.Index(r.stream.Key, name); at >= 0 {
 				key[at] = textOf(batch, cell)

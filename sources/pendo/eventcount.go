@@ -3,6 +3,9 @@ package pendo
 import (
 	"context"
 	"fmt"
+	"math"
+	"strconv"
+	"strings"
 	"time"
 
 	"tapdeck/sources"
@@ -42,7 +45,7 @@ func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.C
 		return func() ([]sources.Census, error) { return c.inHalves(ctx, task.Window, count) }
 	}
 	if !s.totals() {
-		return s.client.countBy(ctx, s.name, form(c.rowsOnly))
+		return s.client.countBy(ctx, s.name, form(c.timed(true)), form(c.timed(false)), form(c.rowsOnly))
 	}
 	// Rows alone are no form for totals: they would confirm one that has grown.
 	return s.client.countBy(ctx, s.name, form(c.byHour), form(c.reduced), form(c.sumsThenRows))
@@ -76,6 +79,46 @@ func (c *eventCounter) inHalves(ctx context.Context, window sources.Range, count
 func (c *eventCounter) rowsOnly(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
 	rows, err := c.client.countRows(ctx, c.task.Watcher, q, countStep)
 	return []sources.Census{{Scope: scope, Rows: rows}}, err
+}
+
+// timed adds up the events' times too, or a late event and a deleted one would cancel.
+func (c *eventCounter) timed(withRows bool) windowCount {
+	return func(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+		fields := step{sumName(c.time): step{"sum": c.time}}
+		if withRows {
+			fields["rows"] = countStep
+		}
+		q.summary = step{"reduce": fields}
+		object, err := c.client.summarize(ctx, c.task.Watcher, q)
+		if err != nil || object == nil {
+			return []sources.Census{{Scope: scope, Sums: []int64{0}}}, err
+		}
+		text := string(jsonrow.Member(object, sumName(c.time)))
+		sum, err := strconv.ParseFloat(strings.Replace(text, "null", "0", 1), 64)
+		if err != nil {
+			return nil, fmt.Errorf("%w: its sum is %.40q", errNonsense, text)
+		}
+		// Every time lies in the window, which bounds how many there are, and for a few thousand settles it.
+		rows, most := int64(math.Ceil(sum/float64(scope.Window.To.UnixMilli()))), int64(sum/float64(scope.Window.From.UnixMilli()))
+		least := rows
+		if withRows {
+			rows, err = figure(object, "rows")
+		} else if rows != most {
+			rows, err = c.client.countRows(ctx, c.task.Watcher, q, countStep)
+		}
+		if err == nil && (rows < max(least, 0) || rows > most) {
+			err = fmt.Errorf("%w: its sum is not that of %d times", errNonsense, rows)
+		}
+		census := sources.Census{Scope: scope, Rows: rows}
+		const exactUpTo, mostSum = 1 << 53, 1 << 62
+		if sum < mostSum {
+			census.Sums = []int64{int64(sum)}
+		}
+		if sum >= exactUpTo {
+			census.Slack = rows * int64(sum/exactUpTo+1) // Each addition may have rounded.
+		}
+		return []sources.Census{census}, err
+	}
 }
 
 func (c *eventCounter) byHour(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {

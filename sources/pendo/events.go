@@ -57,7 +57,7 @@ func (e events) stream(c *client) sources.Stream {
 		},
 		Count: s.count,
 	}
-	if e.totals() {
+	if stream.Sums = []string{e.time}; e.totals() {
 		stream.Sums = summed
 	}
 	if s.tags != nil {

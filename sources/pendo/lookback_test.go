@@ -289,3 +289,19 @@ func TestATagThatWasDirtyInTheFirstBackfillIsReadOnceRebuilt(t *testing.T) {
 	s.MustSync()
 	s.wantExact("page_events")
 }
+
+func TestALateEventAndADeletedOneDoNotCancel(t *testing.T) {
+	for _, refused := range []string{"nothing", `"rows":`} {
+		t.Run(refused, func(t *testing.T) {
+			s := filled(t, sim.Options{}, 11, "streams: guide_events")
+			s.Inject(sim.Fault{Match: refused, Kind: sim.BadRequest, Times: sim.Always})
+			for n := range s.EmptyHour(sim.GuideEvents, t0.Add(-3*day+45*time.Minute)) + s.EmptyHour(sim.GuideEvents, t0.Add(-3*day)) {
+				s.Backdate(sim.GuideEvents, t0.Add(-9*day), fmt.Sprint("late-", n))
+			}
+			s.MustSync()
+			s.wantExact("guide_events")
+			enginetest.WantWords(t, s.Log(), "counts differ in 2 ranges")
+			s.wantCalls(sim.GuideEvents, 1, 1)
+		})
+	}
+}

@@ -126,7 +126,8 @@ func Add(c sources.Census, rows int64, sums []int64, times int64) sources.Census
 
 // Same compares two counts. One without sums is compared by its rows alone.
 func Same(source, file sources.Census) bool {
-	return source.Rows == file.Rows && (len(source.Sums) == 0 || slices.Equal(source.Sums, file.Sums))
+	near := func(a, b int64) bool { return max(a-b, b-a) <= source.Slack }
+	return source.Rows == file.Rows && (len(source.Sums) == 0 || slices.EqualFunc(source.Sums, file.Sums, near))
 }
 
 func (s Surplus) within(window sources.Range) bool {
