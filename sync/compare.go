@@ -2,11 +2,13 @@ package sync
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
 
 	"tapdeck/sources"
+	"tapdeck/storage"
 	"tapdeck/sync/internal/plan"
 )
 
@@ -69,9 +71,13 @@ func (p *pass) aside(ctx context.Context, ahead sources.Plan, of plan.PendingRea
 	if err != nil {
 		return err
 	}
-	r := p.newRead(of)
+	shown := of
+	if shown.Lane != "" {
+		shown.Lane = sources.Lane(phase) // It is neither backfill nor incremental work.
+	}
+	r := p.newRead(shown)
 	defer r.Close()
-	r.positionless = true
+	r.pending, r.positionless = of, true
 	r.call(sources.Task{Plan: ahead, Window: of.Window, ReleaseSlot: ticket.Release}, phase, func(task sources.Task) error { return call(r, task) })
 	return r.err
 }
@@ -82,6 +88,10 @@ func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []s
 		pieces, err = c.stream.Count(ctx, task)
 		return err
 	})
+	// A pass whose reads have worked can do without a count that keeps failing. Verifying cannot.
+	if problem, failed := errors.AsType[*sources.Problem](err); failed && c.verify == nil && c.ahead.Windows.Quota == nil && !errors.Is(err, storage.ErrUnavailable) {
+		err = errors.Join(problem, sources.ErrUncountable)
+	}
 	var tiled sources.Ranges
 	for _, piece := range pieces {
 		tiled, c.byKey = append(tiled, piece.Window), piece.ByKey

@@ -59,7 +59,7 @@ func (p *windowedPass) revise(ctx context.Context) error {
 
 // repair reads again the parts of the ranges that differ, and returns those that are not known to agree afterwards.
 func (p *windowedPass) repair(ctx context.Context, ranges sources.Ranges) (sources.Ranges, error) {
-	first := &comparison{pass: p.pass, ahead: p.ahead, locate: true}
+	first := &comparison{pass: p.pass, ahead: p.ahead, scrutiny: trustCounts, locate: true}
 	err := first.run(ctx, ranges)
 	differing := first.differing()
 	if err != nil || len(differing) == 0 {

@@ -57,10 +57,10 @@ func (c *client) countBy(ctx context.Context, stream string, forms ...countForm)
 			return nil, err
 		}
 	}
-	if err != nil {
+	if refused() || tooMuch(err) {
 		return nil, uncountable(causeOf(err))
 	}
-	return counts, nil
+	return counts, err
 }
 
 func uncountable(why string) error { return fmt.Errorf("%w: %s", sources.ErrUncountable, why) }

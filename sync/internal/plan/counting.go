@@ -58,8 +58,11 @@ func (p *Pass) ToCount(b *Bookmark) (all, stale sources.Ranges) {
 		return nil, nil
 	}
 	all = b.Countable().Within(b.Wanted.Since(b.Unsettled)).Without(b.Disputed()...)
-	if stale = all.Within(p.heldBefore...); c.Every > 0 {
-		return stale, stale
+	if stale = all.Within(p.heldBefore...); c.Every > 0 && stale != nil {
+		// In one piece if possible, since each may cost an export.
+		return all.Within(sources.Range{From: stale[0].From, To: stale[len(stale)-1].To}), stale
+	} else if c.Every > 0 {
+		return nil, nil
 	}
 	return all, stale
 }
