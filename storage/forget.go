@@ -54,8 +54,8 @@ func (s *session) identify(version int, request Request) (records map[string]*re
 	if records, err = s.declare(version, request.Streams); err == nil {
 		holders, err = s.holders(records)
 	}
-	if err == nil && request.Kind == sources.LeadID {
-		err = s.checkOneSource(holders, who)
+	if err == nil && request.Kind != sources.Email {
+		err = s.placeID(holders, who, newIdentifier("", request.Kind, request.Value))
 	}
 	if err == nil {
 		err = s.trace(holders, who)
@@ -73,6 +73,11 @@ func (db *DB) Forget(request Request) error {
 		}
 		if err != nil {
 			return err
+		}
+		// An id that an earlier call has removed must not now spread to every account.
+		asked := newIdentifier("", request.Kind, request.Value)
+		if f := db.Forgotten(); f != nil && asked.kind == sources.LeadID && len(who) == 1 && who[asked] && f.has(asked) {
+			return nil
 		}
 		return db.erase(holders, who)
 	})

@@ -88,7 +88,7 @@ func (f *Forgotten) emailAround(letters []letter, at int) (from, to int, found b
 		if r := letters[start].rune; unicode.IsSpace(r) || strings.ContainsRune(`@"<>,;:()[]`, r) {
 			break
 		}
-		if start > 0 && (inWord(letters[start-1].rune) || strings.ContainsRune("._-+", letters[start-1].rune)) {
+		if endsInName(letters[:start]) {
 			continue
 		}
 		var email strings.Builder
@@ -100,6 +100,15 @@ func (f *Forgotten) emailAround(letters []letter, at int) (from, to int, found b
 		}
 	}
 	return 0, 0, false
+}
+
+// endsInName reports whether an email's name runs on past these letters. An apostrophe does in o'neil@, but not as a quote.
+func endsInName(letters []letter) bool {
+	n := len(letters)
+	if n > 1 && strings.ContainsRune("'’", letters[n-1].rune) {
+		return inWord(letters[n-2].rune)
+	}
+	return n > 0 && (inWord(letters[n-1].rune) || strings.ContainsRune("._-+", letters[n-1].rune))
 }
 
 var (

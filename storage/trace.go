@@ -156,31 +156,6 @@ func (s *session) trace(holders []holder, who person) error {
 	return nil
 }
 
-// checkOneSource refuses a lead's id that two Marketo accounts have given to different people.
-func (s *session) checkOneSource(holders []holder, who person) error {
-	emails := map[string]bool{}
-	var found []string
-	for _, h := range holders {
-		for name, kind := range h.naming {
-			if !h.links || kind != sources.Email || slices.Contains(found, h.source) {
-				continue
-			}
-			condition, err := s.rowsOf(h, who)
-			values, readErr := column[string](s, fmt.Sprintf("SELECT coalesce(%s, '') FROM %s WHERE %s", Quote(name), Quote(h.name), condition))
-			if err := errors.Join(err, readErr); err != nil {
-				return err
-			}
-			if len(values) > 0 {
-				emails[newIdentifier("", kind, values[0]).value], found = true, append(found, h.source)
-			}
-		}
-	}
-	if len(emails) > 1 {
-		return &sources.Problem{What: "that id belongs to different people in " + strings.Join(found, " and "), Next: "name the person with --email"}
-	}
-	return nil
-}
-
 // declare gives the tables of an earlier version, which does not say whose their rows are, the word of the connectors' streams.
 func (s *session) declare(version int, streams []sources.Stream) (map[string]*record, error) {
 	findings, err := s.survey(version)

@@ -1,0 +1,80 @@
+package storage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+// placeID refuses an id that two accounts have given to different people, and confines a lead's to the accounts that have it.
+// A visitor's id is of the customer's own choosing, so it holds for all.
+func (s *session) placeID(holders []holder, who person, id identifier) error {
+	emails, err := s.emailsBySource(holders, who)
+	if err != nil || len(emails) == 0 {
+		return err
+	}
+	var source, host string
+	hosts := map[string]string{}
+	err = s.each("SELECT source, lower(host) FROM _sources", nil, []any{&source, &host}, func() error {
+		hosts[source] = host
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	account := func(source string) string { return cmp.Or(hosts[source], source) }
+	different, accounts := map[string]bool{}, map[string]bool{}
+	for source, email := range emails {
+		if email != "" {
+			different[email], accounts[account(source)] = true, true
+		}
+	}
+	for source := range emails {
+		if id.kind == sources.LeadID && !accounts[account(source)] {
+			different[""], accounts[account(source)] = true, true
+		}
+	}
+	found := slices.Sorted(maps.Keys(emails))
+	if len(different) > 1 {
+		return &sources.Problem{What: "that id belongs to different people in " + strings.Join(found, " and "), Next: "name the person with --email"}
+	}
+	if id.kind == sources.LeadID {
+		delete(who, id)
+		for _, source := range slices.AppendSeq(found, maps.Keys(hosts)) {
+			if accounts[account(source)] {
+				who.add(source, id.kind, id.value)
+			}
+		}
+	}
+	return nil
+}
+
+// emailsBySource has each source with rows of a person, and their email there if it is known.
+func (s *session) emailsBySource(holders []holder, who person) (map[string]string, error) {
+	emails := map[string]string{}
+	for _, h := range holders {
+		if h.role != syncedRows || len(h.naming) == 0 || emails[h.source] != "" {
+			continue
+		}
+		email := "NULL"
+		for _, name := range slices.Sorted(maps.Keys(h.naming)) {
+			if h.links && h.naming[name] == sources.Email {
+				email = fmt.Sprintf("coalesce(%s, nullif(%s, ''))", email, Quote(name))
+			}
+		}
+		condition, err := s.rowsOf(h, who)
+		values, readErr := column[string](s, fmt.Sprintf("SELECT coalesce(%s, '') FROM %s WHERE %s LIMIT 1", email, Quote(h.name), condition))
+		if err := errors.Join(err, readErr); err != nil {
+			return nil, err
+		}
+		for _, value := range values {
+			emails[h.source] = newIdentifier("", sources.Email, value).value
+		}
+	}
+	return emails, nil
+}

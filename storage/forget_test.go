@@ -1,0 +1,73 @@
+package storage_test
+
+import (
+	"testing"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+// peopleStream is one whose rows each link an id of the given kind to an email.
+func peopleStream(kind sources.Identifier) sources.Stream {
+	return sources.Stream{
+		Name: "people", Key: []string{"id"},
+		Columns: []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "email", Type: sources.Text}},
+		People:  sources.People{Fields: map[string]sources.Identifier{"id": kind, "email": sources.Email}, Links: true},
+	}
+}
+
+func (f *file) putIn(source string, stream sources.Stream, objects ...string) {
+	f.t.Helper()
+	f.define(storage.Table{Source: source, Stream: stream})
+	f.put(1, objects...)
+}
+
+func TestALeadsIDIsForgottenInItsOwnAccountOnly(t *testing.T) {
+	leads := peopleStream(sources.LeadID)
+	f := newFile(t, leads)
+	must(t, f.Bind("s", "one.example"))
+	must(t, f.Bind("other", "two.example"))
+	must(t, f.Bind("twin", "one.example"))
+	f.put(1, `{"id":12,"email":"ann@example.com"}`)
+	f.putIn("other", leads, `{"id":1,"email":"bo@example.com"}`)
+	// The second time is as after a kill.
+	for range 2 {
+		must(t, f.Forget(storage.Request{Kind: sources.LeadID, Value: "12"}))
+	}
+	f.putIn("other", leads, `{"id":12,"email":"cy@example.com"}`)
+	f.putIn("twin", leads, `{"id":12}`)
+	f.putIn("s", leads, `{"id":12}`, `{"id":13,"email":"cy@example.com"}`)
+	f.want("SELECT id FROM other_people ORDER BY 1", "[[1] [12]]")
+	f.want("SELECT id FROM s_people UNION ALL SELECT id FROM twin_people", "[[13]]")
+}
+
+func TestAnIDOfTwoPeopleIsRefused(t *testing.T) {
+	activities := things
+	activities.People.Fields = map[string]sources.Identifier{"count": sources.LeadID}
+	for name, c := range map[string]struct {
+		kind   sources.Identifier
+		stream sources.Stream
+		row    string
+	}{
+		"two leads":           {sources.LeadID, peopleStream(sources.LeadID), `{"id":12,"email":"bo@example.com"}`},
+		"a lead not yet read": {sources.LeadID, activities, `{"id":1,"count":12}`},
+		"two visitors":        {sources.VisitorID, peopleStream(sources.VisitorID), `{"id":12,"email":"bo@example.com"}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFile(t, peopleStream(c.kind))
+			f.put(1, `{"id":12,"email":"ann@example.com"}`)
+			f.putIn("other", c.stream, c.row)
+			wantError(t, f.Forget(storage.Request{Kind: c.kind, Value: "12"}), "different people")
+			must(t, f.Forget(storage.Request{Kind: sources.Email, Value: "ann@example.com"}))
+			f.want("SELECT count(*), (SELECT count(*) FROM s_people) FROM "+f.table.Name(), "[[1 0]]")
+		})
+	}
+}
+
+func TestAnEmailInsideALongerOneIsLeft(t *testing.T) {
+	f := newFile(t, peopleStream(sources.LeadID))
+	f.put(1, `{"id":1,"email":"o'neil@example.com"}`, `{"id":2,"email":"ask 'neil@example.com'"}`)
+	must(t, f.Forget(storage.Request{Kind: sources.Email, Value: "neil@example.com"}))
+	f.put(1, `{"id":3,"email":"O’Neil@example.com"}`)
+	f.want("SELECT email FROM s_people ORDER BY id", "[[o'neil@example.com] [ask '[forgotten]'] [O’Neil@example.com]]")
+}
