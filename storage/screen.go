@@ -17,15 +17,10 @@ func (db *DB) screen(t *table, batch *sources.Batch) error {
 	if f == nil {
 		return nil
 	}
-	kinds := make([]sources.Identifier, len(batch.Columns))
-	for i, c := range batch.Columns {
-		kinds[i] = t.Stream.People.Identifier(c.Name)
-	}
+	kinds := identifiersIn(t.Stream, batch)
 	linked := person{}
 	isTheirs := func(cells []sources.Cell) bool {
-		theirs := slices.ContainsFunc(cells, func(c sources.Cell) bool {
-			return kinds[c.Column] != "" && f.Has(t.Source, kinds[c.Column], cellText(batch, c))
-		})
+		theirs := f.ownsRow(t.Source, kinds, batch, cells)
 		for i := 0; theirs && t.Stream.People.Links && i < len(cells); i++ {
 			if kind := kinds[cells[i].Column]; kind != "" {
 				linked.add(t.Source, kind, cellText(batch, cells[i]))
@@ -40,9 +35,32 @@ func (db *DB) screen(t *table, batch *sources.Batch) error {
 			return err
 		}
 	}
-	batch.DropRows(func(cells []sources.Cell) bool { return f.redactRow(t, batch, cells) })
+	batch.DropRows(func(cells []sources.Cell) bool { return f.redactRow(t.Stream.Key, batch, cells) })
 	batch.DropColumns(t.Exclude.Has)
 	return nil
+}
+
+// DropRows takes out of a batch the rows that the file would not store, and changes nothing in the file.
+func (f *Forgotten) DropRows(source string, stream sources.Stream, batch *sources.Batch) {
+	kinds := identifiersIn(stream, batch)
+	batch.DropRows(func(cells []sources.Cell) bool {
+		return f.ownsRow(source, kinds, batch, cells) || f.redactRow(stream.Key, batch, cells)
+	})
+}
+
+// identifiersIn says how each of a batch's columns names a person.
+func identifiersIn(stream sources.Stream, batch *sources.Batch) []sources.Identifier {
+	kinds := make([]sources.Identifier, len(batch.Columns))
+	for i, c := range batch.Columns {
+		kinds[i] = stream.People.Identifier(c.Name)
+	}
+	return kinds
+}
+
+func (f *Forgotten) ownsRow(source string, kinds []sources.Identifier, batch *sources.Batch, cells []sources.Cell) bool {
+	return slices.ContainsFunc(cells, func(c sources.Cell) bool {
+		return kinds[c.Column] != "" && f.Has(source, kinds[c.Column], cellText(batch, c))
+	})
 }
 
 func cellText(batch *sources.Batch, c sources.Cell) string {
@@ -57,14 +75,14 @@ func cellText(batch *sources.Batch, c sources.Cell) string {
 }
 
 // redactRow takes the forgotten emails out of somebody else's row, and reports whether its key holds one.
-func (f *Forgotten) redactRow(t *table, batch *sources.Batch, cells []sources.Cell) (inKey bool) {
+func (f *Forgotten) redactRow(key []string, batch *sources.Batch, cells []sources.Cell) (inKey bool) {
 	for i, c := range cells {
 		if (c.Kind != sources.TextValue && c.Kind != sources.JSONValue) || !mayHoldEmail(batch.Bytes(c)) {
 			continue
 		}
 		text := string(batch.Bytes(c))
 		if clean := f.withoutEmails(text); clean != text {
-			cells[i], inKey = batch.WithText(c, clean), inKey || slices.Contains(t.Stream.Key, batch.Columns[c.Column].Name)
+			cells[i], inKey = batch.WithText(c, clean), inKey || slices.Contains(key, batch.Columns[c.Column].Name)
 		}
 	}
 	return inKey

@@ -16,8 +16,13 @@ func (r *runner) forgottenPeople() *storage.Forgotten {
 }
 
 // screen takes the excluded fields out of a batch. A file that looks for forgotten emails must see them first, and then does so itself.
-func (r *runner) screen(_ sources.Stream, batch *sources.Batch) {
-	if excluded := r.source.settings.Exclude; len(excluded) > 0 && r.forgottenPeople() == nil {
+// A recount never reaches the file, so its forgotten rows are dropped here.
+func (r *read) screen(stream sources.Stream, batch *sources.Batch) {
+	people := r.forgottenPeople()
+	if people != nil && r.recount != nil {
+		people.DropRows(r.source.name, stream, batch)
+	}
+	if excluded := r.source.settings.Exclude; len(excluded) > 0 && people == nil {
 		batch.DropColumns(excluded.Has)
 	}
 }

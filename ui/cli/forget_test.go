@@ -45,7 +45,7 @@ func TestAForgottenVisitorStaysOut(t *testing.T) {
 	if found := d.run("forget", "--email", email, "--dry-run").succeeds(); !strings.Contains(fmt.Sprint(found), "pendo_guide_events") || !d.fileHolds(email) {
 		t.Fatalf("the dry run: %v", found)
 	}
-	for _, args := range [][]string{{"forget", "--email", strings.ToUpper(email), "--yes"}, {"sync", "--restart-backfill"}} {
+	for _, args := range [][]string{{"forget", "--email", strings.ToUpper(email), "--yes"}, {"verify"}, {"verify", "--repair"}, {"sync", "--restart-backfill"}, {"verify"}} {
 		if said := d.run(args...).succeeds(); strings.Contains(said.errors, "/"+url.PathEscape(id)+"/history") {
 			t.Error("their history was asked for")
 		}
