@@ -1,6 +1,9 @@
 package storage_test
 
 import (
+	"database/sql"
+	"errors"
+	"net/url"
 	"testing"
 
 	"tapdeck/sources"
@@ -70,4 +73,27 @@ func TestAnEmailInsideALongerOneIsLeft(t *testing.T) {
 	must(t, f.Forget(storage.Request{Kind: sources.Email, Value: "neil@example.com"}))
 	f.put(1, `{"id":3,"email":"O’Neil@example.com"}`)
 	f.want("SELECT email FROM s_people ORDER BY id", "[[o'neil@example.com] [ask '[forgotten]'] [O’Neil@example.com]]")
+}
+
+func TestMergedLeadsAreOnePerson(t *testing.T) {
+	f := newFile(t, peopleStream(sources.LeadID))
+	f.put(1, `{"id":1}`, `{"id":3,"email":"ann@example.com"}`, `{"id":31}`)
+	merges := things
+	merges.People = sources.People{Fields: map[string]sources.Identifier{"id": sources.LeadID, "count": sources.LeadID}, Links: true}
+	f.putIn("s", merges, `{"id":1,"count":2}`, `{"id":2,"count":3}`, `{"id":21,"count":31}`)
+	must(t, f.Forget(storage.Request{Kind: sources.LeadID, Value: "1"}))
+	f.want("SELECT id FROM s_people UNION ALL SELECT id FROM s_things", "[[31] [21]]")
+}
+
+func TestAnExcludedFieldIsClearedInSetAsideRowsToo(t *testing.T) {
+	f := newFile(t, things)
+	f.put(1, `{"id":1,"count":7}`)
+	byHand, err := sql.Open("sqlite3", "file:"+(&url.URL{Path: f.path}).EscapedPath())
+	must(t, err)
+	_, err = byHand.Exec("CREATE TABLE s_things_set_aside AS SELECT * FROM s_things; CREATE TABLE s_things_set_aside_2 AS SELECT id FROM s_things")
+	must(t, errors.Join(err, byHand.Close()))
+	f.table.Exclude = sources.Exclusion{"count"}
+	f.table.Stream.Columns = f.table.Exclude.Without(things.Columns)
+	f.define(f.table)
+	f.want("SELECT count(*), count(count) FROM (SELECT count FROM s_things UNION ALL SELECT count FROM s_things_set_aside)", "[[2 0]]")
 }

@@ -122,7 +122,7 @@ func (db *DB) notePrivacy(t *table) error {
 			r.layout.People = t.Stream.People
 		}
 		if r.layout.Excluded = t.Exclude; !slices.Equal(was.Excluded, t.Exclude) {
-			err = errors.Join(err, db.clearExcluded(r))
+			err = errors.Join(err, db.clearExcluded(r), db.clearSetAside(r))
 		}
 		allowed := slices.DeleteFunc(slices.Clone(was.Excluded), t.Exclude.Has)
 		if len(allowed) > 0 && r.rows > 0 {
@@ -131,6 +131,24 @@ func (db *DB) notePrivacy(t *table) error {
 		}
 		if !was.People.Equal(r.layout.People) || !slices.Equal(was.Excluded, t.Exclude) {
 			err = errors.Join(err, db.storeRecord(r))
+		}
+	}
+	return err
+}
+
+// clearSetAside holds the rows that were set aside from a table to its exclusions.
+func (db *DB) clearSetAside(r *record) error {
+	names, err := column[string](&db.session, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN (SELECT table_name FROM _tables)")
+	for _, name := range names {
+		if err != nil || setAside.ReplaceAllString(name, "") != r.name {
+			continue
+		}
+		var found structure
+		if found, err = db.structureOf(name); err == nil {
+			aside := *r
+			aside.name = name
+			aside.layout.Columns = slices.DeleteFunc(slices.Clone(r.layout.Columns), func(c layoutColumn) bool { return !found.has(c.Name) })
+			err = db.clearExcluded(&aside)
 		}
 	}
 	return err
