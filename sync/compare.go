@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -30,6 +31,8 @@ type comparison struct {
 	ahead    sources.Plan
 	scrutiny scrutiny
 	locate   bool
+	// settled, if set, ends what will not be compared again. That is counted apart, so that no later change can cancel one in it.
+	settled time.Time
 
 	rows        int64
 	differences []Difference
@@ -113,12 +116,21 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 		return nil
 	}
 	file, err := holdings{c.runner}.census(source.Scope)
-	if err != nil || plan.Same(source, file) || plan.Same(source, c.tables.Bookmark().WithSurplus(file)) {
+	if err != nil {
 		return err
 	}
-	// Identical rows leave one in the file, and forgotten people none.
-	mayBeSurplus := source.Rows > file.Rows && (file.Rows > 0 || c.forgotten() != nil)
-	window := source.Window
+	window, expected := source.Window, c.tables.Bookmark().WithSurplus(file)
+	switch agrees := plan.Same(source, expected); {
+	case agrees && source.Rows > 0 && window.Length() > c.ahead.Windows.Shortest && window.From.Before(c.settled) && c.settled.Before(window.To):
+		of.Window = window.Until(c.settled)
+		return c.judgeHalves(ctx, of, source)
+	case agrees:
+		return nil
+	case source.Rows == 0 && file.Rows == 0:
+		return c.noteSurplus(source, file)
+	}
+	// Identical rows leave one in the file, and forgotten people none. Equal counts may then hide a deletion.
+	mayBeSurplus := plan.Same(source, file) || (source.Rows > file.Rows && (file.Rows > 0 || c.forgotten() != nil))
 	middle := window.From.Add(window.Length() / 2).Truncate(c.ahead.Windows.Align)
 	if window.Length() > c.ahead.Windows.Shortest && middle.After(window.From) && (mayBeSurplus || (source.Rows > 0 && file.Rows > 0)) {
 		of.Window = window.Until(middle)
@@ -130,6 +142,9 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 		}
 	}
 	d := Difference{Window: window, Source: source.Rows, File: file.Rows}
+	if plan.Same(source, file) {
+		d.Note = "the source's count includes rows that the file rightly lacks"
+	}
 	for i := range min(len(source.Sums), len(file.Sums)) {
 		if c.stream.Sums[i] == c.stream.TimeColumn {
 			if source.Rows == file.Rows {
@@ -194,9 +209,13 @@ func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, f
 	switch {
 	case !plan.Same(distinct, file):
 		return false, nil
-	case source.Rows <= distinct.Rows || source.Rows > seen.delivered:
+	case !plan.Same(source, file) && (source.Rows <= distinct.Rows || source.Rows > seen.delivered):
 		return false, fmt.Errorf("its count of %s is not that of the %s rows that it sends, so it %w", humanize.Comma(source.Rows), humanize.Comma(seen.delivered), sources.ErrUncountable)
 	default:
-		return true, c.tables.Update(nil, func(b *plan.Bookmark) { b.NoteSurplus(source, file) })
+		return true, c.noteSurplus(source, file)
 	}
+}
+
+func (c *comparison) noteSurplus(source, file sources.Census) error {
+	return c.tables.Update(nil, func(b *plan.Bookmark) { b.NoteSurplus(source, file) })
 }

@@ -59,7 +59,7 @@ func (p *windowedPass) revise(ctx context.Context) error {
 
 // repair reads again the parts of the ranges that differ, and returns those that are not known to agree afterwards.
 func (p *windowedPass) repair(ctx context.Context, ranges sources.Ranges) (sources.Ranges, error) {
-	first := &comparison{pass: p.pass, ahead: p.ahead, scrutiny: trustCounts, locate: true}
+	first := &comparison{pass: p.pass, ahead: p.ahead, scrutiny: trustCounts, locate: true, settled: p.planner.Unsettled()}
 	err := first.run(ctx, ranges)
 	differing := first.differing()
 	if err != nil || len(differing) == 0 {
@@ -120,14 +120,18 @@ func (p *pass) lookBackWhole(ctx context.Context, ahead sources.Plan) (bool, err
 	daily := p.readClock().Latest.Sub(book.CountedAt).Abs() >= plan.Daily
 	switch {
 	case errors.Is(err, sources.ErrUncountable):
-		p.warnUncountable(err, "the stream is read whole daily instead")
-		return daily, p.tables.Update(nil, func(b *plan.Bookmark) { b.Uncountable = uncountableReason(err) })
+		return daily, p.noteUncountableWhole(err)
 	case err != nil || len(c.differences) == 0:
 		return false, err
 	}
 	// More rows at the source may only be newer than this pass; fewer are deletions.
 	d := c.differences[0]
-	return daily || (len(book.Withheld) == 0 && d.Source < book.WithSurplus(sources.Census{Rows: d.File}).Rows), nil
+	return daily || (len(book.Withheld) == 0 && book.Uncountable == "" && d.Source < book.WithSurplus(sources.Census{Rows: d.File}).Rows), nil
+}
+
+func (p *pass) noteUncountableWhole(cause error) error {
+	p.warnUncountable(cause, "the stream is read whole daily instead")
+	return p.tables.Update(nil, func(b *plan.Bookmark) { b.Uncountable = uncountableReason(cause) })
 }
 
 // noteWholeRead takes what differs just after a whole read as a surplus, so that only a change in it costs another.
@@ -144,6 +148,10 @@ func (p *pass) noteWholeRead(ctx context.Context, ahead sources.Plan) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	// Fewer rows than were just sent are no surplus, and would pass for agreement ever after.
+	if d := c.differences; len(d) > 0 && d[0].Source < d[0].File && len(p.tables.Bookmark().Withheld) == 0 {
+		return p.noteUncountableWhole(errors.New("it counts fewer rows than it sends"))
 	}
 	return p.tables.Update(nil, func(b *plan.Bookmark) {
 		if b.Uncountable = ""; len(c.differences) > 0 && len(b.Withheld) == 0 {

@@ -183,3 +183,32 @@ func TestTheAppVerifiesWithoutLosingItsPlace(t *testing.T) {
 		t.Errorf("verdicts = %q", verdicts)
 	}
 }
+
+func TestAKnownSurplusHidesNoDeletion(t *testing.T) {
+	s := newCountedShelf(t)
+	s.rows = append(s.rows, s.rows[150])
+	s.MustSync()
+	s.rows = slices.Delete(s.rows, 170, 171)
+	if v := s.verify(t, sync.Verification{}); len(v.Differences) != 1 {
+		t.Errorf("verdict = %+v", v)
+	}
+	s.MustSync()
+	s.want(t, "shelf_events", 199, 0)
+
+	s.rows = s.rows[:len(s.rows)-1] // The surplus itself goes, which is no difference.
+	if v := s.verify(t, sync.Verification{}); v.Differences != nil || v.Unchecked != "" {
+		t.Errorf("verdict = %+v", v)
+	}
+	s.wantPass(t, 1, 1)
+}
+
+func TestALateRowIsNotSettledAwayByALaterDeletion(t *testing.T) {
+	s := newCountedShelf(t)
+	s.MustSync()
+	s.addLate(-45)
+	s.remove(func(e event) bool { return during(-10, -9)(e) && e.part == 1 })
+	s.clock.Advance(day)
+	s.MustSync()
+	s.Want("SELECT count(*) FROM shelf_events WHERE at LIKE '%:01:00%'", "[[1]]")
+	s.want(t, "shelf_events", 200, 0)
+}

@@ -67,9 +67,12 @@ func (p *Pass) ToCount(b *Bookmark) (all, stale sources.Ranges) {
 	return all, stale
 }
 
+// Unsettled is where the next comparison will begin, once this one has ended.
+func (p *Pass) Unsettled() time.Time { return unsettledAt(p.signpost, p.plan.Counting) }
+
 // Counted ends a comparison. What agreed and has settled is confirmed.
 func (p *Pass) Counted(b *Bookmark, agreed sources.Ranges) {
-	b.CountedAt, b.Unsettled = p.signpost, unsettledAt(p.signpost, p.plan.Counting)
+	b.CountedAt, b.Unsettled = p.signpost, p.Unsettled()
 	b.Confirm(agreed.Within(sources.Range{To: b.Unsettled}), p.signpost)
 	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return !s.Window.To.After(b.Unsettled) })
 }
