@@ -197,8 +197,8 @@ func (v *vendors) wantMarketo() {
 		}
 	})
 	winners := map[string]string{}
-	for _, merge := range v.Query("SELECT loser_id, winner_id FROM marketo_merged_leads") {
-		winners[fmt.Sprint(merge[0])] = fmt.Sprint(merge[1])
+	for _, merge := range v.Rows("marketo_merged_leads") {
+		winners[fmt.Sprint(merge["leadId"])] = fmt.Sprint(merge["mergedInto"])
 	}
 	v.wantSame("SELECT id FROM marketo_leads WHERE _deleted_at IS NULL", leads, nil)
 	v.wantSame("SELECT lead_id, marketo_guid, activity_date FROM marketo_activities", activities, winners)
@@ -223,6 +223,21 @@ func (v *vendors) wantPendo() {
 		truth(pendosim.PageEvents, "visitorId pageId numEvents numMinutes hour"), v.mergedInto)
 }
 
+func (v *vendors) verify() map[string]sync.Verdict {
+	v.Options.Verify = &sync.Verification{}
+	engine, wait := v.Start(v.t.Context())
+	if v.Options.Verify = nil; wait() != nil {
+		v.t.Fatal(wait())
+	}
+	verdicts := map[string]sync.Verdict{}
+	for _, stream := range engine.Snapshot().Streams {
+		if stream.Verdict != nil {
+			verdicts[stream.Name] = *stream.Verdict
+		}
+	}
+	return verdicts
+}
+
 func TestTheFileEndsEqualToServicesThatChangeThePast(t *testing.T) {
 	for seed := range *histories {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -238,17 +253,44 @@ func TestTheFileEndsEqualToServicesThatChangeThePast(t *testing.T) {
 			v.MustSync()
 			v.wantMarketo()
 			v.wantPendo()
-
-			v.Options.Verify = &sync.Verification{}
-			engine, wait := v.Start(t.Context())
-			if err := wait(); err != nil {
-				t.Fatal(err)
-			}
-			for _, name := range strings.Fields("marketo_leads marketo_activities pendo_guide_events pendo_page_events pendo_visitors") {
-				if verdict := enginetest.StreamIn(engine.Snapshot(), name).Verdict; verdict == nil || verdict.Unchecked != "" || verdict.Differences != nil {
+			verdicts := v.verify()
+			for name := range strings.FieldsSeq("marketo_leads marketo_activities pendo_guide_events pendo_page_events pendo_visitors") {
+				if verdict := verdicts[name]; verdict.At.IsZero() || verdict.Unchecked != "" || verdict.Differences != nil {
 					t.Errorf("verifying %s gives %+v", name, verdict)
 				}
 			}
 		})
+	}
+}
+
+func TestVerifyComparesWhatWasReadJustAfterTheServersClockJumped(t *testing.T) {
+	t.Parallel()
+	v := newVendors(t, 2)
+	v.MustSync()
+	v.wait(5 * day)
+	v.MustSync()
+	v.pendo.Backdate(pendosim.GuideEvents, t0.Add(2*day), "late")
+	v.marketo.Backdate(1, 3*day)
+	verdicts := v.verify()
+	for _, name := range []string{"pendo_guide_events", "marketo_activities"} {
+		if len(verdicts[name].Differences) != 1 {
+			t.Errorf("verifying %s gives %+v", name, verdicts[name])
+		}
+	}
+}
+
+func TestACountOfTooFewPeopleIsNoAgreement(t *testing.T) {
+	t.Parallel()
+	v := newVendors(t, 0)
+	v.pendo.Inject(pendosim.Fault{Match: `"count":null`, Kind: pendosim.Canned, Body: `{"results":[{"count":1}]}`, Times: pendosim.Always})
+	v.MustSync()
+	v.MustSync()
+	v.newcomer()
+	v.MustSync()
+	if n := strings.Count(v.Log(), "reading the stream whole"); n != 1 {
+		t.Errorf("the visitors were read whole %d times in a day", n)
+	}
+	if verdict := v.verify()["pendo_visitors"]; verdict.Unchecked == "" && verdict.Differences == nil {
+		t.Errorf("verifying gives %+v", verdict)
 	}
 }

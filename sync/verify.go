@@ -44,6 +44,8 @@ func (p *pass) compareAndRepair(ctx context.Context, v *Verdict) error {
 	if err != nil {
 		return err
 	}
+	// Only now has a reply shown the server's time.
+	v.Compared = p.tables.Bookmark().CountableBy(p.readClock()).Within(p.tables.Bookmark().Wanted.Since(p.verify.Since))
 	p.log.Info(p.priceOfCounting(v.Compared, ahead))
 	c := &comparison{pass: p, ahead: ahead, scrutiny: explainSurplus, locate: p.verify.Repair}
 	err = c.run(ctx, v.Compared)

@@ -31,6 +31,15 @@ type Surplus struct {
 // Countable is what may be compared with the source. It leaves out what is expired, provisional or not wanted.
 func (b *Bookmark) Countable() sources.Ranges { return b.Timeline().Held.Within(b.Wanted) }
 
+// CountableBy adds what is provisional only because of a lead of the server's clock that a new reading bears out.
+func (b *Bookmark) CountableBy(clock ClockReading) sources.Ranges {
+	believed := *b
+	if d := b.Clock.Doubt; d != nil && clock.Heard >= d.Heard-clockTolerance {
+		believed.Clock.Doubt = nil
+	}
+	return believed.Countable()
+}
+
 // Disputed are the ranges whose rows wait for the user, and so are known to differ.
 func (b *Bookmark) Disputed() (ranges sources.Ranges) {
 	for _, one := range b.Withheld {
