@@ -149,6 +149,7 @@ func (v *vendors) steps() []func() {
 		step("emptied hour", func() {
 			v.withRecentTotal(func(r pendosim.Record) { v.pendo.EmptyHour(pendosim.PageEvents, hourOf(r)) })
 		}),
+		step("emptied hour of guide events", func() { v.pendo.EmptyHour(pendosim.GuideEvents, v.clock.Now().Add(-v.upTo(9*day))) }),
 		step("retag", func() { v.beginRetag(); v.finishRetag() }),
 		step("retag left dirty", func() { v.beginRetag(); v.MustSync() }),
 		step("merged visitors", func() {
