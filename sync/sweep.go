@@ -166,14 +166,25 @@ func (s *sweep) hiddenElsewhere(ctx context.Context, realm string, inWindow stor
 	controls, err := s.controls(realm)
 	for i := 0; err == nil && i < len(controls); i++ {
 		var absence storage.Absence
-		if err = s.reread(ctx, controls[i]); err == nil {
-			absence, err = s.absent(sources.Scope{Window: controls[i], Only: s.scope.Only})
-		}
+		absence, err = s.readControl(ctx, controls[i])
 		if share := absence.Realms[realm]; share.Present > 0 && share.Absent*2 < share.Present {
 			return false, nil
 		}
 	}
 	return len(controls) > 0 || inWindow.Present == 0, err
+}
+
+// readControl sweeps nothing, so a control whose rows may have come back under other keys is due for a read that does.
+func (s *sweep) readControl(ctx context.Context, control sources.Range) (storage.Absence, error) {
+	added := s.status.Added.Load()
+	if err := s.reread(ctx, control); err != nil {
+		return storage.Absence{}, err
+	}
+	absence, err := s.absent(sources.Scope{Window: control, Only: s.scope.Only})
+	if err != nil || absence.Rows() == 0 || s.status.Added.Load() == added {
+		return absence, err
+	}
+	return absence, s.tables.Update(&s.status, func(b *plan.Bookmark) { b.Refetch = b.Refetch.With(control) })
 }
 
 // controls are short windows around the realm's oldest row and its neighbours on either side.

@@ -212,3 +212,12 @@ func TestALateRowIsNotSettledAwayByALaterDeletion(t *testing.T) {
 	s.Want("SELECT count(*) FROM shelf_events WHERE at LIKE '%:01:00%'", "[[1]]")
 	s.want(t, "shelf_events", 200, 0)
 }
+
+func TestAControlReadLeavesNoRowUnderTwoKeys(t *testing.T) {
+	s := newCountedShelf(t)
+	s.MustSync()
+	s.rows[slices.IndexFunc(s.rows, during(-31, -30))].id += 5 // As after a merge, which changes no count.
+	s.remove(during(-30, -29))
+	s.MustSync()
+	s.want(t, "shelf_events", 198, 0)
+}
