@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"tapdeck/internal/parse"
+	"tapdeck/storage"
+	"tapdeck/ui/internal/export"
+)
+
+// output is the flags that say where a result goes, and how.
+type output struct {
+	format, path string
+	keepFormulas bool
+}
+
+func (o *output) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.format, "format", "", "`format`: "+english.WordSeries(export.Names(), "or")+" (default: by --output's extension, or "+export.Default.Name+")")
+	flags.StringVar(&o.path, "output", "", "write to this `file`, which appears only when it is complete")
+	flags.BoolVar(&o.keepFormulas, "keep-formulas", false, "in CSV, do not put ' before text that a spreadsheet would run")
+	offer(cmd, "format", export.Names()...)
+}
+
+// answer runs a query and writes what shape makes of its rows.
+func (p *program) answer(ctx context.Context, query string, to output, shape func(storage.Rows) storage.Rows) error {
+	format := cmp.Or(export.FormatOf(to.path), export.Default)
+	if to.format != "" {
+		if format = export.Named(to.format); format == nil {
+			return usagef("--format %.40q is unknown; %s", to.format, parse.Suggest(to.format, export.Names()))
+		}
+	}
+	options := export.Options{Format: format, KeepFormulas: to.keepFormulas}
+	toStdout := to.path == "" || to.path == "-" || to.path == "/dev/stdout"
+	if options.Terminal = toStdout && isTerminal(p.Out); options.Terminal && !format.ForTerminal {
+		return usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])
+	}
+	if to.format == "" && export.FormatOf(to.path) == nil && filepath.Ext(to.path) != "" {
+		return usagef("the name %s does not say which format to write; add --format, one of %s", to.path, strings.Join(export.Names(), ", "))
+	}
+	path, err := p.databasePath()
+	if err != nil {
+		return err
+	}
+	began := false
+	err = p.read(ctx, path, query, func(result *storage.Result) (err error) {
+		began = true
+		warnings := p.caveats(result)
+		// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
+		if options.Terminal {
+			defer p.warn(warnings)
+		} else {
+			p.warn(warnings)
+		}
+		if toStdout {
+			_, err = export.Write(p.Out, shape(result), options)
+		} else {
+			_, err = export.ToFile(to.path, path, shape(result), options)
+		}
+		return err
+	})
+	if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken || errors.Is(err, export.ErrOwnFile) || (err != nil && !began) {
+		return fileError(err)
+	}
+	return err
+}
