@@ -3,6 +3,7 @@
 # Durations need a unit: ms, s, m, h, d or w.
 
 database: tapdeck.db            # relative to this file
+# timezone: UTC                 # such as America/Los_Angeles: the models' days and the times on screen
 
 sources:
   marketo:                      # the name prefixes the tables

@@ -54,6 +54,9 @@ type Source struct {
 	// that those rows came from, as a sentence without its full stop, or "" if it is the same.
 	Recognize func(context.Context, Watcher, Sampler) (difference string, err error)
 
+	// Models are made in the file as soon as their tables are.
+	Models []Model
+
 	Throttle Throttle
 	// Usage does no I/O. Survey asks the vendor for the counts that it shows.
 	Usage  func() Usage

@@ -22,7 +22,7 @@ func (db *DB) defineViews(t *table) error {
 	for _, view := range t.Views {
 		name := sources.Claim(taken, t.Source+"_"+sources.SnakeCase(view.Name))
 		wanted := fmt.Sprintf("CREATE VIEW %s AS %s", Quote(name), viewQuery(t, view))
-		if err := db.defineView(t, name, wanted); err != nil {
+		if err := db.defineView(t.Name(), name, wanted); err != nil {
 			return err
 		}
 	}
@@ -30,20 +30,20 @@ func (db *DB) defineViews(t *table) error {
 }
 
 // defineView replaces only what `_views` says that we made.
-func (db *DB) defineView(t *table, name, wanted string) error {
+func (db *DB) defineView(owner, name, wanted string) error {
 	current, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
-	made, madeErr := scalar[string](&db.session, "SELECT sql FROM _views WHERE view_name = ? AND table_name = ?", name, t.Name())
+	made, madeErr := scalar[string](&db.session, "SELECT sql FROM _views WHERE view_name = ? AND table_name = ?", name, owner)
 	switch err = errors.Join(err, madeErr); {
 	case err != nil || (current == wanted && made == wanted):
 		return err
 	case current != "" && current != made && current != wanted:
 		if !db.warnedViews[name] {
 			db.warnedViews[name] = true
-			db.notices = append(db.notices, fmt.Sprintf("the view %s is not as tapdeck made it for %s, so it is left alone; drop or rename it to get tapdeck's", name, t.Name()))
+			db.notices = append(db.notices, fmt.Sprintf("%s is not as tapdeck made it for %s, so it is left alone; drop or rename it to get tapdeck's", name, strings.TrimSuffix(owner, modelOwner(""))))
 		}
 		return nil
 	}
-	return errors.Join(db.exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", Quote(name), wanted)), db.recordView(name, t.Name(), wanted))
+	return errors.Join(db.exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", Quote(name), wanted)), db.recordView(name, owner, wanted))
 }
 
 func (db *DB) recordView(name, table, sql string) error {

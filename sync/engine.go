@@ -32,6 +32,8 @@ type Options struct {
 	Log   *slog.Logger
 	// SpoolDir is where downloads wait to be verified.
 	SpoolDir string
+	// Timezone sets the days of the models, and is UTC if nil.
+	Timezone *time.Location
 	// Command names the run in `_runs`.
 	Command string
 	// Observe, if set, hears of every request. It must not block.

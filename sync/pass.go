@@ -26,6 +26,8 @@ type pass struct {
 	// clockNote is the one that the pass began with, so that it never confirms itself.
 	clockNote plan.ClockNote
 	defined   bool
+	// columns is how many the table had when the models were last fitted to it.
+	columns int
 }
 
 func (r *runner) pass(ctx context.Context, steer steering) error {
@@ -102,6 +104,10 @@ func (p *pass) consolidate(ctx context.Context, err error) error {
 		over := p.progress.Own.Waiting(sources.Wait{Cause: Working, Reason: "Indexing the table"})
 		err = cmp.Or(err, p.writer.CommitAlone(func(sink commit.Sink) error { return sink.Index(ctx, p.tables.Own.Name) }))
 		over()
+		if columns := len(p.tables.Own.Columns()); columns != p.columns {
+			p.columns = columns
+			p.installModels()
+		}
 	}
 	if err != nil {
 		return err
@@ -129,7 +135,7 @@ func (p *pass) prepare(ctx context.Context) (sources.Plan, error) {
 	}
 	if p.stream.Members == nil {
 		_, err = p.define(storage.Table{Stream: p.stream, Columns: ahead.Columns, Views: ahead.Views})
-		p.defined = err == nil
+		p.defined, p.columns = err == nil, len(p.tables.Own.Columns())
 	}
 	return ahead, err
 }
@@ -142,7 +148,29 @@ func (p *pass) define(wanted storage.Table) (*commit.Table, error) {
 		return nil, err
 	}
 	wanted.Source, wanted.Deletes = p.source.name, p.source.entitiesOf(wanted.Stream.Name)
-	return p.tables.Define(wanted)
+	t, err := p.tables.Define(wanted)
+	if err == nil {
+		p.installModels()
+	}
+	return t, err
+}
+
+// installModels fits the source's models to its tables. Rows matter more, so a failure is only a warning.
+func (p *pass) installModels() {
+	if p.writer.Keeper == nil || len(p.source.Models) == 0 {
+		return
+	}
+	var warnings []string
+	err := p.writer.CommitAlone(func(commit.Sink) (err error) {
+		warnings, err = p.writer.Keeper.InstallModels(p.source.name, p.source.Models, p.source.zone)
+		return err
+	})
+	if err != nil {
+		warnings = append(warnings, "the models could not be brought up to date: "+err.Error())
+	}
+	for _, warning := range warnings {
+		p.log.Warn(warning)
+	}
 }
 
 func (p *pass) start() sources.Start {

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -26,12 +27,13 @@ type source struct {
 	surveys chan bool
 	refused atomic.Bool
 	account *account
+	zone    *time.Location
 	// leadWarnedOf is the lead of the server's clock that the log last named.
 	leadWarnedOf atomic.Int64
 }
 
 func (e *Engine) openSource(c Source) *source {
-	src := &source{name: c.Name, settings: c.Settings, surveys: make(chan bool, 1)}
+	src := &source{name: c.Name, settings: c.Settings, zone: cmp.Or(e.options.Timezone, time.UTC), surveys: make(chan bool, 1)}
 	facts := e.writer.Memory(c.Name, e.saved.Memory[c.Name])
 	src.Source = c.Open(sources.Env{
 		Name:     c.Name,

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
@@ -21,6 +22,8 @@ type Config struct {
 	// Database is a path that works from the current folder.
 	Database string
 	Sources  []Source
+	// Timezone is nil if the config names none.
+	Timezone *time.Location
 }
 
 // Source is one entry under `sources`.
@@ -90,7 +93,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 	if err != nil {
 		return nil, err
 	}
-	cfg := &Config{Database: top.database()}
+	cfg := &Config{Database: top.database(), Timezone: parsed(top, "timezone", nil, parseZone)}
 	listed, excluded := top.section("sources"), top.List(excludeKey)
 	top.rejectUnknown()
 	if len(listed.values) == 0 && top.err() == nil {

@@ -55,7 +55,7 @@ func (r *Harness) Configure(yaml string) {
 	if err != nil {
 		r.tb.Fatal(err)
 	}
-	r.sources = nil
+	r.sources, r.Options.Timezone = nil, cfg.Timezone
 	for _, s := range cfg.Sources {
 		r.sources = append(r.sources, sync.Source{Name: s.Name, Settings: s.Settings, Open: s.Open})
 	}

@@ -42,6 +42,7 @@ func (p *program) withEngine(cfg *config.Config, options sync.Options, use func(
 		}
 	}
 	options.Clock, options.Command, options.SpoolDir = p.Clock, p.command, filepath.Dir(cfg.Database)
+	options.Timezone = cfg.Timezone
 	engine, err := sync.New(db, engineSources(cfg), options)
 	if err != nil {
 		return err

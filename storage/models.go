@@ -1,0 +1,173 @@
+package storage
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"text/template"
+	"time"
+
+	"tapdeck/sources"
+)
+
+const (
+	// peopleTimeline unites the models named timelineModel.
+	peopleTimeline, timelineModel = "people_timeline", "timeline"
+	// missingModelsMemory has, for each source, the views that are not made and the streams that they lack.
+	missingModelsMemory = "_missing_models"
+)
+
+// modelOwner stands for the table in a model's row of `_views`. No table has such a name.
+func modelOwner(source string) string { return source + ":model" }
+
+// InstallModels makes or updates the views of a source's models, and drops those whose tables are gone. It returns warnings.
+func (db *DB) InstallModels(source string, models []sources.Model, zone *time.Location) (warnings []string, err error) {
+	err = db.write(func() error {
+		if err := db.setZone(zone); err != nil {
+			return err
+		}
+		r := &modelRenderer{db: db, source: source, models: models, zone: zone, shapes: map[string]*shape{}}
+		missing := map[string][]string{}
+		for _, model := range models {
+			name := source + "_" + model.Name
+			query, lacking, err := r.render(model.Name)
+			if len(lacking) > 0 {
+				missing[name], query = lacking, ""
+			}
+			if err := errors.Join(err, db.setModel(modelOwner(source), name, query)); err != nil {
+				return err
+			}
+		}
+		encoded, _ := json.Marshal(missing)
+		return errors.Join(db.uniteTimelines(), db.exec(`INSERT INTO _memory VALUES (?, ?, ?)
+			ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value`, source, missingModelsMemory, string(encoded)))
+	})
+	warnings, db.notices = db.notices, nil
+	return warnings, err
+}
+
+// setModel takes no query for a view that cannot be made. It leaves a user's own of that name.
+func (db *DB) setModel(owner, name, query string) error {
+	if query != "" {
+		return db.defineView(owner, name, fmt.Sprintf("CREATE VIEW %s AS\n%s", Quote(name), query))
+	}
+	ours, err := scalar[bool](&db.session, "SELECT 1 FROM _views v JOIN sqlite_schema s ON name = view_name AND s.sql = v.sql WHERE name = ?", name)
+	if !ours {
+		return err
+	}
+	return db.exec("DROP VIEW "+Quote(name)+"; DELETE FROM _views WHERE view_name = ?", name)
+}
+
+func (db *DB) uniteTimelines() error {
+	views, err := column[string](&db.session, `SELECT view_name FROM _views v JOIN sqlite_schema s ON name = view_name AND s.sql = v.sql
+		WHERE v.table_name = substr(view_name, 1, length(view_name) - length(?1) - 1) || ?2 AND view_name GLOB '*_' || ?1 AND view_name != ?3 ORDER BY 1`,
+		timelineModel, modelOwner(""), peopleTimeline)
+	var query string
+	for i, view := range views {
+		if query += "\nUNION ALL "; i == 0 {
+			query = "-- What each person did, in every source. Pick one by email, in lower case, and order by time.\n"
+		}
+		query += "SELECT * FROM " + Quote(view)
+	}
+	return errors.Join(err, db.setModel(modelOwner(""), peopleTimeline, query))
+}
+
+// modelRenderer fits a source's models to the tables and columns that the file has.
+type modelRenderer struct {
+	db     *DB
+	source string
+	models []sources.Model
+	zone   *time.Location
+	shapes map[string]*shape
+	err    error
+}
+
+// shapeOf has no fields unless the table is there and the source's own.
+func (r *modelRenderer) shapeOf(stream string) *shape {
+	if r.shapes[stream] == nil {
+		name := r.source + "_" + stream
+		record, err := r.db.recordOf(name)
+		if r.shapes[stream] = new(shape); record != nil && err == nil && (record.source == r.source || record.source == "") {
+			if found, err := r.db.readShape(name); err == nil {
+				r.shapes[stream] = found
+			} else {
+				r.err = err
+			}
+		}
+		r.err = errors.Join(r.err, err)
+	}
+	return r.shapes[stream]
+}
+
+// render returns the tables that the model needs and the file lacks, or else its query.
+func (r *modelRenderer) render(name string) (query string, lacking []string, err error) {
+	at := slices.IndexFunc(r.models, func(m sources.Model) bool { return m.Name == name })
+	if at < 0 {
+		return "", nil, fmt.Errorf("there is no model %s", name)
+	}
+	model, err := template.New(name).Funcs(template.FuncMap{
+		"source": func() string { return literal(r.source) },
+		"day":    func(expression string) string { return localDay(r.zone, expression) },
+		"has": func(stream string, fields ...string) bool {
+			shape := r.shapeOf(stream)
+			return len(shape.order) > 0 && !slices.ContainsFunc(fields, func(field string) bool { return !shape.has(field) })
+		},
+		"table": func(stream string) string {
+			if len(r.shapeOf(stream).order) == 0 {
+				lacking = append(lacking, r.source+"_"+stream)
+			}
+			return Quote(r.source + "_" + stream)
+		},
+		"field": func(alias, stream, field string) string {
+			if shape := r.shapeOf(stream); shape.has(field) {
+				return alias + "." + shape.quoted(field)
+			}
+			return "NULL"
+		},
+		"fields": func(stream, glob string) (columns []string) {
+			for _, f := range r.shapeOf(stream).order {
+				if matches, _ := path.Match(glob, strings.ToLower(f.Name)); matches {
+					columns = append(columns, Quote(f.column))
+				}
+			}
+			return columns
+		},
+		"model": func(other string) (string, error) {
+			_, more, err := r.render(other)
+			lacking = append(lacking, more...)
+			return Quote(r.source + "_" + other), err
+		},
+	}).Parse(r.models[at].SQL)
+	var text strings.Builder
+	if err == nil {
+		err = model.Execute(&text, nil)
+	}
+	slices.Sort(lacking)
+	return strings.Trim(text.String(), "; \t\r\n"), slices.Compact(lacking), errors.Join(err, r.err)
+}
+
+// MissingModels lists the views of models that are not made, each with the streams that it lacks.
+func MissingModels(path string) (map[string][]string, error) {
+	r, err := OpenReader(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = r.Close() }()
+	missing := map[string][]string{}
+	facts, _ := column[string](&r.session, "SELECT value FROM _memory WHERE key = ?", missingModelsMemory) // It may be any SQLite file.
+	for _, fact := range facts {
+		_ = json.Unmarshal([]byte(fact), &missing)
+	}
+	if made, _ := scalar[bool](&r.session, "SELECT 1 FROM sqlite_schema WHERE name = ?", peopleTimeline); !made {
+		for _, view := range slices.Sorted(maps.Keys(missing)) {
+			if strings.HasSuffix(view, "_"+timelineModel) {
+				missing[peopleTimeline] = append(missing[peopleTimeline], missing[view]...)
+			}
+		}
+	}
+	return missing, nil
+}
