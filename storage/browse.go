@@ -15,6 +15,15 @@ type Subject struct {
 	SQL   string
 	Table string
 	Rows  int64
+	// Params may be nil. It is a pointer so that subjects can be compared.
+	Params *Params
+}
+
+func (s Subject) params() Params {
+	if s.Params == nil {
+		return nil
+	}
+	return *s.Params
 }
 
 // Move says which page to read, given the one at hand.
@@ -44,12 +53,17 @@ type Page struct {
 
 // Read runs a query on the file for as long as use takes.
 func Read(ctx context.Context, path, query string, use func(*Result) error) error {
+	return ReadWith(ctx, path, query, nil, use)
+}
+
+// ReadWith is Read for a query with parameters.
+func ReadWith(ctx context.Context, path, query string, params Params, use func(*Result) error) error {
 	r, err := OpenReader(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = r.Close() }()
-	result, err := r.Query(ctx, query)
+	result, err := r.query(ctx, query, params)
 	if err != nil {
 		return err
 	}
@@ -69,7 +83,7 @@ func Browse(ctx context.Context, path string, s Subject, from Page, move Move) (
 		skip = from.First - half
 	case ToEnd:
 		skip = -int64(len(from.Rows))
-		err := Read(ctx, path, s.SQL, func(r *Result) error {
+		err := ReadWith(ctx, path, s.SQL, s.params(), func(r *Result) error {
 			return EachRow(r, func([]Value) error { skip++; return nil })
 		})
 		if err != nil {
@@ -77,11 +91,11 @@ func Browse(ctx context.Context, path string, s Subject, from Page, move Move) (
 		}
 	case ToStart:
 	}
-	return readPage(ctx, path, s.SQL, max(skip, 0), queryPageRows)
+	return readPage(ctx, path, s.SQL, s.params(), max(skip, 0), queryPageRows)
 }
 
-func readPage(ctx context.Context, path, query string, skip int64, most int) (page Page, err error) {
-	err = Read(ctx, path, query, func(r *Result) error {
+func readPage(ctx context.Context, path, query string, params Params, skip int64, most int) (page Page, err error) {
+	err = ReadWith(ctx, path, query, params, func(r *Result) error {
 		page.Columns, page.Tables, page.Warnings = r.Columns(), r.Tables, r.Warnings
 		size := 0
 		return EachRow(r, func(row []Value) error {
@@ -115,7 +129,7 @@ func browseTable(ctx context.Context, path string, s Subject, from Page, move Mo
 	default:
 		move = ToStart
 	}
-	page, err := readPage(ctx, path, fmt.Sprintf("SELECT _rowid_, * FROM %s %s LIMIT %d", Quote(s.Table), clause, tablePageRows+1), 0, tablePageRows)
+	page, err := readPage(ctx, path, fmt.Sprintf("SELECT _rowid_, * FROM %s %s LIMIT %d", Quote(s.Table), clause, tablePageRows+1), nil, 0, tablePageRows)
 	if err != nil {
 		return page, err
 	}

@@ -36,7 +36,7 @@ func Catalog(path string) (relations []Relation, err error) {
 
 // Count counts the rows of a table or view.
 func Count(ctx context.Context, path, name string) (rows int64, err error) {
-	page, err := readPage(ctx, path, "SELECT count(*) FROM "+Quote(name), 0, 1)
+	page, err := readPage(ctx, path, "SELECT count(*) FROM "+Quote(name), nil, 0, 1)
 	if err != nil {
 		return 0, err
 	}
@@ -58,8 +58,13 @@ type Frequency struct {
 }
 
 // ProfileColumn reads the whole result, in flat memory.
-func ProfileColumn(ctx context.Context, path, query string, column int) (p Profile, err error) {
-	err = Read(ctx, path, query, func(r *Result) error {
+func ProfileColumn(ctx context.Context, path, query string, column int) (Profile, error) {
+	return ProfileColumnWith(ctx, path, query, nil, column)
+}
+
+// ProfileColumnWith is ProfileColumn for a query with parameters.
+func ProfileColumnWith(ctx context.Context, path, query string, params Params, column int) (p Profile, err error) {
+	err = ReadWith(ctx, path, query, params, func(r *Result) error {
 		if strings.HasPrefix(strings.ToUpper(strings.TrimSpace(r.SQL)), "PRAGMA") {
 			return &QueryError{"only a SELECT can be summed up; try SELECT * FROM pragma_…"}
 		}
@@ -74,7 +79,7 @@ func ProfileColumn(ctx context.Context, path, query string, column int) (p Profi
 	if err != nil {
 		return p, err
 	}
-	err = Read(ctx, path, query, func(r *Result) error {
+	err = ReadWith(ctx, path, query, params, func(r *Result) error {
 		return EachRow(r, func(row []Value) error {
 			p.add(Frequency{Keep(row)[0], row[1].Int()})
 			return nil

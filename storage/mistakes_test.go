@@ -58,7 +58,7 @@ func TestAMistakeIsRefusedWithWhatWasMeant(t *testing.T) {
 		`SELECT 1 FROM t JOIN t u USING (nots)`:                                        "did you mean note?",
 		`SELECT * FROM main."crm_leeds"`:                                               "did you mean crm_leads?",
 		`SELECT * FROM leads`:                                                          "did you mean crm_leads?",
-		`SELECT 1 FROM t WHERE n > :since`:                                             ":since is unbound, and would be null; write its value in the SQL",
+		`SELECT 1 FROM t WHERE n > :since`:                                             ":since is unbound, and would be null; add --param since=VALUE",
 		`SELECT @a`:                                                                    "in the SQL", `SELECT $a`: "in the SQL", `SELECT ?`: "in the SQL", `SELECT ?3`: "in the SQL",
 	} {
 		_, err := firstPage(t, path, query)

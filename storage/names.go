@@ -83,13 +83,13 @@ func selectOf(createView string) string {
 
 // tablesRead adds to the tables that the authorizer saw those that the statement opens:
 // the authorizer misses one that only a USING clause reads, and gives some names as they were typed.
-func (r *Reader) tablesRead(s schema, query string, authorized []string) (tables []string, err error) {
+func (r *Reader) tablesRead(s schema, query string, parameters int, authorized []string) (tables []string, err error) {
 	var opcode string
 	var rootPage int64
 	var rootPages []int64
 	var unused any
 	// A statement that is itself an EXPLAIN cannot be explained, and opens nothing.
-	_ = r.each("EXPLAIN "+query, nil, []any{&unused, &opcode, &unused, &rootPage, &unused, &unused, &unused, &unused}, func() error {
+	_ = r.each("EXPLAIN "+query, make([]any, parameters), []any{&unused, &opcode, &unused, &rootPage, &unused, &unused, &unused, &unused}, func() error {
 		if opcode == "OpenRead" || opcode == "ReopenIdx" {
 			rootPages = append(rootPages, rootPage)
 		}

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,6 +30,10 @@ type Result struct {
 
 // Query starts one statement that only reads. A Reader runs one at a time, so this closes the one before.
 func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
+	return r.query(ctx, query, nil)
+}
+
+func (r *Reader) query(ctx context.Context, query string, params Params) (*Result, error) {
 	if strings.ContainsRune(query, 0) {
 		return nil, &QueryError{"the SQL holds a NUL character"}
 	}
@@ -49,7 +52,10 @@ func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
 	}
 	result := &Result{SQL: strings.TrimRight(query[:len(query)-len(rest)], "; \t\r\n"), Tables: slices.Clone(r.tables), reader: r, ctx: ctx}
 	if err = r.checkStatement(statement, rest); err == nil {
-		err = result.review(schema)
+		err = params.bind(statement, query)
+	}
+	if err == nil {
+		err = result.review(schema, statement.Parameters())
 	}
 	if err == nil {
 		result.cursor, err = statement.Open(ctx)
@@ -66,8 +72,8 @@ func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
 	return result, nil
 }
 
-func (r *Result) review(s schema) (err error) {
-	if r.Tables, err = r.reader.tablesRead(s, r.SQL, r.Tables); err != nil {
+func (r *Result) review(s schema, parameters []string) (err error) {
+	if r.Tables, err = r.reader.tablesRead(s, r.SQL, len(parameters), r.Tables); err != nil {
 		return r.reader.explain(err)
 	}
 	r.Warnings, err = r.reader.checkQuotes(s, r.SQL)
@@ -87,9 +93,6 @@ func (r *Reader) checkStatement(statement *sqlite.Statement, rest string) error 
 		return &QueryError{"there is no SQL statement to run"}
 	case !statement.IsQuery():
 		return errReadOnly
-	}
-	if name, exists := statement.LastParameter(); exists {
-		return &QueryError{"the parameter " + cmp.Or(name, "?") + " is unbound, and would be null; write its value in the SQL"}
 	}
 	next, _, err := r.direct.Prepare(rest)
 	if next.Close(); next != nil || err != nil {

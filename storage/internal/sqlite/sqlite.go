@@ -82,10 +82,30 @@ func (s *Statement) Column(i int) (name, declared string) {
 	return C.GoString(C.sqlite3_column_name(s.handle, C.int(i))), C.GoString(C.sqlite3_column_decltype(s.handle, C.int(i)))
 }
 
-// LastParameter has no name if it is a bare `?`.
-func (s *Statement) LastParameter() (name string, exists bool) {
-	last := C.sqlite3_bind_parameter_count(s.handle)
-	return C.GoString(C.sqlite3_bind_parameter_name(s.handle, last)), last > 0
+// Parameters are in the order of their numbers, from 1. A bare `?` has no name.
+func (s *Statement) Parameters() []string {
+	names := make([]string, C.sqlite3_bind_parameter_count(s.handle))
+	for i := range names {
+		names[i] = C.GoString(C.sqlite3_bind_parameter_name(s.handle, C.int(i+1)))
+	}
+	return names
+}
+
+// Bind gives a parameter an int64, a float64 or a string.
+func (s *Statement) Bind(number int, value any) error {
+	var status C.int
+	switch value := value.(type) {
+	case int64:
+		status = C.sqlite3_bind_int64(s.handle, C.int(number), C.longlong(value))
+	case float64:
+		status = C.sqlite3_bind_double(s.handle, C.int(number), C.double(value))
+	case string:
+		status = C.sqlite3_bind_text(s.handle, C.int(number), C.CString(value), C.int(len(value)), (*[0]byte)(C.free))
+	}
+	if status != C.SQLITE_OK {
+		return s.conn.failure(status)
+	}
+	return nil
 }
 
 // Close may be called once, or on nil.

@@ -1,0 +1,94 @@
+package storage
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"tapdeck/internal/parse"
+	"tapdeck/storage/internal/sqlite"
+)
+
+// Params are the values of a query's parameters as they were typed, by name without the : @ or $.
+// 42 and 1.5 are bound as numbers; 007, and a number in single quotes, as text.
+// A comment line such as `-- :days = 30` gives a parameter a default.
+type Params map[string]string
+
+// MissingParamsError is a QueryError for parameters that have neither a value nor a default.
+type MissingParamsError struct {
+	// Names are as the query spells them, with their : @ or $.
+	Names []string
+}
+
+func (e *MissingParamsError) Error() string {
+	return fmt.Sprintf("the %s %s %s unbound, and would be null; add --param %s=VALUE, or a line such as -- :%[4]s = VALUE",
+		english.PluralWord(len(e.Names), "parameter", ""), english.WordSeries(e.Names, "and"), english.PluralWord(len(e.Names), "is", "are"), e.Names[0][1:])
+}
+
+func (e *MissingParamsError) Unwrap() error { return &QueryError{e.Error()} }
+
+var (
+	defaultLine = regexp.MustCompile(`^--[ \t]*[:@$](\w+)[ \t]*=(.*)$`)
+	plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+)
+
+func defaultsIn(query string) Params {
+	defaults := Params{}
+	for _, piece := range tokenOrComment.FindAllString(query, -1) {
+		if found := defaultLine.FindStringSubmatch(piece); found != nil {
+			defaults[found[1]] = strings.TrimSpace(found[2])
+		}
+	}
+	return defaults
+}
+
+// bind refuses a value that nothing uses, since the answer would not be the one asked for.
+func (p Params) bind(statement *sqlite.Statement, query string) error {
+	values := defaultsIn(query)
+	maps.Copy(values, p)
+	var used, missing []string
+	for i, spelling := range statement.Parameters() {
+		if spelling == "" {
+			return &QueryError{"the parameter ? is unbound, and would be null; give it a name, as in :day, and add --param day=VALUE"}
+		}
+		used = append(used, spelling[1:])
+		if value, given := values[spelling[1:]]; !given {
+			missing = append(missing, spelling)
+		} else if err := statement.Bind(i+1, paramValue(value)); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if len(used) == 0 {
+			return &QueryError{fmt.Sprintf("the query has no parameters, so %.60q is unused; write :%.60[1]s where its value belongs", name)}
+		} else if !slices.Contains(used, name) {
+			return &QueryError{fmt.Sprintf("the query has no parameter %.60q; %s", name, parse.Suggest(name, used))}
+		}
+	}
+	if len(missing) > 0 {
+		return &MissingParamsError{missing}
+	}
+	return nil
+}
+
+func paramValue(text string) any {
+	if inner := strings.Trim(text, "'"); text == "'"+inner+"'" && plainNumber.MatchString(inner) {
+		return inner
+	}
+	if !plainNumber.MatchString(text) {
+		return text
+	}
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return whole
+	}
+	// A whole number too long for an integer is an id, which a float would round.
+	if real, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
+		return real
+	}
+	return text
+}
