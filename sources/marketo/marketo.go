@@ -38,6 +38,10 @@ var Connector = sources.Connector{
 		{Key: "endpoint", Title: "Endpoint", Help: "In Admin > Web Services, such as https://123-ABC-456.mktorest.com"},
 		{Key: "client_id", Title: "Client id", Help: "In Admin > LaunchPoint, under View Details of a custom service. Its user's role must have every workspace that you want"},
 		{Key: "client_secret", Title: "Client secret", Help: "Beside the client id", Secret: true},
+		{Key: "all_leads", Title: "Read every lead?", Choices: []string{"false", "true"}, Help: "Otherwise only leads changed since the start date are read. " +
+			"Many activities then have no lead row, and a join to leads drops them.\n\n" +
+			"Every lead costs a longer first sync, a larger file, and more of the daily export quota that your other integrations share. " +
+			"A large account can take several days."},
 	},
 }
 
