@@ -14,6 +14,9 @@ import (
 //go:embed schemas/*.json
 var schemas embed.FS
 
+//go:embed models/*.sql
+var models embed.FS
+
 const (
 	vendor   = "Marketo"
 	day      = 24 * time.Hour
@@ -117,6 +120,6 @@ func (c config) open(env sources.Env) sources.Source {
 	api := c.newClient(env)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now,
-		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Check: api.check,
+		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Check: api.check, Models: sources.Models(models),
 	}
 }

@@ -22,6 +22,9 @@ type Spec struct {
 	LeadsPerDay, ActivitiesPerDay, Programs int
 	// Awkward adds the values that break careless clients.
 	Awkward bool
+	// Funnels makes each lead's email activities and changes follow from one another.
+	// ActivitiesPerDay is then approximate.
+	Funnels bool
 }
 
 // Generate returns a believable account, the same for the same spec.
@@ -32,6 +35,9 @@ func Generate(spec Spec) *Data {
 		g.Rand = rand.New(rand.NewPCG(spec.Seed, uint64(g.day.Unix())))
 		g.leadsOfDay()
 		g.activitiesOfDay()
+	}
+	if spec.Funnels {
+		g.funnels()
 	}
 	g.catalog()
 	return g.Data
