@@ -84,6 +84,7 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 	p.offerSameAccount(root)
 	root.AddCommand(p.verifyCommand(), p.backupCommand())
 	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.forgetCommand(), p.initCommand(), p.checkCommand(), p.streamsCommand(), p.queryCommand(), p.rollingCommand(), p.tapCommand(), p.simCommand())
+	root.AddCommand(p.importCommand())
 	return root
 }
 

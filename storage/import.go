@@ -1,0 +1,254 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/mattn/go-sqlite3"
+
+	"tapdeck/sources"
+)
+
+const (
+	// importTurn is how long an import keeps a running sync from writing, well within lockPatienceMS.
+	importTurn = 2 * time.Second
+	// importPause outlasts the longest sleep of a writer that waits for the lock.
+	importPause    = 250 * time.Millisecond
+	importPatience = 30 * time.Second
+	importStepRows = 1000
+	// unfinishedImport starts the name of a table that takes more than one turn to fill.
+	unfinishedImport = "_import_"
+)
+
+// ErrTableExists is wrapped by the refusal to import over a table without Replace.
+var ErrTableExists = errors.New("the table exists")
+
+// Import is a table of the user's own, to be made from outside the engine.
+type Import struct {
+	Table   string
+	Columns []sources.Column
+	Replace bool
+	// Sources are those whose names are reserved, besides the ones that the file knows.
+	Sources []string
+}
+
+// Check refuses what Load would refuse for its name. The file need not exist.
+func (im Import) Check(path string) error {
+	s := &session{path: path}
+	defer func() { _ = s.disconnect() }()
+	var err error
+	if holdsNothing(path) {
+		err = s.open(":memory:")
+	} else {
+		err = s.connect("mode=rw")
+	}
+	if err == nil {
+		err = im.checkName(s)
+	}
+	return s.explain(err)
+}
+
+// Load makes the table with all of the rows, or changes nothing. It creates the file if need be, and may run beside a writer.
+func (im Import) Load(ctx context.Context, path string, rows iter.Seq2[[]any, error]) error {
+	return im.load(ctx, path, rows, importTurn)
+}
+
+func (im Import) load(ctx context.Context, path string, rows iter.Seq2[[]any, error], turn time.Duration) error {
+	if holdsNothing(path) {
+		db, err := Open(path)
+		if err != nil {
+			return err
+		}
+		if err := db.Close(); err != nil {
+			return err
+		}
+	}
+	s := &session{path: path}
+	defer func() { _ = s.disconnect() }()
+	if err := s.connect("mode=rw&_synchronous=FULL"); err != nil {
+		return s.explain(err)
+	}
+	count, err := im.stage(ctx, s, rows)
+	if err == nil {
+		err = im.publish(ctx, s, count, turn)
+	}
+	if ctx.Err() != nil && err != nil {
+		return ctx.Err()
+	}
+	return s.explain(err)
+}
+
+func holdsNothing(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || info.Size() == 0
+}
+
+func (im Import) checkName(s *session) error {
+	refuse := func(why string) error {
+		return &sources.Problem{What: fmt.Sprintf("the name %s %s", im.Table, why), Next: "choose another with --table, such as my_" + strings.TrimLeft(im.Table, "_")}
+	}
+	name := strings.ToLower(im.Table)
+	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, "sqlite_") || name == "people_timeline" {
+		return refuse("is kept for tapdeck's own use")
+	}
+	version, err := s.formatVersion()
+	if err != nil {
+		return err
+	}
+	usable, err := s.usableBookkeeping(version)
+	if err != nil {
+		return err
+	}
+	owners := slices.Clone(im.Sources)
+	for _, table := range []string{"_sources", "_bookmarks", "_tables"} {
+		if usable[table] {
+			known, err := column[string](s, "SELECT DISTINCT source FROM "+table)
+			if err != nil {
+				return err
+			}
+			owners = append(owners, known...)
+		}
+	}
+	for _, source := range owners {
+		if strings.HasPrefix(name, source+"_") {
+			return refuse(fmt.Sprintf("starts with %s_, which is kept for that source's streams and models", source))
+		}
+	}
+	claimed, err := s.claimedTables(usable)
+	if err != nil {
+		return err
+	}
+	if _, found := claimed[name]; found {
+		return refuse("is a stream's")
+	}
+	switch kind, err := scalar[string](s, "SELECT type FROM main.sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'", name); {
+	case err != nil || kind == "":
+		return err
+	case kind != "table":
+		return refuse("is taken by the " + kind + " of that name")
+	case !im.Replace:
+		return &sources.Problem{What: fmt.Sprintf("%s already has a table %s", s.path, im.Table), Next: "replace it with --replace, or choose another name with --table", Err: ErrTableExists}
+	}
+	return nil
+}
+
+func (im Import) create(s *session, table string) error {
+	definitions := make([]string, len(im.Columns))
+	for i, c := range im.Columns {
+		definitions[i] = Quote(c.Name) + " " + sqlType(c.Type)
+	}
+	return s.exec(fmt.Sprintf("CREATE TABLE %s (%s)", table, strings.Join(definitions, ", ")))
+}
+
+// stage puts the rows in a temporary database, which takes no lock on the file and which no kill leaves behind.
+func (im Import) stage(ctx context.Context, s *session, rows iter.Seq2[[]any, error]) (count int64, err error) {
+	if err := errors.Join(s.exec("PRAGMA temp_store = FILE; BEGIN"), im.create(s, "temp._staged")); err != nil {
+		return 0, err
+	}
+	insert, err := s.conn.PrepareContext(ctx, "INSERT INTO temp._staged VALUES (?"+strings.Repeat(", ?", len(im.Columns)-1)+")")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = insert.Close() }()
+	// The driver would start a goroutine for each row to watch a context.
+	unwatched := context.WithoutCancel(ctx)
+	for values, err := range rows {
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return 0, err
+		}
+		if _, err := insert.ExecContext(unwatched, values...); err != nil {
+			return 0, err
+		}
+		count++
+	}
+	return count, s.exec("COMMIT")
+}
+
+// publish copies the staged rows under a hidden name, and gives the table its own in the commit that completes it.
+func (im Import) publish(ctx context.Context, s *session, count int64, turn time.Duration) (err error) {
+	resolved, err := filepath.EvalSymlinks(s.path)
+	if err != nil {
+		return err
+	}
+	// With the first pragma, the user's views of a replaced table are no obstacle, and stay as they are.
+	if err := s.exec("PRAGMA legacy_alter_table = ON; PRAGMA busy_timeout = 0"); err != nil {
+		return err
+	}
+	if err := s.beginBetweenCommits(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(im.checkName(s), s.dropAbandonedImports(resolved)); err != nil {
+		return err
+	}
+	name := unfinishedImport + strings.ToLower(rand.Text())
+	claim := flock.New(resolved + name)
+	defer func() {
+		if err != nil && claim.Locked() {
+			_ = s.exec("ROLLBACK")
+			_ = s.exec(fmt.Sprintf("PRAGMA busy_timeout = %d; DROP TABLE IF EXISTS main.%s", lockPatienceMS, name))
+		}
+		_, _ = os.Remove(claim.Path()), claim.Close()
+	}()
+	if err := im.create(s, "main."+name); err != nil {
+		return err
+	}
+	began := time.Now()
+	step := fmt.Sprintf("INSERT INTO main.%s SELECT * FROM temp._staged WHERE _rowid_ > ?1 AND _rowid_ <= ?1 + %d", name, importStepRows)
+	for done := int64(0); done < count; done += importStepRows {
+		if err := errors.Join(ctx.Err(), s.exec(step, done)); err != nil {
+			return err
+		}
+		if time.Since(began) < turn || !hasWriter(resolved) {
+			continue
+		}
+		if err := errors.Join(claim.Lock(), s.exec("COMMIT")); err != nil {
+			return err
+		}
+		time.Sleep(importPause)
+		if err := s.beginBetweenCommits(ctx); err != nil {
+			return err
+		}
+		began = time.Now()
+	}
+	if err := im.checkName(s); err != nil {
+		return err
+	}
+	return s.exec(fmt.Sprintf("DROP TABLE IF EXISTS main.%s; ALTER TABLE main.%s RENAME TO %[1]s; COMMIT", Quote(im.Table), name))
+}
+
+func hasWriter(resolved string) bool {
+	_, err := os.Stat(resolved + "-lock")
+	return err == nil
+}
+
+// beginBetweenCommits asks far more often than SQLite would, because a busy sync frees the lock only for a moment.
+func (s *session) beginBetweenCommits(ctx context.Context) error {
+	for began := time.Now(); ctx.Err() == nil; time.Sleep(100 * time.Microsecond) {
+		err := s.exec("BEGIN IMMEDIATE")
+		if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code != sqlite3.ErrBusy || time.Since(began) > importPatience {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// dropAbandonedImports clears up after those that were killed between two turns. A live one holds a lock of its table's name.
+func (s *session) dropAbandonedImports(resolved string) error {
+	names, err := column[string](s, "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name GLOB ?", unfinishedImport+strings.Repeat("[a-z2-7]", 26))
+	for _, name := range names {
+		claim := flock.New(resolved + name)
+		if free, _ := claim.TryLock(); free {
+			err = errors.Join(err, s.exec("DROP TABLE main."+name), os.Remove(claim.Path()), claim.Close())
+		}
+	}
+	return err
+}

@@ -1,0 +1,227 @@
+// Package importer loads a CSV, TSV or Excel file into a table of the user's own.
+package importer
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/internal/names"
+	"tapdeck/internal/scratch"
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/storage"
+)
+
+const (
+	maxColumns  = 2000
+	maxRowBytes = 16 << 20
+)
+
+// Options say where the rows go, and settle what a file leaves open. Each is a flag of `tapdeck import`.
+type Options struct {
+	// Table defaults to the file's name in snake_case.
+	Table   string
+	Replace bool
+	// Sources are those whose names are reserved, besides the ones that the database knows.
+	Sources []string
+
+	Sheet, Encoding, Delimiter string
+	// Decimal is "point" or "comma"; Dates is "dmy" or "mdy".
+	Decimal, Dates string
+	// Timezone is that of times which name none.
+	Timezone string
+	// HeaderRow counts lines from 1. With 0 the header is looked for.
+	HeaderRow, SkipFooter int
+	NoHeader, PadRows     bool
+	// Text names columns to keep as they are written, and Null the values that stand for none.
+	Text, Null []string
+}
+
+// Result is what an import made.
+type Result struct {
+	Table   string
+	Rows    int64
+	Columns []sources.Column
+	// Notes say what was skipped or assumed. The user must get to see them.
+	Notes []string
+}
+
+// cell is a value as its file gives it. One that Excel has typed is spelled in the ISO way.
+type cell struct {
+	Text  string
+	Typed bool
+}
+
+func (c cell) blank() bool { return strings.TrimSpace(c.Text) == "" }
+
+// record is a row of the file, and the line on which it starts.
+type record struct {
+	Line  int
+	Cells []cell
+}
+
+// job is one import.
+type job struct {
+	Options
+	name string
+	zone *time.Location
+	// separator is 0 for a workbook.
+	separator rune
+	notes     []string
+}
+
+// File imports all of a file or nothing. It may run while the database is being synced.
+func File(ctx context.Context, dbPath, file string, options Options) (Result, error) {
+	j := &job{Options: options, name: filepath.Base(file)}
+	if err := j.checkOptions(); err != nil {
+		return Result{}, err
+	}
+	input, err := os.Open(file)
+	if err != nil {
+		return Result{}, unreadable(err)
+	}
+	defer func() { _ = input.Close() }()
+	target := storage.Import{Table: cmp.Or(j.Table, names.SnakeCase(strings.TrimSuffix(j.name, filepath.Ext(j.name)))), Replace: j.Replace, Sources: j.Sources}
+	if err := target.Check(dbPath); err != nil {
+		return Result{}, err
+	}
+	// A column's type is known only at the end of the file, so the rows wait here.
+	spool, err := scratch.File(filepath.Dir(dbPath))
+	if err != nil {
+		return Result{}, noScratch(err)
+	}
+	defer func() { _ = spool.Close() }()
+	t, err := j.readTable(ctx, j.records(ctx, input), spool)
+	if err != nil {
+		return Result{}, err
+	}
+	columns, err := j.settle(t.columns)
+	if err != nil {
+		return Result{}, err
+	}
+	for _, c := range columns {
+		target.Columns = append(target.Columns, sources.Column{Name: c.name, Type: c.kind})
+	}
+	if err := target.Load(ctx, dbPath, j.values(spool, t.rows, columns)); err != nil {
+		return Result{}, err
+	}
+	return Result{Table: target.Table, Rows: t.rows, Columns: target.Columns, Notes: j.notes}, nil
+}
+
+func (j *job) checkOptions() (err error) {
+	j.Decimal = cmp.Or(map[string]string{".": point, ",": comma}[j.Decimal], j.Decimal)
+	j.zone, err = time.LoadLocation(j.Timezone)
+	switch {
+	case err != nil:
+		return refuse("give one such as Europe/Berlin", "--timezone %s is not a time zone", quote(j.Timezone))
+	case !slices.Contains([]string{"", point, comma}, j.Decimal):
+		return refuse("give point or comma", "--decimal cannot be %s", quote(j.Decimal))
+	case !slices.Contains([]string{"", dayFirst, monthFirst}, j.Dates):
+		return refuse("give dmy or mdy", "--dates cannot be %s", quote(j.Dates))
+	case j.HeaderRow < 0 || j.SkipFooter < 0 || j.SkipFooter > sampleRows:
+		return refuse("give a number in that range", "--header-row counts from 1, and --skip-footer from 0 to %d", sampleRows)
+	case j.HeaderRow > 0 && j.NoHeader:
+		return refuse("give one of them", "--header-row contradicts --no-header")
+	case j.Table != show.Clean(strings.TrimSpace(j.Table)):
+		return refuse("give a plain name", "--table %s has control characters or outer spaces", quote(j.Table))
+	}
+	return nil
+}
+
+// records goes by the file's first bytes, because its name may mislead.
+func (j *job) records(ctx context.Context, input *os.File) iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		emit := func(r record) bool { return yield(r, nil) }
+		buffered := bufio.NewReader(input)
+		start, err := buffered.Peek(16)
+		startsWith := func(mark string) bool { return bytes.HasPrefix(bytes.ToLower(start), bytes.ToLower([]byte(mark))) }
+		const saveAs = "save it as .xlsx or CSV UTF-8"
+		switch {
+		case err != nil && !errors.Is(err, io.EOF):
+			err = unreadable(err)
+		case startsWith("PK\x03\x04"):
+			err = j.readWorkbook(ctx, input, emit)
+		case bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
+			err = refuse(saveAs+", without a password", "%s is an old .xls workbook, or has a password", j.name)
+		case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+			err = refuse("unpack it first", "%s is compressed with gzip", j.name)
+		case slices.ContainsFunc([]string{"<?xml", "<html", "<!doctype", "<table", "%PDF", `{"`, "[{", "{\n", "[\n", "SQLite format"}, startsWith):
+			err = refuse(saveAs, "%s is not CSV, TSV or xlsx: it starts with %s", j.name, quote(string(start)))
+		case j.Sheet != "":
+			err = refuse("leave out --sheet", "%s is text, and has no sheets", j.name)
+		default:
+			err = j.readText(buffered, emit)
+		}
+		if err != nil {
+			yield(record{}, err)
+		}
+	}
+}
+
+// values reads the spooled rows back, as their columns' types.
+func (j *job) values(spool *os.File, rows int64, columns []*column) iter.Seq2[[]any, error] {
+	return func(yield func([]any, error) bool) {
+		decoder := gob.NewDecoder(bufio.NewReader(io.NewSectionReader(spool, 0, 1<<62)))
+		values := make([]any, len(columns))
+		for range rows {
+			var cells []cell
+			if err := decoder.Decode(&cells); err != nil {
+				yield(nil, noScratch(err))
+				return
+			}
+			for i, c := range columns {
+				if values[i] = nil; c.index < len(cells) {
+					values[i] = c.value(cells[c.index], j.zone)
+				}
+			}
+			if !yield(values, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (j *job) note(format string, args ...any) {
+	j.notes = append(j.notes, show.Clean(fmt.Sprintf(format, args...)))
+}
+
+// at names a place in the file.
+func (j *job) at(line int) string {
+	if j.separator == 0 {
+		return fmt.Sprint("row ", line)
+	}
+	return fmt.Sprint("line ", line)
+}
+
+func refuse(next, format string, args ...any) error {
+	return &sources.Problem{What: show.Clean(fmt.Sprintf(format, args...)), Next: next}
+}
+
+func unreadable(err error) error {
+	return &sources.Problem{What: "cannot read the file: " + err.Error(), Next: "check its path and permissions", Err: err}
+}
+
+func noScratch(err error) error {
+	return &sources.Problem{What: "cannot use a temporary file: " + err.Error(), Next: "check that the database's folder exists, is writable and has room", Err: err}
+}
+
+// quote shows the start of a value.
+func quote(text string) string {
+	const most = 40
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	return fmt.Sprintf("%q", text)
+}
