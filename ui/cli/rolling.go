@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,41 +12,72 @@ import (
 	"tapdeck/ui/internal/rolling"
 )
 
+// rollingFlags say which windows to take, and what to find in them.
+type rollingFlags struct {
+	window                      int
+	trailing, every, period, by string
+	figures                     []string
+}
+
 func (p *program) rollingCommand() *cobra.Command {
 	var to output
-	var window int
-	var every, period string
+	var asked rollingFlags
 	cmd := &cobra.Command{
-		Use:   "rolling SQL (--window N | --every D --period D)",
-		Short: "Find the rolling min and max of a query's last column",
-		Long: `Find the rolling min and max of a query's last column. Nulls are skipped.
+		Use:   "rolling SQL (--window N | --trailing D | --every D --period D)",
+		Short: "Find the rolling min, max, sum or mean of a query's last column",
+		Long: `Find the rolling min, max, sum or mean of a query's last column. Nulls are skipped.
 
-With --window, each row gains those of the last N rows. With --every and --period, the
-first column is the time, in order, and there is one row for each window of time.`,
-		Args: cobra.ExactArgs(1),
+With --window, each row gains the figures of the last N rows. Otherwise the first column
+is the time, in order. With --trailing, each row gains those of the time up to its own.
+With --every and --period, there is one row for each window of time.`,
+		Example: `  tapdeck rolling "SELECT at, stream, duration_ms FROM _requests ORDER BY 1" --trailing 1h --by stream --agg mean,max`,
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			switch byRows := cmd.Flags().Changed("window"); {
-			case byRows == (every != "" || period != "") || (every == "") != (period == ""):
-				return usagef("give either --window, or both --every and --period")
-			case byRows && (window < 1 || window > rolling.MaxWindow):
-				return usagef("--window is from 1 to %d rows", rolling.MaxWindow)
-			case byRows:
-				return p.answer(cmd.Context(), args[0], to, func(rows storage.Rows) storage.Rows { return rolling.OverRows(rows, window) })
-			}
-			step, everyErr := lengthOf("--every", every)
-			length, periodErr := lengthOf("--period", period)
-			if err := cmp.Or(everyErr, periodErr); err != nil {
+			shape, err := asked.shape(cmd.Flags().Changed)
+			if err != nil {
 				return err
 			}
-			return p.answer(cmd.Context(), args[0], to, func(rows storage.Rows) storage.Rows { return rolling.OverTime(rows, step, length) })
+			return p.answer(cmd.Context(), args[0], to, shape)
 		},
 	}
 	to.addFlags(cmd)
-	cmd.Flags().IntVar(&window, "window", 0, "`number` of rows in a window")
-	_ = cmd.Flags().SetAnnotation("window", forTime, []string{"it counts rows, so for a window of time use --every and --period, as in --every 1d --period 7d"})
-	cmd.Flags().StringVar(&every, "every", "", "`time` from one window's start to the next, such as 1h")
-	cmd.Flags().StringVar(&period, "period", "", "`time` that a window lasts, such as 5d")
+	flags := cmd.Flags()
+	flags.IntVar(&asked.window, "window", 0, "`number` of rows in a window")
+	_ = flags.SetAnnotation("window", forTime, []string{"it counts rows, so for a window of time use --trailing 7d, or --every and --period, as in --every 1d --period 7d"})
+	flags.StringVar(&asked.trailing, "trailing", "", "`time` that each row looks back on, such as 7d")
+	flags.StringVar(&asked.every, "every", "", "`time` from one window's start to the next, such as 1h")
+	flags.StringVar(&asked.period, "period", "", "`time` that a window lasts, such as 5d")
+	flags.StringVar(&asked.by, "by", "", "`column` whose values each have windows of their own")
+	flags.StringSliceVar(&asked.figures, "agg", nil, "`figures` to find, among "+strings.Join(rolling.FigureNames, ",")+" (default min,max)")
+	offer(cmd, "agg", rolling.FigureNames...)
 	return cmd
+}
+
+func (f rollingFlags) shape(given func(flag string) bool) (func(storage.Rows) storage.Rows, error) {
+	figures, err := rolling.ParseFigures(f.figures)
+	options := rolling.Options{Figures: figures, By: f.by}
+	byRows, trailing, stepped := given("window"), given("trailing"), f.every != "" || f.period != ""
+	switch {
+	case byRows == (trailing || stepped) || (trailing && stepped) || (f.every == "") != (f.period == ""):
+		return nil, usagef("give either --window, or --trailing, or both --every and --period")
+	case err != nil:
+		return nil, usagef("--agg %v", err)
+	case given("agg") && len(figures) == 0:
+		return nil, usagef("--agg is empty; name some of %s", strings.Join(rolling.FigureNames, ","))
+	case given("by") && f.by == "":
+		return nil, usagef("--by is empty; name a column of the result")
+	case byRows && (f.window < 1 || f.window > rolling.MaxWindow):
+		return nil, usagef("--window is from 1 to %d rows", rolling.MaxWindow)
+	case byRows:
+		return func(rows storage.Rows) storage.Rows { return rolling.OverRows(rows, f.window, options) }, nil
+	case trailing:
+		length, err := lengthOf("--trailing", f.trailing)
+		return func(rows storage.Rows) storage.Rows { return rolling.Trailing(rows, length, options) }, err
+	default:
+		every, everyErr := lengthOf("--every", f.every)
+		period, periodErr := lengthOf("--period", f.period)
+		return func(rows storage.Rows) storage.Rows { return rolling.OverTime(rows, every, period, options) }, cmp.Or(everyErr, periodErr)
+	}
 }
 
 func lengthOf(flag, text string) (time.Duration, error) {

@@ -1,4 +1,4 @@
-// Package rolling finds the minimum and maximum of sliding windows, in time
+// Package rolling finds the min, max, sum and mean of sliding windows, in time
 // linear in the data whatever its shape, and in memory linear in the window.
 package rolling
 

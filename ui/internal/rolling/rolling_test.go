@@ -91,7 +91,7 @@ func TestWindowsOfRowsMatchTheDefinition(t *testing.T) {
 			in.values = append(in.values, storage.IntegerValue(int64(i)), v)
 			want = append(want, fmt.Sprint(i, " ", extrema(values[max(i+1-size, 0):i+1])))
 		}
-		if got := results(t, rolling.OverRows(in, size)); !slices.Equal(got, want) {
+		if got := results(t, rolling.OverRows(in, size, rolling.Options{})); !slices.Equal(got, want) {
 			t.Fatalf("seed %d, window %d over %v:\n got %v\nwant %v", seed, size, values, got, want)
 		}
 	}
@@ -102,7 +102,6 @@ func TestWindowsOfTimeMatchTheDefinition(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		values, every, period := randomValues(random), 1+random.Int64N(20), 1+random.Int64N(30)
 		in, at := &batches{random: random}, random.Int64N(400)-300
-		timeText := func(second int64) string { return time.Unix(second, 0).UTC().Format(time.RFC3339) }
 		var times []int64
 		for _, v := range values {
 			at += random.Int64N([]int64{1, 2, 3, 50}[random.IntN(4)])
@@ -116,7 +115,7 @@ func TestWindowsOfTimeMatchTheDefinition(t *testing.T) {
 				want = append(want, timeText(start)+" "+extrema(values[from:to]))
 			}
 		}
-		if got := results(t, rolling.OverTime(in, time.Duration(every)*time.Second, time.Duration(period)*time.Second)); !slices.Equal(got, want) {
+		if got := results(t, rolling.OverTime(in, time.Duration(every)*time.Second, time.Duration(period)*time.Second, rolling.Options{})); !slices.Equal(got, want) {
 			t.Fatalf("seed %d, every %d, period %d:\n got %v\nwant %v", seed, every, period, got, want)
 		}
 	}

@@ -11,10 +11,11 @@ import (
 // MaxWindow is the most rows in a window, which takes 16 bytes for each.
 const MaxWindow = 100_000_000
 
-var extremaColumns = []storage.Column{{Name: "rolling_min"}, {Name: "rolling_max"}}
-
-// OverRows adds to each row the extrema of its last column over the last size rows.
-func OverRows(rows storage.Rows, size int) storage.Rows {
+// OverRows adds to each row the figures of its last column over the last size rows of its group.
+func OverRows(rows storage.Rows, size int, options Options) storage.Rows {
+	if !options.plain() {
+		return &overGroupRows{input: newInput(rows, options, ""), size: int64(size)}
+	}
 	return &overRows{source: rows, integers: lane[int64]{size: size}, reals: lane[float64]{size: size}}
 }
 
@@ -28,7 +29,7 @@ type overRows struct {
 }
 
 func (o *overRows) Columns() []storage.Column {
-	return slices.Concat(o.source.Columns(), extremaColumns)
+	return slices.Concat(o.source.Columns(), Options{}.columns())
 }
 
 func (o *overRows) Next() ([]storage.Value, error) {

@@ -1,0 +1,34 @@
+package rolling
+
+import (
+	"slices"
+
+	"tapdeck/storage"
+)
+
+// overGroupRows is a window of rows with any figures and groups. overRows is the faster way to the extrema alone.
+type overGroupRows struct {
+	*input
+	size int64
+	out  []storage.Value
+}
+
+func (o *overGroupRows) Columns() []storage.Column {
+	return slices.Concat(o.source.Columns(), o.options.columns())
+}
+
+// Next stops where the source's batch does, whose text the next one overwrites.
+func (o *overGroupRows) Next() ([]storage.Value, error) {
+	for o.out = o.out[:0]; len(o.out) == 0 || len(o.unread) > 0; {
+		e, err := o.next()
+		if err != nil {
+			return nil, err
+		}
+		e.group.dropBefore(e.at - o.size + 1)
+		e.group.push(e.at, e.value)
+		if o.out, err = e.group.appendFigures(append(o.out, e.row...)); err != nil {
+			return nil, mistakef("the sum at row %d %v", o.read, err)
+		}
+	}
+	return o.out, nil
+}
