@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	gosync "sync"
@@ -71,6 +72,8 @@ func (m *Model) refreshIn(d time.Duration) tea.Cmd {
 
 func (m *Model) pull() {
 	m.frame = kit.Frame{Snapshot: m.options.Engine.Snapshot(), Size: m.options.Size()}
+	// Views spell every time in the zone of Now.
+	m.frame.Now = m.frame.Now.In(cmp.Or(m.options.Timezone, time.UTC))
 }
 
 // Update implements tea.Model.

@@ -5,6 +5,7 @@ package ui
 import (
 	"context"
 	"errors"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -41,6 +42,8 @@ type Options struct {
 	Recipes  []recipes.Recipe
 	// History is the file that keeps the SQL editor's history, if any.
 	History string
+	// Timezone is that of the times on screen. Nil is UTC.
+	Timezone *time.Location
 }
 
 // Run shows the app until the user quits or ctx ends, and restores the terminal.

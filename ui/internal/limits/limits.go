@@ -60,9 +60,9 @@ func (v *view) index() int {
 func (v *view) source() sync.SourceStatus { return v.host.Frame().Sources[v.index()] }
 
 func (v *view) Draw(f kit.Frame, width, height int) []string {
-	s, note := v.source(), ""
+	s, note := v.source(), "times in "+f.Now.Location().String()
 	if count := len(f.Sources); count > 1 {
-		note = "tab: " + f.Sources[(v.index()+1)%count].Name
+		note = "tab: " + f.Sources[(v.index()+1)%count].Name + " · " + note
 	}
 	lines := []string{kit.Rule(s.Name, note, width, true)}
 	if s.Pace.Set.Calls == 0 {

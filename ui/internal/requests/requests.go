@@ -50,7 +50,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		notes = append(notes, "/"+v.filter)
 	}
 	v.Sift(fmt.Sprint(notes), v.passes)
-	notes = append(notes, cmp.Or(v.HeldNote(), "live"))
+	notes = append(notes, cmp.Or(v.HeldNote(), "live"), "times in "+f.Now.Location().String())
 
 	const figuresWidth = 5 + 5 + 6 + 4 + 6 + 8
 	streamWidth := min(width/5, 26)
@@ -124,7 +124,7 @@ func (v *view) open() {
 			}
 		}
 		address, query, _ := strings.Cut(r.URL, "?")
-		add("Sent", fmt.Sprintf("%s by %s, attempt %d, after waiting %s", r.At.In(f.Now.Location()).Format(time.DateTime), r.Stream, r.Attempt, show.Latency(r.Waited)))
+		add("Sent", fmt.Sprintf("%s by %s, attempt %d, after waiting %s", r.At.In(f.Now.Location()).Format(time.DateTime+" MST"), r.Stream, r.Attempt, show.Latency(r.Waited)))
 		add(cmp.Or(r.Method, "Endpoint"), address)
 		for _, p := range parameters(query) {
 			add("Parameter", p.name+" = "+p.value)

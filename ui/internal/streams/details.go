@@ -100,7 +100,7 @@ func restingText(s sync.StreamStatus, now time.Time) string {
 func readText(read sync.FlightStatus, now time.Time) string {
 	var parts []string
 	if read.Lane != "" {
-		parts = append(parts, string(read.Lane)+" "+shortRange(read.Window))
+		parts = append(parts, string(read.Lane)+" "+clock{now}.shortRange(read.Window))
 	}
 	phase := read.Phase
 	if read.Progress >= 0 {
@@ -119,18 +119,6 @@ func readText(read sync.FlightStatus, now time.Time) string {
 		}
 	}
 	return strings.Join(append(parts, phase), "  ")
-}
-
-func shortRange(r sources.Range) string {
-	if r.Length() < 23*time.Hour {
-		return r.From.UTC().Format("01-02 15:04") + ".." + r.To.UTC().Format("15:04")
-	}
-	return r.From.UTC().Format("01-02") + ".." + r.To.UTC().Format("01-02")
-}
-
-func longRange(r sources.Range) string {
-	const layout = "2006-01-02 15:04"
-	return fmt.Sprintf("%s to %s UTC (%s)", r.From.UTC().Format(layout), r.To.UTC().Format(layout), show.Duration(r.Length()))
 }
 
 func (v *view) openDetails(opened sync.StreamStatus) {
@@ -152,12 +140,13 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	add := func(label, text string) { lines = append(lines, kit.Labelled(label, text, width)...) }
 	addRanges := func(label string, ranges sources.Ranges) {
 		for _, r := range ranges {
-			add(label, longRange(r))
+			add(label, clock{now}.longRange(r))
 			label = ""
 		}
 	}
 	add("About", s.Doc)
 	add("State", fmt.Sprintf("%s, %s (%s read in this pass)", s.State, show.Plural(s.Rows, "row"), show.Count(s.Loaded)))
+	add("Time zone", now.Location().String())
 	if s.Selection != "" {
 		add("Only for", s.Selection+". The state, rows and ranges hold for that alone.")
 	}
@@ -190,7 +179,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 				left = show.Duration(length) + " to read"
 			}
 			if !lane.Empty() {
-				add([...]string{"Incremental", "Backfill"}[label], strings.Split(longRange(lane), " (")[0]+": "+left)
+				add([...]string{"Incremental", "Backfill"}[label], clock{now}.bounds(lane)+": "+left)
 			}
 		}
 	}
@@ -199,7 +188,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	}
 	addRanges("Held", s.Timeline.Held)
 	for _, c := range verdict.Stretches(s.Timeline.Confirmed) {
-		add("Confirmed", longRange(c.Range)+", "+c.When(func(t time.Time) string { return show.Moment(t, now) }))
+		add("Confirmed", clock{now}.longRange(c.Range)+", "+c.When(func(t time.Time) string { return show.Moment(t, now) }))
 	}
 	addRanges("Provisional", s.Timeline.Provisional)
 	addRanges("To refetch", s.Timeline.Again)

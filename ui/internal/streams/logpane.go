@@ -3,7 +3,6 @@ package streams
 import (
 	"fmt"
 	"log/slog"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,9 +23,6 @@ type logPane struct {
 }
 
 var logLevels = []slog.Level{slog.LevelInfo, slog.LevelWarn, slog.LevelError, slog.LevelDebug}
-
-// fullTime is shortened in the pane; enter shows it whole.
-var fullTime = regexp.MustCompile(`\d{4}-(\d\d-\d\d)T(\d\d:\d\d):\d\dZ`)
 
 func (p *logPane) nextLevel() {
 	p.level = logLevels[(slices.Index(logLevels, p.level)+1)%len(logLevels)]
@@ -60,14 +56,16 @@ func (p *logPane) draw(f kit.Frame, selected string, focused bool, width, height
 	if p.Held {
 		notes = append([]string{p.HeldNote()}, notes...)
 	}
+	local := clock{f.Now}
+	notes = append(notes, "times in "+f.Now.Location().String())
 	lines := []string{kit.Rule("Log", strings.Join(notes, " · "), width, focused)}
 	from, to := p.List.Window(len(p.Shown), height-1)
 	for i, e := range p.Shown[from:to] {
-		head := kit.Marker(focused && from+i == p.List.Cursor) + kit.Faint.Render(e.Time.In(f.Now.Location()).Format(time.TimeOnly)) + " " +
+		head := kit.Marker(focused && from+i == p.List.Cursor) + kit.Faint.Render(local.format(e.Time, time.TimeOnly)) + " " +
 			levelStyle(e.Level).Render(kit.Left(logs.LevelName(e.Level), 5)) + " "
-		text := kit.Clip(strings.TrimSpace(e.Stream+"  "+e.Message), width-kit.Cells(head))
+		text := kit.Clip(strings.TrimSpace(e.Stream+"  "+local.respell(e.Message, time.RFC3339)), width-kit.Cells(head))
 		if room := width - kit.Cells(head) - kit.Cells(text) - 2; room > 1 {
-			text += "  " + kit.Faint.Render(kit.Clip(fullTime.ReplaceAllString(e.Context, "$1 $2"), room))
+			text += "  " + kit.Faint.Render(kit.Clip(local.respell(e.Context, "01-02 15:04"), room))
 		}
 		lines = append(lines, head+text)
 	}
@@ -80,11 +78,12 @@ func (p *logPane) open(host kit.Host) {
 		return
 	}
 	host.Page("Log line", func(f kit.Frame, width int) []string {
+		local := clock{f.Now}
 		return slices.Concat(
-			kit.Labelled("Time", e.Time.In(f.Now.Location()).Format(time.DateTime), width),
+			kit.Labelled("Time", local.format(e.Time, time.DateTime+" MST"), width),
 			kit.Labelled("Level", logs.LevelName(e.Level), width),
 			kit.Labelled("Stream", e.Stream, width),
-			kit.Labelled("Message", e.Message, width),
-			kit.Labelled("Context", e.Context, width))
+			kit.Labelled("Message", local.respell(e.Message, time.RFC3339), width),
+			kit.Labelled("Context", local.respell(e.Context, time.RFC3339), width))
 	})
 }

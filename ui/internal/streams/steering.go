@@ -97,17 +97,18 @@ func (v *view) refetch(s sync.StreamStatus) {
 		v.host.Say("%s has no range of dates to pick from; b reads it all again", s.Name)
 		return
 	}
-	v.host.Ask("Refetch:", "", kit.Prompt{Example: "2026-01-05..2026-01-09, one day, or an age such as 7d (UTC)", Submit: func(text string) error {
-		from, to, err := parse.Range(text, v.host.Frame().Now)
+	local := clock{v.host.Frame().Now}
+	v.host.Ask("Refetch ("+local.now.Location().String()+"):", "", kit.Prompt{Example: "2026-01-05..2026-01-09, one day, or an age such as 7d", Submit: func(text string) error {
+		from, to, err := parse.LocalRange(text, v.host.Frame().Now)
 		if err != nil {
 			return err
 		}
 		window := sources.Range{From: from, To: to}.Intersect(wanted)
 		if window.Empty() {
-			return fmt.Errorf("this stream runs from %s to %s", wanted.From.Format(time.DateOnly), wanted.To.Format(time.DateOnly))
+			return fmt.Errorf("this stream runs from %s to %s", local.format(wanted.From, time.DateOnly), local.format(wanted.To, time.DateOnly))
 		}
 		v.engine.Refetch(s.Name, window)
-		v.host.Say("Refetching %s", longRange(window))
+		v.host.Say("Refetching %s", local.longRange(window))
 		return nil
 	}})
 }

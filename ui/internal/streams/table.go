@@ -35,9 +35,9 @@ func (t streamTable) header(selected sync.StreamStatus, f kit.Frame) string {
 	if wanted := selected.Timeline.Wanted; !wanted.Empty() {
 		date := func(t time.Time) string {
 			if f.Now.Sub(t) > 330*24*time.Hour {
-				return t.Format("Jan 2006")
+				return clock{f.Now}.format(t, "Jan 2006")
 			}
-			return t.Format("Jan 2")
+			return clock{f.Now}.format(t, "Jan 2")
 		}
 		from, to := strings.ToUpper(date(wanted.From)), "NOW"
 		if f.Now.Sub(wanted.To) > 24*time.Hour {

@@ -97,7 +97,7 @@ func verdictLines(s sync.StreamStatus, now time.Time, lead string, width int) []
 	lines := kit.WrapWithin(verdictText(s, now), lead, width, 2)
 	switch result, _ := verdict.Of(s); result {
 	case verdict.Differs:
-		first := kit.WrapWithin(kit.Sentence(verdict.Describe(s.Verdict.Differences[0], shortRange)), lead, width, 1)
+		first := kit.WrapWithin(kit.Sentence(verdict.Describe(s.Verdict.Differences[0], clock{now}.shortRange)), lead, width, 1)
 		return kit.Styled(kit.Warning, append(lines, first...))
 	case verdict.Unchecked:
 		return lines
@@ -112,12 +112,12 @@ func verdictDetails(s sync.StreamStatus, now time.Time, add func(label, text str
 	}
 	add("Verify", verdictText(s, now))
 	for _, d := range s.Verdict.Differences {
-		add("Differs", verdict.Describe(d, longRange))
+		add("Differs", verdict.Describe(d, clock{now}.longRange))
 	}
 	for _, d := range s.Verdict.Repaired {
-		add("Repaired", verdict.Describe(d, longRange))
+		add("Repaired", verdict.Describe(d, clock{now}.longRange))
 	}
 	for _, r := range s.Verdict.Compared {
-		add("Compared", longRange(r))
+		add("Compared", clock{now}.longRange(r))
 	}
 }
