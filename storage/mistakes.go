@@ -17,6 +17,8 @@ const noSuchColumn, noSuchTable = "no such column: ", "no such table: "
 type UnknownTableError struct {
 	Name  string
 	Known []string
+	// Lacking has the streams that each model not yet made is waiting for.
+	Lacking map[string][]string
 }
 
 func (e *UnknownTableError) Error() string {
@@ -44,6 +46,7 @@ func (r *Reader) advise(err error, s schema, query string) error {
 			unknown.Known = append(unknown.Known, d.name)
 		}
 		slices.Sort(unknown.Known)
+		unknown.Lacking, _ = MissingModels(r.path) // The name is unknown either way.
 		return unknown
 	}
 	name, found := unknownName(err, noSuchColumn)

@@ -58,8 +58,8 @@ func TestAMistakeIsRefusedWithWhatWasMeant(t *testing.T) {
 		`SELECT 1 FROM t JOIN t u USING (nots)`:                                        "did you mean note?",
 		`SELECT * FROM main."crm_leeds"`:                                               "did you mean crm_leads?",
 		`SELECT * FROM leads`:                                                          "did you mean crm_leads?",
-		`SELECT 1 FROM t WHERE n > :since`:                                             ":since is unbound, and would be null; add --param since=VALUE",
-		`SELECT @a`:                                                                    "in the SQL", `SELECT $a`: "in the SQL", `SELECT ?`: "in the SQL", `SELECT ?3`: "in the SQL",
+		`SELECT 1 FROM t WHERE n > :since`:                                             ":since is unbound, and would be null; add --param since=VALUE, or a line such as -- :since = VALUE",
+		`SELECT @a`:                                                                    "-- :a = VALUE", `SELECT $a`: "-- :a = VALUE", `SELECT ?`: "--param day=VALUE", `SELECT ?3`: "--param day=VALUE",
 	} {
 		_, err := firstPage(t, path, query)
 		if _, refused := errors.AsType[*storage.QueryError](err); !refused || !strings.HasSuffix(err.Error(), ending) {

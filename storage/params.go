@@ -37,20 +37,20 @@ var (
 	plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 )
 
-func defaultsIn(query string) Params {
-	defaults := Params{}
+func (p Params) withDefaults(query string) Params {
+	values := Params{}
 	for _, piece := range tokenOrComment.FindAllString(query, -1) {
 		if found := defaultLine.FindStringSubmatch(piece); found != nil {
-			defaults[found[1]] = strings.TrimSpace(found[2])
+			values[found[1]] = strings.TrimSpace(found[2])
 		}
 	}
-	return defaults
+	maps.Copy(values, p)
+	return values
 }
 
 // bind refuses a value that nothing uses, since the answer would not be the one asked for.
 func (p Params) bind(statement *sqlite.Statement, query string) error {
-	values := defaultsIn(query)
-	maps.Copy(values, p)
+	values := p.withDefaults(query)
 	var used, missing []string
 	for i, spelling := range statement.Parameters() {
 		if spelling == "" {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-sqlite3"
 
+	"tapdeck/sources"
 	"tapdeck/storage/internal/sqlite"
 )
 
@@ -45,6 +47,8 @@ func (r *Reader) query(ctx context.Context, query string, params Params) (*Resul
 	if err != nil {
 		return nil, r.explain(err)
 	}
+	r.functions.Now = time.Now()
+	r.functions.Zone, _ = scalar[string](&r.session, "SELECT zone FROM _timezone LIMIT 1") // Without the table it is UTC.
 	r.tables = nil
 	statement, rest, err := r.direct.Prepare(query)
 	if err != nil {
@@ -55,7 +59,7 @@ func (r *Reader) query(ctx context.Context, query string, params Params) (*Resul
 		err = params.bind(statement, query)
 	}
 	if err == nil {
-		err = result.review(schema, statement.Parameters())
+		err = result.review(schema, params, len(statement.Parameters()))
 	}
 	if err == nil {
 		result.cursor, err = statement.Open(ctx)
@@ -72,12 +76,28 @@ func (r *Reader) query(ctx context.Context, query string, params Params) (*Resul
 	return result, nil
 }
 
-func (r *Result) review(s schema, parameters []string) (err error) {
-	if r.Tables, err = r.reader.tablesRead(s, r.SQL, len(parameters), r.Tables); err != nil {
+func (r *Result) review(s schema, params Params, parameters int) (err error) {
+	if r.Tables, err = r.reader.tablesRead(s, r.SQL, parameters, r.Tables); err != nil {
 		return r.reader.explain(err)
 	}
+	r.reader.functions.Layout = r.reader.widestTime(r.Tables)
 	r.Warnings, err = r.reader.checkQuotes(s, r.SQL)
+	r.Warnings = append(r.Warnings, r.reader.checkTimes(s, r.SQL, params)...)
 	return err
+}
+
+// widestTime is the layout for times that are to be compared with those of the tables: as text, 00.000Z comes before 00Z.
+func (r *Reader) widestTime(tables []string) string {
+	widest := sources.Time.Layout()
+	for _, table := range tables {
+		types, _ := column[sources.Type](&r.session, "SELECT DISTINCT type FROM _columns WHERE table_name = ? AND type GLOB 'time*'", table) // It may be any SQLite file.
+		for _, t := range types {
+			if len(t.Layout()) > len(widest) {
+				widest = t.Layout()
+			}
+		}
+	}
+	return widest
 }
 
 // tryPrepare prepares a statement only to see whether it can be.
@@ -111,6 +131,9 @@ func (r *Reader) queryFailure(err error) error {
 	case sqlite3.ErrAuth, sqlite3.ErrReadonly:
 		return errReadOnly
 	case sqlite3.ErrError, sqlite3.ErrTooBig, sqlite3.ErrMismatch:
+		if failure.Message == "no such module: fts5" {
+			return &QueryError{failure.Message + "; this tapdeck was built without it: use a release, or `go install -tags sqlite_fts5 .`"}
+		}
 		return &QueryError{failure.Message}
 	default:
 		return r.explain(failure.Unwrap())

@@ -7,12 +7,14 @@ import (
 	"slices"
 
 	"tapdeck/sources"
+	"tapdeck/storage/internal/functions"
 )
 
 // Reader is the file, open for reading. It does not hold up a writer.
 type Reader struct {
 	session
-	access access
+	access    access
+	functions *functions.Set
 	// result is the latest, which must not outlive the connection.
 	result *Result
 	// tables are those that the statement being prepared reads.
@@ -44,6 +46,9 @@ func OpenReader(path string) (_ *Reader, err error) {
 	}
 	r.direct.KeepLog()
 	if _, err := r.formatVersion(); err != nil && !errors.Is(err, errForeign) {
+		return nil, err
+	}
+	if r.functions, err = functions.Add(r.direct); err != nil {
 		return nil, err
 	}
 	return r, r.confine()

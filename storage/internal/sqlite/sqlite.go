@@ -102,10 +102,7 @@ func (s *Statement) Bind(number int, value any) error {
 	case string:
 		status = C.sqlite3_bind_text(s.handle, C.int(number), C.CString(value), C.int(len(value)), (*[0]byte)(C.free))
 	}
-	if status != C.SQLITE_OK {
-		return s.conn.failure(status)
-	}
-	return nil
+	return s.conn.check(status)
 }
 
 // Close may be called once, or on nil.

@@ -5,10 +5,12 @@
 typedef struct sqlite3 sqlite3;
 typedef struct sqlite3_stmt sqlite3_stmt;
 typedef struct sqlite3_value sqlite3_value;
+typedef struct sqlite3_context sqlite3_context;
 
 enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
 enum { SQLITE_CONFIG_MEMSTATUS = 9, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE = 1006 };
+enum { SQLITE_UTF8 = 1, SQLITE_DETERMINISTIC = 0x800, SQLITE_INNOCUOUS = 0x200000 };
 #define SQLITE_STATIC 0
 
 int sqlite3_config(int, ...);
@@ -42,3 +44,17 @@ long long sqlite3_value_int64(sqlite3_value *);
 double sqlite3_value_double(sqlite3_value *);
 const void *sqlite3_value_blob(sqlite3_value *);
 int sqlite3_value_bytes(sqlite3_value *);
+int sqlite3_value_numeric_type(sqlite3_value *);
+const unsigned char *sqlite3_value_text(sqlite3_value *);
+
+int sqlite3_create_function_v2(sqlite3 *, const char *, int, int, void *, void (*)(sqlite3_context *, int, sqlite3_value **),
+	void (*)(sqlite3_context *, int, sqlite3_value **), void (*)(sqlite3_context *), void (*)(void *));
+int sqlite3_create_window_function(sqlite3 *, const char *, int, int, void *, void (*)(sqlite3_context *, int, sqlite3_value **),
+	void (*)(sqlite3_context *), void (*)(sqlite3_context *), void (*)(sqlite3_context *, int, sqlite3_value **), void (*)(void *));
+void *sqlite3_user_data(sqlite3_context *);
+void *sqlite3_aggregate_context(sqlite3_context *, int);
+void sqlite3_result_int64(sqlite3_context *, long long);
+void sqlite3_result_double(sqlite3_context *, double);
+void sqlite3_result_text(sqlite3_context *, const char *, int, void (*)(void *));
+void sqlite3_result_error(sqlite3_context *, const char *, int);
+void sqlite3_result_error_nomem(sqlite3_context *);
