@@ -16,6 +16,9 @@ import (
 //go:embed schemas/*.json
 var schemas embed.FS
 
+//go:embed models/*.sql
+var models embed.FS
+
 const (
 	day = 24 * time.Hour
 	// longestWindow is the most that Pendo allows an event query to span.
@@ -89,7 +92,7 @@ func (c config) open(env sources.Env) sources.Source {
 	api.gate.Hide(c.key)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now, Throttle: api.gate, Check: api.check,
-		Access: c.key, Recognize: api.recognize,
+		Access: c.key, Recognize: api.recognize, Models: sources.Models(models),
 	}
 }
 

@@ -33,6 +33,10 @@ type Spec struct {
 	// that barely differ or lack their resource id, values that change type,
 	// anonymous and do-not-process visitors, and odd text.
 	Awkward bool
+	// Habits makes visitors arrive over time, return less and less, give up on
+	// a guide at a step of their own, and answer an NPS survey, some of them
+	// again. Their first visits, and so all events, then follow From and To.
+	Habits bool
 }
 
 // catalogEpoch dates the generated resources: 2025-01-01.
@@ -43,6 +47,7 @@ type generator struct {
 	data     Data
 	visitors []visitor
 	guides   []guide
+	survey   survey
 	// targets holds what the rows of each event source but GuideEvents can be about.
 	targets map[string][]*part
 }

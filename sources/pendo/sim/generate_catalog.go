@@ -139,8 +139,12 @@ func (c catalog) addGuide(name string, i int) {
 			{"id": score, "question": fmt.Sprintf("How useful was %q, from 0 to 10?", name)},
 			{"id": comment, "question": "What should we improve?"},
 		}
-		c.addAnswers(shared.with(Record{"type": "pollResponse", "pollId": score}), []any{9, 10, 8, 7, 6, 3, 0})
-		c.addAnswers(shared.with(Record{"type": "ui:web:pollResponse", "pollId": comment}), comments)
+		if c.Habits && i == surveyGuide {
+			record["polls"] = c.addSurvey(shared, score, comment)
+		} else {
+			c.addAnswers(shared.with(Record{"type": "pollResponse", "pollId": score}), []any{9, 10, 8, 7, 6, 3, 0})
+			c.addAnswers(shared.with(Record{"type": "ui:web:pollResponse", "pollId": comment}), comments)
+		}
 	}
 	record["state"], record["steps"] = "public", steps
 	c.add(Guides, Row{Fields: record})

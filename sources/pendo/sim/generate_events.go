@@ -25,6 +25,8 @@ type day struct {
 	hourly bool
 	random *rand.Rand
 	made   map[identity]bool
+	// present are the visitors who can have rows on this day.
+	present []visitor
 }
 
 type identity struct {
@@ -35,7 +37,7 @@ type identity struct {
 func (g *generator) fillDay(source string, start int64) {
 	d := &day{
 		generator: g, source: source, start: start, hourly: timeFields[source] == "hour",
-		random: seeded(g.Seed, source, start), made: map[identity]bool{},
+		random: seeded(g.Seed, source, start), made: map[identity]bool{}, present: g.presentOn(start),
 	}
 	if source == History {
 		d.addHistory()
@@ -45,6 +47,9 @@ func (g *generator) fillDay(source string, start int64) {
 	d.addTies()
 	if g.Awkward {
 		d.addOddities()
+	}
+	if g.Habits {
+		d.addHabits()
 	}
 	wanted, given := g.PerDay[source]
 	if !given {
@@ -59,7 +64,7 @@ func (g *generator) fillDay(source string, start int64) {
 	}
 }
 
-func (d *day) anyone() visitor { return pick(d.random, d.visitors) }
+func (d *day) anyone() visitor { return pick(d.random, d.present) }
 
 // target picks what a lone row is about. For a guide that is a first step
 // seen, which leaves funnels consistent.
@@ -134,7 +139,7 @@ func (d *day) addFunnel() {
 	for i, step := range steps {
 		d.emit(at, v, step["Seen"])
 		at += 1000 + d.random.Int64N(40_000)
-		if i == len(steps)-1 || d.random.IntN(10) < 3 {
+		if i == len(steps)-1 || d.leaves(v, step) {
 			d.emit(at, v, step[pick(d.random, []string{"Dismissed", "Dismissed", "Dismissed", "Dismissed", "Snoozed", "Timeout"})])
 			return
 		}
@@ -184,7 +189,7 @@ func (d *day) publish(start, end int64, row Row) {
 func (d *day) addHistory() {
 	for _, v := range d.visitors {
 		end := v.lastVisit(d.start + dayMs)
-		if v.doNotProcess || end < d.start {
+		if v.doNotProcess || end < max(d.start, v.habit.firstVisit) {
 			continue
 		}
 		page, feature := pick(d.random, d.targets[PageEvents]).fields, pick(d.random, d.targets[FeatureEvents]).fields

@@ -32,6 +32,7 @@ type visitor struct {
 	brief, detailed *part // their fields in an hourly total and in a single event
 	period, phase   int64
 	doNotProcess    bool
+	habit           habit
 }
 
 // lastVisit is the end of the latest visit before the given time.
@@ -94,6 +95,9 @@ func (g *generator) addVisitor(n int, person people.Person, account string) {
 		v.brief = v.brief.without("remoteIp")
 	}
 	v.detailed = v.brief.with(pick(random, places)).with(Record{"accountIds": []string{account}})
+	if g.Habits {
+		v.habit = g.newHabit(n)
+	}
 	g.visitors = append(g.visitors, v)
 
 	metadata := Record{
@@ -102,6 +106,9 @@ func (g *generator) addVisitor(n int, person people.Person, account string) {
 			"lastupdated": v.lastVisit(max(g.To.UnixMilli(), catalogEpoch)),
 		},
 		"agent": Record{"email": person.Email, "name": person.First + " " + person.Last, "role": popular(random, roles)},
+	}
+	if g.Habits {
+		child(metadata, "auto")["firstvisit"] = v.habit.firstVisit
 	}
 	if n%5 != 4 {
 		metadata["custom"] = Record{"tier": popular(random, tiers)}

@@ -40,7 +40,7 @@ func (a Account) build() (*marketosim.Server, *pendosim.Server) {
 	})
 	pendo := pendosim.Generate(pendosim.Spec{
 		From: from, To: to, EventsPerDay: max(a.RowsPerDay/8, 1), PerDay: map[string]int{pendosim.GuideEvents: a.RowsPerDay},
-		Visitors: min(a.RowsPerDay, 2000), Awkward: a.Awkward,
+		Visitors: min(a.RowsPerDay, 2000), Awkward: a.Awkward, Habits: true,
 	})
 	return marketosim.New(a.Marketo, marketo), pendosim.New(a.Pendo, pendo)
 }
