@@ -97,7 +97,7 @@ func (im Import) checkName(s *session) error {
 		return &sources.Problem{What: fmt.Sprintf("the name %s %s", im.Table, why), Next: "choose another with --table, such as my_" + strings.TrimLeft(im.Table, "_")}
 	}
 	name := strings.ToLower(im.Table)
-	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, "sqlite_") || name == "people_timeline" {
+	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, "sqlite_") || name == peopleTimeline {
 		return refuse("is kept for tapdeck's own use")
 	}
 	version, err := s.formatVersion()

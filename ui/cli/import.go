@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/show"
+	"tapdeck/sources/config"
 	"tapdeck/ui/internal/importer"
 )
 
@@ -28,9 +29,7 @@ names the flag that settles it.`,
 			if err != nil {
 				return err
 			}
-			for _, connector := range connectors {
-				options.Sources = append(options.Sources, connector.Type)
-			}
+			options.Sources = p.sourceNames()
 			result, err := importer.File(cmd.Context(), path, args[0], options)
 			if err != nil {
 				return fileError(err)
@@ -54,6 +53,21 @@ names the flag that settles it.`,
 	flags.StringSliceVar(&options.Text, "text", nil, "`columns` to keep as text")
 	flags.StringArrayVar(&options.Null, "null", nil, "a `value` that stands for none, such as N/A (repeatable)")
 	return cmd
+}
+
+// sourceNames are the usual ones and the config's, if there is one that can be read: an import needs none.
+func (p *program) sourceNames() (names []string) {
+	for _, connector := range connectors {
+		names = append(names, connector.Type)
+	}
+	if path, err := config.Find(p.configFlag); err == nil {
+		if cfg, err := config.Load(path, connectors); err == nil {
+			for _, source := range cfg.Sources {
+				names = append(names, source.Name)
+			}
+		}
+	}
+	return names
 }
 
 func (p *program) writeImported(result importer.Result) error {

@@ -140,6 +140,9 @@ func (j *job) nameColumns(columns []*column) {
 		if strings.ContainsFunc(c.header, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Digit) }) {
 			c.name = names.SnakeCase(c.header)
 		}
+		if c.header == "" && !j.NoHeader {
+			j.note("column %d has no header, and is called %s; if the header is elsewhere, give --header-row", c.index+1, c.name)
+		}
 		if taken[c.name] {
 			repeated = append(repeated, c)
 		}
@@ -177,6 +180,9 @@ func (j *job) chooseType(c *column, shown map[string]string) error {
 	}
 	t := c.trials[chosen]
 	c.kind, c.reading = t.kind, &readings[chosen]
+	if len(fitting) == 1 && c.reading.name == comma && j.separator != ';' && j.Decimal == "" {
+		j.note("read %s with a decimal comma and points between thousands; --text %[1]s keeps it as written", c.name)
+	}
 	if t.assumed&assumedZone != 0 && c.kind != sources.Date && j.Timezone == "" {
 		j.note("took the times in %s as UTC; if they are local, give --timezone", c.name)
 	}

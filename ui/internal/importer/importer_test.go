@@ -78,7 +78,9 @@ func TestLayouts(t *testing.T) {
 		{"no header, said", "1,x\n", Options{NoHeader: true}, "column_1 column_2: 1 'x'", ""},
 		{"only a header", "a,b\n", none, "a b: ", ""},
 		{"names", ",A,a,a_2,firstName\n1,2,3,4,5\n", none, "column_1 a a_3 a_2 first_name: 1 2 3 4 5", "a_3"},
-		{"last header empty", "name,\nann,x\nbob,y\n", none, "name column_2: 'ann' 'x' / 'bob' 'y'", ""},
+		{"last header empty", "name,\nann,x\nbob,y\n", none, "", "--header-row 1 or --header-row 2"},
+		{"last header empty above data", "name,\nann,1\nbob,2\n", none, "name column_2: 'ann' 1 / 'bob' 2", "no header"},
+		{"spaces", "a, b\n1, x\n2, \"y\"\n", none, plain, "space"},
 		{"quotes", "a,b,c\n\"x\r\n\"\"y\"\"\",5\" disk,=\"007\"\n", none, "a b c: 'x\r\n\"y\"' '5\" disk' '007'", ""},
 		{"open quote", "a,b\n1,\"x\n2,y\n", none, "", "line 2"},
 		{"long row", "a,b\n1,\"x\ny\"\n2,y,z\n", none, "", "line 4 of My List.csv has 3 fields"},
@@ -98,6 +100,7 @@ func TestTypes(t *testing.T) {
 	check(t, []fileCase{
 		{"codes", "a,b,c,d,e\n007,12345678901234567890,+4930123,12E3,0.12345678901234567890\n8,1,2,3,4\n", none,
 			"a b c d e: '007' '12345678901234567890' '+4930123' '12E3' '0.12345678901234567890' / '8' '1' '2' '3' '4'", ""},
+		{"addresses", "a\n192.168.100.200\n", none, "a: '192.168.100.200'", ""},
 		{"numbers", "a,b,c\n999999999999999,\"-1,234.5\",TRUE\n0,,false\n", none, "a b c: 999999999999999 -1234.5 1 / 0 NULL 0", ""},
 		{"decimal commas", "a;b\n1.234,5;1.234\n2,25;7\n", none, "a b: 1234.5 1234 / 2.25 7", "as in a"},
 		{"two meanings", "a;b\nx;1.234\n", none, "", `"1.234" in column b (line 2) is ambiguous`},

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"net/netip"
 	"regexp"
 	"strconv"
 	"strings"
@@ -85,6 +86,9 @@ func (s numberStyle) read(c cell, _ *time.Location) (value, bool) {
 	whole, fraction, exponent := strings.Map(keepDigit, parts[2]), parts[3], parts[4]
 	// Three groups with spaces and no fraction are as likely a phone number.
 	if fraction == "" && strings.Count(parts[2], " ") > 1 && len(whole) > 8 {
+		return value{}, false
+	}
+	if _, err := netip.ParseAddr(parts[0]); err == nil {
 		return value{}, false
 	}
 	number, err := strconv.ParseFloat("0"+whole+"."+fraction+exponent, 64)

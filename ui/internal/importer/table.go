@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/gob"
+	"fmt"
 	"io"
 	"iter"
 	"regexp"
@@ -20,11 +21,7 @@ const (
 	maxFields = 16384
 )
 
-var (
-	year      = regexp.MustCompile(`^(19|20)\d\d$`)
-	email     = regexp.MustCompile(`^\S+@\S+\.\w+$`)
-	totalWord = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt)\b`)
-)
+var totalWord = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt)\b`)
 
 // table takes the rows below the header.
 type table struct {
@@ -32,6 +29,7 @@ type table struct {
 	header  record
 	columns []*column
 	spool   *gob.Encoder
+	spaced  bool
 	// held are the latest rows, which may turn out to be the footer.
 	held                         []record
 	last                         record
@@ -48,18 +46,6 @@ func (r record) extent() int {
 }
 
 func (r record) filled() []cell { return slices.DeleteFunc(slices.Clone(r.Cells), cell.blank) }
-
-// looksLikeData is true if at least half of the values are numbers, dates or addresses.
-func (r record) looksLikeData() bool {
-	cells, data := r.filled(), 0
-	for _, c := range cells {
-		text := strings.TrimSpace(c.Text)
-		if email.MatchString(text) || (!year.MatchString(text) && slices.ContainsFunc(readings, func(r reading) bool { return r.fits(c) })) {
-			data++
-		}
-	}
-	return data*2 >= len(cells)
-}
 
 func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], spool io.Writer) (*table, error) {
 	buffered := bufio.NewWriter(spool)
@@ -118,7 +104,11 @@ func (t *table) start(sample []record) error {
 			t.note("skipped what is above the header on %s", t.at(t.HeaderRow))
 		}
 	default:
-		at := findHeader(sample)
+		at, sure := findHeader(sample)
+		if !sure {
+			return refuse(fmt.Sprintf("give --header-row %d or --header-row %d", sample[0].Line, sample[at].Line),
+				"%s of %s, %s, could be a title or the header", t.at(sample[0].Line), t.name, quote(sample[0].filled()[0].Text))
+		}
 		for _, title := range sample[:at] {
 			t.note("skipped %s, %s, as a title; if it is the header, give --header-row %d", t.at(title.Line), quote(title.filled()[0].Text), title.Line)
 		}
@@ -127,6 +117,9 @@ func (t *table) start(sample []record) error {
 				t.at(t.header.Line), t.name, quote(t.header.filled()[0].Text))
 		}
 	}
+	if t.spaced = t.separator != 0 && t.header.isSpaced(); t.spaced {
+		t.note("dropped the space that follows each separator")
+	}
 	t.widen(t.header.extent())
 	for _, r := range sample {
 		if err := t.hold(r); err != nil {
@@ -134,29 +127,6 @@ func (t *table) start(sample []record) error {
 		}
 	}
 	return nil
-}
-
-// findHeader passes over titles: rows that fill little of the table's width, above one that can be its header.
-func findHeader(sample []record) int {
-	width, seen := 0, map[int]bool{}
-	for _, r := range sample {
-		if seen[r.extent()] {
-			width = max(width, r.extent())
-		}
-		seen[r.extent()] = true
-	}
-	for i, r := range sample {
-		filled := len(r.filled())
-		if r.extent() >= width || (filled > 1 && (filled > 2 || filled*2 > width)) {
-			// In a list of "Doe, Jane", the first name is no header.
-			prose := i == 1 && len(sample[0].Cells) == 1 && r.Line == sample[0].Line+1 && len(r.Cells) == 2 && strings.HasPrefix(r.Cells[1].Text, " ")
-			if r.looksLikeData() || prose {
-				return 0
-			}
-			return i
-		}
-	}
-	return 0
 }
 
 func (t *table) widen(width int) {
@@ -198,6 +168,9 @@ func (t *table) add(r record) error {
 	}
 	t.widen(extent)
 	for i, c := range r.Cells[:min(len(r.Cells), len(t.columns))] {
+		if t.spaced && i > 0 {
+			r.Cells[i].Text = strings.TrimPrefix(c.Text, " ")
+		}
 		if slices.Contains(t.Null, strings.TrimSpace(c.Text)) {
 			r.Cells[i] = cell{}
 		} else if !c.blank() {
