@@ -9,19 +9,20 @@ SELECT email_id, campaign_id, lead_id, run_id,
   max(type = 10) AS opened,
   max(type = 11) AS clicked,
   max(type = 9) AS unsubscribed,
-  max(activity) AS _activity -- The rowid of one of its activities.
+  max(activity) AS _activity -- The rowid of an activity that names the email.
 FROM (
-  SELECT a.primary_attribute_value_id AS email_id, a.campaign_id, a.activity_type_id AS type, a.rowid AS activity,
+  SELECT a.primary_attribute_value_id AS email_id, a.campaign_id, a.activity_type_id AS type,
+    iif(a.primary_attribute_value IS NULL, NULL, a.rowid) AS activity,
     {{if has "merged_leads" -}}
-    coalesce((SELECT survivor_id FROM {{model "lead_survivors"}} s WHERE s.lead_id = a.lead_id), a.lead_id)
+    iif(a.lead_id IN (SELECT lead_id FROM {{table "merged_leads"}}),
+      (SELECT survivor_id FROM {{model "lead_survivors"}} s WHERE s.lead_id = a.lead_id), a.lead_id)
     {{- else}}a.lead_id{{end}} AS lead_id,
     CASE WHEN json_valid(a.attributes) THEN nullif(CAST(json_extract(a.attributes, '$."Campaign Run ID"') AS TEXT), '') END AS run_id
   FROM {{table "activities"}} a
   -- These are a large share of the table, so one scan beats the index on the type.
-  WHERE CASE
-    WHEN a.activity_type_id = 6 THEN coalesce(lower({{field "a" "activities" "actionResult"}}), '') NOT IN ('skipped', 'failed')
-    WHEN a.activity_type_id BETWEEN 7 AND 9 OR a.activity_type_id = 27 THEN 1
-    WHEN a.activity_type_id NOT BETWEEN 10 AND 11 OR a.activity_type_id IS NULL THEN 0
+  WHERE (+a.activity_type_id BETWEEN 6 AND 11 OR +a.activity_type_id = 27) AND CASE
+    WHEN a.activity_type_id = 6 THEN coalesce({{field "a" "activities" "actionResult"}}, '') COLLATE NOCASE NOT IN ('skipped', 'failed')
+    WHEN a.activity_type_id NOT IN (10, 11) THEN 1
     WHEN instr(a.attributes, 'Bot Activity') AND json_valid(a.attributes) THEN
       (lower(trim(json_extract(a.attributes, '$."Bot Activity"'))) IN ('1', '1.0', 'true', 't', 'yes', 'y')
       OR lower(trim(json_extract(a.attributes, '$."Is Bot Activity"'))) IN ('1', '1.0', 'true', 't', 'yes', 'y')) IS NOT TRUE

@@ -11,6 +11,6 @@ SELECT email_id, campaign_id,
   sum(sent AND unsubscribed) AS unsubscribed,
   sum(opened AND NOT sent) AS opens_without_send,
   sum(clicked AND NOT sent) AS clicks_without_send,
-  max(_activity) AS _activity -- The rowid of one of its activities.
+  max(_activity) AS _activity -- The rowid of an activity that names the email.
 FROM {{model "email_outcomes"}}
 GROUP BY email_id, campaign_id

@@ -4,7 +4,8 @@
 WITH changes AS (
   SELECT
     {{if has "merged_leads" -}}
-    coalesce((SELECT survivor_id FROM {{model "lead_survivors"}} s WHERE s.lead_id = a.lead_id), a.lead_id)
+    iif(a.lead_id IN (SELECT lead_id FROM {{table "merged_leads"}}),
+      (SELECT survivor_id FROM {{model "lead_survivors"}} s WHERE s.lead_id = a.lead_id), a.lead_id)
     {{- else}}a.lead_id{{end}} AS lead_id,
     coalesce(a.primary_attribute_value, CAST(a.primary_attribute_value_id AS TEXT)) AS field,
     a.activity_date AS time, a.marketo_guid AS id, a.activity_type_id = 22 AS is_score,

@@ -128,7 +128,7 @@ func (s *story) send(at time.Time, asset, run int64) {
 		s.invalid = true
 		event(hardBounce, at, "", object{"Category": "2", "Details": "550 No such user"})
 		return
-	case s.chance(2):
+	case s.chance(3):
 		event(softBounce, at, "", object{"Category": "3", "Details": "452 Mailbox full"})
 		return
 	}
