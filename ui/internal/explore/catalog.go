@@ -3,7 +3,6 @@ package explore
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -98,13 +97,8 @@ func (c *catalog) entries() (entries []entry) {
 	return slices.DeleteFunc(entries, func(e entry) bool { return !kit.Contains(e.name, c.filter) && e.kind != c.filter })
 }
 
-var plainName = regexp.MustCompile(`^[a-z_]\w*_\w+$|^_\w+$`)
-
-func sqlName(name string) string {
-	if plainName.MatchString(name) {
-		return name
-	}
-	return storage.Quote(name)
+func (c *catalog) has(name string) bool {
+	return slices.ContainsFunc(c.relations, func(r storage.Relation) bool { return r.Name == name })
 }
 
 func (c *catalog) draw(_ kit.Frame, width, height int) []string {
@@ -154,7 +148,7 @@ func (c *catalog) actions() []kit.Action {
 	c.list.Count = len(entries)
 	c.list.Move(0)
 	return append(c.list.Actions("select a query, table or view", nil),
-		kit.On("enter").Does("browse its rows").Hint("open").When(len(entries) > 0).Run(func() { v.show(entries[c.list.Cursor].subject) }),
+		kit.On("enter").Does("browse its rows").Hint("open").When(len(entries) > 0).Run(func() { v.start(entries[c.list.Cursor].name, entries[c.list.Cursor].subject) }),
 		kit.On("e", "tab", ":").Shown("e tab").Does("write SQL").Hint("write SQL").Run(func() {
 			v.open = true
 			v.editor.Focus()

@@ -24,16 +24,27 @@ type view struct {
 	database string
 	catalog  catalog
 	editor   editor
-	// open is false while the catalog shows. subject is what the grid, or the chart in its place, is of.
-	open    bool
+	// open is false while the catalog shows. trail is the places that led to this one, which esc goes back through.
+	open bool
+	place
+	trail []place
+	// reading fills the grid, and asking sums up or charts it. Only esc stops exporting.
+	reading, asking, exporting kit.Job
+}
+
+// place is a result as it is on show: in the grid, as bars, or as a chart.
+type place struct {
+	title   string
 	subject storage.Subject
+	// refined is set once the result is sorted or filtered, and tally if it is a frequency table.
+	refined *refinement
+	tally   *tally
 	grid    grid
+	bars    *bars
 	chart   *resultChart
 	failure error
 	// caveats are about the query, and about the streams as they were when the result was read.
 	caveats []string
-	// reading fills the grid, and asking sums up or charts it. Only esc stops exporting.
-	reading, asking, exporting kit.Job
 }
 
 // New returns the view of a database. history is the file that keeps its queries, if any.
@@ -46,8 +57,9 @@ func New(host kit.Host, database, history string, ready []recipes.Recipe) kit.Vi
 func (v *view) Title() string { return "Explore" }
 
 func (v *view) Legend() string {
-	return "In the editor, enter runs the query, ctrl+j breaks the line, and ctrl+p and ctrl+n go through the history. " +
-		"In a grid, ∅ is null. In a chart, the line is the mean of the rows that fall on each of its columns, and ░ is the rolling min and max."
+	return "In the editor, enter runs the query, tab and shift+tab complete a name, ctrl+j breaks the line, ctrl+l clears it, and ctrl+p and ctrl+n go through the history. " +
+		"In a grid, ∅ is null. A filter is text that the cell holds, or = != < <= > >= and a value; = alone finds empty cells. " +
+		"In a chart, a line or mark is the mean of the rows that fall on its column, ░ is the rolling min and max, and # is where series meet."
 }
 
 func (v *view) Enter(string) { v.catalog.load() }
@@ -58,16 +70,37 @@ func (v *view) Typist() func(tea.KeyMsg) {
 	if !v.typing() {
 		return nil
 	}
-	return func(msg tea.KeyMsg) { v.editor.Model, _ = v.editor.Update(msg) }
+	return func(msg tea.KeyMsg) { v.editor.typed(msg, v.catalog.relations) }
 }
 
-// show starts on a table or a query.
-func (v *view) show(subject storage.Subject) {
-	v.asking.Stop()
-	v.open, v.subject, v.grid, v.chart, v.caveats = true, subject, grid{}, nil, nil
-	v.editor.SetValue(subject.SQL)
-	v.editor.Blur()
+// start opens a table or a query, with nothing but the catalog to go back to.
+func (v *view) start(title string, subject storage.Subject) {
+	v.trail = nil
+	v.replace(place{title: title, subject: subject})
+}
+
+// descend opens a place from which esc leads back to this one.
+func (v *view) descend(next place) {
+	// Each keeps its page of rows.
+	const longestTrail = 20
+	v.trail = append(v.trail[max(len(v.trail)+1-longestTrail, 0):], v.place)
+	v.replace(next)
+}
+
+func (v *view) replace(next place) {
+	v.arrive(next)
 	v.read(storage.ToStart)
+}
+
+func (v *view) arrive(at place) {
+	v.asking.Stop()
+	v.open, v.place = true, at
+	v.editor.SetValue(at.subject.SQL)
+	v.editor.Blur()
+}
+
+func (v *view) readAgain() {
+	v.replace(place{title: v.title, subject: v.subject, refined: v.refined, tally: v.tally, grid: grid{sorted: v.grid.sorted}})
 }
 
 func (v *view) read(move storage.Move) {
@@ -99,7 +132,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		warned = append(warned[:most-1], kit.Warning.Render("   … ! shows all warnings"))
 	}
 	lines = append(lines, warned...)
-	title, note := cmp.Or(v.subject.Table, "Result"), v.grid.place(v.subject.Rows)
+	title, note := v.title, v.grid.place(v.subject.Rows)
 	if doing := cmp.Or(v.asking.Doing, v.reading.Doing, v.exporting.Doing); doing != "" {
 		note = doing + "; esc cancels"
 	} else if v.chart != nil {
@@ -111,6 +144,8 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		return append(lines, kit.Styled(kit.Alarm, kit.Wrap(v.failure.Error(), "   ", width))...)
 	case v.chart != nil:
 		return append(lines, v.chart.draw(width, room)...)
+	case v.bars != nil:
+		return append(lines, v.bars.draw(&v.grid, width, room)...)
 	default:
 		return append(lines, v.grid.draw(width, room)...)
 	}
@@ -154,13 +189,14 @@ func (v *view) Actions() []kit.Action {
 	}
 	filled := len(v.grid.page.Rows) > 0
 	return append(own,
-		kit.On("c").Does("chart the selected or last number over time, or stop").Hint("chart").When(filled).Run(v.toggleChart),
-		kit.On("x").Does("export the whole result").Hint("export").When(v.grid.page.Columns != nil && v.exporting.Doing == "").Run(v.askToExport),
+		kit.On("c").Does("chart the selected number, or all, over time; or stop").Hint("chart").When(filled).Run(v.toggleChart),
+		kit.On("b").Does("draw the selected or first number as bars, or stop").When(filled).Run(v.toggleBars),
 		kit.On("e", "tab", ":").Shown("e tab").Does("edit the SQL").Hint("edit").Run(func() { v.editor.Focus() }),
+		kit.On("x").Does("export the whole result").Hint("export").When(v.grid.page.Columns != nil && v.exporting.Doing == "").Run(v.askToExport),
 		kit.On("!").Does("show all warnings").When(len(v.caveats) > 0).Run(func() {
 			v.host.Page("Warnings", func(_ kit.Frame, width int) []string { return v.caveatLines(width) })
 		}),
-		kit.On("r").Does("read it again").Run(func() { v.show(v.subject) }),
+		kit.On("r").Does("read it again").Run(v.readAgain),
 		kit.On("esc").Does("cancel what is running, or go back").Hint("back").Run(v.back),
 	)
 }
@@ -170,37 +206,26 @@ func (v *view) back() {
 	case v.asking.Doing != "" || v.reading.Doing != "":
 		v.asking.Stop()
 		v.reading.Stop()
-		v.host.Say("Cancelled")
+		if v.host.Say("Cancelled"); v.grid.page.Columns == nil && len(v.trail) > 0 {
+			v.ascend()
+		}
 	case v.exporting.Doing != "":
 		v.exporting.Stop()
 		v.host.Say("The export was cancelled, and no file was written")
 	case v.chart != nil:
 		v.chart = nil
+	case v.bars != nil:
+		v.bars = nil
+	case len(v.trail) > 0:
+		v.ascend()
 	default:
 		v.open = false
 		v.catalog.load()
 	}
 }
 
-func (v *view) editorActions() []kit.Action {
-	e := &v.editor
-	return []kit.Action{
-		kit.On("enter").Hint("run").Run(func() {
-			if query := strings.TrimSpace(e.Value()); query != "" {
-				e.history.add(query)
-				v.show(storage.Subject{SQL: query})
-			}
-		}),
-		kit.On("ctrl+j", "alt+enter").Hint("new line").Run(func() { e.InsertRune('\n') }),
-		kit.On("ctrl+p").Hint("earlier").Run(func() { e.recall(-1) }),
-		kit.On("ctrl+n").Hint("later").Run(func() { e.recall(1) }),
-		kit.On("up").When(e.atTop()).Run(func() { e.recall(-1) }),
-		kit.On("down").When(e.atBottom()).Run(func() { e.recall(1) }),
-		kit.On("ctrl+l").Hint("clear").Run(e.Reset),
-		kit.On("esc", "tab").Hint("leave").Run(func() {
-			if e.Blur(); v.subject.SQL == "" {
-				v.open = false
-			}
-		}),
-	}
+func (v *view) ascend() {
+	last := len(v.trail) - 1
+	v.arrive(v.trail[last])
+	v.trail = slices.Delete(v.trail, last, last+1)
 }

@@ -22,6 +22,8 @@ type grid struct {
 	widths       []int
 	numeric      map[int]bool
 	column, left int
+	// sorted is the refinement's.
+	sorted int
 }
 
 // setPage keeps the cursor on the same row of the whole result.
@@ -36,17 +38,34 @@ func (g *grid) setPage(page storage.Page, move storage.Move) {
 	default:
 	}
 	g.list.Move(0)
+	g.column = min(g.column, len(page.Columns)-1)
 	const measuredRows = 200
 	g.numeric = map[int]bool{}
-	for i, c := range page.Columns {
+	for i := range page.Columns {
 		if i == len(g.widths) {
-			g.widths = append(g.widths, min(kit.Cells(show.Clean(c.Name))+1, widestCell))
+			g.widths = append(g.widths, min(kit.Cells(g.heading(i))+1, widestCell))
 		}
 		for n := 0; n < len(page.Rows); n += len(page.Rows)/measuredRows + 1 {
 			g.widths[i] = max(g.widths[i], min(kit.Cells(cellText(page.Rows[n][i])), widestCell))
 			g.numeric[i] = g.numeric[i] || page.Rows[n][i].IsNumber()
 		}
 	}
+}
+
+func (g *grid) heading(column int) string {
+	return map[int]string{column + 1: "↑", -column - 1: "↓"}[g.sorted] + show.Clean(g.page.Columns[column].Name)
+}
+
+func (g *grid) row() []storage.Value { return g.page.Rows[g.list.Cursor] }
+
+// holds says whether any value of a column on this page is of a kind.
+func (g *grid) holds(column int, is func(storage.Value) bool) bool {
+	return slices.ContainsFunc(g.page.Rows, func(row []storage.Value) bool { return is(row[column]) })
+}
+
+func isTime(value storage.Value) bool {
+	_, is := value.Time()
+	return is
 }
 
 func cellText(v storage.Value) string {
@@ -103,7 +122,7 @@ func (g *grid) draw(width, height int) []string {
 		margin = " ‹ "
 	}
 	lines := []string{margin + line(func(i int) string {
-		name := show.Clean(g.page.Columns[i].Name)
+		name := g.heading(i)
 		if i == g.column {
 			return kit.Accent.Render(kit.Left("▾"+name, g.widths[i]))
 		}
@@ -140,6 +159,10 @@ func (g *grid) span(from, through int) (width int) {
 func (v *view) gridActions() []kit.Action {
 	g := &v.grid
 	filled, last := len(g.page.Rows) > 0, max(len(g.page.Columns)-1, 0)
+	timeline := kit.On("t").Does("open the timeline of the row's lead, visitor or email").When(filled).Run(v.openTimeline)
+	if _, found := g.person(); found {
+		timeline = timeline.Hint("timeline")
+	}
 	jumps := []kit.Action{
 		kit.On("g", "home").When(g.page.First > 0).Run(func() { v.read(storage.ToStart) }),
 		kit.On("G", "end").When(g.page.More).Run(func() { v.read(storage.ToEnd) }),
@@ -153,7 +176,14 @@ func (v *view) gridActions() []kit.Action {
 			step := map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -last, "$": last}[key]
 			g.column = min(max(g.column+step, 0), last)
 		}),
-		kit.On("enter").Does("show the whole row").Hint("row").When(filled).Run(v.openRow),
-		kit.On("i").Does("sum up the column: nulls, distinct, range, top values").Hint("column").When(filled).Run(v.profile),
+		kit.On("enter").Does("show the rows that have this value").Hint("its rows").When(filled && v.tally != nil).Run(v.drillDown),
+		kit.On("enter").Does("show the whole row").When(filled && v.tally == nil).Run(v.openRow),
+		kit.On("s").Does("sort all rows by the column: up, down, as they were").Hint("sort").When(filled).Run(v.refining(v.sort)),
+		kit.On("/").Does("filter all rows by the column").Hint("filter").When(filled).Run(v.refining(v.askToFilter)),
+		kit.On("f").Does("count the column's values in a frequency table").Hint("count").When(filled && v.tally == nil).Run(v.refining(v.countValues)),
+		timeline,
+		kit.On("i").Does("sum up the column: nulls, distinct, range, top values").When(filled).Run(v.profile),
+		kit.On("y").Does("copy the cell").When(filled).Run(func() { v.copy("cell", copiedCell(g.row()[g.column])) }),
+		kit.On("Y").Does("copy the row, with tabs between its cells").When(filled).Run(func() { v.copy("row", copiedRow(g.row())) }),
 	})
 }

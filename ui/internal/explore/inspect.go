@@ -23,7 +23,7 @@ import (
 )
 
 func (v *view) openRow() {
-	columns, row := v.grid.page.Columns, v.grid.page.Rows[v.grid.list.Cursor]
+	columns, row := v.grid.page.Columns, v.grid.row()
 	var lines []string
 	laidOutFor := 0
 	v.host.Page("Row "+humanize.Comma(v.grid.page.First+int64(v.grid.list.Cursor)+1), func(_ kit.Frame, width int) []string {

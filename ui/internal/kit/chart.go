@@ -77,10 +77,7 @@ func (b Band) Draw(height int, label func(float64) string) []string {
 		}
 	}
 	steps := float64(height - 1)
-	// In halves, so that the widest range of floats does not overflow.
-	level := func(value float64) float64 {
-		return math.Round((value/2 - bottom/2) / max(top/2-bottom/2, 1e-300) * steps)
-	}
+	level := func(value float64) float64 { return math.Round(share(value, bottom, top) * steps) }
 	levels := make([]float64, len(b.mean), len(b.mean)+1)
 	for i, mean := range b.mean {
 		levels[i] = min(max(level(mean), 0), steps)
@@ -89,16 +86,13 @@ func (b Band) Draw(height int, label func(float64) string) []string {
 	lines := strings.Split(plot, "\n")
 	for i, line := range lines {
 		drawn := []rune(line[strings.IndexAny(line, "┤┼")+len("┤"):] + Spaces(len(levels)))[:len(levels)]
-		row, scale := steps-float64(i), ""
+		row := steps - float64(i)
 		for column := range drawn {
 			if drawn[column] == ' ' && level(b.low[column]) <= row && row <= level(b.high[column]) {
 				drawn[column] = '░'
 			}
 		}
-		if i == len(lines)-1 || (top > bottom && (i == 0 || (height > 8 && i == len(lines)/2))) {
-			scale = label(bottom*(1-row/steps) + top*(row/steps))
-		}
-		lines[i] = scaled(scale, Busy.Render(string(drawn)))
+		lines[i] = scaled(scaleAt(i, len(lines), bottom, top, label), Busy.Render(string(drawn)))
 	}
 	return lines
 }

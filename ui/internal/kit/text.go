@@ -18,6 +18,7 @@ var (
 	Good    = Plain.Foreground(lipgloss.Color("2"))
 	Busy    = Plain.Foreground(lipgloss.Color("6"))
 	Warning = Plain.Foreground(lipgloss.Color("3"))
+	Special = Plain.Foreground(lipgloss.Color("5"))
 	Alarm   = Bold.Foreground(lipgloss.Color("1"))
 )
 

@@ -1,0 +1,112 @@
+package explore
+
+import (
+	"slices"
+	"strings"
+
+	"tapdeck/internal/show"
+	"tapdeck/storage"
+	"tapdeck/ui/internal/kit"
+)
+
+// completion is what could stand for the word that ends at the cursor.
+type completion struct {
+	// word is what the editor has there now: as typed or, once taken counts from 1, that choice.
+	word    string
+	choices []string
+	taken   int
+}
+
+func complete(query string, cursor int, relations []storage.Relation) (c completion) {
+	tokens := tokensOf(query)
+	at := slices.IndexFunc(tokens, func(t token) bool { return t.end >= cursor })
+	if at < 0 || tokens[at].end > cursor && tokens[at].start < cursor {
+		return c
+	}
+	before := tokens[:at]
+	if t := tokens[at]; t.start < cursor && (t.kind == wordToken || t.kind == keywordToken) {
+		c.word = t.text
+	} else if t.start < cursor && t.text == "." {
+		before = tokens[:at+1]
+	} else {
+		return c
+	}
+	var tables []string
+	for _, r := range relations {
+		tables = append(tables, sqlName(r.Name))
+	}
+	var names []string
+	switch last := len(before) - 1; {
+	case last > 0 && before[last].text == ".":
+		names = columnsOf(namedIn(tokens, relations, before[last-1].name()))
+	case last >= 0 && before[last].is("FROM", "JOIN"):
+		names = tables
+	case len(namedIn(tokens, relations, "")) > 0:
+		names = slices.Concat(columnsOf(namedIn(tokens, relations, "")), tables, keywords)
+	case last < 0:
+		names = keywords
+	default:
+		names = slices.Concat(columnsOf(relations), tables, keywords)
+	}
+	c.choices = matching(names, c.word)
+	return c
+}
+
+// namedIn gives the relations that a query names, or with a qualifier those that go by it.
+func namedIn(tokens []token, relations []storage.Relation, qualifier string) (named []storage.Relation) {
+	for i, t := range tokens {
+		at := slices.IndexFunc(relations, func(r storage.Relation) bool { return strings.EqualFold(r.Name, t.name()) })
+		if at < 0 {
+			continue
+		}
+		alias := tokens[i+1:]
+		if len(alias) > 0 && alias[0].is("AS") {
+			alias = alias[1:]
+		}
+		if qualifier == "" || strings.EqualFold(qualifier, t.name()) || len(alias) > 0 && strings.EqualFold(qualifier, alias[0].name()) {
+			named = append(named, relations[at])
+		}
+	}
+	return named
+}
+
+func columnsOf(relations []storage.Relation) (names []string) {
+	for _, r := range relations {
+		for _, c := range r.Columns {
+			names = append(names, sqlName(c.Name))
+		}
+	}
+	return names
+}
+
+// matching gives the names that are the word, then those that start with it, then those with a later part that does.
+func matching(names []string, word string) []string {
+	var whole, starting, holding []string
+	word, seen := strings.ToLower(word), map[string]bool{}
+	for _, name := range names {
+		switch bare := strings.ToLower(strings.Trim(name, `"`)); {
+		case seen[name]:
+		case bare == word:
+			whole = append(whole, name)
+		case strings.HasPrefix(bare, word):
+			starting = append(starting, name)
+		case strings.Contains(bare, "_"+word):
+			holding = append(holding, name)
+		}
+		seen[name] = true
+	}
+	return slices.Concat(whole, starting, holding)
+}
+
+// draw starts at the choice before the one taken, so that it stays in sight.
+func (c completion) draw(width int) string {
+	var line strings.Builder
+	for i, first := 0, max(c.taken-2, 0); first+i < len(c.choices) && i < width; i++ {
+		if name := show.Clean(c.choices[first+i]); first+i+1 == c.taken {
+			line.WriteString(kit.Accent.Render("["+name+"]") + " ")
+		} else {
+			line.WriteString(kit.Faint.Render(" "+name) + "  ")
+		}
+	}
+	return kit.Clip("  "+strings.TrimRight(line.String(), " "), width-1)
+}

@@ -1,0 +1,38 @@
+package explore
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+)
+
+const keptQueries = 200
+
+// history is the queries that were run. It is a convenience, so a file that cannot be read or written is no error.
+type history struct {
+	path    string
+	queries []string
+	// at is the query on show, or one past the last for the draft.
+	at    int
+	draft string
+}
+
+func loadHistory(path string) history {
+	h := history{path: path}
+	data, _ := os.ReadFile(path)
+	_ = json.Unmarshal(data, &h.queries)
+	h.at = len(h.queries)
+	return h
+}
+
+func (h *history) add(query string) {
+	h.queries = append(slices.DeleteFunc(h.queries, func(earlier string) bool { return earlier == query }), query)
+	h.queries = h.queries[max(len(h.queries)-keptQueries, 0):]
+	h.at, h.draft = len(h.queries)-1, ""
+	if data, err := json.Marshal(h.queries); err == nil && h.path != "" && os.MkdirAll(filepath.Dir(h.path), 0o700) == nil {
+		_ = renameio.WriteFile(h.path, data, 0o600)
+	}
+}

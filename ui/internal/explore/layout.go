@@ -1,0 +1,70 @@
+package explore
+
+import (
+	"slices"
+	"strings"
+
+	"tapdeck/internal/show"
+	"tapdeck/ui/internal/kit"
+)
+
+// span is the bytes of the SQL that make one row on the screen.
+type span struct{ from, to int }
+
+// layOut breaks text at line ends, and after the last space that fits.
+func layOut(text string, width int) (rows []span) {
+	from, afterSpace, used := 0, 0, 0
+	for at, r := range text {
+		if r == '\n' {
+			rows, from, used = append(rows, span{from, at}), at+1, 0
+			continue
+		}
+		cells := kit.Cells(string(r))
+		if used+cells > width {
+			to := at
+			if afterSpace > from {
+				to = afterSpace
+			}
+			rows, from, used = append(rows, span{from, to}), to, kit.Cells(text[to:at])
+		}
+		if used += cells; r == ' ' {
+			afterSpace = at + 1
+		}
+	}
+	return append(rows, span{from, len(text)})
+}
+
+func rowAt(rows []span, offset int) int {
+	if next := slices.IndexFunc(rows, func(row span) bool { return row.from > offset }); next >= 0 {
+		return next - 1
+	}
+	return len(rows) - 1
+}
+
+// highlight draws a part of the text that the tokens are of.
+func highlight(text string, tokens []token, part span) string {
+	var drawn strings.Builder
+	for _, t := range tokens {
+		style, styled := tokenStyles[t.kind]
+		if from, to := max(t.start, part.from), min(t.end, part.to); styled && from < to {
+			drawn.WriteString(show.Clean(text[part.from:from]) + style.Render(show.Clean(text[from:to])))
+			part.from = to
+		}
+	}
+	return drawn.String() + show.Clean(text[part.from:part.to])
+}
+
+// oneLine is a query without its comments and line breaks, highlighted.
+func oneLine(query string, width int) string {
+	var line strings.Builder
+	end := 0
+	for _, t := range codeOf(query) {
+		if t.start > end && end > 0 {
+			line.WriteByte(' ')
+		}
+		line.WriteString(t.text)
+		end = t.end
+	}
+	text := kit.Clip(show.Clean(line.String()), width)
+	return highlight(text, tokensOf(text), span{0, len(text)})
+}

@@ -1,0 +1,189 @@
+package explore
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tapdeck/storage"
+	"tapdeck/ui/internal/kit"
+)
+
+// refinement is a query with what the keys have added. It all becomes SQL, so it holds for the whole result and its export.
+type refinement struct {
+	// with and from name the rows of the first query, whose columns go by names.
+	with, from string
+	names      []string
+	conditions []string
+	// sorted counts columns from 1, and is negative for descending.
+	sorted int
+}
+
+func newRefinement(subject storage.Subject, columns []storage.Column) (*refinement, error) {
+	code := codeOf(subject.SQL)
+	code = slices.DeleteFunc(code, func(t token) bool { return t.text == ";" })
+	if code[0].is("PRAGMA", "EXPLAIN") {
+		return nil, errors.New("only a SELECT can be sorted, filtered or counted; try SELECT * FROM pragma_…")
+	}
+	r := &refinement{from: "(" + subject.SQL[code[0].start:code[len(code)-1].end] + ")"}
+	if len(code) == 4 && code[1].text == "*" && code[3].name() != "" {
+		r.from = code[3].text
+	}
+	// A subquery renames columns that repeat, and some that are no plain word.
+	taken, renamed := map[string]bool{}, false
+	for _, c := range columns {
+		name := c.Name
+		for n := 2; taken[strings.ToLower(name)] || name == "" || strings.EqualFold(name, "true") || strings.EqualFold(name, "false"); n++ {
+			name = fmt.Sprint(c.Name, "_", n)
+		}
+		taken[strings.ToLower(name)], r.names = true, append(r.names, sqlName(name))
+		renamed = renamed || sqlName(name) != c.Name
+	}
+	if renamed && strings.HasPrefix(r.from, "(") {
+		r.with, r.from = fmt.Sprintf("WITH _result (%s) AS %s\n", strings.Join(r.names, ", "), r.from), "_result"
+	}
+	return r, nil
+}
+
+func (r refinement) selecting(what string) string {
+	query := r.with + "SELECT " + what + " FROM " + r.from
+	if len(r.conditions) > 0 {
+		query += "\nWHERE " + strings.Join(r.conditions, " AND ")
+	}
+	return query
+}
+
+func (r refinement) query() string {
+	switch {
+	case r.sorted > 0:
+		return r.selecting("*") + "\nORDER BY " + r.names[r.sorted-1] + " NULLS LAST"
+	case r.sorted < 0:
+		return r.selecting("*") + "\nORDER BY " + r.names[-r.sorted-1] + " DESC"
+	default:
+		return r.selecting("*")
+	}
+}
+
+func (r refinement) where(condition string) refinement {
+	r.conditions = append(slices.Clip(r.conditions), condition)
+	return r
+}
+
+// tally is what a frequency table counts: one column of the rows of a place.
+type tally struct {
+	rows   refinement
+	column int
+	of     place
+}
+
+// refining starts the place's refinement on first use.
+func (v *view) refining(do func(refinement)) func() {
+	return func() {
+		var err error
+		if v.refined == nil {
+			v.refined, err = newRefinement(v.subject, v.grid.page.Columns)
+		}
+		if err != nil {
+			v.host.Say("%s", kit.Sentence(err.Error()))
+			return
+		}
+		do(*v.refined)
+	}
+}
+
+// derive is a place for another query, with the same parameters.
+func (p place) derive(title, query string) place {
+	subject := p.subject
+	subject.SQL, subject.Table, subject.Rows = query, "", -1
+	return place{title: title, subject: subject}
+}
+
+// refine is the place with other rows of the same columns.
+func (p place) refine(r refinement) place {
+	next := p.derive(p.title, r.query())
+	next.refined, next.tally, next.bars = &r, p.tally, p.bars
+	next.grid = grid{column: p.grid.column, left: p.grid.left, sorted: r.sorted}
+	return next
+}
+
+func (v *view) sort(r refinement) {
+	switch column := v.grid.column + 1; r.sorted {
+	case column:
+		r.sorted = -column
+	case -column:
+		r.sorted = 0
+	default:
+		r.sorted = column
+	}
+	v.replace(v.refine(r))
+}
+
+func (v *view) askToFilter(r refinement) {
+	column, from := v.grid.column, v.place
+	name := kit.Clip(v.grid.page.Columns[column].Name, 24)
+	v.host.Ask("Keep rows whose "+name+":", "", kit.Prompt{Example: "text it holds, or = != < <= > >= a value", Submit: func(typed string) error {
+		if typed = strings.TrimSpace(typed); typed == "" {
+			return nil
+		}
+		test, err := condition(r.names[column], typed, from.grid.holds(column, isTime))
+		if err == nil {
+			next := from.refine(r.where(test))
+			next.title += " › " + name + " " + typed
+			v.descend(next)
+		}
+		return err
+	}})
+}
+
+var (
+	filterPattern = regexp.MustCompile(`(?s)^(!=|<>|<=|>=|[=<>~]|)\s*(.*)$`)
+	numberPattern = regexp.MustCompile(`^-?((0|[1-9]\d*)(\.\d+)?|\.\d+)$`)
+)
+
+// condition turns what was typed into a test of a column. Only the operator becomes code.
+func condition(column, typed string, ofTimes bool) (string, error) {
+	parts := filterPattern.FindStringSubmatch(typed)
+	operator, value := strings.Replace(parts[1], "<>", "!=", 1), parts[2]
+	test := ""
+	switch {
+	case operator == "" || operator == "~":
+		return fmt.Sprintf("instr(lower(%s), lower(%s))", column, sqlText(value)), nil
+	case value == "" && (operator == "=" || operator == "!="):
+		return fmt.Sprintf("coalesce(%s, '') %s ''", column, operator), nil
+	case value == "":
+		return "", fmt.Errorf("give a value after %s", operator)
+	case ofTimes:
+		// A day stands for all its times, whichever the operator.
+		value = strings.Replace(value, " ", "T", 1)
+		test = fmt.Sprintf("substr(%s, 1, %d) %s %s", column, len(value), operator, sqlText(value))
+	case numberPattern.MatchString(value) && operator != "=" && operator != "!=":
+		// The first half holds for numbers, and for text that spells one.
+		test = fmt.Sprintf("%[1]s = CAST(%[1]s AS NUMERIC) AND CAST(%[1]s AS NUMERIC) %s %s", column, operator, value)
+	case numberPattern.MatchString(value):
+		test = fmt.Sprintf("%s %s (%s, %s)", column, map[string]string{"=": "IN", "!=": "NOT IN"}[operator], value, sqlText(value))
+	default:
+		test = fmt.Sprintf("%s %s %s", column, operator, sqlText(value))
+	}
+	if operator == "!=" {
+		test = fmt.Sprintf("(%s OR %s IS NULL)", test, column)
+	}
+	return test, nil
+}
+
+func (v *view) countValues(r refinement) {
+	column := v.grid.column
+	query := r.selecting(r.names[column]+", count(*) AS rows, round(100.0 * count(*) / sum(count(*)) OVER (), 1) AS percent") + "\nGROUP BY 1 ORDER BY 2 DESC, 1"
+	next := v.derive(v.title+" › by "+v.grid.page.Columns[column].Name, query)
+	next.tally = &tally{rows: r, column: column, of: v.place}
+	v.descend(next)
+}
+
+func (v *view) drillDown() {
+	t, row := v.tally, v.grid.row()
+	// The plus keeps SQLite from converting the value, as GROUP BY did not.
+	next := t.of.refine(t.rows.where("+" + t.rows.names[t.column] + " IS " + sqlValue(row[0])))
+	next.title += " › " + t.of.grid.page.Columns[t.column].Name + " = " + cellText(row[0])
+	v.descend(next)
+}
