@@ -27,7 +27,11 @@ func exploring(t *testing.T) *screen {
 func TestEachPartOfExplore(t *testing.T) {
 	for name, keys := range map[string][]string{
 		"explore": {"j"}, "explore-grid": {"j", "enter", "lll"}, "explore-row": {"j", "enter", "enter"}, "explore-column": {"j", "enter", "ll", "i"},
-		"explore-chart": {"j", "enter", "ll", "c", "++++"}, "explore-error": {"e", "SELECT 請求書 FROM best", "enter"},
+		"explore-chart":     {"j", "enter", "ll", "c", "++++"},
+		"explore-series":    {"e", "SELECT date(created_at) AS day, min(score) AS least, max(score) AS most FROM marketo_leads WHERE id < 1500 GROUP BY 1", "enter", "c"},
+		"explore-bars":      {"e", "SELECT column1 AS guide, column2 AS score FROM (VALUES ('Welcome', 62.5), ('請求書', -20), ('Tour', 0), (NULL, NULL))", "enter", "c"},
+		"explore-frequency": {"j", "enter", "lll", "f"}, "explore-editor": {"e", "SELECT 'it''s', 1.5, :day -- why", "ctrl+j", "FROM marketo_leads l WHERE l.", "tab", "tab"},
+		"explore-error": {"e", "SELECT 請求書 FROM best", "enter"},
 	} {
 		exploring(t).press(keys...).wantGolden(name)
 	}
@@ -80,16 +84,18 @@ func TestOnlyEscStopsAnExport(t *testing.T) {
 	enginetest.WantWords(t, s.View(), "Wrote 5,000 rows")
 }
 
-func TestAChartSaysWhatItBlendsAndShowsEachSeriesAlone(t *testing.T) {
+func TestAChartShowsSeriesTogetherAndEachAlone(t *testing.T) {
 	const query = "SELECT column1 AS day, column2 AS type, column3 AS n FROM (VALUES " +
 		"('2026-01-01', 'open', 900), ('2026-01-01', 'click', 10), ('2026-01-02', 'open', 700), ('2026-01-02', 'click', 30), (NULL, 'open', 1))"
 	s := exploring(t).press("e", query, "enter", "c")
-	enginetest.WantWords(t, s.View(), "Up to 2 rows share a time", "their mean", "2 values of type", "number: 1 row.")
+	enginetest.WantWords(t, s.View(), "● open  ○ click", "900 ┤●", "10 ┤○", "number: 1 row.")
 	enginetest.WantWords(t, s.press("s").View(), "open: n by day", "900 ┤", "700 ┤")
 	if view := s.press("s").View(); !strings.Contains(view, "30 ┤") || strings.Contains(view, "share a time") {
 		t.Errorf("want the clicks alone:\n%s", view)
 	}
-	enginetest.WantWords(t, s.press("s").View(), "share a time")
+	enginetest.WantWords(t, s.press("s").View(), "● open  ○ click")
+	s.run("SELECT date(created_at), id % 7 AS kind, count(*) FROM marketo_leads GROUP BY 1, 2, id % 2").press("c")
+	enginetest.WantWords(t, s.View(), "Up to 2 rows share a time", "their mean", "largest 6 of 7")
 }
 
 func TestExploreExplainsQuotesAndMissingTables(t *testing.T) {

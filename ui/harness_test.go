@@ -137,7 +137,7 @@ func (s *screen) sized(width, height int) *screen {
 
 var namedKeys = map[string]tea.KeyType{
 	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace, "right": tea.KeyRight, "up": tea.KeyUp, "ctrl+u": tea.KeyCtrlU,
-	"ctrl+l": tea.KeyCtrlL, "pgdown": tea.KeyPgDown, "pgup": tea.KeyPgUp,
+	"ctrl+l": tea.KeyCtrlL, "ctrl+j": tea.KeyCtrlJ, "down": tea.KeyDown, "home": tea.KeyHome, "pgdown": tea.KeyPgDown, "pgup": tea.KeyPgUp,
 }
 
 // press takes keys by name, and any other word as typed text. It draws after each, as Bubble Tea does.

@@ -3,24 +3,28 @@ package explore
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"tapdeck/internal/recipes"
 	"tapdeck/internal/show"
 	"tapdeck/storage"
+	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
 )
 
-// catalog lists the ready-made queries, and the file's tables and views.
+// catalog lists the saved and ready-made queries, and the file's models, tables and views.
 type catalog struct {
-	explore   *view
-	list      kit.List
-	recipes   []recipes.Recipe
-	filter    string
-	relations []storage.Relation
-	failure   error
+	explore *view
+	list    kit.List
+	recipes []recipes.Recipe
+	filter  string
+	listing
+	failure error
 	// counts are of the relations that the engine does not count; -1 is too slow to count.
 	counts  map[string]int64
 	loading kit.Job
@@ -31,14 +35,17 @@ type entry struct {
 	name, kind string
 	subject    storage.Subject
 	columns    []storage.Column
+	definition string
+	// lacking are the streams without which a model is not made.
+	lacking []string
 }
 
 func (c *catalog) load() {
 	path := c.explore.database
-	kit.Start(c.explore.host, &c.loading, "listing", func(context.Context) ([]storage.Relation, error) { return storage.Catalog(path) },
-		func(relations []storage.Relation, err error) {
-			c.relations, c.failure = relations, err
-			c.count(relations)
+	kit.Start(c.explore.host, &c.loading, "listing", func(ctx context.Context) (listing, error) { return readListing(ctx, path) },
+		func(l listing, err error) {
+			c.listing, c.failure = l, err
+			c.count(l.relations)
 		})
 }
 
@@ -75,8 +82,17 @@ func (c *catalog) liveRows(name string) (rows int64, live bool) {
 }
 
 func (c *catalog) entries() (entries []entry) {
+	for _, q := range c.saved {
+		entries = append(entries, entry{name: "@" + q.Name, kind: "saved", subject: storage.Subject{SQL: q.SQL, Rows: -1}, definition: headComment(q.SQL)})
+	}
 	for _, recipe := range c.recipes {
-		entries = append(entries, entry{name: recipe.Title, kind: "query", subject: storage.Subject{SQL: recipe.SQL, Rows: -1}})
+		entries = append(entries, entry{name: recipe.Title, kind: "query", subject: storage.Subject{SQL: recipe.SQL, Rows: -1}, definition: headComment(recipe.SQL)})
+	}
+	var models, others []entry
+	for _, name := range slices.Sorted(maps.Keys(c.missing)) {
+		if !c.has(name) {
+			models = append(models, entry{name: name, kind: "model", lacking: c.missing[name], definition: "This model " + c.needs(c.missing[name]) + "."})
+		}
 	}
 	for _, r := range c.relations {
 		e := entry{name: r.Name, kind: "table", columns: r.Columns, subject: storage.Subject{SQL: "SELECT * FROM " + sqlName(r.Name)}}
@@ -92,9 +108,27 @@ func (c *catalog) entries() (entries []entry) {
 		} else if r.HasRowids {
 			e.subject.Table = r.Name
 		}
-		entries = append(entries, e)
+		if e.definition = c.definitions[r.Name]; e.definition != "" {
+			e.kind = "model"
+			models = append(models, e)
+		} else {
+			others = append(others, e)
+		}
 	}
+	slices.SortFunc(models, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	entries = slices.Concat(entries, models, others)
 	return slices.DeleteFunc(entries, func(e entry) bool { return !kit.Contains(e.name, c.filter) && e.kind != c.filter })
+}
+
+// needs says what to do about the streams that a model lacks.
+func (c *catalog) needs(lacking []string) string {
+	off := slices.DeleteFunc(slices.Clone(lacking), func(name string) bool {
+		return slices.ContainsFunc(c.explore.host.Frame().Streams, func(s sync.StreamStatus) bool { return s.Name == name && s.State != sync.Off })
+	})
+	if len(off) == 0 {
+		return "waits for the first rows of " + english.WordSeries(lacking, "and") + "; the Streams view (1) shows how far they are"
+	}
+	return "needs " + english.WordSeries(off, "and") + "; switch " + english.PluralWord(len(off), "it", "them") + " on in the Streams view (1)"
 }
 
 func (c *catalog) has(name string) bool {
@@ -111,7 +145,9 @@ func (c *catalog) draw(_ kit.Frame, width, height int) []string {
 	from, to := c.list.Window(len(entries), height-2-detailHeight)
 	for i, e := range entries[from:to] {
 		rows, columns := "", ""
-		if e.kind != "query" {
+		if e.lacking != nil {
+			rows = "not made"
+		} else if !e.isQuery() {
 			if rows, columns = "…", fmt.Sprint(len(e.columns)); e.subject.Rows >= 0 {
 				rows = show.Count(e.subject.Rows)
 			}
@@ -129,32 +165,51 @@ func (c *catalog) draw(_ kit.Frame, width, height int) []string {
 		place = "/" + c.filter + " · " + place
 	}
 	lines = append(kit.Exactly(lines, height-1-detailHeight), kit.Rule(selected.name, place, width, false))
-	return append(lines, kit.Wrap(selected.about(), "   ", width)...)
+	about := selected.about(width)
+	if len(about) > detailHeight {
+		about = append(about[:detailHeight-1], kit.Faint.Render("   … i shows all"))
+	}
+	return append(lines, about...)
 }
 
-func (e entry) about() string {
-	if e.kind == "query" {
-		return strings.Join(strings.Fields(e.subject.SQL), " ")
+func (e entry) isQuery() bool { return e.kind == "query" || e.kind == "saved" }
+
+func (e entry) about(width int) (lines []string) {
+	for paragraph := range strings.Lines(e.definition) {
+		lines = append(lines, kit.Wrap(strings.TrimSpace(paragraph), "   ", width)...)
+	}
+	if e.isQuery() {
+		return append(lines, kit.Wrap(flattened(e.subject.SQL), "   ", width)...)
 	}
 	names := make([]string, len(e.columns))
 	for i, c := range e.columns {
 		names[i] = c.Name
 	}
-	return strings.Join(names, ", ")
+	return append(lines, kit.Wrap(strings.Join(names, ", "), "   ", width)...)
 }
 
 func (c *catalog) actions() []kit.Action {
 	v, entries := c.explore, c.entries()
 	c.list.Count = len(entries)
 	c.list.Move(0)
-	return append(c.list.Actions("select a query, table or view", nil),
-		kit.On("enter").Does("browse its rows").Hint("open").When(len(entries) > 0).Run(func() { v.start(entries[c.list.Cursor].name, entries[c.list.Cursor].subject) }),
+	var e entry
+	if len(entries) > 0 {
+		e = entries[c.list.Cursor]
+	}
+	describe := func() { v.host.Page(e.name, func(_ kit.Frame, width int) []string { return e.about(width) }) }
+	return append(c.list.Actions("select a query, model, table or view", nil),
+		kit.On("enter").When(e.lacking != nil).Run(describe),
+		kit.On("enter").Does("browse its rows").Hint("open").When(e.name != "").Run(func() { v.start(e.name, e.subject) }),
+		kit.On("i").Does("show its whole definition and its columns").Hint("about").When(e.name != "").Run(describe),
 		kit.On("e", "tab", ":").Shown("e tab").Does("write SQL").Hint("write SQL").Run(func() {
 			v.open = true
 			v.editor.Focus()
 		}),
 		kit.On("/").Does("filter by name or kind").Hint("filter").Run(func() { kit.AskFilter(v.host, &c.filter) }),
-		kit.On("r").Does("list and count again").Hint("refresh").Run(c.load),
+		kit.On("d").Does("delete the saved query").Hint("delete").When(e.kind == "saved").Run(func() {
+			v.host.Confirm("Delete the saved query "+kit.Clip(e.name, 36)+"?", func() { v.save(e.name, "", "Deleted "+e.name) })
+		}),
+		kit.On("r").Does("list and count again").Run(c.load),
 		kit.On("esc").Run(func() { c.filter = "" }),
 	)
 }

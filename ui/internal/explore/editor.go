@@ -35,8 +35,8 @@ func newEditor(historyPath string) editor {
 }
 
 // draw gives the whole box while it has the keys, and else one line.
-func (e *editor) draw(width, mostHeight int) []string {
-	lines, text := []string{kit.Rule("SQL", "", width, e.Focused())}, e.Value()
+func (e *editor) draw(note string, width, mostHeight int) []string {
+	lines, text := []string{kit.Rule("SQL", note, width, e.Focused())}, e.Value()
 	if e.width = width - 5; !e.Focused() {
 		return append(lines, "   "+oneLine(text, width-4))
 	}
@@ -130,17 +130,18 @@ func (v *view) editorActions() []kit.Action {
 		kit.On("tab", "shift+tab").Hint("complete").When(len(e.completion.choices) > 0).WithKey(func(key string) {
 			e.takeChoice(map[string]int{"tab": 1, "shift+tab": -1}[key])
 		}),
-		kit.On("ctrl+j", "alt+enter").Hint("new line").Run(plain(func() { e.InsertRune('\n') })),
-		kit.On("ctrl+p").Hint("earlier").Run(plain(func() { e.recall(-1) })),
-		kit.On("ctrl+n").Hint("later").Run(plain(func() { e.recall(1) })),
-		kit.On("up").Run(plain(func() { e.step(-1) })),
-		kit.On("down").Run(plain(func() { e.step(1) })),
-		kit.On("ctrl+l").Hint("clear").Run(plain(e.Reset)),
 		kit.On("esc", "tab").Hint("leave").Run(plain(func() {
 			if e.Blur(); v.subject.SQL == "" {
 				v.open = false
 			}
 		})),
+		kit.On("ctrl+j", "alt+enter").Hint("new line").Run(plain(func() { e.InsertRune('\n') })),
+		v.saveAction("ctrl+s"),
+		kit.On("ctrl+p").Hint("earlier").Run(plain(func() { e.recall(-1) })),
+		kit.On("ctrl+n").Hint("later").Run(plain(func() { e.recall(1) })),
+		kit.On("up").Run(plain(func() { e.step(-1) })),
+		kit.On("down").Run(plain(func() { e.step(1) })),
+		kit.On("ctrl+l").Hint("clear").Run(plain(e.Reset)),
 	}
 }
 

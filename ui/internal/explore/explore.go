@@ -57,7 +57,7 @@ func New(host kit.Host, database, history string, ready []recipes.Recipe) kit.Vi
 func (v *view) Title() string { return "Explore" }
 
 func (v *view) Legend() string {
-	return "In the editor, enter runs the query, tab and shift+tab complete a name, ctrl+j breaks the line, ctrl+l clears it, and ctrl+p and ctrl+n go through the history. " +
+	return "In the editor, enter runs the query, tab and shift+tab complete a name, ctrl+j breaks the line, ctrl+l clears it, ctrl+s saves it, and ctrl+p and ctrl+n go through the history. " +
 		"In a grid, ∅ is null. A filter is text that the cell holds, or = != < <= > >= and a value; = alone finds empty cells. " +
 		"In a chart, a line or mark is the mean of the rows that fall on its column, ░ is the rolling min and max, and # is where series meet."
 }
@@ -99,8 +99,9 @@ func (v *view) arrive(at place) {
 	v.editor.Blur()
 }
 
-func (v *view) readAgain() {
-	v.replace(place{title: v.title, subject: v.subject, refined: v.refined, tally: v.tally, grid: grid{sorted: v.grid.sorted}})
+// unread is the place without its rows.
+func (p place) unread() place {
+	return place{title: p.title, subject: p.subject, refined: p.refined, tally: p.tally, grid: grid{sorted: p.grid.sorted}}
 }
 
 func (v *view) read(move storage.Move) {
@@ -116,6 +117,9 @@ func (v *view) read(move storage.Move) {
 		if err == nil {
 			v.grid.setPage(page, move)
 			v.caveats = caveatsOf(asOf, page)
+		} else if missing, unbound := errors.AsType[*storage.MissingParamsError](err); unbound {
+			v.failure = errors.New("the query needs a value for " + strings.Join(missing.Names, ", ") + "; p asks again")
+			v.askForParams(missing.Names)
 		} else if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken {
 			v.editor.Focus()
 		}
@@ -126,7 +130,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	if !v.open {
 		return v.catalog.draw(f, width, height)
 	}
-	lines := v.editor.draw(width, height/3)
+	lines := v.editor.draw(paramsText(paramsOf(v.subject)), width, height/3)
 	warned := v.caveatLines(width)
 	if most := max(height/5, 1); len(warned) > most {
 		warned = append(warned[:most-1], kit.Warning.Render("   … ! shows all warnings"))
@@ -187,16 +191,19 @@ func (v *view) Actions() []kit.Action {
 	} else {
 		own = v.gridActions()
 	}
+	parameters := parametersIn(v.subject.SQL)
+	own = append(own, kit.On("p").Does("set the query's parameters; no value takes the default").Hint("parameters").When(parameters != nil).Run(func() { v.askForParams(parameters) }))
 	filled := len(v.grid.page.Rows) > 0
 	return append(own,
 		kit.On("c").Does("chart the selected number, or all, over time; or stop").Hint("chart").When(filled).Run(v.toggleChart),
 		kit.On("b").Does("draw the selected or first number as bars, or stop").When(filled).Run(v.toggleBars),
 		kit.On("e", "tab", ":").Shown("e tab").Does("edit the SQL").Hint("edit").Run(func() { v.editor.Focus() }),
 		kit.On("x").Does("export the whole result").Hint("export").When(v.grid.page.Columns != nil && v.exporting.Doing == "").Run(v.askToExport),
+		v.saveAction("w", "ctrl+s"),
 		kit.On("!").Does("show all warnings").When(len(v.caveats) > 0).Run(func() {
 			v.host.Page("Warnings", func(_ kit.Frame, width int) []string { return v.caveatLines(width) })
 		}),
-		kit.On("r").Does("read it again").Run(v.readAgain),
+		kit.On("r").Does("read it again").Run(func() { v.replace(v.unread()) }),
 		kit.On("esc").Does("cancel what is running, or go back").Hint("back").Run(v.back),
 	)
 }

@@ -56,22 +56,32 @@ func wholeRow(columns []storage.Column, row []storage.Value, width int) (lines [
 }
 
 // onResult runs a job on the whole result, and says so if it fails.
-func onResult[Answer any](v *view, j *kit.Job, doing string, work func(ctx context.Context, path, query string) (Answer, error), done func(Answer)) {
-	path, query := v.database, v.subject.SQL
-	kit.Start(v.host, j, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, query) }, func(answer Answer, err error) {
+func onResult[Answer any](v *view, j *kit.Job, doing string, work func(ctx context.Context, path, query string, params storage.Params) (Answer, error), done func(Answer)) {
+	path, query, params := v.database, v.subject.SQL, paramsOf(v.subject)
+	kit.Start(v.host, j, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, query, params) }, func(answer Answer, err error) {
 		if err != nil {
-			v.host.Say("%s", kit.Sentence(err.Error()))
+			v.sayFailure(err)
 			return
 		}
 		done(answer)
 	})
 }
 
+// sayFailure gives a page to what the footer would cut.
+func (v *view) sayFailure(err error) {
+	const footerRoom = 78
+	if text := kit.Sentence(err.Error()); kit.Cells(text) <= footerRoom {
+		v.host.Say("%s", text)
+	} else {
+		v.host.Page("That did not work", func(_ kit.Frame, width int) []string { return kit.Styled(kit.Alarm, kit.Wrap(text, " ", width)) })
+	}
+}
+
 func (v *view) profile() {
 	column := v.grid.column
 	name := v.grid.page.Columns[column].Name
-	onResult(v, &v.asking, "summing up "+name, func(ctx context.Context, path, query string) (storage.Profile, error) {
-		return storage.ProfileColumn(ctx, path, query, column)
+	onResult(v, &v.asking, "summing up "+name, func(ctx context.Context, path, query string, params storage.Params) (storage.Profile, error) {
+		return storage.ProfileColumnWith(ctx, path, query, params, column)
 	}, func(p storage.Profile) {
 		share := func(rows int64) float64 { return float64(rows) / float64(max(p.Rows, 1)) }
 		v.host.Page("Column "+name, func(_ kit.Frame, width int) []string {
@@ -110,8 +120,8 @@ func (v *view) askToExport() {
 }
 
 func (v *view) export(file string) {
-	onResult(v, &v.exporting, "exporting", func(ctx context.Context, path, query string) (rows int64, err error) {
-		err = storage.Read(ctx, path, query, func(result *storage.Result) (err error) {
+	onResult(v, &v.exporting, "exporting", func(ctx context.Context, path, query string, params storage.Params) (rows int64, err error) {
+		err = storage.ReadWith(ctx, path, query, params, func(result *storage.Result) (err error) {
 			rows, err = export.ToFile(file, path, result, export.Options{Format: export.FormatOf(file)})
 			return err
 		})

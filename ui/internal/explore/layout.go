@@ -54,8 +54,8 @@ func highlight(text string, tokens []token, part span) string {
 	return drawn.String() + show.Clean(text[part.from:part.to])
 }
 
-// oneLine is a query without its comments and line breaks, highlighted.
-func oneLine(query string, width int) string {
+// flattened is a query without its comments and line breaks.
+func flattened(query string) string {
 	var line strings.Builder
 	end := 0
 	for _, t := range codeOf(query) {
@@ -65,6 +65,10 @@ func oneLine(query string, width int) string {
 		line.WriteString(t.text)
 		end = t.end
 	}
-	text := kit.Clip(show.Clean(line.String()), width)
+	return line.String()
+}
+
+func oneLine(query string, width int) string {
+	text := kit.Clip(show.Clean(flattened(query)), width)
 	return highlight(text, tokensOf(text), span{0, len(text)})
 }

@@ -67,10 +67,10 @@ func (of chartColumns) label(text func(column int) string) string {
 	return strings.Join(parts, " / ")
 }
 
-func (of chartColumns) read(ctx context.Context, path, query string) (*resultChart, error) {
+func (of chartColumns) read(ctx context.Context, path, query string, params storage.Params) (*resultChart, error) {
 	c := &resultChart{window: slices.Index(windows, 7)}
 	numbers := map[string]int{}
-	err := storage.Read(ctx, path, query, func(result *storage.Result) error {
+	err := storage.ReadWith(ctx, path, query, params, func(result *storage.Result) error {
 		name := func(column int) string { return result.Columns()[column].Name }
 		if c.subject = name(of.what[0]) + " by " + name(of.when); len(of.what) > 1 {
 			c.subject = "numbers by " + name(of.when)

@@ -22,12 +22,18 @@ type refinement struct {
 }
 
 func newRefinement(subject storage.Subject, columns []storage.Column) (*refinement, error) {
-	code := codeOf(subject.SQL)
-	code = slices.DeleteFunc(code, func(t token) bool { return t.text == ";" })
+	// Comments stay, because they give parameters their defaults.
+	query, code := []byte(subject.SQL), codeOf(subject.SQL)
+	for _, t := range code {
+		if t.is(";") {
+			query[t.start] = ' '
+		}
+	}
+	code = slices.DeleteFunc(code, func(t token) bool { return t.is(";") })
 	if code[0].is("PRAGMA", "EXPLAIN") {
 		return nil, errors.New("only a SELECT can be sorted, filtered or counted; try SELECT * FROM pragma_…")
 	}
-	r := &refinement{from: "(" + subject.SQL[code[0].start:code[len(code)-1].end] + ")"}
+	r := &refinement{from: "(" + string(query) + "\n)"}
 	if len(code) == 4 && code[1].text == "*" && code[3].name() != "" {
 		r.from = code[3].text
 	}
@@ -86,7 +92,7 @@ func (v *view) refining(do func(refinement)) func() {
 			v.refined, err = newRefinement(v.subject, v.grid.page.Columns)
 		}
 		if err != nil {
-			v.host.Say("%s", kit.Sentence(err.Error()))
+			v.sayFailure(err)
 			return
 		}
 		do(*v.refined)
@@ -184,6 +190,7 @@ func (v *view) drillDown() {
 	t, row := v.tally, v.grid.row()
 	// The plus keeps SQLite from converting the value, as GROUP BY did not.
 	next := t.of.refine(t.rows.where("+" + t.rows.names[t.column] + " IS " + sqlValue(row[0])))
+	next.subject.Params = v.subject.Params
 	next.title += " › " + t.of.grid.page.Columns[t.column].Name + " = " + cellText(row[0])
 	v.descend(next)
 }

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -83,6 +84,10 @@ func (v *view) openTimeline() {
 		if from = append(from, sqlText(source)); !v.catalog.has(timeline) && v.catalog.has(source+"_timeline") {
 			timeline = source + "_timeline"
 		}
+	}
+	if lacking := v.catalog.missing[timeline]; lacking != nil {
+		v.sayFailure(errors.New("a timeline " + v.catalog.needs(lacking)))
+		return
 	}
 	open := func(who person, test string) {
 		query := "SELECT time, source, what, email, lead_id, visitor_id FROM " + sqlName(timeline) + " WHERE " + test + " ORDER BY time DESC"

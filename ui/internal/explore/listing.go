@@ -1,0 +1,53 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"tapdeck/storage"
+)
+
+// listing is what the file has to offer.
+type listing struct {
+	relations []storage.Relation
+	saved     []storage.SavedQuery
+	// definitions are the comments that head views, by view. missing are the models that are not made, with the streams that they lack.
+	definitions map[string]string
+	missing     map[string][]string
+}
+
+func readListing(ctx context.Context, path string) (l listing, err error) {
+	if l.relations, err = storage.Catalog(path); err != nil {
+		return l, err
+	}
+	var savedErr, missingErr error
+	l.saved, savedErr = storage.SavedQueries(path)
+	l.missing, missingErr = storage.MissingModels(path)
+	l.definitions = map[string]string{}
+	return l, errors.Join(savedErr, missingErr, storage.Read(ctx, path, "SELECT name, sql FROM sqlite_schema WHERE type = 'view'", func(r *storage.Result) error {
+		return storage.EachRow(r, func(row []storage.Value) error {
+			l.definitions[row[0].String()] = headComment(row[1].String())
+			return nil
+		})
+	}))
+}
+
+// headComment is the comment before a statement's query, as paragraphs. A blank, indented or listed line starts one.
+func headComment(statement string) string {
+	var text strings.Builder
+	for _, t := range tokensOf(statement) {
+		if t.is("SELECT", "WITH", "VALUES") {
+			break
+		}
+		line, isComment := strings.CutPrefix(t.text, "--")
+		if !isComment {
+			continue
+		}
+		if line = strings.TrimPrefix(line, " "); line == "" || strings.IndexAny(line, " -*:") == 0 {
+			text.WriteString("\n")
+		}
+		text.WriteString(strings.TrimSpace(line) + " ")
+	}
+	return strings.TrimSpace(text.String())
+}

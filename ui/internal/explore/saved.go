@@ -1,0 +1,101 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"tapdeck/storage"
+	"tapdeck/ui/internal/kit"
+)
+
+func (v *view) saveAction(keys ...string) kit.Action {
+	query := strings.TrimSpace(v.editor.Value())
+	return kit.On(keys...).Does("save the query in the file, under a name").Hint("save").When(query != "").Run(func() {
+		v.host.Ask("Save the query as:", "", kit.Prompt{Example: "weekly_leads", Submit: func(name string) error {
+			if name = strings.TrimPrefix(strings.TrimSpace(name), "@"); name == "" {
+				return errors.New("give the query a name")
+			}
+			v.saveIfNew(name, query)
+			return nil
+		}})
+	})
+}
+
+func (v *view) saveIfNew(name, query string) {
+	save := func() { v.save(name, query, "Saved; tapdeck query @"+name+" runs it too") }
+	kit.Start(v.host, new(kit.Job), "saving", func(context.Context) ([]storage.SavedQuery, error) { return storage.SavedQueries(v.database) },
+		func(saved []storage.SavedQuery, err error) {
+			switch {
+			case err != nil:
+				v.sayFailure(err)
+			case slices.ContainsFunc(saved, func(q storage.SavedQuery) bool { return strings.EqualFold(q.Name, name) }):
+				v.host.Confirm("Replace the saved query "+kit.Clip(name, 36)+"?", save)
+			default:
+				save()
+			}
+		})
+}
+
+// save takes no query to remove one. Each is a job of its own, which nothing cancels.
+func (v *view) save(name, query, done string) {
+	kit.Start(v.host, new(kit.Job), "saving", func(context.Context) (string, error) { return done, storage.SaveQuery(v.database, name, query) },
+		func(done string, err error) {
+			if err != nil {
+				v.sayFailure(err)
+				return
+			}
+			v.host.Say("%s", done)
+			v.catalog.load()
+		})
+}
+
+func paramsOf(subject storage.Subject) storage.Params {
+	if subject.Params == nil {
+		return nil
+	}
+	return *subject.Params
+}
+
+// parametersIn gives them as they are spelled, with their sign.
+func parametersIn(query string) (names []string) {
+	for _, t := range tokensOf(query) {
+		if t.kind == parameterToken && !slices.Contains(names, t.text) {
+			names = append(names, t.text)
+		}
+	}
+	return names
+}
+
+// askForParams prompts for each in turn, and then reads the result again. No answer leaves a parameter to its default.
+func (v *view) askForParams(names []string) {
+	at, values := v.place.unread(), storage.Params{}
+	maps.Copy(values, paramsOf(at.subject))
+	at.subject.Params = &values
+	var ask func(left []string)
+	ask = func(left []string) {
+		if len(left) == 0 {
+			v.replace(at)
+			return
+		}
+		name := left[0][1:]
+		v.host.Ask("Value of "+kit.Clip(left[0], 40)+" =", values[name], kit.Prompt{Submit: func(typed string) error {
+			if values[name] = typed; typed == "" {
+				delete(values, name)
+			}
+			ask(left[1:])
+			return nil
+		}})
+	}
+	ask(names)
+}
+
+func paramsText(params storage.Params) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		parts = append(parts, name+" = "+params[name])
+	}
+	return strings.Join(parts, ", ")
+}
