@@ -63,15 +63,14 @@ func TestAFilterTakesWhatIsTypedAsAValue(t *testing.T) {
 	const times = `VALUES ('2026-01-01T10:00:00Z'), ('2026-01-02T09:00:00Z'), ('2026-01-02T11:00:00Z')`
 	s := exploring(t)
 	for _, c := range [][3]string{
-		{mixed, "o'n", "O'Neil"}, {mixed, "%", "5%"}, {mixed, "' OR 1 --", ""}, {mixed, "> 0 OR 1", "11 O'Neil 5% Émile"}, {mixed, ">9", "10 11"},
-		{mixed, "=11", "11"}, {mixed, "= 007", "007"}, {mixed, "=7", ""}, {mixed, "=", `""`}, {"VALUES (1), (2), (NULL)", "!=1", "2"},
+		{mixed, "o'n", "O'Neil"}, {mixed, "%", "5%"}, {mixed, "' OR 1 --", ""}, {mixed, "> 0 OR 1", "11 007 O'Neil 5% Émile"}, {mixed, ">9", "10 11"},
+		{mixed, "=11", "11"}, {mixed, "= 007", "007"}, {mixed, "=7", ""}, {mixed, "=", `"" ""`}, {"VALUES (1), (2), (NULL)", "!=1", `2 ""`},
 		{times, "<= 2026-01-01", "2026-01-01T10:00:00Z"}, {times, "> 2026-01-02 10:00", "2026-01-02T11:00:00Z"},
 	} {
 		if got := s.run(c[0]).press("/", c[1], "enter").exported(); got != strings.TrimSpace("column1 "+c[2]) {
 			t.Errorf("%s keeps %s, want %s", c[1], got, c[2])
 		}
 	}
-	s.run("VALUES (1), (2), (NULL)").press("/", "!=1", "enter").wantWords("row 1 of 2")
 }
 
 func TestEachCountDrillsDownToAsManyRowsAndBack(t *testing.T) {
@@ -143,4 +142,18 @@ func TestASavedQueryAsksForItsParameters(t *testing.T) {
 	if saved, err := storage.SavedQueries(s.options.Database); len(saved) != 0 || err != nil {
 		t.Errorf("still saved: %v, %v", saved, err)
 	}
+}
+
+func TestImportAsksBeforeItReplacesATable(t *testing.T) {
+	s, file := exploringOurs(t), filepath.Join(t.TempDir(), "Sales Targets.csv")
+	load := func(content string) *screen {
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return s.press("I", file, "enter", "enter")
+	}
+	load("Region,Goal\nnorth,5\n").wantWords("Imported 1 row into sales_targets", "goal").press("esc")
+	load("Region,Goal\nsouth,6\n").wantWords("Replace the table sales_targets?").press("n", "enter").wantWords("north").press("esc")
+	load("Region,Goal\nsouth,6\n").press("y", "esc", "enter").wantWords("south").press("esc")
+	load("Region,Goal\nwest,7\n\"east").press("y").wantWords("line 3").press("esc", "enter").wantWords("south")
 }

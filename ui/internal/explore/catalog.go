@@ -22,7 +22,9 @@ type catalog struct {
 	explore *view
 	list    kit.List
 	recipes []recipes.Recipe
-	filter  string
+	// sought is the name to select once it is listed.
+	sought string
+	filter string
 	listing
 	failure error
 	// counts are of the relations that the engine does not count; -1 is too slow to count.
@@ -45,6 +47,9 @@ func (c *catalog) load() {
 	kit.Start(c.explore.host, &c.loading, "listing", func(ctx context.Context) (listing, error) { return readListing(ctx, path) },
 		func(l listing, err error) {
 			c.listing, c.failure = l, err
+			if at := slices.IndexFunc(c.entries(), func(e entry) bool { return e.name == c.sought }); at >= 0 {
+				c.list.Cursor, c.sought = at, ""
+			}
 			c.count(l.relations)
 		})
 }
@@ -164,6 +169,9 @@ func (c *catalog) draw(_ kit.Frame, width, height int) []string {
 	if c.filter != "" {
 		place = "/" + c.filter + " · " + place
 	}
+	if doing := c.explore.importing.Doing; doing != "" {
+		place = doing + "; esc cancels"
+	}
 	lines = append(kit.Exactly(lines, height-1-detailHeight), kit.Rule(selected.name, place, width, false))
 	about := selected.about(width)
 	if len(about) > detailHeight {
@@ -206,10 +214,12 @@ func (c *catalog) actions() []kit.Action {
 			v.editor.Focus()
 		}),
 		kit.On("/").Does("filter by name or kind").Hint("filter").Run(func() { kit.AskFilter(v.host, &c.filter) }),
+		kit.On("I").Does("import a CSV, TSV or xlsx file as a table").Hint("import").When(v.importing.Doing == "").Run(v.askToImport),
 		kit.On("d").Does("delete the saved query").Hint("delete").When(e.kind == "saved").Run(func() {
 			v.host.Confirm("Delete the saved query "+kit.Clip(e.name, 36)+"?", func() { v.save(e.name, "", "Deleted "+e.name) })
 		}),
 		kit.On("r").Does("list and count again").Run(c.load),
+		kit.On("esc").When(v.importing.Doing != "").Run(v.cancelImport),
 		kit.On("esc").Run(func() { c.filter = "" }),
 	)
 }

@@ -27,6 +27,8 @@ type resultChart struct {
 	subject string
 	points  []point
 	leftOut int64
+	// instants is false for days and local times, which no zone may shift.
+	instants bool
 	// groups are the columns charted, or the values that tell apart rows of one time.
 	// group counts them from 1, and is 0 for all.
 	groups []string
@@ -143,7 +145,7 @@ func (c *resultChart) caveat() string {
 	return strings.Join(sentences, " ")
 }
 
-func (c *resultChart) draw(width, height int) (lines []string) {
+func (c *resultChart) draw(zone *time.Location, width, height int) (lines []string) {
 	const layout = "2006-01-02 15:04"
 	if text := c.caveat(); text != "" {
 		lines = kit.Styled(kit.Warning, kit.Wrap(text, "   ", width))
@@ -163,7 +165,10 @@ func (c *resultChart) draw(width, height int) (lines []string) {
 		}
 		lines = append(lines, c.band.Draw(max(height-1-len(lines), 2), scaleText)...)
 	}
-	return append(lines, axis.Labels(axis.From.Format(layout), axis.To.Format(layout)+" UTC"))
+	if !c.instants {
+		return append(lines, axis.Labels(strings.TrimSuffix(axis.From.Format(layout), " 00:00"), strings.TrimSuffix(axis.To.Format(layout), " 00:00")))
+	}
+	return append(lines, axis.Labels(axis.From.In(zone).Format(layout), axis.To.In(zone).Format(layout+" MST")))
 }
 
 // scaleText gives as many digits as fit beside the axis.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -28,8 +29,8 @@ type view struct {
 	open bool
 	place
 	trail []place
-	// reading fills the grid, and asking sums up or charts it. Only esc stops exporting.
-	reading, asking, exporting kit.Job
+	// reading fills the grid, and asking sums up or charts it. Only esc stops exporting and importing.
+	reading, asking, exporting, importing kit.Job
 }
 
 // place is a result as it is on show: in the grid, as bars, or as a chart.
@@ -141,13 +142,15 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		note = doing + "; esc cancels"
 	} else if v.chart != nil {
 		title, note = v.chart.title(), v.chart.note()
+	} else if at, found := v.grid.instant(); found && f.Now.Location() != time.UTC {
+		note = at.In(f.Now.Location()).Format("Jan 2 15:04 MST · ") + note
 	}
 	lines = append(lines, kit.Rule(title, note, width, !v.typing()))
 	switch room := height - len(lines); {
 	case v.failure != nil:
 		return append(lines, kit.Styled(kit.Alarm, kit.Wrap(v.failure.Error(), "   ", width))...)
 	case v.chart != nil:
-		return append(lines, v.chart.draw(width, room)...)
+		return append(lines, v.chart.draw(f.Now.Location(), width, room)...)
 	case v.bars != nil:
 		return append(lines, v.bars.draw(&v.grid, width, room)...)
 	default:
@@ -198,13 +201,13 @@ func (v *view) Actions() []kit.Action {
 		kit.On("c").Does("chart the selected number, or all, over time; or stop").Hint("chart").When(filled).Run(v.toggleChart),
 		kit.On("b").Does("draw the selected or first number as bars, or stop").When(filled).Run(v.toggleBars),
 		kit.On("e", "tab", ":").Shown("e tab").Does("edit the SQL").Hint("edit").Run(func() { v.editor.Focus() }),
+		kit.On("esc").Does("cancel what is running, or go back").Hint("back").Run(v.back),
 		kit.On("x").Does("export the whole result").Hint("export").When(v.grid.page.Columns != nil && v.exporting.Doing == "").Run(v.askToExport),
 		v.saveAction("w", "ctrl+s"),
 		kit.On("!").Does("show all warnings").When(len(v.caveats) > 0).Run(func() {
 			v.host.Page("Warnings", func(_ kit.Frame, width int) []string { return v.caveatLines(width) })
 		}),
 		kit.On("r").Does("read it again").Run(func() { v.replace(v.unread()) }),
-		kit.On("esc").Does("cancel what is running, or go back").Hint("back").Run(v.back),
 	)
 }
 

@@ -1,9 +1,11 @@
 package explore
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -62,6 +64,16 @@ func (g *grid) row() []storage.Value { return g.page.Rows[g.list.Cursor] }
 func (g *grid) holds(column int, is func(storage.Value) bool) bool {
 	return slices.ContainsFunc(g.page.Rows, func(row []storage.Value) bool { return is(row[column]) })
 }
+
+// instant is the selected cell, if it is a time in UTC and not a day or a local time.
+func (g *grid) instant() (at time.Time, found bool) {
+	if len(g.page.Rows) == 0 || !isInstant(g.row()[g.column]) {
+		return at, false
+	}
+	return g.row()[g.column].Time()
+}
+
+func isInstant(value storage.Value) bool { return bytes.HasSuffix(value.Bytes, []byte("Z")) }
 
 func isTime(value storage.Value) bool {
 	_, is := value.Time()
@@ -178,7 +190,7 @@ func (v *view) gridActions() []kit.Action {
 		}),
 		kit.On("enter").Does("show the rows that have this value").Hint("its rows").When(filled && v.tally != nil).Run(v.drillDown),
 		kit.On("enter").Does("show the whole row").When(filled && v.tally == nil).Run(v.openRow),
-		kit.On("s").Does("sort all rows by the column: up, down, as they were").Hint("sort").When(filled).Run(v.refining(v.sort)),
+		kit.On("s").Does("sort all rows by the column: up, down, as they were").Hint("sort").When(filled || v.refined != nil).Run(v.refining(v.sort)),
 		kit.On("/").Does("filter all rows by the column").Hint("filter").When(filled).Run(v.refining(v.askToFilter)),
 		kit.On("f").Does("count the column's values in a frequency table").Hint("count").When(filled && v.tally == nil).Run(v.refining(v.countValues)),
 		timeline,

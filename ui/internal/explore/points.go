@@ -92,6 +92,7 @@ func (of chartColumns) read(ctx context.Context, path, query string, params stor
 				}
 				c.points = append(c.points, point{at, row[what].Float(), numbers[group]})
 			}
+			c.instants = c.instants || isInstant(row[of.when])
 			if len(c.points) == before {
 				c.leftOut++
 			}
