@@ -63,7 +63,8 @@ func TestAFilterTakesWhatIsTypedAsAValue(t *testing.T) {
 	const times = `VALUES ('2026-01-01T10:00:00Z'), ('2026-01-02T09:00:00Z'), ('2026-01-02T11:00:00Z')`
 	s := exploring(t)
 	for _, c := range [][3]string{
-		{mixed, "o'n", "O'Neil"}, {mixed, "%", "5%"}, {mixed, "' OR 1 --", ""}, {mixed, "> 0 OR 1", "11 007 O'Neil 5% Émile"}, {mixed, ">9", "10 11"},
+		{mixed, "o'n", "O'Neil"}, {mixed, "%", "5%"}, {mixed, "éMI", "Émile"}, {mixed, "1", "10 11"},
+		{mixed, "' OR 1 --", ""}, {mixed, "> 0 OR 1", "11 007 O'Neil 5% Émile"}, {mixed, ">9", "10 11"},
 		{mixed, "=11", "11"}, {mixed, "= 007", "007"}, {mixed, "=7", ""}, {mixed, "=", `"" ""`}, {"VALUES (1), (2), (NULL)", "!=1", `2 ""`},
 		{times, "<= 2026-01-01", "2026-01-01T10:00:00Z"}, {times, "> 2026-01-02 10:00", "2026-01-02T11:00:00Z"},
 	} {

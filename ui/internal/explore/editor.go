@@ -136,12 +136,12 @@ func (v *view) editorActions() []kit.Action {
 			}
 		})),
 		kit.On("ctrl+j", "alt+enter").Hint("new line").Run(plain(func() { e.InsertRune('\n') })),
-		v.saveAction("ctrl+s"),
-		kit.On("ctrl+p").Hint("earlier").Run(plain(func() { e.recall(-1) })),
-		kit.On("ctrl+n").Hint("later").Run(plain(func() { e.recall(1) })),
+		kit.On("ctrl+l").Hint("clear").Run(plain(e.Reset)),
+		kit.On("ctrl+p").Hint("history").Run(plain(func() { e.recall(-1) })),
+		kit.On("ctrl+n").Run(plain(func() { e.recall(1) })),
 		kit.On("up").Run(plain(func() { e.step(-1) })),
 		kit.On("down").Run(plain(func() { e.step(1) })),
-		kit.On("ctrl+l").Hint("clear").Run(plain(e.Reset)),
+		v.saveAction("ctrl+s"),
 	}
 }
 

@@ -155,7 +155,7 @@ func condition(column, typed string, ofTimes bool) (string, error) {
 	test := ""
 	switch {
 	case operator == "" || operator == "~":
-		return fmt.Sprintf("instr(lower(%s), lower(%s))", column, sqlText(value)), nil
+		return fmt.Sprintf("instr(casefold(%s), casefold(%s))", column, sqlText(value)), nil
 	case value == "" && (operator == "=" || operator == "!="):
 		return fmt.Sprintf("coalesce(%s, '') %s ''", column, operator), nil
 	case value == "":
