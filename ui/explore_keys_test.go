@@ -118,7 +118,7 @@ func TestAnyRowLeadsToItsPersonsTimeline(t *testing.T) {
 	s := exploringOurs(t, "CREATE TABLE marketo_leads AS SELECT 3 AS id", "CREATE TABLE people_timeline (email, time, source, what, lead_id, visitor_id)",
 		`INSERT INTO people_timeline VALUES ('ann@a.io', '1', 'marketo', 'opened', 3, NULL), ('ann@a.io', '2', 'pendo', 'visited', NULL, '7'),
 			('bob@a.io', '3', 'emea', 'clicked', 3, NULL), (NULL, '4', 'pendo', 'browsed', NULL, 'o''x')`)
-	for _, query := range []string{"SELECT id FROM marketo_leads", "SELECT 7 AS visitor_id", "SELECT 1, 'Ann@a.io'"} {
+	for _, query := range []string{"SELECT id FROM marketo_leads", "SELECT 7 AS visitor_id", "SELECT 1, 'Ann@a.io'", "SELECT 9 AS lead_id, 'ann@a.io' AS email"} {
 		s.run(query).press("t").wantWords("Timeline of", "opened", "visited", "row 1 of 2").press("esc").wantWords(query)
 	}
 	s.run("SELECT 'o''x' AS visitor_id").press("t").wantWords("Timeline of visitor o'x", "browsed", "row 1 of 1")

@@ -101,10 +101,18 @@ func (v *view) openTimeline() {
 		test += " AND source IN (" + strings.Join(from, ", ") + ")"
 	}
 	// The email, if the id has one, finds the person in the other sources too.
+	// For an id that has done nothing in its own source, the row may still have it.
+	var beside []storage.Value
+	if at := slices.IndexFunc(v.grid.page.Columns, func(c storage.Column) bool { return c.Name == "email" }); at >= 0 {
+		beside = v.grid.row()[at:]
+	}
 	path, emails := v.database, storage.Subject{SQL: "SELECT DISTINCT email FROM " + sqlName(timeline) + " WHERE " + test + " LIMIT 2"}
 	kit.Start(v.host, &v.asking, "finding "+who.shown, func(ctx context.Context) (storage.Page, error) {
 		return storage.Browse(ctx, path, emails, storage.Page{}, storage.ToStart)
 	}, func(page storage.Page, _ error) { // A failure comes again as the timeline opens, and is shown there.
+		if len(page.Rows) == 0 && beside != nil {
+			page.Rows = append(page.Rows, beside)
+		}
 		if len(page.Rows) == 1 && emailPattern.Match(page.Rows[0][0].Bytes) {
 			who = byEmail(page.Rows[0][0].String())
 			test = "email = " + who.value
