@@ -113,14 +113,16 @@ func (s *splitter) next() (record, error) {
 	const doubleQuotes = `put the value in quotes, and write each quote inside it twice ("")`
 	for {
 		c, width, err := s.text.ReadRune()
-		switch size += width; {
-		case err != nil && !errors.Is(err, io.EOF):
+		atEnd := errors.Is(err, io.EOF)
+		if err != nil && !atEnd {
 			return r, unreadable(err)
-		case err != nil && state == inQuotes:
+		}
+		switch size += width; {
+		case atEnd && state == inQuotes:
 			return r, refuse(doubleQuotes, "a quote that opens in the row on line %d of %s is never closed", r.Line, s.name)
-		case err != nil && size == 0:
+		case atEnd && size == 0:
 			return r, io.EOF
-		case err != nil:
+		case atEnd:
 			endValue()
 			return r, nil
 		case c == 0 || (c == utf8.RuneError && width == 1):
