@@ -19,6 +19,7 @@ import (
 type output struct {
 	format, path string
 	keepFormulas bool
+	typed        bool
 }
 
 func (o *output) addFlags(cmd *cobra.Command) {
@@ -26,6 +27,7 @@ func (o *output) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.format, "format", "", "`format`: "+english.WordSeries(export.Names(), "or")+" (default: by --output's extension, or "+export.Default.Name+")")
 	flags.StringVar(&o.path, "output", "", "write to this `file`, which appears only when it is complete")
 	flags.BoolVar(&o.keepFormulas, "keep-formulas", false, "in CSV, do not put ' before text that a spreadsheet would run")
+	flags.BoolVar(&o.typed, "typed", false, "in Parquet, write timestamps, dates and booleans as such, not as text and integers")
 	offer(cmd, "format", export.Names()...)
 }
 
@@ -37,7 +39,7 @@ func (p *program) answer(ctx context.Context, query string, to output, shape fun
 			return usagef("--format %.40q is unknown; %s", to.format, parse.Suggest(to.format, export.Names()))
 		}
 	}
-	options := export.Options{Format: format, KeepFormulas: to.keepFormulas}
+	options := export.Options{Format: format, KeepFormulas: to.keepFormulas, Typed: to.typed, Warn: func(warning string) { p.log.Warn(warning) }}
 	toStdout := to.path == "" || to.path == "-" || to.path == "/dev/stdout"
 	if options.Terminal = toStdout && isTerminal(p.Out); options.Terminal && !format.ForTerminal {
 		return usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])
@@ -51,7 +53,7 @@ func (p *program) answer(ctx context.Context, query string, to output, shape fun
 	}
 	began := false
 	err = p.read(ctx, path, query, func(result *storage.Result) (err error) {
-		began = true
+		began, options.Result = true, result
 		warnings := p.caveats(result)
 		// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
 		if options.Terminal {

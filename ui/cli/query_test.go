@@ -65,7 +65,7 @@ func TestOutputAppearsCompleteOrNotAtAll(t *testing.T) {
 	}
 	d.run("query", "SELECT 1", "--format", "csv", "--output", d.path("tapdeck.db")).fails(2, "the database itself")
 	d.run("query", "SELECT 1", "--format", "csv", "--output", d.path("tapdeck.db-wal")).fails(2, "the database itself")
-	d.run("query", "SELECT 1", "--output", d.path("out.xlsx")).fails(2, "--format")
+	d.run("query", "SELECT 1", "--output", d.path("out.ods")).fails(2, "--format")
 	d.run("query", "-- a = 1\nSELECT 1").succeeds()
 	d.run("query", "DROP TABLE _logs").fails(2, "reads")
 	d.run("query", "SELECT 1", "--format", "json").fails(2, "jsonl")

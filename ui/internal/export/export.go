@@ -1,4 +1,4 @@
-// Package export writes a result as a table, CSV, JSON Lines or Parquet, in flat memory.
+// Package export writes a result in one of several formats, or all tables as a folder of Parquet, in flat memory.
 package export
 
 import (
@@ -33,6 +33,8 @@ var formats = []*Format{
 	{"csv", []string{".csv"}, true, writeCSV},
 	{"jsonl", []string{".jsonl", ".ndjson"}, true, writeJSONL},
 	{"parquet", []string{".parquet"}, false, writeParquet},
+	{"xlsx", []string{".xlsx"}, false, writeXLSX},
+	{"markdown", []string{".md", ".markdown"}, true, writeMarkdown},
 }
 
 // Default is the format for people to read.
@@ -78,13 +80,22 @@ type Options struct {
 	Terminal bool
 	// KeepFormulas leaves alone the text in a CSV that a spreadsheet would run.
 	KeepFormulas bool
-	// SpoolDir is where rows wait for Parquet. The default is the system's temporary folder.
+	// Typed gives Parquet timestamps, dates and booleans.
+	Typed bool
+	// Result is the query that the rows are made from, if they are not a Result themselves. It knows the columns' types.
+	Result *storage.Result
+	// Warn, if set, hears of each column that cannot have its type.
+	Warn func(string)
+	// SpoolDir is where rows wait for Parquet and Excel. The default is the system's temporary folder.
 	SpoolDir string
 }
 
 // Write returns how many rows it wrote.
 func Write(out io.Writer, rows storage.Rows, options Options) (int64, error) {
 	const bufferBytes = 128 << 10
+	if result, ok := rows.(*storage.Result); ok {
+		options.Result = result
+	}
 	buffered, counted := bufio.NewWriterSize(out, bufferBytes), &counter{Rows: rows}
 	if err := options.Format.write(buffered, counted, options); err != nil {
 		return 0, err

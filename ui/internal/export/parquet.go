@@ -3,7 +3,7 @@ package export
 import (
 	"bufio"
 	"errors"
-	"unicode/utf8"
+	"io"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -13,37 +13,30 @@ import (
 // rowGroupBytes bounds the memory: a row group is held until it is complete.
 const rowGroupBytes = 16 << 20
 
-// kinds is what a column has been seen to hold.
-type kinds struct{ integers, reals, hugeIntegers, text, binary bool }
-
-func (k *kinds) note(v storage.Value) {
-	const exactInFloat = 1 << 53
-	switch v.Kind {
-	case storage.Integer:
-		k.integers, k.hugeIntegers = true, k.hugeIntegers || v.Int() > exactInFloat || v.Int() < -exactInFloat
-	case storage.Real:
-		k.reals = true
-	case storage.Text, storage.Blob:
-		k.text, k.binary = true, k.binary || !utf8.Valid(v.Bytes)
-	case storage.Null:
-	}
+var parquetNodes = map[valueType]parquet.Node{
+	asText: parquet.String(), asBytes: parquet.Leaf(parquet.ByteArrayType), asInteger: parquet.Int(64), asReal: parquet.Leaf(parquet.DoubleType),
+	asBoolean: parquet.Leaf(parquet.BooleanType), asDate: parquet.Date(), asTime: parquet.Timestamp(parquet.Microsecond),
 }
 
-// node is the narrowest type that changes no value. A column of nulls goes by its declaration.
-func (k kinds) node(declared string) parquet.Node {
-	if k == (kinds{}) {
-		k.integers, k.reals = declared == "INTEGER", declared == "NUMERIC" || declared == "REAL"
+// writeParquet spools the rows first: Parquet needs each column's type up front, and SQLite shows it only value by value.
+func writeParquet(out *bufio.Writer, rows storage.Rows, options Options) error {
+	spooled, profiles, err := spoolRows(rows, options, nil)
+	if err != nil {
+		return err
 	}
-	switch {
-	case k.binary:
-		return parquet.Leaf(parquet.ByteArrayType)
-	case k.text || (k.reals && k.hugeIntegers) || (!k.reals && !k.integers):
-		return parquet.String()
-	case k.reals:
-		return parquet.Leaf(parquet.DoubleType)
-	default:
-		return parquet.Int(64)
+	defer spooled.close()
+	types := make([]valueType, len(profiles))
+	for i := range profiles {
+		var warning string
+		if types[i] = profiles[i].plain(); options.Typed {
+			types[i], warning = profiles[i].typed()
+		}
+		if warning != "" && options.Warn != nil {
+			options.Warn(warning)
+		}
 	}
+	writer := newParquetWriter(out, distinctNames(rows.Columns()), types)
+	return errors.Join(spooled.replay(len(types), writer.write), writer.Close())
 }
 
 // orderedGroup keeps the result's order of columns, which a Group would sort.
@@ -54,56 +47,55 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-// writeParquet spools the rows first: Parquet needs each column's type up front, and SQLite shows it only value by value.
-func writeParquet(out *bufio.Writer, rows storage.Rows, options Options) error {
-	columns := rows.Columns()
-	spooled, err := newSpool(options.SpoolDir)
-	if err != nil {
-		return err
-	}
-	defer spooled.close()
-	seen := make([]kinds, len(columns))
-	err = storage.EachRow(rows, func(row []storage.Value) error {
-		for i, v := range row {
-			seen[i].note(v)
-		}
-		return spooled.write(row)
-	})
-	if err != nil {
-		return err
-	}
-
-	group := orderedGroup{Group: parquet.Group{}}
-	types := make([]parquet.Kind, len(columns))
-	for i, name := range distinctNames(columns) {
-		node := parquet.Optional(seen[i].node(columns[i].Declared))
-		group.Group[name], types[i] = node, node.Type().Kind()
-		group.fields = append(group.fields, parquet.Group{name: node}.Fields()[0])
-	}
-	writer := parquet.NewWriter(out, parquet.NewSchema("result", group), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(max(rowGroupBytes/8/len(columns), 4096)))
-	converted, held := make(parquet.Row, len(columns)), 0
-	err = spooled.replay(len(columns), func(row []storage.Value) error {
-		for i, v := range row {
-			converted[i] = parquetValue(v, types[i]).Level(0, min(int(v.Kind), 1), i)
-			held += len(v.Bytes) + 8
-		}
-		if _, err := writer.WriteRows([]parquet.Row{converted}); err != nil || held < rowGroupBytes {
-			return err
-		}
-		held = 0
-		return writer.Flush()
-	})
-	return errors.Join(err, writer.Close())
+// parquetWriter takes rows whose values fit its types.
+type parquetWriter struct {
+	*parquet.Writer
+	types     []valueType
+	converted parquet.Row
+	held      int
 }
 
-func parquetValue(v storage.Value, kind parquet.Kind) parquet.Value {
+func newParquetWriter(out io.Writer, names []string, types []valueType) *parquetWriter {
+	group := orderedGroup{Group: parquet.Group{}}
+	for i, name := range names {
+		node := parquet.Optional(parquetNodes[types[i]])
+		group.Group[name] = node
+		group.fields = append(group.fields, parquet.Group{name: node}.Fields()[0])
+	}
+	writer := parquet.NewWriter(out, parquet.NewSchema("result", group), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(max(rowGroupBytes/8/len(names), 4096)))
+	return &parquetWriter{Writer: writer, types: types, converted: make(parquet.Row, len(names))}
+}
+
+func (w *parquetWriter) write(row []storage.Value) error {
+	for i, v := range row {
+		w.converted[i] = parquetValue(v, w.types[i]).Level(0, min(int(v.Kind), 1), i)
+		w.held += len(v.Bytes) + 8
+	}
+	if _, err := w.WriteRows([]parquet.Row{w.converted}); err != nil || w.held < rowGroupBytes {
+		return err
+	}
+	w.held = 0
+	return w.Flush()
+}
+
+const secondsPerDay = 24 * 60 * 60
+
+func parquetValue(v storage.Value, t valueType) parquet.Value {
 	switch {
 	case v.Kind == storage.Null:
 		return parquet.NullValue()
-	case kind == parquet.Int64:
+	case t == asInteger:
 		return parquet.Int64Value(v.Int())
-	case kind == parquet.Double:
+	case t == asReal:
 		return parquet.DoubleValue(v.Float())
+	case t == asBoolean:
+		return parquet.BooleanValue(v.Int() == 1)
+	case t == asDate:
+		at, _ := t.moment(v)
+		return parquet.Int32Value(int32(at.Unix() / secondsPerDay))
+	case t == asTime:
+		at, _ := t.moment(v)
+		return parquet.Int64Value(at.UnixMicro())
 	case v.IsNumber():
 		return parquet.ByteArrayValue(v.Append(nil))
 	default:

@@ -20,12 +20,33 @@ type spool struct {
 	rows int64
 }
 
-func newSpool(dir string) (*spool, error) {
-	file, err := scratch.File(dir)
+// spoolRows reads all rows and profiles their columns. check, if set, may refuse a row.
+func spoolRows(rows storage.Rows, options Options, check func([]storage.Value) error) (*spool, []profile, error) {
+	profiles, err := profilesOf(rows.Columns(), options.Result)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return &spool{file: file, out: bufio.NewWriter(file)}, nil
+	file, err := scratch.File(options.SpoolDir)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := &spool{file: file, out: bufio.NewWriter(file)}
+	err = storage.EachRow(rows, func(row []storage.Value) error {
+		if check != nil {
+			if err := check(row); err != nil {
+				return err
+			}
+		}
+		for i, v := range row {
+			profiles[i].note(v)
+		}
+		return s.write(row)
+	})
+	if err != nil {
+		s.close()
+		return nil, nil, err
+	}
+	return s, profiles, nil
 }
 
 func (s *spool) close() { _ = s.file.Close() }
@@ -34,10 +55,14 @@ func (s *spool) write(row []storage.Value) error {
 	s.rows++
 	line := s.out.AvailableBuffer()
 	for _, v := range row {
-		line = append(binary.AppendVarint(append(line, byte(v.Kind)), v.Int()+int64(len(v.Bytes))), v.Bytes...)
+		line = appendValue(line, v)
 	}
 	_, err := s.out.Write(line)
 	return err
+}
+
+func appendValue(line []byte, v storage.Value) []byte {
+	return append(binary.AppendVarint(append(line, byte(v.Kind)), v.Int()+int64(len(v.Bytes))), v.Bytes...)
 }
 
 func (s *spool) replay(columns int, use func([]storage.Value) error) error {

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"tapdeck/sources"
+	"tapdeck/sources/config"
+	"tapdeck/storage"
+	"tapdeck/ui/internal/export"
+)
+
+func (p *program) exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export DIR",
+		Short: "Write every table as typed Parquet, by day, and later only what changed",
+		Long: `Write every table as typed Parquet, as of one moment, even during a sync.
+
+A stream with a time column goes to DIR/TABLE/day=YYYY-MM-DD/data.parquet, by UTC days, and any
+other table to DIR/TABLE/data.parquet. Views and tables whose names start with _ are left out.
+
+A later run rewrites the files whose rows changed and removes those whose rows are gone, so give
+each database a folder of its own. Files that tapdeck did not write are never touched.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == "" || args[0] == "-" {
+				return usagef("an export needs the name of a folder, such as lake")
+			}
+			return p.exportTables(cmd.Context(), args[0])
+		},
+	}
+}
+
+func (p *program) exportTables(ctx context.Context, dir string) error {
+	path, err := p.databasePath()
+	if err != nil {
+		return err
+	}
+	// These come first, so that they vouch for nothing that came after the rows.
+	warnings, err := p.tableCaveats(ctx, path)
+	if err != nil {
+		return fileError(err)
+	}
+	var streams []sources.Stream
+	for _, connector := range connectors {
+		streams = append(streams, config.Streams(connector)...)
+	}
+	dump, err := storage.OpenDump(path, streams)
+	if err != nil {
+		return fileError(err)
+	}
+	defer dump.Close()
+	for _, name := range dump.LeftOut {
+		warnings = append(warnings, name+" is left out, as are all virtual tables and names that start with _; `tapdeck query --typed` can write it")
+	}
+	p.warn(warnings)
+	done, err := export.ToFolder(ctx, dir, dump, func(warning string) { p.log.Warn(warning) })
+	if errors.Is(err, export.ErrBadFolder) {
+		return usageError{err}
+	} else if err != nil {
+		return err
+	}
+	p.log.Info(fmt.Sprintf("export complete: %s rows", humanize.Comma(done.Rows)),
+		"tables", len(dump.Tables), "files_written", done.Written, "unchanged", done.Unchanged, "removed", done.Removed, "folder", dir)
+	return nil
+}
+
+func (p *program) tableCaveats(ctx context.Context, path string) (warnings []string, err error) {
+	relations, err := storage.Catalog(path)
+	for _, r := range relations {
+		if r.HasRowids {
+			// A table that cannot be read fails the export itself.
+			_ = storage.Read(ctx, path, "SELECT * FROM "+storage.Quote(r.Name), func(result *storage.Result) error {
+				warnings = append(warnings, p.caveats(result)...)
+				return nil
+			})
+		}
+	}
+	return warnings, err
+}

@@ -1,0 +1,153 @@
+package export
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/gofrs/flock"
+	"github.com/parquet-go/parquet-go"
+
+	"tapdeck/sources"
+)
+
+const (
+	dataFile = "data.parquet"
+	// stagingDir holds new files until all are ready. Readers skip a name with a dot first.
+	stagingDir = ".tapdeck-staging"
+	// A file's footer says where we put it and what it holds, so no list of files can go out of date.
+	placeKey, digestKey = "tapdeck.place", "tapdeck.digest"
+)
+
+// folder is an export's directory. A place is a file's path within it, with slashes.
+type folder struct {
+	dir  string
+	lock *flock.Flock
+	// wanted are the places that this run keeps or writes; staged are the latter, each waiting under its index.
+	wanted map[string]bool
+	staged []string
+}
+
+func openFolder(dir string) (*folder, error) {
+	f := &folder{dir: dir, lock: flock.New(dir, flock.SetFlag(os.O_RDONLY)), wanted: map[string]bool{}}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, &sources.Problem{What: fmt.Sprintf("cannot make the folder %s: %v", dir, errors.Unwrap(err)), Next: "name a folder that you can write to", Err: ErrBadFolder}
+	}
+	if locked, err := f.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, &sources.Problem{What: "another tapdeck is exporting to " + dir, Next: "wait for it to end"}
+	}
+	if err := cmp.Or(os.RemoveAll(f.path(stagingDir)), os.Mkdir(f.path(stagingDir), 0o700)); err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *folder) close() {
+	_ = os.RemoveAll(f.path(stagingDir))
+	_ = f.lock.Close()
+}
+
+func (f *folder) path(place string) string { return filepath.Join(f.dir, filepath.FromSlash(place)) }
+
+func (f *folder) stagedPath(index int) string {
+	return filepath.Join(f.dir, stagingDir, strconv.Itoa(index))
+}
+
+var errNotOurs = errors.New("not written there by tapdeck")
+
+// digestAt is "" if nothing is there. A copy of one of our files in another place is not ours.
+func (f *folder) digestAt(place string) (string, error) {
+	info, err := os.Lstat(f.path(place))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", errNotOurs
+	}
+	file, err := os.Open(f.path(place))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	footer, err := parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return "", errNotOurs
+	}
+	if written, _ := footer.Lookup(placeKey); written != place {
+		return "", errNotOurs
+	}
+	digest, _ := footer.Lookup(digestKey)
+	return digest, nil
+}
+
+// want reports whether the place has that content already.
+func (f *folder) want(place, digest string) (current bool, err error) {
+	f.wanted[place] = true
+	found, err := f.digestAt(place)
+	if errors.Is(err, errNotOurs) {
+		err = &sources.Problem{What: f.path(place) + " is in the way: tapdeck did not write it there, or it is damaged", Next: "move or delete it, and export again", Err: ErrBadFolder}
+	}
+	return found == digest, err
+}
+
+// stage makes the file that commit will move to a place.
+func (f *folder) stage(place string) (*os.File, error) {
+	f.staged = append(f.staged, place)
+	return os.OpenFile(f.stagedPath(len(f.staged)-1), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+// commit puts the staged files in place, and removes those of ours that are no longer wanted.
+func (f *folder) commit() (removed int, err error) {
+	gone, err := f.unwanted()
+	if err != nil {
+		return 0, err
+	}
+	for i, place := range f.staged {
+		if old, err := os.Stat(f.path(place)); err == nil {
+			_ = os.Chmod(f.stagedPath(i), old.Mode())
+		}
+		if err := cmp.Or(os.MkdirAll(f.path(path.Dir(place)), 0o700), os.Rename(f.stagedPath(i), f.path(place))); err != nil {
+			return 0, err
+		}
+	}
+	for _, place := range gone {
+		if err := os.Remove(f.path(place)); err != nil {
+			return 0, err
+		}
+		// A folder that holds anything else stays, and so does a link to one.
+		for dir := path.Dir(place); dir != "."; dir = path.Dir(dir) {
+			if info, err := os.Lstat(f.path(dir)); err == nil && info.IsDir() {
+				_ = os.Remove(f.path(dir))
+			}
+		}
+	}
+	return len(gone), nil
+}
+
+func (f *folder) unwanted() (gone []string, err error) {
+	// The patterns are well formed.
+	whole, _ := fs.Glob(os.DirFS(f.dir), "*/"+dataFile)
+	byDay, _ := fs.Glob(os.DirFS(f.dir), "*/"+dayColumn+"=*/"+dataFile)
+	for _, place := range slices.Concat(whole, byDay) {
+		if f.wanted[place] {
+			continue
+		}
+		if _, err := f.digestAt(place); err == nil {
+			gone = append(gone, place)
+		} else if !errors.Is(err, errNotOurs) {
+			return nil, err
+		}
+	}
+	return gone, nil
+}
