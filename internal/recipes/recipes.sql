@@ -1,37 +1,64 @@
--- Activity by type and day
-SELECT date(a.activity_date) AS day, t.name AS type, count(*) AS activities
+-- activity: Activity by type and day
+SELECT date(local_time(a.activity_date)) AS day, t.name AS type, count(*) AS activities
 FROM marketo_activities a
 LEFT JOIN marketo_activity_types t ON t.id = a.activity_type_id
 GROUP BY 1, 2 ORDER BY 1, 2
 
--- Email funnel
-SELECT a.primary_attribute_value AS email,
-  sum(t.name = 'Send Email') AS sent, sum(t.name = 'Email Delivered') AS delivered,
-  sum(t.name = 'Open Email') AS opened, sum(t.name = 'Click Email') AS clicked
-FROM marketo_activities a JOIN marketo_activity_types t ON t.id = a.activity_type_id
-WHERE t.name IN ('Send Email', 'Email Delivered', 'Open Email', 'Click Email')
-GROUP BY 1 ORDER BY sent DESC
+-- emails: Email funnel
+SELECT coalesce(name, email_id) AS email, sent, delivered, opened, clicked
+FROM marketo_email_performance ORDER BY sent DESC, email_id
 
--- Guide completion
-WITH last AS (SELECT guide_id, id, max(position) FROM pendo_guide_steps GROUP BY 1)
-SELECT g.name AS guide, count(DISTINCT e.visitor_id) AS started,
-  count(DISTINCT iif(e.guide_step_id = last.id, e.visitor_id, NULL)) AS reached_end
-FROM pendo_guide_events e JOIN pendo_guides g ON g.id = e.guide_id
-JOIN last USING (guide_id)
-WHERE e.type = 'guideSeen' GROUP BY g.id ORDER BY started DESC
+-- guides: Guide completion
+SELECT guide, started, reached_end FROM (
+  SELECT coalesce(guide_name, guide_id) AS guide, step, first_value(visitors) OVER (PARTITION BY guide_id ORDER BY step) AS started,
+    visitors AS reached_end, max(step) OVER (PARTITION BY guide_id) AS steps
+  FROM pendo_guide_funnel WHERE step IS NOT NULL)
+WHERE step = steps ORDER BY started DESC, guide
 
--- Top pages
-SELECT p.name AS page, count(DISTINCT e.visitor_id) AS visitors,
+-- pages: Top pages
+-- visitors are the identified ones; views take in all traffic.
+SELECT p.name AS page,
+  count(DISTINCT iif(e.visitor_id GLOB '_PENDO_T_*', NULL, nullif(e.visitor_id, ''))) AS visitors,
   sum(e.num_events) AS views
 FROM pendo_page_events e JOIN pendo_pages p ON p.id = e.page_id
 GROUP BY p.id ORDER BY views DESC
 
--- Throttling by minute
+-- funnel: Funnel of people through steps
+-- How many people took each step, in order, within :days of first taking the first.
+-- A step is a `what` of people_timeline, whole or up to its colon; % stands for any text. :since is a date, a time or an age.
+-- :steps = Send Email > Open Email > Click Email
+-- :days = 30
+-- :since = 1970-01-01
+WITH RECURSIVE split(step, what, rest) AS (
+  SELECT 0, '', :steps || ' > '
+  UNION ALL SELECT step + 1, trim(substr(rest, 1, instr(rest, ' > '))), substr(rest, instr(rest, ' > ') + 3) FROM split WHERE rest != ''
+), steps AS MATERIALIZED (SELECT step, what, what || ':%' AS named, what || ' (% times)' AS repeated FROM split WHERE step > 0
+), people AS (
+  SELECT json_group_array(json_array(s.step, unixepoch(t.time, 'subsec'))) AS acts,
+    min(iif(s.step = 1, unixepoch(t.time, 'subsec'), NULL)) AS began
+  FROM people_timeline t CROSS JOIN steps s ON t.what LIKE s.what OR t.what LIKE s.named OR t.what LIKE s.repeated
+  WHERE t.time >= coalesce(date_trunc('second', :since), date_trunc('second', ago(:since))) AND t.what NOT GLOB '* (skipped)' AND t.what NOT GLOB '* (failed)'
+    AND coalesce(t.visitor_id, t.lead_id) NOT GLOB '_PENDO_T_*'
+  GROUP BY coalesce(nullif(t.email, ''), t.source || ' ' || coalesce(t.visitor_id, t.lead_id))
+), reached(step, at, deadline, acts) AS (
+  SELECT 1, began, began + :days * 86400, acts FROM people
+  UNION ALL SELECT r.step + 1, (
+    SELECT min(a.value ->> 1) FROM json_each(r.acts) a
+    WHERE a.value ->> 0 = r.step + 1 AND a.value ->> 1 BETWEEN r.at AND r.deadline
+      AND (a.value ->> 1 > r.at OR this.what NOT LIKE next.what)), r.deadline, r.acts
+  FROM reached r JOIN steps this ON this.step = r.step JOIN steps next ON next.step = r.step + 1 WHERE r.at IS NOT NULL
+), counts AS (SELECT step, count(at) AS people FROM reached GROUP BY step)
+SELECT step, what, coalesce(people, 0) AS people,
+  round(1.0 * coalesce(people, 0) / lag(people, 1, people) OVER (ORDER BY step), 4) AS of_previous,
+  round(1.0 * coalesce(people, 0) / first_value(people) OVER (ORDER BY step), 4) AS of_first
+FROM steps LEFT JOIN counts USING (step) ORDER BY step
+
+-- throttling: Throttling by minute
 SELECT strftime('%Y-%m-%dT%H:%M:00Z', at) AS minute, source, count(*) AS calls,
   sum(waited_ms) / 1000.0 AS seconds_waited, sum(refused) AS refused
 FROM _requests GROUP BY 1, 2 ORDER BY 1, 2
 
--- Guides seen by leads from last quarter's programs
+-- program_guides: Guides seen by leads from last quarter's programs
 SELECT p.name AS program, g.name AS guide, count(DISTINCT l.id) AS leads
 FROM marketo_program_members m JOIN marketo_programs p ON p.id = m.program_id
 JOIN marketo_leads l ON l.id = m.lead_id

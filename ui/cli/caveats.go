@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
-	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
@@ -36,7 +34,7 @@ func (p *program) caveats(result *storage.Result) []string {
 	for _, sentence := range advice.Incomplete(snapshot.Streams, tables) {
 		warnings = append(warnings, sentence+"; see `tapdeck status`")
 	}
-	return warnings
+	return append(warnings, advice.MissingLeads(saved, result.Tables)...)
 }
 
 func (p *program) warn(warnings []string) {
@@ -47,29 +45,17 @@ func (p *program) warn(warnings []string) {
 
 // missingTable says which stream would fill an unknown table. It needs no config.
 func missingTable(ctx context.Context, path string, err error) error {
-	unknown, ok := errors.AsType[*storage.UnknownTableError](err)
-	if !ok {
+	if _, unknown := errors.AsType[*storage.UnknownTableError](err); !unknown {
 		return err
 	}
-	var inFile []string
-	_ = storage.Read(ctx, path, "SELECT source FROM _sources", func(result *storage.Result) error {
-		return storage.EachRow(result, func(row []storage.Value) error {
-			inFile = append(inFile, row[0].String())
-			return nil
-		})
-	})
 	var offered []sync.StreamStatus
 	for _, connector := range connectors {
-		streams := slices.DeleteFunc(config.Streams(connector), func(s sources.Stream) bool { return s.Members != nil })
-		// The file does not say of which type a source is, but its tables do.
-		names := slices.DeleteFunc(slices.Clone(inFile), func(source string) bool {
-			return !slices.ContainsFunc(streams, func(s sources.Stream) bool { return slices.Contains(unknown.Known, source+"_"+s.Name) })
-		})
+		names := sourcesOf(ctx, path, connector)
 		if len(names) == 0 {
 			names = []string{connector.Type}
 		}
 		for _, source := range names {
-			for _, s := range streams {
+			for _, s := range fixedStreams(connector) {
 				offered = append(offered, sync.StreamStatus{Name: source + "_" + s.Name, Source: source})
 			}
 		}

@@ -109,11 +109,11 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 	run("demo")
 	all := recipes.For(map[string]string{"marketo": "marketo", "pendo": "pendo"})
 	for _, recipe := range all {
-		if out := run("query", recipe.SQL, "--format", "jsonl"); out == "" || strings.Contains(out, "null") {
+		if out := run("query", "@"+recipe.Name, "--format", "jsonl"); out == "" || strings.Contains(out, "null") {
 			t.Errorf("%s gave %q", recipe.Title, out)
 		}
 	}
-	if alone := recipes.For(map[string]string{"pendo": "eu"}); len(all) != 6 || len(alone) != 3 || !strings.Contains(alone[0].SQL, "FROM eu_guide_events") {
+	if alone := recipes.For(map[string]string{"pendo": "eu"}); len(all) != 7 || len(alone) != 4 || !strings.Contains(alone[0].SQL, "FROM eu_guide_funnel") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
 	}
 }

@@ -31,7 +31,6 @@ With --window, each row gains the figures of the last N rows. Otherwise the firs
 is the time, in order. With --trailing, each row gains those of the time up to its own.
 With --every and --period, there is one row for each window of time.`,
 		Example: `  tapdeck rolling "SELECT at, stream, duration_ms FROM _requests ORDER BY 1" --trailing 1h --by stream --agg mean,max`,
-		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			shape, err := asked.shape(cmd.Flags().Changed)
 			if err != nil {
@@ -50,7 +49,7 @@ With --every and --period, there is one row for each window of time.`,
 	flags.StringVar(&asked.by, "by", "", "`column` whose values each have windows of their own")
 	flags.StringSliceVar(&asked.figures, "agg", nil, "`figures` to find, among "+strings.Join(rolling.FigureNames, ",")+" (default min,max)")
 	offer(cmd, "agg", rolling.FigureNames...)
-	return cmd
+	return p.takingSQL(cmd)
 }
 
 func (f rollingFlags) shape(given func(flag string) bool) (func(storage.Rows) storage.Rows, error) {

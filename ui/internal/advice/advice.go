@@ -2,12 +2,16 @@
 package advice
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"tapdeck/internal/parse"
 	"tapdeck/internal/show"
@@ -15,6 +19,9 @@ import (
 	"tapdeck/storage"
 	"tapdeck/sync"
 )
+
+// peopleTimeline is the model that any one source can make.
+const peopleTimeline = "people_timeline"
 
 // Incomplete gives a sentence, without its full stop, for each of the tables that may differ from its source.
 func Incomplete(streams []sync.StreamStatus, tables []string) (sentences []string) {
@@ -62,7 +69,7 @@ func faultsOf(s *sync.StreamStatus) (faults []string) {
 	return faults
 }
 
-// MissingTable rewords the error for an unknown table if a stream would fill it. advise says what to do about that stream.
+// MissingTable rewords the error for an unknown table if a stream would fill it, or the model of that name. advise says what to do about that stream.
 func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.StreamStatus) string) error {
 	unknown, ok := errors.AsType[*storage.UnknownTableError](err)
 	if !ok {
@@ -75,7 +82,10 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 		}
 	}
 	typed := strings.ToLower(unknown.Name)
-	meant, found := parse.NearestName(typed, names)
+	meant, found := parse.NearestName(typed, slices.Concat(names, slices.Sorted(maps.Keys(unknown.Lacking))))
+	if lacking := unknown.Lacking[meant]; len(lacking) > 0 {
+		return missingModel(unknown.Name, meant, lacking, absent, advise)
+	}
 	if !found || !slices.Contains(unknown.Known, meant) && meant != typed {
 		// A stream's views start with its name, and one with a * stands for many.
 		for _, name := range names[len(unknown.Known):] {
@@ -85,7 +95,9 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 		}
 	}
 	s, found := absent[meant]
-	if !found {
+	if meant == "" {
+		return cmp.Or(unsynced(unknown, streams), err)
+	} else if !found {
 		return err
 	}
 	guess := ""
@@ -93,4 +105,34 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 		guess = "did you mean " + meant + "? If so, "
 	}
 	return &storage.QueryError{Message: fmt.Sprintf("no such table: %s; %s%s", unknown.Name, guess, advise(s))}
+}
+
+func missingModel(typed, model string, lacking []string, streams map[string]sync.StreamStatus, advise func(sync.StreamStatus) string) error {
+	conjunction := "and"
+	if model == peopleTimeline {
+		conjunction = "or"
+	}
+	message := fmt.Sprintf("no such table: %s; the model %s needs %s", typed, model, english.WordSeries(lacking, conjunction))
+	for _, name := range lacking {
+		if s, found := streams[name]; found && len(lacking) == 1 {
+			message += "; " + advise(s)
+		} else if found {
+			message += "; for " + name + ", " + advise(s)
+		}
+	}
+	return &storage.QueryError{Message: message}
+}
+
+// unsynced explains a name that may be a model's, in a file that knows nothing of that model. Otherwise it gives nil.
+func unsynced(unknown *storage.UnknownTableError, streams []sync.StreamStatus) error {
+	typed := strings.ToLower(unknown.Name)
+	at := slices.IndexFunc(streams, func(s sync.StreamStatus) bool { return strings.HasPrefix(typed, s.Source+"_") })
+	switch {
+	case at >= 0 && !slices.ContainsFunc(unknown.Known, func(name string) bool { return strings.HasPrefix(name, streams[at].Source+"_") }):
+		return &storage.QueryError{Message: fmt.Sprintf("no such table: %s; the file has nothing from %s: set up sources.%[2]s in the config, and sync", unknown.Name, streams[at].Source)}
+	// `_timezone` comes with the first models.
+	case (at >= 0 || typed == peopleTimeline) && !slices.Contains(unknown.Known, "_timezone"):
+		return &storage.QueryError{Message: "no such table: " + unknown.Name + "; this file has no models yet, and the next sync makes them"}
+	}
+	return nil
 }

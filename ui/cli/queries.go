@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"tapdeck/internal/parse"
+	"tapdeck/internal/recipes"
+	"tapdeck/sources"
+	"tapdeck/sources/config"
+	"tapdeck/storage"
+)
+
+// namedQuery is what @name runs.
+type namedQuery struct{ Name, Kind, Title, SQL string }
+
+// namedQueries are the file's saved queries, and then the ready-made ones whose names those have not taken.
+func (p *program) namedQueries(ctx context.Context) (queries []namedQuery, err error) {
+	path, err := p.databasePath()
+	if err != nil {
+		return nil, err
+	}
+	saved, err := storage.SavedQueries(path)
+	if err != nil {
+		return nil, fileError(err)
+	}
+	for _, q := range saved {
+		first, _, _ := strings.Cut(strings.TrimSpace(q.SQL), "\n")
+		title := []rune(strings.Trim(first, "- \r"))
+		queries = append(queries, namedQuery{q.Name, "saved", string(title[:min(len(title), 60)]), q.SQL})
+	}
+	inFile, all := map[string]string{}, map[string]string{}
+	for _, connector := range connectors {
+		all[connector.Type] = connector.Type
+		if names := sourcesOf(ctx, path, connector); len(names) > 0 {
+			inFile[connector.Type], all[connector.Type] = names[0], names[0]
+		}
+	}
+	// One that needs a source which the file lacks will say so when it runs.
+	for _, r := range slices.Concat(recipes.For(inFile), recipes.For(all)) {
+		if !slices.ContainsFunc(queries, calledAs(r.Name)) {
+			queries = append(queries, namedQuery{r.Name, "ready-made", r.Title, r.SQL})
+		}
+	}
+	return queries, nil
+}
+
+func calledAs(name string) func(namedQuery) bool {
+	return func(q namedQuery) bool { return strings.EqualFold(q.Name, name) }
+}
+
+func (p *program) queryNamed(ctx context.Context, name string) (string, error) {
+	queries, err := p.namedQueries(ctx)
+	if at := slices.IndexFunc(queries, calledAs(name)); at >= 0 {
+		return queries[at].SQL, nil
+	} else if err != nil {
+		return "", err
+	}
+	var names []string
+	for _, q := range queries {
+		names = append(names, "@"+q.Name)
+	}
+	return "", usagef("there is no saved or ready-made query %.70q; %s", name, parse.Suggest("@"+name, names))
+}
+
+// listQueries gives the list as a query, so that it comes in every format.
+func (p *program) listQueries(ctx context.Context) (string, storage.Params, error) {
+	queries, err := p.namedQueries(ctx)
+	list, _ := json.Marshal(queries)
+	return "SELECT value ->> 'Name' AS name, value ->> 'Kind' AS kind, value ->> 'Title' AS title FROM json_each(:list)", storage.Params{"list": string(list)}, err
+}
+
+func fixedStreams(connector sources.Connector) []sources.Stream {
+	return slices.DeleteFunc(config.Streams(connector), func(s sources.Stream) bool { return s.Members != nil })
+}
+
+// sourcesOf lists the file's sources of a type, likeliest first. The file does not say of which type a source is, but its tables do.
+func sourcesOf(ctx context.Context, path string, connector sources.Connector) (names []string) {
+	var streams []string
+	for _, s := range fixedStreams(connector) {
+		streams = append(streams, s.Name)
+	}
+	list, _ := json.Marshal(streams)
+	const query = `SELECT source FROM _sources, json_each(:streams) s JOIN sqlite_schema t ON t.name = source || '_' || s.value AND t.type = 'table'
+		GROUP BY source ORDER BY source = :type DESC, count(*) DESC, source`
+	// It may be any SQLite file.
+	_ = storage.ReadWith(ctx, path, query, storage.Params{"streams": string(list), "type": connector.Type}, func(result *storage.Result) error {
+		return storage.EachRow(result, func(row []storage.Value) error {
+			names = append(names, row[0].String())
+			return nil
+		})
+	})
+	return names
+}
