@@ -95,10 +95,8 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 		}
 	}
 	s, found := absent[meant]
-	if meant == "" {
+	if !found {
 		return cmp.Or(unsynced(unknown, streams), err)
-	} else if !found {
-		return err
 	}
 	guess := ""
 	if meant != typed && !sources.IsGlob(meant) {
@@ -132,7 +130,7 @@ func unsynced(unknown *storage.UnknownTableError, streams []sync.StreamStatus) e
 		return &storage.QueryError{Message: fmt.Sprintf("no such table: %s; the file has nothing from %s: set up sources.%[2]s in the config, and sync", unknown.Name, streams[at].Source)}
 	// `_timezone` comes with the first models.
 	case (at >= 0 || typed == peopleTimeline) && !slices.Contains(unknown.Known, "_timezone"):
-		return &storage.QueryError{Message: "no such table: " + unknown.Name + "; this file has no models yet, and the next sync makes them"}
+		return &storage.QueryError{Message: unknown.Error() + " (the file has no models yet; the next sync makes them)"}
 	}
 	return nil
 }
