@@ -152,7 +152,7 @@ var (
 func condition(column, typed string, ofTimes bool) (string, error) {
 	parts := filterPattern.FindStringSubmatch(typed)
 	operator, value := strings.Replace(parts[1], "<>", "!=", 1), parts[2]
-	test := ""
+	var test string
 	switch {
 	case operator == "" || operator == "~":
 		return fmt.Sprintf("instr(casefold(%s), casefold(%s))", column, sqlText(value)), nil

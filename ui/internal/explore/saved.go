@@ -71,7 +71,7 @@ func parametersIn(query string) (names []string) {
 
 // askForParams prompts for each in turn, and then reads the result again. No answer leaves a parameter to its default.
 func (v *view) askForParams(names []string) {
-	at, values := v.place.unread(), storage.Params{}
+	at, values := v.unread(), storage.Params{}
 	maps.Copy(values, paramsOf(at.subject))
 	at.subject.Params = &values
 	var ask func(left []string)
