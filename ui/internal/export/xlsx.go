@@ -109,7 +109,7 @@ func newSheet(book *excelize.File, profiles []profile, widths []int) (s *sheet, 
 	}
 	s.styles.text, s.styles.integer, s.styles.date = style("@", nil), style("0", nil), style("yyyy-mm-dd", nil)
 	s.styles.seconds, s.styles.millis = style("yyyy-mm-dd hh:mm:ss", nil), style("yyyy-mm-dd hh:mm:ss.000", nil)
-	bold := style("@", &excelize.Font{Bold: true})
+	bold := style("@", &excelize.Font{Bold: true, Family: "Calibri", Size: 11})
 	for i := range profiles {
 		s.types = append(s.types, profiles[i].meant())
 		s.cells[i] = excelize.Cell{StyleID: bold, Value: cellText(storage.Value{Kind: storage.Text, Bytes: []byte(profiles[i].Name)})}
