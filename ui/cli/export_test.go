@@ -98,6 +98,14 @@ func TestAnExportRewritesOnlyWhatChanged(t *testing.T) {
 	enginetest.WantWords(t, d.exportLake().errors, "_mine is left out")
 }
 
+func TestAnExportSeesNoChangeInRowsThatOnlyShift(t *testing.T) {
+	d := synced(t)
+	d.alterByHand("CREATE TABLE many AS WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 50000) SELECT iif(i % 7 > 2, i, NULL) AS v FROM n")
+	d.exportLake().succeeds()
+	d.alterByHand("UPDATE many SET _rowid_ = -_rowid_")
+	d.wantChanges()
+}
+
 func TestAnExportTouchesOnlyItsOwnFiles(t *testing.T) {
 	d := synced(t)
 	d.exportLake().succeeds()

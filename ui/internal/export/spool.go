@@ -61,8 +61,12 @@ func (s *spool) write(row []storage.Value) error {
 	return err
 }
 
+// appendValue gives equal values equal bytes. A null's Int is whatever an earlier batch left there.
 func appendValue(line []byte, v storage.Value) []byte {
-	return append(binary.AppendVarint(append(line, byte(v.Kind)), v.Int()+int64(len(v.Bytes))), v.Bytes...)
+	if v.IsNumber() {
+		return binary.AppendVarint(append(line, byte(v.Kind)), v.Int())
+	}
+	return append(binary.AppendVarint(append(line, byte(v.Kind)), int64(len(v.Bytes))), v.Bytes...)
 }
 
 func (s *spool) replay(columns int, use func([]storage.Value) error) error {
