@@ -63,7 +63,7 @@ func termsOf(query string) []term {
 			call.called, call.inner = true, top.terms
 			call.source += query[top.start:min(at[1], top.start+80)]
 			open = open[:len(open)-1]
-		case len(source) > 1 && strings.Contains("'\"`[", source[:1]):
+		case len(source) > 1 && strings.ContainsAny(source[:1], "'\"`["):
 			top.terms = append(top.terms, term{word: strings.ToLower(source[1 : len(source)-1]), quote: source[0], source: source})
 		default:
 			top.terms = append(top.terms, term{word: strings.ToLower(source), source: source})
@@ -236,7 +236,7 @@ func (c *timeCheck) formOfTerm(t term) timeForm {
 		return timeForm{}
 	case t.quote == '\'':
 		return formOfText(strings.ToUpper(t.word), t.source)
-	case t.quote == 0 && strings.Contains(":@$", t.word[:1]):
+	case t.quote == 0 && strings.ContainsAny(t.word[:1], ":@$"):
 		return formOfText(c.params[t.source[1:]], t.source)
 	}
 	f, known := c.known[t.word]

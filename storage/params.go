@@ -87,8 +87,8 @@ func paramValue(text string) any {
 		return whole
 	}
 	// A whole number too long for an integer is an id, which a float would round.
-	if real, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
-		return real
+	if decimal, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
+		return decimal
 	}
 	return text
 }
