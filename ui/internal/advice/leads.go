@@ -10,14 +10,14 @@ import (
 )
 
 // MissingLeads warns of a query whose tables are Marketo's leads and rows that point at leads, if only the leads that changed were read.
-func MissingLeads(saved storage.Saved, tables []string) (sentences []string) {
+func MissingLeads(bookmarks map[string]storage.Bookmark, tables []string) (sentences []string) {
 	for _, table := range tables {
-		source := saved.Bookmarks[table].Source
+		source := bookmarks[table].Source
 		if table != source+"_leads" {
 			continue
 		}
 		var book struct{ Parts []string }
-		_ = json.Unmarshal(saved.Bookmarks[table].State, &book) // A broken bookmark has a warning of its own.
+		_ = json.Unmarshal(bookmarks[table].State, &book) // A broken bookmark has a warning of its own.
 		byChange := slices.ContainsFunc(book.Parts, func(part string) bool { return strings.HasPrefix(part+"/", "updatedAt/") })
 		at := slices.IndexFunc(tables, func(other string) bool {
 			return other == source+"_activities" || (strings.HasPrefix(other, source+"_") && strings.HasSuffix(other, "_members"))
