@@ -164,7 +164,7 @@ func (j *job) chooseType(c *column, shown map[string]string) error {
 		return nil
 	}
 	chosen := fitting[0]
-	if len(fitting) > 1 && c.twoWays.line > 0 {
+	if len(fitting) > 1 && c.twoWays.line > 0 && !dottedDate.MatchString(c.twoWays.text) {
 		a, b := readings[fitting[0]], readings[fitting[1]]
 		where := fmt.Sprintf("%s in column %s (%s)", quote(c.twoWays.text), c.name, j.at(c.twoWays.line))
 		usual := a.name == point && j.separator != ';' && !strings.Contains(c.twoWays.text, ",")

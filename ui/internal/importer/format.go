@@ -13,6 +13,8 @@ import (
 // cellFormat is what Excel's way of showing a number says about its meaning.
 type cellFormat struct {
 	date, clock bool
+	// elapsed is for durations, as in [h]:mm.
+	elapsed bool
 	// mask is for codes such as 00000 or 000-00-0000, whose zeros are part of the value.
 	mask string
 }
@@ -28,7 +30,7 @@ func formatOf(id, code string) cellFormat {
 	if code == "" {
 		n, _ := strconv.Atoi(id)
 		clock := (n >= 18 && n <= 21) || slices.Contains([]int{32, 33, 45, 46, 47}, n)
-		return cellFormat{clock: clock || n == 22, date: !clock && ((n >= 14 && n <= 22) || (n >= 27 && n <= 36) || (n >= 50 && n <= 58))}
+		return cellFormat{clock: clock || n == 22, elapsed: n == 46, date: !clock && ((n >= 14 && n <= 22) || (n >= 27 && n <= 36) || (n >= 50 && n <= 58))}
 	}
 	code, _, _ = strings.Cut(strings.ToLower(code), ";")
 	if mask := strings.NewReplacer(`\`, "", `"`, "").Replace(code); codeMask.MatchString(mask) {
@@ -36,7 +38,7 @@ func formatOf(id, code string) cellFormat {
 	}
 	letters := decoration.ReplaceAllString(code, "")
 	clock := strings.ContainsAny(letters, "hs") || elapsed.MatchString(code)
-	return cellFormat{clock: clock, date: strings.ContainsAny(letters, "yd") || (!clock && strings.Contains(letters, "m"))}
+	return cellFormat{clock: clock, elapsed: elapsed.MatchString(code), date: strings.ContainsAny(letters, "yd") || (!clock && strings.Contains(letters, "m"))}
 }
 
 // spell gives a stored number in full, however the format rounds it.
@@ -49,7 +51,8 @@ func (f cellFormat) spell(stored string, from1904 bool) (string, error) {
 	if (f.date || f.clock) && number >= 0 && number <= lastDay+1462 {
 		millis := int64(math.Round(number * dayMillis))
 		days, clock := int(millis/dayMillis), time.UnixMilli(millis%dayMillis).UTC()
-		if !f.date || (days == 0 && !from1904) {
+		// More than a year under a format for the time of day is a date that it does not show.
+		if isDate := f.date || (!f.elapsed && days > 366); !isDate || (days == 0 && !from1904) {
 			return fmt.Sprintf("%02d%s", days*24+clock.Hour(), clock.Format(":04:05.999")), nil
 		}
 		if from1904 {

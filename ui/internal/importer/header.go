@@ -41,6 +41,11 @@ func (r record) isSpaced() bool {
 	return r.extent() > 1 && !slices.ContainsFunc(r.Cells[1:r.extent()], func(c cell) bool { return !strings.HasPrefix(c.Text, " ") })
 }
 
+// recursIn is true if one of the rows is no wider than this one, which may then be a row of the table too.
+func (r record) recursIn(rows []record) bool {
+	return slices.ContainsFunc(rows, func(other record) bool { return other.extent() <= r.extent() && len(other.Cells) <= len(r.Cells) })
+}
+
 // findHeader passes over titles: rows that fill little of the table's width, above one that can be its header.
 // It is unsure where the first row could as well be a header with a name missing.
 func findHeader(sample []record) (at int, sure bool) {
@@ -64,7 +69,11 @@ func findHeader(sample []record) (at int, sure bool) {
 	}
 	first, header := sample[0], sample[at]
 	switch setApart := header.Line > first.Line+1; {
-	case setApart || header.heads(sample[at+1:]):
+	case header.heads(sample[at+1:]):
+		return at, true
+	case at > 1 && header.Line == sample[at-1].Line+1 && sample[at-1].recursIn(sample[at+1:]):
+		return at, false
+	case setApart:
 		return at, true
 	case first.extent() > 1 || (header.isSpaced() && width == 2):
 		return 0, true

@@ -121,9 +121,11 @@ var dateAndClock = regexp.MustCompile(`(?i)^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?
 	`(?:(?:T|,? +)(\d\d?:\d\d(?::\d\d)?)(?:[.,](\d{1,9}))?[ \x{202f}]?([AP]M)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?$`)
 
 var (
-	plainDates = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2-Jan-2006", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "2-Jan-06"}
+	plainDates = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2-Jan-2006", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "2-Jan-06"}
+	// dottedDate is day first unless the column or --dates says otherwise.
+	dottedDate = regexp.MustCompile(`^\s*\d\d?\.\d\d?\.`)
 	// orderedDates are by whether the day is first.
-	orderedDates = map[bool][]string{true: {"2/1/2006", "2-1-2006", "2/1/06"}, false: {"1/2/2006", "1-2-2006", "1/2/06"}}
+	orderedDates = map[bool][]string{true: {"2/1/2006", "2-1-2006", "2.1.2006", "2/1/06"}, false: {"1/2/2006", "1-2-2006", "1.2.2006", "1/2/06"}}
 )
 
 func parseFirst(text string, zone *time.Location, layouts ...string) (t time.Time, layout string) {

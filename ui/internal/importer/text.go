@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -33,6 +34,13 @@ func (j *job) readText(input io.Reader, emit func(record) bool) (err error) {
 			return refuse("give one such as windows-1252, shift_jis or utf-16le", "--encoding %s is not known", quote(j.Encoding))
 		}
 	}
+	// Decoders put U+FFFD in place of bytes that they cannot read. UTF-8 needs none, and the splitter checks it.
+	var decoded string
+	if charset == unicode.UTF8 || charset == encoding.Nop {
+		charset = encoding.Nop
+	} else if name, _ := htmlindex.Name(charset); !strings.HasPrefix(name, "utf-") {
+		decoded = name
+	}
 	text := bufio.NewReaderSize(transform.NewReader(input, unicode.BOMOverride(charset.NewDecoder())), sampleBytes)
 	sample, err := text.Peek(sampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -56,14 +64,41 @@ func (j *job) readText(input io.Reader, emit func(record) bool) (err error) {
 		_, _ = text.Discard(len(declared[0]) - 1)
 		_, _ = s.next()
 	}
+	var damaged, swallowed bool
 	for {
 		r, err := s.next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil || !emit(r) {
+		} else if err != nil {
 			return err
 		}
+		if !damaged && slices.ContainsFunc(r.Cells, func(c cell) bool { return strings.Contains(c.Text, "\ufffd") }) {
+			if damaged = true; decoded != "" {
+				return refuse("give the file's own --encoding, or save it as CSV UTF-8", "line %d of %s is not %s text", r.Line, j.name, decoded)
+			}
+			j.note("line %d has \ufffd, which stands for a damaged character; later lines may too", r.Line)
+		}
+		if !swallowed && r.holdsRows(j.separator) {
+			swallowed = true
+			j.note("a quoted value on line %d holds what look like further rows; if they are, write its quotes twice, inside quotes", r.Line)
+		}
+		if !emit(r) {
+			return nil
+		}
 	}
+}
+
+// holdsRows is true where two stray quotes would explain a record: each of its lines has as many fields as the whole.
+func (r record) holdsRows(separator rune) bool {
+	if len(r.Cells) < 2 || !slices.ContainsFunc(r.Cells, func(c cell) bool { return strings.Contains(c.Text, "\n") }) {
+		return false
+	}
+	texts := make([]string, len(r.Cells))
+	for i, c := range r.Cells {
+		texts[i] = c.Text
+	}
+	lines := strings.Split(strings.Join(texts, string(separator)), "\n")
+	return !slices.ContainsFunc(lines, func(line string) bool { return strings.Count(line, string(separator)) != len(r.Cells)-1 })
 }
 
 // findSeparator takes the one that splits the most rows alike. The comma loses a tie, because values hold it most often.
