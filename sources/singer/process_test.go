@@ -52,7 +52,7 @@ func TestFieldsAreChosenAndWideningIsShown(t *testing.T) {
 	d.Configure("sources: {app: {type: singer, command: [sh, tap.sh], replication_key: {users: id}}}")
 	d.MustSync()
 	enginetest.WantWords(t, d.Log(), "fewer fields", "has changed since its state began")
-	newShop(t, "fields: {users: [namr]}").WantFailure("did you mean Name?") //nolint:misspell // The typo is the test.
+	newShop(t, "fields: {users: [namr]}").WantFailure("did you mean Name?")
 	newShop(t, "fields: {usres: [name]}").WantFailure("did you mean Users?")
 }
 

@@ -102,12 +102,13 @@ func (b *Bookmark) withholdsWithin(scope sources.Scope) bool {
 func (b *Bookmark) ReadWithheldAgain() {
 	var due []Withholding
 	for _, one := range b.Withheld {
-		if one.final() {
+		switch {
+		case one.final():
 			one.Due, one.OnAccept, one.Large = cmp.Or(one.OnAccept, one.Due), nil, false
 			due = append(due, one)
-		} else if len(one.Ranges) > 0 {
+		case len(one.Ranges) > 0:
 			b.Refetch = b.Refetch.With(b.Wanted.Since(one.Ranges[0].From))
-		} else if b.Kind == sources.Cursor {
+		case b.Kind == sources.Cursor:
 			b.abandon(func(PendingRead) bool { return true })
 			b.Cursor = nil
 		}
