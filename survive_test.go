@@ -32,11 +32,13 @@ type vendors struct {
 	dir     string
 	marketo *marketosim.Server
 	whole   map[string][]enginetest.Row
+	// settled is earlier than the provisional tail of any sync here, which is rightly read again.
+	settled time.Time
 }
 
 func startVendors(t *testing.T, faultRate float64) *vendors {
 	to := time.Now().AddDate(0, 0, -2)
-	v := &vendors{t: t, dir: t.TempDir()}
+	v := &vendors{t: t, dir: t.TempDir(), settled: time.Now().Add(-2 * time.Hour)}
 	v.marketo = marketosim.New(marketosim.Options{RateLimit: 1e6, FaultRate: faultRate, JobTime: 5 * time.Millisecond},
 		marketosim.Generate(marketosim.Spec{From: to.AddDate(0, 0, -8), To: to, ActivitiesPerDay: 500, Awkward: true}))
 	pendo := pendosim.New(pendosim.Options{FaultRate: faultRate, NoRetryAfter: true},
@@ -92,13 +94,16 @@ func (v *vendors) wantRecovery() {
 	if files, _ := os.ReadDir(v.dir); len(files) != 2 {
 		v.t.Errorf("the folder holds %v", files)
 	}
-	paid, settled := map[string]sources.Ranges{}, time.Now().Add(-time.Hour)
+	paid := map[string]sources.Ranges{}
 	stats := v.marketo.Stats()
 	for _, e := range stats.Exports {
-		window := sources.Range{From: e.From, To: e.To}.Until(settled)
+		if e.Columns == 1 { // Looking back exports the keys alone.
+			continue
+		}
+		window := sources.Range{From: e.From, To: e.To}.Until(v.settled)
 		if twice := paid[e.Object].Within(window); len(twice) > 0 {
 			if stats.Lost--; stats.Lost < 0 {
-				v.t.Errorf("%s of %s were exported twice", e.Object, twice)
+				v.t.Errorf("%s of %s were exported twice, with %d columns", e.Object, twice, e.Columns)
 			}
 		}
 		paid[e.Object] = paid[e.Object].With(window)
