@@ -68,7 +68,7 @@ func timeQuery(b *testing.B, path, query string) time.Duration {
 // events. There is a visitor for every 100 rows, and a visit has three rows.
 func largeFile(b *testing.B, rows int) (path string) {
 	spec := days(2)
-	spec.Awkward, spec.Habits, spec.Visitors = false, true, 200
+	spec.Awkward, spec.Habits, spec.Visitors, spec.PerDay = false, true, 200, map[string]int{sim.GuideEvents: 500}
 	s := newSubscription(b, sim.Options{}, sim.Generate(spec), "")
 	s.Configure(fmt.Sprintf("{timezone: America/Los_Angeles, sources: {pendo: {endpoint: %q, integration_key: %s, rate_limit: 1000/s, start_date: 2d}}}", s.url, s.key))
 	s.MustSync()

@@ -51,7 +51,7 @@ SELECT lower(trim(CASE
       {{- template "addresses" fields "visitors" "metadata.*.primary*email"}}
       WHEN v.visitor_id GLOB '?*@?*' THEN v.visitor_id
     END)) AS email, a.time, {{source}} AS source, a.what, NULL AS lead_id, v.visitor_id
-FROM {{table "visitors"}} v CROSS JOIN acts a ON a.visitor_id = v.visitor_id
+FROM {{table "visitors"}} v CROSS JOIN acts a ON a.visitor_id = +v.visitor_id -- The + keeps SQLite 3.40 from starting at the events.
 WHERE v.visitor_id <> ''
 -- The rest have no row in visitors. Only an id that is already in lower case can be found by index.
 UNION ALL SELECT a.visitor_id, a.time, {{source}}, a.what, NULL, a.visitor_id
