@@ -14,6 +14,9 @@ import (
 // ErrUnavailable is wrapped by the errors of a file that is the right one but busy or out of room.
 var ErrUnavailable = errors.New("the file is unavailable")
 
+// ErrAnotherWriter is wrapped, beside ErrUnavailable, while another tapdeck writes to the file.
+var ErrAnotherWriter = errors.New("another tapdeck writes to the file")
+
 var (
 	errNotAFile = errors.New("it is not a regular file")
 	errForeign  = errors.New("it is another program's")

@@ -34,7 +34,7 @@ func lockForWriting(path string) (*writerLock, error) {
 	return nil, &sources.Problem{
 		What: "another tapdeck is already writing to " + path,
 		Next: "quit it first, or choose another file with --db",
-		Err:  errors.Join(ErrUnavailable, file.Close()),
+		Err:  errors.Join(ErrUnavailable, ErrAnotherWriter, file.Close()),
 	}
 }
 

@@ -43,7 +43,7 @@ func (p *program) showApp(ctx context.Context, cfg *config.Config) error {
 	}
 	lines, requests := ring.New[logs.Entry](keptOnScreen), ring.New[sources.Request](keptOnScreen)
 	options := sync.Options{Log: slog.New(logs.NewHandler(slog.LevelDebug, lines.Add)), Observe: requests.Add, Continuous: true, SameAccount: vouched}
-	return p.withEngine(cfg, options, func(engine *sync.Engine, db *storage.DB) error {
+	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, db *storage.DB) error {
 		running, stop := context.WithCancel(ctx)
 		stopped := make(chan error)
 		go func() { stopped <- engine.Run(running) }()

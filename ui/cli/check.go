@@ -17,7 +17,8 @@ import (
 )
 
 func (p *program) checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var asJSON bool
+	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Test each source's credentials and permissions, and show its remaining quota",
 		Args:  cobra.NoArgs,
@@ -26,9 +27,14 @@ func (p *program) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if asJSON {
+				return p.checkAsJSON(cmd.Context(), cfg)
+			}
 			return p.check(cmd.Context(), cfg)
 		},
 	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
 }
 
 // openAside opens a source outside any sync. It knows what the file remembers, and changes nothing there.
@@ -41,40 +47,69 @@ func (p *program) openAside(cfg *config.Config, s config.Source) (sources.Source
 	return source, sources.Errand(s.Name, p.log, p.Clock)
 }
 
+// checkup is what checking one source found.
+type checkup struct {
+	source   config.Source
+	host     string
+	findings []sources.Finding
+	// usage is nil if the source was not reached, or for the reason in noUsage.
+	usage   *sources.Usage
+	noUsage string
+}
+
+func (p *program) examine(ctx context.Context, cfg *config.Config, s config.Source) checkup {
+	source, w := p.openAside(cfg, s)
+	chosen, _ := sources.Select(source.Streams, s.Settings.Streams)
+	c := checkup{source: s, host: source.Host, findings: []sources.Finding{{Subject: "settings", Detail: "this source has no check of its own"}}}
+	if source.Check != nil {
+		c.findings = source.Check(ctx, w, chosen)
+	}
+	if len(c.findings) > 0 && c.findings[0].Err != nil {
+		return c
+	}
+	if source.Survey == nil || source.Usage == nil {
+		c.noUsage = "this source reports none"
+	} else if err := source.Survey(ctx, w); err != nil {
+		c.noUsage = "unknown: " + err.Error()
+	} else {
+		c.usage = new(source.Usage())
+	}
+	return c
+}
+
+func (c checkup) failures() (all error) {
+	for _, f := range c.findings {
+		if f.Err != nil {
+			all = errors.Join(all, fmt.Errorf("%s: %w", c.source.Name, f.Err))
+		}
+	}
+	return all
+}
+
 // check prints a report, and returns its failures.
 func (p *program) check(ctx context.Context, cfg *config.Config) (failures error) {
 	line := func(verdict, subject, detail string) {
 		_, _ = fmt.Fprintln(p.Out, strings.TrimRight(show.Clean(fmt.Sprintf("  %-7s%-29s%s", verdict, subject, detail)), " "))
 	}
 	for _, s := range cfg.Sources {
-		source, w := p.openAside(cfg, s)
-		_, _ = fmt.Fprintf(p.Out, "%s (%s)\n", s.Name, show.Clean(cmp.Or(source.Host, s.Type)))
-		chosen, _ := sources.Select(source.Streams, s.Settings.Streams)
-		findings := []sources.Finding{{Subject: "settings", Detail: "this source has no check of its own"}}
-		if source.Check != nil {
-			findings = source.Check(ctx, w, chosen)
-		}
-		for _, f := range findings {
+		// The heading comes first, as a host that does not answer takes a while.
+		_, _ = fmt.Fprintf(p.Out, "%s (%s)\n", s.Name, show.Clean(cmp.Or(s.Open(sources.Env{}).Host, s.Type)))
+		c := p.examine(ctx, cfg, s)
+		failures = errors.Join(failures, c.failures())
+		for _, f := range c.findings {
 			if f.Err == nil {
 				line("ok", f.Subject, f.Detail)
-				continue
+			} else {
+				line("FAILED", f.Subject, f.Err.Error())
 			}
-			line("FAILED", f.Subject, f.Err.Error())
-			failures = errors.Join(failures, fmt.Errorf("%s: %w", s.Name, f.Err))
 		}
-		if len(findings) > 0 && findings[0].Err != nil {
-			continue
+		if c.noUsage != "" {
+			line("", "quota", c.noUsage)
 		}
-		if source.Survey == nil || source.Usage == nil {
-			line("", "quota", "this source reports none")
-			continue
-		}
-		if err := source.Survey(ctx, w); err != nil {
-			line("", "quota", "unknown: "+err.Error())
-			continue
-		}
-		for _, entry := range quotaReport(source.Usage(), p.Clock.Now()) {
-			line("", entry[0], entry[1])
+		if c.usage != nil {
+			for _, entry := range quotaReport(*c.usage, p.Clock.Now()) {
+				line("", entry[0], entry[1])
+			}
 		}
 	}
 	return failures

@@ -70,7 +70,8 @@ With no command, tapdeck opens the terminal app. Try "tapdeck demo" first:
 it needs no account.
 
 Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
-3 stopped by a daily budget, 4 verify found a difference, 130 interrupted.`,
+3 stopped by a daily budget, 4 verify found a difference,
+5 status --check found a failure, a gap or stale data, 130 interrupted.`,
 		Version:          p.Version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,

@@ -19,6 +19,7 @@ const (
 	exitUsage       = 2
 	exitBudget      = 3
 	exitDiffers     = 4
+	exitUnhealthy   = 5
 	ExitInterrupted = 130
 )
 
@@ -57,6 +58,8 @@ func exitCode(err error) int {
 		return exitBudget
 	case errors.Is(err, errDiffers):
 		return exitDiffers
+	case errors.Is(err, errUnhealthy):
+		return exitUnhealthy
 	default:
 		return exitFailed
 	}

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"tapdeck/sources"
 	"tapdeck/sources/config"
@@ -25,8 +27,8 @@ func (p *program) loadConfig() (*config.Config, error) {
 }
 
 // withEngine holds the file open for writing while use runs an engine on it.
-func (p *program) withEngine(cfg *config.Config, options sync.Options, use func(*sync.Engine, *storage.DB) error) (err error) {
-	db, err := storage.Open(cfg.Database)
+func (p *program) withEngine(ctx context.Context, cfg *config.Config, options sync.Options, use func(*sync.Engine, *storage.DB) error) (err error) {
+	db, err := p.openForWriting(ctx, cfg.Database, options.WaitForBudget)
 	if err != nil {
 		return fileError(err)
 	}
@@ -48,6 +50,22 @@ func (p *program) withEngine(cfg *config.Config, options sync.Options, use func(
 		return err
 	}
 	return use(engine, db)
+}
+
+// openForWriting can wait for its turn, for as long as another tapdeck has the file.
+func (p *program) openForWriting(ctx context.Context, path string, wait bool) (*storage.DB, error) {
+	for said := false; ; said = true {
+		db, err := storage.Open(path)
+		if !wait || !errors.Is(err, storage.ErrAnotherWriter) {
+			return db, err
+		}
+		if !said {
+			p.log.Info("waiting for another tapdeck to finish writing", "database", path)
+		}
+		if err := p.Clock.SleepUntil(ctx, p.Clock.Now().Add(time.Second)); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func engineSources(cfg *config.Config) (configured []sync.Source) {

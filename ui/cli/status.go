@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"tapdeck/internal/parse"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
@@ -18,28 +19,49 @@ import (
 )
 
 func (p *program) statusCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, check bool
+	var maxAge string
+	var streams []string
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show each stream's rows, covered and confirmed ranges, gaps and last error",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			path, err := p.databasePath()
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			oldest, err := parse.Duration(maxAge)
 			if err != nil {
+				return usagef("--max-age: %v", err)
+			}
+			snapshot, err := p.printStatus(streams, asJSON)
+			if err != nil || (!check && !cmd.Flags().Changed("max-age")) {
 				return err
 			}
-			snapshot, err := p.stored(path)
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return writeStatusJSON(p.Out, path, snapshot)
-			}
-			return writeStatus(p.Out, path, snapshot)
+			return checkHealth(snapshot, oldest)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	flags := cmd.Flags()
+	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	flags.BoolVar(&check, "check", false, "exit with 5 on a failure, a gap or stale data")
+	flags.StringVar(&maxAge, "max-age", usualMaxAge, "the `age` past which a stream's last pass is stale; implies --check")
+	flags.StringSliceVar(&streams, "stream", nil, "show and check only this `stream`; repeat it or use a glob for more")
+	_ = cmd.RegisterFlagCompletionFunc("stream", p.completeStreams)
 	return cmd
+}
+
+func (p *program) printStatus(streams []string, asJSON bool) (snapshot sync.Snapshot, err error) {
+	path, err := p.databasePath()
+	if err != nil {
+		return snapshot, err
+	}
+	if snapshot, err = p.stored(path); err != nil {
+		return snapshot, err
+	}
+	if snapshot.Streams, err = onlyNamed(snapshot.Streams, streams); err != nil {
+		return snapshot, err
+	}
+	if asJSON {
+		return snapshot, writeStatusJSON(p.Out, path, snapshot)
+	}
+	return snapshot, writeStatus(p.Out, path, snapshot)
 }
 
 // stored is what a file says of its streams. It creates no file.

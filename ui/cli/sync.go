@@ -51,7 +51,7 @@ func (p *program) syncCommand() *cobra.Command {
 func (p *program) offerRunFlags(cmd *cobra.Command, options *sync.Options, format, level *string, usualLevel string) {
 	flags := cmd.Flags()
 	p.offerSameAccount(cmd)
-	flags.BoolVar(&options.WaitForBudget, "wait", false, "sleep until a spent daily budget resets, instead of exiting with 3")
+	flags.BoolVar(&options.WaitForBudget, "wait", false, "sleep until a spent daily budget resets or another tapdeck leaves the file, instead of exiting")
 	flags.StringVar(format, "log-format", "text", "`format` of the log: text or json")
 	flags.StringVar(level, "log-level", usualLevel, "lowest `level` to log: debug (every request), info, warn or error")
 	_ = cmd.RegisterFlagCompletionFunc("stream", p.completeStreams)
@@ -125,7 +125,7 @@ func claimedByAnother(cfg *config.Config, name, source string) bool {
 func (p *program) syncOnce(ctx context.Context, cfg *config.Config, options sync.Options) error {
 	options.Log = p.log
 	began := p.Clock.Now()
-	return p.withEngine(cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
+	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
 		err := engine.Run(ctx)
 		streams := engine.Snapshot().Streams
 		withheld := withheldNotice(streams)

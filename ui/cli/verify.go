@@ -91,7 +91,7 @@ func (p *program) verify(ctx context.Context, cfg *config.Config, options sync.O
 		return err
 	}
 	options.Log = p.log
-	return p.withEngine(cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
+	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
 		priced, _ := selectedIn(engine.Snapshot(), stored.Streams)
 		p.sayPrice(priced, asked.repair)
 		err := engine.Run(ctx)
