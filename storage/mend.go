@@ -30,6 +30,9 @@ func (db *DB) Mend(table string) (what string, err error) {
 			return err
 		}
 		aside, err := db.mend(f)
+		if err == nil {
+			err = db.reclaimModels(table) // Mending may have renamed a column back.
+		}
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -60,6 +61,38 @@ func (db *DB) setModel(owner, name, query string) error {
 		return err
 	}
 	return db.exec("DROP VIEW "+Quote(name)+"; DELETE FROM _views WHERE view_name = ?", name)
+}
+
+// reclaimModels keeps the models of an edited table ours where they have only followed a renaming.
+// Left alone, they would go on answering from the renamed copy, which no sync updates.
+func (db *DB) reclaimModels(table string) error {
+	var name, made, current string
+	followed := map[string]string{}
+	err := db.each(`SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name
+		WHERE v.table_name GLOB '*' || ? AND v.sql != s.sql AND instr(v.sql, ?)`,
+		[]any{modelOwner(""), Quote(table)}, []any{&name, &made, &current}, func() error {
+			if onlyNamesDiffer(made, current) {
+				followed[name] = current
+			}
+			return nil
+		})
+	for name, sql := range followed {
+		err = errors.Join(err, db.exec("UPDATE _views SET sql = ? WHERE view_name = ?", sql, name))
+	}
+	return err
+}
+
+var (
+	// modelToken keeps a function's name and its bracket together.
+	modelToken = regexp.MustCompile(`--.*|'[^']*'|"(?:[^"]|"")*"|[\pL\w$]+\(?|\S`)
+	// modelName is a table or a column, as our models write keywords in capitals.
+	modelName = regexp.MustCompile(`^(?:".*"|[a-z_][a-z\d_]*)$`)
+)
+
+func onlyNamesDiffer(made, current string) bool {
+	return slices.EqualFunc(modelToken.FindAllString(made, -1), modelToken.FindAllString(current, -1), func(was, is string) bool {
+		return was == is || modelName.MatchString(was) || modelName.MatchString(is)
+	})
 }
 
 func (db *DB) uniteTimelines() error {

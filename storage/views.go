@@ -95,7 +95,7 @@ func (db *DB) reclaimViews(table string) error {
 	for name, sql := range followed {
 		err = errors.Join(err, db.recordView(name, table, sql))
 	}
-	return err
+	return errors.Join(err, db.reclaimModels(table))
 }
 
 func viewQuery(t *table, view sources.View) string {

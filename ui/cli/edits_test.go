@@ -25,6 +25,7 @@ var handEdits = []handEdit{
 	{"ALTER TABLE %[1]s RENAME COLUMN {column} TO mine; UPDATE %[1]s SET mine = NULL", "column"},
 	{"ALTER TABLE %[1]s RENAME COLUMN {key} TO mine", "column"},
 	{"PRAGMA legacy_alter_table = ON; CREATE TABLE copy AS SELECT * FROM %[1]s; DROP TABLE %[1]s; ALTER TABLE copy RENAME TO %[1]s", "rebuilt"},
+	{"ALTER TABLE %[1]s RENAME COLUMN {key} TO MINE", "column"},
 }
 
 // editedTable is a table with one column of its key, and one that no index or view names.
@@ -45,7 +46,7 @@ func (d *desk) wantRows(want []enginetest.Row) {
 }
 
 func TestAnEditBetweenRunsIsShownAndRefilled(t *testing.T) {
-	tables := []editedTable{guideEvents, {"marketo_programs", "id", "name"}, {"tap_s", "id", "_as_of"}, {"marketo_leads", "id", "email"}}
+	tables := []editedTable{guideEvents, {"marketo_programs", "id", "description"}, {"tap_s", "id", "_as_of"}, {"marketo_leads", "id", "first_name"}}
 	d, _ := fixtureDesk(t)
 	d.run("sync").succeeds()
 	want := rowsOf(t, d.path("tapdeck.db"))
@@ -55,10 +56,16 @@ func TestAnEditBetweenRunsIsShownAndRefilled(t *testing.T) {
 			if status := d.run("status").succeeds().out; strings.Contains(status, table.name+": done") || !strings.Contains(status, "by hand") {
 				t.Errorf("after %s on %s:\n%s", e.sql, table.name, status)
 			}
-			enginetest.WantWords(t, d.run("sync", "--stream", table.name).succeeds().errors, table.name, e.word, "by hand")
+			log := d.run("sync", "--stream", table.name).succeeds().errors
+			if enginetest.WantWords(t, log, table.name, e.word, "by hand"); strings.Contains(log, "left alone") {
+				t.Errorf("after %s on %s, a view is taken for the user's:\n%s", e.sql, table.name, log)
+			}
 			d.wantRows(want)
 			if status := d.run("status").succeeds().out; !strings.Contains(status, table.name+": done") || strings.Contains(status, "by hand") {
 				t.Errorf("refilled after %s on %s:\n%s", e.sql, table.name, status)
+			}
+			if _, astray := enginetest.Query(t, d.path("tapdeck.db"), "SELECT name FROM sqlite_schema WHERE type = 'view' AND sql GLOB '*[^a-z]mine*'"); len(astray) > 0 {
+				t.Errorf("after %s on %s, these views still read the user's copy: %v", e.sql, table.name, astray)
 			}
 			enginetest.Exec(t, d.path("tapdeck.db"), "DROP TABLE IF EXISTS mine")
 			if _, mine := enginetest.Query(t, d.path("tapdeck.db"), "SELECT 1 FROM pragma_table_info(?) WHERE name = 'mine'", table.name); len(mine) > 0 {
