@@ -56,9 +56,9 @@ type terminal struct {
 	output bytes.Buffer
 }
 
-func startOnTerminal(t *testing.T, dir string) *terminal {
+func startOnTerminal(t *testing.T, dir string, args ...string) *terminal {
 	t.Helper()
-	s := &terminal{t: t, cmd: command(t, dir)}
+	s := &terminal{t: t, cmd: command(t, dir, args...)}
 	var err error
 	s.pty, s.tty, err = pty.Open()
 	must(t, err)

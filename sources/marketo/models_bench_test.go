@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"testing"
-	"time"
 
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync/enginetest"
@@ -37,34 +36,17 @@ func largeAccount(b *testing.B, rows int) *account {
 	return a
 }
 
-// BenchmarkModels reports each model's time in plain scans of the activities.
 func BenchmarkModels(b *testing.B) {
 	a := largeAccount(b, *modelRows)
-	fastest := func(query string) time.Duration {
-		best := time.Duration(1<<63 - 1)
-		for range 3 {
-			start := time.Now()
-			a.Query(query)
-			best = min(best, time.Since(start))
-		}
-		return best
-	}
 	person := a.Query("SELECT lower(email), id FROM marketo_leads ORDER BY id LIMIT 1 OFFSET 10")[0]
 	for _, model := range [][2]string{
 		{"email_performance", "SELECT * FROM marketo_email_performance"},
 		{"campaign_performance", "SELECT * FROM marketo_campaign_performance"},
 		{"program_performance", "SELECT * FROM marketo_program_performance"},
-		{"lead_history", "SELECT count(*), max(lead_id), max(field), max(value), max(valid_from), max(valid_to) FROM marketo_lead_history"},
+		{"lead_history", "SELECT * FROM marketo_lead_history"},
 		{"timeline_by_email", fmt.Sprintf("SELECT * FROM people_timeline WHERE email = '%s' ORDER BY time", person[0])},
 		{"timeline_by_lead", fmt.Sprintf("SELECT * FROM people_timeline WHERE lead_id = %d ORDER BY time", person[1])},
 	} {
-		b.Run(model[0], func(b *testing.B) {
-			var scan, took time.Duration
-			for b.Loop() {
-				scan, took = fastest("SELECT count(*), max(length(attributes)) FROM marketo_activities"), fastest(model[1])
-			}
-			b.ReportMetric(float64(took), "ns/op")
-			b.ReportMetric(float64(took)/float64(scan), "scans")
-		})
+		b.Run(model[0], func(b *testing.B) { enginetest.AgainstScans(b, a.Path, "marketo_activities", model[1]) })
 	}
 }

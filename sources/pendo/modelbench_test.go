@@ -1,12 +1,10 @@
 package pendo_test
 
 import (
-	"database/sql"
 	"flag"
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"tapdeck/sources/pendo/sim"
 	"tapdeck/sync/enginetest"
@@ -14,8 +12,6 @@ import (
 
 var modelRows = flag.Int("model-rows", 5_000_000, "rows of each event table in BenchmarkModels")
 
-// BenchmarkModels reports each model's time over that of reading every row of its table (x-scan),
-// and over that of SQLite going through every value without handing any over (x-inner-scan).
 func BenchmarkModels(b *testing.B) {
 	path := largeFile(b, *modelRows)
 	for _, c := range []struct{ name, from, table string }{
@@ -29,39 +25,8 @@ func BenchmarkModels(b *testing.B) {
 		{"timeline_email", "people_timeline WHERE email = 'person77@example.com' ORDER BY time", "events"},
 		{"timeline_visitor", "people_timeline WHERE visitor_id = 'visitor-77' ORDER BY time", "events"},
 	} {
-		b.Run(c.name, func(b *testing.B) {
-			table := "pendo_" + c.table
-			_, counts := enginetest.Query(b, path, "SELECT group_concat('count(' || name || ')') FROM pragma_table_info(?)", table)
-			scan, inner := timeQuery(b, path, "SELECT * FROM "+table), timeQuery(b, path, fmt.Sprintf("SELECT %s FROM %s", counts[0][0], table))
-			var took time.Duration
-			for b.Loop() {
-				took = timeQuery(b, path, "SELECT * FROM "+c.from)
-			}
-			b.ReportMetric(float64(took)/float64(scan), "x-scan")
-			b.ReportMetric(float64(took)/float64(inner), "x-inner-scan")
-		})
+		b.Run(c.name, func(b *testing.B) { enginetest.AgainstScans(b, path, "pendo_"+c.table, "SELECT * FROM "+c.from) })
 	}
-}
-
-func timeQuery(b *testing.B, path, query string) time.Duration {
-	db, err := sql.Open("sqlite3", path)
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer func() { _ = db.Close() }()
-	began, n := time.Now(), 0
-	rows, err := db.QueryContext(b.Context(), query)
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
-		n++
-	}
-	if rows.Err() != nil || n == 0 {
-		b.Fatalf("%s: %d rows, %v", query, n, rows.Err())
-	}
-	return time.Since(began)
 }
 
 // largeFile lets a sync make the tables, indexes and views, and fills them in SQL with 180 days of

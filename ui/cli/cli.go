@@ -39,6 +39,8 @@ type program struct {
 	sameAccount        []string
 	// log goes to stderr. A command may replace it.
 	log *slog.Logger
+	// bars stand in for the log of a sync on a terminal.
+	bars *bars
 	// command is the one being run, for `_runs`.
 	command string
 	// understood is set once the arguments have been accepted.

@@ -27,6 +27,7 @@ func (p *program) syncCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sync",
 		Short: "Make one pass without the screen",
+		Long:  "Make one pass without the screen.\n\nOn a terminal it shows progress bars and warnings, unless --log-level or --log-format is given.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := p.chooseLog(format, level); err != nil {
@@ -35,6 +36,9 @@ func (p *program) syncCommand() *cobra.Command {
 			cfg, err := p.loadStreams(streams, &options)
 			if err != nil {
 				return err
+			}
+			if !cmd.Flags().Changed("log-level") && !cmd.Flags().Changed("log-format") {
+				p.bars = barsOn(p.Err)
 			}
 			return p.syncOnce(cmd.Context(), cfg, options)
 		},
@@ -123,10 +127,12 @@ func claimedByAnother(cfg *config.Config, name, source string) bool {
 }
 
 func (p *program) syncOnce(ctx context.Context, cfg *config.Config, options sync.Options) error {
-	options.Log = p.log
+	if options.Log = p.log; p.bars != nil {
+		options.Log = p.bars.log()
+	}
 	began := p.Clock.Now()
 	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
-		err := engine.Run(ctx)
+		err := p.runShown(ctx, engine)
 		streams := engine.Snapshot().Streams
 		withheld := withheldNotice(streams)
 		if err != nil {
@@ -144,6 +150,13 @@ func (p *program) syncOnce(ctx context.Context, cfg *config.Config, options sync
 			"database", cfg.Database, "took", p.Clock.Now().Sub(began).Round(time.Millisecond))
 		return nil
 	})
+}
+
+func (p *program) runShown(ctx context.Context, engine *sync.Engine) error {
+	if p.bars != nil {
+		defer p.bars.follow(ctx, engine)()
+	}
+	return engine.Run(ctx)
 }
 
 // withheldNotice ends a run's last line, if any stream kept rows that its source lacks.

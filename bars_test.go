@@ -1,0 +1,21 @@
+package main_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSyncOnATerminalShowsBarsUnlessALogIsAskedFor(t *testing.T) {
+	t.Parallel()
+	v := startVendors(t, 0)
+	for _, args := range [][]string{{"sync"}, {"sync", "--log-level", "info"}} {
+		sync := startOnTerminal(t, v.dir, args...)
+		must(t, sync.cmd.Wait())
+		sync.await("sync complete")
+		wantsBars := len(args) == 1
+		if drawn := sync.drawn(); strings.Contains(drawn, "████████████ 100%") != wantsBars || strings.Contains(drawn, "loaded") == wantsBars {
+			t.Errorf("%v drew the wrong thing", args)
+		}
+	}
+	wantSameRows(t, contents(t, v.path(), ""), v.whole, 7)
+}

@@ -1,0 +1,42 @@
+package enginetest
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+	"time"
+
+	"tapdeck/storage"
+)
+
+// AgainstScans benchmarks a query in CPU time. It reports that time over that of reading every row of a table,
+// as `tapdeck query` would (x-read), and over that of SQLite counting each column without handing over a row (x-count).
+func AgainstScans(b *testing.B, path, table, query string) {
+	_, counts := Query(b, path, "SELECT group_concat('count(' || name || ')') FROM pragma_table_info(?)", table)
+	read, count := cpuOf(b, path, "SELECT * FROM "+table), cpuOf(b, path, fmt.Sprintf("SELECT %s FROM %s", counts[0][0], table))
+	var took time.Duration
+	for b.Loop() {
+		took = cpuOf(b, path, query)
+	}
+	b.ReportMetric(float64(took), "ns/op")
+	b.ReportMetric(float64(took)/float64(read), "x-read")
+	b.ReportMetric(float64(took)/float64(count), "x-count")
+}
+
+func cpuOf(b *testing.B, path, query string) time.Duration {
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	before, rows := used(), 0
+	err := storage.Read(b.Context(), path, query, func(r *storage.Result) error {
+		return storage.EachRow(r, func([]storage.Value) error { rows++; return nil })
+	})
+	if err != nil || rows == 0 {
+		b.Fatalf("%s: %d rows, %v", query, rows, err)
+	}
+	return used() - before
+}
