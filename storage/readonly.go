@@ -17,7 +17,7 @@ var errReadOnly = &QueryError{"only a statement that reads can be run here, such
 var (
 	// describingPragmas take a name to describe; readablePragmas would take a value to set.
 	describingPragmas = strings.Fields("table_info table_xinfo table_list index_list index_info index_xinfo foreign_key_list integrity_check quick_check")
-	readablePragmas   = strings.Fields("user_version application_id schema_version page_size page_count freelist_count encoding compile_options function_list database_list")
+	readablePragmas   = strings.Fields("data_version user_version application_id schema_version page_size page_count freelist_count encoding compile_options function_list database_list")
 )
 
 // confine refuses what opening the file read-only still allows: other files, and changes to the connection.
