@@ -76,7 +76,7 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 	if err != nil {
 		return err
 	}
-	params, selection := p.scope(c)
+	_, selection := p.scope(c)
 	if p.kind == "visitor" && len(task.Position) > 0 && !at.AppsNamed {
 		if at, err = upgrade(ctx, c, task.Watcher, at, selection); err != nil {
 			return err
@@ -86,6 +86,19 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 		at = peoplePosition{Selection: selection}
 	}
 	at.AppsNamed = true
+	// Those whom an interrupted read had passed may have changed since, so finishing it is not enough.
+	if !at.Began.IsZero() && at.Began.Before(task.Window.To) {
+		if at, err = p.readOn(ctx, c, task, rows, at); err != nil {
+			return err
+		}
+	}
+	_, err = p.readOn(ctx, c, task, rows, at)
+	return err
+}
+
+// readOn completes one read from a position, and returns the position that it saved.
+func (p people) readOn(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder, at peoplePosition) (done peoplePosition, err error) {
+	params, selection := p.scope(c)
 	if at.Began.IsZero() {
 		at.Began = task.Window.To
 	}
@@ -105,7 +118,7 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 		return rows.Checkpoint(ctx, at)
 	})
 	if err != nil {
-		return err
+		return done, err
 	}
 	switch {
 	case !at.Previous.IsZero():
@@ -115,9 +128,10 @@ func (p people) read(ctx context.Context, c *client, task sources.Task, rows *js
 		at.Outside, err = p.sweepSelection(ctx, c, task.Watcher, pages, rows)
 	}
 	if err != nil {
-		return err
+		return done, err
 	}
-	return rows.Checkpoint(ctx, peoplePosition{Selection: selection, Previous: at.Began, AppsNamed: true, Outside: at.Outside})
+	done = peoplePosition{Selection: selection, Previous: at.Began, AppsNamed: true, Outside: at.Outside}
+	return done, rows.Checkpoint(ctx, done)
 }
 
 // sweepSelection takes for deleted only those whom no wider selection has either, and counts the others.

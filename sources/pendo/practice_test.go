@@ -86,6 +86,22 @@ func TestLaterReadsOfVisitorsAskOnlyForChanges(t *testing.T) {
 	s.Want("SELECT visitor_id FROM pendo_visitors WHERE _deleted_at IS NOT NULL", "[[v0]]")
 }
 
+func TestAResumedReadBringsTheChangesToVisitorsThatItHadPassed(t *testing.T) {
+	for stop, complete := 1, false; !complete; stop++ {
+		s := empty(t, "streams: visitors, lag: 1h, page_limit: 2")
+		for i := range 6 {
+			s.Add(sim.Visitors, sim.Record{"visitorId": fmt.Sprint("v", i), "metadata": sim.Record{"auto": sim.Record{"lastupdated": hoursAgo(50)}}})
+		}
+		complete = s.SyncUntilWrite(stop)
+		s.clock.Advance(5 * time.Hour)
+		s.SetMetadata(sim.Visitors, "v0", "custom", "tier", 7)
+		s.Add(sim.Visitors, sim.Record{"visitorId": "a", "metadata": sim.Record{"auto": sim.Record{"lastupdated": s.clock.Now().UnixMilli()}}})
+		s.clock.Advance(5 * time.Hour)
+		s.MustSync()
+		s.Want("SELECT count(*), sum(metadata_custom_tier) FROM pendo_visitors WHERE _deleted_at IS NULL", "[[7 7]]")
+	}
+}
+
 func TestTiesLongerThanAPageEnd(t *testing.T) {
 	s := empty(t, "streams: guide_events, page_limit: 3")
 	for i := range 7 {
