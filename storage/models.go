@@ -66,20 +66,7 @@ func (db *DB) setModel(owner, name, query string) error {
 // reclaimModels keeps the models of an edited table ours where they have only followed a renaming.
 // Left alone, they would go on answering from the renamed copy, which no sync updates.
 func (db *DB) reclaimModels(table string) error {
-	var name, made, current string
-	followed := map[string]string{}
-	err := db.each(`SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name
-		WHERE v.table_name GLOB '*' || ? AND v.sql != s.sql AND instr(v.sql, ?)`,
-		[]any{modelOwner(""), Quote(table)}, []any{&name, &made, &current}, func() error {
-			if onlyNamesDiffer(made, current) {
-				followed[name] = current
-			}
-			return nil
-		})
-	for name, sql := range followed {
-		err = errors.Join(err, db.exec("UPDATE _views SET sql = ? WHERE view_name = ?", sql, name))
-	}
-	return err
+	return db.reclaim(onlyNamesDiffer, "v.table_name GLOB '*' || ? AND instr(v.sql, ?)", modelOwner(""), Quote(table))
 }
 
 var (

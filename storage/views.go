@@ -83,19 +83,27 @@ func (db *DB) adoptViews() error {
 
 // reclaimViews keeps an edited table's views ours where they have only followed a renaming.
 func (db *DB) reclaimViews(table string) error {
+	followed := func(made, current string) bool {
+		return renamable.ReplaceAllString(made, "") == renamable.ReplaceAllString(current, "")
+	}
+	return errors.Join(db.reclaim(followed, "v.table_name = ?", table), db.reclaimModels(table))
+}
+
+// reclaim records as ours the present text of those changed views that meet the condition and have only followed a renaming.
+func (db *DB) reclaim(followed func(made, current string) bool, condition string, args ...any) error {
 	var name, made, current string
-	followed := map[string]string{}
-	err := db.each("SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name WHERE v.table_name = ? AND v.sql != s.sql",
-		[]any{table}, []any{&name, &made, &current}, func() error {
-			if renamable.ReplaceAllString(made, "") == renamable.ReplaceAllString(current, "") {
-				followed[name] = current
+	ours := map[string]string{}
+	err := db.each("SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name WHERE v.sql != s.sql AND "+condition,
+		args, []any{&name, &made, &current}, func() error {
+			if followed(made, current) {
+				ours[name] = current
 			}
 			return nil
 		})
-	for name, sql := range followed {
-		err = errors.Join(err, db.recordView(name, table, sql))
+	for name, sql := range ours {
+		err = errors.Join(err, db.exec("UPDATE _views SET sql = ? WHERE view_name = ?", sql, name))
 	}
-	return errors.Join(err, db.reclaimModels(table))
+	return err
 }
 
 func viewQuery(t *table, view sources.View) string {
