@@ -19,6 +19,8 @@ type host struct{ *Model }
 func (m host) Frame() kit.Frame { return m.frame }
 func (m host) Pull()            { m.pull() }
 
+func (m host) ConfigPath() string { return m.options.Config }
+
 func (m host) Page(title string, content func(f kit.Frame, width int) []string) *kit.Pager {
 	m.pager = &kit.Pager{Title: title, Content: content}
 	return m.pager

@@ -42,6 +42,8 @@ type Options struct {
 	Recipes  []recipes.Recipe
 	// History is the file that keeps the SQL editor's history, if any.
 	History string
+	// Config is the file in which changes to settings are saved, if any.
+	Config string
 	// Timezone is that of the times on screen. Nil is UTC.
 	Timezone *time.Location
 }

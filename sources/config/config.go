@@ -19,6 +19,8 @@ const defaultDatabase = "tapdeck.db"
 
 // Config is a checked config.
 type Config struct {
+	// Path is the file that it was loaded from, if any.
+	Path string
 	// Database is a path that works from the current folder.
 	Database string
 	Sources  []Source
@@ -55,7 +57,11 @@ func Load(path string, connectors []sources.Connector) (*Config, error) {
 		return nil, err
 	}
 	cfg, err := Parse(data, filepath.Dir(path), connectors)
-	return cfg, inFile(path, err)
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	cfg.Path = path
+	return cfg, nil
 }
 
 // DatabaseOf reads only the database's path, so it needs no credentials.

@@ -57,6 +57,8 @@ type Host interface {
 	Frame() Frame
 	// Pull renews the frame, to show what a command did.
 	Pull()
+	// ConfigPath is the file for config.Edit. It is empty in the demo.
+	ConfigPath() string
 	Say(format string, args ...any)
 	Ask(label, text string, p Prompt)
 	Confirm(question string, yes func())

@@ -1,0 +1,182 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/google/renameio/v2"
+	"go.yaml.in/yaml/v3"
+
+	"tapdeck/internal/parse"
+	"tapdeck/sources"
+)
+
+// Change sets one key of a source, or removes it if there are no Values.
+type Change struct {
+	// Key may be dotted, such as start_dates.leads.
+	Key    string
+	Values []string
+	// List writes even a single value as a list.
+	List bool
+}
+
+func (c Change) isList() bool { return c.List || len(c.Values) > 1 }
+
+// editing keeps two edits from reading the same old file.
+var editing sync.Mutex
+
+// Edit changes keys of one source in the config at path, and leaves every other byte as it is.
+// It makes all of the changes or none. It does not judge whether the source accepts the values.
+func Edit(path, source string, changes ...Change) error {
+	editing.Lock()
+	defer editing.Unlock()
+	data, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	text, marked := strings.CutPrefix(string(data), byteOrderMark)
+	for _, change := range changes {
+		if text, err = edited(text, source, change); err != nil {
+			return &Error{Path: path, Mistakes: []string{fmt.Sprintf("%.60s was not changed: %v", change.Key, err)}}
+		}
+	}
+	if marked {
+		text = byteOrderMark + text
+	}
+	if text == string(data) {
+		return nil
+	}
+	if err := replaceFile(path, text); err != nil {
+		return &Error{Path: path, Mistakes: []string{fmt.Sprintf("cannot be written (%v)", err)}}
+	}
+	return nil
+}
+
+const byteOrderMark = "\ufeff"
+
+func replaceFile(path, text string) error {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(target)
+	switch {
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a plain file")
+	case info.Mode()&0o200 == 0:
+		return errors.New("it is read-only")
+	}
+	return renameio.WriteFile(target, []byte(text), info.Mode().Perm(), renameio.WithTempDir(filepath.Dir(target)))
+}
+
+var errByHand = errors.New("the way it is written, such as with an anchor or an alias, needs an edit by hand")
+
+// edited makes one change, and proves that the result means that change and no other.
+func edited(text, source string, change Change) (string, error) {
+	if !utf8.ValidString(text) {
+		return "", errors.New("the file is not in UTF-8")
+	}
+	if slices.ContainsFunc(change.Values, variable.MatchString) {
+		return "", errors.New("a value with ${NAME} would be read as an environment variable")
+	}
+	before, err := decode([]byte(text))
+	if err != nil {
+		return "", fmt.Errorf("the file %w", err)
+	}
+	path, err := spelledPath(before.values, source, change.Key)
+	if err != nil {
+		return "", err
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
+		return "", err
+	}
+	result := newLayout(text).change(root.Content[0], path, change)
+	after, err := decode([]byte(result))
+	if err != nil || !reflect.DeepEqual(pruned(after.values), pruned(with(before.values, path, change))) {
+		return "", errByHand
+	}
+	return result, nil
+}
+
+// spelledPath leads from the top to a source's key, by the names that the file already has.
+func spelledPath(top map[string]any, source, key string) ([]string, error) {
+	listed, _ := top["sources"].(map[string]any)
+	names := (&section{values: listed}).keys()
+	at := slices.IndexFunc(names, func(name string) bool {
+		return strings.EqualFold(name, source) || sources.SnakeCase(name) == source
+	})
+	if at < 0 {
+		return nil, fmt.Errorf("%.40q is not a source; %s", source, parse.Suggest(source, names))
+	}
+	// A stream may be written with its source's prefix, and with or without underscores.
+	bare := func(name string) string {
+		return strings.ReplaceAll(strings.TrimPrefix(sources.SnakeCase(name), sources.SnakeCase(names[at])+"_"), "_", "")
+	}
+	path := []string{"sources", names[at]}
+	values, _ := listed[names[at]].(map[string]any)
+	for name := range strings.SplitSeq(strings.ToLower(key), ".") {
+		if name == "" {
+			return nil, errors.New("a part of the key is empty")
+		}
+		for _, written := range (&section{values: values}).keys() {
+			if path[len(path)-1] == "start_dates" && bare(written) == bare(name) {
+				name = written
+			}
+		}
+		path = append(path, name)
+		values, _ = values[name].(map[string]any)
+	}
+	return path, nil
+}
+
+// with is a copy of a decoded tree with the change made.
+func with(tree any, path []string, change Change) any {
+	switch {
+	case len(path) > 0:
+		values, _ := tree.(map[string]any)
+		changed := map[string]any{path[0]: with(values[path[0]], path[1:], change)}
+		for key, value := range values {
+			if key != path[0] {
+				changed[key] = value
+			}
+		}
+		return changed
+	case len(change.Values) == 0:
+		return nil
+	case !change.isList():
+		return change.Values[0]
+	}
+	var list []any
+	for _, value := range change.Values {
+		list = append(list, value)
+	}
+	return list
+}
+
+// pruned leaves out keys that hold nothing, which mean the same as absent ones.
+func pruned(tree any) any {
+	values, isMap := tree.(map[string]any)
+	if !isMap {
+		return tree
+	}
+	kept := map[string]any{}
+	for key, value := range values {
+		if value = pruned(value); value != nil {
+			kept[key] = value
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept
+}
