@@ -79,4 +79,6 @@ type Env struct {
 	Memory   Memory
 	// Observe, if set, hears of every request. It must not block.
 	Observe func(Request)
+	// Pricing means that only Discover, Prepare and Price will be called, and that they must create nothing at the source.
+	Pricing bool
 }

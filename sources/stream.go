@@ -77,6 +77,9 @@ type Stream struct {
 	// Revise, if set, follows a windowed stream's reads in each pass. It reads again whatever the vendor is known to have
 	// rewritten within Task.Held, and sweeps it. Its Window is the time in which those rows were read, and it has no position.
 	Revise func(context.Context, Task) error
+	// Price, if set, says what a pass would cost, for a few calls. It follows Prepare on a source opened with Env.Pricing.
+	// Without it a stream is priced at the calls of its last whole read, or else at no less than one for each read.
+	Price func(context.Context, Inquiry) (Tariff, error)
 	// Abandon releases what a saved position holds at the source. It may be nil.
 	Abandon func(context.Context, Watcher, json.RawMessage) error
 }

@@ -20,6 +20,7 @@ type child struct {
 
 func (ch child) stream(c *client) sources.Stream {
 	stream := ch.declare()
+	stream.Price = c.pricePerParent(ch.of)
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 		w, rows, spaces := task.Watcher, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns}), workspaces{}
 		children := paging.Children[int64]{

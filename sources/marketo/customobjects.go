@@ -78,6 +78,9 @@ func (c *client) findLink(ctx context.Context, w sources.Watcher, o customObject
 	if err != nil || described.Relationships != nil {
 		return described.linked(), err
 	}
+	if c.Pricing {
+		return true, nil
+	}
 	now := c.gate.Now().Add(-time.Minute)
 	trial := order{Format: "CSV", Fields: []string{o.key()}, Filter: filter{UpdatedAt: spanOf(sources.Range{From: now.Add(-time.Minute), To: now})}}
 	j, err := fetchOne(ctx, c, w, o.export().create(trial), func(j job) bool { return j.ID != "" })
@@ -118,6 +121,7 @@ func (o customObject) stream(c *client, name string) sources.Stream {
 		}
 		return outcome, err
 	}
+	stream.Price = c.priceWindows(e)
 	stream.Count = func(ctx context.Context, task sources.Task) ([]sources.Census, error) {
 		return counter{
 			client: c, export: e, task: task, key: key.Name, people: o.leadFields(task.Plan.Columns),

@@ -26,7 +26,7 @@ func (c *client) deletedLeads() sources.Stream {
 			windows := sources.Sizing{Shortest: anyLength, Longest: anyLength, Align: time.Second}
 			return sources.Plan{Lag: c.Lag, Counting: lateActivities, Windows: windows, Slots: c.gate.Reads()}, err
 		},
-		Count: c.countDeletions,
+		Count: c.countDeletions, Price: c.priceFeed,
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			err := c.readDeletions(ctx, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
 			return sources.Outcome{KeptFrom: c.gate.Now().Add(time.Second - deletionsKept).Truncate(time.Second)}, err

@@ -42,7 +42,7 @@ func (c *client) leads() sources.Stream {
 		Key: []string{"id"}, TimeColumn: "updatedAt", Joins: []string{"email"}, Entity: true,
 		DeletedBy: &sources.Tombstones{Stream: "deleted_leads", KeyColumn: "leadId", TimeColumn: "activityDate"},
 		MergedBy:  &sources.Tombstones{Stream: mergedLeads.Name, KeyColumn: "leadId", TimeColumn: "activityDate", IntoColumn: "mergedInto"},
-		Prepare:   l.prepare, Read: l.read, Count: l.count, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
+		Prepare:   l.prepare, Read: l.read, Count: l.count, Price: c.priceWindows(leadExport), Abandon: c.abandon(leadExport), Needs: []string{readLeads},
 	}
 }
 

@@ -45,7 +45,7 @@ func (c *client) programMembers(programs list) sources.Stream {
 	return sources.Stream{
 		Name: "program_members", Doc: "One row per lead in a program.", Kind: sources.Snapshot, Columns: m.declared,
 		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true, Realm: workspaceField,
-		Prepare: m.prepare, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
+		Prepare: m.prepare, Price: m.price, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, keepIfNotFound(task.Watcher, m.read(ctx, task))
 		},

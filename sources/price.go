@@ -1,0 +1,43 @@
+package sources
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Inquiry is one call of Stream.Price.
+type Inquiry struct {
+	// Plan is what Prepare returned.
+	Plan Plan
+	// Due is all that a windowed stream would read.
+	Due Ranges
+	// Positions are those of the reads that would be resumed. A stream that is not windowed has one at most.
+	Positions []json.RawMessage
+	// StoredRows is how many the table has.
+	StoredRows int64
+	Watcher    Watcher
+}
+
+// Tariff is what the parts of a pass cost. The engine knows how many of each there would be, and counts the calls of Prepare itself.
+type Tariff struct {
+	// Read is one new window, or all that is left to read of a stream that is not windowed. Count is one call of Stream.Count.
+	Read, Count Cost
+	// Once is the rest of the pass, such as finishing the windows that are resumed, or pages beyond each window's first.
+	Once Cost
+	// Rows is how many would be fetched, if a cheap count has told.
+	Rows *int64
+	// AtLeast means that the calls are only a floor. Those of the last whole read then take their place, if they were more.
+	AtLeast bool
+}
+
+// Cost is what some work takes at the source.
+type Cost struct {
+	Exports, Calls int
+	// Wait is how long the work holds up the source's other exports, with those that run at once allowed for.
+	Wait time.Duration
+}
+
+// Plus returns the cost with another added so many times.
+func (c Cost) Plus(times int, other Cost) Cost {
+	return Cost{Exports: c.Exports + times*other.Exports, Calls: c.Calls + times*other.Calls, Wait: c.Wait + time.Duration(times)*other.Wait}
+}
