@@ -22,3 +22,6 @@ var (
 	// ErrPlanOutdated asks for Prepare again, and drops the window's position.
 	ErrPlanOutdated = errors.New("plan outdated")
 )
+
+// ErrBadChoice is wrapped by the error of a selection that names what the account does not have.
+var ErrBadChoice = errors.New("no such choice")

@@ -19,6 +19,8 @@ type Connector struct {
 	Configure func(Options, Settings) Opener
 	// Prompts are the keys that first-run setup asks for. Without any, setup does not offer the connector.
 	Prompts []Prompt
+	// Selectors are the connector's own keys that narrow streams.
+	Selectors []Selector
 }
 
 // Prompt asks for one key.
@@ -57,6 +59,9 @@ type Source struct {
 	// Models are made in the file as soon as their tables are.
 	Models []Model
 
+	// Choices lists what the account has for a Selector's key to name, or nil.
+	Choices func(ctx context.Context, w Watcher, key string) ([]Choice, error)
+
 	Throttle Throttle
 	// Usage does no I/O. Survey asks the vendor for the counts that it shows.
 	Usage  func() Usage
@@ -77,6 +82,8 @@ type Env struct {
 	// SpoolDir is where a download waits to be verified.
 	SpoolDir string
 	Memory   Memory
+	// Session, if set, is the same each time that a run opens the source, as it does for another selection.
+	Session *Session
 	// Observe, if set, hears of every request. It must not block.
 	Observe func(Request)
 	// Pricing means that only Discover, Prepare and Price will be called, and that they must create nothing at the source.

@@ -112,6 +112,9 @@ type Plan struct {
 	// Coverage is kept per part, so a wider selection fetches only the addition.
 	// A part "a/b" is a piece of the part "a", whose coverage holds for it too.
 	Parts []string
+	// Only and Without tell the selection's rows from those of other parts in the table.
+	Only    Match
+	Without Prefixed
 	// LanesDiffer is for a stream whose backfill asks another question than its incremental lane.
 	// The cutoff then stays with the parts, which must all be pieces of one, through any change of selection.
 	LanesDiffer bool

@@ -11,6 +11,7 @@ type orders struct {
 	restart, accept, retry, syncNow bool
 	refetch                         sources.Ranges
 	verify                          *Verification
+	ask                             *asking
 }
 
 func (o orders) standing() orders { return orders{paused: o.paused, off: o.off} }

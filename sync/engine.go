@@ -51,6 +51,8 @@ type Options struct {
 	SameAccount []string
 	// Verify, if set, takes the place of each stream's pass. The results are in the snapshot.
 	Verify *Verification
+	// Question, if set, takes the place of the pass of the one stream that is selected.
+	Question *Question
 	// InOrder is for a sink that cannot tell an older copy of a row from a newer one. Entities,
 	// which can be in several windows, are then read one window at a time and never from an earlier run's export.
 	InOrder bool

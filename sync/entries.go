@@ -2,6 +2,7 @@ package sync
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -63,6 +64,9 @@ func (e *Engine) newSupervisor(r *runner) *supervisor {
 	s := &supervisor{
 		clock: r.clock, log: r.log, policy: e.policy, interval: r.interval(), retryInterval: r.source.settings.Interval, wake: wake.NewBell(),
 		orders: orders{restart: e.options.RestartBackfill, accept: e.options.AcceptDeletions, verify: e.options.Verify}, last: result{state: Starting},
+	}
+	if q := e.options.Question; q != nil {
+		s.orders.ask = &asking{Question: *q, variant: r.source.vary(q.Source), withdrawn: context.Background()}
 	}
 	if !e.policy.watched {
 		return s

@@ -23,6 +23,12 @@ const mostRefills = 3
 type pass struct {
 	*runner
 	steering
+	// stream and settings are those of the pass's variant, and planned is its latest plan.
+	stream   sources.Stream
+	settings sources.Settings
+	planned  sources.Plan
+	// reused is the earlier answer that served a question.
+	reused plan.Answer
 	// clockNote is the one that the pass began with, so that it never confirms itself.
 	clockNote plan.ClockNote
 	defined   bool
@@ -31,7 +37,11 @@ type pass struct {
 }
 
 func (r *runner) pass(ctx context.Context, steer steering) error {
-	p := &pass{runner: r, steering: steer, clockNote: r.tables.Bookmark().KnownClock()}
+	v := r.source.current.Load()
+	if steer.ask != nil {
+		v = steer.ask.variant
+	}
+	p := &pass{runner: r, steering: steer, stream: v.of(r.stream), settings: v.settings, clockNote: r.tables.Bookmark().KnownClock()}
 	p.progress.BeginPass()
 	p.place.Park(nil)
 	for _, t := range p.tables.All() {
@@ -40,6 +50,8 @@ func (r *runner) pass(ctx context.Context, steer steering) error {
 	}
 	if p.verify != nil {
 		return p.verification(ctx)
+	} else if p.ask != nil {
+		return p.answering(ctx)
 	}
 	if err := p.checkAccount(ctx); err != nil {
 		return err
@@ -115,8 +127,8 @@ func (p *pass) consolidate(ctx context.Context, err error) error {
 	return p.tables.Retire(p.accepting)
 }
 
-// ask has the connector plan the pass ahead.
-func (p *pass) ask(ctx context.Context) (ahead sources.Plan, err error) {
+// planAhead has the connector plan the pass ahead.
+func (p *pass) planAhead(ctx context.Context) (ahead sources.Plan, err error) {
 	if p.stream.Prepare != nil {
 		defer p.progress.Own.Work()()
 		ahead, err = p.stream.Prepare(ctx, p.progress.Own)
@@ -126,11 +138,11 @@ func (p *pass) ask(ctx context.Context) (ahead sources.Plan, err error) {
 
 // prepare asks for the plan and shapes the table for it.
 func (p *pass) prepare(ctx context.Context) (sources.Plan, error) {
-	ahead, err := p.ask(ctx)
+	ahead, err := p.planAhead(ctx)
 	if err != nil {
 		return ahead, err
 	}
-	if ahead.Note != "" && ahead.Note != p.tables.Bookmark().Note {
+	if p.planned = ahead; ahead.Note != "" && ahead.Note != p.tables.Bookmark().Note {
 		p.log.Warn(ahead.Note)
 	}
 	if p.stream.Members == nil {
@@ -174,10 +186,10 @@ func (p *pass) installModels() {
 }
 
 func (p *pass) start() sources.Start {
-	if start, own := p.source.settings.Starts[p.stream.Name]; own {
+	if start, own := p.settings.Starts[p.stream.Name]; own {
 		return start
 	}
-	return p.source.settings.Start
+	return p.settings.Start
 }
 
 // open saves the start of a pass, then has the source release what is no longer wanted.
@@ -220,7 +232,11 @@ func (p *pass) readWhole(ctx context.Context) error {
 		return err
 	}
 	clock := p.readClock()
-	if err := p.open(ctx, func(b *plan.Bookmark) { b.Begin(ahead, p.start(), clock.Latest) }); err != nil {
+	if p.ask != nil {
+		if held, err := p.askWhole(ctx, ahead, clock.Latest); held || err != nil {
+			return err
+		}
+	} else if err := p.open(ctx, func(b *plan.Bookmark) { b.Begin(ahead, p.start(), clock.Latest) }); err != nil {
 		return err
 	}
 	// A cursor may be made of this time, and cannot be taken back.
@@ -268,7 +284,9 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	}
 	// Only now has a reply surely shown the server's time.
 	clock := p.checkClock()
+	r.stamp()
 	return p.tables.Update(&r.status, func(b *plan.Bookmark) {
+		b.Answered(r.since, clock.Latest)
 		b.NoteClock(clock, time.Time.UTC)
 		b.DropPending(pending.ID)
 		r.vouch(b)

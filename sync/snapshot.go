@@ -28,6 +28,8 @@ const (
 	Done State = "done"
 	// Stopped means that a pass was begun and is not complete.
 	Stopped State = "partial"
+	// Extracted means that only extracts have read the stream. The app shows it as off.
+	Extracted State = "extracted"
 )
 
 // Snapshot is a copy of all that the screen shows. It shares nothing that changes.
@@ -71,6 +73,8 @@ type StreamStatus struct {
 	State             State
 	// Shared means that one read serves all of the source's streams, so a command to one applies to all.
 	Shared bool
+	// Asked means that the rest is of an extract under way.
+	Asked bool
 	// Rows is the number in the table; Loaded is the number read in this pass.
 	Rows, Loaded  int64
 	RowsPerSecond float64
@@ -180,4 +184,6 @@ type Failure struct {
 	At   time.Time `json:"at"`
 	// OtherAccount means that the source does not lead to the account that filled the file.
 	OtherAccount bool `json:"other_account,omitempty"`
+	// BadChoice means that the selection names what the account does not have.
+	BadChoice bool `json:"-"`
 }

@@ -21,6 +21,9 @@ type source struct {
 	sources.Source
 	name     string
 	settings sources.Settings
+	// env opened it. current is the variant that the next passes read.
+	env      sources.Env
+	current  atomic.Pointer[variant]
 	backlogs quota.Queue
 	split    progress.TimeSplit
 	// surveys takes requests for one; true means however recent the last was.
@@ -35,19 +38,22 @@ type source struct {
 func (e *Engine) openSource(c Source) *source {
 	src := &source{name: c.Name, settings: c.Settings, zone: cmp.Or(e.options.Timezone, time.UTC), surveys: make(chan bool, 1)}
 	facts := e.writer.Memory(c.Name, e.saved.Memory[c.Name])
-	src.Source = c.Open(sources.Env{
+	src.env = sources.Env{
 		Name:     c.Name,
 		Streams:  c.Settings.Streams,
 		Clock:    e.options.Clock,
 		SpoolDir: e.options.SpoolDir,
 		Memory:   facts,
+		Session:  &sources.Session{},
 		Observe: func(r sources.Request) {
 			src.refused.CompareAndSwap(false, r.Refused)
 			if e.journal.AddRequest(r); e.options.Observe != nil {
 				e.options.Observe(r)
 			}
 		},
-	})
+	}
+	src.Source = c.Open(src.env)
+	src.current.Store(&variant{settings: c.Settings})
 	if src.Now == nil {
 		src.Now = e.options.Clock.Now
 	}

@@ -45,6 +45,8 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 		s := statusOf(book)
 		s.Source = saved.Bookmarks[name].Source
 		switch {
+		case book.OnlyAsked():
+			s.State = Extracted
 		case book.Switch == plan.SwitchedOff:
 			s.State = Off
 		case book.Paused:
@@ -96,10 +98,10 @@ func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatu
 		s.Failure = last.failure
 	}
 	var work progress.View
-	switch {
-	case standing.off:
+	switch s.Asked = last.asked; {
+	case standing.off && !s.Asked:
 		s.State = Off
-	case standing.paused:
+	case standing.paused && !s.Asked:
 		s.State = Paused
 	case last.state == Syncing:
 		work = e.progress.View(now)

@@ -33,6 +33,8 @@ type steering struct {
 	syncNow func() bool
 	// verify, if set, is to be done in place of the pass.
 	verify *Verification
+	// ask, likewise.
+	ask *asking
 }
 
 // result is how a pass ended, and when the next is due.
@@ -42,6 +44,8 @@ type result struct {
 	at, next time.Time
 	failure  *Failure
 	parked   *plan.Parked
+	// asked means that this is of a Question, which goes on even while the stream is off or paused.
+	asked bool
 }
 
 // supervisor owns one stream's commands, its state and its next due time.
@@ -107,6 +111,9 @@ func (s *supervisor) step(ctx context.Context, j job) bool {
 		}
 		given, next, s.orders, s.interrupt = s.orders, s.last.next, s.orders.standing(), interrupt
 	})
+	if given.ask != nil {
+		defer given.ask.end(ErrStopped)
+	}
 	// Before looking at ctx: a pause given just before quitting must be saved.
 	if err := guard.Run(func() error { return j.save(passCtx, given) }); err != nil {
 		s.locked(func() { s.orders.requeue(given) })
@@ -124,6 +131,9 @@ func (s *supervisor) step(ctx context.Context, j job) bool {
 	case ctx.Err() != nil:
 		s.stopped()
 		return false
+	case given.ask != nil:
+		s.locked(func() { s.orders.verify, s.orders.retry = cmp.Or(s.orders.verify, given.verify), s.orders.retry || given.retry || given.syncNow })
+		return s.answer(passCtx, j, given.ask)
 	case given.verify != nil && !given.off:
 		return s.verify(passCtx, j, given.verify)
 	case given.paused || given.off:
@@ -199,7 +209,7 @@ func (s *supervisor) settle(j job, err error) {
 
 // report logs a failure. A panic is the one error that is logged with a stack.
 func (s *supervisor) report(err error, now time.Time) *Failure {
-	log, f := s.log, &Failure{What: err.Error(), Next: "retry; nothing stored is lost", At: now, OtherAccount: errors.Is(err, errOtherAccount)}
+	log, f := s.log, &Failure{What: err.Error(), Next: "retry; nothing stored is lost", At: now, OtherAccount: errors.Is(err, errOtherAccount), BadChoice: errors.Is(err, sources.ErrBadChoice)}
 	if problem, ok := errors.AsType[*sources.Problem](err); ok {
 		f.What, f.Next = problem.What, problem.Next
 	} else if p, ok := errors.AsType[*guard.Panic](err); ok {

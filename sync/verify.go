@@ -40,7 +40,7 @@ func (p *pass) compareAndRepair(ctx context.Context, v *Verdict) error {
 	if _, err := p.source.account.identify(ctx, p.progress.Own); err != nil {
 		return err
 	}
-	ahead, err := p.ask(ctx)
+	ahead, err := p.planAhead(ctx)
 	if err != nil {
 		return err
 	}

@@ -37,9 +37,12 @@ type windowedPass struct {
 
 func (p *pass) rules() plan.Rules {
 	rules := plan.Rules{Start: p.start(), BetweenRounds: p.policy.betweenRounds, InOrder: p.policy.inOrder, OneAtATime: p.policy.inOrder && p.stream.Entity}
-	// Entities hold a current state, so they go on past the end, and so do their deletions.
-	if !p.stream.Entity && p.source.entitiesOf(p.stream.Name) == nil {
-		rules.End = p.source.settings.End
+	if p.ask != nil {
+		rules.Question, rules.BetweenRounds = &plan.Question{Fresh: p.ask.Fresh, Rewritten: p.stream.Revise != nil}, day
+	}
+	// Entities hold a current state, so a sync goes on past the end with them, and with their deletions.
+	if p.ask != nil || (!p.stream.Entity && p.source.entitiesOf(p.stream.Name) == nil) {
+		rules.End = p.settings.End
 	}
 	return rules
 }
@@ -62,6 +65,8 @@ func (p *pass) readWindows(ctx context.Context) error {
 	}
 	if w.stop != nil {
 		return w.stop
+	} else if p.ask != nil {
+		return w.checkDoubted(ctx)
 	}
 	return w.lookBack(ctx)
 }
@@ -144,7 +149,7 @@ func (p *windowedPass) await(ctx context.Context, backlogChanged <-chan struct{}
 		canceled = ctx.Done()
 	}
 	var refreshAt time.Time
-	if p.policy.watched && !p.reopen {
+	if p.policy.watched && !p.reopen && p.ask == nil {
 		refreshAt = p.opened.Add(p.interval())
 	}
 	refresh, stop := clock.Alarm(ctx, p.clock, refreshAt)
@@ -163,7 +168,7 @@ func (p *windowedPass) await(ctx context.Context, backlogChanged <-chan struct{}
 
 // catchUp asks for one more incremental read if the backfill outlasted the lag.
 func (p *windowedPass) catchUp() bool {
-	if !p.caughtUp && p.backfilled && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.Now().Sub(p.opened) > max(p.ahead.Lag, time.Second) {
+	if !p.caughtUp && p.backfilled && p.ask == nil && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.Now().Sub(p.opened) > max(p.ahead.Lag, time.Second) {
 		p.caughtUp, p.reopen = true, true
 	}
 	return p.reopen

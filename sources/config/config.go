@@ -33,6 +33,8 @@ type Source struct {
 	Name, Type string
 	Settings   sources.Settings
 	Open       sources.Opener
+
+	origin *origin
 }
 
 // Error lists what is wrong with a config.
@@ -144,6 +146,7 @@ func readSource(listed *section, key string, connectors []sources.Connector, exc
 		keys.Reject("type", fmt.Sprintf("%.40q is not a type of source; %s", source.Type, parse.Suggest(source.Type, types)))
 		return source
 	}
+	source.origin = &origin{key: key, dir: keys.dir, values: keys.values, connectors: connectors, selectors: connectors[at].Selectors}
 	source.Settings = readSettings(keys, connectors[at].Defaults)
 	source.Open = connectors[at].Configure(keys, source.Settings)
 	streams := source.Open(sources.Env{}).Streams

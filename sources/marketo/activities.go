@@ -74,6 +74,9 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 			shortLived, shortLivedNames = append(shortLived, t.part()), append(shortLivedNames, t.Name)
 		}
 	}
+	if plan.Parts != nil {
+		plan.Only = sources.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts)}
+	}
 	if plan.Selection = selection("activity_types", names); shortLived != nil {
 		plan.ShortLived = sources.ShortLived{What: strings.Join(shortLivedNames, ", "), Parts: shortLived, KeptFor: shortLife, All: len(shortLived) == len(plan.Parts)}
 	}

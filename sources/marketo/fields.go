@@ -64,7 +64,7 @@ func choose[Thing any](key string, typed []string, things []Thing, names func(Th
 			}
 		}
 		if !found {
-			return nil, &sources.Problem{What: fmt.Sprintf("%s names %.80q, which this Marketo account does not have", key, text), Next: parse.Suggest(text, candidates)}
+			return nil, &sources.Problem{What: fmt.Sprintf("%s names %.80q, which this Marketo account does not have", key, text), Next: parse.Suggest(text, candidates), Err: sources.ErrBadChoice}
 		}
 	}
 	for i, thing := range things {

@@ -72,24 +72,28 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 	return plan, err
 }
 
-// describeLeads runs on every pass, because one unknown field fails a whole export.
-func (l *leads) describeLeads(ctx context.Context, w sources.Watcher) (all, selected []sources.Column, err error) {
+func (c *client) leadFieldList(ctx context.Context, w sources.Watcher) (fields []field, err error) {
 	type described struct {
 		field
 		Rest struct{ Name string } `json:"rest"`
 	}
-	list, err := fetchTwice[described](ctx, l.client, w, request{path: "/rest/v1/leads/describe.json", permission: readLeads})
-	if err != nil {
-		return nil, nil, err
-	}
-	var fields []field
+	list, err := fetchTwice[described](ctx, c, w, request{path: "/rest/v1/leads/describe.json", permission: readLeads})
 	for _, d := range list {
 		if d.Name = d.Rest.Name; d.Name != "" {
 			fields = append(fields, d.field)
 		}
 	}
-	if len(fields) == 0 {
-		return nil, nil, &sources.Problem{What: "Marketo describes no lead fields", Next: "retry later"}
+	if err == nil && len(fields) == 0 {
+		err = &sources.Problem{What: "Marketo describes no lead fields", Next: "retry later"}
+	}
+	return fields, err
+}
+
+// describeLeads runs on every pass, because one unknown field fails a whole export.
+func (l *leads) describeLeads(ctx context.Context, w sources.Watcher) (all, selected []sources.Column, err error) {
+	fields, err := l.leadFieldList(ctx, w)
+	if err != nil {
+		return nil, nil, err
 	}
 	chosen, err := choose("lead_fields", l.leadFields, fields, func(f field) []string { return []string{f.Name, f.DisplayName} })
 	if err != nil {

@@ -37,6 +37,7 @@ var Connector = sources.Connector{
 		Interval:    6 * time.Hour,
 	},
 	Configure: configure,
+	Selectors: selectors,
 	Prompts: []sources.Prompt{
 		{Key: "endpoint", Title: "Endpoint", Help: "In Admin > Web Services, such as https://123-ABC-456.mktorest.com"},
 		{Key: "client_id", Title: "Client id", Help: "In Admin > LaunchPoint, under View Details of a custom service. Its user's role must have every workspace that you want"},
@@ -87,10 +88,15 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 	return c.open
 }
 
-// client is one account.
+// client is one account under one selection.
 type client struct {
 	config
 	sources.Env
+	*connection
+}
+
+// connection is what all of a run's selections share.
+type connection struct {
 	gate *gate.Gate
 
 	token   token
@@ -102,15 +108,20 @@ type client struct {
 }
 
 func (c config) newClient(env sources.Env) *client {
-	api := &client{
-		config: c, Env: env,
-		gate: gate.New(vendor, env, c.Settings),
+	api := &client{config: c, Env: env}
+	api.connection = sources.Shared(env.Session, api.connect)
+	return api
+}
+
+func (c *client) connect() *connection {
+	api := &connection{
+		gate: gate.New(vendor, c.Env, c.Settings),
 		jobs: sources.NewSlots(c.exportJobs, fmt.Sprintf("Waiting for another export to finish (export_jobs is %d)", c.exportJobs)),
 	}
 	api.token.lock = sources.NewSlots(1, "Signing in to Marketo")
 	api.calls.lock = sources.NewSlots(1, "Reading today's API usage")
 	api.merges.lock = sources.NewSlots(1, "Looking up merged leads")
-	api.exports = exportBudget{client: api, surveying: sources.NewSlots(1, "Adding up today's exports")}
+	api.exports = exportBudget{client: c, surveying: sources.NewSlots(1, "Adding up today's exports")}
 	api.gate.Hide(c.clientID)
 	api.gate.Hide(c.clientSecret)
 	return api
@@ -120,6 +131,6 @@ func (c config) open(env sources.Env) sources.Source {
 	api := c.newClient(env)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now,
-		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Check: api.check, Models: sources.Models(models),
+		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Check: api.check, Choices: api.choices, Models: sources.Models(models),
 	}
 }

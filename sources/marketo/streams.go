@@ -2,9 +2,14 @@ package marketo
 
 import "tapdeck/sources"
 
+func programList() list { return assetList("programs", "programs.json", "One row per program.") }
+func staticLists() list {
+	return restList("lists", "lists.json", readLeads, "One row per static list.")
+}
+func smartLists() list { return assetList("smart_lists", "smartLists.json", "One row per smart list.") }
+
 func (c *client) streams() []sources.Stream {
-	programs := assetList("programs", "programs.json", "One row per program.")
-	lists := restList("lists", "lists.json", readLeads, "One row per static list.")
+	programs, lists := programList(), staticLists()
 	segmentations := assetList("segmentations", "segmentation.json", "One row per segmentation.").unpaged()
 	segments := assetList("segments", "segmentation/%d/segments.json", "One row per segment of a segmentation.").keyedBy("segmentationId", "id")
 
@@ -25,7 +30,7 @@ func (c *client) streams() []sources.Stream {
 		assetList("files", "files.json", "One row per image or other file."),
 		folders(),
 		assetList("channels", "channels.json", "One row per channel, with its statuses."),
-		assetList("smart_lists", "smartLists.json", "One row per smart list."),
+		smartLists(),
 		assetList("smart_campaigns", "smartCampaigns.json", "One row per smart campaign."),
 		assetList("static_lists", "staticLists.json", "One row per static list, with its folder."),
 		segmentations,

@@ -36,6 +36,7 @@ func (e events) stream(c *client) sources.Stream {
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			plan := sources.Plan{
 				Parts:     c.apps,
+				Only:      withinApps(c.apps),
 				Selection: c.selection(false),
 				Lag:       c.Lag,
 				Windows:   sources.Sizing{Shortest: time.Hour, Longest: c.backfillWindow, Align: time.Hour},

@@ -42,7 +42,10 @@ func (history) stream(c *client) sources.Stream {
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			// One call gives 24 hours.
 			windows := sources.Sizing{Shortest: day, Longest: day, Align: time.Hour}
-			plan := sources.Plan{Parts: c.historyParts(), Selection: c.selection(true), Lag: c.Lag, Windows: windows, Slots: slots}
+			plan := sources.Plan{Parts: c.historyParts(), Selection: c.selection(true), Lag: c.Lag, Windows: windows, Slots: slots, Only: withinApps(c.apps)}
+			if !c.anonymous {
+				plan.Without = sources.Prefixed{Column: "visitorId", Prefix: anonymousPrefix}
+			}
 			if err := c.checkKey(ctx, w); err != nil {
 				return plan, err
 			}

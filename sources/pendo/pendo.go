@@ -47,6 +47,10 @@ var Connector = sources.Connector{
 		{Key: "integration_key", Title: "Integration key", Help: "In Settings > Integrations > Integration Keys", Secret: true},
 		{Key: "endpoint", Title: "Endpoint", Help: "Leave it empty, unless you go through a proxy or a simulator"},
 	},
+	Selectors: []sources.Selector{
+		{Key: "app_ids", Title: "App ids", Streams: []string{"*events", "visitor*", "accounts", "track_types", "pages", "features", "guides"}},
+		{Key: "anonymous_visitors", Title: "Anonymous", Streams: []string{"visitor*"}, Single: true, Choices: []string{"true", "false"}},
+	},
 }
 
 type config struct {
@@ -88,7 +92,8 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 }
 
 func (c config) open(env sources.Env) sources.Source {
-	api := &client{config: c, memory: env.Memory, gate: gate.New("Pendo", env, c.Settings), checkingKey: sources.NewSlots(1, "Checking the integration key")}
+	paced := sources.Shared(env.Session, func() *gate.Gate { return gate.New("Pendo", env, c.Settings) })
+	api := &client{config: c, memory: env.Memory, gate: paced, checkingKey: sources.NewSlots(1, "Checking the integration key")}
 	api.gate.Hide(c.key)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now, Throttle: api.gate, Check: api.check,

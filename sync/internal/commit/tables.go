@@ -50,7 +50,8 @@ type Tables struct {
 	sizes  map[string]int64
 	clock  clock.Clock
 	log    *slog.Logger
-	book   atomic.Pointer[plan.Bookmark]
+	// book is the question's while one is being answered.
+	book atomic.Pointer[plan.Bookmark]
 
 	mu      sync.Mutex
 	members []*Table
@@ -134,6 +135,12 @@ func (ts *Tables) Stamp(now time.Time, first bool) time.Time {
 // Bookmark is the last that was committed. It must not be changed.
 func (ts *Tables) Bookmark() *plan.Bookmark { return ts.book.Load() }
 
+// Ask puts the bookmark of extracts in the place of the standing one, until the returned function is called. No Update may be under way at either time.
+func (ts *Tables) Ask() (over func()) {
+	ts.book.Store(ts.Bookmark().ForQuestion())
+	return func() { ts.book.Store(ts.Bookmark().Committed()) }
+}
+
 // Update commits a change to the bookmark, after all writes that the status follows.
 func (ts *Tables) Update(status *Status, change func(*plan.Bookmark)) error {
 	return ts.update(status, func(b *plan.Bookmark) error {
@@ -143,12 +150,13 @@ func (ts *Tables) Update(status *Status, change func(*plan.Bookmark)) error {
 }
 
 func (ts *Tables) update(status *Status, change func(*plan.Bookmark) error) error {
-	var next *plan.Bookmark
+	var changed, next *plan.Bookmark
 	return ts.writer.commit(status, func(sink Sink) error {
-		next = ts.Bookmark().Clone()
-		if err := change(next); err != nil {
+		changed = ts.Bookmark().Clone()
+		if err := change(changed); err != nil {
 			return err
 		}
+		next = changed.Standing()
 		next.Kind, next.Stamp, next.Members, next.Sides = ts.stream.Kind, ts.Stamp(time.Time{}, false), ts.MemberNames(), nil
 		if ts.stream.Members == nil {
 			next.Members, next.Sides = nil, next.Members
@@ -159,5 +167,10 @@ func (ts *Tables) update(status *Status, change func(*plan.Bookmark) error) erro
 			return fmt.Errorf("encode the bookmark: %w", err)
 		}
 		return sink.Save(storage.Bookmark{Stream: ts.Own.Name, Source: ts.source, State: state, Held: held, Selection: next.Selection, UpdatedAt: ts.clock.Now()})
-	}, func() { ts.book.Store(next) })
+	}, func() {
+		if next != changed {
+			next = next.ForQuestion()
+		}
+		ts.book.Store(next)
+	})
 }

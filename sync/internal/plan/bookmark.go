@@ -85,6 +85,13 @@ type Bookmark struct {
 	// Selection and Edited are as in sync.StreamStatus.
 	Selection string `json:"selection,omitempty"`
 	Edited    string `json:"edited,omitempty"`
+
+	// Question is the bookmark of extracts, less what it shares with this one, and Checks are when they looked at what.
+	Question *Bookmark `json:"question,omitempty"`
+	Checks   []Check   `json:"checks,omitempty"`
+	// Answer and standing are set only in a question's bookmark.
+	Answer   Answer `json:"answer,omitzero"`
+	standing *Bookmark
 }
 
 // shortLived is as sources.ShortLived.
@@ -123,6 +130,7 @@ type Failure struct {
 	Next         string    `json:"next"`
 	At           time.Time `json:"at"`
 	OtherAccount bool      `json:"other_account,omitempty"`
+	BadChoice    bool      `json:"-"`
 }
 
 // Parked is a spent budget.
@@ -162,12 +170,14 @@ func (b *Bookmark) Clone() *Bookmark {
 	next.Cutoffs = map[string]time.Time{}
 	maps.Copy(next.Cutoffs, b.Cutoffs)
 	next.Withheld, next.Surplus = slices.Clone(b.Withheld), slices.Clone(b.Surplus)
+	next.Checks = slices.Clone(b.Checks)
 	return &next
 }
 
 // Begin opens a pass of any kind. It fixes an age once, so that the start does not creep forward.
 func (b *Bookmark) Begin(plan sources.Plan, setting sources.Start, now time.Time) {
 	b.Complete, b.Parked, b.Note, b.Selection = false, nil, plan.Note, plan.Selection
+	b.overtake(plan.Parts)
 	switch {
 	case !setting.At.IsZero():
 		b.StartAt = setting.At.UTC()
@@ -200,7 +210,13 @@ func (b *Bookmark) abandon(unwanted func(PendingRead) bool) {
 // Restart forgets what was read. The rows stay: the source may have expired them.
 func (b *Bookmark) Restart() {
 	b.abandon(func(PendingRead) bool { return true })
+	b.changeQuestion((*Bookmark).Restart)
+	b.alsoStanding(func(s *Bookmark) {
+		s.Question = nil
+		s.Restart()
+	})
 	*b = Bookmark{
+		Question: b.Question, standing: b.standing,
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
 		Withheld: slices.DeleteFunc(b.Withheld, func(one Withholding) bool { return !one.final() }), Vouched: b.Vouched, Restarted: len(b.Members) > 0,

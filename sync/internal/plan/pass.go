@@ -18,6 +18,8 @@ type Rules struct {
 	BetweenRounds time.Duration
 	// InOrder never asks for a range that a running read may yet deliver; OneAtATime runs no two reads.
 	InOrder, OneAtATime bool
+	// Question is set for an extract, whose bookmark comes from ForQuestion.
+	Question *Question
 }
 
 // Pass chooses the windows of one pass of a windowed stream.
@@ -30,6 +32,8 @@ type Pass struct {
 	tail sources.Ranges
 	// heldBefore is what earlier passes left.
 	heldBefore sources.Ranges
+	// doubted is the part of that which a question has to compare.
+	doubted sources.Ranges
 	// begun are the reads that this pass has begun; current, those of this signpost.
 	begun, current map[int]bool
 	lastID         int
@@ -59,14 +63,28 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	}
 	if plan.Counting.Unsettled > 0 {
 		since := p.signpost
-		if b.Unsettled.IsZero() && len(b.Covered) > 0 {
+		if b.Unsettled.IsZero() && len(b.Covered) > 0 && b.began() {
 			since = earlier(b.Wanted.To, since)
 		}
 		b.Unsettled, b.CountedAt = earlier(cmp.Or(b.Unsettled, since), unsettledAt(since, plan.Counting)), earlier(b.CountedAt, p.signpost)
 	}
+	end, lookback, began := p.rules.End, plan.Lookback, b.began()
+	if p.rules.Question != nil {
+		if plan.Lookback = 0; first {
+			b.StartAt = time.Time{} // An age counts from each asking.
+		}
+		if !plan.From.IsZero() {
+			end = time.Time{} // Such a stream is not read by the time that dates its rows.
+		}
+	}
 	b.Begin(plan, p.rules.Start, p.signpost)
 	b.NoteClock(clock, settle)
-	b.open(p.bounds, plan, p.rules.End)
+	b.open(p.bounds, plan, end)
+	if p.rules.Question == nil {
+		p.adopt(b, !began)
+	} else if first {
+		p.ask(b, lookback)
+	}
 	if first {
 		p.heldBefore = b.held()
 	}
@@ -160,6 +178,9 @@ func (p *Pass) Begin(r PendingRead) PendingRead {
 func (p *Pass) Complete(b *Bookmark, r PendingRead, outcome sources.Outcome, a Allowance) {
 	r.Vouches = r.Vouches.Until(p.settled) // The clock may have been set back meanwhile.
 	b.complete(r, outcome)
+	if p.rules.Question != nil {
+		b.noteCheck(r.Parts, sources.Ranges{}.With(r.Vouches), cmp.Or(r.Since, p.signpost))
+	}
 	p.sizer.measure(b, r.Window, outcome.Bytes, a.Daily)
 }
 

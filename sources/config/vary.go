@@ -1,0 +1,109 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tapdeck/internal/parse"
+	"tapdeck/sources"
+)
+
+// standingKeys say what a sync reads, besides a connector's own selectors.
+var standingKeys = []string{"streams", "start_date", "start_dates", "end_date"}
+
+// origin is what a Source was read from.
+type origin struct {
+	key, dir   string
+	values     map[string]any
+	excluded   []string
+	connectors []sources.Connector
+	selectors  []sources.Selector
+}
+
+// Selectors are the keys that narrow one of the source's streams.
+func (s Source) Selectors(stream string) []sources.Selector {
+	return slices.DeleteFunc(slices.Clone(s.origin.selectors), func(one sources.Selector) bool { return !one.Narrows(stream) })
+}
+
+// Values is what the config gives a key, which may be a list.
+func (s Source) Values(key string) []string {
+	return (&section{values: s.origin.values, mistakes: new([]string)}).List(key)
+}
+
+// ForQuestion is the source with nothing of what the config selects, but one stream and the given keys.
+// How to reach it, its pace, its budgets and its excluded fields stay.
+func (s Source) ForQuestion(stream string, changes ...Change) (Source, error) {
+	o := *s.origin
+	o.values, o.excluded = maps.Clone(o.values), s.Settings.Exclude
+	for _, key := range standingKeys {
+		delete(o.values, key)
+	}
+	for _, selector := range o.selectors {
+		delete(o.values, selector.Key)
+	}
+	var mistakes []string
+	for _, change := range changes {
+		if why := o.refusal(stream, change.Key); why != "" {
+			mistakes = append(mistakes, fmt.Sprintf("%.60s: %s", change.Key, why))
+		}
+		setValue(o.values, strings.Split(change.Key, "."), change)
+	}
+	o.values["streams"] = stream
+	listed := &section{values: map[string]any{o.key: o.values}, dir: o.dir, mistakes: new([]string)}
+	varied := readSource(listed, o.key, o.connectors, o.excluded)
+	for _, mistake := range *listed.mistakes {
+		mistakes = append(mistakes, strings.TrimPrefix(mistake, o.key+"."))
+	}
+	if mistakes != nil {
+		return varied, &Error{Path: "the question", Mistakes: mistakes}
+	}
+	return varied, nil
+}
+
+// refusal is for a key that would be taken and then change nothing, so that more rows came than were asked for.
+func (o origin) refusal(stream, key string) string {
+	if root, _, _ := strings.Cut(key, "."); root == "type" || root == "streams" || root == "start_dates" {
+		return "has no place in a question about one stream"
+	}
+	at := slices.IndexFunc(o.selectors, func(s sources.Selector) bool { return s.Key == key })
+	if at < 0 || o.selectors[at].Narrows(stream) {
+		return ""
+	}
+	why := fmt.Sprintf("narrows %s, not %s", strings.Join(o.selectors[at].Streams, ", "), stream)
+	var fitting []string
+	for _, s := range o.selectors {
+		if s.Narrows(stream) {
+			fitting = append(fitting, s.Key)
+		}
+	}
+	if fitting != nil {
+		why += "; " + parse.Suggest(key, fitting)
+	}
+	return why
+}
+
+// setValue copies each map on its way, since they are the standing source's too.
+func setValue(values map[string]any, path []string, change Change) {
+	key := path[0]
+	switch {
+	case len(path) > 1:
+		inner := map[string]any{}
+		if standing, isMap := values[key].(map[string]any); isMap {
+			maps.Copy(inner, standing)
+		}
+		setValue(inner, path[1:], change)
+		values[key] = inner
+	case len(change.Values) == 0:
+		delete(values, key)
+	case len(change.Values) == 1 && !change.List:
+		values[key] = change.Values[0]
+	default:
+		items := make([]any, len(change.Values))
+		for i, value := range change.Values {
+			items[i] = value
+		}
+		values[key] = items
+	}
+}

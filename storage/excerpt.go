@@ -1,0 +1,62 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// EndOfTime closes a window that has no end.
+var EndOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Excerpt is some of a table's live rows and columns. Each field that is set narrows it.
+type Excerpt struct {
+	Table   Table
+	Window  sources.Range
+	Only    sources.Match
+	Without sources.Prefixed
+	// Since leaves out the rows that were last read before it.
+	Since  time.Time
+	Fields []sources.Column
+}
+
+// SQL is the query that gives the excerpt from a file, in order of time if it has a window.
+func (x Excerpt) SQL(path string) (string, error) {
+	r, err := OpenReader(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = r.Close() }()
+	s, err := r.readShape(x.Table.Name())
+	if err != nil {
+		return "", err
+	}
+	t, timeField := &table{Table: x.Table, shape: s}, x.Table.Stream.TimeColumn
+	if !x.Window.Empty() && s.fields[timeField].Type.Layout() == "" {
+		return "", &QueryError{x.Table.Name() + " has no column of times, so dates cannot narrow it"}
+	}
+	var columns []string
+	spills := x.Fields == nil
+	for _, f := range s.order {
+		if x.Fields == nil || slices.ContainsFunc(x.Fields, func(c sources.Column) bool { return c.Name == f.Name }) {
+			columns = append(columns, Quote(f.column))
+		}
+	}
+	if spills = spills || slices.ContainsFunc(x.Fields, func(c sources.Column) bool { return !s.has(c.Name) }); spills && s.taken[extraColumn] {
+		columns = append(columns, extraColumn)
+	}
+	condition := t.liveIn(sources.Scope{Window: x.Window, Only: x.Only})
+	if x.Without.Column != "" {
+		condition += fmt.Sprintf(" AND instr(%s, %s) != 1", t.asText(x.Without.Column), literal(x.Without.Prefix))
+	}
+	if !x.Since.IsZero() {
+		condition += fmt.Sprintf(" AND %s >= %s", asOfColumn, literal(millis(x.Since)))
+	}
+	if !x.Window.Empty() {
+		condition += " ORDER BY " + s.quoted(timeField)
+	}
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(columns, ", "), Quote(x.Table.Name()), condition), nil
+}

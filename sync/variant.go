@@ -1,0 +1,52 @@
+package sync
+
+import (
+	"context"
+	"slices"
+
+	"tapdeck/sources"
+)
+
+// variant is a source under one selection and range of dates. All of a source's variants share its pace and budgets.
+type variant struct {
+	settings sources.Settings
+	streams  []sources.Stream
+}
+
+// vary opens the source once more. Without an opener it gives the variant in force.
+func (src *source) vary(c Source) *variant {
+	if c.Open == nil {
+		return src.current.Load()
+	}
+	env := src.env
+	env.Streams = c.Settings.Streams
+	return &variant{settings: c.Settings, streams: c.Open(env).Streams}
+}
+
+// of returns the variant's own declaration of a stream. One that was discovered stays as it is.
+func (v *variant) of(stream sources.Stream) sources.Stream {
+	at := slices.IndexFunc(v.streams, func(s sources.Stream) bool { return s.Name == stream.Name })
+	if at < 0 {
+		return stream
+	}
+	own := v.streams[at]
+	own.Kind = stream.Kind
+	return own
+}
+
+// Reconfigure gives a source another selection or start. The named stream begins anew at once, and the others with their next pass.
+func (e *Engine) Reconfigure(c Source, stream string) {
+	if src := e.source(c.Name); src != nil {
+		src.current.Store(src.vary(c))
+		e.order(stream, true, func(o *orders) { o.retry = true })
+	}
+}
+
+// Choices asks the account what a selector's key can name. It is nil if the source cannot say. Unlike a command it blocks.
+func (e *Engine) Choices(ctx context.Context, source, key string) ([]sources.Choice, error) {
+	src := e.source(source)
+	if src == nil || src.Choices == nil {
+		return nil, nil
+	}
+	return src.Choices(ctx, sources.Errand(src.name, e.options.Log, e.options.Clock), key)
+}
