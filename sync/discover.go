@@ -39,16 +39,10 @@ func (w wildcard) pass(ctx context.Context, _ steering) error {
 // expand replaces a wildcard by the selected streams that it stands for.
 func (e *Engine) expand(ctx context.Context, old *entry, found []sources.Stream) error {
 	src := old.source
-	known := slices.DeleteFunc(slices.Clone(src.Streams), func(s sources.Stream) bool { return s.Name == old.stream.Name })
-	chosen, unmatched := sources.Select(append(known, found...), src.settings.Streams)
-	for _, name := range unmatched {
-		if !sources.IsGlob(name) {
-			return noSuchStream(name, found)
-		}
+	chosen, err := selectedOf(src.Streams, old.stream, found, src.settings.Streams)
+	if err != nil {
+		return err
 	}
-	chosen = slices.DeleteFunc(chosen, func(c sources.Stream) bool {
-		return slices.ContainsFunc(known, func(s sources.Stream) bool { return s.Name == c.Name })
-	})
 	if err := e.admit(src, chosen); err != nil {
 		return err
 	}
@@ -63,6 +57,20 @@ func (e *Engine) expand(ctx context.Context, old *entry, found []sources.Stream)
 	e.entries = slices.Replace(e.entries, at, at+1, entries...)
 	e.start(ctx, entries)
 	return nil
+}
+
+// selectedOf picks from the streams that a wildcard has found.
+func selectedOf(declared []sources.Stream, wild sources.Stream, found []sources.Stream, patterns []string) ([]sources.Stream, error) {
+	known := slices.DeleteFunc(slices.Clone(declared), func(s sources.Stream) bool { return s.Name == wild.Name })
+	chosen, unmatched := sources.Select(append(known, found...), patterns)
+	for _, name := range unmatched {
+		if !sources.IsGlob(name) {
+			return nil, noSuchStream(name, found)
+		}
+	}
+	return slices.DeleteFunc(chosen, func(c sources.Stream) bool {
+		return slices.ContainsFunc(known, func(s sources.Stream) bool { return s.Name == c.Name })
+	}), nil
 }
 
 func noSuchStream(name string, found []sources.Stream) error {

@@ -1,0 +1,154 @@
+package sync
+
+import (
+	"context"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sync/internal/plan"
+)
+
+// dryRun is a pass that reads nothing. It changes its bookmark, which must be a copy.
+type dryRun struct {
+	stream     sources.Stream
+	rules      plan.Rules
+	book       *plan.Bookmark
+	storedRows int64
+	// only, if set, leaves out of the price the windows that do not touch it.
+	only sources.Range
+
+	ahead  sources.Plan
+	tariff sources.Tariff
+	quote  Quote
+	bytes  int64
+}
+
+// quote prices one stream, after those that were priced before it.
+func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
+	if d.stream.Members != nil {
+		return Quote{Opaque: true}, nil
+	}
+	before := p.calls.Load()
+	if d.stream.Prepare != nil {
+		if d.ahead, err = d.stream.Prepare(ctx, p.watcher(d.stream)); err != nil {
+			return q, err
+		}
+	}
+	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(p.calls.Load()-before)
+	if d.stream.Kind == sources.Windowed {
+		err = p.quoteWindows(ctx, &d)
+	} else {
+		err = p.quoteWhole(ctx, &d)
+	}
+	if err != nil {
+		return q, err
+	}
+	q = d.quote
+	q.Rows, q.MoreCalls = d.tariff.Rows, q.MoreCalls || q.MoreExports
+	q.Ends, q.Resets = p.calendar.End(q.Calls, d.ahead.Windows.Quota != nil)
+	return q, nil
+}
+
+// inquire asks for the stream's tariff, after which the source knows what is left of today's budgets.
+func (p *pricer) inquire(ctx context.Context, d *dryRun, due sources.Ranges) (err error) {
+	inquiry := sources.Inquiry{Plan: d.ahead, Due: due, StoredRows: d.storedRows, Watcher: p.watcher(d.stream)}
+	for _, saved := range d.book.Pending {
+		if d.concerns(saved.Window) {
+			inquiry.Positions = append(inquiry.Positions, saved.Position)
+		}
+	}
+	if d.stream.Price == nil {
+		one := sources.Cost{Calls: 1}
+		if d.tariff = (sources.Tariff{Read: one, Count: one, AtLeast: true}); d.stream.Kind == sources.Windowed {
+			d.tariff.Once.Calls = len(inquiry.Positions)
+		}
+	} else if d.tariff, err = d.stream.Price(ctx, inquiry); err != nil {
+		return err
+	}
+	d.quote.MoreCalls = d.tariff.AtLeast
+	var usage sources.Usage
+	if p.Usage != nil {
+		usage = p.Usage()
+	}
+	p.calendar.Open(p.options.Clock.Now(), p.settings.RateLimit, usage)
+	if quota := d.ahead.Windows.Quota; quota != nil && p.calendar.Meter(quota) && p.backlog != nil {
+		p.calendar.Yield(p.backlog(quota))
+	}
+	return nil
+}
+
+func (d *dryRun) concerns(window sources.Range) bool {
+	return d.only.Empty() || !window.Intersect(d.only).Empty()
+}
+
+func (p *pricer) charge(d *dryRun, cost sources.Cost, bytes int64) {
+	d.quote.Exports, d.quote.Calls, d.bytes = d.quote.Exports+cost.Exports, d.quote.Calls+cost.Calls, d.bytes+bytes
+	p.calendar.Spend(cost, bytes)
+}
+
+func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
+	if err := p.inquire(ctx, d, nil); err != nil {
+		return err
+	}
+	cost := d.tariff.Read.Plus(1, d.tariff.Once)
+	if d.stream.Count != nil && len(d.book.Cursor) > 0 {
+		cost = cost.Plus(1, d.tariff.Count)
+	}
+	p.charge(d, cost, 0)
+	return nil
+}
+
+// quoteWindows has the planner choose each window in turn, as if those before it had been read.
+func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
+	book, planner := d.book, plan.NewPass(d.rules, &plan.Sizer{})
+	planner.Open(book, d.ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
+	due := planner.Due(book)
+	if !d.only.Empty() {
+		due = due.Within(d.only)
+	}
+	if err := p.inquire(ctx, d, due); err != nil {
+		return err
+	}
+	// The planner learns from each window, but these teach nothing new.
+	rate := plan.Bookmark{BytesPerHour: book.BytesPerHour}
+	began, backfilled := p.calendar.At, false
+	d.quote.Ranges = due
+	p.charge(d, d.tariff.Once, 0)
+	for ctx.Err() == nil {
+		next, resumed := planner.Saved(book, nil)
+		if !resumed {
+			var found bool
+			if next, found, _ = planner.Next(book, nil, p.calendar.Allowance); !found {
+				break
+			}
+		}
+		bytes := rate.Cost(next.Window.Length())
+		switch {
+		case resumed: // The tariff has it, and today's spend has what is finished of it.
+		case d.concerns(next.Window):
+			p.charge(d, d.tariff.Read, bytes)
+		default:
+			p.calendar.Spend(d.tariff.Read, bytes)
+		}
+		next, backfilled = planner.Begin(next), backfilled || next.Lane == sources.Backfill
+		planner.Complete(book, next, sources.Outcome{Bytes: bytes}, p.calendar.Allowance)
+		planner.Saw(next)
+	}
+	if took := p.calendar.At.Sub(began); d.only.Empty() {
+		if backfilled && d.tariff.Read.Exports > 0 && planner.ReachesPresent(book) && took > max(d.ahead.Lag, time.Second) {
+			p.charge(d, d.tariff.Read, rate.Cost(took))
+		}
+		if d.stream.Count != nil {
+			d.quote.Checked, _ = planner.ToCount(book)
+		}
+	}
+	for _, window := range book.CountWindows(d.quote.Checked, d.ahead) {
+		p.charge(d, d.tariff.Count, rate.Cost(window.Window.Length())/countShare)
+	}
+	if d.ahead.Windows.Quota != nil && (rate.BytesPerHour != nil || d.quote.Exports == 0) {
+		d.quote.Bytes = &d.bytes
+	} else if d.ahead.Windows.Quota != nil {
+		d.quote.MoreExports = due.Length() > d.ahead.Windows.Probe
+	}
+	return ctx.Err()
+}

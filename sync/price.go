@@ -1,0 +1,186 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"tapdeck/internal/guard"
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/plan"
+)
+
+// Proposal is a command that is yet to be given. The zero value is the stream's next pass, whether it is on or off.
+type Proposal struct {
+	Restart bool
+	// Refetch, if set, is read again, and only that is priced.
+	Refetch sources.Range
+}
+
+// Price quotes one pass of each selected stream, in order of priority. It makes a few calls, creates nothing at the sources and writes nothing.
+func Price(ctx context.Context, saved storage.Saved, configured []Source, options Options) []Quote {
+	quotes := make([][]Quote, len(configured))
+	var asking sync.WaitGroup
+	for i, c := range configured {
+		p := newPricer(c, sources.NewScratch(saved.Memory[c.Name]), options)
+		p.stored = func(table string) (*plan.Bookmark, int64, error) { return storedIn(saved, table) }
+		asking.Go(func() { quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill}) })
+	}
+	asking.Wait()
+	return slices.Concat(quotes...)
+}
+
+// Price quotes what a stream would do next. It changes nothing, and unlike a command it blocks.
+func (e *Engine) Price(ctx context.Context, stream string, proposed Proposal) (Quote, error) {
+	entries := e.allEntries()
+	at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Has(stream) })
+	if at < 0 {
+		return Quote{}, fmt.Errorf("there is no stream %s", stream)
+	}
+	src := entries[at].source
+	p := newPricer(e.configured[slices.Index(e.sources, src)], src.account.memory, e.options)
+	p.backlog = func(quota sources.Quota) int64 { return entries[at].place.Allowance(quota).Ahead }
+	p.stored = func(table string) (*plan.Bookmark, int64, error) {
+		if at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Own.Name == table }); at >= 0 {
+			return entries[at].tables.Bookmark().Clone(), entries[at].tables.Own.Rows.Load(), nil
+		}
+		return storedIn(e.saved, table)
+	}
+	quotes := p.quoteAll(ctx, []string{entries[at].stream.Name}, proposed)
+	for _, q := range quotes {
+		if len(quotes) == 1 || q.Err != nil {
+			return q, q.Err
+		}
+	}
+	total := Total(quotes) // It is a wildcard.
+	total.Stream, total.Source = stream, src.name
+	return total, nil
+}
+
+func storedIn(saved storage.Saved, table string) (*plan.Bookmark, int64, error) {
+	book, err := plan.Decode(table, saved.Bookmarks[table].State)
+	if err != nil {
+		return nil, 0, err
+	}
+	if book = book.Clone(); saved.Edited[table] != "" {
+		book.Restart()
+	}
+	return book, saved.Rows[table], nil
+}
+
+// pricer quotes the streams of one source, which it opens for itself: preparing a pass would disturb one that is under way.
+type pricer struct {
+	*source
+	options Options
+	// stored gives a copy of a table's bookmark, and its size.
+	stored func(table string) (*plan.Bookmark, int64, error)
+	// backlog, if set, is what streams that are not being quoted will take of a quota first.
+	backlog func(sources.Quota) int64
+
+	calls    atomic.Int64
+	calendar plan.Calendar
+}
+
+func newPricer(c Source, facts sources.Memory, options Options) *pricer {
+	p := &pricer{source: &source{name: c.Name, settings: c.Settings}, options: options}
+	p.Source = c.Open(sources.Env{
+		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Pricing: true,
+		Observe: func(r sources.Request) {
+			if r.Attempt <= 1 {
+				p.calls.Add(1)
+			}
+			if options.Observe != nil {
+				options.Observe(r)
+			}
+		},
+	})
+	if p.Now == nil {
+		p.Now = options.Clock.Now
+	}
+	return p
+}
+
+// draftMemory recalls what is kept, and keeps nothing.
+type draftMemory struct {
+	sources.Scratch
+	kept sources.Memory
+}
+
+func (m *draftMemory) Recall(key string) json.RawMessage {
+	if fact := m.Scratch.Recall(key); fact != nil {
+		return fact
+	}
+	return m.kept.Recall(key)
+}
+
+func (p *pricer) tableOf(stream sources.Stream) string {
+	return storage.Table{Source: p.name, Stream: stream}.Name()
+}
+
+func (p *pricer) watcher(stream sources.Stream) sources.Watcher {
+	return sources.Errand(p.tableOf(stream), cmp.Or(p.options.Log, slog.New(slog.DiscardHandler)), p.options.Clock)
+}
+
+func (p *pricer) quoteAll(ctx context.Context, patterns []string, proposed Proposal) (quotes []Quote) {
+	chosen, _ := sources.Select(p.Streams, patterns)
+	for _, declared := range chosen {
+		streams, err := p.standsFor(ctx, declared, patterns)
+		if err != nil {
+			quotes = append(quotes, Quote{Stream: p.tableOf(declared), Source: p.name, Kind: declared.Kind, Err: err})
+		}
+		for _, stream := range streams {
+			var q Quote
+			stream.Kind = cmp.Or(stream.Kind, sources.Snapshot)
+			if err := guard.Run(func() (err error) {
+				q, err = p.quoteStored(ctx, stream, proposed)
+				return err
+			}); err != nil {
+				q = Quote{Err: err}
+			}
+			q.Stream, q.Source, q.Kind = p.tableOf(stream), p.name, stream.Kind
+			quotes = append(quotes, q)
+		}
+	}
+	return quotes
+}
+
+// standsFor is the stream itself, or those of a wildcard's that the patterns select.
+func (p *pricer) standsFor(ctx context.Context, declared sources.Stream, patterns []string) (streams []sources.Stream, err error) {
+	if declared.Discover == nil {
+		return []sources.Stream{declared}, nil
+	}
+	err = guard.Run(func() error {
+		found, err := declared.Discover(ctx, p.watcher(declared))
+		if err == nil {
+			streams, err = selectedOf(p.Streams, declared, found, patterns)
+		}
+		return err
+	})
+	return streams, err
+}
+
+func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, proposed Proposal) (Quote, error) {
+	book, rows, err := p.stored(p.tableOf(stream))
+	if err != nil {
+		return Quote{}, err
+	}
+	if proposed.Restart {
+		book.Restart()
+	} else if !proposed.Refetch.Empty() {
+		book.ReadAgain(sources.Ranges{proposed.Refetch})
+	}
+	rules := plan.Rules{Start: p.settings.Start, BetweenRounds: p.options.policy().betweenRounds}
+	if start, own := p.settings.Starts[stream.Name]; own {
+		rules.Start = start
+	}
+	if !stream.Entity && p.entitiesOf(stream.Name) == nil {
+		rules.End = p.settings.End
+	}
+	return p.quote(ctx, dryRun{stream: stream, rules: rules, book: book, storedRows: rows, only: proposed.Refetch})
+}
