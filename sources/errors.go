@@ -11,6 +11,8 @@ type BudgetSpent struct {
 	Reason string
 	// Until is on the local clock.
 	Until time.Time
+	// Quota means that it is the allowance of a Sizing.Quota, which a Detour does without.
+	Quota bool
 }
 
 func (b *BudgetSpent) Error() string { return b.Reason }

@@ -195,7 +195,7 @@ func (s *supervisor) settle(j job, err error) {
 	r := result{state: Done, at: now, next: now.Add(s.interval)}
 	if spent, ok := errors.AsType[*sources.BudgetSpent](err); ok {
 		r.state, r.next = Waiting, cmp.Or(spent.Until, now.Add(s.retryInterval))
-		r.parked = &plan.Parked{Reason: spent.Reason, Until: r.next}
+		r.parked = &plan.Parked{Reason: spent.Reason, Until: r.next, Quota: spent.Quota}
 		s.log.Warn(spent.Reason, "until", r.next.UTC().Format(time.RFC3339))
 	} else if err != nil {
 		r.state, r.next, r.failure = Failed, now.Add(s.retryInterval), s.report(err, now)

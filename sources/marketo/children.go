@@ -22,28 +22,36 @@ func (ch child) stream(c *client) sources.Stream {
 	stream := ch.declare()
 	stream.Price = c.pricePerParent(ch.of)
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-		w, rows, spaces := task.Watcher, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns}), workspaces{}
-		children := paging.Children[int64]{
-			Rows: rows.Rows, Column: ch.key[0],
-			Parents: func(ctx context.Context) ([]int64, error) {
-				parents, err := ch.of.parents(ctx, c, w)
-				spaces.note(parents)
-				return idsOf(parents), err
-			},
-			ReadOne: func(ctx context.Context, id int64) (bool, error) {
-				_, err := ch.under(id, spaces[id]).read(ctx, c, w, rows)
-				if nothingFound(err) {
-					return false, nil
-				}
-				return true, err
-			},
-			Warn: func(unread []string) {
-				w.Log().Warn(fmt.Sprintf("Marketo found nothing for %d of the %s that it lists, such as %s; their stored rows are left as they are", len(unread), ch.of.name, unread[0]))
-			},
-		}
-		return sources.Outcome{}, keepIfNotFound(w, children.Read(ctx, task))
+		return sources.Outcome{}, ch.walk(ctx, c, task, stream.Columns, func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error {
+			_, err := ch.under(id, workspace).read(ctx, c, task.Watcher, rows)
+			return err
+		})
 	}
 	return stream
+}
+
+// walk has each parent's children read, and sweeps.
+func (ch child) walk(ctx context.Context, c *client, task sources.Task, columns []sources.Column, readOne func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error) error {
+	w, rows, spaces := task.Watcher, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}), workspaces{}
+	children := paging.Children[int64]{
+		Rows: rows.Rows, Column: ch.key[0],
+		Parents: func(ctx context.Context) ([]int64, error) {
+			parents, err := ch.of.parents(ctx, c, w)
+			spaces.note(parents)
+			return idsOf(parents), err
+		},
+		ReadOne: func(ctx context.Context, id int64) (bool, error) {
+			err := readOne(ctx, rows, id, spaces[id])
+			if nothingFound(err) {
+				return false, nil
+			}
+			return true, err
+		},
+		Warn: func(unread []string) {
+			w.Log().Warn(fmt.Sprintf("Marketo found nothing for %d of the %s that it lists, such as %s; their stored rows are left as they are", len(unread), ch.of.name, unread[0]))
+		},
+	}
+	return keepIfNotFound(w, children.Read(ctx, task))
 }
 
 // under is one parent's list.
@@ -59,12 +67,6 @@ func (ch child) under(id int64, workspace string) list {
 		return rows.SetInt(ch.key[0], id)
 	}
 	return one
-}
-
-func listMembers(lists list) child {
-	members := restList("list_members", "lists/%d/leads.json", readLeads, "One row per lead on a static list.").keyedBy("listId", "id")
-	members.query = url.Values{"fields": {"id"}}
-	return child{list: members, of: lists}
 }
 
 func programTokens(programs list) child {

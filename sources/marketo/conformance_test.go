@@ -17,7 +17,7 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	enginetest.Conform(t, enginetest.Subject{
 		Connector: marketo.Connector,
-		Keys: fmt.Sprintf("endpoint: $URL, client_id: %s, client_secret: %q, start_date: 1d, poll_interval: 1s, export_jobs: 1, concurrency: 1",
+		Keys: fmt.Sprintf("endpoint: $URL, client_id: %s, client_secret: %q, start_date: 1d, poll_interval: 1s, export_jobs: 1, concurrency: 1, smart_list: 2001",
 			sim.ClientID, sim.ClientSecret),
 		Discovered: []string{"custom_product_licence_c"},
 		Now:        t0,
@@ -74,6 +74,8 @@ func deleteUndated(d *sim.Data, stream string, row enginetest.Row) {
 	case "list_members":
 		list := row["listId"].(int64)
 		d.ListMembers[list] = slices.DeleteFunc(d.ListMembers[list], func(id int64) bool { return id == row["id"] })
+	case "list_leads":
+		d.SmartMembers[2001] = slices.DeleteFunc(d.SmartMembers[2001], func(id int64) bool { return id == row["id"] })
 	case "program_members":
 		d.ProgramMembers = slices.DeleteFunc(d.ProgramMembers, isRow)
 	case "program_tokens":

@@ -78,7 +78,7 @@ func (c *client) classify(reply *gate.Reply, r request, errs []apiError) error {
 	case e.Code == codeDailyCalls:
 		return c.refusedForToday(&c.calls.refusal, "Marketo's daily call quota is spent (code 607)")
 	case hasMessage(e, codeExportLimit, "quota"):
-		return c.refusedForToday(&c.exports.refusal, "Marketo's daily export quota, which all integrations share, is spent (code 1029)")
+		return ofExports(c.refusedForToday(&c.exports.refusal, "Marketo's daily export quota, which all integrations share, is spent (code 1029)"))
 	case slices.Contains(passingCodes, e.Code):
 		return gate.Passing(fmt.Errorf("%s answered %w", vendor, e))
 	case e.Code == codeTokenInvalid || e.Code == codeTokenExpired:

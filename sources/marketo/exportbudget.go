@@ -2,6 +2,7 @@ package marketo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -35,6 +36,17 @@ type exportBudget struct {
 type exportSpend struct {
 	Day  string           `json:"day"`
 	Jobs map[string]int64 `json:"jobs"`
+}
+
+// ofExports marks a wait as one for the export allowance, which calls can do without.
+func ofExports(spent *sources.BudgetSpent) error {
+	spent.Quota = true
+	return spent
+}
+
+func allowanceSpent(err error) bool {
+	spent, is := errors.AsType[*sources.BudgetSpent](err)
+	return is && spent.Quota
 }
 
 func (b *exportBudget) Daily() int64 { return b.client.dailyBytes }
@@ -84,8 +96,8 @@ func (b *exportBudget) reserve(ctx context.Context, w sources.Watcher, bytes int
 		case fits:
 			return b.releaser(bytes), nil
 		case spent+bytes >= b.Daily() || reserved == 0:
-			return nil, b.client.waitForReset(fmt.Sprintf("The export budget is spent (%s of max_daily_export_mb %g, too little left for the next export)",
-				show.Bytes(spent), float64(b.Daily())/megabyte))
+			return nil, ofExports(b.client.waitForReset(fmt.Sprintf("The export budget is spent (%s of max_daily_export_mb %g, too little left for the next export)",
+				show.Bytes(spent), float64(b.Daily())/megabyte)))
 		}
 		const reason = "Waiting to see how much of today's export budget the running exports leave"
 		if err := b.client.sleep(ctx, w, sources.Budget, reason, b.client.pollInterval); err != nil {

@@ -67,6 +67,23 @@ func (x *exporter) run(ctx context.Context) (int64, error) {
 	}
 }
 
+// runInTurn is run for a stream that is not windowed, which must itself give way to other streams and wait for a slot.
+func (x *exporter) runInTurn(ctx context.Context) error {
+	if x.id == "" {
+		if err := x.task.GiveWay(ctx); err != nil {
+			return err
+		}
+	}
+	ticket, err := x.jobs.Acquire(ctx, x.task.Watcher, sources.Pacing)
+	defer ticket.Release()
+	if err != nil {
+		return err
+	}
+	x.task.ReleaseSlot = ticket.Release
+	_, err = x.run(ctx)
+	return err
+}
+
 func (x *exporter) attempt(ctx context.Context) (int64, error) {
 	x.release = nil
 	defer func() {

@@ -148,7 +148,7 @@ func TestAllStreamsAreExactWithAllFaultsOn(t *testing.T) {
 			}
 			spec := days(12)
 			spec.Programs = 23
-			a := newAccount(t, options, sim.Generate(spec), "start_date: 13d, max_export_days: 3, max_retries: 20, streams: '*'")
+			a := newAccount(t, options, sim.Generate(spec), "start_date: 13d, max_export_days: 3, max_retries: 20, smart_list: 2001, streams: '*'")
 			a.MustSync()
 			a.wantExact(allStreams(t)...)
 		})

@@ -195,6 +195,8 @@ func undated(d *sim.Data, stream string) (records []sim.Record) {
 				with(sim.Record{"id": id}, "listId", list)
 			}
 		}
+	case "list_leads":
+		return leadsOn(d, "smart", 2001)
 	case "program_tokens":
 		for _, program := range d.Lists["programs"] {
 			for _, token := range d.Lists[fmt.Sprint("tokens/", program["id"])] {

@@ -28,6 +28,8 @@ type filter struct {
 	ActivityTypeIDs []int64 `json:"activityTypeIds,omitempty"`
 	ProgramID       int64   `json:"programId,omitempty"`
 	ProgramIDs      []int64 `json:"programIds,omitempty"`
+	StaticListID    int64   `json:"staticListId,omitempty"`
+	SmartListID     int64   `json:"smartListId,omitempty"`
 }
 
 // span may or may not include its end. Windows share their edges and rows are upserted, which is right either way.

@@ -27,10 +27,17 @@ type csvLayout struct {
 	needs string
 	// workspaces, if set, give each row the workspace of its programId.
 	workspaces workspaces
+	// fixed are values that every row gets.
+	fixed []fixedValue
 	// scan, if set, gets the header and may return a function that sees each row.
 	scan func(header []csvCell) func(row []csvCell)
 	// unstored means that the rows are for scan alone.
 	unstored bool
+}
+
+type fixedValue struct {
+	column sources.Column
+	text   string
 }
 
 var errColumnMissing = errors.New("column missing")
@@ -47,6 +54,12 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 	rows.Partial = l.partial
 	if started, known := sources.ParseTime([]byte(j.StartedAt)); known && !l.stampedByEngine {
 		rows.AsOf = started
+	}
+	fixed := make([]int, len(l.fixed))
+	for i, value := range l.fixed {
+		if fixed[i], err = rows.Column(value.column); err != nil {
+			return 0, err
+		}
 	}
 	var columns []int
 	var see func([]csvCell)
@@ -101,6 +114,9 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 			if !cell.null() {
 				rows.Parse(columns[i], cell.text)
 			}
+		}
+		for i, value := range l.fixed {
+			rows.Parse(fixed[i], []byte(value.text))
 		}
 		if programCell >= 0 {
 			if id, _ := sources.ParseInteger(cells[programCell].text); l.workspaces[id] != "" {

@@ -62,6 +62,7 @@ type config struct {
 	allLeads bool
 	// These are as the user typed them; nil is all.
 	leadFields, activityTypes, programs []string
+	list                                listChoice
 }
 
 func configure(keys sources.Options, settings sources.Settings) sources.Opener {
@@ -80,6 +81,7 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 		leadFields:        keys.List("lead_fields"),
 		activityTypes:     keys.List("activity_types"),
 		programs:          keys.List("programs"),
+		list:              configuredList(keys),
 	}
 	if c.endpoint == nil {
 		keys.Required("endpoint")

@@ -128,17 +128,6 @@ func (m *members) exportAll(ctx context.Context, task sources.Task, at *memberPo
 
 // exportGroup loads the members of at.Programs, and moves at past them.
 func (m *members) exportGroup(ctx context.Context, task sources.Task, at *memberPosition) error {
-	if at.ExportID == "" {
-		if err := task.GiveWay(ctx); err != nil {
-			return err
-		}
-	}
-	ticket, err := m.jobs.Acquire(ctx, task.Watcher, sources.Pacing)
-	defer ticket.Release()
-	if err != nil {
-		return err
-	}
-	task.ReleaseSlot = ticket.Release
 	layout := csvLayout{columns: task.Plan.Columns, partial: true, stampedByEngine: true, workspaces: at.workspaces}
 	// The headers are pinned, because some accounts send display names.
 	o := order{Fields: namesOf(layout.columns), Headers: map[string]string{}, Filter: filter{ProgramIDs: at.Programs}}
@@ -155,7 +144,7 @@ func (m *members) exportGroup(ctx context.Context, task sources.Task, at *member
 			return sources.Checkpoint(ctx, task.Output, at)
 		},
 	}
-	if _, err := x.run(ctx); err != nil {
+	if err := x.runInTurn(ctx); err != nil {
 		return err
 	}
 	if at.Second {

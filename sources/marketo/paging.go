@@ -74,7 +74,7 @@ func fetchTwice[Row any](ctx context.Context, c *client, w sources.Watcher, r re
 // eachTokenPage follows nextPageToken. A feed always sends one, and ends with moreResult false.
 func eachTokenPage[Row any](ctx context.Context, c *client, w sources.Watcher, r request, use func([]Row) error) error {
 	r = r.with("batchSize", strconv.Itoa(tokenPageSize))
-	return paging.Chain{Stuck: stuck(r), Fetch: func(token string) (string, error) {
+	return paging.Chain{Stuck: stuck(r), Done: r.paged, Fetch: func(token string) (string, error) {
 		if token != "" {
 			r = r.with("nextPageToken", token)
 		}

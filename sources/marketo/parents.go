@@ -18,6 +18,8 @@ type parent struct {
 	name      string
 	created   time.Time
 	workspace string
+	// program is the name of the one that holds it, if any.
+	program string
 }
 
 // workspaceField is copied from a parent to its children, so that they are withheld with it when a role loses that workspace.
@@ -45,7 +47,8 @@ func (l list) parents(ctx context.Context, c *client, w sources.Watcher) ([]pare
 					created, _ := sources.ParseTime([]byte(text))
 					workspace, _ := jsonrow.Text(object, workspaceField)
 					workspaceName, _ := jsonrow.Text(object, "workspaceName")
-					byID[id] = parent{id, name, created, cmp.Or(workspace, workspaceName)}
+					program, _ := jsonrow.Text(object, "programName")
+					byID[id] = parent{id, name, created, cmp.Or(workspace, workspaceName), program}
 				}
 			}
 			return nil

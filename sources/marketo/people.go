@@ -9,7 +9,7 @@ import (
 // peopleIn says which of a stream's fields name the lead that a row is about.
 func peopleIn(stream string) sources.People {
 	switch stream {
-	case "leads":
+	case "leads", "list_leads":
 		return sources.People{Fields: map[string]sources.Identifier{"id": sources.LeadID, "email": sources.Email}, Links: true}
 	case "merged_leads":
 		return sources.People{Fields: map[string]sources.Identifier{"leadId": sources.LeadID, "mergedInto": sources.LeadID}, Links: true}

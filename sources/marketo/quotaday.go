@@ -25,7 +25,7 @@ func (c *client) nextReset() time.Time {
 	return c.gate.Local(time.Date(year, month, today+1, 0, 0, 0, 0, central))
 }
 
-func (c *client) waitForReset(reason string) error {
+func (c *client) waitForReset(reason string) *sources.BudgetSpent {
 	return &sources.BudgetSpent{Reason: reason + " and resets at midnight Central", Until: c.nextReset()}
 }
 
@@ -43,7 +43,7 @@ func (d *dailyRefusal) accepted() {
 
 // refusedForToday waits for the reset. Adobe's pages disagree on its hour, so
 // a refusal that outlasts it is tried again hourly.
-func (c *client) refusedForToday(d *dailyRefusal, reason string) error {
+func (c *client) refusedForToday(d *dailyRefusal, reason string) *sources.BudgetSpent {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	today := quotaDay(c.gate.Now())

@@ -41,6 +41,8 @@ type request struct {
 	mayBeGone bool
 	// unbudgeted calls find out what the budget is.
 	unbudgeted bool
+	// paged, if set, follows each page of a list with tokens, and gets the next one's.
+	paged func(next string) error
 	// prepare, if set, sees each attempt before it is sent.
 	prepare func(*http.Request)
 }

@@ -19,7 +19,7 @@ func (c *client) streams() []sources.Stream {
 		programs,
 		restList("campaigns", "campaigns.json", readCampaigns, "One row per campaign."),
 		lists,
-		listMembers(lists),
+		listMembers{of: lists},
 		programTokens(programs),
 		assetList("emails", "emails.json", "One row per email, except those in A/B tests."),
 		assetList("email_templates", "emailTemplates.json", "One row per email template."),
@@ -39,6 +39,7 @@ func (c *client) streams() []sources.Stream {
 	} {
 		streams = append(streams, declared.stream(c))
 	}
+	streams = append(streams, c.listLeads(lists, smartLists()))
 	for i := range streams {
 		streams[i].People = peopleIn(streams[i].Name)
 		streams[i] = streams[i].SelfPreparing()

@@ -70,6 +70,7 @@ type Data struct {
 	// Withheld are the ids of assets that take a place in their page, but are not sent.
 	Withheld       []int64
 	ListMembers    map[int64][]int64
+	SmartMembers   map[int64][]int64
 	MemberFields   []Field
 	ProgramMembers []Record
 	CustomObjects  []CustomObject

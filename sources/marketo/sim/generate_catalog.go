@@ -53,7 +53,7 @@ func (g *generator) memberships() {
 		{"programId", "integer"}, {"leadId", "integer"}, {"program", "string"}, {"statusName", "string"},
 		{"acquiredBy", "boolean"}, {"reachedSuccess", "boolean"}, {"membershipDate", "datetime"}, {"updatedAt", "datetime"},
 	}
-	g.ListMembers = map[int64][]int64{}
+	g.ListMembers, g.SmartMembers = map[int64][]int64{}, map[int64][]int64{}
 	licence := CustomObject{Name: "productLicence_c", Fields: []Field{
 		{"marketoGUID", "string"}, {"leadId", "integer"}, {"createdAt", "datetime"}, {"updatedAt", "datetime"}, {"price", "currency"}, {"serial", "string"},
 	}}
@@ -66,6 +66,9 @@ func (g *generator) memberships() {
 				"programId": firstProgram + n, "leadId": id, "program": programName(n), "statusName": []string{"Member", "Invited", "Attended"}[id%7],
 				"acquiredBy": true, "reachedSuccess": id%7 == 2, "membershipDate": joined, "updatedAt": joined,
 			})
+		}
+		if id%4 != 0 {
+			g.SmartMembers[firstAsset+n] = append(g.SmartMembers[firstAsset+n], id)
 		}
 		if id%11 == 0 {
 			licence.Rows = append(licence.Rows, Row{Changed: lead.Changed, Record: Record{

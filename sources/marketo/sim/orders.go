@@ -20,6 +20,8 @@ type order struct {
 		Types      []int64 `json:"activityTypeIds"`
 		ProgramID  int64   `json:"programId"`
 		ProgramIDs []int64 `json:"programIds"`
+		StaticList int64   `json:"staticListId"`
+		SmartList  int64   `json:"smartListId"`
 	} `json:"filter"`
 }
 
@@ -68,6 +70,8 @@ func (s *Server) readOrder(c *call, object string) (o order, code, message strin
 		return o, "1003", "Invalid fields"
 	case o.Filter.UpdatedAt != nil && s.options.NoUpdatedAt:
 		return o, "1035", "Unsupported filter type for target subscription: updatedAt"
+	case o.Filter.SmartList != 0 && s.options.NoSmartLists:
+		return o, "1035", "Unsupported filter type for target subscription: smartListId"
 	}
 	for i, name := range o.Fields {
 		if !slices.ContainsFunc(known, func(f Field) bool { return f.Name == name }) || slices.Contains(o.Fields[:i], name) {
@@ -81,6 +85,9 @@ func (s *Server) readOrder(c *call, object string) (o order, code, message strin
 }
 
 func (s *Server) checkFilter(o *order, object string) string {
+	if o.byList() {
+		return s.checkList(o, object)
+	}
 	f := o.Filter
 	created, updated, programs := f.CreatedAt != nil, f.UpdatedAt != nil, f.ProgramID != 0 || f.ProgramIDs != nil
 	valid := updated && !created && !programs && f.Types == nil

@@ -20,6 +20,8 @@ func (s *Server) render(j *job) File {
 	e := Export{Object: j.object, Filter: "updatedAt", Types: j.order.Filter.Types, Bytes: len(file.Content), Columns: len(j.order.Fields)}
 	if j.order.Filter.CreatedAt != nil {
 		e.Filter = "createdAt"
+	} else if j.order.byList() {
+		e.Filter = "list"
 	}
 	if w := j.order.window(); w != nil {
 		e.From, e.To = w.from, w.to
@@ -93,6 +95,10 @@ func (s *Server) chosen(j *job) iter.Seq[Record] {
 			return
 		default:
 			rows = s.customObject(strings.TrimPrefix(j.object, "customobjects/")).Rows
+		}
+		if j.order.byList() {
+			s.onList(j, rows, yield)
+			return
 		}
 		for _, row := range rows {
 			at := row.Changed

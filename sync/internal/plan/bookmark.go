@@ -137,6 +137,7 @@ type Failure struct {
 type Parked struct {
 	Reason string    `json:"reason"`
 	Until  time.Time `json:"until"`
+	Quota  bool      `json:"quota,omitempty"`
 }
 
 // Wait is how it shows.

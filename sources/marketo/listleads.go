@@ -1,0 +1,183 @@
+package marketo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// The dots keep these apart from any lead field, such as a custom listType.
+var (
+	listTypeColumn = sources.Column{Name: "list.type", Type: sources.Text}
+	listIDColumn   = sources.Column{Name: "list.id", Type: sources.Integer}
+)
+
+// listLeads is the stream of the leads on one static or smart list.
+type listLeads struct {
+	leads
+	lists map[listKind]list
+	// chosen is what the latest Prepare found.
+	chosen atomic.Pointer[chosenList]
+}
+
+// listStep is which export a read has come to.
+type listStep int
+
+const (
+	exportingLeads listStep = iota
+	// The second read of a sweep exports ids alone, and the leads once more only if those differ.
+	comparingIDs
+	exportingAgain
+	confirmed
+)
+
+type listLeadsPosition struct {
+	exportPosition
+	// List and Fields, a hash of their names, are what the rest holds for.
+	List   chosenList `json:"list"`
+	Fields string     `json:"fields"`
+	Step   listStep   `json:"step"`
+	// Members are those of the first export.
+	Members membership `json:"members"`
+}
+
+// membership is equal for the same ids in any order.
+type membership struct {
+	Count int64  `json:"count"`
+	Sum   uint64 `json:"sum,string"`
+}
+
+func (m *membership) scan(header []csvCell) func([]csvCell) {
+	id := cellNamed(header, "id")
+	return func(row []csvCell) { m.Count, m.Sum = m.Count+1, m.Sum+xxh3.Hash(row[id].text) }
+}
+
+func (c *client) listLeads(static, smart list) sources.Stream {
+	l := &listLeads{leads: leads{client: c, declared: jsonrow.Schema(schemas, "leads")}, lists: map[listKind]list{staticList: static, smartList: smart}}
+	stream := sources.Stream{
+		Name: "list_leads", Doc: "One row per lead on the list that static_list or smart_list names, with its fields.", Kind: sources.Snapshot,
+		Columns: slices.Concat([]sources.Column{listTypeColumn, listIDColumn}, l.declared), Key: []string{listTypeColumn.Name, listIDColumn.Name, "id"},
+		TimeColumn: "updatedAt", Joins: []string{"id", "email"}, Entity: true, Daily: true,
+		Prepare: l.prepare, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
+		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+			return sources.Outcome{}, l.read(ctx, task)
+		},
+	}
+	if c.list.kind == smartList {
+		stream.Needs = append(stream.Needs, readAssets)
+	}
+	return stream
+}
+
+func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
+	if l.list.typed == "" {
+		const unset = "list_leads reads nothing, because neither static_list nor smart_list is set"
+		if slices.Contains(l.Streams, "list_leads") {
+			return sources.Plan{}, &sources.Problem{What: unset, Next: "set one of them to a list's name or id"}
+		}
+		return sources.Plan{Note: "The stream " + unset}, nil
+	}
+	chosen, err := l.list.find(ctx, l.client, w, l.lists[l.list.kind])
+	if err != nil {
+		return sources.Plan{}, err
+	}
+	l.chosen.Store(&chosen)
+	plan := sources.Plan{Selection: selection(chosen.Kind.key(), []string{chosen.name}), Windows: sources.Sizing{Quota: &l.exports}}
+	if l.leadFields != nil {
+		plan.Selection += "; " + selection("lead_fields", l.leadFields)
+	}
+	plan.Offered, plan.Columns, err = l.describeLeads(ctx, w)
+	return plan, err
+}
+
+func (l *listLeads) read(ctx context.Context, task sources.Task) error {
+	chosen := l.chosen.Load()
+	if chosen == nil {
+		return nil
+	}
+	fresh := listLeadsPosition{
+		List:   chosenList{Kind: chosen.Kind, ID: chosen.ID},
+		Fields: strconv.FormatUint(xxh3.HashString(strings.Join(namesOf(task.Plan.Columns), ",")), 16),
+	}
+	at, err := sources.Resume(task, fresh)
+	if err != nil {
+		return err
+	}
+	if at.List != fresh.List || at.Fields != fresh.Fields {
+		if err := warnIfFailed(task.Watcher, l.abandon(leadExport)(ctx, task.Watcher, task.Position), "the export of another selection is left to expire"); err != nil {
+			return err
+		}
+		at = fresh
+	}
+	if at.Step == exportingLeads {
+		if at.Members, err = l.export(ctx, task, &at); err == nil {
+			err = at.advance(ctx, task, comparingIDs)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return task.Output.Sweep(ctx, sources.Scope{
+		Only: sources.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}, Parent: listTypeColumn.Name, Except: []string{string(chosen.Kind.other())},
+		// Most of a list may leave at once, and no permission hides a part of an export.
+		Rewritten: at.Members.Count > 0,
+		Again:     func(ctx context.Context, _ []string) ([]string, error) { return nil, l.confirm(ctx, task, &at) },
+	})
+}
+
+func (at *listLeadsPosition) advance(ctx context.Context, task sources.Task, next listStep) error {
+	at.ExportID, at.Step = "", next
+	return sources.Checkpoint(ctx, task.Output, at)
+}
+
+func (l *listLeads) confirm(ctx context.Context, task sources.Task, at *listLeadsPosition) error {
+	for at.Step != confirmed {
+		members, err := l.export(ctx, task, at)
+		if err != nil {
+			return err
+		}
+		next := at.Step + 1
+		if members == at.Members {
+			next = confirmed
+		}
+		if err := at.advance(ctx, task, next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// export runs the export of the position's step, or resumes it.
+func (l *listLeads) export(ctx context.Context, task sources.Task, at *listLeadsPosition) (members membership, err error) {
+	layout := csvLayout{
+		columns: task.Plan.Columns, partial: true, stampedByEngine: true, needs: "id", scan: members.scan,
+		fixed: []fixedValue{{listTypeColumn, string(at.List.Kind)}, {listIDColumn, strconv.FormatInt(at.List.ID, 10)}},
+	}
+	o := order{Fields: namesOf(layout.columns), Filter: at.List.filter()}
+	if at.Step == comparingIDs {
+		o.Fields, layout.unstored = []string{"id"}, true
+	}
+	x := exporter{
+		client: l.client, export: leadExport, task: task, order: o, layout: layout, id: at.ExportID,
+		save: func(id string) error {
+			at.ExportID = id
+			return sources.Checkpoint(ctx, task.Output, at)
+		},
+	}
+	if err = x.runInTurn(ctx); hasCode(err, codeUnsupportedFilter) {
+		next := "ask Adobe to enable that filter"
+		if at.List.Kind == smartList {
+			next += ", or add its people to a static list and name that in static_list"
+		}
+		err = &sources.Problem{What: fmt.Sprintf("this Marketo subscription cannot export the leads of a %s list (code 1035)", at.List.Kind), Next: next, Err: err}
+	}
+	return members, err
+}

@@ -1,0 +1,182 @@
+package marketo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/url"
+	"strconv"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+const (
+	// longList is where an export becomes the cheaper way. One takes five calls or so, a minute and a little of the allowance; this is ten calls.
+	longList = 10 * tokenPageSize
+	// memberBytes is about what one id adds to an export.
+	memberBytes = 9
+	// longListsMemory has the sizes of the long lists by their ids, since Marketo does not tell a list's size.
+	longListsMemory = "long_lists"
+)
+
+// listMembers declares the stream of every static list's members.
+type listMembers struct{ of list }
+
+// memberRead is one read of it. It is the Output of the walk over the lists, whose position it saves inside its own.
+type memberRead struct {
+	*client
+	sources.Output
+	child child
+	task  sources.Task
+	at    listMembersPosition
+	sizes map[int64]int64
+	// byCalls means that exports have been refused or their allowance is spent.
+	byCalls bool
+}
+
+type listMembersPosition struct {
+	exportPosition
+	// List is the export's. Loads counts each list's exports: a sweep asks for a second.
+	List  int64           `json:"list,omitempty"`
+	Loads map[int64]int   `json:"loads,omitempty"`
+	Walk  json.RawMessage `json:"walk,omitempty"`
+}
+
+func (m listMembers) stream(c *client) sources.Stream {
+	members := restList("list_members", "lists/%d/leads.json", readLeads, "One row per lead on a static list.").keyedBy("listId", "id")
+	members.query = url.Values{"fields": {"id"}}
+	ch := child{list: members, of: m.of}
+	stream := ch.stream(c)
+	stream.Abandon = c.abandon(leadExport)
+	stream.Prepare = func(context.Context, sources.Watcher) (sources.Plan, error) {
+		return sources.Plan{Windows: sources.Sizing{Quota: &c.exports}}, nil
+	}
+	stream.Read = func(ctx context.Context, task sources.Task) (_ sources.Outcome, err error) {
+		r := &memberRead{client: c, Output: task.Output, child: ch, task: task, sizes: c.longLists()}
+		if r.at, err = sources.Resume(task, listMembersPosition{}); err != nil {
+			return sources.Outcome{}, err
+		}
+		// A position without an export in its past is the walk's own.
+		if r.at.List == 0 {
+			r.at.Walk = task.Position
+		}
+		task.Output, task.Position = r, r.at.Walk
+		return sources.Outcome{}, ch.walk(ctx, c, task, stream.Columns, r.readList)
+	}
+	return stream
+}
+
+func (c *client) longLists() map[int64]int64 {
+	sizes := map[int64]int64{}
+	maps.Copy(sizes, sources.Recall(c.Memory, longListsMemory, map[int64]int64{}))
+	return sizes
+}
+
+func (r *memberRead) Checkpoint(ctx context.Context, walk json.RawMessage) error {
+	if r.at.Walk = walk; r.at.List == 0 {
+		return r.Output.Checkpoint(ctx, walk)
+	}
+	return sources.Checkpoint(ctx, r.Output, r.at)
+}
+
+// readList begins with calls, unless the list was long last time, and turns to an export once it proves long.
+func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error {
+	const bothReads = 2
+	if r.at.Loads[id] >= bothReads {
+		return nil
+	}
+	exportFailed := false
+	export := func() (size int64, done bool, err error) {
+		size, err = r.export(ctx, id, workspace)
+		if _, failed := errors.AsType[*sources.Problem](err); !failed && !allowanceSpent(err) {
+			return size, true, err
+		}
+		// A list that has just been deleted is refused too, which says nothing of the others.
+		exportFailed, r.byCalls = true, !hasCode(err, codeInvalidData) && !nothingFound(err)
+		r.task.Watcher.Log().Warn("a long list is read by calls, since it cannot be exported now", "list", id, "error", err)
+		return 0, false, nil
+	}
+	if (r.sizes[id] > 0 && !r.byCalls) || (r.at.List == id && r.at.ExportID != "") {
+		if size, done, err := export(); done {
+			return r.noteSize(ctx, id, size, err)
+		}
+	}
+	var size int64
+	one := r.child.under(id, workspace)
+	one.pages = func(ctx context.Context, c *client, w sources.Watcher, page request, use func([]json.RawMessage) error) error {
+		page.paged = func(next string) error {
+			if next == "" || size < longList || r.byCalls || exportFailed {
+				return nil
+			}
+			if err := errors.Join(rows.Flush(ctx), r.noteSize(ctx, id, size, nil)); err != nil {
+				return err
+			}
+			exported, done, err := export()
+			if !done || err != nil {
+				return err
+			}
+			size = exported
+			return errEnough
+		}
+		return eachTokenPage(ctx, c, w, page, func(members []json.RawMessage) error {
+			size += int64(len(members))
+			return use(members)
+		})
+	}
+	_, err := one.read(ctx, r.client, r.task.Watcher, rows)
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return r.noteSize(ctx, id, size, err)
+}
+
+// noteSize remembers how long a list is, unless reading it failed.
+func (r *memberRead) noteSize(ctx context.Context, id, size int64, err error) error {
+	if size < longList {
+		size = 0
+	}
+	if err != nil || size == r.sizes[id] {
+		return err
+	}
+	if r.sizes[id] = size; size == 0 {
+		delete(r.sizes, id)
+	}
+	return sources.Remember(ctx, r.Memory, longListsMemory, r.sizes)
+}
+
+// export loads one list's members, and returns how many they are.
+func (r *memberRead) export(ctx context.Context, id int64, workspace string) (int64, error) {
+	if r.at.List != id {
+		r.at.List, r.at.ExportID = id, ""
+	}
+	layout := csvLayout{
+		columns: jsonrow.Schema(schemas, r.child.name), stampedByEngine: true, needs: "id",
+		fixed: []fixedValue{{sources.Column{Name: "listId", Type: sources.Integer}, strconv.FormatInt(id, 10)}},
+	}
+	if workspace != "" {
+		layout.fixed = append(layout.fixed, fixedValue{sources.Column{Name: workspaceField, Type: sources.Text}, workspace})
+	}
+	task := r.task
+	task.ExpectedBytes = r.sizes[id] * memberBytes
+	x := exporter{
+		client: r.client, export: leadExport, task: task, order: order{Fields: []string{"id"}, Filter: filter{StaticListID: id}}, layout: layout, id: r.at.ExportID,
+		save: func(exportID string) error {
+			r.at.ExportID = exportID
+			return sources.Checkpoint(ctx, r.Output, r.at)
+		},
+	}
+	if err := x.runInTurn(ctx); err != nil {
+		return 0, err
+	}
+	if r.at.Loads == nil {
+		r.at.Loads = map[int64]int{}
+	}
+	r.at.ExportID = ""
+	// The walk saves its position after a first read, but not after a second.
+	if r.at.Loads[id]++; r.at.Loads[id] == 1 {
+		return x.rows, nil
+	}
+	return x.rows, sources.Checkpoint(ctx, r.Output, r.at)
+}
