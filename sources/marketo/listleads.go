@@ -66,7 +66,7 @@ func (c *client) listLeads(static, smart list) sources.Stream {
 		Name: "list_leads", Doc: "One row per lead on the list that static_list or smart_list names, with its fields.", Kind: sources.Snapshot,
 		Columns: slices.Concat([]sources.Column{listTypeColumn, listIDColumn}, l.declared), Key: []string{listTypeColumn.Name, listIDColumn.Name, "id"},
 		TimeColumn: "updatedAt", Joins: []string{"id", "email"}, Entity: true, Daily: true,
-		Prepare: l.prepare, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
+		Prepare: l.prepare, Price: l.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, l.read(ctx, task)
 		},
@@ -98,15 +98,36 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 	return plan, err
 }
 
+func (l chosenList) start(plan sources.Plan) listLeadsPosition {
+	return listLeadsPosition{
+		List:   chosenList{Kind: l.Kind, ID: l.ID},
+		Fields: strconv.FormatUint(xxh3.HashString(strings.Join(namesOf(plan.Columns), ",")), 16),
+	}
+}
+
+// price leaves out the second export that follows if a lead has left the list, which nothing foretells.
+func (l *listLeads) price(ctx context.Context, q sources.Inquiry) (tariff sources.Tariff, err error) {
+	chosen := l.chosen.Load()
+	if chosen == nil {
+		return tariff, nil
+	}
+	if tariff.Read, err = l.exportCost(ctx, q.Watcher, leadExport); err != nil || len(q.Positions) == 0 {
+		return tariff, err
+	}
+	fresh := chosen.start(q.Plan)
+	at, err := sources.Resume(sources.Task{Position: q.Positions[0]}, fresh)
+	if err == nil && at.List == fresh.List && at.Fields == fresh.Fields {
+		tariff.Read, err = l.resumeCost(ctx, q.Watcher, leadExport, at.ExportID, tariff.Read)
+	}
+	return tariff, err
+}
+
 func (l *listLeads) read(ctx context.Context, task sources.Task) error {
 	chosen := l.chosen.Load()
 	if chosen == nil {
 		return nil
 	}
-	fresh := listLeadsPosition{
-		List:   chosenList{Kind: chosen.Kind, ID: chosen.ID},
-		Fields: strconv.FormatUint(xxh3.HashString(strings.Join(namesOf(task.Plan.Columns), ",")), 16),
-	}
+	fresh := chosen.start(task.Plan)
 	at, err := sources.Resume(task, fresh)
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ func (m listMembers) stream(c *client) sources.Stream {
 	members.query = url.Values{"fields": {"id"}}
 	ch := child{list: members, of: m.of}
 	stream := ch.stream(c)
-	stream.Abandon = c.abandon(leadExport)
+	stream.Abandon, stream.Price = c.abandon(leadExport), m.price(c)
 	stream.Prepare = func(context.Context, sources.Watcher) (sources.Plan, error) {
 		return sources.Plan{Windows: sources.Sizing{Quota: &c.exports}}, nil
 	}
@@ -66,6 +66,27 @@ func (m listMembers) stream(c *client) sources.Stream {
 		return sources.Outcome{}, ch.walk(ctx, c, task, stream.Columns, r.readList)
 	}
 	return stream
+}
+
+// price knows a long list only once it has been read, since Marketo tells no list's size.
+func (m listMembers) price(c *client) func(context.Context, sources.Inquiry) (sources.Tariff, error) {
+	return func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+		lists, err := m.of.parents(ctx, c, q.Watcher)
+		if err != nil {
+			return sources.Tariff{}, keepIfNotFound(q.Watcher, err)
+		}
+		sizes, long := c.longLists(), 0
+		for _, l := range lists {
+			if sizes[l.id] > 0 {
+				long++
+			}
+		}
+		var export sources.Cost
+		if long > 0 {
+			export, err = c.exportCost(ctx, q.Watcher, leadExport)
+		}
+		return sources.Tariff{Read: listingCost(len(lists)).Plus(len(lists)-long, sources.Cost{Calls: 1}).Plus(long, export), AtLeast: true}, err
+	}
 }
 
 func (c *client) longLists() map[int64]int64 {
