@@ -38,7 +38,7 @@ sources:
     # activity_types: [Visit Webpage, 12]  # names or ids; all by default
     # programs: [Spring Webinar, 1042]     # whose members to export; all by default
     # static_list: Webinar invitees        # a name or id, for the list_leads stream; none by default
-    # smart_list: 2001                     # in place of static_list
+    #   or smart_list: 2001
 
   pendo:
     region: us                  # us, us1, eu, jp or au; or endpoint: https://HOST

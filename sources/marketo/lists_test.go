@@ -48,8 +48,8 @@ func TestListsShareATableAndASweepTouchesOnlyItsOwn(t *testing.T) {
 	a.Edit(func(d *sim.Data) { d.SmartMembers[2001] = d.SmartMembers[2001][1:2] })
 	a.MustSync()
 	a.Want("SELECT list_type, list_id, count(*) FROM marketo_list_leads WHERE _deleted_at IS NOT NULL GROUP BY 1, 2", fmt.Sprintf("[[smart 2001 %d]]", left))
-	if exports := a.Stats().Exports; len(exports) != 5 || exports[4].Columns != 1 {
-		t.Errorf("the second read was not one export of ids: %v", exports[3:])
+	if exports := a.Stats().Exports; len(exports) != 2 || exports[1].Columns != 1 {
+		t.Errorf("the second read was not one export of ids: %v", exports)
 	}
 	a.Want("SELECT count(*) FROM sqlite_schema WHERE name = 'marketo_leads'", "[[0]]")
 }
@@ -79,8 +79,9 @@ func TestAListThatCannotBeHadCostsNoExport(t *testing.T) {
 func TestListLeadsPickedByAGlobSaysThatItHasNoList(t *testing.T) {
 	t.Parallel()
 	a := small(t, sim.Options{}, "list_l*")
-	if a.MustSync(); a.Stats().Calls > 0 {
-		t.Errorf("it made %d calls", a.Stats().Calls)
+	a.MustSync()
+	if calls := a.Stats().Calls; calls > 0 {
+		t.Errorf("it made %d calls", calls)
 	}
 	enginetest.WantWords(t, a.Log(), "neither static_list nor smart_list")
 }
@@ -115,11 +116,10 @@ func TestLongListsAreExported(t *testing.T) {
 	a := newAccount(t, sim.Options{}, withLongLists(9000), "streams: list_members")
 	// Each of the four short lists takes a call, or two if it is empty.
 	for pass, mostPages := range []int{2*10 + 8, 8} {
-		before := a.Stats().Steps["leads.json"]
 		a.MustSync()
 		a.wantExact("list_members")
-		if pages, exports := a.Stats().Steps["leads.json"]-before, len(a.Stats().Exports); pages > mostPages || exports != 2*(pass+1) {
-			t.Errorf("pass %d took %d pages, and %d exports so far", pass, pages, exports)
+		if stats := a.Stats(); stats.Steps["leads.json"] > mostPages || len(stats.Exports) != 2 {
+			t.Errorf("pass %d took %d pages and %d exports", pass, stats.Steps["leads.json"], len(stats.Exports))
 		}
 	}
 	a.Edit(func(d *sim.Data) {
@@ -135,8 +135,9 @@ func TestLongListsResumeWithoutPayingTwice(t *testing.T) {
 	if a.SyncWithStops(func() {}) == 0 {
 		t.Error("the sync was never stopped")
 	}
-	if a.wantExact("list_members"); len(a.Stats().Exports) != 2 {
-		t.Errorf("two long lists took %d exports", len(a.Stats().Exports))
+	a.wantExact("list_members")
+	if exports := a.Stats().Exports; len(exports) != 2 {
+		t.Errorf("two long lists took %d exports", len(exports))
 	}
 }
 
@@ -157,8 +158,9 @@ func TestLongListsFallBackToCalls(t *testing.T) {
 			a := newAccount(t, c.options, withLongLists(3400), "streams: list_members"+c.keys)
 			a.Inject(c.faults...)
 			a.MustSync()
-			if a.wantExact("list_members"); len(a.Stats().Exports) != c.exports {
-				t.Errorf("%d exports, want %d", len(a.Stats().Exports), c.exports)
+			a.wantExact("list_members")
+			if exports := a.Stats().Exports; len(exports) != c.exports {
+				t.Errorf("%d exports, want %d", len(exports), c.exports)
 			}
 			enginetest.WantWords(t, a.Log(), "read by calls")
 		})
