@@ -86,6 +86,7 @@ func (choice listChoice) find(ctx context.Context, c *client, w sources.Watcher,
 	return chosenList{}, &sources.Problem{
 		What: fmt.Sprintf("%s names %.80q, which is ambiguous: it fits %d lists", key, choice.typed, len(found)),
 		Next: "name one by its id, such as " + strings.Join(namesakes, " or "),
+		Err:  sources.ErrBadChoice,
 	}
 }
 

@@ -81,7 +81,7 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 	if l.list.typed == "" {
 		const unset = "list_leads reads nothing, because neither static_list nor smart_list is set"
 		if slices.Contains(l.Streams, "list_leads") {
-			return sources.Plan{}, &sources.Problem{What: unset, Next: "set one of them to a list's name or id"}
+			return sources.Plan{}, &sources.Problem{What: unset, Next: "set one of them to a list's name or id", Err: sources.ErrBadChoice}
 		}
 		return sources.Plan{Note: "The stream " + unset}, nil
 	}
@@ -90,7 +90,11 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 		return sources.Plan{}, err
 	}
 	l.chosen.Store(&chosen)
-	plan := sources.Plan{Selection: selection(chosen.Kind.key(), []string{chosen.name}), Windows: sources.Sizing{Quota: &l.exports}}
+	plan := sources.Plan{
+		// The id keeps the answer about one list from passing for that about its namesake.
+		Selection: fmt.Sprintf("%s: %s (id %d)", chosen.Kind.key(), chosen.name, chosen.ID),
+		Only:      sources.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}, Windows: sources.Sizing{Quota: &l.exports},
+	}
 	if l.leadFields != nil {
 		plan.Selection += "; " + selection("lead_fields", l.leadFields)
 	}

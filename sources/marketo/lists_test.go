@@ -42,7 +42,7 @@ func TestListsShareATableAndASweepTouchesOnlyItsOwn(t *testing.T) {
 	if exports := a.Stats().Exports; len(exports) != 3 {
 		t.Errorf("three lists took %d exports", len(exports))
 	}
-	enginetest.WantWords(t, a.Status("marketo_list_leads").Selection, "smart_list: Spring webinar 1")
+	enginetest.WantWords(t, a.Status("marketo_list_leads").Selection, "smart_list: Spring webinar 1", "(id 2001)")
 
 	left := len(leadsOn(data, "smart", 2001)) - 1
 	a.Edit(func(d *sim.Data) { d.SmartMembers[2001] = d.SmartMembers[2001][1:2] })
