@@ -15,7 +15,9 @@ type Inquiry struct {
 	Positions []json.RawMessage
 	// StoredRows is how many the table has.
 	StoredRows int64
-	Watcher    Watcher
+	// Sized means that earlier reads have shown what this selection is charged, so a sample would be wasted.
+	Sized   bool
+	Watcher Watcher
 }
 
 // Tariff is what the parts of a pass cost. The engine knows how many of each there would be, and counts the calls of Prepare itself.
@@ -26,8 +28,17 @@ type Tariff struct {
 	Once Cost
 	// Rows is how many would be fetched, if a cheap count has told.
 	Rows *int64
+	// Sample, if set, shows what the windows would be charged.
+	Sample *Sample
 	// AtLeast means that the calls are only a floor. Those of the last whole read then take their place, if they were more.
 	AtLeast bool
+}
+
+// Sample is the size of what is due, as far as a cheap look at some of it shows.
+type Sample struct {
+	BytesPerHour float64
+	// Thin means that it saw too little to have met the busy hours, and so is only a floor.
+	Thin bool
 }
 
 // Cost is what some work takes at the source.

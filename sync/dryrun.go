@@ -51,7 +51,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 
 // inquire asks for the stream's tariff, after which the source knows what is left of today's budgets.
 func (p *pricer) inquire(ctx context.Context, d *dryRun, due sources.Ranges) (err error) {
-	inquiry := sources.Inquiry{Plan: d.ahead, Due: due, StoredRows: d.storedRows, Watcher: p.watcher(d.stream)}
+	inquiry := sources.Inquiry{Plan: d.ahead, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.watcher(d.stream)}
 	for _, saved := range d.book.Pending {
 		if d.concerns(saved.Window) {
 			inquiry.Positions = append(inquiry.Positions, saved.Position)
@@ -110,7 +110,12 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		return err
 	}
 	// The planner learns from each window, but these teach nothing new.
-	rate := plan.Bookmark{BytesPerHour: book.BytesPerHour}
+	rate, thin := plan.Bookmark{BytesPerHour: book.Rate()}, true
+	if sample := d.tariff.Sample; rate.BytesPerHour != nil {
+		thin = false
+	} else if sample != nil {
+		rate.BytesPerHour, thin = &sample.BytesPerHour, sample.Thin
+	}
 	began, backfilled := p.calendar.At, false
 	d.quote.Ranges = due
 	p.charge(d, d.tariff.Once, 0)
@@ -147,8 +152,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 	}
 	if d.ahead.Windows.Quota != nil && (rate.BytesPerHour != nil || d.quote.Exports == 0) {
 		d.quote.Bytes = &d.bytes
-	} else if d.ahead.Windows.Quota != nil {
-		d.quote.MoreExports = due.Length() > d.ahead.Windows.Probe
 	}
+	d.quote.MoreExports = thin && d.quote.Exports > 0
 	return ctx.Err()
 }

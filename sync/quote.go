@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"slices"
 	"time"
 
 	"tapdeck/sources"
@@ -15,7 +16,7 @@ type Quote struct {
 	Exports, Calls  int
 	// Bytes is what the exports would be charged, and Rows how many would be fetched. Each is nil if nothing has shown it.
 	Bytes, Rows *int64
-	// MoreExports and MoreCalls mean that the figure is only a floor, and so is Ends.
+	// MoreExports and MoreCalls mean that the figure is only a floor, and so is Ends. With MoreExports so are the Bytes.
 	MoreExports, MoreCalls bool
 	// Ends is on the local clock, and allows for the streams ahead. Resets is how many daily resets it has to wait for.
 	Ends   time.Time
@@ -27,6 +28,7 @@ type Quote struct {
 }
 
 // Total adds up the quotes that have a price. It has no Rows, and no Bytes if the size of any export is unknown.
+// It has an error only if all of them do.
 func Total(quotes []Quote) (total Quote) {
 	var bytes int64
 	sized, priced := true, false
@@ -44,6 +46,9 @@ func Total(quotes []Quote) (total Quote) {
 		priced = priced || !q.Opaque
 		total.Ranges, total.Checked = total.Ranges.With(q.Ranges...), total.Checked.With(q.Checked...)
 		total.Exports, total.Calls, total.Resets = total.Exports+q.Exports, total.Calls+q.Calls, max(total.Resets, q.Resets)
+	}
+	if len(quotes) > 0 && !slices.ContainsFunc(quotes, func(q Quote) bool { return q.Err == nil }) {
+		total.Err = quotes[0].Err
 	}
 	if total.Opaque = len(quotes) > 0 && !priced; sized && total.Exports > 0 {
 		total.Bytes = &bytes

@@ -28,7 +28,7 @@ func (m *Model) View() string {
 	} else {
 		body = m.view().Draw(m.frame, m.width, bodyHeight)
 	}
-	lines := append(append([]string{m.header()}, kit.Exactly(body, bodyHeight)...), m.footer())
+	lines := append(append([]string{m.header()}, m.question.cover(kit.Exactly(body, bodyHeight), m.width)...), m.footer())
 	for i, line := range lines {
 		lines[i] = kit.Clip(line, m.width)
 	}

@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/bubbles/cursor"
@@ -10,6 +11,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"tapdeck/internal/show"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/advice"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -49,12 +52,36 @@ func (m host) Say(format string, args ...any) {
 type question struct {
 	text string
 	yes  func()
+	// price is shown above it, once pricing has ended.
+	price   string
+	pricing kit.Job
 }
 
-func (m host) Confirm(text string, yes func()) { m.question = &question{show.Clean(text), yes} }
+func (m host) Confirm(text string, yes func()) { m.question = &question{text: show.Clean(text), yes: yes} }
+
+func (m host) Offer(text string, price func(context.Context) (sync.Quote, error), yes func()) {
+	m.Confirm(text, yes)
+	q := m.question
+	q.price = "Working out the price…"
+	kit.Start(m, &q.pricing, "pricing", price, func(quote sync.Quote, err error) {
+		quote.Err = err
+		q.price = show.Clean("Price: " + advice.Price(quote, m.frame.Now) + ".")
+	})
+}
+
+// cover puts the price over the last lines of a view.
+func (q *question) cover(body []string, width int) []string {
+	if q == nil || q.price == "" {
+		return body
+	}
+	const mostLines = 4
+	lines := append([]string{kit.Faint.Render(strings.Repeat("─", width))}, kit.WrapWithin(q.price, " ", width, mostLines)...)
+	return append(body[:len(body)-len(lines)], lines...)
+}
 
 func (m *Model) answer(msg tea.KeyMsg) {
 	q := m.question
+	q.pricing.Stop()
 	if m.question = nil; msg.String() == "y" || msg.String() == "Y" {
 		q.yes()
 	} else {

@@ -44,7 +44,7 @@ func (c *client) activities() sources.Stream {
 	return sources.Stream{
 		Name: "activities", Doc: "One row per thing that a lead did or had done to it, of every type.", Kind: sources.Windowed, Columns: a.columns,
 		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId", "activityTypeId"},
-		Prepare: a.prepare, Read: a.read, Count: a.count, Price: c.priceWindows(activityExport), Abandon: c.abandon(activityExport), Needs: []string{readActivities},
+		Prepare: a.prepare, Read: a.read, Count: a.count, Price: a.price, Abandon: c.abandon(activityExport), Needs: []string{readActivities},
 	}
 }
 

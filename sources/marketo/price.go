@@ -15,6 +15,8 @@ const (
 	processedAtOnce = 2
 	// callsPerExport are create, enqueue and the download. Polls come on top.
 	callsPerExport = 3
+	// callsPerSurvey add up today's exports, once for all streams.
+	callsPerSurvey = 4
 	// filesKept is how long a finished export can be downloaded.
 	filesKept = 7 * day
 )
@@ -64,8 +66,12 @@ func (c *client) resumeCost(ctx context.Context, w sources.Watcher, e export, id
 // priceWindows is the Price of a stream that makes one export for each window and each count.
 func (c *client) priceWindows(e export) func(context.Context, sources.Inquiry) (sources.Tariff, error) {
 	return func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+		var tariff sources.Tariff
+		if c.exports.surveyed == "" {
+			tariff.Once.Calls = callsPerSurvey
+		}
 		one, err := c.exportCost(ctx, q.Watcher, e)
-		tariff := sources.Tariff{Read: one, Count: one}
+		tariff.Read, tariff.Count = one, one
 		for i := 0; err == nil && i < len(q.Positions); i++ {
 			var at exportPosition
 			var rest sources.Cost

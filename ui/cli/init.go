@@ -7,12 +7,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/charmbracelet/huh"
 	"github.com/spf13/cobra"
 
+	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
+	"tapdeck/storage"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/advice"
 )
 
 func (p *program) initCommand() *cobra.Command {
@@ -79,7 +84,24 @@ func (p *program) setUp(ctx context.Context, path string) error {
 	return p.runApp(ctx)
 }
 
-// askUntilAccepted returns a source's part of the config once it works, or once the user wants it anyway.
+// firstPrice lists what each stream would cost a new file, and returns the total.
+func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
+	const patience = 90 * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the source took too long to say"))
+	defer cancel()
+	_, _ = fmt.Fprintln(p.Out, "\nWorking out the price of the first sync…")
+	quotes, now := sync.Price(ctx, storage.Saved{}, engineSources(cfg), sync.Options{Clock: p.Clock}), p.Clock.Now()
+	for _, q := range quotes {
+		if q.Err != nil {
+			q.Err = cmp.Or(context.Cause(ctx), q.Err)
+		}
+		_, _ = fmt.Fprintln(p.Out, show.Clean("  "+q.Stream+": "+advice.Price(q, now)))
+	}
+	_, _ = fmt.Fprintln(p.Out)
+	return advice.Price(sync.Total(quotes), now)
+}
+
+// askUntilAccepted returns a source's part of the config once it works and its price is accepted, or once the user wants it anyway.
 func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connector) (string, error) {
 	d := newDraft(connector)
 	for {
@@ -91,11 +113,11 @@ func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connec
 			_, _ = fmt.Fprint(p.Out, "Testing ")
 			err = p.check(ctx, cfg)
 		}
-		if err == nil {
-			return d.yaml(), nil
-		}
-		again := true
+		again := err != nil
 		question := huh.NewConfirm().Title("That did not work.").Affirmative("Change my answers").Negative("Save them anyway").Value(&again)
+		if err == nil {
+			question.Title("The first sync: " + p.firstPrice(ctx, cfg) + ".").Description("A later start date or fewer streams cost less.").Negative("Go on")
+		}
 		if err := runForm(ctx, huh.NewGroup(question)); err != nil || !again {
 			return d.yaml(), err
 		}

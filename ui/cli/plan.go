@@ -142,6 +142,9 @@ func reportOfPrice(q sync.Quote) priceReport {
 	if q.MoreExports {
 		r.AtLeast = append(r.AtLeast, "exports")
 	}
+	if q.MoreExports && q.Bytes != nil {
+		r.AtLeast = append(r.AtLeast, "bytes", "megabytes")
+	}
 	if q.MoreCalls {
 		r.AtLeast = append(r.AtLeast, "calls")
 	}

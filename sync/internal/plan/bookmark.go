@@ -75,6 +75,8 @@ type Bookmark struct {
 	Unconfirmed sources.Ranges `json:"unconfirmed,omitempty"`
 	// BytesPerHour is what a window has been costing, once one has shown it.
 	BytesPerHour *float64 `json:"bytes_per_hour,omitempty"`
+	// Charged is what this selection has cost so far, for pricing more of it.
+	Charged Charged `json:"charged,omitzero"`
 
 	// The rest is how the latest pass ended, for `status`.
 	Complete bool      `json:"complete,omitempty"`
@@ -221,7 +223,7 @@ func (b *Bookmark) Restart() {
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
 		Withheld: slices.DeleteFunc(b.Withheld, func(one Withholding) bool { return !one.final() }), Vouched: b.Vouched, Restarted: len(b.Members) > 0,
-		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited, Uncountable: b.Uncountable,
+		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited, Uncountable: b.Uncountable, Charged: b.Charged,
 		Covered: map[string]sources.Ranges{}, Cutoffs: map[string]time.Time{},
 	}
 }

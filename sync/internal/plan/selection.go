@@ -46,6 +46,7 @@ func (b *Bookmark) choose(plan sources.Plan) {
 			b.Expired = nil // The vendor may keep the addition for longer.
 		}
 		b.Parts, b.Provisional, b.BytesPerHour, b.Surplus = plan.Parts, nil, nil, nil
+		b.Charged = Charged{}
 		// What a new selection lacks is history, to be read newest first.
 		b.Cutoff = time.Time{}
 	}

@@ -92,6 +92,9 @@ func (s *Sizer) succeeded() {
 // measure learns from a window that was long or heavy enough to be telling.
 // The estimate rises at once and falls by halves.
 func (s *Sizer) measure(b *Bookmark, window sources.Range, bytes, daily int64) {
+	if s.Quota != nil {
+		b.Charged.add(window.Length(), bytes)
+	}
 	if s.Quota == nil || (window.Length() < min(s.Probe, s.limit())/2 && bytes < daily/(2*mostWindowsPerQuota)) {
 		return
 	}

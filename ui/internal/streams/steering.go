@@ -83,12 +83,15 @@ func (v *view) unlessStopped(do func(sync.StreamStatus)) func(sync.StreamStatus)
 }
 
 func (v *view) toggle(s sync.StreamStatus) {
-	on, outcome := s.State == sync.Off, "off; its rows are kept"
-	if on {
-		outcome = "on, in the app"
+	if s.State != sync.Off {
+		v.engine.Switch(s.Name, false)
+		v.host.Say("Switched %s off; its rows are kept", subject(s))
+		return
 	}
-	v.engine.Switch(s.Name, on)
-	v.host.Say("Switched %s %s", subject(s), outcome)
+	v.offer("Switch "+kit.Clip(subject(s), 50)+" on?", s, sync.Proposal{}, func() {
+		v.engine.Switch(s.Name, true)
+		v.host.Say("Switched %s on, in the app", subject(s))
+	})
 }
 
 func (v *view) refetch(s sync.StreamStatus) {
@@ -107,8 +110,10 @@ func (v *view) refetch(s sync.StreamStatus) {
 		if window.Empty() {
 			return fmt.Errorf("this stream runs from %s to %s", local.format(wanted.From, time.DateOnly), local.format(wanted.To, time.DateOnly))
 		}
-		v.engine.Refetch(s.Name, window)
-		v.host.Say("Refetching %s", local.longRange(window))
+		v.offer("Refetch "+local.longRange(window)+"?", s, sync.Proposal{Refetch: window}, func() {
+			v.engine.Refetch(s.Name, window)
+			v.host.Say("Refetching %s", local.longRange(window))
+		})
 		return nil
 	}})
 }
@@ -128,7 +133,7 @@ func (v *view) syncNow(s sync.StreamStatus) {
 }
 
 func (v *view) restart(s sync.StreamStatus) {
-	v.host.Confirm("Read "+kit.Clip(subject(s), 34)+" again? Rows are kept.", func() {
+	v.offer("Read "+kit.Clip(subject(s), 34)+" again? Rows are kept.", s, sync.Proposal{Restart: true}, func() {
 		v.engine.RestartBackfill(s.Name)
 		v.host.Say("Restarted the backfill of %s", subject(s))
 	})
