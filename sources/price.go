@@ -11,7 +11,7 @@ type Inquiry struct {
 	Plan Plan
 	// Due is all that a windowed stream would read.
 	Due Ranges
-	// Positions are those of the reads that would be resumed. A stream that is not windowed has one at most.
+	// Positions are those of the reads that would be resumed. A stream that is not windowed has one at most, which may be its cursor.
 	Positions []json.RawMessage
 	// StoredRows is how many the table has.
 	StoredRows int64

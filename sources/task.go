@@ -48,6 +48,8 @@ type Task struct {
 	// GiveWay is for a read that is not windowed and is charged against a Quota.
 	// It returns once the streams listed earlier have no need of what is left.
 	GiveWay func(context.Context) error
+	// Charged, if set, hears of the bytes of quota that a stream that is not windowed takes, which price its next read.
+	Charged func(bytes int64)
 
 	// Member defines or redefines a table of a group, and returns its output. A
 	// stream that is no group may use it for a side table, such as one that MergedBy names.

@@ -28,13 +28,14 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 	if d.stream.Members != nil {
 		return Quote{Opaque: true}, nil
 	}
-	before := p.calls.Load()
+	calls := p.calls.of(p.tableOf(d.stream))
+	before := calls.Load()
 	if d.stream.Prepare != nil {
 		if d.ahead, err = d.stream.Prepare(ctx, p.watcher(d.stream)); err != nil {
 			return q, err
 		}
 	}
-	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(p.calls.Load()-before)
+	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(calls.Load()-before)
 	if d.stream.Kind == sources.Windowed {
 		err = p.quoteWindows(ctx, &d)
 	} else {
@@ -46,6 +47,9 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 	q = d.quote
 	q.Rows, q.MoreCalls = d.tariff.Rows, q.MoreCalls || q.MoreExports
 	q.Ends, q.Resets = p.calendar.End(q.Calls, d.ahead.Windows.Quota != nil)
+	if _, atOnce := d.ahead.Slots.Usage(); atOnce > 1 && q.Exports > 0 {
+		q.Ends = q.Ends.Add(d.tariff.Read.Wait) // The last export has no other beside it.
+	}
 	return q, nil
 }
 
@@ -56,6 +60,9 @@ func (p *pricer) inquire(ctx context.Context, d *dryRun, due sources.Ranges) (er
 		if d.concerns(saved.Window) {
 			inquiry.Positions = append(inquiry.Positions, saved.Position)
 		}
+	}
+	if inquiry.Positions == nil && len(d.book.Cursor) > 0 {
+		inquiry.Positions = append(inquiry.Positions, d.book.Cursor)
 	}
 	if d.stream.Price == nil {
 		one := sources.Cost{Calls: 1}
@@ -81,6 +88,14 @@ func (d *dryRun) concerns(window sources.Range) bool {
 	return d.only.Empty() || !window.Intersect(d.only).Empty()
 }
 
+// pendingLength is the average of the saved reads' windows.
+func (d *dryRun) pendingLength() (length time.Duration) {
+	for _, saved := range d.book.Pending {
+		length += saved.Window.Length() / time.Duration(len(d.book.Pending))
+	}
+	return length
+}
+
 func (p *pricer) charge(d *dryRun, cost sources.Cost, bytes int64) {
 	d.quote.Exports, d.quote.Calls, d.bytes = d.quote.Exports+cost.Exports, d.quote.Calls+cost.Calls, d.bytes+bytes
 	p.calendar.Spend(cost, bytes)
@@ -94,7 +109,19 @@ func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
 	if d.stream.Count != nil && len(d.book.Cursor) > 0 {
 		cost = cost.Plus(1, d.tariff.Count)
 	}
-	p.charge(d, cost, 0)
+	var last plan.Charged
+	if d.book.Selection == d.ahead.Selection && len(d.book.Cursor) == 0 {
+		last = d.book.Charged
+	}
+	if d.tariff.AtLeast && last.Calls > 0 && len(d.book.Pending) == 0 {
+		cost.Calls, d.quote.MoreCalls = max(cost.Calls, last.Calls), false
+	}
+	if cost.Exports > 0 && last.Bytes > 0 && len(d.book.Pending) == 0 {
+		d.quote.Bytes = &d.bytes
+	} else {
+		last.Bytes = 0
+	}
+	p.charge(d, cost, last.Bytes)
 	return nil
 }
 
@@ -118,7 +145,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 	}
 	began, backfilled := p.calendar.At, false
 	d.quote.Ranges = due
-	p.charge(d, d.tariff.Once, 0)
+	p.charge(d, d.tariff.Once, rate.Cost(d.pendingLength())*int64(d.tariff.Once.Exports))
 	for ctx.Err() == nil {
 		next, resumed := planner.Saved(book, nil)
 		if !resumed {
@@ -129,7 +156,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		}
 		bytes := rate.Cost(next.Window.Length())
 		switch {
-		case resumed: // The tariff has it, and today's spend has what is finished of it.
+		case resumed: // The tariff has it.
 		case d.concerns(next.Window):
 			p.charge(d, d.tariff.Read, bytes)
 		default:

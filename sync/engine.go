@@ -85,8 +85,6 @@ type Engine struct {
 	sources []*source
 	journal *commit.Journal
 	running sync.WaitGroup
-	// configured opened the sources.
-	configured []Source
 
 	mu      sync.Mutex
 	entries []*entry
@@ -100,7 +98,7 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, policy: options.policy(), writer: commit.NewWriter(sink), saved: saved, configured: configured, journal: commit.NewJournal(), owners: map[string]string{}}
+	e := &Engine{options: options, policy: options.policy(), writer: commit.NewWriter(sink), saved: saved, journal: commit.NewJournal(), owners: map[string]string{}}
 	e.options.Log = slog.New(slog.NewMultiHandler(options.Log.Handler(), logs.NewHandler(slog.LevelInfo, e.journal.AddLog)))
 	chosen := make([][]sources.Stream, len(configured))
 	for i, c := range configured {

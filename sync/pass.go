@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -271,12 +272,15 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	if len(book.Pending) > 0 {
 		pending = book.Pending[0]
 	}
-	r := p.newRead(pending)
+	r, calls := p.newRead(pending), p.source.calls.of(p.tables.Own.Name)
+	before := calls.Load()
+	var charged atomic.Int64
 	defer r.Close()
 	if err := r.beginRefill(); err != nil {
 		return err
 	}
-	if r.run(ctx, sources.Task{Plan: ahead, Window: sources.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}}); r.err != nil {
+	task := sources.Task{Plan: ahead, Window: sources.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}, Charged: func(bytes int64) { charged.Add(bytes) }}
+	if r.run(ctx, task); r.err != nil {
 		return r.err
 	}
 	if err := r.endRefill(); err != nil {
@@ -288,7 +292,9 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	return p.tables.Update(&r.status, func(b *plan.Bookmark) {
 		b.Answered(r.since, clock.Latest)
 		b.NoteClock(clock, time.Time.UTC)
-		b.DropPending(pending.ID)
+		if b.DropPending(pending.ID); len(pending.Position) == 0 {
+			b.Charged = plan.Charged{Calls: int(calls.Load() - before), Bytes: charged.Load()}
+		}
 		r.vouch(b)
 		if b.Restarted, b.Refill = false, (time.Time{}); p.stream.Kind == sources.Cursor {
 			b.Cursor = r.position

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"tapdeck/internal/guard"
 	"tapdeck/sources"
@@ -44,11 +43,12 @@ func (e *Engine) Price(ctx context.Context, stream string, proposed Proposal) (Q
 		return Quote{}, fmt.Errorf("there is no stream %s", stream)
 	}
 	src := entries[at].source
-	p := newPricer(e.configured[slices.Index(e.sources, src)], src.account.memory, e.options)
+	v := src.current.Load()
+	p := newPricer(Source{Name: src.name, Settings: v.settings, Open: v.open}, src.env.Memory, e.options)
 	p.backlog = func(quota sources.Quota) int64 { return entries[at].place.Allowance(quota).Ahead }
 	p.stored = func(table string) (*plan.Bookmark, int64, error) {
 		if at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Own.Name == table }); at >= 0 {
-			return entries[at].tables.Bookmark().Clone(), entries[at].tables.Own.Rows.Load(), nil
+			return entries[at].tables.Bookmark().Committed().Clone(), entries[at].tables.Own.Rows.Load(), nil
 		}
 		return storedIn(e.saved, table)
 	}
@@ -83,7 +83,6 @@ type pricer struct {
 	// backlog, if set, is what streams that are not being quoted will take of a quota first.
 	backlog func(sources.Quota) int64
 
-	calls    atomic.Int64
 	calendar plan.Calendar
 }
 
@@ -92,10 +91,7 @@ func newPricer(c Source, facts sources.Memory, options Options) *pricer {
 	p.Source = c.Open(sources.Env{
 		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Pricing: true,
 		Observe: func(r sources.Request) {
-			if r.Attempt <= 1 {
-				p.calls.Add(1)
-			}
-			if options.Observe != nil {
+			if p.calls.note(r); options.Observe != nil {
 				options.Observe(r)
 			}
 		},
@@ -175,12 +171,6 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 	} else if !proposed.Refetch.Empty() {
 		book.ReadAgain(sources.Ranges{proposed.Refetch})
 	}
-	rules := plan.Rules{Start: p.settings.Start, BetweenRounds: p.options.policy().betweenRounds}
-	if start, own := p.settings.Starts[stream.Name]; own {
-		rules.Start = start
-	}
-	if !stream.Entity && p.entitiesOf(stream.Name) == nil {
-		rules.End = p.settings.End
-	}
-	return p.quote(ctx, dryRun{stream: stream, rules: rules, book: book, storedRows: rows, only: proposed.Refetch})
+	would := pass{runner: &runner{source: p.source, policy: p.options.policy()}, stream: stream, settings: p.settings}
+	return p.quote(ctx, dryRun{stream: stream, rules: would.rules(), book: book, storedRows: rows, only: proposed.Refetch})
 }

@@ -29,6 +29,7 @@ type source struct {
 	// surveys takes requests for one; true means however recent the last was.
 	surveys chan bool
 	refused atomic.Bool
+	calls   callCounts
 	account *account
 	zone    *time.Location
 	// leadWarnedOf is the lead of the server's clock that the log last named.
@@ -47,13 +48,14 @@ func (e *Engine) openSource(c Source) *source {
 		Session:  &sources.Session{},
 		Observe: func(r sources.Request) {
 			src.refused.CompareAndSwap(false, r.Refused)
+			src.calls.note(r)
 			if e.journal.AddRequest(r); e.options.Observe != nil {
 				e.options.Observe(r)
 			}
 		},
 	}
 	src.Source = c.Open(src.env)
-	src.current.Store(&variant{settings: c.Settings})
+	src.current.Store(&variant{open: c.Open, settings: c.Settings})
 	if src.Now == nil {
 		src.Now = e.options.Clock.Now
 	}

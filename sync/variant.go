@@ -9,6 +9,7 @@ import (
 
 // variant is a source under one selection and range of dates. All of a source's variants share its pace and budgets.
 type variant struct {
+	open     sources.Opener
 	settings sources.Settings
 	streams  []sources.Stream
 }
@@ -20,7 +21,7 @@ func (src *source) vary(c Source) *variant {
 	}
 	env := src.env
 	env.Streams = c.Settings.Streams
-	return &variant{settings: c.Settings, streams: c.Open(env).Streams}
+	return &variant{open: c.Open, settings: c.Settings, streams: c.Open(env).Streams}
 }
 
 // of returns the variant's own declaration of a stream. One that was discovered stays as it is.

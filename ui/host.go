@@ -57,7 +57,9 @@ type question struct {
 	pricing kit.Job
 }
 
-func (m host) Confirm(text string, yes func()) { m.question = &question{text: show.Clean(text), yes: yes} }
+func (m host) Confirm(text string, yes func()) {
+	m.question = &question{text: show.Clean(text), yes: yes}
+}
 
 func (m host) Offer(text string, price func(context.Context) (sync.Quote, error), yes func()) {
 	m.Confirm(text, yes)

@@ -80,7 +80,10 @@ func (x *exporter) runInTurn(ctx context.Context) error {
 		return err
 	}
 	x.task.ReleaseSlot = ticket.Release
-	_, err = x.run(ctx)
+	size, err := x.run(ctx)
+	if err == nil && x.task.Charged != nil {
+		x.task.Charged(size)
+	}
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tapdeck/internal/clock/clocktest"
+	"tapdeck/sources"
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync"
 )
@@ -40,6 +41,14 @@ func (a *account) wantTruePrice(when string) sync.Quote {
 	if math.Abs(float64(q.Exports-exports)) > float64(exports)/4 {
 		a.tb.Errorf("%s: quoted %d exports, and %d followed", when, q.Exports, exports)
 	}
+	if math.Abs(float64(q.Calls-calls)) > float64(calls)/3 {
+		a.tb.Errorf("%s: quoted %d calls, and %d followed", when, q.Calls, calls)
+	}
+	// Less is within the swing of a single day.
+	const telling = 100_000
+	if q.Bytes != nil && bytes > telling && math.Abs(float64(*q.Bytes-bytes)) > float64(bytes)/2 {
+		a.tb.Errorf("%s: quoted %d bytes, and %d followed", when, *q.Bytes, bytes)
+	}
 	return q
 }
 
@@ -69,9 +78,37 @@ func TestPriceAllowsForASmallBudget(t *testing.T) {
 			a.wantTruePrice("fresh")
 			a.set(keys + "60d")
 			q := a.wantTruePrice("with an earlier start")
-			if off := q.Ends.Sub(fake.Now()).Abs(); q.Resets == 0 || off > day+time.Hour {
+			if off := q.Ends.Sub(fake.Now()).Abs(); q.Resets == 0 || off > time.Hour {
 				t.Errorf("quoted %d resets and an end at %s; it came at %s", q.Resets, q.Ends, fake.Now())
 			}
 		})
+	}
+}
+
+func TestPriceWithoutTheFeedHasNoSize(t *testing.T) {
+	a := small(t, sim.Options{Denied: []string{"Read-Only Activity"}}, "[leads, activities]")
+	if quotes := a.Price(); quotes[0].Bytes != nil || !quotes[0].MoreExports || quotes[1].Err == nil {
+		t.Errorf("quoted %+v", quotes)
+	}
+}
+
+func TestARunningEnginePricesWhatIsProposed(t *testing.T) {
+	a := newAccount(t, sim.Options{}, sim.Generate(days(70)), "start_date: 70d, streams: activities")
+	a.MustSync()
+	engine, wait := a.Start(t.Context())
+	if err := wait(); err != nil {
+		t.Fatal(err)
+	}
+	week := sources.Range{From: t0.Add(-30 * day), To: t0.Add(-23 * day)}
+	some, err := engine.Price(t.Context(), "marketo_activities", sync.Proposal{Refetch: week})
+	if err != nil || some.Exports != 1 || some.Ranges.Length() != week.Length() {
+		t.Fatalf("a week: %+v, %v", some, err)
+	}
+	all, err := engine.Price(t.Context(), "marketo_activities", sync.Proposal{Restart: true})
+	if err != nil || all.Exports != 4 || *all.Bytes / *some.Bytes != 10 {
+		t.Errorf("all: %+v, %v", all, err)
+	}
+	if gaps := engine.Snapshot().Streams[0].Timeline; len(gaps.Gaps)+len(gaps.Again) > 0 {
+		t.Errorf("pricing changed the timeline to %+v", gaps)
 	}
 }

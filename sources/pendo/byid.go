@@ -37,15 +37,22 @@ func (b *byID) stuck() error {
 	return &sources.Problem{What: fmt.Sprintf("Pendo's pages of %s do not advance", b.source), Next: "retry, with a higher page_limit if it happens again"}
 }
 
-func (b *byID) page(ctx context.Context, c *client, w sources.Watcher, after string, use func(object []byte) error) (next string, err error) {
-	// A false end would lose the rest for good, since later reads ask only for changes.
-	q := query{source: b.source, params: b.params, sort: []string{b.id}, limit: b.limit, doubtEmpty: true, timeouts: timeoutsBeforeNarrowing}
+// rest asks for all the rows whose id follows after.
+func (b *byID) rest(after string) query {
+	q := query{source: b.source, params: b.params}
 	if !b.changedSince.IsZero() {
 		q.filter = fmt.Sprintf(changedFilter, b.changedSince.UnixMilli())
 	}
 	if after != "" {
 		q.filter = allOf(b.id+" > "+after, q.filter)
 	}
+	return q
+}
+
+func (b *byID) page(ctx context.Context, c *client, w sources.Watcher, after string, use func(object []byte) error) (next string, err error) {
+	q := b.rest(after)
+	// A false end would lose the rest for good, since later reads ask only for changes.
+	q.sort, q.limit, q.doubtEmpty, q.timeouts = []string{b.id}, b.limit, true, timeoutsBeforeNarrowing
 	warn := sync.OnceFunc(func() { w.Log().Warn(fmt.Sprintf("skipped %s that have no %s", b.source, b.id)) })
 	to := receiver{row: func(object []byte) error {
 		id := literalOf(object, b.id)

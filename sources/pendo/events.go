@@ -56,7 +56,7 @@ func (e events) stream(c *client) sources.Stream {
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, s.read(ctx, task)
 		},
-		Count: s.count,
+		Count: s.count, Price: s.price,
 	}
 	if stream.Sums = []string{e.time}; e.totals() {
 		stream.Sums = summed

@@ -56,6 +56,7 @@ func (p people) stream(c *client) sources.Stream {
 			justRead.Store(true)
 			return sources.Outcome{}, p.read(ctx, c, task, rows)
 		},
+		Price: func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) { return p.price(ctx, c, q) },
 		Count: func(ctx context.Context, task sources.Task) ([]sources.Census, error) {
 			return p.count(ctx, c, task, justRead.Load())
 		},

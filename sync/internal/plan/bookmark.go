@@ -179,6 +179,9 @@ func (b *Bookmark) Clone() *Bookmark {
 
 // Begin opens a pass of any kind. It fixes an age once, so that the start does not creep forward.
 func (b *Bookmark) Begin(plan sources.Plan, setting sources.Start, now time.Time) {
+	if b.Selection != plan.Selection {
+		b.Charged = Charged{}
+	}
 	b.Complete, b.Parked, b.Note, b.Selection = false, nil, plan.Note, plan.Selection
 	b.overtake(plan.Parts)
 	switch {

@@ -1,0 +1,91 @@
+package pendo
+
+import (
+	"context"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// cheapCount is how long a price waits for a count. One that takes longer is not cheap.
+const cheapCount = 15 * time.Second
+
+var oneCall = sources.Cost{Calls: 1}
+
+// countCheaply adds up the rows of some queries, or returns nil if Pendo does not readily say.
+func (c *client) countCheaply(ctx context.Context, w sources.Watcher, queries ...query) *int64 {
+	ctx, cancel := context.WithTimeout(ctx, cheapCount)
+	defer cancel()
+	var total int64
+	for _, q := range queries {
+		q.timeouts = 1
+		rows, err := c.countRows(ctx, w, q, countStep)
+		if err != nil {
+			w.Log().Info("the rows cannot be counted, so the calls are only a floor", "error", causeOf(err))
+			return nil
+		}
+		total += rows
+	}
+	return &total
+}
+
+// paged is the tariff of reads that take a call each, and one more for each full page.
+func (c *client) paged(rows *int64) sources.Tariff {
+	tariff := sources.Tariff{Read: oneCall, Count: oneCall, Rows: rows, AtLeast: rows == nil}
+	if rows != nil {
+		tariff.Once.Calls = int(*rows / int64(c.pageLimit))
+	}
+	return tariff
+}
+
+func (s *eventStream) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+	var queries []query
+	for _, due := range q.Due {
+		queries = append(queries, s.query(q.Plan.Parts, due.From.UnixMilli(), due.To.UnixMilli()))
+	}
+	tariff := s.client.paged(s.client.countCheaply(ctx, q.Watcher, queries...))
+	tariff.Once.Calls += len(q.Positions)
+	if !s.client.hasCounted(s.name) && tariff.Rows != nil && *tariff.Rows == 0 {
+		tariff.Read.Calls++ // An empty window is asked for twice.
+	}
+	return tariff, ctx.Err()
+}
+
+func (p people) price(ctx context.Context, c *client, q sources.Inquiry) (sources.Tariff, error) {
+	params, selection := p.scope(c)
+	pages := byID{source: p.kind + "s", id: p.kind + "Id", params: params}
+	var after string
+	for _, position := range q.Positions {
+		at, err := sources.Resume(sources.Task{Position: position}, peoplePosition{})
+		if err != nil {
+			return sources.Tariff{}, err
+		}
+		if at.Selection != selection {
+			continue
+		}
+		if after = at.After; !at.Previous.IsZero() {
+			pages.changedSince = at.Previous.Add(-c.Lag)
+		}
+	}
+	return c.paged(c.countCheaply(ctx, q.Watcher, pages.rest(after))), ctx.Err()
+}
+
+// priceHistory counts the visitors that a day's read would ask about, which are more the older the day is, in the middle of what is due.
+func (c *client) priceHistory(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+	kept := q.Due.Without(sources.Range{To: c.historyKeptFrom()})
+	if len(kept) == 0 {
+		return sources.Tariff{}, nil
+	}
+	var calls int
+	for _, due := range kept {
+		days := int((due.Length() + day - 1) / day)
+		middle := due.From.Add(time.Duration(days-1) * day / 2)
+		visitors := byID{source: "visitors", id: "visitorId", params: inApps(c.apps, !c.anonymous), changedSince: middle.Add(-c.Lag)}
+		count := c.countCheaply(ctx, q.Watcher, visitors.rest(""))
+		if count == nil {
+			return c.paged(nil), ctx.Err()
+		}
+		calls += days * int(*count+1)
+	}
+	return sources.Tariff{Once: sources.Cost{Calls: calls}}, nil
+}

@@ -1,0 +1,39 @@
+package pendo_test
+
+import (
+	"math"
+	"testing"
+
+	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync"
+)
+
+func TestPriceIsWhatFollows(t *testing.T) {
+	for _, stream := range []string{"guide_events", "events", "visitors", "visitor_history", "pages"} {
+		t.Run(stream, func(t *testing.T) {
+			s := newSubscription(t, sim.Options{}, sim.Generate(days(20)), "start_date: 21d, streams: "+stream)
+			for _, when := range []string{"fresh", "after a sync"} {
+				q := s.Price()[0]
+				before := s.Stats().Requests
+				s.MustSync()
+				calls := s.Stats().Requests - before
+				t.Logf("%s: quoted %d calls, and %d followed", when, q.Calls, calls)
+				if off := math.Abs(float64(q.Calls - calls)); q.Err != nil || q.Exports != 0 || q.Bytes != nil || off > max(float64(calls)/4, 3) {
+					t.Errorf("%s: quoted %+v, and %d calls followed", when, q, calls)
+				}
+				if rows := int64(len(s.Rows("pendo_" + stream))); when == "fresh" && q.Rows != nil && math.Abs(float64(*q.Rows-rows)) > float64(rows)/10 {
+					t.Errorf("quoted %d rows, and %d came", *q.Rows, rows)
+				}
+			}
+		})
+	}
+}
+
+func TestPriceWithoutCountsIsAFloor(t *testing.T) {
+	s := newSubscription(t, sim.Options{UnknownSteps: []string{"count"}}, sim.Generate(days(3)), "start_date: 4d, streams: [events, visitors, visitor_history]")
+	for _, q := range s.Price() {
+		if q.Err != nil || q.Rows != nil || !q.MoreCalls || q.Calls == 0 || !sync.Total([]sync.Quote{q}).MoreCalls {
+			t.Errorf("quoted %+v", q)
+		}
+	}
+}
