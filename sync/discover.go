@@ -74,7 +74,7 @@ func selectedOf(declared []sources.Stream, wild sources.Stream, found []sources.
 }
 
 func noSuchStream(name string, found []sources.Stream) error {
-	problem := &sources.Problem{What: fmt.Sprintf("the source has no stream %q", name), Next: "remove it from streams"}
+	problem := &sources.Problem{What: fmt.Sprintf("the source has no stream %q", name), Next: "remove it from streams", Err: sources.ErrBadChoice}
 	if len(found) > 0 {
 		names := make([]string, len(found))
 		for i, stream := range found {

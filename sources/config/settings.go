@@ -43,17 +43,20 @@ func readSettings(keys *section, s sources.Settings) sources.Settings {
 var looksLikeAge = regexp.MustCompile(`^[\d.]{1,7}\s*(?:[A-Za-z]+\s*(?:[\d.]+\s*[A-Za-z]+)*)?$`)
 
 func (s *section) start(key string) sources.Start {
-	return parsed(s, key, sources.Start{Age: defaultAge}, func(text string) (sources.Start, error) {
-		if looksLikeAge.MatchString(text) {
-			age, err := parse.Duration(text)
-			return sources.Start{Age: age}, err
-		}
-		at, _, err := parse.Date(text)
-		if err == nil && at.Before(time.Unix(0, 0)) {
-			err = errors.New("lies before 1970")
-		}
-		return sources.Start{At: at.Truncate(time.Second)}, err
-	})
+	return parsed(s, key, sources.Start{Age: defaultAge}, ParseStart)
+}
+
+// ParseStart reads a date, or an age such as 30d.
+func ParseStart(text string) (sources.Start, error) {
+	if looksLikeAge.MatchString(text) {
+		age, err := parse.Duration(text)
+		return sources.Start{Age: age}, err
+	}
+	at, _, err := parse.Date(text)
+	if err == nil && at.Before(time.Unix(0, 0)) {
+		err = errors.New("lies before 1970")
+	}
+	return sources.Start{At: at.Truncate(time.Second)}, err
 }
 
 // ParseRate reads calls per time, such as 100/20s or 10/s.

@@ -22,9 +22,19 @@ type origin struct {
 	selectors  []sources.Selector
 }
 
-// Selectors are the keys that narrow one of the source's streams.
+// Selectors are the keys that can narrow a question about one of the source's streams.
 func (s Source) Selectors(stream string) []sources.Selector {
-	return slices.DeleteFunc(slices.Clone(s.origin.selectors), func(one sources.Selector) bool { return !one.Narrows(stream) })
+	return slices.DeleteFunc(slices.Clone(s.origin.selectors), func(one sources.Selector) bool { return !one.Narrows(stream) && one.Instead[stream] == "" })
+}
+
+// Answering is the stream that answers a question about another, given its keys.
+func (s Source) Answering(stream string, changes []Change) string {
+	for _, one := range s.origin.selectors {
+		if one.Instead[stream] != "" && slices.ContainsFunc(changes, func(c Change) bool { return c.Key == one.Key }) {
+			return one.Instead[stream]
+		}
+	}
+	return stream
 }
 
 // Values is what the config gives a key, which may be a list.
@@ -35,8 +45,7 @@ func (s Source) Values(key string) []string {
 // ForQuestion is the source with nothing of what the config selects, but one stream and the given keys.
 // How to reach it, its pace, its budgets and its excluded fields stay.
 func (s Source) ForQuestion(stream string, changes ...Change) (Source, error) {
-	o := *s.origin
-	o.values, o.excluded = maps.Clone(o.values), s.Settings.Exclude
+	o := s.copyOfOrigin()
 	for _, key := range standingKeys {
 		delete(o.values, key)
 	}
@@ -51,13 +60,32 @@ func (s Source) ForQuestion(stream string, changes ...Change) (Source, error) {
 		setValue(o.values, strings.Split(change.Key, "."), change)
 	}
 	o.values["streams"] = stream
+	return o.read("the question", mistakes)
+}
+
+// With is the source as it would be once Edit had made the changes.
+func (s Source) With(changes ...Change) (Source, error) {
+	o := s.copyOfOrigin()
+	for _, change := range changes {
+		setValue(o.values, strings.Split(change.Key, "."), change)
+	}
+	return o.read("the change", nil)
+}
+
+func (s Source) copyOfOrigin() origin {
+	o := *s.origin
+	o.values, o.excluded = maps.Clone(o.values), s.Settings.Exclude
+	return o
+}
+
+func (o origin) read(what string, mistakes []string) (Source, error) {
 	listed := &section{values: map[string]any{o.key: o.values}, dir: o.dir, mistakes: new([]string)}
 	varied := readSource(listed, o.key, o.connectors, o.excluded)
 	for _, mistake := range *listed.mistakes {
 		mistakes = append(mistakes, strings.TrimPrefix(mistake, o.key+"."))
 	}
 	if mistakes != nil {
-		return varied, &Error{Path: "the question", Mistakes: mistakes}
+		return varied, &Error{Path: what, Mistakes: mistakes}
 	}
 	return varied, nil
 }

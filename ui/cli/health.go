@@ -21,11 +21,13 @@ const usualMaxAge = "50h"
 
 // checkHealth names every stream that a report should not be built on.
 func checkHealth(snapshot sync.Snapshot, maxAge time.Duration) error {
-	if len(snapshot.Streams) == 0 {
-		return fmt.Errorf("%w: it holds no stream yet", errUnhealthy)
+	// What was only extracted is not expected to be whole or fresh.
+	synced := slices.DeleteFunc(slices.Clone(snapshot.Streams), func(s sync.StreamStatus) bool { return s.State == sync.Extracted })
+	if len(synced) == 0 {
+		return fmt.Errorf("%w: it holds no synced stream yet", errUnhealthy)
 	}
 	var found []string
-	for _, s := range snapshot.Streams {
+	for _, s := range synced {
 		if trouble := troubleOf(s, snapshot.Now, maxAge); trouble != "" {
 			found = append(found, s.Name+" "+trouble)
 		}

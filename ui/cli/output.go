@@ -31,45 +31,64 @@ func (o *output) addFlags(cmd *cobra.Command) {
 	offer(cmd, "format", export.Names()...)
 }
 
-// answer runs a query and writes what shape makes of its rows.
-func (p *program) answer(ctx context.Context, query string, to output, shape func(storage.Rows) storage.Rows) error {
+func (o output) toStdout() bool { return o.path == "" || o.path == "-" || o.path == "/dev/stdout" }
+
+// exportOptions checks the flags against each other.
+func (p *program) exportOptions(to output) (options export.Options, err error) {
 	format := cmp.Or(export.FormatOf(to.path), export.Default)
 	if to.format != "" {
 		if format = export.Named(to.format); format == nil {
-			return usagef("--format %.40q is unknown; %s", to.format, parse.Suggest(to.format, export.Names()))
+			return options, usagef("--format %.40q is unknown; %s", to.format, parse.Suggest(to.format, export.Names()))
 		}
 	}
-	options := export.Options{Format: format, KeepFormulas: to.keepFormulas, Typed: to.typed, Warn: func(warning string) { p.log.Warn(warning) }}
-	toStdout := to.path == "" || to.path == "-" || to.path == "/dev/stdout"
-	if options.Terminal = toStdout && isTerminal(p.Out); options.Terminal && !format.ForTerminal {
-		return usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])
+	options = export.Options{Format: format, KeepFormulas: to.keepFormulas, Typed: to.typed, Warn: func(warning string) { p.log.Warn(warning) }}
+	if options.Terminal = to.toStdout() && isTerminal(p.Out); options.Terminal && !format.ForTerminal {
+		return options, usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])
 	}
 	if to.format == "" && export.FormatOf(to.path) == nil && filepath.Ext(to.path) != "" {
-		return usagef("the name %s does not say which format to write; add --format, one of %s", to.path, strings.Join(export.Names(), ", "))
+		return options, usagef("the name %s does not say which format to write; add --format, one of %s", to.path, strings.Join(export.Names(), ", "))
+	}
+	return options, nil
+}
+
+func unshaped(rows storage.Rows) storage.Rows { return rows }
+
+// answer runs the user's query and writes what shape makes of its rows.
+func (p *program) answer(ctx context.Context, query string, to output, shape func(storage.Rows) storage.Rows) error {
+	if _, err := p.exportOptions(to); err != nil {
+		return err
 	}
 	path, err := p.databasePath()
+	if err == nil {
+		_, err = p.write(ctx, path, query, to, shape, p.caveats)
+	}
+	return err
+}
+
+func (p *program) write(ctx context.Context, path, query string, to output, shape func(storage.Rows) storage.Rows, caveats func(*storage.Result) []string) (rows int64, err error) {
+	options, err := p.exportOptions(to)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	began := false
 	err = p.read(ctx, path, query, func(result *storage.Result) (err error) {
 		began, options.Result = true, result
-		warnings := p.caveats(result)
+		warnings := caveats(result)
 		// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
 		if options.Terminal {
 			defer p.warn(warnings)
 		} else {
 			p.warn(warnings)
 		}
-		if toStdout {
-			_, err = export.Write(p.Out, shape(result), options)
+		if to.toStdout() {
+			rows, err = export.Write(p.Out, shape(result), options)
 		} else {
-			_, err = export.ToFile(to.path, path, shape(result), options)
+			rows, err = export.ToFile(to.path, path, shape(result), options)
 		}
 		return err
 	})
 	if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken || errors.Is(err, export.ErrOwnFile) || (err != nil && !began) {
-		return fileError(err)
+		return 0, fileError(err)
 	}
-	return err
+	return rows, err
 }

@@ -23,7 +23,7 @@ func (p *program) queryCommand() *cobra.Command {
   tapdeck query -f weekly.sql --param since=2026-01-01
   tapdeck query @funnel --param "steps=Visit Webpage > Fill Out Form"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.answer(cmd.Context(), args[0], to, func(rows storage.Rows) storage.Rows { return rows })
+			return p.answer(cmd.Context(), args[0], to, unshaped)
 		},
 	}
 	to.addFlags(cmd)

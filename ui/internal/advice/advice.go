@@ -41,6 +41,9 @@ func faultsOf(s *sync.StreamStatus) (faults []string) {
 			faults = append(faults, fmt.Sprintf(format, args...))
 		}
 	}
+	if s.State == sync.Extracted {
+		return []string{"holds only what extracts have asked for"}
+	}
 	t := s.Timeline
 	gaps, unfinished := t.Gaps, s.LastPass.IsZero() && s.State != sync.Done
 	switch s.State {

@@ -117,22 +117,39 @@ func (c *counter) Next() ([]storage.Value, error) {
 // ErrOwnFile refuses to write over the database.
 var ErrOwnFile = errors.New("that is the database itself; choose another file")
 
-// ToFile makes the file appear complete or not at all.
-func ToFile(path, database string, rows storage.Rows, options Options) (int64, error) {
+// Writable fails as ToFile would, but before there are rows to lose.
+func Writable(path, database string) error {
+	file, err := begin(path, database)
+	if err != nil {
+		return err
+	}
+	return file.Cleanup()
+}
+
+func begin(path, database string) (*renameio.PendingFile, error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
 	if storage.PartOf(database, path) {
-		return 0, fmt.Errorf("%s: %w", path, ErrOwnFile)
+		return nil, fmt.Errorf("%s: %w", path, ErrOwnFile)
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return 0, fmt.Errorf("cannot write %s: it is not a regular file", path)
+		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
 	}
-	options.SpoolDir = filepath.Dir(path)
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(options.SpoolDir), renameio.WithPermissions(0o600), renameio.WithExistingPermissions())
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600), renameio.WithExistingPermissions())
 	if err != nil {
-		return 0, fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
+	return file, nil
+}
+
+// ToFile makes the file appear complete or not at all.
+func ToFile(path, database string, rows storage.Rows, options Options) (int64, error) {
+	file, err := begin(path, database)
+	if err != nil {
+		return 0, err
+	}
+	options.SpoolDir = filepath.Dir(file.Name())
 	defer func() { _ = file.Cleanup() }()
 	count, err := Write(file, rows, options)
 	if err != nil {

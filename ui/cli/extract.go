@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"tapdeck/sources/config"
+	"tapdeck/storage"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/advice"
+	"tapdeck/ui/internal/export"
+	"tapdeck/ui/internal/question"
+)
+
+func (p *program) extractCommand() *cobra.Command {
+	var asked question.Asked
+	var assignments []string
+	var to output
+	var options sync.Options
+	var logFormat, logLevel string
+	var priceOnly bool
+	cmd := &cobra.Command{
+		Use:   "extract STREAM",
+		Short: "Fetch and write exactly the rows of one question",
+		Long: `Fetch and write exactly the rows of one question.
+
+The config's streams, dates and selections play no part. The rows go through the
+file, so only what it lacks is fetched, and a later sync does not pay for them
+again. Days are in UTC. A stream that is read by time goes back 90 days unless
+--since is given. If it is interrupted, the same command carries on.`,
+		Example: `  tapdeck extract marketo_activities --since 2026-11-01 --until 2026-11-30 \
+    --set "activity_types=Click Email" --output clicks.xlsx
+  tapdeck extract marketo_leads --set "static_list=Webinar guests" --output guests.csv`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: p.completeStreams,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := p.chooseLog(logFormat, logLevel); err != nil {
+				return err
+			}
+			if asked.Set, err = question.Assignments(assignments); err != nil {
+				return usagef("--set %v", err)
+			}
+			cfg, put, err := p.putQuestion(args[0], asked, &options)
+			if err != nil {
+				return err
+			}
+			if options.Question = &put.Question; priceOnly {
+				return p.printPrice(cmd.Context(), cfg, options)
+			}
+			if !cmd.Flags().Changed("log-level") && !cmd.Flags().Changed("log-format") {
+				p.bars = barsOn(p.Err)
+			}
+			return p.extract(cmd.Context(), cfg, options, to)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&asked.Since, "since", "", "the first `day`, a time, or an age such as 30d")
+	flags.StringVar(&asked.Until, "until", "", "the last `day`, which is included, or a time, which is not")
+	flags.StringArrayVar(&assignments, "set", nil, "`key=value` for one of the source's config keys; repeat it for more keys, or for a list")
+	flags.BoolVar(&asked.Fresh, "fresh", false, "fetch it all, even what the file holds")
+	flags.BoolVar(&priceOnly, "plan", false, "only say what it would cost")
+	to.addFlags(cmd)
+	p.offerRunFlags(cmd, &options, &logFormat, &logLevel, "info")
+	return cmd
+}
+
+// putQuestion returns a config whose one source is the question's.
+func (p *program) putQuestion(stream string, asked question.Asked, options *sync.Options) (cfg *config.Config, put question.Put, err error) {
+	if cfg, err = p.loadStreams([]string{stream}, options); err != nil {
+		return nil, put, err
+	}
+	if len(cfg.Sources) > 1 {
+		return nil, put, usagef("%.60q could be a stream of %s or of %s; put the source's name before it", stream, cfg.Sources[0].Name, cfg.Sources[1].Name)
+	}
+	if put, err = asked.Of(cfg.Sources[0], cfg.Sources[0].Settings.Streams[0], p.Clock.Now()); err != nil {
+		return nil, put, usageError{err}
+	}
+	cfg.Sources[0] = put.Config
+	return cfg, put, nil
+}
+
+func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.Options, to output) error {
+	// Before anything is spent.
+	if _, err := p.exportOptions(to); err != nil {
+		return err
+	}
+	if !to.toStdout() {
+		if err := export.Writable(to.path, cfg.Database); err != nil {
+			return usageError{err}
+		}
+	}
+	if options.Log = p.log; p.bars != nil {
+		options.Log = p.bars.log()
+		if quotes, err := p.quotes(ctx, cfg, options); err == nil && len(quotes) == 1 && quotes[0].Err == nil {
+			p.log.Info(quotes[0].Stream + ": " + advice.Price(quotes[0], p.Clock.Now()))
+		}
+	}
+	var answer sync.Answer
+	options.Question.Deliver = func(_ context.Context, a sync.Answer) error {
+		answer = a
+		return nil
+	}
+	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
+		if err := p.runShown(ctx, engine); err != nil {
+			if slices.ContainsFunc(engine.Snapshot().Streams, func(s sync.StreamStatus) bool { return s.Failure != nil && s.Failure.BadChoice }) {
+				return usageError{err}
+			}
+			return err
+		}
+		// The file is still ours, so no other run has changed the rows.
+		query, err := answer.Rows.SQL(cfg.Database)
+		if err != nil {
+			return fileError(err)
+		}
+		rows, err := p.write(ctx, cfg.Database, query, to, unshaped, func(*storage.Result) []string { return question.Caveats(answer) })
+		if err == nil {
+			p.log.Info("wrote " + question.Summary(answer, rows, p.Clock.Now()))
+		}
+		return err
+	})
+}
