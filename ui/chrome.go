@@ -45,9 +45,13 @@ func (m *Model) header() string {
 			tabs += " " + name + " "
 		}
 	}
-	size := " · " + show.Bytes(m.frame.Size) + " "
-	room := m.width - kit.Cells(tabs) - kit.Cells(size) - 1
-	return tabs + " " + kit.Faint.Render(kit.Right(show.Clean(filepath.Base(m.options.Database)), room)+size)
+	const leastOfName = 10
+	size := show.Bytes(m.frame.Size) + " "
+	room := m.width - kit.Cells(tabs) - 1
+	if forName := room - kit.Cells(" · "+size); forName >= leastOfName {
+		size = kit.Clip(show.Clean(filepath.Base(m.options.Database)), forName) + " · " + size
+	}
+	return tabs + " " + kit.Faint.Render(kit.Right(size, room))
 }
 
 func (m *Model) footer() string {

@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"tapdeck/ui/internal/explore"
+	"tapdeck/ui/internal/extract"
 	"tapdeck/ui/internal/kit"
 	"tapdeck/ui/internal/limits"
 	"tapdeck/ui/internal/requests"
@@ -49,11 +50,13 @@ type Model struct {
 func New(ctx context.Context, options Options) *Model {
 	m := &Model{ctx: ctx, options: options}
 	h := host{m}
+	answering, _ := options.Engine.(extract.Engine)
 	m.views = []kit.View{
 		streams.New(h, options.Engine, options.Logs),
 		limits.New(h, options.Engine, options.Requests),
 		requests.New(h, options.Requests),
 		explore.New(h, options.Database, options.History, options.Recipes),
+		extract.New(h, answering, options.Database),
 	}
 	m.pull()
 	return m
@@ -171,9 +174,9 @@ func (m *Model) actions() []kit.Action {
 }
 
 func (m *Model) globalActions() []kit.Action {
-	numbers := []string{"1", "2", "3", "4"}
+	numbers := []string{"1", "2", "3", "4", "5"}
 	return []kit.Action{
-		kit.On(numbers...).Shown("1-4").Does("switch view").WithKey(func(key string) { m.show(slices.Index(numbers, key)) }),
+		kit.On(numbers...).Shown("1-5").Does("switch view").WithKey(func(key string) { m.show(slices.Index(numbers, key)) }),
 		kit.On("?").Does("show or hide this help").Hint("help").Run(m.toggleHelp),
 		kit.On("q").Shown("q ctrl+c").Does("quit; everything is saved").Hint("quit").Command(func() tea.Cmd { return tea.Quit }),
 	}

@@ -13,6 +13,7 @@ import (
 	"tapdeck/internal/recipes"
 	"tapdeck/internal/ring"
 	"tapdeck/sources"
+	"tapdeck/sources/config"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/limits"
 	"tapdeck/ui/internal/noquery"
@@ -44,6 +45,8 @@ type Options struct {
 	History string
 	// Config is the file in which changes to settings are saved, if any.
 	Config string
+	// Sources are the config's, for extracts and changes of selection.
+	Sources []config.Source
 	// Timezone is that of the times on screen. Nil is UTC.
 	Timezone *time.Location
 }

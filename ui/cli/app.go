@@ -49,7 +49,7 @@ func (p *program) showApp(ctx context.Context, cfg *config.Config) error {
 		go func() { stopped <- engine.Run(running) }()
 		err := ui.Run(ctx, ui.Options{
 			Engine: engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size,
-			Recipes: recipesFor(cfg), History: historyPath(), Timezone: cfg.Timezone, Config: cfg.Path,
+			Recipes: recipesFor(cfg), History: historyPath(), Timezone: cfg.Timezone, Config: cfg.Path, Sources: cfg.Sources,
 		})
 		stop()
 		return errors.Join(err, <-stopped, ctx.Err())

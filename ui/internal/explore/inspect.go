@@ -103,10 +103,7 @@ func (v *view) profile() {
 func (v *view) askToExport() {
 	name := sources.SnakeCase(cmp.Or(v.subject.Table, "result")) + ".csv"
 	v.host.Ask("Export to ("+english.WordSeries(export.DataExtensions(), "or")+"):", name, kit.Prompt{Submit: func(file string) error {
-		if file = strings.TrimSpace(file); export.FormatOf(file) == nil {
-			return errors.New("end the name in " + english.WordSeries(append(export.DataExtensions(), export.Default.Extensions[0]), "or"))
-		}
-		file, err := parse.Path(file)
+		file, err := export.Destination(file)
 		if err != nil {
 			return err
 		}

@@ -12,8 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/google/renameio/v2"
 
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 	"tapdeck/storage"
 )
@@ -71,6 +73,14 @@ func DataExtensions() (extensions []string) {
 		extensions = append(extensions, f.Extensions[0])
 	}
 	return extensions
+}
+
+// Destination is the path of a file whose name was typed in the app, and must say its format.
+func Destination(typed string) (string, error) {
+	if typed = strings.TrimSpace(typed); FormatOf(typed) == nil {
+		return "", errors.New("end the name in " + english.WordSeries(append(DataExtensions(), Default.Extensions[0]), "or"))
+	}
+	return parse.Path(typed)
 }
 
 // Options says how to write.

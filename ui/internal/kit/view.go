@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
+	"tapdeck/sources/config"
 	"tapdeck/sync"
 )
 
@@ -59,6 +60,10 @@ type Host interface {
 	Pull()
 	// ConfigPath is the file for config.Edit. It is empty in the demo.
 	ConfigPath() string
+	// Source is a configured source as it now stands.
+	Source(name string) (config.Source, bool)
+	// Change sets keys of a stream's source, saves them in the config if there is one, and has the stream begin anew.
+	Change(stream sync.StreamStatus, changes ...config.Change) error
 	Say(format string, args ...any)
 	Ask(label, text string, p Prompt)
 	Confirm(question string, yes func())

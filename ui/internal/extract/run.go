@@ -1,0 +1,120 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/config"
+	"tapdeck/storage"
+	"tapdeck/sync"
+	"tapdeck/ui/internal/advice"
+	"tapdeck/ui/internal/export"
+	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/question"
+)
+
+// offer checks the form and shows its price before anything is spent.
+func (v *view) offer(s subject) {
+	if v.running.Doing != "" {
+		v.host.Say("An extract is under way; esc stops it")
+		return
+	}
+	put, err := v.asked(s).Of(s.source, s.bare(), v.host.Frame().Now)
+	file, fileErr := export.Destination(v.output(s))
+	if err = errors.Join(err, fileErr); err == nil {
+		err = export.Writable(file, v.database)
+	}
+	if err != nil {
+		v.fail("Not extracted", err)
+		return
+	}
+	ask := "Extract to "
+	if _, err := os.Stat(file); err == nil {
+		ask = "Extract, and replace "
+	}
+	v.priced(put.Table, sync.Proposal{Question: &put.Question}, ask+kit.Clip(file, 40)+"?", func() { v.run(put, file) })
+}
+
+// priced asks for a yes even if no price can be had, but not if the account lacks what is named.
+func (v *view) priced(stream string, proposed sync.Proposal, ask string, yes func()) {
+	kit.Start(v.host, &v.asking, "Working out the price", func(ctx context.Context) (sync.Quote, error) {
+		return v.engine.Price(ctx, stream, proposed)
+	}, func(quote sync.Quote, err error) {
+		if quote.Err = err; errors.Is(err, sources.ErrBadChoice) {
+			v.fail("Nothing was spent", err)
+			return
+		}
+		v.outcome = outcome{title: "Price", text: kit.Sentence(advice.Price(quote, v.host.Frame().Now))}
+		v.host.Confirm(ask, yes)
+	})
+}
+
+func (v *view) run(put question.Put, file string) {
+	type written struct {
+		answer sync.Answer
+		rows   int64
+	}
+	v.answering = put.Table
+	kit.Start(v.host, &v.running, "Extracting", func(ctx context.Context) (written, error) {
+		delivered := make(chan written, 1)
+		put.Deliver = func(ctx context.Context, a sync.Answer) error {
+			query, err := a.Rows.SQL(v.database)
+			if err != nil {
+				return err
+			}
+			return storage.Read(ctx, v.database, query, func(result *storage.Result) error {
+				rows, err := export.ToFile(file, v.database, result, export.Options{Format: export.FormatOf(file)})
+				if err == nil {
+					delivered <- written{a, rows}
+				}
+				return err
+			})
+		}
+		if err := v.engine.Extract(ctx, put.Table, put.Question); err != nil {
+			return written{}, err
+		}
+		return <-delivered, nil
+	}, func(w written, err error) {
+		if err != nil {
+			v.fail("Nothing was written", err)
+			v.host.Say("The extract failed; 5 says why")
+			return
+		}
+		v.outcome = outcome{title: "Wrote " + file, text: question.Summary(w.answer, w.rows, v.host.Frame().Now) + ".", warnings: question.Caveats(w.answer)}
+		v.host.Say("Wrote %s", file)
+	})
+}
+
+// offerToSave makes one field a setting of the standing sync.
+func (v *view) offerToSave(s subject, f field) {
+	var change config.Change
+	switch {
+	case f.key == sinceKey && s.Kind == sources.Windowed:
+		change = config.Change{Key: "start_dates." + s.bare(), Values: v.values[sinceKey]}
+	case f.selector != nil && f.selector.Narrows(s.bare()):
+		change = v.change(f)
+	default:
+		v.host.Say("The sync of this stream has no such setting; S saves a start or a selection")
+		return
+	}
+	changed, err := s.source.With(change)
+	if err != nil {
+		v.fail("Not saved", err)
+		return
+	}
+	ask, done := "Set "+change.Key+" for the sync?", change.Key+" is now "+strings.Join(change.Values, ", ")
+	if len(change.Values) == 0 {
+		ask, done = "Remove "+change.Key+" from the sync?", change.Key+" is removed"
+	}
+	proposed := sync.Proposal{Source: &sync.Source{Name: changed.Name, Settings: changed.Settings, Open: changed.Open}}
+	v.priced(s.Name, proposed, ask, func() {
+		if err := v.host.Change(s.StreamStatus, change); err != nil {
+			v.fail("Not saved", err)
+		} else if v.outcome = (outcome{title: "Saved in " + v.host.ConfigPath(), text: done + ". Stored rows are kept."}); v.host.ConfigPath() == "" {
+			v.outcome.title = "Changed until you quit"
+		}
+	})
+}
