@@ -70,7 +70,6 @@ linters:
           files: ["${base-path}/ui/**", "!**/ui/cli/**", "!$test"]
           deny:
             - { pkg: tapdeck/ui/cli, desc: only main imports cli }
-            - { pkg: tapdeck/sources/config, desc: cli hands the screen what it needs }
         views:
           files: ["**/ui/internal/**", "!$test"]
           deny:
@@ -79,6 +78,7 @@ linters:
             - { pkg: tapdeck/ui/internal/limits, desc: no view imports another }
             - { pkg: tapdeck/ui/internal/requests, desc: no view imports another }
             - { pkg: tapdeck/ui/internal/explore, desc: no view imports another }
+            - { pkg: tapdeck/ui/internal/extract, desc: no view imports another }
         unsafe:
           files: ["$all", "!**/storage/internal/sqlite/**", "!**/sim/**", "!$test"]
           deny:

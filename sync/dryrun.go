@@ -16,6 +16,8 @@ type dryRun struct {
 	storedRows int64
 	// only, if set, leaves out of the price the windows that do not touch it.
 	only sources.Range
+	// holds is set for a question. It opens the bookmark of a stream that is not windowed.
+	holds func(*plan.Bookmark, sources.Plan, time.Time) bool
 
 	ahead  sources.Plan
 	tariff sources.Tariff
@@ -102,6 +104,9 @@ func (p *pricer) charge(d *dryRun, cost sources.Cost, bytes int64) {
 }
 
 func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
+	if d.holds != nil && d.holds(d.book, d.ahead, p.Now()) {
+		return nil
+	}
 	if err := p.inquire(ctx, d, nil); err != nil {
 		return err
 	}
@@ -166,7 +171,9 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		planner.Complete(book, next, sources.Outcome{Bytes: bytes}, p.calendar.Allowance)
 		planner.Saw(next)
 	}
-	if took := p.calendar.At.Sub(began); d.only.Empty() {
+	if took := p.calendar.At.Sub(began); d.rules.Question != nil {
+		d.quote.Checked = planner.Doubted(book)
+	} else if d.only.Empty() {
 		if backfilled && d.tariff.Read.Exports > 0 && planner.ReachesPresent(book) && took > max(d.ahead.Lag, time.Second) {
 			p.charge(d, d.tariff.Read, rate.Cost(took))
 		}

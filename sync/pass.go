@@ -234,7 +234,8 @@ func (p *pass) readWhole(ctx context.Context) error {
 	}
 	clock := p.readClock()
 	if p.ask != nil {
-		if held, err := p.askWhole(ctx, ahead, clock.Latest); held || err != nil {
+		var held bool
+		if err := p.open(ctx, func(b *plan.Bookmark) { held = p.holdsAnswer(b, ahead, clock.Latest) }); held || err != nil {
 			return err
 		}
 	} else if err := p.open(ctx, func(b *plan.Bookmark) { b.Begin(ahead, p.start(), clock.Latest) }); err != nil {

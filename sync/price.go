@@ -20,6 +20,9 @@ type Proposal struct {
 	Restart bool
 	// Refetch, if set, is read again, and only that is priced.
 	Refetch sources.Range
+	// Source, if set, takes the place of the configured one. A Question brings its own.
+	Source   *Source
+	Question *Question
 }
 
 // Price quotes one pass of each selected stream, in order of priority. It makes a few calls, creates nothing at the sources and writes nothing.
@@ -29,7 +32,7 @@ func Price(ctx context.Context, saved storage.Saved, configured []Source, option
 	for i, c := range configured {
 		p := newPricer(c, sources.NewScratch(saved.Memory[c.Name]), options)
 		p.stored = func(table string) (*plan.Bookmark, int64, error) { return storedIn(saved, table) }
-		asking.Go(func() { quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill}) })
+		asking.Go(func() { quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill, Question: options.Question}) })
 	}
 	asking.Wait()
 	return slices.Concat(quotes...)
@@ -44,7 +47,11 @@ func (e *Engine) Price(ctx context.Context, stream string, proposed Proposal) (Q
 	}
 	src := entries[at].source
 	v := src.current.Load()
-	p := newPricer(Source{Name: src.name, Settings: v.settings, Open: v.open}, src.env.Memory, e.options)
+	configured := cmp.Or(proposed.Source, &Source{Name: src.name, Settings: v.settings, Open: v.open})
+	if proposed.Question != nil {
+		configured = &proposed.Question.Source
+	}
+	p := newPricer(*configured, src.env.Memory, e.options)
 	p.backlog = func(quota sources.Quota) int64 { return entries[at].place.Allowance(quota).Ahead }
 	p.stored = func(table string) (*plan.Bookmark, int64, error) {
 		if at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Own.Name == table }); at >= 0 {
@@ -171,6 +178,11 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 	} else if !proposed.Refetch.Empty() {
 		book.ReadAgain(sources.Ranges{proposed.Refetch})
 	}
-	would := pass{runner: &runner{source: p.source, policy: p.options.policy()}, stream: stream, settings: p.settings}
-	return p.quote(ctx, dryRun{stream: stream, rules: would.rules(), book: book, storedRows: rows, only: proposed.Refetch})
+	would := &pass{runner: &runner{source: p.source, stream: stream, policy: p.options.policy()}, stream: stream, settings: p.settings}
+	d := dryRun{stream: stream, book: book, storedRows: rows, only: proposed.Refetch}
+	if proposed.Question != nil {
+		would.ask, d.book, d.holds = &asking{Question: *proposed.Question}, book.ForQuestion(), would.holdsAnswer
+	}
+	d.rules = would.rules()
+	return p.quote(ctx, d)
 }

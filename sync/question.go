@@ -157,16 +157,14 @@ func (p *pass) bounds(book *plan.Bookmark) (window sources.Range) {
 	return window
 }
 
-// askWhole opens a question about a stream that is not windowed, and reports whether the file has the answer.
-func (p *pass) askWhole(ctx context.Context, ahead sources.Plan, now time.Time) (held bool, err error) {
+// holdsAnswer opens a question about a stream that is not windowed, and reports whether the file has the answer.
+func (p *pass) holdsAnswer(b *plan.Bookmark, ahead sources.Plan, now time.Time) (held bool) {
 	fresh := p.interval()
 	if p.ask.Fresh {
 		fresh = 0
 	}
-	err = p.open(ctx, func(b *plan.Bookmark) {
-		p.reused, held = b.Ask(ahead, p.start(), now, fresh, p.stream.Daily || ahead.Windows.Quota != nil)
-	})
-	return held, err
+	p.reused, held = b.Ask(ahead, p.start(), now, fresh, p.stream.Daily || ahead.Windows.Quota != nil)
+	return held
 }
 
 // checkDoubted is a question's looking back. It leaves revisions to the standing passes, which know all that is held.

@@ -47,7 +47,7 @@ again. Days are in UTC. A stream that is read by time goes back 90 days unless
 				return err
 			}
 			if options.Question = &put.Question; priceOnly {
-				return p.printPrice(cmd.Context(), cfg, options)
+				return p.printPrice(cmd.Context(), cfg, options, false)
 			}
 			if !cmd.Flags().Changed("log-level") && !cmd.Flags().Changed("log-format") {
 				p.bars = barsOn(p.Err)

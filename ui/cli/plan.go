@@ -40,14 +40,7 @@ a cheap count. Without either it is unknown, and the figures say "at least".`,
 			if err != nil {
 				return err
 			}
-			quotes, err := p.quotes(cmd.Context(), cfg, restart)
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return cmp.Or(writePlanJSON(p.Out, quotes), unpriced(quotes))
-			}
-			return cmp.Or(writePlan(p.Out, quotes, p.Clock.Now()), unpriced(quotes))
+			return p.printPrice(cmd.Context(), cfg, sync.Options{RestartBackfill: restart}, asJSON)
 		},
 	}
 	flags := cmd.Flags()
@@ -58,15 +51,26 @@ a cheap count. Without either it is unknown, and the figures say "at least".`,
 	return cmd
 }
 
+func (p *program) printPrice(ctx context.Context, cfg *config.Config, options sync.Options, asJSON bool) error {
+	quotes, err := p.quotes(ctx, cfg, options)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return cmp.Or(writePlanJSON(p.Out, quotes), unpriced(quotes))
+	}
+	return cmp.Or(writePlan(p.Out, quotes, p.Clock.Now()), unpriced(quotes))
+}
+
 // quotes only reads the file, and takes one that is not there yet for empty.
-func (p *program) quotes(ctx context.Context, cfg *config.Config, restart bool) ([]sync.Quote, error) {
+func (p *program) quotes(ctx context.Context, cfg *config.Config, options sync.Options) ([]sync.Quote, error) {
 	var saved storage.Saved
 	if info, err := os.Stat(cfg.Database); !errors.Is(err, fs.ErrNotExist) && (err != nil || info.IsDir() || info.Size() > 0) {
 		if saved, err = storage.Inspect(cfg.Database); err != nil {
 			return nil, fileError(err)
 		}
 	}
-	options := sync.Options{Clock: p.Clock, Log: slog.New(logs.NewText(p.Err, slog.LevelWarn)), RestartBackfill: restart}
+	options.Clock, options.Log = p.Clock, slog.New(logs.NewText(p.Err, slog.LevelWarn))
 	return sync.Price(ctx, saved, engineSources(cfg), options), ctx.Err()
 }
 

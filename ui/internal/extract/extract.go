@@ -34,7 +34,7 @@ type view struct {
 	list   kit.List
 	picker *picker
 
-	// asking fetches a price or a list; running is the extract, of the table that answers.
+	// asking fetches a list; running is the extract, of the table that answers.
 	asking, running kit.Job
 	answering       string
 	outcome         outcome

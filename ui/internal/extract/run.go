@@ -10,7 +10,6 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/advice"
 	"tapdeck/ui/internal/export"
 	"tapdeck/ui/internal/kit"
 	"tapdeck/ui/internal/question"
@@ -38,18 +37,9 @@ func (v *view) offer(s subject) {
 	v.priced(put.Table, sync.Proposal{Question: &put.Question}, ask+kit.Clip(file, 40)+"?", func() { v.run(put, file) })
 }
 
-// priced asks for a yes even if no price can be had, but not if the account lacks what is named.
 func (v *view) priced(stream string, proposed sync.Proposal, ask string, yes func()) {
-	kit.Start(v.host, &v.asking, "Working out the price", func(ctx context.Context) (sync.Quote, error) {
-		return v.engine.Price(ctx, stream, proposed)
-	}, func(quote sync.Quote, err error) {
-		if quote.Err = err; errors.Is(err, sources.ErrBadChoice) {
-			v.fail("Nothing was spent", err)
-			return
-		}
-		v.outcome = outcome{title: "Price", text: kit.Sentence(advice.Price(quote, v.host.Frame().Now))}
-		v.host.Confirm(ask, yes)
-	})
+	v.outcome = outcome{}
+	v.host.Offer(ask, func(ctx context.Context) (sync.Quote, error) { return v.engine.Price(ctx, stream, proposed) }, yes)
 }
 
 func (v *view) run(put question.Put, file string) {
