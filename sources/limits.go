@@ -23,6 +23,8 @@ type Request struct {
 	Error string
 	// Refused marks a failure that was a short-term limit.
 	Refused bool
+	// Crowded marks a refusal that was for the calls at once, not for their rate.
+	Crowded bool
 
 	// Waited is the time before sending, Latency that until the headers, and Duration that until the end.
 	Waited, Latency, Duration time.Duration
@@ -55,6 +57,9 @@ type Usage struct {
 	Resets time.Time
 	// Tallies are the vendor's own counts for today.
 	Tallies []Tally
+	// Days are its counts for the latest days, oldest first.
+	Days   []DayUsage
+	Shared SharedRate
 }
 
 // Gauge is one allowance.

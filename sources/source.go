@@ -21,6 +21,8 @@ type Connector struct {
 	Prompts []Prompt
 	// Selectors are the connector's own keys that narrow streams.
 	Selectors []Selector
+	// Codes say in a few words what the vendor's error codes mean.
+	Codes map[string]string
 }
 
 // Prompt asks for one key.
@@ -66,6 +68,8 @@ type Source struct {
 	// Usage does no I/O. Survey asks the vendor for the counts that it shows.
 	Usage  func() Usage
 	Survey func(context.Context, Watcher) error
+	// Recap ends a run that nobody watches, with what is missing of those counts. It is told if calls were refused.
+	Recap func(ctx context.Context, w Watcher, refused bool) error
 }
 
 // Sampler returns up to 1,000 distinct combinations of some fields from a stream's latest rows,
@@ -86,6 +90,9 @@ type Env struct {
 	Session *Session
 	// Observe, if set, hears of every request. It must not block.
 	Observe func(Request)
+	// PastUsage is what earlier runs gave to KeepUsage, which is nil without a file and must not block.
+	PastUsage []DayUsage
+	KeepUsage func(DayUsage)
 	// Pricing means that only Discover, Prepare and Price will be called, and that they must create nothing at the source.
 	Pricing bool
 }

@@ -42,7 +42,9 @@ func (s *session) saved() (Saved, error) {
 		}
 	}
 	saved.Edited = editsOf(findings)
-	return saved, errors.Join(err, surveyErr)
+	usage, usageErr := s.latestUsage()
+	saved.Usage = usage
+	return saved, errors.Join(err, surveyErr, usageErr)
 }
 
 func (s *session) count(table string) (int64, error) {

@@ -26,7 +26,7 @@ type DumpTable struct {
 }
 
 // madeOnDemand is the bookkeeping that no migration makes.
-var madeOnDemand = []string{"_queries", "_timezone"}
+var madeOnDemand = []string{"_queries", "_timezone", "_usage"}
 
 // OpenDump takes the connectors' streams, because the file shows a time column only once it is indexed.
 func OpenDump(path string, streams []sources.Stream) (*Dump, error) {

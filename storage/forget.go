@@ -147,7 +147,7 @@ func (h holder) cleaner(f *Forgotten) func(string) string {
 
 // texts are the columns in which a person may be mentioned.
 func (h holder) texts() (names []string) {
-	free := []string{"url", "request_body", "error_body", "message", "context", "error", "state", "value"}
+	free := []string{"url", "request_body", "error_body", "message", "context", "error", "state", "value", "name"}
 	for _, c := range h.columns {
 		if (h.role != journalLines && h.role != savedState) || slices.Contains(free, c.Name) {
 			names = append(names, c.Name)

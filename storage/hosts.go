@@ -25,6 +25,9 @@ func (db *DB) Bind(source, host string) error {
 				Next: "give this source another name, choose another file with --db or, if it is the same account, say so with --same-account " + source,
 			}
 		}
+		if err := db.dropUsage(source); err != nil {
+			return err
+		}
 		return db.exec(`DELETE FROM _memory WHERE source = ?;
 			DELETE FROM _coverage WHERE stream IN (SELECT stream FROM _bookmarks WHERE source = ?);
 			DELETE FROM _bookmarks WHERE source = ?`, source, source, source)

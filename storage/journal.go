@@ -18,11 +18,12 @@ const (
 	keptBodyBytes = 4096
 )
 
-// Journal is the news of a run, for `_runs`, `_requests` and `_logs`.
+// Journal is the news of a run, for `_runs`, `_requests`, `_logs` and `_usage`.
 type Journal struct {
 	Run      Run
 	Requests []sources.Request
 	Logs     []logs.Entry
+	Usage    []SourceUsage
 }
 
 // Run is one start of the engine. Ended and Result are unset until it ends.
@@ -61,7 +62,7 @@ func (db *DB) Record(j Journal) error {
 			err = db.exec("INSERT INTO _logs (run_id, at, level, stream, message, context) VALUES (?, ?, ?, nullif(?, ''), ?, nullif(?, ''))",
 				db.run, millis(e.Time), logs.LevelName(e.Level), e.Stream, clean(e.Message), clean(e.Context))
 		}
-		return errors.Join(err, db.prune("_requests", keptRequests), db.prune("_logs", keptLogs), db.prune("_runs", keptRuns))
+		return errors.Join(err, db.recordUsage(j.Usage), db.prune("_requests", keptRequests), db.prune("_logs", keptLogs), db.prune("_runs", keptRuns))
 	})
 }
 

@@ -61,4 +61,6 @@ type Saved struct {
 	Edited map[string]string
 	// Memory is keyed by source and then by the source's own key.
 	Memory map[string]map[string]json.RawMessage
+	// Usage is the vendors' own counts for the latest days, by source.
+	Usage map[string][]sources.DayUsage
 }

@@ -58,7 +58,7 @@ const (
 
 var (
 	setAside         = regexp.MustCompile(`_set_aside(_\d+)?$`)
-	bookkeepingRoles = map[string]holderRole{"_requests": journalLines, "_logs": journalLines, "_runs": journalLines, "_bookmarks": savedState, "_memory": savedState}
+	bookkeepingRoles = map[string]holderRole{"_requests": journalLines, "_logs": journalLines, "_runs": journalLines, "_usage": journalLines, "_bookmarks": savedState, "_memory": savedState}
 )
 
 // holders lists the file's tables, of which the records are those that we fill.

@@ -142,6 +142,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
+	e.recap(ctx)
 	endJournal(resultOf(err), err)
 	return err
 }

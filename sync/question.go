@@ -95,7 +95,9 @@ func (s *supervisor) answer(ctx context.Context, j job, a *asking) (more bool) {
 	var err error
 	for {
 		s.locked(func() { s.last = result{state: Syncing, asked: true} })
-		err = guard.Run(func() error { return j.pass(ctx, steering{wake: s.wake, syncNow: func() bool { return false }, ask: a}) })
+		err = guard.Run(func() error {
+			return j.pass(ctx, steering{wake: s.wake, syncNow: func() bool { return false }, ask: a})
+		})
 		if errors.Is(err, errExpanded) {
 			return false
 		} else if ctx.Err() != nil {

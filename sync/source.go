@@ -3,6 +3,7 @@ package sync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -15,6 +16,8 @@ import (
 
 // A survey costs calls, so it is repeated seldom unless calls are being refused.
 const surveyEvery, surveyWhileRefused = 5 * time.Minute, 30 * time.Second
+
+const longestRecap = 30 * time.Second
 
 // source is an open Source.
 type source struct {
@@ -39,13 +42,19 @@ type source struct {
 func (e *Engine) openSource(c Source) *source {
 	src := &source{name: c.Name, settings: c.Settings, zone: cmp.Or(e.options.Timezone, time.UTC), surveys: make(chan bool, 1)}
 	facts := e.writer.Memory(c.Name, e.saved.Memory[c.Name])
+	var keepUsage func(sources.DayUsage)
+	if e.writer.Keeper != nil {
+		keepUsage = func(d sources.DayUsage) { e.journal.AddUsage(c.Name, d) }
+	}
 	src.env = sources.Env{
-		Name:     c.Name,
-		Streams:  c.Settings.Streams,
-		Clock:    e.options.Clock,
-		SpoolDir: e.options.SpoolDir,
-		Memory:   facts,
-		Session:  &sources.Session{},
+		Name:      c.Name,
+		Streams:   c.Settings.Streams,
+		Clock:     e.options.Clock,
+		SpoolDir:  e.options.SpoolDir,
+		Memory:    facts,
+		Session:   &sources.Session{},
+		PastUsage: e.saved.Usage[c.Name],
+		KeepUsage: keepUsage,
 		Observe: func(r sources.Request) {
 			src.refused.CompareAndSwap(false, r.Refused)
 			src.calls.note(r)
@@ -125,6 +134,21 @@ func (e *Engine) serveSurveys(ctx context.Context, src *source) {
 		}
 		last = e.options.Clock.Now()
 		src.refused.Store(false)
+	}
+}
+
+// recap completes the vendors' own counts in the file. The run's result does not depend on it, so it is not waited for long.
+func (e *Engine) recap(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, longestRecap)
+	defer cancel()
+	for _, src := range e.sources {
+		if src.Recap == nil || e.writer.Keeper == nil || ctx.Err() != nil {
+			continue
+		}
+		w := sources.Errand(src.name, e.options.Log, e.options.Clock)
+		if err := guard.Run(func() error { return src.Recap(ctx, w, src.refused.Load()) }); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+			w.Log().Warn("could not read the account's usage", "error", err)
+		}
 	}
 }
 

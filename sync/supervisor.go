@@ -132,7 +132,9 @@ func (s *supervisor) step(ctx context.Context, j job) bool {
 		s.stopped()
 		return false
 	case given.ask != nil:
-		s.locked(func() { s.orders.verify, s.orders.retry = cmp.Or(s.orders.verify, given.verify), s.orders.retry || given.retry || given.syncNow })
+		s.locked(func() {
+			s.orders.verify, s.orders.retry = cmp.Or(s.orders.verify, given.verify), s.orders.retry || given.retry || given.syncNow
+		})
 		return s.answer(passCtx, j, given.ask)
 	case given.verify != nil && !given.off:
 		return s.verify(passCtx, j, given.verify)

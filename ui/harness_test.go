@@ -84,6 +84,7 @@ func busySnapshot() sync.Snapshot {
 					Resets:  now.Add(17 * time.Hour),
 					Gauges:  []sources.Gauge{{Name: "Calls today", Used: 38_000, Limit: 40_000, Daily: true}, {Name: "Exports today", Used: 120e6, Limit: 400e6, Bytes: true, Daily: true}},
 					Tallies: []sources.Tally{{Name: "Calls by user", AsOf: now, Counts: []sources.Count{{Name: hostile, Count: 37_000}}}, {Name: "Errors by code"}},
+					Days:    busyWeek(),
 				},
 				Time:     map[sources.Cause]time.Duration{sync.Working: time.Minute, sources.Backoff: 2 * time.Minute, sources.Vendor: time.Minute},
 				Forecast: sync.Forecast{Exports: 14, Bytes: 900e6, QuotaDays: 3},

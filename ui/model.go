@@ -53,7 +53,7 @@ func New(ctx context.Context, options Options) *Model {
 	answering, _ := options.Engine.(extract.Engine)
 	m.views = []kit.View{
 		streams.New(h, options.Engine, options.Logs),
-		limits.New(h, options.Engine, options.Requests),
+		limits.New(h, options.Engine, options.Requests, limits.Files{SavePace: options.SavePace, Report: options.Report}),
 		requests.New(h, options.Requests),
 		explore.New(h, options.Database, options.History, options.Recipes),
 		extract.New(h, answering, options.Database),

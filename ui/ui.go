@@ -47,6 +47,10 @@ type Options struct {
 	Config string
 	// Sources are the config's, for extracts and changes of selection.
 	Sources []config.Source
+	// SavePace, if set, puts a source's pace in the config at path.
+	SavePace func(path, source string, rate sources.Rate, concurrency int) error
+	// Report, if set, writes the page for an admin.
+	Report func(path string) error
 	// Timezone is that of the times on screen. Nil is UTC.
 	Timezone *time.Location
 }

@@ -33,6 +33,8 @@ type Source struct {
 	Name, Type string
 	Settings   sources.Settings
 	Open       sources.Opener
+	// Shown are the keys without what could be a secret.
+	Shown []Setting
 
 	origin *origin
 }
@@ -154,5 +156,6 @@ func readSource(listed *section, key string, connectors []sources.Connector, exc
 	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams)
 	source.Settings.Exclude = readExclusion(keys, excluded, streams, source.Settings.Streams)
 	keys.rejectUnknown()
+	source.Shown = keys.shown()
 	return source
 }

@@ -28,6 +28,8 @@ type section struct {
 	// asked are the keys that somebody knows; rejected, those already reported.
 	asked, rejected []string
 	mistakes        *[]string
+	// harmless are the values that may be shown, by key.
+	harmless map[string]string
 }
 
 func (s *section) Reject(key, why string) {
@@ -105,6 +107,7 @@ func (s *section) Required(key string) string {
 func parsed[T any](s *section, key string, fallback T, parse func(string) (T, error)) T {
 	text := s.Text(key)
 	if text == "" {
+		s.understood(key, fallback)
 		return fallback
 	}
 	value, err := parse(text)
@@ -112,6 +115,7 @@ func parsed[T any](s *section, key string, fallback T, parse func(string) (T, er
 		s.Reject(key, err.Error())
 		return fallback
 	}
+	s.understood(key, value)
 	return value
 }
 

@@ -31,6 +31,7 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	err = g.exchange(ctx, request, reply, call.Reply)
 	refusal, refused := errors.AsType[*Refusal](err)
 	record.Status, record.Code, record.Refused, record.Attempt, record.Bytes = reply.status(), reply.Code, refused, number, reply.body.read
+	record.Crowded = refused && refusal.Crowded
 	record.Waited, record.Latency, record.Duration = record.At.Sub(asked), reply.answered.Sub(record.At), g.clock.Now().Sub(record.At)
 	if reply.failed(err) && ctx.Err() == nil {
 		record.Error = reply.fault(err)

@@ -27,6 +27,8 @@ type Refusal struct {
 	Reason string
 	// Hold is how long to send nothing. Zero backs off exponentially.
 	Hold time.Duration
+	// Crowded means that too many calls were under way, whatever their rate.
+	Crowded bool
 }
 
 func (r *Refusal) Error() string { return r.Reason }

@@ -90,6 +90,8 @@ type Call struct {
 	// Timeouts, if set, ends the call with ErrTimeout after that many, or when
 	// retries run out on one.
 	Timeouts int
+	// Attempts, if set, is the most that a call gets, refused or not.
+	Attempts int
 }
 
 // Do makes the call. Every wait is shown through the watcher.
@@ -104,6 +106,9 @@ func (g *Gate) Do(ctx context.Context, w sources.Watcher, call Call) error {
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
+		}
+		if attempt == call.Attempts {
+			return err
 		}
 		if refusal, ok := errors.AsType[*Refusal](err); ok {
 			if refusedSince.IsZero() {

@@ -36,19 +36,11 @@ type callBudget struct {
 	// usageHidden means that Marketo will not tell, so only our own calls are counted.
 	usageHidden bool
 	users       []userCalls
-	// errors are today's, as of errorsAt.
-	errors   []errorCount
-	errorsAt time.Time
 }
 
 type callCount struct {
 	Day   string `json:"day"`
 	Calls int64  `json:"calls"`
-}
-
-type usage struct {
-	Total int64       `json:"total"`
-	Users []userCalls `json:"users"`
 }
 
 type userCalls struct {
@@ -111,6 +103,9 @@ func (c *client) refreshUsage(ctx context.Context, w sources.Watcher, stale func
 		page, failure = fetch[usage](ctx, c, w, request{path: "/rest/v1/stats/usage.json", unbudgeted: true})
 		if err := warnIfFailed(w, failure, "max_daily_calls counts tapdeck's own calls only"); err != nil {
 			return err
+		}
+		if failure == nil {
+			c.keepToday(sources.CallsByUser, page.Result)
 		}
 	}
 	b.mu.Lock()

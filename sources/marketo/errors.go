@@ -72,9 +72,10 @@ func (c *client) classify(reply *gate.Reply, r request, errs []apiError) error {
 	problem := func(what, next string) error { return &sources.Problem{What: what, Next: next, Err: e} }
 	switch {
 	case e.Code == codeRateLimit:
+		c.history.noteLimit(e.Message)
 		return &gate.Refusal{Reason: "Marketo's rate limit, which all integrations share, was hit (code 606)" + c.busiestOtherUser(), Hold: c.RateLimit.Per}
 	case e.Code == codeConcurrency:
-		return &gate.Refusal{Reason: "Marketo has too many calls under way, from all integrations (code 615)" + c.busiestOtherUser()}
+		return &gate.Refusal{Reason: "Marketo has too many calls under way, from all integrations (code 615)" + c.busiestOtherUser(), Crowded: true}
 	case e.Code == codeDailyCalls:
 		return c.refusedForToday(&c.calls.refusal, "Marketo's daily call quota is spent (code 607)")
 	case hasMessage(e, codeExportLimit, "quota"):

@@ -38,6 +38,7 @@ var Connector = sources.Connector{
 	},
 	Configure: configure,
 	Selectors: selectors,
+	Codes:     codeMeanings,
 	Prompts: []sources.Prompt{
 		{Key: "endpoint", Title: "Endpoint", Help: "In Admin > Web Services, such as https://123-ABC-456.mktorest.com"},
 		{Key: "client_id", Title: "Client id", Help: "In Admin > LaunchPoint, under View Details of a custom service. Its user's role must have every workspace that you want"},
@@ -103,6 +104,7 @@ type connection struct {
 
 	token   token
 	calls   callBudget
+	history usageHistory
 	exports exportBudget
 	merges  mergeHistory
 	// jobs caps the export jobs of all streams together.
@@ -120,6 +122,7 @@ func (c *client) connect() *connection {
 		gate: gate.New(vendor, c.Env, c.Settings),
 		jobs: sources.NewSlots(c.exportJobs, fmt.Sprintf("Waiting for another export to finish (export_jobs is %d)", c.exportJobs)),
 	}
+	api.history.days, api.history.today = c.PastUsage, map[sources.Counted]sources.DayUsage{}
 	api.token.lock = sources.NewSlots(1, "Signing in to Marketo")
 	api.calls.lock = sources.NewSlots(1, "Reading today's API usage")
 	api.merges.lock = sources.NewSlots(1, "Looking up merged leads")
@@ -133,6 +136,6 @@ func (c config) open(env sources.Env) sources.Source {
 	api := c.newClient(env)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now,
-		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Check: api.check, Choices: api.choices, Models: sources.Models(models),
+		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Recap: api.recap, Check: api.check, Choices: api.choices, Models: sources.Models(models),
 	}
 }

@@ -41,6 +41,12 @@ func (d *dailyRefusal) accepted() {
 	d.since = ""
 }
 
+func (d *dailyRefusal) inForce() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.since != ""
+}
+
 // refusedForToday waits for the reset. Adobe's pages disagree on its hour, so
 // a refusal that outlasts it is tried again hourly.
 func (c *client) refusedForToday(d *dailyRefusal, reason string) *sources.BudgetSpent {

@@ -43,6 +43,8 @@ type request struct {
 	unbudgeted bool
 	// paged, if set, follows each page of a list with tokens, and gets the next one's.
 	paged func(next string) error
+	// attempts, if set, is the most that it gets.
+	attempts int
 	// prepare, if set, sees each attempt before it is sent.
 	prepare func(*http.Request)
 }
@@ -113,7 +115,7 @@ func (c *client) do(ctx context.Context, w sources.Watcher, r request, read func
 			}
 			return c.build(ctx, r, used)
 		},
-		Reply: read,
+		Reply: read, Attempts: r.attempts,
 	}
 	// A token can run out between its issue and its use, so one rejection of a new one proves nothing.
 	const mostRejections = 3

@@ -1,10 +1,8 @@
 package marketo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"tapdeck/sources"
@@ -15,51 +13,52 @@ type errorCount struct {
 	Count int64 `json:"count"`
 }
 
-// survey reads today's calls by user and errors by code.
+// survey reads today's calls by user and errors by code, and the last seven days' once a day.
 func (c *client) survey(ctx context.Context, w sources.Watcher) error {
 	if err := c.refreshUsage(ctx, w, func() bool { return true }); err != nil {
 		return err
 	}
-	page, err := fetch[struct{ Errors []errorCount }](ctx, c, w, request{path: "/rest/v1/stats/errors.json", unbudgeted: true})
+	err := c.readStats(ctx, w, "errors.json", func(r []usage) { c.keepToday(sources.ErrorsByCode, r) })
+	if err != nil && (ctx.Err() != nil || c.calls.refusal.inForce()) {
+		return err
+	}
 	if err != nil {
-		return warnIfFailed(w, err, "today's errors are not shown")
+		w.Log().Warn(err.Error() + "; today's errors are not shown")
 	}
-	b := &c.calls
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.count.Calls++
-	b.errors, b.errorsAt = nil, c.Clock.Now()
-	if len(page.Result) > 0 {
-		b.errors = page.Result[len(page.Result)-1].Errors
+	return c.readWeek(ctx, w)
+}
+
+func tallyOf(title string, d sources.DayUsage) sources.Tally {
+	t := sources.Tally{Name: title, AsOf: d.AsOf}
+	for _, count := range d.Counts {
+		switch meaning := codeMeanings[count.Name]; {
+		case count.Name == "":
+			count.Name = "unnamed"
+		case count.Name == d.Us:
+			count.Name += " (us)"
+		case meaning != "" && d.Kind == sources.ErrorsByCode:
+			count.Name += " " + meaning
+		}
+		t.Counts = append(t.Counts, count)
 	}
-	return nil
+	return t
 }
 
 func (c *client) usage() sources.Usage {
 	running, most := c.jobs.Usage()
 	exported, today := c.exports.today(), quotaDay(c.gate.Now())
+	days, shared := c.history.view()
+	users, codes := tallyOf("Calls by user", c.history.latest(sources.CallsByUser, today)), tallyOf("Errors by code", c.history.latest(sources.ErrorsByCode, today))
 	b := &c.calls
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	count := b.count
+	if count.Day == "" && c.Memory != nil {
+		count = sources.Recall(c.Memory, callsMemory, count)
+	}
 	var calls int64
-	if b.count.Day == today {
-		calls = b.count.Calls
-	}
-	users, codes := sources.Tally{Name: "Calls by user"}, sources.Tally{Name: "Errors by code", AsOf: b.errorsAt}
-	if !b.usageHidden {
-		users.AsOf = b.readAt
-	}
-	for _, u := range b.users {
-		if c.isUs(u) {
-			u.User += " (us)"
-		}
-		users.Counts = append(users.Counts, sources.Count{Name: u.User, Count: u.Count})
-	}
-	for _, e := range b.errors {
-		codes.Counts = append(codes.Counts, sources.Count{Name: string(e.Code) + codeMeanings[e.Code], Count: e.Count})
-	}
-	for _, tally := range []sources.Tally{users, codes} {
-		slices.SortStableFunc(tally.Counts, func(a, b sources.Count) int { return cmp.Compare(b.Count, a.Count) })
+	if count.Day == today {
+		calls = count.Calls
 	}
 	return sources.Usage{
 		Gauges: []sources.Gauge{
@@ -69,12 +68,13 @@ func (c *client) usage() sources.Usage {
 		},
 		Resets:  c.nextReset(),
 		Tallies: []sources.Tally{users, codes},
+		Days:    days, Shared: shared,
 	}
 }
 
-var codeMeanings = map[code]string{
-	codeTokenInvalid: " bad token", codeTokenExpired: " old token", codeAccessDenied: " denied", codeRateLimit: " rate",
-	codeDailyCalls: " daily calls", codeConcurrency: " concurrency", codeExportLimit: " export limit",
+var codeMeanings = map[string]string{
+	string(codeTokenInvalid): "bad token", string(codeTokenExpired): "old token", string(codeAccessDenied): "denied", string(codeRateLimit): "rate",
+	string(codeDailyCalls): "daily calls", string(codeConcurrency): "concurrency", string(codeExportLimit): "export limit",
 }
 
 func (c *client) isUs(u userCalls) bool {

@@ -42,6 +42,9 @@ func (p *program) withEngine(ctx context.Context, cfg *config.Config, options sy
 		if err := bind(s.Name, s.Open(sources.Env{}).Host); err != nil {
 			return fileError(err)
 		}
+		if err := p.noteSettings(db, s); err != nil {
+			return fileError(err)
+		}
 	}
 	options.Clock, options.Command, options.SpoolDir = p.Clock, p.command, filepath.Dir(cfg.Database)
 	options.Timezone = cfg.Timezone

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -27,6 +26,8 @@ type limits struct {
 	day           string
 	calls, errors map[string]int
 	bytes         int64
+	// past has the counts by date, today's too.
+	past map[string]dayCounts
 }
 
 var chicago, _ = time.LoadLocation("America/Chicago")
@@ -115,16 +116,11 @@ func (s *Server) dayOf(t time.Time) string {
 func (s *Server) enterDay(t time.Time) {
 	if l, day := &s.limits, s.dayOf(t); day != l.day {
 		l.day, l.calls, l.errors, l.bytes = day, map[string]int{}, map[string]int{}, 0
+		l.past[t.In(chicago).Format(time.DateOnly)] = dayCounts{l.calls, l.errors}
 	}
 }
 
 // report answers usage.json or errors.json.
 func (s *Server) report(counts map[string]int, list, key string) reply {
-	total, entries := 0, []object{}
-	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		if counts[name] > 0 {
-			total, entries = total+counts[name], append(entries, object{key: name, "count": counts[name]})
-		}
-	}
-	return success(s, []object{{"date": s.now.In(chicago).Format(time.DateOnly), "total": total, list: entries}}, nil)
+	return success(s, []object{dayReport(s.dateAgo(0), counts, list, key)}, nil)
 }

@@ -53,6 +53,8 @@ type Options struct {
 	NoCustomObjects bool
 	// MergesOnLoser files a merge under the lead that lost, with the winner in Merge IDs.
 	MergesOnLoser bool
+	// WeekEndsYesterday leaves today out of the last seven days' usage.
+	WeekEndsYesterday bool
 	// Denied are the permissions that the API user lacks, such as "Read-Only Lead".
 	Denied []string
 

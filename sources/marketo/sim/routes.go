@@ -55,6 +55,10 @@ func (s *Server) restHandler(c *call) (permission string, handler func() reply) 
 	switch strings.TrimPrefix(path, "/rest/v1/") {
 	case "stats/usage.json":
 		return "", func() reply { return s.report(s.limits.calls, "users", "userId") }
+	case "stats/usage/last7days.json":
+		return "", func() reply { return s.weekReport(callsOf, "users", "userId") }
+	case "stats/errors/last7days.json":
+		return "", func() reply { return s.weekReport(errorsOf, "errors", "errorCode") }
 	case "stats/errors.json":
 		return "", func() reply { return s.report(s.limits.errors, "errors", "errorCode") }
 	case "leads/describe.json":

@@ -66,6 +66,8 @@ func New(options Options, data *Data) *Server {
 	// Ids differ between runs, as a client may have saved some from the last.
 	s.started, s.ids = s.now, rand.New(rand.NewPCG(uint64(s.now.UnixNano()), 2))
 	s.stats = Stats{Steps: map[string]int{}, Errors: map[string]int{}}
+	s.limits.past = map[string]dayCounts{}
+	s.inventPastDays()
 	s.catchUp()
 	s.limits.calls[NeighbourUser] = options.Neighbour.Earlier
 	return s

@@ -31,6 +31,7 @@ func (j *Journal) add(change func(*storage.Journal)) {
 	p := &j.pending
 	change(p)
 	p.Requests, p.Logs = p.Requests[max(len(p.Requests)-mostUnwritten, 0):], p.Logs[max(len(p.Logs)-mostUnwritten, 0):]
+	p.Usage = p.Usage[max(len(p.Usage)-mostUnwritten, 0):]
 	j.news.Ring()
 }
 
@@ -42,6 +43,11 @@ func (j *Journal) AddRequest(r sources.Request) {
 // AddLog is for `_logs`.
 func (j *Journal) AddLog(e logs.Entry) {
 	j.add(func(p *storage.Journal) { p.Logs = append(p.Logs, e) })
+}
+
+// AddUsage is for `_usage`.
+func (j *Journal) AddUsage(source string, d sources.DayUsage) {
+	j.add(func(p *storage.Journal) { p.Usage = append(p.Usage, storage.SourceUsage{Source: source, DayUsage: d}) })
 }
 
 // Keep writes the news at most once a second, until the run's result is given.
@@ -75,6 +81,7 @@ func (j *Journal) write(w *Writer, run storage.Run) {
 	if w.CommitAlone(func(sink Sink) error { return sink.Record(news) }) != nil {
 		j.add(func(p *storage.Journal) {
 			p.Requests, p.Logs = append(news.Requests, p.Requests...), append(news.Logs, p.Logs...)
+			p.Usage = append(news.Usage, p.Usage...)
 		})
 	}
 }

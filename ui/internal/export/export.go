@@ -168,6 +168,19 @@ func ToFile(path, database string, rows storage.Rows, options Options) (int64, e
 	return count, file.CloseAtomicallyReplace()
 }
 
+// TextToFile is ToFile for text.
+func TextToFile(path, database, text string) error {
+	file, err := begin(path, database)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }()
+	if _, err := file.WriteString(text); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
 // distinctNames serves the formats whose readers would lose one of two columns with a name.
 func distinctNames(columns []storage.Column) []string {
 	names, taken := make([]string, len(columns)), map[string]bool{}

@@ -47,6 +47,9 @@ func writeMarkdown(out *bufio.Writer, rows storage.Rows, _ Options) error {
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+// MarkdownText escapes text for a cell or a heading.
+func MarkdownText(text string) string { return string(appendMarkdown(nil, text)) }
+
 func appendMarkdown(line []byte, text string) []byte {
 	for n, part := range strings.Split(lineBreaks.Replace(text), "\n") {
 		if n > 0 {

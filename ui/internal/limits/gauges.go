@@ -1,12 +1,10 @@
 package limits
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
@@ -46,7 +44,7 @@ func verdict(s sync.SourceStatus, f kit.Frame, width int) []string {
 
 func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 	const figuresWidth = 20
-	barWidth := max(width/2-27, 10)
+	barWidth := max(width/2-29, 10)
 	line := func(g sources.Gauge, note string) string {
 		amount, style := show.Count, kit.Busy
 		if g.Bytes {
@@ -80,21 +78,7 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 func accounts(s sync.SourceStatus, now time.Time, width, height int) (lines []string) {
 	add := func(label, text string) { lines = append(lines, "   "+kit.Left(label, gaugeLabelWidth)+text) }
 	for _, tally := range s.Usage.Tallies {
-		var counts []string
-		for _, c := range tally.Counts {
-			counts = append(counts, show.Clean(c.Name)+" "+kit.Bold.Render(show.Count(c.Count)))
-		}
-		text := cmp.Or(strings.Join(counts, " · "), "none")
-		if tally.AsOf.IsZero() {
-			text = "not known yet"
-		}
-		// Largest first, so what a low terminal cuts off matters least.
-		room := width - gaugeLabelWidth - len("   ")
-		wrapped := strings.Split(ansi.Wordwrap(text, room, ""), "\n")
-		if age, last := "  as of "+show.Moment(tally.AsOf, now), len(wrapped)-1; !tally.AsOf.IsZero() && kit.Cells(wrapped[last]+age) <= room {
-			wrapped[last] += kit.Faint.Render(age)
-		}
-		for _, line := range wrapped[:min(len(wrapped), max(height/12, 1))] {
+		for _, line := range tallyLines(tally, now, width-gaugeLabelWidth-len("   "), max(height/12, 1)) {
 			add(tally.Name, line)
 			tally.Name = ""
 		}
@@ -102,6 +86,59 @@ func accounts(s sync.SourceStatus, now time.Time, width, height int) (lines []st
 	add("Time spent", timeText(s.Time))
 	add("Left to read", forecastText(s.Forecast))
 	return lines
+}
+
+var emailDomain = regexp.MustCompile(`@\S+`)
+
+// tallyLines always end with the time of the counts. Where room is short, domains go first, and then the smallest counts.
+func tallyLines(tally sources.Tally, now time.Time, width, most int) []string {
+	if tally.AsOf.IsZero() {
+		return []string{"not known yet"}
+	}
+	age := asOfText(tally.AsOf, now)
+	room := width - kit.Cells(age)
+	lines, all := packed(tally.Counts, room, most, show.Clean)
+	if !all {
+		lines, _ = packed(tally.Counts, room, most, func(name string) string { return emailDomain.ReplaceAllString(show.Clean(name), "") })
+	}
+	lines[len(lines)-1] += kit.Faint.Render(age)
+	return lines
+}
+
+// packed never cuts a number, and tells whether all counts had room.
+func packed(counts []sources.Count, width, most int, spell func(string) string) (lines []string, all bool) {
+	const between, more = " · ", " …"
+	width -= kit.Cells(more)
+	for _, c := range counts {
+		number := " " + kit.Bold.Render(show.Count(c.Count))
+		entry := kit.Clip(spell(c.Name), width-kit.Cells(number)) + number
+		switch last := len(lines) - 1; {
+		case last >= 0 && kit.Cells(lines[last]+between+entry) <= width:
+			lines[last] += between + entry
+		case len(lines) < most:
+			lines = append(lines, entry)
+		default:
+			lines[last] += more
+			return lines, false
+		}
+	}
+	if lines == nil {
+		lines = []string{"none"}
+	}
+	return lines, true
+}
+
+func suggested(fit suggestion, per time.Duration, width int) []string {
+	label := "   " + kit.Left("Suggested", gaugeLabelWidth)
+	switch {
+	case fit.changes():
+		const key = "  s takes it"
+		return []string{label + kit.Clip(kit.Good.Render(fit.text(per))+": "+fit.why, width-kit.Cells(label+key)) + kit.Accent.Render(key)}
+	case fit.why != "":
+		return []string{label + kit.Warning.Render("no pace would fit: "+fit.why)}
+	default:
+		return nil
+	}
 }
 
 func timeText(spent map[sources.Cause]time.Duration) string {

@@ -4,6 +4,7 @@ package limits
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"tapdeck/internal/ring"
 	"tapdeck/internal/show"
@@ -25,19 +26,27 @@ type view struct {
 	engine   Engine
 	requests *ring.Ring[sources.Request]
 	// name is the source on show, and span indexes chartSpans.
-	name string
-	span int
+	name      string
+	span      int
+	files     Files
+	reporting kit.Job
+	// paceChanged is when each source's pace was last changed by a key.
+	paceChanged map[string]time.Time
+	// week is the user's choice of chart, where only one fits. weekShown is what was drawn last.
+	week                 *bool
+	weekShown, bothShown bool
 }
 
 // New returns the view.
-func New(host kit.Host, engine Engine, requests *ring.Ring[sources.Request]) kit.View {
-	return &view{host: host, engine: engine, requests: requests}
+func New(host kit.Host, engine Engine, requests *ring.Ring[sources.Request], files Files) kit.View {
+	return &view{host: host, engine: engine, requests: requests, files: files, paceChanged: map[string]time.Time{}}
 }
 
 func (v *view) Title() string { return "Limits" }
 
 func (v *view) Legend() string {
-	return "Changes of pace last until you quit; rate_limit and concurrency in the config make them permanent. " +
+	return "A change of pace lasts until you quit, unless s saves it. After refusals, a pace that would fit is suggested. " +
+		"The report names API users, and holds no secret and nothing from rows. " +
 		"In the charts, × marks a refused call, and ░ is the range of the last 20 calls' latency."
 }
 
@@ -68,16 +77,40 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	if s.Pace.Set.Calls == 0 {
 		return append(lines, kit.Wrap("This source makes its own requests, so tapdeck cannot see or pace them.", "   ", width)...)
 	}
-	lines = slices.Concat(lines, kit.Exactly(verdict(s, f, width), 2), gauges(s, f.Now, width), accounts(s, f.Now, width, height))
+	lines = slices.Concat(lines, kit.Exactly(verdict(s, f, width), 2), suggested(v.suggestion(), s.Pace.Set.Per, width), gauges(s, f.Now, width), accounts(s, f.Now, width, height))
+	return append(lines, v.charts(s, f.Now, width, height-len(lines))...)
+}
+
+// charts are the week's and the recent calls'. If only one fits, it is the week's until there is a call to draw.
+func (v *view) charts(s sync.SourceStatus, now time.Time, width, height int) (lines []string) {
+	const leastForCalls = 11
 	requests, _ := v.requests.Items()
-	return append(lines, callCharts(requests, s.Name, f.Now, chartSpans[v.span], width, height-len(lines))...)
+	span, counted := chartSpans[v.span], len(s.Usage.Tallies) > 0
+	v.bothShown = counted && height >= weekHeight+leastForCalls
+	if v.week != nil {
+		v.weekShown = counted && *v.week
+	} else {
+		v.weekShown = counted && !slices.ContainsFunc(requests, func(r sources.Request) bool { return r.Source == s.Name && now.Sub(r.At) < span })
+	}
+	if v.bothShown || v.weekShown {
+		if lines = weekChart(s.Usage.Days, now, width, height); !v.bothShown {
+			return lines
+		}
+	}
+	return append(lines, callCharts(requests, s.Name, now, span, width, height-len(lines))...)
 }
 
 func (v *view) Actions() []kit.Action {
 	all, paced := v.host.Frame().Sources, v.source().Pace.Set.Calls > 0
+	counted, otherChart := len(v.source().Usage.Tallies) > 0, "week"
+	if v.weekShown {
+		otherChart = "calls"
+	}
 	return []kit.Action{
 		kit.On("+", "-", "=", "_").Shown("+/-").Does("raise or lower the pace").Hint("pace").When(paced).WithKey(v.changePace),
-		kit.On("[", "]").Shown("[/]").Does("lower or raise the calls at once").Hint("at once").When(paced).WithKey(v.changeConcurrency),
+		kit.On("s").Does("take the suggested pace, if any, and save the pace in the config").Hint("save").When(paced).Run(v.savePace),
+		kit.On("w").Does("chart the last seven days, or the recent calls").Hint(otherChart).When(counted && !v.bothShown).Run(func() { v.week = new(!v.weekShown) }),
+		kit.On("r").Does("write a report for an admin or a bug").Hint("report").When(v.files.Report != nil).Run(v.writeReport),
 		kit.On("tab", "down", "j", "shift+tab", "up", "k").Shown("tab ↑ ↓").Does("show another source").Hint("source").When(len(all) > 1).WithKey(func(key string) {
 			step := 1
 			if key == "shift+tab" || key == "up" || key == "k" {
@@ -85,7 +118,8 @@ func (v *view) Actions() []kit.Action {
 			}
 			v.name = all[(v.index()+step)%len(all)].Name
 		}),
-		kit.On("u").Does("update the vendor's own counts now").Hint("update").When(len(v.source().Usage.Tallies) > 0).Run(func() {
+		kit.On("[", "]").Shown("[/]").Does("lower or raise the calls at once").Hint("at once").When(paced).WithKey(v.changeConcurrency),
+		kit.On("u").Does("update the vendor's own counts now").Hint("update").When(counted).Run(func() {
 			v.engine.Survey(v.source().Name, true)
 			v.host.Say("Asking for today's usage and errors")
 		}),
@@ -104,15 +138,13 @@ func (v *view) changePace(key string) {
 	for reached := calls + min(direction, 0); reached >= 20; reached /= 10 {
 		step *= 10
 	}
-	v.engine.SetPace(s.Name, max(calls+direction*step, 1), 0)
-	v.host.Pull()
+	v.setPace(max(calls+direction*step, 1), 0)
 	v.host.Say("The pace of %s is %s", s.Name, rateText(v.source().Pace.Set))
 }
 
 func (v *view) changeConcurrency(key string) {
 	s := v.source()
-	v.engine.SetPace(s.Name, 0, max(s.Pace.Concurrency+map[string]int{"[": -1, "]": 1}[key], 1))
-	v.host.Pull()
+	v.setPace(0, max(s.Pace.Concurrency+map[string]int{"[": -1, "]": 1}[key], 1))
 	v.host.Say("%s makes up to %s at once", s.Name, show.Plural(int64(v.source().Pace.Concurrency), "call"))
 }
 

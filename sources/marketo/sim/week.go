@@ -1,0 +1,52 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// dayCounts are the calls by user and the errors by code of one day.
+type dayCounts struct{ calls, errors map[string]int }
+
+func callsOf(d dayCounts) map[string]int  { return d.calls }
+func errorsOf(d dayCounts) map[string]int { return d.errors }
+
+func (s *Server) dateAgo(days int) string {
+	return s.now.In(chicago).AddDate(0, 0, -days).Format(time.DateOnly)
+}
+
+// inventPastDays gives a neighbour that was at work earlier today a week of the same, with one bad day.
+func (s *Server) inventPastDays() {
+	earlier := s.options.Neighbour.Earlier
+	for i, percent := range []int{130, 115, 290, 120, 45, 40, 125} {
+		if earlier > 0 {
+			calls := min(earlier*percent/100, s.options.DailyCalls)
+			s.limits.past[s.dateAgo(i+1)] = dayCounts{map[string]int{NeighbourUser: calls}, map[string]int{"606": max(calls-2*earlier, 0) / 20}}
+		}
+	}
+}
+
+// weekReport answers a last7days.json. The documents give no order, and do not say whether today is one of the days.
+func (s *Server) weekReport(of func(dayCounts) map[string]int, list, key string) reply {
+	days, first := []object{}, 0
+	if s.options.WeekEndsYesterday {
+		first = 1
+	}
+	for ago := first; ago < first+7; ago++ {
+		if counts := of(s.limits.past[s.dateAgo(ago)]); len(counts) > 0 {
+			days = append(days, dayReport(s.dateAgo(ago), counts, list, key))
+		}
+	}
+	return success(s, days, nil)
+}
+
+func dayReport(date string, counts map[string]int, list, key string) object {
+	total, entries := 0, []object{}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		if counts[name] > 0 {
+			total, entries = total+counts[name], append(entries, object{key: name, "count": counts[name]})
+		}
+	}
+	return object{"date": date, "total": total, list: entries}
+}

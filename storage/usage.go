@@ -1,0 +1,99 @@
+package storage
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// keptUsageDays is how many of a source's latest days `_usage` keeps.
+const keptUsageDays = 400
+
+const createUsage = `CREATE TABLE _usage (
+	source TEXT NOT NULL, day TEXT NOT NULL, kind TEXT NOT NULL, name TEXT, count INTEGER NOT NULL, ours INTEGER NOT NULL, as_of TEXT NOT NULL)`
+
+// SourceUsage is a day of one source, for `_usage`.
+type SourceUsage struct {
+	Source string
+	sources.DayUsage
+}
+
+func (s *session) hasUsage() (usable, exists bool, err error) {
+	found, err := s.structureOf("_usage")
+	lacks := func(name string) bool { return !found.has(name) }
+	return !slices.ContainsFunc(strings.Fields("source day kind name count ours as_of"), lacks), len(found.columns) > 0, err
+}
+
+func (db *DB) makeUsage() error {
+	usable, exists, err := db.hasUsage()
+	if usable || err != nil {
+		return err
+	}
+	if exists {
+		if _, err := db.moveAside("_usage"); err != nil {
+			return err
+		}
+	}
+	return db.exec(createUsage)
+}
+
+// recordUsage replaces whole days. One on which nothing was counted gets a row too, to tell it from one that is not known.
+func (db *DB) recordUsage(days []SourceUsage) error {
+	if len(days) == 0 {
+		return nil
+	}
+	err := db.makeUsage()
+	for i := 0; err == nil && i < len(days); i++ {
+		d := days[i]
+		if len(d.Counts) == 0 {
+			d.Counts = []sources.Count{{}}
+		}
+		err = db.exec(`DELETE FROM _usage WHERE source = ?1 AND ((day = ?2 AND kind = ?3)
+			OR day < (SELECT DISTINCT day FROM _usage WHERE source = ?1 ORDER BY day DESC LIMIT 1 OFFSET ?4))`, d.Source, d.Day, string(d.Kind), keptUsageDays-1)
+		for _, c := range d.Counts {
+			err = errors.Join(err, db.exec("INSERT INTO _usage (source, day, kind, name, count, ours, as_of) VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?)",
+				d.Source, d.Day, string(d.Kind), db.Forgotten().withoutNames(c.Name), c.Count, d.Us != "" && c.Name == d.Us, seconds(d.AsOf)))
+		}
+	}
+	return err
+}
+
+func (db *DB) dropUsage(source string) error {
+	if usable, _, err := db.hasUsage(); !usable || err != nil {
+		return err
+	}
+	return db.exec("DELETE FROM _usage WHERE source = ?", source)
+}
+
+// latestUsage gives each source's latest days, oldest first.
+func (s *session) latestUsage() (map[string][]sources.DayUsage, error) {
+	if usable, _, err := s.hasUsage(); !usable || err != nil {
+		return nil, err
+	}
+	usage := map[string][]sources.DayUsage{}
+	var source, day, kind, asOf string
+	var count sources.Count
+	var ours bool
+	return usage, s.each(`SELECT source, day, kind, coalesce(name, ''), CAST(count AS INTEGER), ours IS 1, as_of
+		FROM (SELECT *, dense_rank() OVER (PARTITION BY source, kind ORDER BY day DESC) AS age FROM _usage
+			WHERE source NOTNULL AND day = date(day) AND kind NOTNULL AND count NOTNULL AND as_of NOTNULL)
+		WHERE age <= ? ORDER BY 1, 2, 3, 5 DESC, 4`, []any{sources.UsageDays}, []any{&source, &day, &kind, &count.Name, &count.Count, &ours, &asOf}, func() error {
+		days := usage[source]
+		if n := len(days); n == 0 || days[n-1].Day != day || string(days[n-1].Kind) != kind {
+			at, _ := time.Parse(time.RFC3339, asOf)
+			days = append(days, sources.DayUsage{Day: day, Kind: sources.Counted(kind), AsOf: at})
+		}
+		d := &days[len(days)-1]
+		if count.Count > 0 {
+			d.Counts = append(d.Counts, count)
+		}
+		if ours {
+			d.Us = count.Name
+		}
+		usage[source] = days
+		return nil
+	})
+}
