@@ -131,6 +131,7 @@ type Plan struct {
 	ReadAllAgain bool
 	Counting     Counting
 	Windows      Sizing
+	Detour       Detour
 	// Slots caps the windows in flight, across all streams that share it.
 	Slots *Slots
 }

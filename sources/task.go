@@ -33,6 +33,8 @@ type Task struct {
 	Plan Plan
 	// ExpectedBytes estimates the window's charge from earlier ones, or is 0.
 	ExpectedBytes int64
+	// Detour means that the Quota is spent, and the window is to be read by Plan.Detour.
+	Detour bool
 	// ReleaseSlot lets another window start before this one has been loaded.
 	// It is optional, and harmless to repeat.
 	ReleaseSlot func()

@@ -148,7 +148,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 	} else if sample != nil {
 		rate.BytesPerHour, thin = &sample.BytesPerHour, sample.Thin
 	}
-	began, backfilled := p.calendar.At, false
+	began, stored, backfilled, detoured := p.calendar.At, book.Clone(), false, false
 	d.quote.Ranges = due
 	p.charge(d, d.tariff.Once, rate.Cost(d.pendingLength())*int64(d.tariff.Once.Exports))
 	for ctx.Err() == nil {
@@ -160,6 +160,11 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 			}
 		}
 		bytes := rate.Cost(next.Window.Length())
+		if detoured = !resumed && d.ahead.Detour.On && p.calendar.Short(bytes); detoured {
+			calls, known := detourCalls(d.ahead, stored, d.storedRows, planner.Due(book).Within(due...))
+			d.quote.Calls, d.quote.MoreCalls = d.quote.Calls+int(calls), d.quote.MoreCalls || !known
+			break
+		}
 		switch {
 		case resumed: // The tariff has it.
 		case d.concerns(next.Window):
@@ -171,9 +176,9 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		planner.Complete(book, next, sources.Outcome{Bytes: bytes}, p.calendar.Allowance)
 		planner.Saw(next)
 	}
-	if took := p.calendar.At.Sub(began); d.rules.Question != nil {
+	if took := p.calendar.At.Sub(began); d.rules.Question != nil && !detoured {
 		d.quote.Checked = planner.Doubted(book)
-	} else if d.only.Empty() {
+	} else if d.only.Empty() && !detoured {
 		if backfilled && d.tariff.Read.Exports > 0 && planner.ReachesPresent(book) && took > max(d.ahead.Lag, time.Second) {
 			p.charge(d, d.tariff.Read, rate.Cost(took))
 		}

@@ -48,6 +48,11 @@ func (i *Incomplete) Error() string {
 		until := s.Wait.Until.Local().Truncate(time.Minute).Format("2006-01-02 15:04 MST")
 		add(s.Name, fmt.Sprintf("stopped: %s; run again after %s, or use --wait", s.Wait.Reason, until))
 	}
+	for _, s := range i.Parked {
+		if s.Offer.Key != "" {
+			add(s.Name, "need not wait: "+s.Offer.String())
+		}
+	}
 	for n, cause := range causes {
 		causes[n] = strings.Join(streams[cause], ", ") + " " + cause
 	}

@@ -93,6 +93,8 @@ type StreamStatus struct {
 	// Wait is the most telling wait, if its Reason is set. A stream can have
 	// one while other windows keep it working.
 	Wait sources.Wait
+	// Offer has a Key if the stream is parked, and could go on by calls.
+	Offer Offer
 	// Failure is the last error, until a pass succeeds.
 	Failure *Failure
 	// Note is a standing remark, such as an unusual cost.

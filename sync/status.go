@@ -75,6 +75,9 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 func statusOf(b *plan.Bookmark) StreamStatus {
 	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: (*Failure)(b.Failure), Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Edited: b.Edited}
 	s.Withheld.Rows, s.Withheld.Reason = b.Kept()
+	if b.Parked != nil && b.Parked.Quota {
+		s.Offer = b.Offer
+	}
 	if b.Complete {
 		s.Progress = 1
 	}

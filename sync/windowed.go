@@ -24,6 +24,8 @@ type windowedPass struct {
 	ahead   sources.Plan
 	// opened is when the signpost was fixed, on the local clock.
 	opened time.Time
+	// detourUntil is when the quota is tried again, after it was found spent.
+	detourUntil time.Time
 
 	reads  map[int]*read
 	ended  chan *read
@@ -64,11 +66,11 @@ func (p *pass) readWindows(ctx context.Context) error {
 	for w.step(ctx) {
 	}
 	if w.stop != nil {
-		return w.stop
+		return w.offerDetour()
 	} else if p.ask != nil {
-		return w.checkDoubted(ctx)
+		return w.unlessDetoured(w.checkDoubted(ctx))
 	}
-	return w.lookBack(ctx)
+	return w.unlessDetoured(w.lookBack(ctx))
 }
 
 // fixSignpost opens the pass, or moves it on to the present.
@@ -79,6 +81,7 @@ func (p *windowedPass) fixSignpost(ctx context.Context) error {
 		return err
 	}
 	clock := p.checkClock()
+	ahead.Detour.On = ahead.Detour.On || p.offerTaken.Load()
 	p.ahead, p.opened, p.reopen = ahead, p.clock.Now(), false
 	return p.open(ctx, func(b *plan.Bookmark) { p.planner.Open(b, ahead, clock) })
 }
@@ -90,7 +93,12 @@ func (p *windowedPass) running() (all []plan.Running) {
 	return all
 }
 
-func (p *windowedPass) allowance() plan.Allowance { return p.place.Allowance(p.ahead.Windows.Quota) }
+func (p *windowedPass) allowance() plan.Allowance {
+	if p.detouring() {
+		return plan.Aiming(p.ahead.Detour.WindowBytes)
+	}
+	return p.place.Allowance(p.ahead.Windows.Quota)
+}
 
 // step begins a read or waits for news. It reports whether the pass goes on.
 func (p *windowedPass) step(ctx context.Context) bool {
@@ -125,7 +133,11 @@ func (p *windowedPass) step(ctx context.Context) bool {
 func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.Wait) {
 	book, running, allowance := p.tables.Bookmark(), p.running(), p.allowance()
 	outlook := p.planner.Outlook(book, running, allowance)
-	p.progress.Expect(outlook, p.ahead.Windows.Quota)
+	quota := p.ahead.Windows.Quota
+	if p.detouring() {
+		quota, outlook.Bytes = nil, 0
+	}
+	p.progress.Expect(outlook, quota)
 	p.place.Expect(outlook.Bytes)
 	// A saved export may be finished, and loading it costs no more budget.
 	if next, found = p.planner.Saved(book, running); found || p.stop != nil {
@@ -135,7 +147,10 @@ func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.
 	if !found || urgent {
 		return next, found, yield
 	}
-	yield, err := p.place.GiveWay(p.ahead.Windows.Quota, book.Cost(next.Window.Length()), p.clock.Now(), p.policy.waitsForBudget)
+	yield, err := p.place.GiveWay(quota, book.Cost(next.Window.Length()), p.clock.Now(), p.policy.waitsForBudget)
+	if p.takeDetour(err) {
+		return p.next()
+	}
 	p.halt(err)
 	return next, yield.Reason == "" && err == nil, yield
 }
@@ -179,7 +194,7 @@ func (p *windowedPass) begin(ctx context.Context, next plan.PendingRead) {
 	p.ticket, p.reads[r.pending.ID] = nil, r
 	r.first, p.unwritten = len(sources.Ranges{window}.Without(p.unwritten...)) == 0, p.unwritten.Without(window)
 	p.backfilled = p.backfilled || next.Lane == sources.Backfill
-	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().Cost(window.Length()), ReleaseSlot: ticket.Release}
+	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().Cost(window.Length()), Detour: p.detouring(), ReleaseSlot: ticket.Release}
 	go func() {
 		r.run(ctx, task)
 		// The pass hears of the end before the slot is free, so it never plans
@@ -207,7 +222,7 @@ func (p *windowedPass) finish(r *read) error {
 			r.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
 		}
 		return nil
-	case errors.Is(err, commit.ErrRolledBack):
+	case errors.Is(err, commit.ErrRolledBack), !r.task.Detour && p.takeDetour(err):
 		p.planner.Repeat(r.pending)
 		return nil
 	case errors.Is(err, sources.ErrWindowTooLarge):

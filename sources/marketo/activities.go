@@ -37,6 +37,8 @@ type activities struct {
 	columns []sources.Column
 	// fieldsRefused means that exports must do with the default columns.
 	fieldsRefused atomic.Bool
+	// allTypes are the ids that the latest Prepare chose, which the feed must be told even if they are all.
+	allTypes atomic.Pointer[[]int64]
 }
 
 func (c *client) activities() sources.Stream {
@@ -62,17 +64,21 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 		return plan, err
 	}
 	var names, shortLived, shortLivedNames []string
+	var ids []int64
 	for _, t := range chosen {
 		if t.ID == deleteLeadType {
 			continue
 		}
-		plan.Views = append(plan.Views, t.view())
+		plan.Views, ids = append(plan.Views, t.view()), append(ids, t.ID)
 		if a.activityTypes != nil {
 			plan.Parts, names = append(plan.Parts, t.part()), append(names, t.Name)
 		}
 		if t.shortLived() {
 			shortLived, shortLivedNames = append(shortLived, t.part()), append(shortLivedNames, t.Name)
 		}
+	}
+	if a.allTypes.Store(&ids); len(ids) > 0 {
+		plan.Detour = a.detour(len(ids))
 	}
 	if plan.Parts != nil {
 		plan.Only = sources.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts)}
@@ -97,7 +103,7 @@ func (a *activities) read(ctx context.Context, task sources.Task) (sources.Outco
 			scan.shortLived = append(scan.shortLived, id)
 		}
 	}
-	outcome, rows, err := a.export(ctx, task, scan)
+	outcome, rows, err := a.fetchWindow(ctx, task, scan)
 	if err != nil {
 		return outcome, err
 	}

@@ -11,16 +11,12 @@ import (
 	"tapdeck/sources/internal/paging"
 )
 
-const (
-	// samplePoints is how many pages of the feed are looked at for each group of types.
-	samplePoints = 4
-	// typesPerSample is the most that the feed takes at once.
-	typesPerSample = 10
-)
+// samplePoints is how many pages of the feed are looked at for each group of types.
+const samplePoints = 4
 
 // price samples the feed if no export has shown what the selection weighs.
 func (a *activities) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
-	tariff, err := a.priceWindows(activityExport)(ctx, q)
+	tariff, err := a.priceReads(ctx, q)
 	if err != nil || q.Sized || len(q.Due) == 0 {
 		return tariff, err
 	}
@@ -40,8 +36,8 @@ func (a *activities) sample(ctx context.Context, q sources.Inquiry) (*sources.Sa
 	}
 	var sample sources.Sample
 	span := sources.Range{From: q.Due[0].From, To: q.Due[len(q.Due)-1].To}
-	for group := range slices.Chunk(types, typesPerSample) {
-		feed := request{path: "/rest/v1/activities.json"}.with("activityTypeIds", strings.Join(group, ","))
+	for group := range slices.Chunk(types, typesPerFeed) {
+		feed := request{path: activityFeedPath}.with("activityTypeIds", strings.Join(group, ","))
 		var bytes int
 		var seen time.Duration
 		for point, from := 1, span.From; point <= samplePoints && from.Before(span.To); point++ {

@@ -15,20 +15,28 @@ import (
 // errEnough ends a feed early.
 var errEnough = errors.New("enough of the feed")
 
-// eachActivity passes on a feed's activities from a time on, oldest first. Their time is zero if it cannot be read.
-func (c *client) eachActivity(ctx context.Context, w sources.Watcher, feed request, from time.Time, use func(object []byte, at time.Time) error) error {
+const activityFeedPath = "/rest/v1/activities.json"
+
+// openFeed returns the request for a feed's page with the token or, without one, for its first from a time on.
+func (c *client) openFeed(ctx context.Context, w sources.Watcher, feed request, from time.Time, token string) (_ request, err error) {
 	// A second early, in case "since" leaves out its own instant.
 	since := from.Add(-time.Second).UTC().Format(time.RFC3339)
 	start := request{path: "/rest/v1/activities/pagingtoken.json", query: url.Values{"sinceDatetime": {since}}, permission: readActivities}
-	feed.permission, feed.feed = readActivities, true
-	err := c.do(ctx, w, start, func(reply *gate.Reply) error {
-		first, err := decode[json.RawMessage](c, reply, start)
-		if err == nil && first.NextPageToken == "" {
-			return reply.Malformed(errors.New("no nextPageToken"))
-		}
-		feed = feed.with("nextPageToken", first.NextPageToken)
-		return err
-	})
+	if feed.permission, feed.feed = readActivities, true; token == "" {
+		err = c.do(ctx, w, start, func(reply *gate.Reply) error {
+			first, err := decode[json.RawMessage](c, reply, start)
+			if token = first.NextPageToken; err == nil && token == "" {
+				return reply.Malformed(errors.New("no nextPageToken"))
+			}
+			return err
+		})
+	}
+	return feed.with("nextPageToken", token), err
+}
+
+// eachActivity passes on a feed's activities from a time on, oldest first. Their time is zero if it cannot be read.
+func (c *client) eachActivity(ctx context.Context, w sources.Watcher, feed request, from time.Time, use func(object []byte, at time.Time) error) error {
+	feed, err := c.openFeed(ctx, w, feed, from, "")
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ type config struct {
 	exportJobs                      int
 	dailyCalls, dailyBytes          int64
 
-	allLeads bool
+	allLeads, activityFeed bool
 	// These are as the user typed them; nil is all.
 	leadFields, activityTypes, programs []string
 	list                                listChoice
@@ -79,6 +79,7 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 		dailyCalls:        int64(keys.Int("max_daily_calls", 40_000, 1, 1_000_000_000)),
 		dailyBytes:        int64(keys.Number("max_daily_export_mb", 400) * megabyte),
 		allLeads:          keys.Bool("all_leads", false),
+		activityFeed:      keys.Bool(activityFeedKey, false),
 		leadFields:        keys.List("lead_fields"),
 		activityTypes:     keys.List("activity_types"),
 		programs:          keys.List("programs"),

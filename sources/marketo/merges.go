@@ -54,7 +54,7 @@ func (c *client) exportsMerges() bool {
 
 // mergesFromFeed returns the merges in a range, which has no end if To is zero.
 func (c *client) mergesFromFeed(ctx context.Context, w sources.Watcher, within sources.Range) (merges []*merge, err error) {
-	feed := request{path: "/rest/v1/activities.json", query: url.Values{"activityTypeIds": {mergeType}}}
+	feed := request{path: activityFeedPath, query: url.Values{"activityTypeIds": {mergeType}}}
 	err = c.eachActivity(ctx, w, feed, within.From, func(object []byte, at time.Time) error {
 		if !within.To.IsZero() && at.After(within.To) {
 			return errEnough

@@ -116,6 +116,9 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		if s.Wait.Reason != "" {
 			line("waiting", s.Wait.Reason+", until "+stamp(s.Wait.Until))
 		}
+		if s.Offer.Key != "" {
+			line("or", s.Offer.String())
+		}
 		if s.Failure != nil {
 			line("last error", s.Failure.What+"; "+s.Failure.Next)
 		}

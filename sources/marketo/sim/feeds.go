@@ -2,7 +2,6 @@ package sim
 
 import (
 	"encoding/json"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -53,20 +52,38 @@ func (s *Server) feed(c *call, types []int64, keeps time.Duration) reply {
 		return !slices.Contains(types, a.Type) || a.At.Unix() < since || a.At.After(s.now) || s.now.Sub(a.At) > keeps
 	})
 	slices.SortStableFunc(due, func(a, b Activity) int { return a.At.Compare(b.At) })
+	if s.options.ShuffledFeeds {
+		for hundred := range slices.Chunk(due, 100) {
+			slices.Reverse(hundred)
+		}
+	}
 	var rows []Record
 	for _, a := range part(due, offset, size) {
-		var values map[string]json.RawMessage
-		_ = json.Unmarshal([]byte(a.Attributes), &values)
-		attributes := []object{}
-		for _, name := range slices.Sorted(maps.Keys(values)) {
-			attributes = append(attributes, object{"name": name, "value": values[name]})
-		}
 		row := a.Record()
-		row["activityDate"], row["attributes"] = a.At.UTC().Format("2006-01-02T15:04:05-0700"), attributes
+		row["activityDate"], row["attributes"] = a.At.UTC().Format("2006-01-02T15:04:05-0700"), a.namesAndValues()
 		delete(row, "actionResult")
 		rows = append(rows, row)
 	}
 	return success(s, rows, object{"nextPageToken": makeToken(since, offset+len(rows)), "moreResult": offset+size < len(due)})
+}
+
+// namesAndValues is the attributes as a feed has them. A change of data has an empty one, which an export leaves out.
+func (a Activity) namesAndValues() []object {
+	attributes, members := []object{}, json.NewDecoder(strings.NewReader(a.Attributes))
+	_, _ = members.Token()
+	for members.More() {
+		var value json.RawMessage
+		name, _ := members.Token()
+		if members.Decode(&value) != nil {
+			break
+		}
+		attributes = append(attributes, object{"name": name, "value": value})
+	}
+	const changeDataValue = 13
+	if a.Type == changeDataValue {
+		attributes = append(attributes, object{"name": "Source", "value": nil})
+	}
+	return attributes
 }
 
 func (s *Server) leadsByID(c *call) reply {

@@ -41,6 +41,8 @@ type Options struct {
 	// NoUpdatedAt answers that filter with 1035.
 	NoUpdatedAt bool
 	NoChecksum  bool
+	// ShuffledFeeds sends each hundred activities of a feed in reverse.
+	ShuffledFeeds bool
 	// NoSmartLists answers an export by smart list with 1035.
 	NoSmartLists bool
 	// DisplayHeaders heads program members' columns with display names, unless the export pins them.

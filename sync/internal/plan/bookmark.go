@@ -83,6 +83,7 @@ type Bookmark struct {
 	LastPass time.Time `json:"last_pass,omitzero"`
 	Failure  *Failure  `json:"failure,omitempty"`
 	Parked   *Parked   `json:"parked,omitempty"`
+	Offer    Offer     `json:"offer,omitzero"`
 	Note     string    `json:"note,omitempty"`
 	// Selection and Edited are as in sync.StreamStatus.
 	Selection string `json:"selection,omitempty"`
@@ -142,6 +143,14 @@ type Parked struct {
 	Quota  bool      `json:"quota,omitempty"`
 }
 
+// Offer is as sync.Offer.
+type Offer struct {
+	Key  string `json:"key"`
+	Text string `json:"text"`
+}
+
+func (o Offer) String() string { return "with " + o.Key + ": true, " + o.Text }
+
 // Wait is how it shows.
 func (p *Parked) Wait() sources.Wait {
 	return sources.Wait{Cause: sources.Budget, Reason: p.Reason, Until: p.Until}
@@ -182,7 +191,7 @@ func (b *Bookmark) Begin(plan sources.Plan, setting sources.Start, now time.Time
 	if b.Selection != plan.Selection {
 		b.Charged = Charged{}
 	}
-	b.Complete, b.Parked, b.Note, b.Selection = false, nil, plan.Note, plan.Selection
+	b.Complete, b.Parked, b.Offer, b.Note, b.Selection = false, nil, Offer{}, plan.Note, plan.Selection
 	b.overtake(plan.Parts)
 	switch {
 	case !setting.At.IsZero():

@@ -60,8 +60,7 @@ func (c *Calendar) Spend(cost sources.Cost, bytes int64) {
 			for !c.At.Before(c.reset) {
 				c.Left, c.reset = c.Daily, c.reset.Add(day)
 			}
-			// What no day could afford goes on one that is as good as fresh.
-			if max(each, 1) > c.Left && c.Daily-c.Left > c.Daily/mostWindowsPerQuota {
+			if c.Short(each) {
 				c.awaitReset()
 			}
 			c.Left = max(c.Left-each, 0)
@@ -71,6 +70,11 @@ func (c *Calendar) Spend(cost sources.Cost, bytes int64) {
 	if cost.Exports == 0 {
 		c.At = c.At.Add(cost.Wait)
 	}
+}
+
+// Short means that an export would wait for a reset. What no day could afford goes on one that is as good as fresh.
+func (c *Calendar) Short(bytes int64) bool {
+	return max(bytes, 1) > c.Left && c.Daily-c.Left > c.Daily/mostWindowsPerQuota
 }
 
 func (c *Calendar) awaitReset() {

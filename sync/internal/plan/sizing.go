@@ -20,6 +20,11 @@ const (
 // Allowance is a daily quota of bytes at one moment. Ahead is what the streams listed earlier still need of it.
 type Allowance struct{ Daily, Left, Ahead int64 }
 
+// Aiming is an allowance under which windows are worth so many bytes.
+func Aiming(bytes int64) Allowance {
+	return Allowance{Daily: bytes * windowsPerQuota, Left: bytes * windowsPerQuota}
+}
+
 // Sizer chooses the length of windows. It outlasts a pass, and its zero value is ready.
 type Sizer struct {
 	sources.Sizing

@@ -30,6 +30,10 @@ func summarize(s sync.StreamStatus, f kit.Frame, width int) []string {
 	case s.State == sync.Done:
 		lines = caveatLines(s, f.Now, lead, width)
 		lines = append(lines, kit.Wrap(restingText(s, f.Now), lead, width)...)
+	case hasOffer(s):
+		const mostForOffer = 2
+		offer := kit.WrapWithin(offerText(s), lead, width, mostForOffer)
+		lines = append(kit.Styled(kit.Warning, kit.WrapWithin(kit.WaitText(s.Wait, f.Now), lead, width, mostForOffer+1-len(offer))), offer...)
 	case s.Wait.Reason != "" && s.Wait.Cause != sources.Vendor:
 		lines = kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(s.Wait, f.Now), lead, width))
 	case len(s.Flights) == 0:
@@ -159,6 +163,9 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	verdictDetails(s, now, add)
 	if s.Wait.Reason != "" {
 		add("Waiting", kit.WaitText(s.Wait, now))
+	}
+	if hasOffer(s) {
+		add("Or", offerText(s))
 	}
 	if s.Failure != nil {
 		add("Last error", show.Moment(s.Failure.At, now)+"  "+causeText(s))

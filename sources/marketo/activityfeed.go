@@ -1,0 +1,238 @@
+package marketo
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
+	"tapdeck/sources/jsonrow"
+)
+
+const (
+	activityFeedKey = "activity_feed"
+	// typesPerFeed is Marketo's ceiling.
+	typesPerFeed = 10
+	// callsPerFeed are about those beyond its full pages: the token, empty pages, and the page past the window's end.
+	callsPerFeed = 4
+	// feedWindowBytes makes those few beside a window's pages.
+	feedWindowBytes = 10 * megabyte
+	// resultField is in exports alone.
+	resultField = "actionResult"
+)
+
+type activitiesPosition struct {
+	exportPosition
+	Feed *feedPosition `json:"feed,omitempty"`
+}
+
+// feedPosition is how far the feed of one window has been read.
+type feedPosition struct {
+	// Types are those not yet done. Token is the next page of the first ten.
+	Types []int64 `json:"types"`
+	Token string  `json:"token,omitempty"`
+	Rows  int64   `json:"rows"`
+	// Bytes is about what the rows would have taken in an export, which sizes later windows.
+	Bytes int64 `json:"bytes"`
+	// Outlived means that a short-lived row was found past its time.
+	Outlived bool `json:"outlived,omitempty"`
+}
+
+func (a *activities) detour(types int) sources.Detour {
+	return sources.Detour{
+		Key: activityFeedKey, On: a.activityFeed, Through: "the REST feed", Lacks: sources.SnakeCase(resultField),
+		WindowBytes: feedWindowBytes, RowsPerCall: tokenPageSize, CallsPerWindow: callsPerFeed * ((types + typesPerFeed - 1) / typesPerFeed),
+	}
+}
+
+// fetchWindow exports a window, or reads it from the feed. What was begun one way is finished that way if it can be.
+func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *activityScan) (sources.Outcome, int64, error) {
+	at, err := sources.Resume(task, activitiesPosition{})
+	switch {
+	case err != nil:
+		return sources.Outcome{}, 0, err
+	case at.Feed != nil && !task.Plan.Detour.On:
+		return sources.Outcome{}, 0, sources.ErrPlanOutdated // The window may be too long for the export budget.
+	case at.Feed == nil && (at.ExportID != "" || !task.Detour):
+		outcome, rows, err := a.export(ctx, task, scan)
+		if !task.Detour || !allowanceSpent(err) {
+			return outcome, rows, err
+		}
+		if err := warnIfFailed(task.Watcher, a.abandon(activityExport)(ctx, task.Watcher, task.Position), "that export is left to expire"); err != nil {
+			return outcome, 0, err
+		}
+	}
+	r := &feedRead{activities: a, task: task, scan: scan, rows: sources.NewRows(task.Output), at: feedPosition{Types: typeIDs(task.Parts)}}
+	if at.Feed != nil {
+		r.at = *at.Feed
+	} else if task.Parts == nil {
+		r.at.Types = *a.allTypes.Load()
+	}
+	err = r.run(ctx)
+	return sources.Outcome{Bytes: r.at.Bytes}, r.at.Rows, err
+}
+
+// feedRead reads one window from the feed, and spells each activity as an export would.
+type feedRead struct {
+	*activities
+	task sources.Task
+	at   feedPosition
+	scan *activityScan
+	rows *sources.Rows
+}
+
+func (r *feedRead) run(ctx context.Context) error {
+	// So that a result which an export has stored is kept.
+	r.rows.Partial = true
+	if r.at.Outlived {
+		r.scan.shortLived = nil
+	}
+	r.task.Watcher.Phase("feed")
+	for len(r.at.Types) > 0 {
+		types, resumed := r.at.Types[:min(len(r.at.Types), typesPerFeed)], r.at.Token != ""
+		err := r.readTypes(ctx, types)
+		if resumed && hasCode(err, badRequestCodes...) {
+			r.at.Token = ""
+			err = r.readTypes(ctx, types)
+		}
+		if err != nil && !errors.Is(err, errEnough) {
+			return err
+		}
+		r.at.Types, r.at.Token = r.at.Types[len(types):], ""
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *feedRead) readTypes(ctx context.Context, types []int64) (err error) {
+	feed := request{path: activityFeedPath, query: url.Values{"activityTypeIds": {strings.Join(paging.Texts(types), ",")}}}
+	if feed, err = r.openFeed(ctx, r.task.Watcher, feed, r.task.Window.From, r.at.Token); err != nil {
+		return err
+	}
+	feed.paged = func(next string) error {
+		if next == "" {
+			return nil
+		}
+		r.at.Token = next
+		return r.save(ctx)
+	}
+	return eachTokenPage(ctx, r.client, r.task.Watcher, feed, func(page []json.RawMessage) error { return r.load(ctx, page) })
+}
+
+// save records the merges first, since a resumed read would not meet them again.
+func (r *feedRead) save(ctx context.Context) error {
+	if err := r.rows.Flush(ctx); err != nil {
+		return err
+	}
+	if err := r.recordMerges(ctx, r.task, r.scan.merges); err != nil {
+		return err
+	}
+	r.scan.merges, r.at.Outlived = nil, r.scan.shortLived == nil
+	return sources.Checkpoint(ctx, r.task.Output, activitiesPosition{Feed: &r.at})
+}
+
+// load stores a page's rows of the window. The feed has no end, and its dates are only nearly in order, so it takes a whole page of later ones to end it.
+func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
+	columns := slices.DeleteFunc(slices.Clone(r.columns), func(c sources.Column) bool {
+		return c.Name == resultField && !slices.ContainsFunc(page, func(object json.RawMessage) bool { return len(jsonrow.Member(object, resultField)) > 0 })
+	})
+	header, cells := make([]csvCell, len(columns)), make([]csvCell, len(columns))
+	for i, c := range columns {
+		header[i].text = []byte(c.Name)
+	}
+	places, err := csvLayout{columns: columns}.header(r.rows, header)
+	if err != nil {
+		return err
+	}
+	see, date, later := r.scan.start(header), cellNamed(header, "activityDate"), 0
+	for _, object := range page {
+		if err := spellAsExported(object, columns, cells); err != nil {
+			return &sources.Problem{What: "Marketo's feed has an activity that cannot be read", Next: "retry, or set activity_feed to false and wait for the export budget", Err: err}
+		}
+		if at, known := sources.ParseTime(cells[date].text); known && at.Before(r.task.Window.From) {
+			continue
+		} else if known && !at.Before(r.task.Window.To) {
+			later++
+			continue
+		}
+		see(cells)
+		for i, cell := range cells {
+			if !cell.null() {
+				r.rows.Parse(places[i], cell.text)
+			}
+		}
+		r.at.Rows, r.at.Bytes = r.at.Rows+1, r.at.Bytes+int64(exportedSize(object))
+		if err := r.rows.EndRow(ctx); err != nil {
+			return err
+		}
+	}
+	if later > 0 && later == len(page) {
+		return errEnough
+	}
+	return nil
+}
+
+// spellAsExported sets the cells that an export has for an activity of the feed.
+func spellAsExported(object []byte, columns []sources.Column, cells []csvCell) (err error) {
+	for i, c := range columns {
+		value := jsonrow.Member(object, c.Name)
+		if c.Name == "marketoGUID" && isEmpty(value) {
+			value = jsonrow.Member(object, "id")
+		}
+		switch {
+		case c.Name == "attributes" && value.Type() == jx.Array:
+			value, err = attributesObject(value)
+		case value.Type() == jx.String:
+			value, err = jx.DecodeBytes(value).StrAppend(nil)
+			value = bytes.ReplaceAll(value, []byte{0}, nil)
+		}
+		if err != nil {
+			return err
+		}
+		cells[i].text = value
+	}
+	return nil
+}
+
+// attributesObject turns names and values into one object, in their order and spelling, and without the empty ones.
+func attributesObject(list []byte) ([]byte, error) {
+	var attributes []struct{ Name, Value json.RawMessage }
+	if err := json.Unmarshal(list, &attributes); err != nil {
+		return nil, err
+	}
+	var members [][]byte
+	for _, a := range attributes {
+		if !isEmpty(a.Value) {
+			members = append(members, slices.Concat(a.Name, []byte(":"), a.Value))
+		}
+	}
+	var object bytes.Buffer
+	err := json.Compact(&object, slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")))
+	return object.Bytes(), err
+}
+
+func isEmpty(value []byte) bool {
+	return len(value) == 0 || string(value) == "null" || string(value) == `""`
+}
+
+// priceReads counts no export for a window that the feed will finish.
+func (a *activities) priceReads(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+	saved := len(q.Positions)
+	q.Positions = slices.DeleteFunc(slices.Clone(q.Positions), func(position json.RawMessage) bool {
+		return q.Plan.Detour.On && len(jsonrow.Member(position, "feed")) > 0
+	})
+	tariff, err := a.priceWindows(activityExport)(ctx, q)
+	if feeds := saved - len(q.Positions); feeds > 0 {
+		tariff.Once, tariff.AtLeast = tariff.Once.Plus(feeds, sources.Cost{Calls: q.Plan.Detour.CallsPerWindow}), true
+	}
+	return tariff, err
+}

@@ -1,0 +1,203 @@
+package marketo_test
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
+)
+
+const byFeed = ", activity_feed: true"
+
+// withoutExports is an account whose export quota other integrations have spent.
+func withoutExports(t *testing.T, data *sim.Data, keys string) *account {
+	a := newAccount(t, sim.Options{}, data, keys)
+	a.Inject(code("enqueue.json", "1029", "Export daily quota exceeded", sim.Always))
+	return a
+}
+
+func TestTheFeedGivesTheRowsOfAnExport(t *testing.T) {
+	t.Parallel()
+	awkward := func() *sim.Data {
+		spec := days(12)
+		spec.ActivitiesPerDay = 150
+		data := sim.Generate(spec)
+		for i, name := range []string{"null", "a, \"b\"\r\nc", "nul\x00led", "007", "Zoë 🎉"} {
+			data.Activities = append(data.Activities, sim.Activity{
+				GUID: fmt.Sprint("odd", i), Lead: 1, Type: 13, At: t0.Add(-3 * day), TargetName: name,
+				Attributes: `{"Z":12345678901234567890,"A \"b\"":1.50,"List":[1,{"k":"é"}],"Off":false}`,
+			})
+		}
+		return data
+	}
+	const keys, all = "start_date: 13d, max_export_days: 4, streams: activities", `SELECT marketo_guid, lead_id, activity_date, activity_type_id, campaign_id,
+		quote(primary_attribute_value_id), quote(primary_attribute_value), attributes, action_result FROM marketo_activities ORDER BY 1`
+	exported, fed := newAccount(t, sim.Options{}, awkward(), keys), withoutExports(t, awkward(), keys+byFeed)
+	exported.MustSync()
+	fed.MustSync()
+	want, got := exported.Query(all), fed.Query(all)
+	if len(want) < 1500 || len(got) != len(want) {
+		t.Fatalf("%d rows by the feed and %d by export", len(got), len(want))
+	}
+	for i := range want {
+		if !slices.Equal(got[i], want[i]) {
+			t.Fatalf("the feed gave %q, the export %q", got[i], want[i])
+		}
+	}
+	if exports := fed.Stats().Exports; len(exports) > 0 {
+		t.Errorf("it exported %v", exports)
+	}
+	if got, want := fed.Status("marketo_activities").Columns, exported.Status("marketo_activities").Columns; !slices.Equal(got, want) {
+		t.Errorf("the columns are %v, want %v", got, want)
+	}
+	enginetest.WantWords(t, fed.Log(), "going on through the REST feed, without action_result")
+}
+
+func TestAParkedStreamOffersTheFeedAtItsPrice(t *testing.T) {
+	t.Parallel()
+	spec := days(30)
+	spec.Awkward, spec.ActivitiesPerDay = false, 500
+	const keys = "start_date: 30d, max_daily_export_mb: 0.2, poll_interval: 1s, streams: activities"
+	a := newAccount(t, sim.Options{}, sim.Generate(spec), keys)
+	err := a.Sync()
+	if err == nil || a.Stats().Steps["activities.json"] > 0 {
+		t.Fatalf("it did not wait for the budget: %v", err)
+	}
+	offer := a.Status("marketo_activities").Offer
+	enginetest.WantWords(t, err.Error(), "activity_feed: true", offer.Text)
+	enginetest.WantWords(t, a.Log(), offer.String())
+	var offered int
+	if _, err := fmt.Sscanf(regexp.MustCompile(`about \d+ calls`).FindString(offer.Text), "about %d", &offered); err != nil {
+		t.Fatal(offer.Text)
+	}
+
+	a.set(keys + byFeed)
+	quote := a.Price()[0]
+	a.Stats()
+	a.MustSync()
+	a.wantExact("activities")
+	spent := a.Stats()
+	for what, calls := range map[string]int{"offer": offered, "plan": quote.Calls} {
+		if calls < spent.Calls*2/3 || calls > spent.Calls*4/3 {
+			t.Errorf("the %s said %d calls, and it took %d", what, calls, spent.Calls)
+		}
+	}
+	if quote.Exports != len(spent.Exports) || quote.Resets > 0 {
+		t.Errorf("the plan was %+v, and it took %d exports", quote, len(spent.Exports))
+	}
+	if offer := a.Status("marketo_activities").Offer; offer.Key != "" {
+		t.Errorf("it still offers %v", offer)
+	}
+
+	a.clock.Advance(day)
+	a.MustSync()
+	if spent := a.Stats(); spent.Steps["activities.json"] > 0 || len(spent.Exports) == 0 {
+		t.Errorf("with a new day's budget it took %v", spent.Steps)
+	}
+}
+
+func TestTheFeedGoesOnBehindAStreamThatHasTheBudget(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t, sim.Options{}, plainDays(50), "start_date: 51d, max_daily_export_mb: 0.03, poll_interval: 1s, streams: [leads, activities]"+byFeed)
+	if parked := a.parked(); len(parked) != 1 || parked[0].Name != "marketo_leads" || parked[0].Offer.Key != "" {
+		t.Errorf("parked: %+v", parked)
+	}
+	a.wantExact("activities")
+}
+
+func TestTheFeedResumesAndKeepsItsMerges(t *testing.T) {
+	t.Parallel()
+	spec := days(3)
+	spec.Awkward, spec.ActivitiesPerDay = false, 400
+	data := sim.Generate(spec)
+	a := withoutExports(t, data, "start_date: 4d, export_jobs: 1, streams: activities"+byFeed)
+	winner, loser := data.Leads[0].Record["id"].(int64), data.Leads[1].Record["id"].(int64)
+	a.MergeLeads(winner, loser)
+	a.clock.Advance(time.Minute)
+	if a.SyncWithStops(func() { a.wantHonestCoverage("activities", "marketoGUID") }) == 0 {
+		t.Error("the sync was never stopped")
+	}
+	a.wantExact("activities")
+	a.Want("SELECT lead_id, merged_into FROM marketo_merged_leads", fmt.Sprintf("[[%d %d]]", loser, winner))
+}
+
+func TestTheFeedKeepsToTheSelectionTheEndAndTheCallBudget(t *testing.T) {
+	t.Parallel()
+	spec := days(10)
+	spec.Awkward, spec.ActivitiesPerDay = false, 2000
+	const keys = "start_date: 2026-03-11, end_date: 2026-03-17, activity_types: [Send Email, 7], streams: activities, max_daily_calls: 30"
+	a := withoutExports(t, sim.Generate(spec), keys+byFeed)
+	quotaDays := 1
+	for ; len(a.parked()) > 0 && quotaDays < 10; quotaDays++ {
+		a.clock.Advance(day)
+	}
+	if quotaDays == 1 {
+		t.Error("max_daily_calls did not hold")
+	}
+	asked := sources.Range{From: time.Date(2026, 3, 11, 0, 0, 0, 0, time.UTC), To: time.Date(2026, 3, 18, 0, 0, 0, 0, time.UTC)}
+	a.WantRows("marketo_activities", slices.DeleteFunc(a.truth("activities", asked), func(row enginetest.Row) bool {
+		return row["activityTypeId"] != int64(6) && row["activityTypeId"] != int64(7)
+	}))
+}
+
+func TestTheFeedKeepsAStoredResultAndPutsOffTheComparison(t *testing.T) {
+	t.Parallel()
+	data := plainDays(3)
+	data.Activities = append(data.Activities, sim.Activity{GUID: "skipped", Lead: 1, Type: 6, At: t0.Add(-time.Minute), Attributes: "{}", Result: "skipped"})
+	a := newAccount(t, sim.Options{}, data, "start_date: 4d, streams: activities"+byFeed)
+	a.MustSync()
+	a.clock.Advance(day)
+	a.Inject(code("enqueue.json", "1029", "Export daily quota exceeded", sim.Always))
+	a.MustSync()
+	a.wantExact("activities")
+	enginetest.WantWords(t, a.Log(), "going on through the REST feed", "left to a pass that has quota")
+}
+
+func TestAFeedThatIsTurnedOffIsNotFinished(t *testing.T) {
+	t.Parallel()
+	const keys = "start_date: 4d, export_jobs: 1, streams: activities"
+	a := newAccount(t, sim.Options{}, plainDays(3), keys+byFeed)
+	a.Inject(code("enqueue.json", "1029", "Export daily quota exceeded", 2), sim.Fault{Match: "v1/activities.json", Kind: sim.APIError, Skip: 3, Code: "607", Times: 1})
+	if len(a.parked()) == 0 {
+		t.Fatal("the feed was not stopped")
+	}
+	a.Stats()
+	a.set(keys)
+	a.MustSync()
+	if a.wantExact("activities"); a.Stats().Steps["activities.json"] > 0 {
+		t.Error("the feed was read")
+	}
+}
+
+func TestTakingTheOfferFinishesAParkedStream(t *testing.T) {
+	t.Parallel()
+	a := withoutExports(t, plainDays(5), "start_date: 6d, streams: activities")
+	a.Options.Continuous = true
+	ctx, stop := context.WithCancel(t.Context())
+	engine, wait := a.Start(ctx)
+	status := func() sync.StreamStatus { return enginetest.StreamIn(engine.Snapshot(), "marketo_activities") }
+	enginetest.Eventually(t, "an offer", func() bool { return status().State == sync.Waiting && status().Offer.Key == "activity_feed" })
+	enginetest.WantWords(t, status().Offer.Text, "one per 300 rows")
+	engine.TakeOffer("marketo_activities")
+	enginetest.Eventually(t, "the end", func() bool { return status().State == sync.Done })
+	stop()
+	_ = wait()
+	a.wantExact("activities")
+}
+
+func TestARowOutOfOrderDoesNotEndTheFeed(t *testing.T) {
+	t.Parallel()
+	spec := days(4)
+	spec.Awkward, spec.ActivitiesPerDay = false, 700
+	a := newAccount(t, sim.Options{ShuffledFeeds: true}, sim.Generate(spec), "start_date: 5d, max_export_days: 1, streams: activities"+byFeed)
+	a.Inject(code("enqueue.json", "1029", "Export daily quota exceeded", sim.Always))
+	a.MustSync()
+	a.wantExact("activities")
+}
