@@ -38,7 +38,7 @@ func TestAnOfferIsTakenOnlyWhenConfirmedAndSaved(t *testing.T) {
 			t.Fatal(err)
 		}
 		s := screenWithOffer(t, path)
-		enginetest.WantWords(t, s.View(), "The export budget is spent", "F goes on now", "about 1,200 calls")
+		enginetest.WantWords(t, s.View(), "Resumes in 17h", "F goes on now", "about 1,200 calls")
 		wantCommands, wantConfig := "", before
 		if taken {
 			wantCommands, wantConfig = "take marketo_activities", before+"    activity_feed: true\n"

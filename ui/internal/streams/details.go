@@ -31,9 +31,9 @@ func summarize(s sync.StreamStatus, f kit.Frame, width int) []string {
 		lines = caveatLines(s, f.Now, lead, width)
 		lines = append(lines, kit.Wrap(restingText(s, f.Now), lead, width)...)
 	case hasOffer(s):
-		const mostForOffer = 2
-		offer := kit.WrapWithin(offerText(s), lead, width, mostForOffer)
-		lines = append(kit.Styled(kit.Warning, kit.WrapWithin(kit.WaitText(s.Wait, f.Now), lead, width, mostForOffer+1-len(offer))), offer...)
+		// The whole reason would leave no room for the price; the details have it.
+		brief := sources.Wait{Reason: "The export budget is spent", Until: s.Wait.Until}
+		lines = append(kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(brief, f.Now), lead, width)), kit.Wrap(offerText(s), lead, width)...)
 	case s.Wait.Reason != "" && s.Wait.Cause != sources.Vendor:
 		lines = kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(s.Wait, f.Now), lead, width))
 	case len(s.Flights) == 0:
