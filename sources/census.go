@@ -30,12 +30,14 @@ type Counting struct {
 	Longest time.Duration
 }
 
-// Holdings is what the file has of a stream, for Stream.Count.
+// Holdings is what the file has of a stream, for Stream.Count and Stream.Revise.
 type Holdings interface {
 	// Rows counts the live rows in scope.
 	Rows(Scope) (int64, error)
 	// Lacks returns the keys, of a stream with a key of one column, that no stored row has.
 	Lacks(keys []string) ([]string, error)
+	// Keys returns the next live rows' keys in order, for a stream whose key is one column of text.
+	Keys(after string, most int) ([]string, error)
 }
 
 // ErrUncountable is wrapped by the error of a Count that the source refuses, or answers with nonsense.

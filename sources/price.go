@@ -9,6 +9,8 @@ import (
 type Inquiry struct {
 	// Plan is what Prepare returned.
 	Plan Plan
+	// Start is the configured one.
+	Start time.Time
 	// Due is all that a windowed stream would read.
 	Due Ranges
 	// Positions are those of the reads that would be resumed. A stream that is not windowed has one at most, which may be its cursor.

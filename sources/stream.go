@@ -122,6 +122,8 @@ type Plan struct {
 	ShortLived ShortLived
 	// From, if set and earlier, replaces the configured start.
 	From time.Time
+	// FromIsOldest means that From only dates the oldest row, so a question that has a start of its own needs nothing earlier.
+	FromIsOldest bool
 	// Lag is how long rows may take to appear or settle.
 	Lag time.Duration
 	// Lookback is read again at most once a day.

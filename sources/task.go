@@ -39,7 +39,7 @@ type Task struct {
 	// It is optional, and harmless to repeat.
 	ReleaseSlot func()
 
-	// Stored is set for Count. Locate then means that what differs will be read again, so that finer pieces are worth a price.
+	// Stored is set for Count and Revise. Locate means that what differs will be read again, so that finer pieces are worth a price.
 	Stored Holdings
 	Locate bool
 	// Held is set for Revise.

@@ -76,3 +76,15 @@ func (db *DB) Lacks(of Table, keys []string) ([]string, error) {
 	lacking, err := column[string](&db.session, query, string(list))
 	return lacking, db.explain(err)
 }
+
+// Keys returns the keys of the live rows that come after one, in order.
+func (db *DB) Keys(of Table, after string, most int) ([]string, error) {
+	t, err := db.asItStands(of, of.Stream.Key...)
+	if t == nil || len(of.Stream.Key) == 0 {
+		return nil, err
+	}
+	key := t.shape.quoted(of.Stream.Key[0])
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %[1]s > ? ORDER BY 1 LIMIT %[4]d", key, Quote(t.Name()), t.liveIn(sources.Scope{}), most)
+	keys, err := column[string](&db.session, query, after)
+	return keys, db.explain(err)
+}

@@ -57,7 +57,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 
 // inquire asks for the stream's tariff, after which the source knows what is left of today's budgets.
 func (p *pricer) inquire(ctx context.Context, d *dryRun, due sources.Ranges) (err error) {
-	inquiry := sources.Inquiry{Plan: d.ahead, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.watcher(d.stream)}
+	inquiry := sources.Inquiry{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.watcher(d.stream)}
 	for _, saved := range d.book.Pending {
 		if d.concerns(saved.Window) {
 			inquiry.Positions = append(inquiry.Positions, saved.Position)

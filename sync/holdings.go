@@ -36,3 +36,11 @@ func (h holdings) Lacks(keys []string) (lacking []string, err error) {
 	})
 	return slices.Clone(lacking), err
 }
+
+func (h holdings) Keys(after string, most int) (keys []string, err error) {
+	err = h.ask(func(file commit.Keeper, table storage.Table) (err error) {
+		keys, err = file.Keys(table, after, most)
+		return err
+	})
+	return keys, err
+}

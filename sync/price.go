@@ -32,7 +32,9 @@ func Price(ctx context.Context, saved storage.Saved, configured []Source, option
 	for i, c := range configured {
 		p := newPricer(c, sources.NewScratch(saved.Memory[c.Name]), options)
 		p.stored = func(table string) (*plan.Bookmark, int64, error) { return storedIn(saved, table) }
-		asking.Go(func() { quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill, Question: options.Question}) })
+		asking.Go(func() {
+			quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill, Question: options.Question})
+		})
 	}
 	asking.Wait()
 	return slices.Concat(quotes...)

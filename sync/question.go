@@ -63,6 +63,8 @@ func (e *Engine) Extract(ctx context.Context, stream string, q Question) error {
 	if entry == nil {
 		return fmt.Errorf("there is no stream %s", stream)
 	}
+	// A stream that is asked for may not be passed over, as one that only a wildcard picks may.
+	q.Source.Settings.Streams = append(slices.Clip(q.Source.Settings.Streams), entry.stream.Name)
 	a := &asking{Question: q, variant: entry.source.vary(q.Source), withdrawn: ctx, ended: make(chan error, 1)}
 	entry.supervisor.order(true, func(o *orders) {
 		if o.ask != nil {

@@ -22,7 +22,7 @@ func (c *client) check(ctx context.Context, w sources.Watcher, streams []sources
 		{permission: readActivities, path: "/rest/v1/activities/pagingtoken.json", query: url.Values{"sinceDatetime": {c.gate.Now().Format(time.RFC3339)}}},
 		{permission: readAssets, path: "/rest/asset/v1/programs.json", query: url.Values{"maxReturn": {"1"}}},
 		{permission: readCampaigns, path: "/rest/v1/campaigns.json", query: url.Values{"batchSize": {"1"}}},
-		customObjectsRequest,
+		customObjectsRequest, companies.describeRequest(), opportunities.describeRequest(), salesPersons.describeRequest(),
 	} {
 		if !slices.ContainsFunc(streams, func(s sources.Stream) bool { return slices.Contains(s.Needs, probe.permission) }) {
 			continue
@@ -32,6 +32,8 @@ func (c *client) check(ctx context.Context, w sources.Watcher, streams []sources
 		switch _, err := fetch[json.RawMessage](ctx, c, w, probe); {
 		case hasCode(err, codeNoCustomObjects):
 			finding.Detail = "this account has no custom objects"
+		case refused(err) && c.canDoWithout(probe.permission, streams):
+			finding.Detail = whatOf(err) + "; the streams that need it are skipped"
 		case !nothingFound(err):
 			finding.Err = err
 		}

@@ -51,7 +51,7 @@ func (a *account) wantNothingPaidTwice(tb testing.TB) {
 // deleter is nil for the streams whose deletions Marketo does not tell of.
 func (a *account) deleter(stream string) func(enginetest.Row) {
 	switch stream {
-	case "activities", "deleted_leads", "custom_product_licence_c":
+	case "activities", "deleted_leads":
 		return nil
 	case "leads":
 		return func(row enginetest.Row) { a.DeleteLead(row["id"].(int64)) }
@@ -78,8 +78,14 @@ func deleteUndated(d *sim.Data, stream string, row enginetest.Row) {
 		d.SmartMembers[2001] = slices.DeleteFunc(d.SmartMembers[2001], func(id int64) bool { return id == row["id"] })
 	case "program_members":
 		d.ProgramMembers = slices.DeleteFunc(d.ProgramMembers, isRow)
-	case "program_tokens":
-		name := fmt.Sprint("tokens/", row["programId"])
+	case "custom_product_licence_c":
+		d.CustomObjects[0].Rows = slices.DeleteFunc(d.CustomObjects[0].Rows, func(r sim.Row) bool { return isRow(r.Record) })
+	case "companies", "opportunities", "opportunity_roles", "sales_persons":
+		editCRM(d, stream, func(records []sim.Record) []sim.Record { return slices.DeleteFunc(records, isRow) })
+	case "designer_emails", "designer_email_templates", "designer_fragments":
+		d.Lists[designerLists[stream]] = slices.DeleteFunc(d.Lists[designerLists[stream]], isRow)
+	case "program_tokens", "program_costs", "program_tags":
+		name := fmt.Sprint(strings.TrimPrefix(stream, "program_"), "/", row["programId"])
 		d.Lists[name] = slices.DeleteFunc(d.Lists[name], isRow)
 	default:
 		for name, list := range d.Lists {

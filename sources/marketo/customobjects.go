@@ -17,6 +17,7 @@ var customObjectsRequest = request{path: "/rest/v1/customobjects.json", permissi
 type customObject struct {
 	Name          string         `json:"name"`
 	IDField       string         `json:"idField"`
+	CreatedAt     string         `json:"createdAt"`
 	Relationships []relationship `json:"relationships"`
 }
 
@@ -94,39 +95,15 @@ func (c *client) findLink(ctx context.Context, w sources.Watcher, o customObject
 func (o customObject) key() string { return cmp.Or(o.IDField, "marketoGUID") }
 
 func (o customObject) stream(c *client, name string) sources.Stream {
-	e := o.export()
 	key := sources.Column{Name: o.key(), Type: sources.Text}
+	records := &customRecords{client: c, object: o, declared: []sources.Column{key}}
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + ".", Kind: sources.Windowed,
-		Columns: []sources.Column{key}, Key: []string{key.Name}, TimeColumn: "updatedAt", Entity: true, Abandon: c.abandon(e), People: o.people(),
+		Columns: records.declared, Key: []string{key.Name}, TimeColumn: "updatedAt", Entity: true, People: o.people(),
+		Prepare: records.prepare, Read: records.read, Revise: records.revise, Count: records.count, Price: records.price, Abandon: records.abandon,
 	}
 	for _, r := range o.Relationships {
 		stream.Joins = append(stream.Joins, r.Field)
-	}
-	stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-		fields, err := c.describe(ctx, w, o.describeRequest())
-		plan := c.exportPlan()
-		plan.Columns = columnsOf(append([]field{{Name: key.Name}}, fields...), stream.Columns)
-		return plan, err
-	}
-	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-		layout := csvLayout{columns: task.Plan.Columns, partial: true}
-		outcome, _, err := c.exportWindow(ctx, task, e, order{Fields: namesOf(layout.columns), Filter: filter{UpdatedAt: spanOf(task.Window)}}, layout)
-		if hasCode(err, codeUnsupportedFilter) {
-			err = &sources.Problem{
-				What: "this account lacks the updatedAt filter (code 1035), the only one that exports all of a custom object",
-				Next: "ask Adobe to enable it, or remove this stream from streams",
-				Err:  err,
-			}
-		}
-		return outcome, err
-	}
-	stream.Price = c.priceWindows(e)
-	stream.Count = func(ctx context.Context, task sources.Task) ([]sources.Census, error) {
-		return counter{
-			client: c, export: e, task: task, key: key.Name, people: o.leadFields(task.Plan.Columns),
-			filter: func(window sources.Range) filter { return filter{UpdatedAt: spanOf(window)} },
-		}.count(ctx)
 	}
 	return stream
 }

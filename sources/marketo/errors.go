@@ -24,6 +24,7 @@ const (
 	codeNoAssets          code = "702"
 	codeInvalidData       code = "1003"
 	codeNoObject          code = "1013"
+	codeCRMSync           code = "1018"
 	codeNoCustomObjects   code = "1026"
 	codeExportLimit       code = "1029"
 	codeUnsupportedFilter code = "1035"

@@ -117,7 +117,7 @@ func (a *account) truth(stream string, within sources.Range) (rows []enginetest.
 		default:
 			for _, record := range undated(d, stream) {
 				row := storedRow(record)
-				if stream == "program_members" || stream == "program_tokens" || stream == "list_members" {
+				if strings.HasPrefix(stream, "program_") || stream == "list_members" {
 					row["workspace"] = "Default"
 				}
 				rows = append(rows, row)
@@ -206,6 +206,14 @@ func undated(d *sim.Data, stream string) (records []sim.Record) {
 	case "folders":
 		for _, folder := range d.Lists["folders"] {
 			with(folder, "folderId.type", folder["folderId"].(map[string]any)["type"])
+		}
+	case "program_costs", "program_tags":
+		return programDetails(d, stream)
+	case "companies", "opportunities", "opportunity_roles", "sales_persons":
+		return d.CRM[crmPaths[stream]].Records
+	case "designer_emails", "designer_email_templates", "designer_fragments":
+		for _, asset := range d.Lists[designerLists[stream]] {
+			with(asset, "workspaceId", asset["appData"].(map[string]any)["workspaceId"])
 		}
 	case "program_members":
 		return d.ProgramMembers

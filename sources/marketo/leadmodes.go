@@ -39,6 +39,15 @@ func (c *client) noteMissingFilter(ctx context.Context) error {
 
 // firstLeadTime spares empty exports: no lead is older than the oldest top-level folder.
 func (c *client) firstLeadTime(ctx context.Context, w sources.Watcher) (time.Time, error) {
+	oldest, err := c.oldestFolder(ctx, w)
+	if oldest.IsZero() {
+		return marketoLaunch, warnIfFailed(w, err, "looking for leads back to 2007, which takes more exports")
+	}
+	return oldest, nil
+}
+
+// oldestFolder returns the day on which it was made, or zero if that is not known.
+func (c *client) oldestFolder(ctx context.Context, w sources.Watcher) (time.Time, error) {
 	top := folders()
 	top.request = top.with("maxDepth", "1")
 	all, err := top.parents(ctx, c, w)
@@ -49,7 +58,7 @@ func (c *client) firstLeadTime(ctx context.Context, w sources.Watcher) (time.Tim
 		}
 	}
 	if err != nil || oldest.Before(marketoLaunch) {
-		return marketoLaunch, warnIfFailed(w, err, "looking for leads back to 2007, which takes more exports")
+		return time.Time{}, err
 	}
 	return oldest.Truncate(day), nil
 }

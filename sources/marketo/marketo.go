@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"tapdeck/sources"
@@ -97,6 +98,8 @@ type client struct {
 	config
 	sources.Env
 	*connection
+	// keysPriced is the stream whose price has the exports of keys that several share.
+	keysPriced atomic.Pointer[crmStream]
 }
 
 // connection is what all of a run's selections share.
@@ -108,6 +111,8 @@ type connection struct {
 	history usageHistory
 	exports exportBudget
 	merges  mergeHistory
+	// keyExports are shared by the streams that are found through the leads.
+	keyExports *keyExports
 	// jobs caps the export jobs of all streams together.
 	jobs *sources.Slots
 }
@@ -128,6 +133,7 @@ func (c *client) connect() *connection {
 	api.calls.lock = sources.NewSlots(1, "Reading today's API usage")
 	api.merges.lock = sources.NewSlots(1, "Looking up merged leads")
 	api.exports = exportBudget{client: c, surveying: sources.NewSlots(1, "Adding up today's exports")}
+	api.keyExports = newKeyExports()
 	api.gate.Hide(c.clientID)
 	api.gate.Hide(c.clientSecret)
 	return api

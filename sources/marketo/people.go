@@ -13,9 +13,11 @@ func peopleIn(stream string) sources.People {
 		return sources.People{Fields: map[string]sources.Identifier{"id": sources.LeadID, "email": sources.Email}, Links: true}
 	case "merged_leads":
 		return sources.People{Fields: map[string]sources.Identifier{"leadId": sources.LeadID, "mergedInto": sources.LeadID}, Links: true}
+	case "sales_persons":
+		return sources.People{Fields: map[string]sources.Identifier{"email": sources.Email}}
 	case "list_members":
 		return sources.People{Fields: map[string]sources.Identifier{"id": sources.LeadID}}
-	case "activities", "deleted_leads", "program_members", "custom_*":
+	case "activities", "deleted_leads", "program_members", "opportunity_roles", "custom_*":
 		return sources.People{Fields: map[string]sources.Identifier{"leadId": sources.LeadID}}
 	default:
 		return sources.People{}

@@ -50,11 +50,13 @@ type request struct {
 }
 
 // envelope is every JSON reply of the API.
-type envelope[Row any] struct {
+type envelope[Row any] = envelopeOf[[]Row]
+
+type envelopeOf[Result any] struct {
 	Success       *bool           `json:"success"`
 	Errors        []apiError      `json:"errors"`
 	Warnings      json.RawMessage `json:"warnings"`
-	Result        []Row           `json:"result"`
+	Result        Result          `json:"result"`
 	NextPageToken string          `json:"nextPageToken"`
 	MoreResult    *bool           `json:"moreResult"`
 }
@@ -84,7 +86,11 @@ func fetchOne[Row any](ctx context.Context, c *client, w sources.Watcher, r requ
 	return row, err
 }
 
-func decode[Row any](c *client, reply *gate.Reply, r request) (page envelope[Row], err error) {
+func decode[Row any](c *client, reply *gate.Reply, r request) (envelope[Row], error) {
+	return decodeAs[[]Row](c, reply, r)
+}
+
+func decodeAs[Result any](c *client, reply *gate.Reply, r request) (page envelopeOf[Result], err error) {
 	err = reply.DecodeJSON(&page)
 	switch {
 	case len(page.Errors) > 0:

@@ -148,6 +148,6 @@ func TestChildrenLoseMembersOnlyWithinWhatWasRead(t *testing.T) {
 
 func TestCustomObjectsSayWhyTheyCannotBeRead(t *testing.T) {
 	small(t, sim.Options{}, "custom_branch_c").WantFailure("no stream", "custom_product_licence_c")
-	small(t, sim.Options{NoUpdatedAt: true}, "custom_*").WantFailure("code 1035")
+	small(t, sim.Options{NoUpdatedAt: true, NoLookups: true}, "custom_*").WantFailure("code 1035")
 	small(t, sim.Options{Denied: []string{"Read-Only Custom Object"}}, "custom_*").WantFailure("Read-Only Custom Object")
 }

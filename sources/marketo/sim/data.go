@@ -55,6 +55,10 @@ type CustomObject struct {
 	Unlinked bool
 	// Bare ones are listed and described without their relationships.
 	Bare bool
+	// ByEmail ones are linked by ownerEmail in place of leadId.
+	ByEmail bool
+	// Created, if set, is told as the object's createdAt.
+	Created time.Time
 }
 
 // Data is an account. Rows and activities appear once their time has come.
@@ -74,6 +78,8 @@ type Data struct {
 	MemberFields   []Field
 	ProgramMembers []Record
 	CustomObjects  []CustomObject
+	// CRM is keyed by the path: companies, opportunities, opportunities/roles and salespersons.
+	CRM map[string]CRMObject
 	// Files, keyed by leads, activities or program/members, replace the content of every such export.
 	Files map[string]File
 }

@@ -40,6 +40,7 @@ func Generate(spec Spec) *Data {
 		g.funnels()
 	}
 	g.catalog()
+	g.crm()
 	return g.Data
 }
 
@@ -56,6 +57,7 @@ var leadFields = []Field{
 	{"leadScore", "score"}, {"annualRevenue", "currency"}, {"unsubscribed", "boolean"}, {"dateOfBirth", "date"},
 	{"acquisitionProgramId", "reference"}, {"createdAt", "datetime"}, {"updatedAt", "datetime"},
 	{"notes_c", "textarea"}, {"winChance_c", "percent"}, {"lastDemoAt_c", "datetime"}, {"seats_c", "integer"},
+	{"externalCompanyId", "string"}, {"externalSalesPersonId", "string"},
 }
 
 func (g *generator) oneOf(choices string) string {

@@ -38,13 +38,14 @@ func (g *generator) catalog() {
 	// A folder and a program may share an id.
 	for i, path := range []string{"/Marketing", "/Marketing/Default", "/Marketing/Default/Campaigns", "/Marketing/Default/Campaigns/Launch"} {
 		id, kind := int64(min(i+1, 3)), map[bool]string{false: "Folder", true: "Program"}[i == 3]
-		add("folders", id, path[strings.LastIndex(path, "/")+1:], Record{"path": path, "folderId": object{"id": id, "type": kind}, "isArchive": false})
+		add("folders", id, path[strings.LastIndex(path, "/")+1:], Record{"path": path, "folderId": object{"id": id, "type": kind}, "isArchive": false, "accessZoneId": int64(1)})
 	}
 	add("channels", 1, "Webinar", Record{"applicableProgramType": "event", "progressionStatuses": []object{{"name": "Attended", "success": true}}})
 	add("segmentation", 7, "Region", Record{"status": "approved"})
 	add("segments/7", 71, "Americas", Record{"segmentationId": int64(7), "status": "approved"})
 	add("segments/7", 72, "Default", Record{"segmentationId": int64(7), "status": "approved"})
 	g.Lists["tagTypes"] = []Record{{"tagType": "Region", "applicableProgramTypes": "[program,event]", "required": false}}
+	g.programDetails(founded)
 	g.memberships()
 }
 

@@ -53,6 +53,12 @@ type Options struct {
 	NoActivityFields bool
 	// NoCustomObjects answers their list with 1026.
 	NoCustomObjects bool
+	// CRMSync answers lookups of opportunity roles with 1018.
+	CRMSync bool
+	// NoLookups answers 610 for CRM objects, custom objects' records, single programs and the new email designer.
+	NoLookups bool
+	// DesignerArrays sends the new designer's pages as bare arrays, without a total.
+	DesignerArrays bool
 	// MergesOnLoser files a merge under the lead that lost, with the winner in Merge IDs.
 	MergesOnLoser bool
 	// WeekEndsYesterday leaves today out of the last seven days' usage.

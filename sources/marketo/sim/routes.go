@@ -22,6 +22,9 @@ func (s *Server) route(c *call) reply {
 		permission := map[string]string{"leads": "Lead", "program": "Lead", "activities": "Activity", "customobjects": "Custom Object"}[kind]
 		return s.permitted(permission, func() reply { return s.bulk(c, parts[1], parts[2], parts[3]) })
 	}
+	if parts := lookupPath.FindStringSubmatch(path); parts != nil && !s.options.NoLookups {
+		return s.lookUp(c, parts)
+	}
 	permission, handler := s.restHandler(c)
 	switch {
 	case handler == nil:
@@ -37,6 +40,12 @@ func (s *Server) restHandler(c *call) (permission string, handler func() reply) 
 	path := c.URL.Path
 	if parts := assetPath.FindStringSubmatch(path); parts != nil && slices.Contains(assetLists, parts[1]) {
 		return "Assets", func() reply { return s.assets(c, parts[1]) }
+	}
+	if parts := programPath.FindStringSubmatch(path); parts != nil && !s.options.NoLookups {
+		return "Assets", func() reply { return s.program(parts[1]) }
+	}
+	if parts := designerPath.FindStringSubmatch(path); parts != nil && !s.options.NoLookups {
+		return "Assets", func() reply { return s.designer(c, parts[1], parts[2]) }
 	}
 	if parts := objectPath.FindStringSubmatch(path); parts != nil {
 		return "Custom Object", func() reply { return s.describeObject(parts[1]) }
@@ -108,9 +117,13 @@ func (o CustomObject) summary() object {
 	if o.Unlinked {
 		relatedTo = "Company"
 	}
+	link, leadField := o.link()
 	summary := object{
 		"name": o.Name, "idField": "marketoGUID", "dedupeFields": []string{o.Fields[len(o.Fields)-1].Name},
-		"relationships": []object{{"field": "leadId", "type": "child", "relatedTo": object{"name": relatedTo, "field": "Id"}}},
+		"relationships": []object{{"field": link, "type": "child", "relatedTo": object{"name": relatedTo, "field": leadField}}},
+	}
+	if !o.Created.IsZero() {
+		summary["createdAt"] = o.Created
 	}
 	if o.Bare {
 		delete(summary, "relationships")

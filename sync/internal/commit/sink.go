@@ -39,6 +39,7 @@ type Keeper interface {
 	Sample(table string, fields []string) ([][]string, error)
 	Census(storage.Table, sources.Scope) (sources.Census, error)
 	Lacks(table storage.Table, keys []string) ([]string, error)
+	Keys(table storage.Table, after string, most int) ([]string, error)
 	InstallModels(source string, models []sources.Model, zone *time.Location) (warnings []string, err error)
 	Edited() ([]string, error)
 	Mend(table string) (what string, err error)

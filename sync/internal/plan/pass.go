@@ -73,6 +73,9 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 		if plan.Lookback = 0; first {
 			b.StartAt = time.Time{} // An age counts from each asking.
 		}
+		if plan.FromIsOldest && p.rules.Question.Dated {
+			plan.From = time.Time{}
+		}
 		if !plan.From.IsZero() {
 			end = time.Time{} // Such a stream is not read by the time that dates its rows.
 		}

@@ -20,6 +20,8 @@ const mostChecks = 100
 type Question struct {
 	// Fresh reads all of it again. Rewritten means that the vendor may change rows of any age.
 	Fresh, Rewritten bool
+	// Dated means that the user gave the start.
+	Dated bool
 }
 
 // Check is some time that an extract has read or compared.

@@ -1,0 +1,170 @@
+package marketo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// The fields by which leads and CRM objects name one another.
+const (
+	companyLink     = "externalCompanyId"
+	companyIDLink   = "contactCompany"
+	opportunityLink = "externalOpportunityId"
+	salesPersonLink = "externalSalesPersonId"
+)
+
+// crmObject is a kind of record that can be neither listed nor exported, only looked up.
+type crmObject struct {
+	name, doc, path, permission string
+	// key identifies a record, and link is the field by which others lead to it.
+	key, link string
+}
+
+var (
+	roles         = crmObject{"opportunity_roles", "One row per role of a lead in an opportunity.", "opportunities/roles", "Read-Only Opportunity", "marketoGUID", "leadId"}
+	opportunities = crmObject{"opportunities", "One row per opportunity in which a lead has a role.", "opportunities", "Read-Only Opportunity", "marketoGUID", opportunityLink}
+	companies     = crmObject{"companies", "One row per company of a lead or an opportunity.", "companies", "Read-Only Company", "id", companyLink}
+	salesPersons  = crmObject{"sales_persons", "One row per owner of a lead, a company or an opportunity.", "salespersons", "Read-Only Sales Person", "id", salesPersonLink}
+)
+
+func (o crmObject) describeRequest() request {
+	return request{path: "/rest/v1/" + o.path + "/describe.json", permission: o.permission}
+}
+
+func (o crmObject) lookup(by string, fields []string) lookup {
+	return lookup{path: "/rest/v1/" + o.path + ".json", permission: o.permission, by: by, fields: fields}
+}
+
+// describe also makes sure that Marketo answers the object's lookups.
+func (o crmObject) describe(ctx context.Context, c *client, w sources.Watcher) ([]field, error) {
+	fields, err := c.describe(ctx, w, o.describeRequest())
+	if err == nil {
+		err = o.lookup(o.link, []string{o.key}).probe(ctx, c, w)
+	}
+	if hasCode(err, codeCRMSync) {
+		err = &sources.Problem{
+			What: fmt.Sprintf("this account syncs with Salesforce or Dynamics, which turns off Marketo's API for %s (code 1018)", strings.ReplaceAll(o.name, "_", " ")),
+			Next: "take them from the CRM, and remove this stream from streams", Err: err,
+		}
+	}
+	return fields, err
+}
+
+// crmStream finds an object's records by following links from every lead.
+type crmStream struct {
+	*client
+	crmObject
+	declared []sources.Column
+
+	// The rest is set by prepare, for one pass. fields has those of each object that is looked up.
+	fields    map[crmObject][]string
+	keyFields []string
+	began     int64
+}
+
+func (o crmObject) stream(c *client) sources.Stream {
+	s := &crmStream{client: c, crmObject: o, declared: jsonrow.Schema(schemas, o.name)}
+	stream := sources.Stream{
+		Name: o.name, Doc: o.doc, Kind: sources.Snapshot, Columns: s.declared, Key: []string{o.key}, TimeColumn: "updatedAt", Entity: true, Daily: true,
+		Prepare: s.prepare, Read: s.read, Price: s.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads, o.permission},
+	}
+	if o == roles || o == opportunities {
+		stream.Joins = slices.Compact([]string{o.link, opportunityLink})
+	}
+	return c.optional(stream)
+}
+
+func (s *crmStream) prepare(ctx context.Context, w sources.Watcher) (plan sources.Plan, err error) {
+	s.began = s.keyExports.made.Load()
+	described, err := s.crmObject.describe(ctx, s.client, w)
+	if err != nil {
+		return plan, err
+	}
+	plan.Columns, plan.Windows.Quota = columnsOf(append([]field{{Name: s.key}}, described...), s.declared), &s.exports
+	s.fields = map[crmObject][]string{s.crmObject: namesOf(plan.Columns)}
+	leadFields, err := s.leadFieldList(ctx, w)
+	if err != nil {
+		return plan, err
+	}
+	// Every stream asks for the same fields, so that they can share their exports.
+	s.keyFields = append([]string{"id"}, among(namesOf(columnsOf(leadFields, nil)), companyLink, companyIDLink, salesPersonLink)...)
+	gaps, err := s.findRoutes(ctx, w)
+	plan.Note = strings.Join(gaps, ". ")
+	return plan, err
+}
+
+func among(have []string, wanted ...string) []string {
+	return slices.DeleteFunc(wanted, func(name string) bool { return !slices.Contains(have, name) })
+}
+
+// findRoutes notes the other objects that lead to this one, and says which of those ways are closed.
+func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []string, err error) {
+	open := func(through crmObject, links ...string) (bool, error) {
+		described, err := through.describe(ctx, s.client, w)
+		if links = among(namesOf(columnsOf(described, nil)), links...); err == nil && len(links) > 0 {
+			s.fields[through] = append([]string{through.key}, links...)
+		}
+		return s.fields[through] != nil, err
+	}
+	forgive := func(err error, through string) error {
+		if !refused(err) {
+			return err
+		}
+		gaps = append(gaps, fmt.Sprintf("Those that only %s names are not found, because %s", through, whatOf(err)))
+		return nil
+	}
+	switch s.crmObject {
+	case roles:
+		return nil, nil
+	case opportunities:
+		if _, err = open(roles, "leadId", opportunityLink); refused(err) {
+			err = &sources.Problem{What: "opportunities can only be found through their roles, and " + whatOf(err), Next: "take them from the CRM, or have the roles allowed", Err: err}
+		}
+		return nil, err
+	}
+	links, fromLeads := []string{s.link}, among(s.keyFields, s.link)
+	if s.crmObject == companies {
+		fromLeads = among(s.keyFields, companyLink, companyIDLink)
+	} else {
+		linked, err := open(companies, s.link)
+		if err = forgive(err, "a company"); err != nil {
+			return nil, err
+		} else if linked {
+			links = append(links, companyLink)
+		}
+	}
+	if len(fromLeads) == 0 {
+		gaps = append(gaps, "Those that only a lead names are not found, because Marketo describes no lead field "+s.link)
+	}
+	linked, err := open(opportunities, links...)
+	if linked {
+		_, err = open(roles, "leadId", opportunityLink)
+	}
+	return gaps, forgive(err, "an opportunity")
+}
+
+func (s *crmStream) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+	rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns})
+	links := newCRMLinks(s, task.Watcher, rows)
+	walk := keyWalk{client: s.client, task: task, fields: s.keyFields, began: s.began, begin: links.begin, see: links.seeLead, end: links.end}
+	if err := walk.run(ctx); err != nil {
+		return sources.Outcome{}, err
+	}
+	return sources.Outcome{}, s.lookup(s.key, s.fields[s.crmObject]).sweep(ctx, s.client, task.Watcher, rows)
+}
+
+// price counts the shared exports once, for the first of the streams that is priced.
+func (s *crmStream) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+	cost, err := keyWalk{client: s.client}.cost(ctx, q)
+	if len(q.Positions) == 0 && !s.keysPriced.CompareAndSwap(nil, s) && s.keysPriced.Load() != s {
+		const statusAndDownload = 2
+		cost = listingCost(0).Plus(cost.Exports, sources.Cost{Calls: statusAndDownload})
+	}
+	cost.Calls += int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
+	return sources.Tariff{Read: cost, AtLeast: true}, err
+}

@@ -1,0 +1,234 @@
+package marketo_test
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
+)
+
+const crmStreams = "[companies, opportunities, opportunity_roles, sales_persons]"
+
+var (
+	crmPaths      = map[string]string{"companies": "companies", "opportunities": "opportunities", "opportunity_roles": "opportunities/roles", "sales_persons": "salespersons"}
+	designerLists = map[string]string{"designer_emails": "v2/email", "designer_email_templates": "v2/emailtemplate", "designer_fragments": "v2/fragment"}
+)
+
+func editCRM(d *sim.Data, stream string, edit func([]sim.Record) []sim.Record) {
+	object := d.CRM[crmPaths[stream]]
+	object.Records = edit(object.Records)
+	d.CRM[crmPaths[stream]] = object
+}
+
+func addCRM(d *sim.Data, stream string, more ...sim.Record) {
+	editCRM(d, stream, func(records []sim.Record) []sim.Record { return append(records, more...) })
+}
+
+func programDetails(d *sim.Data, stream string) (records []sim.Record) {
+	for _, program := range d.Lists["programs"] {
+		for i, detail := range d.Lists[fmt.Sprint(strings.TrimPrefix(stream, "program_"), "/", program["id"])] {
+			detail = maps.Clone(detail)
+			if detail["programId"] = program["id"]; stream == "program_costs" {
+				detail["number"] = int64(i + 1)
+			}
+			records = append(records, detail)
+		}
+	}
+	return records
+}
+
+func TestCRMObjectsAreFoundThroughLeadsOfAnyAge(t *testing.T) {
+	spec := days(70)
+	spec.LeadsPerDay, spec.ActivitiesPerDay = 40, 1
+	data := sim.Generate(spec)
+	// One company is known only by its id, and another's key would be split by filterValues.
+	data.LeadFields = append(data.LeadFields, sim.Field{Name: "contactCompany", DataType: "reference"})
+	data.Leads[0].Record["contactCompany"], data.Leads[1].Record["externalCompanyId"] = "77", "Acme, Inc."
+	addCRM(data, "companies", sim.Record{"id": int64(77), "externalSalesPersonId": "far"}, sim.Record{"id": int64(78), "externalCompanyId": "Acme, Inc."})
+	addCRM(data, "sales_persons", sim.Record{"id": int64(99), "externalSalesPersonId": "far"})
+	a := newAccount(t, sim.Options{JobTime: time.Minute}, data, "start_date: 2d, lead_fields: email, streams: "+crmStreams)
+	a.MustSync()
+	a.wantExact(slices.Collect(maps.Keys(crmPaths))...)
+	// Three windows. A stream that starts late may export the first again.
+	if stats := a.Stats(); len(stats.Exports) > 6 || stats.Steps["roles.json"] > 45 {
+		t.Errorf("the streams did not share their work: %d lookups of roles, and %s", stats.Steps["roles.json"], windows(stats.Exports))
+	}
+}
+
+func TestARecordThatOnlyLostItsLinkIsNotDeleted(t *testing.T) {
+	a := small(t, sim.Options{}, "opportunities")
+	a.MustSync()
+	var gone any
+	a.Edit(func(d *sim.Data) {
+		deals := d.CRM["opportunities"].Records
+		gone, deals[1]["name"] = deals[0]["marketoGUID"], "Renamed"
+		editCRM(d, "opportunity_roles", func(roles []sim.Record) []sim.Record {
+			return slices.DeleteFunc(roles, func(r sim.Record) bool { return r["externalOpportunityId"] == deals[1]["externalOpportunityId"] })
+		})
+		editCRM(d, "opportunities", func(all []sim.Record) []sim.Record { return all[1:] })
+	})
+	a.clock.Advance(time.Minute)
+	a.MustSync()
+	a.wantExact("opportunities")
+	a.Want("SELECT marketo_guid FROM marketo_opportunities WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%s]]", gone))
+}
+
+func TestACRMSyncIsNamedAsTheCause(t *testing.T) {
+	for _, stream := range []string{"opportunity_roles", "opportunities"} {
+		a := small(t, sim.Options{CRMSync: true}, stream)
+		if a.WantFailure("Salesforce or Dynamics", "code 1018"); len(a.Stats().Exports) > 0 {
+			t.Errorf("%s spent an export first", stream)
+		}
+	}
+	a := small(t, sim.Options{CRMSync: true}, "['opp*', companies]")
+	a.MustSync()
+	enginetest.WantWords(t, a.Log(), "opportunities is not read", "opportunity_roles is not read", "only an opportunity names are not found")
+	a.Want("SELECT count(*) > 0, sum(id = 1) FROM marketo_companies", "[[1 0]]")
+}
+
+func TestAWildcardDoesWithoutWhatAnAccountLacks(t *testing.T) {
+	const globs = "['compan*', 'opp*', 'sales*', 'program_co*', 'program_ta*', 'designer*']"
+	for _, options := range []sim.Options{{NoLookups: true}, {Denied: []string{"Read-Only Company", "Read-Only Opportunity", "Read-Only Sales Person", "Read-Only Assets"}}} {
+		a := small(t, options, globs)
+		a.MustSync()
+		if stats, warned := a.Stats(), strings.Count(a.Log(), " is not read"); warned != 9 || stats.Calls > 40 || len(stats.Exports) > 0 {
+			t.Errorf("%d warnings, %d calls, %d exports:\n%s", warned, stats.Calls, len(stats.Exports), a.Log())
+		}
+	}
+	small(t, sim.Options{NoLookups: true}, "program_costs").WantFailure("code 610")
+	a := small(t, sim.Options{NoLookups: true}, "custom_*")
+	a.MustSync()
+	a.wantExact("custom_product_licence_c")
+	enginetest.WantWords(t, a.Log(), "deleted records are not noticed")
+}
+
+func TestDesignerAssetsComeWholeFromEveryWorkspace(t *testing.T) {
+	for _, arrays := range []bool{false, true} {
+		spec := days(1)
+		spec.Programs = 101
+		data := sim.Generate(spec)
+		data.Lists["folders"][1]["accessZoneId"], data.Lists["v2/email"][3]["appData"] = int64(4), map[string]any{"workspaceId": "4"}
+		a := newAccount(t, sim.Options{DesignerArrays: arrays}, data, "streams: designer_emails")
+		a.MustSync()
+		a.wantExact("designer_emails")
+	}
+}
+
+func TestEveryCustomRecordIsReadAndItsDeletionNoticed(t *testing.T) {
+	for _, c := range []struct{ lacksFilter, byEmail, dated bool }{{}, {dated: true}, {lacksFilter: true}, {lacksFilter: true, byEmail: true}} {
+		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+			data := sim.Generate(days(70))
+			object := &data.CustomObjects[0]
+			if c.dated {
+				object.Created, data.Lists["folders"] = t0.AddDate(0, 0, -71), nil
+			}
+			if object.ByEmail = c.byEmail; c.byEmail {
+				object.Fields = append([]sim.Field{{Name: "ownerEmail", DataType: "email"}}, object.Fields...)
+				for i, row := range object.Rows {
+					row.Record["ownerEmail"] = data.Leads[i].Record["email"]
+				}
+			}
+			a := newAccount(t, sim.Options{NoUpdatedAt: c.lacksFilter}, data, "start_date: 2d, streams: custom_*")
+			a.MustSync()
+			a.wantExact("custom_product_licence_c")
+			gone := object.Rows[0].Record["marketoGUID"]
+			a.Edit(func(*sim.Data) {
+				added := maps.Clone(object.Rows[1].Record)
+				added["marketoGUID"] = "new"
+				object.Rows = append(object.Rows[1:], sim.Row{Record: added, Changed: a.clock.Now()})
+			})
+			a.clock.Advance(time.Minute)
+			a.MustSync()
+			a.wantExact("custom_product_licence_c")
+			a.Want("SELECT marketo_guid FROM marketo_custom_product_licence_c WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%s]]", gone))
+			// After a week the filter is tried again.
+			a.clock.Advance(8 * day)
+			a.MustSync()
+			a.wantExact("custom_product_licence_c")
+		})
+	}
+}
+
+func TestPipelineByProgramCountsEachOpportunityOnce(t *testing.T) {
+	data := sim.Generate(days(30))
+	deals, roles := data.CRM["opportunities"].Records, data.CRM["opportunities/roles"].Records
+	// A lead with two roles, one in two programs, one who joined too late, a deal without an amount, and one without a program.
+	twice := maps.Clone(roles[0])
+	twice["marketoGUID"] = "again"
+	addCRM(data, "opportunity_roles", twice)
+	for i, role := range roles[:20] {
+		data.ProgramMembers = slices.DeleteFunc(data.ProgramMembers, func(m sim.Record) bool { return m["leadId"] == role["leadId"] })
+		for _, program := range []int64{1001, 1002}[:i/7] {
+			data.ProgramMembers = append(data.ProgramMembers, sim.Record{"programId": program, "leadId": role["leadId"], "membershipDate": t0})
+		}
+	}
+	delete(deals[9], "amount")
+	a := newAccount(t, sim.Options{}, data, "streams: [opportunities, opportunity_roles, program_members, programs, program_costs]")
+	a.MustSync()
+
+	want, total := map[any][4]float64{}, 0.0
+	for _, deal := range deals {
+		programs := map[any]bool{}
+		for _, role := range roles {
+			for _, m := range data.ProgramMembers {
+				late := deal["isClosed"] == true && m["membershipDate"].(time.Time).Format(time.DateOnly) > deal["closeDate"].(string)
+				if role["externalOpportunityId"] == deal["externalOpportunityId"] && m["leadId"] == role["leadId"] && !late {
+					programs[m["programId"]] = true
+				}
+			}
+		}
+		if len(programs) == 0 {
+			programs[nil] = true
+		}
+		amount, _ := deal["amount"].(float64)
+		total += amount
+		for program := range programs {
+			sums, share := want[program], amount/float64(len(programs))
+			sums[0], sums[1] = sums[0]+1, sums[1]+share
+			if deal["isWon"] == true {
+				sums[2] += share
+			} else if deal["isClosed"] == false {
+				sums[3] += share
+			}
+			want[program] = sums
+		}
+	}
+	got := a.Query("SELECT program_id, 1.0 * influenced, pipeline, won_amount, open_pipeline FROM marketo_pipeline_by_program")
+	for _, row := range got {
+		for i, sum := range want[row[0]] {
+			if math.Abs(row[i+1].(float64)-sum) > 0.001 {
+				t.Errorf("got %v, want %v", row, want[row[0]])
+			}
+		}
+	}
+	if len(got) != len(want) || want[nil][0] == 0 {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	a.Want(fmt.Sprintf("SELECT abs(sum(pipeline) - %f) < 0.001, round(sum(opportunities), 6) FROM marketo_pipeline_by_program", total), fmt.Sprintf("[[1 %d]]", len(deals)))
+	a.Want("SELECT name, cost FROM marketo_pipeline_by_program WHERE program_id = 1003", "[[Trial nurture 1 3000]]")
+}
+
+func TestAWildcardDoesNotExcuseAFailedSignIn(t *testing.T) {
+	a := small(t, sim.Options{}, "'compan*'")
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	a.url = server.URL
+	a.set("streams: 'compan*'")
+	a.WantFailure("HTTP 404")
+}
+
+func TestCRMStreamsResumeWithinAndBetweenWindows(t *testing.T) {
+	a := newAccount(t, sim.Options{JobTime: time.Minute}, sim.Generate(days(70)), "start_date: 2d, streams: "+crmStreams)
+	if a.SyncWithStops(func() {}) == 0 {
+		t.Fatal("the sync was never stopped")
+	}
+	a.wantExact(slices.Collect(maps.Keys(crmPaths))...)
+}

@@ -1,0 +1,204 @@
+package marketo
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// byLead is the part of a custom object's coverage whose windows are those in which the records' leads were created. The name is stored.
+const byLead = "by_lead"
+
+// deletionsEvery is the least time between two looks for deleted records in one run.
+const deletionsEvery = 23 * time.Hour
+
+// customRecords reads one custom object.
+type customRecords struct {
+	*client
+	object customObject
+	// declared is the key's column.
+	declared []sources.Column
+	// link is the object's field that holds its lead's leadField. Both are set for a pass that goes by lead.
+	link, leadField string
+	revised         time.Time
+}
+
+func (r *customRecords) lookup(by string, columns []sources.Column) lookup {
+	return lookup{path: "/rest/v1/customobjects/" + url.PathEscape(r.object.Name) + ".json", permission: readCustomObjects, by: by, fields: namesOf(columns)}
+}
+
+func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
+	fields, err := r.describe(ctx, w, r.object.describeRequest())
+	if err != nil {
+		return sources.Plan{}, err
+	}
+	plan := r.exportPlan()
+	plan.Columns = columnsOf(append([]field{{Name: r.object.key()}}, fields...), r.declared)
+	if !r.lacksFilter() {
+		plan.FromIsOldest = true
+		return plan, r.reachFirstRecord(ctx, w, &plan)
+	}
+	if err := r.findLeadLink(ctx, w, plan.Columns); err != nil {
+		return plan, err
+	}
+	plan.Parts, plan.ReadAllAgain = []string{byLead}, true
+	plan.Note = "This account cannot export custom objects by updatedAt (code 1035), so the records of every lead are looked up, a call per 300 leads: " +
+		"on every sync, and daily in the app. A record that is linked to no lead is not found"
+	plan.From, err = r.firstLeadTime(ctx, w)
+	return plan, err
+}
+
+// reachFirstRecord starts the plan when the object was made, or else when the account was.
+func (r *customRecords) reachFirstRecord(ctx context.Context, w sources.Watcher, plan *sources.Plan) error {
+	if made, known := sources.ParseTime([]byte(r.object.CreatedAt)); known && made.After(marketoLaunch) {
+		plan.From = made.Truncate(day)
+		return nil
+	}
+	founded, err := r.oldestFolder(ctx, w)
+	if err != nil && !refused(err) {
+		return err
+	}
+	if plan.From = founded; founded.IsZero() {
+		plan.Note = "Marketo does not tell how old this object is, so records last changed before start_date are not read; an earlier start_date fetches them"
+	}
+	return nil
+}
+
+// The filter is a feature of the subscription, but is noted apart from the leads', which may have it.
+const missingObjectFilterMemory = "no_updated_at_filter_for_objects"
+
+func (r *customRecords) lacksFilter() bool {
+	return r.gate.Now().Sub(sources.Recall(r.Memory, missingObjectFilterMemory, time.Time{})) < askForFilterAgain
+}
+
+// findLeadLink also makes sure that Marketo answers lookups by that link, before any export is spent on the leads.
+func (r *customRecords) findLeadLink(ctx context.Context, w sources.Watcher, columns []sources.Column) error {
+	cannot := func(why string, err error) error {
+		return &sources.Problem{
+			What: "this account cannot export custom objects by updatedAt (code 1035), and " + why,
+			Next: "ask Adobe to enable that filter, or remove this stream from streams", Err: err,
+		}
+	}
+	links := r.object.leadFields(columns)
+	if len(links) == 0 {
+		return cannot("Marketo does not say which field links this one to leads", nil)
+	}
+	r.link, r.leadField = links[0], "id"
+	i := slices.IndexFunc(r.object.Relationships, func(link relationship) bool { return link.toLead() && link.Field == r.link })
+	if i >= 0 && r.object.Relationships[i].RelatedTo.Field != "" && !strings.EqualFold(r.object.Relationships[i].RelatedTo.Field, "id") {
+		to := r.object.Relationships[i].RelatedTo.Field
+		all, err := r.leadFieldList(ctx, w)
+		if err != nil {
+			return err
+		}
+		at := slices.IndexFunc(all, func(f field) bool {
+			return strings.EqualFold(f.Name, to) || strings.EqualFold(f.DisplayName, to) || (f.Name == "email" && sources.IsEmailField(to))
+		})
+		if at < 0 {
+			return cannot(fmt.Sprintf("leads have no field %.80q to look its records up by", to), nil)
+		}
+		r.leadField = all[at].Name
+	}
+	err := r.lookup(r.link, r.declared).probe(ctx, r.client, w)
+	if refused(err) {
+		return cannot(whatOf(err), err)
+	}
+	return err
+}
+
+func (r *customRecords) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+	if slices.Contains(task.Parts, byLead) {
+		return r.readByLead(ctx, task)
+	}
+	layout := csvLayout{columns: task.Plan.Columns, partial: true}
+	outcome, _, err := r.exportWindow(ctx, task, r.object.export(), order{Fields: namesOf(layout.columns), Filter: filter{UpdatedAt: spanOf(task.Window)}}, layout)
+	if hasCode(err, codeUnsupportedFilter) {
+		if err = sources.Remember(ctx, r.Memory, missingObjectFilterMemory, r.gate.Now()); err == nil {
+			err = fmt.Errorf("%w: this account lacks the updatedAt filter", sources.ErrPlanOutdated)
+		}
+	}
+	return outcome, err
+}
+
+func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+	if !slices.Contains(task.Plan.Parts, byLead) {
+		return sources.Outcome{}, fmt.Errorf("%w: the updatedAt filter is due to be tried again", sources.ErrPlanOutdated)
+	}
+	task.Fresh = false // No row comes from the export.
+	rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns})
+	queue := &keyQueue{send: func(ctx context.Context, values []string) error {
+		return r.lookup(r.link, task.Plan.Columns).each(ctx, r.client, task.Watcher, values, func(found record) error { return found.write(ctx, rows) })
+	}}
+	scan := keyScan{fields: []string{r.leadField}, see: func(values []string) error { return queue.add(ctx, values[0]) }}
+	outcome, _, err := r.exportWindow(ctx, task, leadExport, order{Fields: scan.fields, Filter: filter{CreatedAt: spanOf(task.Window)}}, scan.layout())
+	if err = cmp.Or(err, scan.err); err == nil {
+		err = queue.flush(ctx)
+	}
+	if err == nil {
+		err = rows.Flush(ctx)
+	}
+	return outcome, err
+}
+
+// revise asks for every stored record by its key, since nothing else tells of a deletion.
+func (r *customRecords) revise(ctx context.Context, task sources.Task) error {
+	if r.Clock.Now().Sub(r.revised) < deletionsEvery {
+		return nil
+	}
+	rows, byKey := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns}), r.lookup(r.object.key(), task.Plan.Columns)
+	keys, err := task.Stored.Keys("", valuesPerLookup)
+	if err != nil || len(keys) == 0 {
+		return err
+	}
+	for err == nil && len(keys) > 0 {
+		if err = byKey.each(ctx, r.client, task.Watcher, keys, func(found record) error { return found.write(ctx, rows) }); err == nil {
+			keys, err = task.Stored.Keys(keys[len(keys)-1], valuesPerLookup)
+		}
+	}
+	if err == nil {
+		err = byKey.sweep(ctx, r.client, task.Watcher, rows)
+	}
+	if err = warnIfRefused(task.Watcher, err, "deleted records are not noticed"); err == nil {
+		r.revised = r.Clock.Now()
+	}
+	return err
+}
+
+func (r *customRecords) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+	if slices.Contains(task.Parts, byLead) {
+		return nil, fmt.Errorf("without the updatedAt filter, a custom object %w", sources.ErrUncountable)
+	}
+	return counter{
+		client: r.client, export: r.object.export(), task: task, key: r.object.key(), people: r.object.leadFields(task.Plan.Columns),
+		filter: func(window sources.Range) filter { return filter{UpdatedAt: spanOf(window)} },
+	}.count(ctx)
+}
+
+// export is the kind that a pass makes now.
+func (r *customRecords) export() export {
+	if r.lacksFilter() {
+		return leadExport
+	}
+	return r.object.export()
+}
+
+func (r *customRecords) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+	tariff, err := r.priceWindows(r.export())(ctx, q)
+	tariff.Once.Calls += int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
+	if r.lacksFilter() {
+		tariff.Read.Calls, tariff.AtLeast = tariff.Read.Calls+1, true
+	}
+	return tariff, err
+}
+
+func (r *customRecords) abandon(ctx context.Context, w sources.Watcher, position json.RawMessage) error {
+	return r.client.abandon(r.export())(ctx, w, position)
+}

@@ -1,0 +1,167 @@
+package marketo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+const (
+	valuesPerLookup = 300
+	// mostSeenValues bounds what a keyQueue remembers. Past it, some values are looked up twice.
+	mostSeenValues = 500_000
+)
+
+// record is one result of a lookup.
+type record map[string]json.RawMessage
+
+// text is a field as a filter value. It is empty for a null.
+func (r record) text(field string) string {
+	var text string
+	if raw := r[field]; json.Unmarshal(raw, &text) != nil {
+		return string(raw)
+	}
+	return text
+}
+
+func (r record) write(ctx context.Context, rows *jsonrow.Decoder) error {
+	delete(r, "seq") // It is the place in the reply, and no field.
+	object, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return rows.Row(ctx, object)
+}
+
+// lookup asks for records that cannot be listed, by the values of one field.
+type lookup struct {
+	// path is such as /rest/v1/companies.json.
+	path, permission string
+	by               string
+	fields           []string
+}
+
+func (l lookup) request(values []string) request {
+	query := url.Values{"filterType": {l.by}, "filterValues": {strings.Join(values, ",")}, "fields": {strings.Join(l.fields, ",")}}
+	return request{path: l.path, permission: l.permission, query: query, confirmEmpty: true}
+}
+
+// each passes on the records that have any of the values.
+func (l lookup) each(ctx context.Context, c *client, w sources.Watcher, values []string, use func(record) error) error {
+	useAll := func(records []record) error {
+		for _, r := range records {
+			if _, explained := r["reasons"]; explained && r.text("status") == "skipped" {
+				continue
+			}
+			if err := use(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for some := range slices.Chunk(values, valuesPerLookup) {
+		plain := slices.DeleteFunc(slices.Clone(some), hasComma)
+		if len(plain) > 0 {
+			if err := eachTokenPage(ctx, c, w, l.request(plain), useAll); err != nil {
+				return err
+			}
+		}
+		if len(plain) < len(some) {
+			if err := l.eachWithComma(ctx, c, w, slices.DeleteFunc(slices.Clone(some), func(v string) bool { return !hasComma(v) }), useAll); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func hasComma(value string) bool { return strings.Contains(value, ",") }
+
+// eachWithComma sends as JSON the values that filterValues would split. That form takes only an object's dedupe field.
+func (l lookup) eachWithComma(ctx context.Context, c *client, w sources.Watcher, values []string, use func([]record) error) error {
+	var body struct {
+		FilterType string              `json:"filterType"`
+		Fields     []string            `json:"fields"`
+		Input      []map[string]string `json:"input"`
+	}
+	body.FilterType, body.Fields = "dedupeFields", l.fields
+	for _, value := range values {
+		body.Input = append(body.Input, map[string]string{l.by: value})
+	}
+	r := request{path: l.path, permission: l.permission, query: url.Values{"_method": {"GET"}}, post: true, body: body, confirmEmpty: true}
+	page, err := fetchPage[record](ctx, c, w, r)
+	if err != nil {
+		return warnIfRefused(w, err, fmt.Sprintf("the records of %d values of %s that hold a comma are missing", len(values), l.by))
+	}
+	return use(page.Result)
+}
+
+// probe finds out whether Marketo answers this lookup, before anything is spent on its keys.
+func (l lookup) probe(ctx context.Context, c *client, w sources.Watcher) error {
+	_, err := fetch[record](ctx, c, w, l.request([]string{"1"}))
+	if nothingFound(err) {
+		return nil
+	}
+	return err
+}
+
+// sweep ends a read. A stored record that it did not come upon may only have lost
+// its link, so it is asked for by its own key, which is l.by, before it counts as deleted.
+func (l lookup) sweep(ctx context.Context, c *client, w sources.Watcher, rows *jsonrow.Decoder) error {
+	return rows.Sweep(ctx, sources.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) ([]string, error) {
+		if err := l.each(ctx, c, w, keys, func(r record) error { return r.write(ctx, rows) }); err != nil {
+			return nil, err
+		}
+		return nil, rows.Flush(ctx)
+	}})
+}
+
+// keyQueue gathers distinct values until they fill a call.
+type keyQueue struct {
+	send func(ctx context.Context, values []string) error
+	// whole leaves out values that are not integers.
+	whole bool
+
+	waiting []string
+	seen    map[xxh3.Uint128]bool
+}
+
+// add does nothing on a nil queue, which is a route that is not taken.
+func (q *keyQueue) add(ctx context.Context, value string) error {
+	if q == nil || value == "" {
+		return nil
+	}
+	if _, err := strconv.ParseInt(value, 10, 64); q.whole && err != nil {
+		return nil //nolint:nilerr // No record has such an id.
+	}
+	hash := xxh3.HashString128(value)
+	if q.seen[hash] {
+		return nil
+	}
+	if q.seen == nil || len(q.seen) == mostSeenValues {
+		q.seen = map[xxh3.Uint128]bool{}
+	}
+	q.seen[hash] = true
+	if q.waiting = append(q.waiting, value); len(q.waiting) < valuesPerLookup {
+		return nil
+	}
+	return q.flush(ctx)
+}
+
+func (q *keyQueue) flush(ctx context.Context) error {
+	if q == nil || len(q.waiting) == 0 {
+		return nil
+	}
+	values := q.waiting
+	q.waiting = nil
+	return q.send(ctx, values)
+}

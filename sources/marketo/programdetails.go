@@ -1,0 +1,76 @@
+package marketo
+
+import (
+	"context"
+	"encoding/json"
+
+	"tapdeck/sources"
+)
+
+// programDetail declares a list that only a program's own record has, as one of its members.
+type programDetail struct {
+	list
+	of list
+	// rows makes the stream's rows of that record.
+	rows func(programRecord) []record
+}
+
+type programRecord struct{ Costs, Tags []record }
+
+func programCosts(programs list) programDetail {
+	costs := assetList("program_costs", "program/%d.json", "One row per period cost of a program.").keyedBy("programId", "number")
+	// A cost has no id, and two may be alike.
+	return programDetail{list: costs, of: programs, rows: func(p programRecord) (rows []record) {
+		for _, cost := range p.Costs {
+			if cost != nil {
+				cost["number"], _ = json.Marshal(len(rows) + 1)
+				rows = append(rows, cost)
+			}
+		}
+		return rows
+	}}
+}
+
+func programTags(programs list) programDetail {
+	tags := assetList("program_tags", "program/%d.json", "One row per tag of a program.").keyedBy("programId", "tagType", "tagValue")
+	return programDetail{list: tags, of: programs, rows: func(p programRecord) (rows []record) {
+		for _, tag := range p.Tags {
+			if tag.text("tagValue") != "" {
+				rows = append(rows, tag)
+			}
+		}
+		return rows
+	}}
+}
+
+func (d programDetail) stream(c *client) sources.Stream {
+	d.pages = func(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
+		program, err := fetchAsset[programRecord](ctx, c, w, r)
+		if err != nil {
+			return err
+		}
+		var objects []json.RawMessage
+		for _, row := range d.rows(program) {
+			object, err := json.Marshal(row)
+			if err != nil {
+				return err
+			}
+			objects = append(objects, object)
+		}
+		return use(objects)
+	}
+	stream := child{list: d.list, of: d.of}.stream(c)
+	stream.Daily = true
+	return c.optional(stream)
+}
+
+// fetchAsset reads one asset by its id. Marketo answers for one that is gone with an error or with no result.
+func fetchAsset[Asset any](ctx context.Context, c *client, w sources.Watcher, r request) (asset Asset, err error) {
+	page, err := fetchPage[Asset](ctx, c, w, r)
+	if err != nil {
+		return asset, err
+	} else if len(page.Result) == 0 {
+		return asset, &apiError{Code: codeNoAssets, Message: "no result"}
+	}
+	return page.Result[0], nil
+}
