@@ -50,6 +50,26 @@ func (b *Bookmark) partsLacking(window sources.Range) []string {
 	})
 }
 
+// shortOfHeld ends a window, from its newer end, where a day or more that is held for one part begins or ends.
+// The part is then not paid for again with the others.
+func (b *Bookmark) shortOfHeld(window sources.Range) sources.Range {
+	for _, part := range b.Parts {
+		if part != wholeOf(part) {
+			continue // Pieces of a row cost little beside another export.
+		}
+		for _, held := range b.Covered[part] {
+			switch {
+			case held.Intersect(window).Length() < day:
+			case held.To.Before(window.To):
+				window.From = held.To
+			default:
+				window = window.Since(held.From)
+			}
+		}
+	}
+	return window
+}
+
 // Timeline is as sync.Timeline.
 type Timeline struct {
 	Wanted                                                 sources.Range

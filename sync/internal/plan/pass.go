@@ -120,7 +120,7 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 	}) {
 		return next, false, false
 	}
-	window := p.sizer.cut(due, newestFirst, b, a)
+	window := b.shortOfHeld(p.sizer.cut(due, newestFirst, b, a))
 	if expiring := p.expiring(b, due, a); len(expiring) > 0 {
 		window = p.sizer.cut(expiring, oldestFirst, b, a)
 		urgent = p.signpost.Sub(window.From) > p.plan.ShortLived.KeptFor-2*day
