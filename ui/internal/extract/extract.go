@@ -113,7 +113,10 @@ func (v *view) Typist() func(tea.KeyMsg) {
 
 func (v *view) Actions() []kit.Action {
 	if v.picker != nil {
-		return v.picker.actions(func() { v.picker = nil })
+		return v.picker.actions(func() {
+			v.asking.Stop()
+			v.picker = nil
+		})
 	}
 	s, found := v.subject()
 	if !found {
@@ -124,7 +127,7 @@ func (v *view) Actions() []kit.Action {
 	v.list.Move(0)
 	f := fields[v.list.Cursor]
 	return append(v.list.Actions("select a field", nil),
-		kit.On("esc").Does("stop the extract; x carries on from there").Hint("stop").When(v.running.Doing+v.asking.Doing != "").Run(v.stop),
+		kit.On("esc").Does("stop the extract; x carries on from there").Hint("stop").When(v.running.Doing != "").Run(v.stop),
 		kit.On("enter").Does("change the field").Hint("change").Run(func() { v.edit(s, f) }),
 		kit.On("backspace", "delete").Shown("backspace").Does("clear the field").Hint("clear").Run(func() { delete(v.values, f.key) }),
 		kit.On("x").Does("show the price, then extract").Hint("extract").Run(func() { v.offer(s) }),
@@ -133,10 +136,8 @@ func (v *view) Actions() []kit.Action {
 }
 
 func (v *view) stop() {
-	if v.asking.Stop(); v.running.Doing != "" {
-		v.running.Stop()
-		v.outcome = outcome{title: "Stopped", text: "Nothing was written. What was fetched is kept, and x carries on from there."}
-	}
+	v.running.Stop()
+	v.outcome = outcome{title: "Stopped", text: "Nothing was written. What was fetched is kept, and x carries on from there."}
 }
 
 func (v *view) Draw(f kit.Frame, width, height int) []string {
@@ -149,7 +150,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	}
 	const labelWidth = 16
 	valueWidth := (width - labelWidth - 4) * 3 / 5
-	lines := []string{kit.Rule("Question", "", 3+labelWidth+valueWidth, true) + kit.Rule("The sync has", "", width-3-labelWidth-valueWidth, false)}
+	lines := []string{kit.Rule("Question", "", 3+labelWidth+valueWidth, true) + kit.Rule("In the sync", "", width-3-labelWidth-valueWidth, false)}
 	for i, one := range fieldsOf(s) {
 		value, style := strings.Join(v.values[one.key], ", "), kit.Plain
 		if one.key == streamKey {
@@ -159,9 +160,10 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		}
 		lines = append(lines, kit.Marker(i == v.list.Cursor)+kit.Left(one.title, labelWidth)+style.Render(kit.Left(show.Clean(value), valueWidth))+"   "+kit.Faint.Render(show.Clean(one.standing)))
 	}
-	lines = append(lines, "", kit.Rule("As a command", "", width, false))
-	lines = append(lines, kit.Styled(kit.Faint, kit.WrapWithin(v.command(s), " ", width, 4))...)
-	return append(append(lines, ""), v.report(f, width)...)
+	if report := v.report(f, width); report != nil {
+		lines = append(append(lines, ""), report...)
+	}
+	return slices.Concat(lines, []string{"", kit.Rule("As a command", "", width, false)}, kit.Styled(kit.Faint, v.command(s, width)))
 }
 
 func (v *view) report(f kit.Frame, width int) []string {
@@ -179,8 +181,6 @@ func (v *view) report(f kit.Frame, width int) []string {
 			lines = append(lines, kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(s.Wait, f.Now), " ", width))...)
 		}
 		return lines
-	} else if v.asking.Doing != "" {
-		o = outcome{title: v.asking.Doing}
 	} else if o.title == "" {
 		return nil
 	}

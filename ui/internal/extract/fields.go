@@ -38,14 +38,17 @@ func fieldsOf(s subject) []field {
 	since, until := field{key: sinceKey, title: "Since", otherwise: "any time"}, field{key: untilKey, title: "Until", otherwise: "now"}
 	if s.Kind == sources.Windowed {
 		start := cmp.Or(settings.Starts[s.bare()], settings.Start)
-		if since.otherwise, since.standing = "90 days before", start.At.Format(time.DateOnly); start.At.IsZero() {
-			since.standing = show.Duration(start.Age) + " before its first pass"
+		if since.otherwise, since.standing = "the last 90 days up to Until", start.At.Format(time.DateOnly); start.At.IsZero() {
+			since.standing = show.Duration(start.Age) + " back"
 		}
 	}
 	if !settings.End.IsZero() {
 		until.standing = settings.End.Add(-time.Second).Format(time.DateOnly)
 	}
-	fields := []field{{key: streamKey, title: "Stream", standing: "it " + map[bool]string{true: "off", false: "on"}[s.State == sync.Off]}, since, until}
+	fields := []field{{key: streamKey, title: "Stream", standing: "on"}, since, until}
+	if s.State == sync.Off {
+		fields[0].standing = "off"
+	}
 	for _, selector := range s.source.Selectors(s.bare()) {
 		f := field{key: selector.Key, title: selector.Title, otherwise: "all", selector: &selector}
 		if selector.Single {
@@ -87,7 +90,8 @@ func (v *view) edit(s subject, f field) {
 		for _, one := range v.streams() {
 			choices = append(choices, sources.Choice{Value: one.Name, Label: one.Doc})
 		}
-		v.picker = newPicker("Stream", choices, []string{s.Name}, true, func(picked []string) { v.stream = picked[0] })
+		v.picker = newPicker("Stream", []string{s.Name}, true, func(picked []string) { v.stream = picked[0] })
+		v.picker.offer(choices)
 	case sinceKey:
 		prompt("2026-11-01, or an age such as 30d", func(text string) error { return errorOf(config.ParseStart(text)) })
 	case untilKey:
@@ -103,6 +107,8 @@ func errorOf[Value any](_ Value, err error) error { return err }
 
 // pick offers what the account has. Where it cannot say, the values are typed.
 func (v *view) pick(s subject, f field) {
+	p := newPicker(f.title, v.values[f.key], f.selector.Single, func(picked []string) { v.set(f.key, picked...) })
+	v.picker = p
 	kit.Start(v.host, &v.asking, "Asking the account", func(ctx context.Context) (choices []sources.Choice, err error) {
 		for _, value := range f.selector.Choices {
 			choices = append(choices, sources.Choice{Value: value})
@@ -112,11 +118,12 @@ func (v *view) pick(s subject, f field) {
 		}
 		return choices, nil
 	}, func(choices []sources.Choice, err error) {
-		if err != nil {
-			v.fail("No list to choose from", err)
-		} else if len(choices) > 0 {
-			v.picker = newPicker(f.title, choices, v.values[f.key], f.selector.Single, func(picked []string) { v.set(f.key, picked...) })
+		if err == nil && len(choices) > 0 {
+			p.offer(choices)
 			return
+		}
+		if v.picker = nil; err != nil {
+			v.fail("No list to choose from", err)
 		}
 		v.host.Ask(f.title+":", v.text(f.key), kit.Prompt{Submit: func(text string) error {
 			values := []string{text}
@@ -146,11 +153,18 @@ func (v *view) asked(s subject) question.Asked {
 	return asked
 }
 
-func (v *view) command(s subject) string {
-	words, asked := []string{"tapdeck", "extract", s.Name}, v.asked(s)
+// command would repeat the form. Its lines break between flags.
+func (v *view) command(s subject, width int) []string {
+	lines, asked := []string{" tapdeck extract " + show.Clean(s.Name)}, v.asked(s)
 	flag := func(name, value string) {
-		if value != "" {
-			words = append(words, "--"+name, shellWord(value))
+		const continued = ` \`
+		switch last, word := &lines[len(lines)-1], " --"+name+" "+shellWord(show.Clean(value)); {
+		case value == "":
+		case kit.Cells(*last+word+continued) < width:
+			*last += word
+		default:
+			*last += continued
+			lines = append(lines, "  "+word)
 		}
 	}
 	flag(sinceKey, asked.Since)
@@ -165,7 +179,7 @@ func (v *view) command(s subject) string {
 		}
 	}
 	flag(outputKey, v.output(s))
-	return strings.Join(words, " ")
+	return lines
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:=@+-]+$`)

@@ -26,10 +26,16 @@ type picker struct {
 	changed bool
 }
 
-func newPicker(title string, choices []sources.Choice, current []string, single bool, done func([]string)) *picker {
-	p := &picker{title: title, all: choices, matches: choices, single: single, done: done, ticked: slices.Clone(current)}
-	p.list = kit.List{Count: len(choices), Cursor: max(slices.IndexFunc(choices, func(c sources.Choice) bool { return slices.Contains(current, c.Value) }), 0)}
-	return p
+func newPicker(title string, current []string, single bool, done func([]string)) *picker {
+	return &picker{title: title, single: single, done: done, ticked: slices.Clone(current)}
+}
+
+// offer fills the list, which can be searched before that.
+func (p *picker) offer(choices []sources.Choice) {
+	p.all = choices
+	if p.match(); len(p.search) == 0 {
+		p.list.Move(slices.IndexFunc(choices, func(c sources.Choice) bool { return slices.Contains(p.ticked, c.Value) }))
+	}
 }
 
 func (p *picker) typed(msg tea.KeyMsg) {
@@ -43,6 +49,10 @@ func (p *picker) typed(msg tea.KeyMsg) {
 	default:
 		return
 	}
+	p.match()
+}
+
+func (p *picker) match() {
 	words := strings.Fields(string(p.search))
 	p.matches = slices.DeleteFunc(slices.Clone(p.all), func(c sources.Choice) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return !kit.Contains(c.Value+" "+c.Label, word) })
@@ -88,6 +98,9 @@ func (p *picker) draw(width, height int) []string {
 	note, search := fmt.Sprintf("%d of %d", len(p.matches), len(p.all)), show.Clean(string(p.search))+"▏"
 	if !p.single {
 		note += fmt.Sprintf(", %d ticked", len(p.ticked))
+	}
+	if p.all == nil {
+		note = "asking the account…"
 	}
 	if len(p.search) == 0 {
 		search += kit.Faint.Render("type to search")
