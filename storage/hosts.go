@@ -12,18 +12,8 @@ import (
 // them. The host may change until there are rows.
 func (db *DB) Bind(source, host string) error {
 	return db.bindHost(source, host, func() error {
-		known, err := scalar[string](&db.session, "SELECT host FROM _sources WHERE source = ?", source)
-		if err != nil || strings.EqualFold(known, host) {
+		if moved, err := db.moved(source, host); !moved {
 			return err
-		}
-		switch filled, err := scalar[bool](&db.session, "SELECT 1 FROM _tables WHERE source = ? AND row_count > 0", source); {
-		case err != nil || (filled && known == ""):
-			return err
-		case filled:
-			return &sources.Problem{
-				What: fmt.Sprintf("the %s tables in %s were filled from %s, but the config now names %s", source, db.path, known, host),
-				Next: "give this source another name, choose another file with --db or, if it is the same account, say so with --same-account " + source,
-			}
 		}
 		if err := db.dropUsage(source); err != nil {
 			return err
@@ -32,6 +22,37 @@ func (db *DB) Bind(source, host string) error {
 			DELETE FROM _coverage WHERE stream IN (SELECT stream FROM _bookmarks WHERE source = ?);
 			DELETE FROM _bookmarks WHERE source = ?`, source, source, source)
 	})
+}
+
+// moved reports that a source without rows has another host than before. With rows that is an error.
+func (s *session) moved(source, host string) (bool, error) {
+	known, err := scalar[string](s, "SELECT host FROM _sources WHERE source = ?", source)
+	if err != nil || strings.EqualFold(known, host) {
+		return false, err
+	}
+	switch filled, err := scalar[bool](s, "SELECT 1 FROM _tables WHERE source = ? AND row_count > 0", source); {
+	case err != nil || (filled && known == ""):
+		return false, err
+	case filled:
+		return false, &sources.Problem{
+			What: fmt.Sprintf("the %s tables in %s were filled from %s, but the config now names %s", source, s.path, known, host),
+			Next: "give this source another name, choose another file with --db or, if it is the same account, say so with --same-account " + source,
+		}
+	}
+	return true, nil
+}
+
+// Moved is what Bind would find, without writing: that all the file knows of a source is another host's, or a refusal.
+func Moved(path, source, host string) (bool, error) {
+	r, err := OpenReader(path)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = r.Close() }()
+	if noted, err := scalar[bool](&r.session, "SELECT count(*) = 2 FROM sqlite_schema WHERE name IN ('_sources', '_tables')"); !noted {
+		return false, err
+	}
+	return r.moved(source, host)
 }
 
 // Rebind notes the new host of an account that the user says is the same, and keeps everything.

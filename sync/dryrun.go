@@ -48,7 +48,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 	}
 	q = d.quote
 	q.Rows, q.MoreCalls = d.tariff.Rows, q.MoreCalls || q.MoreExports
-	q.Ends, q.Resets = p.calendar.End(q.Calls, d.ahead.Windows.Quota != nil)
+	q.Ends, q.callsEnd, q.Resets = p.calendar.End(q.Calls, d.ahead.Windows.Quota != nil)
 	if _, atOnce := d.ahead.Slots.Usage(); atOnce > 1 && q.Exports > 0 {
 		q.Ends = q.Ends.Add(d.tariff.Read.Wait) // The last export has no other beside it.
 	}

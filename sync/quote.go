@@ -25,6 +25,9 @@ type Quote struct {
 	Opaque bool
 	// Err is why there is no price.
 	Err error
+
+	// callsEnd is when the pace would have let through its calls and those of the streams before it.
+	callsEnd time.Time
 }
 
 // Total adds up the quotes that have a price. It has no Rows, and no Bytes if the size of any export is unknown.
@@ -40,9 +43,7 @@ func Total(quotes []Quote) (total Quote) {
 		} else if q.Exports > 0 || q.Err != nil {
 			sized = false
 		}
-		if q.Ends.After(total.Ends) {
-			total.Ends = q.Ends
-		}
+		total.Ends = slices.MaxFunc([]time.Time{total.Ends, q.Ends, q.callsEnd}, time.Time.Compare)
 		priced = priced || !q.Opaque
 		total.Ranges, total.Checked = total.Ranges.With(q.Ranges...), total.Checked.With(q.Checked...)
 		total.Exports, total.Calls, total.Resets = total.Exports+q.Exports, total.Calls+q.Calls, max(total.Resets, q.Resets)

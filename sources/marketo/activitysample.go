@@ -38,43 +38,57 @@ func (a *activities) sample(ctx context.Context, q sources.Inquiry) (*sources.Sa
 	span := sources.Range{From: q.Due[0].From, To: q.Due[len(q.Due)-1].To}
 	for group := range slices.Chunk(types, typesPerFeed) {
 		feed := request{path: activityFeedPath}.with("activityTypeIds", strings.Join(group, ","))
-		var bytes int
-		var seen time.Duration
-		for point, from := 1, span.From; point <= samplePoints && from.Before(span.To); point++ {
-			size, until, err := a.weighPage(ctx, q.Watcher, feed, span.Since(from))
-			if err != nil {
-				return nil, err
-			}
-			bytes, seen = bytes+size, seen+until.Sub(from)
-			// Each point falls at another time of day.
-			next := span.From.Add((span.Length() / samplePoints * time.Duration(point)).Truncate(day) + day/samplePoints*time.Duration(point))
-			if from = next; until.After(next) {
-				from = until
-			}
+		bytes, thin, err := a.weigh(ctx, q.Watcher, feed, span)
+		if err != nil {
+			return nil, err
 		}
-		sample.BytesPerHour += float64(bytes) / max(seen, time.Second).Hours()
-		sample.Thin = sample.Thin || seen < min(span.Length()/2, samplePoints*day)
+		sample.BytesPerHour, sample.Thin = sample.BytesPerHour+bytes/span.Length().Hours(), sample.Thin || thin
 	}
 	return &sample, nil
 }
 
-// weighPage returns what a page's worth of activities from the window's start would take in an export, and where they end.
-func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed request, window sources.Range) (bytes int, until time.Time, err error) {
-	rows, until := 0, window.To
+// weigh looks at pages spread over the span. It takes the time between them to be like the middle one, since a mailing can fill a page in a second.
+func (a *activities) weigh(ctx context.Context, w sources.Watcher, feed request, span sources.Range) (bytes float64, thin bool, err error) {
+	var rates []float64
+	var busy time.Duration
+	unseen := span.Length()
+	for left, from := samplePoints, span.From; left > 0 && from.Before(span.To); left-- {
+		size, rows, err := a.weighPage(ctx, w, feed, span.Since(from))
+		if err != nil {
+			return 0, false, err
+		}
+		bytes, busy, unseen = bytes+float64(size), busy+rows.Length(), unseen-rows.To.Sub(from)
+		rates = append(rates, float64(size)/max(rows.Length(), time.Second).Hours())
+		// Each page falls at another time of day.
+		skip := (span.To.Sub(rows.To) / time.Duration(left)).Truncate(day)
+		if from = rows.To; skip > 0 {
+			from = from.Add(skip + day/samplePoints)
+		}
+	}
+	slices.Sort(rates)
+	return bytes + unseen.Hours()*rates[(len(rates)-1)/2], unseen > span.Length()/2 && busy < samplePoints*day, nil
+}
+
+// weighPage returns what a page's worth of activities from the window's start would take in an export, and the time from the first of them until the page or the window ends.
+func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed request, window sources.Range) (bytes int, rows sources.Range, err error) {
+	// A little under a page, since its first rows may be left out as too early.
+	const enough = tokenPageSize * 9 / 10
+	seen, rows := 0, window
 	err = a.eachActivity(ctx, w, feed, window.From, func(object []byte, at time.Time) error {
 		if !at.Before(window.To) {
 			return errEnough
+		} else if at.Before(rows.From) {
+			at = rows.From
 		}
-		// The page's first rows may have been left out as too early.
-		if bytes, rows = bytes+exportedSize(object), rows+1; rows < tokenPageSize*9/10 {
-			return nil
+		if bytes, seen = bytes+exportedSize(object), seen+1; seen == 1 {
+			rows.From = at
+		} else if seen == enough {
+			rows.To = at
+			return errEnough
 		}
-		if until = window.From; at.After(until) {
-			until = at
-		}
-		return errEnough
+		return nil
 	})
-	return bytes, until, err
+	return bytes, rows, err
 }
 
 // exportedSize is about the length of an activity's line of CSV, in which its attributes are one quoted JSON object.

@@ -112,3 +112,12 @@ func TestARunningEnginePricesWhatIsProposed(t *testing.T) {
 		t.Errorf("pricing changed the timeline to %+v", gaps)
 	}
 }
+
+func TestASampleSizesAnAccountYoungerThanItsStart(t *testing.T) {
+	spec := days(20)
+	spec.ActivitiesPerDay = 1000
+	a := newAccount(t, sim.Options{}, sim.Generate(spec), "start_date: 90d, streams: activities")
+	if q := a.wantTruePrice("fresh"); q.Bytes == nil {
+		t.Errorf("want a size: %+v", q)
+	}
+}

@@ -7,8 +7,12 @@ import (
 	"tapdeck/sources"
 )
 
-// cheapCount is how long a price waits for a count. One that takes longer is not cheap.
-const cheapCount = 15 * time.Second
+const (
+	// cheapCount is how long a price waits for a stream's counts. Any longer and they are not cheap.
+	cheapCount = 10 * time.Second
+	// countedAtOnce keeps a count from timing out.
+	countedAtOnce = 28 * day
+)
 
 var oneCall = sources.Cost{Calls: 1}
 
@@ -41,7 +45,10 @@ func (c *client) paged(rows *int64) sources.Tariff {
 func (s *eventStream) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
 	var queries []query
 	for _, due := range q.Due {
-		queries = append(queries, s.query(q.Plan.Parts, due.From.UnixMilli(), due.To.UnixMilli()))
+		for !due.Empty() {
+			piece := due.Until(due.From.Add(countedAtOnce))
+			queries, due = append(queries, s.query(q.Plan.Parts, piece.From.UnixMilli(), piece.To.UnixMilli())), due.Since(piece.To)
+		}
 	}
 	tariff := s.client.paged(s.client.countCheaply(ctx, q.Watcher, queries...))
 	tariff.Once.Calls += len(q.Positions)

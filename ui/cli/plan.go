@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"os"
 	"time"
 
@@ -66,12 +67,26 @@ func (p *program) printPrice(ctx context.Context, cfg *config.Config, options sy
 func (p *program) quotes(ctx context.Context, cfg *config.Config, options sync.Options) ([]sync.Quote, error) {
 	var saved storage.Saved
 	if info, err := os.Stat(cfg.Database); !errors.Is(err, fs.ErrNotExist) && (err != nil || info.IsDir() || info.Size() > 0) {
-		if saved, err = storage.Inspect(cfg.Database); err != nil {
+		if saved, err = storedFor(cfg); err != nil {
 			return nil, fileError(err)
 		}
 	}
 	options.Clock, options.Log = p.Clock, slog.New(logs.NewText(p.Err, slog.LevelWarn))
 	return sync.Price(ctx, saved, engineSources(cfg), options), ctx.Err()
+}
+
+// storedFor leaves out what a sync would forget because the host has changed, and refuses what it would refuse.
+func storedFor(cfg *config.Config) (storage.Saved, error) {
+	saved, err := storage.Inspect(cfg.Database)
+	for i := 0; err == nil && i < len(cfg.Sources); i++ {
+		var moved bool
+		source := cfg.Sources[i]
+		if moved, err = storage.Moved(cfg.Database, source.Name, source.Open(sources.Env{}).Host); moved {
+			delete(saved.Memory, source.Name)
+			maps.DeleteFunc(saved.Bookmarks, func(_ string, b storage.Bookmark) bool { return b.Source == source.Name })
+		}
+	}
+	return saved, err
 }
 
 func unpriced(quotes []sync.Quote) error {
@@ -98,7 +113,7 @@ func writePlan(out io.Writer, quotes []sync.Quote, now time.Time) error {
 	text.heading("")
 	text.heading("In all: " + advice.Price(total, now) + ".")
 	if total.Exports > 0 && total.Bytes == nil {
-		text.heading("A size is unknown until a stream's first export. Large ones take more exports and days.")
+		text.heading("A first export will show the unknown sizes. A large stream takes more exports, and may take days.")
 	}
 	if total.Resets > 0 {
 		text.heading("`tapdeck sync --wait` sleeps through the resets; so does the app.")

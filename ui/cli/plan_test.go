@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	marketosim "tapdeck/sources/marketo/sim"
@@ -59,6 +60,9 @@ func TestPlanWritesNothingAndInventsNoSize(t *testing.T) {
 	if streams := d.plan("--stream", "Leads", "--stream", "forms"); len(streams) != 2 || *streams[0].Exports != 1 || streams[1].Stream != "marketo_forms" {
 		t.Errorf("beside a writer: %+v", streams)
 	}
+	config, _ := os.ReadFile(d.path("tapdeck.yaml"))
+	d.configure(strings.Replace(string(config), "127.0.0.1", "localhost", 1))
+	d.run("plan").fails(2, "were filled from 127.0.0.1")
 }
 
 func TestPlanSaysWhatItCannotPrice(t *testing.T) {

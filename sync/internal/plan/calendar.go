@@ -81,19 +81,25 @@ func (c *Calendar) awaitReset() {
 	c.At, c.Left, c.reset, c.waitedFor = later(c.At, c.reset), c.Daily, c.reset.Add(day), c.waitedFor+1
 }
 
-// End adds a stream's calls, and returns when it would be done and how many resets it would have waited for.
-func (c *Calendar) End(calls int, exports bool) (at time.Time, resets int) {
+// End adds a stream's calls. It returns when the stream would be done, when all the calls so far would, and how many resets it would have waited for.
+func (c *Calendar) End(calls int, exports bool) (at, all time.Time, resets int) {
 	c.calls += int64(calls)
 	at, lastDay := c.now, c.calls
 	if over := c.calls - max(c.budget.Limit-c.budget.Used, 0); c.budget.Limit > 0 && over > 0 {
 		resets = int((over + c.budget.Limit - 1) / c.budget.Limit)
 		at, lastDay = c.firstReset.Add(time.Duration(resets-1)*day), over-int64(resets-1)*c.budget.Limit
 	}
-	if c.pace.Calls > 0 {
-		at = at.Add(time.Duration(max(lastDay-1, 0)/int64(c.pace.Calls)) * c.pace.Per)
-	}
+	// Streams share the pace, so a short one does not wait for those before it.
+	at, all = at.Add(c.paced(min(lastDay, int64(calls)))), at.Add(c.paced(lastDay))
 	if exports {
-		return later(at, c.At), max(resets, c.waitedFor)
+		return later(at, c.At), all, max(resets, c.waitedFor)
 	}
-	return at, resets
+	return at, all, resets
+}
+
+func (c *Calendar) paced(calls int64) time.Duration {
+	if c.pace.Calls == 0 {
+		return 0
+	}
+	return time.Duration(max(calls-1, 0)/int64(c.pace.Calls)) * c.pace.Per
 }
