@@ -30,14 +30,13 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 	if d.stream.Members != nil {
 		return Quote{Opaque: true}, nil
 	}
-	calls := p.calls.of(p.tableOf(d.stream))
-	before := calls.Load()
+	before := p.made.Load()
 	if d.stream.Prepare != nil {
-		if d.ahead, err = d.stream.Prepare(ctx, p.watcher(d.stream)); err != nil {
+		if d.ahead, err = d.stream.Prepare(ctx, p.errand); err != nil {
 			return q, err
 		}
 	}
-	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(calls.Load()-before)
+	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(p.made.Load()-before)
 	if d.stream.Kind == sources.Windowed {
 		err = p.quoteWindows(ctx, &d)
 	} else {
@@ -57,7 +56,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 
 // inquire asks for the stream's tariff, after which the source knows what is left of today's budgets.
 func (p *pricer) inquire(ctx context.Context, d *dryRun, due sources.Ranges) (err error) {
-	inquiry := sources.Inquiry{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.watcher(d.stream)}
+	inquiry := sources.Inquiry{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.errand}
 	for _, saved := range d.book.Pending {
 		if d.concerns(saved.Window) {
 			inquiry.Positions = append(inquiry.Positions, saved.Position)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"tapdeck/internal/guard"
 	"tapdeck/sources"
@@ -30,7 +31,7 @@ func Price(ctx context.Context, saved storage.Saved, configured []Source, option
 	quotes := make([][]Quote, len(configured))
 	var asking sync.WaitGroup
 	for i, c := range configured {
-		p := newPricer(c, sources.NewScratch(saved.Memory[c.Name]), options)
+		p := newPricer(c, sources.NewScratch(saved.Memory[c.Name]), nil, options)
 		p.stored = func(table string) (*plan.Bookmark, int64, error) { return storedIn(saved, table) }
 		asking.Go(func() {
 			quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill, Question: options.Question})
@@ -40,7 +41,7 @@ func Price(ctx context.Context, saved storage.Saved, configured []Source, option
 	return slices.Concat(quotes...)
 }
 
-// Price quotes what a stream would do next. It changes nothing, and unlike a command it blocks.
+// Price quotes what a stream would do next. It reads no rows and moves no bookmark, and unlike a command it blocks.
 func (e *Engine) Price(ctx context.Context, stream string, proposed Proposal) (Quote, error) {
 	entries := e.allEntries()
 	at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Has(stream) })
@@ -53,7 +54,11 @@ func (e *Engine) Price(ctx context.Context, stream string, proposed Proposal) (Q
 	if proposed.Question != nil {
 		configured = &proposed.Question.Source
 	}
-	p := newPricer(*configured, src.env.Memory, e.options)
+	var running *source
+	if e.policy.watched {
+		running = src
+	}
+	p := newPricer(*configured, src.env.Memory, running, e.options)
 	p.backlog = func(quota sources.Quota) int64 { return entries[at].place.Allowance(quota).Ahead }
 	p.stored = func(table string) (*plan.Bookmark, int64, error) {
 		if at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Own.Name == table }); at >= 0 {
@@ -92,19 +97,31 @@ type pricer struct {
 	// backlog, if set, is what streams that are not being quoted will take of a quota first.
 	backlog func(sources.Quota) int64
 
+	// made counts the errand's calls.
+	errand   sources.Watcher
+	made     *atomic.Int64
 	calendar plan.Calendar
 }
 
-func newPricer(c Source, facts sources.Memory, options Options) *pricer {
+// newPricer shares the pace and the budgets of a source that is running, if one is given, so that the two stay within them together.
+func newPricer(c Source, facts sources.Memory, running *source, options Options) *pricer {
 	p := &pricer{source: &source{name: c.Name, settings: c.Settings}, options: options}
-	p.Source = c.Open(sources.Env{
+	p.errand = sources.Errand(c.Name+" price", cmp.Or(options.Log, slog.New(slog.DiscardHandler)), options.Clock)
+	p.made = cmp.Or(running, p.source).calls.of(p.errand.Stream())
+	env := sources.Env{
 		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Pricing: true,
 		Observe: func(r sources.Request) {
 			if p.calls.note(r); options.Observe != nil {
 				options.Observe(r)
 			}
 		},
-	})
+	}
+	if running != nil {
+		env.Session = running.env.Session
+	}
+	if p.Source = c.Open(env); p.Throttle != nil {
+		p.settings.RateLimit = p.Throttle.Pace().Set
+	}
 	if p.Now == nil {
 		p.Now = options.Clock.Now
 	}
@@ -126,10 +143,6 @@ func (m *draftMemory) Recall(key string) json.RawMessage {
 
 func (p *pricer) tableOf(stream sources.Stream) string {
 	return storage.Table{Source: p.name, Stream: stream}.Name()
-}
-
-func (p *pricer) watcher(stream sources.Stream) sources.Watcher {
-	return sources.Errand(p.tableOf(stream), cmp.Or(p.options.Log, slog.New(slog.DiscardHandler)), p.options.Clock)
 }
 
 func (p *pricer) quoteAll(ctx context.Context, patterns []string, proposed Proposal) (quotes []Quote) {
@@ -161,7 +174,7 @@ func (p *pricer) standsFor(ctx context.Context, declared sources.Stream, pattern
 		return []sources.Stream{declared}, nil
 	}
 	err = guard.Run(func() error {
-		found, err := declared.Discover(ctx, p.watcher(declared))
+		found, err := declared.Discover(ctx, p.errand)
 		if err == nil {
 			streams, err = selectedOf(p.Streams, declared, found, patterns)
 		}

@@ -100,6 +100,8 @@ type client struct {
 	*connection
 	// keysPriced is the stream whose price has the exports of keys that several share.
 	keysPriced atomic.Pointer[crmStream]
+	// surveyPriced means that a price has counted the calls that add up today's exports.
+	surveyPriced bool
 }
 
 // connection is what all of a run's selections share.

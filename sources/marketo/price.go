@@ -67,8 +67,8 @@ func (c *client) resumeCost(ctx context.Context, w sources.Watcher, e export, id
 func (c *client) priceWindows(e export) func(context.Context, sources.Inquiry) (sources.Tariff, error) {
 	return func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
 		var tariff sources.Tariff
-		if c.exports.surveyed == "" {
-			tariff.Once.Calls = callsPerSurvey
+		if !c.surveyPriced {
+			tariff.Once.Calls, c.surveyPriced = callsPerSurvey, true
 		}
 		one, err := c.exportCost(ctx, q.Watcher, e)
 		tariff.Read, tariff.Count = one, one

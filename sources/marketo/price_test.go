@@ -1,6 +1,7 @@
 package marketo_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"testing"
@@ -95,13 +96,18 @@ func TestPriceWithoutTheFeedHasNoSize(t *testing.T) {
 func TestARunningEnginePricesWhatIsProposed(t *testing.T) {
 	a := newAccount(t, sim.Options{}, sim.Generate(days(70)), "start_date: 70d, streams: activities")
 	a.MustSync()
-	engine, wait := a.Start(t.Context())
-	if err := wait(); err != nil {
-		t.Fatal(err)
+	ctx, quit := context.WithCancel(t.Context())
+	defer quit()
+	a.Options.Continuous = true
+	engine, _ := a.Start(ctx)
+	for s := engine.Snapshot().Streams[0]; s.State != sync.Done; s = engine.Snapshot().Streams[0] {
+		if time.Sleep(time.Millisecond); s.State == sync.Failed {
+			t.Fatal(s.Failure)
+		}
 	}
 	week := sources.Range{From: t0.Add(-30 * day), To: t0.Add(-23 * day)}
 	some, err := engine.Price(t.Context(), "marketo_activities", sync.Proposal{Refetch: week})
-	if err != nil || some.Exports != 1 || some.Ranges.Length() != week.Length() {
+	if err != nil || some.Exports != 1 || some.Calls != 10 || some.Ranges.Length() != week.Length() {
 		t.Fatalf("a week: %+v, %v", some, err)
 	}
 	all, err := engine.Price(t.Context(), "marketo_activities", sync.Proposal{Restart: true})

@@ -84,6 +84,14 @@ func (p *program) setUp(ctx context.Context, path string) error {
 	return p.runApp(ctx)
 }
 
+func (p *program) acceptPrice(ctx context.Context, cfg *config.Config) (bool, error) {
+	accepted := true
+	question := huh.NewConfirm().Title("The first sync: " + p.firstPrice(ctx, cfg) + ".").Description("A later start date or fewer streams cost less.").
+		Affirmative("Go on").Negative("Change my answers").Value(&accepted)
+	err := runForm(ctx, huh.NewGroup(question))
+	return accepted, err
+}
+
 // firstPrice lists what each stream would cost a new file, and returns the total.
 func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
 	const patience = 90 * time.Second
@@ -92,7 +100,7 @@ func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
 	_, _ = fmt.Fprintln(p.Out, "\nWorking out the price of the first sync…")
 	quotes, now := sync.Price(ctx, storage.Saved{}, engineSources(cfg), sync.Options{Clock: p.Clock}), p.Clock.Now()
 	for _, q := range quotes {
-		if q.Err != nil {
+		if q.Ends, q.Resets = (time.Time{}), 0; q.Err != nil {
 			q.Err = cmp.Or(context.Cause(ctx), q.Err)
 		}
 		_, _ = fmt.Fprintln(p.Out, show.Clean("  "+q.Stream+": "+advice.Price(q, now)))
@@ -113,11 +121,14 @@ func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connec
 			_, _ = fmt.Fprint(p.Out, "Testing ")
 			err = p.check(ctx, cfg)
 		}
-		again := err != nil
-		question := huh.NewConfirm().Title("That did not work.").Affirmative("Change my answers").Negative("Save them anyway").Value(&again)
 		if err == nil {
-			question.Title("The first sync: " + p.firstPrice(ctx, cfg) + ".").Description("A later start date or fewer streams cost less.").Negative("Go on")
+			if accepted, err := p.acceptPrice(ctx, cfg); accepted || err != nil {
+				return d.yaml(), err
+			}
+			continue
 		}
+		again := true
+		question := huh.NewConfirm().Title("That did not work.").Affirmative("Change my answers").Negative("Save them anyway").Value(&again)
 		if err := runForm(ctx, huh.NewGroup(question)); err != nil || !again {
 			return d.yaml(), err
 		}

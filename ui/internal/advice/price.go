@@ -55,7 +55,7 @@ func ending(q sync.Quote, now time.Time) string {
 	case q.Resets > 0:
 		return "; ends about " + show.Moment(q.Ends, now) + ", after " + show.Plural(int64(q.Resets), "quota reset")
 	case left >= time.Minute:
-		return "; takes " + bound(floor) + strings.TrimSuffix(show.Duration(left), " 0s")
+		return "; ends in " + bound(floor) + strings.TrimSuffix(show.Duration(left), " 0s")
 	default:
 		return ""
 	}
