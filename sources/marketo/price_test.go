@@ -42,7 +42,7 @@ func (a *account) wantTruePrice(when string) sync.Quote {
 	if math.Abs(float64(q.Exports-exports)) > float64(exports)/4 {
 		a.tb.Errorf("%s: quoted %d exports, and %d followed", when, q.Exports, exports)
 	}
-	if math.Abs(float64(q.Calls-calls)) > float64(calls)/3 {
+	if over := q.Calls - calls; over > calls/3 || (-over > calls/3 && !q.MoreCalls) {
 		a.tb.Errorf("%s: quoted %d calls, and %d followed", when, q.Calls, calls)
 	}
 	// Less is within the swing of a single day.
