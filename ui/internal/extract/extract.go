@@ -130,8 +130,9 @@ func (v *view) Actions() []kit.Action {
 		kit.On("esc").Does("stop the extract; x carries on from there").Hint("stop").When(v.running.Doing != "").Run(v.stop),
 		kit.On("enter").Does("change the field").Hint("change").Run(func() { v.edit(s, f) }),
 		kit.On("backspace", "delete").Shown("backspace").Does("clear the field").Hint("clear").Run(func() { delete(v.values, f.key) }),
-		kit.On("x").Does("show the price, then extract").Hint("extract").Run(func() { v.offer(s) }),
-		kit.On("S").Does("make the field the sync's own setting, and save it in the config").Hint("save for the sync").Run(func() { v.offerToSave(s, f) }),
+		kit.On("x").Does("show the price, then extract").Hint("extract").Run(func() { v.offer(s, false) }),
+		kit.On("X").Does("the same, but fetch even what the file holds").Run(func() { v.offer(s, true) }),
+		kit.On("S").Does("make the field the sync's own setting, in the config").Hint("save for the sync").Run(func() { v.offerToSave(s, f) }),
 	)
 }
 

@@ -16,12 +16,13 @@ import (
 )
 
 // offer checks the form and shows its price before anything is spent.
-func (v *view) offer(s subject) {
+func (v *view) offer(s subject, fresh bool) {
 	if v.running.Doing != "" {
 		v.host.Say("An extract is under way; esc stops it")
 		return
 	}
 	put, err := v.asked(s).Of(s.source, s.bare(), v.host.Frame().Now)
+	put.Fresh = fresh
 	file, fileErr := export.Destination(v.output(s))
 	if err = errors.Join(err, fileErr); err == nil {
 		err = export.Writable(file, v.database)
