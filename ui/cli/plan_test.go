@@ -68,7 +68,7 @@ func TestPlanWritesNothingAndInventsNoSize(t *testing.T) {
 func TestPlanSaysWhatItCannotPrice(t *testing.T) {
 	d := newDesk(t)
 	d.useMarketo(marketosim.Options{}, "streams: [activities, leads], activity_types: [Clik Email]")
-	d.run("plan", "--stream", "marketo_activites").fails(2, "marketo_activities")
+	d.run("plan", "--stream", "marketo_actvities").fails(2, "marketo_activities")
 	r := d.run("plan")
 	r.fails(1, "marketo_activities", "Click Email")
 	enginetest.WantWords(t, r.out, "marketo_activities: no price can be had", "marketo_leads: at least")
