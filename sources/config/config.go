@@ -156,6 +156,7 @@ func readSource(listed *section, key string, connectors []sources.Connector, exc
 	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams)
 	source.Settings.Exclude = readExclusion(keys, excluded, streams, source.Settings.Streams)
 	keys.rejectUnknown()
+	keys.understood("type", source.Type)
 	source.Shown = keys.shown()
 	return source
 }

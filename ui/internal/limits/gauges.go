@@ -3,6 +3,7 @@ package limits
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,28 +91,32 @@ func accounts(s sync.SourceStatus, now time.Time, width, height int) (lines []st
 
 var emailDomain = regexp.MustCompile(`@\S+`)
 
-// tallyLines always end with the time of the counts. Where room is short, domains go first, and then the smallest counts.
+// tallyLines always end with the time of the counts. Where room is short, all but the busiest user lose their domains, and then the smallest counts go.
 func tallyLines(tally sources.Tally, now time.Time, width, most int) []string {
 	if tally.AsOf.IsZero() {
 		return []string{"not known yet"}
 	}
 	age := asOfText(tally.AsOf, now)
 	room := width - kit.Cells(age)
-	lines, all := packed(tally.Counts, room, most, show.Clean)
+	lines, all := packed(tally.Counts, room, most)
 	if !all {
-		lines, _ = packed(tally.Counts, room, most, func(name string) string { return emailDomain.ReplaceAllString(show.Clean(name), "") })
+		short := slices.Clone(tally.Counts)
+		for i := 1; i < len(short); i++ {
+			short[i].Name = emailDomain.ReplaceAllString(short[i].Name, "")
+		}
+		lines, _ = packed(short, room, most)
 	}
 	lines[len(lines)-1] += kit.Faint.Render(age)
 	return lines
 }
 
 // packed never cuts a number, and tells whether all counts had room.
-func packed(counts []sources.Count, width, most int, spell func(string) string) (lines []string, all bool) {
+func packed(counts []sources.Count, width, most int) (lines []string, all bool) {
 	const between, more = " · ", " …"
 	width -= kit.Cells(more)
 	for _, c := range counts {
 		number := " " + kit.Bold.Render(show.Count(c.Count))
-		entry := kit.Clip(spell(c.Name), width-kit.Cells(number)) + number
+		entry := kit.Clip(show.Clean(c.Name), width-kit.Cells(number)) + number
 		switch last := len(lines) - 1; {
 		case last >= 0 && kit.Cells(lines[last]+between+entry) <= width:
 			lines[last] += between + entry

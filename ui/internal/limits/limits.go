@@ -81,7 +81,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	return append(lines, v.charts(s, f.Now, width, height-len(lines))...)
 }
 
-// charts are the week's and the recent calls'. If only one fits, it is the week's until there is a call to draw.
+// charts are the week's and the recent calls'. If only one fits, it is the week's until a call is answered.
 func (v *view) charts(s sync.SourceStatus, now time.Time, width, height int) (lines []string) {
 	const leastForCalls = 11
 	requests, _ := v.requests.Items()
@@ -90,7 +90,7 @@ func (v *view) charts(s sync.SourceStatus, now time.Time, width, height int) (li
 	if v.week != nil {
 		v.weekShown = counted && *v.week
 	} else {
-		v.weekShown = counted && !slices.ContainsFunc(requests, func(r sources.Request) bool { return r.Source == s.Name && now.Sub(r.At) < span })
+		v.weekShown = counted && !slices.ContainsFunc(requests, func(r sources.Request) bool { return r.Source == s.Name && r.Status != 0 && now.Sub(r.At) < span })
 	}
 	if v.bothShown || v.weekShown {
 		if lines = weekChart(s.Usage.Days, now, width, height); !v.bothShown {
@@ -108,7 +108,7 @@ func (v *view) Actions() []kit.Action {
 	}
 	return []kit.Action{
 		kit.On("+", "-", "=", "_").Shown("+/-").Does("raise or lower the pace").Hint("pace").When(paced).WithKey(v.changePace),
-		kit.On("s").Does("take the suggested pace, if any, and save the pace in the config").Hint("save").When(paced).Run(v.savePace),
+		kit.On("s").Does("take any suggested pace, and save the pace in the config").Hint("save").When(paced).Run(v.savePace),
 		kit.On("w").Does("chart the last seven days, or the recent calls").Hint(otherChart).When(counted && !v.bothShown).Run(func() { v.week = new(!v.weekShown) }),
 		kit.On("r").Does("write a report for an admin or a bug").Hint("report").When(v.files.Report != nil).Run(v.writeReport),
 		kit.On("tab", "down", "j", "shift+tab", "up", "k").Shown("tab ↑ ↓").Does("show another source").Hint("source").When(len(all) > 1).WithKey(func(key string) {

@@ -179,7 +179,7 @@ func (p *page) text(format string, args ...any) {
 	if p.Len() > 0 {
 		p.WriteString("\n")
 	}
-	fmt.Fprintf(p, format+"\n", args...)
+	_, _ = fmt.Fprintf(p, format+"\n", args...)
 }
 
 func (p *page) heading(level int, title string) {
