@@ -68,7 +68,7 @@ func (g *generator) memberships() {
 				"acquiredBy": true, "reachedSuccess": id%7 == 2, "membershipDate": joined, "updatedAt": joined,
 			})
 		}
-		if id%4 != 0 {
+		if id%5 != 0 {
 			g.SmartMembers[firstAsset+n] = append(g.SmartMembers[firstAsset+n], id)
 		}
 		if id%11 == 0 {
