@@ -13,14 +13,6 @@ import (
 // Offer is how a parked stream could go on: its source's Key to set to true, and a Text with the price.
 type Offer = plan.Offer
 
-// TakeOffer lets a stream use its detour for the rest of the run, as if the config said so.
-func (e *Engine) TakeOffer(stream string) {
-	if entry := e.entryOf(stream); entry != nil {
-		entry.offerTaken.Store(true)
-		e.Retry(stream)
-	}
-}
-
 func spentQuota(err error) (*sources.BudgetSpent, bool) {
 	spent, is := errors.AsType[*sources.BudgetSpent](err)
 	return spent, is && spent.Quota

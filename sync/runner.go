@@ -35,8 +35,6 @@ type runner struct {
 	unwritten sources.Ranges
 	// accepting lets any number of rows go, until a pass is complete.
 	accepting bool
-	// offerTaken turns the stream's detour on, whatever the config said.
-	offerTaken atomic.Bool
 	// verdict is the one field that the screen reads.
 	verdict atomic.Pointer[Verdict]
 }

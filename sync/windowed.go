@@ -81,7 +81,6 @@ func (p *windowedPass) fixSignpost(ctx context.Context) error {
 		return err
 	}
 	clock := p.checkClock()
-	ahead.Detour.On = ahead.Detour.On || p.offerTaken.Load()
 	p.ahead, p.opened, p.reopen = ahead, p.clock.Now(), false
 	return p.open(ctx, func(b *plan.Bookmark) { p.planner.Open(b, ahead, clock) })
 }

@@ -8,14 +8,22 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/config"
+	"tapdeck/sources/marketo"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
 	"tapdeck/ui"
 )
 
-func (e *stillEngine) TakeOffer(s string) { e.note("take %s", s) }
+const configWithoutFeed = "sources:\n  marketo: # ours\n    endpoint: http://127.0.0.1:1\n    client_id: a\n    client_secret: b\n"
 
-func screenWithOffer(t *testing.T, config string) *screen {
+func (e *stillEngine) Reconfigure(_ sync.Source, s string) { e.note("reconfigure %s", s) }
+
+func screenWithOffer(t *testing.T, path string) *screen {
+	cfg, err := config.Parse([]byte(configWithoutFeed), t.TempDir(), []sources.Connector{marketo.Connector})
+	if err != nil {
+		t.Fatal(err)
+	}
 	s := newScreen(t, 3)
 	s.engine.snapshot.Streams = []sync.StreamStatus{
 		{
@@ -25,23 +33,22 @@ func screenWithOffer(t *testing.T, config string) *screen {
 		},
 		{Name: "marketo_leads", Source: "marketo", State: sync.Waiting, Progress: -1},
 	}
-	s.options.Config = config
+	s.options.Config, s.options.Sources = path, cfg.Sources
 	s.Model = ui.New(t.Context(), s.options)
 	return s.sized(80, 24).press("g")
 }
 
 func TestAnOfferIsTakenOnlyWhenConfirmedAndSaved(t *testing.T) {
-	const before = "sources:\n  marketo: # ours\n    start_date: 30d\n"
 	for keys, taken := range map[string]bool{"F y": true, "enter F y": true, "F n": false, "j F y": false} {
 		path := filepath.Join(t.TempDir(), "tapdeck.yaml")
-		if err := os.WriteFile(path, []byte(before), 0o600); err != nil {
+		if err := os.WriteFile(path, []byte(configWithoutFeed), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		s := screenWithOffer(t, path)
 		enginetest.WantWords(t, s.View(), "Resumes in 17h", "F goes on now", "about 1,200 calls")
-		wantCommands, wantConfig := "", before
+		wantCommands, wantConfig := "", configWithoutFeed
 		if taken {
-			wantCommands, wantConfig = "take marketo_activities", before+"    activity_feed: true\n"
+			wantCommands, wantConfig = "reconfigure marketo_activities", configWithoutFeed+"    activity_feed: true\n"
 		}
 		commands := strings.Join(s.press(strings.Fields(keys)...).engine.commands, ", ")
 		if after, _ := os.ReadFile(path); commands != wantCommands || string(after) != wantConfig {

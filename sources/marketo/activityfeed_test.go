@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/config"
+	"tapdeck/sources/marketo"
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
@@ -178,14 +180,19 @@ func TestAFeedThatIsTurnedOffIsNotFinished(t *testing.T) {
 
 func TestTakingTheOfferFinishesAParkedStream(t *testing.T) {
 	t.Parallel()
-	a := withoutExports(t, plainDays(5), "start_date: 6d, streams: activities")
+	const keys = "start_date: 6d, streams: activities"
+	a := withoutExports(t, plainDays(5), keys)
 	a.Options.Continuous = true
 	ctx, stop := context.WithCancel(t.Context())
 	engine, wait := a.Start(ctx)
 	status := func() sync.StreamStatus { return enginetest.StreamIn(engine.Snapshot(), "marketo_activities") }
 	enginetest.Eventually(t, "an offer", func() bool { return status().State == sync.Waiting && status().Offer.Key == "activity_feed" })
 	enginetest.WantWords(t, status().Offer.Text, "one per 300 rows")
-	engine.TakeOffer("marketo_activities")
+	cfg, err := config.Parse([]byte(a.yaml(keys+byFeed)), t.TempDir(), []sources.Connector{marketo.Connector})
+	if err != nil {
+		t.Fatal(err)
+	}
+	engine.Reconfigure(sync.Source{Name: "marketo", Settings: cfg.Sources[0].Settings, Open: cfg.Sources[0].Open}, "marketo_activities")
 	enginetest.Eventually(t, "the end", func() bool { return status().State == sync.Done })
 	stop()
 	_ = wait()

@@ -59,8 +59,10 @@ func small(tb testing.TB, options sim.Options, stream string) *account {
 	return newAccount(tb, options, sim.Generate(days(5)), "start_date: 6d, streams: "+stream)
 }
 
-func (a *account) set(keys string) {
-	a.Configure(fmt.Sprintf("sources: {marketo: {endpoint: %q, client_id: %s, client_secret: %q, %s}}", a.url, sim.ClientID, sim.ClientSecret, keys))
+func (a *account) set(keys string) { a.Configure(a.yaml(keys)) }
+
+func (a *account) yaml(keys string) string {
+	return fmt.Sprintf("sources: {marketo: {endpoint: %q, client_id: %s, client_secret: %q, %s}}", a.url, sim.ClientID, sim.ClientSecret, keys)
 }
 
 // stored is a simulator's value as the file should have it.

@@ -6,11 +6,6 @@ import (
 	"tapdeck/ui/internal/kit"
 )
 
-// offerTaker is an Engine that can let a parked stream go on by calls.
-type offerTaker interface{ TakeOffer(stream string) }
-
-var _ offerTaker = (*sync.Engine)(nil)
-
 func hasOffer(s sync.StreamStatus) bool { return s.State == sync.Waiting && s.Offer.Key != "" }
 
 func offerHint(s sync.StreamStatus) string {
@@ -24,21 +19,15 @@ func offerHint(s sync.StreamStatus) string {
 func offerText(s sync.StreamStatus) string { return "F goes on now: " + s.Offer.Text + "." }
 
 func (v *view) takeOffer(s sync.StreamStatus) {
-	engine, takes := v.engine.(offerTaker)
-	if !takes || !hasOffer(s) {
+	if !hasOffer(s) {
 		v.host.Say("%s is not waiting for exports that calls could replace", s.Name)
 		return
 	}
 	v.host.Confirm("Spend shared calls, now and whenever exports run out?", func() {
-		saved := "until you quit"
-		if path := v.host.ConfigPath(); path != "" {
-			if err := config.Edit(path, s.Source, config.Change{Key: s.Offer.Key, Values: []string{"true"}}); err != nil {
-				v.host.Page("Not turned on", func(_ kit.Frame, width int) []string { return kit.Wrap(err.Error(), "", width) })
-				return
-			}
-			saved = "and saved " + s.Offer.Key + ": true"
+		if err := v.host.Change(s, config.Change{Key: s.Offer.Key, Values: []string{"true"}}); err != nil {
+			v.host.Page("Not turned on", func(_ kit.Frame, width int) []string { return kit.Wrap(err.Error(), "", width) })
+			return
 		}
-		engine.TakeOffer(s.Name)
-		v.host.Say("Going on by calls, %s", saved)
+		v.host.Say("Set %s: true; going on by calls", s.Offer.Key)
 	})
 }
