@@ -102,6 +102,8 @@ type Plan struct {
 	Views   []View
 	// Note is a standing remark for the user, such as an unusual cost.
 	Note string
+	// Skipped means that the stream has nothing to read here, for the reason in Note, and would fail if it were named.
+	Skipped bool
 	// Selection says in the config's words how it narrows the stream, such as
 	// "activity_types: Click Email". It is empty if nothing is left out.
 	Selection string

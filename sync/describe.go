@@ -11,6 +11,8 @@ import (
 type Described struct {
 	sources.Stream
 	Selected bool
+	// Skipped, if set, is why the stream reads nothing.
+	Skipped string
 	// Err is why the account could not be asked. The columns are then the declared ones.
 	Err error
 }
@@ -39,6 +41,9 @@ func Describe(ctx context.Context, source sources.Source, selection []string, w 
 			var plan sources.Plan
 			plan, d.Err = stream.Prepare(ctx, w)
 			d.Columns = sources.MergeColumns(stream.Columns, plan.Columns)
+			if plan.Skipped {
+				d.Skipped = plan.Note
+			}
 		}
 		all = append(all, d)
 	}

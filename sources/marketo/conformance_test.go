@@ -22,7 +22,7 @@ func TestConformance(t *testing.T) {
 		Discovered: []string{"custom_product_licence_c"},
 		Now:        t0,
 		Account: func(h *enginetest.Harness, stream string) enginetest.Account {
-			data := sim.Generate(sim.Spec{From: t0.Add(-23 * time.Hour), To: t0.Add(-time.Second), Programs: 3, ActivitiesPerDay: 10, Awkward: true})
+			data := sim.Generate(sim.Spec{From: t0.Add(-23 * time.Hour), To: t0.Add(-time.Second), Programs: 3, ActivitiesPerDay: 10, Awkward: true, Sales: true})
 			data.Activities = append(data.Activities, sim.Activity{GUID: "gone", Lead: 999_999, Type: 37, At: t0.Add(-2 * time.Hour)})
 			a := &account{Server: sim.New(sim.Options{Clock: h.Options.Clock, JobTime: time.Second}, data)}
 			return enginetest.Account{

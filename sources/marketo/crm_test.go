@@ -99,7 +99,7 @@ func TestAWildcardDoesWithoutWhatAnAccountLacks(t *testing.T) {
 	for _, options := range []sim.Options{{NoLookups: true}, {Denied: []string{"Read-Only Company", "Read-Only Opportunity", "Read-Only Sales Person", "Read-Only Assets"}}} {
 		a := small(t, options, globs)
 		a.MustSync()
-		if stats, warned := a.Stats(), strings.Count(a.Log(), " is not read"); warned != 9 || stats.Calls > 40 || len(stats.Exports) > 0 {
+		if stats, warned := a.Stats(), strings.Count(a.Log(), " is not read"); warned != 9 || stats.Calls > 30 || len(stats.Exports) > 0 {
 			t.Errorf("%d warnings, %d calls, %d exports:\n%s", warned, stats.Calls, len(stats.Exports), a.Log())
 		}
 	}

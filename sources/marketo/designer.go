@@ -46,6 +46,13 @@ func (d designed) stream(c *client) sources.Stream {
 	columns := jsonrow.Schema(schemas, "designer_assets")
 	return c.optional(sources.Stream{
 		Name: d.name, Doc: d.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, Entity: true, Daily: true, Realm: "workspaceId", Needs: []string{readAssets},
+		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
+			spaces, _, err := c.workspaceIDs(ctx, w)
+			if err == nil {
+				_, err = fetchDesignerPage(ctx, c, w, d.request("filter").with("workspaceId", spaces[0]).with("pageSize", "1"))
+			}
+			return sources.Plan{}, unlessNothingFound(err)
+		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, d.read(ctx, c, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
 		},

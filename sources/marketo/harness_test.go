@@ -34,7 +34,7 @@ type account struct {
 }
 
 func days(n int) sim.Spec {
-	return sim.Spec{From: t0.AddDate(0, 0, -n), To: t0.Add(-time.Second), Awkward: true}
+	return sim.Spec{From: t0.AddDate(0, 0, -n), To: t0.Add(-time.Second), Awkward: true, Sales: true}
 }
 
 func newAccount(tb testing.TB, options sim.Options, data *sim.Data, keys string) *account {

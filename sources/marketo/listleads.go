@@ -83,7 +83,7 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 		if slices.Contains(l.Streams, "list_leads") {
 			return sources.Plan{}, &sources.Problem{What: unset, Next: "set one of them to a list's name or id", Err: sources.ErrBadChoice}
 		}
-		return sources.Plan{Note: "The stream " + unset}, nil
+		return sources.Plan{Note: "The stream " + unset, Skipped: true}, nil
 	}
 	chosen, err := l.list.find(ctx, l.client, w, l.lists[l.list.kind])
 	if err != nil {

@@ -108,6 +108,10 @@ func (l lookup) eachWithComma(ctx context.Context, c *client, w sources.Watcher,
 // probe finds out whether Marketo answers this lookup, before anything is spent on its keys.
 func (l lookup) probe(ctx context.Context, c *client, w sources.Watcher) error {
 	_, err := fetch[record](ctx, c, w, l.request([]string{"1"}))
+	return unlessNothingFound(err)
+}
+
+func unlessNothingFound(err error) error {
 	if nothingFound(err) {
 		return nil
 	}

@@ -18,6 +18,7 @@ func (c *client) onlyByWildcard(stream string) bool {
 }
 
 // optional is for a stream that many accounts lack. Unless it was asked for by name, Marketo's refusal is only a warning.
+// Its Prepare must try the endpoint.
 func (c *client) optional(stream sources.Stream) sources.Stream {
 	if !c.onlyByWildcard(stream.Name) {
 		return stream
@@ -25,16 +26,14 @@ func (c *client) optional(stream sources.Stream) sources.Stream {
 	consequence := stream.Name + " is not read, and its stored rows are left as they are"
 	// skipped holds from Prepare to the end of that pass.
 	skipped := false
-	if prepare := stream.Prepare; prepare != nil {
-		stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-			plan, err := prepare(ctx, w)
-			if skipped = c.signedIn() && refused(err) && !hasCode(err, codeTokenInvalid, codeTokenExpired); skipped {
-				return sources.Plan{Note: whatOf(err) + "; " + consequence}, nil
-			}
-			return plan, err
+	prepare, read, price := stream.Prepare, stream.Read, stream.Price
+	stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
+		plan, err := prepare(ctx, w)
+		if skipped = c.signedIn() && refused(err) && !hasCode(err, codeTokenInvalid, codeTokenExpired); skipped {
+			return sources.Plan{Note: whatOf(err) + "; " + consequence, Skipped: true}, nil
 		}
+		return plan, err
 	}
-	read, price := stream.Read, stream.Price
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 		if skipped {
 			return sources.Outcome{}, nil

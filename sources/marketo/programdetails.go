@@ -61,6 +61,13 @@ func (d programDetail) stream(c *client) sources.Stream {
 	}
 	stream := child{list: d.list, of: d.of}.stream(c)
 	stream.Daily = true
+	stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
+		some, err := fetch[struct{ ID int64 }](ctx, c, w, d.of.with("maxReturn", "1"))
+		if err == nil && len(some.Result) > 0 {
+			_, err = fetch[json.RawMessage](ctx, c, w, child{list: d.list}.under(some.Result[0].ID, "").request)
+		}
+		return sources.Plan{}, unlessNothingFound(err)
+	}
 	return c.optional(stream)
 }
 

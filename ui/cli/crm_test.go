@@ -36,3 +36,16 @@ func TestCheckPassesWhatAWildcardCanDoWithout(t *testing.T) {
 	a.seen = func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "/companies/", "/absent/", 1) }
 	enginetest.WantWords(t, a.run("check").succeeds().out, "Read-Only Company", "skipped")
 }
+
+func TestACatalogLeavesOutWhatAWildcardCanDoWithout(t *testing.T) {
+	a := newAccount(t, "streams: '*'")
+	a.seen = func(r *http.Request) {
+		r.URL.Path = strings.NewReplacer("/companies/", "/absent/", "/v2/", "/absent/", "/asset/v1/program/", "/absent/").Replace(r.URL.Path)
+	}
+	catalog := a.run("tap", "--discover").succeeds().out
+	for name, want := range map[string]bool{"companies": false, "designer_emails": false, "program_costs": false, "list_leads": false, "opportunities": true} {
+		if strings.Contains(catalog, "marketo_"+name) != want {
+			t.Errorf("%s in the catalog: want %v", name, want)
+		}
+	}
+}

@@ -96,6 +96,8 @@ func (p *program) discover(ctx context.Context, cfg *config.Config) error {
 		source, w := p.openAside(cfg, s)
 		for _, d := range sync.Describe(ctx, source, s.Settings.Streams, w, func(sync.Described) bool { return true }) {
 			switch {
+			case d.Skipped != "":
+				w.Log().Warn(fmt.Sprintf("%s is left out of the catalog: %s", d.Name, d.Skipped))
 			case d.Err == nil:
 				d.Columns = s.Settings.Exclude.Without(d.Columns)
 				catalog.Streams = append(catalog.Streams, tap.NewEntry(s.Name, d))

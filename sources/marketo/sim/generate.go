@@ -25,6 +25,8 @@ type Spec struct {
 	// Funnels makes each lead's email activities and changes follow from one another.
 	// ActivitiesPerDay is then approximate.
 	Funnels bool
+	// Sales links leads to companies, owners and opportunities.
+	Sales bool
 }
 
 // Generate returns a believable account, the same for the same spec.
@@ -57,7 +59,6 @@ var leadFields = []Field{
 	{"leadScore", "score"}, {"annualRevenue", "currency"}, {"unsubscribed", "boolean"}, {"dateOfBirth", "date"},
 	{"acquisitionProgramId", "reference"}, {"createdAt", "datetime"}, {"updatedAt", "datetime"},
 	{"notes_c", "textarea"}, {"winChance_c", "percent"}, {"lastDemoAt_c", "datetime"}, {"seats_c", "integer"},
-	{"externalCompanyId", "string"}, {"externalSalesPersonId", "string"},
 }
 
 func (g *generator) oneOf(choices string) string {

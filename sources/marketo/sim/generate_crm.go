@@ -33,7 +33,11 @@ func (g *generator) crm() {
 		link := fmt.Sprint("acct-", n)
 		return once(&companies, link, Record{"id": n + 1, "externalCompanyId": link, "company": name, "externalSalesPersonId": owner(9)})
 	}
-	for _, lead := range g.Leads {
+	var linked []Row
+	if g.Sales {
+		linked, g.LeadFields = g.Leads, append(g.LeadFields, fields("externalCompanyId", "string", "externalSalesPersonId", "string")...)
+	}
+	for _, lead := range linked {
 		id, _ := lead.Record["id"].(int64)
 		created, _ := lead.Record["createdAt"].(time.Time)
 		if id%3 == 0 {

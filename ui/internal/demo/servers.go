@@ -36,7 +36,8 @@ func (a Account) build() (*marketosim.Server, *pendosim.Server) {
 	// The data runs on past now, so that later passes find new rows.
 	from, to := a.Now.AddDate(0, 0, -a.Days), a.Now.Add(24*time.Hour)
 	marketo := marketosim.Generate(marketosim.Spec{
-		From: from, To: to, LeadsPerDay: max(a.RowsPerDay/8, 1), ActivitiesPerDay: a.RowsPerDay, Programs: 24, Awkward: a.Awkward, Funnels: true,
+		Sales: true,
+		From:  from, To: to, LeadsPerDay: max(a.RowsPerDay/8, 1), ActivitiesPerDay: a.RowsPerDay, Programs: 24, Awkward: a.Awkward, Funnels: true,
 	})
 	pendo := pendosim.Generate(pendosim.Spec{
 		From: from, To: to, EventsPerDay: max(a.RowsPerDay/8, 1), PerDay: map[string]int{pendosim.GuideEvents: a.RowsPerDay},
