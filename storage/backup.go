@@ -20,9 +20,17 @@ import (
 func PartOf(database, path string) bool {
 	own, _ := os.Stat(database)
 	return slices.ContainsFunc([]string{"", "-wal", "-shm", "-lock", "-journal"}, func(suffix string) bool {
-		named, _ := os.Stat(strings.TrimSuffix(path, suffix))
-		return os.SameFile(own, named)
+		name := strings.TrimSuffix(path, suffix)
+		named, _ := os.Stat(name)
+		// A database that is yet to be made is known by its folder and name.
+		return os.SameFile(own, named) || (filepath.Base(name) == filepath.Base(database) && sameFolder(name, database))
 	})
+}
+
+func sameFolder(a, b string) bool {
+	one, _ := os.Stat(filepath.Dir(a))
+	other, _ := os.Stat(filepath.Dir(b))
+	return os.SameFile(one, other)
 }
 
 // Backup copies a tapdeck file as of one moment, while a sync may be writing to it, and returns the copy's size.

@@ -284,7 +284,7 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	if r.run(ctx, task); r.err != nil {
 		return r.err
 	}
-	if err := r.endRefill(); err != nil {
+	if err := cmp.Or(r.endRefill(), r.unanswered()); err != nil {
 		return err
 	}
 	// Only now has a reply surely shown the server's time.

@@ -34,9 +34,14 @@ type Answer struct {
 	Loaded int64
 	// AsOf is set if an earlier read of the whole stream gave the answer.
 	AsOf time.Time
+	// Begun is set if the read of the whole stream began long before it ended, so that some rows are as of then.
+	Begun time.Time
 	// Status has what the source no longer keeps, and what is provisional or withheld.
 	Status StreamStatus
 }
+
+// longRead is how long a read may take before its answer says so.
+const longRead = 6 * time.Hour
 
 // ErrStopped ends a Question that another command has interrupted.
 var ErrStopped = errors.New("it was stopped; asking again carries on from there")
@@ -140,9 +145,18 @@ func (p *pass) answering(ctx context.Context) error {
 	a.Status.Name, a.Window = p.tables.Own.Name, p.bounds(book)
 	a.Rows = storage.Excerpt{Table: storage.Table{Source: p.source.name, Stream: p.stream}, Window: a.Window}
 	if p.stream.Kind != sources.Windowed {
-		a.Rows.Since = book.Answer.Since
+		if a.Rows.Since = book.Answer.Since; p.stream.Kind == sources.Snapshot && book.Answer.At.Sub(a.Rows.Since) > longRead {
+			a.Begun = a.Rows.Since
+		}
 	} else if len(a.Status.Timeline.Gaps) > 0 {
 		return &sources.Problem{What: fmt.Sprint("the file still lacks ", a.Status.Timeline.Gaps), Next: "ask again"}
+	} else if p.stream.Entity {
+		a.Rows.Since = book.Afresh.Since // The others have been deleted, or have changed out of the window.
+	}
+	if p.ask.Fresh {
+		if err := p.tables.Update(nil, func(b *plan.Bookmark) { b.Afresh = plan.Afresh{} }); err != nil {
+			return err
+		}
 	}
 	if a.Rows.Only, a.Rows.Without = p.planned.Only, p.planned.Without; p.planned.Offered != nil && p.planned.Selection != "" {
 		a.Rows.Fields = p.planned.Columns
@@ -169,6 +183,28 @@ func (p *pass) holdsAnswer(b *plan.Bookmark, ahead sources.Plan, now time.Time) 
 	}
 	p.reused, held = b.Ask(ahead, p.start(), now, fresh, p.stream.Daily || ahead.Windows.Quota != nil)
 	return held
+}
+
+// unanswered fails a question whose read of a snapshot went on without some of the source's rows, as a sync may.
+// Without stored rows to miss, that is taken to mean that there are none.
+func (r *read) unanswered() error {
+	var unread sources.Scope
+	switch whole := r.planned.Selection == ""; {
+	case r.ask == nil || r.stream.Kind != sources.Snapshot || (r.swept != nil && (len(r.swept.Except) == 0 || !whole)):
+		return nil
+	case r.swept != nil:
+		unread = sources.Scope{Parent: r.swept.Parent, Parents: r.swept.Except}
+		fallthrough
+	case whole:
+		r.stamp()
+		if absence, err := (&sweep{read: r, table: r.tables.Own, since: r.since}).absent(unread); err != nil || absence.Rows() == 0 {
+			return err
+		}
+	}
+	if err := r.tables.Update(nil, func(b *plan.Bookmark) { b.DropPending(r.pending.ID) }); err != nil {
+		return err
+	}
+	return &sources.Problem{What: "the source did not answer for all of " + r.tables.Own.Name, Next: "ask again later; `tapdeck query` has the stored rows"}
 }
 
 // checkDoubted is a question's looking back. It leaves revisions to the standing passes, which know all that is held.

@@ -31,6 +31,10 @@ type read struct {
 	task     sources.Task
 	position json.RawMessage
 	since    time.Time
+	// oldest is set once a batch is dated before since.
+	oldest time.Time
+	// swept is the scope in which it has vouched for its own table, if it has.
+	swept *sources.Scope
 	// addedBefore has, for each Mark, how many rows the pass had added to its table.
 	addedBefore map[time.Time]int64
 	// A second read is rereading, and positionless if it began anew. declared are the scopes that it vouched for.
@@ -104,6 +108,8 @@ func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stre
 		batch.AsOf = stamp
 	} else if !plan.Believable(batch.AsOf, stamp, r.source.Now()) {
 		batch.AsOf = r.since
+	} else if batch.AsOf.Before(cmp.Or(r.oldest, r.since)) {
+		r.oldest = batch.AsOf
 	}
 	if r.recount != nil {
 		defer batch.Release()

@@ -97,7 +97,7 @@ func (r *runner) record(ended result) (err error) {
 	if ended.failure == nil || !ended.failure.OtherAccount {
 		err = r.tables.Update(nil, func(b *plan.Bookmark) {
 			if b.Complete, b.Failure, b.Parked = ended.state == Done, (*plan.Failure)(ended.failure), ended.parked; b.Complete {
-				b.LastPass, b.Edited = ended.at, ""
+				b.LastPass, b.Edited, b.Widened = ended.at, "", false
 			}
 		})
 	}

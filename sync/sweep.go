@@ -50,6 +50,9 @@ func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.S
 		return r.tables.Sweep(ctx, &r.status, t, scope, r.since)
 	}
 	s := &sweep{read: r, table: t, scope: scope, since: r.since}
+	if t == r.tables.Own {
+		r.swept = &s.scope
+	}
 	absence, err := s.confirm(ctx)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,8 +40,8 @@ type windowedPass struct {
 
 func (p *pass) rules() plan.Rules {
 	rules := plan.Rules{Start: p.start(), BetweenRounds: p.policy.betweenRounds, InOrder: p.policy.inOrder, OneAtATime: p.policy.inOrder && p.stream.Entity}
-	if p.ask != nil {
-		rules.Question, rules.BetweenRounds = &plan.Question{Fresh: p.ask.Fresh, Dated: p.ask.Dated, Rewritten: p.stream.Revise != nil && !p.stream.Entity}, day
+	if rules.Rewritten = p.stream.Revise != nil && !p.stream.Entity; p.ask != nil {
+		rules.Question, rules.BetweenRounds = &plan.Question{Fresh: p.ask.Fresh, Dated: p.ask.Dated}, day
 	}
 	// Entities hold a current state, so a sync goes on past the end with them, and with their deletions.
 	if p.ask != nil || (!p.stream.Entity && p.source.entitiesOf(p.stream.Name) == nil) {
@@ -82,7 +83,10 @@ func (p *windowedPass) fixSignpost(ctx context.Context) error {
 	}
 	clock := p.checkClock()
 	p.ahead, p.opened, p.reopen = ahead, p.clock.Now(), false
-	return p.open(ctx, func(b *plan.Bookmark) { p.planner.Open(b, ahead, clock) })
+	return p.open(ctx, func(b *plan.Bookmark) {
+		p.planner.Open(b, ahead, clock)
+		p.reused.At = p.planner.EarlierRound(b)
+	})
 }
 
 func (p *windowedPass) running() (all []plan.Running) {
@@ -209,7 +213,10 @@ func (p *windowedPass) finish(r *read) error {
 	delete(p.reads, r.pending.ID)
 	err, allowance := r.err, p.allowance()
 	if err == nil {
-		err = p.tables.Update(&r.status, func(b *plan.Bookmark) { p.planner.Complete(b, r.pending, r.outcome, allowance) })
+		err = p.tables.Update(&r.status, func(b *plan.Bookmark) {
+			p.planner.Complete(b, r.pending, r.outcome, allowance)
+			b.ReadAfresh(r.pending, cmp.Or(r.oldest, r.since))
+		})
 	}
 	switch {
 	case err == nil:

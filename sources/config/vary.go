@@ -90,10 +90,13 @@ func (o origin) read(what string, mistakes []string) (Source, error) {
 	return varied, nil
 }
 
-// refusal is for a key that would be taken and then change nothing, so that more rows came than were asked for.
+// refusal is for a key that would be taken and then change nothing, so that more rows came than were asked for, or that would change too much.
 func (o origin) refusal(stream, key string) string {
 	if root, _, _ := strings.Cut(key, "."); root == "type" || root == "streams" || root == "start_dates" {
 		return "has no place in a question about one stream"
+	}
+	if key == "exclude_fields" || key == "lag" {
+		return "would change what the file holds for the sync too, so only the config can set it"
 	}
 	at := slices.IndexFunc(o.selectors, func(s sources.Selector) bool { return s.Key == key })
 	if at < 0 || o.selectors[at].Narrows(stream) {

@@ -49,7 +49,7 @@ type Bookmark struct {
 	Cutoff time.Time     `json:"cutoff,omitzero"`
 	// Cutoffs are kept for the parts whose lanes differ, also while those are not selected.
 	Cutoffs map[string]time.Time `json:"cutoffs,omitempty"`
-	// Divided is false until a pass has seen to coverage that dates from format 1.
+	// Divided is false until a pass has seen to a bookmark of format 1, which did not note all of its selection.
 	Divided bool `json:"divided,omitempty"`
 	// Covered is what the table holds completely, for each part of a selection.
 	Covered     map[string]sources.Ranges `json:"covered,omitempty"`
@@ -92,7 +92,10 @@ type Bookmark struct {
 	// Question is the bookmark of extracts, less what it shares with this one, and Checks are when they looked at what.
 	Question *Bookmark `json:"question,omitempty"`
 	Checks   []Check   `json:"checks,omitempty"`
-	// Answer and standing are set only in a question's bookmark.
+	// Widened means that an extract may have added rows that a cursor's selection leaves out, until a pass has counted again.
+	Widened bool `json:"widened,omitempty"`
+	// Answer, Afresh and standing are set only in a question's bookmark.
+	Afresh   Afresh `json:"afresh,omitzero"`
 	Answer   Answer `json:"answer,omitzero"`
 	standing *Bookmark
 }

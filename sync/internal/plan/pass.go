@@ -18,6 +18,8 @@ type Rules struct {
 	BetweenRounds time.Duration
 	// InOrder never asks for a range that a running read may yet deliver; OneAtATime runs no two reads.
 	InOrder, OneAtATime bool
+	// Rewritten means that the vendor may change rows of any age.
+	Rewritten bool
 	// Question is set for an extract, whose bookmark comes from ForQuestion.
 	Question *Question
 }

@@ -18,10 +18,8 @@ const mostChecks = 100
 
 // Question is what an extract adds to the Rules.
 type Question struct {
-	// Fresh reads all of it again. Rewritten means that the vendor may change rows of any age.
-	Fresh, Rewritten bool
-	// Dated means that the user gave the start.
-	Dated bool
+	// Fresh reads all of it again. Dated means that the user gave the start.
+	Fresh, Dated bool
 }
 
 // Check is some time that an extract has read or compared.
@@ -81,6 +79,13 @@ func (b *Bookmark) Standing() *Bookmark {
 	return s
 }
 
+// widen notes that a question is about to read a cursor stream, whose table a narrowed standing pass counts whole.
+func (b *Bookmark) widen() {
+	b.alsoStanding(func(s *Bookmark) {
+		s.Widened = s.Widened || (b.Kind == sources.Cursor && s.Selection != "" && s.Selection != b.Selection)
+	})
+}
+
 // overtakenBy picks the saved reads that are of no use once some of their fields have been read anew:
 // their copies would be the older ones, and so would leave the other fields as they are.
 func overtakenBy(parts []string) func(PendingRead) bool {
@@ -128,11 +133,15 @@ func (b *Bookmark) Ask(plan sources.Plan, start sources.Start, now time.Time, fr
 	}
 	before := b.StartAt
 	b.StartAt = time.Time{}
-	b.Begin(plan, start, now)
+	if b.Begin(plan, start, now); fresh == 0 {
+		b.askAfresh(time.Time{}, now)
+	} else {
+		b.Afresh = Afresh{}
+	}
 	switch standingHasAll := everything && s.Selection == ""; {
 	case recent(b.Answer.At) && (b.Kind != sources.Cursor || !b.StartAt.Before(before)):
 		return b.Answer, true
-	case costly && standingHasAll && s.Complete && recent(s.LastPass):
+	case costly && standingHasAll && s.Divided && s.Complete && recent(s.LastPass):
 		return Answer{At: s.LastPass}, true
 	case len(b.Pending) > 0:
 	case !everything || fresh == 0:
@@ -141,12 +150,14 @@ func (b *Bookmark) Ask(plan sources.Plan, start sources.Start, now time.Time, fr
 		b.Cursor = s.Cursor
 	}
 	b.Answer = Answer{}
+	b.widen()
 	return a, false
 }
 
 // Answered ends a read of a stream that is not windowed, whose first stamp was since.
 func (b *Bookmark) Answered(since, now time.Time) {
 	if b.standing == nil {
+		b.Divided = true
 		return
 	}
 	if b.Answer = (Answer{Since: since, At: now}); b.Kind == sources.Cursor && b.Selection == "" {
@@ -157,6 +168,11 @@ func (b *Bookmark) Answered(since, now time.Time) {
 // ask follows the opening of a question's bookmark. It marks what is held but not to be trusted.
 func (p *Pass) ask(b *Bookmark, lookback time.Duration) {
 	s, q := b.standing, p.rules.Question
+	// The standing passes' latest round serves as well as one of its own.
+	if p.readsAllByRounds() && len(s.Parts) > 0 && includesAll(s.Parts, b.Parts) && p.signpost.Sub(s.RefetchAt).Abs() < Daily &&
+		(b.RefetchAt.Equal(p.signpost) || s.RefetchAt.After(b.RefetchAt)) {
+		b.Refetch, b.RefetchAt = nil, s.RefetchAt
+	}
 	var held sources.Ranges
 	for _, part := range partsOrAll(b.Parts) {
 		ofPart := b.heldFor(part).Within(b.Wanted)
@@ -171,13 +187,32 @@ func (p *Pass) ask(b *Bookmark, lookback time.Duration) {
 	if b.BytesPerHour == nil && slices.Equal(s.Parts, b.Parts) {
 		b.BytesPerHour = s.BytesPerHour
 	}
+	if !q.Fresh {
+		b.Afresh = Afresh{}
+	}
 	switch {
+	case q.Fresh:
+		if !b.askAfresh(p.rules.End, p.signpost) {
+			b.Expired, b.RefetchAt = nil, p.signpost
+		}
+		b.Refetch, p.doubted = held.Without(b.Afresh.Done...), nil
 	// Format 1 did not note which fields it had read.
-	case q.Fresh, p.plan.Offered != nil && s.began() && !s.Divided:
+	case p.plan.Offered != nil && s.began() && !s.Divided:
 		b.Refetch, b.Expired, p.doubted = held, nil, nil
 	case p.plan.Counting.Unsettled == 0:
 		b.Refetch, p.doubted = b.Refetch.With(p.doubted...), nil
 	}
+}
+
+// readsAllByRounds is true of a stream whose changes show only when all of it is read again.
+func (p *Pass) readsAllByRounds() bool { return p.plan.ReadAllAgain && !p.plan.From.IsZero() }
+
+// EarlierRound is when the round began that answers for such a stream, unless this pass began it.
+func (p *Pass) EarlierRound(b *Bookmark) time.Time {
+	if !p.readsAllByRounds() || !b.RefetchAt.Before(p.signpost) {
+		return time.Time{}
+	}
+	return b.RefetchAt
 }
 
 // trusted is the time of a part that was looked at within a day, or after it had settled.
@@ -185,7 +220,7 @@ func (p *Pass) trusted(b *Bookmark, part string, unsettled time.Duration) (range
 	add := func(looked sources.Ranges, at, settled time.Time) {
 		if p.signpost.Sub(at).Abs() < Daily {
 			ranges = ranges.With(looked...)
-		} else if !p.rules.Question.Rewritten {
+		} else if !p.rules.Rewritten {
 			ranges = ranges.With(looked.Within(sources.Range{To: settled})...)
 		}
 	}
@@ -225,7 +260,15 @@ func (p *Pass) adopt(b *Bookmark, first bool) {
 		if c.Adopted || !overlap(c.Parts, b.Parts) || len(c.Ranges.Within(b.Wanted)) == 0 {
 			continue
 		}
-		b.Checks[i].Adopted = true
+		// What lies before the start waits for an earlier one.
+		if before := c.Ranges.Within(sources.Range{To: b.Wanted.From}); len(before) > 0 {
+			c.Ranges = c.Ranges.Without(before...)
+			b.Checks = append(b.Checks, Check{Parts: c.Parts, Ranges: before, At: c.At})
+		}
+		b.Checks[i].Ranges, b.Checks[i].Adopted = c.Ranges, true
+		if p.rules.Rewritten && c.At.Before(b.LastPass) {
+			b.Unsettled = earlier(b.Unsettled, c.Ranges[0].From) // The passes since then revised only what they wanted.
+		}
 		if first {
 			b.CountedAt = earlier(cmp.Or(b.CountedAt, c.At), c.At)
 		}

@@ -44,13 +44,16 @@ func moment(t time.Time, shift int) string {
 func Caveats(a sync.Answer) (sentences []string) {
 	s, t := a.Status, a.Status.Timeline
 	add := func(ranges sources.Ranges, format string, args ...any) {
-		if len(ranges) > 0 {
+		if ranges = ranges.Within(t.Wanted); len(ranges) > 0 {
 			first, last := ranges[0], ranges[len(ranges)-1]
 			sentences = append(sentences, fmt.Sprintf(format, args...)+" from "+moment(first.From, 0)+" through "+moment(last.To, -1))
 		}
 	}
 	add(t.Expired, "the source no longer keeps %s", s.Name)
 	add(t.PartlyExpired, "the source no longer keeps %s", t.ShortLived)
+	if !a.Begun.IsZero() {
+		sentences = append(sentences, "this carried on a read from "+moment(a.Begun, 0)+", so some rows are as they were then; --fresh reads them all again")
+	}
 	if s.Withheld.Rows > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s keeps %s that the source no longer shows; if they are really gone, sync it with --accept-deletions", s.Name, show.Plural(s.Withheld.Rows, "row")))
 	}

@@ -1,0 +1,45 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// afreshKept lets a fresh reading outlast the wait for a day's budget.
+const afreshKept = 2 * day
+
+// Afresh is how far an unanswered question has come that reads everything again.
+type Afresh struct {
+	// Selection, Parts, Start and End tell it from another question. At is when it was last asked.
+	Selection string        `json:"selection,omitempty"`
+	Parts     []string      `json:"parts,omitempty"`
+	Start     sources.Start `json:"start,omitzero"`
+	End       time.Time     `json:"end,omitzero"`
+	At        time.Time     `json:"at"`
+	// Done has been read, and no row from it is stamped before Since.
+	Done  sources.Ranges `json:"done,omitempty"`
+	Since time.Time      `json:"since,omitzero"`
+}
+
+// askAfresh carries on with the fresh reading that the same question began, or begins one. It reports which.
+func (b *Bookmark) askAfresh(end, now time.Time) (carriesOn bool) {
+	a := b.Afresh
+	carriesOn = now.Sub(a.At).Abs() < afreshKept && a.Selection == b.Selection && slices.Equal(a.Parts, b.Parts) &&
+		a.Start.Age == b.Start.Age && a.Start.At.Equal(b.Start.At) && a.End.Equal(end)
+	if !carriesOn {
+		b.abandon(func(PendingRead) bool { return true })
+		b.Afresh = Afresh{Selection: b.Selection, Parts: b.Parts, Start: b.Start, End: end}
+	}
+	b.Afresh.At = now
+	return carriesOn
+}
+
+// ReadAfresh adds a finished window to a fresh reading, if one is under way. oldest is its earliest stamp, if it has any.
+func (b *Bookmark) ReadAfresh(r PendingRead, oldest time.Time) {
+	if a := &b.Afresh; !a.At.IsZero() {
+		a.Done, a.Since = a.Done.With(r.Vouches), earlier(cmp.Or(a.Since, oldest), cmp.Or(oldest, a.Since))
+	}
+}
