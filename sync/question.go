@@ -151,7 +151,7 @@ func (p *pass) answering(ctx context.Context) error {
 	} else if len(a.Status.Timeline.Gaps) > 0 {
 		return &sources.Problem{What: fmt.Sprint("the file still lacks ", a.Status.Timeline.Gaps), Next: "ask again"}
 	} else if p.stream.Entity {
-		a.Rows.Since = book.Afresh.Since // The others have been deleted, or have changed out of the window.
+		a.Rows.Since = book.FreshSince() // The others have been deleted, or have changed out of the window.
 	}
 	if p.ask.Fresh {
 		if err := p.tables.Update(nil, func(b *plan.Bookmark) { b.Afresh = plan.Afresh{} }); err != nil {

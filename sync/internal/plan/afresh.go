@@ -43,3 +43,11 @@ func (b *Bookmark) ReadAfresh(r PendingRead, oldest time.Time) {
 		a.Done, a.Since = a.Done.With(r.Vouches), earlier(cmp.Or(a.Since, oldest), cmp.Or(oldest, a.Since))
 	}
 }
+
+// FreshSince is the earliest stamp of a fresh reading's rows. It is zero unless that has read all that is wanted.
+func (b *Bookmark) FreshSince() time.Time {
+	if len(sources.Ranges{b.Wanted}.Without(b.Afresh.Done.With(b.Provisional...)...)) > 0 {
+		return time.Time{}
+	}
+	return b.Afresh.Since
+}
