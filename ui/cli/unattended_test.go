@@ -61,7 +61,7 @@ func TestSyncWaitsForAnotherWriter(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d.run("status", "--check").fails(5, "no stream yet")
+	d.run("status", "--check").fails(5, "no synced stream yet")
 	d.run("sync").fails(1, "already writing")
 
 	waiting := func(ctx context.Context, onSleep func()) result {
