@@ -144,13 +144,14 @@ func (p *pass) answering(ctx context.Context) error {
 	a := Answer{Loaded: p.tables.Own.Loaded.Load(), Status: statusOf(book), AsOf: p.reused.At}
 	a.Status.Name, a.Window = p.tables.Own.Name, p.bounds(book)
 	a.Rows = storage.Excerpt{Table: storage.Table{Source: p.source.name, Stream: p.stream}, Window: a.Window}
-	if p.stream.Kind != sources.Windowed {
+	switch {
+	case p.stream.Kind != sources.Windowed:
 		if a.Rows.Since = book.Answer.Since; p.stream.Kind == sources.Snapshot && book.Answer.At.Sub(a.Rows.Since) > longRead {
 			a.Begun = a.Rows.Since
 		}
-	} else if len(a.Status.Timeline.Gaps) > 0 {
+	case len(a.Status.Timeline.Gaps) > 0:
 		return &sources.Problem{What: fmt.Sprint("the file still lacks ", a.Status.Timeline.Gaps), Next: "ask again"}
-	} else if p.stream.Entity {
+	case p.stream.Entity:
 		a.Rows.Since = book.FreshSince() // The others have been deleted, or have changed out of the window.
 	}
 	if p.ask.Fresh {
