@@ -197,7 +197,7 @@ func TestAnExtractMendsATableThatWasEditedByHand(t *testing.T) {
 	a.run("sync").succeeds()
 	enginetest.Exec(t, a.path("tapdeck.db"), "DELETE FROM marketo_activities WHERE activity_type_id IN (1, 11); DELETE FROM marketo_program_members WHERE lead_id % 2 = 0")
 	a.wantActivities(10, 5, 11)
-	if got := a.run("extract", "program_members", "--format", "csv").column(0); len(got) != len(a.data.ProgramMembers) {
+	if got := a.run("extract", "program_members", "--format", "csv").column(1); len(got) != len(a.data.ProgramMembers) {
 		t.Errorf("%d members, want %d", len(got), len(a.data.ProgramMembers))
 	}
 	a.run("status", "--check").fails(5, "marketo_activities was edited")

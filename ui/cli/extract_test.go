@@ -178,7 +178,7 @@ func TestAnExtractOfAListOrAProgramHasItsMembersAlone(t *testing.T) {
 func TestAMistakenQuestionSpendsNothing(t *testing.T) {
 	a := newAccount(t, "streams: [leads]")
 	for words, args := range map[string][]string{
-		"marketo_activities":  {"marketo_activites"},
+		"marketo_activities":  {"marketo_activitiez"},
 		"Click Email":         {"activities", "--set", "activity_types=Clik Email"},
 		"activity_types":      {"activities", "--set", "activity_type=Click Email"},
 		"narrows activities":  {"leads", "--set", "activity_types=Click Email"},
