@@ -68,6 +68,8 @@ type Gauge struct {
 	Used, Limit int64
 	// Bytes tells sizes from counts, and Daily marks what Usage.Resets applies to.
 	Bytes, Daily bool
+	// Resets is for one that is not daily, on the local clock.
+	Resets time.Time
 }
 
 // Tally is a list of counts, largest first, as of a time that is zero if it was never read.

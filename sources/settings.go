@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"time"
@@ -83,4 +84,24 @@ type NestedOptions interface {
 	IsMap(key string) bool
 	// Nested returns the map under a key, and its keys in order. Any other value there is a mistake.
 	Nested(key string) (Options, []string)
+}
+
+// Tree is Options for a connector whose config declares things, such as requests.
+type Tree interface {
+	Options
+	NestedOptions
+	// Keys are those that are written, in order of name.
+	Keys() []string
+	// Branch returns the map under a key. A key in it that nobody asks for is a mistake.
+	Branch(key string) Tree
+	// Pairs reads `params` or `headers`, whose names keep their case. A list gives a pair for each item.
+	Pairs(key string) []Pair
+	// JSON reads `body`, with its case and its types. It is nil for a missing key. The variables are those that were filled in.
+	JSON(key string) (encoded json.RawMessage, variables []string)
+}
+
+// Pair is a name and a value. Variables are the parts of the value that came from the environment.
+type Pair struct {
+	Name, Value string
+	Variables   []string
 }

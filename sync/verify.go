@@ -19,7 +19,7 @@ func (p *pass) verification(ctx context.Context) error {
 	switch {
 	case p.stream.Count == nil || p.writer.Keeper == nil:
 		v.Unchecked = "The source offers no count of it"
-	case p.stream.Kind == sources.Windowed && len(v.Compared) == 0, p.stream.Kind != sources.Windowed && len(book.Cursor) == 0:
+	case p.stream.Kind == sources.Windowed && len(v.Compared) == 0, p.stream.Kind == sources.Cursor && len(book.Cursor) == 0, p.stream.Kind == sources.Snapshot && book.LastPass.IsZero():
 		v.Unchecked = "The file holds nothing of it that has settled"
 	default:
 		if err = p.compareAndRepair(ctx, &v); errors.Is(err, sources.ErrUncountable) {

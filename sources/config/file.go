@@ -114,25 +114,36 @@ func (d *document) Decode(data []byte, into map[string]any) error {
 	if top.Kind != yaml.MappingNode {
 		return errors.New("it should hold keys, such as sources")
 	}
-	keepAsText(top)
+	keepAsText(top, nil)
 	for pair := range slices.Chunk(top.Content, 2) {
 		d.topKeys = append(d.topKeys, pair[0].Value)
 		for i := 0; pair[0].Value == "sources" && i < len(pair[1].Content); i += 2 {
 			d.sourceOrder = append(d.sourceOrder, pair[1].Content[i].Value)
 		}
 	}
-	return top.Decode(&into)
+	err := top.Decode(&into)
+	sealVerbatim(into, nil)
+	return err
 }
 
 // keepAsText also lower-cases keys, so that the decoder reports two that differ only in case.
-func keepAsText(node *yaml.Node) {
+func keepAsText(node *yaml.Node, path []string) {
+	if isVerbatim(path) {
+		keepVerbatim(node, path[len(path)-1] == bodyKey)
+		return
+	}
 	if node.Kind == yaml.ScalarNode && node.Tag != "!!null" && node.Tag != "!!merge" {
 		node.Tag = "!!str"
 	}
 	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 0 {
+		switch {
+		case node.Kind != yaml.MappingNode:
+			keepAsText(child, nil)
+		case i%2 == 0:
 			child.Value = strings.ToLower(child.Value)
+			keepAsText(child, nil)
+		default:
+			keepAsText(child, append(slices.Clip(path), node.Content[i-1].Value))
 		}
-		keepAsText(child)
 	}
 }

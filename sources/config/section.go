@@ -30,6 +30,8 @@ type section struct {
 	mistakes        *[]string
 	// harmless are the values that may be shown, by key.
 	harmless map[string]string
+	// branches are checked for unknown keys along with it.
+	branches []*section
 }
 
 func (s *section) Reject(key, why string) {
@@ -60,6 +62,9 @@ func (s *section) rejectUnknown() {
 		if !slices.Contains(s.asked, key) {
 			s.Reject(key, "is not a known key; "+parse.Suggest(key, s.asked))
 		}
+	}
+	for _, branch := range s.branches {
+		branch.rejectUnknown()
 	}
 }
 
@@ -124,7 +129,7 @@ func (s *section) Choice(key string, choices ...string) string {
 		if choice := strings.ToLower(text); slices.Contains(choices, choice) {
 			return choice, nil
 		}
-		return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(choices, ", "))
+		return "", fmt.Errorf("%.40q is not one of %s", text, strings.TrimPrefix(strings.Join(choices, ", "), ", "))
 	})
 }
 

@@ -94,6 +94,8 @@ func (o origin) read(what string, mistakes []string) (Source, error) {
 func (o origin) refusal(stream, key string) string {
 	if root, _, _ := strings.Cut(key, "."); root == "type" || root == "streams" || root == "start_dates" {
 		return "has no place in a question about one stream"
+	} else if root == "resources" || root == "params" {
+		return "would mix other rows into the stream's table; add a resource for them to the config"
 	}
 	if key == "exclude_fields" || key == "lag" {
 		return "would change what the file holds for the sync too, so only the config can set it"

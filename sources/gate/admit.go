@@ -63,10 +63,14 @@ func (g *Gate) queue(ctx context.Context, w sources.Watcher, p *permit) (bool, e
 		return false, err
 	}
 	for g.hold.state().refusals == p.refusals {
+		if err := g.awaitAllowance(ctx, w); err != nil {
+			return false, err
+		}
 		answer := g.pacer.reserve(g.clock.Now())
 		if answer.until.IsZero() {
 			return true, nil
 		}
+		g.allowance.giveBack()
 		if err := awaitPace(ctx, w, answer); err != nil {
 			return false, err
 		}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,16 +57,18 @@ func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply
 	silence := time.AfterFunc(g.settings.RequestTimeout, func() { cancel(ErrTimeout) })
 	defer silence.Stop()
 
-	request.Header.Set("User-Agent", "tapdeck")
+	request.Header.Set("User-Agent", cmp.Or(request.Header.Get("User-Agent"), "tapdeck"))
 	response, err := g.client.Do(request.WithContext(ctx))
 	silence.Stop()
 	reply.answered = g.clock.Now()
 	g.pacer.answered(reply.answered)
 	if err != nil {
+		g.allowance.answered(advertised{}, reply.answered)
 		return g.networkError(ctx, "cannot reach "+request.URL.Host, err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	g.server.observe(response.Header, g.clock.Now())
+	g.allowance.answered(g.advertisedIn(response.Header), reply.answered)
 
 	reply.body = watchedBody{ReadCloser: response.Body, silence: silence, timeout: g.settings.RequestTimeout}
 	reply.Response = response

@@ -29,12 +29,24 @@ type Refusal struct {
 	Hold time.Duration
 	// Crowded means that too many calls were under way, whatever their rate.
 	Crowded bool
+	// unsure means that the server may just be down.
+	unsure bool
+}
+
+func (r *Refusal) patience() time.Duration {
+	if r.unsure {
+		return longestOutage
+	}
+	return longestRefusal
 }
 
 func (r *Refusal) Error() string { return r.Reason }
 
 // generalError judges the statuses that mean the same for every vendor.
 func (g *Gate) generalError(r *Reply) error {
+	if refusal := g.conventionalRefusal(r); refusal != nil {
+		return refusal
+	}
 	switch status := r.StatusCode; {
 	case status == http.StatusTooManyRequests:
 		return &Refusal{Reason: g.vendor + " refused a call as too many (HTTP 429)", Hold: g.retryAfter(r.Header)}
@@ -81,6 +93,9 @@ func (g *Gate) gaveUp(cause error, attempts int) error {
 }
 
 func (g *Gate) refusedTooLong(refusal *Refusal) error {
+	if refusal.unsure {
+		return &sources.Problem{What: fmt.Sprintf("%s, for over %.0f minutes", refusal.Reason, longestOutage.Minutes()), Next: "see whether the server is down, then retry"}
+	}
 	return &sources.Problem{
 		What: fmt.Sprintf("%s, for over %.0f hours", refusal.Reason, longestRefusal.Hours()),
 		Next: "find the integration that uses up the limit, then retry",

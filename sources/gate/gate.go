@@ -22,6 +22,8 @@ const (
 	longestBackoff = 2 * time.Minute
 	// longestRefusal is how long one call puts up with being refused.
 	longestRefusal = 6 * time.Hour
+	// longestOutage is the same for a refusal that may mean that the server is down.
+	longestOutage = 30 * time.Minute
 	// unansweredRetries applies while the host has never answered: a mistyped
 	// address should be reported in seconds, not minutes.
 	unansweredRetries = 2
@@ -44,6 +46,8 @@ type Gate struct {
 	hold    hold
 	server  serverClock
 	secrets secret.Set
+	// allowance is nil unless the server speaks of its limits in the usual headers.
+	allowance *allowance
 	// pending includes the calls that wait their turn, and open does not.
 	pending, open atomic.Int64
 }
@@ -113,7 +117,7 @@ func (g *Gate) Do(ctx context.Context, w sources.Watcher, call Call) error {
 		if refusal, ok := errors.AsType[*Refusal](err); ok {
 			if refusedSince.IsZero() {
 				refusedSince = g.clock.Now()
-			} else if g.clock.Now().Sub(refusedSince) > longestRefusal {
+			} else if g.clock.Now().Sub(refusedSince) > refusal.patience() {
 				return g.refusedTooLong(refusal)
 			}
 			continue

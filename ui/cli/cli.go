@@ -16,11 +16,12 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/marketo"
 	"tapdeck/sources/pendo"
+	"tapdeck/sources/rest"
 	"tapdeck/sources/singer"
 )
 
 // connectors are the values that a source's `type` can take.
-var connectors = []sources.Connector{marketo.Connector, pendo.Connector, singer.Connector}
+var connectors = []sources.Connector{marketo.Connector, pendo.Connector, rest.Connector, singer.Connector}
 
 // System is the world outside the program.
 type System struct {

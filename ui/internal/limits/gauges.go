@@ -69,6 +69,8 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 	for _, g := range s.Usage.Gauges {
 		if note = ""; g.Daily {
 			note = kit.Faint.Render(fmt.Sprintf("resets %s, in %s", show.Moment(s.Usage.Resets, now), show.Until(s.Usage.Resets, now)))
+		} else if !g.Resets.IsZero() {
+			note = kit.Faint.Render("resets in " + show.Until(g.Resets, now))
 		}
 		lines = append(lines, line(g, note))
 	}

@@ -1,0 +1,142 @@
+package jsonrow
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"tapdeck/sources"
+)
+
+// The limits of what is kept of an Envelope.
+const mostEnvelopeMembers, deepestEnvelope, longestEnvelopeValue = 1000, 6, 64 << 10
+
+// Envelope is what a reply holds besides its records.
+type Envelope struct {
+	// Members are the values that are not objects, as written and by their dotted paths. A long array is cut to `[…]`.
+	Members map[string][]byte
+	// Found means that the records' place held an array or null.
+	Found bool
+}
+
+// ErrNotObject is a record that is no object.
+var ErrNotObject = errors.New("a record is not an object")
+
+// EachAt is Each for an array at a dotted path, or "" for the body itself. Valid JSON without one is no error.
+func EachAt(body io.Reader, path string, use func(object []byte) error) (Envelope, error) {
+	w := &envelopeWalk{limited: &rowLimit{Reader: body}, path: path, use: use, Envelope: Envelope{Members: map[string][]byte{}}}
+	w.json = jx.Decode(w.limited, readBufferBytes)
+	err := w.value("", 0)
+	switch {
+	case w.stopped != nil:
+		return w.Envelope, w.stopped
+	case w.limited.read > sources.MaxRowBytes:
+		return w.Envelope, sources.RowTooLong("a row from the source")
+	case err == nil && !errors.Is(w.json.Skip(), io.EOF):
+		err = errors.New("more follows its end")
+	}
+	return w.Envelope, syntax(err)
+}
+
+type envelopeWalk struct {
+	Envelope
+	json    *jx.Decoder
+	limited *rowLimit
+	path    string
+	use     func([]byte) error
+	stopped error
+}
+
+func (w *envelopeWalk) value(at string, depth int) error {
+	w.limited.read = 0
+	switch kind := w.json.Next(); {
+	case at == w.path && kind == jx.Array:
+		w.Found = true
+		return w.json.Arr(func(*jx.Decoder) error { return w.record() })
+	case w.path == "." && kind == jx.Object:
+		w.Found = true
+		return w.record()
+	case at == w.path && kind == jx.Null && depth > 0:
+		w.Found = true
+		return w.json.Null()
+	case kind == jx.Object && (depth < deepestEnvelope || strings.HasPrefix(w.path, at+".")):
+		return w.json.Obj(func(_ *jx.Decoder, name string) error { return w.value(strings.TrimPrefix(at+"."+name, "."), depth+1) })
+	case kind == jx.Array:
+		return w.array(at)
+	default:
+		raw, err := w.json.Raw()
+		w.keep(at, trimSpace(raw))
+		return err
+	}
+}
+
+func (w *envelopeWalk) record() error {
+	if w.limited.read = 0; w.json.Next() != jx.Object && w.json.Next() != jx.Invalid {
+		w.stopped = ErrNotObject
+		return w.stopped
+	}
+	object, err := w.json.Raw()
+	if err == nil {
+		w.stopped = w.use(trimSpace(object))
+	}
+	return cmp.Or(err, w.stopped)
+}
+
+// array goes item by item, since it may be another long list.
+func (w *envelopeWalk) array(at string) error {
+	var items [][]byte
+	size := 0
+	err := w.json.Arr(func(*jx.Decoder) error {
+		w.limited.read = 0
+		item, err := w.json.Raw()
+		if size += len(item) + 1; size < longestEnvelopeValue {
+			items = append(items, bytes.Clone(trimSpace(item)))
+		}
+		return err
+	})
+	if size >= longestEnvelopeValue {
+		items = [][]byte{[]byte("…")}
+	}
+	w.keep(at, append(append([]byte("["), bytes.Join(items, []byte(","))...), ']'))
+	return err
+}
+
+// keep makes room for the members near the top, however many lie deeper.
+func (w *envelopeWalk) keep(at string, raw []byte) {
+	room := mostEnvelopeMembers
+	if strings.Count(at, ".") < 2 {
+		room *= 10
+	}
+	if len(raw) <= longestEnvelopeValue+2 && len(w.Members) < room {
+		w.Members[at] = bytes.Clone(raw)
+	}
+}
+
+// Lookup is Member for a dotted path. A member that has the dots in its name comes first.
+func Lookup(object []byte, path string) jx.Raw {
+	if value := Member(object, path); len(value) > 0 {
+		return value
+	}
+	for at := range len(path) {
+		if path[at] != '.' {
+			continue
+		}
+		if inner := Member(object, path[:at]); inner.Type() == jx.Object {
+			return Lookup(inner, path[at+1:])
+		}
+	}
+	return nil
+}
+
+// Names lists an object's members.
+func Names(object []byte) (names []string) {
+	_ = jx.DecodeBytes(object).Obj(func(d *jx.Decoder, name string) error {
+		names = append(names, name)
+		return d.Skip()
+	})
+	return names
+}

@@ -1,0 +1,138 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"tapdeck/sources"
+	"tapdeck/sources/gate"
+)
+
+var (
+	harmlessHeader = regexp.MustCompile(`(?i)^(accept(-\w+)?|content-type|user-agent|host|prefer|.*version)$`)
+	credentialName = regexp.MustCompile(`(^|_)((api|access|app|auth|private|secret)?(key|token)|secret|password|passwd|sig|signature|auth|jwt)$`)
+)
+
+// isCredential judges a parameter by its name.
+func isCredential(name string) bool { return credentialName.MatchString(sources.SnakeCase(name)) }
+
+// auth is the key `auth`. One of its fields is set at most.
+type auth struct {
+	query *sources.Pair
+	basic string
+	oauth *clientcredentials.Config
+}
+
+func (c *config) hide(secrets ...string) { c.secrets = append(c.secrets, secrets...) }
+
+func (c *config) readAuth(keys sources.Tree) {
+	if len(keys.Keys()) == 0 {
+		return
+	}
+	keys.Required("type")
+	switch keys.Choice("type", "", "query", "basic", "oauth") {
+	case "query":
+		c.auth.query = &sources.Pair{Name: keys.Required("param"), Value: keys.Required("value")}
+		c.hide(c.auth.query.Value)
+	case "basic":
+		user, password := keys.Required("username"), keys.Text("password")
+		c.auth.basic = base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+		// Without a password, the name is the key.
+		if c.hide(c.auth.basic, password); password == "" {
+			c.hide(user)
+		}
+	case "oauth":
+		o := &clientcredentials.Config{ClientID: keys.Required("client_id"), ClientSecret: keys.Required("client_secret"), Scopes: keys.List("scopes"), EndpointParams: url.Values{}}
+		if o.TokenURL = keys.Required("token_url"); keys.Endpoint("token_url") != nil && !strings.Contains(o.TokenURL, "://") {
+			o.TokenURL = "https://" + o.TokenURL
+		}
+		for _, p := range keys.Pairs("params") {
+			o.EndpointParams.Add(p.Name, p.Value)
+			c.hide(p.Variables...)
+		}
+		c.auth.oauth = o
+		c.hide(o.ClientID, o.ClientSecret, base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(o.ClientID)+":"+url.QueryEscape(o.ClientSecret))))
+	default:
+		for _, key := range keys.Keys() {
+			keys.IsMap(key) // The type is the one mistake to report.
+		}
+	}
+}
+
+// tokenCache is the OAuth token that all streams share.
+type tokenCache struct {
+	lock    *sources.Slots
+	current atomic.Pointer[oauth2.Token]
+}
+
+// authorize returns the token that it used, if any.
+func (c *client) authorize(ctx context.Context, w sources.Watcher, request *http.Request) (token *oauth2.Token, err error) {
+	if c.auth.basic != "" {
+		request.Header.Set("Authorization", "Basic "+c.auth.basic)
+	} else if c.auth.oauth != nil {
+		if token, err = c.validToken(ctx, w); err == nil {
+			token.SetAuthHeader(request)
+		}
+	}
+	return token, err
+}
+
+func (c *client) validToken(ctx context.Context, w sources.Watcher) (*oauth2.Token, error) {
+	ticket, err := c.token.lock.Acquire(ctx, w, sources.Pacing)
+	defer ticket.Release()
+	if token := c.token.current.Load(); token.Valid() || err != nil {
+		return token, err
+	}
+	token, err := c.auth.oauth.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: gated{c.gate, w}}))
+	if refusal, refused := errors.AsType[*oauth2.RetrieveError](err); refused {
+		return nil, &sources.Problem{
+			What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", refusal.Response.StatusCode, c.gate.Scrub(string(refusal.Body))),
+			Next: "check client_id, client_secret and scopes under auth",
+		}
+	} else if sent, failed := errors.AsType[*url.Error](err); failed {
+		return nil, sent.Err
+	} else if err != nil {
+		return nil, &sources.Problem{What: "token_url gave no token: " + c.gate.Scrub(err.Error()), Next: "check token_url under auth"}
+	}
+	c.gate.Hide(token.AccessToken)
+	c.token.current.Store(token)
+	return token, nil
+}
+
+// gated sends the OAuth library's requests through the gate.
+type gated struct {
+	gate    *gate.Gate
+	watcher sources.Watcher
+}
+
+func (g gated) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	const longestToken = 1 << 20
+	err = g.gate.Do(request.Context(), g.watcher, gate.Call{
+		Request: func(ctx context.Context) (attempt *http.Request, err error) {
+			attempt = request.Clone(ctx)
+			attempt.Body, err = request.GetBody()
+			return attempt, err
+		},
+		Reply: func(reply *gate.Reply) error {
+			body, err := io.ReadAll(io.LimitReader(reply.Body, longestToken))
+			response = &http.Response{StatusCode: reply.StatusCode, Status: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(body))}
+			return err
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return response, nil
+}

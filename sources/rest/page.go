@@ -1,0 +1,183 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"tapdeck/internal/parse"
+	"tapdeck/sources"
+	"tapdeck/sources/gate"
+	"tapdeck/sources/jsonrow"
+)
+
+// list is a resource in one run.
+type list struct {
+	*client
+	*resource
+	above *list
+	// answered means that a reply has had the right shape, so that another shape may be a passing fault.
+	answered     atomic.Bool
+	pagesFromOne atomic.Bool
+	// warned has the warnings of this pass.
+	warned sync.Map
+	// spelling is the cursor's, once a record has shown it.
+	spelling atomic.Pointer[spelling]
+}
+
+// reply is a page without its records.
+type reply struct {
+	address *url.URL
+	header  http.Header
+	jsonrow.Envelope
+}
+
+// at returns nil for a value that is missing or null.
+func (r reply) at(p place) value {
+	if text := r.header.Get(p.header); text != "" {
+		return textValue(text)
+	} else if v := r.Members[p.field]; p.field != "" && !isNull(v) {
+		return v
+	}
+	return nil
+}
+
+// statusError is an answer that is not a success.
+type statusError struct{ status int }
+
+func (s statusError) Error() string { return http.StatusText(s.status) }
+
+func hasStatus(err error, statuses ...int) bool {
+	answer, answered := errors.AsType[statusError](err)
+	return answered && slices.Contains(statuses, answer.status)
+}
+
+func (l *list) mistake(key, what, next string) error {
+	return &sources.Problem{What: fmt.Sprintf("resources.%s.%s %s", l.name, key, what), Next: next}
+}
+
+func (l *list) warnOnce(w sources.Watcher, about, warning string) {
+	if _, before := l.warned.LoadOrStore(about, true); !before {
+		w.Log().Warn(warning)
+	}
+}
+
+// fetch passes on a page's records as they arrive. begin comes before each attempt.
+func (l *list) fetch(ctx context.Context, w sources.Watcher, a ask, begin func(), use func(object []byte) error) (r reply, err error) {
+	var token *oauth2.Token
+	renewed := false
+	err = l.gate.Do(ctx, w, gate.Call{
+		Request: func(ctx context.Context) (*http.Request, error) {
+			request, err := l.newRequest(ctx, a)
+			if err == nil {
+				token, err = l.authorize(ctx, w, request)
+			}
+			return request, err
+		},
+		Reply: func(answer *gate.Reply) (err error) {
+			if answer.StatusCode == http.StatusUnauthorized && token != nil && !renewed {
+				renewed = true
+				l.token.current.CompareAndSwap(token, nil)
+				return gate.Passing(errors.New("the token is no longer accepted"))
+			} else if answer.StatusCode >= http.StatusBadRequest {
+				return l.refusal(answer)
+			}
+			begin()
+			if r = (reply{address: answer.Request.URL, header: answer.Header}); answer.StatusCode == http.StatusNoContent {
+				return nil
+			}
+			r.Envelope, err = jsonrow.EachAt(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), l.records, use)
+			return l.judge(answer, r, err)
+		},
+	})
+	return r, err
+}
+
+func (l *list) refusal(answer *gate.Reply) error {
+	next := "check its path, params and body"
+	switch answer.StatusCode {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		next = "check the source's headers or auth, and what they may read"
+	case http.StatusNotFound:
+		next = "check endpoint and its path, and the credentials: some servers hide what these may not read"
+	}
+	return &sources.Problem{
+		What: fmt.Sprintf("%s answered HTTP %d for the resource %s (%.200s): %.200q", l.endpoint.Host, answer.StatusCode, l.name, l.gate.Scrub(answer.Request.URL.EscapedPath()), answer.Excerpt()),
+		Next: next, Err: statusError{answer.StatusCode},
+	}
+}
+
+// judge tells a config that does not fit the server from a reply that has gone wrong.
+func (l *list) judge(answer *gate.Reply, r reply, err error) error {
+	_, broken := errors.AsType[*jsonrow.SyntaxError](err)
+	what, next := "", "check its path"
+	switch report := r.errorReport(); {
+	case broken && !strings.HasPrefix(answer.Excerpt(), "<"):
+		return answer.Malformed(err)
+	case broken:
+		what, next = "is not JSON", "check endpoint, its path and the credentials"
+	case errors.Is(err, jsonrow.ErrNotObject):
+		what = "has records that are not objects"
+	case err != nil:
+		return err
+	case report != "":
+		what, next = "reports an error in "+report, "check its params and body, or retry"
+	case !r.Found && l.records == "":
+		what, next = "is not an array", r.adviceOnRecords()
+	case !r.Found:
+		what, next = fmt.Sprintf("has no array at %.60q", l.records), r.adviceOnRecords()
+	default:
+		l.answered.Store(true)
+		return nil
+	}
+	problem := &sources.Problem{What: fmt.Sprintf("the reply for the resource %s %s; it starts %.200s", l.name, what, strings.Join(strings.Fields(answer.Excerpt()), " ")), Next: next}
+	if l.answered.Load() {
+		return gate.Passing(errors.New(problem.What))
+	}
+	return problem
+}
+
+// errorReport names a member by which a reply with HTTP 200 says that it has failed.
+func (r reply) errorReport() string {
+	for _, name := range []string{"error", "errors", "error.message"} {
+		if v := string(r.Members[name]); !slices.Contains([]string{"", "null", "false", "0", "[]", `""`}, v) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (r reply) arrays() (paths []string) {
+	for _, path := range slices.Sorted(maps.Keys(r.Members)) {
+		if v := string(r.Members[path]); strings.HasPrefix(v, "[{") || v == "[…]" || v == "[]" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (r reply) adviceOnRecords() string {
+	switch arrays := r.arrays(); {
+	case slices.Contains(arrays, ""):
+		return "remove records, since the reply is the array"
+	case len(arrays) > 0:
+		return fmt.Sprintf("set records to the place of the array: %.200s", strings.Join(arrays, " or "))
+	default:
+		return "check its path, or set records: . if the reply is one record"
+	}
+}
+
+func (l *list) missingField(key, field string, object []byte) error {
+	return l.mistake(key, fmt.Sprintf("names %.60q, which a record lacks or has as null", field), parse.Suggest(field, jsonrow.Names(object)))
+}

@@ -1,0 +1,222 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+)
+
+// value is a JSON scalar, or for a token in a body any JSON.
+type value = json.RawMessage
+
+func textValue(text string) value {
+	encoded, _ := json.Marshal(text)
+	return encoded
+}
+
+// textOf is a value as an address spells it.
+func textOf(v []byte) string {
+	var text string
+	if len(v) > 0 && v[0] == '"' && json.Unmarshal(v, &text) == nil {
+		return text
+	}
+	return string(v)
+}
+
+func isNull(v []byte) bool { return len(v) == 0 || string(v) == "null" }
+
+// ask is what one request adds to its resource.
+type ask struct {
+	// parent has the values of the placeholders.
+	parent map[string]value
+	set    []setting
+	// link, if set, takes the place of the path and the query.
+	link string
+}
+
+type setting struct {
+	parameter
+	value value
+}
+
+func (a ask) with(p parameter, v value) ask {
+	a.set = append(slices.Clip(a.set), setting{p, v})
+	return a
+}
+
+func (a ask) fill(text string, escape func(string) string) string {
+	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
+		if v, known := a.parent[name[1:len(name)-1]]; known {
+			return escape(textOf(v))
+		}
+		return name
+	})
+}
+
+func asItIs(text string) string { return text }
+
+// pathSegment also escapes the dots of a value that would climb the path.
+func pathSegment(text string) string {
+	if text == "." || text == ".." {
+		return strings.Repeat("%2E", len(text))
+	}
+	return url.PathEscape(text)
+}
+
+func (l *list) newRequest(ctx context.Context, a ask) (*http.Request, error) {
+	address, err := l.address(a)
+	if err != nil {
+		return nil, err
+	}
+	method, body := http.MethodGet, []byte(nil)
+	if l.body != nil {
+		method, body = http.MethodPost, l.bodyOf(a)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, l.mistake("path", "does not give an address", "mend it")
+	}
+	if request.Header.Set("Accept", "application/json"); body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	own := http.Header{}
+	for _, h := range l.headers {
+		own.Add(h.Name, h.Value)
+	}
+	for _, h := range l.headers {
+		request.Header.Del(h.Name)
+		switch name := http.CanonicalHeaderKey(h.Name); name {
+		case "Host":
+			request.Host = h.Value
+		case "User-Agent", "Authorization", "Accept-Encoding":
+			request.Header[name] = own[name] // The transport looks for these under their usual spelling.
+		default:
+			request.Header[h.Name] = own[name]
+		}
+	}
+	return request, nil
+}
+
+func (l *list) address(a ask) (string, error) {
+	if a.link != "" {
+		link, err := url.Parse(a.link)
+		if err != nil {
+			return "", err
+		}
+		for _, p := range l.credentials() {
+			if !link.Query().Has(p.Name) {
+				link.RawQuery = strings.TrimPrefix(link.RawQuery+"&"+url.Values{p.Name: {p.Value}}.Encode(), "&")
+			}
+		}
+		return link.String(), nil
+	}
+	query := url.Values{}
+	for _, p := range l.params {
+		query.Add(p.Name, a.fill(p.Value, asItIs))
+	}
+	if p := l.auth.query; p != nil {
+		query.Set(p.Name, p.Value)
+	}
+	for _, s := range a.set {
+		if !s.inBody {
+			query.Set(s.name, textOf(s.value))
+		}
+	}
+	// A space is %20, which every server reads as one.
+	return strings.TrimSuffix(l.endpoint.String()+a.fill(l.path, pathSegment)+"?"+strings.ReplaceAll(query.Encode(), "+", "%20"), "?"), nil
+}
+
+// credentials are the parameters that are taken out of a next link, which is saved, and put back when it is followed.
+func (l *list) credentials() []sources.Pair {
+	secret := slices.DeleteFunc(slices.Clone(l.params), func(p sources.Pair) bool {
+		return (!isCredential(p.Name) && p.Variables == nil) || placeholder.MatchString(p.Value)
+	})
+	if l.auth.query != nil {
+		secret = append(secret, *l.auth.query)
+	}
+	return secret
+}
+
+// nextLink makes a link fit to be saved and followed, or refuses it.
+func (l *list) nextLink(from *url.URL, text string) (string, error) {
+	link, err := from.Parse(text)
+	if err != nil {
+		return "", l.mistake("paging", fmt.Sprintf("leads to %.100q, which is not an address", l.gate.Scrub(text)), "see whether it is a token, for style: token")
+	}
+	if link.Scheme == "http" && from.Scheme == "https" {
+		link.Scheme = from.Scheme // A server behind a proxy may not know how it is reached.
+	}
+	if hostOf(link) != hostOf(l.endpoint) {
+		return "", &sources.Problem{
+			What: fmt.Sprintf("the next page of %s is on another host, %.100s, and no request or credential goes there", l.name, l.gate.Scrub(link.Scheme+"://"+link.Host)),
+			Next: "have the server or its proxy link to " + l.endpoint.Host + ", or page with style page, offset or token",
+		}
+	}
+	link.Host, link.User, link.Fragment = l.endpoint.Host, nil, ""
+	// The other parameters stay as they are spelt.
+	link.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(strings.ReplaceAll(link.RawQuery, " ", "%20"), "&"), func(pair string) bool {
+		one, _ := url.ParseQuery(pair)
+		return slices.ContainsFunc(l.credentials(), func(p sources.Pair) bool { return one.Get(p.Name) == p.Value })
+	}), "&")
+	return link.String(), nil
+}
+
+func hostOf(u *url.URL) string {
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+}
+
+func (l *list) bodyOf(a ask) []byte {
+	var body map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(l.body))
+	decoder.UseNumber()
+	_ = decoder.Decode(&body) // The config has encoded it.
+	a.fillJSON(body)
+	for _, s := range a.set {
+		if s.inBody {
+			setIn(body, s.name, s.value)
+		}
+	}
+	encoded, _ := json.Marshal(body)
+	return encoded
+}
+
+// fillJSON gives a text that is nothing but a placeholder the type of the parent's value.
+func (a ask) fillJSON(node any) any {
+	switch node := node.(type) {
+	case map[string]any:
+		for name, inner := range node {
+			node[name] = a.fillJSON(inner)
+		}
+	case []any:
+		for i, inner := range node {
+			node[i] = a.fillJSON(inner)
+		}
+	case string:
+		if v, known := a.parent[strings.Trim(node, "{}")]; known && placeholder.FindString(node) == node {
+			return v
+		}
+		return a.fill(node, asItIs)
+	}
+	return node
+}
+
+func setIn(object map[string]any, path string, v value) {
+	name, rest, nested := strings.Cut(path, ".")
+	if _, written := object[path]; written || !nested {
+		object[path] = v
+		return
+	}
+	inner, isObject := object[name].(map[string]any)
+	if !isObject {
+		inner = map[string]any{}
+		object[name] = inner
+	}
+	setIn(inner, rest, v)
+}

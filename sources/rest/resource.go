@@ -1,0 +1,302 @@
+package rest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/net/http/httpguts"
+
+	"tapdeck/internal/parse"
+	"tapdeck/sources"
+)
+
+// resource is one entry under `resources`.
+type resource struct {
+	name, path, parent, records string
+	key                         []string
+	params, headers             []sources.Pair
+	// body is nil for a GET.
+	body   json.RawMessage
+	paging pagingKeys
+	cursor cursorKeys
+	total  place
+	// ancestors start with the topmost.
+	ancestors []*resource
+	// dated means that the config gives it a start.
+	dated bool
+}
+
+// place is where a reply has a value.
+type place struct{ header, field string }
+
+func (p place) given() bool { return p != place{} }
+
+// parameter is where a request takes a value.
+type parameter struct {
+	name   string
+	inBody bool
+}
+
+type style string
+
+const (
+	// unsaid follows a Link header, and takes any other sign of more pages for a mistake.
+	unsaid    style = ""
+	noPaging  style = "none"
+	byLink    style = "link"
+	byURL     style = "next_url"
+	byToken   style = "token"
+	byPage    style = "page"
+	byOffset  style = "offset"
+	findFirst       = -1
+)
+
+type pagingKeys struct {
+	style style
+	param parameter
+	// next holds the address or the token, unless that is the field last of the last record.
+	next  place
+	last  string
+	first int
+}
+
+type cursorKeys struct {
+	field, format       string
+	from, to            parameter
+	lag, reread, window time.Duration
+}
+
+func (c cursorKeys) given() bool    { return c.field != "" }
+func (c cursorKeys) windowed() bool { return c.to.name != "" }
+
+var placeholder = regexp.MustCompile(`\{([\pL_@][\pL\d_.@-]*)\}`)
+
+func (c *config) readResources(source sources.Tree) {
+	params, headers := source.Pairs("params"), c.readHeaders(source)
+	_, dated := source.Nested("start_dates")
+	listed := source.Branch("resources")
+	names := listed.Keys()
+	if len(names) == 0 || len(names) > mostResources {
+		source.Reject("resources", fmt.Sprintf("needs from 1 to %d resources, each with a path and a key; `tapdeck probe URL` writes one", mostResources))
+	}
+	branches := map[*resource]sources.Tree{}
+	for _, name := range names[:min(len(names), mostResources)] {
+		keys := listed.Branch(name)
+		r := c.readResource(sources.SnakeCase(name), keys)
+		if c.named(r.name) != nil {
+			listed.Reject(name, "would fill the same table as another resource")
+		}
+		r.params, r.headers = overlaid(params, r.params), overlaid(headers, r.headers)
+		r.dated = source.Text("start_date") != "" || slices.ContainsFunc(dated, func(stream string) bool { return strings.HasSuffix("_"+sources.SnakeCase(stream), "_"+r.name) })
+		for _, p := range r.params {
+			if c.hide(p.Variables...); isCredential(p.Name) {
+				c.hide(p.Value)
+			}
+		}
+		c.resources, branches[r] = append(c.resources, r), keys
+	}
+	for _, r := range c.resources {
+		c.link(r, branches[r])
+	}
+}
+
+func overlaid(shared, own []sources.Pair) []sources.Pair {
+	return append(slices.DeleteFunc(slices.Clone(shared), func(p sources.Pair) bool {
+		return slices.ContainsFunc(own, func(o sources.Pair) bool { return o.Name == p.Name })
+	}), own...)
+}
+
+func (c *config) named(name string) *resource {
+	if at := slices.IndexFunc(c.resources, func(r *resource) bool { return r.name == name }); at >= 0 {
+		return c.resources[at]
+	}
+	return nil
+}
+
+func (c *config) readHeaders(keys sources.Tree) []sources.Pair {
+	headers := keys.Pairs("headers")
+	for _, h := range headers {
+		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {
+			keys.Reject("headers."+h.Name, "has a character that a header cannot hold")
+		}
+		if c.hide(h.Variables...); !harmlessHeader.MatchString(h.Name) {
+			_, credential, _ := strings.Cut(h.Value, " ")
+			c.hide(h.Value, credential)
+		}
+	}
+	return headers
+}
+
+func (c *config) readResource(name string, keys sources.Tree) *resource {
+	r := &resource{name: name, records: strings.TrimPrefix(keys.Text("records"), "$."), key: keys.List("key"), headers: c.readHeaders(keys)}
+	r.readPath(keys)
+	if parent := keys.Text("parent"); parent != "" {
+		r.parent = sources.SnakeCase(strings.ToLower(parent))
+	}
+	if r.key == nil {
+		keys.Reject("key", "is required: the fields that identify a record, such as [id]")
+	}
+	var variables []string
+	r.body, variables = keys.JSON("body")
+	c.hide(variables...)
+	switch method := keys.Choice("method", "", "get", "post"); {
+	case method == "post" && r.body == nil:
+		r.body = json.RawMessage("{}")
+	case method == "get" && r.body != nil:
+		keys.Reject("body", "cannot be sent with method: GET")
+	}
+	r.readPaging(keys)
+	r.readCursor(keys.Branch("cursor"), c.Lag)
+	r.total = readPlace(keys.Branch("total"))
+	return r
+}
+
+// readPath takes a pasted query as params.
+func (r *resource) readPath(keys sources.Tree) {
+	path, query, _ := strings.Cut(keys.Required("path"), "?")
+	r.path = "/" + strings.TrimPrefix(path, "/")
+	pasted, err := url.ParseQuery(query)
+	if _, pathErr := url.PathUnescape(path); err != nil || pathErr != nil || strings.Contains(path, "://") || strings.Contains(path, "#") {
+		keys.Reject("path", "should be the part of the address after endpoint, such as /issues")
+	}
+	for _, name := range slices.Sorted(maps.Keys(pasted)) {
+		for _, value := range pasted[name] {
+			r.params = append(r.params, sources.Pair{Name: name, Value: value})
+		}
+	}
+	r.params = overlaid(r.params, keys.Pairs("params"))
+}
+
+func readPlace(keys sources.Tree) place {
+	p := place{header: keys.Text("header"), field: keys.Text("field")}
+	if p.header != "" && p.field != "" {
+		keys.Reject("header", "cannot be given along with field")
+	}
+	return p
+}
+
+func (r *resource) inBody(keys sources.Tree) bool {
+	where := keys.Choice("in", "", "query", "body")
+	if where == "body" && r.body == nil {
+		keys.Reject("in", "needs the resource to have a body")
+	}
+	return r.body != nil && where != "query"
+}
+
+func (r *resource) readPaging(resourceKeys sources.Tree) {
+	styles := []string{string(unsaid), string(byLink), string(byURL), string(byToken), string(byPage), string(byOffset), string(noPaging)}
+	p, keys := &r.paging, resourceKeys
+	if resourceKeys.IsMap("paging") {
+		keys = resourceKeys.Branch("paging")
+		keys.Required("style")
+		p.style = style(keys.Choice("style", styles...))
+	} else if p.style = style(keys.Choice("paging", styles...)); p.style == byToken {
+		keys.Reject("paging", "needs a param, as in {style: token, param: cursor, field: next}")
+		return
+	} else {
+		p.param, p.first = parameter{string(p.style), r.body != nil}, findFirst
+		return
+	}
+	switch p.style {
+	case byURL:
+		p.next = readPlace(keys)
+	case byToken:
+		p.param, p.next, p.last = parameter{keys.Required("param"), r.inBody(keys)}, readPlace(keys), keys.Text("last")
+	case byPage, byOffset:
+		p.param, p.first = parameter{cmp.Or(keys.Text("param"), string(p.style)), r.inBody(keys)}, keys.Int("first", findFirst, 0, 1)
+	default:
+	}
+}
+
+func (r *resource) readCursor(keys sources.Tree, lag time.Duration) {
+	if len(keys.Keys()) == 0 {
+		return
+	}
+	inBody := r.inBody(keys)
+	r.cursor = cursorKeys{
+		field: keys.Required("field"), format: keys.Choice("format", "", isoFormat, dateFormat, unixFormat, unixMillisFormat, numberFormat),
+		from: parameter{keys.Required("param"), inBody}, to: parameter{keys.Text("end_param"), inBody},
+		lag: keys.Duration("lag", lag, 0), reread: keys.Duration("reread", 7*day, time.Second), window: keys.Duration("window", 7*day, time.Minute),
+	}
+	if r.cursor.windowed() && r.cursor.format == numberFormat {
+		keys.Reject("end_param", "needs a field of times, not format: number")
+	}
+}
+
+// link finds a resource's ancestors.
+func (c *config) link(r *resource, keys sources.Tree) {
+	for at := r; at.parent != ""; {
+		parent := c.named(at.parent)
+		if parent == nil || parent == r || slices.Contains(r.ancestors, parent) {
+			if parent != nil {
+				keys.Reject("parent", "leads in a circle")
+			} else if at == r {
+				var names []string
+				for _, other := range c.resources {
+					names = append(names, other.name)
+				}
+				keys.Reject("parent", fmt.Sprintf("%.40q is not a resource; %s", r.parent, parse.Suggest(r.parent, names)))
+			}
+			r.parent, r.ancestors = "", nil
+			return
+		}
+		r.ancestors, at = slices.Insert(r.ancestors, 0, parent), parent
+	}
+	switch inPath := placeholder.FindString(r.path); {
+	case r.parent == "" && inPath != "":
+		keys.Reject("path", "has "+inPath+", which needs a parent")
+	case r.parent != "" && r.placeholders() == nil:
+		keys.Reject("path", "needs a field of the parent, such as {id}, in it or in params")
+	case r.parent != "" && r.cursor.given():
+		keys.Reject("cursor", "cannot be used with parent: a new parent's older children would be missed")
+	}
+}
+
+// placeholders are the parent's fields that the request names.
+func (r *resource) placeholders() (fields []string) {
+	texts := []string{r.path, string(r.body)}
+	for _, p := range r.params {
+		texts = append(texts, p.Value)
+	}
+	for _, found := range placeholder.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
+		if r.parent != "" && !slices.Contains(fields, found[1]) {
+			fields = append(fields, found[1])
+		}
+	}
+	return fields
+}
+
+// inheritedKey names the columns of the ancestors' keys.
+func (r *resource) inheritedKey() (columns []string) {
+	for _, ancestor := range r.ancestors {
+		for _, field := range ancestor.key {
+			columns = append(columns, ancestor.name+"."+field)
+		}
+	}
+	return columns
+}
+
+// tableKey has the ancestors' keys too, since a child's may be unique only within its parent.
+func (r *resource) tableKey() []string { return append(r.inheritedKey(), r.key...) }
+
+// signature changes with what is asked for, and not with a credential.
+func (r *resource) signature() string {
+	parts := []string{r.path, string(r.body), r.records, r.cursor.field, r.cursor.from.name, r.cursor.format, fmt.Sprint(r.paging)}
+	for _, p := range r.params {
+		if !isCredential(p.Name) {
+			parts = append(parts, p.Name, p.Value)
+		}
+	}
+	for _, ancestor := range r.ancestors {
+		parts = append(parts, ancestor.signature())
+	}
+	return fmt.Sprintf("%016x", xxh3.HashString(strings.Join(parts, "\x00")))
+}

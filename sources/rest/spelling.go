@@ -1,0 +1,136 @@
+package rest
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// The values of a cursor's `format`.
+const (
+	isoFormat        = "iso"
+	dateFormat       = "date"
+	unixFormat       = "unix"
+	unixMillisFormat = "unix_ms"
+	numberFormat     = "number"
+)
+
+// spelling is how a server writes a cursor's values. One that compares them as text needs its own back. It is saved.
+type spelling struct {
+	Format string `json:"format"`
+	// Layout and Offset, in seconds east, are for times as text.
+	Layout string `json:"layout,omitempty"`
+	Offset int    `json:"offset,omitempty"`
+	// Quoted is for numbers that come as text.
+	Quoted bool `json:"quoted,omitempty"`
+}
+
+// mark is a cursor's value in one scale: microseconds since 1970, or the number itself.
+type mark int64
+
+func markOf(t time.Time) mark  { return mark(t.UnixMicro()) }
+func (m mark) time() time.Time { return time.UnixMicro(int64(m)).UTC() }
+
+var timeShape = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?( ?)(Z|UTC|[+-]\d\d(?::?\d\d)?)?$`)
+
+// readMark gives a value with its spelling. A number is a time if it could be one of these decades, unless the format says otherwise.
+func readMark(v []byte, format string) (m mark, s spelling, ok bool) {
+	text := textOf(v)
+	if parts := timeShape.FindStringSubmatch(text); parts != nil {
+		layout := time.DateOnly + parts[1] + "15:04"
+		if parts[2] != "" {
+			layout += ":05"
+		}
+		if parts[3] != "" {
+			layout += "." + strings.Repeat("0", len(parts[3])-1)
+		}
+		layout += parts[4] + zoneLayout(parts[5])
+		t, err := time.Parse(layout, text)
+		_, offset := t.Zone()
+		return markOf(t), spelling{Format: isoFormat, Layout: layout, Offset: offset}, err == nil && format != numberFormat
+	} else if t, err := time.Parse(time.DateOnly, text); err == nil {
+		return markOf(t), spelling{Format: dateFormat, Layout: time.DateOnly}, format != numberFormat
+	}
+	const firstSecond, lastSecond = 6e8, 42e8
+	n, err := strconv.ParseFloat(text, 64)
+	switch s.Quoted = len(v) > 0 && v[0] == '"'; {
+	case err != nil:
+		return m, s, false
+	case format != numberFormat && n >= firstSecond*1e3 && n < lastSecond*1e3, format == unixMillisFormat && n >= 0 && n < firstSecond:
+		m, s.Format = mark(n*1e3), unixMillisFormat
+	case format != numberFormat && n >= firstSecond && n < lastSecond, format == unixFormat && n >= 0 && n < firstSecond:
+		m, s.Format = mark(n*1e6), unixFormat
+	default:
+		whole, _, _ := strings.Cut(text, ".")
+		exact, isWhole := sources.ParseInteger([]byte(whole))
+		m, s.Format, ok = mark(exact), numberFormat, isWhole
+		return m, s, ok && (format == "" || format == numberFormat)
+	}
+	return m, s, true
+}
+
+func zoneLayout(zone string) string {
+	switch len(zone) {
+	case len("+01:00"):
+		return "-07:00"
+	case len("+0100"):
+		return "-0700"
+	case len("+01"):
+		if zone != "UTC" {
+			return "-07"
+		}
+	}
+	return zone
+}
+
+// as is the spelling that a configured format asks for.
+func (s spelling) as(format string) spelling {
+	switch format {
+	case "":
+		return s
+	case isoFormat:
+		return spelling{Format: format, Layout: time.RFC3339}
+	case dateFormat:
+		return spelling{Format: format, Layout: time.DateOnly}
+	default:
+		return spelling{Format: format}
+	}
+}
+
+func (s spelling) isTime() bool { return s.Format != numberFormat }
+
+// step is the least difference that is sent.
+func (s spelling) step() mark {
+	switch {
+	case s.Format == numberFormat:
+		return 1
+	case s.Format == dateFormat:
+		return mark(day.Microseconds())
+	case s.Format == isoFormat && !strings.Contains(s.Layout, ":05"):
+		return mark(time.Minute.Microseconds())
+	default:
+		return mark(time.Second.Microseconds())
+	}
+}
+
+// below is a lower bound that lets m through, whether the server includes its bound or not. above is the like for what is before m.
+func (s spelling) below(m mark) mark { return m - m%s.step() - s.step() }
+func (s spelling) above(m mark) mark { return m + (s.step()-m%s.step())%s.step() }
+
+func (s spelling) write(m mark) value {
+	switch s.Format {
+	case isoFormat, dateFormat:
+		return textValue(m.time().In(time.FixedZone("", s.Offset)).Format(s.Layout))
+	case unixFormat:
+		m = mark(m.time().Unix())
+	case unixMillisFormat:
+		m = mark(m.time().UnixMilli())
+	}
+	if s.Quoted {
+		return textValue(strconv.FormatInt(int64(m), 10))
+	}
+	return strconv.AppendInt(nil, int64(m), 10)
+}

@@ -1,0 +1,261 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"tapdeck/internal/parse"
+	"tapdeck/internal/show"
+	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
+)
+
+const (
+	// mostRemembered bounds the memory of a walk. Past it, keys and pages are compared only with the latest so many.
+	mostRemembered = 200_000
+	// mostEmptyPages is how many may follow each other while each names another.
+	mostEmptyPages = 1000
+)
+
+// progress is how far a walk has come. It is saved.
+type progress struct {
+	// Next asks for the next page. Previous asked for the last that had records, whose keys add up to Sum.
+	Next     string `json:"next,omitempty"`
+	Previous string `json:"previous,omitempty"`
+	Sum      uint64 `json:"sum,string,omitempty"`
+	// Pages counts those with records. Largest and Latest are their sizes.
+	Pages   int   `json:"pages,omitempty"`
+	Largest int   `json:"largest,omitempty"`
+	Latest  int   `json:"latest,omitempty"`
+	Records int64 `json:"records,omitempty"`
+	// Total is the server's latest, and Least its lowest.
+	Total *int64 `json:"total,omitempty"`
+	Least int64  `json:"least,omitempty"`
+	// Shifted means that a record may have slipped past between two pages. Again marks the walk that makes up for that.
+	Shifted bool `json:"shifted,omitempty"`
+	Again   bool `json:"again,omitempty"`
+	Ended   bool `json:"ended,omitempty"`
+}
+
+// walk goes through all the pages of one list.
+type walk struct {
+	*list
+	watcher sources.Watcher
+	asked   ask
+	// use gets each record at least once. save, if set, follows each page.
+	use  func(object []byte) error
+	save func(progress) error
+	// rowsLeave means that records leave the list as a matter of course, as they do a window when they change.
+	rowsLeave bool
+
+	progress
+	seen     map[uint64]sighting
+	pageSums map[uint64]bool
+	attempts uint32
+	empties  int
+	// changed are keys that came with two contents in the first walk.
+	changed map[uint64]bool
+}
+
+type sighting struct{ attempt, content uint32 }
+
+// page is one reply, as a walk has seen it.
+type page struct {
+	reply
+	records, unseen int
+	sum             uint64
+	startsUnseen    bool
+	last            []byte
+}
+
+var errStuck = errors.New("stuck")
+
+// run starts from saved progress, or from none.
+func (w *walk) run(ctx context.Context, from progress) error {
+	w.progress, w.changed = from, map[uint64]bool{}
+	for {
+		if err := w.toEnd(ctx); err != nil {
+			return err
+		}
+		short := w.Total != nil && w.Records < min(w.Least, *w.Total)
+		blind := w.rowsLeave && w.Total == nil && w.Pages > 1 && w.numbersPages()
+		switch {
+		case w.Again && short:
+			return w.fellShort()
+		case w.Again, !short && !w.Shifted && !blind:
+			return nil
+		case !blind:
+			w.watcher.Log().Info("the list changed while it was read, or fell short of its total; reading it once more")
+		}
+		w.progress = progress{Again: true}
+	}
+}
+
+func (w *walk) fellShort() error {
+	what := fmt.Sprintf("the server counts %s of %s, but has twice sent no more than %d", show.Plural(*w.Total, "record"), w.name, w.Records)
+	if !w.total.given() && w.Pages > 1 {
+		w.warnOnce(w.watcher, "short", what+"; it may count records that it hides")
+		return nil
+	}
+	if w.paging.style == noPaging && !w.total.given() {
+		return nil
+	}
+	return &sources.Problem{What: what, Next: fmt.Sprintf("check paging, key and total under resources.%s", w.name)}
+}
+
+func (w *walk) toEnd(ctx context.Context) error {
+	w.seen, w.pageSums = map[uint64]sighting{}, map[uint64]bool{}
+	if w.Ended {
+		return nil
+	} else if err := w.resume(ctx); err != nil {
+		return err
+	}
+	resumedAt := w.Next
+	err := paging.Chain{
+		Fetch: func(token string) (string, error) { return w.step(ctx, token) },
+		Done: func(next string) error {
+			// A secret must not reach the file, even as part of a position.
+			if w.Next, w.Ended = next, next == ""; w.save == nil || w.gate.Scrub(next+w.Previous) != next+w.Previous {
+				return nil
+			}
+			return w.save(w.progress)
+		},
+		Stuck: errStuck,
+	}.Follow(w.Next)
+	if _, refused := errors.AsType[statusError](err); refused && resumedAt != "" && w.Next == resumedAt {
+		w.watcher.Log().Info("the server no longer takes the saved position; reading from the start")
+		w.progress = progress{Again: w.Again}
+		return w.toEnd(ctx)
+	} else if errors.Is(err, errStuck) {
+		return w.stuck()
+	}
+	return err
+}
+
+// resume starts afresh unless the last page that was read is still in its place.
+func (w *walk) resume(ctx context.Context) error {
+	if w.Next == "" || w.Pages == 0 || !w.byPosition() {
+		return nil
+	}
+	p, err := w.read(ctx, w.Previous)
+	if _, refused := errors.AsType[statusError](err); err != nil && !refused {
+		return err
+	} else if w.pageSums[p.sum] = true; refused || p.sum != w.Sum {
+		w.watcher.Log().Info("the list has shifted since the read was interrupted; reading from the start")
+		w.progress, w.seen, w.pageSums = progress{Again: w.Again}, map[uint64]sighting{}, map[uint64]bool{}
+	}
+	return nil
+}
+
+func (w *walk) read(ctx context.Context, token string) (p page, err error) {
+	// Those of a failed attempt count again in the next.
+	began, fresh := w.attempts+1, 0
+	if len(w.seen) >= mostRemembered {
+		maps.DeleteFunc(w.seen, func(_ uint64, s sighting) bool { return s.attempt < w.attempts })
+	}
+	p.reply, err = w.fetch(ctx, w.watcher, w.askFor(token), func() { p, fresh, w.attempts = page{}, 0, w.attempts+1 }, func(object []byte) error {
+		key, err := w.identify(object)
+		if err != nil {
+			return err
+		}
+		now := sighting{w.attempts, uint32(xxh3.Hash(object))}
+		before, seen := w.seen[key]
+		if seen && before.content != now.content {
+			if before.attempt == now.attempt || (w.Again && w.changed[key]) {
+				return w.keyRepeats(object)
+			} else if before.attempt < began && !w.Again {
+				w.Shifted, w.changed[key] = true, true
+			}
+		}
+		if unseen := !seen || before.attempt >= began; unseen {
+			fresh, p.startsUnseen = fresh+1, p.startsUnseen || p.records == 0
+		}
+		if seen || len(w.seen) < 2*mostRemembered {
+			w.seen[key] = now
+		}
+		p.records, p.sum, p.last = p.records+1, p.sum+key, append(p.last[:0], object...)
+		return w.use(object)
+	})
+	p.unseen = fresh
+	return p, err
+}
+
+// step reads a page, and returns what asks for the next.
+func (w *walk) step(ctx context.Context, token string) (next string, err error) {
+	// An empty page may be a fluke. A parent's is common, and no stored row goes on its word alone.
+	p, err := paging.Confirm(func() (page, error) { return w.read(ctx, token) }, func(p page, err error) bool {
+		total, known := p.totalAt(w.totalPlace())
+		return err == nil && p.records == 0 && (!known || w.Records < total) && (token != "" || w.parent == "")
+	})
+	if err != nil {
+		return w.afterRefusal(token, err)
+	}
+	if err := w.noteTotal(p); err != nil {
+		return "", err
+	}
+	if p.records == 0 {
+		if w.empties++; w.empties > mostEmptyPages {
+			return "", errStuck
+		}
+		return w.after(token, p)
+	}
+	if w.pageSums[p.sum] {
+		return w.afterRepeat(ctx, token, p)
+	}
+	if len(w.pageSums) == mostRemembered {
+		clear(w.pageSums)
+	}
+	next, err = w.after(token, p)
+	w.pageSums[p.sum], w.empties = true, 0
+	w.Previous, w.Sum, w.Pages, w.Records = token, p.sum, w.Pages+1, w.Records+int64(p.unseen)
+	if w.Largest, w.Latest = max(w.Largest, p.records), p.records; w.Total != nil && w.parent == "" && w.save != nil {
+		w.watcher.Progress(min(w.Records, *w.Total), *w.Total)
+	}
+	return next, err
+}
+
+func (l *list) totalPlace() place {
+	if l.total.given() {
+		return l.total
+	}
+	return usualTotal
+}
+
+func (w *walk) noteTotal(p page) error {
+	total, known := p.totalAt(w.totalPlace())
+	switch {
+	case !known && w.total.given() && w.Pages == 0 && p.records > 0:
+		return w.missingTotal(p.reply)
+	// Past its end, a server may say that there is nothing at all.
+	case !known || (p.records == 0 && w.Pages > 0):
+	case w.Total == nil:
+		w.Total, w.Least = &total, total
+	default:
+		w.Shifted = w.Shifted || (total < *w.Total && w.byPosition())
+		w.Total, w.Least = &total, min(w.Least, total)
+	}
+	return nil
+}
+
+func (l *list) missingTotal(r reply) error {
+	names := slices.Sorted(maps.Keys(r.Members))
+	if l.total.header != "" {
+		names = slices.Sorted(maps.Keys(r.header))
+	}
+	named, next := l.total.header+l.total.field, "remove total"
+	if len(names) > 0 {
+		next = parse.Suggest(named, names)
+	}
+	return l.mistake("total", "names "+strconv.Quote(named)+", where the reply has no number", next)
+}
+
+func (w *walk) reachedTotal() bool { return w.Total != nil && w.Records >= *w.Total }
+
+// endedShort means that the last page with records had fewer than another.
+func (w *walk) endedShort() bool { return w.Total == nil && w.Latest < w.Largest }
