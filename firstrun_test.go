@@ -26,7 +26,7 @@ func TestFirstRunLeadsToASync(t *testing.T) {
 	// Each answer waits for its field to have the keys.
 	for _, step := range [][2]string{
 		{"Try the demo", "\x1b[B\x1b[B"}, {"> Connect Pendo", "\r"}, {"Region", "\r"}, {"Integration key", pendosim.IntegrationKey + "\r"},
-		{"Endpoint", pendo.url + "\r"}, {"Start date", "\x1511d\r"}, {"guide_events", "\r"},
+		{"Endpoint", pendo.url + "\r"}, {"Start date", "\x1511d\r"}, {"guide_events", "\r"}, {"The first sync: at least", "y"},
 	} {
 		app.await("┃", step[0])
 		if strings.Contains(app.drawn(), pendosim.IntegrationKey) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"tapdeck/sources"
 	"tapdeck/sync/enginetest"
 )
 
@@ -197,13 +198,22 @@ func TestTheTapAsASourceGivesTheRowsOfADirectSync(t *testing.T) {
 		}
 	}
 	run(t, dir, "sync", "--config", "outer.yaml")
-	wantSameRows(t, asText(contents(t, filepath.Join(dir, "tapdeck.db"), "via_")), asText(contents(t, filepath.Join(dir, "sim.db"), "")), 40)
+	wantSameRows(t, asText(t, contents(t, filepath.Join(dir, "tapdeck.db"), "via_")), asText(t, contents(t, filepath.Join(dir, "sim.db"), "")), 40)
 }
 
 // asText spells each value, as the tap does for a field of unknown type, and leaves out the deletions of rows that were never sent.
-func asText(tables map[string][]enginetest.Row) map[string][]enginetest.Row {
+// It puts back the values that the tap sets aside as misfits, which the simulator's leads have on some dates.
+func asText(t *testing.T, tables map[string][]enginetest.Row) map[string][]enginetest.Row {
 	for name, rows := range tables {
 		for _, row := range rows {
+			var misfits map[string]string
+			if aside, has := row["sdc_misfits"].(string); has {
+				must(t, json.Unmarshal([]byte(aside), &misfits))
+			}
+			for field, text := range misfits {
+				row[sources.SnakeCase(field)] = text
+			}
+			delete(row, "sdc_misfits")
 			delete(row, "sdc_deleted_at")
 			for field, value := range row {
 				row[field] = fmt.Sprint(value)
