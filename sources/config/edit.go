@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -102,10 +101,15 @@ func edited(text, source string, change Change) (string, error) {
 	}
 	result := newLayout(text).change(root.Content[0], path, change)
 	after, err := decode([]byte(result))
-	if err != nil || !reflect.DeepEqual(pruned(after.values), pruned(with(before.values, path, change))) {
+	if err != nil || !sameTree(after.values, with(before.values, path, change)) {
 		return "", errByHand
 	}
 	return result, nil
+}
+
+// sameTree compares by Go's own notation, which quotes text and sorts a map's keys.
+func sameTree(a, b any) bool {
+	return fmt.Sprintf("%#v", pruned(a)) == fmt.Sprintf("%#v", pruned(b))
 }
 
 // spelledPath leads from the top to a source's key, by the names that the file already has.
