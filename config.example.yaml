@@ -58,6 +58,18 @@ sources:
     # anonymous_visitors: true  # false leaves them out of visitors; their event rows stay
     # app_ids: [-323232]        # all by default
 
+  # Any JSON API can be a source; see docs/rest.md.
+  # forge:
+    # type: rest
+    # endpoint: https://git.example.com/api/v1
+    # headers: {Authorization: "token ${FORGE_TOKEN}"}
+    # resources:
+      # issues:
+        # path: /repos/acme/site/issues
+        # key: [id]
+        # paging: {style: page, param: page}
+        # cursor: {field: updated_at, param: since}
+
   # Any Singer tap is a source too; see docs/singer.md.
   # github: {type: singer, command: [tap-github], config: github.json, streams: [issues]}
   # It may add fields: {issues: [title]}, replication_method, replication_key and request_timeout.

@@ -9,7 +9,7 @@ import (
 )
 
 func TestExampleConfigLoadsWithAndWithoutItsCommentedKeys(t *testing.T) {
-	for _, name := range []string{"MARKETO_CLIENT_ID", "MARKETO_CLIENT_SECRET", "PENDO_KEY"} {
+	for _, name := range []string{"MARKETO_CLIENT_ID", "MARKETO_CLIENT_SECRET", "PENDO_KEY", "FORGE_TOKEN"} {
 		t.Setenv(name, "from-the-environment")
 	}
 	example, err := os.ReadFile("../../config.example.yaml")
