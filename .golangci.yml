@@ -80,7 +80,7 @@ linters:
             - { pkg: tapdeck/ui/internal/explore, desc: no view imports another }
             - { pkg: tapdeck/ui/internal/extract, desc: no view imports another }
         unsafe:
-          files: ["$all", "!**/storage/internal/sqlite/**", "!**/sim/**", "!$test"]
+          files: ["$all", "!**/storage/internal/sqlite/**", "!**/*_windows.go", "!**/sim/**", "!$test"]
           deny:
             - { pkg: unsafe, desc: it stays beside the C in storage/internal/sqlite }
             - { pkg: reflect, desc: it stays beside the C in storage/internal/sqlite }

@@ -3,7 +3,6 @@ package storage
 import (
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"tapdeck/sources"
 )
@@ -17,8 +16,6 @@ type access struct {
 }
 
 func accessTo(path string) access {
-	const mayWrite, mayRead = 2, 4
-	may := func(path string, mode uint32) bool { return syscall.Access(path, mode) == nil }
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -30,7 +27,7 @@ func accessTo(path string) access {
 		return access{}
 	case logErr == nil && log.Size() > 0:
 		// The log may hold commits. In exclusive mode SQLite keeps its index in memory.
-		return access{"&vfs=unix-none&_locking_mode=EXCLUSIVE", map[string]os.FileInfo{path: file, path + "-wal": log}}
+		return access{"&vfs=" + locklessVFS + "&_locking_mode=EXCLUSIVE", map[string]os.FileInfo{path: file, path + "-wal": log}}
 	default:
 		return access{"&immutable=1", map[string]os.FileInfo{path: file}}
 	}

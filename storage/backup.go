@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/mattn/go-sqlite3"
 
+	"tapdeck/internal/pending"
 	"tapdeck/sources"
 )
 
@@ -20,7 +20,11 @@ import (
 func PartOf(database, path string) bool {
 	own, _ := os.Stat(database)
 	return slices.ContainsFunc([]string{"", "-wal", "-shm", "-lock", "-journal"}, func(suffix string) bool {
-		name := strings.TrimSuffix(path, suffix)
+		name := path
+		// On Windows and macOS, names that differ in case are one file.
+		if cut := max(len(path)-len(suffix), 0); strings.EqualFold(path[cut:], suffix) {
+			name = path[:cut]
+		}
 		named, _ := os.Stat(name)
 		// A database that is yet to be made is known by its folder and name.
 		return os.SameFile(own, named) || (filepath.Base(name) == filepath.Base(database) && sameFolder(name, database))
@@ -62,11 +66,11 @@ func Backup(ctx context.Context, database, path string, replace bool) (size int6
 		}
 		defer func() { _ = lock.release() }()
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+	file, err := pending.Create(path)
 	if err != nil {
 		return 0, explain(err)
 	}
-	defer func() { _ = file.Cleanup() }()
+	defer file.Discard()
 	if err := cmp.Or(r.copyTo(ctx, file.Name()), r.access.undisturbed()); err != nil {
 		return 0, explain(err)
 	}
@@ -74,7 +78,7 @@ func Backup(ctx context.Context, database, path string, replace bool) (size int6
 	if err != nil {
 		return 0, explain(err)
 	}
-	return info.Size(), explain(file.CloseAtomicallyReplace())
+	return info.Size(), explain(file.Commit())
 }
 
 func checkBackupPath(database, path string, replace bool) error {

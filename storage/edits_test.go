@@ -208,6 +208,9 @@ func TestColumnsAreNotDoubledWhenEveryNoteOfThemIsLost(t *testing.T) {
 }
 
 func TestAFileThatIsRemovedOrReplacedFailsTheWriter(t *testing.T) {
+	if onWindows {
+		t.Skip("an open file cannot be removed")
+	}
 	for _, replace := range []bool{false, true} {
 		f, other := filled(t), newFile(t, things)
 		must(t, errors.Join(other.Close(), f.try(2, false, `{"id":4}`), os.Remove(f.path)))

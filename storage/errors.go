@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"syscall"
 
 	"github.com/mattn/go-sqlite3"
 
@@ -39,7 +38,7 @@ func (s *session) explain(err error) error {
 	}
 	failure, _ := errors.AsType[sqlite3.Error](err)
 	switch code := failure.Code; {
-	case code == sqlite3.ErrFull || errors.Is(err, syscall.ENOSPC):
+	case code == sqlite3.ErrFull || errors.Is(err, errDiskFull):
 		return problem("the disk that holds "+s.path+" is full", "free some space, then retry; nothing stored is lost", ErrUnavailable)
 	case code == sqlite3.ErrIoErr:
 		return problem(fmt.Sprintf("cannot write or read %s (%v)", s.path, err), "check the disk and its free space, then retry", ErrUnavailable)

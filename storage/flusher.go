@@ -38,7 +38,7 @@ func startFlusher(path string) (*flusher, error) {
 	f.running.Go(func() {
 		for range f.syncs {
 			// SQLite keeps no lock on the WAL, so closing another descriptor of it does no harm.
-			if wal, err := os.Open(path + "-wal"); err == nil {
+			if wal, err := os.OpenFile(path+"-wal", os.O_WRONLY, 0); err == nil {
 				_, _ = wal.Sync(), wal.Close()
 			}
 		}

@@ -3,9 +3,9 @@ package storage_test
 import (
 	"database/sql"
 	"errors"
-	"net/url"
 	"testing"
 
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 	"tapdeck/storage"
 )
@@ -88,7 +88,7 @@ func TestMergedLeadsAreOnePerson(t *testing.T) {
 func TestAnExcludedFieldIsClearedInSetAsideRowsToo(t *testing.T) {
 	f := newFile(t, things)
 	f.put(1, `{"id":1,"count":7}`)
-	byHand, err := sql.Open("sqlite3", "file:"+(&url.URL{Path: f.path}).EscapedPath())
+	byHand, err := sql.Open("sqlite3", parse.FileURI(f.path, ""))
 	must(t, err)
 	_, err = byHand.Exec("CREATE TABLE s_things_set_aside AS SELECT * FROM s_things; CREATE TABLE s_things_set_aside_2 AS SELECT id FROM s_things")
 	must(t, errors.Join(err, byHand.Close()))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
+
+const onWindows = runtime.GOOS == "windows"
 
 var t0 = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
 
@@ -37,7 +40,11 @@ func must(t *testing.T, err error) {
 }
 
 func newFile(t *testing.T, stream sources.Stream) *file {
-	f := &file{t: t, path: filepath.Join(t.TempDir(), "a file?#%.db")}
+	name := "a file?#%.db"
+	if onWindows {
+		name = "a file é#%.db"
+	}
+	f := &file{t: t, path: filepath.Join(t.TempDir(), name)}
 	f.open(storage.Table{Source: "s", Stream: stream})
 	t.Cleanup(func() { _ = f.Close() })
 	return f

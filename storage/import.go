@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/mattn/go-sqlite3"
 
+	"tapdeck/internal/filelock"
 	"tapdeck/sources"
 )
 
@@ -196,7 +197,7 @@ func (im Import) publish(ctx context.Context, s *session, count int64, turn time
 			_ = s.exec("ROLLBACK")
 			_ = s.exec(fmt.Sprintf("PRAGMA busy_timeout = %d; DROP TABLE IF EXISTS main.%s", lockPatienceMS, name))
 		}
-		_, _ = os.Remove(claim.Path()), claim.Close()
+		_ = filelock.Remove(claim)
 	}()
 	if err := im.create(s, "main."+name); err != nil {
 		return err
@@ -247,7 +248,7 @@ func (s *session) dropAbandonedImports(resolved string) error {
 	for _, name := range names {
 		claim := flock.New(resolved + name)
 		if free, _ := claim.TryLock(); free {
-			err = errors.Join(err, s.exec("DROP TABLE main."+name), os.Remove(claim.Path()), claim.Close())
+			err = errors.Join(err, s.exec("DROP TABLE main."+name), filelock.Remove(claim))
 		}
 	}
 	return err

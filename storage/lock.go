@@ -7,6 +7,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"tapdeck/internal/filelock"
 	"tapdeck/sources"
 )
 
@@ -42,6 +43,5 @@ func (l *writerLock) release() error {
 	if l == nil {
 		return nil
 	}
-	_ = os.Remove(l.file.Path()) // One left behind does no harm.
-	return l.file.Close()
+	return filelock.Remove(l.file)
 }

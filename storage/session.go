@@ -5,10 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"strings"
 
+	"tapdeck/internal/parse"
 	"tapdeck/storage/internal/sqlite"
 )
 
@@ -28,8 +28,7 @@ func (s *session) connect(parameters string) error {
 	if err != nil {
 		return err
 	}
-	address := url.URL{Scheme: "file", Path: absolute, RawQuery: fmt.Sprint(parameters, "&_busy_timeout=", lockPatienceMS)}
-	return s.open(address.String())
+	return s.open(parse.FileURI(absolute, fmt.Sprint(parameters, "&_busy_timeout=", lockPatienceMS)))
 }
 
 func (s *session) open(address string) (err error) {

@@ -5,6 +5,7 @@ package ui
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -62,9 +63,11 @@ func Run(ctx context.Context, options Options) error {
 	// An export that is cut short gets to remove its temporary file.
 	defer model.working.Wait()
 	defer cancel()
-	program := tea.NewProgram(model, tea.WithAltScreen(), tea.WithMouseCellMotion(),
-		tea.WithFPS(framesPerSecond), tea.WithContext(ctx), tea.WithoutSignalHandler())
-	_, err := program.Run()
+	settings := []tea.ProgramOption{tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond), tea.WithContext(ctx), tea.WithoutSignalHandler()}
+	if runtime.GOOS == "windows" {
+		settings = append(settings, tea.WithFilter(fromWindowsConsole))
+	}
+	_, err := tea.NewProgram(model, settings...).Run()
 	if ctx.Err() != nil && errors.Is(err, tea.ErrProgramKilled) {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,10 +9,14 @@ import (
 
 // Path reads a leading ~/ as the home folder, as a shell would have.
 func Path(text string) (string, error) {
-	rest, inHome := strings.CutPrefix(text, "~/")
-	if !inHome {
+	if !strings.HasPrefix(filepath.ToSlash(text), "~/") {
 		return text, nil
 	}
 	home, err := os.UserHomeDir()
-	return filepath.Join(home, rest), err
+	return filepath.Join(home, text[len("~/"):]), err
+}
+
+// FileURI spells an absolute path as SQLite takes it. A drive letter comes after a slash.
+func FileURI(path, query string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query}).String()
 }

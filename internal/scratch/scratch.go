@@ -9,9 +9,10 @@ import (
 
 const prefix = ".tapdeck-spool-"
 
-// File returns an open file without a name. An empty dir is the system's temporary folder.
+// File returns an open file without a name, or on Windows one that goes as it is closed.
+// An empty dir is the system's temporary folder.
 func File(dir string) (*os.File, error) {
-	file, err := os.CreateTemp(dir, prefix+"*")
+	file, err := create(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -10,10 +10,10 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
 	"go.yaml.in/yaml/v3"
 
 	"tapdeck/internal/parse"
+	"tapdeck/internal/pending"
 	"tapdeck/sources"
 )
 
@@ -74,7 +74,7 @@ func replaceFile(path, text string) error {
 	case info.Mode()&0o200 == 0:
 		return errors.New("it is read-only")
 	}
-	return renameio.WriteFile(target, []byte(text), info.Mode().Perm(), renameio.WithTempDir(filepath.Dir(target)))
+	return pending.Write(target, []byte(text))
 }
 
 var errByHand = errors.New("the way it is written, such as with an anchor or an alias, needs an edit by hand")

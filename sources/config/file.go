@@ -89,10 +89,14 @@ func likelyCause(data []byte) string {
 			return fmt.Sprintf("; remove the ``` in line %d", n+1)
 		case strings.Contains(line, "\u00a0"):
 			return fmt.Sprintf("; line %d has a no-break space, where YAML needs a plain one", n+1)
+		case quotedWindowsPath.MatchString(line):
+			return fmt.Sprintf("; put the path in line %d in single quotes, where a backslash is just a backslash", n+1)
 		}
 	}
 	return ""
 }
+
+var quotedWindowsPath = regexp.MustCompile(`^[^#]*"([A-Za-z]:|[.~])\\[^\\]`)
 
 // quotedValue is how YAML errors quote the file, which may be a secret.
 var quotedValue = regexp.MustCompile("`[^`]*`")

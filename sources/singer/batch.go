@@ -85,6 +85,10 @@ func (in *receiver) locate(address string) (string, error) {
 	}
 	var failure error
 	for _, path := range spellings {
+		// A URL has a slash before a drive letter.
+		if bare := strings.TrimPrefix(path, "/"); filepath.VolumeName(bare) != "" {
+			path = bare
+		}
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(in.dir, path)
 		}

@@ -8,11 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"tapdeck/sources"
@@ -30,9 +28,7 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 		args = slices.Insert(args, 0, "--config", t.configPath)
 	}
 	cmd := exec.CommandContext(running, t.command[0], slices.Concat(t.command[1:], args)...)
-	signalAll := func(signal syscall.Signal) error { return syscall.Kill(-cmd.Process.Pid, signal) }
-	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = t.dir, &syscall.SysProcAttr{Setpgid: true}, grace
-	cmd.Cancel = func() error { return signalAll(syscall.SIGTERM) }
+	cmd.Dir, cmd.WaitDelay = t.dir, grace
 
 	// A pipe of our own, because Wait would close the one from StdoutPipe while it still holds messages.
 	out, in, err := os.Pipe()
@@ -44,12 +40,10 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 	quiet := &silence{}
 	cmd.Stdout, cmd.Stderr = in, io.MultiWriter(quiet, log)
 	w.Log().Debug("running the tap", "program", t.command[0], "flags", strings.Join(args, " "))
-	err = cmd.Start()
+	endGroup, err := startGroup(w.Log(), cmd)
 	if _ = in.Close(); err != nil {
 		return &sources.Problem{What: fmt.Sprintf("cannot run the tap (%v)", err), Next: "check command: a list of the program and its arguments, run without a shell"}
 	}
-
-	dismiss := ifKilled(w.Log(), endGroup, strconv.Itoa(cmd.Process.Pid))
 
 	var ended sync.WaitGroup
 	var exit, silent error
@@ -64,8 +58,7 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 	ended.Go(func() {
 		exit = cmd.Wait()
 		gone()
-		_ = signalAll(syscall.SIGKILL)
-		dismiss()
+		endGroup()
 		stdout.orphan()
 	})
 	defer context.AfterFunc(ctx, func() { _ = out.Close() })()

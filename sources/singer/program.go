@@ -1,7 +1,7 @@
 package singer
 
 import (
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +28,7 @@ var (
 
 	launchers = map[string]launcher{
 		"sh": shell, "bash": shell, "dash": shell, "zsh": shell, "ksh": shell,
-		"python": python, "pypy": python, "node": node, "deno": node, "bun": node,
+		"python": python, "py": python, "pypy": python, "node": node, "deno": node, "bun": node,
 		"ruby": {valued: "-I -r", inline: "-e"}, "perl": {valued: "-I", inline: "-e"}, "java": {valued: "-cp -classpath"}, "go": {verbs: "run"},
 		"npx": npm, "npm": npm, "pnpm": npm, "yarn": npm, "bundle": {verbs: "exec"},
 		"uv": pyPackage, "uvx": pyPackage, "pipx": pyPackage, "poetry": pyPackage, "pipenv": pyPackage, "pdm": pyPackage,
@@ -42,12 +42,12 @@ var (
 	// shellCode is -c, alone or as in -ec.
 	shellCode = regexp.MustCompile(`^-[a-z]*c$`)
 	// suffix is a pinned version, an image's tag or a script's extension.
-	suffix = regexp.MustCompile(`(==|[@:\[]).*|\.(py|[cm]?js|ts|sh|rb|pl|jar|go|exe)$`)
+	suffix = regexp.MustCompile(`(==|[@:\[]).*|\.(py|[cm]?js|ts|sh|rb|pl|jar|go|exe|cmd|bat)$`)
 )
 
 // programName names the tap that a command runs, however it is installed and launched.
 func programName(command []string) string {
-	name := strings.ReplaceAll(suffix.ReplaceAllString(strings.ToLower(path.Base(command[0])), ""), "_", "-")
+	name := strings.ReplaceAll(suffix.ReplaceAllString(strings.ToLower(filepath.Base(command[0])), ""), "_", "-")
 	l, launches := launchers[strings.TrimRight(name, "0123456789.")]
 	if !launches {
 		return name

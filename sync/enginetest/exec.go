@@ -3,14 +3,15 @@ package enginetest
 import (
 	"database/sql"
 	"errors"
-	"net/url"
 	"testing"
+
+	"tapdeck/internal/parse"
 )
 
 // Exec runs statements on a file as a user's own program would.
 func Exec(tb testing.TB, path, statements string) {
 	tb.Helper()
-	db, err := sql.Open("sqlite3", (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw"}).String())
+	db, err := sql.Open("sqlite3", parse.FileURI(path, "mode=rw"))
 	if err == nil {
 		_, err = db.ExecContext(tb.Context(), statements)
 		err = errors.Join(err, db.Close())

@@ -3,10 +3,10 @@ package enginetest
 import (
 	"database/sql"
 	"fmt"
-	"net/url"
 	"testing"
 	"time"
 
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync"
@@ -21,7 +21,7 @@ func Query(tb testing.TB, path, query string, args ...any) (columns []string, ro
 			tb.Fatalf("%s: %v", query, err)
 		}
 	}
-	db, err := sql.Open("sqlite3", (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw"}).String())
+	db, err := sql.Open("sqlite3", parse.FileURI(path, "mode=rw"))
 	must(err)
 	defer func() { must(db.Close()) }()
 	result, err := db.QueryContext(tb.Context(), query, args...)

@@ -2,7 +2,6 @@ package enginetest
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
 	"time"
 
@@ -25,11 +24,11 @@ func AgainstScans(b *testing.B, path, table, query string) {
 
 func cpuOf(b *testing.B, path, query string) time.Duration {
 	used := func() time.Duration {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		spent, err := cpuUsed()
+		if err != nil {
 			b.Fatal(err)
 		}
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		return spent
 	}
 	before, rows := used(), 0
 	err := storage.Read(b.Context(), path, query, func(r *storage.Result) error {

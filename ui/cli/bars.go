@@ -13,6 +13,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
+	"github.com/muesli/termenv"
 	"golang.org/x/term"
 
 	"tapdeck/internal/logs"
@@ -35,10 +36,15 @@ type bars struct {
 
 // barsOn returns nil unless out is a terminal that can move its cursor.
 func barsOn(out io.Writer) *bars {
-	if file, ok := out.(*os.File); ok && isTerminal(out) && os.Getenv("TERM") != "dumb" {
-		return &bars{terminal: file}
+	file, ok := out.(*os.File)
+	if !ok || !isTerminal(out) || os.Getenv("TERM") == "dumb" {
+		return nil
 	}
-	return nil
+	// A Windows console has to be asked.
+	if _, err := termenv.EnableVirtualTerminalProcessing(termenv.NewOutput(file)); err != nil {
+		return nil
+	}
+	return &bars{terminal: file}
 }
 
 func (b *bars) log() *slog.Logger { return slog.New(logs.NewText(b, slog.LevelWarn)) }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/charmbracelet/huh"
@@ -79,7 +80,11 @@ func (p *program) setUp(ctx context.Context, path string) error {
 	if err := writeNew(path, []byte(text)); err != nil {
 		return err
 	}
-	_, _ = fmt.Fprintf(p.Out, "Wrote %s, which only you can read.\n", path)
+	readers := "only you"
+	if runtime.GOOS == "windows" {
+		readers = "anybody with access to its folder"
+	}
+	_, _ = fmt.Fprintf(p.Out, "Wrote %s, which %s can read.\n", path, readers)
 	p.configFlag = path
 	return p.runApp(ctx)
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
+	"tapdeck/internal/pending"
 )
 
 const keptQueries = 200
@@ -33,6 +33,6 @@ func (h *history) add(query string) {
 	h.queries = h.queries[max(len(h.queries)-keptQueries, 0):]
 	h.at, h.draft = len(h.queries)-1, ""
 	if data, err := json.Marshal(h.queries); err == nil && h.path != "" && os.MkdirAll(filepath.Dir(h.path), 0o700) == nil {
-		_ = renameio.WriteFile(h.path, data, 0o600)
+		_ = pending.Write(h.path, data)
 	}
 }

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
-	"github.com/google/renameio/v2"
 
 	"tapdeck/internal/parse"
+	"tapdeck/internal/pending"
 	"tapdeck/sources"
 	"tapdeck/storage"
 )
@@ -130,13 +130,13 @@ var ErrOwnFile = errors.New("that is the database itself; choose another file")
 // Writable fails as ToFile would, but before there are rows to lose.
 func Writable(path, database string) error {
 	file, err := begin(path, database)
-	if err != nil {
-		return err
+	if err == nil {
+		file.Discard()
 	}
-	return file.Cleanup()
+	return err
 }
 
-func begin(path, database string) (*renameio.PendingFile, error) {
+func begin(path, database string) (*pending.File, error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -146,7 +146,7 @@ func begin(path, database string) (*renameio.PendingFile, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600), renameio.WithExistingPermissions())
+	file, err := pending.Replacing(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
@@ -160,12 +160,12 @@ func ToFile(path, database string, rows storage.Rows, options Options) (int64, e
 		return 0, err
 	}
 	options.SpoolDir = filepath.Dir(file.Name())
-	defer func() { _ = file.Cleanup() }()
+	defer file.Discard()
 	count, err := Write(file, rows, options)
 	if err != nil {
 		return 0, err
 	}
-	return count, file.CloseAtomicallyReplace()
+	return count, file.Commit()
 }
 
 // TextToFile is ToFile for text.
@@ -174,11 +174,11 @@ func TextToFile(path, database, text string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Cleanup() }()
+	defer file.Discard()
 	if _, err := file.WriteString(text); err != nil {
 		return err
 	}
-	return file.CloseAtomicallyReplace()
+	return file.Commit()
 }
 
 // distinctNames serves the formats whose readers would lose one of two columns with a name.

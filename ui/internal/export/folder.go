@@ -11,9 +11,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gofrs/flock"
 	"github.com/parquet-go/parquet-go"
 
+	"tapdeck/internal/filelock"
+	"tapdeck/internal/pending"
 	"tapdeck/sources"
 )
 
@@ -27,23 +28,24 @@ const (
 
 // folder is an export's directory. A place is a file's path within it, with slashes.
 type folder struct {
-	dir  string
-	lock *flock.Flock
+	dir    string
+	unlock func()
 	// wanted are the places that this run keeps or writes; staged are the latter, each waiting under its index.
 	wanted map[string]bool
 	staged []string
 }
 
 func openFolder(dir string) (*folder, error) {
-	f := &folder{dir: dir, lock: flock.New(dir, flock.SetFlag(os.O_RDONLY)), wanted: map[string]bool{}}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, &sources.Problem{What: fmt.Sprintf("cannot make the folder %s: %v", dir, errors.Unwrap(err)), Next: "name a folder that you can write to", Err: ErrBadFolder}
 	}
-	if locked, err := f.lock.TryLock(); err != nil {
+	unlock, locked, err := filelock.Folder(dir)
+	if err != nil {
 		return nil, err
 	} else if !locked {
 		return nil, &sources.Problem{What: "another tapdeck is exporting to " + dir, Next: "wait for it to end"}
 	}
+	f := &folder{dir: dir, unlock: unlock, wanted: map[string]bool{}}
 	if err := cmp.Or(os.RemoveAll(f.path(stagingDir)), os.Mkdir(f.path(stagingDir), 0o700)); err != nil {
 		f.close()
 		return nil, err
@@ -53,7 +55,7 @@ func openFolder(dir string) (*folder, error) {
 
 func (f *folder) close() {
 	_ = os.RemoveAll(f.path(stagingDir))
-	_ = f.lock.Close()
+	f.unlock()
 }
 
 func (f *folder) path(place string) string { return filepath.Join(f.dir, filepath.FromSlash(place)) }
@@ -114,10 +116,8 @@ func (f *folder) commit() (removed int, err error) {
 		return 0, err
 	}
 	for i, place := range f.staged {
-		if old, err := os.Stat(f.path(place)); err == nil {
-			_ = os.Chmod(f.stagedPath(i), old.Mode())
-		}
-		if err := cmp.Or(os.MkdirAll(f.path(path.Dir(place)), 0o700), os.Rename(f.stagedPath(i), f.path(place))); err != nil {
+		pending.CopyPermissions(f.path(place), f.stagedPath(i))
+		if err := cmp.Or(os.MkdirAll(f.path(path.Dir(place)), 0o700), pending.Rename(f.stagedPath(i), f.path(place))); err != nil {
 			return 0, err
 		}
 	}

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/signal"
-
-	"golang.org/x/sys/unix"
 )
 
 // ErrClosed is the cause of a run that ended because its output did.
@@ -18,17 +15,7 @@ var ErrClosed = errors.New("stdout was closed or cannot be written; the next run
 func Watch(ctx context.Context, out io.Writer) (_ context.Context, _ io.Writer, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	if file, isFile := out.(*os.File); isFile {
-		// Otherwise the signal would end the program without a word.
-		signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
-		polled := []unix.PollFd{{Fd: int32(file.Fd())}}
-		go func() {
-			const milliseconds = 200
-			for ctx.Err() == nil && polled[0].Revents&unix.POLLNVAL == 0 {
-				if _, _ = unix.Poll(polled, milliseconds); polled[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
-					cancel(ErrClosed)
-				}
-			}
-		}()
+		watchReader(ctx, file, func() { cancel(ErrClosed) })
 	}
 	return ctx, watched{out, cancel}, func() { cancel(nil) }
 }
