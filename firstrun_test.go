@@ -3,6 +3,9 @@
 package main_test
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -43,6 +46,35 @@ func TestFirstRunLeadsToASync(t *testing.T) {
 	wantPrivate(t, filepath.Join(dir, "tapdeck.yaml"))
 	must(t, command(t, dir, "sync", "--stream", "guide_events").Run())
 	wantEveryGuideEvent(t, dir, pendo)
+}
+
+func TestFirstRunProbesAnyAPI(t *testing.T) {
+	const token = "first-run-secret"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+token {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		_, _ = io.WriteString(w, `{"items": [{"id": 1}, {"id": 2}, {"id": 3}], "next": null}`)
+	}))
+	defer server.Close()
+	dir := t.TempDir()
+	app := startOnTerminal(t, dir)
+	for _, step := range [][2]string{
+		{"Try the demo", "\x1b[A"}, {"> Connect any JSON API", "\r"}, {"Address of a list", server.URL + "/v1/things\r"},
+		{"Header to sign in with", "Authorization: Bearer " + token + "\r"}, {"Save this as your config", "y"},
+	} {
+		app.await("┃", step[0])
+		if strings.Contains(app.drawn(), token) {
+			t.Error("the token was shown")
+		}
+		app.press(step[1])
+	}
+	app.await("api_things")
+	app.quit("q")
+	wantPrivate(t, filepath.Join(dir, "tapdeck.yaml"))
+	output, err := command(t, dir, "sync").CombinedOutput()
+	must(t, err)
+	enginetest.WantWords(t, string(output), "table holds 3")
 }
 
 func TestInitOffATerminalWritesTheExampleOnce(t *testing.T) {

@@ -1,11 +1,9 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -219,28 +217,7 @@ func (s *section) Path(key string) string {
 func (s *section) Dir() string { return s.dir }
 
 func (s *section) Endpoint(key string, pastedPaths ...string) *url.URL {
-	return parsed(s, key, nil, func(text string) (*url.URL, error) {
-		if !strings.Contains(text, "://") {
-			text = "https://" + text
-		}
-		// The text is never quoted: a pasted URL may carry a secret.
-		u, err := url.Parse(text)
-		switch {
-		case err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http"):
-			return nil, errors.New("is not an address such as https://HOST")
-		case u.User != nil || u.RawQuery != "":
-			return nil, errors.New("must not hold credentials or a query")
-		case u.Scheme == "http" && !strings.EqualFold(u.Hostname(), "localhost") && !net.ParseIP(u.Hostname()).IsLoopback():
-			return nil, errors.New("must use https; plain http is for loopback only")
-		}
-		path := strings.TrimRight(u.Path, "/")
-		for _, pasted := range pastedPaths {
-			if strings.HasSuffix(strings.ToLower(path), pasted) {
-				path = strings.TrimRight(path[:len(path)-len(pasted)], "/")
-			}
-		}
-		return &url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: path}, nil
-	})
+	return parsed(s, key, nil, func(text string) (*url.URL, error) { return parse.Endpoint(text, pastedPaths...) })
 }
 
 func (s *section) IsMap(key string) bool {

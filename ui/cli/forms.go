@@ -13,6 +13,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/config"
+	"tapdeck/sources/rest"
 )
 
 var errSetUpLeft = errors.New("set-up was left, and nothing was written")
@@ -43,6 +44,7 @@ func askForSources(ctx context.Context) ([]sources.Connector, error) {
 		}
 		options = append(options, huh.NewOption("Connect "+strings.Join(titles, " and "), i+1))
 	}
+	options, choices = append(options, huh.NewOption("Connect any JSON API, by probing its address", len(choices))), append(choices, []sources.Connector{rest.Connector})
 	var picked int
 	err := runForm(ctx, huh.NewGroup(huh.NewSelect[int]().Title("Welcome to tapdeck. Where would you like to start?").Options(options...).Value(&picked)))
 	return choices[picked], err

@@ -16,6 +16,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
+	"tapdeck/sources/rest"
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
@@ -116,6 +117,9 @@ func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
 
 // askUntilAccepted returns a source's part of the config once it works and its price is accepted, or once the user wants it anyway.
 func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connector) (string, error) {
+	if connector.Type == rest.Connector.Type {
+		return p.askForAPI(ctx)
+	}
 	d := newDraft(connector)
 	for {
 		if err := runForm(ctx, d.groups()...); err != nil {

@@ -1,0 +1,120 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+var (
+	changeField   = regexp.MustCompile(`(^|_)(updated?|modified|modification|changed|edited|lastmodified|mtime)(_|$)`)
+	creationField = regexp.MustCompile(`(^|_)(created?|creation|inserted)(_|$)`)
+)
+
+func cursorParams(field string) []string {
+	stem := strings.TrimSuffix(field, "_at")
+	return []string{
+		"since", field + "__gte", "updated_since", "updated_after", "modified_since", "modified_after", "updatedSince", "updatedAfter",
+		stem + "_since", stem + "_after", field + "_after", field + "_gte", field + "[gte]", field + "_min", "min_" + field, "filter[" + field + "][gte]",
+	}
+}
+
+// timeFields are those with such a name that are a time in every record seen.
+func (p *probe) timeFields(named *regexp.Regexp) []string {
+	rows := p.stretch
+	return slices.DeleteFunc(p.fields(rows[0]), func(field string) bool {
+		// The time of a related object says nothing of the record.
+		owner, _, nested := strings.Cut(field, ".")
+		if nested && !slices.Contains([]string{"attributes", "properties", "fields", "meta", "metadata", "node", "sys"}, owner) {
+			return true
+		}
+		return !named.MatchString(sources.SnakeCase(field)) || slices.ContainsFunc(rows, func(row []byte) bool {
+			_, s, ok := readMark(jsonrow.Lookup(row, field), "")
+			return !ok || !s.isTime()
+		})
+	})
+}
+
+func markIn(row []byte, field string) mark {
+	m, _, _ := readMark(jsonrow.Lookup(row, field), "")
+	return m
+}
+
+func (p *probe) findCursor(ctx context.Context) {
+	const whole = "so each sync reads the whole list"
+	fields := p.timeFields(changeField)
+	if len(fields) == 0 {
+		p.say("cursor", "no field gives every record a time of change, %s", whole)
+		return
+	}
+	field := fields[0]
+	_, s, _ := readMark(jsonrow.Lookup(p.first.rows[0], field), "")
+	bounds, doubt := p.boundsToTry(field, s)
+	names := cursorParams(leaf(field))
+	if p.declaredKey() != nil {
+		names = slices.Concat([]string{field + "__gte"}, names)
+	}
+	totalFollows := true
+	name := p.guess(ctx, p.first, p.hinted(names...), s.write(bounds[0]), func(name string) bool {
+		for i, bound := range bounds {
+			got, listed := p.try(ctx, p.first.asked.with(inQuery(name), s.write(bound)))
+			if !listed || !p.isFiltered(got, field, bound) {
+				return false
+			}
+			if all, counted := p.first.totalAt(p.total); counted && i == 0 {
+				some, known := got.totalAt(p.total)
+				totalFollows = some < all && (known || got.rows == nil)
+			}
+		}
+		return true
+	})
+	switch _, given := p.param(name); {
+	case name == "":
+		p.say("cursor", "none of the usual parameters filters by %s, %s; if the API has one, add cursor: {field: %[1]s, param: NAME}", field, whole)
+	case !totalFollows:
+		p.say("cursor", "%s filters by %s but the total does not follow it, %s; add it as cursor if you remove total", name, field, whole)
+	case given:
+		p.say("cursor", "%s filters by %s but is fixed in the URL, %s; leave it out to get a cursor", name, field, whole)
+	default:
+		p.cursor = cursorKeys{field: field, from: inQuery(name)}
+		if doubt != "" && !strings.Contains(name, leaf(field)) && !changeField.MatchString(sources.SnakeCase(name)) {
+			p.say("cursor", "%s filters by %s, or else by %s: no record seen tells them apart, so check the API's manual", name, field, doubt)
+		} else {
+			p.say("cursor", "%s left out just the records with an earlier %s", name, field)
+		}
+	}
+}
+
+// boundsToTry starts with one that leaves records out, and has one that keeps some. If no record shows that
+// the filter is not by the time of creation, doubt names that field.
+func (p *probe) boundsToTry(field string, s spelling) (bounds []mark, doubt string) {
+	rows := slices.SortedFunc(slices.Values(p.first.rows), func(a, b []byte) int { return cmp.Compare(markIn(a, field), markIn(b, field)) })
+	kept := rows[len(rows)/2]
+	if created := p.timeFields(creationField); len(created) > 0 {
+		doubt = created[0]
+		for _, row := range rows {
+			if markIn(row, created[0]) < s.below(markIn(row, field)) {
+				kept, doubt = row, ""
+			}
+		}
+	}
+	bound := s.below(markIn(kept, field))
+	if markIn(rows[0], field) < bound {
+		return []mark{bound}, doubt
+	}
+	return []mark{s.above(markIn(rows[len(rows)-1], field)) + s.step(), bound}, doubt
+}
+
+// isFiltered means that nothing is earlier than the bound, and that the first page's later records are all there.
+func (p *probe) isFiltered(got specimen, field string, bound mark) bool {
+	later := slices.DeleteFunc(slices.Clone(p.first.rows), func(row []byte) bool { return markIn(row, field) <= bound })
+	if slices.ContainsFunc(got.rows, func(row []byte) bool { return markIn(row, field) < bound }) {
+		return false
+	}
+	return len(p.besides(got.rows, later)) == 0
+}

@@ -1,0 +1,101 @@
+package rest
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"tapdeck/sources"
+)
+
+var plainNumber = regexp.MustCompile(`^\d+$`)
+
+// yamlMap keeps its keys in order, and leaves out what is empty.
+type yamlMap struct{ *yaml.Node }
+
+func blockMap() yamlMap { return yamlMap{&yaml.Node{Kind: yaml.MappingNode}} }
+func flowMap() yamlMap  { return yamlMap{&yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}} }
+
+func yamlText(text string) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: text}
+	if !plainNumber.MatchString(text) {
+		node.Tag = "!!str"
+	}
+	if strings.ContainsAny(text, "{\n") || text == "<<" {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
+}
+
+func yamlList(texts []string) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	for _, text := range texts {
+		list.Content = append(list.Content, yamlText(text))
+	}
+	return list
+}
+
+func (m yamlMap) put(key string, node *yaml.Node) yamlMap {
+	if node.Kind != yaml.MappingNode || len(node.Content) > 0 {
+		m.Content = append(m.Content, yamlText(key), node)
+	}
+	return m
+}
+
+func (m yamlMap) text(key, text string) yamlMap {
+	if text == "" {
+		return m
+	}
+	return m.put(key, yamlText(text))
+}
+
+func (m yamlMap) place(at place) yamlMap { return m.text("header", at.header).text("field", at.field) }
+
+func yamlPairs(pairs []sources.Pair, spell func(string) string) *yaml.Node {
+	m, values := flowMap(), map[string][]string{}
+	for _, p := range pairs {
+		values[p.Name] = append(values[p.Name], spell(p.Value))
+	}
+	for i, p := range pairs {
+		if len(values[p.Name]) == 1 {
+			m.put(p.Name, yamlText(values[p.Name][0]))
+		} else if slices.IndexFunc(pairs, func(other sources.Pair) bool { return other.Name == p.Name }) == i {
+			m.put(p.Name, yamlList(values[p.Name]))
+		}
+	}
+	return m.Node
+}
+
+// yaml leaves what is unfinished in a form that the config refuses, so that it cannot be run by mistake.
+func (p *probe) yaml(spell func(string) string) string {
+	t := p.target
+	key := yamlList(p.key)
+	if p.key == nil {
+		key.LineComment = "fill in the fields that identify a record"
+	}
+	paging := flowMap().text("style", string(p.paging.style)).text("param", p.paging.param.name).place(p.paging.next).text("last", p.paging.last)
+	if p.paging.style == byPage || p.paging.first == 1 {
+		paging.text("first", strconv.Itoa(p.paging.first))
+	}
+	if p.lacks("paging") {
+		paging.text("style", "unknown").LineComment = "fill in how to ask for the next page"
+	}
+	path := yamlText(t.path)
+	path.LineComment = p.caveat
+	resource := blockMap().put("path", path).put("params", yamlPairs(t.params, spell)).text("records", p.records).put("key", key).put("paging", paging.Node).
+		put("cursor", flowMap().text("field", p.cursor.field).text("param", p.cursor.from.name).Node).put("total", flowMap().place(p.total).Node)
+	source := blockMap().text("type", Connector.Type).text("endpoint", t.endpoint).put("headers", yamlPairs(t.headers, spell))
+	if t.username != "" {
+		source.put("auth", flowMap().text("type", "basic").text("username", spell(t.username)).text("password", spell(t.password)).Node)
+	}
+	source.put("resources", blockMap().put(t.resource, resource.Node).Node)
+
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(blockMap().put("sources", blockMap().put(t.source, source.Node).Node).Node) // Nodes of text always encode.
+	return text.String()
+}
