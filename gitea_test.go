@@ -136,7 +136,7 @@ func (g *gitea) fill() {
 	}
 	// The API cannot backdate. One window gets more than a page, in another order than Gitea lists them, and one issue is too old for any.
 	enginetest.Query(g.t, g.database, `UPDATE issue SET updated_unix = unixepoch() - 3600 *
-		CASE id WHEN 1 THEN 200 * 24 WHEN 2 THEN 75 * 24 WHEN 3 THEN 45 * 24 ELSE 24 + id * 5 % 53 END`)
+		CASE id WHEN 1 THEN 200 * 24 WHEN 2 THEN 75 * 24 WHEN 3 THEN 45 * 24 WHEN 4 THEN 80 * 24 ELSE 24 + id * 5 % 53 END`)
 }
 
 func (g *gitea) example(t *testing.T) *example {
@@ -257,7 +257,7 @@ func (g *gitea) testDeletions(t *testing.T) {
 	e.run(0, "sync")
 	g.wantEverything(e)
 
-	// No pass counts this far back.
+	// No pass counts this far back. Issue 4 is older and still there, which shows that this one has not merely expired.
 	g.send(http.MethodDelete, giteaRepo+"/issues/3", nil)
 	enginetest.WantWords(t, e.run(0, "verify --repair --stream gitea_recent_issues"), "repaired")
 	g.wantRecentIssues(e)
