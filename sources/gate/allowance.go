@@ -40,7 +40,7 @@ func (g *Gate) Allowance() (gauges []sources.Gauge) {
 	}
 	gauge := sources.Gauge{Name: "Server's limit", Limit: a.last.limit}
 	if g.clock.Now().Before(a.last.resets) {
-		gauge.Used, gauge.Resets = a.last.limit-a.last.remaining, a.last.resets
+		gauge.Used, gauge.Resets = max(a.last.limit-a.last.remaining, 0), a.last.resets
 	}
 	return []sources.Gauge{gauge}
 }

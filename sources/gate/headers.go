@@ -3,9 +3,11 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -24,8 +26,26 @@ var (
 	resetItem     = regexp.MustCompile(`\b(?:reset|t)=(\d{1,18})`)
 )
 
+// tightestPolicy is what the RateLimit and RateLimit-Policy headers say, of only the one with the fewest calls left if they name several.
+func tightestPolicy(h http.Header) string {
+	states, policies := strings.Join(h.Values("RateLimit"), ","), strings.Join(h.Values("RateLimit-Policy"), ",")
+	tightest, least := "", math.Inf(1)
+	for state := range strings.SplitSeq(states, ",") {
+		if found := remainingItem.FindStringSubmatch(state); found != nil && strings.Contains(state, ";") {
+			if left, _ := numberIn(found[1]); left < least {
+				tightest, least = strings.TrimSpace(state), left
+			}
+		}
+	}
+	if tightest == "" {
+		return states + " " + policies
+	}
+	name, _, _ := strings.Cut(tightest, ";")
+	return tightest + " " + policies[max(strings.Index(policies, name+";"), 0):]
+}
+
 func limitHeader(h http.Header, name string, item *regexp.Regexp) string {
-	if found := item.FindStringSubmatch(h.Get("RateLimit") + " " + h.Get("RateLimit-Policy")); found != nil {
+	if found := item.FindStringSubmatch(tightestPolicy(h)); found != nil {
 		return found[1]
 	}
 	return cmp.Or(h.Get("RateLimit-"+name), h.Get("X-RateLimit-"+name), h.Get("X-Rate-Limit-"+name))
