@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,10 +24,34 @@ import (
 var (
 	harmlessHeader = regexp.MustCompile(`(?i)^(accept(-\w+)?|content-type|user-agent|host|prefer|.*version)$`)
 	credentialName = regexp.MustCompile(`(^|_)((api|access|app|auth|private|secret)?(key|token)|secret|password|passwd|sig|signature|auth|jwt)$`)
+	sureCredential = regexp.MustCompile(`(^|_)((api|access|app|auth|private|secret|subscription)_?key|\w*token|secret|password|passwd|sig|signature|auth|authorization|cookie|jwt)$`)
 )
 
 // isCredential judges a parameter by its name.
 func isCredential(name string) bool { return credentialName.MatchString(sources.SnakeCase(name)) }
+
+// isSurelyCredential leaves out such as project_key, which may as well choose the records.
+func isSurelyCredential(name string) bool { return sureCredential.MatchString(sources.SnakeCase(name)) }
+
+// hidePairs takes those that come from a variable or are named like a credential.
+func (c *config) hidePairs(pairs []sources.Pair) {
+	for _, p := range pairs {
+		if c.hide(p.Variables...); isCredential(p.Name) {
+			c.hide(p.Value)
+		}
+	}
+}
+
+// hideInBody takes the members that are named like a credential, at any depth.
+func (c *config) hideInBody(body json.RawMessage) {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(body, &members) // What is no object has none.
+	for name, v := range members {
+		if c.hideInBody(v); isSurelyCredential(name) && v[0] == '"' {
+			c.hide(textOf(v))
+		}
+	}
+}
 
 // auth is the key `auth`. One of its fields is set at most.
 type auth struct {
@@ -49,8 +74,8 @@ func (c *config) readAuth(keys sources.Tree) {
 	case "basic":
 		user, password := keys.Required("username"), keys.Text("password")
 		c.auth.basic = base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
-		// Without a password, the name is the key.
-		if c.hide(c.auth.basic, password); password == "" {
+		// Some servers take their key as the name, with any password or none.
+		if c.hide(c.auth.basic, password); len(user) > len(password) {
 			c.hide(user)
 		}
 	case "oauth":
@@ -58,10 +83,11 @@ func (c *config) readAuth(keys sources.Tree) {
 		if o.TokenURL = keys.Required("token_url"); keys.Endpoint("token_url") != nil && !strings.Contains(o.TokenURL, "://") {
 			o.TokenURL = "https://" + o.TokenURL
 		}
-		for _, p := range keys.Pairs("params") {
+		params := keys.Pairs("params")
+		for _, p := range params {
 			o.EndpointParams.Add(p.Name, p.Value)
-			c.hide(p.Variables...)
 		}
+		c.hidePairs(params)
 		c.auth.oauth = o
 		c.hide(o.ClientID, o.ClientSecret, base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(o.ClientID)+":"+url.QueryEscape(o.ClientSecret))))
 	default:

@@ -135,16 +135,19 @@ func (l *list) parents(ctx context.Context, watcher sources.Watcher) (map[string
 type childPosition struct {
 	Of     string          `json:"of"`
 	Within json.RawMessage `json:"within"`
+	// Found means that the server has had the path for some parent.
+	Found bool `json:"found,omitempty"`
 }
 
 // signed puts a read's positions under a signature.
 type signed struct {
 	sources.Output
-	of string
+	at *childPosition
 }
 
 func (s signed) Checkpoint(ctx context.Context, within json.RawMessage) error {
-	return sources.Checkpoint(ctx, s.Output, childPosition{s.of, within})
+	s.at.Within = within
+	return sources.Checkpoint(ctx, s.Output, s.at)
 }
 
 // readChildren goes in order of number where it can, so that a resumed read meets the parents that are new.
@@ -168,18 +171,19 @@ func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, par
 	if err != nil {
 		return err
 	}
-	of := fmt.Sprintf("%s/%T", l.signature(), *new(ID))
-	if task.Position, task.Output = at.Within, (signed{task.Output, of}); at.Of != of {
-		task.Position = nil
+	if of := fmt.Sprintf("%s/%T", l.signature(), *new(ID)); at.Of != of || !at.Found {
+		at = childPosition{Of: of}
 	}
-	rows, listed, found := l.newTable(task), false, task.Position != nil
+	task.Position, task.Output = at.Within, signed{task.Output, &at}
+	rows, listed := l.newTable(task), false
 	var gone error
+	var alike sameness
 	return paging.Children[ID]{
 		Rows: rows.Rows, Column: l.column(),
 		Parents: func(ctx context.Context) (ids []ID, err error) {
 			if listed {
 				// A path that no parent has is a mistake.
-				if parents, err = l.parents(ctx, task.Watcher); !found && len(parents) > 1 {
+				if parents, err = l.parents(ctx, task.Watcher); !at.Found && len(parents) > 1 {
 					err = cmp.Or(err, gone)
 				}
 			}
@@ -192,12 +196,15 @@ func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, par
 			return slices.Sorted(slices.Values(ids)), err
 		},
 		ReadOne: func(ctx context.Context, id ID) (bool, error) {
-			err := l.readOne(ctx, task.Watcher, rows, parents[fmt.Sprint(id)].unpack())
+			walked, err := l.readOne(ctx, task.Watcher, rows, parents[fmt.Sprint(id)].unpack())
+			if alike.add(walked); alike.count == len(parents) && alike.count > 2 && !placeholder.MatchString(l.path) {
+				l.warnOnce(task.Watcher, "alike", fmt.Sprintf("every one of %s has the same %s, so the server may ignore the parent's field; check resources.%[2]s", l.parent, l.name))
+			}
 			if isGone(err) {
 				gone = err
 				return false, nil
 			}
-			found = true
+			at.Found = true
 			return true, err
 		},
 		Warn: func(unread []string) {
@@ -206,7 +213,22 @@ func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, par
 	}.Read(ctx, task)
 }
 
-func (l *list) readOne(ctx context.Context, watcher sources.Watcher, rows *table, p parent) error {
+// sameness counts the parents whose children are those of the first.
+type sameness struct {
+	first progress
+	count int
+}
+
+func (s *sameness) add(walked progress) {
+	if s.count == 0 {
+		s.first = walked
+	}
+	if walked.Records > 0 && walked.Records == s.first.Records && walked.Sum == s.first.Sum {
+		s.count++
+	}
+}
+
+func (l *list) readOne(ctx context.Context, watcher sources.Watcher, rows *table, p parent) (progress, error) {
 	inherited := map[string]value{}
 	for _, column := range l.inheritedKey() {
 		inherited[column] = p.fields[column]
@@ -215,5 +237,6 @@ func (l *list) readOne(ctx context.Context, watcher sources.Watcher, rows *table
 		inherited[parentColumn] = textValue(l.idOf(p))
 	}
 	w := &walk{list: l, watcher: watcher, asked: ask{parent: p.fields}, use: func(object []byte) error { return rows.add(ctx, object, inherited) }}
-	return w.run(ctx, progress{})
+	err := w.run(ctx, progress{})
+	return w.progress, err
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +46,7 @@ func (l *list) sample(ctx context.Context, watcher sources.Watcher) (spelling, e
 	}
 	s := cmp.Or(d.spelling, spelling{}.as(isoFormat)).as(l.cursor.format)
 	l.spelling.Store(&s)
+	l.witness.Store(d.greatest)
 	return s, err
 }
 
@@ -64,6 +66,7 @@ type dating struct {
 
 	spelling      spelling
 	greatest      *mark
+	latest        mark
 	dated, others int64
 	// unfiltered names a parameter that the server has not heeded.
 	unfiltered string
@@ -89,7 +92,7 @@ func (d *dating) mark(object []byte) (m mark, s spelling, err error) {
 	if !ok || (d.spelling.Format != "" && s.isTime() != d.spelling.isTime()) {
 		return m, s, d.mistake("cursor.field", fmt.Sprintf("has the value %.60s, which is not a time or a number like the others", v), "name another field, or give cursor a format")
 	}
-	if d.dated++; d.greatest == nil || m > *d.greatest {
+	if d.dated, d.latest = d.dated+1, m; d.greatest == nil || m > *d.greatest {
 		d.greatest, d.spelling = &m, s
 	}
 	// A bound that is spelt more coarsely than the field, as a date is, may stand for all of its step.
@@ -128,29 +131,58 @@ func (d *dating) conclude(record []byte) error {
 	return nil
 }
 
+// doubtEmpty fails a read that got nothing, if the list without the filter has a record well within the bounds, before it and after.
+func (d *dating) doubtEmpty(ctx context.Context, s spelling) error {
+	within := func(m *mark) bool {
+		return m != nil && d.from != nil && *m > *d.from+s.step() && (d.to == nil || *m < *d.to-s.step())
+	}
+	if !within(d.witness.Load()) {
+		return nil
+	} else if _, err := d.sample(ctx, d.watcher); err != nil || !within(d.witness.Load()) {
+		return err
+	}
+	return d.mistake("cursor", fmt.Sprintf("leaves out records that it should let in: the server sends none for %s=%s", d.cursor.from.name, textOf(s.write(*d.from))), "check its param and format")
+}
+
 // startOf is the configured start, or zero for none.
 func (l *list) startOf(task sources.Task) time.Time {
-	if !l.dated {
+	if !l.allDated && !slices.ContainsFunc(l.datedStreams, func(typed string) bool {
+		return strings.ReplaceAll(strings.TrimPrefix(sources.SnakeCase(typed), l.Name+"_"), "_", "") == strings.ReplaceAll(l.name, "_", "")
+	}) {
 		return time.Time{}
 	}
 	return task.Window.From
 }
 
-// readChanges moves the cursor only once it has read to the end, since rows come in any order.
 func (l *list) readChanges(ctx context.Context, task sources.Task) (outcome sources.Outcome, err error) {
 	at, err := sources.Resume(task, cursorPosition{})
 	if err != nil {
 		return outcome, err
 	}
-	start, now := l.startOf(task), l.gate.Now()
-	if at.Of != l.signature() || start.Before(at.From) || (at.Began.IsZero() && now.Sub(at.WholeAt).Abs() >= l.cursor.reread) {
-		at = cursorPosition{position: position{Of: l.signature()}}
+	afresh := cursorPosition{position: position{Of: l.signature()}}
+	if at.Of != afresh.Of || (at.Walk.Ended && at.Through == nil) || l.startOf(task).Before(at.From) || (at.Began.IsZero() && l.gate.Now().Sub(at.WholeAt).Abs() >= l.cursor.reread) {
+		at = afresh
 	}
+	through := at.Through
+	greatest, err := l.readFrom(ctx, task, at)
+	if err != nil || through == nil || (greatest != nil && *greatest >= *through) {
+		return outcome, err
+	}
+	// The bound lets in the latest record of the last read. Either that has gone, or the server reads the filter another way.
+	task.Watcher.Log().Info("the latest record did not come again; reading the whole list")
+	if greatest, err = l.readFrom(ctx, task, afresh); err == nil && greatest != nil && *greatest >= *through {
+		task.Watcher.Log().Warn(fmt.Sprintf("the filter %q leaves out records that it should let in, so the whole list was read; check param and format under resources.%s.cursor", l.cursor.from.name, l.name))
+	}
+	return outcome, err
+}
+
+// readFrom moves the cursor only once it has read to the end, since rows come in any order.
+func (l *list) readFrom(ctx context.Context, task sources.Task, at cursorPosition) (greatest *mark, err error) {
 	whole := at.Through == nil
 	if whole && at.Began.IsZero() {
-		if at.From = start; !start.IsZero() {
+		if at.From = l.startOf(task); !at.From.IsZero() {
 			if at.Spelling, err = l.sample(ctx, task.Watcher); err != nil {
-				return outcome, err
+				return nil, err
 			} else if !at.Spelling.isTime() {
 				at.From = time.Time{}
 			}
@@ -158,20 +190,28 @@ func (l *list) readChanges(ctx context.Context, task sources.Task) (outcome sour
 	}
 	rows, began := l.newTable(task), l.Clock.Now()
 	d := &dating{list: l, watcher: task.Watcher, from: at.lowerBound(l.cursor.lag), greatest: at.Greatest}
-	var first []byte
+	w := &walk{list: l, watcher: task.Watcher, asked: d.ask(at.Spelling)}
 	note := func() {
 		// Only a reply has shown the server's time.
-		at.Began, at.Greatest = cmp.Or(at.Began, l.gate.Now().Add(began.Sub(l.Clock.Now()))), d.greatest
+		at.Began = cmp.Or(at.Began, l.gate.Now().Add(began.Sub(l.Clock.Now())))
 		if d.spelling.Format != "" {
 			at.Spelling = d.spelling.as(l.cursor.format)
 		}
+		// A counter has no clock to go by, but a second walk sees every change up to the greatest value of the first.
+		if at.Spelling.isTime() || !w.Again || at.Greatest == nil {
+			at.Greatest = d.greatest
+		}
 	}
-	w := &walk{list: l, watcher: task.Watcher, asked: d.ask(at.Spelling)}
+	var first []byte
+	changes := liveChanges{walk: w}
 	w.use = func(object []byte) error {
 		if first == nil {
 			first = bytes.Clone(object)
 		}
-		return d.add(ctx, rows, object)
+		before := d.greatest
+		err := d.add(ctx, rows, object)
+		changes.note(d, before, at.Began)
+		return err
 	}
 	w.save = func(p progress) error {
 		note()
@@ -181,8 +221,11 @@ func (l *list) readChanges(ctx context.Context, task sources.Task) (outcome sour
 	if err = w.run(ctx, at.Walk); err == nil {
 		err = d.conclude(first)
 	}
+	if err == nil && whole && w.Records == 0 {
+		err = d.doubtEmpty(ctx, at.Spelling)
+	}
 	if err != nil {
-		return outcome, err
+		return nil, err
 	}
 	if note(); whole {
 		scope := sources.Scope{}
@@ -194,10 +237,10 @@ func (l *list) readChanges(ctx context.Context, task sources.Task) (outcome sour
 		}
 	}
 	if err != nil {
-		return outcome, err
+		return nil, err
 	}
 	at.advance(l.gate.Now())
-	return outcome, rows.Checkpoint(ctx, at)
+	return d.greatest, rows.Checkpoint(ctx, at)
 }
 
 func (at *cursorPosition) lowerBound(lag time.Duration) *mark {
@@ -242,6 +285,11 @@ func (l *list) readWindow(ctx context.Context, task sources.Task) (outcome sourc
 	w := &walk{asked: d.ask(s), rowsLeave: true, use: func(object []byte) error { return d.add(ctx, rows, object) }}
 	if err := l.walkInto(ctx, task, rows, w); err != nil {
 		return outcome, err
+	}
+	if w.Records == 0 {
+		if err := d.doubtEmpty(ctx, s); err != nil {
+			return outcome, err
+		}
 	}
 	return outcome, rows.Sweep(ctx, sources.Scope{Window: task.Window})
 }

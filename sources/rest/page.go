@@ -2,17 +2,21 @@ package rest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"golang.org/x/oauth2"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -34,12 +38,15 @@ type list struct {
 	warned sync.Map
 	// spelling is the cursor's, once a record has shown it.
 	spelling atomic.Pointer[spelling]
+	// witness is the greatest value of the cursor on the latest page that was asked for without a filter.
+	witness atomic.Pointer[mark]
 }
 
 // reply is a page without its records.
 type reply struct {
 	address *url.URL
 	header  http.Header
+	empty   bool
 	jsonrow.Envelope
 }
 
@@ -51,6 +58,25 @@ func (r reply) at(p place) value {
 		return v
 	}
 	return nil
+}
+
+// tokenAt also puts together a token that is an object, of which an Envelope has only the members.
+func (r reply) tokenAt(p place) value {
+	if v := r.at(p); v != nil || p.field == "" {
+		return v
+	}
+	token, leadsOn := map[string]any{}, false
+	for path, v := range r.Members {
+		if inner, within := strings.CutPrefix(path, p.field+"."); within {
+			setIn(token, inner, v)
+			leadsOn = leadsOn || !isEnd(v)
+		}
+	}
+	if !leadsOn {
+		return nil
+	}
+	encoded, _ := json.Marshal(token)
+	return encoded
 }
 
 // statusError is an answer that is not a success.
@@ -94,14 +120,27 @@ func (l *list) fetch(ctx context.Context, w sources.Watcher, a ask, begin func()
 				return l.refusal(answer)
 			}
 			begin()
-			if r = (reply{address: answer.Request.URL, header: answer.Header}); answer.StatusCode == http.StatusNoContent {
+			if r = (reply{address: answer.Request.URL, header: answer.Header, empty: true}); answer.StatusCode == http.StatusNoContent {
 				return nil
 			}
-			r.Envelope, err = jsonrow.EachAt(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), l.records, use)
+			r.Envelope, err = jsonrow.EachAt(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), l.records, func(object []byte) error {
+				r.empty = false
+				return use(asUTF8(object, answer.Header))
+			})
 			return l.judge(answer, r, err)
 		},
 	})
 	return r, err
+}
+
+var namesLatin1 = regexp.MustCompile(`(?i)charset="?(iso-8859-1|latin-?1|windows-1252)\b`)
+
+// asUTF8 believes the label only of what cannot be UTF-8, since many servers put it on everything.
+func asUTF8(object []byte, header http.Header) []byte {
+	if !utf8.Valid(object) && namesLatin1.MatchString(header.Get("Content-Type")) {
+		object, _ = charmap.Windows1252.NewDecoder().Bytes(object) // Every byte has a meaning.
+	}
+	return object
 }
 
 func (l *list) refusal(answer *gate.Reply) error {
@@ -121,7 +160,8 @@ func (l *list) refusal(answer *gate.Reply) error {
 // judge tells a config that does not fit the server from a reply that has gone wrong.
 func (l *list) judge(answer *gate.Reply, r reply, err error) error {
 	_, broken := errors.AsType[*jsonrow.SyntaxError](err)
-	what, next := "", "check its path"
+	var what string
+	next := "check its path"
 	switch report := r.errorReport(); {
 	case broken && !strings.HasPrefix(answer.Excerpt(), "<"):
 		return answer.Malformed(err)
@@ -148,10 +188,21 @@ func (l *list) judge(answer *gate.Reply, r reply, err error) error {
 	return problem
 }
 
+var failureIn = map[string]*regexp.Regexp{
+	"success": regexp.MustCompile(`^false$`), "ok": regexp.MustCompile(`^false$`),
+	"status": regexp.MustCompile(`(?i)^(error|fail(ed|ure)?)$`), "error.code": regexp.MustCompile(`^[^0n]`),
+}
+
 // errorReport names a member by which a reply with HTTP 200 says that it has failed.
 func (r reply) errorReport() string {
 	for _, name := range []string{"error", "errors", "error.message"} {
 		if v := string(r.Members[name]); !slices.Contains([]string{"", "null", "false", "0", "[]", `""`}, v) {
+			return name
+		}
+	}
+	// Beside records, these may speak of something else.
+	for name, says := range failureIn {
+		if r.empty && says.MatchString(textOf(r.Members[name])) {
 			return name
 		}
 	}

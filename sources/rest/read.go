@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"tapdeck/sources"
@@ -23,15 +24,35 @@ func (l *list) prepare(ctx context.Context, w sources.Watcher) (plan sources.Pla
 	if err == nil && !s.isTime() {
 		err = l.mistake("cursor.end_param", "needs a field of times, and "+l.cursor.field+" has other numbers", "remove it, or give cursor a format")
 	}
+	part := ""
+	if err == nil {
+		part, err = l.part(ctx)
+	}
 	step := time.Duration(s.step()) * time.Microsecond
 	plan = sources.Plan{
-		Parts: []string{l.signature()}, Lag: l.cursor.lag, Slots: l.gate.Reads(),
+		Parts: []string{part}, Lag: l.cursor.lag, Slots: l.gate.Reads(),
 		Windows: sources.Sizing{Shortest: max(step, min(time.Hour, l.cursor.window)), Longest: l.cursor.window},
 	}
 	if l.total.given() {
 		plan.Counting = sources.Counting{Unsettled: l.cursor.reread, Longest: 366 * day}
 	}
 	return plan, err
+}
+
+// part names the windows' coverage. It never comes back to an earlier name, whose rows the reads since then may have swept.
+func (l *list) part(ctx context.Context) (name string, err error) {
+	type asked struct {
+		Of    string `json:"of"`
+		Times int    `json:"times"`
+	}
+	key, last := "asked:"+l.name, asked{}
+	if l.Memory != nil {
+		if last = sources.Recall(l.Memory, key, last); last.Of != l.signature() {
+			last = asked{l.signature(), last.Times + 1}
+			err = sources.Remember(ctx, l.Memory, key, last)
+		}
+	}
+	return fmt.Sprint(l.signature(), "-", last.Times), err
 }
 
 func (l *list) readWhole(ctx context.Context, task sources.Task) (sources.Outcome, error) {

@@ -1,8 +1,11 @@
 package rest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -32,8 +35,8 @@ func (l *list) keyText(object []byte) string {
 	return strings.Join(values, ", ")
 }
 
-func (l *list) keyRepeats(object []byte) error {
-	return l.mistake("key", fmt.Sprintf("does not tell records apart: different ones have %.100s, and one would overwrite the other", l.gate.Scrub(l.keyText(object))),
+func (l *list) keyRepeats(keyText string) error {
+	return l.mistake("key", fmt.Sprintf("does not tell records apart: different ones have %.100s, and one would overwrite the other", l.gate.Scrub(keyText)),
 		"add the fields that make it unique, under a new name for the resource")
 }
 
@@ -42,15 +45,16 @@ type table struct {
 	*jsonrow.Decoder
 	of      *list
 	columns jx.Encoder
+	echoes  []echo
 }
 
 func (l *list) newTable(task sources.Task) *table {
-	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{}), of: l}
+	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Exact: true}), of: l, echoes: l.echoes()}
 }
 
 // add sets the record, the columns that it inherits, and those of its key's fields that lie deeper.
 func (t *table) add(ctx context.Context, object []byte, inherited map[string]value) error {
-	if err := t.Object(object); err != nil {
+	if err := t.Object(t.withoutSecrets(object)); err != nil {
 		return err
 	}
 	t.columns.Reset()
@@ -68,4 +72,30 @@ func (t *table) add(ctx context.Context, object []byte, inherited map[string]val
 		return err
 	}
 	return t.EndRow(ctx)
+}
+
+// echo is a credential as an address spells it, which a record may have in a link to itself.
+type echo struct{ spelt, hidden []byte }
+
+func (l *list) echoes() (echoes []echo) {
+	const shortest = 8 // A shorter value could be anything.
+	for _, p := range l.credentials() {
+		if len(p.Value) < shortest || (!isSurelyCredential(p.Name) && (l.auth.query == nil || p.Name != l.auth.query.Name)) {
+			continue
+		}
+		escaped := url.QueryEscape(p.Value)
+		for _, spelt := range slices.Compact([]string{p.Value, url.PathEscape(p.Value), escaped, strings.ReplaceAll(escaped, "+", "%20")}) {
+			echoes = append(echoes, echo{[]byte(p.Name + "=" + spelt), []byte(p.Name + "=" + sources.Redacted)})
+		}
+	}
+	return echoes
+}
+
+func (t *table) withoutSecrets(object []byte) []byte {
+	for _, e := range t.echoes {
+		if bytes.Contains(object, e.spelt) {
+			object = bytes.ReplaceAll(object, e.spelt, e.hidden)
+		}
+	}
+	return object
 }

@@ -110,8 +110,9 @@ func (l *list) address(a ask) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		kept := link.Query()
 		for _, p := range l.credentials() {
-			if !link.Query().Has(p.Name) {
+			if !kept.Has(p.Name) {
 				link.RawQuery = strings.TrimPrefix(link.RawQuery+"&"+url.Values{p.Name: {p.Value}}.Encode(), "&")
 			}
 		}
@@ -136,7 +137,9 @@ func (l *list) address(a ask) (string, error) {
 // credentials are the parameters that are taken out of a next link, which is saved, and put back when it is followed.
 func (l *list) credentials() []sources.Pair {
 	secret := slices.DeleteFunc(slices.Clone(l.params), func(p sources.Pair) bool {
-		return (!isCredential(p.Name) && p.Variables == nil) || placeholder.MatchString(p.Value)
+		// The values of one name go together.
+		fromVariable := slices.ContainsFunc(l.params, func(other sources.Pair) bool { return other.Name == p.Name && other.Variables != nil })
+		return (!isCredential(p.Name) && !fromVariable) || placeholder.MatchString(p.Value)
 	})
 	if l.auth.query != nil {
 		secret = append(secret, *l.auth.query)

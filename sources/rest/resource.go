@@ -30,8 +30,10 @@ type resource struct {
 	total  place
 	// ancestors start with the topmost.
 	ancestors []*resource
-	// dated means that the config gives it a start.
-	dated bool
+	// ignoresTotal means that not even a total under a usual name is heeded.
+	ignoresTotal bool
+	// root is the path of the endpoint.
+	root string
 }
 
 // place is where a reply has a value.
@@ -77,11 +79,15 @@ type cursorKeys struct {
 func (c cursorKeys) given() bool    { return c.field != "" }
 func (c cursorKeys) windowed() bool { return c.to.name != "" }
 
-var placeholder = regexp.MustCompile(`\{([\pL_@][\pL\d_.@-]*)\}`)
+var (
+	placeholder  = regexp.MustCompile(`\{([\pL_@][\pL\d_.@-]*)\}`)
+	namesCounter = regexp.MustCompile(`(^|_)(id|number|seq|sequence)$`)
+)
 
 func (c *config) readResources(source sources.Tree) {
 	params, headers := source.Pairs("params"), c.readHeaders(source)
-	_, dated := source.Nested("start_dates")
+	_, c.datedStreams = source.Nested("start_dates")
+	c.allDated = source.Text("start_date") != ""
 	listed := source.Branch("resources")
 	names := listed.Keys()
 	if len(names) == 0 || len(names) > mostResources {
@@ -95,12 +101,7 @@ func (c *config) readResources(source sources.Tree) {
 			listed.Reject(name, "would fill the same table as another resource")
 		}
 		r.params, r.headers = overlaid(params, r.params), overlaid(headers, r.headers)
-		r.dated = source.Text("start_date") != "" || slices.ContainsFunc(dated, func(stream string) bool { return strings.HasSuffix("_"+sources.SnakeCase(stream), "_"+r.name) })
-		for _, p := range r.params {
-			if c.hide(p.Variables...); isCredential(p.Name) {
-				c.hide(p.Value)
-			}
-		}
+		c.hidePairs(r.params)
 		c.resources, branches[r] = append(c.resources, r), keys
 	}
 	for _, r := range c.resources {
@@ -136,17 +137,20 @@ func (c *config) readHeaders(keys sources.Tree) []sources.Pair {
 }
 
 func (c *config) readResource(name string, keys sources.Tree) *resource {
-	r := &resource{name: name, records: strings.TrimPrefix(keys.Text("records"), "$."), key: keys.List("key"), headers: c.readHeaders(keys)}
+	r := &resource{name: name, root: c.endpoint.Path, records: strings.TrimPrefix(keys.Text("records"), "$."), key: keys.List("key"), headers: c.readHeaders(keys)}
 	r.readPath(keys)
 	if parent := keys.Text("parent"); parent != "" {
 		r.parent = sources.SnakeCase(strings.ToLower(parent))
 	}
 	if r.key == nil {
 		keys.Reject("key", "is required: the fields that identify a record, such as [id]")
+	} else if len(slices.Compact(slices.Sorted(slices.Values(r.key)))) < len(r.key) {
+		keys.Reject("key", "names a field twice")
 	}
 	var variables []string
 	r.body, variables = keys.JSON("body")
 	c.hide(variables...)
+	c.hideInBody(r.body)
 	switch method := keys.Choice("method", "", "get", "post"); {
 	case method == "post" && r.body == nil:
 		r.body = json.RawMessage("{}")
@@ -155,8 +159,18 @@ func (c *config) readResource(name string, keys sources.Tree) *resource {
 	}
 	r.readPaging(keys)
 	r.readCursor(keys.Branch("cursor"), c.Lag)
-	r.total = readPlace(keys.Branch("total"))
+	r.readTotal(keys)
 	return r
+}
+
+func (r *resource) readTotal(keys sources.Tree) {
+	if keys.IsMap("total") {
+		r.total = readPlace(keys.Branch("total"))
+	} else if text := keys.Text("total"); strings.EqualFold(text, "none") {
+		r.ignoresTotal = true
+	} else if text != "" {
+		keys.Reject("total", "should be {header: NAME}, {field: NAME} or none")
+	}
 }
 
 // readPath takes a pasted query as params.
@@ -228,6 +242,12 @@ func (r *resource) readCursor(keys sources.Tree, lag time.Duration) {
 	}
 	if r.cursor.windowed() && r.cursor.format == numberFormat {
 		keys.Reject("end_param", "needs a field of times, not format: number")
+	} else if r.cursor.to == r.cursor.from && r.cursor.windowed() {
+		keys.Reject("end_param", "is the same as param")
+	}
+	// A large id looks like a time in seconds.
+	if r.cursor.format == "" && !r.cursor.windowed() && namesCounter.MatchString(sources.SnakeCase(r.cursor.field)) {
+		r.cursor.format = numberFormat
 	}
 }
 
@@ -249,6 +269,11 @@ func (c *config) link(r *resource, keys sources.Tree) {
 			return
 		}
 		r.ancestors, at = slices.Insert(r.ancestors, 0, parent), parent
+	}
+	for _, p := range r.params {
+		if r.parent == "" && p.Value != "" && placeholder.FindString(p.Value) == p.Value {
+			keys.Reject("params."+p.Name, "has "+p.Value+", which needs a parent")
+		}
 	}
 	switch inPath := placeholder.FindString(r.path); {
 	case r.parent == "" && inPath != "":
@@ -289,9 +314,9 @@ func (r *resource) tableKey() []string { return append(r.inheritedKey(), r.key..
 
 // signature changes with what is asked for, and not with a credential.
 func (r *resource) signature() string {
-	parts := []string{r.path, string(r.body), r.records, r.cursor.field, r.cursor.from.name, r.cursor.format, fmt.Sprint(r.paging)}
-	for _, p := range r.params {
-		if !isCredential(p.Name) {
+	parts := []string{r.root + r.path, string(r.body), r.records, r.cursor.field, r.cursor.from.name, r.cursor.to.name, r.cursor.format, fmt.Sprint(r.paging)}
+	for _, p := range slices.Concat(r.params, r.headers) {
+		if !isSurelyCredential(p.Name) {
 			parts = append(parts, p.Name, p.Value)
 		}
 	}

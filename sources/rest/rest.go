@@ -35,6 +35,9 @@ type config struct {
 	auth      auth
 	secrets   []string
 	resources []*resource
+	// allDated and datedStreams, as they are typed, say where the config gives a start.
+	allDated     bool
+	datedStreams []string
 }
 
 func configure(options sources.Options, settings sources.Settings) sources.Opener {

@@ -181,7 +181,7 @@ func TestACursorIsRightWhateverTheBoundsTheOrderAndTheSpelling(t *testing.T) {
 func TestAChangeDuringAReadIsNotPassedOver(t *testing.T) {
 	x := newTrial(t, 13)
 	x.byChange = true
-	x.before = func(_ http.ResponseWriter, r *http.Request) bool {
+	x.before = func(_ http.ResponseWriter, _ *http.Request) bool {
 		// The oldest moves to the end, and all others up by one.
 		if oldest := slices.MinFunc(x.orders, func(a, b order) int { return a.changed.Compare(b.changed) }); len(x.requests) == 4 {
 			x.orders[oldest.id-1].changed = x.clock.Now()
@@ -286,7 +286,7 @@ func TestCredentialsAreSentAndNeverKept(t *testing.T) {
 		"auth: {type: query, param: K, value: '" + secret + "'}":       func(r *http.Request) bool { return r.URL.Query().Get("K") == secret },
 		"auth: {type: basic, username: u, password: '" + secret + "'}": func(r *http.Request) bool { _, password, _ := r.BasicAuth(); return password == secret },
 		"auth: {type: oauth, token_url: $URL/oauth, client_id: tapdeck-id, client_secret: '" + secret + "'}": func(r *http.Request) bool {
-			return r.Header.Get("Authorization") == "Bearer s3cret-grant2" || (grants == 1 && r.URL.RawQuery == "")
+			return r.Header.Get("Authorization") == fmt.Sprint("Bearer s3cret-grant", grants) && (grants > 1 || r.URL.RawQuery == "")
 		},
 	} {
 		t.Run(keys[:16], func(t *testing.T) {
@@ -299,7 +299,7 @@ func TestCredentialsAreSentAndNeverKept(t *testing.T) {
 					_, _ = fmt.Fprintf(w, `{"access_token": "s3cret-grant%d", "expires_in": 3600}`, grants)
 				case !accepts(r):
 					http.Error(w, "no", http.StatusUnauthorized)
-				case r.URL.Query().Get("page") == "4" && len(x.requests) < 9:
+				case r.URL.Query().Get("page") == "4":
 					http.Error(w, fmt.Sprint(r.URL, r.Header), http.StatusTeapot)
 				default:
 					return false
@@ -332,6 +332,11 @@ func TestHeadersSlowUsBeforeARefusal(t *testing.T) {
 			h.Set("RateLimit-Limit", "3, 3;w=10")
 			h.Set("RateLimit-Remaining", strconv.Itoa(left))
 			h.Set("RateLimit-Reset", strconv.Itoa(in))
+		},
+		"two policies": func(h http.Header, left int, _ time.Time, in int) {
+			h.Set("RateLimit-Policy", `"day";q=5000;w=86400, "burst";q=3;w=10`)
+			h.Add("RateLimit", `"day";r=4000;t=80000`)
+			h.Add("RateLimit", fmt.Sprintf(`"burst";r=%d;t=%d`, left, in))
 		},
 		"one header": func(h http.Header, left int, _ time.Time, in int) {
 			h.Set("RateLimit-Policy", `"all";q=3;w=10`)
@@ -384,6 +389,10 @@ func TestAMistakeInTheConfigNamesItsKey(t *testing.T) {
 		"a.paging.param: is required":        "a: {path: /a, key: id, paging: {style: token}}",
 		"a.cursor.feild: is not a known":     "a: {path: /a, key: id, cursor: {feild: at, param: since}}",
 		"a.path: has {id}, which needs":      "a: {path: '/a/{id}', key: id}",
+		"a.params.of: has {id}, which needs": "a: {path: /a, key: id, params: {of: '{id}'}}",
+		"a.key: names a field twice":         "a: {path: /a, key: [id, id]}",
+		"a.cursor.end_param: is the same as": "a: {path: /a, key: id, cursor: {field: at, param: at, end_param: at}}",
+		"a.total: should be":                 "a: {path: /a, key: id, total: X-Total}",
 		"did you mean issues?":               "issues: {path: /a, key: id}, b: {parent: isues, path: '/{id}', key: id}",
 		"a.parent: leads in a circle":        "a: {parent: b, path: '/{id}', key: id}, b: {parent: a, path: '/{id}', key: id}",
 		"a.params: should hold":              "a: {path: /a, key: id, params: [x]}",

@@ -228,11 +228,14 @@ func (x *trial) wantExact(dated bool) int {
 	return x.served
 }
 
+// wantFailure syncs twice, since the second run resumes what the first has left.
 func (x *trial) wantFailure(words ...string) {
 	x.t.Helper()
-	err := x.Sync()
-	if err == nil {
-		x.t.Fatal("the sync did not fail")
+	for run := range 2 {
+		err := x.Sync()
+		if err == nil {
+			x.t.Fatalf("sync %d did not fail", run+1)
+		}
+		enginetest.WantWords(x.t, err.Error(), words...)
 	}
-	enginetest.WantWords(x.t, err.Error(), words...)
 }

@@ -96,7 +96,7 @@ func (s spelling) as(format string) spelling {
 	case dateFormat:
 		return spelling{Format: format, Layout: time.DateOnly}
 	default:
-		return spelling{Format: format}
+		return spelling{Format: format, Quoted: s.Quoted && s.Format == format}
 	}
 }
 

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -16,6 +18,7 @@ import (
 
 var (
 	positionInLink  = regexp.MustCompile(`(?i)(page|offset|start|skip|from|index|\bp)[^=&]{0,9}=\d+(&|$)`)
+	asksForSize     = regexp.MustCompile(`(^|_)(limit|per_page|size|count|top|max_results)$`)
 	positionAsToken = regexp.MustCompile(`^"?\d{1,6}"?$`)
 )
 
@@ -65,9 +68,9 @@ func (w *walk) after(token string, p page) (next string, err error) {
 	case noPaging:
 		return "", nil
 	case byPage, byOffset:
-		return w.nextNumber(token, p), nil
+		next = w.nextNumber(token, p)
 	case byToken:
-		v := p.at(w.nextPlace(p, false))
+		v := p.tokenAt(w.nextPlace(p, false))
 		if w.paging.last != "" && p.records > 0 {
 			if v = value(jsonrow.Lookup(p.last, w.paging.last)); isNull(v) {
 				return "", w.missingField("paging.last", w.paging.last, p.last)
@@ -89,7 +92,7 @@ func (w *walk) after(token string, p page) (next string, err error) {
 	if member, more := p.more(); err != nil || (next == token && token != "" && !more && (p.records == 0 || member != "")) {
 		return "", err
 	}
-	if next == "" && p.records > 0 {
+	if _, more := p.more(); next == "" && (p.records > 0 || more) {
 		return "", w.overlooked(p)
 	}
 	return next, nil
@@ -110,12 +113,38 @@ func (w *walk) nextPlace(p page, address bool) place {
 // overlooked fails a list that seems to end on a page that says otherwise.
 func (w *walk) overlooked(p page) error {
 	sign := p.signOfMore()
-	_, more := p.more()
+	member, more := p.more()
+	if w.paging.style == unsaid && member == "" && w.Pages == 0 && w.records != "." {
+		if sign = cmp.Or(sign, p.hintOfMore()); sign == "" && w.Total == nil {
+			w.warnOfRoundPage(p)
+		}
+	}
 	// A way that has led to other pages is the right one, whatever else is in the reply.
 	if _, present := p.Members[w.paging.next.field]; sign == "" || (!more && (w.Pages > 0 || (present && w.paging.next.field != ""))) {
 		return nil
 	}
 	return w.mistake("paging", "finds no next page, but the reply has "+sign, "set it so that it does, as `tapdeck probe` shows, or to none if one page is all you want")
+}
+
+// warnOfRoundPage is for a reply that has nothing but its size to show that it may be one page of several.
+func (w *walk) warnOfRoundPage(p page) {
+	const usualSizes = 50
+	size := ""
+	if at := slices.IndexFunc(w.params, func(param sources.Pair) bool {
+		return param.Value == strconv.Itoa(p.records) && asksForSize.MatchString(sources.SnakeCase(param.Name))
+	}); at >= 0 {
+		size = "as many as " + w.params[at].Name + " asks for"
+	} else if p.records%usualSizes == 0 {
+		size = "a usual size for a page"
+	}
+	if size != "" {
+		w.warnOnce(w.watcher, "round", fmt.Sprintf("a reply has %s, %s, so more may follow; set resources.%s.paging, to none if that is all", show.Plural(int64(p.records), "record"), size, w.name))
+	}
+}
+
+// isFirstAgain means that the page may be the one that the server has just sent unasked.
+func (w *walk) isFirstAgain(token string) bool {
+	return w.paging.style == byPage && token == "1" && w.Previous == ""
 }
 
 func (w *walk) nextNumber(token string, p page) string {
@@ -134,10 +163,10 @@ func (w *walk) nextNumber(token string, p page) string {
 	if overlapped && (p.startsUnseen || p.records == 0) && w.empties <= 1 {
 		w.Shifted = true
 	}
-	switch {
-	case p.records == 0:
+	switch p.records {
+	case 0:
 		return ""
-	case p.records == 1:
+	case 1:
 		return strconv.Itoa(number + 1)
 	default:
 		return strconv.Itoa(number + p.records - 1)
@@ -147,7 +176,7 @@ func (w *walk) nextNumber(token string, p page) string {
 // afterRepeat judges a page that has come before.
 func (w *walk) afterRepeat(ctx context.Context, token string, p page) (next string, err error) {
 	switch justNow := p.sum == w.Sum; {
-	case justNow && w.paging.style == byPage && token == "1" && w.Previous == "":
+	case justNow && w.isFirstAgain(token):
 		if w.Previous = token; w.pagesFromOne.Swap(true) || w.Memory == nil {
 			return "2", nil
 		}
@@ -171,7 +200,7 @@ func (w *walk) afterRefusal(token string, err error) (next string, _ error) {
 		// It insists on a number.
 		w.pagesFromOne.Store(true)
 		return "1", nil
-	case !numbered || w.Pages == 0:
+	case !numbered || w.Pages == 0 || (w.Promised && !w.reachedTotal()):
 	case hasStatus(err, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable), badRequest && (w.reachedTotal() || w.endedShort()):
 		return "", nil
 	}

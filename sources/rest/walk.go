@@ -1,10 +1,12 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 
@@ -41,6 +43,8 @@ type progress struct {
 	Shifted bool `json:"shifted,omitempty"`
 	Again   bool `json:"again,omitempty"`
 	Ended   bool `json:"ended,omitempty"`
+	// Promised means that the last page with records said that more follow.
+	Promised bool `json:"promised,omitempty"`
 }
 
 // walk goes through all the pages of one list.
@@ -59,8 +63,16 @@ type walk struct {
 	pageSums map[uint64]bool
 	attempts uint32
 	empties  int
-	// changed are keys that came with two contents in the first walk.
-	changed map[uint64]bool
+	// repeated are the keys that came on two pages in the first walk, and whether their contents differed.
+	repeated map[uint64]bool
+}
+
+// repeat is a record that an earlier page had too.
+type repeat struct {
+	key     uint64
+	keyText string
+	// leading means that only other repeats came before it on its page, as where pages overlap.
+	differs, leading bool
 }
 
 type sighting struct{ attempt, content uint32 }
@@ -72,22 +84,34 @@ type page struct {
 	sum             uint64
 	startsUnseen    bool
 	last            []byte
+	repeats         []repeat
 }
 
 var errStuck = errors.New("stuck")
 
 // run starts from saved progress, or from none.
 func (w *walk) run(ctx context.Context, from progress) error {
-	w.progress, w.changed = from, map[uint64]bool{}
-	for {
+	// A walk that ended without completing its read was found wanting, or never judged.
+	if from.Ended || (w.ignoresTotal && from.Total != nil) {
+		from = progress{}
+	}
+	w.progress, w.repeated = from, map[uint64]bool{}
+	for resumed := from != (progress{}); ; {
 		if err := w.toEnd(ctx); err != nil {
 			return err
 		}
 		short := w.Total != nil && w.Records < min(w.Least, *w.Total)
 		blind := w.rowsLeave && w.Total == nil && w.Pages > 1 && w.numbersPages()
 		switch {
+		case w.Again && resumed && (short || w.Shifted):
+			// What the earlier run saw is forgotten, so nothing can be judged by it.
+			w.progress, resumed = progress{}, false
+			continue
 		case w.Again && short:
 			return w.fellShort()
+		case w.Again && w.Shifted && w.Total == nil:
+			w.warnOnce(w.watcher, "shifting", fmt.Sprintf("the list shifted during both of two reads, so a record may be missing; give resources.%s a total, or params that sort it by its key", w.name))
+			return nil
 		case w.Again, !short && !w.Shifted && !blind:
 			return nil
 		case !blind:
@@ -99,21 +123,15 @@ func (w *walk) run(ctx context.Context, from progress) error {
 
 func (w *walk) fellShort() error {
 	what := fmt.Sprintf("the server counts %s of %s, but has twice sent no more than %d", show.Plural(*w.Total, "record"), w.name, w.Records)
-	if !w.total.given() && w.Pages > 1 {
-		w.warnOnce(w.watcher, "short", what+"; it may count records that it hides")
-		return nil
-	}
 	if w.paging.style == noPaging && !w.total.given() {
 		return nil
 	}
-	return &sources.Problem{What: what, Next: fmt.Sprintf("check paging, key and total under resources.%s", w.name)}
+	return &sources.Problem{What: what, Next: fmt.Sprintf("check paging, key and total under resources.%s; if the server counts something else, set total: none", w.name)}
 }
 
 func (w *walk) toEnd(ctx context.Context) error {
 	w.seen, w.pageSums = map[uint64]sighting{}, map[uint64]bool{}
-	if w.Ended {
-		return nil
-	} else if err := w.resume(ctx); err != nil {
+	if err := w.resume(ctx); err != nil {
 		return err
 	}
 	resumedAt := w.Next
@@ -133,9 +151,17 @@ func (w *walk) toEnd(ctx context.Context) error {
 		w.progress = progress{Again: w.Again}
 		return w.toEnd(ctx)
 	} else if errors.Is(err, errStuck) {
-		return w.stuck()
+		return w.abandon(w.stuck())
 	}
 	return err
+}
+
+// abandon has the next run start afresh: one that resumed would not know the earlier pages, and so not see the fault.
+func (w *walk) abandon(fault error) error {
+	if w.save == nil {
+		return fault
+	}
+	return cmp.Or(w.save(progress{Ended: true}), fault)
 }
 
 // resume starts afresh unless the last page that was read is still in its place.
@@ -166,12 +192,13 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 		}
 		now := sighting{w.attempts, uint32(xxh3.Hash(object))}
 		before, seen := w.seen[key]
-		if seen && before.content != now.content {
-			if before.attempt == now.attempt || (w.Again && w.changed[key]) {
-				return w.keyRepeats(object)
-			} else if before.attempt < began && !w.Again {
-				w.Shifted, w.changed[key] = true, true
-			}
+		differs := seen && before.content != now.content
+		if differs && before.attempt == now.attempt {
+			return w.keyRepeats(w.keyText(object))
+		}
+		// The record by which offsets overlap is the same one, even if it has, say, a newly signed address.
+		if overlap := w.paging.style == byOffset && p.records == 0 && w.Latest > 1; seen && before.attempt < began && !overlap && len(p.repeats) < mostRemembered {
+			p.repeats = append(p.repeats, repeat{key, w.keyText(object), differs, fresh == 0})
 		}
 		if unseen := !seen || before.attempt >= began; unseen {
 			fresh, p.startsUnseen = fresh+1, p.startsUnseen || p.records == 0
@@ -188,9 +215,12 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 
 // step reads a page, and returns what asks for the next.
 func (w *walk) step(ctx context.Context, token string) (next string, err error) {
-	// An empty page may be a fluke. A parent's is common, and no stored row goes on its word alone.
+	// An empty or missing page may be a fluke. A parent's is common, and no stored row goes on its word alone.
 	p, err := paging.Confirm(func() (page, error) { return w.read(ctx, token) }, func(p page, err error) bool {
-		total, known := p.totalAt(w.totalPlace())
+		if hasStatus(err, http.StatusNotFound) {
+			return w.Pages > 0 && !w.reachedTotal()
+		}
+		total, known := w.totalIn(p)
 		return err == nil && p.records == 0 && (!known || w.Records < total) && (token != "" || w.parent == "")
 	})
 	if err != nil {
@@ -211,7 +241,11 @@ func (w *walk) step(ctx context.Context, token string) (next string, err error) 
 	if len(w.pageSums) == mostRemembered {
 		clear(w.pageSums)
 	}
+	if err := w.noteRepeats(token, p); err != nil {
+		return "", w.abandon(err)
+	}
 	next, err = w.after(token, p)
+	_, w.Promised = p.more()
 	w.pageSums[p.sum], w.empties = true, 0
 	w.Previous, w.Sum, w.Pages, w.Records = token, p.sum, w.Pages+1, w.Records+int64(p.unseen)
 	if w.Largest, w.Latest = max(w.Largest, p.records), p.records; w.Total != nil && w.parent == "" && w.save != nil {
@@ -220,15 +254,32 @@ func (w *walk) step(ctx context.Context, token string) (next string, err error) 
 	return next, err
 }
 
-func (l *list) totalPlace() place {
-	if l.total.given() {
-		return l.total
+// noteRepeats tells a list that changed, which a second walk makes up for, from one whose key or order fails in both.
+func (w *walk) noteRepeats(token string, p page) error {
+	if w.isFirstAgain(token) {
+		return nil
 	}
-	return usualTotal
+	for _, r := range p.repeats {
+		// A total shows by itself whether a repeat has taken another record's place.
+		displaces := w.Total == nil && w.byPosition() && (w.paging.style == byPage || !r.leading)
+		switch differed, before := w.repeated[r.key]; {
+		case !r.differs && !displaces:
+			continue
+		case w.Again && differed && r.differs:
+			return w.keyRepeats(r.keyText)
+		case w.Again && before && displaces:
+			return w.mistake("paging", fmt.Sprintf("gets pages in no steady order: %.100s came twice in both of two reads, so others do not come at all", w.gate.Scrub(r.keyText)),
+				"add params that sort the list by its key")
+		case !w.Again && len(w.repeated) < mostRemembered:
+			w.repeated[r.key] = r.differs
+		}
+		w.Shifted = true
+	}
+	return nil
 }
 
 func (w *walk) noteTotal(p page) error {
-	total, known := p.totalAt(w.totalPlace())
+	total, known := w.totalIn(p)
 	switch {
 	case !known && w.total.given() && w.Pages == 0 && p.records > 0:
 		return w.missingTotal(p.reply)

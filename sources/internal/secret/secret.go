@@ -31,7 +31,7 @@ func (s *Set) Add(secret string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, spelling := range append(strings.FieldsFunc(secret, func(r rune) bool { return r == '\n' || r == '\r' }),
-		secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret),
+		secret, url.QueryEscape(secret), strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"), url.PathEscape(secret), html.EscapeString(secret),
 		quoted, strings.ReplaceAll(quoted, "/", `\/`), string(marshalled[1:len(marshalled)-1]),
 	) {
 		if len(spelling) >= shortest && !slices.Contains(s.spellings, spelling) {
