@@ -65,9 +65,16 @@ func (d *datasette) wantEverything(e *example) {
 func TestRealDatasette(t *testing.T) {
 	t.Parallel()
 	d := startDatasette(t)
+	t.Run("a probe's config gets every row", d.testProbe)
 	t.Run("a second pass fetches only changes", d.testChanges)
 	t.Run("kills lose nothing", d.testKills)
 	t.Run("deletions and new columns are found", d.testDeletions)
+}
+
+func (d *datasette) testProbe(t *testing.T) {
+	e := probed(t, []string{d.front.URL + "/shop/orders.json"}, nil, "param: updated_at__gte", "filtered_table_rows_count")
+	e.runQuietly("sync")
+	e.wantRows("SELECT id, customer_id, amount, note, updated_at FROM api_orders", d.database, "SELECT * FROM orders")
 }
 
 func (d *datasette) testChanges(t *testing.T) {

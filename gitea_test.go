@@ -176,10 +176,21 @@ func (g *gitea) wantEverything(e *example) {
 func TestRealGitea(t *testing.T) {
 	t.Parallel()
 	g := startGitea(t)
+	t.Run("a probe's config gets every row", g.testProbe)
 	t.Run("a second pass fetches only changes", g.testChanges)
 	t.Run("kills lose nothing", g.testKills)
 	t.Run("deletions are found", g.testDeletions)
 	t.Run("a wrong token or address is named", g.testMistakes)
+}
+
+func (g *gitea) testProbe(t *testing.T) {
+	// Gitea's links lead to the counter, however it is reached.
+	for address, paging := range map[string]string{g.front.URL: "style: link", "http://" + g.address: "style: page"} {
+		e := probed(t, []string{address + "/api/v1" + giteaRepo + "/issues", "-H", "Authorization: token " + g.token}, []string{"GITEA_TOKEN=" + g.token},
+			paging, "token ${GITEA_TOKEN}", "state: all", "param: since", "X-Total-Count")
+		e.runQuietly("sync")
+		e.wantRows(fmt.Sprintf(ourIssues, "api_issues"), g.database, theirIssues)
+	}
 }
 
 func (g *gitea) testChanges(t *testing.T) {

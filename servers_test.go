@@ -180,6 +180,22 @@ func newExample(t *testing.T, name string, variables ...string) *example {
 	return &example{t: t, dir: t.TempDir(), config: config, variables: variables}
 }
 
+// probed is an example whose config is what probe prints, which must have the words.
+func probed(t *testing.T, args, variables []string, words ...string) *example {
+	t.Helper()
+	e := &example{t: t, dir: t.TempDir(), variables: variables}
+	cmd := command(t, e.dir, append([]string{"probe"}, args...)...)
+	cmd.Env, cmd.Stderr = append(cmd.Env, variables...), &e.said
+	config, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("probe: %v\n%s", err, &e.said)
+	}
+	enginetest.WantWords(t, string(config), words...)
+	e.config = filepath.Join(e.dir, "tapdeck.yaml")
+	must(t, os.WriteFile(e.config, config, 0o600))
+	return e
+}
+
 func (e *example) path() string { return filepath.Join(e.dir, "tapdeck.db") }
 
 func (e *example) command(args string) *exec.Cmd {

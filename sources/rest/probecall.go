@@ -138,7 +138,7 @@ func (p *probe) try(ctx context.Context, a ask) (s specimen, listed bool) {
 		return s, false
 	}
 	s, err := p.get(ctx, a)
-	if _, answered := errors.AsType[statusError](err); err != nil && !answered {
+	if _, answered := errors.AsType[statusError](err); err != nil && (!answered || hasStatus(err, http.StatusUnauthorized, http.StatusForbidden)) {
 		p.unanswered = err
 	}
 	return s, err == nil && s.Found && s.errorReport() == ""

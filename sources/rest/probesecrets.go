@@ -15,7 +15,9 @@ var (
 	secretName = regexp.MustCompile(`(key|token|secret|pass|pwd|credentials?|app_?id|client_?id|session(_?id)?|authorization)$`)
 	randomText = regexp.MustCompile(`^[\w.+/= -]{20,}$`)
 	mixedRun   = regexp.MustCompile(`(?i)[a-z]\d+[a-z]+\d`)
-	notInName  = regexp.MustCompile(`\W+`)
+	// A word may say what the variable is, as in "session=${ID}".
+	alreadyConcealed = regexp.MustCompile(`^([A-Za-z_-]+[ =])?\$\{\w+\}$`)
+	notInName        = regexp.MustCompile(`\W+`)
 )
 
 func looksRandom(text string) bool { return randomText.MatchString(text) && mixedRun.MatchString(text) }
@@ -53,7 +55,7 @@ func (vs *variables) adopt(texts []string) error {
 // conceal prefers the variable that the shell has taken the secret from.
 func (vs *variables) conceal(secret, label, where string) string {
 	const shortestRecognised = 8
-	if secret == "" || reference.FindString(secret) == secret {
+	if secret == "" || alreadyConcealed.MatchString(secret) {
 		return secret
 	}
 	v := variable{value: vs.fill(secret), typed: true}

@@ -294,7 +294,7 @@ func TestProbePrintsNoSecret(t *testing.T) {
 		user, password, _ := r.BasicAuth()
 		c := listCall{r.URL.Query(), w.Header(), things(45)}
 		got := []string{user, password, c.Get("api_key"), r.Header.Get("X-Team"), c.Get("code"), r.Header.Get("X-Own"), r.Header.Get("X-Named")}
-		if r.URL.Path != "/things" || strings.Join(got, " ") != "hush-user hush/word hush-query hush-header hush9f8e7d6c5b4a3f2e1d0c Bearer hush-shell hush-named" {
+		if r.URL.Path != "/things" || strings.Join(got, " ") != "hush-user hush/word hush-query hush-header hush9f8e7d6c5b4a3f2e1d0c Bearer hush-shell id=hush-named" {
 			http.Error(w, fmt.Sprint(got, r.URL, r.Header), http.StatusUnauthorized)
 			return
 		}
@@ -307,7 +307,7 @@ func TestProbePrintsNoSecret(t *testing.T) {
 	d := probingDesk(t)
 	run := func(path string) result {
 		r := d.run("probe", strings.Replace(address, "//", "//hush-user:hush%2Fword@", 1)+path+"?api_key=hush-query&code="+secrets["API_CODE"],
-			"-H", "X-Team: hush-header", "--header", "X-Own: Bearer hush-shell", "-H", "X-Named: ${NAMED}", "-H", "Accept: application/json, */*")
+			"-H", "X-Team: hush-header", "--header", "X-Own: Bearer hush-shell", "-H", "X-Named: id=${NAMED}", "-H", "Accept: application/json, */*")
 		if strings.Contains(r.out+r.errors, "hush") {
 			t.Errorf("a secret is in\n%s%s", r.errors, r.out)
 		}
@@ -315,7 +315,7 @@ func TestProbePrintsNoSecret(t *testing.T) {
 	}
 	run("/other").fails(1, "HTTP 401", "check the credentials")
 	r := run("/things").succeeds()
-	enginetest.WantWords(t, r.out, "Bearer ${FROM_SHELL}", "${NAMED}", "application/json, */*")
+	enginetest.WantWords(t, r.out, "Bearer ${FROM_SHELL}", "id=${NAMED}", "application/json, */*")
 	enginetest.WantWords(t, r.errors, "allow 600 calls")
 	for name, value := range secrets {
 		enginetest.WantWords(t, r.errors, "set "+name+" to")
