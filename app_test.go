@@ -95,8 +95,9 @@ func TestSteeringOnARealTerminal(t *testing.T) {
 	app.await(stream, "done", "100%")
 	wantEveryGuideEvent(t, dir, pendo)
 
-	pendo.allowed.Store(1)
 	app.press("b")
+	app.await("Price:", "calls") // Working it out takes queries too.
+	pendo.allowed.Store(1)
 	app.press("y")
 	enginetest.Eventually(t, "the backfill starts again", allHang)
 	app.quit("\x03")

@@ -49,8 +49,11 @@ func formOnMarketo(t *testing.T) (*screen, *sync.Engine, *marketosim.Data) {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(t.Context())
-	stopped := make(chan error)
-	go func() { stopped <- engine.Run(ctx) }()
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		_ = engine.Run(ctx)
+	}()
 	t.Cleanup(func() {
 		stop()
 		<-stopped
