@@ -36,7 +36,7 @@ type Holdings interface {
 	Rows(Scope) (int64, error)
 	// Lacks returns the keys, of a stream with a key of one column, that no stored row has.
 	Lacks(keys []string) ([]string, error)
-	// Keys returns the next live rows' keys in order, for a stream whose key is one column of text.
+	// Keys returns the next live rows' keys in order, for a stream with a key of one column. The first come after "".
 	Keys(after string, most int) ([]string, error)
 }
 

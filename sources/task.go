@@ -23,6 +23,8 @@ type Task struct {
 	// stream that is not windowed it is the configured start to the present.
 	Window Range
 	Lane   Lane
+	// Start is where the stream's wanted range begins. A read may store earlier rows than its Window's, back to there.
+	Start time.Time
 	// Parts is the selection to read; nil is everything.
 	Parts []string
 	// Position is the last Checkpoint of this read, or nil.
@@ -39,7 +41,7 @@ type Task struct {
 	// It is optional, and harmless to repeat.
 	ReleaseSlot func()
 
-	// Stored is set for Count and Revise. Locate means that what differs will be read again, so that finer pieces are worth a price.
+	// Stored is for Count, Revise and the second read of a sweep. Locate means that what differs will be read again, so that finer pieces are worth a price.
 	Stored Holdings
 	Locate bool
 	// Held is set for Revise.

@@ -84,7 +84,12 @@ func (db *DB) Keys(of Table, after string, most int) ([]string, error) {
 		return nil, err
 	}
 	key := t.shape.quoted(of.Stream.Key[0])
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %[1]s > ? ORDER BY 1 LIMIT %[4]d", key, Quote(t.Name()), t.liveIn(sources.Scope{}), most)
+	// Every number is less than the empty text.
+	beyond := ">"
+	if after == "" {
+		beyond = "<>"
+	}
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %[1]s %[4]s ? ORDER BY 1 LIMIT %[5]d", key, Quote(t.Name()), t.liveIn(sources.Scope{}), beyond, most)
 	keys, err := column[string](&db.session, query, after)
 	return keys, db.explain(err)
 }

@@ -48,7 +48,7 @@ func (p *windowedPass) revise(ctx context.Context) error {
 	}
 	of := plan.PendingRead{Window: sources.Range{From: book.Cutoff, To: p.readClock().Latest}, Parts: book.Parts}
 	err := p.aside(ctx, p.ahead, of, "revise", func(_ *read, task sources.Task) error {
-		task.Held, task.Stored = book.Read(), holdings{p.runner}
+		task.Held = book.Read()
 		return p.stream.Revise(ctx, task)
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,6 +87,8 @@ type feedRead struct {
 	at   feedPosition
 	scan *activityScan
 	rows *sources.Rows
+	// wasPast means that the last page with rows had only later ones than the window's.
+	wasPast bool
 }
 
 func (r *feedRead) run(ctx context.Context) error {
@@ -114,6 +117,7 @@ func (r *feedRead) run(ctx context.Context) error {
 }
 
 func (r *feedRead) readTypes(ctx context.Context, types []int64) (err error) {
+	r.wasPast = false
 	feed := request{path: activityFeedPath, query: url.Values{"activityTypeIds": {strings.Join(paging.Texts(types), ",")}}}
 	if feed, err = r.openFeed(ctx, r.task.Watcher, feed, r.task.Window.From, r.at.Token); err != nil {
 		return err
@@ -140,7 +144,8 @@ func (r *feedRead) save(ctx context.Context) error {
 	return sources.Checkpoint(ctx, r.task.Output, activitiesPosition{Feed: &r.at})
 }
 
-// load stores a page's rows of the window. The feed has no end, and its dates are only nearly in order, so it takes a whole page of later ones to end it.
+// load stores a page's rows of the window, and earlier ones too: Marketo stored those late, so their own window may not have reached them.
+// The feed has no end, and its dates are only nearly in order, so it takes a full page of later ones, or two short ones, to end it.
 func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 	columns := slices.DeleteFunc(slices.Clone(r.columns), func(c sources.Column) bool {
 		return c.Name == resultField && !slices.ContainsFunc(page, func(object json.RawMessage) bool { return len(jsonrow.Member(object, resultField)) > 0 })
@@ -158,10 +163,13 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 		if err := spellAsExported(object, columns, cells); err != nil {
 			return &sources.Problem{What: "Marketo's feed has an activity that cannot be read", Next: "retry, or set activity_feed to false and wait for the export budget", Err: err}
 		}
-		if at, known := sources.ParseTime(cells[date].text); known && at.Before(r.task.Window.From) {
-			continue
-		} else if known && !at.Before(r.task.Window.To) {
+		switch at, known := sources.ParseTime(cells[date].text); {
+		case known && !at.Before(r.task.Window.To):
 			later++
+			continue
+		case !known || !at.Before(r.task.Window.From):
+			r.at.Rows, r.at.Bytes = r.at.Rows+1, r.at.Bytes+int64(exportedSize(object))
+		case at.Before(r.task.Start):
 			continue
 		}
 		see(cells)
@@ -170,13 +178,16 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 				r.rows.Parse(places[i], cell.text)
 			}
 		}
-		r.at.Rows, r.at.Bytes = r.at.Rows+1, r.at.Bytes+int64(exportedSize(object))
 		if err := r.rows.EndRow(ctx); err != nil {
 			return err
 		}
 	}
-	if later > 0 && later == len(page) {
-		return errEnough
+	if len(page) > 0 {
+		past := later == len(page)
+		if past && (r.wasPast || later >= tokenPageSize) {
+			return errEnough
+		}
+		r.wasPast = past
 	}
 	return nil
 }
@@ -203,7 +214,7 @@ func spellAsExported(object []byte, columns []sources.Column, cells []csvCell) (
 	return nil
 }
 
-// attributesObject turns names and values into one object, in their order and spelling, and without the empty ones.
+// attributesObject turns names and values into one object, in their order, and without the empty ones.
 func attributesObject(list []byte) ([]byte, error) {
 	var attributes []struct{ Name, Value json.RawMessage }
 	if err := json.Unmarshal(list, &attributes); err != nil {
@@ -217,7 +228,23 @@ func attributesObject(list []byte) ([]byte, error) {
 	}
 	var object bytes.Buffer
 	err := json.Compact(&object, slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")))
-	return object.Bytes(), err
+	return jsonEscape.ReplaceAllFunc(object.Bytes(), unescaped), err
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\(?:ud[89ab]..\\ud[c-f]..|u....|.)`)
+
+// unescaped spells out what JSON need not escape, as an export in UTF-8 does.
+func unescaped(escape []byte) []byte {
+	var text string
+	_ = json.Unmarshal(slices.Concat([]byte(`"`), escape, []byte(`"`)), &text)
+	switch {
+	case text == `"` || text == `\`:
+		return []byte(`\` + text)
+	case text < " " || (text == "\ufffd" && !bytes.EqualFold(escape, []byte(`\ufffd`))): // A control, or half of a pair.
+		return escape
+	default:
+		return []byte(text)
+	}
 }
 
 func isEmpty(value []byte) bool {

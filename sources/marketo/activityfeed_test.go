@@ -3,6 +3,7 @@ package marketo_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"testing"
@@ -34,7 +35,7 @@ func TestTheFeedGivesTheRowsOfAnExport(t *testing.T) {
 		for i, name := range []string{"null", "a, \"b\"\r\nc", "nul\x00led", "007", "Zoë 🎉"} {
 			data.Activities = append(data.Activities, sim.Activity{
 				GUID: fmt.Sprint("odd", i), Lead: 1, Type: 13, At: t0.Add(-3 * day), TargetName: name,
-				Attributes: `{"Z":12345678901234567890,"A \"b\"":1.50,"List":[1,{"k":"é"}],"Off":false}`,
+				Attributes: `{"Z":12345678901234567890,"A \"b\"":1.50,"List":[1,{"k":"é"}],"Off":false,"Link":"<a href=\"/?a=1&b=2\">\\u003c\n\u0001🎉"}`,
 			})
 		}
 		return data
@@ -203,8 +204,36 @@ func TestARowOutOfOrderDoesNotEndTheFeed(t *testing.T) {
 	t.Parallel()
 	spec := days(4)
 	spec.Awkward, spec.ActivitiesPerDay = false, 700
-	a := newAccount(t, sim.Options{ShuffledFeeds: true}, sim.Generate(spec), "start_date: 5d, max_export_days: 1, streams: activities"+byFeed)
-	a.Inject(code("enqueue.json", "1029", "Export daily quota exceeded", sim.Always))
+	const keys = "start_date: 5d, max_export_days: 1, streams: activities" + byFeed
+	for _, pageSize := range []string{"300", "50"} {
+		a := newAccount(t, sim.Options{ShuffledFeeds: true}, sim.Generate(spec), keys)
+		a.behind(keys, withParameter(a, "batchSize", func(string) string { return pageSize }))
+		a.Inject(code("enqueue.json", "1029", "Export daily quota exceeded", sim.Always))
+		a.MustSync()
+		a.wantExact("activities")
+	}
+}
+
+// withParameter has the simulator see another value of a parameter than was sent.
+func withParameter(a *account, name string, change func(string) string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if query := r.URL.Query(); query.Has(name) {
+			query.Set(name, change(query.Get(name)))
+			r.URL.RawQuery = query.Encode()
+		}
+		a.ServeHTTP(w, r)
+	}
+}
+
+func TestTheFeedFindsARowThatWasStoredInALaterWindow(t *testing.T) {
+	t.Parallel()
+	spec := days(4)
+	spec.Awkward, spec.ActivitiesPerDay = false, 1500
+	data := sim.Generate(spec)
+	data.Activities = append(data.Activities,
+		sim.Activity{GUID: "late", Lead: 1, Type: 6, At: t0.Add(-4 * day), Late: 3 * day, Attributes: "{}"},
+		sim.Activity{GUID: "before the start", Lead: 1, Type: 6, At: t0.Add(-9 * day), Late: 8 * day, Attributes: "{}"})
+	a := withoutExports(t, data, "start_date: 5d, max_export_days: 1, streams: activities"+byFeed)
 	a.MustSync()
-	a.wantExact("activities")
+	a.WantRows("marketo_activities", a.truth("activities", always.Since(t0.Add(-6*day))))
 }

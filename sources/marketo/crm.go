@@ -155,7 +155,7 @@ func (s *crmStream) read(ctx context.Context, task sources.Task) (sources.Outcom
 	if err := walk.run(ctx); err != nil {
 		return sources.Outcome{}, err
 	}
-	return sources.Outcome{}, s.lookup(s.key, s.fields[s.crmObject]).sweep(ctx, s.client, task.Watcher, rows)
+	return sources.Outcome{}, s.lookup(s.key, s.fields[s.crmObject]).sweep(ctx, s.client, task, rows)
 }
 
 // price counts the shared exports once, for the first of the streams that is priced.

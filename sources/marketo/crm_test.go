@@ -81,6 +81,30 @@ func TestARecordThatOnlyLostItsLinkIsNotDeleted(t *testing.T) {
 	a.Want("SELECT marketo_guid FROM marketo_opportunities WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%s]]", gone))
 }
 
+func TestRecordsThatAllLostTheirLinksAreKeptCurrent(t *testing.T) {
+	for _, stream := range []string{"opportunities", "companies"} {
+		spec := days(5)
+		spec.LeadsPerDay, spec.ActivitiesPerDay = 600, 1
+		a := newAccount(t, sim.Options{}, sim.Generate(spec), "start_date: 6d, streams: "+stream)
+		a.MustSync()
+		a.Edit(func(d *sim.Data) {
+			d.Leads = nil
+			editCRM(d, stream, func(all []sim.Record) []sim.Record {
+				if len(all) <= 300 {
+					t.Errorf("%d %s fit in one call", len(all), stream)
+				}
+				for _, record := range all {
+					record["externalSalesPersonId"] = "heir"
+				}
+				return all[1:]
+			})
+		})
+		a.clock.Advance(time.Minute)
+		a.MustSync()
+		a.wantExact(stream)
+	}
+}
+
 func TestACRMSyncIsNamedAsTheCause(t *testing.T) {
 	for _, stream := range []string{"opportunity_roles", "opportunities"} {
 		a := small(t, sim.Options{CRMSync: true}, stream)
@@ -120,6 +144,26 @@ func TestDesignerAssetsComeWholeFromEveryWorkspace(t *testing.T) {
 		a.MustSync()
 		a.wantExact("designer_emails")
 	}
+}
+
+func TestADesignerThatRepeatsItsLastPageIsReadWhole(t *testing.T) {
+	spec := days(1)
+	spec.Programs = 70
+	a := newAccount(t, sim.Options{}, sim.Generate(spec), "streams: designer_emails")
+	a.behind("streams: designer_emails", withParameter(a, "pageIndex", func(index string) string { return min(index, "1") }))
+	a.MustSync()
+	a.wantExact("designer_emails")
+}
+
+func TestADesignedEmailsMarkupCanBeSearched(t *testing.T) {
+	a := small(t, sim.Options{}, "designer_emails")
+	a.behind("streams: designer_emails", func(w http.ResponseWriter, r *http.Request) {
+		reply := httptest.NewRecorder()
+		a.ServeHTTP(reply, r)
+		_, _ = fmt.Fprint(w, strings.ReplaceAll(reply.Body.String(), "Join us", "<b>Q&A</b>"))
+	})
+	a.MustSync()
+	a.Want("SELECT min(data LIKE '%<b>Q&A</b>%') FROM marketo_designer_emails", "[[1]]")
 }
 
 func TestEveryCustomRecordIsReadAndItsDeletionNoticed(t *testing.T) {

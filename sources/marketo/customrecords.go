@@ -75,9 +75,7 @@ func (r *customRecords) reachFirstRecord(ctx context.Context, w sources.Watcher,
 // The filter is a feature of the subscription, but is noted apart from the leads', which may have it.
 const missingObjectFilterMemory = "no_updated_at_filter_for_objects"
 
-func (r *customRecords) lacksFilter() bool {
-	return r.gate.Now().Sub(sources.Recall(r.Memory, missingObjectFilterMemory, time.Time{})) < askForFilterAgain
-}
+func (r *customRecords) lacksFilter() bool { return r.lacksChangeFilter(missingObjectFilterMemory) }
 
 // findLeadLink also makes sure that Marketo answers lookups by that link, before any export is spent on the leads.
 func (r *customRecords) findLeadLink(ctx context.Context, w sources.Watcher, columns []sources.Column) error {
@@ -120,12 +118,7 @@ func (r *customRecords) read(ctx context.Context, task sources.Task) (sources.Ou
 	}
 	layout := csvLayout{columns: task.Plan.Columns, partial: true}
 	outcome, _, err := r.exportWindow(ctx, task, r.object.export(), order{Fields: namesOf(layout.columns), Filter: filter{UpdatedAt: spanOf(task.Window)}}, layout)
-	if hasCode(err, codeUnsupportedFilter) {
-		if err = sources.Remember(ctx, r.Memory, missingObjectFilterMemory, r.gate.Now()); err == nil {
-			err = fmt.Errorf("%w: this account lacks the updatedAt filter", sources.ErrPlanOutdated)
-		}
-	}
-	return outcome, err
+	return outcome, r.noteChangeFilter(ctx, missingObjectFilterMemory, err)
 }
 
 func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sources.Outcome, error) {
@@ -135,7 +128,7 @@ func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sour
 	task.Fresh = false // No row comes from the export.
 	rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns})
 	queue := &keyQueue{send: func(ctx context.Context, values []string) error {
-		return r.lookup(r.link, task.Plan.Columns).each(ctx, r.client, task.Watcher, values, func(found record) error { return found.write(ctx, rows) })
+		return r.lookup(r.link, task.Plan.Columns).store(ctx, r.client, task.Watcher, values, rows)
 	}}
 	scan := keyScan{fields: []string{r.leadField}, see: func(values []string) error { return queue.add(ctx, values[0]) }}
 	outcome, _, err := r.exportWindow(ctx, task, leadExport, order{Fields: scan.fields, Filter: filter{CreatedAt: spanOf(task.Window)}}, scan.layout())
@@ -154,17 +147,12 @@ func (r *customRecords) revise(ctx context.Context, task sources.Task) error {
 		return nil
 	}
 	rows, byKey := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns}), r.lookup(r.object.key(), task.Plan.Columns)
-	keys, err := task.Stored.Keys("", valuesPerLookup)
-	if err != nil || len(keys) == 0 {
+	some, err := task.Stored.Keys("", 1)
+	if err != nil || len(some) == 0 {
 		return err
 	}
-	for err == nil && len(keys) > 0 {
-		if err = byKey.each(ctx, r.client, task.Watcher, keys, func(found record) error { return found.write(ctx, rows) }); err == nil {
-			keys, err = task.Stored.Keys(keys[len(keys)-1], valuesPerLookup)
-		}
-	}
-	if err == nil {
-		err = byKey.sweep(ctx, r.client, task.Watcher, rows)
+	if err = byKey.refresh(ctx, r.client, task, rows); err == nil {
+		err = byKey.sweep(ctx, r.client, task, rows)
 	}
 	if err = warnIfRefused(task.Watcher, err, "deleted records are not noticed"); err == nil {
 		r.revised = r.Clock.Now()

@@ -42,6 +42,11 @@ func (d designed) request(last string) request {
 	}
 }
 
+func (d designed) page(workspace string, index int) request {
+	return d.request("filter").with("workspaceId", workspace).with("includeArchived", "true").
+		with("pageSize", strconv.Itoa(designerPageSize)).with("pageIndex", strconv.Itoa(index))
+}
+
 func (d designed) stream(c *client) sources.Stream {
 	columns := jsonrow.Schema(schemas, "designer_assets")
 	return c.optional(sources.Stream{
@@ -49,7 +54,7 @@ func (d designed) stream(c *client) sources.Stream {
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			spaces, _, err := c.workspaceIDs(ctx, w)
 			if err == nil {
-				_, err = fetchDesignerPage(ctx, c, w, d.request("filter").with("workspaceId", spaces[0]).with("pageSize", "1"))
+				_, err = fetchDesignerPage(ctx, c, w, d.page(spaces[0], 0))
 			}
 			return sources.Plan{}, unlessNothingFound(err)
 		},
@@ -125,10 +130,9 @@ func (p *designerPage) UnmarshalJSON(data []byte) error {
 func (d designed) listIn(ctx context.Context, c *client, w sources.Watcher, workspace string, see func(id string)) (pages int, err error) {
 	// A server that counts pages from 1 sends the first twice.
 	const mostRepeats = 2
-	r := d.request("filter").with("workspaceId", workspace).with("includeArchived", "true").with("pageSize", strconv.Itoa(designerPageSize))
 	seen, total := map[string]bool{}, 0
 	for repeats := 0; repeats <= mostRepeats; pages++ {
-		page, err := fetchDesignerPage(ctx, c, w, r.with("pageIndex", strconv.Itoa(pages)))
+		page, err := fetchDesignerPage(ctx, c, w, d.page(workspace, pages))
 		if err != nil && !nothingFound(err) {
 			return pages, err
 		}
@@ -146,7 +150,11 @@ func (d designed) listIn(ctx context.Context, c *client, w sources.Watcher, work
 			repeats++
 		}
 	}
-	return pages, stuck(r)
+	// A server may answer past the end with its last page.
+	if total > 0 && len(seen) >= total {
+		return pages, nil
+	}
+	return pages, stuck(d.request("filter"))
 }
 
 func fetchDesignerPage(ctx context.Context, c *client, w sources.Watcher, r request) (page designerPage, err error) {

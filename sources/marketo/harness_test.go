@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -57,6 +58,14 @@ func serve(tb testing.TB, clk clock.Clock, simulator *sim.Server, keys string) *
 // small is an account of five days that syncs one stream.
 func small(tb testing.TB, options sim.Options, stream string) *account {
 	return newAccount(tb, options, sim.Generate(days(5)), "start_date: 6d, streams: "+stream)
+}
+
+// behind puts a handler before the simulator, and configures the account anew.
+func (a *account) behind(keys string, front http.HandlerFunc) {
+	server := httptest.NewServer(front)
+	a.tb.Cleanup(server.Close)
+	a.url = server.URL
+	a.set(keys)
 }
 
 func (a *account) set(keys string) { a.Configure(a.yaml(keys)) }

@@ -26,12 +26,21 @@ const (
 // marketoLaunch is before any account's first lead.
 var marketoLaunch = time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func (c *client) lacksChangeFilter() bool {
-	return c.gate.Now().Sub(sources.Recall(c.Memory, missingFilterMemory, time.Time{})) < askForFilterAgain
+// lacksChangeFilter goes by one of the memories of a refusal. A price expects the next try to be refused too.
+func (c *client) lacksChangeFilter(memory string) bool {
+	refusedAt := sources.Recall(c.Memory, memory, time.Time{})
+	return !refusedAt.IsZero() && (c.Pricing || c.gate.Now().Sub(refusedAt) < askForFilterAgain)
 }
 
-func (c *client) noteMissingFilter(ctx context.Context) error {
-	if err := sources.Remember(ctx, c.Memory, missingFilterMemory, c.gate.Now()); err != nil {
+// noteChangeFilter takes the error of an export by updatedAt, and returns that of the read.
+func (c *client) noteChangeFilter(ctx context.Context, memory string, err error) error {
+	switch refusedAt := sources.Recall(c.Memory, memory, time.Time{}); {
+	case err == nil && !refusedAt.IsZero() && !c.lacksChangeFilter(memory):
+		return sources.Remember(ctx, c.Memory, memory, time.Time{})
+	case !hasCode(err, codeUnsupportedFilter):
+		return err
+	}
+	if err := sources.Remember(ctx, c.Memory, memory, c.gate.Now()); err != nil {
 		return err
 	}
 	return fmt.Errorf("%w: this account lacks the updatedAt filter", sources.ErrPlanOutdated)

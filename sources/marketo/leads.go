@@ -54,7 +54,7 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 	plan, mode := l.exportPlan(), byChange
 	plan.Columns, plan.Offered, plan.Lookback = selected, all, l.attributionWindow
 	switch {
-	case l.lacksChangeFilter():
+	case l.lacksChangeFilter(missingFilterMemory):
 		mode, plan.Lookback, plan.ReadAllAgain = byCreation, 0, true
 		plan.Note = "This account cannot filter leads by updatedAt (code 1035), so catching changes means exporting all leads again: on every sync, and daily in the app"
 	case l.allLeads:
@@ -118,10 +118,10 @@ func leadFilter(task sources.Task, window sources.Range) filter {
 func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 	o := order{Fields: namesOf(fieldsToExport(task)), Filter: leadFilter(task, task.Window)}
 	outcome, _, err := l.exportWindow(ctx, task, leadExport, o, csvLayout{columns: task.Plan.Offered, partial: true})
-	switch {
-	case hasCode(err, codeUnsupportedFilter) && o.Filter.UpdatedAt != nil:
-		return outcome, l.noteMissingFilter(ctx)
-	case hasCode(err, codeInvalidData):
+	if o.Filter.UpdatedAt != nil {
+		err = l.noteChangeFilter(ctx, missingFilterMemory, err)
+	}
+	if hasCode(err, codeInvalidData) {
 		if now, _, describeErr := l.describeLeads(ctx, task.Watcher); describeErr == nil && !slices.Equal(now, task.Plan.Offered) {
 			return outcome, fmt.Errorf("%w: the lead fields have changed", sources.ErrPlanOutdated)
 		}

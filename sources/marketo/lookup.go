@@ -1,6 +1,7 @@
 package marketo
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,11 +36,13 @@ func (r record) text(field string) string {
 
 func (r record) write(ctx context.Context, rows *jsonrow.Decoder) error {
 	delete(r, "seq") // It is the place in the reply, and no field.
-	object, err := json.Marshal(r)
-	if err != nil {
+	var object bytes.Buffer
+	encoder := json.NewEncoder(&object)
+	encoder.SetEscapeHTML(false) // A nested value is stored as it is spelled.
+	if err := encoder.Encode(r); err != nil {
 		return err
 	}
-	return rows.Row(ctx, object)
+	return rows.Row(ctx, bytes.TrimSpace(object.Bytes()))
 }
 
 // lookup asks for records that cannot be listed, by the values of one field.
@@ -120,13 +123,33 @@ func unlessNothingFound(err error) error {
 
 // sweep ends a read. A stored record that it did not come upon may only have lost
 // its link, so it is asked for by its own key, which is l.by, before it counts as deleted.
-func (l lookup) sweep(ctx context.Context, c *client, w sources.Watcher, rows *jsonrow.Decoder) error {
-	return rows.Sweep(ctx, sources.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) ([]string, error) {
-		if err := l.each(ctx, c, w, keys, func(r record) error { return r.write(ctx, rows) }); err != nil {
+func (l lookup) sweep(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
+	return rows.Sweep(ctx, sources.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) (_ []string, err error) {
+		if len(keys) == 0 { // The read found nothing, so all are in question.
+			err = l.refresh(ctx, c, task, rows)
+		} else {
+			err = l.store(ctx, c, task.Watcher, keys, rows)
+		}
+		if err != nil {
 			return nil, err
 		}
 		return nil, rows.Flush(ctx)
 	}})
+}
+
+func (l lookup) store(ctx context.Context, c *client, w sources.Watcher, values []string, rows *jsonrow.Decoder) error {
+	return l.each(ctx, c, w, values, func(r record) error { return r.write(ctx, rows) })
+}
+
+// refresh asks for every stored record by its key, which is l.by.
+func (l lookup) refresh(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
+	keys, err := task.Stored.Keys("", valuesPerLookup)
+	for err == nil && len(keys) > 0 {
+		if err = l.store(ctx, c, task.Watcher, keys, rows); err == nil {
+			keys, err = task.Stored.Keys(keys[len(keys)-1], valuesPerLookup)
+		}
+	}
+	return err
 }
 
 // keyQueue gathers distinct values until they fill a call.

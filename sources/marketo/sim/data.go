@@ -37,6 +37,8 @@ type Activity struct {
 	TargetName, Attributes       string
 	// Result is the actionResult, which only an export that names it has.
 	Result string
+	// Late is how long after At it was stored, which is its place in a feed.
+	Late time.Duration
 }
 
 // ActivityType describes the activities with one Type.
@@ -93,6 +95,8 @@ type File struct {
 }
 
 const mergeLeads, deleteLead = 32, 37
+
+func (a Activity) stored() time.Time { return a.At.Add(a.Late) }
 
 // Record returns the activity as an export has it.
 func (a Activity) Record() Record {

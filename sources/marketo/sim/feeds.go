@@ -49,9 +49,9 @@ func (s *Server) feed(c *call, types []int64, keeps time.Duration) reply {
 		return success(s, []object{}, object{"nextPageToken": makeToken(since, 0), "moreResult": true})
 	}
 	due := slices.DeleteFunc(slices.Clone(s.data.Activities), func(a Activity) bool {
-		return !slices.Contains(types, a.Type) || a.At.Unix() < since || a.At.After(s.now) || s.now.Sub(a.At) > keeps
+		return !slices.Contains(types, a.Type) || a.stored().Unix() < since || a.stored().After(s.now) || s.now.Sub(a.At) > keeps
 	})
-	slices.SortStableFunc(due, func(a, b Activity) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(due, func(a, b Activity) int { return a.stored().Compare(b.stored()) })
 	if s.options.ShuffledFeeds {
 		for hundred := range slices.Chunk(due, 100) {
 			slices.Reverse(hundred)
