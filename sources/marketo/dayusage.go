@@ -90,9 +90,12 @@ func (c *client) keepToday(kind sources.Counted, result []usage) {
 	if !dated {
 		day = quotaDay(c.gate.Now())
 	}
-	d := c.dayUsage(kind, day, latest)
+	d, h := c.dayUsage(kind, day, latest), &c.history
+	// A day's counts only grow, so an empty reply must not wipe them.
+	if earlier := h.latest(kind, day); len(result) == 0 && earlier.Day == day && earlier.Total() > 0 {
+		return
+	}
 	c.keep(d)
-	h := &c.history
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.today[kind] = d; kind == sources.CallsByUser {

@@ -86,3 +86,12 @@ func TestARefusedSyncLearnsTheLimitAndWhatOthersTake(t *testing.T) {
 	}
 	a.wantAnswer("SELECT count > 0 FROM _usage WHERE kind = 'errors' AND name = '606'", "[[1]]")
 }
+
+func TestAnEmptyReplyDoesNotWipeTheDaysUsage(t *testing.T) {
+	a := small(t, sim.Options{Neighbour: sim.Neighbour{Earlier: 1000}}, "programs")
+	a.MustSync()
+	a.Inject(sim.Fault{Match: "usage.json", Kind: sim.NoResult, Times: sim.Always})
+	a.clock.Advance(time.Hour)
+	a.MustSync()
+	a.wantAnswer("SELECT count, substr(as_of, 12, 2) FROM _usage WHERE day = '2026-03-20' AND kind = 'calls' AND NOT ours", "[[1000 12]]")
+}

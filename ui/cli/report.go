@@ -12,6 +12,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/config"
+	"tapdeck/sources/rest"
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/export"
@@ -108,6 +109,7 @@ func (p *program) report(database, configPath string) (string, error) {
 // reportedSource takes the settings from the config if that has the source, since they may be newer than the file's.
 func reportedSource(name string, configured config.Source, noted notedSettings) report.Source {
 	s := report.Source{Name: name, SettingsFrom: "As its latest run had them."}
+	s.PrivatePaths = configured.Type == rest.Connector.Type || noted.Type == rest.Connector.Type
 	switch {
 	case configured.Type != "":
 		noted.Type, noted.Settings, s.SettingsFrom = configured.Type, configured.Shown, "As the config has them now."

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
@@ -76,6 +77,21 @@ func TestAReportHasTheEvidenceAndNothingPrivate(t *testing.T) {
 	_ = os.Remove(d.path("tapdeck.yaml"))
 	check(d.run("report", "--db", d.path("tapdeck.db")).succeeds().out)
 	d.run("report", "--db", d.path("none.db")).fails(2, "no database")
+}
+
+func TestAReportHasNoPathThatTheUserWrote(t *testing.T) {
+	d := newDesk(t)
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	d.configure(fmt.Sprintf("sources: {shop: {type: rest, endpoint: %q, resources: {orders: {key: id, path: /rest/private/orders}}}}", server.URL))
+	d.run("sync").fails(1)
+	configured := d.run("report").succeeds().out
+	_ = os.Remove(d.path("tapdeck.yaml"))
+	for _, page := range []string{configured, d.run("report", "--db", d.path("tapdeck.db")).succeeds().out} {
+		if enginetest.WantWords(t, page, "| HTTP 404 | none | shop_orders | GET … |"); strings.Contains(page, "private") {
+			t.Errorf("it has the path:\n%s", page)
+		}
+	}
 }
 
 func TestAReportOfTheFirstFormatLeavesTheFileAsItIs(t *testing.T) {

@@ -35,6 +35,8 @@ type Source struct {
 	SettingsFrom string
 	// Codes are the meanings of the vendor's error codes.
 	Codes map[string]string
+	// PrivatePaths means that the user wrote the addresses, any word of which may be a secret or come from a row.
+	PrivatePaths bool
 }
 
 // Markdown is the page.
@@ -121,6 +123,9 @@ func (r Report) writeRefusals(p *page, s Source) {
 	}
 	for _, c := range r.Failures {
 		if c.Source == s.Name {
+			if s.PrivatePaths {
+				c.URL = ""
+			}
 			calls = append(calls, []string{stamp(c.At), answer(c.Code, c.Status), cmp.Or(requestIDOf(c.Reply), "none"), c.Stream, c.Method + " " + endpointOf(c.URL)})
 		}
 	}
