@@ -48,9 +48,14 @@ type Cost struct {
 	Exports, Calls int
 	// Wait is how long the work holds up the source's other exports, with those that run at once allowed for.
 	Wait time.Duration
+	// Takes is how long it lasts if it is done in turn.
+	Takes time.Duration
 }
 
 // Plus returns the cost with another added so many times.
 func (c Cost) Plus(times int, other Cost) Cost {
-	return Cost{Exports: c.Exports + times*other.Exports, Calls: c.Calls + times*other.Calls, Wait: c.Wait + time.Duration(times)*other.Wait}
+	return Cost{
+		Exports: c.Exports + times*other.Exports, Calls: c.Calls + times*other.Calls,
+		Wait: c.Wait + time.Duration(times)*other.Wait, Takes: c.Takes + time.Duration(times)*other.Takes,
+	}
 }

@@ -23,6 +23,8 @@ type dryRun struct {
 	tariff sources.Tariff
 	quote  Quote
 	bytes  int64
+	// alone is what a whole read adds to its end by making one export at a time.
+	alone time.Duration
 }
 
 // quote prices one stream, after those that were priced before it.
@@ -51,6 +53,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 	if _, atOnce := d.ahead.Slots.Usage(); atOnce > 1 && q.Exports > 0 {
 		q.Ends = q.Ends.Add(d.tariff.Read.Wait) // The last export has no other beside it.
 	}
+	q.Ends = q.Ends.Add(d.alone)
 	return q, nil
 }
 
@@ -126,6 +129,7 @@ func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
 		last.Bytes = 0
 	}
 	p.charge(d, cost, last.Bytes)
+	d.alone = max(cost.Takes-cost.Wait, 0)
 	return nil
 }
 

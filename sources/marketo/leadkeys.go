@@ -115,9 +115,8 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 		return err
 	}
 	which, file := keyOrder{at.Window.From.Unix(), strings.Join(k.fields, ",")}, &keyExport{id: at.ExportID, window: at.Window, last: at.Last}
-	var borrowed string
 	if other := shared.latest[which]; file.id == "" && other != nil && other.number > k.began {
-		file, borrowed = other, other.id
+		file = other
 	} else if file.id == "" {
 		file.number = shared.made.Add(1)
 		file.window = sources.Range{From: at.Window.From, To: at.Window.From.Add(k.longestExport)}.Until(k.gate.Now().Truncate(time.Second))
@@ -148,7 +147,8 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	scan := keyScan{fields: k.fields, see: func(values []string) error { return k.see(ctx, values) }}
 	x.layout = scan.layout()
 	size, err := x.run(ctx)
-	if err == nil && task.Charged != nil && x.id != borrowed {
+	// A shared export counts too, since any of its streams may be the one that is priced for all.
+	if err == nil && task.Charged != nil {
 		task.Charged(size)
 	}
 	return cmp.Or(err, scan.err)

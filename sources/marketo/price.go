@@ -41,8 +41,8 @@ func (c *client) exportCost(ctx context.Context, w sources.Watcher, e export) (s
 	if slices.Sort(took); len(took) > 0 {
 		polls = max(int((took[len(took)/2]+c.pollInterval-1)/c.pollInterval), 1)
 	}
-	wait := time.Duration(polls) * c.pollInterval / time.Duration(min(c.exportJobs, processedAtOnce))
-	return sources.Cost{Exports: 1, Calls: callsPerExport + polls, Wait: wait}, ctx.Err()
+	takes := time.Duration(polls) * c.pollInterval
+	return sources.Cost{Exports: 1, Calls: callsPerExport + polls, Wait: takes / time.Duration(min(c.exportJobs, processedAtOnce)), Takes: takes}, ctx.Err()
 }
 
 // resumeCost is what is left of a saved export, which is all of one if Marketo has no file to give for it.

@@ -69,6 +69,41 @@ func TestPriceIsWhatFollows(t *testing.T) {
 	}
 }
 
+func TestSharedExportsArePricedOnceAndInTurn(t *testing.T) {
+	a := newAccount(t, sim.Options{JobTime: 5 * time.Minute}, sim.Generate(days(100)), "streams: [companies, sales_persons]")
+	for _, alone := range []string{"sales_persons", "companies"} {
+		a.set("streams: [companies, sales_persons]")
+		a.Stats()
+		a.MustSync()
+		var bytes int64
+		for _, e := range a.Stats().Exports {
+			bytes += int64(e.Bytes)
+		}
+		for _, streams := range []string{"[companies, sales_persons]", alone} {
+			a.set("streams: " + streams)
+			q := sync.Total(a.Price())
+			if takes := q.Ends.Sub(a.clock.Now()); q.Exports != 4 || q.Bytes == nil || *q.Bytes > bytes || *q.Bytes < bytes/2 || takes < 20*time.Minute || takes > 25*time.Minute {
+				t.Errorf("%s took %d bytes, and is quoted at %+v", streams, bytes, q)
+			}
+		}
+	}
+}
+
+func TestPriceExpectsAMissingFilterToStayMissing(t *testing.T) {
+	for _, stream := range []string{"leads", "'custom_*'"} {
+		a := newAccount(t, sim.Options{}, sim.Generate(days(200)), "start_date: 2d, streams: "+stream)
+		a.Inject(code("create.json", "1035", "Unsupported filter type for target subscription", 1))
+		a.MustSync()
+		a.clock.Advance(8 * day)
+		if q := a.Price()[0]; q.Exports < 7 || q.Bytes == nil {
+			t.Errorf("%s: with the filter due to be tried again, quoted %+v", stream, q)
+		}
+		a.MustSync()
+		a.clock.Advance(day)
+		a.wantTruePrice("once the filter has worked")
+	}
+}
+
 func TestPriceAllowsForASmallBudget(t *testing.T) {
 	for _, start := range []string{"5d", "30d"} {
 		t.Run(start, func(t *testing.T) {
