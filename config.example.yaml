@@ -1,5 +1,6 @@
 # Copy this file to tapdeck.yaml and keep the sources that you use.
-# Commented keys show their defaults. ${NAME} is read from the environment.
+# Commented keys show their defaults. ${NAME} is read from the environment,
+# and ${keychain:NAME} from the keychain: see `tapdeck keychain`.
 # Durations need a unit: ms, s, m, h, d or w.
 
 database: tapdeck.db            # relative to this file

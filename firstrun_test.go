@@ -32,6 +32,7 @@ func TestFirstRunLeadsToASync(t *testing.T) {
 	for _, step := range [][2]string{
 		{"Try the demo", "\x1b[B\x1b[B"}, {"> Connect Pendo", "\r"}, {"Region", "\r"}, {"Integration key", pendosim.IntegrationKey + "\r"},
 		{"Endpoint", pendo.url + "\r"}, {"Start date", "\x1511d\r"}, {"guide_events", "\r"}, {"The first sync: at least", "y"},
+		{"Where should secrets be kept?", "\x1b[B"}, {"> In the config file", "\r"},
 	} {
 		app.await("┃", step[0])
 		if strings.Contains(app.drawn(), pendosim.IntegrationKey) {
@@ -62,6 +63,7 @@ func TestFirstRunProbesAnyAPI(t *testing.T) {
 	for _, step := range [][2]string{
 		{"Try the demo", "\x1b[A"}, {"> Connect any JSON API", "\r"}, {"Address of a list", server.URL + "/v1/things\r"},
 		{"Header to sign in with", "Authorization: Bearer " + token + "\r"}, {"Save this as your config", "y"},
+		{"Where should secrets be kept?", "\x1b[B"}, {"> In the config file", "\r"},
 	} {
 		app.await("┃", step[0])
 		if strings.Contains(app.drawn(), token) {

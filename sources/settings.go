@@ -100,7 +100,7 @@ type Tree interface {
 	JSON(key string) (encoded json.RawMessage, variables []string)
 }
 
-// Pair is a name and a value. Variables are the parts of the value that came from the environment.
+// Pair is a name and a value. Variables are the parts of the value that came from the environment or the keychain.
 type Pair struct {
 	Name, Value string
 	Variables   []string

@@ -84,8 +84,8 @@ func edited(text, source string, change Change) (string, error) {
 	if !utf8.ValidString(text) {
 		return "", errors.New("the file is not in UTF-8")
 	}
-	if slices.ContainsFunc(change.Values, variable.MatchString) {
-		return "", errors.New("a value with ${NAME} would be read as an environment variable")
+	if slices.ContainsFunc(change.Values, HasReference) {
+		return "", errors.New("a value with ${NAME} would be read as an environment variable or a secret in the keychain")
 	}
 	before, err := decode([]byte(text))
 	if err != nil {

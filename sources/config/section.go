@@ -1,11 +1,11 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -75,19 +75,16 @@ func (s *section) section(key string) *section {
 	return &section{prefix: s.prefix + key + ".", values: values, dir: s.dir, mistakes: s.mistakes}
 }
 
-var variable = regexp.MustCompile(`\$\{(\w+)\}`)
-
-// scalar fills in ${NAME}. It does so after parsing, so a value cannot add keys.
+// scalar fills in references. It does so after parsing, so a value cannot add keys.
 func (s *section) scalar(key string, value any) string {
 	text, isText := value.(string)
 	if !isText && value != nil {
 		s.Reject(key, "should be a single value")
 	}
-	return strings.TrimSpace(variable.ReplaceAllStringFunc(text, func(reference string) string {
-		name := variable.FindStringSubmatch(reference)[1]
-		value, set := os.LookupEnv(name)
-		if !set {
-			s.Reject(key, "needs the environment variable "+name+", which is not set")
+	return strings.TrimSpace(reference.ReplaceAllStringFunc(text, func(written string) string {
+		value, err := resolve(written)
+		if err != nil {
+			s.Reject(key, err.Error())
 		}
 		return value
 	}))
@@ -115,6 +112,9 @@ func parsed[T any](s *section, key string, fallback T, parse func(string) (T, er
 	}
 	value, err := parse(text)
 	if err != nil {
+		if s.fromKeychain(key) { // The error may quote it.
+			err = errors.New("cannot take what the keychain has under that name")
+		}
 		s.Reject(key, err.Error())
 		return fallback
 	}

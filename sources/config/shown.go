@@ -75,7 +75,9 @@ func (s *section) shown() (settings []Setting) {
 		switch {
 		case written == nil && !harmless:
 			continue
-		case written != nil && variable.MatchString(fmt.Sprint(written)):
+		case s.fromKeychain(key):
+			text = "(from the keychain)"
+		case written != nil && HasReference(fmt.Sprint(written)):
 			text = "(from the environment)"
 		case slices.Contains(s.rejected, key):
 			text = "(not valid)"

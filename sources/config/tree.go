@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"maps"
-	"os"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -83,8 +82,9 @@ func (s *section) Pairs(key string) (pairs []sources.Pair) {
 
 func variablesIn(value any) (filled []string) {
 	text, _ := value.(string)
-	for _, reference := range variable.FindAllStringSubmatch(text, -1) {
-		filled = append(filled, os.Getenv(reference[1]))
+	for _, written := range reference.FindAllString(text, -1) {
+		value, _ := resolve(written) // scalar reports it.
+		filled = append(filled, value)
 	}
 	return filled
 }

@@ -22,6 +22,8 @@ type Draft struct {
 	YAML, PrivateYAML string
 	// Unset describes the variables that YAML needs and the environment lacks.
 	Unset []string
+	// Typed are the secrets that PrivateYAML has, by their variables in YAML.
+	Typed map[string]string
 }
 
 // probe fills in a resource, with nothing but what a call has confirmed.
@@ -75,7 +77,7 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 		return Draft{}, p.halted
 	}
 	p.describeLimits()
-	return Draft{Findings: p.findings, YAML: p.yaml(asItIs), PrivateYAML: p.yaml(target.reveal), Unset: target.unset()}, nil
+	return Draft{Findings: p.findings, YAML: p.yaml(asItIs), PrivateYAML: p.yaml(target.reveal), Unset: target.unset(), Typed: target.typed()}, nil
 }
 
 func (p *probe) tally(r sources.Request) {

@@ -124,3 +124,13 @@ func (vs *variables) unset() (described []string) {
 	}
 	return described
 }
+
+func (vs *variables) typed() map[string]string {
+	secrets := map[string]string{}
+	for _, v := range vs.known {
+		if v.typed {
+			secrets[v.name] = v.value
+		}
+	}
+	return secrets
+}

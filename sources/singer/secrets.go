@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"tapdeck/internal/keychain"
 	"tapdeck/sources/internal/secret"
 )
 
@@ -13,9 +14,12 @@ var (
 	urlPassword = regexp.MustCompile(`://[^/\s:@]*:([^\s]+)@`)
 )
 
-// secrets are the values in the tap's config and arguments that look secret.
+// secrets are the values in the tap's config and arguments that look secret, and all that came from the keychain.
 func (t tap) secrets() *secret.Set {
 	found := &secret.Set{}
+	for _, value := range keychain.Known() {
+		found.Add(value)
+	}
 	var walk func(value any, isSecret bool)
 	walk = func(value any, isSecret bool) {
 		switch v := value.(type) {

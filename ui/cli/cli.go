@@ -88,7 +88,7 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 	p.offerSameAccount(root)
 	root.AddCommand(p.verifyCommand(), p.backupCommand(), p.exportCommand())
 	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.forgetCommand(), p.initCommand(), p.probeCommand(), p.checkCommand(), p.streamsCommand(), p.queryCommand(), p.rollingCommand(), p.tapCommand(), p.simCommand())
-	root.AddCommand(p.planCommand(), p.extractCommand(), p.importCommand(), p.reportCommand())
+	root.AddCommand(p.planCommand(), p.extractCommand(), p.importCommand(), p.reportCommand(), p.keychainCommand())
 	return root
 }
 

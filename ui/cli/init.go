@@ -70,13 +70,18 @@ func (p *program) setUp(ctx context.Context, path string) error {
 	if len(chosen) == 0 {
 		return p.runDemo(ctx)
 	}
-	text := "sources:\n"
-	for _, connector := range chosen {
-		entry, err := p.askUntilAccepted(ctx, connector)
-		if err != nil {
+	entries := make([]entry, len(chosen))
+	for i, connector := range chosen {
+		if entries[i], err = p.askUntilAccepted(ctx, connector); err != nil {
 			return err
 		}
-		text += entry
+	}
+	if err := p.askWhereToKeep(ctx, entries); err != nil {
+		return err
+	}
+	text := "sources:\n"
+	for _, e := range entries {
+		text += e.yaml()
 	}
 	if err := writeNew(path, []byte(text)); err != nil {
 		return err
@@ -116,14 +121,14 @@ func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
 }
 
 // askUntilAccepted returns a source's part of the config once it works and its price is accepted, or once the user wants it anyway.
-func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connector) (string, error) {
+func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connector) (entry, error) {
 	if connector.Type == rest.Connector.Type {
 		return p.askForAPI(ctx)
 	}
 	d := newDraft(connector)
 	for {
 		if err := runForm(ctx, d.groups()...); err != nil {
-			return "", err
+			return entry{}, err
 		}
 		cfg, err := d.parse()
 		if err == nil {
@@ -132,14 +137,14 @@ func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connec
 		}
 		if err == nil {
 			if accepted, err := p.acceptPrice(ctx, cfg); accepted || err != nil {
-				return d.yaml(), err
+				return d.entry(), err
 			}
 			continue
 		}
 		again := true
 		question := huh.NewConfirm().Title("That did not work.").Affirmative("Change my answers").Negative("Save them anyway").Value(&again)
 		if err := runForm(ctx, huh.NewGroup(question)); err != nil || !again {
-			return d.yaml(), err
+			return d.entry(), err
 		}
 	}
 }

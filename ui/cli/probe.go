@@ -77,7 +77,7 @@ func showFindings(out io.Writer, findings []sources.Finding) (unfinished error) 
 }
 
 // askForAPI returns a source's part of the config once a probe has finished it and the user accepts it.
-func (p *program) askForAPI(ctx context.Context) (string, error) {
+func (p *program) askForAPI(ctx context.Context) (entry, error) {
 	var address, header string
 	target := func(header string) (*rest.Target, error) {
 		return rest.NewTarget(address, slices.DeleteFunc([]string{strings.TrimSpace(header)}, func(text string) bool { return text == "" }))
@@ -90,7 +90,7 @@ func (p *program) askForAPI(ctx context.Context) (string, error) {
 				EchoMode(huh.EchoModePassword).Value(&header).Validate(func(answer string) error { _, err := target(answer); return err }),
 		).Title("Any JSON API"))
 		if err != nil {
-			return "", err
+			return entry{}, err
 		}
 		_, _ = fmt.Fprintln(p.Out, "Probing…")
 		var draft rest.Draft
@@ -109,7 +109,7 @@ func (p *program) askForAPI(ctx context.Context) (string, error) {
 			question.Title("The config would be unfinished.").Affirmative("Save it to edit")
 		}
 		if err := runForm(ctx, huh.NewGroup(question)); err != nil || save {
-			return strings.TrimPrefix(draft.PrivateYAML, "sources:\n"), err
+			return probedEntry(draft), err
 		}
 	}
 }

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/huh"
+	"github.com/spf13/cobra"
+
+	"tapdeck/internal/keychain"
+	"tapdeck/sources/config"
+)
+
+func (p *program) keychainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "keychain",
+		Short: "Keep a secret in the system's keychain, for ${keychain:NAME} in the config",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "set NAME",
+		Short: "Store or replace a secret, typed on a terminal or else read from stdin",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			secret, err := p.readSecret(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if err := keychain.Set(args[0], secret); err != nil {
+				return keychainError(args[0], err)
+			}
+			_, err = fmt.Fprintf(p.Out, "Stored. In the config, write \"%s\".\n", config.KeychainReference(args[0]))
+			return err
+		},
+	}, &cobra.Command{
+		Use:   "delete NAME",
+		Short: "Remove a secret",
+		Args:  cobra.ExactArgs(1),
+		RunE:  func(_ *cobra.Command, args []string) error { return keychainError(args[0], keychain.Delete(args[0])) },
+	})
+	return cmd
+}
+
+func (p *program) readSecret(ctx context.Context) (secret string, err error) {
+	const mostBytes = 64 << 10
+	switch {
+	case p.onTerminal():
+		err = runForm(ctx, huh.NewGroup(huh.NewInput().Title("The secret").EchoMode(huh.EchoModePassword).Value(&secret)))
+	case isTerminal(p.In):
+		err = usagef("the secret would show as you type it; pipe it in, or do not redirect the output")
+	default:
+		var piped []byte
+		if piped, err = io.ReadAll(io.LimitReader(p.In, mostBytes+1)); len(piped) > mostBytes {
+			err = usageError{keychain.ErrTooLong}
+		}
+		secret = strings.TrimPrefix(string(piped), "\ufeff") // PowerShell may send a byte order mark.
+	}
+	if secret = strings.TrimSpace(secret); err == nil && secret == "" {
+		err = usagef("the secret is empty, and nothing was stored")
+	}
+	return secret, err
+}
+
+func keychainError(name string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, keychain.ErrUnavailable):
+		return fmt.Errorf("%w; in the config, use ${NAME} of an environment variable, or the secret itself", err)
+	default:
+		return usagef("%.100q: %w", name, err)
+	}
+}
