@@ -52,3 +52,15 @@ func TestEveryWayOfLackingAnEndpointIsOnlyAWarning(t *testing.T) {
 		})
 	}
 }
+
+func TestAWildcardDoesWithoutLookupsThatFindNothing(t *testing.T) {
+	a := small(t, sim.Options{}, "'compan*'")
+	a.MustSync()
+	a.Inject(code("v1/companies.json", "1013", "Object not found", sim.Always))
+	a.clock.Advance(day)
+	a.MustSync()
+	a.wantExact("companies")
+	enginetest.WantWords(t, a.Log(), "companies is not read")
+	a.set("streams: companies")
+	a.WantFailure("code 1013")
+}

@@ -59,7 +59,7 @@ func (c *client) optional(stream sources.Stream) sources.Stream {
 
 // unavailable tells an endpoint that this account or role lacks from the refusal of one request.
 func (c *client) unavailable(err error) bool {
-	return hasCode(err, codeAccessDenied, codeNotFound, codeCRMSync) || (errors.Is(err, errStatus) && c.signedIn())
+	return hasCode(err, codeAccessDenied, codeNotFound, codeCRMSync) || nothingFound(err) || (errors.Is(err, errStatus) && c.signedIn())
 }
 
 func (c *client) signedIn() bool { return c.token.current.Load() != nil }
