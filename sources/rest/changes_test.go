@@ -133,3 +133,16 @@ func TestARecordThatMovesToALaterWindowStays(t *testing.T) {
 	x.edit(func() { x.orders[0].changed = x.clock.Now().Add(-time.Hour) })
 	x.wantExact(true)
 }
+
+func TestADeletionThatNoTotalShowsHidesNoRecordFromACursor(t *testing.T) {
+	x := newTrial(t, 13)
+	x.noTotal = true
+	x.before = func(_ http.ResponseWriter, r *http.Request) bool {
+		if number(r, "page") == 3 {
+			x.remove(1)
+		}
+		return false
+	}
+	x.declare(byPage + ", " + changes).MustSync()
+	x.wantIDs("1 2 3 4 5 6 7 8 9 10 11 12 13")
+}

@@ -190,7 +190,7 @@ func (l *list) readFrom(ctx context.Context, task sources.Task, at cursorPositio
 	}
 	rows, began := l.newTable(task), l.Clock.Now()
 	d := &dating{list: l, watcher: task.Watcher, from: at.lowerBound(l.cursor.lag), greatest: at.Greatest}
-	w := &walk{list: l, watcher: task.Watcher, asked: d.ask(at.Spelling)}
+	w := &walk{list: l, watcher: task.Watcher, asked: d.ask(at.Spelling), lastChance: true}
 	note := func() {
 		// Only a reply has shown the server's time.
 		at.Began = cmp.Or(at.Began, l.gate.Now().Add(began.Sub(l.Clock.Now())))
@@ -282,7 +282,7 @@ func (l *list) readWindow(ctx context.Context, task sources.Task) (outcome sourc
 		return outcome, err
 	}
 	rows, d := l.newTable(task), l.bounded(task.Watcher, s, task.Window)
-	w := &walk{asked: d.ask(s), rowsLeave: true, use: func(object []byte) error { return d.add(ctx, rows, object) }}
+	w := &walk{asked: d.ask(s), lastChance: true, use: func(object []byte) error { return d.add(ctx, rows, object) }}
 	if err := l.walkInto(ctx, task, rows, w); err != nil {
 		return outcome, err
 	}

@@ -55,8 +55,8 @@ type walk struct {
 	// use gets each record at least once. save, if set, follows each page.
 	use  func(object []byte) error
 	save func(progress) error
-	// rowsLeave means that records leave the list as a matter of course, as they do a window when they change.
-	rowsLeave bool
+	// lastChance means that the next pass would not fetch a record that this walk passes over.
+	lastChance bool
 
 	progress
 	seen     map[uint64]sighting
@@ -96,12 +96,12 @@ func (w *walk) run(ctx context.Context, from progress) error {
 		from = progress{}
 	}
 	w.progress, w.repeated = from, map[uint64]bool{}
-	for resumed := from != (progress{}); ; {
+	for resumed, shiftedBefore := from != (progress{}), false; ; {
 		if err := w.toEnd(ctx); err != nil {
 			return err
 		}
 		short := w.Total != nil && w.Records < min(w.Least, *w.Total)
-		blind := w.rowsLeave && w.Total == nil && w.Pages > 1 && w.numbersPages()
+		blind := w.lastChance && w.Total == nil && w.Pages > 1 && w.numbersPages()
 		switch {
 		case w.Again && resumed && (short || w.Shifted):
 			// What the earlier run saw is forgotten, so nothing can be judged by it.
@@ -109,7 +109,7 @@ func (w *walk) run(ctx context.Context, from progress) error {
 			continue
 		case w.Again && short:
 			return w.fellShort()
-		case w.Again && w.Shifted && w.Total == nil:
+		case w.Again && w.Shifted && shiftedBefore && w.Total == nil:
 			w.warnOnce(w.watcher, "shifting", fmt.Sprintf("the list shifted during both of two reads, so a record may be missing; give resources.%s a total, or params that sort it by its key", w.name))
 			return nil
 		case w.Again, !short && !w.Shifted && !blind:
@@ -117,7 +117,7 @@ func (w *walk) run(ctx context.Context, from progress) error {
 		case !blind:
 			w.watcher.Log().Info("the list changed while it was read, or fell short of its total; reading it once more")
 		}
-		w.progress = progress{Again: true}
+		w.progress, shiftedBefore = progress{Again: true}, w.Shifted
 	}
 }
 
