@@ -200,3 +200,13 @@ func TestAListThatFellShortIsReadOnceItIsWhole(t *testing.T) {
 	x.before = nil
 	x.wantExact(false)
 }
+
+func TestARedirectThatDropsTheBodyFails(t *testing.T) {
+	x := newTrial(t, 0).answer(func(w http.ResponseWriter, r *http.Request) string {
+		if r.URL.Path == "/search" {
+			http.Redirect(w, r, "/search/", http.StatusMovedPermanently)
+		}
+		return withIDs(1)
+	})
+	x.declare("path: /search, body: {state: all}").wantFailure("resources.orders.path", "/search/", "drops the body")
+}

@@ -112,12 +112,15 @@ func (l *list) fetch(ctx context.Context, w sources.Watcher, a ask, begin func()
 			return request, err
 		},
 		Reply: func(answer *gate.Reply) (err error) {
-			if answer.StatusCode == http.StatusUnauthorized && token != nil && !renewed {
+			switch {
+			case answer.StatusCode == http.StatusUnauthorized && token != nil && !renewed:
 				renewed = true
 				l.token.current.CompareAndSwap(token, nil)
 				return gate.Passing(errors.New("the token is no longer accepted"))
-			} else if answer.StatusCode >= http.StatusBadRequest {
+			case answer.StatusCode >= http.StatusBadRequest:
 				return l.refusal(answer)
+			case l.body != nil && answer.Request.Method != http.MethodPost && answer.Request.Response.StatusCode != http.StatusSeeOther:
+				return l.mistake("path", fmt.Sprintf("redirects to %.200s, which drops the body", l.gate.Scrub(answer.Request.URL.EscapedPath())), "set it to where it leads")
 			}
 			begin()
 			if r = (reply{address: answer.Request.URL, header: answer.Header, empty: true}); answer.StatusCode == http.StatusNoContent {
