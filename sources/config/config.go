@@ -107,7 +107,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 	listed, excluded := top.section("sources"), top.List(excludeKey)
 	top.rejectUnknown()
 	if len(listed.values) == 0 && top.err() == nil {
-		top.Reject("sources", "is missing or empty; add marketo or pendo under it")
+		top.Reject("sources", "is missing or empty; add marketo, pendo, or a source of type rest or singer under it")
 	}
 	names := listed.keys()
 	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
