@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 )
 
 // Index adds the indexes on a table's time and join columns that it lacks. Sorting
@@ -14,8 +15,9 @@ func (db *DB) Index(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		// A sort takes as much memory again as the cache has, and needs none of the cache.
-		return errors.Join(db.exec("PRAGMA cache_size = -1024"),
+		// SQLite sorts in pieces of the cache's size, and then holds a page of each. Small ones fit the processor's cache.
+		kB := max(256, int(math.Sqrt(float64(t.rows)))/2)
+		return errors.Join(db.exec(fmt.Sprint("PRAGMA cache_size = ", -kB)),
 			db.index(ctx, t, append([]string{t.Stream.TimeColumn}, t.Stream.Joins...)...),
 			db.exec(usualCache))
 	})

@@ -28,14 +28,9 @@ type table struct {
 	used bool
 	// shape is nil until it is read from the file, and again after a rollback.
 	shape *shape
-	// upsert is the latest, made from upsertSQL.
-	upsert    *sqlite.Statement
-	upsertSQL string
-}
-
-func (t *table) closeUpsert() {
-	t.upsert.Close()
-	t.upsert, t.upsertSQL = nil, ""
+	// loader is the latest, made from upsert.
+	loader sqlite.Loader
+	upsert upsert
 }
 
 // shape is a table's columns as the file has them.

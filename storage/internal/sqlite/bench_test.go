@@ -85,7 +85,7 @@ func (t *table) loadDirect(*testing.B) (inserted int64) {
 	for id := 1; id <= tableRows; id++ {
 		t.row(id, rows.Int, rows.Text)
 		if rows.EndRow(); id%batchRows == 0 {
-			inserted += must(statement.Load(&rows, 1, stamp))
+			inserted += must((&sqlite.Loader{Table: "t", One: statement}).Load(&rows, stamp))
 			rows.Reset(rows.Bytes)
 		}
 	}

@@ -10,10 +10,11 @@ type Bindings struct {
 	// Bytes is what Text and Blob take spans of.
 	Bytes []byte
 	list  []C.binding
+	ends  []int
 }
 
 // Reset drops all rows.
-func (b *Bindings) Reset(bytes []byte) { b.list, b.Bytes = b.list[:0], bytes }
+func (b *Bindings) Reset(bytes []byte) { b.list, b.ends, b.Bytes = b.list[:0], b.ends[:0], bytes }
 
 func (b *Bindings) add(kind C.uint16_t, parameter uint16, bits int64, length int) {
 	b.list = append(b.list, C.binding{kind: kind, parameter: C.uint16_t(parameter), length: C.uint32_t(length), bits: C.int64_t(bits)})
@@ -32,15 +33,47 @@ func (b *Bindings) Text(to uint16, start, length int) { b.add(C.BIND_TEXT, to, i
 func (b *Bindings) Blob(to uint16, start, length int) { b.add(C.BIND_BLOB, to, int64(start), length) }
 
 // EndRow starts the next row.
-func (b *Bindings) EndRow() { b.add(C.END_ROW, 0, 0, 0) }
+func (b *Bindings) EndRow() {
+	b.add(C.END_ROW, 0, 0, 0)
+	b.ends = append(b.ends, len(b.list))
+}
 
-// Load runs the statement for each row, with the same text as one shared parameter, and counts the rows that it inserted.
-func (s *Statement) Load(rows *Bindings, shared uint16, text string) (int64, error) {
+// SharedParameter is the one that has the same text in every row.
+const SharedParameter = C.SHARED_PARAMETER
+
+// Loader inserts rows into a table.
+type Loader struct {
+	Table string
+	// One takes a row. Many, if set, takes ManyRows, and the numbers of each one's parameters are Stride above the last's.
+	One, Many        *Statement
+	ManyRows, Stride int
+}
+
+// Load counts the rows that were new to the table.
+func (l *Loader) Load(rows *Bindings, shared string) (int64, error) {
 	var inserted C.int64_t
-	status := C.load_rows(s.conn.db, s.handle, unsafe.SliceData(rows.list), C.int(len(rows.list)), (*C.char)(unsafe.Pointer(unsafe.SliceData(rows.Bytes))),
-		C.int(shared), (*C.char)(unsafe.Pointer(unsafe.StringData(text))), C.int(len(text)), &inserted)
-	if status != C.SQLITE_OK {
-		return 0, s.conn.failure(status)
+	table := []byte(l.Table + "\x00")
+	load := func(s *Statement, rowsPerStep int, list []C.binding) error {
+		return s.conn.check(C.load_rows(s.conn.db, s.handle, C.int(rowsPerStep), C.int(max(l.Stride, 1)), unsafe.SliceData(list), C.int(len(list)),
+			(*C.char)(unsafe.Pointer(unsafe.SliceData(rows.Bytes))), (*C.char)(unsafe.Pointer(unsafe.StringData(shared))), C.int(len(shared)),
+			(*C.char)(unsafe.Pointer(unsafe.SliceData(table))), &inserted))
+	}
+	split := 0
+	if l.Many != nil && len(rows.ends) >= l.ManyRows {
+		split = rows.ends[len(rows.ends)-len(rows.ends)%l.ManyRows-1]
+		if err := load(l.Many, l.ManyRows, rows.list[:split]); err != nil {
+			return 0, err
+		}
+	}
+	if err := load(l.One, 1, rows.list[split:]); err != nil {
+		return 0, err
 	}
 	return int64(inserted), nil
+}
+
+// Close leaves it empty.
+func (l *Loader) Close() {
+	l.One.Close()
+	l.Many.Close()
+	*l = Loader{}
 }

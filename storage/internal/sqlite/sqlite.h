@@ -9,7 +9,8 @@ typedef struct sqlite3_context sqlite3_context;
 
 enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
-enum { SQLITE_CONFIG_MEMSTATUS = 9, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE = 1006 };
+enum { SQLITE_CONFIG_MEMSTATUS = 9, SQLITE_CONFIG_PMASZ = 25, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE = 1006 };
+enum { SQLITE_INSERT = 18 };
 enum { SQLITE_UTF8 = 1, SQLITE_DETERMINISTIC = 0x800, SQLITE_INNOCUOUS = 0x200000 };
 #define SQLITE_STATIC 0
 
@@ -17,8 +18,8 @@ int sqlite3_config(int, ...);
 int sqlite3_db_config(sqlite3 *, int, ...);
 const char *sqlite3_errmsg(sqlite3 *);
 int sqlite3_get_autocommit(sqlite3 *);
-long long sqlite3_last_insert_rowid(sqlite3 *);
-void sqlite3_set_last_insert_rowid(sqlite3 *, long long);
+int sqlite3_stricmp(const char *, const char *);
+void *sqlite3_update_hook(sqlite3 *, void (*)(void *, int, const char *, const char *, long long), void *);
 void sqlite3_progress_handler(sqlite3 *, int, int (*)(void *), void *);
 
 int sqlite3_prepare_v2(sqlite3 *, const char *, int, sqlite3_stmt **, const char **);

@@ -1,0 +1,137 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/storage/internal/sqlite"
+)
+
+// The statement's parameters: `_as_of`, `_extra`, and then the batch's columns in their order.
+const (
+	asOfParameter  = sqlite.SharedParameter
+	extraParameter = 2
+	firstParameter = 3
+)
+
+// A statement of many rows keeps its place in the table between them. That is a third of a narrow row's cost, and little of a wide one's.
+const manyRows, widestOfMany = 32, 32
+
+// upsert is the pieces of a statement. width is set if the row is just that many of the batch's values, after `_as_of`.
+type upsert struct {
+	into, row, onConflict string
+	width                 int
+}
+
+// many is OR FAIL, which spares SQLite a journal for the statement; after a failure the whole transaction is rolled back.
+func (u upsert) many() string {
+	rows := make([]string, manyRows)
+	for r := range rows {
+		rows[r] = fmt.Sprint("(?", asOfParameter)
+		for c := range u.width {
+			rows[r] += fmt.Sprint(", ?", firstParameter+r*u.width+c)
+		}
+	}
+	return "INSERT OR FAIL " + u.into + strings.Join(rows, "), ") + ")" + u.onConflict
+}
+
+func (db *DB) loaderFor(t *table, batch *sources.Batch) (*sqlite.Loader, error) {
+	u, err := db.upsertOf(t, batch)
+	if err == nil && u != t.upsert {
+		t.closeUpsert()
+		if t.loader.One, _, err = db.direct.Prepare("INSERT " + u.into + u.row + u.onConflict); err == nil {
+			t.upsert, t.loader.Table, t.loader.ManyRows, t.loader.Stride = u, t.Name(), manyRows, u.width
+		}
+	}
+	if err != nil || u.width == 0 || u.width > widestOfMany || batch.Len() < manyRows {
+		return &t.loader, err
+	}
+	// OR FAIL would overrule what the statements in somebody's trigger say about conflicts.
+	triggered, err := scalar[bool](&db.session, "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE)", t.Name())
+	if triggered {
+		t.loader.Many.Close()
+		t.loader.Many = nil
+	} else if err == nil && t.loader.Many == nil {
+		t.loader.Many, _, err = db.direct.Prepare(u.many())
+	}
+	return &t.loader, err
+}
+
+func (t *table) closeUpsert() {
+	t.loader.Close()
+	t.upsert = upsert{}
+}
+
+func (db *DB) upsertOf(t *table, batch *sources.Batch) (u upsert, err error) {
+	names, values := []string{asOfColumn}, []string{fmt.Sprint("?", asOfParameter)}
+	updated := []string{asOfColumn}
+	var keyValue, deletion string
+	for _, c := range batch.Columns {
+		f, hasColumn := t.shape.fields[c.Name]
+		if !hasColumn {
+			if c.Name == batch.DeletedAt {
+				deletion = fmt.Sprintf("(?%d ->> %s)", extraParameter, literal(c.Name))
+			}
+			continue
+		}
+		parameter := fmt.Sprint("?", firstParameter+len(values)-1)
+		names, values = append(names, Quote(f.column)), append(values, parameter)
+		if c.Name == batch.DeletedAt {
+			deletion = parameter
+		}
+		if slices.Contains(t.Stream.Key, c.Name) {
+			keyValue = parameter
+		} else if batch.Partial {
+			updated = append(updated, Quote(f.column))
+		}
+	}
+	overflows := len(names)-1 < len(batch.Columns)
+	if !batch.Partial {
+		for _, f := range t.shape.order {
+			if !slices.Contains(t.Stream.Key, f.Name) {
+				updated = append(updated, Quote(f.column))
+			}
+		}
+	}
+	if t.shape.taken[deletedColumn] && t.Stream.DeletedBy == nil {
+		updated = append(updated, deletedColumn)
+	}
+	if t.shape.taken[extraColumn] && !batch.Partial {
+		updated = append(updated, extraColumn)
+	}
+	for i, name := range updated {
+		if updated[i] = name + " = excluded." + name; batch.DeletedAt != "" {
+			updated[i] = name + " = " + keptIfDeleted(name)
+		}
+	}
+	if overflows {
+		extra := fmt.Sprint("?", extraParameter)
+		if batch.Partial {
+			// A partial row spells out its nulls, which a patch takes as removals.
+			updated = append(updated, fmt.Sprintf("%s = json_patch(coalesce(%[1]s, '{}'), %s)", extraColumn, extra))
+			extra = "json_patch('{}', " + extra + ")"
+		}
+		names, values = append(names, extraColumn), append(values, extra)
+	}
+	m, err := db.marksOf(t.Source, &t.Stream, keyValue)
+	if batch.DeletedAt != "" {
+		m.deletedAt = deletionTime(deletion)
+	}
+	if m.deletedAt != "" {
+		names, values = append(names, deletedColumn), append(values, m.deletedAt)
+	}
+	if m.mergedInto != "" {
+		names, values = append(names, mergedColumn), append(values, m.mergedInto)
+	}
+	u.into, u.row = fmt.Sprintf("INTO %s (%s) VALUES ", Quote(t.Name()), strings.Join(names, ", ")), "("+strings.Join(values, ", ")+")"
+	if !overflows && m == (marks{}) {
+		u.width = len(batch.Columns)
+	}
+	if len(t.Stream.Key) > 0 {
+		u.onConflict = fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')",
+			t.shape.quotedList(t.Stream.Key), strings.Join(updated, ", "), asOfColumn)
+	}
+	return u, err
+}
