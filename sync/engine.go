@@ -30,7 +30,7 @@ type Source struct {
 type Options struct {
 	Clock clock.Clock
 	Log   *slog.Logger
-	// SpoolDir is where downloads wait to be verified.
+	// SpoolDir is where downloads wait to be verified, and rows to be sorted.
 	SpoolDir string
 	// Timezone sets the days of the models, and is UTC if nil.
 	Timezone *time.Location
@@ -98,7 +98,7 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, policy: options.policy(), writer: commit.NewWriter(sink), saved: saved, journal: commit.NewJournal(), owners: map[string]string{}}
+	e := &Engine{options: options, policy: options.policy(), writer: commit.NewWriter(sink, options.SpoolDir), saved: saved, journal: commit.NewJournal(), owners: map[string]string{}}
 	e.options.Log = slog.New(slog.NewMultiHandler(options.Log.Handler(), logs.NewHandler(slog.LevelInfo, e.journal.AddLog)))
 	chosen := make([][]sources.Stream, len(configured))
 	for i, c := range configured {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -67,6 +68,10 @@ func (r *read) call(task sources.Task, phase string, connector func(sources.Task
 	r.Phase(phase)
 	defer r.Work()()
 	r.err = guard.Run(func() error { return connector(task) })
+	if errors.Is(r.err, context.Canceled) {
+		r.status.Abandon(r.err)
+	}
+	_ = r.status.Release(context.Background()) // The status has the error.
 	r.Phase("")
 	// The connector may have wrapped or mistaken the writer's error.
 	r.err = cmp.Or(r.status.Err(), r.err)
@@ -104,7 +109,8 @@ func (r *read) Write(ctx context.Context, batch *sources.Batch) error {
 }
 
 func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stream, batch *sources.Batch) error {
-	if stamp := r.stamp(); batch.AsOf.IsZero() {
+	arrivals := batch.AsOf.IsZero()
+	if stamp := r.stamp(); arrivals {
 		batch.AsOf = stamp
 	} else if !plan.Believable(batch.AsOf, stamp, r.source.Now()) {
 		batch.AsOf = r.since
@@ -122,7 +128,7 @@ func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stre
 	}
 	r.screen(stream, batch)
 	rows := int64(batch.Len())
-	err := r.tables.Write(ctx, &r.status, t, batch)
+	err := r.tables.Write(ctx, &r.status, t, commit.Rows{Batch: batch, Key: stream.Key, Arrivals: arrivals})
 	if err == nil {
 		r.Wrote(t.Name, rows)
 	}
@@ -144,6 +150,9 @@ func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
 
 // member implements sources.Task.Member.
 func (r *read) member(stream sources.Stream) (sources.Output, error) {
+	if err := r.status.Release(context.Background()); err != nil {
+		return nil, err
+	}
 	t, err := r.define(storage.Table{Stream: stream})
 	return memberOutput{r, t, stream}, err
 }

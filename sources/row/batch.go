@@ -52,6 +52,9 @@ type Batch struct {
 	// A row with a value there is a deletion: it marks the stored row, whose values stay where it has
 	// none. A row without is live. Both kinds may share a batch, and apply in order.
 	DeletedAt string
+	// More means that the batch was passed on for being full, so its rows may wait for those that follow.
+	// A batch without it always ends such a series, and may be empty.
+	More bool
 	// Misfits indexes the Columns that hold a value of another type than theirs.
 	Misfits []int
 	// Rounded indexes those that hold a fraction which had more digits than a float has.

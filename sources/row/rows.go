@@ -35,11 +35,12 @@ type Rows struct {
 	// DeletedAt is copied to those that have such a column.
 	DeletedAt string
 
-	out        Output
-	columns    []Column
-	converters []converter
-	byName     map[string]int
-	batch      *Batch
+	out          Output
+	columns      []Column
+	converters   []converter
+	byName       map[string]int
+	batch        *Batch
+	promisedMore bool
 }
 
 // NewRows returns a writer with no columns yet.
@@ -134,6 +135,15 @@ func (r *Rows) Misfit(column int) {
 	}
 }
 
+// DropRow forgets the values that were set since the last EndRow.
+func (r *Rows) DropRow() {
+	end := 0
+	if ends := r.batch.rowEnds; len(ends) > 0 {
+		end = ends[len(ends)-1]
+	}
+	r.batch.cells = r.batch.cells[:end]
+}
+
 // EndRow closes the row, and passes the batch on if it is full.
 func (r *Rows) EndRow(ctx context.Context) error {
 	b := r.batch
@@ -141,6 +151,7 @@ func (r *Rows) EndRow(ctx context.Context) error {
 	if len(b.text)+cellBytes*(len(b.cells)+len(b.rowEnds)) < batchBytes {
 		return nil
 	}
+	b.More = true
 	return r.Flush(ctx)
 }
 
@@ -148,10 +159,12 @@ func (r *Rows) EndRow(ctx context.Context) error {
 func (r *Rows) Flush(ctx context.Context) error {
 	b := r.batch
 	r.batch = spareBatches.Get().(*Batch)
-	if b.Len() == 0 {
+	// An empty batch is passed on only to say that no more rows follow the last.
+	if b.Len() == 0 && !r.promisedMore {
 		b.Release()
 		return nil
 	}
+	r.promisedMore = b.More
 	b.Columns, b.Partial, b.AsOf = slices.Clip(r.columns), r.Partial, r.AsOf
 	if _, has := r.byName[r.DeletedAt]; has {
 		b.DeletedAt = r.DeletedAt

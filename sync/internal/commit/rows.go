@@ -19,12 +19,33 @@ func (ts *Tables) Define(wanted storage.Table) (*Table, error) {
 	})
 }
 
-// Write queues a batch, and takes it over.
-func (ts *Tables) Write(ctx context.Context, status *Status, t *Table, batch *sources.Batch) error {
+// Rows are a batch on its way to a table with this key. Arrivals means that its stamp is the time it came, not one that the source gave.
+type Rows struct {
+	*sources.Batch
+	Key      []string
+	Arrivals bool
+}
+
+// Write takes over a batch.
+func (ts *Tables) Write(ctx context.Context, status *Status, t *Table, rows Rows) error {
+	batch := rows.Batch
 	ts.warnOnce(t, batch, batch.Misfits, "values that do not fit their column's type are kept as sent")
 	ts.warnOnce(t, batch, batch.Rounded, "fractions with more than 17 digits are rounded")
 	count := int64(batch.Len())
-	err := ts.writer.Queue(ctx, status, func(sink Sink) error {
+	err := ts.inOrder(ctx, status, t, rows)
+	if err == nil {
+		t.Loaded.Add(count)
+		ts.writer.loaded.Add(count)
+	}
+	return err
+}
+
+func (ts *Tables) queue(ctx context.Context, status *Status, t *Table, batch *sources.Batch) error {
+	if batch.Len() == 0 {
+		batch.Release()
+		return nil
+	}
+	return ts.writer.Queue(ctx, status, func(sink Sink) error {
 		defer batch.Release()
 		change, err := sink.Write(t.Name, batch)
 		if added := change.Rows - t.Rows.Load(); err == nil {
@@ -33,11 +54,6 @@ func (ts *Tables) Write(ctx context.Context, status *Status, t *Table, batch *so
 		}
 		return ts.show(t, change, err, "rows stored earlier did not have them")
 	})
-	if err == nil {
-		t.Loaded.Add(count)
-		ts.writer.loaded.Add(count)
-	}
-	return err
 }
 
 // show publishes what a write did, unless it failed. It runs on the writer's goroutine.

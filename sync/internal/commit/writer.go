@@ -12,7 +12,7 @@ import (
 
 const (
 	// queuedWrites bounds the batches between readers and the writer, and so the memory.
-	queuedWrites = 8
+	queuedWrites = 4
 	// commitEvery is how long rows stay uncommitted when no bookmark follows them.
 	commitEvery = 200 * time.Millisecond
 )
@@ -29,8 +29,9 @@ type Writer struct {
 	Sweeper Sweeper
 	Keeper  Keeper
 
-	sink Sink
-	jobs chan job
+	sink     Sink
+	spoolDir string
+	jobs     chan job
 	// uncommitted are the reads with rows in the open transaction.
 	uncommitted map[*Status]bool
 	// undo restores what the open transaction has already shown on screen.
@@ -44,6 +45,7 @@ type Status struct {
 	// Added counts the rows that were new to their table.
 	Added atomic.Int64
 	lost  atomic.Pointer[error]
+	ordering
 }
 
 // Err is why a write was lost, if one was.
@@ -70,9 +72,9 @@ type job struct {
 	alone bool
 }
 
-// NewWriter returns a writer that takes jobs once it is started.
-func NewWriter(sink Sink) *Writer {
-	w := &Writer{sink: sink, jobs: make(chan job, queuedWrites), uncommitted: map[*Status]bool{}}
+// NewWriter returns a writer that takes jobs once it is started. Rows that are being sorted wait in spoolDir.
+func NewWriter(sink Sink, spoolDir string) *Writer {
+	w := &Writer{sink: sink, spoolDir: spoolDir, jobs: make(chan job, queuedWrites), uncommitted: map[*Status]bool{}}
 	w.Sweeper, _ = sink.(Sweeper)
 	w.Keeper, _ = sink.(Keeper)
 	return w
@@ -96,6 +98,9 @@ func (w *Writer) Commit(s *Status, apply func(Sink) error) error { return w.comm
 
 // commit has the writer itself call committed, so those calls come in commit order.
 func (w *Writer) commit(s *Status, apply func(Sink) error, committed func()) error {
+	if err := s.Release(context.Background()); err != nil {
+		return err
+	}
 	done := make(chan error)
 	w.jobs <- job{status: s, apply: apply, done: done, committed: committed}
 	return <-done
