@@ -16,12 +16,8 @@ import (
 	"tapdeck/sources/jsonrow"
 )
 
-const (
-	// maxStreams is the most that one tap may send.
-	maxStreams = 2000
-	// A state waits for a pause in the output, but for no more than this many lines: some taps send one after every record.
-	mostLinesUnsaved = 20_000
-)
+// maxStreams is the most that one tap may send.
+const maxStreams = 2000
 
 var errCutOff = errors.New("the last line has no end")
 
@@ -71,11 +67,12 @@ func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 	ctx = context.WithoutCancel(ctx)
 	defer func() { err = cmp.Or(err, in.flush(ctx)) }()
 	const bufferBytes = 256 << 10
-	reader := bufio.NewReaderSize(out, bufferBytes)
+	saves := newSaves(out, func() error { return in.flush(ctx) })
+	reader := bufio.NewReaderSize(saves, bufferBytes)
 	var line []byte
 	for {
-		if reader.Buffered() == 0 || len(line) > bufferBytes || in.lines%mostLinesUnsaved == 0 {
-			if err := in.flush(ctx); err != nil {
+		if len(line) > bufferBytes || saves.dueAfterLine() {
+			if err := saves.save(); err != nil {
 				return err
 			}
 		}
