@@ -73,17 +73,21 @@ func (d *Decoder) Row(ctx context.Context, object []byte) error {
 	return d.EndRow(ctx)
 }
 
-// Object sets the object's members in the open row.
+// Object sets the object's members in the open row, which it empties if it fails.
 func (d *Decoder) Object(object []byte) error {
 	d.identity, d.millis, d.remainder = Identity{}, 0, d.remainder[:0]
 	d.json.ResetBytes(object)
-	return syntax(d.json.ObjBytes(func(_ *jx.Decoder, name []byte) error {
+	err := d.json.ObjBytes(func(_ *jx.Decoder, name []byte) error {
 		if d.layout.Flatten != "" && string(name) == d.layout.Flatten {
 			const groupsAndFields = 2
 			return d.flatten(bytes.Clone(name), groupsAndFields)
 		}
 		return d.member(name)
-	}))
+	})
+	if err != nil {
+		d.DropRow()
+	}
+	return syntax(err)
 }
 
 // Identity is the hash of the last object's identifying fields.

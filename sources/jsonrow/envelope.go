@@ -140,3 +140,18 @@ func Names(object []byte) (names []string) {
 	})
 	return names
 }
+
+// rowLimit ends a body in which one row goes on for too long.
+type rowLimit struct {
+	io.Reader
+	read int
+}
+
+func (r *rowLimit) Read(p []byte) (int, error) {
+	if r.read > sources.MaxRowBytes {
+		return 0, io.ErrShortBuffer
+	}
+	n, err := r.Reader.Read(p)
+	r.read += n
+	return n, err
+}

@@ -2,6 +2,7 @@ package jsonrow
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -56,18 +57,35 @@ func Each(body io.Reader, member string, use func(object []byte) error) error {
 
 // EachMarked is Each for a body that may also lack the member if it has the one named mark.
 func EachMarked(body io.Reader, member, mark string, use func(object []byte) error) error {
-	limited := &rowLimit{Reader: body}
-	d := jx.Decode(limited, readBufferBytes)
+	return EachUnchecked(body, member, mark, func(object []byte) error {
+		if err := check(object); err != nil {
+			return err
+		}
+		return use(object)
+	})
+}
+
+// check returns a SyntaxError unless the text is one JSON value.
+func check(value []byte) error {
+	d := jx.GetDecoder()
+	defer jx.PutDecoder(d)
+	d.ResetBytes(value)
+	return syntax(d.Validate())
+}
+
+// EachUnchecked is EachMarked for a use that finds out itself whether an object is valid, as Decoder.Object does.
+func EachUnchecked(body io.Reader, member, mark string, use func(object []byte) error) error {
+	c := &cutter{body: body}
 	var useErr error
 	array := func() error {
-		return d.Arr(func(*jx.Decoder) error {
-			limited.read = 0
-			if d.Next() != jx.Object {
-				return errors.New("a row is not an object")
-			}
-			object, err := d.Raw()
+		return c.list("[", "]", func() error {
+			object, err := c.value()
 			if err != nil {
 				return err
+			} else if !bytes.HasPrefix(object, []byte("{")) {
+				return errors.New("a row is not an object")
+			} else if len(object) > sources.MaxRowBytes {
+				return sources.RowTooLong("a row from the source")
 			}
 			useErr = use(object)
 			return useErr
@@ -77,57 +95,48 @@ func EachMarked(body io.Reader, member, mark string, use func(object []byte) err
 	if member == "" {
 		err = array()
 	} else {
-		err = unwrap(d, member, mark, array)
+		err = unwrap(c, member, mark, array)
 	}
-	switch {
-	case useErr != nil:
+	if useErr != nil {
 		return useErr
-	case limited.read > sources.MaxRowBytes:
-		return sources.RowTooLong("a row from the source")
-	case err == nil && !errors.Is(d.Skip(), io.EOF):
-		err = errors.New("more follows its end")
+	} else if err == nil {
+		if _, err = c.peek(); err == nil {
+			err = errors.New("more follows its end")
+		} else if errors.Is(err, errEnd) {
+			return nil
+		}
 	}
 	return syntax(err)
 }
 
-// unwrap calls array when the decoder is at the member.
-func unwrap(d *jx.Decoder, member, mark string, array func() error) error {
+// unwrap calls array when the cutter is at the member.
+func unwrap(c *cutter, member, mark string, array func() error) error {
 	empty, marked := true, false
-	err := d.ObjBytes(func(_ *jx.Decoder, key []byte) error {
-		name := string(key)
+	err := c.list("{", "}", func() error {
+		key, err := c.checkedValue()
+		if err != nil {
+			return err
+		}
+		name, err := jx.DecodeBytes(key).Str()
+		if _, noColon := c.take(":"); err != nil || noColon != nil {
+			return cmp.Or(err, noColon)
+		}
 		empty, marked = false, marked || name == member || name == mark
-		switch {
-		case d.Next() == jx.Null:
-		case name == member:
+		if first, err := c.peek(); err != nil {
+			return err
+		} else if name == member && first != 'n' {
 			return array()
-		case name == "error" || name == "errors":
-			report, err := d.Raw()
-			if report = trimSpace(report); err != nil || isBlank(report) || string(report) == "false" {
-				return err
-			}
+		}
+		value, err := c.checkedValue()
+		if err == nil && (name == "error" || name == "errors") && !isBlank(value) && string(value) != "false" {
 			return errors.New("it reports an error")
 		}
-		return d.Skip()
+		return err
 	})
 	if err == nil && !empty && !marked {
 		return fmt.Errorf("it has no %s", member)
 	}
 	return err
-}
-
-// rowLimit ends a body in which one row goes on for too long.
-type rowLimit struct {
-	io.Reader
-	read int
-}
-
-func (r *rowLimit) Read(p []byte) (int, error) {
-	if r.read > sources.MaxRowBytes {
-		return 0, io.ErrShortBuffer
-	}
-	n, err := r.Reader.Read(p)
-	r.read += n
-	return n, err
 }
 
 // Member returns one member of an object as it is written, or nil.

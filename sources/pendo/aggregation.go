@@ -129,6 +129,8 @@ func (p page) doubtful(doubtEmpty bool) bool { return p.rows == 0 && (doubtEmpty
 // receiver takes the rows of replies. After a broken reply it gets them again from the first.
 type receiver struct {
 	row func(object []byte) error
+	// decodes means that row begins by decoding the whole object, which checks it.
+	decodes bool
 	// begin comes before each reply, and end after one that was whole. They may be nil.
 	begin func()
 	end   func() error
@@ -140,7 +142,11 @@ func (r receiver) receive(reply *gate.Reply, member string, p *page) error {
 	if r.begin != nil {
 		r.begin()
 	}
-	err := jsonrow.EachMarked(reply.Body, member, "startTime", func(object []byte) error {
+	each := jsonrow.EachMarked
+	if r.decodes {
+		each = jsonrow.EachUnchecked
+	}
+	err := each(reply.Body, member, "startTime", func(object []byte) error {
 		p.rows, p.last, p.begun = p.rows+1, append(p.last[:0], object...), true
 		return r.row(object)
 	})

@@ -96,7 +96,7 @@ func (s *eventStream) read(ctx context.Context, task sources.Task) error {
 
 func (s *eventStream) reader(ctx context.Context, task sources.Task) *eventReader {
 	r := &eventReader{eventStream: s, task: task, rows: &keyedRows{Decoder: jsonrow.NewDecoder(task.Output, s.layout())}}
-	r.to = receiver{row: func(object []byte) error { return r.rows.write(ctx, object, 1) }}
+	r.to = receiver{decodes: true, row: func(object []byte) error { return r.rows.write(ctx, object, 1) }}
 	if s.totals() {
 		r.to = newTwinRows(r.rows, true).receiver(ctx)
 	}

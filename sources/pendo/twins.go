@@ -30,7 +30,7 @@ func newTwinRows(rows *keyedRows, sorted bool) *twinRows {
 }
 
 func (r *twinRows) receiver(ctx context.Context) receiver {
-	return receiver{begin: r.forget, row: func(object []byte) error { return r.add(ctx, object) }, end: func() error { return r.writeTwins(ctx) }}
+	return receiver{decodes: true, begin: r.forget, row: func(object []byte) error { return r.add(ctx, object) }, end: func() error { return r.writeTwins(ctx) }}
 }
 
 func (r *twinRows) forget() {
