@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -47,13 +48,20 @@ func someTime(random *rand.Rand) string {
 	return time.Unix(1.6e9+random.Int64N(1e8), 0).UTC().Format(time.RFC3339)
 }
 
-// wideLeads has 60 columns. Past the first four, each is null in half of the rows.
-func wideLeads(b *testing.B, path string, rows int) *marketosim.Data {
+// inOrder and scattered number some rows from 0.
+func inOrder(rows int) []int {
+	return slices.Sorted(slices.Values(scattered(rows)))
+}
+
+func scattered(rows int) []int { return rand.New(rand.NewPCG(4, 4)).Perm(rows) }
+
+// wideLeads has 60 columns. Past the first four, each is null in 55% of the rows.
+func wideLeads(b *testing.B, path string, ids []int) *marketosim.Data {
 	fields := []marketosim.Field{{Name: "id", DataType: "integer"}, {Name: "email", DataType: "email"}, {Name: "createdAt", DataType: "datetime"}, {Name: "updatedAt", DataType: "datetime"}}
 	for types := strings.Fields("string string datetime integer string boolean currency date"); len(fields) < 60; {
 		fields = append(fields, marketosim.Field{Name: fmt.Sprint("field", len(fields)), DataType: types[len(fields)%len(types)]})
 	}
-	random := rand.New(rand.NewPCG(1, 1))
+	random := rand.New(rand.NewPCG(1, uint64(len(ids))))
 	values := map[string]func() string{
 		"string": func() string {
 			return people.Nth(random.IntN(100)).Company + []string{"", " and partners"}[random.IntN(2)]
@@ -68,11 +76,11 @@ func wideLeads(b *testing.B, path string, rows int) *marketosim.Data {
 		for i, f := range fields {
 			_, _ = out.WriteString(f.Name + map[bool]string{false: ",", true: "\n"}[i == len(fields)-1])
 		}
-		for id := range rows {
+		for _, id := range ids {
 			_, _ = fmt.Fprintf(out, "%d,%s,%s,%s", id+1, people.Nth(random.IntN(1e8)).Email, someTime(random), someTime(random))
 			for _, f := range fields[4:] {
 				cell := "null"
-				if random.IntN(2) == 0 {
+				if random.IntN(100) >= 55 {
 					cell = values[f.DataType]()
 				}
 				if f.DataType == "string" && random.IntN(20) == 0 {
@@ -83,19 +91,39 @@ func wideLeads(b *testing.B, path string, rows int) *marketosim.Data {
 			_ = out.WriteByte('\n')
 		}
 	})
-	return &marketosim.Data{LeadFields: fields, Files: map[string]marketosim.File{"leads": exportOf(content, rows)}}
+	return &marketosim.Data{LeadFields: fields, Files: map[string]marketosim.File{"leads": exportOf(content, len(ids))}}
 }
 
-func manyActivities(b *testing.B, path string, rows int) *marketosim.Data {
-	random := rand.New(rand.NewPCG(2, 2))
+func manyActivities(b *testing.B, path string, ids []int) *marketosim.Data {
+	random := rand.New(rand.NewPCG(2, uint64(len(ids))))
 	content := prepared(b, path, func(out *bufio.Writer) {
 		_, _ = out.WriteString("marketoGUID,leadId,activityDate,activityTypeId,campaignId,primaryAttributeValueId,primaryAttributeValue,attributes\n")
-		for n := range rows {
+		for _, n := range ids {
 			_, _ = fmt.Fprintf(out, `%d,%d,%s,%d,%d,%[5]d,Spring webinar %[5]d,"{""Campaign Run ID"":%d,""Choice Number"":0,""Step ID"":%[5]d,""User Agent"":""Mozilla/5.0 (X11; Linux x86_64)""}"`+"\n",
 				100_000_000+n, random.IntN(200_000), time.Unix(1.7e9+int64(n), 0).UTC().Format(time.RFC3339), 1+random.IntN(10), random.IntN(500), random.IntN(9999))
 		}
 	})
-	return &marketosim.Data{Files: map[string]marketosim.File{"activities": exportOf(content, rows)}}
+	return &marketosim.Data{Files: map[string]marketosim.File{"activities": exportOf(content, len(ids))}}
+}
+
+// keyedTap writes a tap whose keys are 32 hexadecimal digits, with a state after each thousand records.
+func keyedTap(b *testing.B, dir string, rows int, random bool) {
+	numbers := rand.New(rand.NewPCG(5, 5))
+	prepared(b, filepath.Join(dir, "input"), func(out *bufio.Writer) {
+		_, _ = out.WriteString(`{"type":"SCHEMA","stream":"things","key_properties":["id"],"schema":{"properties":{"id":{"type":"string"},"n":{"type":"integer"},"name":{"type":"string"},"at":{"type":"string","format":"date-time"}}}}` + "\n")
+		for n := range rows {
+			first := uint64(n)
+			if random {
+				first = numbers.Uint64()
+			}
+			_, _ = fmt.Fprintf(out, `{"type":"RECORD","stream":"things","record":{"id":"%016x%016x","n":%d,"name":%q,"at":%q}}`+"\n", first, numbers.Uint64(), n, people.Nth(n).Email, someTime(numbers))
+			if n%1000 == 999 {
+				_, _ = fmt.Fprintf(out, `{"type":"STATE","value":{"n":%d}}`+"\n", n)
+			}
+		}
+	})
+	must(b, os.WriteFile(filepath.Join(dir, "tap.sh"), []byte(`if [ "$1" = --discover ]; then echo {}; else cat input; fi`), 0o600))
+	must(b, os.WriteFile(filepath.Join(dir, "tapdeck.yaml"), []byte("sources: {tap: {type: singer, command: [sh, tap.sh]}}"), 0o600))
 }
 
 // eventLog is guide events in order of time, one on each line. It serves the queries that tapdeck makes of them.
