@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"tapdeck/storage"
@@ -27,8 +28,11 @@ func TestANewFileIsPrivateAndInWAL(t *testing.T) {
 
 func TestASecondWriterIsRefusedEvenThroughALink(t *testing.T) {
 	f := newFile(t, things)
-	link := filepath.Join(t.TempDir(), "link.db")
-	must(t, os.Symlink(f.path, link))
+	link := strings.ToUpper(f.path) // On Windows a link takes a privilege, but case makes another name too.
+	if !onWindows {
+		link = filepath.Join(t.TempDir(), "link.db")
+		must(t, os.Symlink(f.path, link))
+	}
 	for _, path := range []string{f.path, link} {
 		if _, err := storage.Open(path); !errors.Is(err, storage.ErrUnavailable) {
 			t.Errorf("%s: %v", path, err)

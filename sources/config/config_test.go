@@ -86,6 +86,7 @@ func TestEveryMistakeNamesItsKey(t *testing.T) {
 		{"order_lines", "ordrs", "streams: \"ordrs\" is not a stream; did you mean orders?"},
 		{"[order_lines]", "[]", "streams: is an empty list"},
 		{"lag: 36h", "start_dates: {nope: 1d}", "sources.shop.start_dates.nope"},
+		{`"0123"`, `"C:\Users\ann"`, "put the path in line 4 in single quotes"},
 		{`"0123"`, "${TAPDECK_UNSET}", "secret: needs the environment variable TAPDECK_UNSET"},
 		{`"0123"`, "", "secret: is required"},
 		{"https://shop", "http://shop", "endpoint: must use https"},

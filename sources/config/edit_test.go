@@ -3,6 +3,7 @@ package config_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -81,6 +82,9 @@ func TestARefusedEditLeavesTheFile(t *testing.T) {
 }
 
 func TestEditKeepsALinkAndTheMode(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no mode, and a link takes a privilege")
+	}
 	target, link := filepath.Join(t.TempDir(), "real"), filepath.Join(t.TempDir(), "link")
 	if os.WriteFile(target, []byte("sources:\n  shop:\n    a: b"), 0o600) != nil || os.Chmod(target, 0o660) != nil || os.Symlink(target, link) != nil {
 		t.Fatal("cannot set up")

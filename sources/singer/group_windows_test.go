@@ -96,7 +96,9 @@ func TestAPauseEndsTheTapsChildren(t *testing.T) {
 	ctx, quit := context.WithCancel(t.Context())
 	defer quit()
 	engine, _ := h.Start(ctx)
-	enginetest.Eventually(t, "the child runs", func() bool { return child() != 0 })
+	enginetest.Eventually(t, "the child runs", func() bool {
+		return child() != 0 && enginetest.StreamIn(engine.Snapshot(), "app_words").Rows == 1
+	})
 	engine.Pause("app_words")
 	awaitEnd(t, child())
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func TestABackupHasTheWALAndResumes(t *testing.T) {
 	}
 
 	d.run("backup", d.path("copy.db")).succeeds()
-	if info, err := os.Stat(d.path("copy.db")); err != nil || info.Mode() != 0o600 {
+	if info, err := os.Stat(d.path("copy.db")); err != nil || (info.Mode() != 0o600 && runtime.GOOS != "windows") {
 		t.Errorf("the copy is %v (%v)", info, err)
 	}
 	if files, _ := filepath.Glob(d.path("*copy*")); len(files) != 1 {
@@ -55,10 +56,13 @@ func TestABackupDestroysNothingUnasked(t *testing.T) {
 	d := newDesk(t)
 	d.run("backup", d.path("copy.db")).fails(2, "no database")
 	d.run("sync").succeeds()
-	if err := os.Symlink("tapdeck.db", d.path("link")); err != nil {
+	link := "link"
+	if runtime.GOOS == "windows" { // A link takes a privilege, but case makes another name too.
+		link = "TAPDECK.DB"
+	} else if err := os.Symlink("tapdeck.db", d.path(link)); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"tapdeck.db", "tapdeck.db-wal", "tapdeck.db-shm", "tapdeck.db-lock", "tapdeck.db-journal", "link", "link-wal"} {
+	for _, name := range []string{"tapdeck.db", "tapdeck.db-wal", "tapdeck.db-shm", "tapdeck.db-lock", "tapdeck.db-journal", link, link + "-WAL"} {
 		d.run("backup", "--force", d.path(name)).fails(2, "the database itself")
 	}
 	d.run("backup", d.dir).fails(2, "not a regular file")

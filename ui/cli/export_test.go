@@ -122,7 +122,7 @@ func TestAnExportTouchesOnlyItsOwnFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	d.write("lake/zebra/data.parquet", "mine")
-	d.exportLake().fails(2, "zebra/data.parquet is in the way")
+	d.exportLake().fails(2, filepath.FromSlash("zebra/data.parquet is in the way"))
 	d.alterByHand("DROP TABLE zebra")
 	d.wantChanges("+" + march19)
 
