@@ -28,7 +28,7 @@ var (
 	ErrName        = errors.New("a secret's name is up to 100 letters, digits, dots, dashes and underscores")
 )
 
-var validName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
+var validName = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // known spares the user a prompt each time that the config is read again.
 var known = struct {
@@ -76,7 +76,7 @@ func change(name string, call func() error) error {
 }
 
 func ask(name string, call func() (string, error)) (string, error) {
-	if !validName.MatchString(name) {
+	if len(name) > 100 || !validName.MatchString(name) {
 		return "", ErrName
 	}
 	var secret string
