@@ -22,12 +22,13 @@ type Model struct {
 	SQL string
 }
 
-// Models reads models/*.sql.
+// Models reads models/*.sql. Each may use the templates that models/shared.tmpl defines.
 func Models(files fs.FS) (models []Model) {
+	shared, _ := fs.ReadFile(files, "models/shared.tmpl") // There need be none.
 	names, _ := fs.Glob(files, "models/*.sql")
 	for _, name := range names {
 		text, _ := fs.ReadFile(files, name) // They are embedded.
-		models = append(models, Model{Name: strings.TrimSuffix(path.Base(name), ".sql"), SQL: string(text)})
+		models = append(models, Model{Name: strings.TrimSuffix(path.Base(name), ".sql"), SQL: string(text) + string(shared)})
 	}
 	return models
 }

@@ -15,7 +15,7 @@ import (
 //go:embed schemas/*.json
 var schemas embed.FS
 
-//go:embed models/*.sql
+//go:embed models
 var models embed.FS
 
 const (

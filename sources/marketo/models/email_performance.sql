@@ -20,10 +20,7 @@ WITH parts AS (
 ), totals AS (
   SELECT email_id, max(_activity) AS activity,
     coalesce(max(holder), CASE WHEN min(sender) = max(sender) THEN min(sender) END) AS program_id,
-    sum(sent) AS sent, sum(delivered) AS delivered, sum(bounced) AS bounced,
-    sum(hard_bounced) AS hard_bounced, sum(soft_bounced) AS soft_bounced, sum(opened) AS opened,
-    sum(clicked) AS clicked, sum(unsubscribed) AS unsubscribed, sum(opens_without_send) AS opens_without_send,
-    sum(clicks_without_send) AS clicks_without_send
+    {{template "summed_outcomes"}}
   FROM parts GROUP BY email_id
 )
 SELECT t.email_id,
@@ -31,12 +28,5 @@ SELECT t.email_id,
     (SELECT primary_attribute_value FROM {{table "activities"}} WHERE rowid = t.activity)) AS name,
   t.program_id,
   {{if has "programs"}}(SELECT name FROM {{table "programs"}} WHERE id = t.program_id){{else}}NULL{{end}} AS program,
-  t.sent, t.delivered, t.bounced, t.hard_bounced, t.soft_bounced,
-  t.opened, t.clicked, t.unsubscribed, t.opens_without_send, t.clicks_without_send,
-  1.0 * t.delivered / t.sent AS delivery_rate,
-  1.0 * t.bounced / t.sent AS bounce_rate,
-  1.0 * t.opened / t.delivered AS open_rate,
-  1.0 * t.clicked / t.delivered AS click_rate,
-  1.0 * t.clicked / t.opened AS click_to_open_rate,
-  1.0 * t.unsubscribed / t.delivered AS unsubscribe_rate
+  {{template "outcomes_and_rates"}}
 FROM totals t

@@ -22,21 +22,11 @@ WITH parts(program_id, members, successes,
 ), totals AS (
   SELECT program_id, sum(members) AS members,
     {{if has "program_members" "reachedSuccess"}}sum(successes){{else}}NULL{{end}} AS successes,
-    sum(sent) AS sent, sum(delivered) AS delivered, sum(bounced) AS bounced,
-    sum(hard_bounced) AS hard_bounced, sum(soft_bounced) AS soft_bounced, sum(opened) AS opened,
-    sum(clicked) AS clicked, sum(unsubscribed) AS unsubscribed, sum(opens_without_send) AS opens_without_send,
-    sum(clicks_without_send) AS clicks_without_send
+    {{template "summed_outcomes"}}
   FROM parts GROUP BY program_id
 )
 SELECT t.program_id, {{field "p" "programs" "name"}} AS name, {{field "p" "programs" "channel"}} AS channel,
   t.members, t.successes, 1.0 * t.successes / t.members AS success_rate,
-  t.sent, t.delivered, t.bounced, t.hard_bounced, t.soft_bounced,
-  t.opened, t.clicked, t.unsubscribed, t.opens_without_send, t.clicks_without_send,
-  1.0 * t.delivered / t.sent AS delivery_rate,
-  1.0 * t.bounced / t.sent AS bounce_rate,
-  1.0 * t.opened / t.delivered AS open_rate,
-  1.0 * t.clicked / t.delivered AS click_rate,
-  1.0 * t.clicked / t.opened AS click_to_open_rate,
-  1.0 * t.unsubscribed / t.delivered AS unsubscribe_rate
+  {{template "outcomes_and_rates"}}
 FROM totals t
 {{if has "programs"}}LEFT JOIN {{table "programs"}} p ON p.id = t.program_id{{end}}
