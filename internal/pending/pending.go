@@ -3,24 +3,54 @@ package pending
 
 import (
 	"cmp"
+	"crypto/rand"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"tapdeck/internal/filelock"
 )
+
+const prefix, claimSuffix = ".tapdeck-partial-", "-lock"
 
 // File waits under a hidden name beside its path.
 type File struct {
 	*os.File
 	path      string
 	committed bool
+	// claim tells it from a killed run's. It is a file of its own, since a lock on this one could keep SQLite from writing it.
+	claim *flock.Flock
 }
 
 // Create begins a file that only its owner can read. On Windows it has the permissions of its folder.
 func Create(path string) (*File, error) {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"*")
+	removeAbandoned(filepath.Dir(path))
+	name := filepath.Join(filepath.Dir(path), prefix+rand.Text())
+	claim := flock.New(name + claimSuffix)
+	_ = claim.Lock() // On a disk without locks, nobody can take it for abandoned either.
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
+		_ = filelock.Remove(claim)
 		return nil, err
 	}
-	return &File{File: file, path: path}, nil
+	return &File{File: file, path: path, claim: claim}, nil
+}
+
+// removeAbandoned clears up after runs that were killed while writing to the folder.
+func removeAbandoned(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		name, isClaim := strings.CutSuffix(entry.Name(), claimSuffix)
+		if !isClaim || !strings.HasPrefix(name, prefix) || !entry.Type().IsRegular() {
+			continue
+		}
+		claim := flock.New(filepath.Join(dir, entry.Name()))
+		if free, _ := claim.TryLock(); free {
+			_, _ = os.Remove(filepath.Join(dir, name)), filelock.Remove(claim)
+		}
+	}
 }
 
 // Replacing is Create with the permissions of the file at path, if there is one.
@@ -38,14 +68,16 @@ func (f *File) Commit() error {
 		return err
 	}
 	err := Rename(f.Name(), f.path)
-	f.committed = err == nil
+	if f.committed = err == nil; f.committed {
+		_ = filelock.Remove(f.claim)
+	}
 	return err
 }
 
 // Discard removes the file, unless it was committed.
 func (f *File) Discard() {
 	if !f.committed {
-		_, _ = f.Close(), os.Remove(f.Name())
+		_, _, _ = f.Close(), os.Remove(f.Name()), filelock.Remove(f.claim)
 	}
 }
 
