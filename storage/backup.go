@@ -50,7 +50,7 @@ func Backup(ctx context.Context, database, path string, replace bool) (size int6
 		return 0, r.explain(err)
 	}
 	if version, err := r.formatVersion(); err != nil || version == 0 {
-		return 0, r.explain(cmp.Or(err, r.notOurs()))
+		return 0, r.explain(cmp.Or(err, r.notMade()))
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved

@@ -79,6 +79,9 @@ const writerSettings = `
 	PRAGMA wal_autocheckpoint = 0;
 	PRAGMA journal_size_limit = 134217728;` + usualCache
 
+// filePageBytes is as writerSettings has it.
+const filePageBytes = 16384
+
 const usualCache = "PRAGMA cache_size = -8192;"
 
 // createPrivate comes first because SQLite gives the WAL the mode of the file.

@@ -55,6 +55,11 @@ func (s *session) explain(err error) error {
 	}
 }
 
+// notMade is also said of a file without tables, which is what a run leaves if it is killed while making one.
+func (s *session) notMade() error {
+	return &sources.Problem{What: "there is no database at " + s.path, Next: "run a sync first, or name the file with --db", Err: fs.ErrNotExist}
+}
+
 func (s *session) notOurs() error {
 	return &sources.Problem{What: s.path + " is not a tapdeck database", Next: "choose another file with --db; this one is untouched", Err: errForeign}
 }

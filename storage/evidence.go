@@ -58,7 +58,7 @@ func ReadEvidence(path string) (e Evidence, err error) {
 		return e, r.explain(err)
 	}
 	if e.Format, err = r.formatVersion(); err != nil || e.Format == 0 {
-		return e, r.explain(cmp.Or(err, r.notOurs()))
+		return e, r.explain(cmp.Or(err, r.notMade()))
 	}
 	usable, err := r.usableBookkeeping(e.Format)
 	if err == nil {

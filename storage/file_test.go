@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
@@ -70,4 +71,22 @@ func TestASourceKeepsItsHostOnceItHasRows(t *testing.T) {
 	f.put(1, `{"id":1}`)
 	must(t, f.Bind("s", "ONE.example"))
 	wantError(t, f.Bind("s", "two.example"), "one.example", "two.example")
+}
+
+func TestAFileThatAKilledRunHadBegunIsNotThereYet(t *testing.T) {
+	for name, begin := range map[string]func(path string){
+		"empty":     func(string) {},
+		"no tables": func(path string) { enginetest.Query(t, path, "PRAGMA journal_mode = WAL") },
+	} {
+		path := filepath.Join(t.TempDir(), "a.db")
+		must(t, os.WriteFile(path, nil, 0o600))
+		begin(path)
+		if _, err := storage.Inspect(path); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("%s: %v", name, err)
+		}
+		im := storage.Import{Table: "mine", Columns: []sources.Column{{Name: "n"}}}
+		must(t, im.Load(t.Context(), path, func(yield func([]any, error) bool) { yield([]any{1}, nil) }))
+		_, err := storage.Inspect(path)
+		must(t, err)
+	}
 }

@@ -36,7 +36,7 @@ func Find(path string, request Request) (traces []Trace, err error) {
 	defer func() { _ = r.Close() }()
 	version, err := r.formatVersion()
 	if err != nil || version == 0 {
-		return nil, r.explain(cmp.Or(err, r.notOurs()))
+		return nil, r.explain(cmp.Or(err, r.notMade()))
 	}
 	_, holders, who, err := r.identify(version, request)
 	for i := 0; err == nil && i < len(holders); i++ {

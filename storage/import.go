@@ -64,18 +64,9 @@ func (im Import) Load(ctx context.Context, path string, rows iter.Seq2[[]any, er
 }
 
 func (im Import) load(ctx context.Context, path string, rows iter.Seq2[[]any, error], turn time.Duration) error {
-	if holdsNothing(path) {
-		db, err := Open(path)
-		if err != nil {
-			return err
-		}
-		if err := db.Close(); err != nil {
-			return err
-		}
-	}
 	s := &session{path: path}
 	defer func() { _ = s.disconnect() }()
-	if err := s.connect("mode=rw&_synchronous=FULL"); err != nil {
+	if err := s.connectToOurs(); err != nil {
 		return s.explain(err)
 	}
 	count, err := im.stage(ctx, s, rows)
@@ -86,6 +77,24 @@ func (im Import) load(ctx context.Context, path string, rows iter.Seq2[[]any, er
 		return ctx.Err()
 	}
 	return s.explain(err)
+}
+
+// connectToOurs makes the file if need be, also if a killed run has begun it: a table in that would make it look like another program's.
+func (s *session) connectToOurs() error {
+	if err := createPrivate(s.path); err != nil {
+		return err
+	}
+	if err := s.connect("mode=rw&_synchronous=FULL"); err != nil {
+		return err
+	}
+	if version, err := s.formatVersion(); err != nil || version > 0 {
+		return err
+	}
+	db, err := Open(s.path)
+	if err != nil {
+		return err
+	}
+	return db.Close()
 }
 
 func holdsNothing(path string) bool {
@@ -242,13 +251,22 @@ func (s *session) beginBetweenCommits(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// dropAbandonedImports clears up after those that were killed between two turns. A live one holds a lock of its table's name.
+// dropAbandonedImports clears up after those that were killed between two turns. A live one holds a lock of its table's name,
+// which it takes before the table's first commit and keeps past its last, so either may be left without the other.
 func (s *session) dropAbandonedImports(resolved string) error {
-	names, err := column[string](s, "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name GLOB ?", unfinishedImport+strings.Repeat("[a-z2-7]", 26))
+	pattern := unfinishedImport + strings.Repeat("[a-z2-7]", 26)
+	names, err := column[string](s, "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name GLOB ?", pattern)
+	beside, _ := os.ReadDir(filepath.Dir(resolved))
+	for _, file := range beside {
+		name, ours := strings.CutPrefix(file.Name(), filepath.Base(resolved))
+		if isClaim, _ := filepath.Match(pattern, name); ours && isClaim && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
 	for _, name := range names {
 		claim := flock.New(resolved + name)
 		if free, _ := claim.TryLock(); free {
-			err = errors.Join(err, s.exec("DROP TABLE main."+name), filelock.Remove(claim))
+			err = errors.Join(err, s.exec("DROP TABLE IF EXISTS main."+name), filelock.Remove(claim))
 		}
 	}
 	return err

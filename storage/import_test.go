@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -36,6 +37,7 @@ func TestImportBesideAWriter(t *testing.T) {
 	im := Import{Table: "mine", Columns: columns}
 	ok(im.Load(t.Context(), path, numbers(3, nil)))
 	ok(db.exec("CREATE VIEW total AS SELECT sum(rowid) FROM mine; CREATE TABLE _import_aaaaaaaaaaaaaaaaaaaaaaaaaa (n)"))
+	ok(os.WriteFile(path+"_import_bbbbbbbbbbbbbbbbbbbbbbbbbb", nil, 0o600))
 	holds := func(want int) {
 		t.Helper()
 		if got, err := scalar[int](&db.session, "SELECT * FROM total"); got != want {

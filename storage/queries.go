@@ -34,7 +34,7 @@ func SaveQuery(path, name, query string) (err error) {
 		return err
 	}
 	if version, err := s.formatVersion(); version == 0 {
-		return cmp.Or(err, s.notOurs())
+		return cmp.Or(err, s.notMade())
 	}
 	if err := s.beginBesideWriter(); err != nil {
 		return err

@@ -6,7 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"tapdeck/sources"
+	"github.com/mattn/go-sqlite3"
+
 	"tapdeck/storage/internal/functions"
 )
 
@@ -28,13 +29,16 @@ func OpenReader(path string) (_ *Reader, err error) {
 	r := &Reader{session: session{path: path}}
 	defer func() {
 		if err != nil {
+			if killedInMaking(path, err) {
+				err = r.notMade()
+			}
 			err = r.explain(err)
 			_ = r.Close()
 		}
 	}()
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, os.ErrNotExist):
-		return nil, &sources.Problem{What: "there is no database at " + path, Next: "run a sync first, or name the file with --db", Err: err}
+		return nil, r.notMade()
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
@@ -54,6 +58,13 @@ func OpenReader(path string) (_ *Reader, err error) {
 	return r, r.confine()
 }
 
+// killedInMaking knows the journal of a file's first page, which only a writer can roll back. Later pages go through the WAL.
+func killedInMaking(path string, err error) bool {
+	failure, _ := errors.AsType[sqlite3.Error](err)
+	info, statErr := os.Stat(path)
+	return failure.ExtendedCode == sqlite3.ErrReadonlyRollback && statErr == nil && info.Size() <= filePageBytes
+}
+
 // Close ends the connection, and any query on it. Closing again does nothing.
 func (r *Reader) Close() error {
 	r.result.Close()
@@ -70,7 +81,7 @@ func Inspect(path string) (Saved, error) {
 	}
 	defer func() { _ = r.Close() }()
 	if version, err := r.formatVersion(); err != nil || version == 0 {
-		return Saved{}, r.explain(cmp.Or(err, r.notOurs()))
+		return Saved{}, r.explain(cmp.Or(err, r.notMade()))
 	}
 	if err := r.exec("BEGIN"); err != nil {
 		return Saved{}, r.explain(err)

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,11 +64,9 @@ func (p *program) printPrice(ctx context.Context, cfg *config.Config, options sy
 
 // quotes only reads the file, and takes one that is not there yet for empty.
 func (p *program) quotes(ctx context.Context, cfg *config.Config, options sync.Options) ([]sync.Quote, error) {
-	var saved storage.Saved
-	if info, err := os.Stat(cfg.Database); !errors.Is(err, fs.ErrNotExist) && (err != nil || info.IsDir() || info.Size() > 0) {
-		if saved, err = storedFor(cfg); err != nil {
-			return nil, fileError(err)
-		}
+	saved, err := storedFor(cfg)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fileError(err)
 	}
 	options.Clock, options.Log = p.Clock, slog.New(logs.NewText(p.Err, slog.LevelWarn))
 	return sync.Price(ctx, saved, engineSources(cfg), options), ctx.Err()
