@@ -19,5 +19,5 @@ func TestSyncOnATerminalShowsBarsUnlessALogIsAskedFor(t *testing.T) {
 			t.Errorf("%v drew the wrong thing", args)
 		}
 	}
-	wantSameRows(t, contents(t, v.path(), ""), v.whole, 7)
+	wantExactly(t, liveRows(t, v.path()), v.whole)
 }

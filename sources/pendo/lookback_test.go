@@ -258,6 +258,19 @@ func TestDeletedPeopleAreNoticedWhateverTheSelection(t *testing.T) {
 	}
 }
 
+func TestARepairOfPeopleThatIsCutShortIsFinishedByTheNext(t *testing.T) {
+	s := filled(t, sim.Options{}, 1, "streams: visitors, page_limit: 5")
+	s.Options.Verify = &sync.Verification{Repair: true}
+	for write := 1; write <= 3; write++ {
+		s.Remove(sim.Visitors, sim.Where(sim.Record{"visitorId": s.Truth(sim.Visitors)[0]["visitorId"]}))
+		if s.SyncUntilWrite(write) {
+			t.Fatalf("the repair was over by write %d", write)
+		}
+		s.MustSync()
+		s.Want("SELECT count(_deleted_at) FROM pendo_visitors", fmt.Sprintf("[[%d]]", write))
+	}
+}
+
 // listOnce has the next request for the pages answered with how they are now.
 func (s *subscription) listOnce() {
 	body, _ := json.Marshal(s.Truth(sim.Pages))
