@@ -163,7 +163,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 			}
 		}
 		bytes := rate.Cost(next.Window.Length())
-		if detoured = !resumed && d.ahead.Detour.On && p.calendar.Short(bytes); detoured {
+		if detoured = !resumed && d.ahead.Detour.On && p.calendar.Short(book.Cost(next.Window.Length())); detoured {
 			calls, known := detourCalls(d.ahead, stored, d.storedRows, planner.Due(book).Within(due...))
 			d.quote.Calls, d.quote.MoreCalls = d.quote.Calls+int(calls), d.quote.MoreCalls || !known
 			break

@@ -177,6 +177,14 @@ func TestWindowsAreSizedFromTheBytesSeen(t *testing.T) {
 	toy := newToy(t, "start_date: 230h")
 	toy.meter(80_000)
 	toy.MustSync()
+	toy.wantReads("incremental -24..0", "backfill -124..-24", "backfill -230..-124")
+}
+
+func TestLanesThatDifferKeepTheProbeApartFromTheTail(t *testing.T) {
+	toy := newToy(t, "start_date: 230h")
+	toy.meter(80_000)
+	toy.plan.LanesDiffer = true
+	toy.MustSync()
 	toy.wantReads("incremental -2..0", "backfill -26..-2", "backfill -126..-26", "backfill -230..-126")
 }
 

@@ -14,15 +14,15 @@ func code(match, code, message string, times int) sim.Fault {
 	return sim.Fault{Match: match, Kind: sim.APIError, Code: code, Message: message, Times: times}
 }
 
-// Six days take three exports: the tail, the first day, and the rest.
+// Six days take two exports: the newest day, and the rest.
 func TestFaultsThatAreSurvived(t *testing.T) {
 	type outcome struct {
 		faults           []sim.Fault
 		exports, resumed int
 	}
-	free := func(faults ...sim.Fault) outcome { return outcome{faults: faults, exports: 3} }
+	free := func(faults ...sim.Fault) outcome { return outcome{faults: faults, exports: 2} }
 	once := func(match string, kind sim.FaultKind) sim.Fault { return sim.Fault{Match: match, Kind: kind} }
-	last := func(match string, kind sim.FaultKind) sim.Fault { return sim.Fault{Match: match, Kind: kind, Skip: 2} }
+	last := func(match string, kind sim.FaultKind) sim.Fault { return sim.Fault{Match: match, Kind: kind, Skip: 1} }
 	cases := map[string]outcome{
 		"queue full":           free(code("enqueue", "1029", "Too many jobs in queue", 20)),
 		"enqueue reply lost":   free(once("enqueue", sim.LostReply)),
@@ -33,14 +33,14 @@ func TestFaultsThatAreSurvived(t *testing.T) {
 		"corrupt file":         free(last("file.json", sim.Corrupt)),
 		"no usage report":      free(code("usage", "603", "", sim.Always)),
 		"range ignored":        free(last("file.json", sim.Cut), last("file.json", sim.IgnoreRange)),
-		"cut download":         {faults: []sim.Fault{last("file.json", sim.Cut)}, exports: 3, resumed: 1},
-		"cut again and again":  {faults: []sim.Fault{{Match: "file.json", Kind: sim.Cut, Skip: 2, Times: 11}}, exports: 3, resumed: 11},
-		"file gone":            {faults: []sim.Fault{last("file.json", sim.FileGone)}, exports: 4},
-		"job unknown":          {faults: []sim.Fault{code("status", "610", "", 1)}, exports: 4},
-		"job failed once":      {faults: []sim.Fault{last("enqueue", sim.JobFails)}, exports: 4},
-		"canceled":             {faults: []sim.Fault{{Match: "enqueue", Kind: sim.JobCancelled, Message: "Canceled"}}, exports: 4},
-		"cancelled":            {faults: []sim.Fault{{Match: "enqueue", Kind: sim.JobCancelled, Message: "Cancelled"}}, exports: 4},
-		"failed twice, halved": {faults: []sim.Fault{{Match: "enqueue", Kind: sim.JobFails, Skip: 2, Times: 2}}, exports: 6},
+		"cut download":         {faults: []sim.Fault{last("file.json", sim.Cut)}, exports: 2, resumed: 1},
+		"cut again and again":  {faults: []sim.Fault{{Match: "file.json", Kind: sim.Cut, Skip: 1, Times: 11}}, exports: 2, resumed: 11},
+		"file gone":            {faults: []sim.Fault{last("file.json", sim.FileGone)}, exports: 3},
+		"job unknown":          {faults: []sim.Fault{code("status", "610", "", 1)}, exports: 3},
+		"job failed once":      {faults: []sim.Fault{last("enqueue", sim.JobFails)}, exports: 3},
+		"canceled":             {faults: []sim.Fault{{Match: "enqueue", Kind: sim.JobCancelled, Message: "Canceled"}}, exports: 3},
+		"cancelled":            {faults: []sim.Fault{{Match: "enqueue", Kind: sim.JobCancelled, Message: "Cancelled"}}, exports: 3},
+		"failed twice, halved": {faults: []sim.Fault{{Match: "enqueue", Kind: sim.JobFails, Skip: 1, Times: 2}}, exports: 5},
 	}
 	for _, step := range []string{"describe", "create", "enqueue", "status"} {
 		for _, passing := range strings.Fields("500 502 601 602 604 606 608 611 614 615 713") {

@@ -102,8 +102,8 @@ func TestAWindowLargerThanTheQuotaIsLoadedAndTheNextAreSmaller(t *testing.T) {
 	busy := sim.Generate(sim.Spec{From: t0.Add(-3 * day), To: t0, ActivitiesPerDay: 2000})
 	a := newAccount(t, sim.Options{}, busy, "start_date: 4d, max_daily_export_mb: 0.2, export_jobs: 1, poll_interval: 1s, streams: activities")
 	a.parked()
-	if held := a.Coverage("marketo_activities").Length(); held != day {
-		t.Errorf("%s are held", held)
+	if held := a.Coverage("marketo_activities").Length(); held != day-time.Hour {
+		t.Errorf("%s are held, want the newest day less its tail", held)
 	}
 	a.Stats()
 	a.clock.Advance(day)
@@ -152,6 +152,18 @@ func TestARestartCancelsTheExportThatIsNoLongerWanted(t *testing.T) {
 	a.wantExact("leads")
 	if cancelled := a.Stats().Steps["cancel.json"]; cancelled != 1 {
 		t.Errorf("%d exports were cancelled", cancelled)
+	}
+}
+
+func TestAYearTakesThirteenExportsForEachStreamAsPriced(t *testing.T) {
+	for _, lag := range []string{"1h", "1d"} {
+		a := newAccount(t, sim.Options{}, plainDays(365), "start_date: 365d, streams: [leads, activities], poll_interval: 1s, lag: "+lag)
+		quoted := sync.Total(a.Price()).Exports
+		a.MustSync()
+		if exports := a.Stats().Exports; len(exports) != 26 || quoted != 26 {
+			t.Errorf("with a lag of %s it quoted %d exports, and made %d: %s", lag, quoted, len(exports), windows(exports))
+		}
+		a.wantExact("leads", "activities")
 	}
 }
 

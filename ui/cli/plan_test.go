@@ -33,10 +33,10 @@ func TestPlanWritesNothingAndInventsNoSize(t *testing.T) {
 	d := newDesk(t)
 	d.useMarketo(marketosim.Options{}, "start_date: 4d, streams: [leads, program_members, programs]")
 	leads := d.plan()[0]
-	if leads.Stream != "marketo_leads" || *leads.Exports != 3 || *leads.Calls < 12 || leads.Megabytes != nil || !slices.Contains(leads.AtLeast, "exports") {
+	if leads.Stream != "marketo_leads" || *leads.Exports != 2 || *leads.Calls < 8 || leads.Megabytes != nil || !slices.Contains(leads.AtLeast, "exports") {
 		t.Errorf("a new file's leads: %+v", leads)
 	}
-	enginetest.WantWords(t, d.run("plan").succeeds().out, "marketo_leads: at least 3 exports (size unknown)", "fetch", "In all: at least 4 exports")
+	enginetest.WantWords(t, d.run("plan").succeeds().out, "marketo_leads: at least 2 exports (size unknown)", "fetch", "In all: at least 3 exports")
 	if files, _ := os.ReadDir(d.dir); len(files) != 1 {
 		t.Fatalf("planning left %v", files)
 	}

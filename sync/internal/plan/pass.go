@@ -112,13 +112,13 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 	if p.Outdated() || (p.rules.OneAtATime && len(running) > 0) {
 		return next, false, false
 	}
-	if due := p.unplanned(b, running, sources.Incremental); len(due) > 0 {
-		return p.newRead(b, p.sizer.cut(due, oldestFirst, b, a), sources.Incremental), true, true
+	due := p.unplanned(b, running, sources.Backfill)
+	if recent := p.unplanned(b, running, sources.Incremental); len(recent) > 0 {
+		return p.newRead(b, p.withProbe(b, p.sizer.cut(recent, oldestFirst, b, a), due, a), sources.Incremental), true, true
 	}
 	// The backfill waits until the newest data has been asked for, and until one window has shown what they cost.
-	due := p.unplanned(b, running, sources.Backfill)
 	if len(due) == 0 || slices.ContainsFunc(running, func(r Running) bool {
-		return (r.Lane == sources.Incremental && !r.Answered) || (r.Lane == sources.Backfill && p.sizer.probing(b))
+		return (r.Lane == sources.Incremental && !r.Answered) || (p.sizer.probing(b) && (r.Lane == sources.Backfill || p.sizer.telling(r.Window)))
 	}) {
 		return next, false, false
 	}
@@ -128,6 +128,20 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 		urgent = p.signpost.Sub(window.From) > p.plan.ShortLived.KeptFor-2*day
 	}
 	return p.newRead(b, window, sources.Backfill), true, urgent
+}
+
+// withProbe lengthens a short incremental window into the backfill that adjoins it, so that it shows what windows cost
+// and saves a request. It does not if the lanes ask different questions, or the quota is kept for other streams.
+func (p *Pass) withProbe(b *Bookmark, window sources.Range, backfill sources.Ranges, a Allowance) sources.Range {
+	if !p.sizer.probing(b) || p.plan.LanesDiffer || a.Ahead > a.Left {
+		return window
+	}
+	probe := b.shortOfHeld(p.sizer.cut(backfill.With(window), newestFirst, b, a))
+	added := probe.Until(window.From)
+	if added.Empty() || !slices.Equal(b.partsLacking(added), b.partsLacking(window)) {
+		return window // No part is paid for twice.
+	}
+	return probe
 }
 
 // expiring is what would lose its short-lived rows while the backfill waits for more quota.

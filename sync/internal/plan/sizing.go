@@ -43,6 +43,11 @@ func (s *Sizer) limit() time.Duration {
 // probing means that the first window has yet to show what windows cost.
 func (s *Sizer) probing(b *Bookmark) bool { return s.Quota != nil && b.BytesPerHour == nil }
 
+// telling means that a window is long enough to show that, however light it is.
+func (s *Sizer) telling(window sources.Range) bool {
+	return window.Length() >= min(s.Probe, s.limit())/2
+}
+
 func (s *Sizer) span(b *Bookmark, a Allowance) time.Duration {
 	span := s.limit()
 	if s.probing(b) {
@@ -100,7 +105,7 @@ func (s *Sizer) measure(b *Bookmark, window sources.Range, bytes, daily int64) {
 	if s.Quota != nil {
 		b.Charged.add(window.Length(), bytes)
 	}
-	if s.Quota == nil || (window.Length() < min(s.Probe, s.limit())/2 && bytes < daily/(2*mostWindowsPerQuota)) {
+	if s.Quota == nil || (!s.telling(window) && bytes < daily/(2*mostWindowsPerQuota)) {
 		return
 	}
 	seen := float64(bytes) / window.Length().Hours()
