@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -14,7 +15,8 @@ import (
 const rowGroupBytes = 16 << 20
 
 var parquetNodes = map[valueType]parquet.Node{
-	asText: parquet.String(), asBytes: parquet.Leaf(parquet.ByteArrayType), asInteger: parquet.Int(64), asReal: parquet.Leaf(parquet.DoubleType),
+	asText: parquet.Leaf(shortBounds{parquet.String().Type()}), asBytes: parquet.Leaf(shortBounds{parquet.ByteArrayType}),
+	asInteger: parquet.Int(64), asReal: parquet.Leaf(parquet.DoubleType),
 	asBoolean: parquet.Leaf(parquet.BooleanType), asDate: parquet.Date(), asTime: parquet.Timestamp(parquet.Microsecond),
 }
 
@@ -62,7 +64,9 @@ func newParquetWriter(out io.Writer, names []string, types []valueType) *parquet
 		group.Group[name] = node
 		group.fields = append(group.fields, parquet.Group{name: node}.Fields()[0])
 	}
-	writer := parquet.NewWriter(out, parquet.NewSchema("result", group), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(max(rowGroupBytes/8/len(names), 4096)))
+	// The page index takes bounds as shortBounds gives them: the library's own cut can put a maximum below its value.
+	uncut := parquet.ColumnIndexSizeLimit(func([]string) int { return math.MaxInt32 })
+	writer := parquet.NewWriter(out, parquet.NewSchema("result", group), uncut, parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(max(rowGroupBytes/8/len(names), 4096)))
 	return &parquetWriter{Writer: writer, types: types, converted: make(parquet.Row, len(names))}
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 
 	"tapdeck/internal/scratch"
 	"tapdeck/storage"
@@ -18,6 +17,8 @@ type spool struct {
 	file *os.File
 	out  *bufio.Writer
 	rows int64
+	// mostText is the most bytes that a row's values have had together.
+	mostText int
 }
 
 // spoolRows reads all rows and profiles their columns. check, if set, may refuse a row.
@@ -53,10 +54,19 @@ func (s *spool) close() { _ = s.file.Close() }
 
 func (s *spool) write(row []storage.Value) error {
 	s.rows++
-	line := s.out.AvailableBuffer()
+	line, text := s.out.AvailableBuffer(), 0
 	for _, v := range row {
-		line = appendValue(line, v)
+		text += len(v.Bytes)
+		if v.Kind < storage.Text || len(v.Bytes) <= s.out.Size() {
+			line = appendValue(line, v)
+			continue
+		}
+		// A long value is not copied. An error stays with the writer.
+		_, _ = s.out.Write(appendLength(line, v))
+		_, _ = s.out.Write(v.Bytes)
+		line = s.out.AvailableBuffer()
 	}
+	s.mostText = max(s.mostText, text)
 	_, err := s.out.Write(line)
 	return err
 }
@@ -66,15 +76,22 @@ func appendValue(line []byte, v storage.Value) []byte {
 	if v.IsNumber() {
 		return binary.AppendVarint(append(line, byte(v.Kind)), v.Int())
 	}
-	return append(binary.AppendVarint(append(line, byte(v.Kind)), int64(len(v.Bytes))), v.Bytes...)
+	return append(appendLength(line, v), v.Bytes...)
+}
+
+func appendLength(line []byte, v storage.Value) []byte {
+	return binary.AppendVarint(append(line, byte(v.Kind)), int64(len(v.Bytes)))
 }
 
 func (s *spool) replay(columns int, use func([]storage.Value) error) error {
 	err := s.out.Flush()
 	in, row := bufio.NewReader(io.NewSectionReader(s.file, 0, math.MaxInt64)), make([]storage.Value, columns)
+	// A row's values share one buffer: one for each column would grow to that column's longest value.
+	text := make([]byte, s.mostText)
 	for n := int64(0); err == nil && n < s.rows; n++ {
-		for i := 0; err == nil && i < columns; i++ {
-			row[i], err = readValue(in, row[i].Bytes[:0])
+		for i, spare := 0, text; err == nil && i < columns; i++ {
+			row[i], err = readValue(in, spare[:0])
+			spare = spare[len(row[i].Bytes):]
 		}
 		if err == nil {
 			err = use(row)
@@ -88,7 +105,7 @@ func readValue(in *bufio.Reader, spare []byte) (storage.Value, error) {
 	number, err := binary.ReadVarint(in)
 	v := storage.IntegerValue(number)
 	if v.Kind, v.Bytes = storage.Kind(kind), spare; err == nil && v.Kind >= storage.Text {
-		v.Bytes = slices.Grow(spare, int(number))[:number]
+		v.Bytes = spare[:number]
 		_, err = io.ReadFull(in, v.Bytes)
 	}
 	return v, errors.Join(kindErr, err)
