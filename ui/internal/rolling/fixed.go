@@ -20,8 +20,8 @@ type Number interface{ int64 | float64 }
 // as the float does once those of a negative one are flipped.
 type Fixed[T Number] struct {
 	size int
-	// slots[:at] are the values of the current block, and head is their extrema.
-	// slots[at:] are the extrema of the previous block's tails. The last is always empty.
+	// slots[:at] are the values of the current block, and head is their extrema. Each of slots[at:] is the
+	// extrema of what followed its place in the previous block. A block's last place needs no slot.
 	slots []span
 	at    int
 	head  span
@@ -41,11 +41,11 @@ func Empty[T Number](low, high T) bool { return low > high || math.IsNaN(float64
 // each. A value counts as absent if it is marked in nulls, which may be nil.
 func (f *Fixed[T]) Push(values []T, nulls []bool, lows, highs []T) {
 	// Slots are made as they are needed, so a huge window over little data stays small.
-	for len(f.slots) <= min(f.size, f.at+len(values)) {
+	for len(f.slots) < min(f.size-1, f.at+len(values)) {
 		f.slots = append(f.slots, nothing)
 	}
 	if nulls == nil {
-		f.pushAll(values, lows, highs)
+		f.at, f.head = pushAll(f.slots, f.at, f.head, values, lows, highs)
 	} else {
 		f.pushSome(values, nulls, lows, highs)
 	}
@@ -56,42 +56,39 @@ func keyOf[T Number](value T) int64 {
 	if T(1)/2 == 0 {
 		return int64(value)
 	}
-	bits := int64(math.Float64bits(float64(value)))
-	return bits ^ (bits >> 63 & math.MaxInt64)
+	return flipNegative(int64(math.Float64bits(float64(value))))
 }
 
 func valueOf[T Number](key int64) T {
 	if T(1)/2 == 0 {
 		return T(key)
 	}
-	return T(math.Float64frombits(uint64(key ^ (key >> 63 & math.MaxInt64))))
+	return T(math.Float64frombits(uint64(flipNegative(key))))
 }
 
-// pushAll is pushSome without the nulls, block by block.
-func (f *Fixed[T]) pushAll(values, lows, highs []T) {
-	for done := 0; done < len(values); {
-		end := min(done+f.size-f.at, len(values))
-		f.head = advance(f.head, f.slots[f.at:], values[done:end], lows[done:], highs[done:])
-		if f.at, done = f.at+end-done, end; f.at == f.size {
-			f.at, f.head = 0, nothing
-			sweep(f.slots)
+func flipNegative(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) }
+
+// pushAll is pushSome without the nulls. It is one loop that calls nothing and keeps its
+// state in registers, because whatever a block costs, a short window pays every few values.
+func pushAll[T Number](slots []span, at int, head span, values, lows, highs []T) (int, span) {
+	lows, highs = lows[:len(values)], highs[:len(values)]
+	for i, number := range values {
+		key := keyOf(number)
+		value := span{key, key}
+		head = head.with(value)
+		if uint(at) < uint(len(slots)) {
+			tail := slots[at]
+			slots[at] = value
+			lows[i] = valueOf[T](min(tail.low, head.low))
+			highs[i] = valueOf[T](max(tail.high, head.high))
+			at++
+			continue
 		}
+		lows[i], highs[i] = valueOf[T](head.low), valueOf[T](head.high)
+		sweep(slots, value)
+		at, head = 0, nothing
 	}
-}
-
-// advance is a function of its own so that its loop stays in registers.
-func advance[T Number](head span, slots []span, values, lows, highs []T) span {
-	tails := slots[1:][:len(values)]
-	slots, lows, highs = slots[:len(values)], lows[:len(values)], highs[:len(values)]
-	low, high := head.low, head.high
-	for i, value := range values {
-		key := keyOf(value)
-		low, high = min(low, key), max(high, key)
-		lows[i] = valueOf[T](min(low, tails[i].low))
-		highs[i] = valueOf[T](max(high, tails[i].high))
-		slots[i] = span{key, key}
-	}
-	return span{low, high}
+	return at, head
 }
 
 func (f *Fixed[T]) pushSome(values []T, nulls []bool, lows, highs []T) {
@@ -101,23 +98,23 @@ func (f *Fixed[T]) pushSome(values []T, nulls []bool, lows, highs []T) {
 			value = nothing
 		}
 		f.head = f.head.with(value)
-		window := f.head.with(f.slots[f.at+1])
-		lows[i], highs[i] = valueOf[T](window.low), valueOf[T](window.high)
-		f.slots[f.at] = value
-		if f.at++; f.at == f.size {
+		window := f.head
+		if f.at < len(f.slots) {
+			window, f.slots[f.at] = window.with(f.slots[f.at]), value
+			f.at++
+		} else {
+			sweep(f.slots, value)
 			f.at, f.head = 0, nothing
-			sweep(f.slots)
 		}
+		lows[i], highs[i] = valueOf[T](window.low), valueOf[T](window.high)
 	}
 }
 
 func (s span) with(other span) span { return span{min(s.low, other.low), max(s.high, other.high)} }
 
-// sweep turns a full block's values into the extrema of its tails.
-func sweep(slots []span) {
-	tail := nothing
-	for i := len(slots) - 2; i > 0; i-- {
-		tail = tail.with(slots[i])
-		slots[i] = tail
+// sweep turns a full block's values into the extrema of its tails, of which the shortest is given.
+func sweep(slots []span, tail span) {
+	for i := len(slots) - 1; i >= 0; i-- {
+		slots[i], tail = tail, tail.with(slots[i])
 	}
 }

@@ -120,36 +120,3 @@ func TestWindowsOfTimeMatchTheDefinition(t *testing.T) {
 		}
 	}
 }
-
-// shapes are also in testdata/peers.py, which times Polars and bottleneck on them.
-var shapes = []struct {
-	name  string
-	value func(i int, random *rand.Rand) float64
-}{
-	{"random", func(_ int, r *rand.Rand) float64 { return r.Float64() }},
-	{"stepped", func(i int, _ *rand.Rand) float64 { return float64(i / 1000 * 7919 % 101) }},
-	{"ascending", func(i int, _ *rand.Rand) float64 { return float64(i) }},
-	{"descending", func(i int, _ *rand.Rand) float64 { return float64(-i) }},
-	{"sawtooth_up", func(i int, _ *rand.Rand) float64 { return float64(i % 10_000) }},
-	{"sawtooth_down", func(i int, _ *rand.Rand) float64 { return float64(-(i % 10_000)) }},
-	{"ascending_zeros", func(i int, r *rand.Rand) float64 { return float64(i * min(r.IntN(10), 1)) }},
-}
-
-// BenchmarkKernel finds both extrema of a million floats, so that ms/op is also ns per value.
-func BenchmarkKernel(b *testing.B) {
-	const n = 1_000_000
-	values, lows, highs := make([]float64, n), make([]float64, n), make([]float64, n)
-	for _, shape := range shapes {
-		random := rand.New(rand.NewPCG(1, 1))
-		for i := range values {
-			values[i] = shape.value(i, random)
-		}
-		for _, window := range []int{5, 200, 7500} {
-			b.Run(fmt.Sprint(shape.name, "/", window), func(b *testing.B) {
-				for b.Loop() {
-					rolling.NewFixed[float64](window).Push(values, nil, lows, highs)
-				}
-			})
-		}
-	}
-}

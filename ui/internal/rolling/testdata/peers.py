@@ -1,10 +1,11 @@
 """Times Polars and bottleneck on the cases of BenchmarkKernel, whose output it reads from stdin.
 
-Each figure is ns per value for one min and one max; the peers get their best of 15 runs.
+Each figure is ns per value for one min and one max; the least CPU time of 50 runs.
 """
 
 import re
 import sys
+import time
 import timeit
 
 import bottleneck
@@ -26,7 +27,7 @@ SHAPES = {
 
 
 def best(work):
-    return min(timeit.repeat(work, number=1, repeat=15)) * 1e9 / N
+    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=50)) * 1e9 / N
 
 
 cases = re.findall(r"BenchmarkKernel/(\w+)/(\d+)\S*\s+\d+\s+([\d.]+) ns/op", sys.stdin.read())
