@@ -20,8 +20,7 @@ func BenchmarkParquet(b *testing.B) {
 				shape.rows, strings.Repeat(fmt.Sprintf(", randomblob(%d)", shape.bytes), shape.columns))
 			output, most := filepath.Join(dir, "out.parquet"), 0.0
 			for b.Loop() {
-				_, peak := timed(b, command(b, dir, "query", "--db", filepath.Join(dir, "empty.db"), query, "--output", output))
-				most = max(most, peak)
+				most = max(most, timed(b, command(b, dir, "query", "--db", filepath.Join(dir, "empty.db"), query, "--output", output)).peakMB)
 			}
 			file, err := os.Stat(output)
 			must(b, err)
