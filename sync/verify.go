@@ -19,8 +19,10 @@ func (p *pass) verification(ctx context.Context) error {
 	switch {
 	case p.stream.Count == nil || p.writer.Keeper == nil:
 		v.Unchecked = "The source offers no count of it"
-	case p.stream.Kind == sources.Windowed && len(v.Compared) == 0, p.stream.Kind == sources.Cursor && len(book.Cursor) == 0, p.stream.Kind == sources.Snapshot && book.LastPass.IsZero():
+	case p.stream.Kind == sources.Windowed && len(v.Compared) == 0, p.stream.Kind != sources.Windowed && len(book.Cursor) == 0 && book.LastPass.IsZero():
 		v.Unchecked = "The file holds nothing of it that has settled"
+	case p.stream.Kind == sources.Cursor && len(book.Cursor) == 0 && !p.verify.Repair:
+		v.Unchecked = "It is due to be read whole again, which a sync or a repair does"
 	default:
 		if err = p.compareAndRepair(ctx, &v); errors.Is(err, sources.ErrUncountable) {
 			v.Unchecked, err = "The source's counts cannot be used ("+uncountableReason(err)+")", nil
@@ -44,6 +46,10 @@ func (p *pass) compareAndRepair(ctx context.Context, v *Verdict) error {
 		return err
 	}
 	ahead, err := p.planAhead(ctx)
+	// A repair that was cut short has given up the cursor, without which nothing can be counted.
+	if err == nil && p.stream.Kind == sources.Cursor && len(p.tables.Bookmark().Cursor) == 0 {
+		err = p.readForRepair(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -88,10 +94,7 @@ func (p *pass) repairDifferences(ctx context.Context, found *comparison, v *Verd
 		}
 	})
 	if err == nil {
-		err = p.fillDespiteEdits(ctx)
-	}
-	if err == nil {
-		err = p.record(result{state: Done, at: p.clock.Now()})
+		err = p.readForRepair(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -110,6 +113,13 @@ func (p *pass) repairDifferences(ctx context.Context, found *comparison, v *Verd
 		}
 	}
 	return again, err
+}
+
+func (p *pass) readForRepair(ctx context.Context) error {
+	if err := p.fillDespiteEdits(ctx); err != nil {
+		return err
+	}
+	return p.record(result{state: Done, at: p.clock.Now()})
 }
 
 func (p *pass) priceOfCounting(ranges sources.Ranges, ahead sources.Plan) string {
