@@ -4,6 +4,7 @@ package commit
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -118,6 +119,9 @@ func (w *Writer) Start() (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
+		// C's allocator keeps a pool for each thread, so a cache that is filled from many takes its size several times.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
 		w.serve()
 	}()
 	return func() {
