@@ -9,7 +9,7 @@ import (
 
 func TestSyncOnATerminalShowsBarsUnlessALogIsAskedFor(t *testing.T) {
 	t.Parallel()
-	v := startVendors(t, 0)
+	v := startVendors(t)
 	for _, args := range [][]string{{"sync"}, {"sync", "--log-level", "info"}} {
 		sync := startOnTerminal(t, v.dir, args...)
 		must(t, sync.cmd.Wait())

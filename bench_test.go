@@ -88,10 +88,10 @@ func (w *workbench) reset(name string) {
 	syscall.Sync() // Or the run's first commit would pay for what came before.
 }
 
-func (w *workbench) sync(table string, rows int, args ...string) func() spent {
+func (w *workbench) sync(table string, rows int) func() spent {
 	return func() spent {
 		w.reset("tapdeck.db")
-		s := timed(w.B, command(w, w.dir, append([]string{"sync"}, args...)...))
+		s := timed(w.B, command(w, w.dir, "sync"))
 		if _, count := enginetest.Query(w, w.path("tapdeck.db"), "SELECT count(*) FROM "+table); count[0][0] != int64(rows) {
 			w.Fatalf("%v rows arrived, of %d", count[0][0], rows)
 		}

@@ -25,9 +25,9 @@ type storedRow struct {
 // rowSet counts each row.
 type rowSet map[storedRow]int
 
-func valueOf(t *testing.T, path, query string, args ...any) string {
+func valueOf(t *testing.T, path, query string) string {
 	t.Helper()
-	_, rows := enginetest.Query(t, path, query, args...)
+	_, rows := enginetest.Query(t, path, query)
 	return fmt.Sprint(rows[0][0])
 }
 
@@ -105,13 +105,13 @@ func wantIntact(t *testing.T, path string) {
 }
 
 // claims runs a query for streams, each with the two ends of a range.
-func claims(t *testing.T, path, query string, args ...any) map[string]sources.Ranges {
+func claims(t *testing.T, path, query string) map[string]sources.Ranges {
 	t.Helper()
 	claimed := map[string]sources.Ranges{}
 	if formatOf(t, path) == "0" {
 		return claimed
 	}
-	_, rows := enginetest.Query(t, path, query, args...)
+	_, rows := enginetest.Query(t, path, query)
 	for _, row := range rows {
 		claimed[row[0].(string)] = claimed[row[0].(string)].With(sources.Range{From: timeOf(t, row[1].(string)), To: timeOf(t, row[2].(string))})
 	}

@@ -16,7 +16,7 @@ import (
 
 func TestSIGTERMAndAClosedTerminalLoseNothing(t *testing.T) {
 	t.Parallel()
-	v := startVendors(t, 0)
+	v := startVendors(t)
 	if code := interruptAfter(t, v.dir, 40, 0, syscall.SIGTERM, "sync"); code != 130 {
 		t.Errorf("SIGTERM gave exit %d", code)
 	}
@@ -42,7 +42,7 @@ func wantLastWords(t *testing.T, cmd *exec.Cmd, words ...string) {
 // A limit on the size of files stands in for a full disk, which takes privileges to make.
 func TestNoRoomLosesNothing(t *testing.T) {
 	t.Parallel()
-	v := startVendors(t, 0)
+	v := startVendors(t)
 	limited := command(t, v.dir)
 	limited.Path, limited.Args = "/bin/sh", []string{"sh", "-c", `ulimit -f 5000; exec "$0" sync`, binary}
 	wantLastWords(t, limited, "free space")
@@ -52,7 +52,7 @@ func TestNoRoomLosesNothing(t *testing.T) {
 
 func TestAFileLockedByAnotherProgramIsNamed(t *testing.T) {
 	t.Parallel()
-	v := startVendors(t, 0)
+	v := startVendors(t)
 	cmd := command(t, v.dir, "sync")
 	log, err := cmd.StderrPipe()
 	must(t, errors.Join(err, cmd.Start()))

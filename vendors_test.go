@@ -30,8 +30,8 @@ type vendors struct {
 	settled time.Time
 }
 
-func startVendors(t *testing.T, faultRate float64) *vendors {
-	v := serveVendors(t, faultRate, 8, 500)
+func startVendors(t *testing.T) *vendors {
+	v := serveVendors(t, 0, 8, 500)
 	v.learnWhole()
 	return v
 }

@@ -80,11 +80,12 @@ func EachUnchecked(body io.Reader, member, mark string, use func(object []byte) 
 	array := func() error {
 		return c.list("[", "]", func() error {
 			object, err := c.value()
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if !bytes.HasPrefix(object, []byte("{")) {
+			case !bytes.HasPrefix(object, []byte("{")):
 				return errors.New("a row is not an object")
-			} else if len(object) > sources.MaxRowBytes {
+			case len(object) > sources.MaxRowBytes:
 				return sources.RowTooLong("a row from the source")
 			}
 			useErr = use(object)

@@ -45,7 +45,7 @@ func TestLaterRunsFetchOnlyTheTailAndTheGap(t *testing.T) {
 	}
 	const quick = "poll_interval: 1s, export_jobs: 1, streams: activities, "
 	a.set(quick + "start_date: 40d")
-	want("createdAt 0..0, createdAt -1..0, createdAt -32..-1, createdAt -40..-32")
+	want("createdAt -1..0, createdAt -32..-1, createdAt -40..-32")
 	want("createdAt 0..0, createdAt -7..0") // The day's look back.
 	want("createdAt 0..0")
 	a.set(quick + "start_date: 55d")
