@@ -23,7 +23,11 @@ var version string
 // patience is how long the program has to end by itself after a signal.
 const patience = 7 * time.Second
 
+// spareHeapPercent is half of Go's own. Rows travel in buffers that are reused, so collections stay rare.
+const spareHeapPercent = 50
+
 func main() {
+	debug.SetGCPercent(spareHeapPercent)
 	if info, built := debug.ReadBuildInfo(); version == "" && built {
 		version = info.Main.Version
 	}
