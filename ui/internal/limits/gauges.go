@@ -165,6 +165,8 @@ func forecastText(f sync.Forecast) string {
 	switch {
 	case f.Unknown:
 		return "unknown until the first export shows its size"
+	case f.Exports > 0 && f.Bytes == 0: // Too short a span to have an estimate.
+		return "about " + show.Plural(int64(f.Exports), "export")
 	case f.Exports > 0:
 		return fmt.Sprintf("about %s, %s, %s", show.Plural(int64(f.Exports), "export"), show.Bytes(f.Bytes), show.Plural(int64(f.QuotaDays), "quota day"))
 	case f.Windows > 0:
