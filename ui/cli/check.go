@@ -5,15 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
+	"tapdeck/ui/internal/kit"
 )
 
 func (p *program) checkCommand() *cobra.Command {
@@ -89,7 +92,7 @@ func (c checkup) failures() (all error) {
 // check prints a report, and returns its failures.
 func (p *program) check(ctx context.Context, cfg *config.Config) (failures error) {
 	line := func(verdict, subject, detail string) {
-		_, _ = fmt.Fprintln(p.Out, strings.TrimRight(show.Clean(fmt.Sprintf("  %-7s%-29s%s", verdict, subject, detail)), " "))
+		_, _ = fmt.Fprintln(p.Out, strings.TrimRight(p.beside(show.Clean(fmt.Sprintf("  %-7s%-29s", verdict, subject)), show.Clean(detail)), " "))
 	}
 	for _, s := range cfg.Sources {
 		// The heading comes first, as a host that does not answer takes a while.
@@ -113,6 +116,17 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 		}
 	}
 	return failures
+}
+
+// beside puts text after a label. On a terminal with room for that, its words wrap within their column.
+func (p *program) beside(label, text string) string {
+	const leastWidth = 30
+	if file, isFile := p.Out.(*os.File); isFile {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width-kit.Cells(label) >= leastWidth {
+			return strings.Join(kit.Wrap(text, label, width), "\n")
+		}
+	}
+	return label + text
 }
 
 func quotaReport(usage sources.Usage, now time.Time) (entries [][2]string) {
