@@ -73,6 +73,9 @@ func (tr trial) run(t *testing.T) {
 					t.Errorf("the kill left %s", name)
 				}
 			}
+			if first[fileName] == nil && left[fileName] == nil {
+				left[fileName] = []byte{} // The kill came before the file was made.
+			}
 			writeFolder(t, copies, left)
 			wantIntact(t, filepath.Join(copies, fileName))
 			hits[tr.afterKill(filepath.Join(copies, fileName), len(left[logName]) > 0)]++
