@@ -3,8 +3,6 @@ package pendo
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
@@ -37,9 +35,6 @@ type pieces struct {
 	// rangesHelp means that no limit was low enough, but a filter that keeps nothing was answered.
 	rangesHelp bool
 }
-
-// idRange is half-open. An empty end is no bound.
-type idRange struct{ from, to string }
 
 func (p *pieces) read(ctx context.Context) error {
 	p.watcher.Log().Warn(fmt.Sprintf("a query of %s was too much for Pendo; asking for it in pieces", p.query.source))
@@ -78,25 +73,27 @@ func (p *pieces) readRange(ctx context.Context, r idRange, splits int) error {
 		p.limit = lowered(p.limit)
 		sample, full, err = p.fetch(ctx, r, p.limit)
 	}
-	var middle string
+	var parts []idRange
 	switch {
 	case tooMuch(err):
 		if err := p.tryRanges(ctx); err != nil {
 			return err
 		}
-		middle = r.middle()
+		parts = r.halves()
 	case err != nil || !full:
 		return err
 	default:
-		middle = r.median(sample)
+		parts = r.aroundOneOf(sample)
 	}
-	if !r.splitsAt(middle) || splits == mostSplits {
+	if parts == nil || splits == mostSplits {
 		return p.readUnsplittable(ctx, r, err)
 	}
-	if err := p.readRange(ctx, idRange{r.from, middle}, splits+1); err != nil {
-		return err
+	for _, part := range parts {
+		if err := p.readRange(ctx, part, splits+1); err != nil {
+			return err
+		}
 	}
-	return p.readRange(ctx, idRange{middle, r.to}, splits+1)
+	return nil
 }
 
 // readUnsplittable goes on with the next field or, after the last, raises the limit until the range fits.
@@ -117,7 +114,7 @@ func (p *pieces) tryRanges(ctx context.Context) error {
 	if p.rangesHelp {
 		return nil
 	}
-	_, _, err := p.fetch(ctx, idRange{"0", "0"}, p.limit)
+	_, _, err := p.fetch(ctx, idRange{&cut{id: "0"}, &cut{id: "0"}}, p.limit)
 	p.rangesHelp, p.limit = true, max(p.client.pageLimit, smallestLimit)
 	return err
 }
@@ -134,56 +131,4 @@ func (p *pieces) fetch(ctx context.Context, r idRange, limit int) (sample []stri
 	}
 	got, err := p.client.aggregate(ctx, p.watcher, q, to)
 	return sample, got.rows >= limit, err
-}
-
-// filter bounds two neighbours by a test and its negation. So they miss
-// no row, however Pendo orders text and whichever way it compares a missing id.
-func (r idRange) filter(id string) string {
-	var from, to string
-	if r.from != "" {
-		from = fmt.Sprintf("!(%s < %s)", id, quoted(r.from))
-	}
-	if r.to != "" {
-		to = fmt.Sprintf("%s < %s", id, quoted(r.to))
-	}
-	return allOf(from, to)
-}
-
-func (r idRange) splitsAt(id string) bool { return r.from < id && (r.to == "" || id < r.to) }
-
-// median picks one of the ids or, if none splits the range, what sets its first id apart.
-func (r idRange) median(ids []string) string {
-	ids = slices.DeleteFunc(ids, func(id string) bool { return !r.splitsAt(id) })
-	if len(ids) == 0 {
-		if strings.HasSuffix(r.from, " ") {
-			return ""
-		}
-		return r.from + " "
-	}
-	slices.Sort(ids)
-	return ids[len(ids)/2]
-}
-
-// middle guesses where to split a range of which nothing is known. It favours printable ASCII.
-func (r idRange) middle() string {
-	const belowPrintable, abovePrintable, lastRune = ' ' - 1, '~' + 1, '\ud7ff'
-	from, to := []rune(r.from), []rune(r.to)
-	var prefix []rune
-	for i := 0; ; i++ {
-		low, high := rune(belowPrintable), rune(abovePrintable)
-		if i < len(from) {
-			low = from[i]
-		}
-		if i < len(to) {
-			high = to[i]
-		} else if low >= '~' {
-			high = lastRune
-		}
-		if high-low > 1 {
-			return string(append(prefix, (low+high)/2))
-		}
-		if prefix = append(prefix, max(low, ' ')); low != high {
-			to = nil
-		}
-	}
 }
