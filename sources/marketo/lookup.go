@@ -51,6 +51,8 @@ type lookup struct {
 	path, permission string
 	by               string
 	fields           []string
+	// unanswered, if set, gathers the values for which a lack of records proves nothing.
+	unanswered *[]string
 }
 
 func (l lookup) request(values []string) request {
@@ -60,26 +62,15 @@ func (l lookup) request(values []string) request {
 
 // each passes on the records that have any of the values.
 func (l lookup) each(ctx context.Context, c *client, w sources.Watcher, values []string, use func(record) error) error {
-	useAll := func(records []record) error {
-		for _, r := range records {
-			if _, explained := r["reasons"]; explained && r.text("status") == "skipped" {
-				continue
-			}
-			if err := use(r); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 	for some := range slices.Chunk(values, valuesPerLookup) {
 		plain := slices.DeleteFunc(slices.Clone(some), hasComma)
 		if len(plain) > 0 {
-			if err := eachTokenPage(ctx, c, w, l.request(plain), useAll); err != nil {
+			if err := eachTokenPage(ctx, c, w, l.request(plain), l.answers(c, w, plain, use)); err != nil {
 				return err
 			}
 		}
 		if len(plain) < len(some) {
-			if err := l.eachWithComma(ctx, c, w, slices.DeleteFunc(slices.Clone(some), func(v string) bool { return !hasComma(v) }), useAll); err != nil {
+			if err := l.eachWithComma(ctx, c, w, slices.DeleteFunc(slices.Clone(some), func(v string) bool { return !hasComma(v) }), use); err != nil {
 				return err
 			}
 		}
@@ -87,10 +78,36 @@ func (l lookup) each(ctx context.Context, c *client, w sources.Watcher, values [
 	return nil
 }
 
+// answers takes the results for some values. Marketo may skip a value, and only "not found" says that it has no record.
+func (l lookup) answers(c *client, w sources.Watcher, values []string, use func(record) error) func([]record) error {
+	warned := false
+	return func(records []record) error {
+		for _, r := range records {
+			var reasons []apiError
+			if r.text("status") != "skipped" || json.Unmarshal(r["reasons"], &reasons) != nil || len(reasons) == 0 {
+				if err := use(r); err != nil {
+					return err
+				}
+			} else if reasons[0].Code != codeNoObject && !warned {
+				w.Log().Warn(fmt.Sprintf("Marketo skipped a value of %s (%s); its record may be missing or out of date", l.by, c.gate.Scrub(reasons[0].Error())))
+				warned = true
+				l.noteUnanswered(values)
+			}
+		}
+		return nil
+	}
+}
+
+func (l lookup) noteUnanswered(values []string) {
+	if l.unanswered != nil {
+		*l.unanswered = append(*l.unanswered, values...)
+	}
+}
+
 func hasComma(value string) bool { return strings.Contains(value, ",") }
 
 // eachWithComma sends as JSON the values that filterValues would split. That form takes only an object's dedupe field.
-func (l lookup) eachWithComma(ctx context.Context, c *client, w sources.Watcher, values []string, use func([]record) error) error {
+func (l lookup) eachWithComma(ctx context.Context, c *client, w sources.Watcher, values []string, use func(record) error) error {
 	var body struct {
 		FilterType string              `json:"filterType"`
 		Fields     []string            `json:"fields"`
@@ -103,9 +120,10 @@ func (l lookup) eachWithComma(ctx context.Context, c *client, w sources.Watcher,
 	r := request{path: l.path, permission: l.permission, query: url.Values{"_method": {"GET"}}, post: true, body: body, confirmEmpty: true}
 	page, err := fetchPage[record](ctx, c, w, r)
 	if err != nil {
-		return warnIfRefused(w, err, fmt.Sprintf("the records of %d values of %s that hold a comma are missing", len(values), l.by))
+		l.noteUnanswered(values)
+		return warnIfRefused(w, err, fmt.Sprintf("the records of %d values of %s that hold a comma are missing or out of date", len(values), l.by))
 	}
-	return use(page.Result)
+	return l.answers(c, w, values, use)(page.Result)
 }
 
 // probe finds out whether Marketo answers this lookup, before anything is spent on its keys.
@@ -124,7 +142,8 @@ func unlessNothingFound(err error) error {
 // sweep ends a read. A stored record that it did not come upon may only have lost
 // its link, so it is asked for by its own key, which is l.by, before it counts as deleted.
 func (l lookup) sweep(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
-	return rows.Sweep(ctx, sources.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) (_ []string, err error) {
+	return rows.Sweep(ctx, sources.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) (unanswered []string, err error) {
+		l.unanswered = &unanswered
 		if len(keys) == 0 { // The read found nothing, so all are in question.
 			err = l.refresh(ctx, c, task, rows)
 		} else {
@@ -133,7 +152,7 @@ func (l lookup) sweep(ctx context.Context, c *client, task sources.Task, rows *j
 		if err != nil {
 			return nil, err
 		}
-		return nil, rows.Flush(ctx)
+		return unanswered, rows.Flush(ctx)
 	}})
 }
 
