@@ -22,7 +22,11 @@ func (c *cut) below(field string) string {
 func (c *cut) touches(id string) bool { return c != nil && c.id == id }
 
 // idRange lies between two cuts. A nil end is no bound.
-type idRange struct{ from, to *cut }
+type idRange struct {
+	from, to *cut
+	// topTried means that it lies above a cut at lastRune. Ids can be higher still, so a second would widen it.
+	topTried bool
+}
 
 // filter bounds two neighbours by a test and its negation. So they miss
 // no row, however Pendo orders text and whichever way it compares a missing id.
@@ -49,15 +53,15 @@ func (r idRange) aroundOneOf(sample []string) []idRange {
 	case len(ids) > 0:
 	case r.from == nil:
 		ids = []string{""}
-	case r.to == nil:
-		ids = []string{string(lastRune)}
+	case r.to == nil && !r.topTried:
+		ids, r.topTried = []string{string(lastRune)}, true
 	}
 	if ids = slices.DeleteFunc(ids, func(id string) bool { return r.from.touches(id) && r.from.after || r.to.touches(id) }); len(ids) == 0 {
 		return nil
 	}
 	slices.Sort(ids)
 	before, after := &cut{id: ids[len(ids)/2]}, &cut{id: ids[len(ids)/2], after: true}
-	return []idRange{{r.from, before}, {before, after}, {after, r.to}}
+	return []idRange{{from: r.from, to: before}, {from: before, to: after}, {from: after, to: r.to, topTried: r.topTried}}
 }
 
 // halves splits a range of which nothing is known. It is nil if no text lies between the ends.
@@ -73,7 +77,7 @@ func (r idRange) halves() []idRange {
 	if middle.id <= from || r.to != nil && middle.id >= to {
 		return nil
 	}
-	return []idRange{{r.from, middle}, {middle, r.to}}
+	return []idRange{{from: r.from, to: middle}, {from: middle, to: r.to}}
 }
 
 // between guesses at text halfway from one id to another, or to the end if to is empty. It favours printable ASCII.

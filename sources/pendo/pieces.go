@@ -114,7 +114,7 @@ func (p *pieces) tryRanges(ctx context.Context) error {
 	if p.rangesHelp {
 		return nil
 	}
-	_, _, err := p.fetch(ctx, idRange{&cut{id: "0"}, &cut{id: "0"}}, p.limit)
+	_, _, err := p.fetch(ctx, idRange{from: &cut{id: "0"}, to: &cut{id: "0"}}, p.limit)
 	p.rangesHelp, p.limit = true, max(p.client.pageLimit, smallestLimit)
 	return err
 }

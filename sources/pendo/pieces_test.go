@@ -29,3 +29,15 @@ func TestAnHourIsSplitHoweverPendoOrdersIDs(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsWithoutAnIDAreSplitFromHighIDsInFewCalls(t *testing.T) {
+	s := newSubscription(t, sim.Options{Memory: sim.MemoryLimit{Sorted: 3}}, nil, "start_date: 3h, page_limit: 8, concurrency: 1, streams: page_events")
+	for i := range 10 {
+		s.Add(sim.PageEvents, with(total, sim.Record{"visitorId": fmt.Sprint("Ａ", i)}), with(total, sim.Record{"visitorId": nil, "pageId": fmt.Sprint("p", i)}))
+	}
+	s.MustSync()
+	s.wantExact("page_events")
+	if calls := len(s.Requests()); calls > 60 {
+		t.Errorf("20 rows took %d calls", calls)
+	}
+}
