@@ -12,6 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -32,6 +33,19 @@ func (r record) text(field string) string {
 		return string(raw)
 	}
 	return text
+}
+
+// skipped tells a refusal from a record, which may have a field called status too.
+func (r record) skipped() (reason apiError, skipped bool) {
+	given, explained := r["reasons"]
+	if !explained || r.text("status") != "skipped" {
+		return reason, false
+	}
+	var reasons []apiError
+	if json.Unmarshal(given, &reasons) != nil || len(reasons) == 0 {
+		reasons = []apiError{{Code: "none", Message: "no reason given"}}
+	}
+	return reasons[0], true
 }
 
 func (r record) write(ctx context.Context, rows *jsonrow.Decoder) error {
@@ -64,13 +78,9 @@ func (l lookup) request(values []string) request {
 func (l lookup) each(ctx context.Context, c *client, w sources.Watcher, values []string, use func(record) error) error {
 	for some := range slices.Chunk(values, valuesPerLookup) {
 		plain := slices.DeleteFunc(slices.Clone(some), hasComma)
-		if len(plain) > 0 {
-			if err := eachTokenPage(ctx, c, w, l.request(plain), l.answers(c, w, plain, use)); err != nil {
-				return err
-			}
-		}
-		if len(plain) < len(some) {
-			if err := l.eachWithComma(ctx, c, w, slices.DeleteFunc(slices.Clone(some), func(v string) bool { return !hasComma(v) }), use); err != nil {
+		withComma := slices.DeleteFunc(slices.Clone(some), func(v string) bool { return !hasComma(v) })
+		for _, alike := range [][]string{plain, withComma} {
+			if err := l.ask(ctx, c, w, alike, use); err != nil {
 				return err
 			}
 		}
@@ -78,24 +88,42 @@ func (l lookup) each(ctx context.Context, c *client, w sources.Watcher, values [
 	return nil
 }
 
-// answers takes the results for some values. Marketo may skip a value, and only "not found" says that it has no record.
-func (l lookup) answers(c *client, w sources.Watcher, values []string, use func(record) error) func([]record) error {
-	warned := false
-	return func(records []record) error {
+// ask takes values that all have a comma, or none. Marketo may skip a value, and only "not found" says that it has no record.
+func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []string, use func(record) error) (err error) {
+	var skips []apiError
+	sift := func(records []record) error {
 		for _, r := range records {
-			var reasons []apiError
-			if r.text("status") != "skipped" || json.Unmarshal(r["reasons"], &reasons) != nil || len(reasons) == 0 {
+			if reason, skipped := r.skipped(); !skipped {
 				if err := use(r); err != nil {
 					return err
 				}
-			} else if reasons[0].Code != codeNoObject && !warned {
-				w.Log().Warn(fmt.Sprintf("Marketo skipped a value of %s (%s); its record may be missing or out of date", l.by, c.gate.Scrub(reasons[0].Error())))
-				warned = true
-				l.noteUnanswered(values)
+			} else if reason.Code != codeNoObject {
+				skips = append(skips, reason)
 			}
 		}
 		return nil
 	}
+	switch {
+	case len(values) == 0:
+	case hasComma(values[0]):
+		err = l.askWithComma(ctx, c, w, values, sift)
+	default:
+		err = eachTokenPage(ctx, c, w, l.request(values), sift)
+	}
+	if err != nil || len(skips) == 0 {
+		return err
+	}
+	// A skip does not name its value, so a sweep finds that by halves.
+	if half := len(values) / 2; l.unanswered != nil && len(skips) < len(values) {
+		if err := l.ask(ctx, c, w, values[:half], use); err != nil {
+			return err
+		}
+		return l.ask(ctx, c, w, values[half:], use)
+	}
+	l.noteUnanswered(values)
+	w.Log().Warn(fmt.Sprintf("Marketo skipped %s of %s (%s); such records may be missing or out of date",
+		show.Plural(int64(len(skips)), "value"), l.by, c.gate.Scrub(skips[0].Error())))
+	return nil
 }
 
 func (l lookup) noteUnanswered(values []string) {
@@ -106,8 +134,8 @@ func (l lookup) noteUnanswered(values []string) {
 
 func hasComma(value string) bool { return strings.Contains(value, ",") }
 
-// eachWithComma sends as JSON the values that filterValues would split. That form takes only an object's dedupe field.
-func (l lookup) eachWithComma(ctx context.Context, c *client, w sources.Watcher, values []string, use func(record) error) error {
+// askWithComma sends as JSON the values that filterValues would split. That form takes only an object's dedupe field.
+func (l lookup) askWithComma(ctx context.Context, c *client, w sources.Watcher, values []string, use func([]record) error) error {
 	var body struct {
 		FilterType string              `json:"filterType"`
 		Fields     []string            `json:"fields"`
@@ -123,7 +151,7 @@ func (l lookup) eachWithComma(ctx context.Context, c *client, w sources.Watcher,
 		l.noteUnanswered(values)
 		return warnIfRefused(w, err, fmt.Sprintf("the records of %d values of %s that hold a comma are missing or out of date", len(values), l.by))
 	}
-	return l.answers(c, w, values, use)(page.Result)
+	return use(page.Result)
 }
 
 // probe finds out whether Marketo answers this lookup, before anything is spent on its keys.

@@ -1,8 +1,13 @@
 package marketo_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,26 +15,60 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-func TestASkippedKeyIsADeletionOnlyIfItWasNotFound(t *testing.T) {
-	for code, deleted := range map[string]string{"1013": "[[1]]", "611": "[[0]]", "1003": "[[0]]"} {
-		a := small(t, sim.Options{}, "opportunities")
-		a.MustSync()
-		a.Edit(func(d *sim.Data) {
-			editCRM(d, "opportunities", func(all []sim.Record) []sim.Record { return all[1:] })
-		})
-		a.behind("start_date: 6d, streams: opportunities", func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Query().Get("filterType") != "marketoGUID" {
-				a.ServeHTTP(w, r)
-				return
-			}
-			w.Header().Set("Date", a.clock.Now().Format(http.TimeFormat))
-			_, _ = fmt.Fprintf(w, `{"success":true,"result":[{"seq":0,"status":"skipped","reasons":[{"code":%q,"message":"no"}]}]}`, code)
-		})
-		a.clock.Advance(time.Minute)
-		a.MustSync()
-		a.Want("SELECT count(_deleted_at) FROM marketo_opportunities", deleted)
-		if code != "1013" {
-			enginetest.WantWords(t, a.Log(), "Marketo skipped a value", "code "+code)
+// skipping answers one key with a skip in place of its record.
+func skipping(a *account, key, reasons string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		reply := httptest.NewRecorder()
+		a.ServeHTTP(reply, r)
+		maps.Copy(w.Header(), reply.Header())
+		var body struct {
+			Success bool              `json:"success"`
+			Result  []json.RawMessage `json:"result"`
 		}
+		_ = json.Unmarshal(reply.Body.Bytes(), &body)
+		at := slices.IndexFunc(body.Result, func(record json.RawMessage) bool { return strings.Contains(string(record), `"`+key+`"`) })
+		if at < 0 {
+			_, _ = reply.Body.WriteTo(w)
+			return
+		}
+		body.Result[at] = fmt.Appendf(nil, `{"seq":%d,"marketoGUID":%q,"status":"skipped","reasons":%s}`, at, key, reasons)
+		w.Header().Del("Content-Length")
+		_ = json.NewEncoder(w).Encode(body)
+	}
+}
+
+func TestASkippedKeyIsADeletionOnlyIfItWasNotFoundAndHidesNoOther(t *testing.T) {
+	const (
+		invalid = `[{"code":"1003","message":"no"}]`
+		table   = "marketo_custom_product_licence_c"
+	)
+	for _, c := range []struct {
+		reasons, log  string
+		gone, deleted int
+	}{
+		{`[{"code":"1013","message":"Record not found"}]`, "", 10, 11},
+		{invalid, "skipped 1 value of marketoGUID (code 1003", 10, 10},
+		{"[]", "no reason given", 0, 0},
+		{invalid, "accept-deletions", 330, 0},
+	} {
+		data := sim.Generate(days(5))
+		object := &data.CustomObjects[0]
+		first := object.Rows[0]
+		object.Rows = nil
+		for i := range 600 {
+			record := maps.Clone(first.Record)
+			record["marketoGUID"] = fmt.Sprintf("g%03d", i)
+			object.Rows = append(object.Rows, sim.Row{Record: record, Changed: first.Changed})
+		}
+		const keys = "start_date: 6d, streams: custom_*"
+		a := newAccount(t, sim.Options{}, data, keys)
+		a.clock.Advance(3 * time.Hour)
+		a.MustSync()
+		a.Edit(func(*sim.Data) { object.Rows = object.Rows[:600-c.gone] })
+		a.behind(keys, skipping(a, "g000", c.reasons))
+		a.clock.Advance(day)
+		a.MustSync()
+		a.Want("SELECT count(_deleted_at), count(updated_at) FROM "+table, fmt.Sprintf("[[%d 600]]", c.deleted))
+		enginetest.WantWords(t, a.Log(), c.log)
 	}
 }
