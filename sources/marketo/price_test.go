@@ -109,7 +109,13 @@ func TestPriceAllowsForASmallBudget(t *testing.T) {
 		t.Run(start, func(t *testing.T) {
 			const keys = "streams: activities, max_daily_export_mb: 0.1, start_date: "
 			fake := clocktest.New(t0).SkipWaits(t, 2*day)
-			a := serve(t, fake, sim.New(sim.Options{Clock: fake}, sim.Generate(days(60))), keys+start)
+			// The days are alike and go on through the test. After an empty one, the count depends on which running export ends first.
+			data := sim.Generate(days(60))
+			for i := range data.Activities {
+				data.Activities[i].At = t0.Add(66*day/time.Duration(len(data.Activities))*time.Duration(i) - 60*day).Truncate(time.Second)
+				data.Activities[i].Attributes = data.Activities[0].Attributes
+			}
+			a := serve(t, fake, sim.New(sim.Options{Clock: fake}, data), keys+start)
 			a.clock, a.Options.WaitForBudget = fake, true
 			a.wantTruePrice("fresh")
 			a.set(keys + "60d")
