@@ -27,17 +27,29 @@ const (
 var marketoLaunch = time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // lacksChangeFilter goes by one of the memories of a refusal. A price expects the next try to be refused too.
-func (c *client) lacksChangeFilter(memory string) bool {
-	refusedAt := sources.Recall(c.Memory, memory, time.Time{})
-	return !refusedAt.IsZero() && (c.Pricing || c.gate.Now().Sub(refusedAt) < askForFilterAgain)
+// The try is a job that is never enqueued: planning by the filter just to be refused would give up a round under way.
+func (c *client) lacksChangeFilter(ctx context.Context, w sources.Watcher, memory string, e export, key string) (bool, error) {
+	refusedAt, now := sources.Recall(c.Memory, memory, time.Time{}), c.gate.Now()
+	if refusedAt.IsZero() || c.Pricing || now.Sub(refusedAt) < askForFilterAgain {
+		return !refusedAt.IsZero(), nil
+	}
+	trial := order{Format: "CSV", Fields: []string{key}, Filter: filter{UpdatedAt: spanOf(sources.Range{From: now.Add(-2 * time.Hour), To: now.Add(-time.Hour)})}}
+	j, err := fetchOne(ctx, c, w, e.create(trial), func(j job) bool { return j.ID != "" })
+	switch {
+	case hasCode(err, codeUnsupportedFilter):
+		return true, sources.Remember(ctx, c.Memory, memory, now)
+	case err != nil:
+		return true, warnIfFailed(w, err, "the updatedAt filter is taken to be missing still")
+	}
+	if err := warnIfFailed(w, c.cancel(ctx, w, e, j.ID), "an export that will not run is left behind"); err != nil {
+		return true, err
+	}
+	return false, sources.Remember(ctx, c.Memory, memory, time.Time{})
 }
 
 // noteChangeFilter takes the error of an export by updatedAt, and returns that of the read.
 func (c *client) noteChangeFilter(ctx context.Context, memory string, err error) error {
-	switch refusedAt := sources.Recall(c.Memory, memory, time.Time{}); {
-	case err == nil && !refusedAt.IsZero() && !c.lacksChangeFilter(memory):
-		return sources.Remember(ctx, c.Memory, memory, time.Time{})
-	case !hasCode(err, codeUnsupportedFilter):
+	if !hasCode(err, codeUnsupportedFilter) {
 		return err
 	}
 	if err := sources.Remember(ctx, c.Memory, memory, c.gate.Now()); err != nil {

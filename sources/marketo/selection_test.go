@@ -146,14 +146,3 @@ func TestChangesArriveThatWereMadeWhileAKeyWasOff(t *testing.T) {
 		a.Want(fmt.Sprint("SELECT notes_c FROM marketo_leads WHERE id = ", id), "[[meanwhile]]")
 	}
 }
-
-func TestWithoutTheChangeFilterAnEarlierStartDoesNotPutOffTheChanges(t *testing.T) {
-	a := small(t, sim.Options{NoUpdatedAt: true}, "leads")
-	a.MustSync()
-	id := a.leadIDs()[0]
-	a.SetCustomField(id, "notes_c", "meanwhile")
-	a.clock.Advance(day)
-	a.set("start_date: 2020-01-01, streams: leads")
-	a.MustSync()
-	a.Want(fmt.Sprint("SELECT notes_c FROM marketo_leads WHERE id = ", id), "[[meanwhile]]")
-}

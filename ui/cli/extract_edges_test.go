@@ -204,3 +204,13 @@ func TestAnExtractMendsATableThatWasEditedByHand(t *testing.T) {
 	a.wantSynced(dayAgo(20), nil)
 	a.run("status", "--check").succeeds()
 }
+
+func TestWithoutTheChangeFilterAWiderExtractStillRefreshesWhatIsOld(t *testing.T) {
+	a := accountWith(t, marketosim.Options{NoUpdatedAt: true}, "streams: [leads]")
+	a.run("extract", "leads", "--since", "70d", "--format", "csv").succeeds()
+	a.server.SetCustomField(a.server.LeadIDs()[0], "notes_c", "meanwhile")
+	a.clock.Advance(72 * time.Hour)
+	if r := a.run("extract", "leads", "--since", "400d", "--format", "csv").succeeds(); !strings.Contains(r.out, "meanwhile") {
+		t.Errorf("a change of three days ago is missing: %s", r.lastLine())
+	}
+}

@@ -156,9 +156,9 @@ func (b *Bookmark) lookBack(at bounds, length time.Duration) {
 
 // readAllAgain starts another round over the whole range, unless one is
 // unfinished: a round that needs several days of quota must get to its end.
-// After a pass that was complete, whatever is due is new and no part of a round.
-func (b *Bookmark) readAllAgain(at bounds, notBefore time.Duration, wasComplete bool) {
-	if (wasComplete || len(b.due(sources.Backfill)) == 0) && at.signpost.Sub(b.RefetchAt) >= notBefore {
+// left is what the last pass had yet to read. Anything else that is due is new, and no part of a round.
+func (b *Bookmark) readAllAgain(at bounds, notBefore time.Duration, left sources.Ranges) {
+	if len(b.due(sources.Backfill).Within(left...)) == 0 && at.signpost.Sub(b.RefetchAt) >= notBefore {
 		b.Refetch, b.RefetchAt, b.Cutoff = b.held().Within(b.Wanted), at.signpost, at.settled
 	}
 }

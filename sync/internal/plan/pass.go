@@ -70,7 +70,7 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 		}
 		b.Unsettled, b.CountedAt = earlier(cmp.Or(b.Unsettled, since), unsettledAt(since, plan.Counting)), earlier(b.CountedAt, p.signpost)
 	}
-	end, lookback, began, wasComplete := p.rules.End, plan.Lookback, b.began(), b.Complete
+	end, lookback, began, left := p.rules.End, plan.Lookback, b.began(), b.due(sources.Backfill)
 	if p.rules.Question != nil {
 		if plan.Lookback = 0; first {
 			b.StartAt = time.Time{} // An age counts from each asking.
@@ -94,7 +94,7 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 		p.heldBefore = b.held()
 	}
 	if plan.ReadAllAgain && first {
-		b.readAllAgain(p.bounds, p.rules.BetweenRounds, wasComplete)
+		b.readAllAgain(p.bounds, p.rules.BetweenRounds, left)
 	}
 }
 

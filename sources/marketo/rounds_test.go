@@ -1,0 +1,55 @@
+package marketo_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"tapdeck/sources/marketo/sim"
+)
+
+func TestWithoutTheChangeFilterAnEarlierStartDoesNotPutOffTheChanges(t *testing.T) {
+	for _, failsFirst := range []bool{false, true} {
+		a := small(t, sim.Options{NoUpdatedAt: true}, "leads")
+		a.MustSync()
+		id := a.leadIDs()[0]
+		a.SetCustomField(id, "notes_c", "meanwhile")
+		a.clock.Advance(day)
+		a.set("start_date: 2025-06-01, streams: leads")
+		if failsFirst {
+			a.Inject(code("describe.json", "603", "Access denied", 1))
+			a.WantFailure("603")
+			a.clock.Advance(time.Hour)
+		}
+		a.MustSync()
+		a.Want(fmt.Sprint("SELECT notes_c FROM marketo_leads WHERE id = ", id), "[[meanwhile]]")
+	}
+}
+
+func TestARoundOfLeadsOutlastsTheWeeklyTryOfTheFilter(t *testing.T) {
+	a, left := small(t, sim.Options{NoUpdatedAt: true}, "leads"), 0
+	a.behind("start_date: 2024-06-01, streams: leads, export_jobs: 1", func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "enqueue.json") {
+			if left--; left < 0 {
+				w.Header().Set("Date", a.clock.Now().Format(http.TimeFormat))
+				_, _ = fmt.Fprint(w, `{"success":false,"errors":[{"code":"1029","message":"Export daily quota exceeded"}]}`)
+				return
+			}
+		}
+		a.ServeHTTP(w, r)
+	})
+	// Some 22 windows, at two a day beside the newest.
+	taken := 0
+	for left = 3; len(a.parked()) > 0; left = 3 {
+		if taken++; taken > 14 {
+			t.Fatalf("after %d days the file holds %v", taken, a.Coverage("marketo_leads"))
+		}
+		a.clock.Advance(day)
+	}
+	if taken < 8 {
+		t.Errorf("the round took %d days, which tries nothing", taken)
+	}
+	a.wantExact("leads")
+}
