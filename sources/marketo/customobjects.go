@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"tapdeck/sources"
 )
@@ -82,12 +81,7 @@ func (c *client) findLink(ctx context.Context, w sources.Watcher, o customObject
 	if c.Pricing {
 		return true, nil
 	}
-	now := c.gate.Now().Add(-time.Minute)
-	trial := order{Format: "CSV", Fields: []string{o.key()}, Filter: filter{UpdatedAt: spanOf(sources.Range{From: now.Add(-time.Minute), To: now})}}
-	j, err := fetchOne(ctx, c, w, o.export().create(trial), func(j job) bool { return j.ID != "" })
-	if err == nil {
-		_, _ = fetch[job](ctx, c, w, o.export().step(j.ID, "cancel")) // Left alone, it would expire.
-	}
+	err = c.tryByChange(ctx, w, o.export(), o.key())
 	// Any other error is the stream's to meet.
 	return !hasCode(err, badRequestCodes...) && !unknownJob(err), ctx.Err()
 }

@@ -27,24 +27,32 @@ const (
 var marketoLaunch = time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // lacksChangeFilter goes by one of the memories of a refusal. A price expects the next try to be refused too.
-// The try is a job that is never enqueued: planning by the filter just to be refused would give up a round under way.
+// The try comes before the plan: planning by the filter just to be refused would give up a round under way.
 func (c *client) lacksChangeFilter(ctx context.Context, w sources.Watcher, memory string, e export, key string) (bool, error) {
 	refusedAt, now := sources.Recall(c.Memory, memory, time.Time{}), c.gate.Now()
 	if refusedAt.IsZero() || c.Pricing || now.Sub(refusedAt) < askForFilterAgain {
 		return !refusedAt.IsZero(), nil
 	}
-	trial := order{Format: "CSV", Fields: []string{key}, Filter: filter{UpdatedAt: spanOf(sources.Range{From: now.Add(-2 * time.Hour), To: now.Add(-time.Hour)})}}
+	switch err := c.tryByChange(ctx, w, e, key); {
+	case ctx.Err() != nil:
+		return true, ctx.Err()
+	case err == nil:
+		return false, sources.Remember(ctx, c.Memory, memory, time.Time{})
+	case !hasCode(err, codeUnsupportedFilter):
+		now = now.Add(day - askForFilterAgain) // That says nothing of the filter, so it is tried again tomorrow.
+	}
+	return true, sources.Remember(ctx, c.Memory, memory, now)
+}
+
+// tryByChange asks for an export by updatedAt that is never started, and so costs no quota.
+func (c *client) tryByChange(ctx context.Context, w sources.Watcher, e export, key string) error {
+	now := c.gate.Now().Add(-time.Minute)
+	trial := order{Format: "CSV", Fields: []string{key}, Filter: filter{UpdatedAt: spanOf(sources.Range{From: now.Add(-time.Minute), To: now})}}
 	j, err := fetchOne(ctx, c, w, e.create(trial), func(j job) bool { return j.ID != "" })
-	switch {
-	case hasCode(err, codeUnsupportedFilter):
-		return true, sources.Remember(ctx, c.Memory, memory, now)
-	case err != nil:
-		return true, warnIfFailed(w, err, "the updatedAt filter is taken to be missing still")
+	if err == nil {
+		_, _ = fetch[job](ctx, c, w, e.step(j.ID, "cancel")) // Left alone, it would expire.
 	}
-	if err := warnIfFailed(w, c.cancel(ctx, w, e, j.ID), "an export that will not run is left behind"); err != nil {
-		return true, err
-	}
-	return false, sources.Remember(ctx, c.Memory, memory, time.Time{})
+	return err
 }
 
 // noteChangeFilter takes the error of an export by updatedAt, and returns that of the read.

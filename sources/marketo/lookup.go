@@ -21,6 +21,8 @@ const (
 	valuesPerLookup = 300
 	// mostSeenValues bounds what a keyQueue remembers. Past it, some values are looked up twice.
 	mostSeenValues = 500_000
+	// mostHalvings in a sweep find a dozen skipped keys or more, for two calls each.
+	mostHalvings = 100
 )
 
 // record is one result of a lookup.
@@ -65,8 +67,14 @@ type lookup struct {
 	path, permission string
 	by               string
 	fields           []string
-	// unanswered, if set, gathers the values for which a lack of records proves nothing.
-	unanswered *[]string
+	// doubts is set during a sweep.
+	doubts *doubts
+}
+
+// doubts gathers the values for which a lack of records proves nothing.
+type doubts struct {
+	unanswered []string
+	halvings   int
 }
 
 func (l lookup) request(values []string) request {
@@ -114,7 +122,11 @@ func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []
 		return err
 	}
 	// A skip does not name its value, so a sweep finds that by halves.
-	if half := len(values) / 2; l.unanswered != nil && len(skips) < len(values) {
+	if half := len(values) / 2; l.doubts != nil && len(skips) < len(values) {
+		if l.doubts.halvings++; l.doubts.halvings > mostHalvings {
+			reason := &apiError{Code: code(c.gate.Scrub(string(skips[0].Code))), Message: c.gate.Scrub(skips[0].Message)}
+			return &sources.Problem{What: fmt.Sprintf("Marketo skips too many values of %s to tell which records are gone (%v)", l.by, reason), Next: "retry later", Err: reason}
+		}
 		if err := l.ask(ctx, c, w, values[:half], use); err != nil {
 			return err
 		}
@@ -127,8 +139,8 @@ func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []
 }
 
 func (l lookup) noteUnanswered(values []string) {
-	if l.unanswered != nil {
-		*l.unanswered = append(*l.unanswered, values...)
+	if l.doubts != nil {
+		l.doubts.unanswered = append(l.doubts.unanswered, values...)
 	}
 }
 
@@ -170,8 +182,8 @@ func unlessNothingFound(err error) error {
 // sweep ends a read. A stored record that it did not come upon may only have lost
 // its link, so it is asked for by its own key, which is l.by, before it counts as deleted.
 func (l lookup) sweep(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
-	return rows.Sweep(ctx, sources.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) (unanswered []string, err error) {
-		l.unanswered = &unanswered
+	return rows.Sweep(ctx, sources.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) (_ []string, err error) {
+		l.doubts = &doubts{}
 		if len(keys) == 0 { // The read found nothing, so all are in question.
 			err = l.refresh(ctx, c, task, rows)
 		} else {
@@ -180,7 +192,7 @@ func (l lookup) sweep(ctx context.Context, c *client, task sources.Task, rows *j
 		if err != nil {
 			return nil, err
 		}
-		return unanswered, rows.Flush(ctx)
+		return l.doubts.unanswered, rows.Flush(ctx)
 	}})
 }
 

@@ -8,12 +8,32 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync/enginetest"
 )
+
+const customKeys = "start_date: 6d, streams: custom_*"
+
+// manyRecords has synced a custom object of two lookups' worth of records.
+func manyRecords(t *testing.T) (*account, *sim.CustomObject) {
+	data := sim.Generate(days(5))
+	object := &data.CustomObjects[0]
+	first := object.Rows[0]
+	object.Rows = nil
+	for i := range 600 {
+		record := maps.Clone(first.Record)
+		record["marketoGUID"] = fmt.Sprintf("g%03d", i)
+		object.Rows = append(object.Rows, sim.Row{Record: record, Changed: first.Changed})
+	}
+	a := newAccount(t, sim.Options{}, data, customKeys)
+	a.clock.Advance(3 * time.Hour)
+	a.MustSync()
+	return a, object
+}
 
 // skipping answers one key with a skip in place of its record.
 func skipping(a *account, key, reasons string) http.HandlerFunc {
@@ -51,24 +71,33 @@ func TestASkippedKeyIsADeletionOnlyIfItWasNotFoundAndHidesNoOther(t *testing.T) 
 		{"[]", "no reason given", 0, 0},
 		{invalid, "accept-deletions", 330, 0},
 	} {
-		data := sim.Generate(days(5))
-		object := &data.CustomObjects[0]
-		first := object.Rows[0]
-		object.Rows = nil
-		for i := range 600 {
-			record := maps.Clone(first.Record)
-			record["marketoGUID"] = fmt.Sprintf("g%03d", i)
-			object.Rows = append(object.Rows, sim.Row{Record: record, Changed: first.Changed})
-		}
-		const keys = "start_date: 6d, streams: custom_*"
-		a := newAccount(t, sim.Options{}, data, keys)
-		a.clock.Advance(3 * time.Hour)
-		a.MustSync()
+		a, object := manyRecords(t)
 		a.Edit(func(*sim.Data) { object.Rows = object.Rows[:600-c.gone] })
-		a.behind(keys, skipping(a, "g000", c.reasons))
+		a.behind(customKeys, skipping(a, "g000", c.reasons))
 		a.clock.Advance(day)
 		a.MustSync()
 		a.Want("SELECT count(_deleted_at), count(updated_at) FROM "+table, fmt.Sprintf("[[%d 600]]", c.deleted))
 		enginetest.WantWords(t, a.Log(), c.log)
+	}
+}
+
+func TestSkipsThatNameNoKeyCostFewCallsAndDeleteNothing(t *testing.T) {
+	a, _ := manyRecords(t)
+	var lookups atomic.Int64
+	a.behind(customKeys, func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, "_c.json") {
+			a.ServeHTTP(w, r)
+			return
+		}
+		lookups.Add(1)
+		w.Header().Set("Date", a.clock.Now().Format(http.TimeFormat))
+		_, _ = fmt.Fprint(w, `{"success":true,"result":[{"status":"skipped","reasons":[{"code":"1003","message":"no"}]}]}`)
+	})
+	a.clock.Advance(day)
+	a.MustSync()
+	a.Want("SELECT count(_deleted_at) FROM marketo_custom_product_licence_c", "[[0]]")
+	enginetest.WantWords(t, a.Log(), "skips too many values", "deleted records are not noticed")
+	if lookups.Load() > 210 {
+		t.Errorf("%d lookups", lookups.Load())
 	}
 }

@@ -53,3 +53,20 @@ func TestARoundOfLeadsOutlastsTheWeeklyTryOfTheFilter(t *testing.T) {
 	}
 	a.wantExact("leads")
 }
+
+func TestATryOfTheFilterThatFailsOtherwiseWaitsADay(t *testing.T) {
+	a := small(t, sim.Options{}, "leads")
+	a.Inject(code("create.json", "1035", "Unsupported filter type for target subscription", 1))
+	a.MustSync()
+	a.clock.Advance(8 * day)
+	a.Inject(code("create.json", "1029", "Too many jobs in queue", 1))
+	for i, want := range []int{0, 0, 1} {
+		a.Stats()
+		a.MustSync()
+		if accepted := a.Stats().Steps["cancel.json"]; accepted != want {
+			t.Errorf("sync %d had %d tries accepted, want %d", i, accepted, want)
+		}
+		a.clock.Advance(13 * time.Hour)
+	}
+	a.wantExact("leads")
+}
