@@ -40,13 +40,12 @@ func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources
 	if err != nil {
 		return sources.Plan{}, err
 	}
-	lacksFilter, err := r.lacksChangeFilter(ctx, w, missingObjectFilterMemory, r.object.export(), r.object.key())
-	if err != nil {
+	if err := r.retryChangeFilter(ctx, w, missingObjectFilterMemory, r.object.export(), r.object.key()); err != nil {
 		return sources.Plan{}, err
 	}
 	plan := r.exportPlan()
 	plan.Columns = columnsOf(append([]field{{Name: r.object.key()}}, fields...), r.declared)
-	if !lacksFilter {
+	if !r.lacksFilter() {
 		plan.FromIsOldest = true
 		return plan, r.reachFirstRecord(ctx, w, &plan)
 	}
@@ -79,9 +78,7 @@ func (r *customRecords) reachFirstRecord(ctx context.Context, w sources.Watcher,
 // The filter is a feature of the subscription, but is noted apart from the leads', which may have it.
 const missingObjectFilterMemory = "no_updated_at_filter_for_objects"
 
-func (r *customRecords) lacksFilter() bool {
-	return !sources.Recall(r.Memory, missingObjectFilterMemory, time.Time{}).IsZero()
-}
+func (r *customRecords) lacksFilter() bool { return r.lacksChangeFilter(missingObjectFilterMemory) }
 
 // findLeadLink also makes sure that Marketo answers lookups by that link, before any export is spent on the leads.
 func (r *customRecords) findLeadLink(ctx context.Context, w sources.Watcher, columns []sources.Column) error {

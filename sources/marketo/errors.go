@@ -66,9 +66,13 @@ func hasMessage(err error, c code, word string) bool {
 	return ok && e.Code == c && strings.Contains(strings.ToLower(e.Message), word)
 }
 
+func (c *client) scrubbed(e apiError) *apiError {
+	return &apiError{Code: code(c.gate.Scrub(string(e.Code))), Message: c.gate.Scrub(e.Message)}
+}
+
 // classify turns a reply's error into what the gate, the engine or the user should do about it.
 func (c *client) classify(reply *gate.Reply, r request, errs []apiError) error {
-	e := &apiError{Code: code(c.gate.Scrub(string(errs[0].Code))), Message: c.gate.Scrub(errs[0].Message)}
+	e := c.scrubbed(errs[0])
 	reply.Code = string(e.Code)
 	problem := func(what, next string) error { return &sources.Problem{What: what, Next: next, Err: e} }
 	switch {

@@ -26,22 +26,31 @@ const (
 // marketoLaunch is before any account's first lead.
 var marketoLaunch = time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// lacksChangeFilter goes by one of the memories of a refusal. A price expects the next try to be refused too.
-// The try comes before the plan: planning by the filter just to be refused would give up a round under way.
-func (c *client) lacksChangeFilter(ctx context.Context, w sources.Watcher, memory string, e export, key string) (bool, error) {
-	refusedAt, now := sources.Recall(c.Memory, memory, time.Time{}), c.gate.Now()
+func (c *client) filterRefusedAt(memory string) time.Time {
+	return sources.Recall(c.Memory, memory, time.Time{})
+}
+
+// lacksChangeFilter goes by one of the memories of a refusal.
+func (c *client) lacksChangeFilter(memory string) bool { return !c.filterRefusedAt(memory).IsZero() }
+
+// retryChangeFilter renews or drops an old refusal. A price expects the try to be refused too.
+// It comes before the plan: planning by the filter just to be refused would give up a round under way.
+func (c *client) retryChangeFilter(ctx context.Context, w sources.Watcher, memory string, e export, key string) error {
+	refusedAt, now := c.filterRefusedAt(memory), c.gate.Now()
 	if refusedAt.IsZero() || c.Pricing || now.Sub(refusedAt) < askForFilterAgain {
-		return !refusedAt.IsZero(), nil
+		return nil
 	}
 	switch err := c.tryByChange(ctx, w, e, key); {
 	case ctx.Err() != nil:
-		return true, ctx.Err()
+		return ctx.Err()
 	case err == nil:
-		return false, sources.Remember(ctx, c.Memory, memory, time.Time{})
-	case !hasCode(err, codeUnsupportedFilter):
-		now = now.Add(day - askForFilterAgain) // That says nothing of the filter, so it is tried again tomorrow.
+		refusedAt = time.Time{}
+	case hasCode(err, codeUnsupportedFilter):
+		refusedAt = now
+	default: // That says nothing of the filter, so it is tried again tomorrow.
+		refusedAt = now.Add(day - askForFilterAgain)
 	}
-	return true, sources.Remember(ctx, c.Memory, memory, now)
+	return sources.Remember(ctx, c.Memory, memory, refusedAt)
 }
 
 // tryByChange asks for an export by updatedAt that is never started, and so costs no quota.

@@ -51,14 +51,13 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 	if err != nil {
 		return sources.Plan{}, err
 	}
-	lacksFilter, err := l.lacksChangeFilter(ctx, w, missingFilterMemory, leadExport, "id")
-	if err != nil {
+	if err := l.retryChangeFilter(ctx, w, missingFilterMemory, leadExport, "id"); err != nil {
 		return sources.Plan{}, err
 	}
 	plan, mode := l.exportPlan(), byChange
 	plan.Columns, plan.Offered, plan.Lookback = selected, all, l.attributionWindow
 	switch {
-	case lacksFilter:
+	case l.lacksChangeFilter(missingFilterMemory):
 		mode, plan.Lookback, plan.ReadAllAgain = byCreation, 0, true
 		plan.Note = "This account cannot filter leads by updatedAt (code 1035), so catching changes means exporting all leads again: on every sync, and daily in the app"
 	case l.allLeads:

@@ -121,10 +121,10 @@ func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []
 	if err != nil || len(skips) == 0 {
 		return err
 	}
+	reason := c.scrubbed(skips[0])
 	// A skip does not name its value, so a sweep finds that by halves.
 	if half := len(values) / 2; l.doubts != nil && len(skips) < len(values) {
 		if l.doubts.halvings++; l.doubts.halvings > mostHalvings {
-			reason := &apiError{Code: code(c.gate.Scrub(string(skips[0].Code))), Message: c.gate.Scrub(skips[0].Message)}
 			return &sources.Problem{What: fmt.Sprintf("Marketo skips too many values of %s to tell which records are gone (%v)", l.by, reason), Next: "retry later", Err: reason}
 		}
 		if err := l.ask(ctx, c, w, values[:half], use); err != nil {
@@ -134,7 +134,7 @@ func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []
 	}
 	l.noteUnanswered(values)
 	w.Log().Warn(fmt.Sprintf("Marketo skipped %s of %s (%s); such records may be missing or out of date",
-		show.Plural(int64(len(skips)), "value"), l.by, c.gate.Scrub(skips[0].Error())))
+		show.Plural(int64(len(skips)), "value"), l.by, reason))
 	return nil
 }
 

@@ -2,8 +2,6 @@ package marketo_test
 
 import (
 	"fmt"
-	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -29,24 +27,18 @@ func TestWithoutTheChangeFilterAnEarlierStartDoesNotPutOffTheChanges(t *testing.
 }
 
 func TestARoundOfLeadsOutlastsTheWeeklyTryOfTheFilter(t *testing.T) {
-	a, left := small(t, sim.Options{NoUpdatedAt: true}, "leads"), 0
-	a.behind("start_date: 2024-06-01, streams: leads, export_jobs: 1", func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, "enqueue.json") {
-			if left--; left < 0 {
-				w.Header().Set("Date", a.clock.Now().Format(http.TimeFormat))
-				_, _ = fmt.Fprint(w, `{"success":false,"errors":[{"code":"1029","message":"Export daily quota exceeded"}]}`)
-				return
-			}
-		}
-		a.ServeHTTP(w, r)
-	})
+	a := small(t, sim.Options{NoUpdatedAt: true}, "leads")
+	a.set("start_date: 2024-06-01, streams: leads, export_jobs: 1")
+	quota := code("enqueue.json", "1029", "Export daily quota exceeded", sim.Always)
+	quota.Skip = 3
 	// Some 22 windows, at two a day beside the newest.
 	taken := 0
-	for left = 3; len(a.parked()) > 0; left = 3 {
+	for a.Inject(quota); len(a.parked()) > 0; a.Inject(quota) {
 		if taken++; taken > 14 {
 			t.Fatalf("after %d days the file holds %v", taken, a.Coverage("marketo_leads"))
 		}
 		a.clock.Advance(day)
+		a.ClearFaults()
 	}
 	if taken < 8 {
 		t.Errorf("the round took %d days, which tries nothing", taken)

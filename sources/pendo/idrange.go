@@ -42,7 +42,7 @@ func (r idRange) filter(field string) string {
 }
 
 // aroundOneOf splits the range into one of the ids that Pendo found in it, what is below and what is above.
-// Each part is smaller in any order of text. It is nil if the range cannot be split.
+// Such an id makes each part smaller in any order of text. It is nil if the range cannot be split.
 func (r idRange) aroundOneOf(sample []string) []idRange {
 	if r.from != nil && r.to.touches(r.from.id) {
 		return nil
