@@ -25,7 +25,7 @@ type datasette struct {
 
 func startDatasette(t *testing.T) *datasette {
 	program := serverProgram(t, "datasette")
-	d := &datasette{address: freeAddress(t), database: filepath.Join(t.TempDir(), "shop.db")}
+	d := &datasette{address: enginetest.ReservedAddress(t), database: filepath.Join(t.TempDir(), "shop.db")}
 	script, err := os.ReadFile("examples/shop.sql")
 	must(t, err)
 	d.change(t, string(script)+`
@@ -128,7 +128,7 @@ func (d *datasette) testDeletions(t *testing.T) {
 type nginx struct{ dir, withRetryAfter, bare string }
 
 func startNginx(t *testing.T, behind string, edits ...string) nginx {
-	n := nginx{t.TempDir(), freeAddress(t), freeAddress(t)}
+	n := nginx{t.TempDir(), enginetest.ReservedAddress(t), enginetest.ReservedAddress(t)}
 	config, err := os.ReadFile("examples/nginx.conf")
 	must(t, err)
 	edits = append(edits, "127.0.0.1:8001", behind, "127.0.0.1:8081", n.withRetryAfter, "127.0.0.1:8082", n.bare)

@@ -75,7 +75,7 @@ func startGitea(t *testing.T) *gitea {
 	dir, err := os.MkdirTemp("", "tapdeck-gitea")
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	g := &gitea{t: t, address: freeAddress(t), database: filepath.Join(dir, "gitea.db")}
+	g := &gitea{t: t, address: enginetest.ReservedAddress(t), database: filepath.Join(dir, "gitea.db")}
 	g.front = startCounter(t, g.address)
 	_, port, _ := net.SplitHostPort(g.address)
 	config := filepath.Join(dir, "app.ini")

@@ -55,20 +55,6 @@ func serverProgram(t *testing.T, name string) string {
 	return path
 }
 
-var addressesGiven sync.Map
-
-// freeAddress is on loopback, and never the same twice.
-func freeAddress(t *testing.T) string {
-	for {
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-		must(t, err)
-		must(t, listener.Close())
-		if _, given := addressesGiven.LoadOrStore(listener.Addr().String(), true); !given {
-			return listener.Addr().String()
-		}
-	}
-}
-
 // serve starts a server, waits until it listens, and kills it and its children when the test ends.
 func serve(t *testing.T, cmd *exec.Cmd, address string) {
 	t.Helper()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -98,9 +97,7 @@ func TestBadInputNamesTheCauseAndLosesNothing(t *testing.T) {
 		t.Error("the key reached the log")
 	}
 
-	closed := httptest.NewServer(nil)
-	closed.Close()
-	d.configure(strings.Replace(good, d.url, closed.URL, 1))
+	d.configure(strings.Replace(good, d.url, "http://"+enginetest.ReservedAddress(t), 1))
 	d.run("sync").fails(1, "cannot reach", "endpoint")
 
 	d.configure(strings.Replace(good, "127.0.0.1", "localhost", 1))

@@ -112,6 +112,7 @@ func (d *desk) wantThings(yaml string, count int) {
 }
 
 func TestProbeGivesAConfigThatGetsEveryRow(t *testing.T) {
+	elsewhere := enginetest.ReservedAddress(t)
 	var ticks atomic.Int64
 	for name, c := range map[string]struct {
 		count        int
@@ -144,7 +145,7 @@ func TestProbeGivesAConfigThatGetsEveryRow(t *testing.T) {
 		}, want: []string{"{style: token, param: starting_after, last: id}"}},
 		"pages with a capped size and a link to elsewhere": {query: "?page=3", answer: func(c listCall) any {
 			c = c.since("since", "updated_at")
-			c.header.Set("Link", `<http://127.0.0.1:1/v1/things?page=2>; rel="next"`)
+			c.header.Set("Link", `<http://`+elsewhere+`/v1/things?page=2>; rel="next"`)
 			c.header.Set("X-Total-Count", strconv.Itoa(len(c.all)))
 			return c.page("page", min(c.number("limit", 30), 50))
 		}, want: []string{"{limit: 50}", "{style: page, param: page, first: 1}", "{field: updated_at, param: since}", "{header: X-Total-Count}"}},
