@@ -153,7 +153,7 @@ const hashesKept = "SELECT count(*) FROM _memory WHERE source = '_forgotten'"
 func TestKillsOfAForget(t *testing.T) {
 	t.Parallel()
 	const email = "to.be.forgotten@example.com"
-	v := serveVendors(t, 0, 1, 150)
+	v := serveVendors(t, 0, 2, 75) // Activities are of earlier days' leads, so one day from near midnight has no lead with any.
 	// One person in both accounts, who is asked for by an id that leads nowhere once their lead is gone.
 	var lead string
 	v.marketo.Edit(func(d *marketosim.Data) {

@@ -138,16 +138,22 @@ func TestBackoffDoublesWithJitterAndEnds(t *testing.T) {
 }
 
 func TestARefusalHoldsAllCallsAndIsFollowedByOneProbe(t *testing.T) {
-	const refusals = 12
+	const together, refusals = 3, 12
+	// A call that is on its way cannot be held, so none is refused before all of those have arrived.
+	var onTheirWay sync.WaitGroup
+	onTheirWay.Add(together)
 	b := newBench(t, asIs, func(n int, w http.ResponseWriter, _ *http.Request) {
+		if n <= together {
+			onTheirWay.Done()
+			onTheirWay.Wait()
+		}
 		if n <= refusals {
 			w.Header().Set("Retry-After", "30")
 			w.WriteHeader(http.StatusTooManyRequests)
 		}
 	})
 	b.calls(10)
-	// The first three may have been on their way together.
-	for i := 3; i <= refusals; i++ {
+	for i := together; i <= refusals; i++ {
 		if gap := b.arrivals[i].Sub(b.arrivals[i-1]); gap < 30*time.Second {
 			t.Errorf("call %d came %s after a refusal", i+1, gap)
 		}
