@@ -1,5 +1,7 @@
 package paging
 
+import "cmp"
+
 const (
 	// pageOverlap is how many rows of a page the next one repeats, to show that none lie between.
 	pageOverlap = 5
@@ -19,7 +21,7 @@ type Offsets[Row any] struct {
 	Key   func(Row) uint64
 	// Use gets each row once.
 	Use func([]Row) error
-	// Stuck is the error for pages that do not advance.
+	// Stuck, if set, is the error for pages that do not advance.
 	Stuck error
 
 	// lastWalk has, for each row that was passed on, the last walk that met it.
@@ -61,7 +63,7 @@ func (p Offsets[Row]) walk(walk int) (grew bool, err error) {
 			if known == len(p.lastWalk) && known < p.Size/2 {
 				return false, nil // An endpoint that ignores the offset has sent all that it has.
 			}
-			return false, p.Stuck
+			return false, cmp.Or(p.Stuck, errNoProgress)
 		}
 		if offset > 0 && known == 0 && (len(page) == 0 || !doubted[p.Key(page[0])]) {
 			if len(page) > 0 {

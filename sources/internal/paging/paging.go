@@ -1,10 +1,17 @@
 // Package paging reads lists that come in pages, or once per parent. Its callers make the requests.
 package paging
 
-import "github.com/zeebo/xxh3"
+import (
+	"cmp"
+	"errors"
+
+	"github.com/zeebo/xxh3"
+)
 
 // longestLoop is the most tokens that are remembered.
 const longestLoop = 100_000
+
+var errNoProgress = errors.New("the list's pages do not advance")
 
 // Chain is a list in which each page names the next, by a token such as its last id.
 type Chain struct {
@@ -12,7 +19,7 @@ type Chain struct {
 	Fetch func(token string) (next string, err error)
 	// Done, if set, follows each page that does not lead back. Its token is safe to save.
 	Done func(next string) error
-	// Stuck is the error for pages that loop.
+	// Stuck, if set, is the error for pages that loop.
 	Stuck error
 }
 
@@ -25,7 +32,7 @@ func (c Chain) Follow(token string) (err error) {
 		asked[xxh3.HashString(token)] = true
 		token, err = c.Fetch(token)
 		if err == nil && token != "" && asked[xxh3.HashString(token)] {
-			return c.Stuck
+			return cmp.Or(c.Stuck, errNoProgress)
 		}
 		if err == nil && c.Done != nil {
 			err = c.Done(token)

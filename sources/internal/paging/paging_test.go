@@ -49,6 +49,17 @@ func TestAChainEndsOrIsFoundToLoop(t *testing.T) {
 	}
 }
 
+func TestPagesThatLoopFailWithoutAnErrorOfTheirOwn(t *testing.T) {
+	chain := Chain{Fetch: func(string) (string, error) { return "a", nil }}
+	offsets := Offsets[int]{
+		Size: 10, Key: func(id int) uint64 { return uint64(id) }, Use: func([]int) error { return nil },
+		Fetch: func(int) ([]int, bool, error) { return upTo(10), false, nil },
+	}
+	if chain.Follow("") == nil || offsets.Read() == nil {
+		t.Error("a loop was taken for the end of the list")
+	}
+}
+
 func TestAChainStopsIfAPageCannotBeSaved(t *testing.T) {
 	err := Chain{Fetch: func(token string) (string, error) { return token + "a", nil }, Done: func(string) error { return errBroken }}.Follow("")
 	if !errors.Is(err, errBroken) {
