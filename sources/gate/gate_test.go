@@ -158,6 +158,7 @@ func TestARefusalHoldsAllCallsAndIsFollowedByOneProbe(t *testing.T) {
 			t.Errorf("call %d came %s after a refusal", i+1, gap)
 		}
 	}
+	enginetest.WantWords(t, b.log.String(), "accepts calls again")
 }
 
 func TestSilenceTimesOutBeforeAndInsideTheBody(t *testing.T) {

@@ -3,6 +3,8 @@ package enginetest
 import (
 	"fmt"
 	"net"
+	"runtime"
+	"syscall"
 	"testing"
 )
 
@@ -13,15 +15,14 @@ const firstReservedPort, lastReservedPort = 12000, 15999
 // process, gets it before this one ends. A port that the system picked would be anyone's again once it was closed.
 func ReservedAddress(tb testing.TB) string {
 	tb.Helper()
-	var config net.ListenConfig
 	for port := firstReservedPort; port <= lastReservedPort; port++ {
 		address := fmt.Sprint("127.0.0.1:", port)
 		// The UDP port of the same number is the reservation, which leaves the TCP port to the test.
-		reservation, err := config.ListenPacket(tb.Context(), "udp", address)
+		reservation, err := new(net.ListenConfig).ListenPacket(tb.Context(), "udp", address)
 		if err != nil {
 			continue
 		}
-		if listener, err := config.Listen(tb.Context(), "tcp", address); err == nil && listener.Close() == nil {
+		if canListen(tb, address) {
 			tb.Cleanup(func() { _ = reservation.Close() })
 			return address
 		}
@@ -29,4 +30,14 @@ func ReservedAddress(tb testing.TB) string {
 	}
 	tb.Fatalf("no port from %d to %d is free", firstReservedPort, lastReservedPort)
 	return ""
+}
+
+func canListen(tb testing.TB, address string) bool {
+	// A child that was forked meanwhile would keep listening until its exec. On macOS, Listen takes this lock itself.
+	if runtime.GOOS == "linux" {
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+	}
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", address)
+	return err == nil && listener.Close() == nil
 }
