@@ -13,7 +13,8 @@ import (
 type Connector struct {
 	// Type is the value of a source's `type` key.
 	Type string
-	// Defaults fills the shared settings that the config leaves out.
+	// Defaults fills the shared settings that the config leaves out. Without any,
+	// all streams are read, hourly in the app, one call at a time and at any pace.
 	Defaults Settings
 	// Configure reads the connector's own keys. Mistakes collect in Options.
 	Configure func(Options, Settings) Opener

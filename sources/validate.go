@@ -15,6 +15,8 @@ func (s Stream) Validate() error {
 		return nil
 	case s.Read == nil:
 		return s.mistake("has no Read")
+	case s.Entity && len(s.Key) == 0 && s.Kind != Cursor:
+		return s.mistake("is an Entity, so it needs a Key")
 	case s.Prepare != nil:
 		return nil
 	default:

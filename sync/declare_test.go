@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"testing"
-	"time"
 
 	"tapdeck/internal/clock/clocktest"
 	"tapdeck/sources"
@@ -25,7 +24,7 @@ func newcomer(t *testing.T, change func(*sources.Stream)) *enginetest.Harness {
 	}}
 	change(&stream)
 	h := enginetest.New(t, clocktest.New(t0), sources.Connector{
-		Type: "new", Defaults: sources.Settings{Streams: []string{"*"}, Interval: time.Hour},
+		Type: "new",
 		Configure: func(sources.Options, sources.Settings) sources.Opener {
 			return func(sources.Env) sources.Source { return sources.Source{Streams: []sources.Stream{stream}} }
 		},
@@ -45,6 +44,7 @@ func TestAStreamThatLeavesOutWhatIsOptionalRuns(t *testing.T) {
 func TestAStreamThatCannotRunIsRefusedByName(t *testing.T) {
 	for words, change := range map[string]func(*sources.Stream){
 		"no Read":       func(s *sources.Stream) { s.Read = nil },
+		"needs a Key":   func(s *sources.Stream) { s.Entity = true },
 		`Key "id"`:      func(s *sources.Stream) { s.Key = []string{"id"} },
 		"its Tombstone": func(s *sources.Stream) { s.DeletedBy = &sources.Tombstones{} },
 	} {

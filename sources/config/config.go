@@ -149,10 +149,11 @@ func readSource(listed *section, key string, connectors []sources.Connector, exc
 		return source
 	}
 	source.origin = &origin{key: key, dir: keys.dir, values: keys.values, connectors: connectors, selectors: connectors[at].Selectors}
-	source.Settings = readSettings(keys, connectors[at].Defaults)
+	defaults := defaultsOf(connectors[at])
+	source.Settings = readSettings(keys, defaults)
 	source.Open = connectors[at].Configure(keys, source.Settings)
 	streams := source.Open(sources.Env{}).Streams
-	source.Settings.Streams = readStreams(keys, source.Name, streams, connectors[at].Defaults.Streams)
+	source.Settings.Streams = readStreams(keys, source.Name, streams, defaults.Streams)
 	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams)
 	source.Settings.Exclude = readExclusion(keys, excluded, streams, source.Settings.Streams)
 	keys.rejectUnknown()

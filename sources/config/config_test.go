@@ -44,6 +44,13 @@ const clean = `sources:
     rate_limit: 10/1s
 `
 
+func TestAConnectorWithoutDefaultsReadsAllItsStreamsOneCallAtATime(t *testing.T) {
+	got, err := parse("sources: {shop: {secret: a}}")
+	if err != nil || got.Settings.Concurrency != 1 || fmt.Sprint(got.Settings.Streams) != "[*]" {
+		t.Errorf("%+v, %v", got.Settings, err)
+	}
+}
+
 func TestAConfigAsPeopleTypeIt(t *testing.T) {
 	t.Setenv("SHOP_SECRET", "0123")
 	want, err := parse(clean)

@@ -23,6 +23,16 @@ const (
 	mostRetries = 1000
 )
 
+// defaultsOf fills in what a connector has left out and could not run without.
+func defaultsOf(connector sources.Connector) sources.Settings {
+	s := connector.Defaults
+	s.Concurrency, s.Interval = cmp.Or(s.Concurrency, 1), cmp.Or(s.Interval, time.Hour)
+	if s.Streams == nil {
+		s.Streams = []string{"*"}
+	}
+	return s
+}
+
 // readSettings reads the shared keys, except those that name streams.
 func readSettings(keys *section, s sources.Settings) sources.Settings {
 	s.Start = keys.start("start_date")
@@ -36,7 +46,7 @@ func readSettings(keys *section, s sources.Settings) sources.Settings {
 	s.Concurrency = keys.Int("concurrency", s.Concurrency, 1, sources.MaxConcurrency)
 	s.RateLimit = parsed(keys, "rate_limit", s.RateLimit, ParseRate)
 	s.Lag = keys.Duration("lag", s.Lag, 0)
-	s.Interval = keys.Duration("interval", cmp.Or(s.Interval, time.Hour), time.Millisecond)
+	s.Interval = keys.Duration("interval", s.Interval, time.Millisecond)
 	return s
 }
 

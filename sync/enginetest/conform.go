@@ -34,7 +34,7 @@ type Subject struct {
 type Account struct {
 	// Handler is nil for a source that is a process. Its files belong beside Harness.Path.
 	Handler http.Handler
-	// Rows are those that the stream should hold now, as Harness.Rows gives them. There must be some.
+	// Rows are those that the stream should hold now, as Harness.Rows gives them: integers are int64. There must be some.
 	Rows func() []Row
 	// Delete takes one of the Rows from the service. It is needed for a snapshot of entities and a stream
 	// with DeletedBy, whose next pass must notice. Any other stream that has it must notice after a restart.
