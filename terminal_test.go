@@ -123,8 +123,8 @@ func (s *terminal) await(words ...string) {
 func (s *terminal) quit(key string) {
 	s.t.Helper()
 	s.press(key)
-	// This only turns a hang into a failure. A quit that waited for a request would take minutes.
-	overdue := time.AfterFunc(30*time.Second, func() { _ = s.cmd.Process.Kill() })
+	// The promise is 2 s. A quit that waited for a request would hang for minutes.
+	overdue := time.AfterFunc(2*time.Second, func() { _ = s.cmd.Process.Kill() })
 	defer overdue.Stop()
 	must(s.t, s.cmd.Wait())
 	enginetest.Eventually(s.t, "the screen and cursor are restored", func() bool {
