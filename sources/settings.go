@@ -1,10 +1,13 @@
 package sources
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"time"
+
+	"tapdeck/internal/parse"
 )
 
 const (
@@ -40,6 +43,22 @@ type Settings struct {
 type Start struct {
 	At  time.Time     `json:"at,omitzero"`
 	Age time.Duration `json:"age,omitzero"`
+	// Months add to Age, and are those of Zone's calendar.
+	Months int            `json:"months,omitzero"`
+	Zone   *time.Location `json:"-"`
+}
+
+// From is the time that the setting comes to at now.
+func (s Start) From(now time.Time) time.Time {
+	if !s.At.IsZero() {
+		return s.At.UTC()
+	}
+	return parse.Span{Months: s.Months, Length: s.Age}.Before(now.In(cmp.Or(s.Zone, time.UTC)))
+}
+
+// Equal reports whether two settings say the same.
+func (s Start) Equal(other Start) bool {
+	return s.At.Equal(other.At) && s.Age == other.Age && s.Months == other.Months
 }
 
 // Rate is a number of calls allowed in any sliding window of one length.

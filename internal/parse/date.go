@@ -19,39 +19,63 @@ var (
 	tidyWords = strings.NewReplacer(",", "", " UTC", "Z")
 )
 
-// Date reads a day or a time, in UTC unless it names an offset.
-// wholeDay says that no time of day was given.
-func Date(text string) (t time.Time, wholeDay bool, err error) {
+// Date reads a day or a time, which is in the zone unless it names an offset, and gives it in UTC.
+// wholeDay says that no time of day was given; t is then the day's first moment.
+func Date(text string, zone *time.Location) (t time.Time, wholeDay bool, err error) {
+	t, form, err := readDate(text)
+	if form != withOffset {
+		t = FromWall(t, zone)
+	}
+	return t, form == dayOnly, err
+}
+
+// End reads the end of a range as Date does, in whole seconds. A day counts whole.
+func End(text string, zone *time.Location) (time.Time, error) {
+	t, form, err := readDate(text)
+	if form == dayOnly {
+		t = t.Add(day)
+	}
+	if form != withOffset {
+		t = FromWall(t, zone)
+	}
+	return t.Truncate(time.Second), err
+}
+
+// dateForm is how much of a moment was typed.
+type dateForm int
+
+const (
+	withOffset dateForm = iota
+	withClock
+	dayOnly
+)
+
+func readDate(text string) (t time.Time, form dateForm, err error) {
 	spelled := tidyWords.Replace(strings.Join(strings.Fields(strings.ToUpper(text)), " "))
 	if parts := yearLast.FindStringSubmatch(spelled); parts != nil {
 		first, _ := strconv.Atoi(parts[1])
 		second, _ := strconv.Atoi(parts[2])
 		month, day := min(first, second), max(first, second)
 		if day <= 12 && day != month {
-			return t, false, fmt.Errorf("%.40q is ambiguous; write %s-%02d-%02d or %[2]s-%02[4]d-%02[3]d, year first", text, parts[3], first, second)
+			return t, form, fmt.Errorf("%.40q is ambiguous; write %s-%02d-%02d or %[2]s-%02[4]d-%02[3]d, year first", text, parts[3], first, second)
 		}
 		spelled = fmt.Sprintf("%s-%d-%d%s", parts[3], month, day, spelled[len(parts[0]):])
 	}
 	for _, dayLayout := range dayLayouts {
 		if t, err = time.Parse(dayLayout, spelled); err == nil {
-			return t, true, nil
+			return t, dayOnly, nil
 		}
 		for _, clockLayout := range clockLayouts {
 			for _, between := range []string{"T", " "} {
-				if t, err = time.Parse(dayLayout+between+clockLayout, spelled); err == nil {
-					return t.UTC(), false, nil
+				if t, err = time.Parse(dayLayout+between+clockLayout, spelled); err != nil {
+					continue
 				}
+				if strings.Contains(clockLayout, "Z") {
+					return t.UTC(), withOffset, nil
+				}
+				return t, withClock, nil
 			}
 		}
 	}
-	return t, false, fmt.Errorf("%.40q is not a date; write one such as 2026-01-31 or 2026-01-31T08:00:00Z", text)
-}
-
-// End reads the end of a range, in whole seconds. A day counts whole.
-func End(text string) (time.Time, error) {
-	t, wholeDay, err := Date(text)
-	if wholeDay {
-		t = t.AddDate(0, 0, 1)
-	}
-	return t.Truncate(time.Second), err
+	return t, form, fmt.Errorf("%.40q is not a date; write one such as 2026-01-31 or 2026-01-31T08:00", text)
 }

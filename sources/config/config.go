@@ -24,7 +24,7 @@ type Config struct {
 	// Database is a path that works from the current folder.
 	Database string
 	Sources  []Source
-	// Timezone is nil if the config names none.
+	// Timezone is that of every typed day. It is UTC if the config names none.
 	Timezone *time.Location
 }
 
@@ -33,6 +33,8 @@ type Source struct {
 	Name, Type string
 	Settings   sources.Settings
 	Open       sources.Opener
+	// Timezone is the config's.
+	Timezone *time.Location
 	// Shown are the keys without what could be a secret.
 	Shown []Setting
 
@@ -103,7 +105,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 	if err != nil {
 		return nil, err
 	}
-	cfg := &Config{Database: top.database(), Timezone: parsed(top, "timezone", nil, parseZone)}
+	cfg := &Config{Database: top.database(), Timezone: top.zone()}
 	listed, excluded := top.section("sources"), top.List(excludeKey)
 	top.rejectUnknown()
 	if len(listed.values) == 0 && top.err() == nil {
@@ -112,7 +114,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 	names := listed.keys()
 	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
 	for _, name := range names {
-		source := readSource(listed, name, connectors, excluded)
+		source := readSource(listed, name, connectors, excluded, cfg.Timezone)
 		if slices.ContainsFunc(cfg.Sources, func(other Source) bool { return other.Name == source.Name }) {
 			listed.Reject(name, "would give its tables the same prefix as another source")
 		}
@@ -128,14 +130,16 @@ func (s *section) database() string {
 	return cmp.Or(s.Path("database"), filepath.Join(s.dir, defaultDatabase))
 }
 
+func (s *section) zone() *time.Location { return parsed(s, "timezone", time.UTC, parse.Zone) }
+
 // Streams lists what a connector offers, before any of its keys is known.
 func Streams(connector sources.Connector) []sources.Stream {
 	return connector.Configure(&section{mistakes: new([]string)}, connector.Defaults)(sources.Env{}).Streams
 }
 
-func readSource(listed *section, key string, connectors []sources.Connector, excluded []string) Source {
+func readSource(listed *section, key string, connectors []sources.Connector, excluded []string, zone *time.Location) Source {
 	keys := listed.section(key)
-	source := Source{Name: sources.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key))}
+	source := Source{Name: sources.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key)), Timezone: zone}
 	if strings.HasPrefix(source.Name+"_", "sqlite_") {
 		listed.Reject(key, "cannot prefix tables, because SQLite reserves that name")
 	}
@@ -150,11 +154,11 @@ func readSource(listed *section, key string, connectors []sources.Connector, exc
 	}
 	source.origin = &origin{key: key, dir: keys.dir, values: keys.values, connectors: connectors, selectors: connectors[at].Selectors}
 	defaults := defaultsOf(connectors[at])
-	source.Settings = readSettings(keys, defaults)
+	source.Settings = readSettings(keys, defaults, zone)
 	source.Open = connectors[at].Configure(keys, source.Settings)
 	streams := source.Open(sources.Env{}).Streams
 	source.Settings.Streams = readStreams(keys, source.Name, streams, defaults.Streams)
-	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams)
+	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams, zone)
 	source.Settings.Exclude = readExclusion(keys, excluded, streams, source.Settings.Streams)
 	keys.rejectUnknown()
 	keys.understood("type", source.Type)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -34,9 +33,9 @@ func defaultsOf(connector sources.Connector) sources.Settings {
 }
 
 // readSettings reads the shared keys, except those that name streams.
-func readSettings(keys *section, s sources.Settings) sources.Settings {
-	s.Start = keys.start("start_date")
-	s.End = parsed(keys, "end_date", time.Time{}, parse.End)
+func readSettings(keys *section, s sources.Settings, zone *time.Location) sources.Settings {
+	s.Start = keys.start("start_date", zone)
+	s.End = parsed(keys, "end_date", time.Time{}, func(text string) (time.Time, error) { return parse.End(text, zone) })
 	if !s.End.IsZero() && !s.End.After(s.Start.At) {
 		keys.Reject("end_date", "lies before start_date")
 	}
@@ -50,21 +49,26 @@ func readSettings(keys *section, s sources.Settings) sources.Settings {
 	return s
 }
 
-var looksLikeAge = regexp.MustCompile(`^[\d.]{1,7}\s*(?:[A-Za-z]+\s*(?:[\d.]+\s*[A-Za-z]+)*)?$`)
-
-func (s *section) start(key string) sources.Start {
-	return parsed(s, key, sources.Start{Age: defaultAge}, ParseStart)
+func (s *section) start(key string, zone *time.Location) sources.Start {
+	return parsed(s, key, sources.Start{Age: defaultAge}, func(text string) (sources.Start, error) { return ParseStart(text, zone) })
 }
 
-// ParseStart reads a date, or an age such as 30d.
-func ParseStart(text string) (sources.Start, error) {
-	if looksLikeAge.MatchString(text) {
-		age, err := parse.Duration(text)
-		return sources.Start{Age: age}, err
+// ParseStart reads a date in the zone, or an age such as 30d.
+func ParseStart(text string, zone *time.Location) (sources.Start, error) {
+	if parse.IsAge(text) {
+		age, err := parse.Age(text)
+		if age.Months == 0 {
+			return sources.Start{Age: age.Length}, err
+		}
+		return sources.Start{Age: age.Length, Months: age.Months, Zone: zone}, err
 	}
-	at, _, err := parse.Date(text)
-	if err == nil && at.Before(time.Unix(0, 0)) {
-		err = errors.New("lies before 1970")
+	at, _, err := parse.Date(text, zone)
+	if epoch := time.Unix(0, 0).UTC(); err == nil && at.Before(epoch) {
+		// East of Greenwich, the first day of 1970 begins earlier.
+		if at.In(zone).Year() < epoch.Year() {
+			err = errors.New("lies before 1970")
+		}
+		at = epoch
 	}
 	return sources.Start{At: at.Truncate(time.Second)}, err
 }
@@ -95,14 +99,14 @@ func readStreams(keys *section, source string, streams []sources.Stream, default
 	return patterns
 }
 
-func readStarts(keys *section, source string, streams []sources.Stream) map[string]sources.Start {
+func readStarts(keys *section, source string, streams []sources.Stream, zone *time.Location) map[string]sources.Start {
 	starts := map[string]sources.Start{}
 	for _, key := range keys.keys() {
 		name := streamPattern(keys, key, key, source, streams)
 		if sources.IsGlob(name) {
 			keys.Reject(key, "must name one stream, without a glob")
 		}
-		starts[name] = keys.start(key)
+		starts[name] = keys.start(key, zone)
 	}
 	return starts
 }

@@ -29,9 +29,9 @@ func Describe(path string, connectors []sources.Connector) (*Config, error) {
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	cfg, listed := &Config{Path: path, Database: top.database()}, top.section("sources")
+	cfg, listed := &Config{Path: path, Database: top.database(), Timezone: top.zone()}, top.section("sources")
 	for _, name := range listed.keys() {
-		if s := readSource(listed, name, connectors, nil); s.Open != nil {
+		if s := readSource(listed, name, connectors, nil, cfg.Timezone); s.Open != nil {
 			cfg.Sources = append(cfg.Sources, Source{Name: s.Name, Type: s.Type, Shown: s.Shown})
 		}
 	}
@@ -54,7 +54,8 @@ func (s *section) understood(key string, value any) {
 		}
 		text = "before " + v.UTC().Format(time.RFC3339)
 	case sources.Start:
-		if text = exactly(v.Age); !v.At.IsZero() {
+		text = AgeText(v)
+		if !v.At.IsZero() {
 			text = v.At.UTC().Format(time.RFC3339)
 		}
 	default:
@@ -64,6 +65,18 @@ func (s *section) understood(key string, value any) {
 		s.harmless = map[string]string{}
 	}
 	s.harmless[key] = text
+}
+
+// AgeText spells a start that is an age.
+func AgeText(s sources.Start) string {
+	switch {
+	case s.Months == 0:
+		return exactly(s.Age)
+	case s.Age == 0:
+		return fmt.Sprintf("%dmo", s.Months)
+	default:
+		return fmt.Sprintf("%dmo%s", s.Months, exactly(s.Age))
+	}
 }
 
 // shown lists the keys that were asked for. Text, paths, addresses, lists and variables are never quoted.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
@@ -18,6 +19,7 @@ type origin struct {
 	key, dir   string
 	values     map[string]any
 	excluded   []string
+	zone       *time.Location
 	connectors []sources.Connector
 	selectors  []sources.Selector
 }
@@ -74,13 +76,13 @@ func (s Source) With(changes ...Change) (Source, error) {
 
 func (s Source) copyOfOrigin() origin {
 	o := *s.origin
-	o.values, o.excluded = maps.Clone(o.values), s.Settings.Exclude
+	o.values, o.excluded, o.zone = maps.Clone(o.values), s.Settings.Exclude, s.Timezone
 	return o
 }
 
 func (o origin) read(what string, mistakes []string) (Source, error) {
 	listed := &section{values: map[string]any{o.key: o.values}, dir: o.dir, mistakes: new([]string)}
-	varied := readSource(listed, o.key, o.connectors, o.excluded)
+	varied := readSource(listed, o.key, o.connectors, o.excluded, o.zone)
 	for _, mistake := range *listed.mistakes {
 		mistakes = append(mistakes, strings.TrimPrefix(mistake, o.key+"."))
 	}

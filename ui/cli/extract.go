@@ -28,8 +28,8 @@ func (p *program) extractCommand() *cobra.Command {
 
 The config's streams, dates and selections play no part. The rows go through the
 file, so only what it lacks is fetched, and a later sync does not pay for them
-again. Days are in UTC. A stream that is read by time goes back 90 days unless
---since is given. If it is interrupted, the same command carries on.`,
+again. Days are in the config's timezone. A stream that is read by time goes back
+90 days unless --since is given. If it is interrupted, the same command carries on.`,
 		Example: `  tapdeck extract marketo_activities --since 2026-11-01 --until 2026-11-30 \
     --set "activity_types=Click Email" --output clicks.xlsx
   tapdeck extract marketo_leads --set "static_list=Webinar guests" --output guests.csv`,
@@ -56,7 +56,7 @@ again. Days are in UTC. A stream that is read by time goes back 90 days unless
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&asked.Since, "since", "", "the first `day`, a time, or an age such as 30d")
+	flags.StringVar(&asked.Since, "since", "", "the first `day`, a time, or an age such as 30d or 3mo")
 	flags.StringVar(&asked.Until, "until", "", "the last `day`, which is included, or a time, which is not")
 	flags.StringArrayVar(&assignments, "set", nil, "`key=value` for one of the source's config keys; repeat it for more keys, or for a list")
 	flags.BoolVar(&asked.Fresh, "fresh", false, "fetch it all, even what the file holds")
@@ -94,7 +94,7 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 	if options.Log = p.log; p.bars != nil {
 		options.Log = p.bars.log()
 		if quotes, err := p.quotes(ctx, cfg, options); err == nil && len(quotes) == 1 && quotes[0].Err == nil {
-			p.log.Info(quotes[0].Stream + ": " + advice.Price(quotes[0], p.Clock.Now()))
+			p.log.Info(quotes[0].Stream + ": " + advice.Price(quotes[0], p.Clock.Now().In(cfg.Timezone)))
 		}
 	}
 	var answer sync.Answer
@@ -114,9 +114,9 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 		if err != nil {
 			return fileError(err)
 		}
-		rows, err := p.write(ctx, cfg.Database, query, to, unshaped, func(*storage.Result) []string { return question.Caveats(answer) })
+		rows, err := p.write(ctx, cfg.Database, query, to, unshaped, func(*storage.Result) []string { return question.Caveats(answer, cfg.Timezone) })
 		if err == nil {
-			p.log.Info("wrote " + question.Summary(answer, rows, p.Clock.Now()))
+			p.log.Info("wrote " + question.Summary(answer, rows, p.Clock.Now().In(cfg.Timezone)))
 		}
 		return err
 	})

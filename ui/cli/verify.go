@@ -50,14 +50,14 @@ Exit codes: 0 all that was checked agrees, 4 something differs, 1 a stream faile
 				return err
 			}
 			options.Verify = &sync.Verification{Repair: asked.repair}
-			if cmd.Flags().Changed("since") {
-				if options.Verify.Since, err = parseSince(asked.since, p.Clock.Now()); err != nil {
-					return err
-				}
-			}
 			cfg, err := p.loadStreams(asked.streams, &options)
 			if err != nil {
 				return err
+			}
+			if cmd.Flags().Changed("since") {
+				if options.Verify.Since, err = parseSince(asked.since, p.Clock.Now().In(cfg.Timezone)); err != nil {
+					return err
+				}
 			}
 			return p.verify(cmd.Context(), cfg, options, asked)
 		},
@@ -72,16 +72,16 @@ Exit codes: 0 all that was checked agrees, 4 something differs, 1 a stream faile
 }
 
 func parseSince(text string, now time.Time) (time.Time, error) {
-	since, _, err := parse.Date(text)
-	if age, ageErr := parse.Duration(text); ageErr == nil {
-		since = now.Add(-age)
+	since, err := parse.Since(text, now)
+	if err != nil && parse.IsAge(text) {
+		return since, usagef("--since %v", err)
 	} else if err != nil {
 		return since, usagef("--since %v, or an age such as 30d", err)
 	}
 	if !since.Before(now) {
 		return since, usagef("--since %.40q is not in the past; give an earlier date, or an age such as 30d", text)
 	}
-	return since.UTC().Truncate(time.Second), nil
+	return since, nil
 }
 
 func (p *program) verify(ctx context.Context, cfg *config.Config, options sync.Options, asked verifyFlags) error {

@@ -103,14 +103,7 @@ func (s *Set) dateTrunc(args []sqlite.Argument) (any, error) {
 	return t.UTC().Format(layout), nil
 }
 
-// startOf is a date's first moment in a zone, whose clocks may skip midnight or show it twice.
+// startOf is a date's first moment in a zone.
 func startOf(date time.Time, zone *time.Location) time.Time {
-	start := time.Date(date.Year(), date.Month(), date.Day(), 0, 0, 0, 0, zone)
-	if start.Day() != date.Day() {
-		_, start = start.ZoneBounds()
-	} else if before := start.Add(-time.Second); before.Day() == date.Day() {
-		hour, minute, second := before.Clock()
-		start = before.Add(-time.Duration((hour*60+minute)*60+second) * time.Second)
-	}
-	return start
+	return parse.FromWall(date, zone).In(zone)
 }

@@ -28,7 +28,7 @@ type Afresh struct {
 func (b *Bookmark) askAfresh(end, now time.Time) (carriesOn bool) {
 	a := b.Afresh
 	carriesOn = now.Sub(a.At).Abs() < afreshKept && a.Selection == b.Selection && slices.Equal(a.Parts, b.Parts) &&
-		a.Start.Age == b.Start.Age && a.Start.At.Equal(b.Start.At) && a.End.Equal(end)
+		a.Start.Equal(b.Start) && a.End.Equal(end)
 	if !carriesOn {
 		b.abandon(func(PendingRead) bool { return true })
 		b.Afresh = Afresh{Selection: b.Selection, Parts: b.Parts, Start: b.Start, End: end}

@@ -132,7 +132,7 @@ func (b *Bookmark) refute(d clockDoubt, ahead time.Duration) {
 	b.takeBack(d.From)
 	b.changeQuestion((*Bookmark).Restart)
 	b.Expired, b.Faded, b.Checks = nil, nil, nil
-	if b.Start.At.IsZero() && b.StartAt.Add(b.Start.Age).After(d.At.Add(-time.Hour)) {
+	if b.Start.At.IsZero() && b.StartAt.After(b.Start.From(d.At.Add(-time.Hour))) {
 		b.StartAt = b.StartAt.Add(-ahead).Truncate(time.Hour)
 	}
 	if d.Shown.IsZero() {

@@ -57,7 +57,7 @@ func (v *view) Title() string { return "Extract" }
 
 func (v *view) Legend() string {
 	return "An extract writes exactly the rows asked for. They go through the file, so only what it lacks is fetched, " +
-		"and a later sync does not pay for them again. It leaves the sync's own start and selection alone, unless S saves a field. Days are in UTC."
+		"and a later sync does not pay for them again. It leaves the sync's own start and selection alone, unless S saves a field. Days are in " + v.host.Frame().Now.Location().String() + "."
 }
 
 func (v *view) SelectedStream() string { return v.stream }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"tapdeck/internal/parse"
 	"tapdeck/internal/show"
@@ -38,12 +37,13 @@ func fieldsOf(s subject) []field {
 	since, until := field{key: sinceKey, title: "Since", otherwise: "any time"}, field{key: untilKey, title: "Until", otherwise: "now"}
 	if s.Kind == sources.Windowed {
 		start := cmp.Or(settings.Starts[s.bare()], settings.Start)
-		if since.otherwise, since.standing = "the last 90 days up to Until", start.At.Format(time.DateOnly); start.At.IsZero() {
-			since.standing = show.Duration(start.Age) + " back"
+		since.otherwise, since.standing = "the last 90 days up to Until", show.From(start.At, s.source.Timezone)
+		if start.At.IsZero() {
+			since.standing = config.AgeText(start) + " back"
 		}
 	}
 	if !settings.End.IsZero() {
-		until.standing = settings.End.Add(-time.Second).Format(time.DateOnly)
+		until.standing = show.Through(settings.End, s.source.Timezone)
 	}
 	fields := []field{{key: streamKey, title: "Stream", standing: "on"}, since, until}
 	if s.State == sync.Off {
@@ -93,9 +93,9 @@ func (v *view) edit(s subject, f field) {
 		v.picker = newPicker("Stream", []string{s.Name}, true, func(picked []string) { v.stream = picked[0] })
 		v.picker.offer(choices)
 	case sinceKey:
-		prompt("2026-11-01, or an age such as 30d", func(text string) error { return errorOf(config.ParseStart(text)) })
+		prompt("2026-11-01, or an age such as 30d or 3mo", func(text string) error { return errorOf(config.ParseStart(text, s.source.Timezone)) })
 	case untilKey:
-		prompt("2026-11-30, which is included", func(text string) error { return errorOf(parse.End(text)) })
+		prompt("2026-11-30, which is included", func(text string) error { return errorOf(parse.End(text, s.source.Timezone)) })
 	case outputKey:
 		prompt(s.Name+".xlsx", func(text string) error { return errorOf(export.Destination(text)) })
 	default:

@@ -74,7 +74,7 @@ func (v *view) run(put question.Put, file string) {
 			v.host.Say("The extract failed; 5 says why")
 			return
 		}
-		v.outcome = outcome{title: "Wrote " + file, text: question.Summary(w.answer, w.rows, v.host.Frame().Now) + ".", warnings: question.Caveats(w.answer)}
+		v.outcome = outcome{title: "Wrote " + file, text: question.Summary(w.answer, w.rows, v.host.Frame().Now) + ".", warnings: question.Caveats(w.answer, v.host.Frame().Now.Location())}
 		v.host.Say("Wrote %s", file)
 	})
 }

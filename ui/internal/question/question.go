@@ -2,7 +2,6 @@
 package question
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,7 +58,7 @@ func (a Asked) Of(source config.Source, stream string, now time.Time) (put Put, 
 	if err != nil {
 		return put, err
 	}
-	dates, err := a.dates(now)
+	dates, err := a.dates(now.In(source.Timezone))
 	if err != nil {
 		return put, err
 	}
@@ -100,22 +99,22 @@ func (a Asked) dates(now time.Time) (changes []config.Change, err error) {
 	var end time.Time
 	since := a.Since
 	if a.Until != "" {
-		if end, err = parse.End(a.Until); err != nil {
+		if end, err = parse.End(a.Until, now.Location()); err != nil {
 			return nil, fmt.Errorf("until: %w", err)
 		}
 		changes = append(changes, config.Change{Key: "end_date", Values: []string{a.Until}})
 		if since == "" && end.Before(now) {
-			since = end.AddDate(0, 0, -usualSpan).Format(time.RFC3339)
+			since = parse.FromWall(parse.Wall(end.In(now.Location())).AddDate(0, 0, -usualSpan), now.Location()).Format(time.RFC3339)
 		}
 	}
 	if since == "" {
 		return changes, nil
 	}
-	start, err := config.ParseStart(since)
+	start, err := config.ParseStart(since, now.Location())
 	if err != nil {
 		return nil, fmt.Errorf("since: %w", err)
 	}
-	switch from := cmp.Or(start.At, now.Add(-start.Age)); {
+	switch from := start.From(now); {
 	case from.After(now):
 		return nil, fmt.Errorf("since: %.40s lies in the future", since)
 	case !end.IsZero() && !from.Before(end):

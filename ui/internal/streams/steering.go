@@ -103,13 +103,13 @@ func (v *view) refetch(s sync.StreamStatus) {
 	}
 	local := clock{v.host.Frame().Now}
 	v.host.Ask("Refetch ("+local.now.Location().String()+"):", "", kit.Prompt{Example: "2026-01-05..2026-01-09, one day, or an age such as 7d", Submit: func(text string) error {
-		from, to, err := parse.LocalRange(text, v.host.Frame().Now)
+		from, to, err := parse.Range(text, v.host.Frame().Now)
 		if err != nil {
 			return err
 		}
 		window := sources.Range{From: from, To: to}.Intersect(wanted)
 		if window.Empty() {
-			return fmt.Errorf("this stream runs from %s to %s", local.format(wanted.From, time.DateOnly), local.format(wanted.To, time.DateOnly))
+			return fmt.Errorf("this stream runs from %s to %s", local.format(wanted.From, time.DateOnly), local.format(wanted.To.Add(-1), time.DateOnly))
 		}
 		v.offer("Refetch "+local.longRange(window)+"?", s, sync.Proposal{Refetch: window}, func() {
 			v.engine.Refetch(s.Name, window)
