@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"tapdeck/sources"
 )
@@ -25,15 +24,27 @@ func (db *DB) Keyless(name string) (keyless bool, err error) {
 // Discard removes the rows that were written in a range.
 func (db *DB) Discard(name string, written sources.Range) (Change, error) {
 	return db.remove(name, func(*table) (string, error) {
-		return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", asOfColumn, literal(millis(written.From)), literal(millis(written.To))), nil
+		return writtenIn(written), nil
 	})
 }
 
-// DropRepeated removes the rows from before since that have been written again. A column
-// that all of them lack is not compared, and nor is one that a tap stamps on each copy.
-func (db *DB) DropRepeated(name string, since time.Time) (Change, error) {
-	older := asOfColumn + " < " + literal(millis(since))
+func writtenIn(r sources.Range) string {
+	return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", asOfColumn, literal(millis(r.From)), literal(millis(r.To)))
+}
+
+// DropRepeated removes the older rows that have been written again. A column that
+// all of them lack is not compared, and nor is one that a tap stamps on each copy.
+func (db *DB) DropRepeated(name string, which sources.Repeats) (Change, error) {
+	newer := asOfColumn + " >= " + literal(millis(which.Since))
 	return db.remove(name, func(t *table) (string, error) {
+		inDoubt := []string{"0"}
+		for _, r := range which.Written {
+			inDoubt = append(inDoubt, writtenIn(r))
+		}
+		if cursor, stored := t.shape.fields[which.Cursor]; stored {
+			inDoubt = append(inDoubt, fmt.Sprintf("%s IN (SELECT %[1]s FROM %s WHERE %s)", Quote(cursor.column), Quote(name), newer))
+		}
+		older := fmt.Sprintf("NOT %s AND (%s)", newer, strings.Join(inDoubt, " OR "))
 		columns := []string{asOfColumn}
 		for _, f := range t.shape.order {
 			if !strings.HasPrefix(f.Name, "_sdc_") {
@@ -59,8 +70,9 @@ func (db *DB) DropRepeated(name string, since time.Time) (Change, error) {
 		if !slices.ContainsFunc(filled[1:], func(n int64) bool { return n > 0 }) {
 			return "0", err
 		}
-		return fmt.Sprintf(`%s AND _rowid_ IN (SELECT _row FROM (SELECT _rowid_ AS _row, min(%[1]s) OVER (PARTITION BY %s) AS _only_old FROM %s) WHERE NOT _only_old)`,
-			older, quotedNames(compared), Quote(name)), err
+		return fmt.Sprintf(`_rowid_ IN (SELECT _row FROM (
+			SELECT _rowid_ AS _row, %s AS _new, max(%[1]s) OVER (PARTITION BY %s) AS _again FROM %s WHERE %[1]s OR %[4]s) WHERE _again AND NOT _new)`,
+			newer, quotedNames(compared), Quote(name), older), err
 	})
 }
 

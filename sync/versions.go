@@ -9,7 +9,10 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-var _ sources.Versions = (*read)(nil)
+var (
+	_ sources.Versions = (*read)(nil)
+	_ sources.Appender = (*read)(nil)
+)
 
 func (r *read) memberTable(stream string) *commit.Table {
 	return r.tables.Named(r.source.name + "_" + stream)
@@ -83,9 +86,19 @@ func (r *read) beginRefill() error {
 func (r *read) endRefill() (err error) {
 	since, names := r.tables.Bookmark().Refill, r.tables.MemberNames()
 	for i := 0; err == nil && !since.IsZero() && i < len(names); i++ {
-		_, err = r.tables.DropKeyless(&r.status, r.tables.Named(names[i]), "that came again", func(file commit.Keeper) (storage.Change, error) {
-			return file.DropRepeated(names[i], since)
-		})
+		err = r.dropRepeated(r.tables.Named(names[i]), sources.Repeats{Since: since, Written: sources.Ranges{{To: since}}})
 	}
+	return err
+}
+
+func (r *read) DropRepeated(stream string, which sources.Repeats) error {
+	if which.Cursor == "" && len(which.Written) == 0 {
+		return nil
+	}
+	return r.dropRepeated(r.memberTable(stream), which)
+}
+
+func (r *read) dropRepeated(t *commit.Table, which sources.Repeats) error {
+	_, err := r.tables.DropKeyless(&r.status, t, "that came again", func(file commit.Keeper) (storage.Change, error) { return file.DropRepeated(t.Name, which) })
 	return err
 }

@@ -53,16 +53,13 @@ func (e *Entry) findFields(key string, fields ...string) (spelled []string, err 
 	return spelled, nil
 }
 
-// narrow selects the given fields and those that rows, bookmarks and deletions need, and returns them all.
-func (e *Entry) narrow(fields []string) (kept []string) {
+// narrow selects the given fields and those that rows, bookmarks and deletions need.
+func (e *Entry) narrow(fields []string) {
 	needed := slices.Concat(fields, e.key(), e.noteTexts("view-key-properties"), []string{e.replicationKey(), deletedField.Name})
 	for _, name := range e.fieldNames() {
 		keep := slices.Contains(needed, name) || e.note("properties", name)["inclusion"] == "automatic"
-		if e.annotate("selected", keep, "properties", name); keep {
-			kept = append(kept, name)
-		}
+		e.annotate("selected", keep, "properties", name)
 	}
-	return kept
 }
 
 func (e *Entry) schemaFields() (names []string) {

@@ -33,21 +33,27 @@ type receiver struct {
 	unflushed []*streamDecoder
 	ignored   map[string]bool
 
-	// unrecorded is set until the first message.
-	unrecorded *runComparison
-
-	// versions is set from the first message on.
-	versions *versions
+	// comparison and start are saved at the first message, from which on versions and repeats are set.
+	comparison runComparison
+	start      start
+	versions   *versions
+	repeats    *repeats
 	// stopped reports the end of the run's context.
 	stopped         func() error
 	warnedOfNumbers bool
 
-	// file is the batch file being read, if any.
+	place
+	// state is the latest, if it is not saved yet.
+	state   json.RawMessage
+	backlog backlog
+	json    jx.Decoder
+}
+
+// place is the line being read.
+type place struct {
+	// file is a batch file, if the line is in one.
 	file             string
 	lines, fileLines int
-	// state is the latest, if it is not saved yet.
-	state json.RawMessage
-	json  jx.Decoder
 }
 
 // streamDecoder is one stream under its latest schema.
@@ -80,7 +86,7 @@ func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 		switch {
 		case len(line) > sources.MaxRowBytes:
 			in.lines++
-			return sources.RowTooLong(in.place())
+			return sources.RowTooLong(in.place.name())
 		case len(line) == 0 && errors.Is(err, io.EOF):
 			return nil
 		case err != nil && !errors.Is(err, io.EOF):
@@ -112,23 +118,37 @@ func (in *receiver) flush(ctx context.Context) error {
 		}
 	}
 	state := in.state
-	if in.unflushed, in.state = in.unflushed[:0], nil; state == nil {
+	in.unflushed, in.state = in.unflushed[:0], nil
+	if state == nil {
 		return nil
 	}
-	return in.task.Output.Checkpoint(ctx, state)
+	if err := in.task.Output.Checkpoint(ctx, state); err != nil {
+		return err
+	}
+	err := in.storeBacklog(ctx)
+	return cmp.Or(err, in.flush(ctx))
 }
 
-// place names the line being read.
-func (in *receiver) place() string {
-	if in.file != "" {
-		return fmt.Sprintf("line %d of the batch file %.300q", in.fileLines, in.file)
+func (in *receiver) storeBacklog(ctx context.Context) error {
+	for _, r := range in.backlog.take() {
+		if err := in.store(ctx, r.stream, r.object, r.place); err != nil {
+			in.state = nil
+			return err
+		}
 	}
-	return fmt.Sprintf("line %d of the tap's output", in.lines)
+	return nil
+}
+
+func (p place) name() string {
+	if p.file != "" {
+		return fmt.Sprintf("line %d of the batch file %.300q", p.fileLines, p.file)
+	}
+	return fmt.Sprintf("line %d of the tap's output", p.lines)
 }
 
 // badLine quotes none of the line, which could hold anything.
-func (in *receiver) badLine(fault string, cause error) error {
-	return &sources.Problem{What: in.place() + " " + fault, Next: "mend the tap, whose stdout is for messages only; what came before is kept", Err: cause}
+func (p place) badLine(fault string, cause error) error {
+	return &sources.Problem{What: p.name() + " " + fault, Next: "mend the tap, whose stdout is for messages only; what came before is kept", Err: cause}
 }
 
 func (in *receiver) parse(line []byte) (m message, err error) {
@@ -177,13 +197,24 @@ func (in *receiver) parse(line []byte) (m message, err error) {
 	}
 }
 
+// begin waits for the first message, so that a command that never worked leaves no trace.
+func (in *receiver) begin(ctx context.Context) (err error) {
+	if in.repeats, err = openRepeats(ctx, in.Memory, in.task.Output); err != nil {
+		return err
+	}
+	if err := in.comparison.record(ctx, in.Memory, in.task.Output); err != nil {
+		return err
+	}
+	if err := in.openVersions(ctx); err != nil {
+		return err
+	}
+	return in.saveStart(ctx)
+}
+
 func (in *receiver) take(ctx context.Context, line []byte) error {
 	m, err := in.parse(line)
-	if err == nil && in.unrecorded != nil {
-		err, in.unrecorded = in.unrecorded.record(ctx, in.Memory, in.task.Output), nil
-	}
 	if err == nil && in.versions == nil {
-		err = in.openVersions(ctx)
+		err = in.begin(ctx)
 	}
 	if err != nil {
 		return err
@@ -206,9 +237,13 @@ func (in *receiver) take(ctx context.Context, line []byte) error {
 		}
 		return in.record(ctx, stream, versionIn(m.version), m.record)
 	case is(`"STATE"`):
-		if m.value != nil {
-			in.state = append(in.state[:0], m.value...)
+		if m.value == nil {
+			return nil
 		}
+		if err := in.storeBacklog(ctx); err != nil {
+			return err
+		}
+		in.state = append(in.state[:0], m.value...)
 	default:
 		in.ignore(fmt.Sprintf("of the unknown type %.40q", bytes.Trim(m.kind, `"`)))
 	}

@@ -106,15 +106,16 @@ func (t tap) applyOverrides(c Catalog, chosen map[*Entry]bool) (map[string]choic
 		if !hasDefault {
 			e.completeReplication()
 		}
-		made := choice{Replication: replication, Narrowed: fields[e] != nil}
-		if made.Narrowed {
+		if fields[e] != nil {
 			named, err := e.findFields("fields", fields[e]...)
 			if err != nil {
 				return nil, err
 			}
-			made.Fields = e.narrow(named)
+			e.narrow(named)
 		}
-		choices[e.id()] = made
+		wanted := e.Fields()
+		read := slices.DeleteFunc(e.fieldNames(), func(field string) bool { return t.excluded.Has(field) || (wanted != nil && !wanted[field]) })
+		choices[e.id()] = choice{Replication: replication, Listed: true, Fields: read}
 	}
 	return choices, nil
 }

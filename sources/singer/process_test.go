@@ -44,16 +44,19 @@ func TestReplicationIsCompletedOrChosen(t *testing.T) {
 	newShop(t, "replication_method: {plain: incremental}").WantFailure("replication_key")
 }
 
-func TestFieldsAreChosenAndWideningIsShown(t *testing.T) {
+func TestFieldsAreChosenAndWideningReadsAgain(t *testing.T) {
 	d := newShop(t, "fields: {users: [name]}")
 	d.MustSync()
 	given, _ := singer.ReadCatalog(strings.NewReader(d.read("given--catalog")))
-	if got := fmt.Sprint(given.Streams[0].Fields()); got != "map[Name:true at:true bio:false id:true]" || strings.Contains(d.Log(), "fewer fields") {
+	if got := fmt.Sprint(given.Streams[0].Fields()); got != "map[Name:true at:true bio:false id:true]" || strings.Contains(d.Log(), "again from its start") {
 		t.Error(got, d.Log())
 	}
-	d.Configure("sources: {app: {type: singer, command: [sh, tap.sh], replication_key: {users: id}}}")
-	d.MustSync()
-	enginetest.WantWords(t, d.Log(), "fewer fields", "has changed since its state began")
+	for _, c := range []struct{ keys, why string }{{"", `lack "bio"`}, {"replication_key: {users: id}", "its replication has changed"}} {
+		d.Configure("sources: {app: {type: singer, command: [sh, tap.sh], " + c.keys + "}}")
+		d.wantState("")
+		enginetest.WantWords(t, d.Log(), c.why)
+		d.wantState("1")
+	}
 	newShop(t, "fields: {users: [namr]}").WantFailure("did you mean Name?")
 	newShop(t, "fields: {usres: [name]}").WantFailure("did you mean Users?")
 }

@@ -35,24 +35,25 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	for _, e := range c.Streams {
 		entries = append(entries, e.withSelection(chosen[e]))
 	}
+	in := &receiver{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*streamDecoder{}, ignored: map[string]bool{}}
+	in.comparison = t.compareWithLastRun(c, task)
+	saved := task.Position
+	if in.comparison.foreign {
+		saved = nil
+	}
+	in.start = t.planStart(c, choices, in.tables, saved)
 	encoded, err := json.Marshal(map[string]any{"streams": entries})
-	if err = errors.Join(err, os.WriteFile(catalogFile, encoded, 0o600), os.WriteFile(stateFile, task.Position, 0o600)); err != nil {
+	if err = errors.Join(err, os.WriteFile(catalogFile, encoded, 0o600), os.WriteFile(stateFile, in.start.state, 0o600)); err != nil {
 		return err
 	}
 
 	task.Watcher.Phase("load")
-	in := &receiver{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*streamDecoder{}, ignored: map[string]bool{}}
-	in.unrecorded = new(t.compareWithLastRun(c, task))
-	resumes := hasState(task.Position) && !in.unrecorded.foreign
-	if err := t.compareChoices(ctx, task.Watcher, choices, resumes); err != nil {
-		return err
-	}
 	run := func(flag string) error {
 		var args []string
 		if entries != nil {
 			args = append(args, flag, catalogFile)
 		}
-		if resumes {
+		if hasState(in.start.state) {
 			args = append(args, "--state", stateFile)
 		}
 		return in.finish(ctx, t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) }))

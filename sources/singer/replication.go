@@ -30,6 +30,16 @@ func (e *Entry) replicationKey() string {
 	return cmp.Or(cmp.Or(e.noteTexts("replication-key")...), cmp.Or(texts(e.members["replication_key"])...), cmp.Or(e.noteTexts("valid-replication-keys")...))
 }
 
+func (e *Entry) isFullTable() bool { return strings.EqualFold(e.givenMethod(), fullTable) }
+
+// cursor is the field that the stream resumes from, if any.
+func (e *Entry) cursor() string {
+	if e.isFullTable() {
+		return ""
+	}
+	return e.replicationKey()
+}
+
 // setReplication writes both places: the Meltano SDK reads the entry's member, and database taps the metadata.
 func (e *Entry) setReplication(what, value string) {
 	e.annotate("replication-"+what, value)

@@ -240,7 +240,7 @@ func TestRecordsThatComeUnaskedAreNotLostInSilence(t *testing.T) {
 	d.write("messages", users, user(2), `{"type":"RECORD","stream":"Users","record":{"id":9223372036854775813}}`, record("clicks", 2))
 	d.MustSync()
 	d.Want("SELECT id FROM app_users", "[[1] [2] [9223372036854775813]]")
-	enginetest.WantWords(t, d.Log(), `sent "clicks" before it was selected`)
+	enginetest.WantWords(t, d.Log(), `reading "clicks" again from its start`)
 }
 
 func TestADetachedHelperDoesNotHoldUpTheEnd(t *testing.T) {

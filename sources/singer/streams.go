@@ -60,9 +60,6 @@ func (in *receiver) define(ctx context.Context, stream string, schema []byte, ke
 		return nil
 	}
 	if err = in.flush(ctx); err == nil && !hasTable {
-		if in.tables.Dropped[e.id()] && len(in.task.Position) > 0 {
-			in.task.Watcher.Log().Warn(fmt.Sprintf("the tap sent %.60q before it was selected, and may not send those records again; restart the backfill to get them", stream))
-		}
 		delete(in.tables.Dropped, e.id())
 		err = sources.Remember(ctx, in.Memory, tablesMemory, in.tables)
 	}
@@ -70,6 +67,9 @@ func (in *receiver) define(ctx context.Context, stream string, schema []byte, ke
 		return err
 	}
 	out, err := in.task.Member(declared)
+	if err == nil && len(key) == 0 {
+		err = in.repeats.begin(ctx, declared.Name, e.cursor())
+	}
 	if err != nil {
 		return err
 	}
@@ -135,14 +135,25 @@ func (in *receiver) record(ctx context.Context, stream, version string, record [
 	if err := in.versions.admit(ctx, s, version); err != nil {
 		return err
 	}
+	switch {
+	case in.state == nil || len(s.declared.Key) > 0:
+		return in.store(ctx, s, record, in.place)
+	case in.backlog.add(s, record, in.place):
+		return nil
+	default:
+		return in.flush(ctx)
+	}
+}
+
+func (in *receiver) store(ctx context.Context, s *streamDecoder, record []byte, at place) error {
 	if !s.waiting {
 		s.waiting, in.unflushed = true, append(in.unflushed, s)
 	}
-	err = s.Object(record)
+	err := s.Object(record)
 	if problem, refused := errors.AsType[*sources.Problem](err); refused {
-		return &sources.Problem{What: fmt.Sprintf("in %s, %s", in.place(), problem.What), Next: problem.Next}
+		return &sources.Problem{What: fmt.Sprintf("in %s, %s", at.name(), problem.What), Next: problem.Next}
 	} else if err != nil {
-		return in.badLine("is not valid JSON", err)
+		return at.badLine("is not valid JSON", err)
 	}
 	return s.EndRow(ctx)
 }

@@ -182,12 +182,6 @@ func (v *versions) noteVersion(ctx context.Context, s *streamDecoder, version st
 func (v *versions) admit(ctx context.Context, s *streamDecoder, version string) error {
 	run := s.run
 	version = cmp.Or(version, run.announced)
-	// A state that waited for later rows would seem to cover them, and they would be appended twice.
-	if version != "" && v.in.state != nil && len(s.declared.Key) == 0 {
-		if err := v.in.flush(ctx); err != nil {
-			return err
-		}
-	}
 	if version == "" || (run.filled && version == run.last) {
 		run.last, run.filled = cmp.Or(version, run.last), true
 		return nil
@@ -257,7 +251,7 @@ func (in *receiver) finish(ctx context.Context, result error) error {
 	}
 	if result != nil {
 		v.notes = sources.Recall(in.Memory, versionsMemory, map[string]*versionNote{})
-		_ = v.recover(ctx) // The next run does it otherwise.
+		_ = cmp.Or(in.repeats.settle(ctx, false), v.recover(ctx)) // The next run does it otherwise.
 		return result
 	}
 	for _, stream := range slices.Sorted(maps.Keys(v.early)) {
@@ -267,8 +261,8 @@ func (in *receiver) finish(ctx context.Context, result error) error {
 			}
 		}
 	}
-	if len(v.notes) == 0 {
-		return nil
+	if err := in.repeats.settle(ctx, true); err != nil || len(v.notes) == 0 {
+		return err
 	}
 	for table, run := range v.runs {
 		note := v.notes[table]

@@ -35,7 +35,7 @@ type Keeper interface {
 	Sweeper
 	Keyless(table string) (bool, error)
 	Discard(table string, written sources.Range) (storage.Change, error)
-	DropRepeated(table string, since time.Time) (storage.Change, error)
+	DropRepeated(table string, which sources.Repeats) (storage.Change, error)
 	Sample(table string, fields []string) ([][]string, error)
 	Census(storage.Table, sources.Scope) (sources.Census, error)
 	Lacks(table storage.Table, keys []string) ([]string, error)

@@ -1,0 +1,81 @@
+package singer
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"tapdeck/sources"
+)
+
+const repeatsMemory = "repeats"
+
+// repeats leaves one copy of what a tap sends again to a table without a key: rows past the
+// last state of an interrupted run, rows at the edge of its bookmark, and a stream that starts over.
+type repeats struct {
+	memory sources.Memory
+	stamps sources.Versions
+	out    sources.Appender
+	// open is kept by table until a run succeeds. Its JSON is part of the file format.
+	open map[string]sources.Repeats
+}
+
+// openRepeats comes before the run's first row or state.
+func openRepeats(ctx context.Context, memory sources.Memory, out sources.Output) (*repeats, error) {
+	r := &repeats{memory: memory, open: sources.Recall(memory, repeatsMemory, map[string]sources.Repeats{})}
+	r.stamps, _ = out.(sources.Versions)
+	r.out, _ = out.(sources.Appender)
+	return r, r.settle(ctx, false)
+}
+
+// begin comes before the run's first row of a table.
+func (r *repeats) begin(ctx context.Context, table, cursor string) (err error) {
+	note := r.open[table]
+	if !note.Since.IsZero() {
+		return nil
+	}
+	if note.Since, err = r.stamps.Mark(table); err != nil {
+		return err
+	}
+	note.Cursor = cursor
+	r.open[table] = note
+	return r.save(ctx)
+}
+
+// startOver notes that every stored row of the tables may come again.
+func (r *repeats) startOver(ctx context.Context, tables []string) error {
+	for _, table := range tables {
+		now, err := r.stamps.Mark(table)
+		if err != nil {
+			return err
+		}
+		r.open[table] = sources.Repeats{Written: sources.Ranges{{From: time.Unix(0, 0).UTC(), To: now}}}
+	}
+	return r.save(ctx)
+}
+
+// settle follows a run: at its end or, if tapdeck was killed, at the start of the next.
+func (r *repeats) settle(ctx context.Context, succeeded bool) error {
+	if len(r.open) == 0 {
+		return nil
+	}
+	for table, note := range r.open {
+		if note.Since.IsZero() {
+			continue
+		}
+		now, err := r.stamps.Mark(table)
+		if err = cmp.Or(err, r.out.DropRepeated(table, note)); err != nil {
+			return err
+		}
+		unsaved := sources.Range{From: note.Since, To: now}.Since(r.stamps.Vouched())
+		r.open[table] = sources.Repeats{Written: note.Written.With(unsaved)}
+	}
+	if succeeded {
+		clear(r.open)
+	}
+	return r.save(ctx)
+}
+
+func (r *repeats) save(ctx context.Context) error {
+	return sources.Remember(ctx, r.memory, repeatsMemory, r.open)
+}

@@ -1,0 +1,82 @@
+//go:build unix
+
+package singer_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// wantState syncs, and compares the state that the tap was given.
+func (d desk) wantState(want string) {
+	d.t.Helper()
+	d.write("given--state")
+	d.MustSync()
+	if got := d.read("given--state"); got != want {
+		d.t.Errorf("the tap got the state %q, want %q", got, want)
+	}
+}
+
+func TestRowsThatComeAgainAfterAnInterruptionCountOnce(t *testing.T) {
+	for runs, want := range map[string]string{
+		"null:1 S1 null:2 null:2!|null:2 null:2 null:3 S2":     "1223",
+		"null:1 S1 null:1!|null:1 S2":                          "11",
+		"S0 null:1 null:2 null:3!|null:1 S1!|null:2 null:3 S2": "123",
+		"S0 null:1 null:1!|null:1 S1!|null:1 S2":               "11",
+		"null:1 S1 null:2!|null:2 S2|null:2 S3":                "122",
+		"null:1 S1 null:2 S2 null:3!|null:3!|null:3 null:1 S3": "1123",
+	} {
+		t.Run(runs, func(t *testing.T) {
+			d := newDesk(t, "")
+			d.play(runs)
+			d.wantIDs("app_clicks", want)
+		})
+	}
+}
+
+func TestRowsAtTheEdgeOfABookmarkCountOnce(t *testing.T) {
+	d := newDesk(t, "")
+	d.write("discovered", `{"streams":[{"stream":"clicks","replication_key":"id","schema":{"properties":{"id":{}}}}]}`)
+	d.play("null:1 null:2 null:2 S2|null:2 null:2 null:2 null:3 S3|null:3 S3")
+	d.wantIDs("app_clicks", "12223")
+}
+
+func TestANewFieldIsFilledInOlderRows(t *testing.T) {
+	const state = `{"bookmarks":{"Users":{"id":1},"clicks":{"id":2}}}`
+	catalog := func(more string) string {
+		return `{"streams":[{"stream":"Users","replication_key":"id","key_properties":["id"],"schema":{"properties":{"id":{}}}},
+			{"stream":"clicks","replication_method":"LOG_BASED","schema":{"properties":{"id":{}` + more + `}}}]}`
+	}
+	run := func(more string) []string {
+		click := `{"type":"RECORD","stream":"clicks","record":{"id":%d` + more + `}}`
+		return []string{users, user(1), clicks, fmt.Sprintf(click, 1), fmt.Sprintf(click, 2), `{"type":"STATE","value":` + state + `}`}
+	}
+	d := newDesk(t, "", run("")...)
+	d.write("discovered", catalog(""))
+	d.wantState("")
+	d.write("discovered", catalog(`,"page":{}`))
+	d.write("messages", run(`,"page":"home"`)...)
+	d.wantState(`{"bookmarks":{"Users":{"id":1}}}`)
+	d.Want("SELECT id, page FROM app_clicks ORDER BY id", "[[1 home] [2 home]]")
+
+	d.write("messages", users)
+	for _, more := range []string{"", `,"page":{}`} {
+		d.write("discovered", catalog(more))
+		d.wantState(state)
+	}
+}
+
+func TestAStreamThatWasSentUnaskedIsReadFromItsStart(t *testing.T) {
+	d := newDesk(t, "streams: users", inBoth("null:1 S1")...)
+	d.wantState("")
+	d.wantState(`{"version":1}`)
+	d.Configure("sources: {app: {type: singer, command: [sh, tap.sh]}}")
+	d.wantState("")
+	d.wantIDs("app_clicks", "1")
+	d.write("messages", users)
+	d.wantState(`{"version":1}`)
+	if strings.Contains(d.Log(), "restart") {
+		t.Error(d.Log())
+	}
+}
