@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"tapdeck/sources"
 )
@@ -15,7 +16,9 @@ var customObjectsRequest = request{path: "/rest/v1/customobjects.json", permissi
 
 type customObject struct {
 	Name          string         `json:"name"`
+	DisplayName   string         `json:"displayName"`
 	IDField       string         `json:"idField"`
+	DedupeFields  []string       `json:"dedupeFields"`
 	CreatedAt     string         `json:"createdAt"`
 	Relationships []relationship `json:"relationships"`
 }
@@ -37,9 +40,25 @@ func (o customObject) describeRequest() request {
 	return request{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + "/describe.json", permission: readCustomObjects}
 }
 
+// fields are those that Marketo describes, and the key.
+func (o customObject) fields(ctx context.Context, c *client, w sources.Watcher) ([]field, error) {
+	described, err := c.describe(ctx, w, o.describeRequest())
+	return append([]field{{Name: o.key()}}, described...), err
+}
+
+func (o customObject) lookup(by string, columns []sources.Column) lookup {
+	return lookup{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + ".json", permission: readCustomObjects, by: by, fields: namesOf(columns)}
+}
+
+// made is the day on which the object was defined.
+func (o customObject) made() (_ time.Time, known bool) {
+	made, known := sources.ParseTime([]byte(o.CreatedAt))
+	return made.Truncate(day), known && made.After(marketoLaunch)
+}
+
 func (c *client) customObjects() sources.Stream {
 	return sources.Stream{
-		Name: "custom_*", Doc: "A table for each custom object that is linked to leads, such as custom_car_c.", Kind: sources.Windowed,
+		Name: "custom_*", Doc: "A table for each custom object that is linked to leads, directly or through another, such as custom_car_c.", Kind: sources.Windowed,
 		Needs:    []string{readCustomObjects},
 		Discover: c.discoverObjects,
 	}
@@ -54,29 +73,42 @@ func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (stream
 	}
 	slices.SortFunc(objects, func(a, b customObject) int { return strings.Compare(a.Name, b.Name) })
 	listsLinks := slices.ContainsFunc(objects, func(o customObject) bool { return o.Relationships != nil })
-	taken := map[string]bool{}
+	var direct, others []customObject
 	for _, o := range objects {
 		linked := o.linked()
 		if !listsLinks {
-			if linked, err = c.findLink(ctx, w, o); err != nil {
+			if linked, err = c.findLink(ctx, w, &o); err != nil {
 				return nil, err
 			}
 		}
-		if !linked {
-			w.Log().Info(fmt.Sprintf("custom object %s is not linked to leads, so Marketo cannot export it", o.Name))
-			continue
+		if linked {
+			direct = append(direct, o)
+		} else {
+			others = append(others, o)
 		}
-		streams = append(streams, o.stream(c, sources.Claim(taken, "custom_"+sources.SnakeCase(o.Name))).SelfPreparing())
+	}
+	taken := map[string]bool{}
+	name := func(o customObject) string { return sources.Claim(taken, "custom_"+sources.SnakeCase(o.Name)) }
+	for _, o := range direct {
+		streams = append(streams, o.stream(c, name(o)).SelfPreparing())
+	}
+	for _, o := range others {
+		if links := linksTo(o, direct); len(links) > 0 {
+			streams = append(streams, o.outerStream(c, name(o), links).SelfPreparing())
+		} else {
+			w.Log().Info(fmt.Sprintf("custom object %s is not linked to leads, not even through another, so Marketo has no way to list it", o.Name))
+		}
 	}
 	return streams, nil
 }
 
-// findLink is for a list that shows no links at all. If the description has none either,
-// it asks for an export that is never started, and so costs nothing.
-func (c *client) findLink(ctx context.Context, w sources.Watcher, o customObject) (linked bool, err error) {
+// findLink is for a list that shows no links at all, and gives the object those of its description.
+// If that has none either, it asks for an export that is never started, and so costs nothing.
+func (c *client) findLink(ctx context.Context, w sources.Watcher, o *customObject) (linked bool, err error) {
 	described, err := fetchOne(ctx, c, w, o.describeRequest(), func(customObject) bool { return true })
 	if err != nil || described.Relationships != nil {
-		return described.linked(), err
+		o.Relationships = described.Relationships
+		return o.linked(), err
 	}
 	if c.Pricing {
 		return true, nil
@@ -88,12 +120,15 @@ func (c *client) findLink(ctx context.Context, w sources.Watcher, o customObject
 
 func (o customObject) key() string { return cmp.Or(o.IDField, "marketoGUID") }
 
+func (o customObject) keyColumns() []sources.Column {
+	return []sources.Column{{Name: o.key(), Type: sources.Text}}
+}
+
 func (o customObject) stream(c *client, name string) sources.Stream {
-	key := sources.Column{Name: o.key(), Type: sources.Text}
-	records := &customRecords{client: c, object: o, declared: []sources.Column{key}}
+	records := &customRecords{client: c, object: o}
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + ".", Kind: sources.Windowed,
-		Columns: records.declared, Key: []string{key.Name}, TimeColumn: "updatedAt", Entity: true, People: o.people(),
+		Columns: o.keyColumns(), Key: []string{o.key()}, TimeColumn: "updatedAt", Entity: true, People: o.people(),
 		Prepare: records.prepare, Read: records.read, Revise: records.revise, Count: records.count, Price: records.price, Abandon: records.abandon,
 	}
 	for _, r := range o.Relationships {

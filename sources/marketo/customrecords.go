@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -24,19 +23,13 @@ const deletionsEvery = 23 * time.Hour
 type customRecords struct {
 	*client
 	object customObject
-	// declared is the key's column.
-	declared []sources.Column
 	// link is the object's field that holds its lead's leadField. Both are set for a pass that goes by lead.
 	link, leadField string
 	revised         time.Time
 }
 
-func (r *customRecords) lookup(by string, columns []sources.Column) lookup {
-	return lookup{path: "/rest/v1/customobjects/" + url.PathEscape(r.object.Name) + ".json", permission: readCustomObjects, by: by, fields: namesOf(columns)}
-}
-
 func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-	fields, err := r.describe(ctx, w, r.object.describeRequest())
+	fields, err := r.object.fields(ctx, r.client, w)
 	if err != nil {
 		return sources.Plan{}, err
 	}
@@ -44,7 +37,7 @@ func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources
 		return sources.Plan{}, err
 	}
 	plan := r.exportPlan()
-	plan.Columns = columnsOf(append([]field{{Name: r.object.key()}}, fields...), r.declared)
+	plan.Columns = columnsOf(fields, r.object.keyColumns())
 	if !r.lacksFilter() {
 		plan.FromIsOldest = true
 		return plan, r.reachFirstRecord(ctx, w, &plan)
@@ -61,8 +54,8 @@ func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources
 
 // reachFirstRecord starts the plan when the object was made, or else when the account was.
 func (r *customRecords) reachFirstRecord(ctx context.Context, w sources.Watcher, plan *sources.Plan) error {
-	if made, known := sources.ParseTime([]byte(r.object.CreatedAt)); known && made.After(marketoLaunch) {
-		plan.From = made.Truncate(day)
+	if made, known := r.object.made(); known {
+		plan.From = made
 		return nil
 	}
 	founded, err := r.oldestFolder(ctx, w)
@@ -108,7 +101,7 @@ func (r *customRecords) findLeadLink(ctx context.Context, w sources.Watcher, col
 		}
 		r.leadField = all[at].Name
 	}
-	err := r.lookup(r.link, r.declared).probe(ctx, r.client, w)
+	err := r.object.lookup(r.link, r.object.keyColumns()).probe(ctx, r.client, w)
 	if refused(err) {
 		return cannot(whatOf(err), err)
 	}
@@ -131,7 +124,7 @@ func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sour
 	task.Fresh = false // No row comes from the export.
 	rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns})
 	queue := &keyQueue{send: func(ctx context.Context, values []string) error {
-		return r.lookup(r.link, task.Plan.Columns).store(ctx, r.client, task.Watcher, values, rows)
+		return r.object.lookup(r.link, task.Plan.Columns).store(ctx, r.client, task.Watcher, values, rows)
 	}}
 	scan := keyScan{fields: []string{r.leadField}, see: func(values []string) error { return queue.add(ctx, values[0]) }}
 	outcome, _, err := r.exportWindow(ctx, task, leadExport, order{Fields: scan.fields, Filter: filter{CreatedAt: spanOf(task.Window)}}, scan.layout())
@@ -149,7 +142,7 @@ func (r *customRecords) revise(ctx context.Context, task sources.Task) error {
 	if r.Clock.Now().Sub(r.revised) < deletionsEvery {
 		return nil
 	}
-	rows, byKey := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns}), r.lookup(r.object.key(), task.Plan.Columns)
+	rows, byKey := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns}), r.object.lookup(r.object.key(), task.Plan.Columns)
 	some, err := task.Stored.Keys("", 1)
 	if err != nil || len(some) == 0 {
 		return err

@@ -57,8 +57,14 @@ func (s *Server) customRecords(c *call, name string) reply {
 			kind.Records = append(kind.Records, row.Record)
 		}
 	}
-	link, _ := o.link()
-	return s.search(c, kind, []string{"marketoGUID", o.Fields[len(o.Fields)-1].Name, link})
+	searchable := []string{"marketoGUID", o.Fields[len(o.Fields)-1].Name}
+	if link, _ := o.link(); !o.Outer {
+		searchable = append(searchable, link)
+	}
+	for _, l := range o.Links {
+		searchable = append(searchable, l.Field)
+	}
+	return s.search(c, kind, searchable)
 }
 
 // searchTerms reads either form of a lookup: parameters, or JSON for the dedupe field.

@@ -55,13 +55,22 @@ type CustomObject struct {
 	Rows   []Row
 	// Unlinked objects are not tied to leads, and cannot be exported.
 	Unlinked bool
+	// Outer ones are the far side of a many-to-many: they have no link to leads, and cannot be exported.
+	Outer bool
+	// Links are those to other custom objects. Each can be searched.
+	Links []Link
 	// Bare ones are listed and described without their relationships.
 	Bare bool
+	// ListedBare ones have them in their description only.
+	ListedBare bool
 	// ByEmail ones are linked by ownerEmail in place of leadId.
 	ByEmail bool
 	// Created, if set, is told as the object's createdAt.
 	Created time.Time
 }
+
+// Link says that a custom object's Field holds the values of the field To of another Object.
+type Link struct{ Field, Object, To string }
 
 // Data is an account. Rows and activities appear once their time has come.
 type Data struct {

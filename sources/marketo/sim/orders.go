@@ -46,7 +46,7 @@ func (s *Server) fieldsOf(object string) []Field {
 	case "program/members":
 		return s.data.MemberFields
 	}
-	if o := s.customObject(strings.TrimPrefix(object, "customobjects/")); o != nil && !o.Unlinked {
+	if o := s.customObject(strings.TrimPrefix(object, "customobjects/")); o != nil && !o.Unlinked && !o.Outer {
 		return o.Fields
 	}
 	return nil

@@ -118,9 +118,16 @@ func (o CustomObject) summary() object {
 		relatedTo = "Company"
 	}
 	link, leadField := o.link()
+	relationships := []object{}
+	if !o.Outer {
+		relationships = append(relationships, object{"field": link, "type": "child", "relatedTo": object{"name": relatedTo, "field": leadField}})
+	}
+	for _, l := range o.Links {
+		relationships = append(relationships, object{"field": l.Field, "type": "child", "relatedTo": object{"name": l.Object, "field": l.To}})
+	}
 	summary := object{
 		"name": o.Name, "idField": "marketoGUID", "dedupeFields": []string{o.Fields[len(o.Fields)-1].Name},
-		"relationships": []object{{"field": link, "type": "child", "relatedTo": object{"name": relatedTo, "field": leadField}}},
+		"relationships": relationships,
 	}
 	if !o.Created.IsZero() {
 		summary["createdAt"] = o.Created
@@ -137,6 +144,7 @@ func (s *Server) listObjects() reply {
 	}
 	var list []object
 	for _, o := range s.data.CustomObjects {
+		o.Bare = o.Bare || o.ListedBare
 		list = append(list, o.summary())
 	}
 	return success(s, list, nil)
