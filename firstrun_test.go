@@ -23,14 +23,22 @@ func wantPrivate(t *testing.T, path string) {
 	}
 }
 
+func wantZone(t *testing.T, dir, zone string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(dir, "tapdeck.yaml"))
+	must(t, err)
+	enginetest.WantWords(t, "\n"+string(text), "\ntimezone: "+zone)
+}
+
 func TestFirstRunLeadsToASync(t *testing.T) {
+	t.Setenv("TZ", "Asia/Kolkata")
 	dir := t.TempDir()
 	pendo := startPendo(t, t.TempDir())
 	pendo.allowed.Store(10_000)
 	app := startOnTerminal(t, dir)
 	// Each answer waits for its field to have the keys.
 	for _, step := range [][2]string{
-		{"Try the demo", "\x1b[B\x1b[B"}, {"> Connect Pendo", "\r"}, {"Region", "\r"}, {"Integration key", pendosim.IntegrationKey + "\r"},
+		{"Try the demo", "\x1b[B\x1b[B"}, {"> Connect Pendo", "\r"}, {"this computer's, Asia/Kolkata", "\r"}, {"Region", "\r"}, {"Integration key", pendosim.IntegrationKey + "\r"},
 		{"Endpoint", pendo.url + "\r"}, {"Start date", "\x1511d\r"}, {"guide_events", "\r"}, {"The first sync: at least", "y"},
 		{"Where should secrets be kept?", "\x1b[B"}, {"> In the config file", "\r"},
 	} {
@@ -47,6 +55,7 @@ func TestFirstRunLeadsToASync(t *testing.T) {
 	wantPrivate(t, filepath.Join(dir, "tapdeck.yaml"))
 	must(t, command(t, dir, "sync", "--stream", "guide_events").Run())
 	wantEveryGuideEvent(t, dir, pendo)
+	wantZone(t, dir, "Asia/Kolkata")
 }
 
 func TestFirstRunProbesAnyAPI(t *testing.T) {
@@ -61,7 +70,7 @@ func TestFirstRunProbesAnyAPI(t *testing.T) {
 	dir := t.TempDir()
 	app := startOnTerminal(t, dir)
 	for _, step := range [][2]string{
-		{"Try the demo", "\x1b[A"}, {"> Connect any JSON API", "\r"}, {"Address of a list", server.URL + "/v1/things\r"},
+		{"Try the demo", "\x1b[A"}, {"> Connect any JSON API", "\r"}, {"Time zone", "europe/paris\r"}, {"Address of a list", server.URL + "/v1/things\r"},
 		{"Header to sign in with", "Authorization: Bearer " + token + "\r"}, {"Save this as your config", "y"},
 		{"Where should secrets be kept?", "\x1b[B"}, {"> In the config file", "\r"},
 	} {
@@ -77,11 +86,14 @@ func TestFirstRunProbesAnyAPI(t *testing.T) {
 	output, err := command(t, dir, "sync").CombinedOutput()
 	must(t, err)
 	enginetest.WantWords(t, string(output), "table holds 3")
+	wantZone(t, dir, "Europe/Paris")
 }
 
 func TestInitOffATerminalWritesTheExampleOnce(t *testing.T) {
+	t.Setenv("TZ", "Asia/Tokyo")
 	dir := t.TempDir()
 	must(t, command(t, dir, "init").Run())
+	wantZone(t, dir, "Asia/Tokyo")
 	wantPrivate(t, filepath.Join(dir, "tapdeck.yaml"))
 	again := command(t, dir, "init")
 	if output, _ := again.CombinedOutput(); again.ProcessState.ExitCode() != 2 || !strings.Contains(string(output), "already exists") {

@@ -27,6 +27,8 @@ type Settings struct {
 	Starts map[string]Start
 	// End is the first instant after `end_date`, or zero.
 	End time.Time
+	// Timezone is that of days. Nil is UTC.
+	Timezone *time.Location
 	// Exclude are the fields that are never stored.
 	Exclude Exclusion
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 )
 
 // A page ends at this many rows or bytes. A query's are longer, because each runs the query again.
@@ -60,12 +61,17 @@ func Read(ctx context.Context, path, query string, use func(*Result) error) erro
 
 // ReadWith is Read for a query with parameters.
 func ReadWith(ctx context.Context, path, query string, params Params, use func(*Result) error) error {
+	return ReadIn(ctx, path, nil, query, params, use)
+}
+
+// ReadIn is ReadWith in a time zone. Nil is the file's.
+func ReadIn(ctx context.Context, path string, zone *time.Location, query string, params Params, use func(*Result) error) error {
 	r, err := OpenReader(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = r.Close() }()
-	result, err := r.query(ctx, query, params)
+	result, err := r.query(ctx, query, params, zone)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func TestFunctions(t *testing.T) {
 		"split_part('a@b@c', '@', 2), split_part('a→b', '→', -2), quote(split_part('a', '@', 2)), split_part('ab', '', 1)": "b a '' ab",
 		"casefold('STRAẞE É') = casefold('strasse e' || char(769)), casefold('ΟΔΟΣ') = casefold('οδος'), lower('ÉA')":      "1 1 Éa",
 
-		"local_time('2026-03-08T09:59:59Z'" + la + ", local_time('2026-03-08T10:00:00.250Z'" + la: "2026-03-08T01:59:59Z 2026-03-08T03:00:00.250Z",
+		"local_time('2026-03-08T09:59:59Z'" + la + ", local_time('2026-03-08T10:00:00.250Z'" + la: "2026-03-08T01:59:59 2026-03-08T03:00:00.250",
 		"date_trunc('day', '2026-03-09T06:59:59Z'" + la:                                           "2026-03-08T08:00:00Z",
 		"date_trunc('hour', '2026-11-01T09:30:00Z'" + la:                                          "2026-11-01T09:00:00Z",
 		"date_trunc('week', '2026-03-09'" + la:                                                    "2026-03-09T07:00:00Z",
@@ -60,7 +60,7 @@ func TestTheDefaultZoneIsTheFiles(t *testing.T) {
 	f := newFile(t, things)
 	f.install("Asia/Tokyo")
 	page, err := firstPage(t, f.path, "SELECT local_time('2026-01-01T20:00:00Z'), date_trunc('month', '2026-01-31T20:00:00Z')")
-	if got := fmt.Sprint(page.Rows, err); got != "[[2026-01-02T05:00:00Z 2026-01-31T15:00:00Z]] <nil>" {
+	if got := fmt.Sprint(page.Rows, err); got != "[[2026-01-02T05:00:00 2026-01-31T15:00:00Z]] <nil>" {
 		t.Error(got)
 	}
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -32,10 +33,10 @@ type Result struct {
 
 // Query starts one statement that only reads. A Reader runs one at a time, so this closes the one before.
 func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
-	return r.query(ctx, query, nil)
+	return r.query(ctx, query, nil, nil)
 }
 
-func (r *Reader) query(ctx context.Context, query string, params Params) (*Result, error) {
+func (r *Reader) query(ctx context.Context, query string, params Params, zone *time.Location) (*Result, error) {
 	if strings.ContainsRune(query, 0) {
 		return nil, &QueryError{"the SQL holds a NUL character"}
 	}
@@ -48,7 +49,7 @@ func (r *Reader) query(ctx context.Context, query string, params Params) (*Resul
 		return nil, r.explain(err)
 	}
 	r.functions.Now = time.Now()
-	r.functions.Zone, _ = scalar[string](&r.session, "SELECT zone FROM _timezone LIMIT 1") // Without the table it is UTC.
+	r.functions.Zone = cmp.Or(zone, storedZone(&r.session), time.UTC)
 	r.tables = nil
 	statement, rest, err := r.direct.Prepare(query)
 	if err != nil {
@@ -83,6 +84,9 @@ func (r *Result) review(s schema, params Params, parameters int) (err error) {
 	r.reader.functions.Layout = r.reader.widestTime(r.Tables)
 	r.Warnings, err = r.reader.checkQuotes(s, r.SQL)
 	r.Warnings = append(r.Warnings, r.reader.checkTimes(s, r.SQL, params)...)
+	if err == nil {
+		err = checkModelsZone(r, s)
+	}
 	return err
 }
 

@@ -2,8 +2,11 @@ package storage
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"tapdeck/internal/parse"
 )
 
 // lastZoneYear is how far ahead `_timezone` knows the changes of offset.
@@ -35,6 +38,44 @@ func (db *DB) setZone(zone *time.Location) error {
 		return err
 	}
 	return db.exec("DELETE FROM _timezone; INSERT INTO _timezone " + wanted)
+}
+
+// ZoneOf is the zone in which a file was last synced, or nil if it does not say.
+func ZoneOf(path string) *time.Location {
+	r, err := OpenReader(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = r.Close() }()
+	return storedZone(&r.session)
+}
+
+func storedZone(file *session) *time.Location {
+	name, _ := scalar[string](file, "SELECT zone FROM _timezone LIMIT 1") // It may be any SQLite file.
+	if zone, err := parse.Zone(name); err == nil && name != "" {
+		return zone
+	}
+	return nil
+}
+
+// Zone is that of the query's days.
+func (r *Result) Zone() *time.Location { return r.reader.functions.Zone }
+
+// checkModelsZone refuses a query of a model whose days are those of another zone.
+func checkModelsZone(r *Result, s schema) error {
+	file := &r.reader.session
+	stored := storedZone(file)
+	if stored == nil || stored.String() == r.Zone().String() {
+		return nil
+	}
+	models, _ := column[string](file, "SELECT view_name FROM _views WHERE table_name GLOB '*' || ?", modelOwner("")) // It may be any SQLite file.
+	for _, named := range s.namedIn(r.SQL) {
+		hasDays := strings.Contains(named.query, "_timezone") || strings.Contains(named.query, ", 1, 10)") // See localDay.
+		if hasDays && slices.Contains(models, named.name) {
+			return &QueryError{fmt.Sprintf("%s still counts days in %s, but the config's timezone is %s; run `tapdeck sync` first", named.name, stored, r.Zone())}
+		}
+	}
+	return nil
 }
 
 // localDay is the SQL for a stored time's date in the zone.

@@ -32,7 +32,7 @@ var durationPart = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([A-Za-z]*)\s*`)
 // Duration is ReadSpan for a length that is tied to no date, whose months have 30 days.
 func Duration(text string) (time.Duration, error) {
 	span, err := ReadSpan(text)
-	return time.Duration(span.Months)*usualMonth + span.Length, err
+	return span.Nominal(), err
 }
 
 // ReadSpan reads numbers with units, such as 90d, 1h30m, 3mo or 2 weeks.

@@ -21,6 +21,9 @@ func (s Span) Before(t time.Time) time.Time {
 	return t.Add(-s.Length).UTC()
 }
 
+// Nominal is the span's length if months had 30 days.
+func (s Span) Nominal() time.Duration { return time.Duration(s.Months)*usualMonth + s.Length }
+
 // AddMonths keeps the day of the month of a time in UTC, or takes the last of a shorter month.
 func AddMonths(t time.Time, months int) time.Time {
 	moved := t.AddDate(0, months, 0)
@@ -32,10 +35,18 @@ func AddMonths(t time.Time, months int) time.Time {
 
 var bareM = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*m$`)
 
-// Age is ReadSpan for where days are meant, so that 3m is not taken for minutes.
-func Age(text string) (Span, error) {
+// NotMinutes refuses such as 3m, which is minutes but looks like months.
+func NotMinutes(text string) error {
 	if number := bareM.FindStringSubmatch(strings.TrimSpace(text)); number != nil {
-		return Span{}, fmt.Errorf("%.40q is not months, since m is a minute; write %.20smo for months, or %.20[2]smin for minutes", text, number[1])
+		return fmt.Errorf("%.40q is not months, since 1m is a minute; write %.20smo for months, or %.20[2]smin for minutes", text, number[1])
+	}
+	return nil
+}
+
+// Age is ReadSpan for where days are meant.
+func Age(text string) (Span, error) {
+	if err := NotMinutes(text); err != nil {
+		return Span{}, err
 	}
 	return ReadSpan(text)
 }

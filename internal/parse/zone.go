@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"time"
@@ -41,6 +42,13 @@ func FromWall(wall time.Time, zone *time.Location) time.Time {
 	}
 	jump, _ := wall.Add(-before).In(zone).ZoneBounds()
 	return jump.UTC()
+}
+
+// IsLocal reports whether a day or time that SQL gave, year first, is on the zone's clocks: whether it has no offset,
+// and is not what SQLite's datetime() writes, which is UTC.
+func IsLocal(text []byte) bool {
+	clock := text[min(len(text), len(time.DateOnly)):]
+	return !bytes.ContainsAny(clock, "Zz+-") && (len(text) < len(time.DateTime) || clock[0] != ' ')
 }
 
 func offsetAt(t time.Time) time.Duration {

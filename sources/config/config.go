@@ -71,17 +71,22 @@ func Load(path string, connectors []sources.Connector) (*Config, error) {
 }
 
 // DatabaseOf reads only the database's path, so it needs no credentials.
-func DatabaseOf(path string) (string, error) {
+func DatabaseOf(path string) (string, error) { return readOnly(path, (*section).database) }
+
+// TimezoneOf reads only the time zone.
+func TimezoneOf(path string) (*time.Location, error) { return readOnly(path, (*section).zone) }
+
+func readOnly[T any](path string, read func(top *section) T) (value T, err error) {
 	data, err := readFile(path)
 	if err != nil {
-		return "", err
+		return value, err
 	}
 	top, _, err := open(data, filepath.Dir(path))
 	if err != nil {
-		return "", inFile(path, err)
+		return value, inFile(path, err)
 	}
-	database := top.database()
-	return database, inFile(path, top.err())
+	value = read(top)
+	return value, inFile(path, top.err())
 }
 
 func inFile(path string, err error) error {

@@ -34,8 +34,9 @@ func defaultsOf(connector sources.Connector) sources.Settings {
 
 // readSettings reads the shared keys, except those that name streams.
 func readSettings(keys *section, s sources.Settings, zone *time.Location) sources.Settings {
-	s.Start = keys.start("start_date", zone)
+	s.Timezone, s.Start = zone, keys.start("start_date", zone)
 	s.End = parsed(keys, "end_date", time.Time{}, func(text string) (time.Time, error) { return parse.End(text, zone) })
+	keys.understood("end_date", s.End.In(zone))
 	if !s.End.IsZero() && !s.End.After(s.Start.At) {
 		keys.Reject("end_date", "lies before start_date")
 	}
@@ -50,7 +51,11 @@ func readSettings(keys *section, s sources.Settings, zone *time.Location) source
 }
 
 func (s *section) start(key string, zone *time.Location) sources.Start {
-	return parsed(s, key, sources.Start{Age: defaultAge}, func(text string) (sources.Start, error) { return ParseStart(text, zone) })
+	start := parsed(s, key, sources.Start{Age: defaultAge}, func(text string) (sources.Start, error) { return ParseStart(text, zone) })
+	if !start.At.IsZero() {
+		s.understood(key, sources.Start{At: start.At.In(zone)})
+	}
+	return start
 }
 
 // ParseStart reads a date in the zone, or an age such as 30d.

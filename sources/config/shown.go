@@ -52,11 +52,11 @@ func (s *section) understood(key string, value any) {
 		if v.IsZero() {
 			return
 		}
-		text = "before " + v.UTC().Format(time.RFC3339)
+		text = "before " + v.Format(time.RFC3339)
 	case sources.Start:
 		text = AgeText(v)
 		if !v.At.IsZero() {
-			text = v.At.UTC().Format(time.RFC3339)
+			text = v.At.Format(time.RFC3339)
 		}
 	default:
 		return

@@ -46,7 +46,7 @@ func (l *list) countSinceStart(ctx context.Context, task sources.Task) (int64, e
 	if err != nil || d.from == nil {
 		return total, err
 	}
-	older, err := task.Stored.Rows(sources.Scope{Window: sources.Range{From: time.Unix(0, 0), To: d.from.time()}})
+	older, err := task.Stored.Rows(sources.Scope{Window: sources.Range{From: time.Unix(0, 0), To: l.moment(*d.from, at.Spelling)}})
 	return total + older, err
 }
 
@@ -65,10 +65,10 @@ func (l *list) countWindow(ctx context.Context, watcher sources.Watcher, window 
 		}
 		d := l.bounded(watcher, s, edge)
 		w := &walk{list: l, watcher: watcher, asked: d.ask(s), use: func(object []byte) error {
-			m, _, err := d.mark(object)
+			m, sent, err := d.mark(object)
 			if d.unfiltered != "" {
 				return fmt.Errorf("the server ignores %s, so it %w", d.unfiltered, sources.ErrUncountable)
-			} else if (edge == lower && m < markOf(window.From)) || (edge == upper && m >= markOf(window.To)) {
+			} else if at := l.moment(m, sent); (edge == lower && at.Before(window.From)) || (edge == upper && !at.Before(window.To)) {
 				outside[l.keyText(object)] = true
 			}
 			return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -109,7 +110,7 @@ func (d *dating) add(ctx context.Context, rows *table, object []byte) error {
 	if err == nil && s.Format != "" && s.isTime() {
 		var column int
 		if column, err = rows.Column(timeColumn); err == nil {
-			rows.Time(column, m.time())
+			rows.Time(column, d.moment(m, s))
 		}
 	}
 	if d.unfiltered != "" {
@@ -119,6 +120,14 @@ func (d *dating) add(ctx context.Context, rows *table, object []byte) error {
 		return err
 	}
 	return rows.add(ctx, object, nil)
+}
+
+// moment is when a value of the field lies. A date begins in the config's zone, as a typed one does.
+func (l *list) moment(m mark, s spelling) time.Time {
+	if s.Format == dateFormat {
+		return parse.FromWall(m.time(), cmp.Or(l.Timezone, time.UTC))
+	}
+	return m.time()
 }
 
 // conclude fails if no record had the field. One of them is given to show what they have.
@@ -295,5 +304,11 @@ func (l *list) readWindow(ctx context.Context, task sources.Task) (outcome sourc
 }
 
 func (l *list) bounded(watcher sources.Watcher, s spelling, window sources.Range) *dating {
-	return &dating{list: l, watcher: watcher, from: new(s.below(markOf(window.From))), to: new(s.above(markOf(window.To)))}
+	from, to := markOf(window.From), markOf(window.To)
+	if s.Format == dateFormat {
+		// The server's dates may be the zone's or UTC's.
+		zone := cmp.Or(l.Timezone, time.UTC)
+		from, to = min(from, markOf(parse.Wall(window.From.In(zone)))), max(to, markOf(parse.Wall(window.To.In(zone))))
+	}
+	return &dating{list: l, watcher: watcher, from: new(s.below(from)), to: new(s.above(to))}
 }

@@ -1,16 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/huh"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/thlib/go-timezone-local/tzlocal"
 
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/sources/rest"
@@ -50,16 +54,41 @@ func askForSources(ctx context.Context) ([]sources.Connector, error) {
 	return choices[picked], err
 }
 
+// systemZone is UTC if the machine does not name its zone.
+func systemZone() *time.Location {
+	name, _ := tzlocal.RuntimeTZ()
+	zone, _ := parse.Zone(name)
+	return cmp.Or(zone, time.UTC)
+}
+
+func askForZone(ctx context.Context) (*time.Location, error) {
+	offered, typed := systemZone().String(), ""
+	read := func(answer string) (*time.Location, error) {
+		return parse.Zone(cmp.Or(strings.TrimSpace(answer), offered))
+	}
+	err := runForm(ctx, huh.NewGroup(huh.NewInput().Title("Time zone").Placeholder(offered).Value(&typed).
+		Description("Days begin and end in it, so use that of your reports, such as Europe/Paris.\nEnter alone takes this computer's, "+offered+".").
+		Validate(func(answer string) error { _, err := read(answer); return err })))
+	if err != nil {
+		return nil, err
+	}
+	return read(typed)
+}
+
+func zoneLine(zone *time.Location) string { return "timezone: " + zone.String() }
+
 // draft is the answers for one source so far.
 type draft struct {
 	connector sources.Connector
 	prompts   []sources.Prompt
 	answers   []string
 	streams   []string
+	// zone is the config's. Nil is UTC.
+	zone *time.Location
 }
 
 func newDraft(c sources.Connector) *draft {
-	start := sources.Prompt{Key: "start_date", Title: "Start date", Help: "A date such as 2026-01-01, or an age such as 90d"}
+	start := sources.Prompt{Key: "start_date", Title: "Start date", Help: "A date such as 2026-01-01, or an age such as 90d or 3mo"}
 	d := &draft{connector: c, prompts: append(slices.Clip(c.Prompts), start), streams: slices.Clone(c.Defaults.Streams)}
 	d.answers = append(make([]string, len(c.Prompts)), "90d")
 	return d
@@ -85,7 +114,7 @@ func (d *draft) yaml() string {
 }
 
 func (d *draft) parse() (*config.Config, error) {
-	return config.Parse([]byte("sources:\n"+d.yaml()), ".", connectors)
+	return config.Parse([]byte(zoneLine(d.zone)+"\nsources:\n"+d.yaml()), ".", connectors)
 }
 
 // mistakeIn judges one answer by the rules of the config itself.

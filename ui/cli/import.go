@@ -29,6 +29,9 @@ names the flag that settles it.`,
 			if err != nil {
 				return err
 			}
+			if options.UsualZone, err = p.zoneFor(path); err != nil {
+				return err
+			}
 			options.Sources = p.sourceNames()
 			result, err := importer.File(cmd.Context(), path, args[0], options)
 			if err != nil {
@@ -45,7 +48,7 @@ names the flag that settles it.`,
 	flags.StringVar(&options.Delimiter, "delimiter", "", "the `character` between values, or tab or none (default: detected)")
 	flags.StringVar(&options.Decimal, "decimal", "", "the decimal `mark`: point or comma")
 	flags.StringVar(&options.Dates, "dates", "", "the `order` in dates such as 01/02/2024: dmy or mdy")
-	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default UTC)")
+	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default: the config's timezone)")
 	flags.IntVar(&options.HeaderRow, "header-row", 0, "the header's `line` (default: detected)")
 	flags.BoolVar(&options.NoHeader, "no-header", false, "the first row is data")
 	flags.IntVar(&options.SkipFooter, "skip-footer", 0, "leave out the last `N` rows")

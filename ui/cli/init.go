@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -35,10 +36,11 @@ func (p *program) initCommand() *cobra.Command {
 			if p.onTerminal() {
 				return p.setUp(cmd.Context(), path)
 			}
-			if err := writeNew(path, p.ExampleConfig); err != nil {
+			zone := systemZone()
+			if err := writeNew(path, bytes.Replace(p.ExampleConfig, []byte("# "+zoneLine(time.UTC)), []byte(zoneLine(zone)), 1)); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintf(p.Out, "Wrote %s. Fill in your sources, then run `tapdeck check`.\n", path)
+			_, err := fmt.Fprintf(p.Out, "Wrote %s, with this computer's time zone, %s. Fill in your sources, then run `tapdeck check`.\n", path, zone)
 			return err
 		},
 	}
@@ -70,16 +72,20 @@ func (p *program) setUp(ctx context.Context, path string) error {
 	if len(chosen) == 0 {
 		return p.runDemo(ctx)
 	}
+	zone, err := askForZone(ctx)
+	if err != nil {
+		return err
+	}
 	entries := make([]entry, len(chosen))
 	for i, connector := range chosen {
-		if entries[i], err = p.askUntilAccepted(ctx, connector); err != nil {
+		if entries[i], err = p.askUntilAccepted(ctx, connector, zone); err != nil {
 			return err
 		}
 	}
 	if err := p.askWhereToKeep(ctx, entries); err != nil {
 		return err
 	}
-	text := "sources:\n"
+	text := zoneLine(zone) + "\nsources:\n"
 	for _, e := range entries {
 		text += e.yaml()
 	}
@@ -109,7 +115,7 @@ func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the source took too long to say"))
 	defer cancel()
 	_, _ = fmt.Fprintln(p.Out, "\nWorking out the price of the first sync…")
-	quotes, now := sync.Price(ctx, storage.Saved{}, engineSources(cfg), sync.Options{Clock: p.Clock}), p.Clock.Now()
+	quotes, now := sync.Price(ctx, storage.Saved{}, engineSources(cfg), sync.Options{Clock: p.Clock}), p.Clock.Now().In(cfg.Timezone)
 	for _, q := range quotes {
 		if q.Ends, q.Resets = (time.Time{}), 0; q.Err != nil {
 			q.Err = cmp.Or(context.Cause(ctx), q.Err)
@@ -121,11 +127,12 @@ func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
 }
 
 // askUntilAccepted returns a source's part of the config once it works and its price is accepted, or once the user wants it anyway.
-func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connector) (entry, error) {
+func (p *program) askUntilAccepted(ctx context.Context, connector sources.Connector, zone *time.Location) (entry, error) {
 	if connector.Type == rest.Connector.Type {
 		return p.askForAPI(ctx)
 	}
 	d := newDraft(connector)
+	d.zone = zone
 	for {
 		if err := runForm(ctx, d.groups()...); err != nil {
 			return entry{}, err

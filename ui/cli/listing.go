@@ -5,13 +5,18 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 )
 
 // listing is a report of headings, each with labelled lines.
-type listing struct{ text strings.Builder }
+type listing struct {
+	text strings.Builder
+	// zone is that of its times.
+	zone *time.Location
+}
 
 func (l *listing) heading(text string) { l.text.WriteString(show.Clean(text) + "\n") }
 
@@ -21,7 +26,7 @@ func (l *listing) line(label, value string) {
 
 func (l *listing) ranges(label string, rs sources.Ranges, suffix string) {
 	for _, r := range rs {
-		l.line(label, span(r)+suffix)
+		l.line(label, l.span(r)+suffix)
 	}
 }
 
@@ -30,7 +35,9 @@ func (l *listing) writeTo(out io.Writer) error {
 	return err
 }
 
-func span(r sources.Range) string { return strings.Replace(r.String(), "..", " to ", 1) }
+func (l *listing) stamp(t time.Time) string { return t.In(l.zone).Format(time.RFC3339) }
+
+func (l *listing) span(r sources.Range) string { return l.stamp(r.From) + " to " + l.stamp(r.To) }
 
 func writeJSON(out io.Writer, report any) error {
 	encoder := json.NewEncoder(out)

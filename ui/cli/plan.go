@@ -59,7 +59,7 @@ func (p *program) printPrice(ctx context.Context, cfg *config.Config, options sy
 	if asJSON {
 		return cmp.Or(writePlanJSON(p.Out, quotes), unpriced(quotes))
 	}
-	return cmp.Or(writePlan(p.Out, quotes, p.Clock.Now()), unpriced(quotes))
+	return cmp.Or(writePlan(p.Out, quotes, p.Clock.Now().In(cfg.Timezone)), unpriced(quotes))
 }
 
 // quotes only reads the file, and takes one that is not there yet for empty.
@@ -100,7 +100,7 @@ func unpriced(quotes []sync.Quote) error {
 }
 
 func writePlan(out io.Writer, quotes []sync.Quote, now time.Time) error {
-	var text listing
+	text := listing{zone: now.Location()}
 	for _, q := range quotes {
 		text.heading(q.Stream + ": " + advice.Price(q, now))
 		text.ranges("fetch", q.Ranges, "")

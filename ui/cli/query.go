@@ -126,7 +126,11 @@ func contentOf(path string, in io.Reader) ([]byte, error) {
 // read runs the user's query.
 func (p *program) read(ctx context.Context, path, query string, use func(*storage.Result) error) error {
 	params, _ := ctx.Value(paramsKey{}).(storage.Params)
-	return missingTable(ctx, path, storage.ReadWith(ctx, path, query, params, use))
+	zone, err := p.zoneFor(path)
+	if err != nil {
+		return err
+	}
+	return missingTable(ctx, path, storage.ReadIn(ctx, path, zone, query, params, use))
 }
 
 // shieldComments keeps SQL that starts with a comment from being read as a flag, whose name has no space.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -29,7 +30,8 @@ func (p *program) rollingCommand() *cobra.Command {
 
 With --window, each row gains the figures of the last N rows. Otherwise the first column
 is the time, in order. With --trailing, each row gains those of the time up to its own.
-With --every and --period, there is one row for each window of time.`,
+With --every and --period, there is one row for each window of time. Days and months
+are those of the config's timezone.`,
 		Example: `  tapdeck rolling "SELECT at, stream, duration_ms FROM _requests ORDER BY 1" --trailing 1h --by stream --agg mean,max`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			shape, err := asked.shape(cmd.Flags().Changed)
@@ -43,7 +45,7 @@ With --every and --period, there is one row for each window of time.`,
 	flags := cmd.Flags()
 	flags.IntVar(&asked.window, "window", 0, "`number` of rows in a window")
 	_ = flags.SetAnnotation("window", forTime, []string{"it counts rows, so for a window of time use --trailing 7d, or --every and --period, as in --every 1d --period 7d"})
-	flags.StringVar(&asked.trailing, "trailing", "", "`time` that each row looks back on, such as 7d")
+	flags.StringVar(&asked.trailing, "trailing", "", "`time` that each row looks back on, such as 7d or 1mo")
 	flags.StringVar(&asked.every, "every", "", "`time` from one window's start to the next, such as 1h")
 	flags.StringVar(&asked.period, "period", "", "`time` that a window lasts, such as 5d")
 	flags.StringVar(&asked.by, "by", "", "`column` whose values each have windows of their own")
@@ -71,21 +73,50 @@ func (f rollingFlags) shape(given func(flag string) bool) (func(storage.Rows) st
 		return func(rows storage.Rows) storage.Rows { return rolling.OverRows(rows, f.window, options) }, nil
 	case trailing:
 		length, err := lengthOf("--trailing", f.trailing)
-		return func(rows storage.Rows) storage.Rows { return rolling.Trailing(rows, length, options) }, err
+		options.IfDays = notMinutes("--trailing", f.trailing)
+		return func(rows storage.Rows) storage.Rows { return rolling.Trailing(rows, length, inZoneOf(rows, options)) }, err
 	default:
 		every, everyErr := lengthOf("--every", f.every)
 		period, periodErr := lengthOf("--period", f.period)
-		return func(rows storage.Rows) storage.Rows { return rolling.OverTime(rows, every, period, options) }, cmp.Or(everyErr, periodErr)
+		options.IfDays = cmp.Or(notMinutes("--every", f.every), notMinutes("--period", f.period))
+		return func(rows storage.Rows) storage.Rows {
+			return rolling.OverTime(rows, every, period, inZoneOf(rows, options))
+		}, cmp.Or(everyErr, periodErr, checkMonths(every, period))
 	}
 }
 
-func lengthOf(flag, text string) (time.Duration, error) {
-	length, err := parse.Duration(text)
+func inZoneOf(rows storage.Rows, options rolling.Options) rolling.Options {
+	if result, ok := rows.(*storage.Result); ok {
+		options.Zone = result.Zone()
+	}
+	return options
+}
+
+func lengthOf(flag, text string) (parse.Span, error) {
+	span, err := parse.ReadSpan(text)
 	if err != nil {
-		return 0, usagef("%s %v", flag, err)
+		return span, usagef("%s %v", flag, err)
 	}
-	if length <= 0 || length%time.Millisecond != 0 {
-		return 0, usagef("%s must be whole milliseconds, and more than none", flag)
+	if span.Nominal() <= 0 || span.Length%time.Millisecond != 0 {
+		return span, usagef("%s must be whole milliseconds, and more than none", flag)
 	}
-	return length, nil
+	return span, nil
+}
+
+func notMinutes(flag, text string) error {
+	if err := parse.NotMinutes(text); err != nil {
+		return fmt.Errorf("the first column has days, and %s %w", flag, err)
+	}
+	return nil
+}
+
+func checkMonths(every, period parse.Span) error {
+	switch {
+	case every.Months > 0 && every.Length > 0:
+		return usagef("--every cannot mix months with other units; give one of them")
+	case period.Months > 0 && !rolling.OnCalendar(every):
+		return usagef("a --period of months needs an --every of whole days or months, such as 1d or 1mo")
+	default:
+		return nil
+	}
 }

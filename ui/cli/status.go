@@ -27,7 +27,7 @@ func (p *program) statusCommand() *cobra.Command {
 		Short: "Show each stream's rows, covered and confirmed ranges, gaps and last error",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			oldest, err := parse.Duration(maxAge)
+			oldest, err := parse.ReadSpan(maxAge)
 			if err != nil {
 				return usagef("--max-age: %v", err)
 			}
@@ -35,7 +35,7 @@ func (p *program) statusCommand() *cobra.Command {
 			if err != nil || (!check && !cmd.Flags().Changed("max-age")) {
 				return err
 			}
-			return checkHealth(snapshot, oldest)
+			return checkHealth(snapshot, snapshot.Now.Sub(oldest.Before(snapshot.Now)))
 		},
 	}
 	flags := cmd.Flags()
@@ -55,6 +55,11 @@ func (p *program) printStatus(streams []string, asJSON bool) (snapshot sync.Snap
 	if snapshot, err = p.stored(path); err != nil {
 		return snapshot, err
 	}
+	zone, err := p.zoneFor(path)
+	if err != nil {
+		return snapshot, err
+	}
+	snapshot.Now = snapshot.Now.In(zone)
 	if snapshot.Streams, err = onlyNamed(snapshot.Streams, streams); err != nil {
 		return snapshot, err
 	}
@@ -88,9 +93,8 @@ func (p *program) databasePath() (string, error) {
 }
 
 func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
-	var text listing
-	line, ranges := text.line, text.ranges
-	stamp := func(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+	text := listing{zone: snapshot.Now.Location()}
+	line, ranges, span, stamp := text.line, text.ranges, text.span, text.stamp
 	if len(snapshot.Streams) == 0 {
 		text.heading(path + " holds no stream yet.")
 	}

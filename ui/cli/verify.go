@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"path"
 	"slices"
@@ -101,7 +102,7 @@ func (p *program) verify(ctx context.Context, cfg *config.Config, options sync.O
 		if _, others := selectedIn(after, stored.Streams); len(asked.streams) == 0 {
 			report.addUnselected(others)
 		}
-		write := report.writeText
+		write := func(out io.Writer) error { return report.writeText(out, cfg.Timezone) }
 		if asked.asJSON {
 			write = report.writeJSON
 		}

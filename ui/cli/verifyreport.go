@@ -136,8 +136,8 @@ func (r *verifyReport) failure(run error, repair bool) error {
 
 func (r *verifyReport) writeJSON(out io.Writer) error { return writeJSON(out, r) }
 
-func (r *verifyReport) writeText(out io.Writer) error {
-	var text listing
+func (r *verifyReport) writeText(out io.Writer, zone *time.Location) error {
+	text := listing{zone: zone}
 	for _, s := range r.Streams {
 		heading := s.Stream + ": " + string(s.Result)
 		if s.SourceRows != nil {
@@ -149,10 +149,10 @@ func (r *verifyReport) writeText(out io.Writer) error {
 		}
 		text.ranges("compared", s.Compared, "")
 		for _, d := range s.found.Differences {
-			text.line("differs", verdict.Describe(d, span))
+			text.line("differs", verdict.Describe(d, text.span))
 		}
 		for _, d := range s.found.Repaired {
-			text.line("repaired", verdict.Describe(d, span))
+			text.line("repaired", verdict.Describe(d, text.span))
 		}
 		text.ranges("gap", s.Gaps, ", never read; `tapdeck sync` reads it")
 	}

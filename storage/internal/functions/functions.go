@@ -19,8 +19,8 @@ import (
 // Set is one connection's functions. Its fields may change between statements.
 type Set struct {
 	Now time.Time
-	// Zone is the default, by name.
-	Zone string
+	// Zone is the default.
+	Zone *time.Location
 	// Layout is the narrowest in which times are given.
 	Layout string
 
@@ -30,7 +30,7 @@ type Set struct {
 
 // Add defines the functions on a connection.
 func Add(conn *sqlite.Conn) (*Set, error) {
-	s := &Set{patterns: map[string]*regexp.Regexp{}, zones: map[string]*time.Location{}}
+	s := &Set{Zone: time.UTC, patterns: map[string]*regexp.Regexp{}, zones: map[string]*time.Location{}}
 	err := conn.AddMath()
 	scalar := func(name string, f sqlite.Scalar, arguments ...int) {
 		for _, n := range arguments {
@@ -49,6 +49,7 @@ func Add(conn *sqlite.Conn) (*Set, error) {
 	scalar("now", s.now, 0)
 	scalar("ago", s.ago, 1)
 	scalar("local_time", s.localTime, 1, 2)
+	scalar("local_day", s.localDay, 1, 2)
 	scalar("date_trunc", s.dateTrunc, 2, 3)
 	for _, q := range []quantile{{name: "median"}, {name: "percentile", whole: 100}, {name: "percentile_cont", whole: 1}, {name: "percentile_disc", whole: 1, discrete: true}} {
 		err = errors.Join(err, conn.AddAggregate(q.name, q.arguments(), func() sqlite.Aggregate { return new(q) }))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // A zone must not depend on the machine having zone files.
 
 	"tapdeck/internal/parse"
 	"tapdeck/sources/row"
@@ -15,29 +14,27 @@ import (
 func (s *Set) now([]sqlite.Argument) (any, error) { return s.Now.UTC().Format(s.Layout), nil }
 
 func (s *Set) ago(args []sqlite.Argument) (any, error) {
-	length, err := parse.Duration(args[0].Text())
-	return s.Now.Add(-length).UTC().Format(s.Layout), err
+	span, err := parse.ReadSpan(args[0].Text())
+	return span.Before(s.Now.In(s.Zone)).Format(s.Layout), err
 }
 
 // moment reads a time and an optional zone.
 // The layout is empty for text that is no time, which gives null as in SQLite.
 func (s *Set) moment(args []sqlite.Argument) (t time.Time, layout string, err error) {
-	name := s.Zone
+	zone := s.Zone
 	if len(args) > 1 {
-		name = args[1].Text()
-	}
-	zone, err := remembered(s.zones, name, time.LoadLocation)
-	if err != nil {
-		return t, "", fmt.Errorf("%.60q is no time zone; write one such as America/Los_Angeles", name)
+		if zone, err = remembered(s.zones, args[1].Text(), parse.Zone); err != nil {
+			return t, "", fmt.Errorf("%.60q is no time zone; write one such as America/Los_Angeles", args[1].Text())
+		}
 	}
 	text := args[0].Text()
 	if strings.EqualFold(text, "now") {
 		return s.Now.In(zone), s.Layout, nil
 	}
-	// A model's days are local already.
-	if len(text) == len(time.DateOnly) {
-		if day, err := time.Parse(time.DateOnly, text); err == nil {
-			return startOf(day, zone), s.Layout, nil
+	// A model's day, a typed one and the result of local_time are local already.
+	if len(text) >= len(time.DateOnly) && text[len("2006")] == '-' && parse.IsLocal([]byte(text)) {
+		if t, _, err := parse.Date(text, zone); err == nil {
+			return t.In(zone), s.layoutOf(text), nil
 		}
 	}
 	t, ok := row.ParseTime([]byte(text))
@@ -61,13 +58,22 @@ func (s *Set) layoutOf(text string) string {
 	}
 }
 
-// localTime is what the zone's clocks show. It keeps the Z, because date() would undo an offset.
+// localTime is what the zone's clocks show. It has no offset, because date() would undo one.
 func (s *Set) localTime(args []sqlite.Argument) (any, error) {
 	t, layout, err := s.moment(args)
 	if layout == "" {
 		return nil, err
 	}
-	return t.Format(layout), nil
+	return t.Format(strings.TrimSuffix(layout, "Z")), nil
+}
+
+// localDay is the date that the zone's calendar shows.
+func (s *Set) localDay(args []sqlite.Argument) (any, error) {
+	t, layout, err := s.moment(args)
+	if layout == "" {
+		return nil, err
+	}
+	return t.Format(time.DateOnly), nil
 }
 
 // dateTrunc is the moment, in UTC, at which the zone's unit began.
@@ -78,7 +84,7 @@ func (s *Set) dateTrunc(args []sqlite.Argument) (any, error) {
 	}
 	year, month, day := t.Date()
 	from := func(month time.Month, day int) time.Time {
-		return startOf(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), t.Location())
+		return parse.FromWall(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), t.Location())
 	}
 	switch unit := args[0].Text(); strings.TrimSuffix(strings.ToLower(unit), "s") {
 	case "second":
@@ -101,9 +107,4 @@ func (s *Set) dateTrunc(args []sqlite.Argument) (any, error) {
 		return nil, fmt.Errorf("%.40q is no unit; %s", unit, parse.Suggest(unit, strings.Fields("second minute hour day week month quarter year")))
 	}
 	return t.UTC().Format(layout), nil
-}
-
-// startOf is a date's first moment in a zone.
-func startOf(date time.Time, zone *time.Location) time.Time {
-	return parse.FromWall(date, zone).In(zone)
 }

@@ -29,7 +29,7 @@ func (v *view) askToImport() {
 		}
 		name := sources.SnakeCase(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
 		v.host.Ask("Into the table:", name, kit.Prompt{Submit: func(table string) error {
-			options := importer.Options{Table: strings.TrimSpace(table)}
+			options := importer.Options{Table: strings.TrimSpace(table), UsualZone: v.host.Frame().Now.Location()}
 			for _, source := range v.host.Frame().Sources {
 				options.Sources = append(options.Sources, source.Name)
 			}

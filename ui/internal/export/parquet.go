@@ -18,6 +18,7 @@ var parquetNodes = map[valueType]parquet.Node{
 	asText: parquet.Leaf(shortBounds{parquet.String().Type()}), asBytes: parquet.Leaf(shortBounds{parquet.ByteArrayType}),
 	asInteger: parquet.Int(64), asReal: parquet.Leaf(parquet.DoubleType),
 	asBoolean: parquet.Leaf(parquet.BooleanType), asDate: parquet.Date(), asTime: parquet.Timestamp(parquet.Microsecond),
+	asLocal: parquet.TimestampAdjusted(parquet.Microsecond, false),
 }
 
 // writeParquet spools the rows first: Parquet needs each column's type up front, and SQLite shows it only value by value.
@@ -97,7 +98,7 @@ func parquetValue(v storage.Value, t valueType) parquet.Value {
 	case t == asDate:
 		at, _ := t.moment(v)
 		return parquet.Int32Value(int32(at.Unix() / secondsPerDay))
-	case t == asTime:
+	case t == asTime || t == asLocal:
 		at, _ := t.moment(v)
 		return parquet.Int64Value(at.UnixMicro())
 	case v.IsNumber():

@@ -21,6 +21,8 @@ const (
 	asBoolean valueType = "boolean"
 	asDate    valueType = "date"
 	asTime    valueType = "time"
+	// asLocal is what local_time() gives, which has no zone.
+	asLocal valueType = "local time"
 )
 
 // statedTypes lacks `any`, which like a computed column goes by its values.
@@ -38,8 +40,8 @@ type profile struct {
 	// misfits counts the values that are not of the stated type, of which example is the first.
 	misfits int64
 	example string
-	// notDates and notTimes are noted where no type is stated.
-	notDates, notTimes bool
+	// notDates, notTimes and notLocal are noted where no type is stated.
+	notDates, notTimes, notLocal bool
 }
 
 type kinds struct{ integers, reals, hugeIntegers, text, binary bool }
@@ -76,6 +78,7 @@ func (p *profile) note(v storage.Value) {
 	}
 	if p.stated == "" {
 		p.notDates, p.notTimes = p.notDates || !asDate.fits(v), p.notTimes || !asTime.fits(v)
+		p.notLocal = p.notLocal || !asLocal.fits(v)
 	} else if !p.stated.fits(v) {
 		if p.misfits++; p.misfits == 1 {
 			p.example = fmt.Sprintf("%.40q", v.String())
@@ -91,7 +94,7 @@ func (t valueType) fits(v storage.Value) bool {
 		return v.IsNumber()
 	case asBoolean:
 		return v.Kind == storage.Integer && (v.Int() == 0 || v.Int() == 1)
-	case asDate, asTime:
+	case asDate, asTime, asLocal:
 		_, ok := t.moment(v)
 		return ok
 	default:
@@ -107,6 +110,8 @@ func (t valueType) moment(v storage.Value) (time.Time, bool) {
 	layout := time.RFC3339
 	if t == asDate {
 		layout = time.DateOnly
+	} else if t == asLocal {
+		layout = "2006-01-02T15:04:05"
 	} else if len(v.Bytes) > len(time.DateOnly) && v.Bytes[len(time.DateOnly)] == ' ' {
 		layout = time.DateTime
 	}
@@ -139,6 +144,8 @@ func (p *profile) meant() valueType {
 		return asDate
 	case p.stated == "" && p.text && !p.notTimes:
 		return asTime
+	case p.stated == "" && p.text && !p.notLocal:
+		return asLocal
 	default:
 		return cmp.Or(p.stated, p.plain())
 	}

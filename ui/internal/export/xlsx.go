@@ -138,7 +138,7 @@ func (s *sheet) cell(v storage.Value, t valueType) any {
 		return excelize.Cell{StyleID: s.styles.integer, Value: v.Int()}
 	case v.Kind == storage.Real && !math.IsInf(v.Float(), 0):
 		return v.Float()
-	case t == asDate || t == asTime:
+	case t == asDate || t == asTime || t == asLocal:
 		if at, ok := t.moment(v); ok && !at.Before(firstExcelDay) && !at.After(lastExcelMoment) {
 			return s.dateCell(at, t)
 		}

@@ -89,9 +89,12 @@ func (c *column) value(v cell, zone *time.Location) any {
 	} else if c.reading == nil {
 		return v.Text
 	}
+	if c.kind == sources.Date {
+		zone = time.UTC // A date stays as it was written.
+	}
 	switch parsed, _ := c.reading.read(v, zone); {
 	case c.kind == sources.Date:
-		return parsed.time.In(zone).Format(time.DateOnly)
+		return parsed.time.Format(time.DateOnly)
 	case c.kind.Layout() != "":
 		return parsed.time.UTC().Format(c.kind.Layout())
 	default:
@@ -184,7 +187,7 @@ func (j *job) chooseType(c *column, shown map[string]string) error {
 		j.note("read %s with a decimal comma and points between thousands; --text %[1]s keeps it as written", c.name)
 	}
 	if t.assumed&assumedZone != 0 && c.kind != sources.Date && j.Timezone == "" {
-		j.note("took the times in %s as UTC; if they are local, give --timezone", c.name)
+		j.note("took the times in %s as %s; if they are in another zone, give --timezone", c.name, j.zone)
 	}
 	if t.assumed&assumedCentury != 0 {
 		j.note("took the two-digit years in %s as 1969 to 2068; --text %[1]s keeps them as written", c.name)

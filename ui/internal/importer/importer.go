@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"tapdeck/internal/names"
+	"tapdeck/internal/parse"
 	"tapdeck/internal/scratch"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
@@ -40,8 +41,9 @@ type Options struct {
 	Sheet, Encoding, Delimiter string
 	// Decimal is "point" or "comma"; Dates is "dmy" or "mdy".
 	Decimal, Dates string
-	// Timezone is that of times which name none.
-	Timezone string
+	// Timezone is that of times which name none. Without it they are in UsualZone, or else in UTC.
+	Timezone  string
+	UsualZone *time.Location
 	// HeaderRow counts lines from 1. With 0 the header is looked for.
 	HeaderRow, SkipFooter int
 	NoHeader, PadRows     bool
@@ -122,7 +124,10 @@ func File(ctx context.Context, dbPath, file string, options Options) (Result, er
 
 func (j *job) checkOptions() (err error) {
 	j.Decimal = cmp.Or(map[string]string{".": point, ",": comma}[j.Decimal], j.Decimal)
-	j.zone, err = time.LoadLocation(j.Timezone)
+	j.zone = cmp.Or(j.UsualZone, time.UTC)
+	if j.Timezone != "" {
+		j.zone, err = parse.Zone(j.Timezone)
+	}
 	switch {
 	case err != nil:
 		return refuse("give one such as Europe/Berlin", "--timezone %s is not a time zone", quote(j.Timezone))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
 
@@ -154,11 +155,7 @@ func readTime(c cell, zone *time.Location, dayIsFirst bool) (v value, ok bool) {
 		v.assumed = assumedCentury
 	}
 	if clock == "" {
-		v.kind, v.time = sources.Date, time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
-		// Where daylight saving skips midnight, the day starts an hour later.
-		if v.time.Day() != day.Day() {
-			v.time = v.time.Add(time.Hour)
-		}
+		v.kind, v.time = sources.Date, parse.FromWall(day, zone)
 		return v, true
 	}
 	of, layout := parseFirst(clock+half, time.UTC, "15:04:05", "15:04", "3:04:05PM", "3:04PM")
@@ -177,7 +174,7 @@ func readTime(c cell, zone *time.Location, dayIsFirst bool) (v value, ok bool) {
 		}
 	}
 	nanos, _ := strconv.Atoi((fraction + "000000000")[:9])
-	v.time = time.Date(day.Year(), day.Month(), day.Day(), of.Hour(), of.Minute(), of.Second(), nanos, zone)
+	v.time = parse.FromWall(time.Date(day.Year(), day.Month(), day.Day(), of.Hour(), of.Minute(), of.Second(), nanos, time.UTC), zone)
 	v.kind = []sources.Type{sources.Time, sources.TimeMillis, sources.TimeMicros}[(len(fraction)+2)/3]
 	return v, true
 }

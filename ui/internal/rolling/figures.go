@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"tapdeck/internal/parse"
 	"tapdeck/storage"
@@ -47,6 +48,10 @@ type Options struct {
 	Figures []Figure
 	// By names the column whose values each have windows of their own.
 	By string
+	// Zone is that of days and months. Nil is UTC.
+	Zone *time.Location
+	// IfDays is the mistake to report if the times turn out to be days.
+	IfDays error
 }
 
 func (o Options) figures() []Figure {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/internal/parse"
 	"tapdeck/storage"
 	"tapdeck/ui/internal/rolling"
 )
@@ -164,8 +165,8 @@ func TestGroupsAndFiguresMatchTheDefinition(t *testing.T) {
 		}
 		span := time.Duration(length) * time.Second
 		check("rows", rolling.OverRows(&table{points: points}, int(length), options), byRows)
-		check("trailing", rolling.WithLimits(rolling.Trailing(&table{points: points}, span, options), 4, 1<<20, lookahead), trailing)
-		check("time", rolling.OverTime(&table{points: points}, time.Duration(every)*time.Second, span, options), byTime)
+		check("trailing", rolling.WithLimits(rolling.Trailing(&table{points: points}, parse.Span{Length: span}, options), 4, 1<<20, lookahead), trailing)
+		check("time", rolling.OverTime(&table{points: points}, parse.Span{Length: time.Duration(every) * time.Second}, parse.Span{Length: span}, options), byTime)
 	}
 }
 
@@ -207,7 +208,7 @@ func TestLimitsRefuseOnlyWhatPassesThem(t *testing.T) {
 			second, group := c.place(i)
 			in.points = append(in.points, point{int64(second), group, storage.IntegerValue(1)})
 		}
-		got, err := spelled(rolling.WithLimits(rolling.Trailing(in, c.length, rolling.Options{By: "g", Figures: []rolling.Figure{rolling.Sum}}), groups, memory, lookahead))
+		got, err := spelled(rolling.WithLimits(rolling.Trailing(in, parse.Span{Length: c.length}, rolling.Options{By: "g", Figures: []rolling.Figure{rolling.Sum}}), groups, memory, lookahead))
 		if refused, is := errors.AsType[*storage.QueryError](err); is != (c.refusal != "") || (is && !strings.Contains(refused.Message, c.refusal)) || (!is && len(got) != rows) {
 			t.Errorf("want %q, got %d rows and %v", c.refusal, len(got), err)
 		}

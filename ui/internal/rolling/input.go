@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"tapdeck/internal/parse"
 	"tapdeck/storage"
@@ -35,9 +36,9 @@ type group struct {
 	rows  int64
 	// first and last are the times of its first row and its latest.
 	first, last int64
-	// start is that of its next window, for OverTime, and ties its rows at last, for Trailing.
-	start int64
-	ties  *ties
+	// step, start and end are those of its next window, for OverTime, and ties its rows at last, for Trailing.
+	step, start, end int64
+	ties             *ties
 }
 
 const groupBytes = 400
@@ -69,6 +70,7 @@ type input struct {
 	limits  limits
 	// timeFlag is the flag that makes the first column the time, if any.
 	timeFlag string
+	calendar calendar
 	// by is the index of the groups' column, or -1.
 	width, by int
 	// mistake is in the columns, and is reported in place of the first row.
@@ -92,6 +94,7 @@ type entry struct {
 }
 
 func newInput(source storage.Rows, options Options, timeFlag string) *input {
+	options.Zone = cmp.Or(options.Zone, time.UTC)
 	in := &input{source: source, options: options, limits: statedLimits, timeFlag: timeFlag, width: len(source.Columns()), by: -1, byKey: map[groupKey]*group{}}
 	if timeFlag != "" && in.width < 2 {
 		in.mistake = mistakef("%s needs two columns: the time first, and the value last", timeFlag)
@@ -182,9 +185,22 @@ func (in *input) groupOf(row []storage.Value) (*group, error) {
 
 func (in *input) timeOf(e entry) (int64, error) {
 	t, isTime := e.row[0].Time()
+	if in.read == 1 {
+		in.calendar = calendarFor(e.row[0], in.options.Zone)
+	}
+	// Labels and moments may be mixed.
+	if zone := in.options.Zone; zone != time.UTC {
+		if label := isLabel(e.row[0]); label && in.calendar.zone == zone {
+			t = parse.FromWall(t, zone)
+		} else if !label && in.calendar.zone != zone {
+			t = parse.Wall(t.In(zone))
+		}
+	}
 	switch at := t.UnixMicro(); {
 	case !isTime:
 		return 0, in.wrongTime(e, "which must hold times such as 2026-01-31T08:00:00Z; for epoch seconds use datetime(t, 'unixepoch')")
+	case in.options.IfDays != nil && len(e.row[0].Bytes) <= len(time.DateOnly):
+		return 0, mistakef("%v", in.options.IfDays)
 	case e.group.rows == 0 || at >= e.group.last:
 		return at, nil
 	case in.by >= 0:

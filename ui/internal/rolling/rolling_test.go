@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/internal/parse"
 	"tapdeck/storage"
 	"tapdeck/ui/internal/rolling"
 )
@@ -115,7 +116,7 @@ func TestWindowsOfTimeMatchTheDefinition(t *testing.T) {
 				want = append(want, timeText(start)+" "+extrema(values[from:to]))
 			}
 		}
-		if got := results(t, rolling.OverTime(in, time.Duration(every)*time.Second, time.Duration(period)*time.Second, rolling.Options{})); !slices.Equal(got, want) {
+		if got := results(t, rolling.OverTime(in, parse.Span{Length: time.Duration(every) * time.Second}, parse.Span{Length: time.Duration(period) * time.Second}, rolling.Options{})); !slices.Equal(got, want) {
 			t.Fatalf("seed %d, every %d, period %d:\n got %v\nwant %v", seed, every, period, got, want)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/parse"
 	"tapdeck/storage"
 )
 
@@ -19,18 +19,14 @@ const MaxTimeWindows = 100_000_000
 // sortedWindows is how many windows of several groups are gathered, and given group by group.
 const sortedWindows = 100_000
 
-const week = 7 * 24 * time.Hour
-
 // OverTime gives a row for each window [start, start+period) of each group, with the figures of the last column
-// over the rows whose first column lies in it. Starts are the multiples of every, from the last one at or before
-// the group's first row through the last one at or before its last row. Both lengths are whole milliseconds.
-func OverTime(rows storage.Rows, every, period time.Duration, options Options) storage.Rows {
-	o := &overTime{input: newInput(rows, options, "--every"), every: every.Microseconds(), period: period.Microseconds(), layout: sources.SecondsLayout}
-	if every%time.Second != 0 || period%time.Second != 0 {
-		o.layout = sources.MillisLayout
-	}
-	if every%week == 0 {
-		o.origin = time.Date(1970, 1, 5, 0, 0, 0, 0, time.UTC).UnixMicro() // A Monday.
+// over the rows whose first column lies in it. Starts are the multiples of every on the zone's clocks, from the last one
+// at or before the group's first row through the last one at or before its last row. Both lengths are whole milliseconds.
+// every is either months or a length, and is on the calendar if period has months.
+func OverTime(rows storage.Rows, every, period parse.Span, options Options) storage.Rows {
+	o := &overTime{input: newInput(rows, options, "--every"), every: every, period: period, layout: "2006-01-02T15:04:05"}
+	if every.Length%time.Second != 0 || period.Length%time.Second != 0 {
+		o.layout += ".000"
 	}
 	if options.plain() {
 		o.limits.memory = math.MaxInt
@@ -41,8 +37,10 @@ func OverTime(rows storage.Rows, every, period time.Duration, options Options) s
 // overTime counts time in microseconds.
 type overTime struct {
 	*input
-	every, period, origin int64
-	layout                string
+	every, period parse.Span
+	// grid and the end of layout wait for the first row.
+	grid   *grid
+	layout string
 
 	// pending has been read, and is not in its group's window yet.
 	pending entry
@@ -70,7 +68,7 @@ func (o *overTime) Next() (_ []storage.Value, err error) {
 	o.out, o.owners = o.out[:0], o.owners[:0]
 	for err == nil && (len(o.out) < batchValues || (o.by >= 0 && len(o.owners) < sortedWindows)) {
 		switch g := o.pending.group; {
-		case g != nil && o.pending.at < g.start+o.period:
+		case g != nil && o.pending.at < g.end:
 			if o.pending.at >= g.start {
 				g.push(o.pending.at, o.pending.value)
 			}
@@ -111,20 +109,21 @@ func (o *overTime) groupByGroup() []storage.Value {
 
 func (o *overTime) giveWindow(g *group) (err error) {
 	start := o.timeValue(g.start)
-	o.out, o.owners = append(o.out, start, o.timeValue(g.start+o.period)), append(o.owners, g.index)
+	o.out, o.owners = append(o.out, start, o.timeValue(g.end)), append(o.owners, g.index)
 	if o.by >= 0 {
 		o.out = append(o.out, g.name)
 	}
 	if o.out, err = g.appendFigures(o.out); err != nil {
 		return mistakef("the sum of the window from %s %v", start, err)
 	}
-	g.start += o.every
+	g.step++
+	g.start, g.end = o.grid.window(g.step)
 	g.dropBefore(g.start)
 	return nil
 }
 
 func (o *overTime) timeValue(at int64) storage.Value {
-	return storage.Value{Kind: storage.Text, Bytes: time.UnixMicro(at).UTC().AppendFormat(nil, o.layout)}
+	return storage.Value{Kind: storage.Text, Bytes: time.UnixMicro(at).In(o.calendar.zone).AppendFormat(nil, o.layout)}
 }
 
 func (o *overTime) takeRow() error {
@@ -135,11 +134,16 @@ func (o *overTime) takeRow() error {
 		return err
 	}
 	g := e.group
+	if o.grid == nil {
+		o.grid = newGrid(o.calendar, o.every, o.period, e.at)
+		o.layout += o.calendar.suffix
+	}
 	if g.rows == 1 {
-		g.start = e.at - ((e.at-o.origin)%o.every+o.every)%o.every
+		g.step = o.grid.last(e.at)
+		g.start, g.end = o.grid.window(g.step)
 		o.spans = append(o.spans, 0)
 	}
-	span := (e.at - g.first) / o.every
+	span := (e.at - g.first) / o.every.Nominal().Microseconds()
 	o.spanned, o.spans[g.index] = o.spanned+span-o.spans[g.index], span
 	if o.spanned > MaxTimeWindows {
 		return o.wrongTime(e, fmt.Sprintf("which is past the limit of %d windows from the first row; use a longer --every", MaxTimeWindows))

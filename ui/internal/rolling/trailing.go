@@ -4,22 +4,22 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"time"
 
+	"tapdeck/internal/parse"
 	"tapdeck/storage"
 )
 
 // Trailing adds to each row the figures of its last column over the rows of its group whose time,
 // the first column, is in (t-length, t]. Rows keep their order.
-func Trailing(rows storage.Rows, length time.Duration, options Options) storage.Rows {
-	return &trailing{input: newInput(rows, options, "--trailing"), length: length.Microseconds()}
+func Trailing(rows storage.Rows, length parse.Span, options Options) storage.Rows {
+	return &trailing{input: newInput(rows, options, "--trailing"), length: length}
 }
 
 // trailing holds a row back until its group has moved on, as a later row of the same time counts too.
 // A group that has ended never moves on, so its last rows are let go after the lookahead.
 type trailing struct {
 	*input
-	length       int64
+	length       parse.Span
 	waiting      []waitingRow
 	waitingBytes int
 	// latest is the time of the row last read.
@@ -99,7 +99,7 @@ func (o *trailing) takeRow() error {
 			return err
 		}
 		g.ties = &ties{group: g, firstRow: o.read}
-		g.dropBefore(e.at - o.length + 1)
+		g.dropBefore(o.calendar.before(e.at, o.length) + 1)
 	} else if g.ties.figures != nil {
 		return o.wrongTime(e, "as has a row of its group too far before it; sort the rows by time with ORDER BY 1")
 	}

@@ -16,11 +16,12 @@ func (c clock) format(t time.Time, layout string) string {
 	return t.In(c.now.Location()).Format(layout)
 }
 
+// shortRange names the last day, as a typed range does.
 func (c clock) shortRange(r sources.Range) string {
 	if r.Length() < 23*time.Hour {
 		return c.format(r.From, "01-02 15:04") + ".." + c.format(r.To, "15:04")
 	}
-	return c.format(r.From, "01-02") + ".." + c.format(r.To, "01-02")
+	return c.format(r.From, "01-02") + ".." + c.format(r.To.Add(-1), "01-02")
 }
 
 // bounds names the zone once, or at both ends if the clocks changed between them.
