@@ -25,7 +25,9 @@ type version [8]byte
 
 // tag is a page or a feature.
 type tag struct {
-	id                string
+	id string
+	// page is the one that a feature is limited to, if any.
+	page              string
 	version           version
 	updated           time.Time
 	dirty, inOtherApp bool
@@ -35,10 +37,23 @@ func parseTag(object []byte, apps []string) tag {
 	t := tag{id: idOf(object, "id"), dirty: string(jsonrow.Member(object, "dirty")) == "true", inOtherApp: inOtherApp(object, apps)}
 	updated, _ := jsonrow.Int(object, "lastUpdatedAt")
 	created, _ := jsonrow.Int(object, "createdAt")
-	t.updated = time.UnixMilli(max(updated, created))
+	t.page = idOf(object, "pageId")
+	return t.editedAt(time.UnixMilli(max(updated, created)))
+}
+
+func (t tag) editedAt(updated time.Time) tag {
 	hash := fnv.New64a()
-	_, _ = fmt.Fprintf(hash, "%q %d", t.id, t.updated.UnixMilli())
-	t.version = version(hash.Sum(nil))
+	_, _ = fmt.Fprintf(hash, "%q %d", t.id, updated.UnixMilli())
+	t.updated, t.version = updated, version(hash.Sum(nil))
+	return t
+}
+
+// on gives a feature the edits and rebuilds of its page, by whose rules it matches.
+func (t tag) on(page tag) tag {
+	t.dirty = t.dirty || page.dirty
+	if page.updated.After(t.updated) {
+		return t.editedAt(page.updated)
+	}
 	return t
 }
 
@@ -49,6 +64,8 @@ type look struct {
 	err  error
 	// used means that a pass has relied on it, so the next must not.
 	used bool
+	// withPages means that the tags have taken on the edits of their pages.
+	withPages bool
 }
 
 // tags watches the list of pages or of features on behalf of their events. It is safe for concurrent use.
@@ -56,8 +73,8 @@ type tags struct {
 	client *client
 	list   list
 	// asking is held during a request, so that others wait for its answer, and noting while the baseline is taken.
-	asking, noting *sources.Slots
-	warned         sync.Once
+	asking, noting        *sources.Slots
+	warned, warnedOfPages sync.Once
 
 	mu     sync.Mutex
 	latest *look
@@ -143,15 +160,51 @@ func (t *tags) get(ctx context.Context, w sources.Watcher, fresh bool) (*look, e
 	l := t.latest
 	t.mu.Unlock()
 	if l == nil || (fresh && !declined(l.err)) {
-		if l = t.ask(ctx, w, func([]byte) error { return nil }, t.remembersAny()); ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
+		l = t.ask(ctx, w, func([]byte) error { return nil }, t.remembersAny())
+	}
+	if l.err == nil && !l.withPages {
+		l = t.addPages(ctx, w, l)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	l.used = true
 	t.note(l)
 	return l, nil
+}
+
+// addPages returns the list with each feature on its page. Pages are asked for only if some feature has one.
+func (t *tags) addPages(ctx context.Context, w sources.Watcher, l *look) *look {
+	pages := map[string]tag{}
+	for _, one := range l.tags {
+		if one.page != "" && !one.inOtherApp {
+			pages[one.page] = tag{}
+		}
+	}
+	whole := &look{at: l.at, tags: slices.Clone(l.tags), withPages: true}
+	if len(pages) == 0 {
+		return whole
+	}
+	err := t.client.eachListed(ctx, w, listNamed("pages").path, receiver{row: func(object []byte) error {
+		page := parseTag(object, nil)
+		if _, wanted := pages[page.id]; wanted {
+			pages[page.id] = page
+		}
+		return nil
+	}}, true)
+	if declined(err) {
+		t.warnedOfPages.Do(func() {
+			w.Log().Warn("cannot watch the list of pages, so what an edit of one changes in its features goes unnoticed for now", "error", causeOf(err))
+		})
+	} else {
+		whole.err = err
+	}
+	for i, one := range whole.tags {
+		whole.tags[i] = one.on(pages[one.page])
+	}
+	return whole
 }
 
 // current returns this pass's list. If it cannot be had, the events are read all the same, with a warning.
