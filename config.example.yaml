@@ -1,10 +1,10 @@
 # Copy this file to tapdeck.yaml and keep the sources that you use.
 # Commented keys show their defaults. ${NAME} is read from the environment,
 # and ${keychain:NAME} from the keychain: see `tapdeck keychain`.
-# Durations need a unit: ms, s, m, h, d or w.
+# Durations need a unit: ms, s, m (minutes), h, d, w or mo (months).
 
 database: tapdeck.db            # relative to this file
-# timezone: UTC                 # such as America/Los_Angeles: the models' days and the times on screen
+# timezone: UTC                 # such as America/Los_Angeles: where every day begins and ends
 
 sources:
   marketo:                      # the name prefixes the tables
@@ -12,7 +12,7 @@ sources:
     endpoint: https://123-ABC-456.mktorest.com
     client_id: ${MARKETO_CLIENT_ID}
     client_secret: ${MARKETO_CLIENT_SECRET}
-    start_date: 2026-01-01      # a UTC date, an RFC 3339 time, or an age such as 90d (the default)
+    start_date: 2026-01-01      # a day or time in timezone, or an age such as 3mo or 90d (the default)
     streams: [leads, activities]  # globs work; when quota is short, the first goes first
 
     # Keys that every source takes:
