@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/mattn/go-sqlite3"
 
@@ -16,30 +14,9 @@ import (
 	"tapdeck/sources"
 )
 
-// PartOf reports whether path leads to the database, or to a side file that it has or may get.
-func PartOf(database, path string) bool {
-	own, _ := os.Stat(database)
-	return slices.ContainsFunc([]string{"", "-wal", "-shm", "-lock", "-journal"}, func(suffix string) bool {
-		name := path
-		// On Windows and macOS, names that differ in case are one file.
-		if cut := max(len(path)-len(suffix), 0); strings.EqualFold(path[cut:], suffix) {
-			name = path[:cut]
-		}
-		named, _ := os.Stat(name)
-		// A database that is yet to be made is known by its folder and name.
-		return os.SameFile(own, named) || (filepath.Base(name) == filepath.Base(database) && sameFolder(name, database))
-	})
-}
-
-func sameFolder(a, b string) bool {
-	one, _ := os.Stat(filepath.Dir(a))
-	other, _ := os.Stat(filepath.Dir(b))
-	return os.SameFile(one, other)
-}
-
 // Backup copies a tapdeck file as of one moment, while a sync may be writing to it, and returns the copy's size.
 // The copy appears complete or not at all. It takes the place of a file with content only if replace is set.
-func Backup(ctx context.Context, database, path string, replace bool) (size int64, err error) {
+func Backup(ctx context.Context, database, path string, inputs Inputs, replace bool) (size int64, err error) {
 	r, err := OpenReader(database)
 	if err != nil {
 		return 0, err
@@ -55,7 +32,7 @@ func Backup(ctx context.Context, database, path string, replace bool) (size int6
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	if err := checkBackupPath(database, path, replace); err != nil {
+	if err := cmp.Or(inputs.Guard(path), checkBackupPath(database, path, replace)); err != nil {
 		return 0, err
 	}
 	explain := func(err error) error { return explainBackup(path, err) }
@@ -84,7 +61,7 @@ func Backup(ctx context.Context, database, path string, replace bool) (size int6
 func checkBackupPath(database, path string, replace bool) error {
 	const chooseAnother = "choose another name for the copy"
 	switch info, err := os.Stat(path); {
-	case PartOf(database, path) || PartOf(path, database):
+	case partOf(database, path) || partOf(path, database):
 		return &sources.Problem{What: path + " is the database itself, or shares a side file's name with it", Next: chooseAnother}
 	case err != nil:
 	case !info.Mode().IsRegular():

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"tapdeck/internal/show"
+	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
 	"tapdeck/ui/internal/kit"
@@ -23,6 +25,12 @@ func (m host) Frame() kit.Frame { return m.frame }
 func (m host) Pull()            { m.pull() }
 
 func (m host) ConfigPath() string { return m.options.Config }
+
+func (m host) Inputs() storage.Inputs {
+	in := m.options.Inputs
+	in.Databases, in.Config = append([]string{m.options.Database}, in.Databases...), cmp.Or(m.options.Config, in.Config)
+	return in
+}
 
 func (m host) Page(title string, content func(f kit.Frame, width int) []string) *kit.Pager {
 	m.pager = &kit.Pager{Title: title, Content: content}

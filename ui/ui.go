@@ -15,6 +15,7 @@ import (
 	"tapdeck/internal/ring"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
+	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/limits"
 	"tapdeck/ui/internal/noquery"
@@ -46,6 +47,8 @@ type Options struct {
 	History string
 	// Config is the file in which changes to settings are saved, if any.
 	Config string
+	// Inputs are the files that no export may replace, besides Database and Config.
+	Inputs storage.Inputs
 	// Sources are the config's, for extracts and changes of selection.
 	Sources []config.Source
 	// SavePace, if set, puts a source's pace in the config at path.

@@ -50,7 +50,7 @@ func (p *program) showApp(ctx context.Context, cfg *config.Config) error {
 		err := ui.Run(ctx, ui.Options{
 			Engine: engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size,
 			Recipes: recipesFor(cfg), History: historyPath(), Timezone: cfg.Timezone, Config: cfg.Path, Sources: cfg.Sources,
-			SavePace: savePace, Report: func(path string) error { return p.saveReport(cfg.Database, cfg.Path, path) },
+			Inputs: p.inputs(cfg.Database), SavePace: savePace, Report: func(path string) error { return p.saveReport(cfg.Database, cfg.Path, path) },
 		})
 		stop()
 		return errors.Join(err, <-stopped, ctx.Err())

@@ -15,7 +15,7 @@ func (p *program) backupCommand() *cobra.Command {
 		Long: `Write a consistent copy of the file, even during a sync. A plain cp loses what is in the WAL.
 
 The copy has mode 0600 and appears only when it is complete. A file that exists is
-refused unless you give --force; the database and its side files always are.`,
+refused unless you give --force; the config, the database and its side files always are.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "" || args[0] == "-" {
@@ -25,7 +25,7 @@ refused unless you give --force; the database and its side files always are.`,
 			if err != nil {
 				return err
 			}
-			size, err := storage.Backup(cmd.Context(), path, args[0], force)
+			size, err := storage.Backup(cmd.Context(), path, args[0], p.inputs(path), force)
 			if err != nil {
 				return fileError(err)
 			}

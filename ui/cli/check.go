@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -121,7 +120,7 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 // beside puts text after a label. On a terminal with room for that, its words wrap within their column.
 func (p *program) beside(label, text string) string {
 	const leastWidth = 30
-	if file, isFile := p.Out.(*os.File); isFile {
+	if file, isFile := fileOf(p.Out); isFile {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width-kit.Cells(label) >= leastWidth {
 			return strings.Join(kit.Wrap(text, label, width), "\n")
 		}

@@ -3,13 +3,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/logs"
@@ -44,12 +43,16 @@ type program struct {
 	bars *bars
 	// command is the one being run, for `_runs`.
 	command string
+	// sqlFile is what -f names.
+	sqlFile string
 	// understood is set once the arguments have been accepted.
 	understood bool
 }
 
 // Run carries out a command line and returns the exit code.
 func Run(ctx context.Context, args []string, system System) int {
+	out := &checkedWriter{Writer: system.Out}
+	system.Out = out
 	p := &program{System: system, log: slog.New(logs.NewText(system.Err, slog.LevelInfo))}
 	root := p.rootCommand()
 	root.SetArgs(shieldComments(fillBareFlag(args)))
@@ -57,10 +60,10 @@ func Run(ctx context.Context, args []string, system System) int {
 	root.SetOut(system.Out)
 	root.SetErr(system.Err)
 	command, err := root.ExecuteContextC(ctx)
-	if err != nil && !p.understood {
+	if err != nil && !p.understood && out.err() == nil {
 		err = usagef("%v; see `%s --help`", err, command.CommandPath())
 	}
-	return p.exit(ctx, err)
+	return p.exit(ctx, cmp.Or(err, out.err()))
 }
 
 func (p *program) rootCommand() *cobra.Command {
@@ -75,11 +78,14 @@ it needs no account.
 Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 3 stopped by a daily budget, 4 verify found a difference,
 5 status --check found a failure, a gap or stale data, 130 interrupted.`,
-		Version:          p.Version,
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(cmd *cobra.Command, _ []string) { p.understood, p.command = true, cmd.CommandPath() },
-		RunE:             func(cmd *cobra.Command, _ []string) error { return p.runApp(cmd.Context()) },
+		Version:       p.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			p.understood, p.command = true, cmd.CommandPath()
+			p.sqlFile, _ = cmd.Flags().GetString("file") // Few commands have it.
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return p.runApp(cmd.Context()) },
 	}
 	root.SetFlagErrorFunc(flagError)
 	flags := root.PersistentFlags()
@@ -93,8 +99,3 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 }
 
 func (p *program) onTerminal() bool { return isTerminal(p.In) && isTerminal(p.Out) }
-
-func isTerminal[Stream any](stream Stream) bool {
-	file, ok := any(stream).(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}

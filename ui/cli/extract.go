@@ -87,7 +87,7 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 		return err
 	}
 	if !to.toStdout() {
-		if err := export.Writable(to.path, cfg.Database); err != nil {
+		if err := export.Writable(to.path, p.inputs(cfg.Database)); err != nil {
 			return usageError{err}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/parse"
+	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/ui/internal/export"
 )
@@ -51,6 +52,19 @@ func (p *program) exportOptions(to output) (options export.Options, err error) {
 	return options, nil
 }
 
+// inputs are what no output of this run may replace. The config counts even where --db makes it needless.
+func (p *program) inputs(database string) storage.Inputs {
+	path, _ := config.Find(p.configFlag)
+	in := storage.Inputs{Databases: []string{database}, Config: path, Others: append(config.FilesOf(path), p.sqlFile)}
+	if configured, _ := config.DatabaseOf(path); configured != "" {
+		in.Databases = append(in.Databases, configured)
+	}
+	if stdin, isFile := fileOf(p.In); isFile {
+		in.Others = append(in.Others, stdin.Name())
+	}
+	return in
+}
+
 func unshaped(rows storage.Rows) storage.Rows { return rows }
 
 // answer runs the user's query and writes what shape makes of its rows.
@@ -83,11 +97,11 @@ func (p *program) write(ctx context.Context, path, query string, to output, shap
 		if to.toStdout() {
 			rows, err = export.Write(p.Out, shape(result), options)
 		} else {
-			rows, err = export.ToFile(to.path, path, shape(result), options)
+			rows, err = export.ToFile(to.path, p.inputs(path), shape(result), options)
 		}
 		return err
 	})
-	if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken || errors.Is(err, export.ErrOwnFile) || (err != nil && !began) {
+	if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken || errors.Is(err, storage.ErrInput) || (err != nil && !began) {
 		return 0, fileError(err)
 	}
 	return rows, err

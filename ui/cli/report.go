@@ -61,15 +61,12 @@ It needs no network and no credentials, and works during a sync.`,
 }
 
 func (p *program) saveReport(database, configPath, output string) error {
-	if sameFile(output, configPath) {
-		return usagef("%s: that is the config itself; choose another file", output)
-	}
 	page, err := p.report(database, configPath)
 	if err != nil {
 		return err
 	}
-	err = export.TextToFile(output, database, page)
-	if errors.Is(err, export.ErrOwnFile) {
+	err = export.TextToFile(output, p.inputs(database), page)
+	if errors.Is(err, storage.ErrInput) {
 		return usageError{err}
 	}
 	return err

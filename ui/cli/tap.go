@@ -139,7 +139,11 @@ func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.Stat
 	if len(cfg.Sources) == 0 {
 		p.log.Warn("the catalog selects no stream")
 	}
-	ctx, out, stop := tap.Watch(ctx, p.Out)
+	stdout := p.Out
+	if file, isFile := fileOf(stdout); isFile {
+		stdout = file // Watch sees from a pipe that its reader has left.
+	}
+	ctx, out, stop := tap.Watch(ctx, stdout)
 	defer stop()
 	sink, configured, began := tap.NewSink(out, p.log, state, fields), engineSources(cfg), p.Clock.Now()
 	sink.Follow(configured)

@@ -102,6 +102,9 @@ func (v *view) askToExport() {
 	name := sources.SnakeCase(cmp.Or(v.subject.Table, "result")) + ".csv"
 	v.host.Ask("Export to ("+english.WordSeries(export.DataExtensions(), "or")+"):", name, kit.Prompt{Submit: func(file string) error {
 		file, err := export.Destination(file)
+		if err == nil {
+			err = v.host.Inputs().Guard(file)
+		}
 		if err != nil {
 			return err
 		}
@@ -115,9 +118,10 @@ func (v *view) askToExport() {
 }
 
 func (v *view) export(file string) {
+	inputs := v.host.Inputs()
 	onResult(v, &v.exporting, "exporting", func(ctx context.Context, path, query string, params storage.Params) (rows int64, err error) {
 		err = storage.ReadWith(ctx, path, query, params, func(result *storage.Result) (err error) {
-			rows, err = export.ToFile(file, path, result, export.Options{Format: export.FormatOf(file)})
+			rows, err = export.ToFile(file, inputs, result, export.Options{Format: export.FormatOf(file)})
 			return err
 		})
 		return rows, err

@@ -124,24 +124,21 @@ func (c *counter) Next() ([]storage.Value, error) {
 	return values, err
 }
 
-// ErrOwnFile refuses to write over the database.
-var ErrOwnFile = errors.New("that is the database itself; choose another file")
-
 // Writable fails as ToFile would, but before there are rows to lose.
-func Writable(path, database string) error {
-	file, err := begin(path, database)
+func Writable(path string, inputs storage.Inputs) error {
+	file, err := begin(path, inputs)
 	if err == nil {
 		file.Discard()
 	}
 	return err
 }
 
-func begin(path, database string) (*pending.File, error) {
+func begin(path string, inputs storage.Inputs) (*pending.File, error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	if storage.PartOf(database, path) {
-		return nil, fmt.Errorf("%s: %w", path, ErrOwnFile)
+	if err := inputs.Guard(path); err != nil {
+		return nil, err
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
@@ -154,8 +151,8 @@ func begin(path, database string) (*pending.File, error) {
 }
 
 // ToFile makes the file appear complete or not at all.
-func ToFile(path, database string, rows storage.Rows, options Options) (int64, error) {
-	file, err := begin(path, database)
+func ToFile(path string, inputs storage.Inputs, rows storage.Rows, options Options) (int64, error) {
+	file, err := begin(path, inputs)
 	if err != nil {
 		return 0, err
 	}
@@ -169,8 +166,8 @@ func ToFile(path, database string, rows storage.Rows, options Options) (int64, e
 }
 
 // TextToFile is ToFile for text.
-func TextToFile(path, database, text string) error {
-	file, err := begin(path, database)
+func TextToFile(path string, inputs storage.Inputs, text string) error {
+	file, err := begin(path, inputs)
 	if err != nil {
 		return err
 	}

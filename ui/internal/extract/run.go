@@ -25,7 +25,7 @@ func (v *view) offer(s subject, fresh bool) {
 	put.Fresh = fresh
 	file, fileErr := export.Destination(v.output(s))
 	if err = errors.Join(err, fileErr); err == nil {
-		err = export.Writable(file, v.database)
+		err = export.Writable(file, v.host.Inputs())
 	}
 	if err != nil {
 		v.fail("Not extracted", err)
@@ -57,7 +57,7 @@ func (v *view) run(put question.Put, file string) {
 				return err
 			}
 			return storage.Read(ctx, v.database, query, func(result *storage.Result) error {
-				rows, err := export.ToFile(file, v.database, result, export.Options{Format: export.FormatOf(file)})
+				rows, err := export.ToFile(file, v.host.Inputs(), result, export.Options{Format: export.FormatOf(file)})
 				if err == nil {
 					delivered <- written{a, rows}
 				}
