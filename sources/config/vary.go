@@ -14,6 +14,9 @@ import (
 // standingKeys say what a sync reads, besides a connector's own selectors.
 var standingKeys = []string{"streams", "start_date", "start_dates", "end_date"}
 
+// paceKeys are the shared keys that say only how fast and how patiently a source is read.
+var paceKeys = []string{"request_timeout", "retry_delay", "max_retries", "concurrency", "rate_limit", "interval"}
+
 // origin is what a Source was read from.
 type origin struct {
 	key, dir   string
@@ -56,7 +59,7 @@ func (s Source) ForQuestion(stream string, changes ...Change) (Source, error) {
 	}
 	var mistakes []string
 	for _, change := range changes {
-		if why := o.refusal(stream, change.Key); why != "" {
+		if why := o.refusal(s.Type, stream, change.Key); why != "" {
 			mistakes = append(mistakes, fmt.Sprintf("%.60s: %s", change.Key, why))
 		}
 		setValue(o.values, strings.Split(change.Key, "."), change)
@@ -93,7 +96,7 @@ func (o origin) read(what string, mistakes []string) (Source, error) {
 }
 
 // refusal is for a key that would be taken and then change nothing, so that more rows came than were asked for, or that would change too much.
-func (o origin) refusal(stream, key string) string {
+func (o origin) refusal(kind, stream, key string) string {
 	if root, _, _ := strings.Cut(key, "."); root == "type" || root == "streams" || root == "start_dates" {
 		return "has no place in a question about one stream"
 	} else if root == "resources" || root == "params" {
@@ -103,6 +106,9 @@ func (o origin) refusal(stream, key string) string {
 		return "would change what the file holds for the sync too, so only the config can set it"
 	}
 	at := slices.IndexFunc(o.selectors, func(s sources.Selector) bool { return s.Key == key })
+	if at < 0 && o.saysWhereFrom(kind, key) {
+		return "could read another account into this source's tables; give that account a source of its own in the config"
+	}
 	if at < 0 || o.selectors[at].Narrows(stream) {
 		return ""
 	}
@@ -117,6 +123,16 @@ func (o origin) refusal(stream, key string) string {
 		why += "; " + parse.Suggest(key, fitting)
 	}
 	return why
+}
+
+// saysWhereFrom is true of the keys by which set-up reaches an account. Of a connector without set-up, any key of its own may be one.
+func (o origin) saysWhereFrom(kind, key string) bool {
+	root, _, _ := strings.Cut(key, ".")
+	if slices.Contains(paceKeys, root) || slices.Contains(standingKeys, root) {
+		return false
+	}
+	prompts := o.connectors[slices.IndexFunc(o.connectors, func(c sources.Connector) bool { return c.Type == kind })].Prompts
+	return len(prompts) == 0 || slices.ContainsFunc(prompts, func(p sources.Prompt) bool { return p.Key == root })
 }
 
 // setValue copies each map on its way, since they are the standing source's too.
