@@ -94,6 +94,8 @@ type Env struct {
 	// PastUsage is what earlier runs gave to KeepUsage, which is nil without a file and must not block.
 	PastUsage []DayUsage
 	KeepUsage func(DayUsage)
+	// Extract means that the rows go to a table of their own, so what Memory says of the rows in the sync's does not hold.
+	Extract bool
 	// Pricing means that only Discover, Prepare and Price will be called, and that they must create nothing at the source.
 	Pricing bool
 }

@@ -62,7 +62,7 @@ func (d *Dump) list(streams []sources.Stream) error {
 	for _, t := range tables {
 		switch {
 		case slices.ContainsFunc(formats[len(migrations)], func(own ownTable) bool { return own.name == t.name }):
-		case slices.Contains(madeOnDemand, t.name):
+		case slices.Contains(madeOnDemand, t.name), IsExtract(t.name):
 		case t.virtual || strings.HasPrefix(t.name, "_"):
 			d.LeftOut = append(d.LeftOut, t.name)
 		case t.hasRowids:

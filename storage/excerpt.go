@@ -41,13 +41,27 @@ func (x Excerpt) SQL(path string) (string, error) {
 	var columns []string
 	spills := x.Fields == nil
 	for _, f := range s.order {
-		if x.Fields == nil || slices.ContainsFunc(x.Fields, func(c sources.Column) bool { return c.Name == f.Name }) {
+		if x.has(f.Name) {
 			columns = append(columns, Quote(f.column))
 		}
 	}
 	if spills = spills || slices.ContainsFunc(x.Fields, func(c sources.Column) bool { return !s.has(c.Name) }); spills && s.taken[extraColumn] {
 		columns = append(columns, extraColumn)
 	}
+	condition := x.picks(t)
+	if !x.Window.Empty() {
+		condition += " ORDER BY " + s.quoted(timeField)
+	}
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(columns, ", "), Quote(x.Table.Name()), condition), nil
+}
+
+// has reports whether a field is among the excerpt's.
+func (x Excerpt) has(field string) bool {
+	return !x.Table.Exclude.Has(field) && (x.Fields == nil || slices.ContainsFunc(x.Fields, func(c sources.Column) bool { return c.Name == field }))
+}
+
+// picks is the condition for the excerpt's rows.
+func (x Excerpt) picks(t *table) string {
 	condition := t.liveIn(sources.Scope{Window: x.Window, Only: x.Only})
 	if x.Without.Column != "" {
 		condition += fmt.Sprintf(" AND instr(%s, %s) != 1", t.asText(x.Without.Column), literal(x.Without.Prefix))
@@ -55,8 +69,5 @@ func (x Excerpt) SQL(path string) (string, error) {
 	if !x.Since.IsZero() {
 		condition += fmt.Sprintf(" AND %s >= %s", asOfColumn, literal(millis(x.Since)))
 	}
-	if !x.Window.Empty() {
-		condition += " ORDER BY " + s.quoted(timeField)
-	}
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(columns, ", "), Quote(x.Table.Name()), condition), nil
+	return condition
 }

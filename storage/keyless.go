@@ -98,8 +98,8 @@ func (db *DB) storedTable(name string) (*table, error) {
 			return nil, err
 		}
 		if r != nil {
-			stream := sources.Stream{Name: strings.TrimPrefix(name, r.source+"_")}
-			db.tables[name] = &table{Table: Table{Source: r.source, Stream: stream}, rows: r.rows, committedRows: r.rows}
+			stream := sources.Stream{Name: strings.TrimPrefix(strings.TrimPrefix(name, extractPrefix), r.source+"_")}
+			db.tables[name] = &table{Table: Table{Source: r.source, Stream: stream, Extract: IsExtract(name)}, rows: r.rows, committedRows: r.rows}
 		}
 	}
 	return db.definedTable(name)

@@ -155,7 +155,7 @@ func (db *DB) storeRecord(r *record) error {
 	encoded, err := json.Marshal(r.layout)
 	var stream string
 	if r.source != "" {
-		stream = strings.TrimPrefix(r.name, r.source+"_")
+		stream = strings.TrimPrefix(strings.TrimPrefix(r.name, extractPrefix), r.source+"_")
 	}
 	return errors.Join(err, db.exec("REPLACE INTO _tables (table_name, source, stream, row_count, ends, edit, layout) VALUES (?, ?, ?, ?, ?, nullif(?, ''), ?)",
 		r.name, r.source, stream, r.rows, r.ends, r.edit, string(encoded)))

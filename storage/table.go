@@ -2,6 +2,7 @@ package storage
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"tapdeck/sources"
@@ -19,10 +20,24 @@ type Table struct {
 	Deletes *sources.Stream
 	// Exclude are the fields that are never stored.
 	Exclude sources.Exclusion
+	// Extract is set for the table in which extracts keep the stream's rows. Suffix tells apart several of them.
+	Extract bool
+	Suffix  string
 }
 
-// Name is the table's name, which is also the stream's full name.
-func (t Table) Name() string { return t.Source + "_" + t.Stream.Name }
+// extractPrefix begins with an underscore, as no stream's or imported table can.
+const extractPrefix = "_extract_"
+
+// Name is the table's name. Unless it is an extract's, that is also the stream's full name.
+func (t Table) Name() string {
+	if t.Extract {
+		return extractPrefix + t.Source + "_" + t.Stream.Name + t.Suffix
+	}
+	return t.Source + "_" + t.Stream.Name
+}
+
+// IsExtract reports whether a table holds what extracts have fetched.
+func IsExtract(table string) bool { return strings.HasPrefix(table, extractPrefix) }
 
 // Change is what a write did to a table.
 type Change struct {

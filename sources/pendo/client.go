@@ -21,8 +21,9 @@ const appField = "appId"
 // client is one subscription.
 type client struct {
 	config
-	gate   *gate.Gate
-	memory sources.Memory
+	gate    *gate.Gate
+	memory  sources.Memory
+	extract bool
 	// tags are shared by a list's stream and that of its events, under the list's name.
 	tags map[string]*tags
 

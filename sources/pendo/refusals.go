@@ -47,7 +47,15 @@ type refusals struct {
 	noted, asked bool
 }
 
-func (r *refusals) gaps() []gap { return sources.Recall(r.client.memory, refusalsKey, []gap(nil)) }
+// key keeps an extract from filling, into its own table, a gap that is the sync's.
+func (r *refusals) key() string {
+	if r.client.extract {
+		return refusalsKey + "_of_extracts"
+	}
+	return refusalsKey
+}
+
+func (r *refusals) gaps() []gap { return sources.Recall(r.client.memory, r.key(), []gap(nil)) }
 
 // openPass returns the plan's note.
 func (r *refusals) openPass() string {
@@ -102,7 +110,7 @@ func (r *refusals) add(ctx context.Context, g gap, refusal error) error {
 			Next: "retry later, or leave this stream out",
 		}
 	}
-	if err := sources.Remember(ctx, r.client.memory, refusalsKey, gaps); err != nil || r.noted {
+	if err := sources.Remember(ctx, r.client.memory, r.key(), gaps); err != nil || r.noted {
 		return err
 	}
 	r.noted = true
@@ -116,5 +124,5 @@ func (r *refusals) remove(ctx context.Context, g gap, filled sources.Ranges) err
 	if i := slices.IndexFunc(gaps, g.same); i >= 0 {
 		gaps[i].Ranges = gaps[i].Ranges.Without(filled...)
 	}
-	return sources.Remember(ctx, r.client.memory, refusalsKey, slices.DeleteFunc(gaps, func(g gap) bool { return len(g.Ranges) == 0 }))
+	return sources.Remember(ctx, r.client.memory, r.key(), slices.DeleteFunc(gaps, func(g gap) bool { return len(g.Ranges) == 0 }))
 }

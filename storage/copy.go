@@ -1,0 +1,186 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// Transfer is some rows that go from one of a stream's tables to another, which must be defined.
+type Transfer struct {
+	Rows Excerpt
+	To   Table
+	// Replace first removes the rows that the excerpt would pick in the receiving table.
+	Replace bool
+	// Refresh also takes the newer copies of rows that the receiving table has, and what is known of their deletion.
+	Refresh bool
+	// Others turns the excerpt's Only and Without round. Blank, if set, picks only the rows that have none of these fields.
+	Others bool
+	Blank  []string
+	// Before, if set, picks only the live rows that were last read before it.
+	Before time.Time
+	// Move removes the rows from the table that they came from.
+	Move bool
+}
+
+// Transfer copies rows, of which an older copy never overwrites a newer one. It returns the sizes of both tables.
+func (db *DB) Transfer(x Transfer) (from, to int64, err error) {
+	err = db.write(func() error {
+		giver, err := db.storedTable(x.Rows.Table.Name())
+		if err != nil {
+			return err
+		}
+		taker, err := db.definedTable(x.To.Name())
+		if err != nil {
+			return err
+		}
+		err = copier{db, x, giver, taker}.run()
+		from, to = giver.rows, taker.rows
+		return err
+	})
+	return from, to, err
+}
+
+// Remove deletes an excerpt's rows, and returns the table's size.
+func (db *DB) Remove(x Excerpt) (rows int64, err error) {
+	err = db.write(func() error {
+		t, err := db.storedTable(x.Table.Name())
+		if err == nil {
+			err = removeWhere(db, t, x.picksOrAll(t))
+			rows = t.rows
+		}
+		return err
+	})
+	return rows, err
+}
+
+// picksOrAll includes the rows that are marked deleted, if nothing narrows the excerpt. A table that lacks a field which does has no such rows.
+func (x Excerpt) picksOrAll(t *table) string {
+	switch {
+	case x.Window.Empty() && x.Only.Column == "" && x.Without.Column == "":
+		return "1"
+	case !x.Window.Empty() && !t.shape.has(x.Table.Stream.TimeColumn), x.Only.Column != "" && !t.shape.has(x.Only.Column):
+		return "0"
+	}
+	return x.picks(&table{Table: x.Table, shape: t.shape})
+}
+
+func removeWhere(db *DB, t *table, condition string) error {
+	gone, err := db.change(fmt.Sprintf("DELETE FROM %s WHERE %s", Quote(t.Name()), condition))
+	t.rows -= gone
+	return err
+}
+
+type copier struct {
+	db *DB
+	Transfer
+	giver, taker *table
+}
+
+func (c copier) run() error {
+	if c.Replace {
+		if err := removeWhere(c.db, c.taker, c.Rows.picksOrAll(c.taker)); err != nil {
+			return err
+		}
+	}
+	into, values, err := c.columns()
+	if err != nil {
+		return err
+	}
+	picked, key := c.picked(), c.taker.shape.key
+	statement := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE (%s)", Quote(c.taker.Name()), strings.Join(into, ", "), strings.Join(values, ", "), Quote(c.giver.Name()), picked)
+	if c.Refresh && len(key) > 0 {
+		statement += fmt.Sprintf(" OR (%s) IN (SELECT %s FROM %s)", c.giver.shape.quotedList(key), c.taker.shape.quotedList(key), Quote(c.taker.Name()))
+	}
+	if len(key) > 0 {
+		updates := make([]string, len(into))
+		for i, name := range into {
+			updates[i] = name + " = excluded." + name
+		}
+		statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')", c.taker.shape.quotedList(key), strings.Join(updates, ", "), asOfColumn)
+	}
+	if err := c.db.exec(statement); err != nil {
+		return err
+	}
+	if c.taker.rows, err = c.db.count(c.taker.Name()); err != nil {
+		return err
+	}
+	if c.Move {
+		return removeWhere(c.db, c.giver, picked)
+	}
+	return nil
+}
+
+func (c copier) picked() string {
+	condition := c.Rows.picksOrAll(c.giver)
+	if c.Others {
+		within := Excerpt{Table: c.Rows.Table, Window: c.Rows.Window}
+		condition = fmt.Sprintf("%s AND NOT coalesce(%s, 1)", within.picksOrAll(c.giver), Excerpt{Table: c.Rows.Table, Only: c.Rows.Only, Without: c.Rows.Without}.picksOrAll(c.giver))
+	}
+	if !c.Before.IsZero() {
+		condition += fmt.Sprintf(" AND %s AND %s < %s", c.giver.liveIn(sources.Scope{}), asOfColumn, literal(millis(c.Before)))
+	}
+	var blank []string
+	for _, field := range c.Blank {
+		if c.giver.shape.has(field) {
+			blank = append(blank, c.giver.shape.quoted(field))
+		}
+	}
+	// A function takes only so many arguments, and an expression is only so deep.
+	for some := range slices.Chunk(blank, 100) {
+		condition += " AND coalesce(NULL, " + strings.Join(some, ", ") + ") IS NULL"
+	}
+	return condition
+}
+
+// columns adds to the receiving table what it lacks, and pairs its columns with their values.
+func (c copier) columns() (into, values []string, err error) {
+	var fields []sources.Column
+	for _, f := range c.giver.shape.order {
+		if c.Rows.has(f.Name) {
+			fields = append(fields, f.Column)
+		}
+	}
+	if _, err := c.db.extend(c.taker, fields); err != nil {
+		return nil, nil, err
+	}
+	given, taken := c.giver.shape, c.taker.shape
+	if given.taken[deletedColumn] {
+		if err := c.db.addMarkColumns(c.taker.Name(), &sources.Stream{Entity: true}, taken); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, f := range taken.order {
+		switch {
+		case !c.Rows.has(f.Name):
+		case given.has(f.Name):
+			into, values = append(into, Quote(f.column)), append(values, given.quoted(f.Name))
+		case given.taken[extraColumn]:
+			into, values = append(into, Quote(f.column)), append(values, fmt.Sprintf("(SELECT value FROM json_each(%s) WHERE key = %s)", extraColumn, literal(f.Name)))
+		}
+	}
+	for _, name := range ownColumns {
+		if given.taken[name] && taken.taken[name] {
+			into, values = append(into, name), append(values, name)
+		}
+	}
+	return into, values, nil
+}
+
+// MarkDeleted applies the sync's feeds of deletions and merges to an extract's table, which must be defined.
+func (db *DB) MarkDeleted(of Table) error {
+	return db.write(func() error {
+		t, err := db.definedTable(of.Name())
+		if err != nil || len(t.shape.key) == 0 {
+			return err
+		}
+		m, err := db.marksOf(t.Source, &t.Stream, "e."+t.shape.quoted(t.shape.key[0]))
+		if err != nil || m.deletedAt == "" {
+			return err
+		}
+		return db.exec(fmt.Sprintf("UPDATE %s AS e SET %s = %s WHERE %[2]s IS NULL AND %[3]s IS NOT NULL", Quote(t.Name()), deletedColumn, m.deletedAt))
+	})
+}
