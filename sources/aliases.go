@@ -35,7 +35,7 @@ const (
 	JSON, List, DerivedKey                    = row.JSON, row.List, row.DerivedKey
 	SecondsLayout, MillisLayout, MicrosLayout = row.SecondsLayout, row.MillisLayout, row.MicrosLayout
 	IntValue, FloatValue, BoolValue           = row.IntValue, row.FloatValue, row.BoolValue
-	TextValue, JSONValue                      = row.TextValue, row.JSONValue
+	TextValue, JSONValue, LongFraction        = row.TextValue, row.JSONValue, row.LongFraction
 	MaxRowBytes, MaxFields                    = row.MaxRowBytes, row.MaxFields
 	MaxDepth, MaxFieldNameBytes               = row.MaxDepth, row.MaxFieldNameBytes
 )

@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,6 +27,11 @@ type target struct {
 	textual bool
 }
 
+// rounds reports whether the column holds only the nearest real to the cell.
+func (to target) rounds(cell sources.Cell) bool {
+	return cell.Kind == sources.LongFraction && !to.textual && to.keyBit == 0
+}
+
 func (b *binder) bind(t *table, batch *sources.Batch) error {
 	targets := make([]target, len(batch.Columns))
 	next := uint16(firstParameter)
@@ -36,13 +42,14 @@ func (b *binder) bind(t *table, batch *sources.Batch) error {
 		}
 		targets[i] = target{parameter: next, numeric: isNumeric(f.Type), textual: sqlType(f.Type) == "TEXT"}
 		if place := slices.Index(t.Stream.Key, c.Name); place >= 0 {
-			if targets[i].keyBit = 1 << place; slices.Contains(batch.Rounded, i) {
+			targets[i].keyBit = 1 << place
+			if targets[i].numeric && slices.Contains(batch.Rounded, i) {
 				return sources.BadKey(t.Name(), "whose "+c.Name+" has more digits than a number can keep apart")
 			}
 		}
 		next++
 	}
-	overflows := int(next-firstParameter) < len(targets)
+	hasExtra := int(next-firstParameter) < len(targets) || keepsDigits(t, batch)
 	wholeKey := uint64(1)<<len(t.Stream.Key) - 1
 
 	b.Reset(batch.Text())
@@ -57,7 +64,7 @@ func (b *binder) bind(t *table, batch *sources.Batch) error {
 		if key != wholeKey {
 			return sources.BadKey(t.Name(), fmt.Sprintf("without its key %q", t.Stream.Key))
 		}
-		if overflows {
+		if hasExtra {
 			b.bindExtra(targets, batch, row)
 		}
 		b.EndRow()
@@ -76,7 +83,10 @@ func (b *binder) bindCell(to target, cell sources.Cell) {
 			b.Float(to.parameter, cell.Int())
 		}
 	default:
-		if start, length := cell.Span(); to.numeric && changedByAffinity(b.Bytes[start:start+length]) {
+		if start, length := cell.Span(); to.rounds(cell) {
+			nearest, _ := strconv.ParseFloat(string(b.Bytes[start:start+length]), 64)
+			b.Float(to.parameter, int64(math.Float64bits(nearest)))
+		} else if to.numeric && changedByAffinity(b.Bytes[start:start+length]) {
 			b.Blob(to.parameter, start, length)
 		} else {
 			b.Text(to.parameter, start, length)
@@ -104,26 +114,28 @@ func changedByAffinity(text []byte) bool {
 	return !bytes.Contains(text, []byte(".")) || strconv.FormatFloat(f, 'f', -1, 64) != string(bytes.TrimRight(text, "0"))
 }
 
-// bindExtra gathers the fields that have no column into one JSON object.
+// bindExtra gathers the fields that have no column, and the digits that a column cannot hold, into one JSON object.
 func (b *binder) bindExtra(targets []target, batch *sources.Batch, row int) {
 	var e jx.Encoder
-	present := map[int32]bool{}
+	present, empty := make([]bool, len(targets)), true
 	e.ObjStart()
 	for _, cell := range slices.Backward(batch.Row(row)) {
-		if targets[cell.Column].parameter == 0 && !present[cell.Column] {
-			present[cell.Column] = true
+		if to := targets[cell.Column]; (to.parameter == 0 || to.rounds(cell)) && !present[cell.Column] {
+			empty = false
 			e.FieldStart(batch.Columns[cell.Column].Name)
 			batch.EncodeJSON(&e, cell)
 		}
+		present[cell.Column] = true
 	}
 	for i := 0; batch.Partial && i < len(targets); i++ {
-		if targets[i].parameter == 0 && !present[int32(i)] {
+		if targets[i].parameter == 0 && !present[i] {
+			empty = false
 			e.FieldStart(batch.Columns[i].Name)
 			e.Null()
 		}
 	}
 	e.ObjEnd()
-	if len(present) > 0 || batch.Partial {
+	if !empty {
 		b.bindCopy(extraParameter, e.Bytes())
 	}
 }

@@ -158,9 +158,5 @@ func deletionTime(value string) string {
 
 // keptIfDeleted is the SQL for a column's new value, where a deletion keeps what it does not bring.
 func keptIfDeleted(column string) string {
-	merged := fmt.Sprintf("coalesce(excluded.%s, %[1]s)", column)
-	if column == extraColumn {
-		merged = fmt.Sprintf("coalesce(json_patch(%s, excluded.%[1]s), %s)", column, merged)
-	}
-	return fmt.Sprintf("iif(excluded.%s IS NULL, excluded.%s, %s)", deletedColumn, column, merged)
+	return fmt.Sprintf("iif(excluded.%s IS NULL, excluded.%s, coalesce(excluded.%[2]s, %[2]s))", deletedColumn, column)
 }

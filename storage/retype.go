@@ -79,19 +79,34 @@ func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done
 			return false, err
 		}
 	}
+	// digits is the statement, if any, that moves long fractions between the column and `_extra`.
+	var digits string
 	switch {
 	case to == sources.Any:
 		value, convertible = "CAST("+column+" AS TEXT)", "typeof("+column+") = 'blob'"
 	case isNumeric(to):
 		value = "CAST(" + column + " AS NUMERIC)"
 		convertible = fmt.Sprintf("CAST(%s AS TEXT) = %s", value, column)
-		// Text that spells no number, or spells one its own way, stays, and the column then takes either.
-		odd, err := scalar[bool](&db.session, fmt.Sprintf("SELECT 1 FROM %s WHERE NOT (%s) LIMIT 1", name, convertible))
-		if err != nil {
+		long := "0"
+		if !inKey {
+			long = fmt.Sprintf("NOT (%s) AND %s AND iif(json_valid(%[3]s), json_type(%[3]s), '') = 'real'", convertible, isLongFraction(f.column), column)
+		}
+		var odd, anyLong bool
+		if err := db.scan(fmt.Sprintf("SELECT total(NOT (%s OR %s)) > 0, total(%[2]s) > 0 FROM %s", convertible, long, name), nil, &odd, &anyLong); err != nil {
 			return false, err
-		} else if odd {
+		}
+		// Text that spells no number, or spells one its own way, stays, and the column then takes either.
+		if odd {
 			to = sources.Any
 		}
+		if anyLong {
+			digits = roundKeepingDigits(t.Name(), f, "typeof("+column+") = 'text' AND "+long)
+			if err := addExtraColumn(db, t); err != nil {
+				return false, err
+			}
+		}
+	case t.shape.taken[extraColumn]:
+		digits = restoreDigits(t.Name(), f)
 	}
 	declared := sqlType(to)
 	if inKey && declared == "INTEGER" {
@@ -101,7 +116,7 @@ func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done
 	if done, err = db.redeclare(t.Name(), f.column, ""); !done {
 		return false, err
 	}
-	if err := db.exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", name, column, value, convertible)); err != nil {
+	if err := db.exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s; %s", name, column, value, convertible, digits)); err != nil {
 		return false, err
 	}
 	if _, err := db.redeclare(t.Name(), f.column, declared); err != nil {
@@ -135,19 +150,4 @@ func (db *DB) redeclare(table, column, declared string) (found bool, err error) 
 	}
 	err = errors.Join(err, db.exec("PRAGMA writable_schema = RESET"))
 	return err == nil, err
-}
-
-// roundLongFractions makes numbers of those that format 1 kept as blobs, which sort after every number.
-func (db *DB) roundLongFractions() error {
-	var table, column, statements string
-	err := db.each(`SELECT c.table_name, c.column_name FROM _columns c, pragma_table_info(c.table_name) i
-		WHERE c.type = 'number' AND i.name = c.column_name AND NOT i.pk`, nil, []any{&table, &column}, func() error {
-		statements += fmt.Sprintf(`UPDATE %s SET %s = CAST(%[2]s AS REAL) WHERE typeof(%[2]s) = 'blob' AND length(%[2]s) > 17
-			AND CAST(%[2]s AS TEXT) GLOB '*.*[1-9]*';`, Quote(table), Quote(column))
-		return nil
-	})
-	if err != nil || statements == "" {
-		return err
-	}
-	return db.exec(statements)
 }

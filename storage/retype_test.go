@@ -77,4 +77,6 @@ func TestFormat1sLongFractionsBecomeNumbers(t *testing.T) {
 		DROP TABLE _tables; DROP TABLE _views; ALTER TABLE _coverage DROP COLUMN selection; PRAGMA user_version = 1`)
 	f.open(f.table)
 	f.want("SELECT zip FROM s_places ORDER BY 1", "[[0.3333333333333333] [12] [123456789012345678901]]")
+	f.wantIntact()
+	f.want("SELECT _extra ->> 'zip' FROM s_places ORDER BY id", "[[0.33333333333333333333] [<nil>] [<nil>]]")
 }

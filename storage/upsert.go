@@ -87,7 +87,7 @@ func (db *DB) upsertOf(t *table, batch *sources.Batch) (u upsert, err error) {
 			updated = append(updated, Quote(f.column))
 		}
 	}
-	overflows := len(names)-1 < len(batch.Columns)
+	hasExtra := len(names)-1 < len(batch.Columns) || keepsDigits(t, batch)
 	if !batch.Partial {
 		for _, f := range t.shape.order {
 			if !slices.Contains(t.Stream.Key, f.Name) {
@@ -98,19 +98,17 @@ func (db *DB) upsertOf(t *table, batch *sources.Batch) (u upsert, err error) {
 	if t.shape.taken[deletedColumn] && t.Stream.DeletedBy == nil {
 		updated = append(updated, deletedColumn)
 	}
-	if t.shape.taken[extraColumn] && !batch.Partial {
-		updated = append(updated, extraColumn)
-	}
 	for i, name := range updated {
 		if updated[i] = name + " = excluded." + name; batch.DeletedAt != "" {
 			updated[i] = name + " = " + keptIfDeleted(name)
 		}
 	}
-	if overflows {
+	if t.shape.taken[extraColumn] {
+		updated = append(updated, extraColumn+" = "+newExtra(t.shape, batch, hasExtra))
+	}
+	if hasExtra {
 		extra := fmt.Sprint("?", extraParameter)
 		if batch.Partial {
-			// A partial row spells out its nulls, which a patch takes as removals.
-			updated = append(updated, fmt.Sprintf("%s = json_patch(coalesce(%[1]s, '{}'), %s)", extraColumn, extra))
 			extra = "json_patch('{}', " + extra + ")"
 		}
 		names, values = append(names, extraColumn), append(values, extra)
@@ -126,7 +124,7 @@ func (db *DB) upsertOf(t *table, batch *sources.Batch) (u upsert, err error) {
 		names, values = append(names, mergedColumn), append(values, m.mergedInto)
 	}
 	u.into, u.row = fmt.Sprintf("INTO %s (%s) VALUES ", Quote(t.Name()), strings.Join(names, ", ")), "("+strings.Join(values, ", ")+")"
-	if !overflows && m == (marks{}) {
+	if !hasExtra && m == (marks{}) {
 		u.width = len(batch.Columns)
 	}
 	if len(t.Stream.Key) > 0 {
@@ -134,4 +132,21 @@ func (db *DB) upsertOf(t *table, batch *sources.Batch) (u upsert, err error) {
 			t.shape.quotedList(t.Stream.Key), strings.Join(updated, ", "), asOfColumn)
 	}
 	return u, err
+}
+
+// newExtra is the SQL for a stored row's `_extra` after an upsert, whose row may bring one.
+func newExtra(s *shape, batch *sources.Batch, brought bool) string {
+	whole := "excluded." + extraColumn
+	if !batch.Partial && batch.DeletedAt == "" {
+		return whole
+	}
+	merged := extraWithoutReplaced(s, batch)
+	if brought {
+		// A partial row spells out its nulls, which a patch takes as removals.
+		merged = fmt.Sprintf("nullif(json_patch(coalesce(%s, '{}'), coalesce(?%d, '{}')), '{}')", merged, extraParameter)
+	}
+	if batch.Partial {
+		return merged
+	}
+	return fmt.Sprintf("iif(excluded.%s IS NULL, %s, %s)", deletedColumn, whole, merged)
 }

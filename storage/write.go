@@ -30,6 +30,11 @@ func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error
 				return err
 			}
 		}
+		if keepsDigits(t, batch) {
+			if err := addExtraColumn(db, t); err != nil {
+				return err
+			}
+		}
 		err = db.load(t, batch)
 		if by := t.tombstones(); by != nil && err == nil {
 			err = db.markDeleted(t.Source, t.Deletes, keysIn(batch, by.KeyColumn))

@@ -48,7 +48,7 @@ func (r *recount) add(batch *sources.Batch) {
 }
 
 func textOf(batch *sources.Batch, cell sources.Cell) []byte {
-	if cell.Kind == sources.TextValue || cell.Kind == sources.JSONValue {
+	if cell.HasText() {
 		return batch.Bytes(cell)
 	}
 	return strconv.AppendInt(nil, cell.Int(), 10)

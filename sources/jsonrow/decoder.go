@@ -25,8 +25,6 @@ type Layout struct {
 	Time string
 	// Identifies, if set, picks the fields that count towards Decoder.Identity.
 	Identifies func(field string) bool
-	// Exact keeps a fraction as text if a float would round it.
-	Exact bool
 }
 
 // Decoder sets the values of rows from JSON objects.
@@ -193,6 +191,12 @@ func (d *Decoder) setString(f *field, text []byte) {
 		d.Text(f.column, text)
 	case sources.Time, sources.TimeMillis, sources.TimeMicros, sources.Date:
 		d.Parse(f.column, text)
+	case sources.Number:
+		// Decimals are often sent as strings, to protect their digits.
+		if _, exact := sources.ParseDecimal(text); !exact && d.LongFraction(f.column, text) {
+			return
+		}
+		fallthrough
 	default:
 		d.Text(f.column, text)
 		d.Misfit(f.column)
@@ -216,7 +220,7 @@ func (d *Decoder) setNumber(f *field, raw []byte) {
 			d.Float(f.column, number)
 			return
 		}
-		if !d.layout.Exact && d.Round(f.column, raw) {
+		if d.LongFraction(f.column, raw) {
 			return
 		}
 	case sources.TimeMillis:

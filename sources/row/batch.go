@@ -18,6 +18,8 @@ const (
 	BoolValue
 	TextValue
 	JSONValue
+	// LongFraction is the text of a number with a fraction, which has more digits than a float.
+	LongFraction
 )
 
 // Cell is one value that is not null. It holds no pointer, so the garbage
@@ -36,7 +38,12 @@ func (c Cell) Int() int64 { return int64(c.bits) }
 // Float returns a FloatValue.
 func (c Cell) Float() float64 { return math.Float64frombits(c.bits) }
 
-// Span returns where a TextValue or JSONValue lies in Batch.Text.
+// HasText reports whether Span and Batch.Bytes apply to the cell.
+func (c Cell) HasText() bool {
+	return c.Kind == TextValue || c.Kind == JSONValue || c.Kind == LongFraction
+}
+
+// Span returns where the cell's text lies in Batch.Text.
 func (c Cell) Span() (start, length int) { return int(c.bits >> 32), int(c.bits & math.MaxUint32) }
 
 // Batch is some rows of one stream, built by Rows.
@@ -57,7 +64,7 @@ type Batch struct {
 	More bool
 	// Misfits indexes the Columns that hold a value of another type than theirs.
 	Misfits []int
-	// Rounded indexes those that hold a fraction which had more digits than a float has.
+	// Rounded indexes those that hold a LongFraction.
 	Rounded []int
 
 	cells   []Cell
@@ -79,7 +86,7 @@ func (b *Batch) Row(i int) []Cell {
 	return b.cells[start:b.rowEnds[i]]
 }
 
-// Bytes returns a TextValue or JSONValue. It is valid until Release.
+// Bytes returns a cell's text. It is valid until Release.
 func (b *Batch) Bytes(c Cell) []byte {
 	start, length := c.Span()
 	return b.text[start : start+length]
@@ -97,7 +104,7 @@ func (b *Batch) Release() {
 	spareBatches.Put(b)
 }
 
-// EncodeJSON writes a cell as a JSON value.
+// EncodeJSON writes a cell as a JSON value. A LongFraction is a string, which no reader rounds.
 func (b *Batch) EncodeJSON(e *jx.Encoder, c Cell) {
 	switch c.Kind {
 	case IntValue:
@@ -106,7 +113,7 @@ func (b *Batch) EncodeJSON(e *jx.Encoder, c Cell) {
 		e.Float64(c.Float())
 	case BoolValue:
 		e.Bool(c.Int() != 0)
-	case TextValue:
+	case TextValue, LongFraction:
 		e.ByteStrEscape(b.Bytes(c))
 	case JSONValue:
 		e.Raw(b.Bytes(c))

@@ -56,18 +56,18 @@ func convertNumber(r *Rows, column int, text []byte) bool {
 	if ok {
 		r.Float(column, f)
 	}
-	return ok || r.Round(column, text)
+	return ok || r.LongFraction(column, text)
 }
 
-// Round sets the float nearest to a number with a fraction, and reports whether the text spells one.
+// LongFraction sets a number that ParseDecimal has refused, and reports whether the text spells one with a fraction.
 // It takes no whole number, which may be an id.
-func (r *Rows) Round(column int, text []byte) bool {
+func (r *Rows) LongFraction(column int, text []byte) bool {
 	_, fraction, _ := bytes.Cut(text, []byte("."))
-	f, err := strconv.ParseFloat(string(text), 64)
+	_, err := strconv.ParseFloat(string(text), 64)
 	if err != nil || len(bytes.TrimRight(fraction, "0")) == 0 || !decimalSyntax.Match(text) {
 		return false
 	}
-	r.Float(column, f)
+	r.addText(column, LongFraction, text)
 	if !slices.Contains(r.batch.Rounded, column) {
 		r.batch.Rounded = append(r.batch.Rounded, column)
 	}

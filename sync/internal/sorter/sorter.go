@@ -49,10 +49,6 @@ func (s *Sorter) Fits(b *sources.Batch) bool {
 		return false
 	}
 	for i, place := range s.key.places(b) {
-		// The writer refuses a rounded key.
-		if slices.Contains(b.Rounded, int(place)) {
-			return false
-		}
 		for row := range b.Len() {
 			if cell, has := cellAt(b.Row(row), place); !has || cell.Kind != s.keyKinds[i] || !sortable(cell) {
 				return false
@@ -115,7 +111,7 @@ const kindBits = 3
 func appendCells(to []byte, b *sources.Batch, row int) []byte {
 	for _, cell := range b.Row(row) {
 		to = binary.AppendUvarint(to, uint64(cell.Column)<<kindBits|uint64(cell.Kind))
-		if cell.Kind == sources.TextValue || cell.Kind == sources.JSONValue {
+		if cell.HasText() {
 			text := b.Bytes(cell)
 			to = append(binary.AppendUvarint(to, uint64(len(text))), text...)
 		} else {
@@ -139,6 +135,9 @@ func setCells(rows *sources.Rows, cells []byte) {
 			rows.Bool(column, number != 0)
 		case sources.TextValue:
 			rows.Text(column, cells[:number])
+			cells = cells[number:]
+		case sources.LongFraction:
+			rows.LongFraction(column, cells[:number])
 			cells = cells[number:]
 		case sources.JSONValue:
 			rows.JSON(column, cells[:number])

@@ -50,7 +50,7 @@ func (v value) encode(e *jx.Encoder, as sources.Type) bool {
 		}
 		e.Int64(n)
 	case sources.Number:
-		if _, exact := sources.ParseDecimal(text); !exact || !jx.Valid(text) {
+		if _, exact := sources.ParseDecimal(text); (!exact && v.Kind != sources.LongFraction) || !jx.Valid(text) {
 			return false
 		}
 		e.Raw(text)
