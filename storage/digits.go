@@ -11,6 +11,9 @@ import (
 // A fraction with more digits than a real has is stored as the nearest real, so that it sorts and adds up.
 // Its digits are kept as text in the row's `_extra`, under the field's name, for as long as the column holds that value.
 
+// ExtraColumn is `_extra`, for an Import that has such digits.
+func ExtraColumn() sources.Column { return sources.Column{Name: extraColumn, Type: sources.JSON} }
+
 // keepsDigits reports whether some row of the batch has digits for `_extra`. A key or a column of text keeps its own.
 func keepsDigits(t *table, batch *sources.Batch) bool {
 	return slices.ContainsFunc(batch.Rounded, func(i int) bool {

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type column struct {
 
 	kind    sources.Type
 	reading *reading
+	// long means that some values have more digits than the column holds.
+	long bool
 }
 
 type example struct {
@@ -37,6 +40,7 @@ type trial struct {
 	firstMisfit   example
 	kind          sources.Type
 	assumed       assumptions
+	long          bool
 }
 
 // widening lists types so that a later one holds the earlier ones of its family.
@@ -61,6 +65,7 @@ func (c *column) observe(v cell, line int, zone *time.Location) {
 		}
 		t.fits++
 		t.assumed |= parsed.assumed
+		t.long = t.long || parsed.digits != ""
 		if slices.Index(widening, parsed.kind) > slices.Index(widening, t.kind) {
 			t.kind = parsed.kind
 		}
@@ -100,6 +105,27 @@ func (c *column) value(v cell, zone *time.Location) any {
 	default:
 		return parsed.number
 	}
+}
+
+// extra is a row's `_extra`: the digits that its columns cannot hold, as JSON, or nil.
+func extra(columns []*column, cells []cell) (any, error) {
+	digits := map[string]string{}
+	for _, c := range columns {
+		if c.long && c.index < len(cells) {
+			if v, _ := c.reading.read(cells[c.index], time.UTC); v.digits != "" {
+				digits[c.name] = v.digits
+			}
+		}
+	}
+	if len(digits) == 0 {
+		return nil, nil
+	}
+	encoded, err := json.Marshal(digits)
+	return string(encoded), err
+}
+
+func needExtra(columns []*column) bool {
+	return slices.ContainsFunc(columns, func(c *column) bool { return c.long })
 }
 
 // settle names and types the columns. One with neither a header nor a value is left out.
@@ -182,7 +208,10 @@ func (j *job) chooseType(c *column, shown map[string]string) error {
 		j.note("read %s %s, as in %s; if that is wrong, give %s", where, a.manner, cmp.Or(shown[a.name], "most such files"), b.flag)
 	}
 	t := c.trials[chosen]
-	c.kind, c.reading = t.kind, &readings[chosen]
+	c.kind, c.reading, c.long = t.kind, &readings[chosen], t.long
+	if c.long {
+		j.note("some values in %s have more digits than a number holds; _extra ->> '%[1]s' has them in full", c.name)
+	}
 	if len(fitting) == 1 && c.reading.name == comma && j.separator != ';' && j.Decimal == "" {
 		j.note("read %s with a decimal comma and points between thousands; --text %[1]s keeps it as written", c.name)
 	}

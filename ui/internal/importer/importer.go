@@ -116,6 +116,9 @@ func File(ctx context.Context, dbPath, file string, options Options) (Result, er
 	for _, c := range columns {
 		target.Columns = append(target.Columns, sources.Column{Name: c.name, Type: c.kind})
 	}
+	if needExtra(columns) {
+		target.Columns = append(target.Columns, storage.ExtraColumn())
+	}
 	if err := target.Load(ctx, dbPath, j.values(spool, t.rows, columns)); err != nil {
 		return Result{}, err
 	}
@@ -180,6 +183,9 @@ func (j *job) values(spool *os.File, rows int64, columns []*column) iter.Seq2[[]
 	return func(yield func([]any, error) bool) {
 		decoder := gob.NewDecoder(bufio.NewReader(io.NewSectionReader(spool, 0, 1<<62)))
 		values := make([]any, len(columns))
+		if needExtra(columns) {
+			values = append(values, nil)
+		}
 		for range rows {
 			var cells []cell
 			if err := decoder.Decode(&cells); err != nil {
@@ -191,7 +197,11 @@ func (j *job) values(spool *os.File, rows int64, columns []*column) iter.Seq2[[]
 					values[i] = c.value(cells[c.index], j.zone)
 				}
 			}
-			if !yield(values, nil) {
+			var err error
+			if len(values) > len(columns) {
+				values[len(columns)], err = extra(columns, cells)
+			}
+			if !yield(values, err) {
 				return
 			}
 		}

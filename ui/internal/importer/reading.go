@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"net/netip"
 	"regexp"
 	"strconv"
@@ -27,8 +28,10 @@ const (
 )
 
 type value struct {
-	kind    sources.Type
-	number  float64
+	kind   sources.Type
+	number float64
+	// digits spells a fraction to which number is only near.
+	digits  string
 	time    time.Time
 	assumed assumptions
 }
@@ -94,20 +97,25 @@ func (s numberStyle) read(c cell, _ *time.Location) (value, bool) {
 	}
 	number, err := strconv.ParseFloat("0"+whole+"."+fraction+exponent, 64)
 	digits := strings.Trim(whole+fraction, "0")
-	if err != nil || len(whole) > exactDigits || number >= 1e15 || (number == 0 && digits != "") {
+	if err != nil {
 		return value{}, false
 	}
-	// More digits are taken only where they are a floating-point number's own.
-	if len(digits) > exactDigits && !strings.HasPrefix(strings.Map(keepDigit, strconv.FormatFloat(number, 'e', len(digits)-1, 64)), digits) {
-		return value{}, false
-	}
+	// More digits are exact only where they are a floating-point number's own.
+	exact := len(whole) <= exactDigits && number < 1e15 && (number != 0 || digits == "") &&
+		(len(digits) <= exactDigits || strings.HasPrefix(strings.Map(keepDigit, strconv.FormatFloat(number, 'e', len(digits)-1, 64)), digits))
+	v, sign := value{kind: sources.Number, number: number}, ""
 	if parts[1] != "" {
-		number = -number
+		v.number, sign = -number, "-"
 	}
-	if fraction+exponent == "" {
-		return value{kind: sources.Integer, number: number}, true
+	switch {
+	case !exact && (exponent != "" || strings.Trim(fraction, "0") == ""):
+		return value{}, false
+	case !exact:
+		v.digits = sign + cmp.Or(whole, "0") + "." + fraction
+	case fraction+exponent == "":
+		v.kind = sources.Integer
 	}
-	return value{kind: sources.Number, number: number}, true
+	return v, true
 }
 
 func keepDigit(r rune) rune {
