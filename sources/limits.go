@@ -89,5 +89,7 @@ type Count struct {
 type Finding struct {
 	// Subject is what was checked; Detail says more of a success.
 	Subject, Detail string
-	Err             error
+	// Warning marks a success that the user should act on.
+	Warning bool
+	Err     error
 }

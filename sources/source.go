@@ -96,6 +96,8 @@ type Env struct {
 	KeepUsage func(DayUsage)
 	// Extract means that the rows go to a table of their own, so what Memory says of the rows in the sync's does not hold.
 	Extract bool
+	// SampleKeys is for Check, and may be nil. It returns the keys of some of a stream's live entities in the file.
+	SampleKeys func(stream string, most int) []string
 	// Pricing means that only Discover, Prepare and Price will be called, and that they must create nothing at the source.
 	Pricing bool
 }

@@ -42,5 +42,5 @@ func (c *client) check(ctx context.Context, w sources.Watcher, streams []sources
 			_ = c.exports.survey(ctx, w, e) // It only completes the figure for today's exports.
 		}
 	}
-	return append(findings, sources.Finding{Subject: "workspaces", Detail: "programs and assets come only from those of the API user's role; exports come from all"})
+	return append(findings, checkWorkspaces(ctx, c, w))
 }

@@ -42,7 +42,12 @@ func (p *program) checkCommand() *cobra.Command {
 // openAside opens a source outside any sync. It knows what the file remembers, and changes nothing there.
 func (p *program) openAside(cfg *config.Config, s config.Source) (sources.Source, sources.Watcher) {
 	saved, _ := storage.Inspect(cfg.Database) // There may be no file yet.
-	source := s.Open(sources.Env{Name: s.Name, Streams: s.Settings.Streams, Clock: p.Clock, Memory: sources.NewScratch(saved.Memory[s.Name])})
+	source := s.Open(sources.Env{
+		Name: s.Name, Streams: s.Settings.Streams, Clock: p.Clock, Memory: sources.NewScratch(saved.Memory[s.Name]),
+		SampleKeys: func(stream string, most int) []string {
+			return storage.SampleKeys(cfg.Database, s.Name+"_"+stream, most)
+		},
+	})
 	if source.Now == nil {
 		source.Now = p.Clock.Now
 	}
@@ -99,10 +104,13 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 		c := p.examine(ctx, cfg, s)
 		failures = errors.Join(failures, c.failures())
 		for _, f := range c.findings {
-			if f.Err == nil {
-				line("ok", f.Subject, f.Detail)
-			} else {
+			switch {
+			case f.Err != nil:
 				line("FAILED", f.Subject, f.Err.Error())
+			case f.Warning:
+				line("WARN", f.Subject, f.Detail)
+			default:
+				line("ok", f.Subject, f.Detail)
 			}
 		}
 		if c.noUsage != "" {

@@ -23,6 +23,7 @@ type sourceReport struct {
 type findingReport struct {
 	Subject string `json:"subject"`
 	OK      bool   `json:"ok"`
+	Warning bool   `json:"warning,omitempty"`
 	Detail  string `json:"detail"`
 }
 
@@ -63,7 +64,7 @@ func (c checkup) report() sourceReport {
 		if f.Err != nil {
 			f.Detail = f.Err.Error()
 		}
-		r.Findings = append(r.Findings, findingReport{Subject: f.Subject, OK: f.Err == nil, Detail: f.Detail})
+		r.Findings = append(r.Findings, findingReport{Subject: f.Subject, OK: f.Err == nil, Warning: f.Warning, Detail: f.Detail})
 	}
 	if c.usage == nil {
 		return r

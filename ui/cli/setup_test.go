@@ -23,7 +23,7 @@ func TestCheckReportsPermissionsAndQuota(t *testing.T) {
 	enginetest.WantWords(t, d.run("check").succeeds().out, "ok     credentials")
 	options := marketosim.Options{Denied: []string{"Read-Only Campaign"}, Neighbour: marketosim.Neighbour{Earlier: 10_000}}
 	d.useMarketo(options, "streams: leads")
-	enginetest.WantWords(t, d.run("check").succeeds().out, "ok     Read-Only Lead", "29,99", "of 40,000 left", marketosim.NeighbourUser+": 10,000")
+	enginetest.WantWords(t, d.run("check").succeeds().out, "ok     Read-Only Lead", "29,98", "of 40,000 left", marketosim.NeighbourUser+": 10,000")
 	d.useMarketo(options, "")
 	d.run("check").fails(1, "Read-Only Campaign")
 	if _, err := os.Stat(d.path("tapdeck.db")); err == nil {
