@@ -9,6 +9,7 @@ import (
 // Model is a view that answers a question from a source's tables.
 type Model struct {
 	// Name gets the source's prefix. The models named timeline together make `people_timeline`.
+	// Those named person_ids, with the columns email, lead_id, visitor_id and deleted, link its people.
 	Name string
 	// SQL is a comment that defines it, and then one SELECT. It is a text/template with these functions:
 	//
@@ -19,6 +20,17 @@ type Model struct {
 	//	model NAME                 the view of another of the source's models
 	//	day EXPRESSION             a time's date in the config's time zone
 	//	source                     the source's name, as text
+	//	links                      the view of the email, lead_id and visitor_id of people whom several sources know
+	//
+	// And these, which give SQL that says what the file has read at the time of the query:
+	//
+	//	fetched STREAM             a SELECT of the ranges, from_time and to_time, read for the whole selection
+	//	fetchedParts STREAM        a SELECT of the ranges asked for, which may overlap, each with its part or '*'
+	//	start STREAM               the time at which the sync starts
+	//	expiredTo STREAM           the end of the last range whose rows had expired, some or all, when it was read
+	//	gapless STREAM             whether a windowed stream lacks no range since its start
+	//	finished STREAM            whether any other stream has been read to its end
+	//	narrowed STREAM            whether the config selects only some of the stream
 	SQL string
 }
 

@@ -25,7 +25,7 @@ func Catalog(path string) (relations []Relation, err error) {
 	defer func() { _ = r.Close() }()
 	var next Relation
 	relations, err = collect(&r.session, &next, `SELECT name, type = 'view', type = 'table' AND NOT wr FROM pragma_table_list
-		WHERE name NOT GLOB 'sqlite_*' ORDER BY name GLOB '_*', name`, nil, &next.Name, &next.IsView, &next.HasRowids)
+		WHERE schema = 'main' AND name NOT GLOB 'sqlite_*' ORDER BY name GLOB '_*', name`, nil, &next.Name, &next.IsView, &next.HasRowids)
 	for i := range relations {
 		var c Column
 		// A user's view may be broken; browsing it will say how.

@@ -18,6 +18,8 @@ import (
 const (
 	// peopleTimeline unites the models named timelineModel.
 	peopleTimeline, timelineModel = "people_timeline", "timeline"
+	// peopleLinks matches the people of the models named personIDsModel by email.
+	peopleLinks, personIDsModel = "_people_links", "person_ids"
 	// missingModelsMemory has, for each source, the views that are not made and the streams that they lack.
 	missingModelsMemory = "_missing_models"
 )
@@ -31,7 +33,7 @@ func (db *DB) InstallModels(source string, models []sources.Model, zone *time.Lo
 		if err := db.setZone(zone); err != nil {
 			return err
 		}
-		r := &modelRenderer{db: db, source: source, models: models, zone: zone, shapes: map[string]*shape{}}
+		r := newModelRenderer(&db.session, source, models, zone)
 		missing := map[string][]string{}
 		for _, model := range models {
 			name := source + "_" + model.Name
@@ -44,8 +46,9 @@ func (db *DB) InstallModels(source string, models []sources.Model, zone *time.Lo
 			}
 		}
 		encoded, _ := json.Marshal(missing)
-		return errors.Join(db.uniteTimelines(), db.exec(`INSERT INTO _memory VALUES (?, ?, ?)
-			ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value`, source, missingModelsMemory, string(encoded)))
+		const remember = "INSERT INTO _memory VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value"
+		return errors.Join(db.unitePeople(), db.exec(remember, source, missingModelsMemory, string(encoded)),
+			db.exec(remember, source, modelsVersionMemory, modelsVersion(models)))
 	})
 	warnings, db.notices = db.notices, nil
 	return warnings, err
@@ -56,7 +59,7 @@ func (db *DB) setModel(owner, name, query string) error {
 	if query != "" {
 		return db.defineView(owner, name, fmt.Sprintf("CREATE VIEW %s AS\n%s", Quote(name), query))
 	}
-	ours, err := scalar[bool](&db.session, "SELECT 1 FROM _views v JOIN sqlite_schema s ON name = view_name AND s.sql = v.sql WHERE name = ?", name)
+	ours, err := scalar[bool](&db.session, "SELECT 1"+ourViews+"WHERE name = ?", name)
 	if !ours {
 		return err
 	}
@@ -82,23 +85,65 @@ func onlyNamesDiffer(made, current string) bool {
 	})
 }
 
-func (db *DB) uniteTimelines() error {
-	views, err := column[string](&db.session, `SELECT view_name FROM _views v JOIN sqlite_schema s ON name = view_name AND s.sql = v.sql
-		WHERE v.table_name = substr(view_name, 1, length(view_name) - length(?1) - 1) || ?2 AND view_name GLOB '*_' || ?1 AND view_name != ?3 ORDER BY 1`,
-		timelineModel, modelOwner(""), peopleTimeline)
-	var query string
-	for i, view := range views {
-		if query += "\nUNION ALL "; i == 0 {
-			query = "-- What each person did, in every source. Pick one by email, in lower case, and order by time.\n"
-		}
-		query += "SELECT * FROM " + Quote(view)
+// ourViews is the end of a query of the views that are as tapdeck made them.
+const ourViews = " FROM _views v JOIN sqlite_schema s ON name = view_name AND s.sql = v.sql "
+
+func (db *DB) unitePeople() error {
+	var err error
+	views := peopleViews(func(model string) []string {
+		names, listErr := column[string](&db.session, "SELECT view_name"+ourViews+`WHERE view_name GLOB '*_' || ?1 AND view_name != ?3
+			AND v.table_name = substr(view_name, 1, length(view_name) - length(?1) - 1) || ?2 ORDER BY 1`, model, modelOwner(""), peopleTimeline)
+		err = errors.Join(err, listErr)
+		return names
+	})
+	for _, name := range slices.Sorted(maps.Keys(views)) {
+		err = errors.Join(err, db.setModel(modelOwner(""), name, views[name]))
 	}
-	return errors.Join(err, db.setModel(modelOwner(""), peopleTimeline, query))
+	return err
 }
+
+// peopleViews has the queries of the views that span all sources, given the views of a model. One that is not to be made is empty.
+func peopleViews(viewsOf func(model string) []string) map[string]string {
+	union := func(views []string) string {
+		selects := make([]string, len(views))
+		for i, view := range views {
+			selects[i] = "SELECT * FROM " + Quote(view)
+		}
+		return strings.Join(selects, "\nUNION ALL ")
+	}
+	queries := map[string]string{peopleTimeline: "", peopleLinks: ""}
+	if timelines := viewsOf(timelineModel); len(timelines) > 0 {
+		queries[peopleTimeline] = "-- What each person did, in every source. Pick one by email, in lower case, or by lead_id or visitor_id, and order by time.\n" + union(timelines)
+	}
+	// A timeline that the user has redefined may still name the links, so they outlast ours.
+	switch ids := viewsOf(personIDsModel); len(ids) {
+	case 0:
+	case 1:
+		queries[peopleLinks] = "SELECT NULL AS email, NULL AS lead_id, NULL AS visitor_id WHERE 0"
+	default:
+		queries[peopleLinks] = fmt.Sprintf(linksQuery, union(ids))
+	}
+	return queries
+}
+
+// linksQuery sorts only the leads whose email a visitor has.
+const linksQuery = `-- The lead and the visitor of each email that both have. Of several it is the first that is not deleted.
+WITH ids AS NOT MATERIALIZED (
+%s
+), visitors AS MATERIALIZED (
+  SELECT * FROM ids WHERE lead_id IS NULL
+)
+SELECT email, coalesce(min(iif(deleted, NULL, lead_id)), min(lead_id)) AS lead_id,
+  coalesce(min(iif(deleted, NULL, visitor_id)), min(visitor_id)) AS visitor_id
+FROM (
+  SELECT * FROM visitors WHERE email IS NOT NULL
+  UNION ALL SELECT * FROM ids WHERE lead_id IS NOT NULL AND email IN (SELECT email FROM visitors)
+)
+GROUP BY email HAVING count(lead_id) > 0`
 
 // modelRenderer fits a source's models to the tables and columns that the file has.
 type modelRenderer struct {
-	db     *DB
+	file   *session
 	source string
 	models []sources.Model
 	zone   *time.Location
@@ -106,13 +151,17 @@ type modelRenderer struct {
 	err    error
 }
 
+func newModelRenderer(file *session, source string, models []sources.Model, zone *time.Location) *modelRenderer {
+	return &modelRenderer{file: file, source: source, models: models, zone: zone, shapes: map[string]*shape{}}
+}
+
 // shapeOf has no fields unless the table is there and the source's own.
 func (r *modelRenderer) shapeOf(stream string) *shape {
 	if r.shapes[stream] == nil {
 		name := r.source + "_" + stream
-		record, err := r.db.recordOf(name)
+		record, err := r.file.recordOf(name)
 		if r.shapes[stream] = new(shape); record != nil && err == nil && (record.source == r.source || record.source == "") {
-			if found, err := r.db.readShape(name); err == nil {
+			if found, err := r.file.readShape(name); err == nil {
 				r.shapes[stream] = found
 			} else {
 				r.err = err
@@ -129,7 +178,8 @@ func (r *modelRenderer) render(name string) (query string, lacking []string, err
 	if at < 0 {
 		return "", nil, fmt.Errorf("there is no model %s", name)
 	}
-	model, err := template.New(name).Funcs(template.FuncMap{
+	model, err := template.New(name).Funcs(coverageFunctions(r.source)).Funcs(template.FuncMap{
+		"links":  func() string { return Quote(peopleLinks) },
 		"source": func() string { return literal(r.source) },
 		"day":    func(expression string) string { return localDay(r.zone, expression) },
 		"has": func(stream string, fields ...string) bool {

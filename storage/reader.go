@@ -55,6 +55,9 @@ func OpenReader(path string) (_ *Reader, err error) {
 	if r.functions, err = functions.Add(r.direct); err != nil {
 		return nil, err
 	}
+	if err := shadowOldModels(&r.session); err != nil {
+		return nil, err
+	}
 	return r, r.confine()
 }
 

@@ -3,7 +3,6 @@ package marketo_test
 import (
 	"fmt"
 	"maps"
-	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -199,65 +198,6 @@ func TestEveryCustomRecordIsReadAndItsDeletionNoticed(t *testing.T) {
 			a.wantExact("custom_product_licence_c")
 		})
 	}
-}
-
-func TestPipelineByProgramCountsEachOpportunityOnce(t *testing.T) {
-	data := sim.Generate(days(30))
-	deals, roles := data.CRM["opportunities"].Records, data.CRM["opportunities/roles"].Records
-	// A lead with two roles, one in two programs, one who joined too late, a deal without an amount, and one without a program.
-	twice := maps.Clone(roles[0])
-	twice["marketoGUID"] = "again"
-	addCRM(data, "opportunity_roles", twice)
-	for i, role := range roles[:20] {
-		data.ProgramMembers = slices.DeleteFunc(data.ProgramMembers, func(m sim.Record) bool { return m["leadId"] == role["leadId"] })
-		for _, program := range []int64{1001, 1002}[:i/7] {
-			data.ProgramMembers = append(data.ProgramMembers, sim.Record{"programId": program, "leadId": role["leadId"], "membershipDate": t0})
-		}
-	}
-	delete(deals[9], "amount")
-	a := newAccount(t, sim.Options{}, data, "streams: [opportunities, opportunity_roles, program_members, programs, program_costs]")
-	a.MustSync()
-
-	want, total := map[any][4]float64{}, 0.0
-	for _, deal := range deals {
-		programs := map[any]bool{}
-		for _, role := range roles {
-			for _, m := range data.ProgramMembers {
-				late := deal["isClosed"] == true && m["membershipDate"].(time.Time).Format(time.DateOnly) > deal["closeDate"].(string)
-				if role["externalOpportunityId"] == deal["externalOpportunityId"] && m["leadId"] == role["leadId"] && !late {
-					programs[m["programId"]] = true
-				}
-			}
-		}
-		if len(programs) == 0 {
-			programs[nil] = true
-		}
-		amount, _ := deal["amount"].(float64)
-		total += amount
-		for program := range programs {
-			sums, share := want[program], amount/float64(len(programs))
-			sums[0], sums[1] = sums[0]+1, sums[1]+share
-			if deal["isWon"] == true {
-				sums[2] += share
-			} else if deal["isClosed"] == false {
-				sums[3] += share
-			}
-			want[program] = sums
-		}
-	}
-	got := a.Query("SELECT program_id, 1.0 * influenced, pipeline, won_amount, open_pipeline FROM marketo_pipeline_by_program")
-	for _, row := range got {
-		for i, sum := range want[row[0]] {
-			if math.Abs(row[i+1].(float64)-sum) > 0.001 {
-				t.Errorf("got %v, want %v", row, want[row[0]])
-			}
-		}
-	}
-	if len(got) != len(want) || want[nil][0] == 0 {
-		t.Errorf("got %v, want %v", got, want)
-	}
-	a.Want(fmt.Sprintf("SELECT abs(sum(pipeline) - %f) < 0.001, round(sum(opportunities), 6) FROM marketo_pipeline_by_program", total), fmt.Sprintf("[[1 %d]]", len(deals)))
-	a.Want("SELECT name, cost FROM marketo_pipeline_by_program WHERE program_id = 1003", "[[Trial nurture 1 3000]]")
 }
 
 func TestAWildcardDoesNotExcuseAFailedSignIn(t *testing.T) {

@@ -26,13 +26,16 @@ func awkwardActivities(leads []int64) (activities []sim.Activity) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for n := range 2500 {
 		a := sim.Activity{
-			GUID: fmt.Sprint(n*7%2500 + 1), Lead: oneOf(r, leads...), Type: oneOf[int64](r, 1, 6, 6, 6, 7, 8, 9, 10, 10, 11, 13, 22, 27),
+			GUID: fmt.Sprint(n*7%2500 + 1), Lead: oneOf(r, leads...), Type: oneOf[int64](r, 1, 6, 6, 6, 7, 7, 8, 9, 10, 10, 11, 13, 22, 27),
 			At: t0.Add(-time.Duration(1+r.IntN(20)) * time.Hour), Campaign: oneOf[int64](r, 0, 2001, 2002, 7777),
 			Target: oneOf[int64](r, 2001, 2002, 8888), TargetName: "Twin", Result: oneOf(r, "", "succeeded", "succeeded", "skipped", "Failed"),
 		}
+		if a.Type < 13 || a.Type == 27 { // Enough sends that each has only a few outcomes.
+			a.Lead = oneOf(r, a.Lead, 1e6+r.Int64N(30), 1e6+r.Int64N(30), 1e6+r.Int64N(30))
+		}
 		attributes := map[string]any{}
 		for name, values := range map[string][]any{
-			"Campaign Run ID": {1, "1", 2, "", nil}, "Old Value": {"a", 3, "4", nil}, "New Value": {"b", "007", 5, true, nil},
+			"Campaign Run ID": {1, "1", 2, "", nil}, "Old Value": {"a", "b", 3, "4", "", nil}, "New Value": {"b", "007", 5, true, "", nil},
 			oneOf(r, "Bot Activity", "Is Bot Activity"): {true, "True", " TRUE", 1, "1", "yes", false, "false", 0, "", nil},
 		} {
 			if r.IntN(4) > 0 {
@@ -72,8 +75,8 @@ func awkwardAccount(t *testing.T) modelled {
 	m.merge(id[1], id[0])
 	m.MustSync()
 	// A chain left unresolved, one that ends in a lead without a row, and a circle.
-	enginetest.Exec(t, m.Path, fmt.Sprintf(`INSERT INTO marketo_merged_leads (lead_id, merged_into, _as_of)
-		SELECT column1, column2, _as_of FROM (VALUES (%d, %d), (5, %d), (%d, 6), (%d, %d), (%[6]d, %[5]d)), (SELECT * FROM marketo_leads LIMIT 1)`,
+	enginetest.Exec(t, m.Path, fmt.Sprintf(`INSERT INTO marketo_merged_leads (lead_id, merged_into, activity_date, _as_of)
+		SELECT column1, column2, '2026-03-21T00:00:00Z', _as_of FROM (VALUES (%d, %d), (5, %d), (%d, 6), (%d, %d), (%[6]d, %[5]d)), (SELECT * FROM marketo_leads LIMIT 1)`,
 		id[1], id[2], id[0], id[3], id[4], id[5]))
 	m.survivors = map[int64]int64{id[0]: id[2], id[1]: id[2], 5: id[2], id[3]: 6}
 	return m
@@ -99,10 +102,7 @@ const emailCounts = "sent, delivered, bounced, hard_bounced, soft_bounced, opene
 
 // emailTotals has emailCounts for each group of sends.
 func (m modelled) emailTotals(group func(email, campaign int64) int64) map[int64][10]int {
-	type send struct {
-		lead, email, campaign int64
-		run                   string
-	}
+	type send struct{ lead, email, campaign int64 }
 	sends := map[send]map[int64]bool{}
 	for _, a := range m.data.Activities {
 		attributes := attributesOf(a)
@@ -112,7 +112,7 @@ func (m modelled) emailTotals(group func(email, campaign int64) int64) map[int64
 		if !slices.Contains([]int64{6, 7, 8, 9, 10, 11, 27}, a.Type) || (a.Type == 6 && !happened(a)) || (bot && (a.Type == 10 || a.Type == 11)) {
 			continue
 		}
-		key := send{m.leadOf(a), a.Target, a.Campaign, fmt.Sprint(cmp.Or(attributes["Campaign Run ID"], any("")))}
+		key := send{m.leadOf(a), a.Target, a.Campaign}
 		if sends[key] == nil {
 			sends[key] = map[int64]bool{}
 		}
@@ -120,9 +120,21 @@ func (m modelled) emailTotals(group func(email, campaign int64) int64) map[int64
 	}
 	totals := map[int64][10]int{}
 	for key, had := range sends {
-		outcomes := []bool{true, had[7], had[8] || had[27], had[8], had[27], had[10], had[11], had[9]}
+		fate := "pending"
+		switch {
+		case had[9] || had[10] || had[11]:
+			fate = "opened"
+		case had[8]:
+			fate = "hard"
+		case had[27]:
+			fate = "soft"
+		case had[7]:
+			fate = "delivered"
+		}
+		opened, hard, soft := fate == "opened", fate == "hard", fate == "soft"
+		outcomes := []bool{true, opened || fate == "delivered", hard || soft, hard, soft, opened, had[11], had[9]}
 		if !had[6] {
-			outcomes = []bool{8: had[10], 9: had[11]}
+			outcomes = []bool{8: opened, 9: had[11]}
 		}
 		counts := totals[group(key.email, key.campaign)]
 		for i, yes := range outcomes {
@@ -154,9 +166,10 @@ func (m modelled) wantSet(query string, want [][]any) {
 // wantTotals expects a row for each of the simulator's six things from firstID on, and for any other group.
 func (m modelled) wantTotals(thing string, firstID int64, totals map[int64][10]int) {
 	m.tb.Helper()
+	idle := map[int64]bool{}
 	for id := firstID; id < firstID+6; id++ {
 		if _, active := totals[id]; !active {
-			totals[id] = [10]int{}
+			totals[id], idle[id] = [10]int{}, true
 		}
 	}
 	var want [][]any
@@ -164,6 +177,9 @@ func (m modelled) wantTotals(thing string, firstID int64, totals map[int64][10]i
 		row := []any{orNull(id)}
 		for _, count := range n {
 			row = append(row, count)
+		}
+		if n[0] == 0 && !idle[id] { // Its sends were before the start.
+			clear(row[1:9])
 		}
 		for _, rate := range [][2]int{{n[1], n[0]}, {n[2], n[0]}, {n[5], n[1]}, {n[6], n[1]}, {n[6], n[5]}, {n[7], n[1]}} {
 			if row = append(row, nil); rate[1] > 0 {
@@ -200,8 +216,18 @@ func (m modelled) wantPerformance() {
 
 func (m modelled) wantHistory() {
 	fields := map[[2]any][]sim.Activity{}
+	valueOf := func(a sim.Activity, name string) any {
+		if value := attributesOf(a)[name]; value != "" {
+			return value
+		}
+		return nil
+	}
+	mergedAt := map[any]any{}
+	for _, merge := range m.Rows("marketo_merged_leads") {
+		mergedAt[merge["leadId"]] = merge["activityDate"]
+	}
 	for _, a := range m.data.Activities {
-		if key := [2]any{m.leadOf(a), a.TargetName}; (a.Type == 13 || a.Type == 22) && happened(a) {
+		if key := [2]any{a.Lead, a.TargetName}; (a.Type == 13 || a.Type == 22) && happened(a) && valueOf(a, "Old Value") != valueOf(a, "New Value") {
 			fields[key] = append(fields[key], a)
 		}
 	}
@@ -213,20 +239,20 @@ func (m modelled) wantHistory() {
 			if n, err := strconv.Atoi(fmt.Sprint(value)); err == nil && a.Type == 22 {
 				value = int64(n)
 			}
-			want = append(want, []any{key[0], key[1], stored(value), stored(from), stored(to)})
+			want = append(want, []any{key[0], key[1], stored(value), stored(from), stored(to), m.leadOf(a)})
 		}
-		if old, given := attributesOf(changes[0])["Old Value"]; given {
+		if old := valueOf(changes[0], "Old Value"); old != nil {
 			add(changes[0], old, nil, changes[0].At)
 		}
 		for i, a := range changes {
-			var until any
+			until := mergedAt[a.Lead]
 			if i+1 < len(changes) {
 				until = changes[i+1].At
 			}
-			add(a, attributesOf(a)["New Value"], a.At, until)
+			add(a, valueOf(a, "New Value"), a.At, until)
 		}
 	}
-	m.wantSet("SELECT lead_id, field, value, valid_from, valid_to FROM marketo_lead_history", want)
+	m.wantSet("SELECT lead_id, field, value, valid_from, valid_to, survivor_id FROM marketo_lead_history", want)
 }
 
 func (m modelled) wantTimeline() {
@@ -263,9 +289,9 @@ func TestModelsAgreeWithACalculationOnAwkwardData(t *testing.T) {
 		"[[2001 Spring webinar 1 Spring webinar 1] [8888 Twin <nil>]]")
 
 	// With an email, the one part that may scan is the one whose email is null, which SQLite skips.
-	for filter, scans := range map[string]int{"email = 'ann@example.com'": 1, "lead_id = 6": 0} {
+	for filter, scans := range map[string]int{"email = 'ann@example.com'": 1, "lead_id = 6": 0, "visitor_id = 'v'": 1} {
 		plan := fmt.Sprint(m.Query("EXPLAIN QUERY PLAN SELECT * FROM people_timeline WHERE " + filter))
-		if strings.Count(plan, "SCAN a") > scans || strings.Contains(plan, "AUTOMATIC") || strings.Contains(plan, "MATERIALIZE marketo") {
+		if strings.Count(plan, "SCAN a") > scans || strings.Contains(plan, "SEARCH a USING AUTOMATIC") || strings.Contains(plan, "MATERIALIZE marketo") {
 			t.Errorf("%s: %s", filter, plan)
 		}
 	}

@@ -9,11 +9,17 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/sources"
 	"tapdeck/sources/pendo/sim"
 )
 
+// fetched is a stream's coverage, with the tail that was read up to the moment of the sync.
+func (u *usage) fetched(stream string) sources.Ranges {
+	return u.Coverage(stream).With(sources.Range{From: t0.Add(-24 * time.Hour), To: t0})
+}
+
 func (u *usage) checkActiveVisitors(t *testing.T) {
-	acts, coverage := u.acts[sim.Events], u.Coverage("pendo_events")
+	acts, coverage := u.acts[sim.Events], u.fetched("pendo_events")
 	byTime := func(a, b act) int { return a.at.Compare(b.at) }
 	var all, byAccount [][]any
 	last := u.day(slices.MaxFunc(acts, byTime).at)
@@ -23,10 +29,16 @@ func (u *usage) checkActiveVisitors(t *testing.T) {
 			held++
 		}
 		date := day.Format(time.DateOnly)
-		all = append(all, []any{date, u.active(acts, day, 1), u.active(acts, day, 7), u.active(acts, day, 30), held})
+		active := func(acts []act, days int) any {
+			if held < days {
+				return nil
+			}
+			return u.active(acts, day, days)
+		}
+		all = append(all, []any{date, active(acts, 1), active(acts, 7), active(acts, 30), held})
 		for account, own := range groups(acts, func(a act) string { return a.account }) {
-			if mau := u.active(own, day, 30); mau > 0 {
-				byAccount = append(byAccount, []any{date, orNull(account), map[string]any{"acme": "Acme"}[account], u.active(own, day, 1), u.active(own, day, 7), mau})
+			if u.active(own, day, 30) > 0 {
+				byAccount = append(byAccount, []any{date, orNull(account), map[string]any{"acme": "Acme"}[account], active(own, 1), active(own, 7), active(own, 30)})
 			}
 		}
 	}
@@ -40,7 +52,7 @@ func (u *usage) checkRetention(t *testing.T) {
 		period int
 	}
 	sizes, judged, retained := map[time.Time]int{}, map[cell]int{}, map[cell]int{}
-	own, coverage := groups(u.acts[sim.Events], func(a act) string { return a.visitor }), u.Coverage("pendo_events")
+	own, coverage := groups(u.acts[sim.Events], func(a act) string { return a.visitor }), u.fetched("pendo_events")
 	for id, at := range u.firstVisit {
 		if !identified(id) {
 			continue
@@ -70,6 +82,8 @@ func (u *usage) checkTags(t *testing.T, extras bool) {
 		sim.FeatureEvents: "SELECT day, feature_id, name, clicks, minutes, visitors, accounts, adoption FROM pendo_feature_usage",
 	} {
 		var want [][]any
+		fetched := u.fetched(map[string]string{sim.PageEvents: "pendo_page_events", sim.FeatureEvents: "pendo_feature_events"}[source])
+		active := u.fetched("pendo_events")
 		for _, acts := range groups(u.acts[source], func(a act) string { return u.day(a.at).String() + a.tag }) {
 			day, tag, total := u.day(acts[0].at), acts[0].tag, 0
 			for _, a := range acts {
@@ -78,17 +92,24 @@ func (u *usage) checkTags(t *testing.T, extras bool) {
 			visitors := u.active(acts, day, 1)
 			var name, adoption any
 			if extras {
-				name, adoption = map[string]any{"known": "Known"}[tag], ratio(visitors, u.active(u.acts[sim.Events], day, 1))
+				name = map[string]any{"known": "Known"}[tag]
+			}
+			if extras && u.holds(active, day, 1) {
+				adoption = ratio(visitors, u.active(u.acts[sim.Events], day, 1))
 			}
 			accounts := distinct(acts, func(a act) (string, bool) { return a.account, a.account != "" })
 			want = append(want, []any{day.Format(time.DateOnly), orNull(tag), name, total, 2 * total, visitors, accounts, adoption})
+			if !u.holds(fetched, day, 1) {
+				clear(want[len(want)-1][3:])
+			}
 		}
 		u.wantAnswer(t, query, want)
 	}
 }
 
 func (u *usage) checkFunnel(t *testing.T) {
-	acts := groups(u.acts[sim.GuideEvents], func(a act) [3]string { return [3]string{a.tag, a.step, a.detail} })
+	current := slices.DeleteFunc(slices.Clone(u.acts[sim.GuideEvents]), func(a act) bool { return a.tag == "tour" && a.at.Before(tourReset) })
+	acts := groups(current, func(a act) [3]string { return [3]string{a.tag, a.step, a.detail} })
 	did := func(guide, step, kind string) int {
 		return distinct(acts[[3]string{guide, step, kind}], func(a act) (string, bool) { return a.visitor, identified(a.visitor) })
 	}
@@ -100,12 +121,18 @@ func (u *usage) checkFunnel(t *testing.T) {
 	want := [][]any{append(counts("tour", "removed"), "TOUR", nil, nil, nil, nil, nil), append(counts("gone", "g"), nil, nil, nil, nil, nil, nil)}
 	for guide, steps := range guideSteps {
 		saw := func(i int) int { return did(guide, steps[i], "guideSeen") }
+		reached := func(i int) int {
+			return distinct(acts[[3]string{guide, steps[i], "guideSeen"}], func(a act) (string, bool) {
+				started := slices.ContainsFunc(acts[[3]string{guide, steps[0], "guideSeen"}], func(first act) bool { return first.visitor == a.visitor })
+				return a.visitor, identified(a.visitor) && started
+			})
+		}
 		for i, step := range steps {
 			var lost, lostRate any
 			if i+1 < len(steps) {
 				lost, lostRate = max(saw(i)-saw(i+1), 0), ratio(max(saw(i)-saw(i+1), 0), saw(i))
 			}
-			want = append(want, append(counts(guide, step), strings.ToUpper(guide), i+1, lost, lostRate, ratio(saw(i), saw(0)), ratio(saw(len(steps)-1), saw(0))))
+			want = append(want, append(counts(guide, step), strings.ToUpper(guide), i+1, lost, lostRate, ratio(reached(i), saw(0)), ratio(reached(len(steps)-1), saw(0))))
 		}
 	}
 	u.wantAnswer(t, `SELECT guide_id, step_id, visitors, views, advanced, dismissed, anonymous_visitors,

@@ -18,6 +18,9 @@ import (
 // modelStart is mid-day in every zone tried. From it to t0, Los Angeles changes its clocks.
 var modelStart = t0.AddDate(0, 0, -50)
 
+// tourReset is when the guide "tour" was reset.
+var tourReset = t0.AddDate(0, 0, -40)
+
 // act is one event of any source. An empty field is sent as it is, or left out.
 type act struct {
 	at                                  time.Time
@@ -125,6 +128,7 @@ func modelCatalog() sim.Data {
 		}
 		data[sim.Guides] = append(data[sim.Guides], sim.Row{Fields: sim.Record{
 			"id": guide, "name": strings.ToUpper(guide), "appId": sim.DefaultApp, "steps": steps, "polls": polls[guide],
+			"resetAt": map[string]int64{"tour": tourReset.UnixMilli()}[guide],
 		}})
 	}
 	data[sim.Guides] = append(data[sim.Guides], sim.Row{Fields: sim.Record{"id": "odd", "appId": sim.DefaultApp, "steps": "none", "polls": "none"}})
@@ -231,8 +235,16 @@ func TestModelsAgreeWithCalculations(t *testing.T) {
 				UPDATE _coverage SET to_time = '2026-02-20T00:00:00.000Z' WHERE stream = 'pendo_events' AND from_time < '2026-02-25'`)
 			u.checkActiveVisitors(t)
 			u.checkRetention(t)
+			u.checkTags(t, true)
 		})
 	}
+}
+
+func TestAGuidesFiguresAreNullWhileDaysAreMissing(t *testing.T) {
+	u := newUsage(t, "UTC", "streams: [guides, guide_events, poll_events]")
+	enginetest.Exec(t, u.Path, "UPDATE _coverage SET from_time = '2026-03-01T00:00:00Z'")
+	u.Want("SELECT count(*), count(coalesce(visitors, views, advanced, dismissed, drop_off, reach_rate, completion_rate, anonymous_visitors)) FROM pendo_guide_funnel", "[[8 0]]")
+	u.Want("SELECT count(*), count(coalesce(responses, promoters, passives, detractors, score)) FROM pendo_nps", "[[2 0]]")
 }
 
 func TestModelsDoWithoutOptionalStreams(t *testing.T) {
@@ -247,10 +259,10 @@ func TestModelsDoWithoutOptionalStreams(t *testing.T) {
 
 func TestOnePersonsTimelineScansNoEvents(t *testing.T) {
 	u := newUsage(t, "UTC", "")
-	for _, filter := range []string{"email = 'bob@example.com'", "visitor_id = 'v1'"} {
+	for filter, scans := range map[string]int{"email = 'bob@example.com'": 6, "visitor_id = 'v1'": 0, "lead_id = 7": 12} {
 		plan := fmt.Sprint(u.Query("EXPLAIN QUERY PLAN SELECT * FROM people_timeline WHERE " + filter + " ORDER BY time"))
-		// The six scans are of visitors who have no email, and a filter on one ends them before they start.
-		if strings.Count(plan, "SCAN e") > 6*strings.Count(filter, "email") || strings.Contains(plan, "AUTOMATIC") || strings.Contains(plan, "MATERIALIZE") {
+		// The scans are of visitors who have no email or no lead, and a filter on one ends them before they start.
+		if strings.Count(plan, "SCAN e") > scans || strings.Contains(plan, "SEARCH e USING AUTOMATIC") || strings.Contains(plan, "MATERIALIZE acts") {
 			t.Errorf("%s: %s", filter, plan)
 		}
 	}

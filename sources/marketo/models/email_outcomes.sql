@@ -1,32 +1,15 @@
--- One row per send, with a 1 or 0 for each thing that came of it, however often.
--- A send is a lead, an email, a campaign and a Campaign Run ID; nulls match, and merged leads count as their survivor.
--- Skipped and failed sends, and bots' opens and clicks, are left out. Where sent is 0, the events have no send in the file.
+-- One row per send, with a 1 or 0 for each thing that came of it, or null if that type of activity was not fetched.
+-- A send is a lead, an email and a campaign, however often it ran; nulls match, and merged leads count as their survivor.
+-- A click or unsubscribe is an open. An open is a delivery, and cancels bounces; otherwise a hard bounce outranks a soft one, and either a delivery.
+-- Skipped and failed sends, and bots' opens and clicks, are left out. Where sent is not 1, the events have no send in the file.
+WITH {{template "sends" true}}
 SELECT email_id, campaign_id, lead_id, run_id,
-  max(type = 6) AS sent,
-  max(type = 7) AS delivered,
-  max(type = 8) AS hard_bounced,
-  max(type = 27) AS soft_bounced,
-  max(type = 10) AS opened,
-  max(type = 11) AS clicked,
-  max(type = 9) AS unsubscribed,
-  max(activity) AS _activity -- The rowid of an activity that names the email.
-FROM (
-  SELECT a.primary_attribute_value_id AS email_id, a.campaign_id, a.activity_type_id AS type,
-    iif(a.primary_attribute_value IS NULL, NULL, a.rowid) AS activity,
-    {{if has "merged_leads" -}}
-    iif(a.lead_id IN (SELECT lead_id FROM {{table "merged_leads"}}),
-      (SELECT survivor_id FROM {{model "lead_survivors"}} s WHERE s.lead_id = a.lead_id), a.lead_id)
-    {{- else}}a.lead_id{{end}} AS lead_id,
-    CASE WHEN json_valid(a.attributes) THEN nullif(CAST(json_extract(a.attributes, '$."Campaign Run ID"') AS TEXT), '') END AS run_id
-  FROM {{table "activities"}} a
-  -- These are a large share of the table, so one scan beats the index on the type.
-  WHERE (+a.activity_type_id BETWEEN 6 AND 11 OR +a.activity_type_id = 27) AND CASE
-    WHEN a.activity_type_id = 6 THEN coalesce({{field "a" "activities" "actionResult"}}, '') COLLATE NOCASE NOT IN ('skipped', 'failed')
-    WHEN a.activity_type_id NOT IN (10, 11) THEN 1
-    WHEN instr(a.attributes, 'Bot Activity') AND json_valid(a.attributes) THEN
-      (lower(trim(json_extract(a.attributes, '$."Bot Activity"'))) IN ('1', '1.0', 'true', 't', 'yes', 'y')
-      OR lower(trim(json_extract(a.attributes, '$."Is Bot Activity"'))) IN ('1', '1.0', 'true', 't', 'yes', 'y')) IS NOT TRUE
-    ELSE 1 END
-  LIMIT -1 -- Keeps the attributes out of the sort.
-)
-GROUP BY lead_id, email_id, campaign_id, run_id
+  iif(sent OR first_at >= max(sends_from, expired_to), sent, NULL) AS sent,
+  iif(opened OR hard OR soft OR accepted OR first_at >= max(deliveries_from, expired_to), delivered, NULL) AS delivered,
+  iif(opened OR hard OR first_at >= hard_bounces_from, hard_bounced, NULL) AS hard_bounced,
+  iif(opened OR hard OR first_at >= soft_bounces_from, soft_bounced, NULL) AS soft_bounced,
+  iif(opened OR first_at >= opens_from, opened, NULL) AS opened,
+  iif(clicked OR first_at >= clicks_from, clicked, NULL) AS clicked,
+  iif(unsubscribed OR first_at >= unsubscribes_from, unsubscribed, NULL) AS unsubscribed,
+  sent_at
+FROM {{model "email_coverage"}} CROSS JOIN sends

@@ -1,32 +1,32 @@
--- One row per email id: how many of its sends were delivered, bounced, opened, clicked or led to an unsubscribe.
--- It counts sends, not events, without skipped or failed sends and without bots. Opens that have no send are counted apart.
--- Rates are fractions: delivery and bounce of sent; open, click and unsubscribe of delivered.
+-- One row per email id: how many of its sends were delivered, bounced, opened, clicked or led to an unsubscribe, by Marketo's rules.
+-- One campaign's sends to a person count once. A click or unsubscribe is an open, an open is a delivery, and an unopened bounce is none.
+-- Skipped and failed sends and bots are left out, and opens that have no send are counted apart.
+-- A count is null if the activities for it were not all fetched. Rates are fractions: delivery and bounce of sent; the rest of delivered.
 -- The program is the one that holds the email or else, if there is just one, that of the campaigns that sent it.
-WITH parts AS (
-  SELECT email_id, _activity,
+WITH {{template "counts"}}, parts AS (
+  SELECT email_id, activity,
     {{if has "campaigns"}}(SELECT program_id FROM {{table "campaigns"}} c WHERE c.id = campaign_id){{else}}NULL{{end}} AS sender,
     NULL AS holder,
-    sent, delivered, bounced, hard_bounced, soft_bounced,
-    opened, clicked, unsubscribed, opens_without_send, clicks_without_send
-  FROM {{model "email_totals"}}
+    {{template "count_columns"}}
+  FROM counts
   {{- if has "emails"}}
   UNION ALL
   SELECT id, NULL, NULL,
     CASE WHEN NOT json_valid(folder) THEN NULL
       WHEN lower(json_extract(folder, '$.type')) = 'program' THEN CAST(json_extract(folder, '$.value') AS INTEGER) END,
-    0, 0, 0, 0, 0, 0, 0, 0, 0, 0
+    {{template "no_counts"}}
   FROM {{table "emails"}} WHERE _deleted_at IS NULL
   {{- end}}
 ), totals AS (
-  SELECT email_id, max(_activity) AS activity,
+  SELECT email_id, max(activity) AS activity,
     coalesce(max(holder), CASE WHEN min(sender) = max(sender) THEN min(sender) END) AS program_id,
-    {{template "summed_outcomes"}}
+    {{template "summed_counts" ""}}
   FROM parts GROUP BY email_id
-)
+), {{template "known" "email_id, activity, program_id"}}
 SELECT t.email_id,
   coalesce({{if has "emails"}}(SELECT name FROM {{table "emails"}} WHERE id = t.email_id){{else}}NULL{{end}},
     (SELECT primary_attribute_value FROM {{table "activities"}} WHERE rowid = t.activity)) AS name,
   t.program_id,
   {{if has "programs"}}(SELECT name FROM {{table "programs"}} WHERE id = t.program_id){{else}}NULL{{end}} AS program,
   {{template "outcomes_and_rates"}}
-FROM totals t
+FROM known t

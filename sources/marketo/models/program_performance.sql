@@ -1,32 +1,36 @@
 -- One row per program: its members, those who reached success, and the outcomes of the emails that its campaigns sent.
--- Removed members do not count. Emails are counted as in email_performance, and are null without activities and campaigns.
+-- Removed members do not count, and members is null for a program whose members were not fetched.
+-- Emails are counted as in email_performance, and are null without activities and campaigns.
 {{- $emails := and (has "activities") (has "campaigns")}}
-{{- $none := "NULL"}}{{if $emails}}{{$none = "0"}}{{end}}
-WITH parts(program_id, members, successes,
-    sent, delivered, bounced, hard_bounced, soft_bounced,
-    opened, clicked, unsubscribed, opens_without_send, clicks_without_send) AS (
-  SELECT program_id, count(*), count(CASE WHEN {{field "m" "program_members" "reachedSuccess"}} = 1 THEN 1 END){{range 10}}, {{$none}}{{end}}
+WITH {{if $emails}}{{template "counts"}}, {{end}}parts(program_id, members, successes,
+    {{template "count_columns"}}) AS (
+  SELECT program_id, count(*), count(CASE WHEN {{field "m" "program_members" "reachedSuccess"}} = 1 THEN 1 END), {{template "no_counts"}}
   FROM {{table "program_members"}} m WHERE _deleted_at IS NULL GROUP BY program_id
   {{- if has "programs"}}
   UNION ALL
-  SELECT id, 0, 0{{range 10}}, {{$none}}{{end}} FROM {{table "programs"}} WHERE _deleted_at IS NULL
+  SELECT id, NULL, NULL, {{template "no_counts"}} FROM {{table "programs"}} WHERE _deleted_at IS NULL
   {{- end}}
   {{- if $emails}}
   UNION ALL
-  SELECT c.program_id, 0, 0,
-    e.sent, e.delivered, e.bounced, e.hard_bounced, e.soft_bounced,
-    e.opened, e.clicked, e.unsubscribed, e.opens_without_send, e.clicks_without_send
-  FROM {{model "email_totals"}} e CROSS JOIN {{table "campaigns"}} c ON c.id = e.campaign_id
+  SELECT c.program_id, NULL, NULL, {{template "count_columns"}}
+  FROM counts CROSS JOIN (SELECT id, program_id FROM {{table "campaigns"}}) c ON c.id = campaign_id
   WHERE c.program_id IS NOT NULL
   {{- end}}
+), fetched(no_members, one) AS MATERIALIZED (
+  SELECT iif({{finished "program_members"}} AND NOT {{narrowed "program_members"}}, 0, NULL),
+    iif({{finished "campaigns"}}, 1, NULL)
 ), totals AS (
-  SELECT program_id, sum(members) AS members,
-    {{if has "program_members" "reachedSuccess"}}sum(successes){{else}}NULL{{end}} AS successes,
-    {{template "summed_outcomes"}}
-  FROM parts GROUP BY program_id
-)
+  SELECT program_id, coalesce(sum(members), max(no_members)) AS members,
+    {{if has "program_members" "reachedSuccess"}}coalesce(sum(successes), max(no_members)){{else}}NULL{{end}} AS successes,
+    {{template "summed_counts" "one * "}}
+  FROM fetched CROSS JOIN parts GROUP BY program_id
+), {{if $emails}}{{template "known" "program_id, members, successes"}}{{else}}known AS (
+  SELECT program_id, members, successes, NULL AS sent, NULL AS delivered, NULL AS bounced, NULL AS hard_bounced, NULL AS soft_bounced,
+    NULL AS opened, NULL AS clicked, NULL AS unsubscribed, NULL AS opens_without_send, NULL AS clicks_without_send
+  FROM totals
+){{end}}
 SELECT t.program_id, {{field "p" "programs" "name"}} AS name, {{field "p" "programs" "channel"}} AS channel,
   t.members, t.successes, 1.0 * t.successes / t.members AS success_rate,
   {{template "outcomes_and_rates"}}
-FROM totals t
+FROM known t
 {{if has "programs"}}LEFT JOIN {{table "programs"}} p ON p.id = t.program_id{{end}}

@@ -1,4 +1,5 @@
 -- One row per activity, with its lead's email in lower case. A merged lead's activities are its survivor's.
+-- visitor_id is that of the visitor with the same email. Its coalesce keeps SQLite from reading all leads for each visitor.
 -- Each part finds the lead first and then its activities by index, so that asking for one person reads only theirs.
 {{- define "what" -}}
 coalesce({{if has "activity_types"}}(SELECT name FROM {{table "activity_types"}} WHERE id = a.activity_type_id), {{end}}'Activity ' || a.activity_type_id, 'Activity')
@@ -6,6 +7,11 @@ coalesce({{if has "activity_types"}}(SELECT name FROM {{table "activity_types"}}
     || CASE lower({{field "a" "activities" "actionResult"}}) WHEN 'skipped' THEN ' (skipped)' WHEN 'failed' THEN ' (failed)' ELSE '' END
 {{- end}}
 {{- $emails := has "leads" "email"}}
+{{- $email := print "lower(" (field "l" "leads" "email") ")"}}
+{{- $merged := print "lower(coalesce(" (field "l" "leads" "email") ", " (field "gone" "leads" "email") "))"}}
+{{- if $emails}}
+WITH links AS MATERIALIZED (SELECT email, visitor_id FROM {{links}})
+{{- end}}
 SELECT NULL AS email, a.activity_date AS time, {{source}} AS source,
   {{template "what"}} AS what,
   a.lead_id, NULL AS visitor_id
@@ -16,23 +22,25 @@ WHERE {{if $emails}}NOT EXISTS (SELECT 1 FROM {{table "leads"}} WHERE id = a.lea
 {{- end}}
 {{- if $emails}}
 UNION ALL
-SELECT lower({{field "l" "leads" "email"}}), a.activity_date, {{source}},
+SELECT {{$email}}, a.activity_date, {{source}},
   {{template "what"}},
-  l.id, NULL
-FROM {{table "leads"}} l CROSS JOIN {{table "activities"}} a ON a.lead_id = l.id
+  l.id, coalesce(k.visitor_id, NULL)
+FROM {{table "leads"}} l LEFT JOIN links k ON k.email = {{$email}}
+CROSS JOIN {{table "activities"}} a ON a.lead_id = l.id
 {{- if has "merged_leads"}}
 WHERE NOT EXISTS (SELECT 1 FROM {{table "merged_leads"}} WHERE lead_id = a.lead_id)
 {{- end}}
 {{- end}}
 {{- if has "merged_leads"}}
 UNION ALL
-SELECT {{if $emails}}lower(coalesce({{field "l" "leads" "email"}}, {{field "gone" "leads" "email"}})){{else}}NULL{{end}}, a.activity_date, {{source}},
+SELECT {{if $emails}}{{$merged}}{{else}}NULL{{end}}, a.activity_date, {{source}},
   {{template "what"}},
-  s.survivor_id, NULL
+  s.survivor_id, {{if $emails}}coalesce(k.visitor_id, NULL){{else}}NULL{{end}}
 FROM {{model "lead_survivors"}} s
 {{- if $emails}}
 LEFT JOIN {{table "leads"}} l ON l.id = s.survivor_id
 LEFT JOIN {{table "leads"}} gone ON gone.id = s.lead_id
+LEFT JOIN links k ON k.email = {{$merged}}
 {{- end}}
 CROSS JOIN {{table "activities"}} a ON a.lead_id = s.lead_id
 {{- end}}

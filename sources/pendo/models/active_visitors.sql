@@ -1,6 +1,6 @@
 -- Distinct identified visitors on each local day (dau), and in the 7 (wau) and 30 (mau) days that end with it.
 -- Days without activity have a row too. days_held is how many days in a row, up to 30, the file holds whole
--- by then: dau is final from 1, wau from 7 and mau at 30. Below that they may be too low.
+-- by then. dau is null below 1, as it is today, wau below 7 and mau below 30.
 {{- $visitor := field "e" "events" "visitorId"}}
 WITH RECURSIVE hours AS MATERIALIZED (
   SELECT h.hour, unixepoch({{day "h.hour"}}) / 86400 AS d
@@ -14,7 +14,7 @@ WITH RECURSIVE hours AS MATERIALIZED (
   FROM (SELECT d, min(lead(d, 1, d + 30) OVER (PARTITION BY visitor_id ORDER BY d) - d, 30) AS gap FROM visits)
   GROUP BY d, gap
 ), held AS MATERIALIZED (
-  SELECT unixepoch(first_day) / 86400 AS first, unixepoch(last_day) / 86400 AS last FROM {{model "held_days"}}
+  {{template "held"}}
 ), span AS MATERIALIZED (
   SELECT min(d) AS first, max(max(d), coalesce((SELECT max(last) FROM held), 0)) AS last FROM hours
 ), calendar(d) AS (
@@ -26,10 +26,12 @@ WITH RECURSIVE hours AS MATERIALIZED (
   UNION ALL SELECT d + min(gap, 7), 0, -n, 0 FROM gaps
   UNION ALL SELECT d + gap, 0, 0, -n FROM gaps
   UNION ALL SELECT d, 0, 0, 0 FROM calendar
+), levels AS (
+  SELECT d, sum(dau) AS dau, sum(sum(wau)) OVER (ORDER BY d) AS wau, sum(sum(mau)) OVER (ORDER BY d) AS mau,
+    coalesce((SELECT min(d - first + 1, 30) FROM held WHERE d BETWEEN first AND last), 0) AS days_held
+  FROM changes
+  WHERE d <= (SELECT last FROM span)
+  GROUP BY d
 )
-SELECT date(d * 86400, 'unixepoch') AS day, sum(dau) AS dau,
-  sum(sum(wau)) OVER (ORDER BY d) AS wau, sum(sum(mau)) OVER (ORDER BY d) AS mau,
-  coalesce((SELECT min(d - first + 1, 30) FROM held WHERE d BETWEEN first AND last), 0) AS days_held
-FROM changes
-WHERE d <= (SELECT last FROM span)
-GROUP BY d
+SELECT date(d * 86400, 'unixepoch') AS day, {{template "known_actives"}}, days_held
+FROM levels

@@ -1,5 +1,6 @@
 -- Distinct identified visitors of each account on each local day (dau), and in the 7 (wau) and 30 (mau) days
--- that end with it. An account has a row for every day on which its mau is above 0.
+-- that end with it. Each is null unless the file has all of its days whole.
+-- An account has a row for each of the 30 days from a visit on.
 -- A visitor counts in each account that they were active in; activity without one has a NULL account_id.
 {{- $visitor := field "e" "events" "visitorId"}}
 WITH RECURSIVE hours AS MATERIALIZED (
@@ -18,8 +19,10 @@ WITH RECURSIVE hours AS MATERIALIZED (
   SELECT account_id, d, 1, since > 7, since > 30 FROM gaps
   UNION ALL SELECT account_id, d + 7, 0, -1, 0 FROM gaps WHERE until > 7
   UNION ALL SELECT account_id, d + 30, 0, 0, -1 FROM gaps WHERE until > 30
+), held AS MATERIALIZED (
+  {{template "held"}}
 ), span AS MATERIALIZED (
-  SELECT max(max(d), coalesce((SELECT unixepoch(max(last_day)) / 86400 FROM {{model "held_days"}}), 0)) AS last FROM hours
+  SELECT max(max(d), coalesce((SELECT max(last) FROM held), 0)) AS last FROM hours
 ), levels AS (
   SELECT account_id, d, lead(d, 1, (SELECT last + 1 FROM span)) OVER running AS next,
     sum(dau) AS dau, sum(sum(wau)) OVER running AS wau, sum(sum(mau)) OVER running AS mau
@@ -35,5 +38,5 @@ SELECT date(d * 86400, 'unixepoch') AS day, account_id,
   {{if has "accounts" "metadata.agent.name" -}}
   (SELECT {{field "a" "accounts" "metadata.agent.name"}} FROM {{table "accounts"}} a WHERE a.account_id = days.account_id)
   {{- else}}NULL{{end}} AS name,
-  dau, wau, mau
-FROM days
+  {{template "known_actives"}}
+FROM (SELECT days.*, d - held.first + 1 AS days_held FROM days LEFT JOIN held ON d BETWEEN held.first AND held.last) days

@@ -14,12 +14,13 @@ WITH RECURSIVE hours AS MATERIALIZED (
   FROM {{table "visitors"}} v
   WHERE v.visitor_id <> '' AND v.visitor_id NOT GLOB '_PENDO_T_*' AND v._deleted_at IS NULL
     AND unixepoch({{$first}}) > 0 -- A time of 0 stands for none.
+    AND {{finished "visitors"}}
 ), starts AS MATERIALIZED (
   SELECT start, date(start * 86400, 'unixepoch', '-6 days', 'weekday 1') AS cohort, count(*) AS n FROM members GROUP BY start
 ), sized AS (
   SELECT *, sum(n) OVER (PARTITION BY cohort) AS cohort_size FROM starts
 ), held AS MATERIALIZED (
-  SELECT unixepoch(first_day) / 86400 AS first, unixepoch(last_day) / 86400 AS last FROM {{model "held_days"}}
+  {{template "held"}}
 ), periods AS (
   SELECT cohort, cohort_size, start, n, last, max(first - start + 6, 0) / 7 AS period FROM sized, held
   UNION ALL SELECT cohort, cohort_size, start, n, last, period + 1 FROM periods WHERE start + 7 * period + 6 < last

@@ -1,11 +1,12 @@
 -- What each visitor did, from every event stream that is on. An hour's total is dated by its first event.
 -- email is the first address in the visitor's own email fields, or else their id if that is an address.
-{{- define "addresses"}}{{range .}}
-      WHEN v.{{.}} GLOB '?*@?*' THEN v.{{.}}{{end}}{{end}}
+-- lead_id is that of the lead with the same email. Its coalesce keeps SQLite from reading all visitors for each lead.
 {{- define "total"}}{{field "e" . "visitorId"}}, coalesce({{field "e" . "firstTime"}}, e.hour){{end}}
 {{- define "times"}}iif({{field "e" . "numEvents"}} > 1, ' (' || {{field "e" . "numEvents"}} || ' times)', ''){{end}}
 {{- $union := ""}}
-WITH acts(visitor_id, time, what) AS NOT MATERIALIZED (
+WITH links AS MATERIALIZED (
+  SELECT email, lead_id FROM {{links}}
+), acts(visitor_id, time, what) AS NOT MATERIALIZED (
 {{- if has "page_events"}}{{$id := field "e" "page_events" "pageId"}}
   SELECT {{template "total" "page_events"}},
     'Viewed page ' || coalesce({{if has "pages" "name"}}(SELECT t.name FROM {{table "pages"}} t WHERE t.id = {{$id}}), {{end}}{{$id}}, '?') || {{template "times" "page_events"}}
@@ -39,19 +40,9 @@ WITH acts(visitor_id, time, what) AS NOT MATERIALIZED (
 {{- end}}
 )
 {{- if has "visitors"}}
-SELECT lower(trim(CASE
-      {{- template "addresses" fields "visitors" "metadata.agent.email"}}
-      {{- template "addresses" fields "visitors" "metadata.*.email"}}
-      {{- template "addresses" fields "visitors" "metadata.*.e[_ \\-]mail"}}
-      {{- template "addresses" fields "visitors" "metadata.*.email*address"}}
-      {{- template "addresses" fields "visitors" "metadata.*.useremail"}}
-      {{- template "addresses" fields "visitors" "metadata.*.user?email"}}
-      {{- template "addresses" fields "visitors" "metadata.*.visitor*email"}}
-      {{- template "addresses" fields "visitors" "metadata.*.work*email"}}
-      {{- template "addresses" fields "visitors" "metadata.*.primary*email"}}
-      WHEN v.visitor_id GLOB '?*@?*' THEN v.visitor_id
-    END)) AS email, a.time, {{source}} AS source, a.what, NULL AS lead_id, v.visitor_id
-FROM {{table "visitors"}} v CROSS JOIN acts a ON a.visitor_id = +v.visitor_id -- The + keeps SQLite 3.40 from starting at the events.
+SELECT {{template "email"}} AS email, a.time, {{source}} AS source, a.what, coalesce(k.lead_id, NULL) AS lead_id, v.visitor_id
+FROM {{table "visitors"}} v LEFT JOIN links k ON k.email = {{template "email"}}
+CROSS JOIN acts a ON a.visitor_id = +v.visitor_id -- The + keeps SQLite 3.40 from starting at the events.
 WHERE v.visitor_id <> ''
 -- The rest have no row in visitors. Only an id that is already in lower case can be found by index.
 UNION ALL SELECT a.visitor_id, a.time, {{source}}, a.what, NULL, a.visitor_id
@@ -63,7 +54,7 @@ FROM acts a
 WHERE a.visitor_id <> '' AND NOT (a.visitor_id GLOB '?*@?*' AND a.visitor_id = lower(a.visitor_id))
   AND NOT EXISTS (SELECT 1 FROM {{table "visitors"}} v WHERE v.visitor_id = a.visitor_id)
 {{- else}}
-SELECT iif(a.visitor_id GLOB '?*@?*', lower(trim(a.visitor_id)), NULL) AS email, a.time, {{source}} AS source, a.what, NULL AS lead_id, a.visitor_id
-FROM acts a
+SELECT iif(a.visitor_id GLOB '?*@?*', lower(trim(a.visitor_id)), NULL) AS email, a.time, {{source}} AS source, a.what, coalesce(k.lead_id, NULL) AS lead_id, a.visitor_id
+FROM acts a LEFT JOIN links k ON k.email = lower(trim(a.visitor_id))
 WHERE a.visitor_id <> ''
 {{- end}}

@@ -1,0 +1,55 @@
+package storage_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
+)
+
+func TestAReaderAnswersFromTodaysModelsInAnOlderFile(t *testing.T) {
+	models := func(factor int) []sources.Model {
+		return []sources.Model{
+			{Name: "scaled", SQL: fmt.Sprintf(`SELECT id * %d AS n, {{day "at"}} AS day FROM {{table "things"}}`, factor)},
+			{Name: "summed", SQL: `SELECT sum(n) AS n, max(day) AS day FROM {{model "scaled"}}`},
+			{Name: "taken", SQL: `SELECT 'ours' AS whose`},
+		}
+	}
+	tokyo, err := time.LoadLocation("Asia/Tokyo")
+	must(t, err)
+	f := newFile(t, things)
+	f.put(1, `{"id":2,"at":"2026-03-08T20:00:00Z"}`)
+	_, err = f.InstallModels("s", models(1), tokyo)
+	must(t, err)
+	must(t, f.Commit())
+	enginetest.Exec(t, f.path, "DELETE FROM _memory WHERE key = '_models_version'; DROP VIEW s_taken; CREATE VIEW s_taken AS SELECT 'mine' AS whose")
+	storage.RegisterModels(models(10))
+
+	var got string
+	must(t, storage.Read(t.Context(), f.path, "SELECT n || ' ' || day || ' ' || whose FROM s_summed, s_taken", func(r *storage.Result) error {
+		if !slices.Contains(r.Tables, "s_things") {
+			t.Errorf("it reads %v", r.Tables)
+		}
+		return storage.EachRow(r, func(row []storage.Value) error {
+			got = row[0].String()
+			return nil
+		})
+	}))
+	if got != "20 2026-03-09 mine" {
+		t.Errorf("got %s", got)
+	}
+	if err := storage.Read(t.Context(), f.path, "CREATE TEMP TABLE x (y)", func(*storage.Result) error { return nil }); err == nil {
+		t.Error("the reader can write")
+	}
+	relations, err := storage.Catalog(f.path)
+	if listed := slices.DeleteFunc(relations, func(r storage.Relation) bool { return r.Name != "s_summed" }); err != nil || len(listed) != 1 {
+		t.Errorf("the catalog has %v, %v", listed, err)
+	}
+	if _, rows := enginetest.Query(t, f.path, "SELECT n FROM s_summed"); fmt.Sprint(rows) != "[[2]]" {
+		t.Errorf("the file was changed: %v", rows)
+	}
+}
