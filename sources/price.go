@@ -13,6 +13,8 @@ type Inquiry struct {
 	Start time.Time
 	// Due is all that a windowed stream would read.
 	Due Ranges
+	// Remainder is the part of Due that belongs to Plan.Remainder, and Refill the rest of it that is read for a new field.
+	Remainder, Refill Ranges
 	// Positions are those of the reads that would be resumed. A stream that is not windowed has one at most, which may be its cursor.
 	Positions []json.RawMessage
 	// StoredRows is how many the table has.
@@ -28,6 +30,8 @@ type Tariff struct {
 	Read, Count Cost
 	// Once is the rest of the pass, such as finishing the windows that are resumed, or pages beyond each window's first.
 	Once Cost
+	// OnceBytes is what the remainder would be charged.
+	OnceBytes int64
 	// Rows is how many would be fetched, if a cheap count has told.
 	Rows *int64
 	// Sample, if set, shows what the windows would be charged.

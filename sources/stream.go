@@ -99,7 +99,9 @@ type Plan struct {
 	Columns []Column
 	// Offered, if the selection can narrow Columns, are all that the account describes. They shape no table.
 	Offered []Column
-	Views   []View
+	// Closed means that reads bring no fields but the declared ones and Columns. When Columns gains one, all is read again to fill it.
+	Closed bool
+	Views  []View
 	// Note is a standing remark for the user, such as an unusual cost.
 	Note string
 	// Skipped means that the stream has nothing to read here, for the reason in Note, and would fail if it were named.
@@ -117,9 +119,9 @@ type Plan struct {
 	// Only and Without tell the selection's rows from those of other parts in the table.
 	Only    Match
 	Without Prefixed
-	// LanesDiffer is for a stream whose backfill asks another question than its incremental lane.
-	// The cutoff then stays with the parts, which must all be pieces of one, through any change of selection.
-	LanesDiffer bool
+	// Remainder, if set, has the rows that last changed before the start read too: last of all, and by when they were
+	// created, back to From. It is the part under which that coverage is kept. Parts must then all be pieces of one.
+	Remainder string
 	// ShortLived is set if the vendor keeps some of the selected rows for a shorter time than others.
 	ShortLived ShortLived
 	// From, if set and earlier, replaces the configured start.

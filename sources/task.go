@@ -25,6 +25,10 @@ type Task struct {
 	Lane   Lane
 	// Start is where the stream's wanted range begins. A read may store earlier rows than its Window's, back to there.
 	Start time.Time
+	// ChangesFrom is set if the plan has a Remainder. A window before it asks when rows were created, not when they changed.
+	ChangesFrom time.Time
+	// Refill means that the window is read again for a field that its stored rows lack.
+	Refill bool
 	// Parts is the selection to read; nil is everything.
 	Parts []string
 	// Position is the last Checkpoint of this read, or nil.
@@ -41,7 +45,7 @@ type Task struct {
 	// It is optional, and harmless to repeat.
 	ReleaseSlot func()
 
-	// Stored is for Count, Revise and the second read of a sweep. Locate means that what differs will be read again, so that finer pieces are worth a price.
+	// Stored is nil unless the rows go to a file. Locate means that what differs will be read again, so that finer pieces are worth a price.
 	Stored Holdings
 	Locate bool
 	// Held is set for Revise.
@@ -62,6 +66,9 @@ type Task struct {
 	Output  Output
 	Watcher Watcher
 }
+
+// InRemainder reports whether a window of the task belongs to Plan.Remainder.
+func (t Task) InRemainder(window Range) bool { return window.From.Before(t.ChangesFrom) }
 
 // Resume decodes the task's position, or returns start if it has none.
 func Resume[Position any](task Task, start Position) (Position, error) {

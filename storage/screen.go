@@ -124,12 +124,10 @@ func (db *DB) notePrivacy(t *table) error {
 		if r.layout.Excluded = t.Exclude; !slices.Equal(was.Excluded, t.Exclude) {
 			err = errors.Join(err, db.clearExcluded(r), db.clearSetAside(r))
 		}
-		allowed := slices.DeleteFunc(slices.Clone(was.Excluded), t.Exclude.Has)
-		if len(allowed) > 0 && r.rows > 0 {
-			db.notices = append(db.notices, fmt.Sprintf("exclude_fields no longer has %.200s, which the rows already in %s lack until you restart the backfill (b, or --restart-backfill)",
-				strings.Join(allowed, ", "), r.name))
+		if r.name != t.Name() { // Its own stream has yet to learn of what it lacks, through Readmit.
+			r.layout.Excluded = slices.Concat(t.Exclude, slices.DeleteFunc(slices.Clone(was.Excluded), t.Exclude.Has))
 		}
-		if !was.People.Equal(r.layout.People) || !slices.Equal(was.Excluded, t.Exclude) {
+		if !was.People.Equal(r.layout.People) || !slices.Equal(was.Excluded, r.layout.Excluded) {
 			err = errors.Join(err, db.storeRecord(r))
 		}
 	}

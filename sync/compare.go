@@ -87,7 +87,7 @@ func (p *pass) aside(ctx context.Context, ahead sources.Plan, of plan.PendingRea
 
 func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []sources.Census, err error) {
 	err = c.aside(ctx, c.ahead, of, "count", func(_ *read, task sources.Task) (err error) {
-		task.Locate, task.ExpectedBytes = c.locate, c.tables.Bookmark().Cost(of.Window.Length())/countShare
+		task.Locate, task.ExpectedBytes = c.locate, c.tables.Bookmark().CostOf(of.Window)/countShare
 		pieces, err = c.stream.Count(ctx, task)
 		return err
 	})

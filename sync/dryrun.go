@@ -39,6 +39,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 		}
 	}
 	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(p.made.Load()-before)
+	d.book.NoteFields(d.stream.Columns, d.ahead, p.settings.Exclude, plan.Stored{})
 	if d.stream.Kind == sources.Windowed {
 		err = p.quoteWindows(ctx, &d)
 	} else {
@@ -60,6 +61,8 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 // inquire asks for the stream's tariff, after which the source knows what is left of today's budgets.
 func (p *pricer) inquire(ctx context.Context, d *dryRun, due sources.Ranges) (err error) {
 	inquiry := sources.Inquiry{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.errand}
+	inquiry.Remainder = due.Within(d.book.Wanted.Until(d.book.Remainder.Until))
+	inquiry.Refill = due.Within(d.book.Wanted.Until(d.book.Fields.RefillUntil)).Without(inquiry.Remainder...)
 	for _, saved := range d.book.Pending {
 		if d.concerns(saved.Window) {
 			inquiry.Positions = append(inquiry.Positions, saved.Position)
@@ -145,7 +148,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		return err
 	}
 	// The planner learns from each window, but these teach nothing new.
-	rate, thin := plan.Bookmark{BytesPerHour: book.Rate()}, true
+	rate, thin := plan.Bookmark{BytesPerHour: book.Rate(), Remainder: book.Remainder}, true
 	if sample := d.tariff.Sample; rate.BytesPerHour != nil {
 		thin = false
 	} else if sample != nil {
@@ -154,6 +157,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 	began, stored, backfilled, detoured := p.calendar.At, book.Clone(), false, false
 	d.quote.Ranges = due
 	p.charge(d, d.tariff.Once, rate.Cost(d.pendingLength())*int64(d.tariff.Once.Exports))
+	d.bytes += d.tariff.OnceBytes
 	for ctx.Err() == nil {
 		next, resumed := planner.Saved(book, nil)
 		if !resumed {
@@ -162,8 +166,8 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 				break
 			}
 		}
-		bytes := rate.Cost(next.Window.Length())
-		if detoured = !resumed && d.ahead.Detour.On && p.calendar.Short(book.Cost(next.Window.Length())); detoured {
+		bytes := rate.CostOf(next.Window)
+		if detoured = !resumed && d.ahead.Detour.On && p.calendar.Short(book.CostOf(next.Window)); detoured {
 			calls, known := detourCalls(d.ahead, stored, d.storedRows, planner.Due(book).Within(due...))
 			d.quote.Calls, d.quote.MoreCalls = d.quote.Calls+int(calls), d.quote.MoreCalls || !known
 			break
@@ -190,7 +194,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		}
 	}
 	for _, window := range book.CountWindows(d.quote.Checked, d.ahead) {
-		p.charge(d, d.tariff.Count, rate.Cost(window.Window.Length())/countShare)
+		p.charge(d, d.tariff.Count, rate.CostOf(window.Window)/countShare)
 	}
 	if d.ahead.Windows.Quota != nil && (rate.BytesPerHour != nil || d.quote.Exports == 0) {
 		d.quote.Bytes = &d.bytes

@@ -45,6 +45,8 @@ func (r *runner) pass(ctx context.Context, steer steering) error {
 	p := &pass{runner: r, steering: steer, stream: v.of(r.stream), settings: v.settings, clockNote: r.tables.Bookmark().KnownClock()}
 	p.progress.BeginPass()
 	p.place.Park(nil)
+	p.place.Work(true)
+	defer p.place.Work(false)
 	for _, t := range p.tables.All() {
 		t.Loaded.Store(0)
 		t.Added.Store(0)
@@ -146,6 +148,9 @@ func (p *pass) prepare(ctx context.Context) (sources.Plan, error) {
 	if p.planned = ahead; ahead.Note != "" && ahead.Note != p.tables.Bookmark().Note {
 		p.log.Warn(ahead.Note)
 	}
+	if err := p.tables.NoteFields(ahead, p.source.settings.Exclude); err != nil {
+		return ahead, err
+	}
 	if p.stream.Members == nil {
 		_, err = p.define(storage.Table{Stream: p.stream, Columns: ahead.Columns, Views: ahead.Views})
 		p.defined, p.columns = err == nil, len(p.tables.Own.Columns())
@@ -170,7 +175,7 @@ func (p *pass) define(wanted storage.Table) (*commit.Table, error) {
 
 // installModels fits the source's models to its tables. Rows matter more, so a failure is only a warning.
 func (p *pass) installModels() {
-	if p.writer.Keeper == nil || len(p.source.Models) == 0 {
+	if p.writer.Keeper == nil {
 		return
 	}
 	var warnings []string

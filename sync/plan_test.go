@@ -180,12 +180,12 @@ func TestWindowsAreSizedFromTheBytesSeen(t *testing.T) {
 	toy.wantReads("incremental -24..0", "backfill -124..-24", "backfill -230..-124")
 }
 
-func TestLanesThatDifferKeepTheProbeApartFromTheTail(t *testing.T) {
-	toy := newToy(t, "start_date: 230h")
+func TestTheRemainderIsReadLastInTheLongestWindows(t *testing.T) {
+	toy := newToy(t, "start_date: 30h")
 	toy.meter(80_000)
-	toy.plan.LanesDiffer = true
+	toy.plan.Remainder, toy.plan.From = "older", hours(-230, 0).From
 	toy.MustSync()
-	toy.wantReads("incremental -2..0", "backfill -26..-2", "backfill -126..-26", "backfill -230..-126")
+	toy.wantReads("incremental -30..0", "backfill -230..-30")
 }
 
 func TestShortQuotaGoesToTheFirstStreamAndParksTheRest(t *testing.T) {

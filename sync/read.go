@@ -63,7 +63,11 @@ func (r *read) run(ctx context.Context, task sources.Task) {
 func (r *read) call(task sources.Task, phase string, connector func(sources.Task) error) {
 	task.Lane, task.Parts, task.Position, task.Fresh = r.pending.Lane, r.pending.Parts, r.pending.Position, r.policy.inOrder && r.stream.Entity
 	task.Output, task.Watcher, task.Member, task.GiveWay = r, r.Watcher, r.member, r.giveWay
-	task.Forgotten, task.Stored, task.Start = r.forgotten(), holdings{r.runner}, r.tables.Bookmark().Wanted.From
+	book := r.tables.Bookmark()
+	task.Forgotten, task.Start, task.ChangesFrom, task.Refill = r.forgotten(), book.Wanted.From, book.Remainder.Until, book.Refills(r.pending)
+	if r.writer.Keeper != nil {
+		task.Stored = holdings{r.runner}
+	}
 	r.task = task
 	r.Phase(phase)
 	defer r.Work()()

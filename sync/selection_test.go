@@ -11,14 +11,13 @@ import (
 
 func TestAPieceThatWasLeftOutIsReadForThatTimeAlone(t *testing.T) {
 	toy := newToy(t, "start_date: 10h")
-	toy.plan.LanesDiffer = true
+	toy.plan.Remainder, toy.plan.From = "older", hours(-20, 0).From
 	for _, step := range []struct {
 		parts, reads []string
 	}{
-		{[]string{"all"}, []string{"incremental -2..0 [all]", "backfill -10..-2 [all]"}},
-		{[]string{"all/x"}, []string{"incremental -2..5 [all/x]"}},
-		{[]string{"other"}, []string{"incremental 8..10 [other]", "backfill -10..8 [other]"}},
-		{[]string{"all/x", "all/y"}, []string{"incremental -2..15 [all/x all/y]"}},
+		{[]string{"all"}, []string{"incremental -2..0 [all]", "backfill -10..-2 [all]", "backfill -20..-10 [all]"}},
+		{[]string{"all/x"}, []string{"incremental 3..5 [all/x]", "backfill -2..3 [all/x]"}},
+		{[]string{"all/x", "all/y"}, []string{"incremental 8..10 [all/x all/y]", "backfill -2..8 [all/x all/y]"}},
 	} {
 		toy.plan.Parts = step.parts
 		toy.MustSync()

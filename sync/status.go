@@ -83,7 +83,7 @@ func statusOf(b *plan.Bookmark) StreamStatus {
 	}
 	if b.Kind == sources.Windowed {
 		s.Timeline = Timeline(b.Timeline())
-		s.ReadBytes = b.Cost(s.Timeline.Held.Within(b.Wanted).Length())
+		s.ReadBytes = b.Cost(s.Timeline.Held.Within(b.Wanted.Since(b.Remainder.Until)).Length())
 		if wanted := b.Wanted.Length(); wanted > 0 {
 			s.Progress = 1 - s.Timeline.Gaps.With(b.Refetch...).Length().Seconds()/wanted.Seconds()
 		}

@@ -132,7 +132,7 @@ func (p *windowedPass) step(ctx context.Context) bool {
 	return true
 }
 
-// next publishes what is left, and chooses the read to begin. If there is none because the quota is kept for another stream, yield says so.
+// next publishes what is left, and chooses the read to begin. If there is none because another stream goes first, yield says so.
 func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.Wait) {
 	book, running, allowance := p.tables.Bookmark(), p.running(), p.allowance()
 	outlook := p.planner.Outlook(book, running, allowance)
@@ -147,10 +147,19 @@ func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.
 		return next, found && (p.stop == nil || isBudget(p.stop)), yield
 	}
 	next, found, urgent := p.planner.Next(book, running, allowance)
+	last := found && book.InRemainder(next.Window) && p.ask == nil
+	if found {
+		p.place.Work(!last)
+	}
 	if !found || urgent {
 		return next, found, yield
 	}
-	yield, err := p.place.GiveWay(quota, book.Cost(next.Window.Length()), p.clock.Now(), p.policy.waitsForBudget)
+	if last {
+		if yield = p.place.GoLast(); yield.Reason != "" {
+			return next, false, yield
+		}
+	}
+	yield, err := p.place.GiveWay(quota, book.CostOf(next.Window), p.clock.Now(), p.policy.waitsForBudget)
 	if p.takeDetour(err) {
 		return p.next()
 	}
@@ -197,7 +206,7 @@ func (p *windowedPass) begin(ctx context.Context, next plan.PendingRead) {
 	p.ticket, p.reads[r.pending.ID] = nil, r
 	r.first, p.unwritten = len(sources.Ranges{window}.Without(p.unwritten...)) == 0, p.unwritten.Without(window)
 	p.backfilled = p.backfilled || next.Lane == sources.Backfill
-	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().Cost(window.Length()), Detour: p.detouring(), ReleaseSlot: ticket.Release}
+	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().CostOf(window), Detour: p.detouring(), ReleaseSlot: ticket.Release}
 	go func() {
 		r.run(ctx, task)
 		// The pass hears of the end before the slot is free, so it never plans

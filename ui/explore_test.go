@@ -8,7 +8,6 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 	"tapdeck/ui"
 )
@@ -104,24 +103,4 @@ func TestExploreExplainsQuotesAndMissingTables(t *testing.T) {
 	s := exploring(t).press("e", `SELECT "a", "b", "c", "scor" FROM marketo_leads`, "enter")
 	enginetest.WantWords(t, s.View(), `"a" is no column`, "! shows all")
 	enginetest.WantWords(t, s.press("!").View(), "did you mean score?", "lacks 50d")
-}
-
-func TestExploreWarnsOfAJoinToLeadsUnlessAllWereRead(t *testing.T) {
-	for parts, warned := range map[string]bool{"updatedAt": true, "all_leads": false} {
-		s := newScreen(t, 1)
-		s.patient = true
-		db, err := storage.Open(s.options.Database)
-		if err == nil {
-			err = db.Close()
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-		enginetest.Exec(t, s.options.Database, `CREATE TABLE marketo_leads (id); CREATE TABLE marketo_activities (lead_id); INSERT INTO _bookmarks VALUES
-			('marketo_leads', 'marketo', '{"parts":["`+parts+`"]}', ''), ('marketo_activities', 'marketo', '{}', '')`)
-		shown := s.press("4", "e", "SELECT count(*) FROM marketo_activities JOIN marketo_leads ON id = lead_id", "enter", "!").View()
-		if strings.Contains(shown, "all_leads") != warned {
-			t.Errorf("with %s:\n%s", parts, shown)
-		}
-	}
 }

@@ -108,7 +108,7 @@ func TestVerifyFindsAndRepairsMissingRows(t *testing.T) {
 	a.MustSync()
 	at := t0.Add(-9 * day)
 	a.Edit(func(d *sim.Data) {
-		d.Leads = append(d.Leads, sim.Row{Record: sim.Record{"id": int64(1)}, Changed: at})
+		d.Leads = append(d.Leads, sim.Row{Record: sim.Record{"id": int64(3)}, Changed: at})
 		d.Activities = append(d.Activities, sim.Activity{GUID: "late", Lead: 1, Type: 2, At: at}, sim.Activity{GUID: "gone", Lead: 2, Type: 37, At: at})
 		d.CustomObjects[0].Rows = append(d.CustomObjects[0].Rows, sim.Row{Record: sim.Record{"marketoGUID": "late"}, Changed: at})
 	})

@@ -53,19 +53,13 @@ func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources
 }
 
 // reachFirstRecord starts the plan when the object was made, or else when the account was.
-func (r *customRecords) reachFirstRecord(ctx context.Context, w sources.Watcher, plan *sources.Plan) error {
+func (r *customRecords) reachFirstRecord(ctx context.Context, w sources.Watcher, plan *sources.Plan) (err error) {
 	if made, known := r.object.made(); known {
 		plan.From = made
 		return nil
 	}
-	founded, err := r.oldestFolder(ctx, w)
-	if err != nil && !refused(err) {
-		return err
-	}
-	if plan.From = founded; founded.IsZero() {
-		plan.Note = "Marketo does not tell how old this object is, so records last changed before start_date are not read; an earlier start_date fetches them"
-	}
-	return nil
+	plan.From, err = r.firstLeadTime(ctx, w)
+	return err
 }
 
 // The filter is a feature of the subscription, but is noted apart from the leads', which may have it.
@@ -127,7 +121,10 @@ func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sour
 		return r.object.lookup(r.link, task.Plan.Columns).store(ctx, r.client, task.Watcher, values, rows)
 	}}
 	scan := keyScan{fields: []string{r.leadField}, see: func(values []string) error { return queue.add(ctx, values[0]) }}
-	outcome, _, err := r.exportWindow(ctx, task, leadExport, order{Fields: scan.fields, Filter: filter{CreatedAt: spanOf(task.Window)}}, scan.layout())
+	outcome, leads, err := r.exportWindow(ctx, task, leadExport, order{Fields: scan.fields, Filter: filter{CreatedAt: spanOf(task.Window)}}, scan.layout())
+	if err == nil && leads == 0 {
+		err = r.noteNoLeads(ctx, task.Window)
+	}
 	if err = cmp.Or(err, scan.err); err == nil {
 		err = queue.flush(ctx)
 	}
@@ -176,7 +173,8 @@ func (r *customRecords) export() export {
 
 func (r *customRecords) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
 	tariff, err := r.priceWindows(r.export())(ctx, q)
-	tariff.Once.Calls += int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
+	const objectLists = 2 // They come before the pass.
+	tariff.Once.Calls += objectLists + int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
 	if r.lacksFilter() {
 		tariff.Read.Calls, tariff.AtLeast = tariff.Read.Calls+1, true
 	}

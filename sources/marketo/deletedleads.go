@@ -24,7 +24,7 @@ func (c *client) deletedLeads() sources.Stream {
 			const anyLength = 100 * 365 * day
 			_, err := c.signIn(ctx, w)
 			windows := sources.Sizing{Shortest: anyLength, Longest: anyLength, Align: time.Second}
-			return sources.Plan{Lag: c.Lag, Counting: lateActivities, Windows: windows, Slots: c.gate.Reads()}, err
+			return sources.Plan{Closed: true, Lag: c.Lag, Counting: lateActivities, Windows: windows, Slots: c.gate.Reads()}, err
 		},
 		Count: c.countDeletions, Price: c.priceFeed,
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
@@ -29,6 +30,8 @@ type exporter struct {
 	// layout loads the verified file, and rows is how many it had.
 	layout csvLayout
 	rows   int64
+	// started is when Marketo chose the file's rows, if it says.
+	started time.Time
 	// divisible means that the engine can ask for less if the job keeps failing.
 	divisible bool
 
@@ -117,6 +120,7 @@ func (x *exporter) attempt(ctx context.Context) (int64, error) {
 	// Not before the download: a job whose file is gone needs the slot again.
 	x.task.ReleaseSlot()
 	x.task.Watcher.Phase("load")
+	x.started, _ = sources.ParseTime([]byte(j.StartedAt))
 	x.rows, err = x.layout.load(ctx, x.task, j, file)
 	return file.size, err
 }

@@ -147,6 +147,9 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	scan := keyScan{fields: k.fields, see: func(values []string) error { return k.see(ctx, values) }}
 	x.layout = scan.layout()
 	size, err := x.run(ctx)
+	if err == nil && x.rows == 0 {
+		err = k.noteNoLeads(ctx, at.Window)
+	}
 	// A shared export counts too, since any of its streams may be the one that is priced for all.
 	if err == nil && task.Charged != nil {
 		task.Charged(size)

@@ -12,9 +12,10 @@ import (
 // each way of reading is a part with coverage of its own. With `lead_fields` the parts
 // are its pieces, such as updatedAt/email. The names are stored.
 const (
-	byChange             = "updatedAt"
-	byCreation           = "createdAt"
-	byCreationThenChange = "all_leads"
+	byChange   = "updatedAt"
+	byCreation = "createdAt"
+	// olderLeads are those created before the time from which changes are read.
+	olderLeads = "all_leads"
 )
 
 const (
@@ -22,9 +23,6 @@ const (
 	// askForFilterAgain notices an upgraded subscription, for the price of one refused call.
 	askForFilterAgain = 7 * day
 )
-
-// marketoLaunch is before any account's first lead.
-var marketoLaunch = time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (c *client) filterRefusedAt(memory string) time.Time {
 	return sources.Recall(c.Memory, memory, time.Time{})
@@ -73,30 +71,4 @@ func (c *client) noteChangeFilter(ctx context.Context, memory string, err error)
 		return err
 	}
 	return fmt.Errorf("%w: this account lacks the updatedAt filter", sources.ErrPlanOutdated)
-}
-
-// firstLeadTime spares empty exports: no lead is older than the oldest top-level folder.
-func (c *client) firstLeadTime(ctx context.Context, w sources.Watcher) (time.Time, error) {
-	oldest, err := c.oldestFolder(ctx, w)
-	if oldest.IsZero() {
-		return marketoLaunch, warnIfFailed(w, err, "looking for leads back to 2007, which takes more exports")
-	}
-	return oldest, nil
-}
-
-// oldestFolder returns the day on which it was made, or zero if that is not known.
-func (c *client) oldestFolder(ctx context.Context, w sources.Watcher) (time.Time, error) {
-	top := folders()
-	top.request = top.with("maxDepth", "1")
-	all, err := top.parents(ctx, c, w)
-	var oldest time.Time
-	for _, folder := range all {
-		if !folder.created.IsZero() && (oldest.IsZero() || folder.created.Before(oldest)) {
-			oldest = folder.created
-		}
-	}
-	if err != nil || oldest.Before(marketoLaunch) {
-		return time.Time{}, err
-	}
-	return oldest.Truncate(day), nil
 }

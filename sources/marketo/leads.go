@@ -3,7 +3,6 @@ package marketo
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +41,7 @@ func (c *client) leads() sources.Stream {
 		Key: []string{"id"}, TimeColumn: "updatedAt", Joins: []string{"email"}, Entity: true,
 		DeletedBy: &sources.Tombstones{Stream: "deleted_leads", KeyColumn: "leadId", TimeColumn: "activityDate"},
 		MergedBy:  &sources.Tombstones{Stream: mergedLeads.Name, KeyColumn: "leadId", TimeColumn: "activityDate", IntoColumn: "mergedInto"},
-		Prepare:   l.prepare, Read: l.read, Count: l.count, Price: c.priceWindows(leadExport), Abandon: c.abandon(leadExport), Needs: []string{readLeads},
+		Prepare:   l.prepare, Read: l.read, Count: l.count, Price: l.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
 	}
 }
 
@@ -61,7 +60,7 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 		mode, plan.Lookback, plan.ReadAllAgain = byCreation, 0, true
 		plan.Note = "This account cannot filter leads by updatedAt (code 1035), so catching changes means exporting all leads again: on every sync, and daily in the app"
 	case l.allLeads:
-		mode, plan.LanesDiffer = byCreationThenChange, true
+		plan.Remainder, plan.FromIsOldest = olderLeads, true
 	}
 	if plan.Parts = []string{mode}; l.leadFields != nil {
 		plan.Parts, plan.Selection = nil, selection("lead_fields", l.leadFields)
@@ -69,7 +68,7 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 			plan.Parts = append(plan.Parts, mode+"/"+name)
 		}
 	}
-	if mode != byChange {
+	if mode == byCreation || l.allLeads {
 		plan.From, err = l.firstLeadTime(ctx, w)
 	}
 	return plan, err
@@ -109,19 +108,16 @@ func (l *leads) describeLeads(ctx context.Context, w sources.Watcher) (all, sele
 }
 
 func leadFilter(task sources.Task, window sources.Range) filter {
-	reads := func(mode string) bool {
-		return slices.ContainsFunc(task.Parts, func(part string) bool { return part == mode || strings.HasPrefix(part, mode+"/") })
-	}
-	if reads(byCreation) || (reads(byCreationThenChange) && task.Lane == sources.Backfill) {
+	if task.InRemainder(window) || slices.ContainsFunc(task.Parts, func(part string) bool { return strings.HasPrefix(part+"/", byCreation+"/") }) {
 		return filter{CreatedAt: spanOf(window)}
 	}
 	return filter{UpdatedAt: spanOf(window)}
 }
 
 func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-	o := order{Fields: namesOf(fieldsToExport(task)), Filter: leadFilter(task, task.Window)}
-	outcome, _, err := l.exportWindow(ctx, task, leadExport, o, csvLayout{columns: task.Plan.Offered, partial: true})
-	if o.Filter.UpdatedAt != nil {
+	w := &leadWindow{client: l.client, task: task, columns: fieldsToExport(task), filter: leadFilter(task, task.Window)}
+	outcome, err := w.read(ctx)
+	if w.filter.UpdatedAt != nil {
 		err = l.noteChangeFilter(ctx, missingFilterMemory, err)
 	}
 	if hasCode(err, codeInvalidData) {
@@ -130,6 +126,22 @@ func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, e
 		}
 	}
 	return outcome, err
+}
+
+// price adds the lookups, going by how many leads the account seems to have.
+func (l *leads) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+	tariff, err := l.priceWindows(leadExport)(ctx, q)
+	if err != nil || len(q.Remainder)+len(q.Refill) == 0 {
+		return tariff, err
+	}
+	sample, err := l.sampleLeads(ctx, q.Watcher)
+	older := sample.createdIn(q.Remainder)
+	tariff.OnceBytes, tariff.AtLeast = older*bytesPerLeadKey, true
+	if len(q.Refill) > 0 {
+		older = max(older, q.StoredRows)
+	}
+	tariff.Once.Calls += int(older / valuesPerLookup)
+	return tariff, err
 }
 
 func (l *leads) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
@@ -148,8 +160,7 @@ func (l *leads) notForgotten(ctx context.Context, task sources.Task, ids []strin
 	}
 	forgotten := map[string]bool{}
 	for some := range slices.Chunk(ids, tokenPageSize) {
-		query := url.Values{"filterType": {"id"}, "filterValues": {strings.Join(some, ",")}, "fields": {"id,email"}}
-		err := eachTokenPage(ctx, l.client, task.Watcher, request{path: "/rest/v1/leads.json", query: query, permission: readLeads}, func(found []lead) error {
+		err := eachTokenPage(ctx, l.client, task.Watcher, leadLookup(some, []string{"id", "email"}), func(found []lead) error {
 			for _, f := range found {
 				forgotten[strconv.FormatInt(f.ID, 10)] = f.Email != "" && task.Forgotten("email", f.Email)
 			}

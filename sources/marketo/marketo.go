@@ -44,10 +44,6 @@ var Connector = sources.Connector{
 		{Key: "endpoint", Title: "Endpoint", Help: "In Admin > Web Services, such as https://123-ABC-456.mktorest.com"},
 		{Key: "client_id", Title: "Client id", Help: "In Admin > LaunchPoint, under View Details of a custom service. Its user's role must have every workspace that you want"},
 		{Key: "client_secret", Title: "Client secret", Help: "Beside the client id", Secret: true},
-		{Key: "all_leads", Title: "Read every lead?", Choices: []string{"false", "true"}, Help: "Otherwise only leads changed since the start date are read. " +
-			"Many activities then have no lead row, and a join to leads drops them.\n\n" +
-			"Every lead costs a longer first sync, a larger file, and more of the daily export quota that your other integrations share. " +
-			"A large account can take several days."},
 	},
 }
 
@@ -79,7 +75,7 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 		exportJobs:        keys.Int("export_jobs", 2, 1, exportQueue),
 		dailyCalls:        int64(keys.Int("max_daily_calls", 40_000, 1, 1_000_000_000)),
 		dailyBytes:        int64(keys.Number("max_daily_export_mb", 400) * megabyte),
-		allLeads:          keys.Bool("all_leads", false),
+		allLeads:          keys.Bool("all_leads", true),
 		activityFeed:      keys.Bool(activityFeedKey, false),
 		leadFields:        keys.List("lead_fields"),
 		activityTypes:     keys.List("activity_types"),
@@ -113,6 +109,7 @@ type connection struct {
 	history usageHistory
 	exports exportBudget
 	merges  mergeHistory
+	oldest  oldestLead
 	// keyExports are shared by the streams that are found through the leads.
 	keyExports *keyExports
 	// jobs caps the export jobs of all streams together.

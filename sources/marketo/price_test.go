@@ -54,7 +54,7 @@ func (a *account) wantTruePrice(when string) sync.Quote {
 }
 
 func TestPriceIsWhatFollows(t *testing.T) {
-	for _, streams := range []string{"activities", "leads", "leads, all_leads: true", "opportunity_roles", "program_costs", "designer_emails", "[leads, activities, deleted_leads, program_members, 'custom_*', programs]"} {
+	for _, streams := range []string{"activities", "leads", "leads, all_leads: false", "opportunity_roles", "program_costs", "designer_emails", "[leads, activities, deleted_leads, program_members, 'custom_*', programs]"} {
 		t.Run(streams, func(t *testing.T) {
 			a := newAccount(t, sim.Options{}, sim.Generate(days(100)), "start_date: 40d, streams: "+streams)
 			a.wantTruePrice("fresh")

@@ -15,7 +15,7 @@ import (
 
 // selectors are the keys that select data, and values for them. An empty one leaves the key out.
 var selectors = map[string][]string{
-	"all_leads":          {"", "true"},
+	"all_leads":          {"", "false"},
 	"lead_fields":        {"", "[email]", "[email, notes_c]", "[seats_c, notes_c]"},
 	"activity_types":     {"", "[2]", "[2, 6]", "[6, 10]"},
 	"programs":           {"", "[1001]", "[1002, 1003]"},

@@ -32,6 +32,7 @@ func (c *client) exportWindow(ctx context.Context, task sources.Task, e export, 
 
 func (c *client) exportPlan() sources.Plan {
 	return sources.Plan{
+		Closed:  true,
 		Lag:     c.Lag,
 		Windows: sources.Sizing{Shortest: shortestExport, Longest: c.longestExport, Align: time.Second, Quota: &c.exports, Probe: day},
 		Slots:   c.jobs,

@@ -34,7 +34,7 @@ func (p *program) caveats(result *storage.Result) []string {
 	for _, sentence := range advice.Incomplete(snapshot.Streams, tables) {
 		warnings = append(warnings, sentence+"; see `tapdeck status`")
 	}
-	return append(warnings, advice.MissingLeads(saved.Bookmarks, result.Tables)...)
+	return warnings
 }
 
 func (p *program) warn(warnings []string) {

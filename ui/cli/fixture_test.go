@@ -24,14 +24,14 @@ var newFixture = flag.String("new-fixture", "", "write this file, such as testda
 // fixtureDesk is the account that the fixtures were filled from. Its data must stay as it is.
 func fixtureDesk(t *testing.T) (*desk, *marketosim.Server) {
 	d := newDesk(t)
-	marketo := marketosim.New(marketosim.Options{Clock: d.clock}, marketosim.Generate(marketosim.Spec{From: t0.AddDate(0, 0, -3), To: t0, Awkward: true}))
+	marketo := marketosim.New(marketosim.Options{Clock: d.clock}, marketosim.Generate(marketosim.Spec{From: t0.AddDate(0, 0, -3), To: t0, Awkward: true, FirstLeadGone: true}))
 	server := httptest.NewServer(marketo)
 	t.Cleanup(server.Close)
 	d.write("messages", `{"type":"SCHEMA","stream":"s","key_properties":["id"],"schema":{"properties":{"id":{"type":"integer"}}}}
 {"type":"RECORD","stream":"s","record":{"id":1}}
 {"type":"STATE","value":{"at":1}}`)
 	d.configure(fmt.Sprintf(`sources:
-  marketo: {endpoint: %q, client_id: %s, client_secret: %q, start_date: 4d, max_export_days: 1, export_jobs: 1, attribution_window: 0s, streams: [leads, activities, deleted_leads, programs]}
+  marketo: {endpoint: %q, client_id: %s, client_secret: %q, start_date: 4d, all_leads: false, max_export_days: 1, export_jobs: 1, attribution_window: 0s, streams: [leads, activities, deleted_leads, programs]}
   pendo: {endpoint: %q, integration_key: %s, start_date: 4d, page_limit: 7, concurrency: 1, streams: [guide_events, page_events, visitors, guides]}
   tap: {type: singer, command: [sh, -c, cat messages]}`, server.URL, marketosim.ClientID, marketosim.ClientSecret, d.url, pendosim.IntegrationKey))
 	return d, marketo

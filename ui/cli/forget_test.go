@@ -122,8 +122,7 @@ func TestExcludedFields(t *testing.T) {
 	}
 
 	d.configure(d.pendoConfig())
-	syncSays("no longer has REMOTE_IP")
-	d.run("sync", "--restart-backfill").succeeds()
+	syncSays("again to fill REMOTE_IP")
 	if d.value("SELECT count(*) FROM pendo_guide_events") != rows || d.value("SELECT count(remote_ip) FROM pendo_guide_events") == "0" {
 		t.Error("reading again changed the rows, or did not bring the field")
 	}

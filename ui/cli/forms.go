@@ -94,20 +94,12 @@ func newDraft(c sources.Connector) *draft {
 	return d
 }
 
-// isSwitch reports a prompt that is answered with yes or no.
-func isSwitch(prompt sources.Prompt) bool {
-	return slices.Equal(prompt.Choices, []string{"false", "true"})
-}
-
-// yaml quotes every answer but a switch's, so that none can be read as anything but text.
+// yaml quotes every answer, so that none can be read as anything but text.
 func (d *draft) yaml() string {
 	text := "  " + d.connector.Type + ":\n"
 	for i, prompt := range d.prompts {
 		if answer := strings.TrimSpace(d.answers[i]); answer != "" {
-			if !isSwitch(prompt) {
-				answer = strconv.Quote(answer)
-			}
-			text += fmt.Sprintf("    %s: %s\n", prompt.Key, answer)
+			text += fmt.Sprintf("    %s: %s\n", prompt.Key, strconv.Quote(answer))
 		}
 	}
 	return text + fmt.Sprintf("    streams: [%s]\n", strings.Join(d.streams, ", "))
@@ -132,15 +124,7 @@ func (d *draft) mistakeIn(key string) error {
 
 func (d *draft) groups() []*huh.Group {
 	var fields []huh.Field
-	// A switch has a page of its own, with room to say what hangs on it.
-	var switches []*huh.Group
 	for i, prompt := range d.prompts {
-		if isSwitch(prompt) {
-			choice := huh.NewSelect[string]().Title(prompt.Title).Description(prompt.Help+"\n").Value(&d.answers[i]).
-				Options(huh.NewOption("No  ("+prompt.Key+": false)", "false"), huh.NewOption("Yes ("+prompt.Key+": true)", "true"))
-			switches = append(switches, huh.NewGroup(choice).Title(titleOf(d.connector)))
-			continue
-		}
 		if prompt.Choices != nil {
 			fields = append(fields, huh.NewSelect[string]().Title(prompt.Title).Description(prompt.Help).Inline(true).Options(huh.NewOptions(prompt.Choices...)...).Value(&d.answers[i]))
 			continue
@@ -165,5 +149,5 @@ func (d *draft) groups() []*huh.Group {
 		}
 		return nil
 	})
-	return slices.Concat([]*huh.Group{huh.NewGroup(fields...).Title(titleOf(d.connector))}, switches, []*huh.Group{huh.NewGroup(streams)})
+	return []*huh.Group{huh.NewGroup(fields...).Title(titleOf(d.connector)), huh.NewGroup(streams)}
 }

@@ -97,18 +97,3 @@ func TestTheFunnelCountsPeopleWhoTookTheStepsInOrder(t *testing.T) {
 	funnel("1,Open,4,1.0,1.0\n2,Open,1,0.25,0.25\n", "steps=Open > Open")
 	d.run("query", "@funnel", "--param", "since=lately").fails(2, "lately")
 }
-
-func TestAJoinToLeadsWarnsUnlessAllWereRead(t *testing.T) {
-	d := synced(t)
-	db := d.path("tapdeck.db")
-	enginetest.Exec(t, db, `CREATE TABLE crm_leads (id); CREATE TABLE crm_activities (lead_id);
-		INSERT INTO _bookmarks VALUES ('crm_leads', 'crm', '{}', '')`)
-	for parts, warned := range map[string]bool{"updatedAt": true, "updatedAt/email": true, "all_leads": false, "createdAt": false} {
-		enginetest.Query(t, db, "UPDATE _bookmarks SET state = json_object('parts', json_array(?)) WHERE stream = 'crm_leads'", parts)
-		joined := d.run("query", "SELECT count(*) FROM crm_activities JOIN crm_leads ON id = lead_id").succeeds().errors
-		alone := d.run("query", "SELECT count(*) FROM crm_leads").succeeds().errors
-		if strings.Contains(joined, "all_leads: true under sources.crm") != warned || strings.Contains(alone, "all_leads") {
-			t.Errorf("%s gave %s and %s", parts, joined, alone)
-		}
-	}
-}

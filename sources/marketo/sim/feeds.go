@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -91,15 +92,34 @@ func (s *Server) leadsByID(c *call) reply {
 	if !valid || c.URL.Query().Get("filterType") != "id" {
 		return s.failure("1003", "Invalid filterType or filterValues")
 	}
+	if s.options.NoLeadLookups {
+		return s.failure("603", "Access denied")
+	}
+	fields := strings.Split(cmp.Or(c.URL.Query().Get("fields"), "email,firstName,lastName,createdAt,updatedAt"), ",")
+	for _, name := range fields {
+		if !slices.ContainsFunc(s.data.LeadFields, func(f Field) bool { return f.Name == name }) {
+			return s.failure("1006", "Field '"+name+"' not found")
+		}
+	}
 	var found []object
 	for _, lead := range s.data.Leads {
-		if id, _ := lead.Record["id"].(int64); slices.Contains(ids, id) {
-			row := object{"id": id}
-			if slices.Contains(strings.Split(c.URL.Query().Get("fields"), ","), "email") {
-				row["email"] = lead.Record["email"]
-			}
-			found = append(found, row)
+		id, _ := lead.Record["id"].(int64)
+		created, _ := lead.Record["createdAt"].(time.Time)
+		if !slices.Contains(ids, id) || created.After(s.now) || (s.options.HiddenLead != nil && s.options.HiddenLead(id)) {
+			continue
 		}
+		row := object{"id": id}
+		for _, name := range fields {
+			value := lead.Record[name]
+			if spelled, is := value.(Spelled); is {
+				value = spelled.Value
+			}
+			// Both ways of sending an empty field occur.
+			if value != nil || id%2 == 0 {
+				row[name] = value
+			}
+		}
+		found = append(found, row)
 	}
 	return tokenPage(s, c, found)
 }

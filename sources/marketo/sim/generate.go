@@ -13,7 +13,7 @@ import (
 const day = 24 * time.Hour
 
 // Spec describes an account to generate. What happens on a day depends on that
-// day alone, so spans that overlap agree where they do.
+// day alone, so spans that overlap agree where they do, but for the id of the oldest lead.
 type Spec struct {
 	Seed uint64
 	// Leads are created and activities happen in [From, To).
@@ -25,6 +25,8 @@ type Spec struct {
 	// Funnels makes each lead's email activities and changes follow from one another.
 	// ActivitiesPerDay is then approximate.
 	Funnels bool
+	// FirstLeadGone leaves the account without a lead whose id is 1.
+	FirstLeadGone bool
 	// Sales links leads to companies, owners and opportunities.
 	Sales bool
 }
@@ -41,6 +43,7 @@ func Generate(spec Spec) *Data {
 	if spec.Funnels {
 		g.funnels()
 	}
+	g.numberFirstLead()
 	g.catalog()
 	g.crm()
 	return g.Data
@@ -77,6 +80,21 @@ func (g *generator) moment(n, of int) time.Time {
 func (g *generator) firstLeadOf(t time.Time) int64 {
 	epoch := time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
 	return int64(t.Sub(epoch)/day)*int64(g.LeadsPerDay) + 1
+}
+
+// numberFirstLead gives the oldest lead the id with which every account begins.
+func (g *generator) numberFirstLead() {
+	if len(g.Leads) == 0 || g.FirstLeadGone {
+		return
+	}
+	first := g.Leads[0].Record
+	for i, a := range g.Activities {
+		if a.Lead == first["id"] {
+			g.Activities[i].Attributes = strings.ReplaceAll(a.Attributes, fmt.Sprint(`"Lead ID":`, a.Lead), `"Lead ID":1`)
+			g.Activities[i].Lead = 1
+		}
+	}
+	first["id"] = int64(1)
 }
 
 func (g *generator) leadsOfDay() {

@@ -57,6 +57,9 @@ type Options struct {
 	CRMSync bool
 	// NoLookups answers 610 for CRM objects, custom objects' records, single programs and the new email designer.
 	NoLookups bool
+	// NoLeadLookups refuses to look leads up by id. HiddenLead picks those outside the role's partitions, which only exports have.
+	NoLeadLookups bool
+	HiddenLead    func(id int64) bool
 	// DesignerArrays sends the new designer's pages as bare arrays, without a total.
 	DesignerArrays bool
 	// MergesOnLoser files a merge under the lead that lost, with the winner in Merge IDs.

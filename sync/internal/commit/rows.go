@@ -15,7 +15,7 @@ func (ts *Tables) Define(wanted storage.Table) (*Table, error) {
 	t.doc.Store(wanted.Stream.Doc)
 	return t, ts.writer.CommitAlone(func(sink Sink) error {
 		change, err := sink.Define(wanted)
-		return ts.show(t, change, err, "older rows lack them until you restart the backfill (b, or --restart-backfill)")
+		return ts.show(t, change, err, "older rows have them once they are read again")
 	})
 }
 

@@ -41,6 +41,8 @@ type Keeper interface {
 	Lacks(table storage.Table, keys []string) ([]string, error)
 	Keys(table storage.Table, after string, most int) ([]string, error)
 	InstallModels(source string, models []sources.Model, zone *time.Location) (warnings []string, err error)
+	Readmit(table string, excluded sources.Exclusion) (sources.Exclusion, error)
+	OriginalFields(table string) ([]string, error)
 	Edited() ([]string, error)
 	Mend(table string) (what string, err error)
 }

@@ -47,8 +47,10 @@ type Bookmark struct {
 	Wanted sources.Range `json:"wanted,omitzero"`
 	Parts  []string      `json:"parts,omitempty"`
 	Cutoff time.Time     `json:"cutoff,omitzero"`
-	// Cutoffs are kept for the parts whose lanes differ, also while those are not selected.
-	Cutoffs map[string]time.Time `json:"cutoffs,omitempty"`
+	// Remainder is that of the latest pass. Cutoffs keep where each one ends, also while it is not selected.
+	Remainder Remainder            `json:"remainder,omitzero"`
+	Cutoffs   map[string]time.Time `json:"cutoffs,omitempty"`
+	Fields    Fields               `json:"fields,omitzero"`
 	// Divided is false until a pass has seen to a bookmark of format 1, which did not note all of its selection.
 	Divided bool `json:"divided,omitempty"`
 	// Covered is what the table holds completely, for each part of a selection.
@@ -199,8 +201,8 @@ func (b *Bookmark) Begin(plan sources.Plan, setting sources.Start, now time.Time
 	switch {
 	case !setting.At.IsZero():
 		b.StartAt = setting.At.UTC()
-	case b.StartAt.IsZero() || b.Start.Age != setting.Age || !b.Start.At.IsZero():
-		b.StartAt = now.Add(-setting.Age).Truncate(plan.Windows.Align)
+	case b.StartAt.IsZero() || !b.Start.Equal(setting):
+		b.StartAt = setting.From(now).Truncate(plan.Windows.Align)
 	}
 	b.Start = setting
 }
@@ -238,6 +240,7 @@ func (b *Bookmark) Restart() {
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
 		Withheld: slices.DeleteFunc(b.Withheld, func(one Withholding) bool { return !one.final() }), Vouched: b.Vouched, Restarted: len(b.Members) > 0,
+		Remainder: b.Remainder, Fields: Fields{Known: b.Fields.Known},
 		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited, Uncountable: b.Uncountable, Charged: b.Charged,
 		Covered: map[string]sources.Ranges{}, Cutoffs: map[string]time.Time{},
 	}

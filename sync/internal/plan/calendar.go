@@ -8,7 +8,7 @@ import (
 
 // Due is all that an open pass has to read.
 func (p *Pass) Due(b *Bookmark) sources.Ranges {
-	return p.unplanned(b, nil, sources.Incremental).With(p.unplanned(b, nil, sources.Backfill)...)
+	return p.unplanned(b, nil, sources.Incremental).With(p.unplanned(b, nil, sources.Backfill)...).With(b.dueOfRemainder(nil)...)
 }
 
 // Calendar plays one source's work forward through its pace and its daily budgets. The zero value is ready to be opened.

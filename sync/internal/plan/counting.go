@@ -173,9 +173,10 @@ func (b *Bookmark) CountWindows(ranges sources.Ranges, plan sources.Plan) (windo
 		for !r.Empty() {
 			next := PendingRead{Lane: sources.Incremental, Window: r.Until(r.From.Add(cmp.Or(plan.Counting.Longest, plan.Windows.Longest))), Parts: b.Parts}
 			if r.From.Before(b.Cutoff) {
-				if next.Lane = sources.Backfill; plan.LanesDiffer {
-					next.Window = next.Window.Until(b.Cutoff)
-				}
+				next.Lane = sources.Backfill
+			}
+			if b.InRemainder(r) {
+				next.Window = next.Window.Until(b.Remainder.Until)
 			}
 			windows, r = append(windows, next), r.Since(next.Window.To)
 		}

@@ -14,7 +14,13 @@ func (b *Bookmark) heldFor(part string) sources.Ranges {
 }
 
 // held is what the table holds for every part of the current selection.
-func (b *Bookmark) held() sources.Ranges { return b.heldForAll(b.Parts) }
+func (b *Bookmark) held() sources.Ranges {
+	held := b.heldForAll(b.Parts)
+	if older := b.remainder(); len(sources.Ranges{}.With(older).Without(held...)) > 0 {
+		return held.Without(older).With(b.heldForAll(b.Remainder.parts(b.Parts)).Within(older)...)
+	}
+	return held
+}
 
 func (b *Bookmark) heldForAll(parts []string) sources.Ranges {
 	parts = partsOrAll(parts)
@@ -36,11 +42,11 @@ func (b *Bookmark) missing() sources.Ranges {
 
 // due is what a lane has to read.
 func (b *Bookmark) due(lane sources.Lane) sources.Ranges {
-	due := b.missing().With(b.Refetch...)
+	due := b.missing().With(b.Refetch...).Without(b.remainder())
 	if lane == sources.Backfill {
 		return due.Within(b.Wanted.Until(b.Cutoff))
 	}
-	return due.Within(b.Wanted.Since(b.Cutoff)).With(b.Lookback.Within(b.Wanted)...)
+	return due.Within(b.Wanted.Since(b.Cutoff)).With(b.Lookback.Within(b.Wanted).Without(b.remainder())...)
 }
 
 // partsLacking narrows the selection to what a window would add.
@@ -115,9 +121,10 @@ type bounds struct {
 // open sets the bookmark up for a pass. A zero end means none.
 func (b *Bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 	b.Wanted = sources.Range{From: b.StartAt, To: at.signpost}
-	if !plan.From.IsZero() && plan.From.Before(b.StartAt) {
+	if plan.Remainder == "" && !plan.From.IsZero() && plan.From.Before(b.StartAt) {
 		b.Wanted.From = plan.From.UTC().Truncate(time.Second)
 	}
+	b.placeRemainder(plan, at.settled)
 	if !end.IsZero() {
 		b.Wanted = b.Wanted.Until(end)
 	}
@@ -138,9 +145,8 @@ func (b *Bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 	} else if plan.Lookback > 0 && at.signpost.Sub(b.LookbackAt) >= day {
 		b.lookBack(at, plan.Lookback)
 	}
-	if plan.LanesDiffer {
-		b.Cutoffs[wholeOf(partsOrAll(b.Parts)[0])] = b.Cutoff
-	}
+	b.Lookback = b.Lookback.Without(b.remainder())
+	b.closeRemainder()
 }
 
 // lookBack reaches back from the previous look-back rather than from now, so
@@ -166,6 +172,10 @@ func (b *Bookmark) readAllAgain(at bounds, notBefore time.Duration, left sources
 // complete records a finished window. Nothing else adds to coverage.
 func (b *Bookmark) complete(r PendingRead, outcome sources.Outcome) {
 	b.DropPending(r.ID)
+	if b.InRemainder(r.Window) {
+		r.Parts = b.Remainder.parts(r.Parts)
+	}
+	defer b.closeRemainder()
 	b.Faded = b.Faded.With(sources.Ranges{r.Vouches.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(r.Parts)...)...)
 	for _, part := range partsOrAll(r.Parts) {
 		b.Covered[part] = b.Covered[part].With(r.Vouches.Since(outcome.KeptFrom))

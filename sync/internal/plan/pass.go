@@ -116,8 +116,12 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 	if recent := p.unplanned(b, running, sources.Incremental); len(recent) > 0 {
 		return p.newRead(b, p.withProbe(b, p.sizer.cut(recent, oldestFirst, b, a), due, a), sources.Incremental), true, true
 	}
+	if len(due) == 0 {
+		next, found = p.nextOfRemainder(b, running)
+		return next, found, false
+	}
 	// The backfill waits until the newest data has been asked for, and until one window has shown what they cost.
-	if len(due) == 0 || slices.ContainsFunc(running, func(r Running) bool {
+	if slices.ContainsFunc(running, func(r Running) bool {
 		return (r.Lane == sources.Incremental && !r.Answered) || (p.sizer.probing(b) && (r.Lane == sources.Backfill || p.sizer.telling(r.Window)))
 	}) {
 		return next, false, false
@@ -131,9 +135,9 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 }
 
 // withProbe lengthens a short incremental window into the backfill that adjoins it, so that it shows what windows cost
-// and saves a request. It does not if the lanes ask different questions, or the quota is kept for other streams.
+// and saves a request. It does not if the quota is kept for other streams.
 func (p *Pass) withProbe(b *Bookmark, window sources.Range, backfill sources.Ranges, a Allowance) sources.Range {
-	if !p.sizer.probing(b) || p.plan.LanesDiffer || a.Ahead > a.Left {
+	if !p.sizer.probing(b) || a.Ahead > a.Left {
 		return window
 	}
 	probe := b.shortOfHeld(p.sizer.cut(backfill.With(window), newestFirst, b, a))
@@ -200,7 +204,9 @@ func (p *Pass) Complete(b *Bookmark, r PendingRead, outcome sources.Outcome, a A
 	if p.rules.Question != nil {
 		b.noteCheck(r.Parts, sources.Ranges{}.With(r.Vouches), cmp.Or(r.Since, p.signpost))
 	}
-	p.sizer.measure(b, r.Window, outcome.Bytes, a.Daily)
+	if !b.InRemainder(r.Window) {
+		p.sizer.measure(b, r.Window, outcome.Bytes, a.Daily)
+	}
 }
 
 // Saw follows Complete once the bookmark is saved.
@@ -242,7 +248,7 @@ func (p *Pass) ReachesPresent(b *Bookmark) bool { return b.Wanted.To.Equal(p.sig
 // Outlook is what a pass has left to read.
 type Outlook struct {
 	Windows int
-	// Bytes is the cost of the windows not yet begun. Unknown means that none has shown a cost yet.
+	// Bytes is the cost of the windows not yet begun, but for the remainder, which takes little. Unknown means that none has shown a cost yet.
 	Bytes   int64
 	Unknown bool
 }
@@ -251,5 +257,6 @@ type Outlook struct {
 func (p *Pass) Outlook(b *Bookmark, running []Running, a Allowance) Outlook {
 	left := p.unplanned(b, running, sources.Incremental).With(p.unplanned(b, running, sources.Backfill)...).Length()
 	usual := p.sizer.span(b, Allowance{Daily: a.Daily, Left: a.Daily})
-	return Outlook{Windows: len(running) + int(math.Ceil(left.Hours()/usual.Hours())), Bytes: b.Cost(left), Unknown: p.sizer.probing(b) && left > 0}
+	windows := math.Ceil(left.Hours()/usual.Hours()) + math.Ceil(b.dueOfRemainder(running).Length().Hours()/p.sizer.limit().Hours())
+	return Outlook{Windows: len(running) + int(windows), Bytes: b.Cost(left), Unknown: p.sizer.probing(b) && left > 0}
 }

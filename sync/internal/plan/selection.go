@@ -51,16 +51,6 @@ func (b *Bookmark) choose(plan sources.Plan) {
 		b.Cutoff = time.Time{}
 	}
 	b.ShortLived = shortLived{What: plan.ShortLived.What, All: plan.ShortLived.All}
-	if !plan.LanesDiffer || !b.Cutoff.IsZero() {
-		return
-	}
-	// What came after the first cutoff was never history, however long the parts were left out.
-	part := partsOrAll(b.Parts)[0]
-	if cutoff, known := b.Cutoffs[wholeOf(part)]; known {
-		b.Cutoff = cutoff
-	} else if held := b.heldFor(part); len(held) > 0 {
-		b.Cutoff = held[0].To
-	}
 }
 
 // divide serves a format 1 bookmark, which named a whole part where it had read some pieces. It takes those to be today's.

@@ -116,6 +116,14 @@ func (s *Sizer) measure(b *Bookmark, window sources.Range, bytes, daily int64) {
 	b.BytesPerHour = new(math.Ceil(seen))
 }
 
+// CostOf is the Cost of a window. Nothing foretells that of the remainder's.
+func (b *Bookmark) CostOf(window sources.Range) int64 {
+	if b.InRemainder(window) {
+		return 0
+	}
+	return b.Cost(window.Length())
+}
+
 // Cost estimates the bytes that reading so much time will be charged, or is 0.
 func (b *Bookmark) Cost(length time.Duration) int64 {
 	if b.BytesPerHour == nil {

@@ -26,6 +26,7 @@ type Place struct {
 	stream  string
 	backlog int64
 	parked  *plan.Parked
+	working bool
 }
 
 // Join adds a stream just before another or, if that is nil, at the end.
@@ -56,6 +57,28 @@ func (p *Place) Park(parked *plan.Parked) {
 	defer p.queue.mu.Unlock()
 	p.parked = parked
 	p.queue.Changed.Raise()
+}
+
+// Work notes whether the stream has work under way that should not wait for anything.
+func (p *Place) Work(working bool) {
+	p.queue.mu.Lock()
+	defer p.queue.mu.Unlock()
+	if working != p.working {
+		p.working = working
+		p.queue.Changed.Raise()
+	}
+}
+
+// GoLast returns a wait while any other stream has such work.
+func (p *Place) GoLast() sources.Wait {
+	p.queue.mu.Lock()
+	defer p.queue.mu.Unlock()
+	for _, other := range p.queue.places {
+		if other.working && other != p {
+			return sources.Wait{Cause: sources.Pacing, Reason: "Rows that last changed before start_date are read after " + other.stream}
+		}
+	}
+	return sources.Wait{}
 }
 
 // earlier copies the places before this one that have a backlog.

@@ -1,0 +1,113 @@
+package marketo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"tapdeck/sources"
+)
+
+const oldestLeadMemory = "oldest_lead"
+
+// marketoLaunch is before any account's first lead.
+var marketoLaunch = time.Date(2007, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// oldestLead guards the memory of how far back an account's leads go.
+type oldestLead struct{ sync.Mutex }
+
+// leadless is time in which no lead was created. It holds for one account only.
+type leadless struct {
+	Endpoint string         `json:"endpoint"`
+	Ranges   sources.Ranges `json:"ranges"`
+}
+
+func (c *client) recallLeadless() leadless {
+	known := sources.Recall(c.Memory, oldestLeadMemory, leadless{})
+	if known.Endpoint != c.endpoint.String() {
+		return leadless{Endpoint: c.endpoint.String()}
+	}
+	return known
+}
+
+// noteNoLeads takes a window whose export was empty. The last months are left out: a visitor may yet become a lead.
+func (c *client) noteNoLeads(ctx context.Context, window sources.Range) error {
+	return c.rememberLeadless(ctx, window.Until(c.gate.Now().Add(-90*day).Truncate(day)))
+}
+
+func (c *client) rememberLeadless(ctx context.Context, window sources.Range) error {
+	c.oldest.Lock()
+	defer c.oldest.Unlock()
+	known := c.recallLeadless()
+	ranges := known.Ranges.With(window)
+	if ranges.Length() == known.Ranges.Length() {
+		return nil
+	}
+	known.Ranges = ranges
+	return sources.Remember(ctx, c.Memory, oldestLeadMemory, known)
+}
+
+// firstLeadTime is before the oldest lead was created. Folders and lookups show only the role's workspaces, so
+// it is Marketo's launch, unless the account's very first lead answers or exports have found the early years empty.
+func (c *client) firstLeadTime(ctx context.Context, w sources.Watcher) (time.Time, error) {
+	if known := c.recallLeadless().Ranges; len(known) > 0 && !known[0].From.After(marketoLaunch) {
+		return known[0].To, nil
+	}
+	sample, err := c.sampleLeads(ctx, w)
+	if err != nil || len(sample) == 0 || sample[0].id != 1 || slices.ContainsFunc(sample, func(l sampledLead) bool { return l.created.Before(sample[0].created) }) {
+		return marketoLaunch, err
+	}
+	first := sample[0].created.Truncate(day)
+	return first, c.rememberLeadless(ctx, sources.Range{From: marketoLaunch, To: first})
+}
+
+// leadSample is some leads of all ages, in order of id. Ids count up from 1.
+type leadSample []sampledLead
+
+type sampledLead struct {
+	id      int64
+	created time.Time
+}
+
+// sampleLeads asks in one call for the lowest ids, and for others a tenth apart. It finds none if lookups fail.
+func (c *client) sampleLeads(ctx context.Context, w sources.Watcher) (sample leadSample, err error) {
+	ids := make([]string, valuesPerLookup)
+	for i, id := 0, 0.0; i < len(ids); i++ {
+		id++
+		if i >= len(ids)/2 {
+			id = math.Floor(id * 1.1)
+		}
+		ids[i] = strconv.FormatInt(int64(id), 10)
+	}
+	err = eachTokenPage(ctx, c, w, leadLookup(ids, []string{"id", "createdAt"}), func(found []record) error {
+		for _, r := range found {
+			id, _ := strconv.ParseInt(r.text("id"), 10, 64)
+			if created, known := sources.ParseTime([]byte(r.text("createdAt"))); known {
+				sample = append(sample, sampledLead{id, created})
+			}
+		}
+		return nil
+	})
+	if _, failed := errors.AsType[*sources.Problem](err); failed {
+		return nil, nil
+	}
+	slices.SortFunc(sample, func(a, b sampledLead) int { return cmp.Compare(a.id, b.id) })
+	return sample, err
+}
+
+// createdIn estimates how many leads were created in the ranges.
+func (s leadSample) createdIn(ranges sources.Ranges) (leads int64) {
+	var before int64
+	for _, lead := range s {
+		if len(ranges.Within(sources.Range{From: lead.created, To: lead.created.Add(time.Second)})) > 0 {
+			leads += min(lead.id-before, lead.id/4+1) // A long gap is more likely deleted leads.
+		}
+		before = lead.id
+	}
+	return leads
+}
