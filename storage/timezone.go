@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,15 +65,21 @@ func (r *Result) Zone() *time.Location { return r.reader.functions.Zone }
 // checkModelsZone refuses a query of a model whose days are those of another zone.
 func checkModelsZone(r *Result, s schema) error {
 	file := &r.reader.session
-	stored := storedZone(file)
-	if stored == nil || stored.String() == r.Zone().String() {
+	stored, wanted := cmp.Or(storedZone(file), time.UTC).String(), r.Zone().String()
+	if stored == "UTC" && wanted == stored {
 		return nil
 	}
 	models, _ := column[string](file, "SELECT view_name FROM _views WHERE table_name GLOB '*' || ?", modelOwner("")) // It may be any SQLite file.
 	for _, named := range s.namedIn(r.SQL) {
-		hasDays := strings.Contains(named.query, "_timezone") || strings.Contains(named.query, ", 1, 10)") // See localDay.
-		if hasDays && slices.Contains(models, named.name) {
-			return &QueryError{fmt.Sprintf("%s still counts days in %s, but the config's timezone is %s; run `tapdeck sync` first", named.name, stored, r.Zone())}
+		// These are the two forms of localDay.
+		counted := wanted
+		if strings.Contains(named.query, "_timezone") {
+			counted = stored
+		} else if strings.Contains(named.query, ", 1, 10)") {
+			counted = "UTC"
+		}
+		if counted != wanted && slices.Contains(models, named.name) {
+			return &QueryError{fmt.Sprintf("%s still counts days in %s, but the timezone is %s; run `tapdeck sync` for its source first", named.name, counted, wanted)}
 		}
 	}
 	return nil

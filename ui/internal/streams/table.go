@@ -41,7 +41,7 @@ func (t streamTable) header(selected sync.StreamStatus, f kit.Frame) string {
 		}
 		from, to := strings.ToUpper(date(wanted.From)), "NOW"
 		if f.Now.Sub(wanted.To) > 24*time.Hour {
-			to = strings.ToUpper(date(wanted.To))
+			to = strings.ToUpper(date(wanted.To.Add(-1)))
 		}
 		axis = from + " " + strings.Repeat("─", max(t.barWidth-len(from)-len(to)-2, 1)) + " " + to
 	}
