@@ -58,7 +58,7 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 	switch {
 	case l.lacksChangeFilter(missingFilterMemory):
 		mode, plan.Lookback, plan.ReadAllAgain = byCreation, 0, true
-		plan.Note = "This account cannot filter leads by updatedAt (code 1035), so catching changes means exporting all leads again: on every sync, and daily in the app"
+		plan.Note = "This account cannot filter leads by updatedAt (code 1035), so catching changes means reading all leads again: on every sync, and daily in the app"
 	case l.allLeads:
 		plan.Remainder, plan.FromIsOldest = olderLeads, true
 	}
@@ -131,16 +131,20 @@ func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, e
 // price adds the lookups, going by how many leads the account seems to have.
 func (l *leads) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
 	tariff, err := l.priceWindows(leadExport)(ctx, q)
-	if err != nil || len(q.Remainder)+len(q.Refill) == 0 {
+	byID := q.Remainder
+	if q.Plan.ReadAllAgain {
+		byID = q.Due
+	}
+	if err != nil || len(byID)+len(q.Refill) == 0 {
 		return tariff, err
 	}
 	sample, err := l.sampleLeads(ctx, q.Watcher)
-	older := sample.createdIn(q.Remainder)
-	tariff.OnceBytes, tariff.AtLeast = older*bytesPerLeadKey, true
-	if len(q.Refill) > 0 {
-		older = max(older, q.StoredRows)
+	count := sample.createdIn(byID)
+	if len(q.Refill) > 0 || q.Plan.ReadAllAgain {
+		count = max(count, q.StoredRows)
 	}
-	tariff.Once.Calls += int(older / valuesPerLookup)
+	tariff.OnceBytes, tariff.AtLeast = sample.createdIn(q.Remainder)*bytesPerLeadKey, true
+	tariff.Once.Calls += int((count + valuesPerLookup - 1) / valuesPerLookup)
 	return tariff, err
 }
 

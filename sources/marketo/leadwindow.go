@@ -57,7 +57,7 @@ func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err err
 	if w.at, err = sources.Resume(w.task, leadPosition{}); err != nil {
 		return outcome, err
 	}
-	if w.at.IDs || (w.at == leadPosition{} && (w.task.Refill || w.task.InRemainder(w.task.Window))) {
+	if w.at.IDs || (w.at == leadPosition{} && w.task.Lane == sources.Backfill && (w.task.Refill || w.filter.CreatedAt != nil)) {
 		if outcome.Bytes, err = w.lookUpAll(ctx); !errors.Is(err, errUnanswered) {
 			return outcome, err
 		}

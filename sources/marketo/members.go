@@ -55,7 +55,7 @@ func (c *client) programMembers(programs list) sources.Stream {
 func (m *members) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 	fields, err := m.describe(ctx, w, request{path: "/rest/v1/programs/members/describe.json", permission: readLeads})
 	columns := columnsOf(append([]field{{Name: "programId"}, {Name: "leadId"}}, fields...), m.declared)
-	return sources.Plan{Columns: columns, Selection: selection("programs", m.programs), Windows: sources.Sizing{Quota: &m.exports}}, err
+	return sources.Plan{Columns: columns, Closed: true, Selection: selection("programs", m.programs), Windows: sources.Sizing{Quota: &m.exports}}, err
 }
 
 func (m *members) read(ctx context.Context, task sources.Task) error {
