@@ -35,7 +35,7 @@ sources:
     # max_daily_calls: 40000    # counting your other integrations
     # max_daily_export_mb: 400
     # activity_feed: false      # true: while exports are spent, read activities by calls, 300 to a call
-    # all_leads: false          # true: every lead, not only those changed since start_date
+    # all_leads: true           # false: only those changed since start_date
     # lead_fields: [email, company]        # all by default
     # activity_types: [Visit Webpage, 12]  # names or ids; all by default
     # programs: [Spring Webinar, 1042]     # whose members to export; all by default

@@ -3,7 +3,6 @@ package marketo_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -96,10 +95,9 @@ func TestOutstandingOlderLeadsShowAsAGapAndAreResumed(t *testing.T) {
 	}
 	before := len(a.Stats().Exports)
 	a.ClearFaults()
-	a.set(strings.Replace(recentLeads, "5d", "2d", 1))
 	a.MustSync()
 	a.wantExact("leads")
-	if after := a.Stats().Exports; before != 4 || len(after) != 2 {
+	if after := a.Stats().Exports; before != 3 || len(after) != 3 {
 		t.Errorf("%d exports, and then %s", before, windows(after))
 	}
 	a.wantAgreement(1)
