@@ -102,42 +102,6 @@ func TestStatisticsOverAWindowAgreeWithTheirDefinitions(t *testing.T) {
 	}
 }
 
-func TestComparingTheTwoFormsOfATimeGivesAWarning(t *testing.T) {
-	f := newFile(t, things)
-	f.install("UTC")
-	enginetest.Exec(t, f.path, `CREATE TABLE own (seen); INSERT INTO own VALUES ('2026-01-01 10:00:00');
-		CREATE VIEW renamed AS SELECT t.at AS time, date(at) AS day FROM s_things t; CREATE VIEW recent AS SELECT id FROM s_things WHERE at > datetime('now')`)
-	const where = "SELECT 1 FROM s_things t WHERE "
-	for query, warned := range map[string]bool{
-		where + "at >= datetime('now', '-1 day')":                                        true,
-		where + `id > 1 AND (DATETIME ('now') /* ) */ < t."at") ORDER BY 1`:              true,
-		where + "at NOT BETWEEN ago('1d') AND CURRENT_TIMESTAMP":                         true,
-		where + "at > strftime('%Y-%m-%d %H:%M:%S', 'now')":                              true,
-		where + "at > (SELECT datetime(max(at), '-1 day') FROM s_things)":                true,
-		where + "at < '2026-01-01 10:00:00'":                                             true,
-		"-- :t = 2026-01-01 10:00\n" + where + "at < :t":                                 true,
-		"WITH c AS (SELECT datetime('now') AS since) SELECT since < at FROM c, s_things": true,
-		"SELECT datetime(at) AS at FROM s_things WHERE at > datetime('now')":             true,
-		"SELECT max(at) > datetime('now') FROM s_things":                                 true,
-		"SELECT 1 FROM renamed WHERE time > datetime('now')":                             true,
-		"SELECT 1 FROM s_things JOIN own ON seen < at":                                   true,
-		"SELECT * FROM recent":                                                           true,
-		"SELECT date_trunc('day', local_time(at)) FROM s_things":                         true,
-
-		where + "datetime(at) >= datetime('now', '-1 day')":                                  false,
-		where + "at > strftime('%FT%TZ', 'now') AND at > date('now') AND at > ago('1d')":     false,
-		where + "at > replace(datetime('now'), ' ', 'T')":                                    false,
-		where + "julianday(datetime('now')) - julianday(at) < 1 -- at > datetime()":          false,
-		"SELECT datetime('now'), at > '', 'at > datetime()' FROM s_things":                   false,
-		"SELECT 1 FROM (SELECT datetime(at) AS at FROM s_things) WHERE at > datetime('now')": false,
-		"SELECT 1 FROM own WHERE seen > datetime('now')":                                     false,
-	} {
-		if page, err := firstPage(t, f.path, query); err != nil || (len(page.Warnings) == 1) != warned {
-			t.Errorf("%s gave %q, %v", query, page.Warnings, err)
-		}
-	}
-}
-
 func TestParametersKeepTheirTypes(t *testing.T) {
 	path := numbered(t, 3)
 	for value, want := range map[string]string{

@@ -8,6 +8,7 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
+	"tapdeck/storage/sqltext"
 )
 
 // How SQLite's messages start.
@@ -53,14 +54,31 @@ func (r *Reader) advise(err error, s schema, query string) error {
 	if rest, joining := unknownName(err, "cannot join using column "); joining {
 		name, _, found = strings.Cut(rest, " - ")
 	}
+	if hint := dialectHint(query); hint != "" && errors.As(err, new(*QueryError)) {
+		return &QueryError{err.Error() + "; " + hint}
+	}
 	if !found {
 		return err
 	}
-	named := s.namedIn(query)
+	named := s.addNamed(nil, query)
 	if len(named) == 0 {
 		return err
 	}
 	return &QueryError{err.Error() + "; " + r.vocabularyOf(named).advice(name, named[0].name)}
+}
+
+// dialectHint knows how other databases spell dates.
+func dialectHint(query string) string {
+	code := sqltext.Code(query)
+	for i := 1; i < len(code); i++ {
+		switch before, t := code[i-1], code[i]; {
+		case before.Is("INTERVAL") && (t.Kind == sqltext.Text || t.Kind == sqltext.Number):
+			return "SQLite has no INTERVAL: for a time before now, write such as ago('7d')"
+		case before.Is(":") && strings.EqualFold(t.Source, ":date"):
+			return "SQLite has no ::date: put the time in local_day()"
+		}
+	}
+	return ""
 }
 
 // advice takes a name that may have a table before it, and dots of its own.
@@ -74,7 +92,7 @@ func (v vocabulary) advice(name, firstRelation string) string {
 	}
 	for _, word := range []string{last, name} {
 		if nearest, found := parse.NearestName(sources.SnakeCase(word), v.columns); found && !strings.EqualFold(nearest, last) {
-			return "did you mean " + nearest + "?"
+			return "did you mean " + sqltext.Name(nearest) + "?"
 		}
 	}
 	return fmt.Sprintf("SELECT name FROM pragma_table_info(%s) lists the columns", literal(firstRelation))
@@ -87,55 +105,50 @@ func (p columnRef) advice(spelling string) string {
 	return fmt.Sprintf("that is the API's spelling; the column of %s is %s", p.relation, p.column)
 }
 
-// checkQuotes deals with the names in double quotes that SQLite takes as text, because no column has them.
-// It refuses an API's spelling and warns of the others, in the query and in the views that it reads.
-func (r *Reader) checkQuotes(s schema, query string) (warnings []string, err error) {
-	named := s.namedIn(query)
-	for _, part := range append([]definition{{query: query}}, named...) {
-		quoted := slices.DeleteFunc(tokensOf(part.query), func(t token) bool { return t.quote != '"' })
-		text, found := r.firstText(part.query, quoted)
+// checkQuotes refuses a name in double quotes that SQLite would take as text, because no column has it:
+// in the query, or in a view of the user's that it reads.
+func (r *Reader) checkQuotes(s schema, query string, ourViews []string) error {
+	for _, part := range append([]definition{{query: query}}, s.namedIn(query)...) {
+		if slices.Contains(ourViews, part.name) {
+			continue
+		}
+		quoted := slices.DeleteFunc(sqltext.Code(part.query), func(t sqltext.Token) bool { return t.Source[0] != '"' })
+		name, found := r.firstText(part.query, quoted)
 		if !found {
 			continue
 		}
-		v, where := r.vocabularyOf(s.namedIn(part.query)), ""
+		message := fmt.Sprintf("%s%.200s", noSuchColumn, Quote(name))
 		if part.name != "" {
-			where = " in the view " + part.name
+			message += " in the view " + part.name
 		}
-		spellings := slices.DeleteFunc(slices.Clone(quoted), func(t token) bool { return v.spellings[strings.ToLower(t.text)] == columnRef{} })
-		if spelling, found := r.firstText(part.query, spellings); found {
-			return nil, &QueryError{noSuchColumn + Quote(spelling) + where + "; " + v.spellings[strings.ToLower(spelling)].advice(spelling)}
-		}
-		// Each costs a pass over the query.
-		const mostNamed = 5
-		for n := 0; found && n < mostNamed; n++ {
-			advice := "put text in single quotes"
-			// Any two short words are near each other.
-			const longEnough = 4
-			if nearest, found := parse.Nearest(sources.SnakeCase(text), v.columns); found && len(text) >= longEnough {
-				advice = fmt.Sprintf("did you mean %s? If not, %s", nearest, advice)
-			}
-			warnings = append(warnings, fmt.Sprintf(`"%.60s"%s is no column, so it is taken as text; %s`, text, where, advice))
-			quoted = slices.DeleteFunc(quoted, func(t token) bool { return t.text == text })
-			text, found = r.firstText(part.query, quoted)
-		}
-		if found {
-			warnings = append(warnings, "more names in double quotes"+where+" are taken as text")
-		}
+		return &QueryError{message + "; " + r.vocabularyOf(s.addNamed(nil, part.query)).quotedAdvice(name)}
 	}
-	return warnings, nil
+	return nil
+}
+
+func (v vocabulary) quotedAdvice(name string) string {
+	if p, found := v.spellings[strings.ToLower(name)]; found {
+		return p.advice(name)
+	}
+	// Any two short words are near each other.
+	const longEnough = 4
+	if nearest, found := parse.NearestName(sources.SnakeCase(name), v.columns); found && len(name) >= longEnough && !strings.EqualFold(nearest, name) {
+		return fmt.Sprintf("did you mean %s? If it is text, write it in single quotes", sqltext.Name(nearest))
+	}
+	return "text goes in single quotes: write " + literal(name)
 }
 
 // firstText asks SQLite which of the tokens it takes as text, by putting them in backticks, where it never does.
-func (r *Reader) firstText(query string, quoted []token) (text string, found bool) {
+func (r *Reader) firstText(query string, quoted []sqltext.Token) (text string, found bool) {
 	if len(quoted) == 0 {
 		return "", false
 	}
 	var strict strings.Builder
 	from := 0
 	for _, t := range quoted {
-		strict.WriteString(query[from:t.start] + " `" + strings.ReplaceAll(t.text, "`", "``") + "` ")
-		from = t.end
+		strict.WriteString(query[from:t.Start] + " `" + strings.ReplaceAll(t.Value(), "`", "``") + "` ")
+		from = t.End
 	}
 	text, found = unknownName(r.tryPrepare(strict.String()+query[from:]), noSuchColumn)
-	return text, found && slices.ContainsFunc(quoted, func(t token) bool { return t.text == text })
+	return text, found && slices.ContainsFunc(quoted, func(t sqltext.Token) bool { return t.Value() == text })
 }

@@ -30,7 +30,7 @@ func crm(t *testing.T) string {
 		t.Fatal(err)
 	}
 	enginetest.Query(t, path, "INSERT INTO crm_leads (id, lead_score, metadata_agent_email) VALUES (7, 10, 'a'), (14, 90, 'b')")
-	enginetest.Query(t, path, `CREATE VIEW hot AS SELECT id FROM crm_leads WHERE metadata_agent_email != "x" AND "leadScore" > 50`)
+	enginetest.Query(t, path, `CREATE VIEW hot AS SELECT id FROM crm_leads WHERE metadata_agent_email != 'x' AND "leadScore" > 50`)
 	enginetest.Query(t, path, `CREATE VIEW bees AS SELECT id FROM crm_leads WHERE metadata_agent_email = "b"`)
 	return path
 }
@@ -42,24 +42,28 @@ func firstPage(t *testing.T, path, query string) (storage.Page, error) {
 func TestAMistakeIsRefusedWithWhatWasMeant(t *testing.T) {
 	path := crm(t)
 	for query, ending := range map[string]string{
-		`SELECT count(*) FROM crm_leads WHERE "leadScore" > 50`:                        "crm_leads is lead_score",
-		`SELECT "a", "b", "c", "d", "e", "f", "g" FROM CRM_LEADS ORDER BY "LEADSCORE"`: "crm_leads is lead_score",
-		`SELECT lead_score AS "leadScore", (SELECT 1) + "leadScore" FROM crm_leads`:    "crm_leads is lead_score",
-		`SELECT "leadScore" FROM (SELECT "leadScore" FROM 'crm_leads')`:                "crm_leads is lead_score",
-		`SELECT l."leadScore" FROM crm_leads l`:                                        "crm_leads is lead_score",
-		`SELECT leadScore FROM crm_leads`:                                              "crm_leads is lead_score",
-		`SELECT count(*) FROM hot`:                                                     "in the view hot; that is the API's spelling; the column of crm_leads is lead_score",
-		`SELECT "metadata.agent.email" FROM crm_leads`:                                 "is metadata_agent_email",
-		`SELECT metadata.agent.email FROM crm_leads`:                                   "is metadata_agent_email",
-		`SELECT count(*) FROM crm_visits WHERE "webpage url" != ''`:                    "crm_visits is webpage_url",
-		`SELECT "Who's (new)" FROM crm_visits`:                                         "crm_visits is who_s_new",
-		`SELECT l.lead_scor FROM crm_leads l`:                                          "did you mean lead_score?",
-		`SELECT [email] FROM crm_leads`:                                                "did you mean metadata_agent_email?",
-		`SELECT 1 FROM t JOIN t u USING (nots)`:                                        "did you mean note?",
-		`SELECT * FROM main."crm_leeds"`:                                               "did you mean crm_leads?",
-		`SELECT * FROM leads`:                                                          "did you mean crm_leads?",
-		`SELECT 1 FROM t WHERE n > :since`:                                             ":since is unbound, and would be null; add --param since=VALUE, or a line such as -- :since = VALUE",
-		`SELECT @a`:                                                                    "-- :a = VALUE", `SELECT $a`: "-- :a = VALUE", `SELECT ?`: "--param day=VALUE", `SELECT ?3`: "--param day=VALUE",
+		`SELECT count(*) FROM crm_leads WHERE "leadScore" > 50`:                "crm_leads is lead_score",
+		`SELECT id FROM CRM_LEADS ORDER BY "LEADSCORE"`:                        "crm_leads is lead_score",
+		`SELECT id FROM crm_leads WHERE "lead_scor" > 50`:                      "did you mean lead_score? If it is text, write it in single quotes",
+		`SELECT id FROM crm_leads WHERE metadata_agent_email IN ('b', "c""'")`: `write 'c"'''`,
+		`SELECT * FROM bees`:               "in the view bees; text goes in single quotes: write 'b'",
+		`SELECT now() - interval '7 days'`: "write such as ago('7d')",
+		`SELECT lead_score AS "leadScore", (SELECT 1) + "leadScore" FROM crm_leads`: "crm_leads is lead_score",
+		`SELECT "leadScore" FROM (SELECT "leadScore" FROM 'crm_leads')`:             "crm_leads is lead_score",
+		`SELECT l."leadScore" FROM crm_leads l`:                                     "crm_leads is lead_score",
+		`SELECT leadScore FROM crm_leads`:                                           "crm_leads is lead_score",
+		`SELECT count(*) FROM hot`:                                                  "in the view hot; that is the API's spelling; the column of crm_leads is lead_score",
+		`SELECT "metadata.agent.email" FROM crm_leads`:                              "is metadata_agent_email",
+		`SELECT metadata.agent.email FROM crm_leads`:                                "is metadata_agent_email",
+		`SELECT count(*) FROM crm_visits WHERE "webpage url" != ''`:                 "crm_visits is webpage_url",
+		`SELECT "Who's (new)" FROM crm_visits`:                                      "crm_visits is who_s_new",
+		`SELECT l.lead_scor FROM crm_leads l`:                                       "did you mean lead_score?",
+		`SELECT [email] FROM crm_leads`:                                             "did you mean metadata_agent_email?",
+		`SELECT 1 FROM t JOIN t u USING (nots)`:                                     "did you mean note?",
+		`SELECT * FROM main."crm_leeds"`:                                            "did you mean crm_leads?",
+		`SELECT * FROM leads`:                                                       "did you mean crm_leads?",
+		`SELECT 1 FROM t WHERE n > :since`:                                          ":since is unbound, and would be null; add --param since=VALUE, or a line such as -- :since = VALUE",
+		`SELECT @a`:                                                                 "-- :a = VALUE", `SELECT $a`: "-- :a = VALUE", `SELECT ?`: "--param day=VALUE", `SELECT ?3`: "--param day=VALUE",
 	} {
 		_, err := firstPage(t, path, query)
 		if _, refused := errors.AsType[*storage.QueryError](err); !refused || !strings.HasSuffix(err.Error(), ending) {
@@ -68,22 +72,15 @@ func TestAMistakeIsRefusedWithWhatWasMeant(t *testing.T) {
 	}
 }
 
-func TestOtherTextInDoubleQuotesWorksWithAWarning(t *testing.T) {
+func TestDoubleQuotesThatNameSomethingWork(t *testing.T) {
 	path := crm(t)
-	for _, c := range []struct {
-		query, rows string
-		warnings    []string
-	}{
-		{`SELECT "id" FROM "crm_leads" WHERE metadata_agent_email IN ("b", "c""` + "`" + `", "b")`, "[[14]]", []string{`"b" is no column`, `"c"` + "`"}},
-		{`SELECT count("lead_scor") FROM crm_leads`, "[[2]]", []string{"did you mean lead_score?"}},
-		{`SELECT "leadScore" FROM t LIMIT 1`, "[[leadScore]]", []string{"taken as text"}},
-		{`SELECT * FROM bees`, "[[14]]", []string{"in the view bees"}},
-		{`SELECT lead_score AS "leadScore" FROM crm_leads WHERE "leadScore" > 50`, "[[90]]", nil},
-		{`SELECT '"leadScore" :a ?' /* "leadScore" */ FROM crm_visits LIMIT 1 -- "x"`, `[["leadScore" :a ?]]`, nil},
+	for query, rows := range map[string]string{
+		`SELECT "id" FROM "crm_leads" "l" WHERE "l"."metadata_agent_email" = 'b'`:    "[[14]]",
+		`SELECT lead_score AS "leadScore" FROM crm_leads WHERE "leadScore" > 50`:     "[[90]]",
+		`SELECT '"leadScore" :a ?' /* "leadScore" */ FROM crm_visits LIMIT 1 -- "x"`: `[["leadScore" :a ?]]`,
 	} {
-		page, err := firstPage(t, path, c.query)
-		if err != nil || fmt.Sprint(page.Rows) != c.rows || !slices.EqualFunc(page.Warnings, c.warnings, strings.Contains) {
-			t.Errorf("%s gave %v, %q, %v", c.query, page.Rows, page.Warnings, err)
+		if page, err := firstPage(t, path, query); err != nil || fmt.Sprint(page.Rows) != rows || page.Warnings != nil {
+			t.Errorf("%s gave %v, %q, %v", query, page.Rows, page.Warnings, err)
 		}
 	}
 }

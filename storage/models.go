@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/storage/sqltext"
 )
 
 const (
@@ -72,17 +72,24 @@ func (db *DB) reclaimModels(table string) error {
 	return db.reclaim(onlyNamesDiffer, "v.table_name GLOB '*' || ? AND instr(v.sql, ?)", modelOwner(""), Quote(table))
 }
 
-var (
-	// modelToken keeps a function's name and its bracket together.
-	modelToken = regexp.MustCompile(`--.*|'[^']*'|"(?:[^"]|"")*"|[\pL\w$]+\(?|\S`)
-	// modelName is a table or a column, as our models write keywords in capitals.
-	modelName = regexp.MustCompile(`^(?:".*"|[a-z_][a-z\d_]*)$`)
-)
-
 func onlyNamesDiffer(made, current string) bool {
-	return slices.EqualFunc(modelToken.FindAllString(made, -1), modelToken.FindAllString(current, -1), func(was, is string) bool {
-		return was == is || modelName.MatchString(was) || modelName.MatchString(is)
-	})
+	was, is := sqltext.Tokens(made), sqltext.Tokens(current)
+	if len(was) != len(is) {
+		return false
+	}
+	for i := range was {
+		if was[i].Source != is[i].Source && !isModelName(was, i) && !isModelName(is, i) {
+			return false
+		}
+	}
+	return true
+}
+
+// isModelName knows a table or a column, as our models write keywords in capitals.
+func isModelName(tokens []sqltext.Token, i int) bool {
+	t := tokens[i]
+	isCalled := i+1 < len(tokens) && tokens[i+1].Is("(") && tokens[i+1].Start == t.End
+	return t.Kind == sqltext.Quoted || t.Kind == sqltext.Word && !isCalled && t.Source == strings.ToLower(t.Source)
 }
 
 // ourViews is the end of a query of the views that are as tapdeck made them.

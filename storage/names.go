@@ -6,33 +6,8 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/storage/sqltext"
 )
-
-// token is a name in SQL, bare or quoted, or a text in single quotes.
-type token struct {
-	// quote is the opening mark, or 0. The text is without it.
-	quote      byte
-	text       string
-	start, end int
-}
-
-var tokenOrComment = regexp.MustCompile("--[^\n]*|(?s:/\\*.*?(?:\\*/|$))|(?:'[^']*')+|(?:\"[^\"]*\")+|(?:`[^`]*`)+|\\[[^]]*]|[\\w$[:^ascii:]]+")
-
-func tokensOf(query string) (tokens []token) {
-	for _, at := range tokenOrComment.FindAllStringIndex(query, -1) {
-		t := token{text: query[at[0]:at[1]], start: at[0], end: at[1]}
-		switch mark := t.text[:1]; mark {
-		case "-", "/":
-			continue
-		case "[":
-			t.quote, t.text = '[', t.text[1:len(t.text)-1]
-		case "'", `"`, "`":
-			t.quote, t.text = mark[0], strings.ReplaceAll(t.text[1:len(t.text)-1], mark+mark, mark)
-		}
-		tokens = append(tokens, t)
-	}
-	return tokens
-}
 
 // definition is a table, or a view with its SELECT.
 type definition struct{ name, query string }
@@ -51,31 +26,33 @@ func (r *Reader) schema() (schema, error) {
 }
 
 // namedIn lists the tables and views whose names occur in a query, and then those that occur in these views.
-func (s schema) namedIn(query string) (named []definition) {
-	seen := map[string]bool{}
-	for pending := []string{query}; len(pending) > 0; pending = pending[1:] {
-		for _, t := range tokensOf(pending[0]) {
-			key := strings.ToLower(t.text)
-			if d, found := s[key]; found && !seen[key] && (t.quote != '\'' || followsFrom(pending[0][:t.start])) {
-				seen[key], d.query = true, selectOf(d.query)
-				named, pending = append(named, d), append(pending, d.query)
-			}
-		}
+func (s schema) namedIn(query string) []definition {
+	named := s.addNamed(nil, query)
+	for i := 0; i < len(named); i++ {
+		named = s.addNamed(named, named[i].query)
 	}
 	return named
 }
 
-// followsFrom is where SQLite takes even single quotes for a name.
-func followsFrom(before string) bool {
-	before = strings.TrimSpace(before)
-	word := strings.ToUpper(before[max(len(before)-len("FROM"), 0):])
-	return word == "FROM" || word == "JOIN"
+// addNamed appends those of the query's own tables and views that are not yet listed.
+func (s schema) addNamed(named []definition, query string) []definition {
+	var before sqltext.Token
+	for _, t := range sqltext.Code(query) {
+		d, found := s[strings.ToLower(t.Value())]
+		// There SQLite takes even single quotes for a name.
+		isName := t.Kind != sqltext.Text || before.Is("FROM", "JOIN")
+		if found && isName && !slices.ContainsFunc(named, func(listed definition) bool { return listed.name == d.name }) {
+			named = append(named, definition{d.name, selectOf(d.query)})
+		}
+		before = t
+	}
+	return named
 }
 
 func selectOf(createView string) string {
-	for _, t := range tokensOf(createView) {
-		if t.quote == 0 && strings.EqualFold(t.text, "AS") {
-			return createView[t.end:]
+	for _, t := range sqltext.Code(createView) {
+		if t.Is("AS") {
+			return createView[t.End:]
 		}
 	}
 	return ""

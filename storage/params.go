@@ -12,6 +12,7 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/storage/internal/sqlite"
+	"tapdeck/storage/sqltext"
 )
 
 // Params are the values of a query's parameters as they were typed, by name without the : @ or $.
@@ -39,8 +40,8 @@ var (
 
 func (p Params) withDefaults(query string) Params {
 	values := Params{}
-	for _, piece := range tokenOrComment.FindAllString(query, -1) {
-		if found := defaultLine.FindStringSubmatch(piece); found != nil {
+	for _, t := range sqltext.Tokens(query) {
+		if found := defaultLine.FindStringSubmatch(t.Source); found != nil {
 			values[found[1]] = strings.TrimSpace(found[2])
 		}
 	}
@@ -48,32 +49,54 @@ func (p Params) withDefaults(query string) Params {
 	return values
 }
 
-// bind refuses a value that nothing uses, since the answer would not be the one asked for.
-func (p Params) bind(statement *sqlite.Statement, query string) error {
+// valuesFor adds the defaults. It refuses a value that nothing uses, since the answer would not be the one asked for.
+func (p Params) valuesFor(statement *sqlite.Statement, query string) (Params, error) {
 	values := p.withDefaults(query)
 	var used, missing []string
-	for i, spelling := range statement.Parameters() {
+	for _, spelling := range statement.Parameters() {
 		if spelling == "" {
-			return &QueryError{"the parameter ? is unbound, and would be null; give it a name, as in :day, and add --param day=VALUE"}
+			return nil, &QueryError{"the parameter ? is unbound, and would be null; give it a name, as in :day, and add --param day=VALUE"}
 		}
 		used = append(used, spelling[1:])
-		if value, given := values[spelling[1:]]; !given {
+		if _, given := values[spelling[1:]]; !given {
 			missing = append(missing, spelling)
-		} else if err := statement.Bind(i+1, paramValue(value)); err != nil {
-			return err
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		if len(used) == 0 {
-			return &QueryError{fmt.Sprintf("the query has no parameters, so %.60q is unused; write :%.60[1]s where its value belongs", name)}
+			return nil, &QueryError{fmt.Sprintf("the query has no parameters, so %.60q is unused; write :%.60[1]s where its value belongs", name)}
 		} else if !slices.Contains(used, name) {
-			return &QueryError{fmt.Sprintf("the query has no parameter %.60q; %s", name, parse.Suggest(name, used))}
+			return nil, &QueryError{fmt.Sprintf("the query has no parameter %.60q; %s", name, parse.Suggest(name, used))}
 		}
 	}
 	if len(missing) > 0 {
-		return &MissingParamsError{missing}
+		return nil, &MissingParamsError{missing}
+	}
+	return values, nil
+}
+
+func (p Params) bind(statement *sqlite.Statement) error {
+	for i, spelling := range statement.Parameters() {
+		if spelling == "" {
+			continue
+		}
+		if err := statement.Bind(i+1, paramValue(p[spelling[1:]])); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// asSQL spells the values as bind gives them.
+func (p Params) asSQL() map[string]string {
+	spelled := map[string]string{}
+	for name, typed := range p {
+		spelled[name] = typed
+		if text, isText := paramValue(typed).(string); isText {
+			spelled[name] = literal(text)
+		}
+	}
+	return spelled
 }
 
 func paramValue(text string) any {

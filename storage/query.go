@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type Result struct {
 	// Warnings are about what the statement may not mean.
 	Warnings []string
 
+	// moment is a read that stays unfinished, so that no sync changes a table between the query's compiling and its rows.
+	moment  *sql.Rows
 	reader  *Reader
 	ctx     context.Context
 	cursor  *sqlite.Cursor
@@ -44,49 +47,71 @@ func (r *Reader) query(ctx context.Context, query string, params Params, zone *t
 		return nil, errClosed
 	}
 	r.result.Close()
-	schema, err := r.schema()
+	moment, err := r.conn.QueryContext(context.Background(), "SELECT count(*) FROM sqlite_schema")
 	if err != nil {
 		return nil, r.explain(err)
 	}
-	r.functions.Now = time.Now()
-	r.functions.Zone = cmp.Or(zone, storedZone(&r.session), time.UTC)
-	r.tables = nil
-	statement, rest, err := r.direct.Prepare(query)
-	if err != nil {
-		return nil, r.advise(r.queryFailure(err), schema, query)
-	}
-	result := &Result{SQL: strings.TrimRight(query[:len(query)-len(rest)], "; \t\r\n"), Tables: slices.Clone(r.tables), reader: r, ctx: ctx}
-	if err = r.checkStatement(statement, rest); err == nil {
-		err = params.bind(statement, query)
-	}
-	if err == nil {
-		err = result.review(schema, params, len(statement.Parameters()))
-	}
-	if err == nil {
-		result.cursor, err = statement.Open(ctx)
+	result := &Result{reader: r, ctx: ctx, moment: moment}
+	if moment.Next() {
+		r.functions.Now, r.functions.Zone = time.Now(), cmp.Or(zone, storedZone(&r.session), time.UTC)
+		err = result.start(query, params)
+	} else {
+		err = r.explain(moment.Err())
 	}
 	if err != nil {
-		statement.Close()
+		_ = moment.Close()
 		return nil, err
-	}
-	result.columns = make([]Column, statement.Width())
-	for i := range result.columns {
-		result.columns[i].Name, result.columns[i].Declared = statement.Column(i)
 	}
 	r.result = result
 	return result, nil
 }
 
-func (r *Result) review(s schema, params Params, parameters int) (err error) {
-	if r.Tables, err = r.reader.tablesRead(s, r.SQL, parameters, r.Tables); err != nil {
-		return r.reader.explain(err)
+func (r *Result) start(query string, params Params) (err error) {
+	reader := r.reader
+	schema, err := reader.schema()
+	if err != nil {
+		return reader.explain(err)
 	}
-	r.reader.functions.Layout = r.reader.widestTime(r.Tables)
-	r.Warnings, err = r.reader.checkQuotes(s, r.SQL)
-	r.Warnings = append(r.Warnings, r.reader.checkTimes(s, r.SQL, params)...)
-	if err == nil {
-		err = checkModelsZone(r, s)
+	reader.tables = nil
+	statement, rest, err := reader.direct.Prepare(query)
+	if err != nil {
+		return reader.advise(reader.queryFailure(err), schema, query)
 	}
+	defer func() {
+		if err != nil {
+			statement.Close()
+		}
+	}()
+	r.SQL, r.Tables = strings.TrimRight(query[:len(query)-len(rest)], "; \t\r\n"), slices.Clone(reader.tables)
+	if err := reader.checkStatement(statement, rest); err != nil {
+		return err
+	}
+	values, err := params.valuesFor(statement, query)
+	if err != nil {
+		return err
+	}
+	r.columns = make([]Column, statement.Width())
+	for i := range r.columns {
+		r.columns[i].Name, r.columns[i].Declared = statement.Column(i)
+	}
+	if r.Tables, err = reader.tablesRead(schema, r.SQL, len(statement.Parameters()), r.Tables); err != nil {
+		return reader.explain(err)
+	}
+	reader.functions.Layout = reader.widestTime(r.Tables)
+	run, err := r.review(schema, values)
+	if err != nil {
+		return err
+	}
+	if run != r.SQL {
+		statement.Close()
+		if statement, _, err = reader.direct.Prepare(run); err != nil {
+			return reader.queryFailure(err)
+		}
+	}
+	if err := values.bind(statement); err != nil {
+		return err
+	}
+	r.cursor, err = statement.Open(r.ctx)
 	return err
 }
 
@@ -176,5 +201,6 @@ func (r *Result) Close() {
 		return
 	}
 	r.cursor.Close()
+	_ = r.moment.Close()
 	r.cursor, r.end = nil, errClosed
 }

@@ -22,6 +22,9 @@ var (
 
 // confine refuses what opening the file read-only still allows: other files, and changes to the connection.
 func (r *Reader) confine() error {
+	if err := addStepCheck(&r.session); err != nil {
+		return err
+	}
 	return r.conn.Raw(func(driver any) error {
 		conn := driver.(*sqlite3.SQLiteConn)
 		conn.SetLimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)

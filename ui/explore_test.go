@@ -100,7 +100,6 @@ func TestAChartShowsSeriesTogetherAndEachAlone(t *testing.T) {
 
 func TestExploreExplainsQuotesAndMissingTables(t *testing.T) {
 	enginetest.WantWords(t, exploring(t).press("e", "SELECT * FROM marketo_forms", "enter").View(), "that stream is off")
-	s := exploring(t).press("e", `SELECT "a", "b", "c", "scor" FROM marketo_leads`, "enter")
-	enginetest.WantWords(t, s.View(), `"a" is no column`, "! shows all")
-	enginetest.WantWords(t, s.press("!").View(), "did you mean score?", "lacks 50d")
+	enginetest.WantWords(t, exploring(t).press("e", `SELECT "scor" FROM marketo_leads`, "enter").View(), "did you mean score?")
+	enginetest.WantWords(t, exploring(t).press("e", "SELECT score FROM marketo_leads", "enter", "!").View(), "lacks 50d")
 }

@@ -1,5 +1,5 @@
 -- activity: Activity by type and day
-SELECT date(local_time(a.activity_date)) AS day, t.name AS type, count(*) AS activities
+SELECT local_day(a.activity_date) AS day, t.name AS type, count(*) AS activities
 FROM marketo_activities a
 LEFT JOIN marketo_activity_types t ON t.id = a.activity_type_id
 GROUP BY 1, 2 ORDER BY 1, 2
@@ -51,7 +51,10 @@ WITH RECURSIVE split(step, what, rest) AS (
 SELECT step, what, coalesce(people, 0) AS people,
   round(1.0 * coalesce(people, 0) / lag(people, 1, people) OVER (ORDER BY step), 4) AS of_previous,
   round(1.0 * coalesce(people, 0) / first_value(people) OVER (ORDER BY step), 4) AS of_first
-FROM steps LEFT JOIN counts USING (step) ORDER BY step
+FROM steps LEFT JOIN counts USING (step)
+WHERE CASE WHEN people > 0 OR EXISTS (SELECT 1 FROM people_timeline t WHERE t.what LIKE steps.what OR t.what LIKE named OR t.what LIKE repeated) THEN 1
+  ELSE check_step(what, (SELECT json_group_array(DISTINCT t.what) FROM people_timeline t)) END
+ORDER BY step
 
 -- throttling: Throttling by minute
 SELECT strftime('%Y-%m-%dT%H:%M:00Z', at) AS minute, source, count(*) AS calls,

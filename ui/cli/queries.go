@@ -77,14 +77,19 @@ func fixedStreams(connector sources.Connector) []sources.Stream {
 }
 
 // sourcesOf lists the file's sources of a type, likeliest first. The file does not say of which type a source is, but its tables do.
+// Types share some names of streams, so a source is of the one that it has most tables of.
 func sourcesOf(ctx context.Context, path string, connector sources.Connector) (names []string) {
-	var streams []string
-	for _, s := range fixedStreams(connector) {
-		streams = append(streams, s.Name)
+	var streams [][2]string
+	for _, c := range connectors {
+		for _, s := range fixedStreams(c) {
+			streams = append(streams, [2]string{c.Type, s.Name})
+		}
 	}
 	list, _ := json.Marshal(streams)
-	const query = `SELECT source FROM _sources, json_each(:streams) s JOIN sqlite_schema t ON t.name = source || '_' || s.value AND t.type = 'table'
-		GROUP BY source ORDER BY source = :type DESC, count(*) DESC, source`
+	const query = `SELECT source FROM (
+			SELECT source, s.value ->> 0 AS kind, count(*) AS tables, rank() OVER (PARTITION BY source ORDER BY count(*) DESC, source = s.value ->> 0 DESC) AS place
+			FROM _sources, json_each(:streams) s JOIN sqlite_schema t ON t.name = source || '_' || (s.value ->> 1) AND t.type = 'table' GROUP BY 1, 2)
+		WHERE kind = :type AND place = 1 ORDER BY source = :type DESC, tables DESC, source`
 	// It may be any SQLite file.
 	_ = storage.ReadWith(ctx, path, query, storage.Params{"streams": string(list), "type": connector.Type}, func(result *storage.Result) error {
 		return storage.EachRow(result, func(row []storage.Value) error {

@@ -113,6 +113,7 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 			t.Errorf("%s gave %q", recipe.Title, out)
 		}
 	}
+	checkQueriesOnTheDemo(t, filepath.Join(dir, "demo.db"))
 	if alone := recipes.For(map[string]string{"pendo": "eu"}); len(all) != 7 || len(alone) != 4 || !strings.Contains(alone[0].SQL, "FROM eu_guide_funnel") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
 	}
@@ -126,7 +127,8 @@ func TestAnAnswerFromAnIncompleteTableComesWithAWarning(t *testing.T) {
 	if whole.errors != "" {
 		t.Errorf("a complete table gave %s", whole.errors)
 	}
-	enginetest.WantWords(t, d.run("query", count+` WHERE type = "guideSeen"`).succeeds().errors, "WARN", `"guideSeen"`, "single quotes")
+	d.run("query", count+` WHERE type = "guideSeen"`).fails(2, "write 'guideSeen'")
+	d.run("rolling", count+" WHERE guide_timestamp = '2026-03-19'", "--window", "2").fails(2, "write local_day(guide_timestamp) = '2026-03-19'")
 
 	enginetest.Query(t, d.path("tapdeck.db"), "UPDATE _bookmarks SET state = json_set(state, '$.wanted.from', '2026-02-27T12:00:00Z')")
 	partial := d.run("query", count).succeeds()
@@ -148,7 +150,7 @@ func TestAMistakeGetsASentence(t *testing.T) {
 	d.configure("")
 	for query, words := range map[string]string{
 		"SELECT * FROM eu_visitors":                           "that stream is off, or not read yet; list visitors under sources.eu.streams",
-		"SELECT * FROM eu_visitor":                            "did you mean eu_visitors? If so, that stream is off",
+		"SELECT * FROM eu_visitor":                            "if it is for visitors of eu, that stream is off",
 		"SELECT * FROM eu_guide_event":                        "did you mean eu_guide_events?",
 		"SELECT * FROM marketo_activities_click_email":        "list activities under sources.marketo.streams",
 		`SELECT 1 FROM eu_guide_events WHERE "visitorId" > 1`: "visitor_id",

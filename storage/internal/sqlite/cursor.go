@@ -50,8 +50,10 @@ func (s *Statement) Open(ctx context.Context) (*Cursor, error) {
 
 // Fetch returns whole rows, valid until the next call. The last may come with an error, which is io.EOF at the end.
 func (c *Cursor) Fetch() (cells []Cell, text []byte, err error) {
-	if status := C.cursor_fetch(c.state, (*C.cell)(&c.cells[0]), C.int(len(c.cells)/c.width), batchText); status == C.SQLITE_DONE {
+	if status := C.cursor_fetch(c.state, (*C.cell)(&c.cells[0]), C.int(c.width), C.int(len(c.cells)/c.width), batchText); status == C.SQLITE_DONE {
 		err = io.EOF
+	} else if status == C.SQLITE_SCHEMA {
+		err = errors.New("a table's columns changed as the query started; run it again")
 	} else if status != C.SQLITE_ROW {
 		err = c.statement.conn.failure(status)
 	}

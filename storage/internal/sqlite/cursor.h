@@ -59,11 +59,12 @@ static int keep_text(cursor *c, sqlite3_value *value, cell *to) {
 }
 
 // cursor_fetch stops early once it holds enough_text. It returns SQLITE_ROW if more may follow.
-static int cursor_fetch(cursor *c, cell *cells, int most_rows, size_t enough_text) {
-	int columns = sqlite3_column_count(c->statement);
+static int cursor_fetch(cursor *c, cell *cells, int columns, int most_rows, size_t enough_text) {
 	for (c->rows = c->text_length = 0; c->rows < most_rows && c->text_length < enough_text; c->rows++) {
 		int status = sqlite3_step(c->statement);
 		if (status != SQLITE_ROW) return status;
+		// Outside a transaction, the first step compiles the statement again if a table has changed.
+		if (sqlite3_column_count(c->statement) != columns) return SQLITE_SCHEMA;
 		for (int i = 0; i < columns; i++, cells++) {
 			sqlite3_value *value = sqlite3_column_value(c->statement, i);
 			double number;

@@ -7,7 +7,7 @@ typedef struct sqlite3_stmt sqlite3_stmt;
 typedef struct sqlite3_value sqlite3_value;
 typedef struct sqlite3_context sqlite3_context;
 
-enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_ROW = 100, SQLITE_DONE = 101 };
+enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_SCHEMA = 17, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
 enum { SQLITE_CONFIG_MEMSTATUS = 9, SQLITE_CONFIG_PMASZ = 25, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE = 1006 };
 enum { SQLITE_INSERT = 18 };

@@ -85,7 +85,12 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 		}
 	}
 	typed := strings.ToLower(unknown.Name)
-	meant, found := parse.NearestName(typed, slices.Concat(names, slices.Sorted(maps.Keys(unknown.Lacking))))
+	// A table that the file has goes before a stream or a model that it lacks, unless that is the one named.
+	wanted := slices.Concat(names, slices.Sorted(maps.Keys(unknown.Lacking)))
+	meant, found := parse.NearestName(typed, unknown.Known)
+	if !found || slices.Contains(wanted, typed) {
+		meant, found = parse.NearestName(typed, wanted)
+	}
 	if lacking := unknown.Lacking[meant]; len(lacking) > 0 {
 		return missingModel(unknown.Name, meant, lacking, absent, advise)
 	}
@@ -103,7 +108,7 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 	}
 	guess := ""
 	if meant != typed && !sources.IsGlob(meant) {
-		guess = "did you mean " + meant + "? If so, "
+		guess = "if it is for " + strings.TrimPrefix(meant, s.Source+"_") + " of " + s.Source + ", "
 	}
 	return &storage.QueryError{Message: fmt.Sprintf("no such table: %s; %s%s", unknown.Name, guess, advise(s))}
 }

@@ -211,7 +211,7 @@ func (c *catalog) actions() []kit.Action {
 		kit.On("i").Does("show its whole definition and its columns").Hint("about").When(e.name != "").Run(describe),
 		kit.On("e", "tab", ":").Shown("e tab").Does("write SQL").Hint("write SQL").Run(func() {
 			v.open = true
-			v.editor.Focus()
+			v.editor.focused = true
 		}),
 		kit.On("/").Does("filter by name or kind").Hint("filter").Run(func() { kit.AskFilter(v.host, &c.filter) }),
 		kit.On("I").Does("import a CSV, TSV or xlsx file as a table").Hint("import").When(v.importing.Doing == "").Run(v.askToImport),

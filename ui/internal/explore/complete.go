@@ -6,6 +6,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/storage"
+	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -18,15 +19,15 @@ type completion struct {
 }
 
 func complete(query string, cursor int, relations []storage.Relation) (c completion) {
-	tokens := tokensOf(query)
-	at := slices.IndexFunc(tokens, func(t token) bool { return t.end >= cursor })
-	if at < 0 || tokens[at].end > cursor && tokens[at].start < cursor {
+	tokens := sqltext.Tokens(query)
+	at := slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.End >= cursor })
+	if at < 0 || tokens[at].End > cursor && tokens[at].Start < cursor {
 		return c
 	}
 	before := tokens[:at]
-	if t := tokens[at]; t.start < cursor && (t.kind == wordToken || t.kind == keywordToken) {
-		c.word = t.text
-	} else if t.start < cursor && t.text == "." {
+	if t := tokens[at]; t.Start < cursor && t.Kind == sqltext.Word {
+		c.word = t.Source
+	} else if t.Start < cursor && t.Source == "." {
 		before = tokens[:at+1]
 	} else {
 		return c
@@ -37,33 +38,33 @@ func complete(query string, cursor int, relations []storage.Relation) (c complet
 	}
 	var names []string
 	switch last := len(before) - 1; {
-	case last > 0 && before[last].text == ".":
-		names = columnsOf(namedIn(tokens, relations, before[last-1].name()))
-	case last >= 0 && before[last].is("FROM", "JOIN"):
+	case last > 0 && before[last].Source == ".":
+		names = columnsOf(namedIn(tokens, relations, before[last-1].Name()))
+	case last >= 0 && before[last].Is("FROM", "JOIN"):
 		names = tables
 	case len(namedIn(tokens, relations, "")) > 0:
-		names = slices.Concat(columnsOf(namedIn(tokens, relations, "")), tables, keywords)
+		names = slices.Concat(columnsOf(namedIn(tokens, relations, "")), tables, sqltext.Keywords)
 	case last < 0:
-		names = keywords
+		names = sqltext.Keywords
 	default:
-		names = slices.Concat(columnsOf(relations), tables, keywords)
+		names = slices.Concat(columnsOf(relations), tables, sqltext.Keywords)
 	}
 	c.choices = matching(names, c.word)
 	return c
 }
 
 // namedIn gives the relations that a query names, or with a qualifier those that go by it.
-func namedIn(tokens []token, relations []storage.Relation, qualifier string) (named []storage.Relation) {
+func namedIn(tokens []sqltext.Token, relations []storage.Relation, qualifier string) (named []storage.Relation) {
 	for i, t := range tokens {
-		at := slices.IndexFunc(relations, func(r storage.Relation) bool { return strings.EqualFold(r.Name, t.name()) })
+		at := slices.IndexFunc(relations, func(r storage.Relation) bool { return strings.EqualFold(r.Name, t.Name()) })
 		if at < 0 {
 			continue
 		}
 		alias := tokens[i+1:]
-		if len(alias) > 0 && alias[0].is("AS") {
+		if len(alias) > 0 && alias[0].Is("AS") {
 			alias = alias[1:]
 		}
-		if qualifier == "" || strings.EqualFold(qualifier, t.name()) || len(alias) > 0 && strings.EqualFold(qualifier, alias[0].name()) {
+		if qualifier == "" || strings.EqualFold(qualifier, t.Name()) || len(alias) > 0 && strings.EqualFold(qualifier, alias[0].Name()) {
 			named = append(named, relations[at])
 		}
 	}

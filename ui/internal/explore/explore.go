@@ -65,13 +65,13 @@ func (v *view) Legend() string {
 
 func (v *view) Enter(string) { v.catalog.load() }
 
-func (v *view) typing() bool { return v.open && v.editor.Focused() }
+func (v *view) typing() bool { return v.open && v.editor.focused }
 
 func (v *view) Typist() func(tea.KeyMsg) {
 	if !v.typing() {
 		return nil
 	}
-	return func(msg tea.KeyMsg) { v.editor.typed(msg, v.catalog.relations) }
+	return v.typed
 }
 
 // start opens a table or a query, with nothing but the catalog to go back to.
@@ -96,8 +96,8 @@ func (v *view) replace(next place) {
 func (v *view) arrive(at place) {
 	v.asking.Stop()
 	v.open, v.place = true, at
-	v.editor.SetValue(at.subject.SQL)
-	v.editor.Blur()
+	v.editor.set(at.subject.SQL)
+	v.editor.focused = false
 }
 
 // unread is the place without its rows.
@@ -122,7 +122,7 @@ func (v *view) read(move storage.Move) {
 			v.failure = errors.New("the query needs a value for " + strings.Join(missing.Names, ", ") + "; p asks again")
 			v.askForParams(missing.Names)
 		} else if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken {
-			v.editor.Focus()
+			v.editor.focused = true
 		}
 	})
 }
@@ -200,7 +200,7 @@ func (v *view) Actions() []kit.Action {
 	return append(own,
 		kit.On("c").Does("chart the selected number, or all, over time; or stop").Hint("chart").When(filled).Run(v.toggleChart),
 		kit.On("b").Does("draw the selected or first number as bars, or stop").When(filled).Run(v.toggleBars),
-		kit.On("e", "tab", ":").Shown("e tab").Does("edit the SQL").Hint("edit").Run(func() { v.editor.Focus() }),
+		kit.On("e", "tab", ":").Shown("e tab").Does("edit the SQL").Hint("edit").Run(func() { v.editor.focused = true }),
 		kit.On("esc").Does("cancel what is running, or go back").Hint("back").Run(v.back),
 		kit.On("x").Does("export the whole result").Hint("export").When(v.grid.page.Columns != nil && v.exporting.Doing == "").Run(v.askToExport),
 		v.saveAction("w", "ctrl+s"),

@@ -3,8 +3,10 @@ package explore
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"tapdeck/internal/show"
+	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -19,13 +21,16 @@ func layOut(text string, width int) (rows []span) {
 			rows, from, used = append(rows, span{from, at}), at+1, 0
 			continue
 		}
-		cells := kit.Cells(string(r))
+		cells := 1
+		if r >= utf8.RuneSelf {
+			cells = kit.Cells(show.Clean(string(r)))
+		}
 		if used+cells > width {
 			to := at
 			if afterSpace > from {
 				to = afterSpace
 			}
-			rows, from, used = append(rows, span{from, to}), to, kit.Cells(text[to:at])
+			rows, from, used = append(rows, span{from, to}), to, kit.Cells(show.Clean(text[to:at]))
 		}
 		if used += cells; r == ' ' {
 			afterSpace = at + 1
@@ -42,11 +47,14 @@ func rowAt(rows []span, offset int) int {
 }
 
 // highlight draws a part of the text that the tokens are of.
-func highlight(text string, tokens []token, part span) string {
+func highlight(text string, tokens []sqltext.Token, part span) string {
 	var drawn strings.Builder
 	for _, t := range tokens {
-		style, styled := tokenStyles[t.kind]
-		if from, to := max(t.start, part.from), min(t.end, part.to); styled && from < to {
+		from, to := max(t.Start, part.from), min(t.End, part.to)
+		if from >= to {
+			continue
+		}
+		if style, styled := styleOf(t); styled {
 			drawn.WriteString(show.Clean(text[part.from:from]) + style.Render(show.Clean(text[from:to])))
 			part.from = to
 		}
@@ -54,21 +62,25 @@ func highlight(text string, tokens []token, part span) string {
 	return drawn.String() + show.Clean(text[part.from:part.to])
 }
 
-// flattened is a query without its comments and line breaks.
+// flattened is the start of a query, enough for one line, without its comments and line breaks.
 func flattened(query string) string {
+	const enough = 4000
 	var line strings.Builder
 	end := 0
-	for _, t := range codeOf(query) {
-		if t.start > end && end > 0 {
+	for _, t := range sqltext.Code(query) {
+		if line.Len() > enough {
+			break
+		}
+		if t.Start > end && end > 0 {
 			line.WriteByte(' ')
 		}
-		line.WriteString(t.text)
-		end = t.end
+		line.WriteString(t.Source)
+		end = t.End
 	}
 	return line.String()
 }
 
 func oneLine(query string, width int) string {
 	text := kit.Clip(show.Clean(flattened(query)), width)
-	return highlight(text, tokensOf(text), span{0, len(text)})
+	return highlight(text, sqltext.Tokens(text), span{0, len(text)})
 }

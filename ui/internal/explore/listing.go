@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tapdeck/storage"
+	"tapdeck/storage/sqltext"
 )
 
 // listing is what the file has to offer.
@@ -36,11 +37,11 @@ func readListing(ctx context.Context, path string) (l listing, err error) {
 // headComment is the comment before a statement's query, as paragraphs. A blank, indented or listed line starts one.
 func headComment(statement string) string {
 	var text strings.Builder
-	for _, t := range tokensOf(statement) {
-		if t.is("SELECT", "WITH", "VALUES") {
+	for _, t := range sqltext.Tokens(statement) {
+		if t.Is("SELECT", "WITH", "VALUES") {
 			break
 		}
-		line, isComment := strings.CutPrefix(t.text, "--")
+		line, isComment := strings.CutPrefix(t.Source, "--")
 		if !isComment {
 			continue
 		}

@@ -3,11 +3,11 @@ package explore
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"tapdeck/storage"
+	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -23,19 +23,19 @@ type refinement struct {
 
 func newRefinement(subject storage.Subject, columns []storage.Column) (*refinement, error) {
 	// Comments stay, because they give parameters their defaults.
-	query, code := []byte(subject.SQL), codeOf(subject.SQL)
+	query, code := []byte(subject.SQL), sqltext.Code(subject.SQL)
 	for _, t := range code {
-		if t.is(";") {
-			query[t.start] = ' '
+		if t.Is(";") {
+			query[t.Start] = ' '
 		}
 	}
-	code = slices.DeleteFunc(code, func(t token) bool { return t.is(";") })
-	if code[0].is("PRAGMA", "EXPLAIN") {
+	code = slices.DeleteFunc(code, func(t sqltext.Token) bool { return t.Is(";") })
+	if code[0].Is("PRAGMA", "EXPLAIN") {
 		return nil, errors.New("only a SELECT can be sorted, filtered or counted; try SELECT * FROM pragma_…")
 	}
 	r := &refinement{from: "(" + string(query) + "\n)"}
-	if len(code) == 4 && code[1].text == "*" && code[3].name() != "" {
-		r.from = code[3].text
+	if len(code) == 4 && code[1].Source == "*" && code[3].Name() != "" {
+		r.from = code[3].Source
 	}
 	// A subquery renames columns that repeat, and some that are no plain word.
 	taken, renamed := map[string]bool{}, false
@@ -133,7 +133,7 @@ func (v *view) askToFilter(r refinement) {
 		if typed = strings.TrimSpace(typed); typed == "" {
 			return nil
 		}
-		test, err := condition(r.names[column], typed, from.grid.holds(column, isTime))
+		test, err := filterOf(r.names[column], &from.grid, v.host.Frame().Now).condition(typed)
 		if err == nil {
 			next := from.refine(r.where(test))
 			next.title += " › " + name + " " + typed
@@ -141,41 +141,6 @@ func (v *view) askToFilter(r refinement) {
 		}
 		return err
 	}})
-}
-
-var (
-	filterPattern = regexp.MustCompile(`(?s)^(!=|<>|<=|>=|[=<>~]|)\s*(.*)$`)
-	numberPattern = regexp.MustCompile(`^-?((0|[1-9]\d*)(\.\d+)?|\.\d+)$`)
-)
-
-// condition turns what was typed into a test of a column. Only the operator becomes code.
-func condition(column, typed string, ofTimes bool) (string, error) {
-	parts := filterPattern.FindStringSubmatch(typed)
-	operator, value := strings.Replace(parts[1], "<>", "!=", 1), parts[2]
-	var test string
-	switch {
-	case operator == "" || operator == "~":
-		return fmt.Sprintf("instr(casefold(%s), casefold(%s))", column, sqlText(value)), nil
-	case value == "" && (operator == "=" || operator == "!="):
-		return fmt.Sprintf("coalesce(%s, '') %s ''", column, operator), nil
-	case value == "":
-		return "", fmt.Errorf("give a value after %s", operator)
-	case ofTimes:
-		// A day stands for all its times, whichever the operator.
-		value = strings.Replace(value, " ", "T", 1)
-		test = fmt.Sprintf("substr(%s, 1, %d) %s %s", column, len(value), operator, sqlText(value))
-	case numberPattern.MatchString(value) && operator != "=" && operator != "!=":
-		// The first half holds for numbers, and for text that spells one.
-		test = fmt.Sprintf("%[1]s = CAST(%[1]s AS NUMERIC) AND CAST(%[1]s AS NUMERIC) %s %s", column, operator, value)
-	case numberPattern.MatchString(value):
-		test = fmt.Sprintf("%s %s (%s, %s)", column, map[string]string{"=": "IN", "!=": "NOT IN"}[operator], value, sqlText(value))
-	default:
-		test = fmt.Sprintf("%s %s %s", column, operator, sqlText(value))
-	}
-	if operator == "!=" {
-		test = fmt.Sprintf("(%s OR %s IS NULL)", test, column)
-	}
-	return test, nil
 }
 
 func (v *view) countValues(r refinement) {

@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"tapdeck/storage"
+	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
 
 func (v *view) saveAction(keys ...string) kit.Action {
-	query := strings.TrimSpace(v.editor.Value())
+	query := strings.TrimSpace(v.editor.text)
 	return kit.On(keys...).Does("save the query in the file, under a name").Hint("save").When(query != "").Run(func() {
 		v.host.Ask("Save the query as:", "", kit.Prompt{Example: "weekly_leads", Submit: func(name string) error {
 			if name = strings.TrimPrefix(strings.TrimSpace(name), "@"); name == "" {
@@ -61,9 +62,9 @@ func paramsOf(subject storage.Subject) storage.Params {
 
 // parametersIn gives them as they are spelled, with their sign.
 func parametersIn(query string) (names []string) {
-	for _, t := range tokensOf(query) {
-		if t.kind == parameterToken && !slices.Contains(names, t.text) {
-			names = append(names, t.text)
+	for _, t := range sqltext.Tokens(query) {
+		if t.Kind == sqltext.Parameter && t.Source[0] != '?' && !slices.Contains(names, t.Source) {
+			names = append(names, t.Source)
 		}
 	}
 	return names

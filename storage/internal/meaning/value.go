@@ -1,0 +1,235 @@
+package meaning
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/storage/sqltext"
+)
+
+// form is what all the values of an expression look like.
+type form int
+
+const (
+	unknown form = iota
+	// blank is null or empty text, which goes with any form.
+	blank
+	number
+	// digits are the text of a number, as strftime gives a year or a month.
+	digits
+	// truth is true and false as text.
+	truth
+	// words are any other text that the query spells out.
+	words
+	month
+	day
+	// utcTime is as times are stored. A spacedTime is SQLite's, with a space for the T; a clockTime names no zone.
+	utcTime
+	spacedTime
+	clockTime
+	// localTime comes from local_time().
+	localTime
+)
+
+func (f form) isTime() bool { return f >= utcTime }
+func (f form) isDate() bool { return f >= day }
+
+// value is what is known of an expression.
+type value struct {
+	form form
+	// constant is SQL that gives it without any row. known says that text is what that gives.
+	constant, text string
+	known          bool
+	// typed says that it comes from a parameter.
+	typed bool
+	// layout is that of a time, if all have the same.
+	layout string
+	// boolean is a number that stands for true or false, and converts is one that SQLite compares with text as a number.
+	boolean, converts bool
+	// counts is the call that turns a time into such a number, with %s for the time.
+	counts string
+	// dayAfter is a day that was moved forward, as the end of a period is that leaves it out.
+	dayAfter bool
+	// midnight is a time at which a day starts.
+	midnight bool
+	// origins are the stored values that it is one of, or the day of.
+	origins []Origin
+	// sampled says that the form is that of the origins' first rows.
+	sampled bool
+	// numeral says that the first of them is the text of a number.
+	numeral bool
+}
+
+// Origin is a column of a table, or a member of the JSON in one. Without a Column, it is a day that a model works out.
+type Origin struct {
+	Table, Column string
+	member        string
+	// glob is what its first value matches, if that gave its form.
+	glob string
+}
+
+func (o Origin) rows(limit int) string {
+	return fmt.Sprintf("(SELECT %s%s AS v FROM %s LIMIT %d)", sqltext.Name(o.Column), o.member, sqltext.Name(o.Table), limit)
+}
+
+const dayGlob = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+
+var textForms = []struct {
+	form    form
+	pattern *regexp.Regexp
+	glob    string
+}{
+	{blank, regexp.MustCompile(`^$`), ""},
+	{day, regexp.MustCompile(`^\d{4}-(0\d|1[0-2])-[0-3]\d$`), dayGlob},
+	{month, regexp.MustCompile(`^\d{4}-(0\d|1[0-2])$`), "[0-9][0-9][0-9][0-9]-[0-9][0-9]"},
+	{utcTime, regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:[\d:.]+(Z|\+00:?00)$`), dayGlob + "t*z"},
+	{clockTime, regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d(:[\d:.]+)?$`), dayGlob + "t*[0-9]"},
+	{spacedTime, regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:[\d:.]+$`), dayGlob + " *"},
+	{truth, regexp.MustCompile(`^(?i:true|false)$`), "[tf][ra][ul][es]*"},
+}
+
+// valueFrom takes what File.Value gives.
+func valueFrom(stored any) value {
+	v := value{known: true, form: number}
+	switch stored := stored.(type) {
+	case nil:
+		v.form, v.constant = blank, "NULL"
+	case int64:
+		v.text = strconv.FormatInt(stored, 10)
+	case float64:
+		v.text = strconv.FormatFloat(stored, 'f', -1, 64)
+	case string:
+		v.form, v.text, v.constant = words, stored, sqltext.Literal(stored)
+		for _, f := range textForms {
+			if f.pattern.MatchString(stored) {
+				v.form = f.form
+			}
+		}
+		v.midnight = v.form.isTime() && strings.Trim(stored[len("2006-01-02T"):], "0:.Z+") == ""
+	default:
+		return value{}
+	}
+	v.constant = cmp.Or(v.constant, v.text)
+	return v
+}
+
+// countOfTime knows a time that is kept as a number by its size.
+func countOfTime(text string) string {
+	switch n, _ := strconv.ParseFloat(text, 64); {
+	case n > 2.4e6 && n < 2.5e6:
+		return "julianday(%s)"
+	case n > 1e8 && n < 1e10:
+		return "unixepoch(%s)"
+	case n > 1e11 && n < 1e13:
+		return "unixepoch(%s) * 1000"
+	default:
+		return ""
+	}
+}
+
+// stored goes by a column's type, and by its first value where that says too little.
+func (c *checker) stored(table Relation, name string) value {
+	origin := Origin{Table: table.Name, Column: name}
+	switch t := table.Types[strings.ToLower(name)]; {
+	case t.Layout() != "":
+		return value{form: utcTime, layout: t.Layout(), origins: []Origin{origin}}
+	case t == sources.Date:
+		return value{form: day, origins: []Origin{origin}}
+	case t == sources.Boolean:
+		return value{form: number, boolean: true, converts: true, origins: []Origin{origin}}
+	default:
+		v := c.sample(origin)
+		v.converts = true
+		return v
+	}
+}
+
+func (c *checker) sample(o Origin) value {
+	const firstRows = 2000
+	found, _ := c.file.Value("SELECT iif(typeof(v) = 'text', substr(v, 1, 40), +v) FROM " + o.rows(firstRows) + " WHERE v != '' LIMIT 1") // Without one the form is unknown.
+	first, v := valueFrom(found), value{sampled: true}
+	v.numeral = first.form == words && plainNumber.MatchString(first.text)
+	if first.form == number {
+		v.form, v.counts = number, countOfTime(first.text)
+	}
+	for _, f := range textForms {
+		if f.form == first.form && f.form != blank {
+			v.form, o.glob = f.form, f.glob
+		}
+	}
+	v.origins = []Origin{o}
+	return v
+}
+
+// misjudged reads a sampled value's columns whole, and so is only for a query that is about to be refused.
+func (c *checker) misjudged(v value) bool {
+	return v.sampled && slices.ContainsFunc(v.origins, func(o Origin) bool {
+		if o.glob != "" {
+			return c.holds(o, "v != '' AND lower(v) NOT GLOB "+sqltext.Literal(o.glob))
+		}
+		return v.form == number && c.holds(o, "v != '' AND typeof(v) NOT IN ('integer', 'real')")
+	})
+}
+
+func (c *checker) holds(o Origin, condition string) bool {
+	found, err := c.file.Value("SELECT 1 FROM " + o.rows(-1) + " WHERE " + condition + " LIMIT 1")
+	return found != nil || err != nil
+}
+
+// workedOut gives a constant its text. It is SQLite that knows what 2026-12-01 or date('now', '-1 week') come to.
+func (c *checker) workedOut(v value) value {
+	const most = 200
+	if v.constant == "" || v.known {
+		return v
+	}
+	worked, found := c.worked[v.constant]
+	if !found && len(c.worked) < most {
+		if result, err := c.file.Value("SELECT " + v.constant); err == nil {
+			worked = valueFrom(result)
+		}
+		c.worked[v.constant] = worked
+	}
+	if v.form == localTime && worked.form.isTime() || v.form == digits && worked.form == words {
+		worked.form = v.form
+	}
+	worked.typed, worked.dayAfter, worked.counts, worked.converts = v.typed, v.dayAfter, v.counts, v.converts
+	worked.midnight = worked.midnight || v.midnight
+	return worked
+}
+
+// oneOf is what a CASE, a coalesce or a UNION gives. In our views, a branch of unknown form passes on what did not fit.
+func oneOf(values []value, ours bool) value {
+	if len(values) == 1 {
+		return values[0]
+	}
+	values = slices.DeleteFunc(values, func(v value) bool { return v.form == blank || ours && v.form == unknown })
+	if len(values) == 0 {
+		return value{}
+	}
+	all := values[0]
+	all.constant, all.text, all.known, all.numeral, all.origins = "", "", false, false, nil
+	for _, v := range values {
+		if v.form != all.form || v.form == words {
+			return value{}
+		}
+		if v.layout != all.layout {
+			all.layout = ""
+		}
+		if v.counts != all.counts {
+			all.counts = ""
+		}
+		all.boolean, all.midnight = all.boolean && v.boolean, all.midnight && v.midnight
+		all.dayAfter, all.sampled, all.converts = all.dayAfter || v.dayAfter, all.sampled || v.sampled, all.converts || v.converts
+		for _, o := range v.origins {
+			if !slices.Contains(all.origins, o) {
+				all.origins = append(all.origins, o)
+			}
+		}
+	}
+	return all
+}

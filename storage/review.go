@@ -1,0 +1,61 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+
+	"tapdeck/storage/internal/meaning"
+)
+
+// reviewer is the file as the checks of one query see it. It may be any SQLite file, so what cannot be read counts as absent.
+type reviewer struct {
+	reader   *Reader
+	ctx      context.Context
+	schema   schema
+	ourViews []string
+}
+
+// review refuses a query that cannot mean what was typed. Every query of a user's passes here.
+func (r *Result) review(s schema, params Params) (run string, err error) {
+	v := reviewer{reader: r.reader, ctx: r.ctx, schema: s}
+	v.ourViews, _ = column[string](&r.reader.session, "SELECT name FROM _views v JOIN sqlite_schema s ON name = view_name AND s.sql = v.sql")
+	found, err := meaning.Check(v, meaning.Query{SQL: r.SQL, Params: params.asSQL(), Zone: r.Zone(), Now: r.reader.functions.Now})
+	switch {
+	case r.ctx.Err() != nil:
+		return "", r.ctx.Err()
+	case err != nil:
+		return "", &QueryError{err.Error()}
+	}
+	r.Warnings = append(found.Warnings, v.coverageWarnings(r.Tables, found.Periods)...)
+	return found.SQL, cmp.Or(r.reader.checkQuotes(s, r.SQL, v.ourViews), checkModelsZone(r, s))
+}
+
+// Relation implements meaning.File.
+func (v reviewer) Relation(name string) (meaning.Relation, bool) {
+	d, found := v.schema[strings.ToLower(name)]
+	if !found {
+		return meaning.Relation{}, false
+	}
+	relation := meaning.Relation{Name: d.name, Query: selectOf(d.query), Ours: slices.Contains(v.ourViews, d.name)}
+	relation.Plain = relation.Ours && madeView.MatchString(d.query)
+	// Ours name their columns in the SELECT, and asking would compile them.
+	if !relation.Ours {
+		relation.Columns, _ = column[string](&v.reader.session, "SELECT name FROM pragma_table_xinfo(?) WHERE hidden != 1", d.name)
+	}
+	if d.query == "" {
+		relation.Types = v.reader.typesOf(d.name)
+	}
+	return relation, true
+}
+
+// Value implements meaning.File.
+func (v reviewer) Value(query string) (value any, err error) {
+	if err = v.reader.conn.QueryRowContext(v.ctx, query).Scan(&value); errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return value, err
+}

@@ -1,0 +1,28 @@
+package storage
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"tapdeck/storage/internal/meaning"
+	"tapdeck/storage/internal/sqlite"
+)
+
+// addStepCheck defines check_step(step, taken), by which a funnel stops at a misspelt step. taken is a JSON array.
+func addStepCheck(file *session) error {
+	isName := func(text string) bool {
+		tables, _ := column[string](file, "SELECT table_name FROM _columns WHERE column_name = 'name'") // It may be any SQLite file.
+		return slices.ContainsFunc(tables, func(table string) bool {
+			found, _ := scalar[bool](file, "SELECT 1 FROM "+Quote(table)+" WHERE name = ? COLLATE NOCASE LIMIT 1", text)
+			return found
+		})
+	}
+	return file.direct.AddScalar("check_step", 2, func(args []sqlite.Argument) (any, error) {
+		var taken []string
+		if json.Unmarshal([]byte(args[1].Text()), &taken) != nil {
+			return nil, errors.New("check_step() takes a step and a JSON array of texts")
+		}
+		return true, meaning.CheckStep(args[0].Text(), taken, isName)
+	})
+}
