@@ -65,7 +65,7 @@ func Open(path string) (_ *DB, err error) {
 		return nil, err
 	}
 	// Beginning a transaction brings the file up to date.
-	if err := db.write(func() error { return nil }); err != nil {
+	if err := db.write(db.noteID); err != nil {
 		return nil, err
 	}
 	return db, db.Commit()

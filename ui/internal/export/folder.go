@@ -2,6 +2,7 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,32 +11,35 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
 	"tapdeck/internal/filelock"
 	"tapdeck/internal/pending"
 	"tapdeck/sources"
+	"tapdeck/storage"
 )
 
 const (
 	dataFile = "data.parquet"
 	// stagingDir holds new files until all are ready. Readers skip a name with a dot first.
 	stagingDir = ".tapdeck-staging"
-	// A file's footer says where we put it and what it holds, so no list of files can go out of date.
-	placeKey, digestKey = "tapdeck.place", "tapdeck.digest"
+	// A file's footer says where we put it, what it holds and from which database, so no list of files can go out of date.
+	placeKey, digestKey, databaseKey = "tapdeck.place", "tapdeck.digest", "tapdeck.database"
 )
 
 // folder is an export's directory. A place is a file's path within it, with slashes.
 type folder struct {
 	dir    string
+	origin storage.Origin
 	unlock func()
 	// wanted are the places that this run keeps or writes; staged are the latter, each waiting under its index.
 	wanted map[string]bool
 	staged []string
 }
 
-func openFolder(dir string) (*folder, error) {
+func openFolder(ctx context.Context, dir string, dump *storage.Dump) (*folder, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, &sources.Problem{What: fmt.Sprintf("cannot make the folder %s: %v", dir, errors.Unwrap(err)), Next: "name a folder that you can write to", Err: ErrBadFolder}
 	}
@@ -45,7 +49,11 @@ func openFolder(dir string) (*folder, error) {
 	} else if !locked {
 		return nil, &sources.Problem{What: "another tapdeck is exporting to " + dir, Next: "wait for it to end"}
 	}
-	f := &folder{dir: dir, unlock: unlock, wanted: map[string]bool{}}
+	f := &folder{dir: dir, origin: dump.Origin(), unlock: unlock, wanted: map[string]bool{}}
+	if err := f.checkOwner(ctx, dump); err != nil {
+		unlock()
+		return nil, err
+	}
 	if err := cmp.Or(os.RemoveAll(f.path(stagingDir)), os.Mkdir(f.path(stagingDir), 0o700)); err != nil {
 		f.close()
 		return nil, err
@@ -66,31 +74,39 @@ func (f *folder) stagedPath(index int) string {
 
 var errNotOurs = errors.New("not written there by tapdeck")
 
-// digestAt is "" if nothing is there. A copy of one of our files in another place is not ours.
-func (f *folder) digestAt(place string) (string, error) {
+// read opens one of our files. A copy of one in another place is not ours.
+func (f *folder) read(place string, use func(file *parquet.File, written time.Time) error) error {
 	info, err := os.Lstat(f.path(place))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", nil
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular():
-		return "", errNotOurs
+	if err != nil {
+		return err
+	} else if !info.Mode().IsRegular() {
+		return errNotOurs
 	}
 	file, err := os.Open(f.path(place))
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer func() { _ = file.Close() }()
 	footer, err := parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return "", errNotOurs
+		return errNotOurs
 	}
 	if written, _ := footer.Lookup(placeKey); written != place {
-		return "", errNotOurs
+		return errNotOurs
 	}
-	digest, _ := footer.Lookup(digestKey)
-	return digest, nil
+	return use(footer, info.ModTime())
+}
+
+// digestAt is "" if nothing is there.
+func (f *folder) digestAt(place string) (digest string, err error) {
+	err = f.read(place, func(file *parquet.File, _ time.Time) error {
+		digest, _ = file.Lookup(digestKey)
+		return nil
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return digest, err
 }
 
 // want reports whether the place has that content already.
@@ -135,11 +151,16 @@ func (f *folder) commit() (removed int, err error) {
 	return len(gone), nil
 }
 
-func (f *folder) unwanted() (gone []string, err error) {
+// places are those where an export may have put a file.
+func (f *folder) places() []string {
 	// The patterns are well formed.
 	whole, _ := fs.Glob(os.DirFS(f.dir), "*/"+dataFile)
 	byDay, _ := fs.Glob(os.DirFS(f.dir), "*/"+dayColumn+"=*/"+dataFile)
-	for _, place := range slices.Concat(whole, byDay) {
+	return slices.Concat(whole, byDay)
+}
+
+func (f *folder) unwanted() (gone []string, err error) {
+	for _, place := range f.places() {
 		if f.wanted[place] {
 			continue
 		}

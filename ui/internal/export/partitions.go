@@ -37,7 +37,7 @@ type Summary struct {
 
 // ToFolder brings a folder of typed Parquet up to date. Nothing in it changes until every new file is ready.
 func ToFolder(ctx context.Context, dir string, dump *storage.Dump, warn func(string)) (s Summary, err error) {
-	f, err := openFolder(dir)
+	f, err := openFolder(ctx, dir, dump)
 	if err != nil {
 		return s, err
 	}
@@ -140,10 +140,14 @@ func (t *partitioned) survey(ctx context.Context, warn func(string)) error {
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_ -]`)
 
-func (t *partitioned) place(day string) string {
-	dir := cmp.Or(unsafeInName.ReplaceAllStringFunc(t.Name, func(r string) string {
+func folderOf(table string) string {
+	return cmp.Or(unsafeInName.ReplaceAllStringFunc(table, func(r string) string {
 		return "%" + strings.ReplaceAll(fmt.Sprintf("% X", r), " ", "%")
 	}), "%")
+}
+
+func (t *partitioned) place(day string) string {
+	dir := folderOf(t.Name)
 	if t.TimeColumn == "" {
 		return path.Join(dir, dataFile)
 	}
@@ -188,6 +192,7 @@ func (t *partitioned) writeDay(file *os.File, day string, rows *rowReader) error
 	writer := newParquetWriter(file, t.names, t.types)
 	writer.SetKeyValueMetadata(placeKey, t.place(day))
 	writer.SetKeyValueMetadata(digestKey, t.digest(day))
+	writer.SetKeyValueMetadata(databaseKey, t.folder.origin.ID)
 	for range t.days[day].rows {
 		row, err := rows.next()
 		if err != nil {

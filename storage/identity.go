@@ -1,0 +1,35 @@
+package storage
+
+import (
+	"crypto/rand"
+	"time"
+
+	"tapdeck/sources"
+)
+
+// idMemory is a fact of no source: a random name for the file, which its copies share.
+const idMemory = "_database"
+
+func (db *DB) noteID() error {
+	return db.exec("INSERT OR IGNORE INTO _memory (source, key, value) VALUES ('', ?, json_quote(?))", idMemory, rand.Text())
+}
+
+// Origin is what tells a database from another, wherever it is moved.
+type Origin struct {
+	// ID is "" in a file that this version has not yet written to.
+	ID string
+	// FirstRun is zero if that run is no longer recorded.
+	FirstRun time.Time
+	// Streams are the tables that syncs have filled, also those since dropped by hand.
+	Streams []string
+}
+
+// Origin leaves out what cannot be read, as in another program's file.
+func (d *Dump) Origin() (o Origin) {
+	file := &d.reader.session
+	o.ID, _ = scalar[string](file, "SELECT value ->> '$' FROM _memory WHERE source = '' AND key = ?", idMemory)
+	o.Streams, _ = column[string](file, "SELECT stream FROM _bookmarks UNION SELECT table_name FROM _columns")
+	started, _ := scalar[string](file, "SELECT started_at FROM _runs WHERE id = 1")
+	o.FirstRun, _ = sources.ParseTime([]byte(started))
+	return o
+}
