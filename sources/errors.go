@@ -27,3 +27,6 @@ var (
 
 // ErrBadChoice is wrapped by the error of a selection that names what the account does not have.
 var ErrBadChoice = errors.New("no such choice")
+
+// ErrNothingToCompare means that no stored row can show whose account the file holds.
+var ErrNothingToCompare = errors.New("nothing in the file can be compared with the source")

@@ -57,7 +57,10 @@ type Source struct {
 	// Recognize is called before anything is written, if the file has rows of this source and
 	// Access has changed or was never noted. It returns how the account differs from the one
 	// that those rows came from, as a sentence without its full stop, or "" if it is the same.
-	Recognize func(context.Context, Watcher, Sampler) (difference string, err error)
+	// If it cannot tell, it returns ErrNothingToCompare. With Models, it is also asked about other sources' rows.
+	Recognize func(context.Context, Watcher, FileRows) (difference string, err error)
+	// Identity is equal for two sources only if they are one account. Only its salted hash is kept.
+	Identity string
 
 	// Models are made in the file as soon as their tables are.
 	Models []Model
@@ -73,9 +76,17 @@ type Source struct {
 	Recap func(ctx context.Context, w Watcher, refused bool) error
 }
 
-// Sampler returns up to 1,000 distinct combinations of some fields from a stream's latest rows,
-// as text. It leaves out those with a null, and returns none if the table or a field is not there.
-type Sampler func(stream string, fields ...string) ([][]string, error)
+// FileRows shows a source's stored rows, as text, for telling accounts apart.
+type FileRows interface {
+	// Sample returns up to 1,000 distinct combinations of some fields from a stream's latest rows.
+	// It leaves out those with a null, and returns none if the table or a field is not there.
+	Sample(stream string, fields ...string) ([][]string, error)
+	// Find returns, for each of some values of the key, the row's fields that are not null, or nil.
+	// If the table has another key, it returns ErrNothingToCompare.
+	Find(stream string, key []string, values [][]string) ([]map[string]string, error)
+	// LastRead is when the source produced the stream's latest rows.
+	LastRead(stream string) (time.Time, error)
+}
 
 // Env is what the program lends to a source.
 type Env struct {

@@ -55,6 +55,11 @@ func Moved(path, source, host string) (bool, error) {
 	return r.moved(source, host)
 }
 
+// Host is the one that a source is bound to, or "".
+func (db *DB) Host(source string) (string, error) {
+	return scalar[string](&db.session, "SELECT host FROM _sources WHERE source = ?", source)
+}
+
 // Rebind notes the new host of an account that the user says is the same, and keeps everything.
 func (db *DB) Rebind(source, host string) error {
 	return db.bindHost(source, host, func() error { return nil })

@@ -1,15 +1,19 @@
 package storage
 
 import (
+	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"tapdeck/sources"
 )
 
 // A sample has at most sampleSize rows, from the last sampledRows that were added.
 const sampleSize, sampledRows = 1000, 200_000
 
-// Sample returns distinct combinations of some fields, as sources.Sampler describes.
+// Sample returns distinct combinations of some fields, as sources.FileRows describes.
 func (db *DB) Sample(name string, fields []string) (sample [][]string, err error) {
 	shape, err := db.readShape(name)
 	if err != nil {
@@ -31,4 +35,56 @@ func (db *DB) Sample(name string, fields []string) (sample [][]string, err error
 		return nil
 	})
 	return sample, db.explain(err)
+}
+
+// Find returns the rows with some keys, as sources.FileRows describes.
+func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]string, error) {
+	shape, err := db.readShape(name)
+	if err != nil {
+		return nil, db.explain(err)
+	} else if !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(shape.key))) {
+		return nil, sources.ErrNothingToCompare
+	}
+	row, targets := make([]sql.NullString, len(shape.order)), make([]any, len(shape.order))
+	var texts, tests []string
+	for i, f := range shape.order {
+		targets[i], texts = &row[i], append(texts, "CAST("+Quote(f.column)+" AS TEXT)")
+	}
+	for _, field := range key {
+		tests = append(tests, shape.quoted(field)+" IN (?, ?)")
+	}
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s LIMIT 1", strings.Join(texts, ", "), Quote(name), strings.Join(tests, " AND "))
+	found := make([]map[string]string, len(values))
+	for i := 0; err == nil && i < len(values); i++ {
+		// A column without a type may hold a key as text or as a number.
+		var args []any
+		for _, text := range values[i] {
+			if n, whole := sources.ParseInteger([]byte(text)); whole {
+				args = append(args, text, n)
+			} else {
+				args = append(args, text, text)
+			}
+		}
+		err = db.each(query, args, targets, func() error {
+			found[i] = map[string]string{}
+			for j, f := range shape.order {
+				if row[j].Valid {
+					found[i][f.Name] = row[j].String
+				}
+			}
+			return nil
+		})
+	}
+	return found, db.explain(err)
+}
+
+// LastRead is the latest `_as_of` of the rows that were added last. It is zero if a hand has removed that column.
+func (db *DB) LastRead(name string) (time.Time, error) {
+	shape, err := db.readShape(name)
+	if err != nil || !shape.taken[asOfColumn] {
+		return time.Time{}, db.explain(err)
+	}
+	latest, err := scalar[string](&db.session, fmt.Sprintf("SELECT coalesce(max(%s), '') FROM (SELECT %[1]s FROM %s ORDER BY _rowid_ DESC LIMIT %d)", asOfColumn, Quote(name), sampleSize))
+	at, _ := sources.ParseTime([]byte(latest))
+	return at, db.explain(err)
 }

@@ -34,12 +34,14 @@ func (a access) through(secret string) access {
 // account finds out, once for all of a source's streams, whether it is the one that filled the file.
 type account struct {
 	source    string
+	identity  string
 	access    string
-	recognize func(context.Context, sources.Watcher, sources.Sampler) (string, error)
+	recognize func(context.Context, sources.Watcher, sources.FileRows) (string, error)
 	memory    sources.Memory
-	// sample is nil if there is nothing to ask; filled means that the file has rows of the source.
-	sample sources.Sampler
-	filled bool
+	// rows is nil without a file; filled means that it has rows of the source.
+	rows       sources.FileRows
+	secondName secondName
+	filled     bool
 	// vouched is the user's word that it is the same.
 	vouched atomic.Bool
 
@@ -52,7 +54,7 @@ type account struct {
 
 // identify returns the account's name in bookmarks, which is "" for a source that cannot tell.
 func (a *account) identify(ctx context.Context, w sources.Watcher) (string, error) {
-	if a.sample == nil {
+	if a.rows == nil {
 		return "", nil
 	}
 	if known := a.known.Load(); known != nil {
@@ -80,26 +82,46 @@ func (a *account) identify(ctx context.Context, w sources.Watcher) (string, erro
 	return "", a.last
 }
 
-func (a *account) ask(ctx context.Context, w sources.Watcher) error {
-	noted := sources.Recall(a.memory, accessMemory, access{})
-	if noted != noted.through(a.access) {
-		if a.filled && !a.vouched.Load() {
-			if difference, err := a.recognize(ctx, w, a.sample); err != nil {
-				return err
-			} else if difference != "" {
-				return a.refusal(difference)
-			}
-		}
-		// Without rows nothing shows whose the empty ranges were, so they are read again.
-		if noted.Account == "" || !a.filled {
-			noted.Account = rand.Text()
-		}
-		if err := sources.Remember(ctx, a.memory, accessMemory, noted.through(a.access)); err != nil {
+func (a *account) ask(ctx context.Context, w sources.Watcher) (err error) {
+	if err := a.secondName.check(ctx, w); err != nil {
+		return err
+	}
+	var name string
+	if a.recognize != nil {
+		if name, err = a.compare(ctx, w); err != nil {
 			return err
 		}
 	}
-	a.known.Store(&noted.Account)
+	if noted := sources.Recall(a.memory, identityMemory, access{Account: rand.Text()}); a.identity != "" && noted != noted.through(a.identity) {
+		if err := sources.Remember(ctx, a.memory, identityMemory, noted.through(a.identity)); err != nil {
+			return err
+		}
+	}
+	a.known.Store(&name)
 	return nil
+}
+
+// compare has the connector look at the stored rows, if the way to the account has changed.
+func (a *account) compare(ctx context.Context, w sources.Watcher) (name string, err error) {
+	noted := sources.Recall(a.memory, accessMemory, access{})
+	if noted == noted.through(a.access) {
+		return noted.Account, nil
+	}
+	if a.filled && !a.vouched.Load() {
+		switch difference, err := a.recognize(ctx, w, a.rows); {
+		case errors.Is(err, sources.ErrNothingToCompare):
+			w.Log().Warn(err.Error() + ", so it is taken to be the same account")
+		case err != nil:
+			return "", err
+		case difference != "":
+			return "", a.refusal(difference)
+		}
+	}
+	// Without rows nothing shows whose the empty ranges were, so they are read again.
+	if noted.Account == "" || !a.filled {
+		noted.Account = rand.Text()
+	}
+	return noted.Account, sources.Remember(ctx, a.memory, accessMemory, noted.through(a.access))
 }
 
 func (a *account) refusal(difference string) error {
@@ -111,19 +133,15 @@ func (a *account) refusal(difference string) error {
 }
 
 func newAccount(src *source, memory sources.Memory, writer *commit.Writer, saved storage.Saved) *account {
-	a := &account{source: src.name, access: src.Access, recognize: src.Recognize, memory: memory, asking: sources.NewSlots(1, "Checking whose account this is")}
-	if writer.Keeper != nil && src.Recognize != nil {
-		a.sample = func(stream string, fields ...string) (sample [][]string, err error) {
-			err = writer.CommitAlone(func(commit.Sink) (err error) {
-				sample, err = writer.Keeper.Sample(src.name+"_"+stream, fields)
-				return err
-			})
-			return sample, err
-		}
+	a := &account{source: src.name, identity: src.Identity, access: src.Access, recognize: src.Recognize, memory: memory, asking: sources.NewSlots(1, "Checking whose account this is")}
+	a.secondName = secondName{src: src, writer: writer, saved: saved}
+	if writer.Keeper != nil && (src.Recognize != nil || len(src.Models) > 0) {
+		a.rows = fileRows{writer, saved, src.name}
 	}
+	extracts := storage.Table{Source: src.name, Extract: true}.Name()
 	for table, rows := range saved.Rows {
 		owner := cmp.Or(saved.Bookmarks[table].Source, src.name)
-		a.filled = a.filled || (rows > 0 && owner == src.name && strings.HasPrefix(table, src.name+"_"))
+		a.filled = a.filled || (rows > 0 && owner == src.name && (strings.HasPrefix(table, src.name+"_") || strings.HasPrefix(table, extracts)))
 	}
 	return a
 }

@@ -110,6 +110,7 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 		e.sources = append(e.sources, src)
 	}
 	for i, src := range e.sources {
+		src.account.secondName.configured = e.sources
 		entries, err := e.newEntries(src, chosen[i], src.Streams, nil)
 		if err != nil {
 			return nil, err

@@ -45,9 +45,9 @@ func newShelf(t *testing.T, stream string) *shelf {
 	return s
 }
 
-func (s *shelf) recognize(_ context.Context, _ sources.Watcher, sample sources.Sampler) (string, error) {
+func (s *shelf) recognize(_ context.Context, _ sources.Watcher, file sources.FileRows) (string, error) {
 	s.recognitions++
-	if parts, err := sample("things", "part"); err != nil || len(parts) != 2 {
+	if parts, err := file.Sample("things", "part"); err != nil || len(parts) != 2 {
 		return "", fmt.Errorf("the sample is %v: %w", parts, err)
 	}
 	return s.difference, nil

@@ -141,7 +141,7 @@ func (c *client) connect() *connection {
 func (c config) open(env sources.Env) sources.Source {
 	api := c.newClient(env)
 	return sources.Source{
-		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now,
+		Host: c.endpoint.Hostname(), Identity: c.endpoint.Host + c.endpoint.Path, Streams: api.streams(), Now: api.gate.Now,
 		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Recap: api.recap, Check: api.check, Choices: api.choices, Models: sources.Models(models),
 	}
 }

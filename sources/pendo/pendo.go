@@ -97,7 +97,7 @@ func (c config) open(env sources.Env) sources.Source {
 	api.gate.Hide(c.key)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now, Throttle: api.gate, Check: api.check,
-		Access: c.key, Recognize: api.recognize, Models: Models(),
+		Access: c.key, Identity: c.endpoint.Host + " " + c.key, Recognize: api.recognize, Models: Models(),
 	}
 }
 

@@ -21,14 +21,17 @@ const (
 	tellingLoss = 5
 )
 
-// contentHost finds a subscription's id in the address of a guide's content.
-var contentHost = regexp.MustCompile(`"contentUrl"\s*:\s*"[^"]*?(?:pendo-static-(\d+)\.storage\.googleapis\.com|content-(\d+)\.static\.(?:\w+\.)?pendo\.io)`)
+// contentHost finds a subscription's id in the address of a guide's content, under contentUrl, domUrl and the like, in any region.
+var contentHost = regexp.MustCompile(`"(?:content|dom)\w*Url\w*"\s*:\s*"[^"]*?(?:pendo-(?:\w+-)*static-(\d+)(?:\.storage\.googleapis\.com|\\?/)|content-(\d+)\.static\.(?:\w+\.)?pendo\.io)`)
+
+// builtIn are the ids that every subscription has.
+var builtIn = []string{"", "everyone", "allevents"}
 
 // recognition compares a file with the subscription that the key leads to. Pendo has no call that names it.
 type recognition struct {
 	*client
 	watcher sources.Watcher
-	sample  sources.Sampler
+	sample  func(stream string, fields ...string) ([][]string, error)
 
 	// same and different are final. doubt is a difference that a later match would outweigh.
 	same      bool
@@ -38,11 +41,11 @@ type recognition struct {
 	gone int
 }
 
-func (c *client) recognize(ctx context.Context, w sources.Watcher, sample sources.Sampler) (string, error) {
+func (c *client) recognize(ctx context.Context, w sources.Watcher, file sources.FileRows) (string, error) {
 	if err := c.checkKey(ctx, w); err != nil {
 		return "", err
 	}
-	r := &recognition{client: c, watcher: w, sample: sample}
+	r := &recognition{client: c, watcher: w, sample: file.Sample}
 	var failure error
 	for _, compare := range r.comparisons() {
 		err := compare(ctx)
@@ -56,7 +59,7 @@ func (c *client) recognize(ctx context.Context, w sources.Watcher, sample source
 		}
 	}
 	if failure == nil && r.doubt == "" {
-		w.Log().Warn("nothing in the file can be compared with Pendo, so the key is taken to be for the same subscription")
+		return "", sources.ErrNothingToCompare
 	}
 	return r.doubt, failure
 }
@@ -107,7 +110,7 @@ func (r *recognition) storedResources(l list, field string, tables []string) (ma
 			}
 		}
 	}
-	delete(apps, "")
+	maps.DeleteFunc(apps, func(id, _ string) bool { return slices.Contains(builtIn, strings.ToLower(id)) })
 	return apps, nil
 }
 
@@ -120,6 +123,16 @@ func (r *recognition) compareResources(ctx context.Context, l list, field string
 	if err != nil {
 		return err
 	}
+	births, err := r.sample(l.name, "id", "createdAt")
+	if err != nil {
+		return err
+	}
+	created := map[string]time.Time{}
+	for _, row := range births {
+		if at, dated := sources.ParseTime([]byte(row[1])); dated {
+			created[row[0]] = at
+		}
+	}
 	ours, theirs, apps, shared := map[string]bool{}, map[string]bool{}, map[string]bool{}, false
 	for _, row := range steps {
 		noteSubscriptions(ours, []byte(row[0]))
@@ -128,6 +141,9 @@ func (r *recognition) compareResources(ctx context.Context, l list, field string
 		err = l.each(ctx, r.client, r.watcher, nil, func(object []byte) error {
 			id, _ := jsonrow.Text(object, "id")
 			_, known := stored[id]
+			if at, dated := jsonrow.Int(object, "createdAt"); dated && !created[id].IsZero() {
+				known = known && at == created[id].UnixMilli()
+			}
 			shared, apps[string(jsonrow.Member(object, appField))] = shared || known, true
 			noteSubscriptions(theirs, jsonrow.Member(object, "steps"))
 			return nil

@@ -82,17 +82,22 @@ func (c *config) connect(env sources.Env) *client {
 func (c *config) open(env sources.Env) sources.Source {
 	api := c.connect(env)
 	source := sources.Source{
-		Host: c.endpoint.Hostname(), Now: api.gate.Now, Throttle: api.gate,
+		Host: c.endpoint.Hostname(), Now: api.gate.Now, Throttle: api.gate, Access: c.access(),
 		Usage: func() sources.Usage { return sources.Usage{Gauges: api.gate.Allowance()} },
 	}
 	lists := map[string]*list{}
 	for _, r := range c.resources {
 		lists[r.name] = &list{client: api, resource: r}
 	}
+	var inOrder []*list
 	for _, r := range c.resources {
 		l := lists[r.name]
+		inOrder = append(inOrder, l)
 		l.above = lists[r.parent]
 		source.Streams = append(source.Streams, l.stream())
+	}
+	source.Recognize = func(ctx context.Context, w sources.Watcher, file sources.FileRows) (string, error) {
+		return recognize(ctx, w, inOrder, file)
 	}
 	source.Check = func(ctx context.Context, w sources.Watcher, streams []sources.Stream) (findings []sources.Finding) {
 		for _, stream := range streams {

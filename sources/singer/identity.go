@@ -40,7 +40,7 @@ func (t tap) describeAccess() string {
 }
 
 // recognize implements sources.Source.Recognize.
-func (t tap) recognize(ctx context.Context, w sources.Watcher, _ sources.Sampler) (string, error) {
+func (t tap) recognize(ctx context.Context, w sources.Watcher, file sources.FileRows) (string, error) {
 	last := sources.Recall(t.Memory, identityMemory, identity{})
 	if now := programName(t.command); last.Program != "" && last.Program != now {
 		return fmt.Sprintf("the stored rows came from the tap %.60q, but the command now runs %.60q", last.Program, now), nil
@@ -53,10 +53,16 @@ func (t tap) recognize(ctx context.Context, w sources.Watcher, _ sources.Sampler
 		c, _ = t.catalog(ctx, w)
 		err = ctx.Err()
 	}
-	if err != nil || !c.lacksAll(known) {
+	switch was, is := t.accountKeys(); {
+	case err != nil:
 		return "", err
+	case c.lacksAll(known):
+		return fmt.Sprintf("the tap has none of the streams that are stored, such as %.60q; it has others, such as %.60q", known[0], c.Streams[0].id()), nil
+	case is.Hash != "" && is != was:
+		return t.compareRecords(ctx, w, c, file)
+	default:
+		return "", nil
 	}
-	return fmt.Sprintf("the tap has none of the streams that are stored, such as %.60q; it has others, such as %.60q", known[0], c.Streams[0].id()), nil
 }
 
 func (t tap) filledStreams() []string {

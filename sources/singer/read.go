@@ -1,6 +1,7 @@
 package singer
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,11 +31,7 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 		return err
 	}
 	defer remove()
-	catalogFile, stateFile := filepath.Join(dir, "catalog.json"), filepath.Join(dir, stateName)
-	var entries []map[string]any
-	for _, e := range c.Streams {
-		entries = append(entries, e.withSelection(chosen[e]))
-	}
+	stateFile := filepath.Join(dir, stateName)
 	in := &receiver{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*streamDecoder{}, ignored: map[string]bool{}}
 	in.comparison = t.compareWithLastRun(c, task)
 	saved := task.Position
@@ -42,23 +39,27 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 		saved = nil
 	}
 	in.start = t.planStart(c, choices, in.tables, saved)
-	encoded, err := json.Marshal(map[string]any{"streams": entries})
-	if err = errors.Join(err, os.WriteFile(catalogFile, encoded, 0o600), os.WriteFile(stateFile, in.start.state, 0o600)); err != nil {
+	catalogFile, err := writeCatalog(dir, c, chosen)
+	if err = errors.Join(err, os.WriteFile(stateFile, in.start.state, 0o600)); err != nil {
 		return err
 	}
 
 	task.Watcher.Phase("load")
 	run := func(flag string) error {
 		var args []string
-		if entries != nil {
+		if len(c.Streams) > 0 {
 			args = append(args, flag, catalogFile)
 		}
 		if hasState(in.start.state) {
 			args = append(args, "--state", stateFile)
 		}
-		return in.finish(ctx, t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) }))
+		err := in.finish(ctx, t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) }))
+		if len(in.streams) > 0 {
+			err = cmp.Or(err, t.noteAccountKeys(ctx))
+		}
+		return err
 	}
-	if t.flag != "auto" || entries == nil {
+	if t.flag != "auto" || len(c.Streams) == 0 {
 		return run(t.flag)
 	}
 	// An older tap refuses --catalog, or takes it and finds nothing selected.
@@ -74,4 +75,15 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 		return second
 	}
 	return first
+}
+
+// writeCatalog makes the file that tells the tap which streams to send.
+func writeCatalog(dir string, c Catalog, chosen map[*Entry]bool) (path string, err error) {
+	var entries []map[string]any
+	for _, e := range c.Streams {
+		entries = append(entries, e.withSelection(chosen[e]))
+	}
+	encoded, err := json.Marshal(map[string]any{"streams": entries})
+	path = filepath.Join(dir, "catalog.json")
+	return path, errors.Join(err, os.WriteFile(path, encoded, 0o600))
 }

@@ -18,7 +18,10 @@ type accepter interface {
 
 var _ accepter = (*sync.Engine)(nil)
 
-func otherAccount(s sync.StreamStatus) bool { return s.Failure != nil && s.Failure.OtherAccount }
+// otherAccount leaves out an account under a second name, which only the config can fix.
+func otherAccount(s sync.StreamStatus) bool {
+	return s.Failure != nil && s.Failure.OtherAccount && !s.Failure.BadChoice
+}
 
 // asksUser means that the stream has a question which only the user can answer.
 func asksUser(s sync.StreamStatus) bool {

@@ -1,0 +1,68 @@
+package sync
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
+)
+
+// fileRows implements sources.FileRows for one source's tables.
+type fileRows struct {
+	writer *commit.Writer
+	saved  storage.Saved
+	source string
+}
+
+// table is the stream's own or, if only extracts have fetched it, theirs.
+func (f fileRows) table(stream string) string {
+	largest := f.source + "_" + stream
+	if f.saved.Rows[largest] > 0 {
+		return largest
+	}
+	extracts := storage.Table{Source: f.source, Stream: sources.Stream{Name: stream}, Extract: true}.Name()
+	for name, rows := range f.saved.Rows {
+		if suffix, is := strings.CutPrefix(name, extracts); is && extractSuffix.MatchString(suffix) && rows > f.saved.Rows[largest] {
+			largest = name
+		}
+	}
+	return largest
+}
+
+var extractSuffix = regexp.MustCompile(`^(_[0-9a-f]{8})?$`)
+
+// recognizer is what a Keeper offers to tell accounts apart.
+type recognizer interface {
+	Sample(table string, fields []string) ([][]string, error)
+	Find(table string, key []string, values [][]string) ([]map[string]string, error)
+	LastRead(table string) (time.Time, error)
+	Host(source string) (string, error)
+}
+
+// look takes its turn on the writer's connection.
+func look[T any](writer *commit.Writer, get func(recognizer) (T, error)) (found T, err error) {
+	err = writer.CommitAlone(func(commit.Sink) (err error) {
+		found, err = get(writer.Keeper.(recognizer))
+		return err
+	})
+	return found, err
+}
+
+func (f fileRows) Sample(stream string, fields ...string) ([][]string, error) {
+	return look(f.writer, func(file recognizer) ([][]string, error) { return file.Sample(f.table(stream), fields) })
+}
+
+func (f fileRows) Find(stream string, key []string, values [][]string) ([]map[string]string, error) {
+	return look(f.writer, func(file recognizer) ([]map[string]string, error) { return file.Find(f.table(stream), key, values) })
+}
+
+func (f fileRows) LastRead(stream string) (time.Time, error) {
+	return look(f.writer, func(file recognizer) (time.Time, error) { return file.LastRead(f.table(stream)) })
+}
+
+func (f fileRows) host() (string, error) {
+	return look(f.writer, func(file recognizer) (string, error) { return file.Host(f.source) })
+}
