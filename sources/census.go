@@ -24,6 +24,8 @@ type Census struct {
 type Counting struct {
 	// Unsettled is how long the vendor may add or change rows. Passes compare that much of the past, and read again what differs.
 	Unsettled time.Duration
+	// Weekly is how much of the past is compared once a week, for changes that are rarer.
+	Weekly time.Duration
 	// Every is the least time between two such comparisons, or zero for every pass.
 	Every time.Duration
 	// Longest is the most that one call of Count is given, by default Sizing.Longest.

@@ -106,7 +106,7 @@ func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []s
 }
 
 // countShare is how many times less than a read a count is charged, at least.
-const countShare = 5
+const countShare = plan.CountShare
 
 func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sources.Census) error {
 	if source.ByKey {

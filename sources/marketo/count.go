@@ -11,7 +11,8 @@ import (
 )
 
 // lateActivities looks back a week, a little more often than daily so that a daily job always qualifies.
-var lateActivities = sources.Counting{Unsettled: 7*day + time.Hour, Every: 23*time.Hour + 15*time.Minute}
+// Anonymous visits, which are kept for 90 days, join a new lead under their own dates.
+var lateActivities = sources.Counting{Unsettled: 7*day + time.Hour, Weekly: 90 * day, Every: 23*time.Hour + 15*time.Minute}
 
 // counter compares a window with the file through exports of little more than the key.
 type counter struct {

@@ -1,6 +1,7 @@
 package marketo_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -83,5 +84,25 @@ func TestTheWeekIsReadAgainIfKeysCannotBeExported(t *testing.T) {
 	a.wantExact("activities")
 	if !strings.Contains(a.Log(), "count") {
 		t.Error("the log does not say that activities cannot be counted")
+	}
+}
+
+func TestAVisitThatJoinsALeadMonthsLaterArrivesWithinAWeek(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t, sim.Options{}, sim.Generate(days(8)), "start_date: 80d, streams: activities")
+	a.MustSync()
+	a.Backdate(1, 70*day)
+	var weekly int
+	for range 10 {
+		a.Stats()
+		a.clock.Advance(day)
+		a.MustSync()
+		if slices.ContainsFunc(a.Stats().Exports, func(e sim.Export) bool { return a.clock.Now().Sub(e.From) > 20*day }) {
+			weekly++
+		}
+	}
+	a.wantExact("activities")
+	if weekly != 1 {
+		t.Errorf("%d of ten daily passes looked far back, want 1", weekly)
 	}
 }

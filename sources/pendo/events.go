@@ -40,7 +40,7 @@ func (e events) stream(c *client) sources.Stream {
 				Selection: c.selection(false),
 				Lag:       c.Lag,
 				Windows:   sources.Sizing{Shortest: time.Hour, Longest: c.backfillWindow, Align: time.Hour},
-				Counting:  sources.Counting{Unsettled: unsettled, Longest: longestWindow},
+				Counting:  sources.Counting{Unsettled: unsettled, Weekly: 90 * day, Longest: longestWindow},
 				Slots:     c.gate.Reads(),
 			}
 			if e.totals() {

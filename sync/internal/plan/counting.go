@@ -11,6 +11,8 @@ import (
 const (
 	// Daily is a little under a day, so that a daily job never just misses it.
 	Daily = 23 * time.Hour
+	// CountShare is how many times less than a read a count is charged, at least.
+	CountShare = 5
 	// mostConfirmations bounds the bookmark. Past it the oldest are joined, under the earlier time.
 	mostConfirmations = 100
 )
@@ -67,13 +69,28 @@ func (p *Pass) ToCount(b *Bookmark) (all, stale sources.Ranges) {
 		return nil, nil
 	}
 	all = b.Countable().Within(b.Wanted.Since(b.Unsettled)).Without(b.Disputed()...)
-	if stale = all.Within(p.heldBefore...); c.Every > 0 && stale != nil {
-		// In one piece if possible, since each may cost an export.
-		return all.Within(sources.Range{From: stale[0].From, To: stale[len(stale)-1].To}), stale
-	} else if c.Every > 0 {
+	stale = all.Within(p.heldBefore...)
+	if c.Every > 0 && stale == nil {
 		return nil, nil
+	} else if c.Every > 0 {
+		// In one piece if possible, since each may cost an export.
+		all = all.Within(sources.Range{From: stale[0].From, To: stale[len(stale)-1].To})
 	}
-	return all, stale
+	return all.With(p.weekly(b)...), stale
+}
+
+// weekly is the settled time to compare as well, in the first comparison of each week since the cutoff.
+func (p *Pass) weekly(b *Bookmark) sources.Ranges {
+	const week = 7 * day
+	if b.Uncountable != "" || p.signpost.Sub(b.Cutoff)/week <= max(b.CountedAt.Sub(b.Cutoff), 0)/week {
+		return nil
+	}
+	older := sources.Range{From: p.signpost.Add(-p.plan.Counting.Weekly).Truncate(day), To: b.Unsettled}
+	// A comparison that a day's quota cannot pay for would start over every day.
+	for quota := p.plan.Windows.Quota; quota != nil && b.Cost(older.Length())/CountShare > quota.Daily()/4; {
+		older.From = older.From.Add(day)
+	}
+	return b.Countable().Within(older).Within(p.heldBefore...).Without(b.Disputed()...)
 }
 
 // Unsettled is where the next comparison will begin, once this one has ended.
@@ -83,7 +100,8 @@ func (p *Pass) Unsettled() time.Time { return unsettledAt(p.signpost, p.plan.Cou
 func (p *Pass) Counted(b *Bookmark, agreed sources.Ranges) {
 	b.CountedAt, b.Unsettled = p.signpost, p.Unsettled()
 	b.Confirm(agreed.Within(sources.Range{To: b.Unsettled}), p.signpost)
-	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return !s.Window.To.After(b.Unsettled) })
+	oldest := earlier(b.Unsettled, p.signpost.Add(-p.plan.Counting.Weekly).Truncate(day))
+	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return !s.Window.To.After(oldest) })
 }
 
 // Confirm notes that the ranges agreed at a time.
