@@ -20,7 +20,8 @@ type Model struct {
 	//	model NAME                 the view of another of the source's models
 	//	day EXPRESSION             a time's date in the config's time zone
 	//	source                     the source's name, as text
-	//	links                      the view of the email, lead_id and visitor_id of people whom several sources know
+	//	leadByEmail                the view of email and lead_id, over all sources
+	//	visitorByEmail             the view of email and visitor_id
 	//
 	// And these, which give SQL that says what the file has read at the time of the query:
 	//

@@ -18,8 +18,8 @@ import (
 const (
 	// peopleTimeline unites the models named timelineModel.
 	peopleTimeline, timelineModel = "people_timeline", "timeline"
-	// peopleLinks matches the people of the models named personIDsModel by email.
-	peopleLinks, personIDsModel = "_people_links", "person_ids"
+	// leadByEmail and visitorByEmail look people up in the models named personIDsModel.
+	leadByEmail, visitorByEmail, personIDsModel = "_lead_by_email", "_visitor_by_email", "person_ids"
 	// missingModelsMemory has, for each source, the views that are not made and the streams that they lack.
 	missingModelsMemory = "_missing_models"
 )
@@ -118,35 +118,30 @@ func peopleViews(viewsOf func(model string) []string) map[string]string {
 		}
 		return strings.Join(selects, "\nUNION ALL ")
 	}
-	queries := map[string]string{peopleTimeline: "", peopleLinks: ""}
+	queries := map[string]string{peopleTimeline: "", leadByEmail: "", visitorByEmail: ""}
 	if timelines := viewsOf(timelineModel); len(timelines) > 0 {
 		queries[peopleTimeline] = "-- What each person did, in every source. Pick one by email, in lower case, or by lead_id or visitor_id, and order by time.\n" + union(timelines)
 	}
-	// A timeline that the user has redefined may still name the links, so they outlast ours.
-	switch ids := viewsOf(personIDsModel); len(ids) {
-	case 0:
-	case 1:
-		queries[peopleLinks] = "SELECT NULL AS email, NULL AS lead_id, NULL AS visitor_id WHERE 0"
-	default:
-		queries[peopleLinks] = fmt.Sprintf(linksQuery, union(ids))
+	// A timeline that the user has redefined may still name these, so they outlast ours.
+	if ids := viewsOf(personIDsModel); len(ids) > 0 {
+		queries[leadByEmail], queries[visitorByEmail] = fmt.Sprintf(leadByEmailQuery, union(ids)), fmt.Sprintf(visitorByEmailQuery, union(ids))
+		if len(ids) == 1 { // There is nobody to match, so nothing need be read.
+			queries[leadByEmail] += " LIMIT 0"
+			queries[visitorByEmail] += " LIMIT 0"
+		}
 	}
 	return queries
 }
 
-// linksQuery sorts only the leads whose email a visitor has.
-const linksQuery = `-- The lead and the visitor of each email that both have. Of several it is the first that is not deleted.
-WITH ids AS NOT MATERIALIZED (
-%s
-), visitors AS MATERIALIZED (
-  SELECT * FROM ids WHERE lead_id IS NULL
+const (
+	// leadByEmailQuery sorts only the leads that a visitor can match.
+	leadByEmailQuery = `-- The lead of each email that a visitor has too. Of several it is the first that is not deleted.
+SELECT email, coalesce(min(iif(deleted, NULL, lead_id)), min(lead_id)) AS lead_id FROM (%s)
+WHERE lead_id IS NOT NULL AND email IN (SELECT email FROM (%[1]s) WHERE lead_id IS NULL) GROUP BY email`
+	visitorByEmailQuery = `-- The visitor of each email. Of several it is the first that is not deleted.
+SELECT email, coalesce(min(iif(deleted, NULL, visitor_id)), min(visitor_id)) AS visitor_id FROM (%s)
+WHERE visitor_id IS NOT NULL AND email IS NOT NULL GROUP BY email`
 )
-SELECT email, coalesce(min(iif(deleted, NULL, lead_id)), min(lead_id)) AS lead_id,
-  coalesce(min(iif(deleted, NULL, visitor_id)), min(visitor_id)) AS visitor_id
-FROM (
-  SELECT * FROM visitors WHERE email IS NOT NULL
-  UNION ALL SELECT * FROM ids WHERE lead_id IS NOT NULL AND email IN (SELECT email FROM visitors)
-)
-GROUP BY email HAVING count(lead_id) > 0`
 
 // modelRenderer fits a source's models to the tables and columns that the file has.
 type modelRenderer struct {
@@ -186,9 +181,10 @@ func (r *modelRenderer) render(name string) (query string, lacking []string, err
 		return "", nil, fmt.Errorf("there is no model %s", name)
 	}
 	model, err := template.New(name).Funcs(coverageFunctions(r.source)).Funcs(template.FuncMap{
-		"links":  func() string { return Quote(peopleLinks) },
-		"source": func() string { return literal(r.source) },
-		"day":    func(expression string) string { return localDay(r.zone, expression) },
+		"leadByEmail":    func() string { return Quote(leadByEmail) },
+		"visitorByEmail": func() string { return Quote(visitorByEmail) },
+		"source":         func() string { return literal(r.source) },
+		"day":            func(expression string) string { return localDay(r.zone, expression) },
 		"has": func(stream string, fields ...string) bool {
 			shape := r.shapeOf(stream)
 			return len(shape.order) > 0 && !slices.ContainsFunc(fields, func(field string) bool { return !shape.has(field) })

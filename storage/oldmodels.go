@@ -25,7 +25,7 @@ func RegisterModels(models []sources.Model) { currentModels[modelsVersion(models
 
 // modelsVersion is JSON, as all of `_memory` is.
 func modelsVersion(models []sources.Model) string {
-	return fmt.Sprintf(`"%.8x"`, sha256.Sum256(fmt.Append(nil, models, coverageSQL, linksQuery)))
+	return fmt.Sprintf(`"%.8x"`, sha256.Sum256(fmt.Append(nil, models, coverageSQL, leadByEmailQuery, visitorByEmailQuery)))
 }
 
 // storedModels is what a file says of one source's models.

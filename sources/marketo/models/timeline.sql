@@ -10,7 +10,7 @@ coalesce({{if has "activity_types"}}(SELECT name FROM {{table "activity_types"}}
 {{- $email := print "lower(" (field "l" "leads" "email") ")"}}
 {{- $merged := print "lower(coalesce(" (field "l" "leads" "email") ", " (field "gone" "leads" "email") "))"}}
 {{- if $emails}}
-WITH links AS MATERIALIZED (SELECT email, visitor_id FROM {{links}})
+WITH links AS MATERIALIZED (SELECT email, visitor_id FROM {{visitorByEmail}})
 {{- end}}
 SELECT NULL AS email, a.activity_date AS time, {{source}} AS source,
   {{template "what"}} AS what,

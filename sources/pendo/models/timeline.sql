@@ -5,7 +5,7 @@
 {{- define "times"}}iif({{field "e" . "numEvents"}} > 1, ' (' || {{field "e" . "numEvents"}} || ' times)', ''){{end}}
 {{- $union := ""}}
 WITH links AS MATERIALIZED (
-  SELECT email, lead_id FROM {{links}}
+  SELECT email, lead_id FROM {{leadByEmail}}
 ), acts(visitor_id, time, what) AS NOT MATERIALIZED (
 {{- if has "page_events"}}{{$id := field "e" "page_events" "pageId"}}
   SELECT {{template "total" "page_events"}},
