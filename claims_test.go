@@ -37,7 +37,7 @@ func formatOf(t *testing.T, path string) string { return valueOf(t, path, "PRAGM
 func liveRows(t *testing.T, path string) rowSet {
 	t.Helper()
 	_, columns := enginetest.Query(t, path, `SELECT s.name, c.name FROM sqlite_schema s, pragma_table_info(s.name) c
-		WHERE s.type = 'table' AND s.name NOT GLOB '_*' AND s.name NOT GLOB 'sqlite_*' AND c.name != '_as_of' ORDER BY 1, 2`)
+		WHERE s.type = 'table' AND (s.name NOT GLOB '_*' OR s.name GLOB '_extract_*') AND s.name NOT GLOB 'sqlite_*' AND c.name != '_as_of' ORDER BY 1, 2`)
 	values, places, conditions := map[string]string{}, map[string]string{}, map[string]string{}
 	for _, column := range columns {
 		table, name := column[0].(string), column[1].(string)
@@ -51,7 +51,8 @@ func liveRows(t *testing.T, path string) rowSet {
 	}
 	rows, queries := rowSet{}, []string{}
 	for table := range values {
-		queries = append(queries, fmt.Sprintf("SELECT '%s', concat_ws(' '%s), ''%s FROM %[1]s %[4]s", table, values[table], places[table], conditions[table]))
+		queries = append(queries, fmt.Sprintf("SELECT '%s', concat_ws(' '%s), ''%s FROM %s %s",
+			strings.TrimPrefix(table, "_extract_"), values[table], places[table], table, conditions[table]))
 	}
 	if len(queries) > 0 {
 		_, all := enginetest.Query(t, path, strings.Join(queries, " UNION ALL "))
@@ -118,7 +119,7 @@ func claims(t *testing.T, path, query string) map[string]sources.Ranges {
 	return claimed
 }
 
-const heldRanges = "SELECT stream, from_time, to_time FROM _coverage"
+const heldRanges = "SELECT replace(stream, '_extract_', ''), from_time, to_time FROM _coverage"
 
 func timeOf(t *testing.T, text string) time.Time {
 	t.Helper()

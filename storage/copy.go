@@ -99,6 +99,9 @@ func (c copier) run() error {
 		updates := make([]string, len(into))
 		for i, name := range into {
 			updates[i] = name + " = excluded." + name
+			if name == deletedColumn { // A mark does not move `_as_of`, so only a copy from after it takes it away.
+				updates[i] = fmt.Sprintf("%s = coalesce(excluded.%[1]s, iif(excluded.%s > %[1]s, NULL, %[1]s))", name, asOfColumn)
+			}
 		}
 		statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')", c.taker.shape.quotedList(key), strings.Join(updates, ", "), asOfColumn)
 	}
@@ -153,6 +156,13 @@ func (c copier) columns() (into, values []string, err error) {
 			return nil, nil, err
 		}
 	}
+	if given.taken[extraColumn] {
+		if err := addExtraColumn(c.db, c.taker); err != nil {
+			return nil, nil, err
+		}
+	} else if taken.taken[extraColumn] {
+		into, values = append(into, extraColumn), append(values, "NULL")
+	}
 	for _, f := range taken.order {
 		switch {
 		case !c.Rows.has(f.Name):
@@ -183,4 +193,13 @@ func (db *DB) MarkDeleted(of Table) error {
 		}
 		return db.exec(fmt.Sprintf("UPDATE %s AS e SET %s = %s WHERE %[2]s IS NULL AND %[3]s IS NOT NULL", Quote(t.Name()), deletedColumn, m.deletedAt))
 	})
+}
+
+// KeptOut lists the fields that a table's rows lack because they were excluded.
+func (db *DB) KeptOut(table string) (sources.Exclusion, error) {
+	r, err := db.recordOf(table)
+	if r == nil {
+		return nil, db.explain(err)
+	}
+	return r.layout.Excluded, nil
 }

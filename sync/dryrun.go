@@ -16,6 +16,8 @@ type dryRun struct {
 	storedRows int64
 	// only, if set, leaves out of the price the windows that do not touch it.
 	only sources.Range
+	// bookFor gives the bookmark in place of book, once the plan is known.
+	bookFor func(sources.Plan) (*plan.Bookmark, error)
 	// holds is set for a question. It opens the bookmark of a stream that is not windowed.
 	holds func(*plan.Bookmark, sources.Plan, time.Time) bool
 
@@ -40,6 +42,9 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 	}
 	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(p.made.Load()-before)
 	d.book.NoteFields(d.stream.Columns, d.ahead, p.settings.Exclude, plan.Stored{})
+	if d.book, err = d.bookFor(d.ahead); err != nil {
+		return q, err
+	}
 	if d.stream.Kind == sources.Windowed {
 		err = p.quoteWindows(ctx, &d)
 	} else {

@@ -126,6 +126,7 @@ func New(sink Sink, configured []Source, options Options) (*Engine, error) {
 func (e *Engine) Run(ctx context.Context) error {
 	defer e.writer.Start()()
 	endJournal := e.journal.Keep(e.writer, e.options.Command, e.options.Clock)
+	e.separateUnsynced(ctx)
 	e.start(ctx, e.allEntries())
 	if e.policy.watched {
 		for _, src := range e.sources {

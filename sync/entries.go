@@ -66,7 +66,7 @@ func (e *Engine) newSupervisor(r *runner) *supervisor {
 		orders: orders{restart: e.options.RestartBackfill, accept: e.options.AcceptDeletions, verify: e.options.Verify}, last: result{state: Starting},
 	}
 	if q := e.options.Question; q != nil {
-		s.orders.ask = &asking{Question: *q, variant: r.source.vary(q.Source), withdrawn: context.Background()}
+		s.orders.ask = &asking{Question: *q, variant: r.source.vary(q.Source, true), withdrawn: context.Background()}
 	}
 	if !e.policy.watched {
 		return s

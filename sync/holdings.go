@@ -12,8 +12,7 @@ import (
 type holdings struct{ *runner }
 
 func (h holdings) ask(question func(commit.Keeper, storage.Table) error) error {
-	table := storage.Table{Source: h.source.name, Stream: h.stream}
-	return h.writer.CommitAlone(func(commit.Sink) error { return question(h.writer.Keeper, table) })
+	return h.writer.CommitAlone(func(commit.Sink) error { return question(h.writer.Keeper, h.tables.Of) })
 }
 
 func (h holdings) census(scope sources.Scope) (c sources.Census, err error) {

@@ -28,6 +28,9 @@ type pass struct {
 	stream   sources.Stream
 	settings sources.Settings
 	planned  sources.Plan
+	// synced is the sync's table, in a pass that fills an extract's. exchanged is set once the two have been compared.
+	synced    *commit.Tables
+	exchanged bool
 	// reused is the earlier answer that served a question.
 	reused plan.Answer
 	// clockNote is the one that the pass began with, so that it never confirms itself.
@@ -155,6 +158,9 @@ func (p *pass) prepare(ctx context.Context) (sources.Plan, error) {
 		_, err = p.define(storage.Table{Stream: p.stream, Columns: ahead.Columns, Views: ahead.Views})
 		p.defined, p.columns = err == nil, len(p.tables.Own.Columns())
 	}
+	if p.defined {
+		err = p.exchange()
+	}
 	return ahead, err
 }
 
@@ -166,6 +172,9 @@ func (p *pass) define(wanted storage.Table) (*commit.Table, error) {
 		return nil, err
 	}
 	wanted.Source, wanted.Deletes = p.source.name, p.source.entitiesOf(wanted.Stream.Name)
+	if own := p.tables.Of; own.Extract && wanted.Stream.Name == own.Stream.Name {
+		wanted.Extract, wanted.Suffix, wanted.Deletes, wanted.Views = true, own.Suffix, nil, nil
+	}
 	t, err := p.tables.Define(wanted)
 	if err == nil {
 		p.installModels()
@@ -278,7 +287,7 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	if len(book.Pending) > 0 {
 		pending = book.Pending[0]
 	}
-	r, calls := p.newRead(pending), p.source.calls.of(p.tables.Own.Name)
+	r, calls := p.newRead(pending), p.source.calls.of(p.progress.Own.Stream())
 	before := calls.Load()
 	var charged atomic.Int64
 	defer r.Close()
@@ -289,14 +298,14 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	if r.run(ctx, task); r.err != nil {
 		return r.err
 	}
-	if err := cmp.Or(r.endRefill(), r.unanswered()); err != nil {
+	if err := cmp.Or(r.endRefill(), r.unanswered(), r.separateUndelivered()); err != nil {
 		return err
 	}
 	// Only now has a reply surely shown the server's time.
 	clock := p.checkClock()
 	r.stamp()
 	return p.tables.Update(&r.status, func(b *plan.Bookmark) {
-		b.Answered(r.since, clock.Latest)
+		b.Answered(p.ask != nil, r.since, clock.Latest)
 		b.NoteClock(clock, time.Time.UTC)
 		if b.DropPending(pending.ID); len(pending.Position) == 0 {
 			b.Charged = plan.Charged{Calls: int(calls.Load() - before), Bytes: charged.Load()}

@@ -62,9 +62,9 @@ func (e *Engine) Price(ctx context.Context, stream string, proposed Proposal) (Q
 	p.backlog = func(quota sources.Quota) int64 { return entries[at].place.Allowance(quota).Ahead }
 	p.stored = func(table string) (*plan.Bookmark, int64, error) {
 		if at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Own.Name == table }); at >= 0 {
-			return entries[at].tables.Bookmark().Committed().Clone(), entries[at].tables.Own.Rows.Load(), nil
+			return entries[at].tables.Bookmark().Clone(), entries[at].tables.Own.Rows.Load(), nil
 		}
-		return storedIn(e.saved, table)
+		return src.extracts.stored(table)
 	}
 	quotes := p.quoteAll(ctx, []string{entries[at].stream.Name}, proposed)
 	for _, q := range quotes {
@@ -195,9 +195,55 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 	}
 	would := &pass{runner: &runner{source: p.source, stream: stream, policy: p.options.policy()}, stream: stream, settings: p.settings}
 	d := dryRun{stream: stream, book: book, storedRows: rows, only: proposed.Refetch}
+	d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.taken(would, book, ahead) }
 	if proposed.Question != nil {
-		would.ask, d.book, d.holds = &asking{Question: *proposed.Question}, book.ForQuestion(), would.holdsAnswer
+		would.ask, d.holds = &asking{Question: *proposed.Question, synced: book}, would.holdsAnswer
+		d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.borrowed(would, ahead) }
 	}
 	d.rules = would.rules()
 	return p.quote(ctx, d)
+}
+
+// borrowed is the bookmark that an extract would start from, once it has copied what other tables hold.
+func (p *pricer) borrowed(would *pass, ahead sources.Plan) (*plan.Bookmark, error) {
+	synced, lenders := storage.Table{Source: p.name, Stream: would.stream}, []*plan.Bookmark{would.ask.synced}
+	own := extractTable(synced, ahead)
+	book, _, err := p.stored(own.Name())
+	if err != nil {
+		return nil, err
+	}
+	book.Kind = would.stream.Kind
+	book.Repay()
+	book.NoteFields(would.stream.Columns, ahead, p.settings.Exclude, plan.Stored{})
+	if own.Suffix != "" {
+		wider, _, err := p.stored(extractTable(synced, sources.Plan{}).Name())
+		if err != nil {
+			return nil, err
+		}
+		lenders = append(lenders, wider)
+	}
+	for _, lender := range lenders {
+		switch {
+		case would.ask.Fresh, !lender.Knows(ahead, p.settings.Exclude, nil):
+		case book.Kind == sources.Cursor && book.WantsCursor(lender, ahead):
+			book.TakeCursor(lender)
+		case book.Kind == sources.Windowed && lends(lender, would.stream, ahead):
+			wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
+			book.Borrow(lender, ahead, wanted, would.stream.Entity)
+		}
+	}
+	return book, nil
+}
+
+// taken is the bookmark that a sync would start from, once it has copied what extracts have fetched.
+func (p *pricer) taken(would *pass, book *plan.Bookmark, ahead sources.Plan) (*plan.Bookmark, error) {
+	if !would.takesExtracted() {
+		return book, nil
+	}
+	extract, _, err := p.stored(extractTable(storage.Table{Source: p.name, Stream: would.stream}, ahead).Name())
+	if err == nil && lends(extract, would.stream, ahead) {
+		wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
+		book.Take(extract, ahead.Parts, extract.Offered(ahead.Parts, wanted))
+	}
+	return book, err
 }

@@ -11,10 +11,11 @@ import (
 	"tapdeck/internal/guard"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
 )
 
-// Question asks for some of a stream's rows. Only what the file lacks is read, and the stream's own passes are left as they were.
+// Question asks for some of a stream's rows. Only what the file lacks is read, and the sync's table and passes are left as they were.
 type Question struct {
 	// Source, if its Open is set, stands in for the configured one. Its Start and End bound the question.
 	Source Source
@@ -36,7 +37,7 @@ type Answer struct {
 	AsOf time.Time
 	// Begun is set if the read of the whole stream began long before it ended, so that some rows are as of then.
 	Begun time.Time
-	// Status has what the source no longer keeps, and what is provisional or withheld.
+	// Status has what the source no longer keeps, and what is provisional.
 	Status StreamStatus
 }
 
@@ -50,6 +51,8 @@ var ErrStopped = errors.New("it was stopped; asking again carries on from there"
 type asking struct {
 	Question
 	variant *variant
+	// synced is as plan.Question.Synced.
+	synced *plan.Bookmark
 	// withdrawn ends with the asker's patience. ended takes one result.
 	withdrawn context.Context
 	ended     chan error
@@ -70,7 +73,7 @@ func (e *Engine) Extract(ctx context.Context, stream string, q Question) error {
 	}
 	// A stream that is asked for may not be passed over, as one that only a wildcard picks may.
 	q.Source.Settings.Streams = append(slices.Clip(q.Source.Settings.Streams), entry.stream.Name)
-	a := &asking{Question: q, variant: entry.source.vary(q.Source), withdrawn: ctx, ended: make(chan error, 1)}
+	a := &asking{Question: q, variant: entry.source.vary(q.Source, true), withdrawn: ctx, ended: make(chan error, 1)}
 	entry.supervisor.order(true, func(o *orders) {
 		if o.ask != nil {
 			o.ask.end(ErrStopped)
@@ -133,18 +136,64 @@ func (p *pass) answering(ctx context.Context) error {
 	if p.stream.Members != nil || p.writer.Keeper == nil {
 		return &sources.Problem{What: "a tap cannot be asked for a part of its rows", Next: "sync it, and use `tapdeck query`", Err: sources.ErrBadChoice}
 	}
-	defer p.tables.Ask()()
-	if err := p.checkAccount(ctx); err != nil {
+	if _, err := p.source.account.identify(ctx, p.progress.Own); err != nil {
 		return err
 	}
-	if err := p.fillDespiteEdits(ctx); err != nil {
+	ahead, err := p.planAhead(ctx)
+	if err != nil {
 		return err
 	}
+	own, err := p.source.extracts.open(extractTable(p.tables.Of, ahead), p.runner)
+	if err != nil {
+		return err
+	}
+	p.extracting.Store(own)
+	defer p.extracting.Store(nil)
+	x := p.into(own, ahead)
+	if err := x.checkAccount(ctx); err != nil {
+		return err
+	}
+	if p.ask.synced, err = x.relied(p.tables); err != nil {
+		return err
+	}
+	if err := x.fillDespiteEdits(ctx); err != nil {
+		return err
+	}
+	if err := x.deliver(ctx); err != nil {
+		return err
+	}
+	return x.returnLoan()
+}
+
+// into returns the pass that fills an extract's table, and whose first plan is made already.
+func (p *pass) into(own *commit.Tables, ahead sources.Plan) *pass {
+	x := *p
+	x.synced, x.planned = p.tables, ahead
+	// Nothing waits for the user's word: an extract writes what the source sends, and the sync's rows are not at stake.
+	x.runner = &runner{
+		source: p.source, stream: p.runner.stream, policy: p.policy, clock: p.clock, log: p.log, writer: p.writer,
+		tables: own, progress: p.progress, place: p.place, sizer: p.sizer, accepting: true,
+	}
+	if known := own.Bookmark().KnownClock(); known.Sure.After(x.clockNote.Sure) {
+		x.clockNote = known
+	}
+	own.Own.Loaded.Store(0)
+	own.Own.Added.Store(0)
+	x.stream.Prepare = func(context.Context, sources.Watcher) (sources.Plan, error) {
+		x.stream.Prepare = p.stream.Prepare
+		return ahead, nil
+	}
+	return &x
+}
+
+func (p *pass) deliver(ctx context.Context) error {
 	book := p.tables.Bookmark()
 	a := Answer{Loaded: p.tables.Own.Loaded.Load(), Status: statusOf(book), AsOf: p.reused.At}
-	a.Status.Name, a.Window = p.tables.Own.Name, p.bounds(book)
-	a.Rows = storage.Excerpt{Table: storage.Table{Source: p.source.name, Stream: p.stream}, Window: a.Window}
+	a.Status.Name, a.Window = p.synced.Own.Name, p.bounds(book)
+	a.Rows = p.excerpt(p.tables.Of, a.Window)
 	switch {
+	case p.reused.Synced:
+		a.Rows = p.excerpt(p.synced.Of, a.Window)
 	case p.stream.Kind != sources.Windowed:
 		if a.Rows.Since = book.Answer.Since; p.stream.Kind == sources.Snapshot && book.Answer.At.Sub(a.Rows.Since) > longRead {
 			a.Begun = a.Rows.Since
@@ -159,10 +208,17 @@ func (p *pass) answering(ctx context.Context) error {
 			return err
 		}
 	}
-	if a.Rows.Only, a.Rows.Without = p.planned.Only, p.planned.Without; p.planned.Offered != nil && p.planned.Selection != "" {
-		a.Rows.Fields = p.planned.Columns
-	}
 	return p.ask.Deliver(ctx, a)
+}
+
+// excerpt is what a table has of the pass's selection.
+func (p *pass) excerpt(of storage.Table, window sources.Range) storage.Excerpt {
+	of.Stream, of.Exclude = p.stream, p.source.settings.Exclude
+	x := storage.Excerpt{Table: of, Window: window, Only: p.planned.Only, Without: p.planned.Without}
+	if narrowsFields(p.planned) {
+		x.Fields = p.planned.Columns
+	}
+	return x
 }
 
 // bounds is the time that the question is about, or none.
@@ -182,7 +238,7 @@ func (p *pass) holdsAnswer(b *plan.Bookmark, ahead sources.Plan, now time.Time) 
 	if p.ask.Fresh {
 		fresh = 0
 	}
-	p.reused, held = b.Ask(ahead, p.start(), now, fresh, p.stream.Daily || ahead.Windows.Quota != nil)
+	p.reused, held = b.Ask(p.ask.synced, ahead, p.start(), now, fresh, p.stream.Daily || ahead.Windows.Quota != nil)
 	return held
 }
 
@@ -198,14 +254,24 @@ func (r *read) unanswered() error {
 		fallthrough
 	case whole:
 		r.stamp()
-		if absence, err := (&sweep{read: r, table: r.tables.Own, since: r.since}).absent(unread); err != nil || absence.Rows() == 0 {
+		if missed, err := r.missesRows(unread); err != nil || !missed {
 			return err
 		}
 	}
 	if err := r.tables.Update(nil, func(b *plan.Bookmark) { b.DropPending(r.pending.ID) }); err != nil {
 		return err
 	}
-	return &sources.Problem{What: "the source did not answer for all of " + r.tables.Own.Name, Next: "ask again later; `tapdeck query` has the stored rows"}
+	return &sources.Problem{What: "the source did not answer for all of " + r.synced.Own.Name, Next: "ask again later"}
+}
+
+// missesRows reports whether the extract's table or the sync's has rows in a scope for which the source did not answer.
+func (r *read) missesRows(unread sources.Scope) (bool, error) {
+	absence, err := (&sweep{read: r, table: r.tables.Own, since: r.since}).absent(unread)
+	if err != nil || absence.Rows() > 0 || (r.swept == nil && r.tables.Own.Loaded.Load() > 0) {
+		return absence.Rows() > 0, err
+	}
+	stored, err := holdings{&runner{writer: r.writer, tables: r.synced}}.Rows(unread)
+	return stored > 0, err
 }
 
 // checkDoubted is a question's looking back. It leaves revisions to the standing passes, which know all that is held.

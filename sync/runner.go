@@ -35,8 +35,9 @@ type runner struct {
 	unwritten sources.Ranges
 	// accepting lets any number of rows go, until a pass is complete.
 	accepting bool
-	// verdict is the one field that the screen reads.
-	verdict atomic.Pointer[Verdict]
+	// The screen reads verdict, and extracting, which is set while an extract fills its own table.
+	verdict    atomic.Pointer[Verdict]
+	extracting atomic.Pointer[commit.Tables]
 }
 
 func (r *runner) save(ctx context.Context, given orders) error {
@@ -97,7 +98,7 @@ func (r *runner) record(ended result) (err error) {
 	if ended.failure == nil || !ended.failure.OtherAccount {
 		err = r.tables.Update(nil, func(b *plan.Bookmark) {
 			if b.Complete, b.Failure, b.Parked = ended.state == Done, (*plan.Failure)(ended.failure), ended.parked; b.Complete {
-				b.LastPass, b.Edited, b.Widened = ended.at, "", false
+				b.LastPass, b.Edited, b.Anew = ended.at, "", false
 			}
 		})
 	}

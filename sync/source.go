@@ -30,17 +30,19 @@ type source struct {
 	backlogs quota.Queue
 	split    progress.TimeSplit
 	// surveys takes requests for one; true means however recent the last was.
-	surveys chan bool
-	refused atomic.Bool
-	calls   callCounts
-	account *account
-	zone    *time.Location
+	surveys  chan bool
+	refused  atomic.Bool
+	calls    callCounts
+	account  *account
+	extracts extractTables
+	zone     *time.Location
 	// leadWarnedOf is the lead of the server's clock that the log last named.
 	leadWarnedOf atomic.Int64
 }
 
 func (e *Engine) openSource(c Source) *source {
 	src := &source{name: c.Name, settings: c.Settings, zone: cmp.Or(e.options.Timezone, time.UTC), surveys: make(chan bool, 1)}
+	src.extracts.saved = e.saved
 	facts := e.writer.Memory(c.Name, e.saved.Memory[c.Name])
 	var keepUsage func(sources.DayUsage)
 	if e.writer.Keeper != nil {

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -31,7 +32,9 @@ func (e *Engine) Snapshot() Snapshot {
 // Stored is the snapshot that a file's bookmarks give, with no engine running.
 func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 	snapshot := Snapshot{Now: now}
-	for _, name := range slices.Sorted(maps.Keys(saved.Bookmarks)) {
+	names := slices.Sorted(maps.Keys(saved.Bookmarks))
+	extracts := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !storage.IsExtract(name) })
+	for _, name := range append(slices.DeleteFunc(names, storage.IsExtract), extracts...) {
 		book, err := plan.Decode(name, saved.Bookmarks[name].State)
 		if err != nil {
 			return Snapshot{}, err
@@ -45,7 +48,7 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 		s := statusOf(book)
 		s.Source = saved.Bookmarks[name].Source
 		switch {
-		case book.OnlyAsked():
+		case storage.IsExtract(name), book.OnlyAsked():
 			s.State = Extracted
 		case book.Switch == plan.SwitchedOff:
 			s.State = Off
@@ -92,9 +95,10 @@ func statusOf(b *plan.Bookmark) StreamStatus {
 }
 
 func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatus {
-	s, own := statusOf(e.tables.Bookmark()), e.tables.Own
+	filling := cmp.Or(e.extracting.Load(), e.tables)
+	s, own := statusOf(filling.Bookmark()), e.tables.Own
 	s.Name, s.Source, s.Doc, s.Kind = own.Name, e.source.name, e.stream.Doc, e.stream.Kind
-	s.Rows, s.Loaded, s.Columns = own.Rows.Load(), own.Loaded.Load(), own.Columns()
+	s.Rows, s.Loaded, s.Columns = filling.Own.Rows.Load(), filling.Own.Loaded.Load(), own.Columns()
 	s.Verdict = e.verdict.Load()
 	standing, last := e.supervisor.view()
 	if s.State = last.state; last.failure != nil {

@@ -15,12 +15,12 @@ type variant struct {
 }
 
 // vary opens the source once more. Without an opener it gives the variant in force.
-func (src *source) vary(c Source) *variant {
+func (src *source) vary(c Source, extract bool) *variant {
 	if c.Open == nil {
 		return src.current.Load()
 	}
 	env := src.env
-	env.Streams = c.Settings.Streams
+	env.Streams, env.Extract = c.Settings.Streams, extract
 	return &variant{open: c.Open, settings: c.Settings, streams: c.Open(env).Streams}
 }
 
@@ -38,7 +38,7 @@ func (v *variant) of(stream sources.Stream) sources.Stream {
 // Reconfigure gives a source another selection or start. The named stream begins anew at once, and the others with their next pass.
 func (e *Engine) Reconfigure(c Source, stream string) {
 	if src := e.source(c.Name); src != nil {
-		src.current.Store(src.vary(c))
+		src.current.Store(src.vary(c, false))
 		e.order(stream, true, func(o *orders) { o.retry = true })
 	}
 }

@@ -28,9 +28,6 @@ func (p *pass) verification(ctx context.Context) error {
 			v.Unchecked, err = "The source's counts cannot be used ("+uncountableReason(err)+")", nil
 		}
 	}
-	if book.Widened && len(v.Differences) == 1 && v.Differences[0].Note == "" && v.Differences[0].File > v.Differences[0].Source && !p.verify.Repair {
-		v.Unchecked, v.Differences = "An extract has read beyond the sync's selection, so the counts can be compared only after the next sync", nil
-	}
 	if v.Unchecked != "" {
 		v.Compared, v.Rows = nil, 0
 	}

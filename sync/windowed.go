@@ -41,7 +41,7 @@ type windowedPass struct {
 func (p *pass) rules() plan.Rules {
 	rules := plan.Rules{Start: p.start(), BetweenRounds: p.policy.betweenRounds, InOrder: p.policy.inOrder, OneAtATime: p.policy.inOrder && p.stream.Entity}
 	if rules.Rewritten = p.stream.Revise != nil && !p.stream.Entity; p.ask != nil {
-		rules.Question, rules.BetweenRounds = &plan.Question{Fresh: p.ask.Fresh, Dated: p.ask.Dated}, day
+		rules.Question, rules.BetweenRounds = &plan.Question{Fresh: p.ask.Fresh, Dated: p.ask.Dated, Synced: p.ask.synced}, day
 	}
 	// Entities hold a current state, so a sync goes on past the end with them, and with their deletions.
 	if p.ask != nil || (!p.stream.Entity && p.source.entitiesOf(p.stream.Name) == nil) {

@@ -72,7 +72,7 @@ func (p *program) exportTables(ctx context.Context, dir string) error {
 func (p *program) tableCaveats(ctx context.Context, path string) (warnings []string, err error) {
 	relations, err := storage.Catalog(path)
 	for _, r := range relations {
-		if r.HasRowids {
+		if r.HasRowids && !storage.IsExtract(r.Name) {
 			// A table that cannot be read fails the export itself.
 			_ = storage.Read(ctx, path, "SELECT * FROM "+storage.Quote(r.Name), func(result *storage.Result) error {
 				warnings = append(warnings, p.caveats(result)...)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	stdsync "sync"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +27,9 @@ func (p *program) extractCommand() *cobra.Command {
 		Short: "Fetch and write exactly the rows of one question",
 		Long: `Fetch and write exactly the rows of one question.
 
-The config's streams, dates and selections play no part. The rows go through the
-file, so only what it lacks is fetched, and a later sync does not pay for them
-again. Days are in the config's timezone. A stream that is read by time goes back
+The config's streams, dates and selections play no part. Only what the file lacks is
+fetched. It is kept in a table of its own, so the sync's tables stay as they
+are. Days are in the config's timezone. A stream that is read by time goes back
 90 days unless --since is given. If it is interrupted, the same command carries on.`,
 		Example: `  tapdeck extract marketo_activities --since 2026-11-01 --until 2026-11-30 \
     --set "activity_types=Click Email" --output clicks.xlsx
@@ -97,27 +98,40 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 			p.log.Info(quotes[0].Stream + ": " + advice.Price(quotes[0], p.Clock.Now().In(cfg.Timezone)))
 		}
 	}
-	var answer sync.Answer
-	options.Question.Deliver = func(_ context.Context, a sync.Answer) error {
-		answer = a
+	// It is written before the engine ends, which gives back the rows that were copied from the sync's table.
+	var unwritten error
+	var summary string
+	endBars := func() {}
+	options.Question.Deliver = func(ctx context.Context, answer sync.Answer) error {
+		endBars()
+		summary, unwritten = p.writeAnswer(ctx, cfg, answer, to)
 		return nil
 	}
 	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
-		if err := p.runShown(ctx, engine); err != nil {
-			if slices.ContainsFunc(engine.Snapshot().Streams, func(s sync.StreamStatus) bool { return s.Failure != nil && s.Failure.BadChoice }) {
-				return usageError{err}
-			}
-			return err
+		if p.bars != nil {
+			endBars = stdsync.OnceFunc(p.bars.follow(ctx, engine))
 		}
-		// The file is still ours, so no other run has changed the rows.
-		query, err := answer.Rows.SQL(cfg.Database)
-		if err != nil {
-			return fileError(err)
-		}
-		rows, err := p.write(ctx, cfg.Database, query, to, unshaped, func(*storage.Result) []string { return question.Caveats(answer, cfg.Timezone) })
-		if err == nil {
-			p.log.Info("wrote " + question.Summary(answer, rows, p.Clock.Now().In(cfg.Timezone)))
+		err := engine.Run(ctx)
+		endBars()
+		switch {
+		case unwritten != nil:
+			return unwritten
+		case summary != "":
+			p.log.Info("wrote " + summary)
+			return nil
+		case slices.ContainsFunc(engine.Snapshot().Streams, func(s sync.StreamStatus) bool { return s.Failure != nil && s.Failure.BadChoice }):
+			return usageError{err}
 		}
 		return err
 	})
+}
+
+// writeAnswer returns the summary of what it wrote.
+func (p *program) writeAnswer(ctx context.Context, cfg *config.Config, answer sync.Answer, to output) (string, error) {
+	query, err := answer.Rows.SQL(cfg.Database)
+	if err != nil {
+		return "", fileError(err)
+	}
+	rows, err := p.write(ctx, cfg.Database, query, to, unshaped, func(*storage.Result) []string { return question.Caveats(answer, cfg.Timezone) })
+	return question.Summary(answer, rows, p.Clock.Now().In(cfg.Timezone)), err
 }

@@ -178,8 +178,6 @@ func TestAWiderExtractOfVisitorsLeavesTheSyncInAgreement(t *testing.T) {
 		if got, want := len(d.run("extract", "visitors", "--format", "csv").column(0)), len(d.pendo.Truth("visitors")); got != want || stored == want {
 			t.Errorf("%s: %d visitors after %d, want %d", narrowed, got, stored, want)
 		}
-		enginetest.WantWords(t, d.run("verify").succeeds().lastLine(), "1 stream unchecked")
-		d.run("sync").succeeds()
 		enginetest.WantWords(t, d.run("verify").succeeds().lastLine(), "1 stream agrees")
 	}
 }
@@ -192,7 +190,7 @@ func TestAFirstExtractOverTheDatabaseToBeSpendsNothing(t *testing.T) {
 	}
 }
 
-func TestAnExtractMendsATableThatWasEditedByHand(t *testing.T) {
+func TestAnExtractDoesNotRelyOnATableThatWasEditedByHand(t *testing.T) {
 	a := newAccount(t, "streams: [activities, program_members], start_date: "+dayAgo(20).Format(time.DateOnly))
 	a.run("sync").succeeds()
 	enginetest.Exec(t, a.path("tapdeck.db"), "DELETE FROM marketo_activities WHERE activity_type_id IN (1, 11); DELETE FROM marketo_program_members WHERE lead_id % 2 = 0")

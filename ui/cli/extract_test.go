@@ -77,10 +77,8 @@ func (a *account) wantSynced(from time.Time, types []int64) {
 	a.t.Helper()
 	a.run("sync").succeeds()
 	stored := a.run("query", "--format", "csv", "SELECT marketo_guid FROM marketo_activities").column(0)
-	for _, guid := range a.activities(from, t0, types) {
-		if _, found := slices.BinarySearch(stored, guid); !found {
-			a.t.Fatalf("the sync left out %s", guid)
-		}
+	if want := a.activities(from, t0, types); !slices.Equal(stored, want) {
+		a.t.Fatalf("the sync's table has %d rows, want %d", len(stored), len(want))
 	}
 }
 
@@ -94,8 +92,9 @@ func TestAnExtractPaysOnlyForWhatTheFileLacks(t *testing.T) {
 		t.Errorf("asking again took %+v", exports)
 	}
 	a.run("status", "--check").fails(5, "no synced stream")
-	enginetest.WantWords(t, a.run("query", "SELECT count(*) FROM marketo_activities").succeeds().errors, "only what extracts have asked for")
+	enginetest.WantWords(t, a.run("query", "SELECT count(*) FROM _extract_marketo_activities").succeeds().errors, "only what extracts have asked for")
 
+	a.wantActivities(40, 21, 10)
 	a.wantSynced(dayAgo(50), []int64{10, 11})
 	for _, e := range a.server.Stats().Exports {
 		if e.Columns > 4 && slices.Contains(e.Types, 11) && e.From.Before(dayAgo(21)) && e.To.After(dayAgo(39)) {

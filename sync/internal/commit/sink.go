@@ -33,6 +33,7 @@ type Sweeper interface {
 // nobody asks whose account it is or what was edited.
 type Keeper interface {
 	Sweeper
+	Transfers
 	Keyless(table string) (bool, error)
 	Discard(table string, written sources.Range) (storage.Change, error)
 	DropRepeated(table string, which sources.Repeats) (storage.Change, error)

@@ -44,14 +44,16 @@ type Tables struct {
 	// Own has the stream's name. A group has only members; any other stream's members are its side tables.
 	Own *Table
 
+	// Of says which table Own is.
+	Of storage.Table
+
 	writer *Writer
 	source string
 	stream sources.Stream
 	sizes  map[string]int64
 	clock  clock.Clock
 	log    *slog.Logger
-	// book is the question's while one is being answered.
-	book atomic.Pointer[plan.Bookmark]
+	book   atomic.Pointer[plan.Bookmark]
 
 	mu      sync.Mutex
 	members []*Table
@@ -65,7 +67,7 @@ func (w *Writer) Tables(own storage.Table, saved storage.Saved, clk clock.Clock,
 	if err != nil {
 		return nil, err
 	}
-	ts := &Tables{writer: w, source: own.Source, stream: own.Stream, sizes: saved.Rows, clock: clk, log: log, stamp: book.Stamp, warned: map[string]bool{}}
+	ts := &Tables{Of: own, writer: w, source: own.Source, stream: own.Stream, sizes: saved.Rows, clock: clk, log: log, stamp: book.Stamp, warned: map[string]bool{}}
 	ts.Own = ts.newTable(own.Name())
 	ts.book.Store(book)
 	for _, member := range slices.Concat(book.Members, book.Sides) {
@@ -135,12 +137,6 @@ func (ts *Tables) Stamp(now time.Time, first bool) time.Time {
 // Bookmark is the last that was committed. It must not be changed.
 func (ts *Tables) Bookmark() *plan.Bookmark { return ts.book.Load() }
 
-// Ask puts the bookmark of extracts in the place of the standing one, until the returned function is called. No Update may be under way at either time.
-func (ts *Tables) Ask() (over func()) {
-	ts.book.Store(ts.Bookmark().ForQuestion())
-	return func() { ts.book.Store(ts.Bookmark().Committed()) }
-}
-
 // Update commits a change to the bookmark, after all writes that the status follows.
 func (ts *Tables) Update(status *Status, change func(*plan.Bookmark)) error {
 	return ts.update(status, func(b *plan.Bookmark) error {
@@ -150,13 +146,12 @@ func (ts *Tables) Update(status *Status, change func(*plan.Bookmark)) error {
 }
 
 func (ts *Tables) update(status *Status, change func(*plan.Bookmark) error) error {
-	var changed, next *plan.Bookmark
+	var next *plan.Bookmark
 	return ts.writer.commit(status, func(sink Sink) error {
-		changed = ts.Bookmark().Clone()
-		if err := change(changed); err != nil {
+		next = ts.Bookmark().Clone()
+		if err := change(next); err != nil {
 			return err
 		}
-		next = changed.Standing()
 		next.Kind, next.Stamp, next.Members, next.Sides = ts.stream.Kind, ts.Stamp(time.Time{}, false), ts.MemberNames(), nil
 		if ts.stream.Members == nil {
 			next.Members, next.Sides = nil, next.Members
@@ -167,10 +162,5 @@ func (ts *Tables) update(status *Status, change func(*plan.Bookmark) error) erro
 			return fmt.Errorf("encode the bookmark: %w", err)
 		}
 		return sink.Save(storage.Bookmark{Stream: ts.Own.Name, Source: ts.source, State: state, Held: held, Selection: next.Selection, UpdatedAt: ts.clock.Now()})
-	}, func() {
-		if next != changed {
-			next = next.ForQuestion()
-		}
-		ts.book.Store(next)
-	})
+	}, func() { ts.book.Store(next) })
 }

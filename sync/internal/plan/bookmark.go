@@ -91,15 +91,15 @@ type Bookmark struct {
 	Selection string `json:"selection,omitempty"`
 	Edited    string `json:"edited,omitempty"`
 
-	// Question is the bookmark of extracts, less what it shares with this one, and Checks are when they looked at what.
+	// Checks are when extracts looked at what. Anew is set from a restart until a pass is complete.
+	Checks []Check `json:"checks,omitempty"`
+	Anew   bool    `json:"anew,omitempty"`
+	// Afresh, Answer and Loan are set only in the bookmark of an extract's table.
+	Afresh Afresh `json:"afresh,omitzero"`
+	Answer Answer `json:"answer,omitzero"`
+	Loan   Loan   `json:"loan,omitzero"`
+	// Question is left by the extracts of format 2, until their rows are moved out of the table.
 	Question *Bookmark `json:"question,omitempty"`
-	Checks   []Check   `json:"checks,omitempty"`
-	// Widened means that an extract may have added rows that a cursor's selection leaves out, until a pass has counted again.
-	Widened bool `json:"widened,omitempty"`
-	// Answer, Afresh and standing are set only in a question's bookmark.
-	Afresh   Afresh `json:"afresh,omitzero"`
-	Answer   Answer `json:"answer,omitzero"`
-	standing *Bookmark
 }
 
 // shortLived is as sources.ShortLived.
@@ -197,7 +197,6 @@ func (b *Bookmark) Begin(plan sources.Plan, setting sources.Start, now time.Time
 		b.Charged = Charged{}
 	}
 	b.Complete, b.Parked, b.Offer, b.Note, b.Selection = false, nil, Offer{}, plan.Note, plan.Selection
-	b.overtake(plan.Parts)
 	switch {
 	case !setting.At.IsZero():
 		b.StartAt = setting.At.UTC()
@@ -230,13 +229,8 @@ func (b *Bookmark) abandon(unwanted func(PendingRead) bool) {
 // Restart forgets what was read. The rows stay: the source may have expired them.
 func (b *Bookmark) Restart() {
 	b.abandon(func(PendingRead) bool { return true })
-	b.changeQuestion((*Bookmark).Restart)
-	b.alsoStanding(func(s *Bookmark) {
-		s.Question = nil
-		s.Restart()
-	})
 	*b = Bookmark{
-		Question: b.Question, standing: b.standing,
+		Question: b.Question, Anew: true,
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt, Abandoned: b.Abandoned, Stamp: b.Stamp,
 		Wanted: b.Wanted, Parts: b.Parts, BytesPerHour: b.BytesPerHour, LastPass: b.LastPass, Note: b.Note,
 		Withheld: slices.DeleteFunc(b.Withheld, func(one Withholding) bool { return !one.final() }), Vouched: b.Vouched, Restarted: len(b.Members) > 0,

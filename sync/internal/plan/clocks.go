@@ -109,7 +109,6 @@ func (b *Bookmark) KnownClock() ClockNote {
 
 // NoteClock settles an earlier doubt, and records a new one. settle gives what has settled by a time.
 func (b *Bookmark) NoteClock(r ClockReading, settle func(time.Time) time.Time) {
-	b.alsoStanding(func(s *Bookmark) { s.NoteClock(r, settle) })
 	d := b.Clock.Doubt
 	if d != nil && r.used < d.Used-clockTolerance {
 		b.refute(*d, d.Used-r.used)
@@ -130,7 +129,6 @@ func (b *Bookmark) NoteClock(r ClockReading, settle func(time.Time) time.Time) {
 // refute undoes what was judged by a clock that was ahead.
 func (b *Bookmark) refute(d clockDoubt, ahead time.Duration) {
 	b.takeBack(d.From)
-	b.changeQuestion((*Bookmark).Restart)
 	b.Expired, b.Faded, b.Checks = nil, nil, nil
 	if b.Start.At.IsZero() && b.StartAt.After(b.Start.From(d.At.Add(-time.Hour))) {
 		b.StartAt = b.StartAt.Add(-ahead).Truncate(time.Hour)

@@ -20,7 +20,7 @@ type Rules struct {
 	InOrder, OneAtATime bool
 	// Rewritten means that the vendor may change rows of any age.
 	Rewritten bool
-	// Question is set for an extract, whose bookmark comes from ForQuestion.
+	// Question is set for an extract, which has a bookmark of its own.
 	Question *Question
 }
 
@@ -202,6 +202,7 @@ func (p *Pass) Complete(b *Bookmark, r PendingRead, outcome sources.Outcome, a A
 	r.Vouches = r.Vouches.Until(p.settled) // The clock may have been set back meanwhile.
 	b.complete(r, outcome)
 	if p.rules.Question != nil {
+		b.Loan.Ranges = b.Loan.Ranges.Without(r.Window)
 		b.noteCheck(r.Parts, sources.Ranges{}.With(r.Vouches), cmp.Or(r.Since, p.signpost))
 	}
 	if !b.InRemainder(r.Window) {

@@ -2,16 +2,13 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"tapdeck/sources"
 )
 
-// An extract asks a question with a range and a selection of its own. It works on a bookmark of its
-// own, kept inside the standing one, and the two share what the table holds: the coverage of each part.
+// An extract has a range and a selection of its own, and so a table and a bookmark of its own. It only reads the sync's.
 
 // mostChecks bounds the bookmark. One that is dropped only costs another count.
 const mostChecks = 100
@@ -20,6 +17,8 @@ const mostChecks = 100
 type Question struct {
 	// Fresh reads all of it again. Dated means that the user gave the start.
 	Fresh, Dated bool
+	// Synced is the bookmark of the sync. It is empty if nothing in the sync's table can be relied on.
+	Synced *Bookmark
 }
 
 // Check is some time that an extract has read or compared.
@@ -27,7 +26,7 @@ type Check struct {
 	Parts  []string       `json:"parts,omitempty"`
 	Ranges sources.Ranges `json:"ranges"`
 	At     time.Time      `json:"at"`
-	// Adopted means that a standing pass has taken on looking back at it.
+	// Adopted means that the sync has taken it over: the rows, in an extract's bookmark, and looking back at them, in its own.
 	Adopted bool `json:"adopted,omitempty"`
 }
 
@@ -35,97 +34,15 @@ type Check struct {
 type Answer struct {
 	Since time.Time `json:"since"`
 	At    time.Time `json:"at"`
+	// Synced means that its rows are those of the sync's table.
+	Synced bool `json:"-"`
 }
-
-// OnlyAsked is true of a stream that extracts have read, and no sync.
-func (b *Bookmark) OnlyAsked() bool { return b.Question != nil && !b.began() && b.Failure == nil }
 
 func (b *Bookmark) began() bool { return !b.StartAt.IsZero() }
 
-// ForQuestion returns the bookmark that an extract works on.
-func (b *Bookmark) ForQuestion() *Bookmark {
-	q := cmp.Or(b.Question, &Bookmark{}).Clone()
-	q.standing = b
-	q.Kind, q.Stamp, q.Account, q.Clock, q.Checks = b.Kind, b.Stamp, b.Account, b.KnownClock(), slices.Clone(b.Checks)
-	maps.Copy(q.Covered, b.Covered)
-	maps.Copy(q.Cutoffs, b.Cutoffs)
-	q.Faded = q.Faded.With(b.Faded...)
-	return q
-}
-
-// Committed is the standing bookmark that a question's was made from. Any other is its own.
-func (b *Bookmark) Committed() *Bookmark { return cmp.Or(b.standing, b) }
-
-// Standing returns the standing bookmark, with what a question's has added to it. Any other is its own.
-func (b *Bookmark) Standing() *Bookmark {
-	if b.standing == nil {
-		return b
-	}
-	s, q := b.standing.Clone(), b.Clone()
-	s.Faded = s.Faded.With(q.Faded.Without(s.held()...)...)
-	s.Refetch = s.Refetch.With(q.Refetch.Without(q.Wanted).Within(s.Wanted)...)
-	s.Account, s.Covered, s.Cutoffs, s.Checks = q.Account, q.Covered, q.Cutoffs, q.Checks
-	if len(q.Pending) > 0 {
-		s.abandon(overtakenBy(q.Parts))
-	}
-	if s.began() {
-		s.Edited = cmp.Or(q.Edited, s.Edited)
-	} else if q.Selection == "" && len(q.Pending) == 0 {
-		s.Cursor = q.Cursor
-	}
-	q.standing, q.Covered, q.Cutoffs, q.Checks = nil, nil, nil, nil
-	q.Account, q.Edited, q.Clock, q.Confirmed = "", "", ClockNote{}, nil
-	s.Question = q
-	return s
-}
-
-// widen notes that a question is about to read a cursor stream, whose table a narrowed standing pass counts whole.
-func (b *Bookmark) widen() {
-	b.alsoStanding(func(s *Bookmark) {
-		s.Widened = s.Widened || (b.Kind == sources.Cursor && s.Selection != "" && s.Selection != b.Selection)
-	})
-}
-
-// overtakenBy picks the saved reads that are of no use once some of their fields have been read anew:
-// their copies would be the older ones, and so would leave the other fields as they are.
-func overtakenBy(parts []string) func(PendingRead) bool {
-	return func(r PendingRead) bool {
-		return len(parts) > 0 && strings.Contains(parts[0], "/") && !includesAll(parts, r.Parts)
-	}
-}
-
-// alsoStanding lets a question's bookmark pass on a change that concerns the whole table.
-func (b *Bookmark) alsoStanding(change func(*Bookmark)) {
-	if b.standing != nil {
-		b.standing = b.standing.Clone()
-		change(b.standing)
-	}
-}
-
-// changeQuestion changes a copy of the question's bookmark, and takes over releasing the reads that it gives up.
-func (b *Bookmark) changeQuestion(change func(*Bookmark)) {
-	if b.Question != nil {
-		q := b.Question.Clone()
-		change(q)
-		b.Abandoned, q.Abandoned, b.Question = append(b.Abandoned, q.Abandoned...), nil, q
-	}
-}
-
-// overtake comes before a standing read, whose rows could pass for a question's.
-func (b *Bookmark) overtake(parts []string) {
-	b.changeQuestion(func(q *Bookmark) {
-		if q.Answer = (Answer{}); b.Kind == sources.Windowed {
-			q.abandon(overtakenBy(parts))
-		} else {
-			q.abandon(func(PendingRead) bool { return true })
-		}
-	})
-}
-
-// Ask opens a question about a stream that is not windowed. It returns the answer if the table has one
-// that is younger than fresh. Otherwise the stream is to be read.
-func (b *Bookmark) Ask(plan sources.Plan, start sources.Start, now time.Time, fresh time.Duration, costly bool) (a Answer, held bool) {
-	s, everything := b.standing, plan.Selection == ""
+// Ask opens a question about a stream that is not windowed. It returns the answer if the extract's table, or else
+// the sync's, has one that is younger than fresh. Otherwise the stream is to be read.
+func (b *Bookmark) Ask(s *Bookmark, plan sources.Plan, start sources.Start, now time.Time, fresh time.Duration, costly bool) (a Answer, held bool) {
 	recent := func(at time.Time) bool { return now.Sub(at).Abs() < fresh }
 	if b.Selection != plan.Selection {
 		b.abandon(func(PendingRead) bool { return true })
@@ -133,43 +50,41 @@ func (b *Bookmark) Ask(plan sources.Plan, start sources.Start, now time.Time, fr
 	}
 	before := b.StartAt
 	b.StartAt = time.Time{}
-	if b.Begin(plan, start, now); fresh == 0 {
+	b.Begin(plan, start, now)
+	if fresh == 0 {
 		b.askAfresh(time.Time{}, now)
 	} else {
 		b.Afresh = Afresh{}
 	}
-	switch standingHasAll := everything && s.Selection == ""; {
+	switch {
+	case costly && plan.Selection == "" && s.Selection == "" && s.Divided && s.Complete && recent(s.LastPass) && !s.LastPass.Before(b.Answer.At):
+		return Answer{At: s.LastPass, Synced: true}, true
 	case recent(b.Answer.At) && (b.Kind != sources.Cursor || !b.StartAt.Before(before)):
 		return b.Answer, true
-	case costly && standingHasAll && s.Divided && s.Complete && recent(s.LastPass):
-		return Answer{At: s.LastPass}, true
-	case len(b.Pending) > 0:
-	case !everything || fresh == 0:
+	case len(b.Pending) == 0 && (plan.Selection != "" || fresh == 0):
 		b.Cursor = nil // Only a whole read shows which of the table's rows are the selection's.
-	case standingHasAll && len(s.Cursor) > 0 && (b.Cursor == nil || b.Answer.At.IsZero()):
-		b.Cursor = s.Cursor
 	}
 	b.Answer = Answer{}
-	b.widen()
 	return a, false
 }
 
 // Answered ends a read of a stream that is not windowed, whose first stamp was since.
-func (b *Bookmark) Answered(since, now time.Time) {
-	if b.standing == nil {
+func (b *Bookmark) Answered(extract bool, since, now time.Time) {
+	if !extract {
 		b.Divided = true
 		return
 	}
-	if b.Answer = (Answer{Since: since, At: now}); b.Kind == sources.Cursor && b.Selection == "" {
+	b.Answer = Answer{Since: since, At: now}
+	if b.Kind == sources.Cursor && b.Selection == "" {
 		b.Answer.Since = time.Time{} // It read only changes.
 	}
 }
 
 // ask follows the opening of a question's bookmark. It marks what is held but not to be trusted.
 func (p *Pass) ask(b *Bookmark, lookback time.Duration) {
-	s, q := b.standing, p.rules.Question
+	s, q := p.rules.Question.Synced, p.rules.Question
 	// The standing passes' latest round serves as well as one of its own.
-	if p.readsAllByRounds() && len(s.Parts) > 0 && includesAll(s.Parts, b.Parts) && p.signpost.Sub(s.RefetchAt).Abs() < Daily &&
+	if p.readsAllByRounds() && len(s.Parts) > 0 && includesAll(s.Parts, b.Parts) && p.signpost.Sub(s.RefetchAt).Abs() < Daily && len(b.Loan.Ranges) > 0 &&
 		(b.RefetchAt.Equal(p.signpost) || s.RefetchAt.After(b.RefetchAt)) {
 		b.Refetch, b.RefetchAt = nil, s.RefetchAt
 	}
@@ -177,9 +92,6 @@ func (p *Pass) ask(b *Bookmark, lookback time.Duration) {
 	for _, part := range partsOrAll(b.Parts) {
 		ofPart := b.heldFor(part).Within(b.Wanted)
 		held = held.With(ofPart...)
-		if includes(s.Parts, part) {
-			b.Refetch = b.Refetch.With(ofPart.Within(s.Refetch.With(s.Disputed()...)...)...)
-		}
 		if unsettled := max(p.plan.Counting.Unsettled, lookback); unsettled > 0 {
 			p.doubted = p.doubted.With(ofPart.Without(p.trusted(b, part, unsettled)...)...)
 		}
@@ -196,9 +108,6 @@ func (p *Pass) ask(b *Bookmark, lookback time.Duration) {
 			b.Expired, b.RefetchAt = nil, p.signpost
 		}
 		b.Refetch, p.doubted = held.Without(b.Afresh.Done...), nil
-	// Format 1 did not note which fields it had read.
-	case p.plan.Offered != nil && s.began() && !s.Divided:
-		b.Refetch, b.Expired, p.doubted = held, nil, nil
 	case p.plan.Counting.Unsettled == 0:
 		b.Refetch, p.doubted = b.Refetch.With(p.doubted...), nil
 	}
@@ -224,8 +133,12 @@ func (p *Pass) trusted(b *Bookmark, part string, unsettled time.Duration) (range
 			ranges = ranges.With(looked.Within(sources.Range{To: settled})...)
 		}
 	}
-	if s := b.standing; s.began() && includes(s.Parts, part) {
-		add(sources.Ranges{s.Wanted}, s.LastPass, cmp.Or(s.Unsettled, cmp.Or(s.LookbackAt, s.Cutoff).Add(-unsettled)))
+	if s := p.rules.Question.Synced; s.began() && includes(s.Parts, part) {
+		followed := s.Wanted
+		if s.Remainder.Part != "" {
+			followed.From = time.Time{} // There is no older row.
+		}
+		add(s.lendable(b.Parts).Within(followed), s.LastPass, cmp.Or(s.Unsettled, cmp.Or(s.LookbackAt, s.Cutoff).Add(-unsettled)))
 	}
 	for _, c := range b.Checks {
 		if includes(c.Parts, part) {

@@ -46,8 +46,5 @@ func Caveats(a sync.Answer, zone *time.Location) (sentences []string) {
 	if !a.Begun.IsZero() {
 		sentences = append(sentences, "this carried on a read from "+show.From(a.Begun, zone)+", so some rows are as they were then; --fresh reads them all again")
 	}
-	if s.Withheld.Rows > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s keeps %s that the source no longer shows; if they are really gone, sync it with --accept-deletions", s.Name, show.Plural(s.Withheld.Rows, "row")))
-	}
 	return sentences
 }
