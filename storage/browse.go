@@ -49,9 +49,7 @@ type Page struct {
 	Tables []string
 	// Warnings are the Result's.
 	Warnings []string
-	// Bookmarks are the file's, if the rows come from several tables and the bookmarks can be read.
-	Bookmarks map[string]Bookmark
-	rowids    []int64
+	rowids   []int64
 }
 
 // Read runs a query on the file for as long as use takes.
@@ -105,11 +103,6 @@ func Browse(ctx context.Context, path string, s Subject, from Page, move Move) (
 func readPage(ctx context.Context, path, query string, params Params, skip int64, most int) (page Page, err error) {
 	err = ReadWith(ctx, path, query, params, func(r *Result) error {
 		page.Columns, page.Tables, page.Warnings = r.Columns(), r.Tables, r.Warnings
-		if len(r.Tables) > 1 {
-			if saved, _, err := r.saved(false); err == nil {
-				page.Bookmarks = saved.Bookmarks
-			}
-		}
 		size := 0
 		return EachRow(r, func(row []Value) error {
 			if page.First < skip {

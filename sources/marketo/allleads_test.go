@@ -70,6 +70,8 @@ func TestOlderLeadsFitABudgetThatTheirExportWouldNot(t *testing.T) {
 		if made := len(a.Stats().Exports); !options.NoUpdatedAt && (q.Exports != made || !q.MoreCalls) {
 			t.Errorf("%d exports were made, and the price was %+v", made, q)
 		}
+		// Seven windows of 465 leads take two calls each, and the oldest lead one.
+		a.Want("SELECT count(*) <= 15 FROM _requests WHERE url LIKE '%/v1/leads.json%'", "[[1]]")
 	}
 }
 
@@ -87,7 +89,7 @@ func TestOlderLeadsComeAfterEveryOtherStream(t *testing.T) {
 func TestOutstandingOlderLeadsShowAsAGapAndAreResumed(t *testing.T) {
 	a := newAccount(t, sim.Options{}, sim.Generate(sim.Spec{From: t0.AddDate(0, 0, -70), To: t0.Add(-time.Hour), LeadsPerDay: 30}), recentLeads+", export_jobs: 1")
 	refusal := code("/rest/v1/leads.json", "607", "Daily quota reached", 0)
-	refusal.Skip, refusal.Times = 5, sim.Always
+	refusal.Skip, refusal.Times = 3, sim.Always
 	a.Inject(refusal)
 	a.parked()
 	if s := a.Status("marketo_leads"); s.State != sync.Waiting || s.Timeline.Gaps.Length() < 30*day || s.Progress > 0.6 {
@@ -116,6 +118,22 @@ func TestTurningAllLeadsOnReadsOnlyWhatIsMissing(t *testing.T) {
 	a.wantExact("leads")
 	if got := windows(wide(a.Stats().Exports)); got != "updatedAt 0..0" {
 		t.Errorf("whole leads were exported for %s", got)
+	}
+}
+
+func TestAllLeadsOfFormat2AreNotReadAgain(t *testing.T) {
+	a := newAccount(t, sim.Options{}, plainDays(70), recentLeads)
+	a.MustSync()
+	a.Query(`UPDATE _bookmarks SET state = json_set(json_remove(state, '$.fields', '$.remainder'), '$.parts', json_array('all_leads'),
+		'$.covered', json_object('all_leads', state -> '$.covered.updatedAt'), '$.cutoffs.all_leads', state ->> '$.cutoff')`)
+	a.clock.Advance(day)
+	a.SetCustomField(a.leadIDs()[0], "notes_c", "meanwhile")
+	a.clock.Advance(9 * day)
+	a.Stats()
+	a.MustSync()
+	a.wantExact("leads")
+	if got := windows(a.Stats().Exports); got != "updatedAt 9..10, updatedAt 0..9" {
+		t.Errorf("it exported %s", got)
 	}
 }
 

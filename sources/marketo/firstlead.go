@@ -105,7 +105,7 @@ func (s leadSample) createdIn(ranges sources.Ranges) (leads int64) {
 	var before int64
 	for _, lead := range s {
 		if len(ranges.Within(sources.Range{From: lead.created, To: lead.created.Add(time.Second)})) > 0 {
-			leads += min(lead.id-before, lead.id/4+1) // A long gap is more likely deleted leads.
+			leads += min(lead.id-before, lead.id/10+1) // A long gap is more likely deleted leads.
 		}
 		before = lead.id
 	}

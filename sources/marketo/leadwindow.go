@@ -19,7 +19,11 @@ const (
 	bytesPerField   = 7
 )
 
-var errUnanswered = errors.New("a lookup left out some leads")
+var (
+	errUnanswered = errors.New("a lookup left out some leads")
+	// errAllAnswered spares the call for an empty page, which may follow a full one.
+	errAllAnswered = errors.New("all leads have been answered for")
+)
 
 // leadWindow reads the leads of one window. Recent changes are exported. The many older leads would take days of
 // the export quota, so only their ids are, and their fields are looked up. Lookups answer only for
@@ -184,12 +188,17 @@ func (w *leadWindow) lookUp(ctx context.Context, ids []string) error {
 				}
 			}
 		}
+		if len(unanswered) == 0 {
+			return errAllAnswered
+		}
 		return nil
 	})
 	switch {
+	case errors.Is(err, errAllAnswered):
+		return nil
 	case refused(err):
 		return fmt.Errorf("%w (%s)", errUnanswered, whatOf(err))
-	case err == nil && len(unanswered) > 0:
+	case err == nil:
 		return errUnanswered
 	}
 	return err

@@ -101,11 +101,12 @@ func (s *Server) leadsByID(c *call) reply {
 			return s.failure("1006", "Field '"+name+"' not found")
 		}
 	}
+	slices.Sort(ids)
 	var found []object
 	for _, lead := range s.data.Leads {
 		id, _ := lead.Record["id"].(int64)
 		created, _ := lead.Record["createdAt"].(time.Time)
-		if !slices.Contains(ids, id) || created.After(s.now) || (s.options.HiddenLead != nil && s.options.HiddenLead(id)) {
+		if _, asked := slices.BinarySearch(ids, id); !asked || created.After(s.now) || (s.options.HiddenLead != nil && s.options.HiddenLead(id)) {
 			continue
 		}
 		row := object{"id": id}

@@ -164,7 +164,7 @@ func caveatsOf(f kit.Frame, page storage.Page) []string {
 	if incomplete := advice.Incomplete(f.Streams, page.Tables); incomplete != nil {
 		caveats = append(caveats, "When this was read (r reads it again), "+strings.Join(incomplete, "; "))
 	}
-	return append(caveats, advice.MissingLeads(page.Bookmarks, page.Tables)...)
+	return caveats
 }
 
 func (v *view) caveatLines(width int) (lines []string) {
