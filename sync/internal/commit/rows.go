@@ -30,7 +30,7 @@ type Rows struct {
 func (ts *Tables) Write(ctx context.Context, status *Status, t *Table, rows Rows) error {
 	batch := rows.Batch
 	ts.warnOnce(t, batch, batch.Misfits, "values that do not fit their column's type are kept as sent")
-	ts.warnOnce(t, batch, batch.Rounded, "fractions with more than 17 digits are rounded")
+	ts.warnOnce(t, batch, batch.Rounded, "fractions with more digits than a real holds are rounded in their column; _extra has them in full")
 	count := int64(batch.Len())
 	err := ts.inOrder(ctx, status, t, rows)
 	if err == nil {
