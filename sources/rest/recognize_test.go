@@ -86,6 +86,8 @@ func TestRecordsTellANewKeyFromAnotherAccount(t *testing.T) {
 	}{
 		"all renamed":            {records(1, 30, dated), records(1, 30, `{"id":#,"name":"b#","createdAt":"2020-01-01T01:00:00+01:00"}`), true},
 		"most renamed":           {records(1, 9, plain), append(records(1, 6, `{"id":#,"name":"b#"}`), records(7, 9, plain)...), true},
+		"a bulk edit first":      {records(1, 60, plain), append(records(1, 40, `{"id":#,"name":"b#"}`), records(41, 60, plain)...), true},
+		"nearly all edited":      {records(1, 60, plain), append(records(1, 56, `{"id":#,"name":"b#","updated":"2026-03-20T12:30:00Z"}`), records(57, 60, plain)...), true},
 		"all closed":             {records(1, 30, plain), records(1, 30, `{"id":#,"name":"a#","state":"closed"}`), true},
 		"pages of new ones":      {records(1, 9, plain), append(records(100, 250, plain), records(1, 9, plain)...), true},
 		"moved on":               {records(1, 9, dated), records(10, 19, `{"id":#,"createdAt":"2026-03-20T12:30:00Z"}`), true},

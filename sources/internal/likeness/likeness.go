@@ -17,9 +17,11 @@ import (
 )
 
 const (
-	// enoughShared records under stored keys settle a comparison. mostOld is how many that should be stored are looked up without finding those.
-	enoughShared, mostOld = 20, 10_000
-	lookupSize            = 100
+	// enoughShared records that match their rows settle a comparison. Ones that differ take mostShared, as a list may begin with a bulk edit.
+	enoughShared, mostShared = 20, 1000
+	// mostOld is how many records that should be stored are looked up before giving up.
+	mostOld    = 10_000
+	lookupSize = 100
 	// tellingLoss is how many rows must be gone, with none left, for no other table to outweigh it.
 	tellingLoss = 3
 )
@@ -65,6 +67,8 @@ type Comparison struct {
 	shared  map[string]pair
 	// old counts the records that do not show that they are from after lastRead.
 	seen, old int
+	// matches means that enough records have shown the same account.
+	matches bool
 }
 
 // pair is a stored row and the record that would replace it.
@@ -107,7 +111,7 @@ func (c *Comparison) Add(object []byte, inherited map[string]string) error {
 func (c *Comparison) Flush() error {
 	rows, err := c.file.Find(c.stream, c.key, c.keys)
 	for i, row := range rows {
-		if row == nil || len(c.shared) >= lookupSize {
+		if row == nil || len(c.shared) >= mostShared {
 			continue
 		}
 		was := record{}
@@ -118,12 +122,13 @@ func (c *Comparison) Flush() error {
 		c.shared[strings.Join(c.keys[i], "\x00")] = pair{was, c.waiting[i]}
 	}
 	c.waiting, c.keys = nil, nil
+	c.matches = len(c.shared) >= enoughShared && c.Verdict().Same
 	return err
 }
 
 // Enough means that more records would not change the verdict.
 func (c *Comparison) Enough() bool {
-	return len(c.shared) >= min(enoughShared, c.stored) || c.old >= mostOld
+	return c.matches || len(c.shared) >= min(mostShared, c.stored) || c.old >= mostOld
 }
 
 // Shares reports that the stored keys came again, beyond the odd record that every account starts with.
@@ -134,7 +139,12 @@ func (c *Comparison) Shares() bool {
 // Verdict goes by the records so far. Call Flush first.
 func (c *Comparison) Verdict() Verdict {
 	if c.Shares() {
-		return judge(c.stream, slices.Collect(maps.Values(c.shared)))
+		// Records that say they were edited since are expected to differ, so the others decide.
+		all := slices.Collect(maps.Values(c.shared))
+		if unedited := slices.DeleteFunc(slices.Clone(all), func(p pair) bool { return p.is.isAfter(c.lastRead) }); len(unedited) >= tellingLoss {
+			return judge(c.stream, unedited)
+		}
+		return judge(c.stream, all)
 	}
 	if c.seen == 0 {
 		return Verdict{Difference: fmt.Sprintf("it has no %s at all", c.stream)}
