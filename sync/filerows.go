@@ -34,35 +34,27 @@ func (f fileRows) table(stream string) string {
 
 var extractSuffix = regexp.MustCompile(`^(_[0-9a-f]{8})?$`)
 
-// recognizer is what a Keeper offers to tell accounts apart.
-type recognizer interface {
-	Sample(table string, fields []string) ([][]string, error)
-	Find(table string, key []string, values [][]string) ([]map[string]string, error)
-	LastRead(table string) (time.Time, error)
-	Host(source string) (string, error)
-}
-
 // look takes its turn on the writer's connection.
-func look[T any](writer *commit.Writer, get func(recognizer) (T, error)) (found T, err error) {
+func look[T any](writer *commit.Writer, get func(commit.Keeper) (T, error)) (found T, err error) {
 	err = writer.CommitAlone(func(commit.Sink) (err error) {
-		found, err = get(writer.Keeper.(recognizer))
+		found, err = get(writer.Keeper)
 		return err
 	})
 	return found, err
 }
 
 func (f fileRows) Sample(stream string, fields ...string) ([][]string, error) {
-	return look(f.writer, func(file recognizer) ([][]string, error) { return file.Sample(f.table(stream), fields) })
+	return look(f.writer, func(file commit.Keeper) ([][]string, error) { return file.Sample(f.table(stream), fields) })
 }
 
 func (f fileRows) Find(stream string, key []string, values [][]string) ([]map[string]string, error) {
-	return look(f.writer, func(file recognizer) ([]map[string]string, error) { return file.Find(f.table(stream), key, values) })
+	return look(f.writer, func(file commit.Keeper) ([]map[string]string, error) { return file.Find(f.table(stream), key, values) })
 }
 
 func (f fileRows) LastRead(stream string) (time.Time, error) {
-	return look(f.writer, func(file recognizer) (time.Time, error) { return file.LastRead(f.table(stream)) })
+	return look(f.writer, func(file commit.Keeper) (time.Time, error) { return file.LastRead(f.table(stream)) })
 }
 
 func (f fileRows) host() (string, error) {
-	return look(f.writer, func(file recognizer) (string, error) { return file.Host(f.source) })
+	return look(f.writer, func(file commit.Keeper) (string, error) { return file.Host(f.source) })
 }

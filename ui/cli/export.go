@@ -23,8 +23,8 @@ func (p *program) exportCommand() *cobra.Command {
 A stream with a time column goes to DIR/TABLE/day=YYYY-MM-DD/data.parquet, by UTC days, and any
 other table to DIR/TABLE/data.parquet. Views and tables whose names start with _ are left out.
 
-A later run rewrites the files whose rows changed and removes those whose rows are gone, so give
-each database a folder of its own. Files that tapdeck did not write are never touched.`,
+A later run rewrites the files whose rows changed and removes those whose rows are gone. A folder
+that holds another database's export is refused. Files that tapdeck did not write are never touched.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "" || args[0] == "-" {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,14 +67,15 @@ func (f *folder) resembles(ctx context.Context, dump *storage.Dump, byTable map[
 		if len(wanted) == 0 {
 			wanted = s.numbers
 		}
-		before := wanted.count()
-		if compared = compared || before > 0; at < 0 || before == 0 {
+		before := wanted.counts()
+		compared = compared || len(before) > 0
+		if at < 0 || len(before) == 0 {
 			continue
 		}
 		if err := wanted.crossOff(ctx, dump, dump.Tables[at]); err != nil {
 			return false, err
 		}
-		if wanted.count()*2 < before {
+		if alike(before, wanted.counts()) {
 			lead[s.isStream]++
 		} else {
 			lead[s.isStream]--
@@ -95,11 +95,25 @@ func (v values) add(column, text string) {
 	v[column][text] = true
 }
 
-func (v values) count() (n int) {
-	for distinct := range maps.Values(v) {
-		n += len(distinct)
+func (v values) counts() map[string]int {
+	counts := map[string]int{}
+	for column, distinct := range v {
+		counts[column] = len(distinct)
 	}
-	return n
+	return counts
+}
+
+// alike takes how many values of each column were looked for, and how many are gone. Edits may take most of
+// one column's, but leave some, or the times of creation; another account's table lacks nearly all of some column's.
+func alike(sought, gone map[string]int) bool {
+	lead, someOfEach := 0, true
+	for column, n := range sought {
+		if strings.HasPrefix(column, "created") && gone[column]*2 < n {
+			return true
+		}
+		lead, someOfEach = lead+n-2*gone[column], someOfEach && gone[column]*10 < n*9
+	}
+	return lead > 0 || someOfEach
 }
 
 // crossOff removes those that a table still has.
