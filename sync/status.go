@@ -49,7 +49,7 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 		s.Source = saved.Bookmarks[name].Source
 		switch {
 		case storage.IsExtract(name), book.OnlyAsked():
-			s.State = Extracted
+			s.State, s.Timeline.Gaps = Extracted, nil // Nothing is wanted of it until the next extract.
 		case book.Switch == plan.SwitchedOff:
 			s.State = Off
 		case book.Paused:

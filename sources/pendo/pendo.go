@@ -93,7 +93,7 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 
 func (c config) open(env sources.Env) sources.Source {
 	paced := sources.Shared(env.Session, func() *gate.Gate { return gate.New("Pendo", env, c.Settings) })
-	api := &client{config: c, memory: env.Memory, gate: paced, checkingKey: sources.NewSlots(1, "Checking the integration key")}
+	api := &client{config: c, memory: env.Memory, extract: env.Extract, gate: paced, checkingKey: sources.NewSlots(1, "Checking the integration key")}
 	api.gate.Hide(c.key)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now, Throttle: api.gate, Check: api.check,

@@ -52,7 +52,28 @@ func TestNoExtractChangesATableOfTheSync(t *testing.T) {
 		}
 	}
 	a.run("status", "--check").succeeds()
-	a.run("verify").succeeds()
+	if report := a.run("verify").succeeds().out; strings.Contains(report, "_extract") {
+		t.Error(report)
+	}
+	if status := a.run("status").succeeds().out; strings.Contains(status, "gap") {
+		t.Error(status)
+	}
+}
+
+func TestAnExtractOfOneAppChangesNoModel(t *testing.T) {
+	d, configure := pendoDesk(t)
+	configure("start_date: 9d")
+	d.run("sync").succeeds()
+	const models = "SELECT * FROM pendo_active_visitors"
+	before := d.answer(models)
+	for _, stream := range []string{"events", "page_events", "feature_events"} {
+		if rows := d.run("extract", "pendo_"+stream, "--since=30d", "--set=app_ids=-323232", "--format=csv").column(0); len(rows) == 0 {
+			t.Errorf("%s has no rows", stream)
+		}
+	}
+	if after := d.answer(models); after != before || before == "" {
+		t.Errorf("%s became %s", before, after)
+	}
 }
 
 func TestAnExtractNeverWritesAFieldThatWasNotFetched(t *testing.T) {

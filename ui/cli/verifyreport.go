@@ -8,6 +8,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
+	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/verdict"
 )
@@ -65,7 +66,7 @@ func newVerifyReport(database string, streams []sync.StreamStatus, since time.Ti
 
 func (r *verifyReport) addUnselected(streams []sync.StreamStatus) {
 	for _, s := range streams {
-		if s.Rows > 0 {
+		if s.Rows > 0 && !storage.IsExtract(s.Name) {
 			r.add(s, verdict.Unchecked, "The config does not select it")
 		}
 	}
