@@ -25,6 +25,8 @@ type Layout struct {
 	Time string
 	// Identifies, if set, picks the fields that count towards Decoder.Identity.
 	Identifies func(field string) bool
+	// Exact keeps a fraction as text if a float would round it.
+	Exact bool
 }
 
 // Decoder sets the values of rows from JSON objects.
@@ -220,7 +222,7 @@ func (d *Decoder) setNumber(f *field, raw []byte) {
 			d.Float(f.column, number)
 			return
 		}
-		if d.LongFraction(f.column, raw) {
+		if !d.layout.Exact && d.LongFraction(f.column, raw) {
 			return
 		}
 	case sources.TimeMillis:

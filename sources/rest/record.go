@@ -49,7 +49,7 @@ type table struct {
 }
 
 func (l *list) newTable(task sources.Task) *table {
-	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{}), of: l, echoes: l.echoes()}
+	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Exact: true}), of: l, echoes: l.echoes()}
 }
 
 // add sets the record, the columns that it inherits, and those of its key's fields that lie deeper.

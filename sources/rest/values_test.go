@@ -12,15 +12,14 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-func TestNoDigitIsLost(t *testing.T) {
+func TestNoNumberIsRounded(t *testing.T) {
 	x := newTrial(t, 0).always(`[{"id": 9007199254740993, "v": 0.1}, {"id": 9007199254740992, "v": 1234567890.123456789012},
 		{"id": 18446744073709551615, "v": 1e400}, {"id": 18446744073709551614, "v": -9223372036854775808}]`)
 	x.declare("path: /x").MustSync()
 	x.WantRows("shop_orders", []enginetest.Row{
-		{"id": int64(9007199254740993), "v": 0.1}, {"id": int64(9007199254740992), "v": 1234567890.1234567},
+		{"id": int64(9007199254740993), "v": 0.1}, {"id": int64(9007199254740992), "v": "1234567890.123456789012"},
 		{"id": "18446744073709551615", "v": "1e400"}, {"id": "18446744073709551614", "v": int64(-9223372036854775808)},
 	})
-	x.Want("SELECT _extra ->> 'v' FROM shop_orders WHERE _extra IS NOT NULL", "[[1234567890.123456789012]]")
 }
 
 func TestNamesThatLookAlikeStayApart(t *testing.T) {
