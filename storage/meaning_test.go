@@ -3,6 +3,7 @@ package storage_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -105,6 +106,12 @@ func TestWhatCannotBeMeantIsRefusedWithASpellingThatIsRight(t *testing.T) {
 		"{ok IN ('yes', :yes)}":                                      "1 3 5",
 		"{coalesce(ok, 0) != 'true'}":                                "2 4 6",
 		"{props ->> 'paid' = 'true'}":                                "1 3 5",
+		"at > {now() - 24 * 3600}":                                   "6",
+		"{at <= 'December 2025'}":                                    "1 2 3 4",
+		"{lower(ok) = 'true'}":                                       "1 3 5",
+		"{CAST(ok AS text) = 'false'}":                               "2 4 6",
+		"{coalesce(at, '1970-01-01') = '2025-12-15'}":                "3",
+		"{'id'} > 4":                                                 "5 6",
 		"{note != NULL}":                                             "1 2 3 4 5 6",
 		"{cast(at AS date)} = '2025-12-15'":                          "3",
 		"at < {CAST('2025-12-15' AS DATE)}":                          "1 2",
@@ -190,6 +197,7 @@ func TestWhatMayBeMeantRunsAndIsRight(t *testing.T) {
 		"SELECT flag FROM own WHERE seen > datetime('2025-12-15 10:00') AND said = 'false'":       "0",
 		"SELECT 1 FROM json_each('[\"true\"]') WHERE value = 'true'":                              "1",
 		"SELECT flag FROM own WHERE score = 10 AND score > 0 AND score < '7'":                     "1",
+		"WITH RECURSIVE d (x) AS (SELECT 1 UNION SELECT * FROM d) SELECT x FROM d WHERE x = 1":    "1",
 		"SELECT NULL = NULL, 'at = ''2025-12-15'''":                                               " at = '2025-12-15'",
 	} {
 		if got, warnings, err := answer(t, path, query); got != want || err != nil || len(warnings) > 0 && !strings.Contains(warnings[0], "not fetched") {
@@ -212,6 +220,8 @@ func TestAParametersDayIsLocalAndOneInTheSQLIsUTC(t *testing.T) {
 	}
 	_, _, err := answer(t, path, "local_time(at) > ago('1d')")
 	wantError(t, err, "write local_time(at) > local_time(ago('1d'))")
+	_, _, err = answer(t, path, "at BETWEEN date('now', '-7 days') AND CURRENT_DATE")
+	wantError(t, err, "write local_day(at) BETWEEN date(local_day(now()), '-7 days') AND local_day(now())")
 	_, _, err = answer(t, path, "at < '2025-12-15 11:00'")
 	wantError(t, err, "write at < '2025-12-15T02:00:00Z'")
 }
@@ -261,4 +271,40 @@ func TestAColumnAddedAfterAQueryStartsShiftsNothing(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestEverySpellingThatIsSuggestedRuns(t *testing.T) {
+	operands := strings.Split(`at|ms|day|ok|id|note|seen|ends|flag|said|epoch|score|props ->> 'paid'|date(at)|datetime(at)|local_time(at)|strftime('%Y-%m', at)|`+
+		`strftime('%s', at)|unixepoch(at)|(SELECT max(at) FROM s_e)|(SELECT ends FROM own)|'2025-12-15'|'2025-12'|'2025'|2025|2025-12-15|'15/12/2025'|'2025-12-15 10:00'|`+
+		`'2025-12-15T10:00'|'2025-12-15T00:00:00Z'|'2025-12-15T10:00:00+02:00'|'true'|true|'7'|7|1765792800|''|NULL|'soon'|'today'|:day|:us|:age|:none|`+
+		`now()|current_date|current_timestamp|datetime( )|strftime()|date('now', '-2w')|date_trunc('day', now())|unixepoch()`, "|")
+	shapes := []string{"%s = %s", "%s != %s", "%s <= %s", "%s > %s", "%s >= %s", "%s IS %s", "%s IN (%s, %s)", "%s NOT BETWEEN %s AND %s", "CASE %s WHEN %s THEN 1 END"}
+	random, refused := rand.New(rand.NewPCG(1, 2)), 0
+	for _, zone := range []string{"UTC", "Asia/Tokyo"} {
+		path := december(t, zone)
+		for range 150 {
+			shape := shapes[random.IntN(len(shapes))]
+			sides := make([]any, strings.Count(shape, "%s"))
+			for i := range sides {
+				sides[i] = operands[random.IntN(len(operands))]
+			}
+			typed := fmt.Sprintf(shape, sides...)
+			_, _, err := answer(t, path, "SELECT 1 FROM s_e, own WHERE "+typed)
+			if err == nil {
+				continue
+			}
+			refused++
+			_, spelling, _ := strings.Cut(err.Error(), "; write ")
+			spelling = strings.TrimPrefix(spelling, "the date year first, as in ")
+			if strings.HasPrefix(shape, "CASE") && strings.Contains(spelling, " WHEN ") {
+				spelling = "CASE " + spelling + " THEN 1 END"
+			}
+			if _, _, again := answer(t, path, "SELECT 1 FROM s_e, own WHERE "+spelling); again != nil {
+				t.Errorf("%s\n%v\n%v", typed, err, again)
+			}
+		}
+	}
+	if refused < 50 {
+		t.Errorf("only %d were refused", refused)
+	}
 }

@@ -22,7 +22,7 @@ type reviewer struct {
 // review refuses a query that cannot mean what was typed. Every query of a user's passes here.
 func (r *Result) review(s schema, params Params) (run string, err error) {
 	v := reviewer{reader: r.reader, ctx: r.ctx, schema: s}
-	v.ourViews, _ = column[string](&r.reader.session, "SELECT name FROM _views v JOIN sqlite_schema s ON name = view_name AND s.sql = v.sql")
+	v.ourViews, _ = column[string](&r.reader.session, "SELECT name"+ourViews)
 	found, err := meaning.Check(v, meaning.Query{SQL: r.SQL, Params: params.asSQL(), Zone: r.Zone(), Now: r.reader.functions.Now})
 	switch {
 	case r.ctx.Err() != nil:

@@ -3,7 +3,6 @@ package meaning
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -110,9 +109,11 @@ func (c *checker) comesSecond(a, b *sqltext.Expr, s *scope) bool {
 func (c *checker) judge(e *sqltext.Expr, s *scope, group *sqltext.Expr, operands []*sqltext.Expr, operators []string) {
 	subject := c.valueOf(operands[0], s)
 	if subject.constant != "" {
+		c.checkQuotedName(e, s, operands)
 		return
 	}
 	var why string
+	var example bool
 	var spellings []string
 	restsOn := c.valuesOf(operands, s)
 	for reading := range 2 {
@@ -139,12 +140,31 @@ func (c *checker) judge(e *sqltext.Expr, s *scope, group *sqltext.Expr, operands
 		if m.certain {
 			restsOn = nil
 		}
-		why, spellings = m.why, append(spellings, map[bool]string{true: "the date year first, as in "}[m.example]+m.spelling())
+		why, spellings = m.why, append(spellings, m.spelling())
+		example = m.example
 		if !m.ambiguous {
 			break
 		}
 	}
 	c.refuse(&sqltext.Expr{Start: e.Args[0].Start, End: e.End}, s, restsOn, why, spellings...)
+	if c.mistake != nil && c.mistake.why == why {
+		c.mistake.example = example
+	}
+}
+
+// checkQuotedName refuses a column's name in single quotes that is held against a number or a date, which holds for all rows or none.
+func (c *checker) checkQuotedName(e *sqltext.Expr, s *scope, operands []*sqltext.Expr) {
+	values := c.valuesOf(operands, s)
+	if !slices.ContainsFunc(values, func(v value) bool { return (v.form == number || v.form.isDate()) && v.constant != "" }) {
+		return
+	}
+	for i, operand := range operands {
+		name := values[i].text
+		isColumn := slices.ContainsFunc(s.sources, func(from source) bool { return find(from.columns, name) >= 0 })
+		if isColumn && operand.Shape == sqltext.Atom && operand.Token.Kind == sqltext.Text && values[i].form == words && e.Op != sqltext.When {
+			c.refuse(operand, s, nil, s.source(operand)+" is text, and not the column", sqltext.Name(name))
+		}
+	}
 }
 
 // spelling is the comparison as it was typed, with the sides as they should be.
@@ -224,55 +244,6 @@ func (m *comparison) pair(op string, other *side) {
 	case m.subject.form == truth && other.known && other.form == number && (other.text == "0" || other.text == "1") && m.whole.Op != "is":
 		m.fault(other, "%[1]s holds true and false as text, which never equals %[2]s")
 		m.subject.sql, other.sql = "lower("+m.scope.source(m.subject.Expr)+")", map[string]string{"0": "'false'", "1": "'true'"}[other.text]
-	}
-}
-
-var (
-	truths      = map[string]string{"true": "1", "t": "1", "yes": "1", "y": "1", "false": "0", "f": "0", "no": "0", "n": "0"}
-	plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
-)
-
-// pairNumbers rests on SQLite putting every number before any text.
-func (m *comparison) pairNumbers(other *side) {
-	subject, isText := &m.subject, other.form != number && other.form != blank
-	switch {
-	case isOperation(m.whole, "like", "glob") && other.form != truth:
-	case subject.counts != "" && other.form.isDate():
-		m.fault(other, "%[1]s is a number, which is less than any text such as %[2]s")
-		other.sql = fmt.Sprintf(subject.counts, other.sql)
-		m.asNumber(subject)
-	case subject.form == digits && other.form == number && !other.converts:
-		m.fault(other, "%[1]s is text, which is greater than any number such as %[2]s")
-		m.asNumber(subject)
-	case subject.form == digits:
-	case other.form == digits && !subject.converts, isText && other.known && plainNumber.MatchString(other.text) && !subject.converts:
-		m.fault(other, "%[1]s is a number, which is less than any text such as %[2]s")
-		if other.Shape == sqltext.Atom && !other.typed {
-			other.sql = other.text
-		} else {
-			other.sql = "CAST(" + other.sql + " AS NUMERIC)"
-		}
-	case isText && other.known && truths[strings.ToLower(other.text)] != "" && (subject.boolean || other.form == truth || subject.sampled) && !m.isStored(other):
-		m.fault(other, "%[1]s holds 1 for true and 0 for false, and so is never the text %[2]s")
-		other.sql = truths[strings.ToLower(other.text)]
-	}
-}
-
-// pairNumerals refuses to hold text against a number if all of it spells numbers, and some then falls on the wrong side.
-func (m *comparison) pairNumerals(op string, other *side) {
-	o, test := m.subject.origins[0], " "+op+" "+other.constant
-	if op == "=" && m.subject.converts || m.whole.Op == "is" {
-		return
-	}
-	if m.holds(o, "v != '' AND (v"+test+") != (CAST(v AS NUMERIC)"+test+")") && !m.holds(o, "v != '' AND v != CAST(v AS NUMERIC)") {
-		m.fault(other, "%[1]s is text, and so is not compared with %[2]s as a number")
-		m.subject.sql = "CAST(nullif(" + m.scope.source(m.subject.Expr) + ", '') AS NUMERIC)"
-	}
-}
-
-func (m *comparison) asNumber(s *side) {
-	if s.form == digits {
-		s.sql = "CAST(" + m.scope.source(s.Expr) + " AS INTEGER)"
 	}
 }
 

@@ -34,7 +34,7 @@ func (m *comparison) pairDates(op string, other *side) {
 		m.pairNumber(op, other)
 	case other.form == words || other.form == truth:
 		m.pairWords(op, other)
-	case other.form == digits:
+	case other.form == digits, other.known && slices.Contains(m.subject.standIns, other.text):
 	case other.form == month && subject > month, other.form == day && subject > day:
 		m.pairCoarser(op, other)
 	case subject == month && other.form > month && op != "<=" && op != ">" && (op == "=" || strings.HasPrefix(other.text[min(len(other.text), 7):], "-01")):
@@ -87,6 +87,10 @@ func (m *comparison) pairTimes(op string, other *side) {
 			subject.sql = fmt.Sprintf("substr(local_time(%s), 1, %d)", m.scope.source(subject.Expr), len(other.text))
 		}
 	case other.form == spacedTime && other.midnight && op != "=" && op != "<=":
+		// It is right as it is, but if the other bound is refused, both are to be read alike.
+		if m.whole.Op == "between" {
+			other.sql = m.withT(other)
+		}
 	case other.form == spacedTime:
 		m.fault(other, "%[2]s has a space where %[1]s has a T, so times of the same day compare wrongly")
 		other.sql = m.withT(other)
@@ -114,7 +118,7 @@ func (m *comparison) withT(other *side) string {
 		return "ago('" + ago[1] + strings.ToLower(ago[2]) + "')"
 	case slices.Contains([]string{"current_timestamp", "datetime()", "datetime('now')"}, strings.ToLower(source)):
 		return "now()"
-	case other.Shape == sqltext.Call && other.Op == "datetime":
+	case other.Shape == sqltext.Call && other.Op == "datetime" && len(other.Args) > 0:
 		return asStored(m.scope.text.sql[other.Args[0].Start:other.Args[len(other.Args)-1].End], m.subject.layout)
 	default:
 		return asStored(source, m.subject.layout)
@@ -140,7 +144,7 @@ func (m *comparison) spelledTime(typed string) string {
 
 // pairNull refuses a date function that could not read its arguments. A parameter may be left empty on purpose.
 func (m *comparison) pairNull(other *side) {
-	if other.constant != "NULL" || other.Shape != sqltext.Call || !slices.Contains([]string{"date", "datetime", "strftime", "local_day", "date_trunc"}, other.Op) {
+	if other.constant != "NULL" || other.Shape != sqltext.Call || len(other.Args) == 0 || !slices.Contains([]string{"date", "datetime", "strftime", "local_day", "date_trunc"}, other.Op) {
 		return
 	}
 	arguments := m.valuesOf(other.Args, m.scope)
@@ -152,7 +156,7 @@ func (m *comparison) pairNull(other *side) {
 	if mended != other.sql {
 		other.sql = mended
 	} else {
-		m.respellDate(other, arguments[max(len(arguments)-1, 0)].text)
+		m.respellDate(other, arguments[len(arguments)-1].text)
 	}
 }
 
@@ -190,7 +194,7 @@ func (m *comparison) pairNumber(op string, other *side) {
 		m.asNumber(other)
 	case other.known && !m.isStored(other):
 		m.fault(other, "%[1]s is text, which cannot be compared with a number such as %[2]s")
-		m.respellDate(other, other.text+"d")
+		m.respellDate(other, other.text)
 	}
 }
 
@@ -208,77 +212,4 @@ func (m *comparison) pairWords(op string, other *side) {
 		m.fault(other, "%[2]s is not written as %[1]s is, and the two compare as text")
 		m.respellDate(other, text)
 	}
-}
-
-var namedDays = map[string]string{"today": "local_day(now())", "yesterday": "date(local_day(now()), '-1 day')", "tomorrow": "date(local_day(now()), '+1 day')", "now": "now()", "now()": "now()"}
-
-// respellDate puts in the other side's place what the text was meant as, or else an example.
-func (m *comparison) respellDate(other *side, text string) {
-	text = strings.TrimSpace(text)
-	if parts := yearLast.FindStringSubmatch(text); parts != nil {
-		a, _ := strconv.Atoi(parts[1])
-		b, _ := strconv.Atoi(parts[2])
-		m.ambiguous = m.ambiguous || a != b && max(a, b) <= 12
-		if a > 12 || b <= 12 && m.reading == 1 {
-			a, b = b, a
-		}
-		text = fmt.Sprintf("%s%s-%02d-%02d%s", "20"[:4-len(parts[3])], parts[3], a, b, parts[4])
-	}
-	age := strings.TrimSuffix(strings.TrimPrefix(text, "-"), " ago")
-	_, ageErr := parse.Age(age)
-	t, wholeDay, err := parse.Date(text, time.UTC)
-	first, _, monthErr := parse.Date(strings.ReplaceAll(text, "/", "-")+"-01", time.UTC)
-	switch named := namedDays[strings.ToLower(text)]; {
-	case named == "now()":
-		other.sql, other.form = named, utcTime
-	case named != "":
-		other.sql, other.form = named, day
-	case year.MatchString(text):
-		other.sql, other.form = sqltext.Literal(text), digits
-	case err == nil && wholeDay:
-		other.sql, other.form = sqltext.Literal(t.Format(time.DateOnly)), day
-	case err == nil:
-		other.sql, other.form = m.spelledTime(text), m.subject.form
-	case monthErr == nil:
-		other.sql, other.form = sqltext.Literal(first.Format("2006-01")), month
-	case ageErr == nil:
-		other.sql, other.form = "ago("+sqltext.Literal(age)+")", utcTime
-	default:
-		m.example = true
-		other.sql, other.form = sqltext.Literal(m.Now.In(m.Zone).Format(time.DateOnly)), day
-	}
-}
-
-// alignDays makes the subject of a refused comparison as coarse as the days, months or years that it is held against.
-func (m *comparison) alignDays(operators []string) {
-	if m.instead != "" || m.subject.form < month || m.subject.sql != m.scope.source(m.subject.Expr) {
-		return
-	}
-	var subjects, tests []string
-	for i, op := range operators {
-		subjects = append(subjects, m.subjectAs(m.others[i].form))
-		tests = append(tests, subjects[i]+" "+op+" "+m.others[i].sql)
-	}
-	if len(slices.Compact(subjects)) == 1 {
-		m.subject.sql = subjects[0]
-		return
-	}
-	m.instead = "(" + strings.Join(tests, map[string]string{"between": " AND ", "in": " OR "}[m.whole.Op]) + ")"
-	if m.whole.Not {
-		m.instead = "NOT " + m.instead
-	}
-}
-
-func (m *comparison) subjectAs(f form) string {
-	sql := m.subject.sql
-	if f >= m.subject.form || f != digits && f != month && f != day {
-		return sql
-	}
-	if m.subject.form > month {
-		sql = dayOf(m.subject.Expr, m.scope, m.subject.value)
-	}
-	if width := map[form]int{digits: len("2006"), month: len("2006-01")}[f]; width > 0 {
-		return fmt.Sprintf("substr(%s, 1, %d)", sql, width)
-	}
-	return sql
 }

@@ -143,6 +143,8 @@ func cast(to string, v value) value {
 	switch {
 	case slices.Contains([]string{"text", "varchar", "char"}, to) && v.form.isDate():
 		return v
+	case slices.Contains([]string{"text", "varchar", "char"}, to) && v.boolean:
+		return value{form: digits, boolean: true, converts: true}
 	case slices.Contains([]string{"integer", "int", "real", "numeric"}, to):
 		return value{form: number, converts: true, counts: v.counts}
 	default:
@@ -243,6 +245,10 @@ func (c *checker) call(e *sqltext.Expr, s *scope) value {
 		}
 	case "unixepoch", "julianday":
 		return value{form: number, counts: e.Op + "(%s)"}
+	case "lower", "upper", "trim":
+		if argument(0).boolean {
+			return value{form: digits, boolean: true}
+		}
 	case "json_extract":
 		return c.member(e, s)
 	case "min", "max", "coalesce", "ifnull":

@@ -54,6 +54,8 @@ type Mistake struct {
 	// The first spelling takes the place of at. Any other is a second reading.
 	at        span
 	spellings []string
+	// example says that the date in the spelling is not the one that was meant, which is unknown.
+	example bool
 }
 
 func (m *Mistake) Error() string {
@@ -61,7 +63,11 @@ func (m *Mistake) Error() string {
 	if m.view != "" {
 		text = "in the view " + m.view + ", " + text
 	}
-	return text + "; write " + strings.Join(m.spellings, " or ")
+	text += "; write "
+	if m.example {
+		text += "the date year first, as in "
+	}
+	return text + strings.Join(m.spellings, " or ")
 }
 
 type span struct{ from, to int }
@@ -77,22 +83,31 @@ func Check(file File, q Query) (Findings, error) {
 	if c.mistake == nil {
 		return Findings{applied(q.SQL, c.edits), c.warnings, c.periods()}, nil
 	}
-	// A spelling may bring to light a second mistake around it, as in t <= current_date - 1.
-	m := c.mistake
-	for range 3 {
-		if m.view != "" || len(m.spellings) > 1 || m.at.to == 0 {
-			break
-		}
-		grown := len(m.spellings[0]) - (m.at.to - m.at.from)
-		mended := q
-		mended.SQL = applied(q.SQL, []edit{{m.at, m.spellings[0]}})
-		next := run(file, mended).mistake
-		if next == nil || next.view != "" || next.at.from > m.at.from || next.at.to < m.at.to+grown {
-			break
-		}
-		m.at, m.spellings = span{next.at.from, next.at.to - grown}, next.spellings
+	const mostRounds = 4
+	for i := 0; i < mostRounds && c.mistake.takeInNext(file, q); i++ {
 	}
-	return Findings{}, m
+	return Findings{}, c.mistake
+}
+
+// takeInNext checks the query as the spelling would leave it, and mends a mistake that then shows in or around it, as in t <= current_date - 1.
+func (m *Mistake) takeInNext(file File, q Query) bool {
+	if m.view != "" || len(m.spellings) > 1 || m.at.to == 0 {
+		return false
+	}
+	q.SQL = applied(q.SQL, []edit{{m.at, m.spellings[0]}})
+	next, spelled := run(file, q).mistake, span{m.at.from, m.at.from + len(m.spellings[0])}
+	switch {
+	case next == nil || next.view != "":
+		return false
+	case next.at.from <= spelled.from && next.at.to >= spelled.to:
+		m.at, m.spellings = span{next.at.from, next.at.to - spelled.to + m.at.to}, next.spellings
+	case next.at.from >= spelled.from && next.at.to <= spelled.to:
+		m.spellings[0] = q.SQL[spelled.from:next.at.from] + next.spellings[0] + q.SQL[next.at.to:spelled.to]
+	default:
+		return false
+	}
+	m.example = m.example || next.example
+	return true
 }
 
 // applied leaves out an edit that lies within another.
@@ -116,6 +131,7 @@ type checker struct {
 	relations map[string]*relation
 	values    map[*sqltext.Expr]value
 	worked    map[string]value
+	scans     int
 	// unchecked are the queries and the user's views that were met, in that order.
 	unchecked []*part
 

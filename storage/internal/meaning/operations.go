@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tapdeck/internal/parse"
@@ -58,7 +59,10 @@ func (c *checker) checkCast(e *sqltext.Expr, s *scope) {
 	c.refuse(e, s, nil, fmt.Sprintf("SQLite has no type %s, so %s keeps only the digits that it starts with", strings.ToUpper(e.Op), shown(s.source(e))), spelling)
 }
 
-var wholeNumber = regexp.MustCompile(`^\d{1,5}$`)
+var (
+	wholeNumber = regexp.MustCompile(`^\d+$`)
+	recentYear  = regexp.MustCompile(`^(19|20)\d\d$`)
+)
 
 // checkArithmetic refuses sums of dates, which SQLite does on their years.
 func (c *checker) checkArithmetic(e *sqltext.Expr, s *scope) {
@@ -74,14 +78,23 @@ func (c *checker) checkArithmetic(e *sqltext.Expr, s *scope) {
 		return
 	}
 	o := c.valueOf(other, s)
-	days := fmt.Sprintf("(%s(%s)) || ' days'", e.Op, s.source(other))
-	plain := wholeNumber.MatchString(s.source(other))
+	if o.form == number {
+		o = c.workedOut(o)
+	}
+	// Nobody means ten years by 3600.
+	const fewestSeconds = 3600
+	unit := "days"
+	if n, _ := strconv.Atoi(o.text); n >= fewestSeconds && n%60 == 0 {
+		unit = "seconds"
+	}
+	step := fmt.Sprintf("(%s(%s)) || ' %s'", e.Op, s.source(other), unit)
+	plain := wholeNumber.MatchString(o.text) && !o.typed
 	if plain {
-		days = "'" + e.Op + s.source(other) + " days'"
+		step = "'" + e.Op + o.text + " " + unit + "'"
 	}
 	var spelling string
 	switch {
-	case o.text == "0", d.constant == "" && o.known && len(o.text) == len("2006") && o.form == number:
+	case o.text == "0", d.constant == "" && o.form == number && recentYear.MatchString(o.text):
 		return // The year is what is wanted.
 	case o.form.isDate() && e.Op == "-":
 		spelling = fmt.Sprintf("(julianday(%s) - julianday(%s))", s.source(date), s.source(other))
@@ -90,9 +103,9 @@ func (c *checker) checkArithmetic(e *sqltext.Expr, s *scope) {
 	case o.form != number:
 		return
 	case e.Op == "-" && plain && slices.Contains([]string{"now()", "current_timestamp", "datetime('now')"}, strings.ToLower(s.source(date))):
-		spelling = "ago('" + s.source(other) + "d')"
+		spelling = "ago('" + o.text + unit[:1] + "')"
 	default:
-		spelling = c.moved(date, s, days)
+		spelling = c.moved(date, s, step)
 	}
 	c.refuse(e, s, []value{d, o}, fmt.Sprintf("%s takes only the year of %s, since dates are text", shown(s.source(e)), shown(s.source(date))), spelling)
 }

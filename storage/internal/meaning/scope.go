@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"tapdeck/storage/sqltext"
 )
@@ -46,6 +45,18 @@ type column struct {
 	value func() value
 }
 
+// once works a value out on first use. To a recursive query that asks meanwhile, it is blank.
+func once(work func() value) func() value {
+	v, begun := value{form: blank}, false
+	return func() value {
+		if !begun {
+			begun = true
+			v = work()
+		}
+		return v
+	}
+}
+
 func find(columns []column, name string) int {
 	return slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, name) })
 }
@@ -73,7 +84,7 @@ func (c *checker) query(q *sqltext.Select, outer *scope, into *relation, names .
 		if parts == nil {
 			into.columns = slices.Clone(columns)
 			for i := range into.columns {
-				into.columns[i].value = func() value { return c.united(parts, i, into.open, outer.text.ours) }
+				into.columns[i].value = once(func() value { return c.united(parts, i, into.open, outer.text.ours) })
 			}
 			into.rename(names)
 		}
@@ -185,7 +196,7 @@ func (c *checker) relationIn(s *scope, name string) *relation {
 		}
 	} else if r.open = !found || stored.Query != ""; !r.open {
 		for _, name := range stored.Columns {
-			r.columns = append(r.columns, column{name, sync.OnceValue(func() value { return c.stored(stored, name) })})
+			r.columns = append(r.columns, column{name, once(func() value { return c.stored(stored, name) })})
 		}
 	}
 	return r
@@ -193,7 +204,7 @@ func (c *checker) relationIn(s *scope, name string) *relation {
 
 func (c *checker) sampleUnknown(r *relation, view string) {
 	for i, inferred := range r.columns {
-		r.columns[i].value = sync.OnceValue(func() value {
+		r.columns[i].value = once(func() value {
 			if v := inferred.value(); v.form != unknown || v.origins != nil {
 				return v
 			}

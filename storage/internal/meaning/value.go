@@ -55,6 +55,8 @@ type value struct {
 	counts string
 	// dayAfter is a day that was moved forward, as the end of a period is that leaves it out.
 	dayAfter bool
+	// standIns are the days that the query puts where a time is missing.
+	standIns []string
 	// midnight is a time at which a day starts.
 	midnight bool
 	// origins are the stored values that it is one of, or the day of.
@@ -176,7 +178,12 @@ func (c *checker) misjudged(v value) bool {
 	})
 }
 
+// holds errs towards yes, which lets a query run. Each call may read a whole table.
 func (c *checker) holds(o Origin, condition string) bool {
+	const most = 20
+	if c.scans++; c.scans > most {
+		return true
+	}
 	found, err := c.file.Value("SELECT 1 FROM " + o.rows(-1) + " WHERE " + condition + " LIMIT 1")
 	return found != nil || err != nil
 }
@@ -211,7 +218,17 @@ func oneOf(values []value, ours bool) value {
 	if len(values) == 0 {
 		return value{}
 	}
+	var standIns []string
+	if slices.ContainsFunc(values, func(v value) bool { return v.form == utcTime && v.constant == "" }) {
+		values = slices.DeleteFunc(values, func(v value) bool {
+			if v.form == day && v.known {
+				standIns = append(standIns, v.text)
+			}
+			return v.form == day && v.known
+		})
+	}
 	all := values[0]
+	all.standIns = standIns
 	all.constant, all.text, all.known, all.numeral, all.origins = "", "", false, false, nil
 	for _, v := range values {
 		if v.form != all.form || v.form == words {
@@ -223,6 +240,7 @@ func oneOf(values []value, ours bool) value {
 		if v.counts != all.counts {
 			all.counts = ""
 		}
+		all.standIns = append(all.standIns, v.standIns...)
 		all.boolean, all.midnight = all.boolean && v.boolean, all.midnight && v.midnight
 		all.dayAfter, all.sampled, all.converts = all.dayAfter || v.dayAfter, all.sampled || v.sampled, all.converts || v.converts
 		for _, o := range v.origins {
