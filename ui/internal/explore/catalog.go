@@ -13,6 +13,7 @@ import (
 	"tapdeck/internal/recipes"
 	"tapdeck/internal/show"
 	"tapdeck/storage"
+	"tapdeck/storage/sqltext"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
 )
@@ -100,7 +101,7 @@ func (c *catalog) entries() (entries []entry) {
 		}
 	}
 	for _, r := range c.relations {
-		e := entry{name: r.Name, kind: "table", columns: r.Columns, subject: storage.Subject{SQL: "SELECT * FROM " + sqlName(r.Name)}}
+		e := entry{name: r.Name, kind: "table", columns: r.Columns, subject: storage.Subject{SQL: "SELECT * FROM " + sqltext.Name(r.Name)}}
 		rows, known := c.liveRows(r.Name)
 		if !known {
 			rows, known = c.counts[r.Name]

@@ -34,7 +34,7 @@ func complete(query string, cursor int, relations []storage.Relation) (c complet
 	}
 	var tables []string
 	for _, r := range relations {
-		tables = append(tables, sqlName(r.Name))
+		tables = append(tables, sqltext.Name(r.Name))
 	}
 	var names []string
 	switch last := len(before) - 1; {
@@ -74,7 +74,7 @@ func namedIn(tokens []sqltext.Token, relations []storage.Relation, qualifier str
 func columnsOf(relations []storage.Relation) (names []string) {
 	for _, r := range relations {
 		for _, c := range r.Columns {
-			names = append(names, sqlName(c.Name))
+			names = append(names, sqltext.Name(c.Name))
 		}
 	}
 	return names

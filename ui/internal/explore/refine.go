@@ -44,8 +44,8 @@ func newRefinement(subject storage.Subject, columns []storage.Column) (*refineme
 		for n := 2; taken[strings.ToLower(name)] || name == "" || strings.EqualFold(name, "true") || strings.EqualFold(name, "false"); n++ {
 			name = fmt.Sprint(c.Name, "_", n)
 		}
-		taken[strings.ToLower(name)], r.names = true, append(r.names, sqlName(name))
-		renamed = renamed || sqlName(name) != c.Name
+		taken[strings.ToLower(name)], r.names = true, append(r.names, sqltext.Name(name))
+		renamed = renamed || sqltext.Name(name) != c.Name
 	}
 	if renamed && strings.HasPrefix(r.from, "(") {
 		r.with, r.from = fmt.Sprintf("WITH _result (%s) AS %s\n", strings.Join(r.names, ", "), r.from), "_result"

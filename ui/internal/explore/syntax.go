@@ -23,8 +23,6 @@ func styleOf(t sqltext.Token) (style lipgloss.Style, styled bool) {
 	return style, styled
 }
 
-func sqlName(name string) string { return sqltext.Name(name) }
-
 // sqlText spells in hex what the screen cannot show.
 func sqlText(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError }) {

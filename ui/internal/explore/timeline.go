@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"tapdeck/storage"
+	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -90,7 +91,7 @@ func (v *view) openTimeline() {
 		return
 	}
 	open := func(who person, test string) {
-		query := "SELECT time, source, what, email, lead_id, visitor_id FROM " + sqlName(timeline) + " WHERE " + test + " ORDER BY time DESC"
+		query := "SELECT time, source, what, email, lead_id, visitor_id FROM " + sqltext.Name(timeline) + " WHERE " + test + " ORDER BY time DESC"
 		v.descend(place{title: "Timeline of " + who.shown, subject: storage.Subject{SQL: query, Rows: -1}})
 	}
 	if who.column == "email" {
@@ -106,7 +107,7 @@ func (v *view) openTimeline() {
 	if at := slices.IndexFunc(v.grid.page.Columns, func(c storage.Column) bool { return c.Name == "email" }); at >= 0 {
 		beside = v.grid.row()[at:]
 	}
-	path, emails := v.database, storage.Subject{SQL: "SELECT DISTINCT email FROM " + sqlName(timeline) + " WHERE " + test + " LIMIT 2"}
+	path, emails := v.database, storage.Subject{SQL: "SELECT DISTINCT email FROM " + sqltext.Name(timeline) + " WHERE " + test + " LIMIT 2"}
 	kit.Start(v.host, &v.asking, "finding "+who.shown, func(ctx context.Context) (storage.Page, error) {
 		return storage.Browse(ctx, path, emails, storage.Page{}, storage.ToStart)
 	}, func(page storage.Page, _ error) { // A failure comes again as the timeline opens, and is shown there.
