@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	pendosim "tapdeck/sources/pendo/sim"
 	"tapdeck/sync/enginetest"
 )
 
@@ -215,4 +216,20 @@ func TestAnExtractMakesItsTableAgainOnceThatIsDropped(t *testing.T) {
 	a.run("sync").succeeds()
 	a.run("status", "--check").succeeds()
 	a.wantActivities(20, 2, 11)
+}
+
+func TestAnExtractLeavesARefusedHistoryForTheSyncToFill(t *testing.T) {
+	d, configure := pendoDesk(t)
+	configure("streams: [visitor_history], start_date: 6d")
+	const steps = "SELECT count(*) FROM pendo_visitor_history WHERE visitor_id = 'v-0' AND ts < '2026-03-19'"
+	d.pendo.Inject(pendosim.Fault{Match: "/v-0/", Kind: pendosim.BadRequest, Times: pendosim.Always})
+	d.run("sync").succeeds()
+	d.pendo.ClearFaults()
+	if out := d.run("extract", "visitor_history", "--since=5d", "--format=csv").succeeds().out; !strings.Contains(out, "v-0,") || d.answer(steps) != "0" {
+		t.Error("the extract lacks the history, or has written it to the sync's table")
+	}
+	d.run("sync").succeeds()
+	if d.answer(steps) == "0" {
+		t.Error("the sync never asked again")
+	}
 }
