@@ -60,7 +60,7 @@ func (v *vendors) rewriteThePast() {
 		at = at.Truncate(time.Second)
 		v.marketo.Backdate(v.marketo.LeadIDs()[0], time.Since(at))
 		v.marketo.Edit(func(d *marketosim.Data) {
-			d.Leads = append(d.Leads, marketosim.Row{Record: marketosim.Record{"id": int64(n + 1), "createdAt": at, "updatedAt": at}, Changed: at})
+			d.Leads = append(d.Leads, marketosim.Row{Record: marketosim.Record{"id": int64(n + 2), "createdAt": at, "updatedAt": at}, Changed: at})
 		})
 		v.pendo.Backdate([]string{pendosim.GuideEvents, pendosim.PageEvents}[n], at, "late")
 	}
@@ -332,8 +332,9 @@ func TestKillsOfAMigration(t *testing.T) {
 	const fractions = "SELECT count(*) FROM marketo_leads WHERE typeof(win_chance_c) = 'blob' AND id < 0"
 	enginetest.Query(t, path, `WITH n(id) AS (SELECT -1 UNION ALL SELECT id - 1 FROM n LIMIT 2000)
 		INSERT INTO marketo_leads (id, _as_of, win_chance_c, notes_c) SELECT id, '2026-03-20T00:00:00.000Z', CAST('0.33333333333333333333' AS BLOB), hex(zeroblob(400)) FROM n`)
+	// The pass that follows the migration records the zone.
 	layout := func(file string) string {
-		return valueOf(t, file, `SELECT group_concat(line, char(10) ORDER BY line) FROM (SELECT sql AS line FROM sqlite_schema WHERE type = 'table'
+		return valueOf(t, file, `SELECT group_concat(line, char(10) ORDER BY line) FROM (SELECT sql AS line FROM sqlite_schema WHERE type = 'table' AND name != '_timezone'
 			UNION ALL SELECT stream || from_time || to_time FROM _coverage UNION ALL SELECT state FROM _bookmarks WHERE source != 'tap')`)
 	}
 	first, before, oldLayout := readFolder(t, dir), liveRows(t, path), layout(path)

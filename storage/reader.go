@@ -95,10 +95,7 @@ func Inspect(path string) (Saved, error) {
 
 // Saved returns the streams that fill the result's tables, with the file's bookmarks and the edits to those tables.
 // Unlike Inspect it looks at no other table. Call it before Next, so that it vouches for nothing that came after the rows.
-func (r *Result) Saved() (saved Saved, streams []string, err error) { return r.saved(true) }
-
-// saved can leave out the edits, since finding them counts each table's rows.
-func (r *Result) saved(withEdits bool) (saved Saved, streams []string, err error) {
+func (r *Result) Saved() (saved Saved, streams []string, err error) {
 	if r.cursor == nil {
 		return saved, nil, errClosed
 	}
@@ -131,7 +128,7 @@ func (r *Result) saved(withEdits bool) (saved Saved, streams []string, err error
 		})
 	}
 	for _, table := range read {
-		if err == nil && withEdits && usable["_tables"] {
+		if err == nil && usable["_tables"] {
 			saved.Edited[table], err = file.editOf(table)
 		}
 		streams = append(streams, cmp.Or(owners[table], table))

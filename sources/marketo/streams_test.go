@@ -33,7 +33,7 @@ func TestChangesAndDeletionsArriveOnTheNextPass(t *testing.T) {
 			a.Want(fmt.Sprint("SELECT notes_c FROM marketo_leads WHERE id = ", oldest), "[[edited today]]")
 			a.Want("SELECT id FROM marketo_leads WHERE _deleted_at IS NOT NULL", fmt.Sprint([][]int64{{newest}}))
 			want := map[bool]int{false: 0, true: 1}[lacksFilter]
-			if told := strings.Count(a.Log(), "means exporting all leads again"); told != want {
+			if told := strings.Count(a.Log(), "means reading all leads again"); told != want {
 				t.Errorf("the cost was explained %d times, want %d", told, want)
 			}
 		})
