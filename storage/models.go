@@ -209,6 +209,16 @@ func (r *modelRenderer) render(name string) (query string, lacking []string, err
 			}
 			return columns
 		},
+		"columns": func(stream string) map[string]string {
+			columns := map[string]string{}
+			for _, f := range r.shapeOf(stream).order {
+				columns[literal(f.Name)] = Quote(f.column)
+			}
+			return columns
+		},
+		"remembered": func(key string) string {
+			return fmt.Sprintf("(SELECT value FROM _memory WHERE source = %s AND key = %s)", literal(r.source), literal(key))
+		},
 		"model": func(other string) (string, error) {
 			_, more, err := r.render(other)
 			lacking = append(lacking, more...)

@@ -3,6 +3,7 @@ package marketo
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,10 +102,27 @@ func (l *leads) describeLeads(ctx context.Context, w sources.Watcher) (all, sele
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := rememberLabels(ctx, l.Memory, fields); err != nil {
+		return nil, nil, err
+	}
 	id := []field{{Name: "id"}}
 	all = columnsOf(slices.Concat(id, fields), l.declared)
 	always := slices.DeleteFunc(fields, func(f field) bool { return f.Name != "createdAt" && f.Name != "updatedAt" })
 	return all, columnsOf(slices.Concat(id, chosen, always), l.declared), nil
+}
+
+// labelsMemory has each lead field's display name, by which activities name it. The model lead_history reads it.
+const labelsMemory = "lead_field_labels"
+
+func rememberLabels(ctx context.Context, memory sources.Memory, fields []field) error {
+	labels := map[string]string{}
+	for _, f := range fields {
+		labels[f.Name] = f.DisplayName
+	}
+	if maps.Equal(labels, sources.Recall[map[string]string](memory, labelsMemory, nil)) {
+		return nil
+	}
+	return sources.Remember(ctx, memory, labelsMemory, labels)
 }
 
 func leadFilter(task sources.Task, window sources.Range) filter {
