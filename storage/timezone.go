@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -70,10 +71,20 @@ func checkModelsZone(r *Result, s schema) error {
 		return nil
 	}
 	models, _ := column[string](file, "SELECT view_name FROM _views WHERE table_name GLOB '*' || ?", modelOwner("")) // It may be any SQLite file.
+	// In an older file, it is the temporary views that answer.
+	var view definition
+	shadows, err := collect(file, &view, "SELECT name, sql FROM sqlite_temp_schema WHERE type = 'view'", nil, &view.name, &view.query)
+	if err != nil {
+		return err
+	}
+	s = maps.Clone(s)
+	for _, shadow := range shadows {
+		s[strings.ToLower(shadow.name)] = shadow
+	}
 	for _, named := range s.namedIn(r.SQL) {
 		// These are the two forms of localDay.
 		counted := wanted
-		if strings.Contains(named.query, "_timezone") {
+		if strings.Contains(named.query, "FROM _timezone ") {
 			counted = stored
 		} else if strings.Contains(named.query, ", 1, 10)") {
 			counted = "UTC"
