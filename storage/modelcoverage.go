@@ -9,10 +9,12 @@ import (
 // They read the bookmark as the query runs, so a view needs no update when a range is fetched.
 // A stream that only extracts have read has no start, and lacks nothing that was wanted.
 var coverageSQL = map[string]string{
-	// The tail is fetched though it has yet to settle.
+	// The tail is fetched though it has yet to settle. With a long lag it is all there is.
 	"fetched": `SELECT from_time, coalesce((SELECT max(:to) FROM json_each(:state, '$.provisional')
       WHERE :from <= c.to_time AND :to > c.to_time), c.to_time) AS to_time
-    FROM _coverage c WHERE stream = :stream`,
+    FROM _coverage c WHERE stream = :stream
+    UNION ALL SELECT :from, :to FROM json_each(:state, '$.provisional')
+    WHERE :from <= :start AND NOT EXISTS (SELECT 1 FROM _coverage WHERE stream = :stream)`,
 	// A tail that an unfinished pass has left apart from the rest would look like a gap.
 	"fetchedParts": `WITH book(state) AS (SELECT :state), covered AS (
       SELECT part, :from AS from_time, :to AS to_time
