@@ -30,7 +30,7 @@ func (r *Result) review(s schema, params Params) (run string, err error) {
 	case err != nil:
 		return "", &QueryError{err.Error()}
 	}
-	r.Warnings = append(found.Warnings, v.coverageWarnings(r.Tables, found.Periods)...)
+	r.Warnings = slices.Concat(found.Warnings, v.coverageWarnings(r.Tables, found.Periods))
 	return found.SQL, cmp.Or(r.reader.checkQuotes(s, r.SQL, v.ourViews), checkModelsZone(r, s))
 }
 

@@ -19,7 +19,7 @@ func wide(exports []sim.Export) []sim.Export {
 
 func exportedBytes(exports []sim.Export) (bytes int) {
 	for _, e := range exports {
-		bytes += int(e.Bytes)
+		bytes += e.Bytes
 	}
 	return bytes
 }

@@ -174,7 +174,7 @@ func (r *customRecords) export() export {
 func (r *customRecords) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
 	tariff, err := r.priceWindows(r.export())(ctx, q)
 	const objectLists = 2 // They come before the pass.
-	tariff.Once.Calls += objectLists + int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
+	tariff.Once.Calls += objectLists + int(q.StoredRows+valuesPerLookup-1)/valuesPerLookup
 	if r.lacksFilter() {
 		tariff.Read.Calls, tariff.AtLeast = tariff.Read.Calls+1, true
 	}

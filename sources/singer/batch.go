@@ -119,7 +119,7 @@ func (in *receiver) readFile(path string, zipped bool, take func(record []byte) 
 	for in.file, in.fileLines = path, 1; in.stopped() == nil; in.fileLines++ {
 		switch line, err = readLine(content, line); {
 		case len(line) > sources.MaxRowBytes:
-			return sources.RowTooLong(in.place.name())
+			return sources.RowTooLong(in.name())
 		case err != nil && !errors.Is(err, io.EOF):
 			return in.unreadable(path, err)
 		}

@@ -86,7 +86,7 @@ func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 		switch {
 		case len(line) > sources.MaxRowBytes:
 			in.lines++
-			return sources.RowTooLong(in.place.name())
+			return sources.RowTooLong(in.name())
 		case len(line) == 0 && errors.Is(err, io.EOF):
 			return nil
 		case err != nil && !errors.Is(err, io.EOF):

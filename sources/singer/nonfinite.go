@@ -38,7 +38,7 @@ func (in *receiver) mendNumbers(line []byte) []byte {
 	mended := withoutNonFinite(line)
 	if mended != nil && !in.warnedOfNumbers {
 		in.warnedOfNumbers = true
-		in.task.Watcher.Log().Warn("NaN and Infinity are not JSON, and are stored as null; the first is in " + in.place.name())
+		in.task.Watcher.Log().Warn("NaN and Infinity are not JSON, and are stored as null; the first is in " + in.name())
 	}
 	return mended
 }

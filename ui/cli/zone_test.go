@@ -21,7 +21,8 @@ import (
 func (d *desk) moveTo(name string) *time.Location {
 	d.t.Helper()
 	text, _ := os.ReadFile(d.path("tapdeck.yaml"))
-	d.configure("timezone: " + name + "\n" + string(text[bytes.Index(text, []byte("sources:")):]))
+	_, rest, _ := bytes.Cut(text, []byte("sources:"))
+	d.configure("timezone: " + name + "\nsources:" + string(rest))
 	zone, err := time.LoadLocation(name)
 	if err != nil {
 		d.t.Fatal(err)

@@ -84,7 +84,10 @@ func Check(file File, q Query) (Findings, error) {
 		return Findings{applied(q.SQL, c.edits), c.warnings, c.periods()}, nil
 	}
 	const mostRounds = 4
-	for i := 0; i < mostRounds && c.mistake.takeInNext(file, q); i++ {
+	for range mostRounds {
+		if !c.mistake.takeInNext(file, q) {
+			break
+		}
 	}
 	return Findings{}, c.mistake
 }

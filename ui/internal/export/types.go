@@ -108,11 +108,12 @@ func (t valueType) moment(v storage.Value) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	layout := time.RFC3339
-	if t == asDate {
+	switch {
+	case t == asDate:
 		layout = time.DateOnly
-	} else if t == asLocal {
+	case t == asLocal:
 		layout = "2006-01-02T15:04:05"
-	} else if len(v.Bytes) > len(time.DateOnly) && v.Bytes[len(time.DateOnly)] == ' ' {
+	case len(v.Bytes) > len(time.DateOnly) && v.Bytes[len(time.DateOnly)] == ' ':
 		layout = time.DateTime
 	}
 	at, err := time.Parse(layout, string(v.Bytes))
