@@ -54,6 +54,8 @@ type Source struct {
 
 	// Access is what leads to the account where Host does not, such as a key. Only its salted hash is kept.
 	Access string
+	// StreamAccess replaces Access where each stream has its own. Recognize then sees only the rows of those whose access has changed.
+	StreamAccess map[string]string
 	// Recognize is called before anything is written, if the file has rows of this source and
 	// Access has changed or was never noted. It returns how the account differs from the one
 	// that those rows came from, as a sentence without its full stop, or "" if it is the same.

@@ -15,7 +15,11 @@ import (
 	"tapdeck/sync/internal/commit"
 )
 
-const accessMemory = "_access"
+const (
+	accessMemory = "_access"
+	// streamAccessMemory has the Hash of an access for each stream that has its own.
+	streamAccessMemory = "_stream_access"
+)
 
 var errOtherAccount = errors.New("another account")
 
@@ -33,9 +37,11 @@ func (a access) through(secret string) access {
 
 // account finds out, once for all of a source's streams, whether it is the one that filled the file.
 type account struct {
-	source    string
-	identity  string
-	access    string
+	source   string
+	identity string
+	access   string
+	// streams has the access of those that have their own.
+	streams   map[string]string
 	recognize func(context.Context, sources.Watcher, sources.FileRows) (string, error)
 	memory    sources.Memory
 	// rows is nil without a file; filled means that it has rows of the source.
@@ -104,11 +110,20 @@ func (a *account) ask(ctx context.Context, w sources.Watcher) (err error) {
 // compare has the connector look at the stored rows, if the way to the account has changed.
 func (a *account) compare(ctx context.Context, w sources.Watcher) (name string, err error) {
 	noted := sources.Recall(a.memory, accessMemory, access{})
-	if noted == noted.through(a.access) {
+	hashes := sources.Recall(a.memory, streamAccessMemory, map[string]string{})
+	changed := changedRows{FileRows: a.rows, unchanged: map[string]bool{}}
+	for stream, way := range a.streams {
+		if hashes[stream] == noted.through(way).Hash {
+			changed.unchanged[stream] = true
+		}
+	}
+	if noted == noted.through(a.access) && len(changed.unchanged) == len(a.streams) {
 		return noted.Account, nil
 	}
+	var unsettled sources.UnsettledError
 	if a.filled && !a.vouched.Load() {
-		switch difference, err := a.recognize(ctx, w, a.rows); {
+		switch difference, err := a.recognize(ctx, w, changed); {
+		case errors.As(err, &unsettled):
 		case errors.Is(err, sources.ErrNothingToCompare):
 			w.Log().Warn(err.Error() + ", so it is taken to be the same account")
 		case err != nil:
@@ -121,7 +136,30 @@ func (a *account) compare(ctx context.Context, w sources.Watcher) (name string, 
 	if noted.Account == "" || !a.filled {
 		noted.Account = rand.Text()
 	}
-	return noted.Account, sources.Remember(ctx, a.memory, accessMemory, noted.through(a.access))
+	if err := sources.Remember(ctx, a.memory, accessMemory, noted.through(a.access)); err != nil || a.streams == nil {
+		return noted.Account, err
+	}
+	settled := map[string]string{}
+	for stream, way := range a.streams {
+		settled[stream] = noted.through(way).Hash
+	}
+	for _, stream := range unsettled {
+		settled[stream] = hashes[stream]
+	}
+	return noted.Account, sources.Remember(ctx, a.memory, streamAccessMemory, settled)
+}
+
+// changedRows shows no rows of the streams that are reached as before.
+type changedRows struct {
+	sources.FileRows
+	unchanged map[string]bool
+}
+
+func (c changedRows) Sample(stream string, fields ...string) ([][]string, error) {
+	if c.unchanged[stream] {
+		return nil, sources.ErrUnchanged
+	}
+	return c.FileRows.Sample(stream, fields...)
 }
 
 func (a *account) refusal(difference string) error {
@@ -133,7 +171,7 @@ func (a *account) refusal(difference string) error {
 }
 
 func newAccount(src *source, memory sources.Memory, writer *commit.Writer, saved storage.Saved) *account {
-	a := &account{source: src.name, identity: src.Identity, access: src.Access, recognize: src.Recognize, memory: memory, asking: sources.NewSlots(1, "Checking whose account this is")}
+	a := &account{source: src.name, identity: src.Identity, access: src.Access, streams: src.StreamAccess, recognize: src.Recognize, memory: memory, asking: sources.NewSlots(1, "Checking whose account this is")}
 	a.secondName = secondName{src: src, writer: writer, saved: saved}
 	if writer.Keeper != nil && (src.Recognize != nil || len(src.Models) > 0) {
 		a.rows = fileRows{writer, saved, src.name}

@@ -3,10 +3,12 @@ package rest
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,31 +21,62 @@ const mostParentsCompared = 50
 
 var errCompared = errors.New("enough records to compare")
 
-// access is all that a request takes from the config, since any of it may name the tenant.
-func (c *config) access() string {
-	parts := []string{c.endpoint.String(), c.auth.basic}
+// filterName is a parameter that pages, sorts or narrows a list within one account.
+var filterName = regexp.MustCompile(`^(filters?_)?(limit|count|size|take|top|first|per_?page|page_?(size|limit)|max_?(results|records)|` +
+	`(sort|order)(_?(by|order|dir|direction))?|direction|fields|select|include|expand|state|status|stage|type|kind|category|priority|labels?|tags?|assignee|` +
+	`(is_|include_)?(active|archived|deleted|closed|open)|year|from|to|(start|end|from|to)_?(date|time)|(\w+_)?(since|until|after|before))$`)
+
+func isFilter(name string) bool {
+	return filterName.MatchString(strings.Trim(sources.SnakeCase(name), "_"))
+}
+
+// access is what the list's requests take from the config, since any of it but a filter may name the tenant.
+// The key is part of it, as rows cannot be compared under another.
+func (l *list) access() string {
+	c := l.config
+	parts := append([]string{c.endpoint.String(), c.auth.basic}, l.tableKey()...)
 	if p := c.auth.query; p != nil {
 		parts = append(parts, p.Name, p.Value)
 	}
 	if o := c.auth.oauth; o != nil {
 		parts = append(parts, o.TokenURL, o.ClientID, o.ClientSecret, strings.Join(o.Scopes, " "), o.EndpointParams.Encode())
 	}
-	for _, r := range c.resources {
-		parts = append(parts, r.name, r.path, string(r.body))
-		for _, p := range slices.Concat(r.params, r.headers) {
+	for r := l; r != nil; r = r.above {
+		parts = append(parts, r.path, withoutFilters(r.body))
+		for _, p := range r.params {
+			if !isFilter(p.Name) {
+				parts = append(parts, p.Name, p.Value)
+			}
+		}
+		for _, p := range r.headers {
 			parts = append(parts, p.Name, p.Value)
 		}
 	}
 	return fmt.Sprintf("%q", parts)
 }
 
+func withoutFilters(body []byte) string {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(body, &members) != nil {
+		return string(body)
+	}
+	maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool { return isFilter(name) })
+	return fmt.Sprintf("%q", members)
+}
+
 // recognize compares every resource that has rows: one may be the same for all tenants, and another not.
 func recognize(ctx context.Context, w sources.Watcher, lists []*list, file sources.FileRows) (string, error) {
 	var verdicts []likeness.Verdict
 	var declined error
+	// overwrites is a difference under stored keys, which a list that was not compared cannot outweigh.
+	var someUnchanged, overwrites bool
+	var unsettled sources.UnsettledError
 	for _, l := range lists {
 		c, err := likeness.New(file, l.name, l.tableKey())
-		if err != nil {
+		if errors.Is(err, sources.ErrUnchanged) {
+			someUnchanged = true
+			continue
+		} else if err != nil {
 			return "", err
 		} else if c == nil {
 			continue
@@ -56,19 +89,30 @@ func recognize(ctx context.Context, w sources.Watcher, lists []*list, file sourc
 		switch {
 		case isDeclined(err) && !c.Shares():
 			// Its own read will fail too, and write nothing.
-			declined = cmp.Or(declined, err)
+			declined, unsettled = cmp.Or(declined, err), append(unsettled, l.name)
 		case err != nil && (!c.Shares() || ctx.Err() != nil):
 			return "", err
 		case c.Verdict().Sure:
 			return c.Verdict().Difference, nil
 		default:
 			verdicts = append(verdicts, c.Verdict())
+			overwrites = overwrites || (c.Shares() && !c.Verdict().Same)
+			if c.Empty() {
+				unsettled = append(unsettled, l.name)
+			}
 		}
+	}
+	if someUnchanged && !overwrites {
+		verdicts = append(verdicts, likeness.Verdict{Same: true})
 	}
 	if verdicts == nil && declined != nil {
 		return "", declined
 	}
-	return likeness.Decide(verdicts)
+	difference, err := likeness.Decide(verdicts)
+	if difference == "" && err == nil && unsettled != nil {
+		return "", unsettled
+	}
+	return difference, err
 }
 
 func isDeclined(err error) bool {

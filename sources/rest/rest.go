@@ -82,7 +82,7 @@ func (c *config) connect(env sources.Env) *client {
 func (c *config) open(env sources.Env) sources.Source {
 	api := c.connect(env)
 	source := sources.Source{
-		Host: c.endpoint.Hostname(), Now: api.gate.Now, Throttle: api.gate, Access: c.access(),
+		Host: c.endpoint.Hostname(), Now: api.gate.Now, Throttle: api.gate, StreamAccess: map[string]string{},
 		Usage: func() sources.Usage { return sources.Usage{Gauges: api.gate.Allowance()} },
 	}
 	lists := map[string]*list{}
@@ -95,6 +95,9 @@ func (c *config) open(env sources.Env) sources.Source {
 		inOrder = append(inOrder, l)
 		l.above = lists[r.parent]
 		source.Streams = append(source.Streams, l.stream())
+	}
+	for _, l := range inOrder {
+		source.StreamAccess[l.name] = l.access()
 	}
 	source.Recognize = func(ctx context.Context, w sources.Watcher, file sources.FileRows) (string, error) {
 		return recognize(ctx, w, inOrder, file)

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	accountName = regexp.MustCompile(`(?i)account|tenant|domain|host|url|org|instance|shop|site|workspace|project|repo|database|dbname|user|(^|[_-])ids?$`)
+	accountName = regexp.MustCompile(`(?i)account|tenant|domain|host|url|org|instance|shop|site|workspace|project|repo|database|dbname|user|company|customer|client|email|login|server|endpoint|uri$|dsn|bucket|(^|[_-])(ids?|port|db)$|(?-i:[a-z]I[dD]s?$)`)
 	errCompared = errors.New("enough records to compare")
 )
 
@@ -50,12 +50,26 @@ func (t tap) accountKeys() (last, now accountKeys) {
 			settings[t.command[i]] = argument
 		}
 	}
-	maps.DeleteFunc(settings, func(name string, _ any) bool { return !secretName.MatchString(name) && !accountName.MatchString(name) })
+	maps.DeleteFunc(settings, func(name string, value any) bool { return !choosesAccount(name, value) })
 	now.Salt = last.Salt
 	if len(settings) > 0 {
 		now.Hash = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, now.Salt, settings)))
 	}
 	return last, now
+}
+
+// choosesAccount goes by a setting's name, or that of one within it.
+func choosesAccount(name string, value any) bool {
+	if items, isList := value.([]any); isList && slices.ContainsFunc(items, func(item any) bool { return choosesAccount("", item) }) {
+		return true
+	}
+	members, _ := value.(map[string]any)
+	for inner, v := range members {
+		if choosesAccount(inner, v) {
+			return true
+		}
+	}
+	return secretName.MatchString(name) || accountName.MatchString(name)
 }
 
 // noteAccountKeys follows a run, in which a tap may have put a new token in its own config.

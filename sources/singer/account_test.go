@@ -11,6 +11,12 @@ import (
 )
 
 func TestATapsNewTokenWorksOnlyForTheSameAccount(t *testing.T) {
+	for _, config := range []string{`{"api_token":%q}`, `{"connections":[{"password":%q}]}`, `{"appId":%q}`} {
+		t.Run(config, func(t *testing.T) { changeToken(t, config) })
+	}
+}
+
+func changeToken(t *testing.T, config string) {
 	d := newDesk(t, "")
 	use := func(token string, names ...string) {
 		messages := []string{`{"type":"SCHEMA","stream":"Users","key_properties":["id"],"schema":{}}`}
@@ -18,7 +24,7 @@ func TestATapsNewTokenWorksOnlyForTheSameAccount(t *testing.T) {
 			messages = append(messages, fmt.Sprintf(`{"type":"RECORD","stream":"Users","record":{"id":%d,"name":%q}}`, i, name))
 		}
 		d.write("messages", append(messages, firstState)...)
-		d.write("config.json", `{"api_token":"`+token+`"}`)
+		d.write("config.json", fmt.Sprintf(config, token))
 		d.command("[sh, tap.sh], config: config.json")
 	}
 	use("first-token", "Ann", "Bo", "Cy")

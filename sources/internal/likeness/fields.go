@@ -64,6 +64,16 @@ func (r record) isAfter(t time.Time) bool {
 	return false
 }
 
+// isNew goes by the time of creation if there is one: an old record that was edited since should still be stored.
+func (r record) isNew(t time.Time) bool {
+	births := maps.Clone(r)
+	maps.DeleteFunc(births, func(field, text string) bool {
+		_, dated := timeOf(text)
+		return !dated || !birth.MatchString(plain(field))
+	})
+	return births.isAfter(t) || (len(births) == 0 && r.isAfter(t))
+}
+
 // plain drops the wrapper in which many APIs put a record's own fields. Any other dot stays, and marks a related record's field.
 func plain(field string) string {
 	parts := strings.Split(wrapper.ReplaceAllString(field, ""), ".")
@@ -158,6 +168,20 @@ func (t *tally) agrees() bool {
 		return t.equal*5 > t.pairs
 	}
 	return t.equal*10 >= t.pairs*9
+}
+
+// keepsText reports that records which say that they were edited were at most renamed: their other texts are their own still.
+func keepsText(pairs []pair) (kept bool) {
+	for _, t := range tallies(pairs) {
+		switch field := plain(t.field); {
+		case naming.MatchString(field) || change.MatchString(field) || t.linked:
+		case !t.agrees() && (t.textual || owner.MatchString(field) || birth.MatchString(field)):
+			return false
+		case t.textual && t.varied() && t.pairs >= tellingLoss:
+			kept = true
+		}
+	}
+	return kept
 }
 
 // judge goes by the kind of field that is least likely to change, of those that the records have.

@@ -98,7 +98,7 @@ func (c *Comparison) Add(object []byte, inherited map[string]string) error {
 	}
 	r := record{}
 	r.add("", string(object))
-	if c.seen++; !r.isAfter(c.lastRead) {
+	if c.seen++; !r.isNew(c.lastRead) {
 		c.old++
 	}
 	if c.waiting, c.keys = append(c.waiting, r), append(c.keys, key); len(c.keys) < lookupSize {
@@ -136,6 +136,9 @@ func (c *Comparison) Shares() bool {
 	return len(c.shared) >= enoughShared || (len(c.shared) > 0 && len(c.shared)*10 >= min(c.stored, c.old))
 }
 
+// Empty means that no record came.
+func (c *Comparison) Empty() bool { return c.seen == 0 }
+
 // Verdict goes by the records so far. Call Flush first.
 func (c *Comparison) Verdict() Verdict {
 	if c.Shares() {
@@ -144,9 +147,15 @@ func (c *Comparison) Verdict() Verdict {
 		if unedited := slices.DeleteFunc(slices.Clone(all), func(p pair) bool { return p.is.isAfter(c.lastRead) }); len(unedited) >= tellingLoss {
 			return judge(c.stream, unedited)
 		}
-		return judge(c.stream, all)
+		if !slices.ContainsFunc(all, func(p pair) bool { return !p.is.isAfter(c.lastRead) }) && keepsText(all) {
+			return Verdict{Same: true}
+		}
+		v := judge(c.stream, all)
+		// One record may have been edited, but hardly while the others went.
+		v.Sure = v.Sure || (!v.Same && len(all) == 1 && c.stored >= tellingLoss)
+		return v
 	}
-	if c.seen == 0 {
+	if c.Empty() {
 		return Verdict{Difference: fmt.Sprintf("it has no %s at all", c.stream)}
 	}
 	// A list of only new records may just have moved on.
