@@ -2,16 +2,26 @@ package storage
 
 import (
 	"crypto/rand"
+	"strings"
 	"time"
 
 	"tapdeck/sources"
 )
 
 // idMemory is a fact of no source: a random name for the file, which its copies share.
+// In a file that was in use before it got one, it ends with the time of the earliest run, which older copies have too.
 const idMemory = "_database"
 
 func (db *DB) noteID() error {
-	return db.exec("INSERT OR IGNORE INTO _memory (source, key, value) VALUES ('', ?, json_quote(?))", idMemory, rand.Text())
+	return db.exec(`INSERT OR IGNORE INTO _memory (source, key, value)
+		VALUES ('', ?, json_quote(? || coalesce('@' || (SELECT started_at FROM _runs ORDER BY id LIMIT 1), '')))`, idMemory, rand.Text())
+}
+
+// MayBe reports that the file and the one with another ID may be copies that were named apart.
+func (o Origin) MayBe(id string) bool {
+	_, ours, _ := strings.Cut(o.ID, "@")
+	_, theirs, _ := strings.Cut(id, "@")
+	return ours != "" && ours == theirs
 }
 
 // Origin is what tells a database from another, wherever it is moved.

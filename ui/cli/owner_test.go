@@ -84,3 +84,13 @@ func TestTwoNamesInOneConfigNeedTwoAccounts(t *testing.T) {
 	d.run("sync").succeeds()
 	d.wantQuery("SELECT count(DISTINCT source) FROM people_timeline", "[[2]]")
 }
+
+func TestABackupFromBeforeTheFileWasNamedKeepsItsFolder(t *testing.T) {
+	d := synced(t)
+	// Each round is a copy without a name that is synced, and so named anew.
+	for range 2 {
+		d.alterByHand("DELETE FROM _memory WHERE key = '_database'")
+		d.run("sync").succeeds()
+		d.exportLake().succeeds()
+	}
+}

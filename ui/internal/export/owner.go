@@ -39,7 +39,7 @@ func (f *folder) checkOwner(ctx context.Context, dump *storage.Dump) error {
 	if len(byTable) == 0 || (owner != "" && owner == f.origin.ID) {
 		return nil
 	}
-	if owner == "" {
+	if owner == "" || f.origin.MayBe(owner) {
 		if same, err := f.resembles(ctx, dump, byTable); same || err != nil {
 			return err
 		}
