@@ -2,7 +2,6 @@ package storage
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"tapdeck/sources"
@@ -32,48 +31,82 @@ func writtenIn(r sources.Range) string {
 	return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", asOfColumn, literal(millis(r.From)), literal(millis(r.To)))
 }
 
-// DropRepeated removes the older rows that have been written again. A column that
-// all of them lack is not compared, and nor is one that a tap stamps on each copy.
+// DropRepeated removes the older rows that have been written again.
 func (db *DB) DropRepeated(name string, which sources.Repeats) (Change, error) {
-	newer := asOfColumn + " >= " + literal(millis(which.Since))
-	return db.remove(name, func(t *table) (string, error) {
-		inDoubt := []string{"0"}
-		for _, r := range which.Written {
-			inDoubt = append(inDoubt, writtenIn(r))
+	var all Change
+	// Rows from before a column was first filled lack it, so each round goes back past one such time.
+	for before := millis(which.Since); before != ""; {
+		change, err := db.remove(name, func(t *table) (condition string, err error) {
+			condition, before, err = repeatedBefore(db, t, which, before)
+			return condition, err
+		})
+		all.Swept, all.Rows = all.Swept+change.Swept, change.Rows
+		if err != nil || len(which.Written) == 0 {
+			return all, err
 		}
-		if cursor, stored := t.shape.fields[which.Cursor]; stored {
-			inDoubt = append(inDoubt, fmt.Sprintf("%s IN (SELECT %[1]s FROM %s WHERE %s)", Quote(cursor.column), Quote(name), newer))
+	}
+	return all, nil
+}
+
+// repeatedBefore is the condition for such rows from before a stamp. If some of them are older than a column's
+// first value, next is its stamp. A column that all of them lack is not compared, and nor is one that a tap stamps on each copy.
+func repeatedBefore(db *DB, t *table, which sources.Repeats, before string) (condition, next string, err error) {
+	name, newer := Quote(t.Name()), asOfColumn+" >= "+literal(millis(which.Since))
+	inDoubt := []string{"0"}
+	for _, r := range which.Written {
+		inDoubt = append(inDoubt, writtenIn(r))
+	}
+	if cursor, stored := t.shape.fields[which.Cursor]; stored {
+		inDoubt = append(inDoubt, fmt.Sprintf("%s IN (SELECT %[1]s FROM %s WHERE %s)", Quote(cursor.column), name, newer))
+	}
+	older := fmt.Sprintf("%s < %s AND (%s)", asOfColumn, literal(before), strings.Join(inDoubt, " OR "))
+	columns := []string{asOfColumn}
+	for _, f := range t.shape.order {
+		if !strings.HasPrefix(f.Name, "_sdc_") {
+			columns = append(columns, f.column)
 		}
-		older := fmt.Sprintf("NOT %s AND (%s)", newer, strings.Join(inDoubt, " OR "))
-		columns := []string{asOfColumn}
-		for _, f := range t.shape.order {
-			if !strings.HasPrefix(f.Name, "_sdc_") {
-				columns = append(columns, f.column)
-			}
+	}
+	for _, own := range []string{deletedColumn, extraColumn} {
+		if t.shape.taken[own] {
+			columns = append(columns, own)
 		}
-		for _, own := range []string{deletedColumn, extraColumn} {
-			if t.shape.taken[own] {
-				columns = append(columns, own)
-			}
+	}
+	inOlder, err := firstFilled(db, name, columns, older)
+	if err != nil || inOlder[0] == "" {
+		return "0", "", err
+	}
+	// Rows that are sure to come again may do so without a field that the source has dropped.
+	inNewer := inOlder
+	if len(which.Written) > 0 {
+		if inNewer, err = firstFilled(db, name, columns, newer); err != nil || inNewer[0] == "" {
+			return "0", "", err
 		}
-		counts, filled, into := make([]string, len(columns)), make([]int64, len(columns)), make([]any, len(columns))
-		for i, c := range columns {
-			counts[i], into[i] = "count("+Quote(c)+")", &filled[i]
+	}
+	var compared []string
+	for i, c := range columns {
+		if c == deletedColumn {
+			compared = append(compared, c)
+		} else if c != asOfColumn && inOlder[i] != "" && inNewer[i] != "" {
+			compared, next = append(compared, c), max(next, inOlder[i])
 		}
-		err := db.scan(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(counts, ", "), Quote(name), older), nil, into...)
-		var compared []string
-		for i, c := range columns {
-			if c != asOfColumn && (filled[i] > 0 || c == deletedColumn) {
-				compared = append(compared, c)
-			}
-		}
-		if !slices.ContainsFunc(filled[1:], func(n int64) bool { return n > 0 }) {
-			return "0", err
-		}
-		return fmt.Sprintf(`_rowid_ IN (SELECT _row FROM (
-			SELECT _rowid_ AS _row, %s AS _new, max(%[1]s) OVER (PARTITION BY %s) AS _again FROM %s WHERE %[1]s OR %[4]s) WHERE _again AND NOT _new)`,
-			newer, quotedNames(compared), Quote(name), older), err
-	})
+	}
+	if next == "" {
+		return "0", "", nil
+	} else if next == inOlder[0] {
+		next = ""
+	}
+	return fmt.Sprintf(`_rowid_ IN (SELECT _row FROM (
+		SELECT _rowid_ AS _row, %s AS _new, max(%[1]s) OVER (PARTITION BY %s) AS _again FROM %s WHERE %[1]s OR %[4]s) WHERE _again AND NOT _new)`,
+		newer, quotedNames(compared), name, older), next, nil
+}
+
+// firstFilled gives for each column the stamp of the oldest of some rows that has a value in it, or "".
+func firstFilled(db *DB, from string, columns []string, rows string) ([]string, error) {
+	terms, stamps, into := make([]string, len(columns)), make([]string, len(columns)), make([]any, len(columns))
+	for i, c := range columns {
+		terms[i], into[i] = fmt.Sprintf("coalesce(min(iif(%s IS NULL, NULL, %s)), '')", Quote(c), asOfColumn), &stamps[i]
+	}
+	return stamps, db.scan(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(terms, ", "), from, rows), nil, into...)
 }
 
 func (db *DB) remove(name string, which func(*table) (condition string, err error)) (change Change, err error) {

@@ -103,6 +103,7 @@ func (t tap) applyOverrides(c Catalog, chosen map[*Entry]bool) (map[string]choic
 		if err != nil {
 			return nil, err
 		}
+		whole := e.isFullTable() && e.noteTexts("parent-tap-stream-id") == nil
 		if !hasDefault {
 			e.completeReplication()
 		}
@@ -115,7 +116,7 @@ func (t tap) applyOverrides(c Catalog, chosen map[*Entry]bool) (map[string]choic
 		}
 		wanted := e.Fields()
 		read := slices.DeleteFunc(e.fieldNames(), func(field string) bool { return t.excluded.Has(field) || (wanted != nil && !wanted[field]) })
-		choices[e.id()] = choice{Replication: replication, Listed: true, Fields: read}
+		choices[e.id()] = choice{Replication: replication, Listed: true, Fields: read, whole: whole}
 	}
 	return choices, nil
 }

@@ -11,25 +11,35 @@ import (
 const repeatsMemory = "repeats"
 
 // repeats leaves one copy of what a tap sends again to a table without a key: rows past the
-// last state of an interrupted run, rows at the edge of its bookmark, and a stream that starts over.
+// last state of an interrupted run, rows at the edge of its bookmark, and a stream that starts over or is always read whole.
 type repeats struct {
 	memory sources.Memory
 	stamps sources.Versions
 	out    sources.Appender
 	// open is kept by table until a run succeeds. Its JSON is part of the file format.
-	open map[string]sources.Repeats
+	open map[string]repeatsNote
+}
+
+type repeatsNote struct {
+	sources.Repeats
+	// Whole says that the run sends all of the stream.
+	Whole bool `json:"whole,omitempty"`
+}
+
+func allBefore(t time.Time) sources.Ranges {
+	return sources.Ranges{{From: time.Unix(0, 0).UTC(), To: t}}
 }
 
 // openRepeats comes before the run's first row or state.
 func openRepeats(ctx context.Context, memory sources.Memory, out sources.Output) (*repeats, error) {
-	r := &repeats{memory: memory, open: sources.Recall(memory, repeatsMemory, map[string]sources.Repeats{})}
+	r := &repeats{memory: memory, open: sources.Recall(memory, repeatsMemory, map[string]repeatsNote{})}
 	r.stamps, _ = out.(sources.Versions)
 	r.out, _ = out.(sources.Appender)
 	return r, r.settle(ctx, false)
 }
 
 // begin comes before the run's first row of a table.
-func (r *repeats) begin(ctx context.Context, table, cursor string) (err error) {
+func (r *repeats) begin(ctx context.Context, table, cursor string, whole bool) (err error) {
 	note := r.open[table]
 	if !note.Since.IsZero() {
 		return nil
@@ -37,7 +47,7 @@ func (r *repeats) begin(ctx context.Context, table, cursor string) (err error) {
 	if note.Since, err = r.stamps.Mark(table); err != nil {
 		return err
 	}
-	note.Cursor = cursor
+	note.Cursor, note.Whole = cursor, whole
 	r.open[table] = note
 	return r.save(ctx)
 }
@@ -49,7 +59,7 @@ func (r *repeats) startOver(ctx context.Context, tables []string) error {
 		if err != nil {
 			return err
 		}
-		r.open[table] = sources.Repeats{Written: sources.Ranges{{From: time.Unix(0, 0).UTC(), To: now}}}
+		r.open[table] = repeatsNote{Repeats: sources.Repeats{Written: allBefore(now)}}
 	}
 	return r.save(ctx)
 }
@@ -59,16 +69,22 @@ func (r *repeats) settle(ctx context.Context, succeeded bool) error {
 	if len(r.open) == 0 {
 		return nil
 	}
+	versions := sources.Recall(r.memory, versionsMemory, map[string]*versionNote{})
 	for table, note := range r.open {
 		if note.Since.IsZero() {
 			continue
 		}
+		which := note.Repeats
+		// A version replaces the older rows itself, or is discarded and must leave them.
+		if note.Whole && versions[table] == nil {
+			which.Written = allBefore(note.Since)
+		}
 		now, err := r.stamps.Mark(table)
-		if err = cmp.Or(err, r.out.DropRepeated(table, note)); err != nil {
+		if err = cmp.Or(err, r.out.DropRepeated(table, which)); err != nil {
 			return err
 		}
 		unsaved := sources.Range{From: note.Since, To: now}.Since(r.stamps.Vouched())
-		r.open[table] = sources.Repeats{Written: note.Written.With(unsaved)}
+		r.open[table] = repeatsNote{Repeats: sources.Repeats{Written: note.Written.With(unsaved)}}
 	}
 	if succeeded {
 		clear(r.open)

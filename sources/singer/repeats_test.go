@@ -80,3 +80,44 @@ func TestAStreamThatWasSentUnaskedIsReadFromItsStart(t *testing.T) {
 		t.Error(d.Log())
 	}
 }
+
+func TestAStreamThatIsReadWholeEachTimeCountsOnce(t *testing.T) {
+	for _, c := range []struct{ method, runs, want string }{
+		{"", "null:1 null:2 null:2|null:1!|null:1 null:2 null:2 null:3", "1223"},
+		{"", "null:1 null:2|null:1!", "12"},
+		{"FULL_TABLE", "null:1 null:1 S1|null:1 null:1 null:2 S1", "112"},
+		{"FULL_TABLE", "1:1 1:2 A1|2:1!", "12"},
+		{"", "null:1 S1|null:1 S2", "11"},
+	} {
+		t.Run(c.method+" "+c.runs, func(t *testing.T) {
+			d := newDesk(t, "")
+			d.write("discovered", `{"streams":[{"stream":"clicks","replication_method":"`+c.method+`","schema":{"properties":{"id":{}}}}]}`)
+			d.play(c.runs)
+			d.wantIDs("app_clicks", c.want)
+		})
+	}
+}
+
+func TestRowsThatComeAgainWithOtherFieldsCountOnce(t *testing.T) {
+	d := newDesk(t, "")
+	offer := func(field string, rows int) {
+		d.write("discovered", `{"streams":[{"stream":"clicks","replication_key":"id","schema":{"properties":{"id":{},"`+field+`":{}}}}]}`)
+		lines := []string{clicks}
+		for id := 1; id <= rows; id++ {
+			lines = append(lines, fmt.Sprintf(`{"type":"RECORD","stream":"clicks","record":{"id":%d,%q:"x"}}`, id, field))
+		}
+		d.write("messages", append(lines, fmt.Sprintf(`{"type":"STATE","value":{"bookmarks":{"clicks":{"id":%d}}}}`, rows))...)
+	}
+	offer("url", 3)
+	d.MustSync()
+
+	offer("page", 1)
+	d.write("after", "exit 1")
+	d.WantFailure("exit status 1")
+	d.wantIDs("app_clicks", "123")
+
+	offer("page", 3)
+	d.write("after")
+	d.MustSync()
+	d.Want("SELECT id, page FROM app_clicks ORDER BY id", "[[1 x] [2 x] [3 x]]")
+}

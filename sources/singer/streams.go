@@ -68,7 +68,7 @@ func (in *receiver) define(ctx context.Context, stream string, schema []byte, ke
 	}
 	out, err := in.task.Member(declared)
 	if err == nil && len(key) == 0 {
-		err = in.repeats.begin(ctx, declared.Name, e.cursor())
+		err = in.repeats.begin(ctx, declared.Name, e.cursor(), hasTable && (!hasState(in.start.state) || in.start.choices[e.id()].whole))
 	}
 	if err != nil {
 		return err
