@@ -56,6 +56,7 @@ func operatorsOf(e *sqltext.Expr) []string {
 }
 
 func (c *checker) checkComparison(e *sqltext.Expr, s *scope, group *sqltext.Expr) {
+	c.checkPattern(e, s)
 	operators := operatorsOf(e)
 	if len(operators) == 0 || c.mistake != nil {
 		return

@@ -11,6 +11,9 @@ import (
 var (
 	truths      = map[string]string{"true": "1", "t": "1", "yes": "1", "y": "1", "false": "0", "f": "0", "no": "0", "n": "0"}
 	plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+	// shownNumber is written as a report shows it.
+	shownNumber = regexp.MustCompile(`^-?([$€£]\d+|[$€£]?[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$`)
+	numberMarks = strings.NewReplacer(",", "", "$", "", "€", "", "£", "")
 )
 
 // pairNumbers rests on SQLite putting every number before any text.
@@ -25,6 +28,9 @@ func (m *comparison) pairNumbers(other *side) {
 	case subject.form == digits && other.form == number && !other.converts && !subject.converts:
 		m.fault(other, "%[1]s is text, which is greater than any number such as %[2]s")
 		m.asNumber(subject)
+	case subject.form == digits && m.lacksZero(other):
+		m.fault(other, "%[1]s has two digits, and compares with %[2]s as text")
+		other.sql = sqltext.Literal("0" + other.text)
 	case subject.form == digits && !subject.boolean:
 	case subject.form == number && !subject.converts && (other.form == digits && !other.converts || isText && other.known && plainNumber.MatchString(other.text)):
 		m.fault(other, "%[1]s is a number, which is less than any text such as %[2]s")
@@ -33,6 +39,9 @@ func (m *comparison) pairNumbers(other *side) {
 		} else {
 			other.sql = "CAST(" + other.sql + " AS NUMERIC)"
 		}
+	case subject.form == number && isText && other.known && shownNumber.MatchString(other.text) && !m.isStored(other):
+		m.fault(other, "%[1]s is a number, which is less than any text such as %[2]s")
+		other.sql = numberMarks.Replace(other.text)
 	case isText && other.known && truths[strings.ToLower(other.text)] != "" && (subject.boolean || other.form == truth || subject.sampled) && !m.isStored(other):
 		m.fault(other, "%[1]s holds 1 for true and 0 for false, and so is never the text %[2]s")
 		other.sql = truths[strings.ToLower(other.text)]
