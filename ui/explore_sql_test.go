@@ -12,7 +12,7 @@ func TestAFilterOfDatesTakesNothingElseForOne(t *testing.T) {
 	const times = `VALUES ('2026-01-31T10:00:00Z'), ('2026-02-01T09:00:30Z')`
 	s := exploring(t)
 	for _, c := range [][3]string{
-		{mixed, "= 5", "5"}, {mixed, "> 5", "50"}, {mixed, "= New", "New"}, {mixed, ">= 2026-03-01", "2026-03-01T10:00:00Z"}, {mixed, "!= 2026-03-01", "5 50 New"},
+		{mixed, "= 5", "5"}, {mixed, "= 'New'", "New"}, {mixed, `= "5"`, "5"}, {mixed, "> '5'", "50"}, {mixed, "> 5", "50"}, {mixed, "= New", "New"}, {mixed, ">= 2026-03-01", "2026-03-01T10:00:00Z"}, {mixed, "!= 2026-03-01", "5 50 New"},
 		{times, "= 2026-02", "2026-02-01T09:00:30Z"}, {times, "<= 1/31/2026", "2026-01-31T10:00:00Z"}, {times, "= 2026-02-01 9:00", "2026-02-01T09:00:30Z"},
 	} {
 		if got := s.run(c[0]).press("/", c[1], "enter").exported(); got != "column1 "+c[2] {
@@ -21,6 +21,7 @@ func TestAFilterOfDatesTakesNothingElseForOne(t *testing.T) {
 	}
 	s.run(times).press("/", ">= 02/01/2026", "enter").wantWords("ambiguous").press("esc")
 	s.run("SELECT id > 9 AS big FROM marketo_leads").press("/", "= true", "enter").wantWords("holds 1 for true", "big = 1")
+	s.run("SELECT id > 9 AS big FROM marketo_leads").press("/", "= 'true'", "enter").wantWords("holds 1 for true", "big = 1")
 }
 
 func TestPastedSQLIsKeptWhole(t *testing.T) {

@@ -36,6 +36,7 @@ func filterOf(column string, g *grid, now time.Time) filter {
 var (
 	filterPattern = regexp.MustCompile(`(?s)^(!=|<>|<=|>=|==|[=<>~]|)\s*(.*)$`)
 	numberPattern = regexp.MustCompile(`^-?((0|[1-9]\d*)(\.\d+)?|\.\d+)$`)
+	quotedPattern = regexp.MustCompile(`^('([^']|'')+'|"([^"]|"")+")$`)
 	yearOrMonth   = regexp.MustCompile(`^\d{4}(-(0\d|1[0-2]))?$`)
 	typedSeconds  = regexp.MustCompile(`[T ]\d\d?:\d\d:\d\d(\.\d+)?`)
 )
@@ -58,7 +59,14 @@ func (f filter) condition(typed string) (string, error) {
 	case value == "":
 		return "", fmt.Errorf("give a value after %s", operator)
 	}
-	test, err := f.dateTest(operator, strings.Trim(value, "'"))
+	// Quotes are those of SQL, unless a cell is to equal the text and has them too.
+	asTyped := value
+	if quotedPattern.MatchString(value) {
+		quote := value[:1]
+		value = strings.ReplaceAll(value[1:len(value)-1], quote+quote, quote)
+	}
+	among := map[string]string{"=": "IN", "!=": "NOT IN"}[operator]
+	test, err := f.dateTest(operator, value)
 	switch {
 	case test != "":
 	case err != nil && f.dates && !f.others && !isEquality:
@@ -66,8 +74,12 @@ func (f filter) condition(typed string) (string, error) {
 	case numberPattern.MatchString(value) && !isEquality:
 		// The first half holds for numbers, and for text that spells one.
 		test = fmt.Sprintf("%[1]s = CAST(%[1]s AS NUMERIC) AND CAST(%[1]s AS NUMERIC) %s %s", f.column, operator, value)
+	case numberPattern.MatchString(value) && value != asTyped:
+		test = fmt.Sprintf("%s %s (%s, %s, %s)", f.column, among, value, sqlText(value), sqlText(asTyped))
 	case numberPattern.MatchString(value):
-		test = fmt.Sprintf("%s %s (%s, %s)", f.column, map[string]string{"=": "IN", "!=": "NOT IN"}[operator], value, sqlText(value))
+		test = fmt.Sprintf("%s %s (%s, %s)", f.column, among, value, sqlText(value))
+	case isEquality && value != asTyped && !f.flags:
+		test = fmt.Sprintf("%s %s (%s, %s)", f.column, among, sqlText(value), sqlText(asTyped))
 	default:
 		test = fmt.Sprintf("%s %s %s", f.column, operator, sqlText(value))
 	}
