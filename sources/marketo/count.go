@@ -104,6 +104,15 @@ func (c counter) look(ctx context.Context, window sources.Range, date string, se
 	task, fields := c.task, []string{c.key}
 	// The slot is kept, since another export may follow.
 	task.Window, task.Position, task.ReleaseSlot = window, nil, func() {}
+	// An older lead that has changed since is in two windows. It counts in the one on the side of its updatedAt.
+	if !task.ChangesFrom.IsZero() && slices.Contains(namesOf(fieldsToExport(task)), "updatedAt") {
+		all := see
+		date, see = "updatedAt", func(row keyedRow) {
+			if row.missing || row.at.Before(task.ChangesFrom) == task.InRemainder(window) {
+				all(row)
+			}
+		}
+	}
 	if task.Forgotten == nil {
 		c.people = nil
 	}
