@@ -180,14 +180,14 @@ func (c copier) columns() (into, values []string, err error) {
 	return into, values, nil
 }
 
-// MarkDeleted applies the sync's feeds of deletions and merges to an extract's table, which must be defined.
+// MarkDeleted applies the feeds of deletions and merges to an extract's table, which must be defined.
 func (db *DB) MarkDeleted(of Table) error {
 	return db.write(func() error {
 		t, err := db.definedTable(of.Name())
 		if err != nil || len(t.shape.key) == 0 {
 			return err
 		}
-		m, err := db.marksOf(t.Source, &t.Stream, "e."+t.shape.quoted(t.shape.key[0]))
+		m, err := db.marksOf(t.Table, "e."+t.shape.quoted(t.shape.key[0]))
 		if err != nil || m.deletedAt == "" {
 			return err
 		}

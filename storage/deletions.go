@@ -16,29 +16,32 @@ import (
 // marks are the SQL for when the feeds say that an entity went, and into which other. Either may be "".
 type marks struct{ deletedAt, mergedInto string }
 
-func (db *DB) marksOf(source string, entities *sources.Stream, key string) (m marks, err error) {
-	for _, by := range []*sources.Tombstones{entities.DeletedBy, entities.MergedBy} {
+func (db *DB) marksOf(of Table, key string) (m marks, err error) {
+	for _, by := range []*sources.Tombstones{of.Stream.DeletedBy, of.Stream.MergedBy} {
 		if by == nil {
 			continue
 		}
-		name := source + "_" + by.Stream
-		feed, err := db.filledShape(name)
-		if err != nil {
-			return m, err
-		}
-		if feed == nil || !feed.has(by.KeyColumn) || !feed.has(by.TimeColumn) {
-			continue
-		}
-		lookUp := func(field string) string {
-			return fmt.Sprintf("(SELECT f.%s FROM %s f WHERE f.%s = %s)", feed.quoted(field), Quote(name), feed.quoted(by.KeyColumn), key)
-		}
-		if m.deletedAt == "" {
-			m.deletedAt = lookUp(by.TimeColumn)
-		} else {
-			m.deletedAt = fmt.Sprintf("coalesce(%s, %s)", m.deletedAt, lookUp(by.TimeColumn))
-		}
-		if by == entities.MergedBy && feed.has(by.IntoColumn) {
-			m.mergedInto = lookUp(by.IntoColumn)
+		// An extract's table goes by the feed that extracts have read, too.
+		for _, extract := range slices.Compact([]bool{false, of.Extract}) {
+			name := Table{Source: of.Source, Stream: sources.Stream{Name: by.Stream}, Extract: extract}.Name()
+			feed, err := db.filledShape(name)
+			if err != nil {
+				return m, err
+			}
+			if feed == nil || !feed.has(by.KeyColumn) || !feed.has(by.TimeColumn) {
+				continue
+			}
+			lookUp := func(field string) string {
+				return fmt.Sprintf("(SELECT f.%s FROM %s f WHERE f.%s = %s)", feed.quoted(field), Quote(name), feed.quoted(by.KeyColumn), key)
+			}
+			if m.deletedAt == "" {
+				m.deletedAt = lookUp(by.TimeColumn)
+			} else {
+				m.deletedAt = fmt.Sprintf("coalesce(%s, %s)", m.deletedAt, lookUp(by.TimeColumn))
+			}
+			if by == of.Stream.MergedBy && feed.has(by.IntoColumn) {
+				m.mergedInto = lookUp(by.IntoColumn)
+			}
 		}
 	}
 	return m, nil
@@ -90,7 +93,7 @@ func (db *DB) markDeleted(source string, entities *sources.Stream, keys []byte) 
 		return err
 	}
 	key := "e." + shape.quoted(entities.Key[0])
-	m, err := db.marksOf(source, entities, key)
+	m, err := db.marksOf(Table{Source: source, Stream: *entities}, key)
 	if err != nil || m.deletedAt == "" {
 		return err
 	}

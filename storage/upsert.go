@@ -113,7 +113,7 @@ func (db *DB) upsertOf(t *table, batch *sources.Batch) (u upsert, err error) {
 		}
 		names, values = append(names, extraColumn), append(values, extra)
 	}
-	m, err := db.marksOf(t.Source, &t.Stream, keyValue)
+	m, err := db.marksOf(t.Table, keyValue)
 	if batch.DeletedAt != "" {
 		m.deletedAt = deletionTime(deletion)
 	}

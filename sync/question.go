@@ -156,6 +156,9 @@ func (p *pass) answering(ctx context.Context) error {
 	if p.ask.synced, err = x.relied(p.tables); err != nil {
 		return err
 	}
+	if err := x.followDeletions(ctx); err != nil {
+		return err
+	}
 	if err := x.fillDespiteEdits(ctx); err != nil {
 		return err
 	}

@@ -105,6 +105,8 @@ type StreamStatus struct {
 	Withheld Withheld
 	// Edited says what was done to the table by hand, until it has been filled again.
 	Edited string
+	// Mixed means that extracts of an older tapdeck have written to the table, and no sync has sorted their rows out.
+	Mixed bool
 	// ReadBytes is what reading all that is held would be charged, if that is known. Verifying costs a fifth of it at most.
 	ReadBytes int64
 	// Verdict is what the latest Verify of this run found, once one has ended.

@@ -78,6 +78,7 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 func statusOf(b *plan.Bookmark) StreamStatus {
 	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: (*Failure)(b.Failure), Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Edited: b.Edited}
 	s.Withheld.Rows, s.Withheld.Reason = b.Kept()
+	s.Mixed = b.Question != nil
 	if b.Parked != nil && b.Parked.Quota {
 		s.Offer = b.Offer
 	}

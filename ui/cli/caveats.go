@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
@@ -45,7 +46,8 @@ func (p *program) warn(warnings []string) {
 
 // missingTable says which stream would fill an unknown table. It needs no config.
 func missingTable(ctx context.Context, path string, err error) error {
-	if _, unknown := errors.AsType[*storage.UnknownTableError](err); !unknown {
+	unknown, ok := errors.AsType[*storage.UnknownTableError](err)
+	if !ok {
 		return err
 	}
 	var offered []sync.StreamStatus
@@ -61,6 +63,12 @@ func missingTable(ctx context.Context, path string, err error) error {
 		}
 	}
 	return advice.MissingTable(err, offered, func(s sync.StreamStatus) string {
-		return fmt.Sprintf("that stream is off, or not read yet; list %s under sources.%s.streams in the config, and sync", strings.TrimPrefix(s.Name, s.Source+"_"), s.Source)
+		stream := sources.Stream{Name: strings.TrimPrefix(s.Name, s.Source+"_")}
+		next := fmt.Sprintf("list %s under sources.%s.streams in the config, and sync", stream.Name, s.Source)
+		extract := storage.Table{Source: s.Source, Stream: stream, Extract: true}.Name()
+		if at := slices.IndexFunc(unknown.Known, func(name string) bool { return strings.HasPrefix(name, extract) }); at >= 0 {
+			return fmt.Sprintf("what extracts have fetched is in %s; for the whole table, %s", unknown.Known[at], next)
+		}
+		return "that stream is off, or not read yet; " + next
 	})
 }

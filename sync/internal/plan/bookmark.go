@@ -98,6 +98,8 @@ type Bookmark struct {
 	Afresh Afresh `json:"afresh,omitzero"`
 	Answer Answer `json:"answer,omitzero"`
 	Loan   Loan   `json:"loan,omitzero"`
+	// Followed is when an extract last applied the feed of deletions to its table's entities.
+	Followed time.Time `json:"followed,omitzero"`
 	// Question is left by the extracts of format 2, until their rows are moved out of the table.
 	Question *Bookmark `json:"question,omitempty"`
 }
