@@ -74,9 +74,9 @@ func awkwardAccount(t *testing.T) modelled {
 	m.Edit(func(d *sim.Data) { d.ProgramMembers = d.ProgramMembers[2:] })
 	m.merge(id[1], id[0])
 	m.MustSync()
-	// A chain left unresolved, one that ends in a lead without a row, and a circle.
+	// A chain left unresolved, one that ends in a lead without a row, and a circle. All are later than any fetch.
 	enginetest.Exec(t, m.Path, fmt.Sprintf(`INSERT INTO marketo_merged_leads (lead_id, merged_into, activity_date, _as_of)
-		SELECT column1, column2, '2026-03-21T00:00:00Z', _as_of FROM (VALUES (%d, %d), (5, %d), (%d, 6), (%d, %d), (%[6]d, %[5]d)), (SELECT * FROM marketo_leads LIMIT 1)`,
+		SELECT column1, column2, '2026-06-01T00:00:00Z', _as_of FROM (VALUES (%d, %d), (5, %d), (%d, 6), (%d, %d), (%[6]d, %[5]d)), (SELECT * FROM marketo_leads LIMIT 1)`,
 		id[1], id[2], id[0], id[3], id[4], id[5]))
 	m.survivors = map[int64]int64{id[0]: id[2], id[1]: id[2], 5: id[2], id[3]: 6}
 	return m
