@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
@@ -106,15 +106,15 @@ func wantIntact(t *testing.T, path string) {
 }
 
 // claims runs a query for streams, each with the two ends of a range.
-func claims(t *testing.T, path, query string) map[string]sources.Ranges {
+func claims(t *testing.T, path, query string) map[string]span.Ranges {
 	t.Helper()
-	claimed := map[string]sources.Ranges{}
+	claimed := map[string]span.Ranges{}
 	if formatOf(t, path) == "0" {
 		return claimed
 	}
 	_, rows := enginetest.Query(t, path, query)
 	for _, row := range rows {
-		claimed[row[0].(string)] = claimed[row[0].(string)].With(sources.Range{From: timeOf(t, row[1].(string)), To: timeOf(t, row[2].(string))})
+		claimed[row[0].(string)] = claimed[row[0].(string)].With(span.Range{From: timeOf(t, row[1].(string)), To: timeOf(t, row[2].(string))})
 	}
 	return claimed
 }

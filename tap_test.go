@@ -19,7 +19,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"tapdeck/sources"
+	"tapdeck/internal/names"
 	"tapdeck/sync/enginetest"
 )
 
@@ -213,7 +213,7 @@ func asText(t *testing.T, tables map[string][]enginetest.Row) map[string][]engin
 				must(t, json.Unmarshal([]byte(aside), &misfits))
 			}
 			for field, text := range misfits {
-				row[sources.SnakeCase(field)] = text
+				row[names.SnakeCase(field)] = text
 			}
 			delete(row, "sdc_misfits")
 			delete(row, "sdc_deleted_at")

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	marketosim "tapdeck/sources/marketo/sim"
 	pendosim "tapdeck/sources/pendo/sim"
 )
@@ -22,7 +22,7 @@ type vendors struct {
 	dir     string
 	marketo *marketosim.Server
 	pendo   *pendosim.Server
-	span    sources.Range
+	span    span.Range
 	whole   rowSet
 	// leadTimes are those under which Marketo exports each lead. The latest change is in no column.
 	leadTimes map[string]time.Time
@@ -39,7 +39,7 @@ func startVendors(t *testing.T) *vendors {
 func serveVendors(t *testing.T, faultRate float64, days, rowsPerDay int) *vendors {
 	to := time.Now().AddDate(0, 0, -2)
 	from := to.AddDate(0, 0, -days)
-	v := &vendors{t: t, dir: t.TempDir(), span: sources.Range{From: from, To: to}, settled: time.Now().Add(-2 * time.Hour)}
+	v := &vendors{t: t, dir: t.TempDir(), span: span.Range{From: from, To: to}, settled: time.Now().Add(-2 * time.Hour)}
 	v.marketo = marketosim.New(marketosim.Options{RateLimit: 1e6, DailyCalls: 1e9, DailyBytes: 1 << 40, FaultRate: faultRate, JobTime: 5 * time.Millisecond},
 		marketosim.Generate(marketosim.Spec{From: from, To: to, ActivitiesPerDay: rowsPerDay, Awkward: true}))
 	v.pendo = pendosim.New(pendosim.Options{FaultRate: faultRate, NoRetryAfter: true},
@@ -78,7 +78,7 @@ func (v *vendors) learnWhole() {
 }
 
 // vouchedFor picks the rows that lie in their stream's ranges.
-func (v *vendors) vouchedFor(rows rowSet, claimed map[string]sources.Ranges) rowSet {
+func (v *vendors) vouchedFor(rows rowSet, claimed map[string]span.Ranges) rowSet {
 	return rows.where(func(row storedRow) bool {
 		if len(claimed[row.table]) == 0 {
 			return false
@@ -87,7 +87,7 @@ func (v *vendors) vouchedFor(rows rowSet, claimed map[string]sources.Ranges) row
 		if row.table != "marketo_leads" {
 			at = timeOf(v.t, row.place)
 		}
-		return slices.ContainsFunc(claimed[row.table], func(r sources.Range) bool { return !at.Before(r.From) && at.Before(r.To) })
+		return slices.ContainsFunc(claimed[row.table], func(r span.Range) bool { return !at.Before(r.From) && at.Before(r.To) })
 	})
 }
 
@@ -115,13 +115,13 @@ func (v *vendors) wantRecovery() {
 // wantPaidOnce checks that no range was exported twice since the last check, unless Marketo lost it.
 func (v *vendors) wantPaidOnce() {
 	v.t.Helper()
-	paid := map[string]sources.Ranges{}
+	paid := map[string]span.Ranges{}
 	stats := v.marketo.Stats()
 	for _, e := range stats.Exports {
 		if e.Columns == 1 { // Looking back exports the keys alone.
 			continue
 		}
-		window := sources.Range{From: e.From, To: e.To}.Until(v.settled)
+		window := span.Range{From: e.From, To: e.To}.Until(v.settled)
 		if twice := paid[e.Object].Within(window); len(twice) > 0 {
 			if stats.Lost--; stats.Lost < 0 {
 				v.t.Errorf("%s of %s were exported twice, with %d columns", e.Object, twice, e.Columns)

@@ -3,12 +3,14 @@ package sources
 import (
 	"errors"
 	"time"
+
+	"tapdeck/sources/row"
 )
 
 // Census is how many rows a source has in a scope, by its own count.
 type Census struct {
 	// Scope picks the stored rows to compare it with. Its Window is empty for a stream that is not windowed.
-	Scope
+	row.Scope
 	Rows int64
 	// Sums are those of Stream.Sums over the same rows.
 	Sums []int64
@@ -35,7 +37,7 @@ type Counting struct {
 // Holdings is what the file has of a stream, for Stream.Count and Stream.Revise.
 type Holdings interface {
 	// Rows counts the live rows in scope.
-	Rows(Scope) (int64, error)
+	Rows(row.Scope) (int64, error)
 	// Lacks returns the keys, of a stream with a key of one column, that no stored row has.
 	Lacks(keys []string) ([]string, error)
 	// Keys returns the next live rows' keys in order, for a stream with a key of one column. The first come after "".

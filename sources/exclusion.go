@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"tapdeck/internal/problem"
+	"tapdeck/sources/row"
 )
 
 // Exclusion is the value of `exclude_fields`: fields that are never stored.
@@ -11,7 +14,7 @@ type Exclusion []string
 
 // Has reports whether a field, or a path that it lies under, is named in the API's or the column's spelling.
 func (e Exclusion) Has(field string) bool {
-	for path := field; len(e) > 0 && path != "" && path != DerivedKey; path = path[:max(strings.LastIndex(path, "."), 0)] {
+	for path := field; len(e) > 0 && path != "" && path != row.DerivedKey; path = path[:max(strings.LastIndex(path, "."), 0)] {
 		plain := plainName(path)
 		if slices.ContainsFunc(e, func(typed string) bool { return plainName(typed) == plain }) {
 			return true
@@ -21,8 +24,8 @@ func (e Exclusion) Has(field string) bool {
 }
 
 // Without returns the columns that are not excluded.
-func (e Exclusion) Without(columns []Column) []Column {
-	return slices.DeleteFunc(slices.Clone(columns), func(c Column) bool { return e.Has(c.Name) })
+func (e Exclusion) Without(columns []row.Column) []row.Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c row.Column) bool { return e.Has(c.Name) })
 }
 
 // Check refuses to exclude a field that the stream cannot be kept without.
@@ -43,7 +46,7 @@ func (e Exclusion) Check(s Stream) error {
 	} {
 		for _, field := range needed.fields {
 			if e.Has(field) || slices.Contains(e, field) {
-				return &Problem{What: fmt.Sprintf("%s %s %s, so it cannot be excluded", field, needed.role, s.Name), Next: "remove it from exclude_fields, or leave that stream out"}
+				return &problem.Problem{What: fmt.Sprintf("%s %s %s, so it cannot be excluded", field, needed.role, s.Name), Next: "remove it from exclude_fields, or leave that stream out"}
 			}
 		}
 	}

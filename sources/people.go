@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"tapdeck/internal/names"
 )
 
 // Identifier is a way of naming a person.
@@ -45,4 +47,4 @@ func IsEmailField(field string) bool {
 }
 
 // plainName is the same for the API's and the column's spelling of a field.
-func plainName(field string) string { return strings.ReplaceAll(SnakeCase(field), "_", "") }
+func plainName(field string) string { return strings.ReplaceAll(names.SnakeCase(field), "_", "") }

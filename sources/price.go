@@ -3,6 +3,8 @@ package sources
 import (
 	"encoding/json"
 	"time"
+
+	"tapdeck/internal/span"
 )
 
 // Inquiry is one call of Stream.Price.
@@ -12,9 +14,9 @@ type Inquiry struct {
 	// Start is the configured one.
 	Start time.Time
 	// Due is all that a windowed stream would read.
-	Due Ranges
+	Due span.Ranges
 	// Remainder is the part of Due that belongs to Plan.Remainder, and Refill the rest of it that is read for a new field.
-	Remainder, Refill Ranges
+	Remainder, Refill span.Ranges
 	// Positions are those of the reads that would be resumed. A stream that is not windowed has one at most, which may be its cursor.
 	Positions []json.RawMessage
 	// StoredRows is how many the table has.

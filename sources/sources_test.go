@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/internal/names"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -14,7 +16,7 @@ func TestSnakeCase(t *testing.T) {
 		"marketoGUID": "marketo_guid", "Merge IDs": "merge_ids", "SFDCType": "sfdc_type", "leadScore__c": "lead_score_c",
 		"metadata.auto.lastupdated": "metadata_auto_lastupdated", "address2": "address2", "_x": "x", "Größe": "größe", "%": "field",
 	} {
-		if got := sources.SnakeCase(name); got != want {
+		if got := names.SnakeCase(name); got != want {
 			t.Errorf("%q gives %q, want %q", name, got, want)
 		}
 	}
@@ -35,11 +37,11 @@ func TestSelectKeepsTheOrderOfThePatterns(t *testing.T) {
 func TestRangesAgreeWithASetOfSeconds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
-		var ranges sources.Ranges
+		var ranges span.Ranges
 		var model [30]bool
 		for range 8 {
 			from, to, adding := random.IntN(len(model)), random.IntN(len(model)), random.IntN(2) == 0
-			if r := (sources.Range{From: time.Unix(int64(from), 0), To: time.Unix(int64(to), 0)}); adding {
+			if r := (span.Range{From: time.Unix(int64(from), 0), To: time.Unix(int64(to), 0)}); adding {
 				ranges = ranges.With(r)
 			} else {
 				ranges = ranges.Without(r)

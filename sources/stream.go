@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"tapdeck/sources/row"
 )
 
 // Kind is how a stream is read.
@@ -28,7 +30,7 @@ type Stream struct {
 	Doc  string
 	Kind Kind
 	// Columns are those known without asking the source, the key among them.
-	Columns []Column
+	Columns []row.Column
 	// Key identifies a row. Without one, rows are appended.
 	Key []string
 	// KeyUnknown means that the source has not said whether there is a key, so a table keeps the one that it has.
@@ -96,9 +98,9 @@ type Tombstones struct {
 // Plan is what a stream learned about the pass ahead.
 type Plan struct {
 	// Columns are those that the account describes, beyond the declared ones.
-	Columns []Column
+	Columns []row.Column
 	// Offered, if the selection can narrow Columns, are all that the account describes. They shape no table.
-	Offered []Column
+	Offered []row.Column
 	// Closed means that reads bring no fields but the declared ones and Columns. When Columns gains one, all is read again to fill it.
 	Closed bool
 	Views  []View
@@ -117,7 +119,7 @@ type Plan struct {
 	// A part "a/b" is a piece of the part "a", whose coverage holds for it too.
 	Parts []string
 	// Only and Without tell the selection's rows from those of other parts in the table.
-	Only    Match
+	Only    row.Match
 	Without Prefixed
 	// Remainder, if set, has the rows that last changed before the start read too: last of all, and by when they were
 	// created, back to From. It is the part under which that coverage is kept. Parts must then all be pieces of one.
@@ -188,7 +190,7 @@ type View struct {
 	JSON string
 	Each bool
 	// Fields are the object's members to show.
-	Fields []Column
+	Fields []row.Column
 	// Only, if its Column is set, picks the rows.
-	Only Match
+	Only row.Match
 }

@@ -4,6 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
+	"tapdeck/sources/row"
 )
 
 // Lane says which end of the timeline a window belongs to.
@@ -21,7 +25,7 @@ const (
 type Task struct {
 	// Window is in whole seconds, never empty and never in the future. For a
 	// stream that is not windowed it is the configured start to the present.
-	Window Range
+	Window span.Range
 	Lane   Lane
 	// Start is where the stream's wanted range begins. A read may store earlier rows than its Window's, back to there.
 	Start time.Time
@@ -49,7 +53,7 @@ type Task struct {
 	Stored Holdings
 	Locate bool
 	// Held is set for Revise.
-	Held Ranges
+	Held span.Ranges
 	// Forgotten is nil unless somebody was forgotten. It reports whether a row with this value in the field is kept out of the file.
 	Forgotten func(field, value string) bool
 
@@ -61,14 +65,14 @@ type Task struct {
 
 	// Member defines or redefines a table of a group, and returns its output. A
 	// stream that is no group may use it for a side table, such as one that MergedBy names.
-	Member func(Stream) (Output, error)
+	Member func(Stream) (row.Output, error)
 
-	Output  Output
+	Output  row.Output
 	Watcher Watcher
 }
 
 // InRemainder reports whether a window of the task belongs to Plan.Remainder.
-func (t Task) InRemainder(window Range) bool { return window.From.Before(t.ChangesFrom) }
+func (t Task) InRemainder(window span.Range) bool { return window.From.Before(t.ChangesFrom) }
 
 // Resume decodes the task's position, or returns start if it has none.
 func Resume[Position any](task Task, start Position) (Position, error) {
@@ -77,7 +81,7 @@ func Resume[Position any](task Task, start Position) (Position, error) {
 	}
 	var saved Position
 	if err := json.Unmarshal(task.Position, &saved); err != nil {
-		return start, &Problem{What: "the stream's saved position cannot be read", Next: "restart its backfill; its rows are kept", Err: err}
+		return start, &problem.Problem{What: "the stream's saved position cannot be read", Next: "restart its backfill; its rows are kept", Err: err}
 	}
 	return saved, nil
 }
@@ -106,5 +110,5 @@ type Versions interface {
 	// A table without a key loses them at once, however many they are, unless the version is empty.
 	Supersede(stream string, since time.Time) error
 	// Discard removes the rows written in a range, if the table has no key.
-	Discard(stream string, written Range) error
+	Discard(stream string, written span.Range) error
 }

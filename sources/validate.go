@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"tapdeck/internal/problem"
+	"tapdeck/sources/row"
 )
 
 // Validate refuses a declaration that cannot run. The engine calls it for each stream that is selected or discovered.
@@ -25,12 +28,12 @@ func (s Stream) Validate() error {
 }
 
 // ValidateTable checks only what a table is made from, given the columns that Prepare adds.
-func (s Stream) ValidateTable(planned ...Column) error {
+func (s Stream) ValidateTable(planned ...row.Column) error {
 	if s.Name == "" {
 		return s.mistake("has no Name")
 	}
 	for _, key := range s.Key {
-		if !slices.ContainsFunc(slices.Concat(s.Columns, planned), func(c Column) bool { return c.Name == key }) {
+		if !slices.ContainsFunc(slices.Concat(s.Columns, planned), func(c row.Column) bool { return c.Name == key }) {
 			return s.mistake(fmt.Sprintf("has the Key %q, which is not among its Columns", key))
 		}
 	}
@@ -43,7 +46,7 @@ func (s Stream) ValidateTable(planned ...Column) error {
 }
 
 func (s Stream) mistake(what string) error {
-	return &Problem{What: fmt.Sprintf("the stream %q %s", s.Name, what), Next: "mend its declaration in the connector"}
+	return &problem.Problem{What: fmt.Sprintf("the stream %q %s", s.Name, what), Next: "mend its declaration in the connector"}
 }
 
 // WithDefaults fills in what a connector has left out: one window at a time, of a day at most, that can shrink to a minute.

@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // access is how a file can be read. SQLite's usual way needs a -wal and a -shm beside it. Where we cannot
@@ -37,7 +37,7 @@ func accessTo(path string) access {
 func (a access) undisturbed() error {
 	for path, was := range a.watched {
 		if now, err := os.Stat(path); err != nil || now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime()) {
-			return &sources.Problem{What: path + " changed while it was being read without the right to lock it", Next: "try again", Err: ErrUnavailable}
+			return &problem.Problem{What: path + " changed while it was being read without the right to lock it", Next: "try again", Err: ErrUnavailable}
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -41,7 +42,7 @@ func (s *session) placeID(holders []holder, who person, id identifier) error {
 	}
 	found := slices.Sorted(maps.Keys(emails))
 	if len(different) > 1 {
-		return &sources.Problem{What: "that id belongs to different people in " + strings.Join(found, " and "), Next: "name the person with --email"}
+		return &problem.Problem{What: "that id belongs to different people in " + strings.Join(found, " and "), Next: "name the person with --email"}
 	}
 	if id.kind == sources.LeadID {
 		delete(who, id)

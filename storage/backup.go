@@ -11,7 +11,7 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"tapdeck/internal/pending"
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // Backup copies a tapdeck file as of one moment, while a sync may be writing to it, and returns the copy's size.
@@ -62,16 +62,16 @@ func checkBackupPath(database, path string, replace bool) error {
 	const chooseAnother = "choose another name for the copy"
 	switch info, err := os.Stat(path); {
 	case partOf(database, path) || partOf(path, database):
-		return &sources.Problem{What: path + " is the database itself, or shares a side file's name with it", Next: chooseAnother}
+		return &problem.Problem{What: path + " is the database itself, or shares a side file's name with it", Next: chooseAnother}
 	case err != nil:
 	case !info.Mode().IsRegular():
-		return &sources.Problem{What: path + " is not a regular file", Next: "name the copy itself, such as backup.db"}
+		return &problem.Problem{What: path + " is not a regular file", Next: "name the copy itself, such as backup.db"}
 	case info.Size() > 0 && !replace:
-		return &sources.Problem{What: path + " exists already, and is untouched", Next: chooseAnother + ", or replace it with --force"}
+		return &problem.Problem{What: path + " exists already, and is untouched", Next: chooseAnother + ", or replace it with --force"}
 	}
 	for _, log := range []string{path + "-wal", path + "-journal"} {
 		if info, err := os.Stat(log); err == nil && info.Size() > 0 {
-			return &sources.Problem{What: log + " holds another database's changes, which SQLite would play into the copy", Next: chooseAnother}
+			return &problem.Problem{What: log + " holds another database's changes, which SQLite would play into the copy", Next: chooseAnother}
 		}
 	}
 	return nil
@@ -100,12 +100,12 @@ func (r *Reader) copyTo(ctx context.Context, path string) (err error) {
 }
 
 func explainBackup(path string, err error) error {
-	if _, explained := errors.AsType[*sources.Problem](err); err == nil || explained {
+	if _, explained := errors.AsType[*problem.Problem](err); err == nil || explained {
 		return err
 	}
-	problem := &sources.Problem{What: fmt.Sprintf("cannot write %s: %v", path, err), Next: "check the disk and its free space, then retry", Err: errors.Join(ErrUnavailable, err)}
+	known := &problem.Problem{What: fmt.Sprintf("cannot write %s: %v", path, err), Next: "check the disk and its free space, then retry", Err: errors.Join(ErrUnavailable, err)}
 	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Op == "open" {
-		problem.What, problem.Next, problem.Err = fmt.Sprintf("cannot write %s: %v", path, failed.Err), "check the folder and its permissions", err
+		known.What, known.Next, known.Err = fmt.Sprintf("cannot write %s: %v", path, failed.Err), "check the folder and its permissions", err
 	}
-	return problem
+	return known
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage/internal/sqlite"
 )
 
@@ -28,11 +28,11 @@ type target struct {
 }
 
 // rounds reports whether the column holds only the nearest real to the cell.
-func (to target) rounds(cell sources.Cell) bool {
-	return cell.Kind == sources.LongFraction && !to.textual && to.keyBit == 0
+func (to target) rounds(cell row.Cell) bool {
+	return cell.Kind == row.LongFraction && !to.textual && to.keyBit == 0
 }
 
-func (b *binder) bind(t *table, batch *sources.Batch) error {
+func (b *binder) bind(t *table, batch *row.Batch) error {
 	targets := make([]target, len(batch.Columns))
 	next := uint16(firstParameter)
 	for i, c := range batch.Columns {
@@ -44,7 +44,7 @@ func (b *binder) bind(t *table, batch *sources.Batch) error {
 		if place := slices.Index(t.Stream.Key, c.Name); place >= 0 {
 			targets[i].keyBit = 1 << place
 			if targets[i].numeric && slices.Contains(batch.Rounded, i) {
-				return sources.BadKey(t.Name(), "whose "+c.Name+" has more digits than a number can keep apart")
+				return row.BadKey(t.Name(), "whose "+c.Name+" has more digits than a number can keep apart")
 			}
 		}
 		next++
@@ -53,30 +53,30 @@ func (b *binder) bind(t *table, batch *sources.Batch) error {
 	wholeKey := uint64(1)<<len(t.Stream.Key) - 1
 
 	b.Reset(batch.Text())
-	for row := range batch.Len() {
+	for line := range batch.Len() {
 		var key uint64
-		for _, cell := range batch.Row(row) {
+		for _, cell := range batch.Row(line) {
 			if to := targets[cell.Column]; to.parameter != 0 {
 				key |= to.keyBit
 				b.bindCell(to, cell)
 			}
 		}
 		if key != wholeKey {
-			return sources.BadKey(t.Name(), fmt.Sprintf("without its key %q", t.Stream.Key))
+			return row.BadKey(t.Name(), fmt.Sprintf("without its key %q", t.Stream.Key))
 		}
 		if hasExtra {
-			b.bindExtra(targets, batch, row)
+			b.bindExtra(targets, batch, line)
 		}
 		b.EndRow()
 	}
 	return nil
 }
 
-func (b *binder) bindCell(to target, cell sources.Cell) {
+func (b *binder) bindCell(to target, cell row.Cell) {
 	switch cell.Kind {
-	case sources.IntValue, sources.BoolValue:
+	case row.IntValue, row.BoolValue:
 		b.Int(to.parameter, cell.Int())
-	case sources.FloatValue:
+	case row.FloatValue:
 		if to.textual { // SQLite would round it to 15 digits.
 			b.bindCopy(to.parameter, strconv.AppendFloat(nil, cell.Float(), 'g', -1, 64))
 		} else {
@@ -115,7 +115,7 @@ func changedByAffinity(text []byte) bool {
 }
 
 // bindExtra gathers the fields that have no column, and the digits that a column cannot hold, into one JSON object.
-func (b *binder) bindExtra(targets []target, batch *sources.Batch, row int) {
+func (b *binder) bindExtra(targets []target, batch *row.Batch, row int) {
 	var e jx.Encoder
 	present, empty := make([]bool, len(targets)), true
 	e.ObjStart()

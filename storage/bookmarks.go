@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Load returns what earlier runs committed.
@@ -78,5 +78,5 @@ func (db *DB) Remember(source, key string, value json.RawMessage) error {
 	})
 }
 
-func seconds(t time.Time) string { return t.UTC().Format(sources.SecondsLayout) }
-func millis(t time.Time) string  { return t.UTC().Format(sources.MillisLayout) }
+func seconds(t time.Time) string { return t.UTC().Format(row.SecondsLayout) }
+func millis(t time.Time) string  { return t.UTC().Format(row.MillisLayout) }

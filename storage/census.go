@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // confirmationsView tells the ranges that have agreed with their source from those that are merely held.
@@ -33,7 +34,7 @@ func (db *DB) asItStands(of Table, fields ...string) (*table, error) {
 }
 
 // Census counts the live rows in scope, and adds up the stream's Sums.
-func (db *DB) Census(of Table, scope sources.Scope) (sources.Census, error) {
+func (db *DB) Census(of Table, scope row.Scope) (sources.Census, error) {
 	c := sources.Census{Scope: scope, Sums: make([]int64, len(of.Stream.Sums))}
 	needed := []string{scope.Only.Column}
 	if !scope.Window.Empty() {
@@ -48,7 +49,7 @@ func (db *DB) Census(of Table, scope sources.Scope) (sources.Census, error) {
 	var dated []int
 	for i, field := range of.Stream.Sums {
 		sum := "CAST(total(" + t.shape.quoted(field) + ") AS INTEGER)"
-		if t.shape.fields[field].Type == sources.TimeMillis {
+		if t.shape.fields[field].Type == row.TimeMillis {
 			// From the window's start, since whole times would overflow.
 			from, dated = scope.Window.From.UnixMilli(), append(dated, i)
 			sum = fmt.Sprintf("coalesce(sum(CAST(round(unixepoch(%s, 'subsec') * 1000) AS INTEGER) - %d), 0)", t.shape.quoted(field), from)
@@ -89,7 +90,7 @@ func (db *DB) Keys(of Table, after string, most int) ([]string, error) {
 	if after == "" {
 		beyond = "<>"
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %[1]s %[4]s ? ORDER BY 1 LIMIT %[5]d", key, Quote(t.Name()), t.liveIn(sources.Scope{}), beyond, most)
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %[1]s %[4]s ? ORDER BY 1 LIMIT %[5]d", key, Quote(t.Name()), t.liveIn(row.Scope{}), beyond, most)
 	keys, err := column[string](&db.session, query, after)
 	return keys, db.explain(err)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Transfer is some rows that go from one of a stream's tables to another, which must be defined.
@@ -124,7 +125,7 @@ func (c copier) picked() string {
 		condition = fmt.Sprintf("%s AND NOT coalesce(%s, 1)", within.picksOrAll(c.giver), Excerpt{Table: c.Rows.Table, Only: c.Rows.Only, Without: c.Rows.Without}.picksOrAll(c.giver))
 	}
 	if !c.Before.IsZero() {
-		condition += fmt.Sprintf(" AND %s AND %s < %s", c.giver.liveIn(sources.Scope{}), asOfColumn, literal(millis(c.Before)))
+		condition += fmt.Sprintf(" AND %s AND %s < %s", c.giver.liveIn(row.Scope{}), asOfColumn, literal(millis(c.Before)))
 	}
 	var blank []string
 	for _, field := range c.Blank {
@@ -141,7 +142,7 @@ func (c copier) picked() string {
 
 // columns adds to the receiving table what it lacks, and pairs its columns with their values.
 func (c copier) columns() (into, values []string, err error) {
-	var fields []sources.Column
+	var fields []row.Column
 	for _, f := range c.giver.shape.order {
 		if c.Rows.has(f.Name) {
 			fields = append(fields, f.Column)

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Define creates the table or adds what it lacks.
@@ -129,9 +132,9 @@ func (db *DB) definedTable(name string) (t *table, err error) {
 	return t, nil
 }
 
-func (db *DB) create(t *table, columns []sources.Column) error {
+func (db *DB) create(t *table, columns []row.Column) error {
 	if len(t.shape.taken) > 0 {
-		return &sources.Problem{
+		return &problem.Problem{
 			What: fmt.Sprintf("%s already has a table or view %s that is not this stream's", db.path, t.Name()),
 			Next: "rename it, or give the source another name",
 		}
@@ -145,7 +148,7 @@ func (db *DB) create(t *table, columns []sources.Column) error {
 		}
 		f := t.shape.add(c)
 		definition := strings.TrimSpace(Quote(f.column) + " " + sqlType(c.Type))
-		if inKey && c.Type == sources.Integer && t.Stream.Kind == sources.Cursor {
+		if inKey && c.Type == row.Integer && t.Stream.Kind == sources.Cursor {
 			definition = Quote(f.column) + " INT" // Not the rowid, which could not keep a tap's key that does not fit.
 		}
 		if inKey {
@@ -178,10 +181,10 @@ func (db *DB) create(t *table, columns []sources.Column) error {
 }
 
 // extend adds the columns that the table lacks, and returns those that its rows predate.
-func (db *DB) extend(t *table, columns []sources.Column) (added []string, err error) {
+func (db *DB) extend(t *table, columns []row.Column) (added []string, err error) {
 	shape := t.shape
-	known := func(c sources.Column) bool { return shape.has(c.Name) || shape.overflow[c.Name] }
-	if !slices.ContainsFunc(columns, func(c sources.Column) bool { return !known(c) }) {
+	known := func(c row.Column) bool { return shape.has(c.Name) || shape.overflow[c.Name] }
+	if !slices.ContainsFunc(columns, func(c row.Column) bool { return !known(c) }) {
 		return nil, nil
 	}
 	r, err := db.recordOf(t.Name())
@@ -210,12 +213,12 @@ func (db *DB) extend(t *table, columns []sources.Column) (added []string, err er
 			if err = db.recordField(t, f); err == nil && !unnamed[f.column] {
 				err = alter(f.column, sqlType(c.Type))
 			}
-		case len(shape.order)+len(shape.overflow) >= sources.MaxFields:
-			err = sources.TooManyFields(c.Name)
+		case len(shape.order)+len(shape.overflow) >= row.MaxFields:
+			err = row.TooManyFields(c.Name)
 		default:
 			shape.overflow[c.Name] = true
 			if !shape.taken[extraColumn] {
-				err = alter(sources.Claim(shape.taken, extraColumn), "TEXT")
+				err = alter(names.Claim(shape.taken, extraColumn), "TEXT")
 			}
 		}
 		if err != nil {

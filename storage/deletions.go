@@ -8,6 +8,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // An entity and its line in a feed of deletions or merges may arrive in either
@@ -61,8 +62,8 @@ func (t Table) tombstones() *sources.Tombstones {
 }
 
 // keysIn gives one field of every row as a JSON array, or nil if the batch lacks it.
-func keysIn(batch *sources.Batch, field string) []byte {
-	at := slices.IndexFunc(batch.Columns, func(c sources.Column) bool { return c.Name == field })
+func keysIn(batch *row.Batch, field string) []byte {
+	at := slices.IndexFunc(batch.Columns, func(c row.Column) bool { return c.Name == field })
 	if at < 0 {
 		return nil
 	}

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // A fraction with more digits than a real has is stored as the nearest real, so that it sorts and adds up.
 // Its digits are kept as text in the row's `_extra`, under the field's name, for as long as the column holds that value.
 
 // ExtraColumn is `_extra`, for an Import that has such digits.
-func ExtraColumn() sources.Column { return sources.Column{Name: extraColumn, Type: sources.JSON} }
+func ExtraColumn() row.Column { return row.Column{Name: extraColumn, Type: row.JSON} }
 
 // keepsDigits reports whether some row of the batch has digits for `_extra`. A key or a column of text keeps its own.
-func keepsDigits(t *table, batch *sources.Batch) bool {
+func keepsDigits(t *table, batch *row.Batch) bool {
 	return slices.ContainsFunc(batch.Rounded, func(i int) bool {
 		f, has := t.shape.fields[batch.Columns[i].Name]
 		return has && sqlType(f.Type) != "TEXT" && !slices.Contains(t.Stream.Key, f.Name)
@@ -44,7 +44,7 @@ func addExtra(table string) string {
 
 // extraWithoutReplaced is an upsert's SQL for the stored `_extra`, less the digits of the values that the new row replaces.
 // It serves a row that keeps some stored values: a partial one, or a deletion.
-func extraWithoutReplaced(s *shape, batch *sources.Batch) string {
+func extraWithoutReplaced(s *shape, batch *row.Batch) string {
 	var cases strings.Builder
 	for _, c := range batch.Columns {
 		if f, has := s.fields[c.Name]; has && sqlType(f.Type) != "TEXT" {

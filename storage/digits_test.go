@@ -3,14 +3,14 @@ package storage_test
 import (
 	"testing"
 
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const longAmount = "12345678901234567.89"
 
 func TestDigitsStayBesideANumberForAsLongAsItDoes(t *testing.T) {
-	f := newFile(t, places(sources.Integer, sources.Number).Stream)
+	f := newFile(t, places(row.Integer, row.Number).Stream)
 	const digits = "SELECT _extra FROM s_places ORDER BY id"
 	f.put(1, `{"id":1,"zip":`+longAmount+`,"free":0.33333333333333333333}`, `{"id":2,"zip":"`+longAmount+`"}`, `{"id":3,"zip":1.5}`)
 	f.want("SELECT count(*) FROM s_places WHERE zip BETWEEN 1.2e16 AND 1.3e16", "[[2]]")
@@ -29,7 +29,7 @@ func TestDigitsStayBesideANumberForAsLongAsItDoes(t *testing.T) {
 }
 
 func TestADeletionKeepsTheDigitsOfWhatItDoesNotBring(t *testing.T) {
-	f := newFile(t, places(sources.Integer, sources.Number).Stream)
+	f := newFile(t, places(row.Integer, row.Number).Stream)
 	f.put(1, `{"id":1,"zip":`+longAmount+`}`, `{"id":2,"zip":`+longAmount+`}`, `{"id":3,"zip":`+longAmount+`}`)
 	rows := jsonrow.NewDecoder(output{file: f}, jsonrow.Layout{Columns: f.table.Stream.Columns})
 	rows.AsOf, rows.DeletedAt = t0.AddDate(0, 0, 1), "gone"
@@ -42,22 +42,22 @@ func TestADeletionKeepsTheDigitsOfWhatItDoesNotBring(t *testing.T) {
 }
 
 func TestDigitsSurviveEveryChangeOfType(t *testing.T) {
-	f := newFile(t, places(sources.Integer, sources.Text).Stream)
+	f := newFile(t, places(row.Integer, row.Text).Stream)
 	f.put(1, `{"id":1,"zip":"`+longAmount+`"}`, `{"id":2,"zip":"9.5"}`, `{"id":3}`)
-	for _, through := range [][]sources.Type{{sources.Number}, {sources.Number, sources.Any}} {
+	for _, through := range [][]row.Type{{row.Number}, {row.Number, row.Any}} {
 		for _, kind := range through {
-			f.define(places(sources.Integer, kind))
+			f.define(places(row.Integer, kind))
 			f.wantIntact()
 			f.want("SELECT id, _extra ->> 'zip' FROM s_places WHERE zip < 1e17 ORDER BY zip", "[[2 <nil>] [1 "+longAmount+"]]")
 		}
-		f.define(places(sources.Integer, sources.Text))
+		f.define(places(row.Integer, row.Text))
 		f.wantIntact()
 		f.want("SELECT quote(zip), _extra FROM s_places", "[['"+longAmount+"' <nil>] ['9.5' <nil>] [NULL <nil>]]")
 	}
 }
 
 func TestAKeyOfAnyTypeKeepsItsOwnDigits(t *testing.T) {
-	f := newFile(t, places(sources.Any, sources.Number).Stream)
+	f := newFile(t, places(row.Any, row.Number).Stream)
 	f.put(1, `{"id":0.33333333333333333333}`, `{"id":0.33333333333333333334}`)
 	f.want("SELECT id FROM s_places ORDER BY 1", "[[0.33333333333333333333] [0.33333333333333333334]]")
 }

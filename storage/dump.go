@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Dump reads whole tables, all as of one moment, while a sync may be writing.
@@ -90,7 +91,7 @@ func (d *Dump) timeColumn(table string, streams []sources.Stream) string {
 			prefix, open := strings.CutSuffix(s.Name, "*")
 			return name != "" && s.TimeColumn == f.Name && (name == prefix || (open && strings.HasPrefix(name, prefix)))
 		}
-		isTime := slices.Contains([]sources.Type{sources.Time, sources.TimeMillis, sources.TimeMicros, sources.Date}, f.Type)
+		isTime := slices.Contains([]row.Type{row.Time, row.TimeMillis, row.TimeMicros, row.Date}, f.Type)
 		if isTime && (slices.Contains(indexes, keyIndex(table)+f.column) || slices.ContainsFunc(streams, declares)) {
 			return f.column
 		}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // ErrEdited is wrapped by the refusal to write to a table that was edited by hand and is not yet mended.
@@ -32,7 +32,7 @@ type editWatch struct {
 }
 
 func editedProblem(edit string) error {
-	return &sources.Problem{What: edit, Next: "sync again to refill it", Err: ErrEdited}
+	return &problem.Problem{What: edit, Next: "sync again to refill it", Err: ErrEdited}
 }
 
 func (s *session) dataVersion() (int64, error) { return scalar[int64](s, "PRAGMA data_version") }
@@ -123,7 +123,7 @@ func (db *DB) checkInPlace() error {
 	}
 	// A log left under the old name would be played into whatever file takes that name.
 	_ = db.exec("PRAGMA wal_checkpoint(TRUNCATE)")
-	return &sources.Problem{
+	return &problem.Problem{
 		What: db.path + " was removed or replaced while tapdeck was writing to it",
 		Next: "start tapdeck again to fill the file of that name",
 		Err:  ErrUnavailable,

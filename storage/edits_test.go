@@ -8,14 +8,16 @@ import (
 	"strings"
 	"testing"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
 
 var (
 	threeRows = []string{`{"id":1,"count":1,"Lead ID":1,"leadId":2}`, `{"id":2,"count":2}`, `{"id":3,"count":3}`}
-	oneDay    = storage.Bookmark{Stream: "s_things", Source: "s", State: []byte("{}"), Held: sources.Ranges{{From: t0, To: t0.AddDate(0, 0, 1)}}}
+	oneDay    = storage.Bookmark{Stream: "s_things", Source: "s", State: []byte("{}"), Held: span.Ranges{{From: t0, To: t0.AddDate(0, 0, 1)}}}
 )
 
 const (
@@ -28,8 +30,8 @@ func filled(t *testing.T) *file {
 	entities := things
 	entities.Entity = true
 	f := newFile(t, entities)
-	f.table.Columns = []sources.Column{{Name: "more", Type: sources.JSON}}
-	f.table.Views = []sources.View{{Name: "view", KeyAs: "thing", Keep: []string{"at"}, JSON: "more", Fields: []sources.Column{{Name: "it's", Type: sources.Time}, {Name: "a"}}}}
+	f.table.Columns = []row.Column{{Name: "more", Type: row.JSON}}
+	f.table.Views = []sources.View{{Name: "view", KeyAs: "thing", Keep: []string{"at"}, JSON: "more", Fields: []row.Column{{Name: "it's", Type: row.Time}, {Name: "a"}}}}
 	f.fill()
 	return f
 }
@@ -114,7 +116,7 @@ func TestEveryEditIsNoticedUntilItIsMended(t *testing.T) {
 				}
 				f.wantEdited("s_things")
 				_, defineErr := f.Define(f.table)
-				_, sweepErr := f.Sweep("s_things", sources.Scope{}, t0)
+				_, sweepErr := f.Sweep("s_things", row.Scope{}, t0)
 				for _, err := range []error{defineErr, sweepErr, f.try(1, false, threeRows...), f.Index(t.Context(), "s_things")} {
 					if !errors.Is(err, storage.ErrEdited) {
 						t.Errorf("not refused: %v", err)
@@ -280,7 +282,7 @@ func TestFieldsMayHaveTheNamesOfTheRowid(t *testing.T) {
 		f.reopen()
 		f.wantEdited()
 	}
-	f := newFile(t, sources.Stream{Name: "things", Key: []string{"oid"}, Columns: []sources.Column{{Name: "oid", Type: sources.Text}, {Name: "ROWID", Type: sources.Text}}})
+	f := newFile(t, sources.Stream{Name: "things", Key: []string{"oid"}, Columns: []row.Column{{Name: "oid", Type: row.Text}, {Name: "ROWID", Type: row.Text}}})
 	f.put(1, `{"oid":"a","ROWID":"b"}`)
 	f.byHand(fmt.Sprintf(rebuild, "oid, _as_of FROM s_things"))
 	f.mend("column rowid", "s_things_set_aside")

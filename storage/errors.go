@@ -7,7 +7,7 @@ import (
 
 	"github.com/mattn/go-sqlite3"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // ErrUnavailable is wrapped by the errors of a file that is the right one but busy or out of room.
@@ -26,11 +26,11 @@ func (s *session) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	if problem, ok := errors.AsType[*sources.Problem](err); ok {
-		return problem
+	if known, ok := errors.AsType[*problem.Problem](err); ok {
+		return known
 	}
-	problem := func(what, next string, kinds ...error) error {
-		return &sources.Problem{What: what, Next: next, Err: errors.Join(append(kinds, err)...)}
+	known := func(what, next string, kinds ...error) error {
+		return &problem.Problem{What: what, Next: next, Err: errors.Join(append(kinds, err)...)}
 	}
 	cause := err
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
@@ -39,27 +39,27 @@ func (s *session) explain(err error) error {
 	failure, _ := errors.AsType[sqlite3.Error](err)
 	switch code := failure.Code; {
 	case code == sqlite3.ErrFull || errors.Is(err, errDiskFull):
-		return problem("the disk that holds "+s.path+" is full", "free some space, then retry; nothing stored is lost", ErrUnavailable)
+		return known("the disk that holds "+s.path+" is full", "free some space, then retry; nothing stored is lost", ErrUnavailable)
 	case code == sqlite3.ErrIoErr:
-		return problem(fmt.Sprintf("cannot write or read %s (%v)", s.path, err), "check the disk and its free space, then retry", ErrUnavailable)
+		return known(fmt.Sprintf("cannot write or read %s (%v)", s.path, err), "check the disk and its free space, then retry", ErrUnavailable)
 	case code == sqlite3.ErrBusy || code == sqlite3.ErrLocked:
-		return problem(s.path+" is locked by another program", "end that program's transaction, then retry", ErrUnavailable)
+		return known(s.path+" is locked by another program", "end that program's transaction, then retry", ErrUnavailable)
 	case code == sqlite3.ErrNotADB:
 		return s.notOurs()
 	case code == sqlite3.ErrCorrupt:
-		return problem(s.path+" is damaged", "restore it from a copy, or choose a new file with --db")
+		return known(s.path+" is damaged", "restore it from a copy, or choose a new file with --db")
 	case code == sqlite3.ErrReadonly || code == sqlite3.ErrCantOpen || code == 0:
-		return problem(fmt.Sprintf("cannot use %s: %v", s.path, cause), "check the path and its permissions, or choose another with --db")
+		return known(fmt.Sprintf("cannot use %s: %v", s.path, cause), "check the path and its permissions, or choose another with --db")
 	default:
-		return problem(fmt.Sprintf("SQLite refused a change to %s: %v", s.path, err), "undo any change made to its tables by hand, then retry")
+		return known(fmt.Sprintf("SQLite refused a change to %s: %v", s.path, err), "undo any change made to its tables by hand, then retry")
 	}
 }
 
 // notMade is also said of a file without tables, which is what a run leaves if it is killed while making one.
 func (s *session) notMade() error {
-	return &sources.Problem{What: "there is no database at " + s.path, Next: "run a sync first, or name the file with --db", Err: fs.ErrNotExist}
+	return &problem.Problem{What: "there is no database at " + s.path, Next: "run a sync first, or name the file with --db", Err: fs.ErrNotExist}
 }
 
 func (s *session) notOurs() error {
-	return &sources.Problem{What: s.path + " is not a tapdeck database", Next: "choose another file with --db; this one is untouched", Err: errForeign}
+	return &problem.Problem{What: s.path + " is not a tapdeck database", Next: "choose another file with --db; this one is untouched", Err: errForeign}
 }

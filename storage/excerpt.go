@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // EndOfTime closes a window that has no end.
@@ -15,12 +17,12 @@ var EndOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 // Excerpt is some of a table's live rows and columns. Each field that is set narrows it.
 type Excerpt struct {
 	Table   Table
-	Window  sources.Range
-	Only    sources.Match
+	Window  span.Range
+	Only    row.Match
 	Without sources.Prefixed
 	// Since leaves out the rows that were last read before it.
 	Since  time.Time
-	Fields []sources.Column
+	Fields []row.Column
 }
 
 // SQL is the query that gives the excerpt from a file, in order of time if it has a window.
@@ -45,7 +47,7 @@ func (x Excerpt) SQL(path string) (string, error) {
 			columns = append(columns, Quote(f.column))
 		}
 	}
-	if spills = spills || slices.ContainsFunc(x.Fields, func(c sources.Column) bool { return !s.has(c.Name) }); spills && s.taken[extraColumn] {
+	if spills = spills || slices.ContainsFunc(x.Fields, func(c row.Column) bool { return !s.has(c.Name) }); spills && s.taken[extraColumn] {
 		columns = append(columns, extraColumn)
 	}
 	condition := x.picks(t)
@@ -57,12 +59,12 @@ func (x Excerpt) SQL(path string) (string, error) {
 
 // has reports whether a field is among the excerpt's.
 func (x Excerpt) has(field string) bool {
-	return !x.Table.Exclude.Has(field) && (x.Fields == nil || slices.ContainsFunc(x.Fields, func(c sources.Column) bool { return c.Name == field }))
+	return !x.Table.Exclude.Has(field) && (x.Fields == nil || slices.ContainsFunc(x.Fields, func(c row.Column) bool { return c.Name == field }))
 }
 
 // picks is the condition for the excerpt's rows.
 func (x Excerpt) picks(t *table) string {
-	condition := t.liveIn(sources.Scope{Window: x.Window, Only: x.Only})
+	condition := t.liveIn(row.Scope{Window: x.Window, Only: x.Only})
 	if x.Without.Column != "" {
 		condition += fmt.Sprintf(" AND instr(%s, %s) != 1", t.asText(x.Without.Column), literal(x.Without.Prefix))
 	}

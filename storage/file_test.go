@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
@@ -84,7 +84,7 @@ func TestAFileThatAKilledRunHadBegunIsNotThereYet(t *testing.T) {
 		if _, err := storage.Inspect(path); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%s: %v", name, err)
 		}
-		im := storage.Import{Table: "mine", Columns: []sources.Column{{Name: "n"}}}
+		im := storage.Import{Table: "mine", Columns: []row.Column{{Name: "n"}}}
 		must(t, im.Load(t.Context(), path, func(yield func([]any, error) bool) { yield([]any{1}, nil) }))
 		_, err := storage.Inspect(path)
 		must(t, err)

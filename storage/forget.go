@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -88,7 +89,7 @@ func (db *DB) Forget(request Request) error {
 		return err
 	}
 	if err := db.explain(db.rewrite()); err != nil {
-		return &sources.Problem{What: "the person's rows are removed, but their bytes are still in " + db.path + " or its WAL: " + err.Error(), Next: "then run the same command again", Err: err}
+		return &problem.Problem{What: "the person's rows are removed, but their bytes are still in " + db.path + " or its WAL: " + err.Error(), Next: "then run the same command again", Err: err}
 	}
 	return nil
 }
@@ -104,7 +105,7 @@ func (db *DB) rewrite() error {
 	if err := db.scan("PRAGMA wal_checkpoint(TRUNCATE)", nil, &busy, &pages, &copied); err != nil || busy == 0 {
 		return err
 	}
-	return &sources.Problem{What: "another program is reading the file", Next: "close it", Err: ErrUnavailable}
+	return &problem.Problem{What: "another program is reading the file", Next: "close it", Err: ErrUnavailable}
 }
 
 func (db *DB) erase(holders []holder, who person) error {

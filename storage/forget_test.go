@@ -7,6 +7,7 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -14,7 +15,7 @@ import (
 func peopleStream(kind sources.Identifier) sources.Stream {
 	return sources.Stream{
 		Name: "people", Key: []string{"id"},
-		Columns: []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "email", Type: sources.Text}},
+		Columns: []row.Column{{Name: "id", Type: row.Integer}, {Name: "email", Type: row.Text}},
 		People:  sources.People{Fields: map[string]sources.Identifier{"id": kind, "email": sources.Email}, Links: true},
 	}
 }

@@ -3,7 +3,7 @@ package storage
 import (
 	"fmt"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // applicationID is "tapd", in the header of every file that is ours.
@@ -43,7 +43,7 @@ func (s *session) formatVersion() (int, error) {
 	case id != applicationID || version < 1:
 		return 0, s.notOurs()
 	case version > len(migrations):
-		return 0, &sources.Problem{
+		return 0, &problem.Problem{
 			What: fmt.Sprintf("%s has format version %d, newer than the %d that this tapdeck knows", s.path, version, len(migrations)),
 			Next: "upgrade tapdeck; the file is untouched",
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
@@ -67,7 +67,7 @@ func TestTheDefaultZoneIsTheFiles(t *testing.T) {
 
 func TestATruncatedTimeIncludesTheFirstRowOfAColumnWithMilliseconds(t *testing.T) {
 	hourly := things
-	hourly.Columns = []sources.Column{things.Columns[0], {Name: "at", Type: sources.TimeMillis}}
+	hourly.Columns = []row.Column{things.Columns[0], {Name: "at", Type: row.TimeMillis}}
 	f := newFile(t, hourly)
 	f.put(1, `{"id":1,"at":"2026-03-01T00:00:00Z"}`)
 	page, err := firstPage(t, f.path, "SELECT at = date_trunc('month', '2026-03-20'), length(ago('1d')) = length(at) FROM s_things")

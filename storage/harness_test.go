@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
@@ -20,7 +21,7 @@ var t0 = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
 
 var things = sources.Stream{
 	Name: "things", Key: []string{"id"}, TimeColumn: "at",
-	Columns: []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "at", Type: sources.Time}, {Name: "count", Type: sources.Integer}},
+	Columns: []row.Column{{Name: "id", Type: row.Integer}, {Name: "at", Type: row.Time}, {Name: "count", Type: row.Integer}},
 }
 
 // file is an open database with one table in use.
@@ -70,11 +71,11 @@ func (f *file) define(table storage.Table) {
 }
 
 type output struct {
-	sources.Output
+	row.Output
 	file *file
 }
 
-func (o output) Write(_ context.Context, batch *sources.Batch) (err error) {
+func (o output) Write(_ context.Context, batch *row.Batch) (err error) {
 	o.file.change, err = o.file.Write(o.file.table.Name(), batch)
 	return err
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // Bind ties a source's tables to its host, so that two accounts never mix in
@@ -34,7 +34,7 @@ func (s *session) moved(source, host string) (bool, error) {
 	case err != nil || (filled && known == ""):
 		return false, err
 	case filled:
-		return false, &sources.Problem{
+		return false, &problem.Problem{
 			What: fmt.Sprintf("the %s tables in %s were filled from %s, but the config now names %s", source, s.path, known, host),
 			Next: "give this source another name, choose another file with --db or, if it is the same account, say so with --same-account " + source,
 		}
@@ -96,7 +96,7 @@ func (db *DB) checkOwner(table, source string) error {
 	if err != nil || owner == "" || owner == source {
 		return err
 	}
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("the table %s in %s holds the stream %s of the source %s, so the source %s cannot fill it too",
 			table, db.path, strings.TrimPrefix(table, owner+"_"), owner, source),
 		Next: "give the source " + source + " another name",

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // idMemory is a fact of no source: a random name for the file, which its copies share.
@@ -40,6 +40,6 @@ func (d *Dump) Origin() (o Origin) {
 	o.ID, _ = scalar[string](file, "SELECT value ->> '$' FROM _memory WHERE source = '' AND key = ?", idMemory)
 	o.Streams, _ = column[string](file, "SELECT stream FROM _bookmarks UNION SELECT table_name FROM _columns")
 	started, _ := scalar[string](file, "SELECT started_at FROM _runs WHERE id = 1")
-	o.FirstRun, _ = sources.ParseTime([]byte(started))
+	o.FirstRun, _ = row.ParseTime([]byte(started))
 	return o
 }

@@ -16,7 +16,8 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"tapdeck/internal/filelock"
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -36,7 +37,7 @@ var ErrTableExists = errors.New("the table exists")
 // Import is a table of the user's own, to be made from outside the engine.
 type Import struct {
 	Table   string
-	Columns []sources.Column
+	Columns []row.Column
 	Replace bool
 	// Sources are those whose names are reserved, besides the ones that the file knows.
 	Sources []string
@@ -104,7 +105,7 @@ func holdsNothing(path string) bool {
 
 func (im Import) checkName(s *session) error {
 	refuse := func(why string) error {
-		return &sources.Problem{What: fmt.Sprintf("the name %s %s", im.Table, why), Next: "choose another with --table, such as my_" + strings.TrimLeft(im.Table, "_")}
+		return &problem.Problem{What: fmt.Sprintf("the name %s %s", im.Table, why), Next: "choose another with --table, such as my_" + strings.TrimLeft(im.Table, "_")}
 	}
 	name := strings.ToLower(im.Table)
 	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, "sqlite_") || name == peopleTimeline {
@@ -146,7 +147,7 @@ func (im Import) checkName(s *session) error {
 	case kind != "table":
 		return refuse("is taken by the " + kind + " of that name")
 	case !im.Replace:
-		return &sources.Problem{What: fmt.Sprintf("%s already has a table %s", s.path, im.Table), Next: "replace it with --replace, or choose another name with --table", Err: ErrTableExists}
+		return &problem.Problem{What: fmt.Sprintf("%s already has a table %s", s.path, im.Table), Next: "replace it with --replace, or choose another name with --table", Err: ErrTableExists}
 	}
 	return nil
 }

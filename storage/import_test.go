@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 func TestImportBesideAWriter(t *testing.T) {
@@ -31,8 +32,8 @@ func TestImportBesideAWriter(t *testing.T) {
 	db, err := Open(path)
 	ok(err)
 	defer func() { ok(db.Close()) }()
-	columns := []sources.Column{{Name: "rowid", Type: sources.Integer}}
-	_, err = db.Define(Table{Source: "crm", Stream: sources.Stream{Name: "leads", Columns: []sources.Column{{Name: "id"}}}})
+	columns := []row.Column{{Name: "rowid", Type: row.Integer}}
+	_, err = db.Define(Table{Source: "crm", Stream: sources.Stream{Name: "leads", Columns: []row.Column{{Name: "id"}}}})
 	ok(errors.Join(err, db.Commit()))
 	im := Import{Table: "mine", Columns: columns}
 	ok(im.Load(t.Context(), path, numbers(3, nil)))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // ErrInput marks the refusal to write over one of the Inputs.
@@ -34,7 +34,7 @@ func (in Inputs) Guard(path string) error {
 	default:
 		return nil
 	}
-	return &sources.Problem{What: path + " is " + what, Next: "choose another file", Err: ErrInput}
+	return &problem.Problem{What: path + " is " + what, Next: "choose another file", Err: ErrInput}
 }
 
 // partOf reports whether path leads to the database, or to a side file that it has or may get.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // checkKey refuses a key under which rows that differ could overwrite each other. A table without one loses nothing, so it stays as it is.
@@ -23,7 +23,7 @@ func (db *DB) checkKey(t *table) error {
 	if len(want) == 0 {
 		declared = "no key, so rows that share it would overwrite each other"
 	}
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("the key of %s in %s is %q, but the source now declares %s", t.Name(), db.path, have, declared),
 		Next: "give the source another name, so that it fills a new table",
 	}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Keyless reports whether there is a table of that name whose rows are appended.
@@ -21,13 +23,13 @@ func (db *DB) Keyless(name string) (keyless bool, err error) {
 }
 
 // Discard removes the rows that were written in a range.
-func (db *DB) Discard(name string, written sources.Range) (Change, error) {
+func (db *DB) Discard(name string, written span.Range) (Change, error) {
 	return db.remove(name, func(*table) (string, error) {
 		return writtenIn(written), nil
 	})
 }
 
-func writtenIn(r sources.Range) string {
+func writtenIn(r span.Range) string {
 	return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", asOfColumn, literal(millis(r.From)), literal(millis(r.To)))
 }
 
@@ -110,7 +112,7 @@ func firstFilled(db *DB, from string, columns []string, rows string) ([]string, 
 }
 
 func (db *DB) remove(name string, which func(*table) (condition string, err error)) (change Change, err error) {
-	err = db.inScope(name, sources.Scope{}, func(t *table, _ string) error {
+	err = db.inScope(name, row.Scope{}, func(t *table, _ string) error {
 		condition, err := which(t)
 		if err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"tapdeck/internal/filelock"
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // writerLock keeps out a second writer. It is a file of its own, because
@@ -32,7 +32,7 @@ func lockForWriting(path string) (*writerLock, error) {
 			return &writerLock{file}, nil
 		}
 	}
-	return nil, &sources.Problem{
+	return nil, &problem.Problem{
 		What: "another tapdeck is already writing to " + path,
 		Next: "quit it first, or choose another file with --db",
 		Err:  errors.Join(ErrUnavailable, ErrAnotherWriter, file.Close()),

@@ -9,15 +9,16 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
 
 // december has events around the ends of December 2025, one of an hour ago and one of 30 hours ago, and tables of the user's.
 func december(t *testing.T, zone string) string {
-	f := newFile(t, sources.Stream{Name: "e", Key: []string{"id"}, TimeColumn: "at", Columns: []sources.Column{
-		{Name: "id", Type: sources.Integer}, {Name: "at", Type: sources.Time}, {Name: "ms", Type: sources.TimeMillis},
-		{Name: "ok", Type: sources.Boolean}, {Name: "day", Type: sources.Date}, {Name: "note", Type: sources.Text}, {Name: "props", Type: sources.JSON},
+	f := newFile(t, sources.Stream{Name: "e", Key: []string{"id"}, TimeColumn: "at", Columns: []row.Column{
+		{Name: "id", Type: row.Integer}, {Name: "at", Type: row.Time}, {Name: "ms", Type: row.TimeMillis},
+		{Name: "ok", Type: row.Boolean}, {Name: "day", Type: row.Date}, {Name: "note", Type: row.Text}, {Name: "props", Type: row.JSON},
 	}})
 	ago := func(hours time.Duration) string { return time.Now().Add(-hours * time.Hour).UTC().Format(time.RFC3339) }
 	for i, at := range []string{"2025-11-30T20:00:00Z", "2025-12-01T00:00:00Z", "2025-12-15T10:00:00Z", "2025-12-31T23:59:59Z", ago(30), ago(1)} {
@@ -253,7 +254,7 @@ func TestDatesOutsideTheFileAreSaid(t *testing.T) {
 }
 
 func TestAStepSpeltAlmostLikeAnotherIsRefused(t *testing.T) {
-	f := newFile(t, sources.Stream{Name: "pages", Key: []string{"name"}, Columns: []sources.Column{{Name: "name", Type: sources.Text}}})
+	f := newFile(t, sources.Stream{Name: "pages", Key: []string{"name"}, Columns: []row.Column{{Name: "name", Type: row.Text}}})
 	f.put(1, `{"name":"Report"}`)
 	const taken = `["Open Email: Spring", "Click Email: Spring", "Viewed page Reports (2 times)", "Viewed page Plan A"]`
 	for step, meant := range map[string]string{

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/names"
 )
 
 // Mend restores an edited table's key and columns and accepts its rows, inside the open transaction.
@@ -194,7 +194,7 @@ func (db *DB) takenNames(condition string) (map[string]bool, error) {
 
 func (db *DB) asideName(table string) (string, error) {
 	taken, err := db.takenNames("1")
-	return sources.Claim(taken, table+"_set_aside"), err
+	return names.Claim(taken, table+"_set_aside"), err
 }
 
 // moveAside renames a table. Views go on naming the old name.

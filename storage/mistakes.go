@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
-	"tapdeck/sources"
 	"tapdeck/storage/sqltext"
 )
 
@@ -91,7 +91,7 @@ func (v vocabulary) advice(name, firstRelation string) string {
 		last = rest
 	}
 	for _, word := range []string{last, name} {
-		if nearest, found := parse.NearestName(sources.SnakeCase(word), v.columns); found && !strings.EqualFold(nearest, last) {
+		if nearest, found := parse.NearestName(names.SnakeCase(word), v.columns); found && !strings.EqualFold(nearest, last) {
 			return "did you mean " + sqltext.Name(nearest) + "?"
 		}
 	}
@@ -132,7 +132,7 @@ func (v vocabulary) quotedAdvice(name string) string {
 	}
 	// Any two short words are near each other.
 	const longEnough = 4
-	if nearest, found := parse.NearestName(sources.SnakeCase(name), v.columns); found && len(name) >= longEnough && !strings.EqualFold(nearest, name) {
+	if nearest, found := parse.NearestName(names.SnakeCase(name), v.columns); found && len(name) >= longEnough && !strings.EqualFold(nearest, name) {
 		return fmt.Sprintf("did you mean %s? If it is text, write it in single quotes", sqltext.Name(nearest))
 	}
 	return "text goes in single quotes: write " + literal(name)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
@@ -20,11 +21,11 @@ func crm(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stream := sources.Stream{Name: "leads", Key: []string{"id"}, Columns: []sources.Column{
-		{Name: "id", Type: sources.Integer}, {Name: "leadScore", Type: sources.Integer}, {Name: "lead_score", Type: sources.Integer},
-		{Name: "metadata.agent.email", Type: sources.Text}, {Name: "attributes", Type: sources.JSON},
+	stream := sources.Stream{Name: "leads", Key: []string{"id"}, Columns: []row.Column{
+		{Name: "id", Type: row.Integer}, {Name: "leadScore", Type: row.Integer}, {Name: "lead_score", Type: row.Integer},
+		{Name: "metadata.agent.email", Type: row.Text}, {Name: "attributes", Type: row.JSON},
 	}}
-	view := sources.View{Name: "visits", JSON: "attributes", Fields: []sources.Column{{Name: "Webpage URL", Type: sources.Text}, {Name: "Who's (new)", Type: sources.Integer}}}
+	view := sources.View{Name: "visits", JSON: "attributes", Fields: []row.Column{{Name: "Webpage URL", Type: row.Text}, {Name: "Who's (new)", Type: row.Integer}}}
 	_, err = db.Define(storage.Table{Source: "crm", Stream: stream, Views: []sources.View{view}})
 	if err := errors.Join(err, db.Commit(), db.Close()); err != nil {
 		t.Fatal(err)
@@ -98,7 +99,7 @@ func TestAResultNamesEveryTableThatItReads(t *testing.T) {
 }
 
 func TestColumnNamesAreTheTablesOwn(t *testing.T) {
-	fields := []sources.Column{{Name: "lead_score"}, {Name: "LeadScore"}}
+	fields := []row.Column{{Name: "lead_score"}, {Name: "LeadScore"}}
 	for path, want := range map[string]string{crm(t): "[lead_score_2 lead_score_3]", "none.db": "[lead_score lead_score_2]"} {
 		if got := fmt.Sprint(storage.ColumnNames(path, "crm_leads", fields)); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage/sqltext"
 )
 
@@ -121,7 +121,7 @@ func (r *Reader) vocabularyOf(relations []definition) vocabulary {
 }
 
 // ColumnNames gives the names that a table has for the fields, or will give them. The file need not exist.
-func ColumnNames(path, table string, fields []sources.Column) (names []string) {
+func ColumnNames(path, table string, fields []row.Column) (names []string) {
 	known := &shape{fields: map[string]field{}, taken: map[string]bool{}}
 	if r, err := OpenReader(path); err == nil {
 		if stored, err := r.readShape(table); err == nil {

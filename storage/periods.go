@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/storage/internal/meaning"
 )
 
@@ -37,7 +37,7 @@ func (v reviewer) outsideCoverage(table string, periods []meaning.Period) string
 		return ""
 	}
 	dating, first, last := v.datingColumns(table), covered[0].From, covered[len(covered)-1].To
-	var lacking sources.Ranges
+	var lacking span.Ranges
 	for _, p := range periods {
 		isOfTable := slices.ContainsFunc(p.Origins, func(o meaning.Origin) bool {
 			if o.Column == "" && len(dating) > 0 {
@@ -61,13 +61,13 @@ func (v reviewer) outsideCoverage(table string, periods []meaning.Period) string
 			p.To = last
 		}
 		if p.From.Before(p.To) {
-			lacking = lacking.With(sources.Range{From: p.From, To: p.To})
+			lacking = lacking.With(span.Range{From: p.From, To: p.To})
 		}
 	}
 	return lackingDates(lacking.Without(covered...), first, v.reader.functions.Zone)
 }
 
-func lackingDates(lacking sources.Ranges, first time.Time, zone *time.Location) string {
+func lackingDates(lacking span.Ranges, first time.Time, zone *time.Location) string {
 	const most = 3
 	var spans []string
 	for _, gap := range lacking[:min(len(lacking), most)] {
@@ -83,13 +83,13 @@ func lackingDates(lacking sources.Ranges, first time.Time, zone *time.Location) 
 	return english.WordSeries(spans, "and")
 }
 
-func (v reviewer) coverage(table string) (covered sources.Ranges) {
+func (v reviewer) coverage(table string) (covered span.Ranges) {
 	var from, to string
 	_ = v.reader.each("SELECT from_time, to_time FROM _coverage WHERE stream = ?", []any{table}, []any{&from, &to}, func() error {
 		start, startErr := time.Parse(time.RFC3339, from)
 		end, endErr := time.Parse(time.RFC3339, to)
 		if startErr == nil && endErr == nil {
-			covered = covered.With(sources.Range{From: start, To: end})
+			covered = covered.With(span.Range{From: start, To: end})
 		}
 		return nil
 	})

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mattn/go-sqlite3"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage/internal/sqlite"
 )
 
@@ -117,9 +117,9 @@ func (r *Result) start(query string, params Params) (err error) {
 
 // widestTime is the layout for times that are to be compared with those of the tables: as text, 00.000Z comes before 00Z.
 func (r *Reader) widestTime(tables []string) string {
-	widest := sources.Time.Layout()
+	widest := row.Time.Layout()
 	for _, table := range tables {
-		types, _ := column[sources.Type](&r.session, "SELECT DISTINCT type FROM _columns WHERE table_name = ? AND type GLOB 'time*'", table) // It may be any SQLite file.
+		types, _ := column[row.Type](&r.session, "SELECT DISTINCT type FROM _columns WHERE table_name = ? AND type GLOB 'time*'", table) // It may be any SQLite file.
 		for _, t := range types {
 			if len(t.Layout()) > len(widest) {
 				widest = t.Layout()

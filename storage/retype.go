@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // A column's declared type makes SQLite convert what is stored in it, and what it is compared with.
 // So when a source changes a field's type, the column has to follow, or `00601` could be neither kept nor found.
 
 // retype brings the table's columns to the types that their fields now have.
-func (db *DB) retype(t *table, wanted []sources.Column) error {
+func (db *DB) retype(t *table, wanted []row.Column) error {
 	changed := false
-	for _, c := range sources.MergeColumns(wanted) {
+	for _, c := range row.MergeColumns(wanted) {
 		f, exists := t.shape.fields[c.Name]
 		inKey := slices.Contains(t.shape.key, c.Name)
 		if !exists || !needsRetype(f.Type, c.Type, inKey) {
@@ -42,12 +42,12 @@ func (db *DB) retype(t *table, wanted []sources.Column) error {
 }
 
 // needsRetype reports whether a column has to change for its field's new type.
-func needsRetype(from, to sources.Type, inKey bool) bool {
+func needsRetype(from, to row.Type, inKey bool) bool {
 	switch {
-	case from == sources.Any:
+	case from == row.Any:
 		// Its numbers would not equal the same values sent as text.
-		return to == sources.Text
-	case to == sources.Any:
+		return to == row.Text
+	case to == row.Any:
 		// A key that nothing describes is `any` too, and must go on matching the stored ones.
 		return !inKey
 	default:
@@ -55,10 +55,10 @@ func needsRetype(from, to sources.Type, inKey bool) bool {
 	}
 }
 
-func isNumeric(t sources.Type) bool { return sqlType(t) == "INTEGER" || sqlType(t) == "NUMERIC" }
+func isNumeric(t row.Type) bool { return sqlType(t) == "INTEGER" || sqlType(t) == "NUMERIC" }
 
 // retypeColumn converts the stored values too, where that loses nothing. It leaves a column that is the rowid.
-func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done bool, err error) {
+func (db *DB) retypeColumn(t *table, f field, to row.Type, inKey bool) (done bool, err error) {
 	name, column := Quote(t.Name()), Quote(f.column)
 	if inKey {
 		if indexed, err := scalar[bool](&db.session, `SELECT 1 FROM pragma_index_list(?) WHERE "unique" AND origin != 'u'`, t.Name()); !indexed {
@@ -67,7 +67,7 @@ func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done
 	}
 	const exactText = "CASE WHEN typeof(%[1]s) = 'real' AND CAST(CAST(%[1]s AS TEXT) AS REAL) != %[1]s THEN printf('%%!.17g', %[1]s) ELSE CAST(%[1]s AS TEXT) END"
 	value, convertible := fmt.Sprintf(exactText, column), "typeof("+column+") NOT IN ('null', 'text')"
-	if inKey && f.Type == sources.Any {
+	if inKey && f.Type == row.Any {
 		// Keys that only their type keeps apart stay as they are.
 		key := []string{value}
 		for _, other := range t.shape.key {
@@ -82,7 +82,7 @@ func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done
 	// digits is the statement, if any, that moves long fractions between the column and `_extra`.
 	var digits string
 	switch {
-	case to == sources.Any:
+	case to == row.Any:
 		value, convertible = "CAST("+column+" AS TEXT)", "typeof("+column+") = 'blob'"
 	case isNumeric(to):
 		value = "CAST(" + column + " AS NUMERIC)"
@@ -97,7 +97,7 @@ func (db *DB) retypeColumn(t *table, f field, to sources.Type, inKey bool) (done
 		}
 		// Text that spells no number, or spells one its own way, stays, and the column then takes either.
 		if odd {
-			to = sources.Any
+			to = row.Any
 		}
 		if anyLong {
 			digits = roundKeepingDigits(t.Name(), f, "typeof("+column+") = 'text' AND "+long)

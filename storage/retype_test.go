@@ -4,12 +4,13 @@ import (
 	"testing"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
 )
 
-func places(id, zip sources.Type) storage.Table {
-	columns := []sources.Column{{Name: "id", Type: id}, {Name: "zip", Type: zip}}
+func places(id, zip row.Type) storage.Table {
+	columns := []row.Column{{Name: "id", Type: id}, {Name: "zip", Type: zip}}
 	return storage.Table{Source: "s", Stream: sources.Stream{Name: "places", Kind: sources.Cursor, Key: []string{"id"}, Columns: columns, Joins: []string{"zip"}}}
 }
 
@@ -22,13 +23,13 @@ func (f *file) wantIntact() {
 }
 
 func TestAColumnThatBecomesTextKeepsItAsSentAndFindsIt(t *testing.T) {
-	f := newFile(t, places(sources.Integer, sources.Number).Stream)
+	f := newFile(t, places(row.Integer, row.Number).Stream)
 	f.put(1, `{"id":1,"zip":601}`, `{"id":2,"zip":0.30000000000000004}`, `{"id":3,"zip":"007"}`, `{"id":4}`)
 	must(t, f.Index(t.Context(), "s_places"))
 	must(t, f.Commit())
 	enginetest.Query(t, f.path, "CREATE VIEW mine AS SELECT zip FROM s_places")
 
-	f.define(places(sources.Text, sources.Text))
+	f.define(places(row.Text, row.Text))
 	if len(f.change.Warnings) != 2 {
 		t.Errorf("warned %q", f.change.Warnings)
 	}
@@ -41,9 +42,9 @@ func TestAColumnThatBecomesTextKeepsItAsSentAndFindsIt(t *testing.T) {
 
 func TestAColumnThatBecomesANumberComparesAsOne(t *testing.T) {
 	for first, want := range map[string]string{"9": "[[9] [10] [100]]", "009": "[['009'] [10] [100]]"} {
-		f := newFile(t, places(sources.Text, sources.Text).Stream)
+		f := newFile(t, places(row.Text, row.Text).Stream)
 		f.put(1, `{"id":"1","zip":"`+first+`"}`, `{"id":"2","zip":"10"}`, `{"id":"3"}`)
-		f.define(places(sources.Integer, sources.Integer))
+		f.define(places(row.Integer, row.Integer))
 		f.put(2, `{"id":3,"zip":100}`)
 		f.wantIntact()
 		f.want("SELECT quote(zip) FROM s_places ORDER BY id", want)
@@ -51,26 +52,26 @@ func TestAColumnThatBecomesANumberComparesAsOne(t *testing.T) {
 }
 
 func TestAColumnThatTakesSeveralTypesKeepsEach(t *testing.T) {
-	f := newFile(t, places(sources.Integer, sources.Integer).Stream)
+	f := newFile(t, places(row.Integer, row.Integer).Stream)
 	f.put(1, `{"id":1,"zip":601}`)
-	_, err := f.Define(places(sources.Integer, sources.Text))
+	_, err := f.Define(places(row.Integer, row.Text))
 	must(t, err)
 	must(t, f.Rollback())
-	f.define(places(sources.Any, sources.Any))
+	f.define(places(row.Any, row.Any))
 	f.put(2, `{"id":2,"zip":"00601"}`)
 	f.wantIntact()
 	f.want("SELECT quote(zip) FROM s_places WHERE id IN ('1', 2)", "[[601] ['00601']]")
 }
 
 func TestANumberWithMoreDigitsThanAFloatHasIsStillANumber(t *testing.T) {
-	f := newFile(t, places(sources.Number, sources.Number).Stream)
+	f := newFile(t, places(row.Number, row.Number).Stream)
 	f.put(1, `{"id":1,"zip":0.33333333333333333333,"free":1.00000000000000000001e1}`, `{"id":2,"zip":7.5,"free":9}`, `{"id":3,"zip":12}`)
 	f.want("SELECT max(zip), min(zip) = 1.0 / 3, max(free) FROM s_places", "[[12 1 10]]")
 	wantError(t, f.try(2, false, `{"id":0.33333333333333333333}`), "id", "more digits")
 }
 
 func TestFormat1sLongFractionsBecomeNumbers(t *testing.T) {
-	f := newFile(t, places(sources.Integer, sources.Number).Stream)
+	f := newFile(t, places(row.Integer, row.Number).Stream)
 	f.put(1, `{"id":1}`, `{"id":2,"zip":12}`, `{"id":3,"zip":123456789012345678901}`)
 	must(t, f.Close())
 	enginetest.Exec(t, f.path, `UPDATE s_places SET zip = CAST('0.33333333333333333333' AS BLOB) WHERE id = 1;

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // A sample has at most sampleSize rows, from the last sampledRows that were added.
@@ -45,10 +46,10 @@ func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]s
 	} else if !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(shape.key))) {
 		return nil, sources.ErrNothingToCompare
 	}
-	row, targets := make([]sql.NullString, len(shape.order)), make([]any, len(shape.order))
+	line, targets := make([]sql.NullString, len(shape.order)), make([]any, len(shape.order))
 	var texts, tests []string
 	for i, f := range shape.order {
-		targets[i], texts = &row[i], append(texts, "CAST("+Quote(f.column)+" AS TEXT)")
+		targets[i], texts = &line[i], append(texts, "CAST("+Quote(f.column)+" AS TEXT)")
 	}
 	for _, field := range key {
 		tests = append(tests, shape.quoted(field)+" IN (?, ?)")
@@ -59,7 +60,7 @@ func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]s
 		// A column without a type may hold a key as text or as a number.
 		var args []any
 		for _, text := range values[i] {
-			if n, whole := sources.ParseInteger([]byte(text)); whole {
+			if n, whole := row.ParseInteger([]byte(text)); whole {
 				args = append(args, text, n)
 			} else {
 				args = append(args, text, text)
@@ -68,8 +69,8 @@ func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]s
 		err = db.each(query, args, targets, func() error {
 			found[i] = map[string]string{}
 			for j, f := range shape.order {
-				if row[j].Valid {
-					found[i][f.Name] = row[j].String
+				if line[j].Valid {
+					found[i][f.Name] = line[j].String
 				}
 			}
 			return nil
@@ -85,6 +86,6 @@ func (db *DB) LastRead(name string) (time.Time, error) {
 		return time.Time{}, db.explain(err)
 	}
 	latest, err := scalar[string](&db.session, fmt.Sprintf("SELECT coalesce(max(%s), '') FROM (SELECT %[1]s FROM %s ORDER BY _rowid_ DESC LIMIT %d)", asOfColumn, Quote(name), sampleSize))
-	at, _ := sources.ParseTime([]byte(latest))
+	at, _ := row.ParseTime([]byte(latest))
 	return at, db.explain(err)
 }

@@ -9,17 +9,18 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // screen takes the forgotten out of a batch, and then the excluded fields, among which their email may be.
-func (db *DB) screen(t *table, batch *sources.Batch) error {
+func (db *DB) screen(t *table, batch *row.Batch) error {
 	f := db.Forgotten()
 	if f == nil {
 		return nil
 	}
 	kinds := identifiersIn(t.Stream, batch)
 	linked := person{}
-	isTheirs := func(cells []sources.Cell) bool {
+	isTheirs := func(cells []row.Cell) bool {
 		theirs := f.ownsRow(t.Source, kinds, batch, cells)
 		for i := 0; theirs && t.Stream.People.Links && i < len(cells); i++ {
 			if kind := kinds[cells[i].Column]; kind != "" {
@@ -35,21 +36,21 @@ func (db *DB) screen(t *table, batch *sources.Batch) error {
 			return err
 		}
 	}
-	batch.DropRows(func(cells []sources.Cell) bool { return f.redactRow(t.Stream.Key, batch, cells) })
+	batch.DropRows(func(cells []row.Cell) bool { return f.redactRow(t.Stream.Key, batch, cells) })
 	batch.DropColumns(t.Exclude.Has)
 	return nil
 }
 
 // DropRows takes out of a batch the rows that the file would not store, and changes nothing in the file.
-func (f *Forgotten) DropRows(source string, stream sources.Stream, batch *sources.Batch) {
+func (f *Forgotten) DropRows(source string, stream sources.Stream, batch *row.Batch) {
 	kinds := identifiersIn(stream, batch)
-	batch.DropRows(func(cells []sources.Cell) bool {
+	batch.DropRows(func(cells []row.Cell) bool {
 		return f.ownsRow(source, kinds, batch, cells) || f.redactRow(stream.Key, batch, cells)
 	})
 }
 
 // identifiersIn says how each of a batch's columns names a person.
-func identifiersIn(stream sources.Stream, batch *sources.Batch) []sources.Identifier {
+func identifiersIn(stream sources.Stream, batch *row.Batch) []sources.Identifier {
 	kinds := make([]sources.Identifier, len(batch.Columns))
 	for i, c := range batch.Columns {
 		kinds[i] = stream.People.Identifier(c.Name)
@@ -57,17 +58,17 @@ func identifiersIn(stream sources.Stream, batch *sources.Batch) []sources.Identi
 	return kinds
 }
 
-func (f *Forgotten) ownsRow(source string, kinds []sources.Identifier, batch *sources.Batch, cells []sources.Cell) bool {
-	return slices.ContainsFunc(cells, func(c sources.Cell) bool {
+func (f *Forgotten) ownsRow(source string, kinds []sources.Identifier, batch *row.Batch, cells []row.Cell) bool {
+	return slices.ContainsFunc(cells, func(c row.Cell) bool {
 		return kinds[c.Column] != "" && f.Has(source, kinds[c.Column], cellText(batch, c))
 	})
 }
 
-func cellText(batch *sources.Batch, c sources.Cell) string {
+func cellText(batch *row.Batch, c row.Cell) string {
 	switch c.Kind {
-	case sources.IntValue:
+	case row.IntValue:
 		return strconv.FormatInt(c.Int(), 10)
-	case sources.TextValue:
+	case row.TextValue:
 		return string(batch.Bytes(c))
 	default:
 		return ""
@@ -75,9 +76,9 @@ func cellText(batch *sources.Batch, c sources.Cell) string {
 }
 
 // redactRow takes the forgotten emails out of somebody else's row, and reports whether its key holds one.
-func (f *Forgotten) redactRow(key []string, batch *sources.Batch, cells []sources.Cell) (inKey bool) {
+func (f *Forgotten) redactRow(key []string, batch *row.Batch, cells []row.Cell) (inKey bool) {
 	for i, c := range cells {
-		if (c.Kind != sources.TextValue && c.Kind != sources.JSONValue) || !mayHoldEmail(batch.Bytes(c)) {
+		if (c.Kind != row.TextValue && c.Kind != row.JSONValue) || !mayHoldEmail(batch.Bytes(c)) {
 			continue
 		}
 		text := string(batch.Bytes(c))

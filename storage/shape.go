@@ -3,7 +3,8 @@ package storage
 import (
 	"slices"
 
-	"tapdeck/sources"
+	"tapdeck/internal/names"
+	"tapdeck/sources/row"
 	"tapdeck/storage/internal/sqlite"
 )
 
@@ -47,18 +48,18 @@ type shape struct {
 
 // field is a column that holds one of the API's fields.
 type field struct {
-	sources.Column
+	row.Column
 	column string
 }
 
 // sqlType avoids TIMESTAMP, BOOLEAN and JSON, by which drivers and SQLite would change values.
-func sqlType(t sources.Type) string {
+func sqlType(t row.Type) string {
 	switch t {
-	case sources.Any:
+	case row.Any:
 		return ""
-	case sources.Integer, sources.Boolean:
+	case row.Integer, row.Boolean:
 		return "INTEGER"
-	case sources.Number:
+	case row.Number:
 		return "NUMERIC"
 	default:
 		return "TEXT"
@@ -96,12 +97,12 @@ func (s *shape) has(field string) bool {
 }
 
 // add names a new field's column. A name in use gets a suffix, which `_columns` then keeps for good.
-func (s *shape) add(c sources.Column) field {
-	name := sources.SnakeCase(c.Name)
-	if c.Name == sources.DerivedKey {
+func (s *shape) add(c row.Column) field {
+	name := names.SnakeCase(c.Name)
+	if c.Name == row.DerivedKey {
 		name = c.Name
 	}
-	f := field{Column: c, column: sources.Claim(s.taken, name)}
+	f := field{Column: c, column: names.Claim(s.taken, name)}
 	s.fields[c.Name], s.order = f, append(s.order, f)
 	return f
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // finding is one of our tables, compared with its record.
@@ -104,7 +104,7 @@ func (s *session) reconstruct(name, source string, hasColumns bool) (*finding, e
 			continue
 		}
 		if c.Type != nil {
-			c.Declared = sqlType(sources.Type(*c.Type))
+			c.Declared = sqlType(row.Type(*c.Type))
 		}
 		lost = append(lost, c)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // A row is absent if it is in a read's scope, is not marked deleted, and was not written since the read began.
@@ -35,7 +35,7 @@ func (a Absence) Rows(spared ...string) (rows int64) {
 }
 
 // Absent says what Retire would take.
-func (db *DB) Absent(name string, scope sources.Scope, since time.Time) (a Absence, err error) {
+func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		a.Realms = map[string]Share{}
 		var realm string
@@ -61,7 +61,7 @@ func (db *DB) Absent(name string, scope sources.Scope, since time.Time) (a Absen
 }
 
 // Retire marks the absent entities deleted, or removes the absent rows of any other kind, except in the spared realms.
-func (db *DB) Retire(name string, scope sources.Scope, since time.Time, spared []string) (change Change, err error) {
+func (db *DB) Retire(name string, scope row.Scope, since time.Time, spared []string) (change Change, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", asOfColumn, t.asText(t.Stream.Realm), textList(spared))
 		if t.marksAbsent() {
@@ -77,7 +77,7 @@ func (db *DB) Retire(name string, scope sources.Scope, since time.Time, spared [
 }
 
 // Sweep is Retire on the word of one read. It removes no row unless that read delivered one in scope.
-func (db *DB) Sweep(name string, scope sources.Scope, since time.Time) (Change, error) {
+func (db *DB) Sweep(name string, scope row.Scope, since time.Time) (Change, error) {
 	absence, err := db.Absent(name, scope, since)
 	if err != nil {
 		return Change{}, err
@@ -93,7 +93,7 @@ func (db *DB) Sweep(name string, scope sources.Scope, since time.Time) (Change, 
 }
 
 // Extent returns the times of a realm's first and last live rows in scope, which are zero if it has none.
-func (db *DB) Extent(name string, scope sources.Scope, realm string) (first, last time.Time, err error) {
+func (db *DB) Extent(name string, scope row.Scope, realm string) (first, last time.Time, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		for order, end := range map[string]*time.Time{"ASC": &first, "DESC": &last} {
 			text, err := scalar[string](&db.session, fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s = ? ORDER BY 1 %s LIMIT 1",
@@ -101,7 +101,7 @@ func (db *DB) Extent(name string, scope sources.Scope, realm string) (first, las
 			if err != nil {
 				return err
 			}
-			*end, _ = sources.ParseTime([]byte(text))
+			*end, _ = row.ParseTime([]byte(text))
 		}
 		return nil
 	})
@@ -109,7 +109,7 @@ func (db *DB) Extent(name string, scope sources.Scope, realm string) (first, las
 }
 
 // inScope gives use the condition that picks the live rows in scope.
-func (db *DB) inScope(name string, scope sources.Scope, use func(t *table, condition string) error) error {
+func (db *DB) inScope(name string, scope row.Scope, use func(t *table, condition string) error) error {
 	return db.write(func() error {
 		t, err := db.storedTable(name)
 		if err != nil {
@@ -124,7 +124,7 @@ func (db *DB) inScope(name string, scope sources.Scope, use func(t *table, condi
 	})
 }
 
-func (t *table) liveIn(scope sources.Scope) string {
+func (t *table) liveIn(scope row.Scope) string {
 	condition := "1"
 	if t.marksAbsent() {
 		condition = deletedColumn + " IS NULL"

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Table is a stream's table as the engine wants it.
@@ -14,7 +16,7 @@ type Table struct {
 	Source string
 	Stream sources.Stream
 	// Columns are wanted besides the stream's declared ones.
-	Columns []sources.Column
+	Columns []row.Column
 	Views   []sources.View
 	// Deletes is the stream whose DeletedBy or MergedBy names this one, if any.
 	Deletes *sources.Stream
@@ -61,7 +63,7 @@ type Bookmark struct {
 	// State is the engine's own record.
 	State json.RawMessage
 	// Held are the ranges that the table holds completely.
-	Held      sources.Ranges
+	Held      span.Ranges
 	UpdatedAt time.Time
 	// Selection is what Held holds for, or "" for everything.
 	Selection string

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -134,7 +135,7 @@ const mostIdentifiers = 5000
 func (s *session) trace(holders []holder, who person) error {
 	for known := 0; known < len(who); {
 		if known = len(who); known > mostIdentifiers {
-			return &sources.Problem{What: fmt.Sprintf("a person to forget is linked to over %d ids and emails, so they cannot be one person", mostIdentifiers), Next: "mend the email that those records share at the source, and sync"}
+			return &problem.Problem{What: fmt.Sprintf("a person to forget is linked to over %d ids and emails, so they cannot be one person", mostIdentifiers), Next: "mend the email that those records share at the source, and sync"}
 		}
 		for _, h := range holders {
 			if !h.links {

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage/internal/functions"
 )
 
 // declaredTypes are what the declarations in a user's table say beyond SQLite's own kinds.
-var declaredTypes = map[string]sources.Type{
-	"BOOLEAN": sources.Boolean, "BOOL": sources.Boolean, "DATE": sources.Date, "DATETIME": sources.Time, "TIMESTAMP": sources.Time,
+var declaredTypes = map[string]row.Type{
+	"BOOLEAN": row.Boolean, "BOOL": row.Boolean, "DATE": row.Date, "DATETIME": row.Time, "TIMESTAMP": row.Time,
 }
 
 // Types gives the type of each column that comes straight from a table, under any name and through views.
@@ -18,7 +18,7 @@ var declaredTypes = map[string]sources.Type{
 //
 // SQLite tells a result column's declaration but not its table. So the statement is prepared
 // once more, on empty tables whose declarations are the types.
-func (r *Result) Types() ([]sources.Type, error) {
+func (r *Result) Types() ([]row.Type, error) {
 	if r.cursor == nil {
 		return nil, errClosed
 	}
@@ -43,13 +43,13 @@ func (r *Result) Types() ([]sources.Type, error) {
 	// A statement that needs more than plain tables, such as a full-text search, has no twin.
 	statement, _, _ := twin.direct.Prepare(r.SQL)
 	defer statement.Close()
-	types := make([]sources.Type, len(r.columns))
+	types := make([]row.Type, len(r.columns))
 	for i, c := range r.columns {
 		types[i] = declaredTypes[strings.ToUpper(c.Declared)]
 		if statement != nil && statement.Width() == len(types) {
 			_, declared := statement.Column(i)
 			if name, marked := strings.CutPrefix(declared, twinMark); marked {
-				types[i] = sources.Type(name)
+				types[i] = row.Type(name)
 			}
 		}
 	}
@@ -73,14 +73,14 @@ func (r *Reader) twinOf(d definition) (string, error) {
 }
 
 // typesOf goes by column name. Another program's file has no `_columns`, and so no types.
-func (r *Reader) typesOf(table string) map[string]sources.Type {
-	types := map[string]sources.Type{}
+func (r *Reader) typesOf(table string) map[string]row.Type {
+	types := map[string]row.Type{}
 	fields, _ := r.fieldsOf(table)
 	for _, f := range fields {
-		types[f.Name] = sources.Type(*f.Type)
+		types[f.Name] = row.Type(*f.Type)
 	}
 	if len(fields) > 0 {
-		types[asOfColumn], types[deletedColumn] = sources.TimeMicros, sources.TimeMicros
+		types[asOfColumn], types[deletedColumn] = row.TimeMicros, row.TimeMicros
 	}
 	return types
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage/internal/sqlite"
 )
 
@@ -37,7 +37,7 @@ func (u upsert) many() string {
 	return "INSERT OR FAIL " + u.into + strings.Join(rows, "), ") + ")" + u.onConflict
 }
 
-func (db *DB) loaderFor(t *table, batch *sources.Batch) (*sqlite.Loader, error) {
+func (db *DB) loaderFor(t *table, batch *row.Batch) (*sqlite.Loader, error) {
 	u, err := db.upsertOf(t, batch)
 	if err == nil && u != t.upsert {
 		t.closeUpsert()
@@ -64,7 +64,7 @@ func (t *table) closeUpsert() {
 	t.upsert = upsert{}
 }
 
-func (db *DB) upsertOf(t *table, batch *sources.Batch) (u upsert, err error) {
+func (db *DB) upsertOf(t *table, batch *row.Batch) (u upsert, err error) {
 	names, values := []string{asOfColumn}, []string{fmt.Sprint("?", asOfParameter)}
 	updated := []string{asOfColumn}
 	var keyValue, deletion string
@@ -135,7 +135,7 @@ func (db *DB) upsertOf(t *table, batch *sources.Batch) (u upsert, err error) {
 }
 
 // newExtra is the SQL for a stored row's `_extra` after an upsert, whose row may bring one.
-func newExtra(s *shape, batch *sources.Batch, brought bool) string {
+func newExtra(s *shape, batch *row.Batch, brought bool) string {
 	whole := "excluded." + extraColumn
 	if !batch.Partial && batch.DeletedAt == "" {
 		return whole

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Kind is the type of one value in SQLite, where a column may mix them.
@@ -61,9 +61,9 @@ func (v Value) Time() (time.Time, bool) {
 	text := bytes.TrimSuffix(v.Bytes, []byte("Z"))
 	if slices.Contains([]int{len("2006-01"), len(time.DateOnly), len("2006-01-02T15"), len("2006-01-02T15:04")}, len(text)) {
 		text = append(slices.Clip(text), start[len(text):]...)
-		return sources.ParseTime(text)
+		return row.ParseTime(text)
 	}
-	return sources.ParseTime(v.Bytes)
+	return row.ParseTime(v.Bytes)
 }
 
 // Append spells the value: a null as nothing, a real so that it reads back exactly, and a blob that is not text in hex.

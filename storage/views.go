@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // defineViews creates or updates the table's views. One that is no longer
@@ -20,7 +22,7 @@ func (db *DB) defineViews(t *table) error {
 		return err
 	}
 	for _, view := range t.Views {
-		name := sources.Claim(taken, t.Source+"_"+sources.SnakeCase(view.Name))
+		name := names.Claim(taken, t.Source+"_"+names.SnakeCase(view.Name))
 		wanted := fmt.Sprintf("CREATE VIEW %s AS %s", Quote(name), viewQuery(t, view))
 		if err := db.defineView(t.Name(), name, wanted); err != nil {
 			return err
@@ -110,7 +112,7 @@ func viewQuery(t *table, view sources.View) string {
 	taken := map[string]bool{}
 	var columns []string
 	show := func(expression, name string) {
-		columns = append(columns, expression+" AS "+Quote(sources.Claim(taken, name)))
+		columns = append(columns, expression+" AS "+Quote(names.Claim(taken, name)))
 	}
 	if view.KeyAs != "" && len(t.Stream.Key) > 0 {
 		show("t."+t.shape.quoted(t.Stream.Key[0]), view.KeyAs)
@@ -126,7 +128,7 @@ func viewQuery(t *table, view sources.View) string {
 		object = "CASE item.type WHEN 'object' THEN item.value END"
 	}
 	for _, f := range view.Fields[:min(len(view.Fields), MaxColumns)] {
-		show(typed(member(object, f.Name), f.Type), sources.SnakeCase(f.Name))
+		show(typed(member(object, f.Name), f.Type), names.SnakeCase(f.Name))
 	}
 	if view.Each {
 		show("item.key + 1", "position")
@@ -152,18 +154,18 @@ func member(object, name string) string {
 }
 
 // typed converts a JSON value as a table would have it, and leaves one that does not fit as it is.
-func typed(value string, t sources.Type) string {
+func typed(value string, t row.Type) string {
 	var conversion string
 	switch t {
-	case sources.Integer, sources.Number:
+	case row.Integer, row.Number:
 		// Comparing with a NUMERIC converts the text only if all of it is a number.
 		conversion = "CASE WHEN CAST(v AS NUMERIC) = v THEN CAST(v AS NUMERIC) ELSE v END"
-	case sources.Boolean:
+	case row.Boolean:
 		conversion = "CASE lower(v) WHEN 'true' THEN 1 WHEN '1' THEN 1 WHEN 'false' THEN 0 WHEN '0' THEN 0 ELSE v END"
-	case sources.Time:
+	case row.Time:
 		const zoned = "CASE WHEN v GLOB '*[+-][0-9][0-9][0-9][0-9]' THEN replace(substr(v, 1, length(v) - 2), 'Z', '') || ':' || substr(v, -2) ELSE v END"
 		conversion = "coalesce(CASE WHEN v GLOB '[0-9][0-9][0-9][0-9]-*' THEN strftime('%Y-%m-%dT%H:%M:%SZ', " + zoned + ") END, v)"
-	case sources.TimeMillis:
+	case row.TimeMillis:
 		conversion = "coalesce(CASE typeof(v) WHEN 'integer' THEN strftime('%Y-%m-%dT%H:%M:%fZ', v / 1000.0, 'unixepoch') END, v)"
 	default:
 		return value

@@ -6,10 +6,11 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Write upserts rows, adding columns as needed. An older copy never overwrites a newer one.
-func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error) {
+func (db *DB) Write(name string, batch *row.Batch) (change Change, err error) {
 	err = db.write(func() error {
 		t, err := db.definedTable(name)
 		if err != nil {
@@ -45,7 +46,7 @@ func (db *DB) Write(name string, batch *sources.Batch) (change Change, err error
 	return change, err
 }
 
-func (db *DB) load(t *table, batch *sources.Batch) error {
+func (db *DB) load(t *table, batch *row.Batch) error {
 	loader, err := db.loaderFor(t, batch)
 	if err != nil {
 		return err
@@ -58,7 +59,7 @@ func (db *DB) load(t *table, batch *sources.Batch) error {
 	t.rows += inserted
 	db.flusher.wrote(len(batch.Text()))
 	if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code == sqlite3.ErrMismatch {
-		return sources.BadKey(t.Name(), "whose "+t.Stream.Key[0]+" is not a whole number")
+		return row.BadKey(t.Name(), "whose "+t.Stream.Key[0]+" is not a whole number")
 	}
 	return err
 }

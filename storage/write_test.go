@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -96,7 +98,7 @@ func TestABadKeyIsNamedAndARollbackUndoesAll(t *testing.T) {
 }
 
 // sweep ends a read that began at hour 2.
-func (f *file) sweep(scope sources.Scope) {
+func (f *file) sweep(scope row.Scope) {
 	f.t.Helper()
 	_, err := f.Sweep(f.table.Name(), scope, t0.Add(2*time.Hour))
 	must(f.t, err)
@@ -105,15 +107,15 @@ func (f *file) sweep(scope sources.Scope) {
 
 func TestSweepRemovesOnlyStaleRowsInAScopeThatHasFreshOnes(t *testing.T) {
 	f := newFile(t, things)
-	row := func(id, day, count int) string {
+	record := func(id, day, count int) string {
 		return fmt.Sprintf(`{"id":%d,"at":"2026-03-%02dT00:00:00Z","count":%d}`, id, day, count)
 	}
-	f.put(1, row(1, 1, 1), row(2, 1, 1), row(3, 1, 2), row(4, 2, 1))
+	f.put(1, record(1, 1, 1), record(2, 1, 1), record(3, 1, 2), record(4, 2, 1))
 	day := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	scope := sources.Scope{Window: sources.Range{From: day, To: day.AddDate(0, 0, 1)}, Only: sources.Match{Column: "count", Values: []int64{1, 9}}}
+	scope := row.Scope{Window: span.Range{From: day, To: day.AddDate(0, 0, 1)}, Only: row.Match{Column: "count", Values: []int64{1, 9}}}
 	f.sweep(scope)
 	f.want("SELECT count(*) FROM s_things", "[[4]]")
-	f.put(2, row(1, 1, 1))
+	f.put(2, record(1, 1, 1))
 	f.sweep(scope)
 	f.want("SELECT id FROM s_things ORDER BY 1", "[[1] [3] [4]]")
 }
@@ -124,8 +126,8 @@ func TestAnEntityIsMarkedDeletedUntilItReturns(t *testing.T) {
 	f := newFile(t, entities)
 	f.put(1, `{"id":1}`, `{"id":2}`)
 	f.put(2, `{"id":1}`)
-	f.sweep(sources.Scope{})
-	f.sweep(sources.Scope{})
+	f.sweep(row.Scope{})
+	f.sweep(row.Scope{})
 	f.want("SELECT _deleted_at FROM s_things", "[[<nil>] [2026-03-20T14:00:00.000Z]]")
 	f.put(3, `{"id":2}`)
 	f.want("SELECT count(_deleted_at) FROM s_things", "[[0]]")
@@ -133,8 +135,8 @@ func TestAnEntityIsMarkedDeletedUntilItReturns(t *testing.T) {
 
 func TestViewsTypeTheirMembersAndSurviveBadJSON(t *testing.T) {
 	f := newFile(t, things)
-	fields := []sources.Column{{Name: "N", Type: sources.Integer}, {Name: "n", Type: sources.Boolean}, {Name: `it's "at"`, Type: sources.Time}}
-	f.define(storage.Table{Source: "s", Stream: things, Columns: []sources.Column{{Name: "more", Type: sources.JSON}}, Views: []sources.View{
+	fields := []row.Column{{Name: "N", Type: row.Integer}, {Name: "n", Type: row.Boolean}, {Name: `it's "at"`, Type: row.Time}}
+	f.define(storage.Table{Source: "s", Stream: things, Columns: []row.Column{{Name: "more", Type: row.JSON}}, Views: []sources.View{
 		{Name: "Things", Keep: []string{"id"}, JSON: "more", Fields: fields},
 		{Name: "items", KeyAs: "thing_id", JSON: "more", Each: true, Fields: fields[:1]},
 	}})

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
@@ -163,7 +164,7 @@ func (c changedRows) Sample(stream string, fields ...string) ([][]string, error)
 }
 
 func (a *account) refusal(difference string) error {
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("%s leads to another account than the one that filled its tables, which are untouched (%s)", a.source, difference),
 		Next: fmt.Sprintf("give the source another name or file or, if it is the same account, say so with --same-account %s (A in the app)", a.source),
 		Err:  errOtherAccount,

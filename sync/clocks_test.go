@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -36,8 +37,8 @@ func TestOneWrongDateLosesNothing(t *testing.T) {
 					toy.clock.Advance(time.Duration(pause) * time.Hour)
 					toy.lead = steady
 					toy.MustSync()
-					wantRanges(t, "coverage", toy.Coverage("toy_a"), sources.Range{From: before[0].From, To: now().Add(-2 * time.Hour)})
-					toy.wantRows("toy_a", sources.Range{From: before[0].From, To: now()})
+					wantRanges(t, "coverage", toy.Coverage("toy_a"), span.Range{From: before[0].From, To: now().Add(-2 * time.Hour)})
+					toy.wantRows("toy_a", span.Range{From: before[0].From, To: now()})
 				})
 			}
 		}

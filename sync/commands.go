@@ -1,6 +1,6 @@
 package sync
 
-import "tapdeck/sources"
+import "tapdeck/internal/span"
 
 // Commands return at once and show in a later snapshot. An unknown stream is ignored.
 
@@ -9,7 +9,7 @@ type orders struct {
 	// paused and off are standing orders; the others are taken once.
 	paused, off                     bool
 	restart, accept, retry, syncNow bool
-	refetch                         sources.Ranges
+	refetch                         span.Ranges
 	verify                          *Verification
 	ask                             *asking
 }
@@ -52,7 +52,7 @@ func (e *Engine) RestartBackfill(stream string) {
 }
 
 // Refetch reads a range of a windowed stream again. Its rows stay, and stay covered, meanwhile.
-func (e *Engine) Refetch(stream string, window sources.Range) {
+func (e *Engine) Refetch(stream string, window span.Range) {
 	e.order(stream, true, func(o *orders) { o.refetch = o.refetch.With(window) })
 }
 

@@ -8,6 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"tapdeck/internal/names"
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/plan"
@@ -40,7 +43,7 @@ type comparison struct {
 	byKey bool
 }
 
-func (c *comparison) differing() (ranges sources.Ranges) {
+func (c *comparison) differing() (ranges span.Ranges) {
 	for _, d := range c.differences {
 		ranges = append(ranges, d.Window)
 	}
@@ -48,7 +51,7 @@ func (c *comparison) differing() (ranges sources.Ranges) {
 }
 
 // run takes no ranges for a stream that is not windowed.
-func (c *comparison) run(ctx context.Context, ranges sources.Ranges) error {
+func (c *comparison) run(ctx context.Context, ranges span.Ranges) error {
 	book := c.tables.Bookmark()
 	windows := book.CountWindows(ranges, c.ahead)
 	if c.stream.Kind != sources.Windowed {
@@ -92,14 +95,14 @@ func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []s
 		return err
 	})
 	// A pass whose reads have worked can do without a count that keeps failing. Verifying cannot.
-	if problem, failed := errors.AsType[*sources.Problem](err); failed && c.verify == nil && c.ahead.Windows.Quota == nil && !errors.Is(err, storage.ErrUnavailable) {
-		err = errors.Join(problem, sources.ErrUncountable)
+	if known, failed := errors.AsType[*problem.Problem](err); failed && c.verify == nil && c.ahead.Windows.Quota == nil && !errors.Is(err, storage.ErrUnavailable) {
+		err = errors.Join(known, sources.ErrUncountable)
 	}
-	var tiled sources.Ranges
+	var tiled span.Ranges
 	for _, piece := range pieces {
 		tiled, c.byKey = append(tiled, piece.Window), piece.ByKey
 	}
-	if err == nil && (len(pieces) == 0 || tiled.Length() != of.Window.Length() || len(sources.Ranges{of.Window}.Without(tiled...)) > 0) {
+	if err == nil && (len(pieces) == 0 || tiled.Length() != of.Window.Length() || len(span.Ranges{of.Window}.Without(tiled...)) > 0) {
 		err = fmt.Errorf("its count does not fit the range asked for, so it %w", sources.ErrUncountable)
 	}
 	return pieces, err
@@ -151,7 +154,7 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 				d.Note = "the rows are as many, but not the same"
 			}
 		} else if source.Sums[i] != file.Sums[i] && d.Note == "" {
-			d.Note = fmt.Sprintf("%s adds up to %s at the source and %s in the file", sources.SnakeCase(c.stream.Sums[i]), humanize.Comma(source.Sums[i]), humanize.Comma(file.Sums[i]))
+			d.Note = fmt.Sprintf("%s adds up to %s at the source and %s in the file", names.SnakeCase(c.stream.Sums[i]), humanize.Comma(source.Sums[i]), humanize.Comma(file.Sums[i]))
 		}
 	}
 	c.differences = append(c.differences, d)
@@ -194,7 +197,7 @@ func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, f
 		err := c.aside(ctx, c.ahead, of, "compare", func(r *read, task sources.Task) error {
 			r.recount, r.rereading = seen, true
 			if task.Window.Empty() {
-				task.Window = sources.Range{From: c.tables.Bookmark().StartAt, To: c.readClock().Sure}
+				task.Window = span.Range{From: c.tables.Bookmark().StartAt, To: c.readClock().Sure}
 			}
 			_, err := c.stream.Read(ctx, task)
 			return err

@@ -7,6 +7,7 @@ import (
 
 	"tapdeck/internal/clock/clocktest"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/sync/enginetest"
 )
 
@@ -14,8 +15,8 @@ import (
 func newcomer(t *testing.T, change func(*sources.Stream)) *enginetest.Harness {
 	stream := sources.Stream{Name: "s", Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 		task.ReleaseSlot()
-		rows := sources.NewRows(task.Output)
-		if _, err := rows.Column(sources.Column{Name: "id", Type: sources.Integer}); err != nil || task.GiveWay(ctx) != nil {
+		rows := row.NewRows(task.Output)
+		if _, err := rows.Column(row.Column{Name: "id", Type: row.Integer}); err != nil || task.GiveWay(ctx) != nil {
 			return sources.Outcome{}, err
 		}
 		rows.Int(0, task.Window.From.Unix())

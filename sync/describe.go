@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Described is a stream with the columns that its account gives it.
@@ -40,7 +41,7 @@ func Describe(ctx context.Context, source sources.Source, selection []string, w 
 		case stream.Prepare != nil:
 			var plan sources.Plan
 			plan, d.Err = stream.Prepare(ctx, w)
-			d.Columns = sources.MergeColumns(stream.Columns, plan.Columns)
+			d.Columns = row.MergeColumns(stream.Columns, plan.Columns)
 			if plan.Skipped {
 				d.Skipped = plan.Note
 			}

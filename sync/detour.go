@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
 )
@@ -70,7 +71,7 @@ func (p *windowedPass) offerDetour() error {
 }
 
 // detourCalls takes what is left to be as dense as what is held. If nothing is, it counts no rows.
-func detourCalls(ahead sources.Plan, book *plan.Bookmark, storedRows int64, left sources.Ranges) (calls int64, known bool) {
+func detourCalls(ahead sources.Plan, book *plan.Bookmark, storedRows int64, left span.Ranges) (calls int64, known bool) {
 	d := ahead.Detour
 	for _, r := range left {
 		windows := 1 + max(int64(r.Length()/ahead.Windows.Longest), book.Cost(r.Length())/d.WindowBytes)

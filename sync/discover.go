@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/parse"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -74,16 +75,16 @@ func selectedOf(declared []sources.Stream, wild sources.Stream, found []sources.
 }
 
 func noSuchStream(name string, found []sources.Stream) error {
-	problem := &sources.Problem{What: fmt.Sprintf("the source has no stream %q", name), Next: "remove it from streams", Err: sources.ErrBadChoice}
+	known := &problem.Problem{What: fmt.Sprintf("the source has no stream %q", name), Next: "remove it from streams", Err: sources.ErrBadChoice}
 	if len(found) > 0 {
 		names := make([]string, len(found))
 		for i, stream := range found {
 			names[i] = stream.Name
 		}
-		problem.Next = fmt.Sprintf("choose from %.500s", strings.Join(names, ", "))
+		known.Next = fmt.Sprintf("choose from %.500s", strings.Join(names, ", "))
 		if nearest, found := parse.Nearest(name, names); found {
-			problem.Next += "; did you mean " + nearest + "?"
+			known.Next += "; did you mean " + nearest + "?"
 		}
 	}
-	return problem
+	return known
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
 )
@@ -15,7 +16,7 @@ type dryRun struct {
 	book       *plan.Bookmark
 	storedRows int64
 	// only, if set, leaves out of the price the windows that do not touch it.
-	only sources.Range
+	only span.Range
 	// bookFor gives the bookmark in place of book, once the plan is known.
 	bookFor func(sources.Plan) (*plan.Bookmark, error)
 	// holds is set for a question. It opens the bookmark of a stream that is not windowed.
@@ -64,7 +65,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 }
 
 // inquire asks for the stream's tariff, after which the source knows what is left of today's budgets.
-func (p *pricer) inquire(ctx context.Context, d *dryRun, due sources.Ranges) (err error) {
+func (p *pricer) inquire(ctx context.Context, d *dryRun, due span.Ranges) (err error) {
 	inquiry := sources.Inquiry{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.errand}
 	inquiry.Remainder = due.Within(d.book.Wanted.Until(d.book.Remainder.Until))
 	inquiry.Refill = due.Within(d.book.Wanted.Until(d.book.Fields.RefillUntil)).Without(inquiry.Remainder...)
@@ -96,7 +97,7 @@ func (p *pricer) inquire(ctx context.Context, d *dryRun, due sources.Ranges) (er
 	return nil
 }
 
-func (d *dryRun) concerns(window sources.Range) bool {
+func (d *dryRun) concerns(window span.Range) bool {
 	return d.only.Empty() || !window.Intersect(d.only).Empty()
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/span"
 	"tapdeck/internal/wake"
 	"tapdeck/sources"
 	"tapdeck/storage"
@@ -54,7 +55,7 @@ func (e *Engine) newRunner(src *source, stream sources.Stream, selected bool, be
 	}
 	r.progress, r.place = progress.New(own.Name(), r.clock, &src.split, r.log), src.backlogs.Join(own.Name(), before)
 	if r.tables.Own.Rows.Load() == 0 {
-		r.unwritten = sources.Ranges{{To: r.clock.Now().AddDate(1000, 0, 0)}}
+		r.unwritten = span.Ranges{{To: r.clock.Now().AddDate(1000, 0, 0)}}
 	}
 	return r, nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
@@ -32,7 +34,7 @@ func (p *pass) followDeletions(ctx context.Context) error {
 	followed := false
 	if !p.ask.Fresh && now.Latest.Sub(since) >= p.interval() {
 		expired, err := p.extractDeletions(ctx, since.Add(-p.planned.Lag))
-		if _, refused := errors.AsType[*sources.Problem](err); refused && !isBudget(err) && !errors.Is(err, storage.ErrUnavailable) {
+		if _, refused := errors.AsType[*problem.Problem](err); refused && !isBudget(err) && !errors.Is(err, storage.ErrUnavailable) {
 			p.log.Warn("cannot tell which stored rows were deleted since; --fresh leaves them out", "error", err)
 		} else if err != nil {
 			return err
@@ -55,7 +57,7 @@ func (p *pass) followDeletions(ctx context.Context) error {
 }
 
 // extractDeletions is an extract of the feed that writes no answer. It returns the time that the source no longer keeps.
-func (p *pass) extractDeletions(ctx context.Context, since time.Time) (expired sources.Ranges, err error) {
+func (p *pass) extractDeletions(ctx context.Context, since time.Time) (expired span.Ranges, err error) {
 	at := slices.IndexFunc(p.source.Streams, func(s sources.Stream) bool { return s.Name == p.stream.DeletedBy.Stream })
 	if at < 0 {
 		return nil, nil

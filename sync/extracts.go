@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
@@ -166,7 +167,7 @@ func (p *pass) borrowCursor() error {
 	}
 	return p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
 		b.TakeCursor(p.ask.synced)
-		m.Transfer(p.synced, p.tables, storage.Transfer{Rows: p.excerpt(p.synced.Of, sources.Range{}), Replace: true})
+		m.Transfer(p.synced, p.tables, storage.Transfer{Rows: p.excerpt(p.synced.Of, span.Range{}), Replace: true})
 	})
 }
 

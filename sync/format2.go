@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
@@ -49,12 +50,12 @@ func (p *pass) extractFor(ahead sources.Plan) (*commit.Tables, error) {
 }
 
 // everything is all that the sync's table has in a window.
-func (p *pass) everything(window sources.Range) storage.Excerpt {
+func (p *pass) everything(window span.Range) storage.Excerpt {
 	x := p.excerpt(p.tables.Of, window)
 	return storage.Excerpt{Table: x.Table, Window: window}
 }
 
-func (p *pass) separateEvents(wanted sources.Range) error {
+func (p *pass) separateEvents(wanted span.Range) error {
 	book := p.tables.Bookmark()
 	strays := book.Strays(p.planned.Parts, wanted)
 	if len(strays.Partial) == 0 && !strays.Wider {
@@ -80,7 +81,7 @@ func (p *pass) separateEvents(wanted sources.Range) error {
 			m.Remove(p.tables, p.everything(window))
 		}
 		if strays.Wider {
-			m.Transfer(p.tables, own, storage.Transfer{Rows: p.excerpt(p.tables.Of, sources.Range{}), Others: true, Move: true})
+			m.Transfer(p.tables, own, storage.Transfer{Rows: p.excerpt(p.tables.Of, span.Range{}), Others: true, Move: true})
 		}
 	})
 }
@@ -108,7 +109,7 @@ func (p *pass) separateBlanks() error {
 		}
 		err = own.Move(func(b *plan.Bookmark, m *commit.Mover) {
 			b.InheritFields(book, choice)
-			rows := p.everything(sources.Range{})
+			rows := p.everything(span.Range{})
 			rows.Fields = narrow.Columns
 			for _, rows.Window = range choice.Held {
 				m.Transfer(p.tables, own, storage.Transfer{Rows: rows})
@@ -139,7 +140,7 @@ func (r *read) separateUndelivered() error {
 	r.stamp()
 	err = own.Move(func(b *plan.Bookmark, m *commit.Mover) {
 		b.Answer, b.Cursor = plan.Answer{}, nil
-		m.Transfer(r.tables, own, storage.Transfer{Rows: r.everything(sources.Range{}), Before: r.since, Move: true})
+		m.Transfer(r.tables, own, storage.Transfer{Rows: r.everything(span.Range{}), Before: r.since, Move: true})
 	})
 	if err != nil {
 		return err
@@ -182,5 +183,5 @@ func (e *Engine) separateOne(src *source, table storage.Table) (err error) {
 	if _, err := p.define(table); err != nil {
 		return err
 	}
-	return p.separateEvents(sources.Range{})
+	return p.separateEvents(span.Range{})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
 )
@@ -15,7 +16,7 @@ func (h holdings) ask(question func(commit.Keeper, storage.Table) error) error {
 	return h.writer.CommitAlone(func(commit.Sink) error { return question(h.writer.Keeper, h.tables.Of) })
 }
 
-func (h holdings) census(scope sources.Scope) (c sources.Census, err error) {
+func (h holdings) census(scope row.Scope) (c sources.Census, err error) {
 	err = h.ask(func(file commit.Keeper, table storage.Table) (err error) {
 		c, err = file.Census(table, scope)
 		return err
@@ -23,7 +24,7 @@ func (h holdings) census(scope sources.Scope) (c sources.Census, err error) {
 	return c, err
 }
 
-func (h holdings) Rows(scope sources.Scope) (int64, error) {
+func (h holdings) Rows(scope row.Scope) (int64, error) {
 	c, err := h.census(scope)
 	return c.Rows, err
 }

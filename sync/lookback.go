@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
 )
@@ -46,7 +48,7 @@ func (p *windowedPass) revise(ctx context.Context) error {
 	if p.stream.Revise == nil || book.Wanted.Empty() {
 		return nil
 	}
-	of := plan.PendingRead{Window: sources.Range{From: book.Cutoff, To: p.readClock().Latest}, Parts: book.Parts}
+	of := plan.PendingRead{Window: span.Range{From: book.Cutoff, To: p.readClock().Latest}, Parts: book.Parts}
 	err := p.aside(ctx, p.ahead, of, "revise", func(_ *read, task sources.Task) error {
 		task.Held = book.Read()
 		return p.stream.Revise(ctx, task)
@@ -58,7 +60,7 @@ func (p *windowedPass) revise(ctx context.Context) error {
 }
 
 // repair reads again the parts of the ranges that differ, and returns those that are not known to agree afterwards.
-func (p *windowedPass) repair(ctx context.Context, ranges sources.Ranges) (sources.Ranges, error) {
+func (p *windowedPass) repair(ctx context.Context, ranges span.Ranges) (span.Ranges, error) {
 	first := &comparison{pass: p.pass, ahead: p.ahead, scrutiny: trustCounts, locate: true, settled: p.planner.Unsettled()}
 	err := first.run(ctx, ranges)
 	differing := first.differing()
@@ -80,7 +82,7 @@ func (p *windowedPass) repair(ctx context.Context, ranges sources.Ranges) (sourc
 }
 
 // readBlindly stands in for a count that cannot be had, once a day.
-func (p *windowedPass) readBlindly(ctx context.Context, stale sources.Ranges, cause error) error {
+func (p *windowedPass) readBlindly(ctx context.Context, stale span.Ranges, cause error) error {
 	p.warnUncountable(cause, "the last "+show.Duration(p.ahead.Counting.Unsettled)+" are read again daily instead")
 	return p.readAgain(ctx, func(b *plan.Bookmark) {
 		if b.Uncountable, b.CountedAt = uncountableReason(cause), (time.Time{}); len(stale) > 0 {
@@ -97,8 +99,8 @@ func (p *pass) warnUncountable(cause error, instead string) {
 }
 
 func uncountableReason(err error) string {
-	if problem, ok := errors.AsType[*sources.Problem](err); ok {
-		return problem.What
+	if known, ok := errors.AsType[*problem.Problem](err); ok {
+		return known.What
 	}
 	return err.Error()
 }

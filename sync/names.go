@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/storage"
 )
@@ -28,7 +29,7 @@ func (e *Engine) admit(src *source, streams []sources.Stream) error {
 		}
 		name := storage.Table{Source: src.name, Stream: stream}.Name()
 		if owner := e.ownerOf(src, stream); owner != src.name {
-			return &sources.Problem{
+			return &problem.Problem{
 				What: fmt.Sprintf("the stream %s of %s would fill the table %s, which belongs to the source %s", stream.Name, src.name, name, owner),
 				Next: "give " + src.name + " another name",
 				Err:  ErrNameTaken,

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
@@ -21,7 +22,7 @@ const scatteredKeys = 15_000
 // scatterer sends rows in no order, each key several times, and remembers what the table should hold.
 type scatterer struct {
 	*enginetest.Harness
-	rows   *sources.Rows
+	rows   *row.Rows
 	random *rand.Rand
 	sent   int64
 	// latest is the number of each id's last row, and notes that of its last row with a note.
@@ -31,11 +32,11 @@ type scatterer struct {
 }
 
 type countedOutput struct {
-	sources.Output
+	row.Output
 	passed *int
 }
 
-func (o countedOutput) Write(ctx context.Context, batch *sources.Batch) error {
+func (o countedOutput) Write(ctx context.Context, batch *row.Batch) error {
 	*o.passed++
 	return o.Output.Write(ctx, batch)
 }
@@ -45,7 +46,7 @@ type watchedFile struct {
 	s *scatterer
 }
 
-func (f watchedFile) Write(table string, batch *sources.Batch) (storage.Change, error) {
+func (f watchedFile) Write(table string, batch *row.Batch) (storage.Change, error) {
 	sorted := true
 	for i := 1; i < batch.Len(); i++ {
 		sorted = sorted && batch.Row(i - 1)[0].Int() <= batch.Row(i)[0].Int()
@@ -58,12 +59,12 @@ func (f watchedFile) Write(table string, batch *sources.Batch) (storage.Change, 
 
 func newScatterer(t *testing.T, read func(context.Context, *scatterer) error) *scatterer {
 	s := &scatterer{random: rand.New(rand.NewPCG(7, 7)), latest: map[int64]int64{}, notes: map[int64]int64{}}
-	columns := []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "n", Type: sources.Integer}, {Name: "pad", Type: sources.Text},
-		{Name: "half", Type: sources.Number}, {Name: "odd", Type: sources.Boolean}, {Name: "list", Type: sources.JSON}}
+	columns := []row.Column{{Name: "id", Type: row.Integer}, {Name: "n", Type: row.Integer}, {Name: "pad", Type: row.Text},
+		{Name: "half", Type: row.Number}, {Name: "odd", Type: row.Boolean}, {Name: "list", Type: row.JSON}}
 	s.Harness = newcomer(t, func(stream *sources.Stream) {
 		stream.Key, stream.Columns = []string{"id"}, columns
 		stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			s.rows = sources.NewRows(countedOutput{task.Output, &s.passed})
+			s.rows = row.NewRows(countedOutput{task.Output, &s.passed})
 			for _, c := range columns {
 				_, _ = s.rows.Column(c)
 			}
@@ -89,7 +90,7 @@ func (s *scatterer) send(ctx context.Context, count int, noted, textID bool) err
 		s.rows.Bool(4, s.sent%2 == 1)
 		s.rows.JSON(5, fmt.Appendf(nil, "[%d]", s.sent))
 		if s.latest[id] = s.sent; noted {
-			column, _ := s.rows.Column(sources.Column{Name: "note", Type: sources.Integer})
+			column, _ := s.rows.Column(row.Column{Name: "note", Type: row.Integer})
 			s.rows.Int(column, s.sent)
 			s.notes[id] = s.sent
 		}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
@@ -96,7 +98,7 @@ func (p *pass) fillDespiteEdits(ctx context.Context) error {
 		case err != nil || (filled && !restarted):
 			return err
 		case fills > mostRefills:
-			return &sources.Problem{What: p.tables.Own.Name + " keeps being changed by another program", Next: "stop that, then retry"}
+			return &problem.Problem{What: p.tables.Own.Name + " keeps being changed by another program", Next: "stop that, then retry"}
 		case restarted:
 			p.unwritten = nil
 		}
@@ -294,7 +296,7 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	if err := r.beginRefill(); err != nil {
 		return err
 	}
-	task := sources.Task{Plan: ahead, Window: sources.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}, Charged: func(bytes int64) { charged.Add(bytes) }}
+	task := sources.Task{Plan: ahead, Window: span.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}, Charged: func(bytes int64) { charged.Add(bytes) }}
 	if r.run(ctx, task); r.err != nil {
 		return r.err
 	}

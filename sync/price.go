@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"tapdeck/internal/guard"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/plan"
@@ -20,7 +21,7 @@ import (
 type Proposal struct {
 	Restart bool
 	// Refetch, if set, is read again, and only that is priced.
-	Refetch sources.Range
+	Refetch span.Range
 	// Source, if set, takes the place of the configured one. A Question brings its own.
 	Source   *Source
 	Question *Question
@@ -191,7 +192,7 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 	if proposed.Restart {
 		book.Restart()
 	} else if !proposed.Refetch.Empty() {
-		book.ReadAgain(sources.Ranges{proposed.Refetch})
+		book.ReadAgain(span.Ranges{proposed.Refetch})
 	}
 	would := &pass{runner: &runner{source: p.source, stream: stream, policy: p.options.policy()}, stream: stream, settings: p.settings}
 	d := dryRun{stream: stream, book: book, storedRows: rows, only: proposed.Refetch}

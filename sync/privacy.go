@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -17,7 +18,7 @@ func (r *runner) forgottenPeople() *storage.Forgotten {
 
 // screen takes the excluded fields out of a batch. A file that looks for forgotten emails must see them first, and then does so itself.
 // A recount never reaches the file, so its forgotten rows are dropped here.
-func (r *read) screen(stream sources.Stream, batch *sources.Batch) {
+func (r *read) screen(stream sources.Stream, batch *row.Batch) {
 	people := r.forgottenPeople()
 	if people != nil && r.recount != nil {
 		people.DropRows(r.source.name, stream, batch)

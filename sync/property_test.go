@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync"
 )
@@ -40,7 +41,7 @@ type shakySink struct {
 
 func (s shakySink) fails() bool { return !s.healed.Load() && s.dice.roll(s.odds) == 0 }
 
-func (s shakySink) Write(table string, batch *sources.Batch) (storage.Change, error) {
+func (s shakySink) Write(table string, batch *row.Batch) (storage.Change, error) {
 	if s.fails() {
 		return storage.Change{}, errors.New("write failed")
 	}

@@ -9,7 +9,10 @@ import (
 	"time"
 
 	"tapdeck/internal/guard"
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
@@ -31,7 +34,7 @@ type Question struct {
 type Answer struct {
 	Rows storage.Excerpt
 	// Window is empty if dates do not bound the rows. Loaded is how many rows had to be read.
-	Window sources.Range
+	Window span.Range
 	Loaded int64
 	// AsOf is set if an earlier read of the whole stream gave the answer.
 	AsOf time.Time
@@ -134,7 +137,7 @@ func (s *supervisor) answer(ctx context.Context, j job, a *asking) (more bool) {
 // answering takes the place of a pass.
 func (p *pass) answering(ctx context.Context) error {
 	if p.stream.Members != nil || p.writer.Keeper == nil {
-		return &sources.Problem{What: "a tap cannot be asked for a part of its rows", Next: "sync it, and use `tapdeck query`", Err: sources.ErrBadChoice}
+		return &problem.Problem{What: "a tap cannot be asked for a part of its rows", Next: "sync it, and use `tapdeck query`", Err: sources.ErrBadChoice}
 	}
 	if _, err := p.source.account.identify(ctx, p.progress.Own); err != nil {
 		return err
@@ -202,7 +205,7 @@ func (p *pass) deliver(ctx context.Context) error {
 			a.Begun = a.Rows.Since
 		}
 	case len(a.Status.Timeline.Gaps) > 0:
-		return &sources.Problem{What: fmt.Sprint("the file still lacks ", a.Status.Timeline.Gaps), Next: "ask again"}
+		return &problem.Problem{What: fmt.Sprint("the file still lacks ", a.Status.Timeline.Gaps), Next: "ask again"}
 	case p.stream.Entity:
 		a.Rows.Since = book.FreshSince() // The others have been deleted, or have changed out of the window.
 	}
@@ -215,7 +218,7 @@ func (p *pass) deliver(ctx context.Context) error {
 }
 
 // excerpt is what a table has of the pass's selection.
-func (p *pass) excerpt(of storage.Table, window sources.Range) storage.Excerpt {
+func (p *pass) excerpt(of storage.Table, window span.Range) storage.Excerpt {
 	of.Stream, of.Exclude = p.stream, p.source.settings.Exclude
 	x := storage.Excerpt{Table: of, Window: window, Only: p.planned.Only, Without: p.planned.Without}
 	if narrowsFields(p.planned) {
@@ -225,7 +228,7 @@ func (p *pass) excerpt(of storage.Table, window sources.Range) storage.Excerpt {
 }
 
 // bounds is the time that the question is about, or none.
-func (p *pass) bounds(book *plan.Bookmark) (window sources.Range) {
+func (p *pass) bounds(book *plan.Bookmark) (window span.Range) {
 	if p.ask.Dated || (p.stream.Kind == sources.Windowed && p.planned.From.IsZero()) {
 		window.From = book.StartAt
 	}
@@ -248,12 +251,12 @@ func (p *pass) holdsAnswer(b *plan.Bookmark, ahead sources.Plan, now time.Time) 
 // unanswered fails a question whose read of a snapshot went on without some of the source's rows, as a sync may.
 // Without stored rows to miss, that is taken to mean that there are none.
 func (r *read) unanswered() error {
-	var unread sources.Scope
+	var unread row.Scope
 	switch whole := r.planned.Selection == ""; {
 	case r.ask == nil || r.stream.Kind != sources.Snapshot || (r.swept != nil && (len(r.swept.Except) == 0 || !whole)):
 		return nil
 	case r.swept != nil:
-		unread = sources.Scope{Parent: r.swept.Parent, Parents: r.swept.Except}
+		unread = row.Scope{Parent: r.swept.Parent, Parents: r.swept.Except}
 		fallthrough
 	case whole:
 		r.stamp()
@@ -264,11 +267,11 @@ func (r *read) unanswered() error {
 	if err := r.tables.Update(nil, func(b *plan.Bookmark) { b.DropPending(r.pending.ID) }); err != nil {
 		return err
 	}
-	return &sources.Problem{What: "the source did not answer for all of " + r.synced.Own.Name, Next: "ask again later"}
+	return &problem.Problem{What: "the source did not answer for all of " + r.synced.Own.Name, Next: "ask again later"}
 }
 
 // missesRows reports whether the extract's table or the sync's has rows in a scope for which the source did not answer.
-func (r *read) missesRows(unread sources.Scope) (bool, error) {
+func (r *read) missesRows(unread row.Scope) (bool, error) {
 	absence, err := (&sweep{read: r, table: r.tables.Own, since: r.since}).absent(unread)
 	if err != nil || absence.Rows() > 0 || (r.swept == nil && r.tables.Own.Loaded.Load() > 0) {
 		return absence.Rows() > 0, err

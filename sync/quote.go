@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -12,7 +13,7 @@ type Quote struct {
 	Stream, Source string
 	Kind           sources.Kind
 	// Ranges are what a windowed stream would read, and Checked what it would then compare with the source's counts.
-	Ranges, Checked sources.Ranges
+	Ranges, Checked span.Ranges
 	Exports, Calls  int
 	// Bytes is what the exports would be charged, and Rows how many would be fetched. Each is nil if nothing has shown it.
 	Bytes, Rows *int64

@@ -11,6 +11,7 @@ import (
 	"tapdeck/internal/guard"
 	"tapdeck/internal/wake"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
@@ -35,12 +36,12 @@ type read struct {
 	// oldest is set once a batch is dated before since.
 	oldest time.Time
 	// swept is the scope in which it has vouched for its own table, if it has.
-	swept *sources.Scope
+	swept *row.Scope
 	// addedBefore has, for each Mark, how many rows the pass had added to its table.
 	addedBefore map[time.Time]int64
 	// A second read is rereading, and positionless if it began anew. declared are the scopes that it vouched for.
 	rereading, positionless, readTwice bool
-	declared                           []sources.Scope
+	declared                           []row.Scope
 	// recount, if set, takes the rows in place of the table.
 	recount *recount
 	outcome sources.Outcome
@@ -108,11 +109,11 @@ func (r *read) stamp() time.Time {
 	return stamp
 }
 
-func (r *read) Write(ctx context.Context, batch *sources.Batch) error {
+func (r *read) Write(ctx context.Context, batch *row.Batch) error {
 	return r.writeTo(ctx, r.tables.Own, r.stream, batch)
 }
 
-func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stream, batch *sources.Batch) error {
+func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stream, batch *row.Batch) error {
 	arrivals := batch.AsOf.IsZero()
 	if stamp := r.stamp(); arrivals {
 		batch.AsOf = stamp
@@ -153,7 +154,7 @@ func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
 }
 
 // member implements sources.Task.Member.
-func (r *read) member(stream sources.Stream) (sources.Output, error) {
+func (r *read) member(stream sources.Stream) (row.Output, error) {
 	if err := r.status.Release(context.Background()); err != nil {
 		return nil, err
 	}
@@ -168,10 +169,10 @@ type memberOutput struct {
 	member sources.Stream
 }
 
-func (m memberOutput) Sweep(ctx context.Context, scope sources.Scope) error {
+func (m memberOutput) Sweep(ctx context.Context, scope row.Scope) error {
 	return m.sweepTable(ctx, m.table, m.member, scope)
 }
 
-func (m memberOutput) Write(ctx context.Context, batch *sources.Batch) error {
+func (m memberOutput) Write(ctx context.Context, batch *row.Batch) error {
 	return m.writeTo(ctx, m.table, m.member, batch)
 }

@@ -9,6 +9,7 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
@@ -32,7 +33,7 @@ type runner struct {
 
 	// The rest carries over between passes. unwritten is the time in which the table is known to have no rows.
 	sizer     plan.Sizer
-	unwritten sources.Ranges
+	unwritten span.Ranges
 	// accepting lets any number of rows go, until a pass is complete.
 	accepting bool
 	// The screen reads verdict, and extracting, which is set while an extract fills its own table.

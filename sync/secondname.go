@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
@@ -105,7 +106,7 @@ func (n secondName) isSame(ctx context.Context, w sources.Watcher, other string)
 }
 
 func (n secondName) refusal(first string) error {
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("%s is the same account as the source %s of this file, so people_timeline would have its rows twice; nothing was stored", n.src.name, first),
 		Next: fmt.Sprintf("list it once in the config, as `%s:`, or once as `%s:` with --db %[2]s.db", first, n.src.name),
 		Err:  errors.Join(errOtherAccount, sources.ErrBadChoice),

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -18,10 +18,10 @@ type Sink interface {
 	// Define creates the table or adds what it lacks. It precedes the table's other calls.
 	Define(storage.Table) (storage.Change, error)
 	// Write upserts rows, adding columns as needed. The batch's AsOf is set.
-	Write(table string, batch *sources.Batch) (storage.Change, error)
+	Write(table string, batch *row.Batch) (storage.Change, error)
 	// Sweep deals with the rows in scope that were not written at or after
 	// since, as sources.Output describes. Deletions are dated since.
-	Sweep(table string, scope sources.Scope, since time.Time) (storage.Change, error)
+	Sweep(table string, scope row.Scope, since time.Time) (storage.Change, error)
 	// Index prepares the table for queries. It ends each pass.
 	Index(ctx context.Context, table string) error
 	Save(storage.Bookmark) error

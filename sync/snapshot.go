@@ -3,6 +3,7 @@ package sync
 import (
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
 	"tapdeck/sync/internal/progress"
@@ -117,16 +118,16 @@ type StreamStatus struct {
 
 // Timeline divides the wanted range of a windowed stream.
 type Timeline struct {
-	Wanted sources.Range
+	Wanted span.Range
 	// Cutoff parts backfill from incremental.
 	Cutoff time.Time
 	// Held is complete. Provisional was read, but is recent enough to be read
 	// again. Expired is no longer kept by the vendor. Gaps is all the rest.
-	Held, Provisional, Expired, Gaps sources.Ranges
+	Held, Provisional, Expired, Gaps span.Ranges
 	// Again is held, and due to be read once more.
-	Again sources.Ranges
+	Again span.Ranges
 	// PartlyExpired is held, except for the rows that ShortLived names.
-	PartlyExpired sources.Ranges
+	PartlyExpired span.Ranges
 	ShortLived    string
 	// Confirmed are the parts of Held that have agreed with the source's own count.
 	Confirmed []Confirmation
@@ -148,7 +149,7 @@ type Verdict struct {
 	// Unchecked says why the stream was not compared, as a sentence without its full stop. It is empty if it was.
 	Unchecked string
 	// Compared is the time that was counted, which is none for a stream that is not windowed, and Rows the source's count.
-	Compared sources.Ranges
+	Compared span.Ranges
 	Rows     int64
 	// Differences remain; Repaired are those that were read again and now agree.
 	Differences, Repaired []Difference
@@ -156,7 +157,7 @@ type Verdict struct {
 
 // Difference is a range, or without one a whole table, in which the file does not agree with the source.
 type Difference struct {
-	Window       sources.Range
+	Window       span.Range
 	Source, File int64
 	// Note, if set, says more, such as how a sum differs.
 	Note string
@@ -173,7 +174,7 @@ type Withheld struct {
 type FlightStatus struct {
 	// Lane and Window are set for a windowed stream.
 	Lane   sources.Lane
-	Window sources.Range
+	Window span.Range
 	Phase  string
 	// Progress is the phase's, from 0 to 1, or negative if unknown.
 	Progress float64

@@ -11,6 +11,7 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/guard"
+	"tapdeck/internal/problem"
 	"tapdeck/internal/wake"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
@@ -212,8 +213,8 @@ func (s *supervisor) settle(j job, err error) {
 // report logs a failure. A panic is the one error that is logged with a stack.
 func (s *supervisor) report(err error, now time.Time) *Failure {
 	log, f := s.log, &Failure{What: err.Error(), Next: "retry; nothing stored is lost", At: now, OtherAccount: errors.Is(err, errOtherAccount), BadChoice: errors.Is(err, sources.ErrBadChoice)}
-	if problem, ok := errors.AsType[*sources.Problem](err); ok {
-		f.What, f.Next = problem.What, problem.Next
+	if known, ok := errors.AsType[*problem.Problem](err); ok {
+		f.What, f.Next = known.What, known.Next
 	} else if p, ok := errors.AsType[*guard.Panic](err); ok {
 		log, f.Next = log.With("stack", p.Stack), "retry, and report this bug with the stack in the log"
 	}

@@ -8,8 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/names"
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
@@ -23,7 +27,7 @@ const shortestRetention = 30 * day
 type sweep struct {
 	*read
 	table *commit.Table
-	scope sources.Scope
+	scope row.Scope
 	// replaced counts the new rows that may stand for absent ones.
 	replaced int64
 	// since parts the rows in question from those delivered. final means that the source has declared them gone.
@@ -31,17 +35,17 @@ type sweep struct {
 	final bool
 }
 
-func (r *read) Sweep(ctx context.Context, scope sources.Scope) error {
+func (r *read) Sweep(ctx context.Context, scope row.Scope) error {
 	return r.sweepTable(ctx, r.tables.Own, r.stream, scope)
 }
 
-func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.Stream, scope sources.Scope) error {
+func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.Stream, scope row.Scope) error {
 	if r.stamp(); r.rereading {
 		r.declared = append(r.declared, scope)
 		return nil
 	}
 	if stream.TimeColumn == "" && !scope.Window.Empty() {
-		return &sources.Problem{What: fmt.Sprintf("the stream %q sweeps a window, but has no TimeColumn", stream.Name), Next: "mend its declaration in the connector"}
+		return &problem.Problem{What: fmt.Sprintf("the stream %q sweeps a window, but has no TimeColumn", stream.Name), Next: "mend its declaration in the connector"}
 	}
 	if r.first && scope.Window == r.pending.Window {
 		return nil
@@ -75,12 +79,12 @@ func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.S
 
 func hiddenReason(column string, realms []string) string {
 	if named := slices.DeleteFunc(slices.Clone(realms), func(realm string) bool { return realm == "" }); len(named) > 0 {
-		return fmt.Sprintf("The source no longer sends the rows of %s %.200s", sources.SnakeCase(column), strings.Join(named, ", "))
+		return fmt.Sprintf("The source no longer sends the rows of %s %.200s", names.SnakeCase(column), strings.Join(named, ", "))
 	}
 	return "The source no longer sends rows that it used to"
 }
 
-func (s *sweep) absent(scope sources.Scope) (absence storage.Absence, err error) {
+func (s *sweep) absent(scope row.Scope) (absence storage.Absence, err error) {
 	err = s.writer.Commit(&s.status, func(commit.Sink) (err error) {
 		absence, err = s.writer.Sweeper.Absent(s.table.Name, scope, s.since)
 		absence.Live -= s.table.Added.Load()
@@ -134,7 +138,7 @@ func (s *sweep) readAgain(ctx context.Context, parents []string) (unread []strin
 }
 
 // reread stores a window's rows once more. It saves no position and sweeps nothing.
-func (r *read) reread(ctx context.Context, window sources.Range) error {
+func (r *read) reread(ctx context.Context, window span.Range) error {
 	r.rereading, r.positionless = true, true
 	defer func() { r.rereading, r.positionless = false, false }()
 	task := r.task
@@ -178,12 +182,12 @@ func (s *sweep) hiddenElsewhere(ctx context.Context, realm string, inWindow stor
 }
 
 // readControl sweeps nothing, so a control whose rows may have come back under other keys is due for a read that does.
-func (s *sweep) readControl(ctx context.Context, control sources.Range) (storage.Absence, error) {
+func (s *sweep) readControl(ctx context.Context, control span.Range) (storage.Absence, error) {
 	added := s.status.Added.Load()
 	if err := s.reread(ctx, control); err != nil {
 		return storage.Absence{}, err
 	}
-	absence, err := s.absent(sources.Scope{Window: control, Only: s.scope.Only})
+	absence, err := s.absent(row.Scope{Window: control, Only: s.scope.Only})
 	if err != nil || absence.Rows() == 0 || s.status.Added.Load() == added {
 		return absence, err
 	}
@@ -191,21 +195,21 @@ func (s *sweep) readControl(ctx context.Context, control sources.Range) (storage
 }
 
 // controls are short windows around the realm's oldest row and its neighbours on either side.
-func (s *sweep) controls(realm string) (controls []sources.Range, err error) {
+func (s *sweep) controls(realm string) (controls []span.Range, err error) {
 	window, now := s.scope.Window, s.tables.Bookmark().Wanted.To
-	sides := []sources.Range{{From: time.Unix(0, 0), To: window.From}}
-	if later := (sources.Range{From: window.To, To: now}); !later.Empty() && now.Sub(window.From) < shortestRetention {
+	sides := []span.Range{{From: time.Unix(0, 0), To: window.From}}
+	if later := (span.Range{From: window.To, To: now}); !later.Empty() && now.Sub(window.From) < shortestRetention {
 		sides = append(sides, later)
 	}
 	err = s.writer.Commit(&s.status, func(commit.Sink) error {
 		for _, side := range sides {
-			first, last, err := s.writer.Sweeper.Extent(s.table.Name, sources.Scope{Window: side, Only: s.scope.Only}, realm)
+			first, last, err := s.writer.Sweeper.Extent(s.table.Name, row.Scope{Window: side, Only: s.scope.Only}, realm)
 			if err != nil {
 				return err
 			}
 			for _, at := range []time.Time{last, first} {
 				from := at.Truncate(s.task.Plan.Windows.Align)
-				control := sources.Range{From: from, To: from.Add(s.task.Plan.Windows.Shortest)}.Intersect(side)
+				control := span.Range{From: from, To: from.Add(s.task.Plan.Windows.Shortest)}.Intersect(side)
 				if !at.IsZero() && !slices.Contains(controls, control) {
 					controls = append(controls, control)
 				}
@@ -222,9 +226,9 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 	if absence.Rows() == 0 && len(s.tables.Bookmark().Withheld) == 0 {
 		return nil
 	}
-	pieces := []sources.Range{{}}
+	pieces := []span.Range{{}}
 	if window := s.scope.Window; !window.Empty() {
-		pieces = slices.DeleteFunc([]sources.Range{window.Until(s.pending.Vouches.To), window.Since(s.pending.Vouches.To)}, sources.Range.Empty)
+		pieces = slices.DeleteFunc([]span.Range{window.Until(s.pending.Vouches.To), window.Since(s.pending.Vouches.To)}, span.Range.Empty)
 	}
 	var noted []plan.Withholding
 	for i := 0; absence.Rows() > 0 && i < len(pieces); i++ {
@@ -236,7 +240,7 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 			}
 		}
 		due := inPiece.Rows(spared...)
-		one := plan.Withholding{Table: s.table.Name, Ranges: sources.Ranges{}.With(scope.Window), Only: scope.Only}
+		one := plan.Withholding{Table: s.table.Name, Ranges: span.Ranges{}.With(scope.Window), Only: scope.Only}
 		one.Rows, one.Reason = inPiece.Rows()-due, reason
 		noted = append(noted, one)
 		one.Rows, one.Reason = due, ""

@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/internal/clock/clocktest"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
 )
@@ -54,7 +55,7 @@ func (s *shelf) recognize(_ context.Context, _ sources.Watcher, file sources.Fil
 }
 
 func (s *shelf) stream(name string, kind sources.Kind) sources.Stream {
-	columns := []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "at", Type: sources.Time}, {Name: "part", Type: sources.Integer}}
+	columns := []row.Column{{Name: "id", Type: row.Integer}, {Name: "at", Type: row.Time}, {Name: "part", Type: row.Integer}}
 	plan := sources.Plan{Lag: 2 * time.Hour, Windows: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour}, Slots: sources.NewSlots(1, "")}
 	var count func(context.Context, sources.Task) ([]sources.Census, error)
 	if s.miscount != nil && kind == sources.Windowed {
@@ -65,7 +66,7 @@ func (s *shelf) stream(name string, kind sources.Kind) sources.Stream {
 		Name: name, Kind: kind, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Realm: "part", Entity: kind == sources.Snapshot,
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return plan, nil },
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			rows, scope := sources.NewRows(task.Output), sources.Scope{}
+			rows, scope := row.NewRows(task.Output), row.Scope{}
 			for _, column := range columns {
 				_, _ = rows.Column(column)
 			}

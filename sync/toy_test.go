@@ -13,7 +13,9 @@ import (
 	"go.uber.org/goleak"
 
 	"tapdeck/internal/clock/clocktest"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
 )
@@ -31,7 +33,7 @@ type event struct {
 	part int64
 }
 
-func eventsIn(window sources.Range, parts []string) (events []event) {
+func eventsIn(window span.Range, parts []string) (events []event) {
 	for at := window.From.Add(time.Hour - 1).Truncate(time.Hour); at.Before(window.To); at = at.Add(time.Hour) {
 		for part := int64(1); part <= 2; part++ {
 			if parts == nil || slices.Contains(parts, strconv.FormatInt(part, 10)) {
@@ -88,7 +90,7 @@ func newToy(t *testing.T, config string) *toy {
 func (toy *toy) set(config string) { toy.Configure("sources: {toy: {" + config + "}}") }
 
 func (toy *toy) stream(name string) sources.Stream {
-	columns := []sources.Column{{Name: "id", Type: sources.Integer}, {Name: "at", Type: sources.Time}, {Name: "part", Type: sources.Integer}}
+	columns := []row.Column{{Name: "id", Type: row.Integer}, {Name: "at", Type: row.Time}, {Name: "part", Type: row.Integer}}
 	return sources.Stream{
 		Name: name, Kind: sources.Windowed, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Entity: toy.entities, Daily: toy.daily,
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return toy.plan, nil },
@@ -111,8 +113,8 @@ func (toy *toy) stream(name string) sources.Stream {
 }
 
 // read checkpoints the last id after every ten rows.
-func (toy *toy) read(ctx context.Context, name string, columns []sources.Column, task sources.Task) error {
-	rows := sources.NewRows(task.Output)
+func (toy *toy) read(ctx context.Context, name string, columns []row.Column, task sources.Task) error {
+	rows := row.NewRows(task.Output)
 	for _, column := range columns {
 		if _, err := rows.Column(column); err != nil {
 			return err
@@ -175,7 +177,7 @@ func (toy *toy) wantReads(want ...string) {
 }
 
 // wantRows fails unless the table has every event in the ranges.
-func (toy *toy) wantRows(table string, ranges ...sources.Range) {
+func (toy *toy) wantRows(table string, ranges ...span.Range) {
 	toy.t.Helper()
 	stored := map[any]bool{}
 	for _, row := range toy.Rows(table) {
@@ -190,13 +192,13 @@ func (toy *toy) wantRows(table string, ranges ...sources.Range) {
 	}
 }
 
-func hours(from, to int) sources.Range {
-	return sources.Range{From: t0.Add(time.Duration(from) * time.Hour), To: t0.Add(time.Duration(to) * time.Hour)}
+func hours(from, to int) span.Range {
+	return span.Range{From: t0.Add(time.Duration(from) * time.Hour), To: t0.Add(time.Duration(to) * time.Hour)}
 }
 
-func wantRanges(t *testing.T, what string, got sources.Ranges, want ...sources.Range) {
+func wantRanges(t *testing.T, what string, got span.Ranges, want ...span.Range) {
 	t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(sources.Ranges(want)) {
+	if fmt.Sprint(got) != fmt.Sprint(span.Ranges(want)) {
 		t.Fatalf("%s = %v, want %v", what, got, want)
 	}
 }

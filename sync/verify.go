@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
 )
@@ -119,7 +120,7 @@ func (p *pass) readForRepair(ctx context.Context) error {
 	return p.record(result{state: Done, at: p.clock.Now()})
 }
 
-func (p *pass) priceOfCounting(ranges sources.Ranges, ahead sources.Plan) string {
+func (p *pass) priceOfCounting(ranges span.Ranges, ahead sources.Plan) string {
 	book := p.tables.Bookmark()
 	counts := int64(max(len(book.CountWindows(ranges, ahead)), 1))
 	if ahead.Windows.Quota == nil {

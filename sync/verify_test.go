@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
 )
@@ -17,7 +18,7 @@ func (s *shelf) count(_ context.Context, task sources.Task) ([]sources.Census, e
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.counts++
-	c := sources.Census{Scope: sources.Scope{Window: task.Window}, Sums: []int64{0}}
+	c := sources.Census{Scope: row.Scope{Window: task.Window}, Sums: []int64{0}}
 	for _, e := range s.rows {
 		if !e.at.Before(task.Window.From) && e.at.Before(task.Window.To) {
 			c.Rows, c.Sums[0] = c.Rows+1, c.Sums[0]+e.part

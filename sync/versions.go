@@ -3,7 +3,9 @@ package sync
 import (
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
@@ -47,7 +49,7 @@ func (r *read) Supersede(stream string, since time.Time) error {
 	// An empty version replaces nothing, so it is a loss like any other.
 	if absence.Realms[""].Present > 0 {
 		retire := func(file commit.Keeper) (storage.Change, error) {
-			return file.Retire(t.Name, sources.Scope{}, since, nil)
+			return file.Retire(t.Name, row.Scope{}, since, nil)
 		}
 		if keyless, err := r.tables.DropKeyless(&r.status, t, "of an earlier version", retire); err != nil {
 			return err
@@ -60,7 +62,7 @@ func (r *read) Supersede(stream string, since time.Time) error {
 	return s.withhold(absence, nil, "")
 }
 
-func (r *read) Discard(stream string, written sources.Range) error {
+func (r *read) Discard(stream string, written span.Range) error {
 	t := r.memberTable(stream)
 	_, err := r.tables.DropKeyless(&r.status, t, "of an interrupted version", func(file commit.Keeper) (storage.Change, error) { return file.Discard(t.Name, written) })
 	return err
@@ -86,7 +88,7 @@ func (r *read) beginRefill() error {
 func (r *read) endRefill() (err error) {
 	since, names := r.tables.Bookmark().Refill, r.tables.MemberNames()
 	for i := 0; err == nil && !since.IsZero() && i < len(names); i++ {
-		err = r.dropRepeated(r.tables.Named(names[i]), sources.Repeats{Since: since, Written: sources.Ranges{{To: since}}})
+		err = r.dropRepeated(r.tables.Named(names[i]), sources.Repeats{Since: since, Written: span.Ranges{{To: since}}})
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
@@ -204,7 +205,7 @@ func (p *windowedPass) catchUp() bool {
 func (p *windowedPass) begin(ctx context.Context, next plan.PendingRead) {
 	ticket, r, window := p.ticket, p.newRead(p.planner.Begin(next)), next.Window
 	p.ticket, p.reads[r.pending.ID] = nil, r
-	r.first, p.unwritten = len(sources.Ranges{window}.Without(p.unwritten...)) == 0, p.unwritten.Without(window)
+	r.first, p.unwritten = len(span.Ranges{window}.Without(p.unwritten...)) == 0, p.unwritten.Without(window)
 	p.backfilled = p.backfilled || next.Lane == sources.Backfill
 	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().CostOf(window), Detour: p.detouring(), ReleaseSlot: ticket.Release}
 	go func() {

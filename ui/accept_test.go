@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
 )
@@ -14,9 +14,9 @@ func (e *stillEngine) SameAccount(s string)     { e.note("same %s", s) }
 
 func screenWithCaveats(t *testing.T) *screen {
 	s := newScreen(t, 3)
-	held := sync.Timeline{Wanted: days(-180, 0), Held: sources.Ranges{days(-180, 0)}}
+	held := sync.Timeline{Wanted: days(-180, 0), Held: span.Ranges{days(-180, 0)}}
 	partly := held
-	partly.PartlyExpired, partly.ShortLived = sources.Ranges{days(-180, -90)}, "Send Email, Visit Webpage"
+	partly.PartlyExpired, partly.ShortLived = span.Ranges{days(-180, -90)}, "Send Email, Visit Webpage"
 	s.engine.snapshot.Streams = []sync.StreamStatus{
 		{Name: "marketo_activities", State: sync.Done, Rows: 900, Progress: 1, LastPass: now, Timeline: partly, Selection: "activity_types: Send Email, Visit Webpage, New Lead"},
 		{

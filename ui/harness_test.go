@@ -21,6 +21,7 @@ import (
 	"tapdeck/internal/logs"
 	"tapdeck/internal/ring"
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync"
 	"tapdeck/ui"
@@ -36,8 +37,8 @@ const (
 
 var now = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
 
-func days(from, to int) sources.Range {
-	return sources.Range{From: now.AddDate(0, 0, from), To: now.AddDate(0, 0, to)}
+func days(from, to int) span.Range {
+	return span.Range{From: now.AddDate(0, 0, from), To: now.AddDate(0, 0, to)}
 }
 
 // stillEngine is an engine at one moment. It notes the commands that it is given.
@@ -50,20 +51,20 @@ func (e *stillEngine) note(format string, args ...any) {
 	e.commands = append(e.commands, fmt.Sprintf(format, args...))
 }
 
-func (e *stillEngine) Snapshot() sync.Snapshot           { return e.snapshot }
-func (e *stillEngine) Pause(s string)                    { e.note("pause %s", s) }
-func (e *stillEngine) Resume(s string)                   { e.note("resume %s", s) }
-func (e *stillEngine) Retry(s string)                    { e.note("retry %s", s) }
-func (e *stillEngine) RestartBackfill(s string)          { e.note("restart %s", s) }
-func (e *stillEngine) SyncNow(s string)                  { e.note("sync %s", s) }
-func (e *stillEngine) Refetch(s string, r sources.Range) { e.note("refetch %s %s", s, r) }
-func (e *stillEngine) Switch(s string, on bool)          { e.note("switch %s %t", s, on) }
-func (e *stillEngine) SetPace(s string, calls, at int)   { e.note("pace %s %d %d", s, calls, at) }
-func (e *stillEngine) Survey(s string, force bool)       { e.note("survey %s %t", s, force) }
+func (e *stillEngine) Snapshot() sync.Snapshot         { return e.snapshot }
+func (e *stillEngine) Pause(s string)                  { e.note("pause %s", s) }
+func (e *stillEngine) Resume(s string)                 { e.note("resume %s", s) }
+func (e *stillEngine) Retry(s string)                  { e.note("retry %s", s) }
+func (e *stillEngine) RestartBackfill(s string)        { e.note("restart %s", s) }
+func (e *stillEngine) SyncNow(s string)                { e.note("sync %s", s) }
+func (e *stillEngine) Refetch(s string, r span.Range)  { e.note("refetch %s %s", s, r) }
+func (e *stillEngine) Switch(s string, on bool)        { e.note("switch %s %t", s, on) }
+func (e *stillEngine) SetPace(s string, calls, at int) { e.note("pace %s %d %d", s, calls, at) }
+func (e *stillEngine) Survey(s string, force bool)     { e.note("survey %s %t", s, force) }
 
 func busySnapshot() sync.Snapshot {
 	refused := sources.Wait{Cause: sources.Backoff, Reason: "Marketo's rate limit was hit (code 606)", Until: now.Add(12 * time.Second)}
-	timeline := sync.Timeline{Wanted: days(-90, 0), Cutoff: now.Add(-day), Held: sources.Ranges{days(-40, 0)}, Gaps: sources.Ranges{days(-90, -40)}}
+	timeline := sync.Timeline{Wanted: days(-90, 0), Cutoff: now.Add(-day), Held: span.Ranges{days(-40, 0)}, Gaps: span.Ranges{days(-90, -40)}}
 	return sync.Snapshot{
 		Now: now,
 		Streams: []sync.StreamStatus{

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
@@ -19,7 +20,7 @@ func (e *stillEngine) Verify(s string, v sync.Verification) {
 }
 
 func screenWithVerdicts(t *testing.T) *screen {
-	s, all := newScreen(t, 3), sources.Ranges{days(-180, 0)}
+	s, all := newScreen(t, 3), span.Ranges{days(-180, 0)}
 	stream := func(name string, v *sync.Verdict, confirmed ...sync.Confirmation) sync.StreamStatus {
 		timeline := sync.Timeline{Wanted: all[0], Held: all, Confirmed: confirmed}
 		return sync.StreamStatus{Name: name, Kind: sources.Windowed, State: sync.Done, Rows: 900, Progress: 1, LastPass: now, Verdict: v, Timeline: timeline}

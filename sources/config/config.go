@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
@@ -144,7 +145,7 @@ func Streams(connector sources.Connector) []sources.Stream {
 
 func readSource(listed *section, key string, connectors []sources.Connector, excluded []string, zone *time.Location) Source {
 	keys := listed.section(key)
-	source := Source{Name: sources.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key)), Timezone: zone}
+	source := Source{Name: names.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key)), Timezone: zone}
 	if strings.HasPrefix(source.Name+"_", "sqlite_") {
 		listed.Reject(key, "cannot prefix tables, because SQLite reserves that name")
 	}

@@ -12,9 +12,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/internal/pending"
-	"tapdeck/sources"
 )
 
 // Change sets one key of a source, or removes it if there are no Values.
@@ -115,19 +115,19 @@ func sameTree(a, b any) bool {
 // spelledPath leads from the top to a source's key, by the names that the file already has.
 func spelledPath(top map[string]any, source, key string) ([]string, error) {
 	listed, _ := top["sources"].(map[string]any)
-	names := (&section{values: listed}).keys()
-	at := slices.IndexFunc(names, func(name string) bool {
-		return strings.EqualFold(name, source) || sources.SnakeCase(name) == source
+	named := (&section{values: listed}).keys()
+	at := slices.IndexFunc(named, func(name string) bool {
+		return strings.EqualFold(name, source) || names.SnakeCase(name) == source
 	})
 	if at < 0 {
-		return nil, fmt.Errorf("%.40q is not a source; %s", source, parse.Suggest(source, names))
+		return nil, fmt.Errorf("%.40q is not a source; %s", source, parse.Suggest(source, named))
 	}
 	// A stream may be written with its source's prefix, and with or without underscores.
 	bare := func(name string) string {
-		return strings.ReplaceAll(strings.TrimPrefix(sources.SnakeCase(name), sources.SnakeCase(names[at])+"_"), "_", "")
+		return strings.ReplaceAll(strings.TrimPrefix(names.SnakeCase(name), names.SnakeCase(named[at])+"_"), "_", "")
 	}
-	path := []string{"sources", names[at]}
-	values, _ := listed[names[at]].(map[string]any)
+	path := []string{"sources", named[at]}
+	values, _ := listed[named[at]].(map[string]any)
 	for name := range strings.SplitSeq(strings.ToLower(key), ".") {
 		if name == "" {
 			return nil, errors.New("a part of the key is empty")

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
@@ -133,7 +134,7 @@ func streamPattern(keys *section, key, typed, source string, streams []sources.S
 func StreamPattern(typed, source string, streams []sources.Stream) (pattern string, found bool) {
 	pattern = strings.ToLower(strings.TrimSpace(typed))
 	if !sources.IsGlob(pattern) {
-		pattern = sources.SnakeCase(typed)
+		pattern = names.SnakeCase(typed)
 	}
 	pattern = strings.TrimPrefix(pattern, source+"_")
 	for _, stream := range streams {

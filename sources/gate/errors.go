@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // ErrTimeout is silence for longer than `request_timeout`, or HTTP 408 or 504.
@@ -59,7 +59,7 @@ func (g *Gate) generalError(r *Reply) error {
 		if location, err := r.Location(); err == nil {
 			target = g.Scrub(location.Scheme + "://" + location.Host)
 		}
-		return &sources.Problem{
+		return &problem.Problem{
 			What: fmt.Sprintf("%s redirects to %s (HTTP %d), and credentials do not follow redirects", r.Request.URL.Host, target, status),
 			Next: "set endpoint to the API's own address",
 		}
@@ -89,14 +89,14 @@ func (g *Gate) gaveUp(cause error, attempts int) error {
 	if attempts > 1 {
 		what += fmt.Sprintf(", %d times in a row", attempts)
 	}
-	return &sources.Problem{What: what, Next: next, Err: cause}
+	return &problem.Problem{What: what, Next: next, Err: cause}
 }
 
 func (g *Gate) refusedTooLong(refusal *Refusal) error {
 	if refusal.unsure {
-		return &sources.Problem{What: fmt.Sprintf("%s, for over %.0f minutes", refusal.Reason, longestOutage.Minutes()), Next: "see whether the server is down, then retry"}
+		return &problem.Problem{What: fmt.Sprintf("%s, for over %.0f minutes", refusal.Reason, longestOutage.Minutes()), Next: "see whether the server is down, then retry"}
 	}
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("%s, for over %.0f hours", refusal.Reason, longestRefusal.Hours()),
 		Next: "find the integration that uses up the limit, then retry",
 	}

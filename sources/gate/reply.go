@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 const (
@@ -41,7 +41,7 @@ func (r *Reply) DecodeJSON(v any) error {
 		return err
 	}
 	if len(data) > MaxReplyBytes {
-		return &sources.Problem{
+		return &problem.Problem{
 			What: fmt.Sprintf("%s sent a reply past the limit of %d MB", r.gate.vendor, MaxReplyBytes>>20),
 			Next: "check that endpoint is the API's address",
 		}

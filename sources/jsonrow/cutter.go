@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // cutter cuts a stream of JSON into values by their quotes and brackets alone. That is several
@@ -21,8 +21,8 @@ type cutter struct {
 
 // more reads behind what is uncut, which it may move.
 func (c *cutter) more() error {
-	if len(c.buffer)-c.start > sources.MaxRowBytes {
-		return sources.RowTooLong("a row from the source")
+	if len(c.buffer)-c.start > row.MaxRowBytes {
+		return row.TooLong("a row from the source")
 	}
 	if c.start > 0 {
 		c.buffer, c.start = c.buffer[:copy(c.buffer, c.buffer[c.start:])], 0
@@ -41,8 +41,8 @@ var errEnd = errors.New("unexpected EOF")
 // peek returns the next byte that is no space.
 func (c *cutter) peek() (byte, error) {
 	for spaces := 0; ; spaces++ {
-		if spaces > sources.MaxRowBytes {
-			return 0, sources.RowTooLong("a row from the source")
+		if spaces > row.MaxRowBytes {
+			return 0, row.TooLong("a row from the source")
 		}
 		if c.start == len(c.buffer) {
 			if err := c.more(); err != nil {
@@ -103,7 +103,7 @@ func (c *cutter) value() ([]byte, error) {
 			case b == '"':
 				quoted = true
 			case b == '{' || b == '[':
-				if depth++; depth > 2*sources.MaxDepth {
+				if depth++; depth > 2*row.MaxDepth {
 					return nil, errTooDeep
 				}
 			case depth == 0:

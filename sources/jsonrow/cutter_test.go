@@ -11,8 +11,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // standardRows is what encoding/json finds, if the body has the expected shape.
@@ -58,11 +58,11 @@ func TestRowsAreCutAsTheStandardLibraryReadsThem(t *testing.T) {
 }
 
 type cellCounter struct {
-	sources.Output
+	row.Output
 	cells int
 }
 
-func (c *cellCounter) Write(_ context.Context, batch *sources.Batch) error {
+func (c *cellCounter) Write(_ context.Context, batch *row.Batch) error {
 	for i := range batch.Len() {
 		c.cells += len(batch.Row(i))
 	}

@@ -10,15 +10,15 @@ import (
 	"github.com/go-faster/jx"
 	"github.com/zeebo/xxh3"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Layout says how a stream's objects map to columns. A field that it does not
 // list gets a column of type Any.
 type Layout struct {
-	Columns []sources.Column
+	Columns []row.Column
 	// Declared gives Column.Declared, also to fields that are not among the Columns.
-	Declared map[string]sources.Type
+	Declared map[string]row.Type
 	// Flatten names a member that holds groups of fields. Each becomes a column, member.group.field.
 	Flatten string
 	// Time names the field that Decoder.Millis returns.
@@ -31,10 +31,10 @@ type Layout struct {
 
 // Decoder sets the values of rows from JSON objects.
 type Decoder struct {
-	*sources.Rows
+	*row.Rows
 
 	layout   Layout
-	types    map[string]sources.Type
+	types    map[string]row.Type
 	fields   map[string]*field
 	json     jx.Decoder
 	identity Identity
@@ -48,7 +48,7 @@ type Decoder struct {
 
 type field struct {
 	name       string
-	kind       sources.Type
+	kind       row.Type
 	column     int
 	number     int
 	identifies bool
@@ -57,8 +57,8 @@ type field struct {
 }
 
 // NewDecoder returns a decoder that writes to out.
-func NewDecoder(out sources.Output, layout Layout) *Decoder {
-	d := &Decoder{Rows: sources.NewRows(out), layout: layout, types: map[string]sources.Type{}, fields: map[string]*field{}, last: &field{}}
+func NewDecoder(out row.Output, layout Layout) *Decoder {
+	d := &Decoder{Rows: row.NewRows(out), layout: layout, types: map[string]row.Type{}, fields: map[string]*field{}, last: &field{}}
 	for _, c := range layout.Columns {
 		d.types[c.Name] = c.Type
 	}
@@ -98,7 +98,7 @@ func (d *Decoder) Millis() int64 { return d.millis }
 
 // SetText sets a field that the API leaves out of its objects, such as a parent's id.
 func (d *Decoder) SetText(name string, text []byte) error {
-	column, err := d.Column(sources.Column{Name: name, Type: sources.Text})
+	column, err := d.Column(row.Column{Name: name, Type: row.Text})
 	if err == nil {
 		d.Text(column, text)
 	}
@@ -107,7 +107,7 @@ func (d *Decoder) SetText(name string, text []byte) error {
 
 // SetInt is SetText for an integer.
 func (d *Decoder) SetInt(name string, n int64) error {
-	column, err := d.Column(sources.Column{Name: name, Type: sources.Integer})
+	column, err := d.Column(row.Column{Name: name, Type: row.Integer})
 	if err == nil {
 		d.Int(column, n)
 	}
@@ -179,8 +179,8 @@ func (d *Decoder) field(name []byte) (*field, error) {
 }
 
 func (d *Decoder) newField(name string) (f *field, err error) {
-	f = &field{name: name, kind: cmp.Or(d.types[name], sources.Any), seed: xxh3.HashString(name), identifies: d.layout.Identifies != nil && d.layout.Identifies(name)}
-	if f.column, err = d.Column(sources.Column{Name: name, Type: f.kind, Declared: d.layout.Declared[name]}); err != nil {
+	f = &field{name: name, kind: cmp.Or(d.types[name], row.Any), seed: xxh3.HashString(name), identifies: d.layout.Identifies != nil && d.layout.Identifies(name)}
+	if f.column, err = d.Column(row.Column{Name: name, Type: f.kind, Declared: d.layout.Declared[name]}); err != nil {
 		return nil, err
 	}
 	d.fields[name], f.number, d.numbered = f, len(d.numbered), append(d.numbered, f)
@@ -189,13 +189,13 @@ func (d *Decoder) newField(name string) (f *field, err error) {
 
 func (d *Decoder) setString(f *field, text []byte) {
 	switch f.kind {
-	case sources.Any, sources.Text:
+	case row.Any, row.Text:
 		d.Text(f.column, text)
-	case sources.Time, sources.TimeMillis, sources.TimeMicros, sources.Date:
+	case row.Time, row.TimeMillis, row.TimeMicros, row.Date:
 		d.Parse(f.column, text)
-	case sources.Number:
+	case row.Number:
 		// Decimals are often sent as strings, to protect their digits.
-		if _, exact := sources.ParseDecimal(text); !exact && d.LongFraction(f.column, text) {
+		if _, exact := row.ParseDecimal(text); !exact && d.LongFraction(f.column, text) {
 			return
 		}
 		fallthrough
@@ -210,23 +210,23 @@ const firstMilli, lastMilli = -62167219200000, 253402300799999
 
 func (d *Decoder) setNumber(f *field, raw []byte) {
 	switch f.kind {
-	case sources.Integer, sources.Number, sources.Boolean:
+	case row.Integer, row.Number, row.Boolean:
 		d.Parse(f.column, raw)
 		return
-	case sources.Any:
-		if n, whole := sources.ParseInteger(raw); whole && bytes.IndexByte(raw, '.') < 0 {
+	case row.Any:
+		if n, whole := row.ParseInteger(raw); whole && bytes.IndexByte(raw, '.') < 0 {
 			d.Int(f.column, n)
 			return
 		}
-		if number, exact := sources.ParseDecimal(raw); exact && (bytes.IndexByte(raw, '.') >= 0 || bytes.ContainsAny(raw, "eE")) {
+		if number, exact := row.ParseDecimal(raw); exact && (bytes.IndexByte(raw, '.') >= 0 || bytes.ContainsAny(raw, "eE")) {
 			d.Float(f.column, number)
 			return
 		}
 		if !d.layout.Exact && d.LongFraction(f.column, raw) {
 			return
 		}
-	case sources.TimeMillis:
-		if ms, whole := sources.ParseInteger(raw); whole && ms >= firstMilli && ms <= lastMilli {
+	case row.TimeMillis:
+		if ms, whole := row.ParseInteger(raw); whole && ms >= firstMilli && ms <= lastMilli {
 			d.Time(f.column, time.UnixMilli(ms))
 			if f.name == d.layout.Time {
 				d.millis = ms
@@ -240,7 +240,7 @@ func (d *Decoder) setNumber(f *field, raw []byte) {
 }
 
 func (d *Decoder) setBool(f *field, raw []byte) {
-	if f.kind == sources.Any || f.kind == sources.Boolean {
+	if f.kind == row.Any || f.kind == row.Boolean {
 		d.Bool(f.column, raw[0] == 't')
 		return
 	}
@@ -250,7 +250,7 @@ func (d *Decoder) setBool(f *field, raw []byte) {
 
 func (d *Decoder) setNested(f *field, raw []byte) error {
 	d.JSON(f.column, raw)
-	if f.kind != sources.Any && f.kind != sources.JSON {
+	if f.kind != row.Any && f.kind != row.JSON {
 		d.Misfit(f.column)
 	}
 	identifies := f.identifies && !isBlank(raw)
@@ -258,7 +258,7 @@ func (d *Decoder) setNested(f *field, raw []byte) error {
 		d.setAside(f, jx.Object, raw)
 	}
 	// Walking the value also checks its depth, which a short one cannot exceed.
-	if !f.identifies && bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) < sources.MaxDepth {
+	if !f.identifies && bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) < row.MaxDepth {
 		return nil
 	}
 	nested := jx.GetDecoder()

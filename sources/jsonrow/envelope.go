@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // The limits of what is kept of an Envelope.
@@ -34,8 +34,8 @@ func EachAt(body io.Reader, path string, use func(object []byte) error) (Envelop
 	switch {
 	case w.stopped != nil:
 		return w.Envelope, w.stopped
-	case w.limited.read > sources.MaxRowBytes:
-		return w.Envelope, sources.RowTooLong("a row from the source")
+	case w.limited.read > row.MaxRowBytes:
+		return w.Envelope, row.TooLong("a row from the source")
 	case err == nil && !errors.Is(w.json.Skip(), io.EOF):
 		err = errors.New("more follows its end")
 	}
@@ -148,7 +148,7 @@ type rowLimit struct {
 }
 
 func (r *rowLimit) Read(p []byte) (int, error) {
-	if r.read > sources.MaxRowBytes {
+	if r.read > row.MaxRowBytes {
 		return 0, io.ErrShortBuffer
 	}
 	n, err := r.Reader.Read(p)

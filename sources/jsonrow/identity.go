@@ -7,7 +7,7 @@ import (
 	"github.com/go-faster/jx"
 	"github.com/zeebo/xxh3"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Identity is a hash of an object that ignores the order of members at every
@@ -73,7 +73,7 @@ func hashValue(d *jx.Decoder, seed uint64, depth int) (Identity, error) {
 	case kind != jx.Object && kind != jx.Array:
 		raw, err := d.Raw()
 		return hashScalar(seed, kind, trimSpace(raw)), err
-	case depth >= sources.MaxDepth:
+	case depth >= row.MaxDepth:
 		err = errTooDeep
 	case kind == jx.Object:
 		err = d.ObjBytes(func(_ *jx.Decoder, name []byte) error { return add(xxh3.Hash(name)) })

@@ -9,18 +9,18 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 	"tapdeck/sync/enginetest"
 )
 
 // counter is an output that only counts rows.
 type counter struct {
-	sources.Output
+	row.Output
 	rows int
 }
 
-func (c *counter) Write(_ context.Context, batch *sources.Batch) error {
+func (c *counter) Write(_ context.Context, batch *row.Batch) error {
 	c.rows += batch.Len()
 	batch.Release()
 	return nil
@@ -43,7 +43,7 @@ func (e *endless) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func load(t *testing.T, out sources.Output, start string, body *endless) error {
+func load(t *testing.T, out row.Output, start string, body *endless) error {
 	rows := jsonrow.NewDecoder(out, jsonrow.Layout{})
 	return jsonrow.Each(io.MultiReader(strings.NewReader(`{"results":[`+start), body), "results", func(object []byte) error { return rows.Row(t.Context(), object) })
 }

@@ -6,17 +6,17 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Schema reads the columns in schemas/NAME.json, an object of field names and
 // types. The files are embedded, so a fault in one is a bug and panics.
-func Schema(files fs.FS, name string) (columns []sources.Column) {
+func Schema(files fs.FS, name string) (columns []row.Column) {
 	data, err := fs.ReadFile(files, "schemas/"+name+".json")
 	if err == nil {
 		err = jx.DecodeBytes(data).Obj(func(d *jx.Decoder, field string) error {
 			kind, err := d.Str()
-			columns = append(columns, sources.Column{Name: field, Type: sources.Type(kind)})
+			columns = append(columns, row.Column{Name: field, Type: row.Type(kind)})
 			return err
 		})
 	}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
+	"tapdeck/sources/row"
 )
 
 const readBufferBytes = 64 << 10
@@ -18,8 +19,8 @@ const readBufferBytes = 64 << 10
 // SyntaxError is JSON that is broken, cut off or of another shape than expected.
 type SyntaxError struct{ error }
 
-var errTooDeep = &sources.Problem{
-	What: fmt.Sprintf("the source sent JSON nested past the limit of %d levels", sources.MaxDepth),
+var errTooDeep = &problem.Problem{
+	What: fmt.Sprintf("the source sent JSON nested past the limit of %d levels", row.MaxDepth),
 	Next: "flatten that value at the source, or leave this stream out",
 }
 
@@ -28,8 +29,8 @@ func syntax(err error) error {
 	if err == nil {
 		return nil
 	}
-	if problem, ok := errors.AsType[*sources.Problem](err); ok {
-		return problem
+	if known, ok := errors.AsType[*problem.Problem](err); ok {
+		return known
 	}
 	if TooDeep(err) {
 		return errTooDeep
@@ -85,8 +86,8 @@ func EachUnchecked(body io.Reader, member, mark string, use func(object []byte) 
 				return err
 			case !bytes.HasPrefix(object, []byte("{")):
 				return errors.New("a row is not an object")
-			case len(object) > sources.MaxRowBytes:
-				return sources.RowTooLong("a row from the source")
+			case len(object) > row.MaxRowBytes:
+				return row.TooLong("a row from the source")
 			}
 			useErr = use(object)
 			return useErr
@@ -163,7 +164,7 @@ func Text(object []byte, name string) (string, bool) {
 }
 
 // Int returns a member that is a whole number.
-func Int(object []byte, name string) (int64, bool) { return sources.ParseInteger(Member(object, name)) }
+func Int(object []byte, name string) (int64, bool) { return row.ParseInteger(Member(object, name)) }
 
 func trimSpace(raw []byte) []byte {
 	if len(raw) > 0 && raw[0] > ' ' {

@@ -9,8 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 var (
@@ -34,7 +37,7 @@ type activityType struct {
 // activities is the stream of activities.
 type activities struct {
 	*client
-	columns []sources.Column
+	columns []row.Column
 	// fieldsRefused means that exports must do with the default columns.
 	fieldsRefused atomic.Bool
 	// allTypes are the ids that the latest Prepare chose, which the feed must be told even if they are all.
@@ -81,7 +84,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 		plan.Detour = a.detour(len(ids))
 	}
 	if plan.Parts != nil {
-		plan.Only = sources.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts)}
+		plan.Only = row.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts)}
 	}
 	if plan.Selection = selection("activity_types", names); shortLived != nil {
 		plan.ShortLived = sources.ShortLived{What: strings.Join(shortLivedNames, ", "), Parts: shortLived, KeptFor: shortLife, All: len(shortLived) == len(plan.Parts)}
@@ -89,7 +92,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 	if a.activityTypes != nil && len(plan.Parts) < len(chosen) {
 		plan.Note = "Marketo cannot export Delete Lead activities; the deleted_leads stream has them"
 		if len(plan.Parts) == 0 {
-			return plan, &sources.Problem{What: plan.Note, Next: "name another type in activity_types"}
+			return plan, &problem.Problem{What: plan.Note, Next: "name another type in activity_types"}
 		}
 	}
 	return plan, nil
@@ -152,10 +155,10 @@ func (a *activities) count(ctx context.Context, task sources.Task) ([]sources.Ce
 	types := typeIDs(task.Parts)
 	c := counter{
 		client: a.client, export: activityExport, task: task, key: "marketoGUID", people: []string{"leadId"}, date: "activityDate",
-		filter: func(window sources.Range) filter { return filter{CreatedAt: spanOf(window), ActivityTypeIDs: types} },
+		filter: func(window span.Range) filter { return filter{CreatedAt: spanOf(window), ActivityTypeIDs: types} },
 	}
 	if types != nil {
-		c.only = sources.Match{Column: "activityTypeId", Values: types}
+		c.only = row.Match{Column: "activityTypeId", Values: types}
 	}
 	return c.count(ctx)
 }
@@ -166,6 +169,6 @@ func (t activityType) view() sources.View {
 		Keep:   []string{"marketoGUID", "leadId", "activityDate", "activityTypeId", "campaignId", "primaryAttributeValueId", "primaryAttributeValue", "actionResult"},
 		JSON:   "attributes",
 		Fields: columnsOf(t.Attributes, nil),
-		Only:   sources.Match{Column: "activityTypeId", Values: []int64{t.ID}},
+		Only:   row.Match{Column: "activityTypeId", Values: []int64{t.ID}},
 	}
 }

@@ -12,9 +12,12 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"tapdeck/internal/names"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -48,7 +51,7 @@ type feedPosition struct {
 
 func (a *activities) detour(types int) sources.Detour {
 	return sources.Detour{
-		Key: activityFeedKey, On: a.activityFeed, Through: "the REST feed", Lacks: sources.SnakeCase(resultField),
+		Key: activityFeedKey, On: a.activityFeed, Through: "the REST feed", Lacks: names.SnakeCase(resultField),
 		WindowBytes: feedWindowBytes, RowsPerCall: tokenPageSize, CallsPerWindow: callsPerFeed * ((types + typesPerFeed - 1) / typesPerFeed),
 	}
 }
@@ -70,7 +73,7 @@ func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *a
 			return outcome, 0, err
 		}
 	}
-	r := &feedRead{activities: a, task: task, scan: scan, rows: sources.NewRows(task.Output), at: feedPosition{Types: typeIDs(task.Parts)}}
+	r := &feedRead{activities: a, task: task, scan: scan, rows: row.NewRows(task.Output), at: feedPosition{Types: typeIDs(task.Parts)}}
 	if at.Feed != nil {
 		r.at = *at.Feed
 	} else if task.Parts == nil {
@@ -86,7 +89,7 @@ type feedRead struct {
 	task sources.Task
 	at   feedPosition
 	scan *activityScan
-	rows *sources.Rows
+	rows *row.Rows
 	// wasPast means that the last page with rows had only later ones than the window's.
 	wasPast bool
 }
@@ -141,13 +144,13 @@ func (r *feedRead) save(ctx context.Context) error {
 		return err
 	}
 	r.scan.merges, r.at.Outlived = nil, r.scan.shortLived == nil
-	return sources.Checkpoint(ctx, r.task.Output, activitiesPosition{Feed: &r.at})
+	return row.Checkpoint(ctx, r.task.Output, activitiesPosition{Feed: &r.at})
 }
 
 // load stores a page's rows of the window, and earlier ones too: Marketo stored those late, so their own window may not have reached them.
 // The feed has no end, and its dates are only nearly in order, so it takes a full page of later ones, or two short ones, to end it.
 func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
-	columns := slices.DeleteFunc(slices.Clone(r.columns), func(c sources.Column) bool {
+	columns := slices.DeleteFunc(slices.Clone(r.columns), func(c row.Column) bool {
 		return c.Name == resultField && !slices.ContainsFunc(page, func(object json.RawMessage) bool { return len(jsonrow.Member(object, resultField)) > 0 })
 	})
 	header, cells := make([]csvCell, len(columns)), make([]csvCell, len(columns))
@@ -161,9 +164,9 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 	see, date, later := r.scan.start(header), cellNamed(header, "activityDate"), 0
 	for _, object := range page {
 		if err := spellAsExported(object, columns, cells); err != nil {
-			return &sources.Problem{What: "Marketo's feed has an activity that cannot be read", Next: "retry, or set activity_feed to false and wait for the export budget", Err: err}
+			return &problem.Problem{What: "Marketo's feed has an activity that cannot be read", Next: "retry, or set activity_feed to false and wait for the export budget", Err: err}
 		}
-		switch at, known := sources.ParseTime(cells[date].text); {
+		switch at, known := row.ParseTime(cells[date].text); {
 		case known && !at.Before(r.task.Window.To):
 			later++
 			continue
@@ -193,7 +196,7 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 }
 
 // spellAsExported sets the cells that an export has for an activity of the feed.
-func spellAsExported(object []byte, columns []sources.Column, cells []csvCell) (err error) {
+func spellAsExported(object []byte, columns []row.Column, cells []csvCell) (err error) {
 	for i, c := range columns {
 		value := jsonrow.Member(object, c.Name)
 		if c.Name == "marketoGUID" && isEmpty(value) {

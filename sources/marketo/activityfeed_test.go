@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/sources/marketo"
@@ -144,7 +145,7 @@ func TestTheFeedKeepsToTheSelectionTheEndAndTheCallBudget(t *testing.T) {
 	if quotaDays == 1 {
 		t.Error("max_daily_calls did not hold")
 	}
-	asked := sources.Range{From: time.Date(2026, 3, 11, 0, 0, 0, 0, time.UTC), To: time.Date(2026, 3, 18, 0, 0, 0, 0, time.UTC)}
+	asked := span.Range{From: time.Date(2026, 3, 11, 0, 0, 0, 0, time.UTC), To: time.Date(2026, 3, 18, 0, 0, 0, 0, time.UTC)}
 	a.WantRows("marketo_activities", slices.DeleteFunc(a.truth("activities", asked), func(row enginetest.Row) bool {
 		return row["activityTypeId"] != int64(6) && row["activityTypeId"] != int64(7)
 	}))

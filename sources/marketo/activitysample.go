@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 )
@@ -35,42 +36,42 @@ func (a *activities) sample(ctx context.Context, q sources.Inquiry) (*sources.Sa
 		return nil, nil
 	}
 	var sample sources.Sample
-	span := sources.Range{From: q.Due[0].From, To: q.Due[len(q.Due)-1].To}
+	stretch := span.Range{From: q.Due[0].From, To: q.Due[len(q.Due)-1].To}
 	for group := range slices.Chunk(types, typesPerFeed) {
 		feed := request{path: activityFeedPath}.with("activityTypeIds", strings.Join(group, ","))
-		bytes, thin, err := a.weigh(ctx, q.Watcher, feed, span)
+		bytes, thin, err := a.weigh(ctx, q.Watcher, feed, stretch)
 		if err != nil {
 			return nil, err
 		}
-		sample.BytesPerHour, sample.Thin = sample.BytesPerHour+bytes/span.Length().Hours(), sample.Thin || thin
+		sample.BytesPerHour, sample.Thin = sample.BytesPerHour+bytes/stretch.Length().Hours(), sample.Thin || thin
 	}
 	return &sample, nil
 }
 
 // weigh looks at pages spread over the span. It takes the time between them to be like the middle one, since a mailing can fill a page in a second.
-func (a *activities) weigh(ctx context.Context, w sources.Watcher, feed request, span sources.Range) (bytes float64, thin bool, err error) {
+func (a *activities) weigh(ctx context.Context, w sources.Watcher, feed request, stretch span.Range) (bytes float64, thin bool, err error) {
 	var rates []float64
 	var busy time.Duration
-	unseen := span.Length()
-	for left, from := samplePoints, span.From; left > 0 && from.Before(span.To); left-- {
-		size, rows, err := a.weighPage(ctx, w, feed, span.Since(from))
+	unseen := stretch.Length()
+	for left, from := samplePoints, stretch.From; left > 0 && from.Before(stretch.To); left-- {
+		size, rows, err := a.weighPage(ctx, w, feed, stretch.Since(from))
 		if err != nil {
 			return 0, false, err
 		}
 		bytes, busy, unseen = bytes+float64(size), busy+rows.Length(), unseen-rows.To.Sub(from)
 		rates = append(rates, float64(size)/max(rows.Length(), time.Second).Hours())
 		// Each page falls at another time of day.
-		skip := (span.To.Sub(rows.To) / time.Duration(left)).Truncate(day)
+		skip := (stretch.To.Sub(rows.To) / time.Duration(left)).Truncate(day)
 		if from = rows.To; skip > 0 {
 			from = from.Add(skip + day/samplePoints)
 		}
 	}
 	slices.Sort(rates)
-	return bytes + unseen.Hours()*rates[(len(rates)-1)/2], unseen > span.Length()/2 && busy < samplePoints*day, nil
+	return bytes + unseen.Hours()*rates[(len(rates)-1)/2], unseen > stretch.Length()/2 && busy < samplePoints*day, nil
 }
 
 // weighPage returns what a page's worth of activities from the window's start would take in an export, and the time from the first of them until the page or the window ends.
-func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed request, window sources.Range) (bytes int, rows sources.Range, err error) {
+func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed request, window span.Range) (bytes int, rows span.Range, err error) {
 	// A little under a page, since its first rows may be left out as too early.
 	const enough = tokenPageSize * 9 / 10
 	seen, rows := 0, window

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // shortLife is how long Marketo keeps the shortLivedTypes, whose ids differ between accounts.
@@ -38,16 +38,16 @@ func (s *activityScan) start(header []csvCell) func([]csvCell) {
 	if min(kind, lead, date, attributes) < 0 {
 		return nil
 	}
-	return func(row []csvCell) {
-		if string(row[kind].text) == mergeType {
-			at, _ := sources.ParseTime(row[date].text)
-			s.merges = append(s.merges, newMerge(at, row[lead].text, jsonrow.Member(row[attributes].text, mergeIDs)))
+	return func(line []csvCell) {
+		if string(line[kind].text) == mergeType {
+			at, _ := row.ParseTime(line[date].text)
+			s.merges = append(s.merges, newMerge(at, line[lead].text, jsonrow.Member(line[attributes].text, mergeIDs)))
 		}
 		for _, id := range s.shortLived {
-			if id != string(row[kind].text) {
+			if id != string(line[kind].text) {
 				continue
 			}
-			if at, known := sources.ParseTime(row[date].text); known && at.Before(s.expiry) {
+			if at, known := row.ParseTime(line[date].text); known && at.Before(s.expiry) {
 				s.shortLived = nil
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // child declares a list that is asked for once per parent. Its path has %d for
@@ -31,7 +32,7 @@ func (ch child) stream(c *client) sources.Stream {
 }
 
 // walk has each parent's children read, and sweeps.
-func (ch child) walk(ctx context.Context, c *client, task sources.Task, columns []sources.Column, readOne func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error) error {
+func (ch child) walk(ctx context.Context, c *client, task sources.Task, columns []row.Column, readOne func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error) error {
 	w, rows, spaces := task.Watcher, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}), workspaces{}
 	children := paging.Children[int64]{
 		Rows: rows.Rows, Column: ch.key[0],

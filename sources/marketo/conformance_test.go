@@ -7,7 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/names"
+	"tapdeck/internal/span"
 	"tapdeck/sources/marketo"
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync/enginetest"
@@ -37,9 +38,9 @@ func TestConformance(t *testing.T) {
 
 // wantNothingPaidTwice allows only the recent tail, and the daily look back over leads or keys, to be exported again.
 func (a *account) wantNothingPaidTwice(tb testing.TB) {
-	var paid sources.Ranges
+	var paid span.Ranges
 	for _, e := range a.Stats().Exports {
-		window := sources.Range{From: e.From, To: e.To}.Until(t0.Add(-time.Hour))
+		window := span.Range{From: e.From, To: e.To}.Until(t0.Add(-time.Hour))
 		looksBack := e.Columns == 1 || (e.Object == "leads" && !e.To.Before(t0))
 		if !looksBack && len(paid.Within(window)) > 0 {
 			tb.Errorf("%s was paid for twice", window)
@@ -89,7 +90,7 @@ func deleteUndated(d *sim.Data, stream string, row enginetest.Row) {
 		d.Lists[name] = slices.DeleteFunc(d.Lists[name], isRow)
 	default:
 		for name, list := range d.Lists {
-			if strings.HasPrefix(sources.SnakeCase(name), strings.TrimSuffix(stream, "s")) {
+			if strings.HasPrefix(names.SnakeCase(name), strings.TrimSuffix(stream, "s")) {
 				d.Lists[name] = slices.DeleteFunc(slices.Clone(list), isRow)
 			}
 		}

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // lateActivities looks back a week, a little more often than daily so that a daily job always qualifies.
@@ -21,12 +23,12 @@ type counter struct {
 	task sources.Task
 	key  string
 	// filter is the one that a read of the window has.
-	filter func(sources.Range) filter
+	filter func(span.Range) filter
 	// people are the fields that tell whose a row is, and date the one that the filter goes by, if any.
 	people []string
 	date   string
 	// only picks the stored rows of the task's parts.
-	only sources.Match
+	only row.Match
 	// excuse, if set, takes out of the keys that the file lacks those that it should lack.
 	excuse func(ctx context.Context, keys []string) ([]string, error)
 }
@@ -43,7 +45,7 @@ func uncountableIfRefused(err error) error {
 	return err
 }
 
-func (c counter) countWindow(ctx context.Context, window sources.Range) ([]sources.Census, error) {
+func (c counter) countWindow(ctx context.Context, window span.Range) ([]sources.Census, error) {
 	var rows int64
 	missing := missingKeys{}
 	err := c.look(ctx, window, "", func(row keyedRow) {
@@ -73,7 +75,7 @@ func (c counter) countWindow(ctx context.Context, window sources.Range) ([]sourc
 	return []sources.Census{c.census(window, rows, missing.count())}, nil
 }
 
-func (c counter) countHalves(ctx context.Context, window sources.Range) ([]sources.Census, error) {
+func (c counter) countHalves(ctx context.Context, window span.Range) ([]sources.Census, error) {
 	middle := window.From.Add(window.Length() / 2).Truncate(time.Second)
 	first, err := c.countWindow(ctx, window.Until(middle))
 	if err != nil {
@@ -83,13 +85,13 @@ func (c counter) countHalves(ctx context.Context, window sources.Range) ([]sourc
 	return append(first, second...), err
 }
 
-func (c counter) census(window sources.Range, rows, missing int64) sources.Census {
-	return sources.Census{Scope: sources.Scope{Window: window, Only: c.only}, Rows: rows, ByKey: true, Missing: missing}
+func (c counter) census(window span.Range, rows, missing int64) sources.Census {
+	return sources.Census{Scope: row.Scope{Window: window, Only: c.only}, Rows: rows, ByKey: true, Missing: missing}
 }
 
 // dropEdge takes out the rows that an inclusive endAt added: they are those that the next second has too.
 func (c counter) dropEdge(ctx context.Context, edge time.Time, missing *missingKeys) error {
-	next := sources.Range{From: edge, To: edge.Add(time.Second)}
+	next := span.Range{From: edge, To: edge.Add(time.Second)}
 	if early := next.To.Sub(c.gate.Now()); early > 0 {
 		if err := c.sleep(ctx, c.task.Watcher, sources.Pacing, "Waiting for the range to end", early); err != nil {
 			return err
@@ -100,7 +102,7 @@ func (c counter) dropEdge(ctx context.Context, edge time.Time, missing *missingK
 }
 
 // look exports a window's keys, with the date field if one is given, and shows each row that is not of a forgotten person.
-func (c counter) look(ctx context.Context, window sources.Range, date string, see func(keyedRow)) error {
+func (c counter) look(ctx context.Context, window span.Range, date string, see func(keyedRow)) error {
 	task, fields := c.task, []string{c.key}
 	// The slot is kept, since another export may follow.
 	task.Window, task.Position, task.ReleaseSlot = window, nil, func() {}
@@ -147,10 +149,10 @@ func (c counter) scan(header []csvCell, date string, keys *keyLookup) func([]csv
 		if cells[keyCell].null() {
 			return
 		}
-		row := keyedRow{key: string(cells[keyCell].text)}
+		line := keyedRow{key: string(cells[keyCell].text)}
 		if dateCell >= 0 {
-			row.at, _ = sources.ParseTime(cells[dateCell].text)
+			line.at, _ = row.ParseTime(cells[dateCell].text)
 		}
-		keys.add(row)
+		keys.add(line)
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // The fields by which leads and CRM objects name one another.
@@ -47,7 +49,7 @@ func (o crmObject) describe(ctx context.Context, c *client, w sources.Watcher) (
 		err = o.lookup(o.link, []string{o.key}).probe(ctx, c, w)
 	}
 	if hasCode(err, codeCRMSync) {
-		err = &sources.Problem{
+		err = &problem.Problem{
 			What: fmt.Sprintf("this account syncs with Salesforce or Dynamics, which turns off Marketo's API for %s (code 1018)", strings.ReplaceAll(o.name, "_", " ")),
 			Next: "take them from the CRM, and remove this stream from streams", Err: err,
 		}
@@ -59,7 +61,7 @@ func (o crmObject) describe(ctx context.Context, c *client, w sources.Watcher) (
 type crmStream struct {
 	*client
 	crmObject
-	declared []sources.Column
+	declared []row.Column
 
 	// The rest is set by prepare, for one pass. fields has those of each object that is looked up.
 	fields    map[crmObject][]string
@@ -124,7 +126,7 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 		return nil, nil
 	case opportunities:
 		if _, err = open(roles, "leadId", opportunityLink); refused(err) {
-			err = &sources.Problem{What: "opportunities can only be found through their roles, and " + whatOf(err), Next: "take them from the CRM, or have the roles allowed", Err: err}
+			err = &problem.Problem{What: "opportunities can only be found through their roles, and " + whatOf(err), Next: "take them from the CRM, or have the roles allowed", Err: err}
 		}
 		return nil, err
 	}

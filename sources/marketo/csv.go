@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // csvReader reads CSV as Marketo writes it, which encoding/csv cannot: that
@@ -55,7 +55,7 @@ func (r *csvReader) next() ([]csvCell, error) {
 		}
 		length, whole := r.scan(data)
 		switch {
-		case len(r.cells) > sources.MaxFields || length > sources.MaxRowBytes:
+		case len(r.cells) > row.MaxFields || length > row.MaxRowBytes:
 			return nil, errRowTooLong
 		case whole:
 			r.unread = data[length:]
@@ -76,7 +76,7 @@ func (r *csvReader) next() ([]csvCell, error) {
 // buffer doubles when one row fills it, so that stays linear.
 func (r *csvReader) fill() error {
 	if len(r.unread) > len(r.buffer)/2 {
-		r.buffer = make([]byte, min(2*len(r.buffer), sources.MaxRowBytes+copyBufferBytes))
+		r.buffer = make([]byte, min(2*len(r.buffer), row.MaxRowBytes+copyBufferBytes))
 	}
 	kept := copy(r.buffer, r.unread)
 	n, err := io.ReadFull(r.source, r.buffer[kept:])
@@ -95,7 +95,7 @@ func (r *csvReader) fill() error {
 func (r *csvReader) scan(data []byte) (length int, whole bool) {
 	r.cells = r.cells[:0]
 	crlf := r.crlf || !r.pastHeader
-	for at := 0; len(r.cells) <= sources.MaxFields; at++ {
+	for at := 0; len(r.cells) <= row.MaxFields; at++ {
 		var cell csvCell
 		if at < len(data) && data[at] == '"' {
 			if cell, at = r.scanQuoted(data, at+1, crlf); at < 0 {

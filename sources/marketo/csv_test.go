@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 func readCSV(data []byte, bufferBytes int) (rows [][]string, err error) {
@@ -66,8 +66,8 @@ func TestOnlyTheBareWordAndTheEmptyCellAreNull(t *testing.T) {
 }
 
 func TestEndlessRowsAreRefused(t *testing.T) {
-	for name, row := range map[string]string{"text": strings.Repeat("x", 2*sources.MaxRowBytes), "commas": strings.Repeat(",", 1<<20)} {
-		if _, err := readCSV([]byte("h\n"+row), 4096); !errors.Is(err, errRowTooLong) {
+	for name, line := range map[string]string{"text": strings.Repeat("x", 2*row.MaxRowBytes), "commas": strings.Repeat(",", 1<<20)} {
+		if _, err := readCSV([]byte("h\n"+line), 4096); !errors.Is(err, errRowTooLong) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/names"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 var customObjectsRequest = request{path: "/rest/v1/customobjects.json", permission: readCustomObjects}
@@ -46,13 +48,13 @@ func (o customObject) fields(ctx context.Context, c *client, w sources.Watcher) 
 	return append([]field{{Name: o.key()}}, described...), err
 }
 
-func (o customObject) lookup(by string, columns []sources.Column) lookup {
+func (o customObject) lookup(by string, columns []row.Column) lookup {
 	return lookup{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + ".json", permission: readCustomObjects, by: by, fields: namesOf(columns)}
 }
 
 // made is the day on which the object was defined.
 func (o customObject) made() (_ time.Time, known bool) {
-	made, known := sources.ParseTime([]byte(o.CreatedAt))
+	made, known := row.ParseTime([]byte(o.CreatedAt))
 	return made.Truncate(day), known && made.After(marketoLaunch)
 }
 
@@ -88,7 +90,7 @@ func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (stream
 		}
 	}
 	taken := map[string]bool{}
-	name := func(o customObject) string { return sources.Claim(taken, "custom_"+sources.SnakeCase(o.Name)) }
+	name := func(o customObject) string { return names.Claim(taken, "custom_"+names.SnakeCase(o.Name)) }
 	for _, o := range direct {
 		streams = append(streams, o.stream(c, name(o)).SelfPreparing())
 	}
@@ -120,8 +122,8 @@ func (c *client) findLink(ctx context.Context, w sources.Watcher, o *customObjec
 
 func (o customObject) key() string { return cmp.Or(o.IDField, "marketoGUID") }
 
-func (o customObject) keyColumns() []sources.Column {
-	return []sources.Column{{Name: o.key(), Type: sources.Text}}
+func (o customObject) keyColumns() []row.Column {
+	return []row.Column{{Name: o.key(), Type: row.Text}}
 }
 
 func (o customObject) stream(c *client, name string) sources.Stream {
@@ -138,7 +140,7 @@ func (o customObject) stream(c *client, name string) sources.Stream {
 }
 
 // leadFields are those of the columns that link a record to its lead.
-func (o customObject) leadFields(columns []sources.Column) []string {
+func (o customObject) leadFields(columns []row.Column) []string {
 	return slices.DeleteFunc(namesOf(columns), func(name string) bool {
 		if o.Relationships == nil {
 			return !strings.EqualFold(name, "leadId")

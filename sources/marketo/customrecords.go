@@ -9,8 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // byLead is the part of a custom object's coverage whose windows are those in which the records' leads were created. The name is stored.
@@ -68,9 +71,9 @@ const missingObjectFilterMemory = "no_updated_at_filter_for_objects"
 func (r *customRecords) lacksFilter() bool { return r.lacksChangeFilter(missingObjectFilterMemory) }
 
 // findLeadLink also makes sure that Marketo answers lookups by that link, before any export is spent on the leads.
-func (r *customRecords) findLeadLink(ctx context.Context, w sources.Watcher, columns []sources.Column) error {
+func (r *customRecords) findLeadLink(ctx context.Context, w sources.Watcher, columns []row.Column) error {
 	cannot := func(why string, err error) error {
-		return &sources.Problem{
+		return &problem.Problem{
 			What: "this account cannot export custom objects by updatedAt (code 1035), and " + why,
 			Next: "ask Adobe to enable that filter, or remove this stream from streams", Err: err,
 		}
@@ -159,7 +162,7 @@ func (r *customRecords) count(ctx context.Context, task sources.Task) ([]sources
 	}
 	return counter{
 		client: r.client, export: r.object.export(), task: task, key: r.object.key(), people: r.object.leadFields(task.Plan.Columns),
-		filter: func(window sources.Range) filter { return filter{UpdatedAt: spanOf(window)} },
+		filter: func(window span.Range) filter { return filter{UpdatedAt: spanOf(window)} },
 	}.count(ctx)
 }
 

@@ -5,8 +5,10 @@ import (
 	"strconv"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // deletionsKept is how far back the feed goes.
@@ -42,7 +44,7 @@ func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jso
 	if err != nil || c.exportsMerges() {
 		return err
 	}
-	merges, err := c.mergesFromFeed(ctx, task.Watcher, sources.Range{From: task.Window.From})
+	merges, err := c.mergesFromFeed(ctx, task.Watcher, span.Range{From: task.Window.From})
 	if err != nil {
 		return err
 	}
@@ -50,7 +52,7 @@ func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jso
 }
 
 func (c *client) countDeletions(ctx context.Context, task sources.Task) ([]sources.Census, error) {
-	census := sources.Census{Scope: sources.Scope{Window: task.Window}, ByKey: true}
+	census := sources.Census{Scope: row.Scope{Window: task.Window}, ByKey: true}
 	keys := keyLookup{stored: task.Stored, see: func(row keyedRow) {
 		if census.Rows++; row.missing {
 			census.Missing++

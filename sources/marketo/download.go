@@ -13,8 +13,8 @@ import (
 	"os"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/scratch"
-	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
 
@@ -39,7 +39,7 @@ func newSpool(dir string, progress func(int64)) (*spool, error) {
 }
 
 func cannotSpool(err error) error {
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("cannot keep a download beside the database (%v)", err),
 		Next: "free some disk space there, then retry; the export is not charged again",
 		Err:  err,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
@@ -74,7 +75,7 @@ func (c *client) scrubbed(e apiError) *apiError {
 func (c *client) classify(reply *gate.Reply, r request, errs []apiError) error {
 	e := c.scrubbed(errs[0])
 	reply.Code = string(e.Code)
-	problem := func(what, next string) error { return &sources.Problem{What: what, Next: next, Err: e} }
+	known := func(what, next string) error { return &problem.Problem{What: what, Next: next, Err: e} }
 	switch {
 	case e.Code == codeRateLimit:
 		c.history.noteLimit(e.Message)
@@ -88,17 +89,17 @@ func (c *client) classify(reply *gate.Reply, r request, errs []apiError) error {
 	case slices.Contains(passingCodes, e.Code):
 		return gate.Passing(fmt.Errorf("%s answered %w", vendor, e))
 	case e.Code == codeTokenInvalid || e.Code == codeTokenExpired:
-		return problem(fmt.Sprintf("Marketo rejects the tokens that it has just issued (%v)", e), "check that endpoint is this account's, then retry")
+		return known(fmt.Sprintf("Marketo rejects the tokens that it has just issued (%v)", e), "check that endpoint is this account's, then retry")
 	case e.Code == codeAccessDenied && r.permission != "":
-		return problem(fmt.Sprintf("Marketo denied access to %s (code 603)", r.path),
+		return known(fmt.Sprintf("Marketo denied access to %s (code 603)", r.path),
 			fmt.Sprintf("ask an admin to add %q to the API user's role, or to allow this IP address, then retry", r.permission))
 	default:
-		return problem(fmt.Sprintf("Marketo refused %s (%v)", r.path, e), "check this stream's settings against the account, then retry")
+		return known(fmt.Sprintf("Marketo refused %s (%v)", r.path, e), "check this stream's settings against the account, then retry")
 	}
 }
 
 func unexpectedStatus(reply *gate.Reply) error {
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("%s answered HTTP %d to %s: %.100q", reply.Request.URL.Host, reply.StatusCode, reply.Request.URL.Path, reply.Excerpt()),
 		Next: "check that endpoint is the address under Admin > Web Services",
 		Err:  errStatus,
@@ -121,10 +122,10 @@ func warnIfRefused(w sources.Watcher, err error, consequence string) error {
 
 // warnIfFailed forgives the failure of a call that the work can do without.
 func warnIfFailed(w sources.Watcher, err error, consequence string) error {
-	problem, ok := errors.AsType[*sources.Problem](err)
+	known, ok := errors.AsType[*problem.Problem](err)
 	if !ok {
 		return err
 	}
-	w.Log().Warn(problem.What + "; " + consequence)
+	w.Log().Warn(known.What + "; " + consequence)
 	return nil
 }

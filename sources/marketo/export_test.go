@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync/enginetest"
 )
@@ -56,7 +56,7 @@ func TestLaterRunsFetchOnlyTheTailAndTheGap(t *testing.T) {
 func TestEndDateIncludesItsDayAndNoMore(t *testing.T) {
 	a := small(t, sim.Options{}, "[leads, activities], end_date: 2026-03-17")
 	a.MustSync()
-	a.WantRows("marketo_activities", a.truth("activities", sources.Range{To: time.Date(2026, 3, 18, 0, 0, 0, 0, time.UTC)}))
+	a.WantRows("marketo_activities", a.truth("activities", span.Range{To: time.Date(2026, 3, 18, 0, 0, 0, 0, time.UTC)}))
 	a.wantExact("leads")
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const exportsMemory = "exports"
@@ -133,7 +134,7 @@ func (b *exportBudget) charge(ctx context.Context, jobs ...job) error {
 		maps.Copy(next.Jobs, b.spend.Jobs)
 	}
 	for _, j := range jobs {
-		if finished, known := sources.ParseTime([]byte(j.FinishedAt)); j.is(completed) && (!known || quotaDay(finished) == next.Day) {
+		if finished, known := row.ParseTime([]byte(j.FinishedAt)); j.is(completed) && (!known || quotaDay(finished) == next.Day) {
 			next.Jobs[j.ID] = j.size()
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
+	"tapdeck/sources/row"
 )
 
 // lostJob is a job that will give no file, so that a new one is needed.
@@ -61,7 +63,7 @@ func (x *exporter) run(ctx context.Context) (int64, error) {
 		case failures >= 2 && x.divisible:
 			return 0, fmt.Errorf("%w: %w", sources.ErrWindowTooLarge, lost)
 		case losses > min(max(x.MaxRetries, 1), mostLosses):
-			return 0, &sources.Problem{What: fmt.Sprintf("%v, %d times in a row", lost, losses), Next: "retry later; nothing stored is lost"}
+			return 0, &problem.Problem{What: fmt.Sprintf("%v, %d times in a row", lost, losses), Next: "retry later; nothing stored is lost"}
 		}
 		w.Log().Warn(lost.reason + "; exporting again")
 		if err := x.sleep(ctx, w, sources.Backoff, lost.reason, delays.NextBackOff()); err != nil {
@@ -120,7 +122,7 @@ func (x *exporter) attempt(ctx context.Context) (int64, error) {
 	// Not before the download: a job whose file is gone needs the slot again.
 	x.task.ReleaseSlot()
 	x.task.Watcher.Phase("load")
-	x.started, _ = sources.ParseTime([]byte(j.StartedAt))
+	x.started, _ = row.ParseTime([]byte(j.StartedAt))
 	x.rows, err = x.layout.load(ctx, x.task, j, file)
 	return file.size, err
 }

@@ -10,6 +10,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // errEnough ends a feed early.
@@ -43,7 +44,7 @@ func (c *client) eachActivity(ctx context.Context, w sources.Watcher, feed reque
 	err = eachTokenPage(ctx, c, w, feed, func(objects []json.RawMessage) error {
 		for _, object := range objects {
 			text, _ := jsonrow.Text(object, "activityDate")
-			at, known := sources.ParseTime([]byte(text))
+			at, known := row.ParseTime([]byte(text))
 			if known && at.Before(from) {
 				continue
 			}

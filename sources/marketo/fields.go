@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // field is how any of the describe endpoints gives a field.
@@ -18,30 +21,30 @@ type field struct {
 }
 
 // fieldTypes are those that are not text. Percents are documented as whole, and are not.
-var fieldTypes = map[string]sources.Type{
-	"integer": sources.Integer, "score": sources.Integer, "float": sources.Number, "currency": sources.Number, "percent": sources.Number,
-	"boolean": sources.Boolean, "datetime": sources.Time, "date": sources.Date, "array": sources.JSON,
+var fieldTypes = map[string]row.Type{
+	"integer": row.Integer, "score": row.Integer, "float": row.Number, "currency": row.Number, "percent": row.Number,
+	"boolean": row.Boolean, "datetime": row.Time, "date": row.Date, "array": row.JSON,
 }
 
 // columnsOf keeps the first of each name, and a declared column's type.
-func columnsOf(fields []field, declared []sources.Column) (columns []sources.Column) {
+func columnsOf(fields []field, declared []row.Column) (columns []row.Column) {
 	for _, f := range fields {
 		if f.Name == "" {
 			continue
 		}
-		c := sources.Column{Name: f.Name, Type: sources.Text}
+		c := row.Column{Name: f.Name, Type: row.Text}
 		if kind, typed := fieldTypes[strings.ToLower(f.DataType)]; typed {
 			c.Type = kind
 		}
-		if i := slices.IndexFunc(declared, func(d sources.Column) bool { return d.Name == f.Name }); i >= 0 {
+		if i := slices.IndexFunc(declared, func(d row.Column) bool { return d.Name == f.Name }); i >= 0 {
 			c = declared[i]
 		}
 		columns = append(columns, c)
 	}
-	return sources.MergeColumns(columns)
+	return row.MergeColumns(columns)
 }
 
-func namesOf(columns []sources.Column) []string {
+func namesOf(columns []row.Column) []string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = c.Name
@@ -51,20 +54,20 @@ func namesOf(columns []sources.Column) []string {
 
 // choose finds what a config key names among the account's things, by any of
 // their names and in any letter case. Each thing's first name is the one to suggest.
-func choose[Thing any](key string, typed []string, things []Thing, names func(Thing) []string) (chosen []Thing, err error) {
+func choose[Thing any](key string, typed []string, things []Thing, listed func(Thing) []string) (chosen []Thing, err error) {
 	picked := make([]bool, len(things))
 	for _, text := range typed {
 		found := false
 		var candidates []string
 		for i, thing := range things {
-			spellings := names(thing)
+			spellings := listed(thing)
 			candidates = append(candidates, spellings[0])
-			if slices.ContainsFunc(spellings, func(name string) bool { return strings.EqualFold(name, text) || sources.SnakeCase(name) == text }) {
+			if slices.ContainsFunc(spellings, func(name string) bool { return strings.EqualFold(name, text) || names.SnakeCase(name) == text }) {
 				picked[i], found = true, true
 			}
 		}
 		if !found {
-			return nil, &sources.Problem{What: fmt.Sprintf("%s names %.80q, which this Marketo account does not have", key, text), Next: parse.Suggest(text, candidates), Err: sources.ErrBadChoice}
+			return nil, &problem.Problem{What: fmt.Sprintf("%s names %.80q, which this Marketo account does not have", key, text), Next: parse.Suggest(text, candidates), Err: sources.ErrBadChoice}
 		}
 	}
 	for i, thing := range things {

@@ -10,7 +10,10 @@ import (
 	"sync"
 	"time"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const oldestLeadMemory = "oldest_lead"
@@ -23,8 +26,8 @@ type oldestLead struct{ sync.Mutex }
 
 // leadless is time in which no lead was created. It holds for one account only.
 type leadless struct {
-	Endpoint string         `json:"endpoint"`
-	Ranges   sources.Ranges `json:"ranges"`
+	Endpoint string      `json:"endpoint"`
+	Ranges   span.Ranges `json:"ranges"`
 }
 
 func (c *client) recallLeadless() leadless {
@@ -36,11 +39,11 @@ func (c *client) recallLeadless() leadless {
 }
 
 // noteNoLeads takes a window whose export was empty. The last months are left out: a visitor may yet become a lead.
-func (c *client) noteNoLeads(ctx context.Context, window sources.Range) error {
+func (c *client) noteNoLeads(ctx context.Context, window span.Range) error {
 	return c.rememberLeadless(ctx, window.Until(c.gate.Now().Add(-90*day).Truncate(day)))
 }
 
-func (c *client) rememberLeadless(ctx context.Context, window sources.Range) error {
+func (c *client) rememberLeadless(ctx context.Context, window span.Range) error {
 	c.oldest.Lock()
 	defer c.oldest.Unlock()
 	known := c.recallLeadless()
@@ -63,7 +66,7 @@ func (c *client) firstLeadTime(ctx context.Context, w sources.Watcher) (time.Tim
 		return marketoLaunch, err
 	}
 	first := sample[0].created.Truncate(day)
-	return first, c.rememberLeadless(ctx, sources.Range{From: marketoLaunch, To: first})
+	return first, c.rememberLeadless(ctx, span.Range{From: marketoLaunch, To: first})
 }
 
 // leadSample is some leads of all ages, in order of id. Ids count up from 1.
@@ -87,13 +90,13 @@ func (c *client) sampleLeads(ctx context.Context, w sources.Watcher) (sample lea
 	err = eachTokenPage(ctx, c, w, leadLookup(ids, []string{"id", "createdAt"}), func(found []record) error {
 		for _, r := range found {
 			id, _ := strconv.ParseInt(r.text("id"), 10, 64)
-			if created, known := sources.ParseTime([]byte(r.text("createdAt"))); known {
+			if created, known := row.ParseTime([]byte(r.text("createdAt"))); known {
 				sample = append(sample, sampledLead{id, created})
 			}
 		}
 		return nil
 	})
-	if _, failed := errors.AsType[*sources.Problem](err); failed {
+	if _, failed := errors.AsType[*problem.Problem](err); failed {
 		return nil, nil
 	}
 	slices.SortFunc(sample, func(a, b sampledLead) int { return cmp.Compare(a.id, b.id) })
@@ -101,10 +104,10 @@ func (c *client) sampleLeads(ctx context.Context, w sources.Watcher) (sample lea
 }
 
 // createdIn estimates how many leads were created in the ranges.
-func (s leadSample) createdIn(ranges sources.Ranges) (leads int64) {
+func (s leadSample) createdIn(ranges span.Ranges) (leads int64) {
 	var before int64
 	for _, lead := range s {
-		if len(ranges.Within(sources.Range{From: lead.created, To: lead.created.Add(time.Second)})) > 0 {
+		if len(ranges.Within(span.Range{From: lead.created, To: lead.created.Add(time.Second)})) > 0 {
 			leads += min(lead.id-before, lead.id/10+1) // A long gap is more likely deleted leads.
 		}
 		before = lead.id

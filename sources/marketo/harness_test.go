@@ -14,7 +14,8 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/clock/clocktest"
-	"tapdeck/sources"
+	"tapdeck/internal/names"
+	"tapdeck/internal/span"
 	"tapdeck/sources/marketo"
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync/enginetest"
@@ -107,7 +108,7 @@ func storedRow(record sim.Record) enginetest.Row {
 }
 
 // truth is what a stream should hold of a range of time.
-func (a *account) truth(stream string, within sources.Range) (rows []enginetest.Row) {
+func (a *account) truth(stream string, within span.Range) (rows []enginetest.Row) {
 	add := func(at time.Time, record sim.Record) {
 		if !at.Before(within.From) && at.Before(within.To) {
 			rows = append(rows, storedRow(record))
@@ -138,7 +139,7 @@ func (a *account) truth(stream string, within sources.Range) (rows []enginetest.
 	return rows
 }
 
-var always = sources.Range{To: t0.AddDate(100, 0, 0)}
+var always = span.Range{To: t0.AddDate(100, 0, 0)}
 
 func (a *account) wantExact(streams ...string) {
 	a.tb.Helper()
@@ -234,7 +235,7 @@ func undated(d *sim.Data, stream string) (records []sim.Record) {
 		}
 	default:
 		for name, list := range d.Lists {
-			if sources.SnakeCase(name) == cmp.Or(map[string]string{"segmentations": "segmentation", "segments": "segments_7"}[stream], stream) {
+			if names.SnakeCase(name) == cmp.Or(map[string]string{"segmentations": "segmentation", "segments": "segments_7"}[stream], stream) {
 				return list
 			}
 		}

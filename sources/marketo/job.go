@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 )
 
 // export is one kind of bulk export.
@@ -23,23 +23,23 @@ type order struct {
 }
 
 type filter struct {
-	CreatedAt       *span   `json:"createdAt,omitempty"`
-	UpdatedAt       *span   `json:"updatedAt,omitempty"`
-	ActivityTypeIDs []int64 `json:"activityTypeIds,omitempty"`
-	ProgramID       int64   `json:"programId,omitempty"`
-	ProgramIDs      []int64 `json:"programIds,omitempty"`
-	StaticListID    int64   `json:"staticListId,omitempty"`
-	SmartListID     int64   `json:"smartListId,omitempty"`
+	CreatedAt       *stretch `json:"createdAt,omitempty"`
+	UpdatedAt       *stretch `json:"updatedAt,omitempty"`
+	ActivityTypeIDs []int64  `json:"activityTypeIds,omitempty"`
+	ProgramID       int64    `json:"programId,omitempty"`
+	ProgramIDs      []int64  `json:"programIds,omitempty"`
+	StaticListID    int64    `json:"staticListId,omitempty"`
+	SmartListID     int64    `json:"smartListId,omitempty"`
 }
 
 // span may or may not include its end. Windows share their edges and rows are upserted, which is right either way.
-type span struct {
+type stretch struct {
 	StartAt string `json:"startAt"`
 	EndAt   string `json:"endAt"`
 }
 
-func spanOf(window sources.Range) *span {
-	return &span{StartAt: window.From.UTC().Format(time.RFC3339), EndAt: window.To.UTC().Format(time.RFC3339)}
+func spanOf(window span.Range) *stretch {
+	return &stretch{StartAt: window.From.UTC().Format(time.RFC3339), EndAt: window.To.UTC().Format(time.RFC3339)}
 }
 
 type status string

@@ -8,7 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // keyExports lets streams that run together share their exports of the leads' keys: a download is not charged.
@@ -39,7 +42,7 @@ type keyOrder struct {
 type keyExport struct {
 	id     string
 	number int64
-	window sources.Range
+	window span.Range
 	last   bool
 	// withRoles marks, for each batch of the file's leads that was looked up, those that have a role.
 	withRoles [][]bool
@@ -62,7 +65,7 @@ type keyWalk struct {
 type keyPosition struct {
 	exportPosition
 	// Window is that of the export. Without one, it is empty and lies where the next begins.
-	Window sources.Range `json:"window"`
+	Window span.Range `json:"window"`
 	// Last means that it reaches the present, and Done that it has been read too.
 	Last bool `json:"last,omitempty"`
 	Done bool `json:"done,omitempty"`
@@ -79,8 +82,8 @@ func (k keyWalk) run(ctx context.Context) error {
 			err = k.end(ctx)
 		}
 		if err == nil {
-			at = keyPosition{Window: sources.Range{From: at.Window.To, To: at.Window.To}, Done: at.Last}
-			err = sources.Checkpoint(ctx, k.task.Output, at)
+			at = keyPosition{Window: span.Range{From: at.Window.To, To: at.Window.To}, Done: at.Last}
+			err = row.Checkpoint(ctx, k.task.Output, at)
 		}
 	}
 	return err
@@ -119,7 +122,7 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 		file = other
 	} else if file.id == "" {
 		file.number = shared.made.Add(1)
-		file.window = sources.Range{From: at.Window.From, To: at.Window.From.Add(k.longestExport)}.Until(k.gate.Now().Truncate(time.Second))
+		file.window = span.Range{From: at.Window.From, To: at.Window.From.Add(k.longestExport)}.Until(k.gate.Now().Truncate(time.Second))
 		file.last = file.window.Length() < k.longestExport
 	}
 	if at.Window, at.Last = file.window, file.last; at.Window.Empty() {
@@ -128,7 +131,7 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	x := exporter{client: k.client, export: leadExport, task: task, id: file.id, order: order{Fields: k.fields, Filter: filter{CreatedAt: spanOf(at.Window)}}}
 	x.save = func(id string) error {
 		at.ExportID = id
-		return sources.Checkpoint(ctx, task.Output, at)
+		return row.Checkpoint(ctx, task.Output, at)
 	}
 	if file.id != at.ExportID {
 		if err := x.save(file.id); err != nil {
@@ -192,7 +195,7 @@ func (s *keyScan) layout() csvLayout {
 		cells, values := make([]int, len(s.fields)), make([]string, len(s.fields))
 		for i, name := range s.fields {
 			if cells[i] = cellNamed(header, name); cells[i] < 0 {
-				s.err = &sources.Problem{What: "Marketo left " + name + " out of an export", Next: "retry later", Err: errColumnMissing}
+				s.err = &problem.Problem{What: "Marketo left " + name + " out of an export", Next: "retry later", Err: errColumnMissing}
 			}
 		}
 		return func(row []csvCell) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -54,7 +55,7 @@ func (c *client) retryChangeFilter(ctx context.Context, w sources.Watcher, memor
 // tryByChange asks for an export by updatedAt that is never started, and so costs no quota.
 func (c *client) tryByChange(ctx context.Context, w sources.Watcher, e export, key string) error {
 	now := c.gate.Now().Add(-time.Minute)
-	trial := order{Format: "CSV", Fields: []string{key}, Filter: filter{UpdatedAt: spanOf(sources.Range{From: now.Add(-time.Minute), To: now})}}
+	trial := order{Format: "CSV", Fields: []string{key}, Filter: filter{UpdatedAt: spanOf(span.Range{From: now.Add(-time.Minute), To: now})}}
 	j, err := fetchOne(ctx, c, w, e.create(trial), func(j job) bool { return j.ID != "" })
 	if err == nil {
 		_, _ = fetch[job](ctx, c, w, e.step(j.ID, "cancel")) // Left alone, it would expire.

@@ -8,8 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 var leadExport = export{path: "/bulk/v1/leads/export", permission: readLeads}
@@ -17,18 +20,18 @@ var leadExport = export{path: "/bulk/v1/leads/export", permission: readLeads}
 // leads is the stream of leads.
 type leads struct {
 	*client
-	declared []sources.Column
+	declared []row.Column
 }
 
 // fieldsToExport adds the fields that a read from before a change of `lead_fields` vouches for.
-func fieldsToExport(task sources.Task) []sources.Column {
+func fieldsToExport(task sources.Task) []row.Column {
 	columns, all := task.Plan.Columns, task.Plan.Offered
 	for _, part := range task.Parts {
 		_, name, piece := strings.Cut(part, "/")
 		if !piece {
 			return all
 		}
-		if i := slices.IndexFunc(all, func(c sources.Column) bool { return c.Name == name }); i >= 0 && !slices.Contains(columns, all[i]) {
+		if i := slices.IndexFunc(all, func(c row.Column) bool { return c.Name == name }); i >= 0 && !slices.Contains(columns, all[i]) {
 			columns = append(slices.Clip(columns), all[i])
 		}
 	}
@@ -87,13 +90,13 @@ func (c *client) leadFieldList(ctx context.Context, w sources.Watcher) (fields [
 		}
 	}
 	if err == nil && len(fields) == 0 {
-		err = &sources.Problem{What: "Marketo describes no lead fields", Next: "retry later"}
+		err = &problem.Problem{What: "Marketo describes no lead fields", Next: "retry later"}
 	}
 	return fields, err
 }
 
 // describeLeads runs on every pass, because one unknown field fails a whole export.
-func (l *leads) describeLeads(ctx context.Context, w sources.Watcher) (all, selected []sources.Column, err error) {
+func (l *leads) describeLeads(ctx context.Context, w sources.Watcher) (all, selected []row.Column, err error) {
 	fields, err := l.leadFieldList(ctx, w)
 	if err != nil {
 		return nil, nil, err
@@ -125,7 +128,7 @@ func rememberLabels(ctx context.Context, memory sources.Memory, fields []field) 
 	return sources.Remember(ctx, memory, labelsMemory, labels)
 }
 
-func leadFilter(task sources.Task, window sources.Range) filter {
+func leadFilter(task sources.Task, window span.Range) filter {
 	if task.InRemainder(window) || slices.ContainsFunc(task.Parts, func(part string) bool { return strings.HasPrefix(part+"/", byCreation+"/") }) {
 		return filter{CreatedAt: spanOf(window)}
 	}
@@ -169,7 +172,7 @@ func (l *leads) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, e
 func (l *leads) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
 	return counter{
 		client: l.client, export: leadExport, task: task, key: "id", people: []string{"id"},
-		filter: func(window sources.Range) filter { return leadFilter(task, window) },
+		filter: func(window span.Range) filter { return leadFilter(task, window) },
 		excuse: func(ctx context.Context, ids []string) ([]string, error) { return l.notForgotten(ctx, task, ids) },
 	}.count(ctx)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -31,14 +32,14 @@ var (
 type leadWindow struct {
 	*client
 	task    sources.Task
-	columns []sources.Column
+	columns []row.Column
 	filter  filter
 
 	at leadPosition
 	// waiting are the ids for the next lookup, and changed those of them that the change windows answer for.
 	waiting []string
 	changed map[string]bool
-	rows    *sources.Rows
+	rows    *row.Rows
 	// index has each field's column in rows, by its name in lower case.
 	index map[string]int
 }
@@ -66,7 +67,7 @@ func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err err
 			return outcome, err
 		}
 		w.task.Watcher.Log().Info(err.Error() + "; exporting this window's leads instead")
-		if err := sources.Checkpoint(ctx, w.task.Output, w.at); err != nil {
+		if err := row.Checkpoint(ctx, w.task.Output, w.at); err != nil {
 			return outcome, err
 		}
 	}
@@ -92,7 +93,7 @@ func (w *leadWindow) exporter(ctx context.Context, fields []string) *exporter {
 		divisible: w.task.Window.Length() > shortestExport,
 		save: func(id string) error {
 			w.at.ExportID, w.at.Done = id, 0
-			return sources.Checkpoint(ctx, w.task.Output, w.at)
+			return row.Checkpoint(ctx, w.task.Output, w.at)
 		},
 	}
 }
@@ -100,7 +101,7 @@ func (w *leadWindow) exporter(ctx context.Context, fields []string) *exporter {
 // lookUpAll exports the window's ids and looks their leads up. After errUnanswered, the position is that of a plain export.
 func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 	w.at.IDs, w.changed, w.index = true, map[string]bool{}, map[string]int{}
-	w.rows = sources.NewRows(w.task.Output)
+	w.rows = row.NewRows(w.task.Output)
 	w.rows.Partial = true
 	for _, c := range w.columns {
 		if w.index[strings.ToLower(c.Name)], err = w.rows.Column(c); err != nil {
@@ -122,7 +123,7 @@ func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 		}
 		w.rows.AsOf = x.started // No later export can then pass for older than a lookup.
 		w.waiting = append(w.waiting, values[0])
-		if updated, known := sources.ParseTime([]byte(values[len(values)-1])); len(values) > 1 && known && !updated.Before(w.task.ChangesFrom) {
+		if updated, known := row.ParseTime([]byte(values[len(values)-1])); len(values) > 1 && known && !updated.Before(w.task.ChangesFrom) {
 			w.changed[values[0]] = true
 		}
 		if len(w.waiting)-len(w.changed) < valuesPerLookup && len(w.changed) < keysPerLookup {

@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // listKind is the value of list_leads' list_type.
@@ -59,7 +61,7 @@ func configuredList(keys sources.Options) (choice listChoice) {
 func (choice listChoice) find(ctx context.Context, c *client, w sources.Watcher, among list) (chosenList, error) {
 	key := choice.kind.key()
 	all, err := among.parents(ctx, c, w)
-	if id, isID := sources.ParseInteger([]byte(strings.TrimPrefix(choice.typed, "id "))); isID && id > 0 && refused(err) {
+	if id, isID := row.ParseInteger([]byte(strings.TrimPrefix(choice.typed, "id "))); isID && id > 0 && refused(err) {
 		return chosenList{choice.kind, id, choice.typed}, warnIfRefused(w, err, key+" is taken as an id")
 	} else if err != nil {
 		return chosenList{}, err
@@ -83,7 +85,7 @@ func (choice listChoice) find(ctx context.Context, c *client, w sources.Watcher,
 		}
 		namesakes = append(namesakes, namesake)
 	}
-	return chosenList{}, &sources.Problem{
+	return chosenList{}, &problem.Problem{
 		What: fmt.Sprintf("%s names %.80q, which is ambiguous: it fits %d lists", key, choice.typed, len(found)),
 		Next: "name one by its id, such as " + strings.Join(namesakes, " or "),
 		Err:  sources.ErrBadChoice,

@@ -10,14 +10,16 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // The dots keep these apart from any lead field, such as a custom listType.
 var (
-	listTypeColumn = sources.Column{Name: "list.type", Type: sources.Text}
-	listIDColumn   = sources.Column{Name: "list.id", Type: sources.Integer}
+	listTypeColumn = row.Column{Name: "list.type", Type: row.Text}
+	listIDColumn   = row.Column{Name: "list.id", Type: row.Integer}
 )
 
 // listLeads is the stream of the leads on one static or smart list.
@@ -64,7 +66,7 @@ func (c *client) listLeads(static, smart list) sources.Stream {
 	l := &listLeads{leads: leads{client: c, declared: jsonrow.Schema(schemas, "leads")}, lists: map[listKind]list{staticList: static, smartList: smart}}
 	stream := sources.Stream{
 		Name: "list_leads", Doc: "One row per lead on the list that static_list or smart_list names, with its fields.", Kind: sources.Snapshot,
-		Columns: slices.Concat([]sources.Column{listTypeColumn, listIDColumn}, l.declared), Key: []string{listTypeColumn.Name, listIDColumn.Name, "id"},
+		Columns: slices.Concat([]row.Column{listTypeColumn, listIDColumn}, l.declared), Key: []string{listTypeColumn.Name, listIDColumn.Name, "id"},
 		TimeColumn: "updatedAt", Joins: []string{"id", "email"}, Entity: true, Daily: true,
 		Prepare: l.prepare, Price: l.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
@@ -81,7 +83,7 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 	if l.list.typed == "" {
 		const unset = "list_leads reads nothing, because neither static_list nor smart_list is set"
 		if slices.Contains(l.Streams, "list_leads") {
-			return sources.Plan{}, &sources.Problem{What: unset, Next: "set one of them to a list's name or id", Err: sources.ErrBadChoice}
+			return sources.Plan{}, &problem.Problem{What: unset, Next: "set one of them to a list's name or id", Err: sources.ErrBadChoice}
 		}
 		return sources.Plan{Note: "The stream " + unset, Skipped: true}, nil
 	}
@@ -93,7 +95,7 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 	plan := sources.Plan{
 		// The id keeps the answer about one list from passing for that about its namesake.
 		Selection: fmt.Sprintf("%s: %s (id %d)", chosen.Kind.key(), chosen.name, chosen.ID),
-		Only:      sources.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}, Windows: sources.Sizing{Quota: &l.exports},
+		Only:      row.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}, Windows: sources.Sizing{Quota: &l.exports},
 	}
 	if l.leadFields != nil {
 		plan.Selection += "; " + selection("lead_fields", l.leadFields)
@@ -150,8 +152,8 @@ func (l *listLeads) read(ctx context.Context, task sources.Task) error {
 			return err
 		}
 	}
-	return task.Output.Sweep(ctx, sources.Scope{
-		Only: sources.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}, Parent: listTypeColumn.Name, Except: []string{string(chosen.Kind.other())},
+	return task.Output.Sweep(ctx, row.Scope{
+		Only: row.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}, Parent: listTypeColumn.Name, Except: []string{string(chosen.Kind.other())},
 		// Most of a list may leave at once, and no permission hides a part of an export.
 		Rewritten: at.Members.Count > 0,
 		Again:     func(ctx context.Context, _ []string) ([]string, error) { return nil, l.confirm(ctx, task, &at) },
@@ -160,7 +162,7 @@ func (l *listLeads) read(ctx context.Context, task sources.Task) error {
 
 func (at *listLeadsPosition) advance(ctx context.Context, task sources.Task, next listStep) error {
 	at.ExportID, at.Step = "", next
-	return sources.Checkpoint(ctx, task.Output, at)
+	return row.Checkpoint(ctx, task.Output, at)
 }
 
 func (l *listLeads) confirm(ctx context.Context, task sources.Task, at *listLeadsPosition) error {
@@ -194,7 +196,7 @@ func (l *listLeads) export(ctx context.Context, task sources.Task, at *listLeads
 		client: l.client, export: leadExport, task: task, order: o, layout: layout, id: at.ExportID,
 		save: func(id string) error {
 			at.ExportID = id
-			return sources.Checkpoint(ctx, task.Output, at)
+			return row.Checkpoint(ctx, task.Output, at)
 		},
 	}
 	if err = x.runInTurn(ctx); hasCode(err, codeUnsupportedFilter) {
@@ -202,7 +204,7 @@ func (l *listLeads) export(ctx context.Context, task sources.Task, at *listLeads
 		if at.List.Kind == smartList {
 			next += ", or add its people to a static list and name that in static_list"
 		}
-		err = &sources.Problem{What: fmt.Sprintf("this Marketo subscription cannot export the leads of a %s list (code 1035)", at.List.Kind), Next: next, Err: err}
+		err = &problem.Problem{What: fmt.Sprintf("this Marketo subscription cannot export the leads of a %s list (code 1035)", at.List.Kind), Next: next, Err: err}
 	}
 	return members, err
 }

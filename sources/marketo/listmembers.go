@@ -8,8 +8,10 @@ import (
 	"net/url"
 	"strconv"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -27,7 +29,7 @@ type listMembers struct{ of list }
 // memberRead is one read of it. It is the Output of the walk over the lists, whose position it saves inside its own.
 type memberRead struct {
 	*client
-	sources.Output
+	row.Output
 	child child
 	task  sources.Task
 	at    listMembersPosition
@@ -99,7 +101,7 @@ func (r *memberRead) Checkpoint(ctx context.Context, walk json.RawMessage) error
 	if r.at.Walk = walk; r.at.List == 0 {
 		return r.Output.Checkpoint(ctx, walk)
 	}
-	return sources.Checkpoint(ctx, r.Output, r.at)
+	return row.Checkpoint(ctx, r.Output, r.at)
 }
 
 // readList begins with calls, unless the list was long last time, and turns to an export once it proves long.
@@ -111,7 +113,7 @@ func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int
 	exportFailed := false
 	export := func() (size int64, done bool, err error) {
 		size, err = r.export(ctx, id, workspace)
-		if _, failed := errors.AsType[*sources.Problem](err); !failed && !allowanceSpent(err) {
+		if _, failed := errors.AsType[*problem.Problem](err); !failed && !allowanceSpent(err) {
 			return size, true, err
 		}
 		// A list that has just been deleted is refused too, which says nothing of the others.
@@ -174,10 +176,10 @@ func (r *memberRead) export(ctx context.Context, id int64, workspace string) (in
 	}
 	layout := csvLayout{
 		columns: jsonrow.Schema(schemas, r.child.name), stampedByEngine: true, needs: "id",
-		fixed: []fixedValue{{sources.Column{Name: "listId", Type: sources.Integer}, strconv.FormatInt(id, 10)}},
+		fixed: []fixedValue{{row.Column{Name: "listId", Type: row.Integer}, strconv.FormatInt(id, 10)}},
 	}
 	if workspace != "" {
-		layout.fixed = append(layout.fixed, fixedValue{sources.Column{Name: workspaceField, Type: sources.Text}, workspace})
+		layout.fixed = append(layout.fixed, fixedValue{row.Column{Name: workspaceField, Type: row.Text}, workspace})
 	}
 	task := r.task
 	task.ExpectedBytes = r.sizes[id] * memberBytes
@@ -185,7 +187,7 @@ func (r *memberRead) export(ctx context.Context, id int64, workspace string) (in
 		client: r.client, export: leadExport, task: task, order: order{Fields: []string{"id"}, Filter: filter{StaticListID: id}}, layout: layout, id: r.at.ExportID,
 		save: func(exportID string) error {
 			r.at.ExportID = exportID
-			return sources.Checkpoint(ctx, r.Output, r.at)
+			return row.Checkpoint(ctx, r.Output, r.at)
 		},
 	}
 	if err := x.runInTurn(ctx); err != nil {
@@ -199,5 +201,5 @@ func (r *memberRead) export(ctx context.Context, id int64, workspace string) (in
 	if r.at.Loads[id]++; r.at.Loads[id] == 1 {
 		return x.rows, nil
 	}
-	return x.rows, sources.Checkpoint(ctx, r.Output, r.at)
+	return x.rows, row.Checkpoint(ctx, r.Output, r.at)
 }

@@ -8,6 +8,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // pager passes on every row of a list endpoint, page by page.
@@ -54,7 +55,7 @@ func (l list) stream(c *client) sources.Stream {
 		rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns})
 		count, err := l.read(ctx, c, task.Watcher, rows)
 		if err == nil {
-			err = rows.Sweep(ctx, sources.Scope{})
+			err = rows.Sweep(ctx, row.Scope{})
 		} else if count == 0 {
 			err = keepIfNotFound(task.Watcher, err)
 		}

@@ -9,13 +9,15 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // csvLayout says how an export's file becomes rows.
 type csvLayout struct {
 	// columns give the types. A header that is not among them is text.
-	columns []sources.Column
+	columns []row.Column
 	// partial means that the table may have fields that were not asked for.
 	partial bool
 	// stampedByEngine leaves out the job's time, for a stream that is swept.
@@ -36,7 +38,7 @@ type csvLayout struct {
 }
 
 type fixedValue struct {
-	column sources.Column
+	column row.Column
 	text   string
 }
 
@@ -50,9 +52,9 @@ func cellNamed(header []csvCell, name string) int {
 func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spool) (count int64, err error) {
 	source := io.NewSectionReader(file.file, 0, file.size)
 	reader := newCSVReader(source, copyBufferBytes)
-	rows := sources.NewRows(task.Output)
+	rows := row.NewRows(task.Output)
 	rows.Partial = l.partial
-	if started, known := sources.ParseTime([]byte(j.StartedAt)); known && !l.stampedByEngine {
+	if started, known := row.ParseTime([]byte(j.StartedAt)); known && !l.stampedByEngine {
 		rows.AsOf = started
 	}
 	fixed := make([]int, len(l.fixed))
@@ -70,7 +72,7 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 		case errors.Is(err, io.EOF):
 			return count, errors.Join(checkCount(j, count), rows.Flush(ctx))
 		case errors.Is(err, errRowTooLong):
-			return count, sources.RowTooLong(fmt.Sprintf("row %d of export %s", count+1, j.ID))
+			return count, row.TooLong(fmt.Sprintf("row %d of export %s", count+1, j.ID))
 		case errors.Is(err, errOpenQuote):
 			return count, badFile(j, fmt.Sprintf("ends inside the quotes of row %d", count+1))
 		case err != nil:
@@ -86,7 +88,7 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 			}
 			if l.workspaces != nil && cellNamed(cells, workspaceField) < 0 {
 				programCell = cellNamed(cells, "programId")
-				if workspace, err = rows.Column(sources.Column{Name: workspaceField, Type: sources.Text}); err != nil {
+				if workspace, err = rows.Column(row.Column{Name: workspaceField, Type: row.Text}); err != nil {
 					return count, err
 				}
 			}
@@ -119,7 +121,7 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 			rows.Parse(fixed[i], []byte(value.text))
 		}
 		if programCell >= 0 {
-			if id, _ := sources.ParseInteger(cells[programCell].text); l.workspaces[id] != "" {
+			if id, _ := row.ParseInteger(cells[programCell].text); l.workspaces[id] != "" {
 				rows.Parse(workspace, []byte(l.workspaces[id]))
 			}
 		}
@@ -130,11 +132,11 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 }
 
 // header chooses each column's converter, once for the file.
-func (l csvLayout) header(rows *sources.Rows, cells []csvCell) (columns []int, err error) {
+func (l csvLayout) header(rows *row.Rows, cells []csvCell) (columns []int, err error) {
 	if l.needs != "" && cellNamed(cells, l.needs) < 0 {
-		return nil, &sources.Problem{What: "Marketo left " + l.needs + " out of an export", Next: "retry later", Err: errColumnMissing}
+		return nil, &problem.Problem{What: "Marketo left " + l.needs + " out of an export", Next: "retry later", Err: errColumnMissing}
 	}
-	known := map[string]sources.Column{}
+	known := map[string]row.Column{}
 	for _, c := range l.columns {
 		known[strings.ToLower(c.Name)] = c
 	}
@@ -146,7 +148,7 @@ func (l csvLayout) header(rows *sources.Rows, cells []csvCell) (columns []int, e
 		c, found := known[string(cell.text)]
 		if !found {
 			if c, found = known[strings.ToLower(string(cell.text))]; !found {
-				c = sources.Column{Name: string(cell.text), Type: sources.Text}
+				c = row.Column{Name: string(cell.text), Type: row.Text}
 			}
 		}
 		if columns[i], err = rows.Column(c); err != nil {
@@ -158,7 +160,7 @@ func (l csvLayout) header(rows *sources.Rows, cells []csvCell) (columns []int, e
 
 // pastEnd catches the rows that an inclusive endAt adds at `end_date`'s very end.
 func (l csvLayout) pastEnd(text []byte) bool {
-	at, known := sources.ParseTime(text)
+	at, known := row.ParseTime(text)
 	return known && !at.Before(l.end)
 }
 
@@ -170,7 +172,7 @@ func checkCount(j job, count int64) error {
 }
 
 func badFile(j job, fault string) error {
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("the file of export %s %s", j.ID, fault),
 		Next: "retry; if it stays so, mend that record in Marketo and refetch its range, which exports it anew",
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -16,7 +17,7 @@ const (
 type hourCount struct{ rows, missing int64 }
 
 // locate cuts a window into pieces by its rows' dates. It returns none if the dates do not explain what is missing.
-func (c counter) locate(ctx context.Context, window sources.Range) (pieces []sources.Census, err error) {
+func (c counter) locate(ctx context.Context, window span.Range) (pieces []sources.Census, err error) {
 	hours := make([]hourCount, (window.Length()+time.Hour-1)/time.Hour)
 	astray := false
 	err = c.look(ctx, window, c.date, func(row keyedRow) {
@@ -37,8 +38,8 @@ func (c counter) locate(ctx context.Context, window sources.Range) (pieces []sou
 		if to == from {
 			continue
 		}
-		span := sources.Range{From: window.From.Add(time.Duration(from) * time.Hour), To: window.From.Add(time.Duration(to) * time.Hour)}
-		piece := c.census(span.Until(window.To), 0, 0)
+		stretch := span.Range{From: window.From.Add(time.Duration(from) * time.Hour), To: window.From.Add(time.Duration(to) * time.Hour)}
+		piece := c.census(stretch.Until(window.To), 0, 0)
 		for _, hour := range hours[from:to] {
 			piece.Rows, piece.Missing = piece.Rows+hour.rows, piece.Missing+hour.missing
 		}

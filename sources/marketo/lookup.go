@@ -12,9 +12,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -125,7 +127,7 @@ func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []
 	// A skip does not name its value, so a sweep finds that by halves.
 	if half := len(values) / 2; l.doubts != nil && len(skips) < len(values) {
 		if l.doubts.halvings++; l.doubts.halvings > mostHalvings {
-			return &sources.Problem{What: fmt.Sprintf("Marketo skips too many values of %s to tell which records are gone (%v)", l.by, reason), Next: "retry later", Err: reason}
+			return &problem.Problem{What: fmt.Sprintf("Marketo skips too many values of %s to tell which records are gone (%v)", l.by, reason), Next: "retry later", Err: reason}
 		}
 		if err := l.ask(ctx, c, w, values[:half], use); err != nil {
 			return err
@@ -182,7 +184,7 @@ func unlessNothingFound(err error) error {
 // sweep ends a read. A stored record that it did not come upon may only have lost
 // its link, so it is asked for by its own key, which is l.by, before it counts as deleted.
 func (l lookup) sweep(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
-	return rows.Sweep(ctx, sources.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) (_ []string, err error) {
+	return rows.Sweep(ctx, row.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) (_ []string, err error) {
 		l.doubts = &doubts{}
 		if len(keys) == 0 { // The read found nothing, so all are in question.
 			err = l.refresh(ctx, c, task, rows)

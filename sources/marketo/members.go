@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 var memberExport = export{path: "/bulk/v1/program/members/export", permission: readLeads}
@@ -22,7 +24,7 @@ const programsPerExport = 10
 type members struct {
 	*client
 	of       list
-	declared []sources.Column
+	declared []row.Column
 }
 
 type memberPosition struct {
@@ -85,9 +87,9 @@ func (m *members) read(ctx context.Context, task sources.Task) error {
 	if err := m.exportAll(ctx, task, &at, ids[done:]); err != nil {
 		return err
 	}
-	scope := sources.Scope{Parent: "programId"}
+	scope := row.Scope{Parent: "programId"}
 	if m.programs != nil {
-		scope.Only = sources.Match{Column: "programId", Values: ids}
+		scope.Only = row.Match{Column: "programId", Values: ids}
 	}
 	scope.Again = func(ctx context.Context, doubted []string) ([]string, error) {
 		listed, err := m.of.parents(ctx, m.client, task.Watcher)
@@ -119,7 +121,7 @@ func (m *members) exportAll(ctx context.Context, task sources.Task, at *memberPo
 		listed, listErr := m.of.parents(ctx, m.client, task.Watcher)
 		if listErr != nil || len(paging.Among(idsOf(listed), paging.Texts(group))) == len(group) {
 			// Without its code, so that it is not taken for a list that was not found.
-			return &sources.Problem{What: fmt.Sprintf("Marketo refused to export the members of programs %v (%v)", group, errors.Unwrap(err)), Next: "retry later"}
+			return &problem.Problem{What: fmt.Sprintf("Marketo refused to export the members of programs %v (%v)", group, errors.Unwrap(err)), Next: "retry later"}
 		}
 		ids, at.ExportID = paging.Among(idsOf(listed), paging.Texts(ids)), ""
 	}
@@ -141,7 +143,7 @@ func (m *members) exportGroup(ctx context.Context, task sources.Task, at *member
 		client: m.client, export: memberExport, task: task, order: o, layout: layout, id: at.ExportID,
 		save: func(id string) error {
 			at.ExportID = id
-			return sources.Checkpoint(ctx, task.Output, at)
+			return row.Checkpoint(ctx, task.Output, at)
 		},
 	}
 	if err := x.runInTurn(ctx); err != nil {
@@ -153,5 +155,5 @@ func (m *members) exportGroup(ctx context.Context, task sources.Task, at *member
 		at.After = slices.Max(at.Programs)
 	}
 	at.ExportID, at.Programs = "", nil
-	return sources.Checkpoint(ctx, task.Output, at)
+	return row.Checkpoint(ctx, task.Output, at)
 }

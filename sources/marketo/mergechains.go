@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // merge is one Merge Leads activity. Which of its leads survived is not documented.
@@ -22,7 +22,7 @@ var number = regexp.MustCompile(`\d+(\.\d+)?`)
 func newMerge(at time.Time, lead, others []byte) *merge {
 	m := &merge{at: at}
 	for _, text := range append([][]byte{lead}, number.FindAll(others, -1)...) {
-		if id, whole := sources.ParseInteger(text); whole && (len(m.leads) == 0 || id != m.leads[0]) {
+		if id, whole := row.ParseInteger(text); whole && (len(m.leads) == 0 || id != m.leads[0]) {
 			m.leads = append(m.leads, id)
 		}
 	}

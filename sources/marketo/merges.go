@@ -11,9 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/names"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -27,7 +30,7 @@ const (
 
 var mergedLeads = sources.Stream{
 	Name: "merged_leads", Doc: "One row per lead that was merged into another. It sets _deleted_at and _merged_into in leads.", Kind: sources.Snapshot,
-	Columns: []sources.Column{{Name: "leadId", Type: sources.Integer}, {Name: "mergedInto", Type: sources.Integer}, {Name: "activityDate", Type: sources.Time}},
+	Columns: []row.Column{{Name: "leadId", Type: row.Integer}, {Name: "mergedInto", Type: row.Integer}, {Name: "activityDate", Type: row.Time}},
 	Key:     []string{"leadId"}, TimeColumn: "activityDate", Joins: []string{"mergedInto"}, People: peopleIn("merged_leads"),
 }
 
@@ -47,13 +50,13 @@ func (c *client) exportsMerges() bool {
 		return matches
 	})
 	named := slices.ContainsFunc(c.activityTypes, func(typed string) bool {
-		return typed == mergeType || strings.EqualFold(typed, mergeTypeName) || typed == sources.SnakeCase(mergeTypeName)
+		return typed == mergeType || strings.EqualFold(typed, mergeTypeName) || typed == names.SnakeCase(mergeTypeName)
 	})
 	return selected && c.End.IsZero() && (c.activityTypes == nil || named)
 }
 
 // mergesFromFeed returns the merges in a range, which has no end if To is zero.
-func (c *client) mergesFromFeed(ctx context.Context, w sources.Watcher, within sources.Range) (merges []*merge, err error) {
+func (c *client) mergesFromFeed(ctx context.Context, w sources.Watcher, within span.Range) (merges []*merge, err error) {
 	feed := request{path: activityFeedPath, query: url.Values{"activityTypeIds": {mergeType}}}
 	err = c.eachActivity(ctx, w, feed, within.From, func(object []byte, at time.Time) error {
 		if !within.To.IsZero() && at.After(within.To) {
@@ -92,7 +95,7 @@ func (c *client) recordMerges(ctx context.Context, task sources.Task, merges []*
 	if err != nil {
 		return err
 	}
-	rows := sources.NewRows(out)
+	rows := row.NewRows(out)
 	for _, column := range mergedLeads.Columns {
 		if _, err := rows.Column(column); err != nil {
 			return err
@@ -125,7 +128,7 @@ func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*m
 			return gone, nil
 		}
 		// The winner may have lost a later merge, which this run has not met.
-		unread := sources.Range{From: open[len(open)-1].at, To: history.feedFrom}
+		unread := span.Range{From: open[len(open)-1].at, To: history.feedFrom}
 		if !unread.To.IsZero() && unread.Empty() {
 			if err := c.noteDeletedSurvivors(ctx, w, unread.From, alive); err != nil {
 				return nil, err

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -65,8 +66,8 @@ func (c *client) unavailable(err error) bool {
 func (c *client) signedIn() bool { return c.token.current.Load() != nil }
 
 func whatOf(err error) string {
-	if problem, ok := errors.AsType[*sources.Problem](err); ok {
-		return problem.What
+	if known, ok := errors.AsType[*problem.Problem](err); ok {
+		return known.What
 	}
 	return err.Error()
 }

@@ -9,8 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // objectLink leads to an outer object from a middle one, which is linked to leads.
@@ -60,7 +63,7 @@ func (o customObject) linkField(named string, fields []field) (string, error) {
 		at = slices.IndexFunc(fields, func(f field) bool { return strings.EqualFold(f.DisplayName, named) })
 	}
 	if at < 0 || named == "" {
-		return "", &sources.Problem{
+		return "", &problem.Problem{
 			What: fmt.Sprintf("Marketo links two custom objects by the field %.80q, which it does not describe for %s", named, o.Name),
 			Next: "have that object's draft approved, or remove this stream from streams",
 		}
@@ -83,15 +86,15 @@ type outerRecords struct {
 // middleLink is an objectLink whose fields are as the API spells them.
 type middleLink struct {
 	objectLink
-	columns []sources.Column
+	columns []row.Column
 }
 
 // middlePosition is the export of one link's values. Without an id, its window is empty and lies where the next begins.
 type middlePosition struct {
 	exportPosition
 	// Link is empty in the position of a read that goes by lead.
-	Link   string        `json:"link"`
-	Window sources.Range `json:"window"`
+	Link   string     `json:"link"`
+	Window span.Range `json:"window"`
 }
 
 func (o customObject) outerStream(c *client, name string, links []objectLink) sources.Stream {
@@ -182,7 +185,7 @@ func (s *outerRecords) start(ctx context.Context, w sources.Watcher, link middle
 	if !known {
 		first, err = s.firstLeadTime(ctx, w)
 	}
-	return middlePosition{Link: link.name(), Window: sources.Range{From: first, To: first}}, err
+	return middlePosition{Link: link.name(), Window: span.Range{From: first, To: first}}, err
 }
 
 // readByChange exports each link's field, oldest change first, so a record that changes meanwhile lies ahead.
@@ -196,7 +199,7 @@ func (s *outerRecords) readByChange(ctx context.Context, task sources.Task, at m
 			now := s.gate.Now().Truncate(time.Second)
 			task.Watcher.Progress(int64(at.Window.From.Sub(first)), int64(now.Sub(first)))
 			if at.ExportID == "" {
-				at.Window = sources.Range{From: at.Window.From, To: at.Window.From.Add(s.longestExport)}.Until(now)
+				at.Window = span.Range{From: at.Window.From, To: at.Window.From.Add(s.longestExport)}.Until(now)
 				last = at.Window.Length() < s.longestExport
 			}
 			if at.Window.Empty() {
@@ -205,7 +208,7 @@ func (s *outerRecords) readByChange(ctx context.Context, task sources.Task, at m
 			if err := s.exportValues(ctx, task, link, at, queue); err != nil {
 				return err
 			}
-			at = middlePosition{Link: at.Link, Window: sources.Range{From: at.Window.To, To: at.Window.To}}
+			at = middlePosition{Link: at.Link, Window: span.Range{From: at.Window.To, To: at.Window.To}}
 			if err := rows.Checkpoint(ctx, at); err != nil {
 				return err
 			}
@@ -223,7 +226,7 @@ func (s *outerRecords) exportValues(ctx context.Context, task sources.Task, link
 		order: order{Fields: fields, Filter: filter{UpdatedAt: spanOf(at.Window)}},
 		save: func(id string) error {
 			at.ExportID = id
-			return sources.Checkpoint(ctx, task.Output, at)
+			return row.Checkpoint(ctx, task.Output, at)
 		},
 	}
 	if err := x.runInTurn(ctx); err != nil || scan.err != nil {
@@ -246,7 +249,7 @@ func (s *outerRecords) readByLead(ctx context.Context, task sources.Task, rows *
 		if !slices.Contains(walk.fields, middle.leadField) {
 			walk.fields = append(walk.fields, middle.leadField)
 		}
-		found, byLead := s.queue(task, link, rows), link.middle.lookup(middle.link, []sources.Column{{Name: link.from}})
+		found, byLead := s.queue(task, link, rows), link.middle.lookup(middle.link, []row.Column{{Name: link.from}})
 		places, values = append(places, slices.Index(walk.fields, middle.leadField)), append(values, found)
 		leads = append(leads, &keyQueue{send: func(ctx context.Context, keys []string) error {
 			return byLead.each(ctx, s.client, task.Watcher, keys, func(r record) error { return found.add(ctx, r.text(link.from)) })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
@@ -120,5 +121,5 @@ func assetKey(object json.RawMessage) uint64 {
 }
 
 func stuck(r request) error {
-	return &sources.Problem{What: fmt.Sprintf("Marketo's pages of %s do not advance", r.path), Next: "retry later"}
+	return &problem.Problem{What: fmt.Sprintf("Marketo's pages of %s do not advance", r.path), Next: "retry later"}
 }

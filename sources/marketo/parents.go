@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // parent is all that is kept of a row that decides what else is read.
@@ -44,7 +45,7 @@ func (l list) parents(ctx context.Context, c *client, w sources.Watcher) ([]pare
 				if id, known := jsonrow.Int(object, "id"); known {
 					name, _ := jsonrow.Text(object, "name")
 					text, _ := jsonrow.Text(object, "createdAt")
-					created, _ := sources.ParseTime([]byte(text))
+					created, _ := row.ParseTime([]byte(text))
 					workspace, _ := jsonrow.Text(object, workspaceField)
 					workspaceName, _ := jsonrow.Text(object, "workspaceName")
 					program, _ := jsonrow.Text(object, "programName")

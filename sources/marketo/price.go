@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -32,8 +33,8 @@ func (c *client) exportCost(ctx context.Context, w sources.Watcher, e export) (s
 	page, _ := fetch[timedJob](ctx, c, w, list) // The survey has warned of a list that cannot be read.
 	var took []time.Duration
 	for _, j := range page.Result {
-		from, began := sources.ParseTime([]byte(j.QueuedAt))
-		if to, ended := sources.ParseTime([]byte(j.FinishedAt)); began && ended {
+		from, began := row.ParseTime([]byte(j.QueuedAt))
+		if to, ended := row.ParseTime([]byte(j.FinishedAt)); began && ended {
 			took = append(took, to.Sub(from))
 		}
 	}
@@ -51,7 +52,7 @@ func (c *client) resumeCost(ctx context.Context, w sources.Watcher, e export, id
 		return anew, nil
 	}
 	j, err := fetchOne(ctx, c, w, e.step(id, "status"), func(j job) bool { return j.Status != "" })
-	finished, dated := sources.ParseTime([]byte(j.FinishedAt))
+	finished, dated := row.ParseTime([]byte(j.FinishedAt))
 	switch {
 	case err != nil && !unknownJob(err):
 		return anew, err

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tapdeck/internal/clock/clocktest"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync"
 )
@@ -146,7 +146,7 @@ func TestARunningEnginePricesWhatIsProposed(t *testing.T) {
 			t.Fatal(s.Failure)
 		}
 	}
-	week := sources.Range{From: t0.Add(-30 * day), To: t0.Add(-23 * day)}
+	week := span.Range{From: t0.Add(-30 * day), To: t0.Add(-23 * day)}
 	some, err := engine.Price(t.Context(), "marketo_activities", sync.Proposal{Refetch: week})
 	if err != nil || some.Exports != 1 || some.Calls != 10 || some.Ranges.Length() != week.Length() {
 		t.Fatalf("a week: %+v, %v", some, err)

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
@@ -65,7 +66,7 @@ func (c *client) signIn(ctx context.Context, w sources.Watcher) (*grant, error) 
 			return nil, err
 		}
 	}
-	return nil, &sources.Problem{What: "Marketo keeps issuing tokens that have already expired", Next: "retry later"}
+	return nil, &problem.Problem{What: "Marketo keeps issuing tokens that have already expired", Next: "retry later"}
 }
 
 func (c *client) askForToken(ctx context.Context, w sources.Watcher) (g *grant, err error) {
@@ -88,7 +89,7 @@ func (c *client) askForToken(ctx context.Context, w sources.Watcher) (g *grant, 
 			c.gate.Hide(g.AccessToken)
 			switch {
 			case reply.StatusCode == http.StatusUnauthorized || g.Error != "" || g.Description != "":
-				return &sources.Problem{
+				return &problem.Problem{
 					What: fmt.Sprintf("Marketo refused the credentials (%.200s)", c.gate.Scrub(cmp.Or(g.Description, g.Error, reply.Status))),
 					Next: "check client_id and client_secret against Admin > LaunchPoint",
 				}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // shortestExport is where halving a window stops.
@@ -24,7 +25,7 @@ func (c *client) exportWindow(ctx context.Context, task sources.Task, e export, 
 	}
 	x := exporter{
 		client: c, export: e, task: task, order: o, layout: layout, id: at.ExportID, divisible: task.Window.Length() > shortestExport,
-		save: func(id string) error { return sources.Checkpoint(ctx, task.Output, exportPosition{id}) },
+		save: func(id string) error { return row.Checkpoint(ctx, task.Output, exportPosition{id}) },
 	}
 	size, err := x.run(ctx)
 	return sources.Outcome{Bytes: size}, x.rows, err

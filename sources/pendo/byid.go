@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
@@ -34,7 +35,7 @@ func (b *byID) each(ctx context.Context, c *client, w sources.Watcher, after str
 }
 
 func (b *byID) stuck() error {
-	return &sources.Problem{What: fmt.Sprintf("Pendo's pages of %s do not advance", b.source), Next: "retry, with a higher page_limit if it happens again"}
+	return &problem.Problem{What: fmt.Sprintf("Pendo's pages of %s do not advance", b.source), Next: "retry, with a higher page_limit if it happens again"}
 }
 
 // rest asks for all the rows whose id follows after.

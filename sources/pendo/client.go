@@ -11,9 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const appField = "appId"
@@ -50,8 +52,8 @@ func declined(err error) bool {
 
 // causeOf is an error's text without its next step.
 func causeOf(err error) string {
-	if problem, ok := errors.AsType[*sources.Problem](err); ok {
-		return problem.What
+	if known, ok := errors.AsType[*problem.Problem](err); ok {
+		return known.What
 	}
 	return err.Error()
 }
@@ -95,26 +97,26 @@ func (c *client) refusal(reply *gate.Reply) error {
 	host := c.endpoint.Host
 	switch reply.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return &sources.Problem{
+		return &problem.Problem{
 			What: fmt.Sprintf("Pendo at %s refused the key (HTTP %d)", host, reply.StatusCode),
 			Next: "check integration_key, and that region is the one the key was made in" + c.regionHint(),
 			Err:  errForbidden,
 		}
 	case http.StatusNotFound:
-		return &sources.Problem{
+		return &problem.Problem{
 			What: fmt.Sprintf("%s has no %s (HTTP 404)", host, reply.Request.URL.Path),
 			Next: "check region or endpoint",
 			Err:  errNotFound,
 		}
 	default:
 		if strings.Contains(strings.ToLower(reply.Excerpt()), "memory limit") {
-			return &sources.Problem{
+			return &problem.Problem{
 				What: fmt.Sprintf("a query was too large for Pendo (HTTP %d): %.200q", reply.StatusCode, reply.Excerpt()),
 				Next: "retry later",
 				Err:  errMemory,
 			}
 		}
-		return &sources.Problem{
+		return &problem.Problem{
 			What: fmt.Sprintf("Pendo at %s refused a request (HTTP %d): %.200q", host, reply.StatusCode, reply.Excerpt()),
 			Next: "check region, because a key works in one region only" + c.regionHint(),
 			Err:  errRefused,
@@ -169,7 +171,7 @@ func inOtherApp(object []byte, apps []string) bool {
 }
 
 // withinApps keeps a sweep to the apps that were read.
-func withinApps(parts []string) (match sources.Match) {
+func withinApps(parts []string) (match row.Match) {
 	for _, part := range parts {
 		id, _ := strconv.ParseInt(part, 10, 64)
 		match.Column, match.Values = appField, append(match.Values, id)

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // unsettled is how long Pendo says that a day can change.
@@ -23,14 +25,14 @@ type eventCounter struct {
 	*eventStream
 	task sources.Task
 	// scope lacks only its window.
-	scope sources.Scope
+	scope row.Scope
 }
 
 // windowCount counts what a query selects, which is the scope.
-type windowCount func(context.Context, query, sources.Scope) ([]sources.Census, error)
+type windowCount func(context.Context, query, row.Scope) ([]sources.Census, error)
 
 func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
-	c := &eventCounter{eventStream: s, task: task, scope: sources.Scope{Only: withinApps(task.Parts)}}
+	c := &eventCounter{eventStream: s, task: task, scope: row.Scope{Only: withinApps(task.Parts)}}
 	if s.tags != nil {
 		if _, _, err := s.tags.current(ctx, task.Watcher); err != nil {
 			return nil, err
@@ -52,7 +54,7 @@ func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.C
 }
 
 // inHalves halves a window for as long as it is too much for Pendo.
-func (c *eventCounter) inHalves(ctx context.Context, window sources.Range, count windowCount) ([]sources.Census, error) {
+func (c *eventCounter) inHalves(ctx context.Context, window span.Range, count windowCount) ([]sources.Census, error) {
 	scope := c.scope
 	scope.Window = window
 	stored, err := c.task.Stored.Rows(scope)
@@ -76,14 +78,14 @@ func (c *eventCounter) inHalves(ctx context.Context, window sources.Range, count
 	return append(counts, later...), err
 }
 
-func (c *eventCounter) rowsOnly(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+func (c *eventCounter) rowsOnly(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
 	rows, err := c.client.countRows(ctx, c.task.Watcher, q, countStep)
 	return []sources.Census{{Scope: scope, Rows: rows}}, err
 }
 
 // timed adds up the events' times too, or a late event and a deleted one would cancel.
 func (c *eventCounter) timed(withRows bool) windowCount {
-	return func(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+	return func(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
 		fields := step{sumName(c.time): step{"sum": c.time}}
 		if withRows {
 			fields["rows"] = countStep
@@ -121,11 +123,11 @@ func (c *eventCounter) timed(withRows bool) windowCount {
 	}
 }
 
-func (c *eventCounter) byHour(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+func (c *eventCounter) byHour(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
 	return c.hours(ctx, q, scope, true)
 }
 
-func (c *eventCounter) reduced(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+func (c *eventCounter) reduced(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
 	q.summary = step{"reduce": reducers(true)}
 	whole := emptyCensus(scope)
 	object, err := c.client.summarize(ctx, c.task.Watcher, q)
@@ -136,7 +138,7 @@ func (c *eventCounter) reduced(ctx context.Context, q query, scope sources.Scope
 }
 
 // sumsThenRows takes two calls, and only steps that Pendo's own examples use.
-func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope sources.Scope) ([]sources.Census, error) {
+func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
 	hours, err := c.hours(ctx, q, scope, false)
 	if err != nil {
 		return nil, err
@@ -154,7 +156,7 @@ func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope sources.
 }
 
 // hours gives a census for each hour of UTC, whenever the subscription's hours begin.
-func (c *eventCounter) hours(ctx context.Context, q query, scope sources.Scope, withRows bool) (hours []sources.Census, err error) {
+func (c *eventCounter) hours(ctx context.Context, q query, scope row.Scope, withRows bool) (hours []sources.Census, err error) {
 	q.summary = step{"group": step{"group": []string{c.time}, "fields": reducers(withRows)}}
 	window, first, seen := scope.Window, scope.Window.From.Truncate(time.Hour), map[int64]bool{}
 	begin := func() {
@@ -176,7 +178,7 @@ func (c *eventCounter) hours(ctx context.Context, q query, scope sources.Scope, 
 	return hours, err
 }
 
-func emptyCensus(scope sources.Scope) sources.Census {
+func emptyCensus(scope row.Scope) sources.Census {
 	return sources.Census{Scope: scope, Sums: make([]int64, len(summed))}
 }
 

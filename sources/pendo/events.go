@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // events declares a stream of single events or, if its time field is hour, of hourly totals.
@@ -32,7 +33,7 @@ func (e events) stream(c *client) sources.Stream {
 	s := &eventStream{events: e, client: c, tags: c.tags[e.tagList]}
 	stream := sources.Stream{
 		Name: e.name, Doc: e.doc, Kind: sources.Windowed, Columns: layout.Columns,
-		Key: []string{sources.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id}, Realm: appField,
+		Key: []string{row.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id}, Realm: appField,
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			plan := sources.Plan{
 				Parts:     c.apps,
@@ -91,7 +92,7 @@ func (s *eventStream) read(ctx context.Context, task sources.Task) error {
 	if err := r.read(ctx, at.Next, func(at eventPosition) error { return r.rows.Checkpoint(ctx, at) }); err != nil {
 		return err
 	}
-	return r.sweep(ctx, sources.Scope{}, func([]string) error { return r.read(ctx, task.Window.From.UnixMilli(), nil) })
+	return r.sweep(ctx, row.Scope{}, func([]string) error { return r.read(ctx, task.Window.From.UnixMilli(), nil) })
 }
 
 func (s *eventStream) reader(ctx context.Context, task sources.Task) *eventReader {
@@ -157,7 +158,7 @@ func (r *eventReader) read(ctx context.Context, next int64, save func(eventPosit
 
 // sweep spares the tags that Pendo is rebuilding. It looks them up before and after
 // the second read, since a rebuild may begin or end while that runs.
-func (r *eventReader) sweep(ctx context.Context, scope sources.Scope, readAgain func(tags []string) error) error {
+func (r *eventReader) sweep(ctx context.Context, scope row.Scope, readAgain func(tags []string) error) error {
 	scope.Window, scope.Only = r.task.Window, withinApps(r.task.Parts)
 	if r.tags == nil {
 		return r.rows.Sweep(ctx, scope)

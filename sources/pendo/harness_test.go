@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"tapdeck/internal/clock/clocktest"
-	"tapdeck/sources"
 	"tapdeck/sources/pendo"
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sources/row"
 	"tapdeck/sync/enginetest"
 )
 
@@ -131,8 +131,8 @@ func allStreams() []string { return append(slices.Sorted(maps.Keys(simNames)), "
 func (s *subscription) wantHonestCoverage(stream, timeField string) {
 	s.tb.Helper()
 	for _, claimed := range s.Coverage("pendo_" + stream) {
-		outside := func(row enginetest.Row) bool {
-			at, _ := sources.ParseTime(fmt.Append(nil, row[timeField]))
+		outside := func(record enginetest.Row) bool {
+			at, _ := row.ParseTime(fmt.Append(nil, record[timeField]))
 			return at.Before(claimed.From) || !at.Before(claimed.To)
 		}
 		got, want := slices.DeleteFunc(s.Rows("pendo_"+stream), outside), slices.DeleteFunc(storedRows(s.Truth(simNames[stream])), outside)

@@ -9,8 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // historyReader reads one window of visitors' histories.
@@ -55,12 +58,12 @@ func (r *historyReader) read(ctx context.Context) (err error) {
 	// A few may have been deleted since they were listed, or be refused, but not all.
 	const plausiblyUnread = 2
 	if r.found == 0 && r.at.After == "" && len(r.unread) > plausiblyUnread {
-		return &sources.Problem{
+		return &problem.Problem{
 			What: fmt.Sprintf("Pendo has no history for any of %d visitors: %s", len(r.unread), causeOf(r.lastRefusal)),
 			Next: "check that endpoint serves /api/v1/visitor, then retry",
 		}
 	}
-	return r.rows.Sweep(ctx, sources.Scope{Window: r.task.Window, Only: withinApps(r.only), Parent: "visitorId", Except: r.unread, Again: r.readAgain})
+	return r.rows.Sweep(ctx, row.Scope{Window: r.task.Window, Only: withinApps(r.only), Parent: "visitorId", Except: r.unread, Again: r.readAgain})
 }
 
 // eachVisitor passes on those who may have a history in the window. One's literal is set if it is a place to resume from.
@@ -120,7 +123,7 @@ func (r *historyReader) readVisitor(ctx context.Context, v visitor) error {
 	case refusedHistory(err):
 		r.task.Watcher.Log().Warn("skipped a visitor's history, which each later pass will ask for again", "visitor", v.id, "error", causeOf(err))
 		r.unread, r.lastRefusal = append(r.unread, v.id), err
-		return r.refusals.add(ctx, gap{Visitor: v.id, Apps: r.only, Ranges: sources.Ranges{r.task.Window}}, err)
+		return r.refusals.add(ctx, gap{Visitor: v.id, Apps: r.only, Ranges: span.Ranges{r.task.Window}}, err)
 	default:
 		return err
 	}
@@ -152,7 +155,7 @@ func (r *historyReader) readAgain(ctx context.Context, doubted []string) ([]stri
 // readGaps asks again, in the first read of a pass, for the histories that were refused.
 func (r *historyReader) readGaps(ctx context.Context) error {
 	for _, g := range r.refusals.due() {
-		var filled sources.Ranges
+		var filled span.Ranges
 		var err error
 		for _, window := range g.days(r.historyKeptFrom()) {
 			if err = r.fetch(ctx, visitor{id: g.Visitor}, window, g.Apps); err != nil {
@@ -180,7 +183,7 @@ func (r *historyReader) readGaps(ctx context.Context) error {
 
 // fetch loads the 24 hours from a window's start. Of the steps past its end it keeps only those
 // that will be read again: in a settled range, one might stand beside a stale copy for good.
-func (r *historyReader) fetch(ctx context.Context, v visitor, window sources.Range, apps []string) error {
+func (r *historyReader) fetch(ctx context.Context, v visitor, window span.Range, apps []string) error {
 	r.rows.visitor = v.id
 	to, settled := r.rows.receiver(ctx), r.gate.Now().Add(-r.Lag).UnixMilli()
 	add := to.row

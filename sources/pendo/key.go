@@ -7,8 +7,8 @@ import (
 	"encoding/hex"
 	"fmt"
 
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // keyedRows gives a key to rows for which Pendo declares none.
@@ -22,14 +22,14 @@ type keyedRows struct {
 // identity is the part of a row's hash that its key holds.
 type identity [12]byte
 
-func keyedSchema(stream string) []sources.Column {
+func keyedSchema(stream string) []row.Column {
 	columns := jsonrow.Schema(schemas, stream)
 	for i, c := range columns {
-		if c.Type == sources.Any {
+		if c.Type == row.Any {
 			columns[i].Declared = usualTypes[c.Name]
 		}
 	}
-	return append(columns, sources.Column{Name: sources.DerivedKey, Type: sources.Text})
+	return append(columns, row.Column{Name: row.DerivedKey, Type: row.Text})
 }
 
 func (r *keyedRows) identity() identity {
@@ -61,14 +61,14 @@ func (r *keyedRows) write(ctx context.Context, object []byte, nth int) error {
 			return err
 		}
 	}
-	if err := r.SetText(sources.DerivedKey, key); err != nil {
+	if err := r.SetText(row.DerivedKey, key); err != nil {
 		return err
 	}
 	return r.EndRow(ctx)
 }
 
 // usualTypes are for the fields of events whose columns keep any type.
-var usualTypes = map[string]sources.Type{
-	"latitude": sources.Number, "longitude": sources.Number, "loadTime": sources.Number, "duration": sources.Number,
-	"properties": sources.JSON, "parameters": sources.JSON,
+var usualTypes = map[string]row.Type{
+	"latitude": row.Number, "longitude": row.Number, "loadTime": row.Number, "duration": row.Number,
+	"properties": row.JSON, "parameters": row.JSON,
 }

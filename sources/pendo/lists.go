@@ -5,6 +5,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // list declares a stream that is read whole, because a deletion shows only as absence.
@@ -35,7 +36,7 @@ func (l list) stream(c *client) sources.Stream {
 				return rows.Row(ctx, object)
 			})
 			if err == nil {
-				err = rows.Sweep(ctx, sources.Scope{Only: withinApps(apps)})
+				err = rows.Sweep(ctx, row.Scope{Only: withinApps(apps)})
 			}
 			return sources.Outcome{}, err
 		},

@@ -11,6 +11,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // metadataField is one field of visitors or of accounts.
@@ -20,19 +21,19 @@ type metadataField struct {
 }
 
 // declaredTypes are Pendo's besides time.
-var declaredTypes = map[string]sources.Type{
-	"string": sources.Text, "integer": sources.Integer, "int": sources.Integer, "float": sources.Number, "number": sources.Number,
-	"boolean": sources.Boolean, "list": sources.List,
+var declaredTypes = map[string]row.Type{
+	"string": row.Text, "integer": row.Integer, "int": row.Integer, "float": row.Number, "number": row.Number,
+	"boolean": row.Boolean, "list": row.List,
 }
 
 // column types only times: values often differ from the type that Pendo declares.
-func (f metadataField) column() sources.Column {
+func (f metadataField) column() row.Column {
 	name := "metadata." + f.group + "." + f.name
 	kind, _ := jsonrow.Text(f.description, "Type")
 	if strings.EqualFold(kind, "time") {
-		return sources.Column{Name: name, Type: sources.TimeMillis}
+		return row.Column{Name: name, Type: row.TimeMillis}
 	}
-	return sources.Column{Name: name, Type: sources.Any, Declared: declaredTypes[strings.ToLower(kind)]}
+	return row.Column{Name: name, Type: row.Any, Declared: declaredTypes[strings.ToLower(kind)]}
 }
 
 // metadataSchema returns the fields of a kind, visitor or account, in order.
@@ -86,7 +87,7 @@ func (metadataSchemas) stream(c *client) sources.Stream {
 					return sources.Outcome{}, err
 				}
 			}
-			return sources.Outcome{}, rows.Sweep(ctx, sources.Scope{})
+			return sources.Outcome{}, rows.Sweep(ctx, row.Scope{})
 		},
 	}
 }

@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sources/pendo/sim"
 )
 
 // fetched is a stream's coverage, with the tail that was read up to the moment of the sync.
-func (u *usage) fetched(stream string) sources.Ranges {
-	return u.Coverage(stream).With(sources.Range{From: t0.Add(-24 * time.Hour), To: t0})
+func (u *usage) fetched(stream string) span.Ranges {
+	return u.Coverage(stream).With(span.Range{From: t0.Add(-24 * time.Hour), To: t0})
 }
 
 func (u *usage) checkActiveVisitors(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sources/pendo/sim"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
@@ -161,9 +161,9 @@ func (u *usage) day(at time.Time) time.Time {
 }
 
 // holds reports whether the file covers all of n days from a date.
-func (u *usage) holds(coverage sources.Ranges, day time.Time, n int) bool {
+func (u *usage) holds(coverage span.Ranges, day time.Time, n int) bool {
 	from := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, u.zone)
-	return slices.ContainsFunc(coverage, func(r sources.Range) bool { return !r.From.After(from) && !r.To.Before(from.AddDate(0, 0, n)) })
+	return slices.ContainsFunc(coverage, func(r span.Range) bool { return !r.From.After(from) && !r.To.Before(from.AddDate(0, 0, n)) })
 }
 
 // active counts the identified visitors of the n days that end with one.

@@ -12,6 +12,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const anonymousPrefix = "_PENDO_T_"
@@ -124,7 +125,7 @@ func (p people) readOn(ctx context.Context, c *client, task sources.Task, rows *
 	switch {
 	case !at.Previous.IsZero():
 	case selection == "":
-		err = rows.Sweep(ctx, sources.Scope{})
+		err = rows.Sweep(ctx, row.Scope{})
 	case delivered:
 		at.Outside, err = p.sweepSelection(ctx, c, task.Watcher, pages, rows)
 	}
@@ -137,7 +138,7 @@ func (p people) readOn(ctx context.Context, c *client, task sources.Task, rows *
 
 // sweepSelection takes for deleted only those whom no wider selection has either, and counts the others.
 func (p people) sweepSelection(ctx context.Context, c *client, w sources.Watcher, pages byID, rows *jsonrow.Decoder) (outside int64, err error) {
-	err = rows.Sweep(ctx, sources.Scope{Parent: pages.id, Again: func(ctx context.Context, doubted []string) ([]string, error) {
+	err = rows.Sweep(ctx, row.Scope{Parent: pages.id, Again: func(ctx context.Context, doubted []string) ([]string, error) {
 		absent := map[string]bool{}
 		var spared []string
 		for _, id := range doubted {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // count gives the number of rows that the file should have as of the task's position.
@@ -16,7 +17,7 @@ func (p people) count(ctx context.Context, c *client, task sources.Task, justRea
 	if at.Previous.IsZero() || at.Selection != selection {
 		return nil, uncountable("no sync has read them all with these settings")
 	}
-	stored, err := task.Stored.Rows(sources.Scope{})
+	stored, err := task.Stored.Rows(row.Scope{})
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -79,7 +80,7 @@ func (p people) price(ctx context.Context, c *client, q sources.Inquiry) (source
 
 // priceHistory counts the visitors that a day's read would ask about, which are more the older the day is, in the middle of what is due.
 func (c *client) priceHistory(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
-	kept := q.Due.Without(sources.Range{To: c.historyKeptFrom()})
+	kept := q.Due.Without(span.Range{To: c.historyKeptFrom()})
 	if len(kept) == 0 {
 		return sources.Tariff{}, nil
 	}

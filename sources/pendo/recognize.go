@@ -12,6 +12,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -128,9 +129,9 @@ func (r *recognition) compareResources(ctx context.Context, l list, field string
 		return err
 	}
 	created := map[string]time.Time{}
-	for _, row := range births {
-		if at, dated := sources.ParseTime([]byte(row[1])); dated {
-			created[row[0]] = at
+	for _, record := range births {
+		if at, dated := row.ParseTime([]byte(record[1])); dated {
+			created[record[0]] = at
 		}
 	}
 	ours, theirs, apps, shared := map[string]bool{}, map[string]bool{}, map[string]bool{}, false
@@ -184,7 +185,7 @@ func (r *recognition) comparePeople(ctx context.Context, kind string) error {
 	firstVisits := map[string]time.Time{}
 	var tests []string
 	for i := 0; i < len(rows); i += 1 + (len(rows)-1)/mostPeopleCompared {
-		firstVisits[rows[i][0]], _ = sources.ParseTime([]byte(rows[i][1]))
+		firstVisits[rows[i][0]], _ = row.ParseTime([]byte(rows[i][1]))
 		tests = append(tests, field+" == "+quoted(rows[i][0]))
 	}
 	var matches, others int
@@ -212,12 +213,12 @@ func (r *recognition) comparePeople(ctx context.Context, kind string) error {
 
 // compareEvents looks for a stored key among the events of the latest stored window.
 func (r *recognition) compareEvents(ctx context.Context, e events) error {
-	sampled, err := r.sample(e.name, sources.DerivedKey, e.time)
+	sampled, err := r.sample(e.name, row.DerivedKey, e.time)
 	keys := map[string]bool{}
 	var times []int64
-	for _, row := range sampled {
-		if at, dated := sources.ParseTime([]byte(row[1])); dated {
-			keys[row[0]], times = true, append(times, at.UnixMilli())
+	for _, record := range sampled {
+		if at, dated := row.ParseTime([]byte(record[1])); dated {
+			keys[record[0]], times = true, append(times, at.UnixMilli())
 		}
 	}
 	if err != nil || len(times) == 0 {

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -18,9 +20,9 @@ const (
 
 // gap is what Pendo refused of one visitor's history.
 type gap struct {
-	Visitor string         `json:"visitor"`
-	Apps    []string       `json:"apps,omitempty"`
-	Ranges  sources.Ranges `json:"ranges"`
+	Visitor string      `json:"visitor"`
+	Apps    []string    `json:"apps,omitempty"`
+	Ranges  span.Ranges `json:"ranges"`
 }
 
 func (g gap) same(other gap) bool {
@@ -28,7 +30,7 @@ func (g gap) same(other gap) bool {
 }
 
 // days cuts what Pendo still keeps of the gap into what one call gives.
-func (g gap) days(keptFrom time.Time) (days []sources.Range) {
+func (g gap) days(keptFrom time.Time) (days []span.Range) {
 	for _, whole := range g.Ranges {
 		for rest := whole.Since(keptFrom); !rest.Empty(); rest = rest.Since(rest.From.Add(day)) {
 			days = append(days, rest.Until(rest.From.Add(day)))
@@ -105,7 +107,7 @@ func (r *refusals) add(ctx context.Context, g gap, refusal error) error {
 	case len(gaps) < mostGaps:
 		gaps = append(gaps, g)
 	default:
-		return &sources.Problem{
+		return &problem.Problem{
 			What: fmt.Sprintf("the histories of more than %d visitors are refused: %s", mostGaps, causeOf(refusal)),
 			Next: "retry later, or leave this stream out",
 		}
@@ -117,7 +119,7 @@ func (r *refusals) add(ctx context.Context, g gap, refusal error) error {
 	return fmt.Errorf("%w: %s", sources.ErrPlanOutdated, causeOf(refusal))
 }
 
-func (r *refusals) remove(ctx context.Context, g gap, filled sources.Ranges) error {
+func (r *refusals) remove(ctx context.Context, g gap, filled span.Ranges) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	gaps := r.gaps()

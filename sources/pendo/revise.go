@@ -9,7 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // longestRebuild is how long before a read an edit may have kept a tag dirty, where nobody looked.
@@ -22,8 +24,8 @@ type ledger struct {
 	// Baseline is when Read was taken on trust, before a read. The first revision clears it.
 	Baseline time.Time `json:"baseline,omitzero"`
 	// Done is what an unfinished revision has read of the versions in Revising.
-	Revising []byte         `json:"revising,omitempty"`
-	Done     sources.Ranges `json:"done,omitempty"`
+	Revising []byte      `json:"revising,omitempty"`
+	Done     span.Ranges `json:"done,omitempty"`
 }
 
 func versionsOf(tags []tag) (versions []byte) {
@@ -150,7 +152,7 @@ func (s *eventStream) readHistories(ctx context.Context, task sources.Task, due 
 		err := readTags(ids)
 		if err == nil {
 			r.doubtEmpty = false
-			err = r.sweep(ctx, sources.Scope{Parents: ids, Rewritten: true}, readTags)
+			err = r.sweep(ctx, row.Scope{Parents: ids, Rewritten: true}, readTags)
 		}
 		switch {
 		case errors.Is(err, sources.ErrWindowTooLarge):

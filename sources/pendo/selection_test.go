@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
 	"tapdeck/sources/pendo"
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sources/row"
 	"tapdeck/sync/enginetest"
 )
 
@@ -74,11 +74,11 @@ func (c *selection) selected(rows []enginetest.Row, stream, timeField string) []
 	if stream == streamWithOwnStart && !c.ownStart.IsZero() {
 		start = c.ownStart
 	}
-	return slices.DeleteFunc(rows, func(row enginetest.Row) bool {
-		at, _ := sources.ParseTime(fmt.Append(nil, row[timeField]))
-		anonymous := strings.HasPrefix(stream, "visitor") && strings.HasPrefix(fmt.Sprint(row["visitorId"]), "_PENDO_T_")
-		return row["_deleted_at"] != nil || (anonymous && !c.anonymous) ||
-			(c.apps != nil && row["appId"] != nil && !slices.Contains(c.apps, fmt.Sprint(row["appId"]))) ||
+	return slices.DeleteFunc(rows, func(record enginetest.Row) bool {
+		at, _ := row.ParseTime(fmt.Append(nil, record[timeField]))
+		anonymous := strings.HasPrefix(stream, "visitor") && strings.HasPrefix(fmt.Sprint(record["visitorId"]), "_PENDO_T_")
+		return record["_deleted_at"] != nil || (anonymous && !c.anonymous) ||
+			(c.apps != nil && record["appId"] != nil && !slices.Contains(c.apps, fmt.Sprint(record["appId"]))) ||
 			(timeField != "" && (at.Before(start) || (!c.end.IsZero() && !at.Before(c.end))))
 	})
 }

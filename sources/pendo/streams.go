@@ -1,6 +1,9 @@
 package pendo
 
-import "tapdeck/sources"
+import (
+	"tapdeck/sources"
+	"tapdeck/sources/row"
+)
 
 // declaration is what a stream is made from.
 type declaration interface {
@@ -33,7 +36,7 @@ var declarations = []declaration{
 func guideView(array string, fields ...string) sources.View {
 	view := sources.View{Name: "guide " + array, KeyAs: "guide_id", Keep: []string{"appId"}, JSON: array, Each: true}
 	for _, name := range fields {
-		view.Fields = append(view.Fields, sources.Column{Name: name, Type: sources.Any})
+		view.Fields = append(view.Fields, row.Column{Name: name, Type: row.Any})
 	}
 	return view
 }

@@ -17,6 +17,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"tapdeck/internal/names"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
@@ -28,10 +30,10 @@ var (
 )
 
 // isCredential judges a parameter by its name.
-func isCredential(name string) bool { return credentialName.MatchString(sources.SnakeCase(name)) }
+func isCredential(name string) bool { return credentialName.MatchString(names.SnakeCase(name)) }
 
 // isSurelyCredential leaves out such as project_key, which may as well choose the records.
-func isSurelyCredential(name string) bool { return sureCredential.MatchString(sources.SnakeCase(name)) }
+func isSurelyCredential(name string) bool { return sureCredential.MatchString(names.SnakeCase(name)) }
 
 // hidePairs takes those that come from a variable or are named like a credential.
 func (c *config) hidePairs(pairs []sources.Pair) {
@@ -123,14 +125,14 @@ func (c *client) validToken(ctx context.Context, w sources.Watcher) (*oauth2.Tok
 	}
 	token, err := c.auth.oauth.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: gated{c.gate, w}}))
 	if refusal, refused := errors.AsType[*oauth2.RetrieveError](err); refused {
-		return nil, &sources.Problem{
+		return nil, &problem.Problem{
 			What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", refusal.Response.StatusCode, c.gate.Scrub(string(refusal.Body))),
 			Next: "check client_id, client_secret and scopes under auth",
 		}
 	} else if sent, failed := errors.AsType[*url.Error](err); failed {
 		return nil, sent.Err
 	} else if err != nil {
-		return nil, &sources.Problem{What: "token_url gave no token: " + c.gate.Scrub(err.Error()), Next: "check token_url under auth"}
+		return nil, &problem.Problem{What: "token_url gave no token: " + c.gate.Scrub(err.Error()), Next: "check token_url under auth"}
 	}
 	c.gate.Hide(token.AccessToken)
 	c.token.current.Store(token)

@@ -15,6 +15,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -141,13 +142,13 @@ type childPosition struct {
 
 // signed puts a read's positions under a signature.
 type signed struct {
-	sources.Output
+	row.Output
 	at *childPosition
 }
 
 func (s signed) Checkpoint(ctx context.Context, within json.RawMessage) error {
 	s.at.Within = within
-	return sources.Checkpoint(ctx, s.Output, s.at)
+	return row.Checkpoint(ctx, s.Output, s.at)
 }
 
 // readChildren goes in order of number where it can, so that a resumed read meets the parents that are new.
@@ -157,7 +158,7 @@ func (l *list) readChildren(ctx context.Context, task sources.Task) (sources.Out
 		return sources.Outcome{}, err
 	}
 	number := func(id string) (int64, bool) {
-		n, whole := sources.ParseInteger([]byte(id))
+		n, whole := row.ParseInteger([]byte(id))
 		return n, whole && fmt.Sprint(n) == id
 	}
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(parents)), func(id string) bool { _, whole := number(id); return !whole }) {

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 func (l *list) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
-	census := sources.Census{Scope: sources.Scope{Window: task.Window}}
+	census := sources.Census{Scope: row.Scope{Window: task.Window}}
 	var err error
 	switch {
 	case l.parent != "":
@@ -46,20 +48,20 @@ func (l *list) countSinceStart(ctx context.Context, task sources.Task) (int64, e
 	if err != nil || d.from == nil {
 		return total, err
 	}
-	older, err := task.Stored.Rows(sources.Scope{Window: sources.Range{From: time.Unix(0, 0), To: l.moment(*d.from, at.Spelling)}})
+	older, err := task.Stored.Rows(row.Scope{Window: span.Range{From: time.Unix(0, 0), To: l.moment(*d.from, at.Spelling)}})
 	return total + older, err
 }
 
 // countWindow takes off the records that the bounds let in from just outside, which a look at each edge shows.
-func (l *list) countWindow(ctx context.Context, watcher sources.Watcher, window sources.Range) (int64, error) {
+func (l *list) countWindow(ctx context.Context, watcher sources.Watcher, window span.Range) (int64, error) {
 	s, err := l.knownSpelling(ctx, watcher)
 	if err != nil {
 		return 0, err
 	}
 	total, err := l.totalOf(ctx, watcher, l.bounded(watcher, s, window).ask(s))
 	outside := map[string]bool{}
-	lower, upper := sources.Range{From: window.From, To: window.From}, sources.Range{From: window.To, To: window.To}
-	for _, edge := range []sources.Range{lower, upper} {
+	lower, upper := span.Range{From: window.From, To: window.From}, span.Range{From: window.To, To: window.To}
+	for _, edge := range []span.Range{lower, upper} {
 		if err != nil || total == 0 {
 			break
 		}

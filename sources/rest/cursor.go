@@ -9,13 +9,16 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // timeColumn has the cursor's field in UTC, beside the field as it was sent.
-var timeColumn = sources.Column{Name: "cursor.time", Type: sources.TimeMicros}
+var timeColumn = row.Column{Name: "cursor.time", Type: row.TimeMicros}
 
 // endOfTime closes the scope of a read that has only a start.
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -156,7 +159,7 @@ func (d *dating) doubtEmpty(ctx context.Context, s spelling) error {
 // startOf is the configured start, or zero for none.
 func (l *list) startOf(task sources.Task) time.Time {
 	if !l.allDated && !slices.ContainsFunc(l.datedStreams, func(typed string) bool {
-		return strings.ReplaceAll(strings.TrimPrefix(sources.SnakeCase(typed), l.Name+"_"), "_", "") == strings.ReplaceAll(l.name, "_", "")
+		return strings.ReplaceAll(strings.TrimPrefix(names.SnakeCase(typed), l.Name+"_"), "_", "") == strings.ReplaceAll(l.name, "_", "")
 	}) {
 		return time.Time{}
 	}
@@ -237,9 +240,9 @@ func (l *list) readFrom(ctx context.Context, task sources.Task, at cursorPositio
 		return nil, err
 	}
 	if note(); whole {
-		scope := sources.Scope{}
+		scope := row.Scope{}
 		if at.WholeAt = at.Began; !at.From.IsZero() && at.Greatest != nil {
-			scope.Window = sources.Range{From: at.From, To: endOfTime}
+			scope.Window = span.Range{From: at.From, To: endOfTime}
 		}
 		if at.From.IsZero() || at.Greatest != nil {
 			err = rows.Sweep(ctx, scope)
@@ -300,10 +303,10 @@ func (l *list) readWindow(ctx context.Context, task sources.Task) (outcome sourc
 			return outcome, err
 		}
 	}
-	return outcome, rows.Sweep(ctx, sources.Scope{Window: task.Window})
+	return outcome, rows.Sweep(ctx, row.Scope{Window: task.Window})
 }
 
-func (l *list) bounded(watcher sources.Watcher, s spelling, window sources.Range) *dating {
+func (l *list) bounded(watcher sources.Watcher, s spelling, window span.Range) *dating {
 	from, to := markOf(window.From), markOf(window.To)
 	if s.Format == dateFormat {
 		// The server's dates may be the zone's or UTC's.

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"tapdeck/internal/parse"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 	"tapdeck/sources/jsonrow"
@@ -90,7 +91,7 @@ func hasStatus(err error, statuses ...int) bool {
 }
 
 func (l *list) mistake(key, what, next string) error {
-	return &sources.Problem{What: fmt.Sprintf("resources.%s.%s %s", l.name, key, what), Next: next}
+	return &problem.Problem{What: fmt.Sprintf("resources.%s.%s %s", l.name, key, what), Next: next}
 }
 
 func (l *list) warnOnce(w sources.Watcher, about, warning string) {
@@ -154,7 +155,7 @@ func (l *list) refusal(answer *gate.Reply) error {
 	case http.StatusNotFound:
 		next = "check endpoint and its path, and the credentials: some servers hide what these may not read"
 	}
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("%s answered HTTP %d for the resource %s (%.200s): %.200q", l.endpoint.Host, answer.StatusCode, l.name, l.gate.Scrub(answer.Request.URL.EscapedPath()), answer.Excerpt()),
 		Next: next, Err: statusError{answer.StatusCode},
 	}
@@ -184,11 +185,11 @@ func (l *list) judge(answer *gate.Reply, r reply, err error) error {
 		l.answered.Store(true)
 		return nil
 	}
-	problem := &sources.Problem{What: fmt.Sprintf("the reply for the resource %s %s; it starts %.200s", l.name, what, strings.Join(strings.Fields(answer.Excerpt()), " ")), Next: next}
+	known := &problem.Problem{What: fmt.Sprintf("the reply for the resource %s %s; it starts %.200s", l.name, what, strings.Join(strings.Fields(answer.Excerpt()), " ")), Next: next}
 	if l.answered.Load() {
-		return gate.Passing(errors.New(problem.What))
+		return gate.Passing(errors.New(known.What))
 	}
-	return problem
+	return known
 }
 
 var failureIn = map[string]*regexp.Regexp{

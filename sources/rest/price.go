@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -10,7 +11,7 @@ import (
 func (l *list) price(ctx context.Context, inquiry sources.Inquiry) (tariff sources.Tariff, err error) {
 	one := sources.Cost{Calls: 1}
 	tariff = sources.Tariff{Read: one, Count: one, AtLeast: true}
-	task := sources.Task{Window: sources.Range{From: inquiry.Start}}
+	task := sources.Task{Window: span.Range{From: inquiry.Start}}
 	if len(inquiry.Positions) > 0 || (l.cursor.given() && !l.startOf(task).IsZero()) {
 		return tariff, nil // Only a part of the list is due.
 	}

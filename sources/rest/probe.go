@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 )
@@ -92,7 +93,7 @@ func (p *probe) say(subject, format string, args ...any) {
 
 // lack notes what the config cannot do without.
 func (p *probe) lack(subject, what, next string) {
-	p.findings = append(p.findings, sources.Finding{Subject: subject, Err: &sources.Problem{What: p.gate.Scrub(what), Next: next}})
+	p.findings = append(p.findings, sources.Finding{Subject: subject, Err: &problem.Problem{What: p.gate.Scrub(what), Next: next}})
 }
 
 func (p *probe) lacks(subject string) bool {

@@ -18,6 +18,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/names"
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
@@ -59,7 +61,7 @@ type impatient struct {
 
 func (i impatient) Sleep(ctx context.Context, wait sources.Wait) error {
 	if left := wait.Until.Sub(i.clock.Now()); left > time.Minute {
-		i.cancel(&sources.Problem{What: wait.Reason, Next: "probe again in " + show.Duration(left)})
+		i.cancel(&problem.Problem{What: wait.Reason, Next: "probe again in " + show.Duration(left)})
 		return ctx.Err()
 	}
 	return i.Watcher.Sleep(ctx, wait)
@@ -88,9 +90,9 @@ func (p *probe) get(ctx context.Context, a ask) (s specimen, err error) {
 		},
 	})
 	if spent, is := errors.AsType[*sources.BudgetSpent](err); is {
-		p.halted = &sources.Problem{What: spent.Reason, Next: "probe again in " + show.Duration(spent.Until.Sub(p.Clock.Now()))}
+		p.halted = &problem.Problem{What: spent.Reason, Next: "probe again in " + show.Duration(spent.Until.Sub(p.Clock.Now()))}
 	} else if _, refused := errors.AsType[*gate.Refusal](err); refused {
-		p.halted = &sources.Problem{What: fmt.Sprintf("%v, %d times in a row", err, attempts), Next: "probe again later"}
+		p.halted = &problem.Problem{What: fmt.Sprintf("%v, %d times in a row", err, attempts), Next: "probe again later"}
 	} else if err != nil && ctx.Err() != nil {
 		p.halted = context.Cause(ctx)
 	}
@@ -129,7 +131,7 @@ func (p *probe) unusable(answer *gate.Reply, body []byte) error {
 	} else if strings.HasPrefix(answer.Excerpt(), "<") && strings.Contains(answer.Header.Get("Content-Type"), "html") {
 		shown = " (a web page)"
 	}
-	return &sources.Problem{What: p.endpoint.Host + " " + what + shown, Next: next, Err: statusError{answer.StatusCode}}
+	return &problem.Problem{What: p.endpoint.Host + " " + what + shown, Next: next, Err: statusError{answer.StatusCode}}
 }
 
 // try makes a call that the server may well turn down.
@@ -171,7 +173,7 @@ func (p *probe) guess(ctx context.Context, base specimen, names []string, v valu
 }
 
 // hinted puts first the names that the address or the reply has, in their spelling.
-func (p *probe) hinted(names ...string) []string {
+func (p *probe) hinted(listed ...string) []string {
 	hints := slices.Clone(p.target.positions)
 	for _, param := range p.params {
 		hints = append(hints, param.Name)
@@ -183,8 +185,8 @@ func (p *probe) hinted(names ...string) []string {
 		hints = append(hints, sortedKeys(link.Query())...)
 	}
 	return append(slices.DeleteFunc(hints, func(hint string) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return sources.SnakeCase(name) == sources.SnakeCase(hint) })
-	}), names...)
+		return !slices.ContainsFunc(listed, func(name string) bool { return names.SnakeCase(name) == names.SnakeCase(hint) })
+	}), listed...)
 }
 
 func (s specimen) paths() []string { return sortedKeys(s.Members) }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/internal/names"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -33,7 +33,7 @@ func (p *probe) timeFields(named *regexp.Regexp) []string {
 		if nested && !slices.Contains([]string{"attributes", "properties", "fields", "meta", "metadata", "node", "sys"}, owner) {
 			return true
 		}
-		return !named.MatchString(sources.SnakeCase(field)) || slices.ContainsFunc(rows, func(row []byte) bool {
+		return !named.MatchString(names.SnakeCase(field)) || slices.ContainsFunc(rows, func(row []byte) bool {
 			_, s, ok := readMark(jsonrow.Lookup(row, field), "")
 			return !ok || !s.isTime()
 		})
@@ -55,12 +55,12 @@ func (p *probe) findCursor(ctx context.Context) {
 	field := fields[0]
 	_, s, _ := readMark(jsonrow.Lookup(p.first.rows[0], field), "")
 	bounds, doubt := p.boundsToTry(field, s)
-	names := cursorParams(leaf(field))
+	named := cursorParams(leaf(field))
 	if p.declaredKey() != nil {
-		names = slices.Concat([]string{field + "__gte"}, names)
+		named = slices.Concat([]string{field + "__gte"}, named)
 	}
 	totalFollows := true
-	name := p.guess(ctx, p.first, p.hinted(names...), s.write(bounds[0]), func(name string) bool {
+	name := p.guess(ctx, p.first, p.hinted(named...), s.write(bounds[0]), func(name string) bool {
 		for i, bound := range bounds {
 			got, listed := p.try(ctx, p.first.asked.with(inQuery(name), s.write(bound)))
 			if !listed || !p.isFiltered(got, field, bound) {
@@ -82,7 +82,7 @@ func (p *probe) findCursor(ctx context.Context) {
 		p.say("cursor", "%s filters by %s but is fixed in the URL, %s; leave it out to get a cursor", name, field, whole)
 	default:
 		p.cursor = cursorKeys{field: field, from: inQuery(name)}
-		if doubt != "" && !strings.Contains(name, leaf(field)) && !changeField.MatchString(sources.SnakeCase(name)) {
+		if doubt != "" && !strings.Contains(name, leaf(field)) && !changeField.MatchString(names.SnakeCase(name)) {
 			p.say("cursor", "%s filters by %s, or else by %s: no record seen tells them apart, so check the API's manual", name, field, doubt)
 		} else {
 			p.say("cursor", "%s left out just the records with an earlier %s", name, field)

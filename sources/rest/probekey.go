@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -42,7 +42,7 @@ func (p *probe) fields(row []byte) []string {
 
 // namesRecord is true of a field that is, by its name, the record's own id.
 func (p *probe) namesRecord(field string) bool {
-	name := sources.SnakeCase(field)
+	name := names.SnakeCase(field)
 	owner, isID := strings.CutSuffix(name, "_id")
 	return (ownID.MatchString(name) && (name != "node_id" || field == "node.id")) || (isID && slices.Contains([]string{owner, owner + "s", owner + "es", strings.TrimSuffix(owner, "y") + "ies"}, p.name))
 }
@@ -60,11 +60,11 @@ func (p *probe) uniqueKey(rows [][]byte) []string {
 	const mostPaired = 12
 	fields := slices.DeleteFunc(p.fields(rows[0]), func(field string) bool {
 		v := jsonrow.Lookup(rows[0], field)
-		return isNull(v) || v[0] == '[' || v[0] == '{' || fraction.Match(v) || changeField.MatchString(sources.SnakeCase(field))
+		return isNull(v) || v[0] == '[' || v[0] == '{' || fraction.Match(v) || changeField.MatchString(names.SnakeCase(field))
 	})
-	matching := func(names ...*regexp.Regexp) []string {
+	matching := func(listed ...*regexp.Regexp) []string {
 		return slices.DeleteFunc(slices.Clone(fields), func(field string) bool {
-			return !slices.ContainsFunc(names, func(name *regexp.Regexp) bool { return name.MatchString(sources.SnakeCase(field)) })
+			return !slices.ContainsFunc(listed, func(name *regexp.Regexp) bool { return name.MatchString(names.SnakeCase(field)) })
 		})
 	}
 	own := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return !p.namesRecord(field) })

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
@@ -56,7 +57,7 @@ func (p *probe) findPaging(ctx context.Context) {
 // saysEnd means that the reply has a place for the next page, and nothing in it.
 func (s specimen) saysEnd() bool {
 	return s.signOfMore() == "" && slices.ContainsFunc(s.paths(), func(path string) bool {
-		return pointsOnwards.MatchString(sources.SnakeCase(path)) && isNull(s.Members[path])
+		return pointsOnwards.MatchString(names.SnakeCase(path)) && isNull(s.Members[path])
 	})
 }
 
@@ -140,7 +141,7 @@ func (s specimen) tokenPlaces() (places []place) {
 	const mostTried = 3
 	paths := s.pointers()
 	for _, path := range s.paths() {
-		if s.Members[path][0] == '"' && tokenField.MatchString(sources.SnakeCase(path)) && !slices.Contains(paths, path) {
+		if s.Members[path][0] == '"' && tokenField.MatchString(names.SnakeCase(path)) && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}
@@ -162,7 +163,7 @@ func (p *probe) pagesByToken(ctx context.Context, base specimen) bool {
 	for _, at := range base.tokenPlaces() {
 		token, own := base.at(at), leaf(at.field)
 		if at.header != "" {
-			own = sources.SnakeCase(strings.TrimPrefix(at.header, "X-"))
+			own = names.SnakeCase(strings.TrimPrefix(at.header, "X-"))
 		}
 		// nextPageToken goes back as pageToken.
 		bare := nextPrefix.ReplaceAllString(own, "")

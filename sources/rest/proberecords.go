@@ -11,8 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -83,19 +84,19 @@ func (p *probe) keep(s specimen, before [][]byte) {
 }
 
 func (p *probe) unreadable(s specimen, what, next string) error {
-	return &sources.Problem{What: fmt.Sprintf("the reply %s: %.200s", what, p.gate.Scrub(s.start())), Next: next}
+	return &problem.Problem{What: fmt.Sprintf("the reply %s: %.200s", what, p.gate.Scrub(s.start())), Next: next}
 }
 
 // chooseRecords prefers an array with a usual name, and then the longest.
 func (p *probe) chooseRecords(s specimen) (others []string, err error) {
 	const mostTried = 50
 	usual := func(path string) bool {
-		name := sources.SnakeCase(leaf(path))
+		name := names.SnakeCase(leaf(path))
 		return path == "" || name == p.name || usualRecords.MatchString(name)
 	}
 	var arrays, named []string
 	for _, path := range s.paths() {
-		if s.Members[path][0] == '[' && !reference.MatchString(path) && (usual(path) || !besideRecords.MatchString(sources.SnakeCase(path))) {
+		if s.Members[path][0] == '[' && !reference.MatchString(path) && (usual(path) || !besideRecords.MatchString(names.SnakeCase(path))) {
 			if arrays = append(arrays, path); usual(path) {
 				named = append(named, path)
 			}

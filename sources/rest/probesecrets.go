@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/sources"
 )
 
@@ -24,7 +25,7 @@ func looksRandom(text string) bool { return randomText.MatchString(text) && mixe
 
 // maybeSecret errs on the side of hiding a parameter.
 func maybeSecret(name, text string) bool {
-	return isCredential(name) || secretName.MatchString(sources.SnakeCase(name)) || looksRandom(text)
+	return isCredential(name) || secretName.MatchString(names.SnakeCase(name)) || looksRandom(text)
 }
 
 // variables stand for secrets. The names that are made up start with prefix.
@@ -65,7 +66,7 @@ func (vs *variables) conceal(secret, label, where string) string {
 			break
 		}
 	}
-	base := strings.ToUpper(notInName.ReplaceAllString(vs.prefix+"_"+strings.TrimPrefix(sources.SnakeCase(label), vs.prefix+"_"), ""))
+	base := strings.ToUpper(notInName.ReplaceAllString(vs.prefix+"_"+strings.TrimPrefix(names.SnakeCase(label), vs.prefix+"_"), ""))
 	if base[0] <= '9' {
 		base = "API_" + base
 	}

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
@@ -64,9 +65,9 @@ func NewTarget(address string, headers []string) (*Target, error) {
 
 func sourceName(host string) string {
 	labels := strings.Split(host, ".")
-	name := sources.SnakeCase(labels[max(len(labels)-2, 0)])
+	name := names.SnakeCase(labels[max(len(labels)-2, 0)])
 	if len(labels) > 2 && slices.Contains([]string{"co", "com", "org", "gov", "ac"}, name) {
-		name = sources.SnakeCase(labels[len(labels)-3])
+		name = names.SnakeCase(labels[len(labels)-3])
 	}
 	if host == "localhost" || net.ParseIP(host) != nil || strings.HasPrefix(name, "sqlite") {
 		return "api"
@@ -77,7 +78,7 @@ func sourceName(host string) string {
 func resourceName(path string) string {
 	for _, segment := range slices.Backward(strings.Split(path, "/")) {
 		segment, _ = url.PathUnescape(strings.TrimSuffix(segment, ".json"))
-		if name := sources.SnakeCase(segment); segment != "" && !notAName.MatchString(name) && !looksRandom(segment) {
+		if name := names.SnakeCase(segment); segment != "" && !notAName.MatchString(name) && !looksRandom(segment) {
 			return name
 		}
 	}
@@ -108,7 +109,7 @@ func (t *Target) readQuery(query string) error {
 			return errors.New("the URL's query is not properly escaped; write a % as %25")
 		case text == "" && looksRandom(name):
 			return errors.New("the URL's query has what may be a secret without a name; give it as NAME=VALUE or in a header")
-		case pastedPosition.MatchString(sources.SnakeCase(name) + "=" + text):
+		case pastedPosition.MatchString(names.SnakeCase(name) + "=" + text):
 			t.positions = append(t.positions, name)
 			continue
 		case maybeSecret(name, text):
@@ -127,7 +128,7 @@ func (t *Target) readHeaders(headers []string) error {
 			return fmt.Errorf(`header %d is not of the form "Name: value"`, i+1)
 		}
 		if scheme := authScheme.FindString(text); !harmlessHeader.MatchString(name) {
-			label, what := strings.TrimPrefix(sources.SnakeCase(name), "x_"), "the value of the header "+name
+			label, what := strings.TrimPrefix(names.SnakeCase(name), "x_"), "the value of the header "+name
 			if scheme != "" {
 				label, what = "token", fmt.Sprintf("what follows %q in the header %s", strings.TrimSpace(scheme), name)
 			}

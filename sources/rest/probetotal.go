@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 )
 
 var (
@@ -28,7 +28,7 @@ func (p *probe) findTotal() {
 	// With pages of one size alone, a count may be that of the page.
 	varied := slices.ContainsFunc(p.pages, func(s specimen) bool { return len(s.rows) != len(p.first.rows) })
 	places = slices.DeleteFunc(places, func(at place) bool {
-		name := sources.SnakeCase(at.header + at.field)
+		name := names.SnakeCase(at.header + at.field)
 		total, known := p.first.totalAt(at)
 		if !known || total < seen || !totalName.MatchString(name) || notOfRecords.MatchString(name) || reference.MatchString(at.field) || (total == seen && !varied && !strings.Contains(name, "total")) {
 			return true

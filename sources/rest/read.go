@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // position is where a read of a list without a parent has come to.
@@ -61,7 +62,7 @@ func (l *list) readWhole(ctx context.Context, task sources.Task) (sources.Outcom
 	if err != nil {
 		return sources.Outcome{}, err
 	}
-	return sources.Outcome{}, rows.Sweep(ctx, sources.Scope{})
+	return sources.Outcome{}, rows.Sweep(ctx, row.Scope{})
 }
 
 // walkInto resumes a walk, and saves its progress as the task's position.

@@ -12,8 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/likeness"
+	"tapdeck/sources/row"
 )
 
 // mostParentsCompared bounds the calls for a child's comparison.
@@ -27,7 +29,7 @@ var filterName = regexp.MustCompile(`^(filters?_)?(limit|count|size|take|top|fir
 	`(is_|include_)?(active|archived|deleted|closed|open)|year|from|to|(start|end|from|to)_?(date|time)|(\w+_)?(since|until|after|before))$`)
 
 func isFilter(name string) bool {
-	return filterName.MatchString(strings.Trim(sources.SnakeCase(name), "_"))
+	return filterName.MatchString(strings.Trim(names.SnakeCase(name), "_"))
 }
 
 // access is what the list's requests take from the config, since any of it but a filter may name the tenant.
@@ -130,7 +132,7 @@ func (l *list) compare(ctx context.Context, w sources.Watcher, c *likeness.Compa
 		if err != nil {
 			return err
 		}
-		if earliest, dated := sources.ParseTime([]byte(slices.MinFunc(times, slices.Compare)[0])); dated && s.isTime() {
+		if earliest, dated := row.ParseTime([]byte(slices.MinFunc(times, slices.Compare)[0])); dated && s.isTime() {
 			d := &dating{list: l, from: new(s.below(markOf(earliest)))}
 			if err := l.feed(ctx, w, c, d.ask(s)); c.Shares() || (err != nil && !isDeclined(err)) {
 				return err

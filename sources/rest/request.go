@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -157,7 +158,7 @@ func (l *list) nextLink(from *url.URL, text string) (string, error) {
 		link.Scheme = from.Scheme // A server behind a proxy may not know how it is reached.
 	}
 	if hostOf(link) != hostOf(l.endpoint) {
-		return "", &sources.Problem{
+		return "", &problem.Problem{
 			What: fmt.Sprintf("the next page of %s is on another host, %.100s, and no request or credential goes there", l.name, l.gate.Scrub(link.Scheme+"://"+link.Host)),
 			Next: "have the server or its proxy link to " + l.endpoint.Host + ", or page with style page, offset or token",
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/net/http/httpguts"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
 )
@@ -89,14 +90,14 @@ func (c *config) readResources(source sources.Tree) {
 	_, c.datedStreams = source.Nested("start_dates")
 	c.allDated = source.Text("start_date") != ""
 	listed := source.Branch("resources")
-	names := listed.Keys()
-	if len(names) == 0 || len(names) > mostResources {
+	named := listed.Keys()
+	if len(named) == 0 || len(named) > mostResources {
 		source.Reject("resources", fmt.Sprintf("needs from 1 to %d resources, each with a path and a key; `tapdeck probe URL` writes one", mostResources))
 	}
 	branches := map[*resource]sources.Tree{}
-	for _, name := range names[:min(len(names), mostResources)] {
+	for _, name := range named[:min(len(named), mostResources)] {
 		keys := listed.Branch(name)
-		r := c.readResource(sources.SnakeCase(name), keys)
+		r := c.readResource(names.SnakeCase(name), keys)
 		if c.named(r.name) != nil {
 			listed.Reject(name, "would fill the same table as another resource")
 		}
@@ -140,7 +141,7 @@ func (c *config) readResource(name string, keys sources.Tree) *resource {
 	r := &resource{name: name, root: c.endpoint.Path, records: strings.TrimPrefix(keys.Text("records"), "$."), key: keys.List("key"), headers: c.readHeaders(keys)}
 	r.readPath(keys)
 	if parent := keys.Text("parent"); parent != "" {
-		r.parent = sources.SnakeCase(strings.ToLower(parent))
+		r.parent = names.SnakeCase(strings.ToLower(parent))
 	}
 	if r.key == nil {
 		keys.Reject("key", "is required: the fields that identify a record, such as [id]")
@@ -246,7 +247,7 @@ func (r *resource) readCursor(keys sources.Tree, lag time.Duration) {
 		keys.Reject("end_param", "is the same as param")
 	}
 	// A large id looks like a time in seconds.
-	if r.cursor.format == "" && !r.cursor.windowed() && namesCounter.MatchString(sources.SnakeCase(r.cursor.field)) {
+	if r.cursor.format == "" && !r.cursor.windowed() && namesCounter.MatchString(names.SnakeCase(r.cursor.field)) {
 		r.cursor.format = numberFormat
 	}
 }

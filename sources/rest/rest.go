@@ -10,6 +10,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -117,7 +118,7 @@ func (l *list) stream() sources.Stream {
 		Key: l.tableKey(), Entity: true, People: sources.People{AnyEmail: true}, Prepare: l.prepare, Read: l.readWhole, Price: l.price,
 	}
 	for _, field := range s.Key {
-		s.Columns = append(s.Columns, sources.Column{Name: field, Type: sources.Any})
+		s.Columns = append(s.Columns, row.Column{Name: field, Type: row.Any})
 	}
 	if l.total.given() {
 		s.Count = l.count

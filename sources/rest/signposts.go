@@ -10,7 +10,7 @@ import (
 
 	"github.com/peterhellberg/link"
 
-	"tapdeck/sources"
+	"tapdeck/internal/names"
 )
 
 // The usual names, in snake_case, by which a reply speaks of what follows it.
@@ -40,7 +40,7 @@ func (r reply) linkToNext() string {
 // pointers are the members that look like the way to another page, the nearest to the top first.
 func (r reply) pointers() (paths []string) {
 	for path, v := range r.Members {
-		if pointsOnwards.MatchString(sources.SnakeCase(path)) && !isEnd(v) && string(v) != "true" {
+		if pointsOnwards.MatchString(names.SnakeCase(path)) && !isEnd(v) && string(v) != "true" {
 			paths = append(paths, path)
 		}
 	}
@@ -68,7 +68,7 @@ func (r reply) more() (member string, more bool) {
 			continue
 		}
 		// Not truncated says nothing of other pages.
-		switch name := sources.SnakeCase(path); {
+		switch name := names.SnakeCase(path); {
 		case saysMore.MatchString(name), saysCut.MatchString(name) && v == "true":
 			return path, v == "true"
 		case saysLast.MatchString(name):
@@ -103,7 +103,7 @@ func (r reply) hintOfMore() string {
 
 func (r reply) memberLike(name *regexp.Regexp, fits func(path string) bool) string {
 	for _, path := range slices.Sorted(maps.Keys(r.Members)) {
-		if name.MatchString(sources.SnakeCase(path)) && fits(path) {
+		if name.MatchString(names.SnakeCase(path)) && fits(path) {
 			return "the field " + path
 		}
 	}
@@ -135,7 +135,7 @@ func (w *walk) totalIn(p page) (total int64, known bool) {
 	beside := w.records[:strings.LastIndex(w.records, ".")+1]
 	for path := range p.Members {
 		if n, isNumber := p.totalAt(place{field: path}); isNumber {
-			if name := countsRecords.FindStringSubmatch(sources.SnakeCase(strings.TrimPrefix(path, beside))); name != nil && (unpaged || name[1] != "count") {
+			if name := countsRecords.FindStringSubmatch(names.SnakeCase(strings.TrimPrefix(path, beside))); name != nil && (unpaged || name[1] != "count") {
 				total = max(total, n)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // The values of a cursor's `format`.
@@ -65,7 +65,7 @@ func readMark(v []byte, format string) (m mark, s spelling, ok bool) {
 		m, s.Format = mark(n*1e6), unixFormat
 	default:
 		whole, _, _ := strings.Cut(text, ".")
-		exact, isWhole := sources.ParseInteger([]byte(whole))
+		exact, isWhole := row.ParseInteger([]byte(whole))
 		m, s.Format, ok = mark(exact), numberFormat, isWhole
 		return m, s, ok && (format == "" || format == numberFormat)
 	}

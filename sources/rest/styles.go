@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
@@ -131,7 +132,7 @@ func (w *walk) warnOfRoundPage(p page) {
 	const usualSizes = 50
 	size := ""
 	if at := slices.IndexFunc(w.params, func(param sources.Pair) bool {
-		return param.Value == strconv.Itoa(p.records) && asksForSize.MatchString(sources.SnakeCase(param.Name))
+		return param.Value == strconv.Itoa(p.records) && asksForSize.MatchString(names.SnakeCase(param.Name))
 	}); at >= 0 {
 		size = "as many as " + w.params[at].Name + " asks for"
 	} else if p.records%usualSizes == 0 {

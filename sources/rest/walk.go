@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"tapdeck/internal/parse"
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
@@ -126,7 +127,7 @@ func (w *walk) fellShort() error {
 	if w.paging.style == noPaging && !w.total.given() {
 		return nil
 	}
-	return &sources.Problem{What: what, Next: fmt.Sprintf("check paging, key and total under resources.%s; if the server counts something else, set total: none", w.name)}
+	return &problem.Problem{What: what, Next: fmt.Sprintf("check paging, key and total under resources.%s; if the server counts something else, set total: none", w.name)}
 }
 
 func (w *walk) toEnd(ctx context.Context) error {

@@ -15,8 +15,10 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/likeness"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -139,7 +141,7 @@ type trial struct {
 
 func (r *trial) read(out io.Reader) error {
 	lines, keys := bufio.NewScanner(out), map[string][]string{}
-	lines.Buffer(nil, sources.MaxRowBytes)
+	lines.Buffer(nil, row.MaxRowBytes)
 	for n := 0; lines.Scan(); n++ {
 		var m struct {
 			Stream string          `json:"stream"`
@@ -172,7 +174,7 @@ func (r *trial) add(stream string, key []string, record []byte) (err error) {
 				key = r.catalog.Streams[at].key()
 			}
 		}
-		one, err = likeness.New(r.file, cmp.Or(r.tables.Names[id], sources.SnakeCase(stream)), key)
+		one, err = likeness.New(r.file, cmp.Or(r.tables.Names[id], names.SnakeCase(stream)), key)
 		r.streams[stream] = one
 	}
 	if err != nil || one == nil || one.Enough() {

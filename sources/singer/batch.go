@@ -14,8 +14,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // batch loads the files that a BATCH names. They are the tap's, and stay where they are.
@@ -59,7 +60,7 @@ func (in *receiver) batch(ctx context.Context, stream string, m message) error {
 }
 
 func (in *receiver) badBatch(fault, next string) error {
-	return &sources.Problem{What: fmt.Sprintf("the BATCH in line %d of the tap's output %s", in.lines, fault), Next: next + "; the state is kept from before it"}
+	return &problem.Problem{What: fmt.Sprintf("the BATCH in line %d of the tap's output %s", in.lines, fault), Next: next + "; the state is kept from before it"}
 }
 
 func (in *receiver) unreadable(path string, cause error) error {
@@ -118,8 +119,8 @@ func (in *receiver) readFile(path string, zipped bool, take func(record []byte) 
 	var line []byte
 	for in.file, in.fileLines = path, 1; in.stopped() == nil; in.fileLines++ {
 		switch line, err = readLine(content, line); {
-		case len(line) > sources.MaxRowBytes:
-			return sources.RowTooLong(in.name())
+		case len(line) > row.MaxRowBytes:
+			return row.TooLong(in.name())
 		case err != nil && !errors.Is(err, io.EOF):
 			return in.unreadable(path, err)
 		}

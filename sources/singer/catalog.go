@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -67,7 +68,7 @@ func Text(in io.Reader) io.Reader { return transform.NewReader(in, unicode.BOMOv
 func (t tap) catalog(ctx context.Context, w sources.Watcher) (c Catalog, err error) {
 	if t.catalogPath != "" {
 		if c, err = LoadCatalog(t.catalogPath); err != nil {
-			err = &sources.Problem{What: fmt.Sprintf("cannot read the catalog %s (%v)", t.catalogPath, err), Next: "mend it, or remove catalog to have the tap discover its streams"}
+			err = &problem.Problem{What: fmt.Sprintf("cannot read the catalog %s (%v)", t.catalogPath, err), Next: "mend it, or remove catalog to have the tap discover its streams"}
 		}
 		return c, err
 	}
@@ -88,7 +89,7 @@ func (t tap) catalog(ctx context.Context, w sources.Watcher) (c Catalog, err err
 		w.Log().Info("the tap has no discovery, so it runs without a catalog")
 		return Catalog{}, nil
 	case unreadable != nil && (err == nil || errors.Is(err, errNoCatalog)):
-		return c, &sources.Problem{What: fmt.Sprintf("the tap's --discover printed no catalog (%v)", unreadable), Next: "run it by hand to see why, or give a catalog file"}
+		return c, &problem.Problem{What: fmt.Sprintf("the tap's --discover printed no catalog (%v)", unreadable), Next: "run it by hand to see why, or give a catalog file"}
 	default:
 		return c, err
 	}

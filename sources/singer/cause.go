@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 var (
@@ -120,7 +120,7 @@ type tapFailure struct{ said string }
 func (*tapFailure) Error() string { return "the tap failed" }
 
 func (l *tapLog) failure(state *os.ProcessState) error {
-	return &sources.Problem{
+	return &problem.Problem{
 		What: fmt.Sprintf("the tap failed (%s): %.1000s", state, l.cause.String()),
 		Next: "mend that, then retry; it resumes from its last state",
 		Err:  &tapFailure{said: strings.Join(l.latest, "\n")},

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"tapdeck/internal/parse"
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 // Fields returns those that are wanted, or nil if none is left out, so that new ones are wanted too.
@@ -46,7 +46,7 @@ func (e *Entry) findFields(key string, fields ...string) (spelled []string, err 
 			at = slices.IndexFunc(known, sameName(field))
 		}
 		if at < 0 {
-			return nil, &sources.Problem{What: fmt.Sprintf("%s: the stream %.60q has no field %.60q", key, e.Name(), field), Next: parse.Suggest(field, known)}
+			return nil, &problem.Problem{What: fmt.Sprintf("%s: the stream %.60q has no field %.60q", key, e.Name(), field), Next: parse.Suggest(field, known)}
 		}
 		spelled = append(spelled, known[at])
 	}

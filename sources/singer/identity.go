@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const identityMemory = "tap"
@@ -111,7 +112,7 @@ func (t tap) compareWithLastRun(c Catalog, task sources.Task) runComparison {
 }
 
 // record waits for the tap's first message, so that a command that never worked leaves no trace.
-func (s runComparison) record(ctx context.Context, memory sources.Memory, out sources.Output) error {
+func (s runComparison) record(ctx context.Context, memory sources.Memory, out row.Output) error {
 	if s.foreign {
 		if err := out.Checkpoint(ctx, json.RawMessage("null")); err != nil {
 			return err

@@ -12,8 +12,10 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // maxStreams is the most that one tap may send.
@@ -84,9 +86,9 @@ func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 		}
 		line, err = readLine(reader, line)
 		switch {
-		case len(line) > sources.MaxRowBytes:
+		case len(line) > row.MaxRowBytes:
 			in.lines++
-			return sources.RowTooLong(in.name())
+			return row.TooLong(in.name())
 		case len(line) == 0 && errors.Is(err, io.EOF):
 			return nil
 		case err != nil && !errors.Is(err, io.EOF):
@@ -104,7 +106,7 @@ func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 func readLine(reader *bufio.Reader, last []byte) ([]byte, error) {
 	for line := last[:0]; ; {
 		piece, err := reader.ReadSlice('\n')
-		if line = append(line, piece...); len(line) > sources.MaxRowBytes || !errors.Is(err, bufio.ErrBufferFull) {
+		if line = append(line, piece...); len(line) > row.MaxRowBytes || !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err
 		}
 	}
@@ -148,7 +150,7 @@ func (p place) name() string {
 
 // badLine quotes none of the line, which could hold anything.
 func (p place) badLine(fault string, cause error) error {
-	return &sources.Problem{What: p.name() + " " + fault, Next: "mend the tap, whose stdout is for messages only; what came before is kept", Err: cause}
+	return &problem.Problem{What: p.name() + " " + fault, Next: "mend the tap, whose stdout is for messages only; what came before is kept", Err: cause}
 }
 
 func (in *receiver) parse(line []byte) (m message, err error) {
@@ -189,7 +191,7 @@ func (in *receiver) parse(line []byte) (m message, err error) {
 	}
 	switch {
 	case jsonrow.TooDeep(err):
-		return m, in.badLine(fmt.Sprintf("is nested past the limit of %d levels", sources.MaxDepth), nil)
+		return m, in.badLine(fmt.Sprintf("is nested past the limit of %d levels", row.MaxDepth), nil)
 	case line[len(line)-1] != '\n':
 		return m, in.badLine("is cut off", errCutOff)
 	default:

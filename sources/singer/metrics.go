@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/names"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 var (
@@ -44,7 +46,7 @@ func requestIn(line string, now time.Time) (r sources.Request, found bool) {
 		return text
 	}
 	took := time.Duration(point.Value * float64(time.Second))
-	status, _ := sources.ParseInteger([]byte(strings.Trim(string(jsonrow.Member(point.Tags, "http_status_code")), `"`)))
+	status, _ := row.ParseInteger([]byte(strings.Trim(string(jsonrow.Member(point.Tags, "http_status_code")), `"`)))
 	r = sources.Request{
 		At: now.Add(-took), Latency: took, Duration: took, Attempt: 1, Stream: tag("stream"), Method: truncate(tag("method")),
 		URL: truncate(withoutCredentials(cmp.Or(tag("url"), tag("endpoint")))), Status: int(status), Refused: status == http.StatusTooManyRequests,
@@ -68,7 +70,7 @@ func (t tap) observeMetric(w sources.Watcher, line string) {
 	if r.Source = t.Name; r.Stream == "" {
 		r.Stream = w.Stream()
 	} else {
-		r.Stream = t.Name + "_" + sources.SnakeCase(truncate(r.Stream))
+		r.Stream = t.Name + "_" + names.SnakeCase(truncate(r.Stream))
 	}
 	t.Observe(r)
 }

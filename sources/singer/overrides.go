@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -25,7 +27,7 @@ func readOverrides(keys sources.Options) (w overrides) {
 		if given == "" {
 			return ""
 		}
-		method := strings.ToUpper(sources.SnakeCase(given))
+		method := strings.ToUpper(names.SnakeCase(given))
 		if !slices.Contains(methods, method) {
 			keys.Reject(key, fmt.Sprintf("%.40q is not one of %s", given, strings.Join(methods, ", ")))
 		}
@@ -63,7 +65,7 @@ func byEntry[T any](t tap, c Catalog, key string, values map[string]T) (map[*Ent
 			known = append(known, e.Name())
 			if spellings := []string{e.Name(), e.ID, t.Name + "_" + e.Name()}; slices.ContainsFunc(spellings, sameName(stream)) {
 				if _, twice := found[e]; twice {
-					return nil, &sources.Problem{What: fmt.Sprintf("%s names the stream %.60q twice", key, e.id()), Next: "remove one"}
+					return nil, &problem.Problem{What: fmt.Sprintf("%s names the stream %.60q twice", key, e.id()), Next: "remove one"}
 				}
 				found[e] = values[stream]
 			}
@@ -73,16 +75,16 @@ func byEntry[T any](t tap, c Catalog, key string, values map[string]T) (map[*Ent
 			if known != nil {
 				next = parse.Suggest(stream, known)
 			}
-			return nil, &sources.Problem{What: fmt.Sprintf("%s: the tap has no stream %.60q", key, stream), Next: next}
+			return nil, &problem.Problem{What: fmt.Sprintf("%s: the tap has no stream %.60q", key, stream), Next: next}
 		}
 	}
 	return found, nil
 }
 
 func sameName(name string) func(string) bool {
-	snake := sources.SnakeCase(name)
+	snake := names.SnakeCase(name)
 	return func(other string) bool {
-		return other != "" && (strings.EqualFold(name, other) || snake == sources.SnakeCase(other))
+		return other != "" && (strings.EqualFold(name, other) || snake == names.SnakeCase(other))
 	}
 }
 

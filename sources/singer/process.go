@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -42,7 +43,7 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 	w.Log().Debug("running the tap", "program", t.command[0], "flags", strings.Join(args, " "))
 	endGroup, err := startGroup(w.Log(), cmd)
 	if _ = in.Close(); err != nil {
-		return &sources.Problem{What: fmt.Sprintf("cannot run the tap (%v)", err), Next: "check command: a list of the program and its arguments, run without a shell"}
+		return &problem.Problem{What: fmt.Sprintf("cannot run the tap (%v)", err), Next: "check command: a list of the program and its arguments, run without a shell"}
 	}
 
 	var ended sync.WaitGroup

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // deepestSchema is how many references and combinations are followed in a row. What lies past it is untyped.
@@ -60,7 +60,7 @@ func (r *schemaReader) resolve(reference string) []byte {
 }
 
 // columns are the properties of the schema and of all that it includes.
-func (r *schemaReader) columns() (columns []sources.Column) {
+func (r *schemaReader) columns() (columns []row.Column) {
 	shapes, followed := map[string]shape{}, map[string]bool{}
 	var gather func(node []byte, depth int)
 	gather = func(node []byte, depth int) {
@@ -77,7 +77,7 @@ func (r *schemaReader) columns() (columns []sources.Column) {
 		_ = jx.DecodeBytes(jsonrow.Member(node, "properties")).Obj(func(d *jx.Decoder, field string) error {
 			property, err := d.Raw()
 			if _, seen := shapes[field]; !seen {
-				columns = append(columns, sources.Column{Name: field})
+				columns = append(columns, row.Column{Name: field})
 			}
 			shapes[field] = shapes[field].and(r.shapeOf(property, 0))
 			return err
@@ -90,7 +90,7 @@ func (r *schemaReader) columns() (columns []sources.Column) {
 	return columns
 }
 
-var untyped = shape{types: []sources.Type{sources.Any}}
+var untyped = shape{types: []row.Type{row.Any}}
 
 func (r *schemaReader) shapeOf(property []byte, depth int) shape {
 	if depth > deepestSchema {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const repeatsMemory = "repeats"
@@ -26,12 +28,12 @@ type repeatsNote struct {
 	Whole bool `json:"whole,omitempty"`
 }
 
-func allBefore(t time.Time) sources.Ranges {
-	return sources.Ranges{{From: time.Unix(0, 0).UTC(), To: t}}
+func allBefore(t time.Time) span.Ranges {
+	return span.Ranges{{From: time.Unix(0, 0).UTC(), To: t}}
 }
 
 // openRepeats comes before the run's first row or state.
-func openRepeats(ctx context.Context, memory sources.Memory, out sources.Output) (*repeats, error) {
+func openRepeats(ctx context.Context, memory sources.Memory, out row.Output) (*repeats, error) {
 	r := &repeats{memory: memory, open: sources.Recall(memory, repeatsMemory, map[string]repeatsNote{})}
 	r.stamps, _ = out.(sources.Versions)
 	r.out, _ = out.(sources.Appender)
@@ -83,7 +85,7 @@ func (r *repeats) settle(ctx context.Context, succeeded bool) error {
 		if err = cmp.Or(err, r.out.DropRepeated(table, which)); err != nil {
 			return err
 		}
-		unsaved := sources.Range{From: note.Since, To: now}.Since(r.stamps.Vouched())
+		unsaved := span.Range{From: note.Since, To: now}.Since(r.stamps.Vouched())
 		r.open[table] = repeatsNote{Repeats: sources.Repeats{Written: note.Written.With(unsaved)}}
 	}
 	if succeeded {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -62,9 +62,9 @@ func (e *Entry) chooseReplication(method, forAll, key string) (string, error) {
 	case method == "" && (forAll == "" || forced != "" || lacksKey):
 		return "", nil
 	case forced != "" && !strings.EqualFold(forced, method):
-		return "", &sources.Problem{What: fmt.Sprintf("the tap reads %.60q only as %.40s", e.Name(), forced), Next: "remove the stream from replication_method and replication_key"}
+		return "", &problem.Problem{What: fmt.Sprintf("the tap reads %.60q only as %.40s", e.Name(), forced), Next: "remove the stream from replication_method and replication_key"}
 	case lacksKey:
-		return "", &sources.Problem{What: fmt.Sprintf("the tap offers no key to read %.60q incrementally by", e.Name()), Next: "name a field in replication_key"}
+		return "", &problem.Problem{What: fmt.Sprintf("the tap offers no key to read %.60q incrementally by", e.Name()), Next: "name a field in replication_key"}
 	}
 	method = cmp.Or(method, forAll)
 	e.setReplication("method", method)

@@ -7,13 +7,14 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // TypeKeyword carries our own type in a JSON Schema, which cannot say how wide a time is.
 const TypeKeyword = "x-tapdeck-type"
 
-var ownTypes = []sources.Type{
-	sources.Any, sources.Text, sources.Integer, sources.Number, sources.Boolean, sources.Time, sources.TimeMillis, sources.TimeMicros, sources.Date, sources.JSON,
+var ownTypes = []row.Type{
+	row.Any, row.Text, row.Integer, row.Number, row.Boolean, row.Time, row.TimeMillis, row.TimeMicros, row.Date, row.JSON,
 }
 
 // declare makes a stream of a JSON Schema. original is the tap's name for it.
@@ -22,17 +23,17 @@ func declare(name, original string, schema []byte, key []string) sources.Stream 
 	// A schema without properties declares no column, and its records bring their own.
 	stream.Columns = newSchemaReader(schema).columns()
 	for _, field := range key {
-		stream.Columns = append(stream.Columns, sources.Column{Name: field, Type: sources.Any})
+		stream.Columns = append(stream.Columns, row.Column{Name: field, Type: row.Any})
 	}
-	stream.Columns = sources.MergeColumns(stream.Columns)
+	stream.Columns = row.MergeColumns(stream.Columns)
 	return stream
 }
 
 // shape is what a schema says of a value. No types means that it says nothing of them.
 type shape struct {
 	// types are those allowed besides null. own is the value of TypeKeyword.
-	types  []sources.Type
-	own    sources.Type
+	types  []row.Type
+	own    row.Type
 	format string
 }
 
@@ -41,9 +42,9 @@ func distinct[T cmp.Ordered](all []T) []T { return slices.Compact(slices.Sorted(
 // and is the shape of a value that has both.
 func (s shape) and(other shape) shape {
 	both := shape{own: cmp.Or(s.own, other.own), format: cmp.Or(s.format, other.format)}
-	within := func(narrow, wide []sources.Type) []sources.Type {
-		return slices.DeleteFunc(slices.Clone(narrow), func(t sources.Type) bool {
-			return len(wide) > 0 && !slices.Contains(wide, t) && !slices.Contains(wide, sources.Any) && !slices.Contains(wide, widerTypes[t])
+	within := func(narrow, wide []row.Type) []row.Type {
+		return slices.DeleteFunc(slices.Clone(narrow), func(t row.Type) bool {
+			return len(wide) > 0 && !slices.Contains(wide, t) && !slices.Contains(wide, row.Any) && !slices.Contains(wide, widerTypes[t])
 		})
 	}
 	both.types = distinct(append(within(s.types, other.types), within(other.types, s.types)...))
@@ -51,19 +52,19 @@ func (s shape) and(other shape) shape {
 }
 
 var (
-	widerTypes = map[sources.Type]sources.Type{sources.Integer: sources.Number, sources.TimeMicros: sources.Text, sources.Date: sources.Text}
-	formats    = map[string]sources.Type{"date-time": sources.TimeMicros, "date": sources.Date}
+	widerTypes = map[row.Type]row.Type{row.Integer: row.Number, row.TimeMicros: row.Text, row.Date: row.Text}
+	formats    = map[string]row.Type{"date-time": row.TimeMicros, "date": row.Date}
 )
 
-func (s shape) formatted() []sources.Type {
+func (s shape) formatted() []row.Type {
 	types := slices.Clone(s.types)
-	if at := slices.Index(types, sources.Text); at >= 0 {
-		types[at] = cmp.Or(formats[s.format], sources.Text)
+	if at := slices.Index(types, row.Text); at >= 0 {
+		types[at] = cmp.Or(formats[s.format], row.Text)
 	}
 	return distinct(types)
 }
 
-func (s shape) columnType() sources.Type {
+func (s shape) columnType() row.Type {
 	if s.own != "" {
 		return s.own
 	}
@@ -71,32 +72,32 @@ func (s shape) columnType() sources.Type {
 	switch {
 	case len(types) == 1:
 		return types[0]
-	case slices.Equal(types, []sources.Type{sources.Integer, sources.Number}):
-		return sources.Number
-	case slices.Equal(types, []sources.Type{sources.Text, sources.TimeMicros}):
-		return sources.TimeMicros // Taps allow plain text for the times that do not parse.
+	case slices.Equal(types, []row.Type{row.Integer, row.Number}):
+		return row.Number
+	case slices.Equal(types, []row.Type{row.Text, row.TimeMicros}):
+		return row.TimeMicros // Taps allow plain text for the times that do not parse.
 	default:
-		return sources.Any
+		return row.Any
 	}
 }
 
 // plainShape follows no reference or combination.
 func plainShape(property []byte) (s shape) {
-	if own, _ := jsonrow.Text(property, TypeKeyword); slices.Contains(ownTypes, sources.Type(own)) {
-		s.own = sources.Type(own)
+	if own, _ := jsonrow.Text(property, TypeKeyword); slices.Contains(ownTypes, row.Type(own)) {
+		s.own = row.Type(own)
 	}
 	s.format, _ = jsonrow.Text(property, "format")
 	for _, name := range texts(jsonrow.Member(property, "type")) {
 		switch name {
 		case "null":
 		case "string":
-			s.types = append(s.types, sources.Text)
+			s.types = append(s.types, row.Text)
 		case "integer", "number", "boolean":
-			s.types = append(s.types, sources.Type(name))
+			s.types = append(s.types, row.Type(name))
 		case "object", "array":
-			s.types = append(s.types, sources.JSON)
+			s.types = append(s.types, row.JSON)
 		default:
-			s.types = append(s.types, sources.Any)
+			s.types = append(s.types, row.Any)
 		}
 	}
 	return s

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 )
 
 func (t tap) matches(pattern string, spellings ...string) bool {
 	return slices.ContainsFunc(spellings, func(name string) bool {
 		// A pattern has lost the source's prefix, which the tap's own name may start with.
-		name = sources.SnakeCase(name)
+		name = names.SnakeCase(name)
 		whole, _ := path.Match(pattern, name)
 		short, _ := path.Match(pattern, strings.TrimPrefix(name, t.Name+"_"))
 		return whole || short
@@ -30,11 +31,11 @@ func (t tap) choose(c Catalog) (map[*Entry]bool, error) {
 	chosen := map[*Entry]bool{}
 	var known []string
 	for _, e := range c.Streams {
-		chosen[e], known = t.wants(e.Name(), e.ID) && (!preset || e.Selected()), append(known, sources.SnakeCase(e.Name()))
+		chosen[e], known = t.wants(e.Name(), e.ID) && (!preset || e.Selected()), append(known, names.SnakeCase(e.Name()))
 	}
 	for _, pattern := range t.Streams {
 		if known != nil && !slices.ContainsFunc(c.Streams, func(e *Entry) bool { return t.matches(pattern, e.Name(), e.ID) }) {
-			return nil, &sources.Problem{What: fmt.Sprintf("the tap has no stream %.60q", pattern), Next: parse.Suggest(pattern, known)}
+			return nil, &problem.Problem{What: fmt.Sprintf("the tap has no stream %.60q", pattern), Next: parse.Suggest(pattern, known)}
 		}
 	}
 	return chosen, nil

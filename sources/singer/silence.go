@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 )
 
@@ -62,7 +63,7 @@ func (s *silence) watch(ctx context.Context, w sources.Watcher, ticks <-chan tim
 			continue
 		}
 		if quiet += silenceStep(limit); limit > 0 && quiet >= limit {
-			return &sources.Problem{
+			return &problem.Problem{
 				What: "the " + s.describe(limit) + ", which is its request_timeout, so it was stopped",
 				Next: "retry, or raise request_timeout; it resumes from its last state",
 			}

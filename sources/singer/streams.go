@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"slices"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
 // deletedField is how taps say that a record was deleted, and when.
-var deletedField = sources.Column{Name: "_sdc_deleted_at", Type: sources.TimeMicros}
+var deletedField = row.Column{Name: "_sdc_deleted_at", Type: row.TimeMicros}
 
 // entry finds a stream in the catalog, or makes one up. Taps differ on which of its two names they send.
 func (in *receiver) entry(stream string) (e *Entry, wanted bool, err error) {
@@ -21,7 +23,7 @@ func (in *receiver) entry(stream string) (e *Entry, wanted bool, err error) {
 	named := where(in.catalog.Streams, func(e *Entry) bool { return e.Name() == stream || e.ID == stream })
 	switch chosen := where(named, func(e *Entry) bool { return in.chosen[e] }); {
 	case len(chosen) > 1:
-		return nil, false, &sources.Problem{
+		return nil, false, &problem.Problem{
 			What: fmt.Sprintf("the tap sends both %.60q and %.60q as %.60q, so their rows would mix", chosen[0].id(), chosen[1].id(), stream),
 			Next: "name one of them in streams, and the other in a second source",
 		}
@@ -55,7 +57,7 @@ func (in *receiver) define(ctx context.Context, stream string, schema []byte, ke
 	}
 	declared := declare(in.tables.nameOf(e), stream, schema, key)
 	declared.KeyUnknown = undeclared && len(key) == 0
-	declared.Entity = slices.ContainsFunc(declared.Columns, func(c sources.Column) bool { return c.Name == deletedField.Name })
+	declared.Entity = slices.ContainsFunc(declared.Columns, func(c row.Column) bool { return c.Name == deletedField.Name })
 	if known != nil && known.declared.KeyUnknown == declared.KeyUnknown && slices.Equal(known.declared.Columns, declared.Columns) && slices.Equal(known.declared.Key, key) {
 		return nil
 	}
@@ -73,7 +75,7 @@ func (in *receiver) define(ctx context.Context, stream string, schema []byte, ke
 	if err != nil {
 		return err
 	}
-	layout := jsonrow.Layout{Columns: sources.MergeColumns(declared.Columns, []sources.Column{deletedField})}
+	layout := jsonrow.Layout{Columns: row.MergeColumns(declared.Columns, []row.Column{deletedField})}
 	s := &streamDecoder{Decoder: jsonrow.NewDecoder(out, layout), declared: declared, run: in.versions.runOf(declared.Name)}
 	in.streams[stream], s.DeletedAt, s.run.isNew = s, deletedField.Name, s.run.isNew || !hasTable
 	if version, waits := in.versions.early[stream]; waits {
@@ -150,8 +152,8 @@ func (in *receiver) store(ctx context.Context, s *streamDecoder, record []byte, 
 		s.waiting, in.unflushed = true, append(in.unflushed, s)
 	}
 	err := s.Object(record)
-	if problem, refused := errors.AsType[*sources.Problem](err); refused {
-		return &sources.Problem{What: fmt.Sprintf("in %s, %s", at.name(), problem.What), Next: problem.Next}
+	if known, refused := errors.AsType[*problem.Problem](err); refused {
+		return &problem.Problem{What: fmt.Sprintf("in %s, %s", at.name(), known.What), Next: known.Next}
 	} else if err != nil {
 		return at.badLine("is not valid JSON", err)
 	}

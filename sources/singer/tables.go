@@ -3,6 +3,7 @@ package singer
 import (
 	"slices"
 
+	"tapdeck/internal/names"
 	"tapdeck/sources"
 )
 
@@ -32,7 +33,7 @@ func (t *tables) nameOf(e *Entry) string {
 		for _, given := range t.Names {
 			taken[given] = true
 		}
-		t.Names[e.id()] = sources.Claim(taken, sources.SnakeCase(name))
+		t.Names[e.id()] = names.Claim(taken, names.SnakeCase(name))
 	}
 	return t.Names[e.id()]
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -29,8 +30,8 @@ type versionNote struct {
 	Owed bool `json:"owed,omitempty"`
 	// Open is set until a run with the latest version has succeeded. Unsaved is when
 	// failed runs wrote rows past their last state, which the tap will send again.
-	Open    bool           `json:"open,omitempty"`
-	Unsaved sources.Ranges `json:"unsaved,omitempty"`
+	Open    bool        `json:"open,omitempty"`
+	Unsaved span.Ranges `json:"unsaved,omitempty"`
 }
 
 // versionRun is what this run has seen of a table's versions.
@@ -85,7 +86,7 @@ func (v *versions) recover(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		changed, note.Unsaved = true, note.Unsaved.With(sources.Range{From: note.Since, To: now}.Since(v.out.Vouched()))
+		changed, note.Unsaved = true, note.Unsaved.With(span.Range{From: note.Since, To: now}.Since(v.out.Vouched()))
 		if note.Pending != "" && note.Replaces {
 			err = v.discardUnsaved(table)
 		}
@@ -166,7 +167,7 @@ func (v *versions) noteVersion(ctx context.Context, s *streamDecoder, version st
 		_, ofThisRun := run.begun[note.Pending]
 		since = cmp.Or(run.begun[version], since, now)
 		if note.Pending != "" && note.Open && note.Replaces && !ofThisRun && (note.Announced || note.Active != "") {
-			if err := v.out.Discard(table, sources.Range{From: note.Since, To: since}); err != nil {
+			if err := v.out.Discard(table, span.Range{From: note.Since, To: since}); err != nil {
 				return err
 			}
 		}

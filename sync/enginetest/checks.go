@@ -9,6 +9,7 @@ import (
 
 	"tapdeck/internal/clock/clocktest"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/sync"
 )
 
@@ -17,7 +18,7 @@ func checkDeclaration(tb testing.TB, s Subject, stream sources.Stream) {
 		tb.Error("Doc does not say what a row is")
 	}
 	for _, name := range stream.Key {
-		if !slices.ContainsFunc(stream.Columns, func(c sources.Column) bool { return c.Name == name }) {
+		if !slices.ContainsFunc(stream.Columns, func(c row.Column) bool { return c.Name == name }) {
 			tb.Errorf("the key %s is not among the Columns", name)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync"
 )
@@ -134,7 +134,7 @@ func (s *stoppingSink) count() {
 	}
 }
 
-func (s *stoppingSink) Write(table string, batch *sources.Batch) (storage.Change, error) {
+func (s *stoppingSink) Write(table string, batch *row.Batch) (storage.Change, error) {
 	s.count()
 	return s.DB.Write(table, batch)
 }

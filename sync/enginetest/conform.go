@@ -12,7 +12,9 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/clock/clocktest"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Subject describes a connector to Conform.
@@ -150,9 +152,9 @@ func (t *trial) wantHonestCoverage(when string) {
 		return
 	}
 	claimed := t.Coverage(t.table)
-	unclaimed := func(row Row) bool {
-		at, _ := sources.ParseTime(fmt.Append(nil, row[t.stream.TimeColumn]))
-		return !slices.ContainsFunc(claimed, func(r sources.Range) bool { return !at.Before(r.From) && at.Before(r.To) })
+	unclaimed := func(record Row) bool {
+		at, _ := row.ParseTime(fmt.Append(nil, record[t.stream.TimeColumn]))
+		return !slices.ContainsFunc(claimed, func(r span.Range) bool { return !at.Before(r.From) && at.Before(r.To) })
 	}
 	got, want := slices.DeleteFunc(t.live(), unclaimed), slices.DeleteFunc(slices.Clone(t.account.Rows()), unclaimed)
 	if difference := Difference(got, want); difference != "" {

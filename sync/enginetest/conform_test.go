@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // toy is a connector of one list, with at most one flaw.
@@ -52,12 +53,12 @@ func (c toy) read(ctx context.Context, task sources.Task) (sources.Outcome, erro
 		ids, err = c.list(ctx)
 	}
 	if err == nil && c.flaw == "saves its position first" {
-		err = sources.Checkpoint(ctx, task.Output, "done")
+		err = row.Checkpoint(ctx, task.Output, "done")
 	}
 	if err != nil || ctx.Err() != nil {
 		return sources.Outcome{}, cmp.Or(err, ctx.Err())
 	}
-	rows := sources.NewRows(task.Output)
+	rows := row.NewRows(task.Output)
 	column, err := rows.Column(toyColumns[0])
 	if err != nil {
 		return sources.Outcome{}, err
@@ -71,10 +72,10 @@ func (c toy) read(ctx context.Context, task sources.Task) (sources.Outcome, erro
 	if c.flaw == "never sweeps" {
 		return sources.Outcome{}, rows.Flush(ctx)
 	}
-	return sources.Outcome{}, rows.Sweep(ctx, sources.Scope{})
+	return sources.Outcome{}, rows.Sweep(ctx, row.Scope{})
 }
 
-var toyColumns = []sources.Column{{Name: "id", Type: sources.Integer}}
+var toyColumns = []row.Column{{Name: "id", Type: row.Integer}}
 
 func toySubject(flaw string) Subject {
 	configure := func(options sources.Options, _ sources.Settings) sources.Opener {

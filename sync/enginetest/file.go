@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/storage"
 	"tapdeck/sync"
 )
@@ -78,9 +78,9 @@ func (r *Harness) Rows(table string) []map[string]any {
 }
 
 // Coverage is what `_coverage` claims for a stream.
-func (r *Harness) Coverage(stream string) sources.Ranges {
+func (r *Harness) Coverage(stream string) span.Ranges {
 	r.tb.Helper()
-	var ranges sources.Ranges
+	var ranges span.Ranges
 	for _, row := range r.Query("SELECT from_time, to_time FROM _coverage WHERE stream = ? ORDER BY 1", stream) {
 		var ends [2]time.Time
 		for i := range ends {
@@ -88,7 +88,7 @@ func (r *Harness) Coverage(stream string) sources.Ranges {
 				r.tb.Fatal(err)
 			}
 		}
-		ranges = append(ranges, sources.Range{From: ends[0], To: ends[1]})
+		ranges = append(ranges, span.Range{From: ends[0], To: ends[1]})
 	}
 	return ranges
 }

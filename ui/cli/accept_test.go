@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	marketosim "tapdeck/sources/marketo/sim"
 	pendosim "tapdeck/sources/pendo/sim"
 	"tapdeck/sync/enginetest"
@@ -26,8 +26,8 @@ type caveats struct {
 		Rows   int
 		Reason string
 	}
-	PartlyExpired sources.Ranges `json:"partly_expired"`
-	ShortLived    string         `json:"short_lived"`
+	PartlyExpired span.Ranges `json:"partly_expired"`
+	ShortLived    string      `json:"short_lived"`
 }
 
 // caveats are those of the first stream in `status --json`.

@@ -9,11 +9,12 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 func TestASourceNeedsNoCheckAndNoClock(t *testing.T) {
 	things := sources.Stream{
-		Name: "things", Kind: sources.Snapshot, Key: []string{"id"}, Columns: []sources.Column{{Name: "id", Type: sources.Integer}},
+		Name: "things", Kind: sources.Snapshot, Key: []string{"id"}, Columns: []row.Column{{Name: "id", Type: row.Integer}},
 		Read: func(context.Context, sources.Task) (sources.Outcome, error) { return sources.Outcome{}, nil },
 	}
 	usual := connectors

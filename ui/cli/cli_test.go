@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	pendosim "tapdeck/sources/pendo/sim"
 	"tapdeck/storage"
 	"tapdeck/sync/enginetest"
@@ -27,7 +27,7 @@ func TestSyncThenStatus(t *testing.T) {
 		Streams []struct {
 			Stream        string
 			Rows          int
-			Covered, Gaps sources.Ranges
+			Covered, Gaps span.Ranges
 		}
 	}
 	if err := json.Unmarshal([]byte(d.run("status", "--json", "--db", d.path("tapdeck.db")).succeeds().out), &report); err != nil {

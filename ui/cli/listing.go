@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 )
 
 // listing is a report of headings, each with labelled lines.
@@ -24,7 +24,7 @@ func (l *listing) line(label, value string) {
 	fmt.Fprintf(&l.text, "  %-*s  %s\n", len("provisional"), label, show.Clean(value))
 }
 
-func (l *listing) ranges(label string, rs sources.Ranges, suffix string) {
+func (l *listing) ranges(label string, rs span.Ranges, suffix string) {
 	for _, r := range rs {
 		l.line(label, l.span(r)+suffix)
 	}
@@ -37,7 +37,7 @@ func (l *listing) writeTo(out io.Writer) error {
 
 func (l *listing) stamp(t time.Time) string { return t.In(l.zone).Format(time.RFC3339) }
 
-func (l *listing) span(r sources.Range) string { return l.stamp(r.From) + " to " + l.stamp(r.To) }
+func (l *listing) span(r span.Range) string { return l.stamp(r.From) + " to " + l.stamp(r.To) }
 
 func writeJSON(out io.Writer, report any) error {
 	encoder := json.NewEncoder(out)
@@ -46,4 +46,4 @@ func writeJSON(out io.Writer, report any) error {
 }
 
 // orEmpty keeps a list from being null in JSON.
-func orEmpty(rs sources.Ranges) sources.Ranges { return append(sources.Ranges{}, rs...) }
+func orEmpty(rs span.Ranges) span.Ranges { return append(span.Ranges{}, rs...) }

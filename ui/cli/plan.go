@@ -15,6 +15,7 @@ import (
 
 	"tapdeck/internal/logs"
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
@@ -120,18 +121,18 @@ func writePlan(out io.Writer, quotes []sync.Quote, now time.Time) error {
 
 // priceReport is a stream, or the total, in `plan --json`. Its keys are public, and null means unknown.
 type priceReport struct {
-	Stream    string         `json:"stream,omitempty"`
-	Source    string         `json:"source,omitempty"`
-	Kind      sources.Kind   `json:"kind,omitempty"`
-	Exports   *int           `json:"exports"`
-	Calls     *int           `json:"calls"`
-	Bytes     *int64         `json:"bytes"`
-	Megabytes *float64       `json:"megabytes"`
-	Rows      *int64         `json:"rows"`
-	Ranges    sources.Ranges `json:"ranges"`
-	Counted   sources.Ranges `json:"counted"`
-	EndsAt    *time.Time     `json:"ends_at"`
-	Resets    int            `json:"quota_resets"`
+	Stream    string       `json:"stream,omitempty"`
+	Source    string       `json:"source,omitempty"`
+	Kind      sources.Kind `json:"kind,omitempty"`
+	Exports   *int         `json:"exports"`
+	Calls     *int         `json:"calls"`
+	Bytes     *int64       `json:"bytes"`
+	Megabytes *float64     `json:"megabytes"`
+	Rows      *int64       `json:"rows"`
+	Ranges    span.Ranges  `json:"ranges"`
+	Counted   span.Ranges  `json:"counted"`
+	EndsAt    *time.Time   `json:"ends_at"`
+	Resets    int          `json:"quota_resets"`
 	// AtLeast names the keys whose values are only floors.
 	AtLeast []string `json:"at_least"`
 	Error   string   `json:"error,omitempty"`

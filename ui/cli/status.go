@@ -11,6 +11,7 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
@@ -153,26 +154,26 @@ func onlyFor(selection string) string {
 
 // streamReport is one stream in `status --json`. Its keys are public.
 type streamReport struct {
-	Stream      string         `json:"stream"`
-	Source      string         `json:"source"`
-	Kind        sources.Kind   `json:"kind"`
-	State       sync.State     `json:"state"`
-	Rows        int64          `json:"rows"`
-	Covered     sources.Ranges `json:"covered"`
-	Provisional sources.Ranges `json:"provisional"`
-	Expired     sources.Ranges `json:"expired"`
-	Gaps        sources.Ranges `json:"gaps"`
-	LastPass    time.Time      `json:"last_pass,omitzero"`
-	LastError   *sync.Failure  `json:"last_error"`
-	WaitReason  string         `json:"wait_reason,omitempty"`
-	WaitUntil   time.Time      `json:"wait_until,omitzero"`
-	Note        string         `json:"note,omitempty"`
+	Stream      string        `json:"stream"`
+	Source      string        `json:"source"`
+	Kind        sources.Kind  `json:"kind"`
+	State       sync.State    `json:"state"`
+	Rows        int64         `json:"rows"`
+	Covered     span.Ranges   `json:"covered"`
+	Provisional span.Ranges   `json:"provisional"`
+	Expired     span.Ranges   `json:"expired"`
+	Gaps        span.Ranges   `json:"gaps"`
+	LastPass    time.Time     `json:"last_pass,omitzero"`
+	LastError   *sync.Failure `json:"last_error"`
+	WaitReason  string        `json:"wait_reason,omitempty"`
+	WaitUntil   time.Time     `json:"wait_until,omitzero"`
+	Note        string        `json:"note,omitempty"`
 
-	Selection     string         `json:"selection,omitempty"`
-	Withheld      sync.Withheld  `json:"withheld,omitzero"`
-	Edited        string         `json:"edited,omitempty"`
-	PartlyExpired sources.Ranges `json:"partly_expired"`
-	ShortLived    string         `json:"short_lived,omitempty"`
+	Selection     string        `json:"selection,omitempty"`
+	Withheld      sync.Withheld `json:"withheld,omitzero"`
+	Edited        string        `json:"edited,omitempty"`
+	PartlyExpired span.Ranges   `json:"partly_expired"`
+	ShortLived    string        `json:"short_lived,omitempty"`
 
 	Confirmed []sync.Confirmation `json:"confirmed"`
 }

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	marketosim "tapdeck/sources/marketo/sim"
 	pendosim "tapdeck/sources/pendo/sim"
 	"tapdeck/sync/enginetest"
 )
 
 type difference struct {
-	sources.Range
+	span.Range
 	Source int `json:"source_rows"`
 	File   int `json:"file_rows"`
 }
@@ -24,7 +24,7 @@ type verification struct {
 	MaxExportBytes int64 `json:"max_export_bytes"`
 	Streams        []struct {
 		Stream, Result, Reason string
-		Compared               sources.Ranges
+		Compared               span.Ranges
 		Differences, Repaired  []difference
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/verdict"
@@ -30,10 +30,10 @@ type verifiedStream struct {
 	Reason      string             `json:"reason,omitempty"`
 	Selection   string             `json:"selection,omitempty"`
 	SourceRows  *int64             `json:"source_rows,omitempty"`
-	Compared    sources.Ranges     `json:"compared"`
+	Compared    span.Ranges        `json:"compared"`
 	Differences []differenceReport `json:"differences"`
 	Repaired    []differenceReport `json:"repaired"`
-	Gaps        sources.Ranges     `json:"gaps"`
+	Gaps        span.Ranges        `json:"gaps"`
 
 	found sync.Verdict
 }

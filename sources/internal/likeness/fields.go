@@ -12,7 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/names"
+	"tapdeck/sources/row"
 )
 
 // record has a text for each field that is not empty, with nested objects' fields under dotted names.
@@ -43,7 +44,7 @@ func textOf(v []byte) string {
 
 // timeOf also reads a date, and seconds or milliseconds since 1970.
 func timeOf(text string) (time.Time, bool) {
-	n, whole := sources.ParseInteger([]byte(text))
+	n, whole := row.ParseInteger([]byte(text))
 	switch {
 	case whole && len(text) == len("1700000000"):
 		return time.Unix(n, 0), true
@@ -52,7 +53,7 @@ func timeOf(text string) (time.Time, bool) {
 	case len(text) == len(time.DateOnly):
 		text += "T00:00:00Z"
 	}
-	return sources.ParseTime([]byte(text))
+	return row.ParseTime([]byte(text))
 }
 
 func (r record) isAfter(t time.Time) bool {
@@ -78,7 +79,7 @@ func (r record) isNew(t time.Time) bool {
 func plain(field string) string {
 	parts := strings.Split(wrapper.ReplaceAllString(field, ""), ".")
 	for i, part := range parts {
-		parts[i] = strings.Trim(sources.SnakeCase(part), "_")
+		parts[i] = strings.Trim(names.SnakeCase(part), "_")
 	}
 	return strings.Join(parts, ".")
 }

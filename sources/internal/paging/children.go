@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // ID is a parent's id.
@@ -14,7 +15,7 @@ type ID interface{ int64 | string }
 // Children is a list that is asked for once per parent.
 type Children[Parent ID] struct {
 	// Rows takes the children, and Column names their parent.
-	Rows   *sources.Rows
+	Rows   *row.Rows
 	Column string
 	// Parents lists them anew, in ascending order.
 	Parents func(context.Context) ([]Parent, error)
@@ -59,7 +60,7 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 	if err != nil {
 		return err
 	}
-	return c.Rows.Sweep(ctx, sources.Scope{Parent: c.Column, Except: unread, Again: c.readAgain})
+	return c.Rows.Sweep(ctx, row.Scope{Parent: c.Column, Except: unread, Again: c.readAgain})
 }
 
 func (c Children[Parent]) readAgain(ctx context.Context, doubted []string) ([]string, error) {

@@ -12,6 +12,7 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 var errStuck, errBroken = errors.New("stuck"), errors.New("broken")
@@ -85,9 +86,9 @@ func TestOnlyADoubtfulReplyIsAskedForAgainAndOnlyOnce(t *testing.T) {
 
 // recorder is an Output that keeps the last position and every sweep.
 type recorder struct {
-	sources.Output
+	row.Output
 	position json.RawMessage
-	sweeps   []sources.Scope
+	sweeps   []row.Scope
 }
 
 func (r *recorder) Checkpoint(_ context.Context, position json.RawMessage) error {
@@ -95,7 +96,7 @@ func (r *recorder) Checkpoint(_ context.Context, position json.RawMessage) error
 	return nil
 }
 
-func (r *recorder) Sweep(_ context.Context, scope sources.Scope) error {
+func (r *recorder) Sweep(_ context.Context, scope row.Scope) error {
 	r.sweeps = append(r.sweeps, scope)
 	return nil
 }
@@ -113,7 +114,7 @@ func resumeAtEveryParent[Parent ID](t *testing.T, all []Parent, lastPosition str
 		var warned []string
 		out, listed, broken := &recorder{}, slices.Clone(all), false
 		children := Children[Parent]{
-			Rows: sources.NewRows(out), Column: "parent",
+			Rows: row.NewRows(out), Column: "parent",
 			Parents: func(context.Context) ([]Parent, error) { return listed, nil },
 			ReadOne: func(_ context.Context, id Parent) (bool, error) {
 				if id == breaksAt && !broken {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage/sqltext"
 )
 
@@ -28,7 +28,7 @@ type Relation struct {
 	Plain   bool
 	Columns []string
 	// Types are by column in lower case. Only a stream's table has them.
-	Types map[string]sources.Type
+	Types map[string]row.Type
 }
 
 // Query is a statement that SQLite has accepted.

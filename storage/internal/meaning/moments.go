@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage/sqltext"
 )
 
@@ -77,7 +77,7 @@ func (m *comparison) respell(other side, op string, at time.Time) {
 		spelled = at.Format("2006-01-02T15:04:05")
 	case (op == "<=" || op == ">") && at.Nanosecond() == 0:
 		// The second counts whole.
-		spelled = at.Format(sources.Time.Layout())
+		spelled = at.Format(row.Time.Layout())
 	case layout != "" && !stored.Equal(at):
 		// It lies between two that the column can hold.
 		spelled += "+"

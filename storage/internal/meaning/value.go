@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage/sqltext"
 )
 
@@ -140,9 +140,9 @@ func (c *checker) stored(table Relation, name string) value {
 	switch t := table.Types[strings.ToLower(name)]; {
 	case t.Layout() != "":
 		return value{form: utcTime, layout: t.Layout(), origins: []Origin{origin}}
-	case t == sources.Date:
+	case t == row.Date:
 		return value{form: day, origins: []Origin{origin}}
-	case t == sources.Boolean:
+	case t == row.Boolean:
 		return value{form: number, boolean: true, converts: true, origins: []Origin{origin}}
 	default:
 		v := c.sample(origin)

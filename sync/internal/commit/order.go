@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/sync/internal/sorter"
 )
 
@@ -68,7 +68,7 @@ func (s *Status) Release(ctx context.Context) error {
 	}
 	held := s.held
 	s.held = nil
-	err := held.Drain(ctx, func(ctx context.Context, batch *sources.Batch) error { return s.tables.queue(ctx, s, s.table, batch) })
+	err := held.Drain(ctx, func(ctx context.Context, batch *row.Batch) error { return s.tables.queue(ctx, s, s.table, batch) })
 	if err != nil {
 		s.lose(err)
 	}

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/plan"
 )
 
 // Sweep passes one on to a sink that is no Sweeper.
-func (ts *Tables) Sweep(ctx context.Context, status *Status, t *Table, scope sources.Scope, since time.Time) error {
+func (ts *Tables) Sweep(ctx context.Context, status *Status, t *Table, scope row.Scope, since time.Time) error {
 	return ts.writer.Queue(ctx, status, func(sink Sink) error {
 		change, err := sink.Sweep(t.Name, scope, since)
 		return ts.show(t, change, err, "")
@@ -29,10 +30,10 @@ func (ts *Tables) Retire(accepted bool) error {
 	err := ts.update(nil, func(b *plan.Bookmark) error {
 		for _, one := range b.TakeDue(accepted) {
 			if len(one.Ranges) == 0 {
-				one.Ranges = sources.Ranges{{}}
+				one.Ranges = span.Ranges{{}}
 			}
 			for _, window := range one.Ranges {
-				scope := sources.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except, Parents: one.Due.Parents}
+				scope := row.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except, Parents: one.Due.Parents}
 				change, err := ts.writer.Sweeper.Retire(one.Table, scope, one.Due.Since, one.Due.Spared)
 				if err := ts.show(ts.Named(one.Table), change, err, ""); err != nil {
 					return err

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -21,7 +21,7 @@ func (ts *Tables) Define(wanted storage.Table) (*Table, error) {
 
 // Rows are a batch on its way to a table with this key. Arrivals means that its stamp is the time it came, not one that the source gave.
 type Rows struct {
-	*sources.Batch
+	*row.Batch
 	Key      []string
 	Arrivals bool
 }
@@ -40,7 +40,7 @@ func (ts *Tables) Write(ctx context.Context, status *Status, t *Table, rows Rows
 	return err
 }
 
-func (ts *Tables) queue(ctx context.Context, status *Status, t *Table, batch *sources.Batch) error {
+func (ts *Tables) queue(ctx context.Context, status *Status, t *Table, batch *row.Batch) error {
 	if batch.Len() == 0 {
 		batch.Release()
 		return nil
@@ -79,7 +79,7 @@ func (ts *Tables) show(t *Table, change storage.Change, err error, aboutNewColum
 }
 
 // warnOnce warns once for each column, however many of its values are concerned.
-func (ts *Tables) warnOnce(t *Table, batch *sources.Batch, columns []int, warning string) {
+func (ts *Tables) warnOnce(t *Table, batch *row.Batch, columns []int, warning string) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	for _, i := range columns {

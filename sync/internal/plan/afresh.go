@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -20,8 +21,8 @@ type Afresh struct {
 	End       time.Time     `json:"end,omitzero"`
 	At        time.Time     `json:"at"`
 	// Done has been read, and no row from it is stamped before Since.
-	Done  sources.Ranges `json:"done,omitempty"`
-	Since time.Time      `json:"since,omitzero"`
+	Done  span.Ranges `json:"done,omitempty"`
+	Since time.Time   `json:"since,omitzero"`
 }
 
 // askAfresh carries on with the fresh reading that the same question began, or begins one. It reports which.
@@ -46,7 +47,7 @@ func (b *Bookmark) ReadAfresh(r PendingRead, oldest time.Time) {
 
 // FreshSince is the earliest stamp of a fresh reading's rows. It is zero unless that has read all that is wanted.
 func (b *Bookmark) FreshSince() time.Time {
-	if len(sources.Ranges{b.Wanted}.Without(b.Afresh.Done.With(b.Provisional...)...)) > 0 {
+	if len(span.Ranges{b.Wanted}.Without(b.Afresh.Done.With(b.Provisional...)...)) > 0 {
 		return time.Time{}
 	}
 	return b.Afresh.Since

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -44,9 +46,9 @@ type Bookmark struct {
 	Stamp time.Time `json:"stamp,omitzero"`
 
 	// Wanted and Parts are the range and the selection of the latest pass.
-	Wanted sources.Range `json:"wanted,omitzero"`
-	Parts  []string      `json:"parts,omitempty"`
-	Cutoff time.Time     `json:"cutoff,omitzero"`
+	Wanted span.Range `json:"wanted,omitzero"`
+	Parts  []string   `json:"parts,omitempty"`
+	Cutoff time.Time  `json:"cutoff,omitzero"`
 	// Remainder is that of the latest pass. Cutoffs keep where each one ends, also while it is not selected.
 	Remainder Remainder            `json:"remainder,omitzero"`
 	Cutoffs   map[string]time.Time `json:"cutoffs,omitempty"`
@@ -54,18 +56,18 @@ type Bookmark struct {
 	// Divided is false until a pass has seen to a bookmark of format 1, which did not note all of its selection.
 	Divided bool `json:"divided,omitempty"`
 	// Covered is what the table holds completely, for each part of a selection.
-	Covered     map[string]sources.Ranges `json:"covered,omitempty"`
-	Provisional sources.Ranges            `json:"provisional,omitempty"`
-	Expired     sources.Ranges            `json:"expired,omitempty"`
+	Covered     map[string]span.Ranges `json:"covered,omitempty"`
+	Provisional span.Ranges            `json:"provisional,omitempty"`
+	Expired     span.Ranges            `json:"expired,omitempty"`
 	// Faded is covered, but was read after its short-lived rows had expired.
-	Faded      sources.Ranges `json:"faded,omitempty"`
-	ShortLived shortLived     `json:"short_lived,omitzero"`
+	Faded      span.Ranges `json:"faded,omitempty"`
+	ShortLived shortLived  `json:"short_lived,omitzero"`
 	// Refetch and Lookback are held but due to be read again, by the lane that
 	// they lie in and by the incremental lane. The times are of their last rounds.
-	Refetch    sources.Ranges `json:"refetch,omitempty"`
-	RefetchAt  time.Time      `json:"refetch_at,omitzero"`
-	Lookback   sources.Ranges `json:"lookback,omitempty"`
-	LookbackAt time.Time      `json:"lookback_at,omitzero"`
+	Refetch    span.Ranges `json:"refetch,omitempty"`
+	RefetchAt  time.Time   `json:"refetch_at,omitzero"`
+	Lookback   span.Ranges `json:"lookback,omitempty"`
+	LookbackAt time.Time   `json:"lookback_at,omitzero"`
 	// What lies since Unsettled has yet to be compared with the source's counts, as was last done at CountedAt.
 	// Uncountable is why those cannot be used, if so.
 	Unsettled   time.Time `json:"unsettled,omitzero"`
@@ -74,7 +76,7 @@ type Bookmark struct {
 	Surplus     []Surplus `json:"surplus,omitempty"`
 	// Confirmed and Unconfirmed divide what is held, once any of it is confirmed. The view `_confirmations` reads them.
 	Confirmed   []Confirmation `json:"confirmed,omitempty"`
-	Unconfirmed sources.Ranges `json:"unconfirmed,omitempty"`
+	Unconfirmed span.Ranges    `json:"unconfirmed,omitempty"`
 	// BytesPerHour is what a window has been costing, once one has shown it.
 	BytesPerHour *float64 `json:"bytes_per_hour,omitempty"`
 	// Charged is what this selection has cost so far, for pricing more of it.
@@ -112,14 +114,14 @@ type shortLived struct {
 
 // PendingRead is one read, with everything that it will vouch for when it ends.
 type PendingRead struct {
-	ID     int           `json:"id"`
-	Lane   sources.Lane  `json:"lane,omitempty"`
-	Window sources.Range `json:"window,omitzero"`
-	Parts  []string      `json:"parts,omitempty"`
+	ID     int          `json:"id"`
+	Lane   sources.Lane `json:"lane,omitempty"`
+	Window span.Range   `json:"window,omitzero"`
+	Parts  []string     `json:"parts,omitempty"`
 	// Vouches is the part of the window that had settled when it was planned.
-	Vouches sources.Range `json:"vouches,omitzero"`
+	Vouches span.Range `json:"vouches,omitzero"`
 	// Repeats is the part of the window that was due to be read again by then.
-	Repeats sources.Ranges `json:"repeats,omitempty"`
+	Repeats span.Ranges `json:"repeats,omitempty"`
 	// Since is the read's first stamp: rows stamped earlier did not come from it.
 	Since    time.Time       `json:"since,omitzero"`
 	Position json.RawMessage `json:"position,omitempty"`
@@ -170,7 +172,7 @@ func Decode(stream string, state json.RawMessage) (*Bookmark, error) {
 		return b, nil
 	}
 	if err := json.Unmarshal(state, b); err != nil {
-		return nil, &sources.Problem{
+		return nil, &problem.Problem{
 			What: fmt.Sprintf("the bookmark of %s cannot be read (%v)", stream, err),
 			Next: "delete its row from _bookmarks to read the stream again; its rows are kept",
 			Err:  err,
@@ -184,7 +186,7 @@ func (b *Bookmark) Clone() *Bookmark {
 	next := *b
 	next.Pending = slices.Clone(b.Pending)
 	next.Abandoned = slices.Clone(b.Abandoned)
-	next.Covered = map[string]sources.Ranges{}
+	next.Covered = map[string]span.Ranges{}
 	maps.Copy(next.Covered, b.Covered)
 	next.Cutoffs = map[string]time.Time{}
 	maps.Copy(next.Cutoffs, b.Cutoffs)
@@ -238,12 +240,12 @@ func (b *Bookmark) Restart() {
 		Withheld: slices.DeleteFunc(b.Withheld, func(one Withholding) bool { return !one.final() }), Vouched: b.Vouched, Restarted: len(b.Members) > 0,
 		Remainder: b.Remainder, Fields: Fields{Known: b.Fields.Known},
 		Members: b.Members, Account: b.Account, Clock: b.Clock, Selection: b.Selection, Edited: b.Edited, Uncountable: b.Uncountable, Charged: b.Charged,
-		Covered: map[string]sources.Ranges{}, Cutoffs: map[string]time.Time{},
+		Covered: map[string]span.Ranges{}, Cutoffs: map[string]time.Time{},
 	}
 }
 
 // ReadAgain has ranges read anew, so it also gives up the saved reads that touch them.
-func (b *Bookmark) ReadAgain(ranges sources.Ranges) {
+func (b *Bookmark) ReadAgain(ranges span.Ranges) {
 	b.abandon(func(r PendingRead) bool { return len(ranges.Within(r.Window)) > 0 })
 	b.Refetch, b.Expired = b.Refetch.With(ranges.Within(b.Wanted)...), b.Expired.Without(ranges...)
 	b.Complete = false

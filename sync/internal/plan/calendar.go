@@ -3,11 +3,12 @@ package plan
 import (
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
 // Due is all that an open pass has to read.
-func (p *Pass) Due(b *Bookmark) sources.Ranges {
+func (p *Pass) Due(b *Bookmark) span.Ranges {
 	return p.unplanned(b, nil, sources.Incremental).With(p.unplanned(b, nil, sources.Backfill)...).With(b.dueOfRemainder(nil)...)
 }
 

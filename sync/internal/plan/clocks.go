@@ -3,7 +3,7 @@ package plan
 import (
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 )
 
 // clockTolerance is how far two clocks may differ and still agree.
@@ -141,7 +141,7 @@ func (b *Bookmark) refute(d clockDoubt, ahead time.Duration) {
 // takeBack ends all coverage, and all that saved reads will add to it, at a time.
 func (b *Bookmark) takeBack(from time.Time) {
 	for part, covered := range b.Covered {
-		b.Covered[part] = covered.Within(sources.Range{To: from})
+		b.Covered[part] = covered.Within(span.Range{To: from})
 	}
 	for i := range b.Pending {
 		b.Pending[i].Vouches = b.Pending[i].Vouches.Until(from)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -19,22 +20,22 @@ const (
 
 // Confirmation is a range that agreed with the source's own count.
 type Confirmation struct {
-	sources.Range
+	span.Range
 	At time.Time `json:"at"`
 }
 
 // Surplus is what a source counts in a window and the file rightly lacks: identical rows, and forgotten people.
 type Surplus struct {
-	Window sources.Range `json:"window,omitzero"`
-	Rows   int64         `json:"rows"`
-	Sums   []int64       `json:"sums,omitempty"`
+	Window span.Range `json:"window,omitzero"`
+	Rows   int64      `json:"rows"`
+	Sums   []int64    `json:"sums,omitempty"`
 }
 
 // Countable is what may be compared with the source. It leaves out what is expired, provisional or not wanted.
-func (b *Bookmark) Countable() sources.Ranges { return b.Timeline().Held.Within(b.Wanted) }
+func (b *Bookmark) Countable() span.Ranges { return b.Timeline().Held.Within(b.Wanted) }
 
 // CountableBy adds what is provisional only because of a lead of the server's clock that a new reading bears out.
-func (b *Bookmark) CountableBy(clock ClockReading) sources.Ranges {
+func (b *Bookmark) CountableBy(clock ClockReading) span.Ranges {
 	believed := *b
 	if d := b.Clock.Doubt; d != nil && clock.Heard >= d.Heard-clockTolerance {
 		believed.Clock.Doubt = nil
@@ -43,7 +44,7 @@ func (b *Bookmark) CountableBy(clock ClockReading) sources.Ranges {
 }
 
 // Disputed are the ranges whose rows wait for the user, and so are known to differ.
-func (b *Bookmark) Disputed() (ranges sources.Ranges) {
+func (b *Bookmark) Disputed() (ranges span.Ranges) {
 	for _, one := range b.Withheld {
 		ranges = ranges.With(one.Ranges...)
 	}
@@ -60,7 +61,7 @@ func unsettledAt(signpost time.Time, c sources.Counting) time.Time {
 
 // ToCount is what the pass should compare now. It reaches back from the previous comparison, so
 // that every instant is compared once more when it has settled. stale is the part that this pass has not read.
-func (p *Pass) ToCount(b *Bookmark) (all, stale sources.Ranges) {
+func (p *Pass) ToCount(b *Bookmark) (all, stale span.Ranges) {
 	c := p.plan.Counting
 	if b.Uncountable != "" {
 		c.Every = max(c.Every, Daily)
@@ -74,18 +75,18 @@ func (p *Pass) ToCount(b *Bookmark) (all, stale sources.Ranges) {
 		return nil, nil
 	} else if c.Every > 0 {
 		// In one piece if possible, since each may cost an export.
-		all = all.Within(sources.Range{From: stale[0].From, To: stale[len(stale)-1].To})
+		all = all.Within(span.Range{From: stale[0].From, To: stale[len(stale)-1].To})
 	}
 	return all.With(p.weekly(b)...), stale
 }
 
 // weekly is the settled time to compare as well, in the first comparison of each week since the cutoff.
-func (p *Pass) weekly(b *Bookmark) sources.Ranges {
+func (p *Pass) weekly(b *Bookmark) span.Ranges {
 	const week = 7 * day
 	if b.Uncountable != "" || p.signpost.Sub(b.Cutoff)/week <= max(b.CountedAt.Sub(b.Cutoff), 0)/week {
 		return nil
 	}
-	older := sources.Range{From: p.signpost.Add(-p.plan.Counting.Weekly).Truncate(day), To: b.Unsettled}
+	older := span.Range{From: p.signpost.Add(-p.plan.Counting.Weekly).Truncate(day), To: b.Unsettled}
 	// A comparison that a day's quota cannot pay for would start over every day.
 	for quota := p.plan.Windows.Quota; quota != nil && b.Cost(older.Length())/CountShare > quota.Daily()/4; {
 		older.From = older.From.Add(day)
@@ -97,15 +98,15 @@ func (p *Pass) weekly(b *Bookmark) sources.Ranges {
 func (p *Pass) Unsettled() time.Time { return unsettledAt(p.signpost, p.plan.Counting) }
 
 // Counted ends a comparison. What agreed and has settled is confirmed.
-func (p *Pass) Counted(b *Bookmark, agreed sources.Ranges) {
+func (p *Pass) Counted(b *Bookmark, agreed span.Ranges) {
 	b.CountedAt, b.Unsettled = p.signpost, p.Unsettled()
-	b.Confirm(agreed.Within(sources.Range{To: b.Unsettled}), p.signpost)
+	b.Confirm(agreed.Within(span.Range{To: b.Unsettled}), p.signpost)
 	oldest := earlier(b.Unsettled, p.signpost.Add(-p.plan.Counting.Weekly).Truncate(day))
 	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return !s.Window.To.After(oldest) })
 }
 
 // Confirm notes that the ranges agreed at a time.
-func (b *Bookmark) Confirm(ranges sources.Ranges, at time.Time) {
+func (b *Bookmark) Confirm(ranges span.Ranges, at time.Time) {
 	b.Unconfirm(ranges)
 	for _, r := range ranges {
 		b.Confirmed = append(b.Confirmed, Confirmation{r, at.UTC().Truncate(time.Second)})
@@ -120,14 +121,14 @@ func (b *Bookmark) Confirm(ranges sources.Ranges, at time.Time) {
 }
 
 // Unconfirm takes back the confirmation of some ranges.
-func (b *Bookmark) Unconfirm(ranges sources.Ranges) {
-	b.keepConfirmed(func(r sources.Ranges) sources.Ranges { return r.Without(ranges...) })
+func (b *Bookmark) Unconfirm(ranges span.Ranges) {
+	b.keepConfirmed(func(r span.Ranges) span.Ranges { return r.Without(ranges...) })
 }
 
-func (b *Bookmark) keepConfirmed(part func(sources.Ranges) sources.Ranges) {
+func (b *Bookmark) keepConfirmed(part func(span.Ranges) span.Ranges) {
 	var kept []Confirmation
 	for _, c := range b.Confirmed {
-		for _, r := range part(sources.Ranges{c.Range}) {
+		for _, r := range part(span.Ranges{c.Range}) {
 			kept = append(kept, Confirmation{r, c.At})
 		}
 	}
@@ -135,10 +136,10 @@ func (b *Bookmark) keepConfirmed(part func(sources.Ranges) sources.Ranges) {
 }
 
 // Seal comes before saving. It leaves nothing confirmed that is not held, and returns what is.
-func (b *Bookmark) Seal() sources.Ranges {
+func (b *Bookmark) Seal() span.Ranges {
 	held := b.Timeline().Held
-	b.keepConfirmed(func(r sources.Ranges) sources.Ranges { return r.Within(held...) })
-	var confirmed sources.Ranges
+	b.keepConfirmed(func(r span.Ranges) span.Ranges { return r.Within(held...) })
+	var confirmed span.Ranges
 	for _, c := range b.Confirmed {
 		confirmed = append(confirmed, c.Range)
 	}
@@ -163,7 +164,7 @@ func Same(source, file sources.Census) bool {
 	return source.Rows == file.Rows && (len(source.Sums) == 0 || slices.EqualFunc(source.Sums, file.Sums, near))
 }
 
-func (s Surplus) within(window sources.Range) bool {
+func (s Surplus) within(window span.Range) bool {
 	return window.Empty() || (!s.Window.From.Before(window.From) && s.Window.From.Before(window.To))
 }
 
@@ -186,7 +187,7 @@ func (b *Bookmark) NoteSurplus(source, file sources.Census) {
 }
 
 // CountWindows cuts ranges into the windows of single counts.
-func (b *Bookmark) CountWindows(ranges sources.Ranges, plan sources.Plan) (windows []PendingRead) {
+func (b *Bookmark) CountWindows(ranges span.Ranges, plan sources.Plan) (windows []PendingRead) {
 	for _, r := range ranges {
 		for !r.Empty() {
 			next := PendingRead{Lane: sources.Incremental, Window: r.Until(r.From.Add(cmp.Or(plan.Counting.Longest, plan.Windows.Longest))), Parts: b.Parts}

@@ -4,25 +4,26 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
 const day = 24 * time.Hour
 
-func (b *Bookmark) heldFor(part string) sources.Ranges {
+func (b *Bookmark) heldFor(part string) span.Ranges {
 	return b.Covered[part].With(slices.Concat(b.Covered[wholeOf(part)], b.Covered[everyPart])...)
 }
 
 // held is what the table holds for every part of the current selection.
-func (b *Bookmark) held() sources.Ranges {
+func (b *Bookmark) held() span.Ranges {
 	held := b.heldForAll(b.Parts)
-	if older := b.remainder(); len(sources.Ranges{}.With(older).Without(held...)) > 0 {
+	if older := b.remainder(); len(span.Ranges{}.With(older).Without(held...)) > 0 {
 		return held.Without(older).With(b.heldForAll(b.Remainder.parts(b.Parts)).Within(older)...)
 	}
 	return held
 }
 
-func (b *Bookmark) heldForAll(parts []string) sources.Ranges {
+func (b *Bookmark) heldForAll(parts []string) span.Ranges {
 	parts = partsOrAll(parts)
 	held := b.heldFor(parts[0])
 	for _, part := range parts[1:] {
@@ -32,16 +33,16 @@ func (b *Bookmark) heldForAll(parts []string) sources.Ranges {
 }
 
 // Read is all that the table has rows of, the provisional tail too.
-func (b *Bookmark) Read() sources.Ranges { return b.held().With(b.Provisional...).Within(b.Wanted) }
+func (b *Bookmark) Read() span.Ranges { return b.held().With(b.Provisional...).Within(b.Wanted) }
 
 // missing is the wanted range minus the covered ones. It includes the recent
 // tail, which never counts as covered.
-func (b *Bookmark) missing() sources.Ranges {
-	return sources.Ranges{b.Wanted}.Without(b.held()...).Without(b.Expired...)
+func (b *Bookmark) missing() span.Ranges {
+	return span.Ranges{b.Wanted}.Without(b.held()...).Without(b.Expired...)
 }
 
 // due is what a lane has to read.
-func (b *Bookmark) due(lane sources.Lane) sources.Ranges {
+func (b *Bookmark) due(lane sources.Lane) span.Ranges {
 	due := b.missing().With(b.Refetch...).Without(b.remainder())
 	if lane == sources.Backfill {
 		return due.Within(b.Wanted.Until(b.Cutoff))
@@ -50,15 +51,15 @@ func (b *Bookmark) due(lane sources.Lane) sources.Ranges {
 }
 
 // partsLacking narrows the selection to what a window would add.
-func (b *Bookmark) partsLacking(window sources.Range) []string {
+func (b *Bookmark) partsLacking(window span.Range) []string {
 	return slices.DeleteFunc(slices.Clone(b.Parts), func(part string) bool {
-		return len(sources.Ranges{window}.Without(b.heldFor(part)...)) == 0
+		return len(span.Ranges{window}.Without(b.heldFor(part)...)) == 0
 	})
 }
 
 // shortOfHeld ends a window, from its newer end, where a day or more that is held for one part begins or ends.
 // The part is then not paid for again with the others.
-func (b *Bookmark) shortOfHeld(window sources.Range) sources.Range {
+func (b *Bookmark) shortOfHeld(window span.Range) span.Range {
 	for _, part := range b.Parts {
 		if part != wholeOf(part) {
 			continue // Pieces of a row cost little beside another export.
@@ -78,9 +79,9 @@ func (b *Bookmark) shortOfHeld(window sources.Range) sources.Range {
 
 // Timeline is as sync.Timeline.
 type Timeline struct {
-	Wanted                                                 sources.Range
+	Wanted                                                 span.Range
 	Cutoff                                                 time.Time
-	Held, Provisional, Expired, Gaps, Again, PartlyExpired sources.Ranges
+	Held, Provisional, Expired, Gaps, Again, PartlyExpired span.Ranges
 	ShortLived                                             string
 	Confirmed                                              []Confirmation
 }
@@ -99,7 +100,7 @@ func (b *Bookmark) Timeline() Timeline {
 		Gaps:        b.missing().Without(b.Provisional...),
 	}
 	if doubt := b.Clock.Doubt; doubt != nil && !doubt.Shown.IsZero() {
-		t.Held = held.Within(sources.Range{To: doubt.Shown})
+		t.Held = held.Within(span.Range{To: doubt.Shown})
 		t.Provisional = t.Provisional.With(held.Without(t.Held...)...)
 	}
 	switch faded := b.Faded.Within(t.Held...); {
@@ -120,7 +121,7 @@ type bounds struct {
 
 // open sets the bookmark up for a pass. A zero end means none.
 func (b *Bookmark) open(at bounds, plan sources.Plan, end time.Time) {
-	b.Wanted = sources.Range{From: b.StartAt, To: at.signpost}
+	b.Wanted = span.Range{From: b.StartAt, To: at.signpost}
 	if plan.Remainder == "" && !plan.From.IsZero() && plan.From.Before(b.StartAt) {
 		b.Wanted.From = plan.From.UTC().Truncate(time.Second)
 	}
@@ -163,7 +164,7 @@ func (b *Bookmark) lookBack(at bounds, length time.Duration) {
 // readAllAgain starts another round over the whole range, unless one is
 // unfinished: a round that needs several days of quota must get to its end.
 // left is what the last pass had yet to read. Anything else that is due is new, and no part of a round.
-func (b *Bookmark) readAllAgain(at bounds, notBefore time.Duration, left sources.Ranges) {
+func (b *Bookmark) readAllAgain(at bounds, notBefore time.Duration, left span.Ranges) {
 	if len(b.due(sources.Backfill).Within(left...)) == 0 && at.signpost.Sub(b.RefetchAt) >= notBefore {
 		b.Refetch, b.RefetchAt, b.Cutoff = b.held().Within(b.Wanted), at.signpost, at.settled
 	}
@@ -176,7 +177,7 @@ func (b *Bookmark) complete(r PendingRead, outcome sources.Outcome) {
 		r.Parts = b.Remainder.parts(r.Parts)
 	}
 	defer b.closeRemainder()
-	b.Faded = b.Faded.With(sources.Ranges{r.Vouches.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(r.Parts)...)...)
+	b.Faded = b.Faded.With(span.Ranges{r.Vouches.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(r.Parts)...)...)
 	for _, part := range partsOrAll(r.Parts) {
 		b.Covered[part] = b.Covered[part].With(r.Vouches.Since(outcome.KeptFrom))
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Fields is what a stream that names its fields remembers of them.
@@ -32,11 +33,11 @@ func (b *Bookmark) Refills(r PendingRead) bool {
 
 // NoteFields comes before a pass is opened. If stored rows lack some of the fields that it is to read,
 // it forgets what was read, and returns those.
-func (b *Bookmark) NoteFields(declared []sources.Column, plan sources.Plan, excluded sources.Exclusion, stored Stored) (lacking []string) {
+func (b *Bookmark) NoteFields(declared []row.Column, plan sources.Plan, excluded sources.Exclusion, stored Stored) (lacking []string) {
 	lacking = stored.Readmitted
 	var added []string
 	if plan.Closed {
-		lacking = slices.DeleteFunc(namesOf(sources.MergeColumns(declared, plan.Columns, plan.Offered)), func(name string) bool { return !stored.Readmitted.Has(name) })
+		lacking = slices.DeleteFunc(namesOf(row.MergeColumns(declared, plan.Columns, plan.Offered)), func(name string) bool { return !stored.Readmitted.Has(name) })
 		selected, known := namesOf(excluded.Without(plan.Columns)), b.Fields.Known
 		if known == nil && stored.Original != nil && b.claims("") {
 			known = stored.Original
@@ -68,7 +69,7 @@ func (b *Bookmark) claims(field string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return part == wholeOf(part) || strings.HasSuffix(part, "/"+field) })
 }
 
-func namesOf(columns []sources.Column) (names []string) {
+func namesOf(columns []row.Column) (names []string) {
 	for _, c := range columns {
 		names = append(names, c.Name)
 	}

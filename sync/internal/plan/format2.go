@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 )
 
 // In format 2, extracts wrote to the sync's table and shared its coverage. Their own bookmark was its Question.
@@ -27,22 +27,22 @@ func (b *Bookmark) ForgetQuestion() {
 // Strays are the events that extracts have left in the sync's table.
 type Strays struct {
 	// Partial are the ranges outside what the sync wants that hold only some of its parts, or only some of a day.
-	Partial sources.Ranges
+	Partial span.Ranges
 	// Wider means that extracts have read parts that the sync leaves out. Foreign is where those are covered.
 	Wider   bool
-	Foreign sources.Ranges
+	Foreign span.Ranges
 }
 
 // Strays goes by the parts and the range that the sync wants now.
-func (b *Bookmark) Strays(parts []string, wanted sources.Range) (s Strays) {
-	asked := sources.Ranges{}.With(b.Question.Wanted)
+func (b *Bookmark) Strays(parts []string, wanted span.Range) (s Strays) {
+	asked := span.Ranges{}.With(b.Question.Wanted)
 	s.Wider = !includesAll(parts, b.Question.Parts)
 	for _, c := range b.Checks {
 		asked, s.Wider = asked.With(c.Ranges...), s.Wider || !includesAll(parts, c.Parts)
 	}
-	held, kept := b.heldForAll(parts), sources.Ranges{}.With(wanted, b.Wanted)
+	held, kept := b.heldForAll(parts), span.Ranges{}.With(wanted, b.Wanted)
 	for _, r := range held.With(kept...) {
-		kept = kept.With(sources.Range{From: r.From.Add(day - time.Second).Truncate(day), To: r.To.Truncate(day)})
+		kept = kept.With(span.Range{From: r.From.Add(day - time.Second).Truncate(day), To: r.To.Truncate(day)})
 	}
 	s.Partial = asked.With(b.anyCoverage().Without(held...)...).Without(kept...)
 	for part, covered := range b.Covered {
@@ -54,7 +54,7 @@ func (b *Bookmark) Strays(parts []string, wanted sources.Range) (s Strays) {
 }
 
 // Inherit gives an extract's bookmark the coverage of the rows that are copied to its table.
-func (b *Bookmark) Inherit(s *Bookmark, parts []string, copied sources.Ranges) {
+func (b *Bookmark) Inherit(s *Bookmark, parts []string, copied span.Ranges) {
 	for part, covered := range s.Covered {
 		if includes(parts, part) {
 			b.cover(s, []string{part}, covered.Within(copied...))
@@ -80,25 +80,25 @@ func (b *Bookmark) Disown(s Strays, parts []string) {
 type FieldChoice struct {
 	Parts, Fields []string
 	// Alone is the time in which the sync's table may have rows that only it has read.
-	Alone sources.Ranges
+	Alone span.Ranges
 	// Held is its coverage, if every row in the table has its fields.
-	Held sources.Ranges
+	Held span.Ranges
 }
 
 // FieldChoices lists the extracts that lacked some of the fields that the sync had.
 func (b *Bookmark) FieldChoices() (choices []FieldChoice) {
-	var synced sources.Ranges
+	var synced span.Ranges
 	if b.began() {
 		synced = b.held()
 	}
-	for _, c := range append([]Check{{Parts: b.Question.Parts, Ranges: sources.Ranges{}.With(b.Question.Wanted)}}, b.Checks...) {
+	for _, c := range append([]Check{{Parts: b.Question.Parts, Ranges: span.Ranges{}.With(b.Question.Wanted)}}, b.Checks...) {
 		ranges := c.Ranges.With(b.heldForAll(c.Parts)...).Without(synced...)
 		if len(c.Parts) == 0 || !strings.Contains(c.Parts[0], "/") || len(ranges) == 0 || (b.began() && includesAll(c.Parts, b.Parts)) ||
 			slices.ContainsFunc(choices, func(one FieldChoice) bool { return slices.Equal(one.Parts, c.Parts) }) {
 			continue
 		}
 		// An entity may be dated before the change under which it was read.
-		choice := FieldChoice{Parts: c.Parts, Alone: sources.Ranges{{From: time.Unix(0, 0).UTC(), To: ranges[len(ranges)-1].To}}.Without(synced...)}
+		choice := FieldChoice{Parts: c.Parts, Alone: span.Ranges{{From: time.Unix(0, 0).UTC(), To: ranges[len(ranges)-1].To}}.Without(synced...)}
 		for _, part := range c.Parts {
 			_, field, _ := strings.Cut(part, "/")
 			choice.Fields = append(choice.Fields, field)

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // A stream's table and those of its extracts never share rows. What one holds whole for the other's selection is copied:
@@ -13,26 +15,26 @@ import (
 
 // Loan is the coverage that an extract has only from copies of another table's rows.
 type Loan struct {
-	Parts  []string       `json:"parts,omitempty"`
-	Ranges sources.Ranges `json:"ranges,omitempty"`
+	Parts  []string    `json:"parts,omitempty"`
+	Ranges span.Ranges `json:"ranges,omitempty"`
 }
 
 // Wanted is the range that a pass would want if it opened now. It comes with a copy of the bookmark, opened so.
-func Wanted(rules Rules, b *Bookmark, plan sources.Plan, clock ClockReading) (wanted sources.Range, opened *Bookmark) {
+func Wanted(rules Rules, b *Bookmark, plan sources.Plan, clock ClockReading) (wanted span.Range, opened *Bookmark) {
 	opened = b.Clone()
 	NewPass(rules, &Sizer{}).Open(opened, plan, clock)
 	return opened.Wanted, opened
 }
 
 // lendable is what the table holds for all of some parts, and is not due to read again.
-func (b *Bookmark) lendable(parts []string) sources.Ranges {
+func (b *Bookmark) lendable(parts []string) span.Ranges {
 	held := b.heldForAll(parts).Without(b.Loan.Ranges...).Without(b.Refetch...).Without(b.Disputed()...)
 	// A table that is whole since the oldest row lacks nothing earlier.
-	if oldest := b.Wanted.From; b.Remainder.Part != "" && len(sources.Ranges{{From: oldest, To: b.Remainder.Until.Add(time.Second)}}.Without(held...)) == 0 {
-		held = held.With(sources.Range{From: time.Unix(0, 0).UTC(), To: oldest})
+	if oldest := b.Wanted.From; b.Remainder.Part != "" && len(span.Ranges{{From: oldest, To: b.Remainder.Until.Add(time.Second)}}.Without(held...)) == 0 {
+		held = held.With(span.Range{From: time.Unix(0, 0).UTC(), To: oldest})
 	}
 	if doubt := b.Clock.Doubt; doubt != nil && !doubt.Shown.IsZero() {
-		return held.Within(sources.Range{To: doubt.Shown})
+		return held.Within(span.Range{To: doubt.Shown})
 	}
 	return held
 }
@@ -61,12 +63,12 @@ func (b *Bookmark) Knows(plan sources.Plan, excluded sources.Exclusion, stored [
 	if b.Fields.Known != nil {
 		stored = b.Fields.Known
 	}
-	return !plan.Closed || stored == nil || !slices.ContainsFunc(excluded.Without(plan.Columns), func(c sources.Column) bool { return !slices.Contains(stored, c.Name) })
+	return !plan.Closed || stored == nil || !slices.ContainsFunc(excluded.Without(plan.Columns), func(c row.Column) bool { return !slices.Contains(stored, c.Name) })
 }
 
 // Borrow adds to an extract's bookmark what a lender holds of the wanted range, and returns where the lender's rows are to be copied.
 // What the extract has read since the lender's last pass is newer, and stays.
-func (b *Bookmark) Borrow(lender *Bookmark, plan sources.Plan, wanted sources.Range, entities bool) (copied sources.Ranges) {
+func (b *Bookmark) Borrow(lender *Bookmark, plan sources.Plan, wanted span.Range, entities bool) (copied span.Ranges) {
 	// Repaying removes events, so a loan stays clear of any that were paid for.
 	own := b.heldForAll(plan.Parts)
 	if !entities {
@@ -89,7 +91,7 @@ func (b *Bookmark) Borrow(lender *Bookmark, plan sources.Plan, wanted sources.Ra
 	return copied
 }
 
-func (b *Bookmark) anyCoverage() (ranges sources.Ranges) {
+func (b *Bookmark) anyCoverage() (ranges span.Ranges) {
 	for _, covered := range b.Covered {
 		ranges = ranges.With(covered...)
 	}
@@ -97,7 +99,7 @@ func (b *Bookmark) anyCoverage() (ranges sources.Ranges) {
 }
 
 // cover takes on another's coverage of some ranges, with what it knows of them.
-func (b *Bookmark) cover(from *Bookmark, parts []string, ranges sources.Ranges) {
+func (b *Bookmark) cover(from *Bookmark, parts []string, ranges span.Ranges) {
 	for _, part := range partsOrAll(parts) {
 		b.Covered[part] = b.Covered[part].With(ranges...)
 		if cutoff, known := from.Cutoffs[wholeOf(part)]; known && b.Cutoffs[wholeOf(part)].IsZero() {
@@ -137,8 +139,8 @@ func (b *Bookmark) TakeCursor(s *Bookmark) {
 }
 
 // Offered is what extracts have fetched of a range for all of the sync's parts, and the sync has not been offered before.
-func (b *Bookmark) Offered(parts []string, wanted sources.Range) sources.Ranges {
-	var read sources.Ranges
+func (b *Bookmark) Offered(parts []string, wanted span.Range) span.Ranges {
+	var read span.Ranges
 	for _, c := range b.Checks {
 		if !c.Adopted {
 			read = read.With(c.Ranges...)
@@ -148,7 +150,7 @@ func (b *Bookmark) Offered(parts []string, wanted sources.Range) sources.Ranges 
 }
 
 // HandOver notes that the sync has been offered a range, so that it never takes the same rows for a new reading.
-func (b *Bookmark) HandOver(ranges sources.Ranges) {
+func (b *Bookmark) HandOver(ranges span.Ranges) {
 	var checks []Check
 	for _, c := range b.Checks {
 		given := c.Ranges.Within(ranges...)
@@ -163,7 +165,7 @@ func (b *Bookmark) HandOver(ranges sources.Ranges) {
 
 // Take adds to the sync's bookmark what it lacks of an extract's offer, and returns where the rows are to be copied.
 // After a restart it takes nothing, since all is to be read again.
-func (b *Bookmark) Take(extract *Bookmark, parts []string, offered sources.Ranges) (copied sources.Ranges) {
+func (b *Bookmark) Take(extract *Bookmark, parts []string, offered span.Ranges) (copied span.Ranges) {
 	if !b.Anew {
 		copied = offered.Without(b.heldForAll(parts)...)
 		b.cover(extract, parts, copied)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -31,11 +32,11 @@ type Pass struct {
 	plan  sources.Plan
 	bounds
 	// tail is what has been read past settled under this signpost.
-	tail sources.Ranges
+	tail span.Ranges
 	// heldBefore is what earlier passes left.
-	heldBefore sources.Ranges
+	heldBefore span.Ranges
 	// doubted is the part of that which a question has to compare.
-	doubted sources.Ranges
+	doubted span.Ranges
 	// begun are the reads that this pass has begun; current, those of this signpost.
 	begun, current map[int]bool
 	lastID         int
@@ -136,7 +137,7 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 
 // withProbe lengthens a short incremental window into the backfill that adjoins it, so that it shows what windows cost
 // and saves a request. It does not if the quota is kept for other streams.
-func (p *Pass) withProbe(b *Bookmark, window sources.Range, backfill sources.Ranges, a Allowance) sources.Range {
+func (p *Pass) withProbe(b *Bookmark, window span.Range, backfill span.Ranges, a Allowance) span.Range {
 	if !p.sizer.probing(b) || a.Ahead > a.Left {
 		return window
 	}
@@ -149,17 +150,17 @@ func (p *Pass) withProbe(b *Bookmark, window sources.Range, backfill sources.Ran
 }
 
 // expiring is what would lose its short-lived rows while the backfill waits for more quota.
-func (p *Pass) expiring(b *Bookmark, due sources.Ranges, a Allowance) sources.Ranges {
+func (p *Pass) expiring(b *Bookmark, due span.Ranges, a Allowance) span.Ranges {
 	keptFor, lacking := p.plan.ShortLived.KeptFor, b.Cost(due.Length())+a.Ahead-max(a.Left, 0)
 	if a.Daily == 0 || lacking <= 0 {
 		return nil
 	}
 	edge := p.signpost.Add(-keptFor).Truncate(p.plan.Windows.Align)
 	days := min(lacking/a.Daily+2, int64(keptFor/day))
-	return due.Within(sources.Range{From: edge, To: edge.Add(time.Duration(days) * day)})
+	return due.Within(span.Range{From: edge, To: edge.Add(time.Duration(days) * day)})
 }
 
-func (p *Pass) newRead(b *Bookmark, window sources.Range, lane sources.Lane) PendingRead {
+func (p *Pass) newRead(b *Bookmark, window span.Range, lane sources.Lane) PendingRead {
 	r := PendingRead{
 		Lane:    lane,
 		Window:  window,
@@ -174,7 +175,7 @@ func (p *Pass) newRead(b *Bookmark, window sources.Range, lane sources.Lane) Pen
 }
 
 // unplanned is what a lane has to read and no running read has taken on.
-func (p *Pass) unplanned(b *Bookmark, running []Running, lane sources.Lane) sources.Ranges {
+func (p *Pass) unplanned(b *Bookmark, running []Running, lane sources.Lane) span.Ranges {
 	due := b.due(lane).Without(p.tail...)
 	for _, r := range running {
 		if p.current[r.ID] || p.rules.InOrder {
@@ -203,7 +204,7 @@ func (p *Pass) Complete(b *Bookmark, r PendingRead, outcome sources.Outcome, a A
 	b.complete(r, outcome)
 	if p.rules.Question != nil {
 		b.Loan.Ranges = b.Loan.Ranges.Without(r.Window)
-		b.noteCheck(r.Parts, sources.Ranges{}.With(r.Vouches), cmp.Or(r.Since, p.signpost))
+		b.noteCheck(r.Parts, span.Ranges{}.With(r.Vouches), cmp.Or(r.Since, p.signpost))
 	}
 	if !b.InRemainder(r.Window) {
 		p.sizer.measure(b, r.Window, outcome.Bytes, a.Daily)

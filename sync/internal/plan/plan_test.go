@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
 )
@@ -22,7 +23,7 @@ type world struct {
 	rules plan.Rules
 	plan  sources.Plan
 	// read is, for each part, what a finished read has delivered after it had settled.
-	read map[string]sources.Ranges
+	read map[string]span.Ranges
 }
 
 type anyQuota struct{ sources.Quota }
@@ -30,7 +31,7 @@ type anyQuota struct{ sources.Quota }
 var allParts = []string{"a", "b", "c"}
 
 func newWorld(t *testing.T, seed int) *world {
-	w := &world{T: t, dice: rand.New(rand.NewPCG(uint64(seed), 1)), now: time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC), book: &plan.Bookmark{}, read: map[string]sources.Ranges{}}
+	w := &world{T: t, dice: rand.New(rand.NewPCG(uint64(seed), 1)), now: time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC), book: &plan.Bookmark{}, read: map[string]span.Ranges{}}
 	w.plan = sources.Plan{Lag: w.hours(5), Lookback: w.hours(30), Windows: sources.Sizing{Shortest: time.Hour, Longest: time.Hour + w.hours(80), Align: time.Hour, Probe: 6 * time.Hour}}
 	if seed%2 == 0 {
 		w.plan.Windows.Quota, w.plan.ShortLived.KeptFor = anyQuota{}, 100*time.Hour
@@ -54,7 +55,7 @@ func (w *world) change() {
 	case 0:
 		w.book.Restart()
 	case 1:
-		w.book.ReadAgain(sources.Ranges{{From: w.now.Add(-time.Hour - w.hours(90)).Truncate(time.Hour), To: w.now.Truncate(time.Hour)}})
+		w.book.ReadAgain(span.Ranges{{From: w.now.Add(-time.Hour - w.hours(90)).Truncate(time.Hour), To: w.now.Truncate(time.Hour)}})
 	}
 }
 
@@ -63,7 +64,7 @@ func (w *world) pass(upset int) (reads int) {
 	p, a := plan.NewPass(w.rules, &w.sizer), plan.Allowance{Daily: 80_000, Left: int64(w.dice.IntN(80_000))}
 	p.Open(w.book, w.plan, w.book.KnownClock().Read(w.now, w.now))
 	var running []plan.Running
-	var fresh sources.Ranges
+	var fresh span.Ranges
 	for step := 0; upset == 0 || w.dice.IntN(upset) > 0; step++ {
 		next, resumed := p.Saved(w.book, running)
 		found := resumed
@@ -114,7 +115,7 @@ func orAll(parts []string) []string {
 	return parts
 }
 
-func (w *world) checkNew(r plan.PendingRead, earlier sources.Ranges, running []plan.Running) {
+func (w *world) checkNew(r plan.PendingRead, earlier span.Ranges, running []plan.Running) {
 	switch {
 	case r.Window.Empty() || r.Window.Length() > w.plan.Windows.Longest || r.Window.Intersect(w.book.Wanted) != r.Window:
 		w.Fatalf("%v is no window of %v", r.Window, w.book.Wanted)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -23,9 +24,9 @@ type Question struct {
 
 // Check is some time that an extract has read or compared.
 type Check struct {
-	Parts  []string       `json:"parts,omitempty"`
-	Ranges sources.Ranges `json:"ranges"`
-	At     time.Time      `json:"at"`
+	Parts  []string    `json:"parts,omitempty"`
+	Ranges span.Ranges `json:"ranges"`
+	At     time.Time   `json:"at"`
 	// Adopted means that the sync has taken it over: the rows, in an extract's bookmark, and looking back at them, in its own.
 	Adopted bool `json:"adopted,omitempty"`
 }
@@ -88,7 +89,7 @@ func (p *Pass) ask(b *Bookmark, lookback time.Duration) {
 		(b.RefetchAt.Equal(p.signpost) || s.RefetchAt.After(b.RefetchAt)) {
 		b.Refetch, b.RefetchAt = nil, s.RefetchAt
 	}
-	var held sources.Ranges
+	var held span.Ranges
 	for _, part := range partsOrAll(b.Parts) {
 		ofPart := b.heldFor(part).Within(b.Wanted)
 		held = held.With(ofPart...)
@@ -125,12 +126,12 @@ func (p *Pass) EarlierRound(b *Bookmark) time.Time {
 }
 
 // trusted is the time of a part that was looked at within a day, or after it had settled.
-func (p *Pass) trusted(b *Bookmark, part string, unsettled time.Duration) (ranges sources.Ranges) {
-	add := func(looked sources.Ranges, at, settled time.Time) {
+func (p *Pass) trusted(b *Bookmark, part string, unsettled time.Duration) (ranges span.Ranges) {
+	add := func(looked span.Ranges, at, settled time.Time) {
 		if p.signpost.Sub(at).Abs() < Daily {
 			ranges = ranges.With(looked...)
 		} else if !p.rules.Rewritten {
-			ranges = ranges.With(looked.Within(sources.Range{To: settled})...)
+			ranges = ranges.With(looked.Within(span.Range{To: settled})...)
 		}
 	}
 	if s := p.rules.Question.Synced; s.began() && includes(s.Parts, part) {
@@ -149,15 +150,15 @@ func (p *Pass) trusted(b *Bookmark, part string, unsettled time.Duration) (range
 }
 
 // Doubted is what a question has to compare with the source, since the vendor may have changed it.
-func (p *Pass) Doubted(b *Bookmark) sources.Ranges {
+func (p *Pass) Doubted(b *Bookmark) span.Ranges {
 	return p.doubted.Within(b.Countable()...).Without(b.Disputed()...)
 }
 
 // Checked notes that a question has compared some ranges.
-func (p *Pass) Checked(b *Bookmark, ranges sources.Ranges) { b.noteCheck(b.Parts, ranges, p.signpost) }
+func (p *Pass) Checked(b *Bookmark, ranges span.Ranges) { b.noteCheck(b.Parts, ranges, p.signpost) }
 
 // noteCheck joins the checks of one hour, under the earlier time.
-func (b *Bookmark) noteCheck(parts []string, ranges sources.Ranges, at time.Time) {
+func (b *Bookmark) noteCheck(parts []string, ranges span.Ranges, at time.Time) {
 	for i, c := range b.Checks {
 		if !c.Adopted && slices.Equal(c.Parts, parts) && c.At.Sub(at).Abs() < time.Hour {
 			b.Checks[i].Ranges, b.Checks[i].At = c.Ranges.With(ranges...), earlier(c.At, at)
@@ -174,7 +175,7 @@ func (p *Pass) adopt(b *Bookmark, first bool) {
 			continue
 		}
 		// What lies before the start waits for an earlier one.
-		if before := c.Ranges.Within(sources.Range{To: b.Wanted.From}); len(before) > 0 {
+		if before := c.Ranges.Within(span.Range{To: b.Wanted.From}); len(before) > 0 {
 			c.Ranges = c.Ranges.Without(before...)
 			b.Checks = append(b.Checks, Check{Parts: c.Parts, Ranges: before, At: c.At})
 		}

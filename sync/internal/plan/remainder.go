@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -29,15 +30,15 @@ func (r Remainder) parts(selected []string) (parts []string) {
 }
 
 // remainder is the wanted time that belongs to it.
-func (b *Bookmark) remainder() sources.Range {
+func (b *Bookmark) remainder() span.Range {
 	if b.Remainder.Part == "" {
-		return sources.Range{}
+		return span.Range{}
 	}
 	return b.Wanted.Until(b.Remainder.Until)
 }
 
 // InRemainder reports whether a window belongs to the remainder.
-func (b *Bookmark) InRemainder(window sources.Range) bool {
+func (b *Bookmark) InRemainder(window span.Range) bool {
 	return b.Remainder.Part != "" && window.From.Before(b.Remainder.Until)
 }
 
@@ -56,7 +57,7 @@ func (b *Bookmark) placeRemainder(plan sources.Plan, settled time.Time) {
 			}
 			next.Until = earlier(b.Cutoffs[next.Part], settled)
 			// Formats 1 and 2 kept the later changes under the same name.
-			if since := held.Without(sources.Range{To: next.Until}); len(since) > 0 {
+			if since := held.Without(span.Range{To: next.Until}); len(since) > 0 {
 				changes := renamed(part, wholeOf(partsOrAll(plan.Parts)[0]))
 				b.Covered[changes], b.Covered[part] = b.Covered[changes].With(since...), held.Without(since...)
 			}
@@ -76,13 +77,13 @@ func (b *Bookmark) closeRemainder() {
 		return
 	}
 	for _, part := range partsOrAll(b.Parts) {
-		if len(sources.Ranges{older}.Without(b.heldFor(renamed(part, b.Remainder.Part))...)) == 0 {
+		if len(span.Ranges{older}.Without(b.heldFor(renamed(part, b.Remainder.Part))...)) == 0 {
 			b.Covered[part] = b.Covered[part].With(older)
 		}
 	}
 }
 
-func (b *Bookmark) dueOfRemainder(running []Running) sources.Ranges {
+func (b *Bookmark) dueOfRemainder(running []Running) span.Ranges {
 	due := b.missing().With(b.Refetch...).Within(b.remainder())
 	for _, r := range running {
 		due = due.Without(r.Window)

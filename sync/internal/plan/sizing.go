@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
 
@@ -44,7 +45,7 @@ func (s *Sizer) limit() time.Duration {
 func (s *Sizer) probing(b *Bookmark) bool { return s.Quota != nil && b.BytesPerHour == nil }
 
 // telling means that a window is long enough to show that, however light it is.
-func (s *Sizer) telling(window sources.Range) bool {
+func (s *Sizer) telling(window span.Range) bool {
 	return window.Length() >= min(s.Probe, s.limit())/2
 }
 
@@ -70,7 +71,7 @@ const (
 )
 
 // cut takes the next window from what is due.
-func (s *Sizer) cut(due sources.Ranges, order direction, b *Bookmark, a Allowance) sources.Range {
+func (s *Sizer) cut(due span.Ranges, order direction, b *Bookmark, a Allowance) span.Range {
 	gap := due[0]
 	if order == newestFirst {
 		gap = due[len(due)-1]
@@ -101,7 +102,7 @@ func (s *Sizer) succeeded() {
 
 // measure learns from a window that was long or heavy enough to be telling.
 // The estimate rises at once and falls by halves.
-func (s *Sizer) measure(b *Bookmark, window sources.Range, bytes, daily int64) {
+func (s *Sizer) measure(b *Bookmark, window span.Range, bytes, daily int64) {
 	if s.Quota != nil {
 		b.Charged.add(window.Length(), bytes)
 	}
@@ -117,7 +118,7 @@ func (s *Sizer) measure(b *Bookmark, window sources.Range, bytes, daily int64) {
 }
 
 // CostOf is the Cost of a window. Nothing foretells that of the remainder's.
-func (b *Bookmark) CostOf(window sources.Range) int64 {
+func (b *Bookmark) CostOf(window span.Range) int64 {
 	if b.InRemainder(window) {
 		return 0
 	}

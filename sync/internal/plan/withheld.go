@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // IsLarge reports a loss of at least five rows and a third of all.
@@ -13,11 +15,11 @@ func IsLarge(loss, of int64) bool { return loss >= 5 && loss*3 >= of }
 
 // Withholding is some stored rows that two reads lacked. It has no Ranges if they were of the whole table.
 type Withholding struct {
-	Rows   int64          `json:"rows"`
-	Reason string         `json:"reason"`
-	Table  string         `json:"table"`
-	Ranges sources.Ranges `json:"ranges,omitempty"`
-	Only   sources.Match  `json:"only,omitzero"`
+	Rows   int64       `json:"rows"`
+	Reason string      `json:"reason"`
+	Table  string      `json:"table"`
+	Ranges span.Ranges `json:"ranges,omitempty"`
+	Only   row.Match   `json:"only,omitzero"`
 	// Large marks a part of a large loss, which later losses add to.
 	Large bool `json:"large,omitempty"`
 	// Due is set while they only wait for the end of the pass, when its losses are judged together.
@@ -56,7 +58,7 @@ func (b *Bookmark) Kept() (rows int64, reason string) {
 }
 
 // Withhold notes what a sweep found absent, in place of what earlier ones found in its scope.
-func (b *Bookmark) Withhold(table string, scope sources.Scope, absent []Withholding) {
+func (b *Bookmark) Withhold(table string, scope row.Scope, absent []Withholding) {
 	if len(absent) == 0 && len(scope.Parents) == 0 && b.withholdsWithin(scope) {
 		b.ReadWithheldAgain()
 	}
@@ -75,13 +77,13 @@ func (b *Bookmark) Withhold(table string, scope sources.Scope, absent []Withhold
 }
 
 // Covers reports whether one match picks all that another does.
-func Covers(wide, narrow sources.Match) bool {
+func Covers(wide, narrow row.Match) bool {
 	outside := func(value int64) bool { return !slices.Contains(wide.Values, value) }
 	return wide.Column == "" || (wide.Column == narrow.Column && !slices.ContainsFunc(narrow.Values, outside))
 }
 
 // latestWithheld is the range that each pass reads again, to see whether its rows are back.
-func (b *Bookmark) latestWithheld() (latest sources.Ranges) {
+func (b *Bookmark) latestWithheld() (latest span.Ranges) {
 	for _, one := range b.Withheld {
 		if one.Due == nil && len(one.Ranges) > 0 && (latest == nil || one.Ranges[0].From.After(latest[0].From)) {
 			latest = one.Ranges
@@ -91,7 +93,7 @@ func (b *Bookmark) latestWithheld() (latest sources.Ranges) {
 }
 
 // withholdsWithin reports whether the scope holds all of some range whose rows wait for the user.
-func (b *Bookmark) withholdsWithin(scope sources.Scope) bool {
+func (b *Bookmark) withholdsWithin(scope row.Scope) bool {
 	return slices.ContainsFunc(b.Withheld, func(one Withholding) bool {
 		return one.Due == nil && len(one.Ranges) > 0 && len(one.Ranges.Without(scope.Window)) == 0 && Covers(scope.Only, one.Only)
 	})

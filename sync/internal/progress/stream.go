@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/span"
 	"tapdeck/internal/wake"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
@@ -86,7 +87,7 @@ func (w *Watcher) Close() {
 // Read is as sync.FlightStatus.
 type Read struct {
 	Lane     sources.Lane
-	Window   sources.Range
+	Window   span.Range
 	Phase    string
 	Progress float64
 	Rows     int64

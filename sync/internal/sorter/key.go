@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -20,15 +20,15 @@ const (
 type Key []string
 
 // places are the key's among the batch's columns, with -1 for one that it lacks.
-func (k Key) places(b *sources.Batch) []int32 {
+func (k Key) places(b *row.Batch) []int32 {
 	places := make([]int32, len(k))
 	for i, name := range k {
-		places[i] = int32(slices.IndexFunc(b.Columns, func(c sources.Column) bool { return c.Name == name }))
+		places[i] = int32(slices.IndexFunc(b.Columns, func(c row.Column) bool { return c.Name == name }))
 	}
 	return places
 }
 
-func cellAt(cells []sources.Cell, column int32) (found sources.Cell, has bool) {
+func cellAt(cells []row.Cell, column int32) (found row.Cell, has bool) {
 	for _, cell := range slices.Backward(cells) {
 		if cell.Column == column {
 			return cell, true
@@ -37,15 +37,15 @@ func cellAt(cells []sources.Cell, column int32) (found sources.Cell, has bool) {
 	return found, false
 }
 
-func sortable(cell sources.Cell) bool {
+func sortable(cell row.Cell) bool {
 	_, length := cell.Span()
-	return cell.Kind == sources.IntValue || (cell.Kind == sources.TextValue && length <= mostKeyBytes)
+	return cell.Kind == row.IntValue || (cell.Kind == row.TextValue && length <= mostKeyBytes)
 }
 
 // appendKey gives bytes that compare as SQLite compares the keys.
-func appendKey(to []byte, b *sources.Batch, row int, places []int32) []byte {
+func appendKey(to []byte, b *row.Batch, record int, places []int32) []byte {
 	for _, place := range places {
-		if cell, _ := cellAt(b.Row(row), place); cell.Kind == sources.TextValue {
+		if cell, _ := cellAt(b.Row(record), place); cell.Kind == row.TextValue {
 			to = append(append(to, b.Bytes(cell)...), 0)
 		} else {
 			to = binary.BigEndian.AppendUint64(to, uint64(cell.Int())^1<<63)
@@ -63,7 +63,7 @@ type Scatter struct {
 }
 
 // Sees reports whether the batch's rows are worth sorting.
-func (s *Scatter) Sees(key Key, b *sources.Batch) bool {
+func (s *Scatter) Sees(key Key, b *row.Batch) bool {
 	if s.batches++; s.batches%batchesBetweenLooks != 1 {
 		return s.found
 	}

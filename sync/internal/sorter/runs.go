@@ -11,8 +11,8 @@ import (
 	"os"
 	"slices"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/scratch"
-	"tapdeck/sources"
 )
 
 const (
@@ -219,5 +219,5 @@ func (r *runs) close() {
 }
 
 func cannotSort(err error) error {
-	return &sources.Problem{What: fmt.Sprintf("cannot sort rows beside the database (%v)", err), Next: "free some disk space there, then retry", Err: err}
+	return &problem.Problem{What: fmt.Sprintf("cannot sort rows beside the database (%v)", err), Next: "free some disk space there, then retry", Err: err}
 }

@@ -9,21 +9,21 @@ import (
 	"slices"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // Sorter holds rows of one table until they are drained. Rows with the same key keep their order.
 type Sorter struct {
 	key  Key
-	like sources.Batch
+	like row.Batch
 	runs runs
 	// keyKinds are those of the first row. SQLite may take 5 and "5" for one key, which bytes would order apart.
-	keyKinds []sources.ValueKind
+	keyKinds []row.ValueKind
 	encoded  []byte
 }
 
 // New returns a sorter for batches like the given one, or nil if its rows have no key to sort by. What outgrows memory waits in dir.
-func New(key Key, like *sources.Batch, dir string) *Sorter {
+func New(key Key, like *row.Batch, dir string) *Sorter {
 	s := &Sorter{key: key, runs: runs{dir: dir}}
 	s.like.Columns, s.like.Partial, s.like.AsOf, s.like.DeletedAt = like.Columns, like.Partial, like.AsOf, like.DeletedAt
 	places := key.places(like)
@@ -41,7 +41,7 @@ func New(key Key, like *sources.Batch, dir string) *Sorter {
 func (s *Sorter) AsOf() time.Time { return s.like.AsOf }
 
 // Fits reports whether the batch's rows would be stored the same if they came out among those held.
-func (s *Sorter) Fits(b *sources.Batch) bool {
+func (s *Sorter) Fits(b *row.Batch) bool {
 	held := s.like.Columns
 	// A column that a whole row lacks is null, but one that a partial row lacks is left alone.
 	if s.runs.full() || b.Partial != s.like.Partial || b.DeletedAt != s.like.DeletedAt || len(b.Columns) < len(held) ||
@@ -59,7 +59,7 @@ func (s *Sorter) Fits(b *sources.Batch) bool {
 }
 
 // Add takes over a batch that fits.
-func (s *Sorter) Add(b *sources.Batch) error {
+func (s *Sorter) Add(b *row.Batch) error {
 	defer b.Release()
 	s.like.Columns = b.Columns
 	places := s.key.places(b)
@@ -75,9 +75,9 @@ func (s *Sorter) Add(b *sources.Batch) error {
 }
 
 // Drain passes on all rows in order. The sorter is of no more use afterwards.
-func (s *Sorter) Drain(ctx context.Context, write func(context.Context, *sources.Batch) error) error {
+func (s *Sorter) Drain(ctx context.Context, write func(context.Context, *row.Batch) error) error {
 	defer s.Close()
-	rows := sources.NewRows(output{write: write})
+	rows := row.NewRows(output{write: write})
 	rows.Partial, rows.AsOf, rows.DeletedAt = s.like.Partial, s.like.AsOf, s.like.DeletedAt
 	for _, c := range s.like.Columns {
 		if _, err := rows.Column(c); err != nil {
@@ -99,16 +99,16 @@ func (s *Sorter) Close() { s.runs.close() }
 
 // output is only written to.
 type output struct {
-	sources.Output
-	write func(context.Context, *sources.Batch) error
+	row.Output
+	write func(context.Context, *row.Batch) error
 }
 
-func (o output) Write(ctx context.Context, b *sources.Batch) error { return o.write(ctx, b) }
+func (o output) Write(ctx context.Context, b *row.Batch) error { return o.write(ctx, b) }
 
 const kindBits = 3
 
 // appendCells writes each cell as its column and kind, and then a number: its value, or the length of the text that follows.
-func appendCells(to []byte, b *sources.Batch, row int) []byte {
+func appendCells(to []byte, b *row.Batch, row int) []byte {
 	for _, cell := range b.Row(row) {
 		to = binary.AppendUvarint(to, uint64(cell.Column)<<kindBits|uint64(cell.Kind))
 		if cell.HasText() {
@@ -121,25 +121,25 @@ func appendCells(to []byte, b *sources.Batch, row int) []byte {
 	return to
 }
 
-func setCells(rows *sources.Rows, cells []byte) {
+func setCells(rows *row.Rows, cells []byte) {
 	for len(cells) > 0 {
 		head, n := binary.Uvarint(cells)
 		number, m := binary.Uvarint(cells[n:])
 		cells = cells[n+m:]
-		switch column := int(head >> kindBits); sources.ValueKind(head & (1<<kindBits - 1)) {
-		case sources.IntValue:
+		switch column := int(head >> kindBits); row.ValueKind(head & (1<<kindBits - 1)) {
+		case row.IntValue:
 			rows.Int(column, int64(number))
-		case sources.FloatValue:
+		case row.FloatValue:
 			rows.Float(column, math.Float64frombits(number))
-		case sources.BoolValue:
+		case row.BoolValue:
 			rows.Bool(column, number != 0)
-		case sources.TextValue:
+		case row.TextValue:
 			rows.Text(column, cells[:number])
 			cells = cells[number:]
-		case sources.LongFraction:
+		case row.LongFraction:
 			rows.LongFraction(column, cells[:number])
 			cells = cells[number:]
-		case sources.JSONValue:
+		case row.JSONValue:
 			rows.JSON(column, cells[:number])
 			cells = cells[number:]
 		}

@@ -15,6 +15,7 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync"
@@ -49,7 +50,7 @@ func faultsOf(s *sync.StreamStatus) (faults []string) {
 	switch s.State {
 	case sync.Starting, sync.Syncing, sync.Backfilling, sync.Waiting:
 		// While a pass is under way, the moments since the last one are no news.
-		if !unfinished && len(gaps.Without(sources.Range{From: t.Wanted.To.Add(-time.Hour), To: t.Wanted.To})) == 0 {
+		if !unfinished && len(gaps.Without(span.Range{From: t.Wanted.To.Add(-time.Hour), To: t.Wanted.To})) == 0 {
 			gaps = nil
 		}
 		unfinished = unfinished || s.Wait.Cause == sources.Budget

@@ -5,15 +5,15 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
 )
 
 func TestEachWayOfBeingIncompleteIsSaid(t *testing.T) {
 	now := time.Date(2026, 3, 22, 0, 0, 0, 0, time.UTC)
-	hours := func(from, to time.Duration) sources.Ranges {
-		return sources.Ranges{{From: now.Add(from * time.Hour), To: now.Add(to * time.Hour)}}
+	hours := func(from, to time.Duration) span.Ranges {
+		return span.Ranges{{From: now.Add(from * time.Hour), To: now.Add(to * time.Hour)}}
 	}
 	type status = sync.StreamStatus
 	for want, change := range map[string]func(*status){

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 	"tapdeck/sync"
 )
 
@@ -62,8 +62,8 @@ func ending(q sync.Quote, now time.Time) string {
 }
 
 func causeOf(err error) string {
-	if problem, ok := errors.AsType[*sources.Problem](err); ok {
-		return problem.What + "; " + problem.Next
+	if known, ok := errors.AsType[*problem.Problem](err); ok {
+		return known.What + "; " + known.Next
 	}
 	return err.Error()
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/ui/internal/importer"
 	"tapdeck/ui/internal/kit"
@@ -27,7 +27,7 @@ func (v *view) askToImport() {
 		if _, err := os.Stat(file); err != nil {
 			return err
 		}
-		name := sources.SnakeCase(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+		name := names.SnakeCase(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
 		v.host.Ask("Into the table:", name, kit.Prompt{Submit: func(table string) error {
 			options := importer.Options{Table: strings.TrimSpace(table), UsualZone: v.host.Frame().Now.Location()}
 			for _, source := range v.host.Frame().Sources {

@@ -13,8 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/ui/internal/export"
 	"tapdeck/ui/internal/kit"
@@ -99,7 +99,7 @@ func (v *view) profile() {
 }
 
 func (v *view) askToExport() {
-	name := sources.SnakeCase(cmp.Or(v.subject.Table, "result")) + ".csv"
+	name := names.SnakeCase(cmp.Or(v.subject.Table, "result")) + ".csv"
 	v.host.Ask("Export to ("+english.WordSeries(export.DataExtensions(), "or")+"):", name, kit.Prompt{Submit: func(file string) error {
 		file, err := export.Destination(file)
 		if err == nil {

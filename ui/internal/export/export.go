@@ -14,9 +14,9 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/internal/pending"
-	"tapdeck/sources"
 	"tapdeck/storage"
 )
 
@@ -180,9 +180,9 @@ func TextToFile(path string, inputs storage.Inputs, text string) error {
 
 // distinctNames serves the formats whose readers would lose one of two columns with a name.
 func distinctNames(columns []storage.Column) []string {
-	names, taken := make([]string, len(columns)), map[string]bool{}
+	listed, taken := make([]string, len(columns)), map[string]bool{}
 	for i, c := range columns {
-		names[i] = sources.Claim(taken, c.Name)
+		listed[i] = names.Claim(taken, c.Name)
 	}
-	return names
+	return listed
 }

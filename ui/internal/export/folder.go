@@ -17,7 +17,7 @@ import (
 
 	"tapdeck/internal/filelock"
 	"tapdeck/internal/pending"
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 	"tapdeck/storage"
 )
 
@@ -41,13 +41,13 @@ type folder struct {
 
 func openFolder(ctx context.Context, dir string, dump *storage.Dump) (*folder, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, &sources.Problem{What: fmt.Sprintf("cannot make the folder %s: %v", dir, errors.Unwrap(err)), Next: "name a folder that you can write to", Err: ErrBadFolder}
+		return nil, &problem.Problem{What: fmt.Sprintf("cannot make the folder %s: %v", dir, errors.Unwrap(err)), Next: "name a folder that you can write to", Err: ErrBadFolder}
 	}
 	unlock, locked, err := filelock.Folder(dir)
 	if err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, &sources.Problem{What: "another tapdeck is exporting to " + dir, Next: "wait for it to end"}
+		return nil, &problem.Problem{What: "another tapdeck is exporting to " + dir, Next: "wait for it to end"}
 	}
 	f := &folder{dir: dir, origin: dump.Origin(), unlock: unlock, wanted: map[string]bool{}}
 	if err := f.checkOwner(ctx, dump); err != nil {
@@ -114,7 +114,7 @@ func (f *folder) want(place, digest string) (current bool, err error) {
 	f.wanted[place] = true
 	found, err := f.digestAt(place)
 	if errors.Is(err, errNotOurs) {
-		err = &sources.Problem{What: f.path(place) + " is in the way: tapdeck did not write it there, or it is damaged", Next: "move or delete it, and export again", Err: ErrBadFolder}
+		err = &problem.Problem{What: f.path(place) + " is in the way: tapdeck did not write it there, or it is damaged", Next: "move or delete it, and export again", Err: ErrBadFolder}
 	}
 	return found == digest, err
 }

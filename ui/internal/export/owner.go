@@ -11,7 +11,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"tapdeck/sources"
+	"tapdeck/internal/problem"
 	"tapdeck/storage"
 )
 
@@ -44,7 +44,7 @@ func (f *folder) checkOwner(ctx context.Context, dump *storage.Dump) error {
 			return err
 		}
 	}
-	return &sources.Problem{What: f.dir + " holds the export of another database, and is untouched", Next: "name a new folder, or delete this one to replace it", Err: ErrBadFolder}
+	return &problem.Problem{What: f.dir + " holds the export of another database, and is untouched", Next: "name a new folder, or delete this one to replace it", Err: ErrBadFolder}
 }
 
 // resembles compares the files with the tables. Streams decide if there are any: a user's own table may be replaced whole.

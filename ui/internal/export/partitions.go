@@ -14,7 +14,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"tapdeck/sources"
+	"tapdeck/internal/names"
 	"tapdeck/storage"
 )
 
@@ -128,7 +128,7 @@ func (t *partitioned) survey(ctx context.Context, warn func(string)) error {
 	for i, c := range columns {
 		// Readers would replace this column's values by the folder's.
 		if t.TimeColumn != "" && strings.EqualFold(c.Name, dayColumn) {
-			c.Name = sources.Claim(taken, dayColumn)
+			c.Name = names.Claim(taken, dayColumn)
 		}
 		typed, warning := profiles[i].typed()
 		if t.names, t.types = append(t.names, c.Name), append(t.types, typed); warning != "" {

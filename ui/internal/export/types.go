@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -26,9 +26,9 @@ const (
 )
 
 // statedTypes lacks `any`, which like a computed column goes by its values.
-var statedTypes = map[sources.Type]valueType{
-	sources.Text: asText, sources.JSON: asText, sources.Integer: asInteger, sources.Number: asReal, sources.Boolean: asBoolean,
-	sources.Date: asDate, sources.Time: asTime, sources.TimeMillis: asTime, sources.TimeMicros: asTime,
+var statedTypes = map[row.Type]valueType{
+	row.Text: asText, row.JSON: asText, row.Integer: asInteger, row.Number: asReal, row.Boolean: asBoolean,
+	row.Date: asDate, row.Time: asTime, row.TimeMillis: asTime, row.TimeMicros: asTime,
 }
 
 // profile is what a column should hold, and what it has been seen to hold.

@@ -11,7 +11,7 @@ import (
 
 	"tapdeck/internal/names"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // column tries every reading on its values, and takes a type only if all of them fit.
@@ -23,7 +23,7 @@ type column struct {
 	// twoWays is the first value that has two meanings, and ornate the first number with a unit.
 	twoWays, ornate example
 
-	kind    sources.Type
+	kind    row.Type
 	reading *reading
 	// long means that some values have more digits than the column holds.
 	long bool
@@ -38,13 +38,13 @@ type example struct {
 type trial struct {
 	fits, misfits int64
 	firstMisfit   example
-	kind          sources.Type
+	kind          row.Type
 	assumed       assumptions
 	long          bool
 }
 
 // widening lists types so that a later one holds the earlier ones of its family.
-var widening = []sources.Type{"", sources.Boolean, sources.Integer, sources.Number, sources.Date, sources.Time, sources.TimeMillis, sources.TimeMicros}
+var widening = []row.Type{"", row.Boolean, row.Integer, row.Number, row.Date, row.Time, row.TimeMillis, row.TimeMicros}
 
 func (c *column) observe(v cell, line int, zone *time.Location) {
 	if c.values++; c.values == 1 && hasUnit(v.Text) {
@@ -94,11 +94,11 @@ func (c *column) value(v cell, zone *time.Location) any {
 	} else if c.reading == nil {
 		return v.Text
 	}
-	if c.kind == sources.Date {
+	if c.kind == row.Date {
 		zone = time.UTC // A date stays as it was written.
 	}
 	switch parsed, _ := c.reading.read(v, zone); {
-	case c.kind == sources.Date:
+	case c.kind == row.Date:
 		return parsed.time.Format(time.DateOnly)
 	case c.kind.Layout() != "":
 		return parsed.time.UTC().Format(c.kind.Layout())
@@ -184,7 +184,7 @@ func (j *job) nameColumns(columns []*column) {
 }
 
 func (j *job) chooseType(c *column, shown map[string]string) error {
-	c.kind = sources.Text
+	c.kind = row.Text
 	fitting := slices.DeleteFunc(c.fitting(), func(i int) bool {
 		return readings[i].rival != "" && slices.Contains([]string{j.Decimal, j.Dates}, readings[i].rival)
 	})
@@ -215,7 +215,7 @@ func (j *job) chooseType(c *column, shown map[string]string) error {
 	if len(fitting) == 1 && c.reading.name == comma && j.separator != ';' && j.Decimal == "" {
 		j.note("read %s with a decimal comma and points between thousands; --text %[1]s keeps it as written", c.name)
 	}
-	if t.assumed&assumedZone != 0 && c.kind != sources.Date && j.Timezone == "" {
+	if t.assumed&assumedZone != 0 && c.kind != row.Date && j.Timezone == "" {
 		j.note("took the times in %s as %s; if they are in another zone, give --timezone", c.name, j.zone)
 	}
 	if t.assumed&assumedCentury != 0 {

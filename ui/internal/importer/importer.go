@@ -19,9 +19,10 @@ import (
 
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
+	"tapdeck/internal/problem"
 	"tapdeck/internal/scratch"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -55,7 +56,7 @@ type Options struct {
 type Result struct {
 	Table   string
 	Rows    int64
-	Columns []sources.Column
+	Columns []row.Column
 	// Notes say what was skipped or assumed. The user must get to see them.
 	Notes []string
 }
@@ -114,7 +115,7 @@ func File(ctx context.Context, dbPath, file string, options Options) (Result, er
 		return Result{}, err
 	}
 	for _, c := range columns {
-		target.Columns = append(target.Columns, sources.Column{Name: c.name, Type: c.kind})
+		target.Columns = append(target.Columns, row.Column{Name: c.name, Type: c.kind})
 	}
 	if needExtra(columns) {
 		target.Columns = append(target.Columns, storage.ExtraColumn())
@@ -221,15 +222,15 @@ func (j *job) at(line int) string {
 }
 
 func refuse(next, format string, args ...any) error {
-	return &sources.Problem{What: show.Clean(fmt.Sprintf(format, args...)), Next: next}
+	return &problem.Problem{What: show.Clean(fmt.Sprintf(format, args...)), Next: next}
 }
 
 func unreadable(err error) error {
-	return &sources.Problem{What: "cannot read the file: " + err.Error(), Next: "check its path and permissions", Err: err}
+	return &problem.Problem{What: "cannot read the file: " + err.Error(), Next: "check its path and permissions", Err: err}
 }
 
 func noScratch(err error) error {
-	return &sources.Problem{What: "cannot use a temporary file: " + err.Error(), Next: "check that the database's folder exists, is writable and has room", Err: err}
+	return &problem.Problem{What: "cannot use a temporary file: " + err.Error(), Next: "check that the database's folder exists, is writable and has room", Err: err}
 }
 
 // quote shows the start of a value.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 )
 
 type value struct {
-	kind   sources.Type
+	kind   row.Type
 	number float64
 	// digits spells a fraction to which number is only near.
 	digits  string
@@ -58,9 +58,9 @@ func (r reading) fits(c cell) bool {
 func readBoolean(c cell, _ *time.Location) (value, bool) {
 	text := strings.TrimSpace(c.Text)
 	if strings.EqualFold(text, "true") {
-		return value{kind: sources.Boolean, number: 1}, true
+		return value{kind: row.Boolean, number: 1}, true
 	}
-	return value{kind: sources.Boolean}, strings.EqualFold(text, "false")
+	return value{kind: row.Boolean}, strings.EqualFold(text, "false")
 }
 
 // numberStyle captures a number's sign, whole part, fraction and exponent. It takes no leading zero or plus, which mark codes and phones.
@@ -103,7 +103,7 @@ func (s numberStyle) read(c cell, _ *time.Location) (value, bool) {
 	// More digits are exact only where they are a floating-point number's own.
 	exact := len(whole) <= exactDigits && number < 1e15 && (number != 0 || digits == "") &&
 		(len(digits) <= exactDigits || strings.HasPrefix(strings.Map(keepDigit, strconv.FormatFloat(number, 'e', len(digits)-1, 64)), digits))
-	v, sign := value{kind: sources.Number, number: number}, ""
+	v, sign := value{kind: row.Number, number: number}, ""
 	if parts[1] != "" {
 		v.number, sign = -number, "-"
 	}
@@ -113,7 +113,7 @@ func (s numberStyle) read(c cell, _ *time.Location) (value, bool) {
 	case !exact:
 		v.digits = sign + cmp.Or(whole, "0") + "." + fraction
 	case fraction+exponent == "":
-		v.kind = sources.Integer
+		v.kind = row.Integer
 	}
 	return v, true
 }
@@ -163,7 +163,7 @@ func readTime(c cell, zone *time.Location, dayIsFirst bool) (v value, ok bool) {
 		v.assumed = assumedCentury
 	}
 	if clock == "" {
-		v.kind, v.time = sources.Date, parse.FromWall(day, zone)
+		v.kind, v.time = row.Date, parse.FromWall(day, zone)
 		return v, true
 	}
 	of, layout := parseFirst(clock+half, time.UTC, "15:04:05", "15:04", "3:04:05PM", "3:04PM")
@@ -183,6 +183,6 @@ func readTime(c cell, zone *time.Location, dayIsFirst bool) (v value, ok bool) {
 	}
 	nanos, _ := strconv.Atoi((fraction + "000000000")[:9])
 	v.time = parse.FromWall(time.Date(day.Year(), day.Month(), day.Day(), of.Hour(), of.Minute(), of.Second(), nanos, time.UTC), zone)
-	v.kind = []sources.Type{sources.Time, sources.TimeMillis, sources.TimeMicros}[(len(fraction)+2)/3]
+	v.kind = []row.Type{row.Time, row.TimeMillis, row.TimeMicros}[(len(fraction)+2)/3]
 	return v, true
 }

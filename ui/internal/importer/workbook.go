@@ -18,9 +18,9 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/scratch"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 )
 
 // maxPartBytes is for the sheet and for its texts, unpacked.
@@ -77,7 +77,7 @@ func (j *job) readWorkbook(ctx context.Context, input *os.File, emit func(record
 	if err == nil {
 		err = j.readSheet(ctx, w, emit)
 	}
-	if _, explained := errors.AsType[*sources.Problem](err); explained || ctx.Err() != nil && !errors.Is(err, errEnough) {
+	if _, explained := errors.AsType[*problem.Problem](err); explained || ctx.Err() != nil && !errors.Is(err, errEnough) {
 		return err
 	} else if err == nil || errors.Is(err, errEnough) {
 		return nil

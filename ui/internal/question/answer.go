@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/storage"
 	"tapdeck/sync"
 )
@@ -35,7 +35,7 @@ func Summary(a sync.Answer, rows int64, now time.Time) string {
 // Caveats are the reasons not to take an answer for all that there ever was.
 func Caveats(a sync.Answer, zone *time.Location) (sentences []string) {
 	s, t := a.Status, a.Status.Timeline
-	add := func(ranges sources.Ranges, format string, args ...any) {
+	add := func(ranges span.Ranges, format string, args ...any) {
 		if ranges = ranges.Within(t.Wanted); len(ranges) > 0 {
 			first, last := ranges[0], ranges[len(ranges)-1]
 			sentences = append(sentences, fmt.Sprintf(format, args...)+" from "+show.From(first.From, zone)+" through "+show.Through(last.To, zone))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/ui/internal/kit"
@@ -28,7 +29,7 @@ func parameters(query string) (all []parameter) {
 func curlLines(r sources.Request, width int) []string {
 	argument := func(flag, text, secretName string) string {
 		if before, secret := strings.CutSuffix(text, sources.Redacted); secret && secretName != "" {
-			return flag + shellQuoted(before, width) + `"$` + strings.ToUpper(sources.SnakeCase(r.Source+"_"+secretName)) + `"`
+			return flag + shellQuoted(before, width) + `"$` + strings.ToUpper(names.SnakeCase(r.Source+"_"+secretName)) + `"`
 		}
 		return flag + shellQuoted(text, width)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
@@ -142,7 +143,7 @@ func (v *view) openDetails(opened sync.StreamStatus) {
 
 func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	add := func(label, text string) { lines = append(lines, kit.Labelled(label, text, width)...) }
-	addRanges := func(label string, ranges sources.Ranges) {
+	addRanges := func(label string, ranges span.Ranges) {
 		for _, r := range ranges {
 			add(label, clock{now}.longRange(r))
 			label = ""
@@ -180,7 +181,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	if t := s.Timeline; !t.Cutoff.IsZero() {
 		lines = append(lines, "")
 		missing := t.Gaps.With(t.Again...)
-		for label, lane := range [...]sources.Range{t.Wanted.Since(t.Cutoff), t.Wanted.Until(t.Cutoff)} {
+		for label, lane := range [...]span.Range{t.Wanted.Since(t.Cutoff), t.Wanted.Until(t.Cutoff)} {
 			left := "complete"
 			if length := missing.Within(lane).Length(); length > 0 {
 				left = show.Duration(length) + " to read"

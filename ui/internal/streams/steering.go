@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
 )
@@ -18,7 +18,7 @@ type Engine interface {
 	Retry(stream string)
 	RestartBackfill(stream string)
 	SyncNow(stream string)
-	Refetch(stream string, window sources.Range)
+	Refetch(stream string, window span.Range)
 	Switch(stream string, on bool)
 }
 
@@ -107,7 +107,7 @@ func (v *view) refetch(s sync.StreamStatus) {
 		if err != nil {
 			return err
 		}
-		window := sources.Range{From: from, To: to}.Intersect(wanted)
+		window := span.Range{From: from, To: to}.Intersect(wanted)
 		if window.Empty() {
 			return fmt.Errorf("this stream runs from %s to %s", local.format(wanted.From, time.DateOnly), local.format(wanted.To.Add(-1), time.DateOnly))
 		}

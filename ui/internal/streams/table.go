@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
 )
@@ -109,7 +109,7 @@ func timelineBar(s sync.StreamStatus, width int) string {
 		}
 		return kit.Gauge(s.Progress, width)
 	}
-	var reading sources.Ranges
+	var reading span.Ranges
 	for _, read := range s.Flights {
 		reading = append(reading, read.Window)
 	}
@@ -117,7 +117,7 @@ func timelineBar(s sync.StreamStatus, width int) string {
 	cellOf := func(t time.Time) int {
 		return min(int(t.Sub(wanted.From).Seconds()/wanted.Length().Seconds()*float64(width)), width-1)
 	}
-	paint := func(ranges sources.Ranges, r rune) {
+	paint := func(ranges span.Ranges, r rune) {
 		for _, painted := range ranges {
 			if painted = painted.Intersect(wanted); painted.Empty() {
 				continue
@@ -127,11 +127,11 @@ func timelineBar(s sync.StreamStatus, width int) string {
 			}
 		}
 	}
-	confirmed := make(sources.Ranges, len(s.Timeline.Confirmed))
+	confirmed := make(span.Ranges, len(s.Timeline.Confirmed))
 	for i, c := range s.Timeline.Confirmed {
 		confirmed[i] = c.Range
 	}
-	paint(sources.Ranges{wanted}.Without(confirmed...), '█')
+	paint(span.Ranges{wanted}.Without(confirmed...), '█')
 	paint(s.Timeline.PartlyExpired, '▄')
 	paint(s.Timeline.Expired, '×')
 	paint(s.Timeline.Gaps, '░')

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 )
 
 // clock spells times in the screen's zone, which is that of now.
@@ -17,7 +17,7 @@ func (c clock) format(t time.Time, layout string) string {
 }
 
 // shortRange names the last day, as a typed range does.
-func (c clock) shortRange(r sources.Range) string {
+func (c clock) shortRange(r span.Range) string {
 	if r.Length() < 23*time.Hour {
 		return c.format(r.From, "01-02 15:04") + ".." + c.format(r.To, "15:04")
 	}
@@ -25,7 +25,7 @@ func (c clock) shortRange(r sources.Range) string {
 }
 
 // bounds names the zone once, or at both ends if the clocks changed between them.
-func (c clock) bounds(r sources.Range) string {
+func (c clock) bounds(r span.Range) string {
 	const layout = "2006-01-02 15:04"
 	from := c.format(r.From, layout)
 	if zone := c.format(r.From, " MST"); zone != c.format(r.To, " MST") {
@@ -34,7 +34,7 @@ func (c clock) bounds(r sources.Range) string {
 	return from + " to " + c.format(r.To, layout+" MST")
 }
 
-func (c clock) longRange(r sources.Range) string {
+func (c clock) longRange(r span.Range) string {
 	return fmt.Sprintf("%s (%s)", c.bounds(r), show.Duration(r.Length()))
 }
 

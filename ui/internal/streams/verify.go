@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
+	"tapdeck/internal/span"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
 	"tapdeck/ui/internal/verdict"
@@ -64,7 +64,7 @@ func (v *view) repair(s sync.StreamStatus) {
 		return
 	}
 	first := slices.MinFunc(s.Verdict.Differences, func(a, b sync.Difference) int { return a.Window.From.Compare(b.Window.From) })
-	var windows sources.Ranges
+	var windows span.Ranges
 	for _, d := range s.Verdict.Differences {
 		windows = windows.With(d.Window)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync"
 )
@@ -79,9 +80,9 @@ func (s *Sink) noteFeed(table storage.Table) {
 }
 
 // passOn sends the deletions in a batch of the feed, or keeps them until the entities have their schema.
-func (s *Sink) passOn(f feed, batch *sources.Batch) error {
+func (s *Sink) passOn(f feed, batch *row.Batch) error {
 	t, keyName := s.stream(f.entities.Name()), f.entities.Stream.Key[0]
-	keyType := fieldOf(f.entities.Stream.Columns[slices.IndexFunc(f.entities.Stream.Columns, func(c sources.Column) bool { return c.Name == keyName })]).kind
+	keyType := fieldOf(f.entities.Stream.Columns[slices.IndexFunc(f.entities.Stream.Columns, func(c row.Column) bool { return c.Name == keyName })]).kind
 	for row := range batch.Len() {
 		e, id := &t.encoder, valueIn(batch, row, f.KeyColumn)
 		e.Reset()

@@ -12,7 +12,9 @@ import (
 	"strconv"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -66,7 +68,7 @@ func unpack(keys Keys, realm string, log *slog.Logger) (*held, error) {
 		}
 	}
 	if err != nil {
-		return nil, &sources.Problem{What: "the stream's keys in the state cannot be read", Next: "take its entry out of `keys` in the state", Err: err}
+		return nil, &problem.Problem{What: "the stream's keys in the state cannot be read", Next: "take its entry out of `keys` in the state", Err: err}
 	}
 	return h, nil
 }
@@ -87,7 +89,7 @@ func (h *held) pack() (Keys, error) {
 }
 
 // note records that a batch's row is being sent.
-func (h *held) note(key string, batch *sources.Batch, row int) {
+func (h *held) note(key string, batch *row.Batch, row int) {
 	if h.rows == nil {
 		return
 	}
@@ -126,7 +128,7 @@ func (h *held) fieldText(key, name string) (text string, known bool) {
 }
 
 // within lists the keys that are known to be in scope.
-func (h *held) within(scope sources.Scope) []string {
+func (h *held) within(scope row.Scope) []string {
 	if h == nil || !scope.Window.Empty() {
 		return nil
 	}
@@ -146,7 +148,7 @@ func (h *held) within(scope sources.Scope) []string {
 }
 
 // Absent says what Retire would take.
-func (s *Sink) Absent(name string, scope sources.Scope, since time.Time) (storage.Absence, error) {
+func (s *Sink) Absent(name string, scope row.Scope, since time.Time) (storage.Absence, error) {
 	t := s.streams[name]
 	absence, parents := storage.Absence{Realms: map[string]storage.Share{}, Live: t.size()}, map[string]bool{}
 	for _, key := range t.held.within(scope) {
@@ -165,12 +167,12 @@ func (s *Sink) Absent(name string, scope sources.Scope, since time.Time) (storag
 }
 
 // Retire sends the deletion of the rows in scope that were last sent before since, except in the spared realms.
-func (s *Sink) Retire(name string, scope sources.Scope, since time.Time, spared []string) (change storage.Change, err error) {
+func (s *Sink) Retire(name string, scope row.Scope, since time.Time, spared []string) (change storage.Change, err error) {
 	t := s.streams[name]
 	for _, key := range t.held.within(scope) {
-		if row := t.held.rows[key]; row.Sent < since.UnixMilli() && !slices.Contains(spared, row.Realm) {
+		if record := t.held.rows[key]; record.Sent < since.UnixMilli() && !slices.Contains(spared, record.Realm) {
 			s.stateIsLast = false
-			if err := t.writeDeletion(s.out, key, since.UTC().Format(sources.MillisLayout)); err != nil {
+			if err := t.writeDeletion(s.out, key, since.UTC().Format(row.MillisLayout)); err != nil {
 				return change, err
 			}
 			delete(t.held.rows, key)
@@ -183,11 +185,11 @@ func (s *Sink) Retire(name string, scope sources.Scope, since time.Time, spared 
 }
 
 // Extent knows of no rows: it is asked about events, whose keys are not held.
-func (*Sink) Extent(string, sources.Scope, string) (first, last time.Time, err error) {
+func (*Sink) Extent(string, row.Scope, string) (first, last time.Time, err error) {
 	return first, last, nil
 }
 
 // Sweep implements sync.Sink. The engine calls Absent and Retire in its place.
-func (s *Sink) Sweep(name string, _ sources.Scope, _ time.Time) (storage.Change, error) {
+func (s *Sink) Sweep(name string, _ row.Scope, _ time.Time) (storage.Change, error) {
 	return storage.Change{Rows: s.streams[name].size()}, nil
 }

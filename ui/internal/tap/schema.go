@@ -9,6 +9,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/sources/singer"
 )
 
@@ -19,23 +20,23 @@ const (
 	misfitsField = "_sdc_misfits"
 )
 
-var deletedColumn = sources.Column{Name: deletedField, Type: sources.TimeMicros}
+var deletedColumn = row.Column{Name: deletedField, Type: row.TimeMicros}
 
 // field is a column as Singer has it. Its type never changes, and Any goes out as text.
 type field struct {
 	name string
-	kind sources.Type
+	kind row.Type
 }
 
-func fieldOf(c sources.Column) field { return field{c.Name, cmp.Or(c.Declared, c.Type)} }
+func fieldOf(c row.Column) field { return field{c.Name, cmp.Or(c.Declared, c.Type)} }
 
 // columnsOf is what a stream's first schema has, and so what discovery lists.
-func columnsOf(stream sources.Stream, described []sources.Column) []sources.Column {
-	added := []sources.Column{{Name: misfitsField, Type: sources.Text}}
+func columnsOf(stream sources.Stream, described []row.Column) []row.Column {
+	added := []row.Column{{Name: misfitsField, Type: row.Text}}
 	if stream.DeletedBy != nil || stream.MergedBy != nil || isReadWhole(stream) {
 		added = append(added, deletedColumn)
 	}
-	return sources.MergeColumns(stream.Columns, described, added)
+	return row.MergeColumns(stream.Columns, described, added)
 }
 
 func isAdded(name string) bool { return name == deletedField || name == misfitsField }
@@ -43,15 +44,15 @@ func isAdded(name string) bool { return name == deletedField || name == misfitsF
 // jsonTypes gives the types and the format that JSON Schema has for the field's values.
 func (f field) jsonTypes() (types []string, format string) {
 	switch f.kind {
-	case sources.Integer, sources.Number, sources.Boolean:
+	case row.Integer, row.Number, row.Boolean:
 		return []string{string(f.kind)}, ""
-	case sources.JSON:
+	case row.JSON:
 		return []string{"object", "array"}, ""
-	case sources.List:
+	case row.List:
 		return []string{"array"}, ""
-	case sources.Date:
+	case row.Date:
 		return []string{"string"}, "date"
-	case sources.Time, sources.TimeMillis, sources.TimeMicros:
+	case row.Time, row.TimeMillis, row.TimeMicros:
 		return []string{"string"}, "date-time"
 	default:
 		return []string{"string"}, ""
@@ -86,7 +87,7 @@ func schemaOf(fields []field, key []string) json.RawMessage {
 			e.FieldStart("items")
 			e.ObjEmpty()
 		}
-		if f.kind != sources.List {
+		if f.kind != row.List {
 			text(singer.TypeKeyword, string(f.kind))
 		}
 		e.ObjEnd()

@@ -10,7 +10,7 @@ import (
 	"maps"
 	"slices"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
@@ -54,7 +54,7 @@ func (s *Sink) stream(name string) *stream {
 	if s.streams[name] == nil {
 		t := &stream{
 			name: name, log: s.log.With("stream", name), wanted: s.wanted[name],
-			places: map[string]int{}, types: map[string]sources.Type{}, gone: map[string]string{}, warnedOf: map[string]bool{},
+			places: map[string]int{}, types: map[string]row.Type{}, gone: map[string]string{}, warnedOf: map[string]bool{},
 		}
 		maps.Copy(t.types, s.committed.Types[name])
 		s.streams[name] = t
@@ -101,7 +101,7 @@ func (s *Sink) send(message any) error {
 }
 
 // Write implements sync.Sink.
-func (s *Sink) Write(name string, batch *sources.Batch) (storage.Change, error) {
+func (s *Sink) Write(name string, batch *row.Batch) (storage.Change, error) {
 	if f, isFeed := s.feeds[name]; isFeed {
 		if err := s.passOn(f, batch); err != nil {
 			return storage.Change{}, err

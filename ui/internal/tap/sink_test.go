@@ -12,12 +12,13 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
 // tapRun is one run of a sink, which takes rows as JSON.
 type tapRun struct {
-	sources.Output
+	row.Output
 	t         *testing.T
 	sink      *Sink
 	out, log  bytes.Buffer
@@ -37,7 +38,7 @@ func (r *tapRun) must(err error) {
 	}
 }
 
-func (r *tapRun) Write(_ context.Context, batch *sources.Batch) error {
+func (r *tapRun) Write(_ context.Context, batch *row.Batch) error {
 	batch.AsOf, batch.DeletedAt = time.Unix(0, 0), r.deletedAt
 	_, err := r.sink.Write(r.table, batch)
 	return err
@@ -48,7 +49,7 @@ func (r *tapRun) send(table storage.Table, objects ...string) {
 	_, err := r.sink.Define(table)
 	r.must(err)
 	r.table = table.Name()
-	rows := jsonrow.NewDecoder(r, jsonrow.Layout{Columns: sources.MergeColumns(table.Stream.Columns, table.Columns)})
+	rows := jsonrow.NewDecoder(r, jsonrow.Layout{Columns: row.MergeColumns(table.Stream.Columns, table.Columns)})
 	for _, object := range objects {
 		r.must(rows.Row(r.t.Context(), []byte(object)))
 	}
@@ -72,34 +73,34 @@ func (r *tapRun) finish(stream string) (records string, state State) {
 	return records, state
 }
 
-func things(described ...sources.Column) storage.Table {
-	stream := sources.Stream{Name: "things", Kind: sources.Cursor, Key: []string{"id"}, Columns: []sources.Column{{Name: "id", Type: sources.Integer}}}
+func things(described ...row.Column) storage.Table {
+	stream := sources.Stream{Name: "things", Kind: sources.Cursor, Key: []string{"id"}, Columns: []row.Column{{Name: "id", Type: row.Integer}}}
 	return storage.Table{Source: "s", Stream: stream, Columns: described}
 }
 
 func TestAValueFitsItsTypeOrIsSetAside(t *testing.T) {
 	for _, c := range []struct {
-		declared          sources.Type
+		declared          row.Type
 		sent, want, aside string
 	}{
-		{sources.Integer, `12`, `12`, ""},
-		{sources.Integer, `"12"`, `12`, ""},
-		{sources.Integer, `"007"`, `null`, `007`},
-		{sources.Integer, `1.5`, `null`, `1.5`},
-		{sources.Integer, `123456789012345678901234`, `null`, `123456789012345678901234`},
-		{sources.Number, `1.5`, `1.5`, ""},
-		{sources.Number, `"NaN"`, `null`, `NaN`},
-		{sources.Boolean, `true`, `true`, ""},
-		{sources.Boolean, `"yes"`, `null`, `yes`},
-		{sources.List, `["a"]`, `["a"]`, ""},
-		{sources.List, `{}`, `null`, `{}`},
-		{sources.Date, `"2026-02-30"`, `null`, `2026-02-30`},
-		{sources.TimeMillis, `"soon"`, `null`, `soon`},
-		{sources.Text, `9007199254740993`, `"9007199254740993"`, ""},
+		{row.Integer, `12`, `12`, ""},
+		{row.Integer, `"12"`, `12`, ""},
+		{row.Integer, `"007"`, `null`, `007`},
+		{row.Integer, `1.5`, `null`, `1.5`},
+		{row.Integer, `123456789012345678901234`, `null`, `123456789012345678901234`},
+		{row.Number, `1.5`, `1.5`, ""},
+		{row.Number, `"NaN"`, `null`, `NaN`},
+		{row.Boolean, `true`, `true`, ""},
+		{row.Boolean, `"yes"`, `null`, `yes`},
+		{row.List, `["a"]`, `["a"]`, ""},
+		{row.List, `{}`, `null`, `{}`},
+		{row.Date, `"2026-02-30"`, `null`, `2026-02-30`},
+		{row.TimeMillis, `"soon"`, `null`, `soon`},
+		{row.Text, `9007199254740993`, `"9007199254740993"`, ""},
 		{"", `{"a":[1]}`, `"{\"a\":[1]}"`, ""},
 	} {
 		r := startRun(t, State{})
-		r.send(things(sources.Column{Name: "x", Type: sources.Any, Declared: c.declared}), `{"id":1,"x":`+c.sent+`}`)
+		r.send(things(row.Column{Name: "x", Type: row.Any, Declared: c.declared}), `{"id":1,"x":`+c.sent+`}`)
 		aside := "null"
 		if c.aside != "" {
 			aside = fmt.Sprintf("%q", `{"x":"`+c.aside+`"}`)
@@ -113,9 +114,9 @@ func TestAValueFitsItsTypeOrIsSetAside(t *testing.T) {
 func TestAFieldKeepsItsTypeInLaterRuns(t *testing.T) {
 	var state State
 	var got string
-	for _, kind := range []sources.Type{sources.Text, sources.Integer, sources.Integer} {
+	for _, kind := range []row.Type{row.Text, row.Integer, row.Integer} {
 		r := startRun(t, state)
-		r.send(things(sources.Column{Name: "x", Type: kind}), `{"id":1,"x":5}`)
+		r.send(things(row.Column{Name: "x", Type: kind}), `{"id":1,"x":5}`)
 		if got, state = r.finish("s_things"); !strings.Contains(got, `"x":"5"`) {
 			t.Errorf("as %s: %s", kind, got)
 		}

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"os"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/sources/singer"
 	"tapdeck/storage"
 )
@@ -18,8 +18,8 @@ type State struct {
 	Bookmarks map[string]json.RawMessage            `json:"bookmarks"`
 	Memory    map[string]map[string]json.RawMessage `json:"memory,omitempty"`
 	// Types are those that fields were sent as, by stream, except for the built-in fields.
-	Types map[string]map[string]sources.Type `json:"types,omitempty"`
-	Keys  map[string]Keys                    `json:"keys,omitempty"`
+	Types map[string]map[string]row.Type `json:"types,omitempty"`
+	Keys  map[string]Keys                `json:"keys,omitempty"`
 }
 
 // LoadState reads the last state in a file, because targets print one line for each.
@@ -47,7 +47,7 @@ func LoadState(path string) (State, error) {
 
 func (s State) clone() State {
 	next := State{Bookmarks: map[string]json.RawMessage{}, Memory: map[string]map[string]json.RawMessage{}}
-	next.Types, next.Keys = map[string]map[string]sources.Type{}, map[string]Keys{}
+	next.Types, next.Keys = map[string]map[string]row.Type{}, map[string]Keys{}
 	maps.Copy(next.Types, s.Types)
 	maps.Copy(next.Keys, s.Keys)
 	maps.Copy(next.Bookmarks, s.Bookmarks)

@@ -10,6 +10,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // stream is one stream on its way out. Its schema gains the fields that its rows turn out to hold.
@@ -22,7 +23,7 @@ type stream struct {
 	// places indexes fields by name.
 	places map[string]int
 	// types are those of the fields that are not built in, as this run or an earlier one first sent them.
-	types      map[string]sources.Type
+	types      map[string]row.Type
 	schemaSent bool
 	// gone has the time of each deletion that a feed reported in this run, by key. unsent wait for the schema.
 	gone   map[string]string
@@ -44,7 +45,7 @@ func (t *stream) size() int64 {
 }
 
 // place returns the index of each column among the fields, or -1 if it is not wanted.
-func (t *stream) place(columns []sources.Column) []int {
+func (t *stream) place(columns []row.Column) []int {
 	places := make([]int, len(columns))
 	for i, c := range columns {
 		at, known := t.places[c.Name]
@@ -59,7 +60,7 @@ func (t *stream) place(columns []sources.Column) []int {
 	return places
 }
 
-func (t *stream) newField(c sources.Column) field {
+func (t *stream) newField(c row.Column) field {
 	f := fieldOf(c)
 	if isAdded(c.Name) || slices.Contains(t.declared.Columns, c) {
 		return f
@@ -73,15 +74,15 @@ func (t *stream) newField(c sources.Column) field {
 }
 
 // admit adds a batch's new fields, and returns the place of each of its columns.
-func (t *stream) admit(batch *sources.Batch) ([]int, error) {
+func (t *stream) admit(batch *row.Batch) ([]int, error) {
 	columns := batch.Columns
-	if at := slices.IndexFunc(columns, func(c sources.Column) bool { return c.Name == batch.DeletedAt }); at >= 0 && batch.DeletedAt != "" {
+	if at := slices.IndexFunc(columns, func(c row.Column) bool { return c.Name == batch.DeletedAt }); at >= 0 && batch.DeletedAt != "" {
 		columns = slices.Clone(columns)
 		columns[at] = deletedColumn
 	}
 	places := t.place(columns)
-	if len(t.fields) > sources.MaxFields {
-		return nil, sources.TooManyFields(t.fields[len(t.fields)-1].name)
+	if len(t.fields) > row.MaxFields {
+		return nil, row.TooManyFields(t.fields[len(t.fields)-1].name)
 	}
 	return places, nil
 }
@@ -94,17 +95,17 @@ func (t *stream) keyOf(values []value) ([]byte, error) {
 	for _, name := range t.declared.Key {
 		at, known := t.places[name]
 		if !known || values[at].isNull() {
-			return nil, sources.BadKey(t.name, fmt.Sprintf("without its key %q", t.declared.Key))
+			return nil, row.BadKey(t.name, fmt.Sprintf("without its key %q", t.declared.Key))
 		}
 		if e.FieldStart(name); !values[at].encode(e, t.fields[at].kind) {
-			return nil, sources.BadKey(t.name, fmt.Sprintf("whose key %s is %.40q, which is no %s", name, values[at].text(), t.fields[at].kind))
+			return nil, row.BadKey(t.name, fmt.Sprintf("whose key %s is %.40q, which is no %s", name, values[at].text(), t.fields[at].kind))
 		}
 	}
 	return e.Bytes()[1:], nil
 }
 
-func (t *stream) writeRecords(out io.Writer, batch *sources.Batch, places []int) error {
-	values, extracted := make([]value, len(t.fields)), batch.AsOf.UTC().Format(sources.MillisLayout)
+func (t *stream) writeRecords(out io.Writer, batch *row.Batch, places []int) error {
+	values, extracted := make([]value, len(t.fields)), batch.AsOf.UTC().Format(row.MillisLayout)
 	for row := range batch.Len() {
 		clear(values)
 		for _, cell := range batch.Row(row) {
@@ -154,7 +155,7 @@ func (t *stream) encodeFields(values []value, isDeletion bool) {
 	}
 	// A source that is itself tapdeck brings its own.
 	if theirs := values[t.places[misfitsField]]; !theirs.isNull() {
-		t.setAside(field{misfitsField, sources.Text}, theirs)
+		t.setAside(field{misfitsField, row.Text}, theirs)
 	}
 	if e.FieldStart(misfitsField); len(misfits.Bytes()) == 1 {
 		e.Null()
@@ -212,7 +213,7 @@ func (t *stream) endRecord(out io.Writer, deletedAt string) error {
 
 // deletionTime takes the time of reading for one that the source does not spell as a time.
 func deletionTime(text []byte, read time.Time) string {
-	at, known := sources.ParseTime(text)
+	at, known := row.ParseTime(text)
 	if !known {
 		at = read
 	}

@@ -7,14 +7,14 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
 
 // value is one cell of a batch. The zero value is null.
 type value struct {
-	batch *sources.Batch
-	sources.Cell
+	batch *row.Batch
+	row.Cell
 }
 
 func (v value) isNull() bool { return v.batch == nil }
@@ -24,11 +24,11 @@ func (v value) text() []byte {
 	switch {
 	case v.isNull():
 		return nil
-	case v.Kind == sources.IntValue:
+	case v.Kind == row.IntValue:
 		return strconv.AppendInt(nil, v.Int(), 10)
-	case v.Kind == sources.FloatValue:
+	case v.Kind == row.FloatValue:
 		return storage.RealValue(v.Float()).Append(nil)
-	case v.Kind == sources.BoolValue:
+	case v.Kind == row.BoolValue:
 		return strconv.AppendBool(nil, v.Int() != 0)
 	default:
 		return v.batch.Bytes(v.Cell)
@@ -36,35 +36,35 @@ func (v value) text() []byte {
 }
 
 // encode writes the value as the given type. If that would change it, it writes nothing and reports false.
-func (v value) encode(e *jx.Encoder, as sources.Type) bool {
-	if v.Kind == sources.IntValue && (as == sources.Integer || as == sources.Number) {
+func (v value) encode(e *jx.Encoder, as row.Type) bool {
+	if v.Kind == row.IntValue && (as == row.Integer || as == row.Number) {
 		e.Int64(v.Int())
 		return true
 	}
 	text := v.text()
 	switch as {
-	case sources.Integer:
-		n, whole := sources.ParseInteger(text)
+	case row.Integer:
+		n, whole := row.ParseInteger(text)
 		if !whole || !jx.Valid(text) { // "007" is no number.
 			return false
 		}
 		e.Int64(n)
-	case sources.Number:
-		if _, exact := sources.ParseDecimal(text); (!exact && v.Kind != sources.LongFraction) || !jx.Valid(text) {
+	case row.Number:
+		if _, exact := row.ParseDecimal(text); (!exact && v.Kind != row.LongFraction) || !jx.Valid(text) {
 			return false
 		}
 		e.Raw(text)
-	case sources.Boolean:
+	case row.Boolean:
 		if string(text) != "true" && string(text) != "false" {
 			return false
 		}
 		e.Raw(text)
-	case sources.JSON, sources.List:
-		if v.Kind != sources.JSONValue || (text[0] != '[' && (text[0] != '{' || as == sources.List)) {
+	case row.JSON, row.List:
+		if v.Kind != row.JSONValue || (text[0] != '[' && (text[0] != '{' || as == row.List)) {
 			return false
 		}
 		e.Raw(onOneLine(text))
-	case sources.Date, sources.Time, sources.TimeMillis, sources.TimeMicros:
+	case row.Date, row.Time, row.TimeMillis, row.TimeMicros:
 		if !v.isTime(as, text) {
 			return false
 		}
@@ -76,11 +76,11 @@ func (v value) encode(e *jx.Encoder, as sources.Type) bool {
 }
 
 // isTime takes only what a column of times has brought to its stored form.
-func (v value) isTime(as sources.Type, text []byte) bool {
+func (v value) isTime(as row.Type, text []byte) bool {
 	layout := time.RFC3339
-	if as == sources.Date {
+	if as == row.Date {
 		layout = time.DateOnly
-	} else if v.batch.Columns[v.Column].Type == as && len(v.batch.Misfits) == 0 && v.Kind == sources.TextValue {
+	} else if v.batch.Columns[v.Column].Type == as && len(v.batch.Misfits) == 0 && v.Kind == row.TextValue {
 		return true
 	}
 	t, err := time.Parse(layout, string(text))
@@ -99,7 +99,7 @@ func onOneLine(nested []byte) []byte {
 }
 
 // valueIn returns the named field of a batch's row.
-func valueIn(batch *sources.Batch, row int, name string) (v value) {
+func valueIn(batch *row.Batch, row int, name string) (v value) {
 	for _, cell := range batch.Row(row) {
 		if batch.Columns[cell.Column].Name == name {
 			v = value{batch, cell}

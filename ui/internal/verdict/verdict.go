@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"tapdeck/internal/show"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync"
 )
@@ -64,10 +65,10 @@ func Price(streams ...sync.StreamStatus) string {
 }
 
 // Describe gives a difference's place, as span writes it, and both counts.
-func Describe(d sync.Difference, span func(sources.Range) string) string {
+func Describe(d sync.Difference, stretch func(span.Range) string) string {
 	place := "the whole table"
 	if !d.Window.Empty() {
-		place = span(d.Window)
+		place = stretch(d.Window)
 	}
 	text := fmt.Sprintf("%s: source %s, file %s", place, humanize.Comma(d.Source), humanize.Comma(d.File))
 	if d.Note != "" {
@@ -78,7 +79,7 @@ func Describe(d sync.Difference, span func(sources.Range) string) string {
 
 // Stretch is confirmed ranges that touch, with the earliest and the latest time at which one agreed.
 type Stretch struct {
-	sources.Range
+	span.Range
 	First, Last time.Time
 }
 
