@@ -61,11 +61,15 @@ linters:
           deny:
             - { pkg: tapdeck/sync$, desc: no part points back to the engine }
         no-vendor:
-          files: ["${base-path}/storage/**", "${base-path}/sync/**", "${base-path}/ui/**", "**/sources/config/**", "!**/ui/cli/**", "!**/ui/internal/demo/**", "!**/ui/internal/tap/**", "!$test"]
+          files: ["${base-path}/storage/**", "${base-path}/sync/**", "${base-path}/ui/**", "**/sources/config/**", "!**/ui/cli/**", "!**/ui/internal/demo/**", "!$test"]
           deny:
             - { pkg: tapdeck/sources/marketo, desc: only cli names a connector }
             - { pkg: tapdeck/sources/pendo, desc: only cli names a connector }
-            - { pkg: tapdeck/sources/singer, desc: only cli names a connector }
+            - { pkg: tapdeck/sources/rest, desc: only cli names a connector }
+        no-singer:
+          files: ["${base-path}/storage/**", "${base-path}/sync/**", "${base-path}/ui/**", "**/sources/config/**", "!**/ui/cli/**", "!**/sync/tap/**", "!$test"]
+          deny:
+            - { pkg: tapdeck/sources/singer, desc: only cli and the Singer sink know Singer }
         screen:
           files: ["${base-path}/ui/**", "!**/ui/cli/**", "!$test"]
           deny:

@@ -11,7 +11,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
-	"tapdeck/ui/internal/export"
+	"tapdeck/storage/export"
 )
 
 func (p *program) exportCommand() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"tapdeck/storage"
+	"tapdeck/storage/export"
 	"tapdeck/sync/enginetest"
-	"tapdeck/ui/internal/export"
 )
 
 func (d *desk) alterByHand(statements ...string) {

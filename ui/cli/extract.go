@@ -9,9 +9,9 @@ import (
 
 	"tapdeck/sources/config"
 	"tapdeck/storage"
+	"tapdeck/storage/export"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
-	"tapdeck/ui/internal/export"
 	"tapdeck/ui/internal/question"
 )
 

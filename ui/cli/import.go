@@ -9,7 +9,7 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/sources/config"
-	"tapdeck/ui/internal/importer"
+	"tapdeck/storage/importer"
 )
 
 func (p *program) importCommand() *cobra.Command {

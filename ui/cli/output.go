@@ -13,7 +13,7 @@ import (
 	"tapdeck/internal/parse"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
-	"tapdeck/ui/internal/export"
+	"tapdeck/storage/export"
 )
 
 // output is the flags that say where a result goes, and how.

@@ -14,8 +14,8 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/sources/rest"
 	"tapdeck/storage"
+	"tapdeck/storage/export"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/export"
 	"tapdeck/ui/internal/report"
 )
 

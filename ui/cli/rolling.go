@@ -10,7 +10,7 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/storage"
-	"tapdeck/ui/internal/rolling"
+	"tapdeck/storage/rolling"
 )
 
 // rollingFlags say which windows to take, and what to find in them.

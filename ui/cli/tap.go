@@ -18,7 +18,7 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/sources/singer"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/tap"
+	"tapdeck/sync/tap"
 )
 
 func (p *program) tapCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"tapdeck/internal/parse"
 	"tapdeck/internal/show"
 	"tapdeck/storage"
-	"tapdeck/ui/internal/importer"
+	"tapdeck/storage/importer"
 	"tapdeck/ui/internal/kit"
 )
 

@@ -16,7 +16,7 @@ import (
 	"tapdeck/internal/names"
 	"tapdeck/internal/show"
 	"tapdeck/storage"
-	"tapdeck/ui/internal/export"
+	"tapdeck/storage/export"
 	"tapdeck/ui/internal/kit"
 )
 

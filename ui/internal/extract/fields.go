@@ -11,8 +11,8 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
+	"tapdeck/storage/export"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/export"
 	"tapdeck/ui/internal/kit"
 	"tapdeck/ui/internal/question"
 )

@@ -9,8 +9,8 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
+	"tapdeck/storage/export"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/export"
 	"tapdeck/ui/internal/kit"
 	"tapdeck/ui/internal/question"
 )

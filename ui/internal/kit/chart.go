@@ -9,7 +9,7 @@ import (
 	"github.com/guptarohit/asciigraph"
 
 	"tapdeck/internal/show"
-	"tapdeck/ui/internal/rolling"
+	"tapdeck/storage/rolling"
 )
 
 // AxisWidth is the room left of a chart for its scale.

@@ -14,8 +14,8 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/storage/export"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/export"
 )
 
 // Report is what the page is made from.

@@ -11,7 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"tapdeck/storage"
-	"tapdeck/ui/internal/export"
+	"tapdeck/storage/export"
 )
 
 // oneBatch is rows that have a value between two short ones.

@@ -12,7 +12,7 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/storage"
-	"tapdeck/ui/internal/rolling"
+	"tapdeck/storage/rolling"
 )
 
 // batches gives rows of a time and a value, in batches of random length.

@@ -15,7 +15,7 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/storage"
-	"tapdeck/ui/internal/rolling"
+	"tapdeck/storage/rolling"
 )
 
 type point struct {

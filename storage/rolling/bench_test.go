@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"tapdeck/ui/internal/rolling"
+	"tapdeck/storage/rolling"
 )
 
 // shapes are also in testdata/peers.py, which times Polars and bottleneck on them.
