@@ -1,6 +1,6 @@
 //go:build unix
 
-package main_test
+package e2e_test
 
 import (
 	"bytes"
@@ -318,7 +318,7 @@ const tapConfig = "sources: {tap: {type: singer, command: [sh, -c, cat messages]
 
 func TestKillsOfAMigration(t *testing.T) {
 	t.Parallel()
-	packed, err := os.ReadFile("ui/cli/testdata/format1.db.gz")
+	packed, err := os.ReadFile("../../ui/cli/testdata/format1.db.gz")
 	must(t, err)
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
 	must(t, err)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main_test
+package e2e_test
 
 import (
 	"bytes"
@@ -163,7 +163,7 @@ type example struct {
 }
 
 func newExample(t *testing.T, name string, variables ...string) *example {
-	config, err := filepath.Abs(filepath.Join("examples", name))
+	config, err := filepath.Abs(filepath.Join("..", "..", "examples", name))
 	must(t, err)
 	return &example{t: t, dir: t.TempDir(), config: config, variables: variables}
 }

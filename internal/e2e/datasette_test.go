@@ -1,6 +1,6 @@
 //go:build unix
 
-package main_test
+package e2e_test
 
 import (
 	"database/sql"
@@ -26,7 +26,7 @@ type datasette struct {
 func startDatasette(t *testing.T) *datasette {
 	program := serverProgram(t, "datasette")
 	d := &datasette{address: enginetest.ReservedAddress(t), database: filepath.Join(t.TempDir(), "shop.db")}
-	script, err := os.ReadFile("examples/shop.sql")
+	script, err := os.ReadFile("../../examples/shop.sql")
 	must(t, err)
 	d.change(t, string(script)+`
 		UPDATE orders SET note = 'naïve "quotes" \ 日本語 🙂' || char(10, 9), amount = 0.1 + 0.2 WHERE id = 1;
@@ -129,7 +129,7 @@ type nginx struct{ dir, withRetryAfter, bare string }
 
 func startNginx(t *testing.T, behind string, edits ...string) nginx {
 	n := nginx{t.TempDir(), enginetest.ReservedAddress(t), enginetest.ReservedAddress(t)}
-	config, err := os.ReadFile("examples/nginx.conf")
+	config, err := os.ReadFile("../../examples/nginx.conf")
 	must(t, err)
 	edits = append(edits, "127.0.0.1:8001", behind, "127.0.0.1:8081", n.withRetryAfter, "127.0.0.1:8082", n.bare)
 	must(t, os.WriteFile(filepath.Join(n.dir, "nginx.conf"), []byte(strings.NewReplacer(edits...).Replace(string(config))), 0o600))

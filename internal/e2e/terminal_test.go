@@ -1,6 +1,6 @@
 //go:build unix
 
-package main_test
+package e2e_test
 
 import (
 	"bytes"
@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	install := exec.Command("go", "install", ".")
+	install := exec.Command("go", "install", "tapdeck")
 	install.Env = append(os.Environ(), "GOBIN="+dir)
 	if output, err := install.CombinedOutput(); err != nil {
 		panic(string(output))
