@@ -110,7 +110,8 @@ func readPage(ctx context.Context, path, query string, params Params, skip int64
 				return nil
 			}
 			const leastRows = 4
-			if page.More = len(page.Rows) == most || (size > pageBytes && len(page.Rows) >= leastRows); page.More {
+			page.More = len(page.Rows) == most || (size > pageBytes && len(page.Rows) >= leastRows)
+			if page.More {
 				return io.EOF
 			}
 			size += KeptBytes(row)

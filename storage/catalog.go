@@ -91,11 +91,13 @@ func ProfileColumnWith(ctx context.Context, path, query string, params Params, c
 // add takes the groups in order of value.
 func (p *Profile) add(f Frequency) {
 	const topValues = 10
-	if p.Rows += f.Rows; f.Value.Kind == Null {
+	p.Rows += f.Rows
+	if f.Value.Kind == Null {
 		p.Nulls = f.Rows
 		return
 	}
-	if p.Distinct++; p.Distinct == 1 {
+	p.Distinct++
+	if p.Distinct == 1 {
 		p.Least = f.Value
 	}
 	p.Greatest = f.Value

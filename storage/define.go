@@ -88,7 +88,8 @@ func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 	if err := db.addMarkColumns(name, &t.Stream, t.shape); err != nil {
 		return nil, err
 	}
-	if r, err = db.recordOf(name); err != nil || (r.source != "" && !r.layout.KeyUnknown && !r.layout.Unmarked) {
+	r, err = db.recordOf(name)
+	if err != nil || (r.source != "" && !r.layout.KeyUnknown && !r.layout.Unmarked) {
 		return t, err
 	}
 	r.source = t.Source
@@ -113,7 +114,8 @@ func (db *DB) definedTable(name string) (t *table, err error) {
 	if edit := db.edits[name]; edit != "" {
 		return nil, editedProblem(edit)
 	}
-	if t = db.tables[name]; t == nil {
+	t = db.tables[name]
+	if t == nil {
 		return nil, fmt.Errorf("table %s was not defined", name)
 	}
 	if t.shape == nil {
@@ -210,7 +212,8 @@ func (db *DB) extend(t *table, columns []row.Column) (added []string, err error)
 		case known(c):
 		case len(shape.order) < MaxColumns:
 			f := shape.add(c)
-			if err = db.recordField(t, f); err == nil && !unnamed[f.column] {
+			err = db.recordField(t, f)
+			if err == nil && !unnamed[f.column] {
 				err = alter(f.column, sqlType(c.Type))
 			}
 		case len(shape.order)+len(shape.overflow) >= row.MaxFields:

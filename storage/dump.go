@@ -36,7 +36,8 @@ func OpenDump(path string, streams []sources.Stream) (*Dump, error) {
 		return nil, err
 	}
 	d := &Dump{reader: r}
-	if err = r.exec("BEGIN"); err == nil {
+	err = r.exec("BEGIN")
+	if err == nil {
 		err = d.list(streams)
 	}
 	if err != nil {

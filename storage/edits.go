@@ -58,7 +58,8 @@ func (db *DB) readSaved() (saved Saved, err error) {
 	}
 	saved, err = db.saved()
 	version, versionErr := db.dataVersion()
-	if err = errors.Join(err, versionErr, db.exec("RELEASE look")); err == nil && !db.writing {
+	err = errors.Join(err, versionErr, db.exec("RELEASE look"))
+	if err == nil && !db.writing {
 		db.edits, db.readVersion = maps.Clone(saved.Edited), version
 	}
 	return saved, db.explain(err)

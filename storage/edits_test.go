@@ -134,7 +134,8 @@ func TestEveryEditIsNoticedUntilItIsMended(t *testing.T) {
 
 				f.mend(c.words)
 				f.fill()
-				if f.fill(); len(f.change.Warnings) > 0 {
+				f.fill()
+				if len(f.change.Warnings) > 0 {
 					t.Error(f.change.Warnings)
 				}
 				f.want("SELECT id, count, lead_id, lead_id_2, _deleted_at FROM s_things WHERE id < 9 ORDER BY 1", "[[1 1 1 2 <nil>] [2 2 <nil> <nil> <nil>] [3 3 <nil> <nil> <nil>]]")
@@ -220,7 +221,8 @@ func TestAFileThatIsRemovedOrReplacedFailsTheWriter(t *testing.T) {
 			must(t, os.Rename(other.path, f.path))
 		}
 		for _, err := range []error{f.Commit(), errors.Join(f.Rollback(), f.Save(oneDay)), f.Close()} {
-			if wantError(t, err, "removed or replaced"); !errors.Is(err, storage.ErrUnavailable) {
+			wantError(t, err, "removed or replaced")
+			if !errors.Is(err, storage.ErrUnavailable) {
 				t.Error(err)
 			}
 		}

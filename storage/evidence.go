@@ -57,7 +57,8 @@ func ReadEvidence(path string) (e Evidence, err error) {
 	if err := r.exec("BEGIN"); err != nil {
 		return e, r.explain(err)
 	}
-	if e.Format, err = r.formatVersion(); err != nil || e.Format == 0 {
+	e.Format, err = r.formatVersion()
+	if err != nil || e.Format == 0 {
 		return e, r.explain(cmp.Or(err, r.notMade()))
 	}
 	usable, err := r.usableBookkeeping(e.Format)

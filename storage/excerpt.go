@@ -47,7 +47,8 @@ func (x Excerpt) SQL(path string) (string, error) {
 			columns = append(columns, Quote(f.column))
 		}
 	}
-	if spills = spills || slices.ContainsFunc(x.Fields, func(c row.Column) bool { return !s.has(c.Name) }); spills && s.taken[extraColumn] {
+	spills = spills || slices.ContainsFunc(x.Fields, func(c row.Column) bool { return !s.has(c.Name) })
+	if spills && s.taken[extraColumn] {
 		columns = append(columns, extraColumn)
 	}
 	condition := x.picks(t)

@@ -59,7 +59,8 @@ func wake(due chan<- struct{}) {
 }
 
 func (f *flusher) wrote(bytes int) {
-	if f.unflushed += bytes; f.unflushed >= flushEvery {
+	f.unflushed += bytes
+	if f.unflushed >= flushEvery {
 		f.unflushed = 0
 		wake(f.syncs)
 	}
@@ -83,7 +84,8 @@ func (f *flusher) checkpoint() {
 		_ = f.scan("PRAGMA wal_checkpoint("+mode+")", nil, &busy, &pages, &copied)
 		f.pages.Store(pages)
 	}
-	if run("NOOP"); pages-copied >= leastPages || pages >= mostPages {
+	run("NOOP")
+	if pages-copied >= leastPages || pages >= mostPages {
 		run("PASSIVE")
 	}
 }

@@ -42,7 +42,8 @@ func Find(path string, request Request) (traces []Trace, err error) {
 	_, holders, who, err := r.identify(version, request)
 	for i := 0; err == nil && i < len(holders); i++ {
 		var found sighting
-		if found, err = r.sight(holders[i], who); found.Rows+found.Mentions > 0 {
+		found, err = r.sight(holders[i], who)
+		if found.Rows+found.Mentions > 0 {
 			traces = append(traces, found.Trace)
 		}
 	}
@@ -52,7 +53,8 @@ func Find(path string, request Request) (traces []Trace, err error) {
 func (s *session) identify(version int, request Request) (records map[string]*record, holders []holder, who person, err error) {
 	who = person{}
 	who.add("", request.Kind, request.Value)
-	if records, err = s.declare(version, request.Streams); err == nil {
+	records, err = s.declare(version, request.Streams)
+	if err == nil {
 		holders, err = s.holders(records)
 	}
 	if err == nil && request.Kind != sources.Email {
@@ -162,7 +164,8 @@ func (s *session) sight(h holder, who person) (found sighting, err error) {
 	if found.condition, err = s.rowsOf(h, who); err != nil {
 		return found, err
 	}
-	if found.Rows, err = scalar[int64](s, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", Quote(h.name), found.condition)); err != nil || h.searched || len(h.texts()) == 0 {
+	found.Rows, err = scalar[int64](s, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", Quote(h.name), found.condition))
+	if err != nil || h.searched || len(h.texts()) == 0 {
 		return found, err
 	}
 	// A function takes only so many arguments.
@@ -232,7 +235,8 @@ func (db *DB) noteRemoval(h holder, gone int64) error {
 	if t := db.tables[h.name]; t != nil {
 		t.rows -= gone
 	}
-	if r.rows, r.ends = max(r.rows-gone, 0), ""; r.edit == "" {
+	r.rows, r.ends = max(r.rows-gone, 0), ""
+	if r.edit == "" {
 		r.ends, err = db.endsOf(h.name, h.key)
 	}
 	return errors.Join(err, db.storeRecord(r))

@@ -80,7 +80,8 @@ func TestStatisticsOverAWindowAgreeWithTheirDefinitions(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	values, rows := make([]float64, 200), make([]string, 200)
 	for i := range values {
-		if values[i] = float64(random.IntN(40)) / 4; i%50 == 0 {
+		values[i] = float64(random.IntN(40)) / 4
+		if i%50 == 0 {
 			values[i] = 1e9
 		}
 		rows[i] = fmt.Sprintf("(%d, %v)", i, values[i])
@@ -155,7 +156,8 @@ func TestAFileWithAFullTextTableWorksInEitherBuild(t *testing.T) {
 	f.install("UTC")
 	_, err = storage.Catalog(f.path)
 	must(t, err)
-	if page, err = firstPage(t, f.path, "SELECT body FROM notes('export')"); !built {
+	page, err = firstPage(t, f.path, "SELECT body FROM notes('export')")
+	if !built {
 		wantError(t, err, "-tags sqlite_fts5")
 	} else if fmt.Sprint(page.Rows) != "[[slow export]]" {
 		t.Error(page.Rows, err)

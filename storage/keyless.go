@@ -80,7 +80,8 @@ func repeatedBefore(db *DB, t *table, which sources.Repeats, before string) (con
 	// Rows that are sure to come again may do so without a field that the source has dropped.
 	inNewer := inOlder
 	if len(which.Written) > 0 {
-		if inNewer, err = firstFilled(db, name, columns, newer); err != nil || inNewer[0] == "" {
+		inNewer, err = firstFilled(db, name, columns, newer)
+		if err != nil || inNewer[0] == "" {
 			return "0", "", err
 		}
 	}

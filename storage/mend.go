@@ -54,7 +54,8 @@ func (db *DB) mend(f *finding) (aside string, err error) {
 		if err := db.restoreKeyNames(f); err != nil {
 			return "", err
 		}
-		if f.gone = f.pastMending(); f.gone {
+		f.gone = f.pastMending()
+		if f.gone {
 			aside, err = db.moveAside(f.name)
 		}
 	}

@@ -162,7 +162,8 @@ func (r *modelRenderer) shapeOf(stream string) *shape {
 	if r.shapes[stream] == nil {
 		name := r.source + "_" + stream
 		record, err := r.file.recordOf(name)
-		if r.shapes[stream] = new(shape); record != nil && err == nil && (record.source == r.source || record.source == "") {
+		r.shapes[stream] = new(shape)
+		if record != nil && err == nil && (record.source == r.source || record.source == "") {
 			if found, err := r.file.readShape(name); err == nil {
 				r.shapes[stream] = found
 			} else {

@@ -23,7 +23,8 @@ var queryName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 // SaveQuery keeps a query in the file, in place of any of that name in either case; a blank query removes it.
 // It works beside a sync, for which it may have to wait some seconds.
 func SaveQuery(path, name, query string) (err error) {
-	if name = strings.TrimPrefix(name, "@"); !queryName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
+	name = strings.TrimPrefix(name, "@")
+	if !queryName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		return &QueryError{fmt.Sprintf("%.70q cannot name a query; use up to 64 letters, digits, dots, - and _", name)}
 	} else if len(query) > MaxQueryBytes {
 		return &QueryError{"the query is over 1 MiB, too long to save"}

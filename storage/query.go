@@ -144,7 +144,8 @@ func (r *Reader) checkStatement(statement *sqlite.Statement, rest string) error 
 		return errReadOnly
 	}
 	next, _, err := r.direct.Prepare(rest)
-	if next.Close(); next != nil || err != nil {
+	next.Close()
+	if next != nil || err != nil {
 		return &QueryError{"give one statement at a time"}
 	}
 	return nil
@@ -178,13 +179,16 @@ func (r *Result) Next() ([]Value, error) {
 		return nil, r.end
 	}
 	cells, text, err := r.cursor.Fetch()
-	if r.end = r.ctx.Err(); r.end != nil {
+	r.end = r.ctx.Err()
+	if r.end != nil {
 		return nil, r.end
 	}
-	if r.end = r.reader.access.undisturbed(); r.end != nil {
+	r.end = r.reader.access.undisturbed()
+	if r.end != nil {
 		return nil, r.end
 	}
-	if r.end = r.reader.queryFailure(err); len(cells) == 0 {
+	r.end = r.reader.queryFailure(err)
+	if len(cells) == 0 {
 		return nil, r.end
 	}
 	r.values = r.values[:0]

@@ -43,7 +43,8 @@ func (r *Reader) authorize(action int, name, argument, _ string) int {
 		return sqlite3.SQLITE_DENY
 	case sqlite3.SQLITE_PRAGMA:
 		// A pragma can take effect as it is prepared.
-		if name = strings.ToLower(name); !slices.Contains(describingPragmas, name) && (argument != "" || !slices.Contains(readablePragmas, name)) {
+		name = strings.ToLower(name)
+		if !slices.Contains(describingPragmas, name) && (argument != "" || !slices.Contains(readablePragmas, name)) {
 			return sqlite3.SQLITE_DENY
 		}
 	}

@@ -174,7 +174,8 @@ func (f *Forgotten) cleanState(state string) string {
 	}
 	var tree any
 	decoder := json.NewDecoder(strings.NewReader(state))
-	if decoder.UseNumber(); decoder.Decode(&tree) != nil {
+	decoder.UseNumber()
+	if decoder.Decode(&tree) != nil {
 		return f.withoutNames(state)
 	}
 	before, _ := json.Marshal(tree) // What was decoded can be encoded.
@@ -192,7 +193,8 @@ func (f *Forgotten) cleanMember(name string, value any) (clean any, keep bool) {
 			if key == "except" && v["parent"] != "visitorId" {
 				continue // A list or a program may have a visitor's number.
 			}
-			if v[key], keep = f.cleanMember(key, member); !keep && key == "visitor" {
+			v[key], keep = f.cleanMember(key, member)
+			if !keep && key == "visitor" {
 				return nil, false // All of it is about them.
 			} else if !keep || f.withoutEmails(key) != key {
 				delete(v, key)
@@ -201,7 +203,8 @@ func (f *Forgotten) cleanMember(name string, value any) (clean any, keep bool) {
 	case []any:
 		kept := v[:0]
 		for _, item := range v {
-			if item, keep = f.cleanMember(name, item); keep {
+			item, keep = f.cleanMember(name, item)
+			if keep {
 				kept = append(kept, item)
 			}
 		}

@@ -113,7 +113,8 @@ func (db *DB) retypeColumn(t *table, f field, to row.Type, inKey bool) (done boo
 		declared = "INT" // INTEGER would make it the rowid.
 	}
 	// The values are converted while the column has no type, which would convert them back.
-	if done, err = db.redeclare(t.Name(), f.column, ""); !done {
+	done, err = db.redeclare(t.Name(), f.column, "")
+	if !done {
 		return false, err
 	}
 	if err := db.exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s; %s", name, column, value, convertible, digits)); err != nil {
@@ -135,7 +136,8 @@ func (db *DB) redeclare(table, column, declared string) (found bool, err error) 
 	// A column's name is made of letters, digits and underscores. CREATE TABLE AS leaves out its quotes.
 	definition := regexp.MustCompile(`(?i)([(,]\s*"?` + regexp.QuoteMeta(column) + `"?)(?: +(?:INTEGER|INT|NUMERIC|NUM|TEXT))?( *(?:NOT NULL|[,)\n]))`)
 	at := definition.FindStringSubmatchIndex(sql)
-	if err = errors.Join(err, versionErr); err != nil || at == nil {
+	err = errors.Join(err, versionErr)
+	if err != nil || at == nil {
 		return false, err
 	}
 	if declared != "" {

@@ -54,7 +54,8 @@ func (v reviewer) Relation(name string) (meaning.Relation, bool) {
 
 // Value implements meaning.File.
 func (v reviewer) Value(query string) (value any, err error) {
-	if err = v.reader.conn.QueryRowContext(v.ctx, query).Scan(&value); errors.Is(err, sql.ErrNoRows) {
+	err = v.reader.conn.QueryRowContext(v.ctx, query).Scan(&value)
+	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
 	return value, err

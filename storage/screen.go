@@ -122,7 +122,8 @@ func (db *DB) notePrivacy(t *table) error {
 		if r.name == t.Name() {
 			r.layout.People = t.Stream.People
 		}
-		if r.layout.Excluded = t.Exclude; !slices.Equal(was.Excluded, t.Exclude) {
+		r.layout.Excluded = t.Exclude
+		if !slices.Equal(was.Excluded, t.Exclude) {
 			err = errors.Join(err, db.clearExcluded(r), db.clearSetAside(r))
 		}
 		if r.name != t.Name() { // Its own stream has yet to learn of what it lacks, through Readmit.
@@ -143,7 +144,8 @@ func (db *DB) clearSetAside(r *record) error {
 			continue
 		}
 		var found structure
-		if found, err = db.structureOf(name); err == nil {
+		found, err = db.structureOf(name)
+		if err == nil {
 			aside := *r
 			aside.name = name
 			aside.layout.Columns = slices.DeleteFunc(slices.Clone(r.layout.Columns), func(c layoutColumn) bool { return !found.has(c.Name) })
@@ -163,7 +165,8 @@ func (db *DB) clearExcluded(r *record) error {
 			if err != nil {
 				return err
 			}
-			if names = slices.DeleteFunc(names, func(name string) bool { return !excluded.Has(name) }); len(names) > 0 {
+			names = slices.DeleteFunc(names, func(name string) bool { return !excluded.Has(name) })
+			if len(names) > 0 {
 				among := fmt.Sprintf("FROM json_each(%s) e WHERE e.key IN (%s)", extraColumn, textList(names))
 				changes = append(changes, fmt.Sprintf("%s = json_patch(%[1]s, (SELECT json_group_object(e.key, NULL) %s))", extraColumn, among))
 				filled = append(filled, "EXISTS (SELECT 1 "+among+")")

@@ -35,7 +35,8 @@ func (s *session) open(address string) (err error) {
 	if s.pool, err = sql.Open("sqlite3", address); err != nil {
 		return err
 	}
-	if s.conn, err = s.pool.Conn(context.Background()); err == nil {
+	s.conn, err = s.pool.Conn(context.Background())
+	if err == nil {
 		s.direct, err = sqlite.Borrow(s.conn)
 	}
 	return err

@@ -55,7 +55,8 @@ func (s *session) survey(version int) (map[string]*finding, error) {
 		if f == nil {
 			continue
 		}
-		if findings[name] = f; version > 1 {
+		findings[name] = f
+		if version > 1 {
 			f.edit = cmp.Or(f.edit, "the record of "+name+" was removed from _tables by hand")
 		} else if f.edit == "" && usable["_logs"] {
 			if err := s.compareWithLog(f); err != nil {

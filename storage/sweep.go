@@ -48,7 +48,8 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 		if err != nil || a.Rows() == 0 {
 			return err
 		}
-		if a.Live = t.rows; t.marksAbsent() {
+		a.Live = t.rows
+		if t.marksAbsent() {
 			a.Live, err = scalar[int64](&db.session, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s IS NULL", Quote(name), deletedColumn))
 		}
 		if err == nil && scope.Parent != "" {

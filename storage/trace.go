@@ -72,7 +72,8 @@ func (s *session) holders(records map[string]*record) (all []holder, err error) 
 		if records[original] == nil {
 			original = setAside.ReplaceAllString(original, "")
 		}
-		if h.role = bookkeepingRoles[original]; records[original] != nil {
+		h.role = bookkeepingRoles[original]
+		if records[original] != nil {
 			r := records[original]
 			h.role, h.source, h.links = syncedRows, r.source, r.layout.People.Links
 			for _, c := range r.layout.Columns {
@@ -134,7 +135,8 @@ const mostIdentifiers = 5000
 // trace adds to a person all that the file links to them.
 func (s *session) trace(holders []holder, who person) error {
 	for known := 0; known < len(who); {
-		if known = len(who); known > mostIdentifiers {
+		known = len(who)
+		if known > mostIdentifiers {
 			return &problem.Problem{What: fmt.Sprintf("a person to forget is linked to over %d ids and emails, so they cannot be one person", mostIdentifiers), Next: "mend the email that those records share at the source, and sync"}
 		}
 		for _, h := range holders {
@@ -183,7 +185,8 @@ func (s *session) declare(version int, streams []sources.Stream) (map[string]*re
 			if stream.People.Fields == nil || (name != prefix && (!open || !strings.HasPrefix(name, prefix))) {
 				continue
 			}
-			if r.layout.People = stream.People; open {
+			r.layout.People = stream.People
+			if open {
 				err = errors.Join(err, s.guessLink(r))
 			}
 		}

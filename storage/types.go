@@ -65,7 +65,8 @@ func (r *Reader) twinOf(d definition) (string, error) {
 	names, err := column[string](&r.session, "SELECT name FROM pragma_table_xinfo(?) WHERE hidden != 1", d.name)
 	types := r.typesOf(d.name)
 	for i, name := range names {
-		if names[i] = Quote(name); types[strings.ToLower(name)] != "" {
+		names[i] = Quote(name)
+		if types[strings.ToLower(name)] != "" {
 			names[i] += " " + Quote(twinMark+string(types[strings.ToLower(name)]))
 		}
 	}

@@ -41,7 +41,8 @@ func (db *DB) loaderFor(t *table, batch *row.Batch) (*sqlite.Loader, error) {
 	u, err := db.upsertOf(t, batch)
 	if err == nil && u != t.upsert {
 		t.closeUpsert()
-		if t.loader.One, _, err = db.direct.Prepare("INSERT " + u.into + u.row + u.onConflict); err == nil {
+		t.loader.One, _, err = db.direct.Prepare("INSERT " + u.into + u.row + u.onConflict)
+		if err == nil {
 			t.upsert, t.loader.Table, t.loader.ManyRows, t.loader.Stride = u, t.Name(), manyRows, u.width
 		}
 	}
@@ -99,7 +100,8 @@ func (db *DB) upsertOf(t *table, batch *row.Batch) (u upsert, err error) {
 		updated = append(updated, deletedColumn)
 	}
 	for i, name := range updated {
-		if updated[i] = name + " = excluded." + name; batch.DeletedAt != "" {
+		updated[i] = name + " = excluded." + name
+		if batch.DeletedAt != "" {
 			updated[i] = name + " = " + keptIfDeleted(name)
 		}
 	}

@@ -35,7 +35,8 @@ func (db *DB) defineViews(t *table) error {
 func (db *DB) defineView(owner, name, wanted string) error {
 	current, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
 	made, madeErr := scalar[string](&db.session, "SELECT sql FROM _views WHERE view_name = ? AND table_name = ?", name, owner)
-	switch err = errors.Join(err, madeErr); {
+	err = errors.Join(err, madeErr)
+	switch {
 	case err != nil || (current == wanted && made == wanted):
 		return err
 	case current != "" && current != made && current != wanted:
@@ -76,7 +77,8 @@ func (db *DB) adoptViews() error {
 		// It may have followed its table to a new name.
 		table, findErr := scalar[string](&db.session, `SELECT table_name FROM _tables WHERE table_name = ?1 OR table_name IN (
 			SELECT substr(name, 1, instr(name, '__') - 1) FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?1) ORDER BY table_name != ?1`, match[1])
-		if err = errors.Join(err, findErr); table != "" {
+		err = errors.Join(err, findErr)
+		if table != "" {
 			err = errors.Join(err, db.recordView(name, table, sql))
 		}
 	}

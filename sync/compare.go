@@ -170,13 +170,15 @@ func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, wh
 	whole.Window = whole.Window.Since(first.Window.To)
 	for _, piece := range pieces {
 		whole.Slack += piece.Slack
-		if whole = plan.Add(whole, piece.Rows, piece.Sums, -1); len(piece.Sums) == 0 {
+		whole = plan.Add(whole, piece.Rows, piece.Sums, -1)
+		if len(piece.Sums) == 0 {
 			whole.Sums = nil
 		}
 	}
 	second := []sources.Census{whole}
 	// Rows may have arrived between the two counts.
-	if first.Window = whole.Window; whole.Rows < 0 {
+	first.Window = whole.Window
+	if whole.Rows < 0 {
 		if second, err = c.count(ctx, first); err != nil {
 			return err
 		}

@@ -227,7 +227,8 @@ func (v *vendors) wantPendo() {
 func (v *vendors) verify() map[string]sync.Verdict {
 	v.Options.Verify = &sync.Verification{}
 	engine, wait := v.Start(v.t.Context())
-	if v.Options.Verify = nil; wait() != nil {
+	v.Options.Verify = nil
+	if wait() != nil {
 		v.t.Fatal(wait())
 	}
 	verdicts := map[string]sync.Verdict{}

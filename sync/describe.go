@@ -32,7 +32,8 @@ func Describe(ctx context.Context, source sources.Source, selection []string, w 
 		case !ask(d):
 		case list != nil:
 			var found []sources.Stream
-			if found, d.Err = list(ctx, w); d.Err == nil {
+			found, d.Err = list(ctx, w)
+			if d.Err == nil {
 				for _, one := range slices.DeleteFunc(slices.Clone(found), func(s sources.Stream) bool { return s.Name == stream.Name }) {
 					describe(one, found)
 				}

@@ -78,7 +78,8 @@ func detourCalls(ahead sources.Plan, book *plan.Bookmark, storedRows int64, left
 		calls += windows * int64(d.CallsPerWindow)
 	}
 	held := book.Read().Length()
-	if known = held >= time.Hour && storedRows > 0; known {
+	known = held >= time.Hour && storedRows > 0
+	if known {
 		calls += int64(float64(storedRows)*left.Length().Hours()/held.Hours()) / int64(d.RowsPerCall)
 	}
 	return calls, known

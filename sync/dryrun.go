@@ -79,7 +79,8 @@ func (p *pricer) inquire(ctx context.Context, d *dryRun, due span.Ranges) (err e
 	}
 	if d.stream.Price == nil {
 		one := sources.Cost{Calls: 1}
-		if d.tariff = (sources.Tariff{Read: one, Count: one, AtLeast: true}); d.stream.Kind == sources.Windowed {
+		d.tariff = (sources.Tariff{Read: one, Count: one, AtLeast: true})
+		if d.stream.Kind == sources.Windowed {
 			d.tariff.Once.Calls = len(inquiry.Positions)
 		}
 	} else if d.tariff, err = d.stream.Price(ctx, inquiry); err != nil {
@@ -168,12 +169,14 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		next, resumed := planner.Saved(book, nil)
 		if !resumed {
 			var found bool
-			if next, found, _ = planner.Next(book, nil, p.calendar.Allowance); !found {
+			next, found, _ = planner.Next(book, nil, p.calendar.Allowance)
+			if !found {
 				break
 			}
 		}
 		bytes := rate.CostOf(next.Window)
-		if detoured = !resumed && d.ahead.Detour.On && p.calendar.Short(book.CostOf(next.Window)); detoured {
+		detoured = !resumed && d.ahead.Detour.On && p.calendar.Short(book.CostOf(next.Window))
+		if detoured {
 			calls, known := detourCalls(d.ahead, stored, d.storedRows, planner.Due(book).Within(due...))
 			d.quote.Calls, d.quote.MoreCalls = d.quote.Calls+int(calls), d.quote.MoreCalls || !known
 			break

@@ -95,7 +95,8 @@ func (p *pass) relied(tables *commit.Tables) (*plan.Bookmark, error) {
 	var keptOut sources.Exclusion
 	var original []string
 	err = p.writer.CommitAlone(func(commit.Sink) (err error) {
-		if keptOut, err = p.writer.Keeper.KeptOut(tables.Own.Name); err == nil {
+		keptOut, err = p.writer.Keeper.KeptOut(tables.Own.Name)
+		if err == nil {
 			original, err = p.writer.Keeper.OriginalFields(tables.Own.Name)
 		}
 		return err

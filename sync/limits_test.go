@@ -122,7 +122,8 @@ func TestInOrderReadsOneWindowOfEntitiesAtATime(t *testing.T) {
 		}
 		toy.clock.Advance(time.Minute)
 		app.awaitState("toy_a", sync.Done)
-		if app.quit(); (most.Load() == 1) != inOrder {
+		app.quit()
+		if (most.Load() == 1) != inOrder {
 			t.Errorf("with InOrder %t, up to %d reads ran at once", inOrder, most.Load())
 		}
 	}

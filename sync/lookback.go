@@ -69,7 +69,8 @@ func (p *windowedPass) repair(ctx context.Context, ranges span.Ranges) (span.Ran
 	}
 	p.log.Info(fmt.Sprintf("the source's counts differ in %s (%s in all); reading again", show.Plural(int64(len(differing)), "range"), show.Duration(differing.Length())))
 	err = p.readAgain(ctx, func(b *plan.Bookmark) {
-		if b.ReadAgain(differing); first.byKey {
+		b.ReadAgain(differing)
+		if first.byKey {
 			p.planner.Counted(b, ranges.Without(differing...)) // It was paid for, whatever becomes of the reads.
 		}
 	})
@@ -85,7 +86,8 @@ func (p *windowedPass) repair(ctx context.Context, ranges span.Ranges) (span.Ran
 func (p *windowedPass) readBlindly(ctx context.Context, stale span.Ranges, cause error) error {
 	p.warnUncountable(cause, "the last "+show.Duration(p.ahead.Counting.Unsettled)+" are read again daily instead")
 	return p.readAgain(ctx, func(b *plan.Bookmark) {
-		if b.Uncountable, b.CountedAt = uncountableReason(cause), (time.Time{}); len(stale) > 0 {
+		b.Uncountable, b.CountedAt = uncountableReason(cause), (time.Time{})
+		if len(stale) > 0 {
 			b.ReadAgain(stale)
 			p.planner.Counted(b, nil)
 		}
@@ -156,7 +158,8 @@ func (p *pass) noteWholeRead(ctx context.Context, ahead sources.Plan) error {
 		return p.noteUncountableWhole(errors.New("it counts fewer rows than it sends"))
 	}
 	return p.tables.Update(nil, func(b *plan.Bookmark) {
-		if b.Uncountable = ""; len(c.differences) > 0 && len(b.Withheld) == 0 {
+		b.Uncountable = ""
+		if len(c.differences) > 0 && len(b.Withheld) == 0 {
 			b.NoteSurplus(sources.Census{Rows: c.differences[0].Source}, sources.Census{Rows: c.differences[0].File})
 		}
 	})

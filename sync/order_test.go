@@ -51,7 +51,8 @@ func (f watchedFile) Write(table string, batch *row.Batch) (storage.Change, erro
 	for i := 1; i < batch.Len(); i++ {
 		sorted = sorted && batch.Row(i - 1)[0].Int() <= batch.Row(i)[0].Int()
 	}
-	if f.s.batches++; sorted {
+	f.s.batches++
+	if sorted {
 		f.s.sorted++
 	}
 	return f.DB.Write(table, batch)
@@ -79,7 +80,8 @@ func newScatterer(t *testing.T, read func(context.Context, *scatterer) error) *s
 func (s *scatterer) send(ctx context.Context, count int, noted, textID bool) error {
 	for range count {
 		id := s.random.Int64N(scatteredKeys) - scatteredKeys/2
-		if s.sent++; textID {
+		s.sent++
+		if textID {
 			s.rows.Text(0, strconv.AppendInt(nil, id, 10))
 		} else {
 			s.rows.Int(0, id)
@@ -89,7 +91,8 @@ func (s *scatterer) send(ctx context.Context, count int, noted, textID bool) err
 		s.rows.Float(3, float64(s.sent)/-2)
 		s.rows.Bool(4, s.sent%2 == 1)
 		s.rows.JSON(5, fmt.Appendf(nil, "[%d]", s.sent))
-		if s.latest[id] = s.sent; noted {
+		s.latest[id] = s.sent
+		if noted {
 			column, _ := s.rows.Column(row.Column{Name: "note", Type: row.Integer})
 			s.rows.Int(column, s.sent)
 			s.notes[id] = s.sent

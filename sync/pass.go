@@ -102,7 +102,8 @@ func (p *pass) fillDespiteEdits(ctx context.Context) error {
 		case restarted:
 			p.unwritten = nil
 		}
-		if err = p.fill(ctx); err != nil && !errors.Is(err, storage.ErrEdited) {
+		err = p.fill(ctx)
+		if err != nil && !errors.Is(err, storage.ErrEdited) {
 			return err
 		}
 		filled = err == nil
@@ -150,7 +151,8 @@ func (p *pass) prepare(ctx context.Context) (sources.Plan, error) {
 	if err != nil {
 		return ahead, err
 	}
-	if p.planned = ahead; ahead.Note != "" && ahead.Note != p.tables.Bookmark().Note {
+	p.planned = ahead
+	if ahead.Note != "" && ahead.Note != p.tables.Bookmark().Note {
 		p.log.Warn(ahead.Note)
 	}
 	if err := p.tables.NoteFields(ahead, p.source.settings.Exclude); err != nil {
@@ -297,7 +299,8 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 		return err
 	}
 	task := sources.Task{Plan: ahead, Window: span.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}, Charged: func(bytes int64) { charged.Add(bytes) }}
-	if r.run(ctx, task); r.err != nil {
+	r.run(ctx, task)
+	if r.err != nil {
 		return r.err
 	}
 	if err := cmp.Or(r.endRefill(), r.unanswered(), r.separateUndelivered()); err != nil {
@@ -309,11 +312,13 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	return p.tables.Update(&r.status, func(b *plan.Bookmark) {
 		b.Answered(p.ask != nil, r.since, clock.Latest)
 		b.NoteClock(clock, time.Time.UTC)
-		if b.DropPending(pending.ID); len(pending.Position) == 0 {
+		b.DropPending(pending.ID)
+		if len(pending.Position) == 0 {
 			b.Charged = plan.Charged{Calls: int(calls.Load() - before), Bytes: charged.Load()}
 		}
 		r.vouch(b)
-		if b.Restarted, b.Refill = false, (time.Time{}); p.stream.Kind == sources.Cursor {
+		b.Restarted, b.Refill = false, (time.Time{})
+		if p.stream.Kind == sources.Cursor {
 			b.Cursor = r.position
 		}
 	})

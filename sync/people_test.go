@@ -22,7 +22,8 @@ func TestOnePersonsTimelineIsTheSameByEmailAndByEitherID(t *testing.T) {
 		leads := marketosim.Generate(marketosim.Spec{From: now.AddDate(0, 0, -2), To: now, LeadsPerDay: 10, ActivitiesPerDay: 100})
 		visits, want := pendosim.Data{}, map[string]int{}
 		person := func(n int) (lead any, email, visitor string) {
-			if email = fmt.Sprintf("p%d@example.com", n); strings.Contains(streams, "visitors") {
+			email = fmt.Sprintf("p%d@example.com", n)
+			if strings.Contains(streams, "visitors") {
 				return leads.Leads[n].Record["id"], email, fmt.Sprint("v", n)
 			}
 			return leads.Leads[n].Record["id"], email, strings.ToUpper(email)

@@ -83,7 +83,8 @@ func storedIn(saved storage.Saved, table string) (*plan.Bookmark, int64, error) 
 	if err != nil {
 		return nil, 0, err
 	}
-	if book = book.Clone(); saved.Edited[table] != "" {
+	book = book.Clone()
+	if saved.Edited[table] != "" {
 		book.Restart()
 	}
 	return book, saved.Rows[table], nil
@@ -112,7 +113,8 @@ func newPricer(c Source, facts sources.Memory, running *source, options Options)
 	env := sources.Env{
 		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Pricing: true,
 		Observe: func(r sources.Request) {
-			if p.calls.note(r); options.Observe != nil {
+			p.calls.note(r)
+			if options.Observe != nil {
 				options.Observe(r)
 			}
 		},
@@ -120,7 +122,8 @@ func newPricer(c Source, facts sources.Memory, running *source, options Options)
 	if running != nil {
 		env.Session = running.env.Session
 	}
-	if p.Source = c.Open(env); p.Throttle != nil {
+	p.Source = c.Open(env)
+	if p.Throttle != nil {
 		p.settings.RateLimit = p.Throttle.Pace().Set
 	}
 	if p.Now == nil {

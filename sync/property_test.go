@@ -135,7 +135,8 @@ func TestRandomSteeringEndsExactAlsoWhileWritesFail(t *testing.T) {
 					func(name string) { app.Refetch(name, hours(from, from+d.roll(60))) },
 					func(name string) { app.Switch(name, d.roll(3) > 0) },
 				}[d.roll(8)](name)
-				if app.Snapshot(); d.roll(4) == 0 {
+				app.Snapshot()
+				if d.roll(4) == 0 {
 					toy.Query("SELECT count(*) FROM _coverage") // This gives the load a moment.
 				}
 			}

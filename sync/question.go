@@ -128,7 +128,8 @@ func (s *supervisor) answer(ctx context.Context, j job, a *asking) (more bool) {
 		err = ErrStopped
 		s.stopped()
 	}
-	if a.end(err); s.policy.watched {
+	a.end(err)
+	if s.policy.watched {
 		s.locked(func() { s.last = before })
 	}
 	return s.policy.watched
@@ -201,7 +202,8 @@ func (p *pass) deliver(ctx context.Context) error {
 	case p.reused.Synced:
 		a.Rows = p.excerpt(p.synced.Of, a.Window)
 	case p.stream.Kind != sources.Windowed:
-		if a.Rows.Since = book.Answer.Since; p.stream.Kind == sources.Snapshot && book.Answer.At.Sub(a.Rows.Since) > longRead {
+		a.Rows.Since = book.Answer.Since
+		if p.stream.Kind == sources.Snapshot && book.Answer.At.Sub(a.Rows.Since) > longRead {
 			a.Begun = a.Rows.Since
 		}
 	case len(a.Status.Timeline.Gaps) > 0:
@@ -232,7 +234,8 @@ func (p *pass) bounds(book *plan.Bookmark) (window span.Range) {
 	if p.ask.Dated || (p.stream.Kind == sources.Windowed && p.planned.From.IsZero()) {
 		window.From = book.StartAt
 	}
-	if window.To = p.settings.End; !window.From.IsZero() {
+	window.To = p.settings.End
+	if !window.From.IsZero() {
 		window.To = cmp.Or(window.To, storage.EndOfTime)
 	}
 	return window

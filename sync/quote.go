@@ -52,7 +52,8 @@ func Total(quotes []Quote) (total Quote) {
 	if len(quotes) > 0 && !slices.ContainsFunc(quotes, func(q Quote) bool { return q.Err == nil }) {
 		total.Err = quotes[0].Err
 	}
-	if total.Opaque = len(quotes) > 0 && !priced; sized && total.Exports > 0 {
+	total.Opaque = len(quotes) > 0 && !priced
+	if sized && total.Exports > 0 {
 		total.Bytes = &bytes
 	}
 	return total

@@ -141,7 +141,8 @@ func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stre
 }
 
 func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
-	if r.stamp(); r.positionless {
+	r.stamp()
+	if r.positionless {
 		return r.status.Err()
 	}
 	r.position = slices.Clone(position)

@@ -46,7 +46,8 @@ func (r *runner) save(ctx context.Context, given orders) error {
 	var refused error
 	if given.rereads() {
 		r.place.Park(nil)
-		if _, refused = r.source.account.identify(ctx, r.progress.Own); refused != nil {
+		_, refused = r.source.account.identify(ctx, r.progress.Own)
+		if refused != nil {
 			given = given.standing()
 		}
 	}
@@ -65,7 +66,8 @@ func (r *runner) save(ctx context.Context, given orders) error {
 // apply changes a bookmark as the orders say, and returns what is new in it.
 func (r *runner) apply(given orders, b *plan.Bookmark) (news []string) {
 	if r.policy.watched && given.paused != b.Paused {
-		if b.Paused, news = given.paused, append(news, "resumed"); given.paused {
+		b.Paused, news = given.paused, append(news, "resumed")
+		if given.paused {
 			news[0] = "paused"
 		}
 	}
@@ -98,7 +100,8 @@ func (r *runner) apply(given orders, b *plan.Bookmark) (news []string) {
 func (r *runner) record(ended result) (err error) {
 	if ended.failure == nil || !ended.failure.OtherAccount {
 		err = r.tables.Update(nil, func(b *plan.Bookmark) {
-			if b.Complete, b.Failure, b.Parked = ended.state == Done, (*plan.Failure)(ended.failure), ended.parked; b.Complete {
+			b.Complete, b.Failure, b.Parked = ended.state == Done, (*plan.Failure)(ended.failure), ended.parked
+			if b.Complete {
 				b.LastPass, b.Edited, b.Anew = ended.at, "", false
 			}
 		})
@@ -108,7 +111,8 @@ func (r *runner) record(ended result) (err error) {
 		r.log.Warn(fmt.Sprintf("%s; kept %s, because a narrowed permission looks just like a deletion. To let them go, use --accept-deletions, or A in the app",
 			reason, show.Plural(rows, "row")))
 	}
-	if r.place.Park(ended.parked); ended.parked == nil {
+	r.place.Park(ended.parked)
+	if ended.parked == nil {
 		r.place.Expect(0)
 	}
 	return err

@@ -60,7 +60,8 @@ func (e *Engine) openSource(c Source) *source {
 		Observe: func(r sources.Request) {
 			src.refused.CompareAndSwap(false, r.Refused)
 			src.calls.note(r)
-			if e.journal.AddRequest(r); e.options.Observe != nil {
+			e.journal.AddRequest(r)
+			if e.options.Observe != nil {
 				e.options.Observe(r)
 			}
 		},

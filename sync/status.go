@@ -102,11 +102,13 @@ func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatu
 	s.Rows, s.Loaded, s.Columns = filling.Own.Rows.Load(), filling.Own.Loaded.Load(), own.Columns()
 	s.Verdict = e.verdict.Load()
 	standing, last := e.supervisor.view()
-	if s.State = last.state; last.failure != nil {
+	s.State = last.state
+	if last.failure != nil {
 		s.Failure = last.failure
 	}
 	var work progress.View
-	switch s.Asked = last.asked; {
+	s.Asked = last.asked
+	switch {
 	case standing.off && !s.Asked:
 		s.State = Off
 	case standing.paused && !s.Asked:
@@ -122,7 +124,8 @@ func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatu
 	}
 	// A group shows as its members, once it has any.
 	members := e.tables.Members()
-	if s.Shared = e.stream.Members != nil; !s.Shared || len(members) == 0 {
+	s.Shared = e.stream.Members != nil
+	if !s.Shared || len(members) == 0 {
 		return []StreamStatus{s}
 	}
 	statuses := make([]StreamStatus, len(members))
@@ -175,7 +178,8 @@ func (s *StreamStatus) describe(work progress.View) {
 	}
 	// Taking turns is part of the work, as long as rows keep coming.
 	if s.State == Waiting && s.Wait.Cause == sources.Pacing && s.RowsPerSecond > 0 {
-		if s.State = Syncing; len(s.Timeline.Gaps) > 0 {
+		s.State = Syncing
+		if len(s.Timeline.Gaps) > 0 {
 			s.State = Backfilling
 		}
 	}

@@ -79,7 +79,8 @@ func (s *supervisor) view() (orders, result) {
 // order changes the orders. One that cannot wait for the end of a pass interrupts it.
 func (s *supervisor) order(interrupts bool, give func(*orders)) {
 	s.locked(func() {
-		if give(&s.orders); interrupts && s.interrupt != nil {
+		give(&s.orders)
+		if interrupts && s.interrupt != nil {
 			s.interrupt()
 		}
 	})
@@ -122,7 +123,8 @@ func (s *supervisor) step(ctx context.Context, j job) bool {
 			s.stopped()
 			return ctx.Err() == nil
 		}
-		if s.settle(j, err); !s.policy.watched || ctx.Err() != nil {
+		s.settle(j, err)
+		if !s.policy.watched || ctx.Err() != nil {
 			return false
 		}
 		s.sleep(ctx, s.clock.Now().Add(s.retryInterval))

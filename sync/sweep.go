@@ -40,7 +40,8 @@ func (r *read) Sweep(ctx context.Context, scope row.Scope) error {
 }
 
 func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.Stream, scope row.Scope) error {
-	if r.stamp(); r.rereading {
+	r.stamp()
+	if r.rereading {
 		r.declared = append(r.declared, scope)
 		return nil
 	}
@@ -233,7 +234,8 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 	var noted []plan.Withholding
 	for i := 0; absence.Rows() > 0 && i < len(pieces); i++ {
 		scope, inPiece := s.scope, absence
-		if scope.Window = pieces[i]; len(pieces) > 1 {
+		scope.Window = pieces[i]
+		if len(pieces) > 1 {
 			var err error
 			if inPiece, err = s.absent(scope); err != nil {
 				return err

@@ -91,7 +91,8 @@ func (s *shelf) stream(name string, kind sources.Kind) sources.Stream {
 func (s *shelf) answer() []event {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.reads++; s.glitches > 0 {
+	s.reads++
+	if s.glitches > 0 {
 		s.glitches--
 		return nil
 	}
@@ -137,7 +138,8 @@ func TestOnlyALossCostsASecondRead(t *testing.T) {
 	s.remove(during(-3, 0))
 	s.MustSync()
 	s.MustSync()
-	if s.want(t, "shelf_things", 194, 0); s.reads != 5 {
+	s.want(t, "shelf_things", 194, 0)
+	if s.reads != 5 {
 		t.Errorf("four passes took %d reads, want 5", s.reads)
 	}
 }
@@ -254,7 +256,8 @@ func TestWhatWasReadWhileARealmWasHiddenIsReadAgain(t *testing.T) {
 	all := eventsIn(hours(-100, 72), nil)
 	for pass := range 3 {
 		s.clock.Advance(day)
-		if s.rows = slices.Clone(all); pass < 2 {
+		s.rows = slices.Clone(all)
+		if pass < 2 {
 			s.remove(func(e event) bool { return e.part == 2 })
 		}
 		s.MustSync()

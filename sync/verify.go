@@ -25,7 +25,8 @@ func (p *pass) verification(ctx context.Context) error {
 	case p.stream.Kind == sources.Cursor && len(book.Cursor) == 0 && !p.verify.Repair:
 		v.Unchecked = "It is due to be read whole again, which a sync or a repair does"
 	default:
-		if err = p.compareAndRepair(ctx, &v); errors.Is(err, sources.ErrUncountable) {
+		err = p.compareAndRepair(ctx, &v)
+		if errors.Is(err, sources.ErrUncountable) {
 			v.Unchecked, err = "The source's counts cannot be used ("+uncountableReason(err)+")", nil
 		}
 	}
@@ -33,7 +34,8 @@ func (p *pass) verification(ctx context.Context) error {
 		v.Compared, v.Rows = nil, 0
 	}
 	// What was found before a failure is still worth telling.
-	if v.At = p.clock.Now(); err == nil || len(v.Differences) > 0 {
+	v.At = p.clock.Now()
+	if err == nil || len(v.Differences) > 0 {
 		p.verdict.Store(&v)
 	}
 	return err
@@ -56,7 +58,8 @@ func (p *pass) compareAndRepair(ctx context.Context, v *Verdict) error {
 	p.log.Info(p.priceOfCounting(v.Compared, ahead))
 	c := &comparison{pass: p, ahead: ahead, scrutiny: explainSurplus, locate: p.verify.Repair}
 	err = c.run(ctx, v.Compared)
-	if v.Rows, v.Differences = c.rows, joined(c.differences); err != nil {
+	v.Rows, v.Differences = c.rows, joined(c.differences)
+	if err != nil {
 		return err
 	}
 	edited, err := p.writer.Edited()
@@ -87,7 +90,8 @@ func (p *pass) compareAndRepair(ctx context.Context, v *Verdict) error {
 // repairDifferences makes a pass that reads them again, and compares them once more.
 func (p *pass) repairDifferences(ctx context.Context, found *comparison, v *Verdict) (*comparison, error) {
 	err := p.tables.Update(nil, func(b *plan.Bookmark) {
-		if b.ReadAgain(found.differing()); p.stream.Kind == sources.Cursor {
+		b.ReadAgain(found.differing())
+		if p.stream.Kind == sources.Cursor {
 			b.Cursor, b.Pending = nil, nil
 		}
 	})
@@ -99,7 +103,8 @@ func (p *pass) repairDifferences(ctx context.Context, found *comparison, v *Verd
 	}
 	again := &comparison{pass: p, ahead: found.ahead, scrutiny: explainAll}
 	before := v.Differences
-	if err = again.run(ctx, found.differing()); err == nil || errors.Is(err, sources.ErrUncountable) {
+	err = again.run(ctx, found.differing())
+	if err == nil || errors.Is(err, sources.ErrUncountable) {
 		v.Differences = joined(again.differences)
 	}
 	v.Repaired = slices.DeleteFunc(slices.Clone(before), func(d Difference) bool {

@@ -44,7 +44,8 @@ func (s *shelf) addLate(hour int) {
 func (s *shelf) wantPass(t *testing.T, reads, mostCounts int) {
 	t.Helper()
 	s.reads, s.counts = 0, 0
-	if s.MustSync(); s.reads != reads || s.counts > mostCounts {
+	s.MustSync()
+	if s.reads != reads || s.counts > mostCounts {
 		t.Fatalf("the pass made %d reads and %d counts, want %d and at most %d", s.reads, s.counts, reads, mostCounts)
 	}
 }
@@ -53,7 +54,8 @@ func (s *shelf) verify(t *testing.T, v sync.Verification) sync.Verdict {
 	t.Helper()
 	s.Options.Verify = &v
 	engine, wait := s.Start(t.Context())
-	if s.Options.Verify = nil; wait() != nil {
+	s.Options.Verify = nil
+	if wait() != nil {
 		t.Fatal(wait())
 	}
 	return *engine.Snapshot().Streams[0].Verdict
@@ -147,7 +149,8 @@ func TestVerifyNamesWhatDiffersAndRepairsItWhenAsked(t *testing.T) {
 	}
 
 	repaired := s.verify(t, sync.Verification{Repair: true})
-	if s.want(t, "shelf_events", 202, 0); repaired.Differences != nil || !slices.Equal(repaired.Repaired, v.Differences) {
+	s.want(t, "shelf_events", 202, 0)
+	if repaired.Differences != nil || !slices.Equal(repaired.Repaired, v.Differences) {
 		t.Errorf("the repair gives %+v", repaired)
 	}
 	s.Want("SELECT group_concat(state) FROM _confirmations", "[[confirmed]]")

@@ -41,7 +41,8 @@ type windowedPass struct {
 
 func (p *pass) rules() plan.Rules {
 	rules := plan.Rules{Start: p.start(), BetweenRounds: p.policy.betweenRounds, InOrder: p.policy.inOrder, OneAtATime: p.policy.inOrder && p.stream.Entity}
-	if rules.Rewritten = p.stream.Revise != nil && !p.stream.Entity; p.ask != nil {
+	rules.Rewritten = p.stream.Revise != nil && !p.stream.Entity
+	if p.ask != nil {
 		rules.Question, rules.BetweenRounds = &plan.Question{Fresh: p.ask.Fresh, Dated: p.ask.Dated, Synced: p.ask.synced}, day
 	}
 	// Entities hold a current state, so a sync goes on past the end with them, and with their deletions.
@@ -107,7 +108,8 @@ func (p *windowedPass) allowance() plan.Allowance {
 // step begins a read or waits for news. It reports whether the pass goes on.
 func (p *windowedPass) step(ctx context.Context) bool {
 	p.halt(ctx.Err())
-	if p.reopen = p.syncNow() || p.reopen; p.reopen && p.stop == nil && p.planner.MayReopen(p.tables.Bookmark(), p.running()) {
+	p.reopen = p.syncNow() || p.reopen
+	if p.reopen && p.stop == nil && p.planner.MayReopen(p.tables.Bookmark(), p.running()) {
 		p.halt(p.fixSignpost(ctx))
 	}
 	backlogChanged := p.source.backlogs.Changed.Next()
@@ -144,7 +146,8 @@ func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.
 	p.progress.Expect(outlook, quota)
 	p.place.Expect(outlook.Bytes)
 	// A saved export may be finished, and loading it costs no more budget.
-	if next, found = p.planner.Saved(book, running); found || p.stop != nil {
+	next, found = p.planner.Saved(book, running)
+	if found || p.stop != nil {
 		return next, found && (p.stop == nil || isBudget(p.stop)), yield
 	}
 	next, found, urgent := p.planner.Next(book, running, allowance)
@@ -156,7 +159,8 @@ func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.
 		return next, found, yield
 	}
 	if last {
-		if yield = p.place.GoLast(); yield.Reason != "" {
+		yield = p.place.GoLast()
+		if yield.Reason != "" {
 			return next, false, yield
 		}
 	}

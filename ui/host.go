@@ -92,7 +92,8 @@ func (q *question) cover(body []string, width int) []string {
 func (m *Model) answer(msg tea.KeyMsg) {
 	q := m.question
 	q.pricing.Stop()
-	if m.question = nil; msg.String() == "y" || msg.String() == "Y" {
+	m.question = nil
+	if msg.String() == "y" || msg.String() == "Y" {
 		q.yes()
 	} else {
 		host{m}.Say("Nothing was changed")
@@ -126,7 +127,8 @@ func (m *Model) edit(msg tea.KeyMsg) {
 		m.prompt = nil
 		p.input.SetValue("")
 	case tea.KeyEnter:
-		if m.prompt = nil; p.Submit == nil {
+		m.prompt = nil
+		if p.Submit == nil {
 			break
 		}
 		if err := p.Submit(p.input.Value()); err != nil {

@@ -18,7 +18,8 @@ func busyWeek() (week []sources.DayUsage) {
 		d := sources.DayUsage{Day: now.AddDate(0, 0, -int(ago)).Format(time.DateOnly), Kind: sources.CallsByUser, AsOf: now.Add(-time.Duration(min(ago, 1)) * day), Us: "us@example.com"}
 		d.Counts = []sources.Count{{Name: hostile, Count: 37_000 - 5000*ago}, {Name: "crm@example.com", Count: 1500 * ago}, {Name: "bi@example.com", Count: 3000}, {Name: d.Us, Count: 40}}
 		week = sources.WithDay(week, d)
-		if d.Kind, d.Counts = sources.ErrorsByCode, []sources.Count{{Name: "606", Count: ago * ago}}; ago < 5 {
+		d.Kind, d.Counts = sources.ErrorsByCode, []sources.Count{{Name: "606", Count: ago * ago}}
+		if ago < 5 {
 			week = sources.WithDay(week, d)
 		}
 	}

@@ -56,7 +56,8 @@ func TestAnOfferIsTakenOnlyWhenConfirmedAndSaved(t *testing.T) {
 		}
 	}
 	s := screenWithOffer(t, filepath.Join(t.TempDir(), "gone.yaml")).press("F", "y")
-	if enginetest.WantWords(t, s.View(), "Not turned on"); len(s.engine.commands) > 0 {
+	enginetest.WantWords(t, s.View(), "Not turned on")
+	if len(s.engine.commands) > 0 {
 		t.Errorf("an offer that was not saved gave %q", s.engine.commands)
 	}
 }

@@ -49,7 +49,8 @@ func TestWhatSpendsShowsItsPriceFirst(t *testing.T) {
 		engine := &pricingEngine{quote: quote}
 		s := pricingScreen(t, engine).press(c.keys...)
 		enginetest.WantWords(t, s.View(), "Price: about 14 exports (900 MB) and 70 calls", "y yes")
-		if s.press("n"); len(engine.commands) > 0 || engine.proposed.Restart != c.proposed.Restart || engine.proposed.Refetch.Length() != c.proposed.Refetch.Length() {
+		s.press("n")
+		if len(engine.commands) > 0 || engine.proposed.Restart != c.proposed.Restart || engine.proposed.Refetch.Length() != c.proposed.Refetch.Length() {
 			t.Errorf("%v priced %+v, and a no gave %v", c.keys, engine.proposed, engine.commands)
 		}
 		pricingScreen(t, engine).press(c.keys...).press("y")
@@ -67,7 +68,8 @@ func TestTheUserCanGoOnWithoutAPrice(t *testing.T) {
 	} {
 		s := pricingScreen(t, engine).press("b")
 		enginetest.WantWords(t, s.View(), words)
-		if s.press("y"); !slices.Equal(engine.commands, []string{"restart marketo_leads"}) || strings.Contains(s.View(), words) {
+		s.press("y")
+		if !slices.Equal(engine.commands, []string{"restart marketo_leads"}) || strings.Contains(s.View(), words) {
 			t.Errorf("after %q, a yes gave %v", words, engine.commands)
 		}
 	}

@@ -82,7 +82,8 @@ func newWorkbench(b *testing.B) *workbench { return &workbench{B: b, dir: b.Temp
 func (w *workbench) path(name string) string { return filepath.Join(w.dir, name) }
 
 func (w *workbench) reset(name string) {
-	if must(w, os.RemoveAll(w.path(name))); w.start != "" {
+	must(w, os.RemoveAll(w.path(name)))
+	if w.start != "" {
 		must(w, exec.CommandContext(w.Context(), "cp", w.start, w.path(name)).Run())
 	}
 	syscall.Sync() // Or the run's first commit would pay for what came before.

@@ -151,10 +151,12 @@ func (n nginx) pauses(t *testing.T, refusal string) (pauses []float64) {
 	for line := range strings.Lines(string(log)) {
 		fields := strings.Fields(line)
 		at, err := strconv.ParseFloat(fields[0], 64)
-		if must(t, err); refusedAt != 0 {
+		must(t, err)
+		if refusedAt != 0 {
 			pauses = append(pauses, at-refusedAt)
 		}
-		if refusedAt = 0; fields[1] == refusal {
+		refusedAt = 0
+		if fields[1] == refusal {
 			refusedAt = at
 		}
 	}

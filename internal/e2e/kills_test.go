@@ -189,7 +189,8 @@ func TestKillsOfAForget(t *testing.T) {
 				wantExactly(t, liveRows(t, file), before)
 				return "removing"
 			}
-			if wantForgotten(file); bytesRemain() {
+			wantForgotten(file)
+			if bytesRemain() {
 				return "rewriting"
 			}
 			return late
@@ -268,7 +269,8 @@ func replacingImport(t *testing.T, rows int) trial {
 		},
 		afterEnd: func() {
 			path := filepath.Join(dir, fileName)
-			if wantExactly(t, liveRows(t, path), after); valueOf(t, path, unfinishedTables) != "0" {
+			wantExactly(t, liveRows(t, path), after)
+			if valueOf(t, path, unfinishedTables) != "0" {
 				t.Error("an unfinished table is still there")
 			}
 		},
@@ -306,7 +308,8 @@ func TestKillsOfAnImportThatMakesTheFile(t *testing.T) {
 		},
 		afterEnd: func() {
 			path := filepath.Join(dir, fileName)
-			if wantExactly(t, liveRows(t, path), after); formatOf(t, path) == "0" {
+			wantExactly(t, liveRows(t, path), after)
+			if formatOf(t, path) == "0" {
 				t.Error("the table is in a file that a sync would refuse")
 			}
 		},
@@ -345,7 +348,8 @@ func TestKillsOfAMigration(t *testing.T) {
 	}
 	writeFolder(t, dir, first)
 	want := func(file string, rows rowSet, wanted string) {
-		if wantExactly(t, liveRows(t, file), rows); layout(file) != wanted {
+		wantExactly(t, liveRows(t, file), rows)
+		if layout(file) != wanted {
 			t.Errorf("format %s has\n%s\nwant\n%s", formatOf(t, file), layout(file), wanted)
 		}
 	}

@@ -59,7 +59,8 @@ func serverProgram(t *testing.T, name string) string {
 func serve(t *testing.T, cmd *exec.Cmd, address string) {
 	t.Helper()
 	var log bytes.Buffer
-	if cmd.Stdout, cmd.Stderr = &log, &log; cmd.SysProcAttr == nil {
+	cmd.Stdout, cmd.Stderr = &log, &log
+	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setpgid = true
@@ -138,7 +139,8 @@ func (c *counter) atCall(n int, path string, act func()) {
 	defer c.mu.Unlock()
 	c.before = func(u *url.URL) {
 		if strings.HasSuffix(u.Path, path) {
-			if n--; n == 0 {
+			n--
+			if n == 0 {
 				act()
 			}
 		}
@@ -197,7 +199,8 @@ func (e *example) run(code int, args string) string {
 	e.t.Helper()
 	cmd := e.command(args)
 	output, _ := cmd.CombinedOutput()
-	if e.said.Write(output); cmd.ProcessState.ExitCode() != code {
+	e.said.Write(output)
+	if cmd.ProcessState.ExitCode() != code {
 		e.t.Fatalf("%s ended with %s, want %d:\n%s", args, cmd.ProcessState, code, output)
 	}
 	return string(output)
@@ -219,7 +222,8 @@ func (e *example) killAt(c *counter, n int, path, args string) {
 	err := cmd.Start()
 	close(started)
 	must(e.t, err)
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != -1 {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != -1 {
 		e.t.Fatalf("%s ended with %s before call %d", args, cmd.ProcessState, n)
 	}
 	if _, result := enginetest.Query(e.t, e.path(), "PRAGMA integrity_check"); result[0][0] != "ok" {

@@ -24,7 +24,8 @@ func TestSIGTERMAndAClosedTerminalLoseNothing(t *testing.T) {
 	app := startOnTerminal(t, v.dir)
 	app.await("marketo_activities", "%")
 	must(t, errors.Join(app.tty.Close(), app.pty.Close()))
-	if _ = app.cmd.Wait(); app.cmd.ProcessState.ExitCode() != 130 {
+	_ = app.cmd.Wait()
+	if app.cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("a closed terminal gave %s", app.cmd.ProcessState)
 	}
 	v.wantRecovery()
@@ -34,7 +35,8 @@ func wantLastWords(t *testing.T, cmd *exec.Cmd, words ...string) {
 	t.Helper()
 	output, _ := cmd.CombinedOutput()
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-	if enginetest.WantWords(t, lines[len(lines)-1], append(words, "CRITICAL")...); cmd.ProcessState.ExitCode() != 1 {
+	enginetest.WantWords(t, lines[len(lines)-1], append(words, "CRITICAL")...)
+	if cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("it ended with %s", cmd.ProcessState)
 	}
 }
@@ -68,7 +70,8 @@ func TestAFileLockedByAnotherProgramIsNamed(t *testing.T) {
 	for lines.Scan() {
 		last = lines.Text()
 	}
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(last, "locked by another program") {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 1 || !strings.Contains(last, "locked by another program") {
 		t.Errorf("%s: %s", cmd.ProcessState, last)
 	}
 	must(t, errors.Join(lock.Rollback(), other.Close()))

@@ -78,7 +78,8 @@ func TestEveryRecordFitsItsSchemaAndTheStateResumes(t *testing.T) {
 		}
 		for field, property := range decoded(t, m.Schema).(map[string]any)["properties"].(map[string]any) {
 			name, kind := m.Stream+"."+field, fmt.Sprint(property)
-			if types[name] = cmp.Or(types[name], kind); types[name] != kind {
+			types[name] = cmp.Or(types[name], kind)
+			if types[name] != kind {
 				t.Errorf("%s was %s and is %s", name, types[name], kind)
 			}
 		}
@@ -180,11 +181,13 @@ func interruptAfter(t *testing.T, dir string, lines int, moment time.Duration, s
 	log, err := cmd.StderrPipe()
 	must(t, errors.Join(err, cmd.Start()))
 	for scanner := bufio.NewScanner(log); scanner.Scan(); {
-		if lines--; lines == 0 {
+		lines--
+		if lines == 0 {
 			time.AfterFunc(moment, func() { _ = cmd.Process.Signal(signal) })
 		}
 	}
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() == 1 {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() == 1 {
 		t.Error("the sync failed by itself")
 	}
 	return cmd.ProcessState.ExitCode()
@@ -236,7 +239,8 @@ func TestAClosedPipeEndsATapThatIsWaiting(t *testing.T) {
 	must(t, errors.Join(err, cmd.Start()))
 	enginetest.Eventually(t, "a query hangs", func() bool { return pendo.hanging.Load() > 0 })
 	must(t, out.Close())
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(log.String(), "CRITICAL stdout was closed") {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 1 || !strings.Contains(log.String(), "CRITICAL stdout was closed") {
 		t.Errorf("%s:\n%s", cmd.ProcessState, &log)
 	}
 }

@@ -58,7 +58,8 @@ func (a changingAccount) deletions(flags ...string) (gone []string) {
 		case m.Type == "STATE":
 			a.keep(m.Value)
 		case m.Type == "RECORD":
-			if must(a.t, json.Unmarshal(m.Record, &record)); !record.DeletedAt.IsZero() {
+			must(a.t, json.Unmarshal(m.Record, &record))
+			if !record.DeletedAt.IsZero() {
 				gone = append(gone, fmt.Sprint(m.Stream, " ", record.ID))
 			}
 		}
@@ -82,7 +83,8 @@ func TestTheTapSendsDeletionsAndWithholdsALargeLoss(t *testing.T) {
 	a.MergeLeads(leads[1], leads[2])
 	want := []string{fmt.Sprint("marketo_campaigns ", campaign), fmt.Sprint("marketo_leads ", leads[0]), fmt.Sprint("marketo_leads ", leads[2])}
 	got := slices.DeleteFunc(a.deletions(), func(row string) bool { return slices.Contains(before, row) })
-	if slices.Sort(want); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
+	slices.Sort(want)
+	if !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 		t.Errorf("%v are gone, want %v", got, want)
 	}
 

@@ -123,7 +123,8 @@ func (v *vendors) wantPaidOnce() {
 		}
 		window := span.Range{From: e.From, To: e.To}.Until(v.settled)
 		if twice := paid[e.Object].Within(window); len(twice) > 0 {
-			if stats.Lost--; stats.Lost < 0 {
+			stats.Lost--
+			if stats.Lost < 0 {
 				v.t.Errorf("%s of %s were exported twice, with %d columns", e.Object, twice, e.Columns)
 			}
 		}

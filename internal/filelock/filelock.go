@@ -27,7 +27,8 @@ func Folder(dir string) (unlock func(), locked bool, err error) {
 	if runtime.GOOS == "windows" { // It locks only files.
 		lock, release = flock.New(filepath.Join(dir, ".tapdeck-lock")), Remove
 	}
-	if locked, err = lock.TryLock(); !locked {
+	locked, err = lock.TryLock()
+	if !locked {
 		return func() {}, false, err
 	}
 	return func() { _ = release(lock) }, true, nil

@@ -62,7 +62,8 @@ func readDate(text string) (t time.Time, form dateForm, err error) {
 		spelled = fmt.Sprintf("%s-%d-%d%s", parts[3], month, day, spelled[len(parts[0]):])
 	}
 	for _, dayLayout := range dayLayouts {
-		if t, err = time.Parse(dayLayout, spelled); err == nil {
+		t, err = time.Parse(dayLayout, spelled)
+		if err == nil {
 			return t, dayOnly, nil
 		}
 		for _, clockLayout := range clockLayouts {

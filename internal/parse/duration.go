@@ -64,7 +64,8 @@ func ReadSpan(text string) (Span, error) {
 		if months*float64(usualMonth)+length > float64(longest) {
 			return Span{}, fmt.Errorf("%.40q is past the limit of 100 years", text)
 		}
-		if rest = rest[len(part[0]):]; rest == "" {
+		rest = rest[len(part[0]):]
+		if rest == "" {
 			return Span{Months: int(months), Length: time.Duration(length + 0.5)}, nil
 		}
 	}

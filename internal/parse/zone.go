@@ -14,7 +14,8 @@ func Zone(text string) (*time.Location, error) {
 	text = strings.ReplaceAll(strings.TrimSpace(text), " ", "_")
 	before := '/'
 	capitalised := strings.Map(func(r rune) rune {
-		if r = unicode.ToLower(r); !unicode.IsLetter(before) {
+		r = unicode.ToLower(r)
+		if !unicode.IsLetter(before) {
 			r = unicode.ToUpper(r)
 		}
 		before = r

@@ -68,7 +68,8 @@ func (f *File) Commit() error {
 		return err
 	}
 	err := Rename(f.Name(), f.path)
-	if f.committed = err == nil; f.committed {
+	f.committed = err == nil
+	if f.committed {
 		_ = filelock.Remove(f.claim)
 	}
 	return err

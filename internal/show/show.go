@@ -86,7 +86,8 @@ func Until(t, now time.Time) string {
 // Moment spells t in now's time zone, with as much of the date as is needed.
 func Moment(t, now time.Time) string {
 	const week = 6 * 24 * time.Hour
-	switch t = t.In(now.Location()); {
+	t = t.In(now.Location())
+	switch {
 	case t.YearDay() == now.YearDay() && t.Year() == now.Year():
 		return t.Format("15:04")
 	case t.Sub(now).Abs() < week:

@@ -175,7 +175,8 @@ func pruned(tree any) any {
 	}
 	kept := map[string]any{}
 	for key, value := range values {
-		if value = pruned(value); value != nil {
+		value = pruned(value)
+		if value != nil {
 			kept[key] = value
 		}
 	}

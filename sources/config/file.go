@@ -82,7 +82,8 @@ func decode(data []byte) (*document, error) {
 // likelyCause names what pasting leaves in a file and YAML's own errors do not.
 func likelyCause(data []byte) string {
 	for n, line := range strings.Split(string(data), "\n") {
-		switch line = strings.TrimLeft(line, " "); {
+		line = strings.TrimLeft(line, " ")
+		switch {
 		case strings.HasPrefix(line, "\t"):
 			return fmt.Sprintf("; line %d is indented with a tab, where YAML needs spaces", n+1)
 		case strings.HasPrefix(line, "```"):

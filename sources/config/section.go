@@ -194,7 +194,8 @@ func (s *section) List(key string) (list []string) {
 			list = append(list, strings.TrimSpace(item))
 		}
 	}
-	if list = slices.DeleteFunc(list, func(item string) bool { return item == "" }); len(list) == 0 {
+	list = slices.DeleteFunc(list, func(item string) bool { return item == "" })
+	if len(list) == 0 {
 		if !slices.Contains(s.rejected, key) {
 			s.Reject(key, "is an empty list; name something, or remove the key")
 		}

@@ -133,7 +133,8 @@ func (g *Gate) Do(ctx context.Context, w sources.Watcher, call Call) error {
 		failures++
 		spent := failures > g.retries()
 		if call.Timeouts > 0 && errors.Is(err, ErrTimeout) {
-			if timeouts++; spent || timeouts >= call.Timeouts {
+			timeouts++
+			if spent || timeouts >= call.Timeouts {
 				return errors.Unwrap(err)
 			}
 		}

@@ -42,7 +42,8 @@ func (h *hold) impose(sentAfter int, refusal *Refusal, now time.Time) (until tim
 	if length == 0 && fresh {
 		length = h.delays.NextBackOff()
 	}
-	if until = now.Add(length); fresh || until.After(h.now.wait.Until) {
+	until = now.Add(length)
+	if fresh || until.After(h.now.wait.Until) {
 		h.now = holdState{
 			inForce:  true,
 			wait:     sources.Wait{Cause: sources.Backoff, Reason: refusal.Reason, Until: until},

@@ -103,14 +103,16 @@ func (c *cutter) value() ([]byte, error) {
 			case b == '"':
 				quoted = true
 			case b == '{' || b == '[':
-				if depth++; depth > 2*row.MaxDepth {
+				depth++
+				if depth > 2*row.MaxDepth {
 					return nil, errTooDeep
 				}
 			case depth == 0:
 				c.start += at
 				return bytes.TrimRight(text[:at], " \n\r\t"), nil
 			case b == '}' || b == ']':
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					c.start += at + 1
 					return text[:at+1], nil
 				}

@@ -166,7 +166,8 @@ func (d *Decoder) member(name []byte) error {
 func (d *Decoder) field(name []byte) (*field, error) {
 	f := d.last.next
 	if f == nil || f.name != string(name) {
-		if f = d.fields[string(name)]; f == nil {
+		f = d.fields[string(name)]
+		if f == nil {
 			var err error
 			if f, err = d.newField(string(name)); err != nil {
 				return nil, err

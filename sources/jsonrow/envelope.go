@@ -75,7 +75,8 @@ func (w *envelopeWalk) value(at string, depth int) error {
 }
 
 func (w *envelopeWalk) record() error {
-	if w.limited.read = 0; w.json.Next() != jx.Object && w.json.Next() != jx.Invalid {
+	w.limited.read = 0
+	if w.json.Next() != jx.Object && w.json.Next() != jx.Invalid {
 		w.stopped = ErrNotObject
 		return w.stopped
 	}
@@ -93,7 +94,8 @@ func (w *envelopeWalk) array(at string) error {
 	err := w.json.Arr(func(*jx.Decoder) error {
 		w.limited.read = 0
 		item, err := w.json.Raw()
-		if size += len(item) + 1; size < longestEnvelopeValue {
+		size += len(item) + 1
+		if size < longestEnvelopeValue {
 			items = append(items, bytes.Clone(trimSpace(item)))
 		}
 		return err

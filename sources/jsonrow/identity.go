@@ -32,7 +32,8 @@ func IdentityOf(object []byte) (id Identity) {
 	_ = jx.DecodeBytes(object).ObjBytes(func(d *jx.Decoder, name []byte) error {
 		seed := xxh3.Hash(name)
 		raw, err := d.Raw()
-		if raw = trimSpace(raw); err != nil || isBlank(raw) {
+		raw = trimSpace(raw)
+		if err != nil || isBlank(raw) {
 			return err
 		}
 		hash, err := hashValue(jx.DecodeBytes(raw), seed, 1)

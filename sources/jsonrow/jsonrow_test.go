@@ -51,7 +51,8 @@ func load(t *testing.T, out row.Output, start string, body *endless) error {
 func TestAPageIsPassedOnWhileItArrives(t *testing.T) {
 	out, mostHeld := &counter{}, 0
 	body := &endless{piece: func(n int) string {
-		if mostHeld = max(mostHeld, n-out.rows); n == 50_000 {
+		mostHeld = max(mostHeld, n-out.rows)
+		if n == 50_000 {
 			return "]"
 		}
 		return fmt.Sprintf(`{"id":%d,"url":%q},`, n, strings.Repeat("x", 500))

@@ -44,7 +44,8 @@ func (d *Decoder) WithRemainder(last, remainder []byte) ([]byte, error) {
 		return err
 	})
 	d.unpack(remainder, func(name string, kind jx.Type, text []byte) {
-		if e.FieldStart(name); kind == jx.String {
+		e.FieldStart(name)
+		if kind == jx.String {
 			e.ByteStr(text)
 		} else {
 			e.Raw(text)

@@ -102,7 +102,8 @@ func EachUnchecked(body io.Reader, member, mark string, use func(object []byte) 
 	if useErr != nil {
 		return useErr
 	} else if err == nil {
-		if _, err = c.peek(); err == nil {
+		_, err = c.peek()
+		if err == nil {
 			err = errors.New("more follows its end")
 		} else if errors.Is(err, errEnd) {
 			return nil

@@ -80,13 +80,15 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 			shortLived, shortLivedNames = append(shortLived, t.part()), append(shortLivedNames, t.Name)
 		}
 	}
-	if a.allTypes.Store(&ids); len(ids) > 0 {
+	a.allTypes.Store(&ids)
+	if len(ids) > 0 {
 		plan.Detour = a.detour(len(ids))
 	}
 	if plan.Parts != nil {
 		plan.Only = row.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts)}
 	}
-	if plan.Selection = selection("activity_types", names); shortLived != nil {
+	plan.Selection = selection("activity_types", names)
+	if shortLived != nil {
 		plan.ShortLived = sources.ShortLived{What: strings.Join(shortLivedNames, ", "), Parts: shortLived, KeptFor: shortLife, All: len(shortLived) == len(plan.Parts)}
 	}
 	if a.activityTypes != nil && len(plan.Parts) < len(chosen) {

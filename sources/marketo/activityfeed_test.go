@@ -175,7 +175,8 @@ func TestAFeedThatIsTurnedOffIsNotFinished(t *testing.T) {
 	a.Stats()
 	a.set(keys)
 	a.MustSync()
-	if a.wantExact("activities"); a.Stats().Steps["activities.json"] > 0 {
+	a.wantExact("activities")
+	if a.Stats().Steps["activities.json"] > 0 {
 		t.Error("the feed was read")
 	}
 }

@@ -62,7 +62,8 @@ func (a *activities) weigh(ctx context.Context, w sources.Watcher, feed request,
 		rates = append(rates, float64(size)/max(rows.Length(), time.Second).Hours())
 		// Each page falls at another time of day.
 		skip := (stretch.To.Sub(rows.To) / time.Duration(left)).Truncate(day)
-		if from = rows.To; skip > 0 {
+		from = rows.To
+		if skip > 0 {
 			from = from.Add(skip + day/samplePoints)
 		}
 	}
@@ -81,7 +82,8 @@ func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed requ
 		} else if at.Before(rows.From) {
 			at = rows.From
 		}
-		if bytes, seen = bytes+exportedSize(object), seen+1; seen == 1 {
+		bytes, seen = bytes+exportedSize(object), seen+1
+		if seen == 1 {
 			rows.From = at
 		} else if seen == enough {
 			rows.To = at

@@ -49,7 +49,8 @@ func (c counter) countWindow(ctx context.Context, window span.Range) ([]sources.
 	var rows int64
 	missing := missingKeys{}
 	err := c.look(ctx, window, "", func(row keyedRow) {
-		if rows++; row.missing {
+		rows++
+		if row.missing {
 			missing.add(row.key)
 		}
 	})

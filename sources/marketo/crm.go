@@ -109,7 +109,8 @@ func among(have []string, wanted ...string) []string {
 func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []string, err error) {
 	open := func(through crmObject, links ...string) (bool, error) {
 		described, err := through.describe(ctx, s.client, w)
-		if links = among(namesOf(columnsOf(described, nil)), links...); err == nil && len(links) > 0 {
+		links = among(namesOf(columnsOf(described, nil)), links...)
+		if err == nil && len(links) > 0 {
 			s.fields[through] = append([]string{through.key}, links...)
 		}
 		return s.fields[through] != nil, err
@@ -125,7 +126,8 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 	case roles:
 		return nil, nil
 	case opportunities:
-		if _, err = open(roles, "leadId", opportunityLink); refused(err) {
+		_, err = open(roles, "leadId", opportunityLink)
+		if refused(err) {
 			err = &problem.Problem{What: "opportunities can only be found through their roles, and " + whatOf(err), Next: "take them from the CRM, or have the roles allowed", Err: err}
 		}
 		return nil, err

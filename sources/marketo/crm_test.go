@@ -35,7 +35,8 @@ func programDetails(d *sim.Data, stream string) (records []sim.Record) {
 	for _, program := range d.Lists["programs"] {
 		for i, detail := range d.Lists[fmt.Sprint(strings.TrimPrefix(stream, "program_"), "/", program["id"])] {
 			detail = maps.Clone(detail)
-			if detail["programId"] = program["id"]; stream == "program_costs" {
+			detail["programId"] = program["id"]
+			if stream == "program_costs" {
 				detail["number"] = int64(i + 1)
 			}
 			records = append(records, detail)
@@ -107,7 +108,8 @@ func TestRecordsThatAllLostTheirLinksAreKeptCurrent(t *testing.T) {
 func TestACRMSyncIsNamedAsTheCause(t *testing.T) {
 	for _, stream := range []string{"opportunity_roles", "opportunities"} {
 		a := small(t, sim.Options{CRMSync: true}, stream)
-		if a.WantFailure("Salesforce or Dynamics", "code 1018"); len(a.Stats().Exports) > 0 {
+		a.WantFailure("Salesforce or Dynamics", "code 1018")
+		if len(a.Stats().Exports) > 0 {
 			t.Errorf("%s spent an export first", stream)
 		}
 	}
@@ -173,7 +175,8 @@ func TestEveryCustomRecordIsReadAndItsDeletionNoticed(t *testing.T) {
 			if c.dated {
 				object.Created, data.Lists["folders"] = t0.AddDate(0, 0, -71), nil
 			}
-			if object.ByEmail = c.byEmail; c.byEmail {
+			object.ByEmail = c.byEmail
+			if c.byEmail {
 				object.Fields = append([]sim.Field{{Name: "ownerEmail", DataType: "email"}}, object.Fields...)
 				for i, row := range object.Rows {
 					row.Record["ownerEmail"] = data.Leads[i].Record["email"]

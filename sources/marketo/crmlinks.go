@@ -73,7 +73,8 @@ func (l *crmLinks) seeLead(ctx context.Context, values []string) error {
 	if l.withRoles == nil || values[0] == "" {
 		return nil
 	}
-	if l.leads = append(l.leads, values[0]); len(l.leads) < valuesPerLookup {
+	l.leads = append(l.leads, values[0])
+	if len(l.leads) < valuesPerLookup {
 		return nil
 	}
 	return l.findRoles(ctx)

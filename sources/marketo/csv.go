@@ -85,7 +85,8 @@ func (r *csvReader) fill() error {
 		fresh = slices.DeleteFunc(fresh, func(b byte) bool { return b == 0 })
 	}
 	r.unread = r.buffer[:kept+len(fresh)]
-	if r.atEnd = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); r.atEnd {
+	r.atEnd = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if r.atEnd {
 		return nil
 	}
 	return err
@@ -98,7 +99,8 @@ func (r *csvReader) scan(data []byte) (length int, whole bool) {
 	for at := 0; len(r.cells) <= row.MaxFields; at++ {
 		var cell csvCell
 		if at < len(data) && data[at] == '"' {
-			if cell, at = r.scanQuoted(data, at+1, crlf); at < 0 {
+			cell, at = r.scanQuoted(data, at+1, crlf)
+			if at < 0 {
 				break
 			}
 		} else {
@@ -154,7 +156,8 @@ func (r *csvReader) undouble() []csvCell {
 		}
 		text, kept := cell.text, 0
 		for at := 0; at < len(text); at, kept = at+1, kept+1 {
-			if text[kept] = text[at]; text[at] == '"' && at+1 < len(text) && text[at+1] == '"' {
+			text[kept] = text[at]
+			if text[at] == '"' && at+1 < len(text) && text[at+1] == '"' {
 				at++
 			}
 		}

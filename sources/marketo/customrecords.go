@@ -128,7 +128,8 @@ func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sour
 	if err == nil && leads == 0 {
 		err = r.noteNoLeads(ctx, task.Window)
 	}
-	if err = cmp.Or(err, scan.err); err == nil {
+	err = cmp.Or(err, scan.err)
+	if err == nil {
 		err = queue.flush(ctx)
 	}
 	if err == nil {
@@ -147,10 +148,12 @@ func (r *customRecords) revise(ctx context.Context, task sources.Task) error {
 	if err != nil || len(some) == 0 {
 		return err
 	}
-	if err = byKey.refresh(ctx, r.client, task, rows); err == nil {
+	err = byKey.refresh(ctx, r.client, task, rows)
+	if err == nil {
 		err = byKey.sweep(ctx, r.client, task, rows)
 	}
-	if err = warnIfRefused(task.Watcher, err, "deleted records are not noticed"); err == nil {
+	err = warnIfRefused(task.Watcher, err, "deleted records are not noticed")
+	if err == nil {
 		r.revised = r.Clock.Now()
 	}
 	return err

@@ -98,7 +98,8 @@ func (c *client) keepToday(kind sources.Counted, result []usage) {
 	c.keep(d)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.today[kind] = d; kind == sources.CallsByUser {
+	h.today[kind] = d
+	if kind == sources.CallsByUser {
 		h.measureOthers(d)
 	}
 }
@@ -122,7 +123,8 @@ func (h *usageHistory) measureOthers(d sources.DayUsage) {
 			return
 		}
 		// Without our own user's name, our calls would pass for the others'.
-		if h.shared.Others = 0; d.Us != "" {
+		h.shared.Others = 0
+		if d.Us != "" {
 			h.shared.Others = max(float64(d.Total()-d.Ours()-h.earlier.Total()+h.earlier.Ours())/apart.Seconds(), 0)
 		}
 	}

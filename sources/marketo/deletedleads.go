@@ -54,7 +54,8 @@ func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jso
 func (c *client) countDeletions(ctx context.Context, task sources.Task) ([]sources.Census, error) {
 	census := sources.Census{Scope: row.Scope{Window: task.Window}, ByKey: true}
 	keys := keyLookup{stored: task.Stored, see: func(row keyedRow) {
-		if census.Rows++; row.missing {
+		census.Rows++
+		if row.missing {
 			census.Missing++
 		}
 	}}

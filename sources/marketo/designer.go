@@ -136,7 +136,8 @@ func (d designed) listIn(ctx context.Context, c *client, w sources.Watcher, work
 		if err != nil && !nothingFound(err) {
 			return pages, err
 		}
-		if total = max(total, page.TotalItems); len(page.Items) == 0 && pages*designerPageSize >= total {
+		total = max(total, page.TotalItems)
+		if len(page.Items) == 0 && pages*designerPageSize >= total {
 			return pages + 1, nil
 		}
 		before := len(seen)

@@ -109,7 +109,8 @@ func TestTokensThatRunInACircleFailAtOnce(t *testing.T) {
 			_, _ = fmt.Fprintf(w, `{"success":true,"result":[{"id":1}],"nextPageToken":"t%d"}`, calls.Add(1)%length)
 			return true
 		})
-		if a.WantFailure("do not advance"); calls.Load() != length+1 {
+		a.WantFailure("do not advance")
+		if calls.Load() != length+1 {
 			t.Errorf("a circle of %d took %d calls", length, calls.Load())
 		}
 	}

@@ -54,7 +54,8 @@ func (x *exporter) run(ctx context.Context) (int64, error) {
 		if err := x.save(""); err != nil {
 			return 0, err
 		}
-		if losses++; lost.failed {
+		losses++
+		if lost.failed {
 			failures++
 		}
 		// Each try may be charged, so there are fewer of them than for a call.
@@ -197,7 +198,8 @@ func (x *exporter) await(ctx context.Context, j job) (_ job, err error) {
 		case j.is(created):
 			// An enqueue may have taken effect though its reply was lost. The next status tells.
 			err := x.enqueue(ctx)
-			if refusals++; err != nil && (!hasCode(err, codeInvalidData, codeNotFound, codeExportLimit) || refusals > max(x.MaxRetries, 1)) {
+			refusals++
+			if err != nil && (!hasCode(err, codeInvalidData, codeNotFound, codeExportLimit) || refusals > max(x.MaxRetries, 1)) {
 				return j, err
 			}
 		case x.release == nil:

@@ -23,10 +23,12 @@ func (c *client) openFeed(ctx context.Context, w sources.Watcher, feed request, 
 	// A second early, in case "since" leaves out its own instant.
 	since := from.Add(-time.Second).UTC().Format(time.RFC3339)
 	start := request{path: "/rest/v1/activities/pagingtoken.json", query: url.Values{"sinceDatetime": {since}}, permission: readActivities}
-	if feed.permission, feed.feed = readActivities, true; token == "" {
+	feed.permission, feed.feed = readActivities, true
+	if token == "" {
 		err = c.do(ctx, w, start, func(reply *gate.Reply) error {
 			first, err := decode[json.RawMessage](c, reply, start)
-			if token = first.NextPageToken; err == nil && token == "" {
+			token = first.NextPageToken
+			if err == nil && token == "" {
 				return reply.Malformed(errors.New("no nextPageToken"))
 			}
 			return err

@@ -100,7 +100,8 @@ func stored(value any) any {
 func storedRow(record sim.Record) enginetest.Row {
 	row := enginetest.Row{}
 	for field, value := range record {
-		if value = stored(value); value != nil {
+		value = stored(value)
+		if value != nil {
 			row[field] = value
 		}
 	}
@@ -197,7 +198,8 @@ func undated(d *sim.Data, stream string) (records []sim.Record) {
 		}
 	case "activity_types":
 		for _, t := range d.ActivityTypes {
-			if records = append(records, sim.Record{"id": t.ID, "name": t.Name}); t.Attributes != nil {
+			records = append(records, sim.Record{"id": t.ID, "name": t.Name})
+			if t.Attributes != nil {
 				records[len(records)-1]["attributes"] = t.Attributes
 			}
 		}

@@ -33,7 +33,8 @@ type keyLookup struct {
 
 // add leaves any error to flush.
 func (l *keyLookup) add(row keyedRow) {
-	if l.chunk = append(l.chunk, row); len(l.chunk) == keysPerLookup {
+	l.chunk = append(l.chunk, row)
+	if len(l.chunk) == keysPerLookup {
 		_ = l.flush()
 	}
 }
@@ -69,7 +70,8 @@ func (l *keyLookup) lookUp() error {
 	}
 	for _, row := range l.chunk {
 		var lacked bool
-		if row.missing, lacked = missing[row.key]; row.missing || !lacked {
+		row.missing, lacked = missing[row.key]
+		if row.missing || !lacked {
 			l.see(row)
 		}
 	}

@@ -78,7 +78,8 @@ func (k keyWalk) run(ctx context.Context) error {
 	}
 	for first := at.Window.From; err == nil && !at.Done; {
 		k.task.Watcher.Progress(int64(at.Window.From.Sub(first)), int64(k.gate.Now().Sub(first)))
-		if err = k.window(ctx, &at); err == nil {
+		err = k.window(ctx, &at)
+		if err == nil {
 			err = k.end(ctx)
 		}
 		if err == nil {
@@ -125,7 +126,8 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 		file.window = span.Range{From: at.Window.From, To: at.Window.From.Add(k.longestExport)}.Until(k.gate.Now().Truncate(time.Second))
 		file.last = file.window.Length() < k.longestExport
 	}
-	if at.Window, at.Last = file.window, file.last; at.Window.Empty() {
+	at.Window, at.Last = file.window, file.last
+	if at.Window.Empty() {
 		return nil
 	}
 	x := exporter{client: k.client, export: leadExport, task: task, id: file.id, order: order{Fields: k.fields, Filter: filter{CreatedAt: spanOf(at.Window)}}}
@@ -164,7 +166,8 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 func (k keyWalk) cost(ctx context.Context, q sources.Inquiry) (cost sources.Cost, err error) {
 	var at keyPosition
 	if len(q.Positions) > 0 {
-		if at, err = sources.Resume(sources.Task{Position: q.Positions[0]}, at); err != nil || at.Done {
+		at, err = sources.Resume(sources.Task{Position: q.Positions[0]}, at)
+		if err != nil || at.Done {
 			return cost, err
 		}
 	}
@@ -194,7 +197,8 @@ func (s *keyScan) layout() csvLayout {
 	return csvLayout{unstored: true, scan: func(header []csvCell) func([]csvCell) {
 		cells, values := make([]int, len(s.fields)), make([]string, len(s.fields))
 		for i, name := range s.fields {
-			if cells[i] = cellNamed(header, name); cells[i] < 0 {
+			cells[i] = cellNamed(header, name)
+			if cells[i] < 0 {
 				s.err = &problem.Problem{What: "Marketo left " + name + " out of an export", Next: "retry later", Err: errColumnMissing}
 			}
 		}
@@ -203,7 +207,8 @@ func (s *keyScan) layout() csvLayout {
 				return
 			}
 			for i, at := range cells {
-				if values[i] = ""; !row[at].null() {
+				values[i] = ""
+				if !row[at].null() {
 					values[i] = string(row[at].text)
 				}
 			}

@@ -66,7 +66,8 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 	case l.allLeads:
 		plan.Remainder, plan.FromIsOldest = olderLeads, true
 	}
-	if plan.Parts = []string{mode}; l.leadFields != nil {
+	plan.Parts = []string{mode}
+	if l.leadFields != nil {
 		plan.Parts, plan.Selection = nil, selection("lead_fields", l.leadFields)
 		for _, name := range slices.Sorted(slices.Values(namesOf(selected))) {
 			plan.Parts = append(plan.Parts, mode+"/"+name)
@@ -85,7 +86,8 @@ func (c *client) leadFieldList(ctx context.Context, w sources.Watcher) (fields [
 	}
 	list, err := fetchTwice[described](ctx, c, w, request{path: "/rest/v1/leads/describe.json", permission: readLeads})
 	for _, d := range list {
-		if d.Name = d.Rest.Name; d.Name != "" {
+		d.Name = d.Rest.Name
+		if d.Name != "" {
 			fields = append(fields, d.field)
 		}
 	}

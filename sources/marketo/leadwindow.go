@@ -63,7 +63,8 @@ func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err err
 		return outcome, err
 	}
 	if w.at.IDs || (w.at == leadPosition{} && w.task.Lane == sources.Backfill && (w.task.Refill || w.filter.CreatedAt != nil)) {
-		if outcome.Bytes, err = w.lookUpAll(ctx); !errors.Is(err, errUnanswered) {
+		outcome.Bytes, err = w.lookUpAll(ctx)
+		if !errors.Is(err, errUnanswered) {
 			return outcome, err
 		}
 		w.task.Watcher.Log().Info(err.Error() + "; exporting this window's leads instead")
@@ -136,7 +137,8 @@ func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 		return w.rows.Checkpoint(ctx, w.at)
 	}
 	size, err = x.run(ctx)
-	if err = cmp.Or(scan.err, err); err == nil {
+	err = cmp.Or(scan.err, err)
+	if err == nil {
 		err = w.lookUpWaiting(ctx)
 	}
 	if err == nil {

@@ -117,7 +117,8 @@ func (l *listLeads) price(ctx context.Context, q sources.Inquiry) (tariff source
 	if chosen == nil {
 		return tariff, nil
 	}
-	if tariff.Read, err = l.exportCost(ctx, q.Watcher, leadExport); err != nil || len(q.Positions) == 0 {
+	tariff.Read, err = l.exportCost(ctx, q.Watcher, leadExport)
+	if err != nil || len(q.Positions) == 0 {
 		return tariff, err
 	}
 	fresh := chosen.start(q.Plan)
@@ -145,7 +146,8 @@ func (l *listLeads) read(ctx context.Context, task sources.Task) error {
 		at = fresh
 	}
 	if at.Step == exportingLeads {
-		if at.Members, err = l.export(ctx, task, &at); err == nil {
+		at.Members, err = l.export(ctx, task, &at)
+		if err == nil {
 			err = at.advance(ctx, task, comparingIDs)
 		}
 		if err != nil {
@@ -199,7 +201,8 @@ func (l *listLeads) export(ctx context.Context, task sources.Task, at *listLeads
 			return row.Checkpoint(ctx, task.Output, at)
 		},
 	}
-	if err = x.runInTurn(ctx); hasCode(err, codeUnsupportedFilter) {
+	err = x.runInTurn(ctx)
+	if hasCode(err, codeUnsupportedFilter) {
 		next := "ask Adobe to enable that filter"
 		if at.List.Kind == smartList {
 			next += ", or add its people to a static list and name that in static_list"

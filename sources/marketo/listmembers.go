@@ -98,7 +98,8 @@ func (c *client) longLists() map[int64]int64 {
 }
 
 func (r *memberRead) Checkpoint(ctx context.Context, walk json.RawMessage) error {
-	if r.at.Walk = walk; r.at.List == 0 {
+	r.at.Walk = walk
+	if r.at.List == 0 {
 		return r.Output.Checkpoint(ctx, walk)
 	}
 	return row.Checkpoint(ctx, r.Output, r.at)
@@ -163,7 +164,8 @@ func (r *memberRead) noteSize(ctx context.Context, id, size int64, err error) er
 	if err != nil || size == r.sizes[id] {
 		return err
 	}
-	if r.sizes[id] = size; size == 0 {
+	r.sizes[id] = size
+	if size == 0 {
 		delete(r.sizes, id)
 	}
 	return sources.Remember(ctx, r.Memory, longListsMemory, r.sizes)
@@ -198,7 +200,8 @@ func (r *memberRead) export(ctx context.Context, id int64, workspace string) (in
 	}
 	r.at.ExportID = ""
 	// The walk saves its position after a first read, but not after a second.
-	if r.at.Loads[id]++; r.at.Loads[id] == 1 {
+	r.at.Loads[id]++
+	if r.at.Loads[id] == 1 {
 		return x.rows, nil
 	}
 	return x.rows, row.Checkpoint(ctx, r.Output, r.at)

@@ -74,7 +74,8 @@ func keepIfNotFound(w sources.Watcher, err error) error {
 
 func (l list) declare() sources.Stream {
 	stream := sources.Stream{Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: jsonrow.Schema(schemas, l.name), Key: l.key, Entity: true}
-	if stream.Needs = []string{l.permission}; l.key == nil {
+	stream.Needs = []string{l.permission}
+	if l.key == nil {
 		stream.Key = []string{"id"}
 	}
 	stream.TimeColumn, stream.Joins = "updatedAt", append([]string{"programId"}, stream.Key[1:]...)

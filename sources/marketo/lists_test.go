@@ -69,7 +69,8 @@ func TestAListThatCannotBeHadCostsNoExport(t *testing.T) {
 			data.Lists["lists"] = append(data.Lists["lists"],
 				sim.Record{"id": int64(77), "name": "Trial nurture 1 invitees", "programName": "Other program"}, sim.Record{"id": int64(78), "name": "2002"})
 			a := newAccount(t, sim.Options{NoSmartLists: true}, data, "streams: list_leads, "+keys)
-			if a.WantFailure(words...); len(a.Stats().Exports) > 0 {
+			a.WantFailure(words...)
+			if len(a.Stats().Exports) > 0 {
 				t.Error("an export was spent")
 			}
 		})

@@ -99,7 +99,8 @@ func (l csvLayout) load(ctx context.Context, task sources.Task, j job, file *spo
 		case len(cells) != len(columns):
 			return count, badFile(j, fmt.Sprintf("has %d cells in row %d, but %d in its header", len(cells), count+1, len(columns)))
 		}
-		if count++; count%1024 == 0 {
+		count++
+		if count%1024 == 0 {
 			offset, _ := source.Seek(0, io.SeekCurrent)
 			task.Watcher.Progress(offset, file.size)
 		}
@@ -147,7 +148,8 @@ func (l csvLayout) header(rows *row.Rows, cells []csvCell) (columns []int, err e
 	for i, cell := range cells {
 		c, found := known[string(cell.text)]
 		if !found {
-			if c, found = known[strings.ToLower(string(cell.text))]; !found {
+			c, found = known[strings.ToLower(string(cell.text))]
+			if !found {
 				c = row.Column{Name: string(cell.text), Type: row.Text}
 			}
 		}

@@ -26,7 +26,8 @@ func (c counter) locate(ctx context.Context, window span.Range) (pieces []source
 			return
 		}
 		hour := &hours[row.at.Sub(window.From)/time.Hour]
-		if hour.rows++; row.missing {
+		hour.rows++
+		if row.missing {
 			hour.missing++
 		}
 	})

@@ -126,7 +126,8 @@ func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []
 	reason := c.scrubbed(skips[0])
 	// A skip does not name its value, so a sweep finds that by halves.
 	if half := len(values) / 2; l.doubts != nil && len(skips) < len(values) {
-		if l.doubts.halvings++; l.doubts.halvings > mostHalvings {
+		l.doubts.halvings++
+		if l.doubts.halvings > mostHalvings {
 			return &problem.Problem{What: fmt.Sprintf("Marketo skips too many values of %s to tell which records are gone (%v)", l.by, reason), Next: "retry later", Err: reason}
 		}
 		if err := l.ask(ctx, c, w, values[:half], use); err != nil {
@@ -206,7 +207,8 @@ func (l lookup) store(ctx context.Context, c *client, w sources.Watcher, values 
 func (l lookup) refresh(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
 	keys, err := task.Stored.Keys("", valuesPerLookup)
 	for err == nil && len(keys) > 0 {
-		if err = l.store(ctx, c, task.Watcher, keys, rows); err == nil {
+		err = l.store(ctx, c, task.Watcher, keys, rows)
+		if err == nil {
 			keys, err = task.Stored.Keys(keys[len(keys)-1], valuesPerLookup)
 		}
 	}
@@ -239,7 +241,8 @@ func (q *keyQueue) add(ctx context.Context, value string) error {
 		q.seen = map[xxh3.Uint128]bool{}
 	}
 	q.seen[hash] = true
-	if q.waiting = append(q.waiting, value); len(q.waiting) < valuesPerLookup {
+	q.waiting = append(q.waiting, value)
+	if len(q.waiting) < valuesPerLookup {
 		return nil
 	}
 	return q.flush(ctx)

@@ -40,7 +40,8 @@ func (g mergeGraph) link(merges []*merge) (linked []*merge) {
 		if len(m.leads) < 2 || m.at.IsZero() {
 			continue
 		}
-		if queue = append(queue, m.leads[0]); slices.ContainsFunc(g[m.leads[1]], same) {
+		queue = append(queue, m.leads[0])
+		if slices.ContainsFunc(g[m.leads[1]], same) {
 			continue
 		}
 		for _, id := range m.leads {
@@ -93,7 +94,8 @@ func followMerges(merges []*merge, alive map[int64]bool) (gone map[int64]mergedL
 				open = append(open, m)
 			}
 			survivor := survivorOf(m.leads[0])
-			if survivors = slices.Compact(survivors); len(survivors) == 1 {
+			survivors = slices.Compact(survivors)
+			if len(survivors) == 1 {
 				survivor = cmp.Or(survivor, survivors[0])
 			}
 			for _, id := range m.leads {

@@ -133,7 +133,8 @@ func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*m
 			if err := c.noteDeletedSurvivors(ctx, w, unread.From, alive); err != nil {
 				return nil, err
 			}
-			if gone, open = followMerges(linked, alive); len(open) > 0 {
+			gone, open = followMerges(linked, alive)
+			if len(open) > 0 {
 				w.Log().Info(fmt.Sprintf("%d merges have no lead left that survived them, so they mark none", len(open)))
 			}
 			return gone, nil

@@ -182,7 +182,8 @@ func (m modelled) wantTotals(thing string, firstID int64, totals map[int64][10]i
 			clear(row[1:9])
 		}
 		for _, rate := range [][2]int{{n[1], n[0]}, {n[2], n[0]}, {n[5], n[1]}, {n[6], n[1]}, {n[6], n[5]}, {n[7], n[1]}} {
-			if row = append(row, nil); rate[1] > 0 {
+			row = append(row, nil)
+			if rate[1] > 0 {
 				row[len(row)-1] = float64(rate[0]) / float64(rate[1])
 			}
 		}
@@ -205,7 +206,8 @@ func (m modelled) wantPerformance() {
 			if member["programId"] != program["id"] {
 				continue
 			}
-			if members++; member["reachedSuccess"] == true {
+			members++
+			if member["reachedSuccess"] == true {
 				successes++
 			}
 		}

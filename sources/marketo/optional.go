@@ -30,7 +30,8 @@ func (c *client) optional(stream sources.Stream) sources.Stream {
 	prepare, read, price := stream.Prepare, stream.Read, stream.Price
 	stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 		plan, err := prepare(ctx, w)
-		if skipped = c.signedIn() && refused(err) && !hasCode(err, codeTokenInvalid, codeTokenExpired); skipped {
+		skipped = c.signedIn() && refused(err) && !hasCode(err, codeTokenInvalid, codeTokenExpired)
+		if skipped {
 			return sources.Plan{Note: whatOf(err) + "; " + consequence, Skipped: true}, nil
 		}
 		return plan, err

@@ -109,7 +109,8 @@ func TestAnInterruptedReadOfTheFarSideLosesNothing(t *testing.T) {
 		failing, passed := true, 0
 		a.behind("poll_interval: 1s, max_retries: 0, streams: custom_course_c", func(w http.ResponseWriter, r *http.Request) {
 			if failing && strings.Contains(r.URL.Path, match) {
-				if passed++; passed > 1 {
+				passed++
+				if passed > 1 {
 					w.WriteHeader(http.StatusBadGateway)
 					return
 				}

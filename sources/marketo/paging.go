@@ -44,7 +44,8 @@ func fetchPage[Row any](ctx context.Context, c *client, w sources.Watcher, r req
 		return (r.feed && empty) || (r.confirmEmpty && ((r.mayBeGone && nothingFound(err)) || (empty && page.NextPageToken == "")))
 	})
 	for nothingFound(err) && !r.mayBeGone && tries < mostTries {
-		if err = c.sleep(ctx, w, sources.Backoff, "Marketo found nothing at "+r.path, c.RetryDelay); err == nil {
+		err = c.sleep(ctx, w, sources.Backoff, "Marketo found nothing at "+r.path, c.RetryDelay)
+		if err == nil {
 			page, err = ask()
 		}
 	}

@@ -39,7 +39,8 @@ func (c *client) exportCost(ctx context.Context, w sources.Watcher, e export) (s
 		}
 	}
 	polls := 1
-	if slices.Sort(took); len(took) > 0 {
+	slices.Sort(took)
+	if len(took) > 0 {
 		polls = max(int((took[len(took)/2]+c.pollInterval-1)/c.pollInterval), 1)
 	}
 	takes := time.Duration(polls) * c.pollInterval
@@ -76,7 +77,8 @@ func (c *client) priceWindows(e export) func(context.Context, sources.Inquiry) (
 		for i := 0; err == nil && i < len(q.Positions); i++ {
 			var at exportPosition
 			var rest sources.Cost
-			if at, err = sources.Resume(sources.Task{Position: q.Positions[i]}, at); err == nil {
+			at, err = sources.Resume(sources.Task{Position: q.Positions[i]}, at)
+			if err == nil {
 				rest, err = c.resumeCost(ctx, q.Watcher, e, at.ExportID, one)
 			}
 			tariff.Once = tariff.Once.Plus(1, rest)

@@ -142,7 +142,8 @@ func TestARunningEnginePricesWhatIsProposed(t *testing.T) {
 	a.Options.Continuous = true
 	engine, _ := a.Start(ctx)
 	for s := engine.Snapshot().Streams[0]; s.State != sync.Done; s = engine.Snapshot().Streams[0] {
-		if time.Sleep(time.Millisecond); s.State == sync.Failed {
+		time.Sleep(time.Millisecond)
+		if s.State == sync.Failed {
 			t.Fatal(s.Failure)
 		}
 	}

@@ -61,7 +61,8 @@ func TestASyncOverSeveralQuotaDaysEndsExactNewestFirst(t *testing.T) {
 			t.Errorf("leads are listed first, yet at %.2f to %.2f", leads.Progress, activities.Progress)
 		}
 		a.wantExact("programs")
-		if a.clock.Advance(day); quotaDays > 10 {
+		a.clock.Advance(day)
+		if quotaDays > 10 {
 			t.Fatal("it never ends")
 		}
 	}

@@ -34,7 +34,8 @@ func TestARoundOfLeadsOutlastsTheWeeklyTryOfTheFilter(t *testing.T) {
 	// Some 22 windows, at two a day beside the newest.
 	taken := 0
 	for a.Inject(quota); len(a.parked()) > 0; a.Inject(quota) {
-		if taken++; taken > 14 {
+		taken++
+		if taken > 14 {
 			t.Fatalf("after %d days the file holds %v", taken, a.Coverage("marketo_leads"))
 		}
 		a.clock.Advance(day)

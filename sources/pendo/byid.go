@@ -74,7 +74,8 @@ func (b *byID) page(ctx context.Context, c *client, w sources.Watcher, after str
 		b.unsorted = true
 		return "", (&pieces{client: c, watcher: w, query: q, ids: []string{b.id}, to: to, limit: max(b.limit, smallestLimit)}).read(ctx)
 	}
-	if b.limit = q.limit; err != nil || p.rows < b.limit {
+	b.limit = q.limit
+	if err != nil || p.rows < b.limit {
 		return "", err
 	}
 	// The server's order decides, so the place comes from the last row and is never compared here.

@@ -149,7 +149,8 @@ func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope row.Scop
 			whole.Sums[i] += sum
 		}
 	}
-	if whole.Rows, err = c.client.countRows(ctx, c.task.Watcher, q, countStep); err == nil {
+	whole.Rows, err = c.client.countRows(ctx, c.task.Watcher, q, countStep)
+	if err == nil {
 		err = plausible(whole)
 	}
 	return []sources.Census{whole}, err

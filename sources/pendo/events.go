@@ -59,7 +59,8 @@ func (e events) stream(c *client) sources.Stream {
 		},
 		Count: s.count, Price: s.price,
 	}
-	if stream.Sums = []string{e.time}; e.totals() {
+	stream.Sums = []string{e.time}
+	if e.totals() {
 		stream.Sums = summed
 	}
 	if s.tags != nil {
@@ -134,7 +135,8 @@ func (r *eventReader) read(ctx context.Context, next int64, save func(eventPosit
 	at := eventPosition{Next: next}
 	for limit := r.client.pageLimit; err == nil && at.Next < to; {
 		var p page
-		if p, err = r.fetch(ctx, at.Next, to, limit); err != nil || limit == 0 || p.rows < limit {
+		p, err = r.fetch(ctx, at.Next, to, limit)
+		if err != nil || limit == 0 || p.rows < limit {
 			break
 		}
 		last, dated := jsonrow.Int(p.last, r.time)
@@ -142,7 +144,8 @@ func (r *eventReader) read(ctx context.Context, next int64, save func(eventPosit
 			limit = 0 // The page gives no place to go on from.
 			continue
 		}
-		if _, err = r.fetch(ctx, last, last+1, 0); err == nil {
+		_, err = r.fetch(ctx, last, last+1, 0)
+		if err == nil {
 			at.Next = last + 1
 		}
 		if err == nil && save != nil {

@@ -42,7 +42,8 @@ type visitor struct {
 func (r *historyReader) read(ctx context.Context) (err error) {
 	for _, part := range r.task.Parts {
 		var app string
-		if app, r.identified = strings.CutPrefix(part, identifiedOnly); app != "" {
+		app, r.identified = strings.CutPrefix(part, identifiedOnly)
+		if app != "" {
 			r.only = append(r.only, app)
 		}
 	}
@@ -140,7 +141,8 @@ func (r *historyReader) readAgain(ctx context.Context, doubted []string) ([]stri
 			return nil
 		}
 		err := r.fetch(ctx, v, r.task.Window, r.only)
-		if delete(unread, v.id); errors.Is(err, errNotFound) || refusedHistory(err) {
+		delete(unread, v.id)
+		if errors.Is(err, errNotFound) || refusedHistory(err) {
 			unread[v.id] = true
 			return nil
 		}

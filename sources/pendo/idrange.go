@@ -56,7 +56,8 @@ func (r idRange) aroundOneOf(sample []string) []idRange {
 	case r.to == nil && !r.topTried:
 		ids, r.topTried = []string{string(lastRune)}, true
 	}
-	if ids = slices.DeleteFunc(ids, func(id string) bool { return r.from.touches(id) && r.from.after || r.to.touches(id) }); len(ids) == 0 {
+	ids = slices.DeleteFunc(ids, func(id string) bool { return r.from.touches(id) && r.from.after || r.to.touches(id) })
+	if len(ids) == 0 {
 		return nil
 	}
 	slices.Sort(ids)
@@ -97,7 +98,8 @@ func between(from, to []rune) string {
 		if high-low > 1 {
 			return string(append(prefix, (low+high)/2))
 		}
-		if prefix = append(prefix, max(low, ' ')); low != high {
+		prefix = append(prefix, max(low, ' '))
+		if low != high {
 			to = nil
 		}
 	}

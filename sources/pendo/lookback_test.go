@@ -63,7 +63,8 @@ func (s *subscription) busiestTag(source, field string) string {
 	rows, best := map[string]int{}, ""
 	for _, r := range s.Truth(source) {
 		if id, named := r[field].(string); named {
-			if rows[id]++; rows[id] > rows[best] {
+			rows[id]++
+			if rows[id] > rows[best] {
 				best = id
 			}
 		}

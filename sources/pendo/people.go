@@ -67,7 +67,8 @@ func (p people) stream(c *client) sources.Stream {
 // scope says how the settings narrow the stream; the selection is "" if they do not.
 func (p people) scope(c *client) (params *sourceParams, selection string) {
 	identified := p.kind == "visitor" && !c.anonymous
-	if selection = strings.Join(c.apps, ","); identified {
+	selection = strings.Join(c.apps, ",")
+	if identified {
 		selection = identifiedOnly + selection
 	}
 	return inApps(c.apps, identified), selection
@@ -114,7 +115,8 @@ func (p people) readOn(ctx context.Context, c *client, task sources.Task, rows *
 		delivered = true
 		return rows.Row(ctx, object)
 	}, func(next string) error {
-		if at.After = next; next == "" {
+		at.After = next
+		if next == "" {
 			return nil
 		}
 		return rows.Checkpoint(ctx, at)
@@ -220,7 +222,8 @@ func upgrade(ctx context.Context, c *client, w sources.Watcher, at peoplePositio
 	var counts [2]int64
 	var err error
 	for i, params := range []*sourceParams{{Identified: identified}, inApps(nil, identified)} {
-		if q.params = params; err == nil {
+		q.params = params
+		if err == nil {
 			_, err = c.aggregate(ctx, w, q, receiver{row: func(object []byte) error {
 				counts[i], _ = jsonrow.Int(object, "count")
 				return nil

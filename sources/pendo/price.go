@@ -71,7 +71,8 @@ func (p people) price(ctx context.Context, c *client, q sources.Inquiry) (source
 		if at.Selection != selection {
 			continue
 		}
-		if after = at.After; !at.Previous.IsZero() {
+		after = at.After
+		if !at.Previous.IsZero() {
 			pages.changedSince = at.Previous.Add(-c.Lag)
 		}
 	}

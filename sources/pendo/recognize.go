@@ -205,7 +205,8 @@ func (r *recognition) comparePeople(ctx context.Context, kind string) error {
 		got, err = r.aggregate(ctx, r.watcher, q, receiver{row: func([]byte) error { return nil }})
 		others = got.rows
 	}
-	if r.same = err == nil && matches > others; err == nil && others > 0 {
+	r.same = err == nil && matches > others
+	if err == nil && others > 0 {
 		r.doubt = cmp.Or(r.doubt, fmt.Sprintf("the key's subscription has other %ss than the file", kind))
 	}
 	return err
@@ -235,7 +236,8 @@ func (r *recognition) compareEvents(ctx context.Context, e events) error {
 	for _, from := range slices.Compact([]int64{max(slices.Min(times), to-r.backfillWindow.Milliseconds()), to - 1}) {
 		q := e.query(nil, from, to)
 		q.doubtEmpty = true
-		if _, err = r.aggregate(ctx, r.watcher, q, match); !tooMuch(err) {
+		_, err = r.aggregate(ctx, r.watcher, q, match)
+		if !tooMuch(err) {
 			break
 		}
 	}

@@ -64,7 +64,8 @@ func (r *refusals) openPass() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	gaps := r.gaps()
-	if r.noted, r.asked = len(gaps) > 0, false; !r.noted {
+	r.noted, r.asked = len(gaps) > 0, false
+	if !r.noted {
 		return ""
 	}
 	who := fmt.Sprintf("visitor %.60q", gaps[0].Visitor)

@@ -181,7 +181,8 @@ func (s *eventStream) readHistories(ctx context.Context, task sources.Task, due 
 func (r *eventReader) readTags(ctx context.Context, ids []string, alone bool) error {
 	from := r.task.Window.From.UnixMilli()
 	if !alone {
-		if r.narrow = nil; len(ids) > 0 && len(ids) <= mostIDsInFilter {
+		r.narrow = nil
+		if len(ids) > 0 && len(ids) <= mostIDsInFilter {
 			r.narrow = func(q *query) { q.filter = allOf(q.filter, anyOf(r.id, ids)) }
 		}
 		return r.read(ctx, from, nil)

@@ -125,7 +125,8 @@ func TestAfterAnyChangesOfSelectionTheFileEqualsAFreshSync(t *testing.T) {
 				for range 3 {
 					c.change(random, random.IntN(keyCount))
 				}
-				if s.set(c.keys()); step%4 == 3 {
+				s.set(c.keys())
+				if step%4 == 3 {
 					s.wantAsFresh(c)
 				}
 			}

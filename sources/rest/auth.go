@@ -38,7 +38,8 @@ func isSurelyCredential(name string) bool { return sureCredential.MatchString(na
 // hidePairs takes those that come from a variable or are named like a credential.
 func (c *config) hidePairs(pairs []sources.Pair) {
 	for _, p := range pairs {
-		if c.hide(p.Variables...); isCredential(p.Name) {
+		c.hide(p.Variables...)
+		if isCredential(p.Name) {
 			c.hide(p.Value)
 		}
 	}
@@ -49,7 +50,8 @@ func (c *config) hideInBody(body json.RawMessage) {
 	var members map[string]json.RawMessage
 	_ = json.Unmarshal(body, &members) // What is no object has none.
 	for name, v := range members {
-		if c.hideInBody(v); isSurelyCredential(name) && v[0] == '"' {
+		c.hideInBody(v)
+		if isSurelyCredential(name) && v[0] == '"' {
 			c.hide(textOf(v))
 		}
 	}
@@ -77,12 +79,14 @@ func (c *config) readAuth(keys sources.Tree) {
 		user, password := keys.Required("username"), keys.Text("password")
 		c.auth.basic = base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 		// Some servers take their key as the name, with any password or none.
-		if c.hide(c.auth.basic, password); len(user) > len(password) {
+		c.hide(c.auth.basic, password)
+		if len(user) > len(password) {
 			c.hide(user)
 		}
 	case "oauth":
 		o := &clientcredentials.Config{ClientID: keys.Required("client_id"), ClientSecret: keys.Required("client_secret"), Scopes: keys.List("scopes"), EndpointParams: url.Values{}}
-		if o.TokenURL = keys.Required("token_url"); keys.Endpoint("token_url") != nil && !strings.Contains(o.TokenURL, "://") {
+		o.TokenURL = keys.Required("token_url")
+		if keys.Endpoint("token_url") != nil && !strings.Contains(o.TokenURL, "://") {
 			o.TokenURL = "https://" + o.TokenURL
 		}
 		params := keys.Pairs("params")
@@ -110,7 +114,8 @@ func (c *client) authorize(ctx context.Context, w sources.Watcher, request *http
 	if c.auth.basic != "" {
 		request.Header.Set("Authorization", "Basic "+c.auth.basic)
 	} else if c.auth.oauth != nil {
-		if token, err = c.validToken(ctx, w); err == nil {
+		token, err = c.validToken(ctx, w)
+		if err == nil {
 			token.SetAuthHeader(request)
 		}
 	}

@@ -42,7 +42,8 @@ func TestLosingTheNewestRecordIsNoFaultOfTheFilter(t *testing.T) {
 	x.orders[4].changed = now.Add(-time.Hour)
 	x.wantExact(true)
 	x.edit(func() { x.remove(5) })
-	if x.wantExact(true); strings.Contains(x.Log(), "WARN") {
+	x.wantExact(true)
+	if strings.Contains(x.Log(), "WARN") {
 		t.Error("it warned")
 	}
 }
@@ -96,7 +97,8 @@ func TestAnotherResourcesStartBoundsNothing(t *testing.T) {
 			x.orders[0].changed, x.orders[1].changed = now.Add(-200*day), now.Add(-20*day)
 			keys := "{key: id, " + byPage + ", " + changes + "}"
 			x.Configure(fmt.Sprintf("sources: {shop: {type: rest, endpoint: %q, start_dates: {%s: 10d}, resources: {orders: %s, new_orders: %s}}}", x.url, typed, keys, keys))
-			if x.wantExact(true); len(x.Rows("shop_new_orders")) != 7 {
+			x.wantExact(true)
+			if len(x.Rows("shop_new_orders")) != 7 {
 				t.Error("the start does not bound its own resource")
 			}
 		})
@@ -111,7 +113,8 @@ func TestAnyChangeToWhatIsAskedHasItReadAnew(t *testing.T) {
 				all := x.orders
 				x.noTotal = true
 				x.before = func(_ http.ResponseWriter, r *http.Request) bool {
-					if x.orders = all; r.URL.Query().Get("projectKey")+r.Header.Get("X-Project") == "most" {
+					x.orders = all
+					if r.URL.Query().Get("projectKey")+r.Header.Get("X-Project") == "most" {
 						x.orders = all[:18]
 					}
 					return false

@@ -184,7 +184,8 @@ func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, par
 		Parents: func(ctx context.Context) (ids []ID, err error) {
 			if listed {
 				// A path that no parent has is a mistake.
-				if parents, err = l.parents(ctx, task.Watcher); !at.Found && len(parents) > 1 {
+				parents, err = l.parents(ctx, task.Watcher)
+				if !at.Found && len(parents) > 1 {
 					err = cmp.Or(err, gone)
 				}
 			}
@@ -198,7 +199,8 @@ func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, par
 		},
 		ReadOne: func(ctx context.Context, id ID) (bool, error) {
 			walked, err := l.readOne(ctx, task.Watcher, rows, parents[fmt.Sprint(id)].unpack())
-			if alike.add(walked); alike.count == len(parents) && alike.count > 2 && !placeholder.MatchString(l.path) {
+			alike.add(walked)
+			if alike.count == len(parents) && alike.count > 2 && !placeholder.MatchString(l.path) {
 				l.warnOnce(task.Watcher, "alike", fmt.Sprintf("every one of %s has the same %s, so the server may ignore the parent's field; check resources.%[2]s", l.parent, l.name))
 			}
 			if isGone(err) {

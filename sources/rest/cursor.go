@@ -96,7 +96,8 @@ func (d *dating) mark(object []byte) (m mark, s spelling, err error) {
 	if !ok || (d.spelling.Format != "" && s.isTime() != d.spelling.isTime()) {
 		return m, s, d.mistake("cursor.field", fmt.Sprintf("has the value %.60s, which is not a time or a number like the others", v), "name another field, or give cursor a format")
 	}
-	if d.dated, d.latest = d.dated+1, m; d.greatest == nil || m > *d.greatest {
+	d.dated, d.latest = d.dated+1, m
+	if d.greatest == nil || m > *d.greatest {
 		d.greatest, d.spelling = &m, s
 	}
 	// A bound that is spelt more coarsely than the field, as a date is, may stand for all of its step.
@@ -112,7 +113,8 @@ func (d *dating) add(ctx context.Context, rows *table, object []byte) error {
 	m, s, err := d.mark(object)
 	if err == nil && s.Format != "" && s.isTime() {
 		var column int
-		if column, err = rows.Column(timeColumn); err == nil {
+		column, err = rows.Column(timeColumn)
+		if err == nil {
 			rows.Time(column, d.moment(m, s))
 		}
 	}
@@ -182,7 +184,8 @@ func (l *list) readChanges(ctx context.Context, task sources.Task) (outcome sour
 	}
 	// The bound lets in the latest record of the last read. Either that has gone, or the server reads the filter another way.
 	task.Watcher.Log().Info("the latest record did not come again; reading the whole list")
-	if greatest, err = l.readFrom(ctx, task, afresh); err == nil && greatest != nil && *greatest >= *through {
+	greatest, err = l.readFrom(ctx, task, afresh)
+	if err == nil && greatest != nil && *greatest >= *through {
 		task.Watcher.Log().Warn(fmt.Sprintf("the filter %q leaves out records that it should let in, so the whole list was read; check param and format under resources.%s.cursor", l.cursor.from.name, l.name))
 	}
 	return outcome, err
@@ -192,7 +195,8 @@ func (l *list) readChanges(ctx context.Context, task sources.Task) (outcome sour
 func (l *list) readFrom(ctx context.Context, task sources.Task, at cursorPosition) (greatest *mark, err error) {
 	whole := at.Through == nil
 	if whole && at.Began.IsZero() {
-		if at.From = l.startOf(task); !at.From.IsZero() {
+		at.From = l.startOf(task)
+		if !at.From.IsZero() {
 			if at.Spelling, err = l.sample(ctx, task.Watcher); err != nil {
 				return nil, err
 			} else if !at.Spelling.isTime() {
@@ -230,7 +234,8 @@ func (l *list) readFrom(ctx context.Context, task sources.Task, at cursorPositio
 		at.Walk = p
 		return rows.Checkpoint(ctx, at)
 	}
-	if err = w.run(ctx, at.Walk); err == nil {
+	err = w.run(ctx, at.Walk)
+	if err == nil {
 		err = d.conclude(first)
 	}
 	if err == nil && whole && w.Records == 0 {
@@ -239,9 +244,11 @@ func (l *list) readFrom(ctx context.Context, task sources.Task, at cursorPositio
 	if err != nil {
 		return nil, err
 	}
-	if note(); whole {
+	note()
+	if whole {
 		scope := row.Scope{}
-		if at.WholeAt = at.Began; !at.From.IsZero() && at.Greatest != nil {
+		at.WholeAt = at.Began
+		if !at.From.IsZero() && at.Greatest != nil {
 			scope.Window = span.Range{From: at.From, To: endOfTime}
 		}
 		if at.From.IsZero() || at.Greatest != nil {

@@ -74,7 +74,8 @@ func TestAFirstPageIsNotTakenForTheWholeList(t *testing.T) {
 
 func TestAWholeListIsNotTakenForAFirstPage(t *testing.T) {
 	x := newTrial(t, 0).always(`{"rows": ` + withIDs(1, 2) + `, "total": 2, "count": 2, "total_pages": 1, "offset": "0", "isLast": true, "owner": {"total": 70}}`)
-	if x.declare("path: /x, records: rows, params: {limit: 50}").MustSync(); strings.Contains(x.Log(), "WARN") {
+	x.declare("path: /x, records: rows, params: {limit: 50}").MustSync()
+	if strings.Contains(x.Log(), "WARN") {
 		t.Error("it warned")
 	}
 	x.always(withIDs(1, 2)).declare("path: /x, params: {per_page: 2}").MustSync()

@@ -124,7 +124,8 @@ func (l *list) fetch(ctx context.Context, w sources.Watcher, a ask, begin func()
 				return l.mistake("path", fmt.Sprintf("redirects to %.200s, which drops the body", l.gate.Scrub(answer.Request.URL.EscapedPath())), "set it to where it leads")
 			}
 			begin()
-			if r = (reply{address: answer.Request.URL, header: answer.Header, empty: true}); answer.StatusCode == http.StatusNoContent {
+			r = (reply{address: answer.Request.URL, header: answer.Header, empty: true})
+			if answer.StatusCode == http.StatusNoContent {
 				return nil
 			}
 			r.Envelope, err = jsonrow.EachAt(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), l.records, func(object []byte) error {

@@ -29,7 +29,8 @@ func (l *list) price(ctx context.Context, inquiry sources.Inquiry) (tariff sourc
 	if !counted || total < size || top.paging.style == noPaging {
 		total, counted = size, false
 	}
-	if tariff.Read.Calls = int((total + size - 1) / size); l != top {
+	tariff.Read.Calls = int((total + size - 1) / size)
+	if l != top {
 		tariff.Read.Calls += int(total)
 	} else if counted {
 		tariff.Rows = &total

@@ -82,7 +82,8 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 }
 
 func (p *probe) tally(r sources.Request) {
-	if p.calls++; r.Refused {
+	p.calls++
+	if r.Refused {
 		p.refusals++
 	}
 }

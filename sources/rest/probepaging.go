@@ -93,7 +93,8 @@ func (p *probe) enlargePages(ctx context.Context) {
 	if !listed || len(large.rows) <= len(p.first.rows) {
 		return
 	}
-	if p.keep(large, nil); p.paging.style != unsaid && (len(large.rows) == wanted || large.signOfMore() != "" || len(p.stretch) > len(large.rows)) {
+	p.keep(large, nil)
+	if p.paging.style != unsaid && (len(large.rows) == wanted || large.signOfMore() != "" || len(p.stretch) > len(large.rows)) {
 		p.usePageSize(len(large.rows))
 	}
 }

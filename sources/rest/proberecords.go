@@ -78,7 +78,8 @@ func (p *probe) keep(s specimen, before [][]byte) {
 	if before != nil {
 		stretch = slices.Concat(before, p.besides(before, s.rows))
 	}
-	if p.pages = append(p.pages, s); len(stretch) > len(p.stretch) {
+	p.pages = append(p.pages, s)
+	if len(stretch) > len(p.stretch) {
 		p.stretch = stretch
 	}
 }
@@ -97,7 +98,8 @@ func (p *probe) chooseRecords(s specimen) (others []string, err error) {
 	var arrays, named []string
 	for _, path := range s.paths() {
 		if s.Members[path][0] == '[' && !reference.MatchString(path) && (usual(path) || !besideRecords.MatchString(names.SnakeCase(path))) {
-			if arrays = append(arrays, path); usual(path) {
+			arrays = append(arrays, path)
+			if usual(path) {
 				named = append(named, path)
 			}
 		}
@@ -112,7 +114,8 @@ func (p *probe) chooseRecords(s specimen) (others []string, err error) {
 	most, empty := 0, false
 	for _, path := range slices.Concat(named, arrays[:min(len(arrays), mostTried)]) {
 		found := s.split(path)
-		if empty = empty || (found.Found && found.rows == nil); len(found.rows) > most && (named == nil || usual(path)) {
+		empty = empty || (found.Found && found.rows == nil)
+		if len(found.rows) > most && (named == nil || usual(path)) {
 			p.records, most = path, len(found.rows)
 		}
 		if found.rows != nil && !slices.Contains(others, path) {
@@ -139,7 +142,8 @@ func (p *probe) includeClosed(ctx context.Context) {
 		return
 	}
 	all, listed := p.try(ctx, p.first.asked.with(inQuery(field), textValue("all")))
-	if listed = listed && len(all.rows) >= len(p.first.rows); listed && !slices.ContainsFunc(all.rows, notOpen) {
+	listed = listed && len(all.rows) >= len(p.first.rows)
+	if listed && !slices.ContainsFunc(all.rows, notOpen) {
 		closed, heeded := p.try(ctx, p.first.asked.with(inQuery(field), textValue("closed")))
 		listed = heeded && !slices.ContainsFunc(closed.rows, func(row []byte) bool { return !notOpen(row) })
 	}

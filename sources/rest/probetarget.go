@@ -104,7 +104,8 @@ func (t *Target) readQuery(query string) error {
 		name, text, _ := strings.Cut(pair, "=")
 		name, nameErr := url.QueryUnescape(name)
 		text, err := url.QueryUnescape(text)
-		switch text = strings.TrimSpace(text); {
+		text = strings.TrimSpace(text)
+		switch {
 		case err != nil || nameErr != nil:
 			return errors.New("the URL's query is not properly escaped; write a % as %25")
 		case text == "" && looksRandom(name):

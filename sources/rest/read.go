@@ -48,7 +48,8 @@ func (l *list) part(ctx context.Context) (name string, err error) {
 	}
 	key, last := "asked:"+l.name, asked{}
 	if l.Memory != nil {
-		if last = sources.Recall(l.Memory, key, last); last.Of != l.signature() {
+		last = sources.Recall(l.Memory, key, last)
+		if last.Of != l.signature() {
 			last = asked{l.signature(), last.Times + 1}
 			err = sources.Remember(ctx, l.Memory, key, last)
 		}
@@ -91,7 +92,8 @@ func (l *list) firstPageWithParent(ctx context.Context, watcher sources.Watcher)
 		if err != nil || above.records == 0 {
 			return p, of, err
 		}
-		if of = l.parentFrom(above.last, itsParent); of.lacks != "" {
+		of = l.parentFrom(above.last, itsParent)
+		if of.lacks != "" {
 			return p, of, l.missingField("path", of.lacks, above.last)
 		}
 	}

@@ -84,7 +84,8 @@ func (l *list) newRequest(ctx context.Context, a ask) (*http.Request, error) {
 	if err != nil {
 		return nil, l.mistake("path", "does not give an address", "mend it")
 	}
-	if request.Header.Set("Accept", "application/json"); body != nil {
+	request.Header.Set("Accept", "application/json")
+	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	own := http.Header{}

@@ -129,7 +129,8 @@ func (c *config) readHeaders(keys sources.Tree) []sources.Pair {
 		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {
 			keys.Reject("headers."+h.Name, "has a character that a header cannot hold")
 		}
-		if c.hide(h.Variables...); !harmlessHeader.MatchString(h.Name) {
+		c.hide(h.Variables...)
+		if !harmlessHeader.MatchString(h.Name) {
 			_, credential, _ := strings.Cut(h.Value, " ")
 			c.hide(h.Value, credential)
 		}

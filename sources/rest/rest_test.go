@@ -71,7 +71,8 @@ func TestEveryStyleReadsListsOfEveryLength(t *testing.T) {
 			t.Run(fmt.Sprint(name, orders), func(t *testing.T) {
 				x := newTrial(t, orders)
 				x.noTotal = true
-				if x.declare(keys).wantExact(false); strings.Contains(x.Log(), "once more") {
+				x.declare(keys).wantExact(false)
+				if strings.Contains(x.Log(), "once more") {
 					t.Error("a list at rest was read twice")
 				}
 			})
@@ -206,7 +207,8 @@ func TestAStartBoundsTheFirstReadAndAnEarlierOneFetchesTheRest(t *testing.T) {
 	}
 	x.declare(byPage+", "+changes+", "+total, "start_date: 2026-01-01").wantExact(true)
 	x.clock.Advance(8 * day)
-	if x.declare(byPage+", "+changes+", "+total, "start_date: 2026-03-16").wantExact(true); strings.Contains(x.Log(), "WARN") {
+	x.declare(byPage+", "+changes+", "+total, "start_date: 2026-03-16").wantExact(true)
+	if strings.Contains(x.Log(), "WARN") {
 		t.Error("a later start got a warning")
 	}
 }
@@ -348,7 +350,8 @@ func TestHeadersSlowUsBeforeARefusal(t *testing.T) {
 			x.before = func(w http.ResponseWriter, _ *http.Request) bool {
 				at := x.clock.Now()
 				resets := at.Truncate(window).Add(window)
-				if used[resets]++; used[resets] > limit {
+				used[resets]++
+				if used[resets] > limit {
 					t.Error("a call went past the limit")
 				}
 				advertise(w.Header(), max(limit-used[resets], 0), resets, int(resets.Sub(at).Seconds()))
@@ -369,7 +372,8 @@ func TestHeadersSlowUsBeforeARefusal(t *testing.T) {
 func TestABare503IsARefusalUntilItLastsTooLong(t *testing.T) {
 	x, refusals := newTrial(t, 9).declare(byPage), 6
 	x.before = func(w http.ResponseWriter, _ *http.Request) bool {
-		if refusals--; refusals >= 0 {
+		refusals--
+		if refusals >= 0 {
 			http.Error(w, "<html>", http.StatusServiceUnavailable)
 		}
 		return refusals >= 0

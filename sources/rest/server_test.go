@@ -114,7 +114,8 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w.Header().Set("Date", s.clock.Now().UTC().Format(http.TimeFormat))
-	if s.requests = append(s.requests, r); s.before != nil && s.before(w, r) {
+	s.requests = append(s.requests, r)
+	if s.before != nil && s.before(w, r) {
 		return
 	}
 	asked := map[string]string{}

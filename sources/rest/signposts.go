@@ -123,7 +123,8 @@ func (w *walk) totalIn(p page) (total int64, known bool) {
 		return p.totalAt(w.total)
 	}
 	for _, header := range usualTotalHeaders {
-		if total, known = p.totalAt(place{header: header}); known {
+		total, known = p.totalAt(place{header: header})
+		if known {
 			return total, true
 		}
 	}

@@ -56,7 +56,8 @@ func readMark(v []byte, format string) (m mark, s spelling, ok bool) {
 	}
 	const firstSecond, lastSecond = 6e8, 42e8
 	n, err := strconv.ParseFloat(text, 64)
-	switch s.Quoted = len(v) > 0 && v[0] == '"'; {
+	s.Quoted = len(v) > 0 && v[0] == '"'
+	switch {
 	case err != nil:
 		return m, s, false
 	case format != numberFormat && n >= firstSecond*1e3 && n < lastSecond*1e3, format == unixMillisFormat && n >= 0 && n < firstSecond:

@@ -73,7 +73,8 @@ func (w *walk) after(token string, p page) (next string, err error) {
 	case byToken:
 		v := p.tokenAt(w.nextPlace(p, false))
 		if w.paging.last != "" && p.records > 0 {
-			if v = value(jsonrow.Lookup(p.last, w.paging.last)); isNull(v) {
+			v = value(jsonrow.Lookup(p.last, w.paging.last))
+			if isNull(v) {
 				return "", w.missingField("paging.last", w.paging.last, p.last)
 			}
 		}
@@ -116,7 +117,8 @@ func (w *walk) overlooked(p page) error {
 	sign := p.signOfMore()
 	member, more := p.more()
 	if w.paging.style == unsaid && member == "" && w.Pages == 0 && w.records != "." {
-		if sign = cmp.Or(sign, p.hintOfMore()); sign == "" && w.Total == nil {
+		sign = cmp.Or(sign, p.hintOfMore())
+		if sign == "" && w.Total == nil {
 			w.warnOfRoundPage(p)
 		}
 	}
@@ -178,7 +180,8 @@ func (w *walk) nextNumber(token string, p page) string {
 func (w *walk) afterRepeat(ctx context.Context, token string, p page) (next string, err error) {
 	switch justNow := p.sum == w.Sum; {
 	case justNow && w.isFirstAgain(token):
-		if w.Previous = token; w.pagesFromOne.Swap(true) || w.Memory == nil {
+		w.Previous = token
+		if w.pagesFromOne.Swap(true) || w.Memory == nil {
 			return "2", nil
 		}
 		return "2", sources.Remember(ctx, w.Memory, w.firstPageMemory(), true)

@@ -140,7 +140,8 @@ func (w *walk) toEnd(ctx context.Context) error {
 		Fetch: func(token string) (string, error) { return w.step(ctx, token) },
 		Done: func(next string) error {
 			// A secret must not reach the file, even as part of a position.
-			if w.Next, w.Ended = next, next == ""; w.save == nil || w.gate.Scrub(next+w.Previous) != next+w.Previous {
+			w.Next, w.Ended = next, next == ""
+			if w.save == nil || w.gate.Scrub(next+w.Previous) != next+w.Previous {
 				return nil
 			}
 			return w.save(w.progress)
@@ -231,7 +232,8 @@ func (w *walk) step(ctx context.Context, token string) (next string, err error) 
 		return "", err
 	}
 	if p.records == 0 {
-		if w.empties++; w.empties > mostEmptyPages {
+		w.empties++
+		if w.empties > mostEmptyPages {
 			return "", errStuck
 		}
 		return w.after(token, p)
@@ -249,7 +251,8 @@ func (w *walk) step(ctx context.Context, token string) (next string, err error) 
 	_, w.Promised = p.more()
 	w.pageSums[p.sum], w.empties = true, 0
 	w.Previous, w.Sum, w.Pages, w.Records = token, p.sum, w.Pages+1, w.Records+int64(p.unseen)
-	if w.Largest, w.Latest = max(w.Largest, p.records), p.records; w.Total != nil && w.parent == "" && w.save != nil {
+	w.Largest, w.Latest = max(w.Largest, p.records), p.records
+	if w.Total != nil && w.parent == "" && w.save != nil {
 		w.watcher.Progress(min(w.Records, *w.Total), *w.Total)
 	}
 	return next, err

@@ -46,7 +46,8 @@ func shortDecimal(text []byte) (f float64, plain bool) {
 			return 0, false
 		}
 	}
-	if f = float64(n) / powersOfTen[decimals]; len(digits) < len(text) {
+	f = float64(n) / powersOfTen[decimals]
+	if len(digits) < len(text) {
 		f = -f
 	}
 	return f, true

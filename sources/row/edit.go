@@ -21,7 +21,8 @@ func (b *Batch) DropColumns(unwanted func(name string) bool) {
 	var columns []Column
 	places := make([]int32, len(b.Columns))
 	for i, c := range b.Columns {
-		if places[i] = -1; c.Name == b.DeletedAt || !unwanted(c.Name) {
+		places[i] = -1
+		if c.Name == b.DeletedAt || !unwanted(c.Name) {
 			places[i], columns = int32(len(columns)), append(columns, c)
 		}
 	}
@@ -31,7 +32,8 @@ func (b *Batch) DropColumns(unwanted func(name string) bool) {
 	start, kept := 0, b.cells[:0]
 	for i, end := range b.rowEnds {
 		for _, cell := range b.cells[start:end] {
-			if cell.Column = places[cell.Column]; cell.Column >= 0 {
+			cell.Column = places[cell.Column]
+			if cell.Column >= 0 {
 				kept = append(kept, cell)
 			}
 		}

@@ -71,11 +71,13 @@ func (in *receiver) unreadable(path string, cause error) error {
 func (in *receiver) locate(address string) (string, error) {
 	spellings := []string{address}
 	if scheme, rest, isURL := strings.Cut(address, ":"); isURL && strings.EqualFold(scheme, "file") {
-		if rest = strings.TrimPrefix(rest, "//"); strings.HasPrefix(rest, "localhost/") {
+		rest = strings.TrimPrefix(rest, "//")
+		if strings.HasPrefix(rest, "localhost/") {
 			rest = strings.TrimPrefix(rest, "localhost")
 		}
 		// Not all taps escape their paths.
-		if spellings = []string{rest}; strings.Contains(rest, "%") {
+		spellings = []string{rest}
+		if strings.Contains(rest, "%") {
 			if unescaped, err := url.PathUnescape(rest); err == nil {
 				spellings = []string{unescaped, rest}
 			}
@@ -118,7 +120,8 @@ func (in *receiver) readFile(path string, zipped bool, take func(record []byte) 
 	}
 	var line []byte
 	for in.file, in.fileLines = path, 1; in.stopped() == nil; in.fileLines++ {
-		switch line, err = readLine(content, line); {
+		line, err = readLine(content, line)
+		switch {
 		case len(line) > row.MaxRowBytes:
 			return row.TooLong(in.name())
 		case err != nil && !errors.Is(err, io.EOF):

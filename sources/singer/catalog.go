@@ -75,7 +75,8 @@ func (t tap) catalog(ctx context.Context, w sources.Watcher) (c Catalog, err err
 	w.Phase("discover")
 	var unreadable error
 	err = t.run(ctx, w, []string{"--discover"}, func(out io.Reader) error {
-		if c, unreadable = ReadCatalog(out); errors.Is(unreadable, errNoCatalog) {
+		c, unreadable = ReadCatalog(out)
+		if errors.Is(unreadable, errNoCatalog) {
 			return unreadable // It has begun to sync instead.
 		}
 		_, err := io.CopyN(io.Discard, out, MaxCatalogBytes)

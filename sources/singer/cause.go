@@ -75,7 +75,8 @@ func (c *cause) take(line logLine) {
 }
 
 func (c *cause) raise(exception string) {
-	if c.root = cmp.Or(c.root, c.exception); !c.chained {
+	c.root = cmp.Or(c.root, c.exception)
+	if !c.chained {
 		c.root = ""
 	}
 	c.exception, c.failed, c.chained = exception, "", false

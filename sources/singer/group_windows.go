@@ -32,7 +32,8 @@ func startGroup(_ *slog.Logger, cmd *exec.Cmd) (end func(), err error) {
 	}
 	var joined error
 	err = cmd.Process.WithHandle(func(process uintptr) { joined = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
-	if err = errors.Join(err, joined); err == nil {
+	err = errors.Join(err, joined)
+	if err == nil {
 		err = resume(uint32(cmd.Process.Pid))
 	}
 	if err != nil {
@@ -77,7 +78,8 @@ func resume(process uint32) error {
 		}
 		suspensions, err := windows.ResumeThread(thread)
 		// One that was running is not the tap's own, but such as a virus scanner's.
-		if _ = windows.CloseHandle(thread); err != nil || suspensions > 0 {
+		_ = windows.CloseHandle(thread)
+		if err != nil || suspensions > 0 {
 			return err
 		}
 	}

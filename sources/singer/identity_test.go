@@ -105,7 +105,8 @@ func TestAnotherTapsStateIsNeverHandedOn(t *testing.T) {
 	d.Options.SameAccount = []string{"app"}
 	d.MustSync()
 	d.Options.SameAccount = nil
-	if d.MustSync(); d.read("given--state") != "" || strings.Count(d.Log(), "starts without one") != 1 {
+	d.MustSync()
+	if d.read("given--state") != "" || strings.Count(d.Log(), "starts without one") != 1 {
 		t.Errorf("a tap with other streams was given %q", d.read("given--state"))
 	}
 
@@ -113,7 +114,8 @@ func TestAnotherTapsStateIsNeverHandedOn(t *testing.T) {
 	d.MustSync()
 	d.write("other.sh", script)
 	d.command("[sh, other.sh]")
-	if d.MustSync(); d.read("given--state") != "" {
+	d.MustSync()
+	if d.read("given--state") != "" {
 		t.Error("a state without rows went to another program")
 	}
 }

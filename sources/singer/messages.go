@@ -94,7 +94,8 @@ func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 		case err != nil && !errors.Is(err, io.EOF):
 			return err
 		}
-		if in.lines++; len(bytes.TrimSpace(line)) > 0 {
+		in.lines++
+		if len(bytes.TrimSpace(line)) > 0 {
 			if err := in.take(ctx, line); err != nil {
 				return err
 			}
@@ -106,7 +107,8 @@ func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 func readLine(reader *bufio.Reader, last []byte) ([]byte, error) {
 	for line := last[:0]; ; {
 		piece, err := reader.ReadSlice('\n')
-		if line = append(line, piece...); len(line) > row.MaxRowBytes || !errors.Is(err, bufio.ErrBufferFull) {
+		line = append(line, piece...)
+		if len(line) > row.MaxRowBytes || !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err
 		}
 	}

@@ -39,7 +39,8 @@ func (d desk) play(runs string) {
 	for run := range strings.SplitSeq(runs, "|") {
 		run, fails := strings.CutSuffix(run, "!")
 		d.write("messages", inBoth(run)...)
-		if d.write("after"); fails {
+		d.write("after")
+		if fails {
 			d.write("after", "exit 1")
 			d.WantFailure("exit status 1")
 		} else {

@@ -67,7 +67,8 @@ func (t tap) observeMetric(w sources.Watcher, line string) {
 	if !found || t.Observe == nil {
 		return
 	}
-	if r.Source = t.Name; r.Stream == "" {
+	r.Source = t.Name
+	if r.Stream == "" {
 		r.Stream = w.Stream()
 	} else {
 		r.Stream = t.Name + "_" + names.SnakeCase(truncate(r.Stream))

@@ -51,7 +51,8 @@ type finiteReader struct {
 
 func (r *finiteReader) Read(p []byte) (n int, err error) {
 	if len(r.rest) == 0 {
-		if r.rest, err = r.lines.ReadBytes('\n'); len(r.rest) == 0 {
+		r.rest, err = r.lines.ReadBytes('\n')
+		if len(r.rest) == 0 {
 			return 0, err
 		}
 		if mended := withoutNonFinite(r.rest); mended != nil {

@@ -42,7 +42,8 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 	cmd.Stdout, cmd.Stderr = in, io.MultiWriter(quiet, log)
 	w.Log().Debug("running the tap", "program", t.command[0], "flags", strings.Join(args, " "))
 	endGroup, err := startGroup(w.Log(), cmd)
-	if _ = in.Close(); err != nil {
+	_ = in.Close()
+	if err != nil {
 		return &problem.Problem{What: fmt.Sprintf("cannot run the tap (%v)", err), Next: "check command: a list of the program and its arguments, run without a shell"}
 	}
 
@@ -51,7 +52,8 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 	alive, gone := context.WithCancel(running)
 	defer gone()
 	ended.Go(func() {
-		if silent = quiet.watch(alive, w, time.Tick(silenceStep(t.longestSilence)), t.longestSilence); silent != nil {
+		silent = quiet.watch(alive, w, time.Tick(silenceStep(t.longestSilence)), t.longestSilence)
+		if silent != nil {
 			stop()
 		}
 	})

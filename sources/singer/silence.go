@@ -62,7 +62,8 @@ func (s *silence) watch(ctx context.Context, w sources.Watcher, ticks <-chan tim
 			quiet, logAt = 0, silenceLoggedAfter
 			continue
 		}
-		if quiet += silenceStep(limit); limit > 0 && quiet >= limit {
+		quiet += silenceStep(limit)
+		if limit > 0 && quiet >= limit {
 			return &problem.Problem{
 				What: "the " + s.describe(limit) + ", which is its request_timeout, so it was stopped",
 				Next: "retry, or raise request_timeout; it resumes from its last state",

@@ -124,7 +124,8 @@ func TestOlderTapsAreServedToo(t *testing.T) {
 	d := newDesk(t, "", users, user(1))
 	d.write("discovered", users, user(1))
 	d.MustSync()
-	if d.Want("SELECT id FROM app_users", "[[1]]"); d.read("given--catalog") != "" {
+	d.Want("SELECT id FROM app_users", "[[1]]")
+	if d.read("given--catalog") != "" {
 		t.Error("a tap without discovery was given a catalog")
 	}
 }
@@ -144,7 +145,8 @@ func TestAFailureKeepsWhatCameBeforeAndResumesFromItsState(t *testing.T) {
 		d.Want("SELECT id FROM app_users", "[[1] [2]]")
 		d.write("after", "")
 		d.write("messages", users)
-		if d.MustSync(); d.read("given--state") != state || strings.Contains(d.Log(), "hush") {
+		d.MustSync()
+		if d.read("given--state") != state || strings.Contains(d.Log(), "hush") {
 			t.Errorf("the tap was given %s; log:\n%s", d.read("given--state"), d.Log())
 		}
 	}
@@ -173,7 +175,8 @@ func TestAStateIsNeverSavedBeforeItsRecords(t *testing.T) {
 
 	enginetest.Query(t, d.Path, "DROP TABLE app_users")
 	d.write("given--state")
-	if d.MustSync(); d.read("given--state") != "" {
+	d.MustSync()
+	if d.read("given--state") != "" {
 		t.Error("the state outlived the table that it vouches for")
 	}
 }

@@ -48,7 +48,8 @@ func (in *receiver) define(ctx context.Context, stream string, schema []byte, ke
 	}
 	// The state moves past what is sent unasked too, so a stream that has a table keeps getting its rows.
 	hasTable := in.tables.Names[e.id()] != ""
-	if in.streams[stream] = known; !wanted && !hasTable {
+	in.streams[stream] = known
+	if !wanted && !hasTable {
 		return in.noteDropped(ctx, e)
 	}
 	undeclared := schema == nil && key == nil
@@ -61,7 +62,8 @@ func (in *receiver) define(ctx context.Context, stream string, schema []byte, ke
 	if known != nil && known.declared.KeyUnknown == declared.KeyUnknown && slices.Equal(known.declared.Columns, declared.Columns) && slices.Equal(known.declared.Key, key) {
 		return nil
 	}
-	if err = in.flush(ctx); err == nil && !hasTable {
+	err = in.flush(ctx)
+	if err == nil && !hasTable {
 		delete(in.tables.Dropped, e.id())
 		err = sources.Remember(ctx, in.Memory, tablesMemory, in.tables)
 	}

@@ -45,7 +45,8 @@ func (l *tapLog) Write(p []byte) (int, error) {
 
 func (l *tapLog) flush() {
 	whole := string(l.line)
-	if l.line = l.line[:0]; !l.takeJSON([]byte(whole)) {
+	l.line = l.line[:0]
+	if !l.takeJSON([]byte(whole)) {
 		l.take(whole)
 	}
 }
@@ -70,7 +71,8 @@ func (l *tapLog) take(whole string) {
 	}
 	l.log.Log(context.Background(), levels[line.level], "tap: "+shown)
 	l.latest = append(l.latest[max(len(l.latest)-keptLines, 0):], shown)
-	if line.text = shown; shown != "" {
+	line.text = shown
+	if shown != "" {
 		l.cause.take(line)
 	}
 }

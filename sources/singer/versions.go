@@ -159,7 +159,8 @@ func (v *versions) noteVersion(ctx context.Context, s *streamDecoder, version st
 	note := v.notes[table]
 	if note == nil {
 		note = &versionNote{Replaces: !run.isNew}
-		if v.notes[table] = note; !run.isNew && stateNames(v.in.task.Position, version) {
+		v.notes[table] = note
+		if !run.isNew && stateNames(v.in.task.Position, version) {
 			note.Active = version // The stored rows are of it, from before versions were noted.
 		}
 	}

@@ -26,7 +26,8 @@ func (b shortBoundsBuffer) Page() parquet.Page { return shortBoundsPage{b.Column
 type shortBoundsPage struct{ parquet.Page }
 
 func (p shortBoundsPage) Bounds() (low, high parquet.Value, ok bool) {
-	if low, high, ok = p.Page.Bounds(); ok {
+	low, high, ok = p.Page.Bounds()
+	if ok {
 		low, high = parquet.ByteArrayValue(prefixOf(low.ByteArray())), parquet.ByteArrayValue(boundAbove(high.ByteArray()))
 	}
 	return low, high, ok

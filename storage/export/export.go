@@ -77,7 +77,8 @@ func DataExtensions() (extensions []string) {
 
 // Destination is the path of a file whose name was typed in the app, and must say its format.
 func Destination(typed string) (string, error) {
-	if typed = strings.TrimSpace(typed); FormatOf(typed) == nil {
+	typed = strings.TrimSpace(typed)
+	if FormatOf(typed) == nil {
 		return "", errors.New("end the name in " + english.WordSeries(append(DataExtensions(), Default.Extensions[0]), "or"))
 	}
 	return parse.Path(typed)

@@ -31,7 +31,8 @@ func writeParquet(out *bufio.Writer, rows storage.Rows, options Options) error {
 	types := make([]valueType, len(profiles))
 	for i := range profiles {
 		var warning string
-		if types[i] = profiles[i].plain(); options.Typed {
+		types[i] = profiles[i].plain()
+		if options.Typed {
 			types[i], warning = profiles[i].typed()
 		}
 		if warning != "" && options.Warn != nil {

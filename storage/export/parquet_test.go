@@ -22,7 +22,8 @@ func (*oneBatch) Columns() []storage.Column {
 }
 
 func (b *oneBatch) Next() (values []storage.Value, err error) {
-	if values, b.values = b.values, nil; values == nil {
+	values, b.values = b.values, nil
+	if values == nil {
 		return nil, io.EOF
 	}
 	return values, nil

@@ -102,7 +102,8 @@ func (t *partitioned) survey(ctx context.Context, warn func(string)) error {
 		values, day := t.split(row)
 		encoded = encoded[:0]
 		for i, v := range values {
-			if profiles[i].note(v); profiles[i].Name != asOfColumn || profiles[i].stated == "" {
+			profiles[i].note(v)
+			if profiles[i].Name != asOfColumn || profiles[i].stated == "" {
 				encoded = appendValue(encoded, v)
 			}
 		}
@@ -131,7 +132,8 @@ func (t *partitioned) survey(ctx context.Context, warn func(string)) error {
 			c.Name = names.Claim(taken, dayColumn)
 		}
 		typed, warning := profiles[i].typed()
-		if t.names, t.types = append(t.names, c.Name), append(t.types, typed); warning != "" {
+		t.names, t.types = append(t.names, c.Name), append(t.types, typed)
+		if warning != "" {
 			warn(t.Name + "." + warning)
 		}
 	}

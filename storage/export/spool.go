@@ -104,7 +104,8 @@ func readValue(in *bufio.Reader, spare []byte) (storage.Value, error) {
 	kind, kindErr := in.ReadByte()
 	number, err := binary.ReadVarint(in)
 	v := storage.IntegerValue(number)
-	if v.Kind, v.Bytes = storage.Kind(kind), spare; err == nil && v.Kind >= storage.Text {
+	v.Kind, v.Bytes = storage.Kind(kind), spare
+	if err == nil && v.Kind >= storage.Text {
 		v.Bytes = spare[:number]
 		_, err = io.ReadFull(in, v.Bytes)
 	}

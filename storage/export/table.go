@@ -75,7 +75,8 @@ func (t *table) write(row []storage.Value) error {
 			line, width = append(line[:start], text...), ansi.StringWidth(text)
 		}
 		pad := padding[:max(t.widths[i]-width, 0)]
-		if line = append(line, pad...); t.numeric[i] {
+		line = append(line, pad...)
+		if t.numeric[i] {
 			copy(line[start+len(pad):], line[start:])
 			copy(line[start:], pad)
 		}

@@ -71,7 +71,8 @@ func writeJSONL(out *bufio.Writer, rows storage.Rows, options Options) error {
 		e.ObjStart()
 		for i, v := range row {
 			e.FieldStart(names[i])
-			switch text = v.Append(text[:0]); {
+			text = v.Append(text[:0])
+			switch {
 			case v.Kind == storage.Null:
 				e.Null()
 			case v.IsNumber():

@@ -80,7 +80,8 @@ func (p *profile) note(v storage.Value) {
 		p.notDates, p.notTimes = p.notDates || !asDate.fits(v), p.notTimes || !asTime.fits(v)
 		p.notLocal = p.notLocal || !asLocal.fits(v)
 	} else if !p.stated.fits(v) {
-		if p.misfits++; p.misfits == 1 {
+		p.misfits++
+		if p.misfits == 1 {
 			p.example = fmt.Sprintf("%.40q", v.String())
 		}
 	}

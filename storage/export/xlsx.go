@@ -70,7 +70,8 @@ type sheetSize struct {
 }
 
 func (s *sheetSize) add(row []storage.Value) error {
-	if s.rows++; s.rows > excelize.TotalRows {
+	s.rows++
+	if s.rows > excelize.TotalRows {
 		return pastExcel("the result has more than the %s rows that Excel holds, the header among them", humanize.Comma(excelize.TotalRows))
 	}
 	for i, v := range row {

@@ -67,7 +67,8 @@ type archiveEntry struct {
 
 func (e *archiveEntry) Write(xml []byte) (int, error) {
 	// Excel takes a larger entry for damaged, unless its size was known before it was written.
-	if e.size += int64(len(xml)); e.size >= math.MaxUint32 {
+	e.size += int64(len(xml))
+	if e.size >= math.MaxUint32 {
 		return 0, pastExcel("the sheet would pass 4 GiB before compression")
 	}
 	return e.out.Write(bytes.ReplaceAll(xml, []byte(standIn), []byte("_")))

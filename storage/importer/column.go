@@ -47,7 +47,8 @@ type trial struct {
 var widening = []row.Type{"", row.Boolean, row.Integer, row.Number, row.Date, row.Time, row.TimeMillis, row.TimeMicros}
 
 func (c *column) observe(v cell, line int, zone *time.Location) {
-	if c.values++; c.values == 1 && hasUnit(v.Text) {
+	c.values++
+	if c.values == 1 && hasUnit(v.Text) {
 		c.ornate = example{v.Text, line}
 	}
 	var first value
@@ -58,7 +59,8 @@ func (c *column) observe(v cell, line int, zone *time.Location) {
 		}
 		parsed, ok := r.read(v, zone)
 		if !ok {
-			if t.misfits++; t.misfits == 1 {
+			t.misfits++
+			if t.misfits == 1 {
 				t.firstMisfit = example{v.Text, line}
 			}
 			continue

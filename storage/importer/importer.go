@@ -194,7 +194,8 @@ func (j *job) values(spool *os.File, rows int64, columns []*column) iter.Seq2[[]
 				return
 			}
 			for i, c := range columns {
-				if values[i] = nil; c.index < len(cells) {
+				values[i] = nil
+				if c.index < len(cells) {
 					values[i] = c.value(cells[c.index], j.zone)
 				}
 			}

@@ -177,7 +177,8 @@ func readTime(c cell, zone *time.Location, dayIsFirst bool) (v value, ok bool) {
 		zone = time.UTC
 	default:
 		shifted, layout := parseFirst(offset, time.UTC, "-07:00", "-0700", "-07")
-		if zone = shifted.Location(); layout == "" {
+		zone = shifted.Location()
+		if layout == "" {
 			return v, false
 		}
 	}

@@ -69,11 +69,13 @@ func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], s
 			for _, c := range r.Cells {
 				sampled += len(c.Text)
 			}
-			if sample = append(sample, r); len(sample) == sampleRows || sampled > maxRowBytes {
+			sample = append(sample, r)
+			if len(sample) == sampleRows || sampled > maxRowBytes {
 				started, err = true, t.start(sample)
 			}
 		}
-		if lastLine = r.Line; err != nil {
+		lastLine = r.Line
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +102,8 @@ func (t *table) start(sample []record) error {
 	case t.HeaderRow > 0 && sample[0].Line != t.HeaderRow:
 		return refuse("give the header's line with --header-row", "no row with values starts on %s of %s", t.at(t.HeaderRow), t.name)
 	case t.HeaderRow > 0:
-		if t.header, sample = sample[0], sample[1:]; t.HeaderRow > 1 {
+		t.header, sample = sample[0], sample[1:]
+		if t.HeaderRow > 1 {
 			t.note("skipped what is above the header on %s", t.at(t.HeaderRow))
 		}
 	default:
@@ -112,12 +115,14 @@ func (t *table) start(sample []record) error {
 		for _, title := range sample[:at] {
 			t.note("skipped %s, %s, as a title; if it is the header, give --header-row %d", t.at(title.Line), quote(title.filled()[0].Text), title.Line)
 		}
-		if t.header, sample = sample[at], sample[at+1:]; t.header.looksLikeData() {
+		t.header, sample = sample[at], sample[at+1:]
+		if t.header.looksLikeData() {
 			return refuse("give --no-header, or the header's line with --header-row", "%s of %s, which starts with %s, looks like data and not like a header",
 				t.at(t.header.Line), t.name, quote(t.header.filled()[0].Text))
 		}
 	}
-	if t.spaced = t.separator != 0 && t.header.isSpaced(); t.spaced {
+	t.spaced = t.separator != 0 && t.header.isSpaced()
+	if t.spaced {
 		t.note("dropped the space that follows each separator")
 	}
 	t.widen(t.header.extent())
@@ -140,7 +145,8 @@ func (t *table) widen(width int) {
 }
 
 func (t *table) hold(r record) error {
-	if t.held = append(t.held, r); len(t.held) <= t.SkipFooter {
+	t.held = append(t.held, r)
+	if len(t.held) <= t.SkipFooter {
 		return nil
 	}
 	r = t.held[0]

@@ -73,7 +73,8 @@ func (j *job) readText(input io.Reader, emit func(record) bool) (err error) {
 			return err
 		}
 		if !damaged && slices.ContainsFunc(r.Cells, func(c cell) bool { return strings.Contains(c.Text, "\ufffd") }) {
-			if damaged = true; decoded != "" {
+			damaged = true
+			if decoded != "" {
 				return refuse("give the file's own --encoding, or save it as CSV UTF-8", "line %d of %s is not %s text", r.Line, j.name, decoded)
 			}
 			j.note("line %d has \ufffd, which stands for a damaged character; later lines may too", r.Line)
@@ -113,7 +114,8 @@ func findSeparator(sample []byte) rune {
 				break
 			}
 			if width := len(r.Cells); width > 1 {
-				if rowsOfWidth[width]++; rowsOfWidth[width] > most {
+				rowsOfWidth[width]++
+				if rowsOfWidth[width] > most {
 					best, most = candidate, rowsOfWidth[width]
 				}
 			}
@@ -152,7 +154,8 @@ func (s *splitter) next() (record, error) {
 		if err != nil && !atEnd {
 			return r, unreadable(err)
 		}
-		switch size += width; {
+		size += width
+		switch {
 		case atEnd && state == inQuotes:
 			return r, refuse(doubleQuotes, "a quote that opens in the row on line %d of %s is never closed", r.Line, s.name)
 		case atEnd && size == 0:
@@ -167,7 +170,8 @@ func (s *splitter) next() (record, error) {
 		case state == inQuotes && c == '"' && !s.follows('"'):
 			state = afterQuotes
 		case state == inQuotes:
-			if s.value = utf8.AppendRune(s.value, c); c == '"' {
+			s.value = utf8.AppendRune(s.value, c)
+			if c == '"' {
 				_, _ = s.text.Discard(1)
 			} else if s.endsLine(c) {
 				s.line++

@@ -192,7 +192,8 @@ func (w *workbook) readFormats(ctx context.Context) error {
 }
 
 func (w *workbook) readTexts(ctx context.Context) (err error) {
-	if w.texts, err = scratch.File(""); err == nil {
+	w.texts, err = scratch.File("")
+	if err == nil {
 		w.ends, err = scratch.File("")
 	}
 	if err != nil {
@@ -249,14 +250,16 @@ func (w *workbook) eachRow(ctx context.Context, s sheet, emit func(record) bool,
 			return nil
 		}
 		var c sheetCell
-		if err = d.DecodeElement(&c, &e); err == nil && c.Place != "" {
+		err = d.DecodeElement(&c, &e)
+		if err == nil && c.Place != "" {
 			next, _, err = excelize.CellNameToCoordinates(c.Place)
 		}
 		if err != nil {
 			return err
 		}
 		v, err := w.cellOf(c)
-		if size += len(v.Text); size > maxRowBytes || next > maxFields {
+		size += len(v.Text)
+		if size > maxRowBytes || next > maxFields {
 			return refuse("shorten it", "row %d is past the limit of 16 MiB or %d cells", r.Line, maxFields)
 		}
 		if v.Text != "" {

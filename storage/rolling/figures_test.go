@@ -70,7 +70,8 @@ func figure(f rolling.Figure, window []storage.Value) string {
 	}
 	sum, whole, infinite := new(big.Rat), true, 0.0
 	for _, v := range window {
-		if whole = whole && v.Kind == storage.Integer; math.IsInf(v.Float(), 0) {
+		whole = whole && v.Kind == storage.Integer
+		if math.IsInf(v.Float(), 0) {
 			infinite += v.Float()
 		} else {
 			part, _ := exact(v).Rat(nil)

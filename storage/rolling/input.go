@@ -111,7 +111,8 @@ func mistakef(format string, args ...any) error {
 func (in *input) findGroupColumn() error {
 	var names []string
 	for i, column := range in.source.Columns() {
-		if names = append(names, column.Name); !strings.EqualFold(column.Name, in.options.By) {
+		names = append(names, column.Name)
+		if !strings.EqualFold(column.Name, in.options.By) {
 			continue
 		}
 		if in.by >= 0 {
@@ -148,12 +149,14 @@ func (in *input) next() (e entry, err error) {
 		return e, err
 	}
 	g := e.group
-	if e.at = g.rows; in.timeFlag != "" {
+	e.at = g.rows
+	if in.timeFlag != "" {
 		if e.at, err = in.timeOf(e); err != nil {
 			return e, err
 		}
 	}
-	if e.value = e.row[in.width-1]; e.value.Kind >= storage.Text {
+	e.value = e.row[in.width-1]
+	if e.value.Kind >= storage.Text {
 		return e, notANumber(in.source, in.read, e.value)
 	}
 	if g.rows == 0 {

@@ -42,7 +42,8 @@ func (o *overRows) Next() ([]storage.Value, error) {
 	o.reals.clear()
 	for i := width - 1; i < len(values); i += width {
 		v := values[i]
-		if o.read++; v.Kind >= storage.Text {
+		o.read++
+		if v.Kind >= storage.Text {
 			return nil, notANumber(o.source, o.read, v)
 		}
 		o.integers.add(v.Int(), v.Kind == storage.Integer)

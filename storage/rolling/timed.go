@@ -128,7 +128,8 @@ func (o *overTime) timeValue(at int64) storage.Value {
 
 func (o *overTime) takeRow() error {
 	e, err := o.next()
-	if o.ended = errors.Is(err, io.EOF); o.ended {
+	o.ended = errors.Is(err, io.EOF)
+	if o.ended {
 		return nil
 	} else if err != nil {
 		return err

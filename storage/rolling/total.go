@@ -41,7 +41,8 @@ func (t *total) add(v storage.Value, sign int) {
 		t.high += int64(sign) * (v.Int()>>63 + int64(carry))
 		return
 	}
-	switch t.realCount += sign; {
+	t.realCount += sign
+	switch {
 	case math.IsInf(v.Float(), 1):
 		t.plusInfinite += sign
 	case math.IsInf(v.Float(), -1):

@@ -88,7 +88,8 @@ func (o *trailing) giveRow() error {
 
 func (o *trailing) takeRow() error {
 	e, err := o.next()
-	if o.ended = errors.Is(err, io.EOF); o.ended {
+	o.ended = errors.Is(err, io.EOF)
+	if o.ended {
 		return nil
 	} else if err != nil {
 		return err

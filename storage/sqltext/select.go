@@ -267,7 +267,8 @@ func (p *parser) source(part *Part) {
 		p.from(s.Select.Parts[0])
 		p.need(")")
 		// Joins in parentheses keep their tables' names, unless they get one of their own.
-		if s.Alias = p.alias(); s.Alias == "" {
+		s.Alias = p.alias()
+		if s.Alias == "" {
 			inner := s.Select.Parts[0]
 			part.From, part.Clauses = append(part.From, inner.From...), append(part.Clauses, inner.Clauses...)
 			return

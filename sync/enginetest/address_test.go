@@ -13,7 +13,8 @@ func TestAReservedAddressIsGivenToNobodyElse(t *testing.T) {
 	t.Run("a server can take it", func(t *testing.T) {
 		address := enginetest.ReservedAddress(t)
 		var err error
-		if listener, err = new(net.ListenConfig).Listen(t.Context(), "tcp", address); err != nil || address == idle {
+		listener, err = new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+		if err != nil || address == idle {
 			t.Fatalf("%s after %s: %v", address, idle, err)
 		}
 	})

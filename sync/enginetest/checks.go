@@ -30,7 +30,8 @@ func checkDeclaration(tb testing.TB, s Subject, stream sources.Stream) {
 // checkStops stops a first sync at each of its writes in turn, and then stops one sync again and again.
 func checkStops(tb testing.TB, s Subject, stream sources.Stream) {
 	resumed := func(t *trial, when string) {
-		if t.wantExact(when); t.account.Resumed != nil {
+		t.wantExact(when)
+		if t.account.Resumed != nil {
 			t.account.Resumed(tb)
 		}
 		if tb.Failed() {
@@ -84,7 +85,8 @@ func (t *trial) syncThroughOddReplies(given map[int]int, held bool) bool {
 	case !held && t.account.TrustsEmpty && last.name == emptyList:
 		return true
 	case failed:
-		if t.wantHonestCoverage(when); held {
+		t.wantHonestCoverage(when)
+		if held {
 			t.wantExact(when + ", which failed")
 		}
 		t.MustSync()
@@ -130,7 +132,8 @@ func checkDeletions(tb testing.TB, s Subject, stream sources.Stream) {
 		t.MustSync()
 	}
 	if rows := slices.Clone(t.account.Rows()); len(rows) > 1 {
-		if syncWithout([]Row{t.dispensable(rows)}); len(t.account.Rows()) >= len(rows) {
+		syncWithout([]Row{t.dispensable(rows)})
+		if len(t.account.Rows()) >= len(rows) {
 			tb.Fatal("Delete took no row from the account")
 		}
 		t.wantExact("after one deletion")

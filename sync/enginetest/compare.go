@@ -47,7 +47,8 @@ func spell(row Row) string {
 		if s, isText := value.(string); isText && strings.IndexAny(s, "{[") == 0 {
 			var tree any
 			decoder := json.NewDecoder(strings.NewReader(s))
-			if decoder.UseNumber(); decoder.Decode(&tree) == nil {
+			decoder.UseNumber()
+			if decoder.Decode(&tree) == nil {
 				canonical, _ := json.Marshal(tree)
 				value = string(canonical)
 			}
@@ -129,7 +130,8 @@ type stoppingSink struct {
 }
 
 func (s *stoppingSink) count() {
-	if s.left--; s.left == 0 {
+	s.left--
+	if s.left == 0 {
 		s.stop()
 	}
 }

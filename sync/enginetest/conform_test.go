@@ -32,7 +32,8 @@ func (c toy) list(ctx context.Context) (ids []int64, err error) {
 		return nil, err
 	}
 	defer func() { _ = reply.Body.Close() }()
-	if err = json.NewDecoder(reply.Body).Decode(&ids); err == nil && ids == nil {
+	err = json.NewDecoder(reply.Body).Decode(&ids)
+	if err == nil && ids == nil {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil && c.flaw == "ignores errors" {

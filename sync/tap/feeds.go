@@ -87,7 +87,8 @@ func (s *Sink) passOn(f feed, batch *row.Batch) error {
 		e, id := &t.encoder, valueIn(batch, row, f.KeyColumn)
 		e.Reset()
 		e.ObjStart()
-		if e.FieldStart(keyName); id.isNull() || !id.encode(e, keyType) {
+		e.FieldStart(keyName)
+		if id.isNull() || !id.encode(e, keyType) {
 			continue // No entity has such a key.
 		}
 		if key := string(e.Bytes()[1:]); t.gone[key] == "" {

@@ -63,7 +63,8 @@ func unpack(keys Keys, realm string, log *slog.Logger) (*held, error) {
 		err = json.NewDecoder(io.LimitReader(text, mostUnpackedBytes)).Decode(&h.rows)
 	}
 	for key, row := range h.rows {
-		if h.bytes += len(key) + len(row.Realm); err == nil {
+		h.bytes += len(key) + len(row.Realm)
+		if err == nil {
 			_, err = membersOf(key)
 		}
 	}
@@ -100,7 +101,8 @@ func (h *held) note(key string, batch *row.Batch, row int) {
 	if _, known := h.rows[key]; !known {
 		h.bytes += len(key) + len(sent.Realm)
 	}
-	if h.rows[key], h.changed = sent, true; len(h.rows) <= mostHeldRows && h.bytes <= mostHeldBytes {
+	h.rows[key], h.changed = sent, true
+	if len(h.rows) <= mostHeldRows && h.bytes <= mostHeldBytes {
 		return
 	}
 	if !h.tooMany {

@@ -18,7 +18,8 @@ func watchReader(ctx context.Context, pipe *os.File, gone func()) {
 	go func() {
 		const milliseconds = 200
 		for ctx.Err() == nil && polled[0].Revents&unix.POLLNVAL == 0 {
-			if _, _ = unix.Poll(polled, milliseconds); polled[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
+			_, _ = unix.Poll(polled, milliseconds)
+			if polled[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
 				gone()
 			}
 		}

@@ -64,7 +64,8 @@ func (s *Sink) stream(name string) *stream {
 
 // Define implements sync.Sink.
 func (s *Sink) Define(table storage.Table) (_ storage.Change, err error) {
-	if s.noteFeed(table); s.quiet[table.Name()] {
+	s.noteFeed(table)
+	if s.quiet[table.Name()] {
 		return storage.Change{}, nil
 	}
 	t := s.stream(table.Name())
@@ -75,7 +76,8 @@ func (s *Sink) Define(table storage.Table) (_ storage.Change, err error) {
 	}
 	t.declared, t.schemaSent = table.Stream, t.schemaSent && slices.Equal(t.declared.Key, table.Stream.Key)
 	t.place(columnsOf(table.Stream, table.Columns))
-	if err = s.sendSchema(t); err == nil {
+	err = s.sendSchema(t)
+	if err == nil {
 		err = s.sendDeletions(t)
 	}
 	return storage.Change{Rows: t.size()}, err

@@ -33,7 +33,8 @@ func startRun(t *testing.T, state State) *tapRun {
 }
 
 func (r *tapRun) must(err error) {
-	if r.t.Helper(); err != nil {
+	r.t.Helper()
+	if err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -66,7 +67,8 @@ func (r *tapRun) finish(stream string) (records string, state State) {
 			Value  State
 		}
 		r.must(json.Unmarshal(line, &m))
-		if state = m.Value; m.Stream == stream && m.Record != nil {
+		state = m.Value
+		if m.Stream == stream && m.Record != nil {
 			records += "\n" + string(m.Record)
 		}
 	}
@@ -117,7 +119,8 @@ func TestAFieldKeepsItsTypeInLaterRuns(t *testing.T) {
 	for _, kind := range []row.Type{row.Text, row.Integer, row.Integer} {
 		r := startRun(t, state)
 		r.send(things(row.Column{Name: "x", Type: kind}), `{"id":1,"x":5}`)
-		if got, state = r.finish("s_things"); !strings.Contains(got, `"x":"5"`) {
+		got, state = r.finish("s_things")
+		if !strings.Contains(got, `"x":"5"`) {
 			t.Errorf("as %s: %s", kind, got)
 		}
 	}
@@ -141,7 +144,8 @@ func TestADeletionHoldsTheStateBackAndOutlivesAnOlderExport(t *testing.T) {
 	r.sink.selected["s_things"] = true
 	r.send(storage.Table{Source: "s", Stream: sources.Stream{Name: "gone"}, Deletes: &entities.Stream}, `{"thing":1,"at":"2026-03-01T00:00:00Z"}`)
 	r.must(r.sink.Save(storage.Bookmark{Stream: "s_gone", State: []byte("{}")}))
-	if r.must(r.sink.Commit()); strings.Contains(r.out.String(), "STATE") {
+	r.must(r.sink.Commit())
+	if strings.Contains(r.out.String(), "STATE") {
 		t.Error("a state passed a deletion that was not sent")
 	}
 	r.send(entities, `{"id":1}`, `{"id":2}`)
@@ -164,7 +168,8 @@ func TestTooManyKeysAreDroppedWithOneWarning(t *testing.T) {
 	for _, want := range []int{1, 0} {
 		r := startRun(t, state)
 		r.send(table, objects...)
-		if _, state = r.finish(""); strings.Count(r.log.String(), "cannot hold") != want || state.Keys["s_things"].Packed != nil {
+		_, state = r.finish("")
+		if strings.Count(r.log.String(), "cannot hold") != want || state.Keys["s_things"].Packed != nil {
 			t.Errorf("%d bytes of keys, and %s", len(state.Keys["s_things"].Packed), &r.log)
 		}
 	}

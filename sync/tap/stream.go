@@ -97,7 +97,8 @@ func (t *stream) keyOf(values []value) ([]byte, error) {
 		if !known || values[at].isNull() {
 			return nil, row.BadKey(t.name, fmt.Sprintf("without its key %q", t.declared.Key))
 		}
-		if e.FieldStart(name); !values[at].encode(e, t.fields[at].kind) {
+		e.FieldStart(name)
+		if !values[at].encode(e, t.fields[at].kind) {
 			return nil, row.BadKey(t.name, fmt.Sprintf("whose key %s is %.40q, which is no %s", name, values[at].text(), t.fields[at].kind))
 		}
 	}
@@ -146,7 +147,8 @@ func (t *stream) encodeFields(values []value, isDeletion bool) {
 		if isAdded(f.name) || (v.isNull() && isDeletion) {
 			continue
 		}
-		if e.FieldStart(f.name); v.isNull() {
+		e.FieldStart(f.name)
+		if v.isNull() {
 			e.Null()
 		} else if !v.encode(e, f.kind) {
 			e.Null()
@@ -157,7 +159,8 @@ func (t *stream) encodeFields(values []value, isDeletion bool) {
 	if theirs := values[t.places[misfitsField]]; !theirs.isNull() {
 		t.setAside(field{misfitsField, row.Text}, theirs)
 	}
-	if e.FieldStart(misfitsField); len(misfits.Bytes()) == 1 {
+	e.FieldStart(misfitsField)
+	if len(misfits.Bytes()) == 1 {
 		e.Null()
 	} else {
 		misfits.ObjEnd()
@@ -198,7 +201,8 @@ func (t *stream) startRecord(extracted string) {
 func (t *stream) endRecord(out io.Writer, deletedAt string) error {
 	e := &t.encoder
 	if _, deletable := t.places[deletedField]; deletable {
-		if e.FieldStart(deletedField); deletedAt == "" {
+		e.FieldStart(deletedField)
+		if deletedAt == "" {
 			e.Null()
 		} else {
 			e.Str(deletedAt)

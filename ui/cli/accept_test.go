@@ -120,10 +120,12 @@ func TestStatusShowsAnEditedTableUntilItIsFilledAgain(t *testing.T) {
 	d.run("sync").succeeds()
 	enginetest.Query(t, d.path("tapdeck.db"), "DELETE FROM pendo_guide_events")
 	edited := d.caveats().Edited
-	if enginetest.WantWords(t, d.run("status").succeeds().out, "edited by hand", edited); edited == "" {
+	enginetest.WantWords(t, d.run("status").succeeds().out, "edited by hand", edited)
+	if edited == "" {
 		t.Error("the JSON does not say so")
 	}
-	if d.run("sync").succeeds(); d.caveats().Edited != "" {
+	d.run("sync").succeeds()
+	if d.caveats().Edited != "" {
 		t.Error("it says so after the table was filled again")
 	}
 }

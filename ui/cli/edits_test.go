@@ -57,7 +57,8 @@ func TestAnEditBetweenRunsIsShownAndRefilled(t *testing.T) {
 				t.Errorf("after %s on %s:\n%s", e.sql, table.name, status)
 			}
 			log := d.run("sync", "--stream", table.name).succeeds().errors
-			if enginetest.WantWords(t, log, table.name, e.word, "by hand"); strings.Contains(log, "left alone") {
+			enginetest.WantWords(t, log, table.name, e.word, "by hand")
+			if strings.Contains(log, "left alone") {
 				t.Errorf("after %s on %s, a view is taken for the user's:\n%s", e.sql, table.name, log)
 			}
 			d.wantRows(want)
@@ -144,7 +145,8 @@ func TestEditsToAFileOfFormat1AreRefilled(t *testing.T) {
 			d.edit(editedTable{"pendo_page_events", "_key", "account_id"}, e)
 			enginetest.WantWords(t, d.run("status").succeeds().out, e.word, "by hand")
 			log := d.run("sync").succeeds().errors
-			if enginetest.WantWords(t, log, e.word, "by hand"); strings.Contains(log, "left alone") {
+			enginetest.WantWords(t, log, e.word, "by hand")
+			if strings.Contains(log, "left alone") {
 				t.Errorf("one of our views was taken for the user's:\n%s", log)
 			}
 			d.wantRows(rowsOf(t, fresh.path("tapdeck.db")))

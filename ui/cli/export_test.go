@@ -56,7 +56,8 @@ func (d *desk) wantChanges(want ...string) {
 	for name := range before {
 		got = append(got, "-"+filepath.Base(filepath.Dir(name)))
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		d.t.Errorf("the export did %v, want %v", got, want)
 	}
 }

@@ -47,7 +47,8 @@ are. Days are in the config's timezone. A stream that is read by time goes back
 			if err != nil {
 				return err
 			}
-			if options.Question = &put.Question; priceOnly {
+			options.Question = &put.Question
+			if priceOnly {
 				return p.printPrice(cmd.Context(), cfg, options, false)
 			}
 			if !cmd.Flags().Changed("log-level") && !cmd.Flags().Changed("log-format") {
@@ -92,7 +93,8 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 			return usageError{err}
 		}
 	}
-	if options.Log = p.log; p.bars != nil {
+	options.Log = p.log
+	if p.bars != nil {
 		options.Log = p.bars.log()
 		if quotes, err := p.quotes(ctx, cfg, options); err == nil && len(quotes) == 1 && quotes[0].Err == nil {
 			p.log.Info(quotes[0].Stream + ": " + advice.Price(quotes[0], p.Clock.Now().In(cfg.Timezone)))

@@ -30,7 +30,8 @@ func (a *account) interrupted(nth int, args ...string) {
 	defer interrupt()
 	a.seen = func(r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "file.json") {
-			if nth--; nth == 0 {
+			nth--
+			if nth == 0 {
 				interrupt()
 			}
 		}

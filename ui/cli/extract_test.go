@@ -205,7 +205,8 @@ func TestAnInterruptedExtractLeavesNoOutputAndResumes(t *testing.T) {
 	downloads := 0
 	a.seen = func(r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "file.json") {
-			if downloads++; downloads == 2 {
+			downloads++
+			if downloads == 2 {
 				interrupt()
 			}
 		}

@@ -117,7 +117,8 @@ func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
 	_, _ = fmt.Fprintln(p.Out, "\nWorking out the price of the first sync…")
 	quotes, now := sync.Price(ctx, storage.Saved{}, engineSources(cfg), sync.Options{Clock: p.Clock}), p.Clock.Now().In(cfg.Timezone)
 	for _, q := range quotes {
-		if q.Ends, q.Resets = (time.Time{}), 0; q.Err != nil {
+		q.Ends, q.Resets = (time.Time{}), 0
+		if q.Err != nil {
 			q.Err = cmp.Or(context.Cause(ctx), q.Err)
 		}
 		_, _ = fmt.Fprintln(p.Out, show.Clean("  "+q.Stream+": "+advice.Price(q, now)))

@@ -54,12 +54,14 @@ func (p *program) readSecret(ctx context.Context) (secret string, err error) {
 		err = usagef("the secret would show as you type it; pipe it in, or do not redirect the output")
 	default:
 		var piped []byte
-		if piped, err = io.ReadAll(io.LimitReader(p.In, mostBytes+1)); len(piped) > mostBytes {
+		piped, err = io.ReadAll(io.LimitReader(p.In, mostBytes+1))
+		if len(piped) > mostBytes {
 			err = usageError{keychain.ErrTooLong}
 		}
 		secret = strings.TrimPrefix(string(piped), "\ufeff") // PowerShell may send a byte order mark.
 	}
-	if secret = strings.TrimSpace(secret); err == nil && secret == "" {
+	secret = strings.TrimSpace(secret)
+	if err == nil && secret == "" {
 		err = usagef("the secret is empty, and nothing was stored")
 	}
 	return secret, err

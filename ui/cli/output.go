@@ -38,12 +38,14 @@ func (o output) toStdout() bool { return o.path == "" || o.path == "-" || o.path
 func (p *program) exportOptions(to output) (options export.Options, err error) {
 	format := cmp.Or(export.FormatOf(to.path), export.Default)
 	if to.format != "" {
-		if format = export.Named(to.format); format == nil {
+		format = export.Named(to.format)
+		if format == nil {
 			return options, usagef("--format %.40q is unknown; %s", to.format, parse.Suggest(to.format, export.Names()))
 		}
 	}
 	options = export.Options{Format: format, KeepFormulas: to.keepFormulas, Typed: to.typed, Warn: func(warning string) { p.log.Warn(warning) }}
-	if options.Terminal = to.toStdout() && isTerminal(p.Out); options.Terminal && !format.ForTerminal {
+	options.Terminal = to.toStdout() && isTerminal(p.Out)
+	if options.Terminal && !format.ForTerminal {
 		return options, usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])
 	}
 	if to.format == "" && export.FormatOf(to.path) == nil && filepath.Ext(to.path) != "" {

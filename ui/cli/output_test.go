@@ -48,7 +48,8 @@ func TestParquetIsTypedOnlyByTheFlag(t *testing.T) {
 		if n, err := reader.ReadRows(rows); n != 2 {
 			t.Fatal(n, err)
 		}
-		if got += fmt.Sprintf("%s %s", []parquet.Value(rows[0]), rows[1][4]); got != want {
+		got += fmt.Sprintf("%s %s", []parquet.Value(rows[0]), rows[1][4])
+		if got != want {
 			t.Errorf("%s gave\n%s\nwant\n%s", flag, got, want)
 		}
 	}

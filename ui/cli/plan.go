@@ -79,7 +79,8 @@ func storedFor(cfg *config.Config) (storage.Saved, error) {
 	for i := 0; err == nil && i < len(cfg.Sources); i++ {
 		var moved bool
 		source := cfg.Sources[i]
-		if moved, err = storage.Moved(cfg.Database, source.Name, source.Open(sources.Env{}).Host); moved {
+		moved, err = storage.Moved(cfg.Database, source.Name, source.Open(sources.Env{}).Host)
+		if moved {
 			delete(saved.Memory, source.Name)
 			maps.DeleteFunc(saved.Bookmarks, func(_ string, b storage.Bookmark) bool { return b.Source == source.Name })
 		}
@@ -147,7 +148,8 @@ func reportOfPrice(q sync.Quote) priceReport {
 		r.Error = q.Err.Error()
 		return r
 	}
-	if r.Exports = &q.Exports; !q.Opaque {
+	r.Exports = &q.Exports
+	if !q.Opaque {
 		r.Calls = &q.Calls
 	}
 	if !q.Ends.IsZero() {

@@ -67,7 +67,8 @@ func showFindings(out io.Writer, findings []sources.Finding) (unfinished error) 
 		if f.Err != nil {
 			f.Detail, unfinished = "FAILED: "+f.Err.Error(), cmp.Or(unfinished, fmt.Errorf("the config is unfinished: %w", f.Err))
 		}
-		if f.Detail = show.Clean(f.Detail); isTerminal(out) {
+		f.Detail = show.Clean(f.Detail)
+		if isTerminal(out) {
 			f.Detail = strings.ReplaceAll(ansi.Wrap(f.Detail, width, ""), "\n", "\n"+strings.Repeat(" ", margin))
 		}
 		_, _ = fmt.Fprintf(out, "%-*s%s\n", margin, f.Subject, f.Detail)

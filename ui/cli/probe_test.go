@@ -283,7 +283,8 @@ func TestProbeExplainsAReplyThatItCannotUse(t *testing.T) {
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		}))
-		if r.fails(1, c.want); r.out != "" || strings.Contains(r.errors, "\x1b") {
+		r.fails(1, c.want)
+		if r.out != "" || strings.Contains(r.errors, "\x1b") {
 			t.Errorf("%q gave %q and %q", c.body, r.out, r.errors)
 		}
 	}
@@ -337,7 +338,8 @@ func TestProbeRefusesBadInputWithoutQuotingIt(t *testing.T) {
 		"NO_SUCH_VARIABLE is": {address, "-H", "X-Key: ${NO_SUCH_VARIABLE}"},
 	} {
 		r := probingDesk(t).run(append([]string{"probe"}, args...)...)
-		if r.fails(2, want); strings.Contains(r.errors, "hush") {
+		r.fails(2, want)
+		if strings.Contains(r.errors, "hush") {
 			t.Errorf("a secret is in %s", r.errors)
 		}
 	}

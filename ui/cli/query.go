@@ -73,7 +73,8 @@ func paramsOf(assignments []string) (storage.Params, error) {
 	params := storage.Params{}
 	for _, assignment := range assignments {
 		name, value, found := strings.Cut(assignment, "=")
-		if name = strings.TrimLeft(strings.TrimSpace(name), ":@$"); !found || name == "" {
+		name = strings.TrimLeft(strings.TrimSpace(name), ":@$")
+		if !found || name == "" {
 			return nil, usagef("--param takes name=value, not %.40q", assignment)
 		} else if _, given := params[name]; given {
 			return nil, usagef("--param %.40s is given twice", name)

@@ -88,7 +88,8 @@ func TestAReportHasNoPathThatTheUserWrote(t *testing.T) {
 	configured := d.run("report").succeeds().out
 	_ = os.Remove(d.path("tapdeck.yaml"))
 	for _, page := range []string{configured, d.run("report", "--db", d.path("tapdeck.db")).succeeds().out} {
-		if enginetest.WantWords(t, page, "| HTTP 404 | none | shop_orders | GET … |"); strings.Contains(page, "private") {
+		enginetest.WantWords(t, page, "| HTTP 404 | none | shop_orders | GET … |")
+		if strings.Contains(page, "private") {
 			t.Errorf("it has the path:\n%s", page)
 		}
 	}

@@ -57,7 +57,8 @@ func streamText(database, source string, d sync.Described, marked bool) string {
 	const indent, width = "    ", 76
 	fields := make([]string, len(d.Columns))
 	for i, c := range d.Columns {
-		if fields[i] = c.Name + ":" + string(c.Type); slices.Contains(d.Key, c.Name) {
+		fields[i] = c.Name + ":" + string(c.Type)
+		if slices.Contains(d.Key, c.Name) {
 			fields[i] += "(key)"
 		}
 	}

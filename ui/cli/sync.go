@@ -127,7 +127,8 @@ func claimedByAnother(cfg *config.Config, name, source string) bool {
 }
 
 func (p *program) syncOnce(ctx context.Context, cfg *config.Config, options sync.Options) error {
-	if options.Log = p.log; p.bars != nil {
+	options.Log = p.log
+	if p.bars != nil {
 		options.Log = p.bars.log()
 	}
 	began := p.Clock.Now()

@@ -40,7 +40,8 @@ func (p *program) tapCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if cfg.Database = ""; discover {
+			cfg.Database = ""
+			if discover {
 				return p.discover(cmd.Context(), cfg)
 			}
 			var state tap.State

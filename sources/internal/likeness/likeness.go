@@ -98,10 +98,12 @@ func (c *Comparison) Add(object []byte, inherited map[string]string) error {
 	}
 	r := record{}
 	r.add("", string(object))
-	if c.seen++; !r.isNew(c.lastRead) {
+	c.seen++
+	if !r.isNew(c.lastRead) {
 		c.old++
 	}
-	if c.waiting, c.keys = append(c.waiting, r), append(c.keys, key); len(c.keys) < lookupSize {
+	c.waiting, c.keys = append(c.waiting, r), append(c.keys, key)
+	if len(c.keys) < lookupSize {
 		return nil
 	}
 	return c.Flush()

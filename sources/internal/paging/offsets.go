@@ -59,7 +59,8 @@ func (p Offsets[Row]) walk(walk int) (grew bool, err error) {
 		for known < len(page) && p.lastWalk[p.Key(page[known])] == walk {
 			known++
 		}
-		if idle++; idle > 8+2*len(p.lastWalk)/p.Size {
+		idle++
+		if idle > 8+2*len(p.lastWalk)/p.Size {
 			if known == len(p.lastWalk) && known < p.Size/2 {
 				return false, nil // An endpoint that ignores the offset has sent all that it has.
 			}
@@ -82,7 +83,8 @@ func (p Offsets[Row]) walk(walk int) (grew bool, err error) {
 			idle, back, blanks = 0, 0, 0
 		}
 		// A page this short is nearly always the last, which the next call confirms.
-		if overlap, previous = min(pageOverlap, len(page)/2), len(page); previous <= full/2 {
+		overlap, previous = min(pageOverlap, len(page)/2), len(page)
+		if previous <= full/2 {
 			overlap = 0
 		}
 		step := previous - overlap

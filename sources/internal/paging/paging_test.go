@@ -121,7 +121,8 @@ func resumeAtEveryParent[Parent ID](t *testing.T, all []Parent, lastPosition str
 					broken = true
 					return false, errBroken
 				}
-				if read = append(read, id); id == all[2] {
+				read = append(read, id)
+				if id == all[2] {
 					listed = []Parent{all[0], all[1], all[3]}
 				}
 				return id != all[1] && id != all[2], nil

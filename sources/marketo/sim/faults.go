@@ -79,7 +79,8 @@ func (s *Server) meetFault(c *call) (answer reply, instead bool) {
 		if !matches(*f) || f.Times == 0 {
 			continue
 		}
-		if f.Skip--; f.Skip < 0 {
+		f.Skip--
+		if f.Skip < 0 {
 			c.fault, f.Times = *f, f.Times-1
 			break
 		}

@@ -37,7 +37,8 @@ func (g *generator) activitiesOfDay() {
 			At:   g.moment(n, g.ActivitiesPerDay),
 		}
 		attributes, _ := json.Marshal(g.detail(&a))
-		if a.Attributes = string(attributes); g.within(a.At) {
+		a.Attributes = string(attributes)
+		if g.within(a.At) {
 			g.Activities = append(g.Activities, a)
 		}
 	}

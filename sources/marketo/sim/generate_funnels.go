@@ -59,7 +59,8 @@ func (g *generator) funnels() {
 			s.mail(created, int(sendsPerLead+s.Float64()), int64(g.Programs))
 			s.react()
 			for i, a := range s.activities {
-				if a.GUID = fmt.Sprint(1e15 + id*1e6 + int64(i)); g.within(a.At) {
+				a.GUID = fmt.Sprint(1e15 + id*1e6 + int64(i))
+				if g.within(a.At) {
 					g.Activities = append(g.Activities, a)
 				}
 			}

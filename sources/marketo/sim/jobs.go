@@ -49,7 +49,8 @@ func (s *Server) runJobs() {
 		switch {
 		case len(running) < processors && len(waiting) > 0:
 			j := waiting[0]
-			if j.started = j.queued; freed.After(j.started) {
+			j.started = j.queued
+			if freed.After(j.started) {
 				j.started = freed
 			}
 			j.status, j.finished, j.file = "Processing", j.started.Add(s.options.JobTime), s.render(j)
@@ -59,7 +60,8 @@ func (s *Server) runJobs() {
 			if j.file.Checksum == "" {
 				j.file.Checksum = fmt.Sprintf("sha256:%x", sha256.Sum256(j.file.Content))
 			}
-			if s.enterDay(j.finished); j.fate == "" {
+			s.enterDay(j.finished)
+			if j.fate == "" {
 				s.limits.bytes += int64(len(j.file.Content))
 			}
 		default:
@@ -190,7 +192,8 @@ func (s *Server) download(c *call, j *job) reply {
 	answer := reply{status: http.StatusOK, contentType: "text/csv;charset=UTF-8", body: j.file.Content}
 	size, from := len(answer.body), 0
 	if _, err := fmt.Sscanf(c.Header.Get("Range"), "bytes=%d-", &from); err == nil && c.fault.Kind != IgnoreRange {
-		if s.stats.Resumed++; from >= size {
+		s.stats.Resumed++
+		if from >= size {
 			return plain(http.StatusRequestedRangeNotSatisfiable, "")
 		}
 		answer.status, answer.body = http.StatusPartialContent, answer.body[from:]

@@ -208,7 +208,8 @@ func (q *query) parseSort(arg any) error {
 	for i, raw := range names {
 		name, _ := raw.(string)
 		name, descends := strings.CutPrefix(name, "-")
-		if signs[i] = 1; descends {
+		signs[i] = 1
+		if descends {
 			signs[i] = -1
 		}
 		var err error

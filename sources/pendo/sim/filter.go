@@ -75,7 +75,8 @@ func (p *parser) whole(e expr) (expr, error) {
 }
 
 func (p *parser) fail(err error) {
-	if p.tokens = nil; p.err == nil {
+	p.tokens = nil
+	if p.err == nil {
 		p.err = err
 	}
 }

@@ -15,7 +15,8 @@ func (s *Server) Backdate(source string, at time.Time, visitor string) Record {
 	if t := s.table(source); len(t) > 0 {
 		record = t[0].row.Record()
 	}
-	if record["visitorId"] = visitor; timeFields[source] == "hour" {
+	record["visitorId"] = visitor
+	if timeFields[source] == "hour" {
 		record["hour"], record["firstTime"], record["lastTime"] = hourBucket(s.opts.Zone, ms, 0), ms, ms
 		record["numEvents"], record["numMinutes"] = 1, 1
 	} else {

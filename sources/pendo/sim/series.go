@@ -67,7 +67,8 @@ func (q *query) parseSeriesEnd(params Record, bucket bucketFunc) (err error) {
 		return errors.New("timeSeries takes either last or count")
 	}
 	if !counted {
-		if q.Last, err = q.wholeNumber(params, "last", maxMoment); err == nil && q.Last < q.First {
+		q.Last, err = q.wholeNumber(params, "last", maxMoment)
+		if err == nil && q.Last < q.First {
 			return errors.New("timeSeries has last before first")
 		}
 		return err

@@ -91,7 +91,8 @@ func (q *query) applyApps(value any) (valid bool) {
 	}
 	apps := make([]int64, len(list))
 	for i, item := range list {
-		if apps[i], valid = scalar(item).(int64); !valid {
+		apps[i], valid = scalar(item).(int64)
+		if !valid {
 			return false
 		}
 	}

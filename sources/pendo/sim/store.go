@@ -160,7 +160,8 @@ func (s *Server) rewrite(source string, match Match, replace func(Record) Record
 			continue
 		}
 		matched++
-		if record = replace(record); record != nil {
+		record = replace(record)
+		if record != nil {
 			out = append(out, newEntry(source, Row{Fields: record, VisibleAt: e.row.VisibleAt, App: e.row.App}))
 		}
 	}

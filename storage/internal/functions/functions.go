@@ -94,7 +94,8 @@ func splitPart(args []sqlite.Argument) (any, error) {
 	if place < 0 {
 		slices.Reverse(parts)
 	}
-	if place = math.Abs(place); place > float64(len(parts)) {
+	place = math.Abs(place)
+	if place > float64(len(parts)) {
 		return "", nil
 	}
 	return parts[int(place)-1], nil

@@ -62,19 +62,22 @@ func (c *checker) infer(e *sqltext.Expr, s *scope) (v value) {
 		return value{}
 	case sqltext.Subquery:
 		r := new(relation)
-		if c.query(e.Select, s, r); len(r.columns) == 1 && !r.open {
+		c.query(e.Select, s, r)
+		if len(r.columns) == 1 && !r.open {
 			return r.columns[0].value()
 		}
 		return value{}
 	case sqltext.Cast:
 		v = cast(e.Op, c.valueOf(e.Args[0], s))
 	case sqltext.Call:
-		if v = c.call(e, s); !slices.Contains(steady, e.Op) {
+		v = c.call(e, s)
+		if !slices.Contains(steady, e.Op) {
 			v.constant, v.known = "", false
 			return v
 		}
 	case sqltext.Operation:
-		if v = c.operation(e, s); !isOperation(e, "+", "-", "*", "/", "%", "||") {
+		v = c.operation(e, s)
+		if !isOperation(e, "+", "-", "*", "/", "%", "||") {
 			return v
 		}
 	}

@@ -181,7 +181,8 @@ func (c *checker) misjudged(v value) bool {
 // holds errs towards yes, which lets a query run. Each call may read a whole table.
 func (c *checker) holds(o Origin, condition string) bool {
 	const most = 20
-	if c.scans++; c.scans > most {
+	c.scans++
+	if c.scans > most {
 		return true
 	}
 	found, err := c.file.Value("SELECT 1 FROM " + o.rows(-1) + " WHERE " + condition + " LIMIT 1")

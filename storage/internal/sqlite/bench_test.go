@@ -84,7 +84,8 @@ func (t *table) loadDirect(*testing.B) (inserted int64) {
 	rows := sqlite.Bindings{Bytes: []byte(words)}
 	for id := 1; id <= tableRows; id++ {
 		t.row(id, rows.Int, rows.Text)
-		if rows.EndRow(); id%batchRows == 0 {
+		rows.EndRow()
+		if id%batchRows == 0 {
 			inserted += must((&sqlite.Loader{Table: "t", One: statement}).Load(&rows, stamp))
 			rows.Reset(rows.Bytes)
 		}

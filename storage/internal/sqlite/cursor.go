@@ -18,7 +18,8 @@ type Cell C.cell
 
 // Value gives SQLite's number for the type, but 0 for null, and either the number's bits or a span of the batch's text.
 func (c Cell) Value(text []byte) (kind uint8, bits int64, bytes []byte) {
-	if kind = uint8(c.kind % C.SQLITE_NULL); kind >= C.SQLITE_TEXT {
+	kind = uint8(c.kind % C.SQLITE_NULL)
+	if kind >= C.SQLITE_TEXT {
 		return kind, 0, text[c.bits:][:c.length:c.length]
 	}
 	return kind, int64(c.bits), nil

@@ -21,7 +21,8 @@ func (w *Writer) Edited() (tables []string, err error) {
 // Mend repairs the stream's edited tables and, in the same commit, forgets what they were known to hold.
 func (ts *Tables) Mend() (restarted bool, err error) {
 	tables, err := ts.writer.Edited()
-	if tables = slices.DeleteFunc(tables, func(name string) bool { return !ts.Has(name) }); len(tables) == 0 {
+	tables = slices.DeleteFunc(tables, func(name string) bool { return !ts.Has(name) })
+	if len(tables) == 0 {
 		return false, err
 	}
 	var edits []string

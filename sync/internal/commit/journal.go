@@ -63,7 +63,8 @@ func (j *Journal) Keep(w *Writer, command string, clk clock.Clock) (end func(res
 	return func(result string, cause error) {
 		close(ending)
 		<-ended
-		if run.Ended, run.Result = clk.Now(), result; cause != nil {
+		run.Ended, run.Result = clk.Now(), result
+		if cause != nil {
 			run.Error = cause.Error()
 		}
 		j.write(w, run)

@@ -61,7 +61,8 @@ func (ts *Tables) DropKeyless(status *Status, t *Table, which string, drop func(
 	}
 	var change storage.Change
 	err = ts.writer.Commit(status, func(Sink) (err error) {
-		if keyless, err = file.Keyless(t.Name); !keyless || err != nil {
+		keyless, err = file.Keyless(t.Name)
+		if !keyless || err != nil {
 			return err
 		}
 		change, err = drop(file)

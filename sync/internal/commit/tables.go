@@ -128,7 +128,8 @@ func (ts *Tables) Stamp(now time.Time, first bool) time.Time {
 	if first {
 		ts.stamp = ts.stamp.Add(time.Millisecond)
 	}
-	if now = now.Truncate(time.Millisecond); now.After(ts.stamp) {
+	now = now.Truncate(time.Millisecond)
+	if now.After(ts.stamp) {
 		ts.stamp = now
 	}
 	return ts.stamp

@@ -143,7 +143,8 @@ func (b *Bookmark) Seal() span.Ranges {
 	for _, c := range b.Confirmed {
 		confirmed = append(confirmed, c.Range)
 	}
-	if b.Unconfirmed = nil; confirmed != nil {
+	b.Unconfirmed = nil
+	if confirmed != nil {
 		b.Unconfirmed = held.Without(confirmed...)
 	}
 	return held

@@ -73,7 +73,8 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	}
 	end, lookback, began, left := p.rules.End, plan.Lookback, b.began(), b.due(sources.Backfill)
 	if p.rules.Question != nil {
-		if plan.Lookback = 0; first {
+		plan.Lookback = 0
+		if first {
 			b.StartAt = time.Time{} // An age counts from each asking.
 		}
 		if plan.FromIsOldest && p.rules.Question.Dated {

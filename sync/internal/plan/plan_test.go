@@ -51,7 +51,8 @@ func (w *world) change() {
 	if err != nil {
 		w.Fatal(err)
 	}
-	switch w.book = saved.Clone(); w.dice.IntN(8) {
+	w.book = saved.Clone()
+	switch w.dice.IntN(8) {
 	case 0:
 		w.book.Restart()
 	case 1:

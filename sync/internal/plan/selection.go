@@ -56,7 +56,8 @@ func (b *Bookmark) choose(plan sources.Plan) {
 // divide serves a format 1 bookmark, which named a whole part where it had read some pieces. It takes those to be today's.
 func (b *Bookmark) divide(pieces []string) {
 	known := b.Divided
-	if b.Divided = true; known || len(b.Parts) != 1 || len(pieces) == 0 || pieces[0] == b.Parts[0] || !includesAll(b.Parts, pieces) {
+	b.Divided = true
+	if known || len(b.Parts) != 1 || len(pieces) == 0 || pieces[0] == b.Parts[0] || !includesAll(b.Parts, pieces) {
 		return
 	}
 	for _, piece := range pieces {

@@ -95,7 +95,8 @@ func (s *Sizer) shrink(tooLarge time.Duration) bool {
 }
 
 func (s *Sizer) succeeded() {
-	if s.successes++; s.successes >= successesBeforeGrowing {
+	s.successes++
+	if s.successes >= successesBeforeGrowing {
 		s.successes, s.ceiling = 0, min(2*s.limit(), s.Longest)
 	}
 }

@@ -56,7 +56,8 @@ func (w *Watcher) Phase(name string) {
 func (w *Watcher) Progress(done, total int64) {
 	w.stream.mu.Lock()
 	defer w.stream.mu.Unlock()
-	if w.shown.Progress = -1; total > 0 {
+	w.shown.Progress = -1
+	if total > 0 {
 		w.shown.Progress = min(float64(done)/float64(total), 1)
 	}
 }

@@ -112,7 +112,8 @@ func (p *Place) GiveWay(quota sources.Quota, cost int64, now time.Time, resume b
 	}
 	left := quota.Left() - cost
 	for _, other := range p.earlier() {
-		if left -= other.backlog; left >= 0 {
+		left -= other.backlog
+		if left >= 0 {
 			continue
 		}
 		if other.parked != nil && (other.parked.Until.After(now) || !resume) {

@@ -64,7 +64,8 @@ type Scatter struct {
 
 // Sees reports whether the batch's rows are worth sorting.
 func (s *Scatter) Sees(key Key, b *row.Batch) bool {
-	if s.batches++; s.batches%batchesBetweenLooks != 1 {
+	s.batches++
+	if s.batches%batchesBetweenLooks != 1 {
 		return s.found
 	}
 	places, keys, within := key.places(b), make([][]byte, keysInALook), 0

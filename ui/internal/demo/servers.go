@@ -48,7 +48,8 @@ func (a Account) build() (*marketosim.Server, *pendosim.Server) {
 
 func listen(a Account, marketo *marketosim.Server, pendo *pendosim.Server) (s *Servers, err error) {
 	s = &Servers{closers: []func(){marketo.Close, pendo.Close}}
-	if s.marketoURL, err = s.serve(marketo, a.MarketoPort); err == nil {
+	s.marketoURL, err = s.serve(marketo, a.MarketoPort)
+	if err == nil {
 		s.pendoURL, err = s.serve(pendo, a.PendoPort)
 	}
 	if err != nil {

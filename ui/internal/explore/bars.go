@@ -29,7 +29,8 @@ func (g *grid) measures() (columns []int) {
 }
 
 func (v *view) toggleBars() {
-	if v.chart = nil; v.bars != nil {
+	v.chart = nil
+	if v.bars != nil {
 		v.bars = nil
 		return
 	}

@@ -71,7 +71,8 @@ func (c *catalog) count(left []storage.Relation) {
 		defer cancel()
 		return storage.Count(ctx, path, name)
 	}, func(rows int64, err error) {
-		if c.counts[name] = rows; err != nil {
+		c.counts[name] = rows
+		if err != nil {
 			c.counts[name] = -1
 		}
 		c.count(left[at+1:])
@@ -106,7 +107,8 @@ func (c *catalog) entries() (entries []entry) {
 		if !known {
 			rows, known = c.counts[r.Name]
 		}
-		if e.subject.Rows = rows; !known {
+		e.subject.Rows = rows
+		if !known {
 			e.subject.Rows = -1
 		}
 		if r.IsView {
@@ -114,7 +116,8 @@ func (c *catalog) entries() (entries []entry) {
 		} else if r.HasRowids {
 			e.subject.Table = r.Name
 		}
-		if e.definition = c.definitions[r.Name]; e.definition != "" {
+		e.definition = c.definitions[r.Name]
+		if e.definition != "" {
 			e.kind = "model"
 			models = append(models, e)
 		} else {
@@ -154,7 +157,8 @@ func (c *catalog) draw(_ kit.Frame, width, height int) []string {
 		if e.lacking != nil {
 			rows = "not made"
 		} else if !e.isQuery() {
-			if rows, columns = "…", fmt.Sprint(len(e.columns)); e.subject.Rows >= 0 {
+			rows, columns = "…", fmt.Sprint(len(e.columns))
+			if e.subject.Rows >= 0 {
 				rows = show.Count(e.subject.Rows)
 			}
 		}

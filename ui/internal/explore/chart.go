@@ -153,14 +153,17 @@ func (c *resultChart) draw(zone *time.Location, width, height int) (lines []stri
 	}
 	axis := kit.TimeAxis{From: c.points[0].at, To: c.points[len(c.points)-1].at, Columns: width - kit.AxisWidth - 1}
 	stale := c.bandOf != [2]int{c.window, width}
-	if c.bandOf = [2]int{c.window, width}; c.several() {
-		if lines = append(lines, c.legend(width)...); stale {
+	c.bandOf = [2]int{c.window, width}
+	if c.several() {
+		lines = append(lines, c.legend(width)...)
+		if stale {
 			c.plot = kit.NewPlot(c.series, axis)
 		}
 		lines = append(lines, c.plot.Draw(max(height-1-len(lines), 2), scaleText)...)
 	} else {
 		times := c.series[0].Times
-		if axis.From, axis.To = times[0], times[len(times)-1]; stale {
+		axis.From, axis.To = times[0], times[len(times)-1]
+		if stale {
 			c.band = kit.NewBand(c.series[0], windows[c.window], axis)
 		}
 		lines = append(lines, c.band.Draw(max(height-1-len(lines), 2), scaleText)...)

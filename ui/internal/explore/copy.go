@@ -43,7 +43,8 @@ func copiedCell(value storage.Value) string {
 func copiedRow(row []storage.Value) string {
 	cells := make([]string, len(row))
 	for i, value := range row {
-		if cells[i] = copiedCell(value); !value.IsNumber() && strings.IndexAny(cells[i], "=+-@\t") == 0 {
+		cells[i] = copiedCell(value)
+		if !value.IsNumber() && strings.IndexAny(cells[i], "=+-@\t") == 0 {
 			cells[i] = "'" + cells[i]
 		}
 	}

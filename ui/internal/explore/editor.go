@@ -87,7 +87,8 @@ func (v *view) typed(msg tea.KeyMsg) {
 func (e *editor) takeChoice(step int) {
 	c := &e.completion
 	e.remove(e.cursor-len(c.word), e.cursor)
-	if c.taken += step; c.taken < 1 {
+	c.taken += step
+	if c.taken < 1 {
 		c.taken = len(c.choices)
 	} else if c.taken > len(c.choices) {
 		c.taken = 1

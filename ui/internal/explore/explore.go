@@ -216,7 +216,8 @@ func (v *view) back() {
 	case v.asking.Doing != "" || v.reading.Doing != "":
 		v.asking.Stop()
 		v.reading.Stop()
-		if v.host.Say("Cancelled"); v.grid.page.Columns == nil && len(v.trail) > 0 {
+		v.host.Say("Cancelled")
+		if v.grid.page.Columns == nil && len(v.trail) > 0 {
 			v.ascend()
 		}
 	case v.exporting.Doing != "":

@@ -106,7 +106,8 @@ func (g *grid) place(total int64) string {
 	read := g.page.First + int64(len(g.page.Rows))
 	of := humanize.Comma(read)
 	if g.page.More {
-		if of += "+"; total > read {
+		of += "+"
+		if total > read {
 			of = humanize.Comma(total)
 		}
 	}

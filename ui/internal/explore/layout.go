@@ -32,7 +32,8 @@ func layOut(text string, width int) (rows []span) {
 			}
 			rows, from, used = append(rows, span{from, to}), to, kit.Cells(show.Clean(text[to:at]))
 		}
-		if used += cells; r == ' ' {
+		used += cells
+		if r == ' ' {
 			afterSpace = at + 1
 		}
 	}

@@ -45,7 +45,8 @@ func headComment(statement string) string {
 		if !isComment {
 			continue
 		}
-		if line = strings.TrimPrefix(line, " "); line == "" || strings.IndexAny(line, " -*:") == 0 {
+		line = strings.TrimPrefix(line, " ")
+		if line == "" || strings.IndexAny(line, " -*:") == 0 {
 			text.WriteString("\n")
 		}
 		text.WriteString(strings.TrimSpace(line) + " ")

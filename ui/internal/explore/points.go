@@ -52,7 +52,8 @@ func (g *grid) chartColumns() (of chartColumns, possible bool) {
 		of.what = numbers[len(numbers)-1:]
 	}
 	// Other numbers are more measures, unless nothing else tells rows apart.
-	if of.groups = others; others == nil {
+	of.groups = others
+	if others == nil {
 		numbers = slices.DeleteFunc(numbers, func(i int) bool { return i == of.what[0] })
 		of.groups = numbers[:min(len(numbers), 1)]
 	}
@@ -72,7 +73,8 @@ func (of chartColumns) read(ctx context.Context, path, query string, params stor
 	numbers := map[string]int{}
 	err := storage.ReadWith(ctx, path, query, params, func(result *storage.Result) error {
 		name := func(column int) string { return result.Columns()[column].Name }
-		if c.subject = name(of.what[0]) + " by " + name(of.when); len(of.what) > 1 {
+		c.subject = name(of.what[0]) + " by " + name(of.when)
+		if len(of.what) > 1 {
 			c.subject = "numbers by " + name(of.when)
 		}
 		return storage.EachRow(result, func(row []storage.Value) error {

@@ -130,7 +130,8 @@ func (v *view) askToFilter(r refinement) {
 	column, from := v.grid.column, v.place
 	name := kit.Clip(v.grid.page.Columns[column].Name, 24)
 	v.host.Ask("Keep rows whose "+name+":", "", kit.Prompt{Example: "text it holds, or = != < <= > >= a value", Submit: func(typed string) error {
-		if typed = strings.TrimSpace(typed); typed == "" {
+		typed = strings.TrimSpace(typed)
+		if typed == "" {
 			return nil
 		}
 		test, err := filterOf(r.names[column], &from.grid, v.host.Frame().Now).condition(typed)

@@ -16,7 +16,8 @@ func (v *view) saveAction(keys ...string) kit.Action {
 	query := strings.TrimSpace(v.editor.text)
 	return kit.On(keys...).Does("save the query in the file, under a name").Hint("save").When(query != "").Run(func() {
 		v.host.Ask("Save the query as:", "", kit.Prompt{Example: "weekly_leads", Submit: func(name string) error {
-			if name = strings.TrimPrefix(strings.TrimSpace(name), "@"); name == "" {
+			name = strings.TrimPrefix(strings.TrimSpace(name), "@")
+			if name == "" {
 				return errors.New("give the query a name")
 			}
 			v.saveIfNew(name, query)
@@ -83,7 +84,8 @@ func (v *view) askForParams(names []string) {
 		}
 		name := left[0][1:]
 		v.host.Ask("Value of "+kit.Clip(left[0], 40)+" =", values[name], kit.Prompt{Submit: func(typed string) error {
-			if values[name] = typed; typed == "" {
+			values[name] = typed
+			if typed == "" {
 				delete(values, name)
 			}
 			ask(left[1:])

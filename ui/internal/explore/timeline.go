@@ -82,7 +82,8 @@ func (v *view) openTimeline() {
 	timeline, test := peopleTimeline, who.column+" = "+who.value
 	var from []string
 	for _, source := range v.sourcesRead() {
-		if from = append(from, sqlText(source)); !v.catalog.has(timeline) && v.catalog.has(source+"_timeline") {
+		from = append(from, sqlText(source))
+		if !v.catalog.has(timeline) && v.catalog.has(source+"_timeline") {
 			timeline = source + "_timeline"
 		}
 	}

@@ -90,7 +90,8 @@ type subject struct {
 func (s subject) bare() string { return strings.TrimPrefix(s.Name, s.Source+"_") }
 
 func (v *view) subject() (s subject, found bool) {
-	if s.StreamStatus, found = v.status(v.stream); found {
+	s.StreamStatus, found = v.status(v.stream)
+	if found {
 		s.source, found = v.host.Source(s.Source)
 	}
 	return s, found
@@ -178,7 +179,8 @@ func (v *view) report(f kit.Frame, width int) []string {
 		if s.Progress >= 0 {
 			progress = kit.Busy.Render(kit.Gauge(s.Progress, 20)) + "  " + progress
 		}
-		if lines = append(lines, " "+progress); s.Wait.Reason != "" {
+		lines = append(lines, " "+progress)
+		if s.Wait.Reason != "" {
 			lines = append(lines, kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(s.Wait, f.Now), " ", width))...)
 		}
 		return lines

@@ -67,7 +67,8 @@ func (v *view) text(key string) string { return strings.Join(v.values[key], ", "
 func (v *view) output(s subject) string { return cmp.Or(v.text(outputKey), s.Name+".xlsx") }
 
 func (v *view) set(key string, values ...string) {
-	if v.values[key] = slices.DeleteFunc(values, func(value string) bool { return value == "" }); len(v.values[key]) == 0 {
+	v.values[key] = slices.DeleteFunc(values, func(value string) bool { return value == "" })
+	if len(v.values[key]) == 0 {
 		delete(v.values, key)
 	}
 }
@@ -75,7 +76,8 @@ func (v *view) set(key string, values ...string) {
 func (v *view) edit(s subject, f field) {
 	prompt := func(example string, check func(string) error) {
 		v.host.Ask(f.title+":", v.text(f.key), kit.Prompt{Example: example, Submit: func(text string) (err error) {
-			if text = strings.TrimSpace(text); text != "" {
+			text = strings.TrimSpace(text)
+			if text != "" {
 				err = check(text)
 			}
 			if err == nil {
@@ -122,7 +124,8 @@ func (v *view) pick(s subject, f field) {
 			p.offer(choices)
 			return
 		}
-		if v.picker = nil; err != nil {
+		v.picker = nil
+		if err != nil {
 			v.fail("No list to choose from", err)
 		}
 		v.host.Ask(f.title+":", v.text(f.key), kit.Prompt{Submit: func(text string) error {

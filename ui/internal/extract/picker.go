@@ -33,7 +33,8 @@ func newPicker(title string, current []string, single bool, done func([]string))
 // offer fills the list, which can be searched before that.
 func (p *picker) offer(choices []sources.Choice) {
 	p.all = choices
-	if p.match(); len(p.search) == 0 {
+	p.match()
+	if len(p.search) == 0 {
 		p.list.Move(slices.IndexFunc(choices, func(c sources.Choice) bool { return slices.Contains(p.ticked, c.Value) }))
 	}
 }
@@ -87,7 +88,8 @@ func (p *picker) actions(leave func()) []kit.Action {
 
 func (p *picker) tick() {
 	value := p.matches[p.list.Cursor].Value
-	if p.changed = true; slices.Contains(p.ticked, value) {
+	p.changed = true
+	if slices.Contains(p.ticked, value) {
 		p.ticked = slices.DeleteFunc(p.ticked, func(one string) bool { return one == value })
 	} else {
 		p.ticked = append(p.ticked, value)

@@ -24,7 +24,8 @@ func (v *view) offer(s subject, fresh bool) {
 	put, err := v.asked(s).Of(s.source, s.bare(), v.host.Frame().Now)
 	put.Fresh = fresh
 	file, fileErr := export.Destination(v.output(s))
-	if err = errors.Join(err, fileErr); err == nil {
+	err = errors.Join(err, fileErr)
+	if err == nil {
 		err = export.Writable(file, v.host.Inputs())
 	}
 	if err != nil {

@@ -21,7 +21,8 @@ func (l *List) Move(by int) { l.Cursor = max(min(l.Cursor+by, l.Count-1), 0) }
 func (l *List) Actions(verb string, moved func()) []Action {
 	by := func(steps map[string]int) func(string) {
 		return func(key string) {
-			if l.Move(steps[key]); moved != nil {
+			l.Move(steps[key])
+			if moved != nil {
 				moved()
 			}
 		}

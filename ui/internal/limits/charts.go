@@ -30,7 +30,8 @@ func callCharts(requests []sources.Request, source string, now time.Time, span t
 		if r.Source != source || r.At.Before(axis.From) {
 			continue
 		}
-		if counts[axis.Column(r.At)]++; r.Refused {
+		counts[axis.Column(r.At)]++
+		if r.Refused {
 			marks[axis.Column(r.At)] = '×'
 			refusals++
 		}

@@ -67,7 +67,8 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 		line(sources.Gauge{Name: "Calls at once", Used: int64(pace.Open), Limit: int64(pace.Concurrency)}, ""),
 	}
 	for _, g := range s.Usage.Gauges {
-		if note = ""; g.Daily {
+		note = ""
+		if g.Daily {
 			note = kit.Faint.Render(fmt.Sprintf("resets %s, in %s", show.Moment(s.Usage.Resets, now), show.Until(s.Usage.Resets, now)))
 		} else if !g.Resets.IsZero() {
 			note = kit.Faint.Render("resets in " + show.Until(g.Resets, now))

@@ -93,7 +93,8 @@ func (v *view) charts(s sync.SourceStatus, now time.Time, width, height int) (li
 		v.weekShown = counted && !slices.ContainsFunc(requests, func(r sources.Request) bool { return r.Source == s.Name && r.Status != 0 && now.Sub(r.At) < span })
 	}
 	if v.bothShown || v.weekShown {
-		if lines = weekChart(s.Usage.Days, now, width, height); !v.bothShown {
+		lines = weekChart(s.Usage.Days, now, width, height)
+		if !v.bothShown {
 			return lines
 		}
 	}

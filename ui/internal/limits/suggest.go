@@ -76,7 +76,8 @@ func suggest(s sync.SourceStatus, requests []sources.Request, since time.Time) (
 		fit = fitRate(s, typical(inWindow))
 	}
 	if open := typical(atOnce); open > 0 && s.Pace.Concurrency > 1 {
-		if fit.concurrency = min(open, s.Pace.Concurrency-1); fit.calls == 0 {
+		fit.concurrency = min(open, s.Pace.Concurrency-1)
+		if fit.calls == 0 {
 			fit.why = fmt.Sprintf("%d got through together", open)
 		}
 	}
@@ -108,7 +109,8 @@ func fitRate(s sync.SourceStatus, gotThrough int) suggestion {
 
 // typical is the median without the zeros: a lone call that is refused, as after a hold, says nothing of our pace.
 func typical(counts []int) int {
-	if counts = slices.DeleteFunc(counts, func(n int) bool { return n == 0 }); len(counts) == 0 {
+	counts = slices.DeleteFunc(counts, func(n int) bool { return n == 0 })
+	if len(counts) == 0 {
 		return 0
 	}
 	slices.Sort(counts)

@@ -16,7 +16,8 @@ func init() { _ = os.Setenv("TERM", "dumb") }
 
 // Restore puts TERM back. Call it from the init of a package that imports Bubble Tea.
 func Restore() {
-	if _ = os.Unsetenv("TERM"); wasSet {
+	_ = os.Unsetenv("TERM")
+	if wasSet {
 		_ = os.Setenv("TERM", term)
 	}
 }

@@ -36,7 +36,8 @@ func Summary(a sync.Answer, rows int64, now time.Time) string {
 func Caveats(a sync.Answer, zone *time.Location) (sentences []string) {
 	s, t := a.Status, a.Status.Timeline
 	add := func(ranges span.Ranges, format string, args ...any) {
-		if ranges = ranges.Within(t.Wanted); len(ranges) > 0 {
+		ranges = ranges.Within(t.Wanted)
+		if len(ranges) > 0 {
 			first, last := ranges[0], ranges[len(ranges)-1]
 			sentences = append(sentences, fmt.Sprintf(format, args...)+" from "+show.From(first.From, zone)+" through "+show.Through(last.To, zone))
 		}

@@ -61,7 +61,8 @@ func (r Report) Markdown() string {
 	for _, run := range r.Runs {
 		rows = append(rows, []string{stamp(run.Started), stamp(run.Ended), run.Command, cmp.Or(run.Result, "under way, or killed"), humanize.Comma(run.Rows)})
 	}
-	if p.table("Started | Ended | Command | Result | Rows read", rows...); rows == nil {
+	p.table("Started | Ended | Command | Result | Rows read", rows...)
+	if rows == nil {
 		p.text("The journal has none.")
 	}
 	return p.String()
@@ -130,7 +131,8 @@ func (r Report) writeRefusals(p *page, s Source) {
 		}
 	}
 	p.heading(3, "Our refused and failed calls")
-	if p.table("Answer | Calls | First | Last", faults...); faults == nil {
+	p.table("Answer | Calls | First | Last", faults...)
+	if faults == nil {
 		p.text("The journal has none.")
 	}
 	if int64(len(calls)) < total {

@@ -66,7 +66,8 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	for i, r := range v.Shown[from:to] {
 		status, style := statusText(r), kit.Plain
 		if r.Error != "" {
-			if status, style = "!"+status, kit.Alarm; r.Refused {
+			status, style = "!"+status, kit.Alarm
+			if r.Refused {
 				style = kit.Warning
 			}
 		}
@@ -104,7 +105,8 @@ func (v *view) Actions() []kit.Action {
 		kit.On("/").Does("filter by stream, address, status or code").Hint("filter").Run(func() { kit.AskFilter(v.host, &v.filter) }),
 		kit.On("e").Does("show only the calls that failed, or all").Hint("errors only").Run(func() { v.onlyErrors = !v.onlyErrors }),
 		kit.On(" ", "f").Shown("space f").Does("freeze the list, or follow it again").Hint("freeze").Run(func() {
-			if v.Held = !v.Held; !v.Held {
+			v.Held = !v.Held
+			if !v.Held {
 				v.Follow()
 			}
 		}),

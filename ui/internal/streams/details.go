@@ -119,7 +119,8 @@ func readText(read sync.FlightStatus, now time.Time) string {
 		if w.Cause == sources.Vendor {
 			next = "; next look in "
 		}
-		if phase = w.Reason; !w.Until.IsZero() {
+		phase = w.Reason
+		if !w.Until.IsZero() {
 			phase += next + show.Until(w.Until, now)
 		}
 	}

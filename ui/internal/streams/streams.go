@@ -57,7 +57,8 @@ func (v *view) shown() []*sync.StreamStatus {
 	if at := slices.IndexFunc(streams, func(s *sync.StreamStatus) bool { return s.Name == v.name }); at >= 0 {
 		v.list.Cursor = at
 	}
-	if v.list.Move(0); len(streams) > 0 {
+	v.list.Move(0)
+	if len(streams) > 0 {
 		v.name = streams[v.list.Cursor].Name
 	}
 	return streams
@@ -132,7 +133,8 @@ func (v *view) place(count, onScreen int) (note string) {
 func (v *view) PointAt(line int) { v.focusLog(line >= v.logTop) }
 
 func (v *view) focusLog(focus bool) {
-	if v.logFocus = focus; !focus {
+	v.logFocus = focus
+	if !focus {
 		v.log.Follow()
 	}
 }

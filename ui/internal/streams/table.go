@@ -119,7 +119,8 @@ func timelineBar(s sync.StreamStatus, width int) string {
 	}
 	paint := func(ranges span.Ranges, r rune) {
 		for _, painted := range ranges {
-			if painted = painted.Intersect(wanted); painted.Empty() {
+			painted = painted.Intersect(wanted)
+			if painted.Empty() {
 				continue
 			}
 			for cell := cellOf(painted.From); cell <= cellOf(painted.To.Add(-time.Millisecond)); cell++ {
