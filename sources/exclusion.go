@@ -42,7 +42,7 @@ func (e Exclusion) Check(s Stream) error {
 	}{
 		{"is part of the key of", s.Key},
 		{"is the time field of", []string{s.TimeColumn}},
-		{"is needed to check", slices.Concat(ids, s.Sums, []string{s.Realm})},
+		{"is needed to check", slices.Concat(ids, s.Sums, []string{s.Partition})},
 	} {
 		for _, field := range needed.fields {
 			if e.Has(field) || slices.Contains(e, field) {

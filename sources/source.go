@@ -72,8 +72,8 @@ type Source struct {
 
 	Throttle Throttle
 	// Usage does no I/O. Survey asks the vendor for the counts that it shows.
-	Usage  func() Usage
-	Survey func(context.Context, Watcher) error
+	Usage        func() Usage
+	RefreshUsage func(context.Context, Watcher) error
 	// Recap ends a run that nobody watches, with what is missing of those counts. It is told if calls were refused.
 	Recap func(ctx context.Context, w Watcher, refused bool) error
 }
@@ -111,6 +111,6 @@ type Env struct {
 	Extract bool
 	// SampleKeys is for Check, and may be nil. It returns the keys of some of a stream's live entities in the file.
 	SampleKeys func(stream string, most int) []string
-	// Pricing means that only Discover, Prepare and Price will be called, and that they must create nothing at the source.
-	Pricing bool
+	// Estimating means that only Discover, Prepare and Price will be called, and that they must create nothing at the source.
+	Estimating bool
 }

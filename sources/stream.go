@@ -46,9 +46,9 @@ type Stream struct {
 	// MergedBy names the table that reports which entities were merged into others, if any.
 	// They count as deleted, and `_merged_into` names the survivor.
 	MergedBy *Tombstones
-	// Realm is the column, such as an app's id, by whose values a permission can hide rows.
+	// Partition is the column, such as an app's id, by whose values a permission can hide rows.
 	// A Sweep does not take all of one realm's rows unless the user accepts it.
-	Realm string
+	Partition string
 	// People says which fields name the person that a row is about.
 	People People
 	// Daily streams cost so much that the app reads them at most once a day.
@@ -73,7 +73,7 @@ type Stream struct {
 	// Count, if set, counts a task's window and parts far more cheaply than Read, and writes no rows.
 	// It may divide the window into pieces that tile it; the engine halves a piece that differs and is not
 	// ByKey, down to Sizing.Shortest. A Cursor stream gets its last position and no window, and is read whole if it differs.
-	Count func(context.Context, Task) ([]Census, error)
+	Count func(context.Context, Task) ([]RowCount, error)
 	// Sums are the integer fields that a Census adds up. A TimeMillis counts as epoch milliseconds.
 	Sums []string
 	// Revise, if set, follows a windowed stream's reads in each pass. It reads again whatever the vendor is known to have
@@ -81,7 +81,7 @@ type Stream struct {
 	Revise func(context.Context, Task) error
 	// Price, if set, says what a pass would cost, for a few calls. It follows Prepare on a source opened with Env.Pricing.
 	// Without it a stream is priced at the calls of its last whole read, or else at no less than one for each read.
-	Price func(context.Context, Inquiry) (Tariff, error)
+	Estimate func(context.Context, EstimateRequest) (Estimate, error)
 	// Abandon releases what a saved position holds at the source. It may be nil.
 	Abandon func(context.Context, Watcher, json.RawMessage) error
 }
@@ -139,7 +139,7 @@ type Plan struct {
 	ReadAllAgain bool
 	Counting     Counting
 	Windows      Sizing
-	Detour       Detour
+	Fallback     Fallback
 	// Slots caps the windows in flight, across all streams that share it.
 	Slots *Slots
 }

@@ -43,14 +43,14 @@ type Task struct {
 	Plan Plan
 	// ExpectedBytes estimates the window's charge from earlier ones, or is 0.
 	ExpectedBytes int64
-	// Detour means that the Quota is spent, and the window is to be read by Plan.Detour.
-	Detour bool
+	// Fallback means that the Quota is spent, and the window is to be read by Plan.Detour.
+	Fallback bool
 	// ReleaseSlot lets another window start before this one has been loaded.
 	// It is optional, and harmless to repeat.
 	ReleaseSlot func()
 
 	// Stored is nil unless the rows go to a file. Locate means that what differs will be read again, so that finer pieces are worth a price.
-	Stored Holdings
+	Stored StoredRows
 	Locate bool
 	// Held is set for Revise.
 	Held span.Ranges
@@ -104,8 +104,8 @@ type Versions interface {
 	Mark(stream string) (time.Time, error)
 	// Began is such a time for the start of this read, or of the one that it resumes.
 	Began() time.Time
-	// Vouched is such a time for the latest Checkpoint or complete read.
-	Vouched() time.Time
+	// Checkpointed is such a time for the latest Checkpoint or complete read.
+	Checkpointed() time.Time
 	// Supersede is a Sweep, without a second read, of the rows from before since.
 	// A table without a key loses them at once, however many they are, unless the version is empty.
 	Supersede(stream string, since time.Time) error

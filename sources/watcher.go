@@ -52,8 +52,8 @@ type Wait struct {
 	Until time.Time
 }
 
-// Errand is the Watcher of work that belongs to no stream, such as a check. It only logs and sleeps.
-func Errand(name string, log *slog.Logger, clk clock.Clock) Watcher {
+// LogWatcher is the Watcher of work that belongs to no stream, such as a check. It only logs and sleeps.
+func LogWatcher(name string, log *slog.Logger, clk clock.Clock) Watcher {
 	return errand{name: name, log: log.With("stream", name), clock: clk}
 }
 

@@ -33,9 +33,9 @@ func (db *DB) asItStands(of Table, fields ...string) (*table, error) {
 	return &table{Table: of, shape: shape}, nil
 }
 
-// Census counts the live rows in scope, and adds up the stream's Sums.
-func (db *DB) Census(of Table, scope row.Scope) (sources.Census, error) {
-	c := sources.Census{Scope: scope, Sums: make([]int64, len(of.Stream.Sums))}
+// Count counts the live rows in scope, and adds up the stream's Sums.
+func (db *DB) Count(of Table, scope row.Scope) (sources.RowCount, error) {
+	c := sources.RowCount{Scope: scope, Sums: make([]int64, len(of.Stream.Sums))}
 	needed := []string{scope.Only.Column}
 	if !scope.Window.Empty() {
 		needed = append(needed, of.Stream.TimeColumn)

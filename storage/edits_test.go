@@ -62,7 +62,7 @@ func (f *file) wantEdited(tables ...string) {
 
 func (f *file) mend(words ...string) {
 	f.t.Helper()
-	what, err := f.Mend(f.table.Name())
+	what, err := f.Repair(f.table.Name())
 	must(f.t, errors.Join(err, f.Commit()))
 	enginetest.WantWords(f.t, what, words...)
 }
@@ -122,7 +122,7 @@ func TestEveryEditIsNoticedUntilItIsMended(t *testing.T) {
 						t.Errorf("not refused: %v", err)
 					}
 				}
-				_, err := f.Mend("s_things")
+				_, err := f.Repair("s_things")
 				must(t, errors.Join(err, f.Rollback()))
 				f.want("SELECT count(*) FROM _coverage", "[[0]]")
 				f.wantEdited("s_things")
@@ -161,7 +161,7 @@ func TestWhatIsTheUsersOwnIsNoEdit(t *testing.T) {
 	f.fill()
 	f.put(2, `{"id":3,"note":"theirs"}`)
 	f.want("SELECT note, note_2 FROM s_things WHERE id = 3", "[[mine theirs]]")
-	if what, err := f.Mend("s_things"); what != "" || err != nil {
+	if what, err := f.Repair("s_things"); what != "" || err != nil {
 		t.Errorf("mended %q, %v", what, err)
 	}
 	f.reopen()

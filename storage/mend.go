@@ -9,10 +9,10 @@ import (
 	"tapdeck/internal/names"
 )
 
-// Mend restores an edited table's key and columns and accepts its rows, inside the open transaction.
+// Repair restores an edited table's key and columns and accepts its rows, inside the open transaction.
 // It says what had been done to the table, which then needs a refill, or "" if it is intact.
 // Rows that cannot stay are kept in a table beside it. A table that is gone is made anew by the next Define.
-func (db *DB) Mend(table string) (what string, err error) {
+func (db *DB) Repair(table string) (what string, err error) {
 	err = db.write(func() error {
 		if db.edits[table] == "" {
 			return nil

@@ -14,8 +14,8 @@ import (
 
 // Absence is what a read did not deliver.
 type Absence struct {
-	// Realms divide the live rows in scope. Rows without a realm are under "".
-	Realms map[string]Share
+	// Partitions divide the live rows in scope. Rows without a realm are under "".
+	Partitions map[string]Share
 	// Live counts the whole table's rows and Parents are those of the absent ones, if any is absent.
 	Live    int64
 	Parents []string
@@ -26,7 +26,7 @@ type Share struct{ Absent, Present int64 }
 
 // Rows counts the absent rows, except for those of the spared realms.
 func (a Absence) Rows(spared ...string) (rows int64) {
-	for realm, share := range a.Realms {
+	for realm, share := range a.Partitions {
 		if !slices.Contains(spared, realm) {
 			rows += share.Absent
 		}
@@ -37,12 +37,12 @@ func (a Absence) Rows(spared ...string) (rows int64) {
 // Absent says what Retire would take.
 func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
-		a.Realms = map[string]Share{}
+		a.Partitions = map[string]Share{}
 		var realm string
 		var share Share
-		query := fmt.Sprintf("SELECT %s, count(*) FILTER (WHERE %s < ?1), count(*) FILTER (WHERE %[2]s >= ?1) FROM %s WHERE %s GROUP BY 1", t.asText(t.Stream.Realm), asOfColumn, Quote(name), within)
+		query := fmt.Sprintf("SELECT %s, count(*) FILTER (WHERE %s < ?1), count(*) FILTER (WHERE %[2]s >= ?1) FROM %s WHERE %s GROUP BY 1", t.asText(t.Stream.Partition), asOfColumn, Quote(name), within)
 		err := db.each(query, []any{millis(since)}, []any{&realm, &share.Absent, &share.Present}, func() error {
-			a.Realms[realm] = share
+			a.Partitions[realm] = share
 			return nil
 		})
 		if err != nil || a.Rows() == 0 {
@@ -61,10 +61,10 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 	return a, err
 }
 
-// Retire marks the absent entities deleted, or removes the absent rows of any other kind, except in the spared realms.
-func (db *DB) Retire(name string, scope row.Scope, since time.Time, spared []string) (change Change, err error) {
+// RemoveAbsent marks the absent entities deleted, or removes the absent rows of any other kind, except in the spared realms.
+func (db *DB) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (change Change, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
-		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", asOfColumn, t.asText(t.Stream.Realm), textList(spared))
+		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", asOfColumn, t.asText(t.Stream.Partition), textList(spared))
 		if t.marksAbsent() {
 			change.Swept, err = db.change(fmt.Sprintf("UPDATE %s SET %s = ?1 WHERE %s", Quote(name), deletedColumn, within), millis(since))
 		} else {
@@ -84,13 +84,13 @@ func (db *DB) Sweep(name string, scope row.Scope, since time.Time) (Change, erro
 		return Change{}, err
 	}
 	var present int64
-	for _, share := range absence.Realms {
+	for _, share := range absence.Partitions {
 		present += share.Present
 	}
 	if t := db.tables[name]; present == 0 && !t.Stream.Entity {
 		return Change{Rows: t.rows}, nil
 	}
-	return db.Retire(name, scope, since, nil)
+	return db.RemoveAbsent(name, scope, since, nil)
 }
 
 // Extent returns the times of a realm's first and last live rows in scope, which are zero if it has none.
@@ -98,7 +98,7 @@ func (db *DB) Extent(name string, scope row.Scope, realm string) (first, last ti
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		for order, end := range map[string]*time.Time{"ASC": &first, "DESC": &last} {
 			text, err := scalar[string](&db.session, fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s = ? ORDER BY 1 %s LIMIT 1",
-				t.shape.quoted(t.Stream.TimeColumn), Quote(name), within, t.asText(t.Stream.Realm), order), realm)
+				t.shape.quoted(t.Stream.TimeColumn), Quote(name), within, t.asText(t.Stream.Partition), order), realm)
 			if err != nil {
 				return err
 			}

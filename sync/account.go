@@ -174,7 +174,7 @@ func (a *account) refusal(difference string) error {
 func newAccount(src *source, memory sources.Memory, writer *commit.Writer, saved storage.Saved) *account {
 	a := &account{source: src.name, identity: src.Identity, access: src.Access, streams: src.StreamAccess, recognize: src.Recognize, memory: memory, asking: sources.NewSlots(1, "Checking whose account this is")}
 	a.secondName = secondName{src: src, writer: writer, saved: saved}
-	if writer.Keeper != nil && (src.Recognize != nil || len(src.Models) > 0) {
+	if writer.File != nil && (src.Recognize != nil || len(src.Models) > 0) {
 		a.rows = fileRows{writer, saved, src.name}
 	}
 	extracts := storage.Table{Source: src.name, Extract: true}.Name()

@@ -88,7 +88,7 @@ func (p *pass) aside(ctx context.Context, ahead sources.Plan, of plan.PendingRea
 	return r.err
 }
 
-func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []sources.Census, err error) {
+func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []sources.RowCount, err error) {
 	err = c.aside(ctx, c.ahead, of, "count", func(_ *read, task sources.Task) (err error) {
 		task.Locate, task.ExpectedBytes = c.locate, c.tables.Bookmark().CostOf(of.Window)/countShare
 		pieces, err = c.stream.Count(ctx, task)
@@ -111,7 +111,7 @@ func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []s
 // countShare is how many times less than a read a count is charged, at least.
 const countShare = plan.CountShare
 
-func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sources.Census) error {
+func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sources.RowCount) error {
 	if source.ByKey {
 		if source.Missing > 0 {
 			c.differences = append(c.differences, Difference{Window: source.Window, Source: source.Rows, File: source.Rows - source.Missing})
@@ -162,7 +162,7 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 }
 
 // judgeHalves counts the first half of a window. The second is what that leaves.
-func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, whole sources.Census) error {
+func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, whole sources.RowCount) error {
 	pieces, err := c.count(ctx, first)
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, wh
 			whole.Sums = nil
 		}
 	}
-	second := []sources.Census{whole}
+	second := []sources.RowCount{whole}
 	// Rows may have arrived between the two counts.
 	first.Window = whole.Window
 	if whole.Rows < 0 {
@@ -192,7 +192,7 @@ func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, wh
 }
 
 // explain reads a piece without storing it. It reports whether the file has all that it should, and then notes the surplus.
-func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, file sources.Census) (bool, error) {
+func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, file sources.RowCount) (bool, error) {
 	seen := newRecount(c.stream, source.Scope)
 	for rest := source.Window; ; rest = rest.Since(of.Window.To) {
 		of.Window, of.Position = rest.Until(rest.From.Add(c.ahead.Windows.Longest)), nil
@@ -221,6 +221,6 @@ func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, f
 	}
 }
 
-func (c *comparison) noteSurplus(source, file sources.Census) error {
+func (c *comparison) noteSurplus(source, file sources.RowCount) error {
 	return c.tables.Update(nil, func(b *plan.Bookmark) { b.NoteSurplus(source, file) })
 }

@@ -23,17 +23,17 @@ type dryRun struct {
 	holds func(*plan.Bookmark, sources.Plan, time.Time) bool
 
 	ahead  sources.Plan
-	tariff sources.Tariff
-	quote  Quote
+	tariff sources.Estimate
+	quote  Estimate
 	bytes  int64
 	// alone is what a whole read adds to its end by making one export at a time.
 	alone time.Duration
 }
 
 // quote prices one stream, after those that were priced before it.
-func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
+func (p *pricer) quote(ctx context.Context, d dryRun) (q Estimate, err error) {
 	if d.stream.Members != nil {
-		return Quote{Opaque: true}, nil
+		return Estimate{Opaque: true}, nil
 	}
 	before := p.made.Load()
 	if d.stream.Prepare != nil {
@@ -66,7 +66,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Quote, err error) {
 
 // inquire asks for the stream's tariff, after which the source knows what is left of today's budgets.
 func (p *pricer) inquire(ctx context.Context, d *dryRun, due span.Ranges) (err error) {
-	inquiry := sources.Inquiry{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.errand}
+	inquiry := sources.EstimateRequest{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.errand}
 	inquiry.Remainder = due.Within(d.book.Wanted.Until(d.book.Remainder.Until))
 	inquiry.Refill = due.Within(d.book.Wanted.Until(d.book.Fields.RefillUntil)).Without(inquiry.Remainder...)
 	for _, saved := range d.book.Pending {
@@ -77,13 +77,13 @@ func (p *pricer) inquire(ctx context.Context, d *dryRun, due span.Ranges) (err e
 	if inquiry.Positions == nil && len(d.book.Cursor) > 0 {
 		inquiry.Positions = append(inquiry.Positions, d.book.Cursor)
 	}
-	if d.stream.Price == nil {
+	if d.stream.Estimate == nil {
 		one := sources.Cost{Calls: 1}
-		d.tariff = (sources.Tariff{Read: one, Count: one, AtLeast: true})
+		d.tariff = (sources.Estimate{Read: one, Count: one, AtLeast: true})
 		if d.stream.Kind == sources.Windowed {
 			d.tariff.Once.Calls = len(inquiry.Positions)
 		}
-	} else if d.tariff, err = d.stream.Price(ctx, inquiry); err != nil {
+	} else if d.tariff, err = d.stream.Estimate(ctx, inquiry); err != nil {
 		return err
 	}
 	d.quote.MoreCalls = d.tariff.AtLeast
@@ -175,7 +175,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 			}
 		}
 		bytes := rate.CostOf(next.Window)
-		detoured = !resumed && d.ahead.Detour.On && p.calendar.Short(book.CostOf(next.Window))
+		detoured = !resumed && d.ahead.Fallback.On && p.calendar.Short(book.CostOf(next.Window))
 		if detoured {
 			calls, known := detourCalls(d.ahead, stored, d.storedRows, planner.Due(book).Within(due...))
 			d.quote.Calls, d.quote.MoreCalls = d.quote.Calls+int(calls), d.quote.MoreCalls || !known

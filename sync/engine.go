@@ -52,7 +52,7 @@ type Options struct {
 	// Verify, if set, takes the place of each stream's pass. The results are in the snapshot.
 	Verify *Verification
 	// Question, if set, takes the place of the pass of the one stream that is selected.
-	Question *Question
+	Extract *Extract
 	// InOrder is for a sink that cannot tell an older copy of a row from a newer one. Entities,
 	// which can be in several windows, are then read one window at a time and never from an earlier run's export.
 	InOrder bool
@@ -130,7 +130,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	e.start(ctx, e.allEntries())
 	if e.policy.watched {
 		for _, src := range e.sources {
-			if src.Survey != nil {
+			if src.RefreshUsage != nil {
 				e.running.Go(func() { e.serveSurveys(ctx, src) })
 			}
 		}

@@ -66,8 +66,8 @@ func (e *Engine) newSupervisor(r *runner) *supervisor {
 		clock: r.clock, log: r.log, policy: e.policy, interval: r.interval(), retryInterval: r.source.settings.Interval, wake: wake.NewBell(),
 		orders: orders{restart: e.options.RestartBackfill, accept: e.options.AcceptDeletions, verify: e.options.Verify}, last: result{state: Starting},
 	}
-	if q := e.options.Question; q != nil {
-		s.orders.ask = &asking{Question: *q, variant: r.source.vary(q.Source, true), withdrawn: context.Background()}
+	if q := e.options.Extract; q != nil {
+		s.orders.ask = &asking{Extract: *q, variant: r.source.vary(q.Source, true), withdrawn: context.Background()}
 	}
 	if !e.policy.watched {
 		return s

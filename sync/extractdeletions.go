@@ -69,7 +69,7 @@ func (p *pass) extractDeletions(ctx context.Context, since time.Time) (expired s
 	}
 	of := &pass{runner: r, steering: p.steering, stream: p.ask.variant.of(feed), settings: p.settings, clockNote: p.clockNote}
 	of.settings.Start, of.settings.Starts, of.settings.End = sources.Start{At: since.Truncate(time.Second)}, nil, time.Time{}
-	of.ask = &asking{variant: p.ask.variant, Question: Question{Dated: true, Deliver: func(_ context.Context, a Answer) error {
+	of.ask = &asking{variant: p.ask.variant, Extract: Extract{Dated: true, Deliver: func(_ context.Context, a Answer) error {
 		expired = a.Status.Timeline.Expired
 		return nil
 	}}}

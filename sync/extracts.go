@@ -73,7 +73,7 @@ func lends(lender *plan.Bookmark, stream sources.Stream, ahead sources.Plan) boo
 
 // exchange copies rows between a stream's table and those of its extracts, once in a pass. The pass's own table is defined.
 func (p *pass) exchange() error {
-	if p.exchanged || p.writer.Keeper == nil || p.verify != nil {
+	if p.exchanged || p.writer.File == nil || p.verify != nil {
 		return nil
 	}
 	p.exchanged = true
@@ -95,9 +95,9 @@ func (p *pass) relied(tables *commit.Tables) (*plan.Bookmark, error) {
 	var keptOut sources.Exclusion
 	var original []string
 	err = p.writer.CommitAlone(func(commit.Sink) (err error) {
-		keptOut, err = p.writer.Keeper.KeptOut(tables.Own.Name)
+		keptOut, err = p.writer.File.KeptOut(tables.Own.Name)
 		if err == nil {
-			original, err = p.writer.Keeper.OriginalFields(tables.Own.Name)
+			original, err = p.writer.File.OriginalFields(tables.Own.Name)
 		}
 		return err
 	})

@@ -42,7 +42,7 @@ func (p *pass) extractFor(ahead sources.Plan) (*commit.Tables, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := own.Mend(); err != nil {
+	if _, err := own.Repair(); err != nil {
 		return nil, err
 	}
 	_, err = p.into(own, ahead).define(storage.Table{Stream: p.stream, Columns: ahead.Columns})
@@ -129,7 +129,7 @@ func (p *pass) separateBlanks() error {
 // It leaves them to the next one if this one has missed any rows of the selection.
 func (r *read) separateUndelivered() error {
 	book := r.tables.Bookmark()
-	if book.Question == nil || r.writer.Keeper == nil || r.verify != nil || len(book.Cursor) > 0 || len(book.Withheld) > 0 ||
+	if book.Question == nil || r.writer.File == nil || r.verify != nil || len(book.Cursor) > 0 || len(book.Withheld) > 0 ||
 		(r.swept == nil && r.stream.Kind == sources.Snapshot && !r.planned.Skipped) {
 		return nil
 	}
@@ -155,7 +155,7 @@ func (e *Engine) separateUnsynced(ctx context.Context) {
 		chosen, _ := sources.Select(src.Streams, src.settings.Streams)
 		for _, stream := range src.Streams {
 			table := storage.Table{Source: src.name, Stream: stream}
-			if e.writer.Keeper == nil || e.options.Question != nil || e.options.Verify != nil || ctx.Err() != nil || stream.Kind != sources.Windowed || stream.Entity ||
+			if e.writer.File == nil || e.options.Extract != nil || e.options.Verify != nil || ctx.Err() != nil || stream.Kind != sources.Windowed || stream.Entity ||
 				slices.ContainsFunc(chosen, func(s sources.Stream) bool { return s.Name == stream.Name }) {
 				continue
 			}

@@ -12,13 +12,13 @@ import (
 // holdings implements sources.Holdings. The sink must be a Keeper.
 type holdings struct{ *runner }
 
-func (h holdings) ask(question func(commit.Keeper, storage.Table) error) error {
-	return h.writer.CommitAlone(func(commit.Sink) error { return question(h.writer.Keeper, h.tables.Of) })
+func (h holdings) ask(question func(commit.File, storage.Table) error) error {
+	return h.writer.CommitAlone(func(commit.Sink) error { return question(h.writer.File, h.tables.Of) })
 }
 
-func (h holdings) census(scope row.Scope) (c sources.Census, err error) {
-	err = h.ask(func(file commit.Keeper, table storage.Table) (err error) {
-		c, err = file.Census(table, scope)
+func (h holdings) census(scope row.Scope) (c sources.RowCount, err error) {
+	err = h.ask(func(file commit.File, table storage.Table) (err error) {
+		c, err = file.Count(table, scope)
 		return err
 	})
 	return c, err
@@ -30,7 +30,7 @@ func (h holdings) Rows(scope row.Scope) (int64, error) {
 }
 
 func (h holdings) Lacks(keys []string) (lacking []string, err error) {
-	err = h.ask(func(file commit.Keeper, table storage.Table) (err error) {
+	err = h.ask(func(file commit.File, table storage.Table) (err error) {
 		lacking, err = file.Lacks(table, keys)
 		return err
 	})
@@ -38,7 +38,7 @@ func (h holdings) Lacks(keys []string) (lacking []string, err error) {
 }
 
 func (h holdings) Keys(after string, most int) (keys []string, err error) {
-	err = h.ask(func(file commit.Keeper, table storage.Table) (err error) {
+	err = h.ask(func(file commit.File, table storage.Table) (err error) {
 		keys, err = file.Keys(table, after, most)
 		return err
 	})

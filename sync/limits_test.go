@@ -111,13 +111,13 @@ func TestInOrderReadsOneWindowOfEntitiesAtATime(t *testing.T) {
 		}
 		app := toy.startApp()
 		// The pass rests once it has begun all that it may: the clock then has those reads and the next interval.
-		app.await("toy_a", "is queued", func(s sync.StreamStatus) bool { return len(s.Flights) >= want && toy.clock.Sleepers() > want })
+		app.await("toy_a", "is queued", func(s sync.StreamStatus) bool { return len(s.Reads) >= want && toy.clock.Sleepers() > want })
 		if reads := len(toy.takeTasks()); reads != want {
 			t.Errorf("with InOrder %t, %d reads are under way, want %d", inOrder, reads, want)
 		}
 		var most atomic.Int32
 		toy.outcome = func(sources.Task) sources.Outcome {
-			most.Store(max(most.Load(), int32(len(enginetest.StreamIn(app.Snapshot(), "toy_a").Flights))))
+			most.Store(max(most.Load(), int32(len(enginetest.StreamIn(app.Snapshot(), "toy_a").Reads))))
 			return sources.Outcome{}
 		}
 		toy.clock.Advance(time.Minute)

@@ -14,7 +14,7 @@ import (
 )
 
 // looksBack is false of a repair, which has just compared, and of a sink that holds nothing to compare.
-func (p *pass) looksBack() bool { return p.verify == nil && p.writer.Keeper != nil }
+func (p *pass) looksBack() bool { return p.verify == nil && p.writer.File != nil }
 
 // lookBack follows a pass's reads. It reads again what the vendor has rewritten, and then what its counts show to have changed.
 func (p *windowedPass) lookBack(ctx context.Context) error {
@@ -56,7 +56,7 @@ func (p *windowedPass) revise(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.tables.Retire(p.accepting)
+	return p.tables.RemoveDue(p.accepting)
 }
 
 // repair reads again the parts of the ranges that differ, and returns those that are not known to agree afterwards.
@@ -130,7 +130,7 @@ func (p *pass) lookBackWhole(ctx context.Context, ahead sources.Plan) (bool, err
 	}
 	// More rows at the source may only be newer than this pass; fewer are deletions.
 	d := c.differences[0]
-	return daily || (len(book.Withheld) == 0 && book.Uncountable == "" && d.Source < book.WithSurplus(sources.Census{Rows: d.File}).Rows), nil
+	return daily || (len(book.Withheld) == 0 && book.Uncountable == "" && d.Source < book.WithSurplus(sources.RowCount{Rows: d.File}).Rows), nil
 }
 
 func (p *pass) noteUncountableWhole(cause error) error {
@@ -141,7 +141,7 @@ func (p *pass) noteUncountableWhole(cause error) error {
 // noteWholeRead takes what differs just after a whole read as a surplus, so that only a change in it costs another.
 func (p *pass) noteWholeRead(ctx context.Context, ahead sources.Plan) error {
 	c := &comparison{pass: p, ahead: ahead}
-	err := p.tables.Retire(p.accepting)
+	err := p.tables.RemoveDue(p.accepting)
 	if err == nil {
 		err = p.tables.Update(nil, func(b *plan.Bookmark) { b.Surplus, b.CountedAt = nil, p.readClock().Latest.Truncate(time.Second) })
 	}
@@ -160,7 +160,7 @@ func (p *pass) noteWholeRead(ctx context.Context, ahead sources.Plan) error {
 	return p.tables.Update(nil, func(b *plan.Bookmark) {
 		b.Uncountable = ""
 		if len(c.differences) > 0 && len(b.Withheld) == 0 {
-			b.NoteSurplus(sources.Census{Rows: c.differences[0].Source}, sources.Census{Rows: c.differences[0].File})
+			b.NoteSurplus(sources.RowCount{Rows: c.differences[0].Source}, sources.RowCount{Rows: c.differences[0].File})
 		}
 	})
 }

@@ -93,7 +93,7 @@ func (p *pass) checkAccount(ctx context.Context) error {
 // fillDespiteEdits fills the tables again if one was edited meanwhile.
 func (p *pass) fillDespiteEdits(ctx context.Context) error {
 	for fills, filled := 0, false; ; fills++ {
-		restarted, err := p.tables.Mend()
+		restarted, err := p.tables.Repair()
 		switch {
 		case err != nil || (filled && !restarted):
 			return err
@@ -133,7 +133,7 @@ func (p *pass) consolidate(ctx context.Context, err error) error {
 	if err != nil {
 		return err
 	}
-	return p.tables.Retire(p.accepting)
+	return p.tables.RemoveDue(p.accepting)
 }
 
 // planAhead has the connector plan the pass ahead.
@@ -188,12 +188,12 @@ func (p *pass) define(wanted storage.Table) (*commit.Table, error) {
 
 // installModels fits the source's models to its tables. Rows matter more, so a failure is only a warning.
 func (p *pass) installModels() {
-	if p.writer.Keeper == nil {
+	if p.writer.File == nil {
 		return
 	}
 	var warnings []string
 	err := p.writer.CommitAlone(func(commit.Sink) (err error) {
-		warnings, err = p.writer.Keeper.InstallModels(p.source.name, p.source.Models, p.source.zone)
+		warnings, err = p.writer.File.InstallModels(p.source.name, p.source.Models, p.source.zone)
 		return err
 	})
 	if err != nil {

@@ -23,37 +23,37 @@ type Proposal struct {
 	// Refetch, if set, is read again, and only that is priced.
 	Refetch span.Range
 	// Source, if set, takes the place of the configured one. A Question brings its own.
-	Source   *Source
-	Question *Question
+	Source  *Source
+	Extract *Extract
 }
 
-// Price quotes one pass of each selected stream, in order of priority. It makes a few calls, creates nothing at the sources and writes nothing.
-func Price(ctx context.Context, saved storage.Saved, configured []Source, options Options) []Quote {
-	quotes := make([][]Quote, len(configured))
+// EstimateAll quotes one pass of each selected stream, in order of priority. It makes a few calls, creates nothing at the sources and writes nothing.
+func EstimateAll(ctx context.Context, saved storage.Saved, configured []Source, options Options) []Estimate {
+	quotes := make([][]Estimate, len(configured))
 	var asking sync.WaitGroup
 	for i, c := range configured {
 		p := newPricer(c, sources.NewScratch(saved.Memory[c.Name]), nil, options)
 		p.stored = func(table string) (*plan.Bookmark, int64, error) { return storedIn(saved, table) }
 		asking.Go(func() {
-			quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill, Question: options.Question})
+			quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill, Extract: options.Extract})
 		})
 	}
 	asking.Wait()
 	return slices.Concat(quotes...)
 }
 
-// Price quotes what a stream would do next. It reads no rows and moves no bookmark, and unlike a command it blocks.
-func (e *Engine) Price(ctx context.Context, stream string, proposed Proposal) (Quote, error) {
+// Estimate quotes what a stream would do next. It reads no rows and moves no bookmark, and unlike a command it blocks.
+func (e *Engine) Estimate(ctx context.Context, stream string, proposed Proposal) (Estimate, error) {
 	entries := e.allEntries()
 	at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Has(stream) })
 	if at < 0 {
-		return Quote{}, fmt.Errorf("there is no stream %s", stream)
+		return Estimate{}, fmt.Errorf("there is no stream %s", stream)
 	}
 	src := entries[at].source
 	v := src.current.Load()
 	configured := cmp.Or(proposed.Source, &Source{Name: src.name, Settings: v.settings, Open: v.open})
-	if proposed.Question != nil {
-		configured = &proposed.Question.Source
+	if proposed.Extract != nil {
+		configured = &proposed.Extract.Source
 	}
 	var running *source
 	if e.policy.watched {
@@ -108,10 +108,10 @@ type pricer struct {
 // newPricer shares the pace and the budgets of a source that is running, if one is given, so that the two stay within them together.
 func newPricer(c Source, facts sources.Memory, running *source, options Options) *pricer {
 	p := &pricer{source: &source{name: c.Name, settings: c.Settings}, options: options}
-	p.errand = sources.Errand(c.Name+" price", cmp.Or(options.Log, slog.New(slog.DiscardHandler)), options.Clock)
+	p.errand = sources.LogWatcher(c.Name+" price", cmp.Or(options.Log, slog.New(slog.DiscardHandler)), options.Clock)
 	p.made = cmp.Or(running, p.source).calls.of(p.errand.Stream())
 	env := sources.Env{
-		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Pricing: true,
+		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Estimating: true,
 		Observe: func(r sources.Request) {
 			p.calls.note(r)
 			if options.Observe != nil {
@@ -149,21 +149,21 @@ func (p *pricer) tableOf(stream sources.Stream) string {
 	return storage.Table{Source: p.name, Stream: stream}.Name()
 }
 
-func (p *pricer) quoteAll(ctx context.Context, patterns []string, proposed Proposal) (quotes []Quote) {
+func (p *pricer) quoteAll(ctx context.Context, patterns []string, proposed Proposal) (quotes []Estimate) {
 	chosen, _ := sources.Select(p.Streams, patterns)
 	for _, declared := range chosen {
 		streams, err := p.standsFor(ctx, declared, patterns)
 		if err != nil {
-			quotes = append(quotes, Quote{Stream: p.tableOf(declared), Source: p.name, Kind: declared.Kind, Err: err})
+			quotes = append(quotes, Estimate{Stream: p.tableOf(declared), Source: p.name, Kind: declared.Kind, Err: err})
 		}
 		for _, stream := range streams {
-			var q Quote
+			var q Estimate
 			stream.Kind = cmp.Or(stream.Kind, sources.Snapshot)
 			if err := guard.Run(func() (err error) {
 				q, err = p.quoteStored(ctx, stream, proposed)
 				return err
 			}); err != nil {
-				q = Quote{Err: err}
+				q = Estimate{Err: err}
 			}
 			q.Stream, q.Source, q.Kind = p.tableOf(stream), p.name, stream.Kind
 			quotes = append(quotes, q)
@@ -187,10 +187,10 @@ func (p *pricer) standsFor(ctx context.Context, declared sources.Stream, pattern
 	return streams, err
 }
 
-func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, proposed Proposal) (Quote, error) {
+func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, proposed Proposal) (Estimate, error) {
 	book, rows, err := p.stored(p.tableOf(stream))
 	if err != nil {
-		return Quote{}, err
+		return Estimate{}, err
 	}
 	if proposed.Restart {
 		book.Restart()
@@ -200,8 +200,8 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 	would := &pass{runner: &runner{source: p.source, stream: stream, policy: p.options.policy()}, stream: stream, settings: p.settings}
 	d := dryRun{stream: stream, book: book, storedRows: rows, only: proposed.Refetch}
 	d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.taken(would, book, ahead) }
-	if proposed.Question != nil {
-		would.ask, d.holds = &asking{Question: *proposed.Question, synced: book}, would.holdsAnswer
+	if proposed.Extract != nil {
+		would.ask, d.holds = &asking{Extract: *proposed.Extract, synced: book}, would.holdsAnswer
 		d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.borrowed(would, ahead) }
 	}
 	d.rules = would.rules()

@@ -18,8 +18,8 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-// Question asks for some of a stream's rows. Only what the file lacks is read, and the sync's table and passes are left as they were.
-type Question struct {
+// Extract asks for some of a stream's rows. Only what the file lacks is read, and the sync's table and passes are left as they were.
+type Extract struct {
 	// Source, if its Open is set, stands in for the configured one. Its Start and End bound the question.
 	Source Source
 	// Dated means that the user gave the start. Otherwise it bounds only what is read by time, and only if not all of that is.
@@ -52,7 +52,7 @@ var ErrStopped = errors.New("it was stopped; asking again carries on from there"
 
 // asking is a Question on its way.
 type asking struct {
-	Question
+	Extract
 	variant *variant
 	// synced is as plan.Question.Synced.
 	synced *plan.Bookmark
@@ -69,14 +69,14 @@ func (a *asking) end(err error) {
 }
 
 // Extract answers a question ahead of any other work of the stream, even one that is off. Unlike a command it blocks.
-func (e *Engine) Extract(ctx context.Context, stream string, q Question) error {
+func (e *Engine) Extract(ctx context.Context, stream string, q Extract) error {
 	entry := e.entryOf(stream)
 	if entry == nil {
 		return fmt.Errorf("there is no stream %s", stream)
 	}
 	// A stream that is asked for may not be passed over, as one that only a wildcard picks may.
 	q.Source.Settings.Streams = append(slices.Clip(q.Source.Settings.Streams), entry.stream.Name)
-	a := &asking{Question: q, variant: entry.source.vary(q.Source, true), withdrawn: ctx, ended: make(chan error, 1)}
+	a := &asking{Extract: q, variant: entry.source.vary(q.Source, true), withdrawn: ctx, ended: make(chan error, 1)}
 	entry.supervisor.order(true, func(o *orders) {
 		if o.ask != nil {
 			o.ask.end(ErrStopped)
@@ -137,7 +137,7 @@ func (s *supervisor) answer(ctx context.Context, j job, a *asking) (more bool) {
 
 // answering takes the place of a pass.
 func (p *pass) answering(ctx context.Context) error {
-	if p.stream.Members != nil || p.writer.Keeper == nil {
+	if p.stream.Members != nil || p.writer.File == nil {
 		return &problem.Problem{What: "a tap cannot be asked for a part of its rows", Next: "sync it, and use `tapdeck query`", Err: sources.ErrBadChoice}
 	}
 	if _, err := p.source.account.identify(ctx, p.progress.Own); err != nil {

@@ -8,8 +8,8 @@ import (
 	"tapdeck/sources"
 )
 
-// Quote is what a pass would fetch and cost.
-type Quote struct {
+// Estimate is what a pass would fetch and cost.
+type Estimate struct {
 	Stream, Source string
 	Kind           sources.Kind
 	// Ranges are what a windowed stream would read, and Checked what it would then compare with the source's counts.
@@ -33,7 +33,7 @@ type Quote struct {
 
 // Total adds up the quotes that have a price. It has no Rows, and no Bytes if the size of any export is unknown.
 // It has an error only if all of them do.
-func Total(quotes []Quote) (total Quote) {
+func Total(quotes []Estimate) (total Estimate) {
 	var bytes int64
 	sized, priced := true, false
 	for _, q := range quotes {
@@ -49,7 +49,7 @@ func Total(quotes []Quote) (total Quote) {
 		total.Ranges, total.Checked = total.Ranges.With(q.Ranges...), total.Checked.With(q.Checked...)
 		total.Exports, total.Calls, total.Resets = total.Exports+q.Exports, total.Calls+q.Calls, max(total.Resets, q.Resets)
 	}
-	if len(quotes) > 0 && !slices.ContainsFunc(quotes, func(q Quote) bool { return q.Err == nil }) {
+	if len(quotes) > 0 && !slices.ContainsFunc(quotes, func(q Estimate) bool { return q.Err == nil }) {
 		total.Err = quotes[0].Err
 	}
 	total.Opaque = len(quotes) > 0 && !priced

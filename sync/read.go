@@ -66,7 +66,7 @@ func (r *read) call(task sources.Task, phase string, connector func(sources.Task
 	task.Output, task.Watcher, task.Member, task.GiveWay = r, r.Watcher, r.member, r.giveWay
 	book := r.tables.Bookmark()
 	task.Forgotten, task.Start, task.ChangesFrom, task.Refill = r.forgotten(), book.Wanted.From, book.Remainder.Until, book.Refills(r.pending)
-	if r.writer.Keeper != nil {
+	if r.writer.File != nil {
 		task.Stored = holdings{r.runner}
 	}
 	r.task = task

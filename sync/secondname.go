@@ -28,7 +28,7 @@ type secondName struct {
 
 // check fails if the source is about to fill a table that the same account fills under another name.
 func (n secondName) check(ctx context.Context, w sources.Watcher) error {
-	if len(n.src.Models) == 0 || n.writer.Keeper == nil {
+	if len(n.src.Models) == 0 || n.writer.File == nil {
 		return nil
 	}
 	// Of two new names, the first in the config is let in.

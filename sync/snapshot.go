@@ -89,8 +89,8 @@ type StreamStatus struct {
 
 	// Timeline is set for a windowed stream once a pass has begun.
 	Timeline Timeline
-	// Flights are the reads under way.
-	Flights []FlightStatus
+	// Reads are the reads under way.
+	Reads []ReadStatus
 	// Wait is the most telling wait, if its Reason is set. A stream can have
 	// one while other windows keep it working.
 	Wait sources.Wait
@@ -102,8 +102,8 @@ type StreamStatus struct {
 	Note string
 	// Selection says how the config narrows the stream. Its rows and its timeline hold for that alone.
 	Selection string
-	// Withheld has Rows if the source lacks so many stored rows that the user must accept their going.
-	Withheld Withheld
+	// PendingDeletions has Rows if the source lacks so many stored rows that the user must accept their going.
+	PendingDeletions PendingDeletions
 	// Edited says what was done to the table by hand, until it has been filled again.
 	Edited string
 	// Mixed means that extracts of an older tapdeck have written to the table, and no sync has sorted their rows out.
@@ -163,15 +163,15 @@ type Difference struct {
 	Note string
 }
 
-// Withheld are rows that two reads lacked and that are kept all the same: a narrowed permission looks just like a deletion.
-type Withheld struct {
+// PendingDeletions are rows that two reads lacked and that are kept all the same: a narrowed permission looks just like a deletion.
+type PendingDeletions struct {
 	Rows int64 `json:"rows"`
 	// Reason is a sentence without its full stop.
 	Reason string `json:"reason"`
 }
 
-// FlightStatus is one read under way.
-type FlightStatus struct {
+// ReadStatus is one read under way.
+type ReadStatus struct {
 	// Lane and Window are set for a windowed stream.
 	Lane   sources.Lane
 	Window span.Range

@@ -45,7 +45,7 @@ func (e *Engine) openSource(c Source) *source {
 	src.extracts.saved = e.saved
 	facts := e.writer.Memory(c.Name, e.saved.Memory[c.Name])
 	var keepUsage func(sources.DayUsage)
-	if e.writer.Keeper != nil {
+	if e.writer.File != nil {
 		keepUsage = func(d sources.DayUsage) { e.journal.AddUsage(c.Name, d) }
 	}
 	src.env = sources.Env{
@@ -88,8 +88,8 @@ func (src *source) entitiesOf(feed string) *sources.Stream {
 	return nil
 }
 
-// Survey has the vendor asked for its own counts, if those at hand are old or if forced.
-func (e *Engine) Survey(source string, force bool) {
+// RefreshUsage has the vendor asked for its own counts, if those at hand are old or if forced.
+func (e *Engine) RefreshUsage(source string, force bool) {
 	if src := e.source(source); src != nil {
 		select {
 		case src.surveys <- force:
@@ -122,7 +122,7 @@ func (e *Engine) source(name string) *source {
 }
 
 func (e *Engine) serveSurveys(ctx context.Context, src *source) {
-	w := sources.Errand(src.name, e.options.Log, e.options.Clock)
+	w := sources.LogWatcher(src.name, e.options.Log, e.options.Clock)
 	for last := (time.Time{}); ; {
 		select {
 		case <-ctx.Done():
@@ -132,7 +132,7 @@ func (e *Engine) serveSurveys(ctx context.Context, src *source) {
 				continue
 			}
 		}
-		if err := guard.Run(func() error { return src.Survey(ctx, w) }); err != nil && ctx.Err() == nil {
+		if err := guard.Run(func() error { return src.RefreshUsage(ctx, w) }); err != nil && ctx.Err() == nil {
 			w.Log().Warn("could not read the account's usage", "error", err)
 		}
 		last = e.options.Clock.Now()
@@ -145,10 +145,10 @@ func (e *Engine) recap(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, longestRecap)
 	defer cancel()
 	for _, src := range e.sources {
-		if src.Recap == nil || e.writer.Keeper == nil || ctx.Err() != nil {
+		if src.Recap == nil || e.writer.File == nil || ctx.Err() != nil {
 			continue
 		}
-		w := sources.Errand(src.name, e.options.Log, e.options.Clock)
+		w := sources.LogWatcher(src.name, e.options.Log, e.options.Clock)
 		if err := guard.Run(func() error { return src.Recap(ctx, w, src.refused.Load()) }); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			w.Log().Warn("could not read the account's usage", "error", err)
 		}

@@ -77,7 +77,7 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 
 func statusOf(b *plan.Bookmark) StreamStatus {
 	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: (*Failure)(b.Failure), Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Edited: b.Edited}
-	s.Withheld.Rows, s.Withheld.Reason = b.Kept()
+	s.PendingDeletions.Rows, s.PendingDeletions.Reason = b.Kept()
 	s.Mixed = b.Question != nil
 	if b.Parked != nil && b.Parked.Quota {
 		s.Offer = b.Offer
@@ -156,7 +156,7 @@ func (s *StreamStatus) describe(work progress.View) {
 		s.State = Syncing
 	}
 	for _, f := range work.Reads {
-		s.Flights = append(s.Flights, FlightStatus(f))
+		s.Reads = append(s.Reads, ReadStatus(f))
 		if MoreTelling(f.Wait, s.Wait) {
 			s.Wait = f.Wait
 		}

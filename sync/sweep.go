@@ -65,7 +65,7 @@ func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.S
 	// An event that came back under another key, as after a retag, is no loss.
 	if !stream.Entity {
 		s.replaced = r.status.Added.Load()
-		for _, share := range absence.Realms {
+		for _, share := range absence.Partitions {
 			if share.Absent == 0 {
 				s.replaced = max(s.replaced-share.Present, 0)
 			}
@@ -75,7 +75,7 @@ func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.S
 	if err != nil {
 		return err
 	}
-	return s.withhold(absence, spared, hiddenReason(stream.Realm, spared))
+	return s.withhold(absence, spared, hiddenReason(stream.Partition, spared))
 }
 
 func hiddenReason(column string, realms []string) string {
@@ -150,8 +150,8 @@ func (r *read) reread(ctx context.Context, window span.Range) error {
 
 // hiddenRealms returns those whose absent rows a narrowed permission could explain.
 func (s *sweep) hiddenRealms(ctx context.Context, absence storage.Absence) (hidden []string, err error) {
-	for _, realm := range slices.Sorted(maps.Keys(absence.Realms)) {
-		share := absence.Realms[realm]
+	for _, realm := range slices.Sorted(maps.Keys(absence.Partitions)) {
+		share := absence.Partitions[realm]
 		if share.Absent == 0 || s.accepting || s.scope.Rewritten {
 			continue
 		}
@@ -175,7 +175,7 @@ func (s *sweep) hiddenElsewhere(ctx context.Context, realm string, inWindow stor
 	for i := 0; err == nil && i < len(controls); i++ {
 		var absence storage.Absence
 		absence, err = s.readControl(ctx, controls[i])
-		if share := absence.Realms[realm]; share.Present > 0 && share.Absent*2 < share.Present {
+		if share := absence.Partitions[realm]; share.Present > 0 && share.Absent*2 < share.Present {
 			return false, nil
 		}
 	}

@@ -27,7 +27,7 @@ type shelf struct {
 	// glitches is how many reads to come are answered with nothing.
 	glitches, reads, recognitions, counts int
 	// miscount, if set, makes the events countable, and may spoil a count.
-	miscount func(*sources.Census) error
+	miscount func(*sources.RowCount) error
 }
 
 func newShelf(t *testing.T, stream string) *shelf {
@@ -57,13 +57,13 @@ func (s *shelf) recognize(_ context.Context, _ sources.Watcher, file sources.Fil
 func (s *shelf) stream(name string, kind sources.Kind) sources.Stream {
 	columns := []row.Column{{Name: "id", Type: row.Integer}, {Name: "at", Type: row.Time}, {Name: "part", Type: row.Integer}}
 	plan := sources.Plan{Lag: 2 * time.Hour, Windows: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour}, Slots: sources.NewSlots(1, "")}
-	var count func(context.Context, sources.Task) ([]sources.Census, error)
+	var count func(context.Context, sources.Task) ([]sources.RowCount, error)
 	if s.miscount != nil && kind == sources.Windowed {
 		count, plan.Counting = s.count, sources.Counting{Unsettled: 2 * day, Longest: 30 * day}
 	}
 	return sources.Stream{
 		Count: count, Sums: []string{"part"},
-		Name: name, Kind: kind, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Realm: "part", Entity: kind == sources.Snapshot,
+		Name: name, Kind: kind, Columns: columns, Key: []string{"id"}, TimeColumn: "at", Partition: "part", Entity: kind == sources.Snapshot,
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return plan, nil },
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			rows, scope := row.NewRows(task.Output), row.Scope{}
@@ -112,7 +112,7 @@ func during(from, to int) func(event) bool {
 func (s *shelf) want(t *testing.T, table string, live, withheld int) {
 	t.Helper()
 	stored := slices.DeleteFunc(s.Rows(table), func(row enginetest.Row) bool { return row["_deleted_at"] != nil })
-	if kept := s.Status(table).Withheld; len(stored) != live || kept.Rows != int64(withheld) {
+	if kept := s.Status(table).PendingDeletions; len(stored) != live || kept.Rows != int64(withheld) {
 		t.Fatalf("%s has %d live rows and withholds %+v, want %d and %d", table, len(stored), kept, live, withheld)
 	}
 }
@@ -201,7 +201,7 @@ func TestAnAcceptanceInTheAppHoldsForOnePass(t *testing.T) {
 	s.remove(during(-50, 0))
 	app := startApp(t, s.Harness)
 	withholds := func(rows int64) func(sync.StreamStatus) bool {
-		return func(s sync.StreamStatus) bool { return s.State == sync.Done && s.Withheld.Rows == rows }
+		return func(s sync.StreamStatus) bool { return s.State == sync.Done && s.PendingDeletions.Rows == rows }
 	}
 	app.await("shelf_things", "withholds", withholds(100))
 	app.AcceptDeletions("shelf_things")

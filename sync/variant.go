@@ -49,5 +49,5 @@ func (e *Engine) Choices(ctx context.Context, source, key string) ([]sources.Cho
 	if src == nil || src.Choices == nil {
 		return nil, nil
 	}
-	return src.Choices(ctx, sources.Errand(src.name, e.options.Log, e.options.Clock), key)
+	return src.Choices(ctx, sources.LogWatcher(src.name, e.options.Log, e.options.Clock), key)
 }

@@ -18,7 +18,7 @@ func (p *pass) verification(ctx context.Context) error {
 	v := Verdict{Compared: book.Countable().Within(book.Wanted.Since(p.verify.Since))}
 	var err error
 	switch {
-	case p.stream.Count == nil || p.writer.Keeper == nil:
+	case p.stream.Count == nil || p.writer.File == nil:
 		v.Unchecked = "The source offers no count of it"
 	case p.stream.Kind == sources.Windowed && len(v.Compared) == 0, p.stream.Kind != sources.Windowed && len(book.Cursor) == 0 && book.LastPass.IsZero():
 		v.Unchecked = "The file holds nothing of it that has settled"

@@ -14,23 +14,23 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-func (s *shelf) count(_ context.Context, task sources.Task) ([]sources.Census, error) {
+func (s *shelf) count(_ context.Context, task sources.Task) ([]sources.RowCount, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.counts++
-	c := sources.Census{Scope: row.Scope{Window: task.Window}, Sums: []int64{0}}
+	c := sources.RowCount{Scope: row.Scope{Window: task.Window}, Sums: []int64{0}}
 	for _, e := range s.rows {
 		if !e.at.Before(task.Window.From) && e.at.Before(task.Window.To) {
 			c.Rows, c.Sums[0] = c.Rows+1, c.Sums[0]+e.part
 		}
 	}
 	err := s.miscount(&c)
-	return []sources.Census{c}, err
+	return []sources.RowCount{c}, err
 }
 
 func newCountedShelf(t *testing.T) *shelf {
 	s := newShelf(t, "[events, things]")
-	s.miscount = func(*sources.Census) error { return nil }
+	s.miscount = func(*sources.RowCount) error { return nil }
 	s.Configure("sources: {shelf: {start_date: 100h, streams: events}}")
 	return s
 }
@@ -105,11 +105,11 @@ func TestIdenticalRowsAreNoDifferenceAndArePaidForOnce(t *testing.T) {
 }
 
 func TestACountThatCannotBeUsedGivesWayToADailyRead(t *testing.T) {
-	for name, miscount := range map[string]func(*sources.Census) error{
-		"refused":     func(*sources.Census) error { return sources.ErrUncountable },
-		"always none": func(c *sources.Census) error { c.Rows, c.Sums = 0, nil; return nil },
-		"too many":    func(c *sources.Census) error { c.Rows *= 3; return nil },
-		"elsewhere":   func(c *sources.Census) error { c.Window = hours(5, 6); return nil },
+	for name, miscount := range map[string]func(*sources.RowCount) error{
+		"refused":     func(*sources.RowCount) error { return sources.ErrUncountable },
+		"always none": func(c *sources.RowCount) error { c.Rows, c.Sums = 0, nil; return nil },
+		"too many":    func(c *sources.RowCount) error { c.Rows *= 3; return nil },
+		"elsewhere":   func(c *sources.RowCount) error { c.Window = hours(5, 6); return nil },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

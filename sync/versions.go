@@ -34,10 +34,10 @@ func (r *read) Began() time.Time {
 	return r.since
 }
 
-func (r *read) Vouched() time.Time { return r.tables.Bookmark().Vouched }
+func (r *read) Checkpointed() time.Time { return r.tables.Bookmark().Vouched }
 
 func (r *read) Supersede(stream string, since time.Time) error {
-	if r.writer.Keeper == nil {
+	if r.writer.File == nil {
 		return r.status.Err()
 	}
 	t := r.memberTable(stream)
@@ -47,9 +47,9 @@ func (r *read) Supersede(stream string, since time.Time) error {
 		return err
 	}
 	// An empty version replaces nothing, so it is a loss like any other.
-	if absence.Realms[""].Present > 0 {
-		retire := func(file commit.Keeper) (storage.Change, error) {
-			return file.Retire(t.Name, row.Scope{}, since, nil)
+	if absence.Partitions[""].Present > 0 {
+		retire := func(file commit.File) (storage.Change, error) {
+			return file.RemoveAbsent(t.Name, row.Scope{}, since, nil)
 		}
 		if keyless, err := r.tables.DropKeyless(&r.status, t, "of an earlier version", retire); err != nil {
 			return err
@@ -64,7 +64,7 @@ func (r *read) Supersede(stream string, since time.Time) error {
 
 func (r *read) Discard(stream string, written span.Range) error {
 	t := r.memberTable(stream)
-	_, err := r.tables.DropKeyless(&r.status, t, "of an interrupted version", func(file commit.Keeper) (storage.Change, error) { return file.Discard(t.Name, written) })
+	_, err := r.tables.DropKeyless(&r.status, t, "of an interrupted version", func(file commit.File) (storage.Change, error) { return file.Discard(t.Name, written) })
 	return err
 }
 
@@ -101,6 +101,6 @@ func (r *read) DropRepeated(stream string, which sources.Repeats) error {
 }
 
 func (r *read) dropRepeated(t *commit.Table, which sources.Repeats) error {
-	_, err := r.tables.DropKeyless(&r.status, t, "that came again", func(file commit.Keeper) (storage.Change, error) { return file.DropRepeated(t.Name, which) })
+	_, err := r.tables.DropKeyless(&r.status, t, "that came again", func(file commit.File) (storage.Change, error) { return file.DropRepeated(t.Name, which) })
 	return err
 }

@@ -100,7 +100,7 @@ func (p *windowedPass) running() (all []plan.Running) {
 
 func (p *windowedPass) allowance() plan.Allowance {
 	if p.detouring() {
-		return plan.Aiming(p.ahead.Detour.WindowBytes)
+		return plan.Aiming(p.ahead.Fallback.WindowBytes)
 	}
 	return p.place.Allowance(p.ahead.Windows.Quota)
 }
@@ -211,7 +211,7 @@ func (p *windowedPass) begin(ctx context.Context, next plan.PendingRead) {
 	p.ticket, p.reads[r.pending.ID] = nil, r
 	r.first, p.unwritten = len(span.Ranges{window}.Without(p.unwritten...)) == 0, p.unwritten.Without(window)
 	p.backfilled = p.backfilled || next.Lane == sources.Backfill
-	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().CostOf(window), Detour: p.detouring(), ReleaseSlot: ticket.Release}
+	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().CostOf(window), Fallback: p.detouring(), ReleaseSlot: ticket.Release}
 	go func() {
 		r.run(ctx, task)
 		// The pass hears of the end before the slot is free, so it never plans
@@ -242,7 +242,7 @@ func (p *windowedPass) finish(r *read) error {
 			r.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
 		}
 		return nil
-	case errors.Is(err, commit.ErrRolledBack), !r.task.Detour && p.takeDetour(err):
+	case errors.Is(err, commit.ErrRolledBack), !r.task.Fallback && p.takeDetour(err):
 		p.planner.Repeat(r.pending)
 		return nil
 	case errors.Is(err, sources.ErrWindowTooLarge):

@@ -21,7 +21,7 @@ func screenWithCaveats(t *testing.T) *screen {
 		{Name: "marketo_activities", State: sync.Done, Rows: 900, Progress: 1, LastPass: now, Timeline: partly, Selection: "activity_types: Send Email, Visit Webpage, New Lead"},
 		{
 			Name: "pendo_page_events", State: sync.Done, Rows: 5000, Progress: 1, LastPass: now, Timeline: held, Selection: "app_ids: 1, 2",
-			Withheld: sync.Withheld{Rows: 1200, Reason: "two reads lacked every row of the app " + hostile},
+			PendingDeletions: sync.PendingDeletions{Rows: 1200, Reason: "two reads lacked every row of the app " + hostile},
 		},
 		{Name: "github_issues", Source: "github", State: sync.Failed, Progress: -1, Failure: &sync.Failure{What: "it is another tap", Next: "use --same-account", OtherAccount: true}},
 		{Name: "marketo_leads", State: sync.Backfilling, Progress: -1, Edited: "rows were deleted"},

@@ -51,16 +51,16 @@ func (e *stillEngine) note(format string, args ...any) {
 	e.commands = append(e.commands, fmt.Sprintf(format, args...))
 }
 
-func (e *stillEngine) Snapshot() sync.Snapshot         { return e.snapshot }
-func (e *stillEngine) Pause(s string)                  { e.note("pause %s", s) }
-func (e *stillEngine) Resume(s string)                 { e.note("resume %s", s) }
-func (e *stillEngine) Retry(s string)                  { e.note("retry %s", s) }
-func (e *stillEngine) RestartBackfill(s string)        { e.note("restart %s", s) }
-func (e *stillEngine) SyncNow(s string)                { e.note("sync %s", s) }
-func (e *stillEngine) Refetch(s string, r span.Range)  { e.note("refetch %s %s", s, r) }
-func (e *stillEngine) Switch(s string, on bool)        { e.note("switch %s %t", s, on) }
-func (e *stillEngine) SetPace(s string, calls, at int) { e.note("pace %s %d %d", s, calls, at) }
-func (e *stillEngine) Survey(s string, force bool)     { e.note("survey %s %t", s, force) }
+func (e *stillEngine) Snapshot() sync.Snapshot           { return e.snapshot }
+func (e *stillEngine) Pause(s string)                    { e.note("pause %s", s) }
+func (e *stillEngine) Resume(s string)                   { e.note("resume %s", s) }
+func (e *stillEngine) Retry(s string)                    { e.note("retry %s", s) }
+func (e *stillEngine) RestartBackfill(s string)          { e.note("restart %s", s) }
+func (e *stillEngine) SyncNow(s string)                  { e.note("sync %s", s) }
+func (e *stillEngine) Refetch(s string, r span.Range)    { e.note("refetch %s %s", s, r) }
+func (e *stillEngine) Switch(s string, on bool)          { e.note("switch %s %t", s, on) }
+func (e *stillEngine) SetPace(s string, calls, at int)   { e.note("pace %s %d %d", s, calls, at) }
+func (e *stillEngine) RefreshUsage(s string, force bool) { e.note("survey %s %t", s, force) }
 
 func busySnapshot() sync.Snapshot {
 	refused := sources.Wait{Cause: sources.Backoff, Reason: "Marketo's rate limit was hit (code 606)", Until: now.Add(12 * time.Second)}
@@ -71,7 +71,7 @@ func busySnapshot() sync.Snapshot {
 			{
 				Name: "marketo_leads", Source: "marketo", Doc: "One row per person.", State: sync.Waiting, Rows: 184_220, Progress: 0.44, Timeline: timeline, Wait: refused,
 				ETA: now.Add(40 * time.Hour), Columns: []string{"id", "email", "請求書"}, Failure: &sync.Failure{What: "it said " + hostile, Next: "retry", At: now},
-				Flights: []sync.FlightStatus{{Lane: sources.Backfill, Window: days(-55, -40), Phase: "download", Progress: 0.4}},
+				Reads: []sync.ReadStatus{{Lane: sources.Backfill, Window: days(-55, -40), Phase: "download", Progress: 0.4}},
 			},
 			{Name: "marketo_custom_請求書", Source: "marketo", State: sync.Failed, Progress: -1, Failure: &sync.Failure{What: "it said " + hostile, Next: "retry"}},
 			{Name: "marketo_forms", Source: "marketo", State: sync.Off, Progress: -1},

@@ -69,13 +69,13 @@ func (m host) Confirm(text string, yes func()) {
 	m.question = &question{text: show.Clean(text), yes: yes}
 }
 
-func (m host) Offer(text string, price func(context.Context) (sync.Quote, error), yes func()) {
+func (m host) Offer(text string, price func(context.Context) (sync.Estimate, error), yes func()) {
 	m.Confirm(text, yes)
 	q := m.question
 	q.price = "Working out the price…"
-	kit.Start(m, &q.pricing, "pricing", price, func(quote sync.Quote, err error) {
+	kit.Start(m, &q.pricing, "pricing", price, func(quote sync.Estimate, err error) {
 		quote.Err = err
-		q.price = show.Clean("Price: " + advice.Price(quote, m.frame.Now) + ".")
+		q.price = show.Clean("Price: " + advice.Estimate(quote, m.frame.Now) + ".")
 	})
 }
 

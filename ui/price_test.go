@@ -15,15 +15,15 @@ import (
 // pricingEngine has one answer to every question of price, or none until it is withdrawn.
 type pricingEngine struct {
 	*stillEngine
-	quote    sync.Quote
+	quote    sync.Estimate
 	silent   bool
 	proposed sync.Proposal
 }
 
-func (e *pricingEngine) Price(ctx context.Context, _ string, proposed sync.Proposal) (sync.Quote, error) {
+func (e *pricingEngine) Estimate(ctx context.Context, _ string, proposed sync.Proposal) (sync.Estimate, error) {
 	if e.silent {
 		<-ctx.Done()
-		return sync.Quote{}, ctx.Err()
+		return sync.Estimate{}, ctx.Err()
 	}
 	e.proposed = proposed
 	return e.quote, e.quote.Err
@@ -37,7 +37,7 @@ func pricingScreen(t *testing.T, engine *pricingEngine) *screen {
 }
 
 func TestWhatSpendsShowsItsPriceFirst(t *testing.T) {
-	quote := sync.Quote{Exports: 14, Calls: 70, Bytes: new(int64(900e6)), Ends: now.Add(2 * day), Resets: 2}
+	quote := sync.Estimate{Exports: 14, Calls: 70, Bytes: new(int64(900e6)), Ends: now.Add(2 * day), Resets: 2}
 	for command, c := range map[string]struct {
 		keys     []string
 		proposed sync.Proposal
@@ -64,7 +64,7 @@ func TestWhatSpendsShowsItsPriceFirst(t *testing.T) {
 func TestTheUserCanGoOnWithoutAPrice(t *testing.T) {
 	for words, engine := range map[string]*pricingEngine{
 		"Working out the price": {silent: true},
-		"no price can be had":   {quote: sync.Quote{Err: errors.New(strings.Repeat(hostile, 50))}},
+		"no price can be had":   {quote: sync.Estimate{Err: errors.New(strings.Repeat(hostile, 50))}},
 	} {
 		s := pricingScreen(t, engine).press("b")
 		enginetest.WantWords(t, s.View(), words)

@@ -47,9 +47,9 @@ func (s Source) Values(key string) []string {
 	return (&section{values: s.origin.values, mistakes: new([]string)}).List(key)
 }
 
-// ForQuestion is the source with nothing of what the config selects, but one stream and the given keys.
+// ForExtract is the source with nothing of what the config selects, but one stream and the given keys.
 // How to reach it, its pace, its budgets and its excluded fields stay.
-func (s Source) ForQuestion(stream string, changes ...Change) (Source, error) {
+func (s Source) ForExtract(stream string, changes ...Change) (Source, error) {
 	o := s.copyOfOrigin()
 	for _, key := range standingKeys {
 		delete(o.values, key)

@@ -49,7 +49,7 @@ func (c *client) activities() sources.Stream {
 	return sources.Stream{
 		Name: "activities", Doc: "One row per thing that a lead did or had done to it, of every type.", Kind: sources.Windowed, Columns: a.columns,
 		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId", "activityTypeId"},
-		Prepare: a.prepare, Read: a.read, Count: a.count, Price: a.price, Abandon: c.abandon(activityExport), Needs: []string{readActivities},
+		Prepare: a.prepare, Read: a.read, Count: a.count, Estimate: a.price, Abandon: c.abandon(activityExport), Needs: []string{readActivities},
 	}
 }
 
@@ -82,7 +82,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 	}
 	a.allTypes.Store(&ids)
 	if len(ids) > 0 {
-		plan.Detour = a.detour(len(ids))
+		plan.Fallback = a.detour(len(ids))
 	}
 	if plan.Parts != nil {
 		plan.Only = row.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts)}
@@ -153,7 +153,7 @@ func typeIDs(parts []string) (ids []int64) {
 	return ids
 }
 
-func (a *activities) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+func (a *activities) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
 	types := typeIDs(task.Parts)
 	c := counter{
 		client: a.client, export: activityExport, task: task, key: "marketoGUID", people: []string{"leadId"}, date: "activityDate",

@@ -49,8 +49,8 @@ type feedPosition struct {
 	Outlived bool `json:"outlived,omitempty"`
 }
 
-func (a *activities) detour(types int) sources.Detour {
-	return sources.Detour{
+func (a *activities) detour(types int) sources.Fallback {
+	return sources.Fallback{
 		Key: activityFeedKey, On: a.activityFeed, Through: "the REST feed", Lacks: names.SnakeCase(resultField),
 		WindowBytes: feedWindowBytes, RowsPerCall: tokenPageSize, CallsPerWindow: callsPerFeed * ((types + typesPerFeed - 1) / typesPerFeed),
 	}
@@ -62,11 +62,11 @@ func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *a
 	switch {
 	case err != nil:
 		return sources.Outcome{}, 0, err
-	case at.Feed != nil && !task.Plan.Detour.On:
+	case at.Feed != nil && !task.Plan.Fallback.On:
 		return sources.Outcome{}, 0, sources.ErrPlanOutdated // The window may be too long for the export budget.
-	case at.Feed == nil && (at.ExportID != "" || !task.Detour):
+	case at.Feed == nil && (at.ExportID != "" || !task.Fallback):
 		outcome, rows, err := a.export(ctx, task, scan)
-		if !task.Detour || !allowanceSpent(err) {
+		if !task.Fallback || !allowanceSpent(err) {
 			return outcome, rows, err
 		}
 		if err := warnIfFailed(task.Watcher, a.abandon(activityExport)(ctx, task.Watcher, task.Position), "that export is left to expire"); err != nil {
@@ -255,14 +255,14 @@ func isEmpty(value []byte) bool {
 }
 
 // priceReads counts no export for a window that the feed will finish.
-func (a *activities) priceReads(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (a *activities) priceReads(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	saved := len(q.Positions)
 	q.Positions = slices.DeleteFunc(slices.Clone(q.Positions), func(position json.RawMessage) bool {
-		return q.Plan.Detour.On && len(jsonrow.Member(position, "feed")) > 0
+		return q.Plan.Fallback.On && len(jsonrow.Member(position, "feed")) > 0
 	})
 	tariff, err := a.priceWindows(activityExport)(ctx, q)
 	if feeds := saved - len(q.Positions); feeds > 0 {
-		tariff.Once, tariff.AtLeast = tariff.Once.Plus(feeds, sources.Cost{Calls: q.Plan.Detour.CallsPerWindow}), true
+		tariff.Once, tariff.AtLeast = tariff.Once.Plus(feeds, sources.Cost{Calls: q.Plan.Fallback.CallsPerWindow}), true
 	}
 	return tariff, err
 }

@@ -83,7 +83,7 @@ func TestAParkedStreamOffersTheFeedAtItsPrice(t *testing.T) {
 	}
 
 	a.set(keys + byFeed)
-	quote := a.Price()[0]
+	quote := a.Estimate()[0]
 	a.Stats()
 	a.MustSync()
 	a.wantExact("activities")

@@ -16,7 +16,7 @@ import (
 const samplePoints = 4
 
 // price samples the feed if no export has shown what the selection weighs.
-func (a *activities) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (a *activities) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	tariff, err := a.priceReads(ctx, q)
 	if err != nil || q.Sized || len(q.Due) == 0 {
 		return tariff, err
@@ -27,7 +27,7 @@ func (a *activities) price(ctx context.Context, q sources.Inquiry) (sources.Tari
 	return tariff, ctx.Err()
 }
 
-func (a *activities) sample(ctx context.Context, q sources.Inquiry) (*sources.Sample, error) {
+func (a *activities) sample(ctx context.Context, q sources.EstimateRequest) (*sources.Sample, error) {
 	var types []string
 	for _, view := range q.Plan.Views {
 		types = append(types, paging.Texts(view.Only.Values)...)

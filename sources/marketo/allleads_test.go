@@ -54,7 +54,7 @@ func TestYoungFoldersDoNotDateTheOldestLead(t *testing.T) {
 	a.wantExact("leads")
 	a.Stats()
 	a.Options.RestartBackfill = true
-	if q := a.Price()[0]; q.Ranges[0].From.Year() != 2009 {
+	if q := a.Estimate()[0]; q.Ranges[0].From.Year() != 2009 {
 		t.Errorf("the empty years would be searched again, from %s", q.Ranges[0].From)
 	}
 }
@@ -63,7 +63,7 @@ func TestOlderLeadsFitABudgetThatTheirExportWouldNot(t *testing.T) {
 	spec := sim.Spec{From: t0.AddDate(0, 0, -200), To: t0.Add(-time.Hour), LeadsPerDay: 15}
 	for _, options := range []sim.Options{{}, {NoUpdatedAt: true}} {
 		a := newAccount(t, options, sim.Generate(spec), recentLeads+", max_daily_export_mb: 0.2")
-		q := a.Price()[0]
+		q := a.Estimate()[0]
 		a.Stats()
 		a.MustSync()
 		a.wantExact("leads")

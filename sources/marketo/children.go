@@ -21,7 +21,7 @@ type child struct {
 
 func (ch child) stream(c *client) sources.Stream {
 	stream := ch.declare()
-	stream.Price = c.pricePerParent(ch.of)
+	stream.Estimate = c.pricePerParent(ch.of)
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 		return sources.Outcome{}, ch.walk(ctx, c, task, stream.Columns, func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error {
 			_, err := ch.under(id, workspace).read(ctx, c, task.Watcher, rows)

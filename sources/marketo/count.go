@@ -33,7 +33,7 @@ type counter struct {
 	excuse func(ctx context.Context, keys []string) ([]string, error)
 }
 
-func (c counter) count(ctx context.Context) ([]sources.Census, error) {
+func (c counter) count(ctx context.Context) ([]sources.RowCount, error) {
 	pieces, err := c.countWindow(ctx, c.task.Window)
 	return pieces, uncountableIfRefused(err)
 }
@@ -45,7 +45,7 @@ func uncountableIfRefused(err error) error {
 	return err
 }
 
-func (c counter) countWindow(ctx context.Context, window span.Range) ([]sources.Census, error) {
+func (c counter) countWindow(ctx context.Context, window span.Range) ([]sources.RowCount, error) {
 	var rows int64
 	missing := missingKeys{}
 	err := c.look(ctx, window, "", func(row keyedRow) {
@@ -73,10 +73,10 @@ func (c counter) countWindow(ctx context.Context, window span.Range) ([]sources.
 			return pieces, err
 		}
 	}
-	return []sources.Census{c.census(window, rows, missing.count())}, nil
+	return []sources.RowCount{c.census(window, rows, missing.count())}, nil
 }
 
-func (c counter) countHalves(ctx context.Context, window span.Range) ([]sources.Census, error) {
+func (c counter) countHalves(ctx context.Context, window span.Range) ([]sources.RowCount, error) {
 	middle := window.From.Add(window.Length() / 2).Truncate(time.Second)
 	first, err := c.countWindow(ctx, window.Until(middle))
 	if err != nil {
@@ -86,8 +86,8 @@ func (c counter) countHalves(ctx context.Context, window span.Range) ([]sources.
 	return append(first, second...), err
 }
 
-func (c counter) census(window span.Range, rows, missing int64) sources.Census {
-	return sources.Census{Scope: row.Scope{Window: window, Only: c.only}, Rows: rows, ByKey: true, Missing: missing}
+func (c counter) census(window span.Range, rows, missing int64) sources.RowCount {
+	return sources.RowCount{Scope: row.Scope{Window: window, Only: c.only}, Rows: rows, ByKey: true, Missing: missing}
 }
 
 // dropEdge takes out the rows that an inclusive endAt added: they are those that the next second has too.

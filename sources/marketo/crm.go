@@ -73,7 +73,7 @@ func (o crmObject) stream(c *client) sources.Stream {
 	s := &crmStream{client: c, crmObject: o, declared: jsonrow.Schema(schemas, o.name)}
 	stream := sources.Stream{
 		Name: o.name, Doc: o.doc, Kind: sources.Snapshot, Columns: s.declared, Key: []string{o.key}, TimeColumn: "updatedAt", Entity: true, Daily: true,
-		Prepare: s.prepare, Read: s.read, Price: s.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads, o.permission},
+		Prepare: s.prepare, Read: s.read, Estimate: s.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads, o.permission},
 	}
 	if o == roles || o == opportunities {
 		stream.Joins = slices.Compact([]string{o.link, opportunityLink})
@@ -164,12 +164,12 @@ func (s *crmStream) read(ctx context.Context, task sources.Task) (sources.Outcom
 }
 
 // price counts the shared exports once, for the first of the streams that is priced.
-func (s *crmStream) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (s *crmStream) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	cost, err := keyWalk{client: s.client}.cost(ctx, q)
 	if len(q.Positions) == 0 && !s.keysPriced.CompareAndSwap(nil, s) && s.keysPriced.Load() != s {
 		const statusAndDownload = 2
 		cost = listingCost(0).Plus(cost.Exports, sources.Cost{Calls: statusAndDownload})
 	}
 	cost.Calls += int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
-	return sources.Tariff{Read: cost, AtLeast: true}, err
+	return sources.Estimate{Read: cost, AtLeast: true}, err
 }

@@ -112,7 +112,7 @@ func (c *client) findLink(ctx context.Context, w sources.Watcher, o *customObjec
 		o.Relationships = described.Relationships
 		return o.linked(), err
 	}
-	if c.Pricing {
+	if c.Estimating {
 		return true, nil
 	}
 	err = c.tryByChange(ctx, w, o.export(), o.key())
@@ -131,7 +131,7 @@ func (o customObject) stream(c *client, name string) sources.Stream {
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + ".", Kind: sources.Windowed,
 		Columns: o.keyColumns(), Key: []string{o.key()}, TimeColumn: "updatedAt", Entity: true, People: o.people(),
-		Prepare: records.prepare, Read: records.read, Revise: records.revise, Count: records.count, Price: records.price, Abandon: records.abandon,
+		Prepare: records.prepare, Read: records.read, Revise: records.revise, Count: records.count, Estimate: records.price, Abandon: records.abandon,
 	}
 	for _, r := range o.Relationships {
 		stream.Joins = append(stream.Joins, r.Field)

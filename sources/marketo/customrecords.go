@@ -159,7 +159,7 @@ func (r *customRecords) revise(ctx context.Context, task sources.Task) error {
 	return err
 }
 
-func (r *customRecords) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+func (r *customRecords) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
 	if slices.Contains(task.Parts, byLead) {
 		return nil, fmt.Errorf("without the updatedAt filter, a custom object %w", sources.ErrUncountable)
 	}
@@ -177,7 +177,7 @@ func (r *customRecords) export() export {
 	return r.object.export()
 }
 
-func (r *customRecords) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (r *customRecords) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	tariff, err := r.priceWindows(r.export())(ctx, q)
 	const objectLists = 2 // They come before the pass.
 	tariff.Once.Calls += objectLists + int(q.StoredRows+valuesPerLookup-1)/valuesPerLookup

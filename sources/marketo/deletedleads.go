@@ -28,7 +28,7 @@ func (c *client) deletedLeads() sources.Stream {
 			windows := sources.Sizing{Shortest: anyLength, Longest: anyLength, Align: time.Second}
 			return sources.Plan{Closed: true, Lag: c.Lag, Counting: lateActivities, Windows: windows, Slots: c.gate.Reads()}, err
 		},
-		Count: c.countDeletions, Price: c.priceFeed,
+		Count: c.countDeletions, Estimate: c.priceFeed,
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			err := c.readDeletions(ctx, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
 			return sources.Outcome{KeptFrom: c.gate.Now().Add(time.Second - deletionsKept).Truncate(time.Second)}, err
@@ -51,8 +51,8 @@ func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jso
 	return c.recordMerges(ctx, task, merges)
 }
 
-func (c *client) countDeletions(ctx context.Context, task sources.Task) ([]sources.Census, error) {
-	census := sources.Census{Scope: row.Scope{Window: task.Window}, ByKey: true}
+func (c *client) countDeletions(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
+	census := sources.RowCount{Scope: row.Scope{Window: task.Window}, ByKey: true}
 	keys := keyLookup{stored: task.Stored, see: func(row keyedRow) {
 		census.Rows++
 		if row.missing {
@@ -74,5 +74,5 @@ func (c *client) countDeletions(ctx context.Context, task sources.Task) ([]sourc
 	if err == nil {
 		err = keys.flush()
 	}
-	return []sources.Census{census}, uncountableIfRefused(err)
+	return []sources.RowCount{census}, uncountableIfRefused(err)
 }

@@ -50,7 +50,7 @@ func (d designed) page(workspace string, index int) request {
 func (d designed) stream(c *client) sources.Stream {
 	columns := jsonrow.Schema(schemas, "designer_assets")
 	return c.optional(sources.Stream{
-		Name: d.name, Doc: d.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, Entity: true, Daily: true, Realm: "workspaceId", Needs: []string{readAssets},
+		Name: d.name, Doc: d.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, Entity: true, Daily: true, Partition: "workspaceId", Needs: []string{readAssets},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			spaces, _, err := c.workspaceIDs(ctx, w)
 			if err == nil {
@@ -61,10 +61,10 @@ func (d designed) stream(c *client) sources.Stream {
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, d.read(ctx, c, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
 		},
-		Price: func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+		Estimate: func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 			assets, calls, err := d.list(ctx, c, q.Watcher)
 			rows := int64(len(assets))
-			return sources.Tariff{Read: listingCost(0).Plus(calls+len(assets), sources.Cost{Calls: 1}), Rows: &rows}, err
+			return sources.Estimate{Read: listingCost(0).Plus(calls+len(assets), sources.Cost{Calls: 1}), Rows: &rows}, err
 		},
 	})
 }

@@ -22,7 +22,7 @@ type keyedRow struct {
 
 // keyLookup looks rows up in the file, a chunk at a time, and passes them on.
 type keyLookup struct {
-	stored sources.Holdings
+	stored sources.StoredRows
 	see    func(keyedRow)
 	// excuse, if set, returns those of the lacking keys that should be stored. The others are not passed on.
 	excuse func(lacking []string) ([]string, error)

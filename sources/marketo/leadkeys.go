@@ -163,7 +163,7 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 }
 
 // cost is that of the exports that are left. The lookups come on top.
-func (k keyWalk) cost(ctx context.Context, q sources.Inquiry) (cost sources.Cost, err error) {
+func (k keyWalk) cost(ctx context.Context, q sources.EstimateRequest) (cost sources.Cost, err error) {
 	var at keyPosition
 	if len(q.Positions) > 0 {
 		at, err = sources.Resume(sources.Task{Position: q.Positions[0]}, at)

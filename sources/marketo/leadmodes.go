@@ -36,7 +36,7 @@ func (c *client) lacksChangeFilter(memory string) bool { return !c.filterRefused
 // It comes before the plan: planning by the filter just to be refused would give up a round under way.
 func (c *client) retryChangeFilter(ctx context.Context, w sources.Watcher, memory string, e export, key string) error {
 	refusedAt, now := c.filterRefusedAt(memory), c.gate.Now()
-	if refusedAt.IsZero() || c.Pricing || now.Sub(refusedAt) < askForFilterAgain {
+	if refusedAt.IsZero() || c.Estimating || now.Sub(refusedAt) < askForFilterAgain {
 		return nil
 	}
 	switch err := c.tryByChange(ctx, w, e, key); {

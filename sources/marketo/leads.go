@@ -45,7 +45,7 @@ func (c *client) leads() sources.Stream {
 		Key: []string{"id"}, TimeColumn: "updatedAt", Joins: []string{"email"}, Entity: true,
 		DeletedBy: &sources.Tombstones{Stream: "deleted_leads", KeyColumn: "leadId", TimeColumn: "activityDate"},
 		MergedBy:  &sources.Tombstones{Stream: mergedLeads.Name, KeyColumn: "leadId", TimeColumn: "activityDate", IntoColumn: "mergedInto"},
-		Prepare:   l.prepare, Read: l.read, Count: l.count, Price: l.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
+		Prepare:   l.prepare, Read: l.read, Count: l.count, Estimate: l.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
 	}
 }
 
@@ -152,7 +152,7 @@ func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, e
 }
 
 // price adds the lookups, going by how many leads the account seems to have.
-func (l *leads) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (l *leads) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	tariff, err := l.priceWindows(leadExport)(ctx, q)
 	byID := q.Remainder
 	if q.Plan.ReadAllAgain {
@@ -171,7 +171,7 @@ func (l *leads) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, e
 	return tariff, err
 }
 
-func (l *leads) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+func (l *leads) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
 	return counter{
 		client: l.client, export: leadExport, task: task, key: "id", people: []string{"id"},
 		filter: func(window span.Range) filter { return leadFilter(task, window) },

@@ -68,7 +68,7 @@ func (c *client) listLeads(static, smart list) sources.Stream {
 		Name: "list_leads", Doc: "One row per lead on the list that static_list or smart_list names, with its fields.", Kind: sources.Snapshot,
 		Columns: slices.Concat([]row.Column{listTypeColumn, listIDColumn}, l.declared), Key: []string{listTypeColumn.Name, listIDColumn.Name, "id"},
 		TimeColumn: "updatedAt", Joins: []string{"id", "email"}, Entity: true, Daily: true,
-		Prepare: l.prepare, Price: l.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
+		Prepare: l.prepare, Estimate: l.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, l.read(ctx, task)
 		},
@@ -112,7 +112,7 @@ func (l chosenList) start(plan sources.Plan) listLeadsPosition {
 }
 
 // price leaves out the second export that follows if a lead has left the list, which nothing foretells.
-func (l *listLeads) price(ctx context.Context, q sources.Inquiry) (tariff sources.Tariff, err error) {
+func (l *listLeads) price(ctx context.Context, q sources.EstimateRequest) (tariff sources.Estimate, err error) {
 	chosen := l.chosen.Load()
 	if chosen == nil {
 		return tariff, nil

@@ -51,7 +51,7 @@ func (m listMembers) stream(c *client) sources.Stream {
 	members.query = url.Values{"fields": {"id"}}
 	ch := child{list: members, of: m.of}
 	stream := ch.stream(c)
-	stream.Abandon, stream.Price = c.abandon(leadExport), m.price(c)
+	stream.Abandon, stream.Estimate = c.abandon(leadExport), m.price(c)
 	stream.Prepare = func(context.Context, sources.Watcher) (sources.Plan, error) {
 		return sources.Plan{Windows: sources.Sizing{Quota: &c.exports}}, nil
 	}
@@ -71,11 +71,11 @@ func (m listMembers) stream(c *client) sources.Stream {
 }
 
 // price knows a long list only once it has been read, since Marketo tells no list's size.
-func (m listMembers) price(c *client) func(context.Context, sources.Inquiry) (sources.Tariff, error) {
-	return func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (m listMembers) price(c *client) func(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
+	return func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 		lists, err := m.of.parents(ctx, c, q.Watcher)
 		if err != nil {
-			return sources.Tariff{}, keepIfNotFound(q.Watcher, err)
+			return sources.Estimate{}, keepIfNotFound(q.Watcher, err)
 		}
 		sizes, long := c.longLists(), 0
 		for _, l := range lists {
@@ -87,7 +87,7 @@ func (m listMembers) price(c *client) func(context.Context, sources.Inquiry) (so
 		if long > 0 {
 			export, err = c.exportCost(ctx, q.Watcher, leadExport)
 		}
-		return sources.Tariff{Read: listingCost(len(lists)).Plus(len(lists)-long, sources.Cost{Calls: 1}).Plus(long, export), AtLeast: true}, err
+		return sources.Estimate{Read: listingCost(len(lists)).Plus(len(lists)-long, sources.Cost{Calls: 1}).Plus(long, export), AtLeast: true}, err
 	}
 }
 

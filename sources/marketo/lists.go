@@ -81,7 +81,7 @@ func (l list) declare() sources.Stream {
 	stream.TimeColumn, stream.Joins = "updatedAt", append([]string{"programId"}, stream.Key[1:]...)
 	for _, column := range stream.Columns {
 		if column.Name == "workspace" || column.Name == "workspaceName" {
-			stream.Realm = column.Name
+			stream.Partition = column.Name
 		}
 	}
 	return stream

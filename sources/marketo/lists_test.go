@@ -173,7 +173,7 @@ func TestThePriceOfListsCountsTheirExports(t *testing.T) {
 	a := newAccount(t, sim.Options{}, withLongLists(3400), "streams: [list_leads, list_members], static_list: 2001")
 	a.MustSync()
 	a.Stats()
-	quotes := a.Price()
+	quotes := a.Estimate()
 	if exports := a.Stats().Steps["create.json"]; exports > 0 {
 		t.Errorf("pricing created %d exports", exports)
 	}

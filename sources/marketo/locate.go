@@ -17,7 +17,7 @@ const (
 type hourCount struct{ rows, missing int64 }
 
 // locate cuts a window into pieces by its rows' dates. It returns none if the dates do not explain what is missing.
-func (c counter) locate(ctx context.Context, window span.Range) (pieces []sources.Census, err error) {
+func (c counter) locate(ctx context.Context, window span.Range) (pieces []sources.RowCount, err error) {
 	hours := make([]hourCount, (window.Length()+time.Hour-1)/time.Hour)
 	astray := false
 	err = c.look(ctx, window, c.date, func(row keyedRow) {

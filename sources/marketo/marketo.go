@@ -142,6 +142,6 @@ func (c config) open(env sources.Env) sources.Source {
 	api := c.newClient(env)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Identity: c.endpoint.Host + c.endpoint.Path, Streams: api.streams(), Now: api.gate.Now,
-		Throttle: api.gate, Usage: api.usage, Survey: api.survey, Recap: api.recap, Check: api.check, Choices: api.choices, Models: sources.Models(models),
+		Throttle: api.gate, Usage: api.usage, RefreshUsage: api.survey, Recap: api.recap, Check: api.check, Choices: api.choices, Models: sources.Models(models),
 	}
 }

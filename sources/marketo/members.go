@@ -46,8 +46,8 @@ func (c *client) programMembers(programs list) sources.Stream {
 	m := &members{client: c, of: programs, declared: jsonrow.Schema(schemas, "program_members")}
 	return sources.Stream{
 		Name: "program_members", Doc: "One row per lead in a program.", Kind: sources.Snapshot, Columns: m.declared,
-		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true, Realm: workspaceField,
-		Prepare: m.prepare, Price: m.price, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
+		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true, Partition: workspaceField,
+		Prepare: m.prepare, Estimate: m.price, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, keepIfNotFound(task.Watcher, m.read(ctx, task))
 		},

@@ -27,7 +27,7 @@ func (c *client) optional(stream sources.Stream) sources.Stream {
 	consequence := stream.Name + " is not read, and its stored rows are left as they are"
 	// skipped holds from Prepare to the end of that pass.
 	skipped := false
-	prepare, read, price := stream.Prepare, stream.Read, stream.Price
+	prepare, read, price := stream.Prepare, stream.Read, stream.Estimate
 	stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 		plan, err := prepare(ctx, w)
 		skipped = c.signedIn() && refused(err) && !hasCode(err, codeTokenInvalid, codeTokenExpired)
@@ -46,13 +46,13 @@ func (c *client) optional(stream sources.Stream) sources.Stream {
 		}
 		return outcome, err
 	}
-	stream.Price = func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+	stream.Estimate = func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 		if skipped {
-			return sources.Tariff{}, nil
+			return sources.Estimate{}, nil
 		}
 		tariff, err := price(ctx, q)
 		if c.unavailable(err) {
-			return sources.Tariff{}, warnIfFailed(q.Watcher, err, consequence)
+			return sources.Estimate{}, warnIfFailed(q.Watcher, err, consequence)
 		}
 		return tariff, err
 	}

@@ -102,7 +102,7 @@ func (o customObject) outerStream(c *client, name string, links []objectLink) so
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + " that is linked to " + links[0].middle.Name + ".", Kind: sources.Snapshot,
 		Columns: o.keyColumns(), Key: []string{o.key()}, TimeColumn: "updatedAt", Entity: true, Daily: true, People: o.people(),
-		Prepare: s.prepare, Read: s.read, Price: s.price, Abandon: s.abandon,
+		Prepare: s.prepare, Read: s.read, Estimate: s.price, Abandon: s.abandon,
 	}
 	for _, link := range links {
 		stream.Joins = append(stream.Joins, link.to)
@@ -274,13 +274,13 @@ func (s *outerRecords) readByLead(ctx context.Context, task sources.Task, rows *
 	return walk.run(ctx)
 }
 
-func (s *outerRecords) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (s *outerRecords) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	cost, err := s.exportsCost(ctx, q)
 	cost.Calls += int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
-	return sources.Tariff{Read: cost, AtLeast: true}, err
+	return sources.Estimate{Read: cost, AtLeast: true}, err
 }
 
-func (s *outerRecords) exportsCost(ctx context.Context, q sources.Inquiry) (cost sources.Cost, err error) {
+func (s *outerRecords) exportsCost(ctx context.Context, q sources.EstimateRequest) (cost sources.Cost, err error) {
 	if s.lacksChangeFilter(missingObjectFilterMemory) {
 		return keyWalk{client: s.client}.cost(ctx, q)
 	}

@@ -66,9 +66,9 @@ func (c *client) resumeCost(ctx context.Context, w sources.Watcher, e export, id
 }
 
 // priceWindows is the Price of a stream that makes one export for each window and each count.
-func (c *client) priceWindows(e export) func(context.Context, sources.Inquiry) (sources.Tariff, error) {
-	return func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
-		var tariff sources.Tariff
+func (c *client) priceWindows(e export) func(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
+	return func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+		var tariff sources.Estimate
 		if !c.surveyPriced {
 			tariff.Once.Calls, c.surveyPriced = callsPerSurvey, true
 		}
@@ -92,7 +92,7 @@ func listingCost(parents int) sources.Cost {
 	return sources.Cost{Calls: 2 * (parents/offsetPageSize + 1)}
 }
 
-func (m *members) price(ctx context.Context, q sources.Inquiry) (tariff sources.Tariff, err error) {
+func (m *members) price(ctx context.Context, q sources.EstimateRequest) (tariff sources.Estimate, err error) {
 	at := memberPosition{Selection: m.programs}
 	if len(q.Positions) > 0 {
 		if at, err = sources.Resume(sources.Task{Position: q.Positions[0]}, at); err != nil {
@@ -121,18 +121,18 @@ func (m *members) price(ctx context.Context, q sources.Inquiry) (tariff sources.
 }
 
 // pricePerParent is the Price of a stream that takes at least a call for each row of a list.
-func (c *client) pricePerParent(of list) func(context.Context, sources.Inquiry) (sources.Tariff, error) {
-	return func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (c *client) pricePerParent(of list) func(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
+	return func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 		parents, err := of.parents(ctx, c, q.Watcher)
-		return sources.Tariff{Read: listingCost(len(parents)).Plus(len(parents), sources.Cost{Calls: 1}), AtLeast: true}, keepIfNotFound(q.Watcher, err)
+		return sources.Estimate{Read: listingCost(len(parents)).Plus(len(parents), sources.Cost{Calls: 1}), AtLeast: true}, keepIfNotFound(q.Watcher, err)
 	}
 }
 
 // priceFeed is a paging token and a page for each feed that the deleted leads take.
-func (c *client) priceFeed(context.Context, sources.Inquiry) (sources.Tariff, error) {
+func (c *client) priceFeed(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
 	feed, feeds := sources.Cost{Calls: 2}, 2
 	if c.exportsMerges() {
 		feeds = 1
 	}
-	return sources.Tariff{Read: sources.Cost{}.Plus(feeds, feed), Count: feed, AtLeast: true}, nil
+	return sources.Estimate{Read: sources.Cost{}.Plus(feeds, feed), Count: feed, AtLeast: true}, nil
 }

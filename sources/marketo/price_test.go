@@ -14,10 +14,10 @@ import (
 )
 
 // wantTruePrice quotes a sync, runs it, and compares the two.
-func (a *account) wantTruePrice(when string) sync.Quote {
+func (a *account) wantTruePrice(when string) sync.Estimate {
 	a.tb.Helper()
 	a.Stats() // It starts the counts anew.
-	quotes := a.Price()
+	quotes := a.Estimate()
 	for _, q := range quotes {
 		if q.Err != nil {
 			a.tb.Fatal(q.Err)
@@ -81,7 +81,7 @@ func TestSharedExportsArePricedOnceAndInTurn(t *testing.T) {
 		}
 		for _, streams := range []string{"[companies, sales_persons]", alone} {
 			a.set("streams: " + streams)
-			q := sync.Total(a.Price())
+			q := sync.Total(a.Estimate())
 			if takes := q.Ends.Sub(a.clock.Now()); q.Exports != 4 || q.Bytes == nil || *q.Bytes > bytes || *q.Bytes < bytes/2 || takes < 20*time.Minute || takes > 25*time.Minute {
 				t.Errorf("%s took %d bytes, and is quoted at %+v", streams, bytes, q)
 			}
@@ -95,7 +95,7 @@ func TestPriceExpectsAMissingFilterToStayMissing(t *testing.T) {
 		a.Inject(code("create.json", "1035", "Unsupported filter type for target subscription", 1))
 		a.MustSync()
 		a.clock.Advance(8 * day)
-		if q := a.Price()[0]; q.Exports < 7 || q.Bytes == nil {
+		if q := a.Estimate()[0]; q.Exports < 7 || q.Bytes == nil {
 			t.Errorf("%s: with the filter due to be tried again, quoted %+v", stream, q)
 		}
 		a.MustSync()
@@ -129,7 +129,7 @@ func TestPriceAllowsForASmallBudget(t *testing.T) {
 
 func TestPriceWithoutTheFeedHasNoSize(t *testing.T) {
 	a := small(t, sim.Options{Denied: []string{"Read-Only Activity"}}, "[leads, activities]")
-	if quotes := a.Price(); quotes[0].Bytes != nil || !quotes[0].MoreExports || quotes[1].Err == nil {
+	if quotes := a.Estimate(); quotes[0].Bytes != nil || !quotes[0].MoreExports || quotes[1].Err == nil {
 		t.Errorf("quoted %+v", quotes)
 	}
 }
@@ -148,11 +148,11 @@ func TestARunningEnginePricesWhatIsProposed(t *testing.T) {
 		}
 	}
 	week := span.Range{From: t0.Add(-30 * day), To: t0.Add(-23 * day)}
-	some, err := engine.Price(t.Context(), "marketo_activities", sync.Proposal{Refetch: week})
+	some, err := engine.Estimate(t.Context(), "marketo_activities", sync.Proposal{Refetch: week})
 	if err != nil || some.Exports != 1 || some.Calls != 10 || some.Ranges.Length() != week.Length() {
 		t.Fatalf("a week: %+v, %v", some, err)
 	}
-	all, err := engine.Price(t.Context(), "marketo_activities", sync.Proposal{Restart: true})
+	all, err := engine.Estimate(t.Context(), "marketo_activities", sync.Proposal{Restart: true})
 	if err != nil || all.Exports != 4 || *all.Bytes / *some.Bytes != 10 {
 		t.Errorf("all: %+v, %v", all, err)
 	}

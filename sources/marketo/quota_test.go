@@ -159,7 +159,7 @@ func TestARestartCancelsTheExportThatIsNoLongerWanted(t *testing.T) {
 func TestAYearTakesThirteenExportsForEachStreamAsPriced(t *testing.T) {
 	for _, lag := range []string{"1h", "1d"} {
 		a := newAccount(t, sim.Options{}, plainDays(365), "start_date: 365d, all_leads: false, streams: [leads, activities], poll_interval: 1s, lag: "+lag)
-		quoted := sync.Total(a.Price()).Exports
+		quoted := sync.Total(a.Estimate()).Exports
 		a.MustSync()
 		if exports := a.Stats().Exports; len(exports) != 26 || quoted != 26 {
 			t.Errorf("with a lag of %s it quoted %d exports, and made %d: %s", lag, quoted, len(exports), windows(exports))

@@ -23,7 +23,7 @@ func TestALongQueryIsPosted(t *testing.T) {
 	c := config{Settings: settings, endpoint: endpoint, clientID: sim.ClientID, clientSecret: sim.ClientSecret}.
 		newClient(sources.Env{Clock: clock.Real{}, Memory: &sources.Scratch{}})
 	query := url.Values{"filterType": {"id"}, "filterValues": {"7"}, "fields": {strings.Repeat("id,", 3000) + "id"}}
-	w := sources.Errand("test", slog.New(slog.DiscardHandler), c.Clock)
+	w := sources.LogWatcher("test", slog.New(slog.DiscardHandler), c.Clock)
 	page, err := fetch[json.RawMessage](t.Context(), c, w, request{path: "/rest/v1/leads.json", query: query, unbudgeted: true})
 	if err != nil || len(page.Result) != 1 {
 		t.Errorf("%s, %v", page.Result, err)

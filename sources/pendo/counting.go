@@ -19,7 +19,7 @@ var (
 )
 
 // countForm is one way to ask for a count. Pendo documents little, so each stream has several, best first.
-type countForm func() ([]sources.Census, error)
+type countForm func() ([]sources.RowCount, error)
 
 // formChoice is where to start among a stream's forms.
 type formChoice struct {
@@ -33,7 +33,7 @@ func formKey(stream string) string { return "count_form_" + stream }
 func (c *client) hasCounted(stream string) bool { return c.memory.Recall(formKey(stream)) != nil }
 
 // countBy uses the first form that Pendo answers, and remembers it. If there is none, later calls try only the last for a day.
-func (c *client) countBy(ctx context.Context, stream string, forms ...countForm) (counts []sources.Census, err error) {
+func (c *client) countBy(ctx context.Context, stream string, forms ...countForm) (counts []sources.RowCount, err error) {
 	now, choice := c.gate.Now(), sources.Recall(c.memory, formKey(stream), formChoice{})
 	was := choice
 	if !now.Before(choice.Until) || choice.Form < 0 || choice.Form >= len(forms) {

@@ -29,9 +29,9 @@ type eventCounter struct {
 }
 
 // windowCount counts what a query selects, which is the scope.
-type windowCount func(context.Context, query, row.Scope) ([]sources.Census, error)
+type windowCount func(context.Context, query, row.Scope) ([]sources.RowCount, error)
 
-func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
 	c := &eventCounter{eventStream: s, task: task, scope: row.Scope{Only: withinApps(task.Parts)}}
 	if s.tags != nil {
 		if _, _, err := s.tags.current(ctx, task.Watcher); err != nil {
@@ -44,7 +44,7 @@ func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.C
 		}
 	}
 	form := func(count windowCount) countForm {
-		return func() ([]sources.Census, error) { return c.inHalves(ctx, task.Window, count) }
+		return func() ([]sources.RowCount, error) { return c.inHalves(ctx, task.Window, count) }
 	}
 	if !s.totals() {
 		return s.client.countBy(ctx, s.name, form(c.timed(true)), form(c.timed(false)), form(c.rowsOnly))
@@ -54,7 +54,7 @@ func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.C
 }
 
 // inHalves halves a window for as long as it is too much for Pendo.
-func (c *eventCounter) inHalves(ctx context.Context, window span.Range, count windowCount) ([]sources.Census, error) {
+func (c *eventCounter) inHalves(ctx context.Context, window span.Range, count windowCount) ([]sources.RowCount, error) {
 	scope := c.scope
 	scope.Window = window
 	stored, err := c.task.Stored.Rows(scope)
@@ -78,14 +78,14 @@ func (c *eventCounter) inHalves(ctx context.Context, window span.Range, count wi
 	return append(counts, later...), err
 }
 
-func (c *eventCounter) rowsOnly(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
+func (c *eventCounter) rowsOnly(ctx context.Context, q query, scope row.Scope) ([]sources.RowCount, error) {
 	rows, err := c.client.countRows(ctx, c.task.Watcher, q, countStep)
-	return []sources.Census{{Scope: scope, Rows: rows}}, err
+	return []sources.RowCount{{Scope: scope, Rows: rows}}, err
 }
 
 // timed adds up the events' times too, or a late event and a deleted one would cancel.
 func (c *eventCounter) timed(withRows bool) windowCount {
-	return func(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
+	return func(ctx context.Context, q query, scope row.Scope) ([]sources.RowCount, error) {
 		fields := step{sumName(c.time): step{"sum": c.time}}
 		if withRows {
 			fields["rows"] = countStep
@@ -93,7 +93,7 @@ func (c *eventCounter) timed(withRows bool) windowCount {
 		q.summary = step{"reduce": fields}
 		object, err := c.client.summarize(ctx, c.task.Watcher, q)
 		if err != nil || object == nil {
-			return []sources.Census{{Scope: scope, Sums: []int64{0}}}, err
+			return []sources.RowCount{{Scope: scope, Sums: []int64{0}}}, err
 		}
 		text := string(jsonrow.Member(object, sumName(c.time)))
 		sum, err := strconv.ParseFloat(strings.Replace(text, "null", "0", 1), 64)
@@ -111,7 +111,7 @@ func (c *eventCounter) timed(withRows bool) windowCount {
 		if err == nil && (rows < max(least, 0) || rows > most) {
 			err = fmt.Errorf("%w: its sum is not that of %d times", errNonsense, rows)
 		}
-		census := sources.Census{Scope: scope, Rows: rows}
+		census := sources.RowCount{Scope: scope, Rows: rows}
 		const exactUpTo, mostSum = 1 << 53, 1 << 62
 		if sum < mostSum {
 			census.Sums = []int64{int64(sum)}
@@ -119,26 +119,26 @@ func (c *eventCounter) timed(withRows bool) windowCount {
 		if sum >= exactUpTo {
 			census.Slack = rows * int64(sum/exactUpTo+1) // Each addition may have rounded.
 		}
-		return []sources.Census{census}, err
+		return []sources.RowCount{census}, err
 	}
 }
 
-func (c *eventCounter) byHour(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
+func (c *eventCounter) byHour(ctx context.Context, q query, scope row.Scope) ([]sources.RowCount, error) {
 	return c.hours(ctx, q, scope, true)
 }
 
-func (c *eventCounter) reduced(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
+func (c *eventCounter) reduced(ctx context.Context, q query, scope row.Scope) ([]sources.RowCount, error) {
 	q.summary = step{"reduce": reducers(true)}
 	whole := emptyCensus(scope)
 	object, err := c.client.summarize(ctx, c.task.Watcher, q)
 	if err == nil && object != nil {
 		err = addFigures(&whole, object, true)
 	}
-	return []sources.Census{whole}, err
+	return []sources.RowCount{whole}, err
 }
 
 // sumsThenRows takes two calls, and only steps that Pendo's own examples use.
-func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope row.Scope) ([]sources.Census, error) {
+func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope row.Scope) ([]sources.RowCount, error) {
 	hours, err := c.hours(ctx, q, scope, false)
 	if err != nil {
 		return nil, err
@@ -153,11 +153,11 @@ func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope row.Scop
 	if err == nil {
 		err = plausible(whole)
 	}
-	return []sources.Census{whole}, err
+	return []sources.RowCount{whole}, err
 }
 
 // hours gives a census for each hour of UTC, whenever the subscription's hours begin.
-func (c *eventCounter) hours(ctx context.Context, q query, scope row.Scope, withRows bool) (hours []sources.Census, err error) {
+func (c *eventCounter) hours(ctx context.Context, q query, scope row.Scope, withRows bool) (hours []sources.RowCount, err error) {
 	q.summary = step{"group": step{"group": []string{c.time}, "fields": reducers(withRows)}}
 	window, first, seen := scope.Window, scope.Window.From.Truncate(time.Hour), map[int64]bool{}
 	begin := func() {
@@ -179,8 +179,8 @@ func (c *eventCounter) hours(ctx context.Context, q query, scope row.Scope, with
 	return hours, err
 }
 
-func emptyCensus(scope row.Scope) sources.Census {
-	return sources.Census{Scope: scope, Sums: make([]int64, len(summed))}
+func emptyCensus(scope row.Scope) sources.RowCount {
+	return sources.RowCount{Scope: scope, Sums: make([]int64, len(summed))}
 }
 
 // sumName differs from the field's own, so that a plain row is never taken for a summary.
@@ -197,7 +197,7 @@ func reducers(withRows bool) step {
 	return fields
 }
 
-func addFigures(census *sources.Census, object []byte, withRows bool) error {
+func addFigures(census *sources.RowCount, object []byte, withRows bool) error {
 	for i, field := range summed {
 		if string(jsonrow.Member(object, sumName(field))) == "null" {
 			continue // No row had the field.
@@ -219,7 +219,7 @@ func addFigures(census *sources.Census, object []byte, withRows bool) error {
 	return plausible(*census)
 }
 
-func plausible(census sources.Census) error {
+func plausible(census sources.RowCount) error {
 	if census.Rows == 0 && census.Sums[0] > 0 {
 		return fmt.Errorf("%w: it has events but no rows", errNonsense)
 	}

@@ -33,7 +33,7 @@ func (e events) stream(c *client) sources.Stream {
 	s := &eventStream{events: e, client: c, tags: c.tags[e.tagList]}
 	stream := sources.Stream{
 		Name: e.name, Doc: e.doc, Kind: sources.Windowed, Columns: layout.Columns,
-		Key: []string{row.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id}, Realm: appField,
+		Key: []string{row.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id}, Partition: appField,
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			plan := sources.Plan{
 				Parts:     c.apps,
@@ -57,7 +57,7 @@ func (e events) stream(c *client) sources.Stream {
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, s.read(ctx, task)
 		},
-		Count: s.count, Price: s.price,
+		Count: s.count, Estimate: s.price,
 	}
 	stream.Sums = []string{e.time}
 	if e.totals() {

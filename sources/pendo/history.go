@@ -39,7 +39,7 @@ func (history) stream(c *client) sources.Stream {
 	refusals := &refusals{client: c}
 	return sources.Stream{
 		Name: "visitor_history", Doc: "One row per step of a visitor's sessions. It costs a call per visitor and day.", Kind: sources.Windowed,
-		Columns: layout.Columns, Key: []string{"visitorId", row.DerivedKey}, TimeColumn: "ts", Realm: appField, Price: c.priceHistory,
+		Columns: layout.Columns, Key: []string{"visitorId", row.DerivedKey}, TimeColumn: "ts", Partition: appField, Estimate: c.priceHistory,
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			// One call gives 24 hours.
 			windows := sources.Sizing{Shortest: day, Longest: day, Align: time.Hour}

@@ -25,7 +25,7 @@ func (l list) stream(c *client) sources.Stream {
 		plan.Selection, realm, apps = c.selection(false), appField, c.apps
 	}
 	return sources.Stream{
-		Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, TimeColumn: "lastUpdatedAt", Entity: true, Realm: realm,
+		Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, TimeColumn: "lastUpdatedAt", Entity: true, Partition: realm,
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return plan, nil },
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns})

@@ -57,8 +57,10 @@ func (p people) stream(c *client) sources.Stream {
 			justRead.Store(true)
 			return sources.Outcome{}, p.read(ctx, c, task, rows)
 		},
-		Price: func(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) { return p.price(ctx, c, q) },
-		Count: func(ctx context.Context, task sources.Task) ([]sources.Census, error) {
+		Estimate: func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+			return p.price(ctx, c, q)
+		},
+		Count: func(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
 			return p.count(ctx, c, task, justRead.Load())
 		},
 	}

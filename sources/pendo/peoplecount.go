@@ -8,7 +8,7 @@ import (
 )
 
 // count gives the number of rows that the file should have as of the task's position.
-func (p people) count(ctx context.Context, c *client, task sources.Task, justRead bool) ([]sources.Census, error) {
+func (p people) count(ctx context.Context, c *client, task sources.Task, justRead bool) ([]sources.RowCount, error) {
 	at, err := sources.Resume(task, peoplePosition{})
 	if err != nil {
 		return nil, err
@@ -23,10 +23,10 @@ func (p people) count(ctx context.Context, c *client, task sources.Task, justRea
 	}
 	pages := byID{source: p.kind + "s", id: p.kind + "Id", params: params, limit: c.pageLimit, changedSince: at.Previous.Add(-c.Lag)}
 	form := func(summary step) countForm {
-		return func() ([]sources.Census, error) {
+		return func() ([]sources.RowCount, error) {
 			q := query{source: pages.source, params: params, doubtEmpty: stored > 0, timeouts: timeoutsBeforeNarrowing}
 			rows, err := c.countRows(ctx, task.Watcher, q, summary)
-			return []sources.Census{{Rows: rows + at.Outside}}, err
+			return []sources.RowCount{{Rows: rows + at.Outside}}, err
 		}
 	}
 	counts, err := c.countBy(ctx, pages.source, form(countStep), form(step{"reduce": step{"count": step{"count": pages.id}}}))

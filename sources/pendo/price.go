@@ -35,15 +35,15 @@ func (c *client) countCheaply(ctx context.Context, w sources.Watcher, queries ..
 }
 
 // paged is the tariff of reads that take a call each, and one more for each full page.
-func (c *client) paged(rows *int64) sources.Tariff {
-	tariff := sources.Tariff{Read: oneCall, Count: oneCall, Rows: rows, AtLeast: rows == nil}
+func (c *client) paged(rows *int64) sources.Estimate {
+	tariff := sources.Estimate{Read: oneCall, Count: oneCall, Rows: rows, AtLeast: rows == nil}
 	if rows != nil {
 		tariff.Once.Calls = int(*rows / int64(c.pageLimit))
 	}
 	return tariff
 }
 
-func (s *eventStream) price(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (s *eventStream) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	var queries []query
 	for _, due := range q.Due {
 		for !due.Empty() {
@@ -59,14 +59,14 @@ func (s *eventStream) price(ctx context.Context, q sources.Inquiry) (sources.Tar
 	return tariff, ctx.Err()
 }
 
-func (p people) price(ctx context.Context, c *client, q sources.Inquiry) (sources.Tariff, error) {
+func (p people) price(ctx context.Context, c *client, q sources.EstimateRequest) (sources.Estimate, error) {
 	params, selection := p.scope(c)
 	pages := byID{source: p.kind + "s", id: p.kind + "Id", params: params}
 	var after string
 	for _, position := range q.Positions {
 		at, err := sources.Resume(sources.Task{Position: position}, peoplePosition{})
 		if err != nil {
-			return sources.Tariff{}, err
+			return sources.Estimate{}, err
 		}
 		if at.Selection != selection {
 			continue
@@ -80,10 +80,10 @@ func (p people) price(ctx context.Context, c *client, q sources.Inquiry) (source
 }
 
 // priceHistory counts the visitors that a day's read would ask about, which are more the older the day is, in the middle of what is due.
-func (c *client) priceHistory(ctx context.Context, q sources.Inquiry) (sources.Tariff, error) {
+func (c *client) priceHistory(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	kept := q.Due.Without(span.Range{To: c.historyKeptFrom()})
 	if len(kept) == 0 {
-		return sources.Tariff{}, nil
+		return sources.Estimate{}, nil
 	}
 	var calls int
 	for _, due := range kept {
@@ -96,5 +96,5 @@ func (c *client) priceHistory(ctx context.Context, q sources.Inquiry) (sources.T
 		}
 		calls += days * int(*count+1)
 	}
-	return sources.Tariff{Once: sources.Cost{Calls: calls}}, nil
+	return sources.Estimate{Once: sources.Cost{Calls: calls}}, nil
 }

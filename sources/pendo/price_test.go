@@ -13,7 +13,7 @@ func TestPriceIsWhatFollows(t *testing.T) {
 		t.Run(stream, func(t *testing.T) {
 			s := newSubscription(t, sim.Options{}, sim.Generate(days(20)), "start_date: 21d, streams: "+stream)
 			for _, when := range []string{"fresh", "after a sync"} {
-				q := s.Price()[0]
+				q := s.Estimate()[0]
 				before := s.Stats().Requests
 				s.MustSync()
 				calls := s.Stats().Requests - before
@@ -31,8 +31,8 @@ func TestPriceIsWhatFollows(t *testing.T) {
 
 func TestPriceWithoutCountsIsAFloor(t *testing.T) {
 	s := newSubscription(t, sim.Options{UnknownSteps: []string{"count"}}, sim.Generate(days(3)), "start_date: 4d, streams: [events, visitors, visitor_history]")
-	for _, q := range s.Price() {
-		if q.Err != nil || q.Rows != nil || !q.MoreCalls || q.Calls == 0 || !sync.Total([]sync.Quote{q}).MoreCalls {
+	for _, q := range s.Estimate() {
+		if q.Err != nil || q.Rows != nil || !q.MoreCalls || q.Calls == 0 || !sync.Total([]sync.Estimate{q}).MoreCalls {
 			t.Errorf("quoted %+v", q)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"tapdeck/sources/row"
 )
 
-func (l *list) count(ctx context.Context, task sources.Task) ([]sources.Census, error) {
-	census := sources.Census{Scope: row.Scope{Window: task.Window}}
+func (l *list) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
+	census := sources.RowCount{Scope: row.Scope{Window: task.Window}}
 	var err error
 	switch {
 	case l.parent != "":
@@ -23,7 +23,7 @@ func (l *list) count(ctx context.Context, task sources.Task) ([]sources.Census, 
 	default:
 		census.Rows, err = l.totalOf(ctx, task.Watcher, ask{})
 	}
-	return []sources.Census{census}, err
+	return []sources.RowCount{census}, err
 }
 
 func (l *list) totalOf(ctx context.Context, watcher sources.Watcher, a ask) (int64, error) {

@@ -8,9 +8,9 @@ import (
 )
 
 // price goes by the first page. Its calls are a floor, since a list may be read twice and a child may have pages.
-func (l *list) price(ctx context.Context, inquiry sources.Inquiry) (tariff sources.Tariff, err error) {
+func (l *list) price(ctx context.Context, inquiry sources.EstimateRequest) (tariff sources.Estimate, err error) {
 	one := sources.Cost{Calls: 1}
-	tariff = sources.Tariff{Read: one, Count: one, AtLeast: true}
+	tariff = sources.Estimate{Read: one, Count: one, AtLeast: true}
 	task := sources.Task{Window: span.Range{From: inquiry.Start}}
 	if len(inquiry.Positions) > 0 || (l.cursor.given() && !l.startOf(task).IsZero()) {
 		return tariff, nil // Only a part of the list is due.

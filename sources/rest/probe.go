@@ -56,7 +56,7 @@ type probe struct {
 func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Clock) (Draft, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	p := &probe{target: target, watcher: impatient{sources.Errand("probe", log, clk), clk, cancel}}
+	p := &probe{target: target, watcher: impatient{sources.LogWatcher("probe", log, clk), clk, cancel}}
 	c, r := target.config()
 	p.list = &list{client: c.connect(sources.Env{Name: target.source, Clock: clk, Observe: p.tally}), resource: r}
 	if err := p.findRecords(ctx); err != nil {

@@ -115,7 +115,7 @@ func (c *config) open(env sources.Env) sources.Source {
 func (l *list) stream() sources.Stream {
 	s := sources.Stream{
 		Name: l.name, Doc: fmt.Sprintf("One row per record of %s.", l.path), Kind: sources.Snapshot,
-		Key: l.tableKey(), Entity: true, People: sources.People{AnyEmail: true}, Prepare: l.prepare, Read: l.readWhole, Price: l.price,
+		Key: l.tableKey(), Entity: true, People: sources.People{AnyEmail: true}, Prepare: l.prepare, Read: l.readWhole, Estimate: l.price,
 	}
 	for _, field := range s.Key {
 		s.Columns = append(s.Columns, row.Column{Name: field, Type: row.Any})
@@ -127,7 +127,7 @@ func (l *list) stream() sources.Stream {
 	case l.parent != "":
 		s.Read, s.Joins = l.readChildren, l.key
 	case l.cursor.windowed():
-		s.Kind, s.TimeColumn, s.Read, s.Price = sources.Windowed, timeColumn.Name, l.readWindow, nil
+		s.Kind, s.TimeColumn, s.Read, s.Estimate = sources.Windowed, timeColumn.Name, l.readWindow, nil
 		s.Columns = append(s.Columns, timeColumn)
 	case l.cursor.given():
 		s.Kind, s.TimeColumn, s.Read = sources.Cursor, timeColumn.Name, l.readChanges

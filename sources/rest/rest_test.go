@@ -410,12 +410,12 @@ func TestAMistakeInTheConfigNamesItsKey(t *testing.T) {
 func TestAPriceGoesByTheTotalAndThePageSize(t *testing.T) {
 	x := newTrial(t, 30)
 	x.Configure(fmt.Sprintf("sources: {shop: {type: rest, endpoint: %q, resources: {orders: {key: id, %s, %s}, notes: {parent: orders, key: n, path: '/orders/{name}/notes'}}}}", x.url, byPage, changes))
-	quotes := x.Price()
+	quotes := x.Estimate()
 	if notes, orders := quotes[0], quotes[1]; notes.Calls != 8+30 || orders.Calls != 8 || orders.Rows == nil || *orders.Rows != 30 || len(x.requests) != 2 {
 		t.Errorf("%d calls gave %+v", len(x.requests), quotes)
 	}
 	x.MustSync()
-	if changes := x.Price()[1]; changes.Calls != 1 || changes.Rows != nil {
+	if changes := x.Estimate()[1]; changes.Calls != 1 || changes.Rows != nil {
 		t.Errorf("a second pass is priced as %+v", changes)
 	}
 }

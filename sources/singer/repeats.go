@@ -85,7 +85,7 @@ func (r *repeats) settle(ctx context.Context, succeeded bool) error {
 		if err = cmp.Or(err, r.out.DropRepeated(table, which)); err != nil {
 			return err
 		}
-		unsaved := span.Range{From: note.Since, To: now}.Since(r.stamps.Vouched())
+		unsaved := span.Range{From: note.Since, To: now}.Since(r.stamps.Checkpointed())
 		r.open[table] = repeatsNote{Repeats: sources.Repeats{Written: note.Written.With(unsaved)}}
 	}
 	if succeeded {

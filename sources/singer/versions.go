@@ -86,7 +86,7 @@ func (v *versions) recover(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		changed, note.Unsaved = true, note.Unsaved.With(span.Range{From: note.Since, To: now}.Since(v.out.Vouched()))
+		changed, note.Unsaved = true, note.Unsaved.With(span.Range{From: note.Since, To: now}.Since(v.out.Checkpointed()))
 		if note.Pending != "" && note.Replaces {
 			err = v.discardUnsaved(table)
 		}

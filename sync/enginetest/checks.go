@@ -99,7 +99,7 @@ func (t *trial) syncThroughOddReplies(given map[int]int, held bool) bool {
 // dispensable picks a row that is not the last of its realm, whose loss would rightly be withheld.
 func (t *trial) dispensable(rows []Row) Row {
 	for i, row := range rows {
-		if slices.ContainsFunc(rows[i+1:], func(other Row) bool { return other[t.stream.Realm] == row[t.stream.Realm] }) {
+		if slices.ContainsFunc(rows[i+1:], func(other Row) bool { return other[t.stream.Partition] == row[t.stream.Partition] }) {
 			return row
 		}
 	}
@@ -144,7 +144,7 @@ func checkDeletions(tb testing.TB, s Subject, stream sources.Stream) {
 	rest := slices.Clone(t.account.Rows())
 	syncWithout(rest)
 	t.want(rest, "after the loss of every row")
-	if t.Status(t.table).Withheld.Rows == 0 {
+	if t.Status(t.table).PendingDeletions.Rows == 0 {
 		tb.Error("the loss of every row is not shown as withheld")
 	}
 	t.Options.RestartBackfill, t.Options.AcceptDeletions = false, true

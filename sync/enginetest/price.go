@@ -7,8 +7,8 @@ import (
 	"tapdeck/sync"
 )
 
-// Price quotes the next Sync.
-func (r *Harness) Price() []sync.Quote {
+// Estimate quotes the next Sync.
+func (r *Harness) Estimate() []sync.Estimate {
 	r.tb.Helper()
 	var saved storage.Saved
 	if _, err := os.Stat(r.Path); err == nil {
@@ -16,5 +16,5 @@ func (r *Harness) Price() []sync.Quote {
 			r.tb.Fatal(err)
 		}
 	}
-	return sync.Price(r.tb.Context(), saved, r.sources, r.Options)
+	return sync.EstimateAll(r.tb.Context(), saved, r.sources, r.Options)
 }

@@ -152,24 +152,24 @@ func (h *held) within(scope row.Scope) []string {
 // Absent says what Retire would take.
 func (s *Sink) Absent(name string, scope row.Scope, since time.Time) (storage.Absence, error) {
 	t := s.streams[name]
-	absence, parents := storage.Absence{Realms: map[string]storage.Share{}, Live: t.size()}, map[string]bool{}
+	absence, parents := storage.Absence{Partitions: map[string]storage.Share{}, Live: t.size()}, map[string]bool{}
 	for _, key := range t.held.within(scope) {
 		row := t.held.rows[key]
-		share := absence.Realms[row.Realm]
+		share := absence.Partitions[row.Realm]
 		if row.Sent >= since.UnixMilli() {
 			share.Present++
 		} else if share.Absent++; scope.Parent != "" {
 			parent, _ := t.held.fieldText(key, scope.Parent)
 			parents[parent] = true
 		}
-		absence.Realms[row.Realm] = share
+		absence.Partitions[row.Realm] = share
 	}
 	absence.Parents = slices.Sorted(maps.Keys(parents))
 	return absence, nil
 }
 
-// Retire sends the deletion of the rows in scope that were last sent before since, except in the spared realms.
-func (s *Sink) Retire(name string, scope row.Scope, since time.Time, spared []string) (change storage.Change, err error) {
+// RemoveAbsent sends the deletion of the rows in scope that were last sent before since, except in the spared realms.
+func (s *Sink) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (change storage.Change, err error) {
 	t := s.streams[name]
 	for _, key := range t.held.within(scope) {
 		if record := t.held.rows[key]; record.Sent < since.UnixMilli() && !slices.Contains(spared, record.Realm) {

@@ -70,7 +70,7 @@ func (s *Sink) Define(table storage.Table) (_ storage.Change, err error) {
 	}
 	t := s.stream(table.Name())
 	if t.held == nil && isReadWhole(table.Stream) {
-		if t.held, err = unpack(s.committed.Keys[t.name], table.Stream.Realm, t.log); err != nil {
+		if t.held, err = unpack(s.committed.Keys[t.name], table.Stream.Partition, t.log); err != nil {
 			return storage.Change{}, err
 		}
 	}

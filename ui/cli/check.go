@@ -51,7 +51,7 @@ func (p *program) openAside(cfg *config.Config, s config.Source) (sources.Source
 	if source.Now == nil {
 		source.Now = p.Clock.Now
 	}
-	return source, sources.Errand(s.Name, p.log, p.Clock)
+	return source, sources.LogWatcher(s.Name, p.log, p.Clock)
 }
 
 // checkup is what checking one source found.
@@ -74,9 +74,9 @@ func (p *program) examine(ctx context.Context, cfg *config.Config, s config.Sour
 	if len(c.findings) > 0 && c.findings[0].Err != nil {
 		return c
 	}
-	if source.Survey == nil || source.Usage == nil {
+	if source.RefreshUsage == nil || source.Usage == nil {
 		c.noUsage = "this source reports none"
-	} else if err := source.Survey(ctx, w); err != nil {
+	} else if err := source.RefreshUsage(ctx, w); err != nil {
 		c.noUsage = "unknown: " + err.Error()
 	} else {
 		c.usage = new(source.Usage())

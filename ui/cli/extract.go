@@ -47,7 +47,7 @@ are. Days are in the config's timezone. A stream that is read by time goes back
 			if err != nil {
 				return err
 			}
-			options.Question = &put.Question
+			options.Extract = &put.Extract
 			if priceOnly {
 				return p.printPrice(cmd.Context(), cfg, options, false)
 			}
@@ -97,14 +97,14 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 	if p.bars != nil {
 		options.Log = p.bars.log()
 		if quotes, err := p.quotes(ctx, cfg, options); err == nil && len(quotes) == 1 && quotes[0].Err == nil {
-			p.log.Info(quotes[0].Stream + ": " + advice.Price(quotes[0], p.Clock.Now().In(cfg.Timezone)))
+			p.log.Info(quotes[0].Stream + ": " + advice.Estimate(quotes[0], p.Clock.Now().In(cfg.Timezone)))
 		}
 	}
 	// It is written before the engine ends, which gives back the rows that were copied from the sync's table.
 	var unwritten error
 	var summary string
 	endBars := func() {}
-	options.Question.Deliver = func(ctx context.Context, answer sync.Answer) error {
+	options.Extract.Deliver = func(ctx context.Context, answer sync.Answer) error {
 		endBars()
 		summary, unwritten = p.writeAnswer(ctx, cfg, answer, to)
 		return nil

@@ -48,8 +48,8 @@ func troubleOf(s sync.StreamStatus, now time.Time, maxAge time.Duration) string 
 		return "has a gap of " + show.Duration(s.Timeline.Gaps.Length())
 	case s.LastPass.IsZero() || s.Progress < 1:
 		return "has not finished its last read"
-	case s.Withheld.Rows > 0:
-		return "keeps " + show.Plural(s.Withheld.Rows, "row") + " that the source no longer shows"
+	case s.PendingDeletions.Rows > 0:
+		return "keeps " + show.Plural(s.PendingDeletions.Rows, "row") + " that the source no longer shows"
 	case age > maxAge:
 		return fmt.Sprintf("is stale: its last pass ended %s ago, and --max-age is %s", show.Duration(age), show.Duration(maxAge))
 	default:

@@ -115,16 +115,16 @@ func (p *program) firstPrice(ctx context.Context, cfg *config.Config) string {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the source took too long to say"))
 	defer cancel()
 	_, _ = fmt.Fprintln(p.Out, "\nWorking out the price of the first sync…")
-	quotes, now := sync.Price(ctx, storage.Saved{}, engineSources(cfg), sync.Options{Clock: p.Clock}), p.Clock.Now().In(cfg.Timezone)
+	quotes, now := sync.EstimateAll(ctx, storage.Saved{}, engineSources(cfg), sync.Options{Clock: p.Clock}), p.Clock.Now().In(cfg.Timezone)
 	for _, q := range quotes {
 		q.Ends, q.Resets = (time.Time{}), 0
 		if q.Err != nil {
 			q.Err = cmp.Or(context.Cause(ctx), q.Err)
 		}
-		_, _ = fmt.Fprintln(p.Out, show.Clean("  "+q.Stream+": "+advice.Price(q, now)))
+		_, _ = fmt.Fprintln(p.Out, show.Clean("  "+q.Stream+": "+advice.Estimate(q, now)))
 	}
 	_, _ = fmt.Fprintln(p.Out)
-	return advice.Price(sync.Total(quotes), now)
+	return advice.Estimate(sync.Total(quotes), now)
 }
 
 // askUntilAccepted returns a source's part of the config once it works and its price is accepted, or once the user wants it anyway.

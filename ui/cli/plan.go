@@ -64,13 +64,13 @@ func (p *program) printPrice(ctx context.Context, cfg *config.Config, options sy
 }
 
 // quotes only reads the file, and takes one that is not there yet for empty.
-func (p *program) quotes(ctx context.Context, cfg *config.Config, options sync.Options) ([]sync.Quote, error) {
+func (p *program) quotes(ctx context.Context, cfg *config.Config, options sync.Options) ([]sync.Estimate, error) {
 	saved, err := storedFor(cfg)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fileError(err)
 	}
 	options.Clock, options.Log = p.Clock, slog.New(logs.NewText(p.Err, slog.LevelWarn))
-	return sync.Price(ctx, saved, engineSources(cfg), options), ctx.Err()
+	return sync.EstimateAll(ctx, saved, engineSources(cfg), options), ctx.Err()
 }
 
 // storedFor leaves out what a sync would forget because the host has changed, and refuses what it would refuse.
@@ -88,8 +88,8 @@ func storedFor(cfg *config.Config) (storage.Saved, error) {
 	return saved, err
 }
 
-func unpriced(quotes []sync.Quote) error {
-	var failed []sync.Quote
+func unpriced(quotes []sync.Estimate) error {
+	var failed []sync.Estimate
 	for _, q := range quotes {
 		if q.Err != nil {
 			failed = append(failed, q)
@@ -101,16 +101,16 @@ func unpriced(quotes []sync.Quote) error {
 	return fmt.Errorf("%s could not be priced; %s: %w", show.Plural(int64(len(failed)), "stream"), failed[0].Stream, failed[0].Err)
 }
 
-func writePlan(out io.Writer, quotes []sync.Quote, now time.Time) error {
+func writePlan(out io.Writer, quotes []sync.Estimate, now time.Time) error {
 	text := listing{zone: now.Location()}
 	for _, q := range quotes {
-		text.heading(q.Stream + ": " + advice.Price(q, now))
+		text.heading(q.Stream + ": " + advice.Estimate(q, now))
 		text.ranges("fetch", q.Ranges, "")
 		text.ranges("count", q.Checked, "")
 	}
 	total := sync.Total(quotes)
 	text.heading("")
-	text.heading("In all: " + advice.Price(total, now) + ".")
+	text.heading("In all: " + advice.Estimate(total, now) + ".")
 	if total.Exports > 0 && total.Bytes == nil {
 		text.heading("A first export will show the unknown sizes. A large stream takes more exports, and may take days.")
 	}
@@ -139,7 +139,7 @@ type priceReport struct {
 	Error   string   `json:"error,omitempty"`
 }
 
-func reportOfPrice(q sync.Quote) priceReport {
+func reportOfPrice(q sync.Estimate) priceReport {
 	r := priceReport{
 		Stream: q.Stream, Source: q.Source, Kind: q.Kind, Bytes: q.Bytes, Rows: q.Rows,
 		Ranges: orEmpty(q.Ranges), Counted: orEmpty(q.Checked), Resets: q.Resets, AtLeast: []string{},
@@ -173,7 +173,7 @@ func reportOfPrice(q sync.Quote) priceReport {
 	return r
 }
 
-func writePlanJSON(out io.Writer, quotes []sync.Quote) error {
+func writePlanJSON(out io.Writer, quotes []sync.Estimate) error {
 	report := struct {
 		Streams []priceReport `json:"streams"`
 		Total   priceReport   `json:"total"`

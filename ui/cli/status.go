@@ -109,8 +109,8 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		ranges("expired", s.Timeline.Expired, "")
 		ranges("expired", s.Timeline.PartlyExpired, onlyFor(s.Timeline.ShortLived))
 		ranges("gap", s.Timeline.Gaps, "")
-		if s.Withheld.Rows > 0 {
-			line("withheld", fmt.Sprintf("the deletion of %s. %s; %s", show.Plural(s.Withheld.Rows, "row"), s.Withheld.Reason, howToAccept))
+		if s.PendingDeletions.Rows > 0 {
+			line("withheld", fmt.Sprintf("the deletion of %s. %s; %s", show.Plural(s.PendingDeletions.Rows, "row"), s.PendingDeletions.Reason, howToAccept))
 		}
 		if s.Edited != "" {
 			line("edited", s.Edited)
@@ -136,7 +136,7 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 
 // caveats qualify a stream's first line, which is all that some readers see.
 func caveats(s sync.StreamStatus) (text string) {
-	if s.Withheld.Rows > 0 {
+	if s.PendingDeletions.Rows > 0 {
 		text += ", deletions withheld"
 	}
 	if s.Edited != "" {
@@ -169,11 +169,11 @@ type streamReport struct {
 	WaitUntil   time.Time     `json:"wait_until,omitzero"`
 	Note        string        `json:"note,omitempty"`
 
-	Selection     string        `json:"selection,omitempty"`
-	Withheld      sync.Withheld `json:"withheld,omitzero"`
-	Edited        string        `json:"edited,omitempty"`
-	PartlyExpired span.Ranges   `json:"partly_expired"`
-	ShortLived    string        `json:"short_lived,omitempty"`
+	Selection     string                `json:"selection,omitempty"`
+	Withheld      sync.PendingDeletions `json:"withheld,omitzero"`
+	Edited        string                `json:"edited,omitempty"`
+	PartlyExpired span.Ranges           `json:"partly_expired"`
+	ShortLived    string                `json:"short_lived,omitempty"`
 
 	Confirmed []sync.Confirmation `json:"confirmed"`
 }
@@ -194,7 +194,7 @@ func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
 			Expired: orEmpty(s.Timeline.Expired), Gaps: orEmpty(s.Timeline.Gaps),
 			LastPass: s.LastPass.UTC(), LastError: s.Failure,
 			WaitReason: s.Wait.Reason, WaitUntil: s.Wait.Until.UTC(), Note: s.Note,
-			Selection: s.Selection, Withheld: s.Withheld, Edited: s.Edited,
+			Selection: s.Selection, Withheld: s.PendingDeletions, Edited: s.Edited,
 			PartlyExpired: orEmpty(s.Timeline.PartlyExpired), ShortLived: s.Timeline.ShortLived,
 			Confirmed: confirmed,
 		})

@@ -164,8 +164,8 @@ func (p *program) runShown(ctx context.Context, engine *sync.Engine) error {
 func withheldNotice(streams []sync.StreamStatus) string {
 	var kept []string
 	for _, s := range streams {
-		if s.Withheld.Rows > 0 {
-			kept = append(kept, show.Plural(s.Withheld.Rows, "row")+" of "+s.Name)
+		if s.PendingDeletions.Rows > 0 {
+			kept = append(kept, show.Plural(s.PendingDeletions.Rows, "row")+" of "+s.Name)
 		}
 	}
 	if kept == nil {

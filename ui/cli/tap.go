@@ -157,8 +157,8 @@ func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.Stat
 	end := engine.Snapshot()
 	metrics.Totals(sink, began, end)
 	for _, s := range end.Streams {
-		if s.Withheld.Rows > 0 {
-			p.log.Warn(fmt.Sprintf("withheld the deletion of %s; if they are really gone, run `tapdeck tap` with --accept-deletions", show.Plural(s.Withheld.Rows, "row")), "stream", s.Name)
+		if s.PendingDeletions.Rows > 0 {
+			p.log.Warn(fmt.Sprintf("withheld the deletion of %s; if they are really gone, run `tapdeck tap` with --accept-deletions", show.Plural(s.PendingDeletions.Rows, "row")), "stream", s.Name)
 		}
 	}
 	// A reader that leaves once it has everything has lost nothing.

@@ -129,7 +129,7 @@ func resumeAtEveryParent[Parent ID](t *testing.T, all []Parent, lastPosition str
 			},
 			Warn: func(unread []string) { warned = unread },
 		}
-		task := sources.Task{Watcher: sources.Errand("test", slog.New(slog.DiscardHandler), clock.Real{})}
+		task := sources.Task{Watcher: sources.LogWatcher("test", slog.New(slog.DiscardHandler), clock.Real{})}
 		if err := children.Read(t.Context(), task); !errors.Is(err, errBroken) || len(out.sweeps) > 0 {
 			t.Fatalf("broken at %v: %v, %d sweeps", breaksAt, err, len(out.sweeps))
 		}

@@ -9,17 +9,17 @@ import (
 
 // Edited lists the tables that were changed by hand.
 func (w *Writer) Edited() (tables []string, err error) {
-	if w.Keeper != nil {
+	if w.File != nil {
 		err = w.CommitAlone(func(Sink) (err error) {
-			tables, err = w.Keeper.Edited()
+			tables, err = w.File.Edited()
 			return err
 		})
 	}
 	return tables, err
 }
 
-// Mend repairs the stream's edited tables and, in the same commit, forgets what they were known to hold.
-func (ts *Tables) Mend() (restarted bool, err error) {
+// Repair repairs the stream's edited tables and, in the same commit, forgets what they were known to hold.
+func (ts *Tables) Repair() (restarted bool, err error) {
 	tables, err := ts.writer.Edited()
 	tables = slices.DeleteFunc(tables, func(name string) bool { return !ts.Has(name) })
 	if len(tables) == 0 {
@@ -28,7 +28,7 @@ func (ts *Tables) Mend() (restarted bool, err error) {
 	var edits []string
 	err = ts.update(nil, func(b *plan.Bookmark) error {
 		for _, name := range tables {
-			if what, err := ts.writer.Keeper.Mend(name); err != nil {
+			if what, err := ts.writer.File.Repair(name); err != nil {
 				return err
 			} else if what != "" {
 				edits = append(edits, what)

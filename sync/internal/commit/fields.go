@@ -11,7 +11,7 @@ import (
 
 // NoteFields has a stream read again if its stored rows lack a field that the plan brings. The file and the bookmark change in one commit.
 func (ts *Tables) NoteFields(ahead sources.Plan, excluded sources.Exclusion) error {
-	file := ts.writer.Keeper
+	file := ts.writer.File
 	if file == nil && !ahead.Closed {
 		return nil
 	}

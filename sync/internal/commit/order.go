@@ -25,7 +25,7 @@ func (ts *Tables) inOrder(ctx context.Context, s *Status, t *Table, rows Rows) e
 	if err := cmp.Or(ctx.Err(), s.Err()); err != nil {
 		return err
 	}
-	scattered := more && ts.writer.Keeper != nil && s.scatterOf(t).Sees(rows.Key, batch)
+	scattered := more && ts.writer.File != nil && s.scatterOf(t).Sees(rows.Key, batch)
 	if s.held != nil && s.table == t {
 		// Rows that are stamped on arrival can share the first stamp: none of them is older than that.
 		alike := s.arrivals == rows.Arrivals && (rows.Arrivals || batch.AsOf.Equal(s.held.AsOf()))

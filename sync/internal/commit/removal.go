@@ -21,8 +21,8 @@ func (ts *Tables) Sweep(ctx context.Context, status *Status, t *Table, scope row
 	})
 }
 
-// Retire ends a complete pass. The rows that are due go, unless they are so many that the user must accept it.
-func (ts *Tables) Retire(accepted bool) error {
+// RemoveDue ends a complete pass. The rows that are due go, unless they are so many that the user must accept it.
+func (ts *Tables) RemoveDue(accepted bool) error {
 	if !slices.ContainsFunc(ts.Bookmark().Withheld, func(one plan.Withholding) bool { return one.Due != nil }) {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (ts *Tables) Retire(accepted bool) error {
 			}
 			for _, window := range one.Ranges {
 				scope := row.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except, Parents: one.Due.Parents}
-				change, err := ts.writer.Sweeper.Retire(one.Table, scope, one.Due.Since, one.Due.Spared)
+				change, err := ts.writer.Sweeper.RemoveAbsent(one.Table, scope, one.Due.Since, one.Due.Spared)
 				if err := ts.show(ts.Named(one.Table), change, err, ""); err != nil {
 					return err
 				}
@@ -54,8 +54,8 @@ func (ts *Tables) Retire(accepted bool) error {
 }
 
 // DropKeyless calls drop if the sink is a Keeper and the table has no key. which describes the rows for the log.
-func (ts *Tables) DropKeyless(status *Status, t *Table, which string, drop func(Keeper) (storage.Change, error)) (keyless bool, err error) {
-	file := ts.writer.Keeper
+func (ts *Tables) DropKeyless(status *Status, t *Table, which string, drop func(File) (storage.Change, error)) (keyless bool, err error) {
+	file := ts.writer.File
 	if file == nil {
 		return false, nil
 	}

@@ -27,13 +27,13 @@ type Sink interface {
 // Sweeper is a Sink that can tell which of its rows a read lacked. With any other, a Sweep is passed on as it comes.
 type Sweeper interface {
 	Absent(table string, scope row.Scope, since time.Time) (storage.Absence, error)
-	Retire(table string, scope row.Scope, since time.Time, spared []string) (storage.Change, error)
+	RemoveAbsent(table string, scope row.Scope, since time.Time, spared []string) (storage.Change, error)
 	Extent(table string, scope row.Scope, realm string) (first, last time.Time, err error)
 }
 
-// Keeper is a Sink that can look at the rows that it holds, as the file can. With any other,
+// File is a Sink that can look at the rows that it holds, as the file can. With any other,
 // nobody asks whose account it is or what was edited.
-type Keeper interface {
+type File interface {
 	Sweeper
 	Transfers
 	Keyless(table string) (bool, error)
@@ -43,14 +43,14 @@ type Keeper interface {
 	Find(table string, key []string, values [][]string) ([]map[string]string, error)
 	LastRead(table string) (time.Time, error)
 	Host(source string) (string, error)
-	Census(storage.Table, row.Scope) (sources.Census, error)
+	Count(storage.Table, row.Scope) (sources.RowCount, error)
 	Lacks(table storage.Table, keys []string) ([]string, error)
 	Keys(table storage.Table, after string, most int) ([]string, error)
 	InstallModels(source string, models []sources.Model, zone *time.Location) (warnings []string, err error)
 	Readmit(table string, excluded sources.Exclusion) (sources.Exclusion, error)
 	OriginalFields(table string) ([]string, error)
 	Edited() ([]string, error)
-	Mend(table string) (what string, err error)
+	Repair(table string) (what string, err error)
 }
 
-var _ Keeper = (*storage.DB)(nil)
+var _ File = (*storage.DB)(nil)

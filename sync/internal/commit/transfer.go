@@ -23,7 +23,7 @@ type Mover struct {
 // Move commits a change to the bookmark together with the rows that it is about. The sink must be a Keeper.
 func (ts *Tables) Move(change func(*plan.Bookmark, *Mover)) error {
 	return ts.update(nil, func(b *plan.Bookmark) error {
-		m := &Mover{file: ts.writer.Keeper}
+		m := &Mover{file: ts.writer.File}
 		change(b, m)
 		return m.err
 	})

@@ -28,7 +28,7 @@ var ErrRolledBack = errors.New("rows were rolled back")
 type Writer struct {
 	// Sweeper and Keeper are the sink, if it is one. Only a job may call them.
 	Sweeper Sweeper
-	Keeper  Keeper
+	File    File
 
 	sink     Sink
 	spoolDir string
@@ -77,7 +77,7 @@ type job struct {
 func NewWriter(sink Sink, spoolDir string) *Writer {
 	w := &Writer{sink: sink, spoolDir: spoolDir, jobs: make(chan job, queuedWrites), uncommitted: map[*Status]bool{}}
 	w.Sweeper, _ = sink.(Sweeper)
-	w.Keeper, _ = sink.(Keeper)
+	w.File, _ = sink.(File)
 	return w
 }
 

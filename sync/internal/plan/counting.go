@@ -151,7 +151,7 @@ func (b *Bookmark) Seal() span.Ranges {
 }
 
 // Add returns a census with another's figures added so many times.
-func Add(c sources.Census, rows int64, sums []int64, times int64) sources.Census {
+func Add(c sources.RowCount, rows int64, sums []int64, times int64) sources.RowCount {
 	c.Rows, c.Sums = c.Rows+times*rows, slices.Clone(c.Sums)
 	for i := range min(len(c.Sums), len(sums)) {
 		c.Sums[i] += times * sums[i]
@@ -160,7 +160,7 @@ func Add(c sources.Census, rows int64, sums []int64, times int64) sources.Census
 }
 
 // Same compares two counts. One without sums is compared by its rows alone.
-func Same(source, file sources.Census) bool {
+func Same(source, file sources.RowCount) bool {
 	near := func(a, b int64) bool { return max(a-b, b-a) <= source.Slack }
 	return source.Rows == file.Rows && (len(source.Sums) == 0 || slices.EqualFunc(source.Sums, file.Sums, near))
 }
@@ -170,7 +170,7 @@ func (s Surplus) within(window span.Range) bool {
 }
 
 // WithSurplus is what the source should count, given what the file holds.
-func (b *Bookmark) WithSurplus(file sources.Census) sources.Census {
+func (b *Bookmark) WithSurplus(file sources.RowCount) sources.RowCount {
 	for _, s := range b.Surplus {
 		if s.within(file.Window) {
 			file = Add(file, s.Rows, s.Sums, 1)
@@ -180,7 +180,7 @@ func (b *Bookmark) WithSurplus(file sources.Census) sources.Census {
 }
 
 // NoteSurplus replaces what is known of a window's surplus.
-func (b *Bookmark) NoteSurplus(source, file sources.Census) {
+func (b *Bookmark) NoteSurplus(source, file sources.RowCount) {
 	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return s.within(source.Window) })
 	if more := Add(source, file.Rows, file.Sums, -1); !Same(source, file) {
 		b.Surplus = append(b.Surplus, Surplus{Window: source.Window, Rows: more.Rows, Sums: more.Sums})

@@ -68,7 +68,7 @@ func faultsOf(s *sync.StreamStatus) (faults []string) {
 	add(unfinished && !failed && len(gaps) == 0, "is not read to the end")
 	add(s.State == sync.Off, "is switched off")
 	add(s.Selection != "", "is narrowed by the config (%s)", s.Selection)
-	add(s.Withheld.Rows > 0, "keeps %s that the source no longer shows", show.Plural(s.Withheld.Rows, "row"))
+	add(s.PendingDeletions.Rows > 0, "keeps %s that the source no longer shows", show.Plural(s.PendingDeletions.Rows, "row"))
 	add(s.Mixed, "may have partial rows of earlier extracts until the next sync")
 	add(s.Edited != "", "is not as it was read (%s)", s.Edited)
 	return faults

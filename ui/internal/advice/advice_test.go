@@ -25,7 +25,7 @@ func TestEachWayOfBeingIncompleteIsSaid(t *testing.T) {
 		"t is not read to the end":                               func(s *status) { s.State = sync.Stopped },
 		"t is switched off":                                      func(s *status) { s.State = sync.Off },
 		"t is narrowed by the config (one app)":                  func(s *status) { s.Selection = "one app" },
-		"t keeps 9 rows that the source no longer shows":         func(s *status) { s.Withheld.Rows = 9 },
+		"t keeps 9 rows that the source no longer shows":         func(s *status) { s.PendingDeletions.Rows = 9 },
 		"t is not as it was read (rows were deleted)":            func(s *status) { s.Edited = "rows were deleted" },
 	} {
 		s := status{Name: "t", State: sync.Done, LastPass: now, Timeline: sync.Timeline{Wanted: hours(-504, 0)[0]}}

@@ -10,8 +10,8 @@ import (
 	"tapdeck/sync"
 )
 
-// Price words a quote in one line without its full stop, such as "about 14 exports (900 MB) and 70 calls; ends in about 25m".
-func Price(q sync.Quote, now time.Time) string {
+// Estimate words a quote in one line without its full stop, such as "about 14 exports (900 MB) and 70 calls; ends in about 25m".
+func Estimate(q sync.Estimate, now time.Time) string {
 	switch {
 	case q.Err != nil:
 		return "no price can be had: " + causeOf(q.Err)
@@ -47,7 +47,7 @@ func bound(floor bool) string {
 }
 
 // ending leaves out a time too short to plan around.
-func ending(q sync.Quote, now time.Time) string {
+func ending(q sync.Estimate, now time.Time) string {
 	floor := q.MoreExports || (q.Exports > 0 && q.Bytes == nil) || (q.Exports == 0 && q.MoreCalls)
 	switch left := q.Ends.Sub(now).Round(time.Minute); {
 	case q.Resets > 0 && floor:

@@ -17,8 +17,8 @@ import (
 
 // Engine answers questions. Each method blocks.
 type Engine interface {
-	Extract(ctx context.Context, stream string, q sync.Question) error
-	Price(ctx context.Context, stream string, proposed sync.Proposal) (sync.Quote, error)
+	Extract(ctx context.Context, stream string, q sync.Extract) error
+	Estimate(ctx context.Context, stream string, proposed sync.Proposal) (sync.Estimate, error)
 	Choices(ctx context.Context, source, key string) ([]sources.Choice, error)
 }
 

@@ -36,12 +36,12 @@ func (v *view) offer(s subject, fresh bool) {
 	if _, err := os.Stat(file); err == nil {
 		ask = "Extract, and replace "
 	}
-	v.priced(put.Table, sync.Proposal{Question: &put.Question}, ask+kit.Clip(file, 40)+"?", func() { v.run(put, file) })
+	v.priced(put.Table, sync.Proposal{Extract: &put.Extract}, ask+kit.Clip(file, 40)+"?", func() { v.run(put, file) })
 }
 
 func (v *view) priced(stream string, proposed sync.Proposal, ask string, yes func()) {
 	v.outcome = outcome{}
-	v.host.Offer(ask, func(ctx context.Context) (sync.Quote, error) { return v.engine.Price(ctx, stream, proposed) }, yes)
+	v.host.Offer(ask, func(ctx context.Context) (sync.Estimate, error) { return v.engine.Estimate(ctx, stream, proposed) }, yes)
 }
 
 func (v *view) run(put question.Put, file string) {
@@ -65,7 +65,7 @@ func (v *view) run(put question.Put, file string) {
 				return err
 			})
 		}
-		if err := v.engine.Extract(ctx, put.Table, put.Question); err != nil {
+		if err := v.engine.Extract(ctx, put.Table, put.Extract); err != nil {
 			return written{}, err
 		}
 		return <-delivered, nil

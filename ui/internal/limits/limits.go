@@ -16,7 +16,7 @@ import (
 // Engine is the commands that the view gives.
 type Engine interface {
 	SetPace(source string, calls, concurrency int)
-	Survey(source string, force bool)
+	RefreshUsage(source string, force bool)
 }
 
 // view shows one source's limits, what uses them up, and the pace.
@@ -60,7 +60,7 @@ func (v *view) Enter(stream string) {
 }
 
 // Refresh asks for the vendor's counts only while somebody is looking, because they cost calls.
-func (v *view) Refresh() { v.engine.Survey(v.source().Name, false) }
+func (v *view) Refresh() { v.engine.RefreshUsage(v.source().Name, false) }
 
 func (v *view) index() int {
 	return max(slices.IndexFunc(v.host.Frame().Sources, func(s sync.SourceStatus) bool { return s.Name == v.name }), 0)
@@ -121,7 +121,7 @@ func (v *view) Actions() []kit.Action {
 		}),
 		kit.On("[", "]").Shown("[/]").Does("lower or raise the calls at once").Hint("at once").When(paced).WithKey(v.changeConcurrency),
 		kit.On("u").Does("update the vendor's own counts now").Hint("update").When(counted).Run(func() {
-			v.engine.Survey(v.source().Name, true)
+			v.engine.RefreshUsage(v.source().Name, true)
 			v.host.Say("Asking for today's usage and errors")
 		}),
 		kit.On("z").Does("change how far back the charts go").Hint("zoom").When(paced).Run(func() { v.span = (v.span + 1) % len(chartSpans) }),

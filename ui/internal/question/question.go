@@ -26,7 +26,7 @@ type Asked struct {
 
 // Put is a question that has been checked as far as that can be done without a call.
 type Put struct {
-	sync.Question
+	sync.Extract
 	// Config is the source as the question has it, and Table the full name of the stream that answers.
 	Config config.Source
 	Table  string
@@ -63,7 +63,7 @@ func (a Asked) Of(source config.Source, stream string, now time.Time) (put Put, 
 		return put, err
 	}
 	stream = source.Answering(stream, changes)
-	if put.Config, err = source.ForQuestion(stream, append(changes, dates...)...); err != nil {
+	if put.Config, err = source.ForExtract(stream, append(changes, dates...)...); err != nil {
 		return put, err
 	}
 	for _, s := range put.Config.Open(sources.Env{}).Streams {
@@ -75,7 +75,7 @@ func (a Asked) Of(source config.Source, stream string, now time.Time) (put Put, 
 		}
 	}
 	put.Table = source.Name + "_" + stream
-	put.Question = sync.Question{Source: sync.Source{Name: source.Name, Settings: put.Config.Settings, Open: put.Config.Open}, Dated: a.Since != "", Fresh: a.Fresh}
+	put.Extract = sync.Extract{Source: sync.Source{Name: source.Name, Settings: put.Config.Settings, Open: put.Config.Open}, Dated: a.Since != "", Fresh: a.Fresh}
 	return put, nil
 }
 

@@ -25,7 +25,7 @@ func otherAccount(s sync.StreamStatus) bool {
 
 // asksUser means that the stream has a question which only the user can answer.
 func asksUser(s sync.StreamStatus) bool {
-	return s.State != sync.Off && (otherAccount(s) || s.Withheld.Rows > 0)
+	return s.State != sync.Off && (otherAccount(s) || s.PendingDeletions.Rows > 0)
 }
 
 func acceptHint(s sync.StreamStatus) string {
@@ -51,7 +51,7 @@ func (v *view) accept(s sync.StreamStatus) {
 			v.host.Say("Syncing %s as the same account", s.Source)
 		})
 	default:
-		v.host.Confirm("Read again, and take "+show.Plural(s.Withheld.Rows, "row")+" as deleted if still gone?", func() {
+		v.host.Confirm("Read again, and take "+show.Plural(s.PendingDeletions.Rows, "row")+" as deleted if still gone?", func() {
 			engine.AcceptDeletions(s.Name)
 			v.host.Say("Accepted; reading %s again", s.Name)
 		})
@@ -63,8 +63,8 @@ func caveat(s sync.StreamStatus) (mark, words string) {
 	switch {
 	case otherAccount(s):
 		mark, words = "!", "other account"
-	case s.Withheld.Rows > 0:
-		mark, words = "!", show.Count(s.Withheld.Rows)+" withheld"
+	case s.PendingDeletions.Rows > 0:
+		mark, words = "!", show.Count(s.PendingDeletions.Rows)+" withheld"
 	case s.Edited != "":
 		mark, words = "!", "edited"
 	case differs(s):
@@ -82,7 +82,7 @@ func caveat(s sync.StreamStatus) (mark, words string) {
 }
 
 // withheldText names the key before the reason, which may not fit.
-func withheldText(w sync.Withheld) string {
+func withheldText(w sync.PendingDeletions) string {
 	return fmt.Sprintf("Deletion of %s withheld; A accepts it. %s", show.Plural(w.Rows, "row"), kit.Sentence(w.Reason))
 }
 

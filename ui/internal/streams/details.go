@@ -37,10 +37,10 @@ func summarize(s sync.StreamStatus, f kit.Frame, width int) []string {
 		lines = append(kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(brief, f.Now), lead, width)), kit.Wrap(offerText(s), lead, width)...)
 	case s.Wait.Reason != "" && s.Wait.Cause != sources.Vendor:
 		lines = kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(s.Wait, f.Now), lead, width))
-	case len(s.Flights) == 0:
+	case len(s.Reads) == 0:
 		lines = kit.Wrap("Planning what to read.", lead, width)
 	}
-	for _, read := range s.Flights {
+	for _, read := range s.Reads {
 		if read.Wait == s.Wait && s.Wait.Cause != sources.Vendor {
 			read.Wait = sources.Wait{}
 		}
@@ -66,8 +66,8 @@ func caveatLines(s sync.StreamStatus, now time.Time, lead string, width int) (li
 	add := func(text string, most int) {
 		lines = append(lines, kit.Styled(kit.Warning, kit.WrapWithin(text, lead, width, most))...)
 	}
-	if s.Withheld.Rows > 0 {
-		add(withheldText(s.Withheld), 2)
+	if s.PendingDeletions.Rows > 0 {
+		add(withheldText(s.PendingDeletions), 2)
 	}
 	if s.Edited != "" {
 		add("Edited by hand: "+s.Edited+".", 1)
@@ -92,7 +92,7 @@ func causeText(s sync.StreamStatus) string {
 
 func restingText(s sync.StreamStatus, now time.Time) string {
 	text := "Up to date as of "
-	if s.Withheld.Rows > 0 || s.Edited != "" || differs(s) {
+	if s.PendingDeletions.Rows > 0 || s.Edited != "" || differs(s) {
 		text = "Last read at "
 	}
 	text += show.Moment(s.LastPass, now) + "."
@@ -102,7 +102,7 @@ func restingText(s sync.StreamStatus, now time.Time) string {
 	return text
 }
 
-func readText(read sync.FlightStatus, now time.Time) string {
+func readText(read sync.ReadStatus, now time.Time) string {
 	var parts []string
 	if read.Lane != "" {
 		parts = append(parts, string(read.Lane)+" "+clock{now}.shortRange(read.Window))
@@ -156,8 +156,8 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	if s.Selection != "" {
 		add("Only for", s.Selection+". The state, rows and ranges hold for that alone.")
 	}
-	if s.Withheld.Rows > 0 {
-		add("Withheld", withheldText(s.Withheld))
+	if s.PendingDeletions.Rows > 0 {
+		add("Withheld", withheldText(s.PendingDeletions))
 	}
 	if s.Edited != "" {
 		add("Edited", kit.Sentence(s.Edited))
@@ -192,7 +192,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 			}
 		}
 	}
-	for _, read := range s.Flights {
+	for _, read := range s.Reads {
 		add("In flight", readText(read, now))
 	}
 	addRanges("Held", s.Timeline.Held)

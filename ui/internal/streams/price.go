@@ -8,7 +8,7 @@ import (
 
 // pricer is an Engine that can say what a command would cost.
 type pricer interface {
-	Price(ctx context.Context, stream string, proposed sync.Proposal) (sync.Quote, error)
+	Estimate(ctx context.Context, stream string, proposed sync.Proposal) (sync.Estimate, error)
 }
 
 var _ pricer = (*sync.Engine)(nil)
@@ -17,7 +17,7 @@ var _ pricer = (*sync.Engine)(nil)
 func (v *view) offer(question string, s sync.StreamStatus, proposed sync.Proposal, yes func()) {
 	switch engine, prices := v.engine.(pricer); {
 	case prices:
-		v.host.Offer(question, func(ctx context.Context) (sync.Quote, error) { return engine.Price(ctx, s.Name, proposed) }, yes)
+		v.host.Offer(question, func(ctx context.Context) (sync.Estimate, error) { return engine.Estimate(ctx, s.Name, proposed) }, yes)
 	case proposed.Restart:
 		v.host.Confirm(question, yes)
 	default:

@@ -104,13 +104,13 @@ func eta(s sync.StreamStatus, now time.Time) string {
 func timelineBar(s sync.StreamStatus, width int) string {
 	wanted := s.Timeline.Wanted
 	if wanted.Empty() {
-		if s.Progress < 0 && len(s.Flights) > 0 {
+		if s.Progress < 0 && len(s.Reads) > 0 {
 			return strings.Repeat("▒", width)
 		}
 		return kit.Gauge(s.Progress, width)
 	}
 	var reading span.Ranges
-	for _, read := range s.Flights {
+	for _, read := range s.Reads {
 		reading = append(reading, read.Window)
 	}
 	bar := []rune(strings.Repeat("✓", width))

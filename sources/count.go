@@ -7,8 +7,8 @@ import (
 	"tapdeck/sources/row"
 )
 
-// Census is how many rows a source has in a scope, by its own count.
-type Census struct {
+// RowCount is how many rows a source has in a scope, by its own count.
+type RowCount struct {
 	// Scope picks the stored rows to compare it with. Its Window is empty for a stream that is not windowed.
 	row.Scope
 	Rows int64
@@ -34,8 +34,8 @@ type Counting struct {
 	Longest time.Duration
 }
 
-// Holdings is what the file has of a stream, for Stream.Count and Stream.Revise.
-type Holdings interface {
+// StoredRows is what the file has of a stream, for Stream.Count and Stream.Revise.
+type StoredRows interface {
 	// Rows counts the live rows in scope.
 	Rows(row.Scope) (int64, error)
 	// Lacks returns the keys, of a stream with a key of one column, that no stored row has.

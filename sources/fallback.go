@@ -1,7 +1,7 @@
 package sources
 
-// Detour is a second way to read a window, which spends calls in place of the Quota. The zero value is none.
-type Detour struct {
+// Fallback is a second way to read a window, which spends calls in place of the Quota. The zero value is none.
+type Fallback struct {
 	// Key is the source's config key that turns it on, and On its value.
 	Key string
 	On  bool

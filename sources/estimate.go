@@ -7,8 +7,8 @@ import (
 	"tapdeck/internal/span"
 )
 
-// Inquiry is one call of Stream.Price.
-type Inquiry struct {
+// EstimateRequest is one call of Stream.Price.
+type EstimateRequest struct {
 	// Plan is what Prepare returned.
 	Plan Plan
 	// Start is the configured one.
@@ -26,8 +26,8 @@ type Inquiry struct {
 	Watcher Watcher
 }
 
-// Tariff is what the parts of a pass cost. The engine knows how many of each there would be, and counts the calls of Prepare itself.
-type Tariff struct {
+// Estimate is what the parts of a pass cost. The engine knows how many of each there would be, and counts the calls of Prepare itself.
+type Estimate struct {
 	// Read is one new window, or all that is left to read of a stream that is not windowed. Count is one call of Stream.Count.
 	Read, Count Cost
 	// Once is the rest of the pass, such as finishing the windows that are resumed, or pages beyond each window's first.
