@@ -27,14 +27,14 @@ type query struct {
 	apps, sorted, matched int
 }
 
-func (s *Server) routeAggregation(c *call) func() reply {
-	q := &query{call: c, opts: &s.opts, nowMs: s.opts.Clock.Now().UnixMilli()}
+func (a api) routeAggregation(c *call) func() reply {
+	q := &query{call: c, opts: a.opts, nowMs: a.opts.Clock.Now().UnixMilli()}
 	if err := q.parse(); err != nil {
 		c.span = 0
 		return rejected(err.Error())
 	}
 	return func() reply {
-		now, source := s.opts.Clock.Now(), s.table(c.Source)
+		now, source := a.opts.Clock.Now(), a.store.table(c.Source)
 		if q.series != nil {
 			source = source.between(q.series.from, q.series.to)
 		}
@@ -42,14 +42,14 @@ func (s *Server) routeAggregation(c *call) func() reply {
 		for _, run := range q.steps {
 			rows = run(rows)
 		}
-		if q.exceeds(s.opts.Memory, len(rows)) {
-			return plain(cmp.Or(s.opts.Memory.Status, http.StatusBadRequest), "Query exceeded memory limit")
+		if q.exceeds(a.opts.Memory, len(rows)) {
+			return plain(cmp.Or(a.opts.Memory.Status, http.StatusBadRequest), "Query exceeded memory limit")
 		}
 		head := fmt.Sprintf(`{"startTime":%d`, now.UnixMilli())
 		switch {
-		case len(rows) > 0 || s.opts.Empty == EmptyArray:
+		case len(rows) > 0 || a.opts.Empty == EmptyArray:
 			return success(head+`,"results":[`, rows, "]}")
-		case s.opts.Empty == EmptyNull:
+		case a.opts.Empty == EmptyNull:
 			head += `,"results":null`
 		}
 		return success(head, nil, "}")

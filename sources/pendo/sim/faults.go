@@ -3,8 +3,10 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -49,23 +51,32 @@ type Fault struct {
 	RetryAfter time.Duration // for Throttled; default: one second
 }
 
+// Faults decides which requests go wrong: by a script, or at random.
+type Faults struct {
+	mu     sync.Mutex
+	script []*Fault
+	random *rand.Rand
+	rate   float64
+	kinds  []FaultKind
+}
+
 // Inject adds a fault. A request meets the earliest added that is due.
-func (s *Server) Inject(fault Fault) {
+func (fs *Faults) Inject(fault Fault) {
 	fault.Times = cmp.Or(fault.Times, 1)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.script = append(s.script, &fault)
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	fs.script = append(fs.script, &fault)
 }
 
 // ClearFaults drops the scripted faults and stops the random ones.
-func (s *Server) ClearFaults() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.script, s.opts.FaultRate = nil, 0
+func (fs *Faults) ClearFaults() {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	fs.script, fs.rate = nil, 0
 }
 
-func (s *Server) nextFault(c *call) (Fault, bool) {
-	for _, f := range s.script {
+func (fs *Faults) next(c *call) (Fault, bool) {
+	for _, f := range fs.script {
 		if f.Times == 0 || !strings.Contains(c.Path, f.Match) && !strings.Contains(c.Body, f.Match) {
 			continue
 		}
@@ -78,26 +89,10 @@ func (s *Server) nextFault(c *call) (Fault, bool) {
 		}
 		return *f, true
 	}
-	if s.random.Float64() < s.opts.FaultRate {
-		return Fault{Kind: pick(s.random, s.opts.FaultKinds)}, true
+	if fs.random.Float64() < fs.rate {
+		return Fault{Kind: pick(fs.random, fs.kinds)}, true
 	}
 	return Fault{}, false
-}
-
-// faultReply is zero for the kinds that need a true answer to break.
-func (s *Server) faultReply(f Fault) reply {
-	switch f.Kind {
-	case ResetInBody, SilenceInBody, CutOff:
-		return reply{}
-	case Reset, Silence:
-		return reply{breaks: f.Kind}
-	case Canned:
-		return reply{status: cmp.Or(f.Status, http.StatusOK), contentType: "application/json", head: f.Body}
-	case Throttled:
-		return s.throttle(cmp.Or(f.RetryAfter, time.Second))
-	default:
-		return errorPage(f)
-	}
 }
 
 func errorPage(f Fault) reply {

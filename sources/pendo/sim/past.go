@@ -10,14 +10,14 @@ var tagEvents = map[string]string{Pages: PageEvents, Features: FeatureEvents}
 
 // Backdate adds a visitor's row to an event source, as a late upload does, and returns it.
 // The row is otherwise like the source's first, if it has any.
-func (s *Server) Backdate(source string, at time.Time, visitor string) Record {
+func (s *Store) Backdate(source string, at time.Time, visitor string) Record {
 	record, ms := Record{"appId": DefaultApp}, at.UnixMilli()
 	if t := s.table(source); len(t) > 0 {
 		record = t[0].row.Record()
 	}
 	record["visitorId"] = visitor
 	if timeFields[source] == "hour" {
-		record["hour"], record["firstTime"], record["lastTime"] = hourBucket(s.opts.Zone, ms, 0), ms, ms
+		record["hour"], record["firstTime"], record["lastTime"] = hourBucket(s.zone, ms, 0), ms, ms
 		record["numEvents"], record["numMinutes"] = 1, 1
 	} else {
 		record["guideTimestamp"], record["browserTime"] = ms, ms
@@ -27,8 +27,8 @@ func (s *Server) Backdate(source string, at time.Time, visitor string) Record {
 }
 
 // EmptyHour removes an event source's rows in the subscription's hour that holds at, and counts them.
-func (s *Server) EmptyHour(source string, at time.Time) int {
-	hour := hourBucket(s.opts.Zone, at.UnixMilli(), 0)
+func (s *Store) EmptyHour(source string, at time.Time) int {
+	hour := hourBucket(s.zone, at.UnixMilli(), 0)
 	return s.Remove(source, func(record Record) bool {
 		ms := (&Row{Fields: record}).integer(timeFields[source])
 		return ms >= hour && ms < hour+hourMs
@@ -36,8 +36,8 @@ func (s *Server) EmptyHour(source string, at time.Time) int {
 }
 
 // BeginRetag edits a tag of Pages or Features, or creates it. The tag is dirty, and its events are cleared until FinishRetag.
-func (s *Server) BeginRetag(list, id string) {
-	now, source := s.opts.Clock.Now().UnixMilli(), tagEvents[list]
+func (s *Store) BeginRetag(list, id string) {
+	now, source := s.clock.Now().UnixMilli(), tagEvents[list]
 	if s.Update(list, Where(Record{"id": id}), func(tag Record) { tag["dirty"], tag["lastUpdatedAt"] = true, now }) == 0 {
 		s.Add(list, Record{"id": id, "name": id, "appId": DefaultApp, "createdAt": now, "lastUpdatedAt": now, "dirty": true})
 	}
@@ -46,7 +46,7 @@ func (s *Server) BeginRetag(list, id string) {
 
 // FinishRetag ends a rebuild and leaves lastUpdatedAt as it is. The tag's events
 // become what rebuild, which may be nil, makes of the old ones; it need not set their tag's id.
-func (s *Server) FinishRetag(list, id string, rebuild func(old []Record) []Record) {
+func (s *Store) FinishRetag(list, id string, rebuild func(old []Record) []Record) {
 	source := tagEvents[list]
 	events := s.takeEvents(source, id)
 	if rebuild != nil {
@@ -56,17 +56,17 @@ func (s *Server) FinishRetag(list, id string, rebuild func(old []Record) []Recor
 		event[secondKeys[source]] = id
 	}
 	s.Add(source, events...)
-	now := s.opts.Clock.Now().UnixMilli()
+	now := s.clock.Now().UnixMilli()
 	s.Update(list, Where(Record{"id": id}), func(tag Record) { tag["dirty"], tag["validThrough"] = false, now })
 }
 
 // takeEvents removes and returns the events of a tag that were cleared or are visible.
-func (s *Server) takeEvents(source, id string) []Record {
+func (s *Store) takeEvents(source, id string) []Record {
 	cleared, _ := s.cleared.LoadAndDelete(id)
 	events, _ := cleared.([]Record)
-	now := s.opts.Clock.Now()
-	s.dataMu.Lock()
-	defer s.dataMu.Unlock()
+	now := s.clock.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.tables[source] = slices.DeleteFunc(slices.Clone(s.tables[source]), func(e entry) bool {
 		taken := e.row.get(secondKeys[source]) == id && !e.row.VisibleAt.After(now)
 		if taken {
@@ -78,7 +78,7 @@ func (s *Server) takeEvents(source, id string) []Record {
 }
 
 // MergeVisitors gives one visitor's events and history to another, and deletes the first.
-func (s *Server) MergeVisitors(from, into string) {
+func (s *Store) MergeVisitors(from, into string) {
 	for source := range timeFields {
 		s.Update(source, Where(Record{"visitorId": from}), func(record Record) { record["visitorId"] = into })
 	}
@@ -86,7 +86,7 @@ func (s *Server) MergeVisitors(from, into string) {
 }
 
 // DeleteVisitor removes a visitor with all their events and history, as a bulk deletion does.
-func (s *Server) DeleteVisitor(id string) {
+func (s *Store) DeleteVisitor(id string) {
 	for source := range timeFields {
 		s.Remove(source, Where(Record{"visitorId": id}))
 	}

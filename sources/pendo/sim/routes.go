@@ -18,20 +18,26 @@ var getSources = map[string]string{
 	"metadata/schema/visitor": VisitorSchema, "metadata/schema/account": AccountSchema,
 }
 
+// api answers requests from the store.
+type api struct {
+	opts  *Options
+	store *Store
+}
+
 // route notes in c what a request asks for, and returns the work of answering
 // it, so that a refused request is logged in full but costs nothing.
-func (s *Server) route(c *call) func() reply {
+func (a api) route(c *call) func() reply {
 	path, underAPI := strings.CutPrefix(c.http.URL.EscapedPath(), "/api/v1/")
 	segments := strings.Split(path, "/")
 	get := underAPI && c.Method == http.MethodGet
 	switch source := getSources[path]; {
 	case underAPI && c.Method == http.MethodPost && path == "aggregation":
-		return s.routeAggregation(c)
+		return a.routeAggregation(c)
 	case get && source != "":
 		c.Source = source
-		return func() reply { return s.list(c) }
+		return func() reply { return a.list(c) }
 	case get && len(segments) == 3 && segments[0] == "visitor" && segments[2] == "history":
-		return s.routeHistory(c, segments[1])
+		return a.routeHistory(c, segments[1])
 	}
 	out := plain(http.StatusNotFound, "404 page not found")
 	out.malformed = true
@@ -42,14 +48,14 @@ func rejected(message string) func() reply {
 	return func() reply { return malformed(message) }
 }
 
-func (s *Server) list(c *call) reply {
+func (a api) list(c *call) reply {
 	query := c.http.URL.Query()
 	perApp := c.Source == Pages || c.Source == Features || c.Source == Guides
 	expanded := perApp && len(query) == 1 && slices.Equal(query["expand"], []string{"*"})
 	if len(query) > 0 && !expanded {
 		return malformed("unknown parameter in '" + c.http.URL.RawQuery + "'")
 	}
-	rows := s.table(c.Source).visible(s.opts.Clock.Now())
+	rows := a.store.table(c.Source).visible(a.opts.Clock.Now())
 	if c.Source == VisitorSchema || c.Source == AccountSchema {
 		return schemaReply(rows)
 	}
@@ -70,7 +76,7 @@ func schemaReply(rows []*Row) reply {
 	return success(text[:len(text)-1], nil, "}")
 }
 
-func (s *Server) routeHistory(c *call, escapedID string) func() reply {
+func (a api) routeHistory(c *call, escapedID string) func() reply {
 	c.Source = History
 	id, idErr := url.PathUnescape(escapedID)
 	query := c.http.URL.Query()
@@ -81,12 +87,12 @@ func (s *Server) routeHistory(c *call, escapedID string) func() reply {
 	c.First, c.Last = start, start+dayMs-1
 	theirs := func(row *Row) bool { return row.get("visitorId") == id }
 	return func() reply {
-		now := s.opts.Clock.Now()
-		if !slices.ContainsFunc(s.table(Visitors).visible(now), theirs) {
+		now := a.opts.Clock.Now()
+		if !slices.ContainsFunc(a.store.table(Visitors).visible(now), theirs) {
 			return plain(http.StatusNotFound, "visitor not found")
 		}
 		oldest := now.UnixMilli() - historyDays*dayMs
-		rows := keep(s.table(History).between(max(start, oldest), start+dayMs).visible(now), theirs)
+		rows := keep(a.store.table(History).between(max(start, oldest), start+dayMs).visible(now), theirs)
 		for i, row := range rows {
 			rows[i] = &Row{Fields: row.Record()}
 			delete(rows[i].Fields, "visitorId")

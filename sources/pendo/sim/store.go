@@ -5,7 +5,10 @@ import (
 	"reflect"
 	"slices"
 	"sort"
+	"sync"
 	"time"
+
+	"tapdeck/internal/clock"
 )
 
 // table is a source's rows in time order. It is replaced, never changed, so a
@@ -53,16 +56,37 @@ func (t table) visible(now time.Time) []*Row {
 	return rows
 }
 
-func (s *Server) table(source string) table {
-	s.dataMu.RLock()
-	defer s.dataMu.RUnlock()
+// Store has the subscription's records, which a test may read and change while the server runs.
+type Store struct {
+	clock clock.Clock
+	zone  *time.Location
+
+	mu     sync.RWMutex
+	tables map[string]table
+	// cleared holds the events of the tags that are being rebuilt, by tag id.
+	cleared sync.Map
+}
+
+func newStore(clk clock.Clock, zone *time.Location, data *Data) *Store {
+	s := &Store{clock: clk, zone: zone, tables: map[string]table{}}
+	if data != nil {
+		for source, rows := range *data {
+			s.tables[source] = table{}.with(source, rows)
+		}
+	}
+	return s
+}
+
+func (s *Store) table(source string) table {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
 	return s.tables[source]
 }
 
 // Truth returns the records of a source that are visible now, from every app.
 // Events come in time order.
-func (s *Server) Truth(source string) []Record {
-	rows := s.table(source).visible(s.opts.Clock.Now())
+func (s *Store) Truth(source string) []Record {
+	rows := s.table(source).visible(s.clock.Now())
 	records := make([]Record, len(rows))
 	for i, row := range rows {
 		records[i] = row.Record()
@@ -71,18 +95,18 @@ func (s *Server) Truth(source string) []Record {
 }
 
 // Add makes records visible at once.
-func (s *Server) Add(source string, records ...Record) {
+func (s *Store) Add(source string, records ...Record) {
 	s.AddLate(source, time.Time{}, records...)
 }
 
 // AddLate adds records that stay hidden until visibleAt.
-func (s *Server) AddLate(source string, visibleAt time.Time, records ...Record) {
+func (s *Store) AddLate(source string, visibleAt time.Time, records ...Record) {
 	rows := make([]Row, len(records))
 	for i, record := range records {
 		rows[i] = Row{Fields: record, VisibleAt: visibleAt}
 	}
-	s.dataMu.Lock()
-	defer s.dataMu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.tables[source] = s.tables[source].with(source, rows)
 }
 
@@ -104,7 +128,7 @@ func Where(fields Record) Match {
 }
 
 // Update edits the matching records in place, as a re-tag does, and counts them.
-func (s *Server) Update(source string, match Match, edit func(Record)) int {
+func (s *Store) Update(source string, match Match, edit func(Record)) int {
 	return s.rewrite(source, match, func(record Record) Record {
 		edit(record)
 		return record
@@ -112,13 +136,13 @@ func (s *Server) Update(source string, match Match, edit func(Record)) int {
 }
 
 // Remove deletes the matching records and counts them.
-func (s *Server) Remove(source string, match Match) int {
+func (s *Store) Remove(source string, match Match) int {
 	return s.rewrite(source, match, func(Record) Record { return nil })
 }
 
 // Grow adds events to the matching hourly totals, moves their lastTime on
 // within the hour, and counts them.
-func (s *Server) Grow(source string, match Match, events int64) int {
+func (s *Store) Grow(source string, match Match, events int64) int {
 	return s.Update(source, match, func(record Record) {
 		row := Row{Fields: record}
 		hour := row.integer("hour")
@@ -129,9 +153,9 @@ func (s *Server) Grow(source string, match Match, events int64) int {
 
 // SetMetadata sets one metadata field of a visitor or account (source is
 // Visitors or Accounts) and stamps it as updated now. It reports whether the id exists.
-func (s *Server) SetMetadata(source, id, group, field string, value any) bool {
+func (s *Store) SetMetadata(source, id, group, field string, value any) bool {
 	key := map[string]string{Visitors: "visitorId", Accounts: "accountId"}[source]
-	now := s.opts.Clock.Now().UnixMilli()
+	now := s.clock.Now().UnixMilli()
 	return s.Update(source, Where(Record{key: id}), func(record Record) {
 		metadata := child(record, "metadata")
 		child(metadata, group)[field] = value
@@ -149,9 +173,9 @@ func child(record Record, name string) Record {
 	return object
 }
 
-func (s *Server) rewrite(source string, match Match, replace func(Record) Record) (matched int) {
-	s.dataMu.Lock()
-	defer s.dataMu.Unlock()
+func (s *Store) rewrite(source string, match Match, replace func(Record) Record) (matched int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var out table
 	for _, e := range s.tables[source] {
 		record := e.row.Record()
