@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
-	"time"
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/problem"
@@ -27,124 +25,112 @@ type Draft struct {
 	Typed map[string]string
 }
 
-// probe fills in a resource, with nothing but what a call has confirmed.
-type probe struct {
-	*list
-	watcher  sources.Watcher
-	target   *Target
-	findings []sources.Finding
-
-	calls, refusals int
-	// halted ends the probe. unanswered is why the latest guess without a verdict had none.
-	halted, unanswered error
-
-	// first is the reply to the resource as it stands, and pages are all that came of the same list.
-	first specimen
-	pages []specimen
-	// stretch is the longest run of records that has come.
-	stretch [][]byte
-	// restless are the fields that differ from one call to the next.
-	restless map[string]bool
-	// sizeParam sets the size of a page, as small shows.
-	sizeParam string
-	small     specimen
-	// caveat goes beside the path in the YAML.
-	caveat string
-}
-
-// Probe makes a few calls to find out how the target is read.
+// Probe makes a few calls to find out how the target is read. It fills in a resource with nothing but what a call has confirmed.
 func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Clock) (Draft, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	p := &probe{target: target, watcher: impatient{sources.LogWatcher("probe", log, clk), clk, cancel}}
 	c, r := target.config()
-	p.list = &list{client: c.connect(sources.Env{Name: target.source, Clock: clk, Observe: p.tally}), resource: r}
-	if err := p.findRecords(ctx); err != nil {
+	calls := &caller{watcher: impatient{sources.LogWatcher("probe", log, clk), clk, cancel}, clock: clk, hasSecrets: len(c.secrets) > 0}
+	calls.api = c.connect(sources.Env{Name: target.source, Clock: clk, Observe: calls.tally})
+	l := &list{client: calls.api, resource: r}
+	calls.requests = l
+	seen, found, params := &sample{name: r.name}, &report{scrub: calls.api.gate.Scrub}, draftParams{r, target}
+	guesses := guesser{caller: calls, sample: seen, params: params}
+
+	records := recordsFinder{caller: calls, sample: seen, report: found, params: params, resource: r}
+	if err := records.find(ctx); err != nil {
 		return Draft{}, err
 	}
-	p.includeClosed(ctx)
-	p.findRestless(ctx)
-	if p.records != oneRecord {
-		p.findPaging(ctx)
+	records.includeClosed(ctx)
+	records.findRestless(ctx)
+	pages := &pagingFinder{caller: calls, sample: seen, report: found, params: params, guesser: guesses}
+	if r.records != oneRecord {
+		r.paging = pages.find(ctx, r.paging)
 	}
-	p.findKey()
-	if p.records != oneRecord {
-		p.findTotal()
-		p.judgePaging(ctx)
-		p.findCursor(ctx)
+	r.key = findKey(seen, found)
+	if r.records != oneRecord {
+		r.total = findTotal(seen, found)
+		pages.judge(ctx, r.total)
+		r.cursor = cursorFinder{caller: calls, sample: seen, report: found, params: params, guesser: guesses, total: r.total}.find(ctx)
 	}
-	p.rehearse(ctx)
-	if p.halted != nil {
-		return Draft{}, p.halted
+	if calls.halted == nil && !found.lacks("key") && !found.lacks("paging") {
+		calls.halted = trialRead(ctx, l, calls.watcher, pages, found)
 	}
-	p.describeLimits()
-	return Draft{Findings: p.findings, YAML: p.yaml(asItIs), PrivateYAML: p.yaml(target.reveal), Unset: target.unset(), Typed: target.typed()}, nil
-}
-
-func (p *probe) tally(r sources.Request) {
-	p.calls++
-	if r.Refused {
-		p.refusals++
+	if calls.halted != nil {
+		return Draft{}, calls.halted
 	}
-}
-
-func (p *probe) say(subject, format string, args ...any) {
-	p.findings = append(p.findings, sources.Finding{Subject: subject, Detail: p.gate.Scrub(fmt.Sprintf(format, args...))})
-}
-
-// lack notes what the config cannot do without.
-func (p *probe) lack(subject, what, next string) {
-	p.findings = append(p.findings, sources.Finding{Subject: subject, Err: &problem.Problem{What: p.gate.Scrub(what), Next: next}})
-}
-
-func (p *probe) lacks(subject string) bool {
-	return slices.ContainsFunc(p.findings, func(f sources.Finding) bool { return f.Err != nil && f.Subject == subject })
+	found.say("limits", "%s", calls.describeLimits(c.RateLimit))
+	text := draftYAML{target: target, resource: r, lacksPaging: found.lacks("paging"), caveat: pages.caveat}
+	return Draft{Findings: found.findings, YAML: text.write(asItIs), PrivateYAML: text.write(target.reveal), Unset: target.unset(), Typed: target.typed()}, nil
 }
 
 var errEnough = errors.New("enough")
 
-// rehearse reads the first pages as a sync would.
-func (p *probe) rehearse(ctx context.Context) {
-	const pages = 2
-	if p.halted != nil || p.lacks("key") || p.lacks("paging") {
-		return
-	}
-	w := &walk{list: p.list, watcher: p.watcher}
+// trialRead reads the first pages as a sync would. Its error ends the probe.
+func trialRead(ctx context.Context, l *list, watcher sources.Watcher, pages *pagingFinder, found *report) error {
+	const mostPages = 2
+	w := &walk{list: l, watcher: watcher}
 	w.use = func([]byte) error {
-		if w.Pages >= pages {
+		if w.Pages >= mostPages {
 			return errEnough
 		}
 		return nil
 	}
-	_, sized := p.param(p.sizeParam)
 	switch err := w.run(ctx, progress{}); {
 	case err == nil:
-		p.say("trial", "this config read the whole list, %s", show.Plural(w.Records, "record"))
+		found.say("trial", "this config read the whole list, %s", show.Plural(w.Records, "record"))
 	case errors.Is(err, errEnough):
-		p.say("trial", "this config read the first %s, and more follow", show.Plural(w.Records, "record"))
+		found.say("trial", "this config read the first %s, and more follow", show.Plural(w.Records, "record"))
 	case ctx.Err() != nil:
-		p.halted = context.Cause(ctx)
-	case p.sizeParam != "" && !sized && p.paging.style != unsaid:
-		// Some servers page only when they are given a size.
-		p.usePageSize(len(p.first.rows))
-		p.rehearse(ctx)
+		return context.Cause(ctx)
+	case pages.addPageSize():
+		return trialRead(ctx, l, watcher, pages, found)
 	default:
-		p.findings = append(p.findings, sources.Finding{Subject: "trial", Err: err})
+		found.findings = append(found.findings, sources.Finding{Subject: "trial", Err: err})
 	}
+	return nil
 }
 
-func (p *probe) describeLimits() {
-	said := []string{"no header speaks of one"}
-	for _, g := range p.gate.Allowance() {
-		said[0] = fmt.Sprintf("the headers allow %s, and sync heeds them", show.Plural(g.Limit, "call"))
-		if !g.Resets.IsZero() {
-			said = append(said, fmt.Sprintf("%s left for the next %s", show.Count(g.Limit-g.Used), show.Duration(g.Resets.Sub(p.Clock.Now()).Round(time.Second))))
-		}
+// draftParams are the parameters of the resource that is probed, kept in step with those of its YAML.
+type draftParams struct {
+	resource *resource
+	target   *Target
+}
+
+func (p draftParams) set(name, text string) {
+	pair := []sources.Pair{{Name: name, Value: text}}
+	p.resource.params, p.target.params = overlaid(p.resource.params, pair), overlaid(p.target.params, pair)
+}
+
+func (p draftParams) get(name string) (text string, given bool) {
+	if at := slices.IndexFunc(p.resource.params, func(param sources.Pair) bool { return param.Name == name }); at >= 0 {
+		return p.resource.params[at].Value, true
 	}
-	if p.refusals > 0 {
-		said = append(said, fmt.Sprintf("%d of %d calls were refused, so set rate_limit below %d/1s", p.refusals, p.calls, p.RateLimit.Calls))
-	} else {
-		said = append(said, fmt.Sprintf("none of %d calls was refused", p.calls))
-	}
-	p.say("limits", "%s", strings.Join(said, "; "))
+	return "", false
+}
+
+// positions are the paging parameters that were left out of the address.
+func (p draftParams) positions() []string { return p.target.positions }
+
+// report collects the findings, without secrets.
+type report struct {
+	scrub    func(string) string
+	findings []sources.Finding
+}
+
+func (r *report) say(subject, format string, args ...any) {
+	r.findings = append(r.findings, sources.Finding{Subject: subject, Detail: r.scrub(fmt.Sprintf(format, args...))})
+}
+
+// lack notes what the config cannot do without.
+func (r *report) lack(subject, what, next string) {
+	r.findings = append(r.findings, sources.Finding{Subject: subject, Err: &problem.Problem{What: r.scrub(what), Next: next}})
+}
+
+func (r *report) lacks(subject string) bool {
+	return slices.ContainsFunc(r.findings, func(f sources.Finding) bool { return f.Err != nil && f.Subject == subject })
+}
+
+func (r *report) mentions(subject string) bool {
+	return slices.ContainsFunc(r.findings, func(f sources.Finding) bool { return f.Subject == subject })
 }

@@ -25,9 +25,9 @@ func cursorParams(field string) []string {
 }
 
 // timeFields are those with such a name that are a time in every record seen.
-func (p *probe) timeFields(named *regexp.Regexp) []string {
-	rows := p.stretch
-	return slices.DeleteFunc(p.fields(rows[0]), func(field string) bool {
+func (sm *sample) timeFields(named *regexp.Regexp) []string {
+	rows := sm.stretch
+	return slices.DeleteFunc(sm.fields(rows[0]), func(field string) bool {
 		// The time of a related object says nothing of the record.
 		owner, _, nested := strings.Cut(field, ".")
 		if nested && !slices.Contains([]string{"attributes", "properties", "fields", "meta", "metadata", "node", "sys"}, owner) {
@@ -45,57 +45,68 @@ func markIn(row []byte, field string) mark {
 	return m
 }
 
-func (p *probe) findCursor(ctx context.Context) {
+// cursorFinder finds a field with the time of change, and a parameter that filters by it.
+type cursorFinder struct {
+	caller  *caller
+	sample  *sample
+	report  *report
+	params  draftParams
+	guesser guesser
+	total   place
+}
+
+func (f cursorFinder) find(ctx context.Context) (cursor cursorKeys) {
 	const whole = "so each sync reads the whole list"
-	fields := p.timeFields(changeField)
+	fields := f.sample.timeFields(changeField)
 	if len(fields) == 0 {
-		p.say("cursor", "no field gives every record a time of change, %s", whole)
-		return
+		f.report.say("cursor", "no field gives every record a time of change, %s", whole)
+		return cursor
 	}
 	field := fields[0]
-	_, s, _ := readMark(jsonrow.Lookup(p.first.rows[0], field), "")
-	bounds, doubt := p.boundsToTry(field, s)
+	_, s, _ := readMark(jsonrow.Lookup(f.sample.first.rows[0], field), "")
+	bounds, doubt := f.boundsToTry(field, s)
 	named := cursorParams(leaf(field))
-	if p.declaredKey() != nil {
+	if f.sample.declaredKey() != nil {
 		named = slices.Concat([]string{field + "__gte"}, named)
 	}
 	totalFollows := true
-	name := p.guess(ctx, p.first, p.hinted(named...), s.write(bounds[0]), func(name string) bool {
+	name := f.guesser.guess(ctx, f.sample.first, f.guesser.hinted(named...), s.write(bounds[0]), func(name string) bool {
 		for i, bound := range bounds {
-			got, listed := p.try(ctx, p.first.asked.with(inQuery(name), s.write(bound)))
-			if !listed || !p.isFiltered(got, field, bound) {
+			got, listed := f.caller.try(ctx, f.sample.first.asked.with(inQuery(name), s.write(bound)))
+			if !listed || !f.isFiltered(got, field, bound) {
 				return false
 			}
-			if all, counted := p.first.totalAt(p.total); counted && i == 0 {
-				some, known := got.totalAt(p.total)
+			if all, counted := f.sample.first.totalAt(f.total); counted && i == 0 {
+				some, known := got.totalAt(f.total)
 				totalFollows = some < all && (known || got.rows == nil)
 			}
 		}
 		return true
 	})
-	switch _, given := p.param(name); {
+	switch _, given := f.params.get(name); {
 	case name == "":
-		p.say("cursor", "none of the usual parameters filters by %s, %s; if the API has one, add cursor: {field: %[1]s, param: NAME}", field, whole)
+		f.report.say("cursor", "none of the usual parameters filters by %s, %s; if the API has one, add cursor: {field: %[1]s, param: NAME}", field, whole)
 	case !totalFollows:
-		p.say("cursor", "%s filters by %s but the total does not follow it, %s; add it as cursor if you remove total", name, field, whole)
+		f.report.say("cursor", "%s filters by %s but the total does not follow it, %s; add it as cursor if you remove total", name, field, whole)
 	case given:
-		p.say("cursor", "%s filters by %s but is fixed in the URL, %s; leave it out to get a cursor", name, field, whole)
+		f.report.say("cursor", "%s filters by %s but is fixed in the URL, %s; leave it out to get a cursor", name, field, whole)
 	default:
-		p.cursor = cursorKeys{field: field, from: inQuery(name)}
+		cursor = cursorKeys{field: field, from: inQuery(name)}
 		if doubt != "" && !strings.Contains(name, leaf(field)) && !changeField.MatchString(names.SnakeCase(name)) {
-			p.say("cursor", "%s filters by %s, or else by %s: no record seen tells them apart, so check the API's manual", name, field, doubt)
+			f.report.say("cursor", "%s filters by %s, or else by %s: no record seen tells them apart, so check the API's manual", name, field, doubt)
 		} else {
-			p.say("cursor", "%s left out just the records with an earlier %s", name, field)
+			f.report.say("cursor", "%s left out just the records with an earlier %s", name, field)
 		}
 	}
+	return cursor
 }
 
 // boundsToTry starts with one that leaves records out, and has one that keeps some. If no record shows that
 // the filter is not by the time of creation, doubt names that field.
-func (p *probe) boundsToTry(field string, s spelling) (bounds []mark, doubt string) {
-	rows := slices.SortedFunc(slices.Values(p.first.rows), func(a, b []byte) int { return cmp.Compare(markIn(a, field), markIn(b, field)) })
+func (f cursorFinder) boundsToTry(field string, s spelling) (bounds []mark, doubt string) {
+	rows := slices.SortedFunc(slices.Values(f.sample.first.rows), func(a, b []byte) int { return cmp.Compare(markIn(a, field), markIn(b, field)) })
 	kept := rows[len(rows)/2]
-	if created := p.timeFields(creationField); len(created) > 0 {
+	if created := f.sample.timeFields(creationField); len(created) > 0 {
 		doubt = created[0]
 		for _, row := range rows {
 			if markIn(row, created[0]) < s.below(markIn(row, field)) {
@@ -111,10 +122,10 @@ func (p *probe) boundsToTry(field string, s spelling) (bounds []mark, doubt stri
 }
 
 // isFiltered means that nothing is earlier than the bound, and that the first page's later records are all there.
-func (p *probe) isFiltered(got specimen, field string, bound mark) bool {
-	later := slices.DeleteFunc(slices.Clone(p.first.rows), func(row []byte) bool { return markIn(row, field) <= bound })
+func (f cursorFinder) isFiltered(got specimen, field string, bound mark) bool {
+	later := slices.DeleteFunc(slices.Clone(f.sample.first.rows), func(row []byte) bool { return markIn(row, field) <= bound })
 	if slices.ContainsFunc(got.rows, func(row []byte) bool { return markIn(row, field) < bound }) {
 		return false
 	}
-	return len(p.besides(got.rows, later)) == 0
+	return len(f.sample.besides(got.rows, later)) == 0
 }

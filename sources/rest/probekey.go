@@ -20,45 +20,25 @@ var (
 	fraction = regexp.MustCompile(`^-?\d+[.eE]`)
 )
 
-// fields lists a record's paths, down to the members of its objects.
-func (p *probe) fields(row []byte) []string {
-	var top, nested []string
-	for _, name := range jsonrow.Names(row) {
-		if inner := jsonrow.Member(row, name); p.restless[name] {
-			continue
-		} else if inner[0] == '{' {
-			for _, below := range jsonrow.Names(inner) {
-				nested = append(nested, name+"."+below)
-			}
-		} else {
-			top = append(top, name)
-		}
-	}
-	// The config would not read these names back as they are.
-	return slices.DeleteFunc(append(top, nested...), func(path string) bool {
-		return path == "" || reference.MatchString(path) || path != strings.TrimSpace(show.Clean(path))
-	})
-}
-
 // namesRecord is true of a field that is, by its name, the record's own id.
-func (p *probe) namesRecord(field string) bool {
+func (sm *sample) namesRecord(field string) bool {
 	name := names.SnakeCase(field)
 	owner, isID := strings.CutSuffix(name, "_id")
-	return (ownID.MatchString(name) && (name != "node_id" || field == "node.id")) || (isID && slices.Contains([]string{owner, owner + "s", owner + "es", strings.TrimSuffix(owner, "y") + "ies"}, p.name))
+	return (ownID.MatchString(name) && (name != "node_id" || field == "node.id")) || (isID && slices.Contains([]string{owner, owner + "s", owner + "es", strings.TrimSuffix(owner, "y") + "ies"}, sm.name))
 }
 
 // declaredKey is the one that Datasette names.
-func (p *probe) declaredKey() (key []string) {
-	if json.Unmarshal(p.first.Members["primary_keys"], &key) != nil || slices.ContainsFunc(key, reference.MatchString) {
+func (sm *sample) declaredKey() (key []string) {
+	if json.Unmarshal(sm.first.Members["primary_keys"], &key) != nil || slices.ContainsFunc(key, reference.MatchString) {
 		return nil
 	}
 	return key
 }
 
 // uniqueKey returns the likeliest fields that every row has and no two share.
-func (p *probe) uniqueKey(rows [][]byte) []string {
+func (sm *sample) uniqueKey(rows [][]byte) []string {
 	const mostPaired = 12
-	fields := slices.DeleteFunc(p.fields(rows[0]), func(field string) bool {
+	fields := slices.DeleteFunc(sm.fields(rows[0]), func(field string) bool {
 		v := jsonrow.Lookup(rows[0], field)
 		return isNull(v) || v[0] == '[' || v[0] == '{' || fraction.Match(v) || changeField.MatchString(names.SnakeCase(field))
 	})
@@ -67,9 +47,9 @@ func (p *probe) uniqueKey(rows [][]byte) []string {
 			return !slices.ContainsFunc(listed, func(name *regexp.Regexp) bool { return name.MatchString(names.SnakeCase(field)) })
 		})
 	}
-	own := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return !p.namesRecord(field) })
+	own := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return !sm.namesRecord(field) })
 	slices.SortStableFunc(own, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-	candidates := slices.Concat([][]string{p.declaredKey()}, slices.Collect(slices.Chunk(own, 1)))
+	candidates := slices.Concat([][]string{sm.declaredKey()}, slices.Collect(slices.Chunk(own, 1)))
 	// Times are unique in a sample by chance.
 	untimed := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return timeShape.MatchString(textOf(jsonrow.Lookup(rows[0], field))) })
 	for _, group := range [][]string{matching(someID), matching(someID, someName), untimed, fields} {
@@ -98,18 +78,20 @@ func isUnique(key []string, rows [][]byte) bool {
 	return len(key) > 0
 }
 
-func (p *probe) findKey() {
-	rows := p.stretch
-	p.key = p.uniqueKey(rows)
-	named, seen := strings.Join(p.key, " with "), show.Plural(int64(len(rows)), "record")
+// findKey returns nil if no fields tell the records apart.
+func findKey(sm *sample, found *report) []string {
+	rows := sm.stretch
+	key := sm.uniqueKey(rows)
+	named, seen := strings.Join(key, " with "), show.Plural(int64(len(rows)), "record")
 	switch {
-	case p.key == nil:
-		p.lack("key", fmt.Sprintf("no field or pair of fields tells the records apart, of %.200s", strings.Join(p.fields(rows[0]), ", ")), "fill in key with those that do")
-	case slices.Equal(p.key, p.declaredKey()):
-		p.say("key", "%s, which the server names, is unique in the %s seen", named, seen)
-	case len(p.key) == 1 && p.namesRecord(p.key[0]):
-		p.say("key", "%s is unique in the %s seen", named, seen)
+	case key == nil:
+		found.lack("key", fmt.Sprintf("no field or pair of fields tells the records apart, of %.200s", strings.Join(sm.fields(rows[0]), ", ")), "fill in key with those that do")
+	case slices.Equal(key, sm.declaredKey()):
+		found.say("key", "%s, which the server names, is unique in the %s seen", named, seen)
+	case len(key) == 1 && sm.namesRecord(key[0]):
+		found.say("key", "%s is unique in the %s seen", named, seen)
 	default:
-		p.say("key", "%s is unique in the %s seen, which may be chance; check that it identifies a record and never changes", named, seen)
+		found.say("key", "%s is unique in the %s seen, which may be chance; check that it identifies a record and never changes", named, seen)
 	}
+	return key
 }

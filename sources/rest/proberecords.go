@@ -3,9 +3,7 @@ package rest
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -24,12 +22,21 @@ var (
 	besideRecords = regexp.MustCompile(`(^|_)(errors?|warnings|links|included|facets|facet_results|columns)(_|$)`)
 )
 
-func (p *probe) findRecords(ctx context.Context) error {
-	s, err := p.get(ctx, ask{})
-	if hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) && len(p.target.positions) > 0 {
+// recordsFinder finds where a reply has its records, and starts the sample with them.
+type recordsFinder struct {
+	caller   *caller
+	sample   *sample
+	report   *report
+	params   draftParams
+	resource *resource
+}
+
+func (f recordsFinder) find(ctx context.Context) error {
+	s, err := f.caller.get(ctx, ask{})
+	if hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) && len(f.params.positions()) > 0 {
 		// It insists on a number, which the paging will give.
 		for n := 0; n <= 1 && err != nil; n++ {
-			s, err = p.get(ctx, ask{}.with(inQuery(p.target.positions[0]), numberValue(n)))
+			s, err = f.caller.get(ctx, ask{}.with(inQuery(f.params.positions()[0]), numberValue(n)))
 		}
 	}
 	if err != nil {
@@ -37,63 +44,48 @@ func (p *probe) findRecords(ctx context.Context) error {
 	}
 	if len(s.Members["rows"]) > 0 && len(s.Members["columns"]) > 0 && !s.split("rows").Found {
 		// Datasette sends rows as arrays unless asked.
-		if objects, _ := p.try(ctx, ask{}.with(inQuery("_shape"), textValue("objects"))); objects.split("rows").rows != nil {
-			p.setParam("_shape", "objects")
+		if objects, _ := f.caller.try(ctx, ask{}.with(inQuery("_shape"), textValue("objects"))); objects.split("rows").rows != nil {
+			f.params.set("_shape", "objects")
 			s, s.asked = objects, ask{}
-			p.say("params", "added _shape=objects, which gives the rows their names")
+			f.report.say("params", "added _shape=objects, which gives the rows their names")
 		}
 	}
 	if report := s.errorReport(); report != "" {
-		return p.unreadable(s, "reports an error in "+report, "check the URL's parameters and the credentials")
+		return f.unreadable(s, "reports an error in "+report, "check the URL's parameters and the credentials")
 	}
-	others, err := p.chooseRecords(s)
+	others, err := f.chooseRecords(s)
 	if err != nil {
 		return err
 	}
-	p.startFrom(s.split(p.records))
-	switch count := show.Plural(int64(len(p.first.rows)), "record"); p.records {
+	f.sample.startFrom(s.split(f.resource.records))
+	f.caller.recordsFound = f.sample.first.Found
+	switch count := show.Plural(int64(len(f.sample.first.rows)), "record"); f.resource.records {
 	case "":
-		p.say("records", "the reply is an array, of %s", count)
+		f.report.say("records", "the reply is an array, of %s", count)
 	case oneRecord:
-		p.say("records", "the reply is taken as one record; for a list, probe the list's address")
+		f.report.say("records", "the reply is taken as one record; for a list, probe the list's address")
 	default:
-		p.say("records", "%s at %s", count, p.records)
+		f.report.say("records", "%s at %s", count, f.resource.records)
 	}
 	if len(others) > 0 {
-		p.say("records", "other arrays that records could name: %.200s", strings.Join(others, ", "))
+		f.report.say("records", "other arrays that records could name: %.200s", strings.Join(others, ", "))
 	}
-	if len(p.target.positions) > 0 {
-		p.say("params", "left out %s, so as to start at the beginning", strings.Join(p.target.positions, " and "))
+	if len(f.params.positions()) > 0 {
+		f.report.say("params", "left out %s, so as to start at the beginning", strings.Join(f.params.positions(), " and "))
 	}
 	return nil
 }
 
-func (p *probe) startFrom(first specimen) {
-	p.first, p.pages, p.stretch = first, []specimen{first}, first.rows
-}
-
-// keep notes a page, and the rows that are known to come before it.
-func (p *probe) keep(s specimen, before [][]byte) {
-	stretch := s.rows
-	if before != nil {
-		stretch = slices.Concat(before, p.besides(before, s.rows))
-	}
-	p.pages = append(p.pages, s)
-	if len(stretch) > len(p.stretch) {
-		p.stretch = stretch
-	}
-}
-
-func (p *probe) unreadable(s specimen, what, next string) error {
-	return &problem.Problem{What: fmt.Sprintf("the reply %s: %.200s", what, p.gate.Scrub(s.start())), Next: next}
+func (f recordsFinder) unreadable(s specimen, what, next string) error {
+	return &problem.Problem{What: fmt.Sprintf("the reply %s: %.200s", what, f.report.scrub(s.start())), Next: next}
 }
 
 // chooseRecords prefers an array with a usual name, and then the longest.
-func (p *probe) chooseRecords(s specimen) (others []string, err error) {
+func (f recordsFinder) chooseRecords(s specimen) (others []string, err error) {
 	const mostTried = 50
 	usual := func(path string) bool {
 		name := names.SnakeCase(leaf(path))
-		return path == "" || name == p.name || usualRecords.MatchString(name)
+		return path == "" || name == f.resource.name || usualRecords.MatchString(name)
 	}
 	var arrays, named []string
 	for _, path := range s.paths() {
@@ -116,7 +108,7 @@ func (p *probe) chooseRecords(s specimen) (others []string, err error) {
 		found := s.split(path)
 		empty = empty || (found.Found && found.rows == nil)
 		if len(found.rows) > most && (named == nil || usual(path)) {
-			p.records, most = path, len(found.rows)
+			f.resource.records, most = path, len(found.rows)
 		}
 		if found.rows != nil && !slices.Contains(others, path) {
 			others = append(others, path)
@@ -124,79 +116,53 @@ func (p *probe) chooseRecords(s specimen) (others []string, err error) {
 	}
 	switch {
 	case most > 0:
-		return slices.DeleteFunc(others, func(path string) bool { return path == p.records }), nil
+		return slices.DeleteFunc(others, func(path string) bool { return path == f.resource.records }), nil
 	case empty && (named == nil || s.split(named[0]).Found):
-		return nil, p.unreadable(s, "has no records to learn from", "probe a list that has some, or loosen the URL's filters")
+		return nil, f.unreadable(s, "has no records to learn from", "probe a list that has some, or loosen the URL's filters")
 	case named != nil || s.split(oneRecord).rows == nil:
-		return nil, p.unreadable(s, "has no array of objects", "look for a parameter or an address that gives records as objects")
+		return nil, f.unreadable(s, "has no array of objects", "look for a parameter or an address that gives records as objects")
 	}
-	p.records = oneRecord
+	f.resource.records = oneRecord
 	return nil, nil
 }
 
 // includeClosed undoes a default of issue trackers, under which a record would stay open in the file for good.
-func (p *probe) includeClosed(ctx context.Context) {
+func (f recordsFinder) includeClosed(ctx context.Context) {
 	const field = "state"
 	notOpen := func(row []byte) bool { return textOf(jsonrow.Member(row, field)) != "open" }
-	if _, given := p.param(field); given || p.records == oneRecord || slices.ContainsFunc(p.first.rows, notOpen) {
+	if _, given := f.params.get(field); given || f.resource.records == oneRecord || slices.ContainsFunc(f.sample.first.rows, notOpen) {
 		return
 	}
-	all, listed := p.try(ctx, p.first.asked.with(inQuery(field), textValue("all")))
-	listed = listed && len(all.rows) >= len(p.first.rows)
+	all, listed := f.caller.try(ctx, f.sample.first.asked.with(inQuery(field), textValue("all")))
+	listed = listed && len(all.rows) >= len(f.sample.first.rows)
 	if listed && !slices.ContainsFunc(all.rows, notOpen) {
-		closed, heeded := p.try(ctx, p.first.asked.with(inQuery(field), textValue("closed")))
+		closed, heeded := f.caller.try(ctx, f.sample.first.asked.with(inQuery(field), textValue("closed")))
 		listed = heeded && !slices.ContainsFunc(closed.rows, func(row []byte) bool { return !notOpen(row) })
 	}
 	if !listed {
-		p.say("params", "every record has state: open; if the server hides others, add the parameter that shows them")
+		f.report.say("params", "every record has state: open; if the server hides others, add the parameter that shows them")
 		return
 	}
-	p.setParam(field, "all")
-	all.asked = p.first.asked
-	p.startFrom(all)
-	p.say("params", "added state=all, as the server filters by state and sent only open records")
+	f.params.set(field, "all")
+	all.asked = f.sample.first.asked
+	f.sample.startFrom(all)
+	f.report.say("params", "added state=all, as the server filters by state and sent only open records")
 }
 
 // findRestless asks again, so that a field that differs in every reply is not taken for a sign of other records.
-func (p *probe) findRestless(ctx context.Context) {
-	p.restless = map[string]bool{}
-	again, _ := p.try(ctx, p.first.asked)
-	if len(again.rows) != len(p.first.rows) {
+func (f recordsFinder) findRestless(ctx context.Context) {
+	f.sample.restless = map[string]bool{}
+	again, _ := f.caller.try(ctx, f.sample.first.asked)
+	if len(again.rows) != len(f.sample.first.rows) {
 		return
 	}
-	for _, name := range jsonrow.Names(p.first.rows[0]) {
-		for i, row := range p.first.rows {
-			p.restless[name] = p.restless[name] || !bytes.Equal(jsonrow.Member(row, name), jsonrow.Member(again.rows[i], name))
+	for _, name := range jsonrow.Names(f.sample.first.rows[0]) {
+		for i, row := range f.sample.first.rows {
+			f.sample.restless[name] = f.sample.restless[name] || !bytes.Equal(jsonrow.Member(row, name), jsonrow.Member(again.rows[i], name))
 		}
 	}
 	// The list itself has moved.
-	if slices.ContainsFunc(sortedKeys(p.restless), func(name string) bool { return p.restless[name] && p.namesRecord(name) }) || p.uniqueKey(p.first.rows) == nil {
-		clear(p.restless)
+	if slices.ContainsFunc(sortedKeys(f.sample.restless), func(name string) bool { return f.sample.restless[name] && f.sample.namesRecord(name) }) || f.sample.uniqueKey(f.sample.first.rows) == nil {
+		clear(f.sample.restless)
 	}
-}
-
-// identity is a record's content, less what is restless.
-func (p *probe) identity(row []byte) string {
-	var members map[string]json.RawMessage
-	_ = json.Unmarshal(row, &members) // It has been read as an object.
-	maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool { return p.restless[name] })
-	text, _ := json.Marshal(members)
-	return string(text)
-}
-
-func (p *probe) alike(a, b [][]byte) bool {
-	return slices.EqualFunc(a, b, func(a, b []byte) bool { return p.identity(a) == p.identity(b) })
-}
-
-// besides returns each of the rows that is not among the known ones, once.
-func (p *probe) besides(known, rows [][]byte) (others [][]byte) {
-	seen := map[string]bool{}
-	for i, row := range slices.Concat(known, rows) {
-		id := p.identity(row)
-		if !seen[id] && i >= len(known) {
-			others = append(others, row)
-		}
-		seen[id] = true
-	}
-	return others
 }

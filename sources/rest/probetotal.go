@@ -16,31 +16,32 @@ var (
 )
 
 // findTotal takes a number that is the same on every page, and no less than the records seen.
-func (p *probe) findTotal() {
+func findTotal(sm *sample, found *report) place {
 	var places []place
-	for _, name := range sortedKeys(p.first.header) {
+	for _, name := range sortedKeys(sm.first.header) {
 		places = append(places, place{header: name})
 	}
-	for _, path := range p.first.paths() {
+	for _, path := range sm.first.paths() {
 		places = append(places, place{field: path})
 	}
-	seen := int64(len(p.stretch))
+	seen := int64(len(sm.stretch))
 	// With pages of one size alone, a count may be that of the page.
-	varied := slices.ContainsFunc(p.pages, func(s specimen) bool { return len(s.rows) != len(p.first.rows) })
+	varied := slices.ContainsFunc(sm.pages, func(s specimen) bool { return len(s.rows) != len(sm.first.rows) })
 	places = slices.DeleteFunc(places, func(at place) bool {
 		name := names.SnakeCase(at.header + at.field)
-		total, known := p.first.totalAt(at)
+		total, known := sm.first.totalAt(at)
 		if !known || total < seen || !totalName.MatchString(name) || notOfRecords.MatchString(name) || reference.MatchString(at.field) || (total == seen && !varied && !strings.Contains(name, "total")) {
 			return true
 		}
-		return slices.ContainsFunc(p.pages, func(s specimen) bool { other, _ := s.totalAt(at); return other != total })
+		return slices.ContainsFunc(sm.pages, func(s specimen) bool { other, _ := s.totalAt(at); return other != total })
 	})
 	if len(places) == 0 {
-		p.say("total", "none found, so reads cannot be checked against a count")
-		return
+		found.say("total", "none found, so reads cannot be checked against a count")
+		return place{}
 	}
 	// Of several, the least is the likeliest to follow the filters.
-	count := func(at place) int64 { total, _ := p.first.totalAt(at); return total }
-	p.total = slices.MinFunc(places, func(a, b place) int { return cmp.Compare(count(a), count(b)) })
-	p.say("total", "%s counts %s", p.total.header+p.total.field, show.Plural(count(p.total), "record"))
+	count := func(at place) int64 { total, _ := sm.first.totalAt(at); return total }
+	least := slices.MinFunc(places, func(a, b place) int { return cmp.Compare(count(a), count(b)) })
+	found.say("total", "%s counts %s", least.header+least.field, show.Plural(count(least), "record"))
+	return least
 }

@@ -69,24 +69,33 @@ func yamlPairs(pairs []sources.Pair, spell func(string) string) *yaml.Node {
 	return m.Node
 }
 
-// yaml leaves what is unfinished in a form that the config refuses, so that it cannot be run by mistake.
-func (p *probe) yaml(spell func(string) string) string {
-	t := p.target
-	key := yamlList(p.key)
-	if p.key == nil {
+// draftYAML is the config that a probe has arrived at.
+type draftYAML struct {
+	target      *Target
+	resource    *resource
+	lacksPaging bool
+	// caveat goes beside the path.
+	caveat string
+}
+
+// write leaves what is unfinished in a form that the config refuses, so that it cannot be run by mistake.
+func (d draftYAML) write(spell func(string) string) string {
+	t, r := d.target, d.resource
+	key := yamlList(r.key)
+	if r.key == nil {
 		key.LineComment = "fill in the fields that identify a record"
 	}
-	paging := flowMap().text("style", string(p.paging.style)).text("param", p.paging.param.name).place(p.paging.next).text("last", p.paging.last)
-	if p.paging.style == byPage || p.paging.first == 1 {
-		paging.text("first", strconv.Itoa(p.paging.first))
+	paging := flowMap().text("style", string(r.paging.style)).text("param", r.paging.param.name).place(r.paging.next).text("last", r.paging.last)
+	if r.paging.style == byPage || r.paging.first == 1 {
+		paging.text("first", strconv.Itoa(r.paging.first))
 	}
-	if p.lacks("paging") {
+	if d.lacksPaging {
 		paging.text("style", "unknown").LineComment = "fill in how to ask for the next page"
 	}
 	path := yamlText(t.path)
-	path.LineComment = p.caveat
-	resource := blockMap().put("path", path).put("params", yamlPairs(t.params, spell)).text("records", p.records).put("key", key).put("paging", paging.Node).
-		put("cursor", flowMap().text("field", p.cursor.field).text("param", p.cursor.from.name).Node).put("total", flowMap().place(p.total).Node)
+	path.LineComment = d.caveat
+	resource := blockMap().put("path", path).put("params", yamlPairs(t.params, spell)).text("records", r.records).put("key", key).put("paging", paging.Node).
+		put("cursor", flowMap().text("field", r.cursor.field).text("param", r.cursor.from.name).Node).put("total", flowMap().place(r.total).Node)
 	source := blockMap().text("type", Connector.Type).text("endpoint", t.endpoint).put("headers", yamlPairs(t.headers, spell))
 	if t.username != "" {
 		source.put("auth", flowMap().text("type", "basic").text("username", spell(t.username)).text("password", spell(t.password)).Node)
