@@ -90,7 +90,7 @@ func (p *pass) aside(ctx context.Context, ahead sources.Plan, of plan.PendingRea
 
 func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []sources.RowCount, err error) {
 	err = c.aside(ctx, c.ahead, of, "count", func(_ *read, task sources.Task) (err error) {
-		task.Locate, task.ExpectedBytes = c.locate, c.tables.Bookmark().CostOf(of.Window)/countShare
+		task.Locate, task.ExpectedBytes = c.locate, c.tables.Bookmark().CostOf(of.Window)/plan.CountShare
 		pieces, err = c.stream.Count(ctx, task)
 		return err
 	})
@@ -107,9 +107,6 @@ func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []s
 	}
 	return pieces, err
 }
-
-// countShare is how many times less than a read a count is charged, at least.
-const countShare = plan.CountShare
 
 func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sources.RowCount) error {
 	if source.ByKey {

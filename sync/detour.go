@@ -11,9 +11,6 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-// Offer is how a parked stream could go on: its source's Key to set to true, and a Text with the price.
-type Offer = plan.Offer
-
 func spentQuota(err error) (*sources.BudgetSpent, bool) {
 	spent, is := errors.AsType[*sources.BudgetSpent](err)
 	return spent, is && spent.Quota

@@ -203,7 +203,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		}
 	}
 	for _, window := range book.CountWindows(d.quote.Checked, d.ahead) {
-		p.charge(d, d.tariff.Count, rate.CostOf(window.Window)/countShare)
+		p.charge(d, d.tariff.Count, rate.CostOf(window.Window)/plan.CountShare)
 	}
 	if d.ahead.Windows.Quota != nil && (rate.BytesPerHour != nil || d.quote.Exports == 0) {
 		d.quote.Bytes = &d.bytes

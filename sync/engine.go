@@ -93,7 +93,7 @@ type Engine struct {
 }
 
 // New reads the sink's bookmarks and opens the sources. Nothing runs until Run.
-func New(sink Sink, configured []Source, options Options) (*Engine, error) {
+func New(sink commit.Sink, configured []Source, options Options) (*Engine, error) {
 	saved, err := sink.Load()
 	if err != nil {
 		return nil, err

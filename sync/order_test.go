@@ -13,8 +13,8 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
-	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
+	"tapdeck/sync/internal/commit"
 )
 
 const scatteredKeys = 15_000
@@ -72,7 +72,7 @@ func newScatterer(t *testing.T, read func(context.Context, *scatterer) error) *s
 			return sources.Outcome{}, read(ctx, s)
 		}
 	})
-	s.Wrap = func(db *storage.DB) sync.Sink { return watchedFile{db, s} }
+	s.Wrap = func(db *storage.DB) commit.Sink { return watchedFile{db, s} }
 	return s
 }
 

@@ -10,7 +10,7 @@ import (
 
 // forgottenPeople is nil unless the sink is a file in which somebody was forgotten. The file itself keeps their rows out.
 func (r *runner) forgottenPeople() *storage.Forgotten {
-	if file, is := r.writer.File.(interface{ Forgotten() *storage.Forgotten }); is {
+	if file := r.writer.File; file != nil {
 		return file.Forgotten()
 	}
 	return nil

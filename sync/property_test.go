@@ -14,6 +14,7 @@ import (
 	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync"
+	"tapdeck/sync/internal/commit"
 )
 
 // dice is a seeded source of chance that several goroutines may share.
@@ -61,7 +62,7 @@ func TestCoverageNeverClaimsAMissingRow(t *testing.T) {
 			t.Parallel()
 			d := newDice(seed)
 			toy := newToy(t, "streams: [a, b]")
-			toy.Wrap = func(db *storage.DB) sync.Sink { return shakySink{db, d, 60, new(atomic.Bool)} }
+			toy.Wrap = func(db *storage.DB) commit.Sink { return shakySink{db, d, 60, new(atomic.Bool)} }
 			for range 8 {
 				toy.set(fmt.Sprintf("streams: [a, b], start_date: %dh", 1+d.roll(150)))
 				toy.plan.Parts = [][]string{nil, {"1"}, {"2"}, {"1", "2"}}[d.roll(4)]
@@ -126,7 +127,7 @@ func TestRandomSteeringEndsExactAlsoWhileWritesFail(t *testing.T) {
 			toy.before = func(ctx context.Context, _ string, _ sources.Task) error { return ctx.Err() }
 			var healed atomic.Bool
 			healed.Store(seed%2 == 0)
-			toy.Wrap = func(db *storage.DB) sync.Sink { return shakySink{db, d, 6, &healed} }
+			toy.Wrap = func(db *storage.DB) commit.Sink { return shakySink{db, d, 6, &healed} }
 			app := toy.startApp()
 			for range 150 {
 				name, from := tables[d.roll(2)], -d.roll(200)

@@ -100,7 +100,7 @@ func (r *runner) apply(given orders, b *plan.Bookmark) (news []string) {
 func (r *runner) record(ended result) (err error) {
 	if ended.failure == nil || !ended.failure.OtherAccount {
 		err = r.tables.Update(nil, func(b *plan.Bookmark) {
-			b.Complete, b.Failure, b.Parked = ended.state == Done, (*plan.Failure)(ended.failure), ended.parked
+			b.Complete, b.Failure, b.Parked = ended.state == Done, ended.failure, ended.parked
 			if b.Complete {
 				b.LastPass, b.Edited, b.Anew = ended.at, "", false
 			}

@@ -133,9 +133,6 @@ type Timeline struct {
 	Confirmed []Confirmation
 }
 
-// Confirmation is a range, with its From and To, and the time At which it agreed.
-type Confirmation = plan.Confirmation
-
 // Verification asks for what the file holds to be compared with the source.
 type Verification struct {
 	// Since leaves out what is older. Repair reads again what differs.
@@ -182,13 +179,12 @@ type ReadStatus struct {
 	Wait     sources.Wait
 }
 
-// Failure is an error as the user reads it.
-type Failure struct {
-	What string    `json:"what"`
-	Next string    `json:"next"`
-	At   time.Time `json:"at"`
-	// OtherAccount means that the source does not lead to the account that filled the file.
-	OtherAccount bool `json:"other_account,omitempty"`
-	// BadChoice means that the selection names what the account does not have.
-	BadChoice bool `json:"-"`
-}
+// These parts of a snapshot come straight from the bookmark, whose package is internal.
+type (
+	// Failure is an error as the user reads it: What happened, what to do Next, and At what time.
+	Failure = plan.Failure
+	// Offer is how a stream that waits for quota could go on: its source's Key to set to true, and a Text with the cost.
+	Offer = plan.Offer
+	// Confirmation is a range, with its From and To, and the time At which it agreed with the source's count.
+	Confirmation = plan.Confirmation
+)

@@ -76,7 +76,7 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 }
 
 func statusOf(b *plan.Bookmark) StreamStatus {
-	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: (*Failure)(b.Failure), Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Edited: b.Edited}
+	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: b.Failure, Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Edited: b.Edited}
 	s.PendingDeletions.Rows, s.PendingDeletions.Reason = b.Kept()
 	s.Mixed = b.Question != nil
 	if b.Parked != nil && b.Parked.Quota {

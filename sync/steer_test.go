@@ -12,6 +12,7 @@ import (
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/sync/enginetest"
+	"tapdeck/sync/internal/commit"
 )
 
 // stallBackfill makes backfill reads hang after their first checkpoint while the flag is set.
@@ -187,7 +188,7 @@ func TestOrdersAndLogsOutlastAFileThatCannotBeWritten(t *testing.T) {
 	} {
 		toy := newToy(t, "start_date: 50h")
 		var broken atomic.Bool
-		toy.Wrap = func(db *storage.DB) sync.Sink { return brokenSink{db, &broken} }
+		toy.Wrap = func(db *storage.DB) commit.Sink { return brokenSink{db, &broken} }
 		app := toy.startApp()
 		app.awaitState("toy_a", sync.Done)
 		toy.takeTasks()

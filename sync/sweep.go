@@ -51,9 +51,6 @@ func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.S
 	if r.first && scope.Window == r.pending.Window {
 		return nil
 	}
-	if r.writer.Sweeper == nil {
-		return r.tables.Sweep(ctx, &r.status, t, scope, r.since)
-	}
 	s := &sweep{read: r, table: t, scope: scope, since: r.since}
 	if t == r.tables.Own {
 		r.swept = &s.scope
@@ -86,8 +83,8 @@ func hiddenReason(column string, realms []string) string {
 }
 
 func (s *sweep) absent(scope row.Scope) (absence storage.Absence, err error) {
-	err = s.writer.Commit(&s.status, func(commit.Sink) (err error) {
-		absence, err = s.writer.Sweeper.Absent(s.table.Name, scope, s.since)
+	err = s.writer.Commit(&s.status, func(sink commit.Sink) (err error) {
+		absence, err = sink.Absent(s.table.Name, scope, s.since)
 		absence.Live -= s.table.Added.Load()
 		return err
 	})
@@ -202,9 +199,9 @@ func (s *sweep) controls(realm string) (controls []span.Range, err error) {
 	if later := (span.Range{From: window.To, To: now}); !later.Empty() && now.Sub(window.From) < shortestRetention {
 		sides = append(sides, later)
 	}
-	err = s.writer.Commit(&s.status, func(commit.Sink) error {
+	err = s.writer.Commit(&s.status, func(sink commit.Sink) error {
 		for _, side := range sides {
-			first, last, err := s.writer.Sweeper.Extent(s.table.Name, row.Scope{Window: side, Only: s.scope.Only}, realm)
+			first, last, err := sink.Extent(s.table.Name, row.Scope{Window: side, Only: s.scope.Only}, realm)
 			if err != nil {
 				return err
 			}

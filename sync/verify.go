@@ -133,7 +133,7 @@ func (p *pass) priceOfCounting(ranges span.Ranges, ahead sources.Plan) string {
 	}
 	price := "verifying with " + show.Plural(counts, "narrow export")
 	if bytes := book.Cost(ranges.Length()); bytes > 0 {
-		price += fmt.Sprintf(", at most about %s of the quota", show.Bytes(bytes/countShare))
+		price += fmt.Sprintf(", at most about %s of the quota", show.Bytes(bytes/plan.CountShare))
 	}
 	return price
 }

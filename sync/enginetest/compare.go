@@ -13,6 +13,7 @@ import (
 	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync"
+	"tapdeck/sync/internal/commit"
 )
 
 // Row is one row by the API's field names.
@@ -113,7 +114,7 @@ func (r *Harness) SyncUntilWrite(n int) (complete bool) {
 	r.tb.Helper()
 	ctx, cancel := context.WithCancel(r.tb.Context())
 	defer cancel()
-	r.Wrap = func(db *storage.DB) sync.Sink { return &stoppingSink{DB: db, left: n, stop: cancel} }
+	r.Wrap = func(db *storage.DB) commit.Sink { return &stoppingSink{DB: db, left: n, stop: cancel} }
 	_, wait := r.Start(ctx)
 	r.Wrap = nil
 	err := wait()

@@ -17,6 +17,7 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/sync"
+	"tapdeck/sync/internal/commit"
 )
 
 // Harness is one database file and the config that fills it.
@@ -26,7 +27,7 @@ type Harness struct {
 	// Options are those of the next run.
 	Options sync.Options
 	// Wrap, if set, stands between the engine and the file.
-	Wrap func(*storage.DB) sync.Sink
+	Wrap func(*storage.DB) commit.Sink
 
 	tb         testing.TB
 	connectors []sources.Connector
@@ -69,7 +70,7 @@ func (r *Harness) Start(ctx context.Context) (engine *sync.Engine, wait func() e
 	if err != nil {
 		r.tb.Fatal(err)
 	}
-	var sink sync.Sink = db
+	var sink commit.Sink = db
 	if r.Wrap != nil {
 		sink = r.Wrap(db)
 	}

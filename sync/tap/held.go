@@ -190,8 +190,3 @@ func (s *Sink) RemoveAbsent(name string, scope row.Scope, since time.Time, spare
 func (*Sink) Extent(string, row.Scope, string) (first, last time.Time, err error) {
 	return first, last, nil
 }
-
-// Sweep implements sync.Sink. The engine calls Absent and Retire in its place.
-func (s *Sink) Sweep(name string, _ row.Scope, _ time.Time) (storage.Change, error) {
-	return storage.Change{Rows: s.streams[name].size()}, nil
-}

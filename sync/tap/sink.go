@@ -14,7 +14,7 @@ import (
 	"tapdeck/storage"
 )
 
-// Sink is a sync.Sink that writes Singer messages. Records go out as they come
+// Sink is a commit.Sink that writes Singer messages. Records go out as they come
 // and cannot be taken back; a state follows at each commit, and so after its records.
 type Sink struct {
 	out *bufio.Writer
@@ -41,7 +41,7 @@ func NewSink(out io.Writer, log *slog.Logger, state State, wanted map[string]map
 	}
 }
 
-// Load implements sync.Sink.
+// Load implements commit.Sink.
 func (s *Sink) Load() (storage.Saved, error) {
 	saved := s.committed.saved()
 	for name := range s.quiet {
@@ -62,7 +62,7 @@ func (s *Sink) stream(name string) *stream {
 	return s.streams[name]
 }
 
-// Define implements sync.Sink.
+// Define implements commit.Sink.
 func (s *Sink) Define(table storage.Table) (_ storage.Change, err error) {
 	s.noteFeed(table)
 	if s.quiet[table.Name()] {
@@ -102,7 +102,7 @@ func (s *Sink) send(message any) error {
 	return json.NewEncoder(s.out).Encode(message)
 }
 
-// Write implements sync.Sink.
+// Write implements commit.Sink.
 func (s *Sink) Write(name string, batch *row.Batch) (storage.Change, error) {
 	if f, isFeed := s.feeds[name]; isFeed {
 		if err := s.passOn(f, batch); err != nil {
@@ -124,7 +124,7 @@ func (s *Sink) Write(name string, batch *row.Batch) (storage.Change, error) {
 	return storage.Change{Rows: t.size()}, err
 }
 
-// Index implements sync.Sink.
+// Index implements commit.Sink.
 func (*Sink) Index(context.Context, string) error { return nil }
 
 func (s *Sink) change() *State {
@@ -134,13 +134,13 @@ func (s *Sink) change() *State {
 	return s.pending
 }
 
-// Save implements sync.Sink.
+// Save implements commit.Sink.
 func (s *Sink) Save(b storage.Bookmark) error {
 	s.change().Bookmarks[s.bookmarkName(b.Stream)] = b.State
 	return nil
 }
 
-// Remember implements sync.Sink.
+// Remember implements commit.Sink.
 func (s *Sink) Remember(source, key string, value json.RawMessage) error {
 	memory := s.change().Memory
 	if memory[source] == nil {
@@ -150,10 +150,10 @@ func (s *Sink) Remember(source, key string, value json.RawMessage) error {
 	return nil
 }
 
-// Record implements sync.Sink. The log on stderr is a tap's only journal.
+// Record implements commit.Sink. The log on stderr is a tap's only journal.
 func (*Sink) Record(storage.Journal) error { return nil }
 
-// Commit implements sync.Sink.
+// Commit implements commit.Sink.
 func (s *Sink) Commit() error {
 	if s.pending == nil {
 		return s.out.Flush()
@@ -165,7 +165,7 @@ func (s *Sink) Commit() error {
 	return s.sendState()
 }
 
-// Rollback implements sync.Sink.
+// Rollback implements commit.Sink.
 func (s *Sink) Rollback() error {
 	s.pending = nil
 	return nil

@@ -1,10 +1,8 @@
 package commit
 
 import (
-	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
@@ -12,14 +10,6 @@ import (
 	"tapdeck/storage"
 	"tapdeck/sync/internal/plan"
 )
-
-// Sweep passes one on to a sink that is no Sweeper.
-func (ts *Tables) Sweep(ctx context.Context, status *Status, t *Table, scope row.Scope, since time.Time) error {
-	return ts.writer.Queue(ctx, status, func(sink Sink) error {
-		change, err := sink.Sweep(t.Name, scope, since)
-		return ts.show(t, change, err, "")
-	})
-}
 
 // RemoveDue ends a complete pass. The rows that are due go, unless they are so many that the user must accept it.
 func (ts *Tables) RemoveDue(accepted bool) error {
@@ -34,7 +24,7 @@ func (ts *Tables) RemoveDue(accepted bool) error {
 			}
 			for _, window := range one.Ranges {
 				scope := row.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except, Parents: one.Due.Parents}
-				change, err := ts.writer.Sweeper.RemoveAbsent(one.Table, scope, one.Due.Since, one.Due.Spared)
+				change, err := ts.writer.sink.RemoveAbsent(one.Table, scope, one.Due.Since, one.Due.Spared)
 				if err := ts.show(ts.Named(one.Table), change, err, ""); err != nil {
 					return err
 				}
@@ -53,7 +43,7 @@ func (ts *Tables) RemoveDue(accepted bool) error {
 	return err
 }
 
-// DropKeyless calls drop if the sink is a Keeper and the table has no key. which describes the rows for the log.
+// DropKeyless calls drop if the sink is a File and the table has no key. which describes the rows for the log.
 func (ts *Tables) DropKeyless(status *Status, t *Table, which string, drop func(File) (storage.Change, error)) (keyless bool, err error) {
 	file := ts.writer.File
 	if file == nil {

@@ -11,11 +11,23 @@ import (
 	"tapdeck/storage"
 )
 
-// Sink is what the writer needs of a sync.Sink.
+// Sink is where rows and bookmarks go. One goroutine calls it. What it is given
+// takes effect, all or nothing, at the next Commit; after any error the engine
+// calls Rollback.
 type Sink interface {
+	// Load returns what earlier runs committed.
+	Load() (storage.Saved, error)
+	// Define creates the table or adds what it lacks. It precedes the table's other calls.
 	Define(storage.Table) (storage.Change, error)
+	// Write upserts rows, adding columns as needed. The batch's AsOf is set.
 	Write(table string, batch *row.Batch) (storage.Change, error)
-	Sweep(table string, scope row.Scope, since time.Time) (storage.Change, error)
+	// Absent counts the rows in scope that were not written at or after since.
+	Absent(table string, scope row.Scope, since time.Time) (storage.Absence, error)
+	// RemoveAbsent removes those rows, except in the spared partitions. Deletions are dated since.
+	RemoveAbsent(table string, scope row.Scope, since time.Time, spared []string) (storage.Change, error)
+	// Extent returns the times of a partition's first and last rows in scope, which are zero if it has none.
+	Extent(table string, scope row.Scope, partition string) (first, last time.Time, err error)
+	// Index prepares the table for queries. It ends each pass.
 	Index(ctx context.Context, table string) error
 	Save(storage.Bookmark) error
 	Remember(source, key string, value json.RawMessage) error
@@ -24,17 +36,10 @@ type Sink interface {
 	Rollback() error
 }
 
-// Sweeper is a Sink that can tell which of its rows a read lacked. With any other, a Sweep is passed on as it comes.
-type Sweeper interface {
-	Absent(table string, scope row.Scope, since time.Time) (storage.Absence, error)
-	RemoveAbsent(table string, scope row.Scope, since time.Time, spared []string) (storage.Change, error)
-	Extent(table string, scope row.Scope, realm string) (first, last time.Time, err error)
-}
-
-// File is a Sink that can look at the rows that it holds, as the file can. With any other,
+// File is a Sink that can look at the rows that it holds. With any other,
 // nobody asks whose account it is or what was edited.
 type File interface {
-	Sweeper
+	Sink
 	Transfers
 	Keyless(table string) (bool, error)
 	Discard(table string, written span.Range) (storage.Change, error)
@@ -50,6 +55,8 @@ type File interface {
 	Readmit(table string, excluded sources.Exclusion) (sources.Exclusion, error)
 	OriginalFields(table string) ([]string, error)
 	Edited() ([]string, error)
+	// Forgotten is nil unless somebody was forgotten. Unlike the rest, any goroutine may call it.
+	Forgotten() *storage.Forgotten
 	Repair(table string) (what string, err error)
 }
 

@@ -26,9 +26,8 @@ var ErrRolledBack = errors.New("rows were rolled back")
 // share a transaction, and a bookmark commits it, so no bookmark can be
 // durable before the rows that it vouches for.
 type Writer struct {
-	// Sweeper and Keeper are the sink, if it is one. Only a job may call them.
-	Sweeper Sweeper
-	File    File
+	// File is the sink, if it is one. Only a job may call it.
+	File File
 
 	sink     Sink
 	spoolDir string
@@ -76,7 +75,6 @@ type job struct {
 // NewWriter returns a writer that takes jobs once it is started. Rows that are being sorted wait in spoolDir.
 func NewWriter(sink Sink, spoolDir string) *Writer {
 	w := &Writer{sink: sink, spoolDir: spoolDir, jobs: make(chan job, queuedWrites), uncommitted: map[*Status]bool{}}
-	w.Sweeper, _ = sink.(Sweeper)
 	w.File, _ = sink.(File)
 	return w
 }
