@@ -119,7 +119,7 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 	if err != nil {
 		return err
 	}
-	window, expected := source.Window, c.tables.Bookmark().WithSurplus(file)
+	window, expected := source.Window, c.tables.Bookmark().WithKnownDifferences(file)
 	switch agrees := plan.Same(source, expected); {
 	case agrees && source.Rows > 0 && window.Length() > c.ahead.Windows.Shortest && window.From.Before(c.settled) && c.settled.Before(window.To):
 		of.Window = window.Until(c.settled)
@@ -219,5 +219,5 @@ func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, f
 }
 
 func (c *comparison) noteSurplus(source, file sources.RowCount) error {
-	return c.tables.Update(nil, func(b *plan.Bookmark) { b.NoteSurplus(source, file) })
+	return c.tables.Update(nil, func(b *plan.Bookmark) { b.NoteDifference(source, file) })
 }

@@ -155,7 +155,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		return err
 	}
 	// The planner learns from each window, but these teach nothing new.
-	rate, thin := plan.Bookmark{BytesPerHour: book.Rate(), Remainder: book.Remainder}, true
+	rate, thin := plan.Bookmark{Costs: plan.Costs{BytesPerHour: book.Rate()}, Coverage: plan.Coverage{Remainder: book.Remainder}}, true
 	if sample := d.tariff.Sample; rate.BytesPerHour != nil {
 		thin = false
 	} else if sample != nil {
@@ -192,7 +192,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 		planner.Complete(book, next, sources.Outcome{Bytes: bytes}, p.calendar.Allowance)
 		planner.Saw(next)
 	}
-	if took := p.calendar.At.Sub(began); d.rules.Question != nil && !detoured {
+	if took := p.calendar.At.Sub(began); d.rules.Extract != nil && !detoured {
 		d.quote.Checked = planner.Doubted(book)
 	} else if d.only.Empty() && !detoured {
 		if backfilled && d.tariff.Read.Exports > 0 && planner.ReachesPresent(book) && took > max(d.ahead.Lag, time.Second) {

@@ -68,7 +68,7 @@ func (x *extractTables) stored(table string) (*plan.Bookmark, int64, error) {
 
 // lends reports whether another table's rows can stand for those that a pass would read. Events with a note may have holes.
 func lends(lender *plan.Bookmark, stream sources.Stream, ahead sources.Plan) bool {
-	return lender.HasFields(ahead) && (stream.Entity || lender.Note == "")
+	return plan.HasFields(lender, ahead) && (stream.Entity || lender.Note == "")
 }
 
 // exchange copies rows between a stream's table and those of its extracts, once in a pass. The pass's own table is defined.
@@ -102,7 +102,7 @@ func (p *pass) relied(tables *commit.Tables) (*plan.Bookmark, error) {
 		return err
 	})
 	book, excluded := tables.Bookmark(), p.source.settings.Exclude
-	if slices.Contains(edited, tables.Own.Name) || len(slices.DeleteFunc(keptOut, excluded.Has)) > 0 || !book.Knows(p.planned, excluded, original) ||
+	if slices.Contains(edited, tables.Own.Name) || len(slices.DeleteFunc(keptOut, excluded.Has)) > 0 || !plan.KnowsFields(book, p.planned, excluded, original) ||
 		(book.Account != "" && book.Account != p.tables.Bookmark().Account) {
 		return &plan.Bookmark{}, err
 	}
@@ -113,9 +113,9 @@ func (p *pass) relied(tables *commit.Tables) (*plan.Bookmark, error) {
 func (p *pass) borrow() error {
 	// An interrupted extract may have left a loan. Its rows can stay: no answer has a range before it is copied or read again.
 	err := p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		b.Repay()
-		if b.Anew {
-			b.Anew = false
+		plan.Repay(b)
+		if b.Restarting {
+			b.Restarting = false
 			m.Remove(p.tables, storage.Excerpt{Table: p.tables.Of}) // They may be another account's.
 		}
 		m.MarkDeleted(p.tables)
@@ -149,7 +149,7 @@ func (p *pass) borrowFrom(lender *commit.Tables) error {
 	}
 	wanted, opened := plan.Wanted(p.rules(), p.tables.Bookmark(), p.planned, p.readClock())
 	return p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		copied := b.Borrow(book, p.planned, wanted, p.stream.Entity)
+		copied := plan.Borrow(b, book, p.planned, wanted, p.stream.Entity)
 		if p.stream.Entity {
 			// An entity is not always read by the time that dates it.
 			m.Transfer(lender, p.tables, storage.Transfer{Rows: p.excerpt(lender.Of, p.bounds(opened)), Refresh: true})
@@ -163,11 +163,11 @@ func (p *pass) borrowFrom(lender *commit.Tables) error {
 }
 
 func (p *pass) borrowCursor() error {
-	if p.stream.Kind != sources.Cursor || !p.tables.Bookmark().WantsCursor(p.ask.synced, p.planned) {
+	if p.stream.Kind != sources.Cursor || !plan.WantsCursor(p.tables.Bookmark(), p.ask.synced, p.planned) {
 		return nil
 	}
 	return p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		b.TakeCursor(p.ask.synced)
+		plan.TakeCursor(b, p.ask.synced)
 		m.Transfer(p.synced, p.tables, storage.Transfer{Rows: p.excerpt(p.synced.Of, span.Range{}), Replace: true})
 	})
 }
@@ -178,7 +178,7 @@ func (p *pass) returnLoan() error {
 		return nil
 	}
 	return p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		if loan := b.Repay(); !p.stream.Entity {
+		if loan := plan.Repay(b); !p.stream.Entity {
 			for _, window := range loan.Ranges {
 				m.Remove(p.tables, p.excerpt(p.tables.Of, window))
 			}
@@ -205,12 +205,12 @@ func (p *pass) takeExtracted() error {
 		return err
 	}
 	wanted, _ := plan.Wanted(p.rules(), p.tables.Bookmark(), p.planned, p.readClock())
-	offered := book.Offered(p.planned.Parts, wanted)
+	offered := plan.Offered(book, p.planned.Parts, wanted)
 	if len(offered) == 0 {
 		return nil
 	}
 	err = p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		for _, window := range b.Take(book, p.planned.Parts, offered) {
+		for _, window := range plan.TakeOffered(b, book, p.planned.Parts, offered) {
 			m.Transfer(extract, p.tables, storage.Transfer{Rows: p.excerpt(extract.Of, window)})
 			p.unwritten = p.unwritten.Without(window)
 		}

@@ -18,7 +18,7 @@ import (
 // separate follows the definition of the sync's table.
 func (p *pass) separate() (err error) {
 	switch {
-	case p.tables.Bookmark().Question == nil:
+	case p.tables.Bookmark().Format2Extract == nil:
 		return nil
 	case p.stream.Kind != sources.Windowed && (p.planned.Selection != "" || p.planned.Skipped):
 		// Only a whole read shows which rows are the selection's.
@@ -33,7 +33,7 @@ func (p *pass) separate() (err error) {
 	if err != nil {
 		return err
 	}
-	return p.tables.Update(nil, (*plan.Bookmark).ForgetQuestion)
+	return p.tables.Update(nil, plan.ForgetFormat2Extract)
 }
 
 // extractFor defines the table of the extracts with a plan.
@@ -57,7 +57,7 @@ func (p *pass) everything(window span.Range) storage.Excerpt {
 
 func (p *pass) separateEvents(wanted span.Range) error {
 	book := p.tables.Bookmark()
-	strays := book.Strays(p.planned.Parts, wanted)
+	strays := plan.FindStrays(book, p.planned.Parts, wanted)
 	if len(strays.Partial) == 0 && !strays.Wider {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (p *pass) separateEvents(wanted span.Range) error {
 	}
 	err = own.Move(func(b *plan.Bookmark, m *commit.Mover) {
 		copied := strays.Partial.With(strays.Foreign...)
-		b.Inherit(book, nil, copied)
+		plan.Inherit(b, book, nil, copied)
 		for _, window := range copied {
 			m.Transfer(p.tables, own, storage.Transfer{Rows: p.everything(window)})
 		}
@@ -89,7 +89,7 @@ func (p *pass) separateEvents(wanted span.Range) error {
 // separateBlanks moves the entities that have only the fields of some extract.
 func (p *pass) separateBlanks() error {
 	book := p.tables.Bookmark()
-	choices := book.FieldChoices()
+	choices := plan.FieldChoices(book)
 	for _, choice := range choices {
 		narrow, lacked := sources.Plan{Offered: p.planned.Offered, Selection: "some fields"}, []string(nil)
 		for _, c := range p.planned.Offered {
@@ -108,7 +108,7 @@ func (p *pass) separateBlanks() error {
 			return err
 		}
 		err = own.Move(func(b *plan.Bookmark, m *commit.Mover) {
-			b.InheritFields(book, choice)
+			plan.InheritFields(b, book, choice)
 			rows := p.everything(span.Range{})
 			rows.Fields = narrow.Columns
 			for _, rows.Window = range choice.Held {
@@ -122,14 +122,14 @@ func (p *pass) separateBlanks() error {
 			return err
 		}
 	}
-	return p.tables.Update(nil, func(b *plan.Bookmark) { b.DisownFields(choices) })
+	return p.tables.Update(nil, func(b *plan.Bookmark) { plan.DisownFields(b, choices) })
 }
 
 // separateUndelivered follows a whole read, and moves the rows of other lists, programs and apps than the config's.
 // It leaves them to the next one if this one has missed any rows of the selection.
 func (r *read) separateUndelivered() error {
 	book := r.tables.Bookmark()
-	if book.Question == nil || r.writer.File == nil || r.verify != nil || len(book.Cursor) > 0 || len(book.Withheld) > 0 ||
+	if book.Format2Extract == nil || r.writer.File == nil || r.verify != nil || len(book.Cursor) > 0 || len(book.PendingDeletions) > 0 ||
 		(r.swept == nil && r.stream.Kind == sources.Snapshot && !r.planned.Skipped) {
 		return nil
 	}
@@ -139,13 +139,13 @@ func (r *read) separateUndelivered() error {
 	}
 	r.stamp()
 	err = own.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		b.Answer, b.Cursor = plan.Answer{}, nil
+		b.WholeRead, b.Cursor = plan.WholeRead{}, nil
 		m.Transfer(r.tables, own, storage.Transfer{Rows: r.everything(span.Range{}), Before: r.since, Move: true})
 	})
 	if err != nil {
 		return err
 	}
-	return r.tables.Update(nil, (*plan.Bookmark).ForgetQuestion)
+	return r.tables.Update(nil, plan.ForgetFormat2Extract)
 }
 
 // separateUnsynced serves the events that only extracts have read and that the config leaves out, so that no pass will come.
@@ -159,7 +159,7 @@ func (e *Engine) separateUnsynced(ctx context.Context) {
 				slices.ContainsFunc(chosen, func(s sources.Stream) bool { return s.Name == stream.Name }) {
 				continue
 			}
-			if book, _, err := storedIn(e.saved, table.Name()); err != nil || !book.OnlyAsked() {
+			if book, _, err := storedIn(e.saved, table.Name()); err != nil || !plan.OnlyExtracted(book) {
 				continue
 			}
 			if err := e.separateOne(src, table); err != nil {
@@ -177,7 +177,7 @@ func (e *Engine) separateOne(src *source, table storage.Table) (err error) {
 		return err
 	}
 	p := &pass{runner: r, stream: table.Stream}
-	if q := r.tables.Bookmark().Question; q.Selection == "" {
+	if q := r.tables.Bookmark().Format2Extract; q.Selection == "" {
 		p.planned.Parts = q.Parts
 	}
 	if _, err := p.define(table); err != nil {

@@ -130,7 +130,7 @@ func (p *pass) lookBackWhole(ctx context.Context, ahead sources.Plan) (bool, err
 	}
 	// More rows at the source may only be newer than this pass; fewer are deletions.
 	d := c.differences[0]
-	return daily || (len(book.Withheld) == 0 && book.Uncountable == "" && d.Source < book.WithSurplus(sources.RowCount{Rows: d.File}).Rows), nil
+	return daily || (len(book.PendingDeletions) == 0 && book.Uncountable == "" && d.Source < book.WithKnownDifferences(sources.RowCount{Rows: d.File}).Rows), nil
 }
 
 func (p *pass) noteUncountableWhole(cause error) error {
@@ -143,7 +143,9 @@ func (p *pass) noteWholeRead(ctx context.Context, ahead sources.Plan) error {
 	c := &comparison{pass: p, ahead: ahead}
 	err := p.tables.RemoveDue(p.accepting)
 	if err == nil {
-		err = p.tables.Update(nil, func(b *plan.Bookmark) { b.Surplus, b.CountedAt = nil, p.readClock().Latest.Truncate(time.Second) })
+		err = p.tables.Update(nil, func(b *plan.Bookmark) {
+			b.KnownDifferences, b.CountedAt = nil, p.readClock().Latest.Truncate(time.Second)
+		})
 	}
 	if err == nil {
 		err = c.run(ctx, nil)
@@ -154,13 +156,13 @@ func (p *pass) noteWholeRead(ctx context.Context, ahead sources.Plan) error {
 		return err
 	}
 	// Fewer rows than were just sent are no surplus, and would pass for agreement ever after.
-	if d := c.differences; len(d) > 0 && d[0].Source < d[0].File && len(p.tables.Bookmark().Withheld) == 0 {
+	if d := c.differences; len(d) > 0 && d[0].Source < d[0].File && len(p.tables.Bookmark().PendingDeletions) == 0 {
 		return p.noteUncountableWhole(errors.New("it counts fewer rows than it sends"))
 	}
 	return p.tables.Update(nil, func(b *plan.Bookmark) {
 		b.Uncountable = ""
-		if len(c.differences) > 0 && len(b.Withheld) == 0 {
-			b.NoteSurplus(sources.RowCount{Rows: c.differences[0].Source}, sources.RowCount{Rows: c.differences[0].File})
+		if len(c.differences) > 0 && len(b.PendingDeletions) == 0 {
+			b.NoteDifference(sources.RowCount{Rows: c.differences[0].Source}, sources.RowCount{Rows: c.differences[0].File})
 		}
 	})
 }

@@ -34,7 +34,7 @@ type pass struct {
 	synced    *commit.Tables
 	exchanged bool
 	// reused is the earlier answer that served a question.
-	reused plan.Answer
+	reused plan.WholeRead
 	// clockNote is the one that the pass began with, so that it never confirms itself.
 	clockNote plan.ClockNote
 	defined   bool
@@ -49,7 +49,7 @@ func (r *runner) pass(ctx context.Context, steer steering) error {
 	}
 	p := &pass{runner: r, steering: steer, stream: v.of(r.stream), settings: v.settings, clockNote: r.tables.Bookmark().KnownClock()}
 	p.progress.BeginPass()
-	p.place.Park(nil)
+	p.place.AwaitReset(nil)
 	p.place.Work(true)
 	defer p.place.Work(false)
 	for _, t := range p.tables.All() {
@@ -310,7 +310,7 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	clock := p.checkClock()
 	r.stamp()
 	return p.tables.Update(&r.status, func(b *plan.Bookmark) {
-		b.Answered(p.ask != nil, r.since, clock.Latest)
+		plan.EndWholeRead(b, p.ask != nil, r.since, clock.Latest)
 		b.NoteClock(clock, time.Time.UTC)
 		b.DropPending(pending.ID)
 		if len(pending.Position) == 0 {

@@ -217,7 +217,7 @@ func (p *pricer) borrowed(would *pass, ahead sources.Plan) (*plan.Bookmark, erro
 		return nil, err
 	}
 	book.Kind = would.stream.Kind
-	book.Repay()
+	plan.Repay(book)
 	book.NoteFields(would.stream.Columns, ahead, p.settings.Exclude, plan.Stored{})
 	if own.Suffix != "" {
 		wider, _, err := p.stored(extractTable(synced, sources.Plan{}).Name())
@@ -228,12 +228,12 @@ func (p *pricer) borrowed(would *pass, ahead sources.Plan) (*plan.Bookmark, erro
 	}
 	for _, lender := range lenders {
 		switch {
-		case would.ask.Fresh, !lender.Knows(ahead, p.settings.Exclude, nil):
-		case book.Kind == sources.Cursor && book.WantsCursor(lender, ahead):
-			book.TakeCursor(lender)
+		case would.ask.Fresh, !plan.KnowsFields(lender, ahead, p.settings.Exclude, nil):
+		case book.Kind == sources.Cursor && plan.WantsCursor(book, lender, ahead):
+			plan.TakeCursor(book, lender)
 		case book.Kind == sources.Windowed && lends(lender, would.stream, ahead):
 			wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
-			book.Borrow(lender, ahead, wanted, would.stream.Entity)
+			plan.Borrow(book, lender, ahead, wanted, would.stream.Entity)
 		}
 	}
 	return book, nil
@@ -247,7 +247,7 @@ func (p *pricer) taken(would *pass, book *plan.Bookmark, ahead sources.Plan) (*p
 	extract, _, err := p.stored(extractTable(storage.Table{Source: p.name, Stream: would.stream}, ahead).Name())
 	if err == nil && lends(extract, would.stream, ahead) {
 		wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
-		book.Take(extract, ahead.Parts, extract.Offered(ahead.Parts, wanted))
+		plan.TakeOffered(book, extract, ahead.Parts, plan.Offered(extract, ahead.Parts, wanted))
 	}
 	return book, err
 }

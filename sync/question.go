@@ -202,17 +202,17 @@ func (p *pass) deliver(ctx context.Context) error {
 	case p.reused.Synced:
 		a.Rows = p.excerpt(p.synced.Of, a.Window)
 	case p.stream.Kind != sources.Windowed:
-		a.Rows.Since = book.Answer.Since
-		if p.stream.Kind == sources.Snapshot && book.Answer.At.Sub(a.Rows.Since) > longRead {
+		a.Rows.Since = book.WholeRead.Since
+		if p.stream.Kind == sources.Snapshot && book.WholeRead.At.Sub(a.Rows.Since) > longRead {
 			a.Begun = a.Rows.Since
 		}
 	case len(a.Status.Timeline.Gaps) > 0:
 		return &problem.Problem{What: fmt.Sprint("the file still lacks ", a.Status.Timeline.Gaps), Next: "ask again"}
 	case p.stream.Entity:
-		a.Rows.Since = book.FreshSince() // The others have been deleted, or have changed out of the window.
+		a.Rows.Since = plan.FreshSince(book) // The others have been deleted, or have changed out of the window.
 	}
 	if p.ask.Fresh {
-		if err := p.tables.Update(nil, func(b *plan.Bookmark) { b.Afresh = plan.Afresh{} }); err != nil {
+		if err := p.tables.Update(nil, func(b *plan.Bookmark) { b.FreshRead = plan.FreshRead{} }); err != nil {
 			return err
 		}
 	}
@@ -247,7 +247,7 @@ func (p *pass) holdsAnswer(b *plan.Bookmark, ahead sources.Plan, now time.Time) 
 	if p.ask.Fresh {
 		fresh = 0
 	}
-	p.reused, held = b.Ask(p.ask.synced, ahead, p.start(), now, fresh, p.stream.Daily || ahead.Windows.Quota != nil)
+	p.reused, held = plan.OpenWholeExtract(b, p.ask.synced, ahead, p.start(), now, fresh, p.stream.Daily || ahead.Windows.Quota != nil)
 	return held
 }
 

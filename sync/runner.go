@@ -45,7 +45,7 @@ func (r *runner) save(ctx context.Context, given orders) error {
 	// Another account's orders must leave the file as it is.
 	var refused error
 	if given.rereads() {
-		r.place.Park(nil)
+		r.place.AwaitReset(nil)
 		_, refused = r.source.account.identify(ctx, r.progress.Own)
 		if refused != nil {
 			given = given.standing()
@@ -86,8 +86,8 @@ func (r *runner) apply(given orders, b *plan.Bookmark) (news []string) {
 		b.ReadAgain(given.refetch)
 		news = append(news, fmt.Sprint("refetching ", given.refetch))
 	}
-	if given.accept && len(b.Withheld) > 0 {
-		b.ReadWithheldAgain()
+	if given.accept && len(b.PendingDeletions) > 0 {
+		b.RecheckDeletions()
 		news = append(news, "deletions accepted; reading again to carry them out")
 	}
 	if given.restart {
@@ -100,18 +100,18 @@ func (r *runner) apply(given orders, b *plan.Bookmark) (news []string) {
 func (r *runner) record(ended result) (err error) {
 	if ended.failure == nil || !ended.failure.OtherAccount {
 		err = r.tables.Update(nil, func(b *plan.Bookmark) {
-			b.Complete, b.Failure, b.Parked = ended.state == Done, ended.failure, ended.parked
+			b.Complete, b.Failure, b.BudgetWait = ended.state == Done, ended.failure, ended.parked
 			if b.Complete {
-				b.LastPass, b.Edited, b.Anew = ended.at, "", false
+				b.LastPass, b.Edited, b.Restarting = ended.at, "", false
 			}
 		})
 	}
 	r.accepting = r.accepting && (ended.state != Done || err != nil)
-	if rows, reason := r.tables.Bookmark().Kept(); rows > 0 {
+	if rows, reason := r.tables.Bookmark().AwaitingUser(); rows > 0 {
 		r.log.Warn(fmt.Sprintf("%s; kept %s, because a narrowed permission looks just like a deletion. To let them go, use --accept-deletions, or A in the app",
 			reason, show.Plural(rows, "row")))
 	}
-	r.place.Park(ended.parked)
+	r.place.AwaitReset(ended.parked)
 	if ended.parked == nil {
 		r.place.Expect(0)
 	}
@@ -121,7 +121,7 @@ func (r *runner) record(ended result) (err error) {
 func (r *runner) rest(given orders) (over func()) {
 	if given.paused || given.off {
 		r.place.Expect(0)
-	} else if parked := r.tables.Bookmark().Parked; parked != nil {
+	} else if parked := r.tables.Bookmark().BudgetWait; parked != nil {
 		return r.progress.Own.Waiting(parked.Wait())
 	}
 	return func() {}

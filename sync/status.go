@@ -48,14 +48,14 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 		s := statusOf(book)
 		s.Source = saved.Bookmarks[name].Source
 		switch {
-		case storage.IsExtract(name), book.OnlyAsked():
+		case storage.IsExtract(name), plan.OnlyExtracted(book):
 			s.State, s.Timeline.Gaps = Extracted, nil // Nothing is wanted of it until the next extract.
 		case book.Switch == plan.SwitchedOff:
 			s.State = Off
 		case book.Paused:
 			s.State = Paused
-		case book.Parked != nil:
-			s.State, s.Wait = Waiting, book.Parked.Wait()
+		case book.BudgetWait != nil:
+			s.State, s.Wait = Waiting, book.BudgetWait.Wait()
 		case book.Failure != nil:
 			s.State = Failed
 		case book.Complete:
@@ -77,9 +77,9 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 
 func statusOf(b *plan.Bookmark) StreamStatus {
 	s := StreamStatus{Kind: b.Kind, Progress: -1, Failure: b.Failure, Note: b.Note, LastPass: b.LastPass, Selection: b.Selection, Edited: b.Edited}
-	s.PendingDeletions.Rows, s.PendingDeletions.Reason = b.Kept()
-	s.Mixed = b.Question != nil
-	if b.Parked != nil && b.Parked.Quota {
+	s.PendingDeletions.Rows, s.PendingDeletions.Reason = b.AwaitingUser()
+	s.Mixed = b.Format2Extract != nil
+	if b.BudgetWait != nil && b.BudgetWait.Quota {
 		s.Offer = b.Offer
 	}
 	if b.Complete {

@@ -44,7 +44,7 @@ type result struct {
 	state    State
 	at, next time.Time
 	failure  *Failure
-	parked   *plan.Parked
+	parked   *plan.BudgetWait
 	// asked means that this is of a Question, which goes on even while the stream is off or paused.
 	asked bool
 }
@@ -200,7 +200,7 @@ func (s *supervisor) settle(j job, err error) {
 	r := result{state: Done, at: now, next: now.Add(s.interval)}
 	if spent, ok := errors.AsType[*sources.BudgetSpent](err); ok {
 		r.state, r.next = Waiting, cmp.Or(spent.Until, now.Add(s.retryInterval))
-		r.parked = &plan.Parked{Reason: spent.Reason, Until: r.next, Quota: spent.Quota}
+		r.parked = &plan.BudgetWait{Reason: spent.Reason, Until: r.next, Quota: spent.Quota}
 		s.log.Warn(spent.Reason, "until", r.next.UTC().Format(time.RFC3339))
 	} else if err != nil {
 		r.state, r.next, r.failure = Failed, now.Add(s.retryInterval), s.report(err, now)

@@ -221,14 +221,14 @@ func (s *sweep) controls(realm string) (controls []span.Range, err error) {
 // withhold notes the absent rows in place of what earlier reads of the scope noted. The
 // unsettled tail is counted apart, because the next pass reads it again.
 func (s *sweep) withhold(absence storage.Absence, spared []string, reason string) error {
-	if absence.Rows() == 0 && len(s.tables.Bookmark().Withheld) == 0 {
+	if absence.Rows() == 0 && len(s.tables.Bookmark().PendingDeletions) == 0 {
 		return nil
 	}
 	pieces := []span.Range{{}}
 	if window := s.scope.Window; !window.Empty() {
-		pieces = slices.DeleteFunc([]span.Range{window.Until(s.pending.Vouches.To), window.Since(s.pending.Vouches.To)}, span.Range.Empty)
+		pieces = slices.DeleteFunc([]span.Range{window.Until(s.pending.Settled.To), window.Since(s.pending.Settled.To)}, span.Range.Empty)
 	}
-	var noted []plan.Withholding
+	var noted []plan.PendingDeletion
 	for i := 0; absence.Rows() > 0 && i < len(pieces); i++ {
 		scope, inPiece := s.scope, absence
 		scope.Window = pieces[i]
@@ -239,13 +239,13 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 			}
 		}
 		due := inPiece.Rows(spared...)
-		one := plan.Withholding{Table: s.table.Name, Ranges: span.Ranges{}.With(scope.Window), Only: scope.Only}
+		one := plan.PendingDeletion{Table: s.table.Name, Ranges: span.Ranges{}.With(scope.Window), Only: scope.Only}
 		one.Rows, one.Reason = inPiece.Rows()-due, reason
 		noted = append(noted, one)
 		one.Rows, one.Reason = due, ""
-		one.Due = &plan.Retirement{Parent: scope.Parent, Except: scope.Except, Parents: scope.Parents, Rewritten: scope.Rewritten, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
+		one.Due = &plan.Removal{Parent: scope.Parent, Except: scope.Except, Parents: scope.Parents, Rewritten: scope.Rewritten, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
 		noted, s.replaced = append(noted, one), s.replaced-one.Due.Replaced
 	}
-	noted = slices.DeleteFunc(noted, func(one plan.Withholding) bool { return one.Rows == 0 })
-	return s.tables.Update(&s.status, func(b *plan.Bookmark) { b.Withhold(s.table.Name, s.scope, noted) })
+	noted = slices.DeleteFunc(noted, func(one plan.PendingDeletion) bool { return one.Rows == 0 })
+	return s.tables.Update(&s.status, func(b *plan.Bookmark) { b.NoteAbsent(s.table.Name, s.scope, noted) })
 }

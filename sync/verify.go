@@ -111,7 +111,7 @@ func (p *pass) repairDifferences(ctx context.Context, found *comparison, v *Verd
 		return len(v.Differences) > 0 && (d.Window.Empty() || len(again.differing().Within(d.Window)) > 0 || err != nil)
 	})
 	for i, d := range v.Differences {
-		if book := p.tables.Bookmark(); len(book.Withheld) > 0 && (d.Window.Empty() || len(book.Disputed().Within(d.Window)) > 0) {
+		if book := p.tables.Bookmark(); len(book.PendingDeletions) > 0 && (d.Window.Empty() || len(book.Disputed().Within(d.Window)) > 0) {
 			v.Differences[i].Note = "the file's rows are kept until you accept their deletion (sync --accept-deletions)"
 		}
 	}

@@ -34,7 +34,7 @@ func (r *read) Began() time.Time {
 	return r.since
 }
 
-func (r *read) Checkpointed() time.Time { return r.tables.Bookmark().Vouched }
+func (r *read) Checkpointed() time.Time { return r.tables.Bookmark().CheckpointStamp }
 
 func (r *read) Supersede(stream string, since time.Time) error {
 	if r.writer.File == nil {
@@ -71,7 +71,7 @@ func (r *read) Discard(stream string, written span.Range) error {
 // vouch notes, for a group, that its position accounts for all rows so far.
 func (r *read) vouch(b *plan.Bookmark) {
 	if r.stream.Members != nil {
-		b.Vouched = r.nextStamp(true)
+		b.CheckpointStamp = r.nextStamp(true)
 	}
 }
 

@@ -43,7 +43,7 @@ func (p *pass) rules() plan.Rules {
 	rules := plan.Rules{Start: p.start(), BetweenRounds: p.policy.betweenRounds, InOrder: p.policy.inOrder, OneAtATime: p.policy.inOrder && p.stream.Entity}
 	rules.Rewritten = p.stream.Revise != nil && !p.stream.Entity
 	if p.ask != nil {
-		rules.Question, rules.BetweenRounds = &plan.Question{Fresh: p.ask.Fresh, Dated: p.ask.Dated, Synced: p.ask.synced}, day
+		rules.Extract, rules.BetweenRounds = &plan.ExtractRules{Fresh: p.ask.Fresh, Dated: p.ask.Dated, Synced: p.ask.synced}, day
 	}
 	// Entities hold a current state, so a sync goes on past the end with them, and with their deletions.
 	if p.ask != nil || (!p.stream.Entity && p.source.entitiesOf(p.stream.Name) == nil) {
@@ -229,7 +229,7 @@ func (p *windowedPass) finish(r *read) error {
 	if err == nil {
 		err = p.tables.Update(&r.status, func(b *plan.Bookmark) {
 			p.planner.Complete(b, r.pending, r.outcome, allowance)
-			b.ReadAfresh(r.pending, cmp.Or(r.oldest, r.since))
+			b.NoteFreshWindow(r.pending, cmp.Or(r.oldest, r.since))
 		})
 	}
 	switch {
@@ -238,7 +238,7 @@ func (p *windowedPass) finish(r *read) error {
 		p.progress.WindowEnded()
 		rows, phases := r.Totals()
 		r.Log().Info(fmt.Sprintf("loaded %s rows", humanize.Comma(rows)), phases...)
-		if expired := r.pending.Vouches.Until(r.outcome.KeptFrom); !expired.Empty() {
+		if expired := r.pending.Settled.Until(r.outcome.KeptFrom); !expired.Empty() {
 			r.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
 		}
 		return nil

@@ -13,7 +13,7 @@ import (
 
 // RemoveDue ends a complete pass. The rows that are due go, unless they are so many that the user must accept it.
 func (ts *Tables) RemoveDue(accepted bool) error {
-	if !slices.ContainsFunc(ts.Bookmark().Withheld, func(one plan.Withholding) bool { return one.Due != nil }) {
+	if !slices.ContainsFunc(ts.Bookmark().PendingDeletions, func(one plan.PendingDeletion) bool { return one.Due != nil }) {
 		return nil
 	}
 	var gone int64

@@ -129,7 +129,7 @@ func (b *Bookmark) NoteClock(r ClockReading, settle func(time.Time) time.Time) {
 // refute undoes what was judged by a clock that was ahead.
 func (b *Bookmark) refute(d clockDoubt, ahead time.Duration) {
 	b.takeBack(d.From)
-	b.Expired, b.Faded, b.Checks = nil, nil, nil
+	b.Expired, b.PartlyExpired, b.Checks = nil, nil, nil
 	if b.Start.At.IsZero() && b.StartAt.After(b.Start.From(d.At.Add(-time.Hour))) {
 		b.StartAt = b.StartAt.Add(-ahead).Truncate(time.Hour)
 	}
@@ -144,7 +144,7 @@ func (b *Bookmark) takeBack(from time.Time) {
 		b.Covered[part] = covered.Within(span.Range{To: from})
 	}
 	for i := range b.Pending {
-		b.Pending[i].Vouches = b.Pending[i].Vouches.Until(from)
+		b.Pending[i].Settled = b.Pending[i].Settled.Until(from)
 	}
 	for root, cutoff := range b.Cutoffs {
 		b.Cutoffs[root] = earlier(cutoff, from)

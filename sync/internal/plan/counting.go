@@ -24,8 +24,8 @@ type Confirmation struct {
 	At time.Time `json:"at"`
 }
 
-// Surplus is what a source counts in a window and the file rightly lacks: identical rows, and forgotten people.
-type Surplus struct {
+// KnownDifference is what a source counts in a window and the file rightly lacks: identical rows, and forgotten people.
+type KnownDifference struct {
 	Window span.Range `json:"window,omitzero"`
 	Rows   int64      `json:"rows"`
 	Sums   []int64    `json:"sums,omitempty"`
@@ -45,7 +45,7 @@ func (b *Bookmark) CountableBy(clock ClockReading) span.Ranges {
 
 // Disputed are the ranges whose rows wait for the user, and so are known to differ.
 func (b *Bookmark) Disputed() (ranges span.Ranges) {
-	for _, one := range b.Withheld {
+	for _, one := range b.PendingDeletions {
 		ranges = ranges.With(one.Ranges...)
 	}
 	return ranges
@@ -66,7 +66,7 @@ func (p *Pass) ToCount(b *Bookmark) (all, stale span.Ranges) {
 	if b.Uncountable != "" {
 		c.Every = max(c.Every, Daily)
 	}
-	if c.Unsettled == 0 || p.signpost.Sub(b.CountedAt) < c.Every {
+	if c.Unsettled == 0 || p.upperBound.Sub(b.CountedAt) < c.Every {
 		return nil, nil
 	}
 	all = b.Countable().Within(b.Wanted.Since(b.Unsettled)).Without(b.Disputed()...)
@@ -83,10 +83,10 @@ func (p *Pass) ToCount(b *Bookmark) (all, stale span.Ranges) {
 // weekly is the settled time to compare as well, in the first comparison of each week since the cutoff.
 func (p *Pass) weekly(b *Bookmark) span.Ranges {
 	const week = 7 * day
-	if b.Uncountable != "" || p.signpost.Sub(b.Cutoff)/week <= max(b.CountedAt.Sub(b.Cutoff), 0)/week {
+	if b.Uncountable != "" || p.upperBound.Sub(b.Cutoff)/week <= max(b.CountedAt.Sub(b.Cutoff), 0)/week {
 		return nil
 	}
-	older := span.Range{From: p.signpost.Add(-p.plan.Counting.Weekly).Truncate(day), To: b.Unsettled}
+	older := span.Range{From: p.upperBound.Add(-p.plan.Counting.Weekly).Truncate(day), To: b.Unsettled}
 	// A comparison that a day's quota cannot pay for would start over every day.
 	for quota := p.plan.Windows.Quota; quota != nil && b.Cost(older.Length())/CountShare > quota.Daily()/4; {
 		older.From = older.From.Add(day)
@@ -95,14 +95,14 @@ func (p *Pass) weekly(b *Bookmark) span.Ranges {
 }
 
 // Unsettled is where the next comparison will begin, once this one has ended.
-func (p *Pass) Unsettled() time.Time { return unsettledAt(p.signpost, p.plan.Counting) }
+func (p *Pass) Unsettled() time.Time { return unsettledAt(p.upperBound, p.plan.Counting) }
 
 // Counted ends a comparison. What agreed and has settled is confirmed.
 func (p *Pass) Counted(b *Bookmark, agreed span.Ranges) {
-	b.CountedAt, b.Unsettled = p.signpost, p.Unsettled()
-	b.Confirm(agreed.Within(span.Range{To: b.Unsettled}), p.signpost)
-	oldest := earlier(b.Unsettled, p.signpost.Add(-p.plan.Counting.Weekly).Truncate(day))
-	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return !s.Window.To.After(oldest) })
+	b.CountedAt, b.Unsettled = p.upperBound, p.Unsettled()
+	b.Confirm(agreed.Within(span.Range{To: b.Unsettled}), p.upperBound)
+	oldest := earlier(b.Unsettled, p.upperBound.Add(-p.plan.Counting.Weekly).Truncate(day))
+	b.KnownDifferences = slices.DeleteFunc(b.KnownDifferences, func(s KnownDifference) bool { return !s.Window.To.After(oldest) })
 }
 
 // Confirm notes that the ranges agreed at a time.
@@ -165,13 +165,13 @@ func Same(source, file sources.RowCount) bool {
 	return source.Rows == file.Rows && (len(source.Sums) == 0 || slices.EqualFunc(source.Sums, file.Sums, near))
 }
 
-func (s Surplus) within(window span.Range) bool {
+func (s KnownDifference) within(window span.Range) bool {
 	return window.Empty() || (!s.Window.From.Before(window.From) && s.Window.From.Before(window.To))
 }
 
-// WithSurplus is what the source should count, given what the file holds.
-func (b *Bookmark) WithSurplus(file sources.RowCount) sources.RowCount {
-	for _, s := range b.Surplus {
+// WithKnownDifferences is what the source should count, given what the file holds.
+func (b *Bookmark) WithKnownDifferences(file sources.RowCount) sources.RowCount {
+	for _, s := range b.KnownDifferences {
 		if s.within(file.Window) {
 			file = Add(file, s.Rows, s.Sums, 1)
 		}
@@ -179,11 +179,11 @@ func (b *Bookmark) WithSurplus(file sources.RowCount) sources.RowCount {
 	return file
 }
 
-// NoteSurplus replaces what is known of a window's surplus.
-func (b *Bookmark) NoteSurplus(source, file sources.RowCount) {
-	b.Surplus = slices.DeleteFunc(b.Surplus, func(s Surplus) bool { return s.within(source.Window) })
+// NoteDifference replaces what is known of a window's surplus.
+func (b *Bookmark) NoteDifference(source, file sources.RowCount) {
+	b.KnownDifferences = slices.DeleteFunc(b.KnownDifferences, func(s KnownDifference) bool { return s.within(source.Window) })
 	if more := Add(source, file.Rows, file.Sums, -1); !Same(source, file) {
-		b.Surplus = append(b.Surplus, Surplus{Window: source.Window, Rows: more.Rows, Sums: more.Sums})
+		b.KnownDifferences = append(b.KnownDifferences, KnownDifference{Window: source.Window, Rows: more.Rows, Sums: more.Sums})
 	}
 }
 

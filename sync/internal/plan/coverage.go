@@ -103,7 +103,7 @@ func (b *Bookmark) Timeline() Timeline {
 		t.Held = held.Within(span.Range{To: doubt.Shown})
 		t.Provisional = t.Provisional.With(held.Without(t.Held...)...)
 	}
-	switch faded := b.Faded.Within(t.Held...); {
+	switch faded := b.PartlyExpired.Within(t.Held...); {
 	case faded.Length() < time.Hour: // No vendor's purge is that exact, and a start of 90d always grazes it.
 	case b.ShortLived.All:
 		t.Held, t.Expired = t.Held.Without(faded...), t.Expired.With(faded...)
@@ -115,13 +115,13 @@ func (b *Bookmark) Timeline() Timeline {
 
 // bounds are the times that one pass works to.
 type bounds struct {
-	// signpost is the upper bound; nothing from settled on counts as covered.
-	signpost, settled time.Time
+	// upperBound is the upper bound; nothing from settled on counts as covered.
+	upperBound, settled time.Time
 }
 
 // open sets the bookmark up for a pass. A zero end means none.
 func (b *Bookmark) open(at bounds, plan sources.Plan, end time.Time) {
-	b.Wanted = span.Range{From: b.StartAt, To: at.signpost}
+	b.Wanted = span.Range{From: b.StartAt, To: at.upperBound}
 	if plan.Remainder == "" && !plan.From.IsZero() && plan.From.Before(b.StartAt) {
 		b.Wanted.From = plan.From.UTC().Truncate(time.Second)
 	}
@@ -132,18 +132,18 @@ func (b *Bookmark) open(at bounds, plan sources.Plan, end time.Time) {
 	b.choose(plan)
 	// A longer lag takes back what a shorter one had settled.
 	b.takeBack(at.settled)
-	b.LookbackAt, b.RefetchAt = earlier(b.LookbackAt, at.signpost), earlier(b.RefetchAt, at.signpost)
+	b.LookbackAt, b.RefetchAt = earlier(b.LookbackAt, at.upperBound), earlier(b.RefetchAt, at.upperBound)
 	b.Provisional = b.Provisional.Within(b.Wanted.Since(at.settled))
-	b.Refetch = b.Refetch.With(b.latestWithheld()...)
+	b.Refetch = b.Refetch.With(b.latestAwaitingUser()...)
 	b.Refetch, b.Lookback = b.Refetch.Within(b.Wanted), b.Lookback.Within(b.Wanted)
 	b.abandon(func(r PendingRead) bool { return r.Window.Intersect(b.Wanted).Empty() || !overlap(r.Parts, b.Parts) })
 
 	if b.Cutoff.IsZero() {
-		b.Cutoff, b.RefetchAt = at.settled, at.signpost
+		b.Cutoff, b.RefetchAt = at.settled, at.upperBound
 		if plan.ReadAllAgain {
 			b.Refetch = b.held().Within(b.Wanted) // A new selection starts a round.
 		}
-	} else if plan.Lookback > 0 && at.signpost.Sub(b.LookbackAt) >= day {
+	} else if plan.Lookback > 0 && at.upperBound.Sub(b.LookbackAt) >= day {
 		b.lookBack(at, plan.Lookback)
 	}
 	b.Lookback = b.Lookback.Without(b.remainder())
@@ -158,15 +158,15 @@ func (b *Bookmark) lookBack(at bounds, length time.Duration) {
 		since = b.Cutoff
 	}
 	b.Lookback = b.Lookback.With(b.held().Within(b.Wanted.Since(since.Add(-length).Truncate(time.Second)))...)
-	b.LookbackAt = at.signpost
+	b.LookbackAt = at.upperBound
 }
 
 // readAllAgain starts another round over the whole range, unless one is
 // unfinished: a round that needs several days of quota must get to its end.
 // left is what the last pass had yet to read. Anything else that is due is new, and no part of a round.
 func (b *Bookmark) readAllAgain(at bounds, notBefore time.Duration, left span.Ranges) {
-	if len(b.due(sources.Backfill).Within(left...)) == 0 && at.signpost.Sub(b.RefetchAt) >= notBefore {
-		b.Refetch, b.RefetchAt, b.Cutoff = b.held().Within(b.Wanted), at.signpost, at.settled
+	if len(b.due(sources.Backfill).Within(left...)) == 0 && at.upperBound.Sub(b.RefetchAt) >= notBefore {
+		b.Refetch, b.RefetchAt, b.Cutoff = b.held().Within(b.Wanted), at.upperBound, at.settled
 	}
 }
 
@@ -177,13 +177,13 @@ func (b *Bookmark) complete(r PendingRead, outcome sources.Outcome) {
 		r.Parts = b.Remainder.parts(r.Parts)
 	}
 	defer b.closeRemainder()
-	b.Faded = b.Faded.With(span.Ranges{r.Vouches.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(r.Parts)...)...)
+	b.PartlyExpired = b.PartlyExpired.With(span.Ranges{r.Settled.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(r.Parts)...)...)
 	for _, part := range partsOrAll(r.Parts) {
-		b.Covered[part] = b.Covered[part].With(r.Vouches.Since(outcome.KeptFrom))
+		b.Covered[part] = b.Covered[part].With(r.Settled.Since(outcome.KeptFrom))
 	}
-	b.Expired = b.Expired.With(r.Vouches.Until(outcome.KeptFrom))
+	b.Expired = b.Expired.With(r.Settled.Until(outcome.KeptFrom))
 	if len(r.Parts) == 0 || slices.Equal(r.Parts, b.Parts) {
-		b.Provisional = b.Provisional.With(r.Window.Since(r.Vouches.To))
+		b.Provisional = b.Provisional.With(r.Window.Since(r.Settled.To))
 	}
 	b.Refetch, b.Lookback = b.Refetch.Without(r.Repeats...), b.Lookback.Without(r.Repeats...)
 }

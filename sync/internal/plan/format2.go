@@ -10,18 +10,20 @@ import (
 
 // In format 2, extracts wrote to the sync's table and shared its coverage. Their own bookmark was its Question.
 
-// OnlyAsked is true of a table that such extracts have filled, and no sync.
-func (b *Bookmark) OnlyAsked() bool { return b.Question != nil && !b.began() && b.Failure == nil }
+// OnlyExtracted is true of a table that such extracts have filled, and no sync.
+func OnlyExtracted(b *Bookmark) bool {
+	return b.Format2Extract != nil && !b.began() && b.Failure == nil
+}
 
-// ForgetQuestion ends the separation of such a table.
-func (b *Bookmark) ForgetQuestion() {
-	if q := b.Question; q != nil {
+// ForgetFormat2Extract ends the separation of such a table.
+func ForgetFormat2Extract(b *Bookmark) {
+	if q := b.Format2Extract; q != nil {
 		b.Abandoned = append(b.Abandoned, q.Abandoned...)
 		for _, r := range q.Pending {
 			b.Abandoned = append(b.Abandoned, r.Position)
 		}
 	}
-	b.Question = nil
+	b.Format2Extract = nil
 }
 
 // Strays are the events that extracts have left in the sync's table.
@@ -33,10 +35,10 @@ type Strays struct {
 	Foreign span.Ranges
 }
 
-// Strays goes by the parts and the range that the sync wants now.
-func (b *Bookmark) Strays(parts []string, wanted span.Range) (s Strays) {
-	asked := span.Ranges{}.With(b.Question.Wanted)
-	s.Wider = !includesAll(parts, b.Question.Parts)
+// FindStrays goes by the parts and the range that the sync wants now.
+func FindStrays(b *Bookmark, parts []string, wanted span.Range) (s Strays) {
+	asked := span.Ranges{}.With(b.Format2Extract.Wanted)
+	s.Wider = !includesAll(parts, b.Format2Extract.Parts)
 	for _, c := range b.Checks {
 		asked, s.Wider = asked.With(c.Ranges...), s.Wider || !includesAll(parts, c.Parts)
 	}
@@ -54,7 +56,7 @@ func (b *Bookmark) Strays(parts []string, wanted span.Range) (s Strays) {
 }
 
 // Inherit gives an extract's bookmark the coverage of the rows that are copied to its table.
-func (b *Bookmark) Inherit(s *Bookmark, parts []string, copied span.Ranges) {
+func Inherit(b *Bookmark, s *Bookmark, parts []string, copied span.Ranges) {
 	for part, covered := range s.Covered {
 		if includes(parts, part) {
 			b.cover(s, []string{part}, covered.Within(copied...))
@@ -86,12 +88,12 @@ type FieldChoice struct {
 }
 
 // FieldChoices lists the extracts that lacked some of the fields that the sync had.
-func (b *Bookmark) FieldChoices() (choices []FieldChoice) {
+func FieldChoices(b *Bookmark) (choices []FieldChoice) {
 	var synced span.Ranges
 	if b.began() {
 		synced = b.held()
 	}
-	for _, c := range append([]Check{{Parts: b.Question.Parts, Ranges: span.Ranges{}.With(b.Question.Wanted)}}, b.Checks...) {
+	for _, c := range append([]Check{{Parts: b.Format2Extract.Parts, Ranges: span.Ranges{}.With(b.Format2Extract.Wanted)}}, b.Checks...) {
 		ranges := c.Ranges.With(b.heldForAll(c.Parts)...).Without(synced...)
 		if len(c.Parts) == 0 || !strings.Contains(c.Parts[0], "/") || len(ranges) == 0 || (b.began() && includesAll(c.Parts, b.Parts)) ||
 			slices.ContainsFunc(choices, func(one FieldChoice) bool { return slices.Equal(one.Parts, c.Parts) }) {
@@ -112,7 +114,7 @@ func (b *Bookmark) FieldChoices() (choices []FieldChoice) {
 }
 
 // DisownFields takes out of the sync's coverage what only such extracts had read.
-func (b *Bookmark) DisownFields(choices []FieldChoice) {
+func DisownFields(b *Bookmark, choices []FieldChoice) {
 	for _, c := range choices {
 		for _, part := range c.Parts {
 			b.Covered[part] = b.Covered[part].Without(c.Alone...)
@@ -128,7 +130,7 @@ func (b *Bookmark) DisownFields(choices []FieldChoice) {
 }
 
 // InheritFields gives the bookmark of one choice's table its coverage.
-func (b *Bookmark) InheritFields(s *Bookmark, c FieldChoice) {
+func InheritFields(b *Bookmark, s *Bookmark, c FieldChoice) {
 	b.cover(s, c.Parts, c.Held)
 	b.Account, b.Divided = s.Account, true
 }

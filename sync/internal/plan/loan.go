@@ -40,7 +40,7 @@ func (b *Bookmark) lendable(parts []string) span.Ranges {
 }
 
 // HasFields reports whether every row in a table of entities was read with the fields that the plan selects.
-func (b *Bookmark) HasFields(plan sources.Plan) bool {
+func HasFields(b *Bookmark, plan sources.Plan) bool {
 	if plan.Offered == nil {
 		return true
 	}
@@ -57,9 +57,9 @@ func (b *Bookmark) HasFields(plan sources.Plan) bool {
 	return true
 }
 
-// Knows reports whether the table's coverage holds for every field that the plan selects. stored are the fields that
+// KnowsFields reports whether the table's coverage holds for every field that the plan selects. stored are the fields that
 // it was made with, which a bookmark of format 2 has to go by.
-func (b *Bookmark) Knows(plan sources.Plan, excluded sources.Exclusion, stored []string) bool {
+func KnowsFields(b *Bookmark, plan sources.Plan, excluded sources.Exclusion, stored []string) bool {
 	if b.Fields.Known != nil {
 		stored = b.Fields.Known
 	}
@@ -68,7 +68,7 @@ func (b *Bookmark) Knows(plan sources.Plan, excluded sources.Exclusion, stored [
 
 // Borrow adds to an extract's bookmark what a lender holds of the wanted range, and returns where the lender's rows are to be copied.
 // What the extract has read since the lender's last pass is newer, and stays.
-func (b *Bookmark) Borrow(lender *Bookmark, plan sources.Plan, wanted span.Range, entities bool) (copied span.Ranges) {
+func Borrow(b *Bookmark, lender *Bookmark, plan sources.Plan, wanted span.Range, entities bool) (copied span.Ranges) {
 	// Repaying removes events, so a loan stays clear of any that were paid for.
 	own := b.heldForAll(plan.Parts)
 	if !entities {
@@ -106,7 +106,7 @@ func (b *Bookmark) cover(from *Bookmark, parts []string, ranges span.Ranges) {
 			b.Cutoffs[wholeOf(part)] = cutoff
 		}
 	}
-	b.Faded = b.Faded.With(from.Faded.Within(ranges...)...)
+	b.PartlyExpired = b.PartlyExpired.With(from.PartlyExpired.Within(ranges...)...)
 	for _, c := range from.Checks {
 		if within := c.Ranges.Within(ranges...); len(within) > 0 && overlap(c.Parts, parts) {
 			b.noteCheck(c.Parts, within, c.At)
@@ -115,7 +115,7 @@ func (b *Bookmark) cover(from *Bookmark, parts []string, ranges span.Ranges) {
 }
 
 // Repay ends a loan, and returns it.
-func (b *Bookmark) Repay() Loan {
+func Repay(b *Bookmark) Loan {
 	loan := b.Loan
 	for _, part := range partsOrAll(loan.Parts) {
 		if covered, known := b.Covered[part]; known {
@@ -127,19 +127,19 @@ func (b *Bookmark) Repay() Loan {
 }
 
 // WantsCursor reports whether an extract of a whole cursor stream should start from the sync's rows and position.
-func (b *Bookmark) WantsCursor(s *Bookmark, plan sources.Plan) bool {
+func WantsCursor(b *Bookmark, s *Bookmark, plan sources.Plan) bool {
 	return plan.Selection == "" && s.Selection == "" && len(s.Cursor) > 0 &&
-		(b.Selection != "" || (len(b.Cursor) == 0 && len(b.Pending) == 0) || (len(b.Pending) == 0 && b.Answer.At.Before(s.LastPass)))
+		(b.Selection != "" || (len(b.Cursor) == 0 && len(b.Pending) == 0) || (len(b.Pending) == 0 && b.WholeRead.At.Before(s.LastPass)))
 }
 
 // TakeCursor follows WantsCursor.
-func (b *Bookmark) TakeCursor(s *Bookmark) {
+func TakeCursor(b *Bookmark, s *Bookmark) {
 	b.abandon(func(PendingRead) bool { return true })
-	b.Cursor, b.Selection, b.Answer, b.Withheld = s.Cursor, "", Answer{}, nil
+	b.Cursor, b.Selection, b.WholeRead, b.PendingDeletions = s.Cursor, "", WholeRead{}, nil
 }
 
 // Offered is what extracts have fetched of a range for all of the sync's parts, and the sync has not been offered before.
-func (b *Bookmark) Offered(parts []string, wanted span.Range) span.Ranges {
+func Offered(b *Bookmark, parts []string, wanted span.Range) span.Ranges {
 	var read span.Ranges
 	for _, c := range b.Checks {
 		if !c.Adopted {
@@ -163,10 +163,10 @@ func (b *Bookmark) HandOver(ranges span.Ranges) {
 	b.Checks = slices.DeleteFunc(checks, func(c Check) bool { return len(c.Ranges) == 0 })
 }
 
-// Take adds to the sync's bookmark what it lacks of an extract's offer, and returns where the rows are to be copied.
+// TakeOffered adds to the sync's bookmark what it lacks of an extract's offer, and returns where the rows are to be copied.
 // After a restart it takes nothing, since all is to be read again.
-func (b *Bookmark) Take(extract *Bookmark, parts []string, offered span.Ranges) (copied span.Ranges) {
-	if !b.Anew {
+func TakeOffered(b *Bookmark, extract *Bookmark, parts []string, offered span.Ranges) (copied span.Ranges) {
+	if !b.Restarting {
 		copied = offered.Without(b.heldForAll(parts)...)
 		b.cover(extract, parts, copied)
 	}

@@ -21,8 +21,8 @@ type Rules struct {
 	InOrder, OneAtATime bool
 	// Rewritten means that the vendor may change rows of any age.
 	Rewritten bool
-	// Question is set for an extract, which has a bookmark of its own.
-	Question *Question
+	// Extract is set for an extract, which has a bookmark of its own.
+	Extract *ExtractRules
 }
 
 // Pass chooses the windows of one pass of a windowed stream.
@@ -58,39 +58,39 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	settle := func(t time.Time) time.Time {
 		return t.Truncate(time.Second).Add(-plan.Lag).Truncate(plan.Windows.Align)
 	}
-	first := p.signpost.IsZero()
+	first := p.upperBound.IsZero()
 	p.plan, p.sizer.Sizing, p.tail, p.current = plan, plan.Windows, nil, map[int]bool{}
-	p.bounds = bounds{signpost: clock.Latest.Truncate(time.Second), settled: settle(clock.Latest)}
+	p.bounds = bounds{upperBound: clock.Latest.Truncate(time.Second), settled: settle(clock.Latest)}
 	for _, saved := range b.Pending {
 		p.lastID = max(p.lastID, saved.ID)
 	}
 	if plan.Counting.Unsettled > 0 {
-		since := p.signpost
+		since := p.upperBound
 		if b.Unsettled.IsZero() && len(b.Covered) > 0 && b.began() {
 			since = earlier(b.Wanted.To, since)
 		}
-		b.Unsettled, b.CountedAt = earlier(cmp.Or(b.Unsettled, since), unsettledAt(since, plan.Counting)), earlier(b.CountedAt, p.signpost)
+		b.Unsettled, b.CountedAt = earlier(cmp.Or(b.Unsettled, since), unsettledAt(since, plan.Counting)), earlier(b.CountedAt, p.upperBound)
 	}
 	end, lookback, began, left := p.rules.End, plan.Lookback, b.began(), b.due(sources.Backfill)
-	if p.rules.Question != nil {
+	if p.rules.Extract != nil {
 		plan.Lookback = 0
 		if first {
 			b.StartAt = time.Time{} // An age counts from each asking.
 		}
-		if plan.FromIsOldest && p.rules.Question.Dated {
+		if plan.FromIsOldest && p.rules.Extract.Dated {
 			plan.From = time.Time{}
 		}
 		if !plan.From.IsZero() {
 			end = time.Time{} // Such a stream is not read by the time that dates its rows.
 		}
 	}
-	b.Begin(plan, p.rules.Start, p.signpost)
+	b.Begin(plan, p.rules.Start, p.upperBound)
 	b.NoteClock(clock, settle)
 	b.open(p.bounds, plan, end)
-	if p.rules.Question == nil {
+	if p.rules.Extract == nil {
 		p.adopt(b, !began)
 	} else if first {
-		p.ask(b, lookback)
+		p.openExtract(b, lookback)
 	}
 	if first {
 		p.heldBefore = b.held()
@@ -131,7 +131,7 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 	window := b.shortOfHeld(p.sizer.cut(due, newestFirst, b, a))
 	if expiring := p.expiring(b, due, a); len(expiring) > 0 {
 		window = p.sizer.cut(expiring, oldestFirst, b, a)
-		urgent = p.signpost.Sub(window.From) > p.plan.ShortLived.KeptFor-2*day
+		urgent = p.upperBound.Sub(window.From) > p.plan.ShortLived.KeptFor-2*day
 	}
 	return p.newRead(b, window, sources.Backfill), true, urgent
 }
@@ -156,7 +156,7 @@ func (p *Pass) expiring(b *Bookmark, due span.Ranges, a Allowance) span.Ranges {
 	if a.Daily == 0 || lacking <= 0 {
 		return nil
 	}
-	edge := p.signpost.Add(-keptFor).Truncate(p.plan.Windows.Align)
+	edge := p.upperBound.Add(-keptFor).Truncate(p.plan.Windows.Align)
 	days := min(lacking/a.Daily+2, int64(keptFor/day))
 	return due.Within(span.Range{From: edge, To: edge.Add(time.Duration(days) * day)})
 }
@@ -166,7 +166,7 @@ func (p *Pass) newRead(b *Bookmark, window span.Range, lane sources.Lane) Pendin
 		Lane:    lane,
 		Window:  window,
 		Parts:   b.Parts,
-		Vouches: window.Until(p.settled),
+		Settled: window.Until(p.settled),
 		Repeats: b.Refetch.With(b.Lookback...).Within(window),
 	}
 	if len(r.Repeats) == 0 {
@@ -183,7 +183,7 @@ func (p *Pass) unplanned(b *Bookmark, running []Running, lane sources.Lane) span
 			due = due.Without(r.Window)
 		} else {
 			// The tail of an older signpost's window has to be read again anyway.
-			due = due.Without(r.Vouches)
+			due = due.Without(r.Settled)
 		}
 	}
 	return due
@@ -201,11 +201,11 @@ func (p *Pass) Begin(r PendingRead) PendingRead {
 
 // Complete adds a finished read to the bookmark.
 func (p *Pass) Complete(b *Bookmark, r PendingRead, outcome sources.Outcome, a Allowance) {
-	r.Vouches = r.Vouches.Until(p.settled) // The clock may have been set back meanwhile.
+	r.Settled = r.Settled.Until(p.settled) // The clock may have been set back meanwhile.
 	b.complete(r, outcome)
-	if p.rules.Question != nil {
+	if p.rules.Extract != nil {
 		b.Loan.Ranges = b.Loan.Ranges.Without(r.Window)
-		b.noteCheck(r.Parts, span.Ranges{}.With(r.Vouches), cmp.Or(r.Since, p.signpost))
+		b.noteCheck(r.Parts, span.Ranges{}.With(r.Settled), cmp.Or(r.Since, p.upperBound))
 	}
 	if !b.InRemainder(r.Window) {
 		p.sizer.measure(b, r.Window, outcome.Bytes, a.Daily)
@@ -246,7 +246,7 @@ func (p *Pass) MayReopen(b *Bookmark, running []Running) bool {
 }
 
 // ReachesPresent is false of a pass that an end date bounds.
-func (p *Pass) ReachesPresent(b *Bookmark) bool { return b.Wanted.To.Equal(p.signpost) }
+func (p *Pass) ReachesPresent(b *Bookmark) bool { return b.Wanted.To.Equal(p.upperBound) }
 
 // Outlook is what a pass has left to read.
 type Outlook struct {

@@ -14,8 +14,8 @@ import (
 // mostChecks bounds the bookmark. One that is dropped only costs another count.
 const mostChecks = 100
 
-// Question is what an extract adds to the Rules.
-type Question struct {
+// ExtractRules is what an extract adds to the Rules.
+type ExtractRules struct {
 	// Fresh reads all of it again. Dated means that the user gave the start.
 	Fresh, Dated bool
 	// Synced is the bookmark of the sync. It is empty if nothing in the sync's table can be relied on.
@@ -31,8 +31,8 @@ type Check struct {
 	Adopted bool `json:"adopted,omitempty"`
 }
 
-// Answer is the last complete read of a stream that is not windowed. Its rows are those stamped from Since on.
-type Answer struct {
+// WholeRead is the last complete read of a stream that is not windowed. Its rows are those stamped from Since on.
+type WholeRead struct {
 	Since time.Time `json:"since"`
 	At    time.Time `json:"at"`
 	// Synced means that its rows are those of the sync's table.
@@ -41,52 +41,52 @@ type Answer struct {
 
 func (b *Bookmark) began() bool { return !b.StartAt.IsZero() }
 
-// Ask opens a question about a stream that is not windowed. It returns the answer if the extract's table, or else
+// OpenWholeExtract opens a question about a stream that is not windowed. It returns the answer if the extract's table, or else
 // the sync's, has one that is younger than fresh. Otherwise the stream is to be read.
-func (b *Bookmark) Ask(s *Bookmark, plan sources.Plan, start sources.Start, now time.Time, fresh time.Duration, costly bool) (a Answer, held bool) {
+func OpenWholeExtract(b *Bookmark, s *Bookmark, plan sources.Plan, start sources.Start, now time.Time, fresh time.Duration, costly bool) (a WholeRead, held bool) {
 	recent := func(at time.Time) bool { return now.Sub(at).Abs() < fresh }
 	if b.Selection != plan.Selection {
 		b.abandon(func(PendingRead) bool { return true })
-		b.Answer, b.Cursor, b.Withheld = Answer{}, nil, nil
+		b.WholeRead, b.Cursor, b.PendingDeletions = WholeRead{}, nil, nil
 	}
 	before := b.StartAt
 	b.StartAt = time.Time{}
 	b.Begin(plan, start, now)
 	if fresh == 0 {
-		b.askAfresh(time.Time{}, now)
+		b.beginFreshRead(time.Time{}, now)
 	} else {
-		b.Afresh = Afresh{}
+		b.FreshRead = FreshRead{}
 	}
 	switch {
-	case costly && plan.Selection == "" && s.Selection == "" && s.Divided && s.Complete && recent(s.LastPass) && !s.LastPass.Before(b.Answer.At):
-		return Answer{At: s.LastPass, Synced: true}, true
-	case recent(b.Answer.At) && (b.Kind != sources.Cursor || !b.StartAt.Before(before)):
-		return b.Answer, true
+	case costly && plan.Selection == "" && s.Selection == "" && s.Divided && s.Complete && recent(s.LastPass) && !s.LastPass.Before(b.WholeRead.At):
+		return WholeRead{At: s.LastPass, Synced: true}, true
+	case recent(b.WholeRead.At) && (b.Kind != sources.Cursor || !b.StartAt.Before(before)):
+		return b.WholeRead, true
 	case len(b.Pending) == 0 && (plan.Selection != "" || fresh == 0):
 		b.Cursor = nil // Only a whole read shows which of the table's rows are the selection's.
 	}
-	b.Answer = Answer{}
+	b.WholeRead = WholeRead{}
 	return a, false
 }
 
-// Answered ends a read of a stream that is not windowed, whose first stamp was since.
-func (b *Bookmark) Answered(extract bool, since, now time.Time) {
+// EndWholeRead ends a read of a stream that is not windowed, whose first stamp was since.
+func EndWholeRead(b *Bookmark, extract bool, since, now time.Time) {
 	if !extract {
 		b.Divided = true
 		return
 	}
-	b.Answer = Answer{Since: since, At: now}
+	b.WholeRead = WholeRead{Since: since, At: now}
 	if b.Kind == sources.Cursor && b.Selection == "" {
-		b.Answer.Since = time.Time{} // It read only changes.
+		b.WholeRead.Since = time.Time{} // It read only changes.
 	}
 }
 
-// ask follows the opening of a question's bookmark. It marks what is held but not to be trusted.
-func (p *Pass) ask(b *Bookmark, lookback time.Duration) {
-	s, q := p.rules.Question.Synced, p.rules.Question
+// openExtract follows the opening of a question's bookmark. It marks what is held but not to be trusted.
+func (p *Pass) openExtract(b *Bookmark, lookback time.Duration) {
+	s, q := p.rules.Extract.Synced, p.rules.Extract
 	// The standing passes' latest round serves as well as one of its own.
-	if p.readsAllByRounds() && len(s.Parts) > 0 && includesAll(s.Parts, b.Parts) && p.signpost.Sub(s.RefetchAt).Abs() < Daily && len(b.Loan.Ranges) > 0 &&
-		(b.RefetchAt.Equal(p.signpost) || s.RefetchAt.After(b.RefetchAt)) {
+	if p.readsAllByRounds() && len(s.Parts) > 0 && includesAll(s.Parts, b.Parts) && p.upperBound.Sub(s.RefetchAt).Abs() < Daily && len(b.Loan.Ranges) > 0 &&
+		(b.RefetchAt.Equal(p.upperBound) || s.RefetchAt.After(b.RefetchAt)) {
 		b.Refetch, b.RefetchAt = nil, s.RefetchAt
 	}
 	var held span.Ranges
@@ -101,14 +101,14 @@ func (p *Pass) ask(b *Bookmark, lookback time.Duration) {
 		b.BytesPerHour = s.BytesPerHour
 	}
 	if !q.Fresh {
-		b.Afresh = Afresh{}
+		b.FreshRead = FreshRead{}
 	}
 	switch {
 	case q.Fresh:
-		if !b.askAfresh(p.rules.End, p.signpost) {
-			b.Expired, b.RefetchAt = nil, p.signpost
+		if !b.beginFreshRead(p.rules.End, p.upperBound) {
+			b.Expired, b.RefetchAt = nil, p.upperBound
 		}
-		b.Refetch, p.doubted = held.Without(b.Afresh.Done...), nil
+		b.Refetch, p.doubted = held.Without(b.FreshRead.Done...), nil
 	case p.plan.Counting.Unsettled == 0:
 		b.Refetch, p.doubted = b.Refetch.With(p.doubted...), nil
 	}
@@ -119,7 +119,7 @@ func (p *Pass) readsAllByRounds() bool { return p.plan.ReadAllAgain && !p.plan.F
 
 // EarlierRound is when the round began that answers for such a stream, unless this pass began it.
 func (p *Pass) EarlierRound(b *Bookmark) time.Time {
-	if !p.readsAllByRounds() || !b.RefetchAt.Before(p.signpost) {
+	if !p.readsAllByRounds() || !b.RefetchAt.Before(p.upperBound) {
 		return time.Time{}
 	}
 	return b.RefetchAt
@@ -128,13 +128,13 @@ func (p *Pass) EarlierRound(b *Bookmark) time.Time {
 // trusted is the time of a part that was looked at within a day, or after it had settled.
 func (p *Pass) trusted(b *Bookmark, part string, unsettled time.Duration) (ranges span.Ranges) {
 	add := func(looked span.Ranges, at, settled time.Time) {
-		if p.signpost.Sub(at).Abs() < Daily {
+		if p.upperBound.Sub(at).Abs() < Daily {
 			ranges = ranges.With(looked...)
 		} else if !p.rules.Rewritten {
 			ranges = ranges.With(looked.Within(span.Range{To: settled})...)
 		}
 	}
-	if s := p.rules.Question.Synced; s.began() && includes(s.Parts, part) {
+	if s := p.rules.Extract.Synced; s.began() && includes(s.Parts, part) {
 		followed := s.Wanted
 		if s.Remainder.Part != "" {
 			followed.From = time.Time{} // There is no older row.
@@ -155,7 +155,7 @@ func (p *Pass) Doubted(b *Bookmark) span.Ranges {
 }
 
 // Checked notes that a question has compared some ranges.
-func (p *Pass) Checked(b *Bookmark, ranges span.Ranges) { b.noteCheck(b.Parts, ranges, p.signpost) }
+func (p *Pass) Checked(b *Bookmark, ranges span.Ranges) { b.noteCheck(b.Parts, ranges, p.upperBound) }
 
 // noteCheck joins the checks of one hour, under the earlier time.
 func (b *Bookmark) noteCheck(parts []string, ranges span.Ranges, at time.Time) {
@@ -189,7 +189,7 @@ func (p *Pass) adopt(b *Bookmark, first bool) {
 		if p.plan.Counting.Unsettled > 0 && len(c.Ranges.Within(b.Wanted.Since(unsettledAt(c.At, p.plan.Counting)))) > 0 {
 			b.Unsettled = earlier(b.Unsettled, unsettledAt(c.At, p.plan.Counting))
 		}
-		if p.plan.Lookback > 0 && p.signpost.Sub(c.At) >= Daily {
+		if p.plan.Lookback > 0 && p.upperBound.Sub(c.At) >= Daily {
 			b.Lookback = b.Lookback.With(c.Ranges.Within(b.Wanted.Since(c.At.Add(-p.plan.Lookback)))...)
 		}
 	}

@@ -99,5 +99,5 @@ func (p *Pass) nextOfRemainder(b *Bookmark, running []Running) (PendingRead, boo
 	}
 	gap := due[len(due)-1]
 	window := gap.Since(gap.To.Add(-p.sizer.limit().Truncate(p.sizer.Align)))
-	return PendingRead{Lane: sources.Backfill, Window: window, Parts: b.Parts, Vouches: window, Repeats: b.Refetch.Within(window)}, true
+	return PendingRead{Lane: sources.Backfill, Window: window, Parts: b.Parts, Settled: window, Repeats: b.Refetch.Within(window)}, true
 }

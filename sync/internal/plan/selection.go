@@ -45,7 +45,7 @@ func (b *Bookmark) choose(plan sources.Plan) {
 		if !includesAll(b.Parts, plan.Parts) {
 			b.Expired = nil // The vendor may keep the addition for longer.
 		}
-		b.Parts, b.Provisional, b.BytesPerHour, b.Surplus = plan.Parts, nil, nil, nil
+		b.Parts, b.Provisional, b.BytesPerHour, b.KnownDifferences = plan.Parts, nil, nil, nil
 		b.Charged = Charged{}
 		// What a new selection lacks is history, to be read newest first.
 		b.Cutoff = time.Time{}

@@ -13,8 +13,8 @@ import (
 // IsLarge reports a loss of at least five rows and a third of all.
 func IsLarge(loss, of int64) bool { return loss >= 5 && loss*3 >= of }
 
-// Withholding is some stored rows that two reads lacked. It has no Ranges if they were of the whole table.
-type Withholding struct {
+// PendingDeletion is some stored rows that two reads lacked. It has no Ranges if they were of the whole table.
+type PendingDeletion struct {
 	Rows   int64       `json:"rows"`
 	Reason string      `json:"reason"`
 	Table  string      `json:"table"`
@@ -23,13 +23,13 @@ type Withholding struct {
 	// Large marks a part of a large loss, which later losses add to.
 	Large bool `json:"large,omitempty"`
 	// Due is set while they only wait for the end of the pass, when its losses are judged together.
-	Due *Retirement `json:"due,omitempty"`
+	Due *Removal `json:"due,omitempty"`
 	// OnAccept is what Due was, for a final loss that waits for the user.
-	OnAccept *Retirement `json:"on_accept,omitempty"`
+	OnAccept *Removal `json:"on_accept,omitempty"`
 }
 
-// Retirement is the rest of what picks the rows that are due to go.
-type Retirement struct {
+// Removal is the rest of what picks the rows that are due to go.
+type Removal struct {
 	Parent  string    `json:"parent,omitempty"`
 	Except  []string  `json:"except,omitempty"`
 	Parents []string  `json:"parents,omitempty"`
@@ -45,11 +45,13 @@ type Retirement struct {
 }
 
 // final is true of a loss that no further read would come upon.
-func (one Withholding) final() bool { return one.OnAccept != nil || (one.Due != nil && one.Due.Final) }
+func (one PendingDeletion) final() bool {
+	return one.OnAccept != nil || (one.Due != nil && one.Due.Final)
+}
 
-// Kept is what waits for the user.
-func (b *Bookmark) Kept() (rows int64, reason string) {
-	for _, one := range b.Withheld {
+// AwaitingUser is what waits for the user.
+func (b *Bookmark) AwaitingUser() (rows int64, reason string) {
+	for _, one := range b.PendingDeletions {
 		if one.Due == nil {
 			rows, reason = rows+one.Rows, one.Reason
 		}
@@ -57,13 +59,13 @@ func (b *Bookmark) Kept() (rows int64, reason string) {
 	return rows, reason
 }
 
-// Withhold notes what a sweep found absent, in place of what earlier ones found in its scope.
-func (b *Bookmark) Withhold(table string, scope row.Scope, absent []Withholding) {
-	if len(absent) == 0 && len(scope.Parents) == 0 && b.withholdsWithin(scope) {
-		b.ReadWithheldAgain()
+// NoteAbsent notes what a sweep found absent, in place of what earlier ones found in its scope.
+func (b *Bookmark) NoteAbsent(table string, scope row.Scope, absent []PendingDeletion) {
+	if len(absent) == 0 && len(scope.Parents) == 0 && b.awaitsUserWithin(scope) {
+		b.RecheckDeletions()
 	}
-	var left []Withholding
-	for _, one := range b.Withheld {
+	var left []PendingDeletion
+	for _, one := range b.PendingDeletions {
 		// A sweep of some parents says nothing of the others, and one that spares some leaves what is due of those.
 		elsewhere := one.Table != table || !Covers(scope.Only, one.Only) || len(scope.Parents) > 0 || (one.Due != nil && len(one.Due.Parents) > 0)
 		if !elsewhere {
@@ -73,7 +75,7 @@ func (b *Bookmark) Withhold(table string, scope row.Scope, absent []Withholding)
 			left = append(left, one)
 		}
 	}
-	b.Withheld = slices.Concat(left, absent)
+	b.PendingDeletions = slices.Concat(left, absent)
 }
 
 // Covers reports whether one match picks all that another does.
@@ -82,9 +84,9 @@ func Covers(wide, narrow row.Match) bool {
 	return wide.Column == "" || (wide.Column == narrow.Column && !slices.ContainsFunc(narrow.Values, outside))
 }
 
-// latestWithheld is the range that each pass reads again, to see whether its rows are back.
-func (b *Bookmark) latestWithheld() (latest span.Ranges) {
-	for _, one := range b.Withheld {
+// latestAwaitingUser is the range that each pass reads again, to see whether its rows are back.
+func (b *Bookmark) latestAwaitingUser() (latest span.Ranges) {
+	for _, one := range b.PendingDeletions {
 		if one.Due == nil && len(one.Ranges) > 0 && (latest == nil || one.Ranges[0].From.After(latest[0].From)) {
 			latest = one.Ranges
 		}
@@ -92,18 +94,18 @@ func (b *Bookmark) latestWithheld() (latest span.Ranges) {
 	return latest
 }
 
-// withholdsWithin reports whether the scope holds all of some range whose rows wait for the user.
-func (b *Bookmark) withholdsWithin(scope row.Scope) bool {
-	return slices.ContainsFunc(b.Withheld, func(one Withholding) bool {
+// awaitsUserWithin reports whether the scope holds all of some range whose rows wait for the user.
+func (b *Bookmark) awaitsUserWithin(scope row.Scope) bool {
+	return slices.ContainsFunc(b.PendingDeletions, func(one PendingDeletion) bool {
 		return one.Due == nil && len(one.Ranges) > 0 && len(one.Ranges.Without(scope.Window)) == 0 && Covers(scope.Only, one.Only)
 	})
 }
 
-// ReadWithheldAgain has a pass come upon the withheld rows once more. It reads
+// RecheckDeletions has a pass come upon the withheld rows once more. It reads
 // all that is later too, which lacks whatever was hidden when it was first read.
-func (b *Bookmark) ReadWithheldAgain() {
-	var due []Withholding
-	for _, one := range b.Withheld {
+func (b *Bookmark) RecheckDeletions() {
+	var due []PendingDeletion
+	for _, one := range b.PendingDeletions {
 		switch {
 		case one.final():
 			one.Due, one.OnAccept, one.Large = cmp.Or(one.OnAccept, one.Due), nil, false
@@ -115,13 +117,13 @@ func (b *Bookmark) ReadWithheldAgain() {
 			b.Cursor = nil
 		}
 	}
-	b.Withheld, b.Complete = due, false
+	b.PendingDeletions, b.Complete = due, false
 }
 
 // losesMuch reports whether all or a large share of a table is due to go.
 func (b *Bookmark) losesMuch(table string) bool {
 	var loss, live int64
-	for _, one := range b.Withheld {
+	for _, one := range b.PendingDeletions {
 		if one.Due != nil && !one.Due.Rewritten && one.Table == table {
 			loss, live = loss+one.Rows-one.Due.Replaced, one.Due.Live
 		} else if one.Large && one.Table == table {
@@ -132,9 +134,9 @@ func (b *Bookmark) losesMuch(table string) bool {
 }
 
 // TakeDue returns the rows that are to go at the end of a complete pass. It withholds them instead if they are many.
-func (b *Bookmark) TakeDue(accepted bool) (going []Withholding) {
-	var kept []Withholding
-	for _, one := range b.Withheld {
+func (b *Bookmark) TakeDue(accepted bool) (going []PendingDeletion) {
+	var kept []PendingDeletion
+	for _, one := range b.PendingDeletions {
 		if one.Due != nil && (accepted || one.Due.Rewritten || !b.losesMuch(one.Table)) {
 			going = append(going, one)
 			continue
@@ -147,6 +149,6 @@ func (b *Bookmark) TakeDue(accepted bool) (going []Withholding) {
 		}
 		kept = append(kept, one)
 	}
-	b.Withheld = kept
+	b.PendingDeletions = kept
 	return going
 }

@@ -16,7 +16,7 @@ type Forecast struct {
 
 // Add counts a stream in, and returns its ETA. Streams come in order of
 // priority, so each needs the quota of those before it as well.
-func (f *Forecast) Add(s *Stream, park *plan.Parked, now time.Time) time.Time {
+func (f *Forecast) Add(s *Stream, park *plan.BudgetWait, now time.Time) time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t, o := &s.tally, s.tally.outlook

@@ -70,7 +70,7 @@ func (t *tally) pace() (perWindow time.Duration, known bool) {
 }
 
 // eta is zero if it is unknown.
-func (t *tally) eta(now time.Time, park *plan.Parked) time.Time {
+func (t *tally) eta(now time.Time, park *plan.BudgetWait) time.Time {
 	pace, known := t.pace()
 	if !known || t.outlook.Windows == 0 {
 		return time.Time{}

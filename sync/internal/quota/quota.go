@@ -25,7 +25,7 @@ type Place struct {
 	queue   *Queue
 	stream  string
 	backlog int64
-	parked  *plan.Parked
+	parked  *plan.BudgetWait
 	working bool
 }
 
@@ -51,8 +51,8 @@ func (p *Place) Expect(backlog int64) {
 	}
 }
 
-// Park notes that the stream waits for a reset or, given nil, that it does not.
-func (p *Place) Park(parked *plan.Parked) {
+// AwaitReset notes that the stream waits for a reset or, given nil, that it does not.
+func (p *Place) AwaitReset(parked *plan.BudgetWait) {
 	p.queue.mu.Lock()
 	defer p.queue.mu.Unlock()
 	p.parked = parked
