@@ -12,8 +12,11 @@ import (
 
 const sameAccountFlag = "same-account"
 
-func (p *program) offerSameAccount(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&p.sameAccount, sameAccountFlag, nil,
+// sameAccount is the flag by which a user confirms that a source still is the account that filled the file.
+type sameAccount struct{ names []string }
+
+func (a *sameAccount) addFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.names, sameAccountFlag, nil,
 		"take this `source` for the account that filled the file, however it differs; repeat it for more, or leave out the name of the only one")
 }
 
@@ -28,13 +31,13 @@ func fillBareFlag(args []string) []string {
 	return args
 }
 
-// vouchedFor returns the sources that --same-account names.
-func (p *program) vouchedFor(cfg *config.Config) ([]string, error) {
+// sourcesIn returns the sources that the flag names.
+func (a *sameAccount) sourcesIn(cfg *config.Config) ([]string, error) {
 	var known []string
 	for _, s := range cfg.Sources {
 		known = append(known, s.Name)
 	}
-	names := slices.Clone(p.sameAccount)
+	names := slices.Clone(a.names)
 	for i, name := range names {
 		switch {
 		case name == "" && len(known) == 1:

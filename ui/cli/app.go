@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/spf13/cobra"
+
 	"tapdeck/internal/logs"
 	"tapdeck/internal/recipes"
 	"tapdeck/internal/ring"
@@ -21,10 +23,14 @@ import (
 // keptOnScreen is how many log lines, and how many requests, can be scrolled back to.
 const keptOnScreen = 10_000
 
-func (p *program) runApp(ctx context.Context) error {
+type appOptions struct{ sameAccount sameAccount }
+
+func (o *appOptions) addFlags(cmd *cobra.Command) { o.sameAccount.addFlag(cmd) }
+
+func runApp(ctx context.Context, p *program, o appOptions) error {
 	cfg, err := p.loadConfig()
 	if errors.Is(err, config.ErrNoConfig) && p.onTerminal() {
-		return p.setUp(ctx, config.FileName)
+		return setUp(ctx, p, o, config.FileName)
 	}
 	if err != nil {
 		return err
@@ -32,25 +38,25 @@ func (p *program) runApp(ctx context.Context) error {
 	if !p.onTerminal() {
 		return usagef("the app needs a terminal; in scripts use `tapdeck sync`")
 	}
-	return p.showApp(ctx, cfg)
+	return showApp(ctx, p, o, cfg)
 }
 
 // showApp syncs in the background until the user quits.
-func (p *program) showApp(ctx context.Context, cfg *config.Config) error {
-	vouched, err := p.vouchedFor(cfg)
+func showApp(ctx context.Context, p *program, o appOptions, cfg *config.Config) error {
+	confirmed, err := o.sameAccount.sourcesIn(cfg)
 	if err != nil {
 		return err
 	}
 	lines, requests := ring.New[logs.Entry](keptOnScreen), ring.New[sources.Request](keptOnScreen)
-	options := sync.Options{Log: slog.New(logs.NewHandler(slog.LevelDebug, lines.Add)), Observe: requests.Add, Continuous: true, SameAccount: vouched}
-	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, db *storage.DB) error {
+	options := sync.Options{Log: slog.New(logs.NewHandler(slog.LevelDebug, lines.Add)), Observe: requests.Add, Continuous: true, SameAccount: confirmed}
+	return newRunner(p, nil).withEngine(ctx, cfg, options, func(engine *sync.Engine, db *storage.DB) error {
 		running, stop := context.WithCancel(ctx)
 		stopped := make(chan error)
 		go func() { stopped <- engine.Run(running) }()
 		err := ui.Run(ctx, ui.Options{
 			Engine: engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size,
 			Recipes: recipesFor(cfg), History: historyPath(), Timezone: cfg.Timezone, Config: cfg.Path, Sources: cfg.Sources,
-			Inputs: p.inputs(cfg.Database), SavePace: savePace, Report: func(path string) error { return p.saveReport(cfg.Database, cfg.Path, path) },
+			Inputs: p.inputs(cfg.Database), SavePace: savePace, Report: func(path string) error { return saveReport(p, cfg.Database, cfg.Path, path) },
 		})
 		stop()
 		return errors.Join(err, <-stopped, ctx.Err())

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"tapdeck/internal/clock"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
@@ -18,40 +21,60 @@ import (
 	"tapdeck/ui/internal/kit"
 )
 
-func (p *program) checkCommand() *cobra.Command {
-	var asJSON bool
+type checkOptions struct {
+	asJSON bool
+}
+
+func (o *checkOptions) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON")
+}
+
+func newCheckCommand(p *program) *cobra.Command {
+	var o checkOptions
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Test each source's credentials and permissions, and show its remaining quota",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := p.loadConfig()
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return p.checkAsJSON(cmd.Context(), cfg)
-			}
-			return p.check(cmd.Context(), cfg)
+			return runCheck(cmd.Context(), p, o)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	o.addFlags(cmd)
 	return cmd
 }
 
+func runCheck(ctx context.Context, p *program, o checkOptions) error {
+	cfg, err := p.loadConfig()
+	if err != nil {
+		return err
+	}
+	ch := checker{out: p.Out, log: p.log, clock: p.Clock}
+	if o.asJSON {
+		return ch.writeJSON(ctx, cfg)
+	}
+	return ch.writeText(ctx, cfg)
+}
+
 // openAside opens a source outside any sync. It knows what the file remembers, and changes nothing there.
-func (p *program) openAside(cfg *config.Config, s config.Source) (sources.Source, sources.Watcher) {
+func openAside(cfg *config.Config, s config.Source, clk clock.Clock, log *slog.Logger) (sources.Source, sources.Watcher) {
 	saved, _ := storage.Inspect(cfg.Database) // There may be no file yet.
 	source := s.Open(sources.Env{
-		Name: s.Name, Streams: s.Settings.Streams, Clock: p.Clock, Memory: sources.NewScratch(saved.Memory[s.Name]),
+		Name: s.Name, Streams: s.Settings.Streams, Clock: clk, Memory: sources.NewScratch(saved.Memory[s.Name]),
 		SampleKeys: func(stream string, most int) []string {
 			return storage.SampleKeys(cfg.Database, s.Name+"_"+stream, most)
 		},
 	})
 	if source.Now == nil {
-		source.Now = p.Clock.Now
+		source.Now = clk.Now
 	}
-	return source, sources.LogWatcher(s.Name, p.log, p.Clock)
+	return source, sources.LogWatcher(s.Name, log, clk)
+}
+
+// checker tests sources, for `check` and for set-up.
+type checker struct {
+	out   io.Writer
+	log   *slog.Logger
+	clock clock.Clock
 }
 
 // checkup is what checking one source found.
@@ -64,8 +87,8 @@ type checkup struct {
 	noUsage string
 }
 
-func (p *program) examine(ctx context.Context, cfg *config.Config, s config.Source) checkup {
-	source, w := p.openAside(cfg, s)
+func (ch checker) examine(ctx context.Context, cfg *config.Config, s config.Source) checkup {
+	source, w := openAside(cfg, s, ch.clock, ch.log)
 	chosen, _ := sources.Select(source.Streams, s.Settings.Streams)
 	c := checkup{source: s, host: source.Host, findings: []sources.Finding{{Subject: "settings", Detail: "this source has no check of its own"}}}
 	if source.Check != nil {
@@ -93,15 +116,16 @@ func (c checkup) failures() (all error) {
 	return all
 }
 
-// check prints a report, and returns its failures.
-func (p *program) check(ctx context.Context, cfg *config.Config) (failures error) {
+// writeText prints a report, and returns its failures.
+func (ch checker) writeText(ctx context.Context, cfg *config.Config) (failures error) {
 	line := func(verdict, subject, detail string) {
-		_, _ = fmt.Fprintln(p.Out, strings.TrimRight(p.beside(show.Clean(fmt.Sprintf("  %-7s%-29s", verdict, subject)), show.Clean(detail)), " "))
+		label := show.Clean(fmt.Sprintf("  %-7s%-29s", verdict, subject))
+		_, _ = fmt.Fprintln(ch.out, strings.TrimRight(beside(ch.out, label, show.Clean(detail)), " "))
 	}
 	for _, s := range cfg.Sources {
 		// The heading comes first, as a host that does not answer takes a while.
-		_, _ = fmt.Fprintf(p.Out, "%s (%s)\n", s.Name, show.Clean(cmp.Or(s.Open(sources.Env{}).Host, s.Type)))
-		c := p.examine(ctx, cfg, s)
+		_, _ = fmt.Fprintf(ch.out, "%s (%s)\n", s.Name, show.Clean(cmp.Or(s.Open(sources.Env{}).Host, s.Type)))
+		c := ch.examine(ctx, cfg, s)
 		failures = errors.Join(failures, c.failures())
 		for _, f := range c.findings {
 			switch {
@@ -117,7 +141,7 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 			line("", "quota", c.noUsage)
 		}
 		if c.usage != nil {
-			for _, entry := range quotaReport(*c.usage, p.Clock.Now()) {
+			for _, entry := range quotaReport(*c.usage, ch.clock.Now()) {
 				line("", entry[0], entry[1])
 			}
 		}
@@ -126,9 +150,9 @@ func (p *program) check(ctx context.Context, cfg *config.Config) (failures error
 }
 
 // beside puts text after a label. On a terminal with room for that, its words wrap within their column.
-func (p *program) beside(label, text string) string {
+func beside(out io.Writer, label, text string) string {
 	const leastWidth = 30
-	if file, isFile := fileOf(p.Out); isFile {
+	if file, isFile := fileOf(out); isFile {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width-kit.Cells(label) >= leastWidth {
 			return strings.Join(kit.Wrap(text, label, width), "\n")
 		}

@@ -42,17 +42,17 @@ type usageEntry struct {
 	AsOf  time.Time `json:"as_of"`
 }
 
-func (p *program) checkAsJSON(ctx context.Context, cfg *config.Config) (failures error) {
+func (ch checker) writeJSON(ctx context.Context, cfg *config.Config) (failures error) {
 	var report struct {
 		OK      bool           `json:"ok"`
 		Sources []sourceReport `json:"sources"`
 	}
 	for _, s := range cfg.Sources {
-		c := p.examine(ctx, cfg, s)
+		c := ch.examine(ctx, cfg, s)
 		report.Sources, failures = append(report.Sources, c.report()), errors.Join(failures, c.failures())
 	}
 	report.OK = failures == nil
-	return errors.Join(writeJSON(p.Out, report), failures)
+	return errors.Join(writeJSON(ch.out, report), failures)
 }
 
 func (c checkup) report() sourceReport {

@@ -36,17 +36,12 @@ type System struct {
 type program struct {
 	System
 	configFlag, dbFlag string
-	sameAccount        []string
 	// log goes to stderr. A command may replace it.
 	log *slog.Logger
-	// bars stand in for the log of a sync on a terminal.
-	bars *bars
 	// command is the one being run, for `_runs`.
 	command string
 	// sqlFile is what -f names.
 	sqlFile string
-	// understood is set once the arguments have been accepted.
-	understood bool
 }
 
 // Run carries out a command line and returns the exit code.
@@ -54,19 +49,21 @@ func Run(ctx context.Context, args []string, system System) int {
 	out := &checkedWriter{Writer: system.Out}
 	system.Out = out
 	p := &program{System: system, log: slog.New(logs.NewText(system.Err, slog.LevelInfo))}
-	root := p.rootCommand()
+	root := newRootCommand(p)
 	root.SetArgs(shieldComments(fillBareFlag(args)))
 	root.SetIn(system.In)
 	root.SetOut(system.Out)
 	root.SetErr(system.Err)
 	command, err := root.ExecuteContextC(ctx)
-	if err != nil && !p.understood && out.err() == nil {
+	// A command is noted only once cobra has accepted its arguments.
+	if err != nil && p.command == "" && out.err() == nil {
 		err = usagef("%v; see `%s --help`", err, command.CommandPath())
 	}
-	return p.exit(ctx, cmp.Or(err, out.err()))
+	return exit(ctx, p.log, cmp.Or(err, out.err()))
 }
 
-func (p *program) rootCommand() *cobra.Command {
+func newRootCommand(p *program) *cobra.Command {
+	var o appOptions
 	root := &cobra.Command{
 		Use:   "tapdeck",
 		Short: "Pull Marketo and Pendo into one SQLite file while you watch and steer",
@@ -82,19 +79,19 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
-			p.understood, p.command = true, cmd.CommandPath()
+			p.command = cmd.CommandPath()
 			p.sqlFile, _ = cmd.Flags().GetString("file") // Few commands have it.
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return p.runApp(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runApp(cmd.Context(), p, o) },
 	}
 	root.SetFlagErrorFunc(flagError)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
-	p.offerSameAccount(root)
-	root.AddCommand(p.verifyCommand(), p.backupCommand(), p.exportCommand())
-	root.AddCommand(p.demoCommand(), p.syncCommand(), p.statusCommand(), p.forgetCommand(), p.initCommand(), p.probeCommand(), p.checkCommand(), p.streamsCommand(), p.queryCommand(), p.rollingCommand(), p.tapCommand(), p.simCommand())
-	root.AddCommand(p.planCommand(), p.extractCommand(), p.importCommand(), p.reportCommand(), p.keychainCommand())
+	o.addFlags(root)
+	root.AddCommand(newVerifyCommand(p), p.backupCommand(), p.exportCommand())
+	root.AddCommand(newDemoCommand(p), newSyncCommand(p), p.statusCommand(), newForgetCommand(p), newInitCommand(p), newProbeCommand(p), newCheckCommand(p), newStreamsCommand(p), p.queryCommand(), p.rollingCommand(), newTapCommand(p), newSimCommand(p))
+	root.AddCommand(newPlanCommand(p), newExtractCommand(p), newImportCommand(p), newReportCommand(p), newKeychainCommand(p))
 	return root
 }
 

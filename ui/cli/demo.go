@@ -13,16 +13,16 @@ import (
 
 const demoDatabase = "tapdeck-demo.db"
 
-func (p *program) demoCommand() *cobra.Command {
+func newDemoCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Run the app against built-in simulators, into " + demoDatabase,
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return p.runDemo(cmd.Context()) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return runDemo(cmd.Context(), p) },
 	}
 }
 
-func (p *program) runDemo(ctx context.Context) error {
+func runDemo(ctx context.Context, p *program) error {
 	watched := p.onTerminal()
 	servers, err := demo.Start(p.Clock, watched)
 	if err != nil {
@@ -35,7 +35,7 @@ func (p *program) runDemo(ctx context.Context) error {
 	}
 	cfg.Database = cmp.Or(p.dbFlag, demoDatabase)
 	if watched {
-		return p.showApp(ctx, cfg)
+		return showApp(ctx, p, appOptions{}, cfg)
 	}
-	return p.syncOnce(ctx, cfg, sync.Options{})
+	return syncOnce(ctx, newRunner(p, nil), cfg, sync.Options{})
 }

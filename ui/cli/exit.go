@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
 	"tapdeck/internal/logs"
 	"tapdeck/sources/config"
+	"tapdeck/storage"
 	"tapdeck/sync"
 )
 
@@ -31,7 +33,7 @@ func (u usageError) Unwrap() error { return u.error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // exit writes a failing run's last line and chooses its code.
-func (p *program) exit(ctx context.Context, err error) int {
+func exit(ctx context.Context, log *slog.Logger, err error) int {
 	if err == nil {
 		return exitComplete
 	}
@@ -39,7 +41,7 @@ func (p *program) exit(ctx context.Context, err error) int {
 	if ctx.Err() != nil {
 		code, message = ExitInterrupted, "interrupted; everything stored is kept, and the next run carries on from there"
 	}
-	p.log.Log(ctx, logs.LevelCritical, message)
+	log.Log(ctx, logs.LevelCritical, message)
 	return code
 }
 
@@ -63,4 +65,12 @@ func exitCode(err error) int {
 	default:
 		return exitFailed
 	}
+}
+
+// fileError counts the wrong file as bad usage, and a file that is busy or full as a failure.
+func fileError(err error) error {
+	if errors.Is(err, storage.ErrUnavailable) {
+		return err
+	}
+	return usageError{err}
 }

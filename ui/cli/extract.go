@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"slices"
-	stdsync "sync"
 
 	"github.com/spf13/cobra"
 
@@ -15,17 +14,31 @@ import (
 	"tapdeck/ui/internal/question"
 )
 
-func (p *program) extractCommand() *cobra.Command {
-	var asked question.Asked
-	var assignments []string
-	var to output
-	var options sync.Options
-	var logFormat, logLevel string
-	var priceOnly bool
+type extractOptions struct {
+	run         runFlags
+	to          output
+	request     question.Asked
+	assignments []string
+	planOnly    bool
+}
+
+func (o *extractOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.request.Since, "since", "", "the first `day`, a time, or an age such as 30d or 3mo")
+	flags.StringVar(&o.request.Until, "until", "", "the last `day`, which is included, or a time, which is not")
+	flags.StringArrayVar(&o.assignments, "set", nil, "`key=value` for one of the source's config keys; repeat it for more keys, or for a list")
+	flags.BoolVar(&o.request.Fresh, "fresh", false, "fetch it all, even what the file holds")
+	flags.BoolVar(&o.planOnly, "plan", false, "only say what it would cost")
+	o.to.addFlags(cmd)
+	o.run.addFlags(cmd, "info")
+}
+
+func newExtractCommand(p *program) *cobra.Command {
+	var o extractOptions
 	cmd := &cobra.Command{
 		Use:   "extract STREAM",
-		Short: "Fetch and write exactly the rows of one question",
-		Long: `Fetch and write exactly the rows of one question.
+		Short: "Fetch and write exactly the rows that you ask for, from one stream",
+		Long: `Fetch and write exactly the rows that you ask for, from one stream.
 
 The config's streams, dates and selections play no part. Only what the file lacks is
 fetched. It is kept in a table of its own, so the sync's tables stay as they
@@ -36,54 +49,38 @@ are. Days are in the config's timezone. A stream that is read by time goes back
   tapdeck extract marketo_leads --set "static_list=Webinar guests" --output guests.csv`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeStreams,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := p.chooseLog(logFormat, logLevel); err != nil {
-				return err
-			}
-			if asked.Set, err = question.Assignments(assignments); err != nil {
-				return usagef("--set %v", err)
-			}
-			cfg, put, err := p.putQuestion(args[0], asked, &options)
-			if err != nil {
-				return err
-			}
-			options.Extract = &put.Extract
-			if priceOnly {
-				return p.printPrice(cmd.Context(), cfg, options, false)
-			}
-			if !cmd.Flags().Changed("log-level") && !cmd.Flags().Changed("log-format") {
-				p.bars = barsOn(p.Err)
-			}
-			return p.extract(cmd.Context(), cfg, options, to)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runExtract(cmd.Context(), p, o, args[0])
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&asked.Since, "since", "", "the first `day`, a time, or an age such as 30d or 3mo")
-	flags.StringVar(&asked.Until, "until", "", "the last `day`, which is included, or a time, which is not")
-	flags.StringArrayVar(&assignments, "set", nil, "`key=value` for one of the source's config keys; repeat it for more keys, or for a list")
-	flags.BoolVar(&asked.Fresh, "fresh", false, "fetch it all, even what the file holds")
-	flags.BoolVar(&priceOnly, "plan", false, "only say what it would cost")
-	to.addFlags(cmd)
-	p.offerRunFlags(cmd, &options, &logFormat, &logLevel, "info")
+	o.addFlags(cmd)
 	return cmd
 }
 
-// putQuestion returns a config whose one source is the question's.
-func (p *program) putQuestion(stream string, asked question.Asked, options *sync.Options) (cfg *config.Config, put question.Put, err error) {
-	if cfg, err = p.loadStreams([]string{stream}, options); err != nil {
-		return nil, put, err
+func runExtract(ctx context.Context, p *program, o extractOptions, stream string) error {
+	cfg, options, err := o.run.prepare(p, []string{stream})
+	if err != nil {
+		return err
 	}
 	if len(cfg.Sources) > 1 {
-		return nil, put, usagef("%.60q could be a stream of %s or of %s; put the source's name before it", stream, cfg.Sources[0].Name, cfg.Sources[1].Name)
+		return usagef("%.60q could be a stream of %s or of %s; put the source's name before it", stream, cfg.Sources[0].Name, cfg.Sources[1].Name)
 	}
-	if put, err = asked.Of(cfg.Sources[0], cfg.Sources[0].Settings.Streams[0], p.Clock.Now()); err != nil {
-		return nil, put, usageError{err}
+	if o.request.Set, err = question.Assignments(o.assignments); err != nil {
+		return usagef("--set %v", err)
 	}
-	cfg.Sources[0] = put.Config
-	return cfg, put, nil
+	checked, err := o.request.Of(cfg.Sources[0], cfg.Sources[0].Settings.Streams[0], p.Clock.Now())
+	if err != nil {
+		return usageError{err}
+	}
+	cfg.Sources[0], options.Extract = checked.Config, &checked.Extract
+	if o.planOnly {
+		return printPlan(ctx, p, cfg, options, false)
+	}
+	return fetchAndWrite(ctx, p, o, cfg, options)
 }
 
-func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.Options, to output) error {
+func fetchAndWrite(ctx context.Context, p *program, o extractOptions, cfg *config.Config, options sync.Options) error {
+	to := o.to
 	// Before anything is spent.
 	if _, err := p.exportOptions(to); err != nil {
 		return err
@@ -93,11 +90,10 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 			return usageError{err}
 		}
 	}
-	options.Log = p.log
-	if p.bars != nil {
-		options.Log = p.bars.log()
-		if quotes, err := p.quotes(ctx, cfg, options); err == nil && len(quotes) == 1 && quotes[0].Err == nil {
-			p.log.Info(quotes[0].Stream + ": " + advice.Estimate(quotes[0], p.Clock.Now().In(cfg.Timezone)))
+	r := newRunner(p, o.run.log.bars(p.Err))
+	if r.bars != nil {
+		if estimates, err := estimate(ctx, p, cfg, options); err == nil && len(estimates) == 1 && estimates[0].Err == nil {
+			p.log.Info(estimates[0].Stream + ": " + advice.Estimate(estimates[0], p.Clock.Now().In(cfg.Timezone)))
 		}
 	}
 	// It is written before the engine ends, which gives back the rows that were copied from the sync's table.
@@ -106,13 +102,11 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 	endBars := func() {}
 	options.Extract.Deliver = func(ctx context.Context, answer sync.Answer) error {
 		endBars()
-		summary, unwritten = p.writeAnswer(ctx, cfg, answer, to)
+		summary, unwritten = writeExtract(ctx, p, cfg, answer, to)
 		return nil
 	}
-	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
-		if p.bars != nil {
-			endBars = stdsync.OnceFunc(p.bars.follow(ctx, engine))
-		}
+	return r.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
+		endBars = r.showProgress(ctx, engine)
 		err := engine.Run(ctx)
 		endBars()
 		switch {
@@ -128,8 +122,8 @@ func (p *program) extract(ctx context.Context, cfg *config.Config, options sync.
 	})
 }
 
-// writeAnswer returns the summary of what it wrote.
-func (p *program) writeAnswer(ctx context.Context, cfg *config.Config, answer sync.Answer, to output) (string, error) {
+// writeExtract returns the summary of what it wrote.
+func writeExtract(ctx context.Context, p *program, cfg *config.Config, answer sync.Answer, to output) (string, error) {
 	query, err := answer.Rows.SQL(cfg.Database)
 	if err != nil {
 		return "", fileError(err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strconv"
 	"strings"
@@ -18,35 +19,74 @@ import (
 	"tapdeck/storage"
 )
 
-func (p *program) forgetCommand() *cobra.Command {
-	var dryRun, yes bool
-	named := map[sources.Identifier]*[]string{sources.Email: {}, sources.LeadID: {}, sources.VisitorID: {}}
+type forgetOptions struct {
+	emails, leads, visitors []string
+	dryRun, yes             bool
+}
+
+func (o *forgetOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&o.emails, "email", nil, "the person's email `address`, in any letter case")
+	flags.StringArrayVar(&o.leads, "lead", nil, "their Marketo lead `id`")
+	flags.StringArrayVar(&o.visitors, "visitor", nil, "their Pendo visitor `id`")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would go, and change nothing")
+	flags.BoolVar(&o.yes, "yes", false, "do not ask")
+}
+
+func newForgetCommand(p *program) *cobra.Command {
+	var o forgetOptions
 	cmd := &cobra.Command{
 		Use:     "forget (--email E | --lead ID | --visitor ID)",
 		Short:   "Remove a person from the file, and keep them out of later syncs",
 		Example: "  tapdeck forget --email ann@example.com --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			request, err := forgetRequest(named)
-			if err != nil {
-				return err
-			}
-			return p.forget(cmd.Context(), request, dryRun, yes)
+			return runForget(cmd.Context(), p, o)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringArrayVar(named[sources.Email], "email", nil, "the person's email `address`, in any letter case")
-	flags.StringArrayVar(named[sources.LeadID], "lead", nil, "their Marketo lead `id`")
-	flags.StringArrayVar(named[sources.VisitorID], "visitor", nil, "their Pendo visitor `id`")
-	flags.BoolVar(&dryRun, "dry-run", false, "show what would go, and change nothing")
-	flags.BoolVar(&yes, "yes", false, "do not ask")
+	o.addFlags(cmd)
 	return cmd
 }
 
-func forgetRequest(named map[sources.Identifier]*[]string) (request storage.Request, err error) {
+func runForget(ctx context.Context, p *program, o forgetOptions) error {
+	request, err := o.request()
+	if err != nil {
+		return err
+	}
+	path, err := p.databasePath()
+	if err != nil {
+		return err
+	}
+	// The config's file may be yet to come, but a missing --db is more likely mistyped.
+	traces, err := storage.Find(path, request)
+	if err != nil && (p.dbFlag != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return fileError(err)
+	}
+	showTraces(p.Out, path, traces)
+	switch {
+	case o.dryRun:
+		_, err := fmt.Fprintln(p.Out, "This was a dry run, so nothing has changed.")
+		return err
+	case !o.yes && !p.onTerminal():
+		return usagef("nothing has changed, because there is no terminal to ask on; add --yes to forget this person")
+	case !o.yes && !confirm(ctx, p.In, p.Out, "Forget this person? It cannot be undone."):
+		return errors.New("not confirmed, so nothing has changed")
+	}
+	db, err := storage.Open(path)
+	if err != nil {
+		return fileError(err)
+	}
+	if err := errors.Join(db.Forget(request), db.Close()); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(p.Out, "Forgotten. The file keeps only salted hashes, by which later syncs leave this person out.")
+	return err
+}
+
+func (o *forgetOptions) request() (request storage.Request, err error) {
 	given := 0
-	for kind, values := range named {
-		for _, value := range *values {
+	for kind, values := range map[sources.Identifier][]string{sources.Email: o.emails, sources.LeadID: o.leads, sources.VisitorID: o.visitors} {
+		for _, value := range values {
 			request.Kind, request.Value, given = kind, value, given+1
 		}
 	}
@@ -68,38 +108,7 @@ func forgetRequest(named map[sources.Identifier]*[]string) (request storage.Requ
 	return request, nil
 }
 
-func (p *program) forget(ctx context.Context, request storage.Request, dryRun, yes bool) error {
-	path, err := p.databasePath()
-	if err != nil {
-		return err
-	}
-	// The config's file may be yet to come, but a missing --db is more likely mistyped.
-	traces, err := storage.Find(path, request)
-	if err != nil && (p.dbFlag != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return fileError(err)
-	}
-	p.showTraces(path, traces)
-	switch {
-	case dryRun:
-		_, err := fmt.Fprintln(p.Out, "This was a dry run, so nothing has changed.")
-		return err
-	case !yes && !p.onTerminal():
-		return usagef("nothing has changed, because there is no terminal to ask on; add --yes to forget this person")
-	case !yes && !p.confirm(ctx, "Forget this person? It cannot be undone."):
-		return errors.New("not confirmed, so nothing has changed")
-	}
-	db, err := storage.Open(path)
-	if err != nil {
-		return fileError(err)
-	}
-	if err := errors.Join(db.Forget(request), db.Close()); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(p.Out, "Forgotten. The file keeps only salted hashes, by which later syncs leave this person out.")
-	return err
-}
-
-func (p *program) showTraces(path string, traces []storage.Trace) {
+func showTraces(w io.Writer, path string, traces []storage.Trace) {
 	var ours, theirs strings.Builder
 	for _, t := range traces {
 		if t.UsersOwn {
@@ -115,7 +124,7 @@ func (p *program) showTraces(path string, traces []storage.Trace) {
 		}
 		fmt.Fprintf(&ours, "  %s\t%s\n", show.Clean(t.Table), strings.Join(counts, ", "))
 	}
-	out := tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0)
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if ours.Len() == 0 {
 		_, _ = fmt.Fprintf(out, "Found no rows of this person in %s. Forgetting still keeps them out of later syncs.\n", show.Clean(path))
 	} else {
@@ -126,11 +135,11 @@ func (p *program) showTraces(path string, traces []storage.Trace) {
 	_ = out.Flush()
 }
 
-func (p *program) confirm(ctx context.Context, question string) bool {
-	_, _ = fmt.Fprint(p.Out, question+" [y/N] ")
+func confirm(ctx context.Context, in io.Reader, out io.Writer, question string) bool {
+	_, _ = fmt.Fprint(out, question+" [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(p.In).ReadString('\n')
+		line, _ := bufio.NewReader(in).ReadString('\n')
 		answers <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {

@@ -1,19 +1,42 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources/config"
 	"tapdeck/storage/importer"
 )
 
-func (p *program) importCommand() *cobra.Command {
-	var options importer.Options
+type importOptions struct {
+	importer.Options
+}
+
+func (o *importOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.Table, "table", "", "the table's `name` (default: the file's, in snake_case)")
+	flags.BoolVar(&o.Replace, "replace", false, "replace your table of that name")
+	flags.StringVar(&o.Sheet, "sheet", "", "the `name` of the sheet to read")
+	flags.StringVar(&o.Encoding, "encoding", "", "the text's `encoding`, such as windows-1252 (default: UTF-8, or as its BOM says)")
+	flags.StringVar(&o.Delimiter, "delimiter", "", "the `character` between values, or tab or none (default: detected)")
+	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `mark`: point or comma")
+	flags.StringVar(&o.Dates, "dates", "", "the `order` in dates such as 01/02/2024: dmy or mdy")
+	flags.StringVar(&o.Timezone, "timezone", "", "the `zone` of times that name none (default: the config's timezone)")
+	flags.IntVar(&o.HeaderRow, "header-row", 0, "the header's `line` (default: detected)")
+	flags.BoolVar(&o.NoHeader, "no-header", false, "the first row is data")
+	flags.IntVar(&o.SkipFooter, "skip-footer", 0, "leave out the last `N` rows")
+	flags.BoolVar(&o.PadRows, "pad-rows", false, "accept rows with fewer fields than the header")
+	flags.StringSliceVar(&o.Text, "text", nil, "`columns` to keep as text")
+	flags.StringArrayVar(&o.Null, "null", nil, "a `value` that stands for none, such as N/A (repeatable)")
+}
+
+func newImportCommand(p *program) *cobra.Command {
+	var o importOptions
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Load a CSV, TSV or xlsx file into a table of your own",
@@ -25,55 +48,30 @@ names the flag that settles it.`,
 		Example: "  tapdeck import targets.xlsx --db tapdeck.db\n  tapdeck import costs.csv --table costs --replace --dates dmy",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			path, err := p.databasePath()
-			if err != nil {
-				return err
-			}
-			if options.UsualZone, err = p.zoneFor(path); err != nil {
-				return err
-			}
-			options.Sources = p.sourceNames()
-			result, err := importer.File(cmd.Context(), path, args[0], options)
-			if err != nil {
-				return fileError(err)
-			}
-			return p.writeImported(result)
+			return runImport(cmd.Context(), p, o, args[0])
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&options.Table, "table", "", "the table's `name` (default: the file's, in snake_case)")
-	flags.BoolVar(&options.Replace, "replace", false, "replace your table of that name")
-	flags.StringVar(&options.Sheet, "sheet", "", "the `name` of the sheet to read")
-	flags.StringVar(&options.Encoding, "encoding", "", "the text's `encoding`, such as windows-1252 (default: UTF-8, or as its BOM says)")
-	flags.StringVar(&options.Delimiter, "delimiter", "", "the `character` between values, or tab or none (default: detected)")
-	flags.StringVar(&options.Decimal, "decimal", "", "the decimal `mark`: point or comma")
-	flags.StringVar(&options.Dates, "dates", "", "the `order` in dates such as 01/02/2024: dmy or mdy")
-	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default: the config's timezone)")
-	flags.IntVar(&options.HeaderRow, "header-row", 0, "the header's `line` (default: detected)")
-	flags.BoolVar(&options.NoHeader, "no-header", false, "the first row is data")
-	flags.IntVar(&options.SkipFooter, "skip-footer", 0, "leave out the last `N` rows")
-	flags.BoolVar(&options.PadRows, "pad-rows", false, "accept rows with fewer fields than the header")
-	flags.StringSliceVar(&options.Text, "text", nil, "`columns` to keep as text")
-	flags.StringArrayVar(&options.Null, "null", nil, "a `value` that stands for none, such as N/A (repeatable)")
+	o.addFlags(cmd)
 	return cmd
 }
 
-// sourceNames are the usual ones and the config's, if there is one that can be read: an import needs none.
-func (p *program) sourceNames() (names []string) {
-	for _, connector := range connectors {
-		names = append(names, connector.Type)
+func runImport(ctx context.Context, p *program, o importOptions, file string) error {
+	path, err := p.databasePath()
+	if err != nil {
+		return err
 	}
-	if path, err := config.Find(p.configFlag); err == nil {
-		if cfg, err := config.Load(path, connectors); err == nil {
-			for _, source := range cfg.Sources {
-				names = append(names, source.Name)
-			}
-		}
+	if o.UsualZone, err = p.zoneFor(path); err != nil {
+		return err
 	}
-	return names
+	o.Sources = p.sourceNames()
+	result, err := importer.File(ctx, path, file, o.Options)
+	if err != nil {
+		return fileError(err)
+	}
+	return writeImported(p.Out, result)
 }
 
-func (p *program) writeImported(result importer.Result) error {
+func writeImported(out io.Writer, result importer.Result) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Imported %s into %s\n", show.Plural(result.Rows, "row"), result.Table)
 	for _, c := range result.Columns {
@@ -82,7 +80,7 @@ func (p *program) writeImported(result importer.Result) error {
 	for _, note := range result.Notes {
 		fmt.Fprintf(&text, "Note: %s\n", note)
 	}
-	aligned := tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0)
+	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if _, err := fmt.Fprint(aligned, text.String()); err != nil {
 		return err
 	}

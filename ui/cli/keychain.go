@@ -14,7 +14,7 @@ import (
 	"tapdeck/sources/config"
 )
 
-func (p *program) keychainCommand() *cobra.Command {
+func newKeychainCommand(p *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keychain",
 		Short: "Keep a secret in the system's keychain, for ${keychain:NAME} in the config",
@@ -25,17 +25,7 @@ func (p *program) keychainCommand() *cobra.Command {
 		Use:   "set NAME",
 		Short: "Store or replace a secret, typed on a terminal or else read from stdin",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			secret, err := p.readSecret(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if err := keychain.Set(args[0], secret); err != nil {
-				return keychainError(args[0], err)
-			}
-			_, err = fmt.Fprintf(p.Out, "Stored. In the config, write \"%s\".\n", config.KeychainReference(args[0]))
-			return err
-		},
+		RunE:  func(cmd *cobra.Command, args []string) error { return runKeychainSet(cmd.Context(), p, args[0]) },
 	}, &cobra.Command{
 		Use:   "delete NAME",
 		Short: "Remove a secret",
@@ -45,7 +35,19 @@ func (p *program) keychainCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *program) readSecret(ctx context.Context) (secret string, err error) {
+func runKeychainSet(ctx context.Context, p *program, name string) error {
+	secret, err := readSecret(ctx, p)
+	if err != nil {
+		return err
+	}
+	if err := keychain.Set(name, secret); err != nil {
+		return keychainError(name, err)
+	}
+	_, err = fmt.Fprintf(p.Out, "Stored. In the config, write \"%s\".\n", config.KeychainReference(name))
+	return err
+}
+
+func readSecret(ctx context.Context, p *program) (secret string, err error) {
 	const mostBytes = 64 << 10
 	switch {
 	case p.onTerminal():

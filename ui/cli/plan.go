@@ -23,9 +23,20 @@ import (
 	"tapdeck/ui/internal/advice"
 )
 
-func (p *program) planCommand() *cobra.Command {
-	var streams []string
-	var asJSON, restart bool
+type planOptions struct {
+	streams         []string
+	asJSON, restart bool
+}
+
+func (o *planOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.streams, "stream", nil, "estimate only this `stream`, selected or not; repeat it or use a glob for more")
+	flags.BoolVar(&o.restart, "restart-backfill", false, "estimate the cost of reading everything again")
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
+}
+
+func newPlanCommand(p *program) *cobra.Command {
+	var o planOptions
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Say what a sync would fetch and cost, and when it would end",
@@ -37,34 +48,38 @@ a cheap count. Without either it is unknown, and the figures say "at least".`,
 		Example: "  tapdeck plan\n  tapdeck plan --stream marketo_activities --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := p.loadStreams(streams, &sync.Options{})
-			if err != nil {
-				return err
-			}
-			return p.printPrice(cmd.Context(), cfg, sync.Options{RestartBackfill: restart}, asJSON)
+			return runPlan(cmd.Context(), p, o)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringSliceVar(&streams, "stream", nil, "price only this `stream`, selected or not; repeat it or use a glob for more")
-	flags.BoolVar(&restart, "restart-backfill", false, "price reading everything again")
-	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	o.addFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("stream", p.completeStreams)
 	return cmd
 }
 
-func (p *program) printPrice(ctx context.Context, cfg *config.Config, options sync.Options, asJSON bool) error {
-	quotes, err := p.quotes(ctx, cfg, options)
+func runPlan(ctx context.Context, p *program, o planOptions) error {
+	cfg, err := p.loadConfig()
+	if err != nil {
+		return err
+	}
+	if err := narrow(cfg, o.streams); err != nil {
+		return err
+	}
+	return printPlan(ctx, p, cfg, sync.Options{RestartBackfill: o.restart}, o.asJSON)
+}
+
+func printPlan(ctx context.Context, p *program, cfg *config.Config, options sync.Options, asJSON bool) error {
+	estimates, err := estimate(ctx, p, cfg, options)
 	if err != nil {
 		return err
 	}
 	if asJSON {
-		return cmp.Or(writePlanJSON(p.Out, quotes), unpriced(quotes))
+		return cmp.Or(writePlanJSON(p.Out, estimates), estimateError(estimates))
 	}
-	return cmp.Or(writePlan(p.Out, quotes, p.Clock.Now().In(cfg.Timezone)), unpriced(quotes))
+	return cmp.Or(writePlan(p.Out, estimates, p.Clock.Now().In(cfg.Timezone)), estimateError(estimates))
 }
 
-// quotes only reads the file, and takes one that is not there yet for empty.
-func (p *program) quotes(ctx context.Context, cfg *config.Config, options sync.Options) ([]sync.Estimate, error) {
+// estimate only reads the file, and takes one that is not there yet for empty.
+func estimate(ctx context.Context, p *program, cfg *config.Config, options sync.Options) ([]sync.Estimate, error) {
 	saved, err := storedFor(cfg)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fileError(err)
@@ -88,27 +103,27 @@ func storedFor(cfg *config.Config) (storage.Saved, error) {
 	return saved, err
 }
 
-func unpriced(quotes []sync.Estimate) error {
+func estimateError(estimates []sync.Estimate) error {
 	var failed []sync.Estimate
-	for _, q := range quotes {
-		if q.Err != nil {
-			failed = append(failed, q)
+	for _, e := range estimates {
+		if e.Err != nil {
+			failed = append(failed, e)
 		}
 	}
 	if failed == nil {
 		return nil
 	}
-	return fmt.Errorf("%s could not be priced; %s: %w", show.Plural(int64(len(failed)), "stream"), failed[0].Stream, failed[0].Err)
+	return fmt.Errorf("%s could not be estimated; %s: %w", show.Plural(int64(len(failed)), "stream"), failed[0].Stream, failed[0].Err)
 }
 
-func writePlan(out io.Writer, quotes []sync.Estimate, now time.Time) error {
+func writePlan(out io.Writer, estimates []sync.Estimate, now time.Time) error {
 	text := listing{zone: now.Location()}
-	for _, q := range quotes {
-		text.heading(q.Stream + ": " + advice.Estimate(q, now))
-		text.ranges("fetch", q.Ranges, "")
-		text.ranges("count", q.Checked, "")
+	for _, e := range estimates {
+		text.heading(e.Stream + ": " + advice.Estimate(e, now))
+		text.ranges("fetch", e.Ranges, "")
+		text.ranges("count", e.Checked, "")
 	}
-	total := sync.Total(quotes)
+	total := sync.Total(estimates)
 	text.heading("")
 	text.heading("In all: " + advice.Estimate(total, now) + ".")
 	if total.Exports > 0 && total.Bytes == nil {
@@ -120,8 +135,8 @@ func writePlan(out io.Writer, quotes []sync.Estimate, now time.Time) error {
 	return text.writeTo(out)
 }
 
-// priceReport is a stream, or the total, in `plan --json`. Its keys are public, and null means unknown.
-type priceReport struct {
+// estimateReport is a stream, or the total, in `plan --json`. Its keys are public, and null means unknown.
+type estimateReport struct {
 	Stream    string       `json:"stream,omitempty"`
 	Source    string       `json:"source,omitempty"`
 	Kind      sources.Kind `json:"kind,omitempty"`
@@ -139,47 +154,47 @@ type priceReport struct {
 	Error   string   `json:"error,omitempty"`
 }
 
-func reportOfPrice(q sync.Estimate) priceReport {
-	r := priceReport{
-		Stream: q.Stream, Source: q.Source, Kind: q.Kind, Bytes: q.Bytes, Rows: q.Rows,
-		Ranges: orEmpty(q.Ranges), Counted: orEmpty(q.Checked), Resets: q.Resets, AtLeast: []string{},
+func reportOfEstimate(e sync.Estimate) estimateReport {
+	r := estimateReport{
+		Stream: e.Stream, Source: e.Source, Kind: e.Kind, Bytes: e.Bytes, Rows: e.Rows,
+		Ranges: orEmpty(e.Ranges), Counted: orEmpty(e.Checked), Resets: e.Resets, AtLeast: []string{},
 	}
-	if q.Err != nil {
-		r.Error = q.Err.Error()
+	if e.Err != nil {
+		r.Error = e.Err.Error()
 		return r
 	}
-	r.Exports = &q.Exports
-	if !q.Opaque {
-		r.Calls = &q.Calls
+	r.Exports = &e.Exports
+	if !e.Opaque {
+		r.Calls = &e.Calls
 	}
-	if !q.Ends.IsZero() {
-		r.EndsAt = new(q.Ends.UTC().Round(time.Second))
+	if !e.Ends.IsZero() {
+		r.EndsAt = new(e.Ends.UTC().Round(time.Second))
 	}
-	if q.Bytes != nil {
-		r.Megabytes = new(float64(*q.Bytes) / 1e6)
+	if e.Bytes != nil {
+		r.Megabytes = new(float64(*e.Bytes) / 1e6)
 	}
-	if q.MoreExports {
+	if e.MoreExports {
 		r.AtLeast = append(r.AtLeast, "exports")
 	}
-	if q.MoreExports && q.Bytes != nil {
+	if e.MoreExports && e.Bytes != nil {
 		r.AtLeast = append(r.AtLeast, "bytes", "megabytes")
 	}
-	if q.MoreCalls {
+	if e.MoreCalls {
 		r.AtLeast = append(r.AtLeast, "calls")
 	}
-	if q.MoreCalls || (q.Exports > 0 && q.Bytes == nil) {
+	if e.MoreCalls || (e.Exports > 0 && e.Bytes == nil) {
 		r.AtLeast = append(r.AtLeast, "ends_at")
 	}
 	return r
 }
 
-func writePlanJSON(out io.Writer, quotes []sync.Estimate) error {
+func writePlanJSON(out io.Writer, estimates []sync.Estimate) error {
 	report := struct {
-		Streams []priceReport `json:"streams"`
-		Total   priceReport   `json:"total"`
-	}{Streams: []priceReport{}, Total: reportOfPrice(sync.Total(quotes))}
-	for _, q := range quotes {
-		report.Streams = append(report.Streams, reportOfPrice(q))
+		Streams []estimateReport `json:"streams"`
+		Total   estimateReport   `json:"total"`
+	}{Streams: []estimateReport{}, Total: reportOfEstimate(sync.Total(estimates))}
+	for _, e := range estimates {
+		report.Streams = append(report.Streams, reportOfEstimate(e))
 	}
 	return writeJSON(out, report)
 }

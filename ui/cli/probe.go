@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/huh"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
@@ -17,8 +16,16 @@ import (
 	"tapdeck/sources/rest"
 )
 
-func (p *program) probeCommand() *cobra.Command {
-	var headers []string
+type probeOptions struct {
+	headers []string
+}
+
+func (o *probeOptions) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&o.headers, "header", "H", nil, "send this `header`, as in 'Name: value'; may be repeated")
+}
+
+func newProbeCommand(p *program) *cobra.Command {
+	var o probeOptions
 	cmd := &cobra.Command{
 		Use:   "probe URL",
 		Short: "Find out how a JSON API's list is read, and print a config for it",
@@ -37,25 +44,29 @@ unfinished, it says what to fill in and exits 1.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			target, err := rest.NewTarget(args[0], headers)
-			if err != nil {
-				return usageError{err}
-			}
-			draft, err := rest.Probe(cmd.Context(), target, p.log, p.Clock)
-			if err != nil {
-				return err
-			}
-			findings := draft.Findings
-			for _, variable := range draft.Unset {
-				findings = append(findings, sources.Finding{Subject: "secrets", Detail: "before a sync, set " + variable})
-			}
-			unfinished := showFindings(p.Err, findings)
-			_, err = io.WriteString(p.Out, draft.YAML)
-			return cmp.Or(err, unfinished)
+			return runProbe(cmd.Context(), p, o, args[0])
 		},
 	}
-	cmd.Flags().StringArrayVarP(&headers, "header", "H", nil, "send this `header`, as in 'Name: value'; may be repeated")
+	o.addFlags(cmd)
 	return cmd
+}
+
+func runProbe(ctx context.Context, p *program, o probeOptions, address string) error {
+	target, err := rest.NewTarget(address, o.headers)
+	if err != nil {
+		return usageError{err}
+	}
+	draft, err := rest.Probe(ctx, target, p.log, p.Clock)
+	if err != nil {
+		return err
+	}
+	findings := draft.Findings
+	for _, variable := range draft.Unset {
+		findings = append(findings, sources.Finding{Subject: "secrets", Detail: "before a sync, set " + variable})
+	}
+	unfinished := showFindings(p.Err, findings)
+	_, err = io.WriteString(p.Out, draft.YAML)
+	return cmp.Or(err, unfinished)
 }
 
 // showFindings returns the first that leaves the config unfinished.
@@ -75,42 +86,4 @@ func showFindings(out io.Writer, findings []sources.Finding) (unfinished error) 
 	}
 	_, _ = fmt.Fprintln(out)
 	return unfinished
-}
-
-// askForAPI returns a source's part of the config once a probe has finished it and the user accepts it.
-func (p *program) askForAPI(ctx context.Context) (entry, error) {
-	var address, header string
-	target := func(header string) (*rest.Target, error) {
-		return rest.NewTarget(address, slices.DeleteFunc([]string{strings.TrimSpace(header)}, func(text string) bool { return text == "" }))
-	}
-	for {
-		err := runForm(ctx, huh.NewGroup(
-			huh.NewInput().Title("Address of a list").Description("Such as https://git.example.com/api/v1/repos/acme/site/issues").Value(&address).
-				Validate(func(string) error { _, err := target(""); return err }),
-			huh.NewInput().Title("Header to sign in with, if any").Description("Such as Authorization: Bearer TOKEN; the token can be ${NAME} of an\nenvironment variable").
-				EchoMode(huh.EchoModePassword).Value(&header).Validate(func(answer string) error { _, err := target(answer); return err }),
-		).Title("Any JSON API"))
-		if err != nil {
-			return entry{}, err
-		}
-		_, _ = fmt.Fprintln(p.Out, "Probing…")
-		var draft rest.Draft
-		probed, err := target(header)
-		if err == nil {
-			draft, err = rest.Probe(ctx, probed, p.log, p.Clock)
-		}
-		if err != nil {
-			_ = showFindings(p.Out, []sources.Finding{{Subject: "probe", Err: err}})
-			continue
-		}
-		unfinished := showFindings(p.Out, draft.Findings)
-		save := unfinished == nil
-		question := huh.NewConfirm().Title("Save this as your config and start to sync?").Affirmative("Go on").Negative("Change my answers").Value(&save)
-		if unfinished != nil {
-			question.Title("The config would be unfinished.").Affirmative("Save it to edit")
-		}
-		if err := runForm(ctx, huh.NewGroup(question)); err != nil || save {
-			return probedEntry(draft), err
-		}
-	}
 }

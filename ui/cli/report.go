@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -29,39 +28,51 @@ type notedSettings struct {
 	Settings []config.Setting `json:"settings"`
 }
 
-func (p *program) reportCommand() *cobra.Command {
-	var output string
+type reportOptions struct {
+	output string
+}
+
+func (o *reportOptions) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.output, "output", "", "write to this `file`, which appears only when it is complete")
+}
+
+func newReportCommand(p *program) *cobra.Command {
+	var o reportOptions
 	cmd := &cobra.Command{
 		Use:   "report",
-		Short: "Write a Markdown page on API usage and refusals, for an admin or a bug",
+		Short: "Write a Markdown page on API usage and rate limits, for an admin or a bug",
 		Long: `Write one Markdown page to send to an admin or attach to a bug: who used how many
-calls on which day, our refusals with their request ids, versions and settings.
+calls on which day, our rejected calls with their request ids, versions and settings.
 
 It names API users, and holds no credential, host, filter, message or value from a row.
 It needs no network and no credentials, and works during a sync.`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			path, err := p.databasePath()
-			if err != nil {
-				return err
-			}
-			configPath, _ := config.Find(p.configFlag) // With --db there may be none.
-			if output != "" && output != "-" && output != "/dev/stdout" {
-				return p.saveReport(path, configPath, output)
-			}
-			page, err := p.report(path, configPath)
-			if err == nil {
-				_, err = io.WriteString(p.Out, page)
-			}
-			return err
+		RunE: func(_ *cobra.Command, _ []string) error {
+			return runReport(p, o)
 		},
 	}
-	cmd.Flags().StringVar(&output, "output", "", "write to this `file`, which appears only when it is complete")
+	o.addFlags(cmd)
 	return cmd
 }
 
-func (p *program) saveReport(database, configPath, output string) error {
-	page, err := p.report(database, configPath)
+func runReport(p *program, o reportOptions) error {
+	path, err := p.databasePath()
+	if err != nil {
+		return err
+	}
+	configPath, _ := config.Find(p.configFlag) // With --db there may be none.
+	if !isStdout(o.output) {
+		return saveReport(p, path, configPath, o.output)
+	}
+	page, err := reportPage(p, path, configPath)
+	if err == nil {
+		_, err = io.WriteString(p.Out, page)
+	}
+	return err
+}
+
+func saveReport(p *program, database, configPath, output string) error {
+	page, err := reportPage(p, database, configPath)
 	if err != nil {
 		return err
 	}
@@ -72,7 +83,7 @@ func (p *program) saveReport(database, configPath, output string) error {
 	return err
 }
 
-func (p *program) report(database, configPath string) (string, error) {
+func reportPage(p *program, database, configPath string) (string, error) {
 	evidence, err := storage.ReadEvidence(database)
 	if err != nil {
 		return "", fileError(err)
@@ -130,19 +141,10 @@ func reportedSource(name string, configured config.Source, noted notedSettings) 
 	return s
 }
 
-func (p *program) noteSettings(db *storage.DB, s config.Source) error {
-	noted, err := json.Marshal(notedSettings{Version: p.Version, Type: s.Type, Settings: s.Shown})
-	if err == nil {
-		err = db.Remember(s.Name, settingsMemory, noted)
-	}
-	if err != nil {
-		return errors.Join(err, db.Rollback())
-	}
-	return db.Commit()
-}
-
 func sameFile(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
+
+func isStdout(path string) bool { return path == "" || path == "-" || path == "/dev/stdout" }

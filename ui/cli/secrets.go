@@ -79,7 +79,7 @@ func typedSecrets(entries ...entry) (typed []typedSecret) {
 }
 
 // askWhereToKeep leaves the keychain alone unless it is chosen, since even a look may ask to unlock it.
-func (p *program) askWhereToKeep(ctx context.Context, entries []entry) error {
+func (w wizard) askWhereToKeep(ctx context.Context, entries []entry) error {
 	options := []huh.Option[keeping]{
 		huh.NewOption("In the system's keychain", inKeychain),
 		huh.NewOption("In the config file, as plain text", inConfig),
@@ -91,7 +91,7 @@ func (p *program) askWhereToKeep(ctx context.Context, entries []entry) error {
 		if err := runForm(ctx, huh.NewGroup(question)); err != nil {
 			return err
 		}
-		err := keep(p.Out, typedSecrets(entries...), where)
+		err := keep(w.out, typedSecrets(entries...), where)
 		if err == nil {
 			break
 		}

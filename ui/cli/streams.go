@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,13 +11,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync"
 )
 
-func (p *program) streamsCommand() *cobra.Command {
-	var offline bool
+type streamsOptions struct {
+	offline bool
+}
+
+func (o *streamsOptions) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.offline, "offline", false, "make no request, and list only the fields that every account has")
+}
+
+func newStreamsCommand(p *program) *cobra.Command {
+	var o streamsOptions
 	cmd := &cobra.Command{
 		Use:   "streams [stream]...",
 		Short: "List the streams and their fields",
@@ -25,32 +33,36 @@ A * marks the streams that the config selects.
 
 For those, or for the streams that you name, the account is asked for its own fields too.`,
 		ValidArgsFunction: p.completeStreams,
-		RunE: func(cmd *cobra.Command, names []string) error {
-			cfg, err := p.loadConfig()
-			if err != nil {
-				return err
-			}
-			if err := narrow(cfg, names); err != nil {
-				return err
-			}
-			for _, s := range cfg.Sources {
-				source, w := p.openAside(cfg, s)
-				var unreachable error
-				for _, d := range sync.Describe(cmd.Context(), source, s.Settings.Streams, w, func(d sync.Described) bool { return d.Selected && !offline }) {
-					if d.Selected || len(names) == 0 {
-						_, _ = fmt.Fprint(p.Out, streamText(cfg.Database, s.Name, d, len(names) == 0))
-					}
-					unreachable = cmp.Or(unreachable, d.Err)
-				}
-				if unreachable != nil {
-					w.Log().Warn("some streams show only their usual fields: " + unreachable.Error())
-				}
-			}
-			return cmd.Context().Err()
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runStreams(cmd.Context(), p, o, args)
 		},
 	}
-	cmd.Flags().BoolVar(&offline, "offline", false, "make no request, and list only the fields that every account has")
+	o.addFlags(cmd)
 	return cmd
+}
+
+func runStreams(ctx context.Context, p *program, o streamsOptions, names []string) error {
+	cfg, err := p.loadConfig()
+	if err != nil {
+		return err
+	}
+	if err := narrow(cfg, names); err != nil {
+		return err
+	}
+	for _, s := range cfg.Sources {
+		source, w := openAside(cfg, s, p.Clock, p.log)
+		var unreachable error
+		for _, d := range sync.Describe(ctx, source, s.Settings.Streams, w, func(d sync.Described) bool { return d.Selected && !o.offline }) {
+			if d.Selected || len(names) == 0 {
+				_, _ = fmt.Fprint(p.Out, streamText(cfg.Database, s.Name, d, len(names) == 0))
+			}
+			unreachable = cmp.Or(unreachable, d.Err)
+		}
+		if unreachable != nil {
+			w.Log().Warn("some streams show only their usual fields: " + unreachable.Error())
+		}
+	}
+	return ctx.Err()
 }
 
 func streamText(database, source string, d sync.Described, marked bool) string {
@@ -77,19 +89,4 @@ func streamText(database, source string, d sync.Described, marked bool) string {
 		}
 	}
 	return text
-}
-
-func (p *program) completeStreams(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	if cfg, err := p.loadConfig(); err == nil {
-		for _, s := range cfg.Sources {
-			for _, stream := range s.Open(sources.Env{}).Streams {
-				names = append(names, s.Name+"_"+stream.Name)
-			}
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-func offer(cmd *cobra.Command, flag string, choices ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }

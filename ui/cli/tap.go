@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,53 +20,63 @@ import (
 	"tapdeck/sync/tap"
 )
 
-func (p *program) tapCommand() *cobra.Command {
-	var discover bool
-	var catalogPath, statePath, format, level string
-	var options sync.Options
+type tapOptions struct {
+	log                       logFlags
+	discover, acceptDeletions bool
+	catalogPath, statePath    string
+}
+
+func (o *tapOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&o.discover, "discover", false, "print the catalog")
+	flags.StringVar(&o.catalogPath, "catalog", "", "catalog `file` that selects streams and fields (default: the config's streams)")
+	flags.StringVar(&o.catalogPath, "properties", "", "the older name of --catalog")
+	flags.StringVar(&o.statePath, "state", "", "state `file` to resume from")
+	flags.BoolVar(&o.acceptDeletions, "accept-deletions", false, "send the deletion of rows that the source lacks, however many are pending deletion")
+	o.log.addFlags(cmd, "debug")
+	flags.Lookup("log-level").Usage = "lowest `level` to log: debug (every request), info (metrics), warn or error"
+}
+
+func newTapCommand(p *program) *cobra.Command {
+	var o tapOptions
 	cmd := &cobra.Command{
 		Use:     "tap",
 		Short:   "Act as a Singer tap: write messages to stdout, with no database",
 		Example: "  tapdeck tap --config tapdeck.yaml --state state.json | target-jsonl > next-state.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// The log and the metrics share it.
-			p.Err = &lockedWriter{out: p.Err}
-			if err := p.chooseLog(format, level); err != nil {
-				return err
-			}
-			cfg, err := p.loadConfig()
-			if err != nil {
-				return err
-			}
-			cfg.Database = ""
-			if discover {
-				return p.discover(cmd.Context(), cfg)
-			}
-			var state tap.State
-			if statePath != "" {
-				if state, err = tap.LoadState(statePath); err != nil {
-					return usagef("cannot read --state %s: %v", statePath, err)
-				}
-			}
-			fields, err := applyCatalog(cfg, catalogPath)
-			if err != nil {
-				return err
-			}
-			return p.runTap(cmd.Context(), cfg, state, fields, options, p.metrics(cmd.Context(), format))
+			return runTap(cmd.Context(), p, o)
 		},
 	}
-	flags := cmd.Flags()
-	flags.BoolVar(&discover, "discover", false, "print the catalog")
-	flags.StringVar(&catalogPath, "catalog", "", "catalog `file` that selects streams and fields (default: the config's streams)")
-	flags.StringVar(&catalogPath, "properties", "", "the older name of --catalog")
-	flags.StringVar(&statePath, "state", "", "state `file` to resume from")
-	flags.BoolVar(&options.AcceptDeletions, "accept-deletions", false, "send the deletion of rows that the source lacks, even so many that they would be withheld")
-	flags.StringVar(&format, "log-format", "text", "`format` of the log: text or json")
-	flags.StringVar(&level, "log-level", "debug", "lowest `level` to log: debug (every request), info (metrics), warn or error")
-	offer(cmd, "log-format", "text", "json")
-	offer(cmd, "log-level", "debug", "info", "warn", "error")
+	o.addFlags(cmd)
 	return cmd
+}
+
+func runTap(ctx context.Context, p *program, o tapOptions) error {
+	// The log and the metrics share it.
+	p.Err = &lockedWriter{out: p.Err}
+	if err := o.log.apply(p); err != nil {
+		return err
+	}
+	cfg, err := p.loadConfig()
+	if err != nil {
+		return err
+	}
+	cfg.Database = ""
+	if o.discover {
+		return writeCatalog(ctx, p, cfg)
+	}
+	var state tap.State
+	if o.statePath != "" {
+		if state, err = tap.LoadState(o.statePath); err != nil {
+			return usagef("cannot read --state %s: %v", o.statePath, err)
+		}
+	}
+	fields, err := applyCatalog(cfg, o.catalogPath)
+	if err != nil {
+		return err
+	}
+	return sendMessages(ctx, p, o, cfg, state, fields)
 }
 
 type lockedWriter struct {
@@ -81,20 +90,20 @@ func (w *lockedWriter) Write(p []byte) (int, error) {
 	return w.out.Write(p)
 }
 
-// metrics go out bare in a text log, because singer-python's parser wants the level first.
-func (p *program) metrics(ctx context.Context, format string) tap.Metrics {
+// tapMetrics go out bare in a text log, because singer-python's parser wants the level first.
+func tapMetrics(ctx context.Context, p *program, format string) tap.Metrics {
 	if strings.EqualFold(format, "json") || !p.log.Enabled(ctx, slog.LevelInfo) {
 		return func(line string) { p.log.Info(line) }
 	}
 	return func(line string) { _, _ = fmt.Fprintln(p.Err, "INFO", line) }
 }
 
-func (p *program) discover(ctx context.Context, cfg *config.Config) error {
+func writeCatalog(ctx context.Context, p *program, cfg *config.Config) error {
 	var catalog struct {
 		Streams []tap.Entry `json:"streams"`
 	}
 	for _, s := range cfg.Sources {
-		source, w := p.openAside(cfg, s)
+		source, w := openAside(cfg, s, p.Clock, p.log)
 		for _, d := range sync.Describe(ctx, source, s.Settings.Streams, w, func(sync.Described) bool { return true }) {
 			switch {
 			case d.Skipped != "":
@@ -109,9 +118,7 @@ func (p *program) discover(ctx context.Context, cfg *config.Config) error {
 			}
 		}
 	}
-	encoder := json.NewEncoder(p.Out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(catalog)
+	return writeJSON(p.Out, catalog)
 }
 
 // applyCatalog replaces the config's streams by the catalog's, and returns the fields of those that it narrows.
@@ -136,7 +143,8 @@ func applyCatalog(cfg *config.Config, path string) (fields map[string]map[string
 	return fields, narrow(cfg, names)
 }
 
-func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.State, fields map[string]map[string]bool, options sync.Options, metrics tap.Metrics) error {
+func sendMessages(ctx context.Context, p *program, o tapOptions, cfg *config.Config, state tap.State, fields map[string]map[string]bool) error {
+	metrics := tapMetrics(ctx, p, o.log.format)
 	if len(cfg.Sources) == 0 {
 		p.log.Warn("the catalog selects no stream")
 	}
@@ -148,7 +156,7 @@ func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.Stat
 	defer stop()
 	sink, configured, began := tap.NewSink(out, p.log, state, fields), engineSources(cfg), p.Clock.Now()
 	sink.Follow(configured)
-	options.Clock, options.Log, options.Observe, options.SpoolDir, options.InOrder = p.Clock, p.log, metrics.Request, os.TempDir(), true
+	options := sync.Options{Clock: p.Clock, Log: p.log, Observe: metrics.Request, SpoolDir: os.TempDir(), InOrder: true, AcceptDeletions: o.acceptDeletions}
 	engine, err := sync.New(sink, configured, options)
 	if err != nil {
 		return usagef("cannot resume from --state: %v", cmp.Or(errors.Unwrap(err), err))
@@ -158,7 +166,7 @@ func (p *program) runTap(ctx context.Context, cfg *config.Config, state tap.Stat
 	metrics.Totals(sink, began, end)
 	for _, s := range end.Streams {
 		if s.PendingDeletions.Rows > 0 {
-			p.log.Warn(fmt.Sprintf("withheld the deletion of %s; if they are really gone, run `tapdeck tap` with --accept-deletions", show.Plural(s.PendingDeletions.Rows, "row")), "stream", s.Name)
+			p.log.Warn(fmt.Sprintf("pending deletion: %s; if they are really gone, run `tapdeck tap` with --accept-deletions", show.Plural(s.PendingDeletions.Rows, "row")), "stream", s.Name)
 		}
 	}
 	// A reader that leaves once it has everything has lost nothing.

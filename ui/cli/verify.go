@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/parse"
-	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/verdict"
@@ -23,17 +22,25 @@ import (
 // errDiffers ends a verify that found the file and a source to disagree.
 var errDiffers = errors.New("the file differs from the source")
 
-// verifyFlags are the flags of `verify` that are not the engine's options.
-type verifyFlags struct {
+type verifyOptions struct {
+	run            runFlags
 	streams        []string
 	since          string
+	hasSince       bool
 	repair, asJSON bool
 }
 
-func (p *program) verifyCommand() *cobra.Command {
-	var options sync.Options
-	var asked verifyFlags
-	var format, level string
+func (o *verifyOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.streams, "stream", nil, "verify only this `stream`; repeat it or use a glob for more")
+	flags.StringVar(&o.since, "since", "", "leave out what is older than this `date`, or age such as 30d")
+	flags.BoolVar(&o.repair, "repair", false, "read again the ranges that differ")
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
+	o.run.addFlags(cmd, "info")
+}
+
+func newVerifyCommand(p *program) *cobra.Command {
+	var o verifyOptions
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Compare what the file holds with the sources' own counts",
@@ -46,30 +53,56 @@ Exit codes: 0 all that was checked agrees, 4 something differs, 1 a stream faile
 2 bad usage or config, 3 stopped by a daily budget.`,
 		Example: "  tapdeck verify --stream pendo_guide_events --since 30d --repair",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if err := p.chooseLog(format, level); err != nil {
-				return err
-			}
-			options.Verify = &sync.Verification{Repair: asked.repair}
-			cfg, err := p.loadStreams(asked.streams, &options)
-			if err != nil {
-				return err
-			}
-			if cmd.Flags().Changed("since") {
-				if options.Verify.Since, err = parseSince(asked.since, p.Clock.Now().In(cfg.Timezone)); err != nil {
-					return err
-				}
-			}
-			return p.verify(cmd.Context(), cfg, options, asked)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o.hasSince = cmd.Flags().Changed("since")
+			return runVerify(cmd.Context(), p, o)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringSliceVar(&asked.streams, "stream", nil, "verify only this `stream`; repeat it or use a glob for more")
-	flags.StringVar(&asked.since, "since", "", "leave out what is older than this `date`, or age such as 30d")
-	flags.BoolVar(&asked.repair, "repair", false, "read again the ranges that differ")
-	flags.BoolVar(&asked.asJSON, "json", false, "print JSON")
-	p.offerRunFlags(cmd, &options, &format, &level, "info")
+	o.addFlags(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("stream", p.completeStreams)
 	return cmd
+}
+
+func runVerify(ctx context.Context, p *program, o verifyOptions) error {
+	cfg, options, err := o.run.prepare(p, o.streams)
+	if err != nil {
+		return err
+	}
+	options.Verify = &sync.Verification{Repair: o.repair}
+	if o.hasSince {
+		if options.Verify.Since, err = parseSince(o.since, p.Clock.Now().In(cfg.Timezone)); err != nil {
+			return err
+		}
+	}
+	// Reading comes first, because opening for writing would create the file.
+	stored, err := p.stored(cfg.Database)
+	if err != nil {
+		return err
+	}
+	return newRunner(p, nil).withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
+		selected, _ := selectedIn(engine.Snapshot(), stored.Streams)
+		p.log.Info(verifyCost(selected, o.repair))
+		err := engine.Run(ctx)
+
+		after := engine.Snapshot()
+		report := newVerifyReport(cfg.Database, after.Streams, options.Verify.Since, verdict.MostBytes(selected...))
+		if _, others := selectedIn(after, stored.Streams); len(o.streams) == 0 {
+			report.addUnselected(others)
+		}
+		write := func(out io.Writer) error { return report.writeText(out, cfg.Timezone) }
+		if o.asJSON {
+			write = func(out io.Writer) error { return writeJSON(out, report) }
+		}
+		if err := cmp.Or(write(p.Out), report.failure(err, o.repair)); err != nil {
+			return fmt.Errorf("%w%s", err, pendingNotice(after.Streams))
+		}
+		level := slog.LevelInfo
+		if report.Result == verdict.Unchecked {
+			level = slog.LevelWarn
+		}
+		p.log.Log(ctx, level, "verify complete: "+report.tally(), "database", cfg.Database)
+		return nil
+	})
 }
 
 func parseSince(text string, now time.Time) (time.Time, error) {
@@ -83,39 +116,6 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 		return since, usagef("--since %.40q is not in the past; give an earlier date, or an age such as 30d", text)
 	}
 	return since, nil
-}
-
-func (p *program) verify(ctx context.Context, cfg *config.Config, options sync.Options, asked verifyFlags) error {
-	// Reading comes first, because opening for writing would create the file.
-	stored, err := p.stored(cfg.Database)
-	if err != nil {
-		return err
-	}
-	options.Log = p.log
-	return p.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
-		priced, _ := selectedIn(engine.Snapshot(), stored.Streams)
-		p.sayPrice(priced, asked.repair)
-		err := engine.Run(ctx)
-
-		after := engine.Snapshot()
-		report := newVerifyReport(cfg.Database, after.Streams, options.Verify.Since, verdict.MostBytes(priced...))
-		if _, others := selectedIn(after, stored.Streams); len(asked.streams) == 0 {
-			report.addUnselected(others)
-		}
-		write := func(out io.Writer) error { return report.writeText(out, cfg.Timezone) }
-		if asked.asJSON {
-			write = report.writeJSON
-		}
-		if err := cmp.Or(write(p.Out), report.failure(err, asked.repair)); err != nil {
-			return fmt.Errorf("%w%s", err, withheldNotice(after.Streams))
-		}
-		level := slog.LevelInfo
-		if report.Result == verdict.Unchecked {
-			level = slog.LevelWarn
-		}
-		p.log.Log(ctx, level, "verify complete: "+report.tally(), "database", cfg.Database)
-		return nil
-	})
 }
 
 // selectedIn parts the stored streams into those that a run has, by name or by wildcard, and the others.
@@ -135,7 +135,7 @@ func selectedIn(run sync.Snapshot, stored []sync.StreamStatus) (selected, others
 	return selected, others
 }
 
-func (p *program) sayPrice(streams []sync.StreamStatus, repair bool) {
+func verifyCost(streams []sync.StreamStatus, repair bool) string {
 	text := "verifying costs " + verdict.Price(streams...)
 	if verdict.MostBytes(streams...) == 0 {
 		text += ", and 0 bytes of exports"
@@ -150,5 +150,5 @@ func (p *program) sayPrice(streams []sync.StreamStatus, repair bool) {
 	if repair {
 		text += ". Reading again what differs comes on top"
 	}
-	p.log.Info(text)
+	return text
 }

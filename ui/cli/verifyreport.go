@@ -135,8 +135,6 @@ func (r *verifyReport) failure(run error, repair bool) error {
 	}
 }
 
-func (r *verifyReport) writeJSON(out io.Writer) error { return writeJSON(out, r) }
-
 func (r *verifyReport) writeText(out io.Writer, zone *time.Location) error {
 	text := listing{zone: zone}
 	for _, s := range r.Streams {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"os"
 	"time"
 
 	"tapdeck/sources/config"
@@ -21,14 +20,8 @@ func (p *program) zoneFor(database string) (*time.Location, error) {
 		return cmp.Or(storage.ZoneOf(database), time.UTC), nil //nolint:nilerr // With --db, no config is needed.
 	}
 	configured, err := config.TimezoneOf(path)
-	if p.dbFlag == "" || p.configFlag != "" || isSameFile(own, database) {
+	if p.dbFlag == "" || p.configFlag != "" || sameFile(own, database) {
 		return configured, err
 	}
 	return cmp.Or(storage.ZoneOf(database), configured, time.UTC), nil
-}
-
-func isSameFile(first, second string) bool {
-	a, aErr := os.Stat(first)
-	b, bErr := os.Stat(second)
-	return aErr == nil && bErr == nil && os.SameFile(a, b)
 }
