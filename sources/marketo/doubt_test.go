@@ -83,14 +83,14 @@ func TestAParentDeletedMidReadLosesItsChildren(t *testing.T) {
 	a.wantExact("list_members")
 }
 
-func TestAFirstSyncIsExactThoughPagesShiftAndRowsAreWithheld(t *testing.T) {
+func TestAFirstSyncIsExactThoughPagesShiftAndRowsAreUnsent(t *testing.T) {
 	spec := days(1)
 	spec.Programs = 650
 	a := newAccount(t, sim.Options{}, sim.Generate(spec), "streams: programs")
 	var calls atomic.Int64
 	a.intercept("streams: programs", func(_ http.ResponseWriter, r *http.Request) bool {
 		if strings.HasSuffix(r.URL.Path, "programs.json") && calls.Add(1) == 2 {
-			a.Edit(func(d *sim.Data) { d.Lists["programs"], d.Withheld = d.Lists["programs"][10:], []int64{1300} })
+			a.Edit(func(d *sim.Data) { d.Lists["programs"], d.Unsent = d.Lists["programs"][10:], []int64{1300} })
 		}
 		return false
 	})
@@ -152,7 +152,7 @@ func TestAHiddenWorkspaceKeepsItsChildren(t *testing.T) {
 	enginetest.WantWords(t, a.Log(), "workspace Europe")
 }
 
-func TestAPageOfWithheldRowsDoesNotEndTheList(t *testing.T) {
+func TestAPageOfUnsentRowsDoesNotEndTheList(t *testing.T) {
 	for _, gap := range [][2]int64{{0, 200}, {150, 450}, {200, 400}, {200, 620}} {
 		spec := days(1)
 		spec.Programs = 650

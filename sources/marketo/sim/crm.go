@@ -29,31 +29,31 @@ var lookupRules = map[string]struct {
 var lookupPath = regexp.MustCompile(`^/rest/v1/(companies|opportunities/roles|opportunities|salespersons)(/describe)?\.json$|^/rest/v1/customobjects/(\w+)\.json$`)
 
 // lookUp answers a path that lookupPath matches.
-func (s *Server) lookUp(c *call, parts []string) reply {
+func (api *restAPI) lookUp(c *call, parts []string) reply {
 	if name := parts[3]; name != "" {
-		return s.permitted("Custom Object", func() reply { return s.customRecords(c, name) })
+		return api.options.permitted("Custom Object", func() reply { return api.customRecords(c, name) })
 	}
-	rules, kind := lookupRules[parts[1]], s.data.CRM[parts[1]]
-	return s.permitted(rules.permission, func() reply {
+	rules, kind := lookupRules[parts[1]], api.data.CRM[parts[1]]
+	return api.options.permitted(rules.permission, func() reply {
 		switch {
 		case parts[2] != "":
-			return success(s, []object{{"name": parts[1], "idField": rules.searchable[0], "fields": kind.Fields}}, nil)
-		case s.options.CRMSync && parts[1] == "opportunities/roles":
-			return s.failure("1018", "CRM Enabled")
+			return success([]object{{"name": parts[1], "idField": rules.searchable[0], "fields": kind.Fields}}, nil)
+		case api.options.CRMSync && parts[1] == "opportunities/roles":
+			return failure("1018", "CRM Enabled")
 		default:
-			return s.search(c, kind, rules.searchable)
+			return api.search(c, kind, rules.searchable)
 		}
 	})
 }
 
-func (s *Server) customRecords(c *call, name string) reply {
-	o := s.customObject(name)
+func (api *restAPI) customRecords(c *call, name string) reply {
+	o := api.data.customObject(name)
 	if o == nil {
-		return s.failure("1013", "Object not found")
+		return failure("1013", "Object not found")
 	}
 	kind := CRMObject{Fields: o.Fields}
 	for _, row := range o.Rows {
-		if !row.Changed.After(s.now) {
+		if !row.Changed.After(c.now) {
 			kind.Records = append(kind.Records, row.Record)
 		}
 	}
@@ -64,7 +64,7 @@ func (s *Server) customRecords(c *call, name string) reply {
 	for _, l := range o.Links {
 		searchable = append(searchable, l.Field)
 	}
-	return s.search(c, kind, searchable)
+	return api.search(c, kind, searchable)
 }
 
 // searchTerms reads either form of a lookup: parameters, or JSON for the dedupe field.
@@ -87,19 +87,19 @@ func searchTerms(c *call, dedupe string) (by string, values, fields []string) {
 	return dedupe, values, body.Fields
 }
 
-func (s *Server) search(c *call, kind CRMObject, searchable []string) reply {
+func (api *restAPI) search(c *call, kind CRMObject, searchable []string) reply {
 	by, values, fields := searchTerms(c, searchable[1])
 	switch {
 	case !slices.Contains(searchable, by):
-		return s.failure("1011", fmt.Sprintf("Field '%s' not supported", by))
+		return failure("1011", fmt.Sprintf("Field '%s' not supported", by))
 	case len(values) == 0 || len(values) > 300 || slices.Contains(values, ""):
-		return s.failure("1003", "Invalid filterValues")
+		return failure("1003", "Invalid filterValues")
 	case len(fields) == 0:
 		fields = searchable[:2]
 	}
 	for _, name := range fields {
 		if !slices.ContainsFunc(kind.Fields, func(f Field) bool { return f.Name == name }) {
-			return s.failure("1006", fmt.Sprintf("Field '%s' not found", name))
+			return failure("1006", fmt.Sprintf("Field '%s' not found", name))
 		}
 	}
 	var found []object
@@ -117,7 +117,7 @@ func (s *Server) search(c *call, kind CRMObject, searchable []string) reply {
 		}
 		found = append(found, row)
 	}
-	return tokenPage(s, c, found)
+	return tokenPage(c, found)
 }
 
 // link returns the object's field that names its lead, and the lead's field that it holds.

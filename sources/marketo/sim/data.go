@@ -82,8 +82,8 @@ type Data struct {
 	// Lists are keyed by the endpoint's name: campaigns, programs, emails…
 	// Children are keyed by it and the parent's id, as in "segments/7".
 	Lists map[string][]Record
-	// Withheld are the ids of assets that take a place in their page, but are not sent.
-	Withheld       []int64
+	// Unsent are the ids of assets that take a place in their page, but are not sent.
+	Unsent         []int64
 	ListMembers    map[int64][]int64
 	SmartMembers   map[int64][]int64
 	MemberFields   []Field
@@ -117,26 +117,13 @@ func (a Activity) Record() Record {
 	return r
 }
 
-// Edit lets a test read or change the account while the server runs.
-func (s *Server) Edit(edit func(*Data)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.catchUp() // Jobs that have started must not see the change.
-	edit(s.data)
+func (d *Data) has(list string, id int64) bool {
+	return slices.ContainsFunc(d.Lists[list], func(r Record) bool { return r["id"] == id })
 }
 
-// SetCustomField changes a lead now, without moving its updatedAt column, as Marketo does.
-func (s *Server) SetCustomField(id int64, field string, value any) {
-	s.Edit(func(d *Data) {
-		lead := &d.Leads[slices.IndexFunc(d.Leads, func(r Row) bool { return r.Record["id"] == id })]
-		lead.Record[field], lead.Changed = value, s.now.Truncate(time.Second)
-	})
-}
-
-// DeleteLead removes a lead now, and adds it to the feed.
-func (s *Server) DeleteLead(id int64) {
-	s.Edit(func(d *Data) {
-		d.Leads = slices.DeleteFunc(d.Leads, func(r Row) bool { return r.Record["id"] == id })
-		d.Activities = append(d.Activities, Activity{GUID: s.newID(), Lead: id, Type: deleteLead, At: s.now.Truncate(time.Second), Target: id})
-	})
+func (d *Data) customObject(name string) *CustomObject {
+	if i := slices.IndexFunc(d.CustomObjects, func(o CustomObject) bool { return o.Name == name }); i >= 0 {
+		return &d.CustomObjects[i]
+	}
+	return nil
 }

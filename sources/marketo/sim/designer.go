@@ -13,34 +13,34 @@ var (
 )
 
 // program has the costs and tags that the list of programs leaves out. Without any, they are null.
-func (s *Server) program(text string) reply {
+func (api *restAPI) program(text string) reply {
 	id, _ := strconv.ParseInt(text, 10, 64)
-	i := slices.IndexFunc(s.data.Lists["programs"], func(r Record) bool { return r["id"] == id })
+	i := slices.IndexFunc(api.data.Lists["programs"], func(r Record) bool { return r["id"] == id })
 	if i < 0 {
-		return s.failure("702", "Program not found")
+		return failure("702", "Program not found")
 	}
-	whole := maps.Clone(s.data.Lists["programs"][i])
-	whole["costs"], whole["tags"] = s.data.Lists["costs/"+text], s.data.Lists["tags/"+text]
-	return success(s, assetTimes([]Record{whole}), nil)
+	whole := maps.Clone(api.data.Lists["programs"][i])
+	whole["costs"], whole["tags"] = api.data.Lists["costs/"+text], api.data.Lists["tags/"+text]
+	return success(assetTimes([]Record{whole}), nil)
 }
 
 // designer serves the new email designer's assets. Its lists lack their content.
-func (s *Server) designer(c *call, kind, id string) reply {
-	all := s.data.Lists["v2/"+kind]
+func (api *restAPI) designer(c *call, kind, id string) reply {
+	all := api.data.Lists["v2/"+kind]
 	if c.Header.Get("x-app-type") != "marketo" {
-		return s.failure("1002", "Missing value for required header 'x-app-type'")
+		return failure("1002", "Missing value for required header 'x-app-type'")
 	}
 	if id != "filter" {
 		if i := slices.IndexFunc(all, func(r Record) bool { return r["id"] == id }); i >= 0 {
-			return success(s, all[i:i+1], nil)
+			return success(all[i:i+1], nil)
 		}
-		return s.failure("702", "Asset not found")
+		return failure("702", "Asset not found")
 	}
 	workspace := c.URL.Query().Get("workspaceId")
 	size, sizeValid := c.number("pageSize", 20, 50)
 	index, indexValid := c.number("pageIndex", 0, 1<<20)
 	if workspace == "" || !sizeValid || !indexValid {
-		return s.failure("1003", "Invalid workspaceId, pageSize or pageIndex")
+		return failure("1003", "Invalid workspaceId, pageSize or pageIndex")
 	}
 	var listed []Record
 	for _, asset := range all {
@@ -50,8 +50,8 @@ func (s *Server) designer(c *call, kind, id string) reply {
 		}
 	}
 	page := part(listed, index*size, size)
-	if s.options.DesignerArrays {
-		return success(s, page, nil)
+	if api.options.DesignerArrays {
+		return success(page, nil)
 	}
-	return success(s, []object{}, object{"result": object{"totalItems": len(listed), "pageSize": size, "currentPage": index, "items": page}})
+	return success([]object{}, object{"result": object{"totalItems": len(listed), "pageSize": size, "currentPage": index, "items": page}})
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strconv"
@@ -47,18 +48,28 @@ type Fault struct {
 	Times         int // default: once
 }
 
+// faults decides which calls go wrong, and breaks their replies.
+type faults struct {
+	scripted []*Fault
+	// rate is the chance of a random one.
+	rate   float64
+	random *rand.Rand
+	// closed ends the silences.
+	closed chan struct{}
+}
+
 // Inject adds faults. A call meets the earliest added that is due.
 func (s *Server) Inject(faults ...Fault) {
 	s.locked(func() {
 		for _, f := range faults {
 			f.Times = cmp.Or(f.Times, 1)
-			s.faults = append(s.faults, &f)
+			s.faults.scripted = append(s.faults.scripted, &f)
 		}
 	})
 }
 
 // ClearFaults drops the scripted faults and stops the random ones.
-func (s *Server) ClearFaults() { s.locked(func() { s.faults, s.options.FaultRate = nil, 0 }) }
+func (s *Server) ClearFaults() { s.locked(func() { s.faults.scripted, s.faults.rate = nil, 0 }) }
 
 var randomFaults = []Fault{
 	{Kind: ServerError}, {Kind: Reset}, {Kind: BrokenJSON}, {Kind: Cut}, {Kind: LostReply},
@@ -72,10 +83,10 @@ var randomFaults = []Fault{
 	{Match: "token", Kind: SpentToken},
 }
 
-// meetFault gives the call its fault, and the answer if that takes the handler's place.
-func (s *Server) meetFault(c *call) (answer reply, instead bool) {
+// meet gives the call its fault, and the answer if that takes the handler's place.
+func (fs *faults) meet(c *call) (answer reply, instead bool) {
 	matches := func(f Fault) bool { return strings.Contains(c.URL.Path, f.Match) }
-	for _, f := range s.faults {
+	for _, f := range fs.scripted {
 		if !matches(*f) || f.Times == 0 {
 			continue
 		}
@@ -85,17 +96,17 @@ func (s *Server) meetFault(c *call) (answer reply, instead bool) {
 			break
 		}
 	}
-	if c.fault.Kind == "" && s.random.Float64() < s.options.FaultRate {
+	if c.fault.Kind == "" && fs.random.Float64() < fs.rate {
 		fitting := slices.DeleteFunc(slices.Clone(randomFaults), func(f Fault) bool { return !matches(f) })
-		c.fault = fitting[s.random.IntN(len(fitting))]
+		c.fault = fitting[fs.random.IntN(len(fitting))]
 	}
 	switch c.fault.Kind {
 	case APIError:
-		return s.failure(c.fault.Code, cmp.Or(c.fault.Message, "Simulated error")), true
+		return failure(c.fault.Code, cmp.Or(c.fault.Message, "Simulated error")), true
 	case BrokenJSON:
 		return reply{status: http.StatusOK, contentType: "application/json", body: []byte(`{"requestId":"a1","success":tr`)}, true
 	case NoResult:
-		return success(s, []object{}, nil), true
+		return success([]object{}, nil), true
 	case NoToken:
 		return asJSON(http.StatusOK, object{"error_description": "This service is disabled"}), true
 	case ServerError, Reset, Silence:
@@ -105,7 +116,8 @@ func (s *Server) meetFault(c *call) (answer reply, instead bool) {
 	}
 }
 
-func (s *Server) send(w http.ResponseWriter, c *call, answer reply) {
+// send writes the answer, or as much of it as the call's fault lets through.
+func (fs *faults) send(w http.ResponseWriter, c *call, answer reply) {
 	kind := c.fault.Kind
 	if kind == ServerError || kind == LostReply {
 		answer = reply{status: http.StatusBadGateway, contentType: "text/html", body: []byte("<html><h1>502 Bad Gateway</h1></html>")}
@@ -127,7 +139,7 @@ func (s *Server) send(w http.ResponseWriter, c *call, answer reply) {
 	if kind == Silence || kind == Stall {
 		select {
 		case <-c.Context().Done():
-		case <-s.closed:
+		case <-fs.closed:
 		}
 	}
 	panic(http.ErrAbortHandler)

@@ -12,12 +12,12 @@ import (
 
 const feedKeeps = 14 * 24 * time.Hour
 
-func (s *Server) pagingToken(c *call) reply {
+func pagingToken(c *call) reply {
 	since, err := time.Parse(time.RFC3339, c.URL.Query().Get("sinceDatetime"))
 	if err != nil {
-		return s.failure("1001", "Invalid value for sinceDatetime")
+		return failure("1001", "Invalid value for sinceDatetime")
 	}
-	return success(s, []object{}, object{"nextPageToken": makeToken(since.Unix(), -1)})
+	return success([]object{}, object{"nextPageToken": makeToken(since.Unix(), -1)})
 }
 
 // ids reads a parameter that lists from 1 to most numbers.
@@ -32,28 +32,28 @@ func (c *call) ids(name string, most int) (ids []int64, valid bool) {
 	return ids, len(ids) <= most
 }
 
-func (s *Server) activityFeed(c *call) reply {
+func (api *restAPI) activityFeed(c *call) reply {
 	types, valid := c.ids("activityTypeIds", 10)
 	if !valid {
-		return s.failure("1001", "Invalid value for activityTypeIds")
+		return failure("1001", "Invalid value for activityTypeIds")
 	}
-	return s.feed(c, types, math.MaxInt64)
+	return api.feed(c, types, math.MaxInt64)
 }
 
-func (s *Server) feed(c *call, types []int64, keeps time.Duration) reply {
+func (api *restAPI) feed(c *call, types []int64, keeps time.Duration) reply {
 	size, sizeValid := c.number("batchSize", 300, 300)
 	since, offset, tokenValid := c.token()
 	if !sizeValid || !tokenValid || since == 0 {
-		return s.failure("1002", "Missing or invalid value for nextPageToken")
+		return failure("1002", "Missing or invalid value for nextPageToken")
 	}
 	if offset < 0 { // Pages may be empty before the end; the first always is.
-		return success(s, []object{}, object{"nextPageToken": makeToken(since, 0), "moreResult": true})
+		return success([]object{}, object{"nextPageToken": makeToken(since, 0), "moreResult": true})
 	}
-	due := slices.DeleteFunc(slices.Clone(s.data.Activities), func(a Activity) bool {
-		return !slices.Contains(types, a.Type) || a.stored().Unix() < since || a.stored().After(s.now) || s.now.Sub(a.At) > keeps
+	due := slices.DeleteFunc(slices.Clone(api.data.Activities), func(a Activity) bool {
+		return !slices.Contains(types, a.Type) || a.stored().Unix() < since || a.stored().After(c.now) || c.now.Sub(a.At) > keeps
 	})
 	slices.SortStableFunc(due, func(a, b Activity) int { return a.stored().Compare(b.stored()) })
-	if s.options.ShuffledFeeds {
+	if api.options.ShuffledFeeds {
 		for hundred := range slices.Chunk(due, 100) {
 			slices.Reverse(hundred)
 		}
@@ -65,7 +65,7 @@ func (s *Server) feed(c *call, types []int64, keeps time.Duration) reply {
 		delete(row, "actionResult")
 		rows = append(rows, row)
 	}
-	return success(s, rows, object{"nextPageToken": makeToken(since, offset+len(rows)), "moreResult": offset+size < len(due)})
+	return success(rows, object{"nextPageToken": makeToken(since, offset+len(rows)), "moreResult": offset+size < len(due)})
 }
 
 // namesAndValues is the attributes as a feed has them. A change of data has an empty one, which an export leaves out.
@@ -87,26 +87,26 @@ func (a Activity) namesAndValues() []object {
 	return attributes
 }
 
-func (s *Server) leadsByID(c *call) reply {
+func (api *restAPI) leadsByID(c *call) reply {
 	ids, valid := c.ids("filterValues", 300)
 	if !valid || c.URL.Query().Get("filterType") != "id" {
-		return s.failure("1003", "Invalid filterType or filterValues")
+		return failure("1003", "Invalid filterType or filterValues")
 	}
-	if s.options.NoLeadLookups {
-		return s.failure("603", "Access denied")
+	if api.options.NoLeadLookups {
+		return failure("603", "Access denied")
 	}
 	fields := strings.Split(cmp.Or(c.URL.Query().Get("fields"), "email,firstName,lastName,createdAt,updatedAt"), ",")
 	for _, name := range fields {
-		if !slices.ContainsFunc(s.data.LeadFields, func(f Field) bool { return f.Name == name }) {
-			return s.failure("1006", "Field '"+name+"' not found")
+		if !slices.ContainsFunc(api.data.LeadFields, func(f Field) bool { return f.Name == name }) {
+			return failure("1006", "Field '"+name+"' not found")
 		}
 	}
 	slices.Sort(ids)
 	var found []object
-	for _, lead := range s.data.Leads {
+	for _, lead := range api.data.Leads {
 		id, _ := lead.Record["id"].(int64)
 		created, _ := lead.Record["createdAt"].(time.Time)
-		if _, asked := slices.BinarySearch(ids, id); !asked || created.After(s.now) || (s.options.HiddenLead != nil && s.options.HiddenLead(id)) {
+		if _, asked := slices.BinarySearch(ids, id); !asked || created.After(c.now) || (api.options.HiddenLead != nil && api.options.HiddenLead(id)) {
 			continue
 		}
 		row := object{"id": id}
@@ -122,22 +122,5 @@ func (s *Server) leadsByID(c *call) reply {
 		}
 		found = append(found, row)
 	}
-	return tokenPage(s, c, found)
-}
-
-// MergeLeads removes the loser now, and leaves only an activity to tell of it.
-func (s *Server) MergeLeads(winner, loser int64) { s.Edit(func(*Data) { s.merge(winner, loser) }) }
-
-func (s *Server) merge(winner, loser int64) {
-	d := s.data
-	d.Leads = slices.DeleteFunc(d.Leads, func(r Row) bool { return r.Record["id"] == loser })
-	if !slices.ContainsFunc(d.ActivityTypes, func(t ActivityType) bool { return t.ID == mergeLeads }) {
-		d.ActivityTypes = append(slices.Clip(d.ActivityTypes), ActivityType{mergeLeads, "Merge Leads", []Field{{"Merge IDs", "array"}}})
-	}
-	lead, other := winner, loser
-	if s.options.MergesOnLoser {
-		lead, other = loser, winner
-	}
-	attributes, _ := json.Marshal(object{"Merge IDs": []int64{other}, "Master Updated": false})
-	d.Activities = append(d.Activities, Activity{GUID: s.newID(), Lead: lead, Type: mergeLeads, At: s.now.Truncate(time.Second), Attributes: string(attributes)})
+	return tokenPage(c, found)
 }

@@ -2,21 +2,16 @@ package sim
 
 import (
 	"fmt"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // For America/Chicago.
 )
 
-type token struct {
-	value   string
-	expires time.Time
-	expired []string
-}
-
 // limits is what all integrations of the account have used.
 type limits struct {
+	options *Options
+	started time.Time
+
 	open int
 	// recent are the accepted calls of the last RateWindow.
 	recent []time.Time
@@ -32,95 +27,99 @@ type limits struct {
 
 var chicago, _ = time.LoadLocation("America/Chicago")
 
-func (s *Server) issueToken(c *call) reply {
-	query := c.URL.Query()
-	if query.Get("grant_type") != "client_credentials" || query.Get("client_id") != ClientID || query.Get("client_secret") != ClientSecret {
-		return asJSON(http.StatusUnauthorized, object{"error": "invalid_client", "error_description": "Bad client credentials"})
+// admit applies the limits on calls.
+func (l *limits) admit(now time.Time) (answer reply, refused bool) {
+	if l.callsToday() >= l.options.DailyCalls {
+		return failure("607", "Daily quota reached"), true
 	}
-	if t := &s.token; !s.now.Before(t.expires) {
-		t.expired = append(t.expired, t.value)
-		t.value, t.expires = "token-"+s.newID()+":ab", s.now.Add(s.options.TokenLife)
-	}
-	left := s.token.expires.Sub(s.now) / time.Second
-	if c.fault.Kind == SpentToken {
-		left = 0
-	}
-	return asJSON(http.StatusOK, object{"access_token": s.token.value, "token_type": "bearer", "expires_in": int(left), "scope": User})
-}
-
-// admit applies the token check and the limits on calls.
-func (s *Server) admit(c *call) (answer reply, refused bool) {
-	bearer, sent := strings.CutPrefix(c.Header.Get("Authorization"), "Bearer ")
+	l.calls[User]++
 	switch {
-	case !sent || (bearer != s.token.value && !slices.Contains(s.token.expired, bearer)):
-		return s.failure("601", "Access token invalid"), true
-	case bearer != s.token.value || !s.now.Before(s.token.expires):
-		return s.failure("602", "Access token expired"), true
-	case s.callsToday() >= s.options.DailyCalls:
-		return s.failure("607", "Daily quota reached"), true
-	}
-	s.limits.calls[User]++
-	switch {
-	case s.limits.open > s.options.Concurrency:
-		return s.failure("615", "Concurrent access limit reached"), true
-	case !s.withinRate(s.now):
-		return s.failure("606", fmt.Sprintf("Max rate limit '%d' exceeded with in '%g' secs", s.options.RateLimit, s.options.RateWindow.Seconds())), true
+	case l.open > l.options.Concurrency:
+		return failure("615", "Concurrent access limit reached"), true
+	case !l.withinRate(now):
+		return failure("606", fmt.Sprintf("Max rate limit '%d' exceeded with in '%g' secs", l.options.RateLimit, l.options.RateWindow.Seconds())), true
 	default:
 		return reply{}, false
 	}
 }
 
-func (s *Server) withinRate(at time.Time) bool {
-	l := &s.limits
-	for len(l.recent) > 0 && at.Sub(l.recent[0]) > s.options.RateWindow {
+func (l *limits) withinRate(at time.Time) bool {
+	for len(l.recent) > 0 && at.Sub(l.recent[0]) > l.options.RateWindow {
 		l.recent = l.recent[1:]
 	}
-	if len(l.recent) >= s.options.RateLimit {
+	if len(l.recent) >= l.options.RateLimit {
 		return false
 	}
 	l.recent = append(l.recent, at)
 	return true
 }
 
-func (s *Server) callsToday() int { return s.limits.calls[User] + s.limits.calls[NeighbourUser] }
+func (l *limits) callsToday() int { return l.calls[User] + l.calls[NeighbourUser] }
 
-// catchUp plays out what has happened since the last request.
-func (s *Server) catchUp() {
-	s.now = s.options.Clock.Now()
-	s.runJobs()
-	s.enterDay(s.now)
-	n := s.options.Neighbour
+// catchUp plays out the neighbour's calls since the last request.
+func (l *limits) catchUp(now time.Time) {
+	l.enterDay(now)
+	n := l.options.Neighbour
 	for n.Calls > 0 {
-		since := time.Duration(s.limits.neighbourCalls) * (s.options.RateWindow / time.Duration(n.Calls))
-		at := s.started.Add(n.After + since)
-		if at.After(s.now) || (n.For > 0 && since >= n.For) {
+		since := time.Duration(l.neighbourCalls) * (l.options.RateWindow / time.Duration(n.Calls))
+		at := l.started.Add(n.After + since)
+		if at.After(now) || (n.For > 0 && since >= n.For) {
 			break
 		}
-		s.limits.neighbourCalls++
-		if s.dayOf(at) == s.limits.day {
-			s.limits.calls[NeighbourUser]++
-			if !s.withinRate(at) {
-				s.limits.errors["606"]++
+		l.neighbourCalls++
+		if l.dayOf(at) == l.day {
+			l.calls[NeighbourUser]++
+			if !l.withinRate(at) {
+				l.errors["606"]++
 			}
 		}
 	}
 }
 
-func (s *Server) dayOf(t time.Time) string {
-	if s.options.QuotaDay > 0 {
-		return fmt.Sprint(int64(t.Sub(s.started) / s.options.QuotaDay))
+func (l *limits) dayOf(t time.Time) string {
+	if l.options.QuotaDay > 0 {
+		return fmt.Sprint(int64(t.Sub(l.started) / l.options.QuotaDay))
 	}
 	return t.In(chicago).Format(time.DateOnly)
 }
 
-func (s *Server) enterDay(t time.Time) {
-	if l, day := &s.limits, s.dayOf(t); day != l.day {
+func (l *limits) enterDay(t time.Time) {
+	if day := l.dayOf(t); day != l.day {
 		l.day, l.calls, l.errors, l.bytes = day, map[string]int{}, map[string]int{}, 0
 		l.past[t.In(chicago).Format(time.DateOnly)] = dayCounts{l.calls, l.errors}
 	}
 }
 
 // report answers usage.json or errors.json.
-func (s *Server) report(counts map[string]int, list, key string) reply {
-	return success(s, []object{dayReport(s.dateAgo(0), counts, list, key)}, nil)
+func (l *limits) report(now time.Time, counts map[string]int, list, key string) reply {
+	return success([]object{dayReport(dateAgo(now, 0), counts, list, key)}, nil)
+}
+
+func (l *limits) exportQuotaSpent() (reply, bool) {
+	if l.bytes < l.options.DailyBytes {
+		return reply{}, false
+	}
+	return failure("1029", fmt.Sprintf("Export daily quota %dMB exceeded.", l.options.DailyBytes>>20)), true
+}
+
+// chargeExport counts a file on the day that its job finished.
+func (l *limits) chargeExport(finished time.Time, bytes int) {
+	l.enterDay(finished)
+	l.bytes += int64(bytes)
+}
+
+// handler is nil unless the call asks for a usage report.
+func (l *limits) handler(c *call) func() reply {
+	switch strings.TrimPrefix(c.URL.Path, "/rest/v1/") {
+	case "stats/usage.json":
+		return func() reply { return l.report(c.now, l.calls, "users", "userId") }
+	case "stats/usage/last7days.json":
+		return func() reply { return l.weekReport(c.now, callsOf, "users", "userId") }
+	case "stats/errors/last7days.json":
+		return func() reply { return l.weekReport(c.now, errorsOf, "errors", "errorCode") }
+	case "stats/errors.json":
+		return func() reply { return l.report(c.now, l.errors, "errors", "errorCode") }
+	default:
+		return nil
+	}
 }

@@ -43,29 +43,29 @@ func part[T any](all []T, offset, size int) []T {
 	return all[min(offset, len(all)):min(offset+size, len(all))]
 }
 
-func tokenPage[T any](s *Server, c *call, all []T) reply {
+func tokenPage[T any](c *call, all []T) reply {
 	size, sizeValid := c.number("batchSize", 300, 300)
 	_, offset, tokenValid := c.token()
 	if !sizeValid || !tokenValid {
-		return s.failure("1001", "Invalid value for batchSize or nextPageToken")
+		return failure("1001", "Invalid value for batchSize or nextPageToken")
 	}
 	more := object{}
 	if offset+size <= len(all) { // A full last page is followed by an empty one.
 		more["nextPageToken"] = makeToken(0, offset+size)
 	}
-	return success(s, part(all, offset, size), more)
+	return success(part(all, offset, size), more)
 }
 
-func (s *Server) assets(c *call, name string) reply {
-	all := s.data.Lists[name]
+func (api *restAPI) assets(c *call, name string) reply {
+	all := api.data.Lists[name]
 	switch name {
 	case "segmentation":
-		return success(s, assetTimes(all), nil)
+		return success(assetTimes(all), nil)
 	case "folders":
 		deepest, _ := c.number("maxDepth", 2, 1000)
 		all = slices.DeleteFunc(slices.Clone(all), func(folder Record) bool { return depth(folder) > deepest })
 	}
-	return s.offsetPage(c, all)
+	return api.offsetPage(c, all)
 }
 
 func depth(folder Record) (levels int) {
@@ -78,21 +78,21 @@ func depth(folder Record) (levels int) {
 	return levels
 }
 
-func (s *Server) offsetPage(c *call, all []Record) reply {
+func (api *restAPI) offsetPage(c *call, all []Record) reply {
 	size, sizeValid := c.number("maxReturn", 20, 200)
 	offset, offsetValid := c.number("offset", 0, 1<<30)
 	if !sizeValid || !offsetValid {
-		return s.failure("1003", "maxReturn cannot exceed 200")
+		return failure("1003", "maxReturn cannot exceed 200")
 	}
 	page, more := part(all, offset, size), object{"errors": []object{}, "warnings": []string{}}
 	page = slices.DeleteFunc(slices.Clone(page), func(r Record) bool {
 		id, _ := r["id"].(int64)
-		return slices.Contains(s.data.Withheld, id)
+		return slices.Contains(api.data.Unsent, id)
 	})
 	if len(page) == 0 {
 		more["warnings"] = []string{"No assets found for the given search criteria."}
 	}
-	return success(s, assetTimes(page), more)
+	return success(assetTimes(page), more)
 }
 
 // assetTimes spells times with both a Z and an offset, as the asset API does.
@@ -109,29 +109,25 @@ func assetTimes(records []Record) (spelled []Record) {
 	return spelled
 }
 
-func (s *Server) has(list string, id int64) bool {
-	return slices.ContainsFunc(s.data.Lists[list], func(r Record) bool { return r["id"] == id })
-}
-
-func (s *Server) listMembers(c *call, list int64) reply {
-	if !s.has("lists", list) {
-		return s.failure("1013", "Static list not found")
+func (api *restAPI) listMembers(c *call, list int64) reply {
+	if !api.data.has("lists", list) {
+		return failure("1013", "Static list not found")
 	}
 	var members []object
-	for _, id := range s.data.ListMembers[list] {
+	for _, id := range api.data.ListMembers[list] {
 		member := object{"id": id}
 		if c.URL.Query().Get("fields") != "id" {
 			member["email"] = "unasked@example.com"
 		}
 		members = append(members, member)
 	}
-	return tokenPage(s, c, members)
+	return tokenPage(c, members)
 }
 
-func (s *Server) programTokens(c *call, program int64) reply {
-	if c.URL.Query().Get("folderType") != "Program" || !s.has("programs", program) {
-		return s.failure("702", "No folder found")
+func (api *restAPI) programTokens(c *call, program int64) reply {
+	if c.URL.Query().Get("folderType") != "Program" || !api.data.has("programs", program) {
+		return failure("702", "No folder found")
 	}
-	tokens := append([]Record{}, s.data.Lists[fmt.Sprint("tokens/", program)]...)
-	return success(s, []object{{"folder": object{"type": "Program", "value": program}, "tokens": tokens}}, nil)
+	tokens := append([]Record{}, api.data.Lists[fmt.Sprint("tokens/", program)]...)
+	return success([]object{{"folder": object{"type": "Program", "value": program}, "tokens": tokens}}, nil)
 }

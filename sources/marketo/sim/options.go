@@ -4,6 +4,7 @@ package sim
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"tapdeck/internal/clock"
@@ -86,7 +87,7 @@ type Neighbour struct {
 // NeighbourUser is the neighbour's name in the usage reports.
 const NeighbourUser = "crm-sync@example.com"
 
-func (o Options) withDefaults() Options {
+func (o *Options) setDefaults() {
 	if o.Clock == nil {
 		o.Clock = clock.Real{}
 	}
@@ -96,5 +97,12 @@ func (o Options) withDefaults() Options {
 	o.DailyCalls = cmp.Or(o.DailyCalls, 50_000)
 	o.DailyBytes = cmp.Or(o.DailyBytes, 500<<20)
 	o.TokenLife = cmp.Or(o.TokenLife, time.Hour)
-	return o
+}
+
+// permitted answers unless the API user lacks the permission.
+func (o *Options) permitted(permission string, answer func() reply) reply {
+	if slices.Contains(o.Denied, "Read-Only "+permission) {
+		return failure("603", "Access denied")
+	}
+	return answer()
 }

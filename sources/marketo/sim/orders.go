@@ -37,26 +37,26 @@ var activityFields = []Field{
 	{"campaignId", "integer"}, {"primaryAttributeValueId", "integer"}, {"primaryAttributeValue", "string"}, {"attributes", "text"},
 }
 
-func (s *Server) fieldsOf(object string) []Field {
+func (x *exports) fieldsOf(object string) []Field {
 	switch object {
 	case "leads":
-		return s.data.LeadFields
+		return x.data.LeadFields
 	case "activities":
 		return append(slices.Clip(activityFields), Field{"actionResult", "string"})
 	case "program/members":
-		return s.data.MemberFields
+		return x.data.MemberFields
 	}
-	if o := s.customObject(strings.TrimPrefix(object, "customobjects/")); o != nil && !o.Unlinked && !o.Outer {
+	if o := x.data.customObject(strings.TrimPrefix(object, "customobjects/")); o != nil && !o.Unlinked && !o.Outer {
 		return o.Fields
 	}
 	return nil
 }
 
 // readOrder returns an error code and its message for an order that Marketo would refuse.
-func (s *Server) readOrder(c *call, object string) (o order, code, message string) {
+func (x *exports) readOrder(c *call, object string) (o order, code, message string) {
 	decoder := json.NewDecoder(bytes.NewReader(c.body))
 	decoder.DisallowUnknownFields()
-	known := s.fieldsOf(object)
+	known := x.fieldsOf(object)
 	switch err := decoder.Decode(&o); {
 	case !strings.HasPrefix(c.Header.Get("Content-Type"), "application/json"):
 		return o, "612", "Invalid Content Type"
@@ -66,11 +66,11 @@ func (s *Server) readOrder(c *call, object string) (o order, code, message strin
 		return o, "1003", "Invalid object or format"
 	case len(o.Fields) == 0 && object != "activities":
 		return o, "1002", "Missing value for required parameter 'fields'"
-	case len(o.Fields) > 0 && object == "activities" && s.options.NoActivityFields:
+	case len(o.Fields) > 0 && object == "activities" && x.options.NoActivityFields:
 		return o, "1003", "Invalid fields"
-	case o.Filter.UpdatedAt != nil && s.options.NoUpdatedAt:
+	case o.Filter.UpdatedAt != nil && x.options.NoUpdatedAt:
 		return o, "1035", "Unsupported filter type for target subscription: updatedAt"
-	case o.Filter.SmartList != 0 && s.options.NoSmartLists:
+	case o.Filter.SmartList != 0 && x.options.NoSmartLists:
 		return o, "1035", "Unsupported filter type for target subscription: smartListId"
 	}
 	for i, name := range o.Fields {
@@ -78,15 +78,15 @@ func (s *Server) readOrder(c *call, object string) (o order, code, message strin
 			return o, "1003", fmt.Sprintf("Invalid fields: [%s]", name)
 		}
 	}
-	if message := s.checkFilter(&o, object); message != "" {
+	if message := x.checkFilter(&o, object, c.now); message != "" {
 		return o, "1003", message
 	}
 	return o, "", ""
 }
 
-func (s *Server) checkFilter(o *order, object string) string {
+func (x *exports) checkFilter(o *order, object string, now time.Time) string {
 	if o.byList() {
-		return s.checkList(o, object)
+		return x.checkList(o, object)
 	}
 	f := o.Filter
 	created, updated, programs := f.CreatedAt != nil, f.UpdatedAt != nil, f.ProgramID != 0 || f.ProgramIDs != nil
@@ -103,17 +103,17 @@ func (s *Server) checkFilter(o *order, object string) string {
 		return "Invalid filter"
 	}
 	for _, id := range f.Types {
-		if id == deleteLead || !slices.ContainsFunc(s.data.ActivityTypes, func(t ActivityType) bool { return t.ID == id }) {
+		if id == deleteLead || !slices.ContainsFunc(x.data.ActivityTypes, func(t ActivityType) bool { return t.ID == id }) {
 			return fmt.Sprintf("Invalid activity type id %d", id)
 		}
 	}
 	for _, id := range append(f.ProgramIDs, f.ProgramID) {
-		if id != 0 && !s.has("programs", id) {
+		if id != 0 && !x.data.has("programs", id) {
 			return fmt.Sprintf("Program %d not found", id)
 		}
 	}
 	if w := o.window(); w != nil {
-		return w.check(s.now)
+		return w.check(now)
 	}
 	return ""
 }

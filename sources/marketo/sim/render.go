@@ -12,10 +12,10 @@ import (
 )
 
 // render writes a job's file from the rows as they are when it starts.
-func (s *Server) render(j *job) File {
-	file, canned := s.data.Files[j.object]
+func (x *exports) render(j *job) File {
+	file, canned := x.data.Files[j.object]
 	if !canned {
-		file = s.writeCSV(j)
+		file = x.writeCSV(j)
 	}
 	e := Export{Object: j.object, Filter: "updatedAt", Types: j.order.Filter.Types, Bytes: len(file.Content), Columns: len(j.order.Fields)}
 	if j.order.Filter.CreatedAt != nil {
@@ -26,11 +26,11 @@ func (s *Server) render(j *job) File {
 	if w := j.order.window(); w != nil {
 		e.From, e.To = w.from, w.to
 	}
-	s.stats.Exports = append(s.stats.Exports, e)
+	x.stats.Exports = append(x.stats.Exports, e)
 	return file
 }
 
-func (s *Server) writeCSV(j *job) (file File) {
+func (x *exports) writeCSV(j *job) (file File) {
 	fields := j.order.Fields
 	if len(fields) == 0 {
 		for _, f := range activityFields {
@@ -51,53 +51,53 @@ func (s *Server) writeCSV(j *job) (file File) {
 		}
 		out.WriteByte('\n')
 	}
-	if s.options.BOM {
+	if x.options.BOM {
 		out.WriteString("\ufeff")
 	}
 	line(func(field string) string {
-		if members && s.options.DisplayHeaders {
+		if members && x.options.DisplayHeaders {
 			return cell(cmp.Or(j.order.Headers[field], displayName(field)), false)
 		}
 		return cell(cmp.Or(j.order.Headers[field], field), false)
 	})
-	for record := range s.chosen(j) {
+	for record := range x.chosen(j) {
 		line(func(field string) string { return cell(record[field], members) })
 		file.Rows++
 	}
-	if file.Rows > 0 || !s.options.BareEmpty {
+	if file.Rows > 0 || !x.options.BareEmpty {
 		file.Content = out.Bytes()
 	}
 	return file
 }
 
-func (s *Server) chosen(j *job) iter.Seq[Record] {
+func (x *exports) chosen(j *job) iter.Seq[Record] {
 	filter, w := j.order.Filter, j.order.window()
 	inWindow := func(t time.Time) bool {
-		return !t.Before(w.from) && (t.Before(w.to) || (t.Equal(w.to) && !s.options.EndExclusive))
+		return !t.Before(w.from) && (t.Before(w.to) || (t.Equal(w.to) && !x.options.EndExclusive))
 	}
 	return func(yield func(Record) bool) {
-		rows := s.data.Leads
+		rows := x.data.Leads
 		switch j.object {
 		case "leads":
 		case "activities":
-			for _, a := range s.data.Activities {
+			for _, a := range x.data.Activities {
 				if inWindow(a.At) && a.Type != deleteLead && (filter.Types == nil || slices.Contains(filter.Types, a.Type)) && !yield(a.Record()) {
 					return
 				}
 			}
 			return
 		case "program/members":
-			for _, m := range s.data.ProgramMembers {
+			for _, m := range x.data.ProgramMembers {
 				if id, _ := m["programId"].(int64); (id == filter.ProgramID || slices.Contains(filter.ProgramIDs, id)) && !yield(m) {
 					return
 				}
 			}
 			return
 		default:
-			rows = s.customObject(strings.TrimPrefix(j.object, "customobjects/")).Rows
+			rows = x.data.customObject(strings.TrimPrefix(j.object, "customobjects/")).Rows
 		}
 		if j.order.byList() {
-			s.onList(j, rows, yield)
+			x.onList(j, rows, yield)
 			return
 		}
 		for _, row := range rows {

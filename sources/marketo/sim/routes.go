@@ -15,95 +15,73 @@ var (
 	objectPath = regexp.MustCompile(`^/rest/v1/customobjects/(\w+)/describe\.json$`)
 )
 
-func (s *Server) route(c *call) reply {
-	path := c.URL.Path
-	if parts := bulkPath.FindStringSubmatch(path); parts != nil {
-		kind, _, _ := strings.Cut(parts[1], "/")
-		permission := map[string]string{"leads": "Lead", "program": "Lead", "activities": "Activity", "customobjects": "Custom Object"}[kind]
-		return s.permitted(permission, func() reply { return s.bulk(c, parts[1], parts[2], parts[3]) })
-	}
-	if parts := lookupPath.FindStringSubmatch(path); parts != nil && !s.options.NoLookups {
-		return s.lookUp(c, parts)
-	}
-	permission, handler := s.restHandler(c)
-	switch {
-	case handler == nil:
-		return s.failure("610", "Requested resource not found")
-	case c.Method != http.MethodGet:
-		return s.failure("605", "Request method not supported")
-	default:
-		return s.permitted(permission, handler)
-	}
+// restAPI answers the calls that only read the account.
+type restAPI struct {
+	options *Options
+	data    *Data
 }
 
-func (s *Server) restHandler(c *call) (permission string, handler func() reply) {
+// handler is nil for a path that it does not know.
+func (api *restAPI) handler(c *call) (permission string, handler func() reply) {
 	path := c.URL.Path
 	if parts := assetPath.FindStringSubmatch(path); parts != nil && slices.Contains(assetLists, parts[1]) {
-		return "Assets", func() reply { return s.assets(c, parts[1]) }
+		return "Assets", func() reply { return api.assets(c, parts[1]) }
 	}
-	if parts := programPath.FindStringSubmatch(path); parts != nil && !s.options.NoLookups {
-		return "Assets", func() reply { return s.program(parts[1]) }
+	if parts := programPath.FindStringSubmatch(path); parts != nil && !api.options.NoLookups {
+		return "Assets", func() reply { return api.program(parts[1]) }
 	}
-	if parts := designerPath.FindStringSubmatch(path); parts != nil && !s.options.NoLookups {
-		return "Assets", func() reply { return s.designer(c, parts[1], parts[2]) }
+	if parts := designerPath.FindStringSubmatch(path); parts != nil && !api.options.NoLookups {
+		return "Assets", func() reply { return api.designer(c, parts[1], parts[2]) }
 	}
 	if parts := objectPath.FindStringSubmatch(path); parts != nil {
-		return "Custom Object", func() reply { return s.describeObject(parts[1]) }
+		return "Custom Object", func() reply { return api.describeObject(parts[1]) }
 	}
 	if parts := childPath.FindStringSubmatch(path); parts != nil {
 		id, _ := strconv.ParseInt(parts[2], 10, 64)
 		switch parts[1] + "/" + parts[3] {
 		case "lists/leads":
-			return "Lead", func() reply { return s.listMembers(c, id) }
+			return "Lead", func() reply { return api.listMembers(c, id) }
 		case "segmentation/segments":
-			return "Assets", func() reply { return s.offsetPage(c, s.data.Lists["segments/"+parts[2]]) }
+			return "Assets", func() reply { return api.offsetPage(c, api.data.Lists["segments/"+parts[2]]) }
 		case "folder/tokens":
-			return "Assets", func() reply { return s.programTokens(c, id) }
+			return "Assets", func() reply { return api.programTokens(c, id) }
 		}
 	}
 	switch strings.TrimPrefix(path, "/rest/v1/") {
-	case "stats/usage.json":
-		return "", func() reply { return s.report(s.limits.calls, "users", "userId") }
-	case "stats/usage/last7days.json":
-		return "", func() reply { return s.weekReport(callsOf, "users", "userId") }
-	case "stats/errors/last7days.json":
-		return "", func() reply { return s.weekReport(errorsOf, "errors", "errorCode") }
-	case "stats/errors.json":
-		return "", func() reply { return s.report(s.limits.errors, "errors", "errorCode") }
 	case "leads/describe.json":
-		return "Lead", s.describeLeads
+		return "Lead", api.describeLeads
 	case "programs/members/describe.json":
 		return "Lead", func() reply {
-			return success(s, []object{{"name": "API Program Membership", "fields": s.data.MemberFields}}, nil)
+			return success([]object{{"name": "API Program Membership", "fields": api.data.MemberFields}}, nil)
 		}
 	case "activities/types.json":
-		return "Activity", func() reply { return success(s, s.data.ActivityTypes, nil) }
+		return "Activity", func() reply { return success(api.data.ActivityTypes, nil) }
 	case "activities/pagingtoken.json":
-		return "Activity", func() reply { return s.pagingToken(c) }
+		return "Activity", func() reply { return pagingToken(c) }
 	case "activities/deletedleads.json":
-		return "Activity", func() reply { return s.feed(c, []int64{deleteLead}, feedKeeps) }
+		return "Activity", func() reply { return api.feed(c, []int64{deleteLead}, feedKeeps) }
 	case "activities.json":
-		return "Activity", func() reply { return s.activityFeed(c) }
+		return "Activity", func() reply { return api.activityFeed(c) }
 	case "leads.json":
-		return "Lead", func() reply { return s.leadsByID(c) }
+		return "Lead", func() reply { return api.leadsByID(c) }
 	case "campaigns.json":
-		return "Campaign", func() reply { return tokenPage(s, c, s.data.Lists["campaigns"]) }
+		return "Campaign", func() reply { return tokenPage(c, api.data.Lists["campaigns"]) }
 	case "lists.json":
-		return "Lead", func() reply { return tokenPage(s, c, s.data.Lists["lists"]) }
+		return "Lead", func() reply { return tokenPage(c, api.data.Lists["lists"]) }
 	case "customobjects.json":
-		return "Custom Object", s.listObjects
+		return "Custom Object", api.listObjects
 	default:
 		return "", nil
 	}
 }
 
-func (s *Server) describeLeads() reply {
+func (api *restAPI) describeLeads() reply {
 	// Some fields exist for the SOAP API only.
 	described := []object{{"id": 1, "displayName": "Legacy Score", "dataType": "integer", "soap": object{"name": "LegacyScore"}}}
-	for i, f := range s.data.LeadFields {
+	for i, f := range api.data.LeadFields {
 		described = append(described, object{"id": i + 2, "displayName": displayName(f.Name), "dataType": f.DataType, "rest": object{"name": f.Name}})
 	}
-	return success(s, described, nil)
+	return success(described, nil)
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
@@ -138,31 +116,48 @@ func (o CustomObject) summary() object {
 	return summary
 }
 
-func (s *Server) listObjects() reply {
-	if s.options.NoCustomObjects {
-		return s.failure("1026", "Custom objects are not enabled")
+func (api *restAPI) listObjects() reply {
+	if api.options.NoCustomObjects {
+		return failure("1026", "Custom objects are not enabled")
 	}
 	var list []object
-	for _, o := range s.data.CustomObjects {
+	for _, o := range api.data.CustomObjects {
 		o.Bare = o.Bare || o.ListedBare
 		list = append(list, o.summary())
 	}
-	return success(s, list, nil)
+	return success(list, nil)
 }
 
-func (s *Server) customObject(name string) *CustomObject {
-	if i := slices.IndexFunc(s.data.CustomObjects, func(o CustomObject) bool { return o.Name == name }); i >= 0 {
-		return &s.data.CustomObjects[i]
-	}
-	return nil
-}
-
-func (s *Server) describeObject(name string) reply {
-	o := s.customObject(name)
+func (api *restAPI) describeObject(name string) reply {
+	o := api.data.customObject(name)
 	if o == nil {
-		return s.failure("1013", "Object not found")
+		return failure("1013", "Object not found")
 	}
 	described := o.summary()
 	described["fields"] = o.Fields
-	return success(s, []object{described}, nil)
+	return success([]object{described}, nil)
+}
+
+func (s *Server) route(c *call) reply {
+	path := c.URL.Path
+	if parts := bulkPath.FindStringSubmatch(path); parts != nil {
+		kind, _, _ := strings.Cut(parts[1], "/")
+		permission := map[string]string{"leads": "Lead", "program": "Lead", "activities": "Activity", "customobjects": "Custom Object"}[kind]
+		return s.options.permitted(permission, func() reply { return s.exports.answer(c, parts[1], parts[2], parts[3]) })
+	}
+	if parts := lookupPath.FindStringSubmatch(path); parts != nil && !s.options.NoLookups {
+		return s.rest.lookUp(c, parts)
+	}
+	permission, handler := s.rest.handler(c)
+	if handler == nil {
+		handler = s.limits.handler(c)
+	}
+	switch {
+	case handler == nil:
+		return failure("610", "Requested resource not found")
+	case c.Method != http.MethodGet:
+		return failure("605", "Request method not supported")
+	default:
+		return s.options.permitted(permission, handler)
+	}
 }

@@ -1,12 +1,9 @@
 package sim
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,22 +11,21 @@ import (
 
 // Server is one Marketo account. It is safe for concurrent use and starts no goroutine.
 type Server struct {
-	options Options
-	closed  chan struct{}
+	options *Options
 	close   func()
 
 	mu sync.Mutex
 	// now is the time of the request being answered.
-	now     time.Time
-	started time.Time
-	data    *Data
-	random  *rand.Rand
-	ids     *rand.Rand
-	token   token
+	now   time.Time
+	data  *Data
+	ids   ids
+	stats Stats
+
+	tokens  tokens
 	limits  limits
-	jobs    []*job
-	faults  []*Fault
-	stats   Stats
+	faults  faults
+	exports exports
+	rest    restAPI
 }
 
 // Stats counts what the server has met.
@@ -59,15 +55,18 @@ type Export struct {
 
 // New returns a server that takes over the data.
 func New(options Options, data *Data) *Server {
-	s := &Server{options: options.withDefaults(), data: data, closed: make(chan struct{})}
-	s.close = sync.OnceFunc(func() { close(s.closed) })
-	s.random = rand.New(rand.NewPCG(options.Seed, 1))
-	s.now = s.options.Clock.Now()
+	options.setDefaults()
+	now, closed := options.Clock.Now(), make(chan struct{})
+	s := &Server{options: &options, data: data, close: sync.OnceFunc(func() { close(closed) })}
 	// Ids differ between runs, as a client may have saved some from the last.
-	s.started, s.ids = s.now, rand.New(rand.NewPCG(uint64(s.now.UnixNano()), 2))
+	s.ids = ids{rand.New(rand.NewPCG(uint64(now.UnixNano()), 2))}
 	s.stats = Stats{Steps: map[string]int{}, Errors: map[string]int{}}
-	s.limits.past = map[string]dayCounts{}
-	s.inventPastDays()
+	s.tokens = tokens{life: options.TokenLife, ids: s.ids}
+	s.limits = limits{options: s.options, started: now, past: map[string]dayCounts{}}
+	s.faults = faults{rate: options.FaultRate, random: rand.New(rand.NewPCG(options.Seed, 1)), closed: closed}
+	s.exports = exports{options: s.options, data: data, ids: s.ids, limits: &s.limits, stats: &s.stats}
+	s.rest = restAPI{options: s.options, data: data}
+	s.limits.inventPastDays()
 	s.catchUp()
 	s.limits.calls[NeighbourUser] = options.Neighbour.Earlier
 	return s
@@ -86,30 +85,6 @@ func (s *Server) Stats() Stats {
 	return stats
 }
 
-// call is one request.
-type call struct {
-	*http.Request
-	body  []byte
-	fault Fault
-}
-
-// overrideMethod turns a form that is posted with _method=GET into that GET.
-func (c *call) overrideMethod() {
-	if c.Method == http.MethodPost && c.URL.Query().Get("_method") == http.MethodGet && c.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
-		c.Request = c.Clone(c.Context())
-		c.Method, c.URL.RawQuery = http.MethodGet, c.URL.RawQuery+"&"+string(c.body)
-	}
-}
-
-// reply is what a handler answers, before any fault bends it.
-type reply struct {
-	status      int
-	contentType string
-	header      map[string]string
-	body        []byte
-	code        string
-}
-
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	const longestURI, longestBody = 8 << 10, 1 << 20
@@ -125,6 +100,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var answer reply
 	s.locked(func() {
 		s.catchUp()
+		c.now = s.now
 		w.Header().Set("Date", s.now.UTC().Format(http.TimeFormat))
 		switch {
 		case len(r.RequestURI) > longestURI:
@@ -137,7 +113,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	})
 	leave()
-	s.send(w, c, answer)
+	s.faults.send(w, c, answer)
 }
 
 func (s *Server) locked(work func()) {
@@ -152,16 +128,19 @@ func (s *Server) answer(c *call) reply {
 		return plain(http.StatusNotFound, "Not found")
 	}
 	if path == "/identity/oauth/token" {
-		if answer, instead := s.meetFault(c); instead {
+		if answer, instead := s.faults.meet(c); instead {
 			return answer
 		}
-		return s.issueToken(c)
+		return s.tokens.issue(c)
 	}
 	s.stats.Calls++
 	s.stats.Steps[path[strings.LastIndex(path, "/")+1:]]++
-	answer, refused := s.admit(c)
+	answer, refused := s.tokens.admit(c)
 	if !refused {
-		if answer, instead := s.meetFault(c); instead {
+		answer, refused = s.limits.admit(c.now)
+	}
+	if !refused {
+		if answer, instead := s.faults.meet(c); instead {
 			return answer
 		}
 		answer = s.route(c)
@@ -173,46 +152,9 @@ func (s *Server) answer(c *call) reply {
 	return answer
 }
 
-func (s *Server) permitted(permission string, answer func() reply) reply {
-	if slices.Contains(s.options.Denied, "Read-Only "+permission) {
-		return s.failure("603", "Access denied")
-	}
-	return answer()
-}
-
-func (s *Server) newID() string {
-	n, m := s.ids.Uint64(), s.ids.Uint64()
-	return fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", n>>32, n>>16&0xffff, n&0xffff, m>>48, m&(1<<48-1))
-}
-
-type object = map[string]any
-
-func plain(status int, text string) reply {
-	return reply{status: status, contentType: "text/plain", body: []byte(text)}
-}
-
-func asJSON(status int, value any) reply {
-	body, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return reply{status: status, contentType: "application/json;charset=UTF-8", body: body}
-}
-
-// success leaves out an empty result, as Marketo may.
-func success[T any](s *Server, result []T, more object) reply {
-	body := object{"requestId": s.newID()[:8], "success": true}
-	if len(result) > 0 {
-		body["result"] = result
-	}
-	for name, value := range more {
-		body[name] = value
-	}
-	return asJSON(http.StatusOK, body)
-}
-
-func (s *Server) failure(code, message string) reply {
-	answer := asJSON(http.StatusOK, object{"requestId": s.newID()[:8], "success": false, "errors": []object{{"code": code, "message": message}}})
-	answer.code = code
-	return answer
+// catchUp plays out what has happened since the last request.
+func (s *Server) catchUp() {
+	s.now = s.options.Clock.Now()
+	s.exports.runJobs(s.now)
+	s.limits.catchUp(s.now)
 }

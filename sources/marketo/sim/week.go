@@ -12,33 +12,33 @@ type dayCounts struct{ calls, errors map[string]int }
 func callsOf(d dayCounts) map[string]int  { return d.calls }
 func errorsOf(d dayCounts) map[string]int { return d.errors }
 
-func (s *Server) dateAgo(days int) string {
-	return s.now.In(chicago).AddDate(0, 0, -days).Format(time.DateOnly)
+func dateAgo(now time.Time, days int) string {
+	return now.In(chicago).AddDate(0, 0, -days).Format(time.DateOnly)
 }
 
 // inventPastDays gives a neighbour that was at work earlier today a week of the same, with one bad day.
-func (s *Server) inventPastDays() {
-	earlier := s.options.Neighbour.Earlier
+func (l *limits) inventPastDays() {
+	earlier := l.options.Neighbour.Earlier
 	for i, percent := range []int{130, 115, 290, 120, 45, 40, 125} {
 		if earlier > 0 {
-			calls := min(earlier*percent/100, s.options.DailyCalls)
-			s.limits.past[s.dateAgo(i+1)] = dayCounts{map[string]int{NeighbourUser: calls}, map[string]int{"606": max(calls-2*earlier, 0) / 20}}
+			calls := min(earlier*percent/100, l.options.DailyCalls)
+			l.past[dateAgo(l.started, i+1)] = dayCounts{map[string]int{NeighbourUser: calls}, map[string]int{"606": max(calls-2*earlier, 0) / 20}}
 		}
 	}
 }
 
 // weekReport answers a last7days.json. The documents give no order, and do not say whether today is one of the days.
-func (s *Server) weekReport(of func(dayCounts) map[string]int, list, key string) reply {
+func (l *limits) weekReport(now time.Time, of func(dayCounts) map[string]int, list, key string) reply {
 	days, first := []object{}, 0
-	if s.options.WeekEndsYesterday {
+	if l.options.WeekEndsYesterday {
 		first = 1
 	}
 	for ago := first; ago < first+7; ago++ {
-		if counts := of(s.limits.past[s.dateAgo(ago)]); len(counts) > 0 {
-			days = append(days, dayReport(s.dateAgo(ago), counts, list, key))
+		if counts := of(l.past[dateAgo(now, ago)]); len(counts) > 0 {
+			days = append(days, dayReport(dateAgo(now, ago), counts, list, key))
 		}
 	}
-	return success(s, days, nil)
+	return success(days, nil)
 }
 
 func dayReport(date string, counts map[string]int, list, key string) object {
