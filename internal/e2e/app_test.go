@@ -48,7 +48,7 @@ func startPendo(t *testing.T, dir string) *stallingPendo {
 	server := httptest.NewServer(pendo)
 	t.Cleanup(server.Close)
 	pendo.url = server.URL
-	config := fmt.Sprintf("sources:\n  pendo: {endpoint: %q, integration_key: %s, start_date: 11d, streams: guide_events, rate_limit: 1000/s}\n",
+	config := fmt.Sprintf("sources:\n  pendo: {endpoint: %q, integration_key: %s, start_date: 11d, streams: guide_events, rate_limit: 1000/s, request_timeout: 1h}\n",
 		server.URL, pendosim.IntegrationKey)
 	must(t, os.WriteFile(filepath.Join(dir, "tapdeck.yaml"), []byte(config), 0o600))
 	return pendo

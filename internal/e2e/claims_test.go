@@ -119,7 +119,7 @@ func claims(t *testing.T, path, query string) map[string]span.Ranges {
 	return claimed
 }
 
-const heldRanges = "SELECT replace(stream, '_extract_', ''), from_time, to_time FROM _coverage"
+const coveredRanges = "SELECT replace(stream, '_extract_', ''), from_time, to_time FROM _coverage"
 
 func timeOf(t *testing.T, text string) time.Time {
 	t.Helper()

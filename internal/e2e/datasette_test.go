@@ -143,8 +143,8 @@ func startNginx(t *testing.T, behind string, edits ...string) nginx {
 	return n
 }
 
-// pauses are the seconds from each refusal in nginx's log to the next call.
-func (n nginx) pauses(t *testing.T, refusal string) (pauses []float64) {
+// pauses are the seconds from each reply with that status in nginx's log to the next call.
+func (n nginx) pauses(t *testing.T, status string) (pauses []float64) {
 	log, err := os.ReadFile(filepath.Join(n.dir, "access.log"))
 	must(t, err)
 	var refusedAt float64
@@ -156,7 +156,7 @@ func (n nginx) pauses(t *testing.T, refusal string) (pauses []float64) {
 			pauses = append(pauses, at-refusedAt)
 		}
 		refusedAt = 0
-		if fields[1] == refusal {
+		if fields[1] == status {
 			refusedAt = at
 		}
 	}
@@ -167,20 +167,20 @@ func TestRealNginx(t *testing.T) {
 	t.Parallel()
 	serverProgram(t, "nginx")
 	d := startDatasette(t)
-	for _, refusal := range []string{"429", "503"} {
-		t.Run("refusals with "+refusal+" are waited out", func(t *testing.T) {
+	for _, status := range []string{"429", "503"} {
+		t.Run("rate limits with "+status+" are waited out", func(t *testing.T) {
 			t.Parallel()
 			n := startNginx(t, d.address, "rate=5r/s", "rate=2r/s", "burst=5", "burst=1") // So that a busy machine is refused too.
-			address := map[string]string{"429": n.withRetryAfter, "503": n.bare}[refusal]
+			address := map[string]string{"429": n.withRetryAfter, "503": n.bare}[status]
 			e := newExample(t, "nginx.yaml", "NGINX_URL=http://"+address)
-			enginetest.WantWords(t, e.run(0, "sync"), "HTTP "+refusal, "holding all calls", "accepts calls again")
+			enginetest.WantWords(t, e.run(0, "sync"), "HTTP "+status, "holding all calls", "accepts calls again")
 			d.wantOrders(e)
-			pauses := n.pauses(t, refusal)
+			pauses := n.pauses(t, status)
 			if len(pauses) == 0 || len(pauses) > 13 {
 				t.Errorf("13 pages were refused %d times", len(pauses))
 			}
 			for _, pause := range pauses {
-				if pause < 0.99 && refusal == "429" {
+				if pause < 0.99 && status == "429" {
 					t.Errorf("a call came %.2f s after Retry-After: 1", pause)
 				}
 			}

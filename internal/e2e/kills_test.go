@@ -43,9 +43,9 @@ func TestKillsOfASync(t *testing.T) {
 	v := serveVendors(t, 0.05, 3, 80)
 	v.learnWhole()
 	trial{
-		dir: v.dir, args: []string{"sync"}, percent: 24, resumes: true, cues: []string{logName}, stages: []string{"some leads held"},
+		dir: v.dir, args: []string{"sync"}, percent: 24, resumes: true, cues: []string{logName}, stages: []string{"some leads fetched"},
 		afterKill: func(file string, _ bool) string {
-			return stageOf(len(v.wantSound(file).of("marketo_leads")), len(v.leadTimes), "some leads held")
+			return stageOf(len(v.wantSound(file).of("marketo_leads")), len(v.leadTimes), "some leads fetched")
 		},
 		afterEnd: func() {
 			wantExactly(t, liveRows(t, v.path()), v.whole)
@@ -77,7 +77,7 @@ func TestKillsOfARepair(t *testing.T) {
 	run(t, v.dir, "sync")
 	// Without the sync's confirmations, any that is found is the repair's.
 	enginetest.Query(t, v.path(), "UPDATE _bookmarks SET state = json_remove(state, '$.confirmed', '$.unconfirmed')")
-	before, held := liveRows(t, v.path()), claims(t, v.path(), heldRanges)
+	before, covered := liveRows(t, v.path()), claims(t, v.path(), coveredRanges)
 	v.rewriteThePast()
 	v.learnWhole()
 	lacking, stale := v.whole.without(before), before.without(v.whole)
@@ -90,10 +90,10 @@ func TestKillsOfARepair(t *testing.T) {
 		wantNone(t, "lost", missing.without(lacking))
 		wantNone(t, "invented", unwanted.without(stale))
 		confirmed := claims(t, file, "SELECT stream, from_time, to_time FROM _confirmations WHERE state = 'confirmed'")
-		wantNone(t, "missing from confirmed ranges", v.vouchedFor(missing, confirmed))
-		wantNone(t, "unwanted in confirmed ranges", v.vouchedFor(unwanted, confirmed))
-		now := claims(t, file, heldRanges)
-		for stream, ranges := range held {
+		wantNone(t, "missing from confirmed ranges", v.within(missing, confirmed))
+		wantNone(t, "unwanted in confirmed ranges", v.within(unwanted, confirmed))
+		now := claims(t, file, coveredRanges)
+		for stream, ranges := range covered {
 			if lost := ranges.Without(now[stream]...); len(lost) > 0 {
 				t.Errorf("%s no longer holds %s", stream, lost)
 			}
@@ -127,12 +127,12 @@ func TestKillsOfAnExtract(t *testing.T) {
 	}
 	must(t, os.WriteFile(filepath.Join(v.dir, "out.csv"), []byte(earlier), 0o600))
 	trial{
-		dir: v.dir, args: args, percent: 16, resumes: true, cues: []string{logName, partialOutput}, stages: []string{"some days held", "writing"},
+		dir: v.dir, args: args, percent: 16, resumes: true, cues: []string{logName, partialOutput}, stages: []string{"some days fetched", "writing"},
 		afterKill: func(file string, _ bool) string {
 			if got := output(); got != earlier && got != whole {
 				t.Errorf("the output has %d of %d bytes", len(got), len(whole))
 			}
-			stage := stageOf(len(v.wantSound(file)), len(activities), "some days held")
+			stage := stageOf(len(v.wantSound(file)), len(activities), "some days fetched")
 			if partial, _ := filepath.Glob(filepath.Join(v.dir, partialOutput)); stage == late && partial != nil {
 				return "writing"
 			}

@@ -67,7 +67,7 @@ func (a changingAccount) deletions(flags ...string) (gone []string) {
 	return gone
 }
 
-func TestTheTapSendsDeletionsAndWithholdsALargeLoss(t *testing.T) {
+func TestTheTapSendsDeletionsAndLeavesALargeLossPending(t *testing.T) {
 	t.Parallel()
 	a := startChangingAccount(t, "leads, campaigns")
 	before := a.deletions()

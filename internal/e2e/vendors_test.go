@@ -77,8 +77,8 @@ func (v *vendors) learnWhole() {
 	}
 }
 
-// vouchedFor picks the rows that lie in their stream's ranges.
-func (v *vendors) vouchedFor(rows rowSet, claimed map[string]span.Ranges) rowSet {
+// within picks the rows that lie in their stream's ranges.
+func (v *vendors) within(rows rowSet, claimed map[string]span.Ranges) rowSet {
 	return rows.where(func(row storedRow) bool {
 		if len(claimed[row.table]) == 0 {
 			return false
@@ -91,14 +91,14 @@ func (v *vendors) vouchedFor(rows rowSet, claimed map[string]span.Ranges) rowSet
 	})
 }
 
-// wantSound checks that a file has only true rows, and all that its ranges vouch for, which it returns.
+// wantSound checks that a file has only true rows, and all that its ranges cover, which it returns.
 func (v *vendors) wantSound(path string) rowSet {
 	v.t.Helper()
 	wantIntact(v.t, path)
-	have, vouched := liveRows(v.t, path), v.vouchedFor(v.whole, claims(v.t, path, heldRanges))
-	wantNone(v.t, "vouched for but missing", vouched.without(have))
+	have, covered := liveRows(v.t, path), v.within(v.whole, claims(v.t, path, coveredRanges))
+	wantNone(v.t, "covered but missing", covered.without(have))
 	wantNone(v.t, "not the source's", have.without(v.whole))
-	return vouched
+	return covered
 }
 
 // wantRecovery checks that one more sync ends exact, and that nothing is left lying around.
