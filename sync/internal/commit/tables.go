@@ -111,7 +111,7 @@ func (ts *Tables) Has(name string) bool {
 	return slices.ContainsFunc(ts.All(), func(t *Table) bool { return t.Name == name })
 }
 
-// MemberNames leaves out a table without columns, which holds nothing to vouch for.
+// MemberNames leaves out a table without columns, which holds nothing.
 func (ts *Tables) MemberNames() (names []string) {
 	for _, t := range ts.Members() {
 		if t.existed || len(t.Columns()) > 0 || t.Rows.Load() > 0 {

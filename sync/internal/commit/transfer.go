@@ -6,7 +6,7 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-// Transfers is what a Keeper can do between a stream's table and those of its extracts.
+// Transfers is what a File can do between a stream's table and those of its extracts.
 type Transfers interface {
 	Transfer(storage.Transfer) (from, to int64, err error)
 	Remove(storage.Excerpt) (rows int64, err error)
@@ -20,7 +20,7 @@ type Mover struct {
 	err  error
 }
 
-// Move commits a change to the bookmark together with the rows that it is about. The sink must be a Keeper.
+// Move commits a change to the bookmark together with the rows that it is about. The sink must be a File.
 func (ts *Tables) Move(change func(*plan.Bookmark, *Mover)) error {
 	return ts.update(nil, func(b *plan.Bookmark) error {
 		m := &Mover{file: ts.writer.File}

@@ -24,7 +24,7 @@ var ErrRolledBack = errors.New("rows were rolled back")
 
 // Writer is the one goroutine that touches the sink. Writes of all streams
 // share a transaction, and a bookmark commits it, so no bookmark can be
-// durable before the rows that it vouches for.
+// durable before the rows that it covers.
 type Writer struct {
 	// File is the sink, if it is one. Only a job may call it.
 	File File
@@ -134,7 +134,7 @@ func (w *Writer) serve() {
 		select {
 		case j, open := <-w.jobs:
 			if !open {
-				_ = w.flush() // No bookmark vouches for these rows, so they will be read again.
+				_ = w.flush() // No bookmark covers these rows, so they will be read again.
 				return
 			}
 			err := w.do(j)

@@ -45,16 +45,6 @@ type Bookmark struct {
 	Format2Extract *Bookmark `json:"question,omitempty"`
 }
 
-// Positions are where reads can resume.
-type Positions struct {
-	// Pending are the reads that saved a position and have not finished.
-	Pending []PendingRead `json:"flights,omitempty"`
-	// Abandoned are positions that the source has yet to be told to release.
-	Abandoned []json.RawMessage `json:"abandoned,omitempty"`
-	// Cursor is where the last complete read of a cursor stream ended.
-	Cursor json.RawMessage `json:"cursor,omitempty"`
-}
-
 // Group is what a stream that fills several tables remembers of them.
 type Group struct {
 	// Members are the tables of a group, and Sides those that any other stream fills besides its own.
@@ -67,107 +57,6 @@ type Group struct {
 	Refill    time.Time `json:"refill,omitzero"`
 }
 
-// Coverage is the time that a windowed stream wants, has fetched and is due to read again.
-type Coverage struct {
-	// Wanted and Parts are the range and the selection of the latest pass.
-	Wanted span.Range `json:"wanted,omitzero"`
-	Parts  []string   `json:"parts,omitempty"`
-	// Cutoff divides the backfill, before it, from the incremental lane.
-	Cutoff time.Time `json:"cutoff,omitzero"`
-	// Remainder is that of the latest pass. Cutoffs keep where each one ends, also while it is not selected.
-	Remainder Remainder            `json:"remainder,omitzero"`
-	Cutoffs   map[string]time.Time `json:"cutoffs,omitempty"`
-	// Divided is false until a pass has seen to a bookmark of format 1, which did not note all of its selection.
-	Divided bool `json:"divided,omitempty"`
-	// Covered is what the table holds completely, for each part of a selection.
-	Covered map[string]span.Ranges `json:"covered,omitempty"`
-	// Provisional was read before it had settled, and Expired after the vendor had dropped it.
-	Provisional span.Ranges `json:"provisional,omitempty"`
-	Expired     span.Ranges `json:"expired,omitempty"`
-	// PartlyExpired is covered, but was read after its short-lived rows had expired.
-	PartlyExpired span.Ranges `json:"faded,omitempty"`
-	ShortLived    shortLived  `json:"short_lived,omitzero"`
-	// Refetch and Lookback are fetched but due to be read again, by the lane that
-	// they lie in and by the incremental lane. The times are of their last rounds.
-	Refetch    span.Ranges `json:"refetch,omitempty"`
-	RefetchAt  time.Time   `json:"refetch_at,omitzero"`
-	Lookback   span.Ranges `json:"lookback,omitempty"`
-	LookbackAt time.Time   `json:"lookback_at,omitzero"`
-}
-
-// Counts is how far the table has been compared with the source's own counts.
-type Counts struct {
-	// What lies since Unsettled has yet to be compared, as was last done at CountedAt.
-	Unsettled time.Time `json:"unsettled,omitzero"`
-	CountedAt time.Time `json:"counted_at,omitzero"`
-	// Uncountable is why the source's counts cannot be used, if so.
-	Uncountable      string            `json:"uncountable,omitempty"`
-	KnownDifferences []KnownDifference `json:"surplus,omitempty"`
-	// Confirmed and Unconfirmed divide what is fetched, once any of it is confirmed. The view `_confirmations` reads them.
-	Confirmed   []Confirmation `json:"confirmed,omitempty"`
-	Unconfirmed span.Ranges    `json:"unconfirmed,omitempty"`
-}
-
-// Deletions are the stored rows that the source no longer sends.
-type Deletions struct {
-	// PendingDeletions wait for the end of the pass, or for the user to accept them.
-	PendingDeletions []PendingDeletion `json:"withheld,omitempty"`
-}
-
-// Costs is what reading has cost, for sizing windows and for estimates.
-type Costs struct {
-	// BytesPerHour is what a window has been costing, once one has shown it.
-	BytesPerHour *float64 `json:"bytes_per_hour,omitempty"`
-	// Charged is what this selection has cost so far.
-	Charged Charged `json:"charged,omitzero"`
-}
-
-// PassResult is how the latest pass ended, for `status`.
-type PassResult struct {
-	Complete bool `json:"complete,omitempty"`
-	// LastPass is when one was last complete.
-	LastPass   time.Time   `json:"last_pass,omitzero"`
-	Failure    *Failure    `json:"failure,omitempty"`
-	BudgetWait *BudgetWait `json:"parked,omitempty"`
-	Offer      Offer       `json:"offer,omitzero"`
-	Note       string      `json:"note,omitempty"`
-	// Selection and Edited are as in sync.StreamStatus.
-	Selection string `json:"selection,omitempty"`
-	Edited    string `json:"edited,omitempty"`
-}
-
-// Extracts is what extracts have read. Only Checks is ever set in the sync's own bookmark.
-type Extracts struct {
-	// Checks are when extracts looked at what.
-	Checks    []Check   `json:"checks,omitempty"`
-	FreshRead FreshRead `json:"afresh,omitzero"`
-	WholeRead WholeRead `json:"answer,omitzero"`
-	Loan      Loan      `json:"loan,omitzero"`
-	// Followed is when an extract last applied the feed of deletions to its table's entities.
-	Followed time.Time `json:"followed,omitzero"`
-}
-
-// shortLived is as sources.ShortLived.
-type shortLived struct {
-	What string `json:"what"`
-	All  bool   `json:"all,omitempty"`
-}
-
-// PendingRead is one read, with everything that it will vouch for when it ends.
-type PendingRead struct {
-	ID     int          `json:"id"`
-	Lane   sources.Lane `json:"lane,omitempty"`
-	Window span.Range   `json:"window,omitzero"`
-	Parts  []string     `json:"parts,omitempty"`
-	// Settled is the part of the window that had settled when it was planned.
-	Settled span.Range `json:"vouches,omitzero"`
-	// Repeats is the part of the window that was due to be read again by then.
-	Repeats span.Ranges `json:"repeats,omitempty"`
-	// Since is the read's first stamp: rows stamped earlier did not come from it.
-	Since    time.Time       `json:"since,omitzero"`
-	Position json.RawMessage `json:"position,omitempty"`
-}
-
 // Switch is the user's choice in the app, kept only while it differs from the config's.
 type Switch string
 
@@ -176,35 +65,6 @@ const (
 	SwitchedOn  Switch = "on"
 	SwitchedOff Switch = "off"
 )
-
-// Failure is an error as the user reads it.
-type Failure struct {
-	What         string    `json:"what"`
-	Next         string    `json:"next"`
-	At           time.Time `json:"at"`
-	OtherAccount bool      `json:"other_account,omitempty"`
-	BadChoice    bool      `json:"-"`
-}
-
-// BudgetWait is a spent budget.
-type BudgetWait struct {
-	Reason string    `json:"reason"`
-	Until  time.Time `json:"until"`
-	Quota  bool      `json:"quota,omitempty"`
-}
-
-// Offer is as sync.Offer.
-type Offer struct {
-	Key  string `json:"key"`
-	Text string `json:"text"`
-}
-
-func (o Offer) String() string { return "with " + o.Key + ": true, " + o.Text }
-
-// Wait is how it shows.
-func (p *BudgetWait) Wait() sources.Wait {
-	return sources.Wait{Cause: sources.Budget, Reason: p.Reason, Until: p.Until}
-}
 
 // Decode reads a stream's saved bookmark, which may be empty.
 func Decode(stream string, state json.RawMessage) (*Bookmark, error) {
@@ -251,29 +111,9 @@ func (b *Bookmark) Begin(plan sources.Plan, setting sources.Start, now time.Time
 	b.Start = setting
 }
 
-// SavePending keeps a read for a later run to resume.
-func (b *Bookmark) SavePending(r PendingRead) {
-	b.DropPending(r.ID)
-	b.Pending = append(b.Pending, r)
-}
-
-// DropPending forgets a read.
-func (b *Bookmark) DropPending(id int) {
-	b.Pending = slices.DeleteFunc(b.Pending, func(r PendingRead) bool { return r.ID == id })
-}
-
-func (b *Bookmark) abandon(unwanted func(PendingRead) bool) {
-	for _, r := range b.Pending {
-		if unwanted(r) {
-			b.Abandoned = append(b.Abandoned, r.Position)
-		}
-	}
-	b.Pending = slices.DeleteFunc(b.Pending, unwanted)
-}
-
 // Restart forgets what was read. The rows stay: the source may have expired them.
 func (b *Bookmark) Restart() {
-	b.abandon(func(PendingRead) bool { return true })
+	b.abandonAll()
 	*b = Bookmark{
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt,
 		Account: b.Account, Clock: b.Clock, Stamp: b.Stamp, Fields: Fields{Known: b.Fields.Known}, Restarting: true,

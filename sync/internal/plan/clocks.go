@@ -2,8 +2,6 @@ package plan
 
 import (
 	"time"
-
-	"tapdeck/internal/span"
 )
 
 // clockTolerance is how far two clocks may differ and still agree.
@@ -98,20 +96,11 @@ func (c ClockNote) Read(server, local time.Time) ClockReading {
 	return r
 }
 
-// KnownClock makes do with the last signpost in a bookmark that has no note.
-func (b *Bookmark) KnownClock() ClockNote {
-	c := b.Clock
-	if c.Sure.IsZero() {
-		c.Sure = b.Wanted.To
-	}
-	return c
-}
-
 // NoteClock settles an earlier doubt, and records a new one. settle gives what has settled by a time.
 func (b *Bookmark) NoteClock(r ClockReading, settle func(time.Time) time.Time) {
 	d := b.Clock.Doubt
 	if d != nil && r.used < d.Used-clockTolerance {
-		b.refute(*d, d.Used-r.used)
+		refute(b, *d, d.Used-r.used)
 		d = nil
 	}
 	b.Clock = ClockNote{Lead: r.trusted, Sure: r.Sure.Truncate(time.Second)}
@@ -127,8 +116,8 @@ func (b *Bookmark) NoteClock(r ClockReading, settle func(time.Time) time.Time) {
 }
 
 // refute undoes what was judged by a clock that was ahead.
-func (b *Bookmark) refute(d clockDoubt, ahead time.Duration) {
-	b.takeBack(d.From)
+func refute(b *Bookmark, d clockDoubt, ahead time.Duration) {
+	takeBack(b, d.From)
 	b.Expired, b.PartlyExpired, b.Checks = nil, nil, nil
 	if b.Start.At.IsZero() && b.StartAt.After(b.Start.From(d.At.Add(-time.Hour))) {
 		b.StartAt = b.StartAt.Add(-ahead).Truncate(time.Hour)
@@ -136,18 +125,4 @@ func (b *Bookmark) refute(d clockDoubt, ahead time.Duration) {
 	if d.Shown.IsZero() {
 		b.Cursor = nil // It was made of a time that was believed.
 	}
-}
-
-// takeBack ends all coverage, and all that saved reads will add to it, at a time.
-func (b *Bookmark) takeBack(from time.Time) {
-	for part, covered := range b.Covered {
-		b.Covered[part] = covered.Within(span.Range{To: from})
-	}
-	for i := range b.Pending {
-		b.Pending[i].Settled = b.Pending[i].Settled.Until(from)
-	}
-	for root, cutoff := range b.Cutoffs {
-		b.Cutoffs[root] = earlier(cutoff, from)
-	}
-	b.Cutoff = earlier(b.Cutoff, from)
 }

@@ -10,61 +10,102 @@ import (
 
 const day = 24 * time.Hour
 
-func (b *Bookmark) heldFor(part string) span.Ranges {
-	return b.Covered[part].With(slices.Concat(b.Covered[wholeOf(part)], b.Covered[everyPart])...)
+// Coverage is the time that a windowed stream wants, has fetched and is due to read again.
+type Coverage struct {
+	// Wanted and Parts are the range and the selection of the latest pass.
+	Wanted span.Range `json:"wanted,omitzero"`
+	Parts  []string   `json:"parts,omitempty"`
+	// Cutoff divides the backfill, before it, from the incremental lane.
+	Cutoff time.Time `json:"cutoff,omitzero"`
+	// Remainder is that of the latest pass. Cutoffs keep where each one ends, also while it is not selected.
+	Remainder Remainder            `json:"remainder,omitzero"`
+	Cutoffs   map[string]time.Time `json:"cutoffs,omitempty"`
+	// Divided is false until a pass has seen to a bookmark of format 1, which did not note all of its selection.
+	Divided bool `json:"divided,omitempty"`
+	// Covered is what the table holds completely, for each part of a selection.
+	Covered map[string]span.Ranges `json:"covered,omitempty"`
+	// Provisional was read before it had settled, and Expired after the vendor had dropped it.
+	Provisional span.Ranges `json:"provisional,omitempty"`
+	Expired     span.Ranges `json:"expired,omitempty"`
+	// PartlyExpired is covered, but was read after its short-lived rows had expired.
+	PartlyExpired span.Ranges `json:"faded,omitempty"`
+	ShortLived    shortLived  `json:"short_lived,omitzero"`
+	// Refetch and Lookback are fetched but due to be read again, by the lane that
+	// they lie in and by the incremental lane. The times are of their last rounds.
+	Refetch    span.Ranges `json:"refetch,omitempty"`
+	RefetchAt  time.Time   `json:"refetch_at,omitzero"`
+	Lookback   span.Ranges `json:"lookback,omitempty"`
+	LookbackAt time.Time   `json:"lookback_at,omitzero"`
+}
+
+// shortLived names the rows that the vendor drops earlier than the rest, which may be All that are selected.
+type shortLived struct {
+	What string `json:"what"`
+	All  bool   `json:"all,omitempty"`
+}
+
+func (c *Coverage) heldFor(part string) span.Ranges {
+	return c.Covered[part].With(slices.Concat(c.Covered[wholeOf(part)], c.Covered[everyPart])...)
 }
 
 // held is what the table holds for every part of the current selection.
-func (b *Bookmark) held() span.Ranges {
-	held := b.heldForAll(b.Parts)
-	if older := b.remainder(); len(span.Ranges{}.With(older).Without(held...)) > 0 {
-		return held.Without(older).With(b.heldForAll(b.Remainder.parts(b.Parts)).Within(older)...)
+func (c *Coverage) held() span.Ranges {
+	held := c.heldForAll(c.Parts)
+	if older := c.remainder(); len(span.Ranges{}.With(older).Without(held...)) > 0 {
+		return held.Without(older).With(c.heldForAll(c.Remainder.parts(c.Parts)).Within(older)...)
 	}
 	return held
 }
 
-func (b *Bookmark) heldForAll(parts []string) span.Ranges {
+func (c *Coverage) heldForAll(parts []string) span.Ranges {
 	parts = partsOrAll(parts)
-	held := b.heldFor(parts[0])
+	held := c.heldFor(parts[0])
 	for _, part := range parts[1:] {
-		held = held.Within(b.heldFor(part)...)
+		held = held.Within(c.heldFor(part)...)
 	}
 	return held
 }
 
 // Read is all that the table has rows of, the provisional tail too.
-func (b *Bookmark) Read() span.Ranges { return b.held().With(b.Provisional...).Within(b.Wanted) }
+func (c *Coverage) Read() span.Ranges { return c.held().With(c.Provisional...).Within(c.Wanted) }
+
+func (c *Coverage) anyCoverage() (ranges span.Ranges) {
+	for _, covered := range c.Covered {
+		ranges = ranges.With(covered...)
+	}
+	return ranges
+}
 
 // missing is the wanted range minus the covered ones. It includes the recent
 // tail, which never counts as covered.
-func (b *Bookmark) missing() span.Ranges {
-	return span.Ranges{b.Wanted}.Without(b.held()...).Without(b.Expired...)
+func (c *Coverage) missing() span.Ranges {
+	return span.Ranges{c.Wanted}.Without(c.held()...).Without(c.Expired...)
 }
 
 // due is what a lane has to read.
-func (b *Bookmark) due(lane sources.Lane) span.Ranges {
-	due := b.missing().With(b.Refetch...).Without(b.remainder())
+func (c *Coverage) due(lane sources.Lane) span.Ranges {
+	due := c.missing().With(c.Refetch...).Without(c.remainder())
 	if lane == sources.Backfill {
-		return due.Within(b.Wanted.Until(b.Cutoff))
+		return due.Within(c.Wanted.Until(c.Cutoff))
 	}
-	return due.Within(b.Wanted.Since(b.Cutoff)).With(b.Lookback.Within(b.Wanted).Without(b.remainder())...)
+	return due.Within(c.Wanted.Since(c.Cutoff)).With(c.Lookback.Within(c.Wanted).Without(c.remainder())...)
 }
 
 // partsLacking narrows the selection to what a window would add.
-func (b *Bookmark) partsLacking(window span.Range) []string {
-	return slices.DeleteFunc(slices.Clone(b.Parts), func(part string) bool {
-		return len(span.Ranges{window}.Without(b.heldFor(part)...)) == 0
+func (c *Coverage) partsLacking(window span.Range) []string {
+	return slices.DeleteFunc(slices.Clone(c.Parts), func(part string) bool {
+		return len(span.Ranges{window}.Without(c.heldFor(part)...)) == 0
 	})
 }
 
 // shortOfHeld ends a window, from its newer end, where a day or more that is held for one part begins or ends.
 // The part is then not paid for again with the others.
-func (b *Bookmark) shortOfHeld(window span.Range) span.Range {
-	for _, part := range b.Parts {
+func (c *Coverage) shortOfHeld(window span.Range) span.Range {
+	for _, part := range c.Parts {
 		if part != wholeOf(part) {
 			continue // Pieces of a row cost little beside another export.
 		}
-		for _, held := range b.Covered[part] {
+		for _, held := range c.Covered[part] {
 			switch {
 			case held.Intersect(window).Length() < day:
 			case held.To.Before(window.To):
@@ -77,113 +118,22 @@ func (b *Bookmark) shortOfHeld(window span.Range) span.Range {
 	return window
 }
 
-// Timeline is as sync.Timeline.
-type Timeline struct {
-	Wanted                                                 span.Range
-	Cutoff                                                 time.Time
-	Held, Provisional, Expired, Gaps, Again, PartlyExpired span.Ranges
-	ShortLived                                             string
-	Confirmed                                              []Confirmation
-}
-
-// Timeline is what the user is told, which leaves out of Held whatever is only partly true.
-func (b *Bookmark) Timeline() Timeline {
-	held := b.held()
-	t := Timeline{
-		Wanted:      b.Wanted,
-		Cutoff:      b.Cutoff,
-		Held:        held,
-		Provisional: b.Provisional.Without(held...),
-		Expired:     b.Expired.Without(held...),
-		Again:       b.Refetch,
-		Confirmed:   b.Confirmed,
-		Gaps:        b.missing().Without(b.Provisional...),
-	}
-	if doubt := b.Clock.Doubt; doubt != nil && !doubt.Shown.IsZero() {
-		t.Held = held.Within(span.Range{To: doubt.Shown})
-		t.Provisional = t.Provisional.With(held.Without(t.Held...)...)
-	}
-	switch faded := b.PartlyExpired.Within(t.Held...); {
-	case faded.Length() < time.Hour: // No vendor's purge is that exact, and a start of 90d always grazes it.
-	case b.ShortLived.All:
-		t.Held, t.Expired = t.Held.Without(faded...), t.Expired.With(faded...)
-	case b.ShortLived.What != "":
-		t.PartlyExpired, t.ShortLived = faded, b.ShortLived.What
-	}
-	return t
-}
-
-// bounds are the times that one pass works to.
-type bounds struct {
-	// upperBound is the upper bound; nothing from settled on counts as covered.
-	upperBound, settled time.Time
-}
-
-// open sets the bookmark up for a pass. A zero end means none.
-func (b *Bookmark) open(at bounds, plan sources.Plan, end time.Time) {
-	b.Wanted = span.Range{From: b.StartAt, To: at.upperBound}
-	if plan.Remainder == "" && !plan.From.IsZero() && plan.From.Before(b.StartAt) {
-		b.Wanted.From = plan.From.UTC().Truncate(time.Second)
-	}
-	b.placeRemainder(plan, at.settled)
-	if !end.IsZero() {
-		b.Wanted = b.Wanted.Until(end)
-	}
-	b.choose(plan)
-	// A longer lag takes back what a shorter one had settled.
-	b.takeBack(at.settled)
-	b.LookbackAt, b.RefetchAt = earlier(b.LookbackAt, at.upperBound), earlier(b.RefetchAt, at.upperBound)
-	b.Provisional = b.Provisional.Within(b.Wanted.Since(at.settled))
-	b.Refetch = b.Refetch.With(b.latestAwaitingUser()...)
-	b.Refetch, b.Lookback = b.Refetch.Within(b.Wanted), b.Lookback.Within(b.Wanted)
-	b.abandon(func(r PendingRead) bool { return r.Window.Intersect(b.Wanted).Empty() || !overlap(r.Parts, b.Parts) })
-
-	if b.Cutoff.IsZero() {
-		b.Cutoff, b.RefetchAt = at.settled, at.upperBound
-		if plan.ReadAllAgain {
-			b.Refetch = b.held().Within(b.Wanted) // A new selection starts a round.
-		}
-	} else if plan.Lookback > 0 && at.upperBound.Sub(b.LookbackAt) >= day {
-		b.lookBack(at, plan.Lookback)
-	}
-	b.Lookback = b.Lookback.Without(b.remainder())
-	b.closeRemainder()
-}
-
 // lookBack reaches back from the previous look-back rather than from now, so
 // that every instant is read once more when it is at least that old.
-func (b *Bookmark) lookBack(at bounds, length time.Duration) {
-	since := b.LookbackAt
+func (c *Coverage) lookBack(at bounds, length time.Duration) {
+	since := c.LookbackAt
 	if since.IsZero() {
-		since = b.Cutoff
+		since = c.Cutoff
 	}
-	b.Lookback = b.Lookback.With(b.held().Within(b.Wanted.Since(since.Add(-length).Truncate(time.Second)))...)
-	b.LookbackAt = at.upperBound
+	c.Lookback = c.Lookback.With(c.held().Within(c.Wanted.Since(since.Add(-length).Truncate(time.Second)))...)
+	c.LookbackAt = at.upperBound
 }
 
 // readAllAgain starts another round over the whole range, unless one is
 // unfinished: a round that needs several days of quota must get to its end.
 // left is what the last pass had yet to read. Anything else that is due is new, and no part of a round.
-func (b *Bookmark) readAllAgain(at bounds, notBefore time.Duration, left span.Ranges) {
-	if len(b.due(sources.Backfill).Within(left...)) == 0 && at.upperBound.Sub(b.RefetchAt) >= notBefore {
-		b.Refetch, b.RefetchAt, b.Cutoff = b.held().Within(b.Wanted), at.upperBound, at.settled
+func (c *Coverage) readAllAgain(at bounds, notBefore time.Duration, left span.Ranges) {
+	if len(c.due(sources.Backfill).Within(left...)) == 0 && at.upperBound.Sub(c.RefetchAt) >= notBefore {
+		c.Refetch, c.RefetchAt, c.Cutoff = c.held().Within(c.Wanted), at.upperBound, at.settled
 	}
-}
-
-// complete records a finished window. Nothing else adds to coverage.
-func (b *Bookmark) complete(r PendingRead, outcome sources.Outcome) {
-	b.DropPending(r.ID)
-	if b.InRemainder(r.Window) {
-		r.Parts = b.Remainder.parts(r.Parts)
-	}
-	defer b.closeRemainder()
-	b.PartlyExpired = b.PartlyExpired.With(span.Ranges{r.Settled.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(r.Parts)...)...)
-	for _, part := range partsOrAll(r.Parts) {
-		b.Covered[part] = b.Covered[part].With(r.Settled.Since(outcome.KeptFrom))
-	}
-	b.Expired = b.Expired.With(r.Settled.Until(outcome.KeptFrom))
-	if len(r.Parts) == 0 || slices.Equal(r.Parts, b.Parts) {
-		b.Provisional = b.Provisional.With(r.Window.Since(r.Settled.To))
-	}
-	b.Refetch, b.Lookback = b.Refetch.Without(r.Repeats...), b.Lookback.Without(r.Repeats...)
 }

@@ -39,13 +39,13 @@ func (b *Bookmark) NoteFields(declared []row.Column, plan sources.Plan, excluded
 	if plan.Closed {
 		lacking = slices.DeleteFunc(namesOf(row.MergeColumns(declared, plan.Columns, plan.Offered)), func(name string) bool { return !stored.Readmitted.Has(name) })
 		selected, known := namesOf(excluded.Without(plan.Columns)), b.Fields.Known
-		if known == nil && stored.Original != nil && b.claims("") {
+		if known == nil && stored.Original != nil && claims(b, "") {
 			known = stored.Original
 		} else if known == nil {
 			known = selected
 		}
 		added = slices.DeleteFunc(slices.Clone(selected), func(name string) bool { return slices.Contains(known, name) })
-		lacking = append(lacking, slices.DeleteFunc(slices.Clone(added), func(name string) bool { return !b.claims(name) })...)
+		lacking = append(lacking, slices.DeleteFunc(slices.Clone(added), func(name string) bool { return !claims(b, name) })...)
 		// One that is left out of the selection stays known: the coverage of its piece tells what it has missed.
 		left := slices.DeleteFunc(namesOf(excluded.Without(plan.Offered)), func(name string) bool { return !slices.Contains(known, name) })
 		b.Fields.Known = sorted(append(selected, left...))
@@ -61,7 +61,7 @@ func (b *Bookmark) NoteFields(declared []row.Column, plan sources.Plan, excluded
 }
 
 // claims reports whether anything that was read would pass for having the field. Whole parts do for any.
-func (b *Bookmark) claims(field string) bool {
+func claims(b *Bookmark, field string) bool {
 	parts := slices.Collect(maps.Keys(b.Covered))
 	for _, r := range b.Pending {
 		parts = append(parts, partsOrAll(r.Parts)...)

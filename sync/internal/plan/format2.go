@@ -8,18 +8,18 @@ import (
 	"tapdeck/internal/span"
 )
 
-// In format 2, extracts wrote to the sync's table and shared its coverage. Their own bookmark was its Question.
+// In format 2, extracts wrote to the sync's table and shared its coverage. Their own bookmark was its Format2Extract.
 
 // OnlyExtracted is true of a table that such extracts have filled, and no sync.
 func OnlyExtracted(b *Bookmark) bool {
 	return b.Format2Extract != nil && !b.began() && b.Failure == nil
 }
 
-// ForgetFormat2Extract ends the separation of such a table.
+// ForgetFormat2Extract follows the moving of their rows to tables of their own.
 func ForgetFormat2Extract(b *Bookmark) {
-	if q := b.Format2Extract; q != nil {
-		b.Abandoned = append(b.Abandoned, q.Abandoned...)
-		for _, r := range q.Pending {
+	if old := b.Format2Extract; old != nil {
+		b.Abandoned = append(b.Abandoned, old.Abandoned...)
+		for _, r := range old.Pending {
 			b.Abandoned = append(b.Abandoned, r.Position)
 		}
 	}
@@ -37,16 +37,16 @@ type Strays struct {
 
 // FindStrays goes by the parts and the range that the sync wants now.
 func FindStrays(b *Bookmark, parts []string, wanted span.Range) (s Strays) {
-	asked := span.Ranges{}.With(b.Format2Extract.Wanted)
+	extracted := span.Ranges{}.With(b.Format2Extract.Wanted)
 	s.Wider = !includesAll(parts, b.Format2Extract.Parts)
 	for _, c := range b.Checks {
-		asked, s.Wider = asked.With(c.Ranges...), s.Wider || !includesAll(parts, c.Parts)
+		extracted, s.Wider = extracted.With(c.Ranges...), s.Wider || !includesAll(parts, c.Parts)
 	}
 	held, kept := b.heldForAll(parts), span.Ranges{}.With(wanted, b.Wanted)
 	for _, r := range held.With(kept...) {
 		kept = kept.With(span.Range{From: r.From.Add(day - time.Second).Truncate(day), To: r.To.Truncate(day)})
 	}
-	s.Partial = asked.With(b.anyCoverage().Without(held...)...).Without(kept...)
+	s.Partial = extracted.With(b.anyCoverage().Without(held...)...).Without(kept...)
 	for part, covered := range b.Covered {
 		if s.Wider && !includes(parts, part) {
 			s.Foreign = s.Foreign.With(covered...)
@@ -56,24 +56,24 @@ func FindStrays(b *Bookmark, parts []string, wanted span.Range) (s Strays) {
 }
 
 // Inherit gives an extract's bookmark the coverage of the rows that are copied to its table.
-func Inherit(b *Bookmark, s *Bookmark, parts []string, copied span.Ranges) {
-	for part, covered := range s.Covered {
+func Inherit(b, synced *Bookmark, parts []string, copied span.Ranges) {
+	for part, covered := range synced.Covered {
 		if includes(parts, part) {
-			b.cover(s, []string{part}, covered.Within(copied...))
+			cover(b, synced, []string{part}, covered.Within(copied...))
 		}
 	}
-	b.Account, b.Divided = s.Account, true
+	b.Account, b.Divided = synced.Account, true
 }
 
 // Disown takes the strays out of the sync's coverage.
-func (b *Bookmark) Disown(s Strays, parts []string) {
+func (c *Coverage) Disown(s Strays, parts []string) {
 	for _, part := range parts {
-		b.Covered[part] = b.heldFor(part)
+		c.Covered[part] = c.heldFor(part)
 	}
-	for part, covered := range b.Covered {
-		b.Covered[part] = covered.Without(s.Partial...)
+	for part, covered := range c.Covered {
+		c.Covered[part] = covered.Without(s.Partial...)
 		if s.Wider && !includes(parts, part) {
-			delete(b.Covered, part)
+			delete(c.Covered, part)
 		}
 	}
 }
@@ -130,7 +130,7 @@ func DisownFields(b *Bookmark, choices []FieldChoice) {
 }
 
 // InheritFields gives the bookmark of one choice's table its coverage.
-func InheritFields(b *Bookmark, s *Bookmark, c FieldChoice) {
-	b.cover(s, c.Parts, c.Held)
-	b.Account, b.Divided = s.Account, true
+func InheritFields(b, synced *Bookmark, c FieldChoice) {
+	cover(b, synced, c.Parts, c.Held)
+	b.Account, b.Divided = synced.Account, true
 }

@@ -27,7 +27,7 @@ func Wanted(rules Rules, b *Bookmark, plan sources.Plan, clock ClockReading) (wa
 }
 
 // lendable is what the table holds for all of some parts, and is not due to read again.
-func (b *Bookmark) lendable(parts []string) span.Ranges {
+func lendable(b *Bookmark, parts []string) span.Ranges {
 	held := b.heldForAll(parts).Without(b.Loan.Ranges...).Without(b.Refetch...).Without(b.Disputed()...)
 	// A table that is whole since the oldest row lacks nothing earlier.
 	if oldest := b.Wanted.From; b.Remainder.Part != "" && len(span.Ranges{{From: oldest, To: b.Remainder.Until.Add(time.Second)}}.Without(held...)) == 0 {
@@ -68,7 +68,7 @@ func KnowsFields(b *Bookmark, plan sources.Plan, excluded sources.Exclusion, sto
 
 // Borrow adds to an extract's bookmark what a lender holds of the wanted range, and returns where the lender's rows are to be copied.
 // What the extract has read since the lender's last pass is newer, and stays.
-func Borrow(b *Bookmark, lender *Bookmark, plan sources.Plan, wanted span.Range, entities bool) (copied span.Ranges) {
+func Borrow(b, lender *Bookmark, plan sources.Plan, wanted span.Range, entities bool) (copied span.Ranges) {
 	// Repaying removes events, so a loan stays clear of any that were paid for.
 	own := b.heldForAll(plan.Parts)
 	if !entities {
@@ -77,29 +77,22 @@ func Borrow(b *Bookmark, lender *Bookmark, plan sources.Plan, wanted span.Range,
 			own = own.With(r.Window)
 		}
 	}
-	copied = lender.lendable(plan.Parts).Within(wanted).Without(b.Loan.Ranges...)
+	copied = lendable(lender, plan.Parts).Within(wanted).Without(b.Loan.Ranges...)
 	for _, c := range b.Checks {
 		if c.At.After(lender.LastPass) && includesAll(c.Parts, plan.Parts) {
 			copied = copied.Without(c.Ranges.Within(b.heldForAll(plan.Parts)...)...)
 		}
 	}
 	if len(copied) > 0 {
-		b.cover(lender, plan.Parts, copied)
+		cover(b, lender, plan.Parts, copied)
 		b.Refetch = b.Refetch.Without(copied...)
 		b.Loan = Loan{Parts: plan.Parts, Ranges: b.Loan.Ranges.With(copied.Without(own...)...)}
 	}
 	return copied
 }
 
-func (b *Bookmark) anyCoverage() (ranges span.Ranges) {
-	for _, covered := range b.Covered {
-		ranges = ranges.With(covered...)
-	}
-	return ranges
-}
-
 // cover takes on another's coverage of some ranges, with what it knows of them.
-func (b *Bookmark) cover(from *Bookmark, parts []string, ranges span.Ranges) {
+func cover(b, from *Bookmark, parts []string, ranges span.Ranges) {
 	for _, part := range partsOrAll(parts) {
 		b.Covered[part] = b.Covered[part].With(ranges...)
 		if cutoff, known := from.Cutoffs[wholeOf(part)]; known && b.Cutoffs[wholeOf(part)].IsZero() {
@@ -127,15 +120,15 @@ func Repay(b *Bookmark) Loan {
 }
 
 // WantsCursor reports whether an extract of a whole cursor stream should start from the sync's rows and position.
-func WantsCursor(b *Bookmark, s *Bookmark, plan sources.Plan) bool {
-	return plan.Selection == "" && s.Selection == "" && len(s.Cursor) > 0 &&
-		(b.Selection != "" || (len(b.Cursor) == 0 && len(b.Pending) == 0) || (len(b.Pending) == 0 && b.WholeRead.At.Before(s.LastPass)))
+func WantsCursor(b, synced *Bookmark, plan sources.Plan) bool {
+	return plan.Selection == "" && synced.Selection == "" && len(synced.Cursor) > 0 &&
+		(b.Selection != "" || (len(b.Cursor) == 0 && len(b.Pending) == 0) || (len(b.Pending) == 0 && b.WholeRead.At.Before(synced.LastPass)))
 }
 
 // TakeCursor follows WantsCursor.
-func TakeCursor(b *Bookmark, s *Bookmark) {
-	b.abandon(func(PendingRead) bool { return true })
-	b.Cursor, b.Selection, b.WholeRead, b.PendingDeletions = s.Cursor, "", WholeRead{}, nil
+func TakeCursor(b, synced *Bookmark) {
+	b.abandonAll()
+	b.Cursor, b.Selection, b.WholeRead, b.PendingDeletions = synced.Cursor, "", WholeRead{}, nil
 }
 
 // Offered is what extracts have fetched of a range for all of the sync's parts, and the sync has not been offered before.
@@ -146,13 +139,13 @@ func Offered(b *Bookmark, parts []string, wanted span.Range) span.Ranges {
 			read = read.With(c.Ranges...)
 		}
 	}
-	return b.lendable(parts).Within(wanted).Within(read...)
+	return lendable(b, parts).Within(wanted).Within(read...)
 }
 
 // HandOver notes that the sync has been offered a range, so that it never takes the same rows for a new reading.
-func (b *Bookmark) HandOver(ranges span.Ranges) {
+func (e *Extracts) HandOver(ranges span.Ranges) {
 	var checks []Check
-	for _, c := range b.Checks {
+	for _, c := range e.Checks {
 		given := c.Ranges.Within(ranges...)
 		if c.Adopted || len(given) == 0 {
 			checks = append(checks, c)
@@ -160,15 +153,15 @@ func (b *Bookmark) HandOver(ranges span.Ranges) {
 		}
 		checks = append(checks, Check{Parts: c.Parts, Ranges: given, At: c.At, Adopted: true}, Check{Parts: c.Parts, Ranges: c.Ranges.Without(given...), At: c.At})
 	}
-	b.Checks = slices.DeleteFunc(checks, func(c Check) bool { return len(c.Ranges) == 0 })
+	e.Checks = slices.DeleteFunc(checks, func(c Check) bool { return len(c.Ranges) == 0 })
 }
 
 // TakeOffered adds to the sync's bookmark what it lacks of an extract's offer, and returns where the rows are to be copied.
 // After a restart it takes nothing, since all is to be read again.
-func TakeOffered(b *Bookmark, extract *Bookmark, parts []string, offered span.Ranges) (copied span.Ranges) {
+func TakeOffered(b, extract *Bookmark, parts []string, offered span.Ranges) (copied span.Ranges) {
 	if !b.Restarting {
 		copied = offered.Without(b.heldForAll(parts)...)
-		b.cover(extract, parts, copied)
+		cover(b, extract, parts, copied)
 	}
 	return copied
 }

@@ -31,13 +31,13 @@ type Pass struct {
 	sizer *Sizer
 	plan  sources.Plan
 	bounds
-	// tail is what has been read past settled under this signpost.
+	// tail is what has been read past settled under this upper bound.
 	tail span.Ranges
 	// heldBefore is what earlier passes left.
 	heldBefore span.Ranges
-	// doubted is the part of that which a question has to compare.
+	// doubted is the part of that which an extract has to compare.
 	doubted span.Ranges
-	// begun are the reads that this pass has begun; current, those of this signpost.
+	// begun are the reads that this pass has begun; current, those of this upper bound.
 	begun, current map[int]bool
 	lastID         int
 }
@@ -53,7 +53,7 @@ func NewPass(rules Rules, sizer *Sizer) *Pass {
 	return &Pass{rules: rules, sizer: sizer, begun: map[int]bool{}}
 }
 
-// Open fixes the signpost, or moves it on to the present.
+// Open fixes the upper bound, or moves it on to the present.
 func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	settle := func(t time.Time) time.Time {
 		return t.Truncate(time.Second).Add(-plan.Lag).Truncate(plan.Windows.Align)
@@ -75,7 +75,7 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	if p.rules.Extract != nil {
 		plan.Lookback = 0
 		if first {
-			b.StartAt = time.Time{} // An age counts from each asking.
+			b.StartAt = time.Time{} // An age counts from each run of the extract.
 		}
 		if plan.FromIsOldest && p.rules.Extract.Dated {
 			plan.From = time.Time{}
@@ -86,7 +86,7 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	}
 	b.Begin(plan, p.rules.Start, p.upperBound)
 	b.NoteClock(clock, settle)
-	b.open(p.bounds, plan, end)
+	openCoverage(b, p.bounds, plan, end)
 	if p.rules.Extract == nil {
 		p.adopt(b, !began)
 	} else if first {
@@ -116,7 +116,7 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 	}
 	due := p.unplanned(b, running, sources.Backfill)
 	if recent := p.unplanned(b, running, sources.Incremental); len(recent) > 0 {
-		return p.newRead(b, p.withProbe(b, p.sizer.cut(recent, oldestFirst, b, a), due, a), sources.Incremental), true, true
+		return p.newRead(b, p.withProbe(b, p.sizer.cut(recent, oldestFirst, &b.Costs, a), due, a), sources.Incremental), true, true
 	}
 	if len(due) == 0 {
 		next, found = p.nextOfRemainder(b, running)
@@ -124,13 +124,13 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 	}
 	// The backfill waits until the newest data has been asked for, and until one window has shown what they cost.
 	if slices.ContainsFunc(running, func(r Running) bool {
-		return (r.Lane == sources.Incremental && !r.Answered) || (p.sizer.probing(b) && (r.Lane == sources.Backfill || p.sizer.telling(r.Window)))
+		return (r.Lane == sources.Incremental && !r.Answered) || (p.sizer.probing(&b.Costs) && (r.Lane == sources.Backfill || p.sizer.telling(r.Window)))
 	}) {
 		return next, false, false
 	}
-	window := b.shortOfHeld(p.sizer.cut(due, newestFirst, b, a))
+	window := b.shortOfHeld(p.sizer.cut(due, newestFirst, &b.Costs, a))
 	if expiring := p.expiring(b, due, a); len(expiring) > 0 {
-		window = p.sizer.cut(expiring, oldestFirst, b, a)
+		window = p.sizer.cut(expiring, oldestFirst, &b.Costs, a)
 		urgent = p.upperBound.Sub(window.From) > p.plan.ShortLived.KeptFor-2*day
 	}
 	return p.newRead(b, window, sources.Backfill), true, urgent
@@ -139,10 +139,10 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 // withProbe lengthens a short incremental window into the backfill that adjoins it, so that it shows what windows cost
 // and saves a request. It does not if the quota is kept for other streams.
 func (p *Pass) withProbe(b *Bookmark, window span.Range, backfill span.Ranges, a Allowance) span.Range {
-	if !p.sizer.probing(b) || a.Ahead > a.Left {
+	if !p.sizer.probing(&b.Costs) || a.Ahead > a.Left {
 		return window
 	}
-	probe := b.shortOfHeld(p.sizer.cut(backfill.With(window), newestFirst, b, a))
+	probe := b.shortOfHeld(p.sizer.cut(backfill.With(window), newestFirst, &b.Costs, a))
 	added := probe.Until(window.From)
 	if added.Empty() || !slices.Equal(b.partsLacking(added), b.partsLacking(window)) {
 		return window // No part is paid for twice.
@@ -182,7 +182,7 @@ func (p *Pass) unplanned(b *Bookmark, running []Running, lane sources.Lane) span
 		if p.current[r.ID] || p.rules.InOrder {
 			due = due.Without(r.Window)
 		} else {
-			// The tail of an older signpost's window has to be read again anyway.
+			// The tail of a window from an older upper bound has to be read again anyway.
 			due = due.Without(r.Settled)
 		}
 	}
@@ -202,14 +202,32 @@ func (p *Pass) Begin(r PendingRead) PendingRead {
 // Complete adds a finished read to the bookmark.
 func (p *Pass) Complete(b *Bookmark, r PendingRead, outcome sources.Outcome, a Allowance) {
 	r.Settled = r.Settled.Until(p.settled) // The clock may have been set back meanwhile.
-	b.complete(r, outcome)
+	completeWindow(b, r, outcome)
 	if p.rules.Extract != nil {
 		b.Loan.Ranges = b.Loan.Ranges.Without(r.Window)
 		b.noteCheck(r.Parts, span.Ranges{}.With(r.Settled), cmp.Or(r.Since, p.upperBound))
 	}
 	if !b.InRemainder(r.Window) {
-		p.sizer.measure(b, r.Window, outcome.Bytes, a.Daily)
+		p.sizer.measure(&b.Costs, r.Window, outcome.Bytes, a.Daily)
 	}
+}
+
+// completeWindow records a finished window. Nothing else adds to coverage.
+func completeWindow(b *Bookmark, r PendingRead, outcome sources.Outcome) {
+	b.DropPending(r.ID)
+	if b.InRemainder(r.Window) {
+		r.Parts = b.Remainder.parts(r.Parts)
+	}
+	defer b.closeRemainder()
+	b.PartlyExpired = b.PartlyExpired.With(span.Ranges{r.Settled.Until(outcome.ShortLivedFrom)}.Without(b.heldForAll(r.Parts)...)...)
+	for _, part := range partsOrAll(r.Parts) {
+		b.Covered[part] = b.Covered[part].With(r.Settled.Since(outcome.KeptFrom))
+	}
+	b.Expired = b.Expired.With(r.Settled.Until(outcome.KeptFrom))
+	if len(r.Parts) == 0 || slices.Equal(r.Parts, b.Parts) {
+		b.Provisional = b.Provisional.With(r.Window.Since(r.Settled.To))
+	}
+	b.Refetch, b.Lookback = b.Refetch.Without(r.Repeats...), b.Lookback.Without(r.Repeats...)
 }
 
 // Saw follows Complete once the bookmark is saved.
@@ -259,7 +277,7 @@ type Outlook struct {
 // Outlook counts on windows of the length that a fresh day allows.
 func (p *Pass) Outlook(b *Bookmark, running []Running, a Allowance) Outlook {
 	left := p.unplanned(b, running, sources.Incremental).With(p.unplanned(b, running, sources.Backfill)...).Length()
-	usual := p.sizer.span(b, Allowance{Daily: a.Daily, Left: a.Daily})
+	usual := p.sizer.span(&b.Costs, Allowance{Daily: a.Daily, Left: a.Daily})
 	windows := math.Ceil(left.Hours()/usual.Hours()) + math.Ceil(b.dueOfRemainder(running).Length().Hours()/p.sizer.limit().Hours())
-	return Outlook{Windows: len(running) + int(windows), Bytes: b.Cost(left), Unknown: p.sizer.probing(b) && left > 0}
+	return Outlook{Windows: len(running) + int(windows), Bytes: b.Cost(left), Unknown: p.sizer.probing(&b.Costs) && left > 0}
 }

@@ -42,21 +42,21 @@ func (s *Sizer) limit() time.Duration {
 }
 
 // probing means that the first window has yet to show what windows cost.
-func (s *Sizer) probing(b *Bookmark) bool { return s.Quota != nil && b.BytesPerHour == nil }
+func (s *Sizer) probing(costs *Costs) bool { return s.Quota != nil && costs.BytesPerHour == nil }
 
 // telling means that a window is long enough to show that, however light it is.
 func (s *Sizer) telling(window span.Range) bool {
 	return window.Length() >= min(s.Probe, s.limit())/2
 }
 
-func (s *Sizer) span(b *Bookmark, a Allowance) time.Duration {
+func (s *Sizer) span(costs *Costs, a Allowance) time.Duration {
 	span := s.limit()
-	if s.probing(b) {
+	if s.probing(costs) {
 		span = min(span, s.Probe)
 	} else if s.Quota != nil {
 		target := float64(min(max(a.Left/2, a.Daily/mostWindowsPerQuota), a.Daily/windowsPerQuota))
-		if *b.BytesPerHour*span.Hours() > target {
-			span = time.Duration(target / *b.BytesPerHour * float64(time.Hour))
+		if *costs.BytesPerHour*span.Hours() > target {
+			span = time.Duration(target / *costs.BytesPerHour * float64(time.Hour))
 		}
 	}
 	return max(span.Truncate(s.Align), s.Shortest)
@@ -71,12 +71,12 @@ const (
 )
 
 // cut takes the next window from what is due.
-func (s *Sizer) cut(due span.Ranges, order direction, b *Bookmark, a Allowance) span.Range {
+func (s *Sizer) cut(due span.Ranges, order direction, costs *Costs, a Allowance) span.Range {
 	gap := due[0]
 	if order == newestFirst {
 		gap = due[len(due)-1]
 	}
-	span := s.span(b, a)
+	span := s.span(costs, a)
 	switch {
 	case gap.Length() <= min(span+span/4, s.limit()):
 		return gap // A sliver left over would cost a request of its own.
@@ -103,33 +103,17 @@ func (s *Sizer) succeeded() {
 
 // measure learns from a window that was long or heavy enough to be telling.
 // The estimate rises at once and falls by halves.
-func (s *Sizer) measure(b *Bookmark, window span.Range, bytes, daily int64) {
+func (s *Sizer) measure(costs *Costs, window span.Range, bytes, daily int64) {
 	if s.Quota != nil {
-		b.Charged.add(window.Length(), bytes)
+		costs.Charged.add(window.Length(), bytes)
 	}
 	if s.Quota == nil || (!s.telling(window) && bytes < daily/(2*mostWindowsPerQuota)) {
 		return
 	}
 	seen := float64(bytes) / window.Length().Hours()
-	if b.BytesPerHour != nil {
-		seen = max(seen, *b.BytesPerHour/2)
+	if costs.BytesPerHour != nil {
+		seen = max(seen, *costs.BytesPerHour/2)
 	}
 	// Whole, because some Singer targets cannot pass on a state with a fraction in it.
-	b.BytesPerHour = new(math.Ceil(seen))
-}
-
-// CostOf is the Cost of a window. Nothing foretells that of the remainder's.
-func (b *Bookmark) CostOf(window span.Range) int64 {
-	if b.InRemainder(window) {
-		return 0
-	}
-	return b.Cost(window.Length())
-}
-
-// Cost estimates the bytes that reading so much time will be charged, or is 0.
-func (b *Bookmark) Cost(length time.Duration) int64 {
-	if b.BytesPerHour == nil {
-		return 0
-	}
-	return int64(*b.BytesPerHour * length.Hours())
+	costs.BytesPerHour = new(math.Ceil(seen))
 }

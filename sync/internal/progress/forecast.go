@@ -6,7 +6,7 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-// Forecast is as sync.Forecast.
+// Forecast is what a source has left to read, and how many days of quota that takes.
 type Forecast struct {
 	Windows, Exports int
 	Bytes            int64
@@ -16,17 +16,17 @@ type Forecast struct {
 
 // Add counts a stream in, and returns its ETA. Streams come in order of
 // priority, so each needs the quota of those before it as well.
-func (f *Forecast) Add(s *Stream, park *plan.BudgetWait, now time.Time) time.Time {
+func (f *Forecast) Add(s *Stream, waiting *plan.BudgetWait, now time.Time) time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t, o := &s.tally, s.tally.outlook
 	if t.quota == nil {
 		f.Windows += o.Windows
-		return t.eta(now, park)
+		return t.eta(now, waiting)
 	}
 	f.Exports, f.Bytes, f.Unknown = f.Exports+o.Windows, f.Bytes+o.Bytes, f.Unknown || o.Unknown
 	left, daily := max(t.quota.Left(), 0), max(t.quota.Daily(), 1)
-	if park != nil {
+	if waiting != nil {
 		left = 0
 	}
 	if f.Unknown || o.Windows == 0 {
@@ -34,7 +34,7 @@ func (f *Forecast) Add(s *Stream, park *plan.BudgetWait, now time.Time) time.Tim
 	}
 	if o.Bytes == 0 || f.Bytes <= left {
 		f.QuotaDays = max(f.QuotaDays, 1)
-		return t.eta(now, park)
+		return t.eta(now, waiting)
 	}
 	resets := (f.Bytes - left + daily - 1) / daily
 	f.QuotaDays = max(f.QuotaDays, int(resets)+1)

@@ -84,7 +84,7 @@ func (w *Watcher) Close() {
 	s.update(func(time.Time) { s.reads = slices.DeleteFunc(s.reads, func(other *Watcher) bool { return other == w }) })
 }
 
-// Read is as sync.FlightStatus.
+// Read is one read under way, as the screen shows it.
 type Read struct {
 	Lane     sources.Lane
 	Window   span.Range

@@ -70,14 +70,14 @@ func (t *tally) pace() (perWindow time.Duration, known bool) {
 }
 
 // eta is zero if it is unknown.
-func (t *tally) eta(now time.Time, park *plan.BudgetWait) time.Time {
+func (t *tally) eta(now time.Time, waiting *plan.BudgetWait) time.Time {
 	pace, known := t.pace()
 	if !known || t.outlook.Windows == 0 {
 		return time.Time{}
 	}
 	left, done := time.Duration(t.outlook.Windows), len(t.ends)-1
-	if park != nil {
-		return park.Until.Add(pace * left)
+	if waiting != nil {
+		return waiting.Until.Add(pace * left)
 	}
 	if eta := t.ends[done].Add(pace * left); eta.After(now) {
 		return eta

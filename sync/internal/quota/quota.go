@@ -25,7 +25,7 @@ type Place struct {
 	queue   *Queue
 	stream  string
 	backlog int64
-	parked  *plan.BudgetWait
+	waiting *plan.BudgetWait
 	working bool
 }
 
@@ -52,10 +52,10 @@ func (p *Place) Expect(backlog int64) {
 }
 
 // AwaitReset notes that the stream waits for a reset or, given nil, that it does not.
-func (p *Place) AwaitReset(parked *plan.BudgetWait) {
+func (p *Place) AwaitReset(waiting *plan.BudgetWait) {
 	p.queue.mu.Lock()
 	defer p.queue.mu.Unlock()
-	p.parked = parked
+	p.waiting = waiting
 	p.queue.Changed.Raise()
 }
 
@@ -116,8 +116,8 @@ func (p *Place) GiveWay(quota sources.Quota, cost int64, now time.Time, resume b
 		if left >= 0 {
 			continue
 		}
-		if other.parked != nil && (other.parked.Until.After(now) || !resume) {
-			return sources.Wait{}, (*sources.BudgetSpent)(other.parked)
+		if other.waiting != nil && (other.waiting.Until.After(now) || !resume) {
+			return sources.Wait{}, (*sources.BudgetSpent)(other.waiting)
 		}
 		return sources.Wait{Cause: sources.Budget, Reason: "Leaving today's quota to " + other.stream + ", which is listed first in streams"}, nil
 	}

@@ -174,7 +174,7 @@ func (r *runs) merge(use func(cells []byte) error) error {
 		} else if err != nil {
 			return cannotSort(err)
 		}
-		sink(heads, 0)
+		siftDown(heads, 0)
 	}
 	return nil
 }
@@ -194,13 +194,13 @@ func (r *runs) openHeads() ([]*head, error) {
 		}
 	}
 	for i := range slices.Backward(heads) {
-		sink(heads, i)
+		siftDown(heads, i)
 	}
 	return heads, nil
 }
 
-// sink is container/heap's Fix without its calls through an interface, which a merge makes for every row.
-func sink(heap []*head, at int) {
+// siftDown is container/heap's Fix without its calls through an interface, which a merge makes for every row.
+func siftDown(heap []*head, at int) {
 	for child := 2*at + 1; child < len(heap); at, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
 			child++

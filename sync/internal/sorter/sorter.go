@@ -49,8 +49,8 @@ func (s *Sorter) Fits(b *row.Batch) bool {
 		return false
 	}
 	for i, place := range s.key.places(b) {
-		for row := range b.Len() {
-			if cell, has := cellAt(b.Row(row), place); !has || cell.Kind != s.keyKinds[i] || !sortable(cell) {
+		for record := range b.Len() {
+			if cell, has := cellAt(b.Row(record), place); !has || cell.Kind != s.keyKinds[i] || !sortable(cell) {
 				return false
 			}
 		}
@@ -63,10 +63,10 @@ func (s *Sorter) Add(b *row.Batch) error {
 	defer b.Release()
 	s.like.Columns = b.Columns
 	places := s.key.places(b)
-	for row := range b.Len() {
-		s.encoded = appendKey(s.encoded[:0], b, row, places)
+	for record := range b.Len() {
+		s.encoded = appendKey(s.encoded[:0], b, record, places)
 		keyLength := len(s.encoded)
-		s.encoded = appendCells(s.encoded, b, row)
+		s.encoded = appendCells(s.encoded, b, record)
 		if err := s.runs.add(s.encoded[:keyLength], s.encoded[keyLength:]); err != nil {
 			return err
 		}
@@ -108,8 +108,8 @@ func (o output) Write(ctx context.Context, b *row.Batch) error { return o.write(
 const kindBits = 3
 
 // appendCells writes each cell as its column and kind, and then a number: its value, or the length of the text that follows.
-func appendCells(to []byte, b *row.Batch, row int) []byte {
-	for _, cell := range b.Row(row) {
+func appendCells(to []byte, b *row.Batch, record int) []byte {
+	for _, cell := range b.Row(record) {
 		to = binary.AppendUvarint(to, uint64(cell.Column)<<kindBits|uint64(cell.Kind))
 		if cell.HasText() {
 			text := b.Bytes(cell)

@@ -13,6 +13,12 @@ import (
 // IsLarge reports a loss of at least five rows and a third of all.
 func IsLarge(loss, of int64) bool { return loss >= 5 && loss*3 >= of }
 
+// Deletions are the stored rows that the source no longer sends.
+type Deletions struct {
+	// PendingDeletions wait for the end of the pass, or for the user to accept them.
+	PendingDeletions []PendingDeletion `json:"withheld,omitempty"`
+}
+
 // PendingDeletion is some stored rows that two reads lacked. It has no Ranges if they were of the whole table.
 type PendingDeletion struct {
 	Rows   int64       `json:"rows"`
@@ -49,14 +55,22 @@ func (one PendingDeletion) final() bool {
 	return one.OnAccept != nil || (one.Due != nil && one.Due.Final)
 }
 
-// AwaitingUser is what waits for the user.
-func (b *Bookmark) AwaitingUser() (rows int64, reason string) {
-	for _, one := range b.PendingDeletions {
+// AwaitingUser counts the rows whose deletion the user has yet to accept.
+func (d *Deletions) AwaitingUser() (rows int64, reason string) {
+	for _, one := range d.PendingDeletions {
 		if one.Due == nil {
 			rows, reason = rows+one.Rows, one.Reason
 		}
 	}
 	return rows, reason
+}
+
+// Disputed are the ranges whose rows wait for the user, and so are known to differ.
+func (d *Deletions) Disputed() (ranges span.Ranges) {
+	for _, one := range d.PendingDeletions {
+		ranges = ranges.With(one.Ranges...)
+	}
+	return ranges
 }
 
 // NoteAbsent notes what a sweep found absent, in place of what earlier ones found in its scope.
@@ -85,8 +99,8 @@ func Covers(wide, narrow row.Match) bool {
 }
 
 // latestAwaitingUser is the range that each pass reads again, to see whether its rows are back.
-func (b *Bookmark) latestAwaitingUser() (latest span.Ranges) {
-	for _, one := range b.PendingDeletions {
+func (d *Deletions) latestAwaitingUser() (latest span.Ranges) {
+	for _, one := range d.PendingDeletions {
 		if one.Due == nil && len(one.Ranges) > 0 && (latest == nil || one.Ranges[0].From.After(latest[0].From)) {
 			latest = one.Ranges
 		}
@@ -95,13 +109,13 @@ func (b *Bookmark) latestAwaitingUser() (latest span.Ranges) {
 }
 
 // awaitsUserWithin reports whether the scope holds all of some range whose rows wait for the user.
-func (b *Bookmark) awaitsUserWithin(scope row.Scope) bool {
-	return slices.ContainsFunc(b.PendingDeletions, func(one PendingDeletion) bool {
+func (d *Deletions) awaitsUserWithin(scope row.Scope) bool {
+	return slices.ContainsFunc(d.PendingDeletions, func(one PendingDeletion) bool {
 		return one.Due == nil && len(one.Ranges) > 0 && len(one.Ranges.Without(scope.Window)) == 0 && Covers(scope.Only, one.Only)
 	})
 }
 
-// RecheckDeletions has a pass come upon the withheld rows once more. It reads
+// RecheckDeletions has a pass look once more for the rows that are pending deletion. It reads
 // all that is later too, which lacks whatever was hidden when it was first read.
 func (b *Bookmark) RecheckDeletions() {
 	var due []PendingDeletion
@@ -113,7 +127,7 @@ func (b *Bookmark) RecheckDeletions() {
 		case len(one.Ranges) > 0:
 			b.Refetch = b.Refetch.With(b.Wanted.Since(one.Ranges[0].From))
 		case b.Kind == sources.Cursor:
-			b.abandon(func(PendingRead) bool { return true })
+			b.abandonAll()
 			b.Cursor = nil
 		}
 	}
@@ -121,9 +135,9 @@ func (b *Bookmark) RecheckDeletions() {
 }
 
 // losesMuch reports whether all or a large share of a table is due to go.
-func (b *Bookmark) losesMuch(table string) bool {
+func (d *Deletions) losesMuch(table string) bool {
 	var loss, live int64
-	for _, one := range b.PendingDeletions {
+	for _, one := range d.PendingDeletions {
 		if one.Due != nil && !one.Due.Rewritten && one.Table == table {
 			loss, live = loss+one.Rows-one.Due.Replaced, one.Due.Live
 		} else if one.Large && one.Table == table {
@@ -133,11 +147,11 @@ func (b *Bookmark) losesMuch(table string) bool {
 	return (loss > 0 && loss >= live) || IsLarge(loss, live)
 }
 
-// TakeDue returns the rows that are to go at the end of a complete pass. It withholds them instead if they are many.
-func (b *Bookmark) TakeDue(accepted bool) (going []PendingDeletion) {
+// TakeDue returns the rows that are to go at the end of a complete pass. If they are many, they wait for the user instead.
+func (d *Deletions) TakeDue(accepted bool) (going []PendingDeletion) {
 	var kept []PendingDeletion
-	for _, one := range b.PendingDeletions {
-		if one.Due != nil && (accepted || one.Due.Rewritten || !b.losesMuch(one.Table)) {
+	for _, one := range d.PendingDeletions {
+		if one.Due != nil && (accepted || one.Due.Rewritten || !d.losesMuch(one.Table)) {
 			going = append(going, one)
 			continue
 		}
@@ -149,6 +163,6 @@ func (b *Bookmark) TakeDue(accepted bool) (going []PendingDeletion) {
 		}
 		kept = append(kept, one)
 	}
-	b.PendingDeletions = kept
+	d.PendingDeletions = kept
 	return going
 }

@@ -14,12 +14,23 @@ import (
 // mostChecks bounds the bookmark. One that is dropped only costs another count.
 const mostChecks = 100
 
-// ExtractRules is what an extract adds to the Rules.
+// ExtractRules are what an extract adds to the Rules.
 type ExtractRules struct {
 	// Fresh reads all of it again. Dated means that the user gave the start.
 	Fresh, Dated bool
 	// Synced is the bookmark of the sync. It is empty if nothing in the sync's table can be relied on.
 	Synced *Bookmark
+}
+
+// Extracts is what extracts have read. Only Checks is ever set in the sync's own bookmark.
+type Extracts struct {
+	// Checks are when extracts looked at what.
+	Checks    []Check   `json:"checks,omitempty"`
+	FreshRead FreshRead `json:"afresh,omitzero"`
+	WholeRead WholeRead `json:"answer,omitzero"`
+	Loan      Loan      `json:"loan,omitzero"`
+	// Followed is when an extract last applied the feed of deletions to its table's entities.
+	Followed time.Time `json:"followed,omitzero"`
 }
 
 // Check is some time that an extract has read or compared.
@@ -41,32 +52,32 @@ type WholeRead struct {
 
 func (b *Bookmark) began() bool { return !b.StartAt.IsZero() }
 
-// OpenWholeExtract opens a question about a stream that is not windowed. It returns the answer if the extract's table, or else
-// the sync's, has one that is younger than fresh. Otherwise the stream is to be read.
-func OpenWholeExtract(b *Bookmark, s *Bookmark, plan sources.Plan, start sources.Start, now time.Time, fresh time.Duration, costly bool) (a WholeRead, held bool) {
+// OpenWholeExtract opens an extract of a stream that is not windowed. It returns the last read if the extract's table,
+// or else the sync's, has one that is younger than fresh. Otherwise the stream is to be read.
+func OpenWholeExtract(b, synced *Bookmark, plan sources.Plan, start sources.Start, now time.Time, fresh time.Duration, costly bool) (last WholeRead, reusable bool) {
 	recent := func(at time.Time) bool { return now.Sub(at).Abs() < fresh }
 	if b.Selection != plan.Selection {
-		b.abandon(func(PendingRead) bool { return true })
+		b.abandonAll()
 		b.WholeRead, b.Cursor, b.PendingDeletions = WholeRead{}, nil, nil
 	}
 	before := b.StartAt
 	b.StartAt = time.Time{}
 	b.Begin(plan, start, now)
 	if fresh == 0 {
-		b.beginFreshRead(time.Time{}, now)
+		beginFreshRead(b, time.Time{}, now)
 	} else {
 		b.FreshRead = FreshRead{}
 	}
 	switch {
-	case costly && plan.Selection == "" && s.Selection == "" && s.Divided && s.Complete && recent(s.LastPass) && !s.LastPass.Before(b.WholeRead.At):
-		return WholeRead{At: s.LastPass, Synced: true}, true
+	case costly && plan.Selection == "" && synced.Selection == "" && synced.Divided && synced.Complete && recent(synced.LastPass) && !synced.LastPass.Before(b.WholeRead.At):
+		return WholeRead{At: synced.LastPass, Synced: true}, true
 	case recent(b.WholeRead.At) && (b.Kind != sources.Cursor || !b.StartAt.Before(before)):
 		return b.WholeRead, true
 	case len(b.Pending) == 0 && (plan.Selection != "" || fresh == 0):
 		b.Cursor = nil // Only a whole read shows which of the table's rows are the selection's.
 	}
 	b.WholeRead = WholeRead{}
-	return a, false
+	return WholeRead{}, false
 }
 
 // EndWholeRead ends a read of a stream that is not windowed, whose first stamp was since.
@@ -81,13 +92,13 @@ func EndWholeRead(b *Bookmark, extract bool, since, now time.Time) {
 	}
 }
 
-// openExtract follows the opening of a question's bookmark. It marks what is held but not to be trusted.
+// openExtract follows the opening of an extract's bookmark. It marks what is held but not to be trusted.
 func (p *Pass) openExtract(b *Bookmark, lookback time.Duration) {
-	s, q := p.rules.Extract.Synced, p.rules.Extract
-	// The standing passes' latest round serves as well as one of its own.
-	if p.readsAllByRounds() && len(s.Parts) > 0 && includesAll(s.Parts, b.Parts) && p.upperBound.Sub(s.RefetchAt).Abs() < Daily && len(b.Loan.Ranges) > 0 &&
-		(b.RefetchAt.Equal(p.upperBound) || s.RefetchAt.After(b.RefetchAt)) {
-		b.Refetch, b.RefetchAt = nil, s.RefetchAt
+	synced, rules := p.rules.Extract.Synced, p.rules.Extract
+	// The sync's latest round serves as well as one of its own.
+	if p.readsAllByRounds() && len(synced.Parts) > 0 && includesAll(synced.Parts, b.Parts) && p.upperBound.Sub(synced.RefetchAt).Abs() < Daily && len(b.Loan.Ranges) > 0 &&
+		(b.RefetchAt.Equal(p.upperBound) || synced.RefetchAt.After(b.RefetchAt)) {
+		b.Refetch, b.RefetchAt = nil, synced.RefetchAt
 	}
 	var held span.Ranges
 	for _, part := range partsOrAll(b.Parts) {
@@ -97,15 +108,15 @@ func (p *Pass) openExtract(b *Bookmark, lookback time.Duration) {
 			p.doubted = p.doubted.With(ofPart.Without(p.trusted(b, part, unsettled)...)...)
 		}
 	}
-	if b.BytesPerHour == nil && slices.Equal(s.Parts, b.Parts) {
-		b.BytesPerHour = s.BytesPerHour
+	if b.BytesPerHour == nil && slices.Equal(synced.Parts, b.Parts) {
+		b.BytesPerHour = synced.BytesPerHour
 	}
-	if !q.Fresh {
+	if !rules.Fresh {
 		b.FreshRead = FreshRead{}
 	}
 	switch {
-	case q.Fresh:
-		if !b.beginFreshRead(p.rules.End, p.upperBound) {
+	case rules.Fresh:
+		if !beginFreshRead(b, p.rules.End, p.upperBound) {
 			b.Expired, b.RefetchAt = nil, p.upperBound
 		}
 		b.Refetch, p.doubted = held.Without(b.FreshRead.Done...), nil
@@ -117,7 +128,7 @@ func (p *Pass) openExtract(b *Bookmark, lookback time.Duration) {
 // readsAllByRounds is true of a stream whose changes show only when all of it is read again.
 func (p *Pass) readsAllByRounds() bool { return p.plan.ReadAllAgain && !p.plan.From.IsZero() }
 
-// EarlierRound is when the round began that answers for such a stream, unless this pass began it.
+// EarlierRound is when the round began that such a stream's rows come from, unless this pass began it.
 func (p *Pass) EarlierRound(b *Bookmark) time.Time {
 	if !p.readsAllByRounds() || !b.RefetchAt.Before(p.upperBound) {
 		return time.Time{}
@@ -134,12 +145,12 @@ func (p *Pass) trusted(b *Bookmark, part string, unsettled time.Duration) (range
 			ranges = ranges.With(looked.Within(span.Range{To: settled})...)
 		}
 	}
-	if s := p.rules.Extract.Synced; s.began() && includes(s.Parts, part) {
-		followed := s.Wanted
-		if s.Remainder.Part != "" {
+	if synced := p.rules.Extract.Synced; synced.began() && includes(synced.Parts, part) {
+		followed := synced.Wanted
+		if synced.Remainder.Part != "" {
 			followed.From = time.Time{} // There is no older row.
 		}
-		add(s.lendable(b.Parts).Within(followed), s.LastPass, cmp.Or(s.Unsettled, cmp.Or(s.LookbackAt, s.Cutoff).Add(-unsettled)))
+		add(lendable(synced, b.Parts).Within(followed), synced.LastPass, cmp.Or(synced.Unsettled, cmp.Or(synced.LookbackAt, synced.Cutoff).Add(-unsettled)))
 	}
 	for _, c := range b.Checks {
 		if includes(c.Parts, part) {
@@ -149,26 +160,26 @@ func (p *Pass) trusted(b *Bookmark, part string, unsettled time.Duration) (range
 	return ranges
 }
 
-// Doubted is what a question has to compare with the source, since the vendor may have changed it.
+// Doubted is what an extract has to compare with the source, since the vendor may have changed it.
 func (p *Pass) Doubted(b *Bookmark) span.Ranges {
 	return p.doubted.Within(b.Countable()...).Without(b.Disputed()...)
 }
 
-// Checked notes that a question has compared some ranges.
+// Checked notes that an extract has compared some ranges.
 func (p *Pass) Checked(b *Bookmark, ranges span.Ranges) { b.noteCheck(b.Parts, ranges, p.upperBound) }
 
 // noteCheck joins the checks of one hour, under the earlier time.
-func (b *Bookmark) noteCheck(parts []string, ranges span.Ranges, at time.Time) {
-	for i, c := range b.Checks {
+func (e *Extracts) noteCheck(parts []string, ranges span.Ranges, at time.Time) {
+	for i, c := range e.Checks {
 		if !c.Adopted && slices.Equal(c.Parts, parts) && c.At.Sub(at).Abs() < time.Hour {
-			b.Checks[i].Ranges, b.Checks[i].At = c.Ranges.With(ranges...), earlier(c.At, at)
+			e.Checks[i].Ranges, e.Checks[i].At = c.Ranges.With(ranges...), earlier(c.At, at)
 			return
 		}
 	}
-	b.Checks = append(b.Checks[max(len(b.Checks)+1-mostChecks, 0):], Check{Parts: parts, Ranges: ranges, At: at.Truncate(time.Second)})
+	e.Checks = append(e.Checks[max(len(e.Checks)+1-mostChecks, 0):], Check{Parts: parts, Ranges: ranges, At: at.Truncate(time.Second)})
 }
 
-// adopt has a standing pass look back at what an extract read for it before the vendor had settled it.
+// adopt has the sync look back at what an extract read for it before the vendor had settled it.
 func (p *Pass) adopt(b *Bookmark, first bool) {
 	for i, c := range b.Checks {
 		if c.Adopted || !overlap(c.Parts, b.Parts) || len(c.Ranges.Within(b.Wanted)) == 0 {
