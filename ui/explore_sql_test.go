@@ -4,10 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"tapdeck/sync/enginetest"
+
 	tea "github.com/charmbracelet/bubbletea"
 )
 
 func TestAFilterOfDatesTakesNothingElseForOne(t *testing.T) {
+	enginetest.Slow(t)
 	const mixed = `VALUES ('5'), ('50'), ('New'), ('2026-03-01T10:00:00Z')`
 	const times = `VALUES ('2026-01-31T10:00:00Z'), ('2026-02-01T09:00:30Z')`
 	s := exploring(t)

@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"flag"
 	"io"
 	"os"
 	"os/exec"
@@ -25,6 +26,10 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		return // Every test here builds and runs the program.
+	}
 	dir, err := os.MkdirTemp("", "tapdeck-test")
 	if err != nil {
 		panic(err)

@@ -8,6 +8,7 @@ import (
 
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 const recentLeads = "start_date: 5d, poll_interval: 1s, attribution_window: 0s, streams: leads"
@@ -45,6 +46,7 @@ func TestOlderLeadsAreLookedUpOrElseExported(t *testing.T) {
 }
 
 func TestYoungFoldersDoNotDateTheOldestLead(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	data := sim.Generate(sim.Spec{From: t0.AddDate(0, 0, -10), To: t0.Add(-time.Hour)})
 	old := time.Date(2009, 5, 1, 0, 0, 0, 0, time.UTC)

@@ -14,6 +14,7 @@ import (
 var dispensable = regexp.MustCompile(`last7days|^/rest/v1/(activities|leads|customobjects/\w+)\.json|^/rest/v1/(companies|opportunities|salespersons)|^/rest/asset/(v2/|v1/program/)`)
 
 func TestEveryWayOfLackingAnEndpointIsOnlyAWarning(t *testing.T) {
+	enginetest.Slow(t)
 	refusal := func(code string) string {
 		return fmt.Sprintf(`{"success":false,"errors":[{"code":%q,"message":"No"}]}`, code)
 	}

@@ -11,6 +11,7 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources/marketo/sim"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 // wantTruePrice quotes a sync, runs it, and compares the two.
@@ -54,6 +55,7 @@ func (a *account) wantTruePrice(when string) sync.Estimate {
 }
 
 func TestPriceIsWhatFollows(t *testing.T) {
+	enginetest.Slow(t)
 	for _, streams := range []string{"activities", "leads", "leads, all_leads: false", "opportunity_roles", "program_costs", "designer_emails", "[leads, activities, deleted_leads, program_members, 'custom_*', programs]"} {
 		t.Run(streams, func(t *testing.T) {
 			a := newAccount(t, sim.Options{}, sim.Generate(days(100)), "start_date: 40d, streams: "+streams)

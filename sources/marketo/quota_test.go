@@ -157,6 +157,7 @@ func TestARestartCancelsTheExportThatIsNoLongerWanted(t *testing.T) {
 }
 
 func TestAYearTakesThirteenExportsForEachStreamAsPriced(t *testing.T) {
+	enginetest.Slow(t)
 	for _, lag := range []string{"1h", "1d"} {
 		a := newAccount(t, sim.Options{}, plainDays(365), "start_date: 365d, all_leads: false, streams: [leads, activities], poll_interval: 1s, lag: "+lag)
 		quoted := sync.Total(a.Estimate()).Exports

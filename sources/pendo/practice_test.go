@@ -206,7 +206,7 @@ func TestHistorySkipsWhoCannotHaveAnyAndKeepsNoStatePerVisitor(t *testing.T) {
 	if asked := append(s.requestsWith("/v8/"), s.requestsWith("/v9/")...); len(asked) > 0 {
 		t.Errorf("needless calls: %+v", asked)
 	}
-	s.Want("SELECT count(*) FROM _bookmarks WHERE state LIKE '%v1%' OR state LIKE '%v2%'", "[[0]]")
+	s.Want("SELECT count(*) FROM _bookmarks WHERE json_remove(state, '$.account') GLOB '*v[12]*'", "[[0]]")
 	enginetest.WantWords(t, s.Log(), "visitor=gone")
 }
 

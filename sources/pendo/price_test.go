@@ -6,9 +6,11 @@ import (
 
 	"tapdeck/sources/pendo/sim"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 func TestPriceIsWhatFollows(t *testing.T) {
+	enginetest.Slow(t)
 	for _, stream := range []string{"guide_events", "events", "visitors", "visitor_history", "pages"} {
 		t.Run(stream, func(t *testing.T) {
 			s := newSubscription(t, sim.Options{}, sim.Generate(days(20)), "start_date: 21d, streams: "+stream)

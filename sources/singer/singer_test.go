@@ -247,6 +247,7 @@ func TestRecordsThatComeUnaskedAreNotLostInSilence(t *testing.T) {
 }
 
 func TestADetachedHelperDoesNotHoldUpTheEnd(t *testing.T) {
+	enginetest.Slow(t)
 	if _, err := exec.LookPath("setsid"); err != nil {
 		t.Skip(err)
 	}

@@ -50,6 +50,7 @@ type Account struct {
 
 // Conform runs the checks that every connector must pass, over each of its streams.
 func Conform(t *testing.T, subject Subject) {
+	Slow(t)
 	for _, stream := range subject.streams(t) {
 		for _, check := range checks {
 			t.Run(stream.Name+"/"+check.name, func(t *testing.T) {

@@ -46,6 +46,7 @@ func (d *desk) wantRows(want []enginetest.Row) {
 }
 
 func TestAnEditBetweenRunsIsShownAndRefilled(t *testing.T) {
+	enginetest.Slow(t)
 	tables := []editedTable{guideEvents, {"marketo_programs", "id", "description"}, {"tap_s", "id", "_as_of"}, {"marketo_leads", "id", "first_name"}}
 	d, _ := fixtureDesk(t)
 	d.run("sync").succeeds()
@@ -136,6 +137,7 @@ func TestDroppedCoverageComesBackWithoutReadingAgain(t *testing.T) {
 }
 
 func TestEditsToAFileOfFormat1AreRefilled(t *testing.T) {
+	enginetest.Slow(t)
 	fresh, _ := fixtureDesk(t)
 	fresh.run("sync").succeeds()
 	for _, e := range handEdits {

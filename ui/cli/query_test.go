@@ -100,6 +100,7 @@ func TestRollingAgreesWithSQLite(t *testing.T) {
 }
 
 func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
+	enginetest.Slow(t)
 	dir := t.TempDir()
 	run := func(args ...string) string {
 		var out, errors sharedBuffer
