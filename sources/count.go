@@ -1,11 +1,32 @@
 package sources
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
+	"tapdeck/internal/span"
 	"tapdeck/sources/row"
 )
+
+// CountRequest is one call of Stream.Count. Its fields are as in Task, unless they say otherwise.
+type CountRequest struct {
+	// Window is empty for a stream that is not windowed.
+	Window span.Range
+	Parts  []string
+	// Position is a Cursor stream's last one.
+	Position  json.RawMessage
+	Plan      Plan
+	Stored    StoredRows
+	Forgotten func(field, value string) bool
+	Watcher   Watcher
+	// Locate means that what differs will be read again, so that finer pieces are worth their cost.
+	Locate bool
+	// ChangesFrom is as in WindowedTask.
+	ChangesFrom time.Time
+	// ExpectedBytes is what counting the window should take of a Metered stream's quota, or 0.
+	ExpectedBytes int64
+}
 
 // RowCount is how many rows a source has in a scope, by its own count.
 type RowCount struct {
@@ -16,22 +37,10 @@ type RowCount struct {
 	Sums []int64
 	// Slack is how far a sum may be off, as one that was added up in floats is.
 	Slack int64
-	// ByKey means that the connector has looked each row up itself, through Holdings.Lacks, and
+	// ByKey means that the connector has looked each row up itself, through StoredRows.Lacks, and
 	// Missing of them are not stored. The file then agrees if none is, whatever else it holds.
 	ByKey   bool
 	Missing int64
-}
-
-// Counting says how a windowed stream is counted.
-type Counting struct {
-	// Unsettled is how long the vendor may add or change rows. Passes compare that much of the past, and read again what differs.
-	Unsettled time.Duration
-	// Weekly is how much of the past is compared once a week, for changes that are rarer.
-	Weekly time.Duration
-	// Every is the least time between two such comparisons, or zero for every pass.
-	Every time.Duration
-	// Longest is the most that one call of Count is given, by default Sizing.Longest.
-	Longest time.Duration
 }
 
 // StoredRows is what the file has of a stream, for Stream.Count and Stream.Revise.

@@ -32,9 +32,6 @@ type Choice struct {
 	Value, Label string
 }
 
-// Prefixed picks the rows whose Column starts with a text.
-type Prefixed struct{ Column, Prefix string }
-
 // Session is what all the openings of one source have in common during a run: its pace, its token and its budgets.
 type Session struct {
 	once  sync.Once

@@ -1,11 +1,8 @@
 package sources
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources/row"
@@ -46,33 +43,5 @@ func (s Stream) ValidateTable(planned ...row.Column) error {
 }
 
 func (s Stream) mistake(what string) error {
-	return &problem.Problem{What: fmt.Sprintf("the stream %q %s", s.Name, what), Next: "mend its declaration in the connector"}
-}
-
-// WithDefaults fills in what a connector has left out: one window at a time, of a day at most, that can shrink to a minute.
-func (p Plan) WithDefaults() Plan {
-	w := &p.Windows
-	w.Align = max(w.Align, time.Second)
-	w.Longest = max(cmp.Or(max(w.Longest, 0), 24*time.Hour), w.Shortest, w.Align)
-	w.Shortest = max(cmp.Or(w.Shortest, min(time.Minute, w.Longest)), w.Align)
-	w.Probe = cmp.Or(w.Probe, w.Longest)
-	if p.Slots == nil || p.Slots.isEmpty() {
-		p.Slots = NewSlots(1, "Waiting for another window to finish")
-	}
-	return p
-}
-
-// SelfPreparing returns a stream whose Read calls Prepare if its task has no Plan, as from a program that drives streams itself.
-func (s Stream) SelfPreparing() Stream {
-	if read, prepare := s.Read, s.Prepare; read != nil && prepare != nil {
-		s.Read = func(ctx context.Context, task Task) (_ Outcome, err error) {
-			if task.Plan.Slots == nil {
-				if task.Plan, err = prepare(ctx, task.Watcher); err != nil {
-					return Outcome{}, err
-				}
-			}
-			return read(ctx, task)
-		}
-	}
-	return s
+	return &problem.Problem{What: fmt.Sprintf("the stream %q %s", s.Name, what), Next: "fix its declaration in the connector"}
 }

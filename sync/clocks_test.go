@@ -19,7 +19,7 @@ func TestOneWrongDateLosesNothing(t *testing.T) {
 				t.Run(fmt.Sprint(lead, " on a lead of ", steady, ", then ", pause), func(t *testing.T) {
 					t.Parallel()
 					toy := newToy(t, "start_date: 2026-03-15")
-					toy.plan.Windows.Longest = 1000 * day
+					toy.plan.Windows.Size.Longest = 1000 * day
 					toy.trueLead, toy.lead = steady, steady
 					now := func() time.Time { return toy.clock.Now().Add(steady) }
 					toy.MustSync()
@@ -78,7 +78,7 @@ func TestALeadThatEndsTakesBackAllThatRestedOnIt(t *testing.T) {
 			toy.set("start_date: 9d")
 			var slow atomic.Bool
 			toy.before = func(_ context.Context, _ string, task sources.Task) error {
-				if task.Lane == sources.Backfill && !slow.Swap(true) {
+				if task.Windowed.Lane == sources.Backfill && !slow.Swap(true) {
 					toy.clock.Advance(7 * time.Hour)
 				}
 				return nil

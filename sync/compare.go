@@ -72,7 +72,7 @@ func (c *comparison) run(ctx context.Context, ranges span.Ranges) error {
 
 // aside runs a call of the connector that has no position and adds no coverage, in one of the plan's slots.
 func (p *pass) aside(ctx context.Context, ahead sources.Plan, of plan.PendingRead, phase string, call func(*read, sources.Task) error) error {
-	ticket, err := ahead.Slots.Acquire(ctx, p.progress.Own, sources.Pacing)
+	ticket, err := ahead.Windows.Slots.Acquire(ctx, p.progress.Own, sources.Pacing)
 	defer ticket.Release()
 	if err != nil {
 		return err
@@ -84,18 +84,21 @@ func (p *pass) aside(ctx context.Context, ahead sources.Plan, of plan.PendingRea
 	r := p.newRead(shown)
 	defer r.Close()
 	r.pending, r.positionless = of, true
-	r.call(sources.Task{Plan: ahead, Window: of.Window, ReleaseSlot: ticket.Release}, phase, func(task sources.Task) error { return call(r, task) })
+	r.call(sources.Task{Plan: ahead, Window: of.Window, Windowed: sources.WindowedTask{ReleaseSlot: ticket.Release}}, phase, func(task sources.Task) error { return call(r, task) })
 	return r.err
 }
 
 func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []sources.RowCount, err error) {
 	err = c.aside(ctx, c.ahead, of, "count", func(_ *read, task sources.Task) (err error) {
-		task.Locate, task.ExpectedBytes = c.locate, c.tables.Bookmark().CostOf(of.Window)/plan.CountShare
-		pieces, err = c.stream.Count(ctx, task)
+		pieces, err = c.stream.Count(ctx, sources.CountRequest{
+			Window: task.Window, Parts: task.Parts, Position: task.Position, Plan: task.Plan,
+			Stored: task.Stored, Forgotten: task.Forgotten, Watcher: task.Watcher,
+			Locate: c.locate, ChangesFrom: task.Windowed.ChangesFrom, ExpectedBytes: c.tables.Bookmark().CostOf(of.Window) / plan.CountShare,
+		})
 		return err
 	})
 	// A pass whose reads have worked can do without a count that keeps failing. Verifying cannot.
-	if known, failed := errors.AsType[*problem.Problem](err); failed && c.verify == nil && c.ahead.Windows.Quota == nil && !errors.Is(err, storage.ErrUnavailable) {
+	if known, failed := errors.AsType[*problem.Problem](err); failed && c.verify == nil && c.ahead.Metered.Quota == nil && !errors.Is(err, storage.ErrUnavailable) {
 		err = errors.Join(known, sources.ErrUncountable)
 	}
 	var tiled span.Ranges
@@ -121,7 +124,7 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 	}
 	window, expected := source.Window, c.tables.Bookmark().WithKnownDifferences(file)
 	switch agrees := plan.Same(source, expected); {
-	case agrees && source.Rows > 0 && window.Length() > c.ahead.Windows.Shortest && window.From.Before(c.settled) && c.settled.Before(window.To):
+	case agrees && source.Rows > 0 && window.Length() > c.ahead.Windows.Size.Shortest && window.From.Before(c.settled) && c.settled.Before(window.To):
 		of.Window = window.Until(c.settled)
 		return c.judgeHalves(ctx, of, source)
 	case agrees:
@@ -131,8 +134,8 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 	}
 	// Identical rows leave one in the file, and forgotten people none. Equal counts may then hide a deletion.
 	mayBeSurplus := plan.Same(source, file) || (source.Rows > file.Rows && (file.Rows > 0 || c.forgotten() != nil))
-	middle := window.From.Add(window.Length() / 2).Truncate(c.ahead.Windows.Align)
-	if window.Length() > c.ahead.Windows.Shortest && middle.After(window.From) && (mayBeSurplus || (source.Rows > 0 && file.Rows > 0)) {
+	middle := window.From.Add(window.Length() / 2).Truncate(c.ahead.Windows.Size.Align)
+	if window.Length() > c.ahead.Windows.Size.Shortest && middle.After(window.From) && (mayBeSurplus || (source.Rows > 0 && file.Rows > 0)) {
 		of.Window = window.Until(middle)
 		return c.judgeHalves(ctx, of, source)
 	}
@@ -192,7 +195,7 @@ func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, wh
 func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, file sources.RowCount) (bool, error) {
 	seen := newRecount(c.stream, source.Scope)
 	for rest := source.Window; ; rest = rest.Since(of.Window.To) {
-		of.Window, of.Position = rest.Until(rest.From.Add(c.ahead.Windows.Longest)), nil
+		of.Window, of.Position = rest.Until(rest.From.Add(c.ahead.Windows.Size.Longest)), nil
 		err := c.aside(ctx, c.ahead, of, "compare", func(r *read, task sources.Task) error {
 			r.recount, r.rereading = seen, true
 			if task.Window.Empty() {

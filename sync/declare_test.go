@@ -14,9 +14,9 @@ import (
 // newcomer has one stream, with nothing declared that could be left out.
 func newcomer(t *testing.T, change func(*sources.Stream)) *enginetest.Harness {
 	stream := sources.Stream{Name: "s", Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-		task.ReleaseSlot()
+		task.Windowed.ReleaseSlot()
 		rows := row.NewRows(task.Output)
-		if _, err := rows.Column(row.Column{Name: "id", Type: row.Integer}); err != nil || task.GiveWay(ctx) != nil {
+		if _, err := rows.Column(row.Column{Name: "id", Type: row.Integer}); err != nil || task.Metered.GiveWay(ctx) != nil {
 			return sources.Outcome{}, err
 		}
 		rows.Int(0, task.Window.From.Unix())

@@ -21,10 +21,10 @@ func (p *windowedPass) detouring() bool { return p.clock.Now().Before(p.detourUn
 // takeDetour takes the detour until the quota is reset, if that is what the error waits for.
 func (p *windowedPass) takeDetour(err error) (taken bool) {
 	spent, is := spentQuota(err)
-	if !is || !p.ahead.Fallback.On || !spent.Until.After(p.clock.Now()) {
+	if !is || !p.ahead.Metered.Fallback.On || !spent.Until.After(p.clock.Now()) {
 		return false
 	}
-	if d := p.ahead.Fallback; !p.detouring() {
+	if d := p.ahead.Metered.Fallback; !p.detouring() {
 		p.log.Warn(fmt.Sprintf("%s; going on through %s%s", spent.Reason, d.Through, without(d)))
 	}
 	p.detourUntil = spent.Until
@@ -40,7 +40,7 @@ func without(d sources.Fallback) string {
 
 // unlessDetoured leaves a comparison that the quota cannot pay for to a later pass: by the detour it would cost as much as a read.
 func (p *windowedPass) unlessDetoured(err error) error {
-	if _, is := spentQuota(err); !is || !p.ahead.Fallback.On || len(p.planner.Due(p.tables.Bookmark())) > 0 {
+	if _, is := spentQuota(err); !is || !p.ahead.Metered.Fallback.On || len(p.planner.Due(p.tables.Bookmark())) > 0 {
 		return err
 	}
 	p.log.Warn("the comparison with the source's counts is left to a pass that has quota")
@@ -49,7 +49,7 @@ func (p *windowedPass) unlessDetoured(err error) error {
 
 // offerDetour notes what the rest would cost, if the pass is parked for want of the quota.
 func (p *windowedPass) offerDetour() error {
-	d, book := p.ahead.Fallback, p.tables.Bookmark()
+	d, book := p.ahead.Metered.Fallback, p.tables.Bookmark()
 	left := p.planner.Due(book)
 	if _, is := spentQuota(p.stop); !is || d.Key == "" || d.On || len(left) == 0 {
 		return p.stop
@@ -69,9 +69,9 @@ func (p *windowedPass) offerDetour() error {
 
 // detourCalls takes what is left to be as dense as what is held. If nothing is, it counts no rows.
 func detourCalls(ahead sources.Plan, book *plan.Bookmark, storedRows int64, left span.Ranges) (calls int64, known bool) {
-	d := ahead.Fallback
+	d := ahead.Metered.Fallback
 	for _, r := range left {
-		windows := 1 + max(int64(r.Length()/ahead.Windows.Longest), book.Cost(r.Length())/d.WindowBytes)
+		windows := 1 + max(int64(r.Length()/ahead.Windows.Size.Longest), book.Cost(r.Length())/d.WindowBytes)
 		calls += windows * int64(d.CallsPerWindow)
 	}
 	held := book.Read().Length()

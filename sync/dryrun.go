@@ -56,8 +56,8 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Estimate, err error) {
 	}
 	q = d.quote
 	q.Rows, q.MoreCalls = d.tariff.Rows, q.MoreCalls || q.MoreExports
-	q.Ends, q.callsEnd, q.Resets = p.calendar.End(q.Calls, d.ahead.Windows.Quota != nil)
-	if _, atOnce := d.ahead.Slots.Usage(); atOnce > 1 && q.Exports > 0 {
+	q.Ends, q.callsEnd, q.Resets = p.calendar.End(q.Calls, d.ahead.Metered.Quota != nil)
+	if _, atOnce := d.ahead.Windows.Slots.Usage(); atOnce > 1 && q.Exports > 0 {
 		q.Ends = q.Ends.Add(d.tariff.Read.Wait) // The last export has no other beside it.
 	}
 	q.Ends = q.Ends.Add(d.alone)
@@ -92,7 +92,7 @@ func (p *pricer) inquire(ctx context.Context, d *dryRun, due span.Ranges) (err e
 		usage = p.Usage()
 	}
 	p.calendar.Open(p.options.Clock.Now(), p.settings.RateLimit, usage)
-	if quota := d.ahead.Windows.Quota; quota != nil && p.calendar.Meter(quota) && p.backlog != nil {
+	if quota := d.ahead.Metered.Quota; quota != nil && p.calendar.Meter(quota) && p.backlog != nil {
 		p.calendar.Yield(p.backlog(quota))
 	}
 	return nil
@@ -175,7 +175,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 			}
 		}
 		bytes := rate.CostOf(next.Window)
-		detoured = !resumed && d.ahead.Fallback.On && p.calendar.Short(book.CostOf(next.Window))
+		detoured = !resumed && d.ahead.Metered.Fallback.On && p.calendar.Short(book.CostOf(next.Window))
 		if detoured {
 			calls, known := detourCalls(d.ahead, stored, d.storedRows, planner.Due(book).Within(due...))
 			d.quote.Calls, d.quote.MoreCalls = d.quote.Calls+int(calls), d.quote.MoreCalls || !known
@@ -189,13 +189,13 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 			p.calendar.Spend(d.tariff.Read, bytes)
 		}
 		next, backfilled = planner.Begin(next), backfilled || next.Lane == sources.Backfill
-		planner.Complete(book, next, sources.Outcome{Bytes: bytes}, p.calendar.Allowance)
+		planner.Complete(book, next, sources.Outcome{MeteredBytes: bytes}, p.calendar.Allowance)
 		planner.Saw(next)
 	}
 	if took := p.calendar.At.Sub(began); d.rules.Extract != nil && !detoured {
 		d.quote.Checked = planner.Doubted(book)
 	} else if d.only.Empty() && !detoured {
-		if backfilled && d.tariff.Read.Exports > 0 && planner.ReachesPresent(book) && took > max(d.ahead.Lag, time.Second) {
+		if backfilled && d.tariff.Read.Exports > 0 && planner.ReachesPresent(book) && took > max(d.ahead.Windows.Lag, time.Second) {
 			p.charge(d, d.tariff.Read, rate.Cost(took))
 		}
 		if d.stream.Count != nil {
@@ -205,7 +205,7 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 	for _, window := range book.CountWindows(d.quote.Checked, d.ahead) {
 		p.charge(d, d.tariff.Count, rate.CostOf(window.Window)/plan.CountShare)
 	}
-	if d.ahead.Windows.Quota != nil && (rate.BytesPerHour != nil || d.quote.Exports == 0) {
+	if d.ahead.Metered.Quota != nil && (rate.BytesPerHour != nil || d.quote.Exports == 0) {
 		d.quote.Bytes = &d.bytes
 	}
 	d.quote.MoreExports = thin && d.quote.Exports > 0

@@ -33,7 +33,7 @@ func (p *pass) followDeletions(ctx context.Context) error {
 	}
 	followed := false
 	if !p.ask.Fresh && now.Latest.Sub(since) >= p.interval() {
-		expired, err := p.extractDeletions(ctx, since.Add(-p.planned.Lag))
+		expired, err := p.extractDeletions(ctx, since.Add(-p.planned.Windows.Lag))
 		if _, refused := errors.AsType[*problem.Problem](err); refused && !isBudget(err) && !errors.Is(err, storage.ErrUnavailable) {
 			p.log.Warn("cannot tell which stored rows were deleted since; --fresh leaves them out", "error", err)
 		} else if err != nil {

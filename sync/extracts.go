@@ -205,12 +205,12 @@ func (p *pass) takeExtracted() error {
 		return err
 	}
 	wanted, _ := plan.Wanted(p.rules(), p.tables.Bookmark(), p.planned, p.readClock())
-	offered := plan.Offered(book, p.planned.Parts, wanted)
+	offered := plan.Offered(book, p.planned.Parts.Names, wanted)
 	if len(offered) == 0 {
 		return nil
 	}
 	err = p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		for _, window := range plan.TakeOffered(b, book, p.planned.Parts, offered) {
+		for _, window := range plan.TakeOffered(b, book, p.planned.Parts.Names, offered) {
 			m.Transfer(extract, p.tables, storage.Transfer{Rows: p.excerpt(extract.Of, window)})
 			p.unwritten = p.unwritten.Without(window)
 		}

@@ -57,7 +57,7 @@ func (p *pass) everything(window span.Range) storage.Excerpt {
 
 func (p *pass) separateEvents(wanted span.Range) error {
 	book := p.tables.Bookmark()
-	strays := plan.FindStrays(book, p.planned.Parts, wanted)
+	strays := plan.FindStrays(book, p.planned.Parts.Names, wanted)
 	if len(strays.Partial) == 0 && !strays.Wider {
 		return nil
 	}
@@ -76,7 +76,7 @@ func (p *pass) separateEvents(wanted span.Range) error {
 		return err
 	}
 	return p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		b.Disown(strays, p.planned.Parts)
+		b.Disown(strays, p.planned.Parts.Names)
 		for _, window := range strays.Partial {
 			m.Remove(p.tables, p.everything(window))
 		}
@@ -178,7 +178,7 @@ func (e *Engine) separateOne(src *source, table storage.Table) (err error) {
 	}
 	p := &pass{runner: r, stream: table.Stream}
 	if q := r.tables.Bookmark().Format2Extract; q.Selection == "" {
-		p.planned.Parts = q.Parts
+		p.planned.Parts.Names = q.Parts
 	}
 	if _, err := p.define(table); err != nil {
 		return err

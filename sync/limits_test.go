@@ -17,7 +17,7 @@ func TestRefetchReadsOnlyItsRangeAndKeepsItCovered(t *testing.T) {
 	toy.MustSync()
 	toy.takeTasks()
 	toy.before = func(_ context.Context, _ string, task sources.Task) error {
-		if task.Lane == sources.Backfill {
+		if task.Windowed.Lane == sources.Backfill {
 			return errors.New("refused")
 		}
 		return nil
@@ -105,7 +105,7 @@ func TestRunsAndLogsAreRecordedAndPruned(t *testing.T) {
 func TestInOrderReadsOneWindowOfEntitiesAtATime(t *testing.T) {
 	for inOrder, want := range map[bool]int{true: 1, false: 4} {
 		toy := newToy(t, "start_date: 200h, streams: [a]")
-		toy.entities, toy.Options.InOrder, toy.plan.Slots = true, inOrder, sources.NewSlots(4, "Waiting")
+		toy.entities, toy.Options.InOrder, toy.plan.Windows.Slots = true, inOrder, sources.NewSlots(4, "Waiting")
 		toy.before = func(ctx context.Context, _ string, task sources.Task) error {
 			return task.Watcher.Sleep(ctx, sources.Wait{Cause: sources.Vendor, Reason: "Queued", Until: t0.Add(time.Minute)})
 		}

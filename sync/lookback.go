@@ -50,8 +50,7 @@ func (p *windowedPass) revise(ctx context.Context) error {
 	}
 	of := plan.PendingRead{Window: span.Range{From: book.Cutoff, To: p.readClock().Latest}, Parts: book.Parts}
 	err := p.aside(ctx, p.ahead, of, "revise", func(_ *read, task sources.Task) error {
-		task.Held = book.Read()
-		return p.stream.Revise(ctx, task)
+		return p.stream.Revise(ctx, sources.ReviseRequest{Fetched: book.Read(), Task: task})
 	})
 	if err != nil {
 		return err
@@ -84,7 +83,7 @@ func (p *windowedPass) repair(ctx context.Context, ranges span.Ranges) (span.Ran
 
 // readBlindly stands in for a count that cannot be had, once a day.
 func (p *windowedPass) readBlindly(ctx context.Context, stale span.Ranges, cause error) error {
-	p.warnUncountable(cause, "the last "+show.Duration(p.ahead.Counting.Unsettled)+" are read again daily instead")
+	p.warnUncountable(cause, "the last "+show.Duration(p.ahead.Windows.Counting.Unsettled)+" are read again daily instead")
 	return p.readAgain(ctx, func(b *plan.Bookmark) {
 		b.Uncountable, b.CountedAt = uncountableReason(cause), (time.Time{})
 		if len(stale) > 0 {

@@ -298,7 +298,11 @@ func (p *pass) readOnce(ctx context.Context, ahead sources.Plan, now time.Time) 
 	if err := r.beginRefill(); err != nil {
 		return err
 	}
-	task := sources.Task{Plan: ahead, Window: span.Range{From: book.StartAt, To: now}, ReleaseSlot: func() {}, Charged: func(bytes int64) { charged.Add(bytes) }}
+	task := sources.Task{
+		Plan: ahead, Window: span.Range{From: book.StartAt, To: now},
+		Windowed: sources.WindowedTask{ReleaseSlot: func() {}},
+		Metered:  sources.MeteredTask{Charged: func(bytes int64) { charged.Add(bytes) }},
+	}
 	r.run(ctx, task)
 	if r.err != nil {
 		return r.err

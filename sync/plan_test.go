@@ -59,23 +59,23 @@ func TestBoundsOfTheWantedRange(t *testing.T) {
 
 func TestWiderSelectionReadsOnlyTheAddition(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
-	toy.plan.Parts = []string{"1"}
+	toy.plan.Parts.Names = []string{"1"}
 	toy.MustSync()
 	toy.takeTasks()
 
-	toy.plan.Parts = []string{"1", "2"}
+	toy.plan.Parts.Names = []string{"1", "2"}
 	toy.MustSync()
 	toy.wantReads("incremental -2..0 [1 2]", "backfill -26..-2 [2]")
 	toy.wantRows("toy_a", hours(-26, 0))
 
-	toy.plan.Parts = []string{"2"}
+	toy.plan.Parts.Names = []string{"2"}
 	toy.MustSync()
 	toy.wantReads("incremental -2..0 [2]")
 }
 
 func TestLookbackComesAtMostOnceADay(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
-	toy.plan.Lookback, toy.plan.Windows.Longest = 10*time.Hour, 9*day
+	toy.plan.Windows.Lookback, toy.plan.Windows.Size.Longest = 10*time.Hour, 9*day
 	toy.MustSync()
 	toy.takeTasks()
 	for _, want := range []string{"incremental -12..12", "incremental 10..24", "incremental 2..36"} {
@@ -89,7 +89,7 @@ func TestBackfillThatOutlastsTheLagEndsWithAnIncrementalRead(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
 	var slow atomic.Bool
 	toy.before = func(_ context.Context, _ string, task sources.Task) error {
-		if task.Lane == sources.Backfill && !slow.Swap(true) {
+		if task.Windowed.Lane == sources.Backfill && !slow.Swap(true) {
 			toy.clock.Advance(5 * time.Hour)
 		}
 		return nil
@@ -130,7 +130,7 @@ func TestExpiredRangesAreNeitherHeldNorAskedForAgain(t *testing.T) {
 
 func TestInterruptedWindowVouchesOnlyForItsOwnBounds(t *testing.T) {
 	toy := newToy(t, "start_date: 8h")
-	toy.plan.Lag = 8 * time.Hour
+	toy.plan.Windows.Lag = 8 * time.Hour
 	var rows atomic.Int32
 	toy.before = func(context.Context, string, sources.Task) error {
 		if rows.Add(1) == 13 {
@@ -158,9 +158,10 @@ func (q *quota) Reset() time.Time { return t0.Add(10 * time.Hour) }
 func (toy *toy) meter(daily int64) *quota {
 	q := &quota{}
 	q.daily.Store(daily)
-	toy.plan.Windows = sources.Sizing{Shortest: time.Hour, Longest: 30 * day, Align: time.Hour, Probe: day, Quota: q}
+	toy.plan.Windows.Size = sources.Sizing{Shortest: time.Hour, Longest: 30 * day, Align: time.Hour}
+	toy.plan.Metered = sources.Metered{Quota: q, Probe: day}
 	toy.before = func(_ context.Context, _ string, task sources.Task) error {
-		if task.ExpectedBytes > q.Left() {
+		if task.Metered.ExpectedBytes > q.Left() {
 			return &sources.BudgetSpent{Reason: "Budget spent", Until: toy.clock.Now().Add(day)}
 		}
 		return nil
@@ -168,7 +169,7 @@ func (toy *toy) meter(daily int64) *quota {
 	toy.outcome = func(task sources.Task) sources.Outcome {
 		bytes := int64(100 * task.Window.Length().Hours())
 		q.spent.Add(bytes)
-		return sources.Outcome{Bytes: bytes}
+		return sources.Outcome{MeteredBytes: bytes}
 	}
 	return q
 }
@@ -183,7 +184,7 @@ func TestWindowsAreSizedFromTheBytesSeen(t *testing.T) {
 func TestTheRemainderIsReadLastInTheLongestWindows(t *testing.T) {
 	toy := newToy(t, "start_date: 30h")
 	toy.meter(80_000)
-	toy.plan.Remainder, toy.plan.From = "older", hours(-230, 0).From
+	toy.plan.Parts.Remainder, toy.plan.Windows.From = "older", hours(-230, 0).From
 	toy.MustSync()
 	toy.wantReads("incremental -30..0", "backfill -230..-30")
 }
@@ -211,7 +212,7 @@ func TestShortQuotaGoesToTheFirstStreamAndParksTheRest(t *testing.T) {
 
 func TestReadAllAgainFinishesOneRoundBeforeTheNext(t *testing.T) {
 	toy := newToy(t, "start_date: 50h")
-	toy.plan.ReadAllAgain = true
+	toy.plan.Windows.ReadAllAgain = true
 	toy.MustSync()
 	toy.takeTasks()
 	toy.before = func(_ context.Context, _ string, task sources.Task) error {

@@ -247,7 +247,7 @@ func (p *pricer) taken(would *pass, book *plan.Bookmark, ahead sources.Plan) (*p
 	extract, _, err := p.stored(extractTable(storage.Table{Source: p.name, Stream: would.stream}, ahead).Name())
 	if err == nil && lends(extract, would.stream, ahead) {
 		wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
-		plan.TakeOffered(book, extract, ahead.Parts, plan.Offered(extract, ahead.Parts, wanted))
+		plan.TakeOffered(book, extract, ahead.Parts.Names, plan.Offered(extract, ahead.Parts.Names, wanted))
 	}
 	return book, err
 }

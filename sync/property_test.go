@@ -65,8 +65,8 @@ func TestCoverageNeverClaimsAMissingRow(t *testing.T) {
 			toy.Wrap = func(db *storage.DB) commit.Sink { return shakySink{db, d, 60, new(atomic.Bool)} }
 			for range 8 {
 				toy.set(fmt.Sprintf("streams: [a, b], start_date: %dh", 1+d.roll(150)))
-				toy.plan.Parts = [][]string{nil, {"1"}, {"2"}, {"1", "2"}}[d.roll(4)]
-				toy.plan.Slots.Resize(1 + d.roll(4))
+				toy.plan.Parts.Names = [][]string{nil, {"1"}, {"2"}, {"1", "2"}}[d.roll(4)]
+				toy.plan.Windows.Slots.Resize(1 + d.roll(4))
 				toy.Options.RestartBackfill = d.roll(8) == 0
 				toy.clock.Advance(time.Duration(d.roll(30*3600)) * time.Second)
 				ctx, stop := context.WithCancel(t.Context())
@@ -106,11 +106,11 @@ func upset(d *dice, stop func()) func(context.Context, string, sources.Task) err
 // wantCoverageTrue checks `_coverage` for the selection that each bookmark was saved under.
 func (toy *toy) wantCoverageTrue(tables ...string) {
 	toy.t.Helper()
-	defer func(parts []string) { toy.plan.Parts = parts }(toy.plan.Parts)
+	defer func(parts []string) { toy.plan.Parts.Names = parts }(toy.plan.Parts.Names)
 	for _, table := range tables {
-		toy.plan.Parts = nil
+		toy.plan.Parts.Names = nil
 		for _, row := range toy.Query("SELECT value FROM _bookmarks, json_each(state, '$.parts') WHERE stream = ?", table) {
-			toy.plan.Parts = append(toy.plan.Parts, fmt.Sprint(row[0]))
+			toy.plan.Parts.Names = append(toy.plan.Parts.Names, fmt.Sprint(row[0]))
 		}
 		toy.wantRows(table, toy.Coverage(table)...)
 	}
@@ -123,7 +123,7 @@ func TestRandomSteeringEndsExactAlsoWhileWritesFail(t *testing.T) {
 			t.Parallel()
 			d, tables := newDice(seed), []string{"toy_a", "toy_b"}
 			toy := newToy(t, "streams: [a, b], start_date: 200h")
-			toy.plan.Slots.Resize(1 + d.roll(4))
+			toy.plan.Windows.Slots.Resize(1 + d.roll(4))
 			toy.before = func(ctx context.Context, _ string, _ sources.Task) error { return ctx.Err() }
 			var healed atomic.Bool
 			healed.Store(seed%2 == 0)

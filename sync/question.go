@@ -222,7 +222,7 @@ func (p *pass) deliver(ctx context.Context) error {
 // excerpt is what a table has of the pass's selection.
 func (p *pass) excerpt(of storage.Table, window span.Range) storage.Excerpt {
 	of.Stream, of.Exclude = p.stream, p.source.settings.Exclude
-	x := storage.Excerpt{Table: of, Window: window, Only: p.planned.Only, Without: p.planned.Without}
+	x := storage.Excerpt{Table: of, Window: window, Only: p.planned.Parts.Only, Without: p.planned.Parts.Without}
 	if narrowsFields(p.planned) {
 		x.Fields = p.planned.Columns
 	}
@@ -231,7 +231,7 @@ func (p *pass) excerpt(of storage.Table, window span.Range) storage.Excerpt {
 
 // bounds is the time that the question is about, or none.
 func (p *pass) bounds(book *plan.Bookmark) (window span.Range) {
-	if p.ask.Dated || (p.stream.Kind == sources.Windowed && p.planned.From.IsZero()) {
+	if p.ask.Dated || (p.stream.Kind == sources.Windowed && p.planned.Windows.From.IsZero()) {
 		window.From = book.StartAt
 	}
 	window.To = p.settings.End
@@ -247,7 +247,7 @@ func (p *pass) holdsAnswer(b *plan.Bookmark, ahead sources.Plan, now time.Time) 
 	if p.ask.Fresh {
 		fresh = 0
 	}
-	p.reused, held = plan.OpenWholeExtract(b, p.ask.synced, ahead, p.start(), now, fresh, p.stream.Daily || ahead.Windows.Quota != nil)
+	p.reused, held = plan.OpenWholeExtract(b, p.ask.synced, ahead, p.start(), now, fresh, p.stream.Daily || ahead.Metered.Quota != nil)
 	return held
 }
 

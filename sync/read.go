@@ -62,10 +62,10 @@ func (r *read) run(ctx context.Context, task sources.Task) {
 
 // call hands the connector a task, which brings what the pending read does not.
 func (r *read) call(task sources.Task, phase string, connector func(sources.Task) error) {
-	task.Lane, task.Parts, task.Position, task.Fresh = r.pending.Lane, r.pending.Parts, r.pending.Position, r.policy.inOrder && r.stream.Entity
-	task.Output, task.Watcher, task.Member, task.GiveWay = r, r.Watcher, r.member, r.giveWay
+	task.Windowed.Lane, task.Parts, task.Position, task.Fresh = r.pending.Lane, r.pending.Parts, r.pending.Position, r.policy.inOrder && r.stream.Entity
+	task.Output, task.Watcher, task.Member, task.Metered.GiveWay = r, r.Watcher, r.member, r.giveWay
 	book := r.tables.Bookmark()
-	task.Forgotten, task.Start, task.ChangesFrom, task.Refill = r.forgotten(), book.Wanted.From, book.Remainder.Until, book.Refills(r.pending)
+	task.Forgotten, task.Windowed.Start, task.Windowed.ChangesFrom, task.Windowed.Refill = r.forgotten(), book.Wanted.From, book.Remainder.Until, book.Refills(r.pending)
 	if r.writer.File != nil {
 		task.Stored = holdings{r.runner}
 	}
@@ -86,7 +86,7 @@ func (r *read) call(task sources.Task, phase string, connector func(sources.Task
 func (r *read) giveWay(ctx context.Context) error {
 	for ctx.Err() == nil {
 		changed := r.source.backlogs.Changed.Next()
-		yield, err := r.place.GiveWay(r.task.Plan.Windows.Quota, 0, r.clock.Now(), r.policy.waitsForBudget)
+		yield, err := r.place.GiveWay(r.task.Plan.Metered.Quota, 0, r.clock.Now(), r.policy.waitsForBudget)
 		if err != nil || yield.Reason == "" {
 			return err
 		}

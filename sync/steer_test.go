@@ -21,7 +21,7 @@ func (toy *toy) stallBackfill() *atomic.Bool {
 	var rows atomic.Int32
 	stall.Store(true)
 	toy.before = func(ctx context.Context, _ string, task sources.Task) error {
-		if task.Lane == sources.Backfill && stall.Load() && rows.Add(1) > 10 {
+		if task.Windowed.Lane == sources.Backfill && stall.Load() && rows.Add(1) > 10 {
 			defer task.Watcher.Waiting(sources.Wait{Cause: sources.Vendor, Reason: "Stalled"})()
 			<-ctx.Done()
 		}
@@ -87,7 +87,7 @@ func TestRestartBackfillKeepsRowsAndAbandonsWorkInFlight(t *testing.T) {
 
 func TestIncrementalGoesOnBesideAStuckBackfill(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
-	toy.plan.Slots.Resize(2)
+	toy.plan.Windows.Slots.Resize(2)
 	toy.stallBackfill()
 	app := toy.startApp()
 	defer app.quit()

@@ -140,7 +140,7 @@ func (r *read) reread(ctx context.Context, window span.Range) error {
 	r.rereading, r.positionless = true, true
 	defer func() { r.rereading, r.positionless = false, false }()
 	task := r.task
-	task.Window, task.Position, task.ReleaseSlot = window, nil, func() {}
+	task.Window, task.Position, task.Windowed.ReleaseSlot = window, nil, func() {}
 	_, err := r.stream.Read(ctx, task)
 	return err
 }
@@ -206,8 +206,8 @@ func (s *sweep) controls(realm string) (controls []span.Range, err error) {
 				return err
 			}
 			for _, at := range []time.Time{last, first} {
-				from := at.Truncate(s.task.Plan.Windows.Align)
-				control := span.Range{From: from, To: from.Add(s.task.Plan.Windows.Shortest)}.Intersect(side)
+				from := at.Truncate(s.task.Plan.Windows.Size.Align)
+				control := span.Range{From: from, To: from.Add(s.task.Plan.Windows.Size.Shortest)}.Intersect(side)
 				if !at.IsZero() && !slices.Contains(controls, control) {
 					controls = append(controls, control)
 				}

@@ -56,10 +56,12 @@ func (s *shelf) recognize(_ context.Context, _ sources.Watcher, file sources.Fil
 
 func (s *shelf) stream(name string, kind sources.Kind) sources.Stream {
 	columns := []row.Column{{Name: "id", Type: row.Integer}, {Name: "at", Type: row.Time}, {Name: "part", Type: row.Integer}}
-	plan := sources.Plan{Lag: 2 * time.Hour, Windows: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour}, Slots: sources.NewSlots(1, "")}
-	var count func(context.Context, sources.Task) ([]sources.RowCount, error)
+	plan := sources.Plan{
+		Windows: sources.Windows{Lag: 2 * time.Hour, Size: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour}, Slots: sources.NewSlots(1, "")},
+	}
+	var count func(context.Context, sources.CountRequest) ([]sources.RowCount, error)
 	if s.miscount != nil && kind == sources.Windowed {
-		count, plan.Counting = s.count, sources.Counting{Unsettled: 2 * day, Longest: 30 * day}
+		count, plan.Windows.Counting = s.count, sources.Counting{Unsettled: 2 * day, Longest: 30 * day}
 	}
 	return sources.Stream{
 		Count: count, Sums: []string{"part"},

@@ -66,9 +66,7 @@ type toy struct {
 func newToy(t *testing.T, config string) *toy {
 	toy := &toy{t: t, clock: clocktest.New(t0), tasks: map[string][]sources.Task{}}
 	toy.plan = sources.Plan{
-		Lag:     2 * time.Hour,
-		Windows: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour},
-		Slots:   sources.NewSlots(1, "Waiting for a slot"),
+		Windows: sources.Windows{Lag: 2 * time.Hour, Size: sources.Sizing{Shortest: time.Hour, Longest: day, Align: time.Hour}, Slots: sources.NewSlots(1, "Waiting for a slot")},
 	}
 	toy.Harness = enginetest.New(t, toy.clock, sources.Connector{
 		Type:     "toy",
@@ -162,7 +160,7 @@ func (toy *toy) wantReads(want ...string) {
 	toy.t.Helper()
 	var got []string
 	for _, task := range toy.takeTasks() {
-		text := fmt.Sprintf("%s %g..%g", task.Lane, task.Window.From.Sub(t0).Hours(), task.Window.To.Sub(t0).Hours())
+		text := fmt.Sprintf("%s %g..%g", task.Windowed.Lane, task.Window.From.Sub(t0).Hours(), task.Window.To.Sub(t0).Hours())
 		if task.Parts != nil {
 			text += fmt.Sprint(" ", task.Parts)
 		}
@@ -184,7 +182,7 @@ func (toy *toy) wantRows(table string, ranges ...span.Range) {
 		stored[row["id"]] = true
 	}
 	for _, r := range ranges {
-		for _, e := range eventsIn(r, toy.plan.Parts) {
+		for _, e := range eventsIn(r, toy.plan.Parts.Names) {
 			if !stored[e.id] {
 				toy.t.Fatalf("%s lacks the event at %s, part %d, of %s", table, e.at, e.part, r)
 			}

@@ -128,7 +128,7 @@ func (p *pass) readForRepair(ctx context.Context) error {
 func (p *pass) priceOfCounting(ranges span.Ranges, ahead sources.Plan) string {
 	book := p.tables.Bookmark()
 	counts := int64(max(len(book.CountWindows(ranges, ahead)), 1))
-	if ahead.Windows.Quota == nil {
+	if ahead.Metered.Quota == nil {
 		return fmt.Sprintf("verifying with about %s, and more where they differ", show.Plural(counts, "count"))
 	}
 	price := "verifying with " + show.Plural(counts, "narrow export")

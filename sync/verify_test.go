@@ -14,13 +14,13 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-func (s *shelf) count(_ context.Context, task sources.Task) ([]sources.RowCount, error) {
+func (s *shelf) count(_ context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.counts++
-	c := sources.RowCount{Scope: row.Scope{Window: task.Window}, Sums: []int64{0}}
+	c := sources.RowCount{Scope: row.Scope{Window: req.Window}, Sums: []int64{0}}
 	for _, e := range s.rows {
-		if !e.at.Before(task.Window.From) && e.at.Before(task.Window.To) {
+		if !e.at.Before(req.Window.From) && e.at.Before(req.Window.To) {
 			c.Rows, c.Sums[0] = c.Rows+1, c.Sums[0]+e.part
 		}
 	}

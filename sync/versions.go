@@ -11,10 +11,7 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-var (
-	_ sources.Versions = (*read)(nil)
-	_ sources.Appender = (*read)(nil)
-)
+var _ sources.Versions = (*read)(nil)
 
 func (r *read) memberTable(stream string) *commit.Table {
 	return r.tables.Named(r.source.name + "_" + stream)

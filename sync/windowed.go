@@ -100,9 +100,9 @@ func (p *windowedPass) running() (all []plan.Running) {
 
 func (p *windowedPass) allowance() plan.Allowance {
 	if p.detouring() {
-		return plan.Aiming(p.ahead.Fallback.WindowBytes)
+		return plan.Aiming(p.ahead.Metered.Fallback.WindowBytes)
 	}
-	return p.place.Allowance(p.ahead.Windows.Quota)
+	return p.place.Allowance(p.ahead.Metered.Quota)
 }
 
 // step begins a read or waits for news. It reports whether the pass goes on.
@@ -119,10 +119,10 @@ func (p *windowedPass) step(ctx context.Context) bool {
 		p.begin(ctx, next)
 		return true
 	case found && p.ticket == nil:
-		p.ticket = p.ahead.Slots.Take()
+		p.ticket = p.ahead.Windows.Slots.Take()
 		return true
 	case found:
-		defer p.progress.Own.Waiting(sources.Wait{Cause: sources.Pacing, Reason: p.ahead.Slots.Reason})()
+		defer p.progress.Own.Waiting(sources.Wait{Cause: sources.Pacing, Reason: p.ahead.Windows.Slots.Reason})()
 	case yield.Reason != "":
 		p.leaveQueue()
 		defer p.progress.Own.Waiting(yield)()
@@ -139,7 +139,7 @@ func (p *windowedPass) step(ctx context.Context) bool {
 func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.Wait) {
 	book, running, allowance := p.tables.Bookmark(), p.running(), p.allowance()
 	outlook := p.planner.Outlook(book, running, allowance)
-	quota := p.ahead.Windows.Quota
+	quota := p.ahead.Metered.Quota
 	if p.detouring() {
 		quota, outlook.Bytes = nil, 0
 	}
@@ -200,7 +200,7 @@ func (p *windowedPass) await(ctx context.Context, backlogChanged <-chan struct{}
 
 // catchUp asks for one more incremental read if the backfill outlasted the lag.
 func (p *windowedPass) catchUp() bool {
-	if !p.caughtUp && p.backfilled && p.ask == nil && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.Now().Sub(p.opened) > max(p.ahead.Lag, time.Second) {
+	if !p.caughtUp && p.backfilled && p.ask == nil && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.Now().Sub(p.opened) > max(p.ahead.Windows.Lag, time.Second) {
 		p.caughtUp, p.reopen = true, true
 	}
 	return p.reopen
@@ -211,7 +211,11 @@ func (p *windowedPass) begin(ctx context.Context, next plan.PendingRead) {
 	p.ticket, p.reads[r.pending.ID] = nil, r
 	r.first, p.unwritten = len(span.Ranges{window}.Without(p.unwritten...)) == 0, p.unwritten.Without(window)
 	p.backfilled = p.backfilled || next.Lane == sources.Backfill
-	task := sources.Task{Plan: p.ahead, Window: window, ExpectedBytes: p.tables.Bookmark().CostOf(window), Fallback: p.detouring(), ReleaseSlot: ticket.Release}
+	task := sources.Task{
+		Plan: p.ahead, Window: window,
+		Metered:  sources.MeteredTask{ExpectedBytes: p.tables.Bookmark().CostOf(window), Fallback: p.detouring()},
+		Windowed: sources.WindowedTask{ReleaseSlot: ticket.Release},
+	}
 	go func() {
 		r.run(ctx, task)
 		// The pass hears of the end before the slot is free, so it never plans
@@ -242,7 +246,7 @@ func (p *windowedPass) finish(r *read) error {
 			r.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
 		}
 		return nil
-	case errors.Is(err, commit.ErrRolledBack), !r.task.Fallback && p.takeDetour(err):
+	case errors.Is(err, commit.ErrRolledBack), !r.task.Metered.Fallback && p.takeDetour(err):
 		p.planner.Repeat(r.pending)
 		return nil
 	case errors.Is(err, sources.ErrWindowTooLarge):

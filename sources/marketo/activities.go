@@ -55,7 +55,7 @@ func (c *client) activities() sources.Stream {
 
 func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 	plan := a.exportPlan()
-	plan.Counting = lateActivities
+	plan.Windows.Counting = lateActivities
 	types, err := fetchTwice[activityType](ctx, a.client, w, activityTypesRequest)
 	if err != nil {
 		return plan, err
@@ -74,7 +74,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 		}
 		plan.Views, ids = append(plan.Views, t.view()), append(ids, t.ID)
 		if a.activityTypes != nil {
-			plan.Parts, names = append(plan.Parts, t.part()), append(names, t.Name)
+			plan.Parts.Names, names = append(plan.Parts.Names, t.part()), append(names, t.Name)
 		}
 		if t.shortLived() {
 			shortLived, shortLivedNames = append(shortLived, t.part()), append(shortLivedNames, t.Name)
@@ -82,18 +82,18 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 	}
 	a.allTypes.Store(&ids)
 	if len(ids) > 0 {
-		plan.Fallback = a.detour(len(ids))
+		plan.Metered.Fallback = a.detour(len(ids))
 	}
-	if plan.Parts != nil {
-		plan.Only = row.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts)}
+	if plan.Parts.Names != nil {
+		plan.Parts.Only = row.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts.Names)}
 	}
 	plan.Selection = selection("activity_types", names)
 	if shortLived != nil {
-		plan.ShortLived = sources.ShortLived{What: strings.Join(shortLivedNames, ", "), Parts: shortLived, KeptFor: shortLife, All: len(shortLived) == len(plan.Parts)}
+		plan.Parts.ShortLived = sources.ShortLived{What: strings.Join(shortLivedNames, ", "), Parts: shortLived, KeptFor: shortLife, All: len(shortLived) == len(plan.Parts.Names)}
 	}
-	if a.activityTypes != nil && len(plan.Parts) < len(chosen) {
+	if a.activityTypes != nil && len(plan.Parts.Names) < len(chosen) {
 		plan.Note = "Marketo cannot export Delete Lead activities; the deleted_leads stream has them"
-		if len(plan.Parts) == 0 {
+		if len(plan.Parts.Names) == 0 {
 			return plan, &problem.Problem{What: plan.Note, Next: "name another type in activity_types"}
 		}
 	}
@@ -103,7 +103,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 func (a *activities) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 	now := a.gate.Now()
 	scan := &activityScan{expiry: now.Add(-shortLife).Truncate(time.Second)}
-	for _, id := range task.Plan.ShortLived.Parts {
+	for _, id := range task.Plan.Parts.ShortLived.Parts {
 		if task.Window.From.Before(scan.expiry) && (task.Parts == nil || slices.Contains(task.Parts, id)) {
 			scan.shortLived = append(scan.shortLived, id)
 		}
@@ -153,10 +153,11 @@ func typeIDs(parts []string) (ids []int64) {
 	return ids
 }
 
-func (a *activities) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
+func (a *activities) count(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+	task := exportTask(req)
 	types := typeIDs(task.Parts)
 	c := counter{
-		client: a.client, export: activityExport, task: task, key: "marketoGUID", people: []string{"leadId"}, date: "activityDate",
+		client: a.client, export: activityExport, task: task, locating: req.Locate, key: "marketoGUID", people: []string{"leadId"}, date: "activityDate",
 		filter: func(window span.Range) filter { return filter{CreatedAt: spanOf(window), ActivityTypeIDs: types} },
 	}
 	if types != nil {

@@ -58,15 +58,15 @@ func (a *activities) detour(types int) sources.Fallback {
 
 // fetchWindow exports a window, or reads it from the feed. What was begun one way is finished that way if it can be.
 func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *activityScan) (sources.Outcome, int64, error) {
-	at, err := sources.Resume(task, activitiesPosition{})
+	at, err := sources.Resume(task.Position, activitiesPosition{})
 	switch {
 	case err != nil:
 		return sources.Outcome{}, 0, err
-	case at.Feed != nil && !task.Plan.Fallback.On:
+	case at.Feed != nil && !task.Plan.Metered.Fallback.On:
 		return sources.Outcome{}, 0, sources.ErrPlanOutdated // The window may be too long for the export budget.
-	case at.Feed == nil && (at.ExportID != "" || !task.Fallback):
+	case at.Feed == nil && (at.ExportID != "" || !task.Metered.Fallback):
 		outcome, rows, err := a.export(ctx, task, scan)
-		if !task.Fallback || !allowanceSpent(err) {
+		if !task.Metered.Fallback || !allowanceSpent(err) {
 			return outcome, rows, err
 		}
 		if err := warnIfFailed(task.Watcher, a.abandon(activityExport)(ctx, task.Watcher, task.Position), "that export is left to expire"); err != nil {
@@ -80,7 +80,7 @@ func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *a
 		r.at.Types = *a.allTypes.Load()
 	}
 	err = r.run(ctx)
-	return sources.Outcome{Bytes: r.at.Bytes}, r.at.Rows, err
+	return sources.Outcome{MeteredBytes: r.at.Bytes}, r.at.Rows, err
 }
 
 // feedRead reads one window from the feed, and spells each activity as an export would.
@@ -172,7 +172,7 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 			continue
 		case !known || !at.Before(r.task.Window.From):
 			r.at.Rows, r.at.Bytes = r.at.Rows+1, r.at.Bytes+int64(exportedSize(object))
-		case at.Before(r.task.Start):
+		case at.Before(r.task.Windowed.Start):
 			continue
 		}
 		see(cells)
@@ -258,11 +258,11 @@ func isEmpty(value []byte) bool {
 func (a *activities) priceReads(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	saved := len(q.Positions)
 	q.Positions = slices.DeleteFunc(slices.Clone(q.Positions), func(position json.RawMessage) bool {
-		return q.Plan.Fallback.On && len(jsonrow.Member(position, "feed")) > 0
+		return q.Plan.Metered.Fallback.On && len(jsonrow.Member(position, "feed")) > 0
 	})
 	tariff, err := a.priceWindows(activityExport)(ctx, q)
 	if feeds := saved - len(q.Positions); feeds > 0 {
-		tariff.Once, tariff.AtLeast = tariff.Once.Plus(feeds, sources.Cost{Calls: q.Plan.Fallback.CallsPerWindow}), true
+		tariff.Once, tariff.AtLeast = tariff.Once.Plus(feeds, sources.Cost{Calls: q.Plan.Metered.Fallback.CallsPerWindow}), true
 	}
 	return tariff, err
 }

@@ -21,7 +21,9 @@ type counter struct {
 	*client
 	export
 	task sources.Task
-	key  string
+	// locating is sources.CountRequest.Locate.
+	locating bool
+	key      string
 	// filter is the one that a read of the window has.
 	filter func(span.Range) filter
 	// people are the fields that tell whose a row is, and date the one that the filter goes by, if any.
@@ -31,6 +33,16 @@ type counter struct {
 	only row.Match
 	// excuse, if set, takes out of the keys that the file lacks those that it should lack.
 	excuse func(ctx context.Context, keys []string) ([]string, error)
+}
+
+// exportTask is the task under which a count runs its exports. They store no row and save no position.
+func exportTask(req sources.CountRequest) sources.Task {
+	return sources.Task{
+		Window: req.Window, Parts: req.Parts, Plan: req.Plan, Stored: req.Stored, Forgotten: req.Forgotten,
+		Output: row.Discard, Watcher: req.Watcher,
+		Windowed: sources.WindowedTask{ChangesFrom: req.ChangesFrom},
+		Metered:  sources.MeteredTask{ExpectedBytes: req.ExpectedBytes},
+	}
 }
 
 func (c counter) count(ctx context.Context) ([]sources.RowCount, error) {
@@ -60,7 +72,7 @@ func (c counter) countWindow(ctx context.Context, window span.Range) ([]sources.
 		return nil, err
 	}
 	// Dates also tell which rows lie on the edge. At `end_date` such rows are expected, and cheaper to rule out first.
-	locate := c.task.Locate && c.date != "" && window.Length() > nearPieces
+	locate := c.locating && c.date != "" && window.Length() > nearPieces
 	if missing.count() > 0 && (!locate || window.To.Equal(c.End)) {
 		before := missing.count()
 		if err := c.dropEdge(ctx, window.To, &missing); err != nil {
@@ -98,7 +110,7 @@ func (c counter) dropEdge(ctx context.Context, edge time.Time, missing *missingK
 			return err
 		}
 	}
-	c.task.ExpectedBytes = 0
+	c.task.Metered.ExpectedBytes = 0
 	return c.look(ctx, next, "", func(row keyedRow) { delete(missing.keys, row.key) })
 }
 
@@ -106,12 +118,12 @@ func (c counter) dropEdge(ctx context.Context, edge time.Time, missing *missingK
 func (c counter) look(ctx context.Context, window span.Range, date string, see func(keyedRow)) error {
 	task, fields := c.task, []string{c.key}
 	// The slot is kept, since another export may follow.
-	task.Window, task.Position, task.ReleaseSlot = window, nil, func() {}
+	task.Window, task.Position, task.Windowed.ReleaseSlot = window, nil, func() {}
 	// An older lead that has changed since is in two windows. It counts in the one on the side of its updatedAt.
-	if !task.ChangesFrom.IsZero() && slices.Contains(namesOf(fieldsToExport(task)), "updatedAt") {
+	if !task.Windowed.ChangesFrom.IsZero() && slices.Contains(namesOf(fieldsToExport(task)), "updatedAt") {
 		all := see
 		date, see = "updatedAt", func(row keyedRow) {
-			if row.missing || row.at.Before(task.ChangesFrom) == task.InRemainder(window) {
+			if row.missing || row.at.Before(task.Windowed.ChangesFrom) == task.Windowed.InRemainder(window) {
 				all(row)
 			}
 		}

@@ -87,7 +87,7 @@ func (s *crmStream) prepare(ctx context.Context, w sources.Watcher) (plan source
 	if err != nil {
 		return plan, err
 	}
-	plan.Columns, plan.Windows.Quota = columnsOf(append([]field{{Name: s.key}}, described...), s.declared), &s.exports
+	plan.Columns, plan.Metered.Quota = columnsOf(append([]field{{Name: s.key}}, described...), s.declared), &s.exports
 	plan.Closed = true
 	s.fields = map[crmObject][]string{s.crmObject: namesOf(plan.Columns)}
 	leadFields, err := s.leadFieldList(ctx, w)

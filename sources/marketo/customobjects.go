@@ -92,11 +92,11 @@ func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (stream
 	taken := map[string]bool{}
 	name := func(o customObject) string { return names.Claim(taken, "custom_"+names.SnakeCase(o.Name)) }
 	for _, o := range direct {
-		streams = append(streams, o.stream(c, name(o)).SelfPreparing())
+		streams = append(streams, o.stream(c, name(o)))
 	}
 	for _, o := range others {
 		if links := linksTo(o, direct); len(links) > 0 {
-			streams = append(streams, o.outerStream(c, name(o), links).SelfPreparing())
+			streams = append(streams, o.outerStream(c, name(o), links))
 		} else {
 			w.Log().Info(fmt.Sprintf("custom object %s is not linked to leads, not even through another, so Marketo has no way to list it", o.Name))
 		}

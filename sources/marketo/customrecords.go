@@ -42,26 +42,26 @@ func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources
 	plan := r.exportPlan()
 	plan.Columns = columnsOf(fields, r.object.keyColumns())
 	if !r.lacksFilter() {
-		plan.FromIsOldest = true
+		plan.Windows.FromIsOldest = true
 		return plan, r.reachFirstRecord(ctx, w, &plan)
 	}
 	if err := r.findLeadLink(ctx, w, plan.Columns); err != nil {
 		return plan, err
 	}
-	plan.Parts, plan.ReadAllAgain = []string{byLead}, true
+	plan.Parts.Names, plan.Windows.ReadAllAgain = []string{byLead}, true
 	plan.Note = "This account cannot export custom objects by updatedAt (code 1035), so the records of every lead are looked up, a call per 300 leads: " +
 		"on every sync, and daily in the app. A record that is linked to no lead is not found"
-	plan.From, err = r.firstLeadTime(ctx, w)
+	plan.Windows.From, err = r.firstLeadTime(ctx, w)
 	return plan, err
 }
 
 // reachFirstRecord starts the plan when the object was made, or else when the account was.
 func (r *customRecords) reachFirstRecord(ctx context.Context, w sources.Watcher, plan *sources.Plan) (err error) {
 	if made, known := r.object.made(); known {
-		plan.From = made
+		plan.Windows.From = made
 		return nil
 	}
-	plan.From, err = r.firstLeadTime(ctx, w)
+	plan.Windows.From, err = r.firstLeadTime(ctx, w)
 	return err
 }
 
@@ -115,7 +115,7 @@ func (r *customRecords) read(ctx context.Context, task sources.Task) (sources.Ou
 }
 
 func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-	if !slices.Contains(task.Plan.Parts, byLead) {
+	if !slices.Contains(task.Plan.Parts.Names, byLead) {
 		return sources.Outcome{}, fmt.Errorf("%w: the updatedAt filter is due to be tried again", sources.ErrPlanOutdated)
 	}
 	task.Fresh = false // No row comes from the export.
@@ -139,10 +139,11 @@ func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sour
 }
 
 // revise asks for every stored record by its key, since nothing else tells of a deletion.
-func (r *customRecords) revise(ctx context.Context, task sources.Task) error {
+func (r *customRecords) revise(ctx context.Context, req sources.ReviseRequest) error {
 	if r.Clock.Now().Sub(r.revised) < deletionsEvery {
 		return nil
 	}
+	task := req.Task
 	rows, byKey := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns}), r.object.lookup(r.object.key(), task.Plan.Columns)
 	some, err := task.Stored.Keys("", 1)
 	if err != nil || len(some) == 0 {
@@ -159,12 +160,13 @@ func (r *customRecords) revise(ctx context.Context, task sources.Task) error {
 	return err
 }
 
-func (r *customRecords) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
+func (r *customRecords) count(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+	task := exportTask(req)
 	if slices.Contains(task.Parts, byLead) {
 		return nil, fmt.Errorf("without the updatedAt filter, a custom object %w", sources.ErrUncountable)
 	}
 	return counter{
-		client: r.client, export: r.object.export(), task: task, key: r.object.key(), people: r.object.leadFields(task.Plan.Columns),
+		client: r.client, export: r.object.export(), task: task, locating: req.Locate, key: r.object.key(), people: r.object.leadFields(task.Plan.Columns),
 		filter: func(window span.Range) filter { return filter{UpdatedAt: spanOf(window)} },
 	}.count(ctx)
 }

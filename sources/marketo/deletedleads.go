@@ -26,7 +26,7 @@ func (c *client) deletedLeads() sources.Stream {
 			const anyLength = 100 * 365 * day
 			_, err := c.signIn(ctx, w)
 			windows := sources.Sizing{Shortest: anyLength, Longest: anyLength, Align: time.Second}
-			return sources.Plan{Closed: true, Lag: c.Lag, Counting: lateActivities, Windows: windows, Slots: c.gate.Reads()}, err
+			return sources.Plan{Closed: true, Windows: sources.Windows{Lag: c.Lag, Counting: lateActivities, Size: windows, Slots: c.gate.Reads()}}, err
 		},
 		Count: c.countDeletions, Estimate: c.priceFeed,
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
@@ -51,22 +51,22 @@ func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jso
 	return c.recordMerges(ctx, task, merges)
 }
 
-func (c *client) countDeletions(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
-	census := sources.RowCount{Scope: row.Scope{Window: task.Window}, ByKey: true}
-	keys := keyLookup{stored: task.Stored, see: func(row keyedRow) {
+func (c *client) countDeletions(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+	census := sources.RowCount{Scope: row.Scope{Window: req.Window}, ByKey: true}
+	keys := keyLookup{stored: req.Stored, see: func(row keyedRow) {
 		census.Rows++
 		if row.missing {
 			census.Missing++
 		}
 	}}
-	err := c.eachActivity(ctx, task.Watcher, deletionFeed, task.Window.From, func(object []byte, at time.Time) error {
+	err := c.eachActivity(ctx, req.Watcher, deletionFeed, req.Window.From, func(object []byte, at time.Time) error {
 		lead, _ := jsonrow.Int(object, "leadId")
 		key, isText := jsonrow.Text(object, "marketoGUID")
 		if !isText {
 			key = string(jsonrow.Member(object, "marketoGUID"))
 		}
 		// The feed's order is not relied on: a late row may come last.
-		if at.Before(task.Window.To) && (task.Forgotten == nil || !task.Forgotten("leadId", strconv.FormatInt(lead, 10))) {
+		if at.Before(req.Window.To) && (req.Forgotten == nil || !req.Forgotten("leadId", strconv.FormatInt(lead, 10))) {
 			keys.add(keyedRow{key: key})
 		}
 		return nil

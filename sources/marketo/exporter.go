@@ -76,7 +76,7 @@ func (x *exporter) run(ctx context.Context) (int64, error) {
 // runInTurn is run for a stream that is not windowed, which must itself give way to other streams and wait for a slot.
 func (x *exporter) runInTurn(ctx context.Context) error {
 	if x.id == "" {
-		if err := x.task.GiveWay(ctx); err != nil {
+		if err := x.task.Metered.GiveWay(ctx); err != nil {
 			return err
 		}
 	}
@@ -85,10 +85,10 @@ func (x *exporter) runInTurn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	x.task.ReleaseSlot = ticket.Release
+	x.task.Windowed.ReleaseSlot = ticket.Release
 	size, err := x.run(ctx)
-	if err == nil && x.task.Charged != nil {
-		x.task.Charged(size)
+	if err == nil && x.task.Metered.Charged != nil {
+		x.task.Metered.Charged(size)
 	}
 	return err
 }
@@ -121,7 +121,7 @@ func (x *exporter) attempt(ctx context.Context) (int64, error) {
 	}
 	defer file.close()
 	// Not before the download: a job whose file is gone needs the slot again.
-	x.task.ReleaseSlot()
+	x.task.Windowed.ReleaseSlot()
 	x.task.Watcher.Phase("load")
 	x.started, _ = row.ParseTime([]byte(j.StartedAt))
 	x.rows, err = x.layout.load(ctx, x.task, j, file)
@@ -182,7 +182,7 @@ func (x *exporter) reserve(ctx context.Context) (err error) {
 	if err := x.exports.survey(ctx, x.task.Watcher, x.export); err != nil {
 		return err
 	}
-	x.release, err = x.exports.reserve(ctx, x.task.Watcher, x.task.ExpectedBytes)
+	x.release, err = x.exports.reserve(ctx, x.task.Watcher, x.task.Metered.ExpectedBytes)
 	return err
 }
 
@@ -203,7 +203,7 @@ func (x *exporter) await(ctx context.Context, j job) (_ job, err error) {
 				return j, err
 			}
 		case x.release == nil:
-			x.release = x.exports.hold(x.task.ExpectedBytes)
+			x.release = x.exports.hold(x.task.Metered.ExpectedBytes)
 		}
 		reason := fmt.Sprintf("Export %.8s is in Marketo's queue", x.id)
 		if j.is(processing) {

@@ -20,9 +20,9 @@ func forgetting(forgotten func(field, value string) bool) sources.Connector {
 			source := open(env)
 			for i, stream := range source.Streams {
 				if stream.Count != nil {
-					source.Streams[i].Count = func(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
-						task.Forgotten = forgotten
-						return stream.Count(ctx, task)
+					source.Streams[i].Count = func(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+						req.Forgotten = forgotten
+						return stream.Count(ctx, req)
 					}
 				}
 			}

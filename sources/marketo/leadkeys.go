@@ -72,7 +72,7 @@ type keyPosition struct {
 }
 
 func (k keyWalk) run(ctx context.Context) error {
-	at, err := sources.Resume(k.task, keyPosition{})
+	at, err := sources.Resume(k.task.Position, keyPosition{})
 	if err == nil && at.Window.From.IsZero() {
 		at.Window.From, err = k.firstKeyTime(ctx, k.task.Watcher, k.task.Window.From)
 	}
@@ -103,8 +103,8 @@ func (c *client) firstKeyTime(ctx context.Context, w sources.Watcher, start time
 func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	task, shared := k.task, k.keyExports
 	task.Fresh = false // No row comes from these files.
-	if at.ExportID == "" && task.GiveWay != nil {
-		if err := task.GiveWay(ctx); err != nil {
+	if at.ExportID == "" && task.Metered.GiveWay != nil {
+		if err := task.Metered.GiveWay(ctx); err != nil {
 			return err
 		}
 	}
@@ -140,7 +140,7 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 			return err
 		}
 	}
-	x.task.ReleaseSlot = sync.OnceFunc(func() {
+	x.task.Windowed.ReleaseSlot = sync.OnceFunc(func() {
 		if x.id != file.id {
 			file = &keyExport{id: x.id, number: file.number, window: file.window, last: file.last}
 		}
@@ -156,8 +156,8 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 		err = k.noteNoLeads(ctx, at.Window)
 	}
 	// A shared export counts too, since any of its streams may be the one that is priced for all.
-	if err == nil && task.Charged != nil {
-		task.Charged(size)
+	if err == nil && task.Metered.Charged != nil {
+		task.Metered.Charged(size)
 	}
 	return cmp.Or(err, scan.err)
 }
@@ -166,7 +166,7 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 func (k keyWalk) cost(ctx context.Context, q sources.EstimateRequest) (cost sources.Cost, err error) {
 	var at keyPosition
 	if len(q.Positions) > 0 {
-		at, err = sources.Resume(sources.Task{Position: q.Positions[0]}, at)
+		at, err = sources.Resume(q.Positions[0], at)
 		if err != nil || at.Done {
 			return cost, err
 		}

@@ -58,23 +58,23 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 		return sources.Plan{}, err
 	}
 	plan, mode := l.exportPlan(), byChange
-	plan.Columns, plan.Offered, plan.Lookback = selected, all, l.attributionWindow
+	plan.Columns, plan.Offered, plan.Windows.Lookback = selected, all, l.attributionWindow
 	switch {
 	case l.lacksChangeFilter(missingFilterMemory):
-		mode, plan.Lookback, plan.ReadAllAgain = byCreation, 0, true
+		mode, plan.Windows.Lookback, plan.Windows.ReadAllAgain = byCreation, 0, true
 		plan.Note = "This account cannot filter leads by updatedAt (code 1035), so catching changes means reading all leads again: on every sync, and daily in the app"
 	case l.allLeads:
-		plan.Remainder, plan.FromIsOldest = olderLeads, true
+		plan.Parts.Remainder, plan.Windows.FromIsOldest = olderLeads, true
 	}
-	plan.Parts = []string{mode}
+	plan.Parts.Names = []string{mode}
 	if l.leadFields != nil {
-		plan.Parts, plan.Selection = nil, selection("lead_fields", l.leadFields)
+		plan.Parts.Names, plan.Selection = nil, selection("lead_fields", l.leadFields)
 		for _, name := range slices.Sorted(slices.Values(namesOf(selected))) {
-			plan.Parts = append(plan.Parts, mode+"/"+name)
+			plan.Parts.Names = append(plan.Parts.Names, mode+"/"+name)
 		}
 	}
 	if mode == byCreation || l.allLeads {
-		plan.From, err = l.firstLeadTime(ctx, w)
+		plan.Windows.From, err = l.firstLeadTime(ctx, w)
 	}
 	return plan, err
 }
@@ -131,7 +131,7 @@ func rememberLabels(ctx context.Context, memory sources.Memory, fields []field) 
 }
 
 func leadFilter(task sources.Task, window span.Range) filter {
-	if task.InRemainder(window) || slices.ContainsFunc(task.Parts, func(part string) bool { return strings.HasPrefix(part+"/", byCreation+"/") }) {
+	if task.Windowed.InRemainder(window) || slices.ContainsFunc(task.Parts, func(part string) bool { return strings.HasPrefix(part+"/", byCreation+"/") }) {
 		return filter{CreatedAt: spanOf(window)}
 	}
 	return filter{UpdatedAt: spanOf(window)}
@@ -155,7 +155,7 @@ func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, e
 func (l *leads) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	tariff, err := l.priceWindows(leadExport)(ctx, q)
 	byID := q.Remainder
-	if q.Plan.ReadAllAgain {
+	if q.Plan.Windows.ReadAllAgain {
 		byID = q.Due
 	}
 	if err != nil || len(byID)+len(q.Refill) == 0 {
@@ -163,7 +163,7 @@ func (l *leads) price(ctx context.Context, q sources.EstimateRequest) (sources.E
 	}
 	sample, err := l.sampleLeads(ctx, q.Watcher)
 	count := sample.createdIn(byID)
-	if len(q.Refill) > 0 || q.Plan.ReadAllAgain {
+	if len(q.Refill) > 0 || q.Plan.Windows.ReadAllAgain {
 		count = max(count, q.StoredRows)
 	}
 	tariff.OnceBytes, tariff.AtLeast = sample.createdIn(q.Remainder)*bytesPerLeadKey, true
@@ -171,9 +171,10 @@ func (l *leads) price(ctx context.Context, q sources.EstimateRequest) (sources.E
 	return tariff, err
 }
 
-func (l *leads) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
+func (l *leads) count(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+	task := exportTask(req)
 	return counter{
-		client: l.client, export: leadExport, task: task, key: "id", people: []string{"id"},
+		client: l.client, export: leadExport, task: task, locating: req.Locate, key: "id", people: []string{"id"},
 		filter: func(window span.Range) filter { return leadFilter(task, window) },
 		excuse: func(ctx context.Context, ids []string) ([]string, error) { return l.notForgotten(ctx, task, ids) },
 	}.count(ctx)

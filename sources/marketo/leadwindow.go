@@ -59,11 +59,11 @@ func leadLookup(ids, fields []string) request {
 }
 
 func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err error) {
-	if w.at, err = sources.Resume(w.task, leadPosition{}); err != nil {
+	if w.at, err = sources.Resume(w.task.Position, leadPosition{}); err != nil {
 		return outcome, err
 	}
-	if w.at.IDs || (w.at == leadPosition{} && w.task.Lane == sources.Backfill && (w.task.Refill || w.filter.CreatedAt != nil)) {
-		outcome.Bytes, err = w.lookUpAll(ctx)
+	if w.at.IDs || (w.at == leadPosition{} && w.task.Windowed.Lane == sources.Backfill && (w.task.Windowed.Refill || w.filter.CreatedAt != nil)) {
+		outcome.MeteredBytes, err = w.lookUpAll(ctx)
 		if !errors.Is(err, errUnanswered) {
 			return outcome, err
 		}
@@ -75,8 +75,8 @@ func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err err
 	x := w.exporter(ctx, namesOf(w.columns))
 	x.layout = csvLayout{columns: w.task.Plan.Offered, partial: true}
 	if w.at.Unanswered > 0 {
-		x.task.ExpectedBytes = w.at.Unanswered * int64(len(w.columns)) * bytesPerField
-		if x.id == "" && x.divisible && x.task.ExpectedBytes > w.exports.Daily()/2 {
+		x.task.Metered.ExpectedBytes = w.at.Unanswered * int64(len(w.columns)) * bytesPerField
+		if x.id == "" && x.divisible && x.task.Metered.ExpectedBytes > w.exports.Daily()/2 {
 			return outcome, fmt.Errorf("%w: its leads would take most of a day's export budget", sources.ErrWindowTooLarge)
 		}
 	}
@@ -84,7 +84,7 @@ func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err err
 	if err != nil {
 		return outcome, err
 	}
-	outcome.Bytes += size
+	outcome.MeteredBytes += size
 	return outcome, w.noteIfEmpty(ctx, x)
 }
 
@@ -110,12 +110,12 @@ func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 		}
 	}
 	scan := keyScan{fields: []string{"id"}}
-	if w.task.InRemainder(w.task.Window) {
+	if w.task.Windowed.InRemainder(w.task.Window) {
 		scan.fields = append(scan.fields, among(namesOf(w.columns), "updatedAt")...)
 	}
 	x := w.exporter(ctx, scan.fields)
 	// The slot is kept, since another export may follow.
-	x.task.ReleaseSlot, x.task.ExpectedBytes, x.layout = func() {}, 0, scan.layout()
+	x.task.Windowed.ReleaseSlot, x.task.Metered.ExpectedBytes, x.layout = func() {}, 0, scan.layout()
 	var seen int64
 	scan.see = func(values []string) error {
 		seen++
@@ -124,7 +124,7 @@ func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 		}
 		w.rows.AsOf = x.started // No later export can then pass for older than a lookup.
 		w.waiting = append(w.waiting, values[0])
-		if updated, known := row.ParseTime([]byte(values[len(values)-1])); len(values) > 1 && known && !updated.Before(w.task.ChangesFrom) {
+		if updated, known := row.ParseTime([]byte(values[len(values)-1])); len(values) > 1 && known && !updated.Before(w.task.Windowed.ChangesFrom) {
 			w.changed[values[0]] = true
 		}
 		if len(w.waiting)-len(w.changed) < valuesPerLookup && len(w.changed) < keysPerLookup {

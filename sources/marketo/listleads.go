@@ -95,7 +95,8 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 	plan := sources.Plan{
 		// The id keeps the answer about one list from passing for that about its namesake.
 		Selection: fmt.Sprintf("%s: %s (id %d)", chosen.Kind.key(), chosen.name, chosen.ID),
-		Only:      row.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}, Windows: sources.Sizing{Quota: &l.exports},
+		Parts:     sources.Parts{Only: row.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}},
+		Metered:   sources.Metered{Quota: &l.exports},
 	}
 	if l.leadFields != nil {
 		plan.Selection += "; " + selection("lead_fields", l.leadFields)
@@ -122,7 +123,7 @@ func (l *listLeads) price(ctx context.Context, q sources.EstimateRequest) (tarif
 		return tariff, err
 	}
 	fresh := chosen.start(q.Plan)
-	at, err := sources.Resume(sources.Task{Position: q.Positions[0]}, fresh)
+	at, err := sources.Resume(q.Positions[0], fresh)
 	if err == nil && at.List == fresh.List && at.Fields == fresh.Fields {
 		tariff.Read, err = l.resumeCost(ctx, q.Watcher, leadExport, at.ExportID, tariff.Read)
 	}
@@ -135,7 +136,7 @@ func (l *listLeads) read(ctx context.Context, task sources.Task) error {
 		return nil
 	}
 	fresh := chosen.start(task.Plan)
-	at, err := sources.Resume(task, fresh)
+	at, err := sources.Resume(task.Position, fresh)
 	if err != nil {
 		return err
 	}

@@ -53,11 +53,11 @@ func (m listMembers) stream(c *client) sources.Stream {
 	stream := ch.stream(c)
 	stream.Abandon, stream.Estimate = c.abandon(leadExport), m.price(c)
 	stream.Prepare = func(context.Context, sources.Watcher) (sources.Plan, error) {
-		return sources.Plan{Windows: sources.Sizing{Quota: &c.exports}}, nil
+		return sources.Plan{Metered: sources.Metered{Quota: &c.exports}}, nil
 	}
 	stream.Read = func(ctx context.Context, task sources.Task) (_ sources.Outcome, err error) {
 		r := &memberRead{client: c, Output: task.Output, child: ch, task: task, sizes: c.longLists()}
-		if r.at, err = sources.Resume(task, listMembersPosition{}); err != nil {
+		if r.at, err = sources.Resume(task.Position, listMembersPosition{}); err != nil {
 			return sources.Outcome{}, err
 		}
 		// A position without an export in its past is the walk's own.
@@ -184,7 +184,7 @@ func (r *memberRead) export(ctx context.Context, id int64, workspace string) (in
 		layout.fixed = append(layout.fixed, fixedValue{row.Column{Name: workspaceField, Type: row.Text}, workspace})
 	}
 	task := r.task
-	task.ExpectedBytes = r.sizes[id] * memberBytes
+	task.Metered.ExpectedBytes = r.sizes[id] * memberBytes
 	x := exporter{
 		client: r.client, export: leadExport, task: task, order: order{Fields: []string{"id"}, Filter: filter{StaticListID: id}}, layout: layout, id: r.at.ExportID,
 		save: func(exportID string) error {

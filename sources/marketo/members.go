@@ -57,11 +57,11 @@ func (c *client) programMembers(programs list) sources.Stream {
 func (m *members) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 	fields, err := m.describe(ctx, w, request{path: "/rest/v1/programs/members/describe.json", permission: readLeads})
 	columns := columnsOf(append([]field{{Name: "programId"}, {Name: "leadId"}}, fields...), m.declared)
-	return sources.Plan{Columns: columns, Closed: true, Selection: selection("programs", m.programs), Windows: sources.Sizing{Quota: &m.exports}}, err
+	return sources.Plan{Columns: columns, Closed: true, Selection: selection("programs", m.programs), Metered: sources.Metered{Quota: &m.exports}}, err
 }
 
 func (m *members) read(ctx context.Context, task sources.Task) error {
-	at, err := sources.Resume(task, memberPosition{Selection: m.programs})
+	at, err := sources.Resume(task.Position, memberPosition{Selection: m.programs})
 	if err != nil {
 		return err
 	}

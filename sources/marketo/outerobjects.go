@@ -116,7 +116,7 @@ func (s *outerRecords) prepare(ctx context.Context, w sources.Watcher) (plan sou
 	if err != nil {
 		return plan, err
 	}
-	plan.Columns, plan.Windows.Quota = columnsOf(fields, s.object.keyColumns()), &s.exports
+	plan.Columns, plan.Metered.Quota = columnsOf(fields, s.object.keyColumns()), &s.exports
 	for _, link := range s.declared {
 		theirs, err := link.middle.fields(ctx, s.client, w)
 		if err != nil {
@@ -138,7 +138,7 @@ func (s *outerRecords) prepare(ctx context.Context, w sources.Watcher) (plan sou
 }
 
 func (s *outerRecords) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-	at, err := sources.Resume(task, middlePosition{})
+	at, err := sources.Resume(task.Position, middlePosition{})
 	if err != nil {
 		return sources.Outcome{}, err
 	}
@@ -286,7 +286,7 @@ func (s *outerRecords) exportsCost(ctx context.Context, q sources.EstimateReques
 	}
 	var at middlePosition
 	if len(q.Positions) > 0 {
-		if at, err = sources.Resume(sources.Task{Position: q.Positions[0]}, at); err != nil {
+		if at, err = sources.Resume(q.Positions[0], at); err != nil {
 			return cost, err
 		}
 	}
@@ -304,7 +304,7 @@ func (s *outerRecords) exportsCost(ctx context.Context, q sources.EstimateReques
 }
 
 func (s *outerRecords) abandon(ctx context.Context, w sources.Watcher, position json.RawMessage) error {
-	at, err := sources.Resume(sources.Task{Position: position}, middlePosition{})
+	at, err := sources.Resume(position, middlePosition{})
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func (c *client) priceWindows(e export) func(context.Context, sources.EstimateRe
 		for i := 0; err == nil && i < len(q.Positions); i++ {
 			var at exportPosition
 			var rest sources.Cost
-			at, err = sources.Resume(sources.Task{Position: q.Positions[i]}, at)
+			at, err = sources.Resume(q.Positions[i], at)
 			if err == nil {
 				rest, err = c.resumeCost(ctx, q.Watcher, e, at.ExportID, one)
 			}
@@ -95,7 +95,7 @@ func listingCost(parents int) sources.Cost {
 func (m *members) price(ctx context.Context, q sources.EstimateRequest) (tariff sources.Estimate, err error) {
 	at := memberPosition{Selection: m.programs}
 	if len(q.Positions) > 0 {
-		if at, err = sources.Resume(sources.Task{Position: q.Positions[0]}, at); err != nil {
+		if at, err = sources.Resume(q.Positions[0], at); err != nil {
 			return tariff, err
 		}
 	}

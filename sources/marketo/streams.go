@@ -44,7 +44,6 @@ func (c *client) streams() []sources.Stream {
 	streams = append(streams, c.listLeads(lists, smartLists()))
 	for i := range streams {
 		streams[i].People = peopleIn(streams[i].Name)
-		streams[i] = streams[i].SelfPreparing()
 	}
 	return streams
 }

@@ -19,7 +19,7 @@ type exportPosition struct {
 
 // exportWindow runs the export of one window, or resumes it.
 func (c *client) exportWindow(ctx context.Context, task sources.Task, e export, o order, layout csvLayout) (sources.Outcome, int64, error) {
-	at, err := sources.Resume(task, exportPosition{})
+	at, err := sources.Resume(task.Position, exportPosition{})
 	if err != nil {
 		return sources.Outcome{}, 0, err
 	}
@@ -28,22 +28,21 @@ func (c *client) exportWindow(ctx context.Context, task sources.Task, e export, 
 		save: func(id string) error { return row.Checkpoint(ctx, task.Output, exportPosition{id}) },
 	}
 	size, err := x.run(ctx)
-	return sources.Outcome{Bytes: size}, x.rows, err
+	return sources.Outcome{MeteredBytes: size}, x.rows, err
 }
 
 func (c *client) exportPlan() sources.Plan {
 	return sources.Plan{
 		Closed:  true,
-		Lag:     c.Lag,
-		Windows: sources.Sizing{Shortest: shortestExport, Longest: c.longestExport, Align: time.Second, Quota: &c.exports, Probe: day},
-		Slots:   c.jobs,
+		Windows: sources.Windows{Lag: c.Lag, Size: sources.Sizing{Shortest: shortestExport, Longest: c.longestExport, Align: time.Second}, Slots: c.jobs},
+		Metered: sources.Metered{Quota: &c.exports, Probe: day},
 	}
 }
 
 // abandon cancels a job that is no longer wanted, before it is charged if that is still possible.
 func (c *client) abandon(e export) func(context.Context, sources.Watcher, json.RawMessage) error {
 	return func(ctx context.Context, w sources.Watcher, position json.RawMessage) error {
-		at, err := sources.Resume(sources.Task{Position: position}, exportPosition{})
+		at, err := sources.Resume(position, exportPosition{})
 		if err != nil || at.ExportID == "" {
 			return err
 		}

@@ -20,10 +20,10 @@ const unsettled = 10 * day
 // summed are the measures that show a total to have grown.
 var summed = []string{"numEvents", "numMinutes"}
 
-// eventCounter counts the windows of one task.
+// eventCounter counts the windows of one request.
 type eventCounter struct {
 	*eventStream
-	task sources.Task
+	req sources.CountRequest
 	// scope lacks only its window.
 	scope row.Scope
 }
@@ -31,10 +31,10 @@ type eventCounter struct {
 // windowCount counts what a query selects, which is the scope.
 type windowCount func(context.Context, query, row.Scope) ([]sources.RowCount, error)
 
-func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
-	c := &eventCounter{eventStream: s, task: task, scope: row.Scope{Only: withinApps(task.Parts)}}
+func (s *eventStream) count(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+	c := &eventCounter{eventStream: s, req: req, scope: row.Scope{Only: withinApps(req.Parts)}}
 	if s.tags != nil {
-		if _, _, err := s.tags.current(ctx, task.Watcher); err != nil {
+		if _, _, err := s.tags.current(ctx, req.Watcher); err != nil {
 			return nil, err
 		}
 		if dirty := s.tags.dirty(); len(dirty) > mostIDsInFilter {
@@ -44,7 +44,7 @@ func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.R
 		}
 	}
 	form := func(count windowCount) countForm {
-		return func() ([]sources.RowCount, error) { return c.inHalves(ctx, task.Window, count) }
+		return func() ([]sources.RowCount, error) { return c.inHalves(ctx, req.Window, count) }
 	}
 	if !s.totals() {
 		return s.client.countBy(ctx, s.name, form(c.timed(true)), form(c.timed(false)), form(c.rowsOnly))
@@ -57,11 +57,11 @@ func (s *eventStream) count(ctx context.Context, task sources.Task) ([]sources.R
 func (c *eventCounter) inHalves(ctx context.Context, window span.Range, count windowCount) ([]sources.RowCount, error) {
 	scope := c.scope
 	scope.Window = window
-	stored, err := c.task.Stored.Rows(scope)
+	stored, err := c.req.Stored.Rows(scope)
 	if err != nil {
 		return nil, err
 	}
-	q := c.query(c.task.Parts, window.From.UnixMilli(), window.To.UnixMilli())
+	q := c.query(c.req.Parts, window.From.UnixMilli(), window.To.UnixMilli())
 	q.filter, q.doubtEmpty = allOf(q.filter, noneOf(c.id, scope.Except)), stored > 0
 	counts, err := count(ctx, q, scope)
 	if !tooMuch(err) || window.Length() <= time.Hour {
@@ -79,7 +79,7 @@ func (c *eventCounter) inHalves(ctx context.Context, window span.Range, count wi
 }
 
 func (c *eventCounter) rowsOnly(ctx context.Context, q query, scope row.Scope) ([]sources.RowCount, error) {
-	rows, err := c.client.countRows(ctx, c.task.Watcher, q, countStep)
+	rows, err := c.client.countRows(ctx, c.req.Watcher, q, countStep)
 	return []sources.RowCount{{Scope: scope, Rows: rows}}, err
 }
 
@@ -91,7 +91,7 @@ func (c *eventCounter) timed(withRows bool) windowCount {
 			fields["rows"] = countStep
 		}
 		q.summary = step{"reduce": fields}
-		object, err := c.client.summarize(ctx, c.task.Watcher, q)
+		object, err := c.client.summarize(ctx, c.req.Watcher, q)
 		if err != nil || object == nil {
 			return []sources.RowCount{{Scope: scope, Sums: []int64{0}}}, err
 		}
@@ -106,7 +106,7 @@ func (c *eventCounter) timed(withRows bool) windowCount {
 		if withRows {
 			rows, err = figure(object, "rows")
 		} else if rows != most {
-			rows, err = c.client.countRows(ctx, c.task.Watcher, q, countStep)
+			rows, err = c.client.countRows(ctx, c.req.Watcher, q, countStep)
 		}
 		if err == nil && (rows < max(least, 0) || rows > most) {
 			err = fmt.Errorf("%w: its sum is not that of %d times", errNonsense, rows)
@@ -130,7 +130,7 @@ func (c *eventCounter) byHour(ctx context.Context, q query, scope row.Scope) ([]
 func (c *eventCounter) reduced(ctx context.Context, q query, scope row.Scope) ([]sources.RowCount, error) {
 	q.summary = step{"reduce": reducers(true)}
 	whole := emptyCensus(scope)
-	object, err := c.client.summarize(ctx, c.task.Watcher, q)
+	object, err := c.client.summarize(ctx, c.req.Watcher, q)
 	if err == nil && object != nil {
 		err = addFigures(&whole, object, true)
 	}
@@ -149,7 +149,7 @@ func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope row.Scop
 			whole.Sums[i] += sum
 		}
 	}
-	whole.Rows, err = c.client.countRows(ctx, c.task.Watcher, q, countStep)
+	whole.Rows, err = c.client.countRows(ctx, c.req.Watcher, q, countStep)
 	if err == nil {
 		err = plausible(whole)
 	}
@@ -168,7 +168,7 @@ func (c *eventCounter) hours(ctx context.Context, q query, scope row.Scope, with
 			hours = append(hours, emptyCensus(scope))
 		}
 	}
-	_, err = c.client.aggregate(ctx, c.task.Watcher, q, receiver{begin: begin, row: func(object []byte) error {
+	_, err = c.client.aggregate(ctx, c.req.Watcher, q, receiver{begin: begin, row: func(object []byte) error {
 		ms, dated := jsonrow.Int(object, c.time)
 		if !dated || seen[ms] || ms < window.From.UnixMilli() || ms >= window.To.UnixMilli() {
 			return fmt.Errorf("%w: an hour is missing, repeated or not asked for", errNonsense)

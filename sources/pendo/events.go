@@ -36,16 +36,12 @@ func (e events) stream(c *client) sources.Stream {
 		Key: []string{row.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id}, Partition: appField,
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			plan := sources.Plan{
-				Parts:     c.apps,
-				Only:      withinApps(c.apps),
 				Selection: c.selection(false),
-				Lag:       c.Lag,
-				Windows:   sources.Sizing{Shortest: time.Hour, Longest: c.backfillWindow, Align: time.Hour},
-				Counting:  sources.Counting{Unsettled: unsettled, Weekly: 90 * day, Longest: longestWindow},
-				Slots:     c.gate.Reads(),
+				Parts:     sources.Parts{Names: c.apps, Only: withinApps(c.apps)},
+				Windows:   sources.Windows{Lag: c.Lag, Size: sources.Sizing{Shortest: time.Hour, Longest: c.backfillWindow, Align: time.Hour}, Counting: sources.Counting{Unsettled: unsettled, Weekly: 90 * day, Longest: longestWindow}, Slots: c.gate.Reads()},
 			}
 			if e.totals() {
-				plan.Lag += time.Hour // A total is dated by its hour's start, and grows until its end.
+				plan.Windows.Lag += time.Hour // A total is dated by its hour's start, and grows until its end.
 			}
 			if !c.anonymous {
 				plan.Note = "anonymous_visitors: false does not apply to events, so this table has anonymous visitors' rows"
@@ -80,7 +76,7 @@ type eventStream struct {
 }
 
 func (s *eventStream) read(ctx context.Context, task sources.Task) error {
-	at, err := sources.Resume(task, eventPosition{Next: task.Window.From.UnixMilli()})
+	at, err := sources.Resume(task.Position, eventPosition{Next: task.Window.From.UnixMilli()})
 	if err == nil {
 		err = s.tags.noteBaseline(ctx, task.Watcher)
 	}

@@ -43,14 +43,18 @@ func (history) stream(c *client) sources.Stream {
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			// One call gives 24 hours.
 			windows := sources.Sizing{Shortest: day, Longest: day, Align: time.Hour}
-			plan := sources.Plan{Parts: c.historyParts(), Selection: c.selection(true), Lag: c.Lag, Windows: windows, Slots: slots, Only: withinApps(c.apps)}
+			plan := sources.Plan{
+				Selection: c.selection(true),
+				Parts:     sources.Parts{Names: c.historyParts(), Only: withinApps(c.apps)},
+				Windows:   sources.Windows{Lag: c.Lag, Size: windows, Slots: slots},
+			}
 			if !c.anonymous {
-				plan.Without = sources.Prefixed{Column: "visitorId", Prefix: anonymousPrefix}
+				plan.Parts.Without = sources.Prefixed{Column: "visitorId", Prefix: anonymousPrefix}
 			}
 			if err := c.checkKey(ctx, w); err != nil {
 				return plan, err
 			}
-			plan.Note, plan.ReadAllAgain = refusals.openPass(), refusals.needsARound(ctx, w)
+			plan.Note, plan.Windows.ReadAllAgain = refusals.openPass(), refusals.needsARound(ctx, w)
 			return plan, nil
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {

@@ -47,7 +47,7 @@ func (r *historyReader) read(ctx context.Context) (err error) {
 			r.only = append(r.only, app)
 		}
 	}
-	if r.at, err = sources.Resume(r.task, historyPosition{}); err != nil {
+	if r.at, err = sources.Resume(r.task.Position, historyPosition{}); err != nil {
 		return err
 	}
 	if err := r.readGaps(ctx); err != nil {

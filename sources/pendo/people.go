@@ -60,8 +60,8 @@ func (p people) stream(c *client) sources.Stream {
 		Estimate: func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 			return p.price(ctx, c, q)
 		},
-		Count: func(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
-			return p.count(ctx, c, task, justRead.Load())
+		Count: func(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+			return p.count(ctx, c, req, justRead.Load())
 		},
 	}
 }
@@ -77,7 +77,7 @@ func (p people) scope(c *client) (params *sourceParams, selection string) {
 }
 
 func (p people) read(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
-	at, err := sources.Resume(task, peoplePosition{})
+	at, err := sources.Resume(task.Position, peoplePosition{})
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (s *eventStream) price(ctx context.Context, q sources.EstimateRequest) (sou
 	for _, due := range q.Due {
 		for !due.Empty() {
 			piece := due.Until(due.From.Add(countedAtOnce))
-			queries, due = append(queries, s.query(q.Plan.Parts, piece.From.UnixMilli(), piece.To.UnixMilli())), due.Since(piece.To)
+			queries, due = append(queries, s.query(q.Plan.Parts.Names, piece.From.UnixMilli(), piece.To.UnixMilli())), due.Since(piece.To)
 		}
 	}
 	tariff := s.client.paged(s.client.countCheaply(ctx, q.Watcher, queries...))
@@ -64,7 +64,7 @@ func (p people) price(ctx context.Context, c *client, q sources.EstimateRequest)
 	pages := byID{source: p.kind + "s", id: p.kind + "Id", params: params}
 	var after string
 	for _, position := range q.Positions {
-		at, err := sources.Resume(sources.Task{Position: position}, peoplePosition{})
+		at, err := sources.Resume(position, peoplePosition{})
 		if err != nil {
 			return sources.Estimate{}, err
 		}

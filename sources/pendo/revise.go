@@ -93,7 +93,8 @@ func (l ledger) holds(found bool, since time.Time, lag time.Duration) func(tag) 
 }
 
 // revise reads again the history of each tag that is new or edited, and rebuilt.
-func (s *eventStream) revise(ctx context.Context, task sources.Task) error {
+func (s *eventStream) revise(ctx context.Context, req sources.ReviseRequest) error {
+	task := req.Task
 	was, found := s.tags.recall()
 	if !was.Baseline.IsZero() {
 		// A first backfill may have been long.
@@ -106,7 +107,7 @@ func (s *eventStream) revise(ctx context.Context, task sources.Task) error {
 		return err
 	}
 	var read, due []tag
-	holds, dirty := was.holds(found, task.Window.From, task.Plan.Lag), s.tags.dirty()
+	holds, dirty := was.holds(found, task.Window.From, task.Plan.Windows.Lag), s.tags.dirty()
 	for _, t := range list {
 		switch {
 		case t.dirty || slices.Contains(dirty, t.id):
@@ -121,7 +122,7 @@ func (s *eventStream) revise(ctx context.Context, task sources.Task) error {
 		if slices.Equal(was.Revising, now.Revising) {
 			now.Done = was.Done
 		}
-		if err := s.readHistories(ctx, task, due, now); err != nil {
+		if err := s.readHistories(ctx, task, req.Fetched, due, now); err != nil {
 			return err
 		}
 	}
@@ -131,14 +132,14 @@ func (s *eventStream) revise(ctx context.Context, task sources.Task) error {
 }
 
 // readHistories goes from the newest window back, and notes each in the ledger.
-func (s *eventStream) readHistories(ctx context.Context, task sources.Task, due []tag, l ledger) error {
+func (s *eventStream) readHistories(ctx context.Context, task sources.Task, fetched span.Ranges, due []tag, l ledger) error {
 	var ids []string
 	for _, t := range due {
 		ids = append(ids, t.id)
 	}
 	task.Watcher.Log().Info(fmt.Sprintf("reading again the history of new or edited %s: %d", s.tagList, len(ids)))
 	longest, byParameter := longestWindow, true
-	for left := task.Held.Without(l.Done...); len(left) > 0; left = task.Held.Without(l.Done...) {
+	for left := fetched.Without(l.Done...); len(left) > 0; left = fetched.Without(l.Done...) {
 		newest := left[len(left)-1]
 		task.Window = newest.Since(newest.To.Add(-longest))
 		// Tag by tag, unless that takes more calls than reading everything.
@@ -172,7 +173,7 @@ func (s *eventStream) readHistories(ctx context.Context, task sources.Task, due 
 		if err := s.tags.remember(ctx, l); err != nil {
 			return err
 		}
-		task.Watcher.Progress(int64(l.Done.Length()), int64(task.Held.Length()))
+		task.Watcher.Progress(int64(l.Done.Length()), int64(fetched.Length()))
 	}
 	return nil
 }

@@ -56,7 +56,7 @@ func (c *client) streams() (streams []sources.Stream) {
 		if e, isEvents := d.(events); isEvents && e.tagList != "" {
 			c.tags[e.tagList] = newTags(c, listNamed(e.tagList))
 		}
-		streams = append(streams, withPeople(d.stream(c)).SelfPreparing())
+		streams = append(streams, withPeople(d.stream(c)))
 	}
 	return streams
 }

@@ -168,7 +168,7 @@ func (l *list) readChildren(ctx context.Context, task sources.Task) (sources.Out
 }
 
 func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, parents map[string]packed, parseID func(string) (ID, bool)) error {
-	at, err := sources.Resume(task, childPosition{})
+	at, err := sources.Resume(task.Position, childPosition{})
 	if err != nil {
 		return err
 	}

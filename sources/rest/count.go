@@ -10,18 +10,18 @@ import (
 	"tapdeck/sources/row"
 )
 
-func (l *list) count(ctx context.Context, task sources.Task) ([]sources.RowCount, error) {
-	census := sources.RowCount{Scope: row.Scope{Window: task.Window}}
+func (l *list) count(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+	census := sources.RowCount{Scope: row.Scope{Window: req.Window}}
 	var err error
 	switch {
 	case l.parent != "":
-		census.Rows, err = l.countChildren(ctx, task.Watcher)
+		census.Rows, err = l.countChildren(ctx, req.Watcher)
 	case l.cursor.windowed():
-		census.Rows, err = l.countWindow(ctx, task.Watcher, task.Window)
+		census.Rows, err = l.countWindow(ctx, req.Watcher, req.Window)
 	case l.cursor.given():
-		census.Rows, err = l.countSinceStart(ctx, task)
+		census.Rows, err = l.countSinceStart(ctx, req)
 	default:
-		census.Rows, err = l.totalOf(ctx, task.Watcher, ask{})
+		census.Rows, err = l.totalOf(ctx, req.Watcher, ask{})
 	}
 	return []sources.RowCount{census}, err
 }
@@ -37,18 +37,18 @@ func (l *list) totalOf(ctx context.Context, watcher sources.Watcher, a ask) (int
 }
 
 // countSinceStart adds the stored rows from before the start, of which the server is not asked.
-func (l *list) countSinceStart(ctx context.Context, task sources.Task) (int64, error) {
-	at, err := sources.Resume(task, cursorPosition{})
+func (l *list) countSinceStart(ctx context.Context, req sources.CountRequest) (int64, error) {
+	at, err := sources.Resume(req.Position, cursorPosition{})
 	if err != nil {
 		return 0, err
 	}
 	at.Through = nil
 	d := &dating{list: l, from: at.lowerBound(0)}
-	total, err := l.totalOf(ctx, task.Watcher, d.ask(at.Spelling))
+	total, err := l.totalOf(ctx, req.Watcher, d.ask(at.Spelling))
 	if err != nil || d.from == nil {
 		return total, err
 	}
-	older, err := task.Stored.Rows(row.Scope{Window: span.Range{From: time.Unix(0, 0), To: l.moment(*d.from, at.Spelling)}})
+	older, err := req.Stored.Rows(row.Scope{Window: span.Range{From: time.Unix(0, 0), To: l.moment(*d.from, at.Spelling)}})
 	return total + older, err
 }
 

@@ -169,7 +169,7 @@ func (l *list) startOf(task sources.Task) time.Time {
 }
 
 func (l *list) readChanges(ctx context.Context, task sources.Task) (outcome sources.Outcome, err error) {
-	at, err := sources.Resume(task, cursorPosition{})
+	at, err := sources.Resume(task.Position, cursorPosition{})
 	if err != nil {
 		return outcome, err
 	}

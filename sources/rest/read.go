@@ -31,11 +31,11 @@ func (l *list) prepare(ctx context.Context, w sources.Watcher) (plan sources.Pla
 	}
 	step := time.Duration(s.step()) * time.Microsecond
 	plan = sources.Plan{
-		Parts: []string{part}, Lag: l.cursor.lag, Slots: l.gate.Reads(),
-		Windows: sources.Sizing{Shortest: max(step, min(time.Hour, l.cursor.window)), Longest: l.cursor.window},
+		Parts:   sources.Parts{Names: []string{part}},
+		Windows: sources.Windows{Lag: l.cursor.lag, Slots: l.gate.Reads(), Size: sources.Sizing{Shortest: max(step, min(time.Hour, l.cursor.window)), Longest: l.cursor.window}},
 	}
 	if l.total.given() {
-		plan.Counting = sources.Counting{Unsettled: l.cursor.reread, Longest: 366 * day}
+		plan.Windows.Counting = sources.Counting{Unsettled: l.cursor.reread, Longest: 366 * day}
 	}
 	return plan, err
 }
@@ -68,7 +68,7 @@ func (l *list) readWhole(ctx context.Context, task sources.Task) (sources.Outcom
 
 // walkInto resumes a walk, and saves its progress as the task's position.
 func (l *list) walkInto(ctx context.Context, task sources.Task, rows *table, w *walk) error {
-	at, err := sources.Resume(task, position{})
+	at, err := sources.Resume(task.Position, position{})
 	if err != nil {
 		return err
 	}

@@ -55,3 +55,16 @@ func Checkpoint(ctx context.Context, out Output, position any) error {
 	}
 	return out.Checkpoint(ctx, encoded)
 }
+
+// Discard is an Output that keeps nothing.
+var Discard Output = discard{}
+
+type discard struct{}
+
+func (discard) Write(_ context.Context, batch *Batch) error {
+	batch.Release()
+	return nil
+}
+
+func (discard) Checkpoint(context.Context, json.RawMessage) error { return nil }
+func (discard) Sweep(context.Context, Scope) error                { return nil }

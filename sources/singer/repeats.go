@@ -17,7 +17,6 @@ const repeatsMemory = "repeats"
 type repeats struct {
 	memory sources.Memory
 	stamps sources.Versions
-	out    sources.Appender
 	// open is kept by table until a run succeeds. Its JSON is part of the file format.
 	open map[string]repeatsNote
 }
@@ -36,7 +35,6 @@ func allBefore(t time.Time) span.Ranges {
 func openRepeats(ctx context.Context, memory sources.Memory, out row.Output) (*repeats, error) {
 	r := &repeats{memory: memory, open: sources.Recall(memory, repeatsMemory, map[string]repeatsNote{})}
 	r.stamps, _ = out.(sources.Versions)
-	r.out, _ = out.(sources.Appender)
 	return r, r.settle(ctx, false)
 }
 
@@ -82,7 +80,7 @@ func (r *repeats) settle(ctx context.Context, succeeded bool) error {
 			which.Written = allBefore(note.Since)
 		}
 		now, err := r.stamps.Mark(table)
-		if err = cmp.Or(err, r.out.DropRepeated(table, which)); err != nil {
+		if err = cmp.Or(err, r.stamps.DropRepeated(table, which)); err != nil {
 			return err
 		}
 		unsaved := span.Range{From: note.Since, To: now}.Since(r.stamps.Checkpointed())

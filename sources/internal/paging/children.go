@@ -33,7 +33,7 @@ type position[Parent ID] struct {
 
 // Read resumes after the last parent that was done, and ends with one sweep.
 func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
-	at, err := sources.Resume(task, position[Parent]{})
+	at, err := sources.Resume(task.Position, position[Parent]{})
 	if err != nil {
 		return err
 	}

@@ -106,7 +106,7 @@ func (b *Bookmark) Begin(plan sources.Plan, setting sources.Start, now time.Time
 	case !setting.At.IsZero():
 		b.StartAt = setting.At.UTC()
 	case b.StartAt.IsZero() || !b.Start.Equal(setting):
-		b.StartAt = setting.From(now).Truncate(plan.Windows.Align)
+		b.StartAt = setting.From(now).Truncate(plan.Windows.Size.Align)
 	}
 	b.Start = setting
 }

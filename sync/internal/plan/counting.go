@@ -27,7 +27,7 @@ func unsettledAt(upperBound time.Time, c sources.Counting) time.Time {
 // ToCount is what the pass should compare now. It reaches back from the previous comparison, so
 // that every instant is compared once more when it has settled. stale is the part that this pass has not read.
 func (p *Pass) ToCount(b *Bookmark) (all, stale span.Ranges) {
-	c := p.plan.Counting
+	c := p.plan.Windows.Counting
 	if b.Uncountable != "" {
 		c.Every = max(c.Every, Daily)
 	}
@@ -51,22 +51,22 @@ func (p *Pass) weekly(b *Bookmark) span.Ranges {
 	if b.Uncountable != "" || p.upperBound.Sub(b.Cutoff)/week <= max(b.CountedAt.Sub(b.Cutoff), 0)/week {
 		return nil
 	}
-	older := span.Range{From: p.upperBound.Add(-p.plan.Counting.Weekly).Truncate(day), To: b.Unsettled}
+	older := span.Range{From: p.upperBound.Add(-p.plan.Windows.Counting.Weekly).Truncate(day), To: b.Unsettled}
 	// A comparison that a day's quota cannot pay for would start over every day.
-	for quota := p.plan.Windows.Quota; quota != nil && b.Cost(older.Length())/CountShare > quota.Daily()/4; {
+	for quota := p.plan.Metered.Quota; quota != nil && b.Cost(older.Length())/CountShare > quota.Daily()/4; {
 		older.From = older.From.Add(day)
 	}
 	return b.Countable().Within(older).Within(p.heldBefore...).Without(b.Disputed()...)
 }
 
 // Unsettled is where the next comparison will begin, once this one has ended.
-func (p *Pass) Unsettled() time.Time { return unsettledAt(p.upperBound, p.plan.Counting) }
+func (p *Pass) Unsettled() time.Time { return unsettledAt(p.upperBound, p.plan.Windows.Counting) }
 
 // Counted ends a comparison. What agreed and has settled is confirmed.
 func (p *Pass) Counted(b *Bookmark, agreed span.Ranges) {
 	b.CountedAt, b.Unsettled = p.upperBound, p.Unsettled()
 	b.Confirm(agreed.Within(span.Range{To: b.Unsettled}), p.upperBound)
-	oldest := earlier(b.Unsettled, p.upperBound.Add(-p.plan.Counting.Weekly).Truncate(day))
+	oldest := earlier(b.Unsettled, p.upperBound.Add(-p.plan.Windows.Counting.Weekly).Truncate(day))
 	b.KnownDifferences = slices.DeleteFunc(b.KnownDifferences, func(s KnownDifference) bool { return !s.Window.To.After(oldest) })
 }
 
@@ -74,7 +74,7 @@ func (p *Pass) Counted(b *Bookmark, agreed span.Ranges) {
 func (c *Coverage) CountWindows(ranges span.Ranges, plan sources.Plan) (windows []PendingRead) {
 	for _, r := range ranges {
 		for !r.Empty() {
-			next := PendingRead{Lane: sources.Incremental, Window: r.Until(r.From.Add(cmp.Or(plan.Counting.Longest, plan.Windows.Longest))), Parts: c.Parts}
+			next := PendingRead{Lane: sources.Incremental, Window: r.Until(r.From.Add(cmp.Or(plan.Windows.Counting.Longest, plan.Windows.Size.Longest))), Parts: c.Parts}
 			if r.From.Before(c.Cutoff) {
 				next.Lane = sources.Backfill
 			}

@@ -104,7 +104,7 @@ func (p *Pass) openExtract(b *Bookmark, lookback time.Duration) {
 	for _, part := range partsOrAll(b.Parts) {
 		ofPart := b.heldFor(part).Within(b.Wanted)
 		held = held.With(ofPart...)
-		if unsettled := max(p.plan.Counting.Unsettled, lookback); unsettled > 0 {
+		if unsettled := max(p.plan.Windows.Counting.Unsettled, lookback); unsettled > 0 {
 			p.doubted = p.doubted.With(ofPart.Without(p.trusted(b, part, unsettled)...)...)
 		}
 	}
@@ -120,13 +120,15 @@ func (p *Pass) openExtract(b *Bookmark, lookback time.Duration) {
 			b.Expired, b.RefetchAt = nil, p.upperBound
 		}
 		b.Refetch, p.doubted = held.Without(b.FreshRead.Done...), nil
-	case p.plan.Counting.Unsettled == 0:
+	case p.plan.Windows.Counting.Unsettled == 0:
 		b.Refetch, p.doubted = b.Refetch.With(p.doubted...), nil
 	}
 }
 
 // readsAllByRounds is true of a stream whose changes show only when all of it is read again.
-func (p *Pass) readsAllByRounds() bool { return p.plan.ReadAllAgain && !p.plan.From.IsZero() }
+func (p *Pass) readsAllByRounds() bool {
+	return p.plan.Windows.ReadAllAgain && !p.plan.Windows.From.IsZero()
+}
 
 // EarlierRound is when the round began that such a stream's rows come from, unless this pass began it.
 func (p *Pass) EarlierRound(b *Bookmark) time.Time {
@@ -197,11 +199,11 @@ func (p *Pass) adopt(b *Bookmark, first bool) {
 		if first {
 			b.CountedAt = earlier(cmp.Or(b.CountedAt, c.At), c.At)
 		}
-		if p.plan.Counting.Unsettled > 0 && len(c.Ranges.Within(b.Wanted.Since(unsettledAt(c.At, p.plan.Counting)))) > 0 {
-			b.Unsettled = earlier(b.Unsettled, unsettledAt(c.At, p.plan.Counting))
+		if p.plan.Windows.Counting.Unsettled > 0 && len(c.Ranges.Within(b.Wanted.Since(unsettledAt(c.At, p.plan.Windows.Counting)))) > 0 {
+			b.Unsettled = earlier(b.Unsettled, unsettledAt(c.At, p.plan.Windows.Counting))
 		}
-		if p.plan.Lookback > 0 && p.upperBound.Sub(c.At) >= Daily {
-			b.Lookback = b.Lookback.With(c.Ranges.Within(b.Wanted.Since(c.At.Add(-p.plan.Lookback)))...)
+		if p.plan.Windows.Lookback > 0 && p.upperBound.Sub(c.At) >= Daily {
+			b.Lookback = b.Lookback.With(c.Ranges.Within(b.Wanted.Since(c.At.Add(-p.plan.Windows.Lookback)))...)
 		}
 	}
 }

@@ -45,10 +45,10 @@ func HasFields(b *Bookmark, plan sources.Plan) bool {
 		return true
 	}
 	// Format 1 did not note which fields it had read.
-	if !b.Divided || !includesAll(b.Parts, plan.Parts) || len(b.missing().Within(b.Wanted.Until(b.Fields.RefillUntil)).Without(b.Provisional...)) > 0 {
+	if !b.Divided || !includesAll(b.Parts, plan.Parts.Names) || len(b.missing().Within(b.Wanted.Until(b.Fields.RefillUntil)).Without(b.Provisional...)) > 0 {
 		return false
 	}
-	whole := b.heldForAll(plan.Parts)
+	whole := b.heldForAll(plan.Parts.Names)
 	for part, covered := range b.Covered {
 		if strings.Contains(part, "/") && len(covered.Without(whole...)) > 0 {
 			return false
@@ -70,23 +70,23 @@ func KnowsFields(b *Bookmark, plan sources.Plan, excluded sources.Exclusion, sto
 // What the extract has read since the lender's last pass is newer, and stays.
 func Borrow(b, lender *Bookmark, plan sources.Plan, wanted span.Range, entities bool) (copied span.Ranges) {
 	// Repaying removes events, so a loan stays clear of any that were paid for.
-	own := b.heldForAll(plan.Parts)
+	own := b.heldForAll(plan.Parts.Names)
 	if !entities {
 		own = b.anyCoverage()
 		for _, r := range b.Pending {
 			own = own.With(r.Window)
 		}
 	}
-	copied = lendable(lender, plan.Parts).Within(wanted).Without(b.Loan.Ranges...)
+	copied = lendable(lender, plan.Parts.Names).Within(wanted).Without(b.Loan.Ranges...)
 	for _, c := range b.Checks {
-		if c.At.After(lender.LastPass) && includesAll(c.Parts, plan.Parts) {
-			copied = copied.Without(c.Ranges.Within(b.heldForAll(plan.Parts)...)...)
+		if c.At.After(lender.LastPass) && includesAll(c.Parts, plan.Parts.Names) {
+			copied = copied.Without(c.Ranges.Within(b.heldForAll(plan.Parts.Names)...)...)
 		}
 	}
 	if len(copied) > 0 {
-		cover(b, lender, plan.Parts, copied)
+		cover(b, lender, plan.Parts.Names, copied)
 		b.Refetch = b.Refetch.Without(copied...)
-		b.Loan = Loan{Parts: plan.Parts, Ranges: b.Loan.Ranges.With(copied.Without(own...)...)}
+		b.Loan = Loan{Parts: plan.Parts.Names, Ranges: b.Loan.Ranges.With(copied.Without(own...)...)}
 	}
 	return copied
 }

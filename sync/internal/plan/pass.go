@@ -56,31 +56,32 @@ func NewPass(rules Rules, sizer *Sizer) *Pass {
 // Open fixes the upper bound, or moves it on to the present.
 func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	settle := func(t time.Time) time.Time {
-		return t.Truncate(time.Second).Add(-plan.Lag).Truncate(plan.Windows.Align)
+		return t.Truncate(time.Second).Add(-plan.Windows.Lag).Truncate(plan.Windows.Size.Align)
 	}
 	first := p.upperBound.IsZero()
-	p.plan, p.sizer.Sizing, p.tail, p.current = plan, plan.Windows, nil, map[int]bool{}
+	p.plan, p.tail, p.current = plan, nil, map[int]bool{}
+	p.sizer.Sizing, p.sizer.Metered = plan.Windows.Size, plan.Metered
 	p.bounds = bounds{upperBound: clock.Latest.Truncate(time.Second), settled: settle(clock.Latest)}
 	for _, saved := range b.Pending {
 		p.lastID = max(p.lastID, saved.ID)
 	}
-	if plan.Counting.Unsettled > 0 {
+	if plan.Windows.Counting.Unsettled > 0 {
 		since := p.upperBound
 		if b.Unsettled.IsZero() && len(b.Covered) > 0 && b.began() {
 			since = earlier(b.Wanted.To, since)
 		}
-		b.Unsettled, b.CountedAt = earlier(cmp.Or(b.Unsettled, since), unsettledAt(since, plan.Counting)), earlier(b.CountedAt, p.upperBound)
+		b.Unsettled, b.CountedAt = earlier(cmp.Or(b.Unsettled, since), unsettledAt(since, plan.Windows.Counting)), earlier(b.CountedAt, p.upperBound)
 	}
-	end, lookback, began, left := p.rules.End, plan.Lookback, b.began(), b.due(sources.Backfill)
+	end, lookback, began, left := p.rules.End, plan.Windows.Lookback, b.began(), b.due(sources.Backfill)
 	if p.rules.Extract != nil {
-		plan.Lookback = 0
+		plan.Windows.Lookback = 0
 		if first {
 			b.StartAt = time.Time{} // An age counts from each run of the extract.
 		}
-		if plan.FromIsOldest && p.rules.Extract.Dated {
-			plan.From = time.Time{}
+		if plan.Windows.FromIsOldest && p.rules.Extract.Dated {
+			plan.Windows.From = time.Time{}
 		}
-		if !plan.From.IsZero() {
+		if !plan.Windows.From.IsZero() {
 			end = time.Time{} // Such a stream is not read by the time that dates its rows.
 		}
 	}
@@ -95,7 +96,7 @@ func (p *Pass) Open(b *Bookmark, plan sources.Plan, clock ClockReading) {
 	if first {
 		p.heldBefore = b.held()
 	}
-	if plan.ReadAllAgain && first {
+	if plan.Windows.ReadAllAgain && first {
 		b.readAllAgain(p.bounds, p.rules.BetweenRounds, left)
 	}
 }
@@ -131,7 +132,7 @@ func (p *Pass) Next(b *Bookmark, running []Running, a Allowance) (next PendingRe
 	window := b.shortOfHeld(p.sizer.cut(due, newestFirst, &b.Costs, a))
 	if expiring := p.expiring(b, due, a); len(expiring) > 0 {
 		window = p.sizer.cut(expiring, oldestFirst, &b.Costs, a)
-		urgent = p.upperBound.Sub(window.From) > p.plan.ShortLived.KeptFor-2*day
+		urgent = p.upperBound.Sub(window.From) > p.plan.Parts.ShortLived.KeptFor-2*day
 	}
 	return p.newRead(b, window, sources.Backfill), true, urgent
 }
@@ -152,11 +153,11 @@ func (p *Pass) withProbe(b *Bookmark, window span.Range, backfill span.Ranges, a
 
 // expiring is what would lose its short-lived rows while the backfill waits for more quota.
 func (p *Pass) expiring(b *Bookmark, due span.Ranges, a Allowance) span.Ranges {
-	keptFor, lacking := p.plan.ShortLived.KeptFor, b.Cost(due.Length())+a.Ahead-max(a.Left, 0)
+	keptFor, lacking := p.plan.Parts.ShortLived.KeptFor, b.Cost(due.Length())+a.Ahead-max(a.Left, 0)
 	if a.Daily == 0 || lacking <= 0 {
 		return nil
 	}
-	edge := p.upperBound.Add(-keptFor).Truncate(p.plan.Windows.Align)
+	edge := p.upperBound.Add(-keptFor).Truncate(p.plan.Windows.Size.Align)
 	days := min(lacking/a.Daily+2, int64(keptFor/day))
 	return due.Within(span.Range{From: edge, To: edge.Add(time.Duration(days) * day)})
 }
@@ -208,7 +209,7 @@ func (p *Pass) Complete(b *Bookmark, r PendingRead, outcome sources.Outcome, a A
 		b.noteCheck(r.Parts, span.Ranges{}.With(r.Settled), cmp.Or(r.Since, p.upperBound))
 	}
 	if !b.InRemainder(r.Window) {
-		p.sizer.measure(&b.Costs, r.Window, outcome.Bytes, a.Daily)
+		p.sizer.measure(&b.Costs, r.Window, outcome.MeteredBytes, a.Daily)
 	}
 }
 

@@ -32,9 +32,12 @@ var allParts = []string{"a", "b", "c"}
 
 func newWorld(t *testing.T, seed int) *world {
 	w := &world{T: t, dice: rand.New(rand.NewPCG(uint64(seed), 1)), now: time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC), book: &plan.Bookmark{}, read: map[string]span.Ranges{}}
-	w.plan = sources.Plan{Lag: w.hours(5), Lookback: w.hours(30), Windows: sources.Sizing{Shortest: time.Hour, Longest: time.Hour + w.hours(80), Align: time.Hour, Probe: 6 * time.Hour}}
+	w.plan = sources.Plan{
+		Windows: sources.Windows{Lag: w.hours(5), Lookback: w.hours(30), Size: sources.Sizing{Shortest: time.Hour, Longest: time.Hour + w.hours(80), Align: time.Hour}},
+		Metered: sources.Metered{Probe: 6 * time.Hour},
+	}
 	if seed%2 == 0 {
-		w.plan.Windows.Quota, w.plan.ShortLived.KeptFor = anyQuota{}, 100*time.Hour
+		w.plan.Metered.Quota, w.plan.Parts.ShortLived.KeptFor = anyQuota{}, 100*time.Hour
 	}
 	return w
 }
@@ -44,7 +47,7 @@ func (w *world) hours(most int) time.Duration { return time.Duration(w.dice.IntN
 func (w *world) change() {
 	w.now = w.now.Add(time.Duration(w.dice.IntN(40*3600)) * time.Second)
 	w.rules = plan.Rules{Start: sources.Start{At: w.now.Add(-w.hours(300)).Truncate(time.Hour)}, OneAtATime: w.dice.IntN(4) == 0}
-	w.plan.Parts = [][]string{nil, {"a"}, {"b", "c"}, allParts}[w.dice.IntN(4)]
+	w.plan.Parts.Names = [][]string{nil, {"a"}, {"b", "c"}, allParts}[w.dice.IntN(4)]
 	// Every pass starts from what a file would have.
 	state, _ := json.Marshal(w.book)
 	saved, err := plan.Decode("stream", state)
@@ -94,9 +97,9 @@ func (w *world) pass(upset int) (reads int) {
 				continue
 			}
 			for _, part := range orAll(r.Parts) {
-				w.read[part] = w.read[part].With(r.Window.Until(w.now.Add(-w.plan.Lag)))
+				w.read[part] = w.read[part].With(r.Window.Until(w.now.Add(-w.plan.Windows.Lag)))
 			}
-			p.Complete(w.book, r, sources.Outcome{Bytes: int64(100 * r.Window.Length().Hours())}, a)
+			p.Complete(w.book, r, sources.Outcome{MeteredBytes: int64(100 * r.Window.Length().Hours())}, a)
 			p.Saw(r)
 			w.checkCoverage()
 		default:
@@ -118,7 +121,7 @@ func orAll(parts []string) []string {
 
 func (w *world) checkNew(r plan.PendingRead, earlier span.Ranges, running []plan.Running) {
 	switch {
-	case r.Window.Empty() || r.Window.Length() > w.plan.Windows.Longest || r.Window.Intersect(w.book.Wanted) != r.Window:
+	case r.Window.Empty() || r.Window.Length() > w.plan.Windows.Size.Longest || r.Window.Intersect(w.book.Wanted) != r.Window:
 		w.Fatalf("%v is no window of %v", r.Window, w.book.Wanted)
 	case len(earlier.Within(r.Window)) > 0:
 		w.Fatalf("%v is read twice in one pass", r.Window)
@@ -150,7 +153,7 @@ func TestAnyHistoryEndsWithAllThatIsWantedReadAndNothingMoreHeld(t *testing.T) {
 				t.Fatalf("the last pass left %+v and %v", timeline, w.book.Pending)
 			}
 			// All that is due at once is the tail.
-			w.sizer, w.plan.Lookback, w.plan.Windows = plan.Sizer{}, 0, sources.Sizing{Shortest: time.Hour, Longest: 99 * time.Hour, Align: time.Hour}
+			w.sizer, w.plan.Windows.Lookback, w.plan.Windows.Size = plan.Sizer{}, 0, sources.Sizing{Shortest: time.Hour, Longest: 99 * time.Hour, Align: time.Hour}
 			if reads := w.pass(0); reads > 2 {
 				t.Errorf("a pass with nothing new made %d reads", reads)
 			}

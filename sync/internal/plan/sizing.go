@@ -29,6 +29,7 @@ func Aiming(bytes int64) Allowance {
 // Sizer chooses the length of windows. It outlasts a pass, and its zero value is ready.
 type Sizer struct {
 	sources.Sizing
+	sources.Metered
 	// ceiling, if set, is what is left of Longest after windows proved too large.
 	ceiling   time.Duration
 	successes int
