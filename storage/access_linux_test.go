@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -56,7 +57,7 @@ func TestAFileIsReadWholeWithoutTheRightToWrite(t *testing.T) {
 			suffixes := []string{"", "-wal", "-shm"}[:n+1]
 			copied := copyOf(t, path, suffixes, modes[0], modes[1])
 			unprivileged(t, func() {
-				rows, err := storage.Count(t.Context(), copied, "t")
+				rows, err := query.Count(t.Context(), copied, "t")
 				_, inspectErr := storage.Inspect(copied)
 				if files, _ := filepath.Glob(copied + "*"); rows != want || err != nil || inspectErr != nil || len(files) != len(suffixes) {
 					t.Errorf("%o with %q: %d rows, %v, %v, leaving %v", modes, suffixes, rows, err, inspectErr, files)
@@ -68,7 +69,7 @@ func TestAFileIsReadWholeWithoutTheRightToWrite(t *testing.T) {
 	copied := copyOf(t, path, []string{"", "-wal"}, 0o555, 0o444)
 	noError(t, os.Chmod(copied+"-wal", 0))
 	unprivileged(t, func() {
-		if rows, err := storage.Count(t.Context(), copied, "t"); err == nil {
+		if rows, err := query.Count(t.Context(), copied, "t"); err == nil {
 			t.Errorf("counted %d rows without the log", rows)
 		}
 	})
@@ -76,15 +77,15 @@ func TestAFileIsReadWholeWithoutTheRightToWrite(t *testing.T) {
 
 func TestAReadWithoutLocksFailsIfTheFileChanges(t *testing.T) {
 	path := copyOf(t, numbered(t, 5000), []string{""}, 0o555, 0o444)
-	var reader *storage.Reader
+	var reader *query.Reader
 	var err error
-	unprivileged(t, func() { reader, err = storage.OpenReader(path) })
+	unprivileged(t, func() { reader, err = query.OpenReader(path) })
 	noError(t, err)
 	defer func() { noError(t, reader.Close()) }()
 	result, err := reader.Query(t.Context(), "SELECT * FROM t")
 	noError(t, err, os.Chmod(filepath.Dir(path), 0o700), os.Chmod(path, 0o600))
 	enginetest.Query(t, path, "UPDATE t SET note = ?", fmt.Sprintf("%99d", 1))
-	if err := storage.EachRow(result, func([]storage.Value) error { return nil }); !errors.Is(err, storage.ErrUnavailable) {
+	if err := query.EachRow(result, func([]query.Value) error { return nil }); !errors.Is(err, storage.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -10,18 +10,20 @@ import (
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // placeID refuses an id that two accounts have given to different people, and confines a lead's to the accounts that have it.
 // A visitor's id is of the customer's own choosing, so it holds for all.
-func (s *session) placeID(holders []holder, who person, id identifier) error {
-	emails, err := s.emailsBySource(holders, who)
+func (pf personFinder) placeID(holders []holder, who person, id identifier) error {
+	emails, err := pf.emailsBySource(holders, who)
 	if err != nil || len(emails) == 0 {
 		return err
 	}
 	var source, host string
 	hosts := map[string]string{}
-	err = s.each("SELECT source, lower(host) FROM _sources", nil, []any{&source, &host}, func() error {
+	err = pf.conn.Each("SELECT source, lower(host) FROM _sources", nil, []any{&source, &host}, func() error {
 		hosts[source] = host
 		return nil
 	})
@@ -56,7 +58,7 @@ func (s *session) placeID(holders []holder, who person, id identifier) error {
 }
 
 // emailsBySource has each source with rows of a person, and their email there if it is known.
-func (s *session) emailsBySource(holders []holder, who person) (map[string]string, error) {
+func (pf personFinder) emailsBySource(holders []holder, who person) (map[string]string, error) {
 	emails := map[string]string{}
 	for _, h := range holders {
 		if h.role != syncedRows || len(h.naming) == 0 || emails[h.source] != "" {
@@ -65,11 +67,11 @@ func (s *session) emailsBySource(holders []holder, who person) (map[string]strin
 		email := "NULL"
 		for _, name := range slices.Sorted(maps.Keys(h.naming)) {
 			if h.links && h.naming[name] == sources.Email {
-				email = fmt.Sprintf("coalesce(%s, nullif(%s, ''))", email, Quote(name))
+				email = fmt.Sprintf("coalesce(%s, nullif(%s, ''))", email, sqltext.Quote(name))
 			}
 		}
-		condition, err := s.rowsOf(h, who)
-		values, readErr := column[string](s, fmt.Sprintf("SELECT coalesce(%s, '') FROM %s WHERE %s LIMIT 1", email, Quote(h.name), condition))
+		condition, err := pf.rowsOf(h, who)
+		values, readErr := file.Column[string](pf.conn, fmt.Sprintf("SELECT coalesce(%s, '') FROM %s WHERE %s LIMIT 1", email, sqltext.Quote(h.name), condition))
 		if err := errors.Join(err, readErr); err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
 	"tapdeck/storage/internal/sqlite"
 )
 
@@ -36,11 +37,11 @@ func (b *binder) bind(t *table, batch *row.Batch) error {
 	targets := make([]target, len(batch.Columns))
 	next := uint16(firstParameter)
 	for i, c := range batch.Columns {
-		f, hasColumn := t.shape.fields[c.Name]
+		f, hasColumn := t.shape.Fields[c.Name]
 		if !hasColumn {
 			continue
 		}
-		targets[i] = target{parameter: next, numeric: isNumeric(f.Type), textual: sqlType(f.Type) == "TEXT"}
+		targets[i] = target{parameter: next, numeric: isNumeric(f.Type), textual: file.SQLType(f.Type) == "TEXT"}
 		if place := slices.Index(t.Stream.Key, c.Name); place >= 0 {
 			targets[i].keyBit = 1 << place
 			if targets[i].numeric && slices.Contains(batch.Rounded, i) {

@@ -7,6 +7,8 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // confirmationsView tells the ranges that have agreed with their source from those that are merely held.
@@ -21,12 +23,12 @@ ORDER BY 1, 2`
 
 // asItStands serves a table that may be undefined, edited or gone. It is nil unless it has all the fields.
 func (db *DB) asItStands(of Table, fields ...string) (*table, error) {
-	shape, err := db.readShape(of.Name())
-	if err != nil || len(shape.order) == 0 {
-		return nil, db.explain(err)
+	shape, err := file.ReadShape(db.conn, of.Name())
+	if err != nil || len(shape.Order) == 0 {
+		return nil, db.conn.Explain(err)
 	}
 	for _, field := range fields {
-		if field != "" && !shape.has(field) {
+		if field != "" && !shape.Has(field) {
 			return nil, nil
 		}
 	}
@@ -48,22 +50,22 @@ func (db *DB) Count(of Table, scope row.Scope) (sources.RowCount, error) {
 	var from int64
 	var dated []int
 	for i, field := range of.Stream.Sums {
-		sum := "CAST(total(" + t.shape.quoted(field) + ") AS INTEGER)"
-		if t.shape.fields[field].Type == row.TimeMillis {
+		sum := "CAST(total(" + t.shape.Quoted(field) + ") AS INTEGER)"
+		if t.shape.Fields[field].Type == row.TimeMillis {
 			// From the window's start, since whole times would overflow.
 			from, dated = scope.Window.From.UnixMilli(), append(dated, i)
-			sum = fmt.Sprintf("coalesce(sum(CAST(round(unixepoch(%s, 'subsec') * 1000) AS INTEGER) - %d), 0)", t.shape.quoted(field), from)
+			sum = fmt.Sprintf("coalesce(sum(CAST(round(unixepoch(%s, 'subsec') * 1000) AS INTEGER) - %d), 0)", t.shape.Quoted(field), from)
 		}
-		if t.shape.has(field) {
+		if t.shape.Has(field) {
 			figures, targets = append(figures, sum), append(targets, &c.Sums[i])
 		}
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(figures, ", "), Quote(t.Name()), t.liveIn(scope))
-	err = db.each(query, nil, targets, func() error { return nil })
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(figures, ", "), sqltext.Quote(t.Name()), t.liveIn(scope))
+	err = db.conn.Each(query, nil, targets, func() error { return nil })
 	for _, i := range dated {
 		c.Sums[i] += c.Rows * from
 	}
-	return c, db.explain(err)
+	return c, db.conn.Explain(err)
 }
 
 // Lacks returns the keys that no row has.
@@ -73,9 +75,9 @@ func (db *DB) Lacks(of Table, keys []string) ([]string, error) {
 		return keys, err
 	}
 	list, _ := json.Marshal(keys)
-	query := fmt.Sprintf("SELECT k.value FROM json_each(?) k WHERE NOT EXISTS (SELECT 1 FROM %s t WHERE t.%s = +k.value)", Quote(t.Name()), t.shape.quoted(of.Stream.Key[0]))
-	lacking, err := column[string](&db.session, query, string(list))
-	return lacking, db.explain(err)
+	query := fmt.Sprintf("SELECT k.value FROM json_each(?) k WHERE NOT EXISTS (SELECT 1 FROM %s t WHERE t.%s = +k.value)", sqltext.Quote(t.Name()), t.shape.Quoted(of.Stream.Key[0]))
+	lacking, err := file.Column[string](db.conn, query, string(list))
+	return lacking, db.conn.Explain(err)
 }
 
 // Keys returns the keys of the live rows that come after one, in order.
@@ -84,13 +86,13 @@ func (db *DB) Keys(of Table, after string, most int) ([]string, error) {
 	if t == nil || len(of.Stream.Key) == 0 {
 		return nil, err
 	}
-	key := t.shape.quoted(of.Stream.Key[0])
+	key := t.shape.Quoted(of.Stream.Key[0])
 	// Every number is less than the empty text.
 	beyond := ">"
 	if after == "" {
 		beyond = "<>"
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %[1]s %[4]s ? ORDER BY 1 LIMIT %[5]d", key, Quote(t.Name()), t.liveIn(row.Scope{}), beyond, most)
-	keys, err := column[string](&db.session, query, after)
-	return keys, db.explain(err)
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %[1]s %[4]s ? ORDER BY 1 LIMIT %[5]d", key, sqltext.Quote(t.Name()), t.liveIn(row.Scope{}), beyond, most)
+	keys, err := file.Column[string](db.conn, query, after)
+	return keys, db.conn.Explain(err)
 }

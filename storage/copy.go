@@ -8,6 +8,8 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // Transfer is some rows that go from one of a stream's tables to another, which must be defined.
@@ -63,14 +65,14 @@ func (x Excerpt) picksOrAll(t *table) string {
 	switch {
 	case x.Window.Empty() && x.Only.Column == "" && x.Without.Column == "":
 		return "1"
-	case !x.Window.Empty() && !t.shape.has(x.Table.Stream.TimeColumn), x.Only.Column != "" && !t.shape.has(x.Only.Column):
+	case !x.Window.Empty() && !t.shape.Has(x.Table.Stream.TimeColumn), x.Only.Column != "" && !t.shape.Has(x.Only.Column):
 		return "0"
 	}
 	return x.picks(&table{Table: x.Table, shape: t.shape})
 }
 
 func removeWhere(db *DB, t *table, condition string) error {
-	gone, err := db.change(fmt.Sprintf("DELETE FROM %s WHERE %s", Quote(t.Name()), condition))
+	gone, err := db.conn.Change(fmt.Sprintf("DELETE FROM %s WHERE %s", sqltext.Quote(t.Name()), condition))
 	t.rows -= gone
 	return err
 }
@@ -91,25 +93,25 @@ func (c copier) run() error {
 	if err != nil {
 		return err
 	}
-	picked, key := c.picked(), c.taker.shape.key
-	statement := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE (%s)", Quote(c.taker.Name()), strings.Join(into, ", "), strings.Join(values, ", "), Quote(c.giver.Name()), picked)
+	picked, key := c.picked(), c.taker.shape.Key
+	statement := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE (%s)", sqltext.Quote(c.taker.Name()), strings.Join(into, ", "), strings.Join(values, ", "), sqltext.Quote(c.giver.Name()), picked)
 	if c.Refresh && len(key) > 0 {
-		statement += fmt.Sprintf(" OR (%s) IN (SELECT %s FROM %s)", c.giver.shape.quotedList(key), c.taker.shape.quotedList(key), Quote(c.taker.Name()))
+		statement += fmt.Sprintf(" OR (%s) IN (SELECT %s FROM %s)", c.giver.shape.QuotedList(key), c.taker.shape.QuotedList(key), sqltext.Quote(c.taker.Name()))
 	}
 	if len(key) > 0 {
 		updates := make([]string, len(into))
 		for i, name := range into {
 			updates[i] = name + " = excluded." + name
-			if name == deletedColumn { // A mark does not move `_as_of`, so only a copy from after it takes it away.
-				updates[i] = fmt.Sprintf("%s = coalesce(excluded.%[1]s, iif(excluded.%s > %[1]s, NULL, %[1]s))", name, asOfColumn)
+			if name == file.DeletedColumn { // A mark does not move `_as_of`, so only a copy from after it takes it away.
+				updates[i] = fmt.Sprintf("%s = coalesce(excluded.%[1]s, iif(excluded.%s > %[1]s, NULL, %[1]s))", name, file.AsOfColumn)
 			}
 		}
-		statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')", c.taker.shape.quotedList(key), strings.Join(updates, ", "), asOfColumn)
+		statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')", c.taker.shape.QuotedList(key), strings.Join(updates, ", "), file.AsOfColumn)
 	}
-	if err := c.db.exec(statement); err != nil {
+	if err := c.db.conn.Exec(statement); err != nil {
 		return err
 	}
-	if c.taker.rows, err = c.db.count(c.taker.Name()); err != nil {
+	if c.taker.rows, err = c.db.conn.Count(c.taker.Name()); err != nil {
 		return err
 	}
 	if c.Move {
@@ -125,12 +127,12 @@ func (c copier) picked() string {
 		condition = fmt.Sprintf("%s AND NOT coalesce(%s, 1)", within.picksOrAll(c.giver), Excerpt{Table: c.Rows.Table, Only: c.Rows.Only, Without: c.Rows.Without}.picksOrAll(c.giver))
 	}
 	if !c.Before.IsZero() {
-		condition += fmt.Sprintf(" AND %s AND %s < %s", c.giver.liveIn(row.Scope{}), asOfColumn, literal(millis(c.Before)))
+		condition += fmt.Sprintf(" AND %s AND %s < %s", c.giver.liveIn(row.Scope{}), file.AsOfColumn, file.Literal(millis(c.Before)))
 	}
 	var blank []string
 	for _, field := range c.Blank {
-		if c.giver.shape.has(field) {
-			blank = append(blank, c.giver.shape.quoted(field))
+		if c.giver.shape.Has(field) {
+			blank = append(blank, c.giver.shape.Quoted(field))
 		}
 	}
 	// A function takes only so many arguments, and an expression is only so deep.
@@ -143,7 +145,7 @@ func (c copier) picked() string {
 // columns adds to the receiving table what it lacks, and pairs its columns with their values.
 func (c copier) columns() (into, values []string, err error) {
 	var fields []row.Column
-	for _, f := range c.giver.shape.order {
+	for _, f := range c.giver.shape.Order {
 		if c.Rows.has(f.Name) {
 			fields = append(fields, f.Column)
 		}
@@ -152,29 +154,29 @@ func (c copier) columns() (into, values []string, err error) {
 		return nil, nil, err
 	}
 	given, taken := c.giver.shape, c.taker.shape
-	if given.taken[deletedColumn] {
+	if given.Taken[file.DeletedColumn] {
 		if err := c.db.addMarkColumns(c.taker.Name(), &sources.Stream{Entity: true}, taken); err != nil {
 			return nil, nil, err
 		}
 	}
-	if given.taken[extraColumn] {
+	if given.Taken[file.ExtraColumn] {
 		if err := addExtraColumn(c.db, c.taker); err != nil {
 			return nil, nil, err
 		}
-	} else if taken.taken[extraColumn] {
-		into, values = append(into, extraColumn), append(values, "NULL")
+	} else if taken.Taken[file.ExtraColumn] {
+		into, values = append(into, file.ExtraColumn), append(values, "NULL")
 	}
-	for _, f := range taken.order {
+	for _, f := range taken.Order {
 		switch {
 		case !c.Rows.has(f.Name):
-		case given.has(f.Name):
-			into, values = append(into, Quote(f.column)), append(values, given.quoted(f.Name))
-		case given.taken[extraColumn]:
-			into, values = append(into, Quote(f.column)), append(values, fmt.Sprintf("(SELECT value FROM json_each(%s) WHERE key = %s)", extraColumn, literal(f.Name)))
+		case given.Has(f.Name):
+			into, values = append(into, sqltext.Quote(f.SQLName)), append(values, given.Quoted(f.Name))
+		case given.Taken[file.ExtraColumn]:
+			into, values = append(into, sqltext.Quote(f.SQLName)), append(values, fmt.Sprintf("(SELECT value FROM json_each(%s) WHERE key = %s)", file.ExtraColumn, file.Literal(f.Name)))
 		}
 	}
-	for _, name := range ownColumns {
-		if given.taken[name] && taken.taken[name] {
+	for _, name := range file.OwnColumns {
+		if given.Taken[name] && taken.Taken[name] {
 			into, values = append(into, name), append(values, name)
 		}
 	}
@@ -185,22 +187,22 @@ func (c copier) columns() (into, values []string, err error) {
 func (db *DB) MarkDeleted(of Table) error {
 	return db.write(func() error {
 		t, err := db.definedTable(of.Name())
-		if err != nil || len(t.shape.key) == 0 {
+		if err != nil || len(t.shape.Key) == 0 {
 			return err
 		}
-		m, err := db.marksOf(t.Table, "e."+t.shape.quoted(t.shape.key[0]))
+		m, err := db.marksOf(t.Table, "e."+t.shape.Quoted(t.shape.Key[0]))
 		if err != nil || m.deletedAt == "" {
 			return err
 		}
-		return db.exec(fmt.Sprintf("UPDATE %s AS e SET %s = %s WHERE %[2]s IS NULL AND %[3]s IS NOT NULL", Quote(t.Name()), deletedColumn, m.deletedAt))
+		return db.conn.Exec(fmt.Sprintf("UPDATE %s AS e SET %s = %s WHERE %[2]s IS NULL AND %[3]s IS NOT NULL", sqltext.Quote(t.Name()), file.DeletedColumn, m.deletedAt))
 	})
 }
 
 // KeptOut lists the fields that a table's rows lack because they were excluded.
 func (db *DB) KeptOut(table string) (sources.Exclusion, error) {
-	r, err := db.recordOf(table)
+	r, err := file.RecordOf(db.conn, table)
 	if r == nil {
-		return nil, db.explain(err)
+		return nil, db.conn.Explain(err)
 	}
-	return r.layout.Excluded, nil
+	return r.Layout.Excluded, nil
 }

@@ -1,5 +1,5 @@
-// Package storage is the SQLite file: one writer, typed tables, bookmarks and
-// read-only queries.
+// Package storage is the SQLite file: one writer, typed tables and bookmarks.
+// Package query runs SQL on it.
 package storage
 
 import (
@@ -7,14 +7,16 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
+
+	"tapdeck/storage/internal/file"
 )
 
 // DB is the file, open for writing. One goroutine uses it at a time. Writes
 // gather in a transaction until Commit or Rollback.
 type DB struct {
-	session
+	conn *file.Conn
 	editWatch
-	lock *writerLock
+	lock *file.WriterLock
 	// binder keeps its memory from one batch to the next.
 	binder  binder
 	flusher *flusher
@@ -32,27 +34,27 @@ type DB struct {
 // that is not tapdeck's, is of a newer format or already has a writer, and
 // leaves such a file untouched.
 func Open(path string) (_ *DB, err error) {
-	db := &DB{session: session{path: path}, editWatch: editWatch{readVersion: noVersion, notedVersion: noVersion, warnedViews: map[string]bool{}}, tables: map[string]*table{}, hosts: map[string]string{}}
+	db := &DB{conn: &file.Conn{Path: path}, editWatch: editWatch{readVersion: noVersion, notedVersion: noVersion, warnedViews: map[string]bool{}}, tables: map[string]*table{}, hosts: map[string]string{}}
 	defer func() {
 		if err != nil {
-			err = db.explain(err)
+			err = db.conn.Explain(err)
 			_ = db.Close()
 		}
 	}()
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
-	if db.lock, err = lockForWriting(path); err != nil {
+	if db.lock, err = file.LockForWriting(path); err != nil {
 		return nil, err
 	}
 	// FULL, because a commit may be the only record of a paid-for export.
-	if err := db.connect("mode=rw&_mutex=no&_synchronous=FULL"); err != nil {
+	if err := db.conn.Connect("mode=rw&_mutex=no&_synchronous=FULL"); err != nil {
 		return nil, err
 	}
-	if _, err := db.formatVersion(); err != nil {
+	if _, err := db.conn.FormatVersion(); err != nil {
 		return nil, err
 	}
-	if err := db.exec(writerSettings); err != nil {
+	if err := db.conn.Exec(writerSettings); err != nil {
 		return nil, err
 	}
 	if db.flusher, err = startFlusher(path); err != nil {
@@ -79,15 +81,12 @@ const writerSettings = `
 	PRAGMA wal_autocheckpoint = 0;
 	PRAGMA journal_size_limit = 134217728;` + usualCache
 
-// filePageBytes is as writerSettings has it.
-const filePageBytes = 16384
-
 const usualCache = "PRAGMA cache_size = -8192;"
 
 // createPrivate comes first because SQLite gives the WAL the mode of the file.
 func createPrivate(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errNotAFile
+		return file.ErrNotAFile
 	}
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, os.ErrExist) {
@@ -110,13 +109,13 @@ func (db *DB) Close() error {
 	for _, t := range db.tables {
 		t.closeUpsert()
 	}
-	return db.explain(errors.Join(misplaced, stopped, db.disconnect(), db.lock.release()))
+	return db.conn.Explain(errors.Join(misplaced, stopped, db.conn.Close(), db.lock.Release()))
 }
 
 // Size is the file's size in bytes, with its log. It is safe to call at any time.
 func (db *DB) Size() (size int64) {
 	for _, suffix := range []string{"", "-wal"} {
-		if info, err := os.Stat(db.path + suffix); err == nil {
+		if info, err := os.Stat(db.conn.Path + suffix); err == nil {
 			size += info.Size()
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // Define creates the table or adds what it lacks.
@@ -26,7 +28,7 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err != nil {
 			return err
 		}
-		change.KeyIgnored = len(t.shape.key) == 0 && len(t.Stream.Key) > 0
+		change.KeyIgnored = len(t.shape.Key) == 0 && len(t.Stream.Key) > 0
 		if err := db.checkKey(t); err != nil {
 			return err
 		}
@@ -42,7 +44,7 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err := db.defineViews(t); err != nil {
 			return err
 		}
-		change.Columns, change.Warnings, db.notices = t.shape.names(), db.notices, nil
+		change.Columns, change.Warnings, db.notices = t.shape.Names(), db.notices, nil
 		return nil
 	})
 	if t := db.tables[name]; t != nil {
@@ -53,7 +55,7 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 
 func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 	name, columns := wanted.Name(), slices.Concat(wanted.Stream.Columns, wanted.Columns)
-	r, err := db.recordOf(name)
+	r, err := file.RecordOf(db.conn, name)
 	if r == nil && err == nil {
 		r, err = db.adopt(name)
 	}
@@ -64,12 +66,12 @@ func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 	if t == nil {
 		t = &table{}
 		if r != nil {
-			t.rows, t.committedRows = r.rows, r.rows
+			t.rows, t.committedRows = r.Rows, r.Rows
 		}
 		db.tables[name] = t
 	}
 	t.Table = wanted
-	if t.shape, err = db.readShape(name); err != nil {
+	if t.shape, err = file.ReadShape(db.conn, name); err != nil {
 		return nil, err
 	}
 	if r == nil {
@@ -88,11 +90,11 @@ func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 	if err := db.addMarkColumns(name, &t.Stream, t.shape); err != nil {
 		return nil, err
 	}
-	r, err = db.recordOf(name)
-	if err != nil || (r.source != "" && !r.layout.KeyUnknown && !r.layout.Unmarked) {
+	r, err = file.RecordOf(db.conn, name)
+	if err != nil || (r.Source != "" && !r.Layout.KeyUnknown && !r.Layout.Unmarked) {
 		return t, err
 	}
-	r.source = t.Source
+	r.Source = t.Source
 	if err := db.finishMending(t, r); err != nil {
 		return nil, err
 	}
@@ -100,13 +102,13 @@ func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 }
 
 // adopt takes back a table that is as we made it, though all notes of it are gone. It gives nil for any other.
-func (db *DB) adopt(name string) (*record, error) {
-	f, err := db.reconstruct(name, "", false)
+func (db *DB) adopt(name string) (*file.Record, error) {
+	f, err := file.Reconstruct(db.conn, name, "", false)
 	if f == nil {
 		return nil, err
 	}
 	db.editsUncommitted = true
-	return f.record, db.noteFinding(f)
+	return f.Record, db.noteFinding(f)
 }
 
 // definedTable returns a table that Define has seen and nobody has edited, with its shape.
@@ -119,14 +121,14 @@ func (db *DB) definedTable(name string) (t *table, err error) {
 		return nil, fmt.Errorf("table %s was not defined", name)
 	}
 	if t.shape == nil {
-		r, err := db.recordOf(name)
+		r, err := file.RecordOf(db.conn, name)
 		if err != nil {
 			return nil, err
 		}
-		if r == nil || r.layout.KeyUnknown {
+		if r == nil || r.Layout.KeyUnknown {
 			return nil, editedProblem(name + " was dropped or rebuilt by hand")
 		}
-		if t.shape, err = db.readShape(name); err != nil {
+		if t.shape, err = file.ReadShape(db.conn, name); err != nil {
 			return nil, err
 		}
 	}
@@ -135,9 +137,9 @@ func (db *DB) definedTable(name string) (t *table, err error) {
 }
 
 func (db *DB) create(t *table, columns []row.Column) error {
-	if len(t.shape.taken) > 0 {
+	if len(t.shape.Taken) > 0 {
 		return &problem.Problem{
-			What: fmt.Sprintf("%s already has a table or view %s that is not this stream's", db.path, t.Name()),
+			What: fmt.Sprintf("%s already has a table or view %s that is not this stream's", db.conn.Path, t.Name()),
 			Next: "rename it, or give the source another name",
 		}
 	}
@@ -145,13 +147,13 @@ func (db *DB) create(t *table, columns []row.Column) error {
 	var definitions []string
 	for _, c := range columns {
 		inKey := slices.Contains(key, c.Name)
-		if t.shape.has(c.Name) || (len(t.shape.order) >= MaxColumns && !inKey) {
+		if t.shape.Has(c.Name) || (len(t.shape.Order) >= MaxColumns && !inKey) {
 			continue
 		}
-		f := t.shape.add(c)
-		definition := strings.TrimSpace(Quote(f.column) + " " + sqlType(c.Type))
+		f := t.shape.Add(c)
+		definition := strings.TrimSpace(sqltext.Quote(f.SQLName) + " " + file.SQLType(c.Type))
 		if inKey && c.Type == row.Integer && t.Stream.Kind == sources.Cursor {
-			definition = Quote(f.column) + " INT" // Not the rowid, which could not keep a tap's key that does not fit.
+			definition = sqltext.Quote(f.SQLName) + " INT" // Not the rowid, which could not keep a tap's key that does not fit.
 		}
 		if inKey {
 			definition += " NOT NULL"
@@ -162,34 +164,34 @@ func (db *DB) create(t *table, columns []row.Column) error {
 		}
 	}
 	if t.Stream.Entity {
-		definitions = append(definitions, deletedColumn+" TEXT")
+		definitions = append(definitions, file.DeletedColumn+" TEXT")
 	}
 	if t.Stream.MergedBy != nil {
-		definitions = append(definitions, mergedColumn+" "+sqlType(t.shape.fields[key[0]].Type))
+		definitions = append(definitions, file.MergedColumn+" "+file.SQLType(t.shape.Fields[key[0]].Type))
 	}
-	definitions = append(definitions, asOfColumn+" TEXT")
+	definitions = append(definitions, file.AsOfColumn+" TEXT")
 	if len(key) > 0 {
-		definitions = append(definitions, "PRIMARY KEY ("+t.shape.quotedList(key)+")")
+		definitions = append(definitions, "PRIMARY KEY ("+t.shape.QuotedList(key)+")")
 	}
-	err := db.exec(fmt.Sprintf("CREATE TABLE %s (\n  %s\n)", Quote(t.Name()), strings.Join(definitions, ",\n  ")))
+	err := db.conn.Exec(fmt.Sprintf("CREATE TABLE %s (\n  %s\n)", sqltext.Quote(t.Name()), strings.Join(definitions, ",\n  ")))
 	if err != nil {
 		return err
 	}
 	t.rows = 0
-	if t.shape, err = db.readShape(t.Name()); err != nil {
+	if t.shape, err = file.ReadShape(db.conn, t.Name()); err != nil {
 		return err
 	}
-	return db.storeLayout(&record{name: t.Name(), source: t.Source})
+	return db.storeLayout(&file.Record{Name: t.Name(), Source: t.Source})
 }
 
 // extend adds the columns that the table lacks, and returns those that its rows predate.
 func (db *DB) extend(t *table, columns []row.Column) (added []string, err error) {
 	shape := t.shape
-	known := func(c row.Column) bool { return shape.has(c.Name) || shape.overflow[c.Name] }
+	known := func(c row.Column) bool { return shape.Has(c.Name) || shape.Overflow[c.Name] }
 	if !slices.ContainsFunc(columns, func(c row.Column) bool { return !known(c) }) {
 		return nil, nil
 	}
-	r, err := db.recordOf(t.Name())
+	r, err := file.RecordOf(db.conn, t.Name())
 	if err != nil {
 		return nil, err
 	}
@@ -197,31 +199,31 @@ func (db *DB) extend(t *table, columns []row.Column) (added []string, err error)
 		if t.rows > 0 {
 			added = append(added, name)
 		}
-		return db.exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", Quote(t.Name()), Quote(name), kind))
+		return db.conn.Exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", sqltext.Quote(t.Name()), sqltext.Quote(name), kind))
 	}
-	for _, name := range rowidNames {
-		shape.taken[name] = true
+	for _, name := range file.RowidNames {
+		shape.Taken[name] = true
 	}
 	// An unnamed column is there for the field that would be given its name.
 	unnamed := map[string]bool{}
-	for _, name := range r.layout.Unnamed {
-		unnamed[name], shape.taken[name] = shape.taken[name], false
+	for _, name := range r.Layout.Unnamed {
+		unnamed[name], shape.Taken[name] = shape.Taken[name], false
 	}
 	for _, c := range columns {
 		switch {
 		case known(c):
-		case len(shape.order) < MaxColumns:
-			f := shape.add(c)
+		case len(shape.Order) < MaxColumns:
+			f := shape.Add(c)
 			err = db.recordField(t, f)
-			if err == nil && !unnamed[f.column] {
-				err = alter(f.column, sqlType(c.Type))
+			if err == nil && !unnamed[f.SQLName] {
+				err = alter(f.SQLName, file.SQLType(c.Type))
 			}
-		case len(shape.order)+len(shape.overflow) >= row.MaxFields:
+		case len(shape.Order)+len(shape.Overflow) >= row.MaxFields:
 			err = row.TooManyFields(c.Name)
 		default:
-			shape.overflow[c.Name] = true
-			if !shape.taken[extraColumn] {
-				err = alter(names.Claim(shape.taken, extraColumn), "TEXT")
+			shape.Overflow[c.Name] = true
+			if !shape.Taken[file.ExtraColumn] {
+				err = alter(names.Claim(shape.Taken, file.ExtraColumn), "TEXT")
 			}
 		}
 		if err != nil {
@@ -229,14 +231,14 @@ func (db *DB) extend(t *table, columns []row.Column) (added []string, err error)
 		}
 	}
 	if len(unnamed) > 0 {
-		r.layout.Unnamed = slices.DeleteFunc(r.layout.Unnamed, func(name string) bool { return shape.taken[name] })
-		if t.shape, err = db.readShape(t.Name()); err != nil {
+		r.Layout.Unnamed = slices.DeleteFunc(r.Layout.Unnamed, func(name string) bool { return shape.Taken[name] })
+		if t.shape, err = file.ReadShape(db.conn, t.Name()); err != nil {
 			return nil, err
 		}
 	}
 	return added, db.storeLayout(r)
 }
 
-func (db *DB) recordField(t *table, f field) error {
-	return db.exec("REPLACE INTO _columns (table_name, column_name, source_name, type) VALUES (?, ?, ?, ?)", t.Name(), f.column, f.Name, string(f.Type))
+func (db *DB) recordField(t *table, f file.Field) error {
+	return db.conn.Exec("REPLACE INTO _columns (table_name, column_name, source_name, type) VALUES (?, ?, ?, ?)", t.Name(), f.SQLName, f.Name, string(f.Type))
 }

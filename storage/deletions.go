@@ -9,6 +9,8 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // An entity and its line in a feed of deletions or merges may arrive in either
@@ -29,18 +31,18 @@ func (db *DB) marksOf(of Table, key string) (m marks, err error) {
 			if err != nil {
 				return m, err
 			}
-			if feed == nil || !feed.has(by.KeyColumn) || !feed.has(by.TimeColumn) {
+			if feed == nil || !feed.Has(by.KeyColumn) || !feed.Has(by.TimeColumn) {
 				continue
 			}
 			lookUp := func(field string) string {
-				return fmt.Sprintf("(SELECT f.%s FROM %s f WHERE f.%s = %s)", feed.quoted(field), Quote(name), feed.quoted(by.KeyColumn), key)
+				return fmt.Sprintf("(SELECT f.%s FROM %s f WHERE f.%s = %s)", feed.Quoted(field), sqltext.Quote(name), feed.Quoted(by.KeyColumn), key)
 			}
 			if m.deletedAt == "" {
 				m.deletedAt = lookUp(by.TimeColumn)
 			} else {
 				m.deletedAt = fmt.Sprintf("coalesce(%s, %s)", m.deletedAt, lookUp(by.TimeColumn))
 			}
-			if by == of.Stream.MergedBy && feed.has(by.IntoColumn) {
+			if by == of.Stream.MergedBy && feed.Has(by.IntoColumn) {
 				m.mergedInto = lookUp(by.IntoColumn)
 			}
 		}
@@ -87,60 +89,60 @@ func (db *DB) markDeleted(source string, entities *sources.Stream, keys []byte) 
 	}
 	name := source + "_" + entities.Name
 	shape, err := db.filledShape(name)
-	if err != nil || shape == nil || !shape.has(entities.Key[0]) {
+	if err != nil || shape == nil || !shape.Has(entities.Key[0]) {
 		return err
 	}
 	if err := db.addMarkColumns(name, entities, shape); err != nil {
 		return err
 	}
-	key := "e." + shape.quoted(entities.Key[0])
+	key := "e." + shape.Quoted(entities.Key[0])
 	m, err := db.marksOf(Table{Source: source, Stream: *entities}, key)
 	if err != nil || m.deletedAt == "" {
 		return err
 	}
-	changes := []string{deletedColumn + " = " + m.deletedAt}
+	changes := []string{file.DeletedColumn + " = " + m.deletedAt}
 	if m.mergedInto != "" {
-		changes = append(changes, mergedColumn+" = "+m.mergedInto)
+		changes = append(changes, file.MergedColumn+" = "+m.mergedInto)
 	}
-	statement := fmt.Sprintf("UPDATE %s AS e SET %s WHERE %s IS NOT NULL", Quote(name), strings.Join(changes, ", "), m.deletedAt)
+	statement := fmt.Sprintf("UPDATE %s AS e SET %s WHERE %s IS NOT NULL", sqltext.Quote(name), strings.Join(changes, ", "), m.deletedAt)
 	if keys == nil {
-		return db.exec(statement)
+		return db.conn.Exec(statement)
 	}
-	return db.exec(fmt.Sprintf("%s AND %s IN (SELECT +value FROM json_each(?))", statement, key), string(keys))
+	return db.conn.Exec(fmt.Sprintf("%s AND %s IN (SELECT +value FROM json_each(?))", statement, key), string(keys))
 }
 
 // addMarkColumns gives a table of entities the columns that it lacks for its marks.
-func (db *DB) addMarkColumns(name string, entities *sources.Stream, shape *shape) error {
+func (db *DB) addMarkColumns(name string, entities *sources.Stream, shape *file.Shape) error {
 	var statements string
 	add := func(column, kind string) {
-		if !shape.taken[column] {
-			shape.taken[column] = true
-			statements += fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", Quote(name), column, kind)
+		if !shape.Taken[column] {
+			shape.Taken[column] = true
+			statements += fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", sqltext.Quote(name), column, kind)
 		}
 	}
 	if entities.Entity {
-		add(deletedColumn, "TEXT")
+		add(file.DeletedColumn, "TEXT")
 	}
 	if entities.MergedBy != nil {
-		add(mergedColumn, sqlType(shape.fields[entities.Key[0]].Type))
+		add(file.MergedColumn, file.SQLType(shape.Fields[entities.Key[0]].Type))
 	}
 	if statements == "" {
 		return nil
 	}
-	r, err := db.recordOf(name)
+	r, err := file.RecordOf(db.conn, name)
 	if err != nil {
 		return err
 	}
-	if err := db.exec(statements); err != nil {
+	if err := db.conn.Exec(statements); err != nil {
 		return err
 	}
-	r.layout.Unmarked = true
+	r.Layout.Unmarked = true
 	return db.storeLayout(r)
 }
 
 // filledShape serves a table that this run may not have defined. It is nil unless the table has rows and
 // can be trusted: one that is edited gets its marks, or gives them, when it is refilled.
-func (db *DB) filledShape(name string) (*shape, error) {
+func (db *DB) filledShape(name string) (*file.Shape, error) {
 	t := db.tables[name]
 	switch {
 	case db.edits[name] != "" || (t != nil && t.rows == 0):
@@ -148,11 +150,11 @@ func (db *DB) filledShape(name string) (*shape, error) {
 	case t != nil && t.shape != nil:
 		return t.shape, nil
 	case t == nil:
-		if filled, err := scalar[bool](&db.session, "SELECT row_count > 0 FROM _tables WHERE table_name = ?", name); !filled {
+		if filled, err := file.Scalar[bool](db.conn, "SELECT row_count > 0 FROM _tables WHERE table_name = ?", name); !filled {
 			return nil, err
 		}
 	}
-	return db.readShape(name)
+	return file.ReadShape(db.conn, name)
 }
 
 // deletionTime is the SQL for `_deleted_at`, given a row's own word on it. One that is no time gives the time of arrival.
@@ -162,5 +164,5 @@ func deletionTime(value string) string {
 
 // keptIfDeleted is the SQL for a column's new value, where a deletion keeps what it does not bring.
 func keptIfDeleted(column string) string {
-	return fmt.Sprintf("iif(excluded.%s IS NULL, excluded.%s, coalesce(excluded.%[2]s, %[2]s))", deletedColumn, column)
+	return fmt.Sprintf("iif(excluded.%s IS NULL, excluded.%s, coalesce(excluded.%[2]s, %[2]s))", file.DeletedColumn, column)
 }

@@ -6,109 +6,111 @@ import (
 	"strings"
 
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // A fraction with more digits than a real has is stored as the nearest real, so that it sorts and adds up.
 // Its digits are kept as text in the row's `_extra`, under the field's name, for as long as the column holds that value.
 
 // ExtraColumn is `_extra`, for an Import that has such digits.
-func ExtraColumn() row.Column { return row.Column{Name: extraColumn, Type: row.JSON} }
+func ExtraColumn() row.Column { return row.Column{Name: file.ExtraColumn, Type: row.JSON} }
 
 // keepsDigits reports whether some row of the batch has digits for `_extra`. A key or a column of text keeps its own.
 func keepsDigits(t *table, batch *row.Batch) bool {
 	return slices.ContainsFunc(batch.Rounded, func(i int) bool {
-		f, has := t.shape.fields[batch.Columns[i].Name]
-		return has && sqlType(f.Type) != "TEXT" && !slices.Contains(t.Stream.Key, f.Name)
+		f, has := t.shape.Fields[batch.Columns[i].Name]
+		return has && file.SQLType(f.Type) != "TEXT" && !slices.Contains(t.Stream.Key, f.Name)
 	})
 }
 
 // addExtraColumn gives the table `_extra` if it lacks it.
 func addExtraColumn(db *DB, t *table) error {
-	if t.shape.taken[extraColumn] {
+	if t.shape.Taken[file.ExtraColumn] {
 		return nil
 	}
-	r, err := db.recordOf(t.Name())
+	r, err := file.RecordOf(db.conn, t.Name())
 	if err != nil {
 		return err
 	}
-	if err := db.exec(addExtra(t.Name())); err != nil {
+	if err := db.conn.Exec(addExtra(t.Name())); err != nil {
 		return err
 	}
-	t.shape.taken[extraColumn] = true
+	t.shape.Taken[file.ExtraColumn] = true
 	return db.storeLayout(r)
 }
 
 func addExtra(table string) string {
-	return fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s TEXT", Quote(table), extraColumn)
+	return fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s TEXT", sqltext.Quote(table), file.ExtraColumn)
 }
 
 // extraWithoutReplaced is an upsert's SQL for the stored `_extra`, less the digits of the values that the new row replaces.
 // It serves a row that keeps some stored values: a partial one, or a deletion.
-func extraWithoutReplaced(s *shape, batch *row.Batch) string {
+func extraWithoutReplaced(s *file.Shape, batch *row.Batch) string {
 	var cases strings.Builder
 	for _, c := range batch.Columns {
-		if f, has := s.fields[c.Name]; has && sqlType(f.Type) != "TEXT" {
+		if f, has := s.Fields[c.Name]; has && file.SQLType(f.Type) != "TEXT" {
 			replaced := "1"
 			if !batch.Partial {
-				replaced = "excluded." + Quote(f.column) + " IS NOT NULL"
+				replaced = "excluded." + sqltext.Quote(f.SQLName) + " IS NOT NULL"
 			}
-			fmt.Fprintf(&cases, " WHEN %s THEN %s", literal(c.Name), replaced)
+			fmt.Fprintf(&cases, " WHEN %s THEN %s", file.Literal(c.Name), replaced)
 		}
 	}
 	if cases.Len() == 0 {
-		return extraColumn
+		return file.ExtraColumn
 	}
 	return fmt.Sprintf("iif(%[1]s IS NULL, NULL, nullif(json_patch(%[1]s, (SELECT json_group_object(e.key, NULL) FROM json_each(%[1]s) e WHERE CASE e.key%[2]s END)), '{}'))",
-		extraColumn, cases.String())
+		file.ExtraColumn, cases.String())
 }
 
 // roundKeepingDigits is the statement that turns a column's text into reals where the condition holds.
-func roundKeepingDigits(table string, f field, condition string) string {
+func roundKeepingDigits(table string, f file.Field, condition string) string {
 	return fmt.Sprintf("UPDATE %s SET %s = CAST(%[2]s AS REAL), %[3]s = json_patch(coalesce(%[3]s, '{}'), json_object(%[4]s, CAST(%[2]s AS TEXT))) WHERE %[5]s",
-		Quote(table), Quote(f.column), extraColumn, literal(f.Name), condition)
+		sqltext.Quote(table), sqltext.Quote(f.SQLName), file.ExtraColumn, file.Literal(f.Name), condition)
 }
 
 // restoreDigits is the statement that puts the digits back into a column that is to hold text.
-func restoreDigits(table string, f field) string {
-	kept := fmt.Sprintf("(SELECT e.value FROM json_each(%s) e WHERE e.key = %s)", extraColumn, literal(f.Name))
+func restoreDigits(table string, f file.Field) string {
+	kept := fmt.Sprintf("(SELECT e.value FROM json_each(%s) e WHERE e.key = %s)", file.ExtraColumn, file.Literal(f.Name))
 	return fmt.Sprintf("UPDATE %s SET %s = %s, %[4]s = nullif(json_patch(%[4]s, json_object(%[5]s, NULL)), '{}') WHERE %[3]s IS NOT NULL",
-		Quote(table), Quote(f.column), kept, extraColumn, literal(f.Name))
+		sqltext.Quote(table), sqltext.Quote(f.SQLName), kept, file.ExtraColumn, file.Literal(f.Name))
 }
 
 // isLongFraction is the condition that a column holds the text of a fraction which is too long to trust to a real.
 func isLongFraction(column string) string {
-	return fmt.Sprintf("length(%s) > 16 AND CAST(%[1]s AS TEXT) GLOB '*.*[1-9]*'", Quote(column))
+	return fmt.Sprintf("length(%s) > 16 AND CAST(%[1]s AS TEXT) GLOB '*.*[1-9]*'", sqltext.Quote(column))
 }
 
 // roundLongFractions makes numbers of those that format 1 kept as blobs, which sort after every number.
 func (db *DB) roundLongFractions() error {
 	type place struct {
 		table string
-		field
+		file.Field
 	}
 	var p place
-	places, err := collect(&db.session, &p, `SELECT c.table_name, c.column_name, c.source_name FROM _columns c, pragma_table_info(c.table_name) i
-		WHERE c.type = 'number' AND i.name = c.column_name AND NOT i.pk`, nil, &p.table, &p.column, &p.Name)
+	places, err := file.Collect(db.conn, &p, `SELECT c.table_name, c.column_name, c.source_name FROM _columns c, pragma_table_info(c.table_name) i
+		WHERE c.type = 'number' AND i.name = c.column_name AND NOT i.pk`, nil, &p.table, &p.SQLName, &p.Name)
 	if err != nil {
 		return err
 	}
 	for _, p := range places {
-		long := fmt.Sprintf("typeof(%s) = 'blob' AND %s", Quote(p.column), isLongFraction(p.column))
-		found, err := scalar[bool](&db.session, fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", Quote(p.table), long))
+		long := fmt.Sprintf("typeof(%s) = 'blob' AND %s", sqltext.Quote(p.SQLName), isLongFraction(p.SQLName))
+		found, err := file.Scalar[bool](db.conn, fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", sqltext.Quote(p.table), long))
 		if err != nil {
 			return err
 		} else if !found {
 			continue
 		}
-		columns, err := column[string](&db.session, "SELECT lower(name) FROM pragma_table_info(?)", p.table)
+		columns, err := file.Column[string](db.conn, "SELECT lower(name) FROM pragma_table_info(?)", p.table)
 		if err != nil {
 			return err
 		}
-		statement := roundKeepingDigits(p.table, p.field, long)
-		if !slices.Contains(columns, extraColumn) {
+		statement := roundKeepingDigits(p.table, p.Field, long)
+		if !slices.Contains(columns, file.ExtraColumn) {
 			statement = addExtra(p.table) + ";" + statement
 		}
-		if err := db.exec(statement); err != nil {
+		if err := db.conn.Exec(statement); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tapdeck/internal/problem"
+	"tapdeck/storage/internal/file"
 )
 
 // ErrEdited is wrapped by the refusal to write to a table that was edited by hand and is not yet mended.
@@ -35,13 +36,11 @@ func editedProblem(edit string) error {
 	return &problem.Problem{What: edit, Next: "sync again to refill it", Err: ErrEdited}
 }
 
-func (s *session) dataVersion() (int64, error) { return scalar[int64](s, "PRAGMA data_version") }
-
 // Edited lists the tables that need mending. It takes no write lock, and reads them only after another program's commit.
 func (db *DB) Edited() ([]string, error) {
 	if !db.writing {
-		if version, err := db.dataVersion(); err != nil {
-			return nil, db.explain(err)
+		if version, err := db.conn.DataVersion(); err != nil {
+			return nil, db.conn.Explain(err)
 		} else if version != db.readVersion {
 			if _, err := db.readSaved(); err != nil {
 				return nil, err
@@ -53,33 +52,33 @@ func (db *DB) Edited() ([]string, error) {
 
 // readSaved reads the file as of one moment.
 func (db *DB) readSaved() (saved Saved, err error) {
-	if err := db.exec("SAVEPOINT look"); err != nil {
-		return saved, db.explain(err)
+	if err := db.conn.Exec("SAVEPOINT look"); err != nil {
+		return saved, db.conn.Explain(err)
 	}
-	saved, err = db.saved()
-	version, versionErr := db.dataVersion()
-	err = errors.Join(err, versionErr, db.exec("RELEASE look"))
+	saved, err = savedIn(db.conn)
+	version, versionErr := db.conn.DataVersion()
+	err = errors.Join(err, versionErr, db.conn.Exec("RELEASE look"))
 	if err == nil && !db.writing {
 		db.edits, db.readVersion = maps.Clone(saved.Edited), version
 	}
-	return saved, db.explain(err)
+	return saved, db.conn.Explain(err)
 }
 
 // catchUp opens a transaction's work: it writes down what others have done since the last one, if anything.
 func (db *DB) catchUp() error {
-	version, err := db.dataVersion()
+	version, err := db.conn.DataVersion()
 	if err != nil || version == db.notedVersion {
 		return err
 	}
 	db.editsUncommitted = true
-	format, err := db.formatVersion()
+	format, err := db.conn.FormatVersion()
 	if err != nil {
 		return err
 	}
 	if err := db.restoreBookkeeping(format); err != nil {
 		return err
 	}
-	findings, err := db.survey(format)
+	findings, err := file.DetectEdits(db.conn, format)
 	if err != nil {
 		return err
 	}
@@ -94,21 +93,21 @@ func (db *DB) catchUp() error {
 			return err
 		}
 	}
-	db.edits, db.readVersion, db.notedVersion = editsOf(findings), version, version
-	return errors.Join(db.exec(confirmationsView), db.adoptViews(), db.restoreHosts(), db.loadForgotten())
+	db.edits, db.readVersion, db.notedVersion = file.EditsOf(findings), version, version
+	return errors.Join(db.conn.Exec(confirmationsView), db.adoptViews(), db.restoreHosts(), db.loadForgotten())
 }
 
-func (db *DB) noteFinding(f *finding) (err error) {
-	if t := db.tables[f.name]; t != nil {
-		t.rows, t.committedRows = f.present, f.present
+func (db *DB) noteFinding(f *file.Finding) (err error) {
+	if t := db.tables[f.Name]; t != nil {
+		t.rows, t.committedRows = f.Present, f.Present
 	}
-	if !f.stored {
-		err = db.storeRecord(f.record)
+	if !f.Stored {
+		err = db.storeRecord(f.Record)
 	}
-	if f.edit != "" {
-		err = errors.Join(err, db.exec("DELETE FROM _coverage WHERE stream = ?", f.name))
+	if f.Edit != "" {
+		err = errors.Join(err, db.conn.Exec("DELETE FROM _coverage WHERE stream = ?", f.Name))
 	}
-	return errors.Join(err, db.restoreColumnNames(f.name))
+	return errors.Join(err, db.restoreColumnNames(f.Name))
 }
 
 // checkInPlace keeps rows from going into a file that nobody can open any more.
@@ -123,9 +122,9 @@ func (db *DB) checkInPlace() error {
 		return err
 	}
 	// A log left under the old name would be played into whatever file takes that name.
-	_ = db.exec("PRAGMA wal_checkpoint(TRUNCATE)")
+	_ = db.conn.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
 	return &problem.Problem{
-		What: db.path + " was removed or replaced while tapdeck was writing to it",
+		What: db.conn.Path + " was removed or replaced while tapdeck was writing to it",
 		Next: "start tapdeck again to fill the file of that name",
 		Err:  ErrUnavailable,
 	}

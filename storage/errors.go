@@ -1,65 +1,10 @@
 package storage
 
-import (
-	"errors"
-	"fmt"
-	"io/fs"
-
-	"github.com/mattn/go-sqlite3"
-
-	"tapdeck/internal/problem"
-)
-
-// ErrUnavailable is wrapped by the errors of a file that is the right one but busy or out of room.
-var ErrUnavailable = errors.New("the file is unavailable")
-
-// ErrAnotherWriter is wrapped, beside ErrUnavailable, while another tapdeck writes to the file.
-var ErrAnotherWriter = errors.New("another tapdeck writes to the file")
+import "tapdeck/storage/internal/file"
 
 var (
-	errNotAFile = errors.New("it is not a regular file")
-	errForeign  = errors.New("it is another program's")
+	// ErrUnavailable is wrapped by the errors of a file that is the right one but busy or out of room.
+	ErrUnavailable = file.ErrUnavailable
+	// ErrAnotherWriter is wrapped, beside ErrUnavailable, while another tapdeck writes to the file.
+	ErrAnotherWriter = file.ErrAnotherWriter
 )
-
-// explain gives an error of the file its name and a next step.
-func (s *session) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	if known, ok := errors.AsType[*problem.Problem](err); ok {
-		return known
-	}
-	known := func(what, next string, kinds ...error) error {
-		return &problem.Problem{What: what, Next: next, Err: errors.Join(append(kinds, err)...)}
-	}
-	cause := err
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		cause = pathError.Err
-	}
-	failure, _ := errors.AsType[sqlite3.Error](err)
-	switch code := failure.Code; {
-	case code == sqlite3.ErrFull || errors.Is(err, errDiskFull):
-		return known("the disk that holds "+s.path+" is full", "free some space, then retry; nothing stored is lost", ErrUnavailable)
-	case code == sqlite3.ErrIoErr:
-		return known(fmt.Sprintf("cannot write or read %s (%v)", s.path, err), "check the disk and its free space, then retry", ErrUnavailable)
-	case code == sqlite3.ErrBusy || code == sqlite3.ErrLocked:
-		return known(s.path+" is locked by another program", "end that program's transaction, then retry", ErrUnavailable)
-	case code == sqlite3.ErrNotADB:
-		return s.notOurs()
-	case code == sqlite3.ErrCorrupt:
-		return known(s.path+" is damaged", "restore it from a copy, or choose a new file with --db")
-	case code == sqlite3.ErrReadonly || code == sqlite3.ErrCantOpen || code == 0:
-		return known(fmt.Sprintf("cannot use %s: %v", s.path, cause), "check the path and its permissions, or choose another with --db")
-	default:
-		return known(fmt.Sprintf("SQLite refused a change to %s: %v", s.path, err), "undo any change made to its tables by hand, then retry")
-	}
-}
-
-// notMade is also said of a file without tables, which is what a run leaves if it is killed while making one.
-func (s *session) notMade() error {
-	return &problem.Problem{What: "there is no database at " + s.path, Next: "run a sync first, or name the file with --db", Err: fs.ErrNotExist}
-}
-
-func (s *session) notOurs() error {
-	return &problem.Problem{What: s.path + " is not a tapdeck database", Next: "choose another file with --db; this one is untouched", Err: errForeign}
-}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"time"
+
+	"tapdeck/storage/internal/file"
 )
 
 // Evidence is what a file's journal says of the calls made, as of one moment. Its texts may quote rows.
@@ -49,30 +51,30 @@ const failedCall = "(refused OR code NOTNULL OR status >= 400 OR error_body NOTN
 
 // ReadEvidence takes a file of any format, while a sync may be writing to it.
 func ReadEvidence(path string) (e Evidence, err error) {
-	r, err := OpenReader(path)
+	conn, err := file.OpenReadOnly(path)
 	if err != nil {
 		return e, err
 	}
-	defer func() { _ = r.Close() }()
-	if err := r.exec("BEGIN"); err != nil {
-		return e, r.explain(err)
+	defer func() { _ = conn.Close() }()
+	if err := conn.Exec("BEGIN"); err != nil {
+		return e, conn.Explain(err)
 	}
-	e.Format, err = r.formatVersion()
+	e.Format, err = conn.FormatVersion()
 	if err != nil || e.Format == 0 {
-		return e, r.explain(cmp.Or(err, r.notMade()))
+		return e, conn.Explain(cmp.Or(err, conn.NotMade()))
 	}
-	usable, err := r.usableBookkeeping(e.Format)
+	usable, err := file.UsableBookkeeping(conn, e.Format)
 	if err == nil {
-		e.Saved, err = r.saved()
+		e.Saved, err = savedIn(conn)
 	}
 	if err == nil && usable["_runs"] {
-		err = e.readRuns(&r.session)
+		err = e.readRuns(conn)
 	}
 	if err == nil && usable["_requests"] {
-		err = errors.Join(e.readHours(&r.session), e.readFaults(&r.session), e.readFailures(&r.session))
+		err = errors.Join(e.readHours(conn), e.readFaults(conn), e.readFailures(conn))
 	}
-	e.SQLite, _ = scalar[string](&r.session, "SELECT sqlite_version()")
-	return e, r.explain(cmp.Or(r.access.undisturbed(), err))
+	e.SQLite, _ = file.Scalar[string](conn, "SELECT sqlite_version()")
+	return e, conn.Explain(cmp.Or(conn.Undisturbed(), err))
 }
 
 // storedTime scans one of the journal's times, and leaves any other value zero.
@@ -84,16 +86,16 @@ func (t storedTime) Scan(value any) error {
 	return nil
 }
 
-func (e *Evidence) readRuns(s *session) (err error) {
+func (e *Evidence) readRuns(conn *file.Conn) (err error) {
 	var r Run
-	e.Runs, err = collect(s, &r, "SELECT command, started_at, ended_at, coalesce(result, ''), rows_read FROM _runs ORDER BY id DESC LIMIT ?",
+	e.Runs, err = file.Collect(conn, &r, "SELECT command, started_at, ended_at, coalesce(result, ''), rows_read FROM _runs ORDER BY id DESC LIMIT ?",
 		[]any{evidenceRuns}, &r.Command, storedTime{&r.Started}, storedTime{&r.Ended}, &r.Result, &r.Rows)
 	return err
 }
 
-func (e *Evidence) readHours(s *session) (err error) {
+func (e *Evidence) readHours(conn *file.Conn) (err error) {
 	var h HourOfCalls
-	e.Hours, err = collect(s, &h, `WITH minutes AS (
+	e.Hours, err = file.Collect(conn, &h, `WITH minutes AS (
 			SELECT source, substr(at, 1, 16) AS minute, count(*) AS calls, sum(refused IS 1) AS refusals,
 				sum(refused IS NOT 1 AND `+failedCall+` IS 1) AS failed, coalesce(sum(bytes), 0) AS size
 			FROM _requests WHERE source NOTNULL GROUP BY 1, 2),
@@ -105,17 +107,17 @@ func (e *Evidence) readHours(s *session) (err error) {
 	return err
 }
 
-func (e *Evidence) readFaults(s *session) (err error) {
+func (e *Evidence) readFaults(conn *file.Conn) (err error) {
 	var f Fault
-	e.Faults, err = collect(s, &f, `SELECT source, coalesce(code, ''), coalesce(status, 0), count(*), min(at), max(at)
+	e.Faults, err = file.Collect(conn, &f, `SELECT source, coalesce(code, ''), coalesce(status, 0), count(*), min(at), max(at)
 		FROM _requests WHERE source NOTNULL AND `+failedCall+` GROUP BY 1, 2, 3 ORDER BY 4 DESC, 2, 3`,
 		nil, &f.Source, &f.Code, &f.Status, &f.Calls, storedTime{&f.First}, storedTime{&f.Last})
 	return err
 }
 
-func (e *Evidence) readFailures(s *session) (err error) {
+func (e *Evidence) readFailures(conn *file.Conn) (err error) {
 	var c FailedCall
-	e.Failures, err = collect(s, &c, `SELECT at, source, coalesce(stream, ''), coalesce(method, ''), coalesce(url, ''), coalesce(code, ''), coalesce(error_body, ''), coalesce(status, 0)
+	e.Failures, err = file.Collect(conn, &c, `SELECT at, source, coalesce(stream, ''), coalesce(method, ''), coalesce(url, ''), coalesce(code, ''), coalesce(error_body, ''), coalesce(status, 0)
 		FROM _requests WHERE rowid IN (SELECT id FROM (
 			SELECT rowid AS id, row_number() OVER (PARTITION BY source, code, status ORDER BY rowid DESC) AS age
 			FROM _requests WHERE source NOTNULL AND `+failedCall+`) WHERE age <= ?) ORDER BY at DESC, rowid DESC`,

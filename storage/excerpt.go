@@ -9,6 +9,8 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // EndOfTime closes a window that has no end.
@@ -27,35 +29,35 @@ type Excerpt struct {
 
 // SQL is the query that gives the excerpt from a file, in order of time if it has a window.
 func (x Excerpt) SQL(path string) (string, error) {
-	r, err := OpenReader(path)
+	conn, err := file.OpenReadOnly(path)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = r.Close() }()
-	s, err := r.readShape(x.Table.Name())
+	defer func() { _ = conn.Close() }()
+	s, err := file.ReadShape(conn, x.Table.Name())
 	if err != nil {
 		return "", err
 	}
 	t, timeField := &table{Table: x.Table, shape: s}, x.Table.Stream.TimeColumn
-	if !x.Window.Empty() && s.fields[timeField].Type.Layout() == "" {
-		return "", &QueryError{x.Table.Name() + " has no column of times, so dates cannot narrow it"}
+	if !x.Window.Empty() && s.Fields[timeField].Type.Layout() == "" {
+		return "", fmt.Errorf("%s has no column of times, so dates cannot narrow it", x.Table.Name())
 	}
 	var columns []string
 	spills := x.Fields == nil
-	for _, f := range s.order {
+	for _, f := range s.Order {
 		if x.has(f.Name) {
-			columns = append(columns, Quote(f.column))
+			columns = append(columns, sqltext.Quote(f.SQLName))
 		}
 	}
-	spills = spills || slices.ContainsFunc(x.Fields, func(c row.Column) bool { return !s.has(c.Name) })
-	if spills && s.taken[extraColumn] {
-		columns = append(columns, extraColumn)
+	spills = spills || slices.ContainsFunc(x.Fields, func(c row.Column) bool { return !s.Has(c.Name) })
+	if spills && s.Taken[file.ExtraColumn] {
+		columns = append(columns, file.ExtraColumn)
 	}
 	condition := x.picks(t)
 	if !x.Window.Empty() {
-		condition += " ORDER BY " + s.quoted(timeField)
+		condition += " ORDER BY " + s.Quoted(timeField)
 	}
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(columns, ", "), Quote(x.Table.Name()), condition), nil
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(columns, ", "), sqltext.Quote(x.Table.Name()), condition), nil
 }
 
 // has reports whether a field is among the excerpt's.
@@ -67,10 +69,10 @@ func (x Excerpt) has(field string) bool {
 func (x Excerpt) picks(t *table) string {
 	condition := t.liveIn(row.Scope{Window: x.Window, Only: x.Only})
 	if x.Without.Column != "" {
-		condition += fmt.Sprintf(" AND instr(%s, %s) != 1", t.asText(x.Without.Column), literal(x.Without.Prefix))
+		condition += fmt.Sprintf(" AND instr(%s, %s) != 1", t.asText(x.Without.Column), file.Literal(x.Without.Prefix))
 	}
 	if !x.Since.IsZero() {
-		condition += fmt.Sprintf(" AND %s >= %s", asOfColumn, literal(millis(x.Since)))
+		condition += fmt.Sprintf(" AND %s >= %s", file.AsOfColumn, file.Literal(millis(x.Since)))
 	}
 	return condition
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"tapdeck/storage/internal/file"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 // committed into the file. It adds speed only: each commit still syncs for itself, and
 // a checkpoint that fails here is tried again, at the latest when the file is closed.
 type flusher struct {
-	session
+	conn               *file.Conn
 	syncs, checkpoints chan struct{}
 	running            sync.WaitGroup
 	// unflushed belongs to the writer.
@@ -31,9 +33,9 @@ type flusher struct {
 }
 
 func startFlusher(path string) (*flusher, error) {
-	f := &flusher{session: session{path: path}, syncs: make(chan struct{}, 1), checkpoints: make(chan struct{}, 1)}
-	if err := f.connect("mode=rw&_synchronous=FULL&_cache_size=-64"); err != nil {
-		return nil, errors.Join(err, f.disconnect())
+	f := &flusher{conn: &file.Conn{Path: path}, syncs: make(chan struct{}, 1), checkpoints: make(chan struct{}, 1)}
+	if err := f.conn.Connect("mode=rw&_synchronous=FULL&_cache_size=-64"); err != nil {
+		return nil, errors.Join(err, f.conn.Close())
 	}
 	f.running.Go(func() {
 		for range f.syncs {
@@ -81,7 +83,7 @@ func (f *flusher) checkpoint() {
 	defer f.checkpointing.Unlock()
 	var busy, pages, copied int64
 	run := func(mode string) {
-		_ = f.scan("PRAGMA wal_checkpoint("+mode+")", nil, &busy, &pages, &copied)
+		_ = f.conn.Scan("PRAGMA wal_checkpoint("+mode+")", nil, &busy, &pages, &copied)
 		f.pages.Store(pages)
 	}
 	run("NOOP")
@@ -97,5 +99,5 @@ func (f *flusher) stop() error {
 	close(f.syncs)
 	close(f.checkpoints)
 	f.running.Wait()
-	return f.disconnect()
+	return f.conn.Close()
 }

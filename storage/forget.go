@@ -9,6 +9,8 @@ import (
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // Request names a person to forget.
@@ -30,38 +32,38 @@ type Trace struct {
 
 // Find reports what Forget would, and changes nothing.
 func Find(path string, request Request) (traces []Trace, err error) {
-	r, err := OpenReader(path)
+	conn, err := file.OpenReadOnly(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = r.Close() }()
-	version, err := r.formatVersion()
+	defer func() { _ = conn.Close() }()
+	version, err := conn.FormatVersion()
 	if err != nil || version == 0 {
-		return nil, r.explain(cmp.Or(err, r.notMade()))
+		return nil, conn.Explain(cmp.Or(err, conn.NotMade()))
 	}
-	_, holders, who, err := r.identify(version, request)
+	_, holders, who, err := peopleIn(conn).identify(version, request)
 	for i := 0; err == nil && i < len(holders); i++ {
 		var found sighting
-		found, err = r.sight(holders[i], who)
+		found, err = peopleIn(conn).sight(holders[i], who)
 		if found.Rows+found.Mentions > 0 {
 			traces = append(traces, found.Trace)
 		}
 	}
-	return traces, r.explain(cmp.Or(r.access.undisturbed(), err))
+	return traces, conn.Explain(cmp.Or(conn.Undisturbed(), err))
 }
 
-func (s *session) identify(version int, request Request) (records map[string]*record, holders []holder, who person, err error) {
+func (pf personFinder) identify(version int, request Request) (records map[string]*file.Record, holders []holder, who person, err error) {
 	who = person{}
 	who.add("", request.Kind, request.Value)
-	records, err = s.declare(version, request.Streams)
+	records, err = pf.declare(version, request.Streams)
 	if err == nil {
-		holders, err = s.holders(records)
+		holders, err = pf.holders(records)
 	}
 	if err == nil && request.Kind != sources.Email {
-		err = s.placeID(holders, who, newIdentifier("", request.Kind, request.Value))
+		err = pf.placeID(holders, who, newIdentifier("", request.Kind, request.Value))
 	}
 	if err == nil {
-		err = s.trace(holders, who)
+		err = pf.trace(holders, who)
 	}
 	return records, holders, who, err
 }
@@ -70,7 +72,7 @@ func (s *session) identify(version int, request Request) (records map[string]*re
 // the file, even if nothing was found, so that a second call completes one that was cut short.
 func (db *DB) Forget(request Request) error {
 	err := db.write(func() error {
-		records, holders, who, err := db.identify(len(migrations), request)
+		records, holders, who, err := peopleIn(db.conn).identify(len(file.Migrations), request)
 		for _, r := range records {
 			err = errors.Join(err, db.storeRecord(r))
 		}
@@ -90,8 +92,8 @@ func (db *DB) Forget(request Request) error {
 	if err := db.Commit(); err != nil {
 		return err
 	}
-	if err := db.explain(db.rewrite()); err != nil {
-		return &problem.Problem{What: "the person's rows are removed, but their bytes are still in " + db.path + " or its WAL: " + err.Error(), Next: "then run the same command again", Err: err}
+	if err := db.conn.Explain(db.rewrite()); err != nil {
+		return &problem.Problem{What: "the person's rows are removed, but their bytes are still in " + db.conn.Path + " or its WAL: " + err.Error(), Next: "then run the same command again", Err: err}
 	}
 	return nil
 }
@@ -100,11 +102,11 @@ func (db *DB) Forget(request Request) error {
 func (db *DB) rewrite() error {
 	db.flusher.checkpointing.Lock()
 	defer db.flusher.checkpointing.Unlock()
-	if err := db.exec("VACUUM"); err != nil {
+	if err := db.conn.Exec("VACUUM"); err != nil {
 		return err
 	}
 	var busy, pages, copied int64
-	if err := db.scan("PRAGMA wal_checkpoint(TRUNCATE)", nil, &busy, &pages, &copied); err != nil || busy == 0 {
+	if err := db.conn.Scan("PRAGMA wal_checkpoint(TRUNCATE)", nil, &busy, &pages, &copied); err != nil || busy == 0 {
 		return err
 	}
 	return &problem.Problem{What: "another program is reading the file", Next: "close it", Err: ErrUnavailable}
@@ -118,7 +120,7 @@ func (db *DB) erase(holders []holder, who person) error {
 		if h.role == usersOwn {
 			continue
 		}
-		found, err := db.sight(h, who)
+		found, err := peopleIn(db.conn).sight(h, who)
 		if err == nil && found.Rows+found.Mentions > 0 {
 			err = db.eraseFrom(h, found, who.list())
 		}
@@ -151,7 +153,7 @@ func (h holder) cleaner(f *Forgotten) func(string) string {
 // texts are the columns in which a person may be mentioned.
 func (h holder) texts() (names []string) {
 	free := []string{"url", "request_body", "error_body", "message", "context", "error", "state", "value", "name"}
-	for _, c := range h.columns {
+	for _, c := range h.Columns {
 		if (h.role != journalLines && h.role != savedState) || slices.Contains(free, c.Name) {
 			names = append(names, c.Name)
 		}
@@ -159,12 +161,12 @@ func (h holder) texts() (names []string) {
 	return names
 }
 
-func (s *session) sight(h holder, who person) (found sighting, err error) {
+func (pf personFinder) sight(h holder, who person) (found sighting, err error) {
 	found.Trace = Trace{Table: h.name, UsersOwn: h.role == usersOwn}
-	if found.condition, err = s.rowsOf(h, who); err != nil {
+	if found.condition, err = pf.rowsOf(h, who); err != nil {
 		return found, err
 	}
-	found.Rows, err = scalar[int64](s, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", Quote(h.name), found.condition))
+	found.Rows, err = file.Scalar[int64](pf.conn, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", sqltext.Quote(h.name), found.condition))
 	if err != nil || h.searched || len(h.texts()) == 0 {
 		return found, err
 	}
@@ -172,19 +174,19 @@ func (s *session) sight(h holder, who person) (found sighting, err error) {
 	const columnsAtOnce = 100
 	var joined []string
 	for names := range slices.Chunk(h.texts(), columnsAtOnce) {
-		joined = append(joined, "concat_ws(' ', "+quotedNames(names)+")")
+		joined = append(joined, "concat_ws(' ', "+file.QuoteAll(names)+")")
 	}
 	rowid, worthReading := "_rowid_", "1"
-	if h.withoutRowid {
+	if h.WithoutRowid {
 		rowid = "0"
 	}
 	if h.role == syncedRows || h.role == usersOwn {
-		worthReading = "instr(_text, " + strings.Join([]string{literal(atSigns[0]), literal(atSigns[1]), literal(atSigns[2])}, ") OR instr(_text, ") + ")"
+		worthReading = "instr(_text, " + strings.Join([]string{file.Literal(atSigns[0]), file.Literal(atSigns[1]), file.Literal(atSigns[2])}, ") OR instr(_text, ") + ")"
 	}
 	var id int64
 	var text string
 	clean := h.cleaner(who.list())
-	err = s.each(fmt.Sprintf("SELECT * FROM (SELECT %s, %s AS _text FROM %s WHERE NOT %s) WHERE %s", rowid, strings.Join(joined, " || ' ' || "), Quote(h.name), found.condition, worthReading),
+	err = pf.conn.Each(fmt.Sprintf("SELECT * FROM (SELECT %s, %s AS _text FROM %s WHERE NOT %s) WHERE %s", rowid, strings.Join(joined, " || ' ' || "), sqltext.Quote(h.name), found.condition, worthReading),
 		nil, []any{&id, &text}, func() error {
 			if clean(text) != text {
 				found.mentioning = append(found.mentioning, id)
@@ -204,22 +206,22 @@ func (db *DB) eraseFrom(h holder, found sighting, list *Forgotten) error {
 			row  int64
 			text string
 		}
-		cells, err := collect(&db.session, &cell, fmt.Sprintf("SELECT _rowid_, %s FROM %s WHERE _rowid_ IN (%s) AND typeof(%[1]s) IN ('text', 'blob')",
-			Quote(name), Quote(h.name), integerList(found.mentioning)), nil, &cell.row, &cell.text)
+		cells, err := file.Collect(db.conn, &cell, fmt.Sprintf("SELECT _rowid_, %s FROM %s WHERE _rowid_ IN (%s) AND typeof(%[1]s) IN ('text', 'blob')",
+			sqltext.Quote(name), sqltext.Quote(h.name), file.IntegerList(found.mentioning)), nil, &cell.row, &cell.text)
 		for _, c := range cells {
 			switch text := clean(c.text); {
 			case text == c.text:
-			case slices.Contains(h.key, name):
+			case slices.Contains(h.Key, name):
 				keyed = append(keyed, c.row)
 			default:
-				err = errors.Join(err, db.exec(fmt.Sprintf("UPDATE %s SET %s = ? WHERE _rowid_ = ?", Quote(h.name), Quote(name)), text, c.row))
+				err = errors.Join(err, db.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = ? WHERE _rowid_ = ?", sqltext.Quote(h.name), sqltext.Quote(name)), text, c.row))
 			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	gone, err := db.change(fmt.Sprintf("DELETE FROM %s WHERE %s OR _rowid_ IN (%s)", Quote(h.name), found.condition, integerList(keyed)))
+	gone, err := db.conn.Change(fmt.Sprintf("DELETE FROM %s WHERE %s OR _rowid_ IN (%s)", sqltext.Quote(h.name), found.condition, file.IntegerList(keyed)))
 	if err != nil || gone == 0 {
 		return err
 	}
@@ -228,16 +230,16 @@ func (db *DB) eraseFrom(h holder, found sighting, list *Forgotten) error {
 
 // noteRemoval keeps the table from looking edited by hand.
 func (db *DB) noteRemoval(h holder, gone int64) error {
-	r, err := db.recordOf(h.name)
+	r, err := file.RecordOf(db.conn, h.name)
 	if r == nil {
 		return err
 	}
 	if t := db.tables[h.name]; t != nil {
 		t.rows -= gone
 	}
-	r.rows, r.ends = max(r.rows-gone, 0), ""
-	if r.edit == "" {
-		r.ends, err = db.endsOf(h.name, h.key)
+	r.Rows, r.Ends = max(r.Rows-gone, 0), ""
+	if r.Edit == "" {
+		r.Ends, err = file.EndsOf(db.conn, h.name, h.Key)
 	}
 	return errors.Join(err, db.storeRecord(r))
 }

@@ -73,7 +73,7 @@ func (db *DB) Forgotten() *Forgotten { return db.forgotten.Load() }
 func (db *DB) loadForgotten() error {
 	var key, value, salt string
 	hashes, hosts := map[[sha256.Size]byte][]reach{}, map[string]string{}
-	err := db.each("SELECT key, value FROM _memory WHERE source = ?", []any{forgottenMemory}, []any{&key, &value}, func() error {
+	err := db.conn.Each("SELECT key, value FROM _memory WHERE source = ?", []any{forgottenMemory}, []any{&key, &value}, func() error {
 		if key == saltKey {
 			return json.Unmarshal([]byte(value), &salt)
 		}
@@ -89,7 +89,7 @@ func (db *DB) loadForgotten() error {
 	if err != nil || salt == "" {
 		return err
 	}
-	err = db.each("SELECT source, host FROM _sources", nil, []any{&key, &value}, func() error {
+	err = db.conn.Each("SELECT source, host FROM _sources", nil, []any{&key, &value}, func() error {
 		hosts[key] = value
 		return nil
 	})
@@ -98,14 +98,14 @@ func (db *DB) loadForgotten() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.salt, f.hashes, f.hosts = salt, hashes, hosts
-	return errors.Join(err, db.exec("PRAGMA secure_delete = ON"))
+	return errors.Join(err, db.conn.Exec("PRAGMA secure_delete = ON"))
 }
 
 func (db *DB) rememberForgotten(who person) error {
 	// A rollback then has the list read again.
 	db.editsUncommitted = true
 	const insert = "INSERT OR IGNORE INTO _memory (source, key, value) VALUES (?, ?, ?)"
-	if err := errors.Join(db.exec(insert, forgottenMemory, saltKey, `"`+rand.Text()+`"`), db.loadForgotten()); err != nil {
+	if err := errors.Join(db.conn.Exec(insert, forgottenMemory, saltKey, `"`+rand.Text()+`"`), db.loadForgotten()); err != nil {
 		return err
 	}
 	f := db.Forgotten()
@@ -116,7 +116,7 @@ func (db *DB) rememberForgotten(who person) error {
 		}
 		hash := f.hash(id)
 		encoded, err := json.Marshal(r)
-		if err := errors.Join(err, db.exec(insert, forgottenMemory, hex.EncodeToString(hash[:])+"/"+id.source, string(encoded))); err != nil {
+		if err := errors.Join(err, db.conn.Exec(insert, forgottenMemory, hex.EncodeToString(hash[:])+"/"+id.source, string(encoded))); err != nil {
 			return err
 		}
 	}

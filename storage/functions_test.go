@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"tapdeck/sources/row"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -109,9 +109,9 @@ func TestParametersKeepTheirTypes(t *testing.T) {
 		"42": "42", "-1.5": "-1.5", "0": "0", "007": "'007'", "'42'": "'42'", "": "''", "1e5": "'1e5'", "+1": "'+1'",
 		"12345678901234567890": "'12345678901234567890'", "' OR 1 --'": "''' OR 1 --'''",
 	} {
-		subject := storage.Subject{SQL: "-- :v = 1\r\n-- :n = 2\r\nSELECT quote(:v), @v IS :v FROM t WHERE n = $n", Params: &storage.Params{"v": value}}
-		page, err := storage.Browse(t.Context(), path, subject, storage.Page{}, storage.ToEnd)
-		page, _ = storage.Browse(t.Context(), path, subject, page, storage.ToStart)
+		subject := query.Subject{SQL: "-- :v = 1\r\n-- :n = 2\r\nSELECT quote(:v), @v IS :v FROM t WHERE n = $n", Params: &query.Params{"v": value}}
+		page, err := query.Browse(t.Context(), path, subject, query.Page{}, query.ToEnd)
+		page, _ = query.Browse(t.Context(), path, subject, page, query.ToStart)
 		if err != nil || fmt.Sprint(page.Rows, page.Tables) != "[["+want+" 1]] [t]" {
 			t.Errorf("%q gave %v of %v, %v", value, page.Rows, page.Tables, err)
 		}
@@ -122,17 +122,17 @@ func TestAQueryIsSavedBesideABusyWriter(t *testing.T) {
 	f := newFile(t, things)
 	f.put(1, `{"id":0}`)
 	saved := make(chan error, 1)
-	go func() { saved <- storage.SaveQuery(f.path, "Weekly", "SELECT 1") }()
+	go func() { saved <- query.SaveQuery(f.path, "Weekly", "SELECT 1") }()
 	for id := 1; len(saved) == 0; id++ {
 		f.put(1, fmt.Sprintf(`{"id":%d}`, id))
 	}
 	must(t, <-saved)
-	must(t, storage.SaveQuery(f.path, "weekly", "SELECT 2"))
-	must(t, storage.SaveQuery(f.path, "gone", "SELECT 3"))
-	must(t, storage.SaveQuery(f.path, "gone", ""))
-	wantError(t, storage.SaveQuery(f.path, "a b", "SELECT 4"), "cannot name")
+	must(t, query.SaveQuery(f.path, "weekly", "SELECT 2"))
+	must(t, query.SaveQuery(f.path, "gone", "SELECT 3"))
+	must(t, query.SaveQuery(f.path, "gone", ""))
+	wantError(t, query.SaveQuery(f.path, "a b", "SELECT 4"), "cannot name")
 	f.put(1, `{"id":-1}`)
-	queries, err := storage.SavedQueries(f.path)
+	queries, err := query.SavedQueries(f.path)
 	must(t, err)
 	if edited, err := f.Edited(); fmt.Sprint(queries, edited, err) != "[{weekly SELECT 2}] [] <nil>" {
 		t.Error(queries, edited, err)
@@ -154,7 +154,7 @@ func TestAFileWithAFullTextTableWorksInEitherBuild(t *testing.T) {
 	f.open(f.table)
 	f.put(1, `{"id":1,"new":2}`)
 	f.install("UTC")
-	_, err = storage.Catalog(f.path)
+	_, err = query.Catalog(f.path)
 	must(t, err)
 	page, err = firstPage(t, f.path, "SELECT body FROM notes('export')")
 	if !built {

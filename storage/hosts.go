@@ -6,36 +6,37 @@ import (
 	"strings"
 
 	"tapdeck/internal/problem"
+	"tapdeck/storage/internal/file"
 )
 
 // Bind ties a source's tables to its host, so that two accounts never mix in
 // them. The host may change until there are rows.
 func (db *DB) Bind(source, host string) error {
 	return db.bindHost(source, host, func() error {
-		if moved, err := db.moved(source, host); !moved {
+		if moved, err := hostMoved(db.conn, source, host); !moved {
 			return err
 		}
 		if err := db.dropUsage(source); err != nil {
 			return err
 		}
-		return db.exec(`DELETE FROM _memory WHERE source = ?;
+		return db.conn.Exec(`DELETE FROM _memory WHERE source = ?;
 			DELETE FROM _coverage WHERE stream IN (SELECT stream FROM _bookmarks WHERE source = ?);
 			DELETE FROM _bookmarks WHERE source = ?`, source, source, source)
 	})
 }
 
-// moved reports that a source without rows has another host than before. With rows that is an error.
-func (s *session) moved(source, host string) (bool, error) {
-	known, err := scalar[string](s, "SELECT host FROM _sources WHERE source = ?", source)
+// hostMoved reports that a source without rows has another host than before. With rows that is an error.
+func hostMoved(conn *file.Conn, source, host string) (bool, error) {
+	known, err := file.Scalar[string](conn, "SELECT host FROM _sources WHERE source = ?", source)
 	if err != nil || strings.EqualFold(known, host) {
 		return false, err
 	}
-	switch filled, err := scalar[bool](s, "SELECT 1 FROM _tables WHERE source = ? AND row_count > 0", source); {
+	switch filled, err := file.Scalar[bool](conn, "SELECT 1 FROM _tables WHERE source = ? AND row_count > 0", source); {
 	case err != nil || (filled && known == ""):
 		return false, err
 	case filled:
 		return false, &problem.Problem{
-			What: fmt.Sprintf("the %s tables in %s were filled from %s, but the config now names %s", source, s.path, known, host),
+			What: fmt.Sprintf("the %s tables in %s were filled from %s, but the config now names %s", source, conn.Path, known, host),
 			Next: "give this source another name, choose another file with --db or, if it is the same account, say so with --same-account " + source,
 		}
 	}
@@ -44,20 +45,20 @@ func (s *session) moved(source, host string) (bool, error) {
 
 // Moved is what Bind would find, without writing: that all the file knows of a source is another host's, or a refusal.
 func Moved(path, source, host string) (bool, error) {
-	r, err := OpenReader(path)
+	conn, err := file.OpenReadOnly(path)
 	if err != nil {
 		return false, err
 	}
-	defer func() { _ = r.Close() }()
-	if noted, err := scalar[bool](&r.session, "SELECT count(*) = 2 FROM sqlite_schema WHERE name IN ('_sources', '_tables')"); !noted {
+	defer func() { _ = conn.Close() }()
+	if noted, err := file.Scalar[bool](conn, "SELECT count(*) = 2 FROM sqlite_schema WHERE name IN ('_sources', '_tables')"); !noted {
 		return false, err
 	}
-	return r.moved(source, host)
+	return hostMoved(conn, source, host)
 }
 
 // Host is the one that a source is bound to, or "".
 func (db *DB) Host(source string) (string, error) {
-	return scalar[string](&db.session, "SELECT host FROM _sources WHERE source = ?", source)
+	return file.Scalar[string](db.conn, "SELECT host FROM _sources WHERE source = ?", source)
 }
 
 // Rebind notes the new host of an account that the user says is the same, and keeps everything.
@@ -80,7 +81,7 @@ func (db *DB) bindHost(source, host string, check func() error) error {
 }
 
 func (db *DB) noteHost(source, host string) error {
-	return db.exec("INSERT INTO _sources (source, host) VALUES (?, ?) ON CONFLICT (source) DO UPDATE SET host = ?2 WHERE host != ?2 COLLATE NOCASE", source, host)
+	return db.conn.Exec("INSERT INTO _sources (source, host) VALUES (?, ?) ON CONFLICT (source) DO UPDATE SET host = ?2 WHERE host != ?2 COLLATE NOCASE", source, host)
 }
 
 func (db *DB) restoreHosts() (err error) {
@@ -92,13 +93,13 @@ func (db *DB) restoreHosts() (err error) {
 
 // checkOwner keeps apart source a with stream b_c and source a_b with stream c.
 func (db *DB) checkOwner(table, source string) error {
-	owner, err := scalar[string](&db.session, "SELECT source FROM _tables WHERE table_name = ?", table)
+	owner, err := file.Scalar[string](db.conn, "SELECT source FROM _tables WHERE table_name = ?", table)
 	if err != nil || owner == "" || owner == source {
 		return err
 	}
 	return &problem.Problem{
 		What: fmt.Sprintf("the table %s in %s holds the stream %s of the source %s, so the source %s cannot fill it too",
-			table, db.path, strings.TrimPrefix(table, owner+"_"), owner, source),
+			table, db.conn.Path, strings.TrimPrefix(table, owner+"_"), owner, source),
 		Next: "give the source " + source + " another name",
 	}
 }

@@ -13,11 +13,13 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/mattn/go-sqlite3"
 
 	"tapdeck/internal/filelock"
 	"tapdeck/internal/problem"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/internal/models"
+	"tapdeck/storage/sqltext"
 )
 
 const (
@@ -25,7 +27,6 @@ const (
 	importTurn = 2 * time.Second
 	// importPause outlasts the longest sleep of a writer that waits for the lock.
 	importPause    = 250 * time.Millisecond
-	importPatience = 30 * time.Second
 	importStepRows = 1000
 	// unfinishedImport starts the name of a table that takes more than one turn to fill.
 	unfinishedImport = "_import_"
@@ -45,18 +46,18 @@ type Import struct {
 
 // Check refuses what Load would refuse for its name. The file need not exist.
 func (im Import) Check(path string) error {
-	s := &session{path: path}
-	defer func() { _ = s.disconnect() }()
+	conn := &file.Conn{Path: path}
+	defer func() { _ = conn.Close() }()
 	var err error
 	if holdsNothing(path) {
-		err = s.open(":memory:")
+		err = conn.Open(":memory:")
 	} else {
-		err = s.connect("mode=rw")
+		err = conn.Connect("mode=rw")
 	}
 	if err == nil {
-		err = im.checkName(s)
+		err = im.checkName(conn)
 	}
-	return s.explain(err)
+	return conn.Explain(err)
 }
 
 // Load makes the table with all of the rows, or changes nothing. It creates the file if need be, and may run beside a writer.
@@ -65,33 +66,33 @@ func (im Import) Load(ctx context.Context, path string, rows iter.Seq2[[]any, er
 }
 
 func (im Import) load(ctx context.Context, path string, rows iter.Seq2[[]any, error], turn time.Duration) error {
-	s := &session{path: path}
-	defer func() { _ = s.disconnect() }()
-	if err := s.connectToOurs(); err != nil {
-		return s.explain(err)
+	conn := &file.Conn{Path: path}
+	defer func() { _ = conn.Close() }()
+	if err := connectToOurs(conn); err != nil {
+		return conn.Explain(err)
 	}
-	count, err := im.stage(ctx, s, rows)
+	count, err := im.stage(ctx, conn, rows)
 	if err == nil {
-		err = im.publish(ctx, s, count, turn)
+		err = im.publish(ctx, conn, count, turn)
 	}
 	if ctx.Err() != nil && err != nil {
 		return ctx.Err()
 	}
-	return s.explain(err)
+	return conn.Explain(err)
 }
 
 // connectToOurs makes the file if need be, also if a killed run has begun it: a table in that would make it look like another program's.
-func (s *session) connectToOurs() error {
-	if err := createPrivate(s.path); err != nil {
+func connectToOurs(conn *file.Conn) error {
+	if err := createPrivate(conn.Path); err != nil {
 		return err
 	}
-	if err := s.connect("mode=rw&_synchronous=FULL"); err != nil {
+	if err := conn.Connect("mode=rw&_synchronous=FULL"); err != nil {
 		return err
 	}
-	if version, err := s.formatVersion(); err != nil || version > 0 {
+	if version, err := conn.FormatVersion(); err != nil || version > 0 {
 		return err
 	}
-	db, err := Open(s.path)
+	db, err := Open(conn.Path)
 	if err != nil {
 		return err
 	}
@@ -103,26 +104,26 @@ func holdsNothing(path string) bool {
 	return err != nil || info.Size() == 0
 }
 
-func (im Import) checkName(s *session) error {
+func (im Import) checkName(conn *file.Conn) error {
 	refuse := func(why string) error {
 		return &problem.Problem{What: fmt.Sprintf("the name %s %s", im.Table, why), Next: "choose another with --table, such as my_" + strings.TrimLeft(im.Table, "_")}
 	}
 	name := strings.ToLower(im.Table)
-	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, "sqlite_") || name == peopleTimeline {
+	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, "sqlite_") || name == models.PeopleTimeline {
 		return refuse("is kept for tapdeck's own use")
 	}
-	version, err := s.formatVersion()
+	version, err := conn.FormatVersion()
 	if err != nil {
 		return err
 	}
-	usable, err := s.usableBookkeeping(version)
+	usable, err := file.UsableBookkeeping(conn, version)
 	if err != nil {
 		return err
 	}
 	owners := slices.Clone(im.Sources)
 	for _, table := range []string{"_sources", "_bookmarks", "_tables"} {
 		if usable[table] {
-			known, err := column[string](s, "SELECT DISTINCT source FROM "+table)
+			known, err := file.Column[string](conn, "SELECT DISTINCT source FROM "+table)
 			if err != nil {
 				return err
 			}
@@ -134,38 +135,38 @@ func (im Import) checkName(s *session) error {
 			return refuse(fmt.Sprintf("starts with %s_, which is kept for that source's streams and models", source))
 		}
 	}
-	claimed, err := s.claimedTables(usable)
+	claimed, err := file.ClaimedTables(conn, usable)
 	if err != nil {
 		return err
 	}
 	if _, found := claimed[name]; found {
 		return refuse("is a stream's")
 	}
-	switch kind, err := scalar[string](s, "SELECT type FROM main.sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'", name); {
+	switch kind, err := file.Scalar[string](conn, "SELECT type FROM main.sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'", name); {
 	case err != nil || kind == "":
 		return err
 	case kind != "table":
 		return refuse("is taken by the " + kind + " of that name")
 	case !im.Replace:
-		return &problem.Problem{What: fmt.Sprintf("%s already has a table %s", s.path, im.Table), Next: "replace it with --replace, or choose another name with --table", Err: ErrTableExists}
+		return &problem.Problem{What: fmt.Sprintf("%s already has a table %s", conn.Path, im.Table), Next: "replace it with --replace, or choose another name with --table", Err: ErrTableExists}
 	}
 	return nil
 }
 
-func (im Import) create(s *session, table string) error {
+func (im Import) create(conn *file.Conn, table string) error {
 	definitions := make([]string, len(im.Columns))
 	for i, c := range im.Columns {
-		definitions[i] = Quote(c.Name) + " " + sqlType(c.Type)
+		definitions[i] = sqltext.Quote(c.Name) + " " + file.SQLType(c.Type)
 	}
-	return s.exec(fmt.Sprintf("CREATE TABLE %s (%s)", table, strings.Join(definitions, ", ")))
+	return conn.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", table, strings.Join(definitions, ", ")))
 }
 
 // stage puts the rows in a temporary database, which takes no lock on the file and which no kill leaves behind.
-func (im Import) stage(ctx context.Context, s *session, rows iter.Seq2[[]any, error]) (count int64, err error) {
-	if err := errors.Join(s.exec("PRAGMA temp_store = FILE; BEGIN"), im.create(s, "temp._staged")); err != nil {
+func (im Import) stage(ctx context.Context, conn *file.Conn, rows iter.Seq2[[]any, error]) (count int64, err error) {
+	if err := errors.Join(conn.Exec("PRAGMA temp_store = FILE; BEGIN"), im.create(conn, "temp._staged")); err != nil {
 		return 0, err
 	}
-	insert, err := s.conn.PrepareContext(ctx, "INSERT INTO temp._staged VALUES (?"+strings.Repeat(", ?", len(im.Columns)-1)+")")
+	insert, err := conn.SQL.PrepareContext(ctx, "INSERT INTO temp._staged VALUES (?"+strings.Repeat(", ?", len(im.Columns)-1)+")")
 	if err != nil {
 		return 0, err
 	}
@@ -181,59 +182,59 @@ func (im Import) stage(ctx context.Context, s *session, rows iter.Seq2[[]any, er
 		}
 		count++
 	}
-	return count, s.exec("COMMIT")
+	return count, conn.Exec("COMMIT")
 }
 
 // publish copies the staged rows under a hidden name, and gives the table its own in the commit that completes it.
-func (im Import) publish(ctx context.Context, s *session, count int64, turn time.Duration) (err error) {
-	resolved, err := filepath.EvalSymlinks(s.path)
+func (im Import) publish(ctx context.Context, conn *file.Conn, count int64, turn time.Duration) (err error) {
+	resolved, err := filepath.EvalSymlinks(conn.Path)
 	if err != nil {
 		return err
 	}
-	// With the first pragma, the user's views of a replaced table are no obstacle, and stay as they are.
-	if err := s.exec("PRAGMA legacy_alter_table = ON; PRAGMA busy_timeout = 0"); err != nil {
+	// With this pragma, the user's views of a replaced table are no obstacle, and stay as they are.
+	if err := conn.Exec("PRAGMA legacy_alter_table = ON"); err != nil {
 		return err
 	}
-	if err := s.beginBetweenCommits(ctx); err != nil {
+	if err := conn.BeginBesideWriter(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(im.checkName(s), s.dropAbandonedImports(resolved)); err != nil {
+	if err := errors.Join(im.checkName(conn), dropAbandonedImports(conn, resolved)); err != nil {
 		return err
 	}
 	name := unfinishedImport + strings.ToLower(rand.Text())
 	claim := flock.New(resolved + name)
 	defer func() {
 		if err != nil && claim.Locked() {
-			_ = s.exec("ROLLBACK")
-			_ = s.exec(fmt.Sprintf("PRAGMA busy_timeout = %d; DROP TABLE IF EXISTS main.%s", lockPatienceMS, name))
+			_ = conn.Exec("ROLLBACK")
+			_ = conn.Exec(fmt.Sprintf("PRAGMA busy_timeout = %d; DROP TABLE IF EXISTS main.%s", file.LockPatienceMS, name))
 		}
 		_ = filelock.Remove(claim)
 	}()
-	if err := im.create(s, "main."+name); err != nil {
+	if err := im.create(conn, "main."+name); err != nil {
 		return err
 	}
 	began := time.Now()
 	step := fmt.Sprintf("INSERT INTO main.%s SELECT * FROM temp._staged WHERE _rowid_ > ?1 AND _rowid_ <= ?1 + %d", name, importStepRows)
 	for done := int64(0); done < count; done += importStepRows {
-		if err := errors.Join(ctx.Err(), s.exec(step, done)); err != nil {
+		if err := errors.Join(ctx.Err(), conn.Exec(step, done)); err != nil {
 			return err
 		}
 		if time.Since(began) < turn || !hasWriter(resolved) {
 			continue
 		}
-		if err := errors.Join(claim.Lock(), s.exec("COMMIT")); err != nil {
+		if err := errors.Join(claim.Lock(), conn.Exec("COMMIT")); err != nil {
 			return err
 		}
 		time.Sleep(importPause)
-		if err := s.beginBetweenCommits(ctx); err != nil {
+		if err := conn.BeginBesideWriter(ctx); err != nil {
 			return err
 		}
 		began = time.Now()
 	}
-	if err := im.checkName(s); err != nil {
+	if err := im.checkName(conn); err != nil {
 		return err
 	}
-	return s.exec(fmt.Sprintf("DROP TABLE IF EXISTS main.%s; ALTER TABLE main.%s RENAME TO %[1]s; COMMIT", Quote(im.Table), name))
+	return conn.Exec(fmt.Sprintf("DROP TABLE IF EXISTS main.%s; ALTER TABLE main.%s RENAME TO %[1]s; COMMIT", sqltext.Quote(im.Table), name))
 }
 
 func hasWriter(resolved string) bool {
@@ -241,22 +242,11 @@ func hasWriter(resolved string) bool {
 	return err == nil
 }
 
-// beginBetweenCommits asks far more often than SQLite would, because a busy sync frees the lock only for a moment.
-func (s *session) beginBetweenCommits(ctx context.Context) error {
-	for began := time.Now(); ctx.Err() == nil; time.Sleep(100 * time.Microsecond) {
-		err := s.exec("BEGIN IMMEDIATE")
-		if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code != sqlite3.ErrBusy || time.Since(began) > importPatience {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
 // dropAbandonedImports clears up after those that were killed between two turns. A live one holds a lock of its table's name,
 // which it takes before the table's first commit and keeps past its last, so either may be left without the other.
-func (s *session) dropAbandonedImports(resolved string) error {
+func dropAbandonedImports(conn *file.Conn, resolved string) error {
 	pattern := unfinishedImport + strings.Repeat("[a-z2-7]", 26)
-	names, err := column[string](s, "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name GLOB ?", pattern)
+	names, err := file.Column[string](conn, "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name GLOB ?", pattern)
 	beside, _ := os.ReadDir(filepath.Dir(resolved))
 	for _, file := range beside {
 		name, ours := strings.CutPrefix(file.Name(), filepath.Base(resolved))
@@ -267,7 +257,7 @@ func (s *session) dropAbandonedImports(resolved string) error {
 	for _, name := range names {
 		claim := flock.New(resolved + name)
 		if free, _ := claim.TryLock(); free {
-			err = errors.Join(err, s.exec("DROP TABLE IF EXISTS main."+name), filelock.Remove(claim))
+			err = errors.Join(err, conn.Exec("DROP TABLE IF EXISTS main."+name), filelock.Remove(claim))
 		}
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
 )
 
 func TestImportBesideAWriter(t *testing.T) {
@@ -37,11 +38,11 @@ func TestImportBesideAWriter(t *testing.T) {
 	ok(errors.Join(err, db.Commit()))
 	im := Import{Table: "mine", Columns: columns}
 	ok(im.Load(t.Context(), path, numbers(3, nil)))
-	ok(db.exec("CREATE VIEW total AS SELECT sum(rowid) FROM mine; CREATE TABLE _import_aaaaaaaaaaaaaaaaaaaaaaaaaa (n)"))
+	ok(db.conn.Exec("CREATE VIEW total AS SELECT sum(rowid) FROM mine; CREATE TABLE _import_aaaaaaaaaaaaaaaaaaaaaaaaaa (n)"))
 	ok(os.WriteFile(path+"_import_bbbbbbbbbbbbbbbbbbbbbbbbbb", nil, 0o600))
 	holds := func(want int) {
 		t.Helper()
-		if got, err := scalar[int](&db.session, "SELECT * FROM total"); got != want {
+		if got, err := file.Scalar[int](db.conn, "SELECT * FROM total"); got != want {
 			t.Fatalf("the sum is %d (%v), want %d", got, err, want)
 		}
 	}
@@ -65,7 +66,7 @@ func TestImportBesideAWriter(t *testing.T) {
 	}
 	edited, err := db.Edited()
 	ok(err)
-	left, err := column[string](&db.session, "SELECT name FROM sqlite_schema WHERE name GLOB '_import_*'")
+	left, err := file.Column[string](db.conn, "SELECT name FROM sqlite_schema WHERE name GLOB '_import_*'")
 	ok(err)
 	locks, _ := filepath.Glob(path + unfinishedImport + "*")
 	if all := slices.Concat(edited, left, locks); len(all) > 0 {

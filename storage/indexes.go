@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"tapdeck/storage/sqltext"
 )
 
 // Index adds the indexes on a table's time and join columns that it lacks. Sorting
@@ -17,21 +19,21 @@ func (db *DB) Index(ctx context.Context, name string) error {
 		}
 		// SQLite sorts in pieces of the cache's size, and then holds a page of each. Small ones fit the processor's cache.
 		kB := max(256, int(math.Sqrt(float64(t.rows)))/2)
-		return errors.Join(db.exec(fmt.Sprint("PRAGMA cache_size = ", -kB)),
+		return errors.Join(db.conn.Exec(fmt.Sprint("PRAGMA cache_size = ", -kB)),
 			db.index(ctx, t, append([]string{t.Stream.TimeColumn}, t.Stream.Joins...)...),
-			db.exec(usualCache))
+			db.conn.Exec(usualCache))
 	})
 }
 
 func (db *DB) index(ctx context.Context, t *table, fields ...string) error {
 	for _, name := range fields {
-		f, exists := t.shape.fields[name]
+		f, exists := t.shape.Fields[name]
 		if !exists || name == "" || (len(t.Stream.Key) > 0 && name == t.Stream.Key[0]) {
 			continue
 		}
 		// No table's name has two underscores in a row.
-		index := Quote(t.Name() + "__" + f.column)
-		if _, err := db.conn.ExecContext(ctx, fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", index, Quote(t.Name()), Quote(f.column))); err != nil {
+		index := sqltext.Quote(t.Name() + "__" + f.SQLName)
+		if _, err := db.conn.SQL.ExecContext(ctx, fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", index, sqltext.Quote(t.Name()), sqltext.Quote(f.SQLName))); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"tapdeck/internal/logs"
 	"tapdeck/sources"
+	"tapdeck/storage/internal/file"
 )
 
 // The journal's tables keep this many of their latest rows, and this much of a request's body.
@@ -38,7 +39,7 @@ type Run struct {
 func (db *DB) Record(j Journal) error {
 	return db.write(func() (err error) {
 		if db.run == 0 {
-			if db.run, err = scalar[int64](&db.session, "SELECT coalesce(max(id), 0) + 1 FROM _runs"); err != nil {
+			if db.run, err = file.Scalar[int64](db.conn, "SELECT coalesce(max(id), 0) + 1 FROM _runs"); err != nil {
 				return err
 			}
 		}
@@ -47,19 +48,19 @@ func (db *DB) Record(j Journal) error {
 		if !j.Run.Ended.IsZero() {
 			ended = seconds(j.Run.Ended)
 		}
-		err = db.exec("REPLACE INTO _runs (id, command, started_at, ended_at, result, error, rows_read) VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?)",
+		err = db.conn.Exec("REPLACE INTO _runs (id, command, started_at, ended_at, result, error, rows_read) VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?)",
 			db.run, j.Run.Command, seconds(j.Run.Started), ended, j.Run.Result, clean(j.Run.Error), j.Run.Rows)
 		for i := 0; err == nil && i < len(j.Requests); i++ {
 			r := j.Requests[i]
 			r.URL, r.Body, r.Error = clean(r.URL), clean(r.Body), clean(r.Error)
-			err = db.exec(`INSERT INTO _requests (run_id, at, source, stream, method, url, request_body, status, code, error_body, refused, duration_ms, waited_ms, attempt, bytes)
+			err = db.conn.Exec(`INSERT INTO _requests (run_id, at, source, stream, method, url, request_body, status, code, error_body, refused, duration_ms, waited_ms, attempt, bytes)
 				VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, 0), nullif(?, ''), nullif(?, ''), ?, ?, ?, ?, ?)`,
 				db.run, millis(r.At), r.Source, r.Stream, r.Method, r.URL, strings.ToValidUTF8(r.Body[:min(len(r.Body), keptBodyBytes)], ""),
 				r.Status, r.Code, r.Error, r.Refused, r.Duration.Milliseconds(), r.Waited.Milliseconds(), r.Attempt, r.Bytes)
 		}
 		for i := 0; err == nil && i < len(j.Logs); i++ {
 			e := j.Logs[i]
-			err = db.exec("INSERT INTO _logs (run_id, at, level, stream, message, context) VALUES (?, ?, ?, nullif(?, ''), ?, nullif(?, ''))",
+			err = db.conn.Exec("INSERT INTO _logs (run_id, at, level, stream, message, context) VALUES (?, ?, ?, nullif(?, ''), ?, nullif(?, ''))",
 				db.run, millis(e.Time), logs.LevelName(e.Level), e.Stream, clean(e.Message), clean(e.Context))
 		}
 		return errors.Join(err, db.recordUsage(j.Usage), db.prune("_requests", keptRequests), db.prune("_logs", keptLogs), db.prune("_runs", keptRuns))
@@ -67,5 +68,5 @@ func (db *DB) Record(j Journal) error {
 }
 
 func (db *DB) prune(table string, kept int) error {
-	return db.exec(fmt.Sprintf("DELETE FROM %s WHERE rowid <= (SELECT max(rowid) FROM %[1]s) - ?", table), kept)
+	return db.conn.Exec(fmt.Sprintf("DELETE FROM %s WHERE rowid <= (SELECT max(rowid) FROM %[1]s) - ?", table), kept)
 }

@@ -7,15 +7,17 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // Keyless reports whether there is a table of that name whose rows are appended.
 func (db *DB) Keyless(name string) (keyless bool, err error) {
 	err = db.write(func() error {
-		if r, err := db.recordOf(name); r == nil || r.layout.KeyUnknown {
+		if r, err := file.RecordOf(db.conn, name); r == nil || r.Layout.KeyUnknown {
 			return err
 		}
-		key, err := db.keyOf(name)
+		key, err := file.KeyOf(db.conn, name)
 		keyless = len(key) == 0
 		return err
 	})
@@ -30,7 +32,7 @@ func (db *DB) Discard(name string, written span.Range) (Change, error) {
 }
 
 func writtenIn(r span.Range) string {
-	return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", asOfColumn, literal(millis(r.From)), literal(millis(r.To)))
+	return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", file.AsOfColumn, file.Literal(millis(r.From)), file.Literal(millis(r.To)))
 }
 
 // DropRepeated removes the older rows that have been written again.
@@ -53,23 +55,23 @@ func (db *DB) DropRepeated(name string, which sources.Repeats) (Change, error) {
 // repeatedBefore is the condition for such rows from before a stamp. If some of them are older than a column's
 // first value, next is its stamp. A column that all of them lack is not compared, and nor is one that a tap stamps on each copy.
 func repeatedBefore(db *DB, t *table, which sources.Repeats, before string) (condition, next string, err error) {
-	name, newer := Quote(t.Name()), asOfColumn+" >= "+literal(millis(which.Since))
+	name, newer := sqltext.Quote(t.Name()), file.AsOfColumn+" >= "+file.Literal(millis(which.Since))
 	inDoubt := []string{"0"}
 	for _, r := range which.Written {
 		inDoubt = append(inDoubt, writtenIn(r))
 	}
-	if cursor, stored := t.shape.fields[which.Cursor]; stored {
-		inDoubt = append(inDoubt, fmt.Sprintf("%s IN (SELECT %[1]s FROM %s WHERE %s)", Quote(cursor.column), name, newer))
+	if cursor, stored := t.shape.Fields[which.Cursor]; stored {
+		inDoubt = append(inDoubt, fmt.Sprintf("%s IN (SELECT %[1]s FROM %s WHERE %s)", sqltext.Quote(cursor.SQLName), name, newer))
 	}
-	older := fmt.Sprintf("%s < %s AND (%s)", asOfColumn, literal(before), strings.Join(inDoubt, " OR "))
-	columns := []string{asOfColumn}
-	for _, f := range t.shape.order {
+	older := fmt.Sprintf("%s < %s AND (%s)", file.AsOfColumn, file.Literal(before), strings.Join(inDoubt, " OR "))
+	columns := []string{file.AsOfColumn}
+	for _, f := range t.shape.Order {
 		if !strings.HasPrefix(f.Name, "_sdc_") {
-			columns = append(columns, f.column)
+			columns = append(columns, f.SQLName)
 		}
 	}
-	for _, own := range []string{deletedColumn, extraColumn} {
-		if t.shape.taken[own] {
+	for _, own := range []string{file.DeletedColumn, file.ExtraColumn} {
+		if t.shape.Taken[own] {
 			columns = append(columns, own)
 		}
 	}
@@ -87,9 +89,9 @@ func repeatedBefore(db *DB, t *table, which sources.Repeats, before string) (con
 	}
 	var compared []string
 	for i, c := range columns {
-		if c == deletedColumn {
+		if c == file.DeletedColumn {
 			compared = append(compared, c)
-		} else if c != asOfColumn && inOlder[i] != "" && inNewer[i] != "" {
+		} else if c != file.AsOfColumn && inOlder[i] != "" && inNewer[i] != "" {
 			compared, next = append(compared, c), max(next, inOlder[i])
 		}
 	}
@@ -100,16 +102,16 @@ func repeatedBefore(db *DB, t *table, which sources.Repeats, before string) (con
 	}
 	return fmt.Sprintf(`_rowid_ IN (SELECT _row FROM (
 		SELECT _rowid_ AS _row, %s AS _new, max(%[1]s) OVER (PARTITION BY %s) AS _again FROM %s WHERE %[1]s OR %[4]s) WHERE _again AND NOT _new)`,
-		newer, quotedNames(compared), name, older), next, nil
+		newer, file.QuoteAll(compared), name, older), next, nil
 }
 
 // firstFilled gives for each column the stamp of the oldest of some rows that has a value in it, or "".
 func firstFilled(db *DB, from string, columns []string, rows string) ([]string, error) {
 	terms, stamps, into := make([]string, len(columns)), make([]string, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
-		terms[i], into[i] = fmt.Sprintf("coalesce(min(iif(%s IS NULL, NULL, %s)), '')", Quote(c), asOfColumn), &stamps[i]
+		terms[i], into[i] = fmt.Sprintf("coalesce(min(iif(%s IS NULL, NULL, %s)), '')", sqltext.Quote(c), file.AsOfColumn), &stamps[i]
 	}
-	return stamps, db.scan(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(terms, ", "), from, rows), nil, into...)
+	return stamps, db.conn.Scan(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(terms, ", "), from, rows), nil, into...)
 }
 
 func (db *DB) remove(name string, which func(*table) (condition string, err error)) (change Change, err error) {
@@ -118,7 +120,7 @@ func (db *DB) remove(name string, which func(*table) (condition string, err erro
 		if err != nil {
 			return err
 		}
-		change.Swept, err = db.change(fmt.Sprintf("DELETE FROM %s WHERE %s", Quote(name), condition))
+		change.Swept, err = db.conn.Change(fmt.Sprintf("DELETE FROM %s WHERE %s", sqltext.Quote(name), condition))
 		t.rows -= change.Swept
 		change.Rows = t.rows
 		return err
@@ -129,13 +131,13 @@ func (db *DB) remove(name string, which func(*table) (condition string, err erro
 // storedTable is definedTable for a table that may be from an earlier run, as a member of a group is until its rows come.
 func (db *DB) storedTable(name string) (*table, error) {
 	if db.tables[name] == nil {
-		r, err := db.recordOf(name)
+		r, err := file.RecordOf(db.conn, name)
 		if err != nil {
 			return nil, err
 		}
 		if r != nil {
-			stream := sources.Stream{Name: strings.TrimPrefix(strings.TrimPrefix(name, extractPrefix), r.source+"_")}
-			db.tables[name] = &table{Table: Table{Source: r.source, Stream: stream, Extract: IsExtract(name)}, rows: r.rows, committedRows: r.rows}
+			stream := sources.Stream{Name: strings.TrimPrefix(strings.TrimPrefix(name, extractPrefix), r.Source+"_")}
+			db.tables[name] = &table{Table: Table{Source: r.Source, Stream: stream, Extract: IsExtract(name)}, rows: r.Rows, committedRows: r.Rows}
 		}
 	}
 	return db.definedTable(name)

@@ -10,7 +10,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -51,7 +51,7 @@ func answer(t *testing.T, path, query string) (rows string, warnings []string, e
 func TestWhatCannotBeMeantIsRefusedWithASpellingThatIsRight(t *testing.T) {
 	path := december(t, "UTC")
 	// What is in braces gives way to the spelling.
-	for query, want := range map[string]string{
+	for sql, want := range map[string]string{
 		"{at >= datetime('now', '-1 day')}":                          "6",
 		"{DATETIME ('now', '-2 hours', '-1 minute') /* ) */ < e.ms}": "6",
 		"{at NOT BETWEEN ago('1d') AND CURRENT_TIMESTAMP}":           "1 2 3 4 5",
@@ -143,17 +143,17 @@ func TestWhatCannotBeMeantIsRefusedWithASpellingThatIsRight(t *testing.T) {
 		"SELECT count(*) FROM (SELECT at FROM s_e UNION ALL SELECT ms FROM s_e) WHERE {at = '2025-12-15'}":                                        "2",
 		"WITH RECURSIVE d (x) AS (SELECT :first UNION SELECT date(x, '+1 day') FROM d LIMIT 15) SELECT id FROM d JOIN s_e ON {x = at} ORDER BY 1": "2 3",
 	} {
-		before, rest, _ := strings.Cut(query, "{")
+		before, rest, _ := strings.Cut(sql, "{")
 		typed, after, _ := strings.Cut(rest, "}")
 		_, _, err := answer(t, path, before+typed+after)
-		if _, refused := errors.AsType[*storage.QueryError](err); !refused {
-			t.Errorf("%s gave %v", query, err)
+		if _, refused := errors.AsType[*query.Error](err); !refused {
+			t.Errorf("%s gave %v", sql, err)
 			continue
 		}
 		_, spelling, _ := strings.Cut(err.Error(), "; write ")
 		spelling, _, _ = strings.Cut(spelling, " or ")
 		if got, _, rerun := answer(t, path, before+spelling+after); got != want || rerun != nil {
-			t.Errorf("%s\n%v\nwhich gives %q, %v; want %q", query, err, got, rerun, want)
+			t.Errorf("%s\n%v\nwhich gives %q, %v; want %q", sql, err, got, rerun, want)
 		}
 	}
 	_, _, err := answer(t, path, "SELECT * FROM last_day")
@@ -271,7 +271,7 @@ func TestAStepSpeltAlmostLikeAnotherIsRefused(t *testing.T) {
 
 func TestAColumnAddedAfterAQueryStartsShiftsNothing(t *testing.T) {
 	path := december(t, "UTC")
-	must(t, storage.Read(t.Context(), path, "SELECT * FROM own", func(r *storage.Result) error {
+	must(t, query.Read(t.Context(), path, query.Request{SQL: "SELECT * FROM own"}, func(r *query.Result) error {
 		enginetest.Exec(t, path, "ALTER TABLE own ADD COLUMN more DEFAULT 7")
 		values, err := r.Next()
 		if len(values) != 12 || values[6].String() != "2025-12-15 11:00:00" {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"tapdeck/internal/names"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // Repair restores an edited table's key and columns and accepts its rows, inside the open transaction.
@@ -17,15 +19,15 @@ func (db *DB) Repair(table string) (what string, err error) {
 		if db.edits[table] == "" {
 			return nil
 		}
-		r, err := db.recordOf(table)
+		r, err := file.RecordOf(db.conn, table)
 		if err != nil {
 			return err
 		}
-		f, err := db.compare(r)
+		f, err := file.Compare(db.conn, r)
 		if err != nil {
 			return err
 		}
-		db.editsUncommitted, what = true, f.edit
+		db.editsUncommitted, what = true, f.Edit
 		if err := db.reclaimViews(table); err != nil {
 			return err
 		}
@@ -40,7 +42,7 @@ func (db *DB) Repair(table string) (what string, err error) {
 			what += " (rows that could not stay are kept in " + aside + ")"
 		}
 		if t := db.tables[table]; t != nil {
-			t.rows, t.shape = f.rows, nil
+			t.rows, t.shape = f.Rows, nil
 		}
 		delete(db.edits, table)
 		return nil
@@ -49,74 +51,66 @@ func (db *DB) Repair(table string) (what string, err error) {
 }
 
 // mend returns the name of the table to which it moved rows, if any.
-func (db *DB) mend(f *finding) (aside string, err error) {
-	if !f.gone {
+func (db *DB) mend(f *file.Finding) (aside string, err error) {
+	if !f.Gone {
 		if err := db.restoreKeyNames(f); err != nil {
 			return "", err
 		}
-		f.gone = f.pastMending()
-		if f.gone {
-			aside, err = db.moveAside(f.name)
+		f.Gone = f.BeyondRepair()
+		if f.Gone {
+			aside, err = db.moveAside(f.Name)
 		}
 	}
-	if err := errors.Join(err, db.dropStrayIndexes(f.record)); err != nil {
+	if err := errors.Join(err, db.dropStrayIndexes(f.Record)); err != nil {
 		return "", err
 	}
-	if f.gone {
-		f.rows = 0
-		return aside, db.exec("DELETE FROM _tables WHERE table_name = ?; DELETE FROM _columns WHERE table_name = ?", f.name, f.name)
+	if f.Gone {
+		f.Rows = 0
+		return aside, db.conn.Exec("DELETE FROM _tables WHERE table_name = ?; DELETE FROM _columns WHERE table_name = ?", f.Name, f.Name)
 	}
 	if err := db.restoreColumns(f); err != nil {
 		return "", err
 	}
-	if len(f.found.key) == 0 && !f.layout.KeyUnknown {
-		if aside, err = db.restoreKey(f.name, f.layout.Key); err != nil {
+	if len(f.Found.Key) == 0 && !f.Layout.KeyUnknown {
+		if aside, err = db.restoreKey(f.Name, f.Layout.Key); err != nil {
 			return "", err
 		}
 	}
-	if f.rows, err = db.count(f.name); err != nil {
+	if f.Rows, err = db.conn.Count(f.Name); err != nil {
 		return "", err
 	}
-	f.edit, f.layout.Unmarked = "", true
-	return aside, db.storeLayout(f.record)
-}
-
-// pastMending is true of what ALTER TABLE cannot undo.
-func (f *finding) pastMending() bool {
-	return f.found.withoutRowid || (len(f.found.key) > 0 && !sameNames(f.found.key, f.layout.Key)) ||
-		slices.ContainsFunc(rowidNames, func(name string) bool {
-			return !f.found.has(name) && slices.ContainsFunc(f.layout.Columns, named(name))
-		})
+	f.Edit, f.Layout.Unmarked = "", true
+	return aside, db.storeLayout(f.Record)
 }
 
 // restoreKeyNames gives a renamed column of the key its name back: no row could be added beside it.
-func (db *DB) restoreKeyNames(f *finding) (err error) {
-	if len(f.found.key) != len(f.layout.Key) {
+func (db *DB) restoreKeyNames(f *file.Finding) (err error) {
+	if len(f.Found.Key) != len(f.Layout.Key) {
 		return nil
 	}
-	for i, name := range f.layout.Key {
-		if now := f.found.key[i]; !f.found.has(name) && !slices.ContainsFunc(f.layout.Columns, named(now)) && !slices.Contains(rowidNames, name) {
+	for i, name := range f.Layout.Key {
+		if now := f.Found.Key[i]; !f.Found.Has(name) && !slices.ContainsFunc(f.Layout.Columns, file.Named(now)) && !slices.Contains(file.RowidNames, name) {
 			// With the first pragma, a broken view elsewhere in the file is no obstacle.
-			err = errors.Join(err, db.exec(fmt.Sprintf("PRAGMA writable_schema = ON; ALTER TABLE %s RENAME COLUMN %s TO %s", Quote(f.name), Quote(now), Quote(name))),
-				db.exec("PRAGMA writable_schema = OFF"))
+			err = errors.Join(err, db.conn.Exec(fmt.Sprintf("PRAGMA writable_schema = ON; ALTER TABLE %s RENAME COLUMN %s TO %s", sqltext.Quote(f.Name), sqltext.Quote(now), sqltext.Quote(name))),
+				db.conn.Exec("PRAGMA writable_schema = OFF"))
 		}
 	}
 	if err == nil {
-		f.found, err = db.structureOf(f.name)
+		f.Found, err = file.StructureOf(db.conn, f.Name)
 	}
 	return err
 }
 
-func (db *DB) restoreColumns(f *finding) error {
-	for _, c := range f.layout.Columns {
-		if f.found.has(c.Name) {
+func (db *DB) restoreColumns(f *file.Finding) error {
+	for _, c := range f.Layout.Columns {
+		if f.Found.Has(c.Name) {
 			continue
 		}
-		statement := fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", Quote(f.name), Quote(c.Name), c.Declared)
-		if c.Name == asOfColumn { // A row without one is the user's, and is never swept.
-			statement += fmt.Sprintf("UPDATE %s SET %s = %s", Quote(f.name), asOfColumn, literal(millis(time.Unix(0, 0))))
+		statement := fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", sqltext.Quote(f.Name), sqltext.Quote(c.Name), c.Declared)
+		if c.Name == file.AsOfColumn { // A row without one is the user's, and is never swept.
+			statement += fmt.Sprintf("UPDATE %s SET %s = %s", sqltext.Quote(f.Name), file.AsOfColumn, file.Literal(millis(time.Unix(0, 0))))
 		}
-		if err := db.exec(statement); err != nil {
+		if err := db.conn.Exec(statement); err != nil {
 			return err
 		}
 	}
@@ -129,63 +123,63 @@ func (db *DB) restoreKey(table string, key []string) (aside string, err error) {
 	if len(key) == 0 {
 		return db.moveRowsAside(table, "1")
 	}
-	names := quotedNames(key)
+	names := file.QuoteAll(key)
 	aside, err = db.moveRowsAside(table, fmt.Sprintf(`_rowid_ IN (SELECT _row FROM (
 		SELECT _rowid_ AS _row, (%[1]s) = (%[1]s) AS _keyed, row_number() OVER (PARTITION BY %[1]s ORDER BY %[2]s DESC, _rowid_) AS _place FROM %[3]s)
-		WHERE _place > 1 OR _keyed IS NULL)`, names, asOfColumn, Quote(table)))
+		WHERE _place > 1 OR _keyed IS NULL)`, names, file.AsOfColumn, sqltext.Quote(table)))
 	if err != nil {
 		return "", err
 	}
-	return aside, db.exec(fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", Quote(keyIndex(table)), Quote(table), names))
+	return aside, db.conn.Exec(fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", sqltext.Quote(file.KeyIndex(table)), sqltext.Quote(table), names))
 }
 
 // finishMending does what had to wait for the stream's declaration.
-func (db *DB) finishMending(t *table, r *record) (err error) {
-	if r.layout.KeyUnknown {
+func (db *DB) finishMending(t *table, r *file.Record) (err error) {
+	if r.Layout.KeyUnknown {
 		var key []string
 		for _, name := range t.Stream.Key {
-			key = append(key, t.shape.fields[name].column)
+			key = append(key, t.shape.Fields[name].SQLName)
 		}
-		aside, err := db.restoreKey(r.name, key)
+		aside, err := db.restoreKey(r.Name, key)
 		if err != nil {
 			return err
 		}
 		if aside != "" {
-			db.notices = append(db.notices, fmt.Sprintf("rows that could not stay in %s are kept in %s", r.name, aside))
+			db.notices = append(db.notices, fmt.Sprintf("rows that could not stay in %s are kept in %s", r.Name, aside))
 		}
-		if t.rows, err = db.count(r.name); err != nil {
+		if t.rows, err = db.conn.Count(r.Name); err != nil {
 			return err
 		}
-		t.shape.key = t.Stream.Key
+		t.shape.Key = t.Stream.Key
 	}
-	if r.layout.Unmarked {
+	if r.Layout.Unmarked {
 		err = db.markDeleted(t.Source, &t.Stream, nil)
 	}
-	r.layout.KeyUnknown, r.layout.Unmarked = false, false
+	r.Layout.KeyUnknown, r.Layout.Unmarked = false, false
 	return err
 }
 
 // dropStrayIndexes frees the names of our indexes, which follow a table or a column that is renamed.
-func (db *DB) dropStrayIndexes(r *record) error {
+func (db *DB) dropStrayIndexes(r *file.Record) error {
 	var index, table, first string
 	var stray []string
-	err := db.each(`SELECT s.name, s.tbl_name, coalesce((SELECT name FROM pragma_index_info(s.name)), '')
-		FROM sqlite_schema s WHERE type = 'index' AND instr(s.name, ?) = 1`, []any{keyIndex(r.name)}, []any{&index, &table, &first}, func() error {
-		indexed := index[len(keyIndex(r.name)):]
-		if (indexed == "" && table != r.name) || (slices.ContainsFunc(r.layout.Columns, named(indexed)) && (table != r.name || first != indexed)) {
+	err := db.conn.Each(`SELECT s.name, s.tbl_name, coalesce((SELECT name FROM pragma_index_info(s.name)), '')
+		FROM sqlite_schema s WHERE type = 'index' AND instr(s.name, ?) = 1`, []any{file.KeyIndex(r.Name)}, []any{&index, &table, &first}, func() error {
+		indexed := index[len(file.KeyIndex(r.Name)):]
+		if (indexed == "" && table != r.Name) || (slices.ContainsFunc(r.Layout.Columns, file.Named(indexed)) && (table != r.Name || first != indexed)) {
 			stray = append(stray, index)
 		}
 		return nil
 	})
 	for _, index := range stray {
-		err = errors.Join(err, db.exec("DROP INDEX "+Quote(index)))
+		err = errors.Join(err, db.conn.Exec("DROP INDEX "+sqltext.Quote(index)))
 	}
 	return err
 }
 
 // takenNames are those of the file's objects that meet the condition, in lower case.
 func (db *DB) takenNames(condition string) (map[string]bool, error) {
-	names, err := column[string](&db.session, "SELECT lower(name) FROM sqlite_schema WHERE "+condition)
+	names, err := file.Column[string](db.conn, "SELECT lower(name) FROM sqlite_schema WHERE "+condition)
 	taken := map[string]bool{}
 	for _, name := range names {
 		taken[name] = true
@@ -204,19 +198,19 @@ func (db *DB) moveAside(table string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return aside, errors.Join(db.exec(fmt.Sprintf("PRAGMA legacy_alter_table = ON; ALTER TABLE %s RENAME TO %s", Quote(table), Quote(aside))),
-		db.exec("PRAGMA legacy_alter_table = OFF"))
+	return aside, errors.Join(db.conn.Exec(fmt.Sprintf("PRAGMA legacy_alter_table = ON; ALTER TABLE %s RENAME TO %s", sqltext.Quote(table), sqltext.Quote(aside))),
+		db.conn.Exec("PRAGMA legacy_alter_table = OFF"))
 }
 
 // moveRowsAside returns "" if no row meets the condition.
 func (db *DB) moveRowsAside(table, condition string) (string, error) {
-	rows := fmt.Sprintf("FROM %s WHERE %s", Quote(table), condition)
-	if some, err := scalar[bool](&db.session, "SELECT 1 "+rows+" LIMIT 1"); !some {
+	rows := fmt.Sprintf("FROM %s WHERE %s", sqltext.Quote(table), condition)
+	if some, err := file.Scalar[bool](db.conn, "SELECT 1 "+rows+" LIMIT 1"); !some {
 		return "", err
 	}
 	aside, err := db.asideName(table)
 	if err != nil {
 		return "", err
 	}
-	return aside, db.exec(fmt.Sprintf("CREATE TABLE %s AS SELECT * %s; DELETE %[2]s", Quote(aside), rows))
+	return aside, db.conn.Exec(fmt.Sprintf("CREATE TABLE %s AS SELECT * %s; DELETE %[2]s", sqltext.Quote(aside), rows))
 }

@@ -11,6 +11,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -36,13 +37,13 @@ func crm(t *testing.T) string {
 	return path
 }
 
-func firstPage(t *testing.T, path, query string) (storage.Page, error) {
-	return storage.Browse(t.Context(), path, storage.Subject{SQL: query}, storage.Page{}, storage.ToStart)
+func firstPage(t *testing.T, path, sql string) (query.Page, error) {
+	return query.Browse(t.Context(), path, query.Subject{SQL: sql}, query.Page{}, query.ToStart)
 }
 
 func TestAMistakeIsRefusedWithWhatWasMeant(t *testing.T) {
 	path := crm(t)
-	for query, ending := range map[string]string{
+	for sql, ending := range map[string]string{
 		`SELECT count(*) FROM crm_leads WHERE "leadScore" > 50`:                "crm_leads is lead_score",
 		`SELECT id FROM CRM_LEADS ORDER BY "LEADSCORE"`:                        "crm_leads is lead_score",
 		`SELECT id FROM crm_leads WHERE "lead_scor" > 50`:                      "did you mean lead_score? If it is text, write it in single quotes",
@@ -66,9 +67,9 @@ func TestAMistakeIsRefusedWithWhatWasMeant(t *testing.T) {
 		`SELECT 1 FROM t WHERE n > :since`:                                          ":since is unbound, and would be null; add --param since=VALUE, or a line such as -- :since = VALUE",
 		`SELECT @a`:                                                                 "-- :a = VALUE", `SELECT $a`: "-- :a = VALUE", `SELECT ?`: "--param day=VALUE", `SELECT ?3`: "--param day=VALUE",
 	} {
-		_, err := firstPage(t, path, query)
-		if _, refused := errors.AsType[*storage.QueryError](err); !refused || !strings.HasSuffix(err.Error(), ending) {
-			t.Errorf("%s gave %v, want …%s", query, err, ending)
+		_, err := firstPage(t, path, sql)
+		if _, refused := errors.AsType[*query.Error](err); !refused || !strings.HasSuffix(err.Error(), ending) {
+			t.Errorf("%s gave %v, want …%s", sql, err, ending)
 		}
 	}
 }
@@ -108,11 +109,11 @@ func TestColumnNamesAreTheTablesOwn(t *testing.T) {
 }
 
 func TestClosingTwiceOrInTheWrongOrderIsHarmless(t *testing.T) {
-	reader, err := storage.OpenReader(numbered(t, 3))
+	reader, err := query.OpenReader(numbered(t, 3))
 	if err != nil {
 		t.Fatal(err)
 	}
-	var results []*storage.Result
+	var results []*query.Result
 	for range 3 {
 		result, err := reader.Query(t.Context(), "SELECT * FROM t")
 		if err != nil {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -48,7 +48,7 @@ func TestModelsFollowTheTablesAndLeaveAUsersViewAlone(t *testing.T) {
 	f.put(1, `{"id":1,"note":"x"}`)
 	f.install("UTC")
 	f.want("SELECT note, (SELECT source FROM people_timeline) FROM s_days", "[[x s]]")
-	if missing, err := storage.MissingModels(f.path); err != nil || fmt.Sprint(missing) != "map[s_both:[s_others]]" {
+	if missing, err := query.MissingModels(f.path); err != nil || fmt.Sprint(missing) != "map[s_both:[s_others]]" {
 		t.Errorf("missing: %v, %v", missing, err)
 	}
 

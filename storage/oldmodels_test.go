@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -29,14 +29,14 @@ func TestAReaderAnswersFromTodaysModelsInAnOlderFile(t *testing.T) {
 	must(t, err)
 	must(t, f.Commit())
 	enginetest.Exec(t, f.path, "DELETE FROM _memory WHERE key = '_models_version'; DROP VIEW s_taken; CREATE VIEW s_taken AS SELECT 'mine' AS whose")
-	storage.RegisterModels(models(10))
+	query.RegisterModels(models(10))
 
 	var got string
-	must(t, storage.Read(t.Context(), f.path, "SELECT n || ' ' || day || ' ' || whose FROM s_summed, s_taken", func(r *storage.Result) error {
+	must(t, query.Read(t.Context(), f.path, query.Request{SQL: "SELECT n || ' ' || day || ' ' || whose FROM s_summed, s_taken"}, func(r *query.Result) error {
 		if !slices.Contains(r.Tables, "s_things") {
 			t.Errorf("it reads %v", r.Tables)
 		}
-		return storage.EachRow(r, func(row []storage.Value) error {
+		return query.EachRow(r, func(row []query.Value) error {
 			got = row[0].String()
 			return nil
 		})
@@ -44,11 +44,11 @@ func TestAReaderAnswersFromTodaysModelsInAnOlderFile(t *testing.T) {
 	if got != "20 2026-03-09 mine" {
 		t.Errorf("got %s", got)
 	}
-	if err := storage.Read(t.Context(), f.path, "CREATE TEMP TABLE x (y)", func(*storage.Result) error { return nil }); err == nil {
+	if err := query.Read(t.Context(), f.path, query.Request{SQL: "CREATE TEMP TABLE x (y)"}, func(*query.Result) error { return nil }); err == nil {
 		t.Error("the reader can write")
 	}
-	relations, err := storage.Catalog(f.path)
-	if listed := slices.DeleteFunc(relations, func(r storage.Relation) bool { return r.Name != "s_summed" }); err != nil || len(listed) != 1 {
+	relations, err := query.Catalog(f.path)
+	if listed := slices.DeleteFunc(relations, func(r query.Relation) bool { return r.Name != "s_summed" }); err != nil || len(listed) != 1 {
 		t.Errorf("the catalog has %v, %v", listed, err)
 	}
 	if _, rows := enginetest.Query(t, f.path, "SELECT n FROM s_summed"); fmt.Sprint(rows) != "[[2]]" {

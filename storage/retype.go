@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // A column's declared type makes SQLite convert what is stored in it, and what it is compared with.
@@ -17,8 +19,8 @@ import (
 func (db *DB) retype(t *table, wanted []row.Column) error {
 	changed := false
 	for _, c := range row.MergeColumns(wanted) {
-		f, exists := t.shape.fields[c.Name]
-		inKey := slices.Contains(t.shape.key, c.Name)
+		f, exists := t.shape.Fields[c.Name]
+		inKey := slices.Contains(t.shape.Key, c.Name)
 		if !exists || !needsRetype(f.Type, c.Type, inKey) {
 			continue
 		}
@@ -31,9 +33,9 @@ func (db *DB) retype(t *table, wanted []row.Column) error {
 	if !changed {
 		return nil
 	}
-	r, err := db.recordOf(t.Name())
+	r, err := file.RecordOf(db.conn, t.Name())
 	if err == nil {
-		t.shape, err = db.readShape(t.Name())
+		t.shape, err = file.ReadShape(db.conn, t.Name())
 	}
 	if err != nil {
 		return err
@@ -55,13 +57,13 @@ func needsRetype(from, to row.Type, inKey bool) bool {
 	}
 }
 
-func isNumeric(t row.Type) bool { return sqlType(t) == "INTEGER" || sqlType(t) == "NUMERIC" }
+func isNumeric(t row.Type) bool { return file.SQLType(t) == "INTEGER" || file.SQLType(t) == "NUMERIC" }
 
 // retypeColumn converts the stored values too, where that loses nothing. It leaves a column that is the rowid.
-func (db *DB) retypeColumn(t *table, f field, to row.Type, inKey bool) (done bool, err error) {
-	name, column := Quote(t.Name()), Quote(f.column)
+func (db *DB) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (done bool, err error) {
+	name, column := sqltext.Quote(t.Name()), sqltext.Quote(f.SQLName)
 	if inKey {
-		if indexed, err := scalar[bool](&db.session, `SELECT 1 FROM pragma_index_list(?) WHERE "unique" AND origin != 'u'`, t.Name()); !indexed {
+		if indexed, err := file.Scalar[bool](db.conn, `SELECT 1 FROM pragma_index_list(?) WHERE "unique" AND origin != 'u'`, t.Name()); !indexed {
 			return false, err
 		}
 	}
@@ -70,12 +72,12 @@ func (db *DB) retypeColumn(t *table, f field, to row.Type, inKey bool) (done boo
 	if inKey && f.Type == row.Any {
 		// Keys that only their type keeps apart stay as they are.
 		key := []string{value}
-		for _, other := range t.shape.key {
+		for _, other := range t.shape.Key {
 			if other != f.Name {
-				key = append(key, Quote(t.shape.fields[other].column))
+				key = append(key, sqltext.Quote(t.shape.Fields[other].SQLName))
 			}
 		}
-		if clash, err := scalar[bool](&db.session, fmt.Sprintf("SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", name, strings.Join(key, ", "))); clash || err != nil {
+		if clash, err := file.Scalar[bool](db.conn, fmt.Sprintf("SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", name, strings.Join(key, ", "))); clash || err != nil {
 			return false, err
 		}
 	}
@@ -89,10 +91,10 @@ func (db *DB) retypeColumn(t *table, f field, to row.Type, inKey bool) (done boo
 		convertible = fmt.Sprintf("CAST(%s AS TEXT) = %s", value, column)
 		long := "0"
 		if !inKey {
-			long = fmt.Sprintf("NOT (%s) AND %s AND iif(json_valid(%[3]s), json_type(%[3]s), '') = 'real'", convertible, isLongFraction(f.column), column)
+			long = fmt.Sprintf("NOT (%s) AND %s AND iif(json_valid(%[3]s), json_type(%[3]s), '') = 'real'", convertible, isLongFraction(f.SQLName), column)
 		}
 		var odd, anyLong bool
-		if err := db.scan(fmt.Sprintf("SELECT total(NOT (%s OR %s)) > 0, total(%[2]s) > 0 FROM %s", convertible, long, name), nil, &odd, &anyLong); err != nil {
+		if err := db.conn.Scan(fmt.Sprintf("SELECT total(NOT (%s OR %s)) > 0, total(%[2]s) > 0 FROM %s", convertible, long, name), nil, &odd, &anyLong); err != nil {
 			return false, err
 		}
 		// Text that spells no number, or spells one its own way, stays, and the column then takes either.
@@ -105,34 +107,34 @@ func (db *DB) retypeColumn(t *table, f field, to row.Type, inKey bool) (done boo
 				return false, err
 			}
 		}
-	case t.shape.taken[extraColumn]:
+	case t.shape.Taken[file.ExtraColumn]:
 		digits = restoreDigits(t.Name(), f)
 	}
-	declared := sqlType(to)
+	declared := file.SQLType(to)
 	if inKey && declared == "INTEGER" {
 		declared = "INT" // INTEGER would make it the rowid.
 	}
 	// The values are converted while the column has no type, which would convert them back.
-	done, err = db.redeclare(t.Name(), f.column, "")
+	done, err = db.redeclare(t.Name(), f.SQLName, "")
 	if !done {
 		return false, err
 	}
-	if err := db.exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s; %s", name, column, value, convertible, digits)); err != nil {
+	if err := db.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s; %s", name, column, value, convertible, digits)); err != nil {
 		return false, err
 	}
-	if _, err := db.redeclare(t.Name(), f.column, declared); err != nil {
+	if _, err := db.redeclare(t.Name(), f.SQLName, declared); err != nil {
 		return false, err
 	}
 	if t.rows > 0 {
 		db.notices = append(db.notices, fmt.Sprintf("the source has changed the type of %s, so its column in %s is now %s instead of %s", f.Name, t.Name(), to, f.Type))
 	}
-	return true, db.exec("UPDATE _columns SET type = ? WHERE table_name = ? AND column_name = ?", string(to), t.Name(), f.column)
+	return true, db.conn.Exec("UPDATE _columns SET type = ? WHERE table_name = ? AND column_name = ?", string(to), t.Name(), f.SQLName)
 }
 
 // redeclare changes a column's type in place, which ALTER TABLE cannot. Its place, its indexes and the views on it stay.
 func (db *DB) redeclare(table, column, declared string) (found bool, err error) {
-	sql, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
-	version, versionErr := scalar[int64](&db.session, "PRAGMA schema_version")
+	sql, err := file.Scalar[string](db.conn, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
+	version, versionErr := file.Scalar[int64](db.conn, "PRAGMA schema_version")
 	// A column's name is made of letters, digits and underscores. CREATE TABLE AS leaves out its quotes.
 	definition := regexp.MustCompile(`(?i)([(,]\s*"?` + regexp.QuoteMeta(column) + `"?)(?: +(?:INTEGER|INT|NUMERIC|NUM|TEXT))?( *(?:NOT NULL|[,)\n]))`)
 	at := definition.FindStringSubmatchIndex(sql)
@@ -143,13 +145,13 @@ func (db *DB) redeclare(table, column, declared string) (found bool, err error) 
 	if declared != "" {
 		declared = " " + declared
 	}
-	err = db.exec("PRAGMA writable_schema = ON")
+	err = db.conn.Exec("PRAGMA writable_schema = ON")
 	if err == nil {
-		err = db.exec("UPDATE sqlite_schema SET sql = ? WHERE type = 'table' AND name = ? COLLATE NOCASE", sql[:at[3]]+declared+sql[at[4]:], table)
+		err = db.conn.Exec("UPDATE sqlite_schema SET sql = ? WHERE type = 'table' AND name = ? COLLATE NOCASE", sql[:at[3]]+declared+sql[at[4]:], table)
 	}
 	if err == nil {
-		err = db.exec(fmt.Sprint("PRAGMA schema_version = ", version+1))
+		err = db.conn.Exec(fmt.Sprint("PRAGMA schema_version = ", version+1))
 	}
-	err = errors.Join(err, db.exec("PRAGMA writable_schema = RESET"))
+	err = errors.Join(err, db.conn.Exec("PRAGMA writable_schema = RESET"))
 	return err == nil, err
 }

@@ -9,6 +9,8 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // A sample has at most sampleSize rows, from the last sampledRows that were added.
@@ -16,45 +18,45 @@ const sampleSize, sampledRows = 1000, 200_000
 
 // Sample returns distinct combinations of some fields, as sources.FileRows describes.
 func (db *DB) Sample(name string, fields []string) (sample [][]string, err error) {
-	shape, err := db.readShape(name)
+	shape, err := file.ReadShape(db.conn, name)
 	if err != nil {
-		return nil, db.explain(err)
+		return nil, db.conn.Explain(err)
 	}
 	row, targets := make([]string, len(fields)), make([]any, len(fields))
 	var texts, present []string
 	for i, field := range fields {
-		if !shape.has(field) {
+		if !shape.Has(field) {
 			return nil, nil
 		}
 		targets[i] = &row[i]
-		texts, present = append(texts, "CAST("+shape.quoted(field)+" AS TEXT)"), append(present, shape.quoted(field)+" IS NOT NULL")
+		texts, present = append(texts, "CAST("+shape.Quoted(field)+" AS TEXT)"), append(present, shape.Quoted(field)+" IS NOT NULL")
 	}
 	query := fmt.Sprintf("SELECT DISTINCT %s FROM (SELECT %s FROM %s ORDER BY _rowid_ DESC LIMIT %d) WHERE %s LIMIT %d",
-		strings.Join(texts, ", "), shape.quotedList(fields), Quote(name), sampledRows, strings.Join(present, " AND "), sampleSize)
-	err = db.each(query, nil, targets, func() error {
+		strings.Join(texts, ", "), shape.QuotedList(fields), sqltext.Quote(name), sampledRows, strings.Join(present, " AND "), sampleSize)
+	err = db.conn.Each(query, nil, targets, func() error {
 		sample = append(sample, slices.Clone(row))
 		return nil
 	})
-	return sample, db.explain(err)
+	return sample, db.conn.Explain(err)
 }
 
 // Find returns the rows with some keys, as sources.FileRows describes.
 func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]string, error) {
-	shape, err := db.readShape(name)
+	shape, err := file.ReadShape(db.conn, name)
 	if err != nil {
-		return nil, db.explain(err)
-	} else if !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(shape.key))) {
+		return nil, db.conn.Explain(err)
+	} else if !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(shape.Key))) {
 		return nil, sources.ErrNothingToCompare
 	}
-	line, targets := make([]sql.NullString, len(shape.order)), make([]any, len(shape.order))
+	line, targets := make([]sql.NullString, len(shape.Order)), make([]any, len(shape.Order))
 	var texts, tests []string
-	for i, f := range shape.order {
-		targets[i], texts = &line[i], append(texts, "CAST("+Quote(f.column)+" AS TEXT)")
+	for i, f := range shape.Order {
+		targets[i], texts = &line[i], append(texts, "CAST("+sqltext.Quote(f.SQLName)+" AS TEXT)")
 	}
 	for _, field := range key {
-		tests = append(tests, shape.quoted(field)+" IN (?, ?)")
+		tests = append(tests, shape.Quoted(field)+" IN (?, ?)")
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s LIMIT 1", strings.Join(texts, ", "), Quote(name), strings.Join(tests, " AND "))
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s LIMIT 1", strings.Join(texts, ", "), sqltext.Quote(name), strings.Join(tests, " AND "))
 	found := make([]map[string]string, len(values))
 	for i := 0; err == nil && i < len(values); i++ {
 		// A column without a type may hold a key as text or as a number.
@@ -66,9 +68,9 @@ func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]s
 				args = append(args, text, text)
 			}
 		}
-		err = db.each(query, args, targets, func() error {
+		err = db.conn.Each(query, args, targets, func() error {
 			found[i] = map[string]string{}
-			for j, f := range shape.order {
+			for j, f := range shape.Order {
 				if line[j].Valid {
 					found[i][f.Name] = line[j].String
 				}
@@ -76,16 +78,16 @@ func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]s
 			return nil
 		})
 	}
-	return found, db.explain(err)
+	return found, db.conn.Explain(err)
 }
 
 // LastRead is the latest `_as_of` of the rows that were added last. It is zero if a hand has removed that column.
 func (db *DB) LastRead(name string) (time.Time, error) {
-	shape, err := db.readShape(name)
-	if err != nil || !shape.taken[asOfColumn] {
-		return time.Time{}, db.explain(err)
+	shape, err := file.ReadShape(db.conn, name)
+	if err != nil || !shape.Taken[file.AsOfColumn] {
+		return time.Time{}, db.conn.Explain(err)
 	}
-	latest, err := scalar[string](&db.session, fmt.Sprintf("SELECT coalesce(max(%s), '') FROM (SELECT %[1]s FROM %s ORDER BY _rowid_ DESC LIMIT %d)", asOfColumn, Quote(name), sampleSize))
+	latest, err := file.Scalar[string](db.conn, fmt.Sprintf("SELECT coalesce(max(%s), '') FROM (SELECT %[1]s FROM %s ORDER BY _rowid_ DESC LIMIT %d)", file.AsOfColumn, sqltext.Quote(name), sampleSize))
 	at, _ := row.ParseTime([]byte(latest))
-	return at, db.explain(err)
+	return at, db.conn.Explain(err)
 }

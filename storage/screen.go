@@ -10,6 +10,8 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // screen takes the forgotten out of a batch, and then the excluded fields, among which their email may be.
@@ -100,9 +102,9 @@ func (f *Forgotten) lacksAny(who person) bool {
 
 // forgetToo deals with a forgotten person who has turned up under a new id or email.
 func (db *DB) forgetToo(who person) error {
-	records, err := db.storedRecords("1")
-	holders, holdersErr := db.holders(records)
-	if err := errors.Join(err, holdersErr, db.trace(holders, who)); err != nil {
+	records, err := file.StoredRecords(db.conn, "1")
+	holders, holdersErr := peopleIn(db.conn).holders(records)
+	if err := errors.Join(err, holdersErr, peopleIn(db.conn).trace(holders, who)); err != nil {
 		return err
 	}
 	// Only a new email is worth a search of every row's text.
@@ -116,20 +118,20 @@ func (db *DB) forgetToo(who person) error {
 
 // notePrivacy records whose a table's rows are, and applies `exclude_fields` to all that its source has stored.
 func (db *DB) notePrivacy(t *table) error {
-	records, err := db.storedRecords("table_name = ? OR (source = ? AND ? AND edit IS NULL)", t.Name(), t.Source, len(t.Exclude) > 0)
+	records, err := file.StoredRecords(db.conn, "table_name = ? OR (source = ? AND ? AND edit IS NULL)", t.Name(), t.Source, len(t.Exclude) > 0)
 	for _, r := range records {
-		was := r.layout
-		if r.name == t.Name() {
-			r.layout.People = t.Stream.People
+		was := r.Layout
+		if r.Name == t.Name() {
+			r.Layout.People = t.Stream.People
 		}
-		r.layout.Excluded = t.Exclude
+		r.Layout.Excluded = t.Exclude
 		if !slices.Equal(was.Excluded, t.Exclude) {
 			err = errors.Join(err, db.clearExcluded(r), db.clearSetAside(r))
 		}
-		if r.name != t.Name() { // Its own stream has yet to learn of what it lacks, through Readmit.
-			r.layout.Excluded = slices.Concat(t.Exclude, slices.DeleteFunc(slices.Clone(was.Excluded), t.Exclude.Has))
+		if r.Name != t.Name() { // Its own stream has yet to learn of what it lacks, through Readmit.
+			r.Layout.Excluded = slices.Concat(t.Exclude, slices.DeleteFunc(slices.Clone(was.Excluded), t.Exclude.Has))
 		}
-		if !was.People.Equal(r.layout.People) || !slices.Equal(was.Excluded, r.layout.Excluded) {
+		if !was.People.Equal(r.Layout.People) || !slices.Equal(was.Excluded, r.Layout.Excluded) {
 			err = errors.Join(err, db.storeRecord(r))
 		}
 	}
@@ -137,18 +139,18 @@ func (db *DB) notePrivacy(t *table) error {
 }
 
 // clearSetAside holds the rows that were set aside from a table to its exclusions.
-func (db *DB) clearSetAside(r *record) error {
-	names, err := column[string](&db.session, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN (SELECT table_name FROM _tables)")
+func (db *DB) clearSetAside(r *file.Record) error {
+	names, err := file.Column[string](db.conn, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN (SELECT table_name FROM _tables)")
 	for _, name := range names {
-		if err != nil || setAside.ReplaceAllString(name, "") != r.name {
+		if err != nil || setAside.ReplaceAllString(name, "") != r.Name {
 			continue
 		}
-		var found structure
-		found, err = db.structureOf(name)
+		var found file.Structure
+		found, err = file.StructureOf(db.conn, name)
 		if err == nil {
 			aside := *r
-			aside.name = name
-			aside.layout.Columns = slices.DeleteFunc(slices.Clone(r.layout.Columns), func(c layoutColumn) bool { return !found.has(c.Name) })
+			aside.Name = name
+			aside.Layout.Columns = slices.DeleteFunc(slices.Clone(r.Layout.Columns), func(c file.LayoutColumn) bool { return !found.Has(c.Name) })
 			err = db.clearExcluded(&aside)
 		}
 	}
@@ -156,31 +158,31 @@ func (db *DB) clearSetAside(r *record) error {
 }
 
 // clearExcluded empties the columns rather than dropping them, since a user's view may name them.
-func (db *DB) clearExcluded(r *record) error {
-	excluded := r.layout.Excluded
+func (db *DB) clearExcluded(r *file.Record) error {
+	excluded := r.Layout.Excluded
 	var changes, filled []string
-	for _, c := range r.layout.Columns {
-		if c.Name == extraColumn {
-			names, err := column[string](&db.session, fmt.Sprintf("SELECT DISTINCT e.key FROM %s t, json_each(t.%s) e", Quote(r.name), extraColumn))
+	for _, c := range r.Layout.Columns {
+		if c.Name == file.ExtraColumn {
+			names, err := file.Column[string](db.conn, fmt.Sprintf("SELECT DISTINCT e.key FROM %s t, json_each(t.%s) e", sqltext.Quote(r.Name), file.ExtraColumn))
 			if err != nil {
 				return err
 			}
 			names = slices.DeleteFunc(names, func(name string) bool { return !excluded.Has(name) })
 			if len(names) > 0 {
-				among := fmt.Sprintf("FROM json_each(%s) e WHERE e.key IN (%s)", extraColumn, textList(names))
-				changes = append(changes, fmt.Sprintf("%s = json_patch(%[1]s, (SELECT json_group_object(e.key, NULL) %s))", extraColumn, among))
+				among := fmt.Sprintf("FROM json_each(%s) e WHERE e.key IN (%s)", file.ExtraColumn, file.TextList(names))
+				changes = append(changes, fmt.Sprintf("%s = json_patch(%[1]s, (SELECT json_group_object(e.key, NULL) %s))", file.ExtraColumn, among))
 				filled = append(filled, "EXISTS (SELECT 1 "+among+")")
 			}
-		} else if excluded.Has(c.Field) && !slices.Contains(r.layout.Key, c.Name) {
-			changes, filled = append(changes, Quote(c.Name)+" = NULL"), append(filled, Quote(c.Name)+" IS NOT NULL")
+		} else if excluded.Has(c.Field) && !slices.Contains(r.Layout.Key, c.Name) {
+			changes, filled = append(changes, sqltext.Quote(c.Name)+" = NULL"), append(filled, sqltext.Quote(c.Name)+" IS NOT NULL")
 		}
 	}
 	if changes == nil {
 		return nil
 	}
-	rows, err := db.change(fmt.Sprintf("PRAGMA secure_delete = ON; UPDATE %s SET %s WHERE 1 IN (%s)", Quote(r.name), strings.Join(changes, ", "), strings.Join(filled, ", ")))
+	rows, err := db.conn.Change(fmt.Sprintf("PRAGMA secure_delete = ON; UPDATE %s SET %s WHERE 1 IN (%s)", sqltext.Quote(r.Name), strings.Join(changes, ", "), strings.Join(filled, ", ")))
 	if rows > 0 {
-		db.notices = append(db.notices, fmt.Sprintf("exclude_fields: cleared the values that %d rows of %s already had; run VACUUM on the file to erase older copies in its free space", rows, r.name))
+		db.notices = append(db.notices, fmt.Sprintf("exclude_fields: cleared the values that %d rows of %s already had; run VACUUM on the file to erase older copies in its free space", rows, r.Name))
 	}
 	return err
 }

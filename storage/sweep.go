@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // A row is absent if it is in a read's scope, is not marked deleted, and was not written since the read began.
@@ -40,8 +41,8 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 		a.Partitions = map[string]Share{}
 		var realm string
 		var share Share
-		query := fmt.Sprintf("SELECT %s, count(*) FILTER (WHERE %s < ?1), count(*) FILTER (WHERE %[2]s >= ?1) FROM %s WHERE %s GROUP BY 1", t.asText(t.Stream.Partition), asOfColumn, Quote(name), within)
-		err := db.each(query, []any{millis(since)}, []any{&realm, &share.Absent, &share.Present}, func() error {
+		query := fmt.Sprintf("SELECT %s, count(*) FILTER (WHERE %s < ?1), count(*) FILTER (WHERE %[2]s >= ?1) FROM %s WHERE %s GROUP BY 1", t.asText(t.Stream.Partition), file.AsOfColumn, sqltext.Quote(name), within)
+		err := db.conn.Each(query, []any{millis(since)}, []any{&realm, &share.Absent, &share.Present}, func() error {
 			a.Partitions[realm] = share
 			return nil
 		})
@@ -50,11 +51,11 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 		}
 		a.Live = t.rows
 		if t.marksAbsent() {
-			a.Live, err = scalar[int64](&db.session, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s IS NULL", Quote(name), deletedColumn))
+			a.Live, err = file.Scalar[int64](db.conn, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s IS NULL", sqltext.Quote(name), file.DeletedColumn))
 		}
 		if err == nil && scope.Parent != "" {
-			query := fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE %s AND %s < ?", t.asText(scope.Parent), Quote(name), within, asOfColumn)
-			a.Parents, err = column[string](&db.session, query, millis(since))
+			query := fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE %s AND %s < ?", t.asText(scope.Parent), sqltext.Quote(name), within, file.AsOfColumn)
+			a.Parents, err = file.Column[string](db.conn, query, millis(since))
 		}
 		return err
 	})
@@ -64,11 +65,11 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 // RemoveAbsent marks the absent entities deleted, or removes the absent rows of any other kind, except in the spared realms.
 func (db *DB) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (change Change, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
-		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", asOfColumn, t.asText(t.Stream.Partition), textList(spared))
+		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", file.AsOfColumn, t.asText(t.Stream.Partition), file.TextList(spared))
 		if t.marksAbsent() {
-			change.Swept, err = db.change(fmt.Sprintf("UPDATE %s SET %s = ?1 WHERE %s", Quote(name), deletedColumn, within), millis(since))
+			change.Swept, err = db.conn.Change(fmt.Sprintf("UPDATE %s SET %s = ?1 WHERE %s", sqltext.Quote(name), file.DeletedColumn, within), millis(since))
 		} else {
-			change.Swept, err = db.change(fmt.Sprintf("DELETE FROM %s WHERE %s", Quote(name), within), millis(since))
+			change.Swept, err = db.conn.Change(fmt.Sprintf("DELETE FROM %s WHERE %s", sqltext.Quote(name), within), millis(since))
 			t.rows -= change.Swept
 		}
 		change.Rows = t.rows
@@ -97,8 +98,8 @@ func (db *DB) Sweep(name string, scope row.Scope, since time.Time) (Change, erro
 func (db *DB) Extent(name string, scope row.Scope, realm string) (first, last time.Time, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		for order, end := range map[string]*time.Time{"ASC": &first, "DESC": &last} {
-			text, err := scalar[string](&db.session, fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s = ? ORDER BY 1 %s LIMIT 1",
-				t.shape.quoted(t.Stream.TimeColumn), Quote(name), within, t.asText(t.Stream.Partition), order), realm)
+			text, err := file.Scalar[string](db.conn, fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s = ? ORDER BY 1 %s LIMIT 1",
+				t.shape.Quoted(t.Stream.TimeColumn), sqltext.Quote(name), within, t.asText(t.Stream.Partition), order), realm)
 			if err != nil {
 				return err
 			}
@@ -128,41 +129,32 @@ func (db *DB) inScope(name string, scope row.Scope, use func(t *table, condition
 func (t *table) liveIn(scope row.Scope) string {
 	condition := "1"
 	if t.marksAbsent() {
-		condition = deletedColumn + " IS NULL"
+		condition = file.DeletedColumn + " IS NULL"
 	}
 	if !scope.Window.Empty() {
-		f := t.shape.fields[t.Stream.TimeColumn]
-		condition += fmt.Sprintf(" AND %s >= %s AND %[1]s < %[3]s", Quote(f.column),
-			literal(scope.Window.From.UTC().Format(f.Type.Layout())), literal(scope.Window.To.UTC().Format(f.Type.Layout())))
+		f := t.shape.Fields[t.Stream.TimeColumn]
+		condition += fmt.Sprintf(" AND %s >= %s AND %[1]s < %[3]s", sqltext.Quote(f.SQLName),
+			file.Literal(scope.Window.From.UTC().Format(f.Type.Layout())), file.Literal(scope.Window.To.UTC().Format(f.Type.Layout())))
 	}
 	if scope.Only.Column != "" {
-		condition += fmt.Sprintf(" AND %s IN (%s)", t.shape.quoted(scope.Only.Column), integerList(scope.Only.Values))
+		condition += fmt.Sprintf(" AND %s IN (%s)", t.shape.Quoted(scope.Only.Column), file.IntegerList(scope.Only.Values))
 	}
 	if len(scope.Except) > 0 {
-		condition += fmt.Sprintf(" AND %s NOT IN (%s)", t.asText(scope.Parent), textList(scope.Except))
+		condition += fmt.Sprintf(" AND %s NOT IN (%s)", t.asText(scope.Parent), file.TextList(scope.Except))
 	}
 	if len(scope.Parents) > 0 {
-		condition += fmt.Sprintf(" AND %s IN (%s)", t.asText(scope.Parent), textList(scope.Parents))
+		condition += fmt.Sprintf(" AND %s IN (%s)", t.asText(scope.Parent), file.TextList(scope.Parents))
 	}
 	return condition
 }
 
 // marksAbsent reports whether rows that go are kept and marked, which takes a key to find them by if they return.
-func (t *table) marksAbsent() bool { return len(t.shape.key) > 0 && t.shape.taken[deletedColumn] }
+func (t *table) marksAbsent() bool { return len(t.shape.Key) > 0 && t.shape.Taken[file.DeletedColumn] }
 
 // asText is the SQL for a field's value as text, which is empty for a null and for a field that the table lacks.
 func (t *table) asText(field string) string {
-	if !t.shape.has(field) || field == "" {
+	if !t.shape.Has(field) || field == "" {
 		return "''"
 	}
-	return fmt.Sprintf("coalesce(CAST(%s AS TEXT), '')", t.shape.quoted(field))
-}
-
-// textList goes by hex, which any bytes survive.
-func textList(values []string) string {
-	literals := make([]string, len(values))
-	for i, value := range values {
-		literals[i] = fmt.Sprintf("CAST(x'%x' AS TEXT)", value)
-	}
-	return strings.Join(literals, ", ")
+	return fmt.Sprintf("coalesce(CAST(%s AS TEXT), '')", t.shape.Quoted(field))
 }

@@ -12,7 +12,14 @@ import (
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
+
+// personFinder looks for a person's rows in the file.
+type personFinder struct{ conn *file.Conn }
+
+func peopleIn(conn *file.Conn) personFinder { return personFinder{conn} }
 
 // person is all that somebody is known by.
 type person map[identifier]bool
@@ -39,7 +46,7 @@ func (p person) list() *Forgotten {
 // holder is a table in which a person may be.
 type holder struct {
 	name, source string
-	structure
+	file.Structure
 	// naming are the columns that say whose a row is; links is as in sources.People.
 	naming map[string]sources.Identifier
 	links  bool
@@ -63,11 +70,11 @@ var (
 )
 
 // holders lists the file's tables, of which the records are those that we fill.
-func (s *session) holders(records map[string]*record) (all []holder, err error) {
-	names, err := column[string](s, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND sql NOT LIKE 'CREATE VIRTUAL%' ORDER BY name GLOB '_*', name")
+func (pf personFinder) holders(records map[string]*file.Record) (all []holder, err error) {
+	names, err := file.Column[string](pf.conn, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND sql NOT LIKE 'CREATE VIRTUAL%' ORDER BY name GLOB '_*', name")
 	for i := 0; err == nil && i < len(names); i++ {
 		h := holder{name: names[i], naming: map[string]sources.Identifier{}}
-		h.structure, err = s.structureOf(h.name)
+		h.Structure, err = file.StructureOf(pf.conn, h.name)
 		original := h.name
 		if records[original] == nil {
 			original = setAside.ReplaceAllString(original, "")
@@ -75,17 +82,17 @@ func (s *session) holders(records map[string]*record) (all []holder, err error) 
 		h.role = bookkeepingRoles[original]
 		if records[original] != nil {
 			r := records[original]
-			h.role, h.source, h.links = syncedRows, r.source, r.layout.People.Links
-			for _, c := range r.layout.Columns {
-				if kind := r.layout.People.Identifier(c.Field); kind != "" && h.has(c.Name) {
+			h.role, h.source, h.links = syncedRows, r.Source, r.Layout.People.Links
+			for _, c := range r.Layout.Columns {
+				if kind := r.Layout.People.Identifier(c.Field); kind != "" && h.Has(c.Name) {
 					h.naming[c.Name] = kind
 				}
 			}
 		}
-		if h.withoutRowid {
+		if h.WithoutRowid {
 			h.role = usersOwn
 		}
-		for _, c := range h.columns {
+		for _, c := range h.Columns {
 			if kind := map[string]sources.Identifier{"lead_id": sources.LeadID, "visitor_id": sources.VisitorID}[c.Name]; kind != "" && h.role == usersOwn {
 				h.naming[c.Name] = kind
 			}
@@ -96,7 +103,7 @@ func (s *session) holders(records map[string]*record) (all []holder, err error) 
 }
 
 // rowsOf is the condition that picks a person's own rows.
-func (s *session) rowsOf(h holder, who person) (string, error) {
+func (pf personFinder) rowsOf(h holder, who person) (string, error) {
 	conditions, list := []string{"0"}, who.list()
 	for name, kind := range h.naming {
 		var values []string
@@ -112,7 +119,7 @@ func (s *session) rowsOf(h holder, who person) (string, error) {
 		// SQLite knows the letter case of ASCII only.
 		if kind != sources.LeadID {
 			var email string
-			err := s.each(fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE instr(%[1]s, '@')", Quote(name), Quote(h.name)), nil, []any{&email}, func() error {
+			err := pf.conn.Each(fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE instr(%[1]s, '@')", sqltext.Quote(name), sqltext.Quote(h.name)), nil, []any{&email}, func() error {
 				if list.Has("", sources.Email, email) {
 					values = append(values, email)
 				}
@@ -123,7 +130,7 @@ func (s *session) rowsOf(h holder, who person) (string, error) {
 			}
 		}
 		if len(values) > 0 {
-			conditions = append(conditions, fmt.Sprintf("%s IN (%s)", Quote(name), strings.TrimSuffix(textList(values)+", "+integerList(numbers), ", ")))
+			conditions = append(conditions, fmt.Sprintf("%s IN (%s)", sqltext.Quote(name), strings.TrimSuffix(file.TextList(values)+", "+file.IntegerList(numbers), ", ")))
 		}
 	}
 	return "coalesce(" + strings.Join(conditions, " OR ") + ", 0)", nil
@@ -133,7 +140,7 @@ func (s *session) rowsOf(h holder, who person) (string, error) {
 const mostIdentifiers = 5000
 
 // trace adds to a person all that the file links to them.
-func (s *session) trace(holders []holder, who person) error {
+func (pf personFinder) trace(holders []holder, who person) error {
 	for known := 0; known < len(who); {
 		known = len(who)
 		if known > mostIdentifiers {
@@ -143,9 +150,9 @@ func (s *session) trace(holders []holder, who person) error {
 			if !h.links {
 				continue
 			}
-			condition, err := s.rowsOf(h, who)
+			condition, err := pf.rowsOf(h, who)
 			for name, kind := range h.naming {
-				values, readErr := column[string](s, fmt.Sprintf("SELECT CAST(%s AS TEXT) FROM %s WHERE %[1]s IS NOT NULL AND %[3]s", Quote(name), Quote(h.name), condition))
+				values, readErr := file.Column[string](pf.conn, fmt.Sprintf("SELECT CAST(%s AS TEXT) FROM %s WHERE %[1]s IS NOT NULL AND %[3]s", sqltext.Quote(name), sqltext.Quote(h.name), condition))
 				for _, value := range values {
 					who.add(h.source, kind, value)
 				}
@@ -160,34 +167,34 @@ func (s *session) trace(holders []holder, who person) error {
 }
 
 // declare gives the tables of an earlier version, which does not say whose their rows are, the word of the connectors' streams.
-func (s *session) declare(version int, streams []sources.Stream) (map[string]*record, error) {
-	findings, err := s.survey(version)
-	known, sourcesErr := column[string](s, "SELECT source FROM _sources ORDER BY length(source) DESC")
-	taps, tapsErr := column[string](s, "SELECT source FROM _bookmarks WHERE stream = source || '_*'")
-	records := map[string]*record{}
+func (pf personFinder) declare(version int, streams []sources.Stream) (map[string]*file.Record, error) {
+	findings, err := file.DetectEdits(pf.conn, version)
+	known, sourcesErr := file.Column[string](pf.conn, "SELECT source FROM _sources ORDER BY length(source) DESC")
+	taps, tapsErr := file.Column[string](pf.conn, "SELECT source FROM _bookmarks WHERE stream = source || '_*'")
+	records := map[string]*file.Record{}
 	for _, name := range slices.Sorted(maps.Keys(findings)) {
-		r := findings[name].record
+		r := findings[name].Record
 		records[name] = r
 		for _, source := range known {
-			if r.source == "" && strings.HasPrefix(name, source+"_") {
-				r.source = source
+			if r.Source == "" && strings.HasPrefix(name, source+"_") {
+				r.Source = source
 			}
 		}
-		if r.layout.People.Fields != nil || r.layout.People.AnyEmail {
+		if r.Layout.People.Fields != nil || r.Layout.People.AnyEmail {
 			continue
 		}
-		if slices.Contains(taps, r.source) {
-			r.layout.People.AnyEmail = true
+		if slices.Contains(taps, r.Source) {
+			r.Layout.People.AnyEmail = true
 			continue
 		}
 		for _, stream := range streams {
-			prefix, open := strings.CutSuffix(r.source+"_"+stream.Name, "*")
+			prefix, open := strings.CutSuffix(r.Source+"_"+stream.Name, "*")
 			if stream.People.Fields == nil || (name != prefix && (!open || !strings.HasPrefix(name, prefix))) {
 				continue
 			}
-			r.layout.People = stream.People
+			r.Layout.People = stream.People
 			if open {
-				err = errors.Join(err, s.guessLink(r))
+				err = errors.Join(err, pf.guessLink(r))
 			}
 		}
 	}
@@ -195,18 +202,18 @@ func (s *session) declare(version int, streams []sources.Stream) (map[string]*re
 }
 
 // guessLink finds a custom object's link to leads by its name, or as the only whole number that we have indexed.
-func (s *session) guessLink(r *record) error {
-	indexed, err := column[string](s, "SELECT name FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?", r.name)
+func (pf personFinder) guessLink(r *file.Record) error {
+	indexed, err := file.Column[string](pf.conn, "SELECT name FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?", r.Name)
 	var byName, byIndex []string
-	for _, c := range r.layout.Columns {
+	for _, c := range r.Layout.Columns {
 		if strings.EqualFold(c.Field, "leadId") {
 			byName = append(byName, c.Field)
-		} else if c.Declared == "INTEGER" && slices.Contains(indexed, keyIndex(r.name)+c.Name) {
+		} else if c.Declared == "INTEGER" && slices.Contains(indexed, file.KeyIndex(r.Name)+c.Name) {
 			byIndex = append(byIndex, c.Field)
 		}
 	}
 	if links := slices.Concat(byName, byIndex); len(byName) == 1 || len(links) == 1 {
-		r.layout.People = sources.People{Fields: map[string]sources.Identifier{links[0]: sources.LeadID}}
+		r.Layout.People = sources.People{Fields: map[string]sources.Identifier{links[0]: sources.LeadID}}
 	}
 	return err
 }

@@ -3,16 +3,18 @@ package storage
 import (
 	"errors"
 	"fmt"
+
+	"tapdeck/storage/internal/file"
 )
 
 // write does its work inside the open transaction, which it begins if need be.
 func (db *DB) write(work func() error) error {
 	if !db.writing {
 		if err := db.begin(); err != nil {
-			return db.explain(err)
+			return db.conn.Explain(err)
 		}
 	}
-	return db.explain(work())
+	return db.conn.Explain(work())
 }
 
 // begin commits what it notices of other programs' changes, so that no rollback of the work undoes that.
@@ -42,14 +44,14 @@ func (db *DB) beginCaughtUp() error {
 
 // takeWriteLock waits out another program's lock once. Waiting again for each write in the queue would take minutes.
 func (db *DB) takeWriteLock() error {
-	err := db.exec("BEGIN IMMEDIATE")
+	err := db.conn.Exec("BEGIN IMMEDIATE")
 	if refused := err != nil; refused != db.lockedOut {
 		db.lockedOut = refused
-		patience := lockPatienceMS
+		patience := file.LockPatienceMS
 		if refused {
 			patience = 0
 		}
-		_ = db.exec(fmt.Sprint("PRAGMA busy_timeout = ", patience))
+		_ = db.conn.Exec(fmt.Sprint("PRAGMA busy_timeout = ", patience))
 	}
 	return err
 }
@@ -60,10 +62,10 @@ func (db *DB) Commit() error {
 		return nil
 	}
 	if err := errors.Join(db.checkInPlace(), db.storeSizes()); err != nil {
-		return db.explain(err)
+		return db.conn.Explain(err)
 	}
-	if err := db.exec("COMMIT"); err != nil {
-		return db.explain(err)
+	if err := db.conn.Exec("COMMIT"); err != nil {
+		return db.conn.Explain(err)
 	}
 	db.writing, db.editsUncommitted = false, false
 	db.flusher.committed()
@@ -83,8 +85,8 @@ func (db *DB) Rollback() error {
 		t.rows, t.shape, t.used = t.committedRows, nil, false
 	}
 	// After a full disk SQLite has already rolled back.
-	if !db.direct.InTransaction() {
+	if !db.conn.Direct.InTransaction() {
 		return nil
 	}
-	return db.explain(db.exec("ROLLBACK"))
+	return db.conn.Explain(db.conn.Exec("ROLLBACK"))
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
 	"tapdeck/storage/internal/sqlite"
+	"tapdeck/storage/sqltext"
 )
 
 // The statement's parameters: `_as_of`, `_extra`, and then the batch's columns in their order.
@@ -41,7 +43,7 @@ func (db *DB) loaderFor(t *table, batch *row.Batch) (*sqlite.Loader, error) {
 	u, err := db.upsertOf(t, batch)
 	if err == nil && u != t.upsert {
 		t.closeUpsert()
-		t.loader.One, _, err = db.direct.Prepare("INSERT " + u.into + u.row + u.onConflict)
+		t.loader.One, _, err = db.conn.Direct.Prepare("INSERT " + u.into + u.row + u.onConflict)
 		if err == nil {
 			t.upsert, t.loader.Table, t.loader.ManyRows, t.loader.Stride = u, t.Name(), manyRows, u.width
 		}
@@ -50,12 +52,12 @@ func (db *DB) loaderFor(t *table, batch *row.Batch) (*sqlite.Loader, error) {
 		return &t.loader, err
 	}
 	// OR FAIL would overrule what the statements in somebody's trigger say about conflicts.
-	triggered, err := scalar[bool](&db.session, "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE)", t.Name())
+	triggered, err := file.Scalar[bool](db.conn, "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE)", t.Name())
 	if triggered {
 		t.loader.Many.Close()
 		t.loader.Many = nil
 	} else if err == nil && t.loader.Many == nil {
-		t.loader.Many, _, err = db.direct.Prepare(u.many())
+		t.loader.Many, _, err = db.conn.Direct.Prepare(u.many())
 	}
 	return &t.loader, err
 }
@@ -66,38 +68,38 @@ func (t *table) closeUpsert() {
 }
 
 func (db *DB) upsertOf(t *table, batch *row.Batch) (u upsert, err error) {
-	names, values := []string{asOfColumn}, []string{fmt.Sprint("?", asOfParameter)}
-	updated := []string{asOfColumn}
+	names, values := []string{file.AsOfColumn}, []string{fmt.Sprint("?", asOfParameter)}
+	updated := []string{file.AsOfColumn}
 	var keyValue, deletion string
 	for _, c := range batch.Columns {
-		f, hasColumn := t.shape.fields[c.Name]
+		f, hasColumn := t.shape.Fields[c.Name]
 		if !hasColumn {
 			if c.Name == batch.DeletedAt {
-				deletion = fmt.Sprintf("(?%d ->> %s)", extraParameter, literal(c.Name))
+				deletion = fmt.Sprintf("(?%d ->> %s)", extraParameter, file.Literal(c.Name))
 			}
 			continue
 		}
 		parameter := fmt.Sprint("?", firstParameter+len(values)-1)
-		names, values = append(names, Quote(f.column)), append(values, parameter)
+		names, values = append(names, sqltext.Quote(f.SQLName)), append(values, parameter)
 		if c.Name == batch.DeletedAt {
 			deletion = parameter
 		}
 		if slices.Contains(t.Stream.Key, c.Name) {
 			keyValue = parameter
 		} else if batch.Partial {
-			updated = append(updated, Quote(f.column))
+			updated = append(updated, sqltext.Quote(f.SQLName))
 		}
 	}
 	hasExtra := len(names)-1 < len(batch.Columns) || keepsDigits(t, batch)
 	if !batch.Partial {
-		for _, f := range t.shape.order {
+		for _, f := range t.shape.Order {
 			if !slices.Contains(t.Stream.Key, f.Name) {
-				updated = append(updated, Quote(f.column))
+				updated = append(updated, sqltext.Quote(f.SQLName))
 			}
 		}
 	}
-	if t.shape.taken[deletedColumn] && t.Stream.DeletedBy == nil {
-		updated = append(updated, deletedColumn)
+	if t.shape.Taken[file.DeletedColumn] && t.Stream.DeletedBy == nil {
+		updated = append(updated, file.DeletedColumn)
 	}
 	for i, name := range updated {
 		updated[i] = name + " = excluded." + name
@@ -105,40 +107,40 @@ func (db *DB) upsertOf(t *table, batch *row.Batch) (u upsert, err error) {
 			updated[i] = name + " = " + keptIfDeleted(name)
 		}
 	}
-	if t.shape.taken[extraColumn] {
-		updated = append(updated, extraColumn+" = "+newExtra(t.shape, batch, hasExtra))
+	if t.shape.Taken[file.ExtraColumn] {
+		updated = append(updated, file.ExtraColumn+" = "+newExtra(t.shape, batch, hasExtra))
 	}
 	if hasExtra {
 		extra := fmt.Sprint("?", extraParameter)
 		if batch.Partial {
 			extra = "json_patch('{}', " + extra + ")"
 		}
-		names, values = append(names, extraColumn), append(values, extra)
+		names, values = append(names, file.ExtraColumn), append(values, extra)
 	}
 	m, err := db.marksOf(t.Table, keyValue)
 	if batch.DeletedAt != "" {
 		m.deletedAt = deletionTime(deletion)
 	}
 	if m.deletedAt != "" {
-		names, values = append(names, deletedColumn), append(values, m.deletedAt)
+		names, values = append(names, file.DeletedColumn), append(values, m.deletedAt)
 	}
 	if m.mergedInto != "" {
-		names, values = append(names, mergedColumn), append(values, m.mergedInto)
+		names, values = append(names, file.MergedColumn), append(values, m.mergedInto)
 	}
-	u.into, u.row = fmt.Sprintf("INTO %s (%s) VALUES ", Quote(t.Name()), strings.Join(names, ", ")), "("+strings.Join(values, ", ")+")"
+	u.into, u.row = fmt.Sprintf("INTO %s (%s) VALUES ", sqltext.Quote(t.Name()), strings.Join(names, ", ")), "("+strings.Join(values, ", ")+")"
 	if !hasExtra && m == (marks{}) {
 		u.width = len(batch.Columns)
 	}
 	if len(t.Stream.Key) > 0 {
 		u.onConflict = fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')",
-			t.shape.quotedList(t.Stream.Key), strings.Join(updated, ", "), asOfColumn)
+			t.shape.QuotedList(t.Stream.Key), strings.Join(updated, ", "), file.AsOfColumn)
 	}
 	return u, err
 }
 
 // newExtra is the SQL for a stored row's `_extra` after an upsert, whose row may bring one.
-func newExtra(s *shape, batch *row.Batch, brought bool) string {
-	whole := "excluded." + extraColumn
+func newExtra(s *file.Shape, batch *row.Batch, brought bool) string {
+	whole := "excluded." + file.ExtraColumn
 	if !batch.Partial && batch.DeletedAt == "" {
 		return whole
 	}
@@ -150,5 +152,5 @@ func newExtra(s *shape, batch *row.Batch, brought bool) string {
 	if batch.Partial {
 		return merged
 	}
-	return fmt.Sprintf("iif(excluded.%s IS NULL, %s, %s)", deletedColumn, whole, merged)
+	return fmt.Sprintf("iif(excluded.%s IS NULL, %s, %s)", file.DeletedColumn, whole, merged)
 }

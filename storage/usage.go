@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tapdeck/sources"
+	"tapdeck/storage/internal/file"
 )
 
 // keptUsageDays is how many of a source's latest days `_usage` keeps.
@@ -21,14 +22,14 @@ type SourceUsage struct {
 	sources.DayUsage
 }
 
-func (s *session) hasUsage() (usable, exists bool, err error) {
-	found, err := s.structureOf("_usage")
-	lacks := func(name string) bool { return !found.has(name) }
-	return !slices.ContainsFunc(strings.Fields("source day kind name count ours as_of"), lacks), len(found.columns) > 0, err
+func hasUsage(conn *file.Conn) (usable, exists bool, err error) {
+	found, err := file.StructureOf(conn, "_usage")
+	lacks := func(name string) bool { return !found.Has(name) }
+	return !slices.ContainsFunc(strings.Fields("source day kind name count ours as_of"), lacks), len(found.Columns) > 0, err
 }
 
 func (db *DB) makeUsage() error {
-	usable, exists, err := db.hasUsage()
+	usable, exists, err := hasUsage(db.conn)
 	if usable || err != nil {
 		return err
 	}
@@ -37,7 +38,7 @@ func (db *DB) makeUsage() error {
 			return err
 		}
 	}
-	return db.exec(createUsage)
+	return db.conn.Exec(createUsage)
 }
 
 // recordUsage replaces whole days. One on which nothing was counted gets a row too, to tell it from one that is not known.
@@ -51,10 +52,10 @@ func (db *DB) recordUsage(days []SourceUsage) error {
 		if len(d.Counts) == 0 {
 			d.Counts = []sources.Count{{}}
 		}
-		err = db.exec(`DELETE FROM _usage WHERE source = ?1 AND ((day = ?2 AND kind = ?3)
+		err = db.conn.Exec(`DELETE FROM _usage WHERE source = ?1 AND ((day = ?2 AND kind = ?3)
 			OR day < (SELECT DISTINCT day FROM _usage WHERE source = ?1 ORDER BY day DESC LIMIT 1 OFFSET ?4))`, d.Source, d.Day, string(d.Kind), keptUsageDays-1)
 		for _, c := range d.Counts {
-			err = errors.Join(err, db.exec("INSERT INTO _usage (source, day, kind, name, count, ours, as_of) VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?)",
+			err = errors.Join(err, db.conn.Exec("INSERT INTO _usage (source, day, kind, name, count, ours, as_of) VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?)",
 				d.Source, d.Day, string(d.Kind), db.Forgotten().withoutNames(c.Name), c.Count, d.Us != "" && c.Name == d.Us, seconds(d.AsOf)))
 		}
 	}
@@ -62,22 +63,22 @@ func (db *DB) recordUsage(days []SourceUsage) error {
 }
 
 func (db *DB) dropUsage(source string) error {
-	if usable, _, err := db.hasUsage(); !usable || err != nil {
+	if usable, _, err := hasUsage(db.conn); !usable || err != nil {
 		return err
 	}
-	return db.exec("DELETE FROM _usage WHERE source = ?", source)
+	return db.conn.Exec("DELETE FROM _usage WHERE source = ?", source)
 }
 
 // latestUsage gives each source's latest days, oldest first.
-func (s *session) latestUsage() (map[string][]sources.DayUsage, error) {
-	if usable, _, err := s.hasUsage(); !usable || err != nil {
+func latestUsage(conn *file.Conn) (map[string][]sources.DayUsage, error) {
+	if usable, _, err := hasUsage(conn); !usable || err != nil {
 		return nil, err
 	}
 	usage := map[string][]sources.DayUsage{}
 	var source, day, kind, asOf string
 	var count sources.Count
 	var ours bool
-	return usage, s.each(`SELECT source, day, kind, coalesce(name, ''), CAST(count AS INTEGER), ours IS 1, as_of
+	return usage, conn.Each(`SELECT source, day, kind, coalesce(name, ''), CAST(count AS INTEGER), ours IS 1, as_of
 		FROM (SELECT *, dense_rank() OVER (PARTITION BY source, kind ORDER BY day DESC) AS age FROM _usage
 			WHERE source NOTNULL AND day = date(day) AND kind NOTNULL AND count NOTNULL AND as_of NOTNULL)
 		WHERE age <= ? ORDER BY 1, 2, 3, 5 DESC, 4`, []any{sources.UsageDays}, []any{&source, &day, &kind, &count.Name, &count.Count, &ours, &asOf}, func() error {

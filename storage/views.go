@@ -9,6 +9,9 @@ import (
 	"tapdeck/internal/names"
 	"tapdeck/sources"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/internal/models"
+	"tapdeck/storage/sqltext"
 )
 
 // defineViews creates or updates the table's views. One that is no longer
@@ -23,7 +26,7 @@ func (db *DB) defineViews(t *table) error {
 	}
 	for _, view := range t.Views {
 		name := names.Claim(taken, t.Source+"_"+names.SnakeCase(view.Name))
-		wanted := fmt.Sprintf("CREATE VIEW %s AS %s", Quote(name), viewQuery(t, view))
+		wanted := fmt.Sprintf("CREATE VIEW %s AS %s", sqltext.Quote(name), viewQuery(t, view))
 		if err := db.defineView(t.Name(), name, wanted); err != nil {
 			return err
 		}
@@ -33,8 +36,8 @@ func (db *DB) defineViews(t *table) error {
 
 // defineView replaces only what `_views` says that we made.
 func (db *DB) defineView(owner, name, wanted string) error {
-	current, err := scalar[string](&db.session, "SELECT sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
-	made, madeErr := scalar[string](&db.session, "SELECT sql FROM _views WHERE view_name = ? AND table_name = ?", name, owner)
+	current, err := file.Scalar[string](db.conn, "SELECT sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
+	made, madeErr := file.Scalar[string](db.conn, "SELECT sql FROM _views WHERE view_name = ? AND table_name = ?", name, owner)
 	err = errors.Join(err, madeErr)
 	switch {
 	case err != nil || (current == wanted && made == wanted):
@@ -42,40 +45,35 @@ func (db *DB) defineView(owner, name, wanted string) error {
 	case current != "" && current != made && current != wanted:
 		if !db.warnedViews[name] {
 			db.warnedViews[name] = true
-			db.notices = append(db.notices, fmt.Sprintf("%s is not as tapdeck made it for %s, so it is left alone; drop or rename it to get tapdeck's", name, strings.TrimSuffix(owner, modelOwner(""))))
+			db.notices = append(db.notices, fmt.Sprintf("%s is not as tapdeck made it for %s, so it is left alone; drop or rename it to get tapdeck's", name, strings.TrimSuffix(owner, models.Owner(""))))
 		}
 		return nil
 	}
-	return errors.Join(db.exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", Quote(name), wanted)), db.recordView(name, owner, wanted))
+	return errors.Join(db.conn.Exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", sqltext.Quote(name), wanted)), db.recordView(name, owner, wanted))
 }
 
 func (db *DB) recordView(name, table, sql string) error {
-	return db.exec("REPLACE INTO _views (view_name, table_name, sql) VALUES (?, ?, ?)", name, table, sql)
+	return db.conn.Exec("REPLACE INTO _views (view_name, table_name, sql) VALUES (?, ?, ?)", name, table, sql)
 }
 
-var (
-	// madeView matches what viewQuery gives, and captures the table.
-	madeView = regexp.MustCompile(`^CREATE VIEW "[^"]+" AS SELECT\n(?:  (?:t\.(?:"[^"]+"|\w+)|item\.key \+ 1|(?:json_extract\(CASE |\(SELECT )(?:[^'\n]|'[^']*')+\)) AS "[^"]+",?\n)+` +
-		`FROM "([^"]+)" t(?:, json_each\(CASE .+ END\) item)?(?: WHERE t\."[^"]+" IN \([-\d, ]*\))?$`)
-	// renamable matches what SQLite rewrites in such a view when its table or a column is renamed.
-	renamable = regexp.MustCompile(`\bt\.(?:"(?:[^"]|"")+"|\w+)|\nFROM "(?:[^"]|"")+"`)
-)
+// renamable matches what SQLite rewrites in such a view when its table or a column is renamed.
+var renamable = regexp.MustCompile(`\bt\.(?:"(?:[^"]|"")+"|\w+)|\nFROM "(?:[^"]|"")+"`)
 
 // adoptViews serves a file that does not say which views are ours: they are those that look it.
 func (db *DB) adoptViews() error {
 	var name, sql string
 	views := map[string]string{}
-	err := db.each("SELECT name, sql FROM sqlite_schema WHERE type = 'view' AND NOT EXISTS (SELECT 1 FROM _views)", nil, []any{&name, &sql}, func() error {
+	err := db.conn.Each("SELECT name, sql FROM sqlite_schema WHERE type = 'view' AND NOT EXISTS (SELECT 1 FROM _views)", nil, []any{&name, &sql}, func() error {
 		views[name] = sql
 		return nil
 	})
 	for name, sql := range views {
-		match := madeView.FindStringSubmatch(sql)
+		match := file.MadeView.FindStringSubmatch(sql)
 		if match == nil {
 			continue
 		}
 		// It may have followed its table to a new name.
-		table, findErr := scalar[string](&db.session, `SELECT table_name FROM _tables WHERE table_name = ?1 OR table_name IN (
+		table, findErr := file.Scalar[string](db.conn, `SELECT table_name FROM _tables WHERE table_name = ?1 OR table_name IN (
 			SELECT substr(name, 1, instr(name, '__') - 1) FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?1) ORDER BY table_name != ?1`, match[1])
 		err = errors.Join(err, findErr)
 		if table != "" {
@@ -97,7 +95,7 @@ func (db *DB) reclaimViews(table string) error {
 func (db *DB) reclaim(followed func(made, current string) bool, condition string, args ...any) error {
 	var name, made, current string
 	ours := map[string]string{}
-	err := db.each("SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name WHERE v.sql != s.sql AND "+condition,
+	err := db.conn.Each("SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name WHERE v.sql != s.sql AND "+condition,
 		args, []any{&name, &made, &current}, func() error {
 			if followed(made, current) {
 				ours[name] = current
@@ -105,7 +103,7 @@ func (db *DB) reclaim(followed func(made, current string) bool, condition string
 			return nil
 		})
 	for name, sql := range ours {
-		err = errors.Join(err, db.exec("UPDATE _views SET sql = ? WHERE view_name = ?", sql, name))
+		err = errors.Join(err, db.conn.Exec("UPDATE _views SET sql = ? WHERE view_name = ?", sql, name))
 	}
 	return err
 }
@@ -114,17 +112,17 @@ func viewQuery(t *table, view sources.View) string {
 	taken := map[string]bool{}
 	var columns []string
 	show := func(expression, name string) {
-		columns = append(columns, expression+" AS "+Quote(names.Claim(taken, name)))
+		columns = append(columns, expression+" AS "+sqltext.Quote(names.Claim(taken, name)))
 	}
 	if view.KeyAs != "" && len(t.Stream.Key) > 0 {
-		show("t."+t.shape.quoted(t.Stream.Key[0]), view.KeyAs)
+		show("t."+t.shape.Quoted(t.Stream.Key[0]), view.KeyAs)
 	}
 	for _, name := range view.Keep {
-		show("t."+t.shape.quoted(name), t.shape.fields[name].column)
+		show("t."+t.shape.Quoted(name), t.shape.Fields[name].SQLName)
 	}
 	// Text that is not JSON was kept as sent, and must not break the view.
-	object := fmt.Sprintf("CASE WHEN json_valid(t.%s) THEN t.%[1]s END", t.shape.quoted(view.JSON))
-	from := Quote(t.Name()) + " t"
+	object := fmt.Sprintf("CASE WHEN json_valid(t.%s) THEN t.%[1]s END", t.shape.Quoted(view.JSON))
+	from := sqltext.Quote(t.Name()) + " t"
 	if view.Each {
 		from += ", json_each(" + object + ") item"
 		object = "CASE item.type WHEN 'object' THEN item.value END"
@@ -136,11 +134,11 @@ func viewQuery(t *table, view sources.View) string {
 		show("item.key + 1", "position")
 	}
 	if t.Stream.Entity {
-		show("t."+deletedColumn, deletedColumn)
+		show("t."+file.DeletedColumn, file.DeletedColumn)
 	}
 	query := "SELECT\n  " + strings.Join(columns, ",\n  ") + "\nFROM " + from
 	if view.Only.Column != "" {
-		query += fmt.Sprintf(" WHERE t.%s IN (%s)", t.shape.quoted(view.Only.Column), integerList(view.Only.Values))
+		query += fmt.Sprintf(" WHERE t.%s IN (%s)", t.shape.Quoted(view.Only.Column), file.IntegerList(view.Only.Values))
 	}
 	return query
 }
@@ -152,7 +150,7 @@ func member(object, name string) string {
 	if plainLabel.MatchString(name) {
 		return fmt.Sprintf(`json_extract(%s, '$."%s"')`, object, name)
 	}
-	return fmt.Sprintf("(SELECT value FROM json_each(%s) WHERE key = %s)", object, literal(name))
+	return fmt.Sprintf("(SELECT value FROM json_each(%s) WHERE key = %s)", object, file.Literal(name))
 }
 
 // typed converts a JSON value as a table would have it, and leaves one that does not fit as it is.

@@ -21,7 +21,7 @@ func TestOurOwnCommitsAndCheckpointsAreNotTakenForAnothers(t *testing.T) {
 			t.Fatal(err)
 		}
 		db.flusher.checkpoint()
-		if _, err := Count(t.Context(), db.path, "_memory"); err != nil {
+		if _, err := Inspect(db.conn.Path); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -19,12 +19,12 @@ func (db *DB) Write(name string, batch *row.Batch) (change Change, err error) {
 		if err := db.screen(t, batch); err != nil {
 			return err
 		}
-		width := len(t.shape.order)
+		width := len(t.shape.Order)
 		if change.NewColumns, err = db.extend(t, batch.Columns); err != nil {
 			return err
 		}
-		if len(t.shape.order) > width {
-			change.Columns = t.shape.names()
+		if len(t.shape.Order) > width {
+			change.Columns = t.shape.Names()
 		}
 		if batch.DeletedAt != "" {
 			if err := db.addMarkColumns(name, &sources.Stream{Entity: true}, t.shape); err != nil {

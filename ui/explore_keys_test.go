@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -140,7 +141,7 @@ func TestASavedQueryAsksForItsParameters(t *testing.T) {
 	}
 	s.press("w", "sums", "enter").wantWords("@sums").run("SELECT 1").press("w", "SUMS", "enter").wantWords("Replace").press("n")
 	s.press("esc").wantWords("@sums", "saved").press("enter", "7", "enter").wantWords("107").press("esc", "d", "y")
-	if saved, err := storage.SavedQueries(s.options.Database); len(saved) != 0 || err != nil {
+	if saved, err := query.SavedQueries(s.options.Database); len(saved) != 0 || err != nil {
 		t.Errorf("still saved: %v, %v", saved, err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
 	"tapdeck/ui/internal/kit"
@@ -26,7 +26,7 @@ func (m host) Pull()            { m.pull() }
 
 func (m host) ConfigPath() string { return m.options.Config }
 
-func (m host) Inputs() storage.Inputs {
+func (m host) Inputs() query.Inputs {
 	in := m.options.Inputs
 	in.Databases, in.Config = append([]string{m.options.Database}, in.Databases...), cmp.Or(m.options.Config, in.Config)
 	return in

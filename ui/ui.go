@@ -15,7 +15,7 @@ import (
 	"tapdeck/internal/ring"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/limits"
 	"tapdeck/ui/internal/noquery"
@@ -48,7 +48,7 @@ type Options struct {
 	// Config is the file in which changes to settings are saved, if any.
 	Config string
 	// Inputs are the files that no export may replace, besides Database and Config.
-	Inputs storage.Inputs
+	Inputs query.Inputs
 	// Sources are the config's, for extracts and changes of selection.
 	Sources []config.Source
 	// SavePace, if set, puts a source's pace in the config at path.

@@ -12,6 +12,7 @@ import (
 
 	"tapdeck/internal/span"
 	"tapdeck/storage"
+	"tapdeck/storage/sqltext"
 	"tapdeck/sync/enginetest"
 )
 
@@ -41,7 +42,7 @@ func liveRows(t *testing.T, path string) rowSet {
 	values, places, conditions := map[string]string{}, map[string]string{}, map[string]string{}
 	for _, column := range columns {
 		table, name := column[0].(string), column[1].(string)
-		values[table] += fmt.Sprintf(", '%s=' || nullif(quote(%s), 'NULL')", name, storage.Quote(name))
+		values[table] += fmt.Sprintf(", '%s=' || nullif(quote(%s), 'NULL')", name, sqltext.Quote(name))
 		switch {
 		case name == "_deleted_at":
 			conditions[table] = "WHERE _deleted_at IS NULL"

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"tapdeck/sources/marketo/sim"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -310,7 +310,7 @@ func TestModelsMakeDoWithoutTheOptionalStreams(t *testing.T) {
 	m.wantHistory()
 	m.Want("SELECT name, program FROM marketo_email_performance WHERE email_id = 2001", "[[Spring webinar 1 <nil>]]")
 	m.Want("SELECT count(email), count(*) = (SELECT count(*) FROM marketo_activities) FROM people_timeline", "[[0 1]]")
-	if missing, err := storage.MissingModels(m.Path); err != nil || fmt.Sprint(missing) != "map[marketo_pipeline_by_program:[marketo_opportunities marketo_opportunity_roles marketo_program_members] "+
+	if missing, err := query.MissingModels(m.Path); err != nil || fmt.Sprint(missing) != "map[marketo_pipeline_by_program:[marketo_opportunities marketo_opportunity_roles marketo_program_members] "+
 		"marketo_program_performance:[marketo_program_members]]" {
 		t.Errorf("missing: %v, %v", missing, err)
 	}

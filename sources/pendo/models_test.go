@@ -11,7 +11,7 @@ import (
 
 	"tapdeck/internal/span"
 	"tapdeck/sources/pendo/sim"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -251,7 +251,7 @@ func TestModelsDoWithoutOptionalStreams(t *testing.T) {
 	u := newUsage(t, "America/Los_Angeles", "streams: [page_events, feature_events, track_events, guide_events, poll_events]")
 	u.checkTags(t, false)
 	u.checkTimeline(t, false)
-	missing, err := storage.MissingModels(u.Path)
+	missing, err := query.MissingModels(u.Path)
 	if got := fmt.Sprint(missing["pendo_nps"], missing["pendo_retention"], err); got != "[pendo_guides] [pendo_events pendo_visitors] <nil>" {
 		t.Errorf("the models lack %s", got)
 	}

@@ -17,7 +17,7 @@ import (
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/internal/pending"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // Format is a way to write rows.
@@ -26,7 +26,7 @@ type Format struct {
 	// Extensions ask for the format in a file's name. The first is the one that is offered.
 	Extensions  []string
 	ForTerminal bool
-	write       func(*bufio.Writer, storage.Rows, Options) error
+	write       func(*bufio.Writer, query.Rows, Options) error
 }
 
 // formats is all that flags, help, completion, errors and prompts know of them.
@@ -94,7 +94,7 @@ type Options struct {
 	// Typed gives Parquet timestamps, dates and booleans.
 	Typed bool
 	// Result is the query that the rows are made from, if they are not a Result themselves. It knows the columns' types.
-	Result *storage.Result
+	Result *query.Result
 	// Warn, if set, hears of each column that cannot have its type.
 	Warn func(string)
 	// SpoolDir is where rows wait for Parquet and Excel. The default is the system's temporary folder.
@@ -102,9 +102,9 @@ type Options struct {
 }
 
 // Write returns how many rows it wrote.
-func Write(out io.Writer, rows storage.Rows, options Options) (int64, error) {
+func Write(out io.Writer, rows query.Rows, options Options) (int64, error) {
 	const bufferBytes = 128 << 10
-	if result, ok := rows.(*storage.Result); ok {
+	if result, ok := rows.(*query.Result); ok {
 		options.Result = result
 	}
 	buffered, counted := bufio.NewWriterSize(out, bufferBytes), &counter{Rows: rows}
@@ -115,18 +115,18 @@ func Write(out io.Writer, rows storage.Rows, options Options) (int64, error) {
 }
 
 type counter struct {
-	storage.Rows
+	query.Rows
 	values int64
 }
 
-func (c *counter) Next() ([]storage.Value, error) {
+func (c *counter) Next() ([]query.Value, error) {
 	values, err := c.Rows.Next()
 	c.values += int64(len(values))
 	return values, err
 }
 
 // Writable fails as ToFile would, but before there are rows to lose.
-func Writable(path string, inputs storage.Inputs) error {
+func Writable(path string, inputs query.Inputs) error {
 	file, err := begin(path, inputs)
 	if err == nil {
 		file.Discard()
@@ -134,7 +134,7 @@ func Writable(path string, inputs storage.Inputs) error {
 	return err
 }
 
-func begin(path string, inputs storage.Inputs) (*pending.File, error) {
+func begin(path string, inputs query.Inputs) (*pending.File, error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -152,7 +152,7 @@ func begin(path string, inputs storage.Inputs) (*pending.File, error) {
 }
 
 // ToFile makes the file appear complete or not at all.
-func ToFile(path string, inputs storage.Inputs, rows storage.Rows, options Options) (int64, error) {
+func ToFile(path string, inputs query.Inputs, rows query.Rows, options Options) (int64, error) {
 	file, err := begin(path, inputs)
 	if err != nil {
 		return 0, err
@@ -167,7 +167,7 @@ func ToFile(path string, inputs storage.Inputs, rows storage.Rows, options Optio
 }
 
 // TextToFile is ToFile for text.
-func TextToFile(path string, inputs storage.Inputs, text string) error {
+func TextToFile(path string, inputs query.Inputs, text string) error {
 	file, err := begin(path, inputs)
 	if err != nil {
 		return err
@@ -180,7 +180,7 @@ func TextToFile(path string, inputs storage.Inputs, text string) error {
 }
 
 // distinctNames serves the formats whose readers would lose one of two columns with a name.
-func distinctNames(columns []storage.Column) []string {
+func distinctNames(columns []query.Column) []string {
 	listed, taken := make([]string, len(columns)), map[string]bool{}
 	for i, c := range columns {
 		listed[i] = names.Claim(taken, c.Name)

@@ -18,7 +18,7 @@ import (
 	"tapdeck/internal/filelock"
 	"tapdeck/internal/pending"
 	"tapdeck/internal/problem"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 const (
@@ -32,14 +32,14 @@ const (
 // folder is an export's directory. A place is a file's path within it, with slashes.
 type folder struct {
 	dir    string
-	origin storage.Origin
+	origin query.Origin
 	unlock func()
 	// wanted are the places that this run keeps or writes; staged are the latter, each waiting under its index.
 	wanted map[string]bool
 	staged []string
 }
 
-func openFolder(ctx context.Context, dir string, dump *storage.Dump) (*folder, error) {
+func openFolder(ctx context.Context, dir string, dump *query.Dump) (*folder, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, &problem.Problem{What: fmt.Sprintf("cannot make the folder %s: %v", dir, errors.Unwrap(err)), Next: "name a folder that you can write to", Err: ErrBadFolder}
 	}

@@ -6,13 +6,13 @@ import (
 	"unicode"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // writeMarkdown writes a GitHub table. A column whose first value is a number is set to the right.
-func writeMarkdown(out *bufio.Writer, rows storage.Rows, _ Options) error {
+func writeMarkdown(out *bufio.Writer, rows query.Rows, _ Options) error {
 	var line []byte
-	write := func(row []storage.Value) error {
+	write := func(row []query.Value) error {
 		line = append(line[:0], '|')
 		for _, v := range row {
 			line = append(appendMarkdown(append(line, ' '), v.String()), " |"...)
@@ -22,7 +22,7 @@ func writeMarkdown(out *bufio.Writer, rows storage.Rows, _ Options) error {
 	}
 	begun := false
 	// begin leaves an error to the next write or flush, which repeats it.
-	begin := func(first []storage.Value) {
+	begin := func(first []query.Value) {
 		begun, _ = true, write(header(rows.Columns()))
 		for _, v := range first {
 			rule := "| --- "
@@ -33,7 +33,7 @@ func writeMarkdown(out *bufio.Writer, rows storage.Rows, _ Options) error {
 		}
 		_, _ = out.WriteString("|\n")
 	}
-	err := storage.EachRow(rows, func(row []storage.Value) error {
+	err := query.EachRow(rows, func(row []query.Value) error {
 		if !begun {
 			begin(row)
 		}

@@ -12,14 +12,14 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"tapdeck/internal/problem"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // A folder whose files name no database is known by so many rows of so many files of each table.
 const rowsCompared, filesCompared = 100, 20
 
 // checkOwner refuses a folder that holds another database's export.
-func (f *folder) checkOwner(ctx context.Context, dump *storage.Dump) error {
+func (f *folder) checkOwner(ctx context.Context, dump *query.Dump) error {
 	byTable, owner := map[string][]string{}, ""
 	for _, place := range f.places() {
 		err := f.read(place, func(file *parquet.File, _ time.Time) error {
@@ -48,7 +48,7 @@ func (f *folder) checkOwner(ctx context.Context, dump *storage.Dump) error {
 }
 
 // resembles compares the files with the tables. Streams decide if there are any: a user's own table may be replaced whole.
-func (f *folder) resembles(ctx context.Context, dump *storage.Dump, byTable map[string][]string) (bool, error) {
+func (f *folder) resembles(ctx context.Context, dump *query.Dump, byTable map[string][]string) (bool, error) {
 	// lead is how many more tables are alike than not, by whether they are streams.
 	lead, compared := map[bool]int{}, false
 	for name, places := range byTable {
@@ -58,7 +58,7 @@ func (f *folder) resembles(ctx context.Context, dump *storage.Dump, byTable map[
 				return false, err
 			}
 		}
-		at := slices.IndexFunc(dump.Tables, func(t storage.DumpTable) bool { return folderOf(t.Name) == name })
+		at := slices.IndexFunc(dump.Tables, func(t query.DumpTable) bool { return folderOf(t.Name) == name })
 		known := at >= 0 || slices.Contains(f.origin.Streams, name)
 		if s.isStream && (!known || s.written.Before(f.origin.FirstRun)) {
 			return false, nil
@@ -117,13 +117,13 @@ func alike(sought, gone map[string]int) bool {
 }
 
 // crossOff removes those that a table still has.
-func (v values) crossOff(ctx context.Context, dump *storage.Dump, table storage.DumpTable) error {
-	result, err := dump.Rows(ctx, storage.DumpTable{Name: table.Name})
+func (v values) crossOff(ctx context.Context, dump *query.Dump, table query.DumpTable) error {
+	result, err := dump.Rows(ctx, query.DumpTable{Name: table.Name})
 	if err != nil {
 		return err
 	}
 	columns := result.Columns()
-	return storage.EachRow(result, func(row []storage.Value) error {
+	return query.EachRow(result, func(row []query.Value) error {
 		for i, value := range row {
 			if wanted := v[columns[i].Name]; len(wanted) > 0 {
 				delete(wanted, value.String())
@@ -161,7 +161,7 @@ func (s *sample) add(file *parquet.File, written time.Time) error {
 		case v.Kind() == parquet.ByteArray:
 			s.texts.add(field.Name(), string(v.ByteArray()))
 		case v.Kind() == parquet.Int64 && field.Type().String() == parquetNodes[asInteger].Type().String():
-			s.numbers.add(field.Name(), storage.IntegerValue(v.Int64()).String())
+			s.numbers.add(field.Name(), query.IntegerValue(v.Int64()).String())
 		}
 	}
 	if errors.Is(err, io.EOF) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // rowGroupBytes bounds the memory: a row group is held until it is complete.
@@ -22,7 +22,7 @@ var parquetNodes = map[valueType]parquet.Node{
 }
 
 // writeParquet spools the rows first: Parquet needs each column's type up front, and SQLite shows it only value by value.
-func writeParquet(out *bufio.Writer, rows storage.Rows, options Options) error {
+func writeParquet(out *bufio.Writer, rows query.Rows, options Options) error {
 	spooled, profiles, err := spoolRows(rows, options, nil)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func newParquetWriter(out io.Writer, names []string, types []valueType) *parquet
 	return &parquetWriter{Writer: writer, types: types, converted: make(parquet.Row, len(names))}
 }
 
-func (w *parquetWriter) write(row []storage.Value) error {
+func (w *parquetWriter) write(row []query.Value) error {
 	for i, v := range row {
 		w.converted[i] = parquetValue(v, w.types[i]).Level(0, min(int(v.Kind), 1), i)
 		w.held += len(v.Bytes) + 8
@@ -86,9 +86,9 @@ func (w *parquetWriter) write(row []storage.Value) error {
 
 const secondsPerDay = 24 * 60 * 60
 
-func parquetValue(v storage.Value, t valueType) parquet.Value {
+func parquetValue(v query.Value, t valueType) parquet.Value {
 	switch {
-	case v.Kind == storage.Null:
+	case v.Kind == query.Null:
 		return parquet.NullValue()
 	case t == asInteger:
 		return parquet.Int64Value(v.Int())

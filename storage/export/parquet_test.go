@@ -10,18 +10,18 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"tapdeck/storage"
 	"tapdeck/storage/export"
+	"tapdeck/storage/query"
 )
 
 // oneBatch is rows that have a value between two short ones.
-type oneBatch struct{ values []storage.Value }
+type oneBatch struct{ values []query.Value }
 
-func (*oneBatch) Columns() []storage.Column {
-	return []storage.Column{{Name: "before"}, {Name: "value"}, {Name: "after"}}
+func (*oneBatch) Columns() []query.Column {
+	return []query.Column{{Name: "before"}, {Name: "value"}, {Name: "after"}}
 }
 
-func (b *oneBatch) Next() (values []storage.Value, err error) {
+func (b *oneBatch) Next() (values []query.Value, err error) {
 	values, b.values = b.values, nil
 	if values == nil {
 		return nil, io.EOF
@@ -32,7 +32,7 @@ func (b *oneBatch) Next() (values []storage.Value, err error) {
 // parquetOf writes the values, and checks that they read back.
 func parquetOf(t *testing.T, values ...[]byte) *parquet.File {
 	t.Helper()
-	text := func(value []byte) storage.Value { return storage.Value{Kind: storage.Text, Bytes: value} }
+	text := func(value []byte) query.Value { return query.Value{Kind: query.Text, Bytes: value} }
 	rows, out := &oneBatch{}, &bytes.Buffer{}
 	for _, value := range values {
 		rows.values = append(rows.values, text([]byte("(")), text(value), text([]byte(")")))

@@ -15,7 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"tapdeck/internal/names"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 const (
@@ -36,7 +36,7 @@ type Summary struct {
 }
 
 // ToFolder brings a folder of typed Parquet up to date. Nothing in it changes until every new file is ready.
-func ToFolder(ctx context.Context, dir string, dump *storage.Dump, warn func(string)) (s Summary, err error) {
+func ToFolder(ctx context.Context, dir string, dump *query.Dump, warn func(string)) (s Summary, err error) {
 	f, err := openFolder(ctx, dir, dump)
 	if err != nil {
 		return s, err
@@ -67,8 +67,8 @@ type content struct {
 
 // partitioned is a table with one schema, divided by day. "" is the day of rows that have none.
 type partitioned struct {
-	storage.DumpTable
-	dump   *storage.Dump
+	query.DumpTable
+	dump   *query.Dump
 	folder *folder
 	names  []string
 	types  []valueType
@@ -76,7 +76,7 @@ type partitioned struct {
 }
 
 // split takes the day off the end of a row.
-func (t *partitioned) split(row []storage.Value) (values []storage.Value, day []byte) {
+func (t *partitioned) split(row []query.Value) (values []query.Value, day []byte) {
 	if t.TimeColumn == "" {
 		return row, nil
 	}
@@ -98,7 +98,7 @@ func (t *partitioned) survey(ctx context.Context, warn func(string)) error {
 		return err
 	}
 	var encoded []byte
-	err = storage.EachRow(result, func(row []storage.Value) error {
+	err = query.EachRow(result, func(row []query.Value) error {
 		values, day := t.split(row)
 		encoded = encoded[:0]
 		for i, v := range values {
@@ -213,11 +213,11 @@ func (t *partitioned) writeDay(file *os.File, day string, rows *rowReader) error
 
 // rowReader gives rows one at a time.
 type rowReader struct {
-	rows   storage.Rows
-	unread []storage.Value
+	rows   query.Rows
+	unread []query.Value
 }
 
-func (r *rowReader) next() (row []storage.Value, err error) {
+func (r *rowReader) next() (row []query.Value, err error) {
 	if len(r.unread) == 0 {
 		if r.unread, err = r.rows.Next(); err != nil {
 			return nil, err

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"tapdeck/internal/scratch"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // spool keeps rows on disk. A value is its kind, a number or a length, and any bytes.
@@ -22,7 +22,7 @@ type spool struct {
 }
 
 // spoolRows reads all rows and profiles their columns. check, if set, may refuse a row.
-func spoolRows(rows storage.Rows, options Options, check func([]storage.Value) error) (*spool, []profile, error) {
+func spoolRows(rows query.Rows, options Options, check func([]query.Value) error) (*spool, []profile, error) {
 	profiles, err := profilesOf(rows.Columns(), options.Result)
 	if err != nil {
 		return nil, nil, err
@@ -32,7 +32,7 @@ func spoolRows(rows storage.Rows, options Options, check func([]storage.Value) e
 		return nil, nil, err
 	}
 	s := &spool{file: file, out: bufio.NewWriter(file)}
-	err = storage.EachRow(rows, func(row []storage.Value) error {
+	err = query.EachRow(rows, func(row []query.Value) error {
 		if check != nil {
 			if err := check(row); err != nil {
 				return err
@@ -52,12 +52,12 @@ func spoolRows(rows storage.Rows, options Options, check func([]storage.Value) e
 
 func (s *spool) close() { _ = s.file.Close() }
 
-func (s *spool) write(row []storage.Value) error {
+func (s *spool) write(row []query.Value) error {
 	s.rows++
 	line, text := s.out.AvailableBuffer(), 0
 	for _, v := range row {
 		text += len(v.Bytes)
-		if v.Kind < storage.Text || len(v.Bytes) <= s.out.Size() {
+		if v.Kind < query.Text || len(v.Bytes) <= s.out.Size() {
 			line = appendValue(line, v)
 			continue
 		}
@@ -72,20 +72,20 @@ func (s *spool) write(row []storage.Value) error {
 }
 
 // appendValue gives equal values equal bytes. A null's Int is whatever an earlier batch left there.
-func appendValue(line []byte, v storage.Value) []byte {
+func appendValue(line []byte, v query.Value) []byte {
 	if v.IsNumber() {
 		return binary.AppendVarint(append(line, byte(v.Kind)), v.Int())
 	}
 	return append(appendLength(line, v), v.Bytes...)
 }
 
-func appendLength(line []byte, v storage.Value) []byte {
+func appendLength(line []byte, v query.Value) []byte {
 	return binary.AppendVarint(append(line, byte(v.Kind)), int64(len(v.Bytes)))
 }
 
-func (s *spool) replay(columns int, use func([]storage.Value) error) error {
+func (s *spool) replay(columns int, use func([]query.Value) error) error {
 	err := s.out.Flush()
-	in, row := bufio.NewReader(io.NewSectionReader(s.file, 0, math.MaxInt64)), make([]storage.Value, columns)
+	in, row := bufio.NewReader(io.NewSectionReader(s.file, 0, math.MaxInt64)), make([]query.Value, columns)
 	// A row's values share one buffer: one for each column would grow to that column's longest value.
 	text := make([]byte, s.mostText)
 	for n := int64(0); err == nil && n < s.rows; n++ {
@@ -100,12 +100,12 @@ func (s *spool) replay(columns int, use func([]storage.Value) error) error {
 	return err
 }
 
-func readValue(in *bufio.Reader, spare []byte) (storage.Value, error) {
+func readValue(in *bufio.Reader, spare []byte) (query.Value, error) {
 	kind, kindErr := in.ReadByte()
 	number, err := binary.ReadVarint(in)
-	v := storage.IntegerValue(number)
-	v.Kind, v.Bytes = storage.Kind(kind), spare
-	if err == nil && v.Kind >= storage.Text {
+	v := query.IntegerValue(number)
+	v.Kind, v.Bytes = query.Kind(kind), spare
+	if err == nil && v.Kind >= query.Text {
 		v.Bytes = spare[:number]
 		_, err = io.ReadFull(in, v.Bytes)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // The first rows set the columns' widths. A wider value pushes its line out; none is cut.
@@ -20,19 +20,19 @@ type table struct {
 	widths  []int
 	numeric []bool
 	// sample is nil once it has been written.
-	sample     [][]storage.Value
+	sample     [][]query.Value
 	sampleSize int
 	line       []byte
 }
 
-func writeTable(out *bufio.Writer, rows storage.Rows, _ Options) error {
-	t := &table{out: out, sample: [][]storage.Value{header(rows.Columns())}}
-	err := storage.EachRow(rows, func(row []storage.Value) error {
+func writeTable(out *bufio.Writer, rows query.Rows, _ Options) error {
+	t := &table{out: out, sample: [][]query.Value{header(rows.Columns())}}
+	err := query.EachRow(rows, func(row []query.Value) error {
 		if t.sample == nil {
 			return t.write(row)
 		}
-		t.sample = append(t.sample, storage.Keep(row))
-		t.sampleSize += storage.KeptBytes(row)
+		t.sample = append(t.sample, query.Keep(row))
+		t.sampleSize += query.KeptBytes(row)
 		if len(t.sample) > sampledRows || t.sampleSize > sampledBytes {
 			t.writeSample()
 		}
@@ -48,13 +48,13 @@ func writeTable(out *bufio.Writer, rows storage.Rows, _ Options) error {
 func (t *table) writeSample() {
 	columns := len(t.sample[0])
 	t.widths, t.numeric = make([]int, columns), make([]bool, columns)
-	rule := make([]storage.Value, columns)
+	rule := make([]query.Value, columns)
 	for i := range columns {
 		for _, row := range t.sample {
 			t.widths[i] = max(t.widths[i], min(ansi.StringWidth(show.Clean(row[i].String())), widestColumn))
 			t.numeric[i] = t.numeric[i] || row[i].IsNumber()
 		}
-		rule[i] = storage.Value{Kind: storage.Text, Bytes: []byte(strings.Repeat("-", t.widths[i]))}
+		rule[i] = query.Value{Kind: query.Text, Bytes: []byte(strings.Repeat("-", t.widths[i]))}
 	}
 	for _, row := range slices.Insert(t.sample, 1, rule) {
 		_ = t.write(row)
@@ -64,7 +64,7 @@ func (t *table) writeSample() {
 
 var padding = strings.Repeat(" ", widestColumn)
 
-func (t *table) write(row []storage.Value) error {
+func (t *table) write(row []query.Value) error {
 	line := t.line[:0]
 	for i, v := range row {
 		start := len(line)

@@ -10,24 +10,24 @@ import (
 	"github.com/go-faster/jx"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
-func header(columns []storage.Column) (row []storage.Value) {
+func header(columns []query.Column) (row []query.Value) {
 	for _, c := range columns {
-		row = append(row, storage.Value{Kind: storage.Text, Bytes: []byte(c.Name)})
+		row = append(row, query.Value{Kind: query.Text, Bytes: []byte(c.Name)})
 	}
 	return row
 }
 
 // writeCSV writes a null as nothing and empty text as "", which encoding/csv cannot tell apart.
-func writeCSV(out *bufio.Writer, rows storage.Rows, options Options) error {
+func writeCSV(out *bufio.Writer, rows query.Rows, options Options) error {
 	var line, text []byte
-	write := func(row []storage.Value) error {
+	write := func(row []query.Value) error {
 		line = line[:0]
 		for _, v := range row {
 			// A lone null is quoted, because readers skip a blank line.
-			if v.IsNumber() || (v.Kind == storage.Null && len(row) > 1) {
+			if v.IsNumber() || (v.Kind == query.Null && len(row) > 1) {
 				line = append(v.Append(line), ',')
 				continue
 			}
@@ -41,7 +41,7 @@ func writeCSV(out *bufio.Writer, rows storage.Rows, options Options) error {
 	if err := write(header(rows.Columns())); err != nil {
 		return err
 	}
-	return storage.EachRow(rows, write)
+	return query.EachRow(rows, write)
 }
 
 func appendCSVText(line, text []byte, options Options) []byte {
@@ -62,18 +62,18 @@ func looksLikeFormula(text []byte) bool {
 	return len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0
 }
 
-func writeJSONL(out *bufio.Writer, rows storage.Rows, options Options) error {
+func writeJSONL(out *bufio.Writer, rows query.Rows, options Options) error {
 	names := distinctNames(rows.Columns())
 	var e jx.Encoder
 	var text []byte
-	return storage.EachRow(rows, func(row []storage.Value) error {
+	return query.EachRow(rows, func(row []query.Value) error {
 		e.Reset()
 		e.ObjStart()
 		for i, v := range row {
 			e.FieldStart(names[i])
 			text = v.Append(text[:0])
 			switch {
-			case v.Kind == storage.Null:
+			case v.Kind == query.Null:
 				e.Null()
 			case v.IsNumber():
 				e.Raw(text)

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"tapdeck/sources/row"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // valueType is how a column is written in a format that has types.
@@ -33,7 +33,7 @@ var statedTypes = map[row.Type]valueType{
 
 // profile is what a column should hold, and what it has been seen to hold.
 type profile struct {
-	storage.Column
+	query.Column
 	// stated is "" unless the column's table gives its type.
 	stated valueType
 	kinds
@@ -47,7 +47,7 @@ type profile struct {
 type kinds struct{ integers, reals, hugeIntegers, text, binary bool }
 
 // profilesOf starts a profile for each column. Those that are the result's own take their types from it.
-func profilesOf(columns []storage.Column, result *storage.Result) ([]profile, error) {
+func profilesOf(columns []query.Column, result *query.Result) ([]profile, error) {
 	profiles := make([]profile, len(columns))
 	for i, c := range columns {
 		profiles[i].Column = c
@@ -64,16 +64,16 @@ func profilesOf(columns []storage.Column, result *storage.Result) ([]profile, er
 	return profiles, err
 }
 
-func (p *profile) note(v storage.Value) {
+func (p *profile) note(v query.Value) {
 	const exactInFloat = 1 << 53
 	switch v.Kind {
-	case storage.Integer:
+	case query.Integer:
 		p.integers, p.hugeIntegers = true, p.hugeIntegers || v.Int() > exactInFloat || v.Int() < -exactInFloat
-	case storage.Real:
+	case query.Real:
 		p.reals = true
-	case storage.Text, storage.Blob:
+	case query.Text, query.Blob:
 		p.text, p.binary = true, p.binary || !utf8.Valid(v.Bytes)
-	case storage.Null:
+	case query.Null:
 		return
 	}
 	if p.stated == "" {
@@ -87,14 +87,14 @@ func (p *profile) note(v storage.Value) {
 	}
 }
 
-func (t valueType) fits(v storage.Value) bool {
+func (t valueType) fits(v query.Value) bool {
 	switch t {
 	case asInteger:
-		return v.Kind == storage.Integer
+		return v.Kind == query.Integer
 	case asReal:
 		return v.IsNumber()
 	case asBoolean:
-		return v.Kind == storage.Integer && (v.Int() == 0 || v.Int() == 1)
+		return v.Kind == query.Integer && (v.Int() == 0 || v.Int() == 1)
 	case asDate, asTime, asLocal:
 		_, ok := t.moment(v)
 		return ok
@@ -104,8 +104,8 @@ func (t valueType) fits(v storage.Value) bool {
 }
 
 // moment reads a date, or a time as we or SQLite's datetime() write one. It is strict, so that an id stays text.
-func (t valueType) moment(v storage.Value) (time.Time, bool) {
-	if v.Kind != storage.Text || len(v.Bytes) < len(time.DateOnly) || v.Bytes[len("2006")] != '-' {
+func (t valueType) moment(v query.Value) (time.Time, bool) {
+	if v.Kind != query.Text || len(v.Bytes) < len(time.DateOnly) || v.Bytes[len("2006")] != '-' {
 		return time.Time{}, false
 	}
 	layout := time.RFC3339

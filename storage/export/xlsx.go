@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/xuri/excelize/v2"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 const (
@@ -29,11 +29,11 @@ const (
 var firstExcelDay, lastExcelMoment = time.Date(1900, 3, 1, 0, 0, 0, 0, time.UTC), time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
 
 func pastExcel(format string, args ...any) error {
-	return &storage.QueryError{Message: fmt.Sprintf(format, args...) + "; select less, or write CSV or Parquet"}
+	return &query.Error{Message: fmt.Sprintf(format, args...) + "; select less, or write CSV or Parquet"}
 }
 
 // writeXLSX spools the rows first, so that types and widths are known and a refusal comes before any output.
-func writeXLSX(out *bufio.Writer, rows storage.Rows, options Options) (err error) {
+func writeXLSX(out *bufio.Writer, rows query.Rows, options Options) (err error) {
 	columns := rows.Columns()
 	if len(columns) > excelize.MaxColumns {
 		return pastExcel("the result has %d columns, and Excel holds %s", len(columns), humanize.Comma(excelize.MaxColumns))
@@ -64,12 +64,12 @@ func writeXLSX(out *bufio.Writer, rows storage.Rows, options Options) (err error
 
 // sheetSize holds rows to Excel's limits, and measures the columns.
 type sheetSize struct {
-	columns []storage.Column
+	columns []query.Column
 	widths  []int
 	rows    int
 }
 
-func (s *sheetSize) add(row []storage.Value) error {
+func (s *sheetSize) add(row []query.Value) error {
 	s.rows++
 	if s.rows > excelize.TotalRows {
 		return pastExcel("the result has more than the %s rows that Excel holds, the header among them", humanize.Comma(excelize.TotalRows))
@@ -113,14 +113,14 @@ func newSheet(book *excelize.File, profiles []profile, widths []int) (s *sheet, 
 	bold := style("@", &excelize.Font{Bold: true, Family: "Calibri", Size: 11})
 	for i := range profiles {
 		s.types = append(s.types, profiles[i].meant())
-		s.cells[i] = excelize.Cell{StyleID: bold, Value: cellText(storage.Value{Kind: storage.Text, Bytes: []byte(profiles[i].Name)})}
+		s.cells[i] = excelize.Cell{StyleID: bold, Value: cellText(query.Value{Kind: query.Text, Bytes: []byte(profiles[i].Name)})}
 		err = cmp.Or(err, s.stream.SetColWidth(i+1, i+1, float64(max(widths[i]+2, narrowestColumn))))
 	}
 	frozen := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
 	return s, cmp.Or(err, s.stream.SetPanes(frozen), s.stream.SetRow("A1", s.cells))
 }
 
-func (s *sheet) write(row []storage.Value) error {
+func (s *sheet) write(row []query.Value) error {
 	for i, v := range row {
 		s.cells[i] = s.cell(v, s.types[i])
 	}
@@ -129,15 +129,15 @@ func (s *sheet) write(row []storage.Value) error {
 }
 
 // cell makes text of whatever Excel would change.
-func (s *sheet) cell(v storage.Value, t valueType) any {
+func (s *sheet) cell(v query.Value, t valueType) any {
 	switch {
-	case v.Kind == storage.Null:
+	case v.Kind == query.Null:
 		return nil
 	case t == asBoolean && t.fits(v):
 		return v.Int() == 1
-	case v.Kind == storage.Integer && v.Int() < firstRoundedInteger && v.Int() > -firstRoundedInteger:
+	case v.Kind == query.Integer && v.Int() < firstRoundedInteger && v.Int() > -firstRoundedInteger:
 		return excelize.Cell{StyleID: s.styles.integer, Value: v.Int()}
-	case v.Kind == storage.Real && !math.IsInf(v.Float(), 0):
+	case v.Kind == query.Real && !math.IsInf(v.Float(), 0):
 		return v.Float()
 	case t == asDate || t == asTime || t == asLocal:
 		if at, ok := t.moment(v); ok && !at.Before(firstExcelDay) && !at.After(lastExcelMoment) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // A workbook spells a character that XML cannot hold as _x001B_, and an underscore that would start
@@ -27,7 +27,7 @@ var (
 	needsEscape   = regexp.MustCompile(`^(?:[` + unspellable + `]|_x[[:xdigit:]]{4}[_` + unspellable + `])`)
 )
 
-func cellText(v storage.Value) string {
+func cellText(v query.Value) string {
 	text := strings.ToValidUTF8(v.String(), "\uFFFD")
 	if !strings.Contains(text, "_x") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f || r >= 0xfffe }) {
 		return text

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 const (
@@ -24,14 +24,14 @@ type calendar struct {
 }
 
 // calendarFor goes by a result's first time.
-func calendarFor(first storage.Value, zone *time.Location) calendar {
+func calendarFor(first query.Value, zone *time.Location) calendar {
 	if zone != time.UTC && isLabel(first) {
 		return calendar{zone: time.UTC}
 	}
 	return calendar{zone: zone, suffix: "Z07:00"}
 }
 
-func isLabel(v storage.Value) bool { return parse.IsLocal(v.Bytes) }
+func isLabel(v query.Value) bool { return parse.IsLocal(v.Bytes) }
 
 func (c calendar) wall(at int64) time.Time { return parse.Wall(time.UnixMicro(at).In(c.zone)) }
 

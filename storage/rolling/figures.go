@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // Figure is something that is found for each window. Its column is rolling_ and its name.
@@ -64,9 +64,9 @@ func (o Options) figures() []Figure {
 // plain means one group's extrema, for which a window need not keep every value.
 func (o Options) plain() bool { return o.By == "" && slices.Equal(o.figures(), extremaAlone) }
 
-func (o Options) columns() (columns []storage.Column) {
+func (o Options) columns() (columns []query.Column) {
 	for _, figure := range o.figures() {
-		columns = append(columns, storage.Column{Name: "rolling_" + string(figure)})
+		columns = append(columns, query.Column{Name: "rolling_" + string(figure)})
 	}
 	return columns
 }

@@ -14,14 +14,14 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/rolling"
 )
 
 type point struct {
 	second int64
 	group  int
-	value  storage.Value
+	value  query.Value
 }
 
 func timeText(second int64) string { return time.Unix(second, 0).UTC().Format(time.RFC3339) }
@@ -32,18 +32,18 @@ type table struct {
 	text   [1024]byte
 }
 
-func (*table) Columns() []storage.Column {
-	return []storage.Column{{Name: "t"}, {Name: "g"}, {Name: "v"}}
+func (*table) Columns() []query.Column {
+	return []query.Column{{Name: "t"}, {Name: "g"}, {Name: "v"}}
 }
 
-func (t *table) Next() (batch []storage.Value, err error) {
+func (t *table) Next() (batch []query.Value, err error) {
 	if len(t.points) == 0 {
 		return nil, io.EOF
 	}
 	free := t.text[:0]
-	text := func(s string) storage.Value {
+	text := func(s string) query.Value {
 		free = append(free, s...)
-		return storage.Value{Kind: storage.Text, Bytes: free[len(free)-len(s):]}
+		return query.Value{Kind: query.Text, Bytes: free[len(free)-len(s):]}
 	}
 	for n := 1 + len(t.points)%7; n > 0 && len(t.points) > 0; n, t.points = n-1, t.points[1:] {
 		p := t.points[0]
@@ -52,16 +52,16 @@ func (t *table) Next() (batch []storage.Value, err error) {
 	return batch, nil
 }
 
-func spell(v storage.Value) string {
-	if v.Kind == storage.Null {
+func spell(v query.Value) string {
+	if v.Kind == query.Null {
 		return "null"
 	}
 	return exact(v).Text('p', 0)
 }
 
 // figure is the definition, in fractions.
-func figure(f rolling.Figure, window []storage.Value) string {
-	window = slices.DeleteFunc(slices.Clone(window), func(v storage.Value) bool { return v.Kind == storage.Null })
+func figure(f rolling.Figure, window []query.Value) string {
+	window = slices.DeleteFunc(slices.Clone(window), func(v query.Value) bool { return v.Kind == query.Null })
 	if len(window) == 0 {
 		return "null"
 	}
@@ -70,7 +70,7 @@ func figure(f rolling.Figure, window []storage.Value) string {
 	}
 	sum, whole, infinite := new(big.Rat), true, 0.0
 	for _, v := range window {
-		whole = whole && v.Kind == storage.Integer
+		whole = whole && v.Kind == query.Integer
 		if math.IsInf(v.Float(), 0) {
 			infinite += v.Float()
 		} else {
@@ -85,21 +85,21 @@ func figure(f rolling.Figure, window []storage.Value) string {
 	case math.IsNaN(infinite):
 		return "null"
 	case infinite != 0:
-		return spell(storage.RealValue(infinite))
+		return spell(query.RealValue(infinite))
 	case f == rolling.Sum && whole && sum.Num().IsInt64():
 		return "integer " + sum.Num().String()
 	case f == rolling.Sum && whole, math.IsInf(nearest, 0):
 		return "overflow"
 	default:
-		return spell(storage.RealValue(nearest))
+		return spell(query.RealValue(nearest))
 	}
 }
 
 func randomPoints(random *rand.Rand) (points []point) {
 	clocks := make([]int64, 1+random.IntN(4))
 	for _, v := range randomValues(random) {
-		if v.Kind == storage.Real && random.IntN(20) == 0 {
-			v = storage.RealValue([]float64{1e100, -1e30, 1e-90, math.MaxFloat64}[random.IntN(4)])
+		if v.Kind == query.Real && random.IntN(20) == 0 {
+			v = query.RealValue([]float64{1e100, -1e30, 1e-90, math.MaxFloat64}[random.IntN(4)])
 		}
 		g := random.IntN(len(clocks))
 		clocks[g] += random.Int64N([]int64{1, 2, 3, 20}[random.IntN(4)])
@@ -128,7 +128,7 @@ func TestGroupsAndFiguresMatchTheDefinition(t *testing.T) {
 		default:
 			slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.second, b.second) })
 		}
-		among := func(points []point, group int, from, to int64) (window []storage.Value) {
+		among := func(points []point, group int, from, to int64) (window []query.Value) {
 			for _, p := range points {
 				if (options.By == "" || p.group == group) && from <= p.second && p.second < to {
 					window = append(window, p.value)
@@ -136,7 +136,7 @@ func TestGroupsAndFiguresMatchTheDefinition(t *testing.T) {
 			}
 			return window
 		}
-		line := func(window []storage.Value, head ...string) string {
+		line := func(window []query.Value, head ...string) string {
 			for _, f := range options.Figures {
 				head = append(head, figure(f, window))
 			}
@@ -158,7 +158,7 @@ func TestGroupsAndFiguresMatchTheDefinition(t *testing.T) {
 				}
 			}
 		}
-		check := func(kind string, rows storage.Rows, want []string) {
+		check := func(kind string, rows query.Rows, want []string) {
 			got, err := spelled(rows)
 			if overflows := strings.Contains(fmt.Sprint(want), "overflow"); overflows != (err != nil) || (!overflows && !slices.Equal(got, want)) {
 				t.Fatalf("seed %d, %s of %d, %v: %v\n got %q\nwant %q", seed, kind, length, options, err, got, want)
@@ -171,14 +171,14 @@ func TestGroupsAndFiguresMatchTheDefinition(t *testing.T) {
 	}
 }
 
-func spelled(rows storage.Rows) (lines []string, err error) {
-	err = storage.EachRow(rows, func(row []storage.Value) error {
+func spelled(rows query.Rows) (lines []string, err error) {
+	err = query.EachRow(rows, func(row []query.Value) error {
 		var words []string
 		for i, v := range row {
 			switch {
-			case v.Kind == storage.Text:
+			case v.Kind == query.Text:
 				words = append(words, v.String())
-			case v.Kind == storage.Integer && rows.Columns()[i].Name == "rolling_sum":
+			case v.Kind == query.Integer && rows.Columns()[i].Name == "rolling_sum":
 				words = append(words, "integer "+v.String())
 			default:
 				words = append(words, spell(v))
@@ -207,10 +207,10 @@ func TestLimitsRefuseOnlyWhatPassesThem(t *testing.T) {
 		in := &table{}
 		for i := range rows {
 			second, group := c.place(i)
-			in.points = append(in.points, point{int64(second), group, storage.IntegerValue(1)})
+			in.points = append(in.points, point{int64(second), group, query.IntegerValue(1)})
 		}
 		got, err := spelled(rolling.WithLimits(rolling.Trailing(in, parse.Span{Length: c.length}, rolling.Options{By: "g", Figures: []rolling.Figure{rolling.Sum}}), groups, memory, lookahead))
-		if refused, is := errors.AsType[*storage.QueryError](err); is != (c.refusal != "") || (is && !strings.Contains(refused.Message, c.refusal)) || (!is && len(got) != rows) {
+		if refused, is := errors.AsType[*query.Error](err); is != (c.refusal != "") || (is && !strings.Contains(refused.Message, c.refusal)) || (!is && len(got) != rows) {
 			t.Errorf("want %q, got %d rows and %v", c.refusal, len(got), err)
 		}
 	}

@@ -3,22 +3,22 @@ package rolling
 import (
 	"slices"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // overGroupRows is a window of rows with any figures and groups. overRows is the faster way to the extrema alone.
 type overGroupRows struct {
 	*input
 	size int64
-	out  []storage.Value
+	out  []query.Value
 }
 
-func (o *overGroupRows) Columns() []storage.Column {
+func (o *overGroupRows) Columns() []query.Column {
 	return slices.Concat(o.source.Columns(), o.options.columns())
 }
 
 // Next stops where the source's batch does, whose text the next one overwrites.
-func (o *overGroupRows) Next() ([]storage.Value, error) {
+func (o *overGroupRows) Next() ([]query.Value, error) {
 	for o.out = o.out[:0]; len(o.out) == 0 || len(o.unread) > 0; {
 		e, err := o.next()
 		if err != nil {

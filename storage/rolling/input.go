@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // limits bound what one result keeps.
@@ -32,7 +32,7 @@ type group struct {
 	window
 	// index counts groups in the order in which they first appear.
 	index int
-	name  storage.Value
+	name  query.Value
 	rows  int64
 	// first and last are the times of its first row and its latest.
 	first, last int64
@@ -45,19 +45,19 @@ const groupBytes = 400
 
 // groupKey is equal where GROUP BY finds values equal: 1 and 1.0 are, and '1' is not.
 type groupKey struct {
-	kind storage.Kind
+	kind query.Kind
 	bits int64
 	text string
 }
 
-func keyOfGroup(v storage.Value) groupKey {
+func keyOfGroup(v query.Value) groupKey {
 	switch f := v.Float(); {
-	case v.Kind == storage.Null:
+	case v.Kind == query.Null:
 		return groupKey{}
 	case !v.IsNumber():
 		return groupKey{kind: v.Kind, text: string(v.Bytes)}
-	case v.Kind == storage.Real && f == math.Trunc(f) && -1<<63 <= f && f < 1<<63:
-		return groupKey{kind: storage.Integer, bits: int64(f)}
+	case v.Kind == query.Real && f == math.Trunc(f) && -1<<63 <= f && f < 1<<63:
+		return groupKey{kind: query.Integer, bits: int64(f)}
 	default:
 		return groupKey{kind: v.Kind, bits: sampleOf(0, v).bits}
 	}
@@ -65,7 +65,7 @@ func keyOfGroup(v storage.Value) groupKey {
 
 // input reads rows one at a time, checks them, and finds their groups.
 type input struct {
-	source  storage.Rows
+	source  query.Rows
 	options Options
 	limits  limits
 	// timeFlag is the flag that makes the first column the time, if any.
@@ -76,7 +76,7 @@ type input struct {
 	// mistake is in the columns, and is reported in place of the first row.
 	mistake error
 
-	unread []storage.Value
+	unread []query.Value
 	read   int64
 	byKey  map[groupKey]*group
 	groups []*group
@@ -85,15 +85,15 @@ type input struct {
 
 // entry is a row, which is valid until the next is read.
 type entry struct {
-	row   []storage.Value
-	value storage.Value
+	row   []query.Value
+	value query.Value
 	group *group
 	// at is the row's time, or else its number in its group. tied means that the group's row before has the same.
 	at   int64
 	tied bool
 }
 
-func newInput(source storage.Rows, options Options, timeFlag string) *input {
+func newInput(source query.Rows, options Options, timeFlag string) *input {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
 	in := &input{source: source, options: options, limits: statedLimits, timeFlag: timeFlag, width: len(source.Columns()), by: -1, byKey: map[groupKey]*group{}}
 	if timeFlag != "" && in.width < 2 {
@@ -105,7 +105,7 @@ func newInput(source storage.Rows, options Options, timeFlag string) *input {
 }
 
 func mistakef(format string, args ...any) error {
-	return &storage.QueryError{Message: fmt.Sprintf(format, args...)}
+	return &query.Error{Message: fmt.Sprintf(format, args...)}
 }
 
 func (in *input) findGroupColumn() error {
@@ -156,7 +156,7 @@ func (in *input) next() (e entry, err error) {
 		}
 	}
 	e.value = e.row[in.width-1]
-	if e.value.Kind >= storage.Text {
+	if e.value.Kind >= query.Text {
 		return e, notANumber(in.source, in.read, e.value)
 	}
 	if g.rows == 0 {
@@ -166,8 +166,8 @@ func (in *input) next() (e entry, err error) {
 	return e, nil
 }
 
-func (in *input) groupOf(row []storage.Value) (*group, error) {
-	var name storage.Value
+func (in *input) groupOf(row []query.Value) (*group, error) {
+	var name query.Value
 	if in.by >= 0 {
 		name = row[in.by]
 	} else if len(in.groups) > 0 {
@@ -180,7 +180,7 @@ func (in *input) groupOf(row []storage.Value) (*group, error) {
 	if len(in.groups) == in.limits.groups {
 		return nil, mistakef("row %d is past the limit of %d groups; narrow the query, or give --by a column with fewer values", in.read, in.limits.groups)
 	}
-	g := &group{window: window{figures: in.options.figures(), memory: &in.memory}, index: len(in.groups), name: storage.Keep([]storage.Value{name})[0]}
+	g := &group{window: window{figures: in.options.figures(), memory: &in.memory}, index: len(in.groups), name: query.Keep([]query.Value{name})[0]}
 	in.byKey[key], in.groups = g, append(in.groups, g)
 	in.memory.used += groupBytes + 2*len(name.Bytes)
 	return g, nil

@@ -11,19 +11,19 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/rolling"
 )
 
 // batches gives rows of a time and a value, in batches of random length.
 type batches struct {
 	random *rand.Rand
-	values []storage.Value
+	values []query.Value
 }
 
-func (*batches) Columns() []storage.Column { return []storage.Column{{Name: "t"}, {Name: "v"}} }
+func (*batches) Columns() []query.Column { return []query.Column{{Name: "t"}, {Name: "v"}} }
 
-func (b *batches) Next() ([]storage.Value, error) {
+func (b *batches) Next() ([]query.Value, error) {
 	if len(b.values) == 0 {
 		return nil, io.EOF
 	}
@@ -32,18 +32,18 @@ func (b *batches) Next() ([]storage.Value, error) {
 	return batch, nil
 }
 
-var edges = []storage.Value{
-	storage.IntegerValue(math.MaxInt64), storage.IntegerValue(math.MinInt64), storage.IntegerValue(1<<53 + 1), storage.IntegerValue(1 << 53),
-	storage.RealValue(1 << 53), storage.RealValue(1 << 63), storage.RealValue(-1 << 63), storage.RealValue(math.Inf(1)), storage.RealValue(math.Inf(-1)),
+var edges = []query.Value{
+	query.IntegerValue(math.MaxInt64), query.IntegerValue(math.MinInt64), query.IntegerValue(1<<53 + 1), query.IntegerValue(1 << 53),
+	query.RealValue(1 << 53), query.RealValue(1 << 63), query.RealValue(-1 << 63), query.RealValue(math.Inf(1)), query.RealValue(math.Inf(-1)),
 }
 
 // randomValues come in runs of one sort, so that nulls and types start and stop.
-func randomValues(random *rand.Rand) (values []storage.Value) {
+func randomValues(random *rand.Rand) (values []query.Value) {
 	for range random.IntN(8) {
 		sort := random.IntN(6)
 		for i := range random.IntN(60) {
-			values = append(values, []storage.Value{
-				{}, storage.IntegerValue(random.Int64N(20) - 10), storage.RealValue(random.NormFloat64()), storage.IntegerValue(int64(i)), storage.RealValue(float64(-i)),
+			values = append(values, []query.Value{
+				{}, query.IntegerValue(random.Int64N(20) - 10), query.RealValue(random.NormFloat64()), query.IntegerValue(int64(i)), query.RealValue(float64(-i)),
 				edges[random.IntN(len(edges))],
 			}[sort])
 		}
@@ -51,26 +51,26 @@ func randomValues(random *rand.Rand) (values []storage.Value) {
 	return values
 }
 
-func exact(v storage.Value) *big.Float {
-	if v.Kind == storage.Integer {
+func exact(v query.Value) *big.Float {
+	if v.Kind == query.Integer {
 		return new(big.Float).SetInt64(v.Int())
 	}
 	return big.NewFloat(v.Float())
 }
 
 // extrema is the definition.
-func extrema(window []storage.Value) string {
-	window = slices.DeleteFunc(slices.Clone(window), func(v storage.Value) bool { return v.Kind == storage.Null })
+func extrema(window []query.Value) string {
+	window = slices.DeleteFunc(slices.Clone(window), func(v query.Value) bool { return v.Kind == query.Null })
 	if len(window) == 0 {
 		return "none"
 	}
-	order := func(a, b storage.Value) int { return exact(a).Cmp(exact(b)) }
+	order := func(a, b query.Value) int { return exact(a).Cmp(exact(b)) }
 	return exact(slices.MinFunc(window, order)).Text('p', 0) + " " + exact(slices.MaxFunc(window, order)).Text('p', 0)
 }
 
-func results(t *testing.T, rows storage.Rows) (got []string) {
-	err := storage.EachRow(rows, func(row []storage.Value) error {
-		if row[2].Kind != storage.Null && exact(row[2]).Cmp(exact(row[3])) > 0 {
+func results(t *testing.T, rows query.Rows) (got []string) {
+	err := query.EachRow(rows, func(row []query.Value) error {
+		if row[2].Kind != query.Null && exact(row[2]).Cmp(exact(row[3])) > 0 {
 			t.Errorf("min and max are swapped in %v", row)
 		}
 		got = append(got, row[0].String()+" "+extrema(row[2:]))
@@ -89,7 +89,7 @@ func TestWindowsOfRowsMatchTheDefinition(t *testing.T) {
 		in := &batches{random: random}
 		var want []string
 		for i, v := range values {
-			in.values = append(in.values, storage.IntegerValue(int64(i)), v)
+			in.values = append(in.values, query.IntegerValue(int64(i)), v)
 			want = append(want, fmt.Sprint(i, " ", extrema(values[max(i+1-size, 0):i+1])))
 		}
 		if got := results(t, rolling.OverRows(in, size, rolling.Options{})); !slices.Equal(got, want) {
@@ -106,7 +106,7 @@ func TestWindowsOfTimeMatchTheDefinition(t *testing.T) {
 		var times []int64
 		for _, v := range values {
 			at += random.Int64N([]int64{1, 2, 3, 50}[random.IntN(4)])
-			times, in.values = append(times, at), append(in.values, storage.Value{Kind: storage.Text, Bytes: []byte(timeText(at))}, v)
+			times, in.values = append(times, at), append(in.values, query.Value{Kind: query.Text, Bytes: []byte(timeText(at))}, v)
 		}
 		var want []string
 		for start := -1000 * every; len(times) > 0 && start <= at; start += every {

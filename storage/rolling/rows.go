@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"slices"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // MaxWindow is the most rows in a window, which takes 16 bytes for each.
 const MaxWindow = 100_000_000
 
 // OverRows adds to each row the figures of its last column over the last size rows of its group.
-func OverRows(rows storage.Rows, size int, options Options) storage.Rows {
+func OverRows(rows query.Rows, size int, options Options) query.Rows {
 	if !options.plain() {
 		return &overGroupRows{input: newInput(rows, options, ""), size: int64(size)}
 	}
@@ -21,18 +21,18 @@ func OverRows(rows storage.Rows, size int, options Options) storage.Rows {
 
 // overRows keeps integers and reals in windows of their own, because no one type holds both exactly.
 type overRows struct {
-	source   storage.Rows
+	source   query.Rows
 	integers lane[int64]
 	reals    lane[float64]
 	read     int64
-	out      []storage.Value
+	out      []query.Value
 }
 
-func (o *overRows) Columns() []storage.Column {
+func (o *overRows) Columns() []query.Column {
 	return slices.Concat(o.source.Columns(), Options{}.columns())
 }
 
-func (o *overRows) Next() ([]storage.Value, error) {
+func (o *overRows) Next() ([]query.Value, error) {
 	values, err := o.source.Next()
 	if err != nil {
 		return nil, err
@@ -43,21 +43,21 @@ func (o *overRows) Next() ([]storage.Value, error) {
 	for i := width - 1; i < len(values); i += width {
 		v := values[i]
 		o.read++
-		if v.Kind >= storage.Text {
+		if v.Kind >= query.Text {
 			return nil, notANumber(o.source, o.read, v)
 		}
-		o.integers.add(v.Int(), v.Kind == storage.Integer)
-		o.reals.add(v.Float(), v.Kind == storage.Real)
+		o.integers.add(v.Int(), v.Kind == query.Integer)
+		o.reals.add(v.Float(), v.Kind == query.Real)
 	}
 	o.integers.push()
 	o.reals.push()
 	o.out = o.out[:0]
 	for i := range len(values) / width {
-		low, high := o.integers.extrema(i, storage.IntegerValue)
-		if realLow, realHigh := o.reals.extrema(i, storage.RealValue); low.Kind == storage.Null {
+		low, high := o.integers.extrema(i, query.IntegerValue)
+		if realLow, realHigh := o.reals.extrema(i, query.RealValue); low.Kind == query.Null {
 			low, high = realLow, realHigh
-		} else if realLow.Kind != storage.Null {
-			low, high = slices.MinFunc([]storage.Value{low, realLow}, compare), slices.MaxFunc([]storage.Value{high, realHigh}, compare)
+		} else if realLow.Kind != query.Null {
+			low, high = slices.MinFunc([]query.Value{low, realLow}, compare), slices.MaxFunc([]query.Value{high, realHigh}, compare)
 		}
 		o.out = append(append(o.out, values[i*width:][:width]...), low, high)
 	}
@@ -93,7 +93,7 @@ func (l *lane[T]) push() {
 	l.window.Push(l.values, nulls, l.lows, l.highs)
 }
 
-func (l *lane[T]) extrema(row int, value func(T) storage.Value) (low, high storage.Value) {
+func (l *lane[T]) extrema(row int, value func(T) query.Value) (low, high query.Value) {
 	if l.window == nil || Empty(l.lows[row], l.highs[row]) {
 		return low, high
 	}
@@ -101,13 +101,13 @@ func (l *lane[T]) extrema(row int, value func(T) storage.Value) (low, high stora
 }
 
 // compare orders two numbers exactly, even an integer that no float can hold.
-func compare(a, b storage.Value) int {
+func compare(a, b query.Value) int {
 	switch order := cmp.Compare(a.Float(), b.Float()); {
-	case order != 0 || (a.Kind == storage.Real && b.Kind == storage.Real):
+	case order != 0 || (a.Kind == query.Real && b.Kind == query.Real):
 		return order
-	case a.Kind == storage.Real:
+	case a.Kind == query.Real:
 		return -compare(b, a)
-	case b.Kind == storage.Integer:
+	case b.Kind == query.Integer:
 		return cmp.Compare(a.Int(), b.Int())
 	case b.Float() >= 1<<63:
 		return -1
@@ -116,8 +116,8 @@ func compare(a, b storage.Value) int {
 	}
 }
 
-func notANumber(rows storage.Rows, row int64, v storage.Value) error {
+func notANumber(rows query.Rows, row int64, v query.Value) error {
 	columns := rows.Columns()
-	return &storage.QueryError{Message: fmt.Sprintf("row %d has the text %.40q in %.40q, the last column, which must hold numbers; move the value last, or CAST it",
+	return &query.Error{Message: fmt.Sprintf("row %d has the text %.40q in %.40q, the last column, which must hold numbers; move the value last, or CAST it",
 		row, v.String(), columns[len(columns)-1].Name)}
 }

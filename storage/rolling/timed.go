@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // MaxTimeWindows is the most windows that one result may span.
@@ -23,7 +23,7 @@ const sortedWindows = 100_000
 // over the rows whose first column lies in it. Starts are the multiples of every on the zone's clocks, from the last one
 // at or before the group's first row through the last one at or before its last row. Both lengths are whole milliseconds.
 // every is either months or a length, and is on the calendar if period has months.
-func OverTime(rows storage.Rows, every, period parse.Span, options Options) storage.Rows {
+func OverTime(rows query.Rows, every, period parse.Span, options Options) query.Rows {
 	o := &overTime{input: newInput(rows, options, "--every"), every: every, period: period, layout: "2006-01-02T15:04:05"}
 	if every.Length%time.Second != 0 || period.Length%time.Second != 0 {
 		o.layout += ".000"
@@ -51,20 +51,20 @@ type overTime struct {
 	spans   []int64
 	spanned int64
 
-	out []storage.Value
+	out []query.Value
 	// owners are the groups of the rows in out.
 	owners []int
 }
 
-func (o *overTime) Columns() []storage.Column {
-	columns := []storage.Column{{Name: "window_start"}, {Name: "window_end"}}
+func (o *overTime) Columns() []query.Column {
+	columns := []query.Column{{Name: "window_start"}, {Name: "window_end"}}
 	if o.by >= 0 {
 		columns = append(columns, o.source.Columns()[o.by])
 	}
 	return append(columns, o.options.columns()...)
 }
 
-func (o *overTime) Next() (_ []storage.Value, err error) {
+func (o *overTime) Next() (_ []query.Value, err error) {
 	o.out, o.owners = o.out[:0], o.owners[:0]
 	for err == nil && (len(o.out) < batchValues || (o.by >= 0 && len(o.owners) < sortedWindows)) {
 		switch g := o.pending.group; {
@@ -91,7 +91,7 @@ func (o *overTime) Next() (_ []storage.Value, err error) {
 	return o.groupByGroup(), nil
 }
 
-func (o *overTime) groupByGroup() []storage.Value {
+func (o *overTime) groupByGroup() []query.Value {
 	if slices.IsSorted(o.owners) {
 		return o.out
 	}
@@ -100,7 +100,7 @@ func (o *overTime) groupByGroup() []storage.Value {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(o.owners[a]-o.owners[b], a-b) })
-	sorted, width := make([]storage.Value, 0, len(o.out)), len(o.out)/len(order)
+	sorted, width := make([]query.Value, 0, len(o.out)), len(o.out)/len(order)
 	for _, row := range order {
 		sorted = append(sorted, o.out[row*width:][:width]...)
 	}
@@ -122,8 +122,8 @@ func (o *overTime) giveWindow(g *group) (err error) {
 	return nil
 }
 
-func (o *overTime) timeValue(at int64) storage.Value {
-	return storage.Value{Kind: storage.Text, Bytes: time.UnixMicro(at).In(o.calendar.zone).AppendFormat(nil, o.layout)}
+func (o *overTime) timeValue(at int64) query.Value {
+	return query.Value{Kind: query.Text, Bytes: time.UnixMicro(at).In(o.calendar.zone).AppendFormat(nil, o.layout)}
 }
 
 func (o *overTime) takeRow() error {

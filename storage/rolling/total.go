@@ -6,7 +6,7 @@ import (
 	"math/big"
 	"math/bits"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // exactBits holds any sum of floats: their exponents span 2,098 bits, and their number adds up to 64.
@@ -29,9 +29,9 @@ type total struct {
 }
 
 // add puts a number in if sign is 1, and takes it out if sign is -1.
-func (t *total) add(v storage.Value, sign int) {
+func (t *total) add(v query.Value, sign int) {
 	t.count += sign
-	if v.Kind == storage.Integer {
+	if v.Kind == query.Integer {
 		var carry uint64
 		if sign > 0 {
 			t.low, carry = bits.Add64(t.low, uint64(v.Int()), 0)
@@ -72,42 +72,42 @@ func (t *total) finite() *big.Float {
 }
 
 // degenerate is the sum and the mean where finite values have no say. Opposite infinities give null, as in SQL.
-func (t *total) degenerate() (v storage.Value, is bool) {
+func (t *total) degenerate() (v query.Value, is bool) {
 	switch {
 	case t.count == 0 || (t.plusInfinite > 0 && t.minusInfinite > 0):
 		return v, true
 	case t.plusInfinite != t.minusInfinite:
-		return storage.RealValue(math.Inf(t.plusInfinite - t.minusInfinite)), true
+		return query.RealValue(math.Inf(t.plusInfinite - t.minusInfinite)), true
 	default:
 		return v, false
 	}
 }
 
 // sum is an integer if all values are, and else the real nearest to the true sum.
-func (t *total) sum() (storage.Value, error) {
+func (t *total) sum() (query.Value, error) {
 	switch v, degenerate := t.degenerate(); {
 	case degenerate:
 		return v, nil
 	case t.realCount == 0 && t.integersFit():
-		return storage.IntegerValue(int64(t.low)), nil
+		return query.IntegerValue(int64(t.low)), nil
 	case t.realCount == 0:
 		return v, errIntegerOverflow
 	}
 	nearest, _ := t.finite().Float64()
 	if math.IsInf(nearest, 0) {
-		return storage.Value{}, errRealOverflow
+		return query.Value{}, errRealOverflow
 	}
-	return storage.RealValue(nearest), nil
+	return query.RealValue(nearest), nil
 }
 
-func (t *total) mean() storage.Value {
+func (t *total) mean() query.Value {
 	const floatBits = 53
 	if v, degenerate := t.degenerate(); degenerate {
 		return v
 	}
 	if n := int64(t.low); t.realCount == 0 && t.integersFit() && -1<<floatBits <= n && n <= 1<<floatBits {
-		return storage.RealValue(float64(n) / float64(t.count))
+		return query.RealValue(float64(n) / float64(t.count))
 	}
 	nearest, _ := new(big.Float).SetPrec(floatBits).Quo(t.finite(), big.NewFloat(float64(t.count))).Float64()
-	return storage.RealValue(nearest)
+	return query.RealValue(nearest)
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // Trailing adds to each row the figures of its last column over the rows of its group whose time,
 // the first column, is in (t-length, t]. Rows keep their order.
-func Trailing(rows storage.Rows, length parse.Span, options Options) storage.Rows {
+func Trailing(rows query.Rows, length parse.Span, options Options) query.Rows {
 	return &trailing{input: newInput(rows, options, "--trailing"), length: length}
 }
 
@@ -25,11 +25,11 @@ type trailing struct {
 	// latest is the time of the row last read.
 	latest int64
 	ended  bool
-	out    []storage.Value
+	out    []query.Value
 }
 
 type waitingRow struct {
-	row  []storage.Value
+	row  []query.Value
 	ties *ties
 }
 
@@ -37,24 +37,24 @@ type waitingRow struct {
 type ties struct {
 	group    *group
 	firstRow int64
-	figures  []storage.Value
+	figures  []query.Value
 }
 
 func (t *ties) complete() (err error) {
 	if t == nil || t.figures != nil {
 		return nil
 	}
-	if t.figures, err = t.group.appendFigures(make([]storage.Value, 0, len(t.group.figures))); err != nil {
+	if t.figures, err = t.group.appendFigures(make([]query.Value, 0, len(t.group.figures))); err != nil {
 		return mistakef("the sum at row %d %v", t.firstRow, err)
 	}
 	return nil
 }
 
-func (o *trailing) Columns() []storage.Column {
+func (o *trailing) Columns() []query.Column {
 	return slices.Concat(o.source.Columns(), o.options.columns())
 }
 
-func (o *trailing) Next() (_ []storage.Value, err error) {
+func (o *trailing) Next() (_ []query.Value, err error) {
 	for o.out = o.out[:0]; len(o.out) < batchValues && err == nil; {
 		switch {
 		case len(o.waiting) > 0 && o.isDue(o.waiting[0].ties):
@@ -80,7 +80,7 @@ func (o *trailing) isDue(t *ties) bool {
 func (o *trailing) giveRow() error {
 	first := o.waiting[0]
 	o.waiting[0], o.waiting = waitingRow{}, o.waiting[1:]
-	o.countWaiting(-storage.KeptBytes(first.row))
+	o.countWaiting(-query.KeptBytes(first.row))
 	err := first.ties.complete()
 	o.out = append(append(o.out, first.row...), first.ties.figures...)
 	return err
@@ -105,8 +105,8 @@ func (o *trailing) takeRow() error {
 		return o.wrongTime(e, "as has a row of its group too far before it; sort the rows by time with ORDER BY 1")
 	}
 	g.push(e.at, e.value)
-	o.latest, o.waiting = e.at, append(o.waiting, waitingRow{storage.Keep(e.row), g.ties})
-	o.countWaiting(storage.KeptBytes(e.row))
+	o.latest, o.waiting = e.at, append(o.waiting, waitingRow{query.Keep(e.row), g.ties})
+	o.countWaiting(query.KeptBytes(e.row))
 	return nil
 }
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // sample is a number and its place: a time in microseconds, or a count of rows.
@@ -15,18 +15,18 @@ type sample struct {
 
 const sampleBytes = 24
 
-func sampleOf(at int64, v storage.Value) sample {
-	if v.Kind == storage.Real {
+func sampleOf(at int64, v query.Value) sample {
+	if v.Kind == query.Real {
 		return sample{at, int64(math.Float64bits(v.Float())), true}
 	}
 	return sample{at, v.Int(), false}
 }
 
-func (s sample) value() storage.Value {
+func (s sample) value() query.Value {
 	if s.isReal {
-		return storage.RealValue(math.Float64frombits(uint64(s.bits)))
+		return query.RealValue(math.Float64frombits(uint64(s.bits)))
 	}
-	return storage.IntegerValue(s.bits)
+	return query.IntegerValue(s.bits)
 }
 
 // queue is a monotonic queue. A value that a later one beats can never be the extremum again and is
@@ -48,9 +48,9 @@ func (q *queue) dropBefore(start int64) {
 	}
 }
 
-func (q *queue) extremum() storage.Value {
+func (q *queue) extremum() query.Value {
 	if len(*q) == 0 {
-		return storage.Value{}
+		return query.Value{}
 	}
 	return (*q)[0].value()
 }
@@ -67,8 +67,8 @@ type window struct {
 func (w *window) bytes() int { return (len(w.lows) + len(w.highs) + len(w.summed)) * sampleBytes }
 
 // push skips a null.
-func (w *window) push(at int64, v storage.Value) {
-	if v.Kind == storage.Null {
+func (w *window) push(at int64, v query.Value) {
+	if v.Kind == query.Null {
 		return
 	}
 	s, before := sampleOf(at, v), w.bytes()
@@ -96,9 +96,9 @@ func (w *window) dropBefore(start int64) {
 }
 
 // appendFigures fails only if the sum overflows.
-func (w *window) appendFigures(out []storage.Value) (_ []storage.Value, err error) {
+func (w *window) appendFigures(out []query.Value) (_ []query.Value, err error) {
 	for _, figure := range w.figures {
-		var v storage.Value
+		var v query.Value
 		switch figure {
 		case Min:
 			v = w.lows.extremum()

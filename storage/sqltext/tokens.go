@@ -164,3 +164,6 @@ func Name(name string) string {
 
 // Literal spells a text in SQL.
 func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Quote makes any text a name in SQL.
+func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // AgainstScans benchmarks a query in CPU time. It reports that time over that of reading every row of a table,
@@ -22,7 +22,7 @@ func AgainstScans(b *testing.B, path, table, query string) {
 	b.ReportMetric(float64(took)/float64(count), "x-count")
 }
 
-func cpuOf(b *testing.B, path, query string) time.Duration {
+func cpuOf(b *testing.B, path, sql string) time.Duration {
 	used := func() time.Duration {
 		spent, err := cpuUsed()
 		if err != nil {
@@ -31,11 +31,11 @@ func cpuOf(b *testing.B, path, query string) time.Duration {
 		return spent
 	}
 	before, rows := used(), 0
-	err := storage.Read(b.Context(), path, query, func(r *storage.Result) error {
-		return storage.EachRow(r, func([]storage.Value) error { rows++; return nil })
+	err := query.Read(b.Context(), path, query.Request{SQL: sql}, func(r *query.Result) error {
+		return query.EachRow(r, func([]query.Value) error { rows++; return nil })
 	})
 	if err != nil || rows == 0 {
-		b.Fatalf("%s: %d rows, %v", query, rows, err)
+		b.Fatalf("%s: %d rows, %v", sql, rows, err)
 	}
 	return used() - before
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"tapdeck/sources/row"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // value is one cell of a batch. The zero value is null.
@@ -27,7 +27,7 @@ func (v value) text() []byte {
 	case v.Kind == row.IntValue:
 		return strconv.AppendInt(nil, v.Int(), 10)
 	case v.Kind == row.FloatValue:
-		return storage.RealValue(v.Float()).Append(nil)
+		return query.RealValue(v.Float()).Append(nil)
 	case v.Kind == row.BoolValue:
 		return strconv.AppendBool(nil, v.Int() != 0)
 	default:

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 func (p *program) backupCommand() *cobra.Command {
@@ -25,7 +25,7 @@ refused unless you give --force; the config, the database and its side files alw
 			if err != nil {
 				return err
 			}
-			size, err := storage.Backup(cmd.Context(), path, args[0], p.inputs(path), force)
+			size, err := query.Backup(cmd.Context(), path, args[0], p.inputs(path), force)
 			if err != nil {
 				return fileError(err)
 			}

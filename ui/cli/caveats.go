@@ -10,12 +10,13 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
 )
 
 // caveats are the reasons not to take a result at its word.
-func (p *program) caveats(result *storage.Result) []string {
+func (p *program) caveats(result *query.Result) []string {
 	warnings := slices.Clone(result.Warnings)
 	saved, tables, err := result.Saved()
 	var snapshot sync.Snapshot
@@ -46,7 +47,7 @@ func (p *program) warn(warnings []string) {
 
 // missingTable says which stream would fill an unknown table. It needs no config.
 func missingTable(ctx context.Context, path string, err error) error {
-	unknown, ok := errors.AsType[*storage.UnknownTableError](err)
+	unknown, ok := errors.AsType[*query.UnknownTableError](err)
 	if !ok {
 		return err
 	}

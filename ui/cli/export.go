@@ -12,6 +12,8 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/storage/export"
+	"tapdeck/storage/query"
+	"tapdeck/storage/sqltext"
 )
 
 func (p *program) exportCommand() *cobra.Command {
@@ -49,7 +51,7 @@ func (p *program) exportTables(ctx context.Context, dir string) error {
 	for _, connector := range connectors {
 		streams = append(streams, config.Streams(connector)...)
 	}
-	dump, err := storage.OpenDump(path, streams)
+	dump, err := query.OpenDump(path, streams)
 	if err != nil {
 		return fileError(err)
 	}
@@ -70,11 +72,11 @@ func (p *program) exportTables(ctx context.Context, dir string) error {
 }
 
 func (p *program) tableCaveats(ctx context.Context, path string) (warnings []string, err error) {
-	relations, err := storage.Catalog(path)
+	relations, err := query.Catalog(path)
 	for _, r := range relations {
 		if r.HasRowids && !storage.IsExtract(r.Name) {
 			// A table that cannot be read fails the export itself.
-			_ = storage.Read(ctx, path, "SELECT * FROM "+storage.Quote(r.Name), func(result *storage.Result) error {
+			_ = query.Read(ctx, path, query.Request{SQL: "SELECT * FROM " + sqltext.Quote(r.Name)}, func(result *query.Result) error {
 				warnings = append(warnings, p.caveats(result)...)
 				return nil
 			})

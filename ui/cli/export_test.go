@@ -14,8 +14,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"tapdeck/storage"
 	"tapdeck/storage/export"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
 
@@ -141,7 +141,7 @@ func TestAnExportIsOfOneMoment(t *testing.T) {
 	d := synced(t)
 	d.alterByHand("CREATE TABLE a (n BOOLEAN)", "INSERT INTO a VALUES (2)", "CREATE TABLE b AS SELECT 1 AS n")
 	d.holdOpen("tapdeck.db")
-	dump, err := storage.OpenDump(d.path("tapdeck.db"), nil)
+	dump, err := query.OpenDump(d.path("tapdeck.db"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

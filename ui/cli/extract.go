@@ -9,6 +9,7 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/storage/export"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
 	"tapdeck/ui/internal/question"
@@ -124,10 +125,10 @@ func fetchAndWrite(ctx context.Context, p *program, o extractOptions, cfg *confi
 
 // writeExtract returns the summary of what it wrote.
 func writeExtract(ctx context.Context, p *program, cfg *config.Config, answer sync.Answer, to output) (string, error) {
-	query, err := answer.Rows.SQL(cfg.Database)
+	sql, err := answer.Rows.SQL(cfg.Database)
 	if err != nil {
 		return "", fileError(err)
 	}
-	rows, err := p.write(ctx, cfg.Database, query, to, unshaped, func(*storage.Result) []string { return question.Caveats(answer, cfg.Timezone) })
+	rows, err := p.write(ctx, cfg.Database, sql, to, unshaped, func(*query.Result) []string { return question.Caveats(answer, cfg.Timezone) })
 	return question.Summary(answer, rows, p.Clock.Now().In(cfg.Timezone)), err
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"tapdeck/internal/clock"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 	"tapdeck/ui/cli"
 )
@@ -22,13 +22,13 @@ func checkQueriesOnTheDemo(t *testing.T, path string) {
 		code := cli.Run(t.Context(), append(args, "--db", path), cli.System{In: strings.NewReader(""), Out: &out, Err: &errors, Clock: clock.Real{}})
 		return result{t: t, code: code, out: out.String(), errors: errors.String()}
 	}
-	for query, words := range map[string]string{
+	for sql, words := range map[string]string{
 		"SELECT * FROM leads": "did you mean marketo_leads?",
 		"SELECT * FROM forms": "forms of marketo",
 		"SELECT 1 FROM people_timeline WHERE time = '2026-12-15'":                   "write local_day(time) = '2026-12-15'",
 		"SELECT 1 FROM marketo_activities_new_lead WHERE created_date > 2026-12-15": "write created_date > '2026-12-15'",
 	} {
-		run("query", query).fails(2, words)
+		run("query", sql).fails(2, words)
 	}
 	run("query", "@funnel", "--param", "steps=Send Email > Opened Email").fails(2, "write Open Email")
 	run("query", "@funnel", "--param", "since=1m").fails(2, "since=1mo")
@@ -48,8 +48,8 @@ func checkQueriesOnTheDemo(t *testing.T, path string) {
 			queries = append(queries, strings.Split(found[1]+found[2], ";\n")...)
 		}
 	}
-	err := storage.Read(t.Context(), path, "SELECT substr(sql, instr(sql, ' AS') + 3) FROM sqlite_schema WHERE type = 'view'", func(r *storage.Result) error {
-		return storage.EachRow(r, func(row []storage.Value) error {
+	err := query.Read(t.Context(), path, query.Request{SQL: "SELECT substr(sql, instr(sql, ' AS') + 3) FROM sqlite_schema WHERE type = 'view'"}, func(r *query.Result) error {
+		return query.EachRow(r, func(row []query.Value) error {
 			queries = append(queries, row[0].String())
 			if sqltext.Parse(row[0].String()) == nil {
 				t.Errorf("cannot parse %s", row[0])
@@ -60,9 +60,9 @@ func checkQueriesOnTheDemo(t *testing.T, path string) {
 	if err != nil || len(queries) < 30 {
 		t.Fatal(len(queries), err)
 	}
-	for _, query := range queries {
-		if err := storage.Read(t.Context(), path, query, func(*storage.Result) error { return nil }); err != nil && strings.Contains(err.Error(), " write ") {
-			t.Errorf("%s\n%v", query, err)
+	for _, sql := range queries {
+		if err := query.Read(t.Context(), path, query.Request{SQL: sql}, func(*query.Result) error { return nil }); err != nil && strings.Contains(err.Error(), " write ") {
+			t.Errorf("%s\n%v", sql, err)
 		}
 	}
 }

@@ -3,11 +3,11 @@ package cli
 import (
 	"tapdeck/sources/marketo"
 	"tapdeck/sources/pendo"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // A file that an older tapdeck wrote is read with today's models, also without a config.
 func init() {
-	storage.RegisterModels(marketo.Models())
-	storage.RegisterModels(pendo.Models())
+	query.RegisterModels(marketo.Models())
+	query.RegisterModels(pendo.Models())
 }

@@ -12,8 +12,8 @@ import (
 
 	"tapdeck/internal/parse"
 	"tapdeck/sources/config"
-	"tapdeck/storage"
 	"tapdeck/storage/export"
+	"tapdeck/storage/query"
 )
 
 // output is the flags that say where a result goes, and how.
@@ -55,9 +55,9 @@ func (p *program) exportOptions(to output) (options export.Options, err error) {
 }
 
 // inputs are what no output of this run may replace. The config counts even where --db makes it needless.
-func (p *program) inputs(database string) storage.Inputs {
+func (p *program) inputs(database string) query.Inputs {
 	path, _ := config.Find(p.configFlag)
-	in := storage.Inputs{Databases: []string{database}, Config: path, Others: append(config.FilesOf(path), p.sqlFile)}
+	in := query.Inputs{Databases: []string{database}, Config: path, Others: append(config.FilesOf(path), p.sqlFile)}
 	if configured, _ := config.DatabaseOf(path); configured != "" {
 		in.Databases = append(in.Databases, configured)
 	}
@@ -67,27 +67,27 @@ func (p *program) inputs(database string) storage.Inputs {
 	return in
 }
 
-func unshaped(rows storage.Rows) storage.Rows { return rows }
+func unshaped(rows query.Rows) query.Rows { return rows }
 
 // answer runs the user's query and writes what shape makes of its rows.
-func (p *program) answer(ctx context.Context, query string, to output, shape func(storage.Rows) storage.Rows) error {
+func (p *program) answer(ctx context.Context, sql string, to output, shape func(query.Rows) query.Rows) error {
 	if _, err := p.exportOptions(to); err != nil {
 		return err
 	}
 	path, err := p.databasePath()
 	if err == nil {
-		_, err = p.write(ctx, path, query, to, shape, p.caveats)
+		_, err = p.write(ctx, path, sql, to, shape, p.caveats)
 	}
 	return err
 }
 
-func (p *program) write(ctx context.Context, path, query string, to output, shape func(storage.Rows) storage.Rows, caveats func(*storage.Result) []string) (rows int64, err error) {
+func (p *program) write(ctx context.Context, path, sql string, to output, shape func(query.Rows) query.Rows, caveats func(*query.Result) []string) (rows int64, err error) {
 	options, err := p.exportOptions(to)
 	if err != nil {
 		return 0, err
 	}
 	began := false
-	err = p.read(ctx, path, query, func(result *storage.Result) (err error) {
+	err = p.read(ctx, path, sql, func(result *query.Result) (err error) {
 		began, options.Result = true, result
 		warnings := caveats(result)
 		// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
@@ -103,7 +103,7 @@ func (p *program) write(ctx context.Context, path, query string, to output, shap
 		}
 		return err
 	})
-	if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken || errors.Is(err, storage.ErrInput) || (err != nil && !began) {
+	if _, mistaken := errors.AsType[*query.Error](err); mistaken || errors.Is(err, query.ErrInput) || (err != nil && !began) {
 		return 0, fileError(err)
 	}
 	return rows, err

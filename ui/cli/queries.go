@@ -10,7 +10,7 @@ import (
 	"tapdeck/internal/recipes"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // namedQuery is what @name runs.
@@ -22,7 +22,7 @@ func (p *program) namedQueries(ctx context.Context) (queries []namedQuery, err e
 	if err != nil {
 		return nil, err
 	}
-	saved, err := storage.SavedQueries(path)
+	saved, err := query.SavedQueries(path)
 	if err != nil {
 		return nil, fileError(err)
 	}
@@ -66,10 +66,10 @@ func (p *program) queryNamed(ctx context.Context, name string) (string, error) {
 }
 
 // listQueries gives the list as a query, so that it comes in every format.
-func (p *program) listQueries(ctx context.Context) (string, storage.Params, error) {
+func (p *program) listQueries(ctx context.Context) (string, query.Params, error) {
 	queries, err := p.namedQueries(ctx)
 	list, _ := json.Marshal(queries)
-	return "SELECT value ->> 'Name' AS name, value ->> 'Kind' AS kind, value ->> 'Title' AS title FROM json_each(:list)", storage.Params{"list": string(list)}, err
+	return "SELECT value ->> 'Name' AS name, value ->> 'Kind' AS kind, value ->> 'Title' AS title FROM json_each(:list)", query.Params{"list": string(list)}, err
 }
 
 func fixedStreams(connector sources.Connector) []sources.Stream {
@@ -86,13 +86,13 @@ func sourcesOf(ctx context.Context, path string, connector sources.Connector) (n
 		}
 	}
 	list, _ := json.Marshal(streams)
-	const query = `SELECT source FROM (
+	const sql = `SELECT source FROM (
 			SELECT source, s.value ->> 0 AS kind, count(*) AS tables, rank() OVER (PARTITION BY source ORDER BY count(*) DESC, source = s.value ->> 0 DESC) AS place
 			FROM _sources, json_each(:streams) s JOIN sqlite_schema t ON t.name = source || '_' || (s.value ->> 1) AND t.type = 'table' GROUP BY 1, 2)
 		WHERE kind = :type AND place = 1 ORDER BY source = :type DESC, tables DESC, source`
 	// It may be any SQLite file.
-	_ = storage.ReadWith(ctx, path, query, storage.Params{"streams": string(list), "type": connector.Type}, func(result *storage.Result) error {
-		return storage.EachRow(result, func(row []storage.Value) error {
+	_ = query.Read(ctx, path, query.Request{SQL: sql, Params: query.Params{"streams": string(list), "type": connector.Type}}, func(result *query.Result) error {
+		return query.EachRow(result, func(row []query.Value) error {
 			names = append(names, row[0].String())
 			return nil
 		})

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 	"tapdeck/ui/cli"
 )
@@ -21,7 +21,7 @@ func TestSQLComesFromAFileWithParameters(t *testing.T) {
 	d.write("q.sql", "\ufeff-- Mine; all mine\r\n-- :b = 007\r\nSELECT typeof(:a) AS a,\r\n :b AS b; -- done\r\n/* yes */\r\n")
 	d.write("wide.sql", "\xff\xfeV\x00A\x00L\x00U\x00E\x00S\x00(\x00'\x00\xe9\x00'\x00)\x00")
 	d.write("latin.sql", "SELECT '\xe9'")
-	d.write("long.sql", "SELECT 1"+strings.Repeat(" ", storage.MaxQueryBytes))
+	d.write("long.sql", "SELECT 1"+strings.Repeat(" ", query.MaxQueryBytes))
 	q := d.path("q.sql")
 	d.run("query", "-f", q, "--param", "a=1.5", "--format", "csv").prints("a,b\nreal,007\n")
 	d.run("query", "-f", q, "--param", "a=42", "--param", "b=x=1,2", "--format", "csv").prints("a,b\ninteger,\"x=1,2\"\n")
@@ -48,8 +48,8 @@ func TestQueriesRunByNameWithOnlyTheFile(t *testing.T) {
 	d.run("sync").succeeds()
 	d.configure("")
 	db := d.path("tapdeck.db")
-	for name, query := range map[string]string{"Mine": "-- Twice over\nSELECT 2 * :n AS n", "pages": "SELECT 1 AS own"} {
-		if err := storage.SaveQuery(db, name, query); err != nil {
+	for name, sql := range map[string]string{"Mine": "-- Twice over\nSELECT 2 * :n AS n", "pages": "SELECT 1 AS own"} {
+		if err := query.SaveQuery(db, name, sql); err != nil {
 			t.Fatal(err)
 		}
 	}

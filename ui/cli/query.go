@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 func (p *program) queryCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func (p *program) queryCommand() *cobra.Command {
 	return p.takingSQL(cmd)
 }
 
-// paramsKey finds the command's storage.Params in its context.
+// paramsKey finds the command's query.Params in its context.
 type paramsKey struct{}
 
 // takingSQL lets a command whose one argument is SQL take it from a file or by name instead, and with parameters.
@@ -69,8 +69,8 @@ func (p *program) takingSQL(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func paramsOf(assignments []string) (storage.Params, error) {
-	params := storage.Params{}
+func paramsOf(assignments []string) (query.Params, error) {
+	params := query.Params{}
 	for _, assignment := range assignments {
 		name, value, found := strings.Cut(assignment, "=")
 		name = strings.TrimLeft(strings.TrimSpace(name), ":@$")
@@ -101,7 +101,7 @@ func (p *program) readSQL(ctx context.Context, path string) (string, error) {
 			return "", usagef("cannot read the SQL: %v", err)
 		}
 	}
-	if len(text) > storage.MaxQueryBytes {
+	if len(text) > query.MaxQueryBytes {
 		return "", usagef("the SQL in %s is past the limit of 1 MiB; load long lists with `tapdeck import`", path)
 	}
 	// Text in another encoding would match nothing, without a sign.
@@ -121,17 +121,17 @@ func contentOf(path string, in io.Reader) ([]byte, error) {
 		defer func() { _ = file.Close() }()
 		in = file
 	}
-	return io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), storage.MaxQueryBytes+1))
+	return io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), query.MaxQueryBytes+1))
 }
 
 // read runs the user's query.
-func (p *program) read(ctx context.Context, path, query string, use func(*storage.Result) error) error {
-	params, _ := ctx.Value(paramsKey{}).(storage.Params)
+func (p *program) read(ctx context.Context, path, sql string, use func(*query.Result) error) error {
+	params, _ := ctx.Value(paramsKey{}).(query.Params)
 	zone, err := p.zoneFor(path)
 	if err != nil {
 		return err
 	}
-	return missingTable(ctx, path, storage.ReadIn(ctx, path, zone, query, params, use))
+	return missingTable(ctx, path, query.Read(ctx, path, query.Request{SQL: sql, Params: params, Zone: zone}, use))
 }
 
 // shieldComments keeps SQL that starts with a comment from being read as a flag, whose name has no space.

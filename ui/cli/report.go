@@ -14,6 +14,7 @@ import (
 	"tapdeck/sources/rest"
 	"tapdeck/storage"
 	"tapdeck/storage/export"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/report"
 )
@@ -77,7 +78,7 @@ func saveReport(p *program, database, configPath, output string) error {
 		return err
 	}
 	err = export.TextToFile(output, p.inputs(database), page)
-	if errors.Is(err, storage.ErrInput) {
+	if errors.Is(err, query.ErrInput) {
 		return usageError{err}
 	}
 	return err

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/rolling"
 )
 
@@ -54,7 +54,7 @@ are those of the config's timezone.`,
 	return p.takingSQL(cmd)
 }
 
-func (f rollingFlags) shape(given func(flag string) bool) (func(storage.Rows) storage.Rows, error) {
+func (f rollingFlags) shape(given func(flag string) bool) (func(query.Rows) query.Rows, error) {
 	figures, err := rolling.ParseFigures(f.figures)
 	options := rolling.Options{Figures: figures, By: f.by}
 	byRows, trailing, stepped := given("window"), given("trailing"), f.every != "" || f.period != ""
@@ -70,23 +70,23 @@ func (f rollingFlags) shape(given func(flag string) bool) (func(storage.Rows) st
 	case byRows && (f.window < 1 || f.window > rolling.MaxWindow):
 		return nil, usagef("--window is from 1 to %d rows", rolling.MaxWindow)
 	case byRows:
-		return func(rows storage.Rows) storage.Rows { return rolling.OverRows(rows, f.window, options) }, nil
+		return func(rows query.Rows) query.Rows { return rolling.OverRows(rows, f.window, options) }, nil
 	case trailing:
 		length, err := lengthOf("--trailing", f.trailing)
 		options.IfDays = notMinutes("--trailing", f.trailing)
-		return func(rows storage.Rows) storage.Rows { return rolling.Trailing(rows, length, inZoneOf(rows, options)) }, err
+		return func(rows query.Rows) query.Rows { return rolling.Trailing(rows, length, inZoneOf(rows, options)) }, err
 	default:
 		every, everyErr := lengthOf("--every", f.every)
 		period, periodErr := lengthOf("--period", f.period)
 		options.IfDays = cmp.Or(notMinutes("--every", f.every), notMinutes("--period", f.period))
-		return func(rows storage.Rows) storage.Rows {
+		return func(rows query.Rows) query.Rows {
 			return rolling.OverTime(rows, every, period, inZoneOf(rows, options))
 		}, cmp.Or(everyErr, periodErr, checkMonths(every, period))
 	}
 }
 
-func inZoneOf(rows storage.Rows, options rolling.Options) rolling.Options {
-	if result, ok := rows.(*storage.Result); ok {
+func inZoneOf(rows query.Rows, options rolling.Options) rolling.Options {
+	if result, ok := rows.(*query.Result); ok {
 		options.Zone = result.Zone()
 	}
 	return options

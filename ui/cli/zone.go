@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"tapdeck/sources/config"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // zoneFor is the zone of typed days for the commands that need no config. It is the config's,
@@ -17,11 +17,11 @@ func (p *program) zoneFor(database string) (*time.Location, error) {
 		own, err = config.DatabaseOf(path)
 	}
 	if err != nil {
-		return cmp.Or(storage.ZoneOf(database), time.UTC), nil //nolint:nilerr // With --db, no config is needed.
+		return cmp.Or(query.ZoneOf(database), time.UTC), nil //nolint:nilerr // With --db, no config is needed.
 	}
 	configured, err := config.TimezoneOf(path)
 	if p.dbFlag == "" || p.configFlag != "" || sameFile(own, database) {
 		return configured, err
 	}
-	return cmp.Or(storage.ZoneOf(database), configured, time.UTC), nil
+	return cmp.Or(query.ZoneOf(database), configured, time.UTC), nil
 }

@@ -17,7 +17,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 )
 
@@ -76,7 +76,7 @@ func faultsOf(s *sync.StreamStatus) (faults []string) {
 
 // MissingTable rewords the error for an unknown table if a stream would fill it, or the model of that name. advise says what to do about that stream.
 func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.StreamStatus) string) error {
-	unknown, ok := errors.AsType[*storage.UnknownTableError](err)
+	unknown, ok := errors.AsType[*query.UnknownTableError](err)
 	if !ok {
 		return err
 	}
@@ -112,7 +112,7 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 	if meant != typed && !sources.IsGlob(meant) {
 		guess = "if it is for " + strings.TrimPrefix(meant, s.Source+"_") + " of " + s.Source + ", "
 	}
-	return &storage.QueryError{Message: fmt.Sprintf("no such table: %s; %s%s", unknown.Name, guess, advise(s))}
+	return &query.Error{Message: fmt.Sprintf("no such table: %s; %s%s", unknown.Name, guess, advise(s))}
 }
 
 func missingModel(typed, model string, lacking []string, streams map[string]sync.StreamStatus, advise func(sync.StreamStatus) string) error {
@@ -128,19 +128,19 @@ func missingModel(typed, model string, lacking []string, streams map[string]sync
 			message += "; for " + name + ", " + advise(s)
 		}
 	}
-	return &storage.QueryError{Message: message}
+	return &query.Error{Message: message}
 }
 
 // unsynced explains a name that may be a model's, in a file that knows nothing of that model. Otherwise it gives nil.
-func unsynced(unknown *storage.UnknownTableError, streams []sync.StreamStatus) error {
+func unsynced(unknown *query.UnknownTableError, streams []sync.StreamStatus) error {
 	typed := strings.ToLower(unknown.Name)
 	at := slices.IndexFunc(streams, func(s sync.StreamStatus) bool { return strings.HasPrefix(typed, s.Source+"_") })
 	switch {
 	case at >= 0 && !slices.ContainsFunc(unknown.Known, func(name string) bool { return strings.HasPrefix(name, streams[at].Source+"_") }):
-		return &storage.QueryError{Message: fmt.Sprintf("no such table: %s; the file has nothing from %s: set up sources.%[2]s in the config, and sync", unknown.Name, streams[at].Source)}
+		return &query.Error{Message: fmt.Sprintf("no such table: %s; the file has nothing from %s: set up sources.%[2]s in the config, and sync", unknown.Name, streams[at].Source)}
 	// `_timezone` comes with the first models.
 	case (at >= 0 || typed == peopleTimeline) && !slices.Contains(unknown.Known, "_timezone"):
-		return &storage.QueryError{Message: unknown.Error() + " (the file has no models yet; the next sync makes them)"}
+		return &query.Error{Message: unknown.Error() + " (the file has no models yet; the next sync makes them)"}
 	}
 	return nil
 }

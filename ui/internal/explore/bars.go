@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -64,8 +64,8 @@ func (b *bars) draw(g *grid, width, height int) []string {
 	}
 	column := b.drawn(g)
 	of := chartColumns{groups: b.labels}
-	label := func(row []storage.Value) string { return of.label(func(i int) string { return cellText(row[i]) }) }
-	size := func(row []storage.Value) float64 {
+	label := func(row []query.Value) string { return of.label(func(i int) string { return cellText(row[i]) }) }
+	size := func(row []query.Value) float64 {
 		if !row[column].IsNumber() || math.IsInf(row[column].Float(), 0) {
 			return 0
 		}

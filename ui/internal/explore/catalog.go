@@ -12,7 +12,7 @@ import (
 
 	"tapdeck/internal/recipes"
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
@@ -36,8 +36,8 @@ type catalog struct {
 // entry is one line of the catalog.
 type entry struct {
 	name, kind string
-	subject    storage.Subject
-	columns    []storage.Column
+	subject    query.Subject
+	columns    []query.Column
 	definition string
 	// lacking are the streams without which a model is not made.
 	lacking []string
@@ -56,9 +56,9 @@ func (c *catalog) load() {
 }
 
 // count goes through the relations one by one. It gives each only a moment, because a long read lets the WAL grow.
-func (c *catalog) count(left []storage.Relation) {
+func (c *catalog) count(left []query.Relation) {
 	const patience = 500 * time.Millisecond
-	at := slices.IndexFunc(left, func(r storage.Relation) bool {
+	at := slices.IndexFunc(left, func(r query.Relation) bool {
 		_, live := c.liveRows(r.Name)
 		return !live && c.counts[r.Name] >= 0
 	})
@@ -69,7 +69,7 @@ func (c *catalog) count(left []storage.Relation) {
 	kit.Start(c.explore.host, &c.loading, "counting", func(ctx context.Context) (int64, error) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		return storage.Count(ctx, path, name)
+		return query.Count(ctx, path, name)
 	}, func(rows int64, err error) {
 		c.counts[name] = rows
 		if err != nil {
@@ -90,10 +90,10 @@ func (c *catalog) liveRows(name string) (rows int64, live bool) {
 
 func (c *catalog) entries() (entries []entry) {
 	for _, q := range c.saved {
-		entries = append(entries, entry{name: "@" + q.Name, kind: "saved", subject: storage.Subject{SQL: q.SQL, Rows: -1}, definition: headComment(q.SQL)})
+		entries = append(entries, entry{name: "@" + q.Name, kind: "saved", subject: query.Subject{SQL: q.SQL, Rows: -1}, definition: headComment(q.SQL)})
 	}
 	for _, recipe := range c.recipes {
-		entries = append(entries, entry{name: recipe.Title, kind: "query", subject: storage.Subject{SQL: recipe.SQL, Rows: -1}, definition: headComment(recipe.SQL)})
+		entries = append(entries, entry{name: recipe.Title, kind: "query", subject: query.Subject{SQL: recipe.SQL, Rows: -1}, definition: headComment(recipe.SQL)})
 	}
 	var models, others []entry
 	for _, name := range slices.Sorted(maps.Keys(c.missing)) {
@@ -102,7 +102,7 @@ func (c *catalog) entries() (entries []entry) {
 		}
 	}
 	for _, r := range c.relations {
-		e := entry{name: r.Name, kind: "table", columns: r.Columns, subject: storage.Subject{SQL: "SELECT * FROM " + sqltext.Name(r.Name)}}
+		e := entry{name: r.Name, kind: "table", columns: r.Columns, subject: query.Subject{SQL: "SELECT * FROM " + sqltext.Name(r.Name)}}
 		rows, known := c.liveRows(r.Name)
 		if !known {
 			rows, known = c.counts[r.Name]
@@ -141,7 +141,7 @@ func (c *catalog) needs(lacking []string) string {
 }
 
 func (c *catalog) has(name string) bool {
-	return slices.ContainsFunc(c.relations, func(r storage.Relation) bool { return r.Name == name })
+	return slices.ContainsFunc(c.relations, func(r query.Relation) bool { return r.Name == name })
 }
 
 func (c *catalog) draw(_ kit.Frame, width, height int) []string {

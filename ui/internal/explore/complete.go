@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
@@ -18,8 +18,8 @@ type completion struct {
 	taken   int
 }
 
-func complete(query string, cursor int, relations []storage.Relation) (c completion) {
-	tokens := sqltext.Tokens(query)
+func complete(sql string, cursor int, relations []query.Relation) (c completion) {
+	tokens := sqltext.Tokens(sql)
 	at := slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.End >= cursor })
 	if at < 0 || tokens[at].End > cursor && tokens[at].Start < cursor {
 		return c
@@ -54,9 +54,9 @@ func complete(query string, cursor int, relations []storage.Relation) (c complet
 }
 
 // namedIn gives the relations that a query names, or with a qualifier those that go by it.
-func namedIn(tokens []sqltext.Token, relations []storage.Relation, qualifier string) (named []storage.Relation) {
+func namedIn(tokens []sqltext.Token, relations []query.Relation, qualifier string) (named []query.Relation) {
 	for i, t := range tokens {
-		at := slices.IndexFunc(relations, func(r storage.Relation) bool { return strings.EqualFold(r.Name, t.Name()) })
+		at := slices.IndexFunc(relations, func(r query.Relation) bool { return strings.EqualFold(r.Name, t.Name()) })
 		if at < 0 {
 			continue
 		}
@@ -71,7 +71,7 @@ func namedIn(tokens []sqltext.Token, relations []storage.Relation, qualifier str
 	return named
 }
 
-func columnsOf(relations []storage.Relation) (names []string) {
+func columnsOf(relations []query.Relation) (names []string) {
 	for _, r := range relations {
 		for _, c := range r.Columns {
 			names = append(names, sqltext.Name(c.Name))

@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // mostCopied fits, in base 64, the 100,000 bytes that terminals commonly take.
@@ -30,7 +30,7 @@ func (v *view) copy(what, text string) {
 }
 
 // copiedCell has no control character that could act on the terminal that it is pasted into.
-func copiedCell(value storage.Value) string {
+func copiedCell(value query.Value) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return []rune(show.Clean(string(r)))[0]
@@ -40,7 +40,7 @@ func copiedCell(value storage.Value) string {
 }
 
 // copiedRow is for a spreadsheet: tabs between the cells, and no text that it would take for a formula.
-func copiedRow(row []storage.Value) string {
+func copiedRow(row []query.Value) string {
 	cells := make([]string, len(row))
 	for i, value := range row {
 		cells[i] = copiedCell(value)

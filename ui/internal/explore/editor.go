@@ -9,7 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
@@ -75,7 +75,7 @@ func (e *editor) step(by int) {
 // typed takes a paste whole or not at all.
 func (v *view) typed(msg tea.KeyMsg) {
 	e := &v.editor
-	if len(e.text)+len(string(msg.Runes)) > storage.MaxQueryBytes {
+	if len(e.text)+len(string(msg.Runes)) > query.MaxQueryBytes {
 		v.host.Say("Not pasted: SQL is limited to 1 MiB; load a long list with I")
 		return
 	}
@@ -108,9 +108,9 @@ func (v *view) editorActions() []kit.Action {
 	}
 	return []kit.Action{
 		kit.On("enter").Hint("run").Run(plain(func() {
-			if query := strings.TrimSpace(e.text); query != "" {
-				e.history.add(query)
-				v.start("Result", storage.Subject{SQL: query})
+			if sql := strings.TrimSpace(e.text); sql != "" {
+				e.history.add(sql)
+				v.start("Result", query.Subject{SQL: sql})
 			}
 		})),
 		kit.On("tab", "shift+tab").Hint("complete").When(len(e.completion.choices) > 0).WithKey(func(key string) {

@@ -12,7 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"tapdeck/internal/recipes"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
 	"tapdeck/ui/internal/kit"
@@ -36,7 +36,7 @@ type view struct {
 // place is a result as it is on show: in the grid, as bars, or as a chart.
 type place struct {
 	title   string
-	subject storage.Subject
+	subject query.Subject
 	// refined is set once the result is sorted or filtered, and tally if it is a frequency table.
 	refined *refinement
 	tally   *tally
@@ -75,7 +75,7 @@ func (v *view) Typist() func(tea.KeyMsg) {
 }
 
 // start opens a table or a query, with nothing but the catalog to go back to.
-func (v *view) start(title string, subject storage.Subject) {
+func (v *view) start(title string, subject query.Subject) {
 	v.trail = nil
 	v.replace(place{title: title, subject: subject})
 }
@@ -90,7 +90,7 @@ func (v *view) descend(next place) {
 
 func (v *view) replace(next place) {
 	v.arrive(next)
-	v.read(storage.ToStart)
+	v.read(query.ToStart)
 }
 
 func (v *view) arrive(at place) {
@@ -105,23 +105,23 @@ func (p place) unread() place {
 	return place{title: p.title, subject: p.subject, refined: p.refined, tally: p.tally, grid: grid{sorted: p.grid.sorted}}
 }
 
-func (v *view) read(move storage.Move) {
+func (v *view) read(move query.Move) {
 	if rows, live := v.catalog.liveRows(v.subject.Table); live {
 		v.subject.Rows = rows
 	}
 	path, subject, page, asOf := v.database, v.subject, v.grid.page, v.host.Frame()
 	v.failure = nil
-	kit.Start(v.host, &v.reading, "running", func(ctx context.Context) (storage.Page, error) {
-		return storage.Browse(ctx, path, subject, page, move)
-	}, func(page storage.Page, err error) {
+	kit.Start(v.host, &v.reading, "running", func(ctx context.Context) (query.Page, error) {
+		return query.Browse(ctx, path, subject, page, move)
+	}, func(page query.Page, err error) {
 		v.failure = advice.MissingTable(err, asOf.Streams, switchAdvice)
 		if err == nil {
 			v.grid.setPage(page, move)
 			v.caveats = caveatsOf(asOf, page)
-		} else if missing, unbound := errors.AsType[*storage.MissingParamsError](err); unbound {
+		} else if missing, unbound := errors.AsType[*query.MissingParamsError](err); unbound {
 			v.failure = errors.New("the query needs a value for " + strings.Join(missing.Names, ", ") + "; p asks again")
 			v.askForParams(missing.Names)
-		} else if _, mistaken := errors.AsType[*storage.QueryError](err); mistaken {
+		} else if _, mistaken := errors.AsType[*query.Error](err); mistaken {
 			v.editor.focused = true
 		}
 	})
@@ -159,7 +159,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 }
 
 // caveatsOf are the reasons not to take a page at its word.
-func caveatsOf(f kit.Frame, page storage.Page) []string {
+func caveatsOf(f kit.Frame, page query.Page) []string {
 	caveats := slices.Clone(page.Warnings)
 	if incomplete := advice.Incomplete(f.Streams, page.Tables); incomplete != nil {
 		caveats = append(caveats, "When this was read (r reads it again), "+strings.Join(incomplete, "; "))

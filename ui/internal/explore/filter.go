@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // filter turns what is typed into a test of a column. Only the operator becomes code.
@@ -22,13 +22,13 @@ type filter struct {
 }
 
 func filterOf(column string, g *grid, now time.Time) filter {
-	holds := func(is func(storage.Value) bool) bool { return g.holds(g.column, is) }
+	holds := func(is func(query.Value) bool) bool { return g.holds(g.column, is) }
 	return filter{
 		column: column, now: now, dates: holds(isTime),
-		instants: holds(func(v storage.Value) bool { return isTime(v) && isInstant(v) }),
-		others:   holds(func(v storage.Value) bool { return v.Kind != storage.Null && v.String() != "" && !isTime(v) }),
-		flags: !holds(func(v storage.Value) bool {
-			return v.Kind != storage.Null && (v.Kind != storage.Integer || v.Int() != 0 && v.Int() != 1)
+		instants: holds(func(v query.Value) bool { return isTime(v) && isInstant(v) }),
+		others:   holds(func(v query.Value) bool { return v.Kind != query.Null && v.String() != "" && !isTime(v) }),
+		flags: !holds(func(v query.Value) bool {
+			return v.Kind != query.Null && (v.Kind != query.Integer || v.Int() != 0 && v.Int() != 1)
 		}),
 	}
 }

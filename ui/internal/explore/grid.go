@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -18,7 +18,7 @@ const widestCell, cellGap = 32, 2
 
 // grid shows one page of rows, and a cursor on a row and a column.
 type grid struct {
-	page storage.Page
+	page query.Page
 	// list counts within the page.
 	list         kit.List
 	widths       []int
@@ -29,13 +29,13 @@ type grid struct {
 }
 
 // setPage keeps the cursor on the same row of the whole result.
-func (g *grid) setPage(page storage.Page, move storage.Move) {
+func (g *grid) setPage(page query.Page, move query.Move) {
 	shift := int(g.page.First - page.First)
 	g.page, g.list.Count, g.list.Cursor, g.list.Top = page, len(page.Rows), g.list.Cursor+shift, g.list.Top+shift
 	switch move {
-	case storage.ToStart:
+	case query.ToStart:
 		g.list.Cursor = 0
-	case storage.ToEnd:
+	case query.ToEnd:
 		g.list.Cursor = len(page.Rows) - 1
 	default:
 	}
@@ -58,11 +58,11 @@ func (g *grid) heading(column int) string {
 	return map[int]string{column + 1: "↑", -column - 1: "↓"}[g.sorted] + show.Clean(g.page.Columns[column].Name)
 }
 
-func (g *grid) row() []storage.Value { return g.page.Rows[g.list.Cursor] }
+func (g *grid) row() []query.Value { return g.page.Rows[g.list.Cursor] }
 
 // holds says whether any value of a column on this page is of a kind.
-func (g *grid) holds(column int, is func(storage.Value) bool) bool {
-	return slices.ContainsFunc(g.page.Rows, func(row []storage.Value) bool { return is(row[column]) })
+func (g *grid) holds(column int, is func(query.Value) bool) bool {
+	return slices.ContainsFunc(g.page.Rows, func(row []query.Value) bool { return is(row[column]) })
 }
 
 // instant is the selected cell, if it is a time in UTC and not a day or a local time.
@@ -73,15 +73,15 @@ func (g *grid) instant() (at time.Time, found bool) {
 	return g.row()[g.column].Time()
 }
 
-func isInstant(value storage.Value) bool { return bytes.HasSuffix(value.Bytes, []byte("Z")) }
+func isInstant(value query.Value) bool { return bytes.HasSuffix(value.Bytes, []byte("Z")) }
 
-func isTime(value storage.Value) bool {
+func isTime(value query.Value) bool {
 	_, is := value.Time()
 	return is
 }
 
-func cellText(v storage.Value) string {
-	if v.Kind == storage.Null {
+func cellText(v query.Value) string {
+	if v.Kind == query.Null {
 		return "∅"
 	}
 	const enoughBytes = 8 * widestCell
@@ -90,12 +90,12 @@ func cellText(v storage.Value) string {
 }
 
 // wanted says which page to read next, if the cursor is nearing an end of this one.
-func (g *grid) wanted() (move storage.Move, wanted bool) {
+func (g *grid) wanted() (move query.Move, wanted bool) {
 	margin := len(g.page.Rows) / 4
 	if g.page.More && g.list.Cursor >= len(g.page.Rows)-1-margin {
-		return storage.Forward, true
+		return query.Forward, true
 	}
-	return storage.Back, g.page.First > 0 && g.list.Cursor <= margin-1
+	return query.Back, g.page.First > 0 && g.list.Cursor <= margin-1
 }
 
 // place takes a negative total for an unknown one.
@@ -177,8 +177,8 @@ func (v *view) gridActions() []kit.Action {
 		timeline = timeline.Hint("timeline")
 	}
 	jumps := []kit.Action{
-		kit.On("g", "home").When(g.page.First > 0).Run(func() { v.read(storage.ToStart) }),
-		kit.On("G", "end").When(g.page.More).Run(func() { v.read(storage.ToEnd) }),
+		kit.On("g", "home").When(g.page.First > 0).Run(func() { v.read(query.ToStart) }),
+		kit.On("G", "end").When(g.page.More).Run(func() { v.read(query.ToEnd) }),
 	}
 	return slices.Concat(jumps, g.list.Actions("select a row", func() {
 		if move, wanted := g.wanted(); wanted && v.reading.Doing == "" {

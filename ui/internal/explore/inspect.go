@@ -15,8 +15,8 @@ import (
 
 	"tapdeck/internal/names"
 	"tapdeck/internal/show"
-	"tapdeck/storage"
 	"tapdeck/storage/export"
+	"tapdeck/storage/query"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -32,7 +32,7 @@ func (v *view) openRow() {
 	})
 }
 
-func wholeRow(columns []storage.Column, row []storage.Value, width int) (lines []string) {
+func wholeRow(columns []query.Column, row []query.Value, width int) (lines []string) {
 	margin := 0
 	for _, c := range columns {
 		margin = max(margin, min(kit.Cells(show.Clean(c.Name))+2, width/3))
@@ -40,7 +40,7 @@ func wholeRow(columns []storage.Column, row []storage.Value, width int) (lines [
 	for i, value := range row {
 		text := value.String()
 		var indented bytes.Buffer
-		if value.Kind == storage.Null {
+		if value.Kind == query.Null {
 			text = "∅"
 		} else if strings.IndexAny(text, "{[") == 0 && json.Indent(&indented, value.Bytes, "", "  ") == nil {
 			text = indented.String()
@@ -54,9 +54,9 @@ func wholeRow(columns []storage.Column, row []storage.Value, width int) (lines [
 }
 
 // onResult runs a job on the whole result, and says so if it fails.
-func onResult[Answer any](v *view, j *kit.Job, doing string, work func(ctx context.Context, path, query string, params storage.Params) (Answer, error), done func(Answer)) {
-	path, query, params := v.database, v.subject.SQL, paramsOf(v.subject)
-	kit.Start(v.host, j, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, query, params) }, func(answer Answer, err error) {
+func onResult[Answer any](v *view, j *kit.Job, doing string, work func(ctx context.Context, path, sql string, params query.Params) (Answer, error), done func(Answer)) {
+	path, sql, params := v.database, v.subject.SQL, paramsOf(v.subject)
+	kit.Start(v.host, j, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, sql, params) }, func(answer Answer, err error) {
 		if err != nil {
 			v.sayFailure(err)
 			return
@@ -78,9 +78,9 @@ func (v *view) sayFailure(err error) {
 func (v *view) profile() {
 	column := v.grid.column
 	name := v.grid.page.Columns[column].Name
-	onResult(v, &v.asking, "summing up "+name, func(ctx context.Context, path, query string, params storage.Params) (storage.Profile, error) {
-		return storage.ProfileColumnWith(ctx, path, query, params, column)
-	}, func(p storage.Profile) {
+	onResult(v, &v.asking, "summing up "+name, func(ctx context.Context, path, sql string, params query.Params) (query.Profile, error) {
+		return query.ProfileColumn(ctx, path, sql, params, column)
+	}, func(p query.Profile) {
 		share := func(rows int64) float64 { return float64(rows) / float64(max(p.Rows, 1)) }
 		v.host.Page("Column "+name, func(_ kit.Frame, width int) []string {
 			lines := slices.Concat(
@@ -119,8 +119,8 @@ func (v *view) askToExport() {
 
 func (v *view) export(file string) {
 	inputs := v.host.Inputs()
-	onResult(v, &v.exporting, "exporting", func(ctx context.Context, path, query string, params storage.Params) (rows int64, err error) {
-		err = storage.ReadWith(ctx, path, query, params, func(result *storage.Result) (err error) {
+	onResult(v, &v.exporting, "exporting", func(ctx context.Context, path, sql string, params query.Params) (rows int64, err error) {
+		err = query.Read(ctx, path, query.Request{SQL: sql, Params: params}, func(result *query.Result) (err error) {
 			rows, err = export.ToFile(file, inputs, result, export.Options{Format: export.FormatOf(file)})
 			return err
 		})

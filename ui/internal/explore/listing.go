@@ -5,29 +5,29 @@ import (
 	"errors"
 	"strings"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 )
 
 // listing is what the file has to offer.
 type listing struct {
-	relations []storage.Relation
-	saved     []storage.SavedQuery
+	relations []query.Relation
+	saved     []query.SavedQuery
 	// definitions are the comments that head views, by view. missing are the models that are not made, with the streams that they lack.
 	definitions map[string]string
 	missing     map[string][]string
 }
 
 func readListing(ctx context.Context, path string) (l listing, err error) {
-	if l.relations, err = storage.Catalog(path); err != nil {
+	if l.relations, err = query.Catalog(path); err != nil {
 		return l, err
 	}
 	var savedErr, missingErr error
-	l.saved, savedErr = storage.SavedQueries(path)
-	l.missing, missingErr = storage.MissingModels(path)
+	l.saved, savedErr = query.SavedQueries(path)
+	l.missing, missingErr = query.MissingModels(path)
 	l.definitions = map[string]string{}
-	return l, errors.Join(savedErr, missingErr, storage.Read(ctx, path, "SELECT name, sql FROM sqlite_schema WHERE type = 'view'", func(r *storage.Result) error {
-		return storage.EachRow(r, func(row []storage.Value) error {
+	return l, errors.Join(savedErr, missingErr, query.Read(ctx, path, query.Request{SQL: "SELECT name, sql FROM sqlite_schema WHERE type = 'view'"}, func(r *query.Result) error {
+		return query.EachRow(r, func(row []query.Value) error {
 			l.definitions[row[0].String()] = headComment(row[1].String())
 			return nil
 		})

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"tapdeck/internal/show"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 )
 
 // chartColumns are the columns of a result that give a point its time, its value and its group. With several of what, each is a group.
@@ -27,7 +27,7 @@ func (g *grid) chartColumns() (of chartColumns, possible bool) {
 		switch {
 		case of.when < 0 && g.holds(i, isTime):
 			of.when = i
-		case g.holds(i, storage.Value.IsNumber):
+		case g.holds(i, query.Value.IsNumber):
 			numbers = append(numbers, i)
 		default:
 			others = append(others, i)
@@ -68,16 +68,16 @@ func (of chartColumns) label(text func(column int) string) string {
 	return strings.Join(parts, " / ")
 }
 
-func (of chartColumns) read(ctx context.Context, path, query string, params storage.Params) (*resultChart, error) {
+func (of chartColumns) read(ctx context.Context, path, sql string, params query.Params) (*resultChart, error) {
 	c := &resultChart{window: slices.Index(windows, 7)}
 	numbers := map[string]int{}
-	err := storage.ReadWith(ctx, path, query, params, func(result *storage.Result) error {
+	err := query.Read(ctx, path, query.Request{SQL: sql, Params: params}, func(result *query.Result) error {
 		name := func(column int) string { return result.Columns()[column].Name }
 		c.subject = name(of.what[0]) + " by " + name(of.when)
 		if len(of.what) > 1 {
 			c.subject = "numbers by " + name(of.when)
 		}
-		return storage.EachRow(result, func(row []storage.Value) error {
+		return query.EachRow(result, func(row []query.Value) error {
 			at, isTime := row[of.when].Time()
 			before := len(c.points)
 			for _, what := range of.what {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
@@ -21,19 +21,19 @@ type refinement struct {
 	sorted int
 }
 
-func newRefinement(subject storage.Subject, columns []storage.Column) (*refinement, error) {
+func newRefinement(subject query.Subject, columns []query.Column) (*refinement, error) {
 	// Comments stay, because they give parameters their defaults.
-	query, code := []byte(subject.SQL), sqltext.Code(subject.SQL)
+	sql, code := []byte(subject.SQL), sqltext.Code(subject.SQL)
 	for _, t := range code {
 		if t.Is(";") {
-			query[t.Start] = ' '
+			sql[t.Start] = ' '
 		}
 	}
 	code = slices.DeleteFunc(code, func(t sqltext.Token) bool { return t.Is(";") })
 	if code[0].Is("PRAGMA", "EXPLAIN") {
 		return nil, errors.New("only a SELECT can be sorted, filtered or counted; try SELECT * FROM pragma_…")
 	}
-	r := &refinement{from: "(" + string(query) + "\n)"}
+	r := &refinement{from: "(" + string(sql) + "\n)"}
 	if len(code) == 4 && code[1].Source == "*" && code[3].Name() != "" {
 		r.from = code[3].Source
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
@@ -26,14 +26,14 @@ func (v *view) saveAction(keys ...string) kit.Action {
 	})
 }
 
-func (v *view) saveIfNew(name, query string) {
-	save := func() { v.save(name, query, "Saved; tapdeck query @"+name+" runs it too") }
-	kit.Start(v.host, new(kit.Job), "saving", func(context.Context) ([]storage.SavedQuery, error) { return storage.SavedQueries(v.database) },
-		func(saved []storage.SavedQuery, err error) {
+func (v *view) saveIfNew(name, sql string) {
+	save := func() { v.save(name, sql, "Saved; tapdeck query @"+name+" runs it too") }
+	kit.Start(v.host, new(kit.Job), "saving", func(context.Context) ([]query.SavedQuery, error) { return query.SavedQueries(v.database) },
+		func(saved []query.SavedQuery, err error) {
 			switch {
 			case err != nil:
 				v.sayFailure(err)
-			case slices.ContainsFunc(saved, func(q storage.SavedQuery) bool { return strings.EqualFold(q.Name, name) }):
+			case slices.ContainsFunc(saved, func(q query.SavedQuery) bool { return strings.EqualFold(q.Name, name) }):
 				v.host.Confirm("Replace the saved query "+kit.Clip(name, 36)+"?", save)
 			default:
 				save()
@@ -42,8 +42,8 @@ func (v *view) saveIfNew(name, query string) {
 }
 
 // save takes no query to remove one. Each is a job of its own, which nothing cancels.
-func (v *view) save(name, query, done string) {
-	kit.Start(v.host, new(kit.Job), "saving", func(context.Context) (string, error) { return done, storage.SaveQuery(v.database, name, query) },
+func (v *view) save(name, sql, done string) {
+	kit.Start(v.host, new(kit.Job), "saving", func(context.Context) (string, error) { return done, query.SaveQuery(v.database, name, sql) },
 		func(done string, err error) {
 			if err != nil {
 				v.sayFailure(err)
@@ -54,7 +54,7 @@ func (v *view) save(name, query, done string) {
 		})
 }
 
-func paramsOf(subject storage.Subject) storage.Params {
+func paramsOf(subject query.Subject) query.Params {
 	if subject.Params == nil {
 		return nil
 	}
@@ -73,7 +73,7 @@ func parametersIn(query string) (names []string) {
 
 // askForParams prompts for each in turn, and then reads the result again. No answer leaves a parameter to its default.
 func (v *view) askForParams(names []string) {
-	at, values := v.unread(), storage.Params{}
+	at, values := v.unread(), query.Params{}
 	maps.Copy(values, paramsOf(at.subject))
 	at.subject.Params = &values
 	var ask func(left []string)
@@ -95,7 +95,7 @@ func (v *view) askForParams(names []string) {
 	ask(names)
 }
 
-func paramsText(params storage.Params) string {
+func paramsText(params query.Params) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		parts = append(parts, name+" = "+params[name])

@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
@@ -31,13 +31,13 @@ func sqlText(text string) string {
 	return sqltext.Literal(text)
 }
 
-func sqlValue(v storage.Value) string {
+func sqlValue(v query.Value) string {
 	switch v.Kind {
-	case storage.Null:
+	case query.Null:
 		return "NULL"
-	case storage.Text:
+	case query.Text:
 		return sqlText(string(v.Bytes))
-	case storage.Blob:
+	case query.Blob:
 		return fmt.Sprintf("x'%x'", v.Bytes)
 	default:
 		return v.String()

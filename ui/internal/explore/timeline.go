@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
 	"tapdeck/ui/internal/kit"
 )
@@ -60,7 +60,7 @@ func (g *grid) person() (p person, found bool) {
 
 // sourcesRead are those that the selected row can be from, since two sources can have the same ids.
 func (v *view) sourcesRead() (names []string) {
-	at := slices.IndexFunc(v.grid.page.Columns, func(c storage.Column) bool { return c.Name == "source" })
+	at := slices.IndexFunc(v.grid.page.Columns, func(c query.Column) bool { return c.Name == "source" })
 	for _, s := range v.host.Frame().Streams {
 		if !slices.Contains(v.grid.page.Tables, s.Name) || slices.Contains(names, s.Source) {
 			continue
@@ -92,8 +92,8 @@ func (v *view) openTimeline() {
 		return
 	}
 	open := func(who person, test string) {
-		query := "SELECT time, source, what, email, lead_id, visitor_id FROM " + sqltext.Name(timeline) + " WHERE " + test + " ORDER BY time DESC"
-		v.descend(place{title: "Timeline of " + who.shown, subject: storage.Subject{SQL: query, Rows: -1}})
+		sql := "SELECT time, source, what, email, lead_id, visitor_id FROM " + sqltext.Name(timeline) + " WHERE " + test + " ORDER BY time DESC"
+		v.descend(place{title: "Timeline of " + who.shown, subject: query.Subject{SQL: sql, Rows: -1}})
 	}
 	if who.column == "email" {
 		open(who, test)
@@ -104,14 +104,14 @@ func (v *view) openTimeline() {
 	}
 	// The email, if the id has one, finds the person in the other sources too.
 	// For an id that has done nothing in its own source, the row may still have it.
-	var beside []storage.Value
-	if at := slices.IndexFunc(v.grid.page.Columns, func(c storage.Column) bool { return c.Name == "email" }); at >= 0 {
+	var beside []query.Value
+	if at := slices.IndexFunc(v.grid.page.Columns, func(c query.Column) bool { return c.Name == "email" }); at >= 0 {
 		beside = v.grid.row()[at:]
 	}
-	path, emails := v.database, storage.Subject{SQL: "SELECT DISTINCT email FROM " + sqltext.Name(timeline) + " WHERE " + test + " LIMIT 2"}
-	kit.Start(v.host, &v.asking, "finding "+who.shown, func(ctx context.Context) (storage.Page, error) {
-		return storage.Browse(ctx, path, emails, storage.Page{}, storage.ToStart)
-	}, func(page storage.Page, _ error) { // A failure comes again as the timeline opens, and is shown there.
+	path, emails := v.database, query.Subject{SQL: "SELECT DISTINCT email FROM " + sqltext.Name(timeline) + " WHERE " + test + " LIMIT 2"}
+	kit.Start(v.host, &v.asking, "finding "+who.shown, func(ctx context.Context) (query.Page, error) {
+		return query.Browse(ctx, path, emails, query.Page{}, query.ToStart)
+	}, func(page query.Page, _ error) { // A failure comes again as the timeline opens, and is shown there.
 		if len(page.Rows) == 0 && beside != nil {
 			page.Rows = append(page.Rows, beside)
 		}

@@ -8,8 +8,8 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/config"
-	"tapdeck/storage"
 	"tapdeck/storage/export"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
 	"tapdeck/ui/internal/question"
@@ -53,11 +53,11 @@ func (v *view) run(put question.Put, file string) {
 	kit.Start(v.host, &v.running, "Extracting", func(ctx context.Context) (written, error) {
 		delivered := make(chan written, 1)
 		put.Deliver = func(ctx context.Context, a sync.Answer) error {
-			query, err := a.Rows.SQL(v.database)
+			sql, err := a.Rows.SQL(v.database)
 			if err != nil {
 				return err
 			}
-			return storage.Read(ctx, v.database, query, func(result *storage.Result) error {
+			return query.Read(ctx, v.database, query.Request{SQL: sql}, func(result *query.Result) error {
 				rows, err := export.ToFile(file, v.host.Inputs(), result, export.Options{Format: export.FormatOf(file)})
 				if err == nil {
 					delivered <- written{a, rows}

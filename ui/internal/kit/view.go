@@ -11,7 +11,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
-	"tapdeck/storage"
+	"tapdeck/storage/query"
 	"tapdeck/sync"
 )
 
@@ -62,7 +62,7 @@ type Host interface {
 	// ConfigPath is the file for config.Edit. It is empty in the demo.
 	ConfigPath() string
 	// Inputs are the files that no export may replace.
-	Inputs() storage.Inputs
+	Inputs() query.Inputs
 	// Source is a configured source as it now stands.
 	Source(name string) (config.Source, bool)
 	// Change sets keys of a stream's source, saves them in the config if there is one, and has the stream begin anew.

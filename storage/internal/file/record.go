@@ -1,0 +1,159 @@
+package file
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/storage/sqltext"
+)
+
+// Record is a table's row in `_tables`: how the last commit left it. Whatever differs from it is an edit.
+type Record struct {
+	// Source is "" if an old file does not tell.
+	Name, Source string
+	Rows         int64
+	// Ends identifies the first and the last row, which gives away most edits that keep the count.
+	Ends   string
+	Layout Layout
+	// Edit is one that was noticed and is not yet mended.
+	Edit string
+}
+
+// Layout is our part of a table. Its JSON is part of the file format.
+type Layout struct {
+	// Columns are in the table's order. They repeat `_columns`, so that each can be made again from the other.
+	Columns []LayoutColumn `json:"columns"`
+	Key     []string       `json:"key,omitempty"`
+	// Unnamed are columns that were there when the names of the fields were lost. A field of the same name takes one over.
+	Unnamed []string `json:"unnamed,omitempty"`
+	// KeyUnknown and Unmarked leave to Define what takes the stream's declaration: the key, and the marks from its feeds.
+	KeyUnknown bool `json:"key_unknown,omitempty"`
+	Unmarked   bool `json:"unmarked,omitempty"`
+	// People lets a person be forgotten without the config. Excluded is the `exclude_fields` that the rows were last held to.
+	People   sources.People    `json:"people,omitzero"`
+	Excluded sources.Exclusion `json:"excluded,omitempty"`
+}
+
+// LayoutColumn is one column. Only a field's has a Type.
+type LayoutColumn struct {
+	Name     string  `json:"name"`
+	Declared string  `json:"declared,omitempty"`
+	Field    string  `json:"field,omitempty"`
+	Type     *string `json:"type,omitempty"`
+}
+
+// OwnColumns are those that hold no field.
+var OwnColumns = []string{AsOfColumn, DeletedColumn, MergedColumn, ExtraColumn}
+
+// Structure is a table as SQLite has it, with names in lower case. It has no columns if there is no such table.
+type Structure struct {
+	Columns []LayoutColumn
+	// Key is the primary key or, without one, the index that stands in for it.
+	Key          []string
+	WithoutRowid bool
+	// AsMade is false for a table that another program has created.
+	AsMade bool
+}
+
+// Has reports whether there is a column for it.
+func (s Structure) Has(column string) bool {
+	return slices.ContainsFunc(s.Columns, Named(column))
+}
+
+// Named matches a column by name.
+func Named(name string) func(LayoutColumn) bool {
+	return func(c LayoutColumn) bool { return c.Name == name }
+}
+
+// KeyIndex is no column's index, since every column has a name.
+func KeyIndex(table string) string { return table + "__" }
+
+// StructureOf asks SQLite about a table.
+func StructureOf(conn *Conn, table string) (found Structure, err error) {
+	sql, err := Scalar[string](conn, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
+	if sql == "" {
+		return found, err
+	}
+	found.AsMade = strings.HasPrefix(sql, "CREATE TABLE "+sqltext.Quote(table)+" (\n  \"") ||
+		strings.HasPrefix(sql, "CREATE TABLE "+sqltext.Quote(table)+" (\n  "+AsOfColumn) // Its records came without a schema.
+	var c LayoutColumn
+	if found.Columns, err = Collect(conn, &c, "SELECT lower(name), type FROM pragma_table_info(?)", []any{table}, &c.Name, &c.Declared); err != nil {
+		return found, err
+	}
+	if found.Key, err = KeyOf(conn, table); err != nil {
+		return found, err
+	}
+	// Only the key of a table with rowids ends in one.
+	found.WithoutRowid, err = Scalar[bool](conn, `SELECT 1 FROM pragma_index_list(?) l
+		WHERE origin = 'pk' AND NOT EXISTS (SELECT 1 FROM pragma_index_xinfo(l.name) WHERE cid = -1)`, table)
+	return found, err
+}
+
+// KeyOf is a table's key, in lower case.
+func KeyOf(conn *Conn, table string) ([]string, error) {
+	key, err := Column[string](conn, "SELECT lower(name) FROM pragma_table_info(?) WHERE pk ORDER BY pk", table)
+	if err != nil || len(key) > 0 {
+		return key, err
+	}
+	return Column[string](conn, `SELECT lower(i.name) FROM pragma_index_list(?) l, pragma_index_info(l.name) i
+		WHERE l.name = ? AND l."unique" ORDER BY i.seqno`, table, KeyIndex(table))
+}
+
+// FieldsOf gives a table's rows in `_columns`.
+func FieldsOf(conn *Conn, table string) ([]LayoutColumn, error) {
+	var c LayoutColumn
+	return Collect(conn, &c, "SELECT column_name, source_name, type FROM _columns WHERE table_name = ? ORDER BY rowid", []any{table}, &c.Name, &c.Field, &c.Type)
+}
+
+// Follow takes the layout from the table as it stands.
+func (l *Layout) Follow(found Structure, fields []LayoutColumn) {
+	byName := map[string]LayoutColumn{}
+	for _, f := range fields {
+		byName[f.Name] = f
+	}
+	l.Columns, l.Key = nil, found.Key
+	for _, c := range found.Columns {
+		f, isField := byName[c.Name]
+		if isField || slices.Contains(OwnColumns, c.Name) {
+			c.Field, c.Type = f.Field, f.Type
+			l.Columns = append(l.Columns, c)
+		}
+	}
+}
+
+// EndsOf goes by values, since VACUUM may renumber rows.
+func EndsOf(conn *Conn, table string, key []string) (string, error) {
+	if len(key) == 0 {
+		key = []string{AsOfColumn}
+	}
+	values := make([]string, len(key))
+	for i, name := range key {
+		values[i] = "quote(" + sqltext.Quote(name) + ")"
+	}
+	row := fmt.Sprintf("SELECT %s FROM %s ORDER BY _rowid_", strings.Join(values, " || ',' || "), sqltext.Quote(table))
+	return Scalar[string](conn, fmt.Sprintf("SELECT coalesce((%s LIMIT 1) || ' ' || (%[1]s DESC LIMIT 1), '')", row))
+}
+
+// StoredRecords skips a row that cannot be read, which then counts as lost.
+func StoredRecords(conn *Conn, condition string, args ...any) (map[string]*Record, error) {
+	records := map[string]*Record{}
+	var next Record
+	var encoded string
+	err := conn.Each("SELECT table_name, source, CAST(row_count AS INTEGER), ends, layout, coalesce(edit, '') FROM _tables WHERE "+condition, args,
+		[]any{&next.Name, &next.Source, &next.Rows, &next.Ends, &encoded, &next.Edit}, func() error {
+			if r := next; json.Unmarshal([]byte(encoded), &r.Layout) == nil {
+				records[r.Name] = &r
+			}
+			return nil
+		})
+	return records, err
+}
+
+// RecordOf is nil for a table that is not ours.
+func RecordOf(conn *Conn, table string) (*Record, error) {
+	records, err := StoredRecords(conn, "table_name = ?", table)
+	return records[table], err
+}

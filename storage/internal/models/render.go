@@ -1,0 +1,115 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"text/template"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
+)
+
+// Renderer fits a source's models to the tables and columns that the file has.
+type Renderer struct {
+	conn   *file.Conn
+	source string
+	models []sources.Model
+	zone   *time.Location
+	shapes map[string]*file.Shape
+	err    error
+}
+
+// NewRenderer takes the zone in which the models count days.
+func NewRenderer(conn *file.Conn, source string, models []sources.Model, zone *time.Location) *Renderer {
+	return &Renderer{conn: conn, source: source, models: models, zone: zone, shapes: map[string]*file.Shape{}}
+}
+
+// shapeOf has no fields unless the table is there and the source's own.
+func (r *Renderer) shapeOf(stream string) *file.Shape {
+	if r.shapes[stream] == nil {
+		name := r.source + "_" + stream
+		record, err := file.RecordOf(r.conn, name)
+		r.shapes[stream] = new(file.Shape)
+		if record != nil && err == nil && (record.Source == r.source || record.Source == "") {
+			if found, err := file.ReadShape(r.conn, name); err == nil {
+				r.shapes[stream] = found
+			} else {
+				r.err = err
+			}
+		}
+		r.err = errors.Join(r.err, err)
+	}
+	return r.shapes[stream]
+}
+
+// Render returns the tables that the model needs and the file lacks, or else its query.
+func (r *Renderer) Render(name string) (query string, lacking []string, err error) {
+	at := slices.IndexFunc(r.models, func(m sources.Model) bool { return m.Name == name })
+	if at < 0 {
+		return "", nil, fmt.Errorf("there is no model %s", name)
+	}
+	model, err := template.New(name).Funcs(coverageFunctions(r.source)).Funcs(template.FuncMap{
+		"leadByEmail":    func() string { return sqltext.Quote(leadByEmail) },
+		"visitorByEmail": func() string { return sqltext.Quote(visitorByEmail) },
+		"source":         func() string { return file.Literal(r.source) },
+		"day":            func(expression string) string { return localDay(r.zone, expression) },
+		"has": func(stream string, fields ...string) bool {
+			shape := r.shapeOf(stream)
+			return len(shape.Order) > 0 && !slices.ContainsFunc(fields, func(field string) bool { return !shape.Has(field) })
+		},
+		"table": func(stream string) string {
+			if len(r.shapeOf(stream).Order) == 0 {
+				lacking = append(lacking, r.source+"_"+stream)
+			}
+			return sqltext.Quote(r.source + "_" + stream)
+		},
+		"field": func(alias, stream, field string) string {
+			if shape := r.shapeOf(stream); shape.Has(field) {
+				return alias + "." + shape.Quoted(field)
+			}
+			return "NULL"
+		},
+		"fields": func(stream, glob string) (columns []string) {
+			for _, f := range r.shapeOf(stream).Order {
+				if matches, _ := path.Match(glob, strings.ToLower(f.Name)); matches {
+					columns = append(columns, sqltext.Quote(f.SQLName))
+				}
+			}
+			return columns
+		},
+		"columns": func(stream string) map[string]string {
+			columns := map[string]string{}
+			for _, f := range r.shapeOf(stream).Order {
+				columns[file.Literal(f.Name)] = sqltext.Quote(f.SQLName)
+			}
+			return columns
+		},
+		"remembered": func(key string) string {
+			return fmt.Sprintf("(SELECT value FROM _memory WHERE source = %s AND key = %s)", file.Literal(r.source), file.Literal(key))
+		},
+		"model": func(other string) (string, error) {
+			_, more, err := r.Render(other)
+			lacking = append(lacking, more...)
+			return sqltext.Quote(r.source + "_" + other), err
+		},
+	}).Parse(r.models[at].SQL)
+	var text strings.Builder
+	if err == nil {
+		err = model.Execute(&text, nil)
+	}
+	slices.Sort(lacking)
+	return strings.Trim(text.String(), "; \t\r\n"), slices.Compact(lacking), errors.Join(err, r.err)
+}
+
+// localDay is the SQL for a stored time's date in the zone.
+func localDay(zone *time.Location, expression string) string {
+	if zone == time.UTC {
+		return fmt.Sprintf("substr(%s, 1, 10)", expression)
+	}
+	return fmt.Sprintf("date(%s, (SELECT utc_offset || ' minutes' FROM _timezone WHERE from_time <= %[1]s ORDER BY from_time DESC LIMIT 1))", expression)
+}
