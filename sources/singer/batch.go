@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,56 +18,59 @@ import (
 	"tapdeck/sources/row"
 )
 
-// batch loads the files that a BATCH names. They are the tap's, and stay where they are.
-func (in *receiver) batch(ctx context.Context, stream string, m message) error {
-	s, err := in.decoderOf(ctx, stream)
-	if s == nil || err != nil {
-		return err
-	}
+// batchFiles reads the files that a BATCH names. They are the tap's, and stay where they are.
+type batchFiles struct {
+	// dir is where the tap runs.
+	dir    string
+	parser *parser
+	// stopped reports the end of the run's context.
+	stopped func() error
+}
+
+// read passes on each record. With checkFirst it passes on none unless all can be read.
+func (b batchFiles) read(m message, checkFirst bool, take func(record []byte) error) (err error) {
 	format, _ := jsonrow.Text(m.encoding, "format")
 	compression, _ := jsonrow.Text(m.encoding, "compression")
 	compression = strings.ToLower(cmp.Or(compression, "none"))
 	if !strings.EqualFold(format, "jsonl") || (compression != "none" && compression != "gzip") {
-		return in.badBatch(fmt.Sprintf("has the format %.40q with compression %.40q", format, compression), "set the tap's batch_config to jsonl, plain or gzip, or remove it")
+		return b.badBatch(fmt.Sprintf("has the format %.40q with compression %.40q", format, compression), "set the tap's batch_config to jsonl, plain or gzip, or remove it")
 	}
 	addresses := texts(m.manifest)
 	if !bytes.HasPrefix(m.manifest, []byte("[")) || len(addresses) != len(items(m.manifest)) {
-		return in.badLine("has no list of files as its manifest", nil)
+		return b.parser.badLine("has no list of files as its manifest", nil)
 	}
 	paths := make([]string, len(addresses))
 	for i, address := range addresses {
-		if paths[i], err = in.locate(address); err != nil {
+		if paths[i], err = b.locate(address); err != nil {
 			return err
 		}
 	}
 	each := func(take func(record []byte) error) error {
 		for _, path := range paths {
-			if err := in.readFile(path, compression == "gzip", take); err != nil {
+			if err := b.readFile(path, compression == "gzip", take); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	// Rows without a key are all read first, or a retry would append those before a break again.
-	if len(s.declared.Key) == 0 {
+	if checkFirst {
 		if err := each(func([]byte) error { return nil }); err != nil {
 			return err
 		}
 	}
-	version := versionIn(m.version)
-	return each(func(record []byte) error { return in.record(ctx, stream, version, record) })
+	return each(take)
 }
 
-func (in *receiver) badBatch(fault, next string) error {
-	return &problem.Problem{What: fmt.Sprintf("the BATCH in line %d of the tap's output %s", in.lines, fault), Next: next + "; the state is kept from before it"}
+func (b batchFiles) badBatch(fault, next string) error {
+	return &problem.Problem{What: fmt.Sprintf("the BATCH in line %d of the tap's output %s", b.parser.lines, fault), Next: next + "; the state is kept from before it"}
 }
 
-func (in *receiver) unreadable(path string, cause error) error {
-	return in.badBatch(fmt.Sprintf("names %.300q, which cannot be read (%v)", path, cause), "retry, and see that the tap's batch files stay whole until they are loaded")
+func (b batchFiles) unreadable(path string, cause error) error {
+	return b.badBatch(fmt.Sprintf("names %.300q, which cannot be read (%v)", path, cause), "retry, and see that the tap's batch files stay whole until they are loaded")
 }
 
 // locate takes what stands in a file URL's place for a host as a folder, since taps write file://output/a.jsonl.
-func (in *receiver) locate(address string) (string, error) {
+func (b batchFiles) locate(address string) (string, error) {
 	spellings := []string{address}
 	if scheme, rest, isURL := strings.Cut(address, ":"); isURL && strings.EqualFold(scheme, "file") {
 		rest = strings.TrimPrefix(rest, "//")
@@ -84,7 +86,7 @@ func (in *receiver) locate(address string) (string, error) {
 		}
 	} else if strings.HasPrefix(rest, "//") {
 		// The rest may hold a signature.
-		return "", in.badBatch(fmt.Sprintf("names a remote address (%.20s://), and only local files are read", scheme), "point the tap's batch_config at a local folder, or remove it")
+		return "", b.badBatch(fmt.Sprintf("names a remote address (%.20s://), and only local files are read", scheme), "point the tap's batch_config at a local folder, or remove it")
 	}
 	var failure error
 	for _, path := range spellings {
@@ -93,42 +95,42 @@ func (in *receiver) locate(address string) (string, error) {
 			path = bare
 		}
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(in.dir, path)
+			path = filepath.Join(b.dir, path)
 		}
 		info, err := os.Stat(path)
 		if err == nil && info.Mode().IsRegular() {
 			return path, nil
 		}
-		failure = cmp.Or(failure, in.unreadable(path, cmp.Or(errors.Unwrap(err), errors.New("not a regular file"))))
+		failure = cmp.Or(failure, b.unreadable(path, cmp.Or(errors.Unwrap(err), errors.New("not a regular file"))))
 	}
 	return "", failure
 }
 
-func (in *receiver) readFile(path string, zipped bool, take func(record []byte) error) error {
+func (b batchFiles) readFile(path string, zipped bool, take func(record []byte) error) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return in.unreadable(path, err)
+		return b.unreadable(path, err)
 	}
-	defer func() { _, in.file = file.Close(), "" }()
+	defer func() { _, b.parser.file = file.Close(), "" }()
 	content := bufio.NewReader(file)
 	if start, _ := content.Peek(2); zipped || string(start) == "\x1f\x8b" {
 		unzipped, err := gzip.NewReader(content)
 		if err != nil {
-			return in.unreadable(path, err)
+			return b.unreadable(path, err)
 		}
 		content = bufio.NewReader(unzipped)
 	}
 	var line []byte
-	for in.file, in.fileLines = path, 1; in.stopped() == nil; in.fileLines++ {
+	for b.parser.file, b.parser.fileLines = path, 1; b.stopped() == nil; b.parser.fileLines++ {
 		line, err = readLine(content, line)
 		switch {
 		case len(line) > row.MaxRowBytes:
-			return row.TooLong(in.name())
+			return row.TooLong(b.parser.name())
 		case err != nil && !errors.Is(err, io.EOF):
-			return in.unreadable(path, err)
+			return b.unreadable(path, err)
 		}
 		if record := bytes.TrimSpace(line); len(record) > 0 {
-			if err := in.fileRecord(record, take); err != nil {
+			if err := b.parser.fileRecord(record, take); err != nil {
 				return err
 			}
 		}
@@ -136,16 +138,5 @@ func (in *receiver) readFile(path string, zipped bool, take func(record []byte) 
 			return nil
 		}
 	}
-	return in.stopped()
-}
-
-func (in *receiver) fileRecord(record []byte, take func(record []byte) error) error {
-	in.json.ResetBytes(record)
-	if err := in.json.Validate(); err != nil || record[0] != '{' {
-		if mended := in.mendNumbers(record); mended != nil {
-			return in.fileRecord(mended, take)
-		}
-		return in.badLine("is not a whole JSON object", nil)
-	}
-	return take(record)
+	return b.stopped()
 }

@@ -55,7 +55,7 @@ func (t tap) planStart(c Catalog, choices map[string]choice, known *tables, stat
 		s.choices[e.id()] = now
 	}
 	for id := range known.Dropped {
-		if _, chosen := choices[id]; hasState(state) && (chosen || (len(c.Streams) == 0 && t.wants(id))) {
+		if _, chosen := choices[id]; hasState(state) && (chosen || (len(c.Streams) == 0 && t.patterns().wants(id))) {
 			s.reasons[id] = "the tap sent it before it was selected"
 		}
 	}
@@ -118,9 +118,9 @@ func (in *receiver) saveStart(ctx context.Context) error {
 		if err := in.task.Output.Checkpoint(ctx, in.start.state); err != nil {
 			return err
 		}
-		if err := sources.Remember(ctx, in.Memory, tablesMemory, in.tables); err != nil {
+		if err := sources.Remember(ctx, in.memory, tablesMemory, in.tables); err != nil {
 			return err
 		}
 	}
-	return sources.Remember(ctx, in.Memory, choicesMemory, in.start.choices)
+	return sources.Remember(ctx, in.memory, choicesMemory, in.start.choices)
 }

@@ -33,16 +33,6 @@ func withoutNonFinite(line []byte) (mended []byte) {
 	return append(mended, line[copied:]...)
 }
 
-// mendNumbers is for a line that did not parse, so that others cost nothing.
-func (in *receiver) mendNumbers(line []byte) []byte {
-	mended := withoutNonFinite(line)
-	if mended != nil && !in.warnedOfNumbers {
-		in.warnedOfNumbers = true
-		in.task.Watcher.Log().Warn("NaN and Infinity are not JSON, and are stored as null; the first is in " + in.name())
-	}
-	return mended
-}
-
 // finiteReader mends a document line by line, which no JSON string spans.
 type finiteReader struct {
 	lines *bufio.Reader

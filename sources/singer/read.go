@@ -32,7 +32,11 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	}
 	defer remove()
 	stateFile := filepath.Join(dir, stateName)
-	in := &receiver{tap: t, task: task, catalog: c, chosen: chosen, tables: t.recallTables(c), streams: map[string]*streamDecoder{}, ignored: map[string]bool{}}
+	parse := &parser{log: task.Watcher.Log()}
+	in := &receiver{
+		task: task, memory: t.Memory, selection: selection{c, chosen, t.patterns()}, tables: t.recallTables(c),
+		parser: parse, batches: batchFiles{dir: t.dir, parser: parse}, writer: &writer{out: task.Output}, ignored: map[string]bool{},
+	}
 	in.comparison = t.compareWithLastRun(c, task)
 	saved := task.Position
 	if in.comparison.foreign {
@@ -54,7 +58,7 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 			args = append(args, "--state", stateFile)
 		}
 		err := in.finish(ctx, t.run(ctx, task.Watcher, args, func(out io.Reader) error { return in.readAll(ctx, out) }))
-		if len(in.streams) > 0 {
+		if in.metStreams() {
 			err = cmp.Or(err, t.noteAccountKeys(ctx))
 		}
 		return err
@@ -64,14 +68,14 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	}
 	// An older tap refuses --catalog, or takes it and finds nothing selected.
 	first := run(catalogFlag)
-	if len(in.streams) > 0 || (first != nil && !complainsOf(first, "catalog", "properties")) {
+	if in.metStreams() || (first != nil && !complainsOf(first, "catalog", "properties")) {
 		return first
 	}
 	task.Watcher.Log().Info("the tap did nothing with " + catalogFlag + "; trying " + propertiesFlag)
-	in.lines = 0
+	parse.lines = 0
 	second := run(propertiesFlag)
 	// Unless the second run got further, the one to believe is the one whose flag was understood.
-	if len(in.streams) > 0 || (!complainsOf(second, "-properties") && (first == nil || complainsOf(first, "-catalog", "-properties"))) {
+	if in.metStreams() || (!complainsOf(second, "-properties") && (first == nil || complainsOf(first, "-catalog", "-properties"))) {
 		return second
 	}
 	return first

@@ -2,11 +2,10 @@ package singer
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
-	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/row"
@@ -15,149 +14,133 @@ import (
 // deletedField is how taps say that a record was deleted, and when.
 var deletedField = row.Column{Name: "_sdc_deleted_at", Type: row.TimeMicros}
 
-// entry finds a stream in the catalog, or makes one up. Taps differ on which of its two names they send.
-func (in *receiver) entry(stream string) (e *Entry, wanted bool, err error) {
-	where := func(entries []*Entry, holds func(*Entry) bool) []*Entry {
-		return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !holds(e) })
-	}
-	named := where(in.catalog.Streams, func(e *Entry) bool { return e.Name() == stream || e.ID == stream })
-	switch chosen := where(named, func(e *Entry) bool { return in.chosen[e] }); {
-	case len(chosen) > 1:
-		return nil, false, &problem.Problem{
-			What: fmt.Sprintf("the tap sends both %.60q and %.60q as %.60q, so their rows would mix", chosen[0].id(), chosen[1].id(), stream),
-			Next: "name one of them in streams, and the other in a second source",
-		}
-	case len(chosen) == 1:
-		return chosen[0], true, nil
-	case len(named) > 0:
-		return named[0], false, nil
-	default:
-		return &Entry{Stream: stream}, in.wants(stream), nil
-	}
+// streamSet gives each stream that a tap sends its table and its decoder.
+type streamSet struct {
+	selection selection
+	tables    *tables
+	start     start
+	memory    sources.Memory
+	member    func(sources.Stream) (row.Output, error)
+	writer    *writer
+	versions  *versions
+	repeats   *repeats
+	// at is the line being read.
+	at *place
+	// decoders are keyed by the tap's name for a stream, and are nil if it is unwanted.
+	decoders map[string]*streamDecoder
+}
+
+// streamDecoder is one stream under its latest schema.
+type streamDecoder struct {
+	*jsonrow.Decoder
+	declared sources.Stream
+	waiting  bool
+	run      *versionRun
 }
 
 // define takes a stream's schema. Without one it goes by the catalog.
-func (in *receiver) define(ctx context.Context, stream string, schema []byte, key []string) error {
-	known, seen := in.streams[stream]
-	if !seen && len(in.streams) == maxStreams {
-		return in.badLine(fmt.Sprintf("goes past the limit of %d streams", maxStreams), nil)
+func (set *streamSet) define(ctx context.Context, stream string, schema []byte, key []string) error {
+	known, seen := set.decoders[stream]
+	if !seen && len(set.decoders) == maxStreams {
+		return set.at.badLine(fmt.Sprintf("goes past the limit of %d streams", maxStreams), nil)
 	}
-	e, wanted, err := in.entry(stream)
+	e, wanted, err := set.selection.entry(stream)
 	if err != nil {
 		return err
 	}
 	// The state moves past what is sent unasked too, so a stream that has a table keeps getting its rows.
-	hasTable := in.tables.Names[e.id()] != ""
-	in.streams[stream] = known
+	hasTable := set.tables.Names[e.id()] != ""
+	set.decoders[stream] = known
 	if !wanted && !hasTable {
-		return in.noteDropped(ctx, e)
+		return set.noteDropped(ctx, e)
 	}
 	undeclared := schema == nil && key == nil
 	if undeclared {
 		schema, key = e.Schema, e.key()
 	}
-	declared := declare(in.tables.nameOf(e), stream, schema, key)
+	declared := declare(set.tables.nameOf(e), stream, schema, key)
 	declared.KeyUnknown = undeclared && len(key) == 0
 	declared.Entity = slices.ContainsFunc(declared.Columns, func(c row.Column) bool { return c.Name == deletedField.Name })
 	if known != nil && known.declared.KeyUnknown == declared.KeyUnknown && slices.Equal(known.declared.Columns, declared.Columns) && slices.Equal(known.declared.Key, key) {
 		return nil
 	}
-	err = in.flush(ctx)
+	err = set.writer.flush(ctx)
 	if err == nil && !hasTable {
-		delete(in.tables.Dropped, e.id())
-		err = sources.Remember(ctx, in.Memory, tablesMemory, in.tables)
+		delete(set.tables.Dropped, e.id())
+		err = sources.Remember(ctx, set.memory, tablesMemory, set.tables)
 	}
 	if err != nil {
 		return err
 	}
-	out, err := in.task.Member(declared)
+	out, err := set.member(declared)
 	if err == nil && len(key) == 0 {
-		err = in.repeats.begin(ctx, declared.Name, e.cursor(), hasTable && (!hasState(in.start.state) || in.start.choices[e.id()].whole))
+		err = set.repeats.begin(ctx, declared.Name, e.cursor(), hasTable && (!hasState(set.start.state) || set.start.choices[e.id()].whole))
 	}
 	if err != nil {
 		return err
 	}
 	layout := jsonrow.Layout{Columns: row.MergeColumns(declared.Columns, []row.Column{deletedField})}
-	s := &streamDecoder{Decoder: jsonrow.NewDecoder(out, layout), declared: declared, run: in.versions.runOf(declared.Name)}
-	in.streams[stream], s.DeletedAt, s.run.isNew = s, deletedField.Name, s.run.isNew || !hasTable
-	if version, waits := in.versions.early[stream]; waits {
-		delete(in.versions.early, stream)
-		return in.versions.activate(ctx, s, version)
+	s := &streamDecoder{Decoder: jsonrow.NewDecoder(out, layout), declared: declared, run: set.versions.runOf(declared.Name)}
+	set.decoders[stream], s.DeletedAt, s.run.isNew = s, deletedField.Name, s.run.isNew || !hasTable
+	if version, waits := set.versions.early[stream]; waits {
+		delete(set.versions.early, stream)
+		return set.versions.activate(ctx, s, version)
 	}
 	return nil
 }
 
-// allowDeletions gives the stream's table its `_deleted_at`.
-func (in *receiver) allowDeletions(s *streamDecoder) (err error) {
-	if !s.declared.Entity {
-		s.declared.Entity = true
-		_, err = in.task.Member(s.declared)
-	}
-	return err
-}
-
 // activate makes no table, whose key only the schema can tell.
-func (in *receiver) activate(ctx context.Context, stream, version string) error {
-	switch s, seen := in.streams[stream]; {
-	case version == "":
-		in.ignore("of type ACTIVATE_VERSION that name no version")
+func (set *streamSet) activate(ctx context.Context, stream, version string) error {
+	switch s, seen := set.decoders[stream]; {
 	case s != nil:
-		return in.versions.activate(ctx, s, version)
-	case !seen && len(in.versions.early) < maxStreams:
-		in.versions.early[stream] = version
+		return set.versions.activate(ctx, s, version)
+	case !seen && len(set.versions.early) < maxStreams:
+		set.versions.early[stream] = version
 	}
 	return nil
 }
 
 // decoderOf is nil for a stream that is not wanted.
-func (in *receiver) decoderOf(ctx context.Context, stream string) (*streamDecoder, error) {
-	if s, seen := in.streams[stream]; seen {
+func (set *streamSet) decoderOf(ctx context.Context, stream string) (*streamDecoder, error) {
+	if s, seen := set.decoders[stream]; seen {
 		return s, nil
 	}
-	err := in.define(ctx, stream, nil, nil)
-	return in.streams[stream], err
+	err := set.define(ctx, stream, nil, nil)
+	return set.decoders[stream], err
 }
 
-func (in *receiver) noteDropped(ctx context.Context, e *Entry) error {
-	if in.tables.Dropped[e.id()] {
+func (set *streamSet) noteDropped(ctx context.Context, e *Entry) error {
+	if set.tables.Dropped[e.id()] {
 		return nil
 	}
-	in.tables.Dropped[e.id()] = true
-	return sources.Remember(ctx, in.Memory, tablesMemory, in.tables)
+	set.tables.Dropped[e.id()] = true
+	return sources.Remember(ctx, set.memory, tablesMemory, set.tables)
 }
 
-func (in *receiver) record(ctx context.Context, stream, version string, record []byte) error {
-	s, err := in.decoderOf(ctx, stream)
+func (set *streamSet) record(ctx context.Context, stream, version string, record []byte) error {
+	s, err := set.decoderOf(ctx, stream)
 	if s == nil || err != nil {
 		return err
 	}
 	for _, field := range s.declared.Key {
 		if value := jsonrow.Member(record, field); len(value) == 0 || string(value) == "null" {
-			return in.badLine(fmt.Sprintf("has a record of %.60q without its key %.60q", stream, field), nil)
+			return set.at.badLine(fmt.Sprintf("has a record of %.60q without its key %.60q", stream, field), nil)
 		}
 	}
-	if err := in.versions.admit(ctx, s, version); err != nil {
+	if err := set.versions.admit(ctx, s, version); err != nil {
 		return err
 	}
-	switch {
-	case in.state == nil || len(s.declared.Key) > 0:
-		return in.store(ctx, s, record, in.place)
-	case in.backlog.add(s, record, in.place):
-		return nil
-	default:
-		return in.flush(ctx)
-	}
+	return set.writer.add(ctx, s, record, *set.at)
 }
 
-func (in *receiver) store(ctx context.Context, s *streamDecoder, record []byte, at place) error {
-	if !s.waiting {
-		s.waiting, in.unflushed = true, append(in.unflushed, s)
+// defineActivated applies the activations of streams that have a table, but of which the tap sent nothing else.
+func (set *streamSet) defineActivated(ctx context.Context) error {
+	for _, stream := range slices.Sorted(maps.Keys(set.versions.early)) {
+		if e, _, err := set.selection.entry(stream); err == nil && set.tables.Names[e.id()] != "" {
+			if _, err := set.decoderOf(ctx, stream); err != nil {
+				return err
+			}
+		}
 	}
-	err := s.Object(record)
-	if known, refused := errors.AsType[*problem.Problem](err); refused {
-		return &problem.Problem{What: fmt.Sprintf("in %s, %s", at.name(), known.What), Next: known.Next}
-	} else if err != nil {
-		return at.badLine("is not valid JSON", err)
-	}
-	return s.EndRow(ctx)
+	return nil
 }

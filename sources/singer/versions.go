@@ -3,14 +3,13 @@ package singer
 import (
 	"cmp"
 	"context"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 const versionsMemory = "versions"
@@ -50,10 +49,14 @@ type versionRun struct {
 
 // versions follows ACTIVATE_VERSION and the versions of records, by table.
 type versions struct {
-	in    *receiver
-	out   sources.Versions
-	notes map[string]*versionNote
-	runs  map[string]*versionRun
+	memory sources.Memory
+	writer *writer
+	member func(sources.Stream) (row.Output, error)
+	// savedState is the one that the last run left.
+	savedState []byte
+	out        sources.Versions
+	notes      map[string]*versionNote
+	runs       map[string]*versionRun
 	// early are activations that came before their stream's schema, by the tap's name for it.
 	early map[string]string
 }
@@ -65,17 +68,16 @@ func versionIn(member []byte) string {
 	return strings.Trim(string(member), `"`)
 }
 
-// openVersions comes before the run's first row or state.
-func (in *receiver) openVersions(ctx context.Context) error {
-	out, _ := in.task.Output.(sources.Versions)
-	in.versions = &versions{
-		in: in, out: out, notes: sources.Recall(in.Memory, versionsMemory, map[string]*versionNote{}),
+func newVersions(memory sources.Memory, task sources.Task, rows *writer) *versions {
+	out, _ := task.Output.(sources.Versions)
+	return &versions{
+		memory: memory, writer: rows, member: task.Member, savedState: task.Position,
+		out: out, notes: sources.Recall(memory, versionsMemory, map[string]*versionNote{}),
 		runs: map[string]*versionRun{}, early: map[string]string{},
 	}
-	return in.versions.recover(ctx)
 }
 
-// recover deals with what an interrupted run has left.
+// recover deals with what an interrupted run has left. It comes before the run's first row or state.
 func (v *versions) recover(ctx context.Context) error {
 	var changed bool
 	for table, note := range v.notes {
@@ -101,7 +103,7 @@ func (v *versions) recover(ctx context.Context) error {
 }
 
 func (v *versions) save(ctx context.Context) error {
-	return sources.Remember(ctx, v.in.Memory, versionsMemory, v.notes)
+	return sources.Remember(ctx, v.memory, versionsMemory, v.notes)
 }
 
 func (v *versions) discardUnsaved(table string) error {
@@ -130,9 +132,18 @@ func (v *versions) runOf(table string) *versionRun {
 	return v.runs[table]
 }
 
+// allowDeletions gives the stream's table its `_deleted_at`.
+func (v *versions) allowDeletions(s *streamDecoder) (err error) {
+	if !s.declared.Entity {
+		s.declared.Entity = true
+		_, err = v.member(s.declared)
+	}
+	return err
+}
+
 // mark parts the rows so far from those to come.
 func (v *versions) mark(ctx context.Context, table string) (time.Time, error) {
-	if err := v.in.flush(ctx); err != nil {
+	if err := v.writer.flush(ctx); err != nil {
 		return time.Time{}, err
 	}
 	return v.out.Mark(table)
@@ -153,14 +164,14 @@ func stateNames(state []byte, version string) bool {
 func (v *versions) noteVersion(ctx context.Context, s *streamDecoder, version string, since time.Time) error {
 	table, run := s.declared.Name, s.run
 	now, err := v.mark(ctx, table)
-	if err = cmp.Or(err, v.in.allowDeletions(s)); err != nil {
+	if err = cmp.Or(err, v.allowDeletions(s)); err != nil {
 		return err
 	}
 	note := v.notes[table]
 	if note == nil {
 		note = &versionNote{Replaces: !run.isNew}
 		v.notes[table] = note
-		if !run.isNew && stateNames(v.in.task.Position, version) {
+		if !run.isNew && stateNames(v.savedState, version) {
 			note.Active = version // The stored rows are of it, from before versions were noted.
 		}
 	}
@@ -244,27 +255,16 @@ func (v *versions) close(ctx context.Context, table string) (err error) {
 	return v.save(ctx)
 }
 
-// finish takes the result of the tap's run. Only success closes the versions that were announced.
-func (in *receiver) finish(ctx context.Context, result error) error {
-	result = cmp.Or(result, ctx.Err())
-	ctx, v := context.WithoutCancel(ctx), in.versions
-	if v == nil {
-		return result
-	}
-	if result != nil {
-		v.notes = sources.Recall(in.Memory, versionsMemory, map[string]*versionNote{})
-		_ = cmp.Or(in.repeats.settle(ctx, false), v.recover(ctx)) // The next run does it otherwise.
-		return result
-	}
-	for _, stream := range slices.Sorted(maps.Keys(v.early)) {
-		if e, _, err := in.entry(stream); err == nil && in.tables.Names[e.id()] != "" {
-			if _, err := in.decoderOf(ctx, stream); err != nil {
-				return err
-			}
-		}
-	}
-	if err := in.repeats.settle(ctx, true); err != nil || len(v.notes) == 0 {
-		return err
+// fail follows a run that failed. It goes by the notes as they were last saved.
+func (v *versions) fail(ctx context.Context) error {
+	v.notes = sources.Recall(v.memory, versionsMemory, map[string]*versionNote{})
+	return v.recover(ctx)
+}
+
+// succeed follows a run that succeeded, which alone closes the versions that were announced.
+func (v *versions) succeed(ctx context.Context) error {
+	if len(v.notes) == 0 {
+		return nil
 	}
 	for table, run := range v.runs {
 		note := v.notes[table]
