@@ -44,9 +44,62 @@ func (p packed) unpack() (whole parent) {
 	return whole
 }
 
+// childReader reads a list once for each record of the one above it.
+type childReader struct {
+	*resource
+	list, above *list
+	// aboveReader is set if the list above has a parent too.
+	aboveReader *childReader
+	// resources are all of the source's.
+	resources []*resource
+}
+
+func (c *childReader) stream() sources.Stream {
+	s := newStream(c.list, c.count)
+	s.Read, s.Estimate, s.Joins = c.read, c.estimate, c.key
+	return s
+}
+
+// firstPage is that of a parent from the first page above, if there is one.
+func (c *childReader) firstPage(ctx context.Context, watcher sources.Watcher) (page, error) {
+	p, _, err := c.firstPageWithParent(ctx, watcher)
+	return p, err
+}
+
+func (c *childReader) firstPageWithParent(ctx context.Context, watcher sources.Watcher) (p page, of parent, err error) {
+	var above page
+	var grandparent parent
+	if c.aboveReader != nil {
+		above, grandparent, err = c.aboveReader.firstPageWithParent(ctx, watcher)
+	} else {
+		above, err = c.above.firstPage(ctx, watcher, ask{})
+	}
+	if err != nil || above.records == 0 {
+		return p, of, err
+	}
+	of = c.parentFrom(above.last, grandparent)
+	if of.lacks != "" {
+		return p, of, c.missingField("path", of.lacks, above.last)
+	}
+	p, err = c.list.firstPage(ctx, watcher, ask{parent: of.fields})
+	return p, of, err
+}
+
+func (c *childReader) count(ctx context.Context, req sources.CountRequest) (sum int64, err error) {
+	parents, err := c.parents(ctx, req.Watcher)
+	for _, p := range parents {
+		total, err := c.list.totalOf(ctx, req.Watcher, ask{parent: p.unpack().fields})
+		if err != nil && !isGone(err) {
+			return 0, err
+		}
+		sum += total
+	}
+	return sum, err
+}
+
 // wantedOf are the placeholders of this resource and of all below it, which may name an ancestor's field.
-func (l *list) wantedOf(ancestor string) (fields []string) {
-	for _, r := range l.resources {
+func (c *childReader) wantedOf(ancestor string) (fields []string) {
+	for _, r := range c.resources {
 		for _, name := range r.placeholders() {
 			if strings.HasPrefix(name, ancestor+".") {
 				fields = append(fields, name)
@@ -57,19 +110,19 @@ func (l *list) wantedOf(ancestor string) (fields []string) {
 }
 
 // parentFrom takes a record of the list above, and the parent of that.
-func (l *list) parentFrom(record []byte, grandparent parent) parent {
-	p, prefix := parent{fields: map[string]value{}}, l.above.name+"."
+func (c *childReader) parentFrom(record []byte, grandparent parent) parent {
+	p, prefix := parent{fields: map[string]value{}}, c.above.name+"."
 	for name, v := range grandparent.fields {
-		if slices.ContainsFunc(l.ancestors, func(r *resource) bool { return strings.HasPrefix(name, r.name+".") }) {
+		if slices.ContainsFunc(c.ancestors, func(r *resource) bool { return strings.HasPrefix(name, r.name+".") }) {
 			p.fields[name] = v
 		}
 	}
-	for _, name := range slices.Concat(l.inheritedKey(), l.wantedOf(l.above.name)) {
+	for _, name := range slices.Concat(c.inheritedKey(), c.wantedOf(c.above.name)) {
 		if field, own := strings.CutPrefix(name, prefix); own {
 			p.fields[name] = bytes.Clone(jsonrow.Lookup(record, field))
 		}
 	}
-	for _, name := range l.placeholders() {
+	for _, name := range c.placeholders() {
 		if p.fields[name] == nil {
 			p.fields[name] = bytes.Clone(jsonrow.Lookup(record, name))
 		}
@@ -81,16 +134,16 @@ func (l *list) parentFrom(record []byte, grandparent parent) parent {
 }
 
 // column is the one that tells a row's parent, and id that parent's value in it.
-func (l *list) column() string {
-	if key := l.inheritedKey(); len(key) == 1 {
+func (r *resource) column() string {
+	if key := r.inheritedKey(); len(key) == 1 {
 		return key[0]
 	}
 	return parentColumn
 }
 
-func (l *list) idOf(p parent) string {
+func (r *resource) idOf(p parent) string {
 	var values []value
-	for _, column := range l.inheritedKey() {
+	for _, column := range r.inheritedKey() {
 		values = append(values, p.fields[column])
 	}
 	if len(values) == 1 {
@@ -103,30 +156,34 @@ func (l *list) idOf(p parent) string {
 func isGone(err error) bool { return hasStatus(err, http.StatusNotFound, http.StatusGone) }
 
 // parents lists those that have what the request needs, by id.
-func (l *list) parents(ctx context.Context, watcher sources.Watcher) (map[string]packed, error) {
+func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map[string]packed, error) {
 	grandparents, all := map[string]packed{"": ""}, map[string]packed{}
 	var err, lacking error
-	if l.above.above != nil {
-		if grandparents, err = l.above.parents(ctx, watcher); err != nil {
+	if c.aboveReader != nil {
+		if grandparents, err = c.aboveReader.parents(ctx, watcher); err != nil {
 			return nil, err
 		}
 	}
 	for _, one := range grandparents {
 		grandparent := one.unpack()
-		w := &walk{list: l.above, watcher: watcher, asked: ask{parent: grandparent.fields}, use: func(record []byte) error {
-			if p := l.parentFrom(record, grandparent); p.lacks != "" {
-				lacking = l.missingField("path", p.lacks, record)
-			} else if all[l.idOf(p)] = p.pack(); len(all) > mostParents {
-				return l.mistake("parent", fmt.Sprintf("has more than the limit of %d records", mostParents), "narrow it with params")
+		w := c.above.newWalk(watcher, ask{parent: grandparent.fields}, func(record []byte) error {
+			p := c.parentFrom(record, grandparent)
+			if p.lacks != "" {
+				lacking = c.missingField("path", p.lacks, record)
+				return nil
+			}
+			all[c.idOf(p)] = p.pack()
+			if len(all) > mostParents {
+				return c.mistake("parent", fmt.Sprintf("has more than the limit of %d records", mostParents), "narrow it with params")
 			}
 			return nil
-		}}
-		if err := w.run(ctx, progress{}); err != nil && (l.above.above == nil || !isGone(err)) {
+		})
+		if err := w.run(ctx, progress{}); err != nil && (c.aboveReader == nil || !isGone(err)) {
 			return nil, err
 		}
 	}
 	if lacking != nil && len(all) > 0 {
-		l.warnOnce(watcher, "lacking", "some parents are passed over: "+lacking.Error())
+		c.list.warnings.once(watcher, "lacking", "some parents are passed over: "+lacking.Error())
 		return all, nil
 	}
 	return all, lacking
@@ -151,9 +208,9 @@ func (s signed) Checkpoint(ctx context.Context, within json.RawMessage) error {
 	return row.Checkpoint(ctx, s.Output, s.at)
 }
 
-// readChildren goes in order of number where it can, so that a resumed read meets the parents that are new.
-func (l *list) readChildren(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-	parents, err := l.parents(ctx, task.Watcher)
+// read goes in order of number where it can, so that a resumed read meets the parents that are new.
+func (c *childReader) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+	parents, err := c.parents(ctx, task.Watcher)
 	if err != nil {
 		return sources.Outcome{}, err
 	}
@@ -162,29 +219,29 @@ func (l *list) readChildren(ctx context.Context, task sources.Task) (sources.Out
 		return n, whole && fmt.Sprint(n) == id
 	}
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(parents)), func(id string) bool { _, whole := number(id); return !whole }) {
-		return sources.Outcome{}, readEach(ctx, l, task, parents, number)
+		return sources.Outcome{}, readEach(ctx, c, task, parents, number)
 	}
-	return sources.Outcome{}, readEach(ctx, l, task, parents, func(id string) (string, bool) { return id, true })
+	return sources.Outcome{}, readEach(ctx, c, task, parents, func(id string) (string, bool) { return id, true })
 }
 
-func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, parents map[string]packed, parseID func(string) (ID, bool)) error {
+func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Task, parents map[string]packed, parseID func(string) (ID, bool)) error {
 	at, err := sources.Resume(task.Position, childPosition{})
 	if err != nil {
 		return err
 	}
-	if of := fmt.Sprintf("%s/%T", l.signature(), *new(ID)); at.Of != of || !at.Found {
+	if of := fmt.Sprintf("%s/%T", c.signature(), *new(ID)); at.Of != of || !at.Found {
 		at = childPosition{Of: of}
 	}
 	task.Position, task.Output = at.Within, signed{task.Output, &at}
-	rows, listed := l.newTable(task), false
+	rows, listed := c.list.newTable(task), false
 	var gone error
 	var alike sameness
 	return paging.Children[ID]{
-		Rows: rows.Rows, Column: l.column(),
+		Rows: rows.Rows, Column: c.column(),
 		Parents: func(ctx context.Context) (ids []ID, err error) {
 			if listed {
 				// A path that no parent has is a mistake.
-				parents, err = l.parents(ctx, task.Watcher)
+				parents, err = c.parents(ctx, task.Watcher)
 				if !at.Found && len(parents) > 1 {
 					err = cmp.Or(err, gone)
 				}
@@ -198,10 +255,10 @@ func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, par
 			return slices.Sorted(slices.Values(ids)), err
 		},
 		ReadOne: func(ctx context.Context, id ID) (bool, error) {
-			walked, err := l.readOne(ctx, task.Watcher, rows, parents[fmt.Sprint(id)].unpack())
+			walked, err := c.readOne(ctx, task.Watcher, rows, parents[fmt.Sprint(id)].unpack())
 			alike.add(walked)
-			if alike.count == len(parents) && alike.count > 2 && !placeholder.MatchString(l.path) {
-				l.warnOnce(task.Watcher, "alike", fmt.Sprintf("every one of %s has the same %s, so the server may ignore the parent's field; check resources.%[2]s", l.parent, l.name))
+			if alike.count == len(parents) && alike.count > 2 && !placeholder.MatchString(c.path) {
+				c.list.warnings.once(task.Watcher, "alike", fmt.Sprintf("every one of %s has the same %s, so the server may ignore the parent's field; check resources.%[2]s", c.parent, c.name))
 			}
 			if isGone(err) {
 				gone = err
@@ -211,7 +268,7 @@ func readEach[ID paging.ID](ctx context.Context, l *list, task sources.Task, par
 			return true, err
 		},
 		Warn: func(unread []string) {
-			task.Watcher.Log().Warn(fmt.Sprintf("the server finds no %s for %s of %s, such as %.60s; their stored rows stay", l.name, show.Plural(int64(len(unread)), "record"), l.parent, unread[0]))
+			task.Watcher.Log().Warn(fmt.Sprintf("the server finds no %s for %s of %s, such as %.60s; their stored rows stay", c.name, show.Plural(int64(len(unread)), "record"), c.parent, unread[0]))
 		},
 	}.Read(ctx, task)
 }
@@ -231,15 +288,15 @@ func (s *sameness) add(walked progress) {
 	}
 }
 
-func (l *list) readOne(ctx context.Context, watcher sources.Watcher, rows *table, p parent) (progress, error) {
+func (c *childReader) readOne(ctx context.Context, watcher sources.Watcher, rows *table, p parent) (progress, error) {
 	inherited := map[string]value{}
-	for _, column := range l.inheritedKey() {
+	for _, column := range c.inheritedKey() {
 		inherited[column] = p.fields[column]
 	}
-	if l.column() == parentColumn {
-		inherited[parentColumn] = textValue(l.idOf(p))
+	if c.column() == parentColumn {
+		inherited[parentColumn] = textValue(c.idOf(p))
 	}
-	w := &walk{list: l, watcher: watcher, asked: ask{parent: p.fields}, use: func(object []byte) error { return rows.add(ctx, object, inherited) }}
+	w := c.list.newWalk(watcher, ask{parent: p.fields}, func(object []byte) error { return rows.add(ctx, object, inherited) })
 	err := w.run(ctx, progress{})
 	return w.progress, err
 }

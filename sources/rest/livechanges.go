@@ -4,7 +4,8 @@ import "time"
 
 // liveChanges asks for a second walk if the cursor's values show a change during the first that the next pass would not make up for.
 type liveChanges struct {
-	*walk
+	walk      *walk
+	serverNow func() time.Time
 	// previous is the value before, on the page of that attempt. unordered means that a page has had a lower one after it.
 	previous  mark
 	attempt   uint32
@@ -13,16 +14,17 @@ type liveChanges struct {
 
 // note follows each record. before is the greatest value until then.
 func (c *liveChanges) note(d *dating, before *mark, began time.Time) {
-	c.unordered = c.unordered || (c.attempt == c.attempts && d.latest < c.previous)
-	c.previous, c.attempt = d.latest, c.attempts
-	if c.Pages == 0 || c.Again || d.greatest == before {
+	w := c.walk
+	c.unordered = c.unordered || (c.attempt == w.attempts && d.latest < c.previous)
+	c.previous, c.attempt = d.latest, w.attempts
+	if w.Pages == 0 || w.Again || d.greatest == before {
 		return
 	}
 	if !d.spelling.isTime() {
 		// An earlier page may have had a change just below this one.
-		c.Shifted = c.Shifted || c.unordered
-	} else if step := d.spelling.step(); d.latest > markOf(began)-step && d.latest < markOf(c.gate.Now())+2*step && d.spelling.Format != dateFormat {
+		w.Shifted = w.Shifted || c.unordered
+	} else if step := d.spelling.step(); d.latest > markOf(began)-step && d.latest < markOf(c.serverNow())+2*step && d.spelling.Format != dateFormat {
 		// A new record keeps a deletion from showing in the total.
-		c.Shifted = c.Shifted || c.numbersPages()
+		w.Shifted = w.Shifted || w.numbersPages()
 	}
 }

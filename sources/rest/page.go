@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -20,28 +19,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 	"tapdeck/sources/jsonrow"
 )
-
-// list is a resource in one run.
-type list struct {
-	*client
-	*resource
-	above *list
-	// answered means that a reply has had the right shape, so that another shape may be a passing fault.
-	answered     atomic.Bool
-	pagesFromOne atomic.Bool
-	// warned has the warnings of this pass.
-	warned sync.Map
-	// spelling is the cursor's, once a record has shown it.
-	spelling atomic.Pointer[spelling]
-	// witness is the greatest value of the cursor on the latest page that was asked for without a filter.
-	witness atomic.Pointer[mark]
-}
 
 // reply is a page without its records.
 type reply struct {
@@ -90,25 +72,24 @@ func hasStatus(err error, statuses ...int) bool {
 	return answered && slices.Contains(statuses, answer.status)
 }
 
-func (l *list) mistake(key, what, next string) error {
-	return &problem.Problem{What: fmt.Sprintf("resources.%s.%s %s", l.name, key, what), Next: next}
-}
-
-func (l *list) warnOnce(w sources.Watcher, about, warning string) {
-	if _, before := l.warned.LoadOrStore(about, true); !before {
-		w.Log().Warn(warning)
-	}
+// fetcher gets one page of a resource at a time, and checks its shape.
+type fetcher struct {
+	*resource
+	api      *client
+	requests requestBuilder
+	// answered means that a reply has had the right shape, so that another shape may be a passing fault.
+	answered atomic.Bool
 }
 
 // fetch passes on a page's records as they arrive. begin comes before each attempt.
-func (l *list) fetch(ctx context.Context, w sources.Watcher, a ask, begin func(), use func(object []byte) error) (r reply, err error) {
+func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a ask, begin func(), use func(object []byte) error) (r reply, err error) {
 	var token *oauth2.Token
 	renewed := false
-	err = l.gate.Do(ctx, w, gate.Call{
+	err = f.api.gate.Do(ctx, w, gate.Call{
 		Request: func(ctx context.Context) (*http.Request, error) {
-			request, err := l.newRequest(ctx, a)
+			request, err := f.requests.newRequest(ctx, a)
 			if err == nil {
-				token, err = l.authorize(ctx, w, request)
+				token, err = f.api.authorize(ctx, w, request)
 			}
 			return request, err
 		},
@@ -116,23 +97,23 @@ func (l *list) fetch(ctx context.Context, w sources.Watcher, a ask, begin func()
 			switch {
 			case answer.StatusCode == http.StatusUnauthorized && token != nil && !renewed:
 				renewed = true
-				l.token.current.CompareAndSwap(token, nil)
+				f.api.token.current.CompareAndSwap(token, nil)
 				return gate.Passing(errors.New("the token is no longer accepted"))
 			case answer.StatusCode >= http.StatusBadRequest:
-				return l.refusal(answer)
-			case l.body != nil && answer.Request.Method != http.MethodPost && answer.Request.Response.StatusCode != http.StatusSeeOther:
-				return l.mistake("path", fmt.Sprintf("redirects to %.200s, which drops the body", l.gate.Scrub(answer.Request.URL.EscapedPath())), "set it to where it leads")
+				return f.httpError(answer)
+			case f.body != nil && answer.Request.Method != http.MethodPost && answer.Request.Response.StatusCode != http.StatusSeeOther:
+				return f.mistake("path", fmt.Sprintf("redirects to %.200s, which drops the body", f.api.gate.Scrub(answer.Request.URL.EscapedPath())), "set it to where it leads")
 			}
 			begin()
-			r = (reply{address: answer.Request.URL, header: answer.Header, empty: true})
+			r = reply{address: answer.Request.URL, header: answer.Header, empty: true}
 			if answer.StatusCode == http.StatusNoContent {
 				return nil
 			}
-			r.Envelope, err = jsonrow.EachAt(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), l.records, func(object []byte) error {
+			r.Envelope, err = jsonrow.EachAt(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), f.records, func(object []byte) error {
 				r.empty = false
 				return use(asUTF8(object, answer.Header))
 			})
-			return l.judge(answer, r, err)
+			return f.judge(answer, r, err)
 		},
 	})
 	return r, err
@@ -148,7 +129,7 @@ func asUTF8(object []byte, header http.Header) []byte {
 	return object
 }
 
-func (l *list) refusal(answer *gate.Reply) error {
+func (f *fetcher) httpError(answer *gate.Reply) error {
 	next := "check its path, params and body"
 	switch answer.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
@@ -157,13 +138,13 @@ func (l *list) refusal(answer *gate.Reply) error {
 		next = "check endpoint and its path, and the credentials: some servers hide what these may not read"
 	}
 	return &problem.Problem{
-		What: fmt.Sprintf("%s answered HTTP %d for the resource %s (%.200s): %.200q", l.endpoint.Host, answer.StatusCode, l.name, l.gate.Scrub(answer.Request.URL.EscapedPath()), answer.Excerpt()),
+		What: fmt.Sprintf("%s answered HTTP %d for the resource %s (%.200s): %.200q", f.api.endpoint.Host, answer.StatusCode, f.name, f.api.gate.Scrub(answer.Request.URL.EscapedPath()), answer.Excerpt()),
 		Next: next, Err: statusError{answer.StatusCode},
 	}
 }
 
 // judge tells a config that does not fit the server from a reply that has gone wrong.
-func (l *list) judge(answer *gate.Reply, r reply, err error) error {
+func (f *fetcher) judge(answer *gate.Reply, r reply, err error) error {
 	_, broken := errors.AsType[*jsonrow.SyntaxError](err)
 	var what string
 	next := "check its path"
@@ -178,16 +159,16 @@ func (l *list) judge(answer *gate.Reply, r reply, err error) error {
 		return err
 	case report != "":
 		what, next = "reports an error in "+report, "check its params and body, or retry"
-	case !r.Found && l.records == "":
+	case !r.Found && f.records == "":
 		what, next = "is not an array", r.adviceOnRecords()
 	case !r.Found:
-		what, next = fmt.Sprintf("has no array at %.60q", l.records), r.adviceOnRecords()
+		what, next = fmt.Sprintf("has no array at %.60q", f.records), r.adviceOnRecords()
 	default:
-		l.answered.Store(true)
+		f.answered.Store(true)
 		return nil
 	}
-	known := &problem.Problem{What: fmt.Sprintf("the reply for the resource %s %s; it starts %.200s", l.name, what, strings.Join(strings.Fields(answer.Excerpt()), " ")), Next: next}
-	if l.answered.Load() {
+	known := &problem.Problem{What: fmt.Sprintf("the reply for the resource %s %s; it starts %.200s", f.name, what, strings.Join(strings.Fields(answer.Excerpt()), " ")), Next: next}
+	if f.answered.Load() {
 		return gate.Passing(errors.New(known.What))
 	}
 	return known
@@ -232,8 +213,4 @@ func (r reply) adviceOnRecords() string {
 	default:
 		return "check its path, or set records: . if the reply is one record"
 	}
-}
-
-func (l *list) missingField(key, field string, object []byte) error {
-	return l.mistake(key, fmt.Sprintf("names %.60q, which a record lacks or has as null", field), parse.Suggest(field, jsonrow.Names(object)))
 }

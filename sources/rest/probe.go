@@ -32,8 +32,8 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 	c, r := target.config()
 	calls := &caller{watcher: impatient{sources.LogWatcher("probe", log, clk), clk, cancel}, clock: clk, hasSecrets: len(c.secrets) > 0}
 	calls.api = c.connect(sources.Env{Name: target.source, Clock: clk, Observe: calls.tally})
-	l := &list{client: calls.api, resource: r}
-	calls.requests = l
+	l := newList(r, calls.api, nil)
+	calls.requests = l.requests
 	seen, found, params := &sample{name: r.name}, &report{scrub: calls.api.gate.Scrub}, draftParams{r, target}
 	guesses := guesser{caller: calls, sample: seen, params: params}
 
@@ -69,7 +69,7 @@ var errEnough = errors.New("enough")
 // trialRead reads the first pages as a sync would. Its error ends the probe.
 func trialRead(ctx context.Context, l *list, watcher sources.Watcher, pages *pagingFinder, found *report) error {
 	const mostPages = 2
-	w := &walk{list: l, watcher: watcher}
+	w := l.newWalk(watcher, ask{}, nil)
 	w.use = func([]byte) error {
 		if w.Pages >= mostPages {
 			return errEnough

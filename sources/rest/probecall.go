@@ -38,7 +38,7 @@ func (i impatient) Sleep(ctx context.Context, wait sources.Wait) error {
 // caller makes the probe's calls, and counts them.
 type caller struct {
 	api        *client
-	requests   *list
+	requests   requestBuilder
 	watcher    sources.Watcher
 	clock      clock.Clock
 	hasSecrets bool

@@ -3,110 +3,69 @@ package rest
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"tapdeck/sources"
+	"tapdeck/sources/internal/likeness"
 	"tapdeck/sources/row"
 )
 
-// position is where a read of a list without a parent has come to.
-type position struct {
-	// Of is the signature of the resource that the rest holds for.
-	Of   string   `json:"of"`
-	Walk progress `json:"walk,omitzero"`
+// reader is a way to read a resource: whole, by a cursor, or for each of its parents.
+type reader interface {
+	stream() sources.Stream
+	// firstPage stores nothing.
+	firstPage(ctx context.Context, w sources.Watcher) (page, error)
+	// compare gives a comparison the records that the file is likeliest to have too.
+	compare(ctx context.Context, w sources.Watcher, c *likeness.Comparison, file sources.FileRows) error
 }
 
-func (l *list) prepare(ctx context.Context, w sources.Watcher) (plan sources.Plan, err error) {
-	l.warned.Clear()
-	if !l.cursor.windowed() {
-		return plan, nil
+// newStream has what all of a resource's readers declare alike.
+func newStream(l *list, count func(context.Context, sources.CountRequest) (int64, error)) sources.Stream {
+	s := sources.Stream{
+		Name: l.name, Doc: fmt.Sprintf("One row per record of %s.", l.path), Kind: sources.Snapshot,
+		Key: l.tableKey(), Entity: true, People: sources.People{AnyEmail: true},
+		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) {
+			l.warnings.reset()
+			return sources.Plan{}, nil
+		},
 	}
-	s, err := l.sample(ctx, w)
-	if err == nil && !s.isTime() {
-		err = l.mistake("cursor.end_param", "needs a field of times, and "+l.cursor.field+" has other numbers", "remove it, or give cursor a format")
-	}
-	part := ""
-	if err == nil {
-		part, err = l.part(ctx)
-	}
-	step := time.Duration(s.step()) * time.Microsecond
-	plan = sources.Plan{
-		Parts:   sources.Parts{Names: []string{part}},
-		Windows: sources.Windows{Lag: l.cursor.lag, Slots: l.gate.Reads(), Size: sources.Sizing{Shortest: max(step, min(time.Hour, l.cursor.window)), Longest: l.cursor.window}},
+	for _, field := range s.Key {
+		s.Columns = append(s.Columns, row.Column{Name: field, Type: row.Any})
 	}
 	if l.total.given() {
-		plan.Windows.Counting = sources.Counting{Unsettled: l.cursor.reread, Longest: 366 * day}
-	}
-	return plan, err
-}
-
-// part names the windows' coverage. It never comes back to an earlier name, whose rows the reads since then may have swept.
-func (l *list) part(ctx context.Context) (name string, err error) {
-	type asked struct {
-		Of    string `json:"of"`
-		Times int    `json:"times"`
-	}
-	key, last := "asked:"+l.name, asked{}
-	if l.Memory != nil {
-		last = sources.Recall(l.Memory, key, last)
-		if last.Of != l.signature() {
-			last = asked{l.signature(), last.Times + 1}
-			err = sources.Remember(ctx, l.Memory, key, last)
+		s.Count = func(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+			rows, err := count(ctx, req)
+			return []sources.RowCount{{Scope: row.Scope{Window: req.Window}, Rows: rows}}, err
 		}
 	}
-	return fmt.Sprint(l.signature(), "-", last.Times), err
+	return s
 }
 
-func (l *list) readWhole(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-	rows := l.newTable(task)
-	err := l.walkInto(ctx, task, rows, &walk{use: func(object []byte) error { return rows.add(ctx, object, nil) }})
+// wholeReader reads all of a list in every pass.
+type wholeReader struct{ list *list }
+
+func (r wholeReader) stream() sources.Stream {
+	s := newStream(r.list, r.count)
+	s.Read, s.Estimate = r.read, r.estimate
+	return s
+}
+
+func (r wholeReader) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+	rows := r.list.newTable(task)
+	err := r.list.walkInto(ctx, task, rows, r.list.newWalk(task.Watcher, ask{}, func(object []byte) error { return rows.add(ctx, object, nil) }))
 	if err != nil {
 		return sources.Outcome{}, err
 	}
 	return sources.Outcome{}, rows.Sweep(ctx, row.Scope{})
 }
 
-// walkInto resumes a walk, and saves its progress as the task's position.
-func (l *list) walkInto(ctx context.Context, task sources.Task, rows *table, w *walk) error {
-	at, err := sources.Resume(task.Position, position{})
-	if err != nil {
-		return err
-	}
-	if at.Of != l.signature() {
-		at = position{Of: l.signature()}
-	}
-	w.list, w.watcher = l, task.Watcher
-	w.save = func(p progress) error { return rows.Checkpoint(ctx, position{Of: at.Of, Walk: p}) }
-	return w.run(ctx, at.Walk)
+func (r wholeReader) firstPage(ctx context.Context, w sources.Watcher) (page, error) {
+	return r.list.firstPage(ctx, w, ask{})
 }
 
-// firstPage stores nothing. A child's is that of a parent from the first page above it, if there is one.
-func (l *list) firstPage(ctx context.Context, watcher sources.Watcher) (page, error) {
-	p, _, err := l.firstPageWithParent(ctx, watcher)
-	return p, err
+func (r wholeReader) count(ctx context.Context, req sources.CountRequest) (int64, error) {
+	return r.list.totalOf(ctx, req.Watcher, ask{})
 }
 
-func (l *list) firstPageWithParent(ctx context.Context, watcher sources.Watcher) (p page, of parent, err error) {
-	if l.above != nil {
-		above, itsParent, err := l.above.firstPageWithParent(ctx, watcher)
-		if err != nil || above.records == 0 {
-			return p, of, err
-		}
-		of = l.parentFrom(above.last, itsParent)
-		if of.lacks != "" {
-			return p, of, l.missingField("path", of.lacks, above.last)
-		}
-	}
-	w := &walk{list: l, watcher: watcher, asked: ask{parent: of.fields}, use: func([]byte) error { return nil }, seen: map[uint64]sighting{}}
-	p, err = w.readFirst(ctx)
-	return p, of, err
-}
-
-// readFirst serves a server that insists on a page's number too.
-func (w *walk) readFirst(ctx context.Context) (page, error) {
-	p, err := w.read(ctx, "")
-	if next, _ := w.afterRefusal("", err); next != "" {
-		return w.read(ctx, next)
-	}
-	return p, err
+func (r wholeReader) compare(ctx context.Context, w sources.Watcher, c *likeness.Comparison, _ sources.FileRows) error {
+	return r.list.feed(ctx, w, c, ask{})
 }

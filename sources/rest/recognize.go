@@ -32,18 +32,17 @@ func isFilter(name string) bool {
 	return filterName.MatchString(strings.Trim(names.SnakeCase(name), "_"))
 }
 
-// access is what the list's requests take from the config, since any of it but a filter may name the tenant.
+// access is what a resource's requests take from the config, since any of it but a filter may name the tenant.
 // The key is part of it, as rows cannot be compared under another.
-func (l *list) access() string {
-	c := l.config
-	parts := append([]string{c.endpoint.String(), c.auth.basic}, l.tableKey()...)
+func (c *config) access(of *resource) string {
+	parts := append([]string{c.endpoint.String(), c.auth.basic}, of.tableKey()...)
 	if p := c.auth.query; p != nil {
 		parts = append(parts, p.Name, p.Value)
 	}
 	if o := c.auth.oauth; o != nil {
 		parts = append(parts, o.TokenURL, o.ClientID, o.ClientSecret, strings.Join(o.Scopes, " "), o.EndpointParams.Encode())
 	}
-	for r := l; r != nil; r = r.above {
+	for _, r := range slices.Backward(slices.Concat(of.ancestors, []*resource{of})) {
 		parts = append(parts, r.path, withoutFilters(r.body))
 		for _, p := range r.params {
 			if !isFilter(p.Name) {
@@ -67,14 +66,14 @@ func withoutFilters(body []byte) string {
 }
 
 // recognize compares every resource that has rows: one may be the same for all tenants, and another not.
-func recognize(ctx context.Context, w sources.Watcher, lists []*list, file sources.FileRows) (string, error) {
+func recognize(ctx context.Context, w sources.Watcher, resources []*resource, readers map[string]reader, file sources.FileRows) (string, error) {
 	var verdicts []likeness.Verdict
 	var declined error
 	// overwrites is a difference under stored keys, which a list that was not compared cannot outweigh.
 	var someUnchanged, overwrites bool
 	var unsettled sources.UnsettledError
-	for _, l := range lists {
-		c, err := likeness.New(file, l.name, l.tableKey())
+	for _, r := range resources {
+		c, err := likeness.New(file, r.name, r.tableKey())
 		if errors.Is(err, sources.ErrUnchanged) {
 			someUnchanged = true
 			continue
@@ -83,15 +82,11 @@ func recognize(ctx context.Context, w sources.Watcher, lists []*list, file sourc
 		} else if c == nil {
 			continue
 		}
-		if l.above == nil {
-			err = l.compare(ctx, w, c, file)
-		} else {
-			err = l.compareChildren(ctx, w, c, file)
-		}
+		err = readers[r.name].compare(ctx, w, c, file)
 		switch {
 		case isDeclined(err) && !c.Shares():
 			// Its own read will fail too, and write nothing.
-			declined, unsettled = cmp.Or(declined, err), append(unsettled, l.name)
+			declined, unsettled = cmp.Or(declined, err), append(unsettled, r.name)
 		case err != nil && (!c.Shares() || ctx.Err() != nil):
 			return "", err
 		case c.Verdict().Sure:
@@ -100,7 +95,7 @@ func recognize(ctx context.Context, w sources.Watcher, lists []*list, file sourc
 			verdicts = append(verdicts, c.Verdict())
 			overwrites = overwrites || (c.Shares() && !c.Verdict().Same)
 			if c.Empty() {
-				unsettled = append(unsettled, l.name)
+				unsettled = append(unsettled, r.name)
 			}
 		}
 	}
@@ -122,33 +117,33 @@ func isDeclined(err error) bool {
 }
 
 // compare asks first for the time that the stored rows are from, since a long list may begin far from it.
-func (l *list) compare(ctx context.Context, w sources.Watcher, c *likeness.Comparison, file sources.FileRows) error {
-	times, err := file.Sample(l.name, timeColumn.Name)
+func (r *cursorReader) compare(ctx context.Context, w sources.Watcher, c *likeness.Comparison, file sources.FileRows) error {
+	times, err := file.Sample(r.name, timeColumn.Name)
 	if err != nil {
 		return err
 	}
-	if l.cursor.given() && len(times) > 0 {
-		s, err := l.sample(ctx, w)
+	if len(times) > 0 {
+		s, err := r.sample(ctx, w)
 		if err != nil {
 			return err
 		}
 		if earliest, dated := row.ParseTime([]byte(slices.MinFunc(times, slices.Compare)[0])); dated && s.isTime() {
-			d := &dating{list: l, from: new(s.below(markOf(earliest)))}
-			if err := l.feed(ctx, w, c, d.ask(s)); c.Shares() || (err != nil && !isDeclined(err)) {
+			d := r.track(w, new(s.below(markOf(earliest))), nil)
+			if err := r.list.feed(ctx, w, c, d.ask(s)); c.Shares() || (err != nil && !isDeclined(err)) {
 				return err
 			}
 		}
 	}
-	return l.feed(ctx, w, c, ask{})
+	return r.list.feed(ctx, w, c, ask{})
 }
 
-// compareChildren asks for the children of parents that the file has some of.
-func (l *list) compareChildren(ctx context.Context, w sources.Watcher, c *likeness.Comparison, file sources.FileRows) error {
-	sample, err := file.Sample(l.name, l.column())
+// compare asks for the children of parents that the file has some of.
+func (c *childReader) compare(ctx context.Context, w sources.Watcher, comparison *likeness.Comparison, file sources.FileRows) error {
+	sample, err := file.Sample(c.name, c.column())
 	if err != nil {
 		return err
 	}
-	parents, err := l.parents(ctx, w)
+	parents, err := c.parents(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -162,7 +157,7 @@ func (l *list) compareChildren(ctx context.Context, w sources.Watcher, c *likene
 		ids = slices.Sorted(maps.Keys(parents))
 	}
 	for _, id := range ids[:min(len(ids), mostParentsCompared)] {
-		if err := l.feed(ctx, w, c, ask{parent: parents[id].unpack().fields}); c.Enough() || (err != nil && !isGone(err)) {
+		if err := c.list.feed(ctx, w, comparison, ask{parent: parents[id].unpack().fields}); comparison.Enough() || (err != nil && !isGone(err)) {
 			return err
 		}
 	}
@@ -171,24 +166,21 @@ func (l *list) compareChildren(ctx context.Context, w sources.Watcher, c *likene
 
 // feed gives a comparison the records of a list, page by page, until it has enough.
 func (l *list) feed(ctx context.Context, watcher sources.Watcher, c *likeness.Comparison, a ask) error {
-	inherited, rows := map[string]string{}, &table{echoes: l.echoes()}
+	inherited, rows := map[string]string{}, &table{echoes: l.requests.echoes()}
 	for _, column := range l.inheritedKey() {
 		inherited[column] = textOf(a.parent[column])
 	}
-	w := &walk{
-		list: l, watcher: watcher, asked: a,
-		use: func(object []byte) error {
-			if c.Enough() {
-				return nil
-			}
-			return c.Add(rows.withoutSecrets(object), inherited)
-		},
-		save: func(progress) error {
-			if err := c.Flush(); err != nil || !c.Enough() {
-				return err
-			}
-			return errCompared
-		},
+	w := l.newWalk(watcher, a, func(object []byte) error {
+		if c.Enough() {
+			return nil
+		}
+		return c.Add(rows.withoutSecrets(object), inherited)
+	})
+	w.save = func(progress) error {
+		if err := c.Flush(); err != nil || !c.Enough() {
+			return err
+		}
+		return errCompared
 	}
 	if err := w.run(ctx, progress{}); !errors.Is(err, errCompared) {
 		return cmp.Or(err, c.Flush())

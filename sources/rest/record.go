@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -16,20 +14,20 @@ import (
 )
 
 // identify hashes a record's key.
-func (l *list) identify(object []byte) (hash uint64, err error) {
-	for _, field := range l.key {
+func (r *resource) identify(object []byte) (hash uint64, err error) {
+	for _, field := range r.key {
 		v := jsonrow.Lookup(object, field)
 		if isNull(v) {
-			return 0, l.missingField("key", field, object)
+			return 0, r.missingField("key", field, object)
 		}
 		hash = xxh3.HashSeed(v, hash)
 	}
 	return hash, nil
 }
 
-func (l *list) keyText(object []byte) string {
-	values := make([]string, len(l.key))
-	for i, field := range l.key {
+func (r *resource) keyText(object []byte) string {
+	values := make([]string, len(r.key))
+	for i, field := range r.key {
 		values[i] = string(jsonrow.Lookup(object, field))
 	}
 	return strings.Join(values, ", ")
@@ -43,13 +41,13 @@ func (l *list) keyRepeats(keyText string) error {
 // table writes a resource's records.
 type table struct {
 	*jsonrow.Decoder
-	of      *list
+	key     []string
 	columns jx.Encoder
 	echoes  []echo
 }
 
 func (l *list) newTable(task sources.Task) *table {
-	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Exact: true}), of: l, echoes: l.echoes()}
+	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Exact: true}), key: l.key, echoes: l.requests.echoes()}
 }
 
 // add sets the record, the columns that it inherits, and those of its key's fields that lie deeper.
@@ -62,7 +60,7 @@ func (t *table) add(ctx context.Context, object []byte, inherited map[string]val
 		for name, v := range inherited {
 			e.Field(name, func(e *jx.Encoder) { e.Raw(v) })
 		}
-		for _, field := range t.of.key {
+		for _, field := range t.key {
 			if strings.Contains(field, ".") && len(jsonrow.Member(object, field)) == 0 {
 				e.Field(field, func(e *jx.Encoder) { e.Raw(jsonrow.Lookup(object, field)) })
 			}
@@ -72,23 +70,6 @@ func (t *table) add(ctx context.Context, object []byte, inherited map[string]val
 		return err
 	}
 	return t.EndRow(ctx)
-}
-
-// echo is a credential as an address spells it, which a record may have in a link to itself.
-type echo struct{ spelt, hidden []byte }
-
-func (l *list) echoes() (echoes []echo) {
-	const shortest = 8 // A shorter value could be anything.
-	for _, p := range l.credentials() {
-		if len(p.Value) < shortest || (!isSurelyCredential(p.Name) && (l.auth.query == nil || p.Name != l.auth.query.Name)) {
-			continue
-		}
-		escaped := url.QueryEscape(p.Value)
-		for _, spelt := range slices.Compact([]string{p.Value, url.PathEscape(p.Value), escaped, strings.ReplaceAll(escaped, "+", "%20")}) {
-			echoes = append(echoes, echo{[]byte(p.Name + "=" + spelt), []byte(p.Name + "=" + sources.Redacted)})
-		}
-	}
-	return echoes
 }
 
 func (t *table) withoutSecrets(object []byte) []byte {

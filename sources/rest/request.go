@@ -71,28 +71,37 @@ func pathSegment(text string) string {
 	return url.PathEscape(text)
 }
 
-func (l *list) newRequest(ctx context.Context, a ask) (*http.Request, error) {
-	address, err := l.address(a)
+// requestBuilder makes a resource's requests, and checks the links that its replies give.
+type requestBuilder struct {
+	*resource
+	endpoint *url.URL
+	// authParam is the credential that goes in the query, if any.
+	authParam *sources.Pair
+	scrub     func(string) string
+}
+
+func (b requestBuilder) newRequest(ctx context.Context, a ask) (*http.Request, error) {
+	address, err := b.address(a)
 	if err != nil {
 		return nil, err
 	}
 	method, body := http.MethodGet, []byte(nil)
-	if l.body != nil {
-		method, body = http.MethodPost, l.bodyOf(a)
+	if b.body != nil {
+		method, body = http.MethodPost, b.bodyOf(a)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
-		return nil, l.mistake("path", "does not give an address", "mend it")
+		return nil, b.mistake("path", "does not give an address", "fix it")
 	}
 	request.Header.Set("Accept", "application/json")
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	own := http.Header{}
-	for _, h := range l.headers {
+	for _, h := range b.headers {
 		own.Add(h.Name, h.Value)
 	}
-	for _, h := range l.headers {
+	for _, h := range b.headers {
 		request.Header.Del(h.Name)
 		switch name := http.CanonicalHeaderKey(h.Name); name {
 		case "Host":
@@ -106,14 +115,14 @@ func (l *list) newRequest(ctx context.Context, a ask) (*http.Request, error) {
 	return request, nil
 }
 
-func (l *list) address(a ask) (string, error) {
+func (b requestBuilder) address(a ask) (string, error) {
 	if a.link != "" {
 		link, err := url.Parse(a.link)
 		if err != nil {
 			return "", err
 		}
 		kept := link.Query()
-		for _, p := range l.credentials() {
+		for _, p := range b.credentials() {
 			if !kept.Has(p.Name) {
 				link.RawQuery = strings.TrimPrefix(link.RawQuery+"&"+url.Values{p.Name: {p.Value}}.Encode(), "&")
 			}
@@ -121,10 +130,10 @@ func (l *list) address(a ask) (string, error) {
 		return link.String(), nil
 	}
 	query := url.Values{}
-	for _, p := range l.params {
+	for _, p := range b.params {
 		query.Add(p.Name, a.fill(p.Value, asItIs))
 	}
-	if p := l.auth.query; p != nil {
+	if p := b.authParam; p != nil {
 		query.Set(p.Name, p.Value)
 	}
 	for _, s := range a.set {
@@ -133,42 +142,42 @@ func (l *list) address(a ask) (string, error) {
 		}
 	}
 	// A space is %20, which every server reads as one.
-	return strings.TrimSuffix(l.endpoint.String()+a.fill(l.path, pathSegment)+"?"+strings.ReplaceAll(query.Encode(), "+", "%20"), "?"), nil
+	return strings.TrimSuffix(b.endpoint.String()+a.fill(b.path, pathSegment)+"?"+strings.ReplaceAll(query.Encode(), "+", "%20"), "?"), nil
 }
 
 // credentials are the parameters that are taken out of a next link, which is saved, and put back when it is followed.
-func (l *list) credentials() []sources.Pair {
-	secret := slices.DeleteFunc(slices.Clone(l.params), func(p sources.Pair) bool {
+func (b requestBuilder) credentials() []sources.Pair {
+	secret := slices.DeleteFunc(slices.Clone(b.params), func(p sources.Pair) bool {
 		// The values of one name go together.
-		fromVariable := slices.ContainsFunc(l.params, func(other sources.Pair) bool { return other.Name == p.Name && other.Variables != nil })
+		fromVariable := slices.ContainsFunc(b.params, func(other sources.Pair) bool { return other.Name == p.Name && other.Variables != nil })
 		return (!isCredential(p.Name) && !fromVariable) || placeholder.MatchString(p.Value)
 	})
-	if l.auth.query != nil {
-		secret = append(secret, *l.auth.query)
+	if b.authParam != nil {
+		secret = append(secret, *b.authParam)
 	}
 	return secret
 }
 
 // nextLink makes a link fit to be saved and followed, or refuses it.
-func (l *list) nextLink(from *url.URL, text string) (string, error) {
+func (b requestBuilder) nextLink(from *url.URL, text string) (string, error) {
 	link, err := from.Parse(text)
 	if err != nil {
-		return "", l.mistake("paging", fmt.Sprintf("leads to %.100q, which is not an address", l.gate.Scrub(text)), "see whether it is a token, for style: token")
+		return "", b.mistake("paging", fmt.Sprintf("leads to %.100q, which is not an address", b.scrub(text)), "see whether it is a token, for style: token")
 	}
 	if link.Scheme == "http" && from.Scheme == "https" {
 		link.Scheme = from.Scheme // A server behind a proxy may not know how it is reached.
 	}
-	if hostOf(link) != hostOf(l.endpoint) {
+	if hostOf(link) != hostOf(b.endpoint) {
 		return "", &problem.Problem{
-			What: fmt.Sprintf("the next page of %s is on another host, %.100s, and no request or credential goes there", l.name, l.gate.Scrub(link.Scheme+"://"+link.Host)),
-			Next: "have the server or its proxy link to " + l.endpoint.Host + ", or page with style page, offset or token",
+			What: fmt.Sprintf("the next page of %s is on another host, %.100s, and no request or credential goes there", b.name, b.scrub(link.Scheme+"://"+link.Host)),
+			Next: "have the server or its proxy link to " + b.endpoint.Host + ", or page with style page, offset or token",
 		}
 	}
-	link.Host, link.User, link.Fragment = l.endpoint.Host, nil, ""
+	link.Host, link.User, link.Fragment = b.endpoint.Host, nil, ""
 	// The other parameters stay as they are spelt.
 	link.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(strings.ReplaceAll(link.RawQuery, " ", "%20"), "&"), func(pair string) bool {
 		one, _ := url.ParseQuery(pair)
-		return slices.ContainsFunc(l.credentials(), func(p sources.Pair) bool { return one.Get(p.Name) == p.Value })
+		return slices.ContainsFunc(b.credentials(), func(p sources.Pair) bool { return one.Get(p.Name) == p.Value })
 	}), "&")
 	return link.String(), nil
 }
@@ -177,9 +186,9 @@ func hostOf(u *url.URL) string {
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 }
 
-func (l *list) bodyOf(a ask) []byte {
+func (b requestBuilder) bodyOf(a ask) []byte {
 	var body map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(l.body))
+	decoder := json.NewDecoder(bytes.NewReader(b.body))
 	decoder.UseNumber()
 	_ = decoder.Decode(&body) // The config has encoded it.
 	a.fillJSON(body)
@@ -224,4 +233,21 @@ func setIn(object map[string]any, path string, v value) {
 		object[name] = inner
 	}
 	setIn(inner, rest, v)
+}
+
+// echo is a credential as an address spells it, which a record may have in a link to itself.
+type echo struct{ spelt, hidden []byte }
+
+func (b requestBuilder) echoes() (echoes []echo) {
+	const shortest = 8 // A shorter value could be anything.
+	for _, p := range b.credentials() {
+		if len(p.Value) < shortest || (!isSurelyCredential(p.Name) && (b.authParam == nil || p.Name != b.authParam.Name)) {
+			continue
+		}
+		escaped := url.QueryEscape(p.Value)
+		for _, spelt := range slices.Compact([]string{p.Value, url.PathEscape(p.Value), escaped, strings.ReplaceAll(escaped, "+", "%20")}) {
+			echoes = append(echoes, echo{[]byte(p.Name + "=" + spelt), []byte(p.Name + "=" + sources.Redacted)})
+		}
+	}
+	return echoes
 }

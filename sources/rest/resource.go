@@ -16,7 +16,9 @@ import (
 
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
 )
 
 // resource is one entry under `resources`.
@@ -214,11 +216,13 @@ func (r *resource) readPaging(resourceKeys sources.Tree) {
 		keys = resourceKeys.Branch("paging")
 		keys.Required("style")
 		p.style = style(keys.Choice("style", styles...))
-	} else if p.style = style(keys.Choice("paging", styles...)); p.style == byToken {
-		keys.Reject("paging", "needs a param, as in {style: token, param: cursor, field: next}")
-		return
 	} else {
-		p.param, p.first = parameter{string(p.style), r.body != nil}, findFirst
+		p.style = style(keys.Choice("paging", styles...))
+		if p.style == byToken {
+			keys.Reject("paging", "needs a param, as in {style: token, param: cursor, field: next}")
+		} else {
+			p.param, p.first = parameter{string(p.style), r.body != nil}, findFirst
+		}
 		return
 	}
 	switch p.style {
@@ -326,4 +330,12 @@ func (r *resource) signature() string {
 		parts = append(parts, ancestor.signature())
 	}
 	return fmt.Sprintf("%016x", xxh3.HashString(strings.Join(parts, "\x00")))
+}
+
+func (r *resource) mistake(key, what, next string) error {
+	return &problem.Problem{What: fmt.Sprintf("resources.%s.%s %s", r.name, key, what), Next: next}
+}
+
+func (r *resource) missingField(key, field string, object []byte) error {
+	return r.mistake(key, fmt.Sprintf("names %.60q, which a record lacks or has as null", field), parse.Suggest(field, jsonrow.Names(object)))
 }

@@ -2,15 +2,17 @@
 package rest
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
+	"tapdeck/internal/names"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
-	"tapdeck/sources/row"
 )
 
 const (
@@ -56,10 +58,10 @@ func configure(options sources.Options, settings sources.Settings) sources.Opene
 	return c.open
 }
 
-// client is the API in one run.
+// client is the API's address and credentials, on a connection.
 type client struct {
-	*config
-	sources.Env
+	endpoint *url.URL
+	auth     auth
 	*connection
 }
 
@@ -70,7 +72,7 @@ type connection struct {
 }
 
 func (c *config) connect(env sources.Env) *client {
-	return &client{config: c, Env: env, connection: sources.Shared(env.Session, func() *connection {
+	return &client{endpoint: c.endpoint, auth: c.auth, connection: sources.Shared(env.Session, func() *connection {
 		api := &connection{gate: gate.New(c.endpoint.Host, env, c.Settings), token: tokenCache{lock: sources.NewSlots(1, "Signing in")}}
 		api.gate.FollowConventions()
 		for _, secret := range c.secrets {
@@ -86,58 +88,55 @@ func (c *config) open(env sources.Env) sources.Source {
 		Host: c.endpoint.Hostname(), Now: api.gate.Now, Throttle: api.gate, StreamAccess: map[string]string{},
 		Usage: func() sources.Usage { return sources.Usage{Gauges: api.gate.Allowance()} },
 	}
-	lists := map[string]*list{}
+	readers := c.readers(api, env)
 	for _, r := range c.resources {
-		lists[r.name] = &list{client: api, resource: r}
-	}
-	var inOrder []*list
-	for _, r := range c.resources {
-		l := lists[r.name]
-		inOrder = append(inOrder, l)
-		l.above = lists[r.parent]
-		source.Streams = append(source.Streams, l.stream())
-	}
-	for _, l := range inOrder {
-		source.StreamAccess[l.name] = l.access()
+		source.Streams = append(source.Streams, readers[r.name].stream())
+		source.StreamAccess[r.name] = c.access(r)
 	}
 	source.Recognize = func(ctx context.Context, w sources.Watcher, file sources.FileRows) (string, error) {
-		return recognize(ctx, w, inOrder, file)
+		return recognize(ctx, w, c.resources, readers, file)
 	}
 	source.Check = func(ctx context.Context, w sources.Watcher, streams []sources.Stream) (findings []sources.Finding) {
 		for _, stream := range streams {
-			findings = append(findings, lists[stream.Name].check(ctx, w))
+			findings = append(findings, check(ctx, w, stream.Name, readers[stream.Name]))
 		}
 		return findings
 	}
 	return source
 }
 
-func (l *list) stream() sources.Stream {
-	s := sources.Stream{
-		Name: l.name, Doc: fmt.Sprintf("One row per record of %s.", l.path), Kind: sources.Snapshot,
-		Key: l.tableKey(), Entity: true, People: sources.People{AnyEmail: true}, Prepare: l.prepare, Read: l.readWhole, Estimate: l.price,
+// readers gives each resource its reader, by name.
+func (c *config) readers(api *client, env sources.Env) map[string]reader {
+	lists, children, readers := map[string]*list{}, map[string]*childReader{}, map[string]reader{}
+	for _, r := range c.resources {
+		l := newList(r, api, env.Memory)
+		lists[r.name] = l
+		switch {
+		case r.parent != "":
+			children[r.name] = &childReader{resource: r, list: l, resources: c.resources}
+			readers[r.name] = children[r.name]
+		case r.cursor.given():
+			readers[r.name] = &cursorReader{resource: r, list: l, clock: env.Clock, zone: cmp.Or(c.Timezone, time.UTC), hasStart: c.hasStart(env.Name, r)}
+		default:
+			readers[r.name] = wholeReader{l}
+		}
 	}
-	for _, field := range s.Key {
-		s.Columns = append(s.Columns, row.Column{Name: field, Type: row.Any})
+	for _, child := range children {
+		child.above, child.aboveReader = lists[child.parent], children[child.parent]
 	}
-	if l.total.given() {
-		s.Count = l.count
-	}
-	switch {
-	case l.parent != "":
-		s.Read, s.Joins = l.readChildren, l.key
-	case l.cursor.windowed():
-		s.Kind, s.TimeColumn, s.Read, s.Estimate = sources.Windowed, timeColumn.Name, l.readWindow, nil
-		s.Columns = append(s.Columns, timeColumn)
-	case l.cursor.given():
-		s.Kind, s.TimeColumn, s.Read = sources.Cursor, timeColumn.Name, l.readChanges
-	}
-	return s
+	return readers
 }
 
-func (l *list) check(ctx context.Context, w sources.Watcher) sources.Finding {
-	first, err := l.firstPage(ctx, w)
-	finding := sources.Finding{Subject: l.name, Err: err}
+// hasStart reports whether the config gives a resource a start.
+func (c *config) hasStart(source string, r *resource) bool {
+	return c.allDated || slices.ContainsFunc(c.datedStreams, func(typed string) bool {
+		return strings.ReplaceAll(strings.TrimPrefix(names.SnakeCase(typed), source+"_"), "_", "") == strings.ReplaceAll(r.name, "_", "")
+	})
+}
+
+func check(ctx context.Context, w sources.Watcher, name string, r reader) sources.Finding {
+	first, err := r.firstPage(ctx, w)
+	finding := sources.Finding{Subject: name, Err: err}
 	if err == nil {
 		finding.Detail = show.Plural(int64(first.records), "record") + " on the first page"
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/parse"
 	"tapdeck/sources/row"
 )
 
@@ -134,4 +135,12 @@ func (s spelling) write(m mark) value {
 		return textValue(strconv.FormatInt(int64(m), 10))
 	}
 	return strconv.AppendInt(nil, int64(m), 10)
+}
+
+// moment is when a value of the field lies. A date begins in the config's zone, as a typed one does.
+func (m mark) moment(s spelling, zone *time.Location) time.Time {
+	if s.Format == dateFormat {
+		return parse.FromWall(m.time(), zone)
+	}
+	return m.time()
 }

@@ -33,27 +33,11 @@ func (w *walk) numbersPages() bool {
 	return w.paging.style == byPage || (w.paging.style != byToken && positionInLink.MatchString(w.Next+"&"+w.Previous))
 }
 
-func (l *list) firstPageMemory() string { return "pages_from_1:" + l.signature() }
-
-// firstNumber is that of the first page or offset, or findFirst.
-func (l *list) firstNumber() int {
-	switch {
-	case l.paging.first != findFirst:
-		return l.paging.first
-	case l.paging.style == byOffset:
-		return 0
-	case l.pagesFromOne.Load() || (l.Memory != nil && sources.Recall(l.Memory, l.firstPageMemory(), false)):
-		return 1
-	default:
-		return findFirst
-	}
-}
-
 func (w *walk) askFor(token string) ask {
 	a := w.asked
 	switch style := w.paging.style; {
-	case token == "" && (style == byPage || style == byOffset) && w.firstNumber() != findFirst:
-		return a.with(w.paging.param, value(strconv.Itoa(w.firstNumber())))
+	case token == "" && (style == byPage || style == byOffset) && w.list.firstNumber() != findFirst:
+		return a.with(w.paging.param, value(strconv.Itoa(w.list.firstNumber())))
 	case token == "":
 	case style == byPage, style == byOffset, style == byToken:
 		return a.with(w.paging.param, value(token))
@@ -83,11 +67,11 @@ func (w *walk) after(token string, p page) (next string, err error) {
 		}
 	case byURL:
 		if v := p.at(w.nextPlace(p, true)); !isEnd(v) {
-			next, err = w.nextLink(p.address, textOf(v))
+			next, err = w.list.requests.nextLink(p.address, textOf(v))
 		}
 	default:
 		if link := p.linkToNext(); link != "" {
-			next, err = w.nextLink(p.address, link)
+			next, err = w.list.requests.nextLink(p.address, link)
 		}
 	}
 	// Some servers name the last page again and again, as empty or as having no more.
@@ -141,7 +125,7 @@ func (w *walk) warnOfRoundPage(p page) {
 		size = "a usual size for a page"
 	}
 	if size != "" {
-		w.warnOnce(w.watcher, "round", fmt.Sprintf("a reply has %s, %s, so more may follow; set resources.%s.paging, to none if that is all", show.Plural(int64(p.records), "record"), size, w.name))
+		w.list.warnings.once(w.watcher, "round", fmt.Sprintf("a reply has %s, %s, so more may follow; set resources.%s.paging, to none if that is all", show.Plural(int64(p.records), "record"), size, w.name))
 	}
 }
 
@@ -151,7 +135,7 @@ func (w *walk) isFirstAgain(token string) bool {
 }
 
 func (w *walk) nextNumber(token string, p page) string {
-	number := w.firstNumber()
+	number := w.list.firstNumber()
 	if token != "" {
 		number, _ = strconv.Atoi(token)
 	}
@@ -181,10 +165,10 @@ func (w *walk) afterRepeat(ctx context.Context, token string, p page) (next stri
 	switch justNow := p.sum == w.Sum; {
 	case justNow && w.isFirstAgain(token):
 		w.Previous = token
-		if w.pagesFromOne.Swap(true) || w.Memory == nil {
+		if w.list.pagesFromOne.Swap(true) || w.list.memory == nil {
 			return "2", nil
 		}
-		return "2", sources.Remember(ctx, w.Memory, w.firstPageMemory(), true)
+		return "2", sources.Remember(ctx, w.list.memory, w.firstPageMemory(), true)
 	// Past the end, some servers send the last page again.
 	case justNow && w.paging.style == byPage && (w.reachedTotal() || w.endedShort()):
 		return "", nil
@@ -200,9 +184,9 @@ func (w *walk) afterRefusal(token string, err error) (next string, _ error) {
 	numbered := w.paging.style == byPage || w.paging.style == byOffset
 	badRequest := hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity)
 	switch {
-	case token == "" && w.paging.style == byPage && w.firstNumber() == findFirst && badRequest:
+	case token == "" && w.paging.style == byPage && w.list.firstNumber() == findFirst && badRequest:
 		// It insists on a number.
-		w.pagesFromOne.Store(true)
+		w.list.pagesFromOne.Store(true)
 		return "1", nil
 	case !numbered || w.Pages == 0 || (w.Promised && !w.reachedTotal()):
 	case hasStatus(err, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable), badRequest && (w.reachedTotal() || w.endedShort()):

@@ -50,7 +50,8 @@ type progress struct {
 
 // walk goes through all the pages of one list.
 type walk struct {
-	*list
+	*resource
+	list    *list
 	watcher sources.Watcher
 	asked   ask
 	// use gets each record at least once. save, if set, follows each page.
@@ -111,7 +112,7 @@ func (w *walk) run(ctx context.Context, from progress) error {
 		case w.Again && short:
 			return w.fellShort()
 		case w.Again && w.Shifted && shiftedBefore && w.Total == nil:
-			w.warnOnce(w.watcher, "shifting", fmt.Sprintf("the list shifted during both of two reads, so a record may be missing; give resources.%s a total, or params that sort it by its key", w.name))
+			w.list.warnings.once(w.watcher, "shifting", fmt.Sprintf("the list shifted during both of two reads, so a record may be missing; give resources.%s a total, or params that sort it by its key", w.name))
 			return nil
 		case w.Again, !short && !w.Shifted && !blind:
 			return nil
@@ -141,7 +142,7 @@ func (w *walk) toEnd(ctx context.Context) error {
 		Done: func(next string) error {
 			// A secret must not reach the file, even as part of a position.
 			w.Next, w.Ended = next, next == ""
-			if w.save == nil || w.gate.Scrub(next+w.Previous) != next+w.Previous {
+			if w.save == nil || w.list.gate.Scrub(next+w.Previous) != next+w.Previous {
 				return nil
 			}
 			return w.save(w.progress)
@@ -172,9 +173,12 @@ func (w *walk) resume(ctx context.Context) error {
 		return nil
 	}
 	p, err := w.read(ctx, w.Previous)
-	if _, refused := errors.AsType[statusError](err); err != nil && !refused {
+	_, refused := errors.AsType[statusError](err)
+	if err != nil && !refused {
 		return err
-	} else if w.pageSums[p.sum] = true; refused || p.sum != w.Sum {
+	}
+	w.pageSums[p.sum] = true
+	if refused || p.sum != w.Sum {
 		w.watcher.Log().Info("the list has shifted since the read was interrupted; reading from the start")
 		w.progress, w.seen, w.pageSums = progress{Again: w.Again}, map[uint64]sighting{}, map[uint64]bool{}
 	}
@@ -187,7 +191,7 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 	if len(w.seen) >= mostRemembered {
 		maps.DeleteFunc(w.seen, func(_ uint64, s sighting) bool { return s.attempt < w.attempts })
 	}
-	p.reply, err = w.fetch(ctx, w.watcher, w.askFor(token), func() { p, fresh, w.attempts = page{}, 0, w.attempts+1 }, func(object []byte) error {
+	p.reply, err = w.list.fetcher.fetch(ctx, w.watcher, w.askFor(token), func() { p, fresh, w.attempts = page{}, 0, w.attempts+1 }, func(object []byte) error {
 		key, err := w.identify(object)
 		if err != nil {
 			return err
@@ -196,7 +200,7 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 		before, seen := w.seen[key]
 		differs := seen && before.content != now.content
 		if differs && before.attempt == now.attempt {
-			return w.keyRepeats(w.keyText(object))
+			return w.list.keyRepeats(w.keyText(object))
 		}
 		// The record by which offsets overlap is the same one, even if it has, say, a newly signed address.
 		if overlap := w.paging.style == byOffset && p.records == 0 && w.Latest > 1; seen && before.attempt < began && !overlap && len(p.repeats) < mostRemembered {
@@ -270,9 +274,9 @@ func (w *walk) noteRepeats(token string, p page) error {
 		case !r.differs && !displaces:
 			continue
 		case w.Again && differed && r.differs:
-			return w.keyRepeats(r.keyText)
+			return w.list.keyRepeats(r.keyText)
 		case w.Again && before && displaces:
-			return w.mistake("paging", fmt.Sprintf("gets pages in no steady order: %.100s came twice in both of two reads, so others do not come at all", w.gate.Scrub(r.keyText)),
+			return w.mistake("paging", fmt.Sprintf("gets pages in no steady order: %.100s came twice in both of two reads, so others do not come at all", w.list.gate.Scrub(r.keyText)),
 				"add params that sort the list by its key")
 		case !w.Again && len(w.repeated) < mostRemembered:
 			w.repeated[r.key] = r.differs
@@ -298,19 +302,28 @@ func (w *walk) noteTotal(p page) error {
 	return nil
 }
 
-func (l *list) missingTotal(r reply) error {
-	names := slices.Sorted(maps.Keys(r.Members))
-	if l.total.header != "" {
-		names = slices.Sorted(maps.Keys(r.header))
+func (r *resource) missingTotal(got reply) error {
+	names := slices.Sorted(maps.Keys(got.Members))
+	if r.total.header != "" {
+		names = slices.Sorted(maps.Keys(got.header))
 	}
-	named, next := l.total.header+l.total.field, "remove total"
+	named, next := r.total.header+r.total.field, "remove total"
 	if len(names) > 0 {
 		next = parse.Suggest(named, names)
 	}
-	return l.mistake("total", "names "+strconv.Quote(named)+", where the reply has no number", next)
+	return r.mistake("total", "names "+strconv.Quote(named)+", where the reply has no number", next)
 }
 
 func (w *walk) reachedTotal() bool { return w.Total != nil && w.Records >= *w.Total }
 
 // endedShort means that the last page with records had fewer than another.
 func (w *walk) endedShort() bool { return w.Total == nil && w.Latest < w.Largest }
+
+// readFirst serves a server that insists on a page's number too.
+func (w *walk) readFirst(ctx context.Context) (page, error) {
+	p, err := w.read(ctx, "")
+	if next, _ := w.afterRefusal("", err); next != "" {
+		return w.read(ctx, next)
+	}
+	return p, err
+}

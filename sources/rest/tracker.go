@@ -1,0 +1,88 @@
+package rest
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+)
+
+// dating follows the cursor's field through one read.
+type dating struct {
+	*resource
+	warnings *warnings
+	zone     *time.Location
+	watcher  sources.Watcher
+	// from and to are the bounds that were sent, if any.
+	from, to *mark
+
+	spelling      spelling
+	greatest      *mark
+	latest        mark
+	dated, others int64
+	// unfiltered names a parameter that the server has not heeded.
+	unfiltered string
+}
+
+func (d *dating) ask(s spelling) (a ask) {
+	if d.from != nil {
+		a = a.with(d.cursor.from, s.write(*d.from))
+	}
+	if d.to != nil {
+		a = a.with(d.cursor.to, s.write(*d.to))
+	}
+	return a
+}
+
+func (d *dating) mark(object []byte) (m mark, s spelling, err error) {
+	v := jsonrow.Lookup(object, d.cursor.field)
+	if isNull(v) || string(v) == `""` {
+		d.others++
+		return m, s, nil
+	}
+	m, s, ok := readMark(v, d.cursor.format)
+	if !ok || (d.spelling.Format != "" && s.isTime() != d.spelling.isTime()) {
+		return m, s, d.mistake("cursor.field", fmt.Sprintf("has the value %.60s, which is not a time or a number like the others", v), "name another field, or give cursor a format")
+	}
+	d.dated, d.latest = d.dated+1, m
+	if d.greatest == nil || m > *d.greatest {
+		d.greatest, d.spelling = &m, s
+	}
+	// A bound that is spelt more coarsely than the field, as a date is, may stand for all of its step.
+	if slack := s.as(d.cursor.format).step(); d.from != nil && m < *d.from-slack {
+		d.unfiltered = d.cursor.from.name
+	} else if d.to != nil && m > *d.to+slack {
+		d.unfiltered = d.cursor.to.name
+	}
+	return m, s, nil
+}
+
+func (d *dating) add(ctx context.Context, rows *table, object []byte) error {
+	m, s, err := d.mark(object)
+	if err == nil && s.Format != "" && s.isTime() {
+		var column int
+		column, err = rows.Column(timeColumn)
+		if err == nil {
+			rows.Time(column, m.moment(s, d.zone))
+		}
+	}
+	if d.unfiltered != "" {
+		d.warnings.once(d.watcher, d.unfiltered, fmt.Sprintf("the server seems to ignore the filter %q: it sends records whose %s is outside it, so every pass reads more than it needs; check resources.%s.cursor", d.unfiltered, d.cursor.field, d.name))
+	}
+	if err != nil {
+		return err
+	}
+	return rows.add(ctx, object, nil)
+}
+
+// conclude fails if no record had the field. One of them is given to show what they have.
+func (d *dating) conclude(record []byte) error {
+	if d.others > 0 && d.dated == 0 && len(jsonrow.Lookup(record, d.cursor.field)) == 0 {
+		return d.missingField("cursor.field", d.cursor.field, record)
+	} else if d.others > 0 {
+		d.warnings.once(d.watcher, "undated", fmt.Sprintf("some records have no %s, so the server's filter may leave them out", d.cursor.field))
+	}
+	return nil
+}
