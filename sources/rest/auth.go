@@ -129,9 +129,9 @@ func (c *client) validToken(ctx context.Context, w sources.Watcher) (*oauth2.Tok
 		return token, err
 	}
 	token, err := c.auth.oauth.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: gated{c.gate, w}}))
-	if refusal, refused := errors.AsType[*oauth2.RetrieveError](err); refused {
+	if rejection, rejected := errors.AsType[*oauth2.RetrieveError](err); rejected {
 		return nil, &problem.Problem{
-			What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", refusal.Response.StatusCode, c.gate.Scrub(string(refusal.Body))),
+			What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", rejection.Response.StatusCode, c.gate.Scrub(string(rejection.Body))),
 			Next: "check client_id, client_secret and scopes under auth",
 		}
 	} else if sent, failed := errors.AsType[*url.Error](err); failed {

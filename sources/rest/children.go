@@ -72,7 +72,7 @@ func (c *childReader) firstPageWithParent(ctx context.Context, watcher sources.W
 	if c.aboveReader != nil {
 		above, grandparent, err = c.aboveReader.firstPageWithParent(ctx, watcher)
 	} else {
-		above, err = c.above.firstPage(ctx, watcher, ask{})
+		above, err = c.above.firstPage(ctx, watcher, requestArgs{})
 	}
 	if err != nil || above.records == 0 {
 		return p, of, err
@@ -81,14 +81,14 @@ func (c *childReader) firstPageWithParent(ctx context.Context, watcher sources.W
 	if of.lacks != "" {
 		return p, of, c.missingField("path", of.lacks, above.last)
 	}
-	p, err = c.list.firstPage(ctx, watcher, ask{parent: of.fields})
+	p, err = c.list.firstPage(ctx, watcher, requestArgs{parent: of.fields})
 	return p, of, err
 }
 
 func (c *childReader) count(ctx context.Context, req sources.CountRequest) (sum int64, err error) {
 	parents, err := c.parents(ctx, req.Watcher)
 	for _, p := range parents {
-		total, err := c.list.totalOf(ctx, req.Watcher, ask{parent: p.unpack().fields})
+		total, err := c.list.totalOf(ctx, req.Watcher, requestArgs{parent: p.unpack().fields})
 		if err != nil && !isGone(err) {
 			return 0, err
 		}
@@ -166,7 +166,7 @@ func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map
 	}
 	for _, one := range grandparents {
 		grandparent := one.unpack()
-		w := c.above.newWalk(watcher, ask{parent: grandparent.fields}, func(record []byte) error {
+		w := c.above.newWalk(watcher, requestArgs{parent: grandparent.fields}, func(record []byte) error {
 			p := c.parentFrom(record, grandparent)
 			if p.lacks != "" {
 				lacking = c.missingField("path", p.lacks, record)
@@ -296,7 +296,7 @@ func (c *childReader) readOne(ctx context.Context, watcher sources.Watcher, rows
 	if c.column() == parentColumn {
 		inherited[parentColumn] = textValue(c.idOf(p))
 	}
-	w := c.list.newWalk(watcher, ask{parent: p.fields}, func(object []byte) error { return rows.add(ctx, object, inherited) })
+	w := c.list.newWalk(watcher, requestArgs{parent: p.fields}, func(object []byte) error { return rows.add(ctx, object, inherited) })
 	err := w.run(ctx, progress{})
 	return w.progress, err
 }

@@ -28,11 +28,11 @@ type cursorPosition struct {
 	From    time.Time `json:"from,omitzero"`
 	WholeAt time.Time `json:"whole_at,omitzero"`
 	// Through is the value up to which every change has been read, but for the lag.
-	Through  *mark    `json:"through,omitempty"`
-	Spelling spelling `json:"spelling,omitzero"`
+	Through  *cursorValue `json:"through,omitempty"`
+	Spelling spelling     `json:"spelling,omitzero"`
 	// Began is set while a read is under way, and Greatest is the most that it has seen.
-	Began    time.Time `json:"began,omitzero"`
-	Greatest *mark     `json:"greatest,omitempty"`
+	Began    time.Time    `json:"began,omitzero"`
+	Greatest *cursorValue `json:"greatest,omitempty"`
 }
 
 // cursorReader reads what has changed since the last pass or, if the cursor has an end_param, windows of time.
@@ -45,8 +45,8 @@ type cursorReader struct {
 	hasStart bool
 	// spelling is the cursor's, once a record has shown it.
 	spelling atomic.Pointer[spelling]
-	// witness is the greatest value of the cursor on the latest page that was asked for without a filter.
-	witness atomic.Pointer[mark]
+	// unfilteredMax is the greatest value of the cursor on the latest page that was asked for without a filter.
+	unfilteredMax atomic.Pointer[cursorValue]
 }
 
 func (r *cursorReader) stream() sources.Stream {
@@ -62,7 +62,7 @@ func (r *cursorReader) stream() sources.Stream {
 }
 
 func (r *cursorReader) firstPage(ctx context.Context, w sources.Watcher) (page, error) {
-	return r.list.firstPage(ctx, w, ask{})
+	return r.list.firstPage(ctx, w, requestArgs{})
 }
 
 func (r *cursorReader) count(ctx context.Context, req sources.CountRequest) (int64, error) {
@@ -80,7 +80,7 @@ func (r *cursorReader) countSinceStart(ctx context.Context, req sources.CountReq
 	}
 	at.Through = nil
 	d := r.track(req.Watcher, at.lowerBound(0), nil)
-	total, err := r.list.totalOf(ctx, req.Watcher, d.ask(at.Spelling))
+	total, err := r.list.totalOf(ctx, req.Watcher, d.args(at.Spelling))
 	if err != nil || d.from == nil {
 		return total, err
 	}
@@ -97,15 +97,15 @@ func (r *cursorReader) startOf(task sources.Task) time.Time {
 }
 
 // track follows the cursor through a read with the given bounds, which may be nil.
-func (r *cursorReader) track(watcher sources.Watcher, from, to *mark) *dating {
-	return &dating{resource: r.resource, warnings: r.list.warnings, zone: r.zone, watcher: watcher, from: from, to: to}
+func (r *cursorReader) track(watcher sources.Watcher, from, to *cursorValue) *cursorTracker {
+	return &cursorTracker{resource: r.resource, warnings: r.list.warnings, zone: r.zone, watcher: watcher, from: from, to: to}
 }
 
 // sample asks for one page, which shows the server's time and how it spells the cursor.
 func (r *cursorReader) sample(ctx context.Context, watcher sources.Watcher) (spelling, error) {
 	d := r.track(watcher, nil, nil)
-	w := r.list.newWalk(watcher, ask{}, func(object []byte) error {
-		_, _, err := d.mark(object)
+	w := r.list.newWalk(watcher, requestArgs{}, func(object []byte) error {
+		_, _, err := d.observe(object)
 		return err
 	})
 	p, err := w.readFirst(ctx)
@@ -114,7 +114,7 @@ func (r *cursorReader) sample(ctx context.Context, watcher sources.Watcher) (spe
 	}
 	s := cmp.Or(d.spelling, spelling{}.as(isoFormat)).as(r.cursor.format)
 	r.spelling.Store(&s)
-	r.witness.Store(d.greatest)
+	r.unfilteredMax.Store(d.greatest)
 	return s, err
 }
 
@@ -126,13 +126,13 @@ func (r *cursorReader) knownSpelling(ctx context.Context, watcher sources.Watche
 }
 
 // doubtEmpty fails a read that got nothing, if the list without the filter has a record well within the bounds, before it and after.
-func (r *cursorReader) doubtEmpty(ctx context.Context, d *dating, s spelling) error {
-	within := func(m *mark) bool {
+func (r *cursorReader) doubtEmpty(ctx context.Context, d *cursorTracker, s spelling) error {
+	within := func(m *cursorValue) bool {
 		return m != nil && d.from != nil && *m > *d.from+s.step() && (d.to == nil || *m < *d.to-s.step())
 	}
-	if !within(r.witness.Load()) {
+	if !within(r.unfilteredMax.Load()) {
 		return nil
-	} else if _, err := r.sample(ctx, d.watcher); err != nil || !within(r.witness.Load()) {
+	} else if _, err := r.sample(ctx, d.watcher); err != nil || !within(r.unfilteredMax.Load()) {
 		return err
 	}
 	return d.mistake("cursor", fmt.Sprintf("leaves out records that it should let in: the server sends none for %s=%s", d.cursor.from.name, textOf(s.write(*d.from))), "check its param and format")
@@ -162,7 +162,7 @@ func (r *cursorReader) readChanges(ctx context.Context, task sources.Task) (outc
 }
 
 // readFrom moves the cursor only once it has read to the end, since rows come in any order.
-func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at cursorPosition) (greatest *mark, err error) {
+func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at cursorPosition) (greatest *cursorValue, err error) {
 	whole := at.Through == nil
 	if whole && at.Began.IsZero() {
 		at.From = r.startOf(task)
@@ -177,7 +177,7 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at curso
 	rows, began := r.list.newTable(task), r.clock.Now()
 	d := r.track(task.Watcher, at.lowerBound(r.cursor.lag), nil)
 	d.greatest = at.Greatest
-	w := r.list.newWalk(task.Watcher, d.ask(at.Spelling), nil)
+	w := r.list.newWalk(task.Watcher, d.args(at.Spelling), nil)
 	w.lastChance = true
 	note := func() {
 		// Only a reply has shown the server's time.
@@ -234,15 +234,15 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at curso
 	return d.greatest, rows.Checkpoint(ctx, at)
 }
 
-func (at *cursorPosition) lowerBound(lag time.Duration) *mark {
-	var bound mark
+func (at *cursorPosition) lowerBound(lag time.Duration) *cursorValue {
+	var bound cursorValue
 	switch {
 	case at.Through != nil && at.Spelling.isTime():
-		bound = *at.Through - mark(lag.Microseconds())
+		bound = *at.Through - cursorValue(lag.Microseconds())
 	case at.Through != nil:
 		bound = *at.Through
 	case !at.From.IsZero():
-		bound = markOf(at.From)
+		bound = cursorAt(at.From)
 	default:
 		return nil
 	}
@@ -256,9 +256,9 @@ func (at *cursorPosition) advance(now time.Time) {
 		if s := at.Spelling; s.isTime() {
 			// Without a zone, the field cannot be compared with the server's clock.
 			if s.Format == isoFormat && !strings.ContainsAny(s.Layout, "Z7U") {
-				through -= mark(now.Sub(at.Began).Microseconds())
+				through -= cursorValue(now.Sub(at.Began).Microseconds())
 			}
-			through = min(through, markOf(at.Began))
+			through = min(through, cursorAt(at.Began))
 		}
 		if at.Through == nil || through > *at.Through {
 			at.Through = &through

@@ -15,7 +15,7 @@ func estimateWhole(ctx context.Context, l *list, request sources.EstimateRequest
 	if len(request.Positions) > 0 {
 		return estimate, 0, nil // Only a part of the list is due.
 	}
-	w := l.newWalk(request.Watcher, ask{}, discard)
+	w := l.newWalk(request.Watcher, requestArgs{}, discard)
 	first, err := w.readFirst(ctx)
 	if err != nil || first.records == 0 {
 		return estimate, 0, err

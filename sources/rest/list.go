@@ -32,18 +32,18 @@ func newList(r *resource, api *client, memory sources.Memory) *list {
 }
 
 // newWalk returns a walk that gives each record to use.
-func (l *list) newWalk(watcher sources.Watcher, a ask, use func(object []byte) error) *walk {
+func (l *list) newWalk(watcher sources.Watcher, a requestArgs, use func(object []byte) error) *walk {
 	return &walk{resource: l.resource, list: l, watcher: watcher, asked: a, use: use, seen: map[uint64]sighting{}}
 }
 
 func discard([]byte) error { return nil }
 
 // firstPage stores nothing.
-func (l *list) firstPage(ctx context.Context, watcher sources.Watcher, a ask) (page, error) {
+func (l *list) firstPage(ctx context.Context, watcher sources.Watcher, a requestArgs) (page, error) {
 	return l.newWalk(watcher, a, discard).readFirst(ctx)
 }
 
-func (l *list) totalOf(ctx context.Context, watcher sources.Watcher, a ask) (int64, error) {
+func (l *list) totalOf(ctx context.Context, watcher sources.Watcher, a requestArgs) (int64, error) {
 	p, err := l.firstPage(ctx, watcher, a)
 	total, known := p.totalAt(l.total)
 	if err == nil && ((!known && p.records > 0) || total < int64(p.records)) {

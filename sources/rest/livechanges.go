@@ -7,13 +7,13 @@ type liveChanges struct {
 	walk      *walk
 	serverNow func() time.Time
 	// previous is the value before, on the page of that attempt. unordered means that a page has had a lower one after it.
-	previous  mark
+	previous  cursorValue
 	attempt   uint32
 	unordered bool
 }
 
 // note follows each record. before is the greatest value until then.
-func (c *liveChanges) note(d *dating, before *mark, began time.Time) {
+func (c *liveChanges) note(d *cursorTracker, before *cursorValue, began time.Time) {
 	w := c.walk
 	c.unordered = c.unordered || (c.attempt == w.attempts && d.latest < c.previous)
 	c.previous, c.attempt = d.latest, w.attempts
@@ -23,7 +23,7 @@ func (c *liveChanges) note(d *dating, before *mark, began time.Time) {
 	if !d.spelling.isTime() {
 		// An earlier page may have had a change just below this one.
 		w.Shifted = w.Shifted || c.unordered
-	} else if step := d.spelling.step(); d.latest > markOf(began)-step && d.latest < markOf(c.serverNow())+2*step && d.spelling.Format != dateFormat {
+	} else if step := d.spelling.step(); d.latest > cursorAt(began)-step && d.latest < cursorAt(c.serverNow())+2*step && d.spelling.Format != dateFormat {
 		// A new record keeps a deletion from showing in the total.
 		w.Shifted = w.Shifted || w.numbersPages()
 	}

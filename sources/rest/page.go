@@ -82,7 +82,7 @@ type fetcher struct {
 }
 
 // fetch passes on a page's records as they arrive. begin comes before each attempt.
-func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a ask, begin func(), use func(object []byte) error) (r reply, err error) {
+func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, begin func(), use func(object []byte) error) (r reply, err error) {
 	var token *oauth2.Token
 	renewed := false
 	err = f.api.gate.Do(ctx, w, gate.Call{

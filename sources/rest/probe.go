@@ -30,7 +30,7 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	c, r := target.config()
-	calls := &caller{watcher: impatient{sources.LogWatcher("probe", log, clk), clk, cancel}, clock: clk, hasSecrets: len(c.secrets) > 0}
+	calls := &caller{watcher: impatientWatcher{sources.LogWatcher("probe", log, clk), clk, cancel}, clock: clk, hasSecrets: len(c.secrets) > 0}
 	calls.api = c.connect(sources.Env{Name: target.source, Clock: clk, Observe: calls.tally})
 	l := newList(r, calls.api, nil)
 	calls.requests = l.requests
@@ -42,7 +42,7 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 		return Draft{}, err
 	}
 	records.includeClosed(ctx)
-	records.findRestless(ctx)
+	records.findVolatile(ctx)
 	pages := &pagingFinder{caller: calls, sample: seen, report: found, params: params, guesser: guesses}
 	if r.records != oneRecord {
 		r.paging = pages.find(ctx, r.paging)
@@ -69,7 +69,7 @@ var errEnough = errors.New("enough")
 // trialRead reads the first pages as a sync would. Its error ends the probe.
 func trialRead(ctx context.Context, l *list, watcher sources.Watcher, pages *pagingFinder, found *report) error {
 	const mostPages = 2
-	w := l.newWalk(watcher, ask{}, nil)
+	w := l.newWalk(watcher, requestArgs{}, nil)
 	w.use = func([]byte) error {
 		if w.Pages >= mostPages {
 			return errEnough

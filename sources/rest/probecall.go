@@ -20,14 +20,14 @@ import (
 	"tapdeck/sources/gate"
 )
 
-// impatient ends a probe that a server would keep waiting.
-type impatient struct {
+// impatientWatcher ends a probe that a server would keep waiting.
+type impatientWatcher struct {
 	sources.Watcher
 	clock  clock.Clock
 	cancel context.CancelCauseFunc
 }
 
-func (i impatient) Sleep(ctx context.Context, wait sources.Wait) error {
+func (i impatientWatcher) Sleep(ctx context.Context, wait sources.Wait) error {
 	if left := wait.Until.Sub(i.clock.Now()); left > time.Minute {
 		i.cancel(&problem.Problem{What: wait.Reason, Next: "probe again in " + show.Duration(left)})
 		return ctx.Err()
@@ -57,7 +57,7 @@ func (c *caller) tally(r sources.Request) {
 	}
 }
 
-func (c *caller) get(ctx context.Context, a ask) (s specimen, err error) {
+func (c *caller) get(ctx context.Context, a requestArgs) (s samplePage, err error) {
 	const attempts = 5
 	err = c.api.gate.Do(ctx, c.watcher, gate.Call{
 		Attempts: attempts,
@@ -69,7 +69,7 @@ func (c *caller) get(ctx context.Context, a ask) (s specimen, err error) {
 			return request, err
 		},
 		Reply: func(answer *gate.Reply) (err error) {
-			s = specimen{reply: reply{address: answer.Request.URL, header: answer.Header}, asked: a}
+			s = samplePage{reply: reply{address: answer.Request.URL, header: answer.Header}, asked: a}
 			if answer.StatusCode < http.StatusBadRequest {
 				s.body, err = io.ReadAll(io.LimitReader(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), gate.MaxReplyBytes+1))
 			}
@@ -127,7 +127,7 @@ func (c *caller) unusable(answer *gate.Reply, body []byte) error {
 }
 
 // try makes a call that the server may well turn down.
-func (c *caller) try(ctx context.Context, a ask) (s specimen, listed bool) {
+func (c *caller) try(ctx context.Context, a requestArgs) (s samplePage, listed bool) {
 	if c.halted != nil {
 		return s, false
 	}

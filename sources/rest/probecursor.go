@@ -26,7 +26,7 @@ func cursorParams(field string) []string {
 
 // timeFields are those with such a name that are a time in every record seen.
 func (sm *sample) timeFields(named *regexp.Regexp) []string {
-	rows := sm.stretch
+	rows := sm.longest
 	return slices.DeleteFunc(sm.fields(rows[0]), func(field string) bool {
 		// The time of a related object says nothing of the record.
 		owner, _, nested := strings.Cut(field, ".")
@@ -34,14 +34,14 @@ func (sm *sample) timeFields(named *regexp.Regexp) []string {
 			return true
 		}
 		return !named.MatchString(names.SnakeCase(field)) || slices.ContainsFunc(rows, func(row []byte) bool {
-			_, s, ok := readMark(jsonrow.Lookup(row, field), "")
+			_, s, ok := parseCursor(jsonrow.Lookup(row, field), "")
 			return !ok || !s.isTime()
 		})
 	})
 }
 
-func markIn(row []byte, field string) mark {
-	m, _, _ := readMark(jsonrow.Lookup(row, field), "")
+func cursorIn(row []byte, field string) cursorValue {
+	m, _, _ := parseCursor(jsonrow.Lookup(row, field), "")
 	return m
 }
 
@@ -63,7 +63,7 @@ func (f cursorFinder) find(ctx context.Context) (cursor cursorKeys) {
 		return cursor
 	}
 	field := fields[0]
-	_, s, _ := readMark(jsonrow.Lookup(f.sample.first.rows[0], field), "")
+	_, s, _ := parseCursor(jsonrow.Lookup(f.sample.first.rows[0], field), "")
 	bounds, doubt := f.boundsToTry(field, s)
 	named := cursorParams(leaf(field))
 	if f.sample.declaredKey() != nil {
@@ -103,28 +103,28 @@ func (f cursorFinder) find(ctx context.Context) (cursor cursorKeys) {
 
 // boundsToTry starts with one that leaves records out, and has one that keeps some. If no record shows that
 // the filter is not by the time of creation, doubt names that field.
-func (f cursorFinder) boundsToTry(field string, s spelling) (bounds []mark, doubt string) {
-	rows := slices.SortedFunc(slices.Values(f.sample.first.rows), func(a, b []byte) int { return cmp.Compare(markIn(a, field), markIn(b, field)) })
+func (f cursorFinder) boundsToTry(field string, s spelling) (bounds []cursorValue, doubt string) {
+	rows := slices.SortedFunc(slices.Values(f.sample.first.rows), func(a, b []byte) int { return cmp.Compare(cursorIn(a, field), cursorIn(b, field)) })
 	kept := rows[len(rows)/2]
 	if created := f.sample.timeFields(creationField); len(created) > 0 {
 		doubt = created[0]
 		for _, row := range rows {
-			if markIn(row, created[0]) < s.below(markIn(row, field)) {
+			if cursorIn(row, created[0]) < s.below(cursorIn(row, field)) {
 				kept, doubt = row, ""
 			}
 		}
 	}
-	bound := s.below(markIn(kept, field))
-	if markIn(rows[0], field) < bound {
-		return []mark{bound}, doubt
+	bound := s.below(cursorIn(kept, field))
+	if cursorIn(rows[0], field) < bound {
+		return []cursorValue{bound}, doubt
 	}
-	return []mark{s.above(markIn(rows[len(rows)-1], field)) + s.step(), bound}, doubt
+	return []cursorValue{s.above(cursorIn(rows[len(rows)-1], field)) + s.step(), bound}, doubt
 }
 
 // isFiltered means that nothing is earlier than the bound, and that the first page's later records are all there.
-func (f cursorFinder) isFiltered(got specimen, field string, bound mark) bool {
-	later := slices.DeleteFunc(slices.Clone(f.sample.first.rows), func(row []byte) bool { return markIn(row, field) <= bound })
-	if slices.ContainsFunc(got.rows, func(row []byte) bool { return markIn(row, field) < bound }) {
+func (f cursorFinder) isFiltered(got samplePage, field string, bound cursorValue) bool {
+	later := slices.DeleteFunc(slices.Clone(f.sample.first.rows), func(row []byte) bool { return cursorIn(row, field) <= bound })
+	if slices.ContainsFunc(got.rows, func(row []byte) bool { return cursorIn(row, field) < bound }) {
 		return false
 	}
 	return len(f.sample.besides(got.rows, later)) == 0

@@ -17,7 +17,7 @@ type guesser struct {
 }
 
 // guess returns the first name that passes the test. One call with them all shows if the server ignores every one.
-func (g guesser) guess(ctx context.Context, base specimen, names []string, v value, test func(name string) bool) string {
+func (g guesser) guess(ctx context.Context, base samplePage, names []string, v value, test func(name string) bool) string {
 	const triedAlone = 1
 	var seen []string
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {

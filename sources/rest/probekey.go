@@ -67,9 +67,9 @@ func (sm *sample) uniqueKey(rows [][]byte) []string {
 }
 
 func isUnique(key []string, rows [][]byte) bool {
-	l, seen := &list{resource: &resource{key: key}}, map[string]bool{}
+	r, seen := &resource{key: key}, map[string]bool{}
 	for _, row := range rows {
-		text := l.keyText(row)
+		text := r.keyText(row)
 		if seen[text] || slices.ContainsFunc(key, func(field string) bool { return isNull(jsonrow.Lookup(row, field)) }) {
 			return false
 		}
@@ -80,7 +80,7 @@ func isUnique(key []string, rows [][]byte) bool {
 
 // findKey returns nil if no fields tell the records apart.
 func findKey(sm *sample, found *report) []string {
-	rows := sm.stretch
+	rows := sm.longest
 	key := sm.uniqueKey(rows)
 	named, seen := strings.Join(key, " with "), show.Plural(int64(len(rows)), "record")
 	switch {

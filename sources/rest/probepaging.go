@@ -39,7 +39,7 @@ type pagingFinder struct {
 	paging pagingKeys
 	// sizeParam sets the size of a page, as small shows.
 	sizeParam string
-	small     specimen
+	small     samplePage
 	// caveat goes beside the path in the YAML.
 	caveat string
 }
@@ -49,19 +49,19 @@ func (f *pagingFinder) find(ctx context.Context, defaults pagingKeys) pagingKeys
 	f.paging = defaults
 	f.findSizeParam(ctx)
 	f.caller.unanswered = nil
-	ways := []func(context.Context, specimen) bool{f.pagesByLink, f.pagesByToken, f.pagesByNumber, f.pagesByOffset, f.pagesByLastRecord}
+	ways := []func(context.Context, samplePage) bool{f.pagesByLink, f.pagesByToken, f.pagesByNumber, f.pagesByOffset, f.pagesByLastRecord}
 	// A list that fits on one page shows its paging only on a smaller one.
-	bases := []specimen{f.sample.first}
+	bases := []samplePage{f.sample.first}
 	switch {
 	case f.sizeParam == "" && f.sample.first.saysEnd():
 		bases = nil
 	case f.sizeParam != "" && f.sample.first.signOfMore() == "" && f.small.signOfMore() != "":
-		bases = []specimen{f.small}
+		bases = []samplePage{f.small}
 	case f.sizeParam != "":
 		bases = append(bases, f.small)
 	}
 	for _, base := range bases {
-		if slices.ContainsFunc(ways, func(way func(context.Context, specimen) bool) bool { return way(ctx, base) }) {
+		if slices.ContainsFunc(ways, func(way func(context.Context, samplePage) bool) bool { return way(ctx, base) }) {
 			break
 		}
 	}
@@ -73,7 +73,7 @@ func (f *pagingFinder) find(ctx context.Context, defaults pagingKeys) pagingKeys
 }
 
 // saysEnd means that the reply has a place for the next page, and nothing in it.
-func (s specimen) saysEnd() bool {
+func (s samplePage) saysEnd() bool {
 	return s.signOfMore() == "" && slices.ContainsFunc(s.paths(), func(path string) bool {
 		return pointsOnwards.MatchString(names.SnakeCase(path)) && isNull(s.Members[path])
 	})
@@ -101,7 +101,7 @@ func (f *pagingFinder) findSizeParam(ctx context.Context) {
 func (f *pagingFinder) enlargePages(ctx context.Context) {
 	const wanted = 100
 	size, given := f.params.get(f.sizeParam)
-	if asked, _ := strconv.Atoi(size); asked > len(f.sample.first.rows) && len(f.sample.stretch) > len(f.sample.first.rows) {
+	if asked, _ := strconv.Atoi(size); asked > len(f.sample.first.rows) && len(f.sample.longest) > len(f.sample.first.rows) {
 		f.usePageSize(len(f.sample.first.rows))
 	}
 	if given || f.sizeParam == "" || len(f.sample.first.rows) >= wanted {
@@ -112,7 +112,7 @@ func (f *pagingFinder) enlargePages(ctx context.Context) {
 		return
 	}
 	f.sample.keep(large, nil)
-	if f.paging.style != unsaid && (len(large.rows) == wanted || large.signOfMore() != "" || len(f.sample.stretch) > len(large.rows)) {
+	if f.paging.style != unsaid && (len(large.rows) == wanted || large.signOfMore() != "" || len(f.sample.longest) > len(large.rows)) {
 		f.usePageSize(len(large.rows))
 	}
 }
@@ -132,7 +132,7 @@ func (f *pagingFinder) usePageSize(size int) {
 }
 
 // leadsOn keeps a page of which most records are new.
-func (f *pagingFinder) leadsOn(ctx context.Context, base specimen, a ask) bool {
+func (f *pagingFinder) leadsOn(ctx context.Context, base samplePage, a requestArgs) bool {
 	next, listed := f.caller.try(ctx, a)
 	if !listed || 2*len(f.sample.besides(base.rows, next.rows)) < max(len(next.rows), 1) {
 		return false
@@ -141,13 +141,13 @@ func (f *pagingFinder) leadsOn(ctx context.Context, base specimen, a ask) bool {
 	return true
 }
 
-func (f *pagingFinder) pagesByLink(ctx context.Context, base specimen) bool {
+func (f *pagingFinder) pagesByLink(ctx context.Context, base samplePage) bool {
 	follow := func(where, text string) bool {
 		link, err := f.caller.requests.nextLink(base.address, text)
 		if err != nil && !f.report.mentions("paging") {
 			f.report.say("paging", "%s points away from %s, so it is not followed", where, f.caller.api.endpoint.Host)
 		}
-		return err == nil && f.leadsOn(ctx, base, ask{link: link})
+		return err == nil && f.leadsOn(ctx, base, requestArgs{link: link})
 	}
 	if link := base.linkToNext(); link != "" && follow("the Link header", link) {
 		f.paging.style = byLink
@@ -165,7 +165,7 @@ func (f *pagingFinder) pagesByLink(ctx context.Context, base specimen) bool {
 }
 
 // tokenPlaces are where a reply may have a token.
-func (s specimen) tokenPlaces() (places []place) {
+func (s samplePage) tokenPlaces() (places []place) {
 	const mostTried = 3
 	paths := s.pointers()
 	for _, path := range s.paths() {
@@ -187,7 +187,7 @@ func (s specimen) tokenPlaces() (places []place) {
 	return places[:min(len(places), mostTried)]
 }
 
-func (f *pagingFinder) pagesByToken(ctx context.Context, base specimen) bool {
+func (f *pagingFinder) pagesByToken(ctx context.Context, base samplePage) bool {
 	for _, at := range base.tokenPlaces() {
 		token, own := base.at(at), leaf(at.field)
 		if at.header != "" {
@@ -212,15 +212,15 @@ func (f *pagingFinder) pagesByToken(ctx context.Context, base specimen) bool {
 }
 
 // followsOn checks the page after a small one against the first, which has both.
-func (f *pagingFinder) followsOn(base specimen) bool {
+func (f *pagingFinder) followsOn(base samplePage) bool {
 	next := f.sample.pages[len(f.sample.pages)-1]
 	return len(base.rows) >= len(f.sample.first.rows) || len(f.sample.besides(next.rows, f.sample.first.rows[len(base.rows):][:1])) == 0
 }
 
-func (f *pagingFinder) pagesByNumber(ctx context.Context, base specimen) bool {
+func (f *pagingFinder) pagesByNumber(ctx context.Context, base samplePage) bool {
 	first := 0
 	name := f.guesser.guess(ctx, base, f.guesser.hinted(pageParams...), numberValue(2), func(name string) bool {
-		numbered := func(n int) ask { return base.asked.with(inQuery(name), numberValue(n)) }
+		numbered := func(n int) requestArgs { return base.asked.with(inQuery(name), numberValue(n)) }
 		for _, first = range []int{1, 0} {
 			if s, listed := f.caller.try(ctx, numbered(first)); !listed {
 				return false
@@ -243,7 +243,7 @@ func (sm *sample) mayFilter(name string, number int) bool {
 }
 
 // startsWithLast tests a parameter that should have the list start at the last record of a page.
-func (f *pagingFinder) startsWithLast(ctx context.Context, base specimen, a ask) bool {
+func (f *pagingFinder) startsWithLast(ctx context.Context, base samplePage, a requestArgs) bool {
 	s, listed := f.caller.try(ctx, a)
 	if !listed || len(s.rows) == 0 || !f.sample.alike(s.rows[:1], base.rows[len(base.rows)-1:]) {
 		return false
@@ -252,7 +252,7 @@ func (f *pagingFinder) startsWithLast(ctx context.Context, base specimen, a ask)
 	return true
 }
 
-func (f *pagingFinder) pagesByOffset(ctx context.Context, base specimen) bool {
+func (f *pagingFinder) pagesByOffset(ctx context.Context, base samplePage) bool {
 	last, first := len(base.rows)-1, 0
 	if last == 0 {
 		name := f.guesser.guess(ctx, base, f.guesser.hinted(offsetParams...), numberValue(1), func(name string) bool { return f.leadsOn(ctx, base, base.asked.with(inQuery(name), numberValue(1))) })
@@ -277,7 +277,7 @@ func (f *pagingFinder) useOffset(name string, first, skipped int) bool {
 	return name != ""
 }
 
-func (f *pagingFinder) pagesByLastRecord(ctx context.Context, base specimen) bool {
+func (f *pagingFinder) pagesByLastRecord(ctx context.Context, base samplePage) bool {
 	key, last := f.sample.uniqueKey(base.rows), len(base.rows)-1
 	if len(key) != 1 || last == 0 {
 		return false
@@ -326,7 +326,7 @@ func (f *pagingFinder) judge(ctx context.Context, totalAt place) {
 		sign = "the reply has " + sign
 	case counted && total > int64(count):
 		sign = "the server counts " + show.Plural(total, "record")
-	case len(f.sample.stretch) > count:
+	case len(f.sample.longest) > count:
 		sign = "other calls gave other records"
 	case !counted && size == strconv.Itoa(count):
 		sign = "the page is as full as " + f.sizeParam + " allows"

@@ -32,11 +32,11 @@ type recordsFinder struct {
 }
 
 func (f recordsFinder) find(ctx context.Context) error {
-	s, err := f.caller.get(ctx, ask{})
+	s, err := f.caller.get(ctx, requestArgs{})
 	if hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) && len(f.params.positions()) > 0 {
 		// It insists on a number, which the paging will give.
 		for n := 0; n <= 1 && err != nil; n++ {
-			s, err = f.caller.get(ctx, ask{}.with(inQuery(f.params.positions()[0]), numberValue(n)))
+			s, err = f.caller.get(ctx, requestArgs{}.with(inQuery(f.params.positions()[0]), numberValue(n)))
 		}
 	}
 	if err != nil {
@@ -44,9 +44,9 @@ func (f recordsFinder) find(ctx context.Context) error {
 	}
 	if len(s.Members["rows"]) > 0 && len(s.Members["columns"]) > 0 && !s.split("rows").Found {
 		// Datasette sends rows as arrays unless asked.
-		if objects, _ := f.caller.try(ctx, ask{}.with(inQuery("_shape"), textValue("objects"))); objects.split("rows").rows != nil {
+		if objects, _ := f.caller.try(ctx, requestArgs{}.with(inQuery("_shape"), textValue("objects"))); objects.split("rows").rows != nil {
 			f.params.set("_shape", "objects")
-			s, s.asked = objects, ask{}
+			s, s.asked = objects, requestArgs{}
 			f.report.say("params", "added _shape=objects, which gives the rows their names")
 		}
 	}
@@ -76,12 +76,12 @@ func (f recordsFinder) find(ctx context.Context) error {
 	return nil
 }
 
-func (f recordsFinder) unreadable(s specimen, what, next string) error {
+func (f recordsFinder) unreadable(s samplePage, what, next string) error {
 	return &problem.Problem{What: fmt.Sprintf("the reply %s: %.200s", what, f.report.scrub(s.start())), Next: next}
 }
 
 // chooseRecords prefers an array with a usual name, and then the longest.
-func (f recordsFinder) chooseRecords(s specimen) (others []string, err error) {
+func (f recordsFinder) chooseRecords(s samplePage) (others []string, err error) {
 	const mostTried = 50
 	usual := func(path string) bool {
 		name := names.SnakeCase(leaf(path))
@@ -149,20 +149,20 @@ func (f recordsFinder) includeClosed(ctx context.Context) {
 	f.report.say("params", "added state=all, as the server filters by state and sent only open records")
 }
 
-// findRestless asks again, so that a field that differs in every reply is not taken for a sign of other records.
-func (f recordsFinder) findRestless(ctx context.Context) {
-	f.sample.restless = map[string]bool{}
+// findVolatile asks again, so that a field that differs in every reply is not taken for a sign of other records.
+func (f recordsFinder) findVolatile(ctx context.Context) {
+	f.sample.volatile = map[string]bool{}
 	again, _ := f.caller.try(ctx, f.sample.first.asked)
 	if len(again.rows) != len(f.sample.first.rows) {
 		return
 	}
 	for _, name := range jsonrow.Names(f.sample.first.rows[0]) {
 		for i, row := range f.sample.first.rows {
-			f.sample.restless[name] = f.sample.restless[name] || !bytes.Equal(jsonrow.Member(row, name), jsonrow.Member(again.rows[i], name))
+			f.sample.volatile[name] = f.sample.volatile[name] || !bytes.Equal(jsonrow.Member(row, name), jsonrow.Member(again.rows[i], name))
 		}
 	}
 	// The list itself has moved.
-	if slices.ContainsFunc(sortedKeys(f.sample.restless), func(name string) bool { return f.sample.restless[name] && f.sample.namesRecord(name) }) || f.sample.uniqueKey(f.sample.first.rows) == nil {
-		clear(f.sample.restless)
+	if slices.ContainsFunc(sortedKeys(f.sample.volatile), func(name string) bool { return f.sample.volatile[name] && f.sample.namesRecord(name) }) || f.sample.uniqueKey(f.sample.first.rows) == nil {
+		clear(f.sample.volatile)
 	}
 }

@@ -11,16 +11,16 @@ import (
 	"tapdeck/sources/jsonrow"
 )
 
-// specimen is a reply that is kept whole.
-type specimen struct {
+// samplePage is a reply that is kept whole.
+type samplePage struct {
 	reply
-	asked ask
+	asked requestArgs
 	body  []byte
 	rows  [][]byte
 }
 
 // split finds the records at a path, and none unless all are objects.
-func (s specimen) split(path string) specimen {
+func (s samplePage) split(path string) samplePage {
 	var err error
 	s.rows = nil
 	s.Envelope, err = jsonrow.EachAt(bytes.NewReader(s.body), path, func(object []byte) error {
@@ -33,11 +33,11 @@ func (s specimen) split(path string) specimen {
 	return s
 }
 
-func (s specimen) start() string {
+func (s samplePage) start() string {
 	return strings.Join(strings.Fields(string(s.body[:min(len(s.body), 4096)])), " ")
 }
 
-func (s specimen) paths() []string { return sortedKeys(s.Members) }
+func (s samplePage) paths() []string { return sortedKeys(s.Members) }
 
 func sortedKeys[V any, M ~map[string]V](m M) []string { return slices.Sorted(maps.Keys(m)) }
 
@@ -46,35 +46,35 @@ type sample struct {
 	// name is the resource's.
 	name string
 	// first is the reply to the resource as it stands, and pages are all that came of the same list.
-	first specimen
-	pages []specimen
-	// stretch is the longest run of records that has come.
-	stretch [][]byte
-	// restless are the fields that differ from one call to the next.
-	restless map[string]bool
+	first samplePage
+	pages []samplePage
+	// longest is the longest run of records that has come.
+	longest [][]byte
+	// volatile are the fields that differ from one call to the next.
+	volatile map[string]bool
 }
 
-func (sm *sample) startFrom(first specimen) {
-	sm.first, sm.pages, sm.stretch = first, []specimen{first}, first.rows
+func (sm *sample) startFrom(first samplePage) {
+	sm.first, sm.pages, sm.longest = first, []samplePage{first}, first.rows
 }
 
 // keep notes a page, and the rows that are known to come before it.
-func (sm *sample) keep(s specimen, before [][]byte) {
-	stretch := s.rows
+func (sm *sample) keep(s samplePage, before [][]byte) {
+	longest := s.rows
 	if before != nil {
-		stretch = slices.Concat(before, sm.besides(before, s.rows))
+		longest = slices.Concat(before, sm.besides(before, s.rows))
 	}
 	sm.pages = append(sm.pages, s)
-	if len(stretch) > len(sm.stretch) {
-		sm.stretch = stretch
+	if len(longest) > len(sm.longest) {
+		sm.longest = longest
 	}
 }
 
-// identity is a record's content, less what is restless.
+// identity is a record's content, less what is volatile.
 func (sm *sample) identity(row []byte) string {
 	var members map[string]json.RawMessage
 	_ = json.Unmarshal(row, &members) // It has been read as an object.
-	maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool { return sm.restless[name] })
+	maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool { return sm.volatile[name] })
 	text, _ := json.Marshal(members)
 	return string(text)
 }
@@ -100,7 +100,7 @@ func (sm *sample) besides(known, rows [][]byte) (others [][]byte) {
 func (sm *sample) fields(row []byte) []string {
 	var top, nested []string
 	for _, name := range jsonrow.Names(row) {
-		if inner := jsonrow.Member(row, name); sm.restless[name] {
+		if inner := jsonrow.Member(row, name); sm.volatile[name] {
 			continue
 		} else if inner[0] == '{' {
 			for _, below := range jsonrow.Names(inner) {

@@ -24,16 +24,16 @@ func findTotal(sm *sample, found *report) place {
 	for _, path := range sm.first.paths() {
 		places = append(places, place{field: path})
 	}
-	seen := int64(len(sm.stretch))
+	seen := int64(len(sm.longest))
 	// With pages of one size alone, a count may be that of the page.
-	varied := slices.ContainsFunc(sm.pages, func(s specimen) bool { return len(s.rows) != len(sm.first.rows) })
+	varied := slices.ContainsFunc(sm.pages, func(s samplePage) bool { return len(s.rows) != len(sm.first.rows) })
 	places = slices.DeleteFunc(places, func(at place) bool {
 		name := names.SnakeCase(at.header + at.field)
 		total, known := sm.first.totalAt(at)
 		if !known || total < seen || !totalName.MatchString(name) || notOfRecords.MatchString(name) || reference.MatchString(at.field) || (total == seen && !varied && !strings.Contains(name, "total")) {
 			return true
 		}
-		return slices.ContainsFunc(sm.pages, func(s specimen) bool { other, _ := s.totalAt(at); return other != total })
+		return slices.ContainsFunc(sm.pages, func(s samplePage) bool { other, _ := s.totalAt(at); return other != total })
 	})
 	if len(places) == 0 {
 		found.say("total", "none found, so reads cannot be checked against a count")

@@ -51,7 +51,7 @@ func (r wholeReader) stream() sources.Stream {
 
 func (r wholeReader) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 	rows := r.list.newTable(task)
-	err := r.list.walkInto(ctx, task, rows, r.list.newWalk(task.Watcher, ask{}, func(object []byte) error { return rows.add(ctx, object, nil) }))
+	err := r.list.walkInto(ctx, task, rows, r.list.newWalk(task.Watcher, requestArgs{}, func(object []byte) error { return rows.add(ctx, object, nil) }))
 	if err != nil {
 		return sources.Outcome{}, err
 	}
@@ -59,13 +59,13 @@ func (r wholeReader) read(ctx context.Context, task sources.Task) (sources.Outco
 }
 
 func (r wholeReader) firstPage(ctx context.Context, w sources.Watcher) (page, error) {
-	return r.list.firstPage(ctx, w, ask{})
+	return r.list.firstPage(ctx, w, requestArgs{})
 }
 
 func (r wholeReader) count(ctx context.Context, req sources.CountRequest) (int64, error) {
-	return r.list.totalOf(ctx, req.Watcher, ask{})
+	return r.list.totalOf(ctx, req.Watcher, requestArgs{})
 }
 
 func (r wholeReader) compare(ctx context.Context, w sources.Watcher, c *likeness.Comparison, _ sources.FileRows) error {
-	return r.list.feed(ctx, w, c, ask{})
+	return r.list.feed(ctx, w, c, requestArgs{})
 }

@@ -128,13 +128,13 @@ func (r *cursorReader) compare(ctx context.Context, w sources.Watcher, c *likene
 			return err
 		}
 		if earliest, dated := row.ParseTime([]byte(slices.MinFunc(times, slices.Compare)[0])); dated && s.isTime() {
-			d := r.track(w, new(s.below(markOf(earliest))), nil)
-			if err := r.list.feed(ctx, w, c, d.ask(s)); c.Shares() || (err != nil && !isDeclined(err)) {
+			d := r.track(w, new(s.below(cursorAt(earliest))), nil)
+			if err := r.list.feed(ctx, w, c, d.args(s)); c.Shares() || (err != nil && !isDeclined(err)) {
 				return err
 			}
 		}
 	}
-	return r.list.feed(ctx, w, c, ask{})
+	return r.list.feed(ctx, w, c, requestArgs{})
 }
 
 // compare asks for the children of parents that the file has some of.
@@ -157,7 +157,7 @@ func (c *childReader) compare(ctx context.Context, w sources.Watcher, comparison
 		ids = slices.Sorted(maps.Keys(parents))
 	}
 	for _, id := range ids[:min(len(ids), mostParentsCompared)] {
-		if err := c.list.feed(ctx, w, comparison, ask{parent: parents[id].unpack().fields}); comparison.Enough() || (err != nil && !isGone(err)) {
+		if err := c.list.feed(ctx, w, comparison, requestArgs{parent: parents[id].unpack().fields}); comparison.Enough() || (err != nil && !isGone(err)) {
 			return err
 		}
 	}
@@ -165,8 +165,8 @@ func (c *childReader) compare(ctx context.Context, w sources.Watcher, comparison
 }
 
 // feed gives a comparison the records of a list, page by page, until it has enough.
-func (l *list) feed(ctx context.Context, watcher sources.Watcher, c *likeness.Comparison, a ask) error {
-	inherited, rows := map[string]string{}, &table{echoes: l.requests.echoes()}
+func (l *list) feed(ctx context.Context, watcher sources.Watcher, c *likeness.Comparison, a requestArgs) error {
+	inherited, echoes := map[string]string{}, l.requests.echoes()
 	for _, column := range l.inheritedKey() {
 		inherited[column] = textOf(a.parent[column])
 	}
@@ -174,7 +174,7 @@ func (l *list) feed(ctx context.Context, watcher sources.Watcher, c *likeness.Co
 		if c.Enough() {
 			return nil
 		}
-		return c.Add(rows.withoutSecrets(object), inherited)
+		return c.Add(withoutSecrets(object, echoes), inherited)
 	})
 	w.save = func(progress) error {
 		if err := c.Flush(); err != nil || !c.Enough() {

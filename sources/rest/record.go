@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -52,7 +51,7 @@ func (l *list) newTable(task sources.Task) *table {
 
 // add sets the record, the columns that it inherits, and those of its key's fields that lie deeper.
 func (t *table) add(ctx context.Context, object []byte, inherited map[string]value) error {
-	if err := t.Object(t.withoutSecrets(object)); err != nil {
+	if err := t.Object(withoutSecrets(object, t.echoes)); err != nil {
 		return err
 	}
 	t.columns.Reset()
@@ -70,13 +69,4 @@ func (t *table) add(ctx context.Context, object []byte, inherited map[string]val
 		return err
 	}
 	return t.EndRow(ctx)
-}
-
-func (t *table) withoutSecrets(object []byte) []byte {
-	for _, e := range t.echoes {
-		if bytes.Contains(object, e.spelt) {
-			object = bytes.ReplaceAll(object, e.spelt, e.hidden)
-		}
-	}
-	return object
 }

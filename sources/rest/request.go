@@ -33,8 +33,8 @@ func textOf(v []byte) string {
 
 func isNull(v []byte) bool { return len(v) == 0 || string(v) == "null" }
 
-// ask is what one request adds to its resource.
-type ask struct {
+// requestArgs are what one request adds to its resource.
+type requestArgs struct {
 	// parent has the values of the placeholders.
 	parent map[string]value
 	set    []setting
@@ -47,12 +47,12 @@ type setting struct {
 	value value
 }
 
-func (a ask) with(p parameter, v value) ask {
+func (a requestArgs) with(p parameter, v value) requestArgs {
 	a.set = append(slices.Clip(a.set), setting{p, v})
 	return a
 }
 
-func (a ask) fill(text string, escape func(string) string) string {
+func (a requestArgs) fill(text string, escape func(string) string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
 		if v, known := a.parent[name[1:len(name)-1]]; known {
 			return escape(textOf(v))
@@ -80,7 +80,7 @@ type requestBuilder struct {
 	scrub     func(string) string
 }
 
-func (b requestBuilder) newRequest(ctx context.Context, a ask) (*http.Request, error) {
+func (b requestBuilder) newRequest(ctx context.Context, a requestArgs) (*http.Request, error) {
 	address, err := b.address(a)
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (b requestBuilder) newRequest(ctx context.Context, a ask) (*http.Request, e
 	return request, nil
 }
 
-func (b requestBuilder) address(a ask) (string, error) {
+func (b requestBuilder) address(a requestArgs) (string, error) {
 	if a.link != "" {
 		link, err := url.Parse(a.link)
 		if err != nil {
@@ -186,7 +186,7 @@ func hostOf(u *url.URL) string {
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 }
 
-func (b requestBuilder) bodyOf(a ask) []byte {
+func (b requestBuilder) bodyOf(a requestArgs) []byte {
 	var body map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(b.body))
 	decoder.UseNumber()
@@ -202,7 +202,7 @@ func (b requestBuilder) bodyOf(a ask) []byte {
 }
 
 // fillJSON gives a text that is nothing but a placeholder the type of the parent's value.
-func (a ask) fillJSON(node any) any {
+func (a requestArgs) fillJSON(node any) any {
 	switch node := node.(type) {
 	case map[string]any:
 		for name, inner := range node {
@@ -250,4 +250,13 @@ func (b requestBuilder) echoes() (echoes []echo) {
 		}
 	}
 	return echoes
+}
+
+func withoutSecrets(object []byte, echoes []echo) []byte {
+	for _, e := range echoes {
+		if bytes.Contains(object, e.spelt) {
+			object = bytes.ReplaceAll(object, e.spelt, e.hidden)
+		}
+	}
+	return object
 }

@@ -157,11 +157,11 @@ func TestValuesAreStoredAsTheyWereSent(t *testing.T) {
 
 func TestACursorIsRightWhateverTheBoundsTheOrderAndTheSpelling(t *testing.T) {
 	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05.000-07:00", time.DateOnly} {
-		for variant := range 4 {
+		for mode := range 4 {
 			for _, cursor := range []string{changes, windows} {
-				t.Run(fmt.Sprint(layout, variant, len(cursor)), func(t *testing.T) {
+				t.Run(fmt.Sprint(layout, mode, len(cursor)), func(t *testing.T) {
 					x := newTrial(t, 40)
-					x.layout, x.exclusive, x.byChange = layout, variant&1 > 0, variant&2 > 0
+					x.layout, x.exclusive, x.byChange = layout, mode&1 > 0, mode&2 > 0
 					whole := x.declare(byPage + ", " + cursor).wantExact(true)
 					x.clock.Advance(time.Hour)
 					x.edit(func() {
@@ -322,7 +322,7 @@ func TestCredentialsAreSentAndNeverKept(t *testing.T) {
 	}
 }
 
-func TestHeadersSlowUsBeforeARefusal(t *testing.T) {
+func TestHeadersSlowUsBeforeARateLimit(t *testing.T) {
 	const limit, window = 3, 10 * time.Second
 	for name, advertise := range map[string]func(h http.Header, left int, resets time.Time, in int){
 		"epoch": func(h http.Header, left int, resets time.Time, _ int) {
@@ -369,18 +369,18 @@ func TestHeadersSlowUsBeforeARefusal(t *testing.T) {
 	}
 }
 
-func TestABare503IsARefusalUntilItLastsTooLong(t *testing.T) {
-	x, refusals := newTrial(t, 9).declare(byPage), 6
+func TestABare503IsARateLimitUntilItLastsTooLong(t *testing.T) {
+	x, limited := newTrial(t, 9).declare(byPage), 6
 	x.before = func(w http.ResponseWriter, _ *http.Request) bool {
-		refusals--
-		if refusals >= 0 {
+		limited--
+		if limited >= 0 {
 			http.Error(w, "<html>", http.StatusServiceUnavailable)
 		}
-		return refusals >= 0
+		return limited >= 0
 	}
 	x.wantExact(false)
 	enginetest.WantWords(t, x.Log(), "holding all calls")
-	refusals = 1e6
+	limited = 1e6
 	x.wantFailure("HTTP 503", "30 minutes")
 }
 
@@ -407,15 +407,15 @@ func TestAMistakeInTheConfigNamesItsKey(t *testing.T) {
 	}
 }
 
-func TestAPriceGoesByTheTotalAndThePageSize(t *testing.T) {
+func TestAnEstimateGoesByTheTotalAndThePageSize(t *testing.T) {
 	x := newTrial(t, 30)
 	x.Configure(fmt.Sprintf("sources: {shop: {type: rest, endpoint: %q, resources: {orders: {key: id, %s, %s}, notes: {parent: orders, key: n, path: '/orders/{name}/notes'}}}}", x.url, byPage, changes))
-	quotes := x.Estimate()
-	if notes, orders := quotes[0], quotes[1]; notes.Calls != 8+30 || orders.Calls != 8 || orders.Rows == nil || *orders.Rows != 30 || len(x.requests) != 2 {
-		t.Errorf("%d calls gave %+v", len(x.requests), quotes)
+	estimates := x.Estimate()
+	if notes, orders := estimates[0], estimates[1]; notes.Calls != 8+30 || orders.Calls != 8 || orders.Rows == nil || *orders.Rows != 30 || len(x.requests) != 2 {
+		t.Errorf("%d calls gave %+v", len(x.requests), estimates)
 	}
 	x.MustSync()
 	if changes := x.Estimate()[1]; changes.Calls != 1 || changes.Rows != nil {
-		t.Errorf("a second pass is priced as %+v", changes)
+		t.Errorf("a second pass is estimated as %+v", changes)
 	}
 }

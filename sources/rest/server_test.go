@@ -143,7 +143,10 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		notes := s.notesOf(s.orders[at])
 		w.Header().Set("X-Total-Count", strconv.Itoa(len(notes)))
 		reply = append([]map[string]any{}, notes...)
-	} else if reply = s.list(w, r, asked); reply == nil {
+	} else {
+		reply = s.list(w, r, asked)
+	}
+	if reply == nil {
 		http.NotFound(w, r)
 		return
 	}

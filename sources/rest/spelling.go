@@ -29,16 +29,16 @@ type spelling struct {
 	Quoted bool `json:"quoted,omitempty"`
 }
 
-// mark is a cursor's value in one scale: microseconds since 1970, or the number itself.
-type mark int64
+// cursorValue is a cursor's value in one scale: microseconds since 1970, or the number itself.
+type cursorValue int64
 
-func markOf(t time.Time) mark  { return mark(t.UnixMicro()) }
-func (m mark) time() time.Time { return time.UnixMicro(int64(m)).UTC() }
+func cursorAt(t time.Time) cursorValue { return cursorValue(t.UnixMicro()) }
+func (m cursorValue) time() time.Time  { return time.UnixMicro(int64(m)).UTC() }
 
 var timeShape = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?( ?)(Z|UTC|[+-]\d\d(?::?\d\d)?)?$`)
 
-// readMark gives a value with its spelling. A number is a time if it could be one of these decades, unless the format says otherwise.
-func readMark(v []byte, format string) (m mark, s spelling, ok bool) {
+// parseCursor gives a value with its spelling. A number is a time if it could be one of these decades, unless the format says otherwise.
+func parseCursor(v []byte, format string) (m cursorValue, s spelling, ok bool) {
 	text := textOf(v)
 	if parts := timeShape.FindStringSubmatch(text); parts != nil {
 		layout := time.DateOnly + parts[1] + "15:04"
@@ -51,9 +51,9 @@ func readMark(v []byte, format string) (m mark, s spelling, ok bool) {
 		layout += parts[4] + zoneLayout(parts[5])
 		t, err := time.Parse(layout, text)
 		_, offset := t.Zone()
-		return markOf(t), spelling{Format: isoFormat, Layout: layout, Offset: offset}, err == nil && format != numberFormat
+		return cursorAt(t), spelling{Format: isoFormat, Layout: layout, Offset: offset}, err == nil && format != numberFormat
 	} else if t, err := time.Parse(time.DateOnly, text); err == nil {
-		return markOf(t), spelling{Format: dateFormat, Layout: time.DateOnly}, format != numberFormat
+		return cursorAt(t), spelling{Format: dateFormat, Layout: time.DateOnly}, format != numberFormat
 	}
 	const firstSecond, lastSecond = 6e8, 42e8
 	n, err := strconv.ParseFloat(text, 64)
@@ -62,13 +62,13 @@ func readMark(v []byte, format string) (m mark, s spelling, ok bool) {
 	case err != nil:
 		return m, s, false
 	case format != numberFormat && n >= firstSecond*1e3 && n < lastSecond*1e3, format == unixMillisFormat && n >= 0 && n < firstSecond:
-		m, s.Format = mark(n*1e3), unixMillisFormat
+		m, s.Format = cursorValue(n*1e3), unixMillisFormat
 	case format != numberFormat && n >= firstSecond && n < lastSecond, format == unixFormat && n >= 0 && n < firstSecond:
-		m, s.Format = mark(n*1e6), unixFormat
+		m, s.Format = cursorValue(n*1e6), unixFormat
 	default:
 		whole, _, _ := strings.Cut(text, ".")
 		exact, isWhole := row.ParseInteger([]byte(whole))
-		m, s.Format, ok = mark(exact), numberFormat, isWhole
+		m, s.Format, ok = cursorValue(exact), numberFormat, isWhole
 		return m, s, ok && (format == "" || format == numberFormat)
 	}
 	return m, s, true
@@ -105,31 +105,31 @@ func (s spelling) as(format string) spelling {
 func (s spelling) isTime() bool { return s.Format != numberFormat }
 
 // step is the least difference that is sent.
-func (s spelling) step() mark {
+func (s spelling) step() cursorValue {
 	switch {
 	case s.Format == numberFormat:
 		return 1
 	case s.Format == dateFormat:
-		return mark(day.Microseconds())
+		return cursorValue(day.Microseconds())
 	case s.Format == isoFormat && !strings.Contains(s.Layout, ":05"):
-		return mark(time.Minute.Microseconds())
+		return cursorValue(time.Minute.Microseconds())
 	default:
-		return mark(time.Second.Microseconds())
+		return cursorValue(time.Second.Microseconds())
 	}
 }
 
 // below is a lower bound that lets m through, whether the server includes its bound or not. above is the like for what is before m.
-func (s spelling) below(m mark) mark { return m - m%s.step() - s.step() }
-func (s spelling) above(m mark) mark { return m + (s.step()-m%s.step())%s.step() }
+func (s spelling) below(m cursorValue) cursorValue { return m - m%s.step() - s.step() }
+func (s spelling) above(m cursorValue) cursorValue { return m + (s.step()-m%s.step())%s.step() }
 
-func (s spelling) write(m mark) value {
+func (s spelling) write(m cursorValue) value {
 	switch s.Format {
 	case isoFormat, dateFormat:
 		return textValue(m.time().In(time.FixedZone("", s.Offset)).Format(s.Layout))
 	case unixFormat:
-		m = mark(m.time().Unix())
+		m = cursorValue(m.time().Unix())
 	case unixMillisFormat:
-		m = mark(m.time().UnixMilli())
+		m = cursorValue(m.time().UnixMilli())
 	}
 	if s.Quoted {
 		return textValue(strconv.FormatInt(int64(m), 10))
@@ -138,7 +138,7 @@ func (s spelling) write(m mark) value {
 }
 
 // moment is when a value of the field lies. A date begins in the config's zone, as a typed one does.
-func (m mark) moment(s spelling, zone *time.Location) time.Time {
+func (m cursorValue) moment(s spelling, zone *time.Location) time.Time {
 	if s.Format == dateFormat {
 		return parse.FromWall(m.time(), zone)
 	}

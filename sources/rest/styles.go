@@ -33,7 +33,7 @@ func (w *walk) numbersPages() bool {
 	return w.paging.style == byPage || (w.paging.style != byToken && positionInLink.MatchString(w.Next+"&"+w.Previous))
 }
 
-func (w *walk) askFor(token string) ask {
+func (w *walk) askFor(token string) requestArgs {
 	a := w.asked
 	switch style := w.paging.style; {
 	case token == "" && (style == byPage || style == byOffset) && w.list.firstNumber() != findFirst:
@@ -179,8 +179,8 @@ func (w *walk) afterRepeat(ctx context.Context, token string, p page) (next stri
 	}
 }
 
-// afterRefusal takes some errors for the end of a numbered list.
-func (w *walk) afterRefusal(token string, err error) (next string, _ error) {
+// afterHTTPError takes some errors for the end of a numbered list.
+func (w *walk) afterHTTPError(token string, err error) (next string, _ error) {
 	numbered := w.paging.style == byPage || w.paging.style == byOffset
 	badRequest := hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity)
 	switch {

@@ -9,24 +9,24 @@ import (
 	"tapdeck/sources/jsonrow"
 )
 
-// dating follows the cursor's field through one read.
-type dating struct {
+// cursorTracker follows the cursor's field through one read.
+type cursorTracker struct {
 	*resource
 	warnings *warnings
 	zone     *time.Location
 	watcher  sources.Watcher
 	// from and to are the bounds that were sent, if any.
-	from, to *mark
+	from, to *cursorValue
 
 	spelling      spelling
-	greatest      *mark
-	latest        mark
+	greatest      *cursorValue
+	latest        cursorValue
 	dated, others int64
 	// unfiltered names a parameter that the server has not heeded.
 	unfiltered string
 }
 
-func (d *dating) ask(s spelling) (a ask) {
+func (d *cursorTracker) args(s spelling) (a requestArgs) {
 	if d.from != nil {
 		a = a.with(d.cursor.from, s.write(*d.from))
 	}
@@ -36,13 +36,13 @@ func (d *dating) ask(s spelling) (a ask) {
 	return a
 }
 
-func (d *dating) mark(object []byte) (m mark, s spelling, err error) {
+func (d *cursorTracker) observe(object []byte) (m cursorValue, s spelling, err error) {
 	v := jsonrow.Lookup(object, d.cursor.field)
 	if isNull(v) || string(v) == `""` {
 		d.others++
 		return m, s, nil
 	}
-	m, s, ok := readMark(v, d.cursor.format)
+	m, s, ok := parseCursor(v, d.cursor.format)
 	if !ok || (d.spelling.Format != "" && s.isTime() != d.spelling.isTime()) {
 		return m, s, d.mistake("cursor.field", fmt.Sprintf("has the value %.60s, which is not a time or a number like the others", v), "name another field, or give cursor a format")
 	}
@@ -59,8 +59,8 @@ func (d *dating) mark(object []byte) (m mark, s spelling, err error) {
 	return m, s, nil
 }
 
-func (d *dating) add(ctx context.Context, rows *table, object []byte) error {
-	m, s, err := d.mark(object)
+func (d *cursorTracker) add(ctx context.Context, rows *table, object []byte) error {
+	m, s, err := d.observe(object)
 	if err == nil && s.Format != "" && s.isTime() {
 		var column int
 		column, err = rows.Column(timeColumn)
@@ -78,7 +78,7 @@ func (d *dating) add(ctx context.Context, rows *table, object []byte) error {
 }
 
 // conclude fails if no record had the field. One of them is given to show what they have.
-func (d *dating) conclude(record []byte) error {
+func (d *cursorTracker) conclude(record []byte) error {
 	if d.others > 0 && d.dated == 0 && len(jsonrow.Lookup(record, d.cursor.field)) == 0 {
 		return d.missingField("cursor.field", d.cursor.field, record)
 	} else if d.others > 0 {

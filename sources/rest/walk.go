@@ -53,7 +53,7 @@ type walk struct {
 	*resource
 	list    *list
 	watcher sources.Watcher
-	asked   ask
+	asked   requestArgs
 	// use gets each record at least once. save, if set, follows each page.
 	use  func(object []byte) error
 	save func(progress) error
@@ -230,7 +230,7 @@ func (w *walk) step(ctx context.Context, token string) (next string, err error) 
 		return err == nil && p.records == 0 && (!known || w.Records < total) && (token != "" || w.parent == "")
 	})
 	if err != nil {
-		return w.afterRefusal(token, err)
+		return w.afterHTTPError(token, err)
 	}
 	if err := w.noteTotal(p); err != nil {
 		return "", err
@@ -322,7 +322,7 @@ func (w *walk) endedShort() bool { return w.Total == nil && w.Latest < w.Largest
 // readFirst serves a server that insists on a page's number too.
 func (w *walk) readFirst(ctx context.Context) (page, error) {
 	p, err := w.read(ctx, "")
-	if next, _ := w.afterRefusal("", err); next != "" {
+	if next, _ := w.afterHTTPError("", err); next != "" {
 		return w.read(ctx, next)
 	}
 	return p, err

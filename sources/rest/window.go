@@ -55,7 +55,7 @@ func (r *cursorReader) readWindow(ctx context.Context, task sources.Task) (outco
 		return outcome, err
 	}
 	rows, d := r.list.newTable(task), r.bounded(task.Watcher, s, task.Window)
-	w := r.list.newWalk(task.Watcher, d.ask(s), func(object []byte) error { return d.add(ctx, rows, object) })
+	w := r.list.newWalk(task.Watcher, d.args(s), func(object []byte) error { return d.add(ctx, rows, object) })
 	w.lastChance = true
 	if err := r.list.walkInto(ctx, task, rows, w); err != nil {
 		return outcome, err
@@ -68,11 +68,11 @@ func (r *cursorReader) readWindow(ctx context.Context, task sources.Task) (outco
 	return outcome, rows.Sweep(ctx, row.Scope{Window: task.Window})
 }
 
-func (r *cursorReader) bounded(watcher sources.Watcher, s spelling, window span.Range) *dating {
-	from, to := markOf(window.From), markOf(window.To)
+func (r *cursorReader) bounded(watcher sources.Watcher, s spelling, window span.Range) *cursorTracker {
+	from, to := cursorAt(window.From), cursorAt(window.To)
 	if s.Format == dateFormat {
 		// The server's dates may be the zone's or UTC's.
-		from, to = min(from, markOf(parse.Wall(window.From.In(r.zone)))), max(to, markOf(parse.Wall(window.To.In(r.zone))))
+		from, to = min(from, cursorAt(parse.Wall(window.From.In(r.zone)))), max(to, cursorAt(parse.Wall(window.To.In(r.zone))))
 	}
 	return r.track(watcher, new(s.below(from)), new(s.above(to)))
 }
@@ -83,7 +83,7 @@ func (r *cursorReader) countWindow(ctx context.Context, watcher sources.Watcher,
 	if err != nil {
 		return 0, err
 	}
-	total, err := r.list.totalOf(ctx, watcher, r.bounded(watcher, s, window).ask(s))
+	total, err := r.list.totalOf(ctx, watcher, r.bounded(watcher, s, window).args(s))
 	outside := map[string]bool{}
 	lower, upper := span.Range{From: window.From, To: window.From}, span.Range{From: window.To, To: window.To}
 	for _, edge := range []span.Range{lower, upper} {
@@ -91,8 +91,8 @@ func (r *cursorReader) countWindow(ctx context.Context, watcher sources.Watcher,
 			break
 		}
 		d := r.bounded(watcher, s, edge)
-		w := r.list.newWalk(watcher, d.ask(s), func(object []byte) error {
-			m, sent, err := d.mark(object)
+		w := r.list.newWalk(watcher, d.args(s), func(object []byte) error {
+			m, sent, err := d.observe(object)
 			if d.unfiltered != "" {
 				return fmt.Errorf("the server ignores %s, so it %w", d.unfiltered, sources.ErrUncountable)
 			} else if at := m.moment(sent, r.zone); (edge == lower && at.Before(window.From)) || (edge == upper && !at.Before(window.To)) {

@@ -68,7 +68,7 @@ func Text(in io.Reader) io.Reader { return transform.NewReader(in, unicode.BOMOv
 func (t tap) catalog(ctx context.Context, w sources.Watcher) (c Catalog, err error) {
 	if t.catalogPath != "" {
 		if c, err = LoadCatalog(t.catalogPath); err != nil {
-			err = &problem.Problem{What: fmt.Sprintf("cannot read the catalog %s (%v)", t.catalogPath, err), Next: "mend it, or remove catalog to have the tap discover its streams"}
+			err = &problem.Problem{What: fmt.Sprintf("cannot read the catalog %s (%v)", t.catalogPath, err), Next: "fix it, or remove catalog to have the tap discover its streams"}
 		}
 		return c, err
 	}

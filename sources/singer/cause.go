@@ -123,7 +123,7 @@ func (*tapFailure) Error() string { return "the tap failed" }
 func (l *tapLog) failure(state *os.ProcessState) error {
 	return &problem.Problem{
 		What: fmt.Sprintf("the tap failed (%s): %.1000s", state, l.cause.String()),
-		Next: "mend that, then retry; it resumes from its last state",
+		Next: "fix that, then retry; it resumes from its last state",
 		Err:  &tapFailure{said: strings.Join(l.latest, "\n")},
 	}
 }

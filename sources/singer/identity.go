@@ -87,7 +87,7 @@ type runComparison struct {
 }
 
 // compareWithLastRun judges the saved state, which recognize may not have been asked about: the user
-// may have vouched, and a command can stay the same while the tap behind it changes.
+// may have confirmed the change, and a command can stay the same while the tap behind it changes.
 func (t tap) compareWithLastRun(c Catalog, task sources.Task) runComparison {
 	s := runComparison{last: sources.Recall(t.Memory, identityMemory, identity{}), now: identity{Program: programName(t.command)}}
 	if t.catalogPath != "" {

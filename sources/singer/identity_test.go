@@ -48,7 +48,7 @@ func (d desk) wantResumed() {
 	}
 }
 
-func TestAnotherProgramIsRefusedUntilVouchedFor(t *testing.T) {
+func TestAnotherProgramIsRefusedUntilConfirmed(t *testing.T) {
 	d := filledDesk(t)
 	d.write("other.sh", script)
 	d.command("[sh, other.sh]")

@@ -8,7 +8,7 @@ import (
 var nonFinite = [][]byte{[]byte("NaN"), []byte("-NaN"), []byte("Infinity"), []byte("-Infinity")}
 
 // withoutNonFinite puts null for the numbers that Python writes and JSON lacks. It returns nil if there are none.
-func withoutNonFinite(line []byte) (mended []byte) {
+func withoutNonFinite(line []byte) (fixed []byte) {
 	copied, inString := 0, false
 	for i := 0; i < len(line); i++ {
 		switch c := line[i]; {
@@ -19,7 +19,7 @@ func withoutNonFinite(line []byte) (mended []byte) {
 		case !inString && (c == 'N' || c == 'I' || c == '-'):
 			for _, word := range nonFinite {
 				if bytes.HasPrefix(line[i:], word) {
-					mended = append(append(mended, line[copied:i]...), "null"...)
+					fixed = append(append(fixed, line[copied:i]...), "null"...)
 					copied = i + len(word)
 					i = copied - 1
 					break
@@ -27,13 +27,13 @@ func withoutNonFinite(line []byte) (mended []byte) {
 			}
 		}
 	}
-	if mended == nil {
+	if fixed == nil {
 		return nil
 	}
-	return append(mended, line[copied:]...)
+	return append(fixed, line[copied:]...)
 }
 
-// finiteReader mends a document line by line, which no JSON string spans.
+// finiteReader replaces such numbers in a document a line at a time, since no JSON string spans lines.
 type finiteReader struct {
 	lines *bufio.Reader
 	rest  []byte
@@ -45,8 +45,8 @@ func (r *finiteReader) Read(p []byte) (n int, err error) {
 		if len(r.rest) == 0 {
 			return 0, err
 		}
-		if mended := withoutNonFinite(r.rest); mended != nil {
-			r.rest = mended
+		if fixed := withoutNonFinite(r.rest); fixed != nil {
+			r.rest = fixed
 		}
 	}
 	n = copy(p, r.rest)

@@ -41,7 +41,7 @@ func (p place) name() string {
 
 // badLine quotes none of the line, which could hold anything.
 func (p place) badLine(fault string, cause error) error {
-	return &problem.Problem{What: p.name() + " " + fault, Next: "mend the tap, whose stdout is for messages only; what came before is kept", Err: cause}
+	return &problem.Problem{What: p.name() + " " + fault, Next: "fix the tap, whose stdout is for messages only; what came before is kept", Err: cause}
 }
 
 // message has the members of any type of message, as they are written.
@@ -80,8 +80,8 @@ func (p *parser) parse(line []byte) (m message, err error) {
 	if err == nil && errors.Is(p.json.Skip(), io.EOF) {
 		return m, nil
 	}
-	if mended := p.mendNumbers(line); mended != nil {
-		return p.parse(mended)
+	if fixed := p.fixNumbers(line); fixed != nil {
+		return p.parse(fixed)
 	}
 	switch {
 	case jsonrow.TooDeep(err):
@@ -107,20 +107,20 @@ func readLine(reader *bufio.Reader, last []byte) ([]byte, error) {
 func (p *parser) fileRecord(record []byte, take func(record []byte) error) error {
 	p.json.ResetBytes(record)
 	if err := p.json.Validate(); err != nil || record[0] != '{' {
-		if mended := p.mendNumbers(record); mended != nil {
-			return p.fileRecord(mended, take)
+		if fixed := p.fixNumbers(record); fixed != nil {
+			return p.fileRecord(fixed, take)
 		}
 		return p.badLine("is not a whole JSON object", nil)
 	}
 	return take(record)
 }
 
-// mendNumbers is for a line that did not parse, so that others cost nothing.
-func (p *parser) mendNumbers(line []byte) []byte {
-	mended := withoutNonFinite(line)
-	if mended != nil && !p.warnedOfNumbers {
+// fixNumbers is for a line that did not parse, so that others cost nothing.
+func (p *parser) fixNumbers(line []byte) []byte {
+	fixed := withoutNonFinite(line)
+	if fixed != nil && !p.warnedOfNumbers {
 		p.warnedOfNumbers = true
 		p.log.Warn("NaN and Infinity are not JSON, and are stored as null; the first is in " + p.name())
 	}
-	return mended
+	return fixed
 }

@@ -46,7 +46,7 @@ func silenceStep(limit time.Duration) time.Duration {
 }
 
 // watch returns an error once the silence reaches the limit, if there is one. It counts ticks
-// of silenceStep, so that the time a laptop sleeps is not held against the tap.
+// of silenceStep, so that the time a laptop sleeps does not count against the tap.
 func (s *silence) watch(ctx context.Context, w sources.Watcher, ticks <-chan time.Time, limit time.Duration) error {
 	quiet, logAt, hide := time.Duration(0), silenceLoggedAfter, func() {}
 	defer func() { hide() }()

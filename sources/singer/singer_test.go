@@ -177,7 +177,7 @@ func TestAStateIsNeverSavedBeforeItsRecords(t *testing.T) {
 	d.write("given--state")
 	d.MustSync()
 	if d.read("given--state") != "" {
-		t.Error("the state outlived the table that it vouches for")
+		t.Error("the state outlived the table that it describes")
 	}
 }
 
