@@ -13,13 +13,12 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
-var (
-	activityExport       = export{path: "/bulk/v1/activities/export", permission: readActivities}
-	activityTypesRequest = request{path: "/rest/v1/activities/types.json", permission: readActivities}
-)
+var activityTypesRequest = api.Request{Path: "/rest/v1/activities/types.json", Permission: api.ReadActivities}
 
 const (
 	// deleteLeadType is listed, but bulk export refuses it.
@@ -36,27 +35,35 @@ type activityType struct {
 
 // activities is the stream of activities.
 type activities struct {
-	*client
-	columns []row.Column
+	client  *api.Client
+	exports *bulk.Exporter
+	merges  mergeTracker
+	// activityTypes are as the user typed them; nil is all.
+	activityTypes []string
+	activityFeed  bool
+	columns       []row.Column
 	// fieldsRefused means that exports must do with the default columns.
 	fieldsRefused atomic.Bool
 	// allTypes are the ids that the latest Prepare chose, which the feed must be told even if they are all.
 	allTypes atomic.Pointer[[]int64]
 }
 
-func (c *client) activities() sources.Stream {
-	a := &activities{client: c, columns: jsonrow.Schema(schemas, "activities")}
+func activitiesStream(from *account) sources.Stream {
+	a := &activities{
+		client: from.client, exports: from.exports, merges: from.merges, columns: jsonrow.Schema(schemas, "activities"),
+		activityTypes: from.config.activityTypes, activityFeed: from.config.activityFeed,
+	}
 	return sources.Stream{
 		Name: "activities", Doc: "One row per thing that a lead did or had done to it, of every type.", Kind: sources.Windowed, Columns: a.columns,
 		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId", "activityTypeId"},
-		Prepare: a.prepare, Read: a.read, Count: a.count, Estimate: a.price, Abandon: c.abandon(activityExport), Needs: []string{readActivities},
+		Prepare: a.prepare, Read: a.read, Count: a.count, Estimate: a.estimate, Abandon: a.exports.Abandon(bulk.Activities), Needs: []string{api.ReadActivities},
 	}
 }
 
 func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-	plan := a.exportPlan()
+	plan := a.exports.Plan()
 	plan.Windows.Counting = lateActivities
-	types, err := fetchTwice[activityType](ctx, a.client, w, activityTypesRequest)
+	types, err := api.FetchTwice[activityType](ctx, a.client, w, activityTypesRequest)
 	if err != nil {
 		return plan, err
 	}
@@ -82,7 +89,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 	}
 	a.allTypes.Store(&ids)
 	if len(ids) > 0 {
-		plan.Metered.Fallback = a.detour(len(ids))
+		plan.Metered.Fallback = a.fallback(len(ids))
 	}
 	if plan.Parts.Names != nil {
 		plan.Parts.Only = row.Match{Column: "activityTypeId", Values: typeIDs(plan.Parts.Names)}
@@ -101,7 +108,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 }
 
 func (a *activities) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-	now := a.gate.Now()
+	now := a.client.Now()
 	scan := &activityScan{expiry: now.Add(-shortLife).Truncate(time.Second)}
 	for _, id := range task.Plan.Parts.ShortLived.Parts {
 		if task.Window.From.Before(scan.expiry) && (task.Parts == nil || slices.Contains(task.Parts, id)) {
@@ -119,28 +126,28 @@ func (a *activities) read(ctx context.Context, task sources.Task) (sources.Outco
 	if scan.shortLived != nil {
 		outcome.ShortLivedFrom = scan.expiry
 	}
-	return outcome, a.recordMerges(ctx, task, scan.merges)
+	return outcome, a.merges.record(ctx, task, scan.merges)
 }
 
 // export names the fields, which is the only way to get actionResult. If Marketo refuses them or
 // leaves out the attributes, it makes do with the default columns.
 func (a *activities) export(ctx context.Context, task sources.Task, scan *activityScan) (sources.Outcome, int64, error) {
-	o := order{Filter: filter{CreatedAt: spanOf(task.Window), ActivityTypeIDs: typeIDs(task.Parts)}}
-	layout := csvLayout{columns: a.columns, timeField: "activityDate", end: a.End, scan: scan.start}
+	o := bulk.Order{Filter: bulk.Filter{CreatedAt: bulk.PeriodOf(task.Window), ActivityTypeIDs: typeIDs(task.Parts)}}
+	layout := bulk.Layout{Columns: a.columns, TimeField: "activityDate", End: a.exports.End, Scan: scan.start}
 	var refusal error
 	if !a.fieldsRefused.Load() {
 		named, whole := o, layout
-		named.Fields, whole.needs = namesOf(a.columns), "attributes"
-		outcome, rows, err := a.exportWindow(ctx, task, activityExport, named, whole)
-		if !hasCode(err, badRequestCodes...) && !errors.Is(err, errColumnMissing) {
+		named.Fields, whole.Needs = namesOf(a.columns), "attributes"
+		outcome, rows, err := a.exports.Window(ctx, task, bulk.Activities, named, whole)
+		if !api.HasCode(err, api.BadRequestCodes...) && !errors.Is(err, bulk.ErrColumnMissing) {
 			return outcome, rows, err
 		}
 		refusal, task.Position = err, nil
 	}
-	layout.partial = true
-	outcome, rows, err := a.exportWindow(ctx, task, activityExport, o, layout)
+	layout.Partial = true
+	outcome, rows, err := a.exports.Window(ctx, task, bulk.Activities, o, layout)
 	if err == nil && refusal != nil && !a.fieldsRefused.Swap(true) {
-		err = warnIfFailed(task.Watcher, refusal, "activities are exported without action_result")
+		err = api.WarnIfFailed(task.Watcher, refusal, "activities are exported without action_result")
 	}
 	return outcome, rows, err
 }
@@ -157,8 +164,10 @@ func (a *activities) count(ctx context.Context, req sources.CountRequest) ([]sou
 	task := exportTask(req)
 	types := typeIDs(task.Parts)
 	c := counter{
-		client: a.client, export: activityExport, task: task, locating: req.Locate, key: "marketoGUID", people: []string{"leadId"}, date: "activityDate",
-		filter: func(window span.Range) filter { return filter{CreatedAt: spanOf(window), ActivityTypeIDs: types} },
+		client: a.client, exports: a.exports, kind: bulk.Activities, task: task, locating: req.Locate, key: "marketoGUID", people: []string{"leadId"}, date: "activityDate",
+		filter: func(window span.Range) bulk.Filter {
+			return bulk.Filter{CreatedAt: bulk.PeriodOf(window), ActivityTypeIDs: types}
+		},
 	}
 	if types != nil {
 		c.only = row.Match{Column: "activityTypeId", Values: types}

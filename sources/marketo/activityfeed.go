@@ -17,6 +17,8 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -33,7 +35,7 @@ const (
 )
 
 type activitiesPosition struct {
-	exportPosition
+	bulk.Position
 	Feed *feedPosition `json:"feed,omitempty"`
 }
 
@@ -49,10 +51,10 @@ type feedPosition struct {
 	Outlived bool `json:"outlived,omitempty"`
 }
 
-func (a *activities) detour(types int) sources.Fallback {
+func (a *activities) fallback(types int) sources.Fallback {
 	return sources.Fallback{
 		Key: activityFeedKey, On: a.activityFeed, Through: "the REST feed", Lacks: names.SnakeCase(resultField),
-		WindowBytes: feedWindowBytes, RowsPerCall: tokenPageSize, CallsPerWindow: callsPerFeed * ((types + typesPerFeed - 1) / typesPerFeed),
+		WindowBytes: feedWindowBytes, RowsPerCall: api.TokenPageSize, CallsPerWindow: callsPerFeed * ((types + typesPerFeed - 1) / typesPerFeed),
 	}
 }
 
@@ -66,14 +68,14 @@ func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *a
 		return sources.Outcome{}, 0, sources.ErrPlanOutdated // The window may be too long for the export budget.
 	case at.Feed == nil && (at.ExportID != "" || !task.Metered.Fallback):
 		outcome, rows, err := a.export(ctx, task, scan)
-		if !task.Metered.Fallback || !allowanceSpent(err) {
+		if !task.Metered.Fallback || !api.ExportQuotaSpent(err) {
 			return outcome, rows, err
 		}
-		if err := warnIfFailed(task.Watcher, a.abandon(activityExport)(ctx, task.Watcher, task.Position), "that export is left to expire"); err != nil {
+		if err := api.WarnIfFailed(task.Watcher, a.exports.Abandon(bulk.Activities)(ctx, task.Watcher, task.Position), "that export is left to expire"); err != nil {
 			return outcome, 0, err
 		}
 	}
-	r := &feedRead{activities: a, task: task, scan: scan, rows: row.NewRows(task.Output), at: feedPosition{Types: typeIDs(task.Parts)}}
+	r := &feedRead{client: a.client, merges: a.merges, columns: a.columns, task: task, scan: scan, rows: row.NewRows(task.Output), at: feedPosition{Types: typeIDs(task.Parts)}}
 	if at.Feed != nil {
 		r.at = *at.Feed
 	} else if task.Parts == nil {
@@ -85,7 +87,10 @@ func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *a
 
 // feedRead reads one window from the feed, and spells each activity as an export would.
 type feedRead struct {
-	*activities
+	client  *api.Client
+	merges  mergeTracker
+	columns []row.Column
+
 	task sources.Task
 	at   feedPosition
 	scan *activityScan
@@ -104,11 +109,11 @@ func (r *feedRead) run(ctx context.Context) error {
 	for len(r.at.Types) > 0 {
 		types, resumed := r.at.Types[:min(len(r.at.Types), typesPerFeed)], r.at.Token != ""
 		err := r.readTypes(ctx, types)
-		if resumed && hasCode(err, badRequestCodes...) {
+		if resumed && api.HasCode(err, api.BadRequestCodes...) {
 			r.at.Token = ""
 			err = r.readTypes(ctx, types)
 		}
-		if err != nil && !errors.Is(err, errEnough) {
+		if err != nil && !errors.Is(err, api.ErrEnough) {
 			return err
 		}
 		r.at.Types, r.at.Token = r.at.Types[len(types):], ""
@@ -121,18 +126,18 @@ func (r *feedRead) run(ctx context.Context) error {
 
 func (r *feedRead) readTypes(ctx context.Context, types []int64) (err error) {
 	r.wasPast = false
-	feed := request{path: activityFeedPath, query: url.Values{"activityTypeIds": {strings.Join(paging.Texts(types), ",")}}}
-	if feed, err = r.openFeed(ctx, r.task.Watcher, feed, r.task.Window.From, r.at.Token); err != nil {
+	feed := api.Request{Path: api.ActivityFeedPath, Query: url.Values{"activityTypeIds": {strings.Join(paging.Texts(types), ",")}}}
+	if feed, err = api.OpenFeed(ctx, r.client, r.task.Watcher, feed, r.task.Window.From, r.at.Token); err != nil {
 		return err
 	}
-	feed.paged = func(next string) error {
+	feed.Paged = func(next string) error {
 		if next == "" {
 			return nil
 		}
 		r.at.Token = next
 		return r.save(ctx)
 	}
-	return eachTokenPage(ctx, r.client, r.task.Watcher, feed, func(page []json.RawMessage) error { return r.load(ctx, page) })
+	return api.EachTokenPage(ctx, r.client, r.task.Watcher, feed, func(page []json.RawMessage) error { return r.load(ctx, page) })
 }
 
 // save records the merges first, since a resumed read would not meet them again.
@@ -140,7 +145,7 @@ func (r *feedRead) save(ctx context.Context) error {
 	if err := r.rows.Flush(ctx); err != nil {
 		return err
 	}
-	if err := r.recordMerges(ctx, r.task, r.scan.merges); err != nil {
+	if err := r.merges.record(ctx, r.task, r.scan.merges); err != nil {
 		return err
 	}
 	r.scan.merges, r.at.Outlived = nil, r.scan.shortLived == nil
@@ -153,20 +158,20 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 	columns := slices.DeleteFunc(slices.Clone(r.columns), func(c row.Column) bool {
 		return c.Name == resultField && !slices.ContainsFunc(page, func(object json.RawMessage) bool { return len(jsonrow.Member(object, resultField)) > 0 })
 	})
-	header, cells := make([]csvCell, len(columns)), make([]csvCell, len(columns))
+	header, cells := make([]bulk.Cell, len(columns)), make([]bulk.Cell, len(columns))
 	for i, c := range columns {
-		header[i].text = []byte(c.Name)
+		header[i].Text = []byte(c.Name)
 	}
-	places, err := csvLayout{columns: columns}.header(r.rows, header)
+	places, err := bulk.Layout{Columns: columns}.Header(r.rows, header)
 	if err != nil {
 		return err
 	}
-	see, date, later := r.scan.start(header), cellNamed(header, "activityDate"), 0
+	see, date, later := r.scan.start(header), bulk.CellNamed(header, "activityDate"), 0
 	for _, object := range page {
 		if err := spellAsExported(object, columns, cells); err != nil {
 			return &problem.Problem{What: "Marketo's feed has an activity that cannot be read", Next: "retry, or set activity_feed to false and wait for the export budget", Err: err}
 		}
-		switch at, known := row.ParseTime(cells[date].text); {
+		switch at, known := row.ParseTime(cells[date].Text); {
 		case known && !at.Before(r.task.Window.To):
 			later++
 			continue
@@ -177,8 +182,8 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 		}
 		see(cells)
 		for i, cell := range cells {
-			if !cell.null() {
-				r.rows.Parse(places[i], cell.text)
+			if !cell.Null() {
+				r.rows.Parse(places[i], cell.Text)
 			}
 		}
 		if err := r.rows.EndRow(ctx); err != nil {
@@ -187,8 +192,8 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 	}
 	if len(page) > 0 {
 		past := later == len(page)
-		if past && (r.wasPast || later >= tokenPageSize) {
-			return errEnough
+		if past && (r.wasPast || later >= api.TokenPageSize) {
+			return api.ErrEnough
 		}
 		r.wasPast = past
 	}
@@ -196,7 +201,7 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 }
 
 // spellAsExported sets the cells that an export has for an activity of the feed.
-func spellAsExported(object []byte, columns []row.Column, cells []csvCell) (err error) {
+func spellAsExported(object []byte, columns []row.Column, cells []bulk.Cell) (err error) {
 	for i, c := range columns {
 		value := jsonrow.Member(object, c.Name)
 		if c.Name == "marketoGUID" && isEmpty(value) {
@@ -212,7 +217,7 @@ func spellAsExported(object []byte, columns []row.Column, cells []csvCell) (err 
 		if err != nil {
 			return err
 		}
-		cells[i].text = value
+		cells[i].Text = value
 	}
 	return nil
 }
@@ -254,15 +259,15 @@ func isEmpty(value []byte) bool {
 	return len(value) == 0 || string(value) == "null" || string(value) == `""`
 }
 
-// priceReads counts no export for a window that the feed will finish.
-func (a *activities) priceReads(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+// estimateReads counts no export for a window that the feed will finish.
+func (a *activities) estimateReads(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	saved := len(q.Positions)
 	q.Positions = slices.DeleteFunc(slices.Clone(q.Positions), func(position json.RawMessage) bool {
 		return q.Plan.Metered.Fallback.On && len(jsonrow.Member(position, "feed")) > 0
 	})
-	tariff, err := a.priceWindows(activityExport)(ctx, q)
+	estimate, err := a.exports.EstimateWindows(bulk.Activities)(ctx, q)
 	if feeds := saved - len(q.Positions); feeds > 0 {
-		tariff.Once, tariff.AtLeast = tariff.Once.Plus(feeds, sources.Cost{Calls: q.Plan.Metered.Fallback.CallsPerWindow}), true
+		estimate.Once, estimate.AtLeast = estimate.Once.Plus(feeds, sources.Cost{Calls: q.Plan.Metered.Fallback.CallsPerWindow}), true
 	}
-	return tariff, err
+	return estimate, err
 }

@@ -10,21 +10,22 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
+	"tapdeck/sources/marketo/internal/api"
 )
 
 // samplePoints is how many pages of the feed are looked at for each group of types.
 const samplePoints = 4
 
-// price samples the feed if no export has shown what the selection weighs.
-func (a *activities) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
-	tariff, err := a.priceReads(ctx, q)
+// estimate samples the feed if no export has shown what the selection weighs.
+func (a *activities) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+	estimate, err := a.estimateReads(ctx, q)
 	if err != nil || q.Sized || len(q.Due) == 0 {
-		return tariff, err
+		return estimate, err
 	}
-	if tariff.Sample, err = a.sample(ctx, q); err != nil {
+	if estimate.Sample, err = a.sample(ctx, q); err != nil {
 		q.Watcher.Log().Info("the feed cannot be sampled, so the size is unknown", "error", err)
 	}
-	return tariff, ctx.Err()
+	return estimate, ctx.Err()
 }
 
 func (a *activities) sample(ctx context.Context, q sources.EstimateRequest) (*sources.Sample, error) {
@@ -38,7 +39,7 @@ func (a *activities) sample(ctx context.Context, q sources.EstimateRequest) (*so
 	var sample sources.Sample
 	stretch := span.Range{From: q.Due[0].From, To: q.Due[len(q.Due)-1].To}
 	for group := range slices.Chunk(types, typesPerFeed) {
-		feed := request{path: activityFeedPath}.with("activityTypeIds", strings.Join(group, ","))
+		feed := api.Request{Path: api.ActivityFeedPath}.With("activityTypeIds", strings.Join(group, ","))
 		bytes, thin, err := a.weigh(ctx, q.Watcher, feed, stretch)
 		if err != nil {
 			return nil, err
@@ -48,8 +49,8 @@ func (a *activities) sample(ctx context.Context, q sources.EstimateRequest) (*so
 	return &sample, nil
 }
 
-// weigh looks at pages spread over the span. It takes the time between them to be like the middle one, since a mailing can fill a page in a second.
-func (a *activities) weigh(ctx context.Context, w sources.Watcher, feed request, stretch span.Range) (bytes float64, thin bool, err error) {
+// weigh looks at pages spread over the range. It takes the time between them to be like the middle one, since a mailing can fill a page in a second.
+func (a *activities) weigh(ctx context.Context, w sources.Watcher, feed api.Request, stretch span.Range) (bytes float64, thin bool, err error) {
 	var rates []float64
 	var busy time.Duration
 	unseen := stretch.Length()
@@ -72,13 +73,13 @@ func (a *activities) weigh(ctx context.Context, w sources.Watcher, feed request,
 }
 
 // weighPage returns what a page's worth of activities from the window's start would take in an export, and the time from the first of them until the page or the window ends.
-func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed request, window span.Range) (bytes int, rows span.Range, err error) {
+func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed api.Request, window span.Range) (bytes int, rows span.Range, err error) {
 	// A little under a page, since its first rows may be left out as too early.
-	const enough = tokenPageSize * 9 / 10
+	const enough = api.TokenPageSize * 9 / 10
 	seen, rows := 0, window
-	err = a.eachActivity(ctx, w, feed, window.From, func(object []byte, at time.Time) error {
+	err = api.EachActivity(ctx, a.client, w, feed, window.From, func(object []byte, at time.Time) error {
 		if !at.Before(window.To) {
-			return errEnough
+			return api.ErrEnough
 		} else if at.Before(rows.From) {
 			at = rows.From
 		}
@@ -87,7 +88,7 @@ func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed requ
 			rows.From = at
 		} else if seen == enough {
 			rows.To = at
-			return errEnough
+			return api.ErrEnough
 		}
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -33,21 +34,21 @@ type activityScan struct {
 }
 
 // start returns what looks at each row, or nil if the file lacks a column for that.
-func (s *activityScan) start(header []csvCell) func([]csvCell) {
-	kind, lead, date, attributes := cellNamed(header, "activityTypeId"), cellNamed(header, "leadId"), cellNamed(header, "activityDate"), cellNamed(header, "attributes")
+func (s *activityScan) start(header []bulk.Cell) func([]bulk.Cell) {
+	kind, lead, date, attributes := bulk.CellNamed(header, "activityTypeId"), bulk.CellNamed(header, "leadId"), bulk.CellNamed(header, "activityDate"), bulk.CellNamed(header, "attributes")
 	if min(kind, lead, date, attributes) < 0 {
 		return nil
 	}
-	return func(line []csvCell) {
-		if string(line[kind].text) == mergeType {
-			at, _ := row.ParseTime(line[date].text)
-			s.merges = append(s.merges, newMerge(at, line[lead].text, jsonrow.Member(line[attributes].text, mergeIDs)))
+	return func(line []bulk.Cell) {
+		if string(line[kind].Text) == mergeType {
+			at, _ := row.ParseTime(line[date].Text)
+			s.merges = append(s.merges, newMerge(at, line[lead].Text, jsonrow.Member(line[attributes].Text, mergeIDs)))
 		}
 		for _, id := range s.shortLived {
-			if id != string(line[kind].text) {
+			if id != string(line[kind].Text) {
 				continue
 			}
-			if at, known := row.ParseTime(line[date].text); known && at.Before(s.expiry) {
+			if at, known := row.ParseTime(line[date].Text); known && at.Before(s.expiry) {
 				s.shortLived = nil
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -19,12 +21,13 @@ type child struct {
 	of list
 }
 
-func (ch child) stream(c *client) sources.Stream {
+func (ch child) stream(a *account) sources.Stream {
+	client := a.client
 	stream := ch.declare()
-	stream.Estimate = c.pricePerParent(ch.of)
+	stream.Estimate = estimatePerParent(client, ch.of)
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-		return sources.Outcome{}, ch.walk(ctx, c, task, stream.Columns, func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error {
-			_, err := ch.under(id, workspace).read(ctx, c, task.Watcher, rows)
+		return sources.Outcome{}, ch.walk(ctx, client, task, stream.Columns, func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error {
+			_, err := ch.under(id, workspace).read(ctx, client, task.Watcher, rows)
 			return err
 		})
 	}
@@ -32,7 +35,7 @@ func (ch child) stream(c *client) sources.Stream {
 }
 
 // walk has each parent's children read, and sweeps.
-func (ch child) walk(ctx context.Context, c *client, task sources.Task, columns []row.Column, readOne func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error) error {
+func (ch child) walk(ctx context.Context, c *api.Client, task sources.Task, columns []row.Column, readOne func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error) error {
 	w, rows, spaces := task.Watcher, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}), workspaces{}
 	children := paging.Children[int64]{
 		Rows: rows.Rows, Column: ch.key[0],
@@ -43,7 +46,7 @@ func (ch child) walk(ctx context.Context, c *client, task sources.Task, columns 
 		},
 		ReadOne: func(ctx context.Context, id int64) (bool, error) {
 			err := readOne(ctx, rows, id, spaces[id])
-			if nothingFound(err) {
+			if api.NothingFound(err) {
 				return false, nil
 			}
 			return true, err
@@ -58,10 +61,10 @@ func (ch child) walk(ctx context.Context, c *client, task sources.Task, columns 
 // under is one parent's list.
 func (ch child) under(id int64, workspace string) list {
 	one := ch.list
-	one.path, one.mayBeGone = fmt.Sprintf(ch.path, id), true
+	one.Path, one.MayBeGone = fmt.Sprintf(ch.Path, id), true
 	one.amend = func(rows *jsonrow.Decoder, _ []byte) error {
 		if workspace != "" {
-			if err := rows.SetText(workspaceField, []byte(workspace)); err != nil {
+			if err := rows.SetText(bulk.WorkspaceField, []byte(workspace)); err != nil {
 				return err
 			}
 		}
@@ -72,14 +75,22 @@ func (ch child) under(id int64, workspace string) list {
 
 func programTokens(programs list) child {
 	tokens := assetList("program_tokens", "folder/%d/tokens.json", "One row per token of a program.").keyedBy("programId", "name")
-	tokens.query = url.Values{"folderType": {"Program"}}
+	tokens.Query = url.Values{"folderType": {"Program"}}
 	// The tokens come wrapped in one object for the program.
-	tokens.pages = func(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
-		page, err := fetchPage[struct{ Tokens []json.RawMessage }](ctx, c, w, r)
+	tokens.pages = func(ctx context.Context, c *api.Client, w sources.Watcher, r api.Request, use func([]json.RawMessage) error) error {
+		page, err := api.FetchPage[struct{ Tokens []json.RawMessage }](ctx, c, w, r)
 		for i := 0; err == nil && i < len(page.Result); i++ {
 			err = use(page.Result[i].Tokens)
 		}
 		return err
 	}
 	return child{list: tokens, of: programs}
+}
+
+// estimatePerParent is the Estimate of a stream that takes at least a call for each row of a list.
+func estimatePerParent(c *api.Client, of list) func(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
+	return func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+		parents, err := of.parents(ctx, c, q.Watcher)
+		return sources.Estimate{Read: listingCost(len(parents)).Plus(len(parents), sources.Cost{Calls: 1}), AtLeast: true}, keepIfNotFound(q.Watcher, err)
+	}
 }

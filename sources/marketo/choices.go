@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
 )
 
-// ofAList has a question about the leads of a list answered by the stream that reads them.
+// ofAList sends an extract of a list's leads to the stream that reads them.
 var ofAList = map[string]string{"leads": "list_leads"}
 
 var selectors = []sources.Selector{
@@ -20,10 +21,16 @@ var selectors = []sources.Selector{
 	{Key: "all_leads", Title: "Every lead", Streams: []string{"leads"}, Single: true, Choices: []string{"true", "false"}},
 }
 
-func (c *client) choices(ctx context.Context, w sources.Watcher, key string) (choices []sources.Choice, err error) {
+func choicesFrom(c *api.Client) func(context.Context, sources.Watcher, string) ([]sources.Choice, error) {
+	return func(ctx context.Context, w sources.Watcher, key string) ([]sources.Choice, error) {
+		return listChoices(ctx, c, w, key)
+	}
+}
+
+func listChoices(ctx context.Context, c *api.Client, w sources.Watcher, key string) (choices []sources.Choice, err error) {
 	switch key {
 	case "activity_types":
-		types, err := fetchTwice[activityType](ctx, c, w, activityTypesRequest)
+		types, err := api.FetchTwice[activityType](ctx, c, w, activityTypesRequest)
 		var named []parent
 		for _, t := range types {
 			if t.ID != deleteLeadType {
@@ -32,7 +39,7 @@ func (c *client) choices(ctx context.Context, w sources.Watcher, key string) (ch
 		}
 		return choicesAmong(named, ""), err
 	case "lead_fields":
-		fields, err := c.leadFieldList(ctx, w)
+		fields, err := leadFieldList(ctx, c, w)
 		for _, f := range fields {
 			choices = append(choices, sources.Choice{Value: f.Name, Label: f.DisplayName})
 		}

@@ -9,6 +9,8 @@ import (
 
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -18,14 +20,15 @@ var lateActivities = sources.Counting{Unsettled: 7*day + time.Hour, Weekly: 90 *
 
 // counter compares a window with the file through exports of little more than the key.
 type counter struct {
-	*client
-	export
-	task sources.Task
+	client  *api.Client
+	exports *bulk.Exporter
+	kind    bulk.Kind
+	task    sources.Task
 	// locating is sources.CountRequest.Locate.
 	locating bool
 	key      string
 	// filter is the one that a read of the window has.
-	filter func(span.Range) filter
+	filter func(span.Range) bulk.Filter
 	// people are the fields that tell whose a row is, and date the one that the filter goes by, if any.
 	people []string
 	date   string
@@ -51,7 +54,7 @@ func (c counter) count(ctx context.Context) ([]sources.RowCount, error) {
 }
 
 func uncountableIfRefused(err error) error {
-	if refused(err) || errors.Is(err, errColumnMissing) {
+	if api.Refused(err) || errors.Is(err, bulk.ErrColumnMissing) {
 		return fmt.Errorf("%w: %w", sources.ErrUncountable, err)
 	}
 	return err
@@ -73,7 +76,7 @@ func (c counter) countWindow(ctx context.Context, window span.Range) ([]sources.
 	}
 	// Dates also tell which rows lie on the edge. At `end_date` such rows are expected, and cheaper to rule out first.
 	locate := c.locating && c.date != "" && window.Length() > nearPieces
-	if missing.count() > 0 && (!locate || window.To.Equal(c.End)) {
+	if missing.count() > 0 && (!locate || window.To.Equal(c.exports.End)) {
 		before := missing.count()
 		if err := c.dropEdge(ctx, window.To, &missing); err != nil {
 			return nil, err
@@ -85,7 +88,7 @@ func (c counter) countWindow(ctx context.Context, window span.Range) ([]sources.
 			return pieces, err
 		}
 	}
-	return []sources.RowCount{c.census(window, rows, missing.count())}, nil
+	return []sources.RowCount{c.rowCount(window, rows, missing.count())}, nil
 }
 
 func (c counter) countHalves(ctx context.Context, window span.Range) ([]sources.RowCount, error) {
@@ -98,15 +101,15 @@ func (c counter) countHalves(ctx context.Context, window span.Range) ([]sources.
 	return append(first, second...), err
 }
 
-func (c counter) census(window span.Range, rows, missing int64) sources.RowCount {
+func (c counter) rowCount(window span.Range, rows, missing int64) sources.RowCount {
 	return sources.RowCount{Scope: row.Scope{Window: window, Only: c.only}, Rows: rows, ByKey: true, Missing: missing}
 }
 
 // dropEdge takes out the rows that an inclusive endAt added: they are those that the next second has too.
 func (c counter) dropEdge(ctx context.Context, edge time.Time, missing *missingKeys) error {
 	next := span.Range{From: edge, To: edge.Add(time.Second)}
-	if early := next.To.Sub(c.gate.Now()); early > 0 {
-		if err := c.sleep(ctx, c.task.Watcher, sources.Pacing, "Waiting for the range to end", early); err != nil {
+	if early := next.To.Sub(c.client.Now()); early > 0 {
+		if err := c.client.Sleep(ctx, c.task.Watcher, sources.Pacing, "Waiting for the range to end", early); err != nil {
 			return err
 		}
 	}
@@ -140,31 +143,31 @@ func (c counter) look(ctx context.Context, window span.Range, date string, see f
 	if c.excuse != nil && task.Forgotten != nil {
 		keys.excuse = func(lacking []string) ([]string, error) { return c.excuse(ctx, lacking) }
 	}
-	layout := csvLayout{needs: c.key, unstored: true, scan: func(header []csvCell) func([]csvCell) { return c.scan(header, date, &keys) }}
-	if _, _, err := c.exportWindow(ctx, task, c.export, order{Fields: fields, Filter: c.filter(window)}, layout); err != nil {
+	layout := bulk.Layout{Needs: c.key, Unstored: true, Scan: func(header []bulk.Cell) func([]bulk.Cell) { return c.scan(header, date, &keys) }}
+	if _, _, err := c.exports.Window(ctx, task, c.kind, bulk.Order{Fields: fields, Filter: c.filter(window)}, layout); err != nil {
 		return err
 	}
 	return keys.flush()
 }
 
-func (c counter) scan(header []csvCell, date string, keys *keyLookup) func([]csvCell) {
-	keyCell, dateCell := cellNamed(header, c.key), cellNamed(header, date)
+func (c counter) scan(header []bulk.Cell, date string, keys *keyLookup) func([]bulk.Cell) {
+	keyCell, dateCell := bulk.CellNamed(header, c.key), bulk.CellNamed(header, date)
 	var personCells []int
 	for _, name := range c.people {
-		personCells = append(personCells, cellNamed(header, name))
+		personCells = append(personCells, bulk.CellNamed(header, name))
 	}
-	return func(cells []csvCell) {
+	return func(cells []bulk.Cell) {
 		for i, at := range personCells {
-			if at >= 0 && !cells[at].null() && c.task.Forgotten(c.people[i], string(cells[at].text)) {
+			if at >= 0 && !cells[at].Null() && c.task.Forgotten(c.people[i], string(cells[at].Text)) {
 				return
 			}
 		}
-		if cells[keyCell].null() {
+		if cells[keyCell].Null() {
 			return
 		}
-		line := keyedRow{key: string(cells[keyCell].text)}
+		line := keyedRow{key: string(cells[keyCell].Text)}
 		if dateCell >= 0 {
-			line.at, _ = row.ParseTime(cells[dateCell].text)
+			line.at, _ = row.ParseTime(cells[dateCell].Text)
 		}
 		keys.add(line)
 	}

@@ -9,6 +9,8 @@ import (
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -34,8 +36,8 @@ var (
 	salesPersons  = crmObject{"sales_persons", "One row per owner of a lead, a company or an opportunity.", "salespersons", "Read-Only Sales Person", "id", salesPersonLink}
 )
 
-func (o crmObject) describeRequest() request {
-	return request{path: "/rest/v1/" + o.path + "/describe.json", permission: o.permission}
+func (o crmObject) describeRequest() api.Request {
+	return api.Request{Path: "/rest/v1/" + o.path + "/describe.json", Permission: o.permission}
 }
 
 func (o crmObject) lookup(by string, fields []string) lookup {
@@ -43,12 +45,12 @@ func (o crmObject) lookup(by string, fields []string) lookup {
 }
 
 // describe also makes sure that Marketo answers the object's lookups.
-func (o crmObject) describe(ctx context.Context, c *client, w sources.Watcher) ([]field, error) {
-	fields, err := c.describe(ctx, w, o.describeRequest())
+func (o crmObject) describe(ctx context.Context, c *api.Client, w sources.Watcher) ([]field, error) {
+	fields, err := describe(ctx, c, w, o.describeRequest())
 	if err == nil {
 		err = o.lookup(o.link, []string{o.key}).probe(ctx, c, w)
 	}
-	if hasCode(err, codeCRMSync) {
+	if api.HasCode(err, api.CodeCRMSync) {
 		err = &problem.Problem{
 			What: fmt.Sprintf("this account syncs with Salesforce or Dynamics, which turns off Marketo's API for %s (code 1018)", strings.ReplaceAll(o.name, "_", " ")),
 			Next: "take them from the CRM, and remove this stream from streams", Err: err,
@@ -59,7 +61,8 @@ func (o crmObject) describe(ctx context.Context, c *client, w sources.Watcher) (
 
 // crmStream finds an object's records by following links from every lead.
 type crmStream struct {
-	*client
+	client *api.Client
+	keys   leadKeys
 	crmObject
 	declared []row.Column
 
@@ -69,28 +72,28 @@ type crmStream struct {
 	began     int64
 }
 
-func (o crmObject) stream(c *client) sources.Stream {
-	s := &crmStream{client: c, crmObject: o, declared: jsonrow.Schema(schemas, o.name)}
+func (o crmObject) stream(a *account) sources.Stream {
+	s := &crmStream{client: a.client, keys: a.leadKeys, crmObject: o, declared: jsonrow.Schema(schemas, o.name)}
 	stream := sources.Stream{
 		Name: o.name, Doc: o.doc, Kind: sources.Snapshot, Columns: s.declared, Key: []string{o.key}, TimeColumn: "updatedAt", Entity: true, Daily: true,
-		Prepare: s.prepare, Read: s.read, Estimate: s.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads, o.permission},
+		Prepare: s.prepare, Read: s.read, Estimate: s.estimate, Abandon: a.exports.Abandon(bulk.Leads), Needs: []string{api.ReadLeads, o.permission},
 	}
 	if o == roles || o == opportunities {
 		stream.Joins = slices.Compact([]string{o.link, opportunityLink})
 	}
-	return c.optional(stream)
+	return a.optional.wrap(stream)
 }
 
 func (s *crmStream) prepare(ctx context.Context, w sources.Watcher) (plan sources.Plan, err error) {
-	s.began = s.keyExports.made.Load()
+	s.began = s.keys.shared.made.Load()
 	described, err := s.crmObject.describe(ctx, s.client, w)
 	if err != nil {
 		return plan, err
 	}
-	plan.Columns, plan.Metered.Quota = columnsOf(append([]field{{Name: s.key}}, described...), s.declared), &s.exports
+	plan.Columns, plan.Metered.Quota = columnsOf(append([]field{{Name: s.key}}, described...), s.declared), s.keys.exports.Budget
 	plan.Closed = true
 	s.fields = map[crmObject][]string{s.crmObject: namesOf(plan.Columns)}
-	leadFields, err := s.leadFieldList(ctx, w)
+	leadFields, err := leadFieldList(ctx, s.client, w)
 	if err != nil {
 		return plan, err
 	}
@@ -116,10 +119,10 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 		return s.fields[through] != nil, err
 	}
 	forgive := func(err error, through string) error {
-		if !refused(err) {
+		if !api.Refused(err) {
 			return err
 		}
-		gaps = append(gaps, fmt.Sprintf("Those that only %s names are not found, because %s", through, whatOf(err)))
+		gaps = append(gaps, fmt.Sprintf("Those that only %s names are not found, because %s", through, api.WhatOf(err)))
 		return nil
 	}
 	switch s.crmObject {
@@ -127,8 +130,8 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 		return nil, nil
 	case opportunities:
 		_, err = open(roles, "leadId", opportunityLink)
-		if refused(err) {
-			err = &problem.Problem{What: "opportunities can only be found through their roles, and " + whatOf(err), Next: "take them from the CRM, or have the roles allowed", Err: err}
+		if api.Refused(err) {
+			err = &problem.Problem{What: "opportunities can only be found through their roles, and " + api.WhatOf(err), Next: "take them from the CRM, or have the roles allowed", Err: err}
 		}
 		return nil, err
 	}
@@ -137,9 +140,10 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 		fromLeads = among(s.keyFields, companyLink, companyIDLink)
 	} else {
 		linked, err := open(companies, s.link)
-		if err = forgive(err, "a company"); err != nil {
+		if err := forgive(err, "a company"); err != nil {
 			return nil, err
-		} else if linked {
+		}
+		if linked {
 			links = append(links, companyLink)
 		}
 	}
@@ -156,17 +160,17 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 func (s *crmStream) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 	rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns})
 	links := newCRMLinks(s, task.Watcher, rows)
-	walk := keyWalk{client: s.client, task: task, fields: s.keyFields, began: s.began, begin: links.begin, see: links.seeLead, end: links.end}
+	walk := keyWalk{leadKeys: s.keys, task: task, fields: s.keyFields, began: s.began, begin: links.begin, see: links.seeLead, end: links.end}
 	if err := walk.run(ctx); err != nil {
 		return sources.Outcome{}, err
 	}
 	return sources.Outcome{}, s.lookup(s.key, s.fields[s.crmObject]).sweep(ctx, s.client, task, rows)
 }
 
-// price counts the shared exports once, for the first of the streams that is priced.
-func (s *crmStream) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
-	cost, err := keyWalk{client: s.client}.cost(ctx, q)
-	if len(q.Positions) == 0 && !s.keysPriced.CompareAndSwap(nil, s) && s.keysPriced.Load() != s {
+// estimate counts the shared exports once, for the first of the streams that is estimated.
+func (s *crmStream) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+	cost, err := s.keys.cost(ctx, q)
+	if len(q.Positions) == 0 && !s.keys.estimatedBy.CompareAndSwap(nil, s) && s.keys.estimatedBy.Load() != s {
 		const statusAndDownload = 2
 		cost = listingCost(0).Plus(cost.Exports, sources.Cost{Calls: statusAndDownload})
 	}

@@ -6,11 +6,18 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
 )
 
 // crmLinks follows one read's links: from leads to roles, opportunities, companies and sales persons, in that order.
 type crmLinks struct {
-	*crmStream
+	client *api.Client
+	shared *keyExports
+	// object is the one whose records are stored. fields and keyFields are its stream's.
+	object    crmObject
+	fields    map[crmObject][]string
+	keyFields []string
+
 	watcher sources.Watcher
 	rows    *jsonrow.Decoder
 	// queues are by the field that holds their values.
@@ -27,7 +34,7 @@ type crmLinks struct {
 var linkOrder = []string{opportunityLink, companyLink, companyIDLink, salesPersonLink}
 
 func newCRMLinks(s *crmStream, w sources.Watcher, rows *jsonrow.Decoder) *crmLinks {
-	l := &crmLinks{crmStream: s, watcher: w, rows: rows}
+	l := &crmLinks{client: s.client, shared: s.keys.shared, object: s.crmObject, fields: s.fields, keyFields: s.keyFields, watcher: w, rows: rows}
 	l.withRoles = l.queue(roles, roles.link)
 	l.queues = map[string]*keyQueue{
 		opportunityLink: l.queue(opportunities, opportunityLink), salesPersonLink: l.queue(salesPersons, salesPersonLink),
@@ -48,7 +55,7 @@ func (l *crmLinks) queue(o crmObject, by string) *keyQueue {
 
 // found stores a record of the stream's own object, and follows the links of any other.
 func (l *crmLinks) found(ctx context.Context, o crmObject, r record) error {
-	if o == l.crmObject {
+	if o == l.object {
 		return r.write(ctx, l.rows)
 	}
 	for _, link := range linkOrder {
@@ -87,7 +94,7 @@ func (l *crmLinks) findRoles(ctx context.Context) error {
 		return nil
 	}
 	l.leads, l.batch = nil, l.batch+1
-	turn, err := l.keyExports.roles.Acquire(ctx, l.watcher, sources.Pacing)
+	turn, err := l.shared.roles.Acquire(ctx, l.watcher, sources.Pacing)
 	defer turn.Release()
 	if err != nil {
 		return err

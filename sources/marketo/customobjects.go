@@ -11,10 +11,12 @@ import (
 
 	"tapdeck/internal/names"
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
-var customObjectsRequest = request{path: "/rest/v1/customobjects.json", permission: readCustomObjects}
+var customObjectsRequest = api.Request{Path: "/rest/v1/customobjects.json", Permission: api.ReadCustomObjects}
 
 type customObject struct {
 	Name          string         `json:"name"`
@@ -34,22 +36,22 @@ func (r relationship) toLead() bool { return strings.EqualFold(r.RelatedTo.Name,
 
 func (o customObject) linked() bool { return slices.ContainsFunc(o.Relationships, relationship.toLead) }
 
-func (o customObject) export() export {
-	return export{path: "/bulk/v1/customobjects/" + url.PathEscape(o.Name) + "/export", permission: readCustomObjects}
+func (o customObject) export() bulk.Kind {
+	return bulk.Kind{Path: "/bulk/v1/customobjects/" + url.PathEscape(o.Name) + "/export", Permission: api.ReadCustomObjects}
 }
 
-func (o customObject) describeRequest() request {
-	return request{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + "/describe.json", permission: readCustomObjects}
+func (o customObject) describeRequest() api.Request {
+	return api.Request{Path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + "/describe.json", Permission: api.ReadCustomObjects}
 }
 
 // fields are those that Marketo describes, and the key.
-func (o customObject) fields(ctx context.Context, c *client, w sources.Watcher) ([]field, error) {
-	described, err := c.describe(ctx, w, o.describeRequest())
+func (o customObject) fields(ctx context.Context, c *api.Client, w sources.Watcher) ([]field, error) {
+	described, err := describe(ctx, c, w, o.describeRequest())
 	return append([]field{{Name: o.key()}}, described...), err
 }
 
 func (o customObject) lookup(by string, columns []row.Column) lookup {
-	return lookup{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + ".json", permission: readCustomObjects, by: by, fields: namesOf(columns)}
+	return lookup{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + ".json", permission: api.ReadCustomObjects, by: by, fields: namesOf(columns)}
 }
 
 // made is the day on which the object was defined.
@@ -58,18 +60,20 @@ func (o customObject) made() (_ time.Time, known bool) {
 	return made.Truncate(day), known && made.After(marketoLaunch)
 }
 
-func (c *client) customObjects() sources.Stream {
+func customObjectsStream(a *account) sources.Stream {
 	return sources.Stream{
 		Name: "custom_*", Doc: "A table for each custom object that is linked to leads, directly or through another, such as custom_car_c.", Kind: sources.Windowed,
-		Needs:    []string{readCustomObjects},
-		Discover: c.discoverObjects,
+		Needs: []string{api.ReadCustomObjects},
+		Discover: func(ctx context.Context, w sources.Watcher) ([]sources.Stream, error) {
+			return discoverObjects(ctx, a, w)
+		},
 	}
 }
 
-func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (streams []sources.Stream, err error) {
-	objects, err := fetchTwice[customObject](ctx, c, w, customObjectsRequest)
-	if hasCode(err, codeNoCustomObjects) || nothingFound(err) {
-		return nil, warnIfFailed(w, err, "no custom objects are read")
+func discoverObjects(ctx context.Context, a *account, w sources.Watcher) (streams []sources.Stream, err error) {
+	objects, err := api.FetchTwice[customObject](ctx, a.client, w, customObjectsRequest)
+	if api.HasCode(err, api.CodeNoCustomObjects) || api.NothingFound(err) {
+		return nil, api.WarnIfFailed(w, err, "no custom objects are read")
 	} else if err != nil {
 		return nil, err
 	}
@@ -79,7 +83,7 @@ func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (stream
 	for _, o := range objects {
 		linked := o.linked()
 		if !listsLinks {
-			if linked, err = c.findLink(ctx, w, &o); err != nil {
+			if linked, err = findLink(ctx, a, w, &o); err != nil {
 				return nil, err
 			}
 		}
@@ -92,11 +96,11 @@ func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (stream
 	taken := map[string]bool{}
 	name := func(o customObject) string { return names.Claim(taken, "custom_"+names.SnakeCase(o.Name)) }
 	for _, o := range direct {
-		streams = append(streams, o.stream(c, name(o)))
+		streams = append(streams, o.stream(a, name(o)))
 	}
 	for _, o := range others {
 		if links := linksTo(o, direct); len(links) > 0 {
-			streams = append(streams, o.outerStream(c, name(o), links))
+			streams = append(streams, o.outerStream(a, name(o), links))
 		} else {
 			w.Log().Info(fmt.Sprintf("custom object %s is not linked to leads, not even through another, so Marketo has no way to list it", o.Name))
 		}
@@ -106,18 +110,18 @@ func (c *client) discoverObjects(ctx context.Context, w sources.Watcher) (stream
 
 // findLink is for a list that shows no links at all, and gives the object those of its description.
 // If that has none either, it asks for an export that is never started, and so costs nothing.
-func (c *client) findLink(ctx context.Context, w sources.Watcher, o *customObject) (linked bool, err error) {
-	described, err := fetchOne(ctx, c, w, o.describeRequest(), func(customObject) bool { return true })
+func findLink(ctx context.Context, a *account, w sources.Watcher, o *customObject) (linked bool, err error) {
+	described, err := api.FetchOne(ctx, a.client, w, o.describeRequest(), func(customObject) bool { return true })
 	if err != nil || described.Relationships != nil {
 		o.Relationships = described.Relationships
 		return o.linked(), err
 	}
-	if c.Estimating {
+	if a.env.Estimating {
 		return true, nil
 	}
-	err = c.tryByChange(ctx, w, o.export(), o.key())
+	err = a.exports.TryByChange(ctx, w, o.export(), o.key())
 	// Any other error is the stream's to meet.
-	return !hasCode(err, badRequestCodes...) && !unknownJob(err), ctx.Err()
+	return !api.HasCode(err, api.BadRequestCodes...) && !bulk.UnknownJob(err), ctx.Err()
 }
 
 func (o customObject) key() string { return cmp.Or(o.IDField, "marketoGUID") }
@@ -126,12 +130,12 @@ func (o customObject) keyColumns() []row.Column {
 	return []row.Column{{Name: o.key(), Type: row.Text}}
 }
 
-func (o customObject) stream(c *client, name string) sources.Stream {
-	records := &customRecords{client: c, object: o}
+func (o customObject) stream(a *account, name string) sources.Stream {
+	records := &customRecords{client: a.client, exports: a.exports, clock: a.env.Clock, oldest: a.oldest, changes: newChangeFilter(a, missingObjectFilterMemory), object: o}
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + ".", Kind: sources.Windowed,
 		Columns: o.keyColumns(), Key: []string{o.key()}, TimeColumn: "updatedAt", Entity: true, People: o.people(),
-		Prepare: records.prepare, Read: records.read, Revise: records.revise, Count: records.count, Estimate: records.price, Abandon: records.abandon,
+		Prepare: records.prepare, Read: records.read, Revise: records.revise, Count: records.count, Estimate: records.estimate, Abandon: records.abandon,
 	}
 	for _, r := range o.Relationships {
 		stream.Joins = append(stream.Joins, r.Field)
@@ -147,4 +151,15 @@ func (o customObject) leadFields(columns []row.Column) []string {
 		}
 		return !slices.ContainsFunc(o.Relationships, func(r relationship) bool { return r.toLead() && r.Field == name })
 	})
+}
+
+// customExports are the kinds of export of those objects that may have one.
+func customExports(ctx context.Context, c *api.Client, w sources.Watcher) (kinds []bulk.Kind, err error) {
+	objects, err := api.Fetch[customObject](ctx, c, w, customObjectsRequest)
+	for _, o := range objects.Result {
+		if len(o.Relationships) == 0 || o.linked() {
+			kinds = append(kinds, o.export())
+		}
+	}
+	return kinds, err
 }

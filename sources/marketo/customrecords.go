@@ -9,10 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/clock"
 	"tapdeck/internal/problem"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -24,11 +27,16 @@ const deletionsEvery = 23 * time.Hour
 
 // customRecords reads one custom object.
 type customRecords struct {
-	*client
+	client  *api.Client
+	exports *bulk.Exporter
+	clock   clock.Clock
+	oldest  oldestLead
+	changes changeFilter
+
 	object customObject
-	// link is the object's field that holds its lead's leadField. Both are set for a pass that goes by lead.
-	link, leadField string
-	revised         time.Time
+	// leadLink is set for a pass that goes by lead.
+	leadLink
+	revised time.Time
 }
 
 func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
@@ -36,22 +44,22 @@ func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources
 	if err != nil {
 		return sources.Plan{}, err
 	}
-	if err := r.retryChangeFilter(ctx, w, missingObjectFilterMemory, r.object.export(), r.object.key()); err != nil {
+	if err := r.changes.retry(ctx, w, r.object.export(), r.object.key()); err != nil {
 		return sources.Plan{}, err
 	}
-	plan := r.exportPlan()
+	plan := r.exports.Plan()
 	plan.Columns = columnsOf(fields, r.object.keyColumns())
-	if !r.lacksFilter() {
+	if !r.changes.lacking() {
 		plan.Windows.FromIsOldest = true
 		return plan, r.reachFirstRecord(ctx, w, &plan)
 	}
-	if err := r.findLeadLink(ctx, w, plan.Columns); err != nil {
+	if r.leadLink, err = r.object.findLeadLink(ctx, r.client, w, plan.Columns); err != nil {
 		return plan, err
 	}
 	plan.Parts.Names, plan.Windows.ReadAllAgain = []string{byLead}, true
 	plan.Note = "This account cannot export custom objects by updatedAt (code 1035), so the records of every lead are looked up, a call per 300 leads: " +
 		"on every sync, and daily in the app. A record that is linked to no lead is not found"
-	plan.Windows.From, err = r.firstLeadTime(ctx, w)
+	plan.Windows.From, err = r.oldest.firstLeadTime(ctx, w)
 	return plan, err
 }
 
@@ -61,57 +69,20 @@ func (r *customRecords) reachFirstRecord(ctx context.Context, w sources.Watcher,
 		plan.Windows.From = made
 		return nil
 	}
-	plan.Windows.From, err = r.firstLeadTime(ctx, w)
+	plan.Windows.From, err = r.oldest.firstLeadTime(ctx, w)
 	return err
 }
 
 // The filter is a feature of the subscription, but is noted apart from the leads', which may have it.
 const missingObjectFilterMemory = "no_updated_at_filter_for_objects"
 
-func (r *customRecords) lacksFilter() bool { return r.lacksChangeFilter(missingObjectFilterMemory) }
-
-// findLeadLink also makes sure that Marketo answers lookups by that link, before any export is spent on the leads.
-func (r *customRecords) findLeadLink(ctx context.Context, w sources.Watcher, columns []row.Column) error {
-	cannot := func(why string, err error) error {
-		return &problem.Problem{
-			What: "this account cannot export custom objects by updatedAt (code 1035), and " + why,
-			Next: "ask Adobe to enable that filter, or remove this stream from streams", Err: err,
-		}
-	}
-	links := r.object.leadFields(columns)
-	if len(links) == 0 {
-		return cannot("Marketo does not say which field links this one to leads", nil)
-	}
-	r.link, r.leadField = links[0], "id"
-	i := slices.IndexFunc(r.object.Relationships, func(link relationship) bool { return link.toLead() && link.Field == r.link })
-	if i >= 0 && r.object.Relationships[i].RelatedTo.Field != "" && !strings.EqualFold(r.object.Relationships[i].RelatedTo.Field, "id") {
-		to := r.object.Relationships[i].RelatedTo.Field
-		all, err := r.leadFieldList(ctx, w)
-		if err != nil {
-			return err
-		}
-		at := slices.IndexFunc(all, func(f field) bool {
-			return strings.EqualFold(f.Name, to) || strings.EqualFold(f.DisplayName, to) || (f.Name == "email" && sources.IsEmailField(to))
-		})
-		if at < 0 {
-			return cannot(fmt.Sprintf("leads have no field %.80q to look its records up by", to), nil)
-		}
-		r.leadField = all[at].Name
-	}
-	err := r.object.lookup(r.link, r.object.keyColumns()).probe(ctx, r.client, w)
-	if refused(err) {
-		return cannot(whatOf(err), err)
-	}
-	return err
-}
-
 func (r *customRecords) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 	if slices.Contains(task.Parts, byLead) {
 		return r.readByLead(ctx, task)
 	}
-	layout := csvLayout{columns: task.Plan.Columns, partial: true}
-	outcome, _, err := r.exportWindow(ctx, task, r.object.export(), order{Fields: namesOf(layout.columns), Filter: filter{UpdatedAt: spanOf(task.Window)}}, layout)
-	return outcome, r.noteChangeFilter(ctx, missingObjectFilterMemory, err)
+	layout := bulk.Layout{Columns: task.Plan.Columns, Partial: true}
+	outcome, _, err := r.exports.Window(ctx, task, r.object.export(), bulk.Order{Fields: namesOf(layout.Columns), Filter: bulk.Filter{UpdatedAt: bulk.PeriodOf(task.Window)}}, layout)
+	return outcome, r.changes.note(ctx, err)
 }
 
 func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sources.Outcome, error) {
@@ -123,12 +94,12 @@ func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sour
 	queue := &keyQueue{send: func(ctx context.Context, values []string) error {
 		return r.object.lookup(r.link, task.Plan.Columns).store(ctx, r.client, task.Watcher, values, rows)
 	}}
-	scan := keyScan{fields: []string{r.leadField}, see: func(values []string) error { return queue.add(ctx, values[0]) }}
-	outcome, leads, err := r.exportWindow(ctx, task, leadExport, order{Fields: scan.fields, Filter: filter{CreatedAt: spanOf(task.Window)}}, scan.layout())
+	scan := bulk.KeyScan{Fields: []string{r.leadField}, See: func(values []string) error { return queue.add(ctx, values[0]) }}
+	outcome, leads, err := r.exports.Window(ctx, task, bulk.Leads, bulk.Order{Fields: scan.Fields, Filter: bulk.Filter{CreatedAt: bulk.PeriodOf(task.Window)}}, scan.Layout())
 	if err == nil && leads == 0 {
-		err = r.noteNoLeads(ctx, task.Window)
+		err = r.oldest.noteNoLeads(ctx, task.Window)
 	}
-	err = cmp.Or(err, scan.err)
+	err = cmp.Or(err, scan.Err)
 	if err == nil {
 		err = queue.flush(ctx)
 	}
@@ -140,7 +111,7 @@ func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sour
 
 // revise asks for every stored record by its key, since nothing else tells of a deletion.
 func (r *customRecords) revise(ctx context.Context, req sources.ReviseRequest) error {
-	if r.Clock.Now().Sub(r.revised) < deletionsEvery {
+	if r.clock.Now().Sub(r.revised) < deletionsEvery {
 		return nil
 	}
 	task := req.Task
@@ -153,9 +124,9 @@ func (r *customRecords) revise(ctx context.Context, req sources.ReviseRequest) e
 	if err == nil {
 		err = byKey.sweep(ctx, r.client, task, rows)
 	}
-	err = warnIfRefused(task.Watcher, err, "deleted records are not noticed")
+	err = api.WarnIfRefused(task.Watcher, err, "deleted records are not noticed")
 	if err == nil {
-		r.revised = r.Clock.Now()
+		r.revised = r.clock.Now()
 	}
 	return err
 }
@@ -166,29 +137,67 @@ func (r *customRecords) count(ctx context.Context, req sources.CountRequest) ([]
 		return nil, fmt.Errorf("without the updatedAt filter, a custom object %w", sources.ErrUncountable)
 	}
 	return counter{
-		client: r.client, export: r.object.export(), task: task, locating: req.Locate, key: r.object.key(), people: r.object.leadFields(task.Plan.Columns),
-		filter: func(window span.Range) filter { return filter{UpdatedAt: spanOf(window)} },
+		client: r.client, exports: r.exports, kind: r.object.export(), task: task, locating: req.Locate, key: r.object.key(), people: r.object.leadFields(task.Plan.Columns),
+		filter: func(window span.Range) bulk.Filter { return bulk.Filter{UpdatedAt: bulk.PeriodOf(window)} },
 	}.count(ctx)
 }
 
 // export is the kind that a pass makes now.
-func (r *customRecords) export() export {
-	if r.lacksFilter() {
-		return leadExport
+func (r *customRecords) export() bulk.Kind {
+	if r.changes.lacking() {
+		return bulk.Leads
 	}
 	return r.object.export()
 }
 
-func (r *customRecords) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
-	tariff, err := r.priceWindows(r.export())(ctx, q)
+func (r *customRecords) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+	estimate, err := r.exports.EstimateWindows(r.export())(ctx, q)
 	const objectLists = 2 // They come before the pass.
-	tariff.Once.Calls += objectLists + int(q.StoredRows+valuesPerLookup-1)/valuesPerLookup
-	if r.lacksFilter() {
-		tariff.Read.Calls, tariff.AtLeast = tariff.Read.Calls+1, true
+	estimate.Once.Calls += objectLists + int(q.StoredRows+valuesPerLookup-1)/valuesPerLookup
+	if r.changes.lacking() {
+		estimate.Read.Calls, estimate.AtLeast = estimate.Read.Calls+1, true
 	}
-	return tariff, err
+	return estimate, err
 }
 
 func (r *customRecords) abandon(ctx context.Context, w sources.Watcher, position json.RawMessage) error {
-	return r.client.abandon(r.export())(ctx, w, position)
+	return r.exports.Abandon(r.export())(ctx, w, position)
+}
+
+// leadLink is a custom object's field, link, that holds its lead's leadField.
+type leadLink struct{ link, leadField string }
+
+// findLeadLink also makes sure that Marketo answers lookups by that link, before any export is spent on the leads.
+func (o customObject) findLeadLink(ctx context.Context, c *api.Client, w sources.Watcher, columns []row.Column) (found leadLink, _ error) {
+	cannot := func(why string, err error) error {
+		return &problem.Problem{
+			What: "this account cannot export custom objects by updatedAt (code 1035), and " + why,
+			Next: "ask Adobe to enable that filter, or remove this stream from streams", Err: err,
+		}
+	}
+	links := o.leadFields(columns)
+	if len(links) == 0 {
+		return found, cannot("Marketo does not say which field links this one to leads", nil)
+	}
+	found.link, found.leadField = links[0], "id"
+	i := slices.IndexFunc(o.Relationships, func(link relationship) bool { return link.toLead() && link.Field == found.link })
+	if i >= 0 && o.Relationships[i].RelatedTo.Field != "" && !strings.EqualFold(o.Relationships[i].RelatedTo.Field, "id") {
+		to := o.Relationships[i].RelatedTo.Field
+		all, err := leadFieldList(ctx, c, w)
+		if err != nil {
+			return found, err
+		}
+		at := slices.IndexFunc(all, func(f field) bool {
+			return strings.EqualFold(f.Name, to) || strings.EqualFold(f.DisplayName, to) || (f.Name == "email" && sources.IsEmailField(to))
+		})
+		if at < 0 {
+			return found, cannot(fmt.Sprintf("leads have no field %.80q to look its records up by", to), nil)
+		}
+		found.leadField = all[at].Name
+	}
+	err := o.lookup(found.link, o.keyColumns()).probe(ctx, c, w)
+	if api.Refused(err) {
+		return found, cannot(api.WhatOf(err), err)
+	}
+	return found, err
 }

@@ -8,58 +8,68 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/row"
 )
 
 // deletionsKept is how far back the feed goes.
 const deletionsKept = 14 * day
 
-var deletionFeed = request{path: "/rest/v1/activities/deletedleads.json"}
+var deletionFeed = api.Request{Path: "/rest/v1/activities/deletedleads.json"}
 
-func (c *client) deletedLeads() sources.Stream {
+// deletedLeads is the stream of deleted leads.
+type deletedLeads struct {
+	client *api.Client
+	merges mergeTracker
+	// mergesExported means that the activities stream meets every merge, so this one need not look for them.
+	mergesExported bool
+}
+
+func deletedLeadsStream(a *account) sources.Stream {
+	d, lag := deletedLeads{client: a.client, merges: a.merges, mergesExported: exportsMerges(a.config, a.env.Streams)}, a.config.Lag
 	columns := jsonrow.Schema(schemas, "deleted_leads")
 	return sources.Stream{
 		Name: "deleted_leads", Doc: "One row per deleted lead. It sets _deleted_at in leads.", Kind: sources.Windowed, Columns: columns,
-		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId"}, Needs: []string{readActivities},
+		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId"}, Needs: []string{api.ReadActivities},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			// The feed has no upper bound, so shorter windows would only read it again and again.
 			const anyLength = 100 * 365 * day
-			_, err := c.signIn(ctx, w)
+			_, err := d.client.SignIn(ctx, w)
 			windows := sources.Sizing{Shortest: anyLength, Longest: anyLength, Align: time.Second}
-			return sources.Plan{Closed: true, Windows: sources.Windows{Lag: c.Lag, Counting: lateActivities, Size: windows, Slots: c.gate.Reads()}}, err
+			return sources.Plan{Closed: true, Windows: sources.Windows{Lag: lag, Counting: lateActivities, Size: windows, Slots: d.client.Gate().Reads()}}, err
 		},
-		Count: c.countDeletions, Estimate: c.priceFeed,
+		Count: d.count, Estimate: d.estimate,
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			err := c.readDeletions(ctx, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
-			return sources.Outcome{KeptFrom: c.gate.Now().Add(time.Second - deletionsKept).Truncate(time.Second)}, err
+			err := d.read(ctx, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
+			return sources.Outcome{KeptFrom: d.client.Now().Add(time.Second - deletionsKept).Truncate(time.Second)}, err
 		},
 	}
 }
 
-func (c *client) readDeletions(ctx context.Context, task sources.Task, rows *jsonrow.Decoder) error {
-	err := c.eachActivity(ctx, task.Watcher, deletionFeed, task.Window.From, func(object []byte, _ time.Time) error { return rows.Row(ctx, object) })
+func (d deletedLeads) read(ctx context.Context, task sources.Task, rows *jsonrow.Decoder) error {
+	err := api.EachActivity(ctx, d.client, task.Watcher, deletionFeed, task.Window.From, func(object []byte, _ time.Time) error { return rows.Row(ctx, object) })
 	if err == nil {
 		err = rows.Flush(ctx)
 	}
-	if err != nil || c.exportsMerges() {
+	if err != nil || d.mergesExported {
 		return err
 	}
-	merges, err := c.mergesFromFeed(ctx, task.Watcher, span.Range{From: task.Window.From})
+	merges, err := mergesFromFeed(ctx, d.client, task.Watcher, span.Range{From: task.Window.From})
 	if err != nil {
 		return err
 	}
-	return c.recordMerges(ctx, task, merges)
+	return d.merges.record(ctx, task, merges)
 }
 
-func (c *client) countDeletions(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
-	census := sources.RowCount{Scope: row.Scope{Window: req.Window}, ByKey: true}
+func (d deletedLeads) count(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
+	count := sources.RowCount{Scope: row.Scope{Window: req.Window}, ByKey: true}
 	keys := keyLookup{stored: req.Stored, see: func(row keyedRow) {
-		census.Rows++
+		count.Rows++
 		if row.missing {
-			census.Missing++
+			count.Missing++
 		}
 	}}
-	err := c.eachActivity(ctx, req.Watcher, deletionFeed, req.Window.From, func(object []byte, at time.Time) error {
+	err := api.EachActivity(ctx, d.client, req.Watcher, deletionFeed, req.Window.From, func(object []byte, at time.Time) error {
 		lead, _ := jsonrow.Int(object, "leadId")
 		key, isText := jsonrow.Text(object, "marketoGUID")
 		if !isText {
@@ -74,5 +84,14 @@ func (c *client) countDeletions(ctx context.Context, req sources.CountRequest) (
 	if err == nil {
 		err = keys.flush()
 	}
-	return []sources.RowCount{census}, uncountableIfRefused(err)
+	return []sources.RowCount{count}, uncountableIfRefused(err)
+}
+
+// estimate is a paging token and a page for each feed that the deleted leads take.
+func (d deletedLeads) estimate(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
+	feed, feeds := sources.Cost{Calls: 2}, 2
+	if d.mergesExported {
+		feeds = 1
+	}
+	return sources.Estimate{Read: sources.Cost{}.Plus(feeds, feed), Count: feed, AtLeast: true}, nil
 }

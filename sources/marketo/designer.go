@@ -14,6 +14,7 @@ import (
 	"tapdeck/sources/gate"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
 )
 
 const (
@@ -35,41 +36,42 @@ var (
 	designerFragments = designed{"designer_fragments", "fragment", "One row per fragment of the new designer, with its content.", "Access Snippet"}
 )
 
-func (d designed) request(last string) request {
-	return request{
-		path: "/rest/asset/v2/" + d.path + "/" + url.PathEscape(last), permission: readAssets + ", Access Design Studio, " + d.access,
-		confirmEmpty: true, mayBeGone: true, prepare: func(r *http.Request) { r.Header.Set("x-app-type", "marketo") },
+func (d designed) request(last string) api.Request {
+	return api.Request{
+		Path: "/rest/asset/v2/" + d.path + "/" + url.PathEscape(last), Permission: api.ReadAssets + ", Access Design Studio, " + d.access,
+		ConfirmEmpty: true, MayBeGone: true, Prepare: func(r *http.Request) { r.Header.Set("x-app-type", "marketo") },
 	}
 }
 
-func (d designed) page(workspace string, index int) request {
-	return d.request("filter").with("workspaceId", workspace).with("includeArchived", "true").
-		with("pageSize", strconv.Itoa(designerPageSize)).with("pageIndex", strconv.Itoa(index))
+func (d designed) page(workspace string, index int) api.Request {
+	return d.request("filter").With("workspaceId", workspace).With("includeArchived", "true").
+		With("pageSize", strconv.Itoa(designerPageSize)).With("pageIndex", strconv.Itoa(index))
 }
 
-func (d designed) stream(c *client) sources.Stream {
+func (d designed) stream(a *account) sources.Stream {
+	client := a.client
 	columns := jsonrow.Schema(schemas, "designer_assets")
-	return c.optional(sources.Stream{
-		Name: d.name, Doc: d.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, Entity: true, Daily: true, Partition: "workspaceId", Needs: []string{readAssets},
+	return a.optional.wrap(sources.Stream{
+		Name: d.name, Doc: d.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, Entity: true, Daily: true, Partition: "workspaceId", Needs: []string{api.ReadAssets},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-			spaces, _, err := c.workspaceIDs(ctx, w)
+			spaces, _, err := workspaceIDs(ctx, client, w)
 			if err == nil {
-				_, err = fetchDesignerPage(ctx, c, w, d.page(spaces[0], 0))
+				_, err = fetchDesignerPage(ctx, client, w, d.page(spaces[0], 0))
 			}
-			return sources.Plan{}, unlessNothingFound(err)
+			return sources.Plan{}, api.UnlessNothingFound(err)
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-			return sources.Outcome{}, d.read(ctx, c, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
+			return sources.Outcome{}, d.read(ctx, client, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
 		},
 		Estimate: func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
-			assets, calls, err := d.list(ctx, c, q.Watcher)
+			assets, calls, err := d.list(ctx, client, q.Watcher)
 			rows := int64(len(assets))
 			return sources.Estimate{Read: listingCost(0).Plus(calls+len(assets), sources.Cost{Calls: 1}), Rows: &rows}, err
 		},
 	})
 }
 
-func (d designed) read(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
+func (d designed) read(ctx context.Context, c *api.Client, task sources.Task, rows *jsonrow.Decoder) error {
 	w, workspaceOf := task.Watcher, map[string]string{}
 	return paging.Children[string]{
 		Rows: rows.Rows, Column: "id",
@@ -80,7 +82,7 @@ func (d designed) read(ctx context.Context, c *client, task sources.Task, rows *
 		},
 		ReadOne: func(ctx context.Context, id string) (bool, error) {
 			asset, err := fetchAsset[record](ctx, c, w, d.request(id))
-			if nothingFound(err) || hasCode(err, codeNotFound) || (err == nil && asset == nil) {
+			if api.NothingFound(err) || api.HasCode(err, api.CodeNotFound) || (err == nil && asset == nil) {
 				return false, nil
 			} else if err != nil {
 				return false, err
@@ -95,8 +97,8 @@ func (d designed) read(ctx context.Context, c *client, task sources.Task, rows *
 }
 
 // list returns each asset's workspace by its id. It reads twice, so that one short reply leaves nothing out.
-func (d designed) list(ctx context.Context, c *client, w sources.Watcher) (workspaceOf map[string]string, calls int, err error) {
-	spaces, guessed, err := c.workspaceIDs(ctx, w)
+func (d designed) list(ctx context.Context, c *api.Client, w sources.Watcher) (workspaceOf map[string]string, calls int, err error) {
+	spaces, guessed, err := workspaceIDs(ctx, c, w)
 	workspaceOf = map[string]string{}
 	for _, workspace := range slices.Concat(spaces, spaces) {
 		if err != nil {
@@ -127,13 +129,13 @@ func (p *designerPage) UnmarshalJSON(data []byte) error {
 }
 
 // listIn ends on an empty page past the total, which counts the A/B variants that are not sent.
-func (d designed) listIn(ctx context.Context, c *client, w sources.Watcher, workspace string, see func(id string)) (pages int, err error) {
+func (d designed) listIn(ctx context.Context, c *api.Client, w sources.Watcher, workspace string, see func(id string)) (pages int, err error) {
 	// A server that counts pages from 1 sends the first twice.
 	const mostRepeats = 2
 	seen, total := map[string]bool{}, 0
 	for repeats := 0; repeats <= mostRepeats; pages++ {
 		page, err := fetchDesignerPage(ctx, c, w, d.page(workspace, pages))
-		if err != nil && !nothingFound(err) {
+		if err != nil && !api.NothingFound(err) {
 			return pages, err
 		}
 		total = max(total, page.TotalItems)
@@ -155,12 +157,12 @@ func (d designed) listIn(ctx context.Context, c *client, w sources.Watcher, work
 	if total > 0 && len(seen) >= total {
 		return pages, nil
 	}
-	return pages, stuck(d.request("filter"))
+	return pages, api.Stuck(d.request("filter"))
 }
 
-func fetchDesignerPage(ctx context.Context, c *client, w sources.Watcher, r request) (page designerPage, err error) {
-	err = c.do(ctx, w, r, func(reply *gate.Reply) error {
-		body, err := decodeAs[designerPage](c, reply, r)
+func fetchDesignerPage(ctx context.Context, c *api.Client, w sources.Watcher, r api.Request) (page designerPage, err error) {
+	err = c.Do(ctx, w, r, func(reply *gate.Reply) error {
+		body, err := api.DecodeAs[designerPage](c, reply, r)
 		page = body.Result
 		return err
 	})
@@ -168,10 +170,10 @@ func fetchDesignerPage(ctx context.Context, c *client, w sources.Watcher, r requ
 }
 
 // workspaceIDs takes them from the top folders, since the API's own list of workspaces needs the right to manage users.
-func (c *client) workspaceIDs(ctx context.Context, w sources.Watcher) (ids []string, guessed bool, err error) {
+func workspaceIDs(ctx context.Context, c *api.Client, w sources.Watcher) (ids []string, guessed bool, err error) {
 	top := folders()
 	for i := 0; err == nil && i < 2; i++ {
-		err = top.pages(ctx, c, w, top.with("maxDepth", "2"), func(objects []json.RawMessage) error {
+		err = top.pages(ctx, c, w, top.With("maxDepth", "2"), func(objects []json.RawMessage) error {
 			for _, object := range objects {
 				if id, known := jsonrow.Int(object, "accessZoneId"); known && id > 0 {
 					ids = append(ids, strconv.FormatInt(id, 10))
@@ -180,7 +182,7 @@ func (c *client) workspaceIDs(ctx context.Context, w sources.Watcher) (ids []str
 			return nil
 		})
 	}
-	if nothingFound(err) || (err == nil && ids == nil) {
+	if api.NothingFound(err) || (err == nil && ids == nil) {
 		return []string{defaultWorkspace}, true, nil
 	}
 	slices.Sort(ids)

@@ -10,6 +10,7 @@ import (
 	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/row"
 )
 
@@ -79,10 +80,10 @@ func choose[Thing any](key string, typed []string, things []Thing, listed func(T
 }
 
 // describe reads the endpoints that answer with one object and its fields.
-func (c *client) describe(ctx context.Context, w sources.Watcher, r request) ([]field, error) {
+func describe(ctx context.Context, c *api.Client, w sources.Watcher, r api.Request) ([]field, error) {
 	type described struct{ Fields []field }
-	return longerOfTwo(func() ([]field, error) {
-		object, err := fetchOne(ctx, c, w, r, func(d described) bool { return len(d.Fields) > 0 })
+	return api.LongerOfTwo(func() ([]field, error) {
+		object, err := api.FetchOne(ctx, c, w, r, func(d described) bool { return len(d.Fields) > 0 })
 		return object.Fields, err
 	})
 }

@@ -8,9 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"tapdeck/internal/problem"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -48,9 +49,19 @@ type keyExport struct {
 	withRoles [][]bool
 }
 
+// leadKeys is what a keyWalk needs, for the streams that are found through the leads.
+type leadKeys struct {
+	client  *api.Client
+	exports *bulk.Exporter
+	oldest  oldestLead
+	shared  *keyExports
+	// estimatedBy is the stream whose estimate has the exports that several share.
+	estimatedBy *atomic.Pointer[crmStream]
+}
+
 // keyWalk exports a few fields of every lead in the account, whatever start_date says, a window of creation at a time.
 type keyWalk struct {
-	*client
+	leadKeys
 	task   sources.Task
 	fields []string
 	// see gets each lead's fields, empty for a null. begin comes before a window's leads, and end after them.
@@ -63,7 +74,7 @@ type keyWalk struct {
 }
 
 type keyPosition struct {
-	exportPosition
+	bulk.Position
 	// Window is that of the export. Without one, it is empty and lies where the next begins.
 	Window span.Range `json:"window"`
 	// Last means that it reaches the present, and Done that it has been read too.
@@ -74,10 +85,10 @@ type keyPosition struct {
 func (k keyWalk) run(ctx context.Context) error {
 	at, err := sources.Resume(k.task.Position, keyPosition{})
 	if err == nil && at.Window.From.IsZero() {
-		at.Window.From, err = k.firstKeyTime(ctx, k.task.Watcher, k.task.Window.From)
+		at.Window.From, err = k.oldest.firstKeyTime(ctx, k.task.Watcher, k.task.Window.From)
 	}
 	for first := at.Window.From; err == nil && !at.Done; {
-		k.task.Watcher.Progress(int64(at.Window.From.Sub(first)), int64(k.gate.Now().Sub(first)))
+		k.task.Watcher.Progress(int64(at.Window.From.Sub(first)), int64(k.client.Now().Sub(first)))
 		err = k.window(ctx, &at)
 		if err == nil {
 			err = k.end(ctx)
@@ -90,18 +101,9 @@ func (k keyWalk) run(ctx context.Context) error {
 	return err
 }
 
-// firstKeyTime is firstLeadTime, but never later than the start that the user has set.
-func (c *client) firstKeyTime(ctx context.Context, w sources.Watcher, start time.Time) (time.Time, error) {
-	first, err := c.firstLeadTime(ctx, w)
-	if start.Before(first) && start.After(marketoLaunch) {
-		first = start.UTC().Truncate(day)
-	}
-	return first, err
-}
-
 // window reads the one that at names, and sets its end.
 func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
-	task, shared := k.task, k.keyExports
+	task, shared := k.task, k.shared
 	task.Fresh = false // No row comes from these files.
 	if at.ExportID == "" && task.Metered.GiveWay != nil {
 		if err := task.Metered.GiveWay(ctx); err != nil {
@@ -113,7 +115,7 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	if err != nil {
 		return err
 	}
-	slot, err := k.jobs.Acquire(ctx, task.Watcher, sources.Pacing)
+	slot, err := k.exports.Slots.Acquire(ctx, task.Watcher, sources.Pacing)
 	defer slot.Release()
 	if err != nil {
 		return err
@@ -123,47 +125,47 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 		file = other
 	} else if file.id == "" {
 		file.number = shared.made.Add(1)
-		file.window = span.Range{From: at.Window.From, To: at.Window.From.Add(k.longestExport)}.Until(k.gate.Now().Truncate(time.Second))
-		file.last = file.window.Length() < k.longestExport
+		file.window = span.Range{From: at.Window.From, To: at.Window.From.Add(k.exports.Longest)}.Until(k.client.Now().Truncate(time.Second))
+		file.last = file.window.Length() < k.exports.Longest
 	}
 	at.Window, at.Last = file.window, file.last
 	if at.Window.Empty() {
 		return nil
 	}
-	x := exporter{client: k.client, export: leadExport, task: task, id: file.id, order: order{Fields: k.fields, Filter: filter{CreatedAt: spanOf(at.Window)}}}
-	x.save = func(id string) error {
+	x := bulk.Export{Exporter: k.exports, Kind: bulk.Leads, Task: task, ID: file.id, Order: bulk.Order{Fields: k.fields, Filter: bulk.Filter{CreatedAt: bulk.PeriodOf(at.Window)}}}
+	x.Save = func(id string) error {
 		at.ExportID = id
 		return row.Checkpoint(ctx, task.Output, at)
 	}
 	if file.id != at.ExportID {
-		if err := x.save(file.id); err != nil {
+		if err := x.Save(file.id); err != nil {
 			return err
 		}
 	}
-	x.task.Windowed.ReleaseSlot = sync.OnceFunc(func() {
-		if x.id != file.id {
-			file = &keyExport{id: x.id, number: file.number, window: file.window, last: file.last}
+	x.Task.Windowed.ReleaseSlot = sync.OnceFunc(func() {
+		if x.ID != file.id {
+			file = &keyExport{id: x.ID, number: file.number, window: file.window, last: file.last}
 		}
 		shared.latest[which] = file
 		k.begin(file)
 		slot.Release()
 		turn.Release()
 	})
-	scan := keyScan{fields: k.fields, see: func(values []string) error { return k.see(ctx, values) }}
-	x.layout = scan.layout()
-	size, err := x.run(ctx)
-	if err == nil && x.rows == 0 {
-		err = k.noteNoLeads(ctx, at.Window)
+	scan := bulk.KeyScan{Fields: k.fields, See: func(values []string) error { return k.see(ctx, values) }}
+	x.Layout = scan.Layout()
+	size, err := x.Run(ctx)
+	if err == nil && x.Rows == 0 {
+		err = k.oldest.noteNoLeads(ctx, at.Window)
 	}
-	// A shared export counts too, since any of its streams may be the one that is priced for all.
+	// A shared export counts too, since any of its streams may be the one that is estimated for all.
 	if err == nil && task.Metered.Charged != nil {
 		task.Metered.Charged(size)
 	}
-	return cmp.Or(err, scan.err)
+	return cmp.Or(err, scan.Err)
 }
 
 // cost is that of the exports that are left. The lookups come on top.
-func (k keyWalk) cost(ctx context.Context, q sources.EstimateRequest) (cost sources.Cost, err error) {
+func (k leadKeys) cost(ctx context.Context, q sources.EstimateRequest) (cost sources.Cost, err error) {
 	var at keyPosition
 	if len(q.Positions) > 0 {
 		at, err = sources.Resume(q.Positions[0], at)
@@ -172,47 +174,15 @@ func (k keyWalk) cost(ctx context.Context, q sources.EstimateRequest) (cost sour
 		}
 	}
 	if at.Window.From.IsZero() {
-		if at.Window.From, err = k.firstKeyTime(ctx, q.Watcher, q.Start); err != nil {
+		if at.Window.From, err = k.oldest.firstKeyTime(ctx, q.Watcher, q.Start); err != nil {
 			return cost, err
 		}
 		cost = listingCost(0)
 	}
-	one, err := k.exportCost(ctx, q.Watcher, leadExport)
+	one, err := k.exports.Cost(ctx, q.Watcher, bulk.Leads)
 	if err != nil {
 		return cost, err
 	}
-	first, err := k.resumeCost(ctx, q.Watcher, leadExport, at.ExportID, one)
-	return cost.Plus(1, first).Plus(int(k.gate.Now().Sub(at.Window.From)/k.longestExport), one), err
-}
-
-// keyScan passes on some fields of an export's rows, and stores none.
-type keyScan struct {
-	fields []string
-	see    func(values []string) error
-	// err is the first that see returned.
-	err error
-}
-
-func (s *keyScan) layout() csvLayout {
-	return csvLayout{unstored: true, scan: func(header []csvCell) func([]csvCell) {
-		cells, values := make([]int, len(s.fields)), make([]string, len(s.fields))
-		for i, name := range s.fields {
-			cells[i] = cellNamed(header, name)
-			if cells[i] < 0 {
-				s.err = &problem.Problem{What: "Marketo left " + name + " out of an export", Next: "retry later", Err: errColumnMissing}
-			}
-		}
-		return func(row []csvCell) {
-			if s.err != nil {
-				return
-			}
-			for i, at := range cells {
-				values[i] = ""
-				if !row[at].null() {
-					values[i] = string(row[at].text)
-				}
-			}
-			s.err = s.see(values)
-		}
-	}}
+	first, err := k.exports.ResumeCost(ctx, q.Watcher, bulk.Leads, at.ExportID, one)
+	return cost.Plus(1, first).Plus(int(k.client.Now().Sub(at.Window.From)/k.exports.Longest), one), err
 }

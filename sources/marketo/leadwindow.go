@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -30,10 +32,13 @@ var (
 // the export quota, so only their ids are, and their fields are looked up. Lookups answer only for
 // the role's partitions and may be refused: the window is then exported after all.
 type leadWindow struct {
-	*client
+	client  *api.Client
+	exports *bulk.Exporter
+	oldest  oldestLead
+
 	task    sources.Task
 	columns []row.Column
-	filter  filter
+	filter  bulk.Filter
 
 	at leadPosition
 	// waiting are the ids for the next lookup, and changed those of them that the change windows answer for.
@@ -45,7 +50,7 @@ type leadWindow struct {
 }
 
 type leadPosition struct {
-	exportPosition
+	bulk.Position
 	// IDs marks an export of ids, of whose leads the first Done are stored.
 	IDs  bool  `json:"ids,omitempty"`
 	Done int64 `json:"done,omitempty"`
@@ -53,9 +58,9 @@ type leadPosition struct {
 	Unanswered int64 `json:"unanswered,omitempty"`
 }
 
-func leadLookup(ids, fields []string) request {
+func leadLookup(ids, fields []string) api.Request {
 	query := url.Values{"filterType": {"id"}, "filterValues": {strings.Join(ids, ",")}, "fields": {strings.Join(fields, ",")}}
-	return request{path: "/rest/v1/leads.json", query: query, permission: readLeads}
+	return api.Request{Path: "/rest/v1/leads.json", Query: query, Permission: api.ReadLeads}
 }
 
 func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err error) {
@@ -72,15 +77,15 @@ func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err err
 			return outcome, err
 		}
 	}
-	x := w.exporter(ctx, namesOf(w.columns))
-	x.layout = csvLayout{columns: w.task.Plan.Offered, partial: true}
+	x := w.export(ctx, namesOf(w.columns))
+	x.Layout = bulk.Layout{Columns: w.task.Plan.Offered, Partial: true}
 	if w.at.Unanswered > 0 {
-		x.task.Metered.ExpectedBytes = w.at.Unanswered * int64(len(w.columns)) * bytesPerField
-		if x.id == "" && x.divisible && x.task.Metered.ExpectedBytes > w.exports.Daily()/2 {
+		x.Task.Metered.ExpectedBytes = w.at.Unanswered * int64(len(w.columns)) * bytesPerField
+		if x.ID == "" && x.Divisible && x.Task.Metered.ExpectedBytes > w.exports.Budget.Daily()/2 {
 			return outcome, fmt.Errorf("%w: its leads would take most of a day's export budget", sources.ErrWindowTooLarge)
 		}
 	}
-	size, err := x.run(ctx)
+	size, err := x.Run(ctx)
 	if err != nil {
 		return outcome, err
 	}
@@ -88,11 +93,11 @@ func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err err
 	return outcome, w.noteIfEmpty(ctx, x)
 }
 
-func (w *leadWindow) exporter(ctx context.Context, fields []string) *exporter {
-	return &exporter{
-		client: w.client, export: leadExport, task: w.task, order: order{Fields: fields, Filter: w.filter}, id: w.at.ExportID,
-		divisible: w.task.Window.Length() > shortestExport,
-		save: func(id string) error {
+func (w *leadWindow) export(ctx context.Context, fields []string) *bulk.Export {
+	return &bulk.Export{
+		Exporter: w.exports, Kind: bulk.Leads, Task: w.task, Order: bulk.Order{Fields: fields, Filter: w.filter}, ID: w.at.ExportID,
+		Divisible: w.task.Window.Length() > bulk.ShortestWindow,
+		Save: func(id string) error {
 			w.at.ExportID, w.at.Done = id, 0
 			return row.Checkpoint(ctx, w.task.Output, w.at)
 		},
@@ -109,20 +114,20 @@ func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 			return 0, err
 		}
 	}
-	scan := keyScan{fields: []string{"id"}}
+	scan := bulk.KeyScan{Fields: []string{"id"}}
 	if w.task.Windowed.InRemainder(w.task.Window) {
-		scan.fields = append(scan.fields, among(namesOf(w.columns), "updatedAt")...)
+		scan.Fields = append(scan.Fields, among(namesOf(w.columns), "updatedAt")...)
 	}
-	x := w.exporter(ctx, scan.fields)
+	x := w.export(ctx, scan.Fields)
 	// The slot is kept, since another export may follow.
-	x.task.Windowed.ReleaseSlot, x.task.Metered.ExpectedBytes, x.layout = func() {}, 0, scan.layout()
+	x.Task.Windowed.ReleaseSlot, x.Task.Metered.ExpectedBytes, x.Layout = func() {}, 0, scan.Layout()
 	var seen int64
-	scan.see = func(values []string) error {
+	scan.See = func(values []string) error {
 		seen++
 		if seen <= w.at.Done || values[0] == "" {
 			return nil
 		}
-		w.rows.AsOf = x.started // No later export can then pass for older than a lookup.
+		w.rows.AsOf = x.Started // No later export can then pass for older than a lookup.
 		w.waiting = append(w.waiting, values[0])
 		if updated, known := row.ParseTime([]byte(values[len(values)-1])); len(values) > 1 && known && !updated.Before(w.task.Windowed.ChangesFrom) {
 			w.changed[values[0]] = true
@@ -136,8 +141,8 @@ func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 		w.at.Done = seen
 		return w.rows.Checkpoint(ctx, w.at)
 	}
-	size, err = x.run(ctx)
-	err = cmp.Or(scan.err, err)
+	size, err = x.Run(ctx)
+	err = cmp.Or(scan.Err, err)
 	if err == nil {
 		err = w.lookUpWaiting(ctx)
 	}
@@ -145,7 +150,7 @@ func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 		err = cmp.Or(w.rows.Flush(ctx), w.noteIfEmpty(ctx, x))
 	}
 	if errors.Is(err, errUnanswered) {
-		w.at = leadPosition{Unanswered: max(x.rows, 1)}
+		w.at = leadPosition{Unanswered: max(x.Rows, 1)}
 		err = cmp.Or(w.rows.Flush(ctx), err)
 	}
 	return size, err
@@ -180,8 +185,8 @@ func (w *leadWindow) lookUp(ctx context.Context, ids []string) error {
 	}
 	_, dated := w.index["createdat"]
 	request := leadLookup(ids, namesOf(w.columns))
-	request.mayBeGone = true
-	err := eachTokenPage(ctx, w.client, w.task.Watcher, request, func(found []record) error {
+	request.MayBeGone = true
+	err := api.EachTokenPage(ctx, w.client, w.task.Watcher, request, func(found []record) error {
 		for _, r := range found {
 			// Every lead has a createdAt, so a record without one has not been given the fields that were asked for.
 			if id := r.text("id"); unanswered[id] && (!dated || r.text("createdAt") != "") {
@@ -199,8 +204,8 @@ func (w *leadWindow) lookUp(ctx context.Context, ids []string) error {
 	switch {
 	case errors.Is(err, errAllAnswered):
 		return nil
-	case refused(err):
-		return fmt.Errorf("%w (%s)", errUnanswered, whatOf(err))
+	case api.Refused(err):
+		return fmt.Errorf("%w (%s)", errUnanswered, api.WhatOf(err))
 	case err == nil:
 		return errUnanswered
 	}
@@ -218,9 +223,9 @@ func (w *leadWindow) write(ctx context.Context, r record) error {
 	return w.rows.EndRow(ctx)
 }
 
-func (w *leadWindow) noteIfEmpty(ctx context.Context, x *exporter) error {
-	if x.rows > 0 || w.filter.CreatedAt == nil {
+func (w *leadWindow) noteIfEmpty(ctx context.Context, x *bulk.Export) error {
+	if x.Rows > 0 || w.filter.CreatedAt == nil {
 		return nil
 	}
-	return w.noteNoLeads(ctx, w.task.Window)
+	return w.oldest.noteNoLeads(ctx, w.task.Window)
 }

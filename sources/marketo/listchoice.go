@@ -8,6 +8,8 @@ import (
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -58,11 +60,11 @@ func configuredList(keys sources.Options) (choice listChoice) {
 }
 
 // find looks the list up among those of its kind.
-func (choice listChoice) find(ctx context.Context, c *client, w sources.Watcher, among list) (chosenList, error) {
+func (choice listChoice) find(ctx context.Context, c *api.Client, w sources.Watcher, among list) (chosenList, error) {
 	key := choice.kind.key()
 	all, err := among.parents(ctx, c, w)
-	if id, isID := row.ParseInteger([]byte(strings.TrimPrefix(choice.typed, "id "))); isID && id > 0 && refused(err) {
-		return chosenList{choice.kind, id, choice.typed}, warnIfRefused(w, err, key+" is taken as an id")
+	if id, isID := row.ParseInteger([]byte(strings.TrimPrefix(choice.typed, "id "))); isID && id > 0 && api.Refused(err) {
+		return chosenList{choice.kind, id, choice.typed}, api.WarnIfRefused(w, err, key+" is taken as an id")
 	} else if err != nil {
 		return chosenList{}, err
 	}
@@ -92,9 +94,9 @@ func (choice listChoice) find(ctx context.Context, c *client, w sources.Watcher,
 	}
 }
 
-func (l chosenList) filter() filter {
+func (l chosenList) filter() bulk.Filter {
 	if l.Kind == smartList {
-		return filter{SmartListID: l.ID}
+		return bulk.Filter{SmartListID: l.ID}
 	}
-	return filter{StaticListID: l.ID}
+	return bulk.Filter{StaticListID: l.ID}
 }

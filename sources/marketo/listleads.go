@@ -12,7 +12,8 @@ import (
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
-	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -24,7 +25,12 @@ var (
 
 // listLeads is the stream of the leads on one static or smart list.
 type listLeads struct {
-	leads
+	client  *api.Client
+	exports *bulk.Exporter
+	fields  leadFields
+	list    listChoice
+	// named means that streams has its name, and not just a glob that fits.
+	named bool
 	lists map[listKind]list
 	// chosen is what the latest Prepare found.
 	chosen atomic.Pointer[chosenList]
@@ -42,7 +48,7 @@ const (
 )
 
 type listLeadsPosition struct {
-	exportPosition
+	bulk.Position
 	// List and Fields, a hash of their names, are what the rest holds for.
 	List   chosenList `json:"list"`
 	Fields string     `json:"fields"`
@@ -57,24 +63,27 @@ type membership struct {
 	Sum   uint64 `json:"sum,string"`
 }
 
-func (m *membership) scan(header []csvCell) func([]csvCell) {
-	id := cellNamed(header, "id")
-	return func(row []csvCell) { m.Count, m.Sum = m.Count+1, m.Sum+xxh3.Hash(row[id].text) }
+func (m *membership) scan(header []bulk.Cell) func([]bulk.Cell) {
+	id := bulk.CellNamed(header, "id")
+	return func(row []bulk.Cell) { m.Count, m.Sum = m.Count+1, m.Sum+xxh3.Hash(row[id].Text) }
 }
 
-func (c *client) listLeads(static, smart list) sources.Stream {
-	l := &listLeads{leads: leads{client: c, declared: jsonrow.Schema(schemas, "leads")}, lists: map[listKind]list{staticList: static, smartList: smart}}
+func listLeadsStream(a *account, static, smart list) sources.Stream {
+	l := &listLeads{
+		client: a.client, exports: a.exports, fields: newLeadFields(a), list: a.config.list,
+		named: slices.Contains(a.env.Streams, "list_leads"), lists: map[listKind]list{staticList: static, smartList: smart},
+	}
 	stream := sources.Stream{
 		Name: "list_leads", Doc: "One row per lead on the list that static_list or smart_list names, with its fields.", Kind: sources.Snapshot,
-		Columns: slices.Concat([]row.Column{listTypeColumn, listIDColumn}, l.declared), Key: []string{listTypeColumn.Name, listIDColumn.Name, "id"},
+		Columns: slices.Concat([]row.Column{listTypeColumn, listIDColumn}, l.fields.declared), Key: []string{listTypeColumn.Name, listIDColumn.Name, "id"},
 		TimeColumn: "updatedAt", Joins: []string{"id", "email"}, Entity: true, Daily: true,
-		Prepare: l.prepare, Estimate: l.price, Abandon: c.abandon(leadExport), Needs: []string{readLeads},
+		Prepare: l.prepare, Estimate: l.estimate, Abandon: a.exports.Abandon(bulk.Leads), Needs: []string{api.ReadLeads},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, l.read(ctx, task)
 		},
 	}
-	if c.list.kind == smartList {
-		stream.Needs = append(stream.Needs, readAssets)
+	if l.list.kind == smartList {
+		stream.Needs = append(stream.Needs, api.ReadAssets)
 	}
 	return stream
 }
@@ -82,7 +91,7 @@ func (c *client) listLeads(static, smart list) sources.Stream {
 func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 	if l.list.typed == "" {
 		const unset = "list_leads reads nothing, because neither static_list nor smart_list is set"
-		if slices.Contains(l.Streams, "list_leads") {
+		if l.named {
 			return sources.Plan{}, &problem.Problem{What: unset, Next: "set one of them to a list's name or id", Err: sources.ErrBadChoice}
 		}
 		return sources.Plan{Note: "The stream " + unset, Skipped: true}, nil
@@ -93,15 +102,15 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 	}
 	l.chosen.Store(&chosen)
 	plan := sources.Plan{
-		// The id keeps the answer about one list from passing for that about its namesake.
+		// The id keeps the extract of one list from passing for that of its namesake.
 		Selection: fmt.Sprintf("%s: %s (id %d)", chosen.Kind.key(), chosen.name, chosen.ID),
 		Parts:     sources.Parts{Only: row.Match{Column: listIDColumn.Name, Values: []int64{chosen.ID}}},
-		Metered:   sources.Metered{Quota: &l.exports},
+		Metered:   sources.Metered{Quota: l.exports.Budget},
 	}
-	if l.leadFields != nil {
-		plan.Selection += "; " + selection("lead_fields", l.leadFields)
+	if l.fields.typed != nil {
+		plan.Selection += "; " + selection("lead_fields", l.fields.typed)
 	}
-	plan.Offered, plan.Columns, err = l.describeLeads(ctx, w)
+	plan.Offered, plan.Columns, err = l.fields.describe(ctx, w)
 	return plan, err
 }
 
@@ -112,22 +121,22 @@ func (l chosenList) start(plan sources.Plan) listLeadsPosition {
 	}
 }
 
-// price leaves out the second export that follows if a lead has left the list, which nothing foretells.
-func (l *listLeads) price(ctx context.Context, q sources.EstimateRequest) (tariff sources.Estimate, err error) {
+// estimate leaves out the second export that follows if a lead has left the list, which nothing foretells.
+func (l *listLeads) estimate(ctx context.Context, q sources.EstimateRequest) (estimate sources.Estimate, err error) {
 	chosen := l.chosen.Load()
 	if chosen == nil {
-		return tariff, nil
+		return estimate, nil
 	}
-	tariff.Read, err = l.exportCost(ctx, q.Watcher, leadExport)
+	estimate.Read, err = l.exports.Cost(ctx, q.Watcher, bulk.Leads)
 	if err != nil || len(q.Positions) == 0 {
-		return tariff, err
+		return estimate, err
 	}
 	fresh := chosen.start(q.Plan)
 	at, err := sources.Resume(q.Positions[0], fresh)
 	if err == nil && at.List == fresh.List && at.Fields == fresh.Fields {
-		tariff.Read, err = l.resumeCost(ctx, q.Watcher, leadExport, at.ExportID, tariff.Read)
+		estimate.Read, err = l.exports.ResumeCost(ctx, q.Watcher, bulk.Leads, at.ExportID, estimate.Read)
 	}
-	return tariff, err
+	return estimate, err
 }
 
 func (l *listLeads) read(ctx context.Context, task sources.Task) error {
@@ -141,7 +150,7 @@ func (l *listLeads) read(ctx context.Context, task sources.Task) error {
 		return err
 	}
 	if at.List != fresh.List || at.Fields != fresh.Fields {
-		if err := warnIfFailed(task.Watcher, l.abandon(leadExport)(ctx, task.Watcher, task.Position), "the export of another selection is left to expire"); err != nil {
+		if err := api.WarnIfFailed(task.Watcher, l.exports.Abandon(bulk.Leads)(ctx, task.Watcher, task.Position), "the export of another selection is left to expire"); err != nil {
 			return err
 		}
 		at = fresh
@@ -187,23 +196,23 @@ func (l *listLeads) confirm(ctx context.Context, task sources.Task, at *listLead
 
 // export runs the export of the position's step, or resumes it.
 func (l *listLeads) export(ctx context.Context, task sources.Task, at *listLeadsPosition) (members membership, err error) {
-	layout := csvLayout{
-		columns: task.Plan.Columns, partial: true, stampedByEngine: true, needs: "id", scan: members.scan,
-		fixed: []fixedValue{{listTypeColumn, string(at.List.Kind)}, {listIDColumn, strconv.FormatInt(at.List.ID, 10)}},
+	layout := bulk.Layout{
+		Columns: task.Plan.Columns, Partial: true, StampedByEngine: true, Needs: "id", Scan: members.scan,
+		Fixed: []bulk.FixedValue{{Column: listTypeColumn, Text: string(at.List.Kind)}, {Column: listIDColumn, Text: strconv.FormatInt(at.List.ID, 10)}},
 	}
-	o := order{Fields: namesOf(layout.columns), Filter: at.List.filter()}
+	o := bulk.Order{Fields: namesOf(layout.Columns), Filter: at.List.filter()}
 	if at.Step == comparingIDs {
-		o.Fields, layout.unstored = []string{"id"}, true
+		o.Fields, layout.Unstored = []string{"id"}, true
 	}
-	x := exporter{
-		client: l.client, export: leadExport, task: task, order: o, layout: layout, id: at.ExportID,
-		save: func(id string) error {
+	x := bulk.Export{
+		Exporter: l.exports, Kind: bulk.Leads, Task: task, Order: o, Layout: layout, ID: at.ExportID,
+		Save: func(id string) error {
 			at.ExportID = id
 			return row.Checkpoint(ctx, task.Output, at)
 		},
 	}
-	err = x.runInTurn(ctx)
-	if hasCode(err, codeUnsupportedFilter) {
+	err = x.RunInTurn(ctx)
+	if api.HasCode(err, api.CodeUnsupportedFilter) {
 		next := "ask Adobe to enable that filter"
 		if at.List.Kind == smartList {
 			next += ", or add its people to a static list and name that in static_list"

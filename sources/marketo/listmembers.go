@@ -11,12 +11,14 @@ import (
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
 const (
-	// longList is where an export becomes the cheaper way. One takes five calls or so, a minute and a little of the allowance; this is ten calls.
-	longList = 10 * tokenPageSize
+	// longList is where an export becomes the cheaper way. One takes five calls or so, a minute and a little of the quota; this is ten calls.
+	longList = 10 * api.TokenPageSize
 	// memberBytes is about what one id adds to an export.
 	memberBytes = 9
 	// longListsMemory has the sizes of the long lists by their ids, since Marketo does not tell a list's size.
@@ -28,35 +30,38 @@ type listMembers struct{ of list }
 
 // memberRead is one read of it. It is the Output of the walk over the lists, whose position it saves inside its own.
 type memberRead struct {
-	*client
+	client  *api.Client
+	exports *bulk.Exporter
+	memory  sources.Memory
 	row.Output
 	child child
 	task  sources.Task
 	at    listMembersPosition
 	sizes map[int64]int64
-	// byCalls means that exports have been refused or their allowance is spent.
+	// byCalls means that exports have been refused or their quota is spent.
 	byCalls bool
 }
 
 type listMembersPosition struct {
-	exportPosition
+	bulk.Position
 	// List is the export's. Loads counts each list's exports: a sweep asks for a second.
 	List  int64           `json:"list,omitempty"`
 	Loads map[int64]int   `json:"loads,omitempty"`
 	Walk  json.RawMessage `json:"walk,omitempty"`
 }
 
-func (m listMembers) stream(c *client) sources.Stream {
-	members := restList("list_members", "lists/%d/leads.json", readLeads, "One row per lead on a static list.").keyedBy("listId", "id")
-	members.query = url.Values{"fields": {"id"}}
+func (m listMembers) stream(a *account) sources.Stream {
+	client, exports, memory := a.client, a.exports, a.env.Memory
+	members := restList("list_members", "lists/%d/leads.json", api.ReadLeads, "One row per lead on a static list.").keyedBy("listId", "id")
+	members.Query = url.Values{"fields": {"id"}}
 	ch := child{list: members, of: m.of}
-	stream := ch.stream(c)
-	stream.Abandon, stream.Estimate = c.abandon(leadExport), m.price(c)
+	stream := ch.stream(a)
+	stream.Abandon, stream.Estimate = exports.Abandon(bulk.Leads), m.estimate(client, exports, memory)
 	stream.Prepare = func(context.Context, sources.Watcher) (sources.Plan, error) {
-		return sources.Plan{Metered: sources.Metered{Quota: &c.exports}}, nil
+		return sources.Plan{Metered: sources.Metered{Quota: exports.Budget}}, nil
 	}
 	stream.Read = func(ctx context.Context, task sources.Task) (_ sources.Outcome, err error) {
-		r := &memberRead{client: c, Output: task.Output, child: ch, task: task, sizes: c.longLists()}
+		r := &memberRead{client: client, exports: exports, memory: memory, Output: task.Output, child: ch, task: task, sizes: longLists(memory)}
 		if r.at, err = sources.Resume(task.Position, listMembersPosition{}); err != nil {
 			return sources.Outcome{}, err
 		}
@@ -65,19 +70,19 @@ func (m listMembers) stream(c *client) sources.Stream {
 			r.at.Walk = task.Position
 		}
 		task.Output, task.Position = r, r.at.Walk
-		return sources.Outcome{}, ch.walk(ctx, c, task, stream.Columns, r.readList)
+		return sources.Outcome{}, ch.walk(ctx, client, task, stream.Columns, r.readList)
 	}
 	return stream
 }
 
-// price knows a long list only once it has been read, since Marketo tells no list's size.
-func (m listMembers) price(c *client) func(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
+// estimate knows a long list only once it has been read, since Marketo tells no list's size.
+func (m listMembers) estimate(c *api.Client, exports *bulk.Exporter, memory sources.Memory) func(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
 	return func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 		lists, err := m.of.parents(ctx, c, q.Watcher)
 		if err != nil {
 			return sources.Estimate{}, keepIfNotFound(q.Watcher, err)
 		}
-		sizes, long := c.longLists(), 0
+		sizes, long := longLists(memory), 0
 		for _, l := range lists {
 			if sizes[l.id] > 0 {
 				long++
@@ -85,15 +90,15 @@ func (m listMembers) price(c *client) func(context.Context, sources.EstimateRequ
 		}
 		var export sources.Cost
 		if long > 0 {
-			export, err = c.exportCost(ctx, q.Watcher, leadExport)
+			export, err = exports.Cost(ctx, q.Watcher, bulk.Leads)
 		}
 		return sources.Estimate{Read: listingCost(len(lists)).Plus(len(lists)-long, sources.Cost{Calls: 1}).Plus(long, export), AtLeast: true}, err
 	}
 }
 
-func (c *client) longLists() map[int64]int64 {
+func longLists(memory sources.Memory) map[int64]int64 {
 	sizes := map[int64]int64{}
-	maps.Copy(sizes, sources.Recall(c.Memory, longListsMemory, map[int64]int64{}))
+	maps.Copy(sizes, sources.Recall(memory, longListsMemory, map[int64]int64{}))
 	return sizes
 }
 
@@ -114,11 +119,11 @@ func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int
 	exportFailed := false
 	export := func() (size int64, done bool, err error) {
 		size, err = r.export(ctx, id, workspace)
-		if _, failed := errors.AsType[*problem.Problem](err); !failed && !allowanceSpent(err) {
+		if _, failed := errors.AsType[*problem.Problem](err); !failed && !api.ExportQuotaSpent(err) {
 			return size, true, err
 		}
 		// A list that has just been deleted is refused too, which says nothing of the others.
-		exportFailed, r.byCalls = true, !hasCode(err, codeInvalidData) && !nothingFound(err)
+		exportFailed, r.byCalls = true, !api.HasCode(err, api.CodeInvalidData) && !api.NothingFound(err)
 		r.task.Watcher.Log().Warn("a long list is read by calls, since it cannot be exported now", "list", id, "error", err)
 		return 0, false, nil
 	}
@@ -129,8 +134,8 @@ func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int
 	}
 	var size int64
 	one := r.child.under(id, workspace)
-	one.pages = func(ctx context.Context, c *client, w sources.Watcher, page request, use func([]json.RawMessage) error) error {
-		page.paged = func(next string) error {
+	one.pages = func(ctx context.Context, c *api.Client, w sources.Watcher, page api.Request, use func([]json.RawMessage) error) error {
+		page.Paged = func(next string) error {
 			if next == "" || size < longList || r.byCalls || exportFailed {
 				return nil
 			}
@@ -142,15 +147,15 @@ func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int
 				return err
 			}
 			size = exported
-			return errEnough
+			return api.ErrEnough
 		}
-		return eachTokenPage(ctx, c, w, page, func(members []json.RawMessage) error {
+		return api.EachTokenPage(ctx, c, w, page, func(members []json.RawMessage) error {
 			size += int64(len(members))
 			return use(members)
 		})
 	}
 	_, err := one.read(ctx, r.client, r.task.Watcher, rows)
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, api.ErrEnough) {
 		err = nil
 	}
 	return r.noteSize(ctx, id, size, err)
@@ -168,7 +173,7 @@ func (r *memberRead) noteSize(ctx context.Context, id, size int64, err error) er
 	if size == 0 {
 		delete(r.sizes, id)
 	}
-	return sources.Remember(ctx, r.Memory, longListsMemory, r.sizes)
+	return sources.Remember(ctx, r.memory, longListsMemory, r.sizes)
 }
 
 // export loads one list's members, and returns how many they are.
@@ -176,23 +181,23 @@ func (r *memberRead) export(ctx context.Context, id int64, workspace string) (in
 	if r.at.List != id {
 		r.at.List, r.at.ExportID = id, ""
 	}
-	layout := csvLayout{
-		columns: jsonrow.Schema(schemas, r.child.name), stampedByEngine: true, needs: "id",
-		fixed: []fixedValue{{row.Column{Name: "listId", Type: row.Integer}, strconv.FormatInt(id, 10)}},
+	layout := bulk.Layout{
+		Columns: jsonrow.Schema(schemas, r.child.name), StampedByEngine: true, Needs: "id",
+		Fixed: []bulk.FixedValue{{Column: row.Column{Name: "listId", Type: row.Integer}, Text: strconv.FormatInt(id, 10)}},
 	}
 	if workspace != "" {
-		layout.fixed = append(layout.fixed, fixedValue{row.Column{Name: workspaceField, Type: row.Text}, workspace})
+		layout.Fixed = append(layout.Fixed, bulk.FixedValue{Column: row.Column{Name: bulk.WorkspaceField, Type: row.Text}, Text: workspace})
 	}
 	task := r.task
 	task.Metered.ExpectedBytes = r.sizes[id] * memberBytes
-	x := exporter{
-		client: r.client, export: leadExport, task: task, order: order{Fields: []string{"id"}, Filter: filter{StaticListID: id}}, layout: layout, id: r.at.ExportID,
-		save: func(exportID string) error {
+	x := bulk.Export{
+		Exporter: r.exports, Kind: bulk.Leads, Task: task, Order: bulk.Order{Fields: []string{"id"}, Filter: bulk.Filter{StaticListID: id}}, Layout: layout, ID: r.at.ExportID,
+		Save: func(exportID string) error {
 			r.at.ExportID = exportID
 			return row.Checkpoint(ctx, r.Output, r.at)
 		},
 	}
-	if err := x.runInTurn(ctx); err != nil {
+	if err := x.RunInTurn(ctx); err != nil {
 		return 0, err
 	}
 	if r.at.Loads == nil {
@@ -202,7 +207,7 @@ func (r *memberRead) export(ctx context.Context, id int64, workspace string) (in
 	// The walk saves its position after a first read, but not after a second.
 	r.at.Loads[id]++
 	if r.at.Loads[id] == 1 {
-		return x.rows, nil
+		return x.Rows, nil
 	}
-	return x.rows, row.Checkpoint(ctx, r.Output, r.at)
+	return x.Rows, row.Checkpoint(ctx, r.Output, r.at)
 }

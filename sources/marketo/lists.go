@@ -8,16 +8,17 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/row"
 )
 
 // pager passes on every row of a list endpoint, page by page.
-type pager func(context.Context, *client, sources.Watcher, request, func([]json.RawMessage) error) error
+type pager func(context.Context, *api.Client, sources.Watcher, api.Request, func([]json.RawMessage) error) error
 
 // list declares a stream that is one list endpoint, read whole because only that reveals deletions.
 type list struct {
 	name, doc string
-	request
+	api.Request
 	pages pager
 	// key is id, unless it is set.
 	key []string
@@ -26,11 +27,11 @@ type list struct {
 }
 
 func restList(name, path, permission, doc string) list {
-	return list{name: name, doc: doc, request: request{path: "/rest/v1/" + path, permission: permission, confirmEmpty: true}, pages: eachTokenPage[json.RawMessage]}
+	return list{name: name, doc: doc, Request: api.Request{Path: "/rest/v1/" + path, Permission: permission, ConfirmEmpty: true}, pages: api.EachTokenPage[json.RawMessage]}
 }
 
 func assetList(name, path, doc string) list {
-	return list{name: name, doc: doc, request: request{path: "/rest/asset/v1/" + path, permission: readAssets, confirmEmpty: true}, pages: eachOffsetPage}
+	return list{name: name, doc: doc, Request: api.Request{Path: "/rest/asset/v1/" + path, Permission: api.ReadAssets, ConfirmEmpty: true}, pages: api.EachOffsetPage}
 }
 
 func (l list) keyedBy(key ...string) list {
@@ -39,8 +40,8 @@ func (l list) keyedBy(key ...string) list {
 }
 
 func (l list) unpaged() list {
-	l.pages = func(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
-		page, err := fetchPage[json.RawMessage](ctx, c, w, r)
+	l.pages = func(ctx context.Context, c *api.Client, w sources.Watcher, r api.Request, use func([]json.RawMessage) error) error {
+		page, err := api.FetchPage[json.RawMessage](ctx, c, w, r)
 		if err != nil {
 			return err
 		}
@@ -49,11 +50,12 @@ func (l list) unpaged() list {
 	return l
 }
 
-func (l list) stream(c *client) sources.Stream {
+func (l list) stream(a *account) sources.Stream {
+	client := a.client
 	stream := l.declare()
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 		rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns})
-		count, err := l.read(ctx, c, task.Watcher, rows)
+		count, err := l.read(ctx, client, task.Watcher, rows)
 		if err == nil {
 			err = rows.Sweep(ctx, row.Scope{})
 		} else if count == 0 {
@@ -66,15 +68,15 @@ func (l list) stream(c *client) sources.Stream {
 
 // keepIfNotFound ends a read whose list is not found. An account without such assets may answer so, and so may an outage.
 func keepIfNotFound(w sources.Watcher, err error) error {
-	if !nothingFound(err) {
+	if !api.NothingFound(err) {
 		return err
 	}
-	return warnIfFailed(w, err, "either there are none or they cannot be read now, so the stored rows are left as they are")
+	return api.WarnIfFailed(w, err, "either there are none or they cannot be read now, so the stored rows are left as they are")
 }
 
 func (l list) declare() sources.Stream {
 	stream := sources.Stream{Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: jsonrow.Schema(schemas, l.name), Key: l.key, Entity: true}
-	stream.Needs = []string{l.permission}
+	stream.Needs = []string{l.Permission}
 	if l.key == nil {
 		stream.Key = []string{"id"}
 	}
@@ -87,10 +89,10 @@ func (l list) declare() sources.Stream {
 	return stream
 }
 
-func (l list) read(ctx context.Context, c *client, w sources.Watcher, rows *jsonrow.Decoder) (count int, err error) {
+func (l list) read(ctx context.Context, c *api.Client, w sources.Watcher, rows *jsonrow.Decoder) (count int, err error) {
 	// A draft may share its id with the approved asset, which is the one in use.
 	approved := map[int64]bool{}
-	err = l.pages(ctx, c, w, l.request, func(objects []json.RawMessage) error {
+	err = l.pages(ctx, c, w, l.Request, func(objects []json.RawMessage) error {
 		count += len(objects)
 		for _, object := range objects {
 			id, _ := jsonrow.Int(object, "id")
@@ -119,7 +121,7 @@ func (l list) read(ctx context.Context, c *client, w sources.Watcher, rows *json
 // folders are told apart by id and type, because a program is a folder with ids of its own.
 func folders() list {
 	l := assetList("folders", "folders.json", "One row per folder, programs included.").keyedBy("id", "folderId.type")
-	l.query = url.Values{"maxDepth": {"100"}} // The default stops at the second level.
+	l.Query = url.Values{"maxDepth": {"100"}} // The default stops at the second level.
 	l.amend = func(rows *jsonrow.Decoder, object []byte) error {
 		kind, _ := jsonrow.Text(jsonrow.Member(object, "folderId"), "type")
 		return rows.SetText("folderId.type", []byte(cmp.Or(kind, "Folder")))

@@ -6,6 +6,7 @@ import (
 
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
 )
 
 // Each piece that differs costs a job, so near ones are joined, and there are few.
@@ -32,7 +33,7 @@ func (c counter) locate(ctx context.Context, window span.Range) (pieces []source
 		}
 	})
 	if err != nil || astray {
-		return nil, warnIfRefused(c.task.Watcher, err, "the whole range is read again")
+		return nil, api.WarnIfRefused(c.task.Watcher, err, "the whole range is read again")
 	}
 	from := 0
 	for _, to := range append(cuts(hours), len(hours)) {
@@ -40,7 +41,7 @@ func (c counter) locate(ctx context.Context, window span.Range) (pieces []source
 			continue
 		}
 		stretch := span.Range{From: window.From.Add(time.Duration(from) * time.Hour), To: window.From.Add(time.Duration(to) * time.Hour)}
-		piece := c.census(stretch.Until(window.To), 0, 0)
+		piece := c.rowCount(stretch.Until(window.To), 0, 0)
 		for _, hour := range hours[from:to] {
 			piece.Rows, piece.Missing = piece.Rows+hour.rows, piece.Missing+hour.missing
 		}

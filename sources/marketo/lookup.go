@@ -16,6 +16,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/row"
 )
 
@@ -40,14 +41,14 @@ func (r record) text(field string) string {
 }
 
 // skipped tells a refusal from a record, which may have a field called status too.
-func (r record) skipped() (reason apiError, skipped bool) {
+func (r record) skipped() (reason api.Error, skipped bool) {
 	given, explained := r["reasons"]
 	if !explained || r.text("status") != "skipped" {
 		return reason, false
 	}
-	var reasons []apiError
+	var reasons []api.Error
 	if json.Unmarshal(given, &reasons) != nil || len(reasons) == 0 {
-		reasons = []apiError{{Code: "none", Message: "no reason given"}}
+		reasons = []api.Error{{Code: "none", Message: "no reason given"}}
 	}
 	return reasons[0], true
 }
@@ -79,13 +80,13 @@ type doubts struct {
 	halvings   int
 }
 
-func (l lookup) request(values []string) request {
+func (l lookup) request(values []string) api.Request {
 	query := url.Values{"filterType": {l.by}, "filterValues": {strings.Join(values, ",")}, "fields": {strings.Join(l.fields, ",")}}
-	return request{path: l.path, permission: l.permission, query: query, confirmEmpty: true}
+	return api.Request{Path: l.path, Permission: l.permission, Query: query, ConfirmEmpty: true}
 }
 
 // each passes on the records that have any of the values.
-func (l lookup) each(ctx context.Context, c *client, w sources.Watcher, values []string, use func(record) error) error {
+func (l lookup) each(ctx context.Context, c *api.Client, w sources.Watcher, values []string, use func(record) error) error {
 	for some := range slices.Chunk(values, valuesPerLookup) {
 		plain := slices.DeleteFunc(slices.Clone(some), hasComma)
 		withComma := slices.DeleteFunc(slices.Clone(some), func(v string) bool { return !hasComma(v) })
@@ -99,15 +100,15 @@ func (l lookup) each(ctx context.Context, c *client, w sources.Watcher, values [
 }
 
 // ask takes values that all have a comma, or none. Marketo may skip a value, and only "not found" says that it has no record.
-func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []string, use func(record) error) (err error) {
-	var skips []apiError
+func (l lookup) ask(ctx context.Context, c *api.Client, w sources.Watcher, values []string, use func(record) error) (err error) {
+	var skips []api.Error
 	sift := func(records []record) error {
 		for _, r := range records {
 			if reason, skipped := r.skipped(); !skipped {
 				if err := use(r); err != nil {
 					return err
 				}
-			} else if reason.Code != codeNoObject {
+			} else if reason.Code != api.CodeNoObject {
 				skips = append(skips, reason)
 			}
 		}
@@ -118,12 +119,12 @@ func (l lookup) ask(ctx context.Context, c *client, w sources.Watcher, values []
 	case hasComma(values[0]):
 		err = l.askWithComma(ctx, c, w, values, sift)
 	default:
-		err = eachTokenPage(ctx, c, w, l.request(values), sift)
+		err = api.EachTokenPage(ctx, c, w, l.request(values), sift)
 	}
 	if err != nil || len(skips) == 0 {
 		return err
 	}
-	reason := c.scrubbed(skips[0])
+	reason := c.Scrubbed(skips[0])
 	// A skip does not name its value, so a sweep finds that by halves.
 	if half := len(values) / 2; l.doubts != nil && len(skips) < len(values) {
 		l.doubts.halvings++
@@ -150,7 +151,7 @@ func (l lookup) noteUnanswered(values []string) {
 func hasComma(value string) bool { return strings.Contains(value, ",") }
 
 // askWithComma sends as JSON the values that filterValues would split. That form takes only an object's dedupe field.
-func (l lookup) askWithComma(ctx context.Context, c *client, w sources.Watcher, values []string, use func([]record) error) error {
+func (l lookup) askWithComma(ctx context.Context, c *api.Client, w sources.Watcher, values []string, use func([]record) error) error {
 	var body struct {
 		FilterType string              `json:"filterType"`
 		Fields     []string            `json:"fields"`
@@ -160,34 +161,27 @@ func (l lookup) askWithComma(ctx context.Context, c *client, w sources.Watcher, 
 	for _, value := range values {
 		body.Input = append(body.Input, map[string]string{l.by: value})
 	}
-	r := request{path: l.path, permission: l.permission, query: url.Values{"_method": {"GET"}}, post: true, body: body, confirmEmpty: true}
-	page, err := fetchPage[record](ctx, c, w, r)
+	r := api.Request{Path: l.path, Permission: l.permission, Query: url.Values{"_method": {"GET"}}, Post: true, Body: body, ConfirmEmpty: true}
+	page, err := api.FetchPage[record](ctx, c, w, r)
 	if err != nil {
 		l.noteUnanswered(values)
-		return warnIfRefused(w, err, fmt.Sprintf("the records of %d values of %s that hold a comma are missing or out of date", len(values), l.by))
+		return api.WarnIfRefused(w, err, fmt.Sprintf("the records of %d values of %s that hold a comma are missing or out of date", len(values), l.by))
 	}
 	return use(page.Result)
 }
 
 // probe finds out whether Marketo answers this lookup, before anything is spent on its keys.
-func (l lookup) probe(ctx context.Context, c *client, w sources.Watcher) error {
-	_, err := fetch[record](ctx, c, w, l.request([]string{"1"}))
-	return unlessNothingFound(err)
-}
-
-func unlessNothingFound(err error) error {
-	if nothingFound(err) {
-		return nil
-	}
-	return err
+func (l lookup) probe(ctx context.Context, c *api.Client, w sources.Watcher) error {
+	_, err := api.Fetch[record](ctx, c, w, l.request([]string{"1"}))
+	return api.UnlessNothingFound(err)
 }
 
 // sweep ends a read. A stored record that it did not come upon may only have lost
 // its link, so it is asked for by its own key, which is l.by, before it counts as deleted.
-func (l lookup) sweep(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
+func (l lookup) sweep(ctx context.Context, c *api.Client, task sources.Task, rows *jsonrow.Decoder) error {
 	return rows.Sweep(ctx, row.Scope{Parent: l.by, Again: func(ctx context.Context, keys []string) (_ []string, err error) {
 		l.doubts = &doubts{}
-		if len(keys) == 0 { // The read found nothing, so all are in question.
+		if len(keys) == 0 { // The read found nothing, so all are in doubt.
 			err = l.refresh(ctx, c, task, rows)
 		} else {
 			err = l.store(ctx, c, task.Watcher, keys, rows)
@@ -199,12 +193,12 @@ func (l lookup) sweep(ctx context.Context, c *client, task sources.Task, rows *j
 	}})
 }
 
-func (l lookup) store(ctx context.Context, c *client, w sources.Watcher, values []string, rows *jsonrow.Decoder) error {
+func (l lookup) store(ctx context.Context, c *api.Client, w sources.Watcher, values []string, rows *jsonrow.Decoder) error {
 	return l.each(ctx, c, w, values, func(r record) error { return r.write(ctx, rows) })
 }
 
 // refresh asks for every stored record by its key, which is l.by.
-func (l lookup) refresh(ctx context.Context, c *client, task sources.Task, rows *jsonrow.Decoder) error {
+func (l lookup) refresh(ctx context.Context, c *api.Client, task sources.Task, rows *jsonrow.Decoder) error {
 	keys, err := task.Stored.Keys("", valuesPerLookup)
 	for err == nil && len(keys) > 0 {
 		err = l.store(ctx, c, task.Watcher, keys, rows)

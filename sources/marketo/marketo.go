@@ -3,13 +3,11 @@ package marketo
 
 import (
 	"embed"
-	"fmt"
 	"net/url"
-	"sync/atomic"
 	"time"
 
 	"tapdeck/sources"
-	"tapdeck/sources/gate"
+	"tapdeck/sources/marketo/internal/api"
 )
 
 //go:embed schemas/*.json
@@ -19,7 +17,6 @@ var schemas embed.FS
 var models embed.FS
 
 const (
-	vendor   = "Marketo"
 	day      = 24 * time.Hour
 	megabyte = 1_000_000
 	// Marketo's own ceilings.
@@ -39,7 +36,7 @@ var Connector = sources.Connector{
 	},
 	Configure: configure,
 	Selectors: selectors,
-	Codes:     codeMeanings,
+	Codes:     api.CodeMeanings,
 	Prompts: []sources.Prompt{
 		{Key: "endpoint", Title: "Endpoint", Help: "In Admin > Web Services, such as https://123-ABC-456.mktorest.com"},
 		{Key: "client_id", Title: "Client id", Help: "In Admin > LaunchPoint, under View Details of a custom service. Its user's role must have every workspace that you want"},
@@ -89,59 +86,10 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 	return c.open
 }
 
-// client is one account under one selection.
-type client struct {
-	config
-	sources.Env
-	*connection
-	// keysPriced is the stream whose price has the exports of keys that several share.
-	keysPriced atomic.Pointer[crmStream]
-	// surveyPriced means that a price has counted the calls that add up today's exports.
-	surveyPriced bool
-}
-
-// connection is what all of a run's selections share.
-type connection struct {
-	gate *gate.Gate
-
-	token   token
-	calls   callBudget
-	history usageHistory
-	exports exportBudget
-	merges  mergeHistory
-	oldest  oldestLead
-	// keyExports are shared by the streams that are found through the leads.
-	keyExports *keyExports
-	// jobs caps the export jobs of all streams together.
-	jobs *sources.Slots
-}
-
-func (c config) newClient(env sources.Env) *client {
-	api := &client{config: c, Env: env}
-	api.connection = sources.Shared(env.Session, api.connect)
-	return api
-}
-
-func (c *client) connect() *connection {
-	api := &connection{
-		gate: gate.New(vendor, c.Env, c.Settings),
-		jobs: sources.NewSlots(c.exportJobs, fmt.Sprintf("Waiting for another export to finish (export_jobs is %d)", c.exportJobs)),
-	}
-	api.history.days, api.history.today = c.PastUsage, map[sources.Counted]sources.DayUsage{}
-	api.token.lock = sources.NewSlots(1, "Signing in to Marketo")
-	api.calls.lock = sources.NewSlots(1, "Reading today's API usage")
-	api.merges.lock = sources.NewSlots(1, "Looking up merged leads")
-	api.exports = exportBudget{client: c, surveying: sources.NewSlots(1, "Adding up today's exports")}
-	api.keyExports = newKeyExports()
-	api.gate.Hide(c.clientID)
-	api.gate.Hide(c.clientSecret)
-	return api
-}
-
 func (c config) open(env sources.Env) sources.Source {
-	api := c.newClient(env)
+	a := newAccount(c, env)
 	return sources.Source{
-		Host: c.endpoint.Hostname(), Identity: c.endpoint.Host + c.endpoint.Path, Streams: api.streams(), Now: api.gate.Now,
-		Throttle: api.gate, Usage: api.usage, RefreshUsage: api.survey, Recap: api.recap, Check: api.check, Choices: api.choices, Models: sources.Models(models),
+		Host: c.endpoint.Hostname(), Identity: c.endpoint.Host + c.endpoint.Path, Streams: a.streams(), Now: a.client.Now,
+		Throttle: a.client.Gate(), Usage: a.usage, RefreshUsage: a.client.RefreshUsage, Recap: a.client.Recap, Check: checker{a.client, a.exports.Budget, a.optional, env.SampleKeys}.check, Choices: choicesFrom(a.client), Models: sources.Models(models),
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
-
-var memberExport = export{path: "/bulk/v1/program/members/export", permission: readLeads}
 
 // programsPerExport is the most that one job takes.
 const programsPerExport = 10
@@ -22,13 +22,16 @@ const programsPerExport = 10
 // members is the stream of program members. They are exported whole, because
 // the updatedAt filter misses removals and not every account has it.
 type members struct {
-	*client
+	client  *api.Client
+	exports *bulk.Exporter
+	// programs are as the user typed them; nil is all.
+	programs []string
 	of       list
 	declared []row.Column
 }
 
 type memberPosition struct {
-	exportPosition
+	bulk.Position
 	// Programs are those of the export; After is the last program that is done.
 	Programs []int64 `json:"programs,omitempty"`
 	After    int64   `json:"after"`
@@ -42,12 +45,12 @@ type memberPosition struct {
 	workspaces workspaces
 }
 
-func (c *client) programMembers(programs list) sources.Stream {
-	m := &members{client: c, of: programs, declared: jsonrow.Schema(schemas, "program_members")}
+func programMembersStream(a *account, programs list) sources.Stream {
+	m := &members{client: a.client, exports: a.exports, programs: a.config.programs, of: programs, declared: jsonrow.Schema(schemas, "program_members")}
 	return sources.Stream{
 		Name: "program_members", Doc: "One row per lead in a program.", Kind: sources.Snapshot, Columns: m.declared,
-		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true, Partition: workspaceField,
-		Prepare: m.prepare, Estimate: m.price, Abandon: c.abandon(memberExport), Needs: []string{readLeads, readAssets},
+		Key: []string{"programId", "leadId"}, TimeColumn: "membershipDate", Joins: []string{"leadId"}, Entity: true, Daily: true, Partition: bulk.WorkspaceField,
+		Prepare: m.prepare, Estimate: m.estimate, Abandon: a.exports.Abandon(bulk.ProgramMembers), Needs: []string{api.ReadLeads, api.ReadAssets},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, keepIfNotFound(task.Watcher, m.read(ctx, task))
 		},
@@ -55,9 +58,9 @@ func (c *client) programMembers(programs list) sources.Stream {
 }
 
 func (m *members) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-	fields, err := m.describe(ctx, w, request{path: "/rest/v1/programs/members/describe.json", permission: readLeads})
+	fields, err := describe(ctx, m.client, w, api.Request{Path: "/rest/v1/programs/members/describe.json", Permission: api.ReadLeads})
 	columns := columnsOf(append([]field{{Name: "programId"}, {Name: "leadId"}}, fields...), m.declared)
-	return sources.Plan{Columns: columns, Closed: true, Selection: selection("programs", m.programs), Metered: sources.Metered{Quota: &m.exports}}, err
+	return sources.Plan{Columns: columns, Closed: true, Selection: selection("programs", m.programs), Metered: sources.Metered{Quota: m.exports.Budget}}, err
 }
 
 func (m *members) read(ctx context.Context, task sources.Task) error {
@@ -115,7 +118,7 @@ func (m *members) exportAll(ctx context.Context, task sources.Task, at *memberPo
 			ids = ids[len(group):]
 			continue
 		}
-		if !hasCode(err, codeInvalidData) && !nothingFound(err) {
+		if !api.HasCode(err, api.CodeInvalidData) && !api.NothingFound(err) {
 			return err
 		}
 		listed, listErr := m.of.parents(ctx, m.client, task.Watcher)
@@ -130,23 +133,23 @@ func (m *members) exportAll(ctx context.Context, task sources.Task, at *memberPo
 
 // exportGroup loads the members of at.Programs, and moves at past them.
 func (m *members) exportGroup(ctx context.Context, task sources.Task, at *memberPosition) error {
-	layout := csvLayout{columns: task.Plan.Columns, partial: true, stampedByEngine: true, workspaces: at.workspaces}
+	layout := bulk.Layout{Columns: task.Plan.Columns, Partial: true, StampedByEngine: true, Workspaces: at.workspaces}
 	// The headers are pinned, because some accounts send display names.
-	o := order{Fields: namesOf(layout.columns), Headers: map[string]string{}, Filter: filter{ProgramIDs: at.Programs}}
+	o := bulk.Order{Fields: namesOf(layout.Columns), Headers: map[string]string{}, Filter: bulk.Filter{ProgramIDs: at.Programs}}
 	for _, name := range o.Fields {
 		o.Headers[name] = name
 	}
 	if len(at.Programs) == 1 {
-		o.Filter = filter{ProgramID: at.Programs[0]}
+		o.Filter = bulk.Filter{ProgramID: at.Programs[0]}
 	}
-	x := exporter{
-		client: m.client, export: memberExport, task: task, order: o, layout: layout, id: at.ExportID,
-		save: func(id string) error {
+	x := bulk.Export{
+		Exporter: m.exports, Kind: bulk.ProgramMembers, Task: task, Order: o, Layout: layout, ID: at.ExportID,
+		Save: func(id string) error {
 			at.ExportID = id
 			return row.Checkpoint(ctx, task.Output, at)
 		},
 	}
-	if err := x.runInTurn(ctx); err != nil {
+	if err := x.RunInTurn(ctx); err != nil {
 		return err
 	}
 	if at.Second {
@@ -156,4 +159,32 @@ func (m *members) exportGroup(ctx context.Context, task sources.Task, at *member
 	}
 	at.ExportID, at.Programs = "", nil
 	return row.Checkpoint(ctx, task.Output, at)
+}
+
+func (m *members) estimate(ctx context.Context, q sources.EstimateRequest) (estimate sources.Estimate, err error) {
+	at := memberPosition{Selection: m.programs}
+	if len(q.Positions) > 0 {
+		if at, err = sources.Resume(q.Positions[0], at); err != nil {
+			return estimate, err
+		}
+	}
+	all, err := m.of.parents(ctx, m.client, q.Watcher)
+	if err != nil {
+		return estimate, keepIfNotFound(q.Watcher, err)
+	}
+	chosen, err := choose("programs", m.programs, all, func(p parent) []string { return []string{p.name, strconv.FormatInt(p.id, 10)} })
+	if err != nil {
+		return estimate, err
+	}
+	one, err := m.exports.Cost(ctx, q.Watcher, bulk.ProgramMembers)
+	if err == nil && at.ExportID != "" && len(at.Programs) > 0 {
+		estimate.Once, err = m.exports.ResumeCost(ctx, q.Watcher, bulk.ProgramMembers, at.ExportID, one)
+		at.After = max(at.After, slices.Max(at.Programs))
+	}
+	if !slices.Equal(at.Selection, m.programs) {
+		at.After = 0
+	}
+	done, _ := slices.BinarySearch(idsOf(chosen), at.After+1)
+	estimate.Read = listingCost(len(all)).Plus((len(chosen)-done+programsPerExport-1)/programsPerExport, one)
+	return estimate, err
 }

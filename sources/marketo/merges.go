@@ -16,6 +16,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/row"
 )
 
@@ -25,7 +26,7 @@ const (
 	mergeIDs      = "Merge IDs"
 	// mostMergedLeads is how many leads' merges are remembered from one read to the next.
 	mostMergedLeads = 200_000
-	mergesUnmarked  = "leads that were merged away may stay unmarked; refetch this range once that is mended"
+	mergesUnmarked  = "leads that were merged away may stay unmarked; refetch this range once that is fixed"
 )
 
 var mergedLeads = sources.Stream{
@@ -44,8 +45,8 @@ type mergeHistory struct {
 }
 
 // exportsMerges reports whether the activities stream meets every merge.
-func (c *client) exportsMerges() bool {
-	selected := slices.ContainsFunc(c.Streams, func(pattern string) bool {
+func exportsMerges(c config, streams []string) bool {
+	selected := slices.ContainsFunc(streams, func(pattern string) bool {
 		matches, _ := path.Match(pattern, "activities")
 		return matches
 	})
@@ -56,11 +57,11 @@ func (c *client) exportsMerges() bool {
 }
 
 // mergesFromFeed returns the merges in a range, which has no end if To is zero.
-func (c *client) mergesFromFeed(ctx context.Context, w sources.Watcher, within span.Range) (merges []*merge, err error) {
-	feed := request{path: activityFeedPath, query: url.Values{"activityTypeIds": {mergeType}}}
-	err = c.eachActivity(ctx, w, feed, within.From, func(object []byte, at time.Time) error {
+func mergesFromFeed(ctx context.Context, c *api.Client, w sources.Watcher, within span.Range) (merges []*merge, err error) {
+	feed := api.Request{Path: api.ActivityFeedPath, Query: url.Values{"activityTypeIds": {mergeType}}}
+	err = api.EachActivity(ctx, c, w, feed, within.From, func(object []byte, at time.Time) error {
 		if !within.To.IsZero() && at.After(within.To) {
-			return errEnough
+			return api.ErrEnough
 		}
 		var attributes []struct {
 			Name  string
@@ -74,22 +75,28 @@ func (c *client) mergesFromFeed(ctx context.Context, w sources.Watcher, within s
 		}
 		return nil
 	})
-	return merges, warnIfRefused(w, err, mergesUnmarked)
+	return merges, api.WarnIfRefused(w, err, mergesUnmarked)
 }
 
-// recordMerges finds out which leads the merges took away, and writes them to merged_leads.
-func (c *client) recordMerges(ctx context.Context, task sources.Task, merges []*merge) error {
+// mergeTracker works out which leads were merged away.
+type mergeTracker struct {
+	client  *api.Client
+	history *mergeHistory
+}
+
+// record finds out which leads the merges took away, and writes them to merged_leads.
+func (t mergeTracker) record(ctx context.Context, task sources.Task, merges []*merge) error {
 	if len(merges) == 0 {
 		return nil
 	}
-	ticket, err := c.merges.lock.Acquire(ctx, task.Watcher, sources.Pacing)
+	ticket, err := t.history.lock.Acquire(ctx, task.Watcher, sources.Pacing)
 	defer ticket.Release()
 	if err != nil {
 		return err
 	}
-	gone, err := c.traceMerges(ctx, task.Watcher, merges)
+	gone, err := t.trace(ctx, task.Watcher, merges)
 	if err != nil || len(gone) == 0 {
-		return warnIfRefused(task.Watcher, err, mergesUnmarked)
+		return api.WarnIfRefused(task.Watcher, err, mergesUnmarked)
 	}
 	out, err := task.Member(mergedLeads)
 	if err != nil {
@@ -112,15 +119,15 @@ func (c *client) recordMerges(ctx context.Context, task sources.Task, merges []*
 	return rows.Flush(ctx)
 }
 
-// traceMerges needs the lock.
-func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*merge) (map[int64]mergedLead, error) {
-	history, alive := &c.merges, map[int64]bool{}
+// trace needs the lock.
+func (t mergeTracker) trace(ctx context.Context, w sources.Watcher, merges []*merge) (map[int64]mergedLead, error) {
+	history, alive := t.history, map[int64]bool{}
 	if history.graph == nil || len(history.graph) > mostMergedLeads {
 		history.graph, history.feedFrom = mergeGraph{}, time.Time{}
 	}
 	for {
 		linked := history.graph.link(merges)
-		if err := c.lookUp(ctx, w, linked, alive); err != nil {
+		if err := t.lookUp(ctx, w, linked, alive); err != nil {
 			return nil, err
 		}
 		gone, open := followMerges(linked, alive)
@@ -130,7 +137,7 @@ func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*m
 		// The winner may have lost a later merge, which this run has not met.
 		unread := span.Range{From: open[len(open)-1].at, To: history.feedFrom}
 		if !unread.To.IsZero() && unread.Empty() {
-			if err := c.noteDeletedSurvivors(ctx, w, unread.From, alive); err != nil {
+			if err := t.noteDeletedSurvivors(ctx, w, unread.From, alive); err != nil {
 				return nil, err
 			}
 			gone, open = followMerges(linked, alive)
@@ -139,7 +146,7 @@ func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*m
 			}
 			return gone, nil
 		}
-		later, err := c.mergesFromFeed(ctx, w, unread)
+		later, err := mergesFromFeed(ctx, t.client, w, unread)
 		if err != nil {
 			return nil, err
 		}
@@ -149,24 +156,24 @@ func (c *client) traceMerges(ctx context.Context, w sources.Watcher, merges []*m
 }
 
 // noteDeletedSurvivors counts as alive the leads that were deleted some time after their last merge, since they survived it.
-func (c *client) noteDeletedSurvivors(ctx context.Context, w sources.Watcher, from time.Time, alive map[int64]bool) error {
-	if oldest := c.gate.Now().Add(time.Hour - deletionsKept); from.Before(oldest) {
+func (t mergeTracker) noteDeletedSurvivors(ctx context.Context, w sources.Watcher, from time.Time, alive map[int64]bool) error {
+	if oldest := t.client.Now().Add(time.Hour - deletionsKept); from.Before(oldest) {
 		from = oldest
 	}
-	err := c.eachActivity(ctx, w, deletionFeed, from, func(object []byte, at time.Time) error {
+	err := api.EachActivity(ctx, t.client, w, deletionFeed, from, func(object []byte, at time.Time) error {
 		id, _ := jsonrow.Int(object, "leadId")
 		// The feed may also report a merge's loser, at about the time of the merge.
 		mayHaveLost := func(m *merge) bool { return at.Before(m.at.Add(time.Minute)) }
-		if _, asked := alive[id]; asked && !slices.ContainsFunc(c.merges.graph[id], mayHaveLost) {
+		if _, asked := alive[id]; asked && !slices.ContainsFunc(t.history.graph[id], mayHaveLost) {
 			alive[id] = true
 		}
 		return nil
 	})
-	return warnIfRefused(w, err, mergesUnmarked)
+	return api.WarnIfRefused(w, err, mergesUnmarked)
 }
 
 // lookUp adds to alive whether each lead of the merges still exists. A missing one is asked for twice.
-func (c *client) lookUp(ctx context.Context, w sources.Watcher, merges []*merge, alive map[int64]bool) error {
+func (t mergeTracker) lookUp(ctx context.Context, w sources.Watcher, merges []*merge, alive map[int64]bool) error {
 	var missing []int64
 	for _, m := range merges {
 		for _, id := range m.leads {
@@ -176,9 +183,9 @@ func (c *client) lookUp(ctx context.Context, w sources.Watcher, merges []*merge,
 		}
 	}
 	for range 2 {
-		for ids := range slices.Chunk(missing, tokenPageSize) {
+		for ids := range slices.Chunk(missing, api.TokenPageSize) {
 			query := url.Values{"filterType": {"id"}, "filterValues": {strings.Join(paging.Texts(ids), ",")}, "fields": {"id"}}
-			err := eachTokenPage(ctx, c, w, request{path: "/rest/v1/leads.json", query: query, permission: readLeads}, func(found []struct{ ID int64 }) error {
+			err := api.EachTokenPage(ctx, t.client, w, api.Request{Path: "/rest/v1/leads.json", Query: query, Permission: api.ReadLeads}, func(found []struct{ ID int64 }) error {
 				for _, lead := range found {
 					alive[lead.ID] = true
 				}

@@ -13,6 +13,8 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -74,7 +76,11 @@ func (o customObject) linkField(named string, fields []field) (string, error) {
 // outerRecords reads the far side of a many-to-many. It can be neither listed nor exported,
 // so each read looks it up by all the values that the middle objects hold.
 type outerRecords struct {
-	*client
+	client  *api.Client
+	exports *bulk.Exporter
+	keys    leadKeys
+	changes changeFilter
+
 	object   customObject
 	declared []objectLink
 
@@ -91,32 +97,32 @@ type middleLink struct {
 
 // middlePosition is the export of one link's values. Without an id, its window is empty and lies where the next begins.
 type middlePosition struct {
-	exportPosition
+	bulk.Position
 	// Link is empty in the position of a read that goes by lead.
 	Link   string     `json:"link"`
 	Window span.Range `json:"window"`
 }
 
-func (o customObject) outerStream(c *client, name string, links []objectLink) sources.Stream {
-	s := &outerRecords{client: c, object: o, declared: links}
+func (o customObject) outerStream(a *account, name string, links []objectLink) sources.Stream {
+	s := &outerRecords{client: a.client, exports: a.exports, keys: a.leadKeys, changes: newChangeFilter(a, missingObjectFilterMemory), object: o, declared: links}
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + " that is linked to " + links[0].middle.Name + ".", Kind: sources.Snapshot,
 		Columns: o.keyColumns(), Key: []string{o.key()}, TimeColumn: "updatedAt", Entity: true, Daily: true, People: o.people(),
-		Prepare: s.prepare, Read: s.read, Estimate: s.price, Abandon: s.abandon,
+		Prepare: s.prepare, Read: s.read, Estimate: s.estimate, Abandon: s.abandon,
 	}
 	for _, link := range links {
 		stream.Joins = append(stream.Joins, link.to)
 	}
-	return c.optional(stream)
+	return a.optional.wrap(stream)
 }
 
 func (s *outerRecords) prepare(ctx context.Context, w sources.Watcher) (plan sources.Plan, err error) {
-	s.links, s.began = nil, s.keyExports.made.Load()
+	s.links, s.began = nil, s.keys.shared.made.Load()
 	fields, err := s.object.fields(ctx, s.client, w)
 	if err != nil {
 		return plan, err
 	}
-	plan.Columns, plan.Metered.Quota = columnsOf(fields, s.object.keyColumns()), &s.exports
+	plan.Columns, plan.Metered.Quota = columnsOf(fields, s.object.keyColumns()), s.exports.Budget
 	for _, link := range s.declared {
 		theirs, err := link.middle.fields(ctx, s.client, w)
 		if err != nil {
@@ -134,7 +140,7 @@ func (s *outerRecords) prepare(ctx context.Context, w sources.Watcher) (plan sou
 		s.links = append(s.links, middleLink{link, columnsOf(theirs, nil)})
 	}
 	middle := s.links[0].middle
-	return plan, s.retryChangeFilter(ctx, w, missingObjectFilterMemory, middle.export(), middle.key())
+	return plan, s.changes.retry(ctx, w, middle.export(), middle.key())
 }
 
 func (s *outerRecords) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
@@ -144,12 +150,12 @@ func (s *outerRecords) read(ctx context.Context, task sources.Task) (sources.Out
 	}
 	task.Fresh = false // No row comes from an export.
 	rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns})
-	byLead := s.lacksChangeFilter(missingObjectFilterMemory)
+	byLead := s.changes.lacking()
 	if !byLead {
 		err = s.readByChange(ctx, task, at, rows)
-		byLead = hasCode(err, codeUnsupportedFilter)
+		byLead = api.HasCode(err, api.CodeUnsupportedFilter)
 		if byLead {
-			err = sources.Remember(ctx, s.Memory, missingObjectFilterMemory, s.gate.Now())
+			err = s.changes.noteRefusal(ctx)
 		}
 	}
 	if byLead && err == nil {
@@ -183,7 +189,7 @@ func (s *outerRecords) start(ctx context.Context, w sources.Watcher, link middle
 	}
 	first, known := link.middle.made()
 	if !known {
-		first, err = s.firstLeadTime(ctx, w)
+		first, err = s.keys.oldest.firstLeadTime(ctx, w)
 	}
 	return middlePosition{Link: link.name(), Window: span.Range{From: first, To: first}}, err
 }
@@ -196,11 +202,11 @@ func (s *outerRecords) readByChange(ctx context.Context, task sources.Task, at m
 		}
 		queue, first := s.queue(task, link, rows), at.Window.From
 		for last := false; !last; {
-			now := s.gate.Now().Truncate(time.Second)
+			now := s.client.Now().Truncate(time.Second)
 			task.Watcher.Progress(int64(at.Window.From.Sub(first)), int64(now.Sub(first)))
 			if at.ExportID == "" {
-				at.Window = span.Range{From: at.Window.From, To: at.Window.From.Add(s.longestExport)}.Until(now)
-				last = at.Window.Length() < s.longestExport
+				at.Window = span.Range{From: at.Window.From, To: at.Window.From.Add(s.exports.Longest)}.Until(now)
+				last = at.Window.Length() < s.exports.Longest
 			}
 			if at.Window.Empty() {
 				break
@@ -220,30 +226,30 @@ func (s *outerRecords) readByChange(ctx context.Context, task sources.Task, at m
 func (s *outerRecords) exportValues(ctx context.Context, task sources.Task, link middleLink, at middlePosition, queue *keyQueue) error {
 	// With the key, a record without a link is no blank line.
 	fields := slices.Compact([]string{link.from, link.middle.key()})
-	scan := keyScan{fields: fields, see: func(values []string) error { return queue.add(ctx, values[0]) }}
-	x := exporter{
-		client: s.client, export: link.middle.export(), task: task, id: at.ExportID, layout: scan.layout(),
-		order: order{Fields: fields, Filter: filter{UpdatedAt: spanOf(at.Window)}},
-		save: func(id string) error {
+	scan := bulk.KeyScan{Fields: fields, See: func(values []string) error { return queue.add(ctx, values[0]) }}
+	x := bulk.Export{
+		Exporter: s.exports, Kind: link.middle.export(), Task: task, ID: at.ExportID, Layout: scan.Layout(),
+		Order: bulk.Order{Fields: fields, Filter: bulk.Filter{UpdatedAt: bulk.PeriodOf(at.Window)}},
+		Save: func(id string) error {
 			at.ExportID = id
 			return row.Checkpoint(ctx, task.Output, at)
 		},
 	}
-	if err := x.runInTurn(ctx); err != nil || scan.err != nil {
-		return cmp.Or(err, scan.err)
+	if err := x.RunInTurn(ctx); err != nil || scan.Err != nil {
+		return cmp.Or(err, scan.Err)
 	}
 	return queue.flush(ctx)
 }
 
 // readByLead is for an account without the updatedAt filter. It looks up the middle records of every lead.
 func (s *outerRecords) readByLead(ctx context.Context, task sources.Task, rows *jsonrow.Decoder) error {
-	walk := keyWalk{client: s.client, task: task, began: s.began, begin: func(*keyExport) {}}
+	walk := keyWalk{leadKeys: s.keys, task: task, began: s.began, begin: func(*keyExport) {}}
 	// Each link has a queue of leads, which feeds one of its own values. places are those of the leads' fields in the walk.
 	var leads, values []*keyQueue
 	var places []int
 	for _, link := range s.links {
-		middle := &customRecords{client: s.client, object: link.middle}
-		if err := middle.findLeadLink(ctx, task.Watcher, link.columns); err != nil {
+		middle, err := link.middle.findLeadLink(ctx, s.client, task.Watcher, link.columns)
+		if err != nil {
 			return err
 		}
 		if !slices.Contains(walk.fields, middle.leadField) {
@@ -274,15 +280,15 @@ func (s *outerRecords) readByLead(ctx context.Context, task sources.Task, rows *
 	return walk.run(ctx)
 }
 
-func (s *outerRecords) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+func (s *outerRecords) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	cost, err := s.exportsCost(ctx, q)
 	cost.Calls += int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
 	return sources.Estimate{Read: cost, AtLeast: true}, err
 }
 
 func (s *outerRecords) exportsCost(ctx context.Context, q sources.EstimateRequest) (cost sources.Cost, err error) {
-	if s.lacksChangeFilter(missingObjectFilterMemory) {
-		return keyWalk{client: s.client}.cost(ctx, q)
+	if s.changes.lacking() {
+		return s.keys.cost(ctx, q)
 	}
 	var at middlePosition
 	if len(q.Positions) > 0 {
@@ -294,11 +300,11 @@ func (s *outerRecords) exportsCost(ctx context.Context, q sources.EstimateReques
 		if at, err = s.start(ctx, q.Watcher, link, at); err != nil {
 			return cost, err
 		}
-		one, err := s.exportCost(ctx, q.Watcher, link.middle.export())
+		one, err := s.exports.Cost(ctx, q.Watcher, link.middle.export())
 		if err != nil {
 			return cost, err
 		}
-		cost = cost.Plus(1+int(s.gate.Now().Sub(at.Window.From)/s.longestExport), one)
+		cost = cost.Plus(1+int(s.client.Now().Sub(at.Window.From)/s.exports.Longest), one)
 	}
 	return cost, nil
 }
@@ -308,9 +314,9 @@ func (s *outerRecords) abandon(ctx context.Context, w sources.Watcher, position 
 	if err != nil {
 		return err
 	}
-	e := leadExport
+	e := bulk.Leads
 	if middle, _, byChange := strings.Cut(at.Link, "."); byChange {
 		e = customObject{Name: middle}.export()
 	}
-	return s.client.abandon(e)(ctx, w, position)
+	return s.exports.Abandon(e)(ctx, w, position)
 }

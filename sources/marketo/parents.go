@@ -10,6 +10,8 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 	"tapdeck/sources/row"
 )
 
@@ -23,9 +25,6 @@ type parent struct {
 	program string
 }
 
-// workspaceField is copied from a parent to its children, so that they are withheld with it when a role loses that workspace.
-const workspaceField = "workspace"
-
 // workspaces has each parent's workspace by its id.
 type workspaces map[int64]string
 
@@ -37,16 +36,16 @@ func (w workspaces) note(parents []parent) {
 
 // parents returns the rows of two reads of the list, in order of id and each once,
 // so that one short reply leaves nothing unread.
-func (l list) parents(ctx context.Context, c *client, w sources.Watcher) ([]parent, error) {
+func (l list) parents(ctx context.Context, c *api.Client, w sources.Watcher) ([]parent, error) {
 	byID := map[int64]parent{}
 	for range 2 {
-		err := l.pages(ctx, c, w, l.request, func(objects []json.RawMessage) error {
+		err := l.pages(ctx, c, w, l.Request, func(objects []json.RawMessage) error {
 			for _, object := range objects {
 				if id, known := jsonrow.Int(object, "id"); known {
 					name, _ := jsonrow.Text(object, "name")
 					text, _ := jsonrow.Text(object, "createdAt")
 					created, _ := row.ParseTime([]byte(text))
-					workspace, _ := jsonrow.Text(object, workspaceField)
+					workspace, _ := jsonrow.Text(object, bulk.WorkspaceField)
 					workspaceName, _ := jsonrow.Text(object, "workspaceName")
 					program, _ := jsonrow.Text(object, "programName")
 					byID[id] = parent{id, name, created, cmp.Or(workspace, workspaceName), program}
@@ -66,4 +65,9 @@ func idsOf(parents []parent) (ids []int64) {
 		ids = append(ids, p.id)
 	}
 	return ids
+}
+
+// listingCost is that of list.parents, which reads its list twice.
+func listingCost(parents int) sources.Cost {
+	return sources.Cost{Calls: 2 * (parents/api.OffsetPageSize + 1)}
 }

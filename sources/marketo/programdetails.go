@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
 )
 
 // programDetail declares a list that only a program's own record has, as one of its members.
@@ -43,8 +44,8 @@ func programTags(programs list) programDetail {
 	}}
 }
 
-func (d programDetail) stream(c *client) sources.Stream {
-	d.pages = func(ctx context.Context, c *client, w sources.Watcher, r request, use func([]json.RawMessage) error) error {
+func (d programDetail) stream(a *account) sources.Stream {
+	d.pages = func(ctx context.Context, c *api.Client, w sources.Watcher, r api.Request, use func([]json.RawMessage) error) error {
 		program, err := fetchAsset[programRecord](ctx, c, w, r)
 		if err != nil {
 			return err
@@ -59,25 +60,26 @@ func (d programDetail) stream(c *client) sources.Stream {
 		}
 		return use(objects)
 	}
-	stream := child{list: d.list, of: d.of}.stream(c)
+	stream := child{list: d.list, of: d.of}.stream(a)
+	c := a.client
 	stream.Daily = true
 	stream.Prepare = func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
-		some, err := fetch[struct{ ID int64 }](ctx, c, w, d.of.with("maxReturn", "1"))
+		some, err := api.Fetch[struct{ ID int64 }](ctx, c, w, d.of.With("maxReturn", "1"))
 		if err == nil && len(some.Result) > 0 {
-			_, err = fetch[json.RawMessage](ctx, c, w, child{list: d.list}.under(some.Result[0].ID, "").request)
+			_, err = api.Fetch[json.RawMessage](ctx, c, w, child{list: d.list}.under(some.Result[0].ID, "").Request)
 		}
-		return sources.Plan{}, unlessNothingFound(err)
+		return sources.Plan{}, api.UnlessNothingFound(err)
 	}
-	return c.optional(stream)
+	return a.optional.wrap(stream)
 }
 
 // fetchAsset reads one asset by its id. Marketo answers for one that is gone with an error or with no result.
-func fetchAsset[Asset any](ctx context.Context, c *client, w sources.Watcher, r request) (asset Asset, err error) {
-	page, err := fetchPage[Asset](ctx, c, w, r)
+func fetchAsset[Asset any](ctx context.Context, c *api.Client, w sources.Watcher, r api.Request) (asset Asset, err error) {
+	page, err := api.FetchPage[Asset](ctx, c, w, r)
 	if err != nil {
 		return asset, err
 	} else if len(page.Result) == 0 {
-		return asset, &apiError{Code: codeNoAssets, Message: "no result"}
+		return asset, &api.Error{Code: api.CodeNoAssets, Message: "no result"}
 	}
 	return page.Result[0], nil
 }

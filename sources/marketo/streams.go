@@ -1,23 +1,27 @@
 package marketo
 
-import "tapdeck/sources"
+import (
+	"tapdeck/sources"
+	"tapdeck/sources/marketo/internal/api"
+)
 
 func programList() list { return assetList("programs", "programs.json", "One row per program.") }
 func staticLists() list {
-	return restList("lists", "lists.json", readLeads, "One row per static list.")
+	return restList("lists", "lists.json", api.ReadLeads, "One row per static list.")
 }
 func smartLists() list { return assetList("smart_lists", "smartLists.json", "One row per smart list.") }
 
-func (c *client) streams() []sources.Stream {
+// streams declares them all. A plain list takes one line here and a schema of its name in schemas/.
+func (a *account) streams() []sources.Stream {
 	programs, lists := programList(), staticLists()
 	segmentations := assetList("segmentations", "segmentation.json", "One row per segmentation.").unpaged()
 	segments := assetList("segments", "segmentation/%d/segments.json", "One row per segment of a segmentation.").keyedBy("segmentationId", "id")
 
-	streams := []sources.Stream{c.leads(), c.activities(), c.deletedLeads(), c.programMembers(programs), c.customObjects()}
-	for _, declared := range []interface{ stream(*client) sources.Stream }{
-		restList("activity_types", "activities/types.json", readActivities, "One row per type of activity, with its attributes.").unpaged(),
+	streams := []sources.Stream{leadsStream(a), activitiesStream(a), deletedLeadsStream(a), programMembersStream(a, programs), customObjectsStream(a)}
+	for _, declared := range []interface{ stream(*account) sources.Stream }{
+		restList("activity_types", "activities/types.json", api.ReadActivities, "One row per type of activity, with its attributes.").unpaged(),
 		programs,
-		restList("campaigns", "campaigns.json", readCampaigns, "One row per campaign."),
+		restList("campaigns", "campaigns.json", api.ReadCampaigns, "One row per campaign."),
 		lists,
 		listMembers{of: lists},
 		programTokens(programs), programCosts(programs), programTags(programs),
@@ -39,9 +43,9 @@ func (c *client) streams() []sources.Stream {
 		child{list: segments, of: segmentations},
 		assetList("tag_types", "tagTypes.json", "One row per type of program tag.").keyedBy("tagType"),
 	} {
-		streams = append(streams, declared.stream(c))
+		streams = append(streams, declared.stream(a))
 	}
-	streams = append(streams, c.listLeads(lists, smartLists()))
+	streams = append(streams, listLeadsStream(a, lists, smartLists()))
 	for i := range streams {
 		streams[i].People = peopleIn(streams[i].Name)
 	}

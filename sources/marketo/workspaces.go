@@ -14,6 +14,8 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/marketo/internal/bulk"
 )
 
 // workspace has an id of 0 if Marketo does not tell it.
@@ -37,7 +39,7 @@ func workspaceNames(all []workspace) string {
 }
 
 // checkWorkspaces looks for signs that the role sees only some. Exports bring the leads of all, and no other call does.
-func checkWorkspaces(ctx context.Context, c *client, w sources.Watcher) sources.Finding {
+func checkWorkspaces(ctx context.Context, c *api.Client, w sources.Watcher, sample keySampler) sources.Finding {
 	const missed = "deletions and merges of leads there are missed, and so are programs and assets"
 	partial := func(sign string) sources.Finding {
 		return sources.Finding{Subject: "workspaces", Warning: true, Detail: fmt.Sprintf("%s: %s; give the API user's role every workspace in Admin > Users & Roles", sign, missed)}
@@ -52,7 +54,7 @@ func checkWorkspaces(ctx context.Context, c *client, w sources.Watcher) sources.
 		return partial(only + "the default one")
 	}
 	// A role may see a workspace's assets, and not its leads.
-	if unseen, asked := unseenLeads(ctx, c, w); unseen > 0 {
+	if unseen, asked := unseenLeads(ctx, c, w, sample); unseen > 0 {
 		return partial(fmt.Sprintf("Marketo does not show %d of %d leads from the file, so unless they were deleted since the last sync, the role sees only some workspaces", unseen, asked))
 	}
 	found := sources.Finding{Subject: "workspaces"}
@@ -68,15 +70,15 @@ func checkWorkspaces(ctx context.Context, c *client, w sources.Watcher) sources.
 }
 
 // seenWorkspaces are those of the top folders. It gives none if those cannot be read.
-func seenWorkspaces(ctx context.Context, c *client, w sources.Watcher) (seen []workspace) {
+func seenWorkspaces(ctx context.Context, c *api.Client, w sources.Watcher) (seen []workspace) {
 	top := folders()
-	r := top.with("maxDepth", "2")
-	r.unbudgeted, r.mayBeGone = true, true
+	r := top.With("maxDepth", "2")
+	r.Unbudgeted, r.MayBeGone = true, true
 	err := top.pages(ctx, c, w, r, func(objects []json.RawMessage) error {
 		for _, object := range objects {
 			var one workspace
 			one.ID, _ = jsonrow.Int(object, "accessZoneId")
-			one.Name, _ = jsonrow.Text(object, workspaceField)
+			one.Name, _ = jsonrow.Text(object, bulk.WorkspaceField)
 			if one != (workspace{}) && !slices.ContainsFunc(seen, one.is) {
 				seen = append(seen, one)
 			}
@@ -90,9 +92,9 @@ func seenWorkspaces(ctx context.Context, c *client, w sources.Watcher) (seen []w
 }
 
 // allWorkspaces gives none unless the role may manage users, which few do. Its reply is a bare array.
-func allWorkspaces(ctx context.Context, c *client, w sources.Watcher) (all []workspace) {
-	r := request{path: "/userservice/management/v1/users/workspaces.json", unbudgeted: true, attempts: 1}
-	_ = c.do(ctx, w, r, func(reply *gate.Reply) error {
+func allWorkspaces(ctx context.Context, c *api.Client, w sources.Watcher) (all []workspace) {
+	r := api.Request{Path: "/userservice/management/v1/users/workspaces.json", Unbudgeted: true, Attempts: 1}
+	_ = c.Do(ctx, w, r, func(reply *gate.Reply) error {
 		if reply.StatusCode != http.StatusOK || reply.DecodeJSON(&all) != nil {
 			all = nil
 		}
@@ -102,15 +104,15 @@ func allWorkspaces(ctx context.Context, c *client, w sources.Watcher) (all []wor
 }
 
 // unseenLeads looks up a sample of the exported leads, a missing one twice. It asks about none if the lookup fails.
-func unseenLeads(ctx context.Context, c *client, w sources.Watcher) (unseen, asked int) {
-	if c.SampleKeys == nil {
+func unseenLeads(ctx context.Context, c *api.Client, w sources.Watcher, sample keySampler) (unseen, asked int) {
+	if sample == nil {
 		return 0, 0
 	}
-	ids := c.SampleKeys("leads", valuesPerLookup)
+	ids := sample("leads", valuesPerLookup)
 	asked = len(ids)
 	for try := 0; try < 2 && len(ids) > 0; try++ {
 		query := url.Values{"filterType": {"id"}, "filterValues": {strings.Join(ids, ",")}, "fields": {"id"}}
-		err := eachTokenPage(ctx, c, w, request{path: "/rest/v1/leads.json", query: query, unbudgeted: true}, func(found []record) error {
+		err := api.EachTokenPage(ctx, c, w, api.Request{Path: "/rest/v1/leads.json", Query: query, Unbudgeted: true}, func(found []record) error {
 			for _, lead := range found {
 				id := lead.text("id")
 				ids = slices.DeleteFunc(ids, func(wanted string) bool { return wanted == id })

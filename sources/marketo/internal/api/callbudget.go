@@ -1,4 +1,4 @@
-package marketo
+package api
 
 import (
 	"context"
@@ -48,30 +48,30 @@ type userCalls struct {
 	Count int64  `json:"count"`
 }
 
-// spendCall counts one call, or parks the stream.
-func (c *client) spendCall(ctx context.Context, w sources.Watcher) error {
-	if err := c.refreshUsage(ctx, w, c.usageStale); err != nil {
+// spendCall counts one call, or has the stream wait for quota.
+func (c *Client) spendCall(ctx context.Context, w sources.Watcher) error {
+	if err := c.refreshCalls(ctx, w, c.usageStale); err != nil {
 		return err
 	}
-	b := &c.calls
+	b := c.calls
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.count.Calls >= c.dailyCalls {
-		return c.waitForReset(fmt.Sprintf("The call budget is spent (%s of max_daily_calls %s, all integrations counted)",
-			humanize.Comma(b.count.Calls), humanize.Comma(c.dailyCalls)))
+	if b.count.Calls >= c.config.DailyCalls {
+		return c.WaitForReset(fmt.Sprintf("The call budget is spent (%s of max_daily_calls %s, all integrations counted)",
+			humanize.Comma(b.count.Calls), humanize.Comma(c.config.DailyCalls)))
 	}
 	b.count.Calls++
 	b.sinceRead++
 	return nil
 }
 
-func (c *client) usageStale() bool {
-	b := &c.calls
+func (c *Client) usageStale() bool {
+	b := c.calls
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	age, left := c.Clock.Now().Sub(b.readAt).Abs(), c.dailyCalls-b.count.Calls
+	age, left := c.clock.Now().Sub(b.readAt).Abs(), c.config.DailyCalls-b.count.Calls
 	switch {
-	case b.count.Day != quotaDay(c.gate.Now()):
+	case b.count.Day != QuotaDay(c.gate.Now()):
 		return true
 	case left <= 0:
 		return age > usageMinAge
@@ -82,12 +82,12 @@ func (c *client) usageStale() bool {
 	}
 }
 
-func (c *client) refreshUsage(ctx context.Context, w sources.Watcher, stale func() bool) error {
+func (c *Client) refreshCalls(ctx context.Context, w sources.Watcher, stale func() bool) error {
 	if !stale() {
 		return nil
 	}
 	// Signing in comes first, so that its failure is not taken for the usage endpoint's.
-	if _, err := c.signIn(ctx, w); err != nil {
+	if _, err := c.SignIn(ctx, w); err != nil {
 		return err
 	}
 	ticket, err := c.calls.lock.Acquire(ctx, w, sources.Pacing)
@@ -95,13 +95,13 @@ func (c *client) refreshUsage(ctx context.Context, w sources.Watcher, stale func
 	if err != nil || !stale() {
 		return err
 	}
-	b := &c.calls
-	var page envelope[usage]
+	b := c.calls
+	var page Page[usage]
 	var failure error
 	// Only the holder of the lock changes usageHidden and the day.
-	if !b.usageHidden || b.count.Day != quotaDay(c.gate.Now()) {
-		page, failure = fetch[usage](ctx, c, w, request{path: "/rest/v1/stats/usage.json", unbudgeted: true})
-		if err := warnIfFailed(w, failure, "max_daily_calls counts tapdeck's own calls only"); err != nil {
+	if !b.usageHidden || b.count.Day != QuotaDay(c.gate.Now()) {
+		page, failure = Fetch[usage](ctx, c, w, Request{Path: "/rest/v1/stats/usage.json", Unbudgeted: true})
+		if err := WarnIfFailed(w, failure, "max_daily_calls counts tapdeck's own calls only"); err != nil {
 			return err
 		}
 		if failure == nil {
@@ -110,9 +110,9 @@ func (c *client) refreshUsage(ctx context.Context, w sources.Watcher, stale func
 	}
 	b.mu.Lock()
 	if b.count.Day == "" {
-		b.count = sources.Recall(c.Memory, callsMemory, callCount{})
+		b.count = sources.Recall(c.memory, callsMemory, callCount{})
 	}
-	if today := quotaDay(c.gate.Now()); b.count.Day != today {
+	if today := QuotaDay(c.gate.Now()); b.count.Day != today {
 		b.count, b.users = callCount{Day: today}, nil
 	}
 	if len(page.Result) > 0 {
@@ -120,8 +120,24 @@ func (c *client) refreshUsage(ctx context.Context, w sources.Watcher, stale func
 		latest := page.Result[len(page.Result)-1]
 		b.count.Calls, b.users = latest.Total+1+int64(c.gate.Pending()), latest.Users
 	}
-	b.readAt, b.sinceRead, b.usageHidden = c.Clock.Now(), 0, page.Success == nil || failure != nil
+	b.readAt, b.sinceRead, b.usageHidden = c.clock.Now(), 0, page.Success == nil || failure != nil
 	count := b.count
 	b.mu.Unlock()
-	return sources.Remember(ctx, c.Memory, callsMemory, count)
+	return sources.Remember(ctx, c.memory, callsMemory, count)
+}
+
+// busiestOtherUser ends the reason for a rate limit with the busiest of the other API users, if there is one.
+func (b *callBudget) busiestOtherUser(us *token) string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var busiest userCalls
+	for _, u := range b.users {
+		if u.Count > busiest.Count && !us.isUs(u) {
+			busiest = u
+		}
+	}
+	if busiest.Count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; the busiest other user today is %.60s", busiest.User)
 }

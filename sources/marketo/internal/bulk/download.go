@@ -1,4 +1,4 @@
-package marketo
+package bulk
 
 import (
 	"bufio"
@@ -16,6 +16,7 @@ import (
 	"tapdeck/internal/problem"
 	"tapdeck/internal/scratch"
 	"tapdeck/sources/gate"
+	"tapdeck/sources/marketo/internal/api"
 )
 
 const copyBufferBytes = 256 << 10
@@ -46,6 +47,7 @@ func cannotSpool(err error) error {
 	}
 }
 
+// Write adds to the file and its checksum.
 func (s *spool) Write(p []byte) (int, error) {
 	if _, err := s.file.WriteAt(p, s.size); err != nil {
 		return 0, cannotSpool(err)
@@ -64,24 +66,24 @@ func (s *spool) startOver() {
 func (s *spool) close() { _ = s.file.Close() }
 
 // download brings the job's file whole, resuming after a break. It costs no export quota.
-func (x *exporter) download(ctx context.Context, j job) (*spool, error) {
-	w := x.task.Watcher
-	file, err := newSpool(x.SpoolDir, func(size int64) { w.Progress(size, j.size()) })
+func (x *Export) download(ctx context.Context, j job) (*spool, error) {
+	w := x.Task.Watcher
+	file, err := newSpool(x.Exporter.SpoolDir, func(size int64) { w.Progress(size, j.size()) })
 	if err != nil {
 		return nil, err
 	}
 	if j.FileSize != nil && j.size() == 0 && j.Records != nil && *j.Records == 0 {
 		return file, nil
 	}
-	r := x.step(j.ID, "file")
-	r.prepare = func(request *http.Request) {
+	r := x.Kind.step(j.ID, "file")
+	r.Prepare = func(request *http.Request) {
 		if file.size > 0 {
 			request.Header.Set("Range", fmt.Sprintf("bytes=%d-", file.size))
 		}
 	}
-	if err := x.do(ctx, w, r, func(reply *gate.Reply) error { return x.receive(reply, r, j, file) }); err != nil {
+	if err := x.Exporter.client.Do(ctx, w, r, func(reply *gate.Reply) error { return x.receive(reply, r, j, file) }); err != nil {
 		file.close()
-		if unknownJob(err) {
+		if UnknownJob(err) {
 			err = fileGone(j)
 		}
 		return nil, err
@@ -93,7 +95,7 @@ func fileGone(j job) error {
 	return &lostJob{reason: fmt.Sprintf("Marketo no longer has the file of export %s", j.ID)}
 }
 
-func (x *exporter) receive(reply *gate.Reply, r request, j job, file *spool) error {
+func (x *Export) receive(reply *gate.Reply, r api.Request, j job, file *spool) error {
 	body := bufio.NewReaderSize(reply.Body, copyBufferBytes)
 	resumes := strings.HasPrefix(reply.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", file.size))
 	switch code := reply.StatusCode; {
@@ -105,7 +107,7 @@ func (x *exporter) receive(reply *gate.Reply, r request, j job, file *spool) err
 		return gate.Passing(errors.New("the download could not be resumed"))
 	case code != http.StatusOK || startsAsJSON(body):
 		reply.Body = io.NopCloser(body)
-		if _, err := decode[job](x.client, reply, r); err != nil {
+		if _, err := api.Decode[job](x.Exporter.client, reply, r); err != nil {
 			return err
 		}
 		return reply.Malformed(errors.New("JSON in place of a file"))

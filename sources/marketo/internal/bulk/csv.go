@@ -1,4 +1,4 @@
-package marketo
+package bulk
 
 import (
 	"bytes"
@@ -22,17 +22,18 @@ type csvReader struct {
 	atEnd          bool
 	pastHeader     bool
 	crlf           bool
-	cells          []csvCell
+	cells          []Cell
 }
 
-// csvCell is valid until the next row is read.
-type csvCell struct {
-	text []byte
-	// doubled means that text still holds `""`.
+// Cell is valid until the next row is read.
+type Cell struct {
+	Text []byte
+	// doubled means that Text still holds `""`.
 	quoted, doubled bool
 }
 
-func (c csvCell) null() bool { return len(c.text) == 0 || (!c.quoted && string(c.text) == "null") }
+// Null is true of an empty cell and of the bare word null.
+func (c Cell) Null() bool { return len(c.Text) == 0 || (!c.quoted && string(c.Text) == "null") }
 
 var (
 	errRowTooLong = errors.New("row too long")
@@ -44,7 +45,7 @@ func newCSVReader(source io.Reader, bufferBytes int) *csvReader {
 }
 
 // next returns the next row, or io.EOF.
-func (r *csvReader) next() ([]csvCell, error) {
+func (r *csvReader) next() ([]Cell, error) {
 	for {
 		if r.atEnd && len(r.unread) == 0 {
 			return nil, io.EOF
@@ -97,7 +98,7 @@ func (r *csvReader) scan(data []byte) (length int, whole bool) {
 	r.cells = r.cells[:0]
 	crlf := r.crlf || !r.pastHeader
 	for at := 0; len(r.cells) <= row.MaxFields; at++ {
-		var cell csvCell
+		var cell Cell
 		if at < len(data) && data[at] == '"' {
 			cell, at = r.scanQuoted(data, at+1, crlf)
 			if at < 0 {
@@ -108,9 +109,9 @@ func (r *csvReader) scan(data []byte) (length int, whole bool) {
 			for at < len(data) && data[at] != ',' && data[at] != '\n' {
 				at++
 			}
-			cell.text = data[start:at]
+			cell.Text = data[start:at]
 			if crlf && at > start && at < len(data) && data[at] == '\n' && data[at-1] == '\r' {
-				cell.text = data[start : at-1]
+				cell.Text = data[start : at-1]
 			}
 		}
 		r.cells = append(r.cells, cell)
@@ -126,7 +127,7 @@ func (r *csvReader) scan(data []byte) (length int, whole bool) {
 
 // scanQuoted returns the cell that starts at start and the place of the comma
 // or LF after it, which is negative if the quotes do not close.
-func (r *csvReader) scanQuoted(data []byte, start int, crlf bool) (cell csvCell, end int) {
+func (r *csvReader) scanQuoted(data []byte, start int, crlf bool) (cell Cell, end int) {
 	cell.quoted = true
 	for at := start; ; {
 		quote := bytes.IndexByte(data[at:], '"')
@@ -134,7 +135,7 @@ func (r *csvReader) scanQuoted(data []byte, start int, crlf bool) (cell csvCell,
 			return cell, -1
 		}
 		at += quote + 1
-		cell.text = data[start : at-1]
+		cell.Text = data[start : at-1]
 		switch rest := data[at:]; {
 		case len(rest) == 0 || rest[0] == ',' || rest[0] == '\n':
 			return cell, at
@@ -148,20 +149,20 @@ func (r *csvReader) scanQuoted(data []byte, start int, crlf bool) (cell csvCell,
 }
 
 // undouble works in place, so it must wait until the row is whole.
-func (r *csvReader) undouble() []csvCell {
+func (r *csvReader) undouble() []Cell {
 	for i := range r.cells {
 		cell := &r.cells[i]
 		if !cell.doubled {
 			continue
 		}
-		text, kept := cell.text, 0
+		text, kept := cell.Text, 0
 		for at := 0; at < len(text); at, kept = at+1, kept+1 {
 			text[kept] = text[at]
 			if text[at] == '"' && at+1 < len(text) && text[at+1] == '"' {
 				at++
 			}
 		}
-		cell.text, cell.doubled = text[:kept], false
+		cell.Text, cell.doubled = text[:kept], false
 	}
 	return r.cells
 }

@@ -1,4 +1,4 @@
-package marketo
+package bulk
 
 import (
 	"bytes"
@@ -24,7 +24,7 @@ func readCSV(data []byte, bufferBytes int) (rows [][]string, err error) {
 		}
 		row := make([]string, len(cells))
 		for i, cell := range cells {
-			row[i] = string(cell.text)
+			row[i] = string(cell.Text)
 		}
 		rows = append(rows, row)
 	}
@@ -59,7 +59,7 @@ func TestCSVAsMarketoWritesIt(t *testing.T) {
 func TestOnlyTheBareWordAndTheEmptyCellAreNull(t *testing.T) {
 	cells, _ := newCSVReader(strings.NewReader(`null,,"null",NULL,nullable`), 64).next()
 	for i, want := range []bool{true, true, false, false, false} {
-		if cells[i].null() != want {
+		if cells[i].Null() != want {
 			t.Errorf("cell %d: null is %v", i, !want)
 		}
 	}

@@ -1,4 +1,4 @@
-package marketo
+package api
 
 import (
 	"cmp"
@@ -42,8 +42,8 @@ func (u usage) day() (day string, dated bool) {
 	return day, err == nil
 }
 
-func (c *client) dayUsage(kind sources.Counted, day string, u usage) sources.DayUsage {
-	d := sources.DayUsage{Day: day, Kind: kind, AsOf: c.Clock.Now()}
+func (c *Client) dayUsage(kind sources.Counted, day string, u usage) sources.DayUsage {
+	d := sources.DayUsage{Day: day, Kind: kind, AsOf: c.clock.Now()}
 	counts, unnamed := map[string]int64{}, u.Total
 	add := func(name string, count int64) string {
 		name = strings.ToValidUTF8(c.gate.Scrub(name), "")
@@ -52,7 +52,7 @@ func (c *client) dayUsage(kind sources.Counted, day string, u usage) sources.Day
 	}
 	if kind == sources.CallsByUser {
 		for _, user := range u.Users {
-			if name := add(user.User, user.Count); c.isUs(user) {
+			if name := add(user.User, user.Count); c.token.isUs(user) {
 				d.Us = name
 			}
 		}
@@ -71,26 +71,26 @@ func (c *client) dayUsage(kind sources.Counted, day string, u usage) sources.Day
 	return d
 }
 
-func (c *client) keep(d sources.DayUsage) {
+func (c *Client) keep(d sources.DayUsage) {
 	c.history.mu.Lock()
 	defer c.history.mu.Unlock()
 	c.history.days = sources.WithDay(c.history.days, d)
-	if c.KeepUsage != nil {
-		c.KeepUsage(d)
+	if c.keepUsage != nil {
+		c.keepUsage(d)
 	}
 }
 
 // keepToday takes the result of one of today's reports, which is empty if nothing was counted.
-func (c *client) keepToday(kind sources.Counted, result []usage) {
+func (c *Client) keepToday(kind sources.Counted, result []usage) {
 	var latest usage
 	if len(result) > 0 {
 		latest = result[len(result)-1]
 	}
 	day, dated := latest.day()
 	if !dated {
-		day = quotaDay(c.gate.Now())
+		day = QuotaDay(c.gate.Now())
 	}
-	d, h := c.dayUsage(kind, day, latest), &c.history
+	d, h := c.dayUsage(kind, day, latest), c.history
 	// A day's counts only grow, so an empty reply must not wipe them.
 	if earlier := h.latest(kind, day); len(result) == 0 && earlier.Day == day && earlier.Total() > 0 {
 		return
@@ -150,11 +150,11 @@ func (h *usageHistory) view() ([]sources.DayUsage, sources.SharedRate) {
 	return h.days, h.shared
 }
 
-// recap completes the counts after a run, unless that had no need of Marketo or left no calls to spare.
-func (c *client) recap(ctx context.Context, w sources.Watcher, refused bool) error {
-	b := &c.calls
+// Recap completes the counts after a run, unless that had no need of Marketo or left no calls to spare.
+func (c *Client) Recap(ctx context.Context, w sources.Watcher, refused bool) error {
+	b := c.calls
 	b.mu.Lock()
-	spare := !b.readAt.IsZero() && !b.usageHidden && b.count.Calls+usageMinCalls <= c.dailyCalls
+	spare := !b.readAt.IsZero() && !b.usageHidden && b.count.Calls+usageMinCalls <= c.config.DailyCalls
 	b.mu.Unlock()
 	switch {
 	case !spare || b.refusal.inForce():
@@ -171,9 +171,9 @@ func (c *client) recap(ctx context.Context, w sources.Watcher, refused bool) err
 }
 
 // readWeek reads the last seven days once a quota day, if there is a file to keep them.
-func (c *client) readWeek(ctx context.Context, w sources.Watcher) error {
-	today := quotaDay(c.gate.Now())
-	if c.KeepUsage == nil || sources.Recall(c.Memory, weekMemory, "") == today {
+func (c *Client) readWeek(ctx context.Context, w sources.Watcher) error {
+	today := QuotaDay(c.gate.Now())
+	if c.keepUsage == nil || sources.Recall(c.memory, weekMemory, "") == today {
 		return nil
 	}
 	for _, report := range []struct {
@@ -187,16 +187,16 @@ func (c *client) readWeek(ctx context.Context, w sources.Watcher) error {
 				}
 			}
 		})
-		if err := warnIfRefused(w, err, "the last seven days' "+string(report.kind)+" are not kept"); err != nil {
+		if err := WarnIfRefused(w, err, "the last seven days' "+string(report.kind)+" are not kept"); err != nil {
 			return err
 		}
 	}
-	return sources.Remember(ctx, c.Memory, weekMemory, today)
+	return sources.Remember(ctx, c.memory, weekMemory, today)
 }
 
 // readStats soon gives up, because no row depends on it.
-func (c *client) readStats(ctx context.Context, w sources.Watcher, name string, use func([]usage)) error {
-	page, err := fetch[usage](ctx, c, w, request{path: "/rest/v1/stats/" + name, unbudgeted: true, attempts: 2})
+func (c *Client) readStats(ctx context.Context, w sources.Watcher, name string, use func([]usage)) error {
+	page, err := Fetch[usage](ctx, c, w, Request{Path: "/rest/v1/stats/" + name, Unbudgeted: true, Attempts: 2})
 	c.calls.mu.Lock()
 	c.calls.count.Calls++
 	c.calls.mu.Unlock()

@@ -1,4 +1,4 @@
-package marketo
+package api
 
 import (
 	"cmp"
@@ -20,10 +20,11 @@ import (
 type token struct {
 	// lock lets one stream at a time ask for a new one.
 	lock    *sources.Slots
-	current atomic.Pointer[grant]
+	current atomic.Pointer[Grant]
 }
 
-type grant struct {
+// Grant is an access token.
+type Grant struct {
 	AccessToken string  `json:"access_token"`
 	ExpiresIn   float64 `json:"expires_in"`
 	// Scope is the API user's name.
@@ -34,20 +35,21 @@ type grant struct {
 	until time.Time
 }
 
-func (c *client) validGrant() *grant {
-	if g := c.token.current.Load(); g != nil && c.Clock.Now().Before(g.until) {
+func (t *token) valid(now time.Time) *Grant {
+	if g := t.current.Load(); g != nil && now.Before(g.until) {
 		return g
 	}
 	return nil
 }
 
-func (c *client) signIn(ctx context.Context, w sources.Watcher) (*grant, error) {
-	if g := c.validGrant(); g != nil {
+// SignIn returns a valid token, and asks for one if there is none.
+func (c *Client) SignIn(ctx context.Context, w sources.Watcher) (*Grant, error) {
+	if g := c.token.valid(c.clock.Now()); g != nil {
 		return g, nil
 	}
 	ticket, err := c.token.lock.Acquire(ctx, w, sources.Pacing)
 	defer ticket.Release()
-	if g := c.validGrant(); g != nil || err != nil {
+	if g := c.token.valid(c.clock.Now()); g != nil || err != nil {
 		return g, err
 	}
 	// In a token's last second Marketo hands out the same one again, with no time left.
@@ -58,22 +60,22 @@ func (c *client) signIn(ctx context.Context, w sources.Watcher) (*grant, error) 
 			return nil, err
 		}
 		if g.ExpiresIn >= 1 {
-			g.until = c.Clock.Now().Add(time.Duration(min(g.ExpiresIn, day.Seconds())) * time.Second)
+			g.until = c.clock.Now().Add(time.Duration(min(g.ExpiresIn, (24*time.Hour).Seconds())) * time.Second)
 			c.token.current.Store(g)
 			return g, nil
 		}
-		if err := c.sleep(ctx, w, sources.Backoff, "Marketo's token is just expiring", time.Second); err != nil {
+		if err := c.Sleep(ctx, w, sources.Backoff, "Marketo's token is just expiring", time.Second); err != nil {
 			return nil, err
 		}
 	}
 	return nil, &problem.Problem{What: "Marketo keeps issuing tokens that have already expired", Next: "retry later"}
 }
 
-func (c *client) askForToken(ctx context.Context, w sources.Watcher) (g *grant, err error) {
-	query := url.Values{"grant_type": {"client_credentials"}, "client_id": {c.clientID}, "client_secret": {c.clientSecret}}
+func (c *Client) askForToken(ctx context.Context, w sources.Watcher) (g *Grant, err error) {
+	query := url.Values{"grant_type": {"client_credentials"}, "client_id": {c.config.ClientID}, "client_secret": {c.config.ClientSecret}}
 	err = c.gate.Do(ctx, w, gate.Call{
 		Request: func(ctx context.Context) (*http.Request, error) {
-			request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.endpoint.String()+"/identity/oauth/token", nil)
+			request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.config.Endpoint.String()+"/identity/oauth/token", nil)
 			if err == nil {
 				request.URL.RawQuery = query.Encode()
 			}
@@ -81,11 +83,11 @@ func (c *client) askForToken(ctx context.Context, w sources.Watcher) (g *grant, 
 		},
 		Reply: func(reply *gate.Reply) error {
 			var body struct {
-				grant
-				Errors []apiError `json:"errors"`
+				Grant
+				Errors []Error `json:"errors"`
 			}
 			err := reply.DecodeJSON(&body)
-			g = &body.grant
+			g = &body.Grant
 			c.gate.Hide(g.AccessToken)
 			switch {
 			case reply.StatusCode == http.StatusUnauthorized || g.Error != "" || g.Description != "":
@@ -98,7 +100,7 @@ func (c *client) askForToken(ctx context.Context, w sources.Watcher) (g *grant, 
 			case err != nil:
 				return err
 			case len(body.Errors) > 0:
-				return c.classify(reply, request{path: "/identity/oauth/token"}, body.Errors)
+				return c.classify(reply, Request{Path: "/identity/oauth/token"}, body.Errors)
 			case g.AccessToken == "" || strings.ContainsAny(g.AccessToken, "\r\n"):
 				return reply.Malformed(errors.New("no access_token"))
 			default:
@@ -109,6 +111,10 @@ func (c *client) askForToken(ctx context.Context, w sources.Watcher) (g *grant, 
 	return g, err
 }
 
-func (c *client) sleep(ctx context.Context, w sources.Watcher, cause sources.Cause, reason string, length time.Duration) error {
-	return w.Sleep(ctx, sources.Wait{Cause: cause, Reason: reason, Until: c.Clock.Now().Add(length)})
+// SignedIn reports whether Marketo has issued a token.
+func (c *Client) SignedIn() bool { return c.token.current.Load() != nil }
+
+func (t *token) isUs(u userCalls) bool {
+	g := t.current.Load()
+	return g != nil && strings.EqualFold(g.Scope, u.User)
 }
