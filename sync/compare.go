@@ -13,6 +13,7 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
 )
 
@@ -30,10 +31,17 @@ const (
 
 // comparison finds the ranges in which the file does not agree with the source's counts.
 type comparison struct {
-	*pass
+	stream   sources.Stream
+	tables   *commit.Tables
+	stored   holdings
+	privacy  privacy
+	reader   *reader
+	clock    serverClock
 	ahead    sources.Plan
 	scrutiny scrutiny
 	locate   bool
+	// required means that a count which keeps failing is an error, as it is when verifying.
+	required bool
 	// settled, if set, ends what will not be compared again. That is counted apart, so that no later change can cancel one in it.
 	settled time.Time
 
@@ -41,6 +49,14 @@ type comparison struct {
 	differences []Difference
 	// byKey means that the connector has looked up the rows itself, which a second count would only repeat.
 	byKey bool
+}
+
+func newComparison(rd *reader, ahead sources.Plan, scrutiny scrutiny) *comparison {
+	dest := rd.dest
+	return &comparison{
+		stream: rd.stream, tables: dest.tables, stored: holdings{dest.writer, dest.tables.Of}, privacy: dest.privacy,
+		reader: rd, clock: rd.clock, ahead: ahead, scrutiny: scrutiny,
+	}
 }
 
 func (c *comparison) differing() (ranges span.Ranges) {
@@ -70,26 +86,8 @@ func (c *comparison) run(ctx context.Context, ranges span.Ranges) error {
 	return nil
 }
 
-// aside runs a call of the connector that has no position and adds no coverage, in one of the plan's slots.
-func (p *pass) aside(ctx context.Context, ahead sources.Plan, of plan.PendingRead, phase string, call func(*read, sources.Task) error) error {
-	ticket, err := ahead.Windows.Slots.Acquire(ctx, p.progress.Own, sources.Pacing)
-	defer ticket.Release()
-	if err != nil {
-		return err
-	}
-	shown := of
-	if shown.Lane != "" {
-		shown.Lane = sources.Lane(phase) // It is neither backfill nor incremental work.
-	}
-	r := p.newRead(shown)
-	defer r.Close()
-	r.pending, r.positionless = of, true
-	r.call(sources.Task{Plan: ahead, Window: of.Window, Windowed: sources.WindowedTask{ReleaseSlot: ticket.Release}}, phase, func(task sources.Task) error { return call(r, task) })
-	return r.err
-}
-
 func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []sources.RowCount, err error) {
-	err = c.aside(ctx, c.ahead, of, "count", func(_ *read, task sources.Task) (err error) {
+	err = c.reader.aside(ctx, c.ahead, of, "count", func(_ *read, task sources.Task) (err error) {
 		pieces, err = c.stream.Count(ctx, sources.CountRequest{
 			Window: task.Window, Parts: task.Parts, Position: task.Position, Plan: task.Plan,
 			Stored: task.Stored, Forgotten: task.Forgotten, Watcher: task.Watcher,
@@ -98,7 +96,7 @@ func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []s
 		return err
 	})
 	// A pass whose reads have worked can do without a count that keeps failing. Verifying cannot.
-	if known, failed := errors.AsType[*problem.Problem](err); failed && c.verify == nil && c.ahead.Metered.Quota == nil && !errors.Is(err, storage.ErrUnavailable) {
+	if known, failed := errors.AsType[*problem.Problem](err); failed && !c.required && c.ahead.Metered.Quota == nil && !errors.Is(err, storage.ErrUnavailable) {
 		err = errors.Join(known, sources.ErrUncountable)
 	}
 	var tiled span.Ranges
@@ -118,7 +116,7 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 		}
 		return nil
 	}
-	file, err := holdings{c.runner}.census(source.Scope)
+	file, err := c.stored.census(source.Scope)
 	if err != nil {
 		return err
 	}
@@ -133,7 +131,7 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 		return c.noteSurplus(source, file)
 	}
 	// Identical rows leave one in the file, and forgotten people none. Equal counts may then hide a deletion.
-	mayBeSurplus := plan.Same(source, file) || (source.Rows > file.Rows && (file.Rows > 0 || c.forgotten() != nil))
+	mayBeSurplus := plan.Same(source, file) || (source.Rows > file.Rows && (file.Rows > 0 || c.privacy.forgotten() != nil))
 	middle := window.From.Add(window.Length() / 2).Truncate(c.ahead.Windows.Size.Align)
 	if window.Length() > c.ahead.Windows.Size.Shortest && middle.After(window.From) && (mayBeSurplus || (source.Rows > 0 && file.Rows > 0)) {
 		of.Window = window.Until(middle)
@@ -196,10 +194,10 @@ func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, f
 	seen := newRecount(c.stream, source.Scope)
 	for rest := source.Window; ; rest = rest.Since(of.Window.To) {
 		of.Window, of.Position = rest.Until(rest.From.Add(c.ahead.Windows.Size.Longest)), nil
-		err := c.aside(ctx, c.ahead, of, "compare", func(r *read, task sources.Task) error {
+		err := c.reader.aside(ctx, c.ahead, of, "compare", func(r *read, task sources.Task) error {
 			r.recount, r.rereading = seen, true
 			if task.Window.Empty() {
-				task.Window = span.Range{From: c.tables.Bookmark().StartAt, To: c.readClock().Sure}
+				task.Window = span.Range{From: c.tables.Bookmark().StartAt, To: c.clock.read().Sure}
 			}
 			_, err := c.stream.Read(ctx, task)
 			return err

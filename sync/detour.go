@@ -3,31 +3,42 @@ package sync
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
+	"tapdeck/internal/clock"
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
 )
+
+// fallback decides when a pass reads its windows by calls, because the daily quota is spent.
+type fallback struct {
+	clock clock.Clock
+	log   *slog.Logger
+	// until is when the quota is tried again, after it was found spent.
+	until time.Time
+}
+
+func (f *fallback) active() bool { return f.clock.Now().Before(f.until) }
 
 func spentQuota(err error) (*sources.BudgetSpent, bool) {
 	spent, is := errors.AsType[*sources.BudgetSpent](err)
 	return spent, is && spent.Quota
 }
 
-func (p *windowedPass) detouring() bool { return p.clock.Now().Before(p.detourUntil) }
-
-// takeDetour takes the detour until the quota is reset, if that is what the error waits for.
-func (p *windowedPass) takeDetour(err error) (taken bool) {
+// take uses the fallback until the quota is reset, if that is what the error waits for.
+func (f *fallback) take(ahead sources.Plan, err error) (taken bool) {
 	spent, is := spentQuota(err)
-	if !is || !p.ahead.Metered.Fallback.On || !spent.Until.After(p.clock.Now()) {
+	if !is || !ahead.Metered.Fallback.On || !spent.Until.After(f.clock.Now()) {
 		return false
 	}
-	if d := p.ahead.Metered.Fallback; !p.detouring() {
-		p.log.Warn(fmt.Sprintf("%s; going on through %s%s", spent.Reason, d.Through, without(d)))
+	if d := ahead.Metered.Fallback; !f.active() {
+		f.log.Warn(fmt.Sprintf("%s; going on through %s%s", spent.Reason, d.Through, without(d)))
 	}
-	p.detourUntil = spent.Until
+	f.until = spent.Until
 	return true
 }
 
@@ -38,33 +49,32 @@ func without(d sources.Fallback) string {
 	return ", without " + d.Lacks
 }
 
-// unlessDetoured leaves a comparison that the quota cannot pay for to a later pass: by the detour it would cost as much as a read.
-func (p *windowedPass) unlessDetoured(err error) error {
-	if _, is := spentQuota(err); !is || !p.ahead.Metered.Fallback.On || len(p.planner.Due(p.tables.Bookmark())) > 0 {
+// putOffCount leaves a comparison that the quota cannot pay for to a later pass: by the detour it would cost as much as a read.
+func (f *fallback) putOffCount(ahead sources.Plan, left span.Ranges, err error) error {
+	if _, is := spentQuota(err); !is || !ahead.Metered.Fallback.On || len(left) > 0 {
 		return err
 	}
-	p.log.Warn("the comparison with the source's counts is left to a pass that has quota")
+	f.log.Warn("the comparison with the source's counts is left to a pass that has quota")
 	return nil
 }
 
-// offerDetour notes what the rest would cost, if the pass is parked for want of the quota.
-func (p *windowedPass) offerDetour() error {
-	d, book := p.ahead.Metered.Fallback, p.tables.Bookmark()
-	left := p.planner.Due(book)
-	if _, is := spentQuota(p.stop); !is || d.Key == "" || d.On || len(left) == 0 {
-		return p.stop
+// offer notes what the rest would cost, if the pass is parked for want of the quota.
+func (f *fallback) offer(ahead sources.Plan, tables *commit.Tables, left span.Ranges, stop error) error {
+	d, book := ahead.Metered.Fallback, tables.Bookmark()
+	if _, is := spentQuota(stop); !is || d.Key == "" || d.On || len(left) == 0 {
+		return stop
 	}
-	calls, known := detourCalls(p.ahead, book, p.tables.Own.Rows.Load(), left)
+	calls, known := detourCalls(ahead, book, tables.Own.Rows.Load(), left)
 	price := "about " + show.Plural(calls, "call")
 	if !known {
 		price = fmt.Sprintf("%s and one per %d rows", price, d.RowsPerCall)
 	}
 	offer := Offer{Key: d.Key, Text: fmt.Sprintf("%s can read the %s left for %s%s", d.Through, show.Duration(left.Length()), price, without(d))}
-	p.log.Warn(offer.String())
-	if err := p.tables.Update(nil, func(b *plan.Bookmark) { b.Offer = offer }); err != nil {
+	f.log.Warn(offer.String())
+	if err := tables.Update(nil, func(b *plan.Bookmark) { b.Offer = offer }); err != nil {
 		return err
 	}
-	return p.stop
+	return stop
 }
 
 // detourCalls takes what is left to be as dense as what is held. If nothing is, it counts no rows.

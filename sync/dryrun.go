@@ -20,7 +20,7 @@ type dryRun struct {
 	// bookFor gives the bookmark in place of book, once the plan is known.
 	bookFor func(sources.Plan) (*plan.Bookmark, error)
 	// holds is set for a question. It opens the bookmark of a stream that is not windowed.
-	holds func(*plan.Bookmark, sources.Plan, time.Time) bool
+	holds func(*plan.Bookmark, sources.Plan, time.Time) (plan.WholeRead, bool)
 
 	ahead  sources.Plan
 	tariff sources.Estimate
@@ -116,8 +116,10 @@ func (p *pricer) charge(d *dryRun, cost sources.Cost, bytes int64) {
 }
 
 func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
-	if d.holds != nil && d.holds(d.book, d.ahead, p.Now()) {
-		return nil
+	if d.holds != nil {
+		if _, stored := d.holds(d.book, d.ahead, p.Now()); stored {
+			return nil
+		}
 	}
 	if err := p.inquire(ctx, d, nil); err != nil {
 		return err

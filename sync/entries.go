@@ -55,7 +55,7 @@ func (e *Engine) newRunner(src *source, stream sources.Stream, selected bool, be
 	}
 	r.progress, r.place = progress.New(own.Name(), r.clock, &src.split, r.log), src.backlogs.Join(own.Name(), before)
 	if r.tables.Own.Rows.Load() == 0 {
-		r.unwritten = span.Ranges{{To: r.clock.Now().AddDate(1000, 0, 0)}}
+		r.carried.unwritten = span.Ranges{{To: r.clock.Now().AddDate(1000, 0, 0)}}
 	}
 	return r, nil
 }
@@ -63,7 +63,7 @@ func (e *Engine) newRunner(src *source, stream sources.Stream, selected bool, be
 func (e *Engine) newSupervisor(r *runner) *supervisor {
 	book, name := r.tables.Bookmark(), r.tables.Own.Name
 	s := &supervisor{
-		clock: r.clock, log: r.log, policy: e.policy, interval: r.interval(), retryInterval: r.source.settings.Interval, wake: wake.NewBell(),
+		clock: r.clock, log: r.log, policy: e.policy, interval: r.source.intervalOf(r.stream), retryInterval: r.source.settings.Interval, wake: wake.NewBell(),
 		orders: orders{restart: e.options.RestartBackfill, accept: e.options.AcceptDeletions, verify: e.options.Verify}, last: result{state: Starting},
 	}
 	if q := e.options.Extract; q != nil {

@@ -15,53 +15,60 @@ import (
 // selection, so a stream's next pass moves them, rather than a migration. Each is copied with its coverage
 // in one commit and removed in a later one, so that a kill loses nothing.
 
-// separate follows the definition of the sync's table.
-func (p *pass) separate() (err error) {
+// separation moves the rows of such extracts out of one stream's table.
+type separation struct {
+	goal  goal
+	ahead sources.Plan
+	dest  *destination
+}
+
+// run follows the definition of the sync's table.
+func (s separation) run(now plan.ClockReading) (err error) {
 	switch {
-	case p.tables.Bookmark().Format2Extract == nil:
+	case s.dest.tables.Bookmark().Format2Extract == nil:
 		return nil
-	case p.stream.Kind != sources.Windowed && (p.planned.Selection != "" || p.planned.Skipped):
+	case s.goal.stream.Kind != sources.Windowed && (s.ahead.Selection != "" || s.ahead.Skipped):
 		// Only a whole read shows which rows are the selection's.
-		return p.tables.Update(nil, func(b *plan.Bookmark) { b.Cursor = nil })
-	case p.stream.Kind != sources.Windowed:
-	case p.stream.Entity:
-		err = p.separateBlanks()
+		return s.dest.tables.Update(nil, func(b *plan.Bookmark) { b.Cursor = nil })
+	case s.goal.stream.Kind != sources.Windowed:
+	case s.goal.stream.Entity:
+		err = s.separateBlanks()
 	default:
-		wanted, _ := plan.Wanted(p.rules(), p.tables.Bookmark(), p.planned, p.readClock())
-		err = p.separateEvents(wanted)
+		wanted, _ := plan.Wanted(s.goal.rules(), s.dest.tables.Bookmark(), s.ahead, now)
+		err = s.separateEvents(wanted)
 	}
 	if err != nil {
 		return err
 	}
-	return p.tables.Update(nil, plan.ForgetFormat2Extract)
+	return s.dest.tables.Update(nil, plan.ForgetFormat2Extract)
 }
 
 // extractFor defines the table of the extracts with a plan.
-func (p *pass) extractFor(ahead sources.Plan) (*commit.Tables, error) {
-	own, err := p.source.extracts.open(extractTable(p.tables.Of, ahead), p.runner)
+func (s separation) extractFor(ahead sources.Plan) (*commit.Tables, error) {
+	own, err := s.dest.source.extracts.open(extractTable(s.dest.tables.Of, ahead), s.dest.log)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := own.Repair(); err != nil {
 		return nil, err
 	}
-	_, err = p.into(own, ahead).define(storage.Table{Stream: p.stream, Columns: ahead.Columns})
+	_, err = s.dest.forExtract(own).define(storage.Table{Stream: s.goal.stream, Columns: ahead.Columns})
 	return own, err
 }
 
 // everything is all that the sync's table has in a window.
-func (p *pass) everything(window span.Range) storage.Excerpt {
-	x := p.excerpt(p.tables.Of, window)
+func (s separation) everything(window span.Range) storage.Excerpt {
+	x := s.goal.excerpt(s.ahead, s.dest.tables.Of, window)
 	return storage.Excerpt{Table: x.Table, Window: window}
 }
 
-func (p *pass) separateEvents(wanted span.Range) error {
-	book := p.tables.Bookmark()
-	strays := plan.FindStrays(book, p.planned.Parts.Names, wanted)
+func (s separation) separateEvents(wanted span.Range) error {
+	book := s.dest.tables.Bookmark()
+	strays := plan.FindStrays(book, s.ahead.Parts.Names, wanted)
 	if len(strays.Partial) == 0 && !strays.Wider {
 		return nil
 	}
-	own, err := p.extractFor(p.planned)
+	own, err := s.extractFor(s.ahead)
 	if err != nil {
 		return err
 	}
@@ -69,30 +76,30 @@ func (p *pass) separateEvents(wanted span.Range) error {
 		copied := strays.Partial.With(strays.Foreign...)
 		plan.Inherit(b, book, nil, copied)
 		for _, window := range copied {
-			m.Transfer(p.tables, own, storage.Transfer{Rows: p.everything(window)})
+			m.Transfer(s.dest.tables, own, storage.Transfer{Rows: s.everything(window)})
 		}
 	})
 	if err != nil {
 		return err
 	}
-	return p.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		b.Disown(strays, p.planned.Parts.Names)
+	return s.dest.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
+		b.Disown(strays, s.ahead.Parts.Names)
 		for _, window := range strays.Partial {
-			m.Remove(p.tables, p.everything(window))
+			m.Remove(s.dest.tables, s.everything(window))
 		}
 		if strays.Wider {
-			m.Transfer(p.tables, own, storage.Transfer{Rows: p.excerpt(p.tables.Of, span.Range{}), Others: true, Move: true})
+			m.Transfer(s.dest.tables, own, storage.Transfer{Rows: s.goal.excerpt(s.ahead, s.dest.tables.Of, span.Range{}), Others: true, Move: true})
 		}
 	})
 }
 
 // separateBlanks moves the entities that have only the fields of some extract.
-func (p *pass) separateBlanks() error {
-	book := p.tables.Bookmark()
+func (s separation) separateBlanks() error {
+	book := s.dest.tables.Bookmark()
 	choices := plan.FieldChoices(book)
 	for _, choice := range choices {
-		narrow, lacked := sources.Plan{Offered: p.planned.Offered, Selection: "some fields"}, []string(nil)
-		for _, c := range p.planned.Offered {
+		narrow, lacked := sources.Plan{Offered: s.ahead.Offered, Selection: "some fields"}, []string(nil)
+		for _, c := range s.ahead.Offered {
 			if slices.Contains(choice.Fields, c.Name) {
 				narrow.Columns = append(narrow.Columns, c)
 			} else {
@@ -100,52 +107,53 @@ func (p *pass) separateBlanks() error {
 			}
 		}
 		// A read that only added fields to an earlier one names no key.
-		if lacked == nil || !slices.Contains(choice.Fields, p.stream.Key[0]) {
+		if lacked == nil || !slices.Contains(choice.Fields, s.goal.stream.Key[0]) {
 			continue
 		}
-		own, err := p.extractFor(narrow)
+		own, err := s.extractFor(narrow)
 		if err != nil {
 			return err
 		}
 		err = own.Move(func(b *plan.Bookmark, m *commit.Mover) {
 			plan.InheritFields(b, book, choice)
-			rows := p.everything(span.Range{})
+			rows := s.everything(span.Range{})
 			rows.Fields = narrow.Columns
 			for _, rows.Window = range choice.Held {
-				m.Transfer(p.tables, own, storage.Transfer{Rows: rows})
+				m.Transfer(s.dest.tables, own, storage.Transfer{Rows: rows})
 			}
 			for _, rows.Window = range choice.Alone {
-				m.Transfer(p.tables, own, storage.Transfer{Rows: rows, Blank: lacked, Move: true})
+				m.Transfer(s.dest.tables, own, storage.Transfer{Rows: rows, Blank: lacked, Move: true})
 			}
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return p.tables.Update(nil, func(b *plan.Bookmark) { plan.DisownFields(b, choices) })
+	return s.dest.tables.Update(nil, func(b *plan.Bookmark) { plan.DisownFields(b, choices) })
 }
 
 // separateUndelivered follows a whole read, and moves the rows of other lists, programs and apps than the config's.
 // It leaves them to the next one if this one has missed any rows of the selection.
-func (r *read) separateUndelivered() error {
-	book := r.tables.Bookmark()
-	if book.Format2Extract == nil || r.writer.File == nil || r.verify != nil || len(book.Cursor) > 0 || len(book.PendingDeletions) > 0 ||
-		(r.swept == nil && r.stream.Kind == sources.Snapshot && !r.planned.Skipped) {
+func (p *wholePass) separateUndelivered(r *read, ahead sources.Plan) error {
+	book := p.tables.Bookmark()
+	if book.Format2Extract == nil || !p.looksBack || len(book.Cursor) > 0 || len(book.PendingDeletions) > 0 ||
+		(r.swept == nil && p.goal.stream.Kind == sources.Snapshot && !ahead.Skipped) {
 		return nil
 	}
-	own, err := r.extractFor(r.planned)
+	s := separation{p.goal, ahead, p.dest}
+	own, err := s.extractFor(ahead)
 	if err != nil {
 		return err
 	}
 	r.stamp()
 	err = own.Move(func(b *plan.Bookmark, m *commit.Mover) {
 		b.WholeRead, b.Cursor = plan.WholeRead{}, nil
-		m.Transfer(r.tables, own, storage.Transfer{Rows: r.everything(span.Range{}), Before: r.since, Move: true})
+		m.Transfer(p.tables, own, storage.Transfer{Rows: s.everything(span.Range{}), Before: r.since, Move: true})
 	})
 	if err != nil {
 		return err
 	}
-	return r.tables.Update(nil, plan.ForgetFormat2Extract)
+	return p.tables.Update(nil, plan.ForgetFormat2Extract)
 }
 
 // separateUnsynced serves the events that only extracts have read and that the config leaves out, so that no pass will come.
@@ -170,18 +178,19 @@ func (e *Engine) separateUnsynced(ctx context.Context) {
 }
 
 func (e *Engine) separateOne(src *source, table storage.Table) (err error) {
-	r := &runner{source: src, stream: table.Stream, policy: e.policy, clock: e.options.Clock, writer: e.writer, log: e.options.Log.With("stream", table.Name())}
+	log := e.options.Log.With("stream", table.Name())
+	var tables *commit.Tables
 	if entry := e.entryOf(table.Name()); entry != nil {
-		r = entry.runner
-	} else if r.tables, err = e.writer.Tables(table, e.saved, r.clock, r.log); err != nil {
+		tables = entry.tables
+	} else if tables, err = e.writer.Tables(table, e.saved, e.options.Clock, log); err != nil {
 		return err
 	}
-	p := &pass{runner: r, stream: table.Stream}
-	if q := r.tables.Bookmark().Format2Extract; q.Selection == "" {
-		p.planned.Parts.Names = q.Parts
+	s := separation{goal: goal{stream: table.Stream, excluded: src.settings.Exclude}, dest: newDestination(src, e.writer, tables, &carryOver{}, log)}
+	if q := tables.Bookmark().Format2Extract; q.Selection == "" {
+		s.ahead.Parts.Names = q.Parts
 	}
-	if _, err := p.define(table); err != nil {
+	if _, err := s.dest.define(table); err != nil {
 		return err
 	}
-	return p.separateEvents(span.Range{})
+	return s.separateEvents(span.Range{})
 }

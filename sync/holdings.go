@@ -10,10 +10,13 @@ import (
 )
 
 // holdings implements sources.Holdings. The sink must be a Keeper.
-type holdings struct{ *runner }
+type holdings struct {
+	writer *commit.Writer
+	table  storage.Table
+}
 
 func (h holdings) ask(question func(commit.File, storage.Table) error) error {
-	return h.writer.CommitAlone(func(commit.Sink) error { return question(h.writer.File, h.tables.Of) })
+	return h.writer.CommitAlone(func(commit.Sink) error { return question(h.writer.File, h.table) })
 }
 
 func (h holdings) census(scope row.Scope) (c sources.RowCount, err error) {

@@ -4,99 +4,110 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
+	"tapdeck/sync/internal/progress"
 )
 
-// looksBack is false of a repair, which has just compared, and of a sink that holds nothing to compare.
-func (p *pass) looksBack() bool { return p.verify == nil && p.writer.File != nil }
+// lookback finds what has changed in the windows that a stream has fetched, and has them read again.
+type lookback struct {
+	stream sources.Stream
+	// ahead is the pass's plan, which a read may outdate.
+	ahead   *sources.Plan
+	planner *plan.Pass
+	reader  *reader
+	dest    *destination
+	tables  *commit.Tables
+	clock   serverClock
+	watcher *progress.Watcher
+	log     *slog.Logger
+	// readDue reads the windows that the bookmark has as due.
+	readDue func(context.Context) error
+}
 
-// lookBack follows a pass's reads. It reads again what the vendor has rewritten, and then what its counts show to have changed.
-func (p *windowedPass) lookBack(ctx context.Context) error {
-	if !p.looksBack() || (p.stream.Revise == nil && p.stream.Count == nil) {
+// run follows a pass's reads. It reads again what the vendor has rewritten, and then what its counts show to have changed.
+func (l *lookback) run(ctx context.Context) error {
+	if l.stream.Revise == nil && l.stream.Count == nil {
 		return nil
 	}
-	if err := p.consolidate(ctx, nil); err != nil {
+	if err := l.dest.consolidate(ctx, l.watcher, nil); err != nil {
 		return err
 	}
-	if err := p.revise(ctx); err != nil {
+	if err := l.revise(ctx); err != nil {
 		return err
 	}
-	ranges, stale := p.planner.ToCount(p.tables.Bookmark())
-	if p.stream.Count == nil || len(ranges) == 0 {
+	ranges, stale := l.planner.ToCount(l.tables.Bookmark())
+	if l.stream.Count == nil || len(ranges) == 0 {
 		return nil
 	}
-	differing, err := p.repair(ctx, ranges)
+	differing, err := l.repair(ctx, ranges)
 	if errors.Is(err, sources.ErrUncountable) {
-		return p.readBlindly(ctx, stale, err)
+		return l.readBlindly(ctx, stale, err)
 	} else if err != nil {
 		return err
 	}
-	return p.tables.Update(nil, func(b *plan.Bookmark) {
+	return l.tables.Update(nil, func(b *plan.Bookmark) {
 		b.Uncountable = ""
-		p.planner.Counted(b, ranges.Without(differing...))
+		l.planner.Counted(b, ranges.Without(differing...))
 	})
 }
 
-func (p *windowedPass) revise(ctx context.Context) error {
-	book := p.tables.Bookmark()
-	if p.stream.Revise == nil || book.Wanted.Empty() {
+func (l *lookback) revise(ctx context.Context) error {
+	book := l.tables.Bookmark()
+	if l.stream.Revise == nil || book.Wanted.Empty() {
 		return nil
 	}
-	of := plan.PendingRead{Window: span.Range{From: book.Cutoff, To: p.readClock().Latest}, Parts: book.Parts}
-	err := p.aside(ctx, p.ahead, of, "revise", func(_ *read, task sources.Task) error {
-		return p.stream.Revise(ctx, sources.ReviseRequest{Fetched: book.Read(), Task: task})
+	of := plan.PendingRead{Window: span.Range{From: book.Cutoff, To: l.clock.read().Latest}, Parts: book.Parts}
+	err := l.reader.aside(ctx, *l.ahead, of, "revise", func(_ *read, task sources.Task) error {
+		return l.stream.Revise(ctx, sources.ReviseRequest{Fetched: book.Read(), Task: task})
 	})
 	if err != nil {
 		return err
 	}
-	return p.tables.RemoveDue(p.accepting)
+	return l.dest.removeDue()
 }
 
 // repair reads again the parts of the ranges that differ, and returns those that are not known to agree afterwards.
-func (p *windowedPass) repair(ctx context.Context, ranges span.Ranges) (span.Ranges, error) {
-	first := &comparison{pass: p.pass, ahead: p.ahead, scrutiny: trustCounts, locate: true, settled: p.planner.Unsettled()}
+func (l *lookback) repair(ctx context.Context, ranges span.Ranges) (span.Ranges, error) {
+	first := newComparison(l.reader, *l.ahead, trustCounts)
+	first.locate, first.settled = true, l.planner.Unsettled()
 	err := first.run(ctx, ranges)
 	differing := first.differing()
 	if err != nil || len(differing) == 0 {
 		return nil, err
 	}
-	p.log.Info(fmt.Sprintf("the source's counts differ in %s (%s in all); reading again", show.Plural(int64(len(differing)), "range"), show.Duration(differing.Length())))
-	err = p.readAgain(ctx, func(b *plan.Bookmark) {
+	l.log.Info(fmt.Sprintf("the source's counts differ in %s (%s in all); reading again", show.Plural(int64(len(differing)), "range"), show.Duration(differing.Length())))
+	err = l.readAgain(ctx, func(b *plan.Bookmark) {
 		b.ReadAgain(differing)
 		if first.byKey {
-			p.planner.Counted(b, ranges.Without(differing...)) // It was paid for, whatever becomes of the reads.
+			l.planner.Counted(b, ranges.Without(differing...)) // It was paid for, whatever becomes of the reads.
 		}
 	})
 	if err != nil || first.byKey {
 		return differing, err
 	}
-	second, disputed := &comparison{pass: p.pass, ahead: p.ahead, scrutiny: explainAll}, p.tables.Bookmark().Disputed()
+	second, disputed := newComparison(l.reader, *l.ahead, explainAll), l.tables.Bookmark().Disputed()
 	err = second.run(ctx, differing.Without(disputed...))
 	return second.differing().With(disputed...), err
 }
 
 // readBlindly stands in for a count that cannot be had, once a day.
-func (p *windowedPass) readBlindly(ctx context.Context, stale span.Ranges, cause error) error {
-	p.warnUncountable(cause, "the last "+show.Duration(p.ahead.Windows.Counting.Unsettled)+" are read again daily instead")
-	return p.readAgain(ctx, func(b *plan.Bookmark) {
+func (l *lookback) readBlindly(ctx context.Context, stale span.Ranges, cause error) error {
+	warnUncountable(l.log, l.tables.Bookmark(), cause, "the last "+show.Duration(l.ahead.Windows.Counting.Unsettled)+" are read again daily instead")
+	return l.readAgain(ctx, func(b *plan.Bookmark) {
 		b.Uncountable, b.CountedAt = uncountableReason(cause), (time.Time{})
 		if len(stale) > 0 {
 			b.ReadAgain(stale)
-			p.planner.Counted(b, nil)
+			l.planner.Counted(b, nil)
 		}
 	})
-}
-
-func (p *pass) warnUncountable(cause error, instead string) {
-	if p.tables.Bookmark().Uncountable == "" {
-		p.log.Warn("the source's counts cannot be used (" + uncountableReason(cause) + "), so " + instead)
-	}
 }
 
 func uncountableReason(err error) string {
@@ -106,62 +117,34 @@ func uncountableReason(err error) string {
 	return err.Error()
 }
 
-func (p *windowedPass) readAgain(ctx context.Context, mark func(*plan.Bookmark)) error {
-	if err := p.tables.Update(nil, mark); err != nil {
+func (l *lookback) readAgain(ctx context.Context, mark func(*plan.Bookmark)) error {
+	if err := l.tables.Update(nil, mark); err != nil {
 		return err
 	}
-	for p.step(ctx) {
-	}
-	return p.consolidate(ctx, p.stop)
+	return l.dest.consolidate(ctx, l.watcher, l.readDue(ctx))
 }
 
-// lookBackWhole follows a read of what has changed, which cannot show a deletion. It reports whether to read the stream whole.
-func (p *pass) lookBackWhole(ctx context.Context, ahead sources.Plan) (bool, error) {
-	c := &comparison{pass: p, ahead: ahead}
-	err := c.run(ctx, nil)
-	book := p.tables.Bookmark()
-	daily := p.readClock().Latest.Sub(book.CountedAt).Abs() >= plan.Daily
-	switch {
-	case errors.Is(err, sources.ErrUncountable):
-		return daily, p.noteUncountableWhole(err)
-	case err != nil || len(c.differences) == 0:
-		return false, err
-	}
-	// More rows at the source may only be newer than this pass; fewer are deletions.
-	d := c.differences[0]
-	return daily || (len(book.PendingDeletions) == 0 && book.Uncountable == "" && d.Source < book.WithKnownDifferences(sources.RowCount{Rows: d.File}).Rows), nil
-}
-
-func (p *pass) noteUncountableWhole(cause error) error {
-	p.warnUncountable(cause, "the stream is read whole daily instead")
-	return p.tables.Update(nil, func(b *plan.Bookmark) { b.Uncountable = uncountableReason(cause) })
-}
-
-// noteWholeRead takes what differs just after a whole read as a surplus, so that only a change in it costs another.
-func (p *pass) noteWholeRead(ctx context.Context, ahead sources.Plan) error {
-	c := &comparison{pass: p, ahead: ahead}
-	err := p.tables.RemoveDue(p.accepting)
-	if err == nil {
-		err = p.tables.Update(nil, func(b *plan.Bookmark) {
-			b.KnownDifferences, b.CountedAt = nil, p.readClock().Latest.Truncate(time.Second)
-		})
-	}
-	if err == nil {
-		err = c.run(ctx, nil)
-	}
-	if errors.Is(err, sources.ErrUncountable) {
+// checkDoubted is a question's looking back. It leaves revisions to the standing passes, which know all that is held.
+func (l *lookback) checkDoubted(ctx context.Context) error {
+	doubted := l.planner.Doubted(l.tables.Bookmark())
+	if len(doubted) == 0 || l.stream.Count == nil {
 		return nil
+	}
+	if err := l.dest.consolidate(ctx, l.watcher, nil); err != nil {
+		return err
+	}
+	differing, err := l.repair(ctx, doubted)
+	if errors.Is(err, sources.ErrUncountable) {
+		return l.readAgain(ctx, func(b *plan.Bookmark) { b.ReadAgain(doubted) })
 	} else if err != nil {
 		return err
 	}
-	// Fewer rows than were just sent are no surplus, and would pass for agreement ever after.
-	if d := c.differences; len(d) > 0 && d[0].Source < d[0].File && len(p.tables.Bookmark().PendingDeletions) == 0 {
-		return p.noteUncountableWhole(errors.New("it counts fewer rows than it sends"))
+	return l.tables.Update(nil, func(b *plan.Bookmark) { l.planner.Checked(b, doubted.Without(differing...)) })
+}
+
+// warnUncountable warns only the first time.
+func warnUncountable(log *slog.Logger, book *plan.Bookmark, cause error, instead string) {
+	if book.Uncountable == "" {
+		log.Warn("the source's counts cannot be used (" + uncountableReason(cause) + "), so " + instead)
 	}
-	return p.tables.Update(nil, func(b *plan.Bookmark) {
-		b.Uncountable = ""
-		if len(c.differences) > 0 && len(b.PendingDeletions) == 0 {
-			b.NoteDifference(sources.RowCount{Rows: c.differences[0].Source}, sources.RowCount{Rows: c.differences[0].File})
-		}
-	})
 }

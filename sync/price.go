@@ -197,11 +197,12 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 	} else if !proposed.Refetch.Empty() {
 		book.ReadAgain(span.Ranges{proposed.Refetch})
 	}
-	would := &pass{runner: &runner{source: p.source, stream: stream, policy: p.options.policy()}, stream: stream, settings: p.settings}
+	would := newGoal(p.source, &variant{settings: p.settings}, stream, p.options.policy(), nil)
 	d := dryRun{stream: stream, book: book, storedRows: rows, only: proposed.Refetch}
 	d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.taken(would, book, ahead) }
 	if proposed.Extract != nil {
-		would.ask, d.holds = &asking{Extract: *proposed.Extract, synced: book}, would.holdsAnswer
+		would.ask = &asking{Extract: *proposed.Extract, synced: book}
+		d.holds = would.storedAnswer
 		d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.borrowed(would, ahead) }
 	}
 	d.rules = would.rules()
@@ -209,7 +210,7 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 }
 
 // borrowed is the bookmark that an extract would start from, once it has copied what other tables hold.
-func (p *pricer) borrowed(would *pass, ahead sources.Plan) (*plan.Bookmark, error) {
+func (p *pricer) borrowed(would goal, ahead sources.Plan) (*plan.Bookmark, error) {
 	synced, lenders := storage.Table{Source: p.name, Stream: would.stream}, []*plan.Bookmark{would.ask.synced}
 	own := extractTable(synced, ahead)
 	book, _, err := p.stored(own.Name())
@@ -240,7 +241,7 @@ func (p *pricer) borrowed(would *pass, ahead sources.Plan) (*plan.Bookmark, erro
 }
 
 // taken is the bookmark that a sync would start from, once it has copied what extracts have fetched.
-func (p *pricer) taken(would *pass, book *plan.Bookmark, ahead sources.Plan) (*plan.Bookmark, error) {
+func (p *pricer) taken(would goal, book *plan.Bookmark, ahead sources.Plan) (*plan.Bookmark, error) {
 	if !would.takesExtracted() {
 		return book, nil
 	}

@@ -6,11 +6,20 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
 )
 
+// privacy keeps excluded fields and forgotten people out of one stream's rows.
+type privacy struct {
+	writer   *commit.Writer
+	source   string
+	stream   sources.Stream
+	excluded sources.Exclusion
+}
+
 // forgottenPeople is nil unless the sink is a file in which somebody was forgotten. The file itself keeps their rows out.
-func (r *runner) forgottenPeople() *storage.Forgotten {
-	if file := r.writer.File; file != nil {
+func (p privacy) forgottenPeople() *storage.Forgotten {
+	if file := p.writer.File; file != nil {
 		return file.Forgotten()
 	}
 	return nil
@@ -18,34 +27,34 @@ func (r *runner) forgottenPeople() *storage.Forgotten {
 
 // screen takes the excluded fields out of a batch. A file that looks for forgotten emails must see them first, and then does so itself.
 // A recount never reaches the file, so its forgotten rows are dropped here.
-func (r *read) screen(stream sources.Stream, batch *row.Batch) {
-	people := r.forgottenPeople()
-	if people != nil && r.recount != nil {
-		people.DropRows(r.source.name, stream, batch)
+func (p privacy) screen(stream sources.Stream, batch *row.Batch, recounting bool) {
+	people := p.forgottenPeople()
+	if people != nil && recounting {
+		people.DropRows(p.source, stream, batch)
 	}
-	if excluded := r.source.settings.Exclude; len(excluded) > 0 && people == nil {
+	if excluded := p.excluded; len(excluded) > 0 && people == nil {
 		batch.DropColumns(excluded.Has)
 	}
 }
 
 // forgotten is the stream's sources.Task.Forgotten.
-func (r *runner) forgotten() func(field, value string) bool {
-	people := r.forgottenPeople()
+func (p privacy) forgotten() func(field, value string) bool {
+	people := p.forgottenPeople()
 	if people == nil {
 		return nil
 	}
 	return func(field, value string) bool {
-		kind := r.stream.People.Identifier(field)
-		return kind != "" && people.Has(r.source.name, kind, value)
+		kind := p.stream.People.Identifier(field)
+		return kind != "" && people.Has(p.source, kind, value)
 	}
 }
 
 // screenTable takes the excluded fields out of a table's declaration.
-func (r *runner) screenTable(t *storage.Table) error {
-	if r.stream.Members != nil {
+func (p privacy) screenTable(t *storage.Table) error {
+	if p.stream.Members != nil {
 		t.Stream.People.AnyEmail = true
 	}
-	excluded := r.source.settings.Exclude
+	excluded := p.excluded
 	if len(excluded) == 0 {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"tapdeck/internal/guard"
-	"tapdeck/internal/wake"
 	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
@@ -22,8 +21,14 @@ const firstPhase = "read"
 
 // read is one call of Stream.Read, and the sources.Output that it writes to.
 type read struct {
-	*pass
-	*progress.Watcher
+	stream  sources.Stream
+	inOrder bool
+	dest    *destination
+	tables  *commit.Tables
+	clock   serverClock
+	turn    quotaTurn
+	watcher *progress.Watcher
+
 	status  commit.Status
 	pending plan.PendingRead
 	// first means that no earlier read can have left rows in the window.
@@ -48,11 +53,6 @@ type read struct {
 	err     error
 }
 
-// newRead puts a read on screen until it is closed.
-func (p *pass) newRead(pending plan.PendingRead) *read {
-	return &read{pass: p, Watcher: p.progress.Watch(pending, p.wake), pending: pending, position: pending.Position, since: pending.Since, addedBefore: map[time.Time]int64{}}
-}
-
 func (r *read) run(ctx context.Context, task sources.Task) {
 	r.call(task, firstPhase, func(task sources.Task) (err error) {
 		r.outcome, err = r.stream.Read(ctx, task)
@@ -62,42 +62,27 @@ func (r *read) run(ctx context.Context, task sources.Task) {
 
 // call hands the connector a task, which brings what the pending read does not.
 func (r *read) call(task sources.Task, phase string, connector func(sources.Task) error) {
-	task.Windowed.Lane, task.Parts, task.Position, task.Fresh = r.pending.Lane, r.pending.Parts, r.pending.Position, r.policy.inOrder && r.stream.Entity
-	task.Output, task.Watcher, task.Member, task.Metered.GiveWay = r, r.Watcher, r.member, r.giveWay
+	task.Windowed.Lane, task.Parts, task.Position, task.Fresh = r.pending.Lane, r.pending.Parts, r.pending.Position, r.inOrder && r.stream.Entity
+	task.Output, task.Watcher, task.Member, task.Metered.GiveWay = r, r.watcher, r.member, r.giveWay
 	book := r.tables.Bookmark()
-	task.Forgotten, task.Windowed.Start, task.Windowed.ChangesFrom, task.Windowed.Refill = r.forgotten(), book.Wanted.From, book.Remainder.Until, book.Refills(r.pending)
-	if r.writer.File != nil {
-		task.Stored = holdings{r.runner}
+	task.Forgotten, task.Windowed.Start, task.Windowed.ChangesFrom, task.Windowed.Refill = r.dest.privacy.forgotten(), book.Wanted.From, book.Remainder.Until, book.Refills(r.pending)
+	if r.dest.writer.File != nil {
+		task.Stored = holdings{r.dest.writer, r.tables.Of}
 	}
 	r.task = task
-	r.Phase(phase)
-	defer r.Work()()
+	r.watcher.Phase(phase)
+	defer r.watcher.Work()()
 	r.err = guard.Run(func() error { return connector(task) })
 	if errors.Is(r.err, context.Canceled) {
 		r.status.Abandon(r.err)
 	}
 	_ = r.status.Release(context.Background()) // The status has the error.
-	r.Phase("")
+	r.watcher.Phase("")
 	// The connector may have wrapped or mistaken the writer's error.
 	r.err = cmp.Or(r.status.Err(), r.err)
 }
 
-// giveWay implements sources.Task.GiveWay.
-func (r *read) giveWay(ctx context.Context) error {
-	for ctx.Err() == nil {
-		changed := r.source.backlogs.Changed.Next()
-		yield, err := r.place.GiveWay(r.task.Plan.Metered.Quota, 0, r.clock.Now(), r.policy.waitsForBudget)
-		if err != nil || yield.Reason == "" {
-			return err
-		}
-		over := r.Waiting(yield)
-		wake.Awaits(changed, ctx.Done())
-		over()
-	}
-	return ctx.Err()
-}
-
-func (r *read) nextStamp(first bool) time.Time { return r.tables.Stamp(r.readClock().Likely, first) }
+func (r *read) nextStamp(first bool) time.Time { return r.tables.Stamp(r.clock.read().Likely, first) }
 
 // stamp is first called after a reply, when the server's time is known.
 func (r *read) stamp() time.Time {
@@ -105,7 +90,7 @@ func (r *read) stamp() time.Time {
 	if r.since.IsZero() {
 		r.since = stamp
 	}
-	r.Answer()
+	r.watcher.Answer()
 	return stamp
 }
 
@@ -117,7 +102,7 @@ func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stre
 	arrivals := batch.AsOf.IsZero()
 	if stamp := r.stamp(); arrivals {
 		batch.AsOf = stamp
-	} else if !plan.Believable(batch.AsOf, stamp, r.source.Now()) {
+	} else if !plan.Believable(batch.AsOf, stamp, r.clock.server()) {
 		batch.AsOf = r.since
 	} else if batch.AsOf.Before(cmp.Or(r.oldest, r.since)) {
 		r.oldest = batch.AsOf
@@ -126,16 +111,16 @@ func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stre
 		defer batch.Release()
 		if t == r.tables.Own {
 			r.recount.delivered += int64(batch.Len())
-			r.screen(stream, batch)
+			r.dest.privacy.screen(stream, batch, r.recount != nil)
 			r.recount.add(batch)
 		}
 		return nil
 	}
-	r.screen(stream, batch)
+	r.dest.privacy.screen(stream, batch, r.recount != nil)
 	rows := int64(batch.Len())
 	err := r.tables.Write(ctx, &r.status, t, commit.Rows{Batch: batch, Key: stream.Key, Arrivals: arrivals})
 	if err == nil {
-		r.Wrote(t.Name, rows)
+		r.watcher.Wrote(t.Name, rows)
 	}
 	return err
 }
@@ -159,7 +144,7 @@ func (r *read) member(stream sources.Stream) (row.Output, error) {
 	if err := r.status.Release(context.Background()); err != nil {
 		return nil, err
 	}
-	t, err := r.define(storage.Table{Stream: stream})
+	t, err := r.dest.define(storage.Table{Stream: stream})
 	return memberOutput{r, t, stream}, err
 }
 
@@ -176,4 +161,8 @@ func (m memberOutput) Sweep(ctx context.Context, scope row.Scope) error {
 
 func (m memberOutput) Write(ctx context.Context, batch *row.Batch) error {
 	return m.writeTo(ctx, m.table, m.member, batch)
+}
+
+func (r *read) giveWay(ctx context.Context) error {
+	return r.turn.await(ctx, r.task.Plan.Metered.Quota, r.watcher)
 }

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
-	"time"
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/show"
-	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
@@ -31,11 +29,7 @@ type runner struct {
 	progress *progress.Stream
 	place    *quota.Place
 
-	// The rest carries over between passes. unwritten is the time in which the table is known to have no rows.
-	sizer     plan.Sizer
-	unwritten span.Ranges
-	// accepting lets any number of rows go, until a pass is complete.
-	accepting bool
+	carried carryOver
 	// The screen reads verdict, and extracting, which is set while an extract fills its own table.
 	verdict    atomic.Pointer[Verdict]
 	extracting atomic.Pointer[commit.Tables]
@@ -59,7 +53,7 @@ func (r *runner) save(ctx context.Context, given orders) error {
 			r.log.Info(what)
 		}
 	}
-	r.accepting = r.accepting || given.accept
+	r.carried.accepting = r.carried.accepting || given.accept
 	return refused
 }
 
@@ -106,7 +100,7 @@ func (r *runner) record(ended result) (err error) {
 			}
 		})
 	}
-	r.accepting = r.accepting && (ended.state != Done || err != nil)
+	r.carried.accepting = r.carried.accepting && (ended.state != Done || err != nil)
 	if rows, reason := r.tables.Bookmark().AwaitingUser(); rows > 0 {
 		r.log.Warn(fmt.Sprintf("%s; kept %s, because a narrowed permission looks just like a deletion. To let them go, use --accept-deletions, or A in the app",
 			reason, show.Plural(rows, "row")))
@@ -127,9 +121,57 @@ func (r *runner) rest(given orders) (over func()) {
 	return func() {}
 }
 
-func (r *runner) interval() time.Duration {
-	if r.stream.Daily {
-		return max(r.source.settings.Interval, day)
+func (r *runner) pass(ctx context.Context, steer steering) error {
+	v := r.source.current.Load()
+	if steer.ask != nil {
+		v = steer.ask.variant
 	}
-	return r.source.settings.Interval
+	g, note := newGoal(r.source, v, r.stream, r.policy, steer.ask), r.tables.Bookmark().KnownClock()
+	dest := newDestination(r.source, r.writer, r.tables, &r.carried, r.log)
+	r.progress.BeginPass()
+	r.place.AwaitReset(nil)
+	r.place.Work(true)
+	defer r.place.Work(false)
+	for _, t := range r.tables.All() {
+		t.Loaded.Store(0)
+		t.Added.Store(0)
+	}
+	switch {
+	case steer.verify != nil:
+		return r.verify(ctx, *steer.verify, r.newPass(g, steer, dest, note))
+	case steer.ask != nil:
+		x := &extraction{
+			goal: g, source: r.source, synced: dest, note: note, watcher: r.progress.Own, log: r.log, filling: &r.extracting,
+			newPass: func(g goal, dest *destination, note plan.ClockNote) *pass { return r.newPass(g, steer, dest, note) },
+		}
+		return x.run(ctx)
+	default:
+		return r.newPass(g, steer, dest, note).sync(ctx)
+	}
+}
+
+func (r *runner) newPass(g goal, steer steering, dest *destination, note plan.ClockNote) *pass {
+	server := serverClock{note: note, server: r.source.Now, local: r.clock, leadWarnedOf: &r.source.leadWarnedOf, log: r.log}
+	turn := quotaTurn{place: r.place, queue: &r.source.backlogs, clock: r.clock, waits: r.policy.waitsForBudget}
+	return &pass{
+		goal: g, steer: steer, account: r.source.account, dest: dest, clock: server, turn: turn,
+		progress: r.progress, watcher: r.progress.Own, calls: r.source.calls.of(r.progress.Own.Stream()), log: r.log,
+		looksBack: steer.verify == nil && r.writer.File != nil,
+		setup:     &setup{stream: g.stream, dest: dest, watcher: r.progress.Own, log: r.log},
+		reader:    &reader{stream: g.stream, inOrder: r.policy.inOrder, dest: dest, clock: server, turn: turn, progress: r.progress, wake: steer.wake},
+	}
+}
+
+func (r *runner) verify(ctx context.Context, asked Verification, p *pass) error {
+	v := &verifier{
+		asked: asked, stream: p.goal.stream, account: p.account, writer: r.writer, tables: r.tables,
+		reader: p.reader, clock: p.clock, watcher: p.watcher, log: r.log, verdict: &r.verdict,
+		readForRepair: func(ctx context.Context) error {
+			if err := p.fillDespiteEdits(ctx); err != nil {
+				return err
+			}
+			return r.record(result{state: Done, at: r.clock.Now()})
+		},
+	}
+	return v.run(ctx)
 }

@@ -42,7 +42,7 @@ type source struct {
 
 func (e *Engine) openSource(c Source) *source {
 	src := &source{name: c.Name, settings: c.Settings, zone: cmp.Or(e.options.Timezone, time.UTC), surveys: make(chan bool, 1)}
-	src.extracts.saved = e.saved
+	src.extracts = extractTables{saved: e.saved, writer: e.writer, clock: e.options.Clock}
 	facts := e.writer.Memory(c.Name, e.saved.Memory[c.Name])
 	var keepUsage func(sources.DayUsage)
 	if e.writer.File != nil {
@@ -164,4 +164,11 @@ func (src *source) status(now time.Time) SourceStatus {
 		s.Usage = src.Usage()
 	}
 	return s
+}
+
+func (src *source) intervalOf(stream sources.Stream) time.Duration {
+	if stream.Daily {
+		return max(src.settings.Interval, day)
+	}
+	return src.settings.Interval
 }

@@ -9,10 +9,7 @@ import (
 	"time"
 
 	"tapdeck/internal/names"
-	"tapdeck/internal/problem"
-	"tapdeck/internal/show"
 	"tapdeck/internal/span"
-	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
@@ -25,54 +22,24 @@ const shortestRetention = 30 * day
 // sweep looks into the stored rows that a read did not deliver. A row is due to
 // go only if a second read lacks it too, and if its realm is not hidden from us.
 type sweep struct {
-	*read
-	table *commit.Table
-	scope row.Scope
+	writer *commit.Writer
+	tables *commit.Tables
+	// status follows the writes of the read that is being swept.
+	status *commit.Status
+	table  *commit.Table
+	scope  row.Scope
 	// replaced counts the new rows that may stand for absent ones.
 	replaced int64
 	// since parts the rows in question from those delivered. final means that the source has declared them gone.
 	since time.Time
 	final bool
-}
-
-func (r *read) Sweep(ctx context.Context, scope row.Scope) error {
-	return r.sweepTable(ctx, r.tables.Own, r.stream, scope)
-}
-
-func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.Stream, scope row.Scope) error {
-	r.stamp()
-	if r.rereading {
-		r.declared = append(r.declared, scope)
-		return nil
-	}
-	if stream.TimeColumn == "" && !scope.Window.Empty() {
-		return &problem.Problem{What: fmt.Sprintf("the stream %q sweeps a window, but has no TimeColumn", stream.Name), Next: "mend its declaration in the connector"}
-	}
-	if r.first && scope.Window == r.pending.Window {
-		return nil
-	}
-	s := &sweep{read: r, table: t, scope: scope, since: r.since}
-	if t == r.tables.Own {
-		r.swept = &s.scope
-	}
-	absence, err := s.confirm(ctx)
-	if err != nil {
-		return err
-	}
-	// An event that came back under another key, as after a retag, is no loss.
-	if !stream.Entity {
-		s.replaced = r.status.Added.Load()
-		for _, share := range absence.Partitions {
-			if share.Absent == 0 {
-				s.replaced = max(s.replaced-share.Present, 0)
-			}
-		}
-	}
-	spared, err := s.hiddenRealms(ctx, absence)
-	if err != nil {
-		return err
-	}
-	return s.withhold(absence, spared, hiddenReason(stream.Partition, spared))
+	// settled is where the read's unsettled tail begins.
+	settled time.Time
+	// accepting means that the user lets the rows go, whatever may explain their absence.
+	accepting bool
+	// reread stores a control window once more. Such a window is aligned, and the shortest.
+	reread          func(context.Context, span.Range) error
+	align, shortest time.Duration
 }
 
 func hiddenReason(column string, realms []string) string {
@@ -83,66 +50,12 @@ func hiddenReason(column string, realms []string) string {
 }
 
 func (s *sweep) absent(scope row.Scope) (absence storage.Absence, err error) {
-	err = s.writer.Commit(&s.status, func(sink commit.Sink) (err error) {
+	err = s.writer.Commit(s.status, func(sink commit.Sink) (err error) {
 		absence, err = sink.Absent(s.table.Name, scope, s.since)
 		absence.Live -= s.table.Added.Load()
 		return err
 	})
 	return absence, err
-}
-
-// confirm returns what a second read lacks too. An empty table is asked for twice even if none of it is stored.
-func (s *sweep) confirm(ctx context.Context) (storage.Absence, error) {
-	absence, err := s.absent(s.scope)
-	rows, _ := s.Totals()
-	empty := s.scope.Window.Empty() && rows == 0 && len(s.pending.Position) == 0
-	if err != nil || (absence.Rows() == 0 && !empty) {
-		return absence, err
-	}
-	if absence.Rows() > 0 {
-		s.Log().Info(fmt.Sprintf("the source did not send %s that the table has; reading again to be sure", show.Plural(absence.Rows(), "row")))
-	}
-	if empty {
-		absence.Parents = nil
-	}
-	unread, vouched, err := s.readAgain(ctx, absence.Parents)
-	if err != nil || !vouched {
-		return storage.Absence{}, err
-	}
-	s.scope.Except = slices.Concat(s.scope.Except, unread)
-	return s.absent(s.scope)
-}
-
-func (s *sweep) readAgain(ctx context.Context, parents []string) (unread []string, vouched bool, err error) {
-	if s.scope.Again != nil {
-		s.rereading = true
-		defer func() { s.rereading = false }()
-		unread, err = s.scope.Again(ctx, parents)
-		return unread, true, err
-	}
-	// One second read serves all of a read's sweeps.
-	if !s.readTwice {
-		if err := s.reread(ctx, s.task.Window); err != nil {
-			return nil, false, err
-		}
-		s.readTwice = true
-	}
-	for _, second := range s.declared {
-		if second.Window == s.scope.Window && plan.Covers(second.Only, s.scope.Only) {
-			return second.Except, true, nil
-		}
-	}
-	return nil, false, nil
-}
-
-// reread stores a window's rows once more. It saves no position and sweeps nothing.
-func (r *read) reread(ctx context.Context, window span.Range) error {
-	r.rereading, r.positionless = true, true
-	defer func() { r.rereading, r.positionless = false, false }()
-	task := r.task
-	task.Window, task.Position, task.Windowed.ReleaseSlot = window, nil, func() {}
-	_, err := r.stream.Read(ctx, task)
-	return err
 }
 
 // hiddenRealms returns those whose absent rows a narrowed permission could explain.
@@ -189,7 +102,7 @@ func (s *sweep) readControl(ctx context.Context, control span.Range) (storage.Ab
 	if err != nil || absence.Rows() == 0 || s.status.Added.Load() == added {
 		return absence, err
 	}
-	return absence, s.tables.Update(&s.status, func(b *plan.Bookmark) { b.Refetch = b.Refetch.With(control) })
+	return absence, s.tables.Update(s.status, func(b *plan.Bookmark) { b.Refetch = b.Refetch.With(control) })
 }
 
 // controls are short windows around the realm's oldest row and its neighbours on either side.
@@ -199,15 +112,15 @@ func (s *sweep) controls(realm string) (controls []span.Range, err error) {
 	if later := (span.Range{From: window.To, To: now}); !later.Empty() && now.Sub(window.From) < shortestRetention {
 		sides = append(sides, later)
 	}
-	err = s.writer.Commit(&s.status, func(sink commit.Sink) error {
+	err = s.writer.Commit(s.status, func(sink commit.Sink) error {
 		for _, side := range sides {
 			first, last, err := sink.Extent(s.table.Name, row.Scope{Window: side, Only: s.scope.Only}, realm)
 			if err != nil {
 				return err
 			}
 			for _, at := range []time.Time{last, first} {
-				from := at.Truncate(s.task.Plan.Windows.Size.Align)
-				control := span.Range{From: from, To: from.Add(s.task.Plan.Windows.Size.Shortest)}.Intersect(side)
+				from := at.Truncate(s.align)
+				control := span.Range{From: from, To: from.Add(s.shortest)}.Intersect(side)
 				if !at.IsZero() && !slices.Contains(controls, control) {
 					controls = append(controls, control)
 				}
@@ -226,7 +139,7 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 	}
 	pieces := []span.Range{{}}
 	if window := s.scope.Window; !window.Empty() {
-		pieces = slices.DeleteFunc([]span.Range{window.Until(s.pending.Settled.To), window.Since(s.pending.Settled.To)}, span.Range.Empty)
+		pieces = slices.DeleteFunc([]span.Range{window.Until(s.settled), window.Since(s.settled)}, span.Range.Empty)
 	}
 	var noted []plan.PendingDeletion
 	for i := 0; absence.Rows() > 0 && i < len(pieces); i++ {
@@ -247,5 +160,5 @@ func (s *sweep) withhold(absence storage.Absence, spared []string, reason string
 		noted, s.replaced = append(noted, one), s.replaced-one.Due.Replaced
 	}
 	noted = slices.DeleteFunc(noted, func(one plan.PendingDeletion) bool { return one.Rows == 0 })
-	return s.tables.Update(&s.status, func(b *plan.Bookmark) { b.NoteAbsent(s.table.Name, s.scope, noted) })
+	return s.tables.Update(s.status, func(b *plan.Bookmark) { b.NoteAbsent(s.table.Name, s.scope, noted) })
 }

@@ -14,7 +14,7 @@ import (
 var _ sources.Versions = (*read)(nil)
 
 func (r *read) memberTable(stream string) *commit.Table {
-	return r.tables.Named(r.source.name + "_" + stream)
+	return r.tables.Named(r.tables.Of.Source + "_" + stream)
 }
 
 // Mark saves the bookmark, so that no later run can stamp a row earlier.
@@ -34,11 +34,12 @@ func (r *read) Began() time.Time {
 func (r *read) Checkpointed() time.Time { return r.tables.Bookmark().CheckpointStamp }
 
 func (r *read) Supersede(stream string, since time.Time) error {
-	if r.writer.File == nil {
+	if r.dest.writer.File == nil {
 		return r.status.Err()
 	}
 	t := r.memberTable(stream)
-	s := &sweep{read: r, table: t, since: since, final: true}
+	s := r.newSweep(t, row.Scope{}, since)
+	s.final = true
 	absence, err := s.absent(s.scope)
 	if err != nil {
 		return err

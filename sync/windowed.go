@@ -14,6 +14,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
+	"tapdeck/sync/internal/progress"
 )
 
 // mostReplans stops a connector that keeps finding its plan outdated.
@@ -21,13 +22,23 @@ const mostReplans = 8
 
 // windowedPass keeps a stream's reads running until none is due. One goroutine touches it.
 type windowedPass struct {
-	*pass
+	goal     goal
+	steer    steering
+	setup    *setup
+	reader   *reader
+	tables   *commit.Tables
+	carried  *carryOver
+	clock    serverClock
+	turn     quotaTurn
+	progress *progress.Stream
+
 	planner *plan.Pass
 	ahead   sources.Plan
 	// opened is when the signpost was fixed, on the local clock.
 	opened time.Time
-	// detourUntil is when the quota is tried again, after it was found spent.
-	detourUntil time.Time
+	// earlierRound is set if an earlier round of reads serves an extract.
+	earlierRound time.Time
+	fallback     fallback
 
 	reads  map[int]*read
 	ended  chan *read
@@ -39,80 +50,71 @@ type windowedPass struct {
 	reopen, backfilled, caughtUp bool
 }
 
-func (p *pass) rules() plan.Rules {
-	rules := plan.Rules{Start: p.start(), BetweenRounds: p.policy.betweenRounds, InOrder: p.policy.inOrder, OneAtATime: p.policy.inOrder && p.stream.Entity}
-	rules.Rewritten = p.stream.Revise != nil && !p.stream.Entity
-	if p.ask != nil {
-		rules.Extract, rules.BetweenRounds = &plan.ExtractRules{Fresh: p.ask.Fresh, Dated: p.ask.Dated, Synced: p.ask.synced}, day
-	}
-	// Entities hold a current state, so a sync goes on past the end with them, and with their deletions.
-	if p.ask != nil || (!p.stream.Entity && p.source.entitiesOf(p.stream.Name) == nil) {
-		rules.End = p.settings.End
-	}
-	return rules
-}
-
-func (p *pass) readWindows(ctx context.Context) error {
+// run reads what is due and then, if nothing has stopped it, looks back.
+func (p *windowedPass) run(ctx context.Context, lookBack func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
-	w := &windowedPass{pass: p, planner: plan.NewPass(p.rules(), &p.sizer), reads: map[int]*read{}, ended: make(chan *read)}
 	// Even after a panic, no read outlives the pass.
 	defer func() {
 		cancel()
-		w.leaveQueue()
-		for range w.reads {
-			(<-w.ended).Close()
+		p.leaveQueue()
+		for range p.reads {
+			(<-p.ended).watcher.Close()
 		}
 	}()
-	if err := w.fixSignpost(ctx); err != nil {
+	if err := p.fixSignpost(ctx); err != nil {
 		return err
 	}
-	for w.step(ctx) {
+	if stop := p.readDue(ctx); stop != nil {
+		return p.fallback.offer(p.ahead, p.tables, p.planner.Due(p.tables.Bookmark()), stop)
 	}
-	if w.stop != nil {
-		return w.offerDetour()
-	} else if p.ask != nil {
-		return w.unlessDetoured(w.checkDoubted(ctx))
+	err := lookBack(ctx)
+	return p.fallback.putOffCount(p.ahead, p.planner.Due(p.tables.Bookmark()), err)
+}
+
+// readDue returns once no read is due, or with the reason why it stopped short.
+func (p *windowedPass) readDue(ctx context.Context) error {
+	for p.step(ctx) {
 	}
-	return w.unlessDetoured(w.lookBack(ctx))
+	return p.stop
 }
 
 // fixSignpost opens the pass, or moves it on to the present.
 func (p *windowedPass) fixSignpost(ctx context.Context) error {
 	p.leaveQueue()
-	ahead, err := p.prepare(ctx)
+	ahead, err := p.setup.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	clock := p.checkClock()
-	p.ahead, p.opened, p.reopen = ahead, p.clock.Now(), false
-	return p.open(ctx, func(b *plan.Bookmark) {
+	clock := p.clock.check()
+	p.ahead, p.opened, p.reopen = ahead, p.clock.local.Now(), false
+	return p.setup.open(ctx, func(b *plan.Bookmark) {
 		p.planner.Open(b, ahead, clock)
-		p.reused.At = p.planner.EarlierRound(b)
+		p.earlierRound = p.planner.EarlierRound(b)
 	})
 }
 
 func (p *windowedPass) running() (all []plan.Running) {
 	for _, r := range p.reads {
-		all = append(all, plan.Running{PendingRead: r.pending, Answered: r.Answered.Load()})
+		all = append(all, plan.Running{PendingRead: r.pending, Answered: r.watcher.Answered.Load()})
 	}
 	return all
 }
 
 func (p *windowedPass) allowance() plan.Allowance {
-	if p.detouring() {
+	if p.fallback.active() {
 		return plan.Aiming(p.ahead.Metered.Fallback.WindowBytes)
 	}
-	return p.place.Allowance(p.ahead.Metered.Quota)
+	return p.turn.place.Allowance(p.ahead.Metered.Quota)
 }
 
 // step begins a read or waits for news. It reports whether the pass goes on.
 func (p *windowedPass) step(ctx context.Context) bool {
 	p.halt(ctx.Err())
-	p.reopen = p.syncNow() || p.reopen
+	p.reopen = p.steer.syncNow() || p.reopen
 	if p.reopen && p.stop == nil && p.planner.MayReopen(p.tables.Bookmark(), p.running()) {
 		p.halt(p.fixSignpost(ctx))
 	}
-	backlogChanged := p.source.backlogs.Changed.Next()
+	backlogChanged := p.turn.queue.Changed.Next()
 	next, found, yield := p.next()
 	switch {
 	case found && p.ticket != nil && p.ticket.Granted():
@@ -140,32 +142,32 @@ func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.
 	book, running, allowance := p.tables.Bookmark(), p.running(), p.allowance()
 	outlook := p.planner.Outlook(book, running, allowance)
 	quota := p.ahead.Metered.Quota
-	if p.detouring() {
+	if p.fallback.active() {
 		quota, outlook.Bytes = nil, 0
 	}
 	p.progress.Expect(outlook, quota)
-	p.place.Expect(outlook.Bytes)
+	p.turn.place.Expect(outlook.Bytes)
 	// A saved export may be finished, and loading it costs no more budget.
 	next, found = p.planner.Saved(book, running)
 	if found || p.stop != nil {
 		return next, found && (p.stop == nil || isBudget(p.stop)), yield
 	}
 	next, found, urgent := p.planner.Next(book, running, allowance)
-	last := found && book.InRemainder(next.Window) && p.ask == nil
+	last := found && book.InRemainder(next.Window) && p.goal.ask == nil
 	if found {
-		p.place.Work(!last)
+		p.turn.place.Work(!last)
 	}
 	if !found || urgent {
 		return next, found, yield
 	}
 	if last {
-		yield = p.place.GoLast()
+		yield = p.turn.place.GoLast()
 		if yield.Reason != "" {
 			return next, false, yield
 		}
 	}
-	yield, err := p.place.GiveWay(quota, book.CostOf(next.Window), p.clock.Now(), p.policy.waitsForBudget)
-	if p.takeDetour(err) {
+	yield, err := p.turn.ask(quota, book.CostOf(next.Window))
+	if p.fallback.take(p.ahead, err) {
 		return p.next()
 	}
 	p.halt(err)
@@ -181,10 +183,10 @@ func (p *windowedPass) await(ctx context.Context, backlogChanged <-chan struct{}
 		canceled = ctx.Done()
 	}
 	var refreshAt time.Time
-	if p.policy.watched && !p.reopen && p.ask == nil {
-		refreshAt = p.opened.Add(p.interval())
+	if p.goal.policy.watched && !p.reopen && p.goal.ask == nil {
+		refreshAt = p.opened.Add(p.goal.interval)
 	}
-	refresh, stop := clock.Alarm(ctx, p.clock, refreshAt)
+	refresh, stop := clock.Alarm(ctx, p.clock.local, refreshAt)
 	defer stop()
 	select {
 	case r := <-p.ended:
@@ -193,27 +195,27 @@ func (p *windowedPass) await(ctx context.Context, backlogChanged <-chan struct{}
 		p.reopen = true
 	case <-granted:
 	case <-backlogChanged:
-	case <-p.wake:
+	case <-p.steer.wake:
 	case <-canceled:
 	}
 }
 
 // catchUp asks for one more incremental read if the backfill outlasted the lag.
 func (p *windowedPass) catchUp() bool {
-	if !p.caughtUp && p.backfilled && p.ask == nil && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.Now().Sub(p.opened) > max(p.ahead.Windows.Lag, time.Second) {
+	if !p.caughtUp && p.backfilled && p.goal.ask == nil && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.local.Now().Sub(p.opened) > max(p.ahead.Windows.Lag, time.Second) {
 		p.caughtUp, p.reopen = true, true
 	}
 	return p.reopen
 }
 
 func (p *windowedPass) begin(ctx context.Context, next plan.PendingRead) {
-	ticket, r, window := p.ticket, p.newRead(p.planner.Begin(next)), next.Window
+	ticket, r, window := p.ticket, p.reader.newRead(p.planner.Begin(next)), next.Window
 	p.ticket, p.reads[r.pending.ID] = nil, r
-	r.first, p.unwritten = len(span.Ranges{window}.Without(p.unwritten...)) == 0, p.unwritten.Without(window)
+	r.first, p.carried.unwritten = len(span.Ranges{window}.Without(p.carried.unwritten...)) == 0, p.carried.unwritten.Without(window)
 	p.backfilled = p.backfilled || next.Lane == sources.Backfill
 	task := sources.Task{
 		Plan: p.ahead, Window: window,
-		Metered:  sources.MeteredTask{ExpectedBytes: p.tables.Bookmark().CostOf(window), Fallback: p.detouring()},
+		Metered:  sources.MeteredTask{ExpectedBytes: p.tables.Bookmark().CostOf(window), Fallback: p.fallback.active()},
 		Windowed: sources.WindowedTask{ReleaseSlot: ticket.Release},
 	}
 	go func() {
@@ -227,7 +229,7 @@ func (p *windowedPass) begin(ctx context.Context, next plan.PendingRead) {
 
 // finish records the end of a read, and returns any reason to stop the pass.
 func (p *windowedPass) finish(r *read) error {
-	defer r.Close()
+	defer r.watcher.Close()
 	delete(p.reads, r.pending.ID)
 	err, allowance := r.err, p.allowance()
 	if err == nil {
@@ -240,18 +242,18 @@ func (p *windowedPass) finish(r *read) error {
 	case err == nil:
 		p.planner.Saw(r.pending)
 		p.progress.WindowEnded()
-		rows, phases := r.Totals()
-		r.Log().Info(fmt.Sprintf("loaded %s rows", humanize.Comma(rows)), phases...)
+		rows, phases := r.watcher.Totals()
+		r.watcher.Log().Info(fmt.Sprintf("loaded %s rows", humanize.Comma(rows)), phases...)
 		if expired := r.pending.Settled.Until(r.outcome.KeptFrom); !expired.Empty() {
-			r.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
+			r.watcher.Log().Warn("the source no longer keeps this range, so it shows as expired", "range", expired.String())
 		}
 		return nil
-	case errors.Is(err, commit.ErrRolledBack), !r.task.Metered.Fallback && p.takeDetour(err):
+	case errors.Is(err, commit.ErrRolledBack), !r.task.Metered.Fallback && p.fallback.take(p.ahead, err):
 		p.planner.Repeat(r.pending)
 		return nil
 	case errors.Is(err, sources.ErrWindowTooLarge):
 		if length, shrunk := p.planner.Shrink(r.pending); shrunk {
-			r.Log().Warn(fmt.Sprintf("%v; trying windows of %s", err, length))
+			r.watcher.Log().Warn(fmt.Sprintf("%v; trying windows of %s", err, length))
 			err = nil
 		}
 	case errors.Is(err, sources.ErrPlanOutdated) && p.replans < mostReplans:

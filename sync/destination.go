@@ -1,0 +1,114 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"tapdeck/internal/span"
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
+	"tapdeck/sync/internal/plan"
+)
+
+// carryOver is what one pass over a table leaves to the next.
+type carryOver struct {
+	sizer plan.Sizer
+	// unwritten is the time in which the table is known to have no rows.
+	unwritten span.Ranges
+	// accepting lets any number of rows go, until a pass is complete.
+	accepting bool
+}
+
+// destination is the tables that one pass fills. It defines and indexes them, and fits the models to them.
+type destination struct {
+	source  *source
+	writer  *commit.Writer
+	tables  *commit.Tables
+	privacy privacy
+	carried *carryOver
+	log     *slog.Logger
+
+	// defined means that this pass has defined the stream's own table.
+	defined bool
+	// columns is how many the table had when the models were last fitted to it.
+	columns int
+}
+
+func newDestination(src *source, writer *commit.Writer, tables *commit.Tables, carried *carryOver, log *slog.Logger) *destination {
+	return &destination{
+		source: src, writer: writer, tables: tables, carried: carried, log: log,
+		privacy: privacy{writer: writer, source: src.name, stream: tables.Of.Stream, excluded: src.settings.Exclude},
+	}
+}
+
+// forExtract returns the destination that is an extract's table of the same stream.
+func (d *destination) forExtract(own *commit.Tables) *destination {
+	own.Own.Loaded.Store(0)
+	own.Own.Added.Store(0)
+	// Nothing waits for the user's word: an extract writes what the source sends, and the sync's rows are not at stake.
+	return newDestination(d.source, d.writer, own, &carryOver{sizer: d.carried.sizer, accepting: true}, d.log)
+}
+
+// defineOwn shapes the stream's own table for a plan.
+func (d *destination) defineOwn(stream sources.Stream, ahead sources.Plan) error {
+	_, err := d.define(storage.Table{Stream: stream, Columns: ahead.Columns, Views: ahead.Views})
+	d.defined, d.columns = err == nil, len(d.tables.Own.Columns())
+	return err
+}
+
+func (d *destination) define(wanted storage.Table) (*commit.Table, error) {
+	if err := wanted.Stream.ValidateTable(wanted.Columns...); err != nil {
+		return nil, err
+	}
+	if err := d.privacy.screenTable(&wanted); err != nil {
+		return nil, err
+	}
+	wanted.Source, wanted.Deletes = d.source.name, d.source.entitiesOf(wanted.Stream.Name)
+	if own := d.tables.Of; own.Extract && wanted.Stream.Name == own.Stream.Name {
+		wanted.Extract, wanted.Suffix, wanted.Deletes, wanted.Views = true, own.Suffix, nil, nil
+	}
+	t, err := d.tables.Define(wanted)
+	if err == nil {
+		d.installModels()
+	}
+	return t, err
+}
+
+// installModels fits the source's models to its tables. Rows matter more, so a failure is only a warning.
+func (d *destination) installModels() {
+	if d.writer.File == nil {
+		return
+	}
+	var warnings []string
+	err := d.writer.CommitAlone(func(commit.Sink) (err error) {
+		warnings, err = d.writer.File.InstallModels(d.source.name, d.source.Models, d.source.zone)
+		return err
+	})
+	if err != nil {
+		warnings = append(warnings, "the models could not be brought up to date: "+err.Error())
+	}
+	for _, warning := range warnings {
+		d.log.Warn(warning)
+	}
+}
+
+// consolidate follows reads. It indexes their rows, which will be queried even if the reads failed, and otherwise lets go of those that are due.
+func (d *destination) consolidate(ctx context.Context, w sources.Watcher, err error) error {
+	if d.defined && ctx.Err() == nil {
+		over := w.Waiting(sources.Wait{Cause: Working, Reason: "Indexing the table"})
+		err = cmp.Or(err, d.writer.CommitAlone(func(sink commit.Sink) error { return sink.Index(ctx, d.tables.Own.Name) }))
+		over()
+		if columns := len(d.tables.Own.Columns()); columns != d.columns {
+			d.columns = columns
+			d.installModels()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return d.removeDue()
+}
+
+func (d *destination) removeDue() error { return d.tables.RemoveDue(d.carried.accepting) }
