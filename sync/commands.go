@@ -25,66 +25,60 @@ func (o *orders) requeue(given orders) {
 }
 
 // Pause stops the stream's requests. Work in flight keeps its position, and the pause is saved.
-func (e *Engine) Pause(stream string) { e.order(stream, true, func(o *orders) { o.paused = true }) }
+func (e *Engine) Pause(stream string) {
+	e.streams.order(stream, true, func(o *orders) { o.paused = true })
+}
 
 // Resume ends a pause.
-func (e *Engine) Resume(stream string) { e.order(stream, false, func(o *orders) { o.paused = false }) }
+func (e *Engine) Resume(stream string) {
+	e.streams.order(stream, false, func(o *orders) { o.paused = false })
+}
 
 // Switch turns a stream on or off in the app, whatever the config selects. The choice is saved.
 func (e *Engine) Switch(stream string, on bool) {
-	e.order(stream, !on, func(o *orders) { o.off = !on })
+	e.streams.order(stream, !on, func(o *orders) { o.off = !on })
 }
 
 // Retry starts a failed or parked stream again, and cuts short any wait for a time.
 func (e *Engine) Retry(stream string) {
-	for _, entry := range e.allEntries() {
-		if entry.tables.Has(stream) {
-			entry.supervisor.retryIf(Failed, Waiting)
-			entry.progress.RetryNow.Raise()
-		}
+	for _, entry := range e.streams.filling(stream) {
+		entry.supervisor.retryIf(Failed, Waiting)
+		entry.runner.progress.RetryNow.Raise()
 	}
 }
 
 // RestartBackfill forgets what the stream has read and reads it all again,
 // newest first. The rows stay, and so does a pause.
 func (e *Engine) RestartBackfill(stream string) {
-	e.order(stream, true, func(o *orders) { o.restart = true })
+	e.streams.order(stream, true, func(o *orders) { o.restart = true })
 }
 
 // Refetch reads a range of a windowed stream again. Its rows stay, and stay covered, meanwhile.
 func (e *Engine) Refetch(stream string, window span.Range) {
-	e.order(stream, true, func(o *orders) { o.refetch = o.refetch.With(window) })
+	e.streams.order(stream, true, func(o *orders) { o.refetch = o.refetch.With(window) })
 }
 
 // SyncNow reads up to the present without waiting for the interval or for the backfill.
 func (e *Engine) SyncNow(stream string) {
-	e.order(stream, false, func(o *orders) { o.syncNow = !o.paused })
+	e.streams.order(stream, false, func(o *orders) { o.syncNow = !o.paused })
 }
 
 // AcceptDeletions has the stream read again what it withheld, and lets those rows go if the source still lacks them.
 func (e *Engine) AcceptDeletions(stream string) {
-	e.order(stream, true, func(o *orders) { o.accept = true })
+	e.streams.order(stream, true, func(o *orders) { o.accept = true })
 }
 
 // Verify compares a stream with its source, ahead of any other work. The result shows as its Verdict.
 func (e *Engine) Verify(stream string, v Verification) {
-	e.order(stream, true, func(o *orders) { o.verify = &v })
+	e.streams.order(stream, true, func(o *orders) { o.verify = &v })
 }
 
 // SameAccount is the user's word that a source leads to the account that filled the file.
 func (e *Engine) SameAccount(source string) {
-	for _, entry := range e.allEntries() {
-		if entry.source.name == source {
-			entry.source.account.vouched.Store(true)
-			e.Retry(entry.tables.Own.Name)
-		}
-	}
-}
-
-func (e *Engine) order(stream string, interrupts bool, give func(*orders)) {
-	for _, entry := range e.allEntries() {
-		if entry.tables.Has(stream) {
-			entry.supervisor.order(interrupts, give)
+	for _, entry := range e.streams.all() {
+		if entry.runner.source.name == source {
+			entry.runner.source.account.vouched.Store(true)
+			e.Retry(entry.runner.tables.Own.Name)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sync/internal/progress"
 )
 
 // errExpanded ends the supervision of a wildcard, whose streams have taken its place.
@@ -18,18 +19,26 @@ var errExpanded = errors.New("expanded")
 
 // wildcard is the job of a stream such as `custom_*`. It has no table, so the file keeps no trace of it.
 type wildcard struct {
-	*runner
-	expand func(found []sources.Stream) error
+	stream  sources.Stream
+	account *account
+	watcher *progress.Watcher
+	idle    func(orders) (over func())
+	expand  func(found []sources.Stream) error
 }
 
+func newWildcard(r *runner, expand func([]sources.Stream) error) wildcard {
+	return wildcard{stream: r.stream, account: r.source.account, watcher: r.progress.Own, idle: r.rest, expand: expand}
+}
+
+func (w wildcard) rest(given orders) (over func())  { return w.idle(given) }
 func (wildcard) save(context.Context, orders) error { return nil }
 func (wildcard) record(result) error                { return nil }
 
 func (w wildcard) pass(ctx context.Context, _ steering) error {
-	if _, err := w.source.account.identify(ctx, w.progress.Own); err != nil {
+	if _, err := w.account.identify(ctx, w.watcher); err != nil {
 		return err
 	}
-	found, err := w.stream.Discover(ctx, w.progress.Own)
+	found, err := w.stream.Discover(ctx, w.watcher)
 	if err != nil {
 		return err
 	}
@@ -39,23 +48,20 @@ func (w wildcard) pass(ctx context.Context, _ steering) error {
 
 // expand replaces a wildcard by the selected streams that it stands for.
 func (e *Engine) expand(ctx context.Context, old *entry, found []sources.Stream) error {
-	src := old.source
-	chosen, err := selectedOf(src.Streams, old.stream, found, src.settings.Streams)
+	src := old.runner.source
+	chosen, err := selectedOf(src.Streams, old.runner.stream, found, src.settings.Streams)
 	if err != nil {
 		return err
 	}
-	if err := e.admit(src, chosen); err != nil {
+	if err := e.owners.admit(src, chosen); err != nil {
 		return err
 	}
-	entries, err := e.newEntries(src, chosen, found, old)
+	entries, err := e.maker.newEntries(src, chosen, found, old)
 	if err != nil {
 		return err
 	}
-	old.log.Info(fmt.Sprintf("found %d streams", len(found)))
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	at := slices.Index(e.entries, old)
-	e.entries = slices.Replace(e.entries, at, at+1, entries...)
+	old.runner.log.Info(fmt.Sprintf("found %d streams", len(found)))
+	e.streams.replace(old, entries)
 	e.start(ctx, entries)
 	return nil
 }

@@ -42,7 +42,7 @@ func (p *pricer) quote(ctx context.Context, d dryRun) (q Estimate, err error) {
 		}
 	}
 	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(p.made.Load()-before)
-	d.book.NoteFields(d.stream.Columns, d.ahead, p.settings.Exclude, plan.Stored{})
+	d.book.NoteFields(d.stream.Columns, d.ahead, p.source.settings.Exclude, plan.Stored{})
 	if d.book, err = d.bookFor(d.ahead); err != nil {
 		return q, err
 	}
@@ -88,10 +88,10 @@ func (p *pricer) inquire(ctx context.Context, d *dryRun, due span.Ranges) (err e
 	}
 	d.quote.MoreCalls = d.tariff.AtLeast
 	var usage sources.Usage
-	if p.Usage != nil {
-		usage = p.Usage()
+	if p.source.Usage != nil {
+		usage = p.source.Usage()
 	}
-	p.calendar.Open(p.options.Clock.Now(), p.settings.RateLimit, usage)
+	p.calendar.Open(p.options.Clock.Now(), p.source.settings.RateLimit, usage)
 	if quota := d.ahead.Metered.Quota; quota != nil && p.calendar.Meter(quota) && p.backlog != nil {
 		p.calendar.Yield(p.backlog(quota))
 	}
@@ -117,7 +117,7 @@ func (p *pricer) charge(d *dryRun, cost sources.Cost, bytes int64) {
 
 func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
 	if d.holds != nil {
-		if _, stored := d.holds(d.book, d.ahead, p.Now()); stored {
+		if _, stored := d.holds(d.book, d.ahead, p.source.Now()); stored {
 			return nil
 		}
 	}
@@ -148,7 +148,7 @@ func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
 // quoteWindows has the planner choose each window in turn, as if those before it had been read.
 func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 	book, planner := d.book, plan.NewPass(d.rules, &plan.Sizer{})
-	planner.Open(book, d.ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
+	planner.Open(book, d.ahead, book.KnownClock().Read(p.source.Now(), p.options.Clock.Now()))
 	due := planner.Due(book)
 	if !d.only.Empty() {
 		due = due.Within(d.only)

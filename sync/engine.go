@@ -85,11 +85,9 @@ type Engine struct {
 	sources []*source
 	journal *commit.Journal
 	running sync.WaitGroup
-
-	mu      sync.Mutex
-	entries []*entry
-	// owners are the sources of the selected streams, by full name.
-	owners map[string]string
+	streams streamList
+	owners  *tableOwners
+	maker   entryMaker
 }
 
 // New reads the sink's bookmarks and opens the sources. Nothing runs until Run.
@@ -98,24 +96,26 @@ func New(sink commit.Sink, configured []Source, options Options) (*Engine, error
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, policy: options.policy(), writer: commit.NewWriter(sink, options.SpoolDir), saved: saved, journal: commit.NewJournal(), owners: map[string]string{}}
+	e := &Engine{options: options, policy: options.policy(), writer: commit.NewWriter(sink, options.SpoolDir), saved: saved, journal: commit.NewJournal()}
 	e.options.Log = slog.New(slog.NewMultiHandler(options.Log.Handler(), logs.NewHandler(slog.LevelInfo, e.journal.AddLog)))
+	e.owners = &tableOwners{saved: saved, selected: map[string]string{}}
+	e.maker = entryMaker{options: e.options, policy: e.policy, writer: e.writer, saved: saved, owners: e.owners}
 	chosen := make([][]sources.Stream, len(configured))
 	for i, c := range configured {
-		src := e.openSource(c)
+		src := openSource(c, e.options, e.writer, e.journal, saved)
 		chosen[i], _ = sources.Select(src.Streams, c.Settings.Streams)
-		if err := e.admit(src, chosen[i]); err != nil {
+		if err := e.owners.admit(src, chosen[i]); err != nil {
 			return nil, err
 		}
 		e.sources = append(e.sources, src)
 	}
 	for i, src := range e.sources {
 		src.account.secondName.configured = e.sources
-		entries, err := e.newEntries(src, chosen[i], src.Streams, nil)
+		entries, err := e.maker.newEntries(src, chosen[i], src.Streams, nil)
 		if err != nil {
 			return nil, err
 		}
-		e.entries = append(e.entries, entries...)
+		e.streams.add(entries)
 	}
 	return e, nil
 }
@@ -126,12 +126,14 @@ func New(sink commit.Sink, configured []Source, options Options) (*Engine, error
 func (e *Engine) Run(ctx context.Context) error {
 	defer e.writer.Start()()
 	endJournal := e.journal.Keep(e.writer, e.options.Command, e.options.Clock)
-	e.separateUnsynced(ctx)
-	e.start(ctx, e.allEntries())
+	if e.writer.File != nil && e.options.Extract == nil && e.options.Verify == nil {
+		separateUnsynced(ctx, e.sources, e.saved, e.destinationOf, e.options.Log)
+	}
+	e.start(ctx, e.streams.all())
 	if e.policy.watched {
 		for _, src := range e.sources {
 			if src.RefreshUsage != nil {
-				e.running.Go(func() { e.serveSurveys(ctx, src) })
+				e.running.Go(func() { src.usage.serve(ctx, src.RefreshUsage, e.logWatcher(src), e.options.Clock) })
 			}
 		}
 		e.watchForEdits(ctx)
@@ -152,10 +154,10 @@ func (e *Engine) Run(ctx context.Context) error {
 func (e *Engine) start(ctx context.Context, entries []*entry) {
 	for _, entry := range entries {
 		e.running.Go(func() {
-			if entry.stream.Discover == nil {
+			if entry.runner.stream.Discover == nil {
 				entry.supervisor.run(ctx, entry.runner)
 			} else {
-				entry.supervisor.run(ctx, wildcard{entry.runner, func(found []sources.Stream) error { return e.expand(ctx, entry, found) }})
+				entry.supervisor.run(ctx, newWildcard(entry.runner, func(found []sources.Stream) error { return e.expand(ctx, entry, found) }))
 			}
 		})
 	}
@@ -166,19 +168,13 @@ func (e *Engine) watchForEdits(ctx context.Context) {
 	const every = 2 * time.Second
 	for wake.Awaits(time.After(every), ctx.Done()) {
 		tables, err := e.writer.Edited()
-		for _, entry := range e.allEntries() {
+		for _, entry := range e.streams.all() {
 			// If the file itself is gone, a pass will say so.
-			if err != nil || slices.ContainsFunc(tables, entry.tables.Has) {
+			if err != nil || slices.ContainsFunc(tables, entry.runner.tables.Has) {
 				entry.supervisor.retryIf(Done)
 			}
 		}
 	}
-}
-
-func (e *Engine) allEntries() []*entry {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return slices.Clone(e.entries)
 }
 
 // resultOf is the word for a run in `_runs`.
@@ -194,4 +190,9 @@ func resultOf(err error) string {
 	default:
 		return "failed"
 	}
+}
+
+// logWatcher is for a source's calls that belong to no stream.
+func (e *Engine) logWatcher(src *source) sources.Watcher {
+	return sources.LogWatcher(src.name, e.options.Log, e.options.Clock)
 }

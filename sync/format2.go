@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 
 	"tapdeck/internal/span"
@@ -158,39 +159,48 @@ func (p *wholePass) separateUndelivered(r *read, ahead sources.Plan) error {
 
 // separateUnsynced serves the events that only extracts have read and that the config leaves out, so that no pass will come.
 // Whole days of all their parts stay.
-func (e *Engine) separateUnsynced(ctx context.Context) {
-	for _, src := range e.sources {
+func separateUnsynced(ctx context.Context, all []*source, saved storage.Saved, open func(*source, storage.Table) (*destination, error), log *slog.Logger) {
+	for _, src := range all {
 		chosen, _ := sources.Select(src.Streams, src.settings.Streams)
 		for _, stream := range src.Streams {
 			table := storage.Table{Source: src.name, Stream: stream}
-			if e.writer.File == nil || e.options.Extract != nil || e.options.Verify != nil || ctx.Err() != nil || stream.Kind != sources.Windowed || stream.Entity ||
+			if ctx.Err() != nil || stream.Kind != sources.Windowed || stream.Entity ||
 				slices.ContainsFunc(chosen, func(s sources.Stream) bool { return s.Name == stream.Name }) {
 				continue
 			}
-			if book, _, err := storedIn(e.saved, table.Name()); err != nil || !plan.OnlyExtracted(book) {
+			if book, _, err := storedIn(saved, table.Name()); err != nil || !plan.OnlyExtracted(book) {
 				continue
 			}
-			if err := e.separateOne(src, table); err != nil {
-				e.options.Log.Warn("could not move the rows of earlier extracts out of "+table.Name(), "error", err)
+			dest, err := open(src, table)
+			if err == nil {
+				err = separateAll(dest, table)
+			}
+			if err != nil {
+				log.Warn("could not move the rows of earlier extracts out of "+table.Name(), "error", err)
 			}
 		}
 	}
 }
 
-func (e *Engine) separateOne(src *source, table storage.Table) (err error) {
-	log := e.options.Log.With("stream", table.Name())
-	var tables *commit.Tables
-	if entry := e.entryOf(table.Name()); entry != nil {
-		tables = entry.tables
-	} else if tables, err = e.writer.Tables(table, e.saved, e.options.Clock, log); err != nil {
-		return err
+func separateAll(dest *destination, table storage.Table) error {
+	s := separation{goal: goal{stream: table.Stream, excluded: dest.privacy.excluded}, dest: dest}
+	if last := dest.tables.Bookmark().Format2Extract; last.Selection == "" {
+		s.ahead.Parts.Names = last.Parts
 	}
-	s := separation{goal: goal{stream: table.Stream, excluded: src.settings.Exclude}, dest: newDestination(src, e.writer, tables, &carryOver{}, log)}
-	if q := tables.Bookmark().Format2Extract; q.Selection == "" {
-		s.ahead.Parts.Names = q.Parts
-	}
-	if _, err := s.dest.define(table); err != nil {
+	if _, err := dest.define(table); err != nil {
 		return err
 	}
 	return s.separateEvents(span.Range{})
+}
+
+// destinationOf serves a stream whether or not it is in the list.
+func (e *Engine) destinationOf(src *source, table storage.Table) (_ *destination, err error) {
+	log := e.options.Log.With("stream", table.Name())
+	var tables *commit.Tables
+	if entry := e.streams.find(table.Name()); entry != nil {
+		tables = entry.runner.tables
+	} else if tables, err = e.writer.Tables(table, e.saved, e.options.Clock, log); err != nil {
+		return nil, err
+	}
+	return newDestination(src, e.writer, tables, &carryOver{}, log), nil
 }

@@ -44,12 +44,11 @@ func EstimateAll(ctx context.Context, saved storage.Saved, configured []Source, 
 
 // Estimate quotes what a stream would do next. It reads no rows and moves no bookmark, and unlike a command it blocks.
 func (e *Engine) Estimate(ctx context.Context, stream string, proposed Proposal) (Estimate, error) {
-	entries := e.allEntries()
-	at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Has(stream) })
-	if at < 0 {
+	entry := e.streams.find(stream)
+	if entry == nil {
 		return Estimate{}, fmt.Errorf("there is no stream %s", stream)
 	}
-	src := entries[at].source
+	src := entry.runner.source
 	v := src.current.Load()
 	configured := cmp.Or(proposed.Source, &Source{Name: src.name, Settings: v.settings, Open: v.open})
 	if proposed.Extract != nil {
@@ -60,14 +59,16 @@ func (e *Engine) Estimate(ctx context.Context, stream string, proposed Proposal)
 		running = src
 	}
 	p := newPricer(*configured, src.env.Memory, running, e.options)
-	p.backlog = func(quota sources.Quota) int64 { return entries[at].place.Allowance(quota).Ahead }
+	p.backlog = func(quota sources.Quota) int64 { return entry.runner.place.Allowance(quota).Ahead }
 	p.stored = func(table string) (*plan.Bookmark, int64, error) {
-		if at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Own.Name == table }); at >= 0 {
-			return entries[at].tables.Bookmark().Clone(), entries[at].tables.Own.Rows.Load(), nil
+		for _, other := range e.streams.all() {
+			if tables := other.runner.tables; tables.Own.Name == table {
+				return tables.Bookmark().Clone(), tables.Own.Rows.Load(), nil
+			}
 		}
 		return src.extracts.stored(table)
 	}
-	quotes := p.quoteAll(ctx, []string{entries[at].stream.Name}, proposed)
+	quotes := p.quoteAll(ctx, []string{entry.runner.stream.Name}, proposed)
 	for _, q := range quotes {
 		if len(quotes) == 1 || q.Err != nil {
 			return q, q.Err
@@ -92,7 +93,7 @@ func storedIn(saved storage.Saved, table string) (*plan.Bookmark, int64, error) 
 
 // pricer quotes the streams of one source, which it opens for itself: preparing a pass would disturb one that is under way.
 type pricer struct {
-	*source
+	source  *source
 	options Options
 	// stored gives a copy of a table's bookmark, and its size.
 	stored func(table string) (*plan.Bookmark, int64, error)
@@ -113,7 +114,7 @@ func newPricer(c Source, facts sources.Memory, running *source, options Options)
 	env := sources.Env{
 		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Estimating: true,
 		Observe: func(r sources.Request) {
-			p.calls.note(r)
+			p.source.calls.note(r)
 			if options.Observe != nil {
 				options.Observe(r)
 			}
@@ -122,12 +123,12 @@ func newPricer(c Source, facts sources.Memory, running *source, options Options)
 	if running != nil {
 		env.Session = running.env.Session
 	}
-	p.Source = c.Open(env)
-	if p.Throttle != nil {
-		p.settings.RateLimit = p.Throttle.Pace().Set
+	p.source.Source = c.Open(env)
+	if p.source.Throttle != nil {
+		p.source.settings.RateLimit = p.source.Throttle.Pace().Set
 	}
-	if p.Now == nil {
-		p.Now = options.Clock.Now
+	if p.source.Now == nil {
+		p.source.Now = options.Clock.Now
 	}
 	return p
 }
@@ -146,15 +147,15 @@ func (m *draftMemory) Recall(key string) json.RawMessage {
 }
 
 func (p *pricer) tableOf(stream sources.Stream) string {
-	return storage.Table{Source: p.name, Stream: stream}.Name()
+	return storage.Table{Source: p.source.name, Stream: stream}.Name()
 }
 
 func (p *pricer) quoteAll(ctx context.Context, patterns []string, proposed Proposal) (quotes []Estimate) {
-	chosen, _ := sources.Select(p.Streams, patterns)
+	chosen, _ := sources.Select(p.source.Streams, patterns)
 	for _, declared := range chosen {
 		streams, err := p.standsFor(ctx, declared, patterns)
 		if err != nil {
-			quotes = append(quotes, Estimate{Stream: p.tableOf(declared), Source: p.name, Kind: declared.Kind, Err: err})
+			quotes = append(quotes, Estimate{Stream: p.tableOf(declared), Source: p.source.name, Kind: declared.Kind, Err: err})
 		}
 		for _, stream := range streams {
 			var q Estimate
@@ -165,7 +166,7 @@ func (p *pricer) quoteAll(ctx context.Context, patterns []string, proposed Propo
 			}); err != nil {
 				q = Estimate{Err: err}
 			}
-			q.Stream, q.Source, q.Kind = p.tableOf(stream), p.name, stream.Kind
+			q.Stream, q.Source, q.Kind = p.tableOf(stream), p.source.name, stream.Kind
 			quotes = append(quotes, q)
 		}
 	}
@@ -180,7 +181,7 @@ func (p *pricer) standsFor(ctx context.Context, declared sources.Stream, pattern
 	err = guard.Run(func() error {
 		found, err := declared.Discover(ctx, p.errand)
 		if err == nil {
-			streams, err = selectedOf(p.Streams, declared, found, patterns)
+			streams, err = selectedOf(p.source.Streams, declared, found, patterns)
 		}
 		return err
 	})
@@ -197,7 +198,7 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 	} else if !proposed.Refetch.Empty() {
 		book.ReadAgain(span.Ranges{proposed.Refetch})
 	}
-	would := newGoal(p.source, &variant{settings: p.settings}, stream, p.options.policy(), nil)
+	would := newGoal(p.source, &variant{settings: p.source.settings}, stream, p.options.policy(), nil)
 	d := dryRun{stream: stream, book: book, storedRows: rows, only: proposed.Refetch}
 	d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.taken(would, book, ahead) }
 	if proposed.Extract != nil {
@@ -211,7 +212,7 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 
 // borrowed is the bookmark that an extract would start from, once it has copied what other tables hold.
 func (p *pricer) borrowed(would goal, ahead sources.Plan) (*plan.Bookmark, error) {
-	synced, lenders := storage.Table{Source: p.name, Stream: would.stream}, []*plan.Bookmark{would.ask.synced}
+	synced, lenders := storage.Table{Source: p.source.name, Stream: would.stream}, []*plan.Bookmark{would.ask.synced}
 	own := extractTable(synced, ahead)
 	book, _, err := p.stored(own.Name())
 	if err != nil {
@@ -219,7 +220,7 @@ func (p *pricer) borrowed(would goal, ahead sources.Plan) (*plan.Bookmark, error
 	}
 	book.Kind = would.stream.Kind
 	plan.Repay(book)
-	book.NoteFields(would.stream.Columns, ahead, p.settings.Exclude, plan.Stored{})
+	book.NoteFields(would.stream.Columns, ahead, p.source.settings.Exclude, plan.Stored{})
 	if own.Suffix != "" {
 		wider, _, err := p.stored(extractTable(synced, sources.Plan{}).Name())
 		if err != nil {
@@ -229,11 +230,11 @@ func (p *pricer) borrowed(would goal, ahead sources.Plan) (*plan.Bookmark, error
 	}
 	for _, lender := range lenders {
 		switch {
-		case would.ask.Fresh, !plan.KnowsFields(lender, ahead, p.settings.Exclude, nil):
+		case would.ask.Fresh, !plan.KnowsFields(lender, ahead, p.source.settings.Exclude, nil):
 		case book.Kind == sources.Cursor && plan.WantsCursor(book, lender, ahead):
 			plan.TakeCursor(book, lender)
 		case book.Kind == sources.Windowed && lends(lender, would.stream, ahead):
-			wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
+			wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.source.Now(), p.options.Clock.Now()))
 			plan.Borrow(book, lender, ahead, wanted, would.stream.Entity)
 		}
 	}
@@ -245,9 +246,9 @@ func (p *pricer) taken(would goal, book *plan.Bookmark, ahead sources.Plan) (*pl
 	if !would.takesExtracted() {
 		return book, nil
 	}
-	extract, _, err := p.stored(extractTable(storage.Table{Source: p.name, Stream: would.stream}, ahead).Name())
+	extract, _, err := p.stored(extractTable(storage.Table{Source: p.source.name, Stream: would.stream}, ahead).Name())
 	if err == nil && lends(extract, would.stream, ahead) {
-		wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.Now(), p.options.Clock.Now()))
+		wanted, _ := plan.Wanted(would.rules(), book, ahead, book.KnownClock().Read(p.source.Now(), p.options.Clock.Now()))
 		plan.TakeOffered(book, extract, ahead.Parts.Names, plan.Offered(extract, ahead.Parts.Names, wanted))
 	}
 	return book, err

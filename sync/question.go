@@ -65,13 +65,13 @@ func (a *asking) end(err error) {
 
 // Extract answers a question ahead of any other work of the stream, even one that is off. Unlike a command it blocks.
 func (e *Engine) Extract(ctx context.Context, stream string, q Extract) error {
-	entry := e.entryOf(stream)
+	entry := e.streams.find(stream)
 	if entry == nil {
 		return fmt.Errorf("there is no stream %s", stream)
 	}
 	// A stream that is asked for may not be passed over, as one that only a wildcard picks may.
-	q.Source.Settings.Streams = append(slices.Clip(q.Source.Settings.Streams), entry.stream.Name)
-	a := &asking{Extract: q, variant: entry.source.vary(q.Source, true), withdrawn: ctx, ended: make(chan error, 1)}
+	q.Source.Settings.Streams = append(slices.Clip(q.Source.Settings.Streams), entry.runner.stream.Name)
+	a := &asking{Extract: q, variant: entry.runner.source.vary(q.Source, true), withdrawn: ctx, ended: make(chan error, 1)}
 	entry.supervisor.order(true, func(o *orders) {
 		if o.ask != nil {
 			o.ask.end(ErrStopped)
@@ -84,14 +84,6 @@ func (e *Engine) Extract(ctx context.Context, stream string, q Extract) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-func (e *Engine) entryOf(stream string) *entry {
-	entries := e.allEntries()
-	if at := slices.IndexFunc(entries, func(one *entry) bool { return one.tables.Has(stream) }); at >= 0 {
-		return entries[at]
-	}
-	return nil
 }
 
 // answer leaves the stream's state and next due time as they were. In a single run it is the stream's result.

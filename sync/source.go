@@ -2,22 +2,16 @@ package sync
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"tapdeck/internal/guard"
 	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/progress"
 	"tapdeck/sync/internal/quota"
 )
-
-// A survey costs calls, so it is repeated seldom unless calls are being refused.
-const surveyEvery, surveyWhileRefused = 5 * time.Minute, 30 * time.Second
-
-const longestRecap = 30 * time.Second
 
 // source is an open Source.
 type source struct {
@@ -29,9 +23,7 @@ type source struct {
 	current  atomic.Pointer[variant]
 	backlogs quota.Queue
 	split    progress.TimeSplit
-	// surveys takes requests for one; true means however recent the last was.
-	surveys  chan bool
-	refused  atomic.Bool
+	usage    usageRefresher
 	calls    callCounts
 	account  *account
 	extracts extractTables
@@ -40,39 +32,40 @@ type source struct {
 	leadWarnedOf atomic.Int64
 }
 
-func (e *Engine) openSource(c Source) *source {
-	src := &source{name: c.Name, settings: c.Settings, zone: cmp.Or(e.options.Timezone, time.UTC), surveys: make(chan bool, 1)}
-	src.extracts = extractTables{saved: e.saved, writer: e.writer, clock: e.options.Clock}
-	facts := e.writer.Memory(c.Name, e.saved.Memory[c.Name])
+func openSource(c Source, options Options, writer *commit.Writer, journal *commit.Journal, saved storage.Saved) *source {
+	src := &source{name: c.Name, settings: c.Settings, zone: cmp.Or(options.Timezone, time.UTC)}
+	src.usage.requests = make(chan bool, 1)
+	src.extracts = extractTables{saved: saved, writer: writer, clock: options.Clock}
+	facts := writer.Memory(c.Name, saved.Memory[c.Name])
 	var keepUsage func(sources.DayUsage)
-	if e.writer.File != nil {
-		keepUsage = func(d sources.DayUsage) { e.journal.AddUsage(c.Name, d) }
+	if writer.File != nil {
+		keepUsage = func(d sources.DayUsage) { journal.AddUsage(c.Name, d) }
 	}
 	src.env = sources.Env{
 		Name:      c.Name,
 		Streams:   c.Settings.Streams,
-		Clock:     e.options.Clock,
-		SpoolDir:  e.options.SpoolDir,
+		Clock:     options.Clock,
+		SpoolDir:  options.SpoolDir,
 		Memory:    facts,
 		Session:   &sources.Session{},
-		PastUsage: e.saved.Usage[c.Name],
+		PastUsage: saved.Usage[c.Name],
 		KeepUsage: keepUsage,
 		Observe: func(r sources.Request) {
-			src.refused.CompareAndSwap(false, r.Refused)
+			src.usage.rateLimited.CompareAndSwap(false, r.Refused)
 			src.calls.note(r)
-			e.journal.AddRequest(r)
-			if e.options.Observe != nil {
-				e.options.Observe(r)
+			journal.AddRequest(r)
+			if options.Observe != nil {
+				options.Observe(r)
 			}
 		},
 	}
 	src.Source = c.Open(src.env)
 	src.current.Store(&variant{open: c.Open, settings: c.Settings})
 	if src.Now == nil {
-		src.Now = e.options.Clock.Now
+		src.Now = options.Clock.Now
 	}
-	src.account = newAccount(src, facts, e.writer, e.saved)
-	src.account.vouched.Store(slices.Contains(e.options.SameAccount, c.Name))
+	src.account = newAccount(src, facts, writer, saved)
+	src.account.vouched.Store(slices.Contains(options.SameAccount, c.Name))
 	return src
 }
 
@@ -86,16 +79,6 @@ func (src *source) entitiesOf(feed string) *sources.Stream {
 		}
 	}
 	return nil
-}
-
-// RefreshUsage has the vendor asked for its own counts, if those at hand are old or if forced.
-func (e *Engine) RefreshUsage(source string, force bool) {
-	if src := e.source(source); src != nil {
-		select {
-		case src.surveys <- force:
-		default:
-		}
-	}
 }
 
 // SetPace changes a source's calls per window and calls at once, for this run. A 0 changes nothing.
@@ -119,40 +102,6 @@ func (e *Engine) source(name string) *source {
 		}
 	}
 	return nil
-}
-
-func (e *Engine) serveSurveys(ctx context.Context, src *source) {
-	w := sources.LogWatcher(src.name, e.options.Log, e.options.Clock)
-	for last := (time.Time{}); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case forced := <-src.surveys:
-			if age := e.options.Clock.Now().Sub(last); !forced && age < surveyEvery && (age < surveyWhileRefused || !src.refused.Load()) {
-				continue
-			}
-		}
-		if err := guard.Run(func() error { return src.RefreshUsage(ctx, w) }); err != nil && ctx.Err() == nil {
-			w.Log().Warn("could not read the account's usage", "error", err)
-		}
-		last = e.options.Clock.Now()
-		src.refused.Store(false)
-	}
-}
-
-// recap completes the vendors' own counts in the file. The run's result does not depend on it, so it is not waited for long.
-func (e *Engine) recap(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, longestRecap)
-	defer cancel()
-	for _, src := range e.sources {
-		if src.Recap == nil || e.writer.File == nil || ctx.Err() != nil {
-			continue
-		}
-		w := sources.LogWatcher(src.name, e.options.Log, e.options.Clock)
-		if err := guard.Run(func() error { return src.Recap(ctx, w, src.refused.Load()) }); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-			w.Log().Warn("could not read the account's usage", "error", err)
-		}
-	}
 }
 
 func (src *source) status(now time.Time) SourceStatus {

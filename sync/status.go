@@ -15,12 +15,12 @@ import (
 // Snapshot copies the state of every stream, in the order of the config.
 func (e *Engine) Snapshot() Snapshot {
 	snapshot := Snapshot{Now: e.options.Clock.Now()}
-	entries := e.allEntries()
+	entries := e.streams.all()
 	snapshot.Streams = make([]StreamStatus, 0, len(entries))
 	for _, src := range e.sources {
 		status := src.status(snapshot.Now)
 		for _, entry := range entries {
-			if entry.source == src {
+			if entry.runner.source == src {
 				snapshot.Streams = append(snapshot.Streams, entry.status(snapshot.Now, (*progress.Forecast)(&status.Forecast))...)
 			}
 		}
@@ -95,50 +95,6 @@ func statusOf(b *plan.Bookmark) StreamStatus {
 	return s
 }
 
-func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatus {
-	filling := cmp.Or(e.extracting.Load(), e.tables)
-	s, own := statusOf(filling.Bookmark()), e.tables.Own
-	s.Name, s.Source, s.Doc, s.Kind = own.Name, e.source.name, e.stream.Doc, e.stream.Kind
-	s.Rows, s.Loaded, s.Columns = filling.Own.Rows.Load(), filling.Own.Loaded.Load(), own.Columns()
-	s.Verdict = e.verdict.Load()
-	standing, last := e.supervisor.view()
-	s.State = last.state
-	if last.failure != nil {
-		s.Failure = last.failure
-	}
-	var work progress.View
-	s.Asked = last.asked
-	switch {
-	case standing.off && !s.Asked:
-		s.State = Off
-	case standing.paused && !s.Asked:
-		s.State = Paused
-	case last.state == Syncing:
-		work = e.progress.View(now)
-		s.describe(work)
-		s.ETA = forecast.Add(e.progress, nil, now)
-	case last.parked != nil:
-		s.Wait, s.ETA = last.parked.Wait(), forecast.Add(e.progress, last.parked, now)
-	case e.policy.watched:
-		s.NextPass = last.next
-	}
-	// A group shows as its members, once it has any.
-	members := e.tables.Members()
-	s.Shared = e.stream.Members != nil
-	if !s.Shared || len(members) == 0 {
-		return []StreamStatus{s}
-	}
-	statuses := make([]StreamStatus, len(members))
-	for i, t := range members {
-		s.Name, s.Doc, s.Columns, s.Rows, s.Loaded, s.RowsPerSecond = t.Name, t.Doc(), t.Columns(), t.Rows.Load(), t.Loaded.Load(), 0
-		if t.Name == work.LastWritten {
-			s.RowsPerSecond = work.RowsPerSecond
-		}
-		statuses[i] = s
-	}
-	return statuses
-}
-
 // urgency orders the causes of waiting by how much they explain.
 var urgency = []sources.Cause{"", sources.Pacing, sources.Vendor, sources.Backoff, sources.Budget}
 
@@ -183,4 +139,49 @@ func (s *StreamStatus) describe(work progress.View) {
 			s.State = Backfilling
 		}
 	}
+}
+
+func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatus {
+	r := e.runner
+	filling := cmp.Or(r.extracting.Load(), r.tables)
+	s, own := statusOf(filling.Bookmark()), r.tables.Own
+	s.Name, s.Source, s.Doc, s.Kind = own.Name, r.source.name, r.stream.Doc, r.stream.Kind
+	s.Rows, s.Loaded, s.Columns = filling.Own.Rows.Load(), filling.Own.Loaded.Load(), own.Columns()
+	s.Verdict = r.verdict.Load()
+	standing, last := e.supervisor.view()
+	s.State = last.state
+	if last.failure != nil {
+		s.Failure = last.failure
+	}
+	var work progress.View
+	s.Asked = last.asked
+	switch {
+	case standing.off && !s.Asked:
+		s.State = Off
+	case standing.paused && !s.Asked:
+		s.State = Paused
+	case last.state == Syncing:
+		work = r.progress.View(now)
+		s.describe(work)
+		s.ETA = forecast.Add(r.progress, nil, now)
+	case last.parked != nil:
+		s.Wait, s.ETA = last.parked.Wait(), forecast.Add(r.progress, last.parked, now)
+	case r.policy.watched:
+		s.NextPass = last.next
+	}
+	// A group shows as its members, once it has any.
+	members := r.tables.Members()
+	s.Shared = r.stream.Members != nil
+	if !s.Shared || len(members) == 0 {
+		return []StreamStatus{s}
+	}
+	statuses := make([]StreamStatus, len(members))
+	for i, t := range members {
+		s.Name, s.Doc, s.Columns, s.Rows, s.Loaded, s.RowsPerSecond = t.Name, t.Doc(), t.Columns(), t.Rows.Load(), t.Loaded.Load(), 0
+		if t.Name == work.LastWritten {
+			s.RowsPerSecond = work.RowsPerSecond
+		}
+		statuses[i] = s
+	}
+	return statuses
 }

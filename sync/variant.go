@@ -39,7 +39,7 @@ func (v *variant) of(stream sources.Stream) sources.Stream {
 func (e *Engine) Reconfigure(c Source, stream string) {
 	if src := e.source(c.Name); src != nil {
 		src.current.Store(src.vary(c, false))
-		e.order(stream, true, func(o *orders) { o.retry = true })
+		e.streams.order(stream, true, func(o *orders) { o.retry = true })
 	}
 }
 
@@ -49,5 +49,5 @@ func (e *Engine) Choices(ctx context.Context, source, key string) ([]sources.Cho
 	if src == nil || src.Choices == nil {
 		return nil, nil
 	}
-	return src.Choices(ctx, sources.LogWatcher(src.name, e.options.Log, e.options.Clock), key)
+	return src.Choices(ctx, e.logWatcher(src), key)
 }
