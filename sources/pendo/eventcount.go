@@ -111,15 +111,15 @@ func (c *eventCounter) timed(withRows bool) windowCount {
 		if err == nil && (rows < max(least, 0) || rows > most) {
 			err = fmt.Errorf("%w: its sum is not that of %d times", errNonsense, rows)
 		}
-		census := sources.RowCount{Scope: scope, Rows: rows}
+		count := sources.RowCount{Scope: scope, Rows: rows}
 		const exactUpTo, mostSum = 1 << 53, 1 << 62
 		if sum < mostSum {
-			census.Sums = []int64{int64(sum)}
+			count.Sums = []int64{int64(sum)}
 		}
 		if sum >= exactUpTo {
-			census.Slack = rows * int64(sum/exactUpTo+1) // Each addition may have rounded.
+			count.Slack = rows * int64(sum/exactUpTo+1) // Each addition may have rounded.
 		}
-		return []sources.RowCount{census}, err
+		return []sources.RowCount{count}, err
 	}
 }
 
@@ -129,7 +129,7 @@ func (c *eventCounter) byHour(ctx context.Context, q query, scope row.Scope) ([]
 
 func (c *eventCounter) reduced(ctx context.Context, q query, scope row.Scope) ([]sources.RowCount, error) {
 	q.summary = step{"reduce": reducers(true)}
-	whole := emptyCensus(scope)
+	whole := emptyCount(scope)
 	object, err := c.client.summarize(ctx, c.req.Watcher, q)
 	if err == nil && object != nil {
 		err = addFigures(&whole, object, true)
@@ -143,7 +143,7 @@ func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope row.Scop
 	if err != nil {
 		return nil, err
 	}
-	whole := emptyCensus(scope)
+	whole := emptyCount(scope)
 	for _, hour := range hours {
 		for i, sum := range hour.Sums {
 			whole.Sums[i] += sum
@@ -156,7 +156,7 @@ func (c *eventCounter) sumsThenRows(ctx context.Context, q query, scope row.Scop
 	return []sources.RowCount{whole}, err
 }
 
-// hours gives a census for each hour of UTC, whenever the subscription's hours begin.
+// hours gives a count for each hour of UTC, whenever the subscription's hours begin.
 func (c *eventCounter) hours(ctx context.Context, q query, scope row.Scope, withRows bool) (hours []sources.RowCount, err error) {
 	q.summary = step{"group": step{"group": []string{c.time}, "fields": reducers(withRows)}}
 	window, first, seen := scope.Window, scope.Window.From.Truncate(time.Hour), map[int64]bool{}
@@ -165,7 +165,7 @@ func (c *eventCounter) hours(ctx context.Context, q query, scope row.Scope, with
 		clear(seen)
 		for from := first; from.Before(window.To); from = from.Add(time.Hour) {
 			scope.Window = window.Since(from).Until(from.Add(time.Hour))
-			hours = append(hours, emptyCensus(scope))
+			hours = append(hours, emptyCount(scope))
 		}
 	}
 	_, err = c.client.aggregate(ctx, c.req.Watcher, q, receiver{begin: begin, row: func(object []byte) error {
@@ -179,7 +179,7 @@ func (c *eventCounter) hours(ctx context.Context, q query, scope row.Scope, with
 	return hours, err
 }
 
-func emptyCensus(scope row.Scope) sources.RowCount {
+func emptyCount(scope row.Scope) sources.RowCount {
 	return sources.RowCount{Scope: scope, Sums: make([]int64, len(summed))}
 }
 
@@ -197,7 +197,7 @@ func reducers(withRows bool) step {
 	return fields
 }
 
-func addFigures(census *sources.RowCount, object []byte, withRows bool) error {
+func addFigures(count *sources.RowCount, object []byte, withRows bool) error {
 	for i, field := range summed {
 		if string(jsonrow.Member(object, sumName(field))) == "null" {
 			continue // No row had the field.
@@ -206,7 +206,7 @@ func addFigures(census *sources.RowCount, object []byte, withRows bool) error {
 		if err != nil {
 			return err
 		}
-		census.Sums[i] += sum
+		count.Sums[i] += sum
 	}
 	if !withRows {
 		return nil
@@ -215,12 +215,12 @@ func addFigures(census *sources.RowCount, object []byte, withRows bool) error {
 	if err != nil {
 		return err
 	}
-	census.Rows += rows
-	return plausible(*census)
+	count.Rows += rows
+	return plausible(*count)
 }
 
-func plausible(census sources.RowCount) error {
-	if census.Rows == 0 && census.Sums[0] > 0 {
+func plausible(count sources.RowCount) error {
+	if count.Rows == 0 && count.Sums[0] > 0 {
 		return fmt.Errorf("%w: it has events but no rows", errNonsense)
 	}
 	return nil

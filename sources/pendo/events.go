@@ -53,7 +53,7 @@ func (e events) stream(c *client) sources.Stream {
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			return sources.Outcome{}, s.read(ctx, task)
 		},
-		Count: s.count, Estimate: s.price,
+		Count: s.count, Estimate: s.estimate,
 	}
 	stream.Sums = []string{e.time}
 	if e.totals() {
@@ -164,7 +164,7 @@ func (r *eventReader) sweep(ctx context.Context, scope row.Scope, readAgain func
 	}
 	scope.Parent, scope.Except = r.id, r.tags.dirty()
 	scope.Again = func(ctx context.Context, doubted []string) ([]string, error) {
-		if err := r.tags.lookAgain(ctx, r.task.Watcher); err != nil {
+		if err := r.tags.refresh(ctx, r.task.Watcher); err != nil {
 			return nil, err
 		}
 		dirty := r.tags.dirty()
@@ -177,7 +177,7 @@ func (r *eventReader) sweep(ctx context.Context, scope row.Scope, readAgain func
 			err = r.rows.Flush(ctx)
 		}
 		if err == nil {
-			err = r.tags.lookAgain(ctx, r.task.Watcher)
+			err = r.tags.refresh(ctx, r.task.Watcher)
 		}
 		return r.tags.dirty(), err
 	}

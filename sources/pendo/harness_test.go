@@ -76,8 +76,10 @@ func flatten(row enginetest.Row, field string, value any) {
 	case json.Number:
 		if n, err := v.Int64(); err != nil {
 			row[field], _ = v.Float64()
-		} else if row[field] = n; slices.Contains(timeFields, field) {
+		} else if slices.Contains(timeFields, field) {
 			row[field] = time.UnixMilli(n).UTC().Format("2006-01-02T15:04:05.000Z")
+		} else {
+			row[field] = n
 		}
 	default:
 		if members, isObject := v.(map[string]any); isObject && strings.HasPrefix(field, "metadata") && strings.Count(field, ".") < 2 {

@@ -36,10 +36,10 @@ func (history) stream(c *client) sources.Stream {
 	}}
 	// Slots of its own: a day takes so many calls that sharing them would shut the other streams out.
 	slots := sources.NewSlots(c.Concurrency, "Waiting for another day's histories to finish")
-	refusals := &refusals{client: c}
+	refusals := &refusedHistories{client: c}
 	return sources.Stream{
 		Name: "visitor_history", Doc: "One row per step of a visitor's sessions. It costs a call per visitor and day.", Kind: sources.Windowed,
-		Columns: layout.Columns, Key: []string{"visitorId", row.DerivedKey}, TimeColumn: "ts", Partition: appField, Estimate: c.priceHistory,
+		Columns: layout.Columns, Key: []string{"visitorId", row.DerivedKey}, TimeColumn: "ts", Partition: appField, Estimate: c.estimateHistory,
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			// One call gives 24 hours.
 			windows := sources.Sizing{Shortest: day, Longest: day, Align: time.Hour}
@@ -54,7 +54,7 @@ func (history) stream(c *client) sources.Stream {
 			if err := c.checkKey(ctx, w); err != nil {
 				return plan, err
 			}
-			plan.Note, plan.Windows.ReadAllAgain = refusals.openPass(), refusals.needsARound(ctx, w)
+			plan.Note, plan.Windows.ReadAllAgain = refusals.openPass(), refusals.needsExtraRead(ctx, w)
 			return plan, nil
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {

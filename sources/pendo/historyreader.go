@@ -21,7 +21,7 @@ type historyReader struct {
 	*client
 	task     sources.Task
 	rows     *twinRows
-	refusals *refusals
+	refusals *refusedHistories
 	// only and identified are the window's own selection, which may be older than the settings.
 	only       []string
 	identified bool

@@ -20,12 +20,12 @@ type list struct {
 
 func (l list) stream(c *client) sources.Stream {
 	columns := jsonrow.Schema(schemas, l.name)
-	plan, realm, apps := sources.Plan{Views: l.views}, "", []string(nil)
+	plan, partition, apps := sources.Plan{Views: l.views}, "", []string(nil)
 	if l.perApp {
-		plan.Selection, realm, apps = c.selection(false), appField, c.apps
+		plan.Selection, partition, apps = c.selection(false), appField, c.apps
 	}
 	return sources.Stream{
-		Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, TimeColumn: "lastUpdatedAt", Entity: true, Partition: realm,
+		Name: l.name, Doc: l.doc, Kind: sources.Snapshot, Columns: columns, Key: []string{"id"}, TimeColumn: "lastUpdatedAt", Entity: true, Partition: partition,
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) { return plan, nil },
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns})

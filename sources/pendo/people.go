@@ -58,7 +58,7 @@ func (p people) stream(c *client) sources.Stream {
 			return sources.Outcome{}, p.read(ctx, c, task, rows)
 		},
 		Estimate: func(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
-			return p.price(ctx, c, q)
+			return p.estimate(ctx, c, q)
 		},
 		Count: func(ctx context.Context, req sources.CountRequest) ([]sources.RowCount, error) {
 			return p.count(ctx, c, req, justRead.Load())
@@ -209,38 +209,4 @@ func lastUpdated(object []byte) time.Time {
 		return time.UnixMilli(ms)
 	}
 	return time.Time{}
-}
-
-// upgrade keeps a position of format 1, unless naming no app hid visitors that reading on would not bring.
-func upgrade(ctx context.Context, c *client, w sources.Watcher, at peoplePosition, selection string) (peoplePosition, error) {
-	identified := at.Selection == identifiedOnly
-	if identified && c.anonymous {
-		return peoplePosition{}, nil
-	}
-	q := query{source: "visitors", summary: countStep, doubtEmpty: true, timeouts: timeoutsBeforeNarrowing}
-	if !at.Previous.IsZero() {
-		q.filter = fmt.Sprintf("metadata.auto.lastupdated < %d", at.Previous.Add(-c.Lag).UnixMilli())
-	}
-	var counts [2]int64
-	var err error
-	for i, params := range []*sourceParams{{Identified: identified}, inApps(nil, identified)} {
-		q.params = params
-		if err == nil {
-			_, err = c.aggregate(ctx, w, q, receiver{row: func(object []byte) error {
-				counts[i], _ = jsonrow.Int(object, "count")
-				return nil
-			}})
-		}
-	}
-	switch {
-	case declined(err) || tooMuch(err):
-		w.Log().Warn("cannot tell whether an earlier version missed the visitors of other apps; restart the backfill to be sure", "error", causeOf(err))
-	case err != nil:
-		return at, err
-	case counts[1] > counts[0]:
-		w.Log().Warn("an earlier version read the default app's visitors only, so all are read once more")
-		return peoplePosition{}, nil
-	}
-	at.Selection = selection
-	return at, nil
 }

@@ -30,7 +30,7 @@ func (p people) count(ctx context.Context, c *client, req sources.CountRequest, 
 		}
 	}
 	counts, err := c.countBy(ctx, pages.source, form(countStep), form(step{"reduce": step{"count": step{"count": pages.id}}}))
-	// A pass has just read the newcomers, so it looks for more only to explain a surplus.
+	// A pass has just read the newcomers, so it looks for more only if Pendo counts more rows than are stored.
 	if err != nil || (justRead && counts[0].Rows <= stored) {
 		return counts, err
 	}

@@ -39,9 +39,9 @@ func (g gap) days(keptFrom time.Time) (days []span.Range) {
 	return days
 }
 
-// refusals remembers refused histories across runs, so that their
+// refusedHistories remembers what Pendo refused across runs, so that the
 // windows can be finished without them. It is safe for concurrent use.
-type refusals struct {
+type refusedHistories struct {
 	client *client
 
 	mu sync.Mutex
@@ -50,17 +50,17 @@ type refusals struct {
 }
 
 // key keeps an extract from filling, into its own table, a gap that is the sync's.
-func (r *refusals) key() string {
+func (r *refusedHistories) key() string {
 	if r.client.extract {
 		return refusalsKey + "_of_extracts"
 	}
 	return refusalsKey
 }
 
-func (r *refusals) gaps() []gap { return sources.Recall(r.client.memory, r.key(), []gap(nil)) }
+func (r *refusedHistories) gaps() []gap { return sources.Recall(r.client.memory, r.key(), []gap(nil)) }
 
 // openPass returns the plan's note.
-func (r *refusals) openPass() string {
+func (r *refusedHistories) openPass() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	gaps := r.gaps()
@@ -75,8 +75,8 @@ func (r *refusals) openPass() string {
 	return fmt.Sprintf("covered days may lack the history of %s, which Pendo refused; each pass asks again", who)
 }
 
-// needsARound reports whether a gap can be filled, but end_date leaves the pass no read in which to do it.
-func (r *refusals) needsARound(ctx context.Context, w sources.Watcher) bool {
+// needsExtraRead reports whether a gap can be filled, but end_date leaves the pass no read in which to do it.
+func (r *refusedHistories) needsExtraRead(ctx context.Context, w sources.Watcher) bool {
 	c := r.client
 	if c.End.IsZero() || c.End.After(c.gate.Now().Add(-c.Lag)) {
 		return false
@@ -87,7 +87,7 @@ func (r *refusals) needsARound(ctx context.Context, w sources.Watcher) bool {
 }
 
 // due returns the gaps to the first read of a pass, and none to the others.
-func (r *refusals) due() []gap {
+func (r *refusedHistories) due() []gap {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.asked {
@@ -98,7 +98,7 @@ func (r *refusals) due() []gap {
 }
 
 // add asks for a new plan if this one has no note, so that the pass does not end without it.
-func (r *refusals) add(ctx context.Context, g gap, refusal error) error {
+func (r *refusedHistories) add(ctx context.Context, g gap, refusal error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	gaps := r.gaps()
@@ -120,7 +120,7 @@ func (r *refusals) add(ctx context.Context, g gap, refusal error) error {
 	return fmt.Errorf("%w: %s", sources.ErrPlanOutdated, causeOf(refusal))
 }
 
-func (r *refusals) remove(ctx context.Context, g gap, filled span.Ranges) error {
+func (r *refusedHistories) remove(ctx context.Context, g gap, filled span.Ranges) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	gaps := r.gaps()

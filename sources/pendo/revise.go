@@ -17,8 +17,8 @@ import (
 // longestRebuild is how long before a read an edit may have kept a tag dirty, where nobody looked.
 const longestRebuild = day
 
-// ledger is what is remembered of a list of tags.
-type ledger struct {
+// tagState is what is remembered of a list of tags. Its JSON is part of the file format.
+type tagState struct {
 	// Read holds the versions whose history the file has, end to end.
 	Read []byte `json:"read"`
 	// Baseline is when Read was taken on trust, before a read. The first revision clears it.
@@ -37,11 +37,11 @@ func versionsOf(tags []tag) (versions []byte) {
 
 func (t *tags) key() string { return "read_" + t.list.name }
 
-func (t *tags) recall() (l ledger, found bool) {
+func (t *tags) recall() (l tagState, found bool) {
 	return sources.Recall(t.client.memory, t.key(), l), t.client.memory.Recall(t.key()) != nil
 }
 
-func (t *tags) remember(ctx context.Context, l ledger) error {
+func (t *tags) remember(ctx context.Context, l tagState) error {
 	encoded, err := json.Marshal(l)
 	if err != nil || bytes.Equal(encoded, t.client.memory.Recall(t.key())) {
 		return err
@@ -69,11 +69,11 @@ func (t *tags) noteBaseline(ctx context.Context, w sources.Watcher) error {
 		return err
 	}
 	clean := slices.DeleteFunc(slices.Clone(list), func(one tag) bool { return one.dirty })
-	return t.remember(ctx, ledger{Read: versionsOf(clean), Baseline: t.client.gate.Now()})
+	return t.remember(ctx, tagState{Read: versionsOf(clean), Baseline: t.client.gate.Now()})
 }
 
 // holds reports whether the file has the history of a tag as it is now. The first pass began about lag after since.
-func (l ledger) holds(found bool, since time.Time, lag time.Duration) func(tag) bool {
+func (l tagState) holds(found bool, since time.Time, lag time.Duration) func(tag) bool {
 	read := map[version]bool{}
 	for chunk := range slices.Chunk(l.Read, len(version{})) {
 		read[version(append(chunk, make([]byte, len(version{})-len(chunk))...))] = true
@@ -118,7 +118,7 @@ func (s *eventStream) revise(ctx context.Context, req sources.ReviseRequest) err
 		}
 	}
 	if len(due) > 0 {
-		now := ledger{Read: versionsOf(read), Revising: versionsOf(due)}
+		now := tagState{Read: versionsOf(read), Revising: versionsOf(due)}
 		if slices.Equal(was.Revising, now.Revising) {
 			now.Done = was.Done
 		}
@@ -128,11 +128,11 @@ func (s *eventStream) revise(ctx context.Context, req sources.ReviseRequest) err
 	}
 	dirty = s.tags.dirty()
 	read = slices.DeleteFunc(append(read, due...), func(t tag) bool { return slices.Contains(dirty, t.id) })
-	return s.tags.remember(ctx, ledger{Read: versionsOf(read)})
+	return s.tags.remember(ctx, tagState{Read: versionsOf(read)})
 }
 
-// readHistories goes from the newest window back, and notes each in the ledger.
-func (s *eventStream) readHistories(ctx context.Context, task sources.Task, fetched span.Ranges, due []tag, l ledger) error {
+// readHistories goes from the newest window back, and saves its progress after each.
+func (s *eventStream) readHistories(ctx context.Context, task sources.Task, fetched span.Ranges, due []tag, l tagState) error {
 	var ids []string
 	for _, t := range due {
 		ids = append(ids, t.id)

@@ -57,8 +57,8 @@ func (t tag) on(page tag) tag {
 	return t
 }
 
-// look is one answer to a request for the list.
-type look struct {
+// tagList is one answer to a request for the list.
+type tagList struct {
 	at   time.Time
 	tags []tag
 	err  error
@@ -77,7 +77,7 @@ type tags struct {
 	warned, warnedOfPages sync.Once
 
 	mu     sync.Mutex
-	latest *look
+	latest *tagList
 	// seenDirty holds every tag that was dirty at some time in this pass.
 	seenDirty map[string]bool
 }
@@ -103,7 +103,7 @@ func (t *tags) openPass() {
 }
 
 // note needs mu.
-func (t *tags) note(l *look) {
+func (t *tags) note(l *tagList) {
 	t.latest = l
 	for _, one := range l.tags {
 		if one.dirty && !one.inOtherApp {
@@ -120,8 +120,8 @@ func (t *tags) dirty() []string {
 }
 
 // ask reads the list, and passes each tag to use as well. The caller holds asking.
-func (t *tags) ask(ctx context.Context, w sources.Watcher, use func(object []byte) error, doubtEmpty bool) *look {
-	l := &look{}
+func (t *tags) ask(ctx context.Context, w sources.Watcher, use func(object []byte) error, doubtEmpty bool) *tagList {
+	l := &tagList{}
 	l.err = t.client.eachListed(ctx, w, t.list.path, receiver{begin: func() { l.tags = nil }, row: func(object []byte) error {
 		if one := parseTag(object, t.client.apps); one.id != "" && len(l.tags) <= mostTags {
 			l.tags = append(l.tags, one)
@@ -150,7 +150,7 @@ func (t *tags) share(ctx context.Context, w sources.Watcher, use func(object []b
 }
 
 // get returns this pass's list, asking for it if there is none or a fresh one is wanted. A refusal lasts for the pass.
-func (t *tags) get(ctx context.Context, w sources.Watcher, fresh bool) (*look, error) {
+func (t *tags) get(ctx context.Context, w sources.Watcher, fresh bool) (*tagList, error) {
 	ticket, err := t.asking.Acquire(ctx, w, sources.Pacing)
 	defer ticket.Release()
 	if err != nil {
@@ -176,14 +176,14 @@ func (t *tags) get(ctx context.Context, w sources.Watcher, fresh bool) (*look, e
 }
 
 // addPages returns the list with each feature on its page. Pages are asked for only if some feature has one.
-func (t *tags) addPages(ctx context.Context, w sources.Watcher, l *look) *look {
+func (t *tags) addPages(ctx context.Context, w sources.Watcher, l *tagList) *tagList {
 	pages := map[string]tag{}
 	for _, one := range l.tags {
 		if one.page != "" && !one.inOtherApp {
 			pages[one.page] = tag{}
 		}
 	}
-	whole := &look{at: l.at, tags: slices.Clone(l.tags), withPages: true}
+	whole := &tagList{at: l.at, tags: slices.Clone(l.tags), withPages: true}
 	if len(pages) == 0 {
 		return whole
 	}
@@ -226,8 +226,8 @@ func (t *tags) current(ctx context.Context, w sources.Watcher) (list []tag, know
 	return nil, false, nil
 }
 
-// lookAgain comes before rows are removed, so only a refusal of the list is put up with.
-func (t *tags) lookAgain(ctx context.Context, w sources.Watcher) error {
+// refresh comes before rows are removed, so only a refusal of the list is put up with.
+func (t *tags) refresh(ctx context.Context, w sources.Watcher) error {
 	l, err := t.get(ctx, w, true)
 	if err != nil || declined(l.err) {
 		return err

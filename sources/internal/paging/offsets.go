@@ -11,12 +11,12 @@ const (
 	mostBlanks = 4
 )
 
-// Offsets is a list whose rows shift when one is added or deleted, and of which the source may withhold
+// Offsets is a list whose rows shift when one is added or deleted, and of which the source may hide
 // some. So a page counts only if it starts with a known row, and only an empty one ends the list.
 type Offsets[Row any] struct {
 	// Size is how many rows Fetch asks for.
 	Size int
-	// Fetch calls a page blank if it has no rows yet may not be the end: all of them may be withheld.
+	// Fetch calls a page blank if it has no rows yet may not be the end: all of them may be hidden.
 	Fetch func(offset int) (page []Row, blank bool, err error)
 	Key   func(Row) uint64
 	// Use gets each row once.
@@ -89,7 +89,7 @@ func (p Offsets[Row]) walk(walk int) (grew bool, err error) {
 		}
 		step := previous - overlap
 		if idle > 2 && back == 0 {
-			step = max(step, full/2) // Withheld rows have made the pages lag behind their offsets.
+			step = max(step, full/2) // Hidden rows have made the pages lag behind their offsets.
 		}
 		offset += step
 	}

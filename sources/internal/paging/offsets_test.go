@@ -43,7 +43,7 @@ func TestOffsetPagesLoseNoRowThatStays(t *testing.T) {
 		ids, next := upTo(random.IntN(900)), 1000
 		first, size := slices.Clone(ids), []int{200, 200, 200, 150, 100, 20}[random.IntN(6)]
 		every := []int{5000, 301, 7}[random.IntN(3)]
-		withheld := func(id int) bool { return id%every == 3 }
+		hidden := func(id int) bool { return id%every == 3 }
 		got, _, err := pageThrough(func(call, offset int) []int {
 			if at := random.IntN(len(ids) + 1); call > 1 && call < 6 {
 				switch random.IntN(5) {
@@ -55,13 +55,13 @@ func TestOffsetPagesLoseNoRowThatStays(t *testing.T) {
 					ids, next = slices.Insert(ids, at, next), next+1
 				}
 			}
-			return slices.DeleteFunc(slice(ids, offset, size), withheld)
+			return slices.DeleteFunc(slice(ids, offset, size), hidden)
 		})
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		for _, id := range ids {
-			if got[id] != 1 && !withheld(id) && slices.Contains(first, id) {
+			if got[id] != 1 && !hidden(id) && slices.Contains(first, id) {
 				t.Fatalf("seed %d, pages of %d: row %d came %d times", seed, size, id, got[id])
 			}
 		}

@@ -53,14 +53,14 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	c := &call{http: r, Request: Request{Method: r.Method, Path: r.URL.RequestURI(), Body: string(body)}}
 	answer := api{&s.opts, s.Store}.route(c)
-	logged, refusal := s.admit(c)
+	logged, rejection := s.admit(c)
 	release := sync.OnceFunc(s.leave)
 	defer release()
 
 	if s.opts.Latency > 0 && s.opts.Clock.SleepUntil(r.Context(), c.Time.Add(s.opts.Latency)) != nil {
 		return
 	}
-	out := refusal
+	out := rejection
 	if out.status == 0 && out.breaks == "" {
 		out = answer()
 	}

@@ -106,8 +106,8 @@ func (t *Traffic) admit(c *call) (*Request, reply) {
 	t.stats.Requests++
 	t.stats.PeakConcurrency = max(t.stats.PeakConcurrency, t.active)
 	c.random = seeded(t.opts.Seed, "ties", int64(t.stats.Requests))
-	refusal := t.refuse(c)
-	return t.record(c.Request), refusal
+	rejection := t.refuse(c)
+	return t.record(c.Request), rejection
 }
 
 func (t *Traffic) refuse(c *call) reply {

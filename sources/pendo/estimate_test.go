@@ -9,7 +9,7 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-func TestPriceIsWhatFollows(t *testing.T) {
+func TestEstimateIsWhatFollows(t *testing.T) {
 	enginetest.Slow(t)
 	for _, stream := range []string{"guide_events", "events", "visitors", "visitor_history", "pages"} {
 		t.Run(stream, func(t *testing.T) {
@@ -19,23 +19,23 @@ func TestPriceIsWhatFollows(t *testing.T) {
 				before := s.Stats().Requests
 				s.MustSync()
 				calls := s.Stats().Requests - before
-				t.Logf("%s: quoted %d calls, and %d followed", when, q.Calls, calls)
+				t.Logf("%s: estimated %d calls, and %d followed", when, q.Calls, calls)
 				if off := math.Abs(float64(q.Calls - calls)); q.Err != nil || q.Exports != 0 || q.Bytes != nil || off > max(float64(calls)/4, 3) {
-					t.Errorf("%s: quoted %+v, and %d calls followed", when, q, calls)
+					t.Errorf("%s: estimated %+v, and %d calls followed", when, q, calls)
 				}
 				if rows := int64(len(s.Rows("pendo_" + stream))); when == "fresh" && q.Rows != nil && math.Abs(float64(*q.Rows-rows)) > float64(rows)/10 {
-					t.Errorf("quoted %d rows, and %d came", *q.Rows, rows)
+					t.Errorf("estimated %d rows, and %d came", *q.Rows, rows)
 				}
 			}
 		})
 	}
 }
 
-func TestPriceWithoutCountsIsAFloor(t *testing.T) {
+func TestEstimateWithoutCountsIsAFloor(t *testing.T) {
 	s := newSubscription(t, sim.Options{UnknownSteps: []string{"count"}}, sim.Generate(days(3)), "start_date: 4d, streams: [events, visitors, visitor_history]")
 	for _, q := range s.Estimate() {
 		if q.Err != nil || q.Rows != nil || !q.MoreCalls || q.Calls == 0 || !sync.Total([]sync.Estimate{q}).MoreCalls {
-			t.Errorf("quoted %+v", q)
+			t.Errorf("estimated %+v", q)
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// cheapCount is how long a price waits for a stream's counts. Any longer and they are not cheap.
+	// cheapCount is how long an estimate waits for a stream's counts. Any longer and they are not cheap.
 	cheapCount = 10 * time.Second
 	// countedAtOnce keeps a count from timing out.
 	countedAtOnce = 28 * day
@@ -34,16 +34,16 @@ func (c *client) countCheaply(ctx context.Context, w sources.Watcher, queries ..
 	return &total
 }
 
-// paged is the tariff of reads that take a call each, and one more for each full page.
+// paged estimates reads that take a call each, and one more for each full page.
 func (c *client) paged(rows *int64) sources.Estimate {
-	tariff := sources.Estimate{Read: oneCall, Count: oneCall, Rows: rows, AtLeast: rows == nil}
+	estimate := sources.Estimate{Read: oneCall, Count: oneCall, Rows: rows, AtLeast: rows == nil}
 	if rows != nil {
-		tariff.Once.Calls = int(*rows / int64(c.pageLimit))
+		estimate.Once.Calls = int(*rows / int64(c.pageLimit))
 	}
-	return tariff
+	return estimate
 }
 
-func (s *eventStream) price(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+func (s *eventStream) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	var queries []query
 	for _, due := range q.Due {
 		for !due.Empty() {
@@ -51,15 +51,15 @@ func (s *eventStream) price(ctx context.Context, q sources.EstimateRequest) (sou
 			queries, due = append(queries, s.query(q.Plan.Parts.Names, piece.From.UnixMilli(), piece.To.UnixMilli())), due.Since(piece.To)
 		}
 	}
-	tariff := s.client.paged(s.client.countCheaply(ctx, q.Watcher, queries...))
-	tariff.Once.Calls += len(q.Positions)
-	if !s.client.hasCounted(s.name) && tariff.Rows != nil && *tariff.Rows == 0 {
-		tariff.Read.Calls++ // An empty window is asked for twice.
+	estimate := s.client.paged(s.client.countCheaply(ctx, q.Watcher, queries...))
+	estimate.Once.Calls += len(q.Positions)
+	if !s.client.hasCounted(s.name) && estimate.Rows != nil && *estimate.Rows == 0 {
+		estimate.Read.Calls++ // An empty window is asked for twice.
 	}
-	return tariff, ctx.Err()
+	return estimate, ctx.Err()
 }
 
-func (p people) price(ctx context.Context, c *client, q sources.EstimateRequest) (sources.Estimate, error) {
+func (p people) estimate(ctx context.Context, c *client, q sources.EstimateRequest) (sources.Estimate, error) {
 	params, selection := p.scope(c)
 	pages := byID{source: p.kind + "s", id: p.kind + "Id", params: params}
 	var after string
@@ -79,8 +79,8 @@ func (p people) price(ctx context.Context, c *client, q sources.EstimateRequest)
 	return c.paged(c.countCheaply(ctx, q.Watcher, pages.rest(after))), ctx.Err()
 }
 
-// priceHistory counts the visitors that a day's read would ask about, which are more the older the day is, in the middle of what is due.
-func (c *client) priceHistory(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
+// estimateHistory counts the visitors that a day's read would ask about, which are more the older the day is, in the middle of what is due.
+func (c *client) estimateHistory(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	kept := q.Due.Without(span.Range{To: c.historyKeptFrom()})
 	if len(kept) == 0 {
 		return sources.Estimate{}, nil
