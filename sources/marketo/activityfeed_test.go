@@ -64,7 +64,7 @@ func TestTheFeedGivesTheRowsOfAnExport(t *testing.T) {
 	enginetest.WantWords(t, fed.Log(), "going on through the REST feed, without action_result")
 }
 
-func TestAParkedStreamOffersTheFeedAtItsPrice(t *testing.T) {
+func TestAWaitingStreamOffersTheFeedWithItsCost(t *testing.T) {
 	t.Parallel()
 	spec := days(30)
 	spec.Awkward, spec.ActivitiesPerDay = false, 500
@@ -83,18 +83,18 @@ func TestAParkedStreamOffersTheFeedAtItsPrice(t *testing.T) {
 	}
 
 	a.set(keys + byFeed)
-	quote := a.Estimate()[0]
+	estimate := a.Estimate()[0]
 	a.Stats()
 	a.MustSync()
 	a.wantExact("activities")
 	spent := a.Stats()
-	for what, calls := range map[string]int{"offer": offered, "plan": quote.Calls} {
+	for what, calls := range map[string]int{"offer": offered, "plan": estimate.Calls} {
 		if calls < spent.Calls*2/3 || calls > spent.Calls*4/3 {
 			t.Errorf("the %s said %d calls, and it took %d", what, calls, spent.Calls)
 		}
 	}
-	if quote.Exports != len(spent.Exports) || quote.Resets > 0 {
-		t.Errorf("the plan was %+v, and it took %d exports", quote, len(spent.Exports))
+	if estimate.Exports != len(spent.Exports) || estimate.Resets > 0 {
+		t.Errorf("the plan was %+v, and it took %d exports", estimate, len(spent.Exports))
 	}
 	if offer := a.Status("marketo_activities").Offer; offer.Key != "" {
 		t.Errorf("it still offers %v", offer)
@@ -110,8 +110,8 @@ func TestAParkedStreamOffersTheFeedAtItsPrice(t *testing.T) {
 func TestTheFeedGoesOnBehindAStreamThatHasTheBudget(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t, sim.Options{}, plainDays(50), "start_date: 51d, max_daily_export_mb: 0.03, poll_interval: 1s, streams: [leads, activities]"+byFeed)
-	if parked := a.parked(); len(parked) != 1 || parked[0].Name != "marketo_leads" || parked[0].Offer.Key != "" {
-		t.Errorf("parked: %+v", parked)
+	if waiting := a.syncUntilQuota(); len(waiting) != 1 || waiting[0].Name != "marketo_leads" || waiting[0].Offer.Key != "" {
+		t.Errorf("waiting: %+v", waiting)
 	}
 	a.wantExact("activities")
 }
@@ -139,7 +139,7 @@ func TestTheFeedKeepsToTheSelectionTheEndAndTheCallBudget(t *testing.T) {
 	const keys = "start_date: 2026-03-11, end_date: 2026-03-17, activity_types: [Send Email, 7], streams: activities, max_daily_calls: 30"
 	a := withoutExports(t, sim.Generate(spec), keys+byFeed)
 	quotaDays := 1
-	for ; len(a.parked()) > 0 && quotaDays < 10; quotaDays++ {
+	for ; len(a.syncUntilQuota()) > 0 && quotaDays < 10; quotaDays++ {
 		a.clock.Advance(day)
 	}
 	if quotaDays == 1 {
@@ -169,7 +169,7 @@ func TestAFeedThatIsTurnedOffIsNotFinished(t *testing.T) {
 	const keys = "start_date: 4d, export_jobs: 1, streams: activities"
 	a := newAccount(t, sim.Options{}, plainDays(3), keys+byFeed)
 	a.Inject(code("enqueue.json", "1029", "Export daily quota exceeded", 2), sim.Fault{Match: "v1/activities.json", Kind: sim.APIError, Skip: 3, Code: "607", Times: 1})
-	if len(a.parked()) == 0 {
+	if len(a.syncUntilQuota()) == 0 {
 		t.Fatal("the feed was not stopped")
 	}
 	a.Stats()
@@ -181,7 +181,7 @@ func TestAFeedThatIsTurnedOffIsNotFinished(t *testing.T) {
 	}
 }
 
-func TestTakingTheOfferFinishesAParkedStream(t *testing.T) {
+func TestTakingTheOfferFinishesAWaitingStream(t *testing.T) {
 	t.Parallel()
 	const keys = "start_date: 6d, streams: activities"
 	a := withoutExports(t, plainDays(5), keys)

@@ -70,7 +70,7 @@ func TestOlderLeadsFitABudgetThatTheirExportWouldNot(t *testing.T) {
 		a.MustSync()
 		a.wantExact("leads")
 		if made := len(a.Stats().Exports); !options.NoUpdatedAt && (q.Exports != made || !q.MoreCalls) {
-			t.Errorf("%d exports were made, and the price was %+v", made, q)
+			t.Errorf("%d exports were made, and the estimate was %+v", made, q)
 		}
 		// Seven windows of 465 leads take two calls each, and the oldest lead one.
 		a.Want("SELECT count(*) <= 15 FROM _requests WHERE url LIKE '%/v1/leads.json%'", "[[1]]")
@@ -93,7 +93,7 @@ func TestOutstandingOlderLeadsShowAsAGapAndAreResumed(t *testing.T) {
 	refusal := code("/rest/v1/leads.json", "607", "Daily quota reached", 0)
 	refusal.Skip, refusal.Times = 3, sim.Always
 	a.Inject(refusal)
-	a.parked()
+	a.syncUntilQuota()
 	if s := a.Status("marketo_leads"); s.State != sync.Waiting || s.Timeline.Gaps.Length() < 30*day || s.Progress > 0.6 {
 		t.Errorf("status is %s at %.2f, with gaps %v", s.State, s.Progress, s.Timeline.Gaps)
 	}

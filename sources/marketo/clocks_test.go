@@ -28,8 +28,8 @@ func TestAWrongLocalClockChangesNothing(t *testing.T) {
 		a.Options.Clock = wrongClock{a.clock, ahead}
 		a.MustSync()
 		a.wantExact("leads", "activities")
-		if held := a.Coverage("marketo_leads"); len(held) != 1 || a.clock.Now().Sub(held[0].To) < 10*time.Minute || held[0].From.Sub(t0.Add(-6*day)).Abs() > time.Hour {
-			t.Errorf("with the clock %s ahead, %v is held at %s", ahead, held, a.clock.Now())
+		if fetched := a.Coverage("marketo_leads"); len(fetched) != 1 || a.clock.Now().Sub(fetched[0].To) < 10*time.Minute || fetched[0].From.Sub(t0.Add(-6*day)).Abs() > time.Hour {
+			t.Errorf("with the clock %s ahead, %v is fetched at %s", ahead, fetched, a.clock.Now())
 		}
 		a.Edit(func(d *sim.Data) { d.Leads[0].Record["title"], d.Leads[0].Changed = ahead.String(), a.clock.Now() })
 		a.clock.Advance(time.Hour)

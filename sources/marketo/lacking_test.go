@@ -41,9 +41,9 @@ func TestEveryWayOfLackingAnEndpointIsOnlyAWarning(t *testing.T) {
 			a.MergeLeads(data.Leads[0].Record["id"].(int64), data.Leads[1].Record["id"].(int64))
 			for range 2 {
 				a.clock.Advance(day)
-				for _, quote := range a.Estimate() {
-					if quote.Err != nil {
-						t.Errorf("%s has no price: %v", quote.Stream, quote.Err)
+				for _, estimate := range a.Estimate() {
+					if estimate.Err != nil {
+						t.Errorf("%s has no estimate: %v", estimate.Stream, estimate.Err)
 					}
 				}
 				a.MustSync()

@@ -168,17 +168,17 @@ func TestLongListsFallBackToCalls(t *testing.T) {
 	}
 }
 
-func TestThePriceOfListsCountsTheirExports(t *testing.T) {
+func TestTheEstimateOfListsCountsTheirExports(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t, sim.Options{}, withLongLists(3400), "streams: [list_leads, list_members], static_list: 2001")
 	a.MustSync()
 	a.Stats()
-	quotes := a.Estimate()
+	estimates := a.Estimate()
 	if exports := a.Stats().Steps["create.json"]; exports > 0 {
-		t.Errorf("pricing created %d exports", exports)
+		t.Errorf("estimating created %d exports", exports)
 	}
 	a.MustSync()
-	if exports := a.Stats().Exports; quotes[0].Exports != 1 || quotes[1].Exports != 2 || len(exports) != 3 {
-		t.Errorf("%+v was quoted, and %d exports followed", quotes, len(exports))
+	if exports := a.Stats().Exports; estimates[0].Exports != 1 || estimates[1].Exports != 2 || len(exports) != 3 {
+		t.Errorf("%+v was estimated, and %d exports followed", estimates, len(exports))
 	}
 }

@@ -150,16 +150,16 @@ func (m modelled) emailTotals(group func(email, campaign int64) int64) map[int64
 // wantSet compares a query's rows in any order. Text and numbers differ.
 func (m modelled) wantSet(query string, want [][]any) {
 	m.tb.Helper()
-	surplus := map[string]int{}
+	difference := map[string]int{}
 	for sign, rows := range map[int][][]any{1: m.Query(query), -1: want} {
 		for _, row := range rows {
 			text, _ := json.Marshal(row)
-			surplus[string(text)] += sign
+			difference[string(text)] += sign
 		}
 	}
-	maps.DeleteFunc(surplus, func(_ string, n int) bool { return n == 0 })
-	if len(surplus) > 0 || len(want) == 0 {
-		m.tb.Errorf("%s: of %d rows, %d are in surplus or missing: %.1500s", query, len(want), len(surplus), fmt.Sprint(surplus))
+	maps.DeleteFunc(difference, func(_ string, n int) bool { return n == 0 })
+	if len(difference) > 0 || len(want) == 0 {
+		m.tb.Errorf("%s: of %d rows, %d are extra or missing: %.1500s", query, len(want), len(difference), fmt.Sprint(difference))
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 // midnight is the first reset after t0.
 var midnight = time.Date(2026, 3, 21, 5, 0, 0, 0, time.UTC)
 
-// parked makes a pass and returns the streams that a budget stopped.
-func (a *account) parked() []sync.StreamStatus {
+// syncUntilQuota makes a pass and returns the streams that a budget stopped.
+func (a *account) syncUntilQuota() []sync.StreamStatus {
 	a.tb.Helper()
 	err := a.Sync()
 	incomplete, _ := errors.AsType[*sync.Incomplete](err)
@@ -46,15 +46,15 @@ func TestASyncOverSeveralQuotaDaysEndsExactNewestFirst(t *testing.T) {
 	const budget = 100_000
 	a := newAccount(t, sim.Options{}, plainDays(50), "start_date: 51d, max_daily_export_mb: 0.1, poll_interval: 1s, streams: [leads, activities, programs]")
 	quotaDays := 1
-	for ; len(a.parked()) > 0; quotaDays++ {
-		a.parked() // The spend survives a restart.
+	for ; len(a.syncUntilQuota()) > 0; quotaDays++ {
+		a.syncUntilQuota() // The spend survives a restart.
 		if spent := charged(a.Stats().Exports); spent > budget*21/20 || spent < budget*3/4 {
 			t.Errorf("day %d spent %d of %d bytes", quotaDays, spent, budget)
 		}
 		for stream, key := range map[string]string{"leads": "id", "activities": "marketoGUID"} {
 			a.wantHonestCoverage(stream, key)
-			if held := a.Coverage("marketo_" + stream); len(held) > 0 && held[len(held)-1].To.Before(t0.Add(-time.Hour)) {
-				t.Errorf("%s holds %v, not the newest", stream, held)
+			if fetched := a.Coverage("marketo_" + stream); len(fetched) > 0 && fetched[len(fetched)-1].To.Before(t0.Add(-time.Hour)) {
+				t.Errorf("%s holds %v, not the newest", stream, fetched)
 			}
 		}
 		if leads, activities := a.Status("marketo_leads"), a.Status("marketo_activities"); leads.Progress < activities.Progress {
@@ -72,7 +72,7 @@ func TestASyncOverSeveralQuotaDaysEndsExactNewestFirst(t *testing.T) {
 	a.wantExact("leads", "activities")
 }
 
-func TestMarketosOwnRefusalParksUntilMidnightAndIsAskedAgain(t *testing.T) {
+func TestMarketosOwnRefusalWaitsUntilMidnightAndIsAskedAgain(t *testing.T) {
 	for _, fault := range []sim.Fault{
 		code("create", "1029", "Export daily quota 500MB exceeded.", 0),
 		code("enqueue", "1029", "Export daily quota exceeded", 0),
@@ -82,12 +82,12 @@ func TestMarketosOwnRefusalParksUntilMidnightAndIsAskedAgain(t *testing.T) {
 			a := newAccount(t, sim.Options{}, plainDays(8), "start_date: 9d, lag: 1d, attribution_window: 0s, max_export_days: 1, export_jobs: 1, poll_interval: 1s, streams: leads")
 			fault.Skip, fault.Times = 3, sim.Always
 			a.Inject(fault)
-			parked := a.parked()
-			if len(parked) != 1 || parked[0].Wait.Until.Sub(midnight).Abs() > time.Minute || a.Status("marketo_leads").State != sync.Waiting {
-				t.Fatalf("parked: %+v", parked)
+			waiting := a.syncUntilQuota()
+			if len(waiting) != 1 || waiting[0].Wait.Until.Sub(midnight).Abs() > time.Minute || a.Status("marketo_leads").State != sync.Waiting {
+				t.Fatalf("waiting: %+v", waiting)
 			}
-			if held := a.Coverage("marketo_leads").Length(); held != 2*day {
-				t.Errorf("%s are held, want the windows before the refusal", held)
+			if fetched := a.Coverage("marketo_leads").Length(); fetched != 2*day {
+				t.Errorf("%s are fetched, want the windows before the refusal", fetched)
 			}
 			a.ClearFaults()
 			a.MustSync()
@@ -102,13 +102,13 @@ func TestMarketosOwnRefusalParksUntilMidnightAndIsAskedAgain(t *testing.T) {
 func TestAWindowLargerThanTheQuotaIsLoadedAndTheNextAreSmaller(t *testing.T) {
 	busy := sim.Generate(sim.Spec{From: t0.Add(-3 * day), To: t0, ActivitiesPerDay: 2000})
 	a := newAccount(t, sim.Options{}, busy, "start_date: 4d, max_daily_export_mb: 0.2, export_jobs: 1, poll_interval: 1s, streams: activities")
-	a.parked()
-	if held := a.Coverage("marketo_activities").Length(); held != day-time.Hour {
-		t.Errorf("%s are held, want the newest day less its tail", held)
+	a.syncUntilQuota()
+	if fetched := a.Coverage("marketo_activities").Length(); fetched != day-time.Hour {
+		t.Errorf("%s are fetched, want the newest day less its tail", fetched)
 	}
 	a.Stats()
 	a.clock.Advance(day)
-	a.parked()
+	a.syncUntilQuota()
 	for _, e := range a.Stats().Exports {
 		if e.To.Before(t0) && e.To.Sub(e.From) > day/2 {
 			t.Errorf("the next day exported %s", e.To.Sub(e.From))
@@ -118,11 +118,11 @@ func TestAWindowLargerThanTheQuotaIsLoadedAndTheNextAreSmaller(t *testing.T) {
 
 func TestTheCallBudgetCountsOtherIntegrations(t *testing.T) {
 	a := newAccount(t, sim.Options{Neighbour: sim.Neighbour{Earlier: 970}}, plainDays(20), "start_date: 21d, max_export_days: 1, max_daily_calls: 1000")
-	parked := a.parked()
-	if calls := a.Stats().Calls; len(parked) == 0 || calls < 20 || calls > 33 {
-		t.Fatalf("%d calls of the 30 that were left, and %d streams parked", calls, len(parked))
+	waiting := a.syncUntilQuota()
+	if calls := a.Stats().Calls; len(waiting) == 0 || calls < 20 || calls > 33 {
+		t.Fatalf("%d calls of the 30 that were left, and %d streams waiting", calls, len(waiting))
 	}
-	enginetest.WantWords(t, parked[0].Wait.Reason, "max_daily_calls", "midnight Central")
+	enginetest.WantWords(t, waiting[0].Wait.Reason, "max_daily_calls", "midnight Central")
 }
 
 func TestWaitSleepsThroughTheResetAndThenHourly(t *testing.T) {
@@ -131,7 +131,7 @@ func TestWaitSleepsThroughTheResetAndThenHourly(t *testing.T) {
 	a.Options.WaitForBudget = true
 	engine, wait := a.Start(t.Context())
 	for _, until := range []time.Time{midnight, midnight.Add(time.Hour)} {
-		enginetest.Eventually(t, fmt.Sprint("parked until ", until), func() bool { return engine.Snapshot().Streams[0].Wait.Until.Sub(until).Abs() < 2*time.Minute })
+		enginetest.Eventually(t, fmt.Sprint("waiting until ", until), func() bool { return engine.Snapshot().Streams[0].Wait.Until.Sub(until).Abs() < 2*time.Minute })
 		a.clock.Advance(engine.Snapshot().Streams[0].Wait.Until.Sub(a.clock.Now()))
 	}
 	if err := wait(); err != nil {
@@ -156,14 +156,14 @@ func TestARestartCancelsTheExportThatIsNoLongerWanted(t *testing.T) {
 	}
 }
 
-func TestAYearTakesThirteenExportsForEachStreamAsPriced(t *testing.T) {
+func TestAYearTakesThirteenExportsForEachStreamAsEstimated(t *testing.T) {
 	enginetest.Slow(t)
 	for _, lag := range []string{"1h", "1d"} {
 		a := newAccount(t, sim.Options{}, plainDays(365), "start_date: 365d, all_leads: false, streams: [leads, activities], poll_interval: 1s, lag: "+lag)
-		quoted := sync.Total(a.Estimate()).Exports
+		estimated := sync.Total(a.Estimate()).Exports
 		a.MustSync()
-		if exports := a.Stats().Exports; len(exports) != 26 || quoted != 26 {
-			t.Errorf("with a lag of %s it quoted %d exports, and made %d: %s", lag, quoted, len(exports), windows(exports))
+		if exports := a.Stats().Exports; len(exports) != 26 || estimated != 26 {
+			t.Errorf("with a lag of %s it estimated %d exports, and made %d: %s", lag, estimated, len(exports), windows(exports))
 		}
 		a.wantExact("leads", "activities")
 	}

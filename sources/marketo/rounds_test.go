@@ -33,7 +33,7 @@ func TestARoundOfLeadsOutlastsTheWeeklyTryOfTheFilter(t *testing.T) {
 	quota.Skip = 3
 	// Some 22 windows, at two a day beside the newest.
 	taken := 0
-	for a.Inject(quota); len(a.parked()) > 0; a.Inject(quota) {
+	for a.Inject(quota); len(a.syncUntilQuota()) > 0; a.Inject(quota) {
 		taken++
 		if taken > 14 {
 			t.Fatalf("after %d days the file holds %v", taken, a.Coverage("marketo_leads"))

@@ -48,7 +48,7 @@ func TestEveryKindOfExportCountsTowardsTheBudget(t *testing.T) {
 		spent := charged(a.Stats().Exports)
 		b := serve(t, a.clock, a.Server, "streams: leads")
 		b.set(fmt.Sprintf("streams: leads, max_daily_export_mb: %f", float64(spent)/1e6))
-		if len(b.parked()) != 1 || len(a.Stats().Exports) > 0 {
+		if len(b.syncUntilQuota()) != 1 || len(a.Stats().Exports) > 0 {
 			t.Errorf("leads were exported after %s had spent the budget", other)
 		}
 	}

@@ -14,19 +14,19 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-// wantTruePrice quotes a sync, runs it, and compares the two.
-func (a *account) wantTruePrice(when string) sync.Estimate {
+// wantTrueEstimate estimates a sync, runs it, and compares the two.
+func (a *account) wantTrueEstimate(when string) sync.Estimate {
 	a.tb.Helper()
 	a.Stats() // It starts the counts anew.
-	quotes := a.Estimate()
-	for _, q := range quotes {
+	estimates := a.Estimate()
+	for _, q := range estimates {
 		if q.Err != nil {
 			a.tb.Fatal(q.Err)
 		}
 	}
-	q, before, began := sync.Total(quotes), a.Stats(), a.clock.Now()
+	q, before, began := sync.Total(estimates), a.Stats(), a.clock.Now()
 	if before.Steps["create.json"]+before.Steps["enqueue.json"] > 0 {
-		a.tb.Fatalf("%s: pricing made an export", when)
+		a.tb.Fatalf("%s: estimating made an export", when)
 	}
 	a.MustSync()
 	after := a.Stats()
@@ -38,40 +38,40 @@ func (a *account) wantTruePrice(when string) sync.Estimate {
 	if q.Bytes != nil {
 		size = fmt.Sprint(*q.Bytes)
 	}
-	a.tb.Logf("%s: quoted %d exports, %d calls, %s bytes, %s; took %d, %d, %d, %s; pricing took %d calls",
+	a.tb.Logf("%s: estimated %d exports, %d calls, %s bytes, %s; took %d, %d, %d, %s; estimating took %d calls",
 		when, q.Exports, q.Calls, size, q.Ends.Sub(began), exports, calls, bytes, a.clock.Now().Sub(began), before.Calls)
 	if math.Abs(float64(q.Exports-exports)) > float64(exports)/4 {
-		a.tb.Errorf("%s: quoted %d exports, and %d followed", when, q.Exports, exports)
+		a.tb.Errorf("%s: estimated %d exports, and %d followed", when, q.Exports, exports)
 	}
 	if over := q.Calls - calls; over > calls/3 || (-over > calls/3 && !q.MoreCalls) {
-		a.tb.Errorf("%s: quoted %d calls, and %d followed", when, q.Calls, calls)
+		a.tb.Errorf("%s: estimated %d calls, and %d followed", when, q.Calls, calls)
 	}
 	// Less is within the swing of a single day.
 	const telling = 100_000
 	if q.Bytes != nil && bytes > telling && math.Abs(float64(*q.Bytes-bytes)) > float64(bytes)/2 {
-		a.tb.Errorf("%s: quoted %d bytes, and %d followed", when, *q.Bytes, bytes)
+		a.tb.Errorf("%s: estimated %d bytes, and %d followed", when, *q.Bytes, bytes)
 	}
 	return q
 }
 
-func TestPriceIsWhatFollows(t *testing.T) {
+func TestEstimateIsWhatFollows(t *testing.T) {
 	enginetest.Slow(t)
 	for _, streams := range []string{"activities", "leads", "leads, all_leads: false", "opportunity_roles", "program_costs", "designer_emails", "[leads, activities, deleted_leads, program_members, 'custom_*', programs]"} {
 		t.Run(streams, func(t *testing.T) {
 			a := newAccount(t, sim.Options{}, sim.Generate(days(100)), "start_date: 40d, streams: "+streams)
-			a.wantTruePrice("fresh")
-			a.wantTruePrice("after a sync")
+			a.wantTrueEstimate("fresh")
+			a.wantTrueEstimate("after a sync")
 			a.clock.Advance(2 * day)
-			a.wantTruePrice("two days on")
+			a.wantTrueEstimate("two days on")
 			a.set("start_date: 110d, streams: " + streams)
-			a.wantTruePrice("with an earlier start")
+			a.wantTrueEstimate("with an earlier start")
 			a.Options.RestartBackfill = true
-			a.wantTruePrice("restarted")
+			a.wantTrueEstimate("restarted")
 		})
 	}
 }
 
-func TestSharedExportsArePricedOnceAndInTurn(t *testing.T) {
+func TestSharedExportsAreEstimatedOnceAndInTurn(t *testing.T) {
 	a := newAccount(t, sim.Options{JobTime: 5 * time.Minute}, sim.Generate(days(100)), "streams: [companies, sales_persons]")
 	for _, alone := range []string{"sales_persons", "companies"} {
 		a.set("streams: [companies, sales_persons]")
@@ -85,28 +85,28 @@ func TestSharedExportsArePricedOnceAndInTurn(t *testing.T) {
 			a.set("streams: " + streams)
 			q := sync.Total(a.Estimate())
 			if takes := q.Ends.Sub(a.clock.Now()); q.Exports != 4 || q.Bytes == nil || *q.Bytes > bytes || *q.Bytes < bytes/2 || takes < 20*time.Minute || takes > 25*time.Minute {
-				t.Errorf("%s took %d bytes, and is quoted at %+v", streams, bytes, q)
+				t.Errorf("%s took %d bytes, and is estimated at %+v", streams, bytes, q)
 			}
 		}
 	}
 }
 
-func TestPriceExpectsAMissingFilterToStayMissing(t *testing.T) {
+func TestEstimateExpectsAMissingFilterToStayMissing(t *testing.T) {
 	for _, stream := range []string{"leads", "'custom_*'"} {
 		a := newAccount(t, sim.Options{}, sim.Generate(days(200)), "start_date: 2d, streams: "+stream)
 		a.Inject(code("create.json", "1035", "Unsupported filter type for target subscription", 1))
 		a.MustSync()
 		a.clock.Advance(8 * day)
 		if q := a.Estimate()[0]; q.Exports < 7 || q.Bytes == nil {
-			t.Errorf("%s: with the filter due to be tried again, quoted %+v", stream, q)
+			t.Errorf("%s: with the filter due to be tried again, estimated %+v", stream, q)
 		}
 		a.MustSync()
 		a.clock.Advance(day)
-		a.wantTruePrice("once the filter has worked")
+		a.wantTrueEstimate("once the filter has worked")
 	}
 }
 
-func TestPriceAllowsForASmallBudget(t *testing.T) {
+func TestEstimateAllowsForASmallBudget(t *testing.T) {
 	for _, start := range []string{"5d", "30d"} {
 		t.Run(start, func(t *testing.T) {
 			const keys = "streams: activities, max_daily_export_mb: 0.1, start_date: "
@@ -119,24 +119,24 @@ func TestPriceAllowsForASmallBudget(t *testing.T) {
 			}
 			a := serve(t, fake, sim.New(sim.Options{Clock: fake}, data), keys+start)
 			a.clock, a.Options.WaitForBudget = fake, true
-			a.wantTruePrice("fresh")
+			a.wantTrueEstimate("fresh")
 			a.set(keys + "60d")
-			q := a.wantTruePrice("with an earlier start")
+			q := a.wantTrueEstimate("with an earlier start")
 			if off := q.Ends.Sub(fake.Now()).Abs(); q.Resets == 0 || off > time.Hour {
-				t.Errorf("quoted %d resets and an end at %s; it came at %s", q.Resets, q.Ends, fake.Now())
+				t.Errorf("estimated %d resets and an end at %s; it came at %s", q.Resets, q.Ends, fake.Now())
 			}
 		})
 	}
 }
 
-func TestPriceWithoutTheFeedHasNoSize(t *testing.T) {
+func TestEstimateWithoutTheFeedHasNoSize(t *testing.T) {
 	a := small(t, sim.Options{Denied: []string{"Read-Only Activity"}}, "[leads, activities]")
-	if quotes := a.Estimate(); quotes[0].Bytes != nil || !quotes[0].MoreExports || quotes[1].Err == nil {
-		t.Errorf("quoted %+v", quotes)
+	if estimates := a.Estimate(); estimates[0].Bytes != nil || !estimates[0].MoreExports || estimates[1].Err == nil {
+		t.Errorf("estimated %+v", estimates)
 	}
 }
 
-func TestARunningEnginePricesWhatIsProposed(t *testing.T) {
+func TestARunningEngineEstimatesWhatIsProposed(t *testing.T) {
 	a := newAccount(t, sim.Options{}, sim.Generate(days(70)), "start_date: 70d, streams: activities")
 	a.MustSync()
 	ctx, quit := context.WithCancel(t.Context())
@@ -159,7 +159,7 @@ func TestARunningEnginePricesWhatIsProposed(t *testing.T) {
 		t.Errorf("all: %+v, %v", all, err)
 	}
 	if gaps := engine.Snapshot().Streams[0].Timeline; len(gaps.Gaps)+len(gaps.Again) > 0 {
-		t.Errorf("pricing changed the timeline to %+v", gaps)
+		t.Errorf("estimating changed the timeline to %+v", gaps)
 	}
 }
 
@@ -167,7 +167,7 @@ func TestASampleSizesAnAccountYoungerThanItsStart(t *testing.T) {
 	spec := days(20)
 	spec.ActivitiesPerDay = 1000
 	a := newAccount(t, sim.Options{}, sim.Generate(spec), "start_date: 90d, streams: activities")
-	if q := a.wantTruePrice("fresh"); q.Bytes == nil {
+	if q := a.wantTrueEstimate("fresh"); q.Bytes == nil {
 		t.Errorf("want a size: %+v", q)
 	}
 }
