@@ -22,10 +22,10 @@ func (d *desk) wantQuery(query, want string) {
 
 type caveats struct {
 	Selection, Edited string
-	Withheld          struct {
+	Pending           struct {
 		Rows   int
 		Reason string
-	}
+	} `json:"withheld"`
 	PartlyExpired span.Ranges `json:"partly_expired"`
 	ShortLived    string      `json:"short_lived"`
 }
@@ -40,7 +40,7 @@ func (d *desk) caveats() caveats {
 	return report.Streams[0]
 }
 
-func TestWithheldDeletionsAreShownUntilAccepted(t *testing.T) {
+func TestPendingDeletionsAreShownUntilAccepted(t *testing.T) {
 	const deleted = "SELECT count(_deleted_at) FROM pendo_pages"
 	d := newDesk(t)
 	d.configure(strings.Replace(d.pendoConfig(), "guide_events", "pages, reports", 1))
@@ -50,9 +50,9 @@ func TestWithheldDeletionsAreShownUntilAccepted(t *testing.T) {
 
 	enginetest.WantWords(t, d.run("sync").succeeds().lastLine(), "WARN", fmt.Sprint(gone, " rows of pendo_pages"), "--accept-deletions")
 	d.wantQuery(deleted, "[[0]]")
-	enginetest.WantWords(t, d.run("status").succeeds().out, "deletions withheld", "--accept-deletions")
-	if withheld := d.caveats().Withheld; withheld.Rows != gone || withheld.Reason == "" {
-		t.Errorf("withheld = %+v, want %d rows and a reason", withheld, gone)
+	enginetest.WantWords(t, d.run("status").succeeds().out, "deletions pending", "--accept-deletions")
+	if pending := d.caveats().Pending; pending.Rows != gone || pending.Reason == "" {
+		t.Errorf("pending = %+v, want %d rows and a reason", pending, gone)
 	}
 
 	d.pendo.Inject(pendosim.Fault{Match: "report", Kind: pendosim.Forbidden, Times: pendosim.Always})
@@ -61,12 +61,12 @@ func TestWithheldDeletionsAreShownUntilAccepted(t *testing.T) {
 
 	enginetest.WantWords(t, d.run("sync", "--accept-deletions").succeeds().lastLine(), "INFO", "sync complete")
 	d.wantQuery(deleted, fmt.Sprintf("[[%d]]", gone))
-	if out := d.run("status").succeeds().out; strings.Contains(out, "withheld") {
-		t.Errorf("the question is still open:\n%s", out)
+	if out := d.run("status").succeeds().out; strings.Contains(out, "pending") {
+		t.Errorf("the deletions are still pending:\n%s", out)
 	}
 }
 
-func TestAnotherTapExitsTwoUntilVouchedFor(t *testing.T) {
+func TestAnotherTapExitsTwoUntilConfirmed(t *testing.T) {
 	d := newDesk(t)
 	use := func(name string, id int) {
 		d.write(name, fmt.Sprintf(`echo '{"type":"RECORD","stream":"s","record":{"id":%d}}'`, id))

@@ -1,14 +1,24 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/show"
 	"tapdeck/storage/query"
 )
 
-func (p *program) backupCommand() *cobra.Command {
-	var force bool
+type backupOptions struct {
+	force bool
+}
+
+func (o *backupOptions) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.force, "force", false, "replace FILE if it exists")
+}
+
+func newBackupCommand(p *program) *cobra.Command {
+	var o backupOptions
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write a consistent copy of the file, even during a sync",
@@ -18,21 +28,25 @@ The copy has mode 0600 and appears only when it is complete. A file that exists 
 refused unless you give --force; the config, the database and its side files always are.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "" || args[0] == "-" {
-				return usagef("a backup needs the name of a file, such as backup.db")
-			}
-			path, err := p.databasePath()
-			if err != nil {
-				return err
-			}
-			size, err := query.Backup(cmd.Context(), path, args[0], p.inputs(path), force)
-			if err != nil {
-				return fileError(err)
-			}
-			p.log.Info("backup complete: wrote "+show.Bytes(size), "database", path, "copy", args[0])
-			return nil
+			return runBackup(cmd.Context(), p, o, args[0])
 		},
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
+	o.addFlags(cmd)
 	return cmd
+}
+
+func runBackup(ctx context.Context, p *program, o backupOptions, target string) error {
+	if target == "" || target == "-" {
+		return usagef("a backup needs the name of a file, such as backup.db")
+	}
+	path, err := p.databasePath()
+	if err != nil {
+		return err
+	}
+	size, err := query.Backup(ctx, path, target, p.inputs(path), o.force)
+	if err != nil {
+		return fileError(err)
+	}
+	p.log.Info("backup complete: wrote "+show.Bytes(size), "database", path, "copy", target)
+	return nil
 }

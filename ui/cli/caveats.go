@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"tapdeck/sources"
 	"tapdeck/storage"
@@ -15,13 +17,13 @@ import (
 	"tapdeck/ui/internal/advice"
 )
 
-// caveats are the reasons not to take a result at its word.
-func (p *program) caveats(result *query.Result) []string {
+// resultCaveats are the reasons not to take a result at its word.
+func resultCaveats(result *query.Result, now time.Time) []string {
 	warnings := slices.Clone(result.Warnings)
 	saved, tables, err := result.Saved()
 	var snapshot sync.Snapshot
 	if err == nil {
-		snapshot, err = sync.Stored(saved, p.Clock.Now())
+		snapshot, err = sync.Stored(saved, now)
 	}
 	if err != nil {
 		return append(warnings, fmt.Sprintf("cannot tell whether %s is complete: %v", strings.Join(result.Tables, ", "), err))
@@ -39,9 +41,9 @@ func (p *program) caveats(result *query.Result) []string {
 	return warnings
 }
 
-func (p *program) warn(warnings []string) {
+func warn(log *slog.Logger, warnings []string) {
 	for _, warning := range warnings {
-		p.log.Warn(warning)
+		log.Warn(warning)
 	}
 }
 

@@ -32,18 +32,6 @@ type System struct {
 	ExampleConfig []byte
 }
 
-// program is one invocation.
-type program struct {
-	System
-	configFlag, dbFlag string
-	// log goes to stderr. A command may replace it.
-	log *slog.Logger
-	// command is the one being run, for `_runs`.
-	command string
-	// sqlFile is what -f names.
-	sqlFile string
-}
-
 // Run carries out a command line and returns the exit code.
 func Run(ctx context.Context, args []string, system System) int {
 	out := &checkedWriter{Writer: system.Out}
@@ -80,7 +68,6 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 		SilenceUsage:  true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			p.command = cmd.CommandPath()
-			p.sqlFile, _ = cmd.Flags().GetString("file") // Few commands have it.
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return runApp(cmd.Context(), p, o) },
 	}
@@ -89,10 +76,11 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
 	o.addFlags(root)
-	root.AddCommand(newVerifyCommand(p), p.backupCommand(), p.exportCommand())
-	root.AddCommand(newDemoCommand(p), newSyncCommand(p), p.statusCommand(), newForgetCommand(p), newInitCommand(p), newProbeCommand(p), newCheckCommand(p), newStreamsCommand(p), p.queryCommand(), p.rollingCommand(), newTapCommand(p), newSimCommand(p))
-	root.AddCommand(newPlanCommand(p), newExtractCommand(p), newImportCommand(p), newReportCommand(p), newKeychainCommand(p))
+	root.AddCommand(
+		newInitCommand(p), newDemoCommand(p), newCheckCommand(p), newProbeCommand(p), newKeychainCommand(p), newStreamsCommand(p),
+		newPlanCommand(p), newSyncCommand(p), newExtractCommand(p), newVerifyCommand(p), newTapCommand(p), newSimCommand(p),
+		newStatusCommand(p), newQueryCommand(p), newRollingCommand(p), newExportCommand(p), newReportCommand(p),
+		newImportCommand(p), newBackupCommand(p), newForgetCommand(p),
+	)
 	return root
 }
-
-func (p *program) onTerminal() bool { return isTerminal(p.In) && isTerminal(p.Out) }

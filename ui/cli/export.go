@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -16,7 +17,7 @@ import (
 	"tapdeck/storage/sqltext"
 )
 
-func (p *program) exportCommand() *cobra.Command {
+func newExportCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "export DIR",
 		Short: "Write every table as typed Parquet, by day, and later only what changed",
@@ -29,21 +30,21 @@ A later run rewrites the files whose rows changed and removes those whose rows a
 that holds another database's export is refused. Files that tapdeck did not write are never touched.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "" || args[0] == "-" {
-				return usagef("an export needs the name of a folder, such as lake")
-			}
-			return p.exportTables(cmd.Context(), args[0])
+			return runExport(cmd.Context(), p, args[0])
 		},
 	}
 }
 
-func (p *program) exportTables(ctx context.Context, dir string) error {
+func runExport(ctx context.Context, p *program, dir string) error {
+	if dir == "" || dir == "-" {
+		return usagef("an export needs the name of a folder, such as lake")
+	}
 	path, err := p.databasePath()
 	if err != nil {
 		return err
 	}
-	// These come first, so that they vouch for nothing that came after the rows.
-	warnings, err := p.tableCaveats(ctx, path)
+	// These come first, so that a table which fills up during the export is not called complete.
+	warnings, err := tableCaveats(ctx, path, p.Clock.Now())
 	if err != nil {
 		return fileError(err)
 	}
@@ -59,7 +60,7 @@ func (p *program) exportTables(ctx context.Context, dir string) error {
 	for _, name := range dump.LeftOut {
 		warnings = append(warnings, name+" is left out, as are all virtual tables and names that start with _; `tapdeck query --typed` can write it")
 	}
-	p.warn(warnings)
+	warn(p.log, warnings)
 	done, err := export.ToFolder(ctx, dir, dump, func(warning string) { p.log.Warn(warning) })
 	if errors.Is(err, export.ErrBadFolder) {
 		return usageError{err}
@@ -71,13 +72,13 @@ func (p *program) exportTables(ctx context.Context, dir string) error {
 	return nil
 }
 
-func (p *program) tableCaveats(ctx context.Context, path string) (warnings []string, err error) {
+func tableCaveats(ctx context.Context, path string, now time.Time) (warnings []string, err error) {
 	relations, err := query.Catalog(path)
 	for _, r := range relations {
 		if r.HasRowids && !storage.IsExtract(r.Name) {
 			// A table that cannot be read fails the export itself.
 			_ = query.Read(ctx, path, query.Request{SQL: "SELECT * FROM " + sqltext.Quote(r.Name)}, func(result *query.Result) error {
-				warnings = append(warnings, p.caveats(result)...)
+				warnings = append(warnings, resultCaveats(result, now)...)
 				return nil
 			})
 		}

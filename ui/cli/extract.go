@@ -8,7 +8,6 @@ import (
 
 	"tapdeck/sources/config"
 	"tapdeck/storage"
-	"tapdeck/storage/export"
 	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/advice"
@@ -17,7 +16,7 @@ import (
 
 type extractOptions struct {
 	run         runFlags
-	to          output
+	to          outputFlags
 	request     question.Asked
 	assignments []string
 	planOnly    bool
@@ -81,15 +80,12 @@ func runExtract(ctx context.Context, p *program, o extractOptions, stream string
 }
 
 func fetchAndWrite(ctx context.Context, p *program, o extractOptions, cfg *config.Config, options sync.Options) error {
-	to := o.to
-	// Before anything is spent.
-	if _, err := p.exportOptions(to); err != nil {
+	w, err := newResultWriter(p, o.to, cfg.Database)
+	if err != nil {
 		return err
 	}
-	if !to.toStdout() {
-		if err := export.Writable(to.path, p.inputs(cfg.Database)); err != nil {
-			return usageError{err}
-		}
+	if err := w.checkPath(); err != nil {
+		return err
 	}
 	r := newRunner(p, o.run.log.bars(p.Err))
 	if r.bars != nil {
@@ -103,7 +99,7 @@ func fetchAndWrite(ctx context.Context, p *program, o extractOptions, cfg *confi
 	endBars := func() {}
 	options.Extract.Deliver = func(ctx context.Context, answer sync.Answer) error {
 		endBars()
-		summary, unwritten = writeExtract(ctx, p, cfg, answer, to)
+		summary, unwritten = writeExtract(ctx, p, cfg, answer, w)
 		return nil
 	}
 	return r.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
@@ -124,11 +120,15 @@ func fetchAndWrite(ctx context.Context, p *program, o extractOptions, cfg *confi
 }
 
 // writeExtract returns the summary of what it wrote.
-func writeExtract(ctx context.Context, p *program, cfg *config.Config, answer sync.Answer, to output) (string, error) {
+func writeExtract(ctx context.Context, p *program, cfg *config.Config, answer sync.Answer, w resultWriter) (string, error) {
 	sql, err := answer.Rows.SQL(cfg.Database)
 	if err != nil {
 		return "", fileError(err)
 	}
-	rows, err := p.write(ctx, cfg.Database, sql, to, unshaped, func(*query.Result) []string { return question.Caveats(answer, cfg.Timezone) })
+	zone, err := p.zoneFor(cfg.Database)
+	if err != nil {
+		return "", fileError(err)
+	}
+	rows, err := w.write(ctx, query.Request{SQL: sql, Zone: zone}, unshaped, func(*query.Result) []string { return question.Caveats(answer, cfg.Timezone) })
 	return question.Summary(answer, rows, p.Clock.Now().In(cfg.Timezone)), err
 }

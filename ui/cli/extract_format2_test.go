@@ -14,7 +14,7 @@ import (
 func mixed(t *testing.T, stream, extracted, synced string) *account {
 	a := newAccount(t, fmt.Sprintf("streams: [%s], %s", stream, extracted))
 	a.run("sync").succeeds()
-	question := a.answer("SELECT hex(state) FROM _bookmarks WHERE stream = 'marketo_" + stream + "'")
+	state := a.answer("SELECT hex(state) FROM _bookmarks WHERE stream = 'marketo_" + stream + "'")
 	config, _ := os.ReadFile(a.path("tapdeck.yaml"))
 	if err := os.WriteFile(a.path("tapdeck.yaml"), []byte(strings.Replace(string(config), extracted, synced, 1)), 0o600); err != nil {
 		t.Fatal(err)
@@ -23,7 +23,7 @@ func mixed(t *testing.T, stream, extracted, synced string) *account {
 	enginetest.Exec(t, a.path("tapdeck.db"), fmt.Sprintf(`WITH q (q) AS (SELECT CAST(x'%s' AS TEXT))
 		UPDATE _bookmarks SET state = (SELECT json_set(state, '$.question', json_remove(q, '$.covered'),
 			'$.checks', json_array(json_object('parts', q -> 'parts', 'ranges', json_array(q -> 'wanted'), 'at', q ->> 'last_pass'))) FROM q)
-		WHERE stream = 'marketo_%s'`, question, stream))
+		WHERE stream = 'marketo_%s'`, state, stream))
 	return a
 }
 

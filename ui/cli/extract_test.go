@@ -163,7 +163,7 @@ func TestAnExtractOfAListOrAProgramHasItsMembersAlone(t *testing.T) {
 		}
 		a.server.Stats()
 		if again := a.run(ask...).succeeds(); len(a.server.Stats().Exports) > 0 || !strings.Contains(again.lastLine(), ", as of") {
-			t.Errorf("the same question was not free:\n%s", again.errors)
+			t.Errorf("the same extract was not free:\n%s", again.errors)
 		}
 	}
 	for _, program := range a.data.Lists["programs"][:2] {
@@ -174,7 +174,7 @@ func TestAnExtractOfAListOrAProgramHasItsMembersAlone(t *testing.T) {
 	}
 }
 
-func TestAMistakenQuestionSpendsNothing(t *testing.T) {
+func TestAMistakenExtractSpendsNothing(t *testing.T) {
 	a := newAccount(t, "streams: [leads]")
 	for words, args := range map[string][]string{
 		"marketo_activities":  {"marketo_activitiez"},

@@ -7,7 +7,7 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-func TestTheFarSideOfAManyToManyIsListedPricedAndExtracted(t *testing.T) {
+func TestTheFarSideOfAManyToManyIsListedEstimatedAndExtracted(t *testing.T) {
 	a := newAccount(t, "streams: 'custom_*'")
 	a.server.Edit(func(d *marketosim.Data) {
 		licences := &d.CustomObjects[0]

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"log/slog"
 	"path/filepath"
 	"strings"
 
@@ -11,100 +13,119 @@ import (
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/parse"
-	"tapdeck/sources/config"
 	"tapdeck/storage/export"
 	"tapdeck/storage/query"
 )
 
-// output is the flags that say where a result goes, and how.
-type output struct {
+// outputFlags say where a result goes, and how.
+type outputFlags struct {
 	format, path string
 	keepFormulas bool
 	typed        bool
 }
 
-func (o *output) addFlags(cmd *cobra.Command) {
+func (f *outputFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.format, "format", "", "`format`: "+english.WordSeries(export.Names(), "or")+" (default: by --output's extension, or "+export.Default.Name+")")
-	flags.StringVar(&o.path, "output", "", "write to this `file`, which appears only when it is complete")
-	flags.BoolVar(&o.keepFormulas, "keep-formulas", false, "in CSV, do not put ' before text that a spreadsheet would run")
-	flags.BoolVar(&o.typed, "typed", false, "in Parquet, write timestamps, dates and booleans as such, not as text and integers")
+	flags.StringVar(&f.format, "format", "", "`format`: "+english.WordSeries(export.Names(), "or")+" (default: by --output's extension, or "+export.Default.Name+")")
+	flags.StringVar(&f.path, "output", "", "write to this `file`, which appears only when it is complete")
+	flags.BoolVar(&f.keepFormulas, "keep-formulas", false, "in CSV, do not put ' before text that a spreadsheet would run")
+	flags.BoolVar(&f.typed, "typed", false, "in Parquet, write timestamps, dates and booleans as such, not as text and integers")
 	offer(cmd, "format", export.Names()...)
 }
 
-func (o output) toStdout() bool { return o.path == "" || o.path == "-" || o.path == "/dev/stdout" }
-
 // exportOptions checks the flags against each other.
-func (p *program) exportOptions(to output) (options export.Options, err error) {
-	format := cmp.Or(export.FormatOf(to.path), export.Default)
-	if to.format != "" {
-		format = export.Named(to.format)
+func (f *outputFlags) exportOptions(out io.Writer) (options export.Options, err error) {
+	format := cmp.Or(export.FormatOf(f.path), export.Default)
+	if f.format != "" {
+		format = export.Named(f.format)
 		if format == nil {
-			return options, usagef("--format %.40q is unknown; %s", to.format, parse.Suggest(to.format, export.Names()))
+			return options, usagef("--format %.40q is unknown; %s", f.format, parse.Suggest(f.format, export.Names()))
 		}
 	}
-	options = export.Options{Format: format, KeepFormulas: to.keepFormulas, Typed: to.typed, Warn: func(warning string) { p.log.Warn(warning) }}
-	options.Terminal = to.toStdout() && isTerminal(p.Out)
+	options = export.Options{Format: format, KeepFormulas: f.keepFormulas, Typed: f.typed}
+	options.Terminal = isStdout(f.path) && isTerminal(out)
 	if options.Terminal && !format.ForTerminal {
 		return options, usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])
 	}
-	if to.format == "" && export.FormatOf(to.path) == nil && filepath.Ext(to.path) != "" {
-		return options, usagef("the name %s does not say which format to write; add --format, one of %s", to.path, strings.Join(export.Names(), ", "))
+	if f.format == "" && export.FormatOf(f.path) == nil && filepath.Ext(f.path) != "" {
+		return options, usagef("the name %s does not say which format to write; add --format, one of %s", f.path, strings.Join(export.Names(), ", "))
 	}
 	return options, nil
 }
 
-// inputs are what no output of this run may replace. The config counts even where --db makes it needless.
-func (p *program) inputs(database string) query.Inputs {
-	path, _ := config.Find(p.configFlag)
-	in := query.Inputs{Databases: []string{database}, Config: path, Others: append(config.FilesOf(path), p.sqlFile)}
-	if configured, _ := config.DatabaseOf(path); configured != "" {
-		in.Databases = append(in.Databases, configured)
-	}
-	if stdin, isFile := fileOf(p.In); isFile {
-		in.Others = append(in.Others, stdin.Name())
-	}
-	return in
+func isStdout(path string) bool { return path == "" || path == "-" || path == "/dev/stdout" }
+
+// resultWriter runs a query on one file, and writes its rows where the flags say.
+type resultWriter struct {
+	out            io.Writer
+	log            *slog.Logger
+	database, path string
+	options        export.Options
+	inputs         query.Inputs
 }
 
-func unshaped(rows query.Rows) query.Rows { return rows }
-
-// answer runs the user's query and writes what shape makes of its rows.
-func (p *program) answer(ctx context.Context, sql string, to output, shape func(query.Rows) query.Rows) error {
-	if _, err := p.exportOptions(to); err != nil {
-		return err
-	}
-	path, err := p.databasePath()
-	if err == nil {
-		_, err = p.write(ctx, path, sql, to, shape, p.caveats)
-	}
-	return err
+// newResultWriter will not replace the file, the config or any of the other inputs.
+func newResultWriter(p *program, to outputFlags, database string, otherInputs ...string) (resultWriter, error) {
+	options, err := to.exportOptions(p.Out)
+	options.Warn = func(warning string) { p.log.Warn(warning) }
+	return resultWriter{out: p.Out, log: p.log, database: database, path: to.path, options: options, inputs: p.inputs(database, otherInputs...)}, err
 }
 
-func (p *program) write(ctx context.Context, path, sql string, to output, shape func(query.Rows) query.Rows, caveats func(*query.Result) []string) (rows int64, err error) {
-	options, err := p.exportOptions(to)
-	if err != nil {
-		return 0, err
+// checkPath lets a command fail before it spends any quota.
+func (w resultWriter) checkPath() error {
+	if isStdout(w.path) {
+		return nil
 	}
+	if err := export.Writable(w.path, w.inputs); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+// shaper makes the rows to write out of those of a result.
+type shaper func(*query.Result) query.Rows
+
+func unshaped(result *query.Result) query.Rows { return result }
+
+func (w resultWriter) write(ctx context.Context, request query.Request, shape shaper, caveats func(*query.Result) []string) (rows int64, err error) {
+	options := w.options
 	began := false
-	err = p.read(ctx, path, sql, func(result *query.Result) (err error) {
+	err = query.Read(ctx, w.database, request, func(result *query.Result) (err error) {
 		began, options.Result = true, result
 		warnings := caveats(result)
 		// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
 		if options.Terminal {
-			defer p.warn(warnings)
+			defer warn(w.log, warnings)
 		} else {
-			p.warn(warnings)
+			warn(w.log, warnings)
 		}
-		if to.toStdout() {
-			rows, err = export.Write(p.Out, shape(result), options)
+		if isStdout(w.path) {
+			rows, err = export.Write(w.out, shape(result), options)
 		} else {
-			rows, err = export.ToFile(to.path, p.inputs(path), shape(result), options)
+			rows, err = export.ToFile(w.path, w.inputs, shape(result), options)
 		}
 		return err
 	})
+	err = missingTable(ctx, w.database, err)
 	if _, mistaken := errors.AsType[*query.Error](err); mistaken || errors.Is(err, query.ErrInput) || (err != nil && !began) {
 		return 0, fileError(err)
 	}
 	return rows, err
+}
+
+// writeResult runs the user's query, and writes what shape makes of its rows.
+func writeResult(ctx context.Context, p *program, request query.Request, sqlFile string, to outputFlags, shape shaper) error {
+	database, err := p.databasePath()
+	if err != nil {
+		return err
+	}
+	w, err := newResultWriter(p, to, database, sqlFile)
+	if err != nil {
+		return err
+	}
+	if request.Zone, err = p.zoneFor(database); err != nil {
+		return fileError(err)
+	}
+	_, err = w.write(ctx, request, shape, func(result *query.Result) []string { return resultCaveats(result, p.Clock.Now()) })
+	return err
 }

@@ -13,16 +13,16 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-type priced struct {
+type estimated struct {
 	Stream         string
 	Exports, Calls *int
 	Megabytes      *float64
 	AtLeast        []string `json:"at_least"`
 }
 
-func (d *desk) plan(args ...string) []priced {
+func (d *desk) plan(args ...string) []estimated {
 	d.t.Helper()
-	var report struct{ Streams []priced }
+	var report struct{ Streams []estimated }
 	if err := json.Unmarshal([]byte(d.run(append([]string{"plan", "--json"}, args...)...).succeeds().out), &report); err != nil {
 		d.t.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func TestPlanWritesNothingAndInventsNoSize(t *testing.T) {
 	d.run("plan").fails(2, "were filled from 127.0.0.1")
 }
 
-func TestPlanSaysWhatItCannotPrice(t *testing.T) {
+func TestPlanSaysWhatItCannotEstimate(t *testing.T) {
 	d := newDesk(t)
 	d.useMarketo(marketosim.Options{}, "streams: [activities, leads], activity_types: [Clik Email]")
 	d.run("plan", "--stream", "marketo_actvities").fails(2, "marketo_activities")

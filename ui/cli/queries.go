@@ -17,7 +17,7 @@ import (
 type namedQuery struct{ Name, Kind, Title, SQL string }
 
 // namedQueries are the file's saved queries, and then the ready-made ones whose names those have not taken.
-func (p *program) namedQueries(ctx context.Context) (queries []namedQuery, err error) {
+func namedQueries(ctx context.Context, p *program) (queries []namedQuery, err error) {
 	path, err := p.databasePath()
 	if err != nil {
 		return nil, err
@@ -51,8 +51,8 @@ func calledAs(name string) func(namedQuery) bool {
 	return func(q namedQuery) bool { return strings.EqualFold(q.Name, name) }
 }
 
-func (p *program) queryNamed(ctx context.Context, name string) (string, error) {
-	queries, err := p.namedQueries(ctx)
+func queryNamed(ctx context.Context, p *program, name string) (string, error) {
+	queries, err := namedQueries(ctx, p)
 	if at := slices.IndexFunc(queries, calledAs(name)); at >= 0 {
 		return queries[at].SQL, nil
 	} else if err != nil {
@@ -66,10 +66,13 @@ func (p *program) queryNamed(ctx context.Context, name string) (string, error) {
 }
 
 // listQueries gives the list as a query, so that it comes in every format.
-func (p *program) listQueries(ctx context.Context) (string, query.Params, error) {
-	queries, err := p.namedQueries(ctx)
+func listQueries(ctx context.Context, p *program) (query.Request, error) {
+	queries, err := namedQueries(ctx, p)
 	list, _ := json.Marshal(queries)
-	return "SELECT value ->> 'Name' AS name, value ->> 'Kind' AS kind, value ->> 'Title' AS title FROM json_each(:list)", query.Params{"list": string(list)}, err
+	return query.Request{
+		SQL:    "SELECT value ->> 'Name' AS name, value ->> 'Kind' AS kind, value ->> 'Title' AS title FROM json_each(:list)",
+		Params: query.Params{"list": string(list)},
+	}, err
 }
 
 func fixedStreams(connector sources.Connector) []sources.Stream {

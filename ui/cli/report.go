@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -141,11 +140,3 @@ func reportedSource(name string, configured config.Source, noted notedSettings) 
 	}
 	return s
 }
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
-
-func isStdout(path string) bool { return path == "" || path == "-" || path == "/dev/stdout" }

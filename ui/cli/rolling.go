@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -13,16 +14,32 @@ import (
 	"tapdeck/storage/rolling"
 )
 
-// rollingFlags say which windows to take, and what to find in them.
-type rollingFlags struct {
+type rollingOptions struct {
+	sql                         sqlFlags
+	to                          outputFlags
 	window                      int
 	trailing, every, period, by string
 	figures                     []string
+	given                       func(flag string) bool
 }
 
-func (p *program) rollingCommand() *cobra.Command {
-	var to output
-	var asked rollingFlags
+func (o *rollingOptions) addFlags(cmd *cobra.Command) {
+	o.sql.addFlags(cmd)
+	o.to.addFlags(cmd)
+	flags := cmd.Flags()
+	o.given = flags.Changed
+	flags.IntVar(&o.window, "window", 0, "`number` of rows in a window")
+	_ = flags.SetAnnotation("window", forTime, []string{"it counts rows, so for a window of time use --trailing 7d, or --every and --period, as in --every 1d --period 7d"})
+	flags.StringVar(&o.trailing, "trailing", "", "`time` that each row looks back on, such as 7d or 1mo")
+	flags.StringVar(&o.every, "every", "", "`time` from one window's start to the next, such as 1h")
+	flags.StringVar(&o.period, "period", "", "`time` that a window lasts, such as 5d")
+	flags.StringVar(&o.by, "by", "", "`column` whose values each have windows of their own")
+	flags.StringSliceVar(&o.figures, "agg", nil, "`figures` to find, among "+strings.Join(rolling.FigureNames, ",")+" (default min,max)")
+	offer(cmd, "agg", rolling.FigureNames...)
+}
+
+func newRollingCommand(p *program) *cobra.Command {
+	var o rollingOptions
 	cmd := &cobra.Command{
 		Use:   "rolling SQL (--window N | --trailing D | --every D --period D)",
 		Short: "Find the rolling min, max, sum or mean of a query's last column",
@@ -33,63 +50,60 @@ is the time, in order. With --trailing, each row gains those of the time up to i
 With --every and --period, there is one row for each window of time. Days and months
 are those of the config's timezone.`,
 		Example: `  tapdeck rolling "SELECT at, stream, duration_ms FROM _requests ORDER BY 1" --trailing 1h --by stream --agg mean,max`,
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			shape, err := asked.shape(cmd.Flags().Changed)
-			if err != nil {
-				return err
-			}
-			return p.answer(cmd.Context(), args[0], to, shape)
+			return runRolling(cmd.Context(), p, o, args)
 		},
 	}
-	to.addFlags(cmd)
-	flags := cmd.Flags()
-	flags.IntVar(&asked.window, "window", 0, "`number` of rows in a window")
-	_ = flags.SetAnnotation("window", forTime, []string{"it counts rows, so for a window of time use --trailing 7d, or --every and --period, as in --every 1d --period 7d"})
-	flags.StringVar(&asked.trailing, "trailing", "", "`time` that each row looks back on, such as 7d or 1mo")
-	flags.StringVar(&asked.every, "every", "", "`time` from one window's start to the next, such as 1h")
-	flags.StringVar(&asked.period, "period", "", "`time` that a window lasts, such as 5d")
-	flags.StringVar(&asked.by, "by", "", "`column` whose values each have windows of their own")
-	flags.StringSliceVar(&asked.figures, "agg", nil, "`figures` to find, among "+strings.Join(rolling.FigureNames, ",")+" (default min,max)")
-	offer(cmd, "agg", rolling.FigureNames...)
-	return p.takingSQL(cmd)
+	o.addFlags(cmd)
+	return cmd
 }
 
-func (f rollingFlags) shape(given func(flag string) bool) (func(query.Rows) query.Rows, error) {
-	figures, err := rolling.ParseFigures(f.figures)
-	options := rolling.Options{Figures: figures, By: f.by}
-	byRows, trailing, stepped := given("window"), given("trailing"), f.every != "" || f.period != ""
+func runRolling(ctx context.Context, p *program, o rollingOptions, args []string) error {
+	request, err := o.sql.request(ctx, p, args)
+	if err != nil {
+		return err
+	}
+	shape, err := o.shape()
+	if err != nil {
+		return err
+	}
+	return writeResult(ctx, p, request, o.sql.file, o.to, shape)
+}
+
+func (o *rollingOptions) shape() (shaper, error) {
+	figures, err := rolling.ParseFigures(o.figures)
+	options := rolling.Options{Figures: figures, By: o.by}
+	byRows, trailing, stepped := o.given("window"), o.given("trailing"), o.every != "" || o.period != ""
 	switch {
-	case byRows == (trailing || stepped) || (trailing && stepped) || (f.every == "") != (f.period == ""):
+	case byRows == (trailing || stepped) || (trailing && stepped) || (o.every == "") != (o.period == ""):
 		return nil, usagef("give either --window, or --trailing, or both --every and --period")
 	case err != nil:
 		return nil, usagef("--agg %v", err)
-	case given("agg") && len(figures) == 0:
+	case o.given("agg") && len(figures) == 0:
 		return nil, usagef("--agg is empty; name some of %s", strings.Join(rolling.FigureNames, ","))
-	case given("by") && f.by == "":
+	case o.given("by") && o.by == "":
 		return nil, usagef("--by is empty; name a column of the result")
-	case byRows && (f.window < 1 || f.window > rolling.MaxWindow):
+	case byRows && (o.window < 1 || o.window > rolling.MaxWindow):
 		return nil, usagef("--window is from 1 to %d rows", rolling.MaxWindow)
 	case byRows:
-		return func(rows query.Rows) query.Rows { return rolling.OverRows(rows, f.window, options) }, nil
+		return func(rows *query.Result) query.Rows { return rolling.OverRows(rows, o.window, options) }, nil
 	case trailing:
-		length, err := lengthOf("--trailing", f.trailing)
-		options.IfDays = notMinutes("--trailing", f.trailing)
-		return func(rows query.Rows) query.Rows { return rolling.Trailing(rows, length, inZoneOf(rows, options)) }, err
+		length, err := lengthOf("--trailing", o.trailing)
+		options.IfDays = notMinutes("--trailing", o.trailing)
+		return func(rows *query.Result) query.Rows {
+			options.Zone = rows.Zone()
+			return rolling.Trailing(rows, length, options)
+		}, err
 	default:
-		every, everyErr := lengthOf("--every", f.every)
-		period, periodErr := lengthOf("--period", f.period)
-		options.IfDays = cmp.Or(notMinutes("--every", f.every), notMinutes("--period", f.period))
-		return func(rows query.Rows) query.Rows {
-			return rolling.OverTime(rows, every, period, inZoneOf(rows, options))
+		every, everyErr := lengthOf("--every", o.every)
+		period, periodErr := lengthOf("--period", o.period)
+		options.IfDays = cmp.Or(notMinutes("--every", o.every), notMinutes("--period", o.period))
+		return func(rows *query.Result) query.Rows {
+			options.Zone = rows.Zone()
+			return rolling.OverTime(rows, every, period, options)
 		}, cmp.Or(everyErr, periodErr, checkMonths(every, period))
 	}
-}
-
-func inZoneOf(rows query.Rows, options rolling.Options) rolling.Options {
-	if result, ok := rows.(*query.Result); ok {
-		options.Zone = result.Zone()
-	}
-	return options
 }
 
 func lengthOf(flag, text string) (parse.Span, error) {

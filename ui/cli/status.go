@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -13,42 +12,53 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
-	"tapdeck/sources/config"
-	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/verdict"
 )
 
-func (p *program) statusCommand() *cobra.Command {
-	var asJSON, check bool
-	var maxAge string
-	var streams []string
+type statusOptions struct {
+	streams       []string
+	maxAge        string
+	asJSON, check bool
+}
+
+func (o *statusOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
+	flags.BoolVar(&o.check, "check", false, "exit with 5 on a failure, a gap or stale data")
+	flags.StringVar(&o.maxAge, "max-age", usualMaxAge, "the `age` past which a stream's last pass is stale; implies --check")
+	flags.StringSliceVar(&o.streams, "stream", nil, "show and check only this `stream`; repeat it or use a glob for more")
+}
+
+func newStatusCommand(p *program) *cobra.Command {
+	var o statusOptions
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show each stream's rows, covered and confirmed ranges, gaps and last error",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			oldest, err := parse.ReadSpan(maxAge)
-			if err != nil {
-				return usagef("--max-age: %v", err)
-			}
-			snapshot, err := p.printStatus(streams, asJSON)
-			if err != nil || (!check && !cmd.Flags().Changed("max-age")) {
-				return err
-			}
-			return checkHealth(snapshot, snapshot.Now.Sub(oldest.Before(snapshot.Now)))
+			o.check = o.check || cmd.Flags().Changed("max-age")
+			return runStatus(p, o)
 		},
 	}
-	flags := cmd.Flags()
-	flags.BoolVar(&asJSON, "json", false, "print JSON")
-	flags.BoolVar(&check, "check", false, "exit with 5 on a failure, a gap or stale data")
-	flags.StringVar(&maxAge, "max-age", usualMaxAge, "the `age` past which a stream's last pass is stale; implies --check")
-	flags.StringSliceVar(&streams, "stream", nil, "show and check only this `stream`; repeat it or use a glob for more")
+	o.addFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("stream", p.completeStreams)
 	return cmd
 }
 
-func (p *program) printStatus(streams []string, asJSON bool) (snapshot sync.Snapshot, err error) {
+func runStatus(p *program, o statusOptions) error {
+	oldest, err := parse.ReadSpan(o.maxAge)
+	if err != nil {
+		return usagef("--max-age: %v", err)
+	}
+	snapshot, err := printStatus(p, o)
+	if err != nil || !o.check {
+		return err
+	}
+	return checkHealth(snapshot, snapshot.Now.Sub(oldest.Before(snapshot.Now)))
+}
+
+func printStatus(p *program, o statusOptions) (snapshot sync.Snapshot, err error) {
 	path, err := p.databasePath()
 	if err != nil {
 		return snapshot, err
@@ -61,36 +71,13 @@ func (p *program) printStatus(streams []string, asJSON bool) (snapshot sync.Snap
 		return snapshot, err
 	}
 	snapshot.Now = snapshot.Now.In(zone)
-	if snapshot.Streams, err = onlyNamed(snapshot.Streams, streams); err != nil {
+	if snapshot.Streams, err = onlyNamed(snapshot.Streams, o.streams); err != nil {
 		return snapshot, err
 	}
-	if asJSON {
+	if o.asJSON {
 		return snapshot, writeStatusJSON(p.Out, path, snapshot)
 	}
 	return snapshot, writeStatus(p.Out, path, snapshot)
-}
-
-// stored is what a file says of its streams. It creates no file.
-func (p *program) stored(path string) (sync.Snapshot, error) {
-	saved, err := storage.Inspect(path)
-	if err != nil {
-		return sync.Snapshot{}, fileError(err)
-	}
-	return sync.Stored(saved, p.Clock.Now())
-}
-
-// databasePath serves the commands that only read the file, and so need no credentials.
-func (p *program) databasePath() (string, error) {
-	if p.dbFlag != "" {
-		return p.dbFlag, nil
-	}
-	path, err := config.Find(p.configFlag)
-	if errors.Is(err, config.ErrNoConfig) {
-		return "", usagef("there is no config to name the database; give it with --db, as in --db %s", demoDatabase)
-	} else if err != nil {
-		return "", err
-	}
-	return config.DatabaseOf(path)
 }
 
 func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
@@ -100,7 +87,7 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		text.heading(path + " holds no stream yet.")
 	}
 	for _, s := range snapshot.Streams {
-		text.heading(fmt.Sprintf("%s: %s, %s rows%s", s.Name, s.State, humanize.Comma(s.Rows), caveats(s)))
+		text.heading(fmt.Sprintf("%s: %s, %s rows%s", s.Name, s.State, humanize.Comma(s.Rows), statusCaveats(s)))
 		ranges("covered", s.Timeline.Held, onlyFor(s.Selection))
 		for _, c := range verdict.Stretches(s.Timeline.Confirmed) {
 			line("confirmed", span(c.Range)+", "+c.When(stamp))
@@ -110,7 +97,7 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		ranges("expired", s.Timeline.PartlyExpired, onlyFor(s.Timeline.ShortLived))
 		ranges("gap", s.Timeline.Gaps, "")
 		if s.PendingDeletions.Rows > 0 {
-			line("withheld", fmt.Sprintf("the deletion of %s. %s; %s", show.Plural(s.PendingDeletions.Rows, "row"), s.PendingDeletions.Reason, howToAccept))
+			line("pending", fmt.Sprintf("the deletion of %s. %s; %s", show.Plural(s.PendingDeletions.Rows, "row"), s.PendingDeletions.Reason, howToAccept))
 		}
 		if s.Edited != "" {
 			line("edited", s.Edited)
@@ -134,10 +121,10 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 	return text.writeTo(out)
 }
 
-// caveats qualify a stream's first line, which is all that some readers see.
-func caveats(s sync.StreamStatus) (text string) {
+// statusCaveats qualify a stream's first line, which is all that some readers see.
+func statusCaveats(s sync.StreamStatus) (text string) {
 	if s.PendingDeletions.Rows > 0 {
-		text += ", deletions withheld"
+		text += ", deletions pending"
 	}
 	if s.Edited != "" {
 		text += ", edited by hand"
@@ -170,7 +157,7 @@ type streamReport struct {
 	Note        string        `json:"note,omitempty"`
 
 	Selection     string                `json:"selection,omitempty"`
-	Withheld      sync.PendingDeletions `json:"withheld,omitzero"`
+	Pending       sync.PendingDeletions `json:"withheld,omitzero"`
 	Edited        string                `json:"edited,omitempty"`
 	PartlyExpired span.Ranges           `json:"partly_expired"`
 	ShortLived    string                `json:"short_lived,omitempty"`
@@ -194,7 +181,7 @@ func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
 			Expired: orEmpty(s.Timeline.Expired), Gaps: orEmpty(s.Timeline.Gaps),
 			LastPass: s.LastPass.UTC(), LastError: s.Failure,
 			WaitReason: s.Wait.Reason, WaitUntil: s.Wait.Until.UTC(), Note: s.Note,
-			Selection: s.Selection, Withheld: s.PendingDeletions, Edited: s.Edited,
+			Selection: s.Selection, Pending: s.PendingDeletions, Edited: s.Edited,
 			PartlyExpired: orEmpty(s.Timeline.PartlyExpired), ShortLived: s.Timeline.ShortLived,
 			Confirmed: confirmed,
 		})

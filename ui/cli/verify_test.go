@@ -82,7 +82,7 @@ func TestAFailureDoesNotHideADifference(t *testing.T) {
 	enginetest.WantWords(t, got.out, "source 1, file 0", "marketo_activities: unchecked")
 }
 
-func TestVerifySaysItsPriceFirst(t *testing.T) {
+func TestVerifySaysItsCostFirst(t *testing.T) {
 	d := newDesk(t)
 	d.useMarketo(marketosim.Options{}, "streams: activities, start_date: 4d")
 	d.run("sync").succeeds()
