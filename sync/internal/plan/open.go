@@ -12,7 +12,7 @@ import (
 
 // bounds are the times that one pass works to.
 type bounds struct {
-	// upperBound is the upper bound; nothing from settled on counts as covered.
+	// Nothing is read from upperBound on, and nothing from settled on counts as covered.
 	upperBound, settled time.Time
 }
 
