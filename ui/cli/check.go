@@ -7,18 +7,15 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
-	"tapdeck/ui/internal/kit"
 )
 
 type checkOptions struct {
@@ -119,8 +116,7 @@ func (c checkup) failures() (all error) {
 // writeText prints a report, and returns its failures.
 func (ch checker) writeText(ctx context.Context, cfg *config.Config) (failures error) {
 	line := func(verdict, subject, detail string) {
-		label := show.Clean(fmt.Sprintf("  %-7s%-29s", verdict, subject))
-		_, _ = fmt.Fprintln(ch.out, strings.TrimRight(beside(ch.out, label, show.Clean(detail)), " "))
+		writeBeside(ch.out, fmt.Sprintf("  %-6s %-28s ", verdict, subject), detail)
 	}
 	for _, s := range cfg.Sources {
 		// The heading comes first, as a host that does not answer takes a while.
@@ -147,17 +143,6 @@ func (ch checker) writeText(ctx context.Context, cfg *config.Config) (failures e
 		}
 	}
 	return failures
-}
-
-// beside puts text after a label. On a terminal with room for that, its words wrap within their column.
-func beside(out io.Writer, label, text string) string {
-	const leastWidth = 30
-	if file, isFile := fileOf(out); isFile {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width-kit.Cells(label) >= leastWidth {
-			return strings.Join(kit.Wrap(text, label, width), "\n")
-		}
-	}
-	return label + text
 }
 
 func quotaReport(usage sources.Usage, now time.Time) (entries [][2]string) {

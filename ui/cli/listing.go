@@ -7,8 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/term"
+
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
+	"tapdeck/ui/internal/kit"
 )
 
 // listing is a report of headings, each with labelled lines.
@@ -47,3 +50,16 @@ func writeJSON(out io.Writer, report any) error {
 
 // orEmpty keeps a list from being null in JSON.
 func orEmpty(rs span.Ranges) span.Ranges { return append(span.Ranges{}, rs...) }
+
+// writeBeside puts text after a label. On a terminal with room for that, its words wrap within their column.
+func writeBeside(out io.Writer, label, text string) {
+	const leastWidth = 30
+	label, text = show.Clean(label), show.Clean(text)
+	line := label + text
+	if file, isFile := fileOf(out); isFile {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width-kit.Cells(label) >= leastWidth {
+			line = strings.Join(kit.Wrap(text, label, width), "\n")
+		}
+	}
+	_, _ = fmt.Fprintln(out, strings.TrimRight(line, " "))
+}

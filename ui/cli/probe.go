@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
-	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/rest"
 )
@@ -71,18 +68,13 @@ func runProbe(ctx context.Context, p *program, o probeOptions, address string) e
 
 // showFindings returns the first that leaves the config unfinished.
 func showFindings(out io.Writer, findings []sources.Finding) (unfinished error) {
-	const margin, width = 9, 70
 	order := []string{"records", "params", "key", "paging", "total", "cursor", "limits", "trial", "secrets"}
 	slices.SortStableFunc(findings, func(a, b sources.Finding) int { return slices.Index(order, a.Subject) - slices.Index(order, b.Subject) })
 	for _, f := range findings {
 		if f.Err != nil {
 			f.Detail, unfinished = "FAILED: "+f.Err.Error(), cmp.Or(unfinished, fmt.Errorf("the config is unfinished: %w", f.Err))
 		}
-		f.Detail = show.Clean(f.Detail)
-		if isTerminal(out) {
-			f.Detail = strings.ReplaceAll(ansi.Wrap(f.Detail, width, ""), "\n", "\n"+strings.Repeat(" ", margin))
-		}
-		_, _ = fmt.Fprintf(out, "%-*s%s\n", margin, f.Subject, f.Detail)
+		writeBeside(out, fmt.Sprintf("%-8s ", f.Subject), f.Detail)
 	}
 	_, _ = fmt.Fprintln(out)
 	return unfinished
