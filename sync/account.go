@@ -49,8 +49,8 @@ type account struct {
 	rows       sources.FileRows
 	secondName secondName
 	filled     bool
-	// vouched is the user's word that it is the same.
-	vouched atomic.Bool
+	// saidSame is the user's word that it is the same.
+	saidSame atomic.Bool
 
 	known atomic.Pointer[string]
 	// asking guards last, the result of the latest of the attempts.
@@ -75,7 +75,7 @@ func (a *account) identify(ctx context.Context, w sources.Watcher) (string, erro
 	}
 	// Those who waited for an attempt share its result, and a refusal stands until the user answers it.
 	refused := errors.Is(a.last, errOtherAccount)
-	if a.known.Load() == nil && ((refused && a.vouched.Load()) || (!refused && a.attempts.Load() == before)) {
+	if a.known.Load() == nil && ((refused && a.saidSame.Load()) || (!refused && a.attempts.Load() == before)) {
 		err := a.ask(ctx, w)
 		if err != nil && ctx.Err() != nil {
 			return "", ctx.Err()
@@ -122,7 +122,7 @@ func (a *account) compare(ctx context.Context, w sources.Watcher) (name string, 
 		return noted.Account, nil
 	}
 	var unsettled sources.UnsettledError
-	if a.filled && !a.vouched.Load() {
+	if a.filled && !a.saidSame.Load() {
 		switch difference, err := a.recognize(ctx, w, changed); {
 		case errors.As(err, &unsettled):
 		case errors.Is(err, sources.ErrNothingToCompare):

@@ -11,7 +11,7 @@ type orders struct {
 	restart, accept, retry, syncNow bool
 	refetch                         span.Ranges
 	verify                          *Verification
-	ask                             *asking
+	extract                         *extractOrder
 }
 
 func (o orders) standing() orders { return orders{paused: o.paused, off: o.off} }
@@ -24,7 +24,7 @@ func (o *orders) requeue(given orders) {
 	o.restart, o.accept, o.refetch = o.restart || given.restart, o.accept || given.accept, o.refetch.With(given.refetch...)
 }
 
-// Pause stops the stream's requests. Work in flight keeps its position, and the pause is saved.
+// Pause stops the stream's requests. Work under way keeps its position, and the pause is saved.
 func (e *Engine) Pause(stream string) {
 	e.streams.order(stream, true, func(o *orders) { o.paused = true })
 }
@@ -39,7 +39,7 @@ func (e *Engine) Switch(stream string, on bool) {
 	e.streams.order(stream, !on, func(o *orders) { o.off = !on })
 }
 
-// Retry starts a failed or parked stream again, and cuts short any wait for a time.
+// Retry starts a stream again that has failed or waits for quota, and cuts short any wait for a time.
 func (e *Engine) Retry(stream string) {
 	for _, entry := range e.streams.filling(stream) {
 		entry.supervisor.retryIf(Failed, Waiting)
@@ -63,7 +63,7 @@ func (e *Engine) SyncNow(stream string) {
 	e.streams.order(stream, false, func(o *orders) { o.syncNow = !o.paused })
 }
 
-// AcceptDeletions has the stream read again what it withheld, and lets those rows go if the source still lacks them.
+// AcceptDeletions has the stream read again what is pending deletion, and lets those rows go if the source still lacks them.
 func (e *Engine) AcceptDeletions(stream string) {
 	e.streams.order(stream, true, func(o *orders) { o.accept = true })
 }
@@ -77,7 +77,7 @@ func (e *Engine) Verify(stream string, v Verification) {
 func (e *Engine) SameAccount(source string) {
 	for _, entry := range e.streams.all() {
 		if entry.runner.source.name == source {
-			entry.runner.source.account.vouched.Store(true)
+			entry.runner.source.account.saidSame.Store(true)
 			e.Retry(entry.runner.tables.Own.Name)
 		}
 	}

@@ -23,8 +23,8 @@ type scrutiny int
 const (
 	// trustCounts is for differences that will be read again anyway.
 	trustCounts scrutiny = iota
-	// explainSurplus tells rows that the file rightly lacks from those that it should have.
-	explainSurplus
+	// explainExtra tells rows that the file rightly lacks from those that it should have.
+	explainExtra
 	// explainAll follows a repair, after which a difference may be the count's own fault.
 	explainAll
 )
@@ -33,7 +33,7 @@ const (
 type comparison struct {
 	stream   sources.Stream
 	tables   *commit.Tables
-	stored   holdings
+	stored   storedRows
 	privacy  privacy
 	reader   *reader
 	clock    serverClock
@@ -54,7 +54,7 @@ type comparison struct {
 func newComparison(rd *reader, ahead sources.Plan, scrutiny scrutiny) *comparison {
 	dest := rd.dest
 	return &comparison{
-		stream: rd.stream, tables: dest.tables, stored: holdings{dest.writer, dest.tables.Of}, privacy: dest.privacy,
+		stream: rd.stream, tables: dest.tables, stored: storedRows{dest.writer, dest.tables.Of}, privacy: dest.privacy,
 		reader: rd, clock: rd.clock, ahead: ahead, scrutiny: scrutiny,
 	}
 }
@@ -116,7 +116,7 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 		}
 		return nil
 	}
-	file, err := c.stored.census(source.Scope)
+	file, err := c.stored.count(source.Scope)
 	if err != nil {
 		return err
 	}
@@ -128,16 +128,16 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 	case agrees:
 		return nil
 	case source.Rows == 0 && file.Rows == 0:
-		return c.noteSurplus(source, file)
+		return c.noteDifference(source, file)
 	}
 	// Identical rows leave one in the file, and forgotten people none. Equal counts may then hide a deletion.
-	mayBeSurplus := plan.Same(source, file) || (source.Rows > file.Rows && (file.Rows > 0 || c.privacy.forgotten() != nil))
+	mayBeExplained := plan.Same(source, file) || (source.Rows > file.Rows && (file.Rows > 0 || c.privacy.forgotten() != nil))
 	middle := window.From.Add(window.Length() / 2).Truncate(c.ahead.Windows.Size.Align)
-	if window.Length() > c.ahead.Windows.Size.Shortest && middle.After(window.From) && (mayBeSurplus || (source.Rows > 0 && file.Rows > 0)) {
+	if window.Length() > c.ahead.Windows.Size.Shortest && middle.After(window.From) && (mayBeExplained || (source.Rows > 0 && file.Rows > 0)) {
 		of.Window = window.Until(middle)
 		return c.judgeHalves(ctx, of, source)
 	}
-	if c.scrutiny == explainAll || (c.scrutiny == explainSurplus && mayBeSurplus) {
+	if c.scrutiny == explainAll || (c.scrutiny == explainExtra && mayBeExplained) {
 		if explained, err := c.explain(ctx, of, source, file); explained || err != nil {
 			return err
 		}
@@ -189,7 +189,7 @@ func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, wh
 	return nil
 }
 
-// explain reads a piece without storing it. It reports whether the file has all that it should, and then notes the surplus.
+// explain reads a piece without storing it. It reports whether the file has all that it should, and then notes the known difference.
 func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, file sources.RowCount) (bool, error) {
 	seen := newRecount(c.stream, source.Scope)
 	for rest := source.Window; ; rest = rest.Since(of.Window.To) {
@@ -208,17 +208,17 @@ func (c *comparison) explain(ctx context.Context, of plan.PendingRead, source, f
 			break
 		}
 	}
-	distinct := seen.census()
+	distinct := seen.count()
 	switch {
 	case !plan.Same(distinct, file):
 		return false, nil
 	case !plan.Same(source, file) && (source.Rows <= distinct.Rows || source.Rows > seen.delivered):
 		return false, fmt.Errorf("its count of %s is not that of the %s rows that it sends, so it %w", humanize.Comma(source.Rows), humanize.Comma(seen.delivered), sources.ErrUncountable)
 	default:
-		return true, c.noteSurplus(source, file)
+		return true, c.noteDifference(source, file)
 	}
 }
 
-func (c *comparison) noteSurplus(source, file sources.RowCount) error {
+func (c *comparison) noteDifference(source, file sources.RowCount) error {
 	return c.tables.Update(nil, func(b *plan.Bookmark) { b.NoteDifference(source, file) })
 }

@@ -48,7 +48,7 @@ func (c copier) relied(tables *commit.Tables) (*plan.Bookmark, error) {
 	return book, err
 }
 
-// borrow copies into an extract's table what the sync's holds of its question, and what an extract of all fields has fetched.
+// borrow copies into an extract's table what the sync's has of its range and selection, and what an extract of all fields has fetched.
 func (c copier) borrow(synced *commit.Tables) error {
 	// An interrupted extract may have left a loan. Its rows can stay: no answer has a range before it is copied or read again.
 	err := c.dest.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
@@ -59,7 +59,7 @@ func (c copier) borrow(synced *commit.Tables) error {
 		}
 		m.MarkDeleted(c.dest.tables)
 	})
-	if err != nil || c.goal.ask.Fresh {
+	if err != nil || c.goal.extract.Fresh {
 		return err
 	}
 	if c.goal.stream.Kind != sources.Windowed {
@@ -102,11 +102,11 @@ func (c copier) borrowFrom(lender *commit.Tables) error {
 }
 
 func (c copier) borrowCursor(synced *commit.Tables) error {
-	if c.goal.stream.Kind != sources.Cursor || !plan.WantsCursor(c.dest.tables.Bookmark(), c.goal.ask.synced, c.ahead) {
+	if c.goal.stream.Kind != sources.Cursor || !plan.WantsCursor(c.dest.tables.Bookmark(), c.goal.extract.synced, c.ahead) {
 		return nil
 	}
 	return c.dest.tables.Move(func(b *plan.Bookmark, m *commit.Mover) {
-		plan.TakeCursor(b, c.goal.ask.synced)
+		plan.TakeCursor(b, c.goal.extract.synced)
 		m.Transfer(synced, c.dest.tables, storage.Transfer{Rows: c.goal.excerpt(c.ahead, synced.Of, span.Range{}), Replace: true})
 	})
 }

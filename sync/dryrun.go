@@ -15,78 +15,78 @@ type dryRun struct {
 	rules      plan.Rules
 	book       *plan.Bookmark
 	storedRows int64
-	// only, if set, leaves out of the price the windows that do not touch it.
+	// only, if set, leaves out of the estimate the windows that do not touch it.
 	only span.Range
 	// bookFor gives the bookmark in place of book, once the plan is known.
 	bookFor func(sources.Plan) (*plan.Bookmark, error)
-	// holds is set for a question. It opens the bookmark of a stream that is not windowed.
+	// holds is set for an extract. It opens the bookmark of a stream that is not windowed.
 	holds func(*plan.Bookmark, sources.Plan, time.Time) (plan.WholeRead, bool)
 
-	ahead  sources.Plan
-	tariff sources.Estimate
-	quote  Estimate
-	bytes  int64
+	ahead    sources.Plan
+	costs    sources.Estimate
+	estimate Estimate
+	bytes    int64
 	// alone is what a whole read adds to its end by making one export at a time.
 	alone time.Duration
 }
 
-// quote prices one stream, after those that were priced before it.
-func (p *pricer) quote(ctx context.Context, d dryRun) (q Estimate, err error) {
+// estimate takes one stream, which would run after those estimated before it.
+func (p *estimator) estimate(ctx context.Context, d dryRun) (est Estimate, err error) {
 	if d.stream.Members != nil {
 		return Estimate{Opaque: true}, nil
 	}
 	before := p.made.Load()
 	if d.stream.Prepare != nil {
-		if d.ahead, err = d.stream.Prepare(ctx, p.errand); err != nil {
-			return q, err
+		if d.ahead, err = d.stream.Prepare(ctx, p.watcher); err != nil {
+			return est, err
 		}
 	}
-	d.ahead, d.quote.Calls = d.ahead.WithDefaults(), int(p.made.Load()-before)
+	d.ahead, d.estimate.Calls = d.ahead.WithDefaults(), int(p.made.Load()-before)
 	d.book.NoteFields(d.stream.Columns, d.ahead, p.source.settings.Exclude, plan.Stored{})
 	if d.book, err = d.bookFor(d.ahead); err != nil {
-		return q, err
+		return est, err
 	}
 	if d.stream.Kind == sources.Windowed {
-		err = p.quoteWindows(ctx, &d)
+		err = p.estimateWindows(ctx, &d)
 	} else {
-		err = p.quoteWhole(ctx, &d)
+		err = p.estimateWhole(ctx, &d)
 	}
 	if err != nil {
-		return q, err
+		return est, err
 	}
-	q = d.quote
-	q.Rows, q.MoreCalls = d.tariff.Rows, q.MoreCalls || q.MoreExports
-	q.Ends, q.callsEnd, q.Resets = p.calendar.End(q.Calls, d.ahead.Metered.Quota != nil)
-	if _, atOnce := d.ahead.Windows.Slots.Usage(); atOnce > 1 && q.Exports > 0 {
-		q.Ends = q.Ends.Add(d.tariff.Read.Wait) // The last export has no other beside it.
+	est = d.estimate
+	est.Rows, est.MoreCalls = d.costs.Rows, est.MoreCalls || est.MoreExports
+	est.Ends, est.callsEnd, est.Resets = p.calendar.End(est.Calls, d.ahead.Metered.Quota != nil)
+	if _, atOnce := d.ahead.Windows.Slots.Usage(); atOnce > 1 && est.Exports > 0 {
+		est.Ends = est.Ends.Add(d.costs.Read.Wait) // The last export has no other beside it.
 	}
-	q.Ends = q.Ends.Add(d.alone)
-	return q, nil
+	est.Ends = est.Ends.Add(d.alone)
+	return est, nil
 }
 
-// inquire asks for the stream's tariff, after which the source knows what is left of today's budgets.
-func (p *pricer) inquire(ctx context.Context, d *dryRun, due span.Ranges) (err error) {
-	inquiry := sources.EstimateRequest{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.errand}
-	inquiry.Remainder = due.Within(d.book.Wanted.Until(d.book.Remainder.Until))
-	inquiry.Refill = due.Within(d.book.Wanted.Until(d.book.Fields.RefillUntil)).Without(inquiry.Remainder...)
+// askCosts has the connector say what its reads cost, after which the source knows what is left of today's budgets.
+func (p *estimator) askCosts(ctx context.Context, d *dryRun, due span.Ranges) (err error) {
+	request := sources.EstimateRequest{Plan: d.ahead, Start: d.book.StartAt, Due: due, StoredRows: d.storedRows, Sized: d.book.Rate() != nil, Watcher: p.watcher}
+	request.Remainder = due.Within(d.book.Wanted.Until(d.book.Remainder.Until))
+	request.Refill = due.Within(d.book.Wanted.Until(d.book.Fields.RefillUntil)).Without(request.Remainder...)
 	for _, saved := range d.book.Pending {
 		if d.concerns(saved.Window) {
-			inquiry.Positions = append(inquiry.Positions, saved.Position)
+			request.Positions = append(request.Positions, saved.Position)
 		}
 	}
-	if inquiry.Positions == nil && len(d.book.Cursor) > 0 {
-		inquiry.Positions = append(inquiry.Positions, d.book.Cursor)
+	if request.Positions == nil && len(d.book.Cursor) > 0 {
+		request.Positions = append(request.Positions, d.book.Cursor)
 	}
 	if d.stream.Estimate == nil {
 		one := sources.Cost{Calls: 1}
-		d.tariff = (sources.Estimate{Read: one, Count: one, AtLeast: true})
+		d.costs = (sources.Estimate{Read: one, Count: one, AtLeast: true})
 		if d.stream.Kind == sources.Windowed {
-			d.tariff.Once.Calls = len(inquiry.Positions)
+			d.costs.Once.Calls = len(request.Positions)
 		}
-	} else if d.tariff, err = d.stream.Estimate(ctx, inquiry); err != nil {
+	} else if d.costs, err = d.stream.Estimate(ctx, request); err != nil {
 		return err
 	}
-	d.quote.MoreCalls = d.tariff.AtLeast
+	d.estimate.MoreCalls = d.costs.AtLeast
 	var usage sources.Usage
 	if p.source.Usage != nil {
 		usage = p.source.Usage()
@@ -110,33 +110,33 @@ func (d *dryRun) pendingLength() (length time.Duration) {
 	return length
 }
 
-func (p *pricer) charge(d *dryRun, cost sources.Cost, bytes int64) {
-	d.quote.Exports, d.quote.Calls, d.bytes = d.quote.Exports+cost.Exports, d.quote.Calls+cost.Calls, d.bytes+bytes
+func (p *estimator) charge(d *dryRun, cost sources.Cost, bytes int64) {
+	d.estimate.Exports, d.estimate.Calls, d.bytes = d.estimate.Exports+cost.Exports, d.estimate.Calls+cost.Calls, d.bytes+bytes
 	p.calendar.Spend(cost, bytes)
 }
 
-func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
+func (p *estimator) estimateWhole(ctx context.Context, d *dryRun) error {
 	if d.holds != nil {
 		if _, stored := d.holds(d.book, d.ahead, p.source.Now()); stored {
 			return nil
 		}
 	}
-	if err := p.inquire(ctx, d, nil); err != nil {
+	if err := p.askCosts(ctx, d, nil); err != nil {
 		return err
 	}
-	cost := d.tariff.Read.Plus(1, d.tariff.Once)
+	cost := d.costs.Read.Plus(1, d.costs.Once)
 	if d.stream.Count != nil && len(d.book.Cursor) > 0 {
-		cost = cost.Plus(1, d.tariff.Count)
+		cost = cost.Plus(1, d.costs.Count)
 	}
 	var last plan.Charged
 	if d.book.Selection == d.ahead.Selection && len(d.book.Cursor) == 0 {
 		last = d.book.Charged
 	}
-	if d.tariff.AtLeast && last.Calls > 0 && len(d.book.Pending) == 0 {
-		cost.Calls, d.quote.MoreCalls = max(cost.Calls, last.Calls), false
+	if d.costs.AtLeast && last.Calls > 0 && len(d.book.Pending) == 0 {
+		cost.Calls, d.estimate.MoreCalls = max(cost.Calls, last.Calls), false
 	}
 	if cost.Exports > 0 && last.Bytes > 0 && len(d.book.Pending) == 0 {
-		d.quote.Bytes = &d.bytes
+		d.estimate.Bytes = &d.bytes
 	} else {
 		last.Bytes = 0
 	}
@@ -145,28 +145,28 @@ func (p *pricer) quoteWhole(ctx context.Context, d *dryRun) error {
 	return nil
 }
 
-// quoteWindows has the planner choose each window in turn, as if those before it had been read.
-func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
+// estimateWindows has the planner choose each window in turn, as if those before it had been read.
+func (p *estimator) estimateWindows(ctx context.Context, d *dryRun) error {
 	book, planner := d.book, plan.NewPass(d.rules, &plan.Sizer{})
 	planner.Open(book, d.ahead, book.KnownClock().Read(p.source.Now(), p.options.Clock.Now()))
 	due := planner.Due(book)
 	if !d.only.Empty() {
 		due = due.Within(d.only)
 	}
-	if err := p.inquire(ctx, d, due); err != nil {
+	if err := p.askCosts(ctx, d, due); err != nil {
 		return err
 	}
 	// The planner learns from each window, but these teach nothing new.
 	rate, thin := plan.Bookmark{Costs: plan.Costs{BytesPerHour: book.Rate()}, Coverage: plan.Coverage{Remainder: book.Remainder}}, true
-	if sample := d.tariff.Sample; rate.BytesPerHour != nil {
+	if sample := d.costs.Sample; rate.BytesPerHour != nil {
 		thin = false
 	} else if sample != nil {
 		rate.BytesPerHour, thin = &sample.BytesPerHour, sample.Thin
 	}
-	began, stored, backfilled, detoured := p.calendar.At, book.Clone(), false, false
-	d.quote.Ranges = due
-	p.charge(d, d.tariff.Once, rate.Cost(d.pendingLength())*int64(d.tariff.Once.Exports))
-	d.bytes += d.tariff.OnceBytes
+	began, stored, backfilled, fellBack := p.calendar.At, book.Clone(), false, false
+	d.estimate.Ranges = due
+	p.charge(d, d.costs.Once, rate.Cost(d.pendingLength())*int64(d.costs.Once.Exports))
+	d.bytes += d.costs.OnceBytes
 	for ctx.Err() == nil {
 		next, resumed := planner.Saved(book, nil)
 		if !resumed {
@@ -177,39 +177,39 @@ func (p *pricer) quoteWindows(ctx context.Context, d *dryRun) error {
 			}
 		}
 		bytes := rate.CostOf(next.Window)
-		detoured = !resumed && d.ahead.Metered.Fallback.On && p.calendar.Short(book.CostOf(next.Window))
-		if detoured {
-			calls, known := detourCalls(d.ahead, stored, d.storedRows, planner.Due(book).Within(due...))
-			d.quote.Calls, d.quote.MoreCalls = d.quote.Calls+int(calls), d.quote.MoreCalls || !known
+		fellBack = !resumed && d.ahead.Metered.Fallback.On && p.calendar.Short(book.CostOf(next.Window))
+		if fellBack {
+			calls, known := fallbackCalls(d.ahead, stored, d.storedRows, planner.Due(book).Within(due...))
+			d.estimate.Calls, d.estimate.MoreCalls = d.estimate.Calls+int(calls), d.estimate.MoreCalls || !known
 			break
 		}
 		switch {
-		case resumed: // The tariff has it.
+		case resumed: // The connector's costs include it.
 		case d.concerns(next.Window):
-			p.charge(d, d.tariff.Read, bytes)
+			p.charge(d, d.costs.Read, bytes)
 		default:
-			p.calendar.Spend(d.tariff.Read, bytes)
+			p.calendar.Spend(d.costs.Read, bytes)
 		}
 		next, backfilled = planner.Begin(next), backfilled || next.Lane == sources.Backfill
 		planner.Complete(book, next, sources.Outcome{MeteredBytes: bytes}, p.calendar.Allowance)
 		planner.Saw(next)
 	}
-	if took := p.calendar.At.Sub(began); d.rules.Extract != nil && !detoured {
-		d.quote.Checked = planner.Doubted(book)
-	} else if d.only.Empty() && !detoured {
-		if backfilled && d.tariff.Read.Exports > 0 && planner.ReachesPresent(book) && took > max(d.ahead.Windows.Lag, time.Second) {
-			p.charge(d, d.tariff.Read, rate.Cost(took))
+	if took := p.calendar.At.Sub(began); d.rules.Extract != nil && !fellBack {
+		d.estimate.Checked = planner.Doubted(book)
+	} else if d.only.Empty() && !fellBack {
+		if backfilled && d.costs.Read.Exports > 0 && planner.ReachesPresent(book) && took > max(d.ahead.Windows.Lag, time.Second) {
+			p.charge(d, d.costs.Read, rate.Cost(took))
 		}
 		if d.stream.Count != nil {
-			d.quote.Checked, _ = planner.ToCount(book)
+			d.estimate.Checked, _ = planner.ToCount(book)
 		}
 	}
-	for _, window := range book.CountWindows(d.quote.Checked, d.ahead) {
-		p.charge(d, d.tariff.Count, rate.CostOf(window.Window)/plan.CountShare)
+	for _, window := range book.CountWindows(d.estimate.Checked, d.ahead) {
+		p.charge(d, d.costs.Count, rate.CostOf(window.Window)/plan.CountShare)
 	}
-	if d.ahead.Metered.Quota != nil && (rate.BytesPerHour != nil || d.quote.Exports == 0) {
-		d.quote.Bytes = &d.bytes
+	if d.ahead.Metered.Quota != nil && (rate.BytesPerHour != nil || d.estimate.Exports == 0) {
+		d.estimate.Bytes = &d.bytes
 	}
-	d.quote.MoreExports = thin && d.quote.Exports > 0
+	d.estimate.MoreExports = thin && d.estimate.Exports > 0
 	return ctx.Err()
 }

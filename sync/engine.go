@@ -45,13 +45,13 @@ type Options struct {
 	WaitForBudget bool
 	// RestartBackfill restarts every stream before its first pass.
 	RestartBackfill bool
-	// AcceptDeletions lets the first pass take rows that would be withheld.
+	// AcceptDeletions lets the first pass remove rows that would stay pending deletion.
 	AcceptDeletions bool
-	// SameAccount names the sources that the user vouches for, whatever their accounts look like.
+	// SameAccount names the sources that the user says lead to the file's accounts, whatever those look like.
 	SameAccount []string
 	// Verify, if set, takes the place of each stream's pass. The results are in the snapshot.
 	Verify *Verification
-	// Question, if set, takes the place of the pass of the one stream that is selected.
+	// Extract, if set, takes the place of the pass of the one stream that is selected.
 	Extract *Extract
 	// InOrder is for a sink that cannot tell an older copy of a row from a newer one. Entities,
 	// which can be in several windows, are then read one window at a time and never from an earlier run's export.

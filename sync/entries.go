@@ -71,7 +71,7 @@ func (m entryMaker) newSupervisor(r *runner) *supervisor {
 		orders: orders{restart: m.options.RestartBackfill, accept: m.options.AcceptDeletions, verify: m.options.Verify}, last: result{state: Starting},
 	}
 	if q := m.options.Extract; q != nil {
-		s.orders.ask = &asking{Extract: *q, variant: r.source.vary(q.Source, true), withdrawn: context.Background()}
+		s.orders.extract = &extractOrder{Extract: *q, selection: r.source.openSelection(q.Source, true), withdrawn: context.Background()}
 	}
 	if !m.policy.watched {
 		return s

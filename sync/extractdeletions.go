@@ -27,13 +27,13 @@ func (x *extraction) followDeletions(ctx context.Context, own *commit.Tables, ah
 	}
 	tables := slices.Compact([]*commit.Tables{own, wider})
 	since := now.Likely
-	for _, at := range []time.Time{x.goal.ask.synced.LastPass, own.Bookmark().Followed, wider.Bookmark().Followed} {
+	for _, at := range []time.Time{x.goal.extract.synced.LastPass, own.Bookmark().Followed, wider.Bookmark().Followed} {
 		if !at.IsZero() && at.Before(since) {
 			since = at
 		}
 	}
 	followed := false
-	if !x.goal.ask.Fresh && now.Latest.Sub(since) >= x.goal.interval {
+	if !x.goal.extract.Fresh && now.Latest.Sub(since) >= x.goal.interval {
 		expired, err := x.extractDeletions(ctx, since.Add(-ahead.Windows.Lag))
 		if _, refused := errors.AsType[*problem.Problem](err); refused && !isBudget(err) && !errors.Is(err, storage.ErrUnavailable) {
 			x.log.Warn("cannot tell which stored rows were deleted since; --fresh leaves them out", "error", err)
@@ -68,11 +68,11 @@ func (x *extraction) extractDeletions(ctx context.Context, since time.Time) (exp
 	if err != nil {
 		return nil, err
 	}
-	ask := &asking{variant: x.goal.ask.variant, Extract: Extract{Dated: true, Deliver: func(_ context.Context, a Answer) error {
+	extract := &extractOrder{selection: x.goal.extract.selection, Extract: Extract{Dated: true, Deliver: func(_ context.Context, a Answer) error {
 		expired = a.Status.Timeline.Expired
 		return nil
 	}}}
-	g := newGoal(x.source, ask.variant, feed, x.goal.policy, ask)
+	g := newGoal(x.source, extract.selection, feed, x.goal.policy, extract)
 	g.settings.Start, g.settings.Starts, g.settings.End = sources.Start{At: since.Truncate(time.Second)}, nil, time.Time{}
 	ofFeed := &extraction{
 		goal: g, source: x.source, synced: newDestination(x.source, x.synced.writer, tables, &carryOver{}, x.log),

@@ -55,7 +55,7 @@ func (x *extraction) run(ctx context.Context) error {
 	if err := p.checkAccount(ctx); err != nil {
 		return err
 	}
-	if x.goal.ask.synced, err = p.copier(ahead).relied(synced); err != nil {
+	if x.goal.extract.synced, err = p.copier(ahead).relied(synced); err != nil {
 		return err
 	}
 	if err := x.followDeletions(ctx, own, ahead, p.clock.read()); err != nil {
@@ -89,10 +89,10 @@ func (x *extraction) deliver(ctx context.Context, p *pass) error {
 	case x.goal.stream.Entity:
 		a.Rows.Since = plan.FreshSince(book) // The others have been deleted, or have changed out of the window.
 	}
-	if x.goal.ask.Fresh {
+	if x.goal.extract.Fresh {
 		if err := own.Update(nil, func(b *plan.Bookmark) { b.FreshRead = plan.FreshRead{} }); err != nil {
 			return err
 		}
 	}
-	return x.goal.ask.Deliver(ctx, a)
+	return x.goal.extract.Deliver(ctx, a)
 }

@@ -20,13 +20,13 @@ type goal struct {
 	interval time.Duration
 	// reportsDeletions means that the stream is another's feed of deletions or merges.
 	reportsDeletions bool
-	// ask is set for an extract.
-	ask *asking
+	// extract is nil for a sync.
+	extract *extractOrder
 }
 
-func newGoal(src *source, v *variant, declared sources.Stream, policy policy, ask *asking) goal {
+func newGoal(src *source, v *selection, declared sources.Stream, policy policy, extract *extractOrder) goal {
 	return goal{
-		stream: v.of(declared), settings: v.settings, policy: policy, ask: ask,
+		stream: v.of(declared), settings: v.settings, policy: policy, extract: extract,
 		excluded: src.settings.Exclude, interval: src.intervalOf(declared), reportsDeletions: src.entitiesOf(declared.Name) != nil,
 	}
 }
@@ -41,11 +41,11 @@ func (g goal) start() sources.Start {
 func (g goal) rules() plan.Rules {
 	rules := plan.Rules{Start: g.start(), BetweenRounds: g.policy.betweenRounds, InOrder: g.policy.inOrder, OneAtATime: g.policy.inOrder && g.stream.Entity}
 	rules.Rewritten = g.stream.Revise != nil && !g.stream.Entity
-	if g.ask != nil {
-		rules.Extract, rules.BetweenRounds = &plan.ExtractRules{Fresh: g.ask.Fresh, Dated: g.ask.Dated, Synced: g.ask.synced}, day
+	if g.extract != nil {
+		rules.Extract, rules.BetweenRounds = &plan.ExtractRules{Fresh: g.extract.Fresh, Dated: g.extract.Dated, Synced: g.extract.synced}, day
 	}
 	// Entities hold a current state, so a sync goes on past the end with them, and with their deletions.
-	if g.ask != nil || (!g.stream.Entity && !g.reportsDeletions) {
+	if g.extract != nil || (!g.stream.Entity && !g.reportsDeletions) {
 		rules.End = g.settings.End
 	}
 	return rules
@@ -66,9 +66,9 @@ func (g goal) excerpt(ahead sources.Plan, of storage.Table, window span.Range) s
 	return x
 }
 
-// bounds is the time that the question is about, or none.
+// bounds is the time that the extract is about, or none.
 func (g goal) bounds(ahead sources.Plan, book *plan.Bookmark) (window span.Range) {
-	if g.ask.Dated || (g.stream.Kind == sources.Windowed && ahead.Windows.From.IsZero()) {
+	if g.extract.Dated || (g.stream.Kind == sources.Windowed && ahead.Windows.From.IsZero()) {
 		window.From = book.StartAt
 	}
 	window.To = g.settings.End
@@ -78,11 +78,11 @@ func (g goal) bounds(ahead sources.Plan, book *plan.Bookmark) (window span.Range
 	return window
 }
 
-// storedAnswer opens a question about a stream that is not windowed, and reports whether the file has the answer.
+// storedAnswer opens an extract of a stream that is not windowed, and reports whether the file has the answer.
 func (g goal) storedAnswer(b *plan.Bookmark, ahead sources.Plan, now time.Time) (answer plan.WholeRead, found bool) {
 	fresh := g.interval
-	if g.ask.Fresh {
+	if g.extract.Fresh {
 		fresh = 0
 	}
-	return plan.OpenWholeExtract(b, g.ask.synced, ahead, g.start(), now, fresh, g.stream.Daily || ahead.Metered.Quota != nil)
+	return plan.OpenWholeExtract(b, g.extract.synced, ahead, g.start(), now, fresh, g.stream.Daily || ahead.Metered.Quota != nil)
 }

@@ -8,8 +8,8 @@ import (
 
 // Incomplete is a run in which some streams did not finish their pass.
 type Incomplete struct {
-	// Failed streams met an error; Parked ones a spent daily budget.
-	Failed, Parked []StreamStatus
+	// Failed streams met an error; Waiting ones a spent daily budget.
+	Failed, Waiting []StreamStatus
 }
 
 func incomplete(snapshot Snapshot) error {
@@ -21,7 +21,7 @@ func incomplete(snapshot Snapshot) error {
 		case Failed:
 			result.Failed = append(result.Failed, s)
 		case Waiting:
-			result.Parked = append(result.Parked, s)
+			result.Waiting = append(result.Waiting, s)
 		default:
 		}
 	}
@@ -44,11 +44,11 @@ func (i *Incomplete) Error() string {
 	for _, s := range i.Failed {
 		add(s.Name, fmt.Sprintf("failed: %s; %s", s.Failure.What, s.Failure.Next))
 	}
-	for _, s := range i.Parked {
+	for _, s := range i.Waiting {
 		until := s.Wait.Until.Local().Truncate(time.Minute).Format("2006-01-02 15:04 MST")
 		add(s.Name, fmt.Sprintf("stopped: %s; run again after %s, or use --wait", s.Wait.Reason, until))
 	}
-	for _, s := range i.Parked {
+	for _, s := range i.Waiting {
 		if s.Offer.Key != "" {
 			add(s.Name, "need not wait: "+s.Offer.String())
 		}

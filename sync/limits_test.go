@@ -64,10 +64,10 @@ func TestTheETACountsQuotaResets(t *testing.T) {
 	q := toy.meter(80_000)
 	app := toy.startApp()
 	defer app.quit()
-	parked := app.await("toy_a", "parked", func(s sync.StreamStatus) bool { return s.Wait.Cause == sources.Budget })
+	waiting := app.await("toy_a", "waits for quota", func(s sync.StreamStatus) bool { return s.Wait.Cause == sources.Budget })
 	// About 1,200 hours are left, and a day's quota buys 800.
-	if forecast := app.Snapshot().Sources[0].Forecast; !parked.ETA.Equal(q.Reset().Add(day)) || forecast.QuotaDays != 3 || forecast.Bytes != 200_000-q.spent.Load() || forecast.Exports != 13 {
-		t.Errorf("the ETA is %s, with %+v", parked.ETA, forecast)
+	if forecast := app.Snapshot().Sources[0].Forecast; !waiting.ETA.Equal(q.Reset().Add(day)) || forecast.QuotaDays != 3 || forecast.Bytes != 200_000-q.spent.Load() || forecast.Exports != 13 {
+		t.Errorf("the ETA is %s, with %+v", waiting.ETA, forecast)
 	}
 }
 

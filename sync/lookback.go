@@ -124,7 +124,7 @@ func (l *lookback) readAgain(ctx context.Context, mark func(*plan.Bookmark)) err
 	return l.dest.consolidate(ctx, l.watcher, l.readDue(ctx))
 }
 
-// checkDoubted is a question's looking back. It leaves revisions to the standing passes, which know all that is held.
+// checkDoubted is how an extract looks back. It leaves revisions to the standing passes, which know all that was fetched.
 func (l *lookback) checkDoubted(ctx context.Context) error {
 	doubted := l.planner.Doubted(l.tables.Bookmark())
 	if len(doubted) == 0 || l.stream.Count == nil {

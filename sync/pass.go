@@ -138,7 +138,7 @@ func (p *pass) readWindows(ctx context.Context) error {
 	}
 	err := w.run(ctx, func(ctx context.Context) error {
 		switch {
-		case p.goal.ask != nil:
+		case p.goal.extract != nil:
 			return back.checkDoubted(ctx)
 		case p.looksBack:
 			return back.run(ctx)

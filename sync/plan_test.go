@@ -128,7 +128,7 @@ func TestExpiredRangesAreNeitherHeldNorAskedForAgain(t *testing.T) {
 	toy.wantReads("incremental -2..0")
 }
 
-func TestInterruptedWindowVouchesOnlyForItsOwnBounds(t *testing.T) {
+func TestInterruptedWindowCoversOnlyItsOwnBounds(t *testing.T) {
 	toy := newToy(t, "start_date: 8h")
 	toy.plan.Windows.Lag = 8 * time.Hour
 	var rows atomic.Int32
@@ -193,8 +193,8 @@ func TestShortQuotaGoesToTheFirstStreamAndParksTheRest(t *testing.T) {
 	toy := newToy(t, "start_date: 1000h, streams: [b, a]")
 	q := toy.meter(80_000)
 	incomplete, _ := errors.AsType[*sync.Incomplete](toy.Sync())
-	if incomplete == nil || len(incomplete.Parked) != 2 || len(incomplete.Failed) != 0 {
-		t.Fatalf("result = %+v, want both streams parked", incomplete)
+	if incomplete == nil || len(incomplete.Waiting) != 2 || len(incomplete.Failed) != 0 {
+		t.Fatalf("result = %+v, want both streams waiting for quota", incomplete)
 	}
 	first, second := toy.Coverage("toy_b").Length(), toy.Coverage("toy_a").Length()
 	if first < 600*time.Hour || second > 130*time.Hour || q.Left() < 0 {

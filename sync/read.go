@@ -40,11 +40,11 @@ type read struct {
 	since    time.Time
 	// oldest is set once a batch is dated before since.
 	oldest time.Time
-	// swept is the scope in which it has vouched for its own table, if it has.
+	// swept is the scope in which it has declared its own table complete, if it has.
 	swept *row.Scope
 	// addedBefore has, for each Mark, how many rows the pass had added to its table.
 	addedBefore map[time.Time]int64
-	// A second read is rereading, and positionless if it began anew. declared are the scopes that it vouched for.
+	// A second read is rereading, and positionless if it began anew. declared are the scopes that it called complete.
 	rereading, positionless, readTwice bool
 	declared                           []row.Scope
 	// recount, if set, takes the rows in place of the table.
@@ -67,7 +67,7 @@ func (r *read) call(task sources.Task, phase string, connector func(sources.Task
 	book := r.tables.Bookmark()
 	task.Forgotten, task.Windowed.Start, task.Windowed.ChangesFrom, task.Windowed.Refill = r.dest.privacy.forgotten(), book.Wanted.From, book.Remainder.Until, book.Refills(r.pending)
 	if r.dest.writer.File != nil {
-		task.Stored = holdings{r.dest.writer, r.tables.Of}
+		task.Stored = storedRows{r.dest.writer, r.tables.Of}
 	}
 	r.task = task
 	r.watcher.Phase(phase)
@@ -135,7 +135,7 @@ func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
 	saved.Since, saved.Position = r.since, r.position
 	return r.tables.Update(&r.status, func(b *plan.Bookmark) {
 		b.SavePending(saved)
-		r.vouch(b)
+		r.stampCheckpoint(b)
 	})
 }
 

@@ -55,7 +55,7 @@ func textOf(batch *row.Batch, cell row.Cell) []byte {
 	return strconv.AppendInt(nil, cell.Int(), 10)
 }
 
-func (r *recount) census() sources.RowCount {
+func (r *recount) count() sources.RowCount {
 	c := sources.RowCount{Rows: int64(len(r.sums)), Sums: make([]int64, len(r.stream.Sums))}
 	for _, sums := range r.sums {
 		for i, n := range sums {

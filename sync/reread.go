@@ -27,7 +27,7 @@ func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.S
 		return nil
 	}
 	if stream.TimeColumn == "" && !scope.Window.Empty() {
-		return &problem.Problem{What: fmt.Sprintf("the stream %q sweeps a window, but has no TimeColumn", stream.Name), Next: "mend its declaration in the connector"}
+		return &problem.Problem{What: fmt.Sprintf("the stream %q sweeps a window, but has no TimeColumn", stream.Name), Next: "fix its declaration in the connector"}
 	}
 	if r.first && scope.Window == r.pending.Window {
 		return nil
@@ -49,11 +49,11 @@ func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.S
 			}
 		}
 	}
-	spared, err := s.hiddenRealms(ctx, absence)
+	spared, err := s.hiddenPartitions(ctx, absence)
 	if err != nil {
 		return err
 	}
-	return s.withhold(absence, spared, hiddenReason(stream.Partition, spared))
+	return s.notePending(absence, spared, hiddenReason(stream.Partition, spared))
 }
 
 func (r *read) newSweep(t *commit.Table, scope row.Scope, since time.Time) *sweep {
@@ -78,15 +78,15 @@ func (r *read) confirmAbsent(ctx context.Context, s *sweep) (storage.Absence, er
 	if empty {
 		absence.Parents = nil
 	}
-	unread, vouched, err := r.readScopeAgain(ctx, s.scope, absence.Parents)
-	if err != nil || !vouched {
+	unread, complete, err := r.readScopeAgain(ctx, s.scope, absence.Parents)
+	if err != nil || !complete {
 		return storage.Absence{}, err
 	}
 	s.scope.Except = slices.Concat(s.scope.Except, unread)
 	return s.absent(s.scope)
 }
 
-func (r *read) readScopeAgain(ctx context.Context, scope row.Scope, parents []string) (unread []string, vouched bool, err error) {
+func (r *read) readScopeAgain(ctx context.Context, scope row.Scope, parents []string) (unread []string, complete bool, err error) {
 	if scope.Again != nil {
 		r.rereading = true
 		defer func() { r.rereading = false }()

@@ -94,7 +94,7 @@ func (r *runner) apply(given orders, b *plan.Bookmark) (news []string) {
 func (r *runner) record(ended result) (err error) {
 	if ended.failure == nil || !ended.failure.OtherAccount {
 		err = r.tables.Update(nil, func(b *plan.Bookmark) {
-			b.Complete, b.Failure, b.BudgetWait = ended.state == Done, ended.failure, ended.parked
+			b.Complete, b.Failure, b.BudgetWait = ended.state == Done, ended.failure, ended.budgetWait
 			if b.Complete {
 				b.LastPass, b.Edited, b.Restarting = ended.at, "", false
 			}
@@ -105,8 +105,8 @@ func (r *runner) record(ended result) (err error) {
 		r.log.Warn(fmt.Sprintf("%s; kept %s, because a narrowed permission looks just like a deletion. To let them go, use --accept-deletions, or A in the app",
 			reason, show.Plural(rows, "row")))
 	}
-	r.place.AwaitReset(ended.parked)
-	if ended.parked == nil {
+	r.place.AwaitReset(ended.budgetWait)
+	if ended.budgetWait == nil {
 		r.place.Expect(0)
 	}
 	return err
@@ -115,18 +115,18 @@ func (r *runner) record(ended result) (err error) {
 func (r *runner) rest(given orders) (over func()) {
 	if given.paused || given.off {
 		r.place.Expect(0)
-	} else if parked := r.tables.Bookmark().BudgetWait; parked != nil {
-		return r.progress.Own.Waiting(parked.Wait())
+	} else if budgetWait := r.tables.Bookmark().BudgetWait; budgetWait != nil {
+		return r.progress.Own.Waiting(budgetWait.Wait())
 	}
 	return func() {}
 }
 
 func (r *runner) pass(ctx context.Context, steer steering) error {
 	v := r.source.current.Load()
-	if steer.ask != nil {
-		v = steer.ask.variant
+	if steer.extract != nil {
+		v = steer.extract.selection
 	}
-	g, note := newGoal(r.source, v, r.stream, r.policy, steer.ask), r.tables.Bookmark().KnownClock()
+	g, note := newGoal(r.source, v, r.stream, r.policy, steer.extract), r.tables.Bookmark().KnownClock()
 	dest := newDestination(r.source, r.writer, r.tables, &r.carried, r.log)
 	r.progress.BeginPass()
 	r.place.AwaitReset(nil)
@@ -139,7 +139,7 @@ func (r *runner) pass(ctx context.Context, steer steering) error {
 	switch {
 	case steer.verify != nil:
 		return r.verify(ctx, *steer.verify, r.newPass(g, steer, dest, note))
-	case steer.ask != nil:
+	case steer.extract != nil:
 		x := &extraction{
 			goal: g, source: r.source, synced: dest, note: note, watcher: r.progress.Own, log: r.log, filling: &r.extracting,
 			newPass: func(g goal, dest *destination, note plan.ClockNote) *pass { return r.newPass(g, steer, dest, note) },

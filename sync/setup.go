@@ -15,7 +15,7 @@ type setup struct {
 	dest    *destination
 	watcher *progress.Watcher
 	log     *slog.Logger
-	// firstPlan, if set, was made already, and is used once in place of asking.
+	// firstPlan, if set, was made already, and is used once in place of extractOrder.
 	firstPlan *sources.Plan
 	// exchange, if set, copies rows to or from other tables. It is called once, when the table is first defined.
 	exchange func(sources.Plan) error

@@ -94,7 +94,7 @@ type StreamStatus struct {
 	// Wait is the most telling wait, if its Reason is set. A stream can have
 	// one while other windows keep it working.
 	Wait sources.Wait
-	// Offer has a Key if the stream is parked, and could go on by calls.
+	// Offer has a Key if the stream waits for quota, and could go on by calls.
 	Offer Offer
 	// Failure is the last error, until a pass succeeds.
 	Failure *Failure
@@ -108,7 +108,7 @@ type StreamStatus struct {
 	Edited string
 	// Mixed means that extracts of an older tapdeck have written to the table, and no sync has sorted their rows out.
 	Mixed bool
-	// ReadBytes is what reading all that is held would be charged, if that is known. Verifying costs a fifth of it at most.
+	// ReadBytes is what reading all that was fetched would be charged, if that is known. Verifying costs a fifth of it at most.
 	ReadBytes int64
 	// Verdict is what the latest Verify of this run found, once one has ended.
 	Verdict *Verdict

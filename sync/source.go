@@ -18,9 +18,9 @@ type source struct {
 	sources.Source
 	name     string
 	settings sources.Settings
-	// env opened it. current is the variant that the next passes read.
+	// env opened it. current is the selection that the next passes read.
 	env      sources.Env
-	current  atomic.Pointer[variant]
+	current  atomic.Pointer[selection]
 	backlogs quota.Queue
 	split    progress.TimeSplit
 	usage    usageRefresher
@@ -60,12 +60,12 @@ func openSource(c Source, options Options, writer *commit.Writer, journal *commi
 		},
 	}
 	src.Source = c.Open(src.env)
-	src.current.Store(&variant{open: c.Open, settings: c.Settings})
+	src.current.Store(&selection{open: c.Open, settings: c.Settings})
 	if src.Now == nil {
 		src.Now = options.Clock.Now
 	}
 	src.account = newAccount(src, facts, writer, saved)
-	src.account.vouched.Store(slices.Contains(options.SameAccount, c.Name))
+	src.account.saidSame.Store(slices.Contains(options.SameAccount, c.Name))
 	return src
 }
 

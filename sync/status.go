@@ -154,7 +154,7 @@ func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatu
 		s.Failure = last.failure
 	}
 	var work progress.View
-	s.Asked = last.asked
+	s.Asked = last.extracting
 	switch {
 	case standing.off && !s.Asked:
 		s.State = Off
@@ -164,8 +164,8 @@ func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatu
 		work = r.progress.View(now)
 		s.describe(work)
 		s.ETA = forecast.Add(r.progress, nil, now)
-	case last.parked != nil:
-		s.Wait, s.ETA = last.parked.Wait(), forecast.Add(r.progress, last.parked, now)
+	case last.budgetWait != nil:
+		s.Wait, s.ETA = last.budgetWait.Wait(), forecast.Add(r.progress, last.budgetWait, now)
 	case r.policy.watched:
 		s.NextPass = last.next
 	}

@@ -64,7 +64,7 @@ func TestPauseKeepsThePositionAndSurvivesARestart(t *testing.T) {
 	}
 }
 
-func TestRestartBackfillKeepsRowsAndAbandonsWorkInFlight(t *testing.T) {
+func TestRestartBackfillKeepsRowsAndAbandonsWorkUnderWay(t *testing.T) {
 	toy := newToy(t, "start_date: 26h")
 	stall := toy.stallBackfill()
 	app := toy.startApp()
@@ -152,8 +152,8 @@ func TestSpentBudgetIsSleptOutWhenAskedTo(t *testing.T) {
 		}
 		return nil
 	}
-	if incomplete, ok := errors.AsType[*sync.Incomplete](toy.Sync()); !ok || len(incomplete.Parked) != 1 {
-		t.Fatalf("result = %v, want the stream parked", incomplete)
+	if incomplete, ok := errors.AsType[*sync.Incomplete](toy.Sync()); !ok || len(incomplete.Waiting) != 1 {
+		t.Fatalf("result = %v, want the stream waiting for quota", incomplete)
 	}
 	if s := toy.Status("toy_a"); s.State != sync.Waiting || !s.Wait.Until.Equal(reset) {
 		t.Errorf("status = %+v", s)

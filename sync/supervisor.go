@@ -34,19 +34,19 @@ type steering struct {
 	syncNow func() bool
 	// verify, if set, is to be done in place of the pass.
 	verify *Verification
-	// ask, likewise.
-	ask *asking
+	// extract, likewise.
+	extract *extractOrder
 }
 
 // result is how a pass ended, and when the next is due.
 type result struct {
 	// state is Syncing throughout a pass; the snapshot works out the finer word.
-	state    State
-	at, next time.Time
-	failure  *Failure
-	parked   *plan.BudgetWait
-	// asked means that this is of a Question, which goes on even while the stream is off or paused.
-	asked bool
+	state      State
+	at, next   time.Time
+	failure    *Failure
+	budgetWait *plan.BudgetWait
+	// extracting means that this is of an extract, which goes on even while the stream is off or paused.
+	extracting bool
 }
 
 // supervisor owns one stream's commands, its state and its next due time.
@@ -113,8 +113,8 @@ func (s *supervisor) step(ctx context.Context, j job) bool {
 		}
 		given, next, s.orders, s.interrupt = s.orders, s.last.next, s.orders.standing(), interrupt
 	})
-	if given.ask != nil {
-		defer given.ask.end(ErrStopped)
+	if given.extract != nil {
+		defer given.extract.end(ErrStopped)
 	}
 	// Before looking at ctx: a pause given just before quitting must be saved.
 	if err := guard.Run(func() error { return j.save(passCtx, given) }); err != nil {
@@ -134,11 +134,11 @@ func (s *supervisor) step(ctx context.Context, j job) bool {
 	case ctx.Err() != nil:
 		s.stopped()
 		return false
-	case given.ask != nil:
+	case given.extract != nil:
 		s.locked(func() {
 			s.orders.verify, s.orders.retry = cmp.Or(s.orders.verify, given.verify), s.orders.retry || given.retry || given.syncNow
 		})
-		return s.answer(passCtx, j, given.ask)
+		return s.runExtract(passCtx, j, given.extract)
 	case given.verify != nil && !given.off:
 		return s.verify(passCtx, j, given.verify)
 	case given.paused || given.off:
@@ -200,7 +200,7 @@ func (s *supervisor) settle(j job, err error) {
 	r := result{state: Done, at: now, next: now.Add(s.interval)}
 	if spent, ok := errors.AsType[*sources.BudgetSpent](err); ok {
 		r.state, r.next = Waiting, cmp.Or(spent.Until, now.Add(s.retryInterval))
-		r.parked = &plan.BudgetWait{Reason: spent.Reason, Until: r.next, Quota: spent.Quota}
+		r.budgetWait = &plan.BudgetWait{Reason: spent.Reason, Until: r.next, Quota: spent.Quota}
 		s.log.Warn(spent.Reason, "until", r.next.UTC().Format(time.RFC3339))
 	} else if err != nil {
 		r.state, r.next, r.failure = Failed, now.Add(s.retryInterval), s.report(err, now)

@@ -20,7 +20,7 @@ import (
 const shortestRetention = 30 * day
 
 // sweep looks into the stored rows that a read did not deliver. A row is due to
-// go only if a second read lacks it too, and if its realm is not hidden from us.
+// go only if a second read lacks it too, and if its partition is not hidden from us.
 type sweep struct {
 	writer *commit.Writer
 	tables *commit.Tables
@@ -30,7 +30,7 @@ type sweep struct {
 	scope  row.Scope
 	// replaced counts the new rows that may stand for absent ones.
 	replaced int64
-	// since parts the rows in question from those delivered. final means that the source has declared them gone.
+	// since parts the rows that may be absent from those delivered. final means that the source has declared them gone.
 	since time.Time
 	final bool
 	// settled is where the read's unsettled tail begins.
@@ -42,8 +42,8 @@ type sweep struct {
 	align, shortest time.Duration
 }
 
-func hiddenReason(column string, realms []string) string {
-	if named := slices.DeleteFunc(slices.Clone(realms), func(realm string) bool { return realm == "" }); len(named) > 0 {
+func hiddenReason(column string, partitions []string) string {
+	if named := slices.DeleteFunc(slices.Clone(partitions), func(partition string) bool { return partition == "" }); len(named) > 0 {
 		return fmt.Sprintf("The source no longer sends the rows of %s %.200s", names.SnakeCase(column), strings.Join(named, ", "))
 	}
 	return "The source no longer sends rows that it used to"
@@ -58,34 +58,34 @@ func (s *sweep) absent(scope row.Scope) (absence storage.Absence, err error) {
 	return absence, err
 }
 
-// hiddenRealms returns those whose absent rows a narrowed permission could explain.
-func (s *sweep) hiddenRealms(ctx context.Context, absence storage.Absence) (hidden []string, err error) {
-	for _, realm := range slices.Sorted(maps.Keys(absence.Partitions)) {
-		share := absence.Partitions[realm]
+// hiddenPartitions returns those whose absent rows a narrowed permission could explain.
+func (s *sweep) hiddenPartitions(ctx context.Context, absence storage.Absence) (hidden []string, err error) {
+	for _, partition := range slices.Sorted(maps.Keys(absence.Partitions)) {
+		share := absence.Partitions[partition]
 		if share.Absent == 0 || s.accepting || s.scope.Rewritten {
 			continue
 		}
-		isHidden := share.Present == 0 && realm != ""
+		isHidden := share.Present == 0 && partition != ""
 		if !s.scope.Window.Empty() && (share.Present == 0 || plan.IsLarge(share.Absent-s.replaced, share.Absent+share.Present-s.replaced)) {
-			if isHidden, err = s.hiddenElsewhere(ctx, realm, share); err != nil {
+			if isHidden, err = s.hiddenElsewhere(ctx, partition, share); err != nil {
 				return nil, err
 			}
 		}
 		if isHidden {
-			hidden = append(hidden, realm)
+			hidden = append(hidden, partition)
 		}
 	}
 	return hidden, nil
 }
 
-// hiddenElsewhere reads a realm's stored rows outside the window as a control. If some are
+// hiddenElsewhere reads a partition's stored rows outside the window as a control. If some are
 // still sent, neither a permission nor their age explains why those in the window are not.
-func (s *sweep) hiddenElsewhere(ctx context.Context, realm string, inWindow storage.Share) (bool, error) {
-	controls, err := s.controls(realm)
+func (s *sweep) hiddenElsewhere(ctx context.Context, partition string, inWindow storage.Share) (bool, error) {
+	controls, err := s.controls(partition)
 	for i := 0; err == nil && i < len(controls); i++ {
 		var absence storage.Absence
 		absence, err = s.readControl(ctx, controls[i])
-		if share := absence.Partitions[realm]; share.Present > 0 && share.Absent*2 < share.Present {
+		if share := absence.Partitions[partition]; share.Present > 0 && share.Absent*2 < share.Present {
 			return false, nil
 		}
 	}
@@ -105,8 +105,8 @@ func (s *sweep) readControl(ctx context.Context, control span.Range) (storage.Ab
 	return absence, s.tables.Update(s.status, func(b *plan.Bookmark) { b.Refetch = b.Refetch.With(control) })
 }
 
-// controls are short windows around the realm's oldest row and its neighbours on either side.
-func (s *sweep) controls(realm string) (controls []span.Range, err error) {
+// controls are short windows around the partition's oldest row and its neighbours on either side.
+func (s *sweep) controls(partition string) (controls []span.Range, err error) {
 	window, now := s.scope.Window, s.tables.Bookmark().Wanted.To
 	sides := []span.Range{{From: time.Unix(0, 0), To: window.From}}
 	if later := (span.Range{From: window.To, To: now}); !later.Empty() && now.Sub(window.From) < shortestRetention {
@@ -114,7 +114,7 @@ func (s *sweep) controls(realm string) (controls []span.Range, err error) {
 	}
 	err = s.writer.Commit(s.status, func(sink commit.Sink) error {
 		for _, side := range sides {
-			first, last, err := sink.Extent(s.table.Name, row.Scope{Window: side, Only: s.scope.Only}, realm)
+			first, last, err := sink.Extent(s.table.Name, row.Scope{Window: side, Only: s.scope.Only}, partition)
 			if err != nil {
 				return err
 			}
@@ -131,9 +131,9 @@ func (s *sweep) controls(realm string) (controls []span.Range, err error) {
 	return controls, err
 }
 
-// withhold notes the absent rows in place of what earlier reads of the scope noted. The
+// notePending notes the absent rows as pending deletion, in place of what earlier reads of the scope noted. The
 // unsettled tail is counted apart, because the next pass reads it again.
-func (s *sweep) withhold(absence storage.Absence, spared []string, reason string) error {
+func (s *sweep) notePending(absence storage.Absence, spared []string, reason string) error {
 	if absence.Rows() == 0 && len(s.tables.Bookmark().PendingDeletions) == 0 {
 		return nil
 	}

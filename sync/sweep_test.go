@@ -15,7 +15,7 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-// shelf is a source whose rows can go. It serves them whole as things, and by time as events. A row's part is its realm.
+// shelf is a source whose rows can go. It serves them whole as things, and by time as events. A row's part is its partition.
 type shelf struct {
 	*enginetest.Harness
 	clock *clocktest.Fake
@@ -111,11 +111,11 @@ func during(from, to int) func(event) bool {
 	return func(e event) bool { return !e.at.Before(hours(from, to).From) && e.at.Before(hours(from, to).To) }
 }
 
-func (s *shelf) want(t *testing.T, table string, live, withheld int) {
+func (s *shelf) want(t *testing.T, table string, live, pending int) {
 	t.Helper()
 	stored := slices.DeleteFunc(s.Rows(table), func(row enginetest.Row) bool { return row["_deleted_at"] != nil })
-	if kept := s.Status(table).PendingDeletions; len(stored) != live || kept.Rows != int64(withheld) {
-		t.Fatalf("%s has %d live rows and withholds %+v, want %d and %d", table, len(stored), kept, live, withheld)
+	if kept := s.Status(table).PendingDeletions; len(stored) != live || kept.Rows != int64(pending) {
+		t.Fatalf("%s has %d live rows and %+v pending deletion, want %d and %d", table, len(stored), kept, live, pending)
 	}
 }
 
@@ -151,7 +151,7 @@ func TestALossThatAPermissionCouldExplainWaitsForTheUser(t *testing.T) {
 		gone func(event) bool
 		left int
 	}{
-		"a realm":        {func(e event) bool { return e.part == 2 }, 100},
+		"a partition":    {func(e event) bool { return e.part == 2 }, 100},
 		"everything":     {func(event) bool { return true }, 0},
 		"a thin half":    {func(e event) bool { return e.at.Hour()%2 == 0 }, 100},
 		"the oldest two": {during(-100, -26), 52},
@@ -177,7 +177,7 @@ func TestALossThatAPermissionCouldExplainWaitsForTheUser(t *testing.T) {
 	}
 }
 
-func TestRowsThatComeBackAreNoLongerWithheld(t *testing.T) {
+func TestRowsThatComeBackAreNoLongerPendingDeletion(t *testing.T) {
 	s := newShelf(t, "things")
 	s.MustSync()
 	all := slices.Clone(s.rows)
@@ -202,15 +202,15 @@ func TestAnAcceptanceInTheAppHoldsForOnePass(t *testing.T) {
 	s.MustSync()
 	s.remove(during(-50, 0))
 	app := startApp(t, s.Harness)
-	withholds := func(rows int64) func(sync.StreamStatus) bool {
+	pending := func(rows int64) func(sync.StreamStatus) bool {
 		return func(s sync.StreamStatus) bool { return s.State == sync.Done && s.PendingDeletions.Rows == rows }
 	}
-	app.await("shelf_things", "withholds", withholds(100))
+	app.await("shelf_things", "has deletions pending", pending(100))
 	app.AcceptDeletions("shelf_things")
-	app.await("shelf_things", "lets go", withholds(0))
+	app.await("shelf_things", "lets go", pending(0))
 	s.remove(during(-80, 0))
 	app.SyncNow("shelf_things")
-	app.await("shelf_things", "withholds again", withholds(60))
+	app.await("shelf_things", "has deletions pending again", pending(60))
 	app.quit()
 	s.want(t, "shelf_things", 100, 60)
 }
@@ -252,7 +252,7 @@ func TestAnotherAccountDoesNotInheritEmptyRanges(t *testing.T) {
 	s.want(t, "shelf_events", 200, 0)
 }
 
-func TestWhatWasReadWhileARealmWasHiddenIsReadAgain(t *testing.T) {
+func TestWhatWasReadWhileAPartitionWasHiddenIsReadAgain(t *testing.T) {
 	s := newShelf(t, "events")
 	s.MustSync()
 	all := eventsIn(hours(-100, 72), nil)
@@ -267,7 +267,7 @@ func TestWhatWasReadWhileARealmWasHiddenIsReadAgain(t *testing.T) {
 	s.want(t, "shelf_events", len(all), 0)
 }
 
-func TestAnotherRealmsNewRowsDoNotExcuseALoss(t *testing.T) {
+func TestAnotherPartitionsNewRowsDoNotExcuseALoss(t *testing.T) {
 	s := newShelf(t, "events")
 	all := slices.Clone(s.rows)
 	s.remove(func(e event) bool { return e.part == 2 })

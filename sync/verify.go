@@ -82,8 +82,8 @@ func (v *verifier) compareAndRepair(ctx context.Context, verdict *Verdict) error
 	}
 	// Only now has a reply shown the server's time.
 	verdict.Compared = v.tables.Bookmark().CountableBy(v.clock.read()).Within(v.tables.Bookmark().Wanted.Since(v.asked.Since))
-	v.log.Info(v.priceOfCounting(verdict.Compared, ahead))
-	c := v.newComparison(ahead, explainSurplus)
+	v.log.Info(v.costOfCounting(verdict.Compared, ahead))
+	c := v.newComparison(ahead, explainExtra)
 	c.locate = v.asked.Repair
 	err = c.run(ctx, verdict.Compared)
 	verdict.Rows, verdict.Differences = c.rows, joined(c.differences)
@@ -146,17 +146,17 @@ func (v *verifier) repairDifferences(ctx context.Context, found *comparison, ver
 	return again, err
 }
 
-func (v *verifier) priceOfCounting(ranges span.Ranges, ahead sources.Plan) string {
+func (v *verifier) costOfCounting(ranges span.Ranges, ahead sources.Plan) string {
 	book := v.tables.Bookmark()
 	counts := int64(max(len(book.CountWindows(ranges, ahead)), 1))
 	if ahead.Metered.Quota == nil {
 		return fmt.Sprintf("verifying with about %s, and more where they differ", show.Plural(counts, "count"))
 	}
-	price := "verifying with " + show.Plural(counts, "narrow export")
+	cost := "verifying with " + show.Plural(counts, "narrow export")
 	if bytes := book.Cost(ranges.Length()); bytes > 0 {
-		price += fmt.Sprintf(", at most about %s of the quota", show.Bytes(bytes/plan.CountShare))
+		cost += fmt.Sprintf(", at most about %s of the quota", show.Bytes(bytes/plan.CountShare))
 	}
-	return price
+	return cost
 }
 
 // joined makes one difference of neighbours in which the file is off the same way.

@@ -188,7 +188,7 @@ func TestTheAppVerifiesWithoutLosingItsPlace(t *testing.T) {
 	}
 }
 
-func TestAKnownSurplusHidesNoDeletion(t *testing.T) {
+func TestAKnownDifferenceHidesNoDeletion(t *testing.T) {
 	s := newCountedShelf(t)
 	s.rows = append(s.rows, s.rows[150])
 	s.MustSync()
@@ -199,7 +199,7 @@ func TestAKnownSurplusHidesNoDeletion(t *testing.T) {
 	s.MustSync()
 	s.want(t, "shelf_events", 199, 0)
 
-	s.rows = s.rows[:len(s.rows)-1] // The surplus itself goes, which is no difference.
+	s.rows = s.rows[:len(s.rows)-1] // The extra row itself goes, which is no new difference.
 	if v := s.verify(t, sync.Verification{}); v.Differences != nil || v.Unchecked != "" {
 		t.Errorf("verdict = %+v", v)
 	}

@@ -46,10 +46,10 @@ func (r *read) Supersede(stream string, since time.Time) error {
 	}
 	// An empty version replaces nothing, so it is a loss like any other.
 	if absence.Partitions[""].Present > 0 {
-		retire := func(file commit.File) (storage.Change, error) {
+		remove := func(file commit.File) (storage.Change, error) {
 			return file.RemoveAbsent(t.Name, row.Scope{}, since, nil)
 		}
-		if keyless, err := r.tables.DropKeyless(&r.status, t, "of an earlier version", retire); err != nil {
+		if keyless, err := r.tables.DropKeyless(&r.status, t, "of an earlier version", remove); err != nil {
 			return err
 		} else if keyless {
 			absence = storage.Absence{}
@@ -57,7 +57,7 @@ func (r *read) Supersede(stream string, since time.Time) error {
 	}
 	// A version is judged against the one before, even if that came in the same pass.
 	absence.Live = max(absence.Live+r.addedBefore[since], absence.Rows())
-	return s.withhold(absence, nil, "")
+	return s.notePending(absence, nil, "")
 }
 
 func (r *read) Discard(stream string, written span.Range) error {
@@ -66,8 +66,8 @@ func (r *read) Discard(stream string, written span.Range) error {
 	return err
 }
 
-// vouch notes, for a group, that its position accounts for all rows so far.
-func (r *read) vouch(b *plan.Bookmark) {
+// stampCheckpoint notes, for a group, that its position accounts for all rows so far.
+func (r *read) stampCheckpoint(b *plan.Bookmark) {
 	if r.stream.Members != nil {
 		b.CheckpointStamp = r.nextStamp(true)
 	}

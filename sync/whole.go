@@ -42,7 +42,7 @@ func (p *wholePass) run(ctx context.Context) error {
 		return err
 	}
 	clock := p.clock.read()
-	if p.goal.ask != nil {
+	if p.goal.extract != nil {
 		var stored bool
 		err := p.setup.open(ctx, func(b *plan.Bookmark) { p.reused, stored = p.goal.storedAnswer(b, ahead, clock.Latest) })
 		if stored || err != nil {
@@ -106,13 +106,13 @@ func (p *wholePass) readOnce(ctx context.Context, ahead sources.Plan, now time.T
 	clock := p.clock.check()
 	r.stamp()
 	return p.tables.Update(&r.status, func(b *plan.Bookmark) {
-		plan.EndWholeRead(b, p.goal.ask != nil, r.since, clock.Latest)
+		plan.EndWholeRead(b, p.goal.extract != nil, r.since, clock.Latest)
 		b.NoteClock(clock, time.Time.UTC)
 		b.DropPending(pending.ID)
 		if len(pending.Position) == 0 {
 			b.Charged = plan.Charged{Calls: int(p.calls.Load() - before), Bytes: charged.Load()}
 		}
-		r.vouch(b)
+		r.stampCheckpoint(b)
 		b.Restarted, b.Refill = false, (time.Time{})
 		if p.goal.stream.Kind == sources.Cursor {
 			b.Cursor = r.position
@@ -142,7 +142,7 @@ func (p *wholePass) noteUncountable(cause error) error {
 	return p.tables.Update(nil, func(b *plan.Bookmark) { b.Uncountable = uncountableReason(cause) })
 }
 
-// noteWholeRead takes what differs just after a whole read as a surplus, so that only a change in it costs another.
+// noteWholeRead takes what differs just after a whole read as a known difference, so that only a change in it costs another.
 func (p *wholePass) noteWholeRead(ctx context.Context, ahead sources.Plan) error {
 	c := newComparison(p.reader, ahead, trustCounts)
 	err := p.dest.removeDue()
@@ -159,7 +159,7 @@ func (p *wholePass) noteWholeRead(ctx context.Context, ahead sources.Plan) error
 	} else if err != nil {
 		return err
 	}
-	// Fewer rows than were just sent are no surplus, and would pass for agreement ever after.
+	// Fewer rows than were just sent cannot be right, and would pass for agreement ever after.
 	if d := c.differences; len(d) > 0 && d[0].Source < d[0].File && len(p.tables.Bookmark().PendingDeletions) == 0 {
 		return p.noteUncountable(errors.New("it counts fewer rows than it sends"))
 	}
@@ -171,12 +171,12 @@ func (p *wholePass) noteWholeRead(ctx context.Context, ahead sources.Plan) error
 	})
 }
 
-// checkAnswered fails a question whose read of a snapshot went on without some of the source's rows, as a sync may.
+// checkAnswered fails an extract whose read of a snapshot went on without some of the source's rows, as a sync may.
 // Without stored rows to miss, that is taken to mean that there are none.
 func (p *wholePass) checkAnswered(r *read) error {
 	var unread row.Scope
 	switch whole := r.task.Plan.Selection == ""; {
-	case p.goal.ask == nil || p.goal.stream.Kind != sources.Snapshot || (r.swept != nil && (len(r.swept.Except) == 0 || !whole)):
+	case p.goal.extract == nil || p.goal.stream.Kind != sources.Snapshot || (r.swept != nil && (len(r.swept.Except) == 0 || !whole)):
 		return nil
 	case r.swept != nil:
 		unread = row.Scope{Parent: r.swept.Parent, Parents: r.swept.Except}
@@ -199,6 +199,6 @@ func (p *wholePass) missesRows(r *read, unread row.Scope) (bool, error) {
 	if err != nil || absence.Rows() > 0 || (r.swept == nil && p.tables.Own.Loaded.Load() > 0) {
 		return absence.Rows() > 0, err
 	}
-	stored, err := holdings{p.dest.writer, p.synced.Of}.Rows(unread)
+	stored, err := storedRows{p.dest.writer, p.synced.Of}.Rows(unread)
 	return stored > 0, err
 }

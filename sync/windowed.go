@@ -34,7 +34,7 @@ type windowedPass struct {
 
 	planner *plan.Pass
 	ahead   sources.Plan
-	// opened is when the signpost was fixed, on the local clock.
+	// opened is when the pass's upper bound was fixed, on the local clock.
 	opened time.Time
 	// earlierRound is set if an earlier round of reads serves an extract.
 	earlierRound time.Time
@@ -61,7 +61,7 @@ func (p *windowedPass) run(ctx context.Context, lookBack func(context.Context) e
 			(<-p.ended).watcher.Close()
 		}
 	}()
-	if err := p.fixSignpost(ctx); err != nil {
+	if err := p.fixUpperBound(ctx); err != nil {
 		return err
 	}
 	if stop := p.readDue(ctx); stop != nil {
@@ -78,8 +78,8 @@ func (p *windowedPass) readDue(ctx context.Context) error {
 	return p.stop
 }
 
-// fixSignpost opens the pass, or moves it on to the present.
-func (p *windowedPass) fixSignpost(ctx context.Context) error {
+// fixUpperBound opens the pass, or moves it on to the present.
+func (p *windowedPass) fixUpperBound(ctx context.Context) error {
 	p.leaveQueue()
 	ahead, err := p.setup.prepare(ctx)
 	if err != nil {
@@ -112,7 +112,7 @@ func (p *windowedPass) step(ctx context.Context) bool {
 	p.halt(ctx.Err())
 	p.reopen = p.steer.syncNow() || p.reopen
 	if p.reopen && p.stop == nil && p.planner.MayReopen(p.tables.Bookmark(), p.running()) {
-		p.halt(p.fixSignpost(ctx))
+		p.halt(p.fixUpperBound(ctx))
 	}
 	backlogChanged := p.turn.queue.Changed.Next()
 	next, found, yield := p.next()
@@ -153,7 +153,7 @@ func (p *windowedPass) next() (next plan.PendingRead, found bool, yield sources.
 		return next, found && (p.stop == nil || isBudget(p.stop)), yield
 	}
 	next, found, urgent := p.planner.Next(book, running, allowance)
-	last := found && book.InRemainder(next.Window) && p.goal.ask == nil
+	last := found && book.InRemainder(next.Window) && p.goal.extract == nil
 	if found {
 		p.turn.place.Work(!last)
 	}
@@ -183,7 +183,7 @@ func (p *windowedPass) await(ctx context.Context, backlogChanged <-chan struct{}
 		canceled = ctx.Done()
 	}
 	var refreshAt time.Time
-	if p.goal.policy.watched && !p.reopen && p.goal.ask == nil {
+	if p.goal.policy.watched && !p.reopen && p.goal.extract == nil {
 		refreshAt = p.opened.Add(p.goal.interval)
 	}
 	refresh, stop := clock.Alarm(ctx, p.clock.local, refreshAt)
@@ -202,7 +202,7 @@ func (p *windowedPass) await(ctx context.Context, backlogChanged <-chan struct{}
 
 // catchUp asks for one more incremental read if the backfill outlasted the lag.
 func (p *windowedPass) catchUp() bool {
-	if !p.caughtUp && p.backfilled && p.goal.ask == nil && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.local.Now().Sub(p.opened) > max(p.ahead.Windows.Lag, time.Second) {
+	if !p.caughtUp && p.backfilled && p.goal.extract == nil && p.planner.ReachesPresent(p.tables.Bookmark()) && p.clock.local.Now().Sub(p.opened) > max(p.ahead.Windows.Lag, time.Second) {
 		p.caughtUp, p.reopen = true, true
 	}
 	return p.reopen

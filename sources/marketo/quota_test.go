@@ -26,7 +26,7 @@ func (a *account) syncUntilQuota() []sync.StreamStatus {
 	} else if incomplete == nil || len(incomplete.Failed) > 0 {
 		a.tb.Fatal(err)
 	}
-	return incomplete.Parked
+	return incomplete.Waiting
 }
 
 func charged(exports []sim.Export) (bytes int) {

@@ -96,7 +96,7 @@ func (t *trial) syncThroughOddReplies(given map[int]int, held bool) bool {
 	return last.name != ""
 }
 
-// dispensable picks a row that is not the last of its realm, whose loss would rightly be withheld.
+// dispensable picks a row that is not the last of its partition, whose loss would rightly stay pending.
 func (t *trial) dispensable(rows []Row) Row {
 	for i, row := range rows {
 		if slices.ContainsFunc(rows[i+1:], func(other Row) bool { return other[t.stream.Partition] == row[t.stream.Partition] }) {
@@ -145,7 +145,7 @@ func checkDeletions(tb testing.TB, s Subject, stream sources.Stream) {
 	syncWithout(rest)
 	t.want(rest, "after the loss of every row")
 	if t.Status(t.table).PendingDeletions.Rows == 0 {
-		tb.Error("the loss of every row is not shown as withheld")
+		tb.Error("the loss of every row is not shown as pending deletion")
 	}
 	t.Options.RestartBackfill, t.Options.AcceptDeletions = false, true
 	t.MustSync()

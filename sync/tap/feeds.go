@@ -48,7 +48,7 @@ func (s *Sink) Excuse(err error) error {
 		}
 		return s.quiet[stream.Name]
 	})
-	if len(incomplete.Failed)+len(incomplete.Parked) == 0 {
+	if len(incomplete.Failed)+len(incomplete.Waiting) == 0 {
 		return nil
 	}
 	return err

@@ -69,8 +69,8 @@ func (s *Sink) Define(table storage.Table) (_ storage.Change, err error) {
 		return storage.Change{}, nil
 	}
 	t := s.stream(table.Name())
-	if t.held == nil && isReadWhole(table.Stream) {
-		if t.held, err = unpack(s.committed.Keys[t.name], table.Stream.Partition, t.log); err != nil {
+	if t.sent == nil && isReadWhole(table.Stream) {
+		if t.sent, err = unpack(s.committed.Keys[t.name], table.Stream.Partition, t.log); err != nil {
 			return storage.Change{}, err
 		}
 	}
@@ -188,11 +188,11 @@ func (s *Sink) sendState() (err error) {
 		if len(t.types) > 0 {
 			s.committed.Types[name] = t.types
 		}
-		if t.held != nil && t.held.changed {
-			if s.committed.Keys[name], err = t.held.pack(); err != nil {
+		if t.sent != nil && t.sent.changed {
+			if s.committed.Keys[name], err = t.sent.pack(); err != nil {
 				return err
 			}
-			t.held.changed = false
+			t.sent.changed = false
 		}
 	}
 	if !s.stateIsLast {

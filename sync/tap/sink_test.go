@@ -161,7 +161,7 @@ func TestTooManyKeysAreDroppedWithOneWarning(t *testing.T) {
 	table := things()
 	table.Stream.Kind, table.Stream.Entity = sources.Snapshot, true
 	var objects []string
-	for id := range mostHeldRows + 1 {
+	for id := range mostKeptRows + 1 {
 		objects = append(objects, fmt.Sprintf(`{"id":%d}`, id))
 	}
 	var state State

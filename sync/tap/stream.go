@@ -28,8 +28,8 @@ type stream struct {
 	// gone has the time of each deletion that a feed reported in this run, by key. unsent wait for the schema.
 	gone   map[string]string
 	unsent []string
-	// held is set if the stream is read whole.
-	held *held
+	// sent is set if the stream is read whole.
+	sent *sentRows
 	// records counts those sent.
 	records          int64
 	warnedOf         map[string]bool
@@ -38,8 +38,8 @@ type stream struct {
 
 // size is the number of rows that the target is known to have.
 func (t *stream) size() int64 {
-	if t.held != nil && t.held.rows != nil {
-		return int64(len(t.held.rows))
+	if t.sent != nil && t.sent.rows != nil {
+		return int64(len(t.sent.rows))
 	}
 	return t.records
 }
@@ -118,8 +118,8 @@ func (t *stream) writeRecords(out io.Writer, batch *row.Batch, places []int) err
 		if err != nil {
 			return err
 		}
-		if t.held != nil {
-			t.held.note(string(key), batch, row)
+		if t.sent != nil {
+			t.sent.note(string(key), batch, row)
 		}
 		// An export may have been made before a deletion that has gone out.
 		deletedAt := t.gone[string(key)]

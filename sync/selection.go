@@ -7,25 +7,25 @@ import (
 	"tapdeck/sources"
 )
 
-// variant is a source under one selection and range of dates. All of a source's variants share its pace and budgets.
-type variant struct {
+// selection is a source as opened with one choice of rows, fields and dates. All of a source's selections share its pace and budgets.
+type selection struct {
 	open     sources.Opener
 	settings sources.Settings
 	streams  []sources.Stream
 }
 
-// vary opens the source once more. Without an opener it gives the variant in force.
-func (src *source) vary(c Source, extract bool) *variant {
+// openSelection opens the source once more. Without an opener it gives the selection in force.
+func (src *source) openSelection(c Source, extract bool) *selection {
 	if c.Open == nil {
 		return src.current.Load()
 	}
 	env := src.env
 	env.Streams, env.Extract = c.Settings.Streams, extract
-	return &variant{open: c.Open, settings: c.Settings, streams: c.Open(env).Streams}
+	return &selection{open: c.Open, settings: c.Settings, streams: c.Open(env).Streams}
 }
 
-// of returns the variant's own declaration of a stream. One that was discovered stays as it is.
-func (v *variant) of(stream sources.Stream) sources.Stream {
+// of returns the selection's own declaration of a stream. One that was discovered stays as it is.
+func (v *selection) of(stream sources.Stream) sources.Stream {
 	at := slices.IndexFunc(v.streams, func(s sources.Stream) bool { return s.Name == stream.Name })
 	if at < 0 {
 		return stream
@@ -38,7 +38,7 @@ func (v *variant) of(stream sources.Stream) sources.Stream {
 // Reconfigure gives a source another selection or start. The named stream begins anew at once, and the others with their next pass.
 func (e *Engine) Reconfigure(c Source, stream string) {
 	if src := e.source(c.Name); src != nil {
-		src.current.Store(src.vary(c, false))
+		src.current.Store(src.openSelection(c, false))
 		e.streams.order(stream, true, func(o *orders) { o.retry = true })
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 // Extract asks for some of a stream's rows. Only what the file lacks is read, and the sync's table and passes are left as they were.
 type Extract struct {
-	// Source, if its Open is set, stands in for the configured one. Its Start and End bound the question.
+	// Source, if its Open is set, stands in for the configured one. Its Start and End bound the extract.
 	Source Source
 	// Dated means that the user gave the start. Otherwise it bounds only what is read by time, and only if not all of that is.
 	Dated bool
@@ -25,7 +25,7 @@ type Extract struct {
 	Deliver func(context.Context, Answer) error
 }
 
-// Answer says which stored rows a Question asked for.
+// Answer says which stored rows an Extract asked for.
 type Answer struct {
 	Rows storage.Excerpt
 	// Window is empty if dates do not bound the rows. Loaded is how many rows had to be read.
@@ -42,28 +42,28 @@ type Answer struct {
 // longRead is how long a read may take before its answer says so.
 const longRead = 6 * time.Hour
 
-// ErrStopped ends a Question that another command has interrupted.
+// ErrStopped ends an Extract that another command has interrupted.
 var ErrStopped = errors.New("it was stopped; asking again carries on from there")
 
-// asking is a Question on its way.
-type asking struct {
+// extractOrder is an Extract on its way.
+type extractOrder struct {
 	Extract
-	variant *variant
-	// synced is as plan.Question.Synced.
+	selection *selection
+	// synced is the bookmark of the sync's table, or an empty one if that cannot be relied on.
 	synced *plan.Bookmark
 	// withdrawn ends with the asker's patience. ended takes one result.
 	withdrawn context.Context
 	ended     chan error
 }
 
-func (a *asking) end(err error) {
+func (a *extractOrder) end(err error) {
 	select {
 	case a.ended <- err:
 	default:
 	}
 }
 
-// Extract answers a question ahead of any other work of the stream, even one that is off. Unlike a command it blocks.
+// Extract fetches and delivers rows ahead of any other work of the stream, even one that is off. Unlike a command it blocks.
 func (e *Engine) Extract(ctx context.Context, stream string, q Extract) error {
 	entry := e.streams.find(stream)
 	if entry == nil {
@@ -71,12 +71,12 @@ func (e *Engine) Extract(ctx context.Context, stream string, q Extract) error {
 	}
 	// A stream that is asked for may not be passed over, as one that only a wildcard picks may.
 	q.Source.Settings.Streams = append(slices.Clip(q.Source.Settings.Streams), entry.runner.stream.Name)
-	a := &asking{Extract: q, variant: entry.runner.source.vary(q.Source, true), withdrawn: ctx, ended: make(chan error, 1)}
+	a := &extractOrder{Extract: q, selection: entry.runner.source.openSelection(q.Source, true), withdrawn: ctx, ended: make(chan error, 1)}
 	entry.supervisor.order(true, func(o *orders) {
-		if o.ask != nil {
-			o.ask.end(ErrStopped)
+		if o.extract != nil {
+			o.extract.end(ErrStopped)
 		}
-		o.ask = a
+		o.extract = a
 	})
 	select {
 	case err := <-a.ended:
@@ -86,17 +86,17 @@ func (e *Engine) Extract(ctx context.Context, stream string, q Extract) error {
 	}
 }
 
-// answer leaves the stream's state and next due time as they were. In a single run it is the stream's result.
-func (s *supervisor) answer(ctx context.Context, j job, a *asking) (more bool) {
+// runExtract leaves the stream's state and next due time as they were. In a single run it is the stream's result.
+func (s *supervisor) runExtract(ctx context.Context, j job, a *extractOrder) (more bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(a.withdrawn, cancel)()
 	_, before := s.view()
 	var err error
 	for {
-		s.locked(func() { s.last = result{state: Syncing, asked: true} })
+		s.locked(func() { s.last = result{state: Syncing, extracting: true} })
 		err = guard.Run(func() error {
-			return j.pass(ctx, steering{wake: s.wake, syncNow: func() bool { return false }, ask: a})
+			return j.pass(ctx, steering{wake: s.wake, syncNow: func() bool { return false }, extract: a})
 		})
 		if errors.Is(err, errExpanded) {
 			return false
@@ -107,9 +107,9 @@ func (s *supervisor) answer(ctx context.Context, j job, a *asking) (more bool) {
 		if !isBudget(err) || !s.policy.waitsForBudget {
 			break
 		}
-		s.locked(func() { s.last.asked = true })
-		_, parked := s.view()
-		s.sleep(ctx, parked.next)
+		s.locked(func() { s.last.extracting = true })
+		_, waiting := s.view()
+		s.sleep(ctx, waiting.next)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = ErrStopped

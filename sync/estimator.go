@@ -20,29 +20,29 @@ import (
 // Proposal is a command that is yet to be given. The zero value is the stream's next pass, whether it is on or off.
 type Proposal struct {
 	Restart bool
-	// Refetch, if set, is read again, and only that is priced.
+	// Refetch, if set, is read again, and only that is estimated.
 	Refetch span.Range
-	// Source, if set, takes the place of the configured one. A Question brings its own.
+	// Source, if set, takes the place of the configured one. An Extract brings its own.
 	Source  *Source
 	Extract *Extract
 }
 
-// EstimateAll quotes one pass of each selected stream, in order of priority. It makes a few calls, creates nothing at the sources and writes nothing.
+// EstimateAll estimates one pass of each selected stream, in order of priority. It makes a few calls, creates nothing at the sources and writes nothing.
 func EstimateAll(ctx context.Context, saved storage.Saved, configured []Source, options Options) []Estimate {
-	quotes := make([][]Estimate, len(configured))
+	estimates := make([][]Estimate, len(configured))
 	var asking sync.WaitGroup
 	for i, c := range configured {
-		p := newPricer(c, sources.NewScratch(saved.Memory[c.Name]), nil, options)
+		p := newEstimator(c, sources.NewScratch(saved.Memory[c.Name]), nil, options)
 		p.stored = func(table string) (*plan.Bookmark, int64, error) { return storedIn(saved, table) }
 		asking.Go(func() {
-			quotes[i] = p.quoteAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill, Extract: options.Extract})
+			estimates[i] = p.estimateAll(ctx, c.Settings.Streams, Proposal{Restart: options.RestartBackfill, Extract: options.Extract})
 		})
 	}
 	asking.Wait()
-	return slices.Concat(quotes...)
+	return slices.Concat(estimates...)
 }
 
-// Estimate quotes what a stream would do next. It reads no rows and moves no bookmark, and unlike a command it blocks.
+// Estimate says what a stream would do next, and at what cost. It reads no rows and moves no bookmark, and unlike a command it blocks.
 func (e *Engine) Estimate(ctx context.Context, stream string, proposed Proposal) (Estimate, error) {
 	entry := e.streams.find(stream)
 	if entry == nil {
@@ -58,7 +58,7 @@ func (e *Engine) Estimate(ctx context.Context, stream string, proposed Proposal)
 	if e.policy.watched {
 		running = src
 	}
-	p := newPricer(*configured, src.env.Memory, running, e.options)
+	p := newEstimator(*configured, src.env.Memory, running, e.options)
 	p.backlog = func(quota sources.Quota) int64 { return entry.runner.place.Allowance(quota).Ahead }
 	p.stored = func(table string) (*plan.Bookmark, int64, error) {
 		for _, other := range e.streams.all() {
@@ -68,13 +68,13 @@ func (e *Engine) Estimate(ctx context.Context, stream string, proposed Proposal)
 		}
 		return src.extracts.stored(table)
 	}
-	quotes := p.quoteAll(ctx, []string{entry.runner.stream.Name}, proposed)
-	for _, q := range quotes {
-		if len(quotes) == 1 || q.Err != nil {
-			return q, q.Err
+	estimates := p.estimateAll(ctx, []string{entry.runner.stream.Name}, proposed)
+	for _, est := range estimates {
+		if len(estimates) == 1 || est.Err != nil {
+			return est, est.Err
 		}
 	}
-	total := Total(quotes) // It is a wildcard.
+	total := Total(estimates) // It is a wildcard.
 	total.Stream, total.Source = stream, src.name
 	return total, nil
 }
@@ -91,26 +91,26 @@ func storedIn(saved storage.Saved, table string) (*plan.Bookmark, int64, error) 
 	return book, saved.Rows[table], nil
 }
 
-// pricer quotes the streams of one source, which it opens for itself: preparing a pass would disturb one that is under way.
-type pricer struct {
+// estimator serves the streams of one source, which it opens for itself: preparing a pass would disturb one that is under way.
+type estimator struct {
 	source  *source
 	options Options
 	// stored gives a copy of a table's bookmark, and its size.
 	stored func(table string) (*plan.Bookmark, int64, error)
-	// backlog, if set, is what streams that are not being quoted will take of a quota first.
+	// backlog, if set, is what streams that are not being estimated will take of a quota first.
 	backlog func(sources.Quota) int64
 
-	// made counts the errand's calls.
-	errand   sources.Watcher
+	// made counts the calls made through the watcher.
+	watcher  sources.Watcher
 	made     *atomic.Int64
 	calendar plan.Calendar
 }
 
-// newPricer shares the pace and the budgets of a source that is running, if one is given, so that the two stay within them together.
-func newPricer(c Source, facts sources.Memory, running *source, options Options) *pricer {
-	p := &pricer{source: &source{name: c.Name, settings: c.Settings}, options: options}
-	p.errand = sources.LogWatcher(c.Name+" price", cmp.Or(options.Log, slog.New(slog.DiscardHandler)), options.Clock)
-	p.made = cmp.Or(running, p.source).calls.of(p.errand.Stream())
+// newEstimator shares the pace and the budgets of a source that is running, if one is given, so that the two stay within them together.
+func newEstimator(c Source, facts sources.Memory, running *source, options Options) *estimator {
+	p := &estimator{source: &source{name: c.Name, settings: c.Settings}, options: options}
+	p.watcher = sources.LogWatcher(c.Name+" price", cmp.Or(options.Log, slog.New(slog.DiscardHandler)), options.Clock)
+	p.made = cmp.Or(running, p.source).calls.of(p.watcher.Stream())
 	env := sources.Env{
 		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Estimating: true,
 		Observe: func(r sources.Request) {
@@ -146,40 +146,40 @@ func (m *draftMemory) Recall(key string) json.RawMessage {
 	return m.kept.Recall(key)
 }
 
-func (p *pricer) tableOf(stream sources.Stream) string {
+func (p *estimator) tableOf(stream sources.Stream) string {
 	return storage.Table{Source: p.source.name, Stream: stream}.Name()
 }
 
-func (p *pricer) quoteAll(ctx context.Context, patterns []string, proposed Proposal) (quotes []Estimate) {
+func (p *estimator) estimateAll(ctx context.Context, patterns []string, proposed Proposal) (estimates []Estimate) {
 	chosen, _ := sources.Select(p.source.Streams, patterns)
 	for _, declared := range chosen {
 		streams, err := p.standsFor(ctx, declared, patterns)
 		if err != nil {
-			quotes = append(quotes, Estimate{Stream: p.tableOf(declared), Source: p.source.name, Kind: declared.Kind, Err: err})
+			estimates = append(estimates, Estimate{Stream: p.tableOf(declared), Source: p.source.name, Kind: declared.Kind, Err: err})
 		}
 		for _, stream := range streams {
-			var q Estimate
+			var est Estimate
 			stream.Kind = cmp.Or(stream.Kind, sources.Snapshot)
 			if err := guard.Run(func() (err error) {
-				q, err = p.quoteStored(ctx, stream, proposed)
+				est, err = p.estimateStored(ctx, stream, proposed)
 				return err
 			}); err != nil {
-				q = Estimate{Err: err}
+				est = Estimate{Err: err}
 			}
-			q.Stream, q.Source, q.Kind = p.tableOf(stream), p.source.name, stream.Kind
-			quotes = append(quotes, q)
+			est.Stream, est.Source, est.Kind = p.tableOf(stream), p.source.name, stream.Kind
+			estimates = append(estimates, est)
 		}
 	}
-	return quotes
+	return estimates
 }
 
 // standsFor is the stream itself, or those of a wildcard's that the patterns select.
-func (p *pricer) standsFor(ctx context.Context, declared sources.Stream, patterns []string) (streams []sources.Stream, err error) {
+func (p *estimator) standsFor(ctx context.Context, declared sources.Stream, patterns []string) (streams []sources.Stream, err error) {
 	if declared.Discover == nil {
 		return []sources.Stream{declared}, nil
 	}
 	err = guard.Run(func() error {
-		found, err := declared.Discover(ctx, p.errand)
+		found, err := declared.Discover(ctx, p.watcher)
 		if err == nil {
 			streams, err = selectedOf(p.source.Streams, declared, found, patterns)
 		}
@@ -188,7 +188,7 @@ func (p *pricer) standsFor(ctx context.Context, declared sources.Stream, pattern
 	return streams, err
 }
 
-func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, proposed Proposal) (Estimate, error) {
+func (p *estimator) estimateStored(ctx context.Context, stream sources.Stream, proposed Proposal) (Estimate, error) {
 	book, rows, err := p.stored(p.tableOf(stream))
 	if err != nil {
 		return Estimate{}, err
@@ -198,21 +198,21 @@ func (p *pricer) quoteStored(ctx context.Context, stream sources.Stream, propose
 	} else if !proposed.Refetch.Empty() {
 		book.ReadAgain(span.Ranges{proposed.Refetch})
 	}
-	would := newGoal(p.source, &variant{settings: p.source.settings}, stream, p.options.policy(), nil)
+	would := newGoal(p.source, &selection{settings: p.source.settings}, stream, p.options.policy(), nil)
 	d := dryRun{stream: stream, book: book, storedRows: rows, only: proposed.Refetch}
 	d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.taken(would, book, ahead) }
 	if proposed.Extract != nil {
-		would.ask = &asking{Extract: *proposed.Extract, synced: book}
+		would.extract = &extractOrder{Extract: *proposed.Extract, synced: book}
 		d.holds = would.storedAnswer
 		d.bookFor = func(ahead sources.Plan) (*plan.Bookmark, error) { return p.borrowed(would, ahead) }
 	}
 	d.rules = would.rules()
-	return p.quote(ctx, d)
+	return p.estimate(ctx, d)
 }
 
 // borrowed is the bookmark that an extract would start from, once it has copied what other tables hold.
-func (p *pricer) borrowed(would goal, ahead sources.Plan) (*plan.Bookmark, error) {
-	synced, lenders := storage.Table{Source: p.source.name, Stream: would.stream}, []*plan.Bookmark{would.ask.synced}
+func (p *estimator) borrowed(would goal, ahead sources.Plan) (*plan.Bookmark, error) {
+	synced, lenders := storage.Table{Source: p.source.name, Stream: would.stream}, []*plan.Bookmark{would.extract.synced}
 	own := extractTable(synced, ahead)
 	book, _, err := p.stored(own.Name())
 	if err != nil {
@@ -230,7 +230,7 @@ func (p *pricer) borrowed(would goal, ahead sources.Plan) (*plan.Bookmark, error
 	}
 	for _, lender := range lenders {
 		switch {
-		case would.ask.Fresh, !plan.KnowsFields(lender, ahead, p.source.settings.Exclude, nil):
+		case would.extract.Fresh, !plan.KnowsFields(lender, ahead, p.source.settings.Exclude, nil):
 		case book.Kind == sources.Cursor && plan.WantsCursor(book, lender, ahead):
 			plan.TakeCursor(book, lender)
 		case book.Kind == sources.Windowed && lends(lender, would.stream, ahead):
@@ -242,7 +242,7 @@ func (p *pricer) borrowed(would goal, ahead sources.Plan) (*plan.Bookmark, error
 }
 
 // taken is the bookmark that a sync would start from, once it has copied what extracts have fetched.
-func (p *pricer) taken(would goal, book *plan.Bookmark, ahead sources.Plan) (*plan.Bookmark, error) {
+func (p *estimator) taken(would goal, book *plan.Bookmark, ahead sources.Plan) (*plan.Bookmark, error) {
 	if !would.takesExtracted() {
 		return book, nil
 	}

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// mostHeldRows and mostHeldBytes bound the keys that the state holds for one stream.
-	mostHeldRows, mostHeldBytes = 10_000, 2 << 20
+	// mostKeptRows and mostKeptBytes bound the keys that the state holds for one stream.
+	mostKeptRows, mostKeptBytes = 10_000, 2 << 20
 	// mostUnpackedBytes is more than those can come to as JSON.
-	mostUnpackedBytes = 16 * mostHeldBytes
+	mostUnpackedBytes = 16 * mostKeptBytes
 )
 
 // Keys is what the state says about the rows of a stream that is read whole.
@@ -37,33 +37,33 @@ func isReadWhole(stream sources.Stream) bool {
 	return stream.Kind == sources.Snapshot && stream.Entity && len(stream.Key) > 0
 }
 
-// held is the live rows that a target has of one stream, which tell what a later read lacks.
-type held struct {
+// sentRows is the live rows that a target has of one stream, which tell what a later read lacks.
+type sentRows struct {
 	// rows are by key, and nil once they have passed the bound.
-	rows             map[string]heldRow
+	rows             map[string]sentRow
 	bytes            int
 	changed, tooMany bool
-	realm            string
+	partition        string
 	log              *slog.Logger
 }
 
-type heldRow struct {
+type sentRow struct {
 	// Sent is in epoch milliseconds.
-	Sent  int64  `json:"t"`
-	Realm string `json:"r,omitempty"`
+	Sent      int64  `json:"t"`
+	Partition string `json:"r,omitempty"`
 }
 
-func unpack(keys Keys, realm string, log *slog.Logger) (*held, error) {
-	h := &held{rows: map[string]heldRow{}, tooMany: keys.TooMany, realm: realm, log: log}
+func unpack(keys Keys, partition string, log *slog.Logger) (*sentRows, error) {
+	s := &sentRows{rows: map[string]sentRow{}, tooMany: keys.TooMany, partition: partition, log: log}
 	if len(keys.Packed) == 0 {
-		return h, nil
+		return s, nil
 	}
 	text, err := gzip.NewReader(bytes.NewReader(keys.Packed))
 	if err == nil {
-		err = json.NewDecoder(io.LimitReader(text, mostUnpackedBytes)).Decode(&h.rows)
+		err = json.NewDecoder(io.LimitReader(text, mostUnpackedBytes)).Decode(&s.rows)
 	}
-	for key, row := range h.rows {
-		h.bytes += len(key) + len(row.Realm)
+	for key, row := range s.rows {
+		s.bytes += len(key) + len(row.Partition)
 		if err == nil {
 			_, err = membersOf(key)
 		}
@@ -71,17 +71,17 @@ func unpack(keys Keys, realm string, log *slog.Logger) (*held, error) {
 	if err != nil {
 		return nil, &problem.Problem{What: "the stream's keys in the state cannot be read", Next: "take its entry out of `keys` in the state", Err: err}
 	}
-	return h, nil
+	return s, nil
 }
 
-func (h *held) pack() (Keys, error) {
-	keys := Keys{TooMany: h.tooMany}
-	if len(h.rows) == 0 {
+func (s *sentRows) pack() (Keys, error) {
+	keys := Keys{TooMany: s.tooMany}
+	if len(s.rows) == 0 {
 		return keys, nil
 	}
 	var packed bytes.Buffer
 	text := gzip.NewWriter(&packed)
-	if err := json.NewEncoder(text).Encode(h.rows); err != nil {
+	if err := json.NewEncoder(text).Encode(s.rows); err != nil {
 		return keys, err
 	}
 	err := text.Close()
@@ -90,25 +90,25 @@ func (h *held) pack() (Keys, error) {
 }
 
 // note records that a batch's row is being sent.
-func (h *held) note(key string, batch *row.Batch, row int) {
-	if h.rows == nil {
+func (s *sentRows) note(key string, batch *row.Batch, row int) {
+	if s.rows == nil {
 		return
 	}
-	sent := heldRow{Sent: batch.AsOf.UnixMilli()}
-	if h.realm != "" {
-		sent.Realm = string(valueIn(batch, row, h.realm).text())
+	sent := sentRow{Sent: batch.AsOf.UnixMilli()}
+	if s.partition != "" {
+		sent.Partition = string(valueIn(batch, row, s.partition).text())
 	}
-	if _, known := h.rows[key]; !known {
-		h.bytes += len(key) + len(sent.Realm)
+	if _, known := s.rows[key]; !known {
+		s.bytes += len(key) + len(sent.Partition)
 	}
-	h.rows[key], h.changed = sent, true
-	if len(h.rows) <= mostHeldRows && h.bytes <= mostHeldBytes {
+	s.rows[key], s.changed = sent, true
+	if len(s.rows) <= mostKeptRows && s.bytes <= mostKeptBytes {
 		return
 	}
-	if !h.tooMany {
-		h.log.Warn(fmt.Sprintf("the state cannot hold more than %d keys or %d MB of them, so this stream's deletions are not sent; `tapdeck sync` has no such limit", mostHeldRows, mostHeldBytes>>20))
+	if !s.tooMany {
+		s.log.Warn(fmt.Sprintf("the state cannot hold more than %d keys or %d MB of them, so this stream's deletions are not sent; `tapdeck sync` has no such limit", mostKeptRows, mostKeptBytes>>20))
 	}
-	h.rows, h.tooMany = nil, true
+	s.rows, s.tooMany = nil, true
 }
 
 func membersOf(key string) (members map[string]json.RawMessage, err error) {
@@ -116,10 +116,10 @@ func membersOf(key string) (members map[string]json.RawMessage, err error) {
 	return members, err
 }
 
-// fieldText returns the row's realm or a part of its key. No other field is known.
-func (h *held) fieldText(key, name string) (text string, known bool) {
-	if name == h.realm {
-		return h.rows[key].Realm, true
+// fieldText returns the row's partition or a part of its key. No other field is known.
+func (s *sentRows) fieldText(key, name string) (text string, known bool) {
+	if name == s.partition {
+		return s.rows[key].Partition, true
 	}
 	members, _ := membersOf(key) // unpack has checked it.
 	raw, known := members[name]
@@ -130,13 +130,13 @@ func (h *held) fieldText(key, name string) (text string, known bool) {
 }
 
 // within lists the keys that are known to be in scope.
-func (h *held) within(scope row.Scope) []string {
-	if h == nil || !scope.Window.Empty() {
+func (s *sentRows) within(scope row.Scope) []string {
+	if s == nil || !scope.Window.Empty() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.rows)), func(key string) bool {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.rows)), func(key string) bool {
 		if scope.Only.Column != "" {
-			text, _ := h.fieldText(key, scope.Only.Column)
+			text, _ := s.fieldText(key, scope.Only.Column)
 			if n, err := strconv.ParseInt(text, 10, 64); err != nil || !slices.Contains(scope.Only.Values, n) {
 				return true
 			}
@@ -144,41 +144,44 @@ func (h *held) within(scope row.Scope) []string {
 		if scope.Parent == "" {
 			return false
 		}
-		parent, known := h.fieldText(key, scope.Parent)
+		parent, known := s.fieldText(key, scope.Parent)
 		return !known || slices.Contains(scope.Except, parent)
 	})
 }
 
-// Absent says what Retire would take.
+// Absent says what RemoveAbsent would remove.
 func (s *Sink) Absent(name string, scope row.Scope, since time.Time) (storage.Absence, error) {
 	t := s.streams[name]
 	absence, parents := storage.Absence{Partitions: map[string]storage.Share{}, Live: t.size()}, map[string]bool{}
-	for _, key := range t.held.within(scope) {
-		row := t.held.rows[key]
-		share := absence.Partitions[row.Realm]
+	for _, key := range t.sent.within(scope) {
+		row := t.sent.rows[key]
+		share := absence.Partitions[row.Partition]
 		if row.Sent >= since.UnixMilli() {
 			share.Present++
-		} else if share.Absent++; scope.Parent != "" {
-			parent, _ := t.held.fieldText(key, scope.Parent)
-			parents[parent] = true
+		} else {
+			share.Absent++
+			if scope.Parent != "" {
+				parent, _ := t.sent.fieldText(key, scope.Parent)
+				parents[parent] = true
+			}
 		}
-		absence.Partitions[row.Realm] = share
+		absence.Partitions[row.Partition] = share
 	}
 	absence.Parents = slices.Sorted(maps.Keys(parents))
 	return absence, nil
 }
 
-// RemoveAbsent sends the deletion of the rows in scope that were last sent before since, except in the spared realms.
+// RemoveAbsent sends the deletion of the rows in scope that were last sent before since, except in the spared partitions.
 func (s *Sink) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (change storage.Change, err error) {
 	t := s.streams[name]
-	for _, key := range t.held.within(scope) {
-		if record := t.held.rows[key]; record.Sent < since.UnixMilli() && !slices.Contains(spared, record.Realm) {
+	for _, key := range t.sent.within(scope) {
+		if record := t.sent.rows[key]; record.Sent < since.UnixMilli() && !slices.Contains(spared, record.Partition) {
 			s.stateIsLast = false
 			if err := t.writeDeletion(s.out, key, since.UTC().Format(row.MillisLayout)); err != nil {
 				return change, err
 			}
-			delete(t.held.rows, key)
-			t.held.changed = true
+			delete(t.sent.rows, key)
+			t.sent.changed = true
 			change.Swept++
 		}
 	}
@@ -186,7 +189,7 @@ func (s *Sink) RemoveAbsent(name string, scope row.Scope, since time.Time, spare
 	return change, nil
 }
 
-// Extent knows of no rows: it is asked about events, whose keys are not held.
+// Extent knows of no rows: it is asked about events, whose keys are not kept.
 func (*Sink) Extent(string, row.Scope, string) (first, last time.Time, err error) {
 	return first, last, nil
 }

@@ -49,7 +49,7 @@ func without(d sources.Fallback) string {
 	return ", without " + d.Lacks
 }
 
-// putOffCount leaves a comparison that the quota cannot pay for to a later pass: by the detour it would cost as much as a read.
+// putOffCount leaves a comparison that the quota cannot pay for to a later pass: by the fallback it would cost as much as a read.
 func (f *fallback) putOffCount(ahead sources.Plan, left span.Ranges, err error) error {
 	if _, is := spentQuota(err); !is || !ahead.Metered.Fallback.On || len(left) > 0 {
 		return err
@@ -58,18 +58,18 @@ func (f *fallback) putOffCount(ahead sources.Plan, left span.Ranges, err error) 
 	return nil
 }
 
-// offer notes what the rest would cost, if the pass is parked for want of the quota.
+// offer notes what the rest would cost, if the pass has to wait for quota.
 func (f *fallback) offer(ahead sources.Plan, tables *commit.Tables, left span.Ranges, stop error) error {
 	d, book := ahead.Metered.Fallback, tables.Bookmark()
 	if _, is := spentQuota(stop); !is || d.Key == "" || d.On || len(left) == 0 {
 		return stop
 	}
-	calls, known := detourCalls(ahead, book, tables.Own.Rows.Load(), left)
-	price := "about " + show.Plural(calls, "call")
+	calls, known := fallbackCalls(ahead, book, tables.Own.Rows.Load(), left)
+	cost := "about " + show.Plural(calls, "call")
 	if !known {
-		price = fmt.Sprintf("%s and one per %d rows", price, d.RowsPerCall)
+		cost = fmt.Sprintf("%s and one per %d rows", cost, d.RowsPerCall)
 	}
-	offer := Offer{Key: d.Key, Text: fmt.Sprintf("%s can read the %s left for %s%s", d.Through, show.Duration(left.Length()), price, without(d))}
+	offer := Offer{Key: d.Key, Text: fmt.Sprintf("%s can read the %s left for %s%s", d.Through, show.Duration(left.Length()), cost, without(d))}
 	f.log.Warn(offer.String())
 	if err := tables.Update(nil, func(b *plan.Bookmark) { b.Offer = offer }); err != nil {
 		return err
@@ -77,8 +77,8 @@ func (f *fallback) offer(ahead sources.Plan, tables *commit.Tables, left span.Ra
 	return stop
 }
 
-// detourCalls takes what is left to be as dense as what is held. If nothing is, it counts no rows.
-func detourCalls(ahead sources.Plan, book *plan.Bookmark, storedRows int64, left span.Ranges) (calls int64, known bool) {
+// fallbackCalls takes what is left to be as dense as what was fetched. If nothing is, it counts no rows.
+func fallbackCalls(ahead sources.Plan, book *plan.Bookmark, storedRows int64, left span.Ranges) (calls int64, known bool) {
 	d := ahead.Metered.Fallback
 	for _, r := range left {
 		windows := 1 + max(int64(r.Length()/ahead.Windows.Size.Longest), book.Cost(r.Length())/d.WindowBytes)

@@ -15,7 +15,7 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-// An extract never writes to the sync's table. It fills one of its own, into which it first copies what the sync holds of its question.
+// An extract never writes to the sync's table. It fills one of its own, into which it first copies what the sync has of its range and selection.
 
 // extractTable is where the extracts with a plan keep a stream's rows. Each choice of fields has its own, so that no row lacks one.
 func extractTable(synced storage.Table, ahead sources.Plan) storage.Table {

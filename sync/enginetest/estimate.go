@@ -7,7 +7,7 @@ import (
 	"tapdeck/sync"
 )
 
-// Estimate quotes the next Sync.
+// Estimate says what the next Sync would fetch and cost.
 func (r *Harness) Estimate() []sync.Estimate {
 	r.tb.Helper()
 	var saved storage.Saved

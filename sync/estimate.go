@@ -24,35 +24,35 @@ type Estimate struct {
 	Resets int
 	// Opaque means that another program makes the calls, so nothing is known of them.
 	Opaque bool
-	// Err is why there is no price.
+	// Err is why there is no estimate.
 	Err error
 
 	// callsEnd is when the pace would have let through its calls and those of the streams before it.
 	callsEnd time.Time
 }
 
-// Total adds up the quotes that have a price. It has no Rows, and no Bytes if the size of any export is unknown.
+// Total adds up the estimates that could be made. It has no Rows, and no Bytes if the size of any export is unknown.
 // It has an error only if all of them do.
-func Total(quotes []Estimate) (total Estimate) {
+func Total(estimates []Estimate) (total Estimate) {
 	var bytes int64
-	sized, priced := true, false
-	for _, q := range quotes {
-		total.MoreCalls = total.MoreCalls || q.MoreCalls || q.Opaque || q.Err != nil
-		total.MoreExports = total.MoreExports || q.MoreExports || q.Err != nil
-		if q.Bytes != nil {
-			bytes += *q.Bytes
-		} else if q.Exports > 0 || q.Err != nil {
+	sized, estimated := true, false
+	for _, est := range estimates {
+		total.MoreCalls = total.MoreCalls || est.MoreCalls || est.Opaque || est.Err != nil
+		total.MoreExports = total.MoreExports || est.MoreExports || est.Err != nil
+		if est.Bytes != nil {
+			bytes += *est.Bytes
+		} else if est.Exports > 0 || est.Err != nil {
 			sized = false
 		}
-		total.Ends = slices.MaxFunc([]time.Time{total.Ends, q.Ends, q.callsEnd}, time.Time.Compare)
-		priced = priced || !q.Opaque
-		total.Ranges, total.Checked = total.Ranges.With(q.Ranges...), total.Checked.With(q.Checked...)
-		total.Exports, total.Calls, total.Resets = total.Exports+q.Exports, total.Calls+q.Calls, max(total.Resets, q.Resets)
+		total.Ends = slices.MaxFunc([]time.Time{total.Ends, est.Ends, est.callsEnd}, time.Time.Compare)
+		estimated = estimated || !est.Opaque
+		total.Ranges, total.Checked = total.Ranges.With(est.Ranges...), total.Checked.With(est.Checked...)
+		total.Exports, total.Calls, total.Resets = total.Exports+est.Exports, total.Calls+est.Calls, max(total.Resets, est.Resets)
 	}
-	if len(quotes) > 0 && !slices.ContainsFunc(quotes, func(q Estimate) bool { return q.Err == nil }) {
-		total.Err = quotes[0].Err
+	if len(estimates) > 0 && !slices.ContainsFunc(estimates, func(est Estimate) bool { return est.Err == nil }) {
+		total.Err = estimates[0].Err
 	}
-	total.Opaque = len(quotes) > 0 && !priced
+	total.Opaque = len(estimates) > 0 && !estimated
 	if sized && total.Exports > 0 {
 		total.Bytes = &bytes
 	}
