@@ -11,7 +11,7 @@ import (
 )
 
 // Load returns what earlier runs committed.
-func (db *DB) Load() (Saved, error) { return db.readSaved() }
+func (db *DB) Load() (Saved, error) { return db.Edits.readSaved() }
 
 // savedIn takes a bookkeeping table that is gone for an empty one.
 func savedIn(conn *file.Conn) (Saved, error) {
@@ -37,7 +37,7 @@ func savedIn(conn *file.Conn) (Saved, error) {
 			return nil
 		}))
 	}
-	findings, surveyErr := file.DetectEdits(conn, version)
+	findings, editsErr := file.DetectEdits(conn, version)
 	for name, f := range findings {
 		if !f.Gone {
 			saved.Rows[name] = f.Present
@@ -46,19 +46,19 @@ func savedIn(conn *file.Conn) (Saved, error) {
 	saved.Edited = file.EditsOf(findings)
 	usage, usageErr := latestUsage(conn)
 	saved.Usage = usage
-	return saved, errors.Join(err, surveyErr, usageErr)
+	return saved, errors.Join(err, editsErr, usageErr)
 }
 
-// Save replaces a stream's bookmark and coverage. An edited table has no coverage until it is mended.
+// Save replaces a stream's bookmark and coverage. An edited table has no coverage until it is repaired.
 func (db *DB) Save(b Bookmark) error {
-	return db.write(func() error {
-		if err := db.checkOwner(b.Stream, b.Source); err != nil {
+	return db.tx.write(func() error {
+		if err := checkOwner(db.conn, b.Stream, b.Source); err != nil {
 			return err
 		}
 		err := errors.Join(
-			db.conn.Exec("REPLACE INTO _bookmarks (stream, source, state, updated_at) VALUES (?, ?, ?, ?)", b.Stream, b.Source, db.Forgotten().cleanState(string(b.State)), seconds(b.UpdatedAt)),
+			db.conn.Exec("REPLACE INTO _bookmarks (stream, source, state, updated_at) VALUES (?, ?, ?, ?)", b.Stream, b.Source, db.Privacy.Forgotten().cleanState(string(b.State)), seconds(b.UpdatedAt)),
 			db.conn.Exec("DELETE FROM _coverage WHERE stream = ?", b.Stream))
-		if db.edits[b.Stream] != "" {
+		if db.tables.edited[b.Stream] != "" {
 			return err
 		}
 		for _, held := range b.Held {
@@ -71,8 +71,8 @@ func (db *DB) Save(b Bookmark) error {
 
 // Remember stores one fact about a source.
 func (db *DB) Remember(source, key string, value json.RawMessage) error {
-	return db.write(func() error {
-		return db.conn.Exec("REPLACE INTO _memory (source, key, value) VALUES (?, ?, ?)", source, key, db.Forgotten().cleanState(string(value)))
+	return db.tx.write(func() error {
+		return db.conn.Exec("REPLACE INTO _memory (source, key, value) VALUES (?, ?, ?)", source, key, db.Privacy.Forgotten().cleanState(string(value)))
 	})
 }
 
@@ -95,3 +95,13 @@ func Inspect(path string) (Saved, error) {
 	saved, err := savedIn(conn)
 	return saved, conn.Explain(cmp.Or(conn.Undisturbed(), err))
 }
+
+// confirmationsView tells the ranges that have agreed with their source from those that are merely held.
+const confirmationsView = `CREATE VIEW IF NOT EXISTS _confirmations (stream, from_time, to_time, state, confirmed_at) AS
+WITH counted AS (
+  SELECT stream, state FROM _bookmarks
+  WHERE CASE WHEN json_valid(state) THEN json_array_length(state, '$.confirmed') END > 0 AND stream IN (SELECT stream FROM _coverage))
+SELECT stream, json_extract(value, '$.from'), json_extract(value, '$.to'), 'confirmed', json_extract(value, '$.at') FROM counted, json_each(state, '$.confirmed')
+UNION ALL SELECT stream, json_extract(value, '$.from'), json_extract(value, '$.to'), 'held', NULL FROM counted, json_each(state, '$.unconfirmed')
+UNION ALL SELECT stream, from_time, to_time, 'held', NULL FROM _coverage WHERE stream NOT IN (SELECT stream FROM counted)
+ORDER BY 1, 2`

@@ -3,38 +3,71 @@
 package storage
 
 import (
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 
 	"tapdeck/storage/internal/file"
 )
 
-// DB is the file, open for writing. One goroutine uses it at a time. Writes
-// gather in a transaction until Commit or Rollback.
+// DB is the file, open for writing. One goroutine uses it at a time. Writes,
+// its own and those of its parts, gather in one transaction until Commit or Rollback.
 type DB struct {
-	conn *file.Conn
-	editWatch
-	lock *file.WriterLock
+	// Each part has one job, and is given only what that needs.
+	Edits    *Edits
+	Extracts *Extracts
+	Hosts    *Hosts
+	Privacy  *Privacy
+	Stored   *StoredRows
+	Views    *Views
+
+	conn    *file.Conn
+	lock    *file.WriterLock
+	tx      *transaction
+	tables  *openTables
+	schema  *schema
+	feeds   *feeds
+	remover *remover
+	journal *journal
+	notices *notices
 	// binder keeps its memory from one batch to the next.
-	binder  binder
-	flusher *flusher
-	// tables are those defined in this run.
-	tables map[string]*table
-	// hosts are those that sources were bound to in this run.
-	hosts              map[string]string
-	writing, lockedOut bool
-	// run is this run's id in `_runs`, once it has one.
-	run       int64
-	forgotten atomic.Pointer[Forgotten]
+	binder binder
+}
+
+func newDB(conn *file.Conn) *DB {
+	db := &DB{conn: conn, notices: &notices{}}
+	db.tables = &openTables{conn: conn, byName: map[string]*table{}}
+	db.tx = &transaction{conn: conn, tables: db.tables, catchUp: db.catchUp, readVersion: noVersion, notedVersion: noVersion}
+	db.schema = &schema{conn: conn, notices: db.notices}
+	db.remover = &remover{conn: conn, tables: db.tables}
+	db.feeds = &feeds{tables: db.tables, schema: db.schema, remover: db.remover}
+	db.Stored = &StoredRows{conn: conn}
+	db.Views = &Views{conn: conn, tx: db.tx, notices: db.notices, warned: map[string]bool{}}
+	db.Privacy = &Privacy{conn: conn, tx: db.tx, remover: db.remover, notices: db.notices}
+	db.Hosts = &Hosts{conn: conn, tx: db.tx, privacy: db.Privacy, bound: map[string]string{}}
+	db.Extracts = &Extracts{conn: conn, tx: db.tx, tables: db.tables, schema: db.schema, feeds: db.feeds, remover: db.remover}
+	db.Edits = &Edits{conn: conn, tx: db.tx, tables: db.tables, views: db.Views, feeds: db.feeds, remover: db.remover, notices: db.notices}
+	db.journal = &journal{conn: conn}
+	return db
+}
+
+// notices are warnings for the user that wait for the next Change.
+type notices struct{ waiting []string }
+
+func (n *notices) add(text string) { n.waiting = append(n.waiting, text) }
+
+func (n *notices) take() (all []string) {
+	all, n.waiting = n.waiting, nil
+	return all
 }
 
 // Open creates the file or brings it to the current format. It refuses a file
 // that is not tapdeck's, is of a newer format or already has a writer, and
 // leaves such a file untouched.
 func Open(path string) (_ *DB, err error) {
-	db := &DB{conn: &file.Conn{Path: path}, editWatch: editWatch{readVersion: noVersion, notedVersion: noVersion, warnedViews: map[string]bool{}}, tables: map[string]*table{}, hosts: map[string]string{}}
+	db := newDB(&file.Conn{Path: path})
 	defer func() {
 		if err != nil {
 			err = db.conn.Explain(err)
@@ -57,17 +90,17 @@ func Open(path string) (_ *DB, err error) {
 	if err := db.conn.Exec(writerSettings); err != nil {
 		return nil, err
 	}
-	if db.flusher, err = startFlusher(path); err != nil {
+	if db.tx.flusher, err = startFlusher(path); err != nil {
 		return nil, err
 	}
-	if db.absolute, err = filepath.Abs(path); err != nil {
+	if db.tx.absolute, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	if db.opened, err = os.Stat(path); err != nil {
+	if db.tx.opened, err = os.Stat(path); err != nil {
 		return nil, err
 	}
 	// Beginning a transaction brings the file up to date.
-	if err := db.write(db.noteID); err != nil {
+	if err := db.tx.write(db.noteID); err != nil {
 		return nil, err
 	}
 	return db, db.Commit()
@@ -88,28 +121,22 @@ func createPrivate(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return file.ErrNotAFile
 	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	created, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, os.ErrExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return file.Close()
+	return created.Close()
 }
 
 // Close drops what is not committed and frees the file for another writer.
 func (db *DB) Close() error {
-	stopped := db.flusher.stop()
-	db.flusher = nil
-	if db.writing {
-		_ = db.Rollback() // Closing would do it too.
-	}
-	misplaced := db.checkInPlace()
-	db.opened = nil
-	for _, t := range db.tables {
+	ended := db.tx.close()
+	for _, t := range db.tables.byName {
 		t.closeUpsert()
 	}
-	return db.conn.Explain(errors.Join(misplaced, stopped, db.conn.Close(), db.lock.Release()))
+	return db.conn.Explain(errors.Join(ended, db.conn.Close(), db.lock.Release()))
 }
 
 // Size is the file's size in bytes, with its log. It is safe to call at any time.
@@ -120,4 +147,64 @@ func (db *DB) Size() (size int64) {
 		}
 	}
 	return size
+}
+
+// File tells the engine that its sink is a file, whose rows can be looked at.
+func (db *DB) File() *DB { return db }
+
+// Commit makes all writes durable.
+func (db *DB) Commit() error { return db.tx.commit() }
+
+// Rollback undoes all writes since the last Commit.
+func (db *DB) Rollback() error { return db.tx.rollback() }
+
+// catchUp opens a transaction's work: it writes down what others have done since the last one, if anything.
+func (db *DB) catchUp() error {
+	version, err := db.conn.DataVersion()
+	if err != nil || version == db.tx.notedVersion {
+		return err
+	}
+	db.tx.editsUncommitted = true
+	format, err := db.conn.FormatVersion()
+	if err != nil {
+		return err
+	}
+	if err := db.Edits.restoreBookkeeping(format); err != nil {
+		return err
+	}
+	findings, err := file.DetectEdits(db.conn, format)
+	if err != nil {
+		return err
+	}
+	if err := migrate(db.conn, format); err != nil {
+		return err
+	}
+	for _, t := range db.tables.byName {
+		t.shape = nil
+	}
+	for _, f := range findings {
+		if err := db.Edits.noteFinding(f); err != nil {
+			return err
+		}
+	}
+	db.tables.edited, db.tx.readVersion, db.tx.notedVersion = file.EditsOf(findings), version, version
+	return errors.Join(db.conn.Exec(confirmationsView), db.Views.adoptViews(), db.Hosts.restoreHosts(), db.Privacy.loadForgotten())
+}
+
+func (db *DB) noteID() error {
+	return db.conn.Exec(`INSERT OR IGNORE INTO _memory (source, key, value)
+		VALUES ('', ?, json_quote(? || coalesce('@' || (SELECT started_at FROM _runs ORDER BY id LIMIT 1), '')))`, file.IDMemory, rand.Text())
+}
+
+func migrate(conn *file.Conn, from int) error {
+	for version := from; version < len(file.Migrations); version++ {
+		stamp := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", file.ApplicationID, version+1)
+		if err := conn.Exec(stamp + file.Migrations[version]); err != nil {
+			return err
+		}
+	}
+	if from == 1 {
+		return roundLongFractions(conn)
+	}
+	return nil
 }

@@ -53,7 +53,7 @@ func TestDeletionsAndMergesMarkInAnyOrder(t *testing.T) {
 
 		f.table = all.table
 		f.byHand([]string{"DROP TABLE s_things", "ALTER TABLE s_things DROP COLUMN _deleted_at", "ALTER TABLE s_things DROP COLUMN _merged_into"}[round%3])
-		f.mend("by hand")
+		f.repair("by hand")
 		take(all)
 		f.want(rows, want)
 	}

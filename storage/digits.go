@@ -24,22 +24,6 @@ func keepsDigits(t *table, batch *row.Batch) bool {
 	})
 }
 
-// addExtraColumn gives the table `_extra` if it lacks it.
-func addExtraColumn(db *DB, t *table) error {
-	if t.shape.Taken[file.ExtraColumn] {
-		return nil
-	}
-	r, err := file.RecordOf(db.conn, t.Name())
-	if err != nil {
-		return err
-	}
-	if err := db.conn.Exec(addExtra(t.Name())); err != nil {
-		return err
-	}
-	t.shape.Taken[file.ExtraColumn] = true
-	return db.storeLayout(r)
-}
-
 func addExtra(table string) string {
 	return fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s TEXT", sqltext.Quote(table), file.ExtraColumn)
 }
@@ -80,39 +64,4 @@ func restoreDigits(table string, f file.Field) string {
 // isLongFraction is the condition that a column holds the text of a fraction which is too long to trust to a real.
 func isLongFraction(column string) string {
 	return fmt.Sprintf("length(%s) > 16 AND CAST(%[1]s AS TEXT) GLOB '*.*[1-9]*'", sqltext.Quote(column))
-}
-
-// roundLongFractions makes numbers of those that format 1 kept as blobs, which sort after every number.
-func (db *DB) roundLongFractions() error {
-	type place struct {
-		table string
-		file.Field
-	}
-	var p place
-	places, err := file.Collect(db.conn, &p, `SELECT c.table_name, c.column_name, c.source_name FROM _columns c, pragma_table_info(c.table_name) i
-		WHERE c.type = 'number' AND i.name = c.column_name AND NOT i.pk`, nil, &p.table, &p.SQLName, &p.Name)
-	if err != nil {
-		return err
-	}
-	for _, p := range places {
-		long := fmt.Sprintf("typeof(%s) = 'blob' AND %s", sqltext.Quote(p.SQLName), isLongFraction(p.SQLName))
-		found, err := file.Scalar[bool](db.conn, fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", sqltext.Quote(p.table), long))
-		if err != nil {
-			return err
-		} else if !found {
-			continue
-		}
-		columns, err := file.Column[string](db.conn, "SELECT lower(name) FROM pragma_table_info(?)", p.table)
-		if err != nil {
-			return err
-		}
-		statement := roundKeepingDigits(p.table, p.Field, long)
-		if !slices.Contains(columns, file.ExtraColumn) {
-			statement = addExtra(p.table) + ";" + statement
-		}
-		if err := db.conn.Exec(statement); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -55,19 +55,19 @@ func (f *file) reopen() {
 
 func (f *file) wantEdited(tables ...string) {
 	f.t.Helper()
-	if got, err := f.Edited(); err != nil || !slices.Equal(got, tables) {
+	if got, err := f.Edits.Edited(); err != nil || !slices.Equal(got, tables) {
 		f.t.Fatalf("edited: %q, %v; want %q", got, err, tables)
 	}
 }
 
-func (f *file) mend(words ...string) {
+func (f *file) repair(words ...string) {
 	f.t.Helper()
-	what, err := f.Repair(f.table.Name())
+	what, err := f.Edits.Repair(f.table.Name())
 	must(f.t, errors.Join(err, f.Commit()))
 	enginetest.WantWords(f.t, what, words...)
 }
 
-func TestEveryEditIsNoticedUntilItIsMended(t *testing.T) {
+func TestEveryEditIsNoticedUntilItIsRepaired(t *testing.T) {
 	for _, c := range []struct {
 		edit, words string
 		inFormat1   bool
@@ -116,13 +116,13 @@ func TestEveryEditIsNoticedUntilItIsMended(t *testing.T) {
 				}
 				f.wantEdited("s_things")
 				_, defineErr := f.Define(f.table)
-				_, sweepErr := f.Sweep("s_things", row.Scope{}, t0)
-				for _, err := range []error{defineErr, sweepErr, f.try(1, false, threeRows...), f.Index(t.Context(), "s_things")} {
+				_, removeErr := f.RemoveAbsent("s_things", row.Scope{}, t0, nil)
+				for _, err := range []error{defineErr, removeErr, f.try(1, false, threeRows...), f.Index(t.Context(), "s_things")} {
 					if !errors.Is(err, storage.ErrEdited) {
 						t.Errorf("not refused: %v", err)
 					}
 				}
-				_, err := f.Repair("s_things")
+				_, err := f.Edits.Repair("s_things")
 				must(t, errors.Join(err, f.Rollback()))
 				f.want("SELECT count(*) FROM _coverage", "[[0]]")
 				f.wantEdited("s_things")
@@ -132,7 +132,7 @@ func TestEveryEditIsNoticedUntilItIsMended(t *testing.T) {
 					f.reopen()
 				}
 
-				f.mend(c.words)
+				f.repair(c.words)
 				f.fill()
 				f.fill()
 				if len(f.change.Warnings) > 0 {
@@ -161,8 +161,8 @@ func TestWhatIsTheUsersOwnIsNoEdit(t *testing.T) {
 	f.fill()
 	f.put(2, `{"id":3,"note":"theirs"}`)
 	f.want("SELECT note, note_2 FROM s_things WHERE id = 3", "[[mine theirs]]")
-	if what, err := f.Repair("s_things"); what != "" || err != nil {
-		t.Errorf("mended %q, %v", what, err)
+	if what, err := f.Edits.Repair("s_things"); what != "" || err != nil {
+		t.Errorf("repaired %q, %v", what, err)
 	}
 	f.reopen()
 	f.wantEdited()
@@ -172,7 +172,7 @@ func TestATableWithoutAKeyIsNotDoubledByItsRefill(t *testing.T) {
 	f := newFile(t, sources.Stream{Name: "things", Columns: things.Columns})
 	f.fill()
 	f.byHand("DELETE FROM s_things WHERE id = 2")
-	f.mend("1 row was deleted", "s_things_set_aside")
+	f.repair("1 row was deleted", "s_things_set_aside")
 	f.fill()
 	f.want("SELECT count(*), (SELECT count(*) FROM s_things_set_aside) FROM s_things", "[[3 2]]")
 }
@@ -182,7 +182,7 @@ func TestOurOwnTablesAreMadeAgain(t *testing.T) {
 		for _, edit := range []string{"DROP TABLE %s", "DELETE FROM %s", "CREATE TABLE c AS SELECT * FROM %s; DROP TABLE %[1]s; PRAGMA legacy_alter_table = ON; ALTER TABLE c RENAME TO %[1]s"} {
 			t.Run(fmt.Sprintf(edit, table), func(t *testing.T) {
 				f := filled(t)
-				must(t, f.Bind("s", "one.example"))
+				must(t, f.Hosts.Bind("s", "one.example"))
 				f.byHand(fmt.Sprintf(edit, table))
 				if saved, err := storage.Inspect(f.path); err != nil || len(saved.Edited) > 0 || saved.Rows["s_things"] != 3 {
 					t.Errorf("inspected: %v, %v", saved, err)
@@ -265,9 +265,9 @@ func TestATableHasOneOwner(t *testing.T) {
 
 func TestRebindKeepsEverything(t *testing.T) {
 	f := filled(t)
-	must(t, f.Bind("s", "one.example"))
-	wantError(t, f.Bind("s", "two.example"), "--same-account s")
-	must(t, errors.Join(f.Rebind("s", "two.example"), f.Bind("s", "two.example")))
+	must(t, f.Hosts.Bind("s", "one.example"))
+	wantError(t, f.Hosts.Bind("s", "two.example"), "--same-account s")
+	must(t, errors.Join(f.Hosts.Rebind("s", "two.example"), f.Hosts.Bind("s", "two.example")))
 	f.want("SELECT host, selection FROM _sources, _coverage, _bookmarks", "[[two.example <nil>]]")
 	narrow := oneDay
 	narrow.Selection = "apps: 1"
@@ -287,7 +287,7 @@ func TestFieldsMayHaveTheNamesOfTheRowid(t *testing.T) {
 	f := newFile(t, sources.Stream{Name: "things", Key: []string{"oid"}, Columns: []row.Column{{Name: "oid", Type: row.Text}, {Name: "ROWID", Type: row.Text}}})
 	f.put(1, `{"oid":"a","ROWID":"b"}`)
 	f.byHand(fmt.Sprintf(rebuild, "oid, _as_of FROM s_things"))
-	f.mend("column rowid", "s_things_set_aside")
+	f.repair("column rowid", "s_things_set_aside")
 	f.define(f.table)
 	f.put(1, `{"oid":"a","ROWID":"b"}`)
 	f.want("SELECT oid, rowid FROM s_things", "[[a b]]")

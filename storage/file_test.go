@@ -65,12 +65,12 @@ func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 
 func TestASourceKeepsItsHostOnceItHasRows(t *testing.T) {
 	f := newFile(t, things)
-	must(t, f.Bind("s", "mistyped.example"))
-	must(t, f.Bind("s", "one.example"))
+	must(t, f.Hosts.Bind("s", "mistyped.example"))
+	must(t, f.Hosts.Bind("s", "one.example"))
 	must(t, f.Save(storage.Bookmark{Stream: "s_things", Source: "s", State: []byte("{}")}))
 	f.put(1, `{"id":1}`)
-	must(t, f.Bind("s", "ONE.example"))
-	wantError(t, f.Bind("s", "two.example"), "one.example", "two.example")
+	must(t, f.Hosts.Bind("s", "ONE.example"))
+	wantError(t, f.Hosts.Bind("s", "two.example"), "one.example", "two.example")
 }
 
 func TestAFileThatAKilledRunHadBegunIsNotThereYet(t *testing.T) {

@@ -6,12 +6,22 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/storage/internal/file"
 	"tapdeck/storage/sqltext"
 )
+
+// Privacy keeps forgotten people and excluded fields out of the file.
+type Privacy struct {
+	conn      *file.Conn
+	tx        *transaction
+	remover   *remover
+	notices   *notices
+	forgotten atomic.Pointer[Forgotten]
+}
 
 // Request names a person to forget.
 type Request struct {
@@ -43,8 +53,8 @@ func Find(path string, request Request) (traces []Trace, err error) {
 	}
 	_, holders, who, err := peopleIn(conn).identify(version, request)
 	for i := 0; err == nil && i < len(holders); i++ {
-		var found sighting
-		found, err = peopleIn(conn).sight(holders[i], who)
+		var found matches
+		found, err = peopleIn(conn).search(holders[i], who)
 		if found.Rows+found.Mentions > 0 {
 			traces = append(traces, found.Trace)
 		}
@@ -70,59 +80,59 @@ func (pf personFinder) identify(version int, request Request) (records map[strin
 
 // Forget removes a person and remembers to keep them out, in one commit. It then rewrites
 // the file, even if nothing was found, so that a second call completes one that was cut short.
-func (db *DB) Forget(request Request) error {
-	err := db.write(func() error {
-		records, holders, who, err := peopleIn(db.conn).identify(len(file.Migrations), request)
+func (p *Privacy) Forget(request Request) error {
+	err := p.tx.write(func() error {
+		records, holders, who, err := peopleIn(p.conn).identify(len(file.Migrations), request)
 		for _, r := range records {
-			err = errors.Join(err, db.storeRecord(r))
+			err = errors.Join(err, storeRecord(p.conn, r))
 		}
 		if err != nil {
 			return err
 		}
 		// An id that an earlier call has removed must not now spread to every account.
 		asked := newIdentifier("", request.Kind, request.Value)
-		if f := db.Forgotten(); f != nil && asked.kind == sources.LeadID && len(who) == 1 && who[asked] && f.has(asked) {
+		if f := p.Forgotten(); f != nil && asked.kind == sources.LeadID && len(who) == 1 && who[asked] && f.has(asked) {
 			return nil
 		}
-		return db.erase(holders, who)
+		return p.erase(holders, who)
 	})
 	if err != nil {
-		return errors.Join(err, db.Rollback())
+		return errors.Join(err, p.tx.rollback())
 	}
-	if err := db.Commit(); err != nil {
+	if err := p.tx.commit(); err != nil {
 		return err
 	}
-	if err := db.conn.Explain(db.rewrite()); err != nil {
-		return &problem.Problem{What: "the person's rows are removed, but their bytes are still in " + db.conn.Path + " or its WAL: " + err.Error(), Next: "then run the same command again", Err: err}
+	if err := p.conn.Explain(p.rewrite()); err != nil {
+		return &problem.Problem{What: "the person's rows are removed, but their bytes are still in " + p.conn.Path + " or its WAL: " + err.Error(), Next: "then run the same command again", Err: err}
 	}
 	return nil
 }
 
 // rewrite leaves no old page behind: earlier updates have left copies in free space, which deleting does not reach.
-func (db *DB) rewrite() error {
-	db.flusher.checkpointing.Lock()
-	defer db.flusher.checkpointing.Unlock()
-	if err := db.conn.Exec("VACUUM"); err != nil {
+func (p *Privacy) rewrite() error {
+	p.tx.flusher.checkpointing.Lock()
+	defer p.tx.flusher.checkpointing.Unlock()
+	if err := p.conn.Exec("VACUUM"); err != nil {
 		return err
 	}
 	var busy, pages, copied int64
-	if err := db.conn.Scan("PRAGMA wal_checkpoint(TRUNCATE)", nil, &busy, &pages, &copied); err != nil || busy == 0 {
+	if err := p.conn.Scan("PRAGMA wal_checkpoint(TRUNCATE)", nil, &busy, &pages, &copied); err != nil || busy == 0 {
 		return err
 	}
 	return &problem.Problem{What: "another program is reading the file", Next: "close it", Err: ErrUnavailable}
 }
 
-func (db *DB) erase(holders []holder, who person) error {
-	if err := db.rememberForgotten(who); err != nil {
+func (p *Privacy) erase(holders []holder, who person) error {
+	if err := p.rememberForgotten(who); err != nil {
 		return err
 	}
 	for _, h := range holders {
 		if h.role == usersOwn {
 			continue
 		}
-		found, err := peopleIn(db.conn).sight(h, who)
+		found, err := peopleIn(p.conn).search(h, who)
 		if err == nil && found.Rows+found.Mentions > 0 {
-			err = db.eraseFrom(h, found, who.list())
+			err = p.eraseFrom(h, found, who.list())
 		}
 		if err != nil {
 			return err
@@ -131,8 +141,8 @@ func (db *DB) erase(holders []holder, who person) error {
 	return nil
 }
 
-// sighting is a Trace with what picks its rows.
-type sighting struct {
+// matches is a Trace with what picks its rows.
+type matches struct {
 	Trace
 	condition  string
 	mentioning []int64
@@ -161,7 +171,7 @@ func (h holder) texts() (names []string) {
 	return names
 }
 
-func (pf personFinder) sight(h holder, who person) (found sighting, err error) {
+func (pf personFinder) search(h holder, who person) (found matches, err error) {
 	found.Trace = Trace{Table: h.name, UsersOwn: h.role == usersOwn}
 	if found.condition, err = pf.rowsOf(h, who); err != nil {
 		return found, err
@@ -197,7 +207,7 @@ func (pf personFinder) sight(h holder, who person) (found sighting, err error) {
 	return found, err
 }
 
-func (db *DB) eraseFrom(h holder, found sighting, list *Forgotten) error {
+func (p *Privacy) eraseFrom(h holder, found matches, list *Forgotten) error {
 	// A row whose key names them cannot be kept under another.
 	var keyed []int64
 	clean := h.cleaner(list)
@@ -206,7 +216,7 @@ func (db *DB) eraseFrom(h holder, found sighting, list *Forgotten) error {
 			row  int64
 			text string
 		}
-		cells, err := file.Collect(db.conn, &cell, fmt.Sprintf("SELECT _rowid_, %s FROM %s WHERE _rowid_ IN (%s) AND typeof(%[1]s) IN ('text', 'blob')",
+		cells, err := file.Collect(p.conn, &cell, fmt.Sprintf("SELECT _rowid_, %s FROM %s WHERE _rowid_ IN (%s) AND typeof(%[1]s) IN ('text', 'blob')",
 			sqltext.Quote(name), sqltext.Quote(h.name), file.IntegerList(found.mentioning)), nil, &cell.row, &cell.text)
 		for _, c := range cells {
 			switch text := clean(c.text); {
@@ -214,32 +224,29 @@ func (db *DB) eraseFrom(h holder, found sighting, list *Forgotten) error {
 			case slices.Contains(h.Key, name):
 				keyed = append(keyed, c.row)
 			default:
-				err = errors.Join(err, db.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = ? WHERE _rowid_ = ?", sqltext.Quote(h.name), sqltext.Quote(name)), text, c.row))
+				err = errors.Join(err, p.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = ? WHERE _rowid_ = ?", sqltext.Quote(h.name), sqltext.Quote(name)), text, c.row))
 			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	gone, err := db.conn.Change(fmt.Sprintf("DELETE FROM %s WHERE %s OR _rowid_ IN (%s)", sqltext.Quote(h.name), found.condition, file.IntegerList(keyed)))
+	gone, err := p.remover.remove(removal{table: h.name, where: fmt.Sprintf("%s OR _rowid_ IN (%s)", found.condition, file.IntegerList(keyed))})
 	if err != nil || gone == 0 {
 		return err
 	}
-	return db.noteRemoval(h, gone)
+	return p.noteRemoval(h, gone)
 }
 
 // noteRemoval keeps the table from looking edited by hand.
-func (db *DB) noteRemoval(h holder, gone int64) error {
-	r, err := file.RecordOf(db.conn, h.name)
+func (p *Privacy) noteRemoval(h holder, gone int64) error {
+	r, err := file.RecordOf(p.conn, h.name)
 	if r == nil {
 		return err
 	}
-	if t := db.tables[h.name]; t != nil {
-		t.rows -= gone
-	}
 	r.Rows, r.Ends = max(r.Rows-gone, 0), ""
 	if r.Edit == "" {
-		r.Ends, err = file.EndsOf(db.conn, h.name, h.Key)
+		r.Ends, err = file.EndsOf(p.conn, h.name, h.Key)
 	}
-	return errors.Join(err, db.storeRecord(r))
+	return errors.Join(err, storeRecord(p.conn, r))
 }

@@ -29,14 +29,14 @@ func (f *file) putIn(source string, stream sources.Stream, objects ...string) {
 func TestALeadsIDIsForgottenInItsOwnAccountOnly(t *testing.T) {
 	leads := peopleStream(sources.LeadID)
 	f := newFile(t, leads)
-	must(t, f.Bind("s", "one.example"))
-	must(t, f.Bind("other", "two.example"))
-	must(t, f.Bind("twin", "one.example"))
+	must(t, f.Hosts.Bind("s", "one.example"))
+	must(t, f.Hosts.Bind("other", "two.example"))
+	must(t, f.Hosts.Bind("twin", "one.example"))
 	f.put(1, `{"id":12,"email":"ann@example.com"}`)
 	f.putIn("other", leads, `{"id":1,"email":"bo@example.com"}`)
 	// The second time is as after a kill.
 	for range 2 {
-		must(t, f.Forget(storage.Request{Kind: sources.LeadID, Value: "12"}))
+		must(t, f.Privacy.Forget(storage.Request{Kind: sources.LeadID, Value: "12"}))
 	}
 	f.putIn("other", leads, `{"id":12,"email":"cy@example.com"}`)
 	f.putIn("twin", leads, `{"id":12}`)
@@ -61,8 +61,8 @@ func TestAnIDOfTwoPeopleIsRefused(t *testing.T) {
 			f := newFile(t, peopleStream(c.kind))
 			f.put(1, `{"id":12,"email":"ann@example.com"}`)
 			f.putIn("other", c.stream, c.row)
-			wantError(t, f.Forget(storage.Request{Kind: c.kind, Value: "12"}), "different people")
-			must(t, f.Forget(storage.Request{Kind: sources.Email, Value: "ann@example.com"}))
+			wantError(t, f.Privacy.Forget(storage.Request{Kind: c.kind, Value: "12"}), "different people")
+			must(t, f.Privacy.Forget(storage.Request{Kind: sources.Email, Value: "ann@example.com"}))
 			f.want("SELECT count(*), (SELECT count(*) FROM s_people) FROM "+f.table.Name(), "[[1 0]]")
 		})
 	}
@@ -71,7 +71,7 @@ func TestAnIDOfTwoPeopleIsRefused(t *testing.T) {
 func TestAnEmailInsideALongerOneIsLeft(t *testing.T) {
 	f := newFile(t, peopleStream(sources.LeadID))
 	f.put(1, `{"id":1,"email":"o'neil@example.com"}`, `{"id":2,"email":"ask 'neil@example.com'"}`)
-	must(t, f.Forget(storage.Request{Kind: sources.Email, Value: "neil@example.com"}))
+	must(t, f.Privacy.Forget(storage.Request{Kind: sources.Email, Value: "neil@example.com"}))
 	f.put(1, `{"id":3,"email":"O’Neil@example.com"}`)
 	f.want("SELECT email FROM s_people ORDER BY id", "[[o'neil@example.com] [ask '[forgotten]'] [O’Neil@example.com]]")
 }
@@ -82,7 +82,7 @@ func TestMergedLeadsAreOnePerson(t *testing.T) {
 	merges := things
 	merges.People = sources.People{Fields: map[string]sources.Identifier{"id": sources.LeadID, "count": sources.LeadID}, Links: true}
 	f.putIn("s", merges, `{"id":1,"count":2}`, `{"id":2,"count":3}`, `{"id":21,"count":31}`)
-	must(t, f.Forget(storage.Request{Kind: sources.LeadID, Value: "1"}))
+	must(t, f.Privacy.Forget(storage.Request{Kind: sources.LeadID, Value: "1"}))
 	f.want("SELECT id FROM s_people UNION ALL SELECT id FROM s_things", "[[31] [21]]")
 }
 

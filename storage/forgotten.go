@@ -68,12 +68,12 @@ func (f *Forgotten) has(id identifier) bool {
 }
 
 // Forgotten is nil if nobody was forgotten. It is safe to call at any time.
-func (db *DB) Forgotten() *Forgotten { return db.forgotten.Load() }
+func (p *Privacy) Forgotten() *Forgotten { return p.forgotten.Load() }
 
-func (db *DB) loadForgotten() error {
+func (p *Privacy) loadForgotten() error {
 	var key, value, salt string
 	hashes, hosts := map[[sha256.Size]byte][]reach{}, map[string]string{}
-	err := db.conn.Each("SELECT key, value FROM _memory WHERE source = ?", []any{forgottenMemory}, []any{&key, &value}, func() error {
+	err := p.conn.Each("SELECT key, value FROM _memory WHERE source = ?", []any{forgottenMemory}, []any{&key, &value}, func() error {
 		if key == saltKey {
 			return json.Unmarshal([]byte(value), &salt)
 		}
@@ -89,26 +89,26 @@ func (db *DB) loadForgotten() error {
 	if err != nil || salt == "" {
 		return err
 	}
-	err = db.conn.Each("SELECT source, host FROM _sources", nil, []any{&key, &value}, func() error {
+	err = p.conn.Each("SELECT source, host FROM _sources", nil, []any{&key, &value}, func() error {
 		hosts[key] = value
 		return nil
 	})
-	db.forgotten.CompareAndSwap(nil, &Forgotten{})
-	f := db.Forgotten()
+	p.forgotten.CompareAndSwap(nil, &Forgotten{})
+	f := p.Forgotten()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.salt, f.hashes, f.hosts = salt, hashes, hosts
-	return errors.Join(err, db.conn.Exec("PRAGMA secure_delete = ON"))
+	return errors.Join(err, p.conn.Exec("PRAGMA secure_delete = ON"))
 }
 
-func (db *DB) rememberForgotten(who person) error {
+func (p *Privacy) rememberForgotten(who person) error {
 	// A rollback then has the list read again.
-	db.editsUncommitted = true
+	p.tx.editsUncommitted = true
 	const insert = "INSERT OR IGNORE INTO _memory (source, key, value) VALUES (?, ?, ?)"
-	if err := errors.Join(db.conn.Exec(insert, forgottenMemory, saltKey, `"`+rand.Text()+`"`), db.loadForgotten()); err != nil {
+	if err := errors.Join(p.conn.Exec(insert, forgottenMemory, saltKey, `"`+rand.Text()+`"`), p.loadForgotten()); err != nil {
 		return err
 	}
-	f := db.Forgotten()
+	f := p.Forgotten()
 	for id := range who {
 		r := reach{Source: id.source, Host: f.hosts[id.source]}
 		if r.Host != "" {
@@ -116,9 +116,9 @@ func (db *DB) rememberForgotten(who person) error {
 		}
 		hash := f.hash(id)
 		encoded, err := json.Marshal(r)
-		if err := errors.Join(err, db.conn.Exec(insert, forgottenMemory, hex.EncodeToString(hash[:])+"/"+id.source, string(encoded))); err != nil {
+		if err := errors.Join(err, p.conn.Exec(insert, forgottenMemory, hex.EncodeToString(hash[:])+"/"+id.source, string(encoded))); err != nil {
 			return err
 		}
 	}
-	return db.loadForgotten()
+	return p.loadForgotten()
 }

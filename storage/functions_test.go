@@ -134,7 +134,7 @@ func TestAQueryIsSavedBesideABusyWriter(t *testing.T) {
 	f.put(1, `{"id":-1}`)
 	queries, err := query.SavedQueries(f.path)
 	must(t, err)
-	if edited, err := f.Edited(); fmt.Sprint(queries, edited, err) != "[{weekly SELECT 2}] [] <nil>" {
+	if edited, err := f.Edits.Edited(); fmt.Sprint(queries, edited, err) != "[{weekly SELECT 2}] [] <nil>" {
 		t.Error(queries, edited, err)
 	}
 }

@@ -9,17 +9,27 @@ import (
 	"tapdeck/storage/internal/file"
 )
 
+// Hosts ties each source to the account that its tables were filled from.
+type Hosts struct {
+	conn *file.Conn
+	tx   *transaction
+	// privacy goes by hosts to tell whose ids a source has.
+	privacy *Privacy
+	// bound are the hosts that sources were bound to in this run.
+	bound map[string]string
+}
+
 // Bind ties a source's tables to its host, so that two accounts never mix in
 // them. The host may change until there are rows.
-func (db *DB) Bind(source, host string) error {
-	return db.bindHost(source, host, func() error {
-		if moved, err := hostMoved(db.conn, source, host); !moved {
+func (h *Hosts) Bind(source, host string) error {
+	return h.bindHost(source, host, func() error {
+		if moved, err := hostMoved(h.conn, source, host); !moved {
 			return err
 		}
-		if err := db.dropUsage(source); err != nil {
+		if err := dropUsage(h.conn, source); err != nil {
 			return err
 		}
-		return db.conn.Exec(`DELETE FROM _memory WHERE source = ?;
+		return h.conn.Exec(`DELETE FROM _memory WHERE source = ?;
 			DELETE FROM _coverage WHERE stream IN (SELECT stream FROM _bookmarks WHERE source = ?);
 			DELETE FROM _bookmarks WHERE source = ?`, source, source, source)
 	})
@@ -57,49 +67,36 @@ func Moved(path, source, host string) (bool, error) {
 }
 
 // Host is the one that a source is bound to, or "".
-func (db *DB) Host(source string) (string, error) {
-	return file.Scalar[string](db.conn, "SELECT host FROM _sources WHERE source = ?", source)
+func (h *Hosts) Host(source string) (string, error) {
+	return file.Scalar[string](h.conn, "SELECT host FROM _sources WHERE source = ?", source)
 }
 
 // Rebind notes the new host of an account that the user says is the same, and keeps everything.
-func (db *DB) Rebind(source, host string) error {
-	return db.bindHost(source, host, func() error { return nil })
+func (h *Hosts) Rebind(source, host string) error {
+	return h.bindHost(source, host, func() error { return nil })
 }
 
-func (db *DB) bindHost(source, host string, check func() error) error {
-	err := db.write(func() error {
+func (h *Hosts) bindHost(source, host string, check func() error) error {
+	err := h.tx.write(func() error {
 		if err := check(); err != nil {
 			return err
 		}
-		return errors.Join(db.noteHost(source, host), db.loadForgotten())
+		return errors.Join(h.noteHost(source, host), h.privacy.loadForgotten())
 	})
 	if err != nil {
-		return errors.Join(err, db.Rollback())
+		return errors.Join(err, h.tx.rollback())
 	}
-	db.hosts[source] = host
-	return db.Commit()
+	h.bound[source] = host
+	return h.tx.commit()
 }
 
-func (db *DB) noteHost(source, host string) error {
-	return db.conn.Exec("INSERT INTO _sources (source, host) VALUES (?, ?) ON CONFLICT (source) DO UPDATE SET host = ?2 WHERE host != ?2 COLLATE NOCASE", source, host)
+func (h *Hosts) noteHost(source, host string) error {
+	return h.conn.Exec("INSERT INTO _sources (source, host) VALUES (?, ?) ON CONFLICT (source) DO UPDATE SET host = ?2 WHERE host != ?2 COLLATE NOCASE", source, host)
 }
 
-func (db *DB) restoreHosts() (err error) {
-	for source, host := range db.hosts {
-		err = errors.Join(err, db.noteHost(source, host))
+func (h *Hosts) restoreHosts() (err error) {
+	for source, host := range h.bound {
+		err = errors.Join(err, h.noteHost(source, host))
 	}
 	return err
-}
-
-// checkOwner keeps apart source a with stream b_c and source a_b with stream c.
-func (db *DB) checkOwner(table, source string) error {
-	owner, err := file.Scalar[string](db.conn, "SELECT source FROM _tables WHERE table_name = ?", table)
-	if err != nil || owner == "" || owner == source {
-		return err
-	}
-	return &problem.Problem{
-		What: fmt.Sprintf("the table %s in %s holds the stream %s of the source %s, so the source %s cannot fill it too",
-			table, db.conn.Path, strings.TrimPrefix(table, owner+"_"), owner, source),
-		Next: "give the source " + source + " another name",
-	}
 }

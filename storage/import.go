@@ -153,14 +153,6 @@ func (im Import) checkName(conn *file.Conn) error {
 	return nil
 }
 
-func (im Import) create(conn *file.Conn, table string) error {
-	definitions := make([]string, len(im.Columns))
-	for i, c := range im.Columns {
-		definitions[i] = sqltext.Quote(c.Name) + " " + file.SQLType(c.Type)
-	}
-	return conn.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", table, strings.Join(definitions, ", ")))
-}
-
 // stage puts the rows in a temporary database, which takes no lock on the file and which no kill leaves behind.
 func (im Import) stage(ctx context.Context, conn *file.Conn, rows iter.Seq2[[]any, error]) (count int64, err error) {
 	if err := errors.Join(conn.Exec("PRAGMA temp_store = FILE; BEGIN"), im.create(conn, "temp._staged")); err != nil {

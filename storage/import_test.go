@@ -64,7 +64,7 @@ func TestImportBesideAWriter(t *testing.T) {
 			t.Errorf("took the name %s", name)
 		}
 	}
-	edited, err := db.Edited()
+	edited, err := db.Edits.Edited()
 	ok(err)
 	left, err := file.Column[string](db.conn, "SELECT name FROM sqlite_schema WHERE name GLOB '_import_*'")
 	ok(err)

@@ -12,20 +12,20 @@ import (
 // Index adds the indexes on a table's time and join columns that it lacks. Sorting
 // a loaded table once is far cheaper than keeping them up through its first load.
 func (db *DB) Index(ctx context.Context, name string) error {
-	return db.write(func() error {
-		t, err := db.definedTable(name)
+	return db.tx.write(func() error {
+		t, err := db.tables.defined(name)
 		if err != nil {
 			return err
 		}
 		// SQLite sorts in pieces of the cache's size, and then holds a page of each. Small ones fit the processor's cache.
 		kB := max(256, int(math.Sqrt(float64(t.rows)))/2)
 		return errors.Join(db.conn.Exec(fmt.Sprint("PRAGMA cache_size = ", -kB)),
-			db.index(ctx, t, append([]string{t.Stream.TimeColumn}, t.Stream.Joins...)...),
+			db.schema.index(ctx, t, append([]string{t.Stream.TimeColumn}, t.Stream.Joins...)...),
 			db.conn.Exec(usualCache))
 	})
 }
 
-func (db *DB) index(ctx context.Context, t *table, fields ...string) error {
+func (s *schema) index(ctx context.Context, t *table, fields ...string) error {
 	for _, name := range fields {
 		f, exists := t.shape.Fields[name]
 		if !exists || name == "" || (len(t.Stream.Key) > 0 && name == t.Stream.Key[0]) {
@@ -33,7 +33,7 @@ func (db *DB) index(ctx context.Context, t *table, fields ...string) error {
 		}
 		// No table's name has two underscores in a row.
 		index := sqltext.Quote(t.Name() + "__" + f.SQLName)
-		if _, err := db.conn.SQL.ExecContext(ctx, fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", index, sqltext.Quote(t.Name()), sqltext.Quote(f.SQLName))); err != nil {
+		if _, err := s.conn.SQL.ExecContext(ctx, fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", index, sqltext.Quote(t.Name()), sqltext.Quote(f.SQLName))); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Keyless reports whether there is a table of that name whose rows are appended.
 func (db *DB) Keyless(name string) (keyless bool, err error) {
-	err = db.write(func() error {
+	err = db.tx.write(func() error {
 		if r, err := file.RecordOf(db.conn, name); r == nil || r.Layout.KeyUnknown {
 			return err
 		}
@@ -26,7 +26,7 @@ func (db *DB) Keyless(name string) (keyless bool, err error) {
 
 // Discard removes the rows that were written in a range.
 func (db *DB) Discard(name string, written span.Range) (Change, error) {
-	return db.remove(name, func(*table) (string, error) {
+	return db.removeWhere(name, func(*table) (string, error) {
 		return writtenIn(written), nil
 	})
 }
@@ -40,11 +40,11 @@ func (db *DB) DropRepeated(name string, which sources.Repeats) (Change, error) {
 	var all Change
 	// Rows from before a column was first filled lack it, so each round goes back past one such time.
 	for before := millis(which.Since); before != ""; {
-		change, err := db.remove(name, func(t *table) (condition string, err error) {
-			condition, before, err = repeatedBefore(db, t, which, before)
+		change, err := db.removeWhere(name, func(t *table) (condition string, err error) {
+			condition, before, err = repeatedBefore(db.conn, t, which, before)
 			return condition, err
 		})
-		all.Swept, all.Rows = all.Swept+change.Swept, change.Rows
+		all.Removed, all.Rows = all.Removed+change.Removed, change.Rows
 		if err != nil || len(which.Written) == 0 {
 			return all, err
 		}
@@ -54,7 +54,7 @@ func (db *DB) DropRepeated(name string, which sources.Repeats) (Change, error) {
 
 // repeatedBefore is the condition for such rows from before a stamp. If some of them are older than a column's
 // first value, next is its stamp. A column that all of them lack is not compared, and nor is one that a tap stamps on each copy.
-func repeatedBefore(db *DB, t *table, which sources.Repeats, before string) (condition, next string, err error) {
+func repeatedBefore(conn *file.Conn, t *table, which sources.Repeats, before string) (condition, next string, err error) {
 	name, newer := sqltext.Quote(t.Name()), file.AsOfColumn+" >= "+file.Literal(millis(which.Since))
 	inDoubt := []string{"0"}
 	for _, r := range which.Written {
@@ -75,14 +75,14 @@ func repeatedBefore(db *DB, t *table, which sources.Repeats, before string) (con
 			columns = append(columns, own)
 		}
 	}
-	inOlder, err := firstFilled(db, name, columns, older)
+	inOlder, err := firstFilled(conn, name, columns, older)
 	if err != nil || inOlder[0] == "" {
 		return "0", "", err
 	}
 	// Rows that are sure to come again may do so without a field that the source has dropped.
 	inNewer := inOlder
 	if len(which.Written) > 0 {
-		inNewer, err = firstFilled(db, name, columns, newer)
+		inNewer, err = firstFilled(conn, name, columns, newer)
 		if err != nil || inNewer[0] == "" {
 			return "0", "", err
 		}
@@ -106,39 +106,23 @@ func repeatedBefore(db *DB, t *table, which sources.Repeats, before string) (con
 }
 
 // firstFilled gives for each column the stamp of the oldest of some rows that has a value in it, or "".
-func firstFilled(db *DB, from string, columns []string, rows string) ([]string, error) {
+func firstFilled(conn *file.Conn, from string, columns []string, rows string) ([]string, error) {
 	terms, stamps, into := make([]string, len(columns)), make([]string, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
 		terms[i], into[i] = fmt.Sprintf("coalesce(min(iif(%s IS NULL, NULL, %s)), '')", sqltext.Quote(c), file.AsOfColumn), &stamps[i]
 	}
-	return stamps, db.conn.Scan(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(terms, ", "), from, rows), nil, into...)
+	return stamps, conn.Scan(fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(terms, ", "), from, rows), nil, into...)
 }
 
-func (db *DB) remove(name string, which func(*table) (condition string, err error)) (change Change, err error) {
+func (db *DB) removeWhere(name string, which func(*table) (condition string, err error)) (change Change, err error) {
 	err = db.inScope(name, row.Scope{}, func(t *table, _ string) error {
 		condition, err := which(t)
 		if err != nil {
 			return err
 		}
-		change.Swept, err = db.conn.Change(fmt.Sprintf("DELETE FROM %s WHERE %s", sqltext.Quote(name), condition))
-		t.rows -= change.Swept
+		change.Removed, err = db.remover.remove(removal{table: name, where: condition})
 		change.Rows = t.rows
 		return err
 	})
 	return change, err
-}
-
-// storedTable is definedTable for a table that may be from an earlier run, as a member of a group is until its rows come.
-func (db *DB) storedTable(name string) (*table, error) {
-	if db.tables[name] == nil {
-		r, err := file.RecordOf(db.conn, name)
-		if err != nil {
-			return nil, err
-		}
-		if r != nil {
-			stream := sources.Stream{Name: strings.TrimPrefix(strings.TrimPrefix(name, extractPrefix), r.Source+"_")}
-			db.tables[name] = &table{Table: Table{Source: r.Source, Stream: stream, Extract: IsExtract(name)}, rows: r.Rows, committedRows: r.Rows}
-		}
-	}
-	return db.definedTable(name)
 }

@@ -16,12 +16,12 @@ import (
 )
 
 // InstallModels makes or updates the views of a source's models, and drops those whose tables are gone. It returns warnings.
-func (db *DB) InstallModels(source string, all []sources.Model, zone *time.Location) (warnings []string, err error) {
-	err = db.write(func() error {
-		if err := db.setZone(zone); err != nil {
+func (v *Views) InstallModels(source string, all []sources.Model, zone *time.Location) (warnings []string, err error) {
+	err = v.tx.write(func() error {
+		if err := v.setZone(zone); err != nil {
 			return err
 		}
-		r := models.NewRenderer(db.conn, source, all, zone)
+		r := models.NewRenderer(v.conn, source, all, zone)
 		missing := map[string][]string{}
 		for _, model := range all {
 			name := source + "_" + model.Name
@@ -29,35 +29,34 @@ func (db *DB) InstallModels(source string, all []sources.Model, zone *time.Locat
 			if len(lacking) > 0 {
 				missing[name], query = lacking, ""
 			}
-			if err := errors.Join(err, db.setModel(models.Owner(source), name, query)); err != nil {
+			if err := errors.Join(err, v.setModel(models.Owner(source), name, query)); err != nil {
 				return err
 			}
 		}
 		encoded, _ := json.Marshal(missing)
 		const remember = "INSERT INTO _memory VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value"
-		return errors.Join(db.unitePeople(), db.conn.Exec(remember, source, models.MissingMemory, string(encoded)),
-			db.conn.Exec(remember, source, models.VersionMemory, models.Version(all)))
+		return errors.Join(v.unitePeople(), v.conn.Exec(remember, source, models.MissingMemory, string(encoded)),
+			v.conn.Exec(remember, source, models.VersionMemory, models.Version(all)))
 	})
-	warnings, db.notices = db.notices, nil
-	return warnings, err
+	return v.notices.take(), err
 }
 
 // setModel takes no query for a view that cannot be made. It leaves a user's own of that name.
-func (db *DB) setModel(owner, name, query string) error {
+func (v *Views) setModel(owner, name, query string) error {
 	if query != "" {
-		return db.defineView(owner, name, fmt.Sprintf("CREATE VIEW %s AS\n%s", sqltext.Quote(name), query))
+		return v.defineView(owner, name, fmt.Sprintf("CREATE VIEW %s AS\n%s", sqltext.Quote(name), query))
 	}
-	ours, err := file.Scalar[bool](db.conn, "SELECT 1"+file.OurViews+"WHERE name = ?", name)
+	ours, err := file.Scalar[bool](v.conn, "SELECT 1"+file.OurViews+"WHERE name = ?", name)
 	if !ours {
 		return err
 	}
-	return db.conn.Exec("DROP VIEW "+sqltext.Quote(name)+"; DELETE FROM _views WHERE view_name = ?", name)
+	return v.conn.Exec("DROP VIEW "+sqltext.Quote(name)+"; DELETE FROM _views WHERE view_name = ?", name)
 }
 
 // reclaimModels keeps the models of an edited table ours where they have only followed a renaming.
 // Left alone, they would go on answering from the renamed copy, which no sync updates.
-func (db *DB) reclaimModels(table string) error {
-	return db.reclaim(onlyNamesDiffer, "v.table_name GLOB '*' || ? AND instr(v.sql, ?)", models.Owner(""), sqltext.Quote(table))
+func (v *Views) reclaimModels(table string) error {
+	return v.reclaim(onlyNamesDiffer, "v.table_name GLOB '*' || ? AND instr(v.sql, ?)", models.Owner(""), sqltext.Quote(table))
 }
 
 func onlyNamesDiffer(made, current string) bool {
@@ -80,16 +79,16 @@ func isModelName(tokens []sqltext.Token, i int) bool {
 	return t.Kind == sqltext.Quoted || t.Kind == sqltext.Word && !isCalled && t.Source == strings.ToLower(t.Source)
 }
 
-func (db *DB) unitePeople() error {
+func (v *Views) unitePeople() error {
 	var err error
 	views := models.PeopleViews(func(model string) []string {
-		names, listErr := file.Column[string](db.conn, "SELECT view_name"+file.OurViews+`WHERE view_name GLOB '*_' || ?1 AND view_name != ?3
+		names, listErr := file.Column[string](v.conn, "SELECT view_name"+file.OurViews+`WHERE view_name GLOB '*_' || ?1 AND view_name != ?3
 			AND v.table_name = substr(view_name, 1, length(view_name) - length(?1) - 1) || ?2 ORDER BY 1`, model, models.Owner(""), models.PeopleTimeline)
 		err = errors.Join(err, listErr)
 		return names
 	})
 	for _, name := range slices.Sorted(maps.Keys(views)) {
-		err = errors.Join(err, db.setModel(models.Owner(""), name, views[name]))
+		err = errors.Join(err, v.setModel(models.Owner(""), name, views[name]))
 	}
 	return err
 }

@@ -20,7 +20,7 @@ func (f *file) install(zone string) (warnings []string) {
 	f.t.Helper()
 	location, err := time.LoadLocation(zone)
 	must(f.t, err)
-	warnings, err = f.InstallModels("s", testModels, location)
+	warnings, err = f.Views.InstallModels("s", testModels, location)
 	must(f.t, err)
 	must(f.t, f.Commit())
 	return warnings

@@ -25,7 +25,7 @@ func TestAReaderAnswersFromTodaysModelsInAnOlderFile(t *testing.T) {
 	f.put(1, `{"id":2,"at":"2026-03-08T20:00:00Z"}`)
 	old := models(1) // Its days were in UTC, which is no reason to refuse today's.
 	old[0].SQL = `SELECT id AS n, substr(at, 1, 10) AS day FROM {{table "things"}}`
-	_, err = f.InstallModels("s", old, tokyo)
+	_, err = f.Views.InstallModels("s", old, tokyo)
 	must(t, err)
 	must(t, f.Commit())
 	enginetest.Exec(t, f.path, "DELETE FROM _memory WHERE key = '_models_version'; DROP VIEW s_taken; CREATE VIEW s_taken AS SELECT 'mine' AS whose")

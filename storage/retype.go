@@ -16,7 +16,7 @@ import (
 // So when a source changes a field's type, the column has to follow, or `00601` could be neither kept nor found.
 
 // retype brings the table's columns to the types that their fields now have.
-func (db *DB) retype(t *table, wanted []row.Column) error {
+func (s *schema) retype(t *table, wanted []row.Column) error {
 	changed := false
 	for _, c := range row.MergeColumns(wanted) {
 		f, exists := t.shape.Fields[c.Name]
@@ -24,7 +24,7 @@ func (db *DB) retype(t *table, wanted []row.Column) error {
 		if !exists || !needsRetype(f.Type, c.Type, inKey) {
 			continue
 		}
-		if done, err := db.retypeColumn(t, f, c.Type, inKey); err != nil {
+		if done, err := s.retypeColumn(t, f, c.Type, inKey); err != nil {
 			return err
 		} else if done {
 			changed = true
@@ -33,14 +33,14 @@ func (db *DB) retype(t *table, wanted []row.Column) error {
 	if !changed {
 		return nil
 	}
-	r, err := file.RecordOf(db.conn, t.Name())
+	r, err := file.RecordOf(s.conn, t.Name())
 	if err == nil {
-		t.shape, err = file.ReadShape(db.conn, t.Name())
+		t.shape, err = file.ReadShape(s.conn, t.Name())
 	}
 	if err != nil {
 		return err
 	}
-	return db.storeLayout(r)
+	return storeLayout(s.conn, r)
 }
 
 // needsRetype reports whether a column has to change for its field's new type.
@@ -60,10 +60,10 @@ func needsRetype(from, to row.Type, inKey bool) bool {
 func isNumeric(t row.Type) bool { return file.SQLType(t) == "INTEGER" || file.SQLType(t) == "NUMERIC" }
 
 // retypeColumn converts the stored values too, where that loses nothing. It leaves a column that is the rowid.
-func (db *DB) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (done bool, err error) {
+func (s *schema) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (done bool, err error) {
 	name, column := sqltext.Quote(t.Name()), sqltext.Quote(f.SQLName)
 	if inKey {
-		if indexed, err := file.Scalar[bool](db.conn, `SELECT 1 FROM pragma_index_list(?) WHERE "unique" AND origin != 'u'`, t.Name()); !indexed {
+		if indexed, err := file.Scalar[bool](s.conn, `SELECT 1 FROM pragma_index_list(?) WHERE "unique" AND origin != 'u'`, t.Name()); !indexed {
 			return false, err
 		}
 	}
@@ -77,7 +77,7 @@ func (db *DB) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (don
 				key = append(key, sqltext.Quote(t.shape.Fields[other].SQLName))
 			}
 		}
-		if clash, err := file.Scalar[bool](db.conn, fmt.Sprintf("SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", name, strings.Join(key, ", "))); clash || err != nil {
+		if clash, err := file.Scalar[bool](s.conn, fmt.Sprintf("SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", name, strings.Join(key, ", "))); clash || err != nil {
 			return false, err
 		}
 	}
@@ -94,7 +94,7 @@ func (db *DB) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (don
 			long = fmt.Sprintf("NOT (%s) AND %s AND iif(json_valid(%[3]s), json_type(%[3]s), '') = 'real'", convertible, isLongFraction(f.SQLName), column)
 		}
 		var odd, anyLong bool
-		if err := db.conn.Scan(fmt.Sprintf("SELECT total(NOT (%s OR %s)) > 0, total(%[2]s) > 0 FROM %s", convertible, long, name), nil, &odd, &anyLong); err != nil {
+		if err := s.conn.Scan(fmt.Sprintf("SELECT total(NOT (%s OR %s)) > 0, total(%[2]s) > 0 FROM %s", convertible, long, name), nil, &odd, &anyLong); err != nil {
 			return false, err
 		}
 		// Text that spells no number, or spells one its own way, stays, and the column then takes either.
@@ -103,7 +103,7 @@ func (db *DB) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (don
 		}
 		if anyLong {
 			digits = roundKeepingDigits(t.Name(), f, "typeof("+column+") = 'text' AND "+long)
-			if err := addExtraColumn(db, t); err != nil {
+			if err := s.addExtraColumn(t); err != nil {
 				return false, err
 			}
 		}
@@ -115,26 +115,26 @@ func (db *DB) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (don
 		declared = "INT" // INTEGER would make it the rowid.
 	}
 	// The values are converted while the column has no type, which would convert them back.
-	done, err = db.redeclare(t.Name(), f.SQLName, "")
+	done, err = s.redeclare(t.Name(), f.SQLName, "")
 	if !done {
 		return false, err
 	}
-	if err := db.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s; %s", name, column, value, convertible, digits)); err != nil {
+	if err := s.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s; %s", name, column, value, convertible, digits)); err != nil {
 		return false, err
 	}
-	if _, err := db.redeclare(t.Name(), f.SQLName, declared); err != nil {
+	if _, err := s.redeclare(t.Name(), f.SQLName, declared); err != nil {
 		return false, err
 	}
 	if t.rows > 0 {
-		db.notices = append(db.notices, fmt.Sprintf("the source has changed the type of %s, so its column in %s is now %s instead of %s", f.Name, t.Name(), to, f.Type))
+		s.notices.add(fmt.Sprintf("the source has changed the type of %s, so its column in %s is now %s instead of %s", f.Name, t.Name(), to, f.Type))
 	}
-	return true, db.conn.Exec("UPDATE _columns SET type = ? WHERE table_name = ? AND column_name = ?", string(to), t.Name(), f.SQLName)
+	return true, s.conn.Exec("UPDATE _columns SET type = ? WHERE table_name = ? AND column_name = ?", string(to), t.Name(), f.SQLName)
 }
 
 // redeclare changes a column's type in place, which ALTER TABLE cannot. Its place, its indexes and the views on it stay.
-func (db *DB) redeclare(table, column, declared string) (found bool, err error) {
-	sql, err := file.Scalar[string](db.conn, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
-	version, versionErr := file.Scalar[int64](db.conn, "PRAGMA schema_version")
+func (s *schema) redeclare(table, column, declared string) (found bool, err error) {
+	sql, err := file.Scalar[string](s.conn, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
+	version, versionErr := file.Scalar[int64](s.conn, "PRAGMA schema_version")
 	// A column's name is made of letters, digits and underscores. CREATE TABLE AS leaves out its quotes.
 	definition := regexp.MustCompile(`(?i)([(,]\s*"?` + regexp.QuoteMeta(column) + `"?)(?: +(?:INTEGER|INT|NUMERIC|NUM|TEXT))?( *(?:NOT NULL|[,)\n]))`)
 	at := definition.FindStringSubmatchIndex(sql)
@@ -145,13 +145,13 @@ func (db *DB) redeclare(table, column, declared string) (found bool, err error) 
 	if declared != "" {
 		declared = " " + declared
 	}
-	err = db.conn.Exec("PRAGMA writable_schema = ON")
+	err = s.conn.Exec("PRAGMA writable_schema = ON")
 	if err == nil {
-		err = db.conn.Exec("UPDATE sqlite_schema SET sql = ? WHERE type = 'table' AND name = ? COLLATE NOCASE", sql[:at[3]]+declared+sql[at[4]:], table)
+		err = s.conn.Exec("UPDATE sqlite_schema SET sql = ? WHERE type = 'table' AND name = ? COLLATE NOCASE", sql[:at[3]]+declared+sql[at[4]:], table)
 	}
 	if err == nil {
-		err = db.conn.Exec(fmt.Sprint("PRAGMA schema_version = ", version+1))
+		err = s.conn.Exec(fmt.Sprint("PRAGMA schema_version = ", version+1))
 	}
-	err = errors.Join(err, db.conn.Exec("PRAGMA writable_schema = RESET"))
+	err = errors.Join(err, s.conn.Exec("PRAGMA writable_schema = RESET"))
 	return err == nil, err
 }

@@ -17,10 +17,10 @@ import (
 const sampleSize, sampledRows = 1000, 200_000
 
 // Sample returns distinct combinations of some fields, as sources.FileRows describes.
-func (db *DB) Sample(name string, fields []string) (sample [][]string, err error) {
-	shape, err := file.ReadShape(db.conn, name)
+func (s *StoredRows) Sample(name string, fields []string) (sample [][]string, err error) {
+	shape, err := file.ReadShape(s.conn, name)
 	if err != nil {
-		return nil, db.conn.Explain(err)
+		return nil, s.conn.Explain(err)
 	}
 	row, targets := make([]string, len(fields)), make([]any, len(fields))
 	var texts, present []string
@@ -33,18 +33,18 @@ func (db *DB) Sample(name string, fields []string) (sample [][]string, err error
 	}
 	query := fmt.Sprintf("SELECT DISTINCT %s FROM (SELECT %s FROM %s ORDER BY _rowid_ DESC LIMIT %d) WHERE %s LIMIT %d",
 		strings.Join(texts, ", "), shape.QuotedList(fields), sqltext.Quote(name), sampledRows, strings.Join(present, " AND "), sampleSize)
-	err = db.conn.Each(query, nil, targets, func() error {
+	err = s.conn.Each(query, nil, targets, func() error {
 		sample = append(sample, slices.Clone(row))
 		return nil
 	})
-	return sample, db.conn.Explain(err)
+	return sample, s.conn.Explain(err)
 }
 
 // Find returns the rows with some keys, as sources.FileRows describes.
-func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]string, error) {
-	shape, err := file.ReadShape(db.conn, name)
+func (s *StoredRows) Find(name string, key []string, values [][]string) ([]map[string]string, error) {
+	shape, err := file.ReadShape(s.conn, name)
 	if err != nil {
-		return nil, db.conn.Explain(err)
+		return nil, s.conn.Explain(err)
 	} else if !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(shape.Key))) {
 		return nil, sources.ErrNothingToCompare
 	}
@@ -68,7 +68,7 @@ func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]s
 				args = append(args, text, text)
 			}
 		}
-		err = db.conn.Each(query, args, targets, func() error {
+		err = s.conn.Each(query, args, targets, func() error {
 			found[i] = map[string]string{}
 			for j, f := range shape.Order {
 				if line[j].Valid {
@@ -78,16 +78,32 @@ func (db *DB) Find(name string, key []string, values [][]string) ([]map[string]s
 			return nil
 		})
 	}
-	return found, db.conn.Explain(err)
+	return found, s.conn.Explain(err)
 }
 
 // LastRead is the latest `_as_of` of the rows that were added last. It is zero if a hand has removed that column.
-func (db *DB) LastRead(name string) (time.Time, error) {
-	shape, err := file.ReadShape(db.conn, name)
+func (s *StoredRows) LastRead(name string) (time.Time, error) {
+	shape, err := file.ReadShape(s.conn, name)
 	if err != nil || !shape.Taken[file.AsOfColumn] {
-		return time.Time{}, db.conn.Explain(err)
+		return time.Time{}, s.conn.Explain(err)
 	}
-	latest, err := file.Scalar[string](db.conn, fmt.Sprintf("SELECT coalesce(max(%s), '') FROM (SELECT %[1]s FROM %s ORDER BY _rowid_ DESC LIMIT %d)", file.AsOfColumn, sqltext.Quote(name), sampleSize))
+	latest, err := file.Scalar[string](s.conn, fmt.Sprintf("SELECT coalesce(max(%s), '') FROM (SELECT %[1]s FROM %s ORDER BY _rowid_ DESC LIMIT %d)", file.AsOfColumn, sqltext.Quote(name), sampleSize))
 	at, _ := row.ParseTime([]byte(latest))
-	return at, db.conn.Explain(err)
+	return at, s.conn.Explain(err)
+}
+
+// OriginalFields are those that a table was made with. Columns that were added later come after `_as_of`.
+func (s *StoredRows) OriginalFields(table string) (fields []string, err error) {
+	records, err := file.StoredRecords(s.conn, "table_name = ?", table)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	for _, c := range records[table].Layout.Columns {
+		if c.Name == file.AsOfColumn {
+			break
+		} else if c.Field != "" {
+			fields = append(fields, c.Field)
+		}
+	}
+	return fields, nil
 }

@@ -45,8 +45,8 @@ func IsExtract(table string) bool { return strings.HasPrefix(table, extractPrefi
 type Change struct {
 	// Rows is the number of rows in the table afterwards.
 	Rows int64
-	// Swept counts the rows that were removed or marked deleted.
-	Swept int64
+	// Removed counts the rows that were removed or marked deleted.
+	Removed int64
 	// Columns are the table's. They are given by Define, and by a Write that adds to them.
 	Columns []string
 	// NewColumns were added to a table that already existed.

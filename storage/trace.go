@@ -4,9 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -144,7 +142,7 @@ func (pf personFinder) trace(holders []holder, who person) error {
 	for known := 0; known < len(who); {
 		known = len(who)
 		if known > mostIdentifiers {
-			return &problem.Problem{What: fmt.Sprintf("a person to forget is linked to over %d ids and emails, so they cannot be one person", mostIdentifiers), Next: "mend the email that those records share at the source, and sync"}
+			return &problem.Problem{What: fmt.Sprintf("a person to forget is linked to over %d ids and emails, so they cannot be one person", mostIdentifiers), Next: "fix the email that those records share at the source, and sync"}
 		}
 		for _, h := range holders {
 			if !h.links {
@@ -164,56 +162,4 @@ func (pf personFinder) trace(holders []holder, who person) error {
 		}
 	}
 	return nil
-}
-
-// declare gives the tables of an earlier version, which does not say whose their rows are, the word of the connectors' streams.
-func (pf personFinder) declare(version int, streams []sources.Stream) (map[string]*file.Record, error) {
-	findings, err := file.DetectEdits(pf.conn, version)
-	known, sourcesErr := file.Column[string](pf.conn, "SELECT source FROM _sources ORDER BY length(source) DESC")
-	taps, tapsErr := file.Column[string](pf.conn, "SELECT source FROM _bookmarks WHERE stream = source || '_*'")
-	records := map[string]*file.Record{}
-	for _, name := range slices.Sorted(maps.Keys(findings)) {
-		r := findings[name].Record
-		records[name] = r
-		for _, source := range known {
-			if r.Source == "" && strings.HasPrefix(name, source+"_") {
-				r.Source = source
-			}
-		}
-		if r.Layout.People.Fields != nil || r.Layout.People.AnyEmail {
-			continue
-		}
-		if slices.Contains(taps, r.Source) {
-			r.Layout.People.AnyEmail = true
-			continue
-		}
-		for _, stream := range streams {
-			prefix, open := strings.CutSuffix(r.Source+"_"+stream.Name, "*")
-			if stream.People.Fields == nil || (name != prefix && (!open || !strings.HasPrefix(name, prefix))) {
-				continue
-			}
-			r.Layout.People = stream.People
-			if open {
-				err = errors.Join(err, pf.guessLink(r))
-			}
-		}
-	}
-	return records, errors.Join(err, sourcesErr, tapsErr)
-}
-
-// guessLink finds a custom object's link to leads by its name, or as the only whole number that we have indexed.
-func (pf personFinder) guessLink(r *file.Record) error {
-	indexed, err := file.Column[string](pf.conn, "SELECT name FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?", r.Name)
-	var byName, byIndex []string
-	for _, c := range r.Layout.Columns {
-		if strings.EqualFold(c.Field, "leadId") {
-			byName = append(byName, c.Field)
-		} else if c.Declared == "INTEGER" && slices.Contains(indexed, file.KeyIndex(r.Name)+c.Name) {
-			byIndex = append(byIndex, c.Field)
-		}
-	}
-	if links := slices.Concat(byName, byIndex); len(byName) == 1 || len(links) == 1 {
-		r.Layout.People = sources.People{Fields: map[string]sources.Identifier{links[0]: sources.LeadID}}
-	}
-	return err
 }

@@ -3,90 +3,144 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"os"
 
+	"tapdeck/internal/problem"
 	"tapdeck/storage/internal/file"
 )
 
+// noVersion is no value of PRAGMA data_version, which changes when another connection commits.
+const noVersion = -1
+
+// transaction is the one that all of the writer's parts share.
+type transaction struct {
+	conn    *file.Conn
+	flusher *flusher
+	tables  *openTables
+	// catchUp is the first work of each transaction.
+	catchUp            func() error
+	writing, lockedOut bool
+
+	// readVersion and notedVersion are the data versions as of which other programs' edits were known, and were written down.
+	readVersion, notedVersion int64
+	// editsUncommitted is set while a rollback would undo what is known of them, which must then be read again.
+	editsUncommitted bool
+
+	// opened is the file that the absolute path led to.
+	opened   os.FileInfo
+	absolute string
+}
+
 // write does its work inside the open transaction, which it begins if need be.
-func (db *DB) write(work func() error) error {
-	if !db.writing {
-		if err := db.begin(); err != nil {
-			return db.conn.Explain(err)
+func (tx *transaction) write(work func() error) error {
+	if !tx.writing {
+		if err := tx.begin(); err != nil {
+			return tx.conn.Explain(err)
 		}
 	}
-	return db.conn.Explain(work())
+	return tx.conn.Explain(work())
 }
 
 // begin commits what it notices of other programs' changes, so that no rollback of the work undoes that.
-func (db *DB) begin() error {
-	if err := db.beginCaughtUp(); err != nil || !db.editsUncommitted {
+func (tx *transaction) begin() error {
+	if err := tx.beginCaughtUp(); err != nil || !tx.editsUncommitted {
 		return err
 	}
-	if err := db.Commit(); err != nil {
-		return errors.Join(err, db.Rollback())
+	if err := tx.commit(); err != nil {
+		return errors.Join(err, tx.rollback())
 	}
-	return db.beginCaughtUp()
+	return tx.beginCaughtUp()
 }
 
-func (db *DB) beginCaughtUp() error {
-	if err := db.checkInPlace(); err != nil {
+func (tx *transaction) beginCaughtUp() error {
+	if err := tx.checkInPlace(); err != nil {
 		return err
 	}
-	if err := db.takeWriteLock(); err != nil {
+	if err := tx.takeWriteLock(); err != nil {
 		return err
 	}
-	db.writing = true
-	if err := db.catchUp(); err != nil {
-		return errors.Join(err, db.Rollback())
+	tx.writing = true
+	if err := tx.catchUp(); err != nil {
+		return errors.Join(err, tx.rollback())
 	}
 	return nil
 }
 
 // takeWriteLock waits out another program's lock once. Waiting again for each write in the queue would take minutes.
-func (db *DB) takeWriteLock() error {
-	err := db.conn.Exec("BEGIN IMMEDIATE")
-	if refused := err != nil; refused != db.lockedOut {
-		db.lockedOut = refused
+func (tx *transaction) takeWriteLock() error {
+	err := tx.conn.Exec("BEGIN IMMEDIATE")
+	if refused := err != nil; refused != tx.lockedOut {
+		tx.lockedOut = refused
 		patience := file.LockPatienceMS
 		if refused {
 			patience = 0
 		}
-		_ = db.conn.Exec(fmt.Sprint("PRAGMA busy_timeout = ", patience))
+		_ = tx.conn.Exec(fmt.Sprint("PRAGMA busy_timeout = ", patience))
 	}
 	return err
 }
 
-// Commit makes all writes durable.
-func (db *DB) Commit() error {
-	if !db.writing {
+func (tx *transaction) commit() error {
+	if !tx.writing {
 		return nil
 	}
-	if err := errors.Join(db.checkInPlace(), db.storeSizes()); err != nil {
-		return db.conn.Explain(err)
+	if err := errors.Join(tx.checkInPlace(), tx.tables.storeSizes()); err != nil {
+		return tx.conn.Explain(err)
 	}
-	if err := db.conn.Exec("COMMIT"); err != nil {
-		return db.conn.Explain(err)
+	if err := tx.conn.Exec("COMMIT"); err != nil {
+		return tx.conn.Explain(err)
 	}
-	db.writing, db.editsUncommitted = false, false
-	db.flusher.committed()
-	for _, t := range db.tables {
+	tx.writing, tx.editsUncommitted = false, false
+	tx.flusher.committed()
+	for _, t := range tx.tables.byName {
 		t.committedRows, t.used = t.rows, false
 	}
 	return nil
 }
 
-// Rollback undoes all writes since the last Commit.
-func (db *DB) Rollback() error {
-	db.writing = false
-	if db.editsUncommitted {
-		db.readVersion, db.notedVersion, db.editsUncommitted = noVersion, noVersion, false
+func (tx *transaction) rollback() error {
+	tx.writing = false
+	if tx.editsUncommitted {
+		tx.readVersion, tx.notedVersion, tx.editsUncommitted = noVersion, noVersion, false
 	}
-	for _, t := range db.tables {
+	for _, t := range tx.tables.byName {
 		t.rows, t.shape, t.used = t.committedRows, nil, false
 	}
 	// After a full disk SQLite has already rolled back.
-	if !db.conn.Direct.InTransaction() {
+	if !tx.conn.Direct.InTransaction() {
 		return nil
 	}
-	return db.conn.Explain(db.conn.Exec("ROLLBACK"))
+	return tx.conn.Explain(tx.conn.Exec("ROLLBACK"))
+}
+
+// close drops what is not committed, and reports a file that has been replaced.
+func (tx *transaction) close() error {
+	stopped := tx.flusher.stop()
+	tx.flusher = nil
+	if tx.writing {
+		_ = tx.rollback() // Closing the connection would do it too.
+	}
+	misplaced := tx.checkInPlace()
+	tx.opened = nil
+	return errors.Join(misplaced, stopped)
+}
+
+// checkInPlace keeps rows from going into a file that nobody can open any more.
+func (tx *transaction) checkInPlace() error {
+	if tx.opened == nil {
+		return nil
+	}
+	info, err := os.Stat(tx.absolute)
+	if os.SameFile(info, tx.opened) {
+		return nil
+	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	// A log left under the old name would be played into whatever file takes that name.
+	_ = tx.conn.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
+	return &problem.Problem{
+		What: tx.conn.Path + " was removed or replaced while tapdeck was writing to it",
+		Next: "start tapdeck again to fill the file of that name",
+		Err:  ErrUnavailable,
+	}
 }

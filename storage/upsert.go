@@ -117,7 +117,7 @@ func (db *DB) upsertOf(t *table, batch *row.Batch) (u upsert, err error) {
 		}
 		names, values = append(names, file.ExtraColumn), append(values, extra)
 	}
-	m, err := db.marksOf(t.Table, keyValue)
+	m, err := db.feeds.marksOf(t.Table, keyValue)
 	if batch.DeletedAt != "" {
 		m.deletedAt = deletionTime(deletion)
 	}
@@ -132,8 +132,7 @@ func (db *DB) upsertOf(t *table, batch *row.Batch) (u upsert, err error) {
 		u.width = len(batch.Columns)
 	}
 	if len(t.Stream.Key) > 0 {
-		u.onConflict = fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')",
-			t.shape.QuotedList(t.Stream.Key), strings.Join(updated, ", "), file.AsOfColumn)
+		u.onConflict = replaceOlder(t.shape, t.Stream.Key, updated)
 	}
 	return u, err
 }

@@ -28,45 +28,45 @@ func hasUsage(conn *file.Conn) (usable, exists bool, err error) {
 	return !slices.ContainsFunc(strings.Fields("source day kind name count ours as_of"), lacks), len(found.Columns) > 0, err
 }
 
-func (db *DB) makeUsage() error {
-	usable, exists, err := hasUsage(db.conn)
+func (j *journal) makeUsage() error {
+	usable, exists, err := hasUsage(j.conn)
 	if usable || err != nil {
 		return err
 	}
 	if exists {
-		if _, err := db.moveAside("_usage"); err != nil {
+		if _, err := moveAside(j.conn, "_usage"); err != nil {
 			return err
 		}
 	}
-	return db.conn.Exec(createUsage)
+	return j.conn.Exec(createUsage)
 }
 
 // recordUsage replaces whole days. One on which nothing was counted gets a row too, to tell it from one that is not known.
-func (db *DB) recordUsage(days []SourceUsage) error {
+func (j *journal) recordUsage(days []SourceUsage, clean func(string) string) error {
 	if len(days) == 0 {
 		return nil
 	}
-	err := db.makeUsage()
+	err := j.makeUsage()
 	for i := 0; err == nil && i < len(days); i++ {
 		d := days[i]
 		if len(d.Counts) == 0 {
 			d.Counts = []sources.Count{{}}
 		}
-		err = db.conn.Exec(`DELETE FROM _usage WHERE source = ?1 AND ((day = ?2 AND kind = ?3)
+		err = j.conn.Exec(`DELETE FROM _usage WHERE source = ?1 AND ((day = ?2 AND kind = ?3)
 			OR day < (SELECT DISTINCT day FROM _usage WHERE source = ?1 ORDER BY day DESC LIMIT 1 OFFSET ?4))`, d.Source, d.Day, string(d.Kind), keptUsageDays-1)
 		for _, c := range d.Counts {
-			err = errors.Join(err, db.conn.Exec("INSERT INTO _usage (source, day, kind, name, count, ours, as_of) VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?)",
-				d.Source, d.Day, string(d.Kind), db.Forgotten().withoutNames(c.Name), c.Count, d.Us != "" && c.Name == d.Us, seconds(d.AsOf)))
+			err = errors.Join(err, j.conn.Exec("INSERT INTO _usage (source, day, kind, name, count, ours, as_of) VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?)",
+				d.Source, d.Day, string(d.Kind), clean(c.Name), c.Count, d.Us != "" && c.Name == d.Us, seconds(d.AsOf)))
 		}
 	}
 	return err
 }
 
-func (db *DB) dropUsage(source string) error {
-	if usable, _, err := hasUsage(db.conn); !usable || err != nil {
+func dropUsage(conn *file.Conn, source string) error {
+	if usable, _, err := hasUsage(conn); !usable || err != nil {
 		return err
 	}
-	return db.conn.Exec("DELETE FROM _usage WHERE source = ?", source)
+	return conn.Exec("DELETE FROM _usage WHERE source = ?", source)
 }
 
 // latestUsage gives each source's latest days, oldest first.

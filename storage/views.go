@@ -14,20 +14,29 @@ import (
 	"tapdeck/storage/sqltext"
 )
 
+// Views makes the views of streams and models, and leaves alone those that the user has changed.
+type Views struct {
+	conn    *file.Conn
+	tx      *transaction
+	notices *notices
+	// warned are the changed views that the user was told of in this run.
+	warned map[string]bool
+}
+
 // defineViews creates or updates the table's views. One that is no longer
 // declared stays, because a user's query may name it.
-func (db *DB) defineViews(t *table) error {
+func (v *Views) defineViews(t *table) error {
 	if len(t.Views) == 0 {
 		return nil
 	}
-	taken, err := db.takenNames("type != 'view'")
+	taken, err := takenNames(v.conn, "type != 'view'")
 	if err != nil {
 		return err
 	}
 	for _, view := range t.Views {
 		name := names.Claim(taken, t.Source+"_"+names.SnakeCase(view.Name))
 		wanted := fmt.Sprintf("CREATE VIEW %s AS %s", sqltext.Quote(name), viewQuery(t, view))
-		if err := db.defineView(t.Name(), name, wanted); err != nil {
+		if err := v.defineView(t.Name(), name, wanted); err != nil {
 			return err
 		}
 	}
@@ -35,35 +44,35 @@ func (db *DB) defineViews(t *table) error {
 }
 
 // defineView replaces only what `_views` says that we made.
-func (db *DB) defineView(owner, name, wanted string) error {
-	current, err := file.Scalar[string](db.conn, "SELECT sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
-	made, madeErr := file.Scalar[string](db.conn, "SELECT sql FROM _views WHERE view_name = ? AND table_name = ?", name, owner)
+func (v *Views) defineView(owner, name, wanted string) error {
+	current, err := file.Scalar[string](v.conn, "SELECT sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
+	made, madeErr := file.Scalar[string](v.conn, "SELECT sql FROM _views WHERE view_name = ? AND table_name = ?", name, owner)
 	err = errors.Join(err, madeErr)
 	switch {
 	case err != nil || (current == wanted && made == wanted):
 		return err
 	case current != "" && current != made && current != wanted:
-		if !db.warnedViews[name] {
-			db.warnedViews[name] = true
-			db.notices = append(db.notices, fmt.Sprintf("%s is not as tapdeck made it for %s, so it is left alone; drop or rename it to get tapdeck's", name, strings.TrimSuffix(owner, models.Owner(""))))
+		if !v.warned[name] {
+			v.warned[name] = true
+			v.notices.add(fmt.Sprintf("%s is not as tapdeck made it for %s, so it is left alone; drop or rename it to get tapdeck's", name, strings.TrimSuffix(owner, models.Owner(""))))
 		}
 		return nil
 	}
-	return errors.Join(db.conn.Exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", sqltext.Quote(name), wanted)), db.recordView(name, owner, wanted))
+	return errors.Join(v.conn.Exec(fmt.Sprintf("DROP VIEW IF EXISTS %s; %s", sqltext.Quote(name), wanted)), v.recordView(name, owner, wanted))
 }
 
-func (db *DB) recordView(name, table, sql string) error {
-	return db.conn.Exec("REPLACE INTO _views (view_name, table_name, sql) VALUES (?, ?, ?)", name, table, sql)
+func (v *Views) recordView(name, table, sql string) error {
+	return v.conn.Exec("REPLACE INTO _views (view_name, table_name, sql) VALUES (?, ?, ?)", name, table, sql)
 }
 
 // renamable matches what SQLite rewrites in such a view when its table or a column is renamed.
 var renamable = regexp.MustCompile(`\bt\.(?:"(?:[^"]|"")+"|\w+)|\nFROM "(?:[^"]|"")+"`)
 
 // adoptViews serves a file that does not say which views are ours: they are those that look it.
-func (db *DB) adoptViews() error {
+func (v *Views) adoptViews() error {
 	var name, sql string
 	views := map[string]string{}
-	err := db.conn.Each("SELECT name, sql FROM sqlite_schema WHERE type = 'view' AND NOT EXISTS (SELECT 1 FROM _views)", nil, []any{&name, &sql}, func() error {
+	err := v.conn.Each("SELECT name, sql FROM sqlite_schema WHERE type = 'view' AND NOT EXISTS (SELECT 1 FROM _views)", nil, []any{&name, &sql}, func() error {
 		views[name] = sql
 		return nil
 	})
@@ -73,29 +82,29 @@ func (db *DB) adoptViews() error {
 			continue
 		}
 		// It may have followed its table to a new name.
-		table, findErr := file.Scalar[string](db.conn, `SELECT table_name FROM _tables WHERE table_name = ?1 OR table_name IN (
+		table, findErr := file.Scalar[string](v.conn, `SELECT table_name FROM _tables WHERE table_name = ?1 OR table_name IN (
 			SELECT substr(name, 1, instr(name, '__') - 1) FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?1) ORDER BY table_name != ?1`, match[1])
 		err = errors.Join(err, findErr)
 		if table != "" {
-			err = errors.Join(err, db.recordView(name, table, sql))
+			err = errors.Join(err, v.recordView(name, table, sql))
 		}
 	}
 	return err
 }
 
 // reclaimViews keeps an edited table's views ours where they have only followed a renaming.
-func (db *DB) reclaimViews(table string) error {
+func (v *Views) reclaimViews(table string) error {
 	followed := func(made, current string) bool {
 		return renamable.ReplaceAllString(made, "") == renamable.ReplaceAllString(current, "")
 	}
-	return errors.Join(db.reclaim(followed, "v.table_name = ?", table), db.reclaimModels(table))
+	return errors.Join(v.reclaim(followed, "v.table_name = ?", table), v.reclaimModels(table))
 }
 
 // reclaim records as ours the present text of those changed views that meet the condition and have only followed a renaming.
-func (db *DB) reclaim(followed func(made, current string) bool, condition string, args ...any) error {
+func (v *Views) reclaim(followed func(made, current string) bool, condition string, args ...any) error {
 	var name, made, current string
 	ours := map[string]string{}
-	err := db.conn.Each("SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name WHERE v.sql != s.sql AND "+condition,
+	err := v.conn.Each("SELECT name, v.sql, s.sql FROM _views v JOIN sqlite_schema s ON name = view_name WHERE v.sql != s.sql AND "+condition,
 		args, []any{&name, &made, &current}, func() error {
 			if followed(made, current) {
 				ours[name] = current
@@ -103,7 +112,7 @@ func (db *DB) reclaim(followed func(made, current string) bool, condition string
 			return nil
 		})
 	for name, sql := range ours {
-		err = errors.Join(err, db.conn.Exec("UPDATE _views SET sql = ? WHERE view_name = ?", sql, name))
+		err = errors.Join(err, v.conn.Exec("UPDATE _views SET sql = ? WHERE view_name = ?", sql, name))
 	}
 	return err
 }

@@ -12,7 +12,7 @@ func TestOurOwnCommitsAndCheckpointsAreNotTakenForAnothers(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = db.Close() }()
-	settled := db.notedVersion
+	settled := db.tx.notedVersion
 	for range 3 {
 		if err := db.Remember("s", "k", make([]byte, leastPages*16384)); err != nil {
 			t.Fatal(err)
@@ -20,12 +20,12 @@ func TestOurOwnCommitsAndCheckpointsAreNotTakenForAnothers(t *testing.T) {
 		if err := db.Commit(); err != nil {
 			t.Fatal(err)
 		}
-		db.flusher.checkpoint()
+		db.tx.flusher.checkpoint()
 		if _, err := Inspect(db.conn.Path); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if db.notedVersion != settled {
-		t.Errorf("the data version went from %d to %d", settled, db.notedVersion)
+	if db.tx.notedVersion != settled {
+		t.Errorf("the data version went from %d to %d", settled, db.tx.notedVersion)
 	}
 }

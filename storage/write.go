@@ -11,36 +11,36 @@ import (
 
 // Write upserts rows, adding columns as needed. An older copy never overwrites a newer one.
 func (db *DB) Write(name string, batch *row.Batch) (change Change, err error) {
-	err = db.write(func() error {
-		t, err := db.definedTable(name)
+	err = db.tx.write(func() error {
+		t, err := db.tables.defined(name)
 		if err != nil {
 			return err
 		}
-		if err := db.screen(t, batch); err != nil {
+		if err := db.Privacy.keepOut(t, batch); err != nil {
 			return err
 		}
 		width := len(t.shape.Order)
-		if change.NewColumns, err = db.extend(t, batch.Columns); err != nil {
+		if change.NewColumns, err = db.schema.extend(t, batch.Columns); err != nil {
 			return err
 		}
 		if len(t.shape.Order) > width {
 			change.Columns = t.shape.Names()
 		}
 		if batch.DeletedAt != "" {
-			if err := db.addMarkColumns(name, &sources.Stream{Entity: true}, t.shape); err != nil {
+			if err := db.schema.addMarkColumns(name, &sources.Stream{Entity: true}, t.shape); err != nil {
 				return err
 			}
 		}
 		if keepsDigits(t, batch) {
-			if err := addExtraColumn(db, t); err != nil {
+			if err := db.schema.addExtraColumn(t); err != nil {
 				return err
 			}
 		}
 		err = db.load(t, batch)
 		if by := t.tombstones(); by != nil && err == nil {
-			err = db.markDeleted(t.Source, t.Deletes, keysIn(batch, by.KeyColumn))
+			err = db.feeds.markDeleted(t.Source, t.Deletes, keysIn(batch, by.KeyColumn))
 		}
-		change.Rows, change.Warnings, db.notices = t.rows, db.notices, nil
+		change.Rows, change.Warnings = t.rows, db.notices.take()
 		return err
 	})
 	return change, err
@@ -57,7 +57,7 @@ func (db *DB) load(t *table, batch *row.Batch) error {
 	}
 	inserted, err := loader.Load(&db.binder.Bindings, millis(batch.AsOf))
 	t.rows += inserted
-	db.flusher.wrote(len(batch.Text()))
+	db.tx.flusher.wrote(len(batch.Text()))
 	if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code == sqlite3.ErrMismatch {
 		return row.BadKey(t.Name(), "whose "+t.Stream.Key[0]+" is not a whole number")
 	}

@@ -97,15 +97,15 @@ func TestABadKeyIsNamedAndARollbackUndoesAll(t *testing.T) {
 	}
 }
 
-// sweep ends a read that began at hour 2.
-func (f *file) sweep(scope row.Scope) {
+// removeAbsent ends a read that began at hour 2.
+func (f *file) removeAbsent(scope row.Scope) {
 	f.t.Helper()
-	_, err := f.Sweep(f.table.Name(), scope, t0.Add(2*time.Hour))
+	_, err := f.RemoveAbsent(f.table.Name(), scope, t0.Add(2*time.Hour), nil)
 	must(f.t, err)
 	must(f.t, f.Commit())
 }
 
-func TestSweepRemovesOnlyStaleRowsInAScopeThatHasFreshOnes(t *testing.T) {
+func TestOnlyTheAbsentRowsInScopeAreRemoved(t *testing.T) {
 	f := newFile(t, things)
 	record := func(id, day, count int) string {
 		return fmt.Sprintf(`{"id":%d,"at":"2026-03-%02dT00:00:00Z","count":%d}`, id, day, count)
@@ -113,10 +113,13 @@ func TestSweepRemovesOnlyStaleRowsInAScopeThatHasFreshOnes(t *testing.T) {
 	f.put(1, record(1, 1, 1), record(2, 1, 1), record(3, 1, 2), record(4, 2, 1))
 	day := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	scope := row.Scope{Window: span.Range{From: day, To: day.AddDate(0, 0, 1)}, Only: row.Match{Column: "count", Values: []int64{1, 9}}}
-	f.sweep(scope)
+	absence, err := f.Absent("s_things", scope, t0.Add(2*time.Hour))
+	if want := (storage.Share{Absent: 2}); err != nil || absence.Partitions[""] != want {
+		t.Errorf("a read without rows left %+v (%v), want %+v", absence, err, want)
+	}
 	f.want("SELECT count(*) FROM s_things", "[[4]]")
 	f.put(2, record(1, 1, 1))
-	f.sweep(scope)
+	f.removeAbsent(scope)
 	f.want("SELECT id FROM s_things ORDER BY 1", "[[1] [3] [4]]")
 }
 
@@ -126,8 +129,8 @@ func TestAnEntityIsMarkedDeletedUntilItReturns(t *testing.T) {
 	f := newFile(t, entities)
 	f.put(1, `{"id":1}`, `{"id":2}`)
 	f.put(2, `{"id":1}`)
-	f.sweep(row.Scope{})
-	f.sweep(row.Scope{})
+	f.removeAbsent(row.Scope{})
+	f.removeAbsent(row.Scope{})
 	f.want("SELECT _deleted_at FROM s_things", "[[<nil>] [2026-03-20T14:00:00.000Z]]")
 	f.put(3, `{"id":2}`)
 	f.want("SELECT count(_deleted_at) FROM s_things", "[[0]]")

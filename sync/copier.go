@@ -34,9 +34,9 @@ func (c copier) relied(tables *commit.Tables) (*plan.Bookmark, error) {
 	var keptOut sources.Exclusion
 	var original []string
 	err = c.dest.writer.CommitAlone(func(commit.Sink) (err error) {
-		keptOut, err = c.dest.writer.File.KeptOut(tables.Own.Name)
+		keptOut, err = c.dest.writer.File.Privacy.KeptOut(tables.Own.Name)
 		if err == nil {
-			original, err = c.dest.writer.File.OriginalFields(tables.Own.Name)
+			original, err = c.dest.writer.File.Stored.OriginalFields(tables.Own.Name)
 		}
 		return err
 	})

@@ -83,7 +83,7 @@ func (d *destination) installModels() {
 	}
 	var warnings []string
 	err := d.writer.CommitAlone(func(commit.Sink) (err error) {
-		warnings, err = d.writer.File.InstallModels(d.source.name, d.source.Models, d.source.zone)
+		warnings, err = d.writer.File.Views.InstallModels(d.source.name, d.source.Models, d.source.zone)
 		return err
 	})
 	if err != nil {

@@ -35,7 +35,7 @@ func (f fileRows) table(stream string) string {
 var extractSuffix = regexp.MustCompile(`^(_[0-9a-f]{8})?$`)
 
 // look takes its turn on the writer's connection.
-func look[T any](writer *commit.Writer, get func(commit.File) (T, error)) (found T, err error) {
+func look[T any](writer *commit.Writer, get func(*storage.DB) (T, error)) (found T, err error) {
 	err = writer.CommitAlone(func(commit.Sink) (err error) {
 		found, err = get(writer.File)
 		return err
@@ -44,17 +44,19 @@ func look[T any](writer *commit.Writer, get func(commit.File) (T, error)) (found
 }
 
 func (f fileRows) Sample(stream string, fields ...string) ([][]string, error) {
-	return look(f.writer, func(file commit.File) ([][]string, error) { return file.Sample(f.table(stream), fields) })
+	return look(f.writer, func(file *storage.DB) ([][]string, error) { return file.Stored.Sample(f.table(stream), fields) })
 }
 
 func (f fileRows) Find(stream string, key []string, values [][]string) ([]map[string]string, error) {
-	return look(f.writer, func(file commit.File) ([]map[string]string, error) { return file.Find(f.table(stream), key, values) })
+	return look(f.writer, func(file *storage.DB) ([]map[string]string, error) {
+		return file.Stored.Find(f.table(stream), key, values)
+	})
 }
 
 func (f fileRows) LastRead(stream string) (time.Time, error) {
-	return look(f.writer, func(file commit.File) (time.Time, error) { return file.LastRead(f.table(stream)) })
+	return look(f.writer, func(file *storage.DB) (time.Time, error) { return file.Stored.LastRead(f.table(stream)) })
 }
 
 func (f fileRows) host() (string, error) {
-	return look(f.writer, func(file commit.File) (string, error) { return file.Host(f.source) })
+	return look(f.writer, func(file *storage.DB) (string, error) { return file.Hosts.Host(f.source) })
 }

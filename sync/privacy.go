@@ -20,7 +20,7 @@ type privacy struct {
 // forgottenPeople is nil unless the sink is a file in which somebody was forgotten. The file itself keeps their rows out.
 func (p privacy) forgottenPeople() *storage.Forgotten {
 	if file := p.writer.File; file != nil {
-		return file.Forgotten()
+		return file.Privacy.Forgotten()
 	}
 	return nil
 }

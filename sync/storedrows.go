@@ -15,13 +15,13 @@ type storedRows struct {
 	table  storage.Table
 }
 
-func (s storedRows) ask(lookUp func(commit.File, storage.Table) error) error {
+func (s storedRows) ask(lookUp func(*storage.DB, storage.Table) error) error {
 	return s.writer.CommitAlone(func(commit.Sink) error { return lookUp(s.writer.File, s.table) })
 }
 
 func (s storedRows) count(scope row.Scope) (c sources.RowCount, err error) {
-	err = s.ask(func(file commit.File, table storage.Table) (err error) {
-		c, err = file.Count(table, scope)
+	err = s.ask(func(file *storage.DB, table storage.Table) (err error) {
+		c, err = file.Stored.Count(table, scope)
 		return err
 	})
 	return c, err
@@ -33,16 +33,16 @@ func (s storedRows) Rows(scope row.Scope) (int64, error) {
 }
 
 func (s storedRows) Lacks(keys []string) (lacking []string, err error) {
-	err = s.ask(func(file commit.File, table storage.Table) (err error) {
-		lacking, err = file.Lacks(table, keys)
+	err = s.ask(func(file *storage.DB, table storage.Table) (err error) {
+		lacking, err = file.Stored.Lacks(table, keys)
 		return err
 	})
 	return slices.Clone(lacking), err
 }
 
 func (s storedRows) Keys(after string, most int) (keys []string, err error) {
-	err = s.ask(func(file commit.File, table storage.Table) (err error) {
-		keys, err = file.Keys(table, after, most)
+	err = s.ask(func(file *storage.DB, table storage.Table) (err error) {
+		keys, err = file.Stored.Keys(table, after, most)
 		return err
 	})
 	return keys, err

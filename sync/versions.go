@@ -46,7 +46,7 @@ func (r *read) Supersede(stream string, since time.Time) error {
 	}
 	// An empty version replaces nothing, so it is a loss like any other.
 	if absence.Partitions[""].Present > 0 {
-		remove := func(file commit.File) (storage.Change, error) {
+		remove := func(file *storage.DB) (storage.Change, error) {
 			return file.RemoveAbsent(t.Name, row.Scope{}, since, nil)
 		}
 		if keyless, err := r.tables.DropKeyless(&r.status, t, "of an earlier version", remove); err != nil {
@@ -62,7 +62,7 @@ func (r *read) Supersede(stream string, since time.Time) error {
 
 func (r *read) Discard(stream string, written span.Range) error {
 	t := r.memberTable(stream)
-	_, err := r.tables.DropKeyless(&r.status, t, "of an interrupted version", func(file commit.File) (storage.Change, error) { return file.Discard(t.Name, written) })
+	_, err := r.tables.DropKeyless(&r.status, t, "of an interrupted version", func(file *storage.DB) (storage.Change, error) { return file.Discard(t.Name, written) })
 	return err
 }
 
@@ -99,6 +99,6 @@ func (r *read) DropRepeated(stream string, which sources.Repeats) error {
 }
 
 func (r *read) dropRepeated(t *commit.Table, which sources.Repeats) error {
-	_, err := r.tables.DropKeyless(&r.status, t, "that came again", func(file commit.File) (storage.Change, error) { return file.DropRepeated(t.Name, which) })
+	_, err := r.tables.DropKeyless(&r.status, t, "that came again", func(file *storage.DB) (storage.Change, error) { return file.DropRepeated(t.Name, which) })
 	return err
 }

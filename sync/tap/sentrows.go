@@ -182,7 +182,7 @@ func (s *Sink) RemoveAbsent(name string, scope row.Scope, since time.Time, spare
 			}
 			delete(t.sent.rows, key)
 			t.sent.changed = true
-			change.Swept++
+			change.Removed++
 		}
 	}
 	change.Rows = t.size()

@@ -204,3 +204,6 @@ func (s *Sink) sendState() (err error) {
 	s.stateIsLast = true
 	return cmp.Or(err, s.out.Flush())
 }
+
+// File is nil, since a tap keeps no rows.
+func (*Sink) File() *storage.DB { return nil }

@@ -76,7 +76,7 @@ func runForget(ctx context.Context, p *program, o forgetOptions) error {
 	if err != nil {
 		return fileError(err)
 	}
-	if err := errors.Join(db.Forget(request), db.Close()); err != nil {
+	if err := errors.Join(db.Privacy.Forget(request), db.Close()); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(p.Out, "Forgotten. The file keeps only salted hashes, by which later syncs leave this person out.")

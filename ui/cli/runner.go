@@ -56,9 +56,9 @@ func (r runner) withEngine(ctx context.Context, cfg *config.Config, options sync
 	defer func() { err = errors.Join(err, db.Close()) }()
 
 	for _, s := range cfg.Sources {
-		bind := db.Bind
+		bind := db.Hosts.Bind
 		if slices.Contains(options.SameAccount, s.Name) {
-			bind = db.Rebind
+			bind = db.Hosts.Rebind
 		}
 		if err := bind(s.Name, s.Open(sources.Env{}).Host); err != nil {
 			return fileError(err)

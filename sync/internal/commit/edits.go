@@ -11,7 +11,7 @@ import (
 func (w *Writer) Edited() (tables []string, err error) {
 	if w.File != nil {
 		err = w.CommitAlone(func(Sink) (err error) {
-			tables, err = w.File.Edited()
+			tables, err = w.File.Edits.Edited()
 			return err
 		})
 	}
@@ -28,7 +28,7 @@ func (ts *Tables) Repair() (restarted bool, err error) {
 	var edits []string
 	err = ts.update(nil, func(b *plan.Bookmark) error {
 		for _, name := range tables {
-			if what, err := ts.writer.File.Repair(name); err != nil {
+			if what, err := ts.writer.File.Edits.Repair(name); err != nil {
 				return err
 			} else if what != "" {
 				edits = append(edits, what)

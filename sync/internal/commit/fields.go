@@ -19,9 +19,9 @@ func (ts *Tables) NoteFields(ahead sources.Plan, excluded sources.Exclusion) err
 	err := ts.update(nil, func(b *plan.Bookmark) (err error) {
 		var stored plan.Stored
 		if file != nil {
-			stored.Original, err = file.OriginalFields(ts.Own.Name)
+			stored.Original, err = file.Stored.OriginalFields(ts.Own.Name)
 			for _, t := range ts.All() {
-				fields, failure := file.Readmit(t.Name, excluded)
+				fields, failure := file.Privacy.Readmit(t.Name, excluded)
 				stored.Readmitted, err = append(stored.Readmitted, fields...), errors.Join(err, failure)
 			}
 		}

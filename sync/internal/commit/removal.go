@@ -28,7 +28,7 @@ func (ts *Tables) RemoveDue(accepted bool) error {
 				if err := ts.show(ts.Named(one.Table), change, err, ""); err != nil {
 					return err
 				}
-				gone += change.Swept
+				gone += change.Removed
 			}
 		}
 		return nil
@@ -44,7 +44,7 @@ func (ts *Tables) RemoveDue(accepted bool) error {
 }
 
 // DropKeyless calls drop if the sink is a File and the table has no key. which describes the rows for the log.
-func (ts *Tables) DropKeyless(status *Status, t *Table, which string, drop func(File) (storage.Change, error)) (keyless bool, err error) {
+func (ts *Tables) DropKeyless(status *Status, t *Table, which string, drop func(*storage.DB) (storage.Change, error)) (keyless bool, err error) {
 	file := ts.writer.File
 	if file == nil {
 		return false, nil
@@ -58,8 +58,8 @@ func (ts *Tables) DropKeyless(status *Status, t *Table, which string, drop func(
 		change, err = drop(file)
 		return ts.show(t, change, err, "")
 	})
-	if err == nil && change.Swept > 0 {
-		ts.log.Info(fmt.Sprintf("%s: removed %s %s", t.Name, show.Plural(change.Swept, "row"), which))
+	if err == nil && change.Removed > 0 {
+		ts.log.Info(fmt.Sprintf("%s: removed %s %s", t.Name, show.Plural(change.Removed, "row"), which))
 	}
 	return keyless, err
 }

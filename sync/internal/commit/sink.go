@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"tapdeck/internal/span"
-	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
@@ -34,30 +32,8 @@ type Sink interface {
 	Record(storage.Journal) error
 	Commit() error
 	Rollback() error
+	// File is nil unless the sink is a file.
+	File() *storage.DB
 }
 
-// File is a Sink that can look at the rows that it holds. With any other,
-// nobody asks whose account it is or what was edited.
-type File interface {
-	Sink
-	Transfers
-	Keyless(table string) (bool, error)
-	Discard(table string, written span.Range) (storage.Change, error)
-	DropRepeated(table string, which sources.Repeats) (storage.Change, error)
-	Sample(table string, fields []string) ([][]string, error)
-	Find(table string, key []string, values [][]string) ([]map[string]string, error)
-	LastRead(table string) (time.Time, error)
-	Host(source string) (string, error)
-	Count(storage.Table, row.Scope) (sources.RowCount, error)
-	Lacks(table storage.Table, keys []string) ([]string, error)
-	Keys(table storage.Table, after string, most int) ([]string, error)
-	InstallModels(source string, models []sources.Model, zone *time.Location) (warnings []string, err error)
-	Readmit(table string, excluded sources.Exclusion) (sources.Exclusion, error)
-	OriginalFields(table string) ([]string, error)
-	Edited() ([]string, error)
-	// Forgotten is nil unless somebody was forgotten. Unlike the rest, any goroutine may call it.
-	Forgotten() *storage.Forgotten
-	Repair(table string) (what string, err error)
-}
-
-var _ File = (*storage.DB)(nil)
+var _ Sink = (*storage.DB)(nil)

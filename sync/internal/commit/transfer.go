@@ -1,29 +1,20 @@
 package commit
 
 import (
-	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/plan"
 )
 
-// Transfers is what a File can do between a stream's table and those of its extracts.
-type Transfers interface {
-	Transfer(storage.Transfer) (from, to int64, err error)
-	Remove(storage.Excerpt) (rows int64, err error)
-	MarkDeleted(storage.Table) error
-	KeptOut(table string) (sources.Exclusion, error)
-}
-
 // Mover moves rows within the commit of a bookmark, and keeps the sizes of the tables true. After an error it does nothing.
 type Mover struct {
-	file Transfers
-	err  error
+	extracts *storage.Extracts
+	err      error
 }
 
-// Move commits a change to the bookmark together with the rows that it is about. The sink must be a File.
+// Move commits a change to the bookmark together with the rows that it is about. The sink must be a file.
 func (ts *Tables) Move(change func(*plan.Bookmark, *Mover)) error {
 	return ts.update(nil, func(b *plan.Bookmark) error {
-		m := &Mover{file: ts.writer.File}
+		m := &Mover{extracts: ts.writer.File.Extracts}
 		change(b, m)
 		return m.err
 	})
@@ -37,7 +28,7 @@ func (m *Mover) Transfer(from, to *Tables, x storage.Transfer) {
 	x.To = to.Of
 	to.Stamp(from.Bookmark().Stamp, false) // What is read from now on must be newer than the copies.
 	var left, rows int64
-	left, rows, m.err = m.file.Transfer(x)
+	left, rows, m.err = m.extracts.Transfer(x)
 	m.resize(to, rows)
 	if x.Move {
 		m.resize(from, left)
@@ -48,7 +39,7 @@ func (m *Mover) Transfer(from, to *Tables, x storage.Transfer) {
 func (m *Mover) Remove(of *Tables, x storage.Excerpt) {
 	if m.err == nil && of.Own.Rows.Load() > 0 {
 		var rows int64
-		rows, m.err = m.file.Remove(x)
+		rows, m.err = m.extracts.Remove(x)
 		m.resize(of, rows)
 	}
 }
@@ -56,7 +47,7 @@ func (m *Mover) Remove(of *Tables, x storage.Excerpt) {
 // MarkDeleted applies the sync's feeds of deletions to an extract's table.
 func (m *Mover) MarkDeleted(of *Tables) {
 	if m.err == nil {
-		m.err = m.file.MarkDeleted(of.Of)
+		m.err = m.extracts.MarkDeleted(of.Of)
 	}
 }
 

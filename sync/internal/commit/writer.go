@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tapdeck/internal/guard"
+	"tapdeck/storage"
 )
 
 const (
@@ -26,8 +27,9 @@ var ErrRolledBack = errors.New("rows were rolled back")
 // share a transaction, and a bookmark commits it, so no bookmark can be
 // durable before the rows that it covers.
 type Writer struct {
-	// File is the sink, if it is one. Only a job may call it.
-	File File
+	// File is the sink, if that is a file. With any other, nobody asks whose account it is or what was edited.
+	// Only a job may call it, save for Privacy.Forgotten.
+	File *storage.DB
 
 	sink     Sink
 	spoolDir string
@@ -74,9 +76,7 @@ type job struct {
 
 // NewWriter returns a writer that takes jobs once it is started. Rows that are being sorted wait in spoolDir.
 func NewWriter(sink Sink, spoolDir string) *Writer {
-	w := &Writer{sink: sink, spoolDir: spoolDir, jobs: make(chan job, queuedWrites), uncommitted: map[*Status]bool{}}
-	w.File, _ = sink.(File)
-	return w
+	return &Writer{File: sink.File(), sink: sink, spoolDir: spoolDir, jobs: make(chan job, queuedWrites), uncommitted: map[*Status]bool{}}
 }
 
 // Queue hands over a write without waiting for it. A failure shows in the status.

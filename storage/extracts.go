@@ -12,6 +12,16 @@ import (
 	"tapdeck/storage/sqltext"
 )
 
+// Extracts moves rows between a stream's table and those in which extracts keep its rows.
+type Extracts struct {
+	conn    *file.Conn
+	tx      *transaction
+	tables  *openTables
+	schema  *schema
+	feeds   *feeds
+	remover *remover
+}
+
 // Transfer is some rows that go from one of a stream's tables to another, which must be defined.
 type Transfer struct {
 	Rows Excerpt
@@ -30,29 +40,29 @@ type Transfer struct {
 }
 
 // Transfer copies rows, of which an older copy never overwrites a newer one. It returns the sizes of both tables.
-func (db *DB) Transfer(x Transfer) (from, to int64, err error) {
-	err = db.write(func() error {
-		giver, err := db.storedTable(x.Rows.Table.Name())
+func (e *Extracts) Transfer(x Transfer) (fromRows, toRows int64, err error) {
+	err = e.tx.write(func() error {
+		from, err := e.tables.stored(x.Rows.Table.Name())
 		if err != nil {
 			return err
 		}
-		taker, err := db.definedTable(x.To.Name())
+		to, err := e.tables.defined(x.To.Name())
 		if err != nil {
 			return err
 		}
-		err = copier{db, x, giver, taker}.run()
-		from, to = giver.rows, taker.rows
+		err = copier{Transfer: x, conn: e.conn, schema: e.schema, remover: e.remover, from: from, to: to}.run()
+		fromRows, toRows = from.rows, to.rows
 		return err
 	})
-	return from, to, err
+	return fromRows, toRows, err
 }
 
 // Remove deletes an excerpt's rows, and returns the table's size.
-func (db *DB) Remove(x Excerpt) (rows int64, err error) {
-	err = db.write(func() error {
-		t, err := db.storedTable(x.Table.Name())
+func (e *Extracts) Remove(x Excerpt) (rows int64, err error) {
+	err = e.tx.write(func() error {
+		t, err := e.tables.stored(x.Table.Name())
 		if err == nil {
-			err = removeWhere(db, t, x.picksOrAll(t))
+			_, err = e.remover.remove(removal{table: t.Name(), where: x.picksOrAll(t)})
 			rows = t.rows
 		}
 		return err
@@ -71,21 +81,18 @@ func (x Excerpt) picksOrAll(t *table) string {
 	return x.picks(&table{Table: x.Table, shape: t.shape})
 }
 
-func removeWhere(db *DB, t *table, condition string) error {
-	gone, err := db.conn.Change(fmt.Sprintf("DELETE FROM %s WHERE %s", sqltext.Quote(t.Name()), condition))
-	t.rows -= gone
-	return err
-}
-
+// copier carries out one Transfer.
 type copier struct {
-	db *DB
 	Transfer
-	giver, taker *table
+	conn     *file.Conn
+	schema   *schema
+	remover  *remover
+	from, to *table
 }
 
 func (c copier) run() error {
 	if c.Replace {
-		if err := removeWhere(c.db, c.taker, c.Rows.picksOrAll(c.taker)); err != nil {
+		if _, err := c.remover.remove(removal{table: c.to.Name(), where: c.Rows.picksOrAll(c.to)}); err != nil {
 			return err
 		}
 	}
@@ -93,10 +100,10 @@ func (c copier) run() error {
 	if err != nil {
 		return err
 	}
-	picked, key := c.picked(), c.taker.shape.Key
-	statement := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE (%s)", sqltext.Quote(c.taker.Name()), strings.Join(into, ", "), strings.Join(values, ", "), sqltext.Quote(c.giver.Name()), picked)
+	picked, key := c.picked(), c.to.shape.Key
+	statement := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE (%s)", sqltext.Quote(c.to.Name()), strings.Join(into, ", "), strings.Join(values, ", "), sqltext.Quote(c.from.Name()), picked)
 	if c.Refresh && len(key) > 0 {
-		statement += fmt.Sprintf(" OR (%s) IN (SELECT %s FROM %s)", c.giver.shape.QuotedList(key), c.taker.shape.QuotedList(key), sqltext.Quote(c.taker.Name()))
+		statement += fmt.Sprintf(" OR (%s) IN (SELECT %s FROM %s)", c.from.shape.QuotedList(key), c.to.shape.QuotedList(key), sqltext.Quote(c.to.Name()))
 	}
 	if len(key) > 0 {
 		updates := make([]string, len(into))
@@ -106,33 +113,33 @@ func (c copier) run() error {
 				updates[i] = fmt.Sprintf("%s = coalesce(excluded.%[1]s, iif(excluded.%s > %[1]s, NULL, %[1]s))", name, file.AsOfColumn)
 			}
 		}
-		statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s WHERE excluded.%s >= coalesce(%[3]s, '')", c.taker.shape.QuotedList(key), strings.Join(updates, ", "), file.AsOfColumn)
+		statement += replaceOlder(c.to.shape, key, updates)
 	}
-	if err := c.db.conn.Exec(statement); err != nil {
+	if err := c.conn.Exec(statement); err != nil {
 		return err
 	}
-	if c.taker.rows, err = c.db.conn.Count(c.taker.Name()); err != nil {
+	if c.to.rows, err = c.conn.Count(c.to.Name()); err != nil {
 		return err
 	}
 	if c.Move {
-		return removeWhere(c.db, c.giver, picked)
+		_, err = c.remover.remove(removal{table: c.from.Name(), where: picked})
 	}
-	return nil
+	return err
 }
 
 func (c copier) picked() string {
-	condition := c.Rows.picksOrAll(c.giver)
+	condition := c.Rows.picksOrAll(c.from)
 	if c.Others {
 		within := Excerpt{Table: c.Rows.Table, Window: c.Rows.Window}
-		condition = fmt.Sprintf("%s AND NOT coalesce(%s, 1)", within.picksOrAll(c.giver), Excerpt{Table: c.Rows.Table, Only: c.Rows.Only, Without: c.Rows.Without}.picksOrAll(c.giver))
+		condition = fmt.Sprintf("%s AND NOT coalesce(%s, 1)", within.picksOrAll(c.from), Excerpt{Table: c.Rows.Table, Only: c.Rows.Only, Without: c.Rows.Without}.picksOrAll(c.from))
 	}
 	if !c.Before.IsZero() {
-		condition += fmt.Sprintf(" AND %s AND %s < %s", c.giver.liveIn(row.Scope{}), file.AsOfColumn, file.Literal(millis(c.Before)))
+		condition += fmt.Sprintf(" AND %s AND %s < %s", c.from.liveIn(row.Scope{}), file.AsOfColumn, file.Literal(millis(c.Before)))
 	}
 	var blank []string
 	for _, field := range c.Blank {
-		if c.giver.shape.Has(field) {
-			blank = append(blank, c.giver.shape.Quoted(field))
+		if c.from.shape.Has(field) {
+			blank = append(blank, c.from.shape.Quoted(field))
 		}
 	}
 	// A function takes only so many arguments, and an expression is only so deep.
@@ -145,22 +152,22 @@ func (c copier) picked() string {
 // columns adds to the receiving table what it lacks, and pairs its columns with their values.
 func (c copier) columns() (into, values []string, err error) {
 	var fields []row.Column
-	for _, f := range c.giver.shape.Order {
+	for _, f := range c.from.shape.Order {
 		if c.Rows.has(f.Name) {
 			fields = append(fields, f.Column)
 		}
 	}
-	if _, err := c.db.extend(c.taker, fields); err != nil {
+	if _, err := c.schema.extend(c.to, fields); err != nil {
 		return nil, nil, err
 	}
-	given, taken := c.giver.shape, c.taker.shape
+	given, taken := c.from.shape, c.to.shape
 	if given.Taken[file.DeletedColumn] {
-		if err := c.db.addMarkColumns(c.taker.Name(), &sources.Stream{Entity: true}, taken); err != nil {
+		if err := c.schema.addMarkColumns(c.to.Name(), &sources.Stream{Entity: true}, taken); err != nil {
 			return nil, nil, err
 		}
 	}
 	if given.Taken[file.ExtraColumn] {
-		if err := addExtraColumn(c.db, c.taker); err != nil {
+		if err := c.schema.addExtraColumn(c.to); err != nil {
 			return nil, nil, err
 		}
 	} else if taken.Taken[file.ExtraColumn] {
@@ -184,25 +191,18 @@ func (c copier) columns() (into, values []string, err error) {
 }
 
 // MarkDeleted applies the feeds of deletions and merges to an extract's table, which must be defined.
-func (db *DB) MarkDeleted(of Table) error {
-	return db.write(func() error {
-		t, err := db.definedTable(of.Name())
+func (e *Extracts) MarkDeleted(of Table) error {
+	return e.tx.write(func() error {
+		t, err := e.tables.defined(of.Name())
 		if err != nil || len(t.shape.Key) == 0 {
 			return err
 		}
-		m, err := db.marksOf(t.Table, "e."+t.shape.Quoted(t.shape.Key[0]))
+		m, err := e.feeds.marksOf(t.Table, "e."+t.shape.Quoted(t.shape.Key[0]))
 		if err != nil || m.deletedAt == "" {
 			return err
 		}
-		return db.conn.Exec(fmt.Sprintf("UPDATE %s AS e SET %s = %s WHERE %[2]s IS NULL AND %[3]s IS NOT NULL", sqltext.Quote(t.Name()), file.DeletedColumn, m.deletedAt))
+		live := fmt.Sprintf("%s IS NULL AND %s IS NOT NULL", file.DeletedColumn, m.deletedAt)
+		_, err = e.remover.remove(removal{table: t.Name(), where: live, marks: marks{deletedAt: m.deletedAt}})
+		return err
 	})
-}
-
-// KeptOut lists the fields that a table's rows lack because they were excluded.
-func (db *DB) KeptOut(table string) (sources.Exclusion, error) {
-	r, err := file.RecordOf(db.conn, table)
-	if r == nil {
-		return nil, db.conn.Explain(err)
-	}
-	return r.Layout.Excluded, nil
 }

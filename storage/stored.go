@@ -11,21 +11,14 @@ import (
 	"tapdeck/storage/sqltext"
 )
 
-// confirmationsView tells the ranges that have agreed with their source from those that are merely held.
-const confirmationsView = `CREATE VIEW IF NOT EXISTS _confirmations (stream, from_time, to_time, state, confirmed_at) AS
-WITH counted AS (
-  SELECT stream, state FROM _bookmarks
-  WHERE CASE WHEN json_valid(state) THEN json_array_length(state, '$.confirmed') END > 0 AND stream IN (SELECT stream FROM _coverage))
-SELECT stream, json_extract(value, '$.from'), json_extract(value, '$.to'), 'confirmed', json_extract(value, '$.at') FROM counted, json_each(state, '$.confirmed')
-UNION ALL SELECT stream, json_extract(value, '$.from'), json_extract(value, '$.to'), 'held', NULL FROM counted, json_each(state, '$.unconfirmed')
-UNION ALL SELECT stream, from_time, to_time, 'held', NULL FROM _coverage WHERE stream NOT IN (SELECT stream FROM counted)
-ORDER BY 1, 2`
+// StoredRows reads the rows in the file, those of the open transaction included.
+type StoredRows struct{ conn *file.Conn }
 
 // asItStands serves a table that may be undefined, edited or gone. It is nil unless it has all the fields.
-func (db *DB) asItStands(of Table, fields ...string) (*table, error) {
-	shape, err := file.ReadShape(db.conn, of.Name())
+func (s *StoredRows) asItStands(of Table, fields ...string) (*table, error) {
+	shape, err := file.ReadShape(s.conn, of.Name())
 	if err != nil || len(shape.Order) == 0 {
-		return nil, db.conn.Explain(err)
+		return nil, s.conn.Explain(err)
 	}
 	for _, field := range fields {
 		if field != "" && !shape.Has(field) {
@@ -36,13 +29,13 @@ func (db *DB) asItStands(of Table, fields ...string) (*table, error) {
 }
 
 // Count counts the live rows in scope, and adds up the stream's Sums.
-func (db *DB) Count(of Table, scope row.Scope) (sources.RowCount, error) {
+func (s *StoredRows) Count(of Table, scope row.Scope) (sources.RowCount, error) {
 	c := sources.RowCount{Scope: scope, Sums: make([]int64, len(of.Stream.Sums))}
 	needed := []string{scope.Only.Column}
 	if !scope.Window.Empty() {
 		needed = append(needed, of.Stream.TimeColumn)
 	}
-	t, err := db.asItStands(of, needed...)
+	t, err := s.asItStands(of, needed...)
 	if t == nil {
 		return c, err
 	}
@@ -61,28 +54,28 @@ func (db *DB) Count(of Table, scope row.Scope) (sources.RowCount, error) {
 		}
 	}
 	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(figures, ", "), sqltext.Quote(t.Name()), t.liveIn(scope))
-	err = db.conn.Each(query, nil, targets, func() error { return nil })
+	err = s.conn.Each(query, nil, targets, func() error { return nil })
 	for _, i := range dated {
 		c.Sums[i] += c.Rows * from
 	}
-	return c, db.conn.Explain(err)
+	return c, s.conn.Explain(err)
 }
 
 // Lacks returns the keys that no row has.
-func (db *DB) Lacks(of Table, keys []string) ([]string, error) {
-	t, err := db.asItStands(of, of.Stream.Key...)
+func (s *StoredRows) Lacks(of Table, keys []string) ([]string, error) {
+	t, err := s.asItStands(of, of.Stream.Key...)
 	if t == nil || len(keys) == 0 || len(of.Stream.Key) == 0 {
 		return keys, err
 	}
 	list, _ := json.Marshal(keys)
 	query := fmt.Sprintf("SELECT k.value FROM json_each(?) k WHERE NOT EXISTS (SELECT 1 FROM %s t WHERE t.%s = +k.value)", sqltext.Quote(t.Name()), t.shape.Quoted(of.Stream.Key[0]))
-	lacking, err := file.Column[string](db.conn, query, string(list))
-	return lacking, db.conn.Explain(err)
+	lacking, err := file.Column[string](s.conn, query, string(list))
+	return lacking, s.conn.Explain(err)
 }
 
 // Keys returns the keys of the live rows that come after one, in order.
-func (db *DB) Keys(of Table, after string, most int) ([]string, error) {
-	t, err := db.asItStands(of, of.Stream.Key...)
+func (s *StoredRows) Keys(of Table, after string, most int) ([]string, error) {
+	t, err := s.asItStands(of, of.Stream.Key...)
 	if t == nil || len(of.Stream.Key) == 0 {
 		return nil, err
 	}
@@ -93,6 +86,24 @@ func (db *DB) Keys(of Table, after string, most int) ([]string, error) {
 		beyond = "<>"
 	}
 	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %[1]s %[4]s ? ORDER BY 1 LIMIT %[5]d", key, sqltext.Quote(t.Name()), t.liveIn(row.Scope{}), beyond, most)
-	keys, err := file.Column[string](db.conn, query, after)
-	return keys, db.conn.Explain(err)
+	keys, err := file.Column[string](s.conn, query, after)
+	return keys, s.conn.Explain(err)
+}
+
+// SampleKeys returns the keys of some live entities, picked at random from a table with a key of one column.
+// It returns none if the file or the table cannot be read.
+func SampleKeys(path, table string, most int) []string {
+	conn, err := file.OpenReadOnly(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = conn.Close() }()
+	key, _ := file.KeyOf(conn, table)
+	if len(key) != 1 {
+		return nil
+	}
+	// The inner query reads only an index.
+	keys, _ := file.Column[string](conn, fmt.Sprintf(`SELECT CAST(%[2]s AS TEXT) FROM %[1]s
+		WHERE _rowid_ IN (SELECT _rowid_ FROM %[1]s ORDER BY random() LIMIT ?) AND %[3]s IS NULL`, sqltext.Quote(table), sqltext.Quote(key[0]), file.DeletedColumn), most)
+	return keys
 }

@@ -15,7 +15,7 @@ import (
 
 // Absence is what a read did not deliver.
 type Absence struct {
-	// Partitions divide the live rows in scope. Rows without a realm are under "".
+	// Partitions divide the live rows in scope. Rows without a partition are under "".
 	Partitions map[string]Share
 	// Live counts the whole table's rows and Parents are those of the absent ones, if any is absent.
 	Live    int64
@@ -25,25 +25,25 @@ type Absence struct {
 // Share divides some stored rows by whether a read delivered them.
 type Share struct{ Absent, Present int64 }
 
-// Rows counts the absent rows, except for those of the spared realms.
+// Rows counts the absent rows, except for those of the spared partitions.
 func (a Absence) Rows(spared ...string) (rows int64) {
-	for realm, share := range a.Partitions {
-		if !slices.Contains(spared, realm) {
+	for partition, share := range a.Partitions {
+		if !slices.Contains(spared, partition) {
 			rows += share.Absent
 		}
 	}
 	return rows
 }
 
-// Absent says what Retire would take.
+// Absent says what RemoveAbsent would take.
 func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		a.Partitions = map[string]Share{}
-		var realm string
+		var partition string
 		var share Share
 		query := fmt.Sprintf("SELECT %s, count(*) FILTER (WHERE %s < ?1), count(*) FILTER (WHERE %[2]s >= ?1) FROM %s WHERE %s GROUP BY 1", t.asText(t.Stream.Partition), file.AsOfColumn, sqltext.Quote(name), within)
-		err := db.conn.Each(query, []any{millis(since)}, []any{&realm, &share.Absent, &share.Present}, func() error {
-			a.Partitions[realm] = share
+		err := db.conn.Each(query, []any{millis(since)}, []any{&partition, &share.Absent, &share.Present}, func() error {
+			a.Partitions[partition] = share
 			return nil
 		})
 		if err != nil || a.Rows() == 0 {
@@ -62,44 +62,27 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 	return a, err
 }
 
-// RemoveAbsent marks the absent entities deleted, or removes the absent rows of any other kind, except in the spared realms.
+// RemoveAbsent marks the absent entities deleted, or removes the absent rows of any other kind, except in the spared partitions.
 func (db *DB) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (change Change, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", file.AsOfColumn, t.asText(t.Stream.Partition), file.TextList(spared))
+		rows := removal{table: name, where: within, args: []any{millis(since)}}
 		if t.marksAbsent() {
-			change.Swept, err = db.conn.Change(fmt.Sprintf("UPDATE %s SET %s = ?1 WHERE %s", sqltext.Quote(name), file.DeletedColumn, within), millis(since))
-		} else {
-			change.Swept, err = db.conn.Change(fmt.Sprintf("DELETE FROM %s WHERE %s", sqltext.Quote(name), within), millis(since))
-			t.rows -= change.Swept
+			rows.marks.deletedAt = "?1"
 		}
+		change.Removed, err = db.remover.remove(rows)
 		change.Rows = t.rows
 		return err
 	})
 	return change, err
 }
 
-// Sweep is Retire on the word of one read. It removes no row unless that read delivered one in scope.
-func (db *DB) Sweep(name string, scope row.Scope, since time.Time) (Change, error) {
-	absence, err := db.Absent(name, scope, since)
-	if err != nil {
-		return Change{}, err
-	}
-	var present int64
-	for _, share := range absence.Partitions {
-		present += share.Present
-	}
-	if t := db.tables[name]; present == 0 && !t.Stream.Entity {
-		return Change{Rows: t.rows}, nil
-	}
-	return db.RemoveAbsent(name, scope, since, nil)
-}
-
-// Extent returns the times of a realm's first and last live rows in scope, which are zero if it has none.
-func (db *DB) Extent(name string, scope row.Scope, realm string) (first, last time.Time, err error) {
+// Extent returns the times of a partition's first and last live rows in scope, which are zero if it has none.
+func (db *DB) Extent(name string, scope row.Scope, partition string) (first, last time.Time, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		for order, end := range map[string]*time.Time{"ASC": &first, "DESC": &last} {
 			text, err := file.Scalar[string](db.conn, fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s = ? ORDER BY 1 %s LIMIT 1",
-				t.shape.Quoted(t.Stream.TimeColumn), sqltext.Quote(name), within, t.asText(t.Stream.Partition), order), realm)
+				t.shape.Quoted(t.Stream.TimeColumn), sqltext.Quote(name), within, t.asText(t.Stream.Partition), order), partition)
 			if err != nil {
 				return err
 			}
@@ -112,13 +95,13 @@ func (db *DB) Extent(name string, scope row.Scope, realm string) (first, last ti
 
 // inScope gives use the condition that picks the live rows in scope.
 func (db *DB) inScope(name string, scope row.Scope, use func(t *table, condition string) error) error {
-	return db.write(func() error {
-		t, err := db.storedTable(name)
+	return db.tx.write(func() error {
+		t, err := db.tables.stored(name)
 		if err != nil {
 			return err
 		}
 		if !scope.Window.Empty() {
-			if err := db.index(context.Background(), t, t.Stream.TimeColumn); err != nil {
+			if err := db.schema.index(context.Background(), t, t.Stream.TimeColumn); err != nil {
 				return err
 			}
 		}

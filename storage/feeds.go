@@ -3,7 +3,6 @@ package storage
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-faster/jx"
 
@@ -16,10 +15,15 @@ import (
 // An entity and its line in a feed of deletions or merges may arrive in either
 // order, so the writing of each looks for the other.
 
-// marks are the SQL for when the feeds say that an entity went, and into which other. Either may be "".
-type marks struct{ deletedAt, mergedInto string }
+// feeds applies the streams of deletions and merges to the tables of their entities.
+type feeds struct {
+	tables  *openTables
+	schema  *schema
+	remover *remover
+}
 
-func (db *DB) marksOf(of Table, key string) (m marks, err error) {
+// marksOf looks up in the feeds the entity whose key the SQL gives.
+func (fs *feeds) marksOf(of Table, key string) (m marks, err error) {
 	for _, by := range []*sources.Tombstones{of.Stream.DeletedBy, of.Stream.MergedBy} {
 		if by == nil {
 			continue
@@ -27,7 +31,7 @@ func (db *DB) marksOf(of Table, key string) (m marks, err error) {
 		// An extract's table goes by the feed that extracts have read, too.
 		for _, extract := range slices.Compact([]bool{false, of.Extract}) {
 			name := Table{Source: of.Source, Stream: sources.Stream{Name: by.Stream}, Extract: extract}.Name()
-			feed, err := db.filledShape(name)
+			feed, err := fs.tables.filledShape(name)
 			if err != nil {
 				return m, err
 			}
@@ -83,78 +87,30 @@ func keysIn(batch *row.Batch, field string) []byte {
 }
 
 // markDeleted applies the feeds to the entities whose keys are in the JSON array or, without one, to all.
-func (db *DB) markDeleted(source string, entities *sources.Stream, keys []byte) error {
+func (fs *feeds) markDeleted(source string, entities *sources.Stream, keys []byte) error {
 	if entities.DeletedBy == nil && entities.MergedBy == nil {
 		return nil
 	}
 	name := source + "_" + entities.Name
-	shape, err := db.filledShape(name)
+	shape, err := fs.tables.filledShape(name)
 	if err != nil || shape == nil || !shape.Has(entities.Key[0]) {
 		return err
 	}
-	if err := db.addMarkColumns(name, entities, shape); err != nil {
+	if err := fs.schema.addMarkColumns(name, entities, shape); err != nil {
 		return err
 	}
 	key := "e." + shape.Quoted(entities.Key[0])
-	m, err := db.marksOf(Table{Source: source, Stream: *entities}, key)
+	m, err := fs.marksOf(Table{Source: source, Stream: *entities}, key)
 	if err != nil || m.deletedAt == "" {
 		return err
 	}
-	changes := []string{file.DeletedColumn + " = " + m.deletedAt}
-	if m.mergedInto != "" {
-		changes = append(changes, file.MergedColumn+" = "+m.mergedInto)
+	rows := removal{table: name, where: m.deletedAt + " IS NOT NULL", marks: m}
+	if keys != nil {
+		rows.where += " AND " + key + " IN (SELECT +value FROM json_each(?))"
+		rows.args = []any{string(keys)}
 	}
-	statement := fmt.Sprintf("UPDATE %s AS e SET %s WHERE %s IS NOT NULL", sqltext.Quote(name), strings.Join(changes, ", "), m.deletedAt)
-	if keys == nil {
-		return db.conn.Exec(statement)
-	}
-	return db.conn.Exec(fmt.Sprintf("%s AND %s IN (SELECT +value FROM json_each(?))", statement, key), string(keys))
-}
-
-// addMarkColumns gives a table of entities the columns that it lacks for its marks.
-func (db *DB) addMarkColumns(name string, entities *sources.Stream, shape *file.Shape) error {
-	var statements string
-	add := func(column, kind string) {
-		if !shape.Taken[column] {
-			shape.Taken[column] = true
-			statements += fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", sqltext.Quote(name), column, kind)
-		}
-	}
-	if entities.Entity {
-		add(file.DeletedColumn, "TEXT")
-	}
-	if entities.MergedBy != nil {
-		add(file.MergedColumn, file.SQLType(shape.Fields[entities.Key[0]].Type))
-	}
-	if statements == "" {
-		return nil
-	}
-	r, err := file.RecordOf(db.conn, name)
-	if err != nil {
-		return err
-	}
-	if err := db.conn.Exec(statements); err != nil {
-		return err
-	}
-	r.Layout.Unmarked = true
-	return db.storeLayout(r)
-}
-
-// filledShape serves a table that this run may not have defined. It is nil unless the table has rows and
-// can be trusted: one that is edited gets its marks, or gives them, when it is refilled.
-func (db *DB) filledShape(name string) (*file.Shape, error) {
-	t := db.tables[name]
-	switch {
-	case db.edits[name] != "" || (t != nil && t.rows == 0):
-		return nil, nil
-	case t != nil && t.shape != nil:
-		return t.shape, nil
-	case t == nil:
-		if filled, err := file.Scalar[bool](db.conn, "SELECT row_count > 0 FROM _tables WHERE table_name = ?", name); !filled {
-			return nil, err
-		}
-	}
-	return file.ReadShape(db.conn, name)
+	_, err = fs.remover.remove(rows)
+	return err
 }
 
 // deletionTime is the SQL for `_deleted_at`, given a row's own word on it. One that is no time gives the time of arrival.

@@ -14,26 +14,26 @@ import (
 // Repair restores an edited table's key and columns and accepts its rows, inside the open transaction.
 // It says what had been done to the table, which then needs a refill, or "" if it is intact.
 // Rows that cannot stay are kept in a table beside it. A table that is gone is made anew by the next Define.
-func (db *DB) Repair(table string) (what string, err error) {
-	err = db.write(func() error {
-		if db.edits[table] == "" {
+func (e *Edits) Repair(table string) (what string, err error) {
+	err = e.tx.write(func() error {
+		if e.tables.edited[table] == "" {
 			return nil
 		}
-		r, err := file.RecordOf(db.conn, table)
+		r, err := file.RecordOf(e.conn, table)
 		if err != nil {
 			return err
 		}
-		f, err := file.Compare(db.conn, r)
+		f, err := file.Compare(e.conn, r)
 		if err != nil {
 			return err
 		}
-		db.editsUncommitted, what = true, f.Edit
-		if err := db.reclaimViews(table); err != nil {
+		e.tx.editsUncommitted, what = true, f.Edit
+		if err := e.views.reclaimViews(table); err != nil {
 			return err
 		}
-		aside, err := db.mend(f)
+		aside, err := e.repair(f)
 		if err == nil {
-			err = db.reclaimModels(table) // Mending may have renamed a column back.
+			err = e.views.reclaimModels(table) // The repair may have renamed a column back.
 		}
 		if err != nil {
 			return err
@@ -41,76 +41,76 @@ func (db *DB) Repair(table string) (what string, err error) {
 		if aside != "" {
 			what += " (rows that could not stay are kept in " + aside + ")"
 		}
-		if t := db.tables[table]; t != nil {
+		if t := e.tables.byName[table]; t != nil {
 			t.rows, t.shape = f.Rows, nil
 		}
-		delete(db.edits, table)
+		delete(e.tables.edited, table)
 		return nil
 	})
 	return what, err
 }
 
-// mend returns the name of the table to which it moved rows, if any.
-func (db *DB) mend(f *file.Finding) (aside string, err error) {
+// repair returns the name of the table to which it moved rows, if any.
+func (e *Edits) repair(f *file.Finding) (aside string, err error) {
 	if !f.Gone {
-		if err := db.restoreKeyNames(f); err != nil {
+		if err := e.restoreKeyNames(f); err != nil {
 			return "", err
 		}
 		f.Gone = f.BeyondRepair()
 		if f.Gone {
-			aside, err = db.moveAside(f.Name)
+			aside, err = moveAside(e.conn, f.Name)
 		}
 	}
-	if err := errors.Join(err, db.dropStrayIndexes(f.Record)); err != nil {
+	if err := errors.Join(err, e.dropStrayIndexes(f.Record)); err != nil {
 		return "", err
 	}
 	if f.Gone {
 		f.Rows = 0
-		return aside, db.conn.Exec("DELETE FROM _tables WHERE table_name = ?; DELETE FROM _columns WHERE table_name = ?", f.Name, f.Name)
+		return aside, e.conn.Exec("DELETE FROM _tables WHERE table_name = ?; DELETE FROM _columns WHERE table_name = ?", f.Name, f.Name)
 	}
-	if err := db.restoreColumns(f); err != nil {
+	if err := e.restoreColumns(f); err != nil {
 		return "", err
 	}
 	if len(f.Found.Key) == 0 && !f.Layout.KeyUnknown {
-		if aside, err = db.restoreKey(f.Name, f.Layout.Key); err != nil {
+		if aside, err = e.restoreKey(f.Name, f.Layout.Key); err != nil {
 			return "", err
 		}
 	}
-	if f.Rows, err = db.conn.Count(f.Name); err != nil {
+	if f.Rows, err = e.conn.Count(f.Name); err != nil {
 		return "", err
 	}
 	f.Edit, f.Layout.Unmarked = "", true
-	return aside, db.storeLayout(f.Record)
+	return aside, storeLayout(e.conn, f.Record)
 }
 
 // restoreKeyNames gives a renamed column of the key its name back: no row could be added beside it.
-func (db *DB) restoreKeyNames(f *file.Finding) (err error) {
+func (e *Edits) restoreKeyNames(f *file.Finding) (err error) {
 	if len(f.Found.Key) != len(f.Layout.Key) {
 		return nil
 	}
 	for i, name := range f.Layout.Key {
 		if now := f.Found.Key[i]; !f.Found.Has(name) && !slices.ContainsFunc(f.Layout.Columns, file.Named(now)) && !slices.Contains(file.RowidNames, name) {
 			// With the first pragma, a broken view elsewhere in the file is no obstacle.
-			err = errors.Join(err, db.conn.Exec(fmt.Sprintf("PRAGMA writable_schema = ON; ALTER TABLE %s RENAME COLUMN %s TO %s", sqltext.Quote(f.Name), sqltext.Quote(now), sqltext.Quote(name))),
-				db.conn.Exec("PRAGMA writable_schema = OFF"))
+			err = errors.Join(err, e.conn.Exec(fmt.Sprintf("PRAGMA writable_schema = ON; ALTER TABLE %s RENAME COLUMN %s TO %s", sqltext.Quote(f.Name), sqltext.Quote(now), sqltext.Quote(name))),
+				e.conn.Exec("PRAGMA writable_schema = OFF"))
 		}
 	}
 	if err == nil {
-		f.Found, err = file.StructureOf(db.conn, f.Name)
+		f.Found, err = file.StructureOf(e.conn, f.Name)
 	}
 	return err
 }
 
-func (db *DB) restoreColumns(f *file.Finding) error {
+func (e *Edits) restoreColumns(f *file.Finding) error {
 	for _, c := range f.Layout.Columns {
 		if f.Found.Has(c.Name) {
 			continue
 		}
 		statement := fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", sqltext.Quote(f.Name), sqltext.Quote(c.Name), c.Declared)
-		if c.Name == file.AsOfColumn { // A row without one is the user's, and is never swept.
+		if c.Name == file.AsOfColumn { // A row without one is the user's, and is never removed.
 			statement += fmt.Sprintf("UPDATE %s SET %s = %s", sqltext.Quote(f.Name), file.AsOfColumn, file.Literal(millis(time.Unix(0, 0))))
 		}
-		if err := db.conn.Exec(statement); err != nil {
+		if err := e.conn.Exec(statement); err != nil {
 			return err
 		}
 	}
@@ -119,51 +119,51 @@ func (db *DB) restoreColumns(f *file.Finding) error {
 
 // restoreKey adds a unique index, which leaves the rest of the table as the user has it. Of rows with
 // one key the newest stays. Those without a key go aside too, since a refill would double them.
-func (db *DB) restoreKey(table string, key []string) (aside string, err error) {
+func (e *Edits) restoreKey(table string, key []string) (aside string, err error) {
 	if len(key) == 0 {
-		return db.moveRowsAside(table, "1")
+		return e.moveRowsAside(table, "1")
 	}
 	names := file.QuoteAll(key)
-	aside, err = db.moveRowsAside(table, fmt.Sprintf(`_rowid_ IN (SELECT _row FROM (
+	aside, err = e.moveRowsAside(table, fmt.Sprintf(`_rowid_ IN (SELECT _row FROM (
 		SELECT _rowid_ AS _row, (%[1]s) = (%[1]s) AS _keyed, row_number() OVER (PARTITION BY %[1]s ORDER BY %[2]s DESC, _rowid_) AS _place FROM %[3]s)
 		WHERE _place > 1 OR _keyed IS NULL)`, names, file.AsOfColumn, sqltext.Quote(table)))
 	if err != nil {
 		return "", err
 	}
-	return aside, db.conn.Exec(fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", sqltext.Quote(file.KeyIndex(table)), sqltext.Quote(table), names))
+	return aside, e.conn.Exec(fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", sqltext.Quote(file.KeyIndex(table)), sqltext.Quote(table), names))
 }
 
-// finishMending does what had to wait for the stream's declaration.
-func (db *DB) finishMending(t *table, r *file.Record) (err error) {
+// finishRepair does what had to wait for the stream's declaration.
+func (e *Edits) finishRepair(t *table, r *file.Record) (err error) {
 	if r.Layout.KeyUnknown {
 		var key []string
 		for _, name := range t.Stream.Key {
 			key = append(key, t.shape.Fields[name].SQLName)
 		}
-		aside, err := db.restoreKey(r.Name, key)
+		aside, err := e.restoreKey(r.Name, key)
 		if err != nil {
 			return err
 		}
 		if aside != "" {
-			db.notices = append(db.notices, fmt.Sprintf("rows that could not stay in %s are kept in %s", r.Name, aside))
+			e.notices.add(fmt.Sprintf("rows that could not stay in %s are kept in %s", r.Name, aside))
 		}
-		if t.rows, err = db.conn.Count(r.Name); err != nil {
+		if t.rows, err = e.conn.Count(r.Name); err != nil {
 			return err
 		}
 		t.shape.Key = t.Stream.Key
 	}
 	if r.Layout.Unmarked {
-		err = db.markDeleted(t.Source, &t.Stream, nil)
+		err = e.feeds.markDeleted(t.Source, &t.Stream, nil)
 	}
 	r.Layout.KeyUnknown, r.Layout.Unmarked = false, false
 	return err
 }
 
 // dropStrayIndexes frees the names of our indexes, which follow a table or a column that is renamed.
-func (db *DB) dropStrayIndexes(r *file.Record) error {
+func (e *Edits) dropStrayIndexes(r *file.Record) error {
 	var index, table, first string
 	var stray []string
-	err := db.conn.Each(`SELECT s.name, s.tbl_name, coalesce((SELECT name FROM pragma_index_info(s.name)), '')
+	err := e.conn.Each(`SELECT s.name, s.tbl_name, coalesce((SELECT name FROM pragma_index_info(s.name)), '')
 		FROM sqlite_schema s WHERE type = 'index' AND instr(s.name, ?) = 1`, []any{file.KeyIndex(r.Name)}, []any{&index, &table, &first}, func() error {
 		indexed := index[len(file.KeyIndex(r.Name)):]
 		if (indexed == "" && table != r.Name) || (slices.ContainsFunc(r.Layout.Columns, file.Named(indexed)) && (table != r.Name || first != indexed)) {
@@ -172,14 +172,14 @@ func (db *DB) dropStrayIndexes(r *file.Record) error {
 		return nil
 	})
 	for _, index := range stray {
-		err = errors.Join(err, db.conn.Exec("DROP INDEX "+sqltext.Quote(index)))
+		err = errors.Join(err, e.conn.Exec("DROP INDEX "+sqltext.Quote(index)))
 	}
 	return err
 }
 
 // takenNames are those of the file's objects that meet the condition, in lower case.
-func (db *DB) takenNames(condition string) (map[string]bool, error) {
-	names, err := file.Column[string](db.conn, "SELECT lower(name) FROM sqlite_schema WHERE "+condition)
+func takenNames(conn *file.Conn, condition string) (map[string]bool, error) {
+	names, err := file.Column[string](conn, "SELECT lower(name) FROM sqlite_schema WHERE "+condition)
 	taken := map[string]bool{}
 	for _, name := range names {
 		taken[name] = true
@@ -187,30 +187,34 @@ func (db *DB) takenNames(condition string) (map[string]bool, error) {
 	return taken, err
 }
 
-func (db *DB) asideName(table string) (string, error) {
-	taken, err := db.takenNames("1")
+func asideName(conn *file.Conn, table string) (string, error) {
+	taken, err := takenNames(conn, "1")
 	return names.Claim(taken, table+"_set_aside"), err
 }
 
 // moveAside renames a table. Views go on naming the old name.
-func (db *DB) moveAside(table string) (string, error) {
-	aside, err := db.asideName(table)
+func moveAside(conn *file.Conn, table string) (string, error) {
+	aside, err := asideName(conn, table)
 	if err != nil {
 		return "", err
 	}
-	return aside, errors.Join(db.conn.Exec(fmt.Sprintf("PRAGMA legacy_alter_table = ON; ALTER TABLE %s RENAME TO %s", sqltext.Quote(table), sqltext.Quote(aside))),
-		db.conn.Exec("PRAGMA legacy_alter_table = OFF"))
+	return aside, errors.Join(conn.Exec(fmt.Sprintf("PRAGMA legacy_alter_table = ON; ALTER TABLE %s RENAME TO %s", sqltext.Quote(table), sqltext.Quote(aside))),
+		conn.Exec("PRAGMA legacy_alter_table = OFF"))
 }
 
 // moveRowsAside returns "" if no row meets the condition.
-func (db *DB) moveRowsAside(table, condition string) (string, error) {
+func (e *Edits) moveRowsAside(table, condition string) (string, error) {
 	rows := fmt.Sprintf("FROM %s WHERE %s", sqltext.Quote(table), condition)
-	if some, err := file.Scalar[bool](db.conn, "SELECT 1 "+rows+" LIMIT 1"); !some {
+	if some, err := file.Scalar[bool](e.conn, "SELECT 1 "+rows+" LIMIT 1"); !some {
 		return "", err
 	}
-	aside, err := db.asideName(table)
+	aside, err := asideName(e.conn, table)
 	if err != nil {
 		return "", err
 	}
-	return aside, db.conn.Exec(fmt.Sprintf("CREATE TABLE %s AS SELECT * %s; DELETE %[2]s", sqltext.Quote(aside), rows))
+	if err := e.conn.Exec(fmt.Sprintf("CREATE TABLE %s AS SELECT * %s", sqltext.Quote(aside), rows)); err != nil {
+		return "", err
+	}
+	_, err = e.remover.remove(removal{table: table, where: condition})
+	return aside, err
 }

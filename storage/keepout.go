@@ -1,0 +1,114 @@
+package storage
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"tapdeck/sources"
+	"tapdeck/sources/row"
+	"tapdeck/storage/internal/file"
+)
+
+// keepOut takes the forgotten out of a batch, and then the excluded fields, among which their email may be.
+func (p *Privacy) keepOut(t *table, batch *row.Batch) error {
+	f := p.Forgotten()
+	if f == nil {
+		return nil
+	}
+	kinds := identifiersIn(t.Stream, batch)
+	linked := person{}
+	isTheirs := func(cells []row.Cell) bool {
+		theirs := f.ownsRow(t.Source, kinds, batch, cells)
+		for i := 0; theirs && t.Stream.People.Links && i < len(cells); i++ {
+			if kind := kinds[cells[i].Column]; kind != "" {
+				linked.add(t.Source, kind, cellText(batch, cells[i]))
+			}
+		}
+		return theirs
+	}
+	batch.DropRows(isTheirs)
+	// What they are newly known by may be in rows that were just let through.
+	for ; f.lacksAny(linked); batch.DropRows(isTheirs) {
+		if err := p.forgetToo(linked); err != nil {
+			return err
+		}
+	}
+	batch.DropRows(func(cells []row.Cell) bool { return f.redactRow(t.Stream.Key, batch, cells) })
+	batch.DropColumns(t.Exclude.Has)
+	return nil
+}
+
+// DropRows takes out of a batch the rows that the file would not store, and changes nothing in the file.
+func (f *Forgotten) DropRows(source string, stream sources.Stream, batch *row.Batch) {
+	kinds := identifiersIn(stream, batch)
+	batch.DropRows(func(cells []row.Cell) bool {
+		return f.ownsRow(source, kinds, batch, cells) || f.redactRow(stream.Key, batch, cells)
+	})
+}
+
+// identifiersIn says how each of a batch's columns names a person.
+func identifiersIn(stream sources.Stream, batch *row.Batch) []sources.Identifier {
+	kinds := make([]sources.Identifier, len(batch.Columns))
+	for i, c := range batch.Columns {
+		kinds[i] = stream.People.Identifier(c.Name)
+	}
+	return kinds
+}
+
+func (f *Forgotten) ownsRow(source string, kinds []sources.Identifier, batch *row.Batch, cells []row.Cell) bool {
+	return slices.ContainsFunc(cells, func(c row.Cell) bool {
+		return kinds[c.Column] != "" && f.Has(source, kinds[c.Column], cellText(batch, c))
+	})
+}
+
+func cellText(batch *row.Batch, c row.Cell) string {
+	switch c.Kind {
+	case row.IntValue:
+		return strconv.FormatInt(c.Int(), 10)
+	case row.TextValue:
+		return string(batch.Bytes(c))
+	default:
+		return ""
+	}
+}
+
+// redactRow takes the forgotten emails out of somebody else's row, and reports whether its key holds one.
+func (f *Forgotten) redactRow(key []string, batch *row.Batch, cells []row.Cell) (inKey bool) {
+	for i, c := range cells {
+		if (c.Kind != row.TextValue && c.Kind != row.JSONValue) || !mayHoldEmail(batch.Bytes(c)) {
+			continue
+		}
+		text := string(batch.Bytes(c))
+		if clean := f.withoutEmails(text); clean != text {
+			cells[i], inKey = batch.WithText(c, clean), inKey || slices.Contains(key, batch.Columns[c.Column].Name)
+		}
+	}
+	return inKey
+}
+
+func (f *Forgotten) lacksAny(who person) bool {
+	for id := range who {
+		if !f.has(id) {
+			return true
+		}
+	}
+	return false
+}
+
+// forgetToo deals with a forgotten person who has turned up under a new id or email.
+func (p *Privacy) forgetToo(who person) error {
+	records, err := file.StoredRecords(p.conn, "1")
+	holders, holdersErr := peopleIn(p.conn).holders(records)
+	if err := errors.Join(err, holdersErr, peopleIn(p.conn).trace(holders, who)); err != nil {
+		return err
+	}
+	// Only a new email is worth a search of every row's text.
+	emails := maps.Clone(who)
+	maps.DeleteFunc(emails, func(id identifier, _ bool) bool { return id.kind != sources.Email })
+	for i := range holders {
+		holders[i].searched = holders[i].role == syncedRows && !p.Forgotten().lacksAny(emails)
+	}
+	return p.erase(holders, who)
+}
