@@ -3,27 +3,23 @@ package gate
 import (
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 )
 
 // plainHeaders are the only ones whose values are shown.
 var plainHeaders = []string{"Content-Type", "Range"}
 
-// credentialFields finds a credential by its name, in a query or in JSON, even
-// when the reply that carries it broke before we could learn it.
-var credentialFields = regexp.MustCompile(`(?i)\b((?:client_id|client_secret|access_token)(?:=|"\s*:\s*"))[^&"\s]*`)
-
 // Hide keeps a secret out of everything that the gate logs or returns.
 func (g *Gate) Hide(secret string) { g.secrets.Add(secret) }
 
 // Scrub removes secrets. Pass any text from the server through it before showing it.
 func (g *Gate) Scrub(text string) string {
-	return g.secrets.Scrub(credentialFields.ReplaceAllString(text, "${1}"+sources.Redacted))
+	return g.secrets.Scrub(secretname.Redact(text, sources.Redacted))
 }
 
 // describe gives what was asked, without its secrets.
