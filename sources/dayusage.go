@@ -66,7 +66,7 @@ func OfKind(days []DayUsage, kind Counted) []DayUsage {
 
 // SharedRate is a rate limit that all of an account's integrations share.
 type SharedRate struct {
-	// Limit is zero until a refusal has named it.
+	// Limit is zero until a rate-limited reply has named it.
 	Limit Rate
 	// Others is the calls a second that other users made between the last two readings, or 0 before there are two.
 	Others float64

@@ -7,7 +7,7 @@ import (
 	"tapdeck/internal/span"
 )
 
-// EstimateRequest is one call of Stream.Price.
+// EstimateRequest is one call of Stream.Estimate.
 type EstimateRequest struct {
 	// Plan is what Prepare returned.
 	Plan Plan
@@ -15,7 +15,7 @@ type EstimateRequest struct {
 	Start time.Time
 	// Due is all that a windowed stream would read.
 	Due span.Ranges
-	// Remainder is the part of Due that belongs to Plan.Remainder, and Refill the rest of it that is read for a new field.
+	// Remainder is the part of Due that belongs to Parts.Remainder, and Refill the rest of it that is read for a new field.
 	Remainder, Refill span.Ranges
 	// Positions are those of the reads that would be resumed. A stream that is not windowed has one at most, which may be its cursor.
 	Positions []json.RawMessage

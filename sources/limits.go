@@ -23,7 +23,7 @@ type Request struct {
 	Error string
 	// Refused marks a failure that was a short-term limit.
 	Refused bool
-	// Crowded marks a refusal that was for the calls at once, not for their rate.
+	// Crowded marks one whose limit was on the calls at once, not on their rate.
 	Crowded bool
 
 	// Waited is the time before sending, Latency that until the headers, and Duration that until the end.
@@ -43,10 +43,10 @@ type Throttle interface {
 // Pace is a Throttle at one moment.
 type Pace struct {
 	Set Rate
-	// Allowed is Set's calls, or fewer after a refusal. InWindow is how many of them are used.
+	// Allowed is Set's calls, or fewer after being rate-limited. InWindow is how many of them are used.
 	Allowed, InWindow int
 	Open, Concurrency int
-	// Hold has a Reason from a refusal until a call is accepted again.
+	// Hold has a Reason from a rate-limited call until a call is accepted again.
 	Hold Wait
 }
 

@@ -11,7 +11,7 @@ import (
 func Select(streams []Stream, patterns []string) (chosen []Stream, unmatched []string) {
 	taken := map[string]bool{}
 	for _, pattern := range patterns {
-		// A declared name is not also a question for the source.
+		// A declared name needs no discovery.
 		declared := slices.ContainsFunc(streams, func(s Stream) bool { return s.Name == pattern })
 		matched := false
 		for _, stream := range streams {

@@ -3,10 +3,9 @@ package sources
 import (
 	"path"
 	"slices"
-	"sync"
 )
 
-// Selector is a config key that narrows streams. An extract takes it from its question, never from the config.
+// Selector is a config key that narrows streams. An extract takes it from its own selection, never from the config.
 type Selector struct {
 	Key, Title string
 	// Streams are the names and globs of those that it narrows.
@@ -14,7 +13,7 @@ type Selector struct {
 	// Single keys take one value rather than a list. Choices, if set, are all that it can be.
 	Single  bool
 	Choices []string
-	// Instead has, for a stream that the key does not narrow, the one that answers such a question.
+	// Instead has, for a stream that the key does not narrow, the one that an extract with this key reads.
 	Instead map[string]string
 }
 
@@ -30,19 +29,4 @@ func (s Selector) Narrows(stream string) bool {
 type Choice struct {
 	// Value goes into the config; Label tells it from the others.
 	Value, Label string
-}
-
-// Session is what all the openings of one source have in common during a run: its pace, its token and its budgets.
-type Session struct {
-	once  sync.Once
-	value any
-}
-
-// Shared returns the session's value, which the first opening builds. Without a session it is always built.
-func Shared[Value any](session *Session, build func() Value) Value {
-	if session == nil {
-		return build()
-	}
-	session.once.Do(func() { session.value = build() })
-	return session.value.(Value)
 }

@@ -1,5 +1,3 @@
-// Package sources is the contract between connectors and the rest of tapdeck.
-// A connector declares streams and reads them. It knows no SQL and no screen.
 package sources
 
 import (
@@ -71,10 +69,10 @@ type Source struct {
 	Choices func(ctx context.Context, w Watcher, key string) ([]Choice, error)
 
 	Throttle Throttle
-	// Usage does no I/O. Survey asks the vendor for the counts that it shows.
+	// Usage does no I/O. RefreshUsage asks the vendor for the counts that it shows.
 	Usage        func() Usage
 	RefreshUsage func(context.Context, Watcher) error
-	// Recap ends a run that nobody watches, with what is missing of those counts. It is told if calls were refused.
+	// Recap ends a run that nobody watches, with what is missing of those counts. It is told if calls were rate-limited.
 	Recap func(ctx context.Context, w Watcher, refused bool) error
 }
 
@@ -111,6 +109,6 @@ type Env struct {
 	Extract bool
 	// SampleKeys is for Check, and may be nil. It returns the keys of some of a stream's live entities in the file.
 	SampleKeys func(stream string, most int) []string
-	// Estimating means that only Discover, Prepare and Price will be called, and that they must create nothing at the source.
+	// Estimating means that only Discover, Prepare and Estimate will be called, and that they must create nothing at the source.
 	Estimating bool
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // Stream declares one table and how to fill it. Columns are named everywhere
-// as the API spells them.
+// as the API spells them. A plain stream sets only the fields down to Read.
 type Stream struct {
 	// Name is snake_case, without the source's prefix.
 	Name string
@@ -32,57 +32,66 @@ type Stream struct {
 	Columns []row.Column
 	// Key identifies a row. Without one, rows are appended.
 	Key []string
-	// KeyUnknown means that the source has not said whether there is a key, so a table keeps the one that it has.
-	KeyUnknown bool
-	// TimeColumn dates a row. It is indexed and bounds a Sweep.
-	TimeColumn string
-	// Joins are the other columns to index.
-	Joins []string
 	// Entity rows hold a current state: they have `_deleted_at`, and `end_date` does not bound them.
 	Entity bool
+	// TimeColumn dates a row. It is indexed and bounds a Sweep.
+	TimeColumn string
+	// Read delivers one window, or the whole stream. Returning nil confirms that
+	// every row was written to the task's Output. It is called concurrently for
+	// different windows, stops promptly when ctx ends, and is called again with
+	// the last saved position after any interruption.
+	Read func(context.Context, Task) (Outcome, error)
+
+	// More about the table.
+
+	// Joins are the other columns to index.
+	Joins []string
+	// People says which fields name the person that a row is about.
+	People People
+	// Partition is the column, such as an app's id, by whose values a permission can hide rows.
+	// A Sweep does not take all of one partition's rows unless the user accepts it.
+	Partition string
 	// DeletedBy names the feed that reports this stream's deletions, if any.
 	DeletedBy *Tombstones
 	// MergedBy names the table that reports which entities were merged into others, if any.
 	// They count as deleted, and `_merged_into` names the survivor.
 	MergedBy *Tombstones
-	// Partition is the column, such as an app's id, by whose values a permission can hide rows.
-	// A Sweep does not take all of one realm's rows unless the user accepts it.
-	Partition string
-	// People says which fields name the person that a row is about.
-	People People
+
+	// More about reading it.
+
+	// Prepare opens each pass. For a windowed stream it must reach the server, so that Source.Now is known.
+	Prepare func(context.Context, Watcher) (Plan, error)
+	// Estimate says what a pass would cost, for a few calls. It follows Prepare on a source opened with Env.Estimating.
+	// Without it a stream is estimated at the calls of its last whole read, or else at no less than one for each read.
+	Estimate func(context.Context, EstimateRequest) (Estimate, error)
+	// Abandon releases what a saved position holds at the source.
+	Abandon func(context.Context, Watcher, json.RawMessage) error
 	// Daily streams cost so much that the app reads them at most once a day.
 	Daily bool
 	// Needs are the permissions that reading takes, as the vendor names them.
 	Needs []string
 
-	// Discover is set on a stream whose Name ends in `*`, which stands for streams
-	// that only the source can list. They take its place.
+	// Checking it against the source.
+
+	// Count counts a window and parts far more cheaply than Read, and writes no rows.
+	// It may divide the window into pieces that tile it; the engine halves a piece that differs and is not
+	// ByKey, down to Sizing.Shortest. A Cursor stream gets its last position and no window, and is read whole if it differs.
+	Count func(context.Context, CountRequest) ([]RowCount, error)
+	// Sums are the integer fields that a RowCount adds up. A TimeMillis counts as epoch milliseconds.
+	Sums []string
+	// Revise follows a windowed stream's reads in each pass. It reads again whatever the vendor is known to have
+	// rewritten, and sweeps it.
+	Revise func(context.Context, ReviseRequest) error
+
+	// Streams that only the source can list.
+
+	// Discover is set on a stream whose Name ends in `*`. The streams that it returns take its place.
 	Discover func(context.Context, Watcher) ([]Stream, error)
 	// Members is set on a group: a stream named `*` with no table of its own, whose
 	// one read fills many through Task.Member. It lists them, and is not called in a sync.
 	Members func(context.Context, Watcher) ([]Stream, error)
-	// Prepare opens each pass and may be nil. For a windowed stream it must
-	// reach the server, so that Source.Now is known.
-	Prepare func(context.Context, Watcher) (Plan, error)
-	// Read delivers one window, or the whole stream. Returning nil vouches that
-	// every row was written to the task's Output. It is called concurrently for
-	// different windows, stops promptly when ctx ends, and is called again with
-	// the last saved position after any interruption.
-	Read func(context.Context, Task) (Outcome, error)
-	// Count, if set, counts a task's window and parts far more cheaply than Read, and writes no rows.
-	// It may divide the window into pieces that tile it; the engine halves a piece that differs and is not
-	// ByKey, down to Sizing.Shortest. A Cursor stream gets its last position and no window, and is read whole if it differs.
-	Count func(context.Context, CountRequest) ([]RowCount, error)
-	// Sums are the integer fields that a Census adds up. A TimeMillis counts as epoch milliseconds.
-	Sums []string
-	// Revise, if set, follows a windowed stream's reads in each pass. It reads again whatever the vendor is known to have
-	// rewritten within Task.Held, and sweeps it. Its Window is the time in which those rows were read, and it has no position.
-	Revise func(context.Context, ReviseRequest) error
-	// Price, if set, says what a pass would cost, for a few calls. It follows Prepare on a source opened with Env.Pricing.
-	// Without it a stream is priced at the calls of its last whole read, or else at no less than one for each read.
-	Estimate func(context.Context, EstimateRequest) (Estimate, error)
-	// Abandon releases what a saved position holds at the source. It may be nil.
-	Abandon func(context.Context, Watcher, json.RawMessage) error
+	// KeyUnknown means that the source has not said whether there is a key, so a table keeps the one that it has.
+	KeyUnknown bool
 }
 
 // Tombstones is a stream of the same source whose rows name deleted entities.

@@ -35,7 +35,7 @@ type Cause string
 const (
 	// Pacing is our own limit on rate or concurrency.
 	Pacing Cause = "pacing"
-	// Backoff follows an error or a refusal.
+	// Backoff follows an error or a rate-limited call.
 	Backoff Cause = "backoff"
 	// Vendor is work going on at the source, such as an export job.
 	Vendor Cause = "vendor"
@@ -54,22 +54,22 @@ type Wait struct {
 
 // LogWatcher is the Watcher of work that belongs to no stream, such as a check. It only logs and sleeps.
 func LogWatcher(name string, log *slog.Logger, clk clock.Clock) Watcher {
-	return errand{name: name, log: log.With("stream", name), clock: clk}
+	return logWatcher{name: name, log: log.With("stream", name), clock: clk}
 }
 
-type errand struct {
+type logWatcher struct {
 	name  string
 	log   *slog.Logger
 	clock clock.Clock
 }
 
-func (e errand) Stream() string    { return e.name }
-func (e errand) Log() *slog.Logger { return e.log }
-func (errand) Tag(_, _ string)     {}
-func (errand) Phase(string)        {}
-func (errand) Progress(_, _ int64) {}
-func (errand) Waiting(Wait) func() { return func() {} }
+func (w logWatcher) Stream() string    { return w.name }
+func (w logWatcher) Log() *slog.Logger { return w.log }
+func (logWatcher) Tag(_, _ string)     {}
+func (logWatcher) Phase(string)        {}
+func (logWatcher) Progress(_, _ int64) {}
+func (logWatcher) Waiting(Wait) func() { return func() {} }
 
-func (e errand) Sleep(ctx context.Context, wait Wait) error {
-	return e.clock.SleepUntil(ctx, wait.Until)
+func (w logWatcher) Sleep(ctx context.Context, wait Wait) error {
+	return w.clock.SleepUntil(ctx, wait.Until)
 }

@@ -10,7 +10,7 @@ import (
 	"tapdeck/sources"
 )
 
-// longestPause is the longest wait for a server's allowance. A later reset parks the stream.
+// longestPause is the longest wait for a server's allowance. With a later reset, the stream waits for quota.
 const longestPause = 15 * time.Minute
 
 // allowance keeps calls within what the server's headers say is left. Its methods do nothing on nil.

@@ -24,7 +24,7 @@ var errTooDeep = &problem.Problem{
 	Next: "flatten that value at the source, or leave this stream out",
 }
 
-// syntax tells a refusal at one of our limits from broken JSON.
+// syntax tells an error at one of our limits from broken JSON.
 func syntax(err error) error {
 	if err == nil {
 		return nil

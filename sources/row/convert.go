@@ -157,7 +157,7 @@ func ParseDecimal(text []byte) (float64, bool) {
 // timeLayouts are the spellings besides RFC 3339. A time without a zone is UTC.
 var timeLayouts = []string{"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05"}
 
-// timeQuirks mends the Z+0000 of Marketo's assets, and a space in place of the T.
+// timeQuirks corrects the Z+0000 of Marketo's assets, and a space in place of the T.
 var timeQuirks = strings.NewReplacer("Z+", "+", "Z-", "-", " ", "T")
 
 // ParseTime reads RFC 3339 and the variations on it that sources send.

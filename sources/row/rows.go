@@ -68,7 +68,7 @@ func (r *Rows) Column(c Column) (int, error) {
 	return len(r.columns) - 1, nil
 }
 
-// TooManyFields is the refusal of a field past MaxFields.
+// TooManyFields is the error for a field past MaxFields.
 func TooManyFields(name string) error {
 	return &problem.Problem{
 		What: fmt.Sprintf("the source sent more than %d different field names, the latest %.40q", MaxFields, name),
@@ -76,7 +76,7 @@ func TooManyFields(name string) error {
 	}
 }
 
-// TooLong is the refusal of a row past MaxRowBytes.
+// TooLong is the error for a row past MaxRowBytes.
 func TooLong(which string) error {
 	return &problem.Problem{
 		What: fmt.Sprintf("%s is past the limit of %d MB", which, MaxRowBytes>>20),
@@ -84,11 +84,11 @@ func TooLong(which string) error {
 	}
 }
 
-// BadKey is the refusal of a row whose key cannot be stored.
+// BadKey is the error for a row whose key cannot be stored.
 func BadKey(table, fault string) error {
 	return &problem.Problem{
 		What: fmt.Sprintf("the source sent a row of %s %s", table, fault),
-		Next: "retry, and if it happens again, mend that record at the source",
+		Next: "retry, and if it happens again, fix that record at the source",
 	}
 }
 

@@ -27,12 +27,12 @@ type origin struct {
 	selectors  []sources.Selector
 }
 
-// Selectors are the keys that can narrow a question about one of the source's streams.
+// Selectors are the keys that can narrow an extract of one of the source's streams.
 func (s Source) Selectors(stream string) []sources.Selector {
 	return slices.DeleteFunc(slices.Clone(s.origin.selectors), func(one sources.Selector) bool { return !one.Narrows(stream) && one.Instead[stream] == "" })
 }
 
-// Answering is the stream that answers a question about another, given its keys.
+// Answering is the stream that an extract of another reads, given its keys.
 func (s Source) Answering(stream string, changes []Change) string {
 	for _, one := range s.origin.selectors {
 		if one.Instead[stream] != "" && slices.ContainsFunc(changes, func(c Change) bool { return c.Key == one.Key }) {
@@ -59,13 +59,13 @@ func (s Source) ForExtract(stream string, changes ...Change) (Source, error) {
 	}
 	var mistakes []string
 	for _, change := range changes {
-		if why := o.refusal(s.Type, stream, change.Key); why != "" {
+		if why := o.whyNot(s.Type, stream, change.Key); why != "" {
 			mistakes = append(mistakes, fmt.Sprintf("%.60s: %s", change.Key, why))
 		}
 		setValue(o.values, strings.Split(change.Key, "."), change)
 	}
 	o.values["streams"] = stream
-	return o.read("the question", mistakes)
+	return o.read("the extract", mistakes)
 }
 
 // With is the source as it would be once Edit had made the changes.
@@ -95,10 +95,10 @@ func (o origin) read(what string, mistakes []string) (Source, error) {
 	return varied, nil
 }
 
-// refusal is for a key that would be taken and then change nothing, so that more rows came than were asked for, or that would change too much.
-func (o origin) refusal(kind, stream, key string) string {
+// whyNot is for a key that would be taken and then change nothing, so that more rows came than were asked for, or that would change too much.
+func (o origin) whyNot(kind, stream, key string) string {
 	if root, _, _ := strings.Cut(key, "."); root == "type" || root == "streams" || root == "start_dates" {
-		return "has no place in a question about one stream"
+		return "has no place in an extract of one stream"
 	} else if root == "resources" || root == "params" {
 		return "would mix other rows into the stream's table; add a resource for them to the config"
 	}
