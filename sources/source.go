@@ -42,13 +42,14 @@ type Source struct {
 	// Host is the server's name without a port. It ties a file to an account.
 	Host    string
 	Streams []Stream
+
+	// The rest is optional.
+
 	// Now is the server's time as far as replies have shown it, never ahead of it.
 	Now func() time.Time
 
 	// Check tests the credentials, which is its first finding, and then what the streams need.
 	Check func(context.Context, Watcher, []Stream) []Finding
-
-	// The rest may be nil.
 
 	// Access is what leads to the account where Host does not, such as a key. Only its salted hash is kept.
 	Access string

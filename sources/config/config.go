@@ -117,7 +117,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 	if len(listed.values) == 0 && top.err() == nil {
 		top.Reject("sources", "is missing or empty; add marketo, pendo, or a source of type rest or singer under it")
 	}
-	names := listed.keys()
+	names := listed.Keys()
 	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
 	for _, name := range names {
 		source := readSource(listed, name, connectors, excluded, cfg.Timezone)

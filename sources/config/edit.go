@@ -115,7 +115,7 @@ func sameTree(a, b any) bool {
 // spelledPath leads from the top to a source's key, by the names that the file already has.
 func spelledPath(top map[string]any, source, key string) ([]string, error) {
 	listed, _ := top["sources"].(map[string]any)
-	named := (&section{values: listed}).keys()
+	named := (&section{values: listed}).Keys()
 	at := slices.IndexFunc(named, func(name string) bool {
 		return strings.EqualFold(name, source) || names.SnakeCase(name) == source
 	})
@@ -132,7 +132,7 @@ func spelledPath(top map[string]any, source, key string) ([]string, error) {
 		if name == "" {
 			return nil, errors.New("a part of the key is empty")
 		}
-		for _, written := range (&section{values: values}).keys() {
+		for _, written := range (&section{values: values}).Keys() {
 			if path[len(path)-1] == "start_dates" && bare(written) == bare(name) {
 				name = written
 			}

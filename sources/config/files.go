@@ -22,7 +22,7 @@ func FilesOf(path string) (files []string) {
 		return nil
 	}
 	listed := top.section("sources")
-	for _, name := range listed.keys() {
+	for _, name := range listed.Keys() {
 		keys := listed.section(name)
 		for _, key := range fileKeys {
 			if keys.fromKeychain(key) {

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/sources"
 )
 
 // section is one map of the config. It implements sources.Options.
@@ -46,7 +45,7 @@ func (s *section) err() error {
 	return &Error{Mistakes: *s.mistakes}
 }
 
-func (s *section) keys() []string { return slices.Sorted(maps.Keys(s.values)) }
+func (s *section) Keys() []string { return slices.Sorted(maps.Keys(s.values)) }
 
 func (s *section) get(key string) any {
 	if !slices.Contains(s.asked, key) {
@@ -56,7 +55,7 @@ func (s *section) get(key string) any {
 }
 
 func (s *section) rejectUnknown() {
-	for _, key := range s.keys() {
+	for _, key := range s.Keys() {
 		if !slices.Contains(s.asked, key) {
 			s.Reject(key, "is not a known key; "+parse.Suggest(key, s.asked))
 		}
@@ -224,9 +223,4 @@ func (s *section) Endpoint(key string, pastedPaths ...string) *url.URL {
 func (s *section) IsMap(key string) bool {
 	_, isMap := s.get(key).(map[string]any)
 	return isMap
-}
-
-func (s *section) Nested(key string) (sources.Options, []string) {
-	nested := s.section(key)
-	return nested, nested.keys()
 }

@@ -107,7 +107,7 @@ func readStreams(keys *section, source string, streams []sources.Stream, default
 
 func readStarts(keys *section, source string, streams []sources.Stream, zone *time.Location) map[string]sources.Start {
 	starts := map[string]sources.Start{}
-	for _, key := range keys.keys() {
+	for _, key := range keys.Keys() {
 		name := streamPattern(keys, key, key, source, streams)
 		if sources.IsGlob(name) {
 			keys.Reject(key, "must name one stream, without a glob")

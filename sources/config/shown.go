@@ -30,7 +30,7 @@ func Describe(path string, connectors []sources.Connector) (*Config, error) {
 		return nil, inFile(path, err)
 	}
 	cfg, listed := &Config{Path: path, Database: top.database(), Timezone: top.zone()}, top.section("sources")
-	for _, name := range listed.keys() {
+	for _, name := range listed.Keys() {
 		if s := readSource(listed, name, connectors, nil, cfg.Timezone); s.Open != nil {
 			cfg.Sources = append(cfg.Sources, Source{Name: s.Name, Type: s.Type, Shown: s.Shown})
 		}

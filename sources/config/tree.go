@@ -48,9 +48,7 @@ func sealVerbatim(values map[string]any, path []string) {
 	}
 }
 
-func (s *section) Keys() []string { return s.keys() }
-
-func (s *section) Branch(key string) sources.Tree {
+func (s *section) Branch(key string) sources.Options {
 	branch := s.section(key)
 	s.branches = append(s.branches, branch)
 	return branch

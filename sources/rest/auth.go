@@ -17,29 +17,19 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"tapdeck/internal/names"
 	"tapdeck/internal/problem"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
 
-var (
-	harmlessHeader = regexp.MustCompile(`(?i)^(accept(-\w+)?|content-type|user-agent|host|prefer|.*version)$`)
-	credentialName = regexp.MustCompile(`(^|_)((api|access|app|auth|private|secret)?(key|token)|secret|password|passwd|sig|signature|auth|jwt)$`)
-	sureCredential = regexp.MustCompile(`(^|_)((api|access|app|auth|private|secret|subscription)_?key|\w*token|secret|password|passwd|sig|signature|auth|authorization|cookie|jwt)$`)
-)
-
-// isCredential judges a parameter by its name.
-func isCredential(name string) bool { return credentialName.MatchString(names.SnakeCase(name)) }
-
-// isSurelyCredential leaves out such as project_key, which may as well choose the records.
-func isSurelyCredential(name string) bool { return sureCredential.MatchString(names.SnakeCase(name)) }
+var harmlessHeader = regexp.MustCompile(`(?i)^(accept(-\w+)?|content-type|user-agent|host|prefer|.*version)$`)
 
 // hidePairs takes those that come from a variable or are named like a credential.
 func (c *config) hidePairs(pairs []sources.Pair) {
 	for _, p := range pairs {
 		c.hide(p.Variables...)
-		if isCredential(p.Name) {
+		if secretname.Possible(p.Name) {
 			c.hide(p.Value)
 		}
 	}
@@ -51,7 +41,7 @@ func (c *config) hideInBody(body json.RawMessage) {
 	_ = json.Unmarshal(body, &members) // What is no object has none.
 	for name, v := range members {
 		c.hideInBody(v)
-		if isSurelyCredential(name) && v[0] == '"' {
+		if secretname.Sure(name) && v[0] == '"' {
 			c.hide(textOf(v))
 		}
 	}
@@ -66,7 +56,7 @@ type auth struct {
 
 func (c *config) hide(secrets ...string) { c.secrets = append(c.secrets, secrets...) }
 
-func (c *config) readAuth(keys sources.Tree) {
+func (c *config) readAuth(keys sources.Options) {
 	if len(keys.Keys()) == 0 {
 		return
 	}

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"tapdeck/internal/names"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 )
 
 var (
 	reference  = regexp.MustCompile(`\$\{(\w+)\}`)
-	secretName = regexp.MustCompile(`(key|token|secret|pass|pwd|credentials?|app_?id|client_?id|session(_?id)?|authorization)$`)
 	randomText = regexp.MustCompile(`^[\w.+/= -]{20,}$`)
 	mixedRun   = regexp.MustCompile(`(?i)[a-z]\d+[a-z]+\d`)
 	// A word may say what the variable is, as in "session=${ID}".
@@ -25,7 +25,7 @@ func looksRandom(text string) bool { return randomText.MatchString(text) && mixe
 
 // maybeSecret errs on the side of hiding a parameter.
 func maybeSecret(name, text string) bool {
-	return isCredential(name) || secretName.MatchString(names.SnakeCase(name)) || looksRandom(text)
+	return secretname.Possible(name) || looksRandom(text)
 }
 
 // variables stand for secrets. The names that are made up start with prefix.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/problem"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 )
 
@@ -150,7 +151,7 @@ func (b requestBuilder) credentials() []sources.Pair {
 	secret := slices.DeleteFunc(slices.Clone(b.params), func(p sources.Pair) bool {
 		// The values of one name go together.
 		fromVariable := slices.ContainsFunc(b.params, func(other sources.Pair) bool { return other.Name == p.Name && other.Variables != nil })
-		return (!isCredential(p.Name) && !fromVariable) || placeholder.MatchString(p.Value)
+		return (!secretname.Likely(p.Name) && !fromVariable) || placeholder.MatchString(p.Value)
 	})
 	if b.authParam != nil {
 		secret = append(secret, *b.authParam)
@@ -241,7 +242,7 @@ type echo struct{ spelt, hidden []byte }
 func (b requestBuilder) echoes() (echoes []echo) {
 	const shortest = 8 // A shorter value could be anything.
 	for _, p := range b.credentials() {
-		if len(p.Value) < shortest || (!isSurelyCredential(p.Name) && (b.authParam == nil || p.Name != b.authParam.Name)) {
+		if len(p.Value) < shortest || (!secretname.Sure(p.Name) && (b.authParam == nil || p.Name != b.authParam.Name)) {
 			continue
 		}
 		escaped := url.QueryEscape(p.Value)

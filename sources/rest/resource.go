@@ -17,6 +17,7 @@ import (
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -87,16 +88,17 @@ var (
 	namesCounter = regexp.MustCompile(`(^|_)(id|number|seq|sequence)$`)
 )
 
-func (c *config) readResources(source sources.Tree) {
+func (c *config) readResources(source sources.Options) {
 	params, headers := source.Pairs("params"), c.readHeaders(source)
-	_, c.datedStreams = source.Nested("start_dates")
+	starts := source.Branch("start_dates")
+	c.datedStreams = slices.DeleteFunc(starts.Keys(), func(stream string) bool { return starts.Text(stream) == "" })
 	c.allDated = source.Text("start_date") != ""
 	listed := source.Branch("resources")
 	named := listed.Keys()
 	if len(named) == 0 || len(named) > mostResources {
 		source.Reject("resources", fmt.Sprintf("needs from 1 to %d resources, each with a path and a key; `tapdeck probe URL` writes one", mostResources))
 	}
-	branches := map[*resource]sources.Tree{}
+	branches := map[*resource]sources.Options{}
 	for _, name := range named[:min(len(named), mostResources)] {
 		keys := listed.Branch(name)
 		r := c.readResource(names.SnakeCase(name), keys)
@@ -125,7 +127,7 @@ func (c *config) named(name string) *resource {
 	return nil
 }
 
-func (c *config) readHeaders(keys sources.Tree) []sources.Pair {
+func (c *config) readHeaders(keys sources.Options) []sources.Pair {
 	headers := keys.Pairs("headers")
 	for _, h := range headers {
 		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {
@@ -140,7 +142,7 @@ func (c *config) readHeaders(keys sources.Tree) []sources.Pair {
 	return headers
 }
 
-func (c *config) readResource(name string, keys sources.Tree) *resource {
+func (c *config) readResource(name string, keys sources.Options) *resource {
 	r := &resource{name: name, root: c.endpoint.Path, records: strings.TrimPrefix(keys.Text("records"), "$."), key: keys.List("key"), headers: c.readHeaders(keys)}
 	r.readPath(keys)
 	if parent := keys.Text("parent"); parent != "" {
@@ -167,7 +169,7 @@ func (c *config) readResource(name string, keys sources.Tree) *resource {
 	return r
 }
 
-func (r *resource) readTotal(keys sources.Tree) {
+func (r *resource) readTotal(keys sources.Options) {
 	if keys.IsMap("total") {
 		r.total = readPlace(keys.Branch("total"))
 	} else if text := keys.Text("total"); strings.EqualFold(text, "none") {
@@ -178,7 +180,7 @@ func (r *resource) readTotal(keys sources.Tree) {
 }
 
 // readPath takes a pasted query as params.
-func (r *resource) readPath(keys sources.Tree) {
+func (r *resource) readPath(keys sources.Options) {
 	path, query, _ := strings.Cut(keys.Required("path"), "?")
 	r.path = "/" + strings.TrimPrefix(path, "/")
 	pasted, err := url.ParseQuery(query)
@@ -193,7 +195,7 @@ func (r *resource) readPath(keys sources.Tree) {
 	r.params = overlaid(r.params, keys.Pairs("params"))
 }
 
-func readPlace(keys sources.Tree) place {
+func readPlace(keys sources.Options) place {
 	p := place{header: keys.Text("header"), field: keys.Text("field")}
 	if p.header != "" && p.field != "" {
 		keys.Reject("header", "cannot be given along with field")
@@ -201,7 +203,7 @@ func readPlace(keys sources.Tree) place {
 	return p
 }
 
-func (r *resource) inBody(keys sources.Tree) bool {
+func (r *resource) inBody(keys sources.Options) bool {
 	where := keys.Choice("in", "", "query", "body")
 	if where == "body" && r.body == nil {
 		keys.Reject("in", "needs the resource to have a body")
@@ -209,7 +211,7 @@ func (r *resource) inBody(keys sources.Tree) bool {
 	return r.body != nil && where != "query"
 }
 
-func (r *resource) readPaging(resourceKeys sources.Tree) {
+func (r *resource) readPaging(resourceKeys sources.Options) {
 	styles := []string{string(unsaid), string(byLink), string(byURL), string(byToken), string(byPage), string(byOffset), string(noPaging)}
 	p, keys := &r.paging, resourceKeys
 	if resourceKeys.IsMap("paging") {
@@ -236,7 +238,7 @@ func (r *resource) readPaging(resourceKeys sources.Tree) {
 	}
 }
 
-func (r *resource) readCursor(keys sources.Tree, lag time.Duration) {
+func (r *resource) readCursor(keys sources.Options, lag time.Duration) {
 	if len(keys.Keys()) == 0 {
 		return
 	}
@@ -258,7 +260,7 @@ func (r *resource) readCursor(keys sources.Tree, lag time.Duration) {
 }
 
 // link finds a resource's ancestors.
-func (c *config) link(r *resource, keys sources.Tree) {
+func (c *config) link(r *resource, keys sources.Options) {
 	for at := r; at.parent != ""; {
 		parent := c.named(at.parent)
 		if parent == nil || parent == r || slices.Contains(r.ancestors, parent) {
@@ -322,7 +324,7 @@ func (r *resource) tableKey() []string { return append(r.inheritedKey(), r.key..
 func (r *resource) signature() string {
 	parts := []string{r.root + r.path, string(r.body), r.records, r.cursor.field, r.cursor.from.name, r.cursor.to.name, r.cursor.format, fmt.Sprint(r.paging)}
 	for _, p := range slices.Concat(r.params, r.headers) {
-		if !isSurelyCredential(p.Name) {
+		if !secretname.Sure(p.Name) {
 			parts = append(parts, p.Name, p.Value)
 		}
 	}

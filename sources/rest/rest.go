@@ -49,12 +49,8 @@ func configure(options sources.Options, settings sources.Settings) sources.Opene
 		options.Required("endpoint")
 		c.endpoint = &url.URL{}
 	}
-	if keys, nests := options.(sources.Tree); nests {
-		c.readAuth(keys.Branch("auth"))
-		c.readResources(keys)
-	} else {
-		options.Reject("resources", "cannot be read from these options")
-	}
+	c.readAuth(options.Branch("auth"))
+	c.readResources(options)
 	return c.open
 }
 

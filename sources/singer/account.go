@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/names"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/likeness"
 	"tapdeck/sources/row"
@@ -71,7 +72,7 @@ func choosesAccount(name string, value any) bool {
 			return true
 		}
 	}
-	return secretName.MatchString(name) || accountName.MatchString(name)
+	return secretname.Mentioned(name) || accountName.MatchString(name)
 }
 
 // noteAccountKeys follows a run, in which a tap may have put a new token in its own config.

@@ -33,23 +33,20 @@ func readOverrides(keys sources.Options) (w overrides) {
 		}
 		return method
 	}
-	nested, nests := keys.(sources.NestedOptions)
-	if nests && nested.IsMap("replication_method") {
-		w.methods = readByStream(nested, "replication_method", method)
+	if keys.IsMap("replication_method") {
+		w.methods = readByStream(keys, "replication_method", method)
 	} else {
 		w.method = method(keys, "replication_method")
 	}
-	if nests {
-		w.fields = readByStream(nested, "fields", sources.Options.List)
-		w.keys = readByStream(nested, "replication_key", sources.Options.Required)
-	}
+	w.fields = readByStream(keys, "fields", sources.Options.List)
+	w.keys = readByStream(keys, "replication_key", sources.Options.Required)
 	return w
 }
 
-func readByStream[T any](keys sources.NestedOptions, key string, read func(sources.Options, string) T) map[string]T {
-	options, streams := keys.Nested(key)
+func readByStream[T any](keys sources.Options, key string, read func(sources.Options, string) T) map[string]T {
+	options := keys.Branch(key)
 	values := map[string]T{}
-	for _, stream := range streams {
+	for _, stream := range options.Keys() {
 		values[stream] = read(options, stream)
 	}
 	return values

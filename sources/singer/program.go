@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"tapdeck/internal/secretname"
 )
 
 // launcher is a program that runs the one named among its arguments.
@@ -67,7 +69,7 @@ func (l launcher) launched(args []string) []string {
 			return nil
 		case l.shell && shellCode.MatchString(word) && i+1 < len(args):
 			return lastCommand(args[i+1])
-		case among(l.valued, word), strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && secretName.MatchString(word):
+		case among(l.valued, word), strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && secretname.Mentioned(word):
 			i++
 		case !among(l.verbs, word) && !notAName.MatchString(word):
 			return args[i:]

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"tapdeck/internal/keychain"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources/internal/secret"
 )
 
-var (
-	secretName  = regexp.MustCompile(`(?i)secret|token|passw|pwd|key|credential|auth`)
-	urlPassword = regexp.MustCompile(`://[^/\s:@]*:([^\s]+)@`)
-)
+var urlPassword = regexp.MustCompile(`://[^/\s:@]*:([^\s]+)@`)
+
+// looksSecret casts the widest net, since a tap may log any of its settings.
+func looksSecret(name string) bool { return secretname.Mentioned(name) || secretname.Possible(name) }
 
 // secrets are the values in the tap's config and arguments that look secret, and all that came from the keychain.
 func (t tap) secrets() *secret.Set {
@@ -25,7 +26,7 @@ func (t tap) secrets() *secret.Set {
 		switch v := value.(type) {
 		case map[string]any:
 			for name, member := range v {
-				walk(member, isSecret || secretName.MatchString(name))
+				walk(member, isSecret || looksSecret(name))
 			}
 		case []any:
 			for _, item := range v {
@@ -48,7 +49,7 @@ func (t tap) secrets() *secret.Set {
 		if !joined {
 			flag, value = t.command[i], argument
 		}
-		walk(value, (joined || strings.HasPrefix(flag, "-")) && secretName.MatchString(flag))
+		walk(value, (joined || strings.HasPrefix(flag, "-")) && looksSecret(flag))
 	}
 	return found
 }
