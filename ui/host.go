@@ -14,8 +14,8 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/storage/query"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/advice"
 	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/wording"
 )
 
 // host is the Model as a kit.Host, which keeps those methods out of the Model's own.
@@ -75,7 +75,7 @@ func (m host) Offer(text string, price func(context.Context) (sync.Estimate, err
 	q.price = "Working out the price…"
 	kit.Start(m, &q.pricing, "pricing", price, func(quote sync.Estimate, err error) {
 		quote.Err = err
-		q.price = show.Clean("Price: " + advice.Estimate(quote, m.frame.Now) + ".")
+		q.price = show.Clean("Price: " + wording.Estimate(quote, m.frame.Now) + ".")
 	})
 }
 

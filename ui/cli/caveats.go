@@ -14,7 +14,7 @@ import (
 	"tapdeck/storage"
 	"tapdeck/storage/query"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/advice"
+	"tapdeck/ui/internal/wording"
 )
 
 // resultCaveats are the reasons not to take a result at its word.
@@ -35,7 +35,7 @@ func resultCaveats(result *query.Result, now time.Time) []string {
 		}
 		snapshot.Streams[at].Edited = cmp.Or(saved.Edited[table], snapshot.Streams[at].Edited)
 	}
-	for _, sentence := range advice.Incomplete(snapshot.Streams, tables) {
+	for _, sentence := range wording.Incomplete(snapshot.Streams, tables) {
 		warnings = append(warnings, sentence+"; see `tapdeck status`")
 	}
 	return warnings
@@ -65,7 +65,7 @@ func missingTable(ctx context.Context, path string, err error) error {
 			}
 		}
 	}
-	return advice.MissingTable(err, offered, func(s sync.StreamStatus) string {
+	return wording.MissingTable(err, offered, func(s sync.StreamStatus) string {
 		stream := sources.Stream{Name: strings.TrimPrefix(s.Name, s.Source+"_")}
 		next := fmt.Sprintf("list %s under sources.%s.streams in the config, and sync", stream.Name, s.Source)
 		extract := storage.Table{Source: s.Source, Stream: stream, Extract: true}.Name()

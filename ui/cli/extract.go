@@ -10,14 +10,14 @@ import (
 	"tapdeck/storage"
 	"tapdeck/storage/query"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/advice"
-	"tapdeck/ui/internal/question"
+	"tapdeck/ui/internal/selection"
+	"tapdeck/ui/internal/wording"
 )
 
 type extractOptions struct {
 	run         runFlags
 	to          outputFlags
-	request     question.Asked
+	request     selection.Form
 	assignments []string
 	planOnly    bool
 }
@@ -65,10 +65,10 @@ func runExtract(ctx context.Context, p *program, o extractOptions, stream string
 	if len(cfg.Sources) > 1 {
 		return usagef("%.60q could be a stream of %s or of %s; put the source's name before it", stream, cfg.Sources[0].Name, cfg.Sources[1].Name)
 	}
-	if o.request.Set, err = question.Assignments(o.assignments); err != nil {
+	if o.request.Set, err = selection.Assignments(o.assignments); err != nil {
 		return usagef("--set %v", err)
 	}
-	checked, err := o.request.Of(cfg.Sources[0], cfg.Sources[0].Settings.Streams[0], p.Clock.Now())
+	checked, err := o.request.Check(cfg.Sources[0], cfg.Sources[0].Settings.Streams[0], p.Clock.Now())
 	if err != nil {
 		return usageError{err}
 	}
@@ -90,7 +90,7 @@ func fetchAndWrite(ctx context.Context, p *program, o extractOptions, cfg *confi
 	r := newRunner(p, o.run.log.bars(p.Err))
 	if r.bars != nil {
 		if estimates, err := estimate(ctx, p, cfg, options); err == nil && len(estimates) == 1 && estimates[0].Err == nil {
-			p.log.Info(estimates[0].Stream + ": " + advice.Estimate(estimates[0], p.Clock.Now().In(cfg.Timezone)))
+			p.log.Info(estimates[0].Stream + ": " + wording.Estimate(estimates[0], p.Clock.Now().In(cfg.Timezone)))
 		}
 	}
 	// It is written before the engine ends, which gives back the rows that were copied from the sync's table.
@@ -129,6 +129,6 @@ func writeExtract(ctx context.Context, p *program, cfg *config.Config, answer sy
 	if err != nil {
 		return "", fileError(err)
 	}
-	rows, err := w.write(ctx, query.Request{SQL: sql, Zone: zone}, unshaped, func(*query.Result) []string { return question.Caveats(answer, cfg.Timezone) })
-	return question.Summary(answer, rows, p.Clock.Now().In(cfg.Timezone)), err
+	rows, err := w.write(ctx, query.Request{SQL: sql, Zone: zone}, unshaped, func(*query.Result) []string { return wording.ExtractCaveats(answer, cfg.Timezone) })
+	return wording.ExtractSummary(answer, rows, p.Clock.Now().In(cfg.Timezone)), err
 }

@@ -20,7 +20,7 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/advice"
+	"tapdeck/ui/internal/wording"
 )
 
 type planOptions struct {
@@ -119,13 +119,13 @@ func estimateError(estimates []sync.Estimate) error {
 func writePlan(out io.Writer, estimates []sync.Estimate, now time.Time) error {
 	text := listing{zone: now.Location()}
 	for _, e := range estimates {
-		text.heading(e.Stream + ": " + advice.Estimate(e, now))
+		text.heading(e.Stream + ": " + wording.Estimate(e, now))
 		text.ranges("fetch", e.Ranges, "")
 		text.ranges("count", e.Checked, "")
 	}
 	total := sync.Total(estimates)
 	text.heading("")
-	text.heading("In all: " + advice.Estimate(total, now) + ".")
+	text.heading("In all: " + wording.Estimate(total, now) + ".")
 	if total.Exports > 0 && total.Bytes == nil {
 		text.heading("A first export will show the unknown sizes. A large stream takes more exports, and may take days.")
 	}

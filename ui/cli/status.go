@@ -13,7 +13,7 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/verdict"
+	"tapdeck/ui/internal/wording"
 )
 
 type statusOptions struct {
@@ -89,7 +89,7 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 	for _, s := range snapshot.Streams {
 		text.heading(fmt.Sprintf("%s: %s, %s rows%s", s.Name, s.State, humanize.Comma(s.Rows), statusCaveats(s)))
 		ranges("covered", s.Timeline.Held, onlyFor(s.Selection))
-		for _, c := range verdict.Stretches(s.Timeline.Confirmed) {
+		for _, c := range wording.Stretches(s.Timeline.Confirmed) {
 			line("confirmed", span(c.Range)+", "+c.When(stamp))
 		}
 		ranges("provisional", s.Timeline.Provisional, "")

@@ -16,7 +16,7 @@ import (
 	"tapdeck/internal/parse"
 	"tapdeck/storage"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/verdict"
+	"tapdeck/ui/internal/wording"
 )
 
 // errDiffers ends a verify that found the file and a source to disagree.
@@ -85,7 +85,7 @@ func runVerify(ctx context.Context, p *program, o verifyOptions) error {
 		err := engine.Run(ctx)
 
 		after := engine.Snapshot()
-		report := newVerifyReport(cfg.Database, after.Streams, options.Verify.Since, verdict.MostBytes(selected...))
+		report := newVerifyReport(cfg.Database, after.Streams, options.Verify.Since, wording.MostVerifyBytes(selected...))
 		if _, others := selectedIn(after, stored.Streams); len(o.streams) == 0 {
 			report.addUnselected(others)
 		}
@@ -97,7 +97,7 @@ func runVerify(ctx context.Context, p *program, o verifyOptions) error {
 			return fmt.Errorf("%w%s", err, pendingNotice(after.Streams))
 		}
 		level := slog.LevelInfo
-		if report.Result == verdict.Unchecked {
+		if report.Result == wording.Unchecked {
 			level = slog.LevelWarn
 		}
 		p.log.Log(ctx, level, "verify complete: "+report.tally(), "database", cfg.Database)
@@ -136,14 +136,14 @@ func selectedIn(run sync.Snapshot, stored []sync.StreamStatus) (selected, others
 }
 
 func verifyCost(streams []sync.StreamStatus, repair bool) string {
-	text := "verifying costs " + verdict.Price(streams...)
-	if verdict.MostBytes(streams...) == 0 {
+	text := "verifying costs " + wording.VerifyCost(streams...)
+	if wording.MostVerifyBytes(streams...) == 0 {
 		text += ", and 0 bytes of exports"
 	} else {
 		text += ", a fifth of reading again, besides calls"
 		for _, s := range streams {
 			if s.ReadBytes > 0 {
-				text += "; " + s.Name + " " + verdict.Price(s)
+				text += "; " + s.Name + " " + wording.VerifyCost(s)
 			}
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/storage"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/verdict"
+	"tapdeck/ui/internal/wording"
 )
 
 // verifyReport is `verify --json`. Its keys are public.
 type verifyReport struct {
 	Database string `json:"database"`
 	// Result is Unchecked only if every stream is.
-	Result         verdict.Result   `json:"result"`
+	Result         wording.Result   `json:"result"`
 	Since          time.Time        `json:"since,omitzero"`
 	MaxExportBytes int64            `json:"max_export_bytes"`
 	Streams        []verifiedStream `json:"streams"`
@@ -26,7 +26,7 @@ type verifyReport struct {
 type verifiedStream struct {
 	Stream      string             `json:"stream"`
 	Source      string             `json:"source"`
-	Result      verdict.Result     `json:"result"`
+	Result      wording.Result     `json:"result"`
 	Reason      string             `json:"reason,omitempty"`
 	Selection   string             `json:"selection,omitempty"`
 	SourceRows  *int64             `json:"source_rows,omitempty"`
@@ -47,16 +47,16 @@ type differenceReport struct {
 }
 
 func newVerifyReport(database string, streams []sync.StreamStatus, since time.Time, mostBytes int64) *verifyReport {
-	r := &verifyReport{Database: database, Result: verdict.Unchecked, Since: since, MaxExportBytes: mostBytes, Streams: []verifiedStream{}}
+	r := &verifyReport{Database: database, Result: wording.Unchecked, Since: since, MaxExportBytes: mostBytes, Streams: []verifiedStream{}}
 	for _, s := range streams {
-		result, reason := verdict.Of(s)
-		if result == verdict.Differs && s.State != sync.Done {
+		result, reason := wording.Verdict(s)
+		if result == wording.Differs && s.State != sync.Done {
 			// The differences stand, but not the account of what was compared.
 			s.Verdict, reason = &sync.Verdict{Differences: s.Verdict.Differences, Repaired: s.Verdict.Repaired}, "It stopped before the end, so more may differ"
 		}
 		r.add(s, result, reason)
 	}
-	for _, result := range []verdict.Result{verdict.Agrees, verdict.Repaired, verdict.Differs} {
+	for _, result := range []wording.Result{wording.Agrees, wording.Repaired, wording.Differs} {
 		if len(r.named(result)) > 0 {
 			r.Result = result
 		}
@@ -67,17 +67,17 @@ func newVerifyReport(database string, streams []sync.StreamStatus, since time.Ti
 func (r *verifyReport) addUnselected(streams []sync.StreamStatus) {
 	for _, s := range streams {
 		if s.Rows > 0 && !storage.IsExtract(s.Name) {
-			r.add(s, verdict.Unchecked, "The config does not select it")
+			r.add(s, wording.Unchecked, "The config does not select it")
 		}
 	}
 }
 
-func (r *verifyReport) add(s sync.StreamStatus, result verdict.Result, reason string) {
+func (r *verifyReport) add(s sync.StreamStatus, result wording.Result, reason string) {
 	v := verifiedStream{Stream: s.Name, Source: s.Source, Result: result, Reason: reason, Selection: s.Selection}
 	if s.Verdict != nil {
 		v.found = *s.Verdict
 	}
-	if result != verdict.Unchecked && reason == "" {
+	if result != wording.Unchecked && reason == "" {
 		v.SourceRows = new(v.found.Rows)
 	}
 	v.Compared, v.Gaps = orEmpty(v.found.Compared), orEmpty(s.Timeline.Gaps.Within(s.Timeline.Wanted.Since(r.Since)))
@@ -93,7 +93,7 @@ func reportDifferences(differences []sync.Difference) []differenceReport {
 	return reports
 }
 
-func (r *verifyReport) named(result verdict.Result) (names []string) {
+func (r *verifyReport) named(result wording.Result) (names []string) {
 	for _, s := range r.Streams {
 		if s.Result == result {
 			names = append(names, s.Stream)
@@ -105,7 +105,7 @@ func (r *verifyReport) named(result verdict.Result) (names []string) {
 // tally counts the streams by result.
 func (r *verifyReport) tally() string {
 	var counts []string
-	for _, result := range []verdict.Result{verdict.Differs, verdict.Repaired, verdict.Agrees, verdict.Unchecked} {
+	for _, result := range []wording.Result{wording.Differs, wording.Repaired, wording.Agrees, wording.Unchecked} {
 		n, word := len(r.named(result)), string(result)
 		if n > 1 {
 			word = strings.TrimSuffix(word, "s")
@@ -114,7 +114,7 @@ func (r *verifyReport) tally() string {
 			counts = append(counts, show.Plural(int64(n), "stream")+" "+word)
 		}
 	}
-	if r.Result == verdict.Unchecked {
+	if r.Result == wording.Unchecked {
 		counts = append(counts, "nothing was compared")
 	}
 	return strings.Join(counts, ", ")
@@ -122,7 +122,7 @@ func (r *verifyReport) tally() string {
 
 // failure lets the run's own error choose the exit code, without hiding a difference.
 func (r *verifyReport) failure(run error, repair bool) error {
-	differing := strings.Join(r.named(verdict.Differs), ", ")
+	differing := strings.Join(r.named(wording.Differs), ", ")
 	switch {
 	case differing == "":
 		return run
@@ -148,10 +148,10 @@ func (r *verifyReport) writeText(out io.Writer, zone *time.Location) error {
 		}
 		text.ranges("compared", s.Compared, "")
 		for _, d := range s.found.Differences {
-			text.line("differs", verdict.Describe(d, text.span))
+			text.line("differs", wording.Difference(d, text.span))
 		}
 		for _, d := range s.found.Repaired {
-			text.line("repaired", verdict.Describe(d, text.span))
+			text.line("repaired", wording.Difference(d, text.span))
 		}
 		text.ranges("gap", s.Gaps, ", never read; `tapdeck sync` reads it")
 	}

@@ -20,7 +20,7 @@ import (
 	"tapdeck/sources/rest"
 	"tapdeck/storage"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/advice"
+	"tapdeck/ui/internal/wording"
 )
 
 // wizard leads a new user through set-up's forms.
@@ -102,10 +102,10 @@ func (w wizard) estimateFirstSync(ctx context.Context, cfg *config.Config) strin
 		if e.Err != nil {
 			e.Err = cmp.Or(context.Cause(ctx), e.Err)
 		}
-		_, _ = fmt.Fprintln(w.out, show.Clean("  "+e.Stream+": "+advice.Estimate(e, now)))
+		_, _ = fmt.Fprintln(w.out, show.Clean("  "+e.Stream+": "+wording.Estimate(e, now)))
 	}
 	_, _ = fmt.Fprintln(w.out)
-	return advice.Estimate(sync.Total(estimates), now)
+	return wording.Estimate(sync.Total(estimates), now)
 }
 
 // askForAPI returns a source's part of the config once a probe has finished it and the user accepts it.

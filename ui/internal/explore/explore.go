@@ -14,8 +14,8 @@ import (
 	"tapdeck/internal/recipes"
 	"tapdeck/storage/query"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/advice"
 	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/wording"
 )
 
 // view is the catalog or, once something is open, the SQL editor above its result.
@@ -114,7 +114,7 @@ func (v *view) read(move query.Move) {
 	kit.Start(v.host, &v.reading, "running", func(ctx context.Context) (query.Page, error) {
 		return query.Browse(ctx, path, subject, page, move)
 	}, func(page query.Page, err error) {
-		v.failure = advice.MissingTable(err, asOf.Streams, switchAdvice)
+		v.failure = wording.MissingTable(err, asOf.Streams, switchAdvice)
 		if err == nil {
 			v.grid.setPage(page, move)
 			v.caveats = caveatsOf(asOf, page)
@@ -161,7 +161,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 // caveatsOf are the reasons not to take a page at its word.
 func caveatsOf(f kit.Frame, page query.Page) []string {
 	caveats := slices.Clone(page.Warnings)
-	if incomplete := advice.Incomplete(f.Streams, page.Tables); incomplete != nil {
+	if incomplete := wording.Incomplete(f.Streams, page.Tables); incomplete != nil {
 		caveats = append(caveats, "When this was read (r reads it again), "+strings.Join(incomplete, "; "))
 	}
 	return caveats

@@ -14,7 +14,7 @@ import (
 	"tapdeck/storage/export"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
-	"tapdeck/ui/internal/question"
+	"tapdeck/ui/internal/selection"
 )
 
 // The fields that every form has. The others are a source's selectors.
@@ -146,8 +146,8 @@ func (v *view) change(f field) config.Change {
 	return config.Change{Key: f.key, Values: v.values[f.key], List: !f.selector.Single}
 }
 
-func (v *view) asked(s subject) question.Asked {
-	asked := question.Asked{Since: v.text(sinceKey), Until: v.text(untilKey)}
+func (v *view) asked(s subject) selection.Form {
+	asked := selection.Form{Since: v.text(sinceKey), Until: v.text(untilKey)}
 	for _, f := range fieldsOf(s) {
 		if f.selector != nil && v.values[f.key] != nil {
 			asked.Set = append(asked.Set, v.change(f))

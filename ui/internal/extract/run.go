@@ -12,7 +12,8 @@ import (
 	"tapdeck/storage/query"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
-	"tapdeck/ui/internal/question"
+	"tapdeck/ui/internal/selection"
+	"tapdeck/ui/internal/wording"
 )
 
 // offer checks the form and shows its price before anything is spent.
@@ -21,7 +22,7 @@ func (v *view) offer(s subject, fresh bool) {
 		v.host.Say("An extract is under way; esc stops it")
 		return
 	}
-	put, err := v.asked(s).Of(s.source, s.bare(), v.host.Frame().Now)
+	put, err := v.asked(s).Check(s.source, s.bare(), v.host.Frame().Now)
 	put.Fresh = fresh
 	file, fileErr := export.Destination(v.output(s))
 	err = errors.Join(err, fileErr)
@@ -44,7 +45,7 @@ func (v *view) priced(stream string, proposed sync.Proposal, ask string, yes fun
 	v.host.Offer(ask, func(ctx context.Context) (sync.Estimate, error) { return v.engine.Estimate(ctx, stream, proposed) }, yes)
 }
 
-func (v *view) run(put question.Put, file string) {
+func (v *view) run(put selection.Checked, file string) {
 	type written struct {
 		answer sync.Answer
 		rows   int64
@@ -75,7 +76,7 @@ func (v *view) run(put question.Put, file string) {
 			v.host.Say("The extract failed; 5 says why")
 			return
 		}
-		v.outcome = outcome{title: "Wrote " + file, text: question.Summary(w.answer, w.rows, v.host.Frame().Now) + ".", warnings: question.Caveats(w.answer, v.host.Frame().Now.Location())}
+		v.outcome = outcome{title: "Wrote " + file, text: wording.ExtractSummary(w.answer, w.rows, v.host.Frame().Now) + ".", warnings: wording.ExtractCaveats(w.answer, v.host.Frame().Now.Location())}
 		v.host.Say("Wrote %s", file)
 	})
 }

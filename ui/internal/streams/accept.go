@@ -7,7 +7,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
-	"tapdeck/ui/internal/verdict"
+	"tapdeck/ui/internal/wording"
 )
 
 // accepter is an Engine that takes the user's word on what it will not decide alone.
@@ -68,9 +68,9 @@ func caveat(s sync.StreamStatus) (mark, words string) {
 	case s.Edited != "":
 		mark, words = "!", "edited"
 	case differs(s):
-		mark, words = "!", string(verdict.Differs)
+		mark, words = "!", string(wording.Differs)
 	case s.Verdict != nil:
-		result, _ := verdict.Of(s)
+		result, _ := wording.Verdict(s)
 		words = string(result)
 	case s.Selection != "":
 		return "*", "narrowed"

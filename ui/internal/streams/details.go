@@ -11,7 +11,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
-	"tapdeck/ui/internal/verdict"
+	"tapdeck/ui/internal/wording"
 )
 
 const sharedText = "One process serves this source: pause, retry and restart apply to all of it."
@@ -196,7 +196,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 		add("In flight", readText(read, now))
 	}
 	addRanges("Held", s.Timeline.Held)
-	for _, c := range verdict.Stretches(s.Timeline.Confirmed) {
+	for _, c := range wording.Stretches(s.Timeline.Confirmed) {
 		add("Confirmed", clock{now}.longRange(c.Range)+", "+c.When(func(t time.Time) string { return show.Moment(t, now) }))
 	}
 	addRanges("Provisional", s.Timeline.Provisional)

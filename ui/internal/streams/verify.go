@@ -9,7 +9,7 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
-	"tapdeck/ui/internal/verdict"
+	"tapdeck/ui/internal/wording"
 )
 
 // verifier is an Engine that can compare a stream with its source.
@@ -44,7 +44,7 @@ func (v *view) askToVerify(question, doing string, order sync.Verification, stre
 }
 
 func (v *view) verify(s sync.StreamStatus) {
-	v.askToVerify("Verify "+kit.Clip(s.Name, 22)+"? Costs "+verdict.Price(s)+".", "Verifying "+s.Name, sync.Verification{}, s)
+	v.askToVerify("Verify "+kit.Clip(s.Name, 22)+"? Costs "+wording.VerifyCost(s)+".", "Verifying "+s.Name, sync.Verification{}, s)
 }
 
 func (v *view) verifyAll() {
@@ -54,7 +54,7 @@ func (v *view) verifyAll() {
 		return
 	}
 	all := show.Plural(int64(len(streams)), "stream")
-	v.askToVerify("Verify "+all+"? Costs "+verdict.Price(streams...)+".", "Verifying "+all, sync.Verification{}, streams...)
+	v.askToVerify("Verify "+all+"? Costs "+wording.VerifyCost(streams...)+".", "Verifying "+all, sync.Verification{}, streams...)
 }
 
 // repair counts again only from the first difference on.
@@ -78,12 +78,12 @@ func (v *view) repair(s sync.StreamStatus) {
 // verdictText names the key before the ranges, which may not fit.
 func verdictText(s sync.StreamStatus, now time.Time) string {
 	found, at := s.Verdict, show.Moment(s.Verdict.At, now)
-	switch result, reason := verdict.Of(s); result {
-	case verdict.Differs:
+	switch result, reason := wording.Verdict(s); result {
+	case wording.Differs:
 		return fmt.Sprintf("Differed at %s in %s; R repairs it.", at, show.Plural(int64(len(found.Differences)), "place"))
-	case verdict.Unchecked:
+	case wording.Unchecked:
 		return "Unchecked. " + kit.Sentence(reason)
-	case verdict.Repaired:
+	case wording.Repaired:
 		return fmt.Sprintf("Repaired in %s, and agreed with the source at %s.", show.Plural(int64(len(found.Repaired)), "place"), at)
 	default:
 		return fmt.Sprintf("Agreed with the source's count of %s at %s.", show.Plural(found.Rows, "row"), at)
@@ -95,11 +95,11 @@ func verdictLines(s sync.StreamStatus, now time.Time, lead string, width int) []
 		return nil
 	}
 	lines := kit.WrapWithin(verdictText(s, now), lead, width, 2)
-	switch result, _ := verdict.Of(s); result {
-	case verdict.Differs:
-		first := kit.WrapWithin(kit.Sentence(verdict.Describe(s.Verdict.Differences[0], clock{now}.shortRange)), lead, width, 1)
+	switch result, _ := wording.Verdict(s); result {
+	case wording.Differs:
+		first := kit.WrapWithin(kit.Sentence(wording.Difference(s.Verdict.Differences[0], clock{now}.shortRange)), lead, width, 1)
 		return kit.Styled(kit.Warning, append(lines, first...))
-	case verdict.Unchecked:
+	case wording.Unchecked:
 		return lines
 	default:
 		return kit.Styled(kit.Good, lines)
@@ -112,10 +112,10 @@ func verdictDetails(s sync.StreamStatus, now time.Time, add func(label, text str
 	}
 	add("Verify", verdictText(s, now))
 	for _, d := range s.Verdict.Differences {
-		add("Differs", verdict.Describe(d, clock{now}.longRange))
+		add("Differs", wording.Difference(d, clock{now}.longRange))
 	}
 	for _, d := range s.Verdict.Repaired {
-		add("Repaired", verdict.Describe(d, clock{now}.longRange))
+		add("Repaired", wording.Difference(d, clock{now}.longRange))
 	}
 	for _, r := range s.Verdict.Compared {
 		add("Compared", clock{now}.longRange(r))

@@ -1,4 +1,4 @@
-package question
+package wording
 
 import (
 	"fmt"
@@ -10,8 +10,8 @@ import (
 	"tapdeck/sync"
 )
 
-// Summary says what an answer of so many rows was of, and where they came from. Its days are in now's zone.
-func Summary(a sync.Answer, rows int64, now time.Time) string {
+// ExtractSummary says what an answer of so many rows was of, and where they came from. Its days are in now's zone.
+func ExtractSummary(a sync.Answer, rows int64, now time.Time) string {
 	text := show.Plural(rows, "row") + " of " + a.Status.Name
 	if a.Status.Selection != "" {
 		text += " (" + a.Status.Selection + ")"
@@ -32,8 +32,8 @@ func Summary(a sync.Answer, rows int64, now time.Time) string {
 	}
 }
 
-// Caveats are the reasons not to take an answer for all that there ever was.
-func Caveats(a sync.Answer, zone *time.Location) (sentences []string) {
+// ExtractCaveats are the reasons not to take an answer for all that there ever was.
+func ExtractCaveats(a sync.Answer, zone *time.Location) (sentences []string) {
 	s, t := a.Status, a.Status.Timeline
 	add := func(ranges span.Ranges, format string, args ...any) {
 		ranges = ranges.Within(t.Wanted)

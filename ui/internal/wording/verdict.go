@@ -1,5 +1,4 @@
-// Package verdict words what verifying costs and finds, for the command and the app alike.
-package verdict
+package wording
 
 import (
 	"fmt"
@@ -25,8 +24,8 @@ const (
 	Unchecked Result = "unchecked"
 )
 
-// Of is a stream's result, with a sentence that says why if all or part of it was not compared. Only what was compared can agree.
-func Of(s sync.StreamStatus) (result Result, reason string) {
+// Verdict is a stream's result, with a sentence that says why if all or part of it was not compared. Only what was compared can agree.
+func Verdict(s sync.StreamStatus) (result Result, reason string) {
 	switch v := s.Verdict; {
 	case v == nil && s.State == sync.Failed:
 		return Unchecked, "It failed: " + s.Failure.What
@@ -47,8 +46,8 @@ func Of(s sync.StreamStatus) (result Result, reason string) {
 	}
 }
 
-// MostBytes is the most that verifying the streams takes from the export budget.
-func MostBytes(streams ...sync.StreamStatus) (bytes int64) {
+// MostVerifyBytes is the most that verifying the streams takes from the export budget.
+func MostVerifyBytes(streams ...sync.StreamStatus) (bytes int64) {
 	const share = 5
 	for _, s := range streams {
 		bytes += (s.ReadBytes + share - 1) / share
@@ -56,16 +55,16 @@ func MostBytes(streams ...sync.StreamStatus) (bytes int64) {
 	return bytes
 }
 
-// Price completes "it costs".
-func Price(streams ...sync.StreamStatus) string {
-	if bytes := MostBytes(streams...); bytes > 0 {
+// VerifyCost completes "it costs".
+func VerifyCost(streams ...sync.StreamStatus) string {
+	if bytes := MostVerifyBytes(streams...); bytes > 0 {
 		return "at most " + show.Bytes(bytes) + " of exports"
 	}
 	return "only calls"
 }
 
-// Describe gives a difference's place, as span writes it, and both counts.
-func Describe(d sync.Difference, stretch func(span.Range) string) string {
+// Difference gives a difference's place, as span writes it, and both counts.
+func Difference(d sync.Difference, stretch func(span.Range) string) string {
 	place := "the whole table"
 	if !d.Window.Empty() {
 		place = stretch(d.Window)

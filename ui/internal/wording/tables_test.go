@@ -1,4 +1,4 @@
-package advice_test
+package wording_test
 
 import (
 	"strings"
@@ -7,7 +7,7 @@ import (
 
 	"tapdeck/internal/span"
 	"tapdeck/sync"
-	"tapdeck/ui/internal/advice"
+	"tapdeck/ui/internal/wording"
 )
 
 func TestEachWayOfBeingIncompleteIsSaid(t *testing.T) {
@@ -30,7 +30,7 @@ func TestEachWayOfBeingIncompleteIsSaid(t *testing.T) {
 	} {
 		s := status{Name: "t", State: sync.Done, LastPass: now, Timeline: sync.Timeline{Wanted: hours(-504, 0)[0]}}
 		change(&s)
-		if got := strings.Join(advice.Incomplete([]status{s, {Name: "unread"}}, []string{"t"}), "|"); got != want {
+		if got := strings.Join(wording.Incomplete([]status{s, {Name: "unread"}}, []string{"t"}), "|"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

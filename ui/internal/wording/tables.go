@@ -1,5 +1,5 @@
-// Package advice words what the reader of a query's answer must know about its streams, for the command line and the app alike.
-package advice
+// Package wording has the sentences that the command line and the app share: about tables, estimates, verdicts and extracts.
+package wording
 
 import (
 	"cmp"
