@@ -20,7 +20,15 @@ import (
 
 // catalog lists the saved and ready-made queries, and the file's models, tables and views.
 type catalog struct {
-	explore *view
+	host     kit.Host
+	database string
+	saver    saver
+	imports  fileImport
+	// browse and writeSQL open a result or the editor over the catalog, which is then covered.
+	browse   func(title string, subject query.Subject)
+	writeSQL func()
+	covered  func() bool
+
 	list    kit.List
 	recipes []recipes.Recipe
 	// sought is the name to select once it is listed.
@@ -44,8 +52,8 @@ type entry struct {
 }
 
 func (c *catalog) load() {
-	path := c.explore.database
-	kit.Start(c.explore.host, &c.loading, "listing", func(ctx context.Context) (listing, error) { return readListing(ctx, path) },
+	path := c.database
+	kit.Start(c.host, &c.loading, "listing", func(ctx context.Context) (listing, error) { return readListing(ctx, path) },
 		func(l listing, err error) {
 			c.listing, c.failure = l, err
 			if at := slices.IndexFunc(c.entries(), func(e entry) bool { return e.name == c.sought }); at >= 0 {
@@ -55,6 +63,13 @@ func (c *catalog) load() {
 		})
 }
 
+// showNew selects a table that has just been made or replaced.
+func (c *catalog) showNew(table string) {
+	delete(c.counts, table)
+	c.filter, c.sought = "", table
+	c.load()
+}
+
 // count goes through the relations one by one. It gives each only a moment, because a long read lets the WAL grow.
 func (c *catalog) count(left []query.Relation) {
 	const patience = 500 * time.Millisecond
@@ -62,11 +77,11 @@ func (c *catalog) count(left []query.Relation) {
 		_, live := c.liveRows(r.Name)
 		return !live && c.counts[r.Name] >= 0
 	})
-	if at < 0 || c.explore.open {
+	if at < 0 || c.covered() {
 		return
 	}
-	path, name := c.explore.database, left[at].Name
-	kit.Start(c.explore.host, &c.loading, "counting", func(ctx context.Context) (int64, error) {
+	path, name := c.database, left[at].Name
+	kit.Start(c.host, &c.loading, "counting", func(ctx context.Context) (int64, error) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		return query.Count(ctx, path, name)
@@ -80,7 +95,7 @@ func (c *catalog) count(left []query.Relation) {
 }
 
 func (c *catalog) liveRows(name string) (rows int64, live bool) {
-	for _, s := range c.explore.host.Frame().Streams {
+	for _, s := range c.host.Frame().Streams {
 		if s.Name == name {
 			return s.Rows, true
 		}
@@ -132,7 +147,7 @@ func (c *catalog) entries() (entries []entry) {
 // needs says what to do about the streams that a model lacks.
 func (c *catalog) needs(lacking []string) string {
 	off := slices.DeleteFunc(slices.Clone(lacking), func(name string) bool {
-		return slices.ContainsFunc(c.explore.host.Frame().Streams, func(s sync.StreamStatus) bool { return s.Name == name && s.State != sync.Off })
+		return slices.ContainsFunc(c.host.Frame().Streams, func(s sync.StreamStatus) bool { return s.Name == name && s.State != sync.Off })
 	})
 	if len(off) == 0 {
 		return "waits for the first rows of " + english.WordSeries(lacking, "and") + "; the Streams view (1) shows how far they are"
@@ -174,7 +189,7 @@ func (c *catalog) draw(_ kit.Frame, width, height int) []string {
 	if c.filter != "" {
 		place = "/" + c.filter + " · " + place
 	}
-	if doing := c.explore.importing.Doing; doing != "" {
+	if doing := c.imports.job.Doing; doing != "" {
 		place = doing + "; esc cancels"
 	}
 	lines = append(kit.Exactly(lines, height-1-detailHeight), kit.Rule(selected.name, place, width, false))
@@ -202,29 +217,29 @@ func (e entry) about(width int) (lines []string) {
 }
 
 func (c *catalog) actions() []kit.Action {
-	v, entries := c.explore, c.entries()
+	entries := c.entries()
 	c.list.Count = len(entries)
 	c.list.Move(0)
 	var e entry
 	if len(entries) > 0 {
 		e = entries[c.list.Cursor]
 	}
-	describe := func() { v.host.Page(e.name, func(_ kit.Frame, width int) []string { return e.about(width) }) }
+	describe := func() { c.host.Page(e.name, func(_ kit.Frame, width int) []string { return e.about(width) }) }
 	return append(c.list.Actions("select a query, model, table or view", nil),
 		kit.On("enter").When(e.lacking != nil).Run(describe),
-		kit.On("enter").Does("browse its rows").Hint("open").When(e.name != "").Run(func() { v.start(e.name, e.subject) }),
+		kit.On("enter").Does("browse its rows").Hint("open").When(e.name != "").Run(func() { c.browse(e.name, e.subject) }),
 		kit.On("i").Does("show its whole definition and its columns").Hint("about").When(e.name != "").Run(describe),
-		kit.On("e", "tab", ":").Shown("e tab").Does("write SQL").Hint("write SQL").Run(func() {
-			v.open = true
-			v.editor.focused = true
-		}),
-		kit.On("/").Does("filter by name or kind").Hint("filter").Run(func() { kit.AskFilter(v.host, &c.filter) }),
-		kit.On("I").Does("import a CSV, TSV or xlsx file as a table").Hint("import").When(v.importing.Doing == "").Run(v.askToImport),
+		kit.On("e", "tab", ":").Shown("e tab").Does("write SQL").Hint("write SQL").Run(c.writeSQL),
+		kit.On("/").Does("filter by name or kind").Hint("filter").Run(func() { kit.AskFilter(c.host, &c.filter) }),
+		kit.On("I").Does("import a CSV, TSV or xlsx file as a table").Hint("import").When(c.imports.job.Doing == "").Run(c.imports.ask),
 		kit.On("d").Does("delete the saved query").Hint("delete").When(e.kind == "saved").Run(func() {
-			v.host.Confirm("Delete the saved query "+kit.Clip(e.name, 36)+"?", func() { v.save(e.name, "", "Deleted "+e.name) })
+			c.host.Confirm("Delete the saved query "+kit.Clip(e.name, 36)+"?", func() { c.saver.save(e.name, "", "Deleted "+e.name) })
 		}),
 		kit.On("r").Does("list and count again").Run(c.load),
-		kit.On("esc").When(v.importing.Doing != "").Run(v.cancelImport),
+		kit.On("esc").When(c.imports.job.Doing != "").Run(func() {
+			c.imports.cancel()
+			c.load()
+		}),
 		kit.On("esc").Run(func() { c.filter = "" }),
 	)
 }

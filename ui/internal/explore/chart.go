@@ -61,7 +61,7 @@ func (v *view) toggleChart() {
 		v.toggleBars()
 		return
 	}
-	onResult(v, &v.asking, "charting", of.read, func(c *resultChart) { v.chart = c })
+	onResult(v, "charting", of.read, func(c *resultChart) { v.chart = c })
 }
 
 // pick draws one group, or for 0 the largest together.

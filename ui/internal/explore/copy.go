@@ -10,23 +10,24 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/storage/query"
+	"tapdeck/ui/internal/kit"
 )
 
 // mostCopied fits, in base 64, the 100,000 bytes that terminals commonly take.
 const mostCopied = 74_000
 
-// copy asks the terminal to fill the clipboard (OSC 52), which also works over ssh.
-func (v *view) copy(what, text string) {
+// copyToClipboard asks the terminal to fill the clipboard (OSC 52), which also works over ssh.
+func copyToClipboard(host kit.Host, what, text string) {
 	if len(text) > mostCopied {
-		v.host.Say("The %s is over %s, too much for a terminal's clipboard; x exports it", what, show.Bytes(mostCopied))
+		host.Say("The %s is over %s, too much for a terminal's clipboard; x exports it", what, show.Bytes(mostCopied))
 		return
 	}
 	// One write, so that it cannot land inside a frame.
 	if _, err := os.Stdout.WriteString(ansi.SetSystemClipboard(text)); err != nil {
-		v.host.Say("The %s was not copied: %v", what, err)
+		host.Say("The %s was not copied: %v", what, err)
 		return
 	}
-	v.host.Say("Sent the %s to the terminal's clipboard", what)
+	host.Say("Sent the %s to the terminal's clipboard", what)
 }
 
 // copiedCell has no control character that could act on the terminal that it is pasted into.

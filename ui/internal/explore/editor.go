@@ -128,7 +128,7 @@ func (v *view) editorActions() []kit.Action {
 		kit.On("ctrl+n").Run(plain(func() { e.recall(1) })),
 		kit.On("up").Run(plain(func() { e.step(-1) })),
 		kit.On("down").Run(plain(func() { e.step(1) })),
-		v.saveAction("ctrl+s"),
+		v.saver.action(v.editor.text, "ctrl+s"),
 	}
 }
 

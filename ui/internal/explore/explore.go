@@ -23,14 +23,16 @@ type view struct {
 	kit.NoHooks
 	host     kit.Host
 	database string
-	catalog  catalog
+	catalog  *catalog
+	saver    saver
+	export   fileExport
 	editor   editor
 	// open is false while the catalog shows. trail is the places that led to this one, which esc goes back through.
 	open bool
 	place
 	trail []place
-	// reading fills the grid, and asking sums up or charts it. Only esc stops exporting and importing.
-	reading, asking, exporting, importing kit.Job
+	// reading fills the grid, and asking sums up or charts it.
+	reading, asking kit.Job
 }
 
 // place is a result as it is on show: in the grid, as bars, or as a chart.
@@ -51,7 +53,12 @@ type place struct {
 // New returns the view of a database. history is the file that keeps its queries, if any.
 func New(host kit.Host, database, history string, ready []recipes.Recipe) kit.View {
 	v := &view{host: host, database: database, editor: newEditor(history)}
-	v.catalog = catalog{explore: v, recipes: ready, counts: map[string]int64{}}
+	c := &catalog{host: host, database: database, recipes: ready, counts: map[string]int64{}, browse: v.start}
+	c.covered = func() bool { return v.open }
+	c.writeSQL = func() { v.open, v.editor.focused = true, true }
+	c.saver = saver{host: host, database: database, changed: c.load}
+	c.imports = fileImport{host: host, database: database, imported: c.showNew}
+	v.catalog, v.saver, v.export = c, c.saver, fileExport{host: host, database: database}
 	return v
 }
 
@@ -138,7 +145,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	}
 	lines = append(lines, warned...)
 	title, note := v.title, v.grid.place(v.subject.Rows)
-	if doing := cmp.Or(v.asking.Doing, v.reading.Doing, v.exporting.Doing); doing != "" {
+	if doing := cmp.Or(v.asking.Doing, v.reading.Doing, v.export.job.Doing); doing != "" {
 		note = doing + "; esc cancels"
 	} else if v.chart != nil {
 		title, note = v.chart.title(), v.chart.note()
@@ -167,8 +174,8 @@ func caveatsOf(f kit.Frame, page query.Page) []string {
 	return caveats
 }
 
-func (v *view) caveatLines(width int) (lines []string) {
-	for _, text := range v.caveats {
+func (p *place) caveatLines(width int) (lines []string) {
+	for _, text := range p.caveats {
 		lines = append(lines, kit.Styled(kit.Warning, kit.Wrap(text+".", "   ", width))...)
 	}
 	return lines
@@ -202,8 +209,8 @@ func (v *view) Actions() []kit.Action {
 		kit.On("b").Does("draw the selected or first number as bars, or stop").When(filled).Run(v.toggleBars),
 		kit.On("e", "tab", ":").Shown("e tab").Does("edit the SQL").Hint("edit").Run(func() { v.editor.focused = true }),
 		kit.On("esc").Does("cancel what is running, or go back").Hint("back").Run(v.back),
-		kit.On("x").Does("export the whole result").Hint("export").When(v.grid.page.Columns != nil && v.exporting.Doing == "").Run(v.askToExport),
-		v.saveAction("w", "ctrl+s"),
+		kit.On("x").Does("export the whole result").Hint("export").When(v.grid.page.Columns != nil && v.export.job.Doing == "").Run(func() { v.export.ask(v.subject) }),
+		v.saver.action(v.editor.text, "w", "ctrl+s"),
 		kit.On("!").Does("show all warnings").When(len(v.caveats) > 0).Run(func() {
 			v.host.Page("Warnings", func(_ kit.Frame, width int) []string { return v.caveatLines(width) })
 		}),
@@ -220,8 +227,8 @@ func (v *view) back() {
 		if v.grid.page.Columns == nil && len(v.trail) > 0 {
 			v.ascend()
 		}
-	case v.exporting.Doing != "":
-		v.exporting.Stop()
+	case v.export.job.Doing != "":
+		v.export.job.Stop()
 		v.host.Say("The export was cancelled, and no file was written")
 	case v.chart != nil:
 		v.chart = nil

@@ -189,14 +189,14 @@ func (v *view) gridActions() []kit.Action {
 			step := map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -last, "$": last}[key]
 			g.column = min(max(g.column+step, 0), last)
 		}),
-		kit.On("enter").Does("show the rows that have this value").Hint("its rows").When(filled && v.tally != nil).Run(v.drillDown),
-		kit.On("enter").Does("show the whole row").When(filled && v.tally == nil).Run(v.openRow),
-		kit.On("s").Does("sort all rows by the column: up, down, as they were").Hint("sort").When(filled || v.refined != nil).Run(v.refining(v.sort)),
+		kit.On("enter").Does("show the rows that have this value").Hint("its rows").When(filled && v.tally != nil).Run(func() { v.descend(v.talliedRows()) }),
+		kit.On("enter").Does("show the whole row").When(filled && v.tally == nil).Run(func() { g.openRow(v.host) }),
+		kit.On("s").Does("sort all rows by the column: up, down, as they were").Hint("sort").When(filled || v.refined != nil).Run(v.refining(func(r refinement) { v.replace(v.sortedByColumn(r)) })),
 		kit.On("/").Does("filter all rows by the column").Hint("filter").When(filled).Run(v.refining(v.askToFilter)),
-		kit.On("f").Does("count the column's values in a frequency table").Hint("count").When(filled && v.tally == nil).Run(v.refining(v.countValues)),
+		kit.On("f").Does("count the column's values in a frequency table").Hint("count").When(filled && v.tally == nil).Run(v.refining(func(r refinement) { v.descend(v.frequencies(r)) })),
 		timeline,
 		kit.On("i").Does("sum up the column: nulls, distinct, range, top values").When(filled).Run(v.profile),
-		kit.On("y").Does("copy the cell").When(filled).Run(func() { v.copy("cell", copiedCell(g.row()[g.column])) }),
-		kit.On("Y").Does("copy the row, with tabs between its cells").When(filled).Run(func() { v.copy("row", copiedRow(g.row())) }),
+		kit.On("y").Does("copy the cell").When(filled).Run(func() { copyToClipboard(v.host, "cell", copiedCell(g.row()[g.column])) }),
+		kit.On("Y").Does("copy the row, with tabs between its cells").When(filled).Run(func() { copyToClipboard(v.host, "row", copiedRow(g.row())) }),
 	})
 }

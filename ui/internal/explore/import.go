@@ -17,8 +17,17 @@ import (
 	"tapdeck/ui/internal/kit"
 )
 
-func (v *view) askToImport() {
-	v.host.Ask("Import the file:", "", kit.Prompt{Example: "a .csv, .tsv or .xlsx", Submit: func(typed string) error {
+// fileImport brings a file in as a table. Only esc stops it.
+type fileImport struct {
+	host     kit.Host
+	database string
+	job      kit.Job
+	// imported hears of the new table.
+	imported func(table string)
+}
+
+func (im *fileImport) ask() {
+	im.host.Ask("Import the file:", "", kit.Prompt{Example: "a .csv, .tsv or .xlsx", Submit: func(typed string) error {
 		// A file that is dragged onto a terminal may come in quotes.
 		file, err := parse.Path(strings.Trim(typed, ` '"`))
 		if err != nil {
@@ -28,41 +37,39 @@ func (v *view) askToImport() {
 			return err
 		}
 		name := names.SnakeCase(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
-		v.host.Ask("Into the table:", name, kit.Prompt{Submit: func(table string) error {
-			options := importer.Options{Table: strings.TrimSpace(table), UsualZone: v.host.Frame().Now.Location()}
-			for _, source := range v.host.Frame().Sources {
+		im.host.Ask("Into the table:", name, kit.Prompt{Submit: func(table string) error {
+			options := importer.Options{Table: strings.TrimSpace(table), UsualZone: im.host.Frame().Now.Location()}
+			for _, source := range im.host.Frame().Sources {
 				options.Sources = append(options.Sources, source.Name)
 			}
-			v.importFile(file, options)
+			im.run(file, options)
 			return nil
 		}})
 		return nil
 	}})
 }
 
-func (v *view) importFile(file string, options importer.Options) {
-	kit.Start(v.host, &v.importing, "importing "+filepath.Base(file), func(ctx context.Context) (importer.Result, error) {
-		return importer.File(ctx, v.database, file, options)
+func (im *fileImport) run(file string, options importer.Options) {
+	kit.Start(im.host, &im.job, "importing "+filepath.Base(file), func(ctx context.Context) (importer.Result, error) {
+		return importer.File(ctx, im.database, file, options)
 	}, func(result importer.Result, err error) {
 		switch {
 		case errors.Is(err, storage.ErrTableExists) && !options.Replace:
 			options.Replace = true
-			v.host.Confirm("Replace the table "+kit.Clip(options.Table, 40)+"?", func() { v.importFile(file, options) })
+			im.host.Confirm("Replace the table "+kit.Clip(options.Table, 40)+"?", func() { im.run(file, options) })
 		case err != nil && strings.Contains(err.Error(), " --"):
-			v.sayFailure(fmt.Errorf("%w. Flags are for the command tapdeck import, which can run while this app does", err))
+			sayFailure(im.host, fmt.Errorf("%w. Flags are for the command tapdeck import, which can run while this app does", err))
 		case err != nil:
-			v.sayFailure(err)
+			sayFailure(im.host, err)
 		default:
-			v.showImported(result)
+			im.show(result)
 		}
 	})
 }
 
-func (v *view) showImported(result importer.Result) {
-	delete(v.catalog.counts, result.Table)
-	v.catalog.filter, v.catalog.sought = "", result.Table
-	v.catalog.load()
-	v.host.Page("Imported "+show.Plural(result.Rows, "row")+" into "+result.Table, func(_ kit.Frame, width int) (lines []string) {
+func (im *fileImport) show(result importer.Result) {
+	im.imported(result.Table)
+	im.host.Page("Imported "+show.Plural(result.Rows, "row")+" into "+result.Table, func(_ kit.Frame, width int) (lines []string) {
 		for _, note := range result.Notes {
 			lines = slices.Concat(lines, kit.Styled(kit.Warning, kit.Wrap(kit.Sentence(note), " ", width)))
 		}
@@ -73,8 +80,7 @@ func (v *view) showImported(result importer.Result) {
 	})
 }
 
-func (v *view) cancelImport() {
-	v.importing.Stop()
-	v.host.Say("The import was cancelled")
-	v.catalog.load()
+func (im *fileImport) cancel() {
+	im.job.Stop()
+	im.host.Say("The import was cancelled")
 }

@@ -2,29 +2,24 @@ package explore
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
-	"tapdeck/internal/names"
 	"tapdeck/internal/show"
-	"tapdeck/storage/export"
 	"tapdeck/storage/query"
 	"tapdeck/ui/internal/kit"
 )
 
-func (v *view) openRow() {
-	columns, row := v.grid.page.Columns, v.grid.row()
+func (g *grid) openRow(host kit.Host) {
+	columns, row := g.page.Columns, g.row()
 	var lines []string
 	laidOutFor := 0
-	v.host.Page("Row "+humanize.Comma(v.grid.page.First+int64(v.grid.list.Cursor)+1), func(_ kit.Frame, width int) []string {
+	host.Page("Row "+humanize.Comma(g.page.First+int64(g.list.Cursor)+1), func(_ kit.Frame, width int) []string {
 		if width != laidOutFor {
 			lines, laidOutFor = wholeRow(columns, row, width), width
 		}
@@ -54,11 +49,11 @@ func wholeRow(columns []query.Column, row []query.Value, width int) (lines []str
 }
 
 // onResult runs a job on the whole result, and says so if it fails.
-func onResult[Answer any](v *view, j *kit.Job, doing string, work func(ctx context.Context, path, sql string, params query.Params) (Answer, error), done func(Answer)) {
+func onResult[Answer any](v *view, doing string, work func(ctx context.Context, path, sql string, params query.Params) (Answer, error), done func(Answer)) {
 	path, sql, params := v.database, v.subject.SQL, paramsOf(v.subject)
-	kit.Start(v.host, j, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, sql, params) }, func(answer Answer, err error) {
+	kit.Start(v.host, &v.asking, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, sql, params) }, func(answer Answer, err error) {
 		if err != nil {
-			v.sayFailure(err)
+			sayFailure(v.host, err)
 			return
 		}
 		done(answer)
@@ -66,19 +61,19 @@ func onResult[Answer any](v *view, j *kit.Job, doing string, work func(ctx conte
 }
 
 // sayFailure gives a page to what the footer would cut.
-func (v *view) sayFailure(err error) {
+func sayFailure(host kit.Host, err error) {
 	const footerRoom = 78
 	if text := kit.Sentence(err.Error()); kit.Cells(text) <= footerRoom {
-		v.host.Say("%s", text)
+		host.Say("%s", text)
 	} else {
-		v.host.Page("That did not work", func(_ kit.Frame, width int) []string { return kit.Styled(kit.Alarm, kit.Wrap(text, " ", width)) })
+		host.Page("That did not work", func(_ kit.Frame, width int) []string { return kit.Styled(kit.Alarm, kit.Wrap(text, " ", width)) })
 	}
 }
 
 func (v *view) profile() {
 	column := v.grid.column
 	name := v.grid.page.Columns[column].Name
-	onResult(v, &v.asking, "summing up "+name, func(ctx context.Context, path, sql string, params query.Params) (query.Profile, error) {
+	onResult(v, "summing up "+name, func(ctx context.Context, path, sql string, params query.Params) (query.Profile, error) {
 		return query.ProfileColumn(ctx, path, sql, params, column)
 	}, func(p query.Profile) {
 		share := func(rows int64) float64 { return float64(rows) / float64(max(p.Rows, 1)) }
@@ -96,34 +91,4 @@ func (v *view) profile() {
 			return lines
 		})
 	})
-}
-
-func (v *view) askToExport() {
-	name := names.SnakeCase(cmp.Or(v.subject.Table, "result")) + ".csv"
-	v.host.Ask("Export to ("+english.WordSeries(export.DataExtensions(), "or")+"):", name, kit.Prompt{Submit: func(file string) error {
-		file, err := export.Destination(file)
-		if err == nil {
-			err = v.host.Inputs().Guard(file)
-		}
-		if err != nil {
-			return err
-		}
-		if _, err := os.Stat(file); err == nil {
-			v.host.Confirm("Replace "+kit.Clip(file, 50)+"?", func() { v.export(file) })
-		} else {
-			v.export(file)
-		}
-		return nil
-	}})
-}
-
-func (v *view) export(file string) {
-	inputs := v.host.Inputs()
-	onResult(v, &v.exporting, "exporting", func(ctx context.Context, path, sql string, params query.Params) (rows int64, err error) {
-		err = query.Read(ctx, path, query.Request{SQL: sql, Params: params}, func(result *query.Result) (err error) {
-			rows, err = export.ToFile(file, inputs, result, export.Options{Format: export.FormatOf(file)})
-			return err
-		})
-		return rows, err
-	}, func(rows int64) { v.host.Say("Wrote %s to %s", show.Plural(rows, "row"), file) })
 }

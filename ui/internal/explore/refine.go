@@ -92,7 +92,7 @@ func (v *view) refining(do func(refinement)) func() {
 			v.refined, err = newRefinement(v.subject, v.grid.page.Columns)
 		}
 		if err != nil {
-			v.sayFailure(err)
+			sayFailure(v.host, err)
 			return
 		}
 		do(*v.refined)
@@ -114,8 +114,8 @@ func (p place) refine(r refinement) place {
 	return next
 }
 
-func (v *view) sort(r refinement) {
-	switch column := v.grid.column + 1; r.sorted {
+func (p place) sortedByColumn(r refinement) place {
+	switch column := p.grid.column + 1; r.sorted {
 	case column:
 		r.sorted = -column
 	case -column:
@@ -123,7 +123,7 @@ func (v *view) sort(r refinement) {
 	default:
 		r.sorted = column
 	}
-	v.replace(v.refine(r))
+	return p.refine(r)
 }
 
 func (v *view) askToFilter(r refinement) {
@@ -144,19 +144,19 @@ func (v *view) askToFilter(r refinement) {
 	}})
 }
 
-func (v *view) countValues(r refinement) {
-	column := v.grid.column
+func (p place) frequencies(r refinement) place {
+	column := p.grid.column
 	query := r.selecting(r.names[column]+", count(*) AS rows, round(100.0 * count(*) / sum(count(*)) OVER (), 1) AS percent") + "\nGROUP BY 1 ORDER BY 2 DESC, 1"
-	next := v.derive(v.title+" › by "+v.grid.page.Columns[column].Name, query)
-	next.tally = &tally{rows: r, column: column, of: v.place}
-	v.descend(next)
+	next := p.derive(p.title+" › by "+p.grid.page.Columns[column].Name, query)
+	next.tally = &tally{rows: r, column: column, of: p}
+	return next
 }
 
-func (v *view) drillDown() {
-	t, row := v.tally, v.grid.row()
+func (p place) talliedRows() place {
+	t, row := p.tally, p.grid.row()
 	// The plus keeps SQLite from converting the value, as GROUP BY did not.
 	next := t.of.refine(t.rows.where("+" + t.rows.names[t.column] + " IS " + sqlValue(row[0])))
-	next.subject.Params = v.subject.Params
+	next.subject.Params = p.subject.Params
 	next.title += " › " + t.of.grid.page.Columns[t.column].Name + " = " + cellText(row[0])
-	v.descend(next)
+	return next
 }

@@ -11,6 +11,7 @@ import (
 
 	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
+	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -59,13 +60,13 @@ func (g *grid) person() (p person, found bool) {
 }
 
 // sourcesRead are those that the selected row can be from, since two sources can have the same ids.
-func (v *view) sourcesRead() (names []string) {
-	at := slices.IndexFunc(v.grid.page.Columns, func(c query.Column) bool { return c.Name == "source" })
-	for _, s := range v.host.Frame().Streams {
-		if !slices.Contains(v.grid.page.Tables, s.Name) || slices.Contains(names, s.Source) {
+func (g *grid) sourcesRead(streams []sync.StreamStatus) (names []string) {
+	at := slices.IndexFunc(g.page.Columns, func(c query.Column) bool { return c.Name == "source" })
+	for _, s := range streams {
+		if !slices.Contains(g.page.Tables, s.Name) || slices.Contains(names, s.Source) {
 			continue
 		}
-		if at >= 0 && v.grid.row()[at].String() == s.Source {
+		if at >= 0 && g.row()[at].String() == s.Source {
 			return []string{s.Source}
 		}
 		names = append(names, s.Source)
@@ -81,14 +82,14 @@ func (v *view) openTimeline() {
 	}
 	timeline, test := peopleTimeline, who.column+" = "+who.value
 	var from []string
-	for _, source := range v.sourcesRead() {
+	for _, source := range v.grid.sourcesRead(v.host.Frame().Streams) {
 		from = append(from, sqlText(source))
 		if !v.catalog.has(timeline) && v.catalog.has(source+"_timeline") {
 			timeline = source + "_timeline"
 		}
 	}
 	if lacking := v.catalog.missing[timeline]; lacking != nil {
-		v.sayFailure(errors.New("a timeline " + v.catalog.needs(lacking)))
+		sayFailure(v.host, errors.New("a timeline "+v.catalog.needs(lacking)))
 		return
 	}
 	open := func(who person, test string) {

@@ -1,0 +1,58 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/dustin/go-humanize/english"
+
+	"tapdeck/internal/names"
+	"tapdeck/internal/show"
+	"tapdeck/storage/export"
+	"tapdeck/storage/query"
+	"tapdeck/ui/internal/kit"
+)
+
+// fileExport writes a whole result to a file. Only esc stops it.
+type fileExport struct {
+	host     kit.Host
+	database string
+	job      kit.Job
+}
+
+func (e *fileExport) ask(subject query.Subject) {
+	name := names.SnakeCase(cmp.Or(subject.Table, "result")) + ".csv"
+	e.host.Ask("Export to ("+english.WordSeries(export.DataExtensions(), "or")+"):", name, kit.Prompt{Submit: func(file string) error {
+		file, err := export.Destination(file)
+		if err == nil {
+			err = e.host.Inputs().Guard(file)
+		}
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(file); err == nil {
+			e.host.Confirm("Replace "+kit.Clip(file, 50)+"?", func() { e.run(subject, file) })
+		} else {
+			e.run(subject, file)
+		}
+		return nil
+	}})
+}
+
+func (e *fileExport) run(subject query.Subject, file string) {
+	inputs, request := e.host.Inputs(), query.Request{SQL: subject.SQL, Params: paramsOf(subject)}
+	kit.Start(e.host, &e.job, "exporting", func(ctx context.Context) (rows int64, err error) {
+		err = query.Read(ctx, e.database, request, func(result *query.Result) (err error) {
+			rows, err = export.ToFile(file, inputs, result, export.Options{Format: export.FormatOf(file)})
+			return err
+		})
+		return rows, err
+	}, func(rows int64, err error) {
+		if err != nil {
+			sayFailure(e.host, err)
+			return
+		}
+		e.host.Say("Wrote %s to %s", show.Plural(rows, "row"), file)
+	})
+}
