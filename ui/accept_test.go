@@ -31,12 +31,12 @@ func screenWithCaveats(t *testing.T) *screen {
 
 func TestAStateSaysWhatItHoldsFor(t *testing.T) {
 	for name, keys := range map[string][]string{
-		"narrowed": nil, "narrowed-details": {"enter"}, "withheld": {"j"}, "other-account": {"j", "j", "A"},
+		"narrowed": nil, "narrowed-details": {"enter"}, "pending-deletions": {"j"}, "other-account": {"j", "j", "A"},
 	} {
 		screenWithCaveats(t).press(keys...).wantGolden(name)
 	}
 	enginetest.WantWords(t, screenWithCaveats(t).press("G").View(), "backfill!", "Edited by hand: rows were deleted.")
-	enginetest.WantWords(t, screenWithCaveats(t).press("/", "withheld", "enter", "enter").View(), "1,200 rows", "app_ids: 1, 2", "A accept deletions")
+	enginetest.WantWords(t, screenWithCaveats(t).press("/", "delete", "enter", "enter").View(), "1,200 rows", "app_ids: 1, 2", "A accept deletions")
 	enginetest.WantWords(t, screenWithCaveats(t).press("j", "A").View(), "1,200 rows as deleted if still gone?  y yes  n no")
 }
 

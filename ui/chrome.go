@@ -28,7 +28,7 @@ func (m *Model) View() string {
 	} else {
 		body = m.view().Draw(m.frame, m.width, bodyHeight)
 	}
-	lines := append(append([]string{m.header()}, m.question.cover(kit.Exactly(body, bodyHeight), m.width)...), m.footer())
+	lines := append(append([]string{m.header()}, m.confirmation.cover(kit.Exactly(body, bodyHeight), m.width)...), m.footer())
 	for i, line := range lines {
 		lines[i] = kit.Clip(line, m.width)
 	}
@@ -56,8 +56,8 @@ func (m *Model) header() string {
 
 func (m *Model) footer() string {
 	switch {
-	case m.question != nil:
-		return " " + kit.Warning.Render(m.question.text) + "  " + kit.Accent.Render("y") + " yes  " + kit.Accent.Render("n") + " no"
+	case m.confirmation != nil:
+		return " " + kit.Warning.Render(m.confirmation.text) + "  " + kit.Accent.Render("y") + " yes  " + kit.Accent.Render("n") + " no"
 	case m.prompt != nil:
 		return m.prompt.draw(m.width)
 	case m.frame.Now.Before(m.notice.until):

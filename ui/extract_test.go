@@ -71,7 +71,7 @@ func TestTheFormExtractsAndLeavesTheSyncAlone(t *testing.T) {
 	s.press("ctrl+u", "2026-03-05", "enter", "down", "enter", "2026-03-09", "enter", "down", "enter", "email cl")
 	enginetest.WantWords(t, s.View(), "1 of 11", "Click Email")
 	s.press("tab", "ctrl+u", "fill", "tab", "enter", "down", "enter", "clicks.csv", "enter", "x")
-	enginetest.WantWords(t, s.View(), "Click Email, Fill Out Form", "--until 2026-03-09", "Price: ", "Extract to clicks.csv?")
+	enginetest.WantWords(t, s.View(), "Click Email, Fill Out Form", "--until 2026-03-09", "Cost: ", "Extract to clicks.csv?")
 
 	s.press("y")
 	want := slices.DeleteFunc(slices.Clone(data.Activities), func(a marketosim.Activity) bool {
@@ -91,7 +91,7 @@ func TestTheFormExtractsAndLeavesTheSyncAlone(t *testing.T) {
 func TestTheFormChangesTheSyncsStartAndSelection(t *testing.T) {
 	s, engine, _ := formOnMarketo(t)
 	s.press("down", "enter", "2026-03-10", "enter", "S", "y", "down", "down", "enter", "click", "enter", "S")
-	enginetest.WantWords(t, s.View(), "Set activity_types for the sync?", "Price: ")
+	enginetest.WantWords(t, s.View(), "Set activity_types for the sync?", "Cost: ")
 	s.press("y")
 	enginetest.Eventually(t, "a pass with the new settings", func() bool {
 		status := enginetest.StreamIn(engine.Snapshot(), "marketo_activities")

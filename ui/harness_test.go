@@ -1,6 +1,7 @@
 package ui_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -51,6 +52,18 @@ func (e *stillEngine) note(format string, args ...any) {
 	e.commands = append(e.commands, fmt.Sprintf(format, args...))
 }
 
+func (e *stillEngine) Estimate(context.Context, string, sync.Proposal) (sync.Estimate, error) {
+	return sync.Estimate{}, nil
+}
+
+func (e *stillEngine) Extract(_ context.Context, s string, _ sync.Extract) error {
+	return fmt.Errorf("a still engine cannot extract %s", s)
+}
+
+func (e *stillEngine) Choices(context.Context, string, string) ([]sources.Choice, error) {
+	return nil, nil
+}
+
 func (e *stillEngine) Snapshot() sync.Snapshot           { return e.snapshot }
 func (e *stillEngine) Pause(s string)                    { e.note("pause %s", s) }
 func (e *stillEngine) Resume(s string)                   { e.note("resume %s", s) }
@@ -60,7 +73,7 @@ func (e *stillEngine) SyncNow(s string)                  { e.note("sync %s", s) 
 func (e *stillEngine) Refetch(s string, r span.Range)    { e.note("refetch %s %s", s, r) }
 func (e *stillEngine) Switch(s string, on bool)          { e.note("switch %s %t", s, on) }
 func (e *stillEngine) SetPace(s string, calls, at int)   { e.note("pace %s %d %d", s, calls, at) }
-func (e *stillEngine) RefreshUsage(s string, force bool) { e.note("survey %s %t", s, force) }
+func (e *stillEngine) RefreshUsage(s string, force bool) { e.note("usage %s %t", s, force) }
 
 func busySnapshot() sync.Snapshot {
 	refused := sources.Wait{Cause: sources.Backoff, Reason: "Marketo's rate limit was hit (code 606)", Until: now.Add(12 * time.Second)}

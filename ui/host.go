@@ -56,43 +56,43 @@ func (m host) Say(format string, args ...any) {
 	m.notice = notice{text: show.Clean(fmt.Sprintf(format, args...)), until: m.frame.Now.Add(shownFor)}
 }
 
-// question waits for y; any other key is no.
-type question struct {
+// confirmation waits for y; any other key is no.
+type confirmation struct {
 	text string
 	yes  func()
-	// price is shown above it, once pricing has ended.
-	price   string
-	pricing kit.Job
+	// cost is shown above it, once it is estimated.
+	cost       string
+	estimating kit.Job
 }
 
 func (m host) Confirm(text string, yes func()) {
-	m.question = &question{text: show.Clean(text), yes: yes}
+	m.confirmation = &confirmation{text: show.Clean(text), yes: yes}
 }
 
-func (m host) Offer(text string, price func(context.Context) (sync.Estimate, error), yes func()) {
+func (m host) Offer(text string, estimate func(context.Context) (sync.Estimate, error), yes func()) {
 	m.Confirm(text, yes)
-	q := m.question
-	q.price = "Working out the price…"
-	kit.Start(m, &q.pricing, "pricing", price, func(quote sync.Estimate, err error) {
-		quote.Err = err
-		q.price = show.Clean("Price: " + wording.Estimate(quote, m.frame.Now) + ".")
+	q := m.confirmation
+	q.cost = "Estimating the cost…"
+	kit.Start(m, &q.estimating, "estimating", estimate, func(e sync.Estimate, err error) {
+		e.Err = err
+		q.cost = show.Clean("Cost: " + wording.Estimate(e, m.frame.Now) + ".")
 	})
 }
 
-// cover puts the price over the last lines of a view.
-func (q *question) cover(body []string, width int) []string {
-	if q == nil || q.price == "" {
+// cover puts the cost over the last lines of a view.
+func (q *confirmation) cover(body []string, width int) []string {
+	if q == nil || q.cost == "" {
 		return body
 	}
 	const mostLines = 4
-	lines := append([]string{kit.Faint.Render(strings.Repeat("─", width))}, kit.WrapWithin(q.price, " ", width, mostLines)...)
+	lines := append([]string{kit.Faint.Render(strings.Repeat("─", width))}, kit.WrapWithin(q.cost, " ", width, mostLines)...)
 	return append(body[:len(body)-len(lines)], lines...)
 }
 
 func (m *Model) answer(msg tea.KeyMsg) {
-	q := m.question
-	q.pricing.Stop()
-	m.question = nil
+	q := m.confirmation
+	q.estimating.Stop()
+	m.confirmation = nil
 	if msg.String() == "y" || msg.String() == "Y" {
 		q.yes()
 	} else {
@@ -104,7 +104,7 @@ func (m *Model) answer(msg tea.KeyMsg) {
 type prompt struct {
 	kit.Prompt
 	input   textinput.Model
-	refusal string
+	mistake string
 }
 
 func (m host) Ask(label, text string, asked kit.Prompt) {
@@ -121,7 +121,7 @@ func (m host) Ask(label, text string, asked kit.Prompt) {
 
 func (m *Model) edit(msg tea.KeyMsg) {
 	p := m.prompt
-	p.refusal = ""
+	p.mistake = ""
 	switch msg.Type {
 	case tea.KeyEsc:
 		m.prompt = nil
@@ -132,7 +132,7 @@ func (m *Model) edit(msg tea.KeyMsg) {
 			break
 		}
 		if err := p.Submit(p.input.Value()); err != nil {
-			m.prompt, p.refusal = p, show.Clean(err.Error())
+			m.prompt, p.mistake = p, show.Clean(err.Error())
 		}
 	default:
 		p.input, _ = p.input.Update(msg)
@@ -143,8 +143,8 @@ func (m *Model) edit(msg tea.KeyMsg) {
 }
 
 func (p *prompt) draw(width int) string {
-	if p.refusal != "" {
-		return " " + kit.Alarm.Render(p.refusal)
+	if p.mistake != "" {
+		return " " + kit.Alarm.Render(p.mistake)
 	}
 	p.input.Width = width - kit.Cells(p.input.Prompt) - 1
 	return p.input.View()

@@ -36,10 +36,10 @@ type Model struct {
 	views   []kit.View
 	current int
 	// Each of these, if set, covers the view or the footer and takes the keys.
-	pager    *kit.Pager
-	prompt   *prompt
-	question *question
-	notice   notice
+	pager        *kit.Pager
+	prompt       *prompt
+	confirmation *confirmation
+	notice       notice
 
 	// working are the jobs under way, and awaited those that Bubble Tea has yet to be told to wait for.
 	working gosync.WaitGroup
@@ -50,13 +50,12 @@ type Model struct {
 func New(ctx context.Context, options Options) *Model {
 	m := &Model{ctx: ctx, options: options}
 	h := host{m}
-	answering, _ := options.Engine.(extract.Engine)
 	m.views = []kit.View{
 		streams.New(h, options.Engine, options.Logs),
 		limits.New(h, options.Engine, options.Requests, limits.Files{SavePace: options.SavePace, Report: options.Report}),
 		requests.New(h, options.Requests),
 		explore.New(h, options.Database, options.History, options.Recipes),
-		extract.New(h, answering, options.Database),
+		extract.New(h, options.Engine, options.Database),
 	}
 	m.pull()
 	return m
@@ -127,7 +126,7 @@ func (m *Model) key(msg tea.KeyMsg) tea.Cmd {
 	switch {
 	case msg.Type == tea.KeyCtrlC:
 		return tea.Quit
-	case m.question != nil:
+	case m.confirmation != nil:
 		m.answer(msg)
 		return nil
 	case m.prompt != nil:
@@ -144,7 +143,7 @@ func (m *Model) key(msg tea.KeyMsg) tea.Cmd {
 
 func (m *Model) wheel(msg tea.MouseMsg) tea.Cmd {
 	direction, isWheel := map[tea.MouseButton]tea.KeyType{tea.MouseButtonWheelUp: tea.KeyUp, tea.MouseButtonWheelDown: tea.KeyDown}[msg.Button]
-	if !isWheel || m.prompt != nil || m.question != nil || m.typist() != nil {
+	if !isWheel || m.prompt != nil || m.confirmation != nil || m.typist() != nil {
 		return nil
 	}
 	if m.pager == nil {

@@ -8,11 +8,6 @@ import (
 	"tapdeck/sync"
 )
 
-// reconfigurer is an Engine whose sources can change while it runs.
-type reconfigurer interface {
-	Reconfigure(source sync.Source, stream string)
-}
-
 func (m host) Source(name string) (config.Source, bool) {
 	if at := m.sourceAt(name); at >= 0 {
 		return m.options.Sources[at], true
@@ -26,8 +21,7 @@ func (m host) sourceAt(name string) int {
 
 func (m host) Change(stream sync.StreamStatus, changes ...config.Change) error {
 	at := m.sourceAt(stream.Source)
-	engine, able := m.options.Engine.(reconfigurer)
-	if at < 0 || !able {
+	if at < 0 {
 		return errors.New("settings cannot be changed from here")
 	}
 	changed, err := m.options.Sources[at].With(changes...)
@@ -36,7 +30,7 @@ func (m host) Change(stream sync.StreamStatus, changes ...config.Change) error {
 	}
 	if err == nil {
 		m.options.Sources[at] = changed
-		engine.Reconfigure(sync.Source{Name: changed.Name, Settings: changed.Settings, Open: changed.Open}, stream.Name)
+		m.options.Engine.Reconfigure(sync.Source{Name: changed.Name, Settings: changed.Settings, Open: changed.Open}, stream.Name)
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func TestRefetchReadsDatesInTheTimezone(t *testing.T) {
 		// This day has no midnight.
 		{"America/Havana", "2026-03-08", "2026-03-08T05:00:00Z..2026-03-09T04:00:00Z"},
 	} {
-		if got := fmt.Sprint(screenIn(t, c[0]).press("f", c[1], "enter").engine.commands); got != "[refetch marketo_leads "+c[2]+"]" {
+		if got := fmt.Sprint(screenIn(t, c[0]).press("f", c[1], "enter", "y").engine.commands); got != "[refetch marketo_leads "+c[2]+"]" {
 			t.Errorf("%s in %s gave %s, want %s", c[1], c[0], got, c[2])
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/storage/query"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/extract"
 	"tapdeck/ui/internal/limits"
 	"tapdeck/ui/internal/noquery"
 	"tapdeck/ui/internal/streams"
@@ -27,11 +28,13 @@ func init() { noquery.Restore() }
 // framesPerSecond answers a key at once, and lets an idle app sleep.
 const framesPerSecond = 20
 
-// Engine is what the screen watches and steers. No method may block.
+// Engine is what the screen watches and steers. Only the methods that take a context may block.
 type Engine interface {
 	Snapshot() sync.Snapshot
 	streams.Engine
 	limits.Engine
+	extract.Engine
+	Reconfigure(source sync.Source, stream string)
 }
 
 // Options is what the app shows.

@@ -28,16 +28,16 @@ func TestEachView(t *testing.T) {
 
 func TestKeysBecomeCommands(t *testing.T) {
 	for keys, want := range map[string]string{
-		"p r s":                              "pause marketo_leads, retry marketo_leads, sync marketo_leads",
-		"b n b y":                            "restart marketo_leads",
-		"G p r":                              "resume pendo_pages",
-		"/ guide enter P":                    "pause marketo_leads, pause marketo_custom_請求書, pause pendo_guide_events, pause pendo_pages",
-		"space a j j p space":                "switch marketo_leads false, switch marketo_forms true",
-		"f 2026-03-01..2026-03-02 enter":     "refetch marketo_leads 2026-03-01T00:00:00Z..2026-03-03T00:00:00Z",
-		"f 03/04/2026 enter ctrl+u 1d enter": "refetch marketo_leads 2026-03-19T12:00:00Z..2026-03-20T12:00:00Z",
-		"f 2020-01-01 enter esc":             "",
-		"2 + - ] [ u":                        "pace marketo 110 0, pace marketo 90 0, pace marketo 0 6, pace marketo 0 4, survey marketo true",
-		"G 2 - tab ]":                        "pace pendo 9 0, pace marketo 0 6",
+		"p r s":                                "pause marketo_leads, retry marketo_leads, sync marketo_leads",
+		"b n b y":                              "restart marketo_leads",
+		"G p r":                                "resume pendo_pages",
+		"/ guide enter P":                      "pause marketo_leads, pause marketo_custom_請求書, pause pendo_guide_events, pause pendo_pages",
+		"space a j j p space y":                "switch marketo_leads false, switch marketo_forms true",
+		"f 2026-03-01..2026-03-02 enter y":     "refetch marketo_leads 2026-03-01T00:00:00Z..2026-03-03T00:00:00Z",
+		"f 03/04/2026 enter ctrl+u 1d enter y": "refetch marketo_leads 2026-03-19T12:00:00Z..2026-03-20T12:00:00Z",
+		"f 2020-01-01 enter esc":               "",
+		"2 + - ] [ u":                          "pace marketo 110 0, pace marketo 90 0, pace marketo 0 6, pace marketo 0 4, usage marketo true",
+		"G 2 - tab ]":                          "pace pendo 9 0, pace marketo 0 6",
 	} {
 		if got := strings.Join(newScreen(t, 1).press(strings.Fields(keys)...).engine.commands, ", "); got != want {
 			t.Errorf("%s gave %q, want %q", keys, got, want)

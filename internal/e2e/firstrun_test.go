@@ -116,7 +116,7 @@ func TestANoisyNeighbourIsNamed(t *testing.T) {
 	app.press("2")
 	app.await("rate limit", "code 606")
 	app.await("Calls by user", "crm-sync@example.com")
-	app.await("set 100, slowed by refusals")
+	app.await("set 100, rate-limited")
 	if colour := regexp.MustCompile(`\x1b\[[0-9;]*[349][0-7]m`).FindString(app.drawn()); colour != "" {
 		t.Errorf("%q was drawn in spite of NO_COLOR", colour)
 	}

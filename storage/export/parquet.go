@@ -11,7 +11,7 @@ import (
 	"tapdeck/storage/query"
 )
 
-// rowGroupBytes bounds the memory: a row group is held until it is complete.
+// rowGroupBytes bounds the memory: a row group stays in memory until it is complete.
 const rowGroupBytes = 16 << 20
 
 var parquetNodes = map[valueType]parquet.Node{
@@ -56,7 +56,7 @@ type parquetWriter struct {
 	*parquet.Writer
 	types     []valueType
 	converted parquet.Row
-	held      int
+	buffered  int
 }
 
 func newParquetWriter(out io.Writer, names []string, types []valueType) *parquetWriter {
@@ -75,12 +75,12 @@ func newParquetWriter(out io.Writer, names []string, types []valueType) *parquet
 func (w *parquetWriter) write(row []query.Value) error {
 	for i, v := range row {
 		w.converted[i] = parquetValue(v, w.types[i]).Level(0, min(int(v.Kind), 1), i)
-		w.held += len(v.Bytes) + 8
+		w.buffered += len(v.Bytes) + 8
 	}
-	if _, err := w.WriteRows([]parquet.Row{w.converted}); err != nil || w.held < rowGroupBytes {
+	if _, err := w.WriteRows([]parquet.Row{w.converted}); err != nil || w.buffered < rowGroupBytes {
 		return err
 	}
-	w.held = 0
+	w.buffered = 0
 	return w.Flush()
 }
 

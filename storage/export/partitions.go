@@ -26,7 +26,7 @@ const (
 	asOfColumn = "_as_of"
 )
 
-// ErrBadFolder marks a refusal that running the export again will not mend.
+// ErrBadFolder marks a refusal that running the export again will not fix.
 var ErrBadFolder = errors.New("the folder cannot take the export")
 
 // Summary is what ToFolder did. It counts the rows that the folder now holds, and files.
@@ -44,7 +44,7 @@ func ToFolder(ctx context.Context, dir string, dump *query.Dump, warn func(strin
 	defer f.close()
 	for _, table := range dump.Tables {
 		t := partitioned{DumpTable: table, dump: dump, folder: f, days: map[string]*content{}}
-		if err := t.survey(ctx, warn); err != nil {
+		if err := t.scan(ctx, warn); err != nil {
 			return s, fmt.Errorf("cannot export %s: %w", t.Name, err)
 		}
 		if err := t.stageChanges(ctx); err != nil {
@@ -83,8 +83,8 @@ func (t *partitioned) split(row []query.Value) (values []query.Value, day []byte
 	return row[:len(row)-1], row[len(row)-1].Bytes
 }
 
-// survey reads the whole table, for its types and each day's content.
-func (t *partitioned) survey(ctx context.Context, warn func(string)) error {
+// scan reads the whole table, for its types and each day's content.
+func (t *partitioned) scan(ctx context.Context, warn func(string)) error {
 	result, err := t.dump.Rows(ctx, t.DumpTable)
 	if err != nil {
 		return err

@@ -30,8 +30,8 @@ type table struct {
 	columns []*column
 	spool   *gob.Encoder
 	spaced  bool
-	// held are the latest rows, which may turn out to be the footer.
-	held                         []record
+	// latest are the latest rows, which may turn out to be the footer.
+	latest                       []record
 	last                         record
 	rows, blank, padded, headers int64
 }
@@ -145,12 +145,12 @@ func (t *table) widen(width int) {
 }
 
 func (t *table) hold(r record) error {
-	t.held = append(t.held, r)
-	if len(t.held) <= t.SkipFooter {
+	t.latest = append(t.latest, r)
+	if len(t.latest) <= t.SkipFooter {
 		return nil
 	}
-	r = t.held[0]
-	t.held = slices.Delete(t.held, 0, 1)
+	r = t.latest[0]
+	t.latest = slices.Delete(t.latest, 0, 1)
 	return t.add(r)
 }
 
@@ -198,7 +198,7 @@ func (t *table) noteSkipped() {
 	}
 	count(t.blank, "skipped %s without values")
 	count(t.headers, "skipped %s repeating the header")
-	count(int64(len(t.held)), "skipped %s at the end")
+	count(int64(len(t.latest)), "skipped %s at the end")
 	count(t.padded, "padded %s with empty values")
 	if cells := t.last.filled(); len(cells) > 0 && totalWord.MatchString(cells[0].Text) {
 		t.note("kept %s, %s, which looks like a total; --skip-footer %d leaves it out", t.at(t.last.Line), quote(cells[0].Text), t.SkipFooter+1)

@@ -71,7 +71,7 @@ func TestPlanSaysWhatItCannotEstimate(t *testing.T) {
 	d.run("plan", "--stream", "marketo_actvities").fails(2, "marketo_activities")
 	r := d.run("plan")
 	r.fails(1, "marketo_activities", "Click Email")
-	enginetest.WantWords(t, r.out, "marketo_activities: no price can be had", "marketo_leads: at least")
+	enginetest.WantWords(t, r.out, "marketo_activities: no estimate can be made", "marketo_leads: at least")
 	enginetest.WantWords(t, d.run("plan", "--json").out, `"exports": null`, `"error": "activity_types names`)
 
 	d.configure("sources: {shop: {type: singer, command: [no-such-tap]}}")

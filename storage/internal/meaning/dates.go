@@ -152,9 +152,9 @@ func (m *comparison) pairNull(other *side) {
 		return
 	}
 	m.fault(other, "%[2]s is null, since SQLite reads only dates such as '2026-01-31' and steps such as '-7 days'")
-	mended := otherUnit.ReplaceAllStringFunc(other.sql, modifier)
-	if mended != other.sql {
-		other.sql = mended
+	fixed := otherUnit.ReplaceAllStringFunc(other.sql, modifier)
+	if fixed != other.sql {
+		other.sql = fixed
 	} else {
 		m.respellDate(other, arguments[len(arguments)-1].text)
 	}

@@ -92,7 +92,7 @@ func Check(file File, q Query) (Findings, error) {
 	return Findings{}, c.mistake
 }
 
-// takeInNext checks the query as the spelling would leave it, and mends a mistake that then shows in or around it, as in t <= current_date - 1.
+// takeInNext checks the query as the spelling would leave it, and fixes a mistake that then shows in or around it, as in t <= current_date - 1.
 func (m *Mistake) takeInNext(file File, q Query) bool {
 	if m.view != "" || len(m.spellings) > 1 || m.at.to == 0 {
 		return false

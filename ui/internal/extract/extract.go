@@ -1,4 +1,4 @@
-// Package extract is the form that asks one question of one stream.
+// Package extract is the form that extracts some rows of one stream.
 package extract
 
 import (
@@ -15,7 +15,7 @@ import (
 	"tapdeck/ui/internal/kit"
 )
 
-// Engine answers questions. Each method blocks.
+// Engine runs extracts. Each method blocks.
 type Engine interface {
 	Extract(ctx context.Context, stream string, q sync.Extract) error
 	Estimate(ctx context.Context, stream string, proposed sync.Proposal) (sync.Estimate, error)
@@ -40,7 +40,7 @@ type view struct {
 	outcome         outcome
 }
 
-// outcome is the last price, result or error.
+// outcome is the last estimate, result or error.
 type outcome struct {
 	title    string
 	text     string
@@ -48,7 +48,7 @@ type outcome struct {
 	failed   bool
 }
 
-// New returns the view. Without an engine it can only say so.
+// New returns the view.
 func New(host kit.Host, engine Engine, database string) kit.View {
 	return &view{host: host, engine: engine, database: database, values: map[string][]string{}}
 }
@@ -76,7 +76,7 @@ func (v *view) Enter(stream string) {
 func (v *view) streams() []sync.StreamStatus {
 	return slices.DeleteFunc(slices.Clone(v.host.Frame().Streams), func(s sync.StreamStatus) bool {
 		_, configured := v.host.Source(s.Source)
-		return v.engine == nil || !configured || s.Shared || sources.IsGlob(s.Name)
+		return !configured || s.Shared || sources.IsGlob(s.Name)
 	})
 }
 
@@ -131,7 +131,7 @@ func (v *view) Actions() []kit.Action {
 		kit.On("esc").Does("stop the extract; x carries on from there").Hint("stop").When(v.running.Doing != "").Run(v.stop),
 		kit.On("enter").Does("change the field").Hint("change").Run(func() { v.edit(s, f) }),
 		kit.On("backspace", "delete").Shown("backspace").Does("clear the field").Hint("clear").Run(func() { delete(v.values, f.key) }),
-		kit.On("x").Does("show the price, then extract").Hint("extract").Run(func() { v.offer(s, false) }),
+		kit.On("x").Does("show the cost, then extract").Hint("extract").Run(func() { v.offer(s, false) }),
 		kit.On("X").Does("the same, but fetch even what the file holds").Run(func() { v.offer(s, true) }),
 		kit.On("S").Does("make the field the sync's own setting, in the config").Hint("save for the sync").Run(func() { v.offerToSave(s, f) }),
 	)
@@ -152,7 +152,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	}
 	const labelWidth = 16
 	valueWidth := (width - labelWidth - 4) * 3 / 5
-	lines := []string{kit.Rule("Question", "", 3+labelWidth+valueWidth, true) + kit.Rule("In the sync", "", width-3-labelWidth-valueWidth, false)}
+	lines := []string{kit.Rule("This extract", "", 3+labelWidth+valueWidth, true) + kit.Rule("In the sync", "", width-3-labelWidth-valueWidth, false)}
 	for i, one := range fieldsOf(s) {
 		value, style := strings.Join(v.values[one.key], ", "), kit.Plain
 		if one.key == streamKey {

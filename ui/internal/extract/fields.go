@@ -146,7 +146,7 @@ func (v *view) change(f field) config.Change {
 	return config.Change{Key: f.key, Values: v.values[f.key], List: !f.selector.Single}
 }
 
-func (v *view) asked(s subject) selection.Form {
+func (v *view) form(s subject) selection.Form {
 	asked := selection.Form{Since: v.text(sinceKey), Until: v.text(untilKey)}
 	for _, f := range fieldsOf(s) {
 		if f.selector != nil && v.values[f.key] != nil {
@@ -158,7 +158,7 @@ func (v *view) asked(s subject) selection.Form {
 
 // command would repeat the form. Its lines break between flags.
 func (v *view) command(s subject, width int) []string {
-	lines, asked := []string{" tapdeck extract " + show.Clean(s.Name)}, v.asked(s)
+	lines, asked := []string{" tapdeck extract " + show.Clean(s.Name)}, v.form(s)
 	flag := func(name, value string) {
 		const continued = ` \`
 		switch last, word := &lines[len(lines)-1], " --"+name+" "+shellWord(show.Clean(value)); {

@@ -16,14 +16,14 @@ import (
 	"tapdeck/ui/internal/wording"
 )
 
-// offer checks the form and shows its price before anything is spent.
+// offer checks the form and shows its cost before anything is spent.
 func (v *view) offer(s subject, fresh bool) {
 	if v.running.Doing != "" {
 		v.host.Say("An extract is under way; esc stops it")
 		return
 	}
-	put, err := v.asked(s).Check(s.source, s.bare(), v.host.Frame().Now)
-	put.Fresh = fresh
+	checked, err := v.form(s).Check(s.source, s.bare(), v.host.Frame().Now)
+	checked.Fresh = fresh
 	file, fileErr := export.Destination(v.output(s))
 	err = errors.Join(err, fileErr)
 	if err == nil {
@@ -37,23 +37,23 @@ func (v *view) offer(s subject, fresh bool) {
 	if _, err := os.Stat(file); err == nil {
 		ask = "Extract, and replace "
 	}
-	v.priced(put.Table, sync.Proposal{Extract: &put.Extract}, ask+kit.Clip(file, 40)+"?", func() { v.run(put, file) })
+	v.offerProposal(checked.Table, sync.Proposal{Extract: &checked.Extract}, ask+kit.Clip(file, 40)+"?", func() { v.run(checked, file) })
 }
 
-func (v *view) priced(stream string, proposed sync.Proposal, ask string, yes func()) {
+func (v *view) offerProposal(stream string, proposed sync.Proposal, ask string, yes func()) {
 	v.outcome = outcome{}
 	v.host.Offer(ask, func(ctx context.Context) (sync.Estimate, error) { return v.engine.Estimate(ctx, stream, proposed) }, yes)
 }
 
-func (v *view) run(put selection.Checked, file string) {
+func (v *view) run(checked selection.Checked, file string) {
 	type written struct {
 		answer sync.Answer
 		rows   int64
 	}
-	v.answering = put.Table
+	v.answering = checked.Table
 	kit.Start(v.host, &v.running, "Extracting", func(ctx context.Context) (written, error) {
 		delivered := make(chan written, 1)
-		put.Deliver = func(ctx context.Context, a sync.Answer) error {
+		checked.Deliver = func(ctx context.Context, a sync.Answer) error {
 			sql, err := a.Rows.SQL(v.database)
 			if err != nil {
 				return err
@@ -66,7 +66,7 @@ func (v *view) run(put selection.Checked, file string) {
 				return err
 			})
 		}
-		if err := v.engine.Extract(ctx, put.Table, put.Extract); err != nil {
+		if err := v.engine.Extract(ctx, checked.Table, checked.Extract); err != nil {
 			return written{}, err
 		}
 		return <-delivered, nil
@@ -103,10 +103,13 @@ func (v *view) offerToSave(s subject, f field) {
 		ask, done = "Remove "+change.Key+" from the sync?", change.Key+" is removed"
 	}
 	proposed := sync.Proposal{Source: &sync.Source{Name: changed.Name, Settings: changed.Settings, Open: changed.Open}}
-	v.priced(s.Name, proposed, ask, func() {
+	v.offerProposal(s.Name, proposed, ask, func() {
 		if err := v.host.Change(s.StreamStatus, change); err != nil {
 			v.fail("Not saved", err)
-		} else if v.outcome = (outcome{title: "Saved in " + v.host.ConfigPath(), text: done + ". Stored rows are kept."}); v.host.ConfigPath() == "" {
+			return
+		}
+		v.outcome = outcome{title: "Saved in " + v.host.ConfigPath(), text: done + ". Stored rows are kept."}
+		if v.host.ConfigPath() == "" {
 			v.outcome.title = "Changed until you quit"
 		}
 	})

@@ -14,13 +14,13 @@ type Feed[T any] struct {
 	kept, Shown []T
 	added       int
 	filterKey   string
-	Held        bool
+	Frozen      bool
 }
 
 // Sift filters again only if the items or the filter, which filterKey stands for, have changed.
 func (f *Feed[T]) Sift(filterKey string, passes func(T) bool) {
 	items, added := f.Source.Items()
-	grown := !f.Held && added != f.added
+	grown := !f.Frozen && added != f.added
 	if grown {
 		f.kept, f.added = items, added
 	}
@@ -36,11 +36,11 @@ func (f *Feed[T]) Sift(filterKey string, passes func(T) bool) {
 }
 
 // Follow goes to the end and stays there.
-func (f *Feed[T]) Follow() { f.Held, f.List.Cursor = false, len(f.Shown)-1 }
+func (f *Feed[T]) Follow() { f.Frozen, f.List.Cursor = false, len(f.Shown)-1 }
 
 // Actions hold the feed once the cursor leaves its end.
 func (f *Feed[T]) Actions(verb string) []Action {
-	return f.List.Actions(verb, func() { f.Held = f.List.Cursor < f.List.Count-1 })
+	return f.List.Actions(verb, func() { f.Frozen = f.List.Cursor < f.List.Count-1 })
 }
 
 // Selected is the item under the cursor.
@@ -51,9 +51,9 @@ func (f *Feed[T]) Selected() (item T, found bool) {
 	return f.Shown[f.List.Cursor], true
 }
 
-// HeldNote says how to go on, or is empty if the feed is live.
-func (f *Feed[T]) HeldNote() string {
-	if !f.Held {
+// FrozenNote says how to go on, or is empty if the feed is live.
+func (f *Feed[T]) FrozenNote() string {
+	if !f.Frozen {
 		return ""
 	}
 	_, added := f.Source.Items()

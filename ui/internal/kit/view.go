@@ -70,8 +70,8 @@ type Host interface {
 	Say(format string, args ...any)
 	Ask(label, text string, p Prompt)
 	Confirm(question string, yes func())
-	// Offer is Confirm with a price, which is worked out in the background. The user need not wait for it.
-	Offer(question string, price func(context.Context) (sync.Estimate, error), yes func())
+	// Offer is Confirm with an estimate, which is worked out in the background. The user need not wait for it.
+	Offer(question string, estimate func(context.Context) (sync.Estimate, error), yes func())
 	Page(title string, content func(f Frame, width int) []string) *Pager
 	// Background runs work until the app ends or stop is called, and then its result on the screen's goroutine.
 	Background(work func(context.Context) Finished) (stop func())

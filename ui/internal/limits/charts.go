@@ -23,7 +23,7 @@ func callCharts(requests []sources.Request, source string, now time.Time, span t
 	axis.To = now.Truncate(step).Add(step)
 	axis.From = axis.To.Add(-step * time.Duration(axis.Columns))
 
-	counts, marks, refusals := make([]int, axis.Columns), []rune(kit.Spaces(axis.Columns)), 0
+	counts, marks, limited := make([]int, axis.Columns), []rune(kit.Spaces(axis.Columns)), 0
 	var latency kit.Series
 	for i := range requests {
 		r := &requests[i]
@@ -33,7 +33,7 @@ func callCharts(requests []sources.Request, source string, now time.Time, span t
 		counts[axis.Column(r.At)]++
 		if r.Refused {
 			marks[axis.Column(r.At)] = '×'
-			refusals++
+			limited++
 		}
 		if r.Status != 0 {
 			// Requests are listed as they end, so by their end they are in order.
@@ -44,7 +44,7 @@ func callCharts(requests []sources.Request, source string, now time.Time, span t
 	const otherLines = 4
 	barsHeight := max((height-otherLines)/3, 1)
 	lines := slices.Concat(
-		[]string{kit.Rule("Calls", fmt.Sprintf("per %s · %d refused", show.Latency(step), refusals), width, false)},
+		[]string{kit.Rule("Calls", fmt.Sprintf("per %s · %d rate-limited", show.Latency(step), limited), width, false)},
 		kit.Bars(counts, barsHeight),
 		[]string{kit.Faint.Render(kit.Right("refused ", kit.AxisWidth-1)) + " " + kit.Alarm.Render(string(marks))},
 		[]string{kit.Rule("Latency", fmt.Sprintf("░ min and max of %d calls", latencyWindow), width, false)})

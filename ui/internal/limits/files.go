@@ -19,7 +19,7 @@ type Files struct {
 }
 
 func (v *view) suggestion() suggestion {
-	s, since := v.source(), v.host.Frame().Now.Add(-refusalsMatter)
+	s, since := v.source(), v.host.Frame().Now.Add(-evidenceAge)
 	if changed := v.paceChanged[s.Name]; changed.After(since) {
 		since = changed
 	}
@@ -27,7 +27,7 @@ func (v *view) suggestion() suggestion {
 	return suggest(s, requests, since)
 }
 
-// setPace also sets aside the refusals so far, which were of another pace.
+// setPace also sets aside the rate-limited calls so far, which were of another pace.
 func (v *view) setPace(calls, concurrency int) {
 	name := v.source().Name
 	v.engine.SetPace(name, calls, concurrency)

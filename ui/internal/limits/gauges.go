@@ -18,11 +18,11 @@ const gaugeLabelWidth = 16
 // verdict answers "is it stuck, and why?" for a whole source.
 func verdict(s sync.SourceStatus, f kit.Frame, width int) []string {
 	wait, active := s.Pace.Hold, false
-	held := wait.Reason != ""
+	waiting := wait.Reason != ""
 	for _, stream := range f.Streams {
 		if stream.Source == s.Name {
 			active = active || kit.UnderWay(stream)
-			if !held && sync.MoreTelling(stream.Wait, wait) {
+			if !waiting && sync.MoreTelling(stream.Wait, wait) {
 				wait = stream.Wait
 			}
 		}
@@ -30,14 +30,14 @@ func verdict(s sync.SourceStatus, f kit.Frame, width int) []string {
 	switch {
 	case !active:
 		return kit.Wrap("At rest: none of its streams is syncing.", "   ", width)
-	case held && !f.Now.Before(wait.Until):
+	case waiting && !f.Now.Before(wait.Until):
 		return kit.Styled(kit.Warning, kit.Wrap(wait.Reason+". One call is testing it.", "   ", width))
 	case wait.Cause == sources.Backoff || wait.Cause == sources.Budget:
 		return kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(wait, f.Now), "   ", width))
 	case s.Pace.InWindow >= s.Pace.Allowed:
-		return kit.Wrap("No refusal is in force. Keeping to our pace of "+rateText(sources.Rate{Calls: s.Pace.Allowed, Per: s.Pace.Set.Per})+".", "   ", width)
+		return kit.Wrap("Not rate-limited. Keeping to our pace of "+rateText(sources.Rate{Calls: s.Pace.Allowed, Per: s.Pace.Set.Per})+".", "   ", width)
 	case wait.Reason != "":
-		return kit.Wrap("No refusal is in force. "+wait.Reason+".", "   ", width)
+		return kit.Wrap("Not rate-limited. "+wait.Reason+".", "   ", width)
 	default:
 		return kit.Wrap("Working, and no limit is in the way.", "   ", width)
 	}
@@ -60,7 +60,7 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 	pace := s.Pace
 	note := kit.Faint.Render(fmt.Sprintf("set %d", pace.Set.Calls))
 	if pace.Allowed < pace.Set.Calls {
-		note = kit.Warning.Render(fmt.Sprintf("set %d, slowed by refusals", pace.Set.Calls))
+		note = kit.Warning.Render(fmt.Sprintf("set %d, rate-limited", pace.Set.Calls))
 	}
 	lines := []string{
 		line(sources.Gauge{Name: "Calls in " + show.Duration(pace.Set.Per), Used: int64(pace.InWindow), Limit: int64(pace.Allowed)}, note),

@@ -45,7 +45,7 @@ func New(host kit.Host, engine Engine, requests *ring.Ring[sources.Request], fil
 func (v *view) Title() string { return "Limits" }
 
 func (v *view) Legend() string {
-	return "A change of pace lasts until you quit, unless s saves it. After refusals, a pace that would fit is suggested. " +
+	return "A change of pace lasts until you quit, unless s saves it. After rate-limited calls, a pace that would fit is suggested. " +
 		"The report names API users, and holds no secret and nothing from rows. " +
 		"In the charts, × marks a refused call, and ░ is the range of the last 20 calls' latency."
 }

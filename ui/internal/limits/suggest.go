@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// A refusal counts as evidence for refusalsMatter, and only the latest mostRefusals do.
-	refusalsMatter = 15 * time.Minute
-	mostRefusals   = 50
+	// A rate-limited call counts as evidence for evidenceAge, and only the latest mostEvidence do.
+	evidenceAge  = 15 * time.Minute
+	mostEvidence = 50
 	// headroom is the share of the room that a suggestion takes, since other users vary.
 	headroom = 0.8
 )
@@ -38,7 +38,7 @@ func (s suggestion) text(per time.Duration) string {
 	}
 }
 
-// suggest goes by the refusals since a time: what got through just before them, and what other users leave of the limit.
+// suggest goes by the rate-limited calls since a time: what got through just before them, and what other users leave of the limit.
 func suggest(s sync.SourceStatus, requests []sources.Request, since time.Time) (fit suggestion) {
 	var accepted, refused []*sources.Request
 	for i := range requests {
@@ -58,7 +58,7 @@ func suggest(s sync.SourceStatus, requests []sources.Request, since time.Time) (
 		return sort.Search(len(accepted), func(i int) bool { return accepted[i].At.After(t) })
 	}
 	var inWindow, atOnce []int
-	for _, r := range refused[max(len(refused)-mostRefusals, 0):] {
+	for _, r := range refused[max(len(refused)-mostEvidence, 0):] {
 		before := accepted[sentBy(r.At.Add(-s.Pace.Set.Per)):sentBy(r.At.Add(r.Latency))]
 		if !r.Crowded {
 			inWindow = append(inWindow, len(before))

@@ -49,7 +49,7 @@ func (r Report) Markdown() string {
 	for _, s := range r.Sources {
 		p.heading(2, s.Name)
 		r.writeUsage(p, s)
-		r.writeRefusals(p, s)
+		r.writeRateLimited(p, s)
 		r.writeHours(p, s)
 		r.writeStreams(p, s)
 		p.heading(3, "Settings")
@@ -102,7 +102,7 @@ func (r Report) writeUsage(p *page, s Source) {
 	p.table("Day | Code | Errors | Share | As of", rows[sources.ErrorsByCode]...)
 }
 
-func (r Report) writeRefusals(p *page, s Source) {
+func (r Report) writeRateLimited(p *page, s Source) {
 	answer := func(code string, status int) string {
 		switch {
 		case code != "":

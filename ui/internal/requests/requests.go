@@ -50,7 +50,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		notes = append(notes, "/"+v.filter)
 	}
 	v.Sift(fmt.Sprint(notes), v.passes)
-	notes = append(notes, cmp.Or(v.HeldNote(), "live"), "times in "+f.Now.Location().String())
+	notes = append(notes, cmp.Or(v.FrozenNote(), "live"), "times in "+f.Now.Location().String())
 
 	const figuresWidth = 5 + 5 + 6 + 4 + 6 + 8
 	streamWidth := min(width/5, 26)
@@ -105,8 +105,8 @@ func (v *view) Actions() []kit.Action {
 		kit.On("/").Does("filter by stream, address, status or code").Hint("filter").Run(func() { kit.AskFilter(v.host, &v.filter) }),
 		kit.On("e").Does("show only the calls that failed, or all").Hint("errors only").Run(func() { v.onlyErrors = !v.onlyErrors }),
 		kit.On(" ", "f").Shown("space f").Does("freeze the list, or follow it again").Hint("freeze").Run(func() {
-			v.Held = !v.Held
-			if !v.Held {
+			v.Frozen = !v.Frozen
+			if !v.Frozen {
 				v.Follow()
 			}
 		}),

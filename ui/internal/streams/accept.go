@@ -10,20 +10,12 @@ import (
 	"tapdeck/ui/internal/wording"
 )
 
-// accepter is an Engine that takes the user's word on what it will not decide alone.
-type accepter interface {
-	AcceptDeletions(stream string)
-	SameAccount(source string)
-}
-
-var _ accepter = (*sync.Engine)(nil)
-
 // otherAccount leaves out an account under a second name, which only the config can fix.
 func otherAccount(s sync.StreamStatus) bool {
 	return s.Failure != nil && s.Failure.OtherAccount && !s.Failure.BadChoice
 }
 
-// asksUser means that the stream has a question which only the user can answer.
+// asksUser means that the stream waits for a decision that only the user can make.
 func asksUser(s sync.StreamStatus) bool {
 	return s.State != sync.Off && (otherAccount(s) || s.PendingDeletions.Rows > 0)
 }
@@ -41,18 +33,17 @@ func acceptHint(s sync.StreamStatus) string {
 
 // accept settles the account first: until then, what the source lacks means nothing.
 func (v *view) accept(s sync.StreamStatus) {
-	engine, accepts := v.engine.(accepter)
 	switch {
-	case !accepts || !asksUser(s):
+	case !asksUser(s):
 		v.host.Say("%s has nothing to accept", s.Name)
 	case otherAccount(s):
 		v.host.Confirm("Same account? "+kit.Clip(s.Source, 14)+" will add to and delete stored rows.", func() {
-			engine.SameAccount(s.Source)
+			v.engine.SameAccount(s.Source)
 			v.host.Say("Syncing %s as the same account", s.Source)
 		})
 	default:
 		v.host.Confirm("Read again, and take "+show.Plural(s.PendingDeletions.Rows, "row")+" as deleted if still gone?", func() {
-			engine.AcceptDeletions(s.Name)
+			v.engine.AcceptDeletions(s.Name)
 			v.host.Say("Accepted; reading %s again", s.Name)
 		})
 	}
@@ -64,7 +55,7 @@ func caveat(s sync.StreamStatus) (mark, words string) {
 	case otherAccount(s):
 		mark, words = "!", "other account"
 	case s.PendingDeletions.Rows > 0:
-		mark, words = "!", show.Count(s.PendingDeletions.Rows)+" withheld"
+		mark, words = "!", show.Count(s.PendingDeletions.Rows)+" to delete"
 	case s.Edited != "":
 		mark, words = "!", "edited"
 	case differs(s):
@@ -81,9 +72,9 @@ func caveat(s sync.StreamStatus) (mark, words string) {
 	return mark, words
 }
 
-// withheldText names the key before the reason, which may not fit.
-func withheldText(w sync.PendingDeletions) string {
-	return fmt.Sprintf("Deletion of %s withheld; A accepts it. %s", show.Plural(w.Rows, "row"), kit.Sentence(w.Reason))
+// pendingDeletionText names the key before the reason, which may not fit.
+func pendingDeletionText(w sync.PendingDeletions) string {
+	return fmt.Sprintf("Deletion of %s is pending; A accepts it. %s", show.Plural(w.Rows, "row"), kit.Sentence(w.Reason))
 }
 
 func partlyExpiredText(t sync.Timeline) string {

@@ -32,7 +32,7 @@ func summarize(s sync.StreamStatus, f kit.Frame, width int) []string {
 		lines = caveatLines(s, f.Now, lead, width)
 		lines = append(lines, kit.Wrap(restingText(s, f.Now), lead, width)...)
 	case hasOffer(s):
-		// The whole reason would leave no room for the price; the details have it.
+		// The whole reason would leave no room for the cost; the details have it.
 		brief := sources.Wait{Reason: "The export budget is spent", Until: s.Wait.Until}
 		lines = append(kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(brief, f.Now), lead, width)), kit.Wrap(offerText(s), lead, width)...)
 	case s.Wait.Reason != "" && s.Wait.Cause != sources.Vendor:
@@ -67,7 +67,7 @@ func caveatLines(s sync.StreamStatus, now time.Time, lead string, width int) (li
 		lines = append(lines, kit.Styled(kit.Warning, kit.WrapWithin(text, lead, width, most))...)
 	}
 	if s.PendingDeletions.Rows > 0 {
-		add(withheldText(s.PendingDeletions), 2)
+		add(pendingDeletionText(s.PendingDeletions), 2)
 	}
 	if s.Edited != "" {
 		add("Edited by hand: "+s.Edited+".", 1)
@@ -157,7 +157,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 		add("Only for", s.Selection+". The state, rows and ranges hold for that alone.")
 	}
 	if s.PendingDeletions.Rows > 0 {
-		add("Withheld", withheldText(s.PendingDeletions))
+		add("Pending", pendingDeletionText(s.PendingDeletions))
 	}
 	if s.Edited != "" {
 		add("Edited", kit.Sentence(s.Edited))
@@ -193,9 +193,9 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 		}
 	}
 	for _, read := range s.Reads {
-		add("In flight", readText(read, now))
+		add("Reading", readText(read, now))
 	}
-	addRanges("Held", s.Timeline.Held)
+	addRanges("Fetched", s.Timeline.Held)
 	for _, c := range wording.Stretches(s.Timeline.Confirmed) {
 		add("Confirmed", clock{now}.longRange(c.Range)+", "+c.When(func(t time.Time) string { return show.Moment(t, now) }))
 	}
@@ -205,7 +205,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	addRanges("Expired", s.Timeline.Expired)
 	if len(s.Timeline.PartlyExpired) > 0 {
 		addRanges("Part expired", s.Timeline.PartlyExpired)
-		add("", "Held, except for "+s.Timeline.ShortLived+".")
+		add("", "Fetched, except for "+s.Timeline.ShortLived+".")
 	}
 	if len(s.Columns) > 0 {
 		lines = append(lines, "")

@@ -53,8 +53,8 @@ func (p *logPane) draw(f kit.Frame, selected string, focused bool, width, height
 		return e.Level >= p.level && (selected == "" || e.Stream == selected) &&
 			(kit.Contains(e.Message, p.filter) || kit.Contains(e.Stream, p.filter) || kit.Contains(e.Context, p.filter))
 	})
-	if p.Held {
-		notes = append([]string{p.HeldNote()}, notes...)
+	if p.Frozen {
+		notes = append([]string{p.FrozenNote()}, notes...)
 	}
 	local := clock{f.Now}
 	notes = append(notes, "times in "+f.Now.Location().String())

@@ -15,7 +15,7 @@ func offerHint(s sync.StreamStatus) string {
 	return ""
 }
 
-// offerText names the key before the price, which may not fit.
+// offerText names the key before the cost, which may not fit.
 func offerText(s sync.StreamStatus) string { return "F goes on now: " + s.Offer.Text + "." }
 
 func (v *view) takeOffer(s sync.StreamStatus) {

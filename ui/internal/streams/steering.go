@@ -1,6 +1,7 @@
 package streams
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -20,13 +21,18 @@ type Engine interface {
 	SyncNow(stream string)
 	Refetch(stream string, window span.Range)
 	Switch(stream string, on bool)
+	Verify(stream string, v sync.Verification)
+	AcceptDeletions(stream string)
+	SameAccount(source string)
+	// Estimate blocks.
+	Estimate(ctx context.Context, stream string, proposed sync.Proposal) (sync.Estimate, error)
 }
 
 // steering are the keys that command the engine. Each says what it did, or why it did nothing.
 // target gives a key its stream, which is s at the moment.
 func (v *view) steering(s sync.StreamStatus, target func(func(sync.StreamStatus)) func()) []kit.Action {
 	return []kit.Action{
-		kit.On("A").Does("accept withheld deletions, or say that it is the same account").Hint(acceptHint(s)).Run(target(v.unlessStopped(v.accept))),
+		kit.On("A").Does("accept pending deletions, or say that it is the same account").Hint(acceptHint(s)).Run(target(v.unlessStopped(v.accept))),
 		kit.On("R").Does("repair what differs, by reading it again").Hint(repairHint(s)).Run(target(v.unlessStopped(v.repair))),
 		kit.On("F").Does("go on by calls while the export budget is spent").Hint(offerHint(s)).Run(target(v.unlessStopped(v.takeOffer))),
 		kit.On("p").Does("pause or resume the stream").Hint("pause").Run(target(v.unlessOff(v.pause))),
@@ -146,4 +152,9 @@ func subject(s sync.StreamStatus) string {
 		return "every stream of " + s.Source
 	}
 	return s.Name
+}
+
+// offer asks before a command that spends, and shows its estimate.
+func (v *view) offer(question string, s sync.StreamStatus, proposed sync.Proposal, yes func()) {
+	v.host.Offer(question, func(ctx context.Context) (sync.Estimate, error) { return v.engine.Estimate(ctx, s.Name, proposed) }, yes)
 }

@@ -39,8 +39,8 @@ func (v *view) SelectedStream() string { return v.name }
 func (v *view) Title() string { return "Streams" }
 
 func (v *view) Legend() string {
-	return "A bar is the stream's timeline, from its start to now: █ held, ✓ held and confirmed by the source's count, ▒ being read, ░ missing, × no longer kept by the vendor, ▄ held but for the types that expire early. " +
-		"Beside a state, * means that the config narrows the stream, and ! that it has withheld deletions, another account, an edited table or ranges that differ."
+	return "A bar is the stream's timeline, from its start to now: █ fetched, ✓ fetched and confirmed by the source's count, ▒ being read, ░ missing, × no longer kept by the vendor, ▄ fetched but for the types that expire early. " +
+		"Beside a state, * means that the config narrows the stream, and ! that it has pending deletions, another account, an edited table or ranges that differ."
 }
 
 // shown returns the streams that pass the filter, and puts the cursor on the selected one.
@@ -102,13 +102,13 @@ func (v *view) place(count, onScreen int) (note string) {
 	if v.filter != "" {
 		note = fmt.Sprintf("/%s · ", v.filter)
 	}
-	failed, withheld, differing := 0, 0, 0
+	failed, pending, differing := 0, 0, 0
 	for _, s := range v.host.Frame().Streams {
 		if s.State == sync.Failed {
 			failed++
 		}
 		if asksUser(s) && !otherAccount(s) {
-			withheld++
+			pending++
 		}
 		if differs(s) {
 			differing++
@@ -117,8 +117,8 @@ func (v *view) place(count, onScreen int) (note string) {
 	if failed > 0 {
 		note += fmt.Sprintf("%d failed · ", failed)
 	}
-	if withheld > 0 {
-		note += fmt.Sprintf("%d to accept · ", withheld)
+	if pending > 0 {
+		note += fmt.Sprintf("%d to accept · ", pending)
 	}
 	if differing > 0 {
 		note += fmt.Sprintf("%d to repair · ", differing)

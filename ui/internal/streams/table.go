@@ -100,7 +100,7 @@ func eta(s sync.StreamStatus, now time.Time) string {
 	}
 }
 
-// timelineBar draws a cell as held only if nothing in it is missing, so no gap is too small to see, and likewise as confirmed.
+// timelineBar draws a cell as fetched only if nothing in it is missing, so no gap is too small to see, and likewise as confirmed.
 func timelineBar(s sync.StreamStatus, width int) string {
 	wanted := s.Timeline.Wanted
 	if wanted.Empty() {

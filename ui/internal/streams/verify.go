@@ -12,13 +12,6 @@ import (
 	"tapdeck/ui/internal/wording"
 )
 
-// verifier is an Engine that can compare a stream with its source.
-type verifier interface {
-	Verify(stream string, v sync.Verification)
-}
-
-var _ verifier = (*sync.Engine)(nil)
-
 func differs(s sync.StreamStatus) bool { return s.Verdict != nil && len(s.Verdict.Differences) > 0 }
 
 func repairHint(s sync.StreamStatus) string {
@@ -30,14 +23,9 @@ func repairHint(s sync.StreamStatus) string {
 
 // askToVerify puts the question, and on a yes gives the order and says what is being done.
 func (v *view) askToVerify(question, doing string, order sync.Verification, streams ...sync.StreamStatus) {
-	engine, verifies := v.engine.(verifier)
-	if !verifies {
-		v.host.Say("This engine cannot verify")
-		return
-	}
 	v.host.Confirm(question, func() {
 		for _, s := range streams {
-			engine.Verify(s.Name, order)
+			v.engine.Verify(s.Name, order)
 		}
 		v.host.Say("%s", doing)
 	})

@@ -14,7 +14,7 @@ import (
 func Estimate(e sync.Estimate, now time.Time) string {
 	switch {
 	case e.Err != nil:
-		return "no price can be had: " + causeOf(e.Err)
+		return "no estimate can be made: " + causeOf(e.Err)
 	case e.Opaque:
 		return "unknown: a tap makes its own calls"
 	case e.Exports == 0 && e.Calls == 0:
