@@ -99,7 +99,7 @@ func TestTheSuggestedPace(t *testing.T) {
 	s := refusedScreen(t, 40, false, sources.SharedRate{})
 	s.engine.snapshot.Now = now.Add(time.Hour)
 	if view := s.press("z").View(); strings.Contains(view, "Suggested") {
-		t.Errorf("an old refusal counts:\n%s", view)
+		t.Errorf("an old rate-limited call counts:\n%s", view)
 	}
 }
 

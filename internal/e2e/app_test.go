@@ -96,7 +96,7 @@ func TestSteeringOnARealTerminal(t *testing.T) {
 	wantEveryGuideEvent(t, dir, pendo)
 
 	app.press("b")
-	app.await("Price:", "calls") // Working it out takes queries too.
+	app.await("Cost:", "calls") // Working it out takes queries too.
 	pendo.allowed.Store(1)
 	app.press("y")
 	enginetest.Eventually(t, "the backfill starts again", allHang)
