@@ -16,8 +16,8 @@ import (
 
 // placeID refuses an id that two accounts have given to different people, and confines a lead's to the accounts that have it.
 // A visitor's id is of the customer's own choosing, so it holds for all.
-func (pf personFinder) placeID(holders []holder, who person, id identifier) error {
-	emails, err := pf.emailsBySource(holders, who)
+func (pf personFinder) placeID(candidates []candidate, who person, id identifier) error {
+	emails, err := pf.emailsBySource(candidates, who)
 	if err != nil || len(emails) == 0 {
 		return err
 	}
@@ -58,9 +58,9 @@ func (pf personFinder) placeID(holders []holder, who person, id identifier) erro
 }
 
 // emailsBySource has each source with rows of a person, and their email there if it is known.
-func (pf personFinder) emailsBySource(holders []holder, who person) (map[string]string, error) {
+func (pf personFinder) emailsBySource(candidates []candidate, who person) (map[string]string, error) {
 	emails := map[string]string{}
-	for _, h := range holders {
+	for _, h := range candidates {
 		if h.role != syncedRows || len(h.naming) == 0 || emails[h.source] != "" {
 			continue
 		}

@@ -133,9 +133,7 @@ func createPrivate(path string) error {
 // Close drops what is not committed and frees the file for another writer.
 func (db *DB) Close() error {
 	ended := db.tx.close()
-	for _, t := range db.tables.byName {
-		t.closeUpsert()
-	}
+	db.tables.close()
 	return db.conn.Explain(errors.Join(ended, db.conn.Close(), db.lock.Release()))
 }
 
@@ -179,15 +177,9 @@ func (db *DB) catchUp() error {
 	if err := migrate(db.conn, format); err != nil {
 		return err
 	}
-	for _, t := range db.tables.byName {
-		t.shape = nil
+	if err := db.Edits.noteFindings(findings, version); err != nil {
+		return err
 	}
-	for _, f := range findings {
-		if err := db.Edits.noteFinding(f); err != nil {
-			return err
-		}
-	}
-	db.tables.edited, db.tx.readVersion, db.tx.notedVersion = file.EditsOf(findings), version, version
 	return errors.Join(db.conn.Exec(confirmationsView), db.Views.adoptViews(), db.Hosts.restoreHosts(), db.Privacy.loadForgotten())
 }
 

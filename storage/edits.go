@@ -55,6 +55,20 @@ func (e *Edits) readSaved() (saved Saved, err error) {
 	return saved, e.conn.Explain(err)
 }
 
+// noteFindings writes down how all of our tables stood at a data version.
+func (e *Edits) noteFindings(findings map[string]*file.Finding, version int64) error {
+	for _, t := range e.tables.byName {
+		t.shape = nil
+	}
+	for _, f := range findings {
+		if err := e.noteFinding(f); err != nil {
+			return err
+		}
+	}
+	e.tables.edited, e.tx.readVersion, e.tx.notedVersion = file.EditsOf(findings), version, version
+	return nil
+}
+
 func (e *Edits) noteFinding(f *file.Finding) (err error) {
 	if t := e.tables.byName[f.Name]; t != nil {
 		t.rows, t.committedRows = f.Present, f.Present

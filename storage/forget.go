@@ -51,10 +51,10 @@ func Find(path string, request Request) (traces []Trace, err error) {
 	if err != nil || version == 0 {
 		return nil, conn.Explain(cmp.Or(err, conn.NotMade()))
 	}
-	_, holders, who, err := peopleIn(conn).identify(version, request)
-	for i := 0; err == nil && i < len(holders); i++ {
+	_, candidates, who, err := peopleIn(conn).identify(version, request)
+	for i := 0; err == nil && i < len(candidates); i++ {
 		var found matches
-		found, err = peopleIn(conn).search(holders[i], who)
+		found, err = peopleIn(conn).search(candidates[i], who)
 		if found.Rows+found.Mentions > 0 {
 			traces = append(traces, found.Trace)
 		}
@@ -62,27 +62,27 @@ func Find(path string, request Request) (traces []Trace, err error) {
 	return traces, conn.Explain(cmp.Or(conn.Undisturbed(), err))
 }
 
-func (pf personFinder) identify(version int, request Request) (records map[string]*file.Record, holders []holder, who person, err error) {
+func (pf personFinder) identify(version int, request Request) (records map[string]*file.Record, candidates []candidate, who person, err error) {
 	who = person{}
 	who.add("", request.Kind, request.Value)
 	records, err = pf.declare(version, request.Streams)
 	if err == nil {
-		holders, err = pf.holders(records)
+		candidates, err = pf.candidates(records)
 	}
 	if err == nil && request.Kind != sources.Email {
-		err = pf.placeID(holders, who, newIdentifier("", request.Kind, request.Value))
+		err = pf.placeID(candidates, who, newIdentifier("", request.Kind, request.Value))
 	}
 	if err == nil {
-		err = pf.trace(holders, who)
+		err = pf.trace(candidates, who)
 	}
-	return records, holders, who, err
+	return records, candidates, who, err
 }
 
 // Forget removes a person and remembers to keep them out, in one commit. It then rewrites
 // the file, even if nothing was found, so that a second call completes one that was cut short.
 func (p *Privacy) Forget(request Request) error {
 	err := p.tx.write(func() error {
-		records, holders, who, err := peopleIn(p.conn).identify(len(file.Migrations), request)
+		records, candidates, who, err := peopleIn(p.conn).identify(len(file.Migrations), request)
 		for _, r := range records {
 			err = errors.Join(err, storeRecord(p.conn, r))
 		}
@@ -94,7 +94,7 @@ func (p *Privacy) Forget(request Request) error {
 		if f := p.Forgotten(); f != nil && asked.kind == sources.LeadID && len(who) == 1 && who[asked] && f.has(asked) {
 			return nil
 		}
-		return p.erase(holders, who)
+		return p.erase(candidates, who)
 	})
 	if err != nil {
 		return errors.Join(err, p.tx.rollback())
@@ -122,11 +122,11 @@ func (p *Privacy) rewrite() error {
 	return &problem.Problem{What: "another program is reading the file", Next: "close it", Err: ErrUnavailable}
 }
 
-func (p *Privacy) erase(holders []holder, who person) error {
+func (p *Privacy) erase(candidates []candidate, who person) error {
 	if err := p.rememberForgotten(who); err != nil {
 		return err
 	}
-	for _, h := range holders {
+	for _, h := range candidates {
 		if h.role == usersOwn {
 			continue
 		}
@@ -149,7 +149,7 @@ type matches struct {
 }
 
 // cleaner takes the forgotten out of one of the table's values.
-func (h holder) cleaner(f *Forgotten) func(string) string {
+func (h candidate) cleaner(f *Forgotten) func(string) string {
 	switch h.role {
 	case journalLines:
 		return f.withoutNames
@@ -161,7 +161,7 @@ func (h holder) cleaner(f *Forgotten) func(string) string {
 }
 
 // texts are the columns in which a person may be mentioned.
-func (h holder) texts() (names []string) {
+func (h candidate) texts() (names []string) {
 	free := []string{"url", "request_body", "error_body", "message", "context", "error", "state", "value", "name"}
 	for _, c := range h.Columns {
 		if (h.role != journalLines && h.role != savedState) || slices.Contains(free, c.Name) {
@@ -171,7 +171,7 @@ func (h holder) texts() (names []string) {
 	return names
 }
 
-func (pf personFinder) search(h holder, who person) (found matches, err error) {
+func (pf personFinder) search(h candidate, who person) (found matches, err error) {
 	found.Trace = Trace{Table: h.name, UsersOwn: h.role == usersOwn}
 	if found.condition, err = pf.rowsOf(h, who); err != nil {
 		return found, err
@@ -207,7 +207,7 @@ func (pf personFinder) search(h holder, who person) (found matches, err error) {
 	return found, err
 }
 
-func (p *Privacy) eraseFrom(h holder, found matches, list *Forgotten) error {
+func (p *Privacy) eraseFrom(h candidate, found matches, list *Forgotten) error {
 	// A row whose key names them cannot be kept under another.
 	var keyed []int64
 	clean := h.cleaner(list)
@@ -239,7 +239,7 @@ func (p *Privacy) eraseFrom(h holder, found matches, list *Forgotten) error {
 }
 
 // noteRemoval keeps the table from looking edited by hand.
-func (p *Privacy) noteRemoval(h holder, gone int64) error {
+func (p *Privacy) noteRemoval(h candidate, gone int64) error {
 	r, err := file.RecordOf(p.conn, h.name)
 	if r == nil {
 		return err

@@ -100,15 +100,15 @@ func (f *Forgotten) lacksAny(who person) bool {
 // forgetToo deals with a forgotten person who has turned up under a new id or email.
 func (p *Privacy) forgetToo(who person) error {
 	records, err := file.StoredRecords(p.conn, "1")
-	holders, holdersErr := peopleIn(p.conn).holders(records)
-	if err := errors.Join(err, holdersErr, peopleIn(p.conn).trace(holders, who)); err != nil {
+	candidates, listErr := peopleIn(p.conn).candidates(records)
+	if err := errors.Join(err, listErr, peopleIn(p.conn).trace(candidates, who)); err != nil {
 		return err
 	}
 	// Only a new email is worth a search of every row's text.
 	emails := maps.Clone(who)
 	maps.DeleteFunc(emails, func(id identifier, _ bool) bool { return id.kind != sources.Email })
-	for i := range holders {
-		holders[i].searched = holders[i].role == syncedRows && !p.Forgotten().lacksAny(emails)
+	for i := range candidates {
+		candidates[i].searched = candidates[i].role == syncedRows && !p.Forgotten().lacksAny(emails)
 	}
-	return p.erase(holders, who)
+	return p.erase(candidates, who)
 }

@@ -107,3 +107,21 @@ func (ts *openTables) storeSizes() error {
 	}
 	return nil
 }
+
+func (ts *openTables) committed() {
+	for _, t := range ts.byName {
+		t.committedRows, t.used = t.rows, false
+	}
+}
+
+func (ts *openTables) rolledBack() {
+	for _, t := range ts.byName {
+		t.rows, t.shape, t.used = t.committedRows, nil, false
+	}
+}
+
+func (ts *openTables) close() {
+	for _, t := range ts.byName {
+		t.closeUpsert()
+	}
+}

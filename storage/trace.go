@@ -41,22 +41,22 @@ func (p person) list() *Forgotten {
 	return f
 }
 
-// holder is a table in which a person may be.
-type holder struct {
+// candidate is a table in which a person may be.
+type candidate struct {
 	name, source string
 	file.Structure
 	// naming are the columns that say whose a row is; links is as in sources.People.
 	naming map[string]sources.Identifier
 	links  bool
-	role   holderRole
+	role   tableRole
 	// searched means that its text is known to be free of the person's emails.
 	searched bool
 }
 
-type holderRole int
+type tableRole int
 
 const (
-	usersOwn holderRole = iota
+	usersOwn tableRole = iota
 	syncedRows
 	journalLines
 	savedState
@@ -64,14 +64,14 @@ const (
 
 var (
 	setAside         = regexp.MustCompile(`_set_aside(_\d+)?$`)
-	bookkeepingRoles = map[string]holderRole{"_requests": journalLines, "_logs": journalLines, "_runs": journalLines, "_usage": journalLines, "_bookmarks": savedState, "_memory": savedState}
+	bookkeepingRoles = map[string]tableRole{"_requests": journalLines, "_logs": journalLines, "_runs": journalLines, "_usage": journalLines, "_bookmarks": savedState, "_memory": savedState}
 )
 
-// holders lists the file's tables, of which the records are those that we fill.
-func (pf personFinder) holders(records map[string]*file.Record) (all []holder, err error) {
+// candidates lists the file's tables, of which the records are those that we fill.
+func (pf personFinder) candidates(records map[string]*file.Record) (all []candidate, err error) {
 	names, err := file.Column[string](pf.conn, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND sql NOT LIKE 'CREATE VIRTUAL%' ORDER BY name GLOB '_*', name")
 	for i := 0; err == nil && i < len(names); i++ {
-		h := holder{name: names[i], naming: map[string]sources.Identifier{}}
+		h := candidate{name: names[i], naming: map[string]sources.Identifier{}}
 		h.Structure, err = file.StructureOf(pf.conn, h.name)
 		original := h.name
 		if records[original] == nil {
@@ -101,7 +101,7 @@ func (pf personFinder) holders(records map[string]*file.Record) (all []holder, e
 }
 
 // rowsOf is the condition that picks a person's own rows.
-func (pf personFinder) rowsOf(h holder, who person) (string, error) {
+func (pf personFinder) rowsOf(h candidate, who person) (string, error) {
 	conditions, list := []string{"0"}, who.list()
 	for name, kind := range h.naming {
 		var values []string
@@ -138,13 +138,13 @@ func (pf personFinder) rowsOf(h holder, who person) (string, error) {
 const mostIdentifiers = 5000
 
 // trace adds to a person all that the file links to them.
-func (pf personFinder) trace(holders []holder, who person) error {
+func (pf personFinder) trace(candidates []candidate, who person) error {
 	for known := 0; known < len(who); {
 		known = len(who)
 		if known > mostIdentifiers {
 			return &problem.Problem{What: fmt.Sprintf("a person to forget is linked to over %d ids and emails, so they cannot be one person", mostIdentifiers), Next: "fix the email that those records share at the source, and sync"}
 		}
-		for _, h := range holders {
+		for _, h := range candidates {
 			if !h.links {
 				continue
 			}

@@ -92,9 +92,7 @@ func (tx *transaction) commit() error {
 	}
 	tx.writing, tx.editsUncommitted = false, false
 	tx.flusher.committed()
-	for _, t := range tx.tables.byName {
-		t.committedRows, t.used = t.rows, false
-	}
+	tx.tables.committed()
 	return nil
 }
 
@@ -103,9 +101,7 @@ func (tx *transaction) rollback() error {
 	if tx.editsUncommitted {
 		tx.readVersion, tx.notedVersion, tx.editsUncommitted = noVersion, noVersion, false
 	}
-	for _, t := range tx.tables.byName {
-		t.rows, t.shape, t.used = t.committedRows, nil, false
-	}
+	tx.tables.rolledBack()
 	// After a full disk SQLite has already rolled back.
 	if !tx.conn.Direct.InTransaction() {
 		return nil

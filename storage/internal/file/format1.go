@@ -1,7 +1,7 @@
 package file
 
 // compareWithLog serves format 1, whose only counts are in the line that ends a pass.
-// A later pass that did not end may have swept rows, but never all.
+// A later pass that did not end may have removed rows, but never all.
 func compareWithLog(conn *Conn, f *Finding) error {
 	var held int64
 	var isLatest bool

@@ -18,7 +18,7 @@ type Record struct {
 	// Ends identifies the first and the last row, which gives away most edits that keep the count.
 	Ends   string
 	Layout Layout
-	// Edit is one that was noticed and is not yet mended.
+	// Edit is one that was noticed and is not yet repaired.
 	Edit string
 }
 
