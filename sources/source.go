@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/recipes"
 )
 
 // Connector is one kind of source, such as Marketo.
@@ -22,6 +23,8 @@ type Connector struct {
 	Selectors []Selector
 	// Codes say in a few words what the vendor's error codes mean.
 	Codes map[string]string
+	// Recipes are its ready-made queries.
+	Recipes recipes.Book
 }
 
 // Prompt asks for one key.

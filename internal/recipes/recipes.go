@@ -1,21 +1,37 @@
-// Package recipes has the ready-made queries.
+// Package recipes puts together the ready-made queries: each connector's, and those that span sources.
 package recipes
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"strings"
 )
 
-// book is the queries, each under a comment with its name and title.
+// shared are the queries that belong to no one connector, written as in Book.SQL.
 //
 //go:embed recipes.sql
-var book string
+var shared string
 
-var prefix = regexp.MustCompile(`\b(marketo|pendo)_`)
+// stepsMark stands for Book.FunnelSteps.
+const stepsMark = "{{steps}}"
 
-// The funnel starts with the steps of a source that is there.
-const marketoSteps, pendoSteps = "Send Email > Open Email > Click Email", "Viewed page % > Clicked feature %"
+var prefix = regexp.MustCompile(`\b[a-z]+_`)
+
+// Book is a connector's ready-made queries.
+type Book struct {
+	// SQL has the queries, with a blank line between them, each under a comment like "-- name: Title".
+	// Their tables have the connector's type as a prefix.
+	SQL string
+	// FunnelSteps, if the connector adds to people_timeline, are the default steps of the funnel.
+	FunnelSteps string
+}
+
+// Source is a type of source with its queries. Name is that of the source to query, or "" if there is none of the type.
+type Source struct {
+	Type, Name string
+	Book       Book
+}
 
 // Recipe is a query to start from.
 type Recipe struct {
@@ -24,21 +40,32 @@ type Recipe struct {
 	Name string
 }
 
-// For returns the recipes that the sources allow. names gives a source's name for each type of source.
-func For(names map[string]string) (recipes []Recipe) {
-	for entry := range strings.SplitSeq(strings.TrimSpace(book), "\n\n") {
+// For returns the recipes that the sources allow, in their order, and then those that span them.
+func For(sources []Source) (recipes []Recipe) {
+	var books []string
+	var steps string
+	names := map[string]string{}
+	for _, source := range sources {
+		if source.Book.SQL != "" {
+			books, names[source.Type+"_"] = append(books, strings.TrimSpace(source.Book.SQL)), source.Name
+		}
+		if source.Name != "" {
+			steps = cmp.Or(steps, source.Book.FunnelSteps)
+		}
+	}
+	for entry := range strings.SplitSeq(strings.Join(append(books, strings.TrimSpace(shared)), "\n\n"), "\n\n") {
 		heading, query, _ := strings.Cut(strings.TrimPrefix(entry, "-- "), "\n")
-		possible := !strings.Contains(query, "people_timeline") || names["marketo"]+names["pendo"] != ""
+		possible := steps != "" || !strings.Contains(query, stepsMark)
 		query = prefix.ReplaceAllStringFunc(query, func(found string) string {
-			name, configured := names[strings.TrimSuffix(found, "_")]
-			possible = possible && configured
+			name, isType := names[found]
+			if !isType {
+				return found
+			}
+			possible = possible && name != ""
 			return name + "_"
 		})
-		if names["marketo"] == "" {
-			query = strings.Replace(query, marketoSteps, pendoSteps, 1)
-		}
 		if name, title, _ := strings.Cut(heading, ": "); possible {
-			recipes = append(recipes, Recipe{title, query, name})
+			recipes = append(recipes, Recipe{title, strings.Replace(query, stepsMark, steps, 1), name})
 		}
 	}
 	return recipes

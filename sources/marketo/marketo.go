@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"time"
 
+	"tapdeck/internal/recipes"
 	"tapdeck/sources"
 	"tapdeck/sources/marketo/internal/api"
 )
@@ -15,6 +16,9 @@ var schemas embed.FS
 
 //go:embed models
 var models embed.FS
+
+//go:embed queries.sql
+var queries string
 
 const (
 	day      = 24 * time.Hour
@@ -35,6 +39,7 @@ var Connector = sources.Connector{
 		Interval:    6 * time.Hour,
 	},
 	Configure: configure,
+	Recipes:   recipes.Book{SQL: queries, FunnelSteps: "Send Email > Open Email > Click Email"},
 	Selectors: selectors,
 	Codes:     api.CodeMeanings,
 	Prompts: []sources.Prompt{

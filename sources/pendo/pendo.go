@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"tapdeck/internal/recipes"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
@@ -18,6 +19,9 @@ var schemas embed.FS
 
 //go:embed models
 var models embed.FS
+
+//go:embed queries.sql
+var queries string
 
 const (
 	day = 24 * time.Hour
@@ -42,6 +46,7 @@ var Connector = sources.Connector{
 		Interval:    time.Hour,
 	},
 	Configure: configure,
+	Recipes:   recipes.Book{SQL: queries, FunnelSteps: "Viewed page % > Clicked feature %"},
 	Prompts: []sources.Prompt{
 		{Key: "region", Title: "Region", Help: "A key works in one region only", Choices: regions},
 		{Key: "integration_key", Title: "Integration key", Help: "In Settings > Integrations > Integration Keys", Secret: true},

@@ -91,7 +91,10 @@ var (
 func (c *config) readResources(source sources.Options) {
 	params, headers := source.Pairs("params"), c.readHeaders(source)
 	starts := source.Branch("start_dates")
-	c.datedStreams = slices.DeleteFunc(starts.Keys(), func(stream string) bool { return starts.Text(stream) == "" })
+	c.datedStreams = starts.Keys()
+	for _, stream := range c.datedStreams {
+		starts.Text(stream) // Asking makes it a known key. The config itself checks the names and dates.
+	}
 	c.allDated = source.Text("start_date") != ""
 	listed := source.Branch("resources")
 	named := listed.Keys()

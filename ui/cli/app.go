@@ -68,7 +68,16 @@ func recipesFor(cfg *config.Config) []recipes.Recipe {
 	for _, s := range slices.Backward(cfg.Sources) {
 		names[s.Type] = s.Name
 	}
-	return recipes.For(names)
+	return recipesNaming(names)
+}
+
+// recipesNaming gives the ready-made queries for some sources, whose names are by type.
+func recipesNaming(names map[string]string) []recipes.Recipe {
+	var all []recipes.Source
+	for _, c := range connectors {
+		all = append(all, recipes.Source{Type: c.Type, Name: names[c.Type], Book: c.Recipes})
+	}
+	return recipes.For(all)
 }
 
 func historyPath() string {

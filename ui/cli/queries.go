@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"tapdeck/internal/parse"
-	"tapdeck/internal/recipes"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage/query"
@@ -39,7 +38,7 @@ func namedQueries(ctx context.Context, p *program) (queries []namedQuery, err er
 		}
 	}
 	// One that needs a source which the file lacks will say so when it runs.
-	for _, r := range slices.Concat(recipes.For(inFile), recipes.For(all)) {
+	for _, r := range slices.Concat(recipesNaming(inFile), recipesNaming(all)) {
 		if !slices.ContainsFunc(queries, calledAs(r.Name)) {
 			queries = append(queries, namedQuery{r.Name, "ready-made", r.Title, r.SQL})
 		}

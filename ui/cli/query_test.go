@@ -12,6 +12,8 @@ import (
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/recipes"
+	"tapdeck/sources/marketo"
+	"tapdeck/sources/pendo"
 	"tapdeck/sync/enginetest"
 	"tapdeck/ui/cli"
 )
@@ -108,14 +110,17 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 		return result{t: t, code: code, out: out.String(), errors: errors.String()}.succeeds().out
 	}
 	run("demo")
-	all := recipes.For(map[string]string{"marketo": "marketo", "pendo": "pendo"})
+	named := func(marketoName, pendoName string) []recipes.Recipe {
+		return recipes.For([]recipes.Source{{Type: "marketo", Name: marketoName, Book: marketo.Connector.Recipes}, {Type: "pendo", Name: pendoName, Book: pendo.Connector.Recipes}})
+	}
+	all := named("marketo", "pendo")
 	for _, recipe := range all {
 		if out := run("query", "@"+recipe.Name, "--format", "jsonl"); out == "" || strings.Contains(out, "null") {
 			t.Errorf("%s gave %q", recipe.Title, out)
 		}
 	}
 	checkQueriesOnTheDemo(t, filepath.Join(dir, "demo.db"))
-	if alone := recipes.For(map[string]string{"pendo": "eu"}); len(all) != 7 || len(alone) != 4 || !strings.Contains(alone[0].SQL, "FROM eu_guide_funnel") {
+	if alone := named("", "eu"); len(all) != 7 || len(alone) != 4 || !strings.Contains(alone[0].SQL, "FROM eu_guide_funnel") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
 	}
 }
