@@ -1,4 +1,4 @@
-package storage_test
+package query_test
 
 import (
 	"database/sql"
