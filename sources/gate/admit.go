@@ -82,7 +82,7 @@ func (g *Gate) queue(ctx context.Context, w sources.Watcher, p *permit) (bool, e
 func awaitPace(ctx context.Context, w sources.Watcher, answer reservation) error {
 	reason := fmt.Sprintf("Keeping to our pace of %d calls per %s", answer.allowed.Calls, answer.allowed.Per)
 	if answer.slowed {
-		reason += ", slowed after a refusal"
+		reason += ", slowed by a rate limit"
 	}
 	asleep, wake := context.WithCancel(ctx)
 	defer wake()
