@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"time"
 
 	"tapdeck/internal/span"
 	"tapdeck/sources"
@@ -23,7 +24,12 @@ type carryOver struct {
 
 // destination is the tables that one pass fills. It defines and indexes them, and fits the models to them.
 type destination struct {
-	source  *source
+	source string
+	models []sources.Model
+	zone   *time.Location
+	// entitiesOf returns the stream whose deletions a feed reports, or nil.
+	entitiesOf func(feed string) *sources.Stream
+
 	writer  *commit.Writer
 	tables  *commit.Tables
 	privacy privacy
@@ -38,7 +44,8 @@ type destination struct {
 
 func newDestination(src *source, writer *commit.Writer, tables *commit.Tables, carried *carryOver, log *slog.Logger) *destination {
 	return &destination{
-		source: src, writer: writer, tables: tables, carried: carried, log: log,
+		source: src.name, models: src.Models, zone: src.zone, entitiesOf: src.entitiesOf,
+		writer: writer, tables: tables, carried: carried, log: log,
 		privacy: privacy{writer: writer, source: src.name, stream: tables.Of.Stream, excluded: src.settings.Exclude},
 	}
 }
@@ -47,8 +54,11 @@ func newDestination(src *source, writer *commit.Writer, tables *commit.Tables, c
 func (d *destination) forExtract(own *commit.Tables) *destination {
 	own.Own.Loaded.Store(0)
 	own.Own.Added.Store(0)
+	x := *d
+	x.tables, x.defined, x.columns = own, false, 0
 	// Nothing waits for the user's word: an extract writes what the source sends, and the sync's rows are not at stake.
-	return newDestination(d.source, d.writer, own, &carryOver{sizer: d.carried.sizer, accepting: true}, d.log)
+	x.carried = &carryOver{sizer: d.carried.sizer, accepting: true}
+	return &x
 }
 
 // defineOwn shapes the stream's own table for a plan.
@@ -65,7 +75,7 @@ func (d *destination) define(wanted storage.Table) (*commit.Table, error) {
 	if err := d.privacy.screenTable(&wanted); err != nil {
 		return nil, err
 	}
-	wanted.Source, wanted.Deletes = d.source.name, d.source.entitiesOf(wanted.Stream.Name)
+	wanted.Source, wanted.Deletes = d.source, d.entitiesOf(wanted.Stream.Name)
 	if own := d.tables.Of; own.Extract && wanted.Stream.Name == own.Stream.Name {
 		wanted.Extract, wanted.Suffix, wanted.Deletes, wanted.Views = true, own.Suffix, nil, nil
 	}
@@ -83,7 +93,7 @@ func (d *destination) installModels() {
 	}
 	var warnings []string
 	err := d.writer.CommitAlone(func(commit.Sink) (err error) {
-		warnings, err = d.writer.File.Views.InstallModels(d.source.name, d.source.Models, d.source.zone)
+		warnings, err = d.writer.File.Views.InstallModels(d.source, d.models, d.zone)
 		return err
 	})
 	if err != nil {

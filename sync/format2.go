@@ -18,9 +18,10 @@ import (
 
 // separation moves the rows of such extracts out of one stream's table.
 type separation struct {
-	goal  goal
-	ahead sources.Plan
-	dest  *destination
+	goal     goal
+	ahead    sources.Plan
+	dest     *destination
+	extracts *extractTables
 }
 
 // run follows the definition of the sync's table.
@@ -46,7 +47,7 @@ func (s separation) run(now plan.ClockReading) (err error) {
 
 // extractFor defines the table of the extracts with a plan.
 func (s separation) extractFor(ahead sources.Plan) (*commit.Tables, error) {
-	own, err := s.dest.source.extracts.open(extractTable(s.dest.tables.Of, ahead), s.dest.log)
+	own, err := s.extracts.open(extractTable(s.dest.tables.Of, ahead), s.dest.log)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +142,7 @@ func (p *wholePass) separateUndelivered(r *read, ahead sources.Plan) error {
 		(r.swept == nil && p.goal.stream.Kind == sources.Snapshot && !ahead.Skipped) {
 		return nil
 	}
-	s := separation{p.goal, ahead, p.dest}
+	s := separation{goal: p.goal, ahead: ahead, dest: p.dest, extracts: p.extracts}
 	own, err := s.extractFor(ahead)
 	if err != nil {
 		return err
@@ -173,7 +174,7 @@ func separateUnsynced(ctx context.Context, all []*source, saved storage.Saved, o
 			}
 			dest, err := open(src, table)
 			if err == nil {
-				err = separateAll(dest, table)
+				err = separateAll(dest, &src.extracts, table)
 			}
 			if err != nil {
 				log.Warn("could not move the rows of earlier extracts out of "+table.Name(), "error", err)
@@ -182,8 +183,8 @@ func separateUnsynced(ctx context.Context, all []*source, saved storage.Saved, o
 	}
 }
 
-func separateAll(dest *destination, table storage.Table) error {
-	s := separation{goal: goal{stream: table.Stream, excluded: dest.privacy.excluded}, dest: dest}
+func separateAll(dest *destination, extracts *extractTables, table storage.Table) error {
+	s := separation{goal: goal{stream: table.Stream, excluded: dest.privacy.excluded}, dest: dest, extracts: extracts}
 	if last := dest.tables.Bookmark().Format2Extract; last.Selection == "" {
 		s.ahead.Parts.Names = last.Parts
 	}

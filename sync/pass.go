@@ -26,6 +26,7 @@ type pass struct {
 	steer    steering
 	account  *account
 	dest     *destination
+	extracts *extractTables
 	setup    *setup
 	reader   *reader
 	clock    serverClock
@@ -64,14 +65,15 @@ func (p *pass) sync(ctx context.Context) error {
 }
 
 func (p *pass) exchangeWithExtracts(ahead sources.Plan) error {
-	if err := (separation{p.goal, ahead, p.dest}).run(p.clock.read()); err != nil {
+	old := separation{goal: p.goal, ahead: ahead, dest: p.dest, extracts: p.extracts}
+	if err := old.run(p.clock.read()); err != nil {
 		return err
 	}
 	return p.copier(ahead).takeExtracted()
 }
 
 func (p *pass) copier(ahead sources.Plan) copier {
-	return copier{goal: p.goal, ahead: ahead, dest: p.dest, extracts: &p.dest.source.extracts, clock: p.clock}
+	return copier{goal: p.goal, ahead: ahead, dest: p.dest, extracts: p.extracts, clock: p.clock}
 }
 
 // checkAccount comes before any write. Only a source without rows can have changed its account.
@@ -119,7 +121,7 @@ func (p *pass) fill(ctx context.Context) error {
 func (p *pass) readWhole(ctx context.Context) error {
 	w := &wholePass{
 		goal: p.goal, setup: p.setup, reader: p.reader, dest: p.dest, tables: p.dest.tables, clock: p.clock, log: p.log,
-		calls: p.calls, looksBack: p.looksBack, synced: p.synced,
+		extracts: p.extracts, calls: p.calls, looksBack: p.looksBack, synced: p.synced,
 	}
 	err := w.run(ctx)
 	p.reused = w.reused

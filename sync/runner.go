@@ -154,7 +154,7 @@ func (r *runner) newPass(g goal, steer steering, dest *destination, note plan.Cl
 	server := serverClock{note: note, server: r.source.Now, local: r.clock, leadWarnedOf: &r.source.leadWarnedOf, log: r.log}
 	turn := quotaTurn{place: r.place, queue: &r.source.backlogs, clock: r.clock, waits: r.policy.waitsForBudget}
 	return &pass{
-		goal: g, steer: steer, account: r.source.account, dest: dest, clock: server, turn: turn,
+		goal: g, steer: steer, account: r.source.account, dest: dest, extracts: &r.source.extracts, clock: server, turn: turn,
 		progress: r.progress, watcher: r.progress.Own, calls: r.source.calls.of(r.progress.Own.Stream()), log: r.log,
 		looksBack: steer.verify == nil && r.writer.File != nil,
 		setup:     &setup{stream: g.stream, dest: dest, watcher: r.progress.Own, log: r.log},

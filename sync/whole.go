@@ -25,6 +25,8 @@ type wholePass struct {
 	tables *commit.Tables
 	clock  serverClock
 	log    *slog.Logger
+	// extracts take the rows that extracts of format 2 left in the table.
+	extracts *extractTables
 	// calls counts the stream's calls in this run.
 	calls *atomic.Int64
 	// looksBack and synced are as in pass.
