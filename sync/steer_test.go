@@ -106,9 +106,9 @@ func TestIncrementalGoesOnBesideAStuckBackfill(t *testing.T) {
 
 func TestPanicFailsOneStreamUntilRetried(t *testing.T) {
 	toy := newToy(t, "start_date: 26h, streams: [a, b]")
-	var mended atomic.Bool
+	var fixed atomic.Bool
 	toy.before = func(_ context.Context, stream string, _ sources.Task) error {
-		if stream == "a" && !mended.Load() {
+		if stream == "a" && !fixed.Load() {
 			panic("boom")
 		}
 		return nil
@@ -119,7 +119,7 @@ func TestPanicFailsOneStreamUntilRetried(t *testing.T) {
 	if s := app.awaitState("toy_a", sync.Failed); !strings.Contains(s.Failure.What, "boom") || !strings.Contains(toy.Log(), "stack=") {
 		t.Errorf("failure = %+v", s.Failure)
 	}
-	mended.Store(true)
+	fixed.Store(true)
 	app.Retry("toy_a")
 	if s := app.awaitState("toy_a", sync.Done); s.Failure != nil || s.Rows != 52 {
 		t.Errorf("status = %+v", s)

@@ -88,7 +88,7 @@ func (v value) isTime(as row.Type, text []byte) bool {
 	return err == nil && year >= 0 && year <= 9999 && !bytes.ContainsRune(text, ',')
 }
 
-// onOneLine also mends broken UTF-8. In JSON a line break can only be white space.
+// onOneLine also repairs broken UTF-8. In JSON a line break can only be white space.
 func onOneLine(nested []byte) []byte {
 	return bytes.Map(func(r rune) rune {
 		if r == '\n' || r == '\r' {
