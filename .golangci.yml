@@ -55,7 +55,7 @@ linters:
         plan:
           files: ["**/sync/internal/plan/**", "!$test"]
           list-mode: strict
-          allow: [cmp, encoding/json, fmt, maps, math, slices, strings, time, tapdeck/sources$]
+          allow: [cmp, encoding/json, fmt, maps, math, slices, strings, time, tapdeck/internal/problem, tapdeck/internal/span, tapdeck/sources$, tapdeck/sources/row]
         engine-parts:
           files: ["**/sync/internal/**", "!$test"]
           deny:

@@ -95,9 +95,10 @@ func repeatedBefore(conn *file.Conn, t *table, which sources.Repeats, before str
 			compared, next = append(compared, c), max(next, inOlder[i])
 		}
 	}
-	if next == "" {
+	switch next {
+	case "":
 		return "0", "", nil
-	} else if next == inOlder[0] {
+	case inOlder[0]:
 		next = ""
 	}
 	return fmt.Sprintf(`_rowid_ IN (SELECT _row FROM (

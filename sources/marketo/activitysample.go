@@ -84,9 +84,10 @@ func (a *activities) weighPage(ctx context.Context, w sources.Watcher, feed api.
 			at = rows.From
 		}
 		bytes, seen = bytes+exportedSize(object), seen+1
-		if seen == 1 {
+		switch seen {
+		case 1:
 			rows.From = at
-		} else if seen == enough {
+		case enough:
 			rows.To = at
 			return api.ErrEnough
 		}

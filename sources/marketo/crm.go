@@ -86,7 +86,7 @@ func (o crmObject) stream(a *account) sources.Stream {
 
 func (s *crmStream) prepare(ctx context.Context, w sources.Watcher) (plan sources.Plan, err error) {
 	s.began = s.keys.shared.made.Load()
-	described, err := s.crmObject.describe(ctx, s.client, w)
+	described, err := s.describe(ctx, s.client, w)
 	if err != nil {
 		return plan, err
 	}

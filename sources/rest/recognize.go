@@ -74,12 +74,13 @@ func recognize(ctx context.Context, w sources.Watcher, resources []*resource, re
 	var unsettled sources.UnsettledError
 	for _, r := range resources {
 		c, err := likeness.New(file, r.name, r.tableKey())
-		if errors.Is(err, sources.ErrUnchanged) {
+		switch {
+		case errors.Is(err, sources.ErrUnchanged):
 			someUnchanged = true
 			continue
-		} else if err != nil {
+		case err != nil:
 			return "", err
-		} else if c == nil {
+		case c == nil:
 			continue
 		}
 		err = readers[r.name].compare(ctx, w, c, file)

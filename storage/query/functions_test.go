@@ -69,7 +69,7 @@ func TestATruncatedTimeIncludesTheFirstRowOfAColumnWithMilliseconds(t *testing.T
 	hourly := things
 	hourly.Columns = []row.Column{things.Columns[0], {Name: "at", Type: row.TimeMillis}}
 	f := newFile(t, hourly)
-	f.put(1, `{"id":1,"at":"2026-03-01T00:00:00Z"}`)
+	f.put(`{"id":1,"at":"2026-03-01T00:00:00Z"}`)
 	page, err := firstPage(t, f.path, "SELECT at = date_trunc('month', '2026-03-20'), length(ago('1d')) = length(at) FROM s_things")
 	if got := fmt.Sprint(page.Rows, err); got != "[[1 1]] <nil>" {
 		t.Error(got)
@@ -120,18 +120,18 @@ func TestParametersKeepTheirTypes(t *testing.T) {
 
 func TestAQueryIsSavedBesideABusyWriter(t *testing.T) {
 	f := newFile(t, things)
-	f.put(1, `{"id":0}`)
+	f.put(`{"id":0}`)
 	saved := make(chan error, 1)
 	go func() { saved <- query.SaveQuery(f.path, "Weekly", "SELECT 1") }()
 	for id := 1; len(saved) == 0; id++ {
-		f.put(1, fmt.Sprintf(`{"id":%d}`, id))
+		f.put(fmt.Sprintf(`{"id":%d}`, id))
 	}
 	must(t, <-saved)
 	must(t, query.SaveQuery(f.path, "weekly", "SELECT 2"))
 	must(t, query.SaveQuery(f.path, "gone", "SELECT 3"))
 	must(t, query.SaveQuery(f.path, "gone", ""))
 	wantError(t, query.SaveQuery(f.path, "a b", "SELECT 4"), "cannot name")
-	f.put(1, `{"id":-1}`)
+	f.put(`{"id":-1}`)
 	queries, err := query.SavedQueries(f.path)
 	must(t, err)
 	if edited, err := f.Edits.Edited(); fmt.Sprint(queries, edited, err) != "[{weekly SELECT 2}] [] <nil>" {
@@ -152,7 +152,7 @@ func TestAFileWithAFullTextTableWorksInEitherBuild(t *testing.T) {
 			INSERT INTO sqlite_schema VALUES ('table', 'notes', 'notes', 0, 'CREATE VIRTUAL TABLE notes USING fts5(body)')`)
 	}
 	f.open(f.table)
-	f.put(1, `{"id":1,"new":2}`)
+	f.put(`{"id":1,"new":2}`)
 	f.install("UTC")
 	_, err = query.Catalog(f.path)
 	must(t, err)

@@ -91,9 +91,9 @@ func (f *file) try(hour int, partial bool, objects ...string) error {
 	return rows.Flush(f.t.Context())
 }
 
-func (f *file) put(hour int, objects ...string) {
+func (f *file) put(objects ...string) {
 	f.t.Helper()
-	must(f.t, f.try(hour, false, objects...))
+	must(f.t, f.try(1, false, objects...))
 	must(f.t, f.Commit())
 }
 

@@ -23,7 +23,7 @@ func december(t *testing.T, zone string) string {
 	ago := func(hours time.Duration) string { return time.Now().Add(-hours * time.Hour).UTC().Format(time.RFC3339) }
 	for i, at := range []string{"2025-11-30T20:00:00Z", "2025-12-01T00:00:00Z", "2025-12-15T10:00:00Z", "2025-12-31T23:59:59Z", ago(30), ago(1)} {
 		note := []string{at, "50", "New"}[i%3]
-		f.put(1, fmt.Sprintf(`{"id":%d,"at":%q,"ms":%[2]q,"ok":%v,"day":%q,"note":%q,"props":{"paid":%[3]v,"word":"true"}}`, i+1, at, i%2 == 0, at[:10], note))
+		f.put(fmt.Sprintf(`{"id":%d,"at":%q,"ms":%[2]q,"ok":%v,"day":%q,"note":%q,"props":{"paid":%[3]v,"word":"true"}}`, i+1, at, i%2 == 0, at[:10], note))
 	}
 	f.install(zone)
 	enginetest.Exec(t, f.path, `CREATE TABLE own (seen, ends, flag, said, epoch, score TEXT);
@@ -255,7 +255,7 @@ func TestDatesOutsideTheFileAreSaid(t *testing.T) {
 
 func TestAStepSpeltAlmostLikeAnotherIsRefused(t *testing.T) {
 	f := newFile(t, sources.Stream{Name: "pages", Key: []string{"name"}, Columns: []row.Column{{Name: "name", Type: row.Text}}})
-	f.put(1, `{"name":"Report"}`)
+	f.put(`{"name":"Report"}`)
 	const taken = `["Open Email: Spring", "Click Email: Spring", "Viewed page Reports (2 times)", "Viewed page Plan A"]`
 	for step, meant := range map[string]string{
 		"Opened Email": "Open Email", "click emial": "Click Email", "Email Open": "Open Email", "Open Email: Sprng": "Open Email: Spring",

@@ -22,7 +22,7 @@ func TestAReaderAnswersFromTodaysModelsInAnOlderFile(t *testing.T) {
 	tokyo, err := time.LoadLocation("Asia/Tokyo")
 	must(t, err)
 	f := newFile(t, things)
-	f.put(1, `{"id":2,"at":"2026-03-08T20:00:00Z"}`)
+	f.put(`{"id":2,"at":"2026-03-08T20:00:00Z"}`)
 	old := models(1) // Its days were in UTC, which is no reason to refuse today's.
 	old[0].SQL = `SELECT id AS n, substr(at, 1, 10) AS day FROM {{table "things"}}`
 	_, err = f.Views.InstallModels("s", old, tokyo)

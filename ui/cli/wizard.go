@@ -66,7 +66,7 @@ func (w wizard) askUntilAccepted(ctx context.Context, connector sources.Connecto
 		cfg, err := d.parse()
 		if err == nil {
 			_, _ = fmt.Fprint(w.out, "Testing ")
-			err = checker{out: w.out, log: w.log, clock: w.clock}.writeText(ctx, cfg)
+			err = checker(w).writeText(ctx, cfg)
 		}
 		if err == nil {
 			if accepted, err := w.acceptCost(ctx, cfg); accepted || err != nil {

@@ -11,7 +11,7 @@ import (
 // ApplicationID is "tapd", in the header of every file that is ours.
 const ApplicationID = 0x74617064
 
-// Migrations[n] takes a file from format n to n+1. A released one never changes.
+// Migrations take a file from format n to n+1, by their index. A released one never changes.
 var Migrations = []string{`
 	CREATE TABLE _sources (source TEXT PRIMARY KEY, host TEXT NOT NULL);
 	CREATE TABLE _memory (source TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (source, key));

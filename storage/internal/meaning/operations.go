@@ -22,10 +22,10 @@ func shown(sql string) string {
 
 // dayOf is the SQL for the day that a time falls on.
 func dayOf(e *sqltext.Expr, s *scope, v value) string {
-	switch {
-	case v.form == day:
+	switch v.form {
+	case day:
 		return s.source(e)
-	case v.form == utcTime:
+	case utcTime:
 		return "local_day(" + s.source(e) + ")"
 	default:
 		return "date(" + s.source(e) + ")"

@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// PeopleTimeline unites the models named timelineModel.
-	PeopleTimeline, Timeline = "people_timeline", "timeline"
+	// Timeline names a source's part of PeopleTimeline.
+	Timeline = "timeline"
+	// PeopleTimeline unites the sources' timelines.
+	PeopleTimeline = "people_timeline"
 	// leadByEmail and visitorByEmail look people up in the models named personIDsModel.
 	leadByEmail, visitorByEmail, personIDsModel = "_lead_by_email", "_visitor_by_email", "person_ids"
 	// MissingMemory has, for each source, the views that are not made and the streams that they lack.

@@ -18,7 +18,10 @@ import (
 )
 
 // Marketo's ceilings. Asset lists send 20 rows unless asked for more.
-const TokenPageSize, OffsetPageSize = 300, 200
+const (
+	TokenPageSize  = 300
+	OffsetPageSize = 200
+)
 
 // With returns the request with a parameter set.
 func (r Request) With(name, value string) Request {
