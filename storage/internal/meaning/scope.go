@@ -194,7 +194,10 @@ func (c *checker) relationIn(s *scope, name string) *relation {
 		if stored.Plain {
 			c.sampleUnknown(r, stored.Name)
 		}
-	} else if r.open = !found || stored.Query != ""; !r.open {
+		return r
+	}
+	r.open = !found || stored.Query != ""
+	if !r.open {
 		for _, name := range stored.Columns {
 			r.columns = append(r.columns, column{name, once(func() value { return c.stored(stored, name) })})
 		}
