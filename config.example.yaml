@@ -19,6 +19,7 @@ sources:
     # start_dates: {activities: 30d}  # for single streams; none by default
     # end_date: 2026-06-30      # includes its day; bounds events, not leads or deleted_leads; none by default
     # exclude_fields: [mobilePhone]  # never stored; none by default; see docs/privacy.md
+    # history: on               # keeps replaced and deleted rows; 90d or off bounds that, also by stream: {"*": 12mo, leads: 90d}
     # request_timeout: 5m       # of silence, however long the reply
     # retry_delay: 1s           # doubles each time
     # max_retries: 8            # in a row without progress

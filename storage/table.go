@@ -22,6 +22,8 @@ type Table struct {
 	Deletes *sources.Stream
 	// Exclude are the fields that are never stored.
 	Exclude sources.Exclusion
+	// History bounds the versions that are kept of its rows.
+	History sources.History
 	// Extract is set for the table in which extracts keep the stream's rows. Suffix tells apart several of them.
 	Extract bool
 	Suffix  string

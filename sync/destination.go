@@ -24,9 +24,10 @@ type carryOver struct {
 
 // destination is the tables that one pass fills. It defines and indexes them, and fits the models to them.
 type destination struct {
-	source string
-	models []sources.Model
-	zone   *time.Location
+	source  string
+	models  []sources.Model
+	zone    *time.Location
+	history sources.Histories
 	// entitiesOf returns the stream whose deletions a feed reports, or nil.
 	entitiesOf func(feed string) *sources.Stream
 
@@ -44,7 +45,7 @@ type destination struct {
 
 func newDestination(src *source, writer *commit.Writer, tables *commit.Tables, carried *carryOver, log *slog.Logger) *destination {
 	return &destination{
-		source: src.name, models: src.Models, zone: src.zone, entitiesOf: src.entitiesOf,
+		source: src.name, models: src.Models, zone: src.zone, history: src.settings.History, entitiesOf: src.entitiesOf,
 		writer: writer, tables: tables, carried: carried, log: log,
 		privacy: privacy{writer: writer, source: src.name, stream: tables.Of.Stream, excluded: src.settings.Exclude},
 	}
@@ -76,6 +77,7 @@ func (d *destination) define(wanted storage.Table) (*commit.Table, error) {
 		return nil, err
 	}
 	wanted.Source, wanted.Deletes = d.source, d.entitiesOf(wanted.Stream.Name)
+	wanted.History = d.history.Of(wanted.Stream.Name)
 	if own := d.tables.Of; own.Extract && wanted.Stream.Name == own.Stream.Name {
 		wanted.Extract, wanted.Suffix, wanted.Deletes, wanted.Views = true, own.Suffix, nil, nil
 	}

@@ -166,6 +166,7 @@ func readSource(listed *section, key string, connectors []sources.Connector, exc
 	source.Settings.Streams = readStreams(keys, source.Name, streams, defaults.Streams)
 	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams, zone)
 	source.Settings.Exclude = readExclusion(keys, excluded, streams, source.Settings.Streams)
+	source.Settings.History = readHistories(keys, source.Name, streams)
 	keys.rejectUnknown()
 	keys.understood("type", source.Type)
 	source.Shown = keys.shown()

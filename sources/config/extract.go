@@ -102,7 +102,7 @@ func (o origin) whyNot(kind, stream, key string) string {
 	} else if root == "resources" || root == "params" {
 		return "would mix other rows into the stream's table; add a resource for them to the config"
 	}
-	if key == "exclude_fields" || key == "lag" {
+	if key == "exclude_fields" || key == "lag" || strings.HasPrefix(key+".", historyKey+".") {
 		return "would change what the file holds for the sync too, so only the config can set it"
 	}
 	at := slices.IndexFunc(o.selectors, func(s sources.Selector) bool { return s.Key == key })

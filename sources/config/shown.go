@@ -48,6 +48,8 @@ func (s *section) understood(key string, value any) {
 		text = exactly(v)
 	case sources.Rate:
 		text = RateText(v)
+	case sources.History:
+		text = historyText(v)
 	case time.Time:
 		if v.IsZero() {
 			return
