@@ -68,6 +68,7 @@ func (f *file) repair(words ...string) {
 }
 
 func TestEveryEditIsNoticedUntilItIsRepaired(t *testing.T) {
+	enginetest.Slow(t)
 	for _, c := range []struct {
 		edit, words string
 		inFormat1   bool

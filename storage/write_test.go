@@ -10,6 +10,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
+	"tapdeck/sync/enginetest"
 )
 
 func TestAnOlderCopyNeverOverwritesANewerOne(t *testing.T) {
@@ -57,6 +58,7 @@ func TestColumnNamesNeverChange(t *testing.T) {
 }
 
 func TestFieldsPastTheLastColumnGoToExtra(t *testing.T) {
+	enginetest.Slow(t)
 	f := newFile(t, things)
 	var wide strings.Builder
 	for i := range storage.MaxColumns - 3 {
@@ -70,6 +72,7 @@ func TestFieldsPastTheLastColumnGoToExtra(t *testing.T) {
 }
 
 func TestEverNewFieldNamesAreRefused(t *testing.T) {
+	enginetest.Slow(t)
 	f := newFile(t, things)
 	var err error
 	for round := 0; err == nil && round < 30; round++ {

@@ -113,6 +113,7 @@ func (s *scatterer) wantLatest(column string, latest map[int64]int64) {
 }
 
 func TestScatteredRowsAreWrittenInOrderAndTheLastCopyWins(t *testing.T) {
+	enginetest.Slow(t)
 	s := newScatterer(t, func(ctx context.Context, s *scatterer) error {
 		err := errors.Join(s.send(ctx, 20_000, false, false), s.send(ctx, 1, false, true), s.send(ctx, 6000, false, false), s.rows.Checkpoint(ctx, 1))
 		s.wantLatest("n", s.latest)

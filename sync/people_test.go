@@ -16,6 +16,7 @@ import (
 )
 
 func TestOnePersonsTimelineIsTheSameByEmailAndByEitherID(t *testing.T) {
+	enginetest.Slow(t)
 	now := time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
 	for _, streams := range []string{"[visitors, events, page_events]", "[events, page_events]"} {
 		clock := clocktest.New(now).SkipWaits(t, 30*time.Minute)

@@ -11,6 +11,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 func TestIncrementalGoesFirstThenBackfillNewestFirst(t *testing.T) {
@@ -190,6 +191,7 @@ func TestTheRemainderIsReadLastInTheLongestWindows(t *testing.T) {
 }
 
 func TestShortQuotaGoesToTheFirstStreamAndParksTheRest(t *testing.T) {
+	enginetest.Slow(t)
 	toy := newToy(t, "start_date: 1000h, streams: [b, a]")
 	q := toy.meter(80_000)
 	incomplete, _ := errors.AsType[*sync.Incomplete](toy.Sync())

@@ -7,6 +7,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 )
 
 func TestAPieceThatWasLeftOutIsReadForThatTimeAlone(t *testing.T) {
@@ -50,6 +51,7 @@ func TestWhatExpiredForOnePartIsAskedForAnother(t *testing.T) {
 }
 
 func TestShortLivedRowsAreReadFirstAndShowAsExpired(t *testing.T) {
+	enginetest.Slow(t)
 	toy := newToy(t, "start_date: 2000h")
 	q := toy.meter(40_000)
 	charge := toy.outcome

@@ -37,6 +37,7 @@ func estimatingScreen(t *testing.T, engine *estimatingEngine) *screen {
 }
 
 func TestWhatSpendsShowsItsCostFirst(t *testing.T) {
+	enginetest.Slow(t)
 	estimate := sync.Estimate{Exports: 14, Calls: 70, Bytes: new(int64(900e6)), Ends: now.Add(2 * day), Resets: 2}
 	for command, c := range map[string]struct {
 		keys     []string

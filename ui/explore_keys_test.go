@@ -52,6 +52,7 @@ func exploringOurs(t *testing.T, statements ...string) *screen {
 }
 
 func TestSortAndFilterTakeTheWholeResult(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploring(t).press("j", "enter", "ss").wantWords("↓id", "▸ 15000")
 	s.press("/", "<= 9", "enter").wantWords("marketo_leads › id <= 9", "row 1 of 3", "▸    9")
 	s.press("esc").wantWords("▸ 15000").press("s").wantWords("▸    3")
@@ -60,6 +61,7 @@ func TestSortAndFilterTakeTheWholeResult(t *testing.T) {
 }
 
 func TestAFilterTakesWhatIsTypedAsAValue(t *testing.T) {
+	enginetest.Slow(t)
 	const mixed = `VALUES (9), (10), ('11'), ('007'), ('O''Neil'), ('5%'), ('Émile'), (''), (NULL)`
 	const times = `VALUES ('2026-01-01T10:00:00Z'), ('2026-01-02T09:00:00Z'), ('2026-01-02T11:00:00Z')`
 	s := exploring(t)
@@ -76,6 +78,7 @@ func TestAFilterTakesWhatIsTypedAsAValue(t *testing.T) {
 }
 
 func TestEachCountDrillsDownToAsManyRowsAndBack(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploring(t).run(`SELECT column1 FROM (VALUES (NULL), (1), ('1'), (0.1 + 0.2), (x'ff'), ('it''s' || char(0, 10)))
 		JOIN (SELECT 1 FROM marketo_leads LIMIT 7)`).press("f")
 	for range 6 {
@@ -86,6 +89,7 @@ func TestEachCountDrillsDownToAsManyRowsAndBack(t *testing.T) {
 }
 
 func TestTabCompletesTablesAndTheirColumns(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploring(t).press("e", "SELECT * FROM lea").wantWords("marketo_leads")
 	s.press("tab", " l JOIN be", "tab", " AS b ON b.", "tab", " = l.i", "tab", " WHERE sc", "tab", " > 44", "enter")
 	s.wantWords("FROM marketo_leads l JOIN best AS b ON b.id = l.id WHERE score > 44", "row 1 of")
@@ -93,12 +97,14 @@ func TestTabCompletesTablesAndTheirColumns(t *testing.T) {
 }
 
 func TestUpAndDownFollowTheRowsOnScreen(t *testing.T) {
+	enginetest.Slow(t)
 	long := strings.Repeat("請求書 ", 14)
 	s := exploring(t).press("e", "ab", "ctrl+j", long, "ctrl+j", "c", "up", "1", "up", "2", "up", "3", "down", "down", "down", "4")
 	s.wantWords("ab3", "請求2書", "請1求書", "c4")
 }
 
 func TestCopySendsACellOrARowToTheTerminal(t *testing.T) {
+	enginetest.Slow(t)
 	terminal, err := os.Create(filepath.Join(t.TempDir(), "terminal"))
 	if err != nil {
 		t.Fatal(err)
@@ -116,6 +122,7 @@ func TestCopySendsACellOrARowToTheTerminal(t *testing.T) {
 }
 
 func TestAnyRowLeadsToItsPersonsTimeline(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploringOurs(t, "CREATE TABLE marketo_leads AS SELECT 3 AS id", "CREATE TABLE people_timeline (email, time, source, what, lead_id, visitor_id)",
 		`INSERT INTO people_timeline VALUES ('ann@a.io', '1', 'marketo', 'opened', 3, NULL), ('ann@a.io', '2', 'pendo', 'visited', NULL, '7'),
 			('bob@a.io', '3', 'emea', 'clicked', 3, NULL), (NULL, '4', 'pendo', 'browsed', NULL, 'o''x')`)
@@ -134,6 +141,7 @@ func TestTheCatalogDefinesModelsAndSaysWhatTheyLack(t *testing.T) {
 }
 
 func TestASavedQueryAsksForItsParameters(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploringOurs(t).press("e", "-- :step = 100", "ctrl+j", "SELECT :n + :step AS total, typeof(:n);", "enter").wantWords("Value of :n")
 	s.press("5", "enter").wantWords("n = 5", "105", "integer").press("s").wantWords("105")
 	if got := s.press("p", "enter", "1", "enter").exported(); got != "total,typeof(:n) 6,integer" {
@@ -147,6 +155,7 @@ func TestASavedQueryAsksForItsParameters(t *testing.T) {
 }
 
 func TestImportAsksBeforeItReplacesATable(t *testing.T) {
+	enginetest.Slow(t)
 	s, file := exploringOurs(t), filepath.Join(t.TempDir(), "Sales Targets.csv")
 	load := func(content string) *screen {
 		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {

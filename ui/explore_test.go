@@ -25,6 +25,7 @@ func exploring(t *testing.T) *screen {
 }
 
 func TestEachPartOfExplore(t *testing.T) {
+	enginetest.Slow(t)
 	for name, keys := range map[string][]string{
 		"explore": {"j"}, "explore-grid": {"j", "enter", "lll"}, "explore-row": {"j", "enter", "enter"}, "explore-column": {"j", "enter", "ll", "i"},
 		"explore-chart":     {"j", "enter", "ll", "c", "++++"},
@@ -38,6 +39,7 @@ func TestEachPartOfExplore(t *testing.T) {
 }
 
 func TestAQueryWarnsOfGapsUnderAViewAndExportsWhole(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploring(t).press("e", "SELECT b.id, l.id FROM best b JOIN marketo_leads l USING (id); -- all", "enter")
 	enginetest.WantWords(t, s.View(), "marketo_leads lacks 50d of 90d")
 	s.engine.snapshot.Streams = nil
@@ -63,6 +65,7 @@ func TestEscCancelsAnEndlessQuery(t *testing.T) {
 }
 
 func TestScrollingCrossesPagesWithoutASeam(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploring(t).sized(80, 50).press("j", "enter", "G")
 	enginetest.WantWords(t, s.View(), "row 5,000 of 5,000", "▸ 15000")
 	for range 10 {
@@ -85,6 +88,7 @@ func TestOnlyEscStopsAnExport(t *testing.T) {
 }
 
 func TestAChartShowsSeriesTogetherAndEachAlone(t *testing.T) {
+	enginetest.Slow(t)
 	const query = "SELECT column1 AS day, column2 AS type, column3 AS n FROM (VALUES " +
 		"('2026-01-01', 'open', 900), ('2026-01-01', 'click', 10), ('2026-01-02', 'open', 700), ('2026-01-02', 'click', 30), (NULL, 'open', 1))"
 	s := exploring(t).press("e", query, "enter", "c")
@@ -99,6 +103,7 @@ func TestAChartShowsSeriesTogetherAndEachAlone(t *testing.T) {
 }
 
 func TestExploreExplainsQuotesAndMissingTables(t *testing.T) {
+	enginetest.Slow(t)
 	enginetest.WantWords(t, exploring(t).press("e", "SELECT * FROM marketo_forms", "enter").View(), "that stream is off")
 	enginetest.WantWords(t, exploring(t).press("e", `SELECT "scor" FROM marketo_leads`, "enter").View(), "did you mean score?")
 	enginetest.WantWords(t, exploring(t).press("e", "SELECT score FROM marketo_leads", "enter", "!").View(), "lacks 50d")

@@ -65,6 +65,7 @@ func formOnMarketo(t *testing.T) (*screen, *sync.Engine, *marketosim.Data) {
 }
 
 func TestTheFormExtractsAndLeavesTheSyncAlone(t *testing.T) {
+	enginetest.Slow(t)
 	s, engine, data := formOnMarketo(t)
 	s.press("down", "enter", "03/04/2026", "enter")
 	enginetest.WantWords(t, s.View(), "ambiguous")
@@ -89,6 +90,7 @@ func TestTheFormExtractsAndLeavesTheSyncAlone(t *testing.T) {
 }
 
 func TestTheFormChangesTheSyncsStartAndSelection(t *testing.T) {
+	enginetest.Slow(t)
 	s, engine, _ := formOnMarketo(t)
 	s.press("down", "enter", "2026-03-10", "enter", "S", "y", "down", "down", "enter", "click", "enter", "S")
 	enginetest.WantWords(t, s.View(), "Set activity_types for the sync?", "Cost: ")

@@ -65,6 +65,7 @@ func TestTheFeedGivesTheRowsOfAnExport(t *testing.T) {
 }
 
 func TestAWaitingStreamOffersTheFeedWithItsCost(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	spec := days(30)
 	spec.Awkward, spec.ActivitiesPerDay = false, 500
@@ -117,6 +118,7 @@ func TestTheFeedGoesOnBehindAStreamThatHasTheBudget(t *testing.T) {
 }
 
 func TestTheFeedResumesAndKeepsItsMerges(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	spec := days(3)
 	spec.Awkward, spec.ActivitiesPerDay = false, 400
@@ -133,6 +135,7 @@ func TestTheFeedResumesAndKeepsItsMerges(t *testing.T) {
 }
 
 func TestTheFeedKeepsToTheSelectionTheEndAndTheCallBudget(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	spec := days(10)
 	spec.Awkward, spec.ActivitiesPerDay = false, 2000
@@ -203,6 +206,7 @@ func TestTakingTheOfferFinishesAWaitingStream(t *testing.T) {
 }
 
 func TestARowOutOfOrderDoesNotEndTheFeed(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	spec := days(4)
 	spec.Awkward, spec.ActivitiesPerDay = false, 700
@@ -228,6 +232,7 @@ func withParameter(a *account, name string, change func(string) string) http.Han
 }
 
 func TestTheFeedFindsARowThatWasStoredInALaterWindow(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	spec := days(4)
 	spec.Awkward, spec.ActivitiesPerDay = false, 1500

@@ -26,6 +26,7 @@ func exportedBytes(exports []sim.Export) (bytes int) {
 }
 
 func TestOlderLeadsAreLookedUpOrElseExported(t *testing.T) {
+	enginetest.Slow(t)
 	for name, c := range map[string]struct {
 		options sim.Options
 		wide    string
@@ -62,6 +63,7 @@ func TestYoungFoldersDoNotDateTheOldestLead(t *testing.T) {
 }
 
 func TestOlderLeadsFitABudgetThatTheirExportWouldNot(t *testing.T) {
+	enginetest.Slow(t)
 	spec := sim.Spec{From: t0.AddDate(0, 0, -200), To: t0.Add(-time.Hour), LeadsPerDay: 15}
 	for _, options := range []sim.Options{{}, {NoUpdatedAt: true}} {
 		a := newAccount(t, options, sim.Generate(spec), recentLeads+", max_daily_export_mb: 0.2")
@@ -140,6 +142,7 @@ func TestAllLeadsOfFormat2AreNotReadAgain(t *testing.T) {
 }
 
 func TestAFieldThatStoredLeadsLackIsFilled(t *testing.T) {
+	enginetest.Slow(t)
 	isNotes := func(f sim.Field) bool { return f.Name == "notes_c" }
 	hide := func(a *account) {
 		a.Edit(func(d *sim.Data) { d.LeadFields = slices.DeleteFunc(d.LeadFields, isNotes) })

@@ -103,6 +103,7 @@ func TestARowOnTheLastEdgeIsNoDifference(t *testing.T) {
 }
 
 func TestVerifyFindsAndRepairsMissingRows(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	a := newAccount(t, sim.Options{}, sim.Generate(days(10)), "start_date: 11d, "+counted)
 	a.MustSync()

@@ -168,6 +168,7 @@ func TestADesignedEmailsMarkupCanBeSearched(t *testing.T) {
 }
 
 func TestEveryCustomRecordIsReadAndItsDeletionNoticed(t *testing.T) {
+	enginetest.Slow(t)
 	for _, c := range []struct{ lacksFilter, byEmail, dated bool }{{}, {dated: true}, {lacksFilter: true}, {lacksFilter: true, byEmail: true}} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 			data := sim.Generate(days(70))
@@ -213,6 +214,7 @@ func TestAWildcardDoesNotExcuseAFailedSignIn(t *testing.T) {
 }
 
 func TestCRMStreamsResumeWithinAndBetweenWindows(t *testing.T) {
+	enginetest.Slow(t)
 	a := newAccount(t, sim.Options{JobTime: time.Minute}, sim.Generate(days(70)), "start_date: 2d, streams: "+crmStreams)
 	if a.SyncWithStops(func() {}) == 0 {
 		t.Fatal("the sync was never stopped")

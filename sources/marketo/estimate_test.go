@@ -92,6 +92,7 @@ func TestSharedExportsAreEstimatedOnceAndInTurn(t *testing.T) {
 }
 
 func TestEstimateExpectsAMissingFilterToStayMissing(t *testing.T) {
+	enginetest.Slow(t)
 	for _, stream := range []string{"leads", "'custom_*'"} {
 		a := newAccount(t, sim.Options{}, sim.Generate(days(200)), "start_date: 2d, streams: "+stream)
 		a.Inject(code("create.json", "1035", "Unsupported filter type for target subscription", 1))

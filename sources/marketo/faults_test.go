@@ -65,6 +65,7 @@ func TestFaultsThatAreSurvived(t *testing.T) {
 }
 
 func TestASilentDownloadResumes(t *testing.T) {
+	enginetest.Slow(t)
 	a := small(t, sim.Options{}, "leads, request_timeout: 300ms")
 	a.Inject(sim.Fault{Match: "file.json", Kind: sim.Stall}, sim.Fault{Match: "status", Kind: sim.Silence})
 	a.MustSync()

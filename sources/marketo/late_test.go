@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func bytesOf(exports []sim.Export) (bytes int) {
@@ -64,6 +65,7 @@ func TestActivitiesAWeekLateArriveWithinADay(t *testing.T) {
 }
 
 func TestALookBackThatFindsNothingIsOneNarrowExportADay(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	a, whole := syncedWeek(t, sim.Options{}, "")
 	for pass := 1; pass <= 8; pass++ {
@@ -88,6 +90,7 @@ func TestTheWeekIsReadAgainIfKeysCannotBeExported(t *testing.T) {
 }
 
 func TestAVisitThatJoinsALeadMonthsLaterArrivesWithinAWeek(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	a := newAccount(t, sim.Options{}, sim.Generate(days(8)), "start_date: 80d, streams: activities")
 	a.MustSync()

@@ -113,6 +113,7 @@ func withLongLists(members int64) *sim.Data {
 }
 
 func TestLongListsAreExported(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	a := newAccount(t, sim.Options{}, withLongLists(9000), "streams: list_members")
 	// Each of the four short lists takes a call, or two if it is empty.

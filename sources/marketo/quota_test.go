@@ -43,6 +43,7 @@ func plainDays(n int) *sim.Data {
 }
 
 func TestASyncOverSeveralQuotaDaysEndsExactNewestFirst(t *testing.T) {
+	enginetest.Slow(t)
 	const budget = 100_000
 	a := newAccount(t, sim.Options{}, plainDays(50), "start_date: 51d, max_daily_export_mb: 0.1, poll_interval: 1s, streams: [leads, activities, programs]")
 	quotaDays := 1

@@ -193,6 +193,7 @@ func TestAnEditedTagIsLeftWhileDirtyAndThenReadAlone(t *testing.T) {
 }
 
 func TestRetagsSurviveKillsAndManyCostNoMoreThanEverything(t *testing.T) {
+	enginetest.Slow(t)
 	s := filled(t, sim.Options{}, 14, "backfill_window: 5d, streams: [page_events, pages]")
 	s.wantCalls(sim.Pages, 1, 0)
 	retagAll := func(rebuild func([]sim.Record) []sim.Record) {

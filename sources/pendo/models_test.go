@@ -220,6 +220,7 @@ func (u *usage) wantAnswer(t *testing.T, query string, want [][]any) {
 }
 
 func TestModelsAgreeWithCalculations(t *testing.T) {
+	enginetest.Slow(t)
 	for _, zone := range []string{"UTC", "America/Los_Angeles", "Asia/Kolkata"} {
 		t.Run(zone, func(t *testing.T) {
 			u := newUsage(t, zone, "")

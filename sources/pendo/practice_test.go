@@ -48,6 +48,7 @@ func TestEventsThatBarelyDifferStayApart(t *testing.T) {
 }
 
 func TestTheNextPassBringsWhatWasLateGrownChangedOrDeleted(t *testing.T) {
+	enginetest.Slow(t)
 	spec := days(2)
 	spec.LateBy = 10 * time.Hour
 	s := newSubscription(t, sim.Options{}, sim.Generate(spec), "start_date: 3d, page_limit: 20")
@@ -155,6 +156,7 @@ func TestIdsAreEscapedAndValuesKeptExactly(t *testing.T) {
 }
 
 func TestNarrowingDeletesNothingAndWideningFetchesTheRest(t *testing.T) {
+	enginetest.Slow(t)
 	const keys = "start_date: 3d, lag: 2d, streams: '*'"
 	narrow := fmt.Sprint(keys, ", anonymous_visitors: false, app_ids: ", sim.SecondApp)
 	s := newSubscription(t, sim.Options{}, sim.Generate(days(2)), narrow)

@@ -76,6 +76,7 @@ func TestOneEmptyReplyHidesNoChangeAndDeletesNobody(t *testing.T) {
 }
 
 func TestTotalsThatDifferOnlyInMeasuresAreAllKept(t *testing.T) {
+	enginetest.Slow(t)
 	const rows = "SELECT substr(_key, 29), num_events FROM pendo_page_events WHERE page_id = 'p' ORDER BY 1"
 	for _, limit := range []int{1, 2, 3, 100} {
 		s := empty(t, fmt.Sprint("streams: page_events, page_limit: ", limit))

@@ -55,6 +55,7 @@ func (d desk) wantIDs(from, ids string) {
 }
 
 func TestOnlyACompleteVersionReplacesTheTable(t *testing.T) {
+	enginetest.Slow(t)
 	for _, c := range []struct{ runs, live, keyless string }{
 		{"1:1 1:2 1:3 A1|2:1 2:3 A2", "13", "13"},
 		{"1:1 1:2 1:3 A1 2:1 2:3 A2", "13", "13"},

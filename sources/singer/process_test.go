@@ -62,6 +62,7 @@ func TestFieldsAreChosenAndWideningReadsAgain(t *testing.T) {
 }
 
 func TestASilentTapIsStoppedAndItsRowsKept(t *testing.T) {
+	enginetest.Slow(t)
 	for after, want := range map[string]string{"sleep 1000": "has been silent for 500ms", "exec >&-; while :; do echo busy >&2; sleep 0.1; done": "closed its output"} {
 		d := newShop(t, "request_timeout: 500ms")
 		d.write("after", after)
@@ -80,6 +81,7 @@ func TestReferencesAreFollowed(t *testing.T) {
 }
 
 func TestTheFailureNamesItsCause(t *testing.T) {
+	enginetest.Slow(t)
 	const traceback = "Traceback (most recent call last):\n  File \"t.py\", line 1\n    raise\n"
 	for log, want := range map[string]string{
 		traceback + "db.Error: FATAL: no\nsuch user\nINFO done":                                                     "db.Error: FATAL: no such user",

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"tapdeck/sync/enginetest"
 )
 
 // wantState syncs, and compares the state that the tap was given.
@@ -19,6 +21,7 @@ func (d desk) wantState(want string) {
 }
 
 func TestRowsThatComeAgainAfterAnInterruptionCountOnce(t *testing.T) {
+	enginetest.Slow(t)
 	for runs, want := range map[string]string{
 		"null:1 S1 null:2 null:2!|null:2 null:2 null:3 S2":     "1223",
 		"null:1 S1 null:1!|null:1 S2":                          "11",
@@ -82,6 +85,7 @@ func TestAStreamThatWasSentUnaskedIsReadFromItsStart(t *testing.T) {
 }
 
 func TestAStreamThatIsReadWholeEachTimeCountsOnce(t *testing.T) {
+	enginetest.Slow(t)
 	for _, c := range []struct{ method, runs, want string }{
 		{"", "null:1 null:2 null:2|null:1!|null:1 null:2 null:2 null:3", "1223"},
 		{"", "null:1 null:2|null:1!", "12"},

@@ -131,6 +131,7 @@ func TestOlderTapsAreServedToo(t *testing.T) {
 }
 
 func TestAFailureKeepsWhatCameBeforeAndResumesFromItsState(t *testing.T) {
+	enginetest.Slow(t)
 	const state = `{"z":9007199254740993,"a":[1.50,"é"]}`
 	for _, c := range []struct{ last, after, want string }{
 		{"Traceback:", "", "line 5 of the tap's output is not a JSON object"},
@@ -182,6 +183,7 @@ func TestAStateIsNeverSavedBeforeItsRecords(t *testing.T) {
 }
 
 func TestAPauseOfOneStreamEndsTheProcessAndItsChildren(t *testing.T) {
+	enginetest.Slow(t)
 	d := newDesk(t, "", users, user(1), `{"type":"RECORD","stream":"clicks","record":{"n":1}}`)
 	d.write("after", `echo 'WARNING slow' >&2; trap '' TERM; sleep 1000 & echo $! > child; wait`)
 	d.Options.Continuous = true

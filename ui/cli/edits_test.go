@@ -94,6 +94,7 @@ func (d *desk) midRun(do func()) {
 }
 
 func TestAnEditDuringARunIsRefilledInThatRun(t *testing.T) {
+	enginetest.Slow(t)
 	fresh := newDesk(t)
 	fresh.run("sync").succeeds()
 	want := rowsOf(t, fresh.path("tapdeck.db"))

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"tapdeck/sync/enginetest"
 )
 
 func TestARepeatedExtractLeavesOutTheLeadsThatAreGone(t *testing.T) {
+	enginetest.Slow(t)
 	const day = 24 * time.Hour
 	for _, c := range []struct {
 		name, first, fields string

@@ -20,6 +20,7 @@ func (d *desk) answer(query string) string {
 }
 
 func TestNoExtractChangesATableOfTheSync(t *testing.T) {
+	enginetest.Slow(t)
 	a := newAccount(t, "")
 	lists, programs := a.data.Lists["lists"], a.data.Lists["programs"]
 	a = newAccount(t, fmt.Sprintf("streams: [leads, activities, list_leads, program_members], start_date: 9d, all_leads: false, activity_types: [1, 11], static_list: %v, programs: [%v]",

@@ -116,6 +116,7 @@ func TestAnExtractPaysOnlyForWhatTheFileLacks(t *testing.T) {
 }
 
 func TestExtractsAndSyncsInAnyOrderGiveExactRows(t *testing.T) {
+	enginetest.Slow(t)
 	for seed := range uint64(4) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		standing, keys := []int64(nil), "streams: [activities], start_date: "+dayAgo(30).Format(time.DateOnly)

@@ -85,6 +85,7 @@ func (d *desk) unpack(format int64) {
 }
 
 func TestFilesOfEveryFormatOpenWholeAndResume(t *testing.T) {
+	enginetest.Slow(t)
 	if *newFixture != "" {
 		writeFixture(t, *newFixture)
 	}

@@ -10,6 +10,7 @@ import (
 
 	marketosim "tapdeck/sources/marketo/sim"
 	pendosim "tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // otherPendo serves another subscription, to the same key.
@@ -21,6 +22,7 @@ func (d *desk) otherPendo() (url string) {
 }
 
 func TestAFolderTakesOnlyItsOwnDatabase(t *testing.T) {
+	enginetest.Slow(t)
 	for _, marked := range []bool{true, false} {
 		t.Run(fmt.Sprint("marked=", marked), func(t *testing.T) {
 			d := synced(t)

@@ -112,6 +112,7 @@ func (d *desk) wantThings(yaml string, count int) {
 }
 
 func TestProbeGivesAConfigThatGetsEveryRow(t *testing.T) {
+	enginetest.Slow(t)
 	elsewhere := enginetest.ReservedAddress(t)
 	var ticks atomic.Int64
 	for name, c := range map[string]struct {
