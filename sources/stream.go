@@ -51,6 +51,10 @@ type Stream struct {
 	// Partition is the column, such as an app's id, by whose values a permission can hide rows.
 	// A Sweep does not take all of one partition's rows unless the user accepts it.
 	Partition string
+	// Mutable rows can change under their key although they are not entities, so they have versions too.
+	Mutable bool
+	// Volatile picks the fields that move with every visit. By themselves they make at most one version a day.
+	Volatile func(field string) bool
 	// DeletedBy names the feed that reports this stream's deletions, if any.
 	DeletedBy *Tombstones
 	// MergedBy names the table that reports which entities were merged into others, if any.

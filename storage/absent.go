@@ -11,7 +11,7 @@ import (
 	"tapdeck/storage/sqltext"
 )
 
-// A row is absent if it is in a read's scope, is not marked deleted, and was not written since the read began.
+// A row is absent if it is in a read's scope and was not written since the read began.
 
 // Absence is what a read did not deliver.
 type Absence struct {
@@ -50,10 +50,7 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 			return err
 		}
 		a.Live = t.rows
-		if t.marksAbsent() {
-			a.Live, err = file.Scalar[int64](db.conn, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s IS NULL", sqltext.Quote(name), file.DeletedColumn))
-		}
-		if err == nil && scope.Parent != "" {
+		if scope.Parent != "" {
 			query := fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE %s AND %s < ?", t.asText(scope.Parent), sqltext.Quote(name), within, file.AsOfColumn)
 			a.Parents, err = file.Column[string](db.conn, query, millis(since))
 		}
@@ -62,14 +59,20 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 	return a, err
 }
 
-// RemoveAbsent marks the absent entities deleted, or removes the absent rows of any other kind, except in the spared partitions.
-func (db *DB) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (change Change, err error) {
+// RemoveAbsent removes the absent rows as ones that the source has deleted, except in the spared partitions.
+func (db *DB) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (Change, error) {
+	return db.removeAbsent(name, scope, spared, removal{reason: deleted, at: since, marks: marks{deletedAt: "?1"}})
+}
+
+// RemoveUnselected removes the absent rows as ones that the selection no longer takes in, which is no deletion.
+func (db *DB) RemoveUnselected(name string, scope row.Scope, since time.Time, spared []string) (Change, error) {
+	return db.removeAbsent(name, scope, spared, removal{reason: unselected, at: since})
+}
+
+func (db *DB) removeAbsent(name string, scope row.Scope, spared []string, rows removal) (change Change, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", file.AsOfColumn, t.asText(t.Stream.Partition), file.TextList(spared))
-		rows := removal{table: name, where: within, args: []any{millis(since)}}
-		if t.marksAbsent() {
-			rows.marks.deletedAt = "?1"
-		}
+		rows.table, rows.where, rows.args = name, within, []any{millis(rows.at)}
 		change.Removed, err = db.remover.remove(rows)
 		change.Rows = t.rows
 		return err
@@ -111,9 +114,6 @@ func (db *DB) inScope(name string, scope row.Scope, use func(t *table, condition
 
 func (t *table) liveIn(scope row.Scope) string {
 	condition := "1"
-	if t.marksAbsent() {
-		condition = file.DeletedColumn + " IS NULL"
-	}
 	if !scope.Window.Empty() {
 		f := t.shape.Fields[t.Stream.TimeColumn]
 		condition += fmt.Sprintf(" AND %s >= %s AND %[1]s < %[3]s", sqltext.Quote(f.SQLName),
@@ -130,9 +130,6 @@ func (t *table) liveIn(scope row.Scope) string {
 	}
 	return condition
 }
-
-// marksAbsent reports whether rows that go are kept and marked, which takes a key to find them by if they return.
-func (t *table) marksAbsent() bool { return len(t.shape.Key) > 0 && t.shape.Taken[file.DeletedColumn] }
 
 // asText is the SQL for a field's value as text, which is empty for a null and for a field that the table lacks.
 func (t *table) asText(field string) string {

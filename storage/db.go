@@ -21,17 +21,19 @@ type DB struct {
 	Hosts    *Hosts
 	Privacy  *Privacy
 	Stored   *StoredRows
+	Versions *Versions
 	Views    *Views
 
-	conn    *file.Conn
-	lock    *file.WriterLock
-	tx      *transaction
-	tables  *openTables
-	schema  *schema
-	feeds   *feeds
-	remover *remover
-	journal *journal
-	notices *notices
+	conn     *file.Conn
+	lock     *file.WriterLock
+	tx       *transaction
+	tables   *openTables
+	schema   *schema
+	feeds    *feeds
+	remover  *remover
+	triggers *triggers
+	journal  *journal
+	notices  *notices
 	// binder keeps its memory from one batch to the next.
 	binder binder
 }
@@ -39,11 +41,13 @@ type DB struct {
 func newDB(conn *file.Conn) *DB {
 	db := &DB{conn: conn, notices: &notices{}}
 	db.tables = &openTables{conn: conn, byName: map[string]*table{}}
-	db.tx = &transaction{conn: conn, tables: db.tables, catchUp: db.catchUp, readVersion: noVersion, notedVersion: noVersion}
+	db.triggers = &triggers{conn: conn, byTable: map[string][]trigger{}}
+	db.tx = &transaction{conn: conn, triggers: db.triggers, tables: db.tables, catchUp: db.catchUp, readVersion: noVersion, notedVersion: noVersion}
 	db.schema = &schema{conn: conn, notices: db.notices}
-	db.remover = &remover{conn: conn, tables: db.tables}
-	db.feeds = &feeds{tables: db.tables, schema: db.schema, remover: db.remover}
-	db.Stored = &StoredRows{conn: conn}
+	db.Versions = &Versions{conn: conn, tx: db.tx, tables: db.tables, latest: map[string]string{}}
+	db.remover = &remover{conn: conn, tables: db.tables, versions: db.Versions}
+	db.feeds = &feeds{conn: conn, tables: db.tables, versions: db.Versions, remover: db.remover}
+	db.Stored = &StoredRows{conn: conn, feeds: db.feeds}
 	db.Views = &Views{conn: conn, tx: db.tx, notices: db.notices, warned: map[string]bool{}}
 	db.Privacy = &Privacy{conn: conn, tx: db.tx, remover: db.remover, notices: db.notices}
 	db.Hosts = &Hosts{conn: conn, tx: db.tx, privacy: db.Privacy, bound: map[string]string{}}

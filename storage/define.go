@@ -31,6 +31,9 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err := db.schema.checkKey(t); err != nil {
 			return err
 		}
+		if err := db.Versions.define(t); err != nil {
+			return err
+		}
 		// Each row of the entities looks itself up in their feeds.
 		if by := t.tombstones(); by != nil {
 			if err := db.schema.index(context.Background(), t, by.KeyColumn); err != nil {
@@ -56,6 +59,9 @@ func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 	name, columns := wanted.Name(), slices.Concat(wanted.Stream.Columns, wanted.Columns)
 	r, err := file.RecordOf(db.conn, name)
 	if r == nil && err == nil {
+		if err := db.Versions.giveWay(name); err != nil {
+			return nil, err
+		}
 		r, err = db.Edits.adopt(name)
 	}
 	if err != nil {
@@ -94,10 +100,7 @@ func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 		return t, err
 	}
 	r.Source = t.Source
-	if err := db.Edits.finishRepair(t, r); err != nil {
-		return nil, err
-	}
-	return t, storeLayout(db.conn, r)
+	return t, db.Edits.finishRepair(t, r)
 }
 
 func (s *schema) create(t *table, columns []row.Column) error {

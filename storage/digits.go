@@ -29,16 +29,12 @@ func addExtra(table string) string {
 }
 
 // extraWithoutReplaced is an upsert's SQL for the stored `_extra`, less the digits of the values that the new row replaces.
-// It serves a row that keeps some stored values: a partial one, or a deletion.
+// It serves a partial row, which keeps some stored values.
 func extraWithoutReplaced(s *file.Shape, batch *row.Batch) string {
 	var cases strings.Builder
 	for _, c := range batch.Columns {
 		if f, has := s.Fields[c.Name]; has && file.SQLType(f.Type) != "TEXT" {
-			replaced := "1"
-			if !batch.Partial {
-				replaced = "excluded." + sqltext.Quote(f.SQLName) + " IS NOT NULL"
-			}
-			fmt.Fprintf(&cases, " WHEN %s THEN %s", file.Literal(c.Name), replaced)
+			fmt.Fprintf(&cases, " WHEN %s THEN 1", file.Literal(c.Name))
 		}
 	}
 	if cases.Len() == 0 {

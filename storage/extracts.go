@@ -70,7 +70,7 @@ func (e *Extracts) Remove(x Excerpt) (rows int64, err error) {
 	return rows, err
 }
 
-// picksOrAll includes the rows that are marked deleted, if nothing narrows the excerpt. A table that lacks a field which does has no such rows.
+// picksOrAll is the condition for the excerpt. A table that lacks a field which narrows it has no such rows.
 func (x Excerpt) picksOrAll(t *table) string {
 	switch {
 	case x.Window.Empty() && x.Only.Column == "" && x.Without.Column == "":
@@ -109,9 +109,6 @@ func (c copier) run() error {
 		updates := make([]string, len(into))
 		for i, name := range into {
 			updates[i] = name + " = excluded." + name
-			if name == file.DeletedColumn { // A mark does not move `_as_of`, so only a copy from after it takes it away.
-				updates[i] = fmt.Sprintf("%s = coalesce(excluded.%[1]s, iif(excluded.%s > %[1]s, NULL, %[1]s))", name, file.AsOfColumn)
-			}
 		}
 		statement += replaceOlder(c.to.shape, key, updates)
 	}
@@ -121,9 +118,24 @@ func (c copier) run() error {
 	if c.to.rows, err = c.conn.Count(c.to.Name()); err != nil {
 		return err
 	}
+	if c.Refresh && len(key) > 0 {
+		if err := c.removeDeleted(); err != nil {
+			return err
+		}
+	}
 	if c.Move {
 		_, err = c.remover.remove(removal{table: c.from.Name(), where: picked})
 	}
+	return err
+}
+
+// removeDeleted takes out of the receiving table what the giving one has since seen deleted.
+func (c copier) removeDeleted() error {
+	h, err := c.remover.versions.of(c.from.Name())
+	if h == nil || err != nil {
+		return err
+	}
+	_, err = c.remover.remove(removal{table: c.to.Name(), where: fmt.Sprintf("EXISTS (SELECT 1 %s AND v.%s IS NOT NULL AND v.%s > e.%[3]s)", h.versionsOf("e"), file.DeletedColumn, file.AsOfColumn)})
 	return err
 }
 
@@ -197,12 +209,6 @@ func (e *Extracts) MarkDeleted(of Table) error {
 		if err != nil || len(t.shape.Key) == 0 {
 			return err
 		}
-		m, err := e.feeds.marksOf(t.Table, "e."+t.shape.Quoted(t.shape.Key[0]))
-		if err != nil || m.deletedAt == "" {
-			return err
-		}
-		live := fmt.Sprintf("%s IS NULL AND %s IS NOT NULL", file.DeletedColumn, m.deletedAt)
-		_, err = e.remover.remove(removal{table: t.Name(), where: live, marks: marks{deletedAt: m.deletedAt}})
-		return err
+		return e.feeds.removeGone(t, nil, removal{})
 	})
 }

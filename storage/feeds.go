@@ -17,9 +17,10 @@ import (
 
 // feeds applies the streams of deletions and merges to the tables of their entities.
 type feeds struct {
-	tables  *openTables
-	schema  *schema
-	remover *remover
+	conn     *file.Conn
+	tables   *openTables
+	versions *Versions
+	remover  *remover
 }
 
 // marksOf looks up in the feeds the entity whose key the SQL gives.
@@ -86,39 +87,49 @@ func keysIn(batch *row.Batch, field string) []byte {
 	return e.Bytes()
 }
 
-// markDeleted applies the feeds to the entities whose keys are in the JSON array or, without one, to all.
-func (fs *feeds) markDeleted(source string, entities *sources.Stream, keys []byte) error {
-	if entities.DeletedBy == nil && entities.MergedBy == nil {
-		return nil
-	}
-	name := source + "_" + entities.Name
-	shape, err := fs.tables.filledShape(name)
-	if err != nil || shape == nil || !shape.Has(entities.Key[0]) {
+// apply follows a batch of a feed, whose entities this run may not have defined.
+func (fs *feeds) apply(feed *table, by *sources.Tombstones, batch *row.Batch) error {
+	of := Table{Source: feed.Source, Stream: *feed.Deletes}
+	keys := keysIn(batch, by.KeyColumn)
+	r, err := file.RecordOf(fs.conn, of.Name())
+	if r == nil || keys == nil || r.Layout.KeyUnknown || fs.tables.edited[of.Name()] != "" {
 		return err
 	}
-	if err := fs.schema.addMarkColumns(name, entities, shape); err != nil {
+	stored, err := fs.tables.stored(of.Name())
+	if err != nil || !stored.shape.Has(of.Stream.Key[0]) {
 		return err
 	}
-	key := "e." + shape.Quoted(entities.Key[0])
-	m, err := fs.marksOf(Table{Source: source, Stream: *entities}, key)
+	if err := fs.removeGone(&table{Table: of, shape: stored.shape}, keys, removal{at: batch.AsOf}); err != nil {
+		return err
+	}
+	// A deletion that is on record may turn out to be a merge, and a survivor may be merged in its turn.
+	h, err := fs.versions.of(of.Name())
+	if h == nil || err != nil {
+		return err
+	}
+	key := "e." + stored.shape.Quoted(of.Stream.Key[0])
+	m, err := fs.marksOf(of, key)
 	if err != nil || m.deletedAt == "" {
 		return err
 	}
-	rows := removal{table: name, where: m.deletedAt + " IS NOT NULL", marks: m}
-	if keys != nil {
-		rows.where += " AND " + key + " IN (SELECT +value FROM json_each(?))"
-		rows.args = []any{string(keys)}
+	return fs.conn.Exec(fmt.Sprintf("UPDATE %s AS e SET %s = coalesce(%s, %[2]s), %[4]s = coalesce(%s, %[4]s) WHERE %[6]s IN (SELECT +value FROM json_each(?)) AND %[2]s IS NOT NULL",
+		sqltext.Quote(h.Versions), file.DeletedColumn, m.deletedAt, file.MergedColumn, orNull(m.mergedInto), key), string(keys))
+}
+
+// removeGone removes the entities that the feeds name: all of them, or those whose keys are in the JSON array.
+// how has the removal's time, and whether the rows have only just arrived.
+func (fs *feeds) removeGone(t *table, keys []byte, how removal) (err error) {
+	if len(t.Stream.Key) == 0 {
+		return nil
 	}
-	_, err = fs.remover.remove(rows)
+	key := "e." + t.shape.Quoted(t.Stream.Key[0])
+	if how.marks, err = fs.marksOf(t.Table, key); err != nil || how.marks.deletedAt == "" {
+		return err
+	}
+	how.table, how.reason, how.where = t.Name(), deleted, how.marks.deletedAt+" IS NOT NULL"
+	if keys != nil {
+		how.where, how.args = key+" IN (SELECT +value FROM json_each(?)) AND "+how.where, []any{string(keys)}
+	}
+	_, err = fs.remover.remove(how)
 	return err
-}
-
-// deletionTime is the SQL for `_deleted_at`, given a row's own word on it. One that is no time gives the time of arrival.
-func deletionTime(value string) string {
-	return fmt.Sprintf("iif(%s != '', coalesce(strftime('%%Y-%%m-%%dT%%H:%%M:%%fZ', %[1]s, 'auto'), ?%d), NULL)", value, asOfParameter)
-}
-
-// keptIfDeleted is the SQL for a column's new value, where a deletion keeps what it does not bring.
-func keptIfDeleted(column string) string {
-	return fmt.Sprintf("iif(excluded.%s IS NULL, excluded.%s, coalesce(excluded.%[2]s, %[2]s))", file.DeletedColumn, column)
 }

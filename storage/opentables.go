@@ -25,6 +25,9 @@ type table struct {
 	used bool
 	// shape is nil until it is read from the file, and again after a rollback.
 	shape *file.Shape
+	// history is kept for the transaction, while the shape has historyWidth columns.
+	history      *history
+	historyWidth int
 	// loader is the latest, made from upsert.
 	loader sqlite.Loader
 	upsert upsert
@@ -71,7 +74,7 @@ func (ts *openTables) stored(name string) (*table, error) {
 }
 
 // filledShape serves a table that this run may not have defined. It is nil unless the table has rows and
-// can be trusted: one that is edited gets its marks, or gives them, when it is refilled.
+// can be trusted: one that is edited meets its feeds, or its entities, when it is refilled.
 func (ts *openTables) filledShape(name string) (*file.Shape, error) {
 	t := ts.byName[name]
 	switch {
@@ -110,13 +113,13 @@ func (ts *openTables) storeSizes() error {
 
 func (ts *openTables) committed() {
 	for _, t := range ts.byName {
-		t.committedRows, t.used = t.rows, false
+		t.committedRows, t.used, t.history = t.rows, false, nil
 	}
 }
 
 func (ts *openTables) rolledBack() {
 	for _, t := range ts.byName {
-		t.rows, t.shape, t.used = t.committedRows, nil, false
+		t.rows, t.shape, t.used, t.history = t.committedRows, nil, false, nil
 	}
 }
 

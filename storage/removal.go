@@ -3,24 +3,42 @@ package storage
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"tapdeck/storage/internal/file"
 	"tapdeck/storage/sqltext"
 )
 
-// remover is the one way in which stored rows leave a table, or stop counting as live.
-// A row that a newer copy replaces, which may be marked deleted, goes through replaceOlder instead.
+// remover is the one way in which stored rows leave a table.
+// A row that a newer copy replaces goes through replaceOlder instead.
 type remover struct {
-	conn   *file.Conn
-	tables *openTables
+	conn     *file.Conn
+	tables   *openTables
+	versions *Versions
 }
+
+// reason is why rows go, which decides what the versions keep of them.
+type reason int
+
+const (
+	// erased rows leave no trace: they are forgotten, moved or repeated.
+	erased reason = iota
+	// deleted rows are gone from the source.
+	deleted
+	// unselected rows are no longer wanted. Their last version ends without a deletion.
+	unselected
+)
 
 // removal picks some rows of a table, which its SQL may call e.
 type removal struct {
 	table, where string
-	// marks, if set, keep the rows in the table as ones that the source has deleted.
-	marks marks
-	args  []any
+	args         []any
+	reason       reason
+	// at is when it became known. Erased rows need none.
+	at time.Time
+	// marks are set for deleted rows. arrivedGone means that they were never live in the table.
+	marks       marks
+	arrivedGone bool
 }
 
 // marks are the SQL for when an entity went, and into which other. Either may be "".
@@ -28,15 +46,16 @@ type marks struct{ deletedAt, mergedInto string }
 
 // remove returns how many rows went, and keeps the table's size true.
 func (r *remover) remove(rows removal) (int64, error) {
-	name := sqltext.Quote(rows.table)
-	if m := rows.marks; m.deletedAt != "" {
-		changes := file.DeletedColumn + " = " + m.deletedAt
-		if m.mergedInto != "" {
-			changes += ", " + file.MergedColumn + " = " + m.mergedInto
+	from := fmt.Sprintf("FROM %s AS e WHERE %s", sqltext.Quote(rows.table), rows.where)
+	if rows.reason != erased {
+		if some, err := file.Scalar[bool](r.conn, "SELECT EXISTS (SELECT 1 "+from+")", rows.args...); !some {
+			return 0, err
 		}
-		return r.conn.Change(fmt.Sprintf("UPDATE %s AS e SET %s WHERE %s", name, changes, rows.where), rows.args...)
+		if err := r.versions.archive(rows); err != nil {
+			return 0, err
+		}
 	}
-	gone, err := r.conn.Change(fmt.Sprintf("DELETE FROM %s AS e WHERE %s", name, rows.where), rows.args...)
+	gone, err := r.conn.Change("DELETE "+from, rows.args...)
 	if t := r.tables.byName[rows.table]; t != nil {
 		t.rows -= gone
 	}

@@ -31,6 +31,10 @@ func (e *Edits) Repair(table string) (what string, err error) {
 		if err := e.views.reclaimViews(table); err != nil {
 			return err
 		}
+		// The refill brings back rows that are not new at the source, as a wider selection does.
+		if err := e.conn.Exec("UPDATE _syncs SET selection = ?2 WHERE table_name = ?1 AND ended_at = (SELECT max(ended_at) FROM _syncs WHERE table_name = ?1)", table, refilling); err != nil {
+			return err
+		}
 		aside, err := e.repair(f)
 		if err == nil {
 			err = e.views.reclaimModels(table) // The repair may have renamed a column back.
@@ -106,6 +110,7 @@ func (e *Edits) restoreColumns(f *file.Finding) error {
 		if f.Found.Has(c.Name) {
 			continue
 		}
+		f.Layout.NoteUnread(c.Name)
 		statement := fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", sqltext.Quote(f.Name), sqltext.Quote(c.Name), c.Declared)
 		if c.Name == file.AsOfColumn { // A row without one is the user's, and is never removed.
 			statement += fmt.Sprintf("UPDATE %s SET %s = %s", sqltext.Quote(f.Name), file.AsOfColumn, file.Literal(millis(time.Unix(0, 0))))
@@ -152,11 +157,12 @@ func (e *Edits) finishRepair(t *table, r *file.Record) (err error) {
 		}
 		t.shape.Key = t.Stream.Key
 	}
-	if r.Layout.Unmarked {
-		err = e.feeds.markDeleted(t.Source, &t.Stream, nil)
-	}
+	missedFeeds := r.Layout.Unmarked
 	r.Layout.KeyUnknown, r.Layout.Unmarked = false, false
-	return err
+	if err := storeLayout(e.conn, r); err != nil || !missedFeeds {
+		return err
+	}
+	return e.feeds.removeGone(t, nil, removal{})
 }
 
 // dropStrayIndexes frees the names of our indexes, which follow a table or a column that is renamed.
@@ -198,7 +204,11 @@ func moveAside(conn *file.Conn, table string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return aside, errors.Join(conn.Exec(fmt.Sprintf("PRAGMA legacy_alter_table = ON; ALTER TABLE %s RENAME TO %s", sqltext.Quote(table), sqltext.Quote(aside))),
+	return aside, renameTable(conn, table, aside)
+}
+
+func renameTable(conn *file.Conn, from, to string) error {
+	return errors.Join(conn.Exec(fmt.Sprintf("PRAGMA legacy_alter_table = ON; ALTER TABLE %s RENAME TO %s", sqltext.Quote(from), sqltext.Quote(to))),
 		conn.Exec("PRAGMA legacy_alter_table = OFF"))
 }
 

@@ -12,7 +12,10 @@ import (
 )
 
 // StoredRows reads the rows in the file, those of the open transaction included.
-type StoredRows struct{ conn *file.Conn }
+type StoredRows struct {
+	conn  *file.Conn
+	feeds *feeds
+}
 
 // asItStands serves a table that may be undefined, edited or gone. It is nil unless it has all the fields.
 func (s *StoredRows) asItStands(of Table, fields ...string) (*table, error) {
@@ -61,7 +64,7 @@ func (s *StoredRows) Count(of Table, scope row.Scope) (sources.RowCount, error) 
 	return c, s.conn.Explain(err)
 }
 
-// Lacks returns the keys that no row has.
+// Lacks returns the keys that no row has, and that no feed reports as gone.
 func (s *StoredRows) Lacks(of Table, keys []string) ([]string, error) {
 	t, err := s.asItStands(of, of.Stream.Key...)
 	if t == nil || len(keys) == 0 || len(of.Stream.Key) == 0 {
@@ -69,6 +72,11 @@ func (s *StoredRows) Lacks(of Table, keys []string) ([]string, error) {
 	}
 	list, _ := json.Marshal(keys)
 	query := fmt.Sprintf("SELECT k.value FROM json_each(?) k WHERE NOT EXISTS (SELECT 1 FROM %s t WHERE t.%s = +k.value)", sqltext.Quote(t.Name()), t.shape.Quoted(of.Stream.Key[0]))
+	gone, err := s.feeds.marksOf(of, "+k.value")
+	if err != nil {
+		return nil, s.conn.Explain(err)
+	}
+	query += " AND " + orNull(gone.deletedAt) + " IS NULL"
 	lacking, err := file.Column[string](s.conn, query, string(list))
 	return lacking, s.conn.Explain(err)
 }
@@ -104,6 +112,6 @@ func SampleKeys(path, table string, most int) []string {
 	}
 	// The inner query reads only an index.
 	keys, _ := file.Column[string](conn, fmt.Sprintf(`SELECT CAST(%[2]s AS TEXT) FROM %[1]s
-		WHERE _rowid_ IN (SELECT _rowid_ FROM %[1]s ORDER BY random() LIMIT ?) AND %[3]s IS NULL`, sqltext.Quote(table), sqltext.Quote(key[0]), file.DeletedColumn), most)
+		WHERE _rowid_ IN (SELECT _rowid_ FROM %[1]s ORDER BY random() LIMIT ?)`, sqltext.Quote(table), sqltext.Quote(key[0])), most)
 	return keys
 }

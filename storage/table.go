@@ -24,6 +24,8 @@ type Table struct {
 	Exclude sources.Exclusion
 	// History bounds the versions that are kept of its rows.
 	History sources.History
+	// Selection, if known, changes whenever the config asks for other rows. Rows that such a change brings in are not dated as new.
+	Selection string
 	// Extract is set for the table in which extracts keep the stream's rows. Suffix tells apart several of them.
 	Extract bool
 	Suffix  string
@@ -47,7 +49,7 @@ func IsExtract(table string) bool { return strings.HasPrefix(table, extractPrefi
 type Change struct {
 	// Rows is the number of rows in the table afterwards.
 	Rows int64
-	// Removed counts the rows that were removed or marked deleted.
+	// Removed counts the rows that were removed.
 	Removed int64
 	// Columns are the table's. They are given by Define, and by a Write that adds to them.
 	Columns []string

@@ -14,9 +14,10 @@ const noVersion = -1
 
 // transaction is the one that all of the writer's parts share.
 type transaction struct {
-	conn    *file.Conn
-	flusher *flusher
-	tables  *openTables
+	conn     *file.Conn
+	flusher  *flusher
+	tables   *openTables
+	triggers *triggers
 	// catchUp is the first work of each transaction.
 	catchUp            func() error
 	writing, lockedOut bool
@@ -84,7 +85,7 @@ func (tx *transaction) commit() error {
 	if !tx.writing {
 		return nil
 	}
-	if err := errors.Join(tx.checkInPlace(), tx.tables.storeSizes()); err != nil {
+	if err := errors.Join(tx.checkInPlace(), tx.tables.storeSizes(), tx.triggers.dropAll()); err != nil {
 		return tx.conn.Explain(err)
 	}
 	if err := tx.conn.Exec("COMMIT"); err != nil {
@@ -102,6 +103,7 @@ func (tx *transaction) rollback() error {
 		tx.readVersion, tx.notedVersion, tx.editsUncommitted = noVersion, noVersion, false
 	}
 	tx.tables.rolledBack()
+	tx.triggers.rolledBack()
 	// After a full disk SQLite has already rolled back.
 	if !tx.conn.Direct.InTransaction() {
 		return nil

@@ -21,17 +21,17 @@ const (
 // A statement of many rows keeps its place in the table between them. That is a third of a narrow row's cost, and little of a wide one's.
 const manyRows, widestOfMany = 32, 32
 
-// upsert is the pieces of a statement. width is set if the row is just that many of the batch's values, after `_as_of`.
+// upsert is the pieces of a statement. width is set if the row is just that many of the batch's values, after those that all rows share.
 type upsert struct {
-	into, row, onConflict string
-	width                 int
+	into, row, shared, onConflict string
+	width                         int
 }
 
 // many is OR FAIL, which spares SQLite a journal for the statement; after a failure the whole transaction is rolled back.
 func (u upsert) many() string {
 	rows := make([]string, manyRows)
 	for r := range rows {
-		rows[r] = fmt.Sprint("(?", asOfParameter)
+		rows[r] = "(" + u.shared
 		for c := range u.width {
 			rows[r] += fmt.Sprint(", ?", firstParameter+r*u.width+c)
 		}
@@ -39,9 +39,8 @@ func (u upsert) many() string {
 	return "INSERT OR FAIL " + u.into + strings.Join(rows, "), ") + ")" + u.onConflict
 }
 
-func (db *DB) loaderFor(t *table, batch *row.Batch) (*sqlite.Loader, error) {
-	u, err := db.upsertOf(t, batch)
-	if err == nil && u != t.upsert {
+func (db *DB) loaderFor(t *table, batch *row.Batch, u upsert) (_ *sqlite.Loader, err error) {
+	if u != t.upsert {
 		t.closeUpsert()
 		t.loader.One, _, err = db.conn.Direct.Prepare("INSERT " + u.into + u.row + u.onConflict)
 		if err == nil {
@@ -67,48 +66,28 @@ func (t *table) closeUpsert() {
 	t.upsert = upsert{}
 }
 
-func (db *DB) upsertOf(t *table, batch *row.Batch) (u upsert, err error) {
-	names, values := []string{file.AsOfColumn}, []string{fmt.Sprint("?", asOfParameter)}
-	updated := []string{file.AsOfColumn}
-	var keyValue, deletion string
+// upsertOf is the statement for a batch. d is set if it goes into a history, and deletes if it holds deletions.
+func upsertOf(t *table, batch *row.Batch, d *dating, deletes bool) (u upsert) {
+	var names, values []string
+	var timeValue, deletion string
 	for _, c := range batch.Columns {
+		value := fmt.Sprint("?", firstParameter+len(values))
 		f, hasColumn := t.shape.Fields[c.Name]
-		if !hasColumn {
-			if c.Name == batch.DeletedAt {
-				deletion = fmt.Sprintf("(?%d ->> %s)", extraParameter, file.Literal(c.Name))
-			}
-			continue
+		if hasColumn {
+			names, values = append(names, f.SQLName), append(values, value)
+		} else {
+			value = fmt.Sprintf("(?%d ->> %s)", extraParameter, file.Literal(c.Name))
 		}
-		parameter := fmt.Sprint("?", firstParameter+len(values)-1)
-		names, values = append(names, sqltext.Quote(f.SQLName)), append(values, parameter)
-		if c.Name == batch.DeletedAt {
-			deletion = parameter
-		}
-		if slices.Contains(t.Stream.Key, c.Name) {
-			keyValue = parameter
-		} else if batch.Partial {
-			updated = append(updated, sqltext.Quote(f.SQLName))
+		switch c.Name {
+		case batch.DeletedAt:
+			deletion = value
+		case t.Stream.TimeColumn:
+			timeValue = value
 		}
 	}
-	hasExtra := len(names)-1 < len(batch.Columns) || keepsDigits(t, batch)
-	if !batch.Partial {
-		for _, f := range t.shape.Order {
-			if !slices.Contains(t.Stream.Key, f.Name) {
-				updated = append(updated, sqltext.Quote(f.SQLName))
-			}
-		}
-	}
-	if t.shape.Taken[file.DeletedColumn] && t.Stream.DeletedBy == nil {
-		updated = append(updated, file.DeletedColumn)
-	}
-	for i, name := range updated {
-		updated[i] = name + " = excluded." + name
-		if batch.DeletedAt != "" {
-			updated[i] = name + " = " + keptIfDeleted(name)
-		}
-	}
-	if t.shape.Taken[file.ExtraColumn] {
-		updated = append(updated, file.ExtraColumn+" = "+newExtra(t.shape, batch, hasExtra))
+	hasExtra := len(names) < len(batch.Columns) || keepsDigits(t, batch)
+	if len(t.Stream.Key) > 0 {
+		u.onConflict = replaceOlder(t.shape, t.Stream.Key, updatesOf(t, batch, d, hasExtra, deletes))
 	}
 	if hasExtra {
 		extra := fmt.Sprint("?", extraParameter)
@@ -117,39 +96,67 @@ func (db *DB) upsertOf(t *table, batch *row.Batch) (u upsert, err error) {
 		}
 		names, values = append(names, file.ExtraColumn), append(values, extra)
 	}
-	m, err := db.feeds.marksOf(t.Table, keyValue)
-	if batch.DeletedAt != "" {
-		m.deletedAt = deletionTime(deletion)
+	if deletes {
+		names, values = append(names, file.DeletedColumn), append(values, deletionTime(deletion))
 	}
-	if m.deletedAt != "" {
-		names, values = append(names, file.DeletedColumn), append(values, m.deletedAt)
+	own := []string{file.AsOfColumn}
+	u.shared = fmt.Sprint("?", asOfParameter)
+	if d != nil {
+		own, u.shared = append(own, file.SinceColumn), u.shared+", "+d.firstSince(t, timeValue)
 	}
-	if m.mergedInto != "" {
-		names, values = append(names, file.MergedColumn), append(values, m.mergedInto)
-	}
-	u.into, u.row = fmt.Sprintf("INTO %s (%s) VALUES ", sqltext.Quote(t.Name()), strings.Join(names, ", ")), "("+strings.Join(values, ", ")+")"
-	if !hasExtra && m == (marks{}) {
+	u.into = fmt.Sprintf("INTO %s (%s) VALUES ", sqltext.Quote(t.Name()), file.QuoteAll(append(own, names...)))
+	u.row = "(" + strings.Join(append([]string{u.shared}, values...), ", ") + ")"
+	if !hasExtra && !deletes && (d == nil || !d.widens(t)) {
 		u.width = len(batch.Columns)
 	}
-	if len(t.Stream.Key) > 0 {
-		u.onConflict = replaceOlder(t.shape, t.Stream.Key, updated)
+	return u
+}
+
+// updatesOf is what an upsert sets in a stored row.
+func updatesOf(t *table, batch *row.Batch, d *dating, hasExtra, deletes bool) []string {
+	fields := t.shape.Order
+	if batch.Partial {
+		fields = nil
+		for _, c := range batch.Columns {
+			if f, hasColumn := t.shape.Fields[c.Name]; hasColumn {
+				fields = append(fields, f)
+			}
+		}
 	}
-	return u, err
+	var assigned []assignment
+	for _, f := range fields {
+		if !slices.Contains(t.Stream.Key, f.Name) {
+			assigned = append(assigned, assignment{f.SQLName, "excluded." + sqltext.Quote(f.SQLName)})
+		}
+	}
+	if t.shape.Taken[file.ExtraColumn] {
+		assigned = append(assigned, assignment{file.ExtraColumn, newExtra(t.shape, batch, hasExtra)})
+	}
+	updates := []string{file.AsOfColumn + " = excluded." + file.AsOfColumn}
+	if deletes {
+		updates = append(updates, file.DeletedColumn+" = excluded."+file.DeletedColumn)
+		for i, a := range assigned {
+			assigned[i].value = keptIfDeleted(a)
+		}
+	}
+	for _, a := range assigned {
+		updates = append(updates, sqltext.Quote(a.column)+" = "+a.value)
+	}
+	if d != nil {
+		updates = append(updates, file.SinceColumn+" = "+d.since(t, assigned))
+	}
+	return updates
 }
 
 // newExtra is the SQL for a stored row's `_extra` after an upsert, whose row may bring one.
 func newExtra(s *file.Shape, batch *row.Batch, brought bool) string {
-	whole := "excluded." + file.ExtraColumn
-	if !batch.Partial && batch.DeletedAt == "" {
-		return whole
+	if !batch.Partial {
+		return "excluded." + file.ExtraColumn
 	}
 	merged := extraWithoutReplaced(s, batch)
 	if brought {
 		// A partial row spells out its nulls, which a patch takes as removals.
 		merged = fmt.Sprintf("nullif(json_patch(coalesce(%s, '{}'), coalesce(?%d, '{}')), '{}')", merged, extraParameter)
 	}
-	if batch.Partial {
-		return merged
-	}
-	return fmt.Sprintf("iif(excluded.%s IS NULL, %s, %s)", file.DeletedColumn, whole, merged)
+	return merged
 }

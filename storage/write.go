@@ -38,7 +38,7 @@ func (db *DB) Write(name string, batch *row.Batch) (change Change, err error) {
 		}
 		err = db.load(t, batch)
 		if by := t.tombstones(); by != nil && err == nil {
-			err = db.feeds.markDeleted(t.Source, t.Deletes, keysIn(batch, by.KeyColumn))
+			err = db.feeds.apply(t, by, batch)
 		}
 		change.Rows, change.Warnings = t.rows, db.notices.take()
 		return err
@@ -46,8 +46,41 @@ func (db *DB) Write(name string, batch *row.Batch) (change Change, err error) {
 	return change, err
 }
 
+// load upserts the rows, and then takes out those that are known to be gone.
 func (db *DB) load(t *table, batch *row.Batch) error {
-	loader, err := db.loaderFor(t, batch)
+	d, err := db.Versions.datingOf(t, batch)
+	if err != nil {
+		return err
+	}
+	var wanted []trigger
+	if d != nil {
+		wanted = d.triggers()
+	}
+	before, deletes := t.rows, hasDeletions(batch)
+	if deletes {
+		wanted, err = append(wanted, deletionTriggers(t.Name())...), db.conn.Exec(deletionList)
+	}
+	if err := errors.Join(err, db.triggers.set(t.Name(), wanted)); err != nil {
+		return err
+	}
+	if err := db.upsert(t, batch, upsertOf(t, batch, d, deletes)); err != nil {
+		return err
+	}
+	added := t.rows > before
+	if deletes {
+		err = db.removeListed(t, batch)
+	}
+	if err == nil && added && (t.Stream.DeletedBy != nil || t.Stream.MergedBy != nil) {
+		err = db.feeds.removeGone(t, keysIn(batch, t.Stream.Key[0]), removal{at: batch.AsOf, arrivedGone: true})
+	}
+	if err == nil && added && d != nil {
+		err = db.settleNew(t, d, batch)
+	}
+	return err
+}
+
+func (db *DB) upsert(t *table, batch *row.Batch, u upsert) error {
+	loader, err := db.loaderFor(t, batch, u)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,10 @@ package sync
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"tapdeck/internal/span"
@@ -37,6 +40,8 @@ type destination struct {
 	carried *carryOver
 	log     *slog.Logger
 
+	// start is set in a sync.
+	start *sources.Start
 	// defined means that this pass has defined the stream's own table.
 	defined bool
 	// columns is how many the table had when the models were last fitted to it.
@@ -64,9 +69,31 @@ func (d *destination) forExtract(own *commit.Tables) *destination {
 
 // defineOwn shapes the stream's own table for a plan.
 func (d *destination) defineOwn(stream sources.Stream, ahead sources.Plan) error {
-	_, err := d.define(storage.Table{Stream: stream, Columns: ahead.Columns, Views: ahead.Views})
+	_, err := d.define(storage.Table{Stream: stream, Columns: ahead.Columns, Views: ahead.Views, Selection: d.selection(ahead)})
 	d.defined, d.columns = err == nil, len(d.tables.Own.Columns())
 	return err
+}
+
+// selection changes whenever the config asks for other rows.
+func (d *destination) selection(ahead sources.Plan) string {
+	if d.start == nil {
+		return ""
+	}
+	from, _ := json.Marshal(d.start)
+	return strings.TrimSpace(ahead.Selection + " start_date: " + string(from))
+}
+
+// finishPass records a complete pass in the file's history.
+func (d *destination) finishPass(started, ended time.Time) error {
+	if d.writer.File == nil {
+		return nil
+	}
+	return d.writer.Commit(nil, func(commit.Sink) (err error) {
+		for _, t := range d.tables.All() {
+			err = errors.Join(err, d.writer.File.Versions.FinishPass(t.Name, started, ended))
+		}
+		return err
+	})
 }
 
 func (d *destination) define(wanted storage.Table) (*commit.Table, error) {

@@ -50,10 +50,17 @@ func (p *pass) sync(ctx context.Context) error {
 		return err
 	}
 	p.log.Info("started")
+	began := p.clock.local.Now()
+	p.dest.start = new(p.goal.start())
 	if p.dest.writer.File != nil {
 		p.setup.exchange = p.exchangeWithExtracts
 	}
 	if err := p.fillDespiteEdits(ctx); err != nil {
+		return err
+	}
+	// Only now is the server's clock known.
+	ended := p.clock.read().Likely
+	if err := p.dest.finishPass(ended.Add(-p.clock.local.Now().Sub(began)), ended); err != nil {
 		return err
 	}
 	var loaded, rows int64

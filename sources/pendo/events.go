@@ -33,7 +33,7 @@ func (e events) stream(c *client) sources.Stream {
 	s := &eventStream{events: e, client: c, tags: c.tags[e.tagList]}
 	stream := sources.Stream{
 		Name: e.name, Doc: e.doc, Kind: sources.Windowed, Columns: layout.Columns,
-		Key: []string{row.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id}, Partition: appField,
+		Key: []string{row.DerivedKey}, TimeColumn: e.time, Joins: []string{"visitorId", e.id}, Partition: appField, Mutable: e.totals(),
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			plan := sources.Plan{
 				Selection: c.selection(false),

@@ -19,7 +19,7 @@ var ownTypes = []row.Type{
 
 // declare makes a stream of a JSON Schema. original is the tap's name for it.
 func declare(name, original string, schema []byte, key []string) sources.Stream {
-	stream := sources.Stream{Name: name, Doc: "One row per record of the tap's stream " + original + ".", Kind: sources.Cursor, Key: key}
+	stream := sources.Stream{Name: name, Mutable: true, Doc: "One row per record of the tap's stream " + original + ".", Kind: sources.Cursor, Key: key}
 	// A schema without properties declares no column, and its records bring their own.
 	stream.Columns = newSchemaReader(schema).columns()
 	for _, field := range key {

@@ -30,7 +30,10 @@ var Migrations = []string{`
 	CREATE TABLE _tables (
 		table_name TEXT PRIMARY KEY, source TEXT NOT NULL, stream TEXT NOT NULL, row_count INTEGER NOT NULL,
 		ends TEXT NOT NULL, edit TEXT, layout TEXT NOT NULL);
-	CREATE TABLE _views (view_name TEXT PRIMARY KEY, table_name TEXT NOT NULL, sql TEXT NOT NULL);`,
+	CREATE TABLE _views (view_name TEXT PRIMARY KEY, table_name TEXT NOT NULL, sql TEXT NOT NULL);`, `
+	CREATE TABLE _history (table_name TEXT PRIMARY KEY, since TEXT NOT NULL);
+	CREATE TABLE _syncs (
+		table_name TEXT, source TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT, selection TEXT, PRIMARY KEY (table_name, ended_at));`,
 }
 
 // FormatVersion is 0 for an empty file, and an error for one that we must not touch.

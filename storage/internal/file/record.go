@@ -35,6 +35,20 @@ type Layout struct {
 	// People lets a person be forgotten without the config. Excluded is the `exclude_fields` that the rows were last held to.
 	People   sources.People    `json:"people,omitzero"`
 	Excluded sources.Exclusion `json:"excluded,omitempty"`
+	// Versions names the table of versions, if there is one.
+	Versions string `json:"versions,omitempty"`
+	// Unread has the columns that rows were stored without, each with the latest `_as_of` of such a row, or "" until the column is read.
+	Unread map[string]string `json:"unread,omitempty"`
+}
+
+// NoteUnread records that no stored row has been read for the columns.
+func (l *Layout) NoteUnread(columns ...string) {
+	for _, name := range columns {
+		if l.Unread == nil {
+			l.Unread = map[string]string{}
+		}
+		l.Unread[name] = ""
+	}
 }
 
 // LayoutColumn is one column. Only a field's has a Type.
@@ -46,7 +60,7 @@ type LayoutColumn struct {
 }
 
 // OwnColumns are those that hold no field.
-var OwnColumns = []string{AsOfColumn, DeletedColumn, MergedColumn, ExtraColumn}
+var OwnColumns = []string{AsOfColumn, SinceColumn, DeletedColumn, MergedColumn, ExtraColumn}
 
 // Structure is a table as SQLite has it, with names in lower case. It has no columns if there is no such table.
 type Structure struct {

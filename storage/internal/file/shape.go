@@ -11,6 +11,7 @@ import (
 // The columns that tapdeck adds to the fields.
 const (
 	AsOfColumn    = "_as_of"
+	SinceColumn   = "_since"
 	DeletedColumn = "_deleted_at"
 	MergedColumn  = "_merged_into"
 	ExtraColumn   = "_extra"

@@ -34,11 +34,7 @@ func (ts *Tables) RemoveDue(accepted bool) error {
 		return nil
 	})
 	if err == nil && gone > 0 {
-		fate := "removed"
-		if ts.stream.Entity || ts.stream.Members != nil {
-			fate = "marked deleted"
-		}
-		ts.log.Info(fmt.Sprintf("%s %s that the source no longer has", fate, show.Plural(gone, "row")))
+		ts.log.Info(fmt.Sprintf("removed %s that the source no longer has", show.Plural(gone, "row")))
 	}
 	return err
 }

@@ -1,0 +1,85 @@
+package file
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tapdeck/internal/names"
+	"tapdeck/storage/sqltext"
+)
+
+// A version held from ValidFromColumn until just before ValidToColumn.
+const (
+	ValidFromColumn = "_valid_from"
+	ValidToColumn   = "_valid_to"
+)
+
+// MakeVersions gives a keyed table `_since` and a table of versions with all of its columns, as far as it lacks them.
+// It updates the record, which the caller stores, and returns the columns that an existing table of versions gained.
+func MakeVersions(conn *Conn, r *Record) (gained []string, err error) {
+	l := &r.Layout
+	if !slices.ContainsFunc(l.Columns, Named(SinceColumn)) {
+		if err := conn.Exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s TEXT", sqltext.Quote(r.Name), SinceColumn)); err != nil {
+			return nil, err
+		}
+		l.Columns = append(l.Columns, LayoutColumn{Name: SinceColumn, Declared: "TEXT"})
+	}
+	if l.Versions == "" {
+		if l.Versions, err = FreeVersionsName(conn, r.Name); err != nil {
+			return nil, err
+		}
+	}
+	found, err := StructureOf(conn, l.Versions)
+	if err != nil {
+		return nil, err
+	}
+	var lacking []string
+	for _, c := range l.versionColumns() {
+		if !found.Has(c.Name) {
+			gained, lacking = append(gained, c.Name), append(lacking, strings.TrimSpace(sqltext.Quote(c.Name)+" "+c.Declared))
+		}
+	}
+	name := sqltext.Quote(l.Versions)
+	if len(found.Columns) > 0 {
+		for _, column := range lacking {
+			if err := conn.Exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", name, column)); err != nil {
+				return nil, err
+			}
+		}
+		return gained, nil
+	}
+	// No column is NOT NULL: a statement that can fail halfway costs the writer a journal.
+	// An index follows a table that is renamed, so its name may be taken.
+	return nil, conn.Exec(fmt.Sprintf(`CREATE TABLE %[1]s (
+  %[2]s
+);
+		DROP INDEX IF EXISTS %[3]s; CREATE INDEX %[3]s ON %[1]s (%[4]s, %[6]s);
+		DROP INDEX IF EXISTS %[5]s; CREATE INDEX %[5]s ON %[1]s (%[6]s);
+		DELETE FROM _history WHERE table_name = ?`, name, strings.Join(lacking, ",\n  "),
+		sqltext.Quote("_versions_by_key_"+r.Name), QuoteAll(l.Key), sqltext.Quote("_versions_by_time_"+r.Name), ValidToColumn), r.Name)
+}
+
+// FreeVersionsName is `<table>_versions`, with a suffix if the file has something else of that name.
+func FreeVersionsName(conn *Conn, table string) (string, error) {
+	all, err := Column[string](conn, "SELECT lower(name) FROM sqlite_schema")
+	taken := map[string]bool{}
+	for _, name := range all {
+		taken[name] = true
+	}
+	return names.Claim(taken, table+"_versions"), err
+}
+
+func (l *Layout) versionColumns() []LayoutColumn {
+	columns := slices.Clone(l.Columns)
+	survivor := LayoutColumn{Name: MergedColumn}
+	if at := slices.IndexFunc(columns, Named(l.Key[0])); at >= 0 {
+		survivor.Declared = columns[at].Declared
+	}
+	for _, c := range []LayoutColumn{{Name: DeletedColumn, Declared: "TEXT"}, survivor, {Name: ValidFromColumn, Declared: "TEXT"}, {Name: ValidToColumn, Declared: "TEXT"}} {
+		if !slices.ContainsFunc(columns, Named(c.Name)) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
