@@ -14,6 +14,8 @@ type Model struct {
 	// SQL is a comment that defines it, and then one SELECT. It is a text/template with these functions:
 	//
 	//	table STREAM               the stream's table, without which the view is not made
+	//	withDeleted STREAM FIELD…  the same with its deleted rows, as they last were: the key and those fields
+	//	liveAndDeleted STREAM      a list of the table and, if it has versions, a subquery of its deleted rows
 	//	has STREAM [FIELD]         whether the file has that table, or that field of it
 	//	field ALIAS STREAM FIELD   the field's column, or NULL
 	//	fields STREAM GLOB         the columns of the fields whose names, in lower case, match

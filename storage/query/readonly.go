@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ var (
 
 // confine refuses what opening the file read-only still allows: other files, and changes to the connection.
 func (r *Reader) confine() error {
-	if err := addStepCheck(r.conn); err != nil {
+	if err := errors.Join(addStepCheck(r.conn), addRefuse(r.conn)); err != nil {
 		return err
 	}
 	return r.conn.SQL.Raw(func(driver any) error {

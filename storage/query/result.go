@@ -73,6 +73,9 @@ func (r *Result) start(query string, params Params) (err error) {
 	if err != nil {
 		return reader.conn.Explain(err)
 	}
+	if query, err = expandFieldVersions(reader.conn, query, params); err != nil {
+		return err
+	}
 	reader.tables = nil
 	statement, rest, err := reader.conn.Direct.Prepare(query)
 	if err != nil {

@@ -28,3 +28,8 @@ func addStepCheck(conn *file.Conn) error {
 		return true, meaning.CheckStep(args[0].Text(), taken, isName)
 	})
 }
+
+// addRefuse defines refuse(reason), by which a query stops where it cannot answer. Like every function, it passes over a null.
+func addRefuse(conn *file.Conn) error {
+	return conn.Direct.AddScalar("refuse", 1, func(args []sqlite.Argument) (any, error) { return nil, errors.New(args[0].Text()) })
+}

@@ -53,6 +53,12 @@ func (r *Renderer) Render(name string) (query string, lacking []string, err erro
 	if at < 0 {
 		return "", nil, fmt.Errorf("there is no model %s", name)
 	}
+	needed := func(stream string) string {
+		if len(r.shapeOf(stream).Order) == 0 {
+			lacking = append(lacking, r.source+"_"+stream)
+		}
+		return r.source + "_" + stream
+	}
 	model, err := template.New(name).Funcs(coverageFunctions(r.source)).Funcs(template.FuncMap{
 		"leadByEmail":    func() string { return sqltext.Quote(leadByEmail) },
 		"visitorByEmail": func() string { return sqltext.Quote(visitorByEmail) },
@@ -62,11 +68,12 @@ func (r *Renderer) Render(name string) (query string, lacking []string, err erro
 			shape := r.shapeOf(stream)
 			return len(shape.Order) > 0 && !slices.ContainsFunc(fields, func(field string) bool { return !shape.Has(field) })
 		},
-		"table": func(stream string) string {
-			if len(r.shapeOf(stream).Order) == 0 {
-				lacking = append(lacking, r.source+"_"+stream)
-			}
-			return sqltext.Quote(r.source + "_" + stream)
+		"table": func(stream string) string { return sqltext.Quote(needed(stream)) },
+		"liveAndDeleted": func(stream string) ([]string, error) {
+			return liveAndDeleted(r.conn, needed(stream), r.shapeOf(stream))
+		},
+		"withDeleted": func(stream string, fields ...string) (string, error) {
+			return withDeleted(r.conn, needed(stream), r.shapeOf(stream), fields)
 		},
 		"field": func(alias, stream, field string) string {
 			if shape := r.shapeOf(stream); shape.Has(field) {
