@@ -31,6 +31,9 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err := db.schema.checkKey(t); err != nil {
 			return err
 		}
+		if err := db.schema.noteEvents(t); err != nil {
+			return err
+		}
 		if err := db.Versions.define(t); err != nil {
 			return err
 		}
@@ -101,6 +104,19 @@ func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
 	}
 	r.Source = t.Source
 	return t, db.Edits.finishRepair(t, r)
+}
+
+// noteEvents lets a reader, which has no config, leave out the events after some time.
+func (s *schema) noteEvents(t *table) error {
+	if t.Stream.Entity {
+		return nil
+	}
+	r, err := file.RecordOf(s.conn, t.Name())
+	if err != nil || (r.Layout.EventTime == t.Stream.TimeColumn && r.Layout.Mutable == t.Stream.Mutable) {
+		return err
+	}
+	r.Layout.EventTime, r.Layout.Mutable = t.Stream.TimeColumn, t.Stream.Mutable
+	return storeRecord(s.conn, r)
 }
 
 func (s *schema) create(t *table, columns []row.Column) error {

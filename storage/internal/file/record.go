@@ -35,6 +35,9 @@ type Layout struct {
 	// People lets a person be forgotten without the config. Excluded is the `exclude_fields` that the rows were last held to.
 	People   sources.People    `json:"people,omitzero"`
 	Excluded sources.Exclusion `json:"excluded,omitempty"`
+	// EventTime is the field that dates a table of events. Mutable events, such as hourly totals, can still change.
+	EventTime string `json:"event_time,omitempty"`
+	Mutable   bool   `json:"mutable,omitempty"`
 	// Versions names the table of versions, if there is one.
 	Versions string `json:"versions,omitempty"`
 	// Unread has the columns that rows were stored without, each with the latest `_as_of` of such a row, or "" until the column is read.
