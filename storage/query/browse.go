@@ -20,13 +20,17 @@ type Subject struct {
 	Rows  int64
 	// Params may be nil. It is a pointer so that subjects can be compared.
 	Params *Params
+	// AsOf is the Request's.
+	AsOf time.Time
 }
 
-func (s Subject) params() Params {
-	if s.Params == nil {
-		return nil
+// Request is the query of all of the subject's rows.
+func (s Subject) Request() Request {
+	request := Request{SQL: s.SQL, AsOf: s.AsOf}
+	if s.Params != nil {
+		request.Params = *s.Params
 	}
-	return *s.Params
+	return request
 }
 
 // Move says which page to read, given the one at hand.
@@ -49,8 +53,9 @@ type Page struct {
 	More  bool
 	// Tables are those that the rows come from.
 	Tables []string
-	// Warnings are the Result's.
+	// Warnings and Note are the Result's.
 	Warnings []string
+	Note     string
 	rowids   []int64
 }
 
@@ -60,6 +65,8 @@ type Request struct {
 	Params Params
 	// Zone is that of the query's days. Nil is the file's.
 	Zone *time.Location
+	// AsOf, unless zero, has the query read the tables as they were then, and take that time for now.
+	AsOf time.Time
 }
 
 // Read runs a query on the file for as long as use takes.
@@ -69,7 +76,7 @@ func Read(ctx context.Context, path string, request Request, use func(*Result) e
 		return err
 	}
 	defer func() { _ = r.Close() }()
-	result, err := r.query(ctx, request.SQL, request.Params, request.Zone)
+	result, err := r.query(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -78,7 +85,7 @@ func Read(ctx context.Context, path string, request Request, use func(*Result) e
 
 // Browse reads the page that a move leads to.
 func Browse(ctx context.Context, path string, s Subject, from Page, move Move) (Page, error) {
-	if s.Table != "" {
+	if s.Table != "" && s.AsOf.IsZero() {
 		return browseTable(ctx, path, s, from, move)
 	}
 	half, skip := int64(len(from.Rows)+1)/2, int64(0)
@@ -89,7 +96,7 @@ func Browse(ctx context.Context, path string, s Subject, from Page, move Move) (
 		skip = from.First - half
 	case ToEnd:
 		skip = -int64(len(from.Rows))
-		err := Read(ctx, path, Request{SQL: s.SQL, Params: s.params()}, func(r *Result) error {
+		err := Read(ctx, path, s.Request(), func(r *Result) error {
 			return EachRow(r, func([]Value) error { skip++; return nil })
 		})
 		if err != nil {
@@ -97,12 +104,12 @@ func Browse(ctx context.Context, path string, s Subject, from Page, move Move) (
 		}
 	case ToStart:
 	}
-	return readPage(ctx, path, s.SQL, s.params(), max(skip, 0), queryPageRows)
+	return readPage(ctx, path, s.Request(), max(skip, 0), queryPageRows)
 }
 
-func readPage(ctx context.Context, path, query string, params Params, skip int64, most int) (page Page, err error) {
-	err = Read(ctx, path, Request{SQL: query, Params: params}, func(r *Result) error {
-		page.Columns, page.Tables, page.Warnings = r.Columns(), r.Tables, r.Warnings
+func readPage(ctx context.Context, path string, request Request, skip int64, most int) (page Page, err error) {
+	err = Read(ctx, path, request, func(r *Result) error {
+		page.Columns, page.Tables, page.Warnings, page.Note = r.Columns(), r.Tables, r.Warnings, r.Note
 		size := 0
 		return EachRow(r, func(row []Value) error {
 			if page.First < skip {
@@ -136,7 +143,7 @@ func browseTable(ctx context.Context, path string, s Subject, from Page, move Mo
 	default:
 		move = ToStart
 	}
-	page, err := readPage(ctx, path, fmt.Sprintf("SELECT _rowid_, * FROM %s %s LIMIT %d", sqltext.Quote(s.Table), clause, tablePageRows+1), nil, 0, tablePageRows)
+	page, err := readPage(ctx, path, Request{SQL: fmt.Sprintf("SELECT _rowid_, * FROM %s %s LIMIT %d", sqltext.Quote(s.Table), clause, tablePageRows+1)}, 0, tablePageRows)
 	if err != nil {
 		return page, err
 	}

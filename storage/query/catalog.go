@@ -39,7 +39,7 @@ func Catalog(path string) (relations []Relation, err error) {
 
 // Count counts the rows of a table or view.
 func Count(ctx context.Context, path, name string) (rows int64, err error) {
-	page, err := readPage(ctx, path, "SELECT count(*) FROM "+sqltext.Quote(name), nil, 0, 1)
+	page, err := readPage(ctx, path, Request{SQL: "SELECT count(*) FROM " + sqltext.Quote(name)}, 0, 1)
 	if err != nil {
 		return 0, err
 	}
@@ -61,8 +61,8 @@ type Frequency struct {
 }
 
 // ProfileColumn reads the whole result, in flat memory.
-func ProfileColumn(ctx context.Context, path, query string, params Params, column int) (p Profile, err error) {
-	err = Read(ctx, path, Request{SQL: query, Params: params}, func(r *Result) error {
+func ProfileColumn(ctx context.Context, path string, request Request, column int) (p Profile, err error) {
+	err = Read(ctx, path, request, func(r *Result) error {
 		if strings.HasPrefix(strings.ToUpper(strings.TrimSpace(r.SQL)), "PRAGMA") {
 			return &Error{"only a SELECT can be summed up; try SELECT * FROM pragma_…"}
 		}
@@ -71,13 +71,13 @@ func ProfileColumn(ctx context.Context, path, query string, params Params, colum
 		for i := range names {
 			names[i] = fmt.Sprint("c", i)
 		}
-		query = fmt.Sprintf("WITH _profiled (%s) AS (%s\n) SELECT c%d, count(*) FROM _profiled GROUP BY 1 ORDER BY 1", strings.Join(names, ", "), r.SQL, column)
+		request.SQL = fmt.Sprintf("WITH _profiled (%s) AS (%s\n) SELECT c%d, count(*) FROM _profiled GROUP BY 1 ORDER BY 1", strings.Join(names, ", "), r.SQL, column)
 		return nil
 	})
 	if err != nil {
 		return p, err
 	}
-	err = Read(ctx, path, Request{SQL: query, Params: params}, func(r *Result) error {
+	err = Read(ctx, path, request, func(r *Result) error {
 		return EachRow(r, func(row []Value) error {
 			p.add(Frequency{Keep(row)[0], row[1].Int()})
 			return nil

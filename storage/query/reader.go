@@ -20,6 +20,8 @@ type Reader struct {
 	result *Result
 	// tables are those that the statement being prepared reads.
 	tables []string
+	// trusted lifts the limits on statements while they are our own.
+	trusted bool
 }
 
 var errClosed = errors.New("the query or its file is closed")
@@ -62,6 +64,10 @@ func (r *Result) Saved() (saved storage.Saved, streams []string, err error) {
 	if r.cursor == nil {
 		return saved, nil, errClosed
 	}
+	return r.saved()
+}
+
+func (r *Result) readSaved() (saved storage.Saved, streams []string, err error) {
 	conn := r.reader.conn
 	if err := conn.Exec("BEGIN"); err != nil {
 		return saved, nil, err

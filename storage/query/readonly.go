@@ -34,7 +34,20 @@ func (r *Reader) confine() error {
 	})
 }
 
+// unconfined lets work make temporary views. The file stays read-only.
+func (r *Reader) unconfined(work func() error) error {
+	r.trusted = true
+	defer func() { r.trusted = false }()
+	if err := r.conn.Exec("PRAGMA query_only = 0"); err != nil {
+		return err
+	}
+	return errors.Join(work(), r.conn.Exec("PRAGMA query_only = 1"))
+}
+
 func (r *Reader) authorize(action int, name, argument, _ string) int {
+	if r.trusted {
+		return sqlite3.SQLITE_OK
+	}
 	switch action {
 	case sqlite3.SQLITE_READ:
 		if !slices.Contains(r.tables, name) {

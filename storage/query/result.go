@@ -12,6 +12,7 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"tapdeck/sources/row"
+	"tapdeck/storage"
 	"tapdeck/storage/internal/file"
 	"tapdeck/storage/internal/sqlite"
 )
@@ -24,6 +25,8 @@ type Result struct {
 	Tables []string
 	// Warnings are about what the statement may not mean.
 	Warnings []string
+	// Note says, for a query of the past, between which syncs its time lies.
+	Note string
 
 	// moment is a read that stays unfinished, so that no sync changes a table between the query's compiling and its rows.
 	moment  *sql.Rows
@@ -33,15 +36,16 @@ type Result struct {
 	columns []Column
 	values  []Value
 	end     error
+	saved   func() (storage.Saved, []string, error)
 }
 
 // Query starts one statement that only reads. A Reader runs one at a time, so this closes the one before.
 func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
-	return r.query(ctx, query, nil, nil)
+	return r.query(ctx, Request{SQL: query})
 }
 
-func (r *Reader) query(ctx context.Context, query string, params Params, zone *time.Location) (*Result, error) {
-	if strings.ContainsRune(query, 0) {
+func (r *Reader) query(ctx context.Context, request Request) (*Result, error) {
+	if strings.ContainsRune(request.SQL, 0) {
 		return nil, &Error{"the SQL holds a NUL character"}
 	}
 	if r.closed {
@@ -53,9 +57,10 @@ func (r *Reader) query(ctx context.Context, query string, params Params, zone *t
 		return nil, r.conn.Explain(err)
 	}
 	result := &Result{reader: r, ctx: ctx, moment: moment}
+	result.saved = result.readSaved
 	if moment.Next() {
-		r.functions.Now, r.functions.Zone = time.Now(), cmp.Or(zone, file.StoredZone(r.conn), time.UTC)
-		err = result.start(query, params)
+		r.functions.Now, r.functions.Zone = cmp.Or(request.AsOf, time.Now()), cmp.Or(request.Zone, file.StoredZone(r.conn), time.UTC)
+		err = result.start(request)
 	} else {
 		err = r.conn.Explain(moment.Err())
 	}
@@ -67,8 +72,8 @@ func (r *Reader) query(ctx context.Context, query string, params Params, zone *t
 	return result, nil
 }
 
-func (r *Result) start(query string, params Params) (err error) {
-	reader := r.reader
+func (r *Result) start(request Request) (err error) {
+	reader, query, params := r.reader, request.SQL, request.Params
 	schema, err := reader.schema()
 	if err != nil {
 		return reader.conn.Explain(err)
@@ -106,7 +111,12 @@ func (r *Result) start(query string, params Params) (err error) {
 	if err != nil {
 		return err
 	}
-	if run != r.SQL {
+	if !request.AsOf.IsZero() {
+		if run, err = r.goBack(request.AsOf, schema, run); err != nil {
+			return err
+		}
+	}
+	if run != r.SQL || !request.AsOf.IsZero() {
 		statement.Close()
 		if statement, _, err = reader.conn.Direct.Prepare(run); err != nil {
 			return reader.queryFailure(err)

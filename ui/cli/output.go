@@ -93,6 +93,9 @@ func (w resultWriter) write(ctx context.Context, request query.Request, shape sh
 	err = query.Read(ctx, w.database, request, func(result *query.Result) (err error) {
 		began, options.Result = true, result
 		warnings := caveats(result)
+		if result.Note != "" {
+			w.log.Info(result.Note)
+		}
 		// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
 		if options.Terminal {
 			defer warn(w.log, warnings)

@@ -24,8 +24,10 @@ type catalog struct {
 	database string
 	saver    saver
 	imports  fileImport
-	// browse and writeSQL open a result or the editor over the catalog, which is then covered.
+	past     *past
+	// browse, open and writeSQL put a result or the editor over the catalog, which is then covered.
 	browse   func(title string, subject query.Subject)
+	open     func(place)
 	writeSQL func()
 	covered  func() bool
 
@@ -159,7 +161,7 @@ func (c *catalog) has(name string) bool {
 	return slices.ContainsFunc(c.relations, func(r query.Relation) bool { return r.Name == name })
 }
 
-func (c *catalog) draw(_ kit.Frame, width, height int) []string {
+func (c *catalog) draw(f kit.Frame, width, height int) []string {
 	entries, detailHeight := c.entries(), max(height/4, 5)
 	nameWidth := min(width-28, 60)
 	row := func(name, kind, rows, columns string) string {
@@ -173,7 +175,8 @@ func (c *catalog) draw(_ kit.Frame, width, height int) []string {
 			rows = "not made"
 		} else if !e.isQuery() {
 			rows, columns = "…", fmt.Sprint(len(e.columns))
-			if e.subject.Rows >= 0 {
+			// The counts are today's.
+			if e.subject.Rows >= 0 && c.past.at.IsZero() {
 				rows = show.Count(e.subject.Rows)
 			}
 		}
@@ -188,6 +191,9 @@ func (c *catalog) draw(_ kit.Frame, width, height int) []string {
 	selected, place := entries[c.list.Cursor], fmt.Sprintf("%d of %d", c.list.Cursor+1, len(entries))
 	if c.filter != "" {
 		place = "/" + c.filter + " · " + place
+	}
+	if !c.past.at.IsZero() {
+		place = "opens " + asOfText(c.past.at, f) + " · " + place
 	}
 	if doing := c.imports.job.Doing; doing != "" {
 		place = doing + "; esc cancels"
@@ -230,6 +236,8 @@ func (c *catalog) actions() []kit.Action {
 		kit.On("enter").Does("browse its rows").Hint("open").When(e.name != "").Run(func() { c.browse(e.name, e.subject) }),
 		kit.On("i").Does("show its whole definition and its columns").Hint("about").When(e.name != "").Run(describe),
 		kit.On("e", "tab", ":").Shown("e tab").Does("write SQL").Hint("write SQL").Run(c.writeSQL),
+		c.past.asOfAction(func() {}),
+		kit.On("v").Does("show the table's changes of the last 7 days").Hint("changes").When(c.versioned[e.name] != nil).Run(func() { c.past.openChanges(e.name, c.open) }),
 		kit.On("/").Does("filter by name or kind").Hint("filter").Run(func() { kit.AskFilter(c.host, &c.filter) }),
 		kit.On("I").Does("import a CSV, TSV or xlsx file as a table").Hint("import").When(c.imports.job.Doing == "").Run(c.imports.ask),
 		kit.On("d").Does("delete the saved query").Hint("delete").When(e.kind == "saved").Run(func() {

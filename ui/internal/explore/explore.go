@@ -27,6 +27,7 @@ type view struct {
 	saver    saver
 	export   fileExport
 	editor   editor
+	past     *past
 	// open is false while the catalog shows. trail is the places that led to this one, which esc goes back through.
 	open bool
 	place
@@ -46,6 +47,8 @@ type place struct {
 	bars    *bars
 	chart   *resultChart
 	failure error
+	// spansTime is set for changes and versions, which are of no one time.
+	spansTime bool
 	// caveats are about the query, and about the streams as they were when the result was read.
 	caveats []string
 }
@@ -54,7 +57,13 @@ type place struct {
 func New(host kit.Host, database, history string, ready []recipes.Recipe) kit.View {
 	v := &view{host: host, database: database, editor: newEditor(history)}
 	c := &catalog{host: host, database: database, recipes: ready, counts: map[string]int64{}, browse: v.start}
+	v.past = &past{host: host, database: database, catalog: c}
+	c.past = v.past
 	c.covered = func() bool { return v.open }
+	c.open = func(at place) {
+		v.trail = nil
+		v.replace(at)
+	}
 	c.writeSQL = func() { v.open, v.editor.focused = true, true }
 	c.saver = saver{host: host, database: database, changed: c.load}
 	c.imports = fileImport{host: host, database: database, imported: c.showNew}
@@ -96,6 +105,9 @@ func (v *view) descend(next place) {
 }
 
 func (v *view) replace(next place) {
+	if !next.spansTime {
+		next.subject.AsOf = v.past.at
+	}
 	v.arrive(next)
 	v.read(query.ToStart)
 }
@@ -109,12 +121,15 @@ func (v *view) arrive(at place) {
 
 // unread is the place without its rows.
 func (p place) unread() place {
-	return place{title: p.title, subject: p.subject, refined: p.refined, tally: p.tally, grid: grid{sorted: p.grid.sorted}}
+	return place{title: p.title, subject: p.subject, refined: p.refined, tally: p.tally, spansTime: p.spansTime, grid: grid{sorted: p.grid.sorted}}
 }
 
 func (v *view) read(move query.Move) {
 	if rows, live := v.catalog.liveRows(v.subject.Table); live {
 		v.subject.Rows = rows
+	}
+	if !v.subject.AsOf.IsZero() {
+		v.subject.Rows = -1
 	}
 	path, subject, page, asOf := v.database, v.subject, v.grid.page, v.host.Frame()
 	v.failure = nil
@@ -129,7 +144,8 @@ func (v *view) read(move query.Move) {
 			v.failure = errors.New("the query needs a value for " + strings.Join(missing.Names, ", ") + "; p asks again")
 			v.askForParams(missing.Names)
 		} else if _, mistaken := errors.AsType[*query.Error](err); mistaken {
-			v.editor.focused = true
+			// The mistake may be the time, and its key is text to the editor.
+			v.editor.focused = subject.AsOf.IsZero()
 		}
 	})
 }
@@ -138,7 +154,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	if !v.open {
 		return v.catalog.draw(f, width, height)
 	}
-	lines := v.editor.draw(paramsText(paramsOf(v.subject)), width, height/3)
+	lines := v.editor.draw(v.editorNote(f), width, height/3)
 	warned := v.caveatLines(width)
 	if most := max(height/5, 1); len(warned) > most {
 		warned = append(warned[:most-1], kit.Warning.Render("   … ! shows all warnings"))
@@ -168,6 +184,9 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 // caveatsOf are the reasons not to take a page at its word.
 func caveatsOf(f kit.Frame, page query.Page) []string {
 	caveats := slices.Clone(page.Warnings)
+	if page.Note != "" {
+		caveats = slices.Insert(caveats, 0, "Read "+page.Note)
+	}
 	if incomplete := wording.Incomplete(f.Streams, page.Tables); incomplete != nil {
 		caveats = append(caveats, "When this was read (r reads it again), "+strings.Join(incomplete, "; "))
 	}
@@ -210,6 +229,12 @@ func (v *view) Actions() []kit.Action {
 		kit.On("e", "tab", ":").Shown("e tab").Does("edit the SQL").Hint("edit").Run(func() { v.editor.focused = true }),
 		kit.On("esc").Does("cancel what is running, or go back").Hint("back").Run(v.back),
 		kit.On("x").Does("export the whole result").Hint("export").When(v.grid.page.Columns != nil && v.export.job.Doing == "").Run(func() { v.export.ask(v.subject) }),
+		v.past.asOfAction(func() {
+			if !v.spansTime {
+				v.replace(v.unread())
+			}
+		}),
+		kit.On("v").Does("show the versions of the row").Hint("versions").When(filled && v.chart == nil).Run(func() { v.past.openVersions(&v.grid, v.descend) }),
 		v.saver.action(v.editor.text, "w", "ctrl+s"),
 		kit.On("!").Does("show all warnings").When(len(v.caveats) > 0).Run(func() {
 			v.host.Page("Warnings", func(_ kit.Frame, width int) []string { return v.caveatLines(width) })
@@ -246,4 +271,7 @@ func (v *view) ascend() {
 	last := len(v.trail) - 1
 	v.arrive(v.trail[last])
 	v.trail = slices.Delete(v.trail, last, last+1)
+	if !v.spansTime && !v.subject.AsOf.Equal(v.past.at) {
+		v.replace(v.unread())
+	}
 }

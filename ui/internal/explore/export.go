@@ -41,7 +41,7 @@ func (e *fileExport) ask(subject query.Subject) {
 }
 
 func (e *fileExport) run(subject query.Subject, file string) {
-	inputs, request := e.host.Inputs(), query.Request{SQL: subject.SQL, Params: paramsOf(subject)}
+	inputs, request := e.host.Inputs(), subject.Request()
 	kit.Start(e.host, &e.job, "exporting", func(ctx context.Context) (rows int64, err error) {
 		err = query.Read(ctx, e.database, request, func(result *query.Result) (err error) {
 			rows, err = export.ToFile(file, inputs, result, export.Options{Format: export.FormatOf(file)})

@@ -49,9 +49,9 @@ func wholeRow(columns []query.Column, row []query.Value, width int) (lines []str
 }
 
 // onResult runs a job on the whole result, and says so if it fails.
-func onResult[Answer any](v *view, doing string, work func(ctx context.Context, path, sql string, params query.Params) (Answer, error), done func(Answer)) {
-	path, sql, params := v.database, v.subject.SQL, paramsOf(v.subject)
-	kit.Start(v.host, &v.asking, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, sql, params) }, func(answer Answer, err error) {
+func onResult[Answer any](v *view, doing string, work func(ctx context.Context, path string, request query.Request) (Answer, error), done func(Answer)) {
+	path, request := v.database, v.subject.Request()
+	kit.Start(v.host, &v.asking, doing, func(ctx context.Context) (Answer, error) { return work(ctx, path, request) }, func(answer Answer, err error) {
 		if err != nil {
 			sayFailure(v.host, err)
 			return
@@ -73,8 +73,8 @@ func sayFailure(host kit.Host, err error) {
 func (v *view) profile() {
 	column := v.grid.column
 	name := v.grid.page.Columns[column].Name
-	onResult(v, "summing up "+name, func(ctx context.Context, path, sql string, params query.Params) (query.Profile, error) {
-		return query.ProfileColumn(ctx, path, sql, params, column)
+	onResult(v, "summing up "+name, func(ctx context.Context, path string, request query.Request) (query.Profile, error) {
+		return query.ProfileColumn(ctx, path, request, column)
 	}, func(p query.Profile) {
 		share := func(rows int64) float64 { return float64(rows) / float64(max(p.Rows, 1)) }
 		v.host.Page("Column "+name, func(_ kit.Frame, width int) []string {

@@ -16,17 +16,20 @@ type listing struct {
 	// definitions are the comments that head views, by view. missing are the models that are not made, with the streams that they lack.
 	definitions map[string]string
 	missing     map[string][]string
+	// versioned has the key of each table that keeps versions.
+	versioned map[string][]string
 }
 
 func readListing(ctx context.Context, path string) (l listing, err error) {
 	if l.relations, err = query.Catalog(path); err != nil {
 		return l, err
 	}
-	var savedErr, missingErr error
+	var savedErr, missingErr, versionedErr error
 	l.saved, savedErr = query.SavedQueries(path)
 	l.missing, missingErr = query.MissingModels(path)
+	l.versioned, versionedErr = query.Versioned(path)
 	l.definitions = map[string]string{}
-	return l, errors.Join(savedErr, missingErr, query.Read(ctx, path, query.Request{SQL: "SELECT name, sql FROM sqlite_schema WHERE type = 'view'"}, func(r *query.Result) error {
+	return l, errors.Join(savedErr, missingErr, versionedErr, query.Read(ctx, path, query.Request{SQL: "SELECT name, sql FROM sqlite_schema WHERE type = 'view'"}, func(r *query.Result) error {
 		return query.EachRow(r, func(row []query.Value) error {
 			l.definitions[row[0].String()] = headComment(row[1].String())
 			return nil

@@ -68,10 +68,10 @@ func (of chartColumns) label(text func(column int) string) string {
 	return strings.Join(parts, " / ")
 }
 
-func (of chartColumns) read(ctx context.Context, path, sql string, params query.Params) (*resultChart, error) {
+func (of chartColumns) read(ctx context.Context, path string, request query.Request) (*resultChart, error) {
 	c := &resultChart{window: slices.Index(windows, 7)}
 	numbers := map[string]int{}
-	err := query.Read(ctx, path, query.Request{SQL: sql, Params: params}, func(result *query.Result) error {
+	err := query.Read(ctx, path, request, func(result *query.Result) error {
 		name := func(column int) string { return result.Columns()[column].Name }
 		c.subject = name(of.what[0]) + " by " + name(of.when)
 		if len(of.what) > 1 {

@@ -103,7 +103,7 @@ func (v *view) refining(do func(refinement)) func() {
 func (p place) derive(title, query string) place {
 	subject := p.subject
 	subject.SQL, subject.Table, subject.Rows = query, "", -1
-	return place{title: title, subject: subject}
+	return place{title: title, subject: subject, spansTime: p.spansTime}
 }
 
 // refine is the place with other rows of the same columns.

@@ -109,7 +109,7 @@ func (v *view) openTimeline() {
 	if at := slices.IndexFunc(v.grid.page.Columns, func(c query.Column) bool { return c.Name == "email" }); at >= 0 {
 		beside = v.grid.row()[at:]
 	}
-	path, emails := v.database, query.Subject{SQL: "SELECT DISTINCT email FROM " + sqltext.Name(timeline) + " WHERE " + test + " LIMIT 2"}
+	path, emails := v.database, query.Subject{SQL: "SELECT DISTINCT email FROM " + sqltext.Name(timeline) + " WHERE " + test + " LIMIT 2", AsOf: v.past.at}
 	kit.Start(v.host, &v.asking, "finding "+who.shown, func(ctx context.Context) (query.Page, error) {
 		return query.Browse(ctx, path, emails, query.Page{}, query.ToStart)
 	}, func(page query.Page, _ error) { // A failure comes again as the timeline opens, and is shown there.

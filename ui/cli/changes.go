@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tapdeck/internal/parse"
+	"tapdeck/storage/query"
+)
+
+type changesOptions struct {
+	since, until string
+	columns      []string
+	to           outputFlags
+}
+
+func newChangesCommand(p *program) *cobra.Command {
+	var o changesOptions
+	cmd := &cobra.Command{
+		Use:   "changes TABLE --since TIME",
+		Short: "List what was added, changed, deleted or merged in a table",
+		Long: `List what syncs saw change in a table, oldest first: one row for each changed
+value, and one for each row that was added, deleted or merged.`,
+		Example: `  tapdeck changes marketo_leads --since 7d
+  tapdeck changes marketo_leads --since 2026-12-01 --until 2026-12-31 --column lead_status --output moves.xlsx`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: p.completeStreams,
+		RunE:              func(cmd *cobra.Command, args []string) error { return runChanges(cmd.Context(), p, o, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.since, "since", "", "from this `time`: the start of a day, a time, or an age such as 7d")
+	flags.StringVar(&o.until, "until", "", "through this `time`; a day counts whole (default: the last sync)")
+	flags.StringArrayVar(&o.columns, "column", nil, "list only the changed values of this `column`; repeat it for each")
+	o.to.addFlags(cmd)
+	return cmd
+}
+
+func runChanges(ctx context.Context, p *program, o changesOptions, table string) (err error) {
+	if o.since == "" {
+		return usagef("say from when to list changes, as in --since 7d or --since 2026-12-01")
+	}
+	changes := query.Changes{Table: table, Columns: o.columns}
+	if changes.After, err = readMoment(p, "--since", o.since, parse.After); err != nil {
+		return err
+	}
+	if o.until != "" {
+		if changes.Through, err = readMoment(p, "--until", o.until, parse.Through); err != nil {
+			return err
+		}
+		if changes.Through.Before(changes.After) {
+			return usagef("--until is before --since; swap them")
+		}
+	}
+	database, err := p.databasePath()
+	if err != nil {
+		return err
+	}
+	sql, begins, err := changes.SQL(database)
+	if err != nil {
+		return fileError(err)
+	}
+	if changes.After.Before(begins) {
+		earliest := begins.Format(time.RFC3339)
+		if o.until != "" && changes.Through.Before(begins) {
+			return usagef("--until is before the history of %s begins; the earliest time is %s", table, earliest)
+		}
+		p.log.Warn("the history of " + table + " begins at " + earliest + ", so these are the changes since then")
+	}
+	return writeResult(ctx, p, query.Request{SQL: sql}, "", o.to, unshaped)
+}
+
+// readMoment reads a flag's time in the zone of the file's days.
+func readMoment(p *program, flag, text string, read func(string, time.Time) (time.Time, error)) (time.Time, error) {
+	database, err := p.databasePath()
+	if err != nil {
+		return time.Time{}, err
+	}
+	zone, err := p.zoneFor(database)
+	if err != nil {
+		return time.Time{}, fileError(err)
+	}
+	t, err := read(text, p.Clock.Now().In(cmp.Or(zone, query.ZoneOf(database), time.UTC)))
+	if err != nil {
+		return t, usagef("%s: %v", flag, err)
+	}
+	// The zero time would stand for none.
+	if t.IsZero() {
+		t = t.Add(time.Millisecond)
+	}
+	return t, nil
+}
