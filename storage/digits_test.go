@@ -28,8 +28,10 @@ func TestDigitsStayBesideANumberForAsLongAsItDoes(t *testing.T) {
 	f.want(digits, `[[<nil>] [<nil>] [{"zip":"`+longAmount+`"}]]`)
 }
 
-func TestADeletionKeepsTheDigitsOfWhatItDoesNotBring(t *testing.T) {
-	f := newFile(t, places(row.Integer, row.Number).Stream)
+func TestADeletionKeepsTheDigitsThatTheRowHad(t *testing.T) {
+	stream := places(row.Integer, row.Number).Stream
+	stream.Mutable = true
+	f := newFile(t, stream)
 	f.put(1, `{"id":1,"zip":`+longAmount+`}`, `{"id":2,"zip":`+longAmount+`}`, `{"id":3,"zip":`+longAmount+`}`)
 	rows := jsonrow.NewDecoder(output{file: f}, jsonrow.Layout{Columns: f.table.Stream.Columns})
 	rows.AsOf, rows.DeletedAt = t0.AddDate(0, 0, 1), "gone"
@@ -38,7 +40,8 @@ func TestADeletionKeepsTheDigitsOfWhatItDoesNotBring(t *testing.T) {
 	}
 	must(t, rows.Flush(t.Context()))
 	must(t, f.Commit())
-	f.want("SELECT _extra ->> 'zip' FROM s_places", "[["+longAmount+"] [<nil>] [<nil>]]")
+	f.want("SELECT id, _extra ->> 'zip' FROM s_places", "[[3 <nil>]]")
+	f.want("SELECT id, _extra ->> 'zip' FROM s_places_versions", "[[1 "+longAmount+"] [2 "+longAmount+"]]")
 }
 
 func TestDigitsSurviveEveryChangeOfType(t *testing.T) {

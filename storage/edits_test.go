@@ -22,7 +22,7 @@ var (
 
 const (
 	rebuild   = "CREATE TABLE copy AS SELECT %s; DROP TABLE s_things; PRAGMA legacy_alter_table = ON; ALTER TABLE copy RENAME TO s_things"
-	toFormat1 = "DROP TABLE _tables; DROP TABLE _views; ALTER TABLE _coverage DROP COLUMN selection; PRAGMA user_version = 1"
+	toFormat1 = "DROP TABLE _history; DROP TABLE _syncs; DROP TABLE _tables; DROP TABLE _views; ALTER TABLE _coverage DROP COLUMN selection; PRAGMA user_version = 1"
 )
 
 // filled has three entities, an index, a view and a day's coverage.
@@ -179,7 +179,7 @@ func TestATableWithoutAKeyIsNotDoubledByItsRefill(t *testing.T) {
 }
 
 func TestOurOwnTablesAreMadeAgain(t *testing.T) {
-	for _, table := range strings.Fields("_sources _memory _bookmarks _coverage _columns _runs _requests _logs _views") {
+	for _, table := range strings.Fields("_sources _memory _bookmarks _coverage _columns _runs _requests _logs _views _history _syncs") {
 		for _, edit := range []string{"DROP TABLE %s", "DELETE FROM %s", "CREATE TABLE c AS SELECT * FROM %s; DROP TABLE %[1]s; PRAGMA legacy_alter_table = ON; ALTER TABLE c RENAME TO %[1]s"} {
 			t.Run(fmt.Sprintf(edit, table), func(t *testing.T) {
 				f := filled(t)
@@ -192,7 +192,7 @@ func TestOurOwnTablesAreMadeAgain(t *testing.T) {
 				f.table.Views[0].Keep = nil
 				f.fill()
 				f.want(`SELECT (SELECT count(*) FROM pragma_table_info('s_things')), (SELECT count(*) FROM pragma_table_info('s_view')),
-					(SELECT count(*) FROM _columns), (SELECT count(*) FROM _coverage), (SELECT count(*) FROM _bookmarks), host FROM _sources`, "[[8 4 6 1 1 one.example]]")
+					(SELECT count(*) FROM _columns), (SELECT count(*) FROM _coverage), (SELECT count(*) FROM _bookmarks), host FROM _sources`, "[[9 4 6 1 1 one.example]]")
 			})
 		}
 	}
@@ -207,7 +207,7 @@ func TestColumnsAreNotDoubledWhenEveryNoteOfThemIsLost(t *testing.T) {
 		enginetest.WantWords(t, fmt.Sprint(f.change.Warnings), "_columns was dropped")
 		f.reopen()
 		f.fill()
-		f.want("SELECT count(*), (SELECT count(*) FROM _columns), (SELECT count(*) FROM s_things) FROM pragma_table_info('s_things')", "[[8 6 3]]")
+		f.want("SELECT count(*), (SELECT count(*) FROM _columns), (SELECT count(*) FROM s_things) FROM pragma_table_info('s_things')", "[[9 6 3]]")
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 func TestANewFileIsPrivateAndInWAL(t *testing.T) {
 	f := newFile(t, things)
-	f.want("SELECT * FROM pragma_journal_mode, pragma_user_version", "[[wal 2]]")
+	f.want("SELECT * FROM pragma_journal_mode, pragma_user_version", "[[wal 3]]")
 	for _, suffix := range []string{"", "-wal"} {
 		if info, err := os.Stat(f.path + suffix); err != nil || (info.Mode().Perm() != 0o600 && !onWindows) {
 			t.Errorf("%q: %v, %v", suffix, info, err)

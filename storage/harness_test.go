@@ -41,12 +41,16 @@ func must(t *testing.T, err error) {
 }
 
 func newFile(t *testing.T, stream sources.Stream) *file {
+	return newFileOf(t, storage.Table{Source: "s", Stream: stream})
+}
+
+func newFileOf(t *testing.T, table storage.Table) *file {
 	name := "a file?#%.db"
 	if onWindows {
 		name = "a file é#%.db"
 	}
 	f := &file{t: t, path: filepath.Join(t.TempDir(), name)}
-	f.open(storage.Table{Source: "s", Stream: stream})
+	f.open(table)
 	t.Cleanup(func() { _ = f.Close() })
 	return f
 }

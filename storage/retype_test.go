@@ -74,8 +74,7 @@ func TestFormat1sLongFractionsBecomeNumbers(t *testing.T) {
 	f := newFile(t, places(row.Integer, row.Number).Stream)
 	f.put(1, `{"id":1}`, `{"id":2,"zip":12}`, `{"id":3,"zip":123456789012345678901}`)
 	must(t, f.Close())
-	enginetest.Exec(t, f.path, `UPDATE s_places SET zip = CAST('0.33333333333333333333' AS BLOB) WHERE id = 1;
-		DROP TABLE _tables; DROP TABLE _views; ALTER TABLE _coverage DROP COLUMN selection; PRAGMA user_version = 1`)
+	enginetest.Exec(t, f.path, `UPDATE s_places SET zip = CAST('0.33333333333333333333' AS BLOB) WHERE id = 1;`+toFormat1)
 	f.open(f.table)
 	f.want("SELECT zip FROM s_places ORDER BY 1", "[[0.3333333333333333] [12] [123456789012345678901]]")
 	f.wantIntact()

@@ -126,7 +126,7 @@ func TestOnlyTheAbsentRowsInScopeAreRemoved(t *testing.T) {
 	f.want("SELECT id FROM s_things ORDER BY 1", "[[1] [3] [4]]")
 }
 
-func TestAnEntityIsMarkedDeletedUntilItReturns(t *testing.T) {
+func TestAnEntityIsGoneUntilItReturns(t *testing.T) {
 	entities := things
 	entities.Entity = true
 	f := newFile(t, entities)
@@ -134,9 +134,10 @@ func TestAnEntityIsMarkedDeletedUntilItReturns(t *testing.T) {
 	f.put(2, `{"id":1}`)
 	f.removeAbsent(row.Scope{})
 	f.removeAbsent(row.Scope{})
-	f.want("SELECT _deleted_at FROM s_things", "[[<nil>] [2026-03-20T14:00:00.000Z]]")
+	f.want("SELECT id FROM s_things", "[[1]]")
+	f.want("SELECT id, _deleted_at FROM s_things_versions", "[[2 2026-03-20T14:00:00.000Z]]")
 	f.put(3, `{"id":2}`)
-	f.want("SELECT count(_deleted_at) FROM s_things", "[[0]]")
+	f.want("SELECT id, _deleted_at FROM s_things", "[[1 <nil>] [2 <nil>]]")
 }
 
 func TestViewsTypeTheirMembersAndSurviveBadJSON(t *testing.T) {

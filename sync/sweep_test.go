@@ -113,7 +113,7 @@ func during(from, to int) func(event) bool {
 
 func (s *shelf) want(t *testing.T, table string, live, pending int) {
 	t.Helper()
-	stored := slices.DeleteFunc(s.Rows(table), func(row enginetest.Row) bool { return row["_deleted_at"] != nil })
+	stored := s.Rows(table)
 	if kept := s.Status(table).PendingDeletions; len(stored) != live || kept.Rows != int64(pending) {
 		t.Fatalf("%s has %d live rows and %+v pending deletion, want %d and %d", table, len(stored), kept, live, pending)
 	}

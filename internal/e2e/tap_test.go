@@ -152,7 +152,7 @@ func contents(t *testing.T, path, prefix string) map[string][]enginetest.Row {
 		for _, row := range rows {
 			record := enginetest.Row{}
 			for i, value := range row {
-				if value != nil && columns[i] != "_as_of" && columns[i] != "_deleted_at" {
+				if value != nil && columns[i] != "_as_of" && columns[i] != "_since" {
 					record[columns[i]] = value
 				}
 			}

@@ -78,7 +78,7 @@ func TestARecordThatOnlyLostItsLinkIsNotDeleted(t *testing.T) {
 	a.clock.Advance(time.Minute)
 	a.MustSync()
 	a.wantExact("opportunities")
-	a.Want("SELECT marketo_guid FROM marketo_opportunities WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%s]]", gone))
+	a.Want("SELECT marketo_guid FROM marketo_opportunities_versions WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%s]]", gone))
 }
 
 func TestRecordsThatAllLostTheirLinksAreKeptCurrent(t *testing.T) {
@@ -195,7 +195,7 @@ func TestEveryCustomRecordIsReadAndItsDeletionNoticed(t *testing.T) {
 			a.clock.Advance(time.Minute)
 			a.MustSync()
 			a.wantExact("custom_product_licence_c")
-			a.Want("SELECT marketo_guid FROM marketo_custom_product_licence_c WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%s]]", gone))
+			a.Want("SELECT marketo_guid FROM marketo_custom_product_licence_c_versions WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%s]]", gone))
 			// After a week the filter is tried again.
 			a.clock.Advance(8 * day)
 			a.MustSync()

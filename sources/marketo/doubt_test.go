@@ -145,7 +145,7 @@ func TestAHiddenWorkspaceKeepsItsChildren(t *testing.T) {
 		d.Lists["programs"], d.Lists["lists"] = d.Lists["programs"][2:], d.Lists["lists"][2:]
 	})
 	a.MustSync()
-	const marked = "SELECT DISTINCT %s, _deleted_at IS NOT NULL FROM marketo_%s WHERE %[1]s < %[3]d ORDER BY 1"
+	const marked = "SELECT %s, 0 FROM marketo_%s WHERE %[1]s < %[3]d UNION SELECT %[1]s, 1 FROM marketo_%[2]s_versions WHERE %[1]s < %[3]d AND _deleted_at NOTNULL ORDER BY 1"
 	a.Want(fmt.Sprintf(marked, "program_id", "program_members", 1003), "[[1001 0] [1002 1]]")
 	a.Want(fmt.Sprintf(marked, "program_id", "program_tokens", 1003), "[[1001 0] [1002 1]]")
 	a.Want(fmt.Sprintf(marked, "list_id", "list_members", 2003), "[[2001 0] [2002 1]]")

@@ -47,7 +47,7 @@ func TestListsShareATableAndASweepTouchesOnlyItsOwn(t *testing.T) {
 	left := len(leadsOn(data, "smart", 2001)) - 1
 	a.Edit(func(d *sim.Data) { d.SmartMembers[2001] = d.SmartMembers[2001][1:2] })
 	a.MustSync()
-	a.Want("SELECT list_type, list_id, count(*) FROM marketo_list_leads WHERE _deleted_at IS NOT NULL GROUP BY 1, 2", fmt.Sprintf("[[smart 2001 %d]]", left))
+	a.Want("SELECT list_type, list_id, count(*) FROM marketo_list_leads_versions WHERE _deleted_at IS NOT NULL GROUP BY 1, 2", fmt.Sprintf("[[smart 2001 %d]]", left))
 	if exports := a.Stats().Exports; len(exports) != 2 || exports[1].Columns != 1 {
 		t.Errorf("the second read was not one export of ids: %v", exports)
 	}
@@ -128,7 +128,7 @@ func TestLongListsAreExported(t *testing.T) {
 		d.ListMembers[2002] = slices.DeleteFunc(d.ListMembers[2002], func(id int64) bool { return id == 5_000_007 })
 	})
 	a.MustSync()
-	a.Want("SELECT list_id, id FROM marketo_list_members WHERE _deleted_at IS NOT NULL", "[[2002 5000007]]")
+	a.Want("SELECT list_id, id FROM marketo_list_members_versions WHERE _deleted_at IS NOT NULL", "[[2002 5000007]]")
 }
 
 func TestLongListsResumeWithoutPayingTwice(t *testing.T) {

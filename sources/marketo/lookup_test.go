@@ -76,7 +76,7 @@ func TestASkippedKeyIsADeletionOnlyIfItWasNotFoundAndHidesNoOther(t *testing.T) 
 		a.behind(customKeys, skipping(a, "g000", c.reasons))
 		a.clock.Advance(day)
 		a.MustSync()
-		a.Want("SELECT count(_deleted_at), count(updated_at) FROM "+table, fmt.Sprintf("[[%d 600]]", c.deleted))
+		a.Want("SELECT count(_deleted_at), (SELECT count(updated_at) FROM "+table+") FROM "+table+"_versions", fmt.Sprintf("[[%d %d]]", c.deleted, 600-c.deleted))
 		enginetest.WantWords(t, a.Log(), c.log)
 	}
 }
@@ -95,7 +95,7 @@ func TestSkipsThatNameNoKeyCostFewCallsAndDeleteNothing(t *testing.T) {
 	})
 	a.clock.Advance(day)
 	a.MustSync()
-	a.Want("SELECT count(_deleted_at) FROM marketo_custom_product_licence_c", "[[0]]")
+	a.Want("SELECT count(_deleted_at) FROM marketo_custom_product_licence_c_versions", "[[0]]")
 	enginetest.WantWords(t, a.Log(), "skips too many values", "deleted records are not noticed")
 	if lookups.Load() > 210 {
 		t.Errorf("%d lookups", lookups.Load())

@@ -9,7 +9,7 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-const mergedLeads = "SELECT id, _merged_into, _deleted_at FROM marketo_leads WHERE _deleted_at IS NOT NULL ORDER BY id"
+const mergedLeads = "SELECT id, _merged_into, _deleted_at FROM marketo_leads_versions WHERE _deleted_at IS NOT NULL ORDER BY id"
 
 // merge merges two leads, lets a day pass, and returns the time as the file has it.
 func (a *account) merge(winner, loser int64) string {

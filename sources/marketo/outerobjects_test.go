@@ -86,7 +86,7 @@ func TestTheFarSideOfAManyToManyIsReadAndKeptCurrent(t *testing.T) {
 			a.clock.Advance(time.Minute)
 			a.MustSync()
 			a.wantRecords("course_c", s.courses)
-			a.Want("SELECT title FROM marketo_custom_course_c WHERE _deleted_at IS NOT NULL", "[[Course C0]]")
+			a.Want("SELECT title FROM marketo_custom_course_c_versions WHERE _deleted_at IS NOT NULL", "[[Course C0]]")
 		})
 	}
 }

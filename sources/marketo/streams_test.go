@@ -31,7 +31,7 @@ func TestChangesAndDeletionsArriveOnTheNextPass(t *testing.T) {
 			a.clock.Advance(time.Minute)
 			a.MustSync()
 			a.Want(fmt.Sprint("SELECT notes_c FROM marketo_leads WHERE id = ", oldest), "[[edited today]]")
-			a.Want("SELECT id FROM marketo_leads WHERE _deleted_at IS NOT NULL", fmt.Sprint([][]int64{{newest}}))
+			a.Want("SELECT id FROM marketo_leads_versions WHERE _deleted_at IS NOT NULL", fmt.Sprint([][]int64{{newest}}))
 			want := map[bool]int{false: 0, true: 1}[lacksFilter]
 			if told := strings.Count(a.Log(), "means reading all leads again"); told != want {
 				t.Errorf("the cost was explained %d times, want %d", told, want)
@@ -49,7 +49,7 @@ func TestALeadThatArrivesAfterItsDeletionIsMarked(t *testing.T) {
 	a.MustSync()
 	a.set("start_date: 6d, streams: leads")
 	a.MustSync()
-	a.Want("SELECT id, _deleted_at FROM marketo_leads WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%d 2026-03-20T11:00:00Z]]", id))
+	a.Want("SELECT id, _deleted_at FROM marketo_leads_versions WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%d 2026-03-20T11:00:00Z]]", id))
 }
 
 func TestDeletionsOlderThanTheFeedShowAsExpired(t *testing.T) {
@@ -123,7 +123,7 @@ func TestListsPageAndFollowRenamesAndDeletions(t *testing.T) {
 	})
 	a.MustSync()
 	a.wantExact("campaigns", "programs")
-	a.Want("SELECT id FROM marketo_programs WHERE _deleted_at IS NOT NULL", "[[1001]]")
+	a.Want("SELECT id FROM marketo_programs_versions WHERE _deleted_at IS NOT NULL", "[[1001]]")
 	a.Want("SELECT status FROM marketo_emails WHERE id = 2001", "[[approved]]")
 }
 

@@ -61,7 +61,7 @@ func TestDeletionsGoOnPastTheEndDate(t *testing.T) {
 	a.DeleteLead(id)
 	a.clock.Advance(time.Minute)
 	a.MustSync()
-	a.Want("SELECT id FROM marketo_leads WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%d]]", id))
+	a.Want("SELECT id FROM marketo_leads_versions WHERE _deleted_at IS NOT NULL", fmt.Sprintf("[[%d]]", id))
 }
 
 func TestShortLivedTypesExpireUnlessTheAccountKeepsThem(t *testing.T) {

@@ -251,8 +251,8 @@ func TestDeletedPeopleAreNoticedWhateverTheSelection(t *testing.T) {
 			s.Add(sim.Visitors, sim.Record{"visitorId": "newcomer", "metadata": now})
 			s.wantVerdict("visitors", 1)
 			s.MustSync()
-			s.Want("SELECT visitor_id FROM pendo_visitors WHERE _deleted_at IS NOT NULL", "[[v-0]]")
-			s.Want("SELECT account_id FROM pendo_accounts WHERE _deleted_at IS NOT NULL", "[[acct-0]]")
+			s.Want("SELECT visitor_id FROM pendo_visitors_versions WHERE _deleted_at IS NOT NULL", "[[v-0]]")
+			s.Want("SELECT account_id FROM pendo_accounts_versions WHERE _deleted_at IS NOT NULL", "[[acct-0]]")
 			s.wantCalls(sim.Visitors, 1, 1)
 			s.Add(sim.Visitors, sim.Record{"visitorId": "latest", "metadata": now})
 			s.wantVerdict("visitors", 0)
@@ -269,7 +269,7 @@ func TestARepairOfPeopleThatIsCutShortIsFinishedByTheNext(t *testing.T) {
 			t.Fatalf("the repair was over by write %d", write)
 		}
 		s.MustSync()
-		s.Want("SELECT count(_deleted_at) FROM pendo_visitors", fmt.Sprintf("[[%d]]", write))
+		s.Want("SELECT count(_deleted_at) FROM pendo_visitors_versions", fmt.Sprintf("[[%d]]", write))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -33,12 +34,15 @@ type peoplePosition struct {
 	Outside int64 `json:"outside,omitempty"`
 }
 
+// movesWithVisits matches the times that Pendo moves at every visit, for all apps and for each.
+var movesWithVisits = regexp.MustCompile(`^metadata\.auto(_[^.]+)?\.last(visit|updated)$`)
+
 func (p people) stream(c *client) sources.Stream {
 	declared := jsonrow.Schema(schemas, p.kind+"s")
 	// justRead tells the count of a pass from that of a verification, which no read precedes.
 	var justRead atomic.Bool
 	return sources.Stream{
-		Name: p.kind + "s", Doc: p.doc, Kind: sources.Cursor, Columns: declared, Entity: true,
+		Name: p.kind + "s", Doc: p.doc, Kind: sources.Cursor, Columns: declared, Entity: true, Volatile: movesWithVisits.MatchString,
 		Key: []string{p.kind + "Id"}, TimeColumn: "metadata.auto.lastupdated", Joins: []string{"metadata.auto.accountid", "metadata.agent.email"},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			justRead.Store(false)

@@ -66,7 +66,7 @@ func TestTheNextPassBringsWhatWasLateGrownChangedOrDeleted(t *testing.T) {
 	s.MustSync()
 	s.wantExact(slices.DeleteFunc(allStreams(), func(name string) bool { return name == "visitor_history" })...)
 	s.Want("SELECT num_events FROM pendo_page_events WHERE page_id = 'grows'", "[[5]]")
-	s.Want("SELECT name FROM pendo_pages WHERE _deleted_at IS NOT NULL", "[[Billing]]")
+	s.Want("SELECT name FROM pendo_pages_versions WHERE _deleted_at IS NOT NULL", "[[Billing]]")
 	s.Want("SELECT count(*) FROM sqlite_schema WHERE name = 'pendo_visitor_history'", "[[0]]")
 }
 
@@ -84,7 +84,7 @@ func TestLaterReadsOfVisitorsAskOnlyForChanges(t *testing.T) {
 	s.Remove(sim.Visitors, sim.Where(sim.Record{"visitorId": "v0"}))
 	s.Options.RestartBackfill = true
 	s.MustSync()
-	s.Want("SELECT visitor_id FROM pendo_visitors WHERE _deleted_at IS NOT NULL", "[[v0]]")
+	s.Want("SELECT visitor_id FROM pendo_visitors_versions WHERE _deleted_at IS NOT NULL", "[[v0]]")
 }
 
 func TestAResumedReadBringsTheChangesToVisitorsThatItHadPassed(t *testing.T) {

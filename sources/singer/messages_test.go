@@ -106,7 +106,8 @@ func TestADeletionKeepsTheValues(t *testing.T) {
 	d.MustSync()
 	d.write("messages", users, row(`"id":1,"name":null`+gone), row(`"id":2`+gone), row(`"id":3,"name":"pot"`+gone), row(`"id":3`))
 	d.MustSync()
-	d.Want("SELECT id, name, _deleted_at FROM app_users", "[[1 kettle 2026-03-01T00:00:00.000Z] [2 <nil> 2026-03-01T00:00:00.000Z] [3 <nil> <nil>]]")
+	d.Want("SELECT id, name, _deleted_at FROM app_users", "[[3 <nil> <nil>]]")
+	d.Want("SELECT id, name, _deleted_at FROM app_users_versions ORDER BY 1", "[[1 kettle 2026-03-01T00:00:00.000Z] [2 <nil> 2026-03-01T00:00:00.000Z]]")
 	d.write("messages", users, user(1))
 	d.MustSync()
 	d.wantIDs("app_users WHERE _deleted_at IS NULL", "13")
@@ -154,11 +155,11 @@ func TestABrokenBatchAppendsNothing(t *testing.T) {
 	d.wantIDs("app_clicks", "123")
 }
 
-func TestADeletionWithoutAKeyIsARowOfItsOwn(t *testing.T) {
+func TestADeletionWithoutAKeyIsNoRow(t *testing.T) {
 	row := func(fields string) string { return `{"type":"RECORD","stream":"clicks","record":{` + fields + `}}` }
 	d := newDesk(t, "", clicks, row(`"id":1`), row(`"id":1,"_sdc_deleted_at":"2026-03-01T00:00:00Z"`))
 	d.MustSync()
-	d.Want("SELECT id, _deleted_at FROM app_clicks ORDER BY 2", "[[1 <nil>] [1 2026-03-01T00:00:00.000Z]]")
+	d.Want("SELECT id, _deleted_at FROM app_clicks ORDER BY 2", "[[1 <nil>]]")
 }
 
 func TestACatalogMayHoldNaN(t *testing.T) {
@@ -201,5 +202,5 @@ func TestAnAcceptanceOutlastsARestart(t *testing.T) {
 	d.play("1:1 1:2 A1|A2")
 	d.Options.AcceptDeletions, d.Options.RestartBackfill = true, true
 	d.play("A2")
-	d.Want("SELECT count(_deleted_at) FROM app_users", "[[2]]")
+	d.Want("SELECT count(_deleted_at) FROM app_users_versions", "[[2]]")
 }

@@ -48,7 +48,7 @@ func TestAQueryCannotWrite(t *testing.T) {
 		t.Error("a file was written")
 	}
 	for sql, want := range map[string]string{
-		"SELECT ';', n FROM t LIMIT 1;; -- done": "[[; 1]]", "PRAGMA user_version": "[[2]]", "SELECT count(*) FROM pragma_table_info('t')": "[[3]]",
+		"SELECT ';', n FROM t LIMIT 1;; -- done": "[[; 1]]", "PRAGMA user_version": "[[3]]", "SELECT count(*) FROM pragma_table_info('t')": "[[3]]",
 		"SELECT value FROM json_each('[2.0, 1e999, 0.1]')": "[[2.0] [9.0e+999] [0.1]]",
 	} {
 		if page, err := query.Browse(t.Context(), path, query.Subject{SQL: sql}, query.Page{}, query.ToStart); fmt.Sprint(page.Rows) != want {

@@ -31,6 +31,7 @@ func checkDeclaration(tb testing.TB, s Subject, stream sources.Stream) {
 func checkStops(tb testing.TB, s Subject, stream sources.Stream) {
 	resumed := func(t *trial, when string) {
 		t.wantExact(when)
+		t.wantNoVersions(when)
 		if t.account.Resumed != nil {
 			t.account.Resumed(tb)
 		}

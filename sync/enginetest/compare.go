@@ -59,14 +59,13 @@ func spell(row Row) string {
 	return text.String()
 }
 
-// WantRows fails the test unless the table's live rows are exactly these, of which there must be some.
+// WantRows fails the test unless the table's rows are exactly these, of which there must be some.
 func (r *Harness) WantRows(table string, want []Row) {
 	r.tb.Helper()
 	if len(want) == 0 {
 		r.tb.Errorf("%s: the test has no rows to compare", table)
 	}
-	live := slices.DeleteFunc(r.Rows(table), func(row Row) bool { return row["_deleted_at"] != nil })
-	if difference := Difference(live, want); difference != "" {
+	if difference := Difference(r.Rows(table), want); difference != "" {
 		r.tb.Errorf("%s has %s", table, difference)
 	}
 }

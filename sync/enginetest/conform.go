@@ -130,13 +130,9 @@ func newTrial(tb testing.TB, s Subject, stream sources.Stream, alongside ...stri
 	return t
 }
 
-func (t *trial) live() []Row {
-	return slices.DeleteFunc(t.Rows(t.table), func(row Row) bool { return row["_deleted_at"] != nil })
-}
-
 func (t *trial) want(rows []Row, when string) {
 	t.tb.Helper()
-	if difference := Difference(t.live(), rows); difference != "" {
+	if difference := Difference(t.Rows(t.table), rows); difference != "" {
 		t.tb.Fatalf("%s, %s has %s", when, t.table, difference)
 	}
 }
@@ -144,6 +140,18 @@ func (t *trial) want(rows []Row, when string) {
 func (t *trial) wantExact(when string) {
 	t.tb.Helper()
 	t.want(t.account.Rows(), when)
+}
+
+// wantNoVersions serves a trial whose service has not changed.
+func (t *trial) wantNoVersions(when string) {
+	t.tb.Helper()
+	versions := t.table + "_versions"
+	if len(t.Query("SELECT 1 FROM sqlite_schema WHERE name = ?", versions)) == 0 {
+		return
+	}
+	if rows := t.Query(`SELECT * FROM "` + versions + `" WHERE _deleted_at IS NULL LIMIT 1`); len(rows) > 0 {
+		t.tb.Errorf("%s, a row that did not change has the version %v", when, rows[0])
+	}
 }
 
 // wantHonestCoverage fails if the file claims a range and differs from the service in it.
@@ -157,7 +165,7 @@ func (t *trial) wantHonestCoverage(when string) {
 		at, _ := row.ParseTime(fmt.Append(nil, record[t.stream.TimeColumn]))
 		return !slices.ContainsFunc(claimed, func(r span.Range) bool { return !at.Before(r.From) && at.Before(r.To) })
 	}
-	got, want := slices.DeleteFunc(t.live(), unclaimed), slices.DeleteFunc(slices.Clone(t.account.Rows()), unclaimed)
+	got, want := slices.DeleteFunc(t.Rows(t.table), unclaimed), slices.DeleteFunc(slices.Clone(t.account.Rows()), unclaimed)
 	if difference := Difference(got, want); difference != "" {
 		t.tb.Fatalf("%s, %s claims %s, and there has %s", when, t.table, claimed, difference)
 	}

@@ -54,7 +54,7 @@ func (r *Harness) Query(query string, args ...any) [][]any {
 }
 
 // Rows returns a table keyed by the API's field names. It leaves out nulls and
-// tapdeck's own columns, except for `_deleted_at`.
+// tapdeck's own columns, except for a `_deleted_at`, which no row should have.
 func (r *Harness) Rows(table string) []map[string]any {
 	r.tb.Helper()
 	fields := map[string]string{"_deleted_at": "_deleted_at"}

@@ -41,7 +41,7 @@ func (d *desk) caveats() caveats {
 }
 
 func TestPendingDeletionsAreShownUntilAccepted(t *testing.T) {
-	const deleted = "SELECT count(_deleted_at) FROM pendo_pages"
+	const deleted = "SELECT count(_deleted_at) FROM pendo_pages_versions"
 	d := newDesk(t)
 	d.configure(strings.Replace(d.pendoConfig(), "guide_events", "pages, reports", 1))
 	d.run("sync").succeeds()

@@ -26,7 +26,7 @@ func MakeVersions(conn *Conn, r *Record) (gained []string, err error) {
 		l.Columns = append(l.Columns, LayoutColumn{Name: SinceColumn, Declared: "TEXT"})
 	}
 	if l.Versions == "" {
-		if l.Versions, err = FreeVersionsName(conn, r.Name); err != nil {
+		if l.Versions, err = versionsName(conn, r.Name); err != nil {
 			return nil, err
 		}
 	}
@@ -57,8 +57,19 @@ func MakeVersions(conn *Conn, r *Record) (gained []string, err error) {
 		DROP INDEX IF EXISTS %[3]s; CREATE INDEX %[3]s ON %[1]s (%[4]s, %[6]s);
 		DROP INDEX IF EXISTS %[5]s; CREATE INDEX %[5]s ON %[1]s (%[6]s);
 		DELETE FROM _history WHERE table_name = ?`, name, strings.Join(lacking, ",\n  "),
-		sqltext.Quote("_versions_by_key_"+r.Name), QuoteAll(l.Key), sqltext.Quote("_versions_by_time_"+r.Name), ValidToColumn), r.Name)
+		sqltext.Quote(keyIndexOfVersions(r.Name)), QuoteAll(l.Key), sqltext.Quote("_versions_by_time_"+r.Name), ValidToColumn), r.Name)
 }
+
+// versionsName finds the versions again that outlived the table's record, or else names new ones.
+func versionsName(conn *Conn, table string) (string, error) {
+	name, err := Scalar[string](conn, "SELECT tbl_name FROM sqlite_schema WHERE name = ?1 AND instr(tbl_name, ?2) = 1", keyIndexOfVersions(table), table+"_versions")
+	if name != "" || err != nil {
+		return name, err
+	}
+	return FreeVersionsName(conn, table)
+}
+
+func keyIndexOfVersions(table string) string { return "_versions_by_key_" + table }
 
 // FreeVersionsName is `<table>_versions`, with a suffix if the file has something else of that name.
 func FreeVersionsName(conn *Conn, table string) (string, error) {
