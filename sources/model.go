@@ -16,6 +16,7 @@ type Model struct {
 	//	table STREAM               the stream's table, without which the view is not made
 	//	withDeleted STREAM FIELD…  the same with its deleted rows, as they last were: the key and those fields
 	//	liveAndDeleted STREAM      a list of the table and, if it has versions, a subquery of its deleted rows
+	//	lastKnown STREAM FIELD KEY the field of the row, live or deleted, whose key the SQL gives, or NULL
 	//	has STREAM [FIELD]         whether the file has that table, or that field of it
 	//	field ALIAS STREAM FIELD   the field's column, or NULL
 	//	fields STREAM GLOB         the columns of the fields whose names, in lower case, match

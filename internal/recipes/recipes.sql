@@ -27,8 +27,9 @@ SELECT step, what, coalesce(people, 0) AS people,
   round(1.0 * coalesce(people, 0) / lag(people, 1, people) OVER (ORDER BY step), 4) AS of_previous,
   round(1.0 * coalesce(people, 0) / first_value(people) OVER (ORDER BY step), 4) AS of_first
 FROM steps LEFT JOIN counts USING (step)
-WHERE CASE WHEN people > 0 OR EXISTS (SELECT 1 FROM people_timeline t WHERE t.what LIKE steps.what OR t.what LIKE named OR t.what LIKE repeated) THEN 1
-  ELSE check_step(what, (SELECT json_group_array(DISTINCT t.what) FROM people_timeline t)) END
+WHERE CASE WHEN people > 0 THEN 1 ELSE (
+  SELECT iif(max(t.what LIKE steps.what OR t.what LIKE named OR t.what LIKE repeated), 1, check_step(steps.what, json_group_array(t.what)))
+  FROM (SELECT DISTINCT what FROM people_timeline) t) END
 ORDER BY step
 
 -- throttling: Throttling by minute
@@ -43,6 +44,6 @@ JOIN marketo_leads l ON l.id = m.lead_id
 JOIN (SELECT DISTINCT lower(v.metadata_agent_email) AS email, e.guide_id
   FROM pendo_guide_events e JOIN pendo_visitors v USING (visitor_id)
   WHERE e.type = 'guideSeen') seen ON seen.email = lower(l.email)
-JOIN pendo_guides g ON g.id = seen.guide_id
-WHERE m.membership_date >= date('now', '-3 months') AND m._deleted_at IS NULL
+JOIN pendo_guide_names g ON g.id = seen.guide_id
+WHERE m.membership_date >= date('now', '-3 months')
 GROUP BY p.id, g.id ORDER BY leads DESC

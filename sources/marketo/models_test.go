@@ -259,8 +259,8 @@ func (m modelled) wantHistory() {
 
 func (m modelled) wantTimeline() {
 	emails, types := map[any]any{}, map[any]any{}
-	for _, lead := range m.Rows("marketo_leads") {
-		emails[lead["id"]] = strings.ToLower(lead["email"].(string))
+	for _, lead := range m.Query("SELECT id, email FROM marketo_leads_versions UNION ALL SELECT id, email FROM marketo_leads") {
+		emails[lead[0]] = strings.ToLower(lead[1].(string))
 	}
 	for _, kind := range m.Rows("marketo_activity_types") {
 		types[kind["id"]] = kind["name"]
@@ -310,7 +310,8 @@ func TestModelsMakeDoWithoutTheOptionalStreams(t *testing.T) {
 	m.wantHistory()
 	m.Want("SELECT name, program FROM marketo_email_performance WHERE email_id = 2001", "[[Spring webinar 1 <nil>]]")
 	m.Want("SELECT count(email), count(*) = (SELECT count(*) FROM marketo_activities) FROM people_timeline", "[[0 1]]")
-	if missing, err := query.MissingModels(m.Path); err != nil || fmt.Sprint(missing) != "map[marketo_pipeline_by_program:[marketo_opportunities marketo_opportunity_roles marketo_program_members] "+
+	if missing, err := query.MissingModels(m.Path); err != nil || fmt.Sprint(missing) != "map[marketo_activity_type_names:[marketo_activity_types] marketo_change_coverage:[marketo_leads] "+
+		"marketo_pipeline_by_program:[marketo_opportunities marketo_opportunity_roles marketo_program_members] "+
 		"marketo_program_performance:[marketo_program_members]]" {
 		t.Errorf("missing: %v, %v", missing, err)
 	}

@@ -1,9 +1,98 @@
 -- activity: Activity by type and day
 SELECT local_day(a.activity_date) AS day, t.name AS type, count(*) AS activities
 FROM marketo_activities a
-LEFT JOIN marketo_activity_types t ON t.id = a.activity_type_id
+LEFT JOIN marketo_activity_type_names t ON t.id = a.activity_type_id
 GROUP BY 1, 2 ORDER BY 1, 2
 
 -- emails: Email funnel
 SELECT coalesce(name, email_id) AS email, sent, delivered, opened, clicked
 FROM marketo_email_performance ORDER BY sent DESC, email_id
+
+-- lead_values: Each lead's value of a field on a past day
+-- The leads that existed at the end of the day :on, each with the value that its :field had then.
+WITH day AS MATERIALIZED (
+  -- ends has no Z, so that it sorts before that second however a time is spelt.
+  SELECT day, substr(date_trunc('day', date(day, '+1 day')), 1, 19) AS ends
+  FROM (SELECT local_day(CASE WHEN :on GLOB '[0-9]*[a-y]' THEN ago(:on) ELSE :on END) AS day)
+), copies AS MATERIALIZED (
+  SELECT id, created_at, updated_at, nullif(_value, '') AS value, _field, _label, _type, _deleted_at, coalesce(_valid_to, '9') AS until,
+    iif(_deleted_at IS NULL, _as_of, coalesce(_valid_from, _as_of)) AS read_at -- A deletion moves _as_of.
+  FROM field_versions('marketo_leads', :field, 'lead_field_labels')
+), field AS MATERIALIZED (
+  SELECT _field AS name, _label AS label, _type AS type FROM copies LIMIT 1
+), checked AS MATERIALIZED (
+  SELECT max(refuse(CASE
+    WHEN day IS NULL THEN printf('%.40Q is no day; write one such as on=2026-03-01 or on=7d', :on)
+    WHEN leads_to IS NULL THEN 'not all leads are fetched yet; let `tapdeck sync` finish'
+    WHEN day > local_day(max(now(), leads_to)) THEN day || ' is still to come; choose an earlier day'
+    WHEN name IS NULL OR (activity_type_id = 22 AND type NOT IN ('integer', 'number')) THEN NULL
+    WHEN name = 'updatedAt' THEN 'Marketo logs no changes of updatedAt; for days since the first sync, use `tapdeck query --as-of`'
+    WHEN label IS NULL THEN 'the file lacks the display names of lead fields; run `tapdeck sync`'
+    WHEN from_time IS NULL THEN printf('activities of type %d (%s) are not fetched; add it to activity_types and run `tapdeck sync`',
+      activity_type_id, iif(activity_type_id = 13, 'Change Data Value', 'Change Score'))
+    WHEN ends < substr(expired_to, 1, 19) THEN printf('Marketo had deleted its data changes from before %s when they were fetched; choose that day or a later one', local_day(expired_to))
+    WHEN ends < substr(from_time, 1, 19) THEN printf('data changes are fetched only from %s; choose that day or a later one, or run `tapdeck sync` with a start_date of %s (Marketo keeps them for 90 days)', local_day(from_time), day)
+    WHEN unixepoch(to_time) < unixepoch(leads_to) - 3600 THEN printf('activities are fetched only until %s, and leads until later; run `tapdeck sync`, without an end_date', local_time(to_time))
+    WHEN min(to_time, leads_to) < iif(day >= local_day(now()), substr(date_trunc('day', day), 1, 19), ends)
+      THEN printf('the file knows only what happened until %s; run `tapdeck sync`', local_time(min(to_time, leads_to)))
+    END)) AS refusal
+  FROM day CROSS JOIN marketo_change_coverage LEFT JOIN field
+), removals AS MATERIALIZED (
+  SELECT * FROM marketo_lead_removals
+), spelt AS (
+  SELECT c.lead_id, c.time, c.marketo_guid AS id, c.fetched_at, f.type, side, iif(side = 'old', c.old, c.new) AS value
+  FROM field f CROSS JOIN marketo_lead_changes c CROSS JOIN (SELECT 'old' AS side UNION ALL SELECT 'new')
+  WHERE c.field COLLATE NOCASE IN (f.label, f.name) AND c.old IS NOT c.new
+), typed AS (
+  -- An activity spells a value in its own way.
+  SELECT lead_id, time, id, fetched_at, side, CASE
+    WHEN type = 'boolean' THEN coalesce(lower(value) IN ('1', 'true'), 0)
+    WHEN type IN ('integer', 'number') THEN iif(value = CAST(value AS NUMERIC), CAST(value AS NUMERIC), value)
+    WHEN type = 'date' THEN coalesce(date(substr(value, 1, 10)), value)
+    WHEN type GLOB 'time*' AND value GLOB '????-??-??*' THEN coalesce(strftime('%Y-%m-%dT%H:%M:%SZ', value), strftime('%Y-%m-%dT%H:%M:%SZ', date_trunc('second', value)), value)
+    ELSE CAST(value AS TEXT) END AS value
+  FROM spelt
+), changes AS MATERIALIZED (
+  -- A survivor inherits activities, so one from before a merge that was fetched after it may be the other lead's.
+  SELECT lead_id, time, max(iif(side = 'old', value, NULL)) AS old, max(iif(side = 'new', value, NULL)) AS new,
+    row_number() OVER (PARTITION BY lead_id ORDER BY time, length(id), id) AS turn,
+    lead_id IN (SELECT merged_into FROM removals) AND EXISTS (
+      SELECT 1 FROM removals r WHERE r.merged_into = t.lead_id AND r.time >= t.time AND substr(r.time, 1, 19) <= t.fetched_at) AS doubtful
+  FROM typed t GROUP BY id
+), dated AS (
+  -- A copy held until the next was seen or, if updated_at moved with that one, until then.
+  SELECT id, value, read_at, until, min(created_at) OVER whole AS created_at, last_value(_deleted_at) OVER whole AS deleted_at,
+    lead(value) OVER whole AS next_value, lead(until) OVER whole IS NULL AS is_last,
+    iif(lead(updated_at) OVER whole > updated_at, min(lead(updated_at) OVER whole, until), until) AS replaced_at
+  FROM copies
+  WINDOW whole AS (PARTITION BY id ORDER BY until ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+), held AS MATERIALIZED (
+  SELECT id, value, read_at, min(until) AS until, is_last, next_value, created_at, deleted_at
+  FROM day CROSS JOIN dated WHERE is_last OR (replaced_at >= ends AND next_value IS NOT value) GROUP BY id
+), leads AS MATERIALIZED (
+  SELECT id, value, read_at, iif(is_last, '9', until) AS until, iif(is_last, value, next_value) AS later_value
+  FROM day CROSS JOIN held WHERE coalesce(created_at, '') < ends AND coalesce(deleted_at, '9') >= ends
+  UNION ALL -- Those that went before the file held them are known by their activities, or by their ids, which only rise.
+  SELECT r.lead_id, NULL, '', '9', NULL
+  FROM day CROSS JOIN (SELECT lead_id, min(time) AS time FROM removals GROUP BY lead_id) r
+  WHERE r.time >= ends AND r.lead_id NOT IN (SELECT id FROM held) AND coalesce(
+    (SELECT min(+activity_date) < ends FROM marketo_activities WHERE lead_id = r.lead_id AND (+activity_type_id = 12 OR +activity_date < ends)),
+    r.lead_id < (SELECT max(id) FROM day CROSS JOIN held WHERE created_at < ends))
+), around AS MATERIALIZED (
+  SELECT l.*, min(iif(c.time >= ends AND c.time <= l.until, c.turn, NULL)) AS first, max(iif(c.time >= ends AND c.time <= l.until, c.turn, NULL)) AS last,
+    max(iif(c.time < ends AND c.time >= substr(l.read_at, 1, 19) AND NOT (c.doubtful AND c.new IS NOT l.later_value AND l.read_at != ''), c.turn, NULL)) AS missed,
+    max(c.doubtful AND c.time >= ends AND c.time <= l.until) AND l.read_at != '' AS doubtful
+  FROM day CROSS JOIN leads l LEFT JOIN changes c ON c.lead_id = l.id GROUP BY l.id
+), undone(id, value, turn, first) AS (
+  -- Going back, a doubtful change is the lead's own only if it led to the value that the lead had.
+  SELECT id, later_value, last, first FROM around WHERE doubtful
+  UNION ALL SELECT u.id, iif(c.doubtful AND c.new IS NOT u.value, u.value, c.old), u.turn - 1, u.first
+  FROM undone u CROSS JOIN (SELECT * FROM changes WHERE lead_id IN (SELECT id FROM around WHERE doubtful) LIMIT -1) c ON c.lead_id = u.id AND c.turn = u.turn
+  WHERE u.turn >= u.first
+), answers AS (
+  -- The first change after the day says what the value was. Without one, the copy does, or a change that came after the copy.
+  SELECT a.id, CASE WHEN a.first THEN c.old WHEN a.missed THEN c.new ELSE a.value END AS value
+  FROM around a LEFT JOIN changes c ON c.lead_id = a.id AND c.turn = coalesce(a.first, a.missed) WHERE a.doubtful IS NOT 1
+  UNION ALL SELECT id, value FROM undone WHERE turn < first
+)
+SELECT id AS lead_id, value FROM checked CROSS JOIN answers WHERE refusal IS NULL ORDER BY id

@@ -10,5 +10,5 @@ WHERE step = steps ORDER BY started DESC, guide
 SELECT p.name AS page,
   count(DISTINCT iif(e.visitor_id GLOB '_PENDO_T_*', NULL, nullif(e.visitor_id, ''))) AS visitors,
   sum(e.num_events) AS views
-FROM pendo_page_events e JOIN pendo_pages p ON p.id = e.page_id
+FROM pendo_page_events e JOIN pendo_page_names p ON p.id = e.page_id
 GROUP BY p.id ORDER BY views DESC

@@ -115,12 +115,16 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 	}
 	all := named("marketo", "pendo")
 	for _, recipe := range all {
-		if out := run("query", "@"+recipe.Name, "--format", "jsonl"); out == "" || strings.Contains(out, "null") {
+		args := []string{"query", "@" + recipe.Name, "--format", "jsonl"}
+		if recipe.Name == "lead_values" {
+			args = append(args, "--param", "field=Lead Status", "--param", "on=20d")
+		}
+		if out := run(args...); out == "" || strings.Contains(out, "null") {
 			t.Errorf("%s gave %q", recipe.Title, out)
 		}
 	}
 	checkQueriesOnTheDemo(t, filepath.Join(dir, "demo.db"))
-	if alone := named("", "eu"); len(all) != 7 || len(alone) != 4 || !strings.Contains(alone[0].SQL, "FROM eu_guide_funnel") {
+	if alone := named("", "eu"); len(all) != 8 || len(alone) != 4 || !strings.Contains(alone[0].SQL, "FROM eu_guide_funnel") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
 	}
 }

@@ -5,7 +5,7 @@ WITH {{template "counts"}}, parts AS (
   FROM counts
   {{- if has "campaigns"}}
   UNION ALL
-  SELECT id, {{template "no_counts"}} FROM {{table "campaigns"}} WHERE _deleted_at IS NULL
+  SELECT id, {{template "no_counts"}} FROM {{table "campaigns"}}
   {{- end}}
 ), totals AS (
   SELECT campaign_id,
@@ -13,8 +13,8 @@ WITH {{template "counts"}}, parts AS (
   FROM parts GROUP BY campaign_id
 ), {{template "known" "campaign_id"}}
 SELECT t.campaign_id, {{field "c" "campaigns" "name"}} AS name, {{field "c" "campaigns" "programId"}} AS program_id,
-  coalesce({{if has "programs"}}(SELECT name FROM {{table "programs"}} WHERE id = {{field "c" "campaigns" "programId"}}){{else}}NULL{{end}},
+  coalesce({{lastKnown "programs" "name" (field "c" "campaigns" "programId")}},
     {{field "c" "campaigns" "programName"}}) AS program,
   {{template "outcomes_and_rates"}}
 FROM known t
-{{if has "campaigns"}}LEFT JOIN {{table "campaigns"}} c ON c.id = t.campaign_id{{end}}
+{{if has "campaigns"}}LEFT JOIN {{withDeleted "campaigns" "name" "programId" "programName"}} c ON c.id = t.campaign_id{{end}}

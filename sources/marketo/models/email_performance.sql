@@ -5,7 +5,7 @@
 -- The program is the one that holds the email or else, if there is just one, that of the campaigns that sent it.
 WITH {{template "counts"}}, parts AS (
   SELECT email_id, activity,
-    {{if has "campaigns"}}(SELECT program_id FROM {{table "campaigns"}} c WHERE c.id = campaign_id){{else}}NULL{{end}} AS sender,
+    {{lastKnown "campaigns" "programId" "counts.campaign_id"}} AS sender,
     NULL AS holder,
     {{template "count_columns"}}
   FROM counts
@@ -15,7 +15,7 @@ WITH {{template "counts"}}, parts AS (
     CASE WHEN NOT json_valid(folder) THEN NULL
       WHEN lower(json_extract(folder, '$.type')) = 'program' THEN CAST(json_extract(folder, '$.value') AS INTEGER) END,
     {{template "no_counts"}}
-  FROM {{table "emails"}} WHERE _deleted_at IS NULL
+  FROM {{table "emails"}}
   {{- end}}
 ), totals AS (
   SELECT email_id, max(activity) AS activity,
@@ -24,9 +24,9 @@ WITH {{template "counts"}}, parts AS (
   FROM parts GROUP BY email_id
 ), {{template "known" "email_id, activity, program_id"}}
 SELECT t.email_id,
-  coalesce({{if has "emails"}}(SELECT name FROM {{table "emails"}} WHERE id = t.email_id){{else}}NULL{{end}},
+  coalesce({{lastKnown "emails" "name" "t.email_id"}},
     (SELECT primary_attribute_value FROM {{table "activities"}} WHERE rowid = t.activity)) AS name,
   t.program_id,
-  {{if has "programs"}}(SELECT name FROM {{table "programs"}} WHERE id = t.program_id){{else}}NULL{{end}} AS program,
+  {{lastKnown "programs" "name" "t.program_id"}} AS program,
   {{template "outcomes_and_rates"}}
 FROM known t

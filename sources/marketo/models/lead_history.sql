@@ -5,14 +5,7 @@
 -- Marketo gives its changes to the survivor too, so where the survivor's row says otherwise, that value holds from the merge on.
 {{- $merges := has "merged_leads"}}
 WITH changes AS (
-  SELECT a.lead_id, coalesce(a.primary_attribute_value, CAST(a.primary_attribute_value_id AS TEXT)) AS field,
-    a.activity_date AS time, a.marketo_guid AS id, a.activity_type_id = 22 AS is_score,
-    -- An export and the feed spell an empty value differently.
-    CASE WHEN json_valid(a.attributes) THEN nullif(json_extract(a.attributes, '$."New Value"'), '') END AS new,
-    CASE WHEN json_valid(a.attributes) THEN nullif(json_extract(a.attributes, '$."Old Value"'), '') END AS old
-  FROM {{table "activities"}} a
-  WHERE a.activity_type_id IN (13, 22) AND a.lead_id IS NOT NULL
-    AND coalesce(lower({{field "a" "activities" "actionResult"}}), '') NOT IN ('skipped', 'failed')
+  SELECT lead_id, field, time, marketo_guid AS id, is_score, new, old FROM {{model "lead_changes"}}
   LIMIT -1 -- Keeps the attributes out of the sort.
 ), ordered AS (
   SELECT *, lead(time) OVER in_turn AS next_time, row_number() OVER in_turn AS turn
@@ -31,14 +24,14 @@ WITH changes AS (
   FROM ordered o
 ), checked AS (
   -- own is the lead's own value in an array, or null if the file does not have it.
-  SELECT *, {{if has "leads"}}CASE WHEN merged_at IS NOT NULL THEN (
+  SELECT *, {{if has "leads"}}CASE WHEN merged_at IS NOT NULL THEN coalesce({{range $leads := liveAndDeleted "leads"}}(
     SELECT CASE (SELECT key FROM json_each({{remembered "lead_field_labels"}}) WHERE value = i.field)
       {{- range $name, $column := columns "leads"}}
       WHEN {{$name}} THEN json_array(l.{{$column}})
       {{- end}} END
-    FROM {{table "leads"}} l
+    FROM {{$leads}} l
     WHERE l.id = i.lead_id AND (l._as_of >= i.time OR (SELECT max(to_time) FROM ({{fetchedParts "leads"}})) >= i.time)
-  ) END{{else}}NULL{{end}} AS own
+  ), {{end}}NULL) END{{else}}NULL{{end}} AS own
   FROM inherited i
 ), judged AS (
   SELECT *, CASE WHEN merged_at IS NULL THEN NULL

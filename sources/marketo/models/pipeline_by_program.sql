@@ -11,11 +11,10 @@ WITH deals AS MATERIALIZED (
     {{field "o" "opportunities" "isClosed"}} IS 1 AS closed, {{field "o" "opportunities" "isWon"}} IS 1 AS won,
     coalesce({{field "o" "opportunities" "externalCreatedDate"}}, {{field "o" "opportunities" "createdAt"}}) AS created_at,
     replace({{field "o" "opportunities" "closeDate"}}, 'T00:00:00Z', '') AS closed_at -- A date takes in its whole day.
-  FROM {{table "opportunities"}} o WHERE o._deleted_at IS NULL
+  FROM {{table "opportunities"}} o
 ), roles AS MATERIALIZED (
   SELECT DISTINCT r.external_opportunity_id AS link, {{if $merges}}coalesce(s.survivor_id, r.lead_id){{else}}r.lead_id{{end}} AS lead_id
   FROM {{table "opportunity_roles"}} r {{if $merges}}LEFT JOIN {{model "lead_survivors"}} s ON s.lead_id = r.lead_id{{end}}
-  WHERE r._deleted_at IS NULL
 ), members AS MATERIALIZED (
   SELECT m.program_id, {{if $merges}}coalesce(s.survivor_id, m.lead_id){{else}}m.lead_id{{end}} AS person,
     max({{field "m" "program_members" "reachedSuccess"}} IS 1) AS succeeded, max({{field "m" "program_members" "acquiredBy"}} IS 1) AS acquired,
@@ -27,7 +26,7 @@ WITH deals AS MATERIALIZED (
       {{- end}}
       {{field "m" "program_members" "membershipDate"}}) END) AS time
   FROM {{table "program_members"}} m {{if $merges}}LEFT JOIN {{model "lead_survivors"}} s ON s.lead_id = m.lead_id{{end}}
-  WHERE m._deleted_at IS NULL AND person IN (SELECT lead_id FROM roles)
+  WHERE person IN (SELECT lead_id FROM roles)
   GROUP BY 1, 2
 ), touches AS MATERIALIZED (
   SELECT d.deal, s.program_id,
@@ -50,7 +49,7 @@ WITH deals AS MATERIALIZED (
   SELECT *, NULL AS cost FROM shares WHERE of_pipeline + of_revenue + of_first_touch > 0
   {{- if has "program_costs"}}
   UNION ALL
-  SELECT program_id, 0, 0, 0, 0, 0, 0, cost FROM {{table "program_costs"}} WHERE _deleted_at IS NULL
+  SELECT program_id, 0, 0, 0, 0, 0, 0, cost FROM {{table "program_costs"}}
   {{- end}}
 ), totals AS (
   SELECT program_id, sum(of_pipeline + of_revenue > 0) AS influenced, total(of_pipeline) AS opportunities, total(of_revenue) AS won_opportunities,
@@ -81,4 +80,4 @@ SELECT t.program_id, {{field "p" "programs" "name"}} AS name, {{field "p" "progr
   {{template "if_whole" and $acquisitions $amounts "first_pipeline"}} AS first_touch_pipeline,
   {{template "if_whole" and $acquisitions $amounts $outcomes "first_won_amount"}} AS first_touch_won_amount
 FROM fetched CROSS JOIN totals t
-{{if has "programs"}}LEFT JOIN {{table "programs"}} p ON p.id = t.program_id{{end}}
+{{if has "programs"}}LEFT JOIN {{withDeleted "programs" "name" "channel"}} p ON p.id = t.program_id{{end}}

@@ -5,15 +5,15 @@
 WITH {{if $emails}}{{template "counts"}}, {{end}}parts(program_id, members, successes,
     {{template "count_columns"}}) AS (
   SELECT program_id, count(*), count(CASE WHEN {{field "m" "program_members" "reachedSuccess"}} = 1 THEN 1 END), {{template "no_counts"}}
-  FROM {{table "program_members"}} m WHERE _deleted_at IS NULL GROUP BY program_id
+  FROM {{table "program_members"}} m GROUP BY program_id
   {{- if has "programs"}}
   UNION ALL
-  SELECT id, NULL, NULL, {{template "no_counts"}} FROM {{table "programs"}} WHERE _deleted_at IS NULL
+  SELECT id, NULL, NULL, {{template "no_counts"}} FROM {{table "programs"}}
   {{- end}}
   {{- if $emails}}
   UNION ALL
   SELECT c.program_id, NULL, NULL, {{template "count_columns"}}
-  FROM counts CROSS JOIN (SELECT id, program_id FROM {{table "campaigns"}}) c ON c.id = campaign_id
+  FROM counts CROSS JOIN {{withDeleted "campaigns" "programId"}} c ON c.id = campaign_id
   WHERE c.program_id IS NOT NULL
   {{- end}}
 ), fetched(no_members, one) AS MATERIALIZED (
@@ -33,4 +33,4 @@ SELECT t.program_id, {{field "p" "programs" "name"}} AS name, {{field "p" "progr
   t.members, t.successes, 1.0 * t.successes / t.members AS success_rate,
   {{template "outcomes_and_rates"}}
 FROM known t
-{{if has "programs"}}LEFT JOIN {{table "programs"}} p ON p.id = t.program_id{{end}}
+{{if has "programs"}}LEFT JOIN {{withDeleted "programs" "name" "channel"}} p ON p.id = t.program_id{{end}}

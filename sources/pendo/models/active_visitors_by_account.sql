@@ -35,8 +35,6 @@ WITH RECURSIVE hours AS MATERIALIZED (
   UNION ALL SELECT account_id, d + 1, next, 0, wau, mau FROM days WHERE d + 1 < next
 )
 SELECT date(d * 86400, 'unixepoch') AS day, account_id,
-  {{if has "accounts" "metadata.agent.name" -}}
-  (SELECT {{field "a" "accounts" "metadata.agent.name"}} FROM {{table "accounts"}} a WHERE a.account_id = days.account_id)
-  {{- else}}NULL{{end}} AS name,
+  {{lastKnown "accounts" "metadata.agent.name" "days.account_id"}} AS name,
   {{template "known_actives"}}
 FROM (SELECT days.*, d - held.first + 1 AS days_held FROM days LEFT JOIN held ON d BETWEEN held.first AND held.last) days

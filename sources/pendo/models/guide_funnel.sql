@@ -11,12 +11,12 @@
 {{- $resets := has "guides" "resetAt"}}{{$reset := field "g" "guides" "resetAt"}}
 WITH listed AS MATERIALIZED (
   SELECT g.id AS guide_id, json_extract(s.value, '$.id') AS step_id, s.key + 1 AS step, json_extract(s.value, '$.name') AS step_name
-  FROM {{table "guides"}} g, json_each(iif(json_valid({{$steps}}), {{$steps}}, NULL)) s
+  FROM {{withDeleted "guides" "steps"}} g, json_each(iif(json_valid({{$steps}}), {{$steps}}, NULL)) s
   WHERE s.type = 'object' AND typeof(s.key) = 'integer'
 {{- if $resets}}
 ), resets AS MATERIALIZED (
   SELECT g.id, iif(typeof({{$reset}}) = 'text', {{$reset}}, strftime('%Y-%m-%dT%H:%M:%fZ', {{$reset}} / 1000.0, 'unixepoch')) AS time
-  FROM {{table "guides"}} g
+  FROM {{withDeleted "guides" "resetAt"}} g
 {{- end}}
 ), people AS MATERIALIZED (
   SELECT +{{$guide}} AS guide_id, {{$step}} AS step_id, {{$visitor}} AS visitor_id,
@@ -51,7 +51,7 @@ WITH listed AS MATERIALIZED (
   FROM steps
   WINDOW guide AS (PARTITION BY guide_id, step IS NULL ORDER BY step ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 )
-SELECT guide_id, (SELECT {{field "g" "guides" "name"}} FROM {{table "guides"}} g WHERE g.id = f.guide_id) AS guide_name,
+SELECT guide_id, {{lastKnown "guides" "name" "f.guide_id"}} AS guide_name,
   step, step_id, step_name, visitors, views, advanced, dismissed, drop_off,
   1.0 * drop_off / visitors AS drop_off_rate, 1.0 * reached / started AS reach_rate, 1.0 * finished / started AS completion_rate,
   anonymous_visitors

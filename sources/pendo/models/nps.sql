@@ -6,7 +6,7 @@
 {{- $polls := field "g" "guides" "polls"}}
 WITH polls AS MATERIALIZED (
   SELECT g.id AS guide_id, CAST(json_extract(p.value, '$.id') AS TEXT) AS poll_id, {{field "g" "guides" "name"}} AS guide_name, json_extract(p.value, '$.question') AS question
-  FROM {{table "guides"}} g, json_each(iif(json_valid({{$polls}}), {{$polls}}, NULL)) p
+  FROM {{withDeleted "guides" "name" "polls"}} g, json_each(iif(json_valid({{$polls}}), {{$polls}}, NULL)) p
   WHERE iif(p.type = 'object', json_extract(p.value, '$.attributes.type'), NULL) = 'NPSRating'
   GROUP BY 1, 2
 ), answers AS (

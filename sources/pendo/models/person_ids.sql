@@ -3,9 +3,12 @@
 {{- define "ids"}}{{if has . "visitorId"}}
   UNION SELECT DISTINCT {{field "e" . "visitorId"}} FROM {{table .}} e{{end}}{{end}}
 {{if has "visitors" -}}
+{{range $deleted, $visitors := liveAndDeleted "visitors"}}{{if $deleted}}
+UNION ALL {{end -}}
 SELECT {{template "email"}} AS email, NULL AS lead_id,
-  iif(v.visitor_id GLOB '_PENDO_T_*', NULL, v.visitor_id) AS visitor_id, v._deleted_at IS NOT NULL AS deleted
-FROM {{table "visitors"}} v
+  iif(v.visitor_id GLOB '_PENDO_T_*', NULL, v.visitor_id) AS visitor_id, {{$deleted}} AS deleted
+FROM {{$visitors}} v
+{{- end}}
 {{- else -}}
 SELECT lower(trim(id)) AS email, NULL AS lead_id, id AS visitor_id, 0 AS deleted
 FROM (

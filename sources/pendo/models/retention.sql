@@ -12,7 +12,7 @@ WITH RECURSIVE hours AS MATERIALIZED (
 ), members AS MATERIALIZED (
   SELECT v.visitor_id, unixepoch({{day $first}}) / 86400 AS start
   FROM {{table "visitors"}} v
-  WHERE v.visitor_id <> '' AND v.visitor_id NOT GLOB '_PENDO_T_*' AND v._deleted_at IS NULL
+  WHERE v.visitor_id <> '' AND v.visitor_id NOT GLOB '_PENDO_T_*'
     AND unixepoch({{$first}}) > 0 -- A time of 0 stands for none.
     AND {{finished "visitors"}}
 ), starts AS MATERIALIZED (

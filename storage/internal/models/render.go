@@ -72,6 +72,9 @@ func (r *Renderer) Render(name string) (query string, lacking []string, err erro
 		"liveAndDeleted": func(stream string) ([]string, error) {
 			return liveAndDeleted(r.conn, needed(stream), r.shapeOf(stream))
 		},
+		"lastKnown": func(stream, field, key string) (string, error) {
+			return lastKnown(r.conn, r.source+"_"+stream, r.shapeOf(stream), field, key)
+		},
 		"withDeleted": func(stream string, fields ...string) (string, error) {
 			return withDeleted(r.conn, needed(stream), r.shapeOf(stream), fields)
 		},

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"tapdeck/internal/clock"
@@ -9,12 +10,12 @@ import (
 	pendosim "tapdeck/sources/pendo/sim"
 )
 
-// marketoStreams are the defaults, and the members that a ready-made query needs.
-const marketoStreams = "leads, activities, deleted_leads, activity_types, programs, campaigns, lists, program_members"
+// marketoStreams are the defaults but for activities, and the members that a ready-made query needs.
+const marketoStreams = "leads, deleted_leads, activity_types, programs, campaigns, lists, program_members"
 
 // Start serves the demo. If it is watched, it is paced to last about a minute,
-// and one stream fails so that there is something to retry.
-func Start(clk clock.Clock, watched bool) (*Servers, error) {
+// and one stream fails so that there is something to retry. First it calls syncEarlier for some past days.
+func Start(clk clock.Clock, watched bool, syncEarlier SyncFunc) (*Servers, error) {
 	a := Account{Now: clk.Now(), Days: 92, RowsPerDay: 1200}
 	a.Marketo, a.Pendo = marketosim.Options{Clock: clk, RateWindow: 100 * time.Millisecond}, pendosim.Options{Clock: clk}
 	marketoRate, pendoRate, poll, delay := "100/100ms", "1000/1s", "10ms", "20ms"
@@ -25,7 +26,17 @@ func Start(clk clock.Clock, watched bool) (*Servers, error) {
 		a.Pendo.Latency = 450 * time.Millisecond
 		marketoRate, pendoRate, poll, delay = "35/5s", "10/1s", "1s", "1s"
 	}
-	marketo, pendo := a.build()
+	marketoData, pendoData := a.generate()
+	s, err := listen(a)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := s.livePast(clk, marketoData, pendoData, syncEarlier)
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	marketo, pendo := marketosim.New(a.Marketo, marketoData), pendosim.New(a.Pendo, pendoData)
 	marketo.Inject(marketosim.Fault{Match: "file.json", Kind: marketosim.Cut, Skip: 3})
 	pendo.Inject(pendosim.Fault{Match: "aggregation", Kind: pendosim.ServerError, Skip: 12})
 	if watched {
@@ -34,13 +45,11 @@ func Start(clk clock.Clock, watched bool) (*Servers, error) {
 	} else {
 		marketo.Inject(marketosim.Fault{Match: "status.json", Kind: marketosim.APIError, Code: "606", Skip: 2})
 	}
-	s, err := listen(a, marketo, pendo)
-	if err != nil {
-		return nil, err
-	}
+	s.answerWith(changing{marketo, changes, clk}, pendo)
 	const shared = "    rate_limit: %s\n    retry_delay: %s\n    interval: 45s\n"
 	s.Config = s.config(
-		fmt.Sprintf(shared+"    poll_interval: %s\n    max_export_days: 9\n    start_date: 90d\n    streams: [%s]", marketoRate, delay, poll, marketoStreams),
+		fmt.Sprintf(shared+"    poll_interval: %s\n    max_export_days: 9\n    start_date: 90d\n    streams: [%s]", marketoRate, delay, poll,
+			strings.Replace(marketoStreams, "leads,", "leads, activities,", 1)),
 		fmt.Sprintf(shared+"    start_date: 90d", pendoRate, delay))
 	return s, nil
 }

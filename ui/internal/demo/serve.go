@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	marketosim "tapdeck/sources/marketo/sim"
+	pendosim "tapdeck/sources/pendo/sim"
 )
 
 // The simulators hold their data in memory.
@@ -25,11 +28,12 @@ func Serve(a Account) (*Servers, error) {
 	}
 	// It has been at work for a while, as a real one would have.
 	m.Neighbour.Earlier = min(m.Neighbour.Calls*200, m.DailyCalls/4)
-	marketo, pendo := a.build()
-	s, err := listen(a, marketo, pendo)
+	marketo, pendo := a.generate()
+	s, err := listen(a)
 	if err != nil {
 		return nil, err
 	}
+	s.answerWith(marketosim.New(a.Marketo, marketo), pendosim.New(a.Pendo, pendo))
 	start := fmt.Sprintf("    start_date: %dd", a.Days+1)
 	poll := min(max(m.JobTime/2, 10*time.Millisecond), time.Second)
 	s.Config = "database: sim.db\n" + s.config(fmt.Sprintf("%s\n    rate_limit: %d/%s\n    poll_interval: %s\n    max_export_days: 3",

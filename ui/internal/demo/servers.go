@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	marketosim "tapdeck/sources/marketo/sim"
@@ -17,6 +18,7 @@ type Servers struct {
 	Config string
 
 	marketoURL, pendoURL string
+	marketo, pendo       atomic.Pointer[simulator]
 	closers              []func()
 }
 
@@ -32,7 +34,7 @@ type Account struct {
 	MarketoPort, PendoPort int
 }
 
-func (a Account) build() (*marketosim.Server, *pendosim.Server) {
+func (a Account) generate() (*marketosim.Data, *pendosim.Data) {
 	// The data runs on past now, so that later passes find new rows.
 	from, to := a.Now.AddDate(0, 0, -a.Days), a.Now.Add(24*time.Hour)
 	marketo := marketosim.Generate(marketosim.Spec{
@@ -43,14 +45,27 @@ func (a Account) build() (*marketosim.Server, *pendosim.Server) {
 		From: from, To: to, EventsPerDay: max(a.RowsPerDay/8, 1), PerDay: map[string]int{pendosim.GuideEvents: a.RowsPerDay},
 		Visitors: min(a.RowsPerDay, 2000), Awkward: a.Awkward, Habits: true,
 	})
-	return marketosim.New(a.Marketo, marketo), pendosim.New(a.Pendo, pendo)
+	return marketo, pendo
 }
 
-func listen(a Account, marketo *marketosim.Server, pendo *pendosim.Server) (s *Servers, err error) {
-	s = &Servers{closers: []func(){marketo.Close, pendo.Close}}
-	s.marketoURL, err = s.serve(marketo, a.MarketoPort)
+// simulator is either vendor's.
+type simulator interface {
+	http.Handler
+	Close()
+}
+
+// answerWith puts simulators behind the addresses, in place of any before them.
+func (s *Servers) answerWith(marketo, pendo simulator) {
+	s.marketo.Store(&marketo)
+	s.pendo.Store(&pendo)
+	s.closers = append(s.closers, marketo.Close, pendo.Close)
+}
+
+func listen(a Account) (s *Servers, err error) {
+	s = new(Servers)
+	s.marketoURL, err = s.serve(&s.marketo, a.MarketoPort)
 	if err == nil {
-		s.pendoURL, err = s.serve(pendo, a.PendoPort)
+		s.pendoURL, err = s.serve(&s.pendo, a.PendoPort)
 	}
 	if err != nil {
 		s.Close()
@@ -59,11 +74,18 @@ func listen(a Account, marketo *marketosim.Server, pendo *pendosim.Server) (s *S
 	return s, nil
 }
 
-func (s *Servers) serve(handler http.Handler, port int) (url string, err error) {
+func (s *Servers) serve(current *atomic.Pointer[simulator], port int) (url string, err error) {
 	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
 	if err != nil {
 		return "", fmt.Errorf("cannot serve the simulators: %w", err)
 	}
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if simulator := current.Load(); simulator != nil {
+			(*simulator).ServeHTTP(w, r)
+		} else {
+			http.Error(w, "starting", http.StatusServiceUnavailable)
+		}
+	})
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }()
 	s.closers = append(s.closers, func() { _ = server.Close() })
