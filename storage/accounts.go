@@ -71,7 +71,7 @@ func (pf personFinder) emailsBySource(candidates []candidate, who person) (map[s
 			}
 		}
 		condition, err := pf.rowsOf(h, who)
-		values, readErr := file.Column[string](pf.conn, fmt.Sprintf("SELECT coalesce(%s, '') FROM %s WHERE %s LIMIT 1", email, sqltext.Quote(h.name), condition))
+		values, readErr := file.Column[string](pf.conn, fmt.Sprintf("SELECT coalesce(%s, '') FROM %s WHERE %s ORDER BY _rowid_ DESC LIMIT 1", email, sqltext.Quote(h.name), condition))
 		if err := errors.Join(err, readErr); err != nil {
 			return nil, err
 		}

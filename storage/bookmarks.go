@@ -93,6 +93,10 @@ func Inspect(path string) (Saved, error) {
 		return Saved{}, conn.Explain(err)
 	}
 	saved, err := savedIn(conn)
+	if err == nil {
+		saved.History, err = historySizes(conn)
+		err = errors.Join(err, discountMarked(conn, saved))
+	}
 	return saved, conn.Explain(cmp.Or(conn.Undisturbed(), err))
 }
 

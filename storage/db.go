@@ -44,7 +44,7 @@ func newDB(conn *file.Conn) *DB {
 	db.triggers = &triggers{conn: conn, byTable: map[string][]trigger{}}
 	db.tx = &transaction{conn: conn, triggers: db.triggers, tables: db.tables, catchUp: db.catchUp, readVersion: noVersion, notedVersion: noVersion}
 	db.schema = &schema{conn: conn, notices: db.notices}
-	db.Versions = &Versions{conn: conn, tx: db.tx, tables: db.tables, latest: map[string]string{}}
+	db.Versions = &Versions{conn: conn, tx: db.tx, tables: db.tables, notices: db.notices, latest: map[string]string{}}
 	db.remover = &remover{conn: conn, tables: db.tables, versions: db.Versions}
 	db.feeds = &feeds{conn: conn, tables: db.tables, versions: db.Versions, remover: db.remover}
 	db.Stored = &StoredRows{conn: conn, feeds: db.feeds}
@@ -178,11 +178,16 @@ func (db *DB) catchUp() error {
 	if err != nil {
 		return err
 	}
-	if err := migrate(db.conn, format); err != nil {
+	if err := errors.Join(db.Edits.freeOwnNames(format), migrate(db.conn, format)); err != nil {
 		return err
 	}
 	if err := db.Edits.noteFindings(findings, version); err != nil {
 		return err
+	}
+	if format < 3 {
+		if err := db.Edits.beginVersions(findings); err != nil {
+			return err
+		}
 	}
 	return errors.Join(db.conn.Exec(confirmationsView), db.Views.adoptViews(), db.Hosts.restoreHosts(), db.Privacy.loadForgotten())
 }

@@ -58,7 +58,7 @@ func (e *Edits) readSaved() (saved Saved, err error) {
 // noteFindings writes down how all of our tables stood at a data version.
 func (e *Edits) noteFindings(findings map[string]*file.Finding, version int64) error {
 	for _, t := range e.tables.byName {
-		t.shape = nil
+		t.shape, t.history = nil, nil
 	}
 	for _, f := range findings {
 		if err := e.noteFinding(f); err != nil {
@@ -79,7 +79,7 @@ func (e *Edits) noteFinding(f *file.Finding) (err error) {
 	if f.Edit != "" {
 		err = errors.Join(err, e.conn.Exec("DELETE FROM _coverage WHERE stream = ?", f.Name))
 	}
-	return errors.Join(err, e.restoreColumnNames(f.Name))
+	return errors.Join(err, e.restoreColumnNames(f.Name), e.repairVersions(f.Record))
 }
 
 // adopt takes back a table that is as we made it, though all notes of it are gone. It gives nil for any other.

@@ -21,7 +21,7 @@ func (p *Privacy) notePrivacy(t *table) error {
 		}
 		r.Layout.Excluded = t.Exclude
 		if !slices.Equal(was.Excluded, t.Exclude) {
-			err = errors.Join(err, p.clearExcluded(r), p.clearSetAside(r))
+			err = errors.Join(err, p.clearExcluded(r), p.clearCopies(r))
 		}
 		if r.Name != t.Name() { // Its own stream has yet to learn of what it lacks, through Readmit.
 			r.Layout.Excluded = slices.Concat(t.Exclude, slices.DeleteFunc(slices.Clone(was.Excluded), t.Exclude.Has))
@@ -33,11 +33,11 @@ func (p *Privacy) notePrivacy(t *table) error {
 	return err
 }
 
-// clearSetAside holds the rows that were set aside from a table to its exclusions.
-func (p *Privacy) clearSetAside(r *file.Record) error {
+// clearCopies holds a table's versions, and the rows that were set aside from it, to its exclusions.
+func (p *Privacy) clearCopies(r *file.Record) error {
 	names, err := file.Column[string](p.conn, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN (SELECT table_name FROM _tables)")
 	for _, name := range names {
-		if err != nil || setAside.ReplaceAllString(name, "") != r.Name {
+		if origin, _ := originOf(name, map[string]*file.Record{r.Name: r}); err != nil || origin == nil {
 			continue
 		}
 		var found file.Structure
@@ -46,6 +46,12 @@ func (p *Privacy) clearSetAside(r *file.Record) error {
 			aside := *r
 			aside.Name = name
 			aside.Layout.Columns = slices.DeleteFunc(slices.Clone(r.Layout.Columns), func(c file.LayoutColumn) bool { return !found.Has(c.Name) })
+			// They may have columns that the table has since lost.
+			for _, c := range found.Columns {
+				if !strings.HasPrefix(c.Name, "_") && !slices.ContainsFunc(r.Layout.Columns, file.Named(c.Name)) {
+					aside.Layout.Columns = append(aside.Layout.Columns, file.LayoutColumn{Name: c.Name, Field: c.Name})
+				}
+			}
 			err = p.clearExcluded(&aside)
 		}
 	}

@@ -126,7 +126,8 @@ func (p *Privacy) erase(candidates []candidate, who person) error {
 	if err := p.rememberForgotten(who); err != nil {
 		return err
 	}
-	for _, h := range candidates {
+	// Versions go before their table, whose rows tell which are the person's.
+	for _, h := range slices.Backward(candidates) {
 		if h.role == usersOwn {
 			continue
 		}
@@ -174,6 +175,9 @@ func (h candidate) texts() (names []string) {
 func (pf personFinder) search(h candidate, who person) (found matches, err error) {
 	found.Trace = Trace{Table: h.name, UsersOwn: h.role == usersOwn}
 	if found.condition, err = pf.rowsOf(h, who); err != nil {
+		return found, err
+	}
+	if found.condition, err = pf.withEarlierRows(h, who, found.condition); err != nil {
 		return found, err
 	}
 	found.Rows, err = file.Scalar[int64](pf.conn, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", sqltext.Quote(h.name), found.condition))
@@ -240,9 +244,12 @@ func (p *Privacy) eraseFrom(h candidate, found matches, list *Forgotten) error {
 
 // noteRemoval keeps the table from looking edited by hand.
 func (p *Privacy) noteRemoval(h candidate, gone int64) error {
-	r, err := file.RecordOf(p.conn, h.name)
+	r, err := file.RecordOf(p.conn, cmp.Or(h.versionsOf, h.name))
 	if r == nil {
 		return err
+	}
+	if h.versionsOf != "" {
+		return countVersions(p.conn, r)
 	}
 	r.Rows, r.Ends = max(r.Rows-gone, 0), ""
 	if r.Edit == "" {

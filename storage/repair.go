@@ -162,6 +162,11 @@ func (e *Edits) finishRepair(t *table, r *file.Record) (err error) {
 	if err := storeLayout(e.conn, r); err != nil || !missedFeeds {
 		return err
 	}
+	if t.Stream.Entity {
+		if err := e.moveMarked(r); err != nil {
+			return err
+		}
+	}
 	return e.feeds.removeGone(t, nil, removal{})
 }
 

@@ -59,7 +59,7 @@ func needsRetype(from, to row.Type, inKey bool) bool {
 
 func isNumeric(t row.Type) bool { return file.SQLType(t) == "INTEGER" || file.SQLType(t) == "NUMERIC" }
 
-// retypeColumn converts the stored values too, where that loses nothing. It leaves a column that is the rowid.
+// retypeColumn converts the stored values and their versions too, where that loses nothing. It leaves a column that is the rowid.
 func (s *schema) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (done bool, err error) {
 	name, column := sqltext.Quote(t.Name()), sqltext.Quote(f.SQLName)
 	if inKey {
@@ -81,8 +81,14 @@ func (s *schema) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (
 			return false, err
 		}
 	}
-	// digits is the statement, if any, that moves long fractions between the column and `_extra`.
-	var digits string
+	tables := []string{t.Name()}
+	if versions, err := file.VersionsOf(s.conn, t.Name()); err != nil {
+		return false, err
+	} else if versions != "" {
+		tables = append(tables, versions)
+	}
+	// digits gives the statement, if any, that moves long fractions between the column and `_extra`.
+	digits := func(string) string { return "" }
 	switch {
 	case to == row.Any:
 		value, convertible = "CAST("+column+" AS TEXT)", "typeof("+column+") = 'blob'"
@@ -94,7 +100,8 @@ func (s *schema) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (
 			long = fmt.Sprintf("NOT (%s) AND %s AND iif(json_valid(%[3]s), json_type(%[3]s), '') = 'real'", convertible, isLongFraction(f.SQLName), column)
 		}
 		var odd, anyLong bool
-		if err := s.conn.Scan(fmt.Sprintf("SELECT total(NOT (%s OR %s)) > 0, total(%[2]s) > 0 FROM %s", convertible, long, name), nil, &odd, &anyLong); err != nil {
+		all := fmt.Sprintf("(SELECT %s FROM %s UNION ALL SELECT %[1]s FROM %[3]s WHERE %[4]t)", column, name, sqltext.Quote(tables[len(tables)-1]), len(tables) > 1)
+		if err := s.conn.Scan(fmt.Sprintf("SELECT total(NOT (%s OR %s)) > 0, total(%[2]s) > 0 FROM %s", convertible, long, all), nil, &odd, &anyLong); err != nil {
 			return false, err
 		}
 		// Text that spells no number, or spells one its own way, stays, and the column then takes either.
@@ -102,28 +109,31 @@ func (s *schema) retypeColumn(t *table, f file.Field, to row.Type, inKey bool) (
 			to = row.Any
 		}
 		if anyLong {
-			digits = roundKeepingDigits(t.Name(), f, "typeof("+column+") = 'text' AND "+long)
+			digits = func(table string) string {
+				return roundKeepingDigits(table, f, "typeof("+column+") = 'text' AND "+long)
+			}
 			if err := s.addExtraColumn(t); err != nil {
 				return false, err
 			}
 		}
 	case t.shape.Taken[file.ExtraColumn]:
-		digits = restoreDigits(t.Name(), f)
+		digits = func(table string) string { return restoreDigits(table, f) }
 	}
 	declared := file.SQLType(to)
 	if inKey && declared == "INTEGER" {
 		declared = "INT" // INTEGER would make it the rowid.
 	}
-	// The values are converted while the column has no type, which would convert them back.
-	done, err = s.redeclare(t.Name(), f.SQLName, "")
-	if !done {
-		return false, err
-	}
-	if err := s.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s; %s", name, column, value, convertible, digits)); err != nil {
-		return false, err
-	}
-	if _, err := s.redeclare(t.Name(), f.SQLName, declared); err != nil {
-		return false, err
+	for _, table := range tables {
+		// The values are converted while the column has no type, which would convert them back.
+		if found, err := s.redeclare(table, f.SQLName, ""); err != nil || (!found && table == t.Name()) {
+			return false, err
+		}
+		if err := s.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s; %s", sqltext.Quote(table), column, value, convertible, digits(table))); err != nil {
+			return false, err
+		}
+		if _, err := s.redeclare(table, f.SQLName, declared); err != nil {
+			return false, err
+		}
 	}
 	if t.rows > 0 {
 		s.notices.add(fmt.Sprintf("the source has changed the type of %s, so its column in %s is now %s instead of %s", f.Name, t.Name(), to, f.Type))

@@ -168,7 +168,7 @@ func storeRecord(conn *file.Conn, r *file.Record) error {
 		r.Name, r.Source, stream, r.Rows, r.Ends, r.Edit, string(encoded)))
 }
 
-// storeLayout follows a change that we have made to a table's columns or key.
+// storeLayout follows a change that we have made to a table's columns or key, in its record and its versions.
 func storeLayout(conn *file.Conn, r *file.Record) error {
 	found, err := file.StructureOf(conn, r.Name)
 	fields, fieldsErr := file.FieldsOf(conn, r.Name)
@@ -178,6 +178,13 @@ func storeLayout(conn *file.Conn, r *file.Record) error {
 	r.Layout.Follow(found, fields)
 	if r.Ends, err = file.EndsOf(conn, r.Name, found.Key); err != nil {
 		return err
+	}
+	if r.Layout.Versions != "" && len(found.Key) > 0 {
+		gained, err := file.MakeVersions(conn, r)
+		if err != nil {
+			return err
+		}
+		r.Layout.NoteUnread(gained...)
 	}
 	return storeRecord(conn, r)
 }

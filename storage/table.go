@@ -80,6 +80,8 @@ type Saved struct {
 	Rows      map[string]int64
 	// Edited says, by table, what was done to it by hand that its bookmark does not yet allow for.
 	Edited map[string]string
+	// History has the tables with versions. Only Inspect gives it.
+	History map[string]HistorySize
 	// Memory is keyed by source and then by the source's own key.
 	Memory map[string]map[string]json.RawMessage
 	// Usage is the vendors' own counts for the latest days, by source.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,10 @@ type candidate struct {
 	naming map[string]sources.Identifier
 	links  bool
 	role   tableRole
+	// live is set for a table of versions, whose Key is then that table's.
+	live *candidate
+	// versionsOf names the table whose record counts these rows as its versions.
+	versionsOf string
 	// searched means that its text is known to be free of the person's emails.
 	searched bool
 }
@@ -73,13 +78,20 @@ func (pf personFinder) candidates(records map[string]*file.Record) (all []candid
 	for i := 0; err == nil && i < len(names); i++ {
 		h := candidate{name: names[i], naming: map[string]sources.Identifier{}}
 		h.Structure, err = file.StructureOf(pf.conn, h.name)
-		original := h.name
-		if records[original] == nil {
-			original = setAside.ReplaceAllString(original, "")
-		}
-		h.role = bookkeepingRoles[original]
-		if records[original] != nil {
-			r := records[original]
+		h.role = bookkeepingRoles[setAside.ReplaceAllString(h.name, "")]
+		if r, isVersions := originOf(h.name, records); r != nil {
+			// The order by name has put the table before its versions.
+			at := slices.IndexFunc(all, func(other candidate) bool { return other.name == r.Name })
+			lacksKey := func(c candidate) bool {
+				return slices.ContainsFunc(r.Layout.Key, func(key string) bool { return !c.Has(key) })
+			}
+			if isVersions && at >= 0 && len(r.Layout.Key) > 0 && !lacksKey(h) && !lacksKey(all[at]) {
+				live := all[at]
+				h.live, h.Key = &live, r.Layout.Key
+			}
+			if isVersions && h.name == r.Layout.Versions {
+				h.versionsOf = r.Name
+			}
 			h.role, h.source, h.links = syncedRows, r.Source, r.Layout.People.Links
 			for _, c := range r.Layout.Columns {
 				if kind := r.Layout.People.Identifier(c.Field); kind != "" && h.Has(c.Name) {
@@ -149,6 +161,12 @@ func (pf personFinder) trace(candidates []candidate, who person) error {
 				continue
 			}
 			condition, err := pf.rowsOf(h, who)
+			if err == nil {
+				condition, err = pf.withoutSharedEmails(h, condition)
+			}
+			if err != nil {
+				return err
+			}
 			for name, kind := range h.naming {
 				values, readErr := file.Column[string](pf.conn, fmt.Sprintf("SELECT CAST(%s AS TEXT) FROM %s WHERE %[1]s IS NOT NULL AND %[3]s", sqltext.Quote(name), sqltext.Quote(h.name), condition))
 				for _, value := range values {

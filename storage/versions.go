@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage/internal/file"
 	"tapdeck/storage/sqltext"
@@ -15,9 +16,10 @@ import (
 
 // Versions keeps the rows that were replaced or deleted, and the times that date them.
 type Versions struct {
-	conn   *file.Conn
-	tx     *transaction
-	tables *openTables
+	conn    *file.Conn
+	tx      *transaction
+	tables  *openTables
+	notices *notices
 	// latest has, by table, the latest time that this run has dated anything with.
 	latest map[string]string
 }
@@ -32,14 +34,17 @@ type history struct {
 	selection string
 }
 
-// keepsVersions reports whether the table's rows can change, and its past is wanted.
+// keepsVersions reports whether the table's rows can change.
 func (t *table) keepsVersions() bool {
-	return !t.Extract && !t.History.Off && len(t.shape.Key) > 0 && (t.Stream.Entity || t.Stream.Mutable)
+	return !t.Extract && len(t.shape.Key) > 0 && (t.Stream.Entity || t.Stream.Mutable)
 }
 
 // define starts the versions of a table that is to have them.
 func (v *Versions) define(t *table) error {
 	t.history = nil
+	if t.History.Off {
+		return v.drop(t)
+	}
 	if !t.keepsVersions() {
 		return nil
 	}
@@ -107,8 +112,9 @@ func (v *Versions) FinishPass(name string, started, ended time.Time) error {
 			return err
 		}
 		var selection string
+		var setting sources.History
 		if t := v.tables.byName[name]; t != nil {
-			selection, t.history = t.Selection, nil
+			selection, setting, t.history = t.Selection, t.History, nil
 		}
 		err = v.conn.Exec(`REPLACE INTO _syncs (table_name, source, started_at, ended_at, selection)
 			VALUES (?1, ?2, ?3, max(?4, coalesce((SELECT max(ended_at) FROM _syncs WHERE table_name = ?1), '')), ?5)`,
@@ -116,7 +122,8 @@ func (v *Versions) FinishPass(name string, started, ended time.Time) error {
 		if err != nil || r.Layout.Versions == "" {
 			return err
 		}
-		return v.conn.Exec("INSERT OR IGNORE INTO _history (table_name, since) VALUES (?, ?)", name, max(millis(started), v.latest[name]))
+		err = v.conn.Exec("INSERT OR IGNORE INTO _history (table_name, since) VALUES (?, ?)", name, max(millis(started), v.latest[name]))
+		return errors.Join(err, prune(v.conn, r, setting, ended))
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/storage"
 	"tapdeck/sync/internal/plan"
 	"tapdeck/sync/internal/progress"
 )
@@ -106,6 +107,8 @@ type StreamStatus struct {
 	PendingDeletions PendingDeletions
 	// Edited says what was done to the table by hand, until it has been filled again.
 	Edited string
+	// History is the size of the table's versions. Only Stored gives it.
+	History storage.HistorySize
 	// Mixed means that extracts of an older tapdeck have written to the table, and no sync has sorted their rows out.
 	Mixed bool
 	// ReadBytes is what reading all that was fetched would be charged, if that is known. Verifying costs a fifth of it at most.

@@ -68,7 +68,7 @@ func Stored(saved storage.Saved, now time.Time) (Snapshot, error) {
 			tables = []string{name}
 		}
 		for _, table := range tables {
-			s.Name, s.Rows = table, saved.Rows[table]
+			s.Name, s.Rows, s.History = table, saved.Rows[table], saved.History[table]
 			snapshot.Streams = append(snapshot.Streams, s)
 		}
 	}

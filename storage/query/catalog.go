@@ -29,7 +29,12 @@ func Catalog(path string) (relations []Relation, err error) {
 	var next Relation
 	relations, err = file.Collect(r.conn, &next, `SELECT name, type = 'view', type = 'table' AND NOT wr FROM pragma_table_list
 		WHERE schema = 'main' AND name NOT GLOB 'sqlite_*' ORDER BY name GLOB '_*', name`, nil, &next.Name, &next.IsView, &next.HasRowids)
+	for _, name := range r.comingVersions() {
+		at := slices.IndexFunc(relations, func(other Relation) bool { return other.Name > name || strings.HasPrefix(other.Name, "_") })
+		relations = slices.Insert(relations, max(at, 0), Relation{Name: name})
+	}
 	for i := range relations {
+		relations[i].HasRowids = relations[i].HasRowids && !r.isShadowed(relations[i].Name)
 		var c Column
 		// A user's view may be broken; browsing it will say how.
 		relations[i].Columns, _ = file.Collect(r.conn, &c, "SELECT name, type FROM pragma_table_info(?)", []any{relations[i].Name}, &c.Name, &c.Declared)

@@ -76,6 +76,9 @@ func (d *Dump) list(streams []sources.Stream) error {
 			d.Tables = append(d.Tables, DumpTable{Name: t.name})
 		}
 	}
+	for _, name := range d.reader.comingVersions() {
+		d.Tables = append(d.Tables, DumpTable{Name: name})
+	}
 	return err
 }
 
@@ -89,7 +92,7 @@ func (d *Dump) timeColumn(table string, streams []sources.Stream) string {
 	// A tap has a bookmark for all of its streams, whose names may be those of a connector's.
 	name, _ := file.Scalar[string](conn, `SELECT substr(stream, length(source) + 2) FROM _bookmarks
 		WHERE stream = ? AND source || '_*' NOT IN (SELECT stream FROM _bookmarks)`, table)
-	indexes, _ := file.Column[string](conn, "SELECT name FROM pragma_index_list(?)", table)
+	indexes, _ := file.Column[string](conn, "SELECT name FROM pragma_index_list(?, 'main')", table)
 	for _, f := range shape.Order {
 		declares := func(s sources.Stream) bool {
 			prefix, open := strings.CutSuffix(s.Name, "*")
@@ -115,6 +118,9 @@ func (d *Dump) Rows(ctx context.Context, t DumpTable) (*Result, error) {
 func (d *Dump) RowsOn(ctx context.Context, t DumpTable, days []string) (*Result, error) {
 	if t.TimeColumn == "" {
 		return d.Rows(ctx, t)
+	}
+	if d.reader.isShadowed(t.Name) {
+		return d.reader.Query(ctx, fmt.Sprintf("SELECT *, %s FROM %s WHERE %[1]s IN (%[3]s) ORDER BY %[1]s", t.day(), sqltext.Quote(t.Name), file.TextList(days)))
 	}
 	return d.reader.Query(ctx, fmt.Sprintf(`SELECT t.*, picked.day
 		FROM (SELECT %s AS day, _rowid_ AS id FROM %s WHERE %[1]s IN (%[3]s) ORDER BY 1, 2 LIMIT -1) picked

@@ -10,7 +10,6 @@ import (
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/storage/internal/file"
-	"tapdeck/storage/internal/models"
 	"tapdeck/storage/sqltext"
 )
 
@@ -60,7 +59,7 @@ func fieldVersions(conn *file.Conn, table, labelsKey, typed string, given bool) 
 	}
 	shared := fmt.Sprintf("SELECT %s, _as_of, _deleted_at, %s AS _value, %s AS _field, %s AS _label, %s AS _type", file.QuoteAll(shape.Names()),
 		sqltext.Quote(field.SQLName), file.Literal(field.Name), label, file.Literal(string(field.Type)))
-	versions, err := models.VersionsOf(conn, table)
+	versions, err := file.VersionsOf(conn, table)
 	since := "NULL"
 	if shape.Taken["_since"] {
 		since = "_since"

@@ -51,6 +51,9 @@ func historyOf(conn *file.Conn, record *file.Record) (h tableHistory, err error)
 	if err != nil || since == "" || record.Layout.Versions == "" {
 		return h, err
 	}
+	if edit, err := file.VersionsEdit(conn, record); edit != "" || err != nil {
+		return h, err
+	}
 	h.kept, err = file.StructureOf(conn, record.Layout.Versions)
 	if h.kept.Has(file.ValidToColumn) {
 		h.versions = record.Layout.Versions

@@ -2,7 +2,6 @@ package query
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -53,11 +52,11 @@ func shadowOldModels(conn *file.Conn) error {
 	if err != nil || len(queries) == 0 {
 		return err
 	}
-	script := "PRAGMA query_only = 0;"
+	var script string
 	for name, query := range queries {
 		script += fmt.Sprintf("CREATE TEMP VIEW %s AS\n%s\n;", sqltext.Quote(name), query)
 	}
-	return errors.Join(conn.Exec(script), conn.Exec("PRAGMA query_only = 1"))
+	return makeTemporary(conn, script)
 }
 
 // renderCurrent has the query of each view that a sync would make. It leaves out the names that the user has taken.

@@ -18,6 +18,9 @@ type schema map[string]definition
 func (r *Reader) schema() (schema, error) {
 	all := schema{}
 	var d definition
+	for _, name := range r.comingVersions() {
+		all[name] = definition{name: name}
+	}
 	err := r.conn.Each("SELECT name, iif(type = 'view', sql, '') FROM sqlite_schema WHERE type IN ('table', 'view')", nil, []any{&d.name, &d.query}, func() error {
 		all[strings.ToLower(d.name)] = d
 		return nil

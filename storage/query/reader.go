@@ -16,6 +16,8 @@ type Reader struct {
 	conn      *file.Conn
 	closed    bool
 	functions *functions.Set
+	// marked are the tables of an old file that hold deleted rows too.
+	marked []file.MarkedTable
 	// result is the latest, which must not outlive the connection.
 	result *Result
 	// tables are those that the statement being prepared reads.
@@ -42,7 +44,7 @@ func OpenReader(path string) (_ *Reader, err error) {
 	if r.functions, err = functions.Add(r.conn.Direct); err != nil {
 		return nil, err
 	}
-	if err := shadowOldModels(r.conn); err != nil {
+	if err := r.shadowOldFile(); err != nil {
 		return nil, err
 	}
 	return r, r.confine()

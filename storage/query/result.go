@@ -133,7 +133,7 @@ func (r *Result) start(request Request) (err error) {
 func (r *Reader) widestTime(tables []string) string {
 	widest := row.Time.Layout()
 	for _, table := range tables {
-		types, _ := file.Column[row.Type](r.conn, "SELECT DISTINCT type FROM _columns WHERE table_name = ? AND type GLOB 'time*'", table) // It may be any SQLite file.
+		types, _ := file.Column[row.Type](r.conn, "SELECT DISTINCT type FROM _columns WHERE table_name = ? AND type GLOB 'time*'", file.Versioned(r.conn, table)) // It may be any SQLite file.
 		for _, t := range types {
 			if len(t.Layout()) > len(widest) {
 				widest = t.Layout()

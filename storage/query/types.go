@@ -78,12 +78,15 @@ func (r *Reader) twinOf(d definition) (string, error) {
 // typesOf goes by column name. Another program's file has no `_columns`, and so no types.
 func (r *Reader) typesOf(table string) map[string]row.Type {
 	types := map[string]row.Type{}
-	fields, _ := file.FieldsOf(r.conn, table)
+	fields, _ := file.FieldsOf(r.conn, file.Versioned(r.conn, table))
 	for _, f := range fields {
 		types[f.Name] = row.Type(*f.Type)
 	}
 	if len(fields) > 0 {
 		types[file.AsOfColumn], types[file.DeletedColumn] = row.TimeMicros, row.TimeMicros
+		for _, name := range []string{file.SinceColumn, file.ValidFromColumn, file.ValidToColumn} {
+			types[name] = row.TimeMillis
+		}
 	}
 	return types
 }

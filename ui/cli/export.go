@@ -75,7 +75,7 @@ func runExport(ctx context.Context, p *program, dir string) error {
 func tableCaveats(ctx context.Context, path string, now time.Time) (warnings []string, err error) {
 	relations, err := query.Catalog(path)
 	for _, r := range relations {
-		if r.HasRowids && !storage.IsExtract(r.Name) {
+		if !r.IsView && !storage.IsExtract(r.Name) {
 			// A table that cannot be read fails the export itself.
 			_ = query.Read(ctx, path, query.Request{SQL: "SELECT * FROM " + sqltext.Quote(r.Name)}, func(result *query.Result) error {
 				warnings = append(warnings, resultCaveats(result, now)...)

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -19,7 +18,7 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-var newFixture = flag.String("new-fixture", "", "write this file, such as testdata/format2.db.gz, as this version leaves it")
+var newFixture = flag.String("new-fixture", "", "write this file, such as testdata/format3.db.gz, as this version leaves it")
 
 // fixtureDesk is the account that the fixtures were filled from. Its data must stay as it is.
 func fixtureDesk(t *testing.T) (*desk, *marketosim.Server) {
@@ -61,6 +60,11 @@ func writeFixture(t *testing.T, path string) {
 	marketo.Inject(marketosim.Fault{Match: "status.json", Kind: marketosim.APIError, Code: "603", Skip: 5, Times: marketosim.Always})
 	d.pendo.Inject(pendosim.Fault{Match: "guideEvents", Kind: pendosim.BadRequest, Skip: 14, Times: pendosim.Always})
 	d.run("sync").fails(1)
+	d.pack(path)
+}
+
+func (d *desk) pack(path string) {
+	t := d.t
 	content, err := os.ReadFile(d.path("tapdeck.db"))
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
@@ -74,8 +78,10 @@ func writeFixture(t *testing.T, path string) {
 }
 
 // unpack makes the fixture of a format the desk's file.
-func (d *desk) unpack(format int64) {
-	packed, err := os.ReadFile(filepath.Join("testdata", fmt.Sprintf("format%d.db.gz", format)))
+func (d *desk) unpack(format int64) { d.unpackFile(fmt.Sprintf("testdata/format%d.db.gz", format)) }
+
+func (d *desk) unpackFile(path string) {
+	packed, err := os.ReadFile(path)
 	if err != nil {
 		d.t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/storage"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/wording"
 )
@@ -34,7 +35,7 @@ func newStatusCommand(p *program) *cobra.Command {
 	var o statusOptions
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show each stream's rows, covered and confirmed ranges, gaps and last error",
+		Short: "Show each stream's rows, covered and confirmed ranges, gaps, history and last error",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.check = o.check || cmd.Flags().Changed("max-age")
@@ -102,6 +103,9 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		if s.Edited != "" {
 			line("edited", s.Edited)
 		}
+		if h := s.History; h.Table != "" {
+			line("history", historyLine(h, stamp))
+		}
 		if !s.LastPass.IsZero() {
 			line("last pass", stamp(s.LastPass))
 		}
@@ -119,6 +123,17 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		}
 	}
 	return text.writeTo(out)
+}
+
+func historyLine(h storage.HistorySize, stamp func(time.Time) string) string {
+	text := show.Plural(h.Versions, "version") + " in " + h.Table
+	if h.Bytes > 0 {
+		text += ", about " + humanize.Bytes(uint64(h.Bytes))
+	}
+	if h.Since.IsZero() {
+		return text + "; it begins with the next complete pass"
+	}
+	return text + ", since " + stamp(h.Since)
 }
 
 // statusCaveats qualify a stream's first line, which is all that some readers see.
@@ -163,6 +178,7 @@ type streamReport struct {
 	ShortLived    string                `json:"short_lived,omitempty"`
 
 	Confirmed []sync.Confirmation `json:"confirmed"`
+	History   storage.HistorySize `json:"history,omitzero"`
 }
 
 func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
@@ -183,7 +199,7 @@ func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
 			WaitReason: s.Wait.Reason, WaitUntil: s.Wait.Until.UTC(), Note: s.Note,
 			Selection: s.Selection, Pending: s.PendingDeletions, Edited: s.Edited,
 			PartlyExpired: orEmpty(s.Timeline.PartlyExpired), ShortLived: s.Timeline.ShortLived,
-			Confirmed: confirmed,
+			Confirmed: confirmed, History: s.History,
 		})
 	}
 	return writeJSON(out, report)

@@ -129,7 +129,7 @@ func (conn *Conn) DataVersion() (int64, error) { return Scalar[int64](conn, "PRA
 
 // Count counts a table's rows.
 func (conn *Conn) Count(table string) (int64, error) {
-	return Scalar[int64](conn, "SELECT count(*) FROM "+sqltext.Quote(table))
+	return Scalar[int64](conn, "SELECT count(*) FROM main."+sqltext.Quote(table))
 }
 
 // BeginBesideWriter asks far more often than SQLite would, because a busy sync frees the lock only for a moment.

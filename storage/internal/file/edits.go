@@ -122,6 +122,9 @@ func Reconstruct(conn *Conn, name, source string, hasColumns bool) (*Finding, er
 			r.Layout.Key[i] = fields[at].Name
 		}
 	}
+	if r.Layout.Versions, err = strayVersions(conn, name, r.Layout.Key); err != nil {
+		return nil, err
+	}
 	f, err := Compare(conn, r)
 	if err != nil {
 		return nil, err

@@ -40,6 +40,8 @@ type Layout struct {
 	Mutable   bool   `json:"mutable,omitempty"`
 	// Versions names the table of versions, if there is one.
 	Versions string `json:"versions,omitempty"`
+	// VersionCount is how many versions there were when a pass last ended. Only an edit by hand makes them fewer.
+	VersionCount int64 `json:"version_count,omitempty"`
 	// Unread has the columns that rows were stored without, each with the latest `_as_of` of such a row, or "" until the column is read.
 	Unread map[string]string `json:"unread,omitempty"`
 }
@@ -88,7 +90,7 @@ func Named(name string) func(LayoutColumn) bool {
 // KeyIndex is no column's index, since every column has a name.
 func KeyIndex(table string) string { return table + "__" }
 
-// StructureOf asks SQLite about a table.
+// StructureOf asks SQLite about a stored table, whatever temporary view stands in front of it.
 func StructureOf(conn *Conn, table string) (found Structure, err error) {
 	sql, err := Scalar[string](conn, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
 	if sql == "" {
@@ -97,25 +99,25 @@ func StructureOf(conn *Conn, table string) (found Structure, err error) {
 	found.AsMade = strings.HasPrefix(sql, "CREATE TABLE "+sqltext.Quote(table)+" (\n  \"") ||
 		strings.HasPrefix(sql, "CREATE TABLE "+sqltext.Quote(table)+" (\n  "+AsOfColumn) // Its records came without a schema.
 	var c LayoutColumn
-	if found.Columns, err = Collect(conn, &c, "SELECT lower(name), type FROM pragma_table_info(?)", []any{table}, &c.Name, &c.Declared); err != nil {
+	if found.Columns, err = Collect(conn, &c, "SELECT lower(name), type FROM pragma_table_info(?, 'main')", []any{table}, &c.Name, &c.Declared); err != nil {
 		return found, err
 	}
 	if found.Key, err = KeyOf(conn, table); err != nil {
 		return found, err
 	}
 	// Only the key of a table with rowids ends in one.
-	found.WithoutRowid, err = Scalar[bool](conn, `SELECT 1 FROM pragma_index_list(?) l
+	found.WithoutRowid, err = Scalar[bool](conn, `SELECT 1 FROM pragma_index_list(?, 'main') l
 		WHERE origin = 'pk' AND NOT EXISTS (SELECT 1 FROM pragma_index_xinfo(l.name) WHERE cid = -1)`, table)
 	return found, err
 }
 
 // KeyOf is a table's key, in lower case.
 func KeyOf(conn *Conn, table string) ([]string, error) {
-	key, err := Column[string](conn, "SELECT lower(name) FROM pragma_table_info(?) WHERE pk ORDER BY pk", table)
+	key, err := Column[string](conn, "SELECT lower(name) FROM pragma_table_info(?, 'main') WHERE pk ORDER BY pk", table)
 	if err != nil || len(key) > 0 {
 		return key, err
 	}
-	return Column[string](conn, `SELECT lower(i.name) FROM pragma_index_list(?) l, pragma_index_info(l.name) i
+	return Column[string](conn, `SELECT lower(i.name) FROM pragma_index_list(?, 'main') l, pragma_index_info(l.name) i
 		WHERE l.name = ? AND l."unique" ORDER BY i.seqno`, table, KeyIndex(table))
 }
 
@@ -150,7 +152,7 @@ func EndsOf(conn *Conn, table string, key []string) (string, error) {
 	for i, name := range key {
 		values[i] = "quote(" + sqltext.Quote(name) + ")"
 	}
-	row := fmt.Sprintf("SELECT %s FROM %s ORDER BY _rowid_", strings.Join(values, " || ',' || "), sqltext.Quote(table))
+	row := fmt.Sprintf("SELECT %s FROM main.%s ORDER BY _rowid_", strings.Join(values, " || ',' || "), sqltext.Quote(table))
 	return Scalar[string](conn, fmt.Sprintf("SELECT coalesce((%s LIMIT 1) || ' ' || (%[1]s DESC LIMIT 1), '')", row))
 }
 

@@ -60,7 +60,7 @@ func ReadShape(conn *Conn, name string) (*Shape, error) {
 	var isField bool
 	err = conn.Each(`
 		SELECT lower(i.name), coalesce(c.source_name, ''), coalesce(c.type, ''), c.type IS NOT NULL
-		FROM pragma_table_info(?1) i LEFT JOIN _columns c ON c.table_name = ?1 AND c.column_name = lower(i.name) ORDER BY i.cid`,
+		FROM pragma_table_info(?1, 'main') i LEFT JOIN _columns c ON c.table_name = ?1 AND c.column_name = lower(i.name) ORDER BY i.cid`,
 		[]any{name}, []any{&f.SQLName, &f.Name, &f.Type, &isField}, func() error {
 			shape.Taken[f.SQLName] = true
 			if isField {

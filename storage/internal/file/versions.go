@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,14 +51,19 @@ func MakeVersions(conn *Conn, r *Record) (gained []string, err error) {
 		return gained, nil
 	}
 	// No column is NOT NULL: a statement that can fail halfway costs the writer a journal.
-	// An index follows a table that is renamed, so its name may be taken.
-	return nil, conn.Exec(fmt.Sprintf(`CREATE TABLE %[1]s (
-  %[2]s
-);
-		DROP INDEX IF EXISTS %[3]s; CREATE INDEX %[3]s ON %[1]s (%[4]s, %[6]s);
-		DROP INDEX IF EXISTS %[5]s; CREATE INDEX %[5]s ON %[1]s (%[6]s);
-		DELETE FROM _history WHERE table_name = ?`, name, strings.Join(lacking, ",\n  "),
-		sqltext.Quote(keyIndexOfVersions(r.Name)), QuoteAll(l.Key), sqltext.Quote("_versions_by_time_"+r.Name), ValidToColumn), r.Name)
+	err = conn.Exec(fmt.Sprintf("CREATE TABLE %s (\n  %s\n); DELETE FROM _history WHERE table_name = ?", name, strings.Join(lacking, ",\n  ")), r.Name)
+	return nil, errors.Join(err, UnindexVersions(conn, r.Name), IndexVersions(conn, r))
+}
+
+// IndexVersions makes the indexes that a table's versions lack.
+func IndexVersions(conn *Conn, r *Record) error {
+	return conn.Exec(fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s, %s); CREATE INDEX IF NOT EXISTS %s ON %[2]s (%[4]s)",
+		sqltext.Quote(keyIndexOfVersions(r.Name)), sqltext.Quote(r.Layout.Versions), QuoteAll(r.Layout.Key), ValidToColumn, sqltext.Quote(timeIndexOfVersions(r.Name))))
+}
+
+// UnindexVersions frees the names of those indexes, which follow a table that is renamed.
+func UnindexVersions(conn *Conn, table string) error {
+	return conn.Exec(fmt.Sprintf("DROP INDEX IF EXISTS %s; DROP INDEX IF EXISTS %s", sqltext.Quote(keyIndexOfVersions(table)), sqltext.Quote(timeIndexOfVersions(table))))
 }
 
 // versionsName finds the versions again that outlived the table's record, or else names new ones.
@@ -69,7 +75,8 @@ func versionsName(conn *Conn, table string) (string, error) {
 	return FreeVersionsName(conn, table)
 }
 
-func keyIndexOfVersions(table string) string { return "_versions_by_key_" + table }
+func keyIndexOfVersions(table string) string  { return "_versions_by_key_" + table }
+func timeIndexOfVersions(table string) string { return "_versions_by_time_" + table }
 
 // FreeVersionsName is `<table>_versions`, with a suffix if the file has something else of that name.
 func FreeVersionsName(conn *Conn, table string) (string, error) {

@@ -9,17 +9,10 @@ import (
 	"tapdeck/storage/sqltext"
 )
 
-// VersionsOf names the table that has another's versions, or is "".
-func VersionsOf(conn *file.Conn, table string) (string, error) {
-	return file.Scalar[string](conn, `SELECT name FROM (
-			SELECT coalesce((SELECT json_extract(layout, '$.versions') FROM _tables WHERE table_name = ?1 AND json_valid(layout)), ?1 || '_versions') AS name) v
-		WHERE EXISTS (SELECT 1 FROM pragma_table_info(v.name) c WHERE c.name = '_valid_to')`, table)
-}
-
 // liveAndDeleted has the table and then, if it has versions, a subquery of the rows that were deleted and have not returned.
 func liveAndDeleted(conn *file.Conn, table string, shape *file.Shape) ([]string, error) {
 	live := sqltext.Quote(table)
-	versions, err := VersionsOf(conn, table)
+	versions, err := file.VersionsOf(conn, table)
 	if versions == "" || len(shape.Key) == 0 {
 		return []string{live}, err
 	}

@@ -15,7 +15,7 @@ func lastKnown(conn *file.Conn, table string, shape *file.Shape, field, key stri
 	lookUp := func(table string) string {
 		return fmt.Sprintf("SELECT known.%s FROM %s known WHERE known.%s = %s", shape.Quoted(field), sqltext.Quote(table), shape.Quoted(shape.Key[0]), key)
 	}
-	versions, err := VersionsOf(conn, table)
+	versions, err := file.VersionsOf(conn, table)
 	if versions == "" {
 		return "(" + lookUp(table) + ")", err
 	}
