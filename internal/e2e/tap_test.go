@@ -138,7 +138,7 @@ func TestACatalogSelectsStreamsAndFields(t *testing.T) {
 			}
 		}
 	}
-	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != "[marketo_leads._sdc_deleted_at marketo_leads._sdc_misfits marketo_leads.email marketo_leads.id marketo_leads.updatedAt pendo_guide_events._key pendo_guide_events._sdc_misfits pendo_guide_events.guideTimestamp]" {
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != "[marketo_leads._deleted_at marketo_leads._sdc_deleted_at marketo_leads._sdc_misfits marketo_leads.email marketo_leads.id marketo_leads.updatedAt pendo_guide_events._key pendo_guide_events._sdc_misfits pendo_guide_events.guideTimestamp]" {
 		t.Errorf("the records have %s", got)
 	}
 }

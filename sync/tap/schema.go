@@ -16,11 +16,13 @@ import (
 // The fields that the tap adds.
 const (
 	deletedField = "_sdc_deleted_at"
+	// markField repeats it, since targets built on the Meltano SDK drop that one unless they are told to keep it.
+	markField = "_deleted_at"
 	// misfitsField is JSON text: an object of the values that went out as null because they are not of their field's type.
 	misfitsField = "_sdc_misfits"
 )
 
-var deletedColumn = row.Column{Name: deletedField, Type: row.TimeMicros}
+var deletedColumn, markColumn = row.Column{Name: deletedField, Type: row.TimeMicros}, row.Column{Name: markField, Type: row.TimeMicros}
 
 // field is a column as Singer has it. Its type never changes, and Any goes out as text.
 type field struct {
@@ -36,10 +38,16 @@ func columnsOf(stream sources.Stream, described []row.Column) []row.Column {
 	if stream.DeletedBy != nil || stream.MergedBy != nil || isReadWhole(stream) {
 		added = append(added, deletedColumn)
 	}
-	return row.MergeColumns(stream.Columns, described, added)
+	columns := row.MergeColumns(stream.Columns, described, added)
+	if slices.ContainsFunc(columns, func(c row.Column) bool { return c.Name == deletedField }) {
+		return row.MergeColumns(columns, []row.Column{markColumn})
+	}
+	return columns
 }
 
-func isAdded(name string) bool { return name == deletedField || name == misfitsField }
+func isAdded(name string) bool {
+	return name == deletedField || name == markField || name == misfitsField
+}
 
 // jsonTypes gives the types and the format that JSON Schema has for the field's values.
 func (f field) jsonTypes() (types []string, format string) {

@@ -131,8 +131,8 @@ func TestASourcesOwnDeletionsArePassedOn(t *testing.T) {
 	r.deletedAt = "gone"
 	r.send(things(), `{"id":1,"name":"kettle"}`, `{"id":1,"gone":"2026-03-01T01:00:00+01:00"}`)
 	if got, _ := r.finish("s_things"); got != `
-{"id":1,"name":"kettle","_sdc_misfits":null,"_sdc_deleted_at":null}
-{"id":1,"_sdc_misfits":null,"_sdc_deleted_at":"2026-03-01T00:00:00Z"}` {
+{"id":1,"name":"kettle","_sdc_misfits":null,"_sdc_deleted_at":null,"_deleted_at":null}
+{"id":1,"_sdc_misfits":null,"_sdc_deleted_at":"2026-03-01T00:00:00Z","_deleted_at":"2026-03-01T00:00:00Z"}` {
 		t.Error(got)
 	}
 }
@@ -150,9 +150,9 @@ func TestADeletionHoldsTheStateBackAndOutlivesAnOlderExport(t *testing.T) {
 	}
 	r.send(entities, `{"id":1}`, `{"id":2}`)
 	if got, state := r.finish("s_things"); len(state.Bookmarks) != 1 || got != `
-{"id":1,"_sdc_deleted_at":"2026-03-01T00:00:00Z"}
-{"id":1,"_sdc_misfits":null,"_sdc_deleted_at":"2026-03-01T00:00:00Z"}
-{"id":2,"_sdc_misfits":null,"_sdc_deleted_at":null}` {
+{"id":1,"_sdc_deleted_at":"2026-03-01T00:00:00Z","_deleted_at":"2026-03-01T00:00:00Z"}
+{"id":1,"_sdc_misfits":null,"_sdc_deleted_at":"2026-03-01T00:00:00Z","_deleted_at":"2026-03-01T00:00:00Z"}
+{"id":2,"_sdc_misfits":null,"_sdc_deleted_at":null,"_deleted_at":null}` {
 		t.Error(got, state)
 	}
 }

@@ -60,6 +60,15 @@ func (t *stream) place(columns []row.Column) []int {
 	return places
 }
 
+// adds reports whether the tap fills a field. In a stream without deletions, one named like the mark is the source's own.
+func (t *stream) adds(name string) bool {
+	if name != markField {
+		return isAdded(name)
+	}
+	_, deletable := t.places[deletedField]
+	return deletable
+}
+
 func (t *stream) newField(c row.Column) field {
 	f := fieldOf(c)
 	if isAdded(c.Name) || slices.Contains(t.declared.Columns, c) {
@@ -79,6 +88,7 @@ func (t *stream) admit(batch *row.Batch) ([]int, error) {
 	if at := slices.IndexFunc(columns, func(c row.Column) bool { return c.Name == batch.DeletedAt }); at >= 0 && batch.DeletedAt != "" {
 		columns = slices.Clone(columns)
 		columns[at] = deletedColumn
+		columns = append(columns, markColumn)
 	}
 	places := t.place(columns)
 	if len(t.fields) > row.MaxFields {
@@ -144,7 +154,7 @@ func (t *stream) encodeFields(values []value, isDeletion bool) {
 	misfits.ObjStart()
 	for at, f := range t.fields {
 		v := values[at]
-		if isAdded(f.name) || (v.isNull() && isDeletion) {
+		if t.adds(f.name) || (v.isNull() && isDeletion) {
 			continue
 		}
 		e.FieldStart(f.name)
@@ -154,6 +164,9 @@ func (t *stream) encodeFields(values []value, isDeletion bool) {
 			e.Null()
 			t.setAside(f, v)
 		}
+	}
+	if at, has := t.places[markField]; has && t.adds(markField) && !isDeletion && !values[at].isNull() {
+		t.setAside(t.fields[at], values[at])
 	}
 	// A source that is itself tapdeck brings its own.
 	if theirs := values[t.places[misfitsField]]; !theirs.isNull() {
@@ -200,8 +213,11 @@ func (t *stream) startRecord(extracted string) {
 
 func (t *stream) endRecord(out io.Writer, deletedAt string) error {
 	e := &t.encoder
-	if _, deletable := t.places[deletedField]; deletable {
-		e.FieldStart(deletedField)
+	for _, name := range [...]string{deletedField, markField} {
+		if _, declared := t.places[name]; !declared || !t.adds(name) {
+			continue
+		}
+		e.FieldStart(name)
 		if deletedAt == "" {
 			e.Null()
 		} else {
