@@ -19,6 +19,8 @@ type Versions interface {
 	// Supersede is a Sweep, without a second read, of the rows from before since.
 	// A table without a key loses them at once, however many they are, unless the version is empty.
 	Supersede(stream string, since time.Time) error
+	// Replace is Supersede for rows that only seem to be all. A large loss waits for the user even without a key.
+	Replace(stream string, since time.Time) error
 	// Discard removes the rows written in a range, if the table has no key.
 	Discard(stream string, written span.Range) error
 	// DropRepeated removes the older copy of each row that has come again, if the table has no key.

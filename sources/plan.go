@@ -23,6 +23,9 @@ type Plan struct {
 	// Selection says in the config's words how it narrows the stream, such as
 	// "activity_types: Click Email". It is empty if nothing is left out.
 	Selection string
+	// SelectionHash stands for settings that may pick rows in ways that the rows do not show, such as a request's parameters.
+	// A row that was last read under other settings is neither swept nor counted.
+	SelectionHash string
 
 	// Windows is for a Windowed stream.
 	Windows Windows

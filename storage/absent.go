@@ -50,7 +50,10 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 			return err
 		}
 		a.Live = t.rows
-		if scope.Parent != "" {
+		if len(scope.Unselected) > 0 {
+			a.Live, err = file.Scalar[int64](db.conn, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", sqltext.Quote(name), t.liveIn(row.Scope{Unselected: scope.Unselected})))
+		}
+		if err == nil && scope.Parent != "" {
 			query := fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE %s AND %s < ?", t.asText(scope.Parent), sqltext.Quote(name), within, file.AsOfColumn)
 			a.Parents, err = file.Column[string](db.conn, query, millis(since))
 		}
@@ -121,6 +124,9 @@ func (t *table) liveIn(scope row.Scope) string {
 	}
 	if scope.Only.Column != "" {
 		condition += fmt.Sprintf(" AND %s IN (%s)", t.shape.Quoted(scope.Only.Column), file.IntegerList(scope.Only.Values))
+	}
+	for _, written := range scope.Unselected {
+		condition += " AND NOT (" + writtenIn(written) + ")"
 	}
 	if len(scope.Except) > 0 {
 		condition += fmt.Sprintf(" AND %s NOT IN (%s)", t.asText(scope.Parent), file.TextList(scope.Except))

@@ -54,7 +54,7 @@ type comparison struct {
 func newComparison(rd *reader, ahead sources.Plan, scrutiny scrutiny) *comparison {
 	dest := rd.dest
 	return &comparison{
-		stream: rd.stream, tables: dest.tables, stored: storedRows{dest.writer, dest.tables.Of}, privacy: dest.privacy,
+		stream: rd.stream, tables: dest.tables, stored: storedRows{dest.writer, dest.tables}, privacy: dest.privacy,
 		reader: rd, clock: rd.clock, ahead: ahead, scrutiny: scrutiny,
 	}
 }

@@ -67,7 +67,7 @@ func (r *read) call(task sources.Task, phase string, connector func(sources.Task
 	book := r.tables.Bookmark()
 	task.Forgotten, task.Windowed.Start, task.Windowed.ChangesFrom, task.Windowed.Refill = r.dest.privacy.forgotten(), book.Wanted.From, book.Remainder.Until, book.Refills(r.pending)
 	if r.dest.writer.File != nil {
-		task.Stored = storedRows{r.dest.writer, r.tables.Of}
+		task.Stored = storedRows{r.dest.writer, r.tables}
 	}
 	r.task = task
 	r.watcher.Phase(phase)
@@ -125,10 +125,10 @@ func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stre
 	return err
 }
 
-func (r *read) Checkpoint(_ context.Context, position json.RawMessage) error {
+func (r *read) Checkpoint(ctx context.Context, position json.RawMessage) error {
 	r.stamp()
 	if r.positionless {
-		return r.status.Err()
+		return cmp.Or(r.status.Release(context.WithoutCancel(ctx)), r.status.Err())
 	}
 	r.position = slices.Clone(position)
 	saved := r.pending

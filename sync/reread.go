@@ -58,6 +58,7 @@ func (r *read) sweepTable(ctx context.Context, t *commit.Table, stream sources.S
 
 func (r *read) newSweep(t *commit.Table, scope row.Scope, since time.Time) *sweep {
 	size := r.task.Plan.Windows.Size
+	scope.Unselected = r.tables.Bookmark().Unselected()
 	return &sweep{
 		writer: r.dest.writer, tables: r.tables, status: &r.status, table: t, scope: scope, since: since,
 		settled: r.pending.Settled.To, accepting: r.dest.carried.accepting, align: size.Align, shortest: size.Shortest, reread: r.reread,

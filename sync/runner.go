@@ -157,7 +157,7 @@ func (r *runner) newPass(g goal, steer steering, dest *destination, note plan.Cl
 		goal: g, steer: steer, account: r.source.account, dest: dest, extracts: &r.source.extracts, clock: server, turn: turn,
 		progress: r.progress, watcher: r.progress.Own, calls: r.source.calls.of(r.progress.Own.Stream()), log: r.log,
 		looksBack: steer.verify == nil && r.writer.File != nil,
-		setup:     &setup{stream: g.stream, dest: dest, watcher: r.progress.Own, log: r.log},
+		setup:     &setup{stream: g.stream, dest: dest, watcher: r.progress.Own, clock: server, log: r.log},
 		reader:    &reader{stream: g.stream, inOrder: r.policy.inOrder, dest: dest, clock: server, turn: turn, progress: r.progress, wake: steer.wake},
 	}
 }

@@ -3,6 +3,7 @@ package sync
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"tapdeck/sources"
 	"tapdeck/sync/internal/plan"
@@ -14,6 +15,7 @@ type setup struct {
 	stream  sources.Stream
 	dest    *destination
 	watcher *progress.Watcher
+	clock   serverClock
 	log     *slog.Logger
 	// firstPlan, if set, was made already, and is used once in place of extractOrder.
 	firstPlan *sources.Plan
@@ -44,6 +46,9 @@ func (s *setup) prepare(ctx context.Context) (ahead sources.Plan, err error) {
 	if ahead.Note != "" && ahead.Note != s.dest.tables.Bookmark().Note {
 		s.log.Warn(ahead.Note)
 	}
+	if err := s.noteSelection(ahead.SelectionHash); err != nil {
+		return ahead, err
+	}
 	if err := s.dest.tables.NoteFields(ahead, s.dest.privacy.excluded); err != nil || s.stream.Members != nil {
 		return ahead, err
 	}
@@ -53,6 +58,21 @@ func (s *setup) prepare(ctx context.Context) (ahead sources.Plan, err error) {
 	exchange := s.exchange
 	s.exchange = nil
 	return ahead, exchange(ahead)
+}
+
+// noteSelection parts the rows so far from those that other settings will bring. An extract's table holds one answer, and needs no such care.
+func (s *setup) noteSelection(hash string) error {
+	tables := s.dest.tables
+	last := tables.Bookmark().SelectionHash
+	if hash == last || tables.Of.Extract {
+		return nil
+	}
+	var now time.Time
+	if last != "" {
+		now = tables.Stamp(s.clock.read().Likely, true)
+		s.log.Info("the settings have changed; stored rows that the new ones do not bring are kept as they are, and do not count as deleted")
+	}
+	return tables.Update(nil, func(b *plan.Bookmark) { b.NoteSelection(hash, now) })
 }
 
 // open saves the start of a pass, then has the source release what is no longer wanted.

@@ -12,14 +12,15 @@ import (
 // storedRows implements sources.StoredRows. The sink must be a File.
 type storedRows struct {
 	writer *commit.Writer
-	table  storage.Table
+	tables *commit.Tables
 }
 
 func (s storedRows) ask(lookUp func(*storage.DB, storage.Table) error) error {
-	return s.writer.CommitAlone(func(commit.Sink) error { return lookUp(s.writer.File, s.table) })
+	return s.writer.CommitAlone(func(commit.Sink) error { return lookUp(s.writer.File, s.tables.Of) })
 }
 
 func (s storedRows) count(scope row.Scope) (c sources.RowCount, err error) {
+	scope.Unselected = s.tables.Bookmark().Unselected()
 	err = s.ask(func(file *storage.DB, table storage.Table) (err error) {
 		c, err = file.Stored.Count(table, scope)
 		return err

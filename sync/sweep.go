@@ -50,6 +50,7 @@ func hiddenReason(column string, partitions []string) string {
 }
 
 func (s *sweep) absent(scope row.Scope) (absence storage.Absence, err error) {
+	scope.Unselected = s.scope.Unselected
 	err = s.writer.Commit(s.status, func(sink commit.Sink) (err error) {
 		absence, err = sink.Absent(s.table.Name, scope, s.since)
 		absence.Live -= s.table.Added.Load()
@@ -114,7 +115,7 @@ func (s *sweep) controls(partition string) (controls []span.Range, err error) {
 	}
 	err = s.writer.Commit(s.status, func(sink commit.Sink) error {
 		for _, side := range sides {
-			first, last, err := sink.Extent(s.table.Name, row.Scope{Window: side, Only: s.scope.Only}, partition)
+			first, last, err := sink.Extent(s.table.Name, row.Scope{Window: side, Only: s.scope.Only, Unselected: s.scope.Unselected}, partition)
 			if err != nil {
 				return err
 			}
@@ -156,7 +157,7 @@ func (s *sweep) notePending(absence storage.Absence, spared []string, reason str
 		one.Rows, one.Reason = inPiece.Rows()-due, reason
 		noted = append(noted, one)
 		one.Rows, one.Reason = due, ""
-		one.Due = &plan.Removal{Parent: scope.Parent, Except: scope.Except, Parents: scope.Parents, Rewritten: scope.Rewritten, Spared: spared, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
+		one.Due = &plan.Removal{Parent: scope.Parent, Except: scope.Except, Parents: scope.Parents, Rewritten: scope.Rewritten, Spared: spared, Unselected: scope.Unselected, Since: s.since, Replaced: min(s.replaced, due), Live: absence.Live, Final: s.final}
 		noted, s.replaced = append(noted, one), s.replaced-one.Due.Replaced
 	}
 	noted = slices.DeleteFunc(noted, func(one plan.PendingDeletion) bool { return one.Rows == 0 })

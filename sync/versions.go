@@ -34,6 +34,15 @@ func (r *read) Began() time.Time {
 func (r *read) Checkpointed() time.Time { return r.tables.Bookmark().CheckpointStamp }
 
 func (r *read) Supersede(stream string, since time.Time) error {
+	return r.supersede(stream, since, true)
+}
+
+func (r *read) Replace(stream string, since time.Time) error {
+	return r.supersede(stream, since, r.dest.carried.accepting)
+}
+
+// supersede takes the rows from before since. Unless anyLoss is set, a table without a key keeps many that did not come again.
+func (r *read) supersede(stream string, since time.Time, anyLoss bool) error {
 	if r.dest.writer.File == nil {
 		return r.status.Err()
 	}
@@ -44,8 +53,19 @@ func (r *read) Supersede(stream string, since time.Time) error {
 	if err != nil {
 		return err
 	}
+	sent := absence.Partitions[""].Present
+	waits := !anyLoss && plan.IsLarge(absence.Rows()-sent, absence.Rows())
+	if waits {
+		if err := r.dropRepeated(t, sources.Repeats{Since: since, Written: span.Ranges{{To: since}}}); err != nil {
+			return err
+		}
+		if absence, err = s.absent(s.scope); err != nil {
+			return err
+		}
+		waits = plan.IsLarge(absence.Rows(), absence.Rows()+sent)
+	}
 	// An empty version replaces nothing, so it is a loss like any other.
-	if absence.Partitions[""].Present > 0 {
+	if sent > 0 && !waits {
 		remove := func(file *storage.DB) (storage.Change, error) {
 			return file.RemoveAbsent(t.Name, row.Scope{}, since, nil)
 		}

@@ -201,6 +201,6 @@ func (p *wholePass) missesRows(r *read, unread row.Scope) (bool, error) {
 	if err != nil || absence.Rows() > 0 || (r.swept == nil && p.tables.Own.Loaded.Load() > 0) {
 		return absence.Rows() > 0, err
 	}
-	stored, err := storedRows{p.dest.writer, p.synced.Of}.Rows(unread)
+	stored, err := storedRows{p.dest.writer, p.synced}.Rows(unread)
 	return stored > 0, err
 }

@@ -64,7 +64,24 @@ func (r *historyReader) read(ctx context.Context) (err error) {
 			Next: "check that endpoint serves /api/v1/visitor, then retry",
 		}
 	}
-	return r.rows.Sweep(ctx, row.Scope{Window: r.task.Window, Only: withinApps(r.only), Parent: "visitorId", Except: r.unread, Again: r.readAgain})
+	return r.rows.Sweep(ctx, row.Scope{Window: r.task.Window, Only: withinApps(r.only), Parent: "visitorId", Except: r.unread, Again: r.readSelectedAgain})
+}
+
+// readSelectedAgain leaves alone the rows of anonymous visitors, if the window's selection leaves them out.
+func (r *historyReader) readSelectedAgain(ctx context.Context, doubted []string) ([]string, error) {
+	var selected, others []string
+	for _, id := range doubted {
+		if r.identified && strings.HasPrefix(id, anonymousPrefix) {
+			others = append(others, id)
+		} else {
+			selected = append(selected, id)
+		}
+	}
+	if len(selected) == 0 && len(others) > 0 {
+		return others, nil
+	}
+	unread, err := r.readAgain(ctx, selected)
+	return slices.Concat(unread, others), err
 }
 
 // eachVisitor passes on those who may have a history in the window. One's literal is set if it is a place to resume from.

@@ -119,9 +119,15 @@ func TestAnyChangeToWhatIsAskedHasItReadAnew(t *testing.T) {
 					}
 					return false
 				}
-				for _, project := range []string{"most", "every", "most", "every"} {
+				for i, project := range []string{"most", "every", "most", "every"} {
 					x.clock.Advance(time.Hour)
-					x.declare(byPage+", "+cursor+", "+fmt.Sprintf(asked, project), "start_date: 10d").wantExact(true)
+					x.declare(byPage+", "+cursor+", "+fmt.Sprintf(asked, project), "start_date: 10d")
+					if i == 2 {
+						x.MustSync()
+						x.Want("SELECT count(*), (SELECT count(*) FROM shop_orders_versions) FROM shop_orders", "[[20 0]]")
+					} else {
+						x.wantExact(true)
+					}
 				}
 			})
 		}

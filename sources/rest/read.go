@@ -25,7 +25,7 @@ func newStream(l *list, count func(context.Context, sources.CountRequest) (int64
 		Key: l.tableKey(), Entity: true, People: sources.People{AnyEmail: true},
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) {
 			l.warnings.reset()
-			return sources.Plan{}, nil
+			return sources.Plan{SelectionHash: l.selectionHash()}, nil
 		},
 	}
 	for _, field := range s.Key {

@@ -23,8 +23,9 @@ func (r *cursorReader) prepareWindows(ctx context.Context, w sources.Watcher) (p
 	}
 	step := time.Duration(s.step()) * time.Microsecond
 	plan = sources.Plan{
-		Parts:   sources.Parts{Names: []string{part}},
-		Windows: sources.Windows{Lag: r.cursor.lag, Slots: r.list.gate.Reads(), Size: sources.Sizing{Shortest: max(step, min(time.Hour, r.cursor.window)), Longest: r.cursor.window}},
+		SelectionHash: r.selectionHash(),
+		Parts:         sources.Parts{Names: []string{part}},
+		Windows:       sources.Windows{Lag: r.cursor.lag, Slots: r.list.gate.Reads(), Size: sources.Sizing{Shortest: max(step, min(time.Hour, r.cursor.window)), Longest: r.cursor.window}},
 	}
 	if r.total.given() {
 		plan.Windows.Counting = sources.Counting{Unsettled: r.cursor.reread, Longest: 366 * day}

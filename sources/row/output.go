@@ -31,8 +31,10 @@ type Scope struct {
 	// Parent, if set, is the column that names a row's parent. The rows of the parents in Except are left alone.
 	Parent string
 	Except []string
-	// Parents, if set, are the only ones in scope.
+	// Parents, if set, are the only ones in scope. Unless they were Rewritten, no other can have absent rows.
 	Parents []string
+	// Unselected is when rows were written under another selection. Those are left alone. The engine sets it.
+	Unselected span.Ranges
 	// Rewritten means that the source is known to have changed these rows, so no loss is too large.
 	Rewritten bool
 	// Again makes the second read, to the same Output, and flushes it. It need only read the given

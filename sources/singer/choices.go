@@ -18,8 +18,8 @@ type choice struct {
 	Listed      bool     `json:"narrowed,omitempty"`
 	Fields      []string `json:"fields,omitempty"`
 	Replication string   `json:"replication,omitempty"`
-	// whole means that the tap or the config says that every run sends all of the stream.
-	whole bool
+	// fullTable means that the stream is to be read whole, and declared that the tap or the config says so.
+	fullTable, declared bool
 }
 
 // start is the state that a run begins with. A stream that the saved one would leave without some rows or fields starts over.

@@ -108,7 +108,7 @@ func TestADeletionKeepsTheValues(t *testing.T) {
 	d.MustSync()
 	d.Want("SELECT id, name, _deleted_at FROM app_users", "[[3 <nil> <nil>]]")
 	d.Want("SELECT id, name, _deleted_at FROM app_users_versions ORDER BY 1", "[[1 kettle 2026-03-01T00:00:00.000Z] [2 <nil> 2026-03-01T00:00:00.000Z]]")
-	d.write("messages", users, user(1))
+	d.write("messages", users, user(1), user(3))
 	d.MustSync()
 	d.wantIDs("app_users WHERE _deleted_at IS NULL", "13")
 	d.write("messages", strings.Replace(users, `["id"]`, `[]`, 1), user(1))

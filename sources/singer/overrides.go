@@ -93,7 +93,7 @@ func (t tap) applyOverrides(c Catalog, chosen map[*Entry]bool) (map[string]choic
 	if err := cmp.Or(fieldsErr, methodsErr, keysErr); err != nil {
 		return nil, err
 	}
-	choices, hasDefault := map[string]choice{}, t.hasDefaultMethod()
+	choices, defaultMethod := map[string]choice{}, t.defaultMethod()
 	for _, e := range c.Streams {
 		if !chosen[e] {
 			continue
@@ -102,8 +102,8 @@ func (t tap) applyOverrides(c Catalog, chosen map[*Entry]bool) (map[string]choic
 		if err != nil {
 			return nil, err
 		}
-		whole := e.isFullTable() && e.noteTexts("parent-tap-stream-id") == nil
-		if !hasDefault {
+		declared := strings.EqualFold(cmp.Or(e.givenMethod(), defaultMethod), fullTable)
+		if defaultMethod == "" {
 			e.completeReplication()
 		}
 		if fields[e] != nil {
@@ -115,7 +115,7 @@ func (t tap) applyOverrides(c Catalog, chosen map[*Entry]bool) (map[string]choic
 		}
 		wanted := e.Fields()
 		read := slices.DeleteFunc(e.fieldNames(), func(field string) bool { return t.excluded.Has(field) || (wanted != nil && !wanted[field]) })
-		choices[e.id()] = choice{Replication: replication, Listed: true, Fields: read, whole: whole}
+		choices[e.id()] = choice{Replication: replication, Listed: true, Fields: read, fullTable: declared || e.isFullTable(), declared: declared}
 	}
 	return choices, nil
 }

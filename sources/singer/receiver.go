@@ -31,9 +31,10 @@ type receiver struct {
 	parser  *parser
 	batches batchFiles
 	writer  *writer
-	// versions, repeats and streams are nil until the first message.
+	// versions, repeats, full and streams are nil until the first message.
 	versions *versions
 	repeats  *repeats
+	full     *fullTables
 	streams  *streamSet
 	// ignored are the kinds of message that have been warned of.
 	ignored map[string]bool
@@ -78,6 +79,10 @@ func (in *receiver) readAll(ctx context.Context, out io.Reader) (err error) {
 
 // begin waits for the first message, so that a command that never worked leaves no trace.
 func (in *receiver) begin(ctx context.Context) (err error) {
+	in.full, in.writer.saved = newFullTables(in.memory, in.task.Output, in.selection.catalog, in.start), in.start.state
+	if err := in.full.begin(ctx); err != nil {
+		return err
+	}
 	if in.repeats, err = openRepeats(ctx, in.memory, in.task.Output); err != nil {
 		return err
 	}
@@ -87,7 +92,7 @@ func (in *receiver) begin(ctx context.Context) (err error) {
 	in.versions = newVersions(in.memory, in.task, in.writer)
 	in.streams = &streamSet{
 		selection: in.selection, tables: in.tables, start: in.start, memory: in.memory, member: in.task.Member,
-		writer: in.writer, versions: in.versions, repeats: in.repeats, at: &in.parser.place, decoders: map[string]*streamDecoder{},
+		writer: in.writer, versions: in.versions, repeats: in.repeats, full: in.full, at: &in.parser.place, decoders: map[string]*streamDecoder{},
 	}
 	if err := in.versions.recover(ctx); err != nil {
 		return err
@@ -159,12 +164,17 @@ func (in *receiver) finish(ctx context.Context, result error) error {
 		return result
 	}
 	if result != nil {
-		_ = cmp.Or(in.repeats.settle(ctx, false), in.versions.fail(ctx)) // The next run does it otherwise.
+		_ = cmp.Or(in.full.discardUnfinished(ctx, in.writer.saved), in.repeats.settle(ctx, false), in.versions.fail(ctx)) // The next run does it otherwise.
 		return result
 	}
 	if err := in.streams.defineActivated(ctx); err != nil {
 		return err
 	}
+	replaced, err := in.full.succeed(ctx, in.writer.saved, in.versions.has)
+	if err != nil {
+		return err
+	}
+	in.repeats.forget(replaced)
 	if err := in.repeats.settle(ctx, true); err != nil {
 		return err
 	}

@@ -13,7 +13,8 @@ import (
 const repeatsMemory = "repeats"
 
 // repeats leaves one copy of what a tap sends again to a table without a key: rows past the
-// last state of an interrupted run, rows at the edge of its bookmark, and a stream that starts over or is always read whole.
+// last state of an interrupted run, rows at the edge of its bookmark, and a stream that starts over
+// or that a run may not have sent whole.
 type repeats struct {
 	memory sources.Memory
 	stamps sources.Versions
@@ -62,6 +63,13 @@ func (r *repeats) startOver(ctx context.Context, tables []string) error {
 		r.open[table] = repeatsNote{Repeats: sources.Repeats{Written: allBefore(now)}}
 	}
 	return r.save(ctx)
+}
+
+// forget follows the replacement of whole tables, which leaves no copies to look for.
+func (r *repeats) forget(tables []string) {
+	for _, table := range tables {
+		r.open[table] = repeatsNote{}
+	}
 }
 
 // settle follows a run: at its end or, if tapdeck was killed, at the start of the next.

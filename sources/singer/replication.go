@@ -83,8 +83,8 @@ func (e *Entry) completeReplication() {
 	}
 }
 
-// hasDefaultMethod reports whether the tap's own config names a method, which one in the catalog would override.
-func (t tap) hasDefaultMethod() bool {
+// defaultMethod is the one that the tap's own config names, if any, which one in the catalog would override.
+func (t tap) defaultMethod() string {
 	method, _ := jsonrow.Text(t.readConfig(), "default_replication_method")
-	return method != ""
+	return method
 }

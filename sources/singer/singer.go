@@ -70,6 +70,9 @@ func (t tap) open(env sources.Env) sources.Source {
 		Check: t.check, Access: t.access, Recognize: t.recognize,
 		Streams: []sources.Stream{{
 			Name: "*", Doc: "The streams of a Singer tap.", Kind: sources.Cursor, Members: t.members,
+			Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) {
+				return sources.Plan{SelectionHash: t.selectionHash()}, nil
+			},
 			Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 				return sources.Outcome{}, t.read(ctx, task)
 			},

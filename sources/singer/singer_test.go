@@ -88,8 +88,8 @@ func TestSchemasBecomeTypedTables(t *testing.T) {
 		`[[1 1 2026-01-01T00:00:00.500000Z 1.5 [{"a":1}] '7' <nil> <nil>] [9007199254740993 <nil> <nil> <nil> <nil> 7 007 2]]`)
 	d.write("messages", user(1), `{"type":"RECORD","stream":"clicks","record":{"n":2}}`)
 	d.MustSync()
-	d.Want("SELECT (SELECT count(*) FROM app_users), count(*) FROM app_clicks", "[[2 2]]")
-	if status := d.Status("app_clicks"); status.State != sync.Done || status.Rows != 2 {
+	d.Want("SELECT (SELECT count(*) FROM app_users), count(*) FROM app_clicks", "[[2 1]]")
+	if status := d.Status("app_clicks"); status.State != sync.Done || status.Rows != 1 {
 		t.Errorf("status: %+v", status)
 	}
 }

@@ -24,6 +24,7 @@ type streamSet struct {
 	writer    *writer
 	versions  *versions
 	repeats   *repeats
+	full      *fullTables
 	// at is the line being read.
 	at *place
 	// decoders are keyed by the tap's name for a stream, and are nil if it is unwanted.
@@ -36,6 +37,7 @@ type streamDecoder struct {
 	declared sources.Stream
 	waiting  bool
 	run      *versionRun
+	sent     *sentStream
 }
 
 // define takes a stream's schema. Without one it goes by the catalog.
@@ -73,14 +75,19 @@ func (set *streamSet) define(ctx context.Context, stream string, schema []byte, 
 		return err
 	}
 	out, err := set.member(declared)
+	if err != nil {
+		return err
+	}
+	sent, err := set.full.meet(ctx, e, declared, hasTable && !set.versions.has(declared.Name))
 	if err == nil && len(key) == 0 {
-		err = set.repeats.begin(ctx, declared.Name, e.cursor(), hasTable && (!hasState(set.start.state) || set.start.choices[e.id()].whole))
+		sendsAll := !hasState(set.start.state) || (set.start.choices[e.id()].declared && !set.full.isChild(e))
+		err = set.repeats.begin(ctx, declared.Name, e.cursor(), hasTable && sendsAll)
 	}
 	if err != nil {
 		return err
 	}
 	layout := jsonrow.Layout{Columns: row.MergeColumns(declared.Columns, []row.Column{deletedField})}
-	s := &streamDecoder{Decoder: jsonrow.NewDecoder(out, layout), declared: declared, run: set.versions.runOf(declared.Name)}
+	s := &streamDecoder{Decoder: jsonrow.NewDecoder(out, layout), declared: declared, run: set.versions.runOf(declared.Name), sent: sent}
 	set.decoders[stream], s.DeletedAt, s.run.isNew = s, deletedField.Name, s.run.isNew || !hasTable
 	if version, waits := set.versions.early[stream]; waits {
 		delete(set.versions.early, stream)
@@ -130,6 +137,7 @@ func (set *streamSet) record(ctx context.Context, stream, version string, record
 	if err := set.versions.admit(ctx, s, version); err != nil {
 		return err
 	}
+	set.full.noteRecord(s.sent)
 	return set.writer.add(ctx, s, record, *set.at)
 }
 

@@ -125,6 +125,9 @@ func (v *versions) sweep(table string) (err error) {
 	return err
 }
 
+// has reports whether the tap has given the table versions.
+func (v *versions) has(table string) bool { return v.notes[table] != nil }
+
 func (v *versions) runOf(table string) *versionRun {
 	if v.runs[table] == nil {
 		v.runs[table] = &versionRun{begun: map[string]time.Time{}}

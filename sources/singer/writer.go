@@ -17,7 +17,9 @@ type writer struct {
 	// unflushed are the streams that have rows waiting.
 	unflushed []*streamDecoder
 	// state is the latest, if it is not saved yet.
-	state   json.RawMessage
+	state json.RawMessage
+	// saved is the last one that was.
+	saved   json.RawMessage
 	backlog backlog
 }
 
@@ -56,6 +58,7 @@ func (w *writer) flush(ctx context.Context) error {
 	if err := w.out.Checkpoint(ctx, state); err != nil {
 		return err
 	}
+	w.saved = state
 	err := w.storeBacklog(ctx)
 	return cmp.Or(err, w.flush(ctx))
 }

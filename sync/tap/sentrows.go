@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"tapdeck/internal/problem"
+	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
@@ -135,6 +136,9 @@ func (s *sentRows) within(scope row.Scope) []string {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.rows)), func(key string) bool {
+		if sent := time.UnixMilli(s.rows[key].Sent); len(scope.Unselected.Within(span.Range{From: sent, To: sent.Add(time.Millisecond)})) > 0 {
+			return true
+		}
 		if scope.Only.Column != "" {
 			text, _ := s.fieldText(key, scope.Only.Column)
 			if n, err := strconv.ParseInt(text, 10, 64); err != nil || !slices.Contains(scope.Only.Values, n) {

@@ -23,7 +23,7 @@ func (ts *Tables) RemoveDue(accepted bool) error {
 				one.Ranges = span.Ranges{{}}
 			}
 			for _, window := range one.Ranges {
-				scope := row.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except, Parents: one.Due.Parents}
+				scope := row.Scope{Window: window, Only: one.Only, Parent: one.Due.Parent, Except: one.Due.Except, Parents: one.Due.Parents, Unselected: one.Due.Unselected}
 				change, err := ts.writer.sink.RemoveAbsent(one.Table, scope, one.Due.Since, one.Due.Spared)
 				if err := ts.show(ts.Named(one.Table), change, err, ""); err != nil {
 					return err

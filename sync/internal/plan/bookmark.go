@@ -37,6 +37,7 @@ type Bookmark struct {
 	Coverage
 	Counts
 	Deletions
+	Selections
 	Costs
 	PassResult
 	Extracts
@@ -116,7 +117,7 @@ func (b *Bookmark) Restart() {
 	b.abandonAll()
 	*b = Bookmark{
 		Kind: b.Kind, Paused: b.Paused, Switch: b.Switch, Start: b.Start, StartAt: b.StartAt,
-		Account: b.Account, Clock: b.Clock, Stamp: b.Stamp, Fields: Fields{Known: b.Fields.Known}, Restarting: true,
+		Account: b.Account, Clock: b.Clock, Stamp: b.Stamp, Fields: Fields{Known: b.Fields.Known}, Restarting: true, Selections: b.Selections,
 
 		Positions:  Positions{Abandoned: b.Abandoned},
 		Group:      Group{Members: b.Members, CheckpointStamp: b.CheckpointStamp, Restarted: len(b.Members) > 0},

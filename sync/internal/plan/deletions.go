@@ -41,6 +41,8 @@ type Removal struct {
 	Parents []string  `json:"parents,omitempty"`
 	Spared  []string  `json:"spared,omitempty"`
 	Since   time.Time `json:"since"`
+	// Unselected is as in row.Scope.
+	Unselected span.Ranges `json:"unselected,omitempty"`
 	// Replaced of them came back under another key. Live is how many rows the table had before the pass.
 	Replaced int64 `json:"replaced,omitempty"`
 	Live     int64 `json:"live"`
@@ -80,8 +82,9 @@ func (b *Bookmark) NoteAbsent(table string, scope row.Scope, absent []PendingDel
 	}
 	var left []PendingDeletion
 	for _, one := range b.PendingDeletions {
-		// A sweep of some parents says nothing of the others, and one that spares some leaves what is due of those.
-		elsewhere := one.Table != table || !Covers(scope.Only, one.Only) || len(scope.Parents) > 0 || (one.Due != nil && len(one.Due.Parents) > 0)
+		// Rewriting some parents says nothing of the others, and a sweep that spares some leaves what is due of those.
+		ofRewrite := (scope.Rewritten && len(scope.Parents) > 0) || (one.Due != nil && one.Due.Rewritten && len(one.Due.Parents) > 0)
+		elsewhere := one.Table != table || !Covers(scope.Only, one.Only) || ofRewrite
 		if !elsewhere {
 			one.Ranges = one.Ranges.Without(scope.Window)
 		}

@@ -48,7 +48,7 @@ func TestASweepSettlesOnlyThePendingDeletionsInItsScope(t *testing.T) {
 		"another table":  {"u", row.Scope{}, 1},
 		"one of 2 days":  {"t", row.Scope{Window: between(3, 4)}, 1},
 		"one of 2 types": {"t", row.Scope{Only: only(1)}, 1},
-		"some parents":   {"t", row.Scope{Parents: []string{"7"}}, 1},
+		"some parents":   {"t", row.Scope{Parents: []string{"7"}, Rewritten: true}, 1},
 	} {
 		var b plan.Bookmark
 		b.PendingDeletions = []plan.PendingDeletion{{Table: "t", Rows: 9, Ranges: days(2, 4), Only: only(1, 2)}}

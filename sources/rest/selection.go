@@ -1,0 +1,35 @@
+package rest
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"tapdeck/internal/secretname"
+)
+
+// selectionHash changes with whatever may choose the records, as opposed to how they are fetched.
+func (r *resource) selectionHash() string {
+	ignored := func(name string) bool {
+		return secretname.Sure(name) || (r.paging.style != noPaging && slices.Contains(sizeParams, name))
+	}
+	body := r.body
+	if members := map[string]json.RawMessage{}; json.Unmarshal(body, &members) == nil {
+		maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool { return ignored(name) })
+		body, _ = json.Marshal(members)
+	}
+	var settings []string
+	for _, p := range slices.Concat(r.params, r.headers) {
+		if !ignored(p.Name) {
+			settings = append(settings, p.Name+"="+p.Value)
+		}
+	}
+	slices.Sort(settings)
+	for _, ancestor := range r.ancestors {
+		settings = append(settings, ancestor.selectionHash())
+	}
+	return fmt.Sprintf("%016x", xxh3.Hash(fmt.Appendf(nil, "%q %q %q %q", r.root+r.path, body, r.records, settings)))
+}
