@@ -21,17 +21,19 @@ type account struct {
 	oldest   oldestLead
 	leadKeys leadKeys
 	merges   mergeTracker
+	followed followedDeletions
 	optional optionalStreams
 }
 
 // session is what all of a run's selections share.
 type session struct {
-	client     *api.Client
-	budget     *bulk.Budget
-	jobs       *sources.Slots
-	merges     *mergeHistory
-	keyExports *keyExports
-	oldestLock sync.Mutex
+	client       *api.Client
+	budget       *bulk.Budget
+	jobs         *sources.Slots
+	merges       *mergeHistory
+	keyExports   *keyExports
+	oldestLock   sync.Mutex
+	followedLock sync.Mutex
 }
 
 func newAccount(c config, env sources.Env) *account {
@@ -55,6 +57,7 @@ func newAccount(c config, env sources.Env) *account {
 	a.oldest = oldestLead{client: a.client, memory: env.Memory, endpoint: c.endpoint.String(), lock: &shared.oldestLock}
 	a.leadKeys = leadKeys{client: a.client, exports: a.exports, oldest: a.oldest, shared: shared.keyExports, estimatedBy: &atomic.Pointer[crmStream]{}}
 	a.merges = mergeTracker{client: a.client, history: shared.merges}
+	a.followed = followedDeletions{memory: env.Memory, lock: &shared.followedLock}
 	a.optional = optionalStreams{client: a.client, selected: env.Streams}
 	return a
 }

@@ -19,17 +19,22 @@ var deletionFeed = api.Request{Path: "/rest/v1/activities/deletedleads.json"}
 
 // deletedLeads is the stream of deleted leads.
 type deletedLeads struct {
-	client *api.Client
-	merges mergeTracker
+	client   *api.Client
+	merges   mergeTracker
+	followed followedDeletions
 	// mergesExported means that the activities stream meets every merge, so this one need not look for them.
 	mergesExported bool
 }
 
+func newDeletedLeads(a *account) deletedLeads {
+	return deletedLeads{client: a.client, merges: a.merges, followed: a.followed, mergesExported: exportsMerges(a.config, a.env.Streams)}
+}
+
 func deletedLeadsStream(a *account) sources.Stream {
-	d, lag := deletedLeads{client: a.client, merges: a.merges, mergesExported: exportsMerges(a.config, a.env.Streams)}, a.config.Lag
+	d, lag := newDeletedLeads(a), a.config.Lag
 	columns := jsonrow.Schema(schemas, "deleted_leads")
 	return sources.Stream{
-		Name: "deleted_leads", Doc: "One row per deleted lead. It sets _deleted_at in leads.", Kind: sources.Windowed, Columns: columns,
+		Name: "deleted_leads", Doc: "One row per deleted lead.", Kind: sources.Windowed, Columns: columns,
 		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId"}, Needs: []string{api.ReadActivities},
 		Prepare: func(ctx context.Context, w sources.Watcher) (sources.Plan, error) {
 			// The feed has no upper bound, so shorter windows would only read it again and again.
@@ -40,7 +45,11 @@ func deletedLeadsStream(a *account) sources.Stream {
 		},
 		Count: d.count, Estimate: d.estimate,
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
+			began := d.client.Now()
 			err := d.read(ctx, task, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}))
+			if err == nil {
+				err = d.followed.extend(ctx, began)
+			}
 			return sources.Outcome{KeptFrom: d.client.Now().Add(time.Second - deletionsKept).Truncate(time.Second)}, err
 		},
 	}
@@ -54,7 +63,11 @@ func (d deletedLeads) read(ctx context.Context, task sources.Task, rows *jsonrow
 	if err != nil || d.mergesExported {
 		return err
 	}
-	merges, err := mergesFromFeed(ctx, d.client, task.Watcher, span.Range{From: task.Window.From})
+	return d.readMerges(ctx, task, task.Window.From)
+}
+
+func (d deletedLeads) readMerges(ctx context.Context, task sources.Task, from time.Time) error {
+	merges, err := mergesFromFeed(ctx, d.client, task.Watcher, span.Range{From: from})
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ type leads struct {
 	fields  leadFields
 	oldest  oldestLead
 	changes changeFilter
+	gone    *goneLeads
 
 	allLeads          bool
 	attributionWindow time.Duration
@@ -55,14 +56,14 @@ func fieldsToExport(task sources.Task) []row.Column {
 func leadsStream(a *account) sources.Stream {
 	l := &leads{
 		client: a.client, exports: a.exports, fields: newLeadFields(a), oldest: a.oldest, changes: newChangeFilter(a, missingFilterMemory),
-		allLeads: a.config.allLeads, attributionWindow: a.config.attributionWindow,
+		gone: newGoneLeads(a), allLeads: a.config.allLeads, attributionWindow: a.config.attributionWindow,
 	}
 	return sources.Stream{
 		Name: "leads", Doc: "One row per person, with every field.", Kind: sources.Windowed, Columns: l.fields.declared,
 		Key: []string{"id"}, TimeColumn: "updatedAt", Joins: []string{"email"}, Entity: true,
 		DeletedBy: &sources.Tombstones{Stream: "deleted_leads", KeyColumn: "leadId", TimeColumn: "activityDate"},
 		MergedBy:  &sources.Tombstones{Stream: mergedLeads.Name, KeyColumn: "leadId", TimeColumn: "activityDate", IntoColumn: "mergedInto"},
-		Prepare:   l.prepare, Read: l.read, Count: l.count, Estimate: l.estimate, Abandon: a.exports.Abandon(bulk.Leads), Needs: []string{api.ReadLeads},
+		Prepare:   l.prepare, Read: l.read, Revise: l.gone.revise, Count: l.count, Estimate: l.estimate, Abandon: a.exports.Abandon(bulk.Leads), Needs: []string{api.ReadLeads},
 	}
 }
 
@@ -120,6 +121,7 @@ func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, e
 // estimate adds the lookups, going by how many leads the account seems to have.
 func (l *leads) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	estimate, err := l.exports.EstimateWindows(bulk.Leads)(ctx, q)
+	estimate.Once.Calls += l.gone.calls()
 	byID := q.Remainder
 	if q.Plan.Windows.ReadAllAgain {
 		byID = q.Due

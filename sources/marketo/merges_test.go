@@ -47,8 +47,9 @@ func TestALeadMergedIntoADeletedOneIsMarked(t *testing.T) {
 	id := a.leadIDs()
 	at := a.merge(id[0], id[1])
 	a.DeleteLead(id[0])
+	deleted := a.clock.Now().UTC().Format(time.RFC3339)
 	a.MustSync()
-	a.Want(mergedLeads, fmt.Sprint([][]any{{id[1], id[0], at}}))
+	a.Want(mergedLeads, fmt.Sprint([][]any{{id[0], nil, deleted}, {id[1], id[0], at}}))
 }
 
 func TestNoLeadIsMarkedWithoutProof(t *testing.T) {
