@@ -13,7 +13,7 @@ FROM marketo_email_performance ORDER BY sent DESC, email_id
 WITH day AS MATERIALIZED (
   -- ends has no Z, so that it sorts before that second however a time is spelt.
   SELECT day, substr(date_trunc('day', date(day, '+1 day')), 1, 19) AS ends
-  FROM (SELECT local_day(CASE WHEN :on GLOB '[0-9]*[a-y]' THEN ago(:on) ELSE :on END) AS day)
+  FROM (SELECT local_day(CASE WHEN :on GLOB '[0-9]*[a-y]' THEN ago(:on) WHEN typeof(:on) = 'text' THEN :on END) AS day)
 ), copies AS MATERIALIZED (
   SELECT id, created_at, updated_at, nullif(_value, '') AS value, _field, _label, _type, _deleted_at, coalesce(_valid_to, '9') AS until,
     iif(_deleted_at IS NULL, _as_of, coalesce(_valid_from, _as_of)) AS read_at -- A deletion moves _as_of.

@@ -31,6 +31,9 @@ func runDemo(ctx context.Context, p *program) error {
 	watched, path := p.onTerminal(), cmp.Or(p.dbFlag, demoDatabase)
 	_, err := os.Stat(path)
 	isNew := errors.Is(err, fs.ErrNotExist)
+	if isNew {
+		p.log.Info("giving the demo a past: syncing it as on three earlier days")
+	}
 	servers, err := demo.Start(p.Clock, watched, func(then clock.Clock, yaml string) error {
 		if !isNew {
 			return nil // The file has its past, and time in it only goes forward.

@@ -123,6 +123,10 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 			t.Errorf("%s gave %q", recipe.Title, out)
 		}
 	}
+	enginetest.WantWords(t, run("changes", "marketo_leads", "--since", "7d", "--format", "csv"), ",added,", ",changed,lead_status,New,Engaged,", ",deleted,", ",merged,")
+	if run("query", "@funnel", "--as-of", "3d") == run("query", "@funnel") {
+		t.Error("the funnel was the same three days ago")
+	}
 	checkQueriesOnTheDemo(t, filepath.Join(dir, "demo.db"))
 	if alone := named("", "eu"); len(all) != 8 || len(alone) != 4 || !strings.Contains(alone[0].SQL, "FROM eu_guide_funnel") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
