@@ -80,7 +80,7 @@ func (d *destination) selection(ahead sources.Plan) string {
 		return ""
 	}
 	from, _ := json.Marshal(d.start)
-	return strings.TrimSpace(ahead.Selection + " start_date: " + string(from))
+	return strings.TrimSpace(ahead.Selection + ahead.SelectionHash + " start_date: " + string(from))
 }
 
 // finishPass records a complete pass in the file's history.

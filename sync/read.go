@@ -144,7 +144,7 @@ func (r *read) member(stream sources.Stream) (row.Output, error) {
 	if err := r.status.Release(context.Background()); err != nil {
 		return nil, err
 	}
-	t, err := r.dest.define(storage.Table{Stream: stream})
+	t, err := r.dest.define(storage.Table{Stream: stream, Selection: r.task.Plan.SelectionHash})
 	return memberOutput{r, t, stream}, err
 }
 
