@@ -99,30 +99,31 @@ func (d *dating) widens(t *table) bool {
 	return d.selection == refilling || (d.selection != "" && t.Selection != "" && d.selection != t.Selection)
 }
 
-// triggers keep the old row when `_since` moves. A column's first value goes into the row's versions too, as one that was already so.
+// triggers keep the stored row when `_since` moves. A column's first value goes into the row's versions too, as one that was already so.
+// They look the row up, as e, because naming one column of `old` can make SQLite read them all for every row.
 func (d *dating) triggers() []trigger {
-	var into, values, fills, anyFilled []string
-	versions := sqltext.Quote(d.Versions)
+	var into, values, fills, anyValue []string
 	for _, c := range d.Columns {
 		column := sqltext.Quote(c.Name)
-		value := "old." + column
+		value := "e." + column
 		if until := d.Unread[c.Name]; until != "" {
-			first := unread("old", column, until)
+			first := unread("e", column, until)
 			value = fmt.Sprintf("iif(%s, new.%s, %s)", first, column, value)
-			fills = append(fills, fmt.Sprintf("%s = iif(%[1]s IS NULL AND %s, new.%[1]s, %[1]s)", column, first))
-			anyFilled = append(anyFilled, fmt.Sprintf("WHEN %s AND new.%s IS NOT NULL THEN 1", first, column))
+			fills = append(fills, fmt.Sprintf("%s = iif(%s.%[1]s IS NULL AND %[3]s, new.%[1]s, %[2]s.%[1]s)", column, sqltext.Quote(d.Versions), first))
+			anyValue = append(anyValue, fmt.Sprintf("WHEN new.%s IS NOT NULL THEN 1", column))
 		}
 		if c.Name != file.DeletedColumn {
 			into, values = append(into, column), append(values, value)
 		}
 	}
-	table := sqltext.Quote(d.table)
+	table, versions := sqltext.Quote(d.table), sqltext.Quote(d.Versions)
+	event, stored := fmt.Sprintf("BEFORE UPDATE OF %s ON main.%s", file.SinceColumn, table), fmt.Sprintf("FROM %s e WHERE e._rowid_ = old._rowid_", table)
 	all := []trigger{{"_replaced_" + d.table, fmt.Sprintf(
-		"AFTER UPDATE OF %[1]s ON main.%[2]s WHEN new.%[1]s IS NOT old.%[1]s BEGIN INSERT INTO %[3]s (%[4]s, %[5]s, %[6]s) VALUES (%[7]s, %[8]s, new.%[1]s); END",
-		file.SinceColumn, table, versions, strings.Join(into, ", "), file.ValidFromColumn, file.ValidToColumn, strings.Join(values, ", "), d.validFrom("old"))}}
+		"%s WHEN new.%s > %s BEGIN INSERT INTO %s (%s, %s, %s) SELECT %s, %s, new.%[2]s %[10]s AND e.%[2]s IS NOT new.%[2]s; END",
+		event, file.SinceColumn, file.Literal(d.lastEnd), versions, strings.Join(into, ", "), file.ValidFromColumn, file.ValidToColumn, strings.Join(values, ", "), d.validFrom("e"), stored)}}
 	if len(fills) > 0 {
-		all = append(all, trigger{"_filled_" + d.table, fmt.Sprintf("AFTER UPDATE OF %s ON main.%s WHEN CASE %s END BEGIN UPDATE %s SET %s WHERE %s; END",
-			file.SinceColumn, table, strings.Join(anyFilled, " "), versions, strings.Join(fills, ", "), d.sameKey(versions, "old"))})
+		all = append(all, trigger{"_filled_" + d.table, fmt.Sprintf("%s WHEN CASE %s END AND EXISTS (SELECT 1 %s) BEGIN UPDATE %s SET %s %s AND %s; END",
+			event, strings.Join(anyValue, " "), d.versionsOf("new"), versions, strings.Join(fills, ", "), stored, d.sameKey(versions, "e"))})
 	}
 	return all
 }

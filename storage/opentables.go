@@ -28,6 +28,8 @@ type table struct {
 	// history is kept for the transaction, while the shape has historyWidth columns.
 	history      *history
 	historyWidth int
+	// firstStamp is that of the first batch of this pass. A column that turns up later was null in the rows since.
+	firstStamp string
 	// loader is the latest, made from upsert.
 	loader sqlite.Loader
 	upsert upsert

@@ -23,11 +23,10 @@ const manyRows, widestOfMany = 32, 32
 
 // upsert is the pieces of a statement. width is set if the row is just that many of the batch's values, after those that all rows share.
 type upsert struct {
-	into, row, shared, onConflict string
-	width                         int
+	verb, into, row, shared, onConflict string
+	width                               int
 }
 
-// many is OR FAIL, which spares SQLite a journal for the statement; after a failure the whole transaction is rolled back.
 func (u upsert) many() string {
 	rows := make([]string, manyRows)
 	for r := range rows {
@@ -36,26 +35,25 @@ func (u upsert) many() string {
 			rows[r] += fmt.Sprint(", ?", firstParameter+r*u.width+c)
 		}
 	}
-	return "INSERT OR FAIL " + u.into + strings.Join(rows, "), ") + ")" + u.onConflict
+	return u.verb + u.into + strings.Join(rows, "), ") + ")" + u.onConflict
 }
 
-func (db *DB) loaderFor(t *table, batch *row.Batch, u upsert) (_ *sqlite.Loader, err error) {
-	if u != t.upsert {
+func (db *DB) loaderFor(t *table, batch *row.Batch, u upsert) (*sqlite.Loader, error) {
+	// OR FAIL spares SQLite a journal for each statement; after a failure the whole transaction is rolled back.
+	// But it would overrule what the statements in somebody's trigger say about conflicts.
+	triggered, err := file.Scalar[bool](db.conn, "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE)", t.Name())
+	u.verb = "INSERT OR FAIL "
+	if triggered {
+		u.verb, u.width = "INSERT ", 0
+	}
+	if err == nil && u != t.upsert {
 		t.closeUpsert()
-		t.loader.One, _, err = db.conn.Direct.Prepare("INSERT " + u.into + u.row + u.onConflict)
+		t.loader.One, _, err = db.conn.Direct.Prepare(u.verb + u.into + u.row + u.onConflict)
 		if err == nil {
 			t.upsert, t.loader.Table, t.loader.ManyRows, t.loader.Stride = u, t.Name(), manyRows, u.width
 		}
 	}
-	if err != nil || u.width == 0 || u.width > widestOfMany || batch.Len() < manyRows {
-		return &t.loader, err
-	}
-	// OR FAIL would overrule what the statements in somebody's trigger say about conflicts.
-	triggered, err := file.Scalar[bool](db.conn, "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE)", t.Name())
-	if triggered {
-		t.loader.Many.Close()
-		t.loader.Many = nil
-	} else if err == nil && t.loader.Many == nil {
+	if err == nil && t.loader.Many == nil && u.width > 0 && u.width <= widestOfMany && batch.Len() >= manyRows {
 		t.loader.Many, _, err = db.conn.Direct.Prepare(u.many())
 	}
 	return &t.loader, err
