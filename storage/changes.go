@@ -75,11 +75,6 @@ func (d *dating) since(t *table, assigned []assignment) string {
 	return fmt.Sprintf("iif(coalesce(%s, '') < %s AND CASE%s END, %[2]s, %[1]s)", file.SinceColumn, d.seen, cases.String())
 }
 
-// unread is the condition that a row was last read before its column was.
-func unread(alias, column, until string) string {
-	return fmt.Sprintf("%s.%s IS NULL AND %[1]s.%[3]s <= %[4]s", alias, column, file.AsOfColumn, file.Literal(until))
-}
-
 // firstSince is the SQL for a new row's `_since`, given that for its time, if it has one.
 // A pass that fetches more than the last one did also meets rows that are not new at the source. Their `_since` is null.
 func (d *dating) firstSince(t *table, timeValue string) string {

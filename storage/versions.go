@@ -41,7 +41,7 @@ func (t *table) keepsVersions() bool {
 
 // define starts the versions of a table that is to have them.
 func (v *Versions) define(t *table) error {
-	t.history = nil
+	t.history, t.firstStamp = nil, ""
 	if t.History.Off {
 		return v.drop(t)
 	}
@@ -53,7 +53,15 @@ func (v *Versions) define(t *table) error {
 		err = v.follow(r)
 	}
 	t.shape.Taken[file.SinceColumn] = true
-	return err
+	if err != nil || len(t.Exclude) == 0 {
+		return err
+	}
+	for _, f := range t.shape.Order {
+		if t.Exclude.Has(f.Name) {
+			r.Layout.NoteUnread(f.SQLName)
+		}
+	}
+	return storeRecord(v.conn, r)
 }
 
 // follow gives the versions the table's columns. The rows have not been read for those that are new.
@@ -114,7 +122,7 @@ func (v *Versions) FinishPass(name string, started, ended time.Time) error {
 		var selection string
 		var setting sources.History
 		if t := v.tables.byName[name]; t != nil {
-			selection, setting, t.history = t.Selection, t.History, nil
+			selection, setting, t.history, t.firstStamp = t.Selection, t.History, nil, ""
 		}
 		err = v.conn.Exec(`REPLACE INTO _syncs (table_name, source, started_at, ended_at, selection)
 			VALUES (?1, ?2, ?3, max(?4, coalesce((SELECT max(ended_at) FROM _syncs WHERE table_name = ?1), '')), ?5)`,
@@ -123,7 +131,7 @@ func (v *Versions) FinishPass(name string, started, ended time.Time) error {
 			return err
 		}
 		err = v.conn.Exec("INSERT OR IGNORE INTO _history (table_name, since) VALUES (?, ?)", name, max(millis(started), v.latest[name]))
-		return errors.Join(err, prune(v.conn, r, setting, ended))
+		return errors.Join(err, v.forgetRead(r), prune(v.conn, r, setting, ended))
 	})
 }
 
@@ -142,42 +150,6 @@ func (v *Versions) giveWay(name string) error {
 		}
 	}
 	return err
-}
-
-// noteUnread keeps track of the columns that rows were stored without, whose first values are no change.
-func (v *Versions) noteUnread(h *history, t *table, batch *row.Batch) (err error) {
-	was := maps.Clone(h.Unread)
-	asked := map[string]bool{}
-	if batch.Partial {
-		for _, c := range slices.Concat(t.Stream.Columns, t.Columns, batch.Columns) {
-			asked[c.Name] = true
-		}
-	}
-	var lastRead string
-	for _, c := range h.Columns {
-		until, unread := h.Unread[c.Name]
-		switch {
-		case c.Type != nil && (t.Exclude.Has(c.Field) || (batch.Partial && !asked[c.Field])):
-			h.NoteUnread(c.Name)
-		case !unread || until != "":
-		case h.since == "":
-			delete(h.Unread, c.Name)
-		default:
-			if lastRead == "" {
-				lastRead, err = file.Scalar[string](v.conn, fmt.Sprintf("SELECT coalesce(max(%s), '0') FROM %s", file.AsOfColumn, sqltext.Quote(h.table)))
-			}
-			h.Unread[c.Name] = lastRead
-		}
-	}
-	if err != nil || maps.Equal(was, h.Unread) {
-		return err
-	}
-	r, err := file.RecordOf(v.conn, h.table)
-	if err != nil {
-		return err
-	}
-	r.Layout.Unread = h.Unread
-	return storeRecord(v.conn, r)
 }
 
 // archive copies the rows of a removal to the versions.

@@ -173,3 +173,16 @@ func TestAStreamKeepsItsNameFromAnothersVersions(t *testing.T) {
 	f.want("SELECT id FROM s_things_versions", "[[8]]")
 	f.want("SELECT count FROM s_things_versions_2", "[[1] [2]]")
 }
+
+func TestAFieldThatIsWantedAgainMakesNoVersion(t *testing.T) {
+	f := newEntities(t)
+	f.pass(0, `{"id":1,"count":1}`)
+	for _, excluded := range []sources.Exclusion{{"count"}, nil} {
+		f.table.Exclude = excluded
+		f.define(f.table)
+	}
+	f.pass(1, `{"id":1,"count":1}`)
+	f.pass(2, `{"id":1}`)
+	f.pass(3, `{"id":1,"count":1}`)
+	f.wantPast("count", "[[1 1 0-2] [1 <nil> 2-3] [1 1 3-]]")
+}

@@ -31,7 +31,6 @@ func checkDeclaration(tb testing.TB, s Subject, stream sources.Stream) {
 func checkStops(tb testing.TB, s Subject, stream sources.Stream) {
 	resumed := func(t *trial, when string) {
 		t.wantExact(when)
-		t.wantNoVersions(when)
 		if t.account.Resumed != nil {
 			t.account.Resumed(tb)
 		}
@@ -55,6 +54,11 @@ func checkStops(tb testing.TB, s Subject, stream sources.Stream) {
 		tb.Error("the sync was never stopped")
 	}
 	resumed(t, "after many stops")
+	for _, restart := range []bool{false, true} {
+		t.Options.RestartBackfill = restart
+		t.MustSync()
+		t.wantNoVersions(fmt.Sprint("after another sync, with restart ", restart))
+	}
 }
 
 // checkOddReplies gives each request of a first sync, and then of a later one, each of the odd replies.
