@@ -157,3 +157,54 @@ func TestAMigrationThatIsCutShortLeavesTheOldFile(t *testing.T) {
 	a.write("rows.csv", "a\n1\n")
 	a.run("import", a.path("rows.csv"), "--table", "marketo_programs_versions", "--replace").fails(2, "kept for that source")
 }
+
+func TestMarkedRowsOfATableThatWasEditedMoveToo(t *testing.T) {
+	enginetest.Slow(t)
+	for _, edit := range []string{
+		"DELETE FROM marketo_leads WHERE id = (SELECT max(id) FROM marketo_leads)",
+		"PRAGMA legacy_alter_table = ON; CREATE TABLE copy AS SELECT * FROM marketo_leads; DROP TABLE marketo_leads; ALTER TABLE copy RENAME TO marketo_leads",
+		"ALTER TABLE marketo_leads RENAME COLUMN company TO firm",
+		"DROP TABLE _tables",
+	} {
+		a := newThinned(t, 2)
+		a.thin()
+		a.unpackFile(a.fixture())
+		enginetest.Exec(t, a.path("tapdeck.db"), edit)
+		enginetest.WantWords(t, a.run("sync").succeeds().errors, "by hand")
+		a.wantAnswer("SELECT count(*), count(_deleted_at) FROM marketo_leads", fmt.Sprint(len(a.marketo.LeadIDs())-1, ",0"))
+		a.wantAnswer("SELECT id FROM marketo_leads_versions ORDER BY 1", fmt.Sprint(a.deleted, " ", a.merged))
+		if said := a.run("sync").succeeds().errors; strings.Contains(said, "by hand") {
+			t.Errorf("after %s and its repair: %s", edit, said)
+		}
+	}
+}
+
+func TestTheConfigAndEditsBoundHowFarBackAQueryGoes(t *testing.T) {
+	enginetest.Slow(t)
+	a := newThinned(t, 3)
+	config, _ := os.ReadFile(a.path("tapdeck.yaml"))
+	keep := func(history string) {
+		a.configure(strings.Replace(string(config), "all_leads:", "history: "+history+", all_leads:", 1))
+		a.run("sync").succeeds()
+	}
+	asOf := func(hours time.Duration) result {
+		return a.run("query", "--as-of", t0.Add(hours*time.Hour).Format(time.RFC3339), "SELECT count(*) FROM marketo_leads")
+	}
+	keep("{leads: 2d, programs: off}")
+	a.thin()
+	keep("{leads: 2d, programs: off}")
+	a.wantAnswer("SELECT name FROM sqlite_schema WHERE name GLOB '*_versions'", "marketo_leads_versions")
+	a.wantAnswer("SELECT count(*) FROM marketo_leads_versions", "2")
+	asOf(2).succeeds()
+
+	a.clock.Advance(72 * time.Hour)
+	a.marketo.DeleteLead(a.winner)
+	a.clock.Advance(3 * time.Hour)
+	keep("2d")
+	a.wantAnswer("SELECT id FROM marketo_leads_versions", fmt.Sprint(a.winner))
+	asOf(2).fails(2, "earliest time")
+	asOf(60).succeeds()
+
+	enginetest.Exec(t, a.path("tapdeck.db"), "DELETE FROM marketo_leads_versions")
+	asOf(60).fails(2, "no history")
+}
