@@ -24,6 +24,9 @@ type past struct {
 	conn *file.Conn
 	at   time.Time
 	zone *time.Location
+	// reached is what the statement can read, and older the views that were temporary already.
+	reached schema
+	older   []string
 	// tables are those of the streams, by name. versionsOf leads to one from the name of its versions.
 	tables     map[string]tableHistory
 	versionsOf map[string]string
@@ -42,7 +45,13 @@ func (r *Result) goBack(at time.Time, s schema, run string) (string, error) {
 		return "", err
 	}
 	p := past{conn: conn, at: at, zone: r.Zone(), tables: map[string]tableHistory{}, versionsOf: map[string]string{}, shadowed: map[string]bool{}}
+	if p.reached, p.older, err = reachedBy(conn, s, run); err != nil {
+		return "", conn.Explain(err)
+	}
 	for name, record := range records {
+		if p.reached[name].name == "" && p.reached[record.Layout.Versions].name == "" {
+			continue
+		}
 		if p.tables[name], err = historyOf(conn, record); err != nil {
 			return "", conn.Explain(err)
 		}
@@ -63,8 +72,29 @@ func (r *Result) goBack(at time.Time, s schema, run string) (string, error) {
 	// What the file says of its streams is about the tables themselves, which are about to be hidden.
 	saved, filling, savedErr := r.readSaved()
 	r.saved = func() (storage.Saved, []string, error) { return saved, filling, savedErr }
-	err = r.reader.unconfined(func() error { return errors.Join(p.shadowTables(), p.shadowCoverage(), p.shadowViews(s)) })
+	err = r.reader.unconfined(func() error { return errors.Join(p.shadowTables(), p.shadowCoverage(), p.shadowViews()) })
 	return p.respell(run, false), conn.Explain(err)
+}
+
+// reachedBy takes every word or text in a statement, and in the views that it names, for a name: it must miss none.
+// In an older tapdeck's file, today's models already stand in front of the stored ones.
+func reachedBy(conn *file.Conn, stored schema, sql string) (reached schema, temporary []string, err error) {
+	var d definition
+	all := maps.Clone(stored)
+	err = conn.Each("SELECT name, sql FROM sqlite_temp_schema WHERE type = 'view'", nil, []any{&d.name, &d.query}, func() error {
+		all[strings.ToLower(d.name)], temporary = d, append(temporary, d.name)
+		return nil
+	})
+	reached = schema{}
+	for texts := []string{sql}; len(texts) > 0; texts = texts[1:] {
+		for _, t := range sqltext.Code(texts[0]) {
+			name := strings.ToLower(t.Value())
+			if named, found := all[name]; found && reached[name].name == "" {
+				reached[name], texts = named, append(texts, named.query)
+			}
+		}
+	}
+	return reached, temporary, err
 }
 
 // sort divides the tables that a statement reads into the streams' and the user's.
@@ -152,6 +182,9 @@ func (p past) shadowTables() (err error) {
 
 // shadowCoverage ends what was fetched at the time, so that no model takes a day that it cuts short for a whole one.
 func (p past) shadowCoverage() error {
+	if p.reached["_coverage"].name == "" && p.reached["_bookmarks"].name == "" {
+		return nil
+	}
 	end := file.Literal(p.end().Format(row.SecondsLayout))
 	err := errors.Join(
 		p.shadow("_coverage", fmt.Sprintf("SELECT stream, from_time, min(to_time, %s) AS to_time, selection FROM main._coverage WHERE from_time < %[1]s", end)),
@@ -193,27 +226,19 @@ func (p past) cutRanges(value json.RawMessage) json.RawMessage {
 	return value
 }
 
-func (p past) shadowViews(s schema) error {
-	views := maps.Clone(s)
+func (p past) shadowViews() error {
+	views := maps.Clone(p.reached)
 	maps.DeleteFunc(views, func(_ string, d definition) bool { return d.query == "" })
-	// Today's models may already stand in front of an older tapdeck's.
-	var d definition
-	current, err := file.Collect(p.conn, &d, "SELECT name, sql FROM sqlite_temp_schema WHERE type = 'view'", nil, &d.name, &d.query)
-	ours, oursErr := file.Column[string](p.conn, "SELECT name"+file.OurViews)
-	for _, view := range current {
-		if name := strings.ToLower(view.name); !p.shadowed[name] {
-			views[name], ours = view, append(ours, view.name)
-			err = errors.Join(err, p.conn.Exec("DROP VIEW temp."+sqltext.Quote(view.name)))
-		}
-	}
 	for name := range views {
 		p.shadowed[name] = true
 	}
+	ours, err := file.Column[string](p.conn, "SELECT name"+file.OurViews)
 	for _, view := range views {
-		usesRowids := slices.Contains(ours, view.name) && strings.Contains(view.query, "rowid")
-		err = errors.Join(err, p.conn.Exec("CREATE TEMP"+p.respell(view.query[len("CREATE"):], usesRowids)))
+		usesRowids := slices.Contains(slices.Concat(ours, p.older), view.name) && strings.Contains(view.query, "rowid")
+		err = errors.Join(err, p.conn.Exec("DROP VIEW IF EXISTS temp."+sqltext.Quote(view.name)),
+			p.conn.Exec("CREATE TEMP"+p.respell(view.query[len("CREATE"):], usesRowids)))
 	}
-	return errors.Join(err, oursErr)
+	return err
 }
 
 // timeArgument is the place of the time among the arguments of SQLite's functions, which take the present without one.

@@ -133,3 +133,29 @@ func TestEveryModelAnswersAsItDidThen(t *testing.T) {
 func sameWords(a, b string) bool {
 	return slices.Equal(slices.Sorted(strings.FieldsSeq(a)), slices.Sorted(strings.FieldsSeq(b)))
 }
+
+func TestThePastEndsEventsAndTheirCoverage(t *testing.T) {
+	enginetest.Slow(t)
+	d := newDesk(t)
+	d.configure(strings.Replace(d.pendoConfig(), "guide_events", "guide_events, events", 1))
+	d.run("sync").succeeds()
+	d.clock.Advance(72 * time.Hour)
+	d.run("sync").succeeds()
+	day := t0.AddDate(0, 0, 1).Format(time.DateOnly)
+	end := t0.AddDate(0, 0, 2).Format(time.DateOnly) + "T00:00:00Z"
+	if got := d.csv("query", "SELECT max(to_time) FROM _coverage", "--as-of", day); got != end {
+		t.Errorf("the coverage ends at %s, want %s", got, end)
+	}
+	if got := d.csv("query", "SELECT max(json_extract(value, '$.to')) FROM _bookmarks, json_tree(state, '$.covered') WHERE type = 'object'", "--as-of", day); got != end {
+		t.Errorf("the bookmarks end at %s, want %s", got, end)
+	}
+
+	// Events need no versions, so they reach back as far as they were fetched.
+	enginetest.Query(t, d.path("tapdeck.db"), "DELETE FROM _history")
+	const count = "SELECT count(*) FROM pendo_guide_events"
+	want := d.csv("query", count+" WHERE guide_timestamp < '"+t0.AddDate(0, 0, -1).Format(time.DateOnly)+"T00:00:00.000Z'")
+	if got := d.csv("query", count, "--as-of", t0.AddDate(0, 0, -2).Format(time.DateOnly)); got != want || got == "0" || got == d.csv("query", count) {
+		t.Errorf("there are %s events, want %s, which is neither none nor all", got, want)
+	}
+	d.run("query", "SELECT count(*) FROM pendo_events", "--as-of", day).fails(2, "pendo_events has no history")
+}
