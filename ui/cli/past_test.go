@@ -75,8 +75,8 @@ func TestChangesListsEachChangedValue(t *testing.T) {
 	}
 	second, third := "1,changed,deal_stage,open,won 1,changed,old,5, 2,deleted,,, 3,added,,,", "1,changed,deal_stage,won,open 2,added,,,"
 	for flags, want := range map[string]string{
-		"--since 30d":                              second + " " + third,
-		"--since " + day(2):                        third,
+		"--since 30d":       second + " " + third,
+		"--since " + day(2): third,
 		"--since " + day(1) + " --until " + day(1): second,
 		"--since 30d --column old":                 "1,changed,old,5,",
 		"--since 30d --column dealStage":           "1,changed,deal_stage,open,won 1,changed,deal_stage,won,open",
