@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
 	"tapdeck/sources/row"
 	"tapdeck/storage/internal/file"
 	"tapdeck/storage/sqltext"
