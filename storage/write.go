@@ -46,6 +46,9 @@ func (db *DB) Write(name string, batch *row.Batch) (change Change, err error) {
 	return change, err
 }
 
+// laterPassCache lasts until the table is indexed. Changed rows touch its indexes all over, and its versions too.
+const laterPassCache = "PRAGMA cache_size = -24576"
+
 // load upserts the rows, and then takes out those that are known to be gone.
 func (db *DB) load(t *table, batch *row.Batch) error {
 	d, err := db.Versions.datingOf(t, batch)
@@ -55,6 +58,9 @@ func (db *DB) load(t *table, batch *row.Batch) error {
 	var wanted []trigger
 	if d != nil {
 		wanted = d.triggers()
+		if err := db.conn.Exec(laterPassCache); err != nil {
+			return err
+		}
 	}
 	before, deletes := t.rows, hasDeletions(batch)
 	if deletes {
