@@ -184,9 +184,23 @@ func (f *fullTables) parentOf(e *Entry) *Entry {
 	return f.catalog.Streams[at]
 }
 
-// isChild reports whether a stream is known to be read for the rows of another.
-func (f *fullTables) isChild(e *Entry) bool {
-	return e.noteTexts(parentNote) != nil || slices.Contains(f.note.Children, e.id())
+// sendsAgain reports whether a row that equals a stored one is that row again. Only the rows
+// of a known child that do not name their parent may be equal and yet another parent's.
+func (f *fullTables) sendsAgain(e *Entry) bool {
+	choice := f.start.choices[e.id()]
+	whole := choice.declared || (choice.fullTable && !f.state.positions[e.id()] && !f.state.unexplained)
+	if e.noteTexts(parentNote) == nil {
+		return whole && (choice.declared || !f.state.partitioned[e.id()])
+	}
+	parent := f.parentOf(e)
+	return whole && parent != nil && namesParent(e, parent)
+}
+
+// singular is "ticket_" for tickets.
+func singular(e *Entry) string { return strings.TrimSuffix(names.SnakeCase(e.Name()), "s") + "_" }
+
+func namesParent(child, parent *Entry) bool {
+	return slices.ContainsFunc(child.fieldNames(), sameName(singular(parent)+"id"))
 }
 
 // followsIncremental finds a parent that the catalog does not name: its records come
@@ -197,8 +211,7 @@ func (f *fullTables) followsIncremental(child *sentStream) bool {
 		if parent == child.entry || (parent.cursor() == "" && (parent.givenMethod() == "" || parent.isFullTable())) {
 			return false
 		}
-		one := strings.TrimSuffix(names.SnakeCase(parent.Name()), "s") + "_"
-		named := strings.HasPrefix(names.SnakeCase(child.entry.Name()), one) && slices.ContainsFunc(child.entry.fieldNames(), sameName(one+"id"))
+		named := strings.HasPrefix(names.SnakeCase(child.entry.Name()), singular(parent)) && namesParent(child.entry, parent)
 		return named || (f.sent[parent.id()] != nil && within(child, f.sent[parent.id()]))
 	})
 }

@@ -80,7 +80,7 @@ func (set *streamSet) define(ctx context.Context, stream string, schema []byte, 
 	}
 	sent, err := set.full.meet(ctx, e, declared, hasTable && !set.versions.has(declared.Name))
 	if err == nil && len(key) == 0 {
-		sendsAll := !hasState(set.start.state) || (set.start.choices[e.id()].declared && !set.full.isChild(e))
+		sendsAll := !hasState(set.start.state) || set.full.sendsAgain(e)
 		err = set.repeats.begin(ctx, declared.Name, e.cursor(), hasTable && sendsAll)
 	}
 	if err != nil {
