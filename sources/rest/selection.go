@@ -8,13 +8,13 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"tapdeck/internal/secretname"
+	"tapdeck/sources"
 )
 
 // selectionHash changes with whatever may choose the records, as opposed to how they are fetched.
 func (r *resource) selectionHash() string {
 	ignored := func(name string) bool {
-		return secretname.Sure(name) || (r.paging.style != noPaging && slices.Contains(sizeParams, name))
+		return !sources.MayChooseRows(name) || (r.paging.style != noPaging && slices.Contains(sizeParams, name))
 	}
 	body := r.body
 	if members := map[string]json.RawMessage{}; json.Unmarshal(body, &members) == nil {

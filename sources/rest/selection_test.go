@@ -26,7 +26,7 @@ func TestANarrowerRequestDeletesNothing(t *testing.T) {
 			sync("state: open")
 			sync("state: open")
 			x.Want(deleted, "[[<nil> 20]]")
-			sync("state: open, per_page: 50", 3, 15)
+			sync("state: open, per_page: 50, timeout: 30", 3, 15)
 			x.Want(deleted, "[[3 19]]")
 			sync("state: all")
 			x.Want(deleted, "[[3,15 18]]")

@@ -82,7 +82,7 @@ func TestANarrowerConfigOfATapDeletesNothing(t *testing.T) {
 	d.send("12345")
 	d.write("config.json", `{"stage": "open", "token": "first"}`)
 	d.send("1234")
-	d.write("config.json", `{"stage": "open", "token": "second", "expires_at": 5}`)
+	d.write("config.json", `{"stage": "open", "token": "second", "expires_at": 5, "client_id": "b", "page_size": 9, "request_timeout": 30}`)
 	d.send("123")
 	d.wantIDs("app_users", "1235")
 	d.Want("SELECT id FROM app_users_versions", "[[4]]")
@@ -114,6 +114,25 @@ func TestTheChildOfAnIncrementalStreamLosesNothing(t *testing.T) {
 			d.write("messages", record("tickets", 2), record(c.child, 2), state)
 			d.MustSync()
 			d.wantIDs("app_"+c.child, c.want)
+		})
+	}
+}
+
+func TestAChildWithoutAKeyHoldsOneCopyOfWhatComesAgain(t *testing.T) {
+	enginetest.Slow(t)
+	for name, metadata := range map[string]string{
+		"declared": `"forced-replication-method":"FULL_TABLE"`, "undeclared": "", "named by the catalog": `"parent-tap-stream-id":"tickets"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			d, state := newDesk(t, ""), stateLine(`{"bookmarks":{"tickets":{"replication_key_value":2}}}`)
+			d.write("discovered", fmt.Sprintf(`{"streams":[{"stream":"tickets","replication_key":"id","key_properties":["id"],"schema":{"properties":{"id":{}}}},
+				{"stream":"notes","schema":{"properties":{"id":{},"ticket_id":{}}},"metadata":[{"breadcrumb":[],"metadata":{%s}}]}]}`, metadata))
+			d.write("messages", record("tickets", 1), record("notes", 1), record("tickets", 2), record("notes", 2), state)
+			d.MustSync()
+			d.MustSync()
+			d.write("messages", record("tickets", 2), record("notes", 2), state)
+			d.MustSync()
+			d.wantIDs("app_notes", "12")
 		})
 	}
 }

@@ -11,11 +11,15 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"tapdeck/internal/secretname"
+	"tapdeck/sources"
 )
 
-// expiry names what a tap writes to its config along with a new token.
-var expiry = regexp.MustCompile(`(?i)expir`)
+// tapManner names what comes with a new token, and how many rows a tap fetches at a time.
+var tapManner = regexp.MustCompile(`(?i)expir|^client.?id$|(page|batch|chunk).?size$|per.?page$`)
+
+func choosesNoRows(name string) bool {
+	return !sources.MayChooseRows(name) || tapManner.MatchString(name)
+}
 
 // selectionHash changes with the tap's config and arguments, any of which may choose its rows. Credentials do not.
 func (t tap) selectionHash() string {
@@ -26,7 +30,7 @@ func (t tap) selectionHash() string {
 			flag, value = t.command[i], argument
 		}
 		switch {
-		case (joined || strings.HasPrefix(flag, "-")) && secretname.Sure(flag):
+		case (joined || strings.HasPrefix(flag, "-")) && choosesNoRows(strings.TrimLeft(flag, "-")):
 		case flag == "--config":
 			if !filepath.IsAbs(value) {
 				value = filepath.Join(t.dir, value)
@@ -45,7 +49,7 @@ func choosingSettings(config []byte) (settings any) {
 	var strip func(any)
 	strip = func(value any) {
 		members, _ := value.(map[string]any)
-		maps.DeleteFunc(members, func(name string, _ any) bool { return secretname.Sure(name) || expiry.MatchString(name) })
+		maps.DeleteFunc(members, func(name string, _ any) bool { return choosesNoRows(name) })
 		for _, member := range members {
 			strip(member)
 		}
