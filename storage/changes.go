@@ -127,8 +127,12 @@ func (d *dating) triggers() []trigger {
 // and lets a row without a `_since` begin where its versions end.
 func (db *DB) settleNew(t *table, d *dating, batch *row.Batch) error {
 	key, versions, asOf := file.QuoteAll(d.Key), sqltext.Quote(d.Versions), millis(batch.AsOf)
-	_, err := db.remover.remove(removal{table: t.Name(), args: []any{asOf}, where: fmt.Sprintf(
-		"(%s) IN (SELECT %[1]s FROM %s WHERE %s > ?1 AND %s > ?1 AND %s IS NOT NULL) AND %[4]s = ?1", key, versions, file.ValidToColumn, file.AsOfColumn, file.DeletedColumn)})
+	from, err := db.Versions.firstDeletionAfter(d.history, asOf)
+	if err != nil {
+		return err
+	}
+	_, err = db.remover.remove(removal{table: t.Name(), args: []any{asOf, from}, where: fmt.Sprintf(
+		"(%s) IN (SELECT %[1]s FROM %s WHERE %s >= ?2 AND %s > ?1 AND %s IS NOT NULL) AND %[4]s = ?1", key, versions, file.ValidToColumn, file.AsOfColumn, file.DeletedColumn)})
 	if err != nil || !d.widens(t) {
 		return err
 	}

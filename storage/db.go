@@ -44,7 +44,7 @@ func newDB(conn *file.Conn) *DB {
 	db.triggers = &triggers{conn: conn, byTable: map[string][]trigger{}}
 	db.tx = &transaction{conn: conn, triggers: db.triggers, tables: db.tables, catchUp: db.catchUp, readVersion: noVersion, notedVersion: noVersion}
 	db.schema = &schema{conn: conn, notices: db.notices}
-	db.Versions = &Versions{conn: conn, tx: db.tx, tables: db.tables, notices: db.notices, latest: map[string]string{}}
+	db.Versions = &Versions{conn: conn, tx: db.tx, tables: db.tables, notices: db.notices, latest: map[string]string{}, overtaken: map[string]deletionsAfter{}}
 	db.remover = &remover{conn: conn, tables: db.tables, versions: db.Versions}
 	db.feeds = &feeds{conn: conn, tables: db.tables, versions: db.Versions, remover: db.remover}
 	db.Stored = &StoredRows{conn: conn, feeds: db.feeds}

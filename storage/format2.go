@@ -116,7 +116,7 @@ func (e *Edits) archiveMarked(r *file.Record) error {
 	return err
 }
 
-// beginHistory dates a table by the last that it has heard from the source, which keeps the file on the source's clock.
+// beginHistory dates a table by the last that it has heard from the source.
 // A windowed stream may now fetch older rows than before, which are not new, so its last pass counts as one for another selection.
 func (e *Edits) beginHistory(r *file.Record, windowed bool) error {
 	var read, deleted string

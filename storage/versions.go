@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"tapdeck/sources"
@@ -22,7 +23,24 @@ type Versions struct {
 	notices *notices
 	// latest has, by table, the latest time that this run has dated anything with.
 	latest map[string]string
+	// pass is the one that began last. Streams set it from their own goroutines.
+	pass atomic.Pointer[passClock]
+	// overtaken has, by table, where to look for the deletions that a late copy may have missed.
+	overtaken map[string]deletionsAfter
 }
+
+// passClock bounds the times of a pass, on the user's clock.
+type passClock struct {
+	began time.Time
+	now   func() time.Time
+}
+
+// deletionsAfter says that no deletion stamped after asOf is dated before from.
+type deletionsAfter struct{ asOf, from string }
+
+// BeginPass has changes dated between this moment and that of their writing. Stamps follow the server's clock,
+// which is known only to the second and may be wrong, but users ask about the past by their own.
+func (v *Versions) BeginPass(now func() time.Time) { v.pass.Store(&passClock{now(), now}) }
 
 // history is where a table's versions go. It lasts for one transaction.
 type history struct {
@@ -104,12 +122,29 @@ func (v *Versions) of(name string) (*history, error) {
 // date gives the time under which something that is known as of a stamp goes into the history.
 // That is after every finished pass, whose picture of the source must stay as it was, and never goes back.
 func (v *Versions) date(h *history, stamp time.Time) string {
-	seen := max(millis(stamp), v.latest[h.table])
+	seen := millis(stamp)
+	if p := v.pass.Load(); p != nil {
+		seen = min(max(seen, millis(p.began)), millis(p.now()))
+	}
+	seen = max(seen, v.latest[h.table])
 	if closed, ok := row.ParseTime([]byte(max(h.since, h.lastEnd))); ok {
 		seen = max(seen, millis(closed.Add(time.Millisecond)))
 	}
 	v.latest[h.table] = seen
 	return seen
+}
+
+// firstDeletionAfter gives a time before which no deletion with a later stamp than asOf is dated, now or in this run.
+func (v *Versions) firstDeletionAfter(h *history, asOf string) (from string, err error) {
+	if known, ok := v.overtaken[h.table]; ok && known.asOf <= asOf {
+		return known.from, nil
+	}
+	from, err = file.Scalar[string](v.conn, fmt.Sprintf("SELECT coalesce(min(+%s), ?2) FROM %s WHERE %s IS NOT NULL AND %s > ?1",
+		file.ValidToColumn, sqltext.Quote(h.Versions), file.DeletedColumn, file.AsOfColumn), asOf, v.latest[h.table])
+	if err == nil {
+		v.overtaken[h.table] = deletionsAfter{asOf, from}
+	}
+	return from, err
 }
 
 // FinishPass records a complete pass over a table. The first one begins its history.
@@ -162,6 +197,8 @@ func (v *Versions) archive(rows removal) error {
 	from := h.validFrom("e")
 	if rows.arrivedGone {
 		from = seen
+	} else if h.since == "" {
+		from = fmt.Sprintf("min(%s, %s)", from, seen) // It is a stamp, which may be ahead.
 	}
 	to := fmt.Sprintf("max(%s, %s)", from, seen)
 	own := map[string]string{

@@ -186,3 +186,18 @@ func TestAFieldThatIsWantedAgainMakesNoVersion(t *testing.T) {
 	f.pass(3, `{"id":1,"count":1}`)
 	f.wantPast("count", "[[1 1 0-2] [1 <nil> 2-3] [1 1 3-]]")
 }
+
+func TestALateCopyUndoesNoDeletionWhenTheServerIsAhead(t *testing.T) {
+	f := newEntities(t)
+	begin := func(n int) { f.Versions.BeginPass(func() time.Time { return hour(n) }) }
+	begin(0)
+	f.put(100, `{"id":1}`, `{"id":2}`)
+	f.finish(0)
+	begin(2)
+	f.put(102, `{"id":1}`, `{"id":3}`)
+	_, err := f.RemoveAbsent("s_things", row.Scope{}, hour(102), nil)
+	must(t, err)
+	f.put(101, `{"id":2}`)
+	f.finish(2)
+	f.wantPast("count", "[[1 <nil> -] [2 <nil> 0-2x] [3 <nil> 2-]]")
+}

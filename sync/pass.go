@@ -58,9 +58,7 @@ func (p *pass) sync(ctx context.Context) error {
 	if err := p.fillDespiteEdits(ctx); err != nil {
 		return err
 	}
-	// Only now is the server's clock known.
-	ended := p.clock.read().Likely
-	if err := p.dest.finishPass(ended.Add(-p.clock.local.Now().Sub(began)), ended); err != nil {
+	if err := p.dest.finishPass(began, p.clock.local.Now()); err != nil {
 		return err
 	}
 	var loaded, rows int64

@@ -151,6 +151,9 @@ func (r *runner) pass(ctx context.Context, steer steering) error {
 }
 
 func (r *runner) newPass(g goal, steer steering, dest *destination, note plan.ClockNote) *pass {
+	if file := dest.writer.File; file != nil {
+		file.Versions.BeginPass(r.clock.Now)
+	}
 	server := serverClock{note: note, server: r.source.Now, local: r.clock, leadWarnedOf: &r.source.leadWarnedOf, log: r.log}
 	turn := quotaTurn{place: r.place, queue: &r.source.backlogs, clock: r.clock, waits: r.policy.waitsForBudget}
 	return &pass{
