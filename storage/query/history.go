@@ -93,7 +93,7 @@ func (h tableHistory) rowsAt(at time.Time, more string) string {
 		return fmt.Sprintf("SELECT *%s FROM main.%s WHERE %s", more, sqltext.Quote(h.name), happened)
 	}
 	return fmt.Sprintf(`SELECT * FROM main.%[1]s WHERE (_since IS NULL OR +_since <= %[4]s) AND %[5]s
-		UNION ALL SELECT %[3]s FROM main.%[2]s WHERE +_valid_to > %[4]s AND +_valid_from <= %[4]s AND %[5]s`,
+		UNION ALL SELECT %[3]s FROM main.%[2]s WHERE _valid_to > %[4]s AND +_valid_from <= %[4]s AND %[5]s`,
 		sqltext.Quote(h.name), sqltext.Quote(h.versions), h.versionColumns(), stamp(at), happened)
 }
 
