@@ -63,20 +63,10 @@ func (db *DB) Absent(name string, scope row.Scope, since time.Time) (a Absence, 
 }
 
 // RemoveAbsent removes the absent rows as ones that the source has deleted, except in the spared partitions.
-func (db *DB) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (Change, error) {
-	return db.removeAbsent(name, scope, spared, removal{reason: deleted, at: since, marks: marks{deletedAt: "?1"}})
-}
-
-// RemoveUnselected removes the absent rows as ones that the selection no longer takes in, which is no deletion.
-func (db *DB) RemoveUnselected(name string, scope row.Scope, since time.Time, spared []string) (Change, error) {
-	return db.removeAbsent(name, scope, spared, removal{reason: unselected, at: since})
-}
-
-func (db *DB) removeAbsent(name string, scope row.Scope, spared []string, rows removal) (change Change, err error) {
+func (db *DB) RemoveAbsent(name string, scope row.Scope, since time.Time, spared []string) (change Change, err error) {
 	err = db.inScope(name, scope, func(t *table, within string) error {
 		within += fmt.Sprintf(" AND %s < ?1 AND %s NOT IN (%s)", file.AsOfColumn, t.asText(t.Stream.Partition), file.TextList(spared))
-		rows.table, rows.where, rows.args = name, within, []any{millis(rows.at)}
-		change.Removed, err = db.remover.remove(rows)
+		change.Removed, err = db.remover.remove(removal{table: name, where: within, args: []any{millis(since)}, reason: deleted, at: since, marks: marks{deletedAt: "?1"}})
 		change.Rows = t.rows
 		return err
 	})

@@ -25,8 +25,6 @@ const (
 	erased reason = iota
 	// deleted rows are gone from the source.
 	deleted
-	// unselected rows are no longer wanted. Their last version ends without a deletion.
-	unselected
 )
 
 // removal picks some rows of a table, which its SQL may call e.

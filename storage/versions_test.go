@@ -124,18 +124,14 @@ func TestALateCopyDoesNotRewriteAFinishedPass(t *testing.T) {
 	f.want("SELECT _since FROM s_things", "[[2026-03-20T17:01:00.001Z]]")
 }
 
-func TestASelectionAddsAndDeletesNothing(t *testing.T) {
+func TestAWiderSelectionAddsOnlyWhatIsNew(t *testing.T) {
 	f := newEntities(t)
 	f.pass(0, `{"id":1}`, `{"id":2}`)
-	f.put(2, `{"id":1}`)
-	_, err := f.RemoveUnselected("s_things", row.Scope{}, hour(2), nil)
-	must(t, err)
-	f.finish(2)
 	f.table.Selection = "more"
 	f.define(f.table)
 	f.pass(4, `{"id":2}`, `{"id":3,"at":"2026-01-01T00:00:00Z"}`, `{"id":4,"at":"2026-03-20T15:00:00Z"}`)
 	f.pass(5, `{"id":5}`)
-	f.wantPast("count", "[[1 <nil> -] [2 <nil> 0-2] [2 <nil> 2-] [3 <nil> -] [4 <nil> 4-] [5 <nil> 5-]]")
+	f.wantPast("count", "[[1 <nil> -] [2 <nil> -] [3 <nil> -] [4 <nil> 4-] [5 <nil> 5-]]")
 }
 
 func TestARepairMakesNoVersion(t *testing.T) {

@@ -120,7 +120,7 @@ type exportMaker func(b *testing.B, path string, ids []int) *marketosim.Data
 // serveExport's range is one window, so the file is exported once.
 func (w *workbench) serveExport(stream string, data *marketosim.Data) {
 	w.serve(marketosim.New(marketosim.Options{DailyBytes: 1e12}, data), fmt.Sprintf(
-		"marketo: {client_id: %s, client_secret: %q, streams: %s, start_date: 5min, poll_interval: 1ms, max_daily_export_mb: 1000000", marketosim.ClientID, marketosim.ClientSecret, stream))
+		"marketo: {client_id: %s, client_secret: %q, streams: %s, start_date: 5min, all_leads: false, poll_interval: 1ms, max_daily_export_mb: 1000000", marketosim.ClientID, marketosim.ClientSecret, stream))
 }
 
 // BenchmarkSync times whole syncs into an empty file, against the shell's import of the same rows from disk. An op is a row.

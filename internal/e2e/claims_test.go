@@ -38,7 +38,7 @@ func formatOf(t *testing.T, path string) string { return valueOf(t, path, "PRAGM
 func liveRows(t *testing.T, path string) rowSet {
 	t.Helper()
 	_, columns := enginetest.Query(t, path, `SELECT s.name, c.name FROM sqlite_schema s, pragma_table_info(s.name) c
-		WHERE s.type = 'table' AND (s.name NOT GLOB '_*' OR s.name GLOB '_extract_*') AND s.name NOT GLOB 'sqlite_*' AND c.name != '_as_of' ORDER BY 1, 2`)
+		WHERE s.type = 'table' AND (s.name NOT GLOB '_*' OR s.name GLOB '_extract_*') AND s.name NOT GLOB 'sqlite_*' AND c.name NOT IN ('_as_of', '_since') ORDER BY 1, 2`)
 	values, places, conditions := map[string]string{}, map[string]string{}, map[string]string{}
 	for _, column := range columns {
 		table, name := column[0].(string), column[1].(string)

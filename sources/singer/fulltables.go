@@ -24,6 +24,8 @@ type fullTablesNote struct {
 	Children []string `json:"children,omitempty"`
 	// Copies are those that an unfinished run has begun of tables without a key, by stream.
 	Copies map[string]tableCopy `json:"copies,omitempty"`
+	// Openings are of the last run that succeeded, by stream.
+	Openings map[string]opening `json:"openings,omitempty"`
 }
 
 // tableCopy is the rows that a run has written to a table.
@@ -38,6 +40,8 @@ type sentStream struct {
 	entry *Entry
 	// first and last number its records among all of the run's, from 1.
 	first, last int64
+	// opening is kept if it has no key.
+	opening opening
 }
 
 // fullTables makes a run that sends all of a stream replace its table. A stream may only look whole: it
@@ -112,12 +116,31 @@ func (f *fullTables) meet(ctx context.Context, e *Entry, declared sources.Stream
 	return s, f.save(ctx)
 }
 
-func (f *fullTables) noteRecord(s *sentStream) {
+func (f *fullTables) noteRecord(s *sentStream, record []byte, keyless bool) {
+	if keyless {
+		s.opening.add(record)
+	}
 	f.records++
 	s.last = f.records
 	if s.first == 0 {
 		s.first = f.records
 	}
+}
+
+// startedOver returns the tables without a key whose streams began as in the last run, whatever the state seemed to say.
+func (f *fullTables) startedOver() (tables []string) {
+	openings := map[string]opening{}
+	for id, s := range f.sent {
+		if len(s.opening) == 0 || !f.start.choices[id].fullTable || s.entry.noteTexts(parentNote) != nil {
+			continue
+		}
+		openings[id] = s.opening
+		if s.opening.repeats(f.note.Openings[id]) {
+			tables = append(tables, s.Table)
+		}
+	}
+	f.note.Openings = openings
+	return tables
 }
 
 // succeed follows a run that succeeded and left a state. It returns the tables that it has replaced.

@@ -136,3 +136,13 @@ func TestAChildWithoutAKeyHoldsOneCopyOfWhatComesAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestAStreamThatStartsOverDespiteItsStateCountsOnce(t *testing.T) {
+	for ids, want := range map[string]string{"12234": "12234", "1212": "111111222222"} {
+		d := newDesk(t, "")
+		for run := range 3 {
+			d.send(ids, stateLine(fmt.Sprintf(`{"last_run":"2026-03-0%d"}`, run+1)))
+		}
+		d.wantIDs("app_clicks", want)
+	}
+}

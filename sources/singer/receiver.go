@@ -170,6 +170,7 @@ func (in *receiver) finish(ctx context.Context, result error) error {
 	if err := in.streams.defineActivated(ctx); err != nil {
 		return err
 	}
+	in.repeats.markWhole(in.full.startedOver())
 	replaced, err := in.full.succeed(ctx, in.writer.saved, in.versions.has)
 	if err != nil {
 		return err

@@ -65,6 +65,15 @@ func (r *repeats) startOver(ctx context.Context, tables []string) error {
 	return r.save(ctx)
 }
 
+// markWhole notes tables of which the run has proved to send every row.
+func (r *repeats) markWhole(tables []string) {
+	for _, table := range tables {
+		note := r.open[table]
+		note.Whole = true
+		r.open[table] = note
+	}
+}
+
 // forget follows the replacement of whole tables, which leaves no copies to look for.
 func (r *repeats) forget(tables []string) {
 	for _, table := range tables {

@@ -137,7 +137,7 @@ func (set *streamSet) record(ctx context.Context, stream, version string, record
 	if err := set.versions.admit(ctx, s, version); err != nil {
 		return err
 	}
-	set.full.noteRecord(s.sent)
+	set.full.noteRecord(s.sent, record, len(s.declared.Key) == 0)
 	return set.writer.add(ctx, s, record, *set.at)
 }
 
