@@ -48,7 +48,13 @@ var widening = []row.Type{"", row.Boolean, row.Integer, row.Number, row.Date, ro
 
 func (c *column) observe(v cell, line int, zone *time.Location) {
 	c.values++
-	if c.values == 1 && hasUnit(v.Text) {
+	tooLong := len(strings.TrimSpace(v.Text)) > maxTypedBytes
+	if len(v.Text) > maxTypedBytes {
+		// Examples stay in memory, so only the start is looked at.
+		text := strings.TrimSpace(v.Text)
+		v.Text = strings.Clone(text[:min(len(text), maxTypedBytes)])
+	}
+	if c.values == 1 && !tooLong && hasUnit(v.Text) {
 		c.ornate = example{v.Text, line}
 	}
 	var first value
@@ -58,7 +64,7 @@ func (c *column) observe(v cell, line int, zone *time.Location) {
 			continue
 		}
 		parsed, ok := r.read(v, zone)
-		if !ok {
+		if !ok || tooLong {
 			t.misfits++
 			if t.misfits == 1 {
 				t.firstMisfit = example{v.Text, line}
@@ -138,6 +144,9 @@ func (j *job) settle(all []*column) ([]*column, error) {
 	}
 	if len(columns) == 0 || len(columns) > maxColumns {
 		return nil, refuse("check the file, or give --delimiter", "%s has %d columns, and a table can have from 1 to %d", j.name, len(columns), maxColumns)
+	}
+	if at := slices.IndexFunc(columns, func(c *column) bool { return len(c.header) > maxNameBytes }); at >= 0 {
+		return nil, refuse("shorten it, or give --header-row or --no-header", "the header of column %d is past the limit of %d bytes", columns[at].index+1, maxNameBytes)
 	}
 	j.nameColumns(columns)
 	for _, name := range j.Text {

@@ -14,6 +14,9 @@ var (
 // isData is true of what no one would call a column: numbers other than years, dates and addresses.
 func (c cell) isData() bool {
 	text := strings.TrimSpace(c.Text)
+	if len(text) > maxTypedBytes {
+		return false
+	}
 	return email.MatchString(text) || (!year.MatchString(text) && slices.ContainsFunc(readings, func(r reading) bool { return r.fits(c) }))
 }
 

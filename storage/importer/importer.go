@@ -26,11 +26,6 @@ import (
 	"tapdeck/storage"
 )
 
-const (
-	maxColumns  = 2000
-	maxRowBytes = 16 << 20
-)
-
 // Options say where the rows go, and settle what a file leaves open. Each is a flag of `tapdeck import`.
 type Options struct {
 	// Table defaults to the file's name in snake_case.
@@ -113,6 +108,12 @@ func File(ctx context.Context, dbPath, file string, options Options) (Result, er
 	columns, err := j.settle(t.columns)
 	if err != nil {
 		return Result{}, err
+	}
+	// Short rows are padded to the table's width. A pipe has no size to compare that with.
+	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
+		if err := (&budget{fileBytes: info.Size()}).check(t.rows * int64(len(columns)) * cellBytes); err != nil {
+			return Result{}, err
+		}
 	}
 	for _, c := range columns {
 		target.Columns = append(target.Columns, row.Column{Name: c.name, Type: c.kind})

@@ -14,19 +14,17 @@ import (
 	"tapdeck/internal/show"
 )
 
-const (
-	// sampleRows are looked at to find the separator and the header.
-	sampleRows = 100
-	// maxFields is Excel's width, to which it may pad a row.
-	maxFields = 16384
-)
+// sampleRows are looked at to find the separator and the header.
+const sampleRows = 100
 
 var totalWord = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt)\b`)
 
 // table takes the rows below the header.
 type table struct {
 	*job
-	header  record
+	header record
+	// width is the number of fields that a row must have.
+	width   int
 	columns []*column
 	spool   *gob.Encoder
 	spaced  bool
@@ -125,7 +123,11 @@ func (t *table) start(sample []record) error {
 	if t.spaced {
 		t.note("dropped the space that follows each separator")
 	}
-	t.widen(t.header.extent())
+	t.width = t.header.extent()
+	t.widen(t.width)
+	if t.NoHeader {
+		t.width = len(t.header.Cells)
+	}
 	for _, r := range sample {
 		if err := t.hold(r); err != nil {
 			return err
@@ -155,10 +157,7 @@ func (t *table) hold(r record) error {
 }
 
 func (t *table) add(r record) error {
-	extent, width := r.extent(), t.header.extent()
-	if t.NoHeader {
-		width = len(t.header.Cells)
-	}
+	extent, width := r.extent(), t.width
 	switch isText := t.separator != 0; {
 	case isText && extent > len(t.header.Cells):
 		return refuse("put quotes around a value that holds the separator, or give --delimiter or --header-row",

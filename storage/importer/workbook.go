@@ -1,14 +1,12 @@
 package importer
 
 import (
-	"archive/zip"
 	"bufio"
 	"context"
 	"encoding/binary"
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"regexp"
@@ -23,12 +21,11 @@ import (
 	"tapdeck/internal/show"
 )
 
-// maxPartBytes is for the sheet and for its texts, unpacked.
-const maxPartBytes = 4 << 30
-
 // workbook streams the XML itself: excelize's row reader gives neither a cell's type nor its format, and ends in silence at damage.
 type workbook struct {
-	archive *zip.Reader
+	*archive
+	// cells is what the rows cost, as they are read.
+	cells budget
 	// parts are the paths of the workbook's parts, by their id and by their kind.
 	parts    map[string]string
 	sheets   []sheet
@@ -144,10 +141,11 @@ func (w *workbook) open(ctx context.Context, input *os.File) error {
 	if err != nil {
 		return err
 	}
-	if w.archive, err = zip.NewReader(input, info.Size()); err != nil {
+	if w.archive, err = openArchive(input, info.Size()); err != nil {
 		return err
 	}
-	err = w.walk(ctx, "xl/_rels/workbook.xml.rels", maxRowBytes, func(_ *xml.Decoder, e xml.StartElement) error {
+	w.cells.fileBytes = info.Size()
+	err = w.walk(ctx, "xl/_rels/workbook.xml.rels", maxRowBytes, func(e xml.StartElement, _ decode) error {
 		target, absolute := strings.CutPrefix(attribute(e, "Target"), "/")
 		if !absolute {
 			target = path.Join("xl", target)
@@ -158,9 +156,12 @@ func (w *workbook) open(ctx context.Context, input *os.File) error {
 	if err != nil {
 		return err
 	}
-	err = w.walk(ctx, "xl/workbook.xml", maxRowBytes, func(_ *xml.Decoder, e xml.StartElement) error {
+	err = w.walk(ctx, "xl/workbook.xml", maxRowBytes, func(e xml.StartElement, _ decode) error {
 		if e.Name.Local == "sheet" {
 			w.sheets = append(w.sheets, sheet{attribute(e, "name"), attribute(e, "state"), attribute(e, "id")})
+		}
+		if len(w.sheets) > maxSheets {
+			return pastLimit("%d sheets", maxSheets)
 		}
 		w.from1904 = w.from1904 || isTrue(attribute(e, "date1904"))
 		return nil
@@ -175,17 +176,29 @@ func (w *workbook) open(ctx context.Context, input *os.File) error {
 }
 
 func (w *workbook) readFormats(ctx context.Context) error {
-	codes, forCells := map[string]string{}, false
-	return w.walk(ctx, w.parts["styles"], 4*maxRowBytes, func(_ *xml.Decoder, e xml.StartElement) error {
+	custom, forCells, count := map[string]cellFormat{}, false, 0
+	return w.walk(ctx, w.parts["styles"], 4*maxRowBytes, func(e xml.StartElement, _ decode) error {
 		switch id := attribute(e, "numFmtId"); e.Name.Local {
 		case "numFmt":
-			codes[id] = attribute(e, "formatCode")
+			count++
+			if code := attribute(e, "formatCode"); len(code) > maxFormatBytes {
+				return pastLimit("%d bytes for a number format", maxFormatBytes)
+			} else if code != "" {
+				custom[id] = formatOf(id, code)
+			}
 		case "cellXfs", "cellStyleXfs":
 			forCells = e.Name.Local == "cellXfs"
 		case "xf":
 			if forCells {
-				w.formats = append(w.formats, formatOf(id, codes[id]))
+				format, found := custom[id]
+				if !found {
+					format = formatOf(id, "")
+				}
+				w.formats, count = append(w.formats, format), count+1
 			}
+		}
+		if count > maxFormats {
+			return pastLimit("%d cell formats", maxFormats)
 		}
 		return nil
 	})
@@ -201,12 +214,12 @@ func (w *workbook) readTexts(ctx context.Context) (err error) {
 	}
 	texts, ends, end := bufio.NewWriter(w.texts), bufio.NewWriter(w.ends), uint64(0)
 	_ = binary.Write(ends, binary.BigEndian, end) // Flush reports a failed write.
-	err = w.walk(ctx, w.parts["sharedStrings"], maxPartBytes, func(d *xml.Decoder, e xml.StartElement) error {
+	err = w.walk(ctx, w.parts["sharedStrings"], maxPartBytes, func(e xml.StartElement, read decode) error {
 		if e.Name.Local != "si" {
 			return nil
 		}
 		var text richText
-		err := d.DecodeElement(&text, &e)
+		err := read(&text)
 		n, _ := texts.WriteString(text.String())
 		end += uint64(n)
 		_ = binary.Write(ends, binary.BigEndian, end)
@@ -237,12 +250,15 @@ func (w *workbook) sharedText(index string) (string, error) {
 func (w *workbook) eachRow(ctx context.Context, s sheet, emit func(record) bool, see func(xml.StartElement)) error {
 	var r record
 	var size, next int
-	err := w.walk(ctx, w.parts[s.ID], maxPartBytes, func(d *xml.Decoder, e xml.StartElement) (err error) {
+	err := w.walk(ctx, w.parts[s.ID], maxPartBytes, func(e xml.StartElement, read decode) (err error) {
 		if e.Name.Local == "row" {
 			if r.Line > 0 && !emit(r) {
 				return errEnough
 			}
 			line, _ := strconv.Atoi(attribute(e, "r"))
+			if line > maxRowNumber {
+				return pastLimit("%d rows", maxRowNumber)
+			}
 			r, size, next = record{Line: max(line, r.Line+1)}, 0, 1
 		}
 		if e.Name.Local != "c" || r.Line == 0 {
@@ -250,7 +266,7 @@ func (w *workbook) eachRow(ctx context.Context, s sheet, emit func(record) bool,
 			return nil
 		}
 		var c sheetCell
-		err = d.DecodeElement(&c, &e)
+		err = read(&c)
 		if err == nil && c.Place != "" {
 			next, _, err = excelize.CellNameToCoordinates(c.Place)
 		}
@@ -258,13 +274,18 @@ func (w *workbook) eachRow(ctx context.Context, s sheet, emit func(record) bool,
 			return err
 		}
 		v, err := w.cellOf(c)
+		if err != nil {
+			return err
+		}
 		size += len(v.Text)
-		if size > maxRowBytes || next > maxFields {
+		if size > maxRowBytes || next < 1 || next > maxFields {
 			return refuse("shorten it", "row %d is past the limit of 16 MiB or %d cells", r.Line, maxFields)
 		}
 		if v.Text != "" {
-			r.Cells = slices.Grow(r.Cells, max(next-len(r.Cells), 0))[:max(next, len(r.Cells))]
+			added := max(next-len(r.Cells), 0)
+			r.Cells = slices.Grow(r.Cells, added)[:len(r.Cells)+added]
 			r.Cells[next-1] = v
+			err = w.cells.spend(int64(len(v.Text) + added*cellBytes))
 		}
 		next++
 		return err
@@ -301,39 +322,6 @@ func (w *workbook) cellOf(c sheetCell) (cell, error) {
 	}
 	text, err := format.spell(strings.TrimSpace(stored), w.from1904)
 	return cell{Text: text, Typed: true}, err
-}
-
-// walk visits each element of a part. It reads to the end, where the checksum is compared.
-func (w *workbook) walk(ctx context.Context, name string, limit uint64, visit func(*xml.Decoder, xml.StartElement) error) error {
-	at := slices.IndexFunc(w.archive.File, func(f *zip.File) bool { return strings.EqualFold(strings.ReplaceAll(f.Name, `\`, "/"), name) })
-	if at < 0 {
-		return fmt.Errorf("it has no part %s", quote(name))
-	}
-	if w.archive.File[at].UncompressedSize64 > limit {
-		return refuse("save the sheet as CSV UTF-8", "the workbook's part %s unpacks to more than the limit of %s", name, show.Bytes(int64(limit)))
-	}
-	part, err := w.archive.File[at].Open()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = part.Close() }()
-	// The allowance is renewed for each element, so that no single one can fill the memory.
-	allowance := &io.LimitedReader{R: part}
-	decoder := xml.NewDecoder(allowance)
-	for ctx.Err() == nil {
-		allowance.N = maxRowBytes
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if e, ok := token.(xml.StartElement); ok {
-			err = visit(decoder, e)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
 }
 
 func attribute(e xml.StartElement, name string) string {
