@@ -57,6 +57,7 @@ func (e *Edits) readSaved() (saved Saved, err error) {
 
 // noteFindings writes down how all of our tables stood at a data version.
 func (e *Edits) noteFindings(findings map[string]*file.Finding, version int64) error {
+	e.tables.triggered = nil
 	for _, t := range e.tables.byName {
 		t.shape, t.history = nil, nil
 	}

@@ -15,6 +15,22 @@ type openTables struct {
 	byName map[string]*table
 	// edited says, by table, what was done to it by hand. Such a table is refused until it is repaired.
 	edited map[string]string
+	// triggered has the tables with a trigger of the user's. It is nil until asked for, and again once another program has written.
+	triggered map[string]bool
+}
+
+func (ts *openTables) hasTrigger(table string) (bool, error) {
+	if ts.triggered == nil {
+		names, err := file.Column[string](ts.conn, "SELECT tbl_name FROM sqlite_schema WHERE type = 'trigger'")
+		if err != nil {
+			return false, err
+		}
+		ts.triggered = map[string]bool{}
+		for _, name := range names {
+			ts.triggered[strings.ToLower(name)] = true
+		}
+	}
+	return ts.triggered[strings.ToLower(table)], nil
 }
 
 // table is a Table in use.

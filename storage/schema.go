@@ -43,11 +43,12 @@ func (s *schema) extend(t *table, columns []row.Column) (added []string, err err
 	if err != nil {
 		return nil, err
 	}
-	alter := func(name, kind string) error {
+	var definitions []string
+	add := func(name, kind string) {
 		if t.rows > 0 {
 			added = append(added, name)
 		}
-		return s.conn.Exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", sqltext.Quote(t.Name()), sqltext.Quote(name), kind))
+		definitions = append(definitions, strings.TrimSpace(sqltext.Quote(name)+" "+kind))
 	}
 	for _, name := range file.RowidNames {
 		shape.Taken[name] = true
@@ -63,20 +64,23 @@ func (s *schema) extend(t *table, columns []row.Column) (added []string, err err
 		case len(shape.Order) < MaxColumns:
 			f := shape.Add(c)
 			err = s.recordField(t, f)
-			if err == nil && !unnamed[f.SQLName] {
-				err = alter(f.SQLName, file.SQLType(c.Type))
+			if !unnamed[f.SQLName] {
+				add(f.SQLName, file.SQLType(c.Type))
 			}
 		case len(shape.Order)+len(shape.Overflow) >= row.MaxFields:
 			err = row.TooManyFields(c.Name)
 		default:
 			shape.Overflow[c.Name] = true
 			if !shape.Taken[file.ExtraColumn] {
-				err = alter(names.Claim(shape.Taken, file.ExtraColumn), "TEXT")
+				add(names.Claim(shape.Taken, file.ExtraColumn), "TEXT")
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
+	}
+	if err := file.AddColumns(s.conn, t.Name(), definitions...); err != nil {
+		return nil, err
 	}
 	if len(unnamed) > 0 {
 		r.Layout.Unnamed = slices.DeleteFunc(r.Layout.Unnamed, func(name string) bool { return shape.Taken[name] })
@@ -93,11 +97,11 @@ func (s *schema) recordField(t *table, f file.Field) error {
 
 // addMarkColumns gives a table of entities the columns that it lacks for its marks.
 func (s *schema) addMarkColumns(name string, entities *sources.Stream, shape *file.Shape) error {
-	var statements string
+	var definitions []string
 	add := func(column, kind string) {
 		if !shape.Taken[column] {
 			shape.Taken[column] = true
-			statements += fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s;", sqltext.Quote(name), column, kind)
+			definitions = append(definitions, column+" "+kind)
 		}
 	}
 	if entities.Entity {
@@ -106,14 +110,14 @@ func (s *schema) addMarkColumns(name string, entities *sources.Stream, shape *fi
 	if entities.MergedBy != nil {
 		add(file.MergedColumn, file.SQLType(shape.Fields[entities.Key[0]].Type))
 	}
-	if statements == "" {
+	if len(definitions) == 0 {
 		return nil
 	}
 	r, err := file.RecordOf(s.conn, name)
 	if err != nil {
 		return err
 	}
-	if err := s.conn.Exec(statements); err != nil {
+	if err := file.AddColumns(s.conn, name, definitions...); err != nil {
 		return err
 	}
 	r.Layout.Unmarked = true

@@ -41,7 +41,7 @@ func (u upsert) many() string {
 func (db *DB) loaderFor(t *table, batch *row.Batch, u upsert) (*sqlite.Loader, error) {
 	// OR FAIL spares SQLite a journal for each statement; after a failure the whole transaction is rolled back.
 	// But it would overrule what the statements in somebody's trigger say about conflicts.
-	triggered, err := file.Scalar[bool](db.conn, "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE)", t.Name())
+	triggered, err := db.tables.hasTrigger(t.Name())
 	u.verb = "INSERT OR FAIL "
 	if triggered {
 		u.verb, u.width = "INSERT ", 0

@@ -21,7 +21,7 @@ const (
 func MakeVersions(conn *Conn, r *Record) (gained []string, err error) {
 	l := &r.Layout
 	if !slices.ContainsFunc(l.Columns, Named(SinceColumn)) {
-		if err := conn.Exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s TEXT", sqltext.Quote(r.Name), SinceColumn)); err != nil {
+		if err := AddColumns(conn, r.Name, SinceColumn+" TEXT"); err != nil {
 			return nil, err
 		}
 		l.Columns = append(l.Columns, LayoutColumn{Name: SinceColumn, Declared: "TEXT"})
@@ -43,12 +43,7 @@ func MakeVersions(conn *Conn, r *Record) (gained []string, err error) {
 	}
 	name := sqltext.Quote(l.Versions)
 	if len(found.Columns) > 0 {
-		for _, column := range lacking {
-			if err := conn.Exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", name, column)); err != nil {
-				return nil, err
-			}
-		}
-		return gained, nil
+		return gained, AddColumns(conn, l.Versions, lacking...)
 	}
 	// No column is NOT NULL: a statement that can fail halfway costs the writer a journal.
 	err = conn.Exec(fmt.Sprintf("CREATE TABLE %s (\n  %s\n); DELETE FROM _history WHERE table_name = ?", name, strings.Join(lacking, ",\n  ")), r.Name)
@@ -80,7 +75,7 @@ func timeIndexOfVersions(table string) string { return "_versions_by_time_" + ta
 
 // FreeVersionsName is `<table>_versions`, with a suffix if the file has something else of that name.
 func FreeVersionsName(conn *Conn, table string) (string, error) {
-	all, err := Column[string](conn, "SELECT lower(name) FROM sqlite_schema")
+	all, err := Column[string](conn, "SELECT lower(name) FROM sqlite_schema WHERE name LIKE ?", table+"_versions%")
 	taken := map[string]bool{}
 	for _, name := range all {
 		taken[name] = true
