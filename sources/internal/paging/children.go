@@ -31,7 +31,10 @@ type position[Parent ID] struct {
 	NotFound []Parent `json:"not_found,omitempty"`
 }
 
-// Read resumes after the last parent that was done, and ends with one sweep.
+// savedPerParent is how many of NotFound a checkpoint may write for each parent since the last one, which keeps the cost linear.
+const savedPerParent = 16
+
+// Read resumes after the last parent that was saved, and ends with one sweep.
 func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 	at, err := sources.Resume(task.Position, position[Parent]{})
 	if err != nil {
@@ -41,6 +44,7 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 	if err != nil {
 		return err
 	}
+	unsaved := 0
 	for i, id := range parents {
 		task.Watcher.Progress(int64(i), int64(len(parents)))
 		if at.After != nil && id <= *at.After {
@@ -51,7 +55,11 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 		} else if !found {
 			at.NotFound = append(at.NotFound, id)
 		}
-		at.After = &id
+		unsaved++
+		if unsaved*savedPerParent < len(at.NotFound) && i < len(parents)-1 {
+			continue
+		}
+		at.After, unsaved = &id, 0
 		if err := c.Rows.Checkpoint(ctx, at); err != nil {
 			return err
 		}
