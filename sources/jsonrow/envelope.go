@@ -4,16 +4,38 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/go-faster/jx"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources/row"
 )
 
 // The limits of what is kept of an Envelope.
 const mostEnvelopeMembers, deepestEnvelope, longestEnvelopeValue = 1000, 6, 64 << 10
+
+const (
+	// mostKeptBytes bounds the memory of an Envelope, in which a member costs memberBytes besides its text.
+	mostKeptBytes, memberBytes = 32 << 20, 64
+	// mostBytesBesideRecords leaves room for another long list in the same reply.
+	mostBytesBesideRecords = 1 << 30
+)
+
+func tooMuchBesideRecords(what string) error {
+	return &problem.Problem{
+		What: "beside its records, a reply from the source has " + what,
+		Next: "ask for fewer fields or smaller pages, or leave this stream out",
+	}
+}
+
+var (
+	errLongName = tooMuchBesideRecords(fmt.Sprintf("a name past the limit of %d kB", longestEnvelopeValue>>10))
+	errManyKept = tooMuchBesideRecords(fmt.Sprintf("single values past the limit of %d MB", mostKeptBytes>>20))
+	errEndless  = tooMuchBesideRecords(fmt.Sprintf("more than the limit of %d GB", mostBytesBesideRecords>>30))
+)
 
 // Envelope is what a reply holds besides its records.
 type Envelope struct {
@@ -49,14 +71,24 @@ type envelopeWalk struct {
 	path    string
 	use     func([]byte) error
 	stopped error
+	// kept is the size of Members, and inRecords what was read within the array of records.
+	kept      int
+	inRecords int64
 }
 
 func (w *envelopeWalk) value(at string, depth int) error {
 	w.limited.read = 0
 	switch kind := w.json.Next(); {
+	case len(at) > longestEnvelopeValue:
+		return errLongName
+	case w.isEndless():
+		return errEndless
 	case at == w.path && kind == jx.Array:
 		w.Found = true
-		return w.json.Arr(func(*jx.Decoder) error { return w.record() })
+		before := w.limited.total
+		err := w.json.Arr(func(*jx.Decoder) error { return w.record() })
+		w.inRecords += w.limited.total - before
+		return err
 	case w.path == "." && kind == jx.Object:
 		w.Found = true
 		return w.record()
@@ -69,9 +101,12 @@ func (w *envelopeWalk) value(at string, depth int) error {
 		return w.array(at)
 	default:
 		raw, err := w.json.Raw()
-		w.keep(at, trimSpace(raw))
-		return err
+		return cmp.Or(err, w.keep(at, trimSpace(raw)))
 	}
+}
+
+func (w *envelopeWalk) isEndless() bool {
+	return w.limited.total-w.inRecords > mostBytesBesideRecords
 }
 
 func (w *envelopeWalk) record() error {
@@ -93,6 +128,9 @@ func (w *envelopeWalk) array(at string) error {
 	size := 0
 	err := w.json.Arr(func(*jx.Decoder) error {
 		w.limited.read = 0
+		if w.isEndless() {
+			return errEndless
+		}
 		item, err := w.json.Raw()
 		size += len(item) + 1
 		if size < longestEnvelopeValue {
@@ -103,19 +141,21 @@ func (w *envelopeWalk) array(at string) error {
 	if size >= longestEnvelopeValue {
 		items = [][]byte{[]byte("…")}
 	}
-	w.keep(at, append(append([]byte("["), bytes.Join(items, []byte(","))...), ']'))
-	return err
+	return cmp.Or(err, w.keep(at, append(append([]byte("["), bytes.Join(items, []byte(","))...), ']')))
 }
 
-// keep makes room for the members near the top, however many lie deeper.
-func (w *envelopeWalk) keep(at string, raw []byte) {
-	room := mostEnvelopeMembers
-	if strings.Count(at, ".") < 2 {
-		room *= 10
+// keep leaves out deep members to make room for those near the top. One of these may lead to the next page, so it fails sooner than drop it.
+func (w *envelopeWalk) keep(at string, raw []byte) error {
+	crowded := len(w.Members) >= mostEnvelopeMembers || w.kept > mostKeptBytes/2
+	if len(raw) > longestEnvelopeValue+2 || (crowded && strings.Count(at, ".") >= 2) {
+		return nil
 	}
-	if len(raw) <= longestEnvelopeValue+2 && len(w.Members) < room {
-		w.Members[at] = bytes.Clone(raw)
+	w.kept += len(at) + len(raw) + memberBytes
+	if w.kept > mostKeptBytes {
+		return errManyKept
 	}
+	w.Members[at] = bytes.Clone(raw)
+	return nil
 }
 
 // Lookup is Member for a dotted path. A member that has the dots in its name comes first.
@@ -146,7 +186,8 @@ func Names(object []byte) (names []string) {
 // rowLimit ends a body in which one row goes on for too long.
 type rowLimit struct {
 	io.Reader
-	read int
+	read  int
+	total int64
 }
 
 func (r *rowLimit) Read(p []byte) (int, error) {
@@ -154,6 +195,6 @@ func (r *rowLimit) Read(p []byte) (int, error) {
 		return 0, io.ErrShortBuffer
 	}
 	n, err := r.Reader.Read(p)
-	r.read += n
+	r.read, r.total = r.read+n, r.total+int64(n)
 	return n, err
 }

@@ -114,7 +114,7 @@ func EachUnchecked(body io.Reader, member, mark string, use func(object []byte) 
 
 // unwrap calls array when the cutter is at the member.
 func unwrap(c *cutter, member, mark string, array func() error) error {
-	empty, marked := true, false
+	empty, marked, beside := true, false, 0
 	err := c.list("{", "}", func() error {
 		key, err := c.checkedValue()
 		if err != nil {
@@ -131,6 +131,10 @@ func unwrap(c *cutter, member, mark string, array func() error) error {
 			return array()
 		}
 		value, err := c.checkedValue()
+		beside += len(name) + len(value) + memberBytes
+		if beside > mostBytesBesideRecords {
+			return errEndless
+		}
 		if err == nil && (name == "error" || name == "errors") && !isBlank(value) && string(value) != "false" {
 			return errors.New("it reports an error")
 		}
