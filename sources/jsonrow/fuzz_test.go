@@ -54,7 +54,7 @@ func FuzzRows(f *testing.F) {
 		out := &counter{}
 		rows := jsonrow.NewDecoder(out, layout)
 		err = jsonrow.EachUnchecked(bytes.NewReader(body), "", "", func(object []byte) error {
-			_ = collect(object)
+			got = append(got, string(object))
 			return rows.Row(t.Context(), object)
 		})
 		judge("Decoder", err == nil)

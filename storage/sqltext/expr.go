@@ -160,7 +160,9 @@ func (p *parser) call(e *Expr) {
 		e.Clauses = []*Expr{p.expr()}
 		p.need(")")
 	}
-	if p.take("OVER") {
+	// Without a window after it, OVER is a name for the column.
+	if after := p.peek(1); (after.Is("(") || after.Kind == Text || after.Kind == Quoted ||
+		after.Kind == Word && !after.Is(clauseWords...)) && p.take("OVER") {
 		e.Clauses = append(e.Clauses, p.window()...)
 	}
 }

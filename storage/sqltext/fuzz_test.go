@@ -18,7 +18,7 @@ func FuzzTokens(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		end := 0
 		for _, token := range append(sqltext.Tokens(text), sqltext.Token{Start: len(text), End: len(text)}) {
-			if strings.Trim(text[end:token.Start], " \t\n\f\r") != "" || token.Source != text[token.Start:token.End] {
+			if strings.Trim(text[end:token.Start], " \t\n\v\f\r\ufeff") != "" || token.Source != text[token.Start:token.End] {
 				t.Fatalf("%+v does not follow offset %d", token, end)
 			}
 			if alone := sqltext.Tokens(token.Source); token.Source != "" && (len(alone) != 1 || alone[0].Kind != token.Kind) {
@@ -47,12 +47,16 @@ func FuzzParse(f *testing.F) {
 	}
 	for _, seed := range []string{
 		"-a x, main.t.b 'y', t.* FROM t WHERE a NOT BETWEEN 1 AND 2 AND a IN () OR (a, b) IN u",
-		"count(DISTINCT a) FILTER (WHERE a NOT NULL), sum(a) OVER (w ROWS 1 PRECEDING) FROM t GROUP BY 1 HAVING 1 WINDOW w AS (ORDER BY a)",
+		"count(DISTINCT a) FILTER (WHERE a NOT NULL), sum(a) OVER (w ROWS 1 PRECEDING) FROM t GROUP BY b HAVING 1 WINDOW w AS (ORDER BY a)",
 		"CASE 1 WHEN 1 THEN CAST(2 AS DECIMAL(1, 2)) ELSE NOT EXISTS (SELECT 1) END, 'a' NOT LIKE 'x' ESCAPE '!' COLLATE nocase",
 		"1 FROM (t NATURAL LEFT JOIN u INDEXED BY i) JOIN json_each(b) j ON b IS NOT DISTINCT FROM 1 ORDER BY 1 DESC NULLS LAST LIMIT 1 OFFSET 2",
 		"(WITH RECURSIVE c (a) AS NOT MATERIALIZED (VALUES (1), (x'ff') UNION ALL SELECT .5e1) SELECT a FROM c) -- x",
 		"[a]->>'$', \"b\" AS `c`, 1_000, 0x1f /* x */ FROM t JOIN u USING (a)",
+		"\v0", "\ufeff(1)", "1e+1_0, 2", "1 window FROM t window", "count(*) over FROM t", "1 aſ", "1 WHERE #a",
 	} {
+		if _, accepted := columnsOf(f.Context(), db, "SELECT "+seed); !accepted {
+			f.Fatalf("SQLite refuses the seed %q", seed)
+		}
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, rest string) {
@@ -85,7 +89,7 @@ func FuzzParse(f *testing.F) {
 
 // columnsOf asks for no row, so the query never runs.
 func columnsOf(ctx context.Context, db *sql.DB, query string) (n int, accepted bool) {
-	rows, err := db.QueryContext(ctx, query)
+	rows, err := db.QueryContext(ctx, query, make([]any, 9)...)
 	if err != nil {
 		return 0, false
 	}

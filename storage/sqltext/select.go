@@ -219,12 +219,14 @@ func (p *parser) result() Result {
 	return Result{Expr: p.expr(), Alias: p.alias()}
 }
 
+var clauseWords = []string{"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT"}
+
 var joinWords = []string{"NATURAL", "LEFT", "RIGHT", "FULL", "INNER", "OUTER", "CROSS"}
 
 func (p *parser) alias() string {
 	t := p.peek(0)
-	bare := t.Kind == Word && !t.Is(joinWords...) &&
-		!t.Is("FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT", "JOIN", "ON", "USING", "INDEXED", "NOT")
+	bare := t.Kind == Word && !t.Is(joinWords...) && (!t.Is("WINDOW") || !p.peek(2).Is("AS")) &&
+		!t.Is(clauseWords...) && !t.Is("JOIN", "ON", "USING", "INDEXED", "NOT")
 	if p.take("AS") || bare || t.Kind == Quoted || t.Kind == Text {
 		return p.next().Value()
 	}

@@ -13,6 +13,8 @@ func TestTokensEndWhereSQLiteEndsThem(t *testing.T) {
 		`a->>'it''s'||"x""y"<>[a"b]`: `a|->>|it's||||x"y|<>|a"b`,
 		"1e-5-0x1e-.5 x'ff'é$1":      "1e-5|-|0x1e|-|.5|x'ff'|é$1",
 		":a @b $c ?2 : -- 'x\n/* y":  ":a|@b|$c|?2|:|-- 'x|/* y",
+		"\ufeffa\ufeff \v1e+1_0":     "a\ufeff|1e+1_0",
+		"$a::b(') #c :: 'x'":         "$a::b(')|#c|:|:|x",
 		"`a``b` 'open":               "a`b|open",
 	} {
 		var got []string

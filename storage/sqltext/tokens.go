@@ -28,13 +28,19 @@ type Token struct {
 	Start, End int
 }
 
+// byteOrderMark is a space to SQLite, except inside a word.
+const byteOrderMark = "\ufeff"
+
 var longSigns = []string{"->>", "->", "||", "<=", ">=", "<>", "!=", "==", "<<", ">>"}
 
 // Tokens splits any text, also one that is still being typed and lacks a closing quote.
 func Tokens(sql string) (tokens []Token) {
 	for at := 0; at < len(sql); {
-		if strings.IndexByte(" \t\n\f\r", sql[at]) >= 0 {
+		if isSpace(sql[at]) {
 			at++
+			continue
+		} else if strings.HasPrefix(sql[at:], byteOrderMark) {
+			at += len(byteOrderMark)
 			continue
 		}
 		kind, length := first(sql[at:])
@@ -68,8 +74,8 @@ func first(s string) (kind Kind, length int) {
 		return Number, numberLength(s)
 	case c == '?':
 		return Parameter, while(s, 1, isDigit)
-	case (c == ':' || c == '@' || c == '$') && len(s) > 1 && inWord(s[1]):
-		return Parameter, while(s, 1, inWord)
+	case (c == ':' || c == '@' || c == '$' || c == '#') && parameterLength(s) > 0:
+		return Parameter, parameterLength(s)
 	case inWord(c):
 		return Word, while(s, 1, inWord)
 	}
@@ -80,6 +86,30 @@ func first(s string) (kind Kind, length int) {
 	}
 	return Sign, 1
 }
+
+// parameterLength is 0 without a name. SQLite also takes Tcl's forms, $a::b and $a(any'thing).
+func parameterLength(s string) int {
+	at, named := 1, false
+	for ; at < len(s) && (inWord(s[at]) || strings.HasPrefix(s[at:], "::")); at++ {
+		if s[at] == ':' {
+			at++
+		} else {
+			named = true
+		}
+	}
+	if !named {
+		return 0
+	}
+	if strings.HasPrefix(s[at:], "(") {
+		at = while(s, at, func(c byte) bool { return c != ')' && !isSpace(c) })
+		if strings.HasPrefix(s[at:], ")") {
+			at++
+		}
+	}
+	return at
+}
+
+func isSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
@@ -112,14 +142,16 @@ func quotedLength(s string) (at int) {
 func numberLength(s string) int {
 	at := while(s, 0, func(c byte) bool { return inWord(c) || c == '.' })
 	if s[at-1]|0x20 == 'e' && !strings.ContainsAny(s[:at], "xX") && at+1 < len(s) && (s[at] == '+' || s[at] == '-') {
-		return while(s, at+1, isDigit)
+		return while(s, at+1, func(c byte) bool { return isDigit(c) || c == '_' })
 	}
 	return at
 }
 
 // Is reports whether the token is one of some keywords or signs, in either case.
 func (t Token) Is(words ...string) bool {
-	return (t.Kind == Word || t.Kind == Sign) && slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, t.Source) })
+	// The lengths tell s from the other letters that fold to it.
+	same := func(word string) bool { return len(word) == len(t.Source) && strings.EqualFold(word, t.Source) }
+	return (t.Kind == Word || t.Kind == Sign) && slices.ContainsFunc(words, same)
 }
 
 // Value is a name or a text without its quotes, and any other token as it is.
