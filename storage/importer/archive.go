@@ -24,7 +24,7 @@ func openArchive(input io.ReaderAt, size int64) (*archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &archive{files: map[string]*zip.File{}, unpacked: budget{fileBytes: size}}
+	a := &archive{files: map[string]*zip.File{}, unpacked: budget{free: freeXMLBytes, fileBytes: size}}
 	for _, f := range slices.Backward(zipped.File) {
 		a.files[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
 	}
@@ -72,7 +72,7 @@ func (a *archive) walk(ctx context.Context, name string, limit uint64, visit fun
 		}
 		switch {
 		case allowance.N == 0:
-			return pastLimit("%s for one cell or other element", show.Bytes(maxElementBytes))
+			return pastLimit("%d MiB for one cell or other element", maxElementBytes>>20)
 		case depth > maxDepth:
 			return pastLimit("%d levels of XML", maxDepth)
 		case errors.Is(err, io.EOF):

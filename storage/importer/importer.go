@@ -111,7 +111,7 @@ func File(ctx context.Context, dbPath, file string, options Options) (Result, er
 	}
 	// Short rows are padded to the table's width. A pipe has no size to compare that with.
 	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
-		if err := (&budget{fileBytes: info.Size()}).check(t.rows * int64(len(columns)) * cellBytes); err != nil {
+		if err := (&budget{free: freeBytes, fileBytes: info.Size()}).check(t.rows * int64(len(columns)) * cellBytes); err != nil {
 			return Result{}, err
 		}
 	}

@@ -49,7 +49,7 @@ func TestSmallFilesThatWouldCostMuchAreRefused(t *testing.T) {
 		{"long text", shared(1, 5<<20), none, "", "for one cell"},
 		{"far-off blanks", book(bookParts{rows: repeat(`<row><c r="XFD1" t="str"><v> </v></c></row>`, 10_000)}), none, "", "expands past the limit"},
 		{"one far-off cell", book(bookParts{rows: headerRow + `<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>`}), Options{HeaderRow: 1}, "a column_16384: NULL 1", ""},
-		{"far-off row", book(bookParts{rows: headerRow + `<row r="9223372036854775807"/>` + headerRow}), none, "", "1073741824 rows"},
+		{"far-off row", book(bookParts{rows: headerRow + `<row r="9223372036854775807"/>` + headerRow}), none, "", "4000000 rows"},
 		{"short rows of a wide sheet", book(bookParts{rows: "<row>" + repeat(nameCell, 2000) + "</row>" + repeat(headerRow, 20_000)}), none, "", "expands past the limit"},
 		{"short rows of a wide text", repeat("a,", 1999) + "a\n" + repeat("x\n", 20_000), Options{PadRows: true, HeaderRow: 1}, "", "expands past the limit"},
 		{"nesting", book(bookParts{rows: repeat("<c>", 100)}), none, "", "64 levels"},

@@ -144,7 +144,7 @@ func (w *workbook) open(ctx context.Context, input *os.File) error {
 	if w.archive, err = openArchive(input, info.Size()); err != nil {
 		return err
 	}
-	w.cells.fileBytes = info.Size()
+	w.cells = budget{free: freeBytes, fileBytes: info.Size()}
 	err = w.walk(ctx, "xl/_rels/workbook.xml.rels", maxRowBytes, func(e xml.StartElement, _ decode) error {
 		target, absolute := strings.CutPrefix(attribute(e, "Target"), "/")
 		if !absolute {
@@ -256,7 +256,7 @@ func (w *workbook) eachRow(ctx context.Context, s sheet, emit func(record) bool,
 				return errEnough
 			}
 			line, _ := strconv.Atoi(attribute(e, "r"))
-			if line > maxRowNumber {
+			if line > maxRowNumber || r.Line == maxRowNumber {
 				return pastLimit("%d rows", maxRowNumber)
 			}
 			r, size, next = record{Line: max(line, r.Line+1)}, 0, 1
