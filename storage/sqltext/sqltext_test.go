@@ -15,6 +15,7 @@ func TestTokensEndWhereSQLiteEndsThem(t *testing.T) {
 		":a @b $c ?2 : -- 'x\n/* y":  ":a|@b|$c|?2|:|-- 'x|/* y",
 		"\ufeffa\ufeff \v1e+1_0":     "a\ufeff|1e+1_0",
 		"$a::b(') #c :: 'x'":         "$a::b(')|#c|:|:|x",
+		"0e+a":                       "0e|+|a",
 		"`a``b` 'open":               "a`b|open",
 	} {
 		var got []string

@@ -141,7 +141,7 @@ func quotedLength(s string) (at int) {
 
 func numberLength(s string) int {
 	at := while(s, 0, func(c byte) bool { return inWord(c) || c == '.' })
-	if s[at-1]|0x20 == 'e' && !strings.ContainsAny(s[:at], "xX") && at+1 < len(s) && (s[at] == '+' || s[at] == '-') {
+	if s[at-1]|0x20 == 'e' && !strings.ContainsAny(s[:at], "xX") && at+1 < len(s) && (s[at] == '+' || s[at] == '-') && isDigit(s[at+1]) {
 		return while(s, at+1, func(c byte) bool { return isDigit(c) || c == '_' })
 	}
 	return at
