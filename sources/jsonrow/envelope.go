@@ -58,7 +58,7 @@ func EachAt(body io.Reader, path string, use func(object []byte) error) (Envelop
 		return w.Envelope, w.stopped
 	case w.limited.read > row.MaxRowBytes:
 		return w.Envelope, row.TooLong("a row from the source")
-	case err == nil && !errors.Is(w.json.Skip(), io.EOF):
+	case err == nil && (w.json.Next() != jx.Invalid || !errors.Is(w.json.Skip(), io.EOF)):
 		err = errors.New("more follows its end")
 	}
 	return w.Envelope, syntax(err)
