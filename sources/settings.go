@@ -29,6 +29,8 @@ type Settings struct {
 	Timezone *time.Location
 	// Exclude are the fields that are never stored.
 	Exclude Exclusion
+	// OwnExclude are those of them that can be meant for no other source.
+	OwnExclude Exclusion
 	// History bounds the versions that are kept of each stream's rows.
 	History Histories
 

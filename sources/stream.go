@@ -48,6 +48,8 @@ type Stream struct {
 	Joins []string
 	// People says which fields name the person that a row is about.
 	People People
+	// Echo, if set, lets `exclude_fields` reach the fields of other streams that these rows repeat.
+	Echo *Echo
 	// Partition is the column, such as an app's id, by whose values a permission can hide rows.
 	// A Sweep does not take all of one partition's rows unless the user accepts it.
 	Partition string

@@ -136,7 +136,7 @@ func createPrivate(path string) error {
 
 // Close drops what is not committed and frees the file for another writer.
 func (db *DB) Close() error {
-	ended := db.tx.close()
+	ended := errors.Join(db.Privacy.eraseCleared(), db.tx.close())
 	db.tables.close()
 	return db.conn.Explain(errors.Join(ended, db.conn.Close(), db.lock.Release()))
 }

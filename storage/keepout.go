@@ -36,7 +36,7 @@ func (p *Privacy) keepOut(t *table, batch *row.Batch) error {
 		}
 	}
 	batch.DropRows(func(cells []row.Cell) bool { return f.redactRow(t.Stream.Key, batch, cells) })
-	batch.DropColumns(t.Exclude.Has)
+	t.Exclude.Screen(t.Stream.Echo).Apply(batch)
 	return nil
 }
 

@@ -22,6 +22,8 @@ type Table struct {
 	Deletes *sources.Stream
 	// Exclude are the fields that are never stored.
 	Exclude sources.Exclusion
+	// Echoes are those of all the source's streams, by name, since an exclusion also holds for streams that are off.
+	Echoes map[string]*sources.Echo
 	// History bounds the versions that are kept of its rows.
 	History sources.History
 	// Selection, if known, changes whenever the config asks for other rows. Rows that such a change brings in are not dated as new.

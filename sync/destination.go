@@ -52,7 +52,7 @@ func newDestination(src *source, writer *commit.Writer, tables *commit.Tables, c
 	return &destination{
 		source: src.name, models: src.Models, zone: src.zone, history: src.settings.History, entitiesOf: src.entitiesOf,
 		writer: writer, tables: tables, carried: carried, log: log,
-		privacy: privacy{writer: writer, source: src.name, stream: tables.Of.Stream, excluded: src.settings.Exclude},
+		privacy: privacy{writer: writer, source: src.name, stream: tables.Of.Stream, excluded: src.settings.Exclude, declared: src.Streams},
 	}
 }
 

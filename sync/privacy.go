@@ -15,6 +15,8 @@ type privacy struct {
 	source   string
 	stream   sources.Stream
 	excluded sources.Exclusion
+	// declared are all of the source's streams.
+	declared []sources.Stream
 }
 
 // forgottenPeople is nil unless the sink is a file in which somebody was forgotten. The file itself keeps their rows out.
@@ -32,8 +34,8 @@ func (p privacy) screen(stream sources.Stream, batch *row.Batch, recounting bool
 	if people != nil && recounting {
 		people.DropRows(p.source, stream, batch)
 	}
-	if excluded := p.excluded; len(excluded) > 0 && people == nil {
-		batch.DropColumns(excluded.Has)
+	if len(p.excluded) > 0 && people == nil {
+		p.excluded.Screen(stream.Echo).Apply(batch)
 	}
 }
 
@@ -59,6 +61,12 @@ func (p privacy) screenTable(t *storage.Table) error {
 		return nil
 	}
 	t.Exclude, t.Stream.Columns, t.Columns = excluded, excluded.Without(t.Stream.Columns), excluded.Without(t.Columns)
+	t.Echoes = map[string]*sources.Echo{}
+	for _, stream := range p.declared {
+		if stream.Echo != nil {
+			t.Echoes[stream.Name] = stream.Echo
+		}
+	}
 	t.Views = slices.DeleteFunc(slices.Clone(t.Views), func(v sources.View) bool { return excluded.Has(v.JSON) })
 	for i := range t.Views {
 		t.Views[i].Keep = slices.DeleteFunc(slices.Clone(t.Views[i].Keep), excluded.Has)

@@ -112,7 +112,8 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 		return nil, err
 	}
 	cfg := &Config{Database: top.database(), Timezone: top.zone()}
-	listed, excluded := top.section("sources"), top.List(excludeKey)
+	listed := top.section("sources")
+	excluded := sharedExclusion{fields: top.List(excludeKey), oneSource: len(listed.values) == 1}
 	top.rejectUnknown()
 	if len(listed.values) == 0 && top.err() == nil {
 		top.Reject("sources", "is missing or empty; add marketo, pendo, or a source of type rest or singer under it")
@@ -143,7 +144,7 @@ func Streams(connector sources.Connector) []sources.Stream {
 	return connector.Configure(&section{mistakes: new([]string)}, connector.Defaults)(sources.Env{}).Streams
 }
 
-func readSource(listed *section, key string, connectors []sources.Connector, excluded []string, zone *time.Location) Source {
+func readSource(listed *section, key string, connectors []sources.Connector, excluded sharedExclusion, zone *time.Location) Source {
 	keys := listed.section(key)
 	source := Source{Name: names.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key)), Timezone: zone}
 	if strings.HasPrefix(source.Name+"_", "sqlite_") {
@@ -161,11 +162,12 @@ func readSource(listed *section, key string, connectors []sources.Connector, exc
 	source.origin = &origin{key: key, dir: keys.dir, values: keys.values, connectors: connectors, selectors: connectors[at].Selectors}
 	defaults := defaultsOf(connectors[at])
 	source.Settings = readSettings(keys, defaults, zone)
+	source.Settings.Exclude, source.Settings.OwnExclude = readExclusion(keys, excluded)
 	source.Open = connectors[at].Configure(keys, source.Settings)
 	streams := source.Open(sources.Env{}).Streams
 	source.Settings.Streams = readStreams(keys, source.Name, streams, defaults.Streams)
 	source.Settings.Starts = readStarts(keys.section("start_dates"), source.Name, streams, zone)
-	source.Settings.Exclude = readExclusion(keys, excluded, streams, source.Settings.Streams)
+	checkExclusion(keys, source.Settings.Exclude, streams, source.Settings.Streams)
 	source.Settings.History = readHistories(keys, source.Name, streams)
 	keys.rejectUnknown()
 	keys.understood("type", source.Type)

@@ -85,7 +85,7 @@ func (s Source) copyOfOrigin() origin {
 
 func (o origin) read(what string, mistakes []string) (Source, error) {
 	listed := &section{values: map[string]any{o.key: o.values}, dir: o.dir, mistakes: new([]string)}
-	varied := readSource(listed, o.key, o.connectors, o.excluded, o.zone)
+	varied := readSource(listed, o.key, o.connectors, sharedExclusion{fields: o.excluded}, o.zone)
 	for _, mistake := range *listed.mistakes {
 		mistakes = append(mistakes, strings.TrimPrefix(mistake, o.key+"."))
 	}

@@ -148,9 +148,23 @@ func StreamPattern(typed, source string, streams []sources.Stream) (pattern stri
 
 const excludeKey = "exclude_fields"
 
+// sharedExclusion is `exclude_fields` at the top level.
+type sharedExclusion struct {
+	fields    []string
+	oneSource bool
+}
+
 // readExclusion adds a source's excluded fields to those of all sources.
-func readExclusion(keys *section, shared []string, streams []sources.Stream, selection []string) sources.Exclusion {
-	excluded := sources.Exclusion(append(keys.List(excludeKey), shared...))
+func readExclusion(keys *section, shared sharedExclusion) (all, own sources.Exclusion) {
+	own = keys.List(excludeKey)
+	all = append(own[:len(own):len(own)], shared.fields...)
+	if shared.oneSource {
+		return all, all
+	}
+	return all, own
+}
+
+func checkExclusion(keys *section, excluded sources.Exclusion, streams []sources.Stream, selection []string) {
 	chosen, _ := sources.Select(streams, selection)
 	for _, stream := range chosen {
 		if err := excluded.Check(stream); err != nil {
@@ -158,5 +172,4 @@ func readExclusion(keys *section, shared []string, streams []sources.Stream, sel
 			break
 		}
 	}
-	return excluded
 }

@@ -31,7 +31,7 @@ func Describe(path string, connectors []sources.Connector) (*Config, error) {
 	}
 	cfg, listed := &Config{Path: path, Database: top.database(), Timezone: top.zone()}, top.section("sources")
 	for _, name := range listed.Keys() {
-		if s := readSource(listed, name, connectors, nil, cfg.Timezone); s.Open != nil {
+		if s := readSource(listed, name, connectors, sharedExclusion{}, cfg.Timezone); s.Open != nil {
 			cfg.Sources = append(cfg.Sources, Source{Name: s.Name, Type: s.Type, Shown: s.Shown})
 		}
 	}

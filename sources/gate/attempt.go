@@ -27,7 +27,8 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	}
 	defer permit.release()
 
-	record, reply := g.describe(w, request), &Reply{gate: g}
+	record, reply := g.describe(w, request), &Reply{gate: g, excluded: g.excludedIn(ctx)}
+	record.URL, record.Body = reply.excluded.hideInAddress(record.URL), reply.excluded.hide(record.Body)
 	record.At = g.clock.Now()
 	err = g.exchange(ctx, request, reply, call.Reply)
 	refusal, refused := errors.AsType[*Refusal](err)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,8 @@ type Gate struct {
 	hold    hold
 	server  serverClock
 	secrets secret.Set
+	// excludedNames is nil unless some field is excluded.
+	excludedNames *regexp.Regexp
 	// allowance is nil unless the server speaks of its limits in the usual headers.
 	allowance *allowance
 	// pending includes the calls that wait their turn, and open does not.
@@ -72,6 +75,7 @@ func New(vendor string, env sources.Env, settings sources.Settings) *Gate {
 			delays: NewBackoff(settings.RetryDelay),
 		},
 	}
+	g.excludedNames = settings.Exclude.Mention()
 	g.pacer.set(settings.RateLimit)
 	return g
 }

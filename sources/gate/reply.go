@@ -26,6 +26,7 @@ type Reply struct {
 	Code string
 
 	gate       *Gate
+	excluded   excluded
 	body       watchedBody
 	progressed bool
 	answered   time.Time
@@ -57,14 +58,14 @@ func (r *Reply) Malformed(err error) error {
 	return Passing(fmt.Errorf("%s sent a malformed reply (%s) that starts %.60q", r.gate.vendor, r.gate.Scrub(err.Error()), r.Excerpt()))
 }
 
-// Excerpt returns the start of the body without secrets, reading it if need be.
+// Excerpt returns the start of the body without secrets or excluded fields, reading it if need be.
 func (r *Reply) Excerpt() string {
 	if r.Response == nil {
 		return ""
 	}
 	// Twice the length, so that a secret across the cut is still recognised.
 	_, _ = io.CopyN(io.Discard, r.Body, 2*excerptBytes-r.body.read)
-	return truncate(strings.TrimSpace(r.gate.Scrub(string(r.body.head))))
+	return truncate(r.excluded.hideInReply(strings.TrimSpace(r.gate.Scrub(string(r.body.head))), r.saysFailed()))
 }
 
 func (r *Reply) status() int {

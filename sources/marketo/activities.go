@@ -3,6 +3,7 @@ package marketo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,9 +36,10 @@ type activityType struct {
 
 // activities is the stream of activities.
 type activities struct {
-	client  *api.Client
-	exports *bulk.Exporter
-	merges  mergeTracker
+	client     *api.Client
+	exports    *bulk.Exporter
+	merges     mergeTracker
+	leadFields leadFields
 	// activityTypes are as the user typed them; nil is all.
 	activityTypes []string
 	activityFeed  bool
@@ -51,11 +53,11 @@ type activities struct {
 func activitiesStream(from *account) sources.Stream {
 	a := &activities{
 		client: from.client, exports: from.exports, merges: from.merges, columns: jsonrow.Schema(schemas, "activities"),
-		activityTypes: from.config.activityTypes, activityFeed: from.config.activityFeed,
+		activityTypes: from.config.activityTypes, activityFeed: from.config.activityFeed, leadFields: newLeadFields(from),
 	}
 	return sources.Stream{
 		Name: "activities", Doc: "One row per thing that a lead did or had done to it, of every type.", Kind: sources.Windowed, Columns: a.columns,
-		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId", "activityTypeId"},
+		Key: []string{"marketoGUID"}, TimeColumn: "activityDate", Joins: []string{"leadId", "activityTypeId"}, Echo: leadEcho(from.env.Memory),
 		Prepare: a.prepare, Read: a.read, Count: a.count, Estimate: a.estimate, Abandon: a.exports.Abandon(bulk.Activities), Needs: []string{api.ReadActivities},
 	}
 }
@@ -66,6 +68,11 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 	types, err := api.FetchTwice[activityType](ctx, a.client, w, activityTypesRequest)
 	if err != nil {
 		return plan, err
+	}
+	if len(a.leadFields.settings.Exclude) > 0 {
+		if _, err := a.leadFields.learn(ctx, w); err != nil {
+			return plan, fmt.Errorf("exclude_fields needs the names of lead fields, to keep them out of activities: %w", err)
+		}
 	}
 	// In order of id, so that two types of one name keep their views' suffixes.
 	slices.SortStableFunc(types, func(a, b activityType) int { return int(a.ID - b.ID) })

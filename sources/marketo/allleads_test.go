@@ -210,7 +210,7 @@ func TestANewFieldOfACustomObjectIsFilledWithoutLookups(t *testing.T) {
 }
 
 func TestReadmittingAFieldLeavesOtherMarketoStreamsAlone(t *testing.T) {
-	a := small(t, sim.Options{}, "[leads, activities], exclude_fields: phone")
+	a := small(t, sim.Options{}, "[leads, activities], exclude_fields: remoteIp")
 	a.MustSync()
 	a.Stats()
 	a.set("start_date: 6d, streams: activities")

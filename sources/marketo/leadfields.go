@@ -2,6 +2,7 @@ package marketo
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -19,23 +20,21 @@ type leadFields struct {
 	// typed is lead_fields as the user typed it; nil is all.
 	typed    []string
 	declared []row.Column
+	settings sources.Settings
 }
 
 func newLeadFields(a *account) leadFields {
-	return leadFields{client: a.client, memory: a.env.Memory, typed: a.config.leadFields, declared: jsonrow.Schema(schemas, "leads")}
+	return leadFields{client: a.client, memory: a.env.Memory, typed: a.config.leadFields, settings: a.config.Settings, declared: jsonrow.Schema(schemas, "leads")}
 }
 
 // describe runs on every pass, because one unknown field fails a whole export.
 func (l leadFields) describe(ctx context.Context, w sources.Watcher) (all, selected []row.Column, err error) {
-	fields, err := leadFieldList(ctx, l.client, w)
+	fields, err := l.learn(ctx, w)
 	if err != nil {
 		return nil, nil, err
 	}
 	chosen, err := choose("lead_fields", l.typed, fields, func(f field) []string { return []string{f.Name, f.DisplayName} })
 	if err != nil {
-		return nil, nil, err
-	}
-	if err := rememberLabels(ctx, l.memory, fields); err != nil {
 		return nil, nil, err
 	}
 	id := []field{{Name: "id"}}
@@ -44,22 +43,53 @@ func (l leadFields) describe(ctx context.Context, w sources.Watcher) (all, selec
 	return all, columnsOf(slices.Concat(id, chosen, always), l.declared), nil
 }
 
-func leadFieldList(ctx context.Context, c *api.Client, w sources.Watcher) (fields []field, err error) {
-	type described struct {
-		field
-		Rest struct{ Name string } `json:"rest"`
+// learn lists the fields, and remembers what activities call them.
+func (l leadFields) learn(ctx context.Context, w sources.Watcher) ([]field, error) {
+	described, err := describeLeads(ctx, l.client, w)
+	if err != nil {
+		return nil, err
 	}
-	list, err := api.FetchTwice[described](ctx, c, w, api.Request{Path: "/rest/v1/leads/describe.json", Permission: api.ReadLeads})
+	fields := fieldsOf(described)
+	if err := l.checkSpelling(ctx, w, fields); err != nil {
+		return nil, err
+	}
+	if err := rememberAliases(ctx, l.memory, l.settings.Exclude, described); err != nil {
+		return nil, err
+	}
+	return fields, rememberLabels(ctx, l.memory, fields)
+}
+
+type describedField struct {
+	field
+	ID   json.Number           `json:"id"`
+	Rest struct{ Name string } `json:"rest"`
+	Soap struct{ Name string } `json:"soap"`
+}
+
+func describeLeads(ctx context.Context, c *api.Client, w sources.Watcher) (fields []describedField, err error) {
+	list, err := api.FetchTwice[describedField](ctx, c, w, api.Request{Path: "/rest/v1/leads/describe.json", Permission: api.ReadLeads})
 	for _, d := range list {
 		d.Name = d.Rest.Name
 		if d.Name != "" {
-			fields = append(fields, d.field)
+			fields = append(fields, d)
 		}
 	}
 	if err == nil && len(fields) == 0 {
 		err = &problem.Problem{What: "Marketo describes no lead fields", Next: "retry later"}
 	}
 	return fields, err
+}
+
+func fieldsOf(described []describedField) (fields []field) {
+	for _, d := range described {
+		fields = append(fields, d.field)
+	}
+	return fields
+}
+
+func leadFieldList(ctx context.Context, c *api.Client, w sources.Watcher) ([]field, error) {
+	described, err := describeLeads(ctx, c, w)
+	return fieldsOf(described), err
 }
 
 // labelsMemory has each lead field's display name, by which activities name it. The model lead_history reads it.

@@ -53,7 +53,10 @@ func (p people) stream(c *client) sources.Stream {
 			for _, f := range fields {
 				plan.Columns = append(plan.Columns, f.column())
 			}
-			return plan, err
+			if err != nil {
+				return plan, err
+			}
+			return plan, c.checkSpelling(ctx, w, p.kind, fields)
 		},
 		Read: func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 			// Of two columns with one name, the decoder heeds the last.

@@ -85,7 +85,7 @@ type fetcher struct {
 func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, begin func(), use func(object []byte) error) (r reply, err error) {
 	var token *oauth2.Token
 	renewed := false
-	err = f.api.gate.Do(ctx, w, gate.Call{
+	err = f.api.gate.Do(gate.WithExcluded(ctx, f.excludedValues(a)), w, gate.Call{
 		Request: func(ctx context.Context) (*http.Request, error) {
 			request, err := f.requests.newRequest(ctx, a)
 			if err == nil {
@@ -102,7 +102,7 @@ func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, b
 			case answer.StatusCode >= http.StatusBadRequest:
 				return f.httpError(answer)
 			case f.body != nil && answer.Request.Method != http.MethodPost && answer.Request.Response.StatusCode != http.StatusSeeOther:
-				return f.mistake("path", fmt.Sprintf("redirects to %.200s, which drops the body", f.api.gate.Scrub(answer.Request.URL.EscapedPath())), "set it to where it leads")
+				return f.mistake("path", fmt.Sprintf("redirects to %.200s, which drops the body", answer.Path()), "set it to where it leads")
 			}
 			begin()
 			r = reply{address: answer.Request.URL, header: answer.Header, empty: true}
@@ -138,7 +138,7 @@ func (f *fetcher) httpError(answer *gate.Reply) error {
 		next = "check endpoint and its path, and the credentials: some servers hide what these may not read"
 	}
 	return &problem.Problem{
-		What: fmt.Sprintf("%s answered HTTP %d for the resource %s (%.200s): %.200q", f.api.endpoint.Host, answer.StatusCode, f.name, f.api.gate.Scrub(answer.Request.URL.EscapedPath()), answer.Excerpt()),
+		What: fmt.Sprintf("%s answered HTTP %d for the resource %s (%.200s): %.200q", f.api.endpoint.Host, answer.StatusCode, f.name, answer.Path(), answer.Excerpt()),
 		Next: next, Err: statusError{answer.StatusCode},
 	}
 }

@@ -51,6 +51,7 @@ func configure(options sources.Options, settings sources.Settings) sources.Opene
 	}
 	c.readAuth(options.Branch("auth"))
 	c.readResources(options)
+	c.checkExclusion(options)
 	return c.open
 }
 
@@ -58,6 +59,7 @@ func configure(options sources.Options, settings sources.Settings) sources.Opene
 type client struct {
 	endpoint *url.URL
 	auth     auth
+	excluded sources.Exclusion
 	*connection
 }
 
@@ -68,7 +70,7 @@ type connection struct {
 }
 
 func (c *config) connect(env sources.Env) *client {
-	return &client{endpoint: c.endpoint, auth: c.auth, connection: sources.Shared(env.Session, func() *connection {
+	return &client{endpoint: c.endpoint, auth: c.auth, excluded: c.Exclude, connection: sources.Shared(env.Session, func() *connection {
 		api := &connection{gate: gate.New(c.endpoint.Host, env, c.Settings), token: tokenCache{lock: sources.NewSlots(1, "Signing in")}}
 		api.gate.FollowConventions()
 		for _, secret := range c.secrets {

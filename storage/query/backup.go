@@ -86,7 +86,7 @@ func (r *Reader) copyTo(ctx context.Context, path string) (err error) {
 	if err := target.Connect("mode=rw&_journal_mode=OFF&_synchronous=OFF"); err != nil {
 		return err
 	}
-	return target.SQL.Raw(func(to any) error {
+	err = target.SQL.Raw(func(to any) error {
 		return r.conn.SQL.Raw(func(from any) error {
 			backup, err := to.(*sqlite3.SQLiteConn).Backup("main", from.(*sqlite3.SQLiteConn), "main")
 			if err != nil {
@@ -98,6 +98,11 @@ func (r *Reader) copyTo(ctx context.Context, path string) (err error) {
 			return cmp.Or(err, backup.Finish())
 		})
 	})
+	if err != nil || !file.HasCleared(target) {
+		return err
+	}
+	// The free pages came along, with values that have since been excluded.
+	return errors.Join(file.NoteErased(target), target.Exec("VACUUM"))
 }
 
 func explainBackup(path string, err error) error {

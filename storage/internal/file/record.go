@@ -35,6 +35,8 @@ type Layout struct {
 	// People lets a person be forgotten without the config. Excluded is the `exclude_fields` that the rows were last held to.
 	People   sources.People    `json:"people,omitzero"`
 	Excluded sources.Exclusion `json:"excluded,omitempty"`
+	// Screened are the names that were last looked for inside the rows' values, aliases among them.
+	Screened sources.Exclusion `json:"screened,omitempty"`
 	// EventTime is the field that dates a table of events. Mutable events, such as hourly totals, can still change.
 	EventTime string `json:"event_time,omitempty"`
 	Mutable   bool   `json:"mutable,omitempty"`

@@ -25,6 +25,9 @@ func (ts *Tables) NoteFields(ahead sources.Plan, excluded sources.Exclusion) err
 				stored.Readmitted, err = append(stored.Readmitted, fields...), errors.Join(err, failure)
 			}
 		}
+		if echo := ts.stream.Echo; len(echo.AliasesOf(stored.Readmitted)) > 0 {
+			stored.Readmitted = append(stored.Readmitted, echo.Column)
+		}
 		lacking = b.NoteFields(ts.stream.Columns, ahead, excluded, stored)
 		return err
 	})

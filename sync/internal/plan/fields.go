@@ -37,7 +37,7 @@ func (b *Bookmark) NoteFields(declared []row.Column, plan sources.Plan, excluded
 	lacking = stored.Readmitted
 	var added []string
 	if plan.Closed {
-		lacking = slices.DeleteFunc(namesOf(row.MergeColumns(declared, plan.Columns, plan.Offered)), func(name string) bool { return !stored.Readmitted.Has(name) })
+		lacking = slices.DeleteFunc(namesOf(row.MergeColumns(declared, plan.Columns, plan.Offered)), func(name string) bool { return !stored.Readmitted.Reaches(name) })
 		selected, known := namesOf(excluded.Without(plan.Columns)), b.Fields.Known
 		if known == nil && stored.Original != nil && claims(b, "") {
 			known = stored.Original
