@@ -14,8 +14,8 @@ func (c *client) checkSpelling(ctx context.Context, w sources.Watcher, kind stri
 	for _, f := range fields {
 		described[f.column().Name] = ""
 	}
-	for _, column := range usualTypes {
-		known = append(known, column.Name)
+	for name := range usualTypes {
+		known = append(known, name)
 	}
 	if c.Misspelt(described, known) == nil {
 		return nil
