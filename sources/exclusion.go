@@ -34,7 +34,7 @@ func (e Exclusion) Has(field string) bool {
 // Reaches reports whether the field, or a member of it, is named.
 func (e Exclusion) Reaches(field string) bool {
 	inner, _ := pathsOf(e).under(field)
-	return len(inner) > 0 || e.Has(field)
+	return field != "" && (len(inner) > 0 || e.Has(field))
 }
 
 // Matcher is a quick test for a whole name, in any spelling.

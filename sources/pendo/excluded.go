@@ -2,6 +2,9 @@ package pendo
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
@@ -14,9 +17,13 @@ func (c *client) checkSpelling(ctx context.Context, w sources.Watcher, kind stri
 	for _, f := range fields {
 		described[f.column().Name] = ""
 	}
-	for name := range usualTypes {
-		known = append(known, name)
+	// Events bring fields that nothing describes, such as country, so only what looks like metadata can be judged.
+	for _, entry := range c.OwnExclude {
+		if !strings.Contains(entry, ".") && !strings.HasPrefix(strings.ToLower(entry), "meta") && !sources.IsEmailField(entry) {
+			known = append(known, entry)
+		}
 	}
+	known = slices.AppendSeq(known, maps.Keys(usualTypes))
 	if c.Misspelt(described, known) == nil {
 		return nil
 	}

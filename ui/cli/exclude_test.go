@@ -77,7 +77,7 @@ func TestAnExcludedValueIsInNoByteOfTheFile(t *testing.T) {
 		}
 		excluded := "SSN, " + strings.Join(path, ".")
 		// Half of the files have the values before they are excluded. Each begins with a reply of the wrong shape.
-		for _, entries := range []string{"", excluded}[seed%2:] {
+		for _, entries := range []string{"unrelated", excluded}[seed%2:] {
 			change()
 			configure("", entries)
 			d.run("sync").fails(1, "is not an array")
@@ -86,7 +86,7 @@ func TestAnExcludedValueIsInNoByteOfTheFile(t *testing.T) {
 				change()
 				d.run("sync").succeeds()
 			}
-			if entries != "" {
+			if entries == excluded {
 				d.holdsNothingPlanted(fmt.Sprint("with seed ", seed))
 			} else if !d.fileHolds(plantedMark) {
 				t.Fatal("nothing was planted")
@@ -104,11 +104,13 @@ func TestAnExcludedValueIsInNoByteOfTheFile(t *testing.T) {
 
 func TestAMisspeltEntryIsRefusedOnlyWhereItCanBeNoOthers(t *testing.T) {
 	d := newDesk(t)
+	empty := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("[]")) }))
+	t.Cleanup(empty.Close)
 	visitors := strings.Replace(d.pendoConfig(), "[guide_events]", "[visitors]", 1)
 	d.configure(visitors + "    exclude_fields: [metadata.agent.emial]\n")
 	if said := fmt.Sprint(d.run("sync")); !strings.Contains(said, "did you mean metadata.agent.email?") || d.fileHolds("@example.com") {
 		t.Errorf("the entry was taken: %s", said)
 	}
-	d.configure(visitors + "    exclude_fields: [remoteIp, yetToCome]\n  other: {type: rest, endpoint: 'http://127.0.0.1:1', resources: {t: {path: /t, key: [id]}}}\nexclude_fields: [email]\n")
-	d.run("sync", "--streams", "pendo_visitors").succeeds()
+	d.configure(visitors + "    exclude_fields: [country, yet.toCome]\n  other: {type: rest, endpoint: '" + empty.URL + "', resources: {t: {path: /t, key: [id]}}}\nexclude_fields: [email]\n")
+	d.run("sync").succeeds()
 }
