@@ -152,8 +152,12 @@ func (p *Privacy) cleanColumn(r *file.Record, column string, about []string, cle
 
 // eraseCleared rewrites the file if its free space may hold values that were cleared. The note of that outlasts a kill.
 func (p *Privacy) eraseCleared() error {
-	if p.tx.opened == nil || p.tx.checkInPlace() != nil || p.tx.rollback() != nil || !file.HasCleared(p.conn) {
+	inPlace := p.tx.opened != nil && p.tx.checkInPlace() == nil // Closing reports one that is not.
+	if !inPlace {
 		return nil
+	}
+	if err := p.tx.rollback(); err != nil || !file.HasCleared(p.conn) {
+		return err
 	}
 	if err := p.conn.Explain(p.rewrite()); err != nil {
 		return &problem.Problem{What: "the excluded values are cleared, but their bytes are still in " + p.conn.Path + " or its WAL: " + err.Error(), Next: "then sync again", Err: err}

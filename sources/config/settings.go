@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -157,7 +158,7 @@ type sharedExclusion struct {
 // readExclusion adds a source's excluded fields to those of all sources.
 func readExclusion(keys *section, shared sharedExclusion) (all, own sources.Exclusion) {
 	own = keys.List(excludeKey)
-	all = append(own[:len(own):len(own)], shared.fields...)
+	all = slices.Concat(own, shared.fields)
 	if shared.oneSource {
 		return all, all
 	}
