@@ -3,10 +3,12 @@ package sources
 import (
 	"net/http"
 	"time"
+
+	"tapdeck/internal/secret"
 )
 
 // Redacted stands in for a secret.
-const Redacted = "REDACTED"
+const Redacted = secret.Redacted
 
 // Request is one attempt at an HTTP call. It holds no secret.
 type Request struct {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/clock"
 	"tapdeck/internal/guard"
 	"tapdeck/internal/problem"
@@ -220,6 +222,7 @@ func (s *supervisor) report(err error, now time.Time) *Failure {
 	} else if p, ok := errors.AsType[*guard.Panic](err); ok {
 		log, f.Next = log.With("stack", p.Stack), "retry, and report this bug with the stack in the log"
 	}
+	f.What, f.Next = secret.Conceal(f.What), secret.Conceal(f.Next)
 	log.Error(f.What + "; " + f.Next)
 	return f
 }

@@ -5,9 +5,7 @@ package keychain
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 
@@ -48,13 +46,6 @@ func Get(name string) (string, error) {
 		known.secrets[name] = secret
 	}
 	return secret, err
-}
-
-// Known lists the secrets that Get has returned, to keep them out of logs.
-func Known() []string {
-	known.Lock()
-	defer known.Unlock()
-	return slices.Collect(maps.Values(known.secrets))
 }
 
 // Set stores a secret, in place of any of that name.

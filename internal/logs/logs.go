@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/show"
 )
 
@@ -22,7 +24,7 @@ const LevelCritical = slog.LevelError + 4
 // longestValue bounds one message or attribute.
 const longestValue = 8 << 10
 
-// Entry is one record. Its text is safe for a terminal.
+// Entry is one record. Its text is safe for a terminal, and holds no credential.
 type Entry struct {
 	Time  time.Time
 	Level slog.Level
@@ -77,6 +79,7 @@ func (h handler) Handle(_ context.Context, record slog.Record) error {
 }
 
 func bounded(text string) string {
+	text = secret.Conceal(text)
 	if len(text) > longestValue {
 		text = text[:longestValue] + "…"
 	}
@@ -100,12 +103,16 @@ func NewText(out io.Writer, level slog.Level) slog.Handler {
 
 // NewJSON writes one object for each record, level first.
 func NewJSON(out io.Writer, level slog.Level) slog.Handler {
-	return timeLast{slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+	return timeLast{slog.NewJSONHandler(show.JSONWriter(out), &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 		switch value := attr.Value.Any().(type) {
 		case slog.Level:
 			attr.Value = slog.StringValue(LevelName(value))
 		case time.Duration:
 			attr = slog.Int64(attr.Key+"_ms", value.Milliseconds())
+		case string:
+			attr.Value = slog.StringValue(secret.Conceal(value))
+		case error:
+			attr.Value = slog.StringValue(secret.Conceal(value.Error()))
 		}
 		return attr
 	}})}

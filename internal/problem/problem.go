@@ -1,6 +1,8 @@
 // Package problem is the form of every error that the user reads.
 package problem
 
+import "tapdeck/internal/secret"
+
 // Problem is a failure that the user can act on.
 type Problem struct {
 	// What names the cause; Next is the one step to take.
@@ -8,5 +10,5 @@ type Problem struct {
 	Err        error
 }
 
-func (p *Problem) Error() string { return p.What + "; " + p.Next }
+func (p *Problem) Error() string { return secret.Conceal(p.What + "; " + p.Next) }
 func (p *Problem) Unwrap() error { return p.Err }

@@ -20,6 +20,8 @@ const (
 var (
 	sure     = regexp.MustCompile(`(^|_)(` + always + `|(` + kinds + `|subscription)_?key|\w*token|authorization|cookie)$`)
 	likely   = regexp.MustCompile(`(^|_)(` + always + `|(` + kinds + `)?(key|token))$`)
+	granting = regexp.MustCompile(`(^|_)((application|integration|license|consumer|developer|admin|master|service)_?key|(api|access|private)_?keys|tokens|secrets|pwd|pass|passphrase|credentials?|pat|bearer)$|(password|secret)$`)
+	position = regexp.MustCompile(`(page|paging|pagination|next|cursor|continuation|sync|resume|start)_?token$`)
 	ending   = regexp.MustCompile(`(key|token|secret|pass|pwd|credentials?|app_?id|client_?id|session(_?id)?|authorization)$`)
 	anywhere = regexp.MustCompile(`(?i)secret|token|passw|pwd|key|credential|auth`)
 	assigned = regexp.MustCompile(`(?i)\b((?:client_id|client_secret|(?:access|refresh|id)_token)(?:=|"\s*:\s*"))[^&"\s]*`)
@@ -27,7 +29,13 @@ var (
 
 // Possible reports whether a value under this name is better hidden.
 func Possible(name string) bool {
-	return Sure(name) || Likely(name) || ending.MatchString(names.SnakeCase(name))
+	return Credential(name) || Sure(name) || Likely(name) || ending.MatchString(names.SnakeCase(name))
+}
+
+// Credential is true of a name whose value lets somebody in, and so is no data.
+func Credential(name string) bool {
+	name = names.SnakeCase(name)
+	return (sure.MatchString(name) || granting.MatchString(name)) && !position.MatchString(name)
 }
 
 // Likely is true of a name whose last word is a credential's, such as api_key and also project_key.

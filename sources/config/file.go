@@ -70,7 +70,7 @@ func decode(data []byte) (*document, error) {
 	v := viper.NewWithOptions(viper.WithDecoderRegistry(doc))
 	v.SetConfigType("yaml")
 	if err := v.ReadConfig(bytes.NewReader(data)); err != nil {
-		return nil, fmt.Errorf("is not valid YAML (%s)%s", quotedValue.ReplaceAllString(strings.TrimPrefix(errors.Unwrap(err).Error(), "yaml: "), ""), likelyCause(data))
+		return nil, fmt.Errorf("is not valid YAML (%s)%s", withoutValues(strings.TrimPrefix(errors.Unwrap(err).Error(), "yaml: "), data), likelyCause(data))
 	}
 	// AllSettings would drop empty entries and split keys at dots.
 	for _, key := range doc.topKeys {
@@ -99,9 +99,6 @@ func likelyCause(data []byte) string {
 
 var quotedWindowsPath = regexp.MustCompile(`^[^#]*"([A-Za-z]:|[.~])\\[^\\]`)
 
-// quotedValue is how YAML errors quote the file, which may be a secret.
-var quotedValue = regexp.MustCompile("`[^`]*`")
-
 // Decoder and Decode give viper a YAML codec that leaves every scalar as it was
 // typed, so that 0123 stays 0123 and a bare date equals a quoted one.
 func (d *document) Decoder(string) (viper.Decoder, error) { return d, nil }
@@ -118,6 +115,9 @@ func (d *document) Decode(data []byte, into map[string]any) error {
 	top := root.Content[0]
 	if top.Kind != yaml.MappingNode {
 		return errors.New("it should hold keys, such as sources")
+	}
+	if err := checkSecrets(top, data); err != nil {
+		return err
 	}
 	keepAsText(top, nil)
 	for pair := range slices.Chunk(top.Content, 2) {

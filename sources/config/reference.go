@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/keychain"
 )
 
@@ -31,17 +33,38 @@ func resolve(written string) (string, error) {
 	if !inKeychain {
 		name = strings.TrimPrefix(name, "${")
 		if value, set := os.LookupEnv(name); set {
+			secret.AddVariable(name, strings.TrimSpace(value))
 			return value, nil
 		}
 		return "", errors.New("needs the environment variable " + name + ", which is not set")
 	}
 	name = strings.TrimSpace(name)
-	secret, err := keychain.Get(name)
+	value, err := keychain.Get(name)
+	secret.AddPossible(strings.TrimSpace(value))
+	secret.AddVariable(name, strings.TrimSpace(value))
 	switch {
 	case errors.Is(err, keychain.ErrMissing):
 		err = fmt.Errorf("needs %s, which is not in the keychain; store it with `tapdeck keychain set %[1]s`", name)
 	case errors.Is(err, keychain.ErrUnavailable):
 		err = fmt.Errorf("needs %s from the keychain, but %w; use ${NAME} of an environment variable, or the secret itself", name, err)
 	}
-	return secret, err
+	return value, err
+}
+
+// addressKeys hold an address, or a part of one.
+var addressKeys = []string{"endpoint", "token_url", "path"}
+
+// addSecretsOfAddress adds what variables have put after the host, unless it reads like a name.
+func addSecretsOfAddress(address string, variables []string) {
+	const longestName = 20
+	if _, afterScheme, isWhole := strings.Cut(address, "://"); isWhole {
+		_, address, _ = strings.Cut(afterScheme, "/")
+	}
+	for _, value := range variables {
+		for part := range strings.SplitSeq(strings.TrimSpace(value), "/") {
+			if strings.Contains(address, part) && secret.Distinct(part) && (len(part) > longestName || strings.ContainsAny(part, "0123456789")) {
+				secret.AddPossible(part)
+			}
+		}
+	}
 }

@@ -89,7 +89,13 @@ func (s *section) scalar(key string, value any) string {
 	}))
 }
 
-func (s *section) Text(key string) string { return s.scalar(key, s.get(key)) }
+func (s *section) Text(key string) string {
+	text := s.scalar(key, s.get(key))
+	if slices.Contains(addressKeys, key) {
+		addSecretsOfAddress(text, variablesIn(s.values[key]))
+	}
+	return text
+}
 
 func (s *section) Required(key string) string {
 	text := s.Text(key)

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/sources"
 )
 
@@ -32,7 +34,7 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	record.At = g.clock.Now()
 	err = g.exchange(ctx, request, reply, call.Reply)
 	refusal, refused := errors.AsType[*Refusal](err)
-	record.Status, record.Code, record.Refused, record.Attempt, record.Bytes = reply.status(), reply.Code, refused, number, reply.body.read
+	record.Status, record.Code, record.Refused, record.Attempt, record.Bytes = reply.status(), secret.Scrub(reply.Code), refused, number, reply.body.read
 	record.Crowded = refused && refusal.Crowded
 	record.Waited, record.Latency, record.Duration = record.At.Sub(asked), reply.answered.Sub(record.At), g.clock.Now().Sub(record.At)
 	if reply.failed(err) && ctx.Err() == nil {
@@ -96,5 +98,5 @@ func (g *Gate) networkError(ctx context.Context, what string, err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	return Passing(fmt.Errorf("%s: %s", what, g.Scrub(err.Error())))
+	return Passing(fmt.Errorf("%s: %s", what, secret.Scrub(err.Error())))
 }

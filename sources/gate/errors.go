@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/problem"
 )
 
@@ -57,7 +59,7 @@ func (g *Gate) generalError(r *Reply) error {
 	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
 		target := "nowhere"
 		if location, err := r.Location(); err == nil {
-			target = g.Scrub(location.Scheme + "://" + location.Host)
+			target = secret.Scrub(location.Scheme + "://" + location.Host)
 		}
 		return &problem.Problem{
 			What: fmt.Sprintf("%s redirects to %s (HTTP %d), and credentials do not follow redirects", r.Request.URL.Host, target, status),
@@ -85,7 +87,7 @@ func (g *Gate) gaveUp(cause error, attempts int) error {
 	if !g.server.answered() {
 		next = "check the network and the source's endpoint, then retry"
 	}
-	what := g.Scrub(cause.Error())
+	what := secret.Scrub(cause.Error())
 	if attempts > 1 {
 		what += fmt.Sprintf(", %d times in a row", attempts)
 	}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/sources"
 )
 
@@ -68,5 +70,5 @@ func (x excluded) hideInReply(body string, failed bool) string {
 
 // Path is the path that answered, fit to be shown.
 func (r *Reply) Path() string {
-	return r.excluded.hideValues(r.gate.Scrub(r.Request.URL.EscapedPath()))
+	return r.excluded.hideValues(secret.Scrub(r.Request.URL.EscapedPath()))
 }

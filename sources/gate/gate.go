@@ -14,8 +14,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/secret"
 	"tapdeck/sources"
-	"tapdeck/sources/internal/secret"
 )
 
 const (
@@ -41,12 +41,11 @@ type Gate struct {
 	clock    clock.Clock
 	client   *http.Client
 
-	calls   *sources.Slots
-	reads   *sources.Slots
-	pacer   pacer
-	hold    hold
-	server  serverClock
-	secrets secret.Set
+	calls  *sources.Slots
+	reads  *sources.Slots
+	pacer  pacer
+	hold   hold
+	server serverClock
 	// excludedNames is nil unless some field is excluded.
 	excludedNames *regexp.Regexp
 	// allowance is nil unless the server speaks of its limits in the usual headers.
@@ -169,7 +168,7 @@ func (g *Gate) retries() int {
 }
 
 func (g *Gate) backOff(ctx context.Context, w sources.Watcher, cause error, retry int, delay time.Duration) error {
-	reason := fmt.Sprintf("Retry %d of %d: %s", retry, g.retries(), g.Scrub(cause.Error()))
+	reason := fmt.Sprintf("Retry %d of %d: %s", retry, g.retries(), secret.Scrub(cause.Error()))
 	w.Log().Warn(reason, "in", delay.Round(time.Millisecond))
 	return w.Sleep(ctx, sources.Wait{Cause: sources.Backoff, Reason: reason, Until: g.clock.Now().Add(delay)})
 }

@@ -16,6 +16,7 @@ import (
 
 	"tapdeck/internal/clock/clocktest"
 	"tapdeck/internal/logs"
+	secrets "tapdeck/internal/secret"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 	"tapdeck/sync/enginetest"
@@ -50,7 +51,7 @@ func newBench(t *testing.T, change func(*sources.Settings), answer func(n int, w
 	}))
 	t.Cleanup(server.Close)
 	b.Gate, b.url = gate.New("Vendor", sources.Env{Clock: b.clock}, settings), server.URL
-	b.Hide(secret)
+	secrets.Add(secret)
 	return b
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/problem"
 )
 
@@ -55,7 +57,7 @@ func (r *Reply) DecodeJSON(v any) error {
 
 // Malformed is the passing error for a body that cannot be understood.
 func (r *Reply) Malformed(err error) error {
-	return Passing(fmt.Errorf("%s sent a malformed reply (%s) that starts %.60q", r.gate.vendor, r.gate.Scrub(err.Error()), r.Excerpt()))
+	return Passing(fmt.Errorf("%s sent a malformed reply (%s) that starts %.60q", r.gate.vendor, secret.Scrub(err.Error()), r.Excerpt()))
 }
 
 // Excerpt returns the start of the body without secrets or excluded fields, reading it if need be.
@@ -65,7 +67,7 @@ func (r *Reply) Excerpt() string {
 	}
 	// Twice the length, so that a secret across the cut is still recognised.
 	_, _ = io.CopyN(io.Discard, r.Body, 2*excerptBytes-r.body.read)
-	return truncate(r.excluded.hideInReply(strings.TrimSpace(r.gate.Scrub(string(r.body.head))), r.saysFailed()))
+	return truncate(r.excluded.hideInReply(strings.TrimSpace(secret.Scrub(string(r.body.head))), r.saysFailed()))
 }
 
 func (r *Reply) status() int {
@@ -84,7 +86,7 @@ func (r *Reply) fault(err error) string {
 	if excerpt := r.Excerpt(); err == nil || (r.saysFailed() && excerpt != "") {
 		return excerpt
 	}
-	return truncate(r.gate.Scrub(err.Error()))
+	return truncate(secret.Scrub(err.Error()))
 }
 
 func truncate(text string) string {

@@ -7,24 +7,17 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/internal/secretname"
+	"tapdeck/internal/secret"
+
 	"tapdeck/sources"
 )
 
 // plainHeaders are the only ones whose values are shown.
 var plainHeaders = []string{"Content-Type", "Range"}
 
-// Hide keeps a secret out of everything that the gate logs or returns.
-func (g *Gate) Hide(secret string) { g.secrets.Add(secret) }
-
-// Scrub removes secrets. Pass any text from the server through it before showing it.
-func (g *Gate) Scrub(text string) string {
-	return g.secrets.Scrub(secretname.Redact(text, sources.Redacted))
-}
-
 // describe gives what was asked, without its secrets.
 func (g *Gate) describe(w sources.Watcher, request *http.Request) sources.Request {
-	r := sources.Request{Source: g.source, Stream: w.Stream(), Method: request.Method, URL: g.Scrub(request.URL.Redacted()), Header: http.Header{}}
+	r := sources.Request{Source: g.source, Stream: w.Stream(), Method: request.Method, URL: secret.Scrub(request.URL.Redacted()), Header: http.Header{}}
 	for name := range request.Header {
 		switch value := request.Header.Get(name); {
 		case slices.Contains(plainHeaders, name):
@@ -40,7 +33,7 @@ func (g *Gate) describe(w sources.Watcher, request *http.Request) sources.Reques
 	}
 	if body, err := request.GetBody(); err == nil {
 		data, _ := io.ReadAll(body)
-		r.Body = g.Scrub(string(data))
+		r.Body = secret.Scrub(string(data))
 	}
 	return r
 }

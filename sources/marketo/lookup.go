@@ -124,7 +124,7 @@ func (l lookup) ask(ctx context.Context, c *api.Client, w sources.Watcher, value
 	if err != nil || len(skips) == 0 {
 		return err
 	}
-	reason := c.Scrubbed(skips[0])
+	reason := skips[0].Scrubbed()
 	// A skip does not name its value, so a sweep finds that by halves.
 	if half := len(values) / 2; l.doubts != nil && len(skips) < len(values) {
 		l.doubts.halvings++

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/recipes"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
@@ -99,7 +101,7 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 func (c config) open(env sources.Env) sources.Source {
 	paced := sources.Shared(env.Session, func() *gate.Gate { return gate.New("Pendo", env, c.Settings) })
 	api := &client{config: c, memory: env.Memory, extract: env.Extract, gate: paced, checkingKey: sources.NewSlots(1, "Checking the integration key")}
-	api.gate.Hide(c.key)
+	secret.Add(c.key)
 	return sources.Source{
 		Host: c.endpoint.Hostname(), Streams: api.streams(), Now: api.gate.Now, Throttle: api.gate, Check: api.check,
 		Access: c.key, Identity: c.endpoint.Host + " " + c.key, Recognize: api.recognize, Models: Models(),

@@ -4,48 +4,23 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync/atomic"
+
+	"tapdeck/internal/secret"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
 	"tapdeck/internal/problem"
-	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
-
-var harmlessHeader = regexp.MustCompile(`(?i)^(accept(-\w+)?|content-type|user-agent|host|prefer|.*version)$`)
-
-// hidePairs takes those that come from a variable or are named like a credential.
-func (c *config) hidePairs(pairs []sources.Pair) {
-	for _, p := range pairs {
-		c.hide(p.Variables...)
-		if secretname.Possible(p.Name) {
-			c.hide(p.Value)
-		}
-	}
-}
-
-// hideInBody takes the members that are named like a credential, at any depth.
-func (c *config) hideInBody(body json.RawMessage) {
-	var members map[string]json.RawMessage
-	_ = json.Unmarshal(body, &members) // What is no object has none.
-	for name, v := range members {
-		c.hideInBody(v)
-		if secretname.Sure(name) && v[0] == '"' {
-			c.hide(textOf(v))
-		}
-	}
-}
 
 // auth is the key `auth`. One of its fields is set at most.
 type auth struct {
@@ -54,7 +29,9 @@ type auth struct {
 	oauth *clientcredentials.Config
 }
 
-func (c *config) hide(secrets ...string) { c.secrets = append(c.secrets, secrets...) }
+func basicOf(user, password string) string {
+	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+}
 
 func (c *config) readAuth(keys sources.Options) {
 	if len(keys.Keys()) == 0 {
@@ -64,15 +41,11 @@ func (c *config) readAuth(keys sources.Options) {
 	switch keys.Choice("type", "", "query", "basic", "oauth") {
 	case "query":
 		c.auth.query = &sources.Pair{Name: keys.Required("param"), Value: keys.Required("value")}
-		c.hide(c.auth.query.Value)
+		secret.Add(c.auth.query.Value)
 	case "basic":
 		user, password := keys.Required("username"), keys.Text("password")
-		c.auth.basic = base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
-		// Some servers take their key as the name, with any password or none.
-		c.hide(c.auth.basic, password)
-		if len(user) > len(password) {
-			c.hide(user)
-		}
+		c.auth.basic = basicOf(user, password)
+		addSecretsOfLogin(user, password)
 	case "oauth":
 		o := &clientcredentials.Config{ClientID: keys.Required("client_id"), ClientSecret: keys.Required("client_secret"), Scopes: keys.List("scopes"), EndpointParams: url.Values{}}
 		o.TokenURL = keys.Required("token_url")
@@ -83,9 +56,11 @@ func (c *config) readAuth(keys sources.Options) {
 		for _, p := range params {
 			o.EndpointParams.Add(p.Name, p.Value)
 		}
-		c.hidePairs(params)
+		addSecretsOfParams(params)
 		c.auth.oauth = o
-		c.hide(o.ClientID, o.ClientSecret, base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(o.ClientID)+":"+url.QueryEscape(o.ClientSecret))))
+		secret.AddPossible(o.ClientID)
+		secret.Add(o.ClientSecret)
+		secret.Add(basicOf(url.QueryEscape(o.ClientID), url.QueryEscape(o.ClientSecret)))
 	default:
 		for _, key := range keys.Keys() {
 			keys.IsMap(key) // The type is the one mistake to report.
@@ -121,15 +96,15 @@ func (c *client) validToken(ctx context.Context, w sources.Watcher) (*oauth2.Tok
 	token, err := c.auth.oauth.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: gated{c.gate, w}}))
 	if rejection, rejected := errors.AsType[*oauth2.RetrieveError](err); rejected {
 		return nil, &problem.Problem{
-			What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", rejection.Response.StatusCode, c.gate.Scrub(string(rejection.Body))),
+			What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", rejection.Response.StatusCode, secret.Scrub(string(rejection.Body))),
 			Next: "check client_id, client_secret and scopes under auth",
 		}
 	} else if sent, failed := errors.AsType[*url.Error](err); failed {
 		return nil, sent.Err
 	} else if err != nil {
-		return nil, &problem.Problem{What: "token_url gave no token: " + c.gate.Scrub(err.Error()), Next: "check token_url under auth"}
+		return nil, &problem.Problem{What: "token_url gave no token: " + secret.Scrub(err.Error()), Next: "check token_url under auth"}
 	}
-	c.gate.Hide(token.AccessToken)
+	secret.AddToken(token.AccessToken)
 	c.token.current.Store(token)
 	return token, nil
 }

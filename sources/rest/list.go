@@ -24,7 +24,7 @@ type list struct {
 }
 
 func newList(r *resource, api *client, memory sources.Memory) *list {
-	requests := requestBuilder{resource: r, endpoint: api.endpoint, authParam: api.auth.query, scrub: api.gate.Scrub}
+	requests := requestBuilder{resource: r, endpoint: api.endpoint, authParam: api.auth.query}
 	return &list{
 		resource: r, requests: requests, fetcher: &fetcher{resource: r, api: api, requests: requests},
 		gate: api.gate, memory: memory, warnings: &warnings{},

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"slices"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/clock"
 	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
@@ -30,11 +32,11 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	c, r := target.config()
-	calls := &caller{watcher: impatientWatcher{sources.LogWatcher("probe", log, clk), clk, cancel}, clock: clk, hasSecrets: len(c.secrets) > 0}
+	calls := &caller{watcher: impatientWatcher{sources.LogWatcher("probe", log, clk), clk, cancel}, clock: clk, hasSecrets: len(target.known) > 0 || target.username != ""}
 	calls.api = c.connect(sources.Env{Name: target.source, Clock: clk, Observe: calls.tally})
 	l := newList(r, calls.api, nil)
 	calls.requests = l.requests
-	seen, found, params := &sample{name: r.name}, &report{scrub: calls.api.gate.Scrub}, draftParams{r, target}
+	seen, found, params := &sample{name: r.name}, &report{}, draftParams{r, target}
 	guesses := guesser{caller: calls, sample: seen, params: params}
 
 	records := recordsFinder{caller: calls, sample: seen, report: found, params: params, resource: r}
@@ -114,17 +116,16 @@ func (p draftParams) positions() []string { return p.target.positions }
 
 // report collects the findings, without secrets.
 type report struct {
-	scrub    func(string) string
 	findings []sources.Finding
 }
 
 func (r *report) say(subject, format string, args ...any) {
-	r.findings = append(r.findings, sources.Finding{Subject: subject, Detail: r.scrub(fmt.Sprintf(format, args...))})
+	r.findings = append(r.findings, sources.Finding{Subject: subject, Detail: secret.Scrub(fmt.Sprintf(format, args...))})
 }
 
 // lack notes what the config cannot do without.
 func (r *report) lack(subject, what, next string) {
-	r.findings = append(r.findings, sources.Finding{Subject: subject, Err: &problem.Problem{What: r.scrub(what), Next: next}})
+	r.findings = append(r.findings, sources.Finding{Subject: subject, Err: &problem.Problem{What: secret.Scrub(what), Next: next}})
 }
 
 func (r *report) lacks(subject string) bool {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/names"
 	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
@@ -77,7 +79,7 @@ func (f recordsFinder) find(ctx context.Context) error {
 }
 
 func (f recordsFinder) unreadable(s samplePage, what, next string) error {
-	return &problem.Problem{What: fmt.Sprintf("the reply %s: %.200s", what, f.report.scrub(s.start())), Next: next}
+	return &problem.Problem{What: fmt.Sprintf("the reply %s: %.200s", what, secret.Scrub(s.start())), Next: next}
 }
 
 // chooseRecords prefers an array with a usual name, and then the longest.

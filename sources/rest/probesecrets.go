@@ -7,25 +7,23 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/names"
 	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 )
 
 var (
-	reference  = regexp.MustCompile(`\$\{(\w+)\}`)
-	randomText = regexp.MustCompile(`^[\w.+/= -]{20,}$`)
-	mixedRun   = regexp.MustCompile(`(?i)[a-z]\d+[a-z]+\d`)
+	reference = regexp.MustCompile(`\$\{(\w+)\}`)
 	// A word may say what the variable is, as in "session=${ID}".
 	alreadyConcealed = regexp.MustCompile(`^([A-Za-z_-]+[ =])?\$\{\w+\}$`)
 	notInName        = regexp.MustCompile(`\W+`)
 )
 
-func looksRandom(text string) bool { return randomText.MatchString(text) && mixedRun.MatchString(text) }
-
 // maybeSecret errs on the side of hiding a parameter.
 func maybeSecret(name, text string) bool {
-	return secretname.Possible(name) || looksRandom(text)
+	return secretname.Possible(name) || secret.LooksRandom(text)
 }
 
 // variables stand for secrets. The names that are made up start with prefix.

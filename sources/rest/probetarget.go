@@ -2,7 +2,6 @@ package rest
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"tapdeck/internal/secret"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -78,7 +79,7 @@ func sourceName(host string) string {
 func resourceName(path string) string {
 	for _, segment := range slices.Backward(strings.Split(path, "/")) {
 		segment, _ = url.PathUnescape(strings.TrimSuffix(segment, ".json"))
-		if name := names.SnakeCase(segment); segment != "" && !notAName.MatchString(name) && !looksRandom(segment) {
+		if name := names.SnakeCase(segment); segment != "" && !notAName.MatchString(name) && !secret.LooksRandom(segment) {
 			return name
 		}
 	}
@@ -108,7 +109,7 @@ func (t *Target) readQuery(query string) error {
 		switch {
 		case err != nil || nameErr != nil:
 			return errors.New("the URL's query is not properly escaped; write a % as %25")
-		case text == "" && looksRandom(name):
+		case text == "" && secret.LooksRandom(name):
 			return errors.New("the URL's query has what may be a secret without a name; give it as NAME=VALUE or in a header")
 		case pastedPosition.MatchString(names.SnakeCase(name) + "=" + text):
 			t.positions = append(t.positions, name)
@@ -145,11 +146,11 @@ func (t *Target) config() (*config, *resource) {
 	c := &config{Settings: Connector.Defaults, endpoint: t.host}
 	c.RequestTimeout, c.RetryDelay, c.MaxRetries = 30*time.Second, time.Second, 1
 	for _, v := range t.known {
-		c.hide(v.value)
+		secret.AddPossible(v.value)
 	}
 	if t.username != "" {
-		c.auth.basic = base64.StdEncoding.EncodeToString([]byte(t.fill(t.username) + ":" + t.fill(t.password)))
-		c.hide(c.auth.basic)
+		c.auth.basic = basicOf(t.fill(t.username), t.fill(t.password))
+		secret.Add(c.auth.basic)
 	}
 	return c, &resource{name: t.resource, path: t.fill(t.path), params: t.filled(t.params), headers: t.filled(t.headers), paging: pagingKeys{first: findFirst}}
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"tapdeck/internal/show"
+
 	"go.yaml.in/yaml/v3"
 
 	"tapdeck/sources"
@@ -24,7 +26,7 @@ func yamlText(text string) *yaml.Node {
 	if !plainNumber.MatchString(text) {
 		node.Tag = "!!str"
 	}
-	if strings.ContainsAny(text, "{\n") || text == "<<" {
+	if strings.ContainsAny(text, "{\n") || text == "<<" || show.Clean(text) != text {
 		node.Style = yaml.DoubleQuotedStyle
 	}
 	return node
@@ -103,7 +105,7 @@ func (d draftYAML) write(spell func(string) string) string {
 	source.put("resources", blockMap().put(t.resource, resource.Node).Node)
 
 	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
+	encoder := yaml.NewEncoder(show.JSONWriter(&text)) // YAML has the same escapes.
 	encoder.SetIndent(2)
 	_ = encoder.Encode(blockMap().put("sources", blockMap().put(t.source, source.Node).Node).Node) // Nodes of text always encode.
 	return text.String()

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/names"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/likeness"
@@ -167,7 +169,7 @@ func (c *childReader) compare(ctx context.Context, w sources.Watcher, comparison
 
 // feed gives a comparison the records of a list, page by page, until it has enough.
 func (l *list) feed(ctx context.Context, watcher sources.Watcher, c *likeness.Comparison, a requestArgs) error {
-	inherited, echoes := map[string]string{}, l.requests.echoes()
+	inherited := map[string]string{}
 	for _, column := range l.inheritedKey() {
 		inherited[column] = textOf(a.parent[column])
 	}
@@ -175,7 +177,7 @@ func (l *list) feed(ctx context.Context, watcher sources.Watcher, c *likeness.Co
 		if c.Enough() {
 			return nil
 		}
-		return c.Add(withoutSecrets(object, echoes), inherited)
+		return c.Add([]byte(secret.Conceal(string(object))), inherited)
 	})
 	w.save = func(progress) error {
 		if err := c.Flush(); err != nil || !c.Enough() {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"tapdeck/internal/secret"
+
 	"github.com/go-faster/jx"
 	"github.com/zeebo/xxh3"
 
@@ -33,7 +35,7 @@ func (r *resource) keyText(object []byte) string {
 }
 
 func (l *list) keyRepeats(keyText string) error {
-	return l.mistake("key", fmt.Sprintf("does not tell records apart: different ones have %.100s, and one would overwrite the other", l.gate.Scrub(keyText)),
+	return l.mistake("key", fmt.Sprintf("does not tell records apart: different ones have %.100s, and one would overwrite the other", secret.Scrub(keyText)),
 		"add the fields that make it unique, under a new name for the resource")
 }
 
@@ -42,16 +44,15 @@ type table struct {
 	*jsonrow.Decoder
 	key     []string
 	columns jx.Encoder
-	echoes  []echo
 }
 
 func (l *list) newTable(task sources.Task) *table {
-	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Exact: true}), key: l.key, echoes: l.requests.echoes()}
+	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Exact: true}), key: l.key}
 }
 
 // add sets the record, the columns that it inherits, and those of its key's fields that lie deeper.
 func (t *table) add(ctx context.Context, object []byte, inherited map[string]value) error {
-	if err := t.Object(withoutSecrets(object, t.echoes)); err != nil {
+	if err := t.Object(object); err != nil {
 		return err
 	}
 	t.columns.Reset()

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/problem"
 	"tapdeck/internal/secretname"
 	"tapdeck/sources"
@@ -78,7 +80,6 @@ type requestBuilder struct {
 	endpoint *url.URL
 	// authParam is the credential that goes in the query, if any.
 	authParam *sources.Pair
-	scrub     func(string) string
 }
 
 func (b requestBuilder) newRequest(ctx context.Context, a requestArgs) (*http.Request, error) {
@@ -148,29 +149,29 @@ func (b requestBuilder) address(a requestArgs) (string, error) {
 
 // credentials are the parameters that are taken out of a next link, which is saved, and put back when it is followed.
 func (b requestBuilder) credentials() []sources.Pair {
-	secret := slices.DeleteFunc(slices.Clone(b.params), func(p sources.Pair) bool {
+	taken := slices.DeleteFunc(slices.Clone(b.params), func(p sources.Pair) bool {
 		// The values of one name go together.
 		fromVariable := slices.ContainsFunc(b.params, func(other sources.Pair) bool { return other.Name == p.Name && other.Variables != nil })
 		return (!secretname.Likely(p.Name) && !fromVariable) || placeholder.MatchString(p.Value)
 	})
 	if b.authParam != nil {
-		secret = append(secret, *b.authParam)
+		taken = append(taken, *b.authParam)
 	}
-	return secret
+	return taken
 }
 
 // nextLink makes a link fit to be saved and followed, or refuses it.
 func (b requestBuilder) nextLink(from *url.URL, text string) (string, error) {
 	link, err := from.Parse(text)
 	if err != nil {
-		return "", b.mistake("paging", fmt.Sprintf("leads to %.100q, which is not an address", b.scrub(text)), "see whether it is a token, for style: token")
+		return "", b.mistake("paging", fmt.Sprintf("leads to %.100q, which is not an address", secret.Scrub(text)), "see whether it is a token, for style: token")
 	}
 	if link.Scheme == "http" && from.Scheme == "https" {
 		link.Scheme = from.Scheme // A server behind a proxy may not know how it is reached.
 	}
 	if hostOf(link) != hostOf(b.endpoint) {
 		return "", &problem.Problem{
-			What: fmt.Sprintf("the next page of %s is on another host, %.100s, and no request or credential goes there", b.name, b.scrub(link.Scheme+"://"+link.Host)),
+			What: fmt.Sprintf("the next page of %s is on another host, %.100s, and no request or credential goes there", b.name, secret.Scrub(link.Scheme+"://"+link.Host)),
 			Next: "have the server or its proxy link to " + b.endpoint.Host + ", or page with style page, offset or token",
 		}
 	}
@@ -234,30 +235,4 @@ func setIn(object map[string]any, path string, v value) {
 		object[name] = inner
 	}
 	setIn(inner, rest, v)
-}
-
-// echo is a credential as an address spells it, which a record may have in a link to itself.
-type echo struct{ spelt, hidden []byte }
-
-func (b requestBuilder) echoes() (echoes []echo) {
-	const shortest = 8 // A shorter value could be anything.
-	for _, p := range b.credentials() {
-		if len(p.Value) < shortest || (!secretname.Sure(p.Name) && (b.authParam == nil || p.Name != b.authParam.Name)) {
-			continue
-		}
-		escaped := url.QueryEscape(p.Value)
-		for _, spelt := range slices.Compact([]string{p.Value, url.PathEscape(p.Value), escaped, strings.ReplaceAll(escaped, "+", "%20")}) {
-			echoes = append(echoes, echo{[]byte(p.Name + "=" + spelt), []byte(p.Name + "=" + sources.Redacted)})
-		}
-	}
-	return echoes
-}
-
-func withoutSecrets(object []byte, echoes []echo) []byte {
-	for _, e := range echoes {
-		if bytes.Contains(object, e.spelt) {
-			object = bytes.ReplaceAll(object, e.spelt, e.hidden)
-		}
-	}
-	return object
 }

@@ -89,7 +89,7 @@ var (
 )
 
 func (c *config) readResources(source sources.Options) {
-	params, headers := source.Pairs("params"), c.readHeaders(source)
+	params, headers := source.Pairs("params"), readHeaders(source)
 	starts := source.Branch("start_dates")
 	c.datedStreams = starts.Keys()
 	for _, stream := range c.datedStreams {
@@ -109,7 +109,7 @@ func (c *config) readResources(source sources.Options) {
 			listed.Reject(name, "would fill the same table as another resource")
 		}
 		r.params, r.headers = overlaid(params, r.params), overlaid(headers, r.headers)
-		c.hidePairs(r.params)
+		addSecretsOfParams(r.params)
 		c.resources, branches[r] = append(c.resources, r), keys
 	}
 	for _, r := range c.resources {
@@ -130,23 +130,19 @@ func (c *config) named(name string) *resource {
 	return nil
 }
 
-func (c *config) readHeaders(keys sources.Options) []sources.Pair {
+func readHeaders(keys sources.Options) []sources.Pair {
 	headers := keys.Pairs("headers")
 	for _, h := range headers {
 		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {
 			keys.Reject("headers."+h.Name, "has a character that a header cannot hold")
 		}
-		c.hide(h.Variables...)
-		if !harmlessHeader.MatchString(h.Name) {
-			_, credential, _ := strings.Cut(h.Value, " ")
-			c.hide(h.Value, credential)
-		}
+		addSecretsOfHeader(h)
 	}
 	return headers
 }
 
 func (c *config) readResource(name string, keys sources.Options) *resource {
-	r := &resource{name: name, root: c.endpoint.Path, records: strings.TrimPrefix(keys.Text("records"), "$."), key: keys.List("key"), headers: c.readHeaders(keys)}
+	r := &resource{name: name, root: c.endpoint.Path, records: strings.TrimPrefix(keys.Text("records"), "$."), key: keys.List("key"), headers: readHeaders(keys)}
 	r.readPath(keys)
 	if parent := keys.Text("parent"); parent != "" {
 		r.parent = names.SnakeCase(strings.ToLower(parent))
@@ -158,8 +154,8 @@ func (c *config) readResource(name string, keys sources.Options) *resource {
 	}
 	var variables []string
 	r.body, variables = keys.JSON("body")
-	c.hide(variables...)
-	c.hideInBody(r.body)
+	addPossibleSecrets(variables...)
+	addSecretsOfBody("", r.body)
 	switch method := keys.Choice("method", "", "get", "post"); {
 	case method == "post" && r.body == nil:
 		r.body = json.RawMessage("{}")

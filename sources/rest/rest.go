@@ -36,7 +36,6 @@ type config struct {
 	sources.Settings
 	endpoint  *url.URL
 	auth      auth
-	secrets   []string
 	resources []*resource
 	// allDated and datedStreams, as they are typed, say where the config gives a start.
 	allDated     bool
@@ -73,9 +72,6 @@ func (c *config) connect(env sources.Env) *client {
 	return &client{endpoint: c.endpoint, auth: c.auth, excluded: c.Exclude, connection: sources.Shared(env.Session, func() *connection {
 		api := &connection{gate: gate.New(c.endpoint.Host, env, c.Settings), token: tokenCache{lock: sources.NewSlots(1, "Signing in")}}
 		api.gate.FollowConventions()
-		for _, secret := range c.secrets {
-			api.gate.Hide(secret)
-		}
 		return api
 	})}
 }

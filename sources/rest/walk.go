@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"tapdeck/internal/secret"
+
 	"github.com/zeebo/xxh3"
 
 	"tapdeck/internal/parse"
@@ -142,7 +144,7 @@ func (w *walk) toEnd(ctx context.Context) error {
 		Done: func(next string) error {
 			// A secret must not reach the file, even as part of a position.
 			w.Next, w.Ended = next, next == ""
-			if w.save == nil || w.list.gate.Scrub(next+w.Previous) != next+w.Previous {
+			if w.save == nil || secret.Scrub(next+w.Previous) != next+w.Previous {
 				return nil
 			}
 			return w.save(w.progress)
@@ -276,7 +278,7 @@ func (w *walk) noteRepeats(token string, p page) error {
 		case w.Again && differed && r.differs:
 			return w.list.keyRepeats(r.keyText)
 		case w.Again && before && displaces:
-			return w.mistake("paging", fmt.Sprintf("gets pages in no steady order: %.100s came twice in both of two reads, so others do not come at all", w.list.gate.Scrub(r.keyText)),
+			return w.mistake("paging", fmt.Sprintf("gets pages in no steady order: %.100s came twice in both of two reads, so others do not come at all", secret.Scrub(r.keyText)),
 				"add params that sort the list by its key")
 		case !w.Again && len(w.repeated) < mostRemembered:
 			w.repeated[r.key] = r.differs

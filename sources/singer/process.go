@@ -37,7 +37,8 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 		return err
 	}
 	defer func() { _ = out.Close() }()
-	log := &tapLog{log: w.Log(), secrets: t.secrets(), observe: func(line string) { t.observeMetric(w, line) }}
+	t.addSecrets()
+	log := &tapLog{log: w.Log(), observe: func(line string) { t.observeMetric(w, line) }}
 	quiet := &silence{}
 	cmd.Stdout, cmd.Stderr = in, io.MultiWriter(quiet, log)
 	w.Log().Debug("running the tap", "program", t.command[0], "flags", strings.Join(args, " "))

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"tapdeck/sources/internal/secret"
+	"tapdeck/internal/secret"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -24,11 +24,10 @@ var (
 
 // tapLog takes a tap's stderr to our log, and keeps what would explain a failure.
 type tapLog struct {
-	log     *slog.Logger
-	secrets *secret.Set
-	line    []byte
-	latest  []string
-	cause   cause
+	log    *slog.Logger
+	line   []byte
+	latest []string
+	cause  cause
 	// observe is given the lines that may hold a metric.
 	observe func(line string)
 }
@@ -52,7 +51,7 @@ func (l *tapLog) flush() {
 }
 
 func (l *tapLog) take(whole string) {
-	whole = strings.TrimRight(l.secrets.Scrub(whole), " \t\r\n")
+	whole = strings.TrimRight(secret.Scrub(whole), " \t\r\n")
 	whole = whole[:min(len(whole), longestLogged)]
 	line := logLine{whole: whole, text: strings.TrimSpace(whole)}
 	if line.text == "" {
@@ -99,7 +98,7 @@ func (l *tapLog) takeJSON(entry []byte) bool {
 	if exception := jsonrow.Member(entry, "exception"); text(exception, "type") != "" {
 		message = strings.TrimSuffix(message, text(exception, "message")) + " " + text(exception, "type") + ": " + text(exception, "message")
 	}
-	l.take(level + " " + strings.Join(strings.Fields(l.secrets.Scrub(message)), " "))
+	l.take(level + " " + strings.Join(strings.Fields(secret.Scrub(message)), " "))
 	for line := range strings.Lines(text(entry, "exception", "exc_info")) {
 		l.take(line)
 	}

@@ -13,7 +13,8 @@ import (
 
 // writer stores rows and states in the order that makes an interruption safe: a state never before the rows that it covers.
 type writer struct {
-	out row.Output
+	out     row.Output
+	secrets credentials
 	// unflushed are the streams that have rows waiting.
 	unflushed []*streamDecoder
 	// state is the latest, if it is not saved yet.
@@ -55,7 +56,7 @@ func (w *writer) flush(ctx context.Context) error {
 	if state == nil {
 		return nil
 	}
-	if err := w.out.Checkpoint(ctx, state); err != nil {
+	if err := w.out.Checkpoint(ctx, w.secrets.seal(state)); err != nil {
 		return err
 	}
 	w.saved = state

@@ -3,7 +3,7 @@ package export
 import (
 	"bufio"
 	"bytes"
-	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -64,6 +64,10 @@ func looksLikeFormula(text []byte) bool {
 
 func writeJSONL(out *bufio.Writer, rows query.Rows, options Options) error {
 	names := distinctNames(rows.Columns())
+	lines := io.Writer(out)
+	if options.Terminal {
+		lines = show.JSONWriter(out)
+	}
 	var e jx.Encoder
 	var text []byte
 	return query.EachRow(rows, func(row []query.Value) error {
@@ -84,23 +88,7 @@ func writeJSONL(out *bufio.Writer, rows query.Rows, options Options) error {
 			}
 		}
 		e.ObjEnd()
-		line := e.Bytes()
-		if options.Terminal {
-			line = escapeForTerminal(line)
-		}
-		_, err := out.Write(append(line, '\n'))
+		_, err := lines.Write(append(e.Bytes(), '\n'))
 		return err
 	})
-}
-
-// escapeForTerminal escapes the control characters that JSON itself lets through.
-func escapeForTerminal(line []byte) (safe []byte) {
-	for _, r := range string(line) {
-		if show.Clean(string(r)) == string(r) {
-			safe = utf8.AppendRune(safe, r)
-		} else {
-			safe = fmt.Appendf(safe, `\u%04x`, r)
-		}
-	}
-	return safe
 }

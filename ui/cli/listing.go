@@ -43,7 +43,7 @@ func (l *listing) stamp(t time.Time) string { return t.In(l.zone).Format(time.RF
 func (l *listing) span(r span.Range) string { return l.stamp(r.From) + " to " + l.stamp(r.To) }
 
 func writeJSON(out io.Writer, report any) error {
-	encoder := json.NewEncoder(out)
+	encoder := json.NewEncoder(show.JSONWriter(out))
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(report)
 }

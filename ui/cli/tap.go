@@ -95,7 +95,7 @@ func tapMetrics(ctx context.Context, p *program, format string) tap.Metrics {
 	if strings.EqualFold(format, "json") || !p.log.Enabled(ctx, slog.LevelInfo) {
 		return func(line string) { p.log.Info(line) }
 	}
-	return func(line string) { _, _ = fmt.Fprintln(p.Err, "INFO", line) }
+	return func(line string) { _, _ = fmt.Fprintln(show.JSONWriter(p.Err), "INFO", line) }
 }
 
 func writeCatalog(ctx context.Context, p *program, cfg *config.Config) error {
@@ -149,7 +149,9 @@ func sendMessages(ctx context.Context, p *program, o tapOptions, cfg *config.Con
 		p.log.Warn("the catalog selects no stream")
 	}
 	stdout := p.Out
-	if file, isFile := fileOf(stdout); isFile {
+	if isTerminal(stdout) {
+		stdout = show.JSONWriter(stdout)
+	} else if file, isFile := fileOf(stdout); isFile {
 		stdout = file // Watch sees from a pipe that its reader has left.
 	}
 	ctx, out, stop := tap.Watch(ctx, stdout)

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/clock"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
@@ -47,8 +49,8 @@ func New(config Config, env sources.Env) *Client {
 		history:       &usageHistory{days: env.PastUsage, today: map[sources.Counted]sources.DayUsage{}},
 		exportRefusal: &dailyRefusal{},
 	}
-	c.gate.Hide(config.ClientID)
-	c.gate.Hide(config.ClientSecret)
+	secret.AddPossible(config.ClientID)
+	secret.Add(config.ClientSecret)
 	return c.For(config, env)
 }
 

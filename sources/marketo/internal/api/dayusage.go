@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/sources"
 )
 
@@ -46,7 +48,7 @@ func (c *Client) dayUsage(kind sources.Counted, day string, u usage) sources.Day
 	d := sources.DayUsage{Day: day, Kind: kind, AsOf: c.clock.Now()}
 	counts, unnamed := map[string]int64{}, u.Total
 	add := func(name string, count int64) string {
-		name = strings.ToValidUTF8(c.gate.Scrub(name), "")
+		name = strings.ToValidUTF8(secret.Conceal(name), "")
 		counts[name], unnamed = counts[name]+count, unnamed-count
 		return name
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
@@ -68,13 +70,13 @@ func HasMessage(err error, c Code, word string) bool {
 }
 
 // Scrubbed returns the error without any secret that it quotes.
-func (c *Client) Scrubbed(e Error) *Error {
-	return &Error{Code: Code(c.gate.Scrub(string(e.Code))), Message: c.gate.Scrub(e.Message)}
+func (e Error) Scrubbed() *Error {
+	return &Error{Code: Code(secret.Scrub(string(e.Code))), Message: secret.Scrub(e.Message)}
 }
 
 // classify turns a reply's error into what the gate, the engine or the user should do about it.
 func (c *Client) classify(reply *gate.Reply, r Request, errs []Error) error {
-	e := c.Scrubbed(errs[0])
+	e := errs[0].Scrubbed()
 	reply.Code = string(e.Code)
 	known := func(what, next string) error { return &problem.Problem{What: what, Next: next, Err: e} }
 	switch {

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
@@ -88,11 +90,11 @@ func (c *Client) askForToken(ctx context.Context, w sources.Watcher) (g *Grant, 
 			}
 			err := reply.DecodeJSON(&body)
 			g = &body.Grant
-			c.gate.Hide(g.AccessToken)
+			secret.AddToken(g.AccessToken)
 			switch {
 			case reply.StatusCode == http.StatusUnauthorized || g.Error != "" || g.Description != "":
 				return &problem.Problem{
-					What: fmt.Sprintf("Marketo refused the credentials (%.200s)", c.gate.Scrub(cmp.Or(g.Description, g.Error, reply.Status))),
+					What: fmt.Sprintf("Marketo refused the credentials (%.200s)", secret.Scrub(cmp.Or(g.Description, g.Error, reply.Status))),
 					Next: "check client_id and client_secret against Admin > LaunchPoint",
 				}
 			case reply.StatusCode != http.StatusOK:

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"tapdeck/internal/secret"
+
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
@@ -193,7 +195,7 @@ func (x *Export) await(ctx context.Context, j job) (_ job, err error) {
 		case j.is(completed):
 			return j, nil
 		case j.is(failed):
-			return j, &lostJob{reason: fmt.Sprintf("Export %s failed at Marketo (%.200s)", x.ID, x.Exporter.client.Gate().Scrub(j.Message)), failed: true}
+			return j, &lostJob{reason: fmt.Sprintf("Export %s failed at Marketo (%.200s)", x.ID, secret.Scrub(j.Message)), failed: true}
 		case j.is("Canceled") || j.is("Cancelled"): // Marketo uses both.
 			return j, &lostJob{reason: fmt.Sprintf("Export %s was cancelled at Marketo", x.ID)}
 		case j.is(created):
