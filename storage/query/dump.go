@@ -43,6 +43,9 @@ func OpenDump(path string, streams []sources.Stream) (*Dump, error) {
 	if err == nil {
 		err = d.list(streams)
 	}
+	if err == nil {
+		r.fixedSchema, err = r.schema()
+	}
 	if err != nil {
 		d.Close()
 		return nil, r.conn.Explain(err)
@@ -109,9 +112,9 @@ func (d *Dump) timeColumn(table string, streams []sources.Stream) string {
 // Rows reads a table in any order. If it has a TimeColumn, each row ends with its day in UTC, or "" for none.
 func (d *Dump) Rows(ctx context.Context, t DumpTable) (*Result, error) {
 	if t.TimeColumn == "" {
-		return d.reader.Query(ctx, "SELECT * FROM "+sqltext.Quote(t.Name))
+		return d.reader.ownQuery(ctx, "SELECT * FROM "+sqltext.Quote(t.Name))
 	}
-	return d.reader.Query(ctx, fmt.Sprintf("SELECT *, %s FROM %s", t.day(), sqltext.Quote(t.Name)))
+	return d.reader.ownQuery(ctx, fmt.Sprintf("SELECT *, %s FROM %s", t.day(), sqltext.Quote(t.Name)))
 }
 
 // RowsOn is Rows for some days, one day after another. Only days and rowids are sorted, however wide the rows.
@@ -120,9 +123,9 @@ func (d *Dump) RowsOn(ctx context.Context, t DumpTable, days []string) (*Result,
 		return d.Rows(ctx, t)
 	}
 	if d.reader.isShadowed(t.Name) {
-		return d.reader.Query(ctx, fmt.Sprintf("SELECT *, %s FROM %s WHERE %[1]s IN (%[3]s) ORDER BY %[1]s", t.day(), sqltext.Quote(t.Name), file.TextList(days)))
+		return d.reader.ownQuery(ctx, fmt.Sprintf("SELECT *, %s FROM %s WHERE %[1]s IN (%[3]s) ORDER BY %[1]s", t.day(), sqltext.Quote(t.Name), file.TextList(days)))
 	}
-	return d.reader.Query(ctx, fmt.Sprintf(`SELECT t.*, picked.day
+	return d.reader.ownQuery(ctx, fmt.Sprintf(`SELECT t.*, picked.day
 		FROM (SELECT %s AS day, _rowid_ AS id FROM %s WHERE %[1]s IN (%[3]s) ORDER BY 1, 2 LIMIT -1) picked
 		CROSS JOIN %[2]s t ON t._rowid_ = picked.id`, t.day(), sqltext.Quote(t.Name), file.TextList(days)))
 }

@@ -102,7 +102,9 @@ func TestAResultNamesEveryTableThatItReads(t *testing.T) {
 func TestColumnNamesAreTheTablesOwn(t *testing.T) {
 	fields := []row.Column{{Name: "lead_score"}, {Name: "LeadScore"}}
 	for path, want := range map[string]string{crm(t): "[lead_score_2 lead_score_3]", "none.db": "[lead_score lead_score_2]"} {
-		if got := fmt.Sprint(storage.ColumnNames(path, "crm_leads", fields)); got != want {
+		names := storage.OpenColumnNames(path)
+		t.Cleanup(names.Close)
+		if got := fmt.Sprint(names.Of("crm_leads", fields)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -16,6 +16,9 @@ type definition struct{ name, query string }
 type schema map[string]definition
 
 func (r *Reader) schema() (schema, error) {
+	if r.fixedSchema != nil {
+		return r.fixedSchema, nil
+	}
 	all := schema{}
 	var d definition
 	for _, name := range r.comingVersions() {

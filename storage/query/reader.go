@@ -24,6 +24,8 @@ type Reader struct {
 	tables []string
 	// trusted lifts the limits on statements while they are our own.
 	trusted bool
+	// fixedSchema is set by a Dump, whose transaction lasts as long as the reader.
+	fixedSchema schema
 }
 
 var errClosed = errors.New("the query or its file is closed")

@@ -48,6 +48,38 @@ func (r *Reader) query(ctx context.Context, request Request) (*Result, error) {
 	if strings.ContainsRune(request.SQL, 0) {
 		return nil, &Error{"the SQL holds a NUL character"}
 	}
+	return r.begin(ctx, func(result *Result) error {
+		r.functions.Now, r.functions.Zone = cmp.Or(request.AsOf, time.Now()), cmp.Or(request.Zone, file.StoredZone(r.conn), time.UTC)
+		return result.start(request)
+	})
+}
+
+// ownQuery is Query for SQL that we wrote. It skips the checks of a user's, whose cost grows with the number of tables.
+func (r *Reader) ownQuery(ctx context.Context, query string) (*Result, error) {
+	return r.begin(ctx, func(result *Result) error {
+		r.tables = nil
+		statement, _, err := r.conn.Direct.Prepare(query)
+		if err != nil {
+			return r.queryFailure(err)
+		}
+		result.SQL, result.columns = query, columnsOf(statement)
+		if result.cursor, err = statement.Open(ctx); err != nil {
+			statement.Close()
+		}
+		return err
+	})
+}
+
+func columnsOf(statement *sqlite.Statement) []Column {
+	columns := make([]Column, statement.Width())
+	for i := range columns {
+		columns[i].Name, columns[i].Declared = statement.Column(i)
+	}
+	return columns
+}
+
+// begin holds the file as of one moment, in which start opens the result's cursor.
+func (r *Reader) begin(ctx context.Context, start func(*Result) error) (*Result, error) {
 	if r.closed {
 		return nil, errClosed
 	}
@@ -59,8 +91,7 @@ func (r *Reader) query(ctx context.Context, request Request) (*Result, error) {
 	result := &Result{reader: r, ctx: ctx, moment: moment}
 	result.saved = result.readSaved
 	if moment.Next() {
-		r.functions.Now, r.functions.Zone = cmp.Or(request.AsOf, time.Now()), cmp.Or(request.Zone, file.StoredZone(r.conn), time.UTC)
-		err = result.start(request)
+		err = start(result)
 	} else {
 		err = r.conn.Explain(moment.Err())
 	}
@@ -99,10 +130,7 @@ func (r *Result) start(request Request) (err error) {
 	if err != nil {
 		return err
 	}
-	r.columns = make([]Column, statement.Width())
-	for i := range r.columns {
-		r.columns[i].Name, r.columns[i].Declared = statement.Column(i)
-	}
+	r.columns = columnsOf(statement)
 	if r.Tables, err = reader.tablesRead(schema, r.SQL, len(statement.Parameters()), r.Tables); err != nil {
 		return reader.conn.Explain(err)
 	}

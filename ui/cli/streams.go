@@ -49,12 +49,14 @@ func runStreams(ctx context.Context, p *program, o streamsOptions, names []strin
 	if err := narrow(cfg, names); err != nil {
 		return err
 	}
+	columnNames := storage.OpenColumnNames(cfg.Database)
+	defer columnNames.Close()
 	for _, s := range cfg.Sources {
 		source, w := openAside(cfg, s, p.Clock, p.log)
 		var unreachable error
 		for _, d := range sync.Describe(ctx, source, s.Settings.Streams, w, func(d sync.Described) bool { return d.Selected && !o.offline }) {
 			if d.Selected || len(names) == 0 {
-				_, _ = fmt.Fprint(p.Out, streamText(cfg.Database, s.Name, d, len(names) == 0))
+				_, _ = fmt.Fprint(p.Out, streamText(columnNames, s.Name, d, len(names) == 0))
 			}
 			unreachable = cmp.Or(unreachable, d.Err)
 		}
@@ -65,7 +67,7 @@ func runStreams(ctx context.Context, p *program, o streamsOptions, names []strin
 	return ctx.Err()
 }
 
-func streamText(database, source string, d sync.Described, marked bool) string {
+func streamText(columnNames storage.ColumnNames, source string, d sync.Described, marked bool) string {
 	const indent, width = "    ", 76
 	fields := make([]string, len(d.Columns))
 	for i, c := range d.Columns {
@@ -81,7 +83,7 @@ func streamText(database, source string, d sync.Described, marked bool) string {
 	text := fmt.Sprintf("%s %s_%s (%s)\n", mark, source, show.Clean(d.Name), d.Kind)
 	var columns string
 	if len(fields) > 0 {
-		columns = "Columns in SQL: " + strings.Join(storage.ColumnNames(database, source+"_"+d.Name, d.Columns), " ")
+		columns = "Columns in SQL: " + strings.Join(columnNames.Of(source+"_"+d.Name, d.Columns), " ")
 	}
 	for _, paragraph := range []string{d.Doc, strings.Join(fields, " "), columns} {
 		if paragraph != "" {
