@@ -89,16 +89,18 @@ func ClaimedTables(conn *Conn, usable map[string]bool) (map[string]string, error
 // Reconstruct works out the record of a table that has none, and takes its rows as they are. It gives nil if the table is not ours.
 func Reconstruct(conn *Conn, name, source string, hasColumns bool) (*Finding, error) {
 	found, err := StructureOf(conn, name)
+	asMade, madeErr := isAsMade(conn, name)
+	err = errors.Join(err, madeErr)
 	var fields []LayoutColumn
 	if hasColumns && err == nil {
 		fields, err = FieldsOf(conn, name)
 	}
-	if err != nil || (len(fields) == 0 && (!found.AsMade || !found.Has(AsOfColumn))) {
+	if err != nil || (len(fields) == 0 && (!asMade || !found.Has(AsOfColumn))) {
 		return nil, err
 	}
 	r := &Record{Name: name, Source: source, Rows: -1}
 	r.Layout.Follow(found, fields)
-	r.Layout.KeyUnknown = len(found.Key) == 0 && !found.AsMade
+	r.Layout.KeyUnknown = len(found.Key) == 0 && !asMade
 	var lost []LayoutColumn
 	for _, c := range append(fields, LayoutColumn{Name: AsOfColumn, Declared: "TEXT"}) {
 		if found.Has(c.Name) {
@@ -149,7 +151,14 @@ func Compare(conn *Conn, r *Record) (f *Finding, err error) {
 		}
 	}
 	lostKey := slices.ContainsFunc(r.Layout.Key, func(key string) bool { return slices.Contains(lost, key) })
-	f.Gone = len(lost) == len(r.Layout.Columns) || (lostKey && slices.Contains(lost, AsOfColumn) && !f.Found.AsMade)
+	f.Gone = len(lost) == len(r.Layout.Columns)
+	if !f.Gone && lostKey && slices.Contains(lost, AsOfColumn) {
+		asMade, err := isAsMade(conn, r.Name)
+		if err != nil {
+			return nil, err
+		}
+		f.Gone = !asMade
+	}
 	if !f.Gone {
 		if f.Present, err = conn.Count(r.Name); err != nil {
 			return nil, err

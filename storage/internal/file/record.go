@@ -2,9 +2,12 @@ package file
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mattn/go-sqlite3"
 
 	"tapdeck/sources"
 	"tapdeck/storage/sqltext"
@@ -75,8 +78,6 @@ type Structure struct {
 	// Key is the primary key or, without one, the index that stands in for it.
 	Key          []string
 	WithoutRowid bool
-	// AsMade is false for a table that another program has created.
-	AsMade bool
 }
 
 // Has reports whether there is a column for it.
@@ -94,14 +95,12 @@ func KeyIndex(table string) string { return table + "__" }
 
 // StructureOf asks SQLite about a stored table, whatever temporary view stands in front of it.
 func StructureOf(conn *Conn, table string) (found Structure, err error) {
-	sql, err := Scalar[string](conn, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
-	if sql == "" {
-		return found, err
-	}
-	found.AsMade = strings.HasPrefix(sql, "CREATE TABLE "+sqltext.Quote(table)+" (\n  \"") ||
-		strings.HasPrefix(sql, "CREATE TABLE "+sqltext.Quote(table)+" (\n  "+AsOfColumn) // Its records came without a schema.
 	var c LayoutColumn
-	if found.Columns, err = Collect(conn, &c, "SELECT lower(name), type FROM pragma_table_info(?, 'main')", []any{table}, &c.Name, &c.Declared); err != nil {
+	found.Columns, err = Collect(conn, &c, "SELECT lower(name), type FROM pragma_table_info(?, 'main')", []any{table}, &c.Name, &c.Declared)
+	// A broken view has no columns to tell, which is no fault of a table's.
+	if failure, _ := errors.AsType[sqlite3.Error](err); (err == nil || failure.Code == sqlite3.ErrError) && !conn.Direct.IsTable(table) {
+		return Structure{}, nil
+	} else if err != nil {
 		return found, err
 	}
 	if found.Key, err = KeyOf(conn, table); err != nil {
@@ -111,6 +110,14 @@ func StructureOf(conn *Conn, table string) (found Structure, err error) {
 	found.WithoutRowid, err = Scalar[bool](conn, `SELECT 1 FROM pragma_index_list(?, 'main') l
 		WHERE origin = 'pk' AND NOT EXISTS (SELECT 1 FROM pragma_index_xinfo(l.name) WHERE cid = -1)`, table)
 	return found, err
+}
+
+// isAsMade is false for a table that another program has created. It reads the whole schema, so it is asked only in doubt.
+func isAsMade(conn *Conn, table string) (bool, error) {
+	sql, err := Scalar[string](conn, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
+	columns, ours := strings.CutPrefix(sql, "CREATE TABLE "+sqltext.Quote(table)+" (\n  ")
+	// Where the records came without a schema, `_as_of` is first.
+	return ours && (strings.HasPrefix(columns, `"`) || strings.HasPrefix(columns, AsOfColumn)), err
 }
 
 // KeyOf is a table's key, in lower case.

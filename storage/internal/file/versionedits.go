@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -48,8 +49,10 @@ func strayVersions(conn *Conn, table string, key []string) (string, error) {
 		if err != nil || len(key) == 0 || !namesVersionsOf(table)(name) {
 			continue
 		}
-		var found Structure
-		if found, err = StructureOf(conn, name); found.AsMade && found.HoldsVersions(key) {
+		found, structureErr := StructureOf(conn, name)
+		asMade, madeErr := isAsMade(conn, name)
+		err = errors.Join(structureErr, madeErr)
+		if asMade && found.HoldsVersions(key) {
 			return name, err
 		}
 	}

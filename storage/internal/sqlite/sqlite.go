@@ -44,6 +44,14 @@ func Borrow(conn *sql.Conn) (c *Conn, err error) {
 // InTransaction is false also once SQLite has rolled back by itself.
 func (c *Conn) InTransaction() bool { return C.sqlite3_get_autocommit(c.db) == 0 }
 
+// IsTable reports a stored table, not a view, in the schema as the latest statement saw it. Asking sqlite_schema would read all of it.
+func (c *Conn) IsTable(name string) bool {
+	schema, table := C.CString("main"), C.CString(name)
+	defer C.free(unsafe.Pointer(schema))
+	defer C.free(unsafe.Pointer(table))
+	return C.sqlite3_table_column_metadata(c.db, schema, table, nil, nil, nil, nil, nil, nil) == C.SQLITE_OK
+}
+
 // KeepLog stops the connection from checkpointing and removing the log as it closes.
 func (c *Conn) KeepLog() { C.keep_log(c.db) }
 

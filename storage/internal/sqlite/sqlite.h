@@ -18,6 +18,7 @@ int sqlite3_config(int, ...);
 int sqlite3_db_config(sqlite3 *, int, ...);
 const char *sqlite3_errmsg(sqlite3 *);
 int sqlite3_get_autocommit(sqlite3 *);
+int sqlite3_table_column_metadata(sqlite3 *, const char *, const char *, const char *, char const **, char const **, int *, int *, int *);
 int sqlite3_stricmp(const char *, const char *);
 void *sqlite3_update_hook(sqlite3 *, void (*)(void *, int, const char *, const char *, long long), void *);
 void sqlite3_progress_handler(sqlite3 *, int, int (*)(void *), void *);
