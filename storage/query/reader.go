@@ -71,8 +71,21 @@ func (r *Result) Saved() (saved storage.Saved, streams []string, err error) {
 	return r.saved()
 }
 
-func (r *Result) readSaved() (saved storage.Saved, streams []string, err error) {
-	conn := r.reader.conn
+func (r *Result) readSaved() (storage.Saved, []string, error) {
+	return savedOf(r.reader.conn, r.Tables)
+}
+
+// SavedOf is Result.Saved for tables that are named.
+func SavedOf(path string, tables []string) (saved storage.Saved, streams []string, err error) {
+	conn, err := file.OpenReadOnly(path)
+	if err != nil {
+		return saved, nil, err
+	}
+	defer func() { _ = conn.Close() }()
+	return savedOf(conn, tables)
+}
+
+func savedOf(conn *file.Conn, tables []string) (saved storage.Saved, streams []string, err error) {
 	if err := conn.Exec("BEGIN"); err != nil {
 		return saved, nil, err
 	}
@@ -86,7 +99,7 @@ func (r *Result) readSaved() (saved storage.Saved, streams []string, err error) 
 		return saved, nil, err
 	}
 	claimed, err := file.ClaimedTables(conn, usable)
-	read := slices.DeleteFunc(slices.Clone(r.Tables), func(name string) bool { _, ours := claimed[name]; return !ours })
+	read := slices.DeleteFunc(slices.Clone(tables), func(name string) bool { _, ours := claimed[name]; return !ours })
 	if err != nil || len(read) == 0 {
 		return saved, nil, err
 	}

@@ -19,14 +19,18 @@ import (
 
 // resultCaveats are the reasons not to take a result at its word.
 func resultCaveats(result *query.Result, now time.Time) []string {
-	warnings := slices.Clone(result.Warnings)
-	saved, tables, err := result.Saved()
+	return slices.Concat(result.Warnings, incomplete(result.Tables, result.Saved, now))
+}
+
+// incomplete warns of those of the tables that were read whose streams are not complete.
+func incomplete(read []string, readSaved func() (storage.Saved, []string, error), now time.Time) (warnings []string) {
+	saved, tables, err := readSaved()
 	var snapshot sync.Snapshot
 	if err == nil {
 		snapshot, err = sync.Stored(saved, now)
 	}
 	if err != nil {
-		return append(warnings, fmt.Sprintf("cannot tell whether %s is complete: %v", strings.Join(result.Tables, ", "), err))
+		return append(warnings, fmt.Sprintf("cannot tell whether %.200s is complete: %v", strings.Join(read, ", "), err))
 	}
 	for _, table := range tables {
 		at := slices.IndexFunc(snapshot.Streams, func(s sync.StreamStatus) bool { return s.Name == table })

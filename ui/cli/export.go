@@ -14,7 +14,6 @@ import (
 	"tapdeck/storage"
 	"tapdeck/storage/export"
 	"tapdeck/storage/query"
-	"tapdeck/storage/sqltext"
 )
 
 func newExportCommand(p *program) *cobra.Command {
@@ -44,7 +43,7 @@ func runExport(ctx context.Context, p *program, dir string) error {
 		return err
 	}
 	// These come first, so that a table which fills up during the export is not called complete.
-	warnings, err := tableCaveats(ctx, path, p.Clock.Now())
+	warnings, err := tableCaveats(path, p.Clock.Now())
 	if err != nil {
 		return fileError(err)
 	}
@@ -72,16 +71,16 @@ func runExport(ctx context.Context, p *program, dir string) error {
 	return nil
 }
 
-func tableCaveats(ctx context.Context, path string, now time.Time) (warnings []string, err error) {
+func tableCaveats(path string, now time.Time) ([]string, error) {
 	relations, err := query.Catalog(path)
+	if err != nil {
+		return nil, err
+	}
+	var tables []string
 	for _, r := range relations {
 		if !r.IsView && !storage.IsExtract(r.Name) {
-			// A table that cannot be read fails the export itself.
-			_ = query.Read(ctx, path, query.Request{SQL: "SELECT * FROM " + sqltext.Quote(r.Name)}, func(result *query.Result) error {
-				warnings = append(warnings, resultCaveats(result, now)...)
-				return nil
-			})
+			tables = append(tables, r.Name)
 		}
 	}
-	return warnings, err
+	return incomplete(tables, func() (storage.Saved, []string, error) { return query.SavedOf(path, tables) }, now), nil
 }
