@@ -20,6 +20,7 @@ type Model struct {
 	//	has STREAM [FIELD]         whether the file has that table, or that field of it
 	//	field ALIAS STREAM FIELD   the field's column, or NULL
 	//	fields STREAM GLOB         the columns of the fields whose names, in lower case, match
+	//	emailFields STREAM         the columns for a person's own address, likeliest first
 	//	columns STREAM             a map from each field's name, as SQL text, to its column
 	//	remembered KEY             the JSON that the source's Memory has under a key
 	//	model NAME                 the view of another of the source's models

@@ -62,7 +62,7 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 }
 
 func (db *DB) makeOrExtend(wanted Table, change *Change) (*table, error) {
-	name, columns := wanted.Name(), slices.Concat(wanted.Stream.Columns, wanted.Columns)
+	name, columns := wanted.Name(), db.Privacy.Forgotten().withoutTheirColumns(slices.Concat(wanted.Stream.Columns, wanted.Columns))
 	r, err := file.RecordOf(db.conn, name)
 	if r == nil && err == nil {
 		if err := db.Versions.giveWay(name); err != nil {

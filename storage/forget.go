@@ -94,7 +94,10 @@ func (p *Privacy) Forget(request Request) error {
 		if f := p.Forgotten(); f != nil && asked.kind == sources.LeadID && len(who) == 1 && who[asked] && f.has(asked) {
 			return nil
 		}
-		return p.erase(candidates, who)
+		if err := p.erase(candidates, who); err != nil {
+			return err
+		}
+		return p.eraseFields(candidates, p.Forgotten())
 	})
 	if err != nil {
 		return errors.Join(err, p.tx.rollback())
@@ -128,12 +131,12 @@ func (p *Privacy) erase(candidates []candidate, who person) error {
 	}
 	// Versions go before their table, whose rows tell which are the person's.
 	for _, h := range slices.Backward(candidates) {
-		if h.role == usersOwn {
+		if h.role == usersOwn || h.role == ownRecords {
 			continue
 		}
 		found, err := peopleIn(p.conn).search(h, who)
 		if err == nil && found.Rows+found.Mentions > 0 {
-			err = p.eraseFrom(h, found, who.list())
+			err = p.eraseFrom(h, found)
 		}
 		if err != nil {
 			return err
@@ -145,25 +148,31 @@ func (p *Privacy) erase(candidates []candidate, who person) error {
 // matches is a Trace with what picks its rows.
 type matches struct {
 	Trace
-	condition  string
-	mentioning []int64
+	condition string
+	edits     []cellEdit
+}
+
+// cellEdit is a value without the person.
+type cellEdit struct {
+	row          int64
+	column, text string
 }
 
 // cleaner takes the forgotten out of one of the table's values.
-func (h candidate) cleaner(f *Forgotten) func(string) string {
+func (h candidate) cleaner(f *Forgotten, column string) func(string) string {
 	switch h.role {
 	case journalLines:
 		return f.withoutNames
 	case savedState:
 		return f.cleanState
 	default:
-		return f.withoutEmails
+		return func(text string) string { return f.withoutEmailsIn(h.naming[column], text) }
 	}
 }
 
 // texts are the columns in which a person may be mentioned.
 func (h candidate) texts() (names []string) {
-	free := []string{"url", "request_body", "error_body", "message", "context", "error", "state", "value", "name"}
+	free := []string{"url", "request_body", "error_body", "message", "context", "error", "code", "state", "value", "name"}
 	for _, c := range h.Columns {
 		if (h.role != journalLines && h.role != savedState) || slices.Contains(free, c.Name) {
 			names = append(names, c.Name)
@@ -181,7 +190,7 @@ func (pf personFinder) search(h candidate, who person) (found matches, err error
 		return found, err
 	}
 	found.Rows, err = file.Scalar[int64](pf.conn, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", sqltext.Quote(h.name), found.condition))
-	if err != nil || h.searched || len(h.texts()) == 0 {
+	if err != nil || h.searched || h.role == ownRecords || len(h.texts()) == 0 {
 		return found, err
 	}
 	// A function takes only so many arguments.
@@ -195,43 +204,54 @@ func (pf personFinder) search(h candidate, who person) (found matches, err error
 		rowid = "0"
 	}
 	if h.role == syncedRows || h.role == usersOwn {
-		worthReading = "instr(_text, " + strings.Join([]string{file.Literal(atSigns[0]), file.Literal(atSigns[1]), file.Literal(atSigns[2])}, ") OR instr(_text, ") + ")"
+		worthReading = "instr(_text, '" + strings.Join(atSigns, "') OR instr(_text, '") + "')"
 	}
 	var id int64
 	var text string
-	clean := h.cleaner(who.list())
+	var mentioning []int64
+	list := who.list()
+	clean := h.cleaner(list, "")
 	err = pf.conn.Each(fmt.Sprintf("SELECT * FROM (SELECT %s, %s AS _text FROM %s WHERE NOT %s) WHERE %s", rowid, strings.Join(joined, " || ' ' || "), sqltext.Quote(h.name), found.condition, worthReading),
 		nil, []any{&id, &text}, func() error {
 			if clean(text) != text {
-				found.mentioning = append(found.mentioning, id)
+				mentioning = append(mentioning, id)
 			}
 			return nil
 		})
-	found.Mentions = int64(len(found.mentioning))
+	found.Mentions = int64(len(mentioning))
+	if err != nil || found.UsersOwn || len(mentioning) == 0 {
+		return found, err
+	}
+	found.edits, err = pf.edits(h, mentioning, list)
+	rows := map[int64]bool{}
+	for _, e := range found.edits {
+		rows[e.row] = true
+	}
+	found.Mentions = int64(len(rows))
 	return found, err
 }
 
-func (p *Privacy) eraseFrom(h candidate, found matches, list *Forgotten) error {
+func (pf personFinder) edits(h candidate, rows []int64, list *Forgotten) (edits []cellEdit, err error) {
+	for _, name := range h.texts() {
+		cell, clean := cellEdit{column: name}, h.cleaner(list, name)
+		err = errors.Join(err, pf.conn.Each(fmt.Sprintf("SELECT _rowid_, %s FROM %s WHERE _rowid_ IN (%s) AND typeof(%[1]s) IN ('text', 'blob')",
+			sqltext.Quote(name), sqltext.Quote(h.name), file.IntegerList(rows)), nil, []any{&cell.row, &cell.text}, func() error {
+			if text := clean(cell.text); text != cell.text {
+				edits = append(edits, cellEdit{cell.row, name, text})
+			}
+			return nil
+		}))
+	}
+	return edits, err
+}
+
+func (p *Privacy) eraseFrom(h candidate, found matches) error {
 	// A row whose key names them cannot be kept under another.
 	var keyed []int64
-	clean := h.cleaner(list)
-	for _, name := range h.texts() {
-		var cell struct {
-			row  int64
-			text string
-		}
-		cells, err := file.Collect(p.conn, &cell, fmt.Sprintf("SELECT _rowid_, %s FROM %s WHERE _rowid_ IN (%s) AND typeof(%[1]s) IN ('text', 'blob')",
-			sqltext.Quote(name), sqltext.Quote(h.name), file.IntegerList(found.mentioning)), nil, &cell.row, &cell.text)
-		for _, c := range cells {
-			switch text := clean(c.text); {
-			case text == c.text:
-			case slices.Contains(h.Key, name):
-				keyed = append(keyed, c.row)
-			default:
-				err = errors.Join(err, p.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = ? WHERE _rowid_ = ?", sqltext.Quote(h.name), sqltext.Quote(name)), text, c.row))
-			}
-		}
-		if err != nil {
+	for _, e := range found.edits {
+		if slices.Contains(h.Key, e.column) {
+			keyed = append(keyed, e.row)
+		} else if err := p.conn.Exec(fmt.Sprintf("UPDATE %s SET %s = ? WHERE _rowid_ = ?", sqltext.Quote(h.name), sqltext.Quote(e.column)), e.text, e.row); err != nil {
 			return err
 		}
 	}

@@ -12,10 +12,8 @@ import (
 	"sync"
 
 	"tapdeck/sources"
+	"tapdeck/storage/internal/file"
 )
-
-// The hashes are in `_memory`, under a name that no source can have.
-const forgottenMemory, saltKey = "_forgotten", "salt"
 
 // identifier is one name of a person. An id without a source holds for all of them.
 type identifier struct {
@@ -72,14 +70,10 @@ func (p *Privacy) Forgotten() *Forgotten { return p.forgotten.Load() }
 
 func (p *Privacy) loadForgotten() error {
 	var key, value, salt string
-	hashes, hosts := map[[sha256.Size]byte][]reach{}, map[string]string{}
-	err := p.conn.Each("SELECT key, value FROM _memory WHERE source = ?", []any{forgottenMemory}, []any{&key, &value}, func() error {
-		if key == saltKey {
-			return json.Unmarshal([]byte(value), &salt)
-		}
+	hashes := map[[sha256.Size]byte][]reach{}
+	err := p.conn.Each("SELECT hash, salt, reach FROM _forgotten", nil, []any{&key, &salt, &value}, func() error {
 		var r reach
-		digits, _, _ := strings.Cut(key, "/")
-		hash, err := hex.DecodeString(digits)
+		hash, err := hex.DecodeString(key)
 		if err == nil && len(hash) == sha256.Size {
 			err = json.Unmarshal([]byte(value), &r)
 			hashes[[sha256.Size]byte(hash)] = append(hashes[[sha256.Size]byte(hash)], r)
@@ -89,10 +83,7 @@ func (p *Privacy) loadForgotten() error {
 	if err != nil || salt == "" {
 		return err
 	}
-	err = p.conn.Each("SELECT source, host FROM _sources", nil, []any{&key, &value}, func() error {
-		hosts[key] = value
-		return nil
-	})
+	hosts, err := p.hosts()
 	p.forgotten.CompareAndSwap(nil, &Forgotten{})
 	f := p.Forgotten()
 	f.mu.Lock()
@@ -101,22 +92,34 @@ func (p *Privacy) loadForgotten() error {
 	return errors.Join(err, p.conn.Exec("PRAGMA secure_delete = ON"))
 }
 
+func (p *Privacy) hosts() (map[string]string, error) {
+	var source, host string
+	hosts := map[string]string{}
+	return hosts, p.conn.Each("SELECT source, host FROM _sources", nil, []any{&source, &host}, func() error {
+		hosts[source] = host
+		return nil
+	})
+}
+
 func (p *Privacy) rememberForgotten(who person) error {
 	// A rollback then has the list read again.
 	p.tx.editsUncommitted = true
-	const insert = "INSERT OR IGNORE INTO _memory (source, key, value) VALUES (?, ?, ?)"
-	if err := errors.Join(p.conn.Exec(insert, forgottenMemory, saltKey, `"`+rand.Text()+`"`), p.loadForgotten()); err != nil {
+	salt, err := file.Scalar[string](p.conn, "SELECT coalesce((SELECT salt FROM _forgotten), ?)", rand.Text())
+	hosts, hostsErr := p.hosts()
+	if err := errors.Join(err, hostsErr); err != nil {
 		return err
 	}
-	f := p.Forgotten()
+	const insert = "INSERT OR IGNORE INTO _forgotten (hash, source, salt, reach) VALUES (?, ?, ?, ?)"
+	f := &Forgotten{salt: salt}
 	for id := range who {
-		r := reach{Source: id.source, Host: f.hosts[id.source]}
-		if r.Host != "" {
-			r.Others = slices.Sorted(maps.Keys(f.hosts))
+		r := reach{Source: id.source}
+		// One host of a JSON API may serve many accounts, each with keys of its own.
+		if hosts[id.source] != "" && !id.isRecord() {
+			r.Host, r.Others = hosts[id.source], slices.Sorted(maps.Keys(hosts))
 		}
 		hash := f.hash(id)
 		encoded, err := json.Marshal(r)
-		if err := errors.Join(err, p.conn.Exec(insert, forgottenMemory, hex.EncodeToString(hash[:])+"/"+id.source, string(encoded))); err != nil {
+		if err := errors.Join(err, p.conn.Exec(insert, hex.EncodeToString(hash[:]), id.source, salt, string(encoded))); err != nil {
 			return err
 		}
 	}

@@ -79,7 +79,35 @@ func (pf personFinder) declare(version int, streams []sources.Stream) (map[strin
 			}
 		}
 	}
+	for _, r := range records {
+		if p := &r.Layout.People; p.AnyEmail && !p.Links && p.Records == nil && !slices.Contains(taps, r.Source) && !IsExtract(r.Name) {
+			p.Records = recordsByName(r, records)
+		}
+	}
 	return records, errors.Join(err, sourcesErr, tapsErr)
+}
+
+// recordsByName serves a JSON API's table of format 2. A child's key begins with its parent's, in fields such as users.id.
+func recordsByName(r *file.Record, records map[string]*file.Record) []sources.RecordKey {
+	keyOf := func(r *file.Record) sources.RecordKey {
+		key := sources.RecordKey{Stream: strings.TrimPrefix(r.Name, r.Source+"_")}
+		for _, name := range r.Layout.Key {
+			if at := slices.IndexFunc(r.Layout.Columns, file.Named(name)); at >= 0 {
+				key.Fields = append(key.Fields, r.Layout.Columns[at].Field)
+			}
+		}
+		return key
+	}
+	own := keyOf(r)
+	keys := []sources.RecordKey{own}
+	for _, other := range records {
+		above := keyOf(other)
+		n, prefix := len(above.Fields), above.Stream+"."
+		if other.Source == r.Source && n > 0 && n < len(own.Fields) && own.Fields[n-1] == prefix+above.Fields[n-1] {
+			keys = append(keys, sources.RecordKey{Stream: above.Stream, Fields: own.Fields[:n]})
+		}
+	}
+	return keys
 }
 
 // guessLink finds a custom object's link to leads by its name, or as the only whole number that we have indexed.

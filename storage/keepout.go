@@ -21,12 +21,15 @@ func (p *Privacy) keepOut(t *table, batch *row.Batch) error {
 	linked := person{}
 	isTheirs := func(cells []row.Cell) bool {
 		theirs := f.ownsRow(t.Source, kinds, batch, cells)
+		if records := t.Stream.People.Records; theirs && len(records) > 0 {
+			linked[recordIn(t.Source, records[0], batch, cells)] = true
+		}
 		for i := 0; theirs && t.Stream.People.Links && i < len(cells); i++ {
 			if kind := kinds[cells[i].Column]; kind != "" {
 				linked.add(t.Source, kind, cellText(batch, cells[i]))
 			}
 		}
-		return theirs
+		return theirs || f.ownsRecord(t.Source, t.Stream.People, batch, cells)
 	}
 	batch.DropRows(isTheirs)
 	// What they are newly known by may be in rows that were just let through.
@@ -35,7 +38,8 @@ func (p *Privacy) keepOut(t *table, batch *row.Batch) error {
 			return err
 		}
 	}
-	batch.DropRows(func(cells []row.Cell) bool { return f.redactRow(t.Stream.Key, batch, cells) })
+	batch.DropRows(func(cells []row.Cell) bool { return f.redactRow(t.Stream.Key, kinds, batch, cells) })
+	batch.DropColumns(f.mentionedIn)
 	t.Exclude.Screen(t.Stream.Echo).Apply(batch)
 	return nil
 }
@@ -44,7 +48,7 @@ func (p *Privacy) keepOut(t *table, batch *row.Batch) error {
 func (f *Forgotten) DropRows(source string, stream sources.Stream, batch *row.Batch) {
 	kinds := identifiersIn(stream, batch)
 	batch.DropRows(func(cells []row.Cell) bool {
-		return f.ownsRow(source, kinds, batch, cells) || f.redactRow(stream.Key, batch, cells)
+		return f.ownsRow(source, kinds, batch, cells) || f.ownsRecord(source, stream.People, batch, cells) || f.redactRow(stream.Key, kinds, batch, cells)
 	})
 }
 
@@ -63,25 +67,29 @@ func (f *Forgotten) ownsRow(source string, kinds []sources.Identifier, batch *ro
 	})
 }
 
+func (f *Forgotten) ownsRecord(source string, people sources.People, batch *row.Batch, cells []row.Cell) bool {
+	return slices.ContainsFunc(people.Records, func(key sources.RecordKey) bool { return f.has(recordIn(source, key, batch, cells)) })
+}
+
 func cellText(batch *row.Batch, c row.Cell) string {
 	switch c.Kind {
-	case row.IntValue:
+	case row.FloatValue:
+		return strconv.FormatFloat(c.Float(), 'f', -1, 64)
+	case row.IntValue, row.BoolValue:
 		return strconv.FormatInt(c.Int(), 10)
-	case row.TextValue:
-		return string(batch.Bytes(c))
 	default:
-		return ""
+		return string(batch.Bytes(c))
 	}
 }
 
 // redactRow takes the forgotten emails out of somebody else's row, and reports whether its key holds one.
-func (f *Forgotten) redactRow(key []string, batch *row.Batch, cells []row.Cell) (inKey bool) {
+func (f *Forgotten) redactRow(key []string, kinds []sources.Identifier, batch *row.Batch, cells []row.Cell) (inKey bool) {
 	for i, c := range cells {
-		if (c.Kind != row.TextValue && c.Kind != row.JSONValue) || !mayHoldEmail(batch.Bytes(c)) {
+		if (c.Kind != row.TextValue && c.Kind != row.JSONValue) || nextAtSign(batch.Bytes(c), 0) < 0 {
 			continue
 		}
 		text := string(batch.Bytes(c))
-		if clean := f.withoutEmails(text); clean != text {
+		if clean := f.withoutEmailsIn(kinds[c.Column], text); clean != text {
 			cells[i], inKey = batch.WithText(c, clean), inKey || slices.Contains(key, batch.Columns[c.Column].Name)
 		}
 	}
@@ -104,11 +112,13 @@ func (p *Privacy) forgetToo(who person) error {
 	if err := errors.Join(err, listErr, peopleIn(p.conn).trace(candidates, who)); err != nil {
 		return err
 	}
+	// No text is searched for a record's key.
+	onlyRecords := !slices.ContainsFunc(slices.Collect(maps.Keys(who)), func(id identifier) bool { return !id.isRecord() })
 	// Only a new email is worth a search of every row's text.
 	emails := maps.Clone(who)
 	maps.DeleteFunc(emails, func(id identifier, _ bool) bool { return id.kind != sources.Email })
 	for i := range candidates {
-		candidates[i].searched = candidates[i].role == syncedRows && !p.Forgotten().lacksAny(emails)
+		candidates[i].searched = onlyRecords || (candidates[i].role == syncedRows && !p.Forgotten().lacksAny(emails))
 	}
 	return p.erase(candidates, who)
 }

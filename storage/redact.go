@@ -7,109 +7,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"tapdeck/sources"
 )
 
-// redacted stands where a forgotten person was named.
-const redacted = "[forgotten]"
-
-// The longest that the two sides of an email can be, with every byte escaped.
-const mostLocalBytes, mostDomainBytes = 64 * 6, 255 * 6
-
-var atSigns = []string{"@", "%40", `\u0040`}
-
-func mayHoldEmail(text []byte) bool {
-	return bytes.IndexByte(text, '@') >= 0 || bytes.Contains(text, []byte(atSigns[1])) || bytes.Contains(text, []byte(atSigns[2]))
-}
-
-// letter is one character of a text, which may be escaped as in a URL or in JSON.
-type letter struct {
-	rune
-	start int
-}
-
-// lettersOf ends with one that marks the end of the text.
-func lettersOf(text string) (letters []letter) {
-	for at := 0; at < len(text); {
-		r, size := utf8.DecodeRuneInString(text[at:])
-		switch r {
-		case '\\':
-			if unquoted, _, rest, err := strconv.UnquoteChar(text[at:], '"'); err == nil {
-				r, size = unquoted, len(text)-at-len(rest)
-			}
-		case '%':
-			for n := 3; n <= 3*utf8.UTFMax && at+n <= len(text); n += 3 {
-				if plain, err := url.PathUnescape(text[at : at+n]); err == nil && len(plain) == n/3 && utf8.ValidString(plain) {
-					r, size = []rune(plain)[0], n
-					break
-				}
-			}
-		}
-		letters = append(letters, letter{r, at})
-		at += size
-	}
-	return append(letters, letter{' ', len(text)})
-}
-
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
-
-// withoutEmails replaces the forgotten emails in any text. JSON stays valid.
-func (f *Forgotten) withoutEmails(text string) string {
-	var out strings.Builder
-	letters, copied := lettersOf(text), 0
-	for at, l := range letters {
-		if l.rune != '@' {
-			continue
-		}
-		if from, to, found := f.emailAround(letters, at); found && from >= copied {
-			out.WriteString(text[copied:from] + redacted)
-			copied = to
-		}
-	}
-	if copied == 0 {
-		return text
-	}
-	return out.String() + text[copied:]
-}
-
-// emailAround tries each start that a sign such as = allows. A dot allows none: jo.ann@ is not ann@.
-func (f *Forgotten) emailAround(letters []letter, at int) (from, to int, found bool) {
-	end := at + 1
-	for end-at < mostDomainBytes && (inWord(letters[end].rune) || strings.ContainsRune(".-", letters[end].rune)) {
-		end++
-	}
-	for end > at+1 && !inWord(letters[end-1].rune) {
-		end--
-	}
-	for start := at - 1; start >= 0 && at-start < mostLocalBytes; start-- {
-		if r := letters[start].rune; unicode.IsSpace(r) || strings.ContainsRune(`@"<>,;:()[]`, r) {
-			break
-		}
-		if endsInName(letters[:start]) {
-			continue
-		}
-		var email strings.Builder
-		for _, l := range letters[start:end] {
-			email.WriteRune(l.rune)
-		}
-		if f.Has("", sources.Email, email.String()) {
-			return letters[start].start, letters[end].start, true
-		}
-	}
-	return 0, 0, false
-}
-
-// endsInName reports whether an email's name runs on past these letters. An apostrophe does in o'neil@, but not as a quote.
-func endsInName(letters []letter) bool {
-	n := len(letters)
-	if n > 1 && strings.ContainsRune("'’", letters[n-1].rune) {
-		return inWord(letters[n-2].rune)
-	}
-	return n > 0 && (inWord(letters[n-1].rune) || strings.ContainsRune("._-+", letters[n-1].rune))
-}
+const redacted = sources.ForgottenMark
 
 var (
 	quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -143,7 +45,7 @@ func (f *Forgotten) withoutNames(text string) string {
 	text = word.ReplaceAllStringFunc(text, func(w string) string {
 		_, value, _ := strings.Cut(w, "=")
 		for _, id := range []string{w, value, strings.TrimRight(w, ".:")} {
-			if plain, _ := url.PathUnescape(id); id != "" && (isVisitor(id) || isVisitor(plain)) {
+			if plain, _ := url.PathUnescape(id); id != "" && !strings.Contains(plain, "@") && (isVisitor(id) || isVisitor(plain)) {
 				return strings.Replace(w, id, redacted, 1)
 			}
 		}
@@ -177,6 +79,10 @@ func (f *Forgotten) cleanState(state string) string {
 	decoder.UseNumber()
 	if decoder.Decode(&tree) != nil {
 		return f.withoutNames(state)
+	}
+	// Only a tap's connector knows which streams must start again, and which rows will then come twice.
+	if bookmark, _ := tree.(map[string]any); bookmark["members"] != nil {
+		return f.withoutEmails(state)
 	}
 	before, _ := json.Marshal(tree) // What was decoded can be encoded.
 	tree, _ = f.cleanMember("", tree)

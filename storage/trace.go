@@ -33,6 +33,15 @@ func (p person) add(source string, kind sources.Identifier, value string) {
 	}
 }
 
+func (p person) hasEmail() bool {
+	for id := range p {
+		if id.kind == sources.Email {
+			return true
+		}
+	}
+	return false
+}
+
 // list is the person alone, as a list of the forgotten.
 func (p person) list() *Forgotten {
 	f := &Forgotten{hashes: map[[sha256.Size]byte][]reach{}}
@@ -50,6 +59,12 @@ type candidate struct {
 	naming map[string]sources.Identifier
 	links  bool
 	role   tableRole
+	// origin is the synced table that this is or came from, with its people and those of its fields that are here.
+	origin string
+	people sources.People
+	fields []file.LayoutColumn
+	// referred is the condition, if any, for the rows that only the traced person's refer to.
+	referred []string
 	// live is set for a table of versions, whose Key is then that table's.
 	live *candidate
 	// versionsOf names the table whose record counts these rows as its versions.
@@ -65,11 +80,17 @@ const (
 	syncedRows
 	journalLines
 	savedState
+	savedText
+	// ownRecords hold no text of a source, or are cleaned along with the tables that they describe.
+	ownRecords
 )
 
 var (
 	setAside         = regexp.MustCompile(`_set_aside(_\d+)?$`)
-	bookkeepingRoles = map[string]tableRole{"_requests": journalLines, "_logs": journalLines, "_runs": journalLines, "_usage": journalLines, "_bookmarks": savedState, "_memory": savedState}
+	bookkeepingRoles = map[string]tableRole{
+		"_requests": journalLines, "_logs": journalLines, "_runs": journalLines, "_usage": journalLines, "_bookmarks": savedState, "_memory": savedState,
+		"_queries": savedText, "_coverage": savedText, "_tables": ownRecords, "_columns": ownRecords, "_forgotten": ownRecords,
+	}
 )
 
 // candidates lists the file's tables, of which the records are those that we fill.
@@ -93,7 +114,11 @@ func (pf personFinder) candidates(records map[string]*file.Record) (all []candid
 				h.versionsOf = r.Name
 			}
 			h.role, h.source, h.links = syncedRows, r.Source, r.Layout.People.Links
+			h.origin, h.people = r.Name, r.Layout.People
 			for _, c := range r.Layout.Columns {
+				if c.Field != "" && h.Has(c.Name) {
+					h.fields = append(h.fields, c)
+				}
 				if kind := r.Layout.People.Identifier(c.Field); kind != "" && h.Has(c.Name) {
 					h.naming[c.Name] = kind
 				}
@@ -114,7 +139,7 @@ func (pf personFinder) candidates(records map[string]*file.Record) (all []candid
 
 // rowsOf is the condition that picks a person's own rows.
 func (pf personFinder) rowsOf(h candidate, who person) (string, error) {
-	conditions, list := []string{"0"}, who.list()
+	conditions, list := slices.Concat([]string{"0"}, h.ofRecords(who), h.referred), who.list()
 	for name, kind := range h.naming {
 		var values []string
 		var numbers []int64
@@ -127,7 +152,7 @@ func (pf personFinder) rowsOf(h candidate, who person) (string, error) {
 			}
 		}
 		// SQLite knows the letter case of ASCII only.
-		if kind != sources.LeadID {
+		if kind != sources.LeadID && who.hasEmail() {
 			var email string
 			err := pf.conn.Each(fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE instr(%[1]s, '@')", sqltext.Quote(name), sqltext.Quote(h.name)), nil, []any{&email}, func() error {
 				if list.Has("", sources.Email, email) {
@@ -151,6 +176,13 @@ const mostIdentifiers = 5000
 
 // trace adds to a person all that the file links to them.
 func (pf personFinder) trace(candidates []candidate, who person) error {
+	if err := pf.traceIDs(candidates, who); err != nil {
+		return err
+	}
+	return errors.Join(pf.traceRecords(candidates, who), pf.traceReferred(candidates, who))
+}
+
+func (pf personFinder) traceIDs(candidates []candidate, who person) error {
 	for known := 0; known < len(who); {
 		known = len(who)
 		if known > mostIdentifiers {

@@ -148,7 +148,7 @@ func TestKillsOfAnExtract(t *testing.T) {
 	}.run(t)
 }
 
-const hashesKept = "SELECT count(*) FROM _memory WHERE source = '_forgotten'"
+const hashesKept = "SELECT count(*) FROM _forgotten"
 
 func TestKillsOfAForget(t *testing.T) {
 	t.Parallel()

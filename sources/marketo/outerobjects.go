@@ -57,9 +57,7 @@ func (r relationship) leadsTo(o customObject) bool {
 
 // linkField gives the API's name of the field that a link names. A link that names none is to the dedupe field.
 func (o customObject) linkField(named string, fields []field) (string, error) {
-	if named == "" && len(o.DedupeFields) == 1 {
-		named = o.DedupeFields[0]
-	}
+	named = cmp.Or(named, o.dedupeField())
 	at := slices.IndexFunc(fields, func(f field) bool { return strings.EqualFold(f.Name, named) })
 	if at < 0 {
 		at = slices.IndexFunc(fields, func(f field) bool { return strings.EqualFold(f.DisplayName, named) })
@@ -101,13 +99,15 @@ type middlePosition struct {
 	// Link is empty in the position of a read that goes by lead.
 	Link   string     `json:"link"`
 	Window span.Range `json:"window"`
+	// Personal means that the export has the fields that name each record's lead.
+	Personal bool `json:"personal,omitempty"`
 }
 
 func (o customObject) outerStream(a *account, name string, links []objectLink) sources.Stream {
 	s := &outerRecords{client: a.client, exports: a.exports, keys: a.leadKeys, changes: newChangeFilter(a, missingObjectFilterMemory), object: o, declared: links}
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + " that is linked to " + links[0].middle.Name + ".", Kind: sources.Snapshot,
-		Columns: o.keyColumns(), Key: []string{o.key()}, TimeColumn: "updatedAt", Entity: true, Daily: true, People: o.people(),
+		Columns: o.keyColumns(), Key: []string{o.key()}, TimeColumn: "updatedAt", Entity: true, Daily: true, People: o.peopleThrough(links),
 		Prepare: s.prepare, Read: s.read, Estimate: s.estimate, Abandon: s.abandon,
 	}
 	for _, link := range links {
@@ -226,7 +226,23 @@ func (s *outerRecords) readByChange(ctx context.Context, task sources.Task, at m
 func (s *outerRecords) exportValues(ctx context.Context, task sources.Task, link middleLink, at middlePosition, queue *keyQueue) error {
 	// With the key, a record without a link is no blank line.
 	fields := slices.Compact([]string{link.from, link.middle.key()})
-	scan := bulk.KeyScan{Fields: fields, See: func(values []string) error { return queue.add(ctx, values[0]) }}
+	for _, field := range link.personFields(task) {
+		if !slices.Contains(fields, field) {
+			fields = append(fields, field)
+		}
+	}
+	// An export that was ordered before somebody was forgotten does not say whose its records are.
+	if len(link.personFields(task)) > 0 && !at.Personal {
+		at.ExportID, at.Personal = "", true
+	}
+	scan := bulk.KeyScan{Fields: fields, See: func(values []string) error {
+		for i, field := range fields {
+			if link.isForgotten(task, field, values[i]) {
+				return nil
+			}
+		}
+		return queue.add(ctx, values[0])
+	}}
 	x := bulk.Export{
 		Exporter: s.exports, Kind: link.middle.export(), Task: task, ID: at.ExportID, Layout: scan.Layout(),
 		Order: bulk.Order{Fields: fields, Filter: bulk.Filter{UpdatedAt: bulk.PeriodOf(at.Window)}},
@@ -258,6 +274,7 @@ func (s *outerRecords) readByLead(ctx context.Context, task sources.Task, rows *
 		found, byLead := s.queue(task, link, rows), link.middle.lookup(middle.link, []row.Column{{Name: link.from}})
 		places, values = append(places, slices.Index(walk.fields, middle.leadField)), append(values, found)
 		leads = append(leads, &keyQueue{send: func(ctx context.Context, keys []string) error {
+			keys = slices.DeleteFunc(keys, func(key string) bool { return link.isForgotten(task, middle.link, key) })
 			return byLead.each(ctx, s.client, task.Watcher, keys, func(r record) error { return found.add(ctx, r.text(link.from)) })
 		}})
 	}

@@ -1,8 +1,12 @@
 package marketo
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
+	"tapdeck/internal/names"
 	"tapdeck/sources"
 )
 
@@ -22,6 +26,40 @@ func peopleIn(stream string) sources.People {
 	default:
 		return sources.People{}
 	}
+}
+
+// peopleThrough is for an outer object. It has the middle objects' links to leads too, as object.field, for its read to ask about.
+func (o customObject) peopleThrough(links []objectLink) sources.People {
+	people := sources.People{Fields: map[string]sources.Identifier{}}
+	for _, link := range links {
+		for field, kind := range link.middle.people().Fields {
+			people.Fields[link.middle.Name+"."+field] = kind
+		}
+		people.ReferredBy = append(people.ReferredBy, sources.Reference{
+			Stream: "custom_" + names.SnakeCase(link.middle.Name), From: cmp.Or(link.from, link.middle.dedupeField()), To: cmp.Or(link.to, o.dedupeField()),
+		})
+	}
+	return people
+}
+
+// dedupeField is "" unless there is exactly one.
+func (o customObject) dedupeField() string {
+	if len(o.DedupeFields) != 1 {
+		return ""
+	}
+	return o.DedupeFields[0]
+}
+
+// personFields are those that say whose a middle record is. None is needed unless somebody was forgotten.
+func (l middleLink) personFields(task sources.Task) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.middle.people().Fields)), func(field string) bool {
+		return task.Forgotten == nil || !slices.Contains(namesOf(l.columns), field)
+	})
+}
+
+// isForgotten reports whether a middle record with that value is a forgotten person's.
+func (l middleLink) isForgotten(task sources.Task, field, value string) bool {
+	return task.Forgotten != nil && task.Forgotten(l.middle.Name+"."+field, value)
 }
 
 // people goes by the object's links to leads. One to another field of theirs, such as a CRM's id, names nobody.

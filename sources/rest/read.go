@@ -22,7 +22,7 @@ type reader interface {
 func newStream(l *list, count func(context.Context, sources.CountRequest) (int64, error)) sources.Stream {
 	s := sources.Stream{
 		Name: l.name, Doc: fmt.Sprintf("One row per record of %s.", l.path), Kind: sources.Snapshot,
-		Key: l.tableKey(), Entity: true, People: sources.People{AnyEmail: true},
+		Key: l.tableKey(), Entity: true, People: l.people(),
 		Prepare: func(context.Context, sources.Watcher) (sources.Plan, error) {
 			l.warnings.reset()
 			return sources.Plan{SelectionHash: l.selectionHash()}, nil
@@ -38,6 +38,17 @@ func newStream(l *list, count func(context.Context, sources.CountRequest) (int64
 		}
 	}
 	return s
+}
+
+// people lets a person's record take the rows below it along.
+func (r *resource) people() sources.People {
+	records := []sources.RecordKey{{Stream: r.name, Fields: r.tableKey()}}
+	inherited, fields := r.inheritedKey(), 0
+	for _, ancestor := range r.ancestors {
+		fields += len(ancestor.key)
+		records = append(records, sources.RecordKey{Stream: ancestor.name, Fields: inherited[:fields]})
+	}
+	return sources.People{AnyEmail: true, Records: records}
 }
 
 // wholeReader reads all of a list in every pass.

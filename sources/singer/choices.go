@@ -1,6 +1,7 @@
 package singer
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -59,12 +60,15 @@ func (t tap) planStart(c Catalog, choices map[string]choice, known *tables, stat
 			s.reasons[id] = "the tap sent it before it was selected"
 		}
 	}
+	for _, id := range forgottenIn(state, known) {
+		s.reasons[id] = "its position named somebody who was forgotten"
+	}
 	ids := slices.Sorted(maps.Keys(s.reasons))
-	if len(ids) == 0 {
+	if len(ids) == 0 && !isRedacted(state) {
 		return s
 	}
 	s.state = withoutBookmarks(state, ids)
-	if !hasState(s.state) || slices.ContainsFunc(ids, func(id string) bool { return hasParent[id] }) {
+	if !hasState(s.state) || isRedacted(s.state) || slices.ContainsFunc(ids, func(id string) bool { return hasParent[id] }) {
 		s.state, ids = json.RawMessage("null"), slices.Sorted(maps.Keys(known.Names))
 	}
 	for _, id := range ids {
@@ -73,6 +77,26 @@ func (t tap) planStart(c Catalog, choices map[string]choice, known *tables, stat
 		}
 	}
 	return s
+}
+
+func isRedacted(state json.RawMessage) bool { return bytes.Contains(state, []byte(sources.ForgottenMark)) }
+
+// forgottenIn lists the streams that cannot resume from a state. That is all of them if it does not show whose position was redacted.
+func forgottenIn(state json.RawMessage, known *tables) (ids []string) {
+	if !isRedacted(state) {
+		return nil
+	}
+	var usual struct{ Bookmarks map[string]json.RawMessage }
+	_ = json.Unmarshal(state, &usual)
+	for id, bookmark := range usual.Bookmarks {
+		if isRedacted(bookmark) && known.Names[id] != "" {
+			ids = append(ids, id)
+		}
+	}
+	if ids == nil || isRedacted(withoutBookmarks(state, ids)) {
+		return slices.Collect(maps.Keys(known.Names))
+	}
+	return ids
 }
 
 // lacks says why rows that were read this way will not do for another choice, or is empty.

@@ -33,7 +33,11 @@ var Migrations = []string{`
 	CREATE TABLE _views (view_name TEXT PRIMARY KEY, table_name TEXT NOT NULL, sql TEXT NOT NULL);`, `
 	CREATE TABLE _history (table_name TEXT PRIMARY KEY, since TEXT NOT NULL);
 	CREATE TABLE _syncs (
-		table_name TEXT, source TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT, selection TEXT, PRIMARY KEY (table_name, ended_at));`,
+		table_name TEXT, source TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT, selection TEXT, PRIMARY KEY (table_name, ended_at));
+	CREATE TABLE _forgotten (hash TEXT, source TEXT, salt TEXT NOT NULL, reach TEXT NOT NULL, PRIMARY KEY (hash, source));
+	INSERT OR IGNORE INTO _forgotten SELECT substr(m.key, 1, 64), substr(m.key, 66), trim(salt.value, '"'), m.value
+		FROM _memory m JOIN _memory salt USING (source) WHERE source = '_forgotten' AND salt.key = 'salt' AND m.key != 'salt';
+	DELETE FROM _memory WHERE source = '_forgotten';`,
 }
 
 // FormatVersion is 0 for an empty file, and an error for one that we must not touch.

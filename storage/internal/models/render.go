@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -92,6 +93,7 @@ func (r *Renderer) Render(name string) (query string, lacking []string, err erro
 			}
 			return columns
 		},
+		"emailFields": func(stream string) []string { return emailColumns(r.shapeOf(stream)) },
 		"columns": func(stream string) map[string]string {
 			columns := map[string]string{}
 			for _, f := range r.shapeOf(stream).Order {
@@ -122,4 +124,16 @@ func localDay(zone *time.Location, expression string) string {
 		return fmt.Sprintf("substr(%s, 1, 10)", expression)
 	}
 	return fmt.Sprintf("date(%s, (SELECT utc_offset || ' minutes' FROM _timezone WHERE from_time <= %[1]s ORDER BY from_time DESC LIMIT 1))", expression)
+}
+
+// emailColumns are those for a person's own address, likeliest first. What their own browser has sent, as an agent, goes before a CRM's.
+func emailColumns(shape *file.Shape) (columns []string) {
+	fields := slices.DeleteFunc(slices.Clone(shape.Order), func(f file.Field) bool { return sources.EmailRank(f.Name) < 0 })
+	slices.SortStableFunc(fields, func(a, b file.Field) int {
+		return cmp.Or(sources.EmailRank(a.Name)-sources.EmailRank(b.Name), strings.Count(b.Name, ".agent.")-strings.Count(a.Name, ".agent."))
+	})
+	for _, f := range fields {
+		columns = append(columns, sqltext.Quote(f.SQLName))
+	}
+	return columns
 }
