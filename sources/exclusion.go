@@ -68,6 +68,17 @@ func (e Exclusion) Mention() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:^|[^\pL\d]|%[\da-f]{2})(` + strings.Join(spellings, "|") + `)(?:[^\pL\d]|$)`)
 }
 
+// CutAt ends a text at the first name that a Mention finds: in any format, and however the text was cut, the field's values come later.
+func CutAt(mention *regexp.Regexp, text string) string {
+	if mention == nil {
+		return text
+	}
+	if at := mention.FindStringSubmatchIndex(text); at != nil && at[3] < len(text) {
+		return text[:at[3]] + " " + Excluded
+	}
+	return text
+}
+
 // Misspelt refuses an entry for this source alone that names none of its fields, and is the label of a described one or a slip for it.
 // described has the label of each, if any. Any other entry may name a field that is yet to come.
 func (s Settings) Misspelt(described map[string]string, others []string) error {

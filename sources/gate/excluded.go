@@ -29,17 +29,7 @@ func (g *Gate) excludedIn(ctx context.Context) excluded {
 	return excluded{names: g.excludedNames, values: values}
 }
 
-// hide ends a text at the first excluded field's name: in any format, and however the text was cut, its values come later.
-func (x excluded) hide(text string) string {
-	text = x.hideValues(text)
-	if x.names == nil {
-		return text
-	}
-	if at := x.names.FindStringSubmatchIndex(text); at != nil && at[3] < len(text) {
-		return text[:at[3]] + " " + sources.Excluded
-	}
-	return text
-}
+func (x excluded) hide(text string) string { return sources.CutAt(x.names, x.hideValues(text)) }
 
 func (x excluded) hideValues(text string) string {
 	for _, value := range x.values {

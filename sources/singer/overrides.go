@@ -90,7 +90,7 @@ func (t tap) applyOverrides(c Catalog, chosen map[*Entry]bool) (map[string]choic
 	fields, fieldsErr := byEntry(t, c, "fields", t.overrides.fields)
 	ownMethods, methodsErr := byEntry(t, c, "replication_method", t.overrides.methods)
 	keys, keysErr := byEntry(t, c, "replication_key", t.overrides.keys)
-	if err := cmp.Or(fieldsErr, methodsErr, keysErr); err != nil {
+	if err := cmp.Or(fieldsErr, methodsErr, keysErr, t.checkSpelling(c)); err != nil {
 		return nil, err
 	}
 	choices, defaultMethod := map[string]choice{}, t.defaultMethod()
@@ -114,8 +114,26 @@ func (t tap) applyOverrides(c Catalog, chosen map[*Entry]bool) (map[string]choic
 			e.narrow(named)
 		}
 		wanted := e.Fields()
-		read := slices.DeleteFunc(e.fieldNames(), func(field string) bool { return t.excluded.Has(field) || (wanted != nil && !wanted[field]) })
+		read := slices.DeleteFunc(e.fieldNames(), func(field string) bool { return t.settings.Exclude.Has(field) || (wanted != nil && !wanted[field]) })
 		choices[e.id()] = choice{Replication: replication, Listed: true, Fields: read, fullTable: declared || e.isFullTable(), declared: declared}
 	}
 	return choices, nil
+}
+
+// checkSpelling holds exclude_fields against all of the catalog's streams, chosen or not. One that lists no fields may have any.
+func (t tap) checkSpelling(c Catalog) error {
+	if len(t.settings.OwnExclude) == 0 {
+		return nil
+	}
+	described := map[string]string{}
+	for _, e := range c.Streams {
+		fields := e.fieldNames()
+		if len(fields) == 0 {
+			return nil
+		}
+		for _, field := range fields {
+			described[field] = ""
+		}
+	}
+	return t.settings.Misspelt(described, nil)
 }

@@ -38,7 +38,7 @@ func (t tap) run(ctx context.Context, w sources.Watcher, args []string, read fun
 	}
 	defer func() { _ = out.Close() }()
 	t.addSecrets()
-	log := &tapLog{log: w.Log(), observe: func(line string) { t.observeMetric(w, line) }}
+	log := &tapLog{log: w.Log(), excluded: t.settings.Exclude.Mention(), observe: func(line string) { t.observeMetric(w, line) }}
 	quiet := &silence{}
 	cmd.Stdout, cmd.Stderr = in, io.MultiWriter(quiet, log)
 	w.Log().Debug("running the tap", "program", t.command[0], "flags", strings.Join(args, " "))

@@ -32,7 +32,7 @@ type tap struct {
 	// access is as the config was read.
 	access    string
 	overrides overrides
-	excluded  sources.Exclusion
+	settings  sources.Settings
 	// longestSilence is 0 for no limit.
 	longestSilence time.Duration
 }
@@ -48,7 +48,7 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 	t := tap{
 		command: keys.List("command"), dir: keys.Dir(), configPath: file("config"), catalogPath: file("catalog"),
 		flag:      keys.Choice("catalog_flag", "auto", catalogFlag, propertiesFlag),
-		overrides: readOverrides(keys), excluded: settings.Exclude, longestSilence: keys.Duration("request_timeout", 0, time.Millisecond),
+		overrides: readOverrides(keys), settings: settings, longestSilence: keys.Duration("request_timeout", 0, time.Millisecond),
 	}
 	if t.command == nil {
 		keys.Reject("command", "is required: the tap and its arguments, as a list")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/secret"
+	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -28,6 +29,8 @@ type tapLog struct {
 	line   []byte
 	latest []string
 	cause  cause
+	// excluded finds the names of excluded fields, since a tap may log a record. It may be nil.
+	excluded *regexp.Regexp
 	// observe is given the lines that may hold a metric.
 	observe func(line string)
 }
@@ -68,6 +71,7 @@ func (l *tapLog) take(whole string) {
 		l.observe(whole)
 		shown = metricAddress.ReplaceAllStringFunc(shown, withoutCredentials)
 	}
+	shown = sources.CutAt(l.excluded, shown)
 	l.log.Log(context.Background(), levels[line.level], "tap: "+shown)
 	l.latest = append(l.latest[max(len(l.latest)-keptLines, 0):], shown)
 	line.text = shown

@@ -114,3 +114,20 @@ func TestAMisspeltEntryIsRefusedOnlyWhereItCanBeNoOthers(t *testing.T) {
 	d.configure(visitors + "    exclude_fields: [country, yet.toCome]\n  other: {type: rest, endpoint: '" + empty.URL + "', resources: {t: {path: /t, key: [id]}}}\nexclude_fields: [email]\n")
 	d.run("sync").succeeds()
 }
+
+func TestATapsLogAndCatalogAreHeldToTheExclusion(t *testing.T) {
+	d := newDesk(t)
+	d.write("tap.sh", `echo "WARNING skipping {'id': 1, 'salary': '`+plantedMark+`'}" >&2`)
+	d.write("catalog.json", `{"streams":[{"stream":"staff","tap_stream_id":"staff","schema":{"properties":{"id":{"type":"integer"},"salary":{"type":"string"}}}}]}`)
+	d.write("hr.json", "{}")
+	excluding := func(field string) {
+		d.configure(fmt.Sprintf("sources:\n  hr: {type: singer, command: [sh, %q], config: hr.json, catalog: catalog.json, exclude_fields: %s}\n", d.path("tap.sh"), field))
+	}
+	excluding("salery")
+	d.run("sync").fails(1, "did you mean salary?")
+	excluding("salary")
+	if said := fmt.Sprint(d.run("sync")); !strings.Contains(said, "skipping") {
+		t.Errorf("the tap's line is missing: %s", said)
+	}
+	d.holdsNothingPlanted("after the tap has logged a record")
+}
