@@ -113,6 +113,8 @@ type Env struct {
 	Extract bool
 	// SampleKeys is for Check, and may be nil. It returns the keys of some of a stream's live entities in the file.
 	SampleKeys func(stream string, most int) []string
+	// Held, if set, shows what the file holds of another selected stream. Nothing is held if the rows go to no file.
+	Held func(stream string) (Held, error)
 	// Estimating means that only Discover, Prepare and Estimate will be called, and that they must create nothing at the source.
 	Estimating bool
 }

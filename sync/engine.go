@@ -102,7 +102,7 @@ func New(sink commit.Sink, configured []Source, options Options) (*Engine, error
 	e.maker = entryMaker{options: e.options, policy: e.policy, writer: e.writer, saved: saved, owners: e.owners}
 	chosen := make([][]sources.Stream, len(configured))
 	for i, c := range configured {
-		src := openSource(c, e.options, e.writer, e.journal, saved)
+		src := openSource(c, e.options, e.writer, e.journal, saved, e.held)
 		chosen[i], _ = sources.Select(src.Streams, c.Settings.Streams)
 		if err := e.owners.admit(src, chosen[i]); err != nil {
 			return nil, err

@@ -112,7 +112,7 @@ func newEstimator(c Source, facts sources.Memory, running *source, options Optio
 	p.watcher = sources.LogWatcher(c.Name+" price", cmp.Or(options.Log, slog.New(slog.DiscardHandler)), options.Clock)
 	p.made = cmp.Or(running, p.source).calls.of(p.watcher.Stream())
 	env := sources.Env{
-		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Estimating: true,
+		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Estimating: true, Held: p.held,
 		Observe: func(r sources.Request) {
 			p.source.calls.note(r)
 			if options.Observe != nil {

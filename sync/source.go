@@ -32,7 +32,7 @@ type source struct {
 	leadWarnedOf atomic.Int64
 }
 
-func openSource(c Source, options Options, writer *commit.Writer, journal *commit.Journal, saved storage.Saved) *source {
+func openSource(c Source, options Options, writer *commit.Writer, journal *commit.Journal, saved storage.Saved, held func(*source, string) (sources.Held, error)) *source {
 	src := &source{name: c.Name, settings: c.Settings, zone: cmp.Or(options.Timezone, time.UTC)}
 	src.usage.requests = make(chan bool, 1)
 	src.extracts = extractTables{saved: saved, writer: writer, clock: options.Clock}
@@ -50,6 +50,7 @@ func openSource(c Source, options Options, writer *commit.Writer, journal *commi
 		Session:   &sources.Session{},
 		PastUsage: saved.Usage[c.Name],
 		KeepUsage: keepUsage,
+		Held:      func(stream string) (sources.Held, error) { return held(src, stream) },
 		Observe: func(r sources.Request) {
 			src.usage.rateLimited.CompareAndSwap(false, r.Refused)
 			src.calls.note(r)

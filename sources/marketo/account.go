@@ -55,8 +55,11 @@ func newAccount(c config, env sources.Env) *account {
 	a := &account{config: c, env: env, client: shared.client.For(calls, env)}
 	a.exports = bulk.NewExporter(a.client, exports, shared.budget, shared.jobs)
 	a.oldest = oldestLead{client: a.client, memory: env.Memory, endpoint: c.endpoint.String(), lock: &shared.oldestLock}
-	a.leadKeys = leadKeys{client: a.client, exports: a.exports, oldest: a.oldest, shared: shared.keyExports, estimatedBy: &atomic.Pointer[crmStream]{}}
-	a.merges = mergeTracker{client: a.client, history: shared.merges}
+	a.leadKeys = leadKeys{
+		client: a.client, exports: a.exports, oldest: a.oldest, shared: shared.keyExports, estimatedBy: &atomic.Pointer[crmStream]{},
+		env: env, changes: newChangeFilter(a, missingFilterMemory), attributionWindow: c.attributionWindow,
+	}
+	a.merges = mergeTracker{client: a.client, search: mergeSearch{client: a.client, exports: a.exports, activityFeed: c.activityFeed}, history: shared.merges}
 	a.followed = followedDeletions{memory: env.Memory, lock: &shared.followedLock}
 	a.optional = optionalStreams{client: a.client, selected: env.Streams}
 	return a

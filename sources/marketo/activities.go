@@ -48,6 +48,7 @@ type activities struct {
 	fieldsRefused atomic.Bool
 	// allTypes are the ids that the latest Prepare chose, which the feed must be told even if they are all.
 	allTypes atomic.Pointer[[]int64]
+	quiet    atomic.Pointer[quietFeeds]
 }
 
 func activitiesStream(from *account) sources.Stream {
@@ -95,6 +96,7 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 		}
 	}
 	a.allTypes.Store(&ids)
+	a.quiet.Store(&quietFeeds{})
 	if len(ids) > 0 {
 		plan.Metered.Fallback = a.fallback(len(ids))
 	}

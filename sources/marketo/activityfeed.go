@@ -75,7 +75,7 @@ func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *a
 			return outcome, 0, err
 		}
 	}
-	r := &feedRead{client: a.client, merges: a.merges, columns: a.columns, task: task, scan: scan, rows: row.NewRows(task.Output), at: feedPosition{Types: typeIDs(task.Parts)}}
+	r := &feedRead{client: a.client, merges: a.merges, quiet: a.quiet.Load(), columns: a.columns, task: task, scan: scan, rows: row.NewRows(task.Output), at: feedPosition{Types: typeIDs(task.Parts)}}
 	if at.Feed != nil {
 		r.at = *at.Feed
 	} else if task.Parts == nil {
@@ -89,14 +89,14 @@ func (a *activities) fetchWindow(ctx context.Context, task sources.Task, scan *a
 type feedRead struct {
 	client  *api.Client
 	merges  mergeTracker
+	quiet   *quietFeeds
 	columns []row.Column
 
 	task sources.Task
 	at   feedPosition
 	scan *activityScan
 	rows *row.Rows
-	// wasPast means that the last page with rows had only later ones than the window's.
-	wasPast bool
+	end  feedEnd
 }
 
 func (r *feedRead) run(ctx context.Context) error {
@@ -125,8 +125,16 @@ func (r *feedRead) run(ctx context.Context) error {
 }
 
 func (r *feedRead) readTypes(ctx context.Context, types []int64) (err error) {
-	r.wasPast = false
+	r.end = feedEnd{}
 	feed := api.Request{Path: api.ActivityFeedPath, Query: url.Values{"activityTypeIds": {strings.Join(paging.Texts(types), ",")}}}
+	if quiet := r.quiet.of(types); quiet != nil && r.at.Token == "" {
+		objects, served, err := quiet.window(ctx, r.client, r.task, feed)
+		if err != nil {
+			return err
+		} else if served {
+			return r.load(ctx, objects)
+		}
+	}
 	if feed, err = api.OpenFeed(ctx, r.client, r.task.Watcher, feed, r.task.Window.From, r.at.Token); err != nil {
 		return err
 	}
@@ -137,7 +145,16 @@ func (r *feedRead) readTypes(ctx context.Context, types []int64) (err error) {
 		r.at.Token = next
 		return r.save(ctx)
 	}
-	return api.EachTokenPage(ctx, r.client, r.task.Watcher, feed, func(page []json.RawMessage) error { return r.load(ctx, page) })
+	empty := 0
+	return api.EachTokenPage(ctx, r.client, r.task.Watcher, feed, func(page []json.RawMessage) error {
+		empty++
+		if len(page) > 0 {
+			empty = 0
+		} else if empty == quietPages {
+			r.quiet.note(types)
+		}
+		return r.load(ctx, page)
+	})
 }
 
 // save records the merges first, since a resumed read would not meet them again.
@@ -153,7 +170,6 @@ func (r *feedRead) save(ctx context.Context) error {
 }
 
 // load stores a page's rows of the window, and earlier ones too: Marketo stored those late, so their own window may not have reached them.
-// The feed has no end, and its dates are only nearly in order, so it takes a full page of later ones, or two short ones, to end it.
 func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 	columns := slices.DeleteFunc(slices.Clone(r.columns), func(c row.Column) bool {
 		return c.Name == resultField && !slices.ContainsFunc(page, func(object json.RawMessage) bool { return len(jsonrow.Member(object, resultField)) > 0 })
@@ -190,12 +206,8 @@ func (r *feedRead) load(ctx context.Context, page []json.RawMessage) error {
 			return err
 		}
 	}
-	if len(page) > 0 {
-		past := later == len(page)
-		if past && (r.wasPast || later >= api.TokenPageSize) {
-			return api.ErrEnough
-		}
-		r.wasPast = past
+	if r.end.passed(len(page), later) {
+		return api.ErrEnough
 	}
 	return nil
 }

@@ -70,6 +70,7 @@ type crmStream struct {
 	fields    map[crmObject][]string
 	keyFields []string
 	began     int64
+	file      storedLeads
 }
 
 func (o crmObject) stream(a *account) sources.Stream {
@@ -86,6 +87,11 @@ func (o crmObject) stream(a *account) sources.Stream {
 
 func (s *crmStream) prepare(ctx context.Context, w sources.Watcher) (plan sources.Plan, err error) {
 	s.began = s.keys.shared.made.Load()
+	// Before any call, so that streams that start together see the same, and can share the export of what is newer.
+	held, err := s.keys.held()
+	if err != nil {
+		return plan, err
+	}
 	described, err := s.describe(ctx, s.client, w)
 	if err != nil {
 		return plan, err
@@ -101,7 +107,16 @@ func (s *crmStream) prepare(ctx context.Context, w sources.Watcher) (plan source
 	s.keyFields = append([]string{"id"}, among(namesOf(columnsOf(leadFields, nil)), companyLink, companyIDLink, salesPersonLink)...)
 	gaps, err := s.findRoutes(ctx, w)
 	plan.Note = strings.Join(gaps, ". ")
+	if err == nil {
+		s.file, err = s.keys.stored(ctx, w, held, s.wanted())
+	}
 	return plan, err
+}
+
+// wanted are the keyFields that lead to this stream's records.
+func (s *crmStream) wanted() []string {
+	leadsTo := map[string]crmObject{companyLink: companies, companyIDLink: companies, salesPersonLink: salesPersons}
+	return slices.DeleteFunc(slices.Clone(s.keyFields), func(name string) bool { return name != "id" && s.fields[leadsTo[name]] == nil })
 }
 
 func among(have []string, wanted ...string) []string {
@@ -160,7 +175,7 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 func (s *crmStream) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 	rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: task.Plan.Columns})
 	links := newCRMLinks(s, task.Watcher, rows)
-	walk := keyWalk{leadKeys: s.keys, task: task, fields: s.keyFields, began: s.began, begin: links.begin, see: links.seeLead, end: links.end}
+	walk := keyWalk{leadKeys: s.keys, task: task, fields: s.keyFields, began: s.began, file: s.file, wanted: s.wanted(), begin: links.begin, see: links.seeLead, end: links.end}
 	if err := walk.run(ctx); err != nil {
 		return sources.Outcome{}, err
 	}
@@ -169,11 +184,22 @@ func (s *crmStream) read(ctx context.Context, task sources.Task) (sources.Outcom
 
 // estimate counts the shared exports once, for the first of the streams that is estimated.
 func (s *crmStream) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
-	cost, err := s.keys.cost(ctx, q)
-	if len(q.Positions) == 0 && !s.keys.estimatedBy.CompareAndSwap(nil, s) && s.keys.estimatedBy.Load() != s {
+	cost, err := s.keys.costWith(ctx, q, s.file)
+	first := len(q.Positions) > 0 || s.keys.estimatedBy.CompareAndSwap(nil, s) || s.keys.estimatedBy.Load() == s
+	if !first {
 		const statusAndDownload = 2
 		cost = listingCost(0).Plus(cost.Exports, sources.Cost{Calls: statusAndDownload})
 	}
-	cost.Calls += int(q.StoredRows+valuesPerLookup-1) / valuesPerLookup
+	lookups := func(values int64) int { return int(values+valuesPerLookup-1) / valuesPerLookup }
+	cost.Calls += lookups(q.StoredRows)
+	// The last read is no guide here, since it may have exported every lead.
+	if s.file.serves() && q.StoredRows > 0 {
+		// Each object on the way is taken to have as many records, and is asked for again for the exported leads.
+		cost.Calls += (len(s.fields)-1)*lookups(q.StoredRows) + len(s.fields)
+		if first && s.fields[roles] != nil {
+			cost.Calls += lookups(s.file.Rows)
+		}
+		return sources.Estimate{Read: cost}, err
+	}
 	return sources.Estimate{Read: cost, AtLeast: true}, err
 }

@@ -3,6 +3,7 @@ package marketo
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
@@ -23,9 +24,8 @@ type crmLinks struct {
 	// queues are by the field that holds their values.
 	queues map[string]*keyQueue
 
-	// leads wait to be asked for their roles, as the given batch of file. withRoles are those known to have some.
+	// leads wait to be asked for their roles, and come from file. withRoles are those known to have some.
 	file      *keyExport
-	batch     int
 	leads     []string
 	withRoles *keyQueue
 }
@@ -69,7 +69,7 @@ func (l *crmLinks) found(ctx context.Context, o crmObject, r record) error {
 	return nil
 }
 
-func (l *crmLinks) begin(file *keyExport) { l.file, l.batch = file, 0 }
+func (l *crmLinks) begin(file *keyExport) { l.file = file }
 
 func (l *crmLinks) seeLead(ctx context.Context, values []string) error {
 	for i, name := range l.keyFields {
@@ -87,41 +87,64 @@ func (l *crmLinks) seeLead(ctx context.Context, values []string) error {
 	return l.findRoles(ctx)
 }
 
-// findRoles takes a call for each batch of leads, so only the first stream to reach a batch asks about all of it.
+// findRoles takes a call for each batch of leads, so only the first stream to reach a lead asks whether it has any.
 func (l *crmLinks) findRoles(ctx context.Context) error {
-	ids, batch := l.leads, l.batch
+	ids := l.leads
 	if len(ids) == 0 {
 		return nil
 	}
-	l.leads, l.batch = nil, l.batch+1
+	l.leads = nil
+	known, err := l.askAboutNew(ctx, ids)
+	for i := 0; err == nil && i < len(known); i++ {
+		err = l.withRoles.add(ctx, known[i])
+	}
+	return err
+}
+
+// askAboutNew follows the roles of the leads that no stream has asked about, and returns those of the others that have some.
+func (l *crmLinks) askAboutNew(ctx context.Context, ids []string) (known []string, err error) {
 	turn, err := l.shared.roles.Acquire(ctx, l.watcher, sources.Pacing)
 	defer turn.Release()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if batch < len(l.file.withRoles) {
-		known := l.file.withRoles[batch]
-		turn.Release()
-		for i := 0; err == nil && i < len(ids); i++ {
-			if known[i] {
-				err = l.withRoles.add(ctx, ids[i])
-			}
-		}
-		return err
+	file := l.file
+	known = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !file.asked.has(id) || !file.withRoles.has(id) })
+	ids = slices.DeleteFunc(ids, file.asked.has)
+	if len(ids) == 0 {
+		return known, nil
 	}
-	have := make([]bool, len(ids))
 	err = roles.lookup(roles.link, l.fields[roles]).each(ctx, l.client, l.watcher, ids, func(r record) error {
-		if i := slices.Index(ids, r.text(roles.link)); i >= 0 {
-			have[i] = true
+		if lead := r.text(roles.link); slices.Contains(ids, lead) {
+			file.withRoles.add(lead)
 		} else { // A role that does not say whose it is could be anyone's.
-			have = slices.Repeat([]bool{true}, len(ids))
+			file.withRoles.add(ids...)
 		}
 		return l.found(ctx, roles, r)
 	})
 	if err == nil {
-		l.file.withRoles = append(l.file.withRoles, have)
+		file.asked.add(ids...)
 	}
-	return err
+	return known, err
+}
+
+// idSet takes a bit for each id. It never has one that is not a number.
+type idSet struct{ words map[uint64]uint64 }
+
+func (s *idSet) add(ids ...string) {
+	if s.words == nil {
+		s.words = map[uint64]uint64{}
+	}
+	for _, id := range ids {
+		if n, err := strconv.ParseUint(id, 10, 64); err == nil {
+			s.words[n/64] |= 1 << (n % 64)
+		}
+	}
+}
+
+func (s *idSet) has(id string) bool {
+	n, err := strconv.ParseUint(id, 10, 64)
+	return err == nil && s.words[n/64]&(1<<(n%64)) != 0
 }
 
 // end leaves nothing waiting, so that the read's position can move on.

@@ -131,7 +131,7 @@ func (o customObject) keyColumns() []row.Column {
 }
 
 func (o customObject) stream(a *account, name string) sources.Stream {
-	records := &customRecords{client: a.client, exports: a.exports, clock: a.env.Clock, oldest: a.oldest, changes: newChangeFilter(a, missingObjectFilterMemory), object: o}
+	records := &customRecords{client: a.client, exports: a.exports, clock: a.env.Clock, oldest: a.oldest, keys: a.leadKeys, changes: newChangeFilter(a, missingObjectFilterMemory), object: o}
 	stream := sources.Stream{
 		Name: name, Doc: "One row per record of the custom object " + o.Name + ".", Kind: sources.Windowed,
 		Columns: o.keyColumns(), Key: []string{o.key()}, TimeColumn: "updatedAt", Entity: true, People: o.people(),

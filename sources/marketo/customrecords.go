@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"tapdeck/internal/clock"
@@ -31,11 +32,14 @@ type customRecords struct {
 	exports *bulk.Exporter
 	clock   clock.Clock
 	oldest  oldestLead
+	keys    leadKeys
 	changes changeFilter
 
 	object customObject
 	// leadLink is set for a pass that goes by lead.
 	leadLink
+	// file has the leads of the older windows of such a pass.
+	file    atomic.Pointer[storedLeads]
 	revised time.Time
 }
 
@@ -59,8 +63,24 @@ func (r *customRecords) prepare(ctx context.Context, w sources.Watcher) (sources
 	plan.Parts.Names, plan.Windows.ReadAllAgain = []string{byLead}, true
 	plan.Note = "This account cannot export custom objects by updatedAt (code 1035), so the records of every lead are looked up, a call per 300 leads: " +
 		"on every sync, and daily in the app. A record that is linked to no lead is not found"
-	plan.Windows.From, err = r.oldest.firstLeadTime(ctx, w)
-	return plan, err
+	if plan.Windows.From, err = r.oldest.firstLeadTime(ctx, w); err != nil {
+		return plan, err
+	}
+	return plan, r.findStoredLeads(ctx, w)
+}
+
+// findStoredLeads asks only for ids, since windows of creation do not show whose other fields have changed.
+func (r *customRecords) findStoredLeads(ctx context.Context, w sources.Watcher) error {
+	var file storedLeads
+	held, err := r.keys.held()
+	if err == nil && r.leadField == "id" {
+		file, err = r.keys.stored(ctx, w, held, []string{"id", "createdAt"})
+	}
+	if file.byChange {
+		file.since = file.since.Add(-visitorsKept)
+	}
+	r.file.Store(&file)
+	return err
 }
 
 // reachFirstRecord starts the plan when the object was made, or else when the account was.
@@ -94,6 +114,16 @@ func (r *customRecords) readByLead(ctx context.Context, task sources.Task) (sour
 	queue := &keyQueue{send: func(ctx context.Context, values []string) error {
 		return r.object.lookup(r.link, task.Plan.Columns).store(ctx, r.client, task.Watcher, values, rows)
 	}}
+	if file := r.file.Load(); !task.Window.To.After(file.since) && len(task.Position) == 0 {
+		return sources.Outcome{}, file.each(ctx, sources.HeldPage{Fields: []string{"id"}, Time: "createdAt", Window: task.Window}, func(leads [][]string) error {
+			for _, lead := range leads {
+				if err := queue.add(ctx, lead[0]); err != nil {
+					return err
+				}
+			}
+			return cmp.Or(queue.flush(ctx), rows.Flush(ctx))
+		})
+	}
 	scan := bulk.KeyScan{Fields: []string{r.leadField}, See: func(values []string) error { return queue.add(ctx, values[0]) }}
 	outcome, leads, err := r.exports.Window(ctx, task, bulk.Leads, bulk.Order{Fields: scan.Fields, Filter: bulk.Filter{CreatedAt: bulk.PeriodOf(task.Window)}}, scan.Layout())
 	if err == nil && leads == 0 {
@@ -156,6 +186,10 @@ func (r *customRecords) estimate(ctx context.Context, q sources.EstimateRequest)
 	estimate.Once.Calls += objectLists + int(q.StoredRows+valuesPerLookup-1)/valuesPerLookup
 	if r.changes.lacking() {
 		estimate.Read.Calls, estimate.AtLeast = estimate.Read.Calls+1, true
+		// The engine counts an export for every window.
+		export := estimate.Read.Plus(-1, sources.Cost{Calls: 1})
+		spared := q.Due.Within(span.Range{To: r.file.Load().since}).Length()
+		estimate.Once = estimate.Once.Plus(-int(spared/r.exports.Longest), export)
 	}
 	return estimate, err
 }

@@ -17,6 +17,9 @@ const deletionsKept = 14 * day
 
 var deletionFeed = api.Request{Path: "/rest/v1/activities/deletedleads.json"}
 
+// shortFeed is a paging token and a page.
+var shortFeed = sources.Cost{Calls: 2}
+
 // deletedLeads is the stream of deleted leads.
 type deletedLeads struct {
 	client   *api.Client
@@ -67,7 +70,7 @@ func (d deletedLeads) read(ctx context.Context, task sources.Task, rows *jsonrow
 }
 
 func (d deletedLeads) readMerges(ctx context.Context, task sources.Task, from time.Time) error {
-	merges, err := mergesFromFeed(ctx, d.client, task.Watcher, span.Range{From: from})
+	merges, err := d.merges.search.find(ctx, task, span.Range{From: from})
 	if err != nil {
 		return err
 	}
@@ -100,11 +103,11 @@ func (d deletedLeads) count(ctx context.Context, req sources.CountRequest) ([]so
 	return []sources.RowCount{count}, uncountableIfRefused(err)
 }
 
-// estimate is a paging token and a page for each feed that the deleted leads take.
-func (d deletedLeads) estimate(context.Context, sources.EstimateRequest) (sources.Estimate, error) {
-	feed, feeds := sources.Cost{Calls: 2}, 2
-	if d.mergesExported {
-		feeds = 1
+// estimate has the search for merges once, from where the first read would begin.
+func (d deletedLeads) estimate(ctx context.Context, q sources.EstimateRequest) (estimate sources.Estimate, err error) {
+	estimate = sources.Estimate{Read: shortFeed, Count: shortFeed, AtLeast: true}
+	if !d.mergesExported && len(q.Due) > 0 {
+		estimate.Once, err = d.merges.search.cost(ctx, q.Watcher, q.Due[0].From)
 	}
-	return sources.Estimate{Read: sources.Cost{}.Plus(feeds, feed), Count: feed, AtLeast: true}, nil
+	return estimate, err
 }

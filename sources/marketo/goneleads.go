@@ -78,13 +78,15 @@ func newGoneLeads(a *account) *goneLeads {
 	return g
 }
 
-// calls are those that a pass takes at the least.
-func (g *goneLeads) calls() int {
+// cost is what a pass takes at the least.
+func (g *goneLeads) cost(ctx context.Context, q sources.EstimateRequest) (sources.Cost, error) {
 	if g.selected {
-		return 0
+		return sources.Cost{}, nil
+	} else if g.mergesExported {
+		return shortFeed, nil
 	}
-	estimate, _ := g.estimate(context.Background(), sources.EstimateRequest{})
-	return estimate.Read.Calls
+	merges, err := g.merges.search.cost(ctx, q.Watcher, cmp.Or(g.followed.recall().Until, g.client.Now()).Add(-time.Hour))
+	return shortFeed.Plus(1, merges), err
 }
 
 func (g *goneLeads) revise(ctx context.Context, req sources.ReviseRequest) error {

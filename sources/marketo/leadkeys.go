@@ -3,6 +3,8 @@ package marketo
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,8 +24,10 @@ type keyExports struct {
 	latest map[keyOrder]*keyExport
 	// made numbers the exports, so that a read takes none that is older than itself.
 	made atomic.Int64
-	// roles is held while one batch of leads is asked for its roles, and guards each keyExport's withRoles.
+	// roles is held while one batch of leads is asked for its roles, and guards what each keyExport knows of roles.
 	roles *sources.Slots
+	// file stands for the file's leads.
+	file atomic.Pointer[keyExport]
 }
 
 func newKeyExports() *keyExports {
@@ -33,20 +37,29 @@ func newKeyExports() *keyExports {
 	}
 }
 
-// keyOrder is what makes two exports of keys the same.
-type keyOrder struct {
-	from   int64
-	fields string
+// ofFile is shared like an export, by the reads that began before it was made.
+func (e *keyExports) ofFile(began int64) *keyExport {
+	if last := e.file.Load(); last == nil || last.number <= began {
+		e.file.CompareAndSwap(last, &keyExport{number: e.made.Add(1)})
+	}
+	return e.file.Load()
 }
 
-// keyExport is the export of the leads that were created in one window.
+// keyOrder is what makes two exports of keys the same.
+type keyOrder struct {
+	from     int64
+	fields   string
+	byChange bool
+}
+
+// keyExport is the export of the leads that were created or changed in one window. Without an id it stands for the file's leads.
 type keyExport struct {
 	id     string
 	number int64
 	window span.Range
 	last   bool
-	// withRoles marks, for each batch of the file's leads that was looked up, those that have a role.
-	withRoles [][]bool
+	// asked are the leads that were looked up for their roles, and withRoles those that have one.
+	asked, withRoles idSet
 }
 
 // leadKeys is what a keyWalk needs, for the streams that are found through the leads.
@@ -57,9 +70,14 @@ type leadKeys struct {
 	shared  *keyExports
 	// estimatedBy is the stream whose estimate has the exports that several share.
 	estimatedBy *atomic.Pointer[crmStream]
+
+	env               sources.Env
+	changes           changeFilter
+	attributionWindow time.Duration
 }
 
 // keyWalk exports a few fields of every lead in the account, whatever start_date says, a window of creation at a time.
+// If the file has them all, it takes those, and exports only the leads that are new or changed since.
 type keyWalk struct {
 	leadKeys
 	task   sources.Task
@@ -71,6 +89,9 @@ type keyWalk struct {
 
 	// began is how many exports had been made when the read began.
 	began int64
+	// file has at least the wanted fields. The others are empty in its leads.
+	file   storedLeads
+	wanted []string
 }
 
 type keyPosition struct {
@@ -80,11 +101,63 @@ type keyPosition struct {
 	// Last means that it reaches the present, and Done that it has been read too.
 	Last bool `json:"last,omitempty"`
 	Done bool `json:"done,omitempty"`
+	// InFile means that the file's leads are being read, and are done up to the id After. ByChange is the filter of the windows.
+	InFile   bool   `json:"in_file,omitempty"`
+	After    string `json:"after,omitempty"`
+	ByChange bool   `json:"by_change,omitempty"`
+}
+
+// resumeKeys returns a position without a window if all leads are to be exported.
+func resumeKeys(position json.RawMessage, file storedLeads) (keyPosition, error) {
+	at, err := sources.Resume(position, keyPosition{})
+	if at.InFile && !file.serves() {
+		at = keyPosition{}
+	}
+	if at.Window.From.IsZero() && file.serves() {
+		at = keyPosition{InFile: true, ByChange: file.byChange, Window: span.Range{From: file.since, To: file.since}}
+	}
+	return at, err
 }
 
 func (k keyWalk) run(ctx context.Context) error {
-	at, err := sources.Resume(k.task.Position, keyPosition{})
-	if err == nil && at.Window.From.IsZero() {
+	at, err := resumeKeys(k.task.Position, k.file)
+	if err == nil && at.InFile {
+		err = k.readFile(ctx, &at)
+	}
+	if err == nil {
+		err = k.export(ctx, at)
+	}
+	if at.ByChange && api.HasCode(err, api.CodeUnsupportedFilter) {
+		return k.export(ctx, keyPosition{})
+	}
+	return err
+}
+
+func (k keyWalk) readFile(ctx context.Context, at *keyPosition) error {
+	k.begin(k.shared.ofFile(k.began))
+	values, seen := make([]string, len(k.fields)), int64(0)
+	err := k.file.each(ctx, sources.HeldPage{Fields: k.wanted, After: at.After}, func(leads [][]string) error {
+		for _, lead := range leads {
+			for i, name := range k.wanted {
+				values[slices.Index(k.fields, name)] = lead[i]
+			}
+			if err := k.see(ctx, values); err != nil {
+				return err
+			}
+			at.After, seen = lead[0], seen+1
+		}
+		k.task.Watcher.Progress(seen, max(seen, k.file.Rows))
+		if err := k.end(ctx); err != nil {
+			return err
+		}
+		return row.Checkpoint(ctx, k.task.Output, at)
+	})
+	at.InFile, at.After = false, ""
+	return err
+}
+
+func (k keyWalk) export(ctx context.Context, at keyPosition) (err error) {
+	if at.Window.From.IsZero() {
 		at.Window.From, err = k.oldest.firstKeyTime(ctx, k.task.Watcher, k.task.Window.From)
 	}
 	for first := at.Window.From; err == nil && !at.Done; {
@@ -94,7 +167,7 @@ func (k keyWalk) run(ctx context.Context) error {
 			err = k.end(ctx)
 		}
 		if err == nil {
-			at = keyPosition{Window: span.Range{From: at.Window.To, To: at.Window.To}, Done: at.Last}
+			at = keyPosition{Window: span.Range{From: at.Window.To, To: at.Window.To}, Done: at.Last, ByChange: at.ByChange}
 			err = row.Checkpoint(ctx, k.task.Output, at)
 		}
 	}
@@ -120,7 +193,7 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	if err != nil {
 		return err
 	}
-	which, file := keyOrder{at.Window.From.Unix(), strings.Join(k.fields, ",")}, &keyExport{id: at.ExportID, window: at.Window, last: at.Last}
+	which, file := keyOrder{at.Window.From.Unix(), strings.Join(k.fields, ","), at.ByChange}, &keyExport{id: at.ExportID, window: at.Window, last: at.Last}
 	if other := shared.latest[which]; file.id == "" && other != nil && other.number > k.began {
 		file = other
 	} else if file.id == "" {
@@ -133,6 +206,9 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 		return nil
 	}
 	x := bulk.Export{Exporter: k.exports, Kind: bulk.Leads, Task: task, ID: file.id, Order: bulk.Order{Fields: k.fields, Filter: bulk.Filter{CreatedAt: bulk.PeriodOf(at.Window)}}}
+	if at.ByChange {
+		x.Order.Filter = bulk.Filter{UpdatedAt: bulk.PeriodOf(at.Window)}
+	}
 	x.Save = func(id string) error {
 		at.ExportID = id
 		return row.Checkpoint(ctx, task.Output, at)
@@ -154,7 +230,7 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	scan := bulk.KeyScan{Fields: k.fields, See: func(values []string) error { return k.see(ctx, values) }}
 	x.Layout = scan.Layout()
 	size, err := x.Run(ctx)
-	if err == nil && x.Rows == 0 {
+	if err == nil && x.Rows == 0 && !at.ByChange {
 		err = k.oldest.noteNoLeads(ctx, at.Window)
 	}
 	// A shared export counts too, since any of its streams may be the one that is estimated for all.
@@ -164,14 +240,20 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	return cmp.Or(err, scan.Err)
 }
 
-// cost is that of the exports that are left. The lookups come on top.
-func (k leadKeys) cost(ctx context.Context, q sources.EstimateRequest) (cost sources.Cost, err error) {
-	var at keyPosition
+// cost is costWith no leads from the file.
+func (k leadKeys) cost(ctx context.Context, q sources.EstimateRequest) (sources.Cost, error) {
+	return k.costWith(ctx, q, storedLeads{})
+}
+
+// costWith is that of the exports that are left. The lookups come on top.
+func (k leadKeys) costWith(ctx context.Context, q sources.EstimateRequest, file storedLeads) (cost sources.Cost, err error) {
+	var position json.RawMessage
 	if len(q.Positions) > 0 {
-		at, err = sources.Resume(q.Positions[0], at)
-		if err != nil || at.Done {
-			return cost, err
-		}
+		position = q.Positions[0]
+	}
+	at, err := resumeKeys(position, file)
+	if err != nil || at.Done {
+		return cost, err
 	}
 	if at.Window.From.IsZero() {
 		if at.Window.From, err = k.oldest.firstKeyTime(ctx, q.Watcher, q.Start); err != nil {

@@ -121,7 +121,11 @@ func (l *leads) read(ctx context.Context, task sources.Task) (sources.Outcome, e
 // estimate adds the lookups, going by how many leads the account seems to have.
 func (l *leads) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
 	estimate, err := l.exports.EstimateWindows(bulk.Leads)(ctx, q)
-	estimate.Once.Calls += l.gone.calls()
+	if err != nil {
+		return estimate, err
+	}
+	gone, err := l.gone.cost(ctx, q)
+	estimate.Once = estimate.Once.Plus(1, gone)
 	byID := q.Remainder
 	if q.Plan.Windows.ReadAllAgain {
 		byID = q.Due

@@ -2,7 +2,6 @@ package marketo
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
@@ -40,8 +39,8 @@ type mergeHistory struct {
 	// lock guards the rest.
 	lock  *sources.Slots
 	graph mergeGraph
-	// feedFrom is the time from which the feed has been read.
-	feedFrom time.Time
+	// searchedFrom is the time from which all merges have been searched for.
+	searchedFrom time.Time
 }
 
 // exportsMerges reports whether the activities stream meets every merge.
@@ -56,31 +55,10 @@ func exportsMerges(c config, streams []string) bool {
 	return selected && c.End.IsZero() && (c.activityTypes == nil || named)
 }
 
-// mergesFromFeed returns the merges in a range, which has no end if To is zero.
-func mergesFromFeed(ctx context.Context, c *api.Client, w sources.Watcher, within span.Range) (merges []*merge, err error) {
-	feed := api.Request{Path: api.ActivityFeedPath, Query: url.Values{"activityTypeIds": {mergeType}}}
-	err = api.EachActivity(ctx, c, w, feed, within.From, func(object []byte, at time.Time) error {
-		if !within.To.IsZero() && at.After(within.To) {
-			return api.ErrEnough
-		}
-		var attributes []struct {
-			Name  string
-			Value json.RawMessage
-		}
-		_ = json.Unmarshal(jsonrow.Member(object, "attributes"), &attributes) // Without them it names no other lead.
-		for _, a := range attributes {
-			if a.Name == mergeIDs {
-				merges = append(merges, newMerge(at, jsonrow.Member(object, "leadId"), a.Value))
-			}
-		}
-		return nil
-	})
-	return merges, api.WarnIfRefused(w, err, mergesUnmarked)
-}
-
 // mergeTracker works out which leads were merged away.
 type mergeTracker struct {
 	client  *api.Client
+	search  mergeSearch
 	history *mergeHistory
 }
 
@@ -89,12 +67,12 @@ func (t mergeTracker) record(ctx context.Context, task sources.Task, merges []*m
 	if len(merges) == 0 {
 		return nil
 	}
-	ticket, err := t.history.lock.Acquire(ctx, task.Watcher, sources.Pacing)
+	ticket, err := t.takeTurn(ctx, task)
 	defer ticket.Release()
 	if err != nil {
 		return err
 	}
-	gone, err := t.trace(ctx, task.Watcher, merges)
+	gone, err := t.trace(ctx, task, merges)
 	if err != nil || len(gone) == 0 {
 		return api.WarnIfRefused(task.Watcher, err, mergesUnmarked)
 	}
@@ -119,11 +97,22 @@ func (t mergeTracker) record(ctx context.Context, task sources.Task, merges []*m
 	return rows.Flush(ctx)
 }
 
+// takeTurn does not wait with the task's slot, which the lock's holder may need for an export.
+func (t mergeTracker) takeTurn(ctx context.Context, task sources.Task) (*sources.Ticket, error) {
+	ticket := t.history.lock.Take()
+	if ticket.Granted() {
+		return ticket, nil
+	}
+	ticket.Release()
+	task.Windowed.ReleaseSlot()
+	return t.history.lock.Acquire(ctx, task.Watcher, sources.Pacing)
+}
+
 // trace needs the lock.
-func (t mergeTracker) trace(ctx context.Context, w sources.Watcher, merges []*merge) (map[int64]mergedLead, error) {
-	history, alive := t.history, map[int64]bool{}
+func (t mergeTracker) trace(ctx context.Context, task sources.Task, merges []*merge) (map[int64]mergedLead, error) {
+	w, history, alive := task.Watcher, t.history, map[int64]bool{}
 	if history.graph == nil || len(history.graph) > mostMergedLeads {
-		history.graph, history.feedFrom = mergeGraph{}, time.Time{}
+		history.graph, history.searchedFrom = mergeGraph{}, time.Time{}
 	}
 	for {
 		linked := history.graph.link(merges)
@@ -135,7 +124,7 @@ func (t mergeTracker) trace(ctx context.Context, w sources.Watcher, merges []*me
 			return gone, nil
 		}
 		// The winner may have lost a later merge, which this run has not met.
-		unread := span.Range{From: open[len(open)-1].at, To: history.feedFrom}
+		unread := span.Range{From: open[len(open)-1].at, To: history.searchedFrom}
 		if !unread.To.IsZero() && unread.Empty() {
 			if err := t.noteDeletedSurvivors(ctx, w, unread.From, alive); err != nil {
 				return nil, err
@@ -146,12 +135,12 @@ func (t mergeTracker) trace(ctx context.Context, w sources.Watcher, merges []*me
 			}
 			return gone, nil
 		}
-		later, err := mergesFromFeed(ctx, t.client, w, unread)
+		later, err := t.search.find(ctx, task, unread)
 		if err != nil {
 			return nil, err
 		}
 		history.graph.link(later)
-		history.feedFrom = unread.From
+		history.searchedFrom = unread.From
 	}
 }
 

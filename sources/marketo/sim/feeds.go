@@ -49,8 +49,12 @@ func (api *restAPI) feed(c *call, types []int64, keeps time.Duration) reply {
 	if offset < 0 { // Pages may be empty before the end; the first always is.
 		return success([]object{}, object{"nextPageToken": makeToken(since, 0), "moreResult": true})
 	}
+	byBlock := api.options.FeedBlock > 0 && keeps != feedKeeps
+	if byBlock {
+		size = api.options.FeedBlock
+	}
 	due := slices.DeleteFunc(slices.Clone(api.data.Activities), func(a Activity) bool {
-		return !slices.Contains(types, a.Type) || a.stored().Unix() < since || a.stored().After(c.now) || c.now.Sub(a.At) > keeps
+		return (!byBlock && !slices.Contains(types, a.Type)) || a.stored().Unix() < since || a.stored().After(c.now) || c.now.Sub(a.At) > keeps
 	})
 	slices.SortStableFunc(due, func(a, b Activity) int { return a.stored().Compare(b.stored()) })
 	if api.options.ShuffledFeeds {
@@ -59,13 +63,17 @@ func (api *restAPI) feed(c *call, types []int64, keeps time.Duration) reply {
 		}
 	}
 	var rows []Record
-	for _, a := range part(due, offset, size) {
+	block := part(due, offset, size)
+	for _, a := range block {
+		if !slices.Contains(types, a.Type) {
+			continue
+		}
 		row := a.Record()
 		row["activityDate"], row["attributes"] = a.At.UTC().Format("2006-01-02T15:04:05-0700"), a.namesAndValues()
 		delete(row, "actionResult")
 		rows = append(rows, row)
 	}
-	return success(rows, object{"nextPageToken": makeToken(since, offset+len(rows)), "moreResult": offset+size < len(due)})
+	return success(rows, object{"nextPageToken": makeToken(since, offset+len(block)), "moreResult": offset+size < len(due)})
 }
 
 // namesAndValues is the attributes as a feed has them. A change of data has an empty one, which an export leaves out.

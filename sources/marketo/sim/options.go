@@ -44,6 +44,8 @@ type Options struct {
 	NoChecksum  bool
 	// ShuffledFeeds sends each hundred activities of a feed in reverse.
 	ShuffledFeeds bool
+	// FeedBlock, if set, is how many activities of any type one call of their feed looks at.
+	FeedBlock int
 	// NoSmartLists answers an export by smart list with 1035.
 	NoSmartLists bool
 	// DisplayHeaders heads program members' columns with display names, unless the export pins them.
