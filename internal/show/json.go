@@ -3,6 +3,7 @@ package show
 import (
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -16,7 +17,7 @@ type jsonWriter struct {
 }
 
 func (w *jsonWriter) Write(p []byte) (int, error) {
-	text := append(w.partial, p...)
+	text := slices.Concat(w.partial, p)
 	safe := make([]byte, 0, len(text))
 	for len(text) > 0 && utf8.FullRune(text) {
 		r, size := utf8.DecodeRune(text)
