@@ -18,14 +18,14 @@ const Redacted = "REDACTED"
 const (
 	// shortest keeps a one-letter password from blotting out every message.
 	shortest = 4
-	// A value may be in data by chance if it is shorter than shortestDistinct, or if it is a word or a number shorter than longestWord.
+	// A value may be in data by chance if it is shorter than shortestDistinct, or if it is a word, a number or a date shorter than longestWord.
 	shortestDistinct, longestWord = 8, 16
 	// mostTokens bounds the work, however often a server hands out a new one.
 	mostTokens = 100
 )
 
 var (
-	word       = regexp.MustCompile(`^\pL*[ _-]?\d*$`)
+	word       = regexp.MustCompile(`^(\pL*[ _-]?\d*|[\d .:/-]*)$`)
 	email      = regexp.MustCompile(`^[\w.+-]+@[\w.-]+\.[a-z]{2,}$`)
 	plainValue = regexp.MustCompile(`(?i)^(true|false|null|\d{1,5})$`)
 	randomText = regexp.MustCompile(`^[\w.+/= -]{20,}$`)
@@ -116,7 +116,7 @@ type indexes struct{ all, sure *index }
 func (s *set) add(value string, credential bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if before, has := s.values[value]; len(value) < shortest || (has && (before.credential || !credential)) {
+	if before, has := s.values[value]; len(value) < shortest || slices.Contains([]string{"true", "false", "null"}, value) || (has && (before.credential || !credential)) {
 		return
 	}
 	e := entry{credential: credential, all: patternsOf(value)}

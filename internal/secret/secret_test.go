@@ -75,11 +75,13 @@ func TestWhatMayBeDataIsOnlyScrubbed(t *testing.T) {
 	secret.AddNamed("project_key", "7d3f9a2c4b6e8d1f0a5c")
 	secret.AddVariable("BOARD_TOKEN", "acme-corp")
 	secret.AddPossible("1000")
-	const text = "marketing Summer2024 7d3f9a2c4b6e8d1f0a5c acme-corp 1000 remarketing"
+	secret.Add("true")
+	secret.Add("2024-06-01")
+	const text = "marketing Summer2024 7d3f9a2c4b6e8d1f0a5c acme-corp 2024-06-01 1000 true remarketing"
 	if got := secret.Conceal(text); got != text {
 		t.Errorf("concealed: %s", got)
 	}
-	if got := secret.Scrub(text); got != strings.Repeat("REDACTED ", 4)+"1000 remarketing" {
+	if got := secret.Scrub(text); got != strings.Repeat("REDACTED ", 5)+"1000 true remarketing" {
 		t.Errorf("scrubbed: %s", got)
 	}
 }

@@ -104,7 +104,7 @@ func TestAPasswordIsSentAsTypedOrRefused(t *testing.T) {
 		"params:\n      token: %s" + resources,
 		"lag: 1m" + resources + "        body:\n          password: %s\n",
 	} {
-		for _, typed := range strings.Fields("*Kettle &Kettle !Kettle !!Kettle #Kettle 0123 1e5 1.50 0x1F null ~ [Kettle {Kettle {Kettle} {{Kettle}} a,Kettle | >Kettle @Kettle %Kettle `Kettle &Kettle␣b !␣Kettle a␣#Kettle true 2026-01-01") {
+		for _, typed := range strings.Fields("*Kettle &Kettle !Kettle !!Kettle #Kettle 0123765 1e5 1.507030 0x1F null ~ [Kettle {Kettle {Kettle} {{Kettle}} a,Kettle | >Kettle @Kettle %Kettle `Kettle &Kettle␣b !␣Kettle a␣#Kettle true 1987-06-05") {
 			typed = strings.ReplaceAll(typed, "␣", " ")
 			sent.Store("nothing")
 			d.configure("sources:\n  api:\n    type: rest\n    endpoint: " + address + "\n    " + fmt.Sprintf(place, typed))
