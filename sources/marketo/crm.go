@@ -184,7 +184,7 @@ func (s *crmStream) read(ctx context.Context, task sources.Task) (sources.Outcom
 
 // estimate counts the shared exports once, for the first of the streams that is estimated.
 func (s *crmStream) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
-	cost, err := s.keys.costWith(ctx, q, s.file)
+	cost, err := s.keys.cost(ctx, q, s.file)
 	first := len(q.Positions) > 0 || s.keys.estimatedBy.CompareAndSwap(nil, s) || s.keys.estimatedBy.Load() == s
 	if !first {
 		const statusAndDownload = 2

@@ -240,13 +240,8 @@ func (k keyWalk) window(ctx context.Context, at *keyPosition) error {
 	return cmp.Or(err, scan.Err)
 }
 
-// cost is costWith no leads from the file.
-func (k leadKeys) cost(ctx context.Context, q sources.EstimateRequest) (sources.Cost, error) {
-	return k.costWith(ctx, q, storedLeads{})
-}
-
-// costWith is that of the exports that are left. The lookups come on top.
-func (k leadKeys) costWith(ctx context.Context, q sources.EstimateRequest, file storedLeads) (cost sources.Cost, err error) {
+// cost is that of the exports that are left. The lookups come on top.
+func (k leadKeys) cost(ctx context.Context, q sources.EstimateRequest, file storedLeads) (cost sources.Cost, err error) {
 	var position json.RawMessage
 	if len(q.Positions) > 0 {
 		position = q.Positions[0]

@@ -294,7 +294,37 @@ func (s *outerRecords) readByLead(ctx context.Context, task sources.Task, rows *
 		}
 		return rows.Flush(ctx)
 	}
+	file, err := s.storedLeads(ctx, task.Watcher, walk.fields)
+	if err != nil {
+		return err
+	}
+	walk.file, walk.wanted = file, walk.fields
 	return walk.run(ctx)
+}
+
+// storedLeads serve only links by the lead's id.
+func (s *outerRecords) storedLeads(ctx context.Context, w sources.Watcher, fields []string) (storedLeads, error) {
+	held, err := s.keys.held()
+	if err != nil || !slices.Equal(fields, []string{"id"}) {
+		return storedLeads{}, err
+	}
+	return s.keys.stored(ctx, w, held, fields)
+}
+
+func (s *outerRecords) costByLead(ctx context.Context, q sources.EstimateRequest) (sources.Cost, error) {
+	var fields []string
+	for _, link := range s.links {
+		middle, err := link.middle.findLeadLink(ctx, s.client, q.Watcher, link.columns)
+		if err != nil {
+			return sources.Cost{}, err
+		}
+		fields = append(fields, middle.leadField)
+	}
+	file, err := s.storedLeads(ctx, q.Watcher, slices.Compact(fields))
+	if err != nil {
+		return sources.Cost{}, err
+	}
+	return s.keys.cost(ctx, q, file)
 }
 
 func (s *outerRecords) estimate(ctx context.Context, q sources.EstimateRequest) (sources.Estimate, error) {
@@ -305,7 +335,7 @@ func (s *outerRecords) estimate(ctx context.Context, q sources.EstimateRequest) 
 
 func (s *outerRecords) exportsCost(ctx context.Context, q sources.EstimateRequest) (cost sources.Cost, err error) {
 	if s.changes.lacking() {
-		return s.keys.cost(ctx, q)
+		return s.costByLead(ctx, q)
 	}
 	var at middlePosition
 	if len(q.Positions) > 0 {
