@@ -79,7 +79,9 @@ func (t tap) planStart(c Catalog, choices map[string]choice, known *tables, stat
 	return s
 }
 
-func isRedacted(state json.RawMessage) bool { return bytes.Contains(state, []byte(sources.ForgottenMark)) }
+func isRedacted(state json.RawMessage) bool {
+	return bytes.Contains(state, []byte(sources.ForgottenMark))
+}
 
 // forgottenIn lists the streams that cannot resume from a state. That is all of them if it does not show whose position was redacted.
 func forgottenIn(state json.RawMessage, known *tables) (ids []string) {
