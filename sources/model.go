@@ -29,6 +29,12 @@ type Model struct {
 	//	leadByEmail                the view of email and lead_id, over all sources
 	//	visitorByEmail             the view of email and visitor_id
 	//
+	// A query's during('view') is the same text for the period from :from up to :to, by way of these:
+	//
+	//	during EXPRESSION          whether a stored time lies in the period; always, in the view
+	//	modelDuring NAME           another of the source's models, for the same period
+	//	bounded                    whether there is a period
+	//
 	// And these, which give SQL that says what the file has read at the time of the query:
 	//
 	//	fetched STREAM             a SELECT of the ranges, from_time and to_time, read for the whole selection

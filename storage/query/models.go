@@ -38,13 +38,18 @@ func (m storedModels) current() (best []sources.Model) {
 	return best
 }
 
-// shadowOldModels hides the models of an older tapdeck behind temporary views of today's, until a sync replaces them in the file.
-func shadowOldModels(conn *file.Conn) error {
+func readStoredModels(conn *file.Conn) []storedModels {
 	var m storedModels
 	// It may be any SQLite file, or one from before there were models.
 	stored, _ := file.Collect(conn, &m, `SELECT source, coalesce((SELECT value FROM _memory WHERE source = m.source AND key = ?1), ''), value,
 		coalesce((SELECT group_concat(view_name, char(10)) FROM _views WHERE table_name = m.source || ?2), '')
 		FROM _memory m WHERE key = ?3 ORDER BY 1`, []any{models.VersionMemory, models.Owner(""), models.MissingMemory}, &m.source, &m.version, &m.missing, &m.made)
+	return stored
+}
+
+// shadowOldModels hides the models of an older tapdeck behind temporary views of today's, until a sync replaces them in the file.
+func shadowOldModels(conn *file.Conn) error {
+	stored := readStoredModels(conn)
 	if !slices.ContainsFunc(stored, func(m storedModels) bool { return currentModels[m.version] == nil && m.current() != nil }) {
 		return nil
 	}

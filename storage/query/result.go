@@ -109,6 +109,9 @@ func (r *Result) start(request Request) (err error) {
 	if err != nil {
 		return reader.conn.Explain(err)
 	}
+	if query, err = expandDuring(reader.conn, query, params, cmp.Or(file.StoredZone(reader.conn), time.UTC)); err != nil {
+		return err
+	}
 	if query, err = expandFieldVersions(reader.conn, query, params); err != nil {
 		return err
 	}

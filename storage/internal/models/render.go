@@ -50,6 +50,15 @@ func (r *Renderer) shapeOf(stream string) *file.Shape {
 
 // Render returns the tables that the model needs and the file lacks, or else its query.
 func (r *Renderer) Render(name string) (query string, lacking []string, err error) {
+	return r.render(name, false)
+}
+
+// RenderDuring is Render for the period from :from up to :to.
+func (r *Renderer) RenderDuring(name string) (query string, lacking []string, err error) {
+	return r.render(name, true)
+}
+
+func (r *Renderer) render(name string, bounded bool) (query string, lacking []string, err error) {
 	at := slices.IndexFunc(r.models, func(m sources.Model) bool { return m.Name == name })
 	if at < 0 {
 		return "", nil, fmt.Errorf("there is no model %s", name)
@@ -103,6 +112,22 @@ func (r *Renderer) Render(name string) (query string, lacking []string, err erro
 		},
 		"remembered": func(key string) string {
 			return fmt.Sprintf("(SELECT value FROM _memory WHERE source = %s AND key = %s)", file.Literal(r.source), file.Literal(key))
+		},
+		"bounded": func() bool { return bounded },
+		"during": func(expression string) string {
+			if !bounded {
+				return "1"
+			}
+			// Without its Z a bound sorts before that second however many decimals a time has.
+			return fmt.Sprintf("(%s >= substr(:from, 1, 19) AND %[1]s < substr(:to, 1, 19))", expression)
+		},
+		"modelDuring": func(other string) (string, error) {
+			query, more, err := r.render(other, bounded)
+			lacking = append(lacking, more...)
+			if bounded {
+				return "(\n" + query + "\n)", err
+			}
+			return sqltext.Quote(r.source + "_" + other), err
 		},
 		"model": func(other string) (string, error) {
 			_, more, err := r.Render(other)
