@@ -20,6 +20,8 @@ type Period struct {
 	Zone *time.Location
 	// Unit is set if the period is exactly one.
 	Unit Unit
+	// pieceOf is the unit that Split has cut it from.
+	pieceOf Unit
 }
 
 const examples = "such as 2026-12, 2026-Q4, 2026, last-month, this-week, yesterday, 30d or 2026-12-01..2026-12-15"
@@ -111,11 +113,26 @@ func (p Period) Step(n int) Period {
 func (p Period) Running(now time.Time) bool { return p.From.Before(now) && now.Before(p.To) }
 
 // Before is what the period is compared with: the one before or, while it is running, the same part of that.
+// A piece that Split has cut short is compared with the same part of the unit before.
 func (p Period) Before(now time.Time) Period {
-	before := p.Step(-1)
+	whole := p
+	if p.pieceOf != "" {
+		whole = p.pieceOf.Around(p.From, p.Zone)
+	}
+	before := whole.Step(-1)
+	like := func(t time.Time) time.Time {
+		passed := parse.Wall(t.In(p.Zone)).Sub(parse.Wall(whole.From.In(p.Zone))).Truncate(time.Second)
+		return parse.FromWall(parse.Wall(before.From.In(p.Zone)).Add(passed), p.Zone)
+	}
+	part := before.Range.Since(like(p.From))
 	if p.Running(now) {
-		passed := parse.Wall(now.In(p.Zone)).Sub(parse.Wall(p.From.In(p.Zone))).Truncate(time.Second)
-		before.Range, before.Unit = before.Until(parse.FromWall(parse.Wall(before.From.In(p.Zone)).Add(passed), p.Zone)), ""
+		p.To = now
+	}
+	if p.To.Before(whole.To) {
+		part = part.Until(like(p.To))
+	}
+	if part.Length() < before.Length() {
+		before.Range, before.Unit = part, ""
 	}
 	return before
 }
@@ -126,7 +143,7 @@ func (p Period) Split(unit Unit, now time.Time) (pieces []Period) {
 		cut := piece
 		cut.Range = piece.Intersect(p.Range)
 		if cut.Length() < piece.Length() {
-			cut.Unit = ""
+			cut.Unit, cut.pieceOf = "", unit
 		}
 		pieces = append(pieces, cut)
 	}

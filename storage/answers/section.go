@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
 
 	"tapdeck/internal/period"
 	"tapdeck/storage/query"
@@ -15,7 +19,9 @@ type Section struct {
 	Period, Before           period.Period
 	Coverage, CoverageBefore Coverage
 	Headlines                []Headline
-	// Days are the pieces of the period that the headlines' trends follow.
+	// Timeless is a saved query that takes no period.
+	Timeless bool
+	// Days are the pieces of the period that the headlines' trends follow: days, or weeks or months of a long one.
 	Days  []period.Period
 	Table Table
 	// Lacking are the streams that must be switched on before there is an answer. Err is any other reason why there is none.
@@ -57,53 +63,122 @@ func (h Headline) Change() (text string, sign int) {
 	return text, 1
 }
 
-// Section works out an answer.
+// Sections works out answers side by side, and returns them in order.
+func (f File) Sections(ctx context.Context, all []Answer, p period.Period) []Section {
+	sections, slots := make([]Section, len(all)), make(chan struct{}, runtime.GOMAXPROCS(0))
+	var working sync.WaitGroup
+	for i, a := range all {
+		slots <- struct{}{}
+		working.Go(func() {
+			sections[i] = f.Section(ctx, a, p)
+			<-slots
+		})
+	}
+	working.Wait()
+	return sections
+}
+
+// Section works out an answer. A saved query without a period is run as it is.
 func (f File) Section(ctx context.Context, a Answer, p period.Period) Section {
 	s := Section{Answer: a, Period: p, Before: p.Before(f.Now)}
-	s.Table, s.Coverage, s.Err = f.Run(ctx, a.SQL, nil, p)
-	if s.Err == nil && a.Totals != "" {
-		s.Err = f.addHeadlines(ctx, &s)
+	r, err := f.open(a, nil)
+	if err == nil {
+		defer r.close()
+		err = r.fill(ctx, &s)
 	}
-	if unknown, ok := errors.AsType[*query.UnknownTableError](s.Err); ok && unknown.Lacking[unknown.Name] != nil {
+	s.Err = err
+	if unknown, ok := errors.AsType[*query.UnknownTableError](err); ok && unknown.Lacking[unknown.Name] != nil {
 		s.Lacking, s.Err = unknown.Lacking[unknown.Name], nil
 	}
 	return s
 }
 
-func (f File) addHeadlines(ctx context.Context, s *Section) error {
-	totals, _, err := f.Run(ctx, s.Totals, nil, s.Period)
+func (r *runner) fill(ctx context.Context, s *Section) (err error) {
+	if !takesPeriod(s.SQL) {
+		s.Timeless = true
+		s.Table, err = r.run(ctx, s.SQL, period.Period{Zone: s.Period.Zone})
+		return err
+	}
+	if s.Table, err = r.run(ctx, s.SQL, s.Period); err != nil {
+		return err
+	}
+	s.Table.Warnings = nil // Those on missing dates would repeat the coverage.
+	s.Coverage = r.fetched.coverage(s.Period, r.Now)
+	s.Before = s.Period.Before(s.Coverage.Until)
+	s.CoverageBefore = r.fetched.coverage(s.Before, r.Now)
+	if s.Totals == "" {
+		return nil
+	}
+	totals, err := r.run(ctx, s.Totals, s.Period)
+	var before Table
+	if err == nil && s.Coverage.Whole() && s.CoverageBefore.Whole() && !s.Before.Empty() {
+		before, err = r.run(ctx, s.Totals, s.Before)
+	}
 	if err != nil {
 		return err
 	}
-	before, coverage, err := f.Run(ctx, s.Totals, nil, s.Before)
-	if err != nil {
-		return err
-	}
-	s.CoverageBefore, s.Days = coverage, s.Period.Split(period.Day, f.Now)
 	for i, name := range totals.Names {
-		h := Headline{Column: name, Format: FormatOf(name), Value: totals.first(i)}
-		if s.Coverage.Whole() && coverage.Whole() {
-			h.Before = before.first(i)
+		h := Headline{Column: name, Format: FormatOf(name), Before: before.first(i)}
+		// Nothing fetched is not a zero.
+		if s.Coverage.Missing.Length() < s.Period.Until(s.Coverage.Until).Length() {
+			h.Value = totals.first(i)
 		}
 		s.Headlines = append(s.Headlines, h)
 	}
-	for _, day := range s.Days {
-		figures, coverage, err := f.Run(ctx, s.Totals, nil, day)
+	return r.addTrends(ctx, s)
+}
+
+// addTrends follows a period by the day or, if it is long, by the week or month.
+func (r *runner) addTrends(ctx context.Context, s *Section) error {
+	const day, mostPoints = 24 * time.Hour, 100
+	unit := period.Day
+	if length := s.Period.Until(r.Now).Length(); length > 7*mostPoints*day {
+		unit = period.Month
+	} else if length > mostPoints*day {
+		unit = period.Week
+	}
+	s.Days = s.Period.Split(unit, r.Now)
+	figuresOf := func(piece period.Period) (Table, error) { return r.run(ctx, s.Totals, piece) }
+	if s.Answer.Trend != "" && unit == period.Day {
+		all, err := r.run(ctx, s.Answer.Trend, s.Period)
 		if err != nil {
 			return err
 		}
-		if !coverage.Whole() {
-			figures = Table{}
+		figuresOf = func(piece period.Period) (Table, error) {
+			return all.on(piece.From.In(piece.Zone).Format(time.DateOnly)), nil
 		}
-		for i := range s.Headlines {
-			s.Headlines[i].Trend = append(s.Headlines[i].Trend, figures.first(i))
+	}
+	for _, piece := range s.Days {
+		var figures Table
+		if c := r.fetched.coverage(piece, r.Now); c.Whole() && !c.Running && piece.Unit != "" {
+			var err error
+			if figures, err = figuresOf(piece); err != nil {
+				return err
+			}
+		}
+		for i, h := range s.Headlines {
+			s.Headlines[i].Trend = append(s.Headlines[i].Trend, figures.first(figures.Column(h.Column)))
 		}
 	}
 	return nil
 }
 
+// on is a trend's row for a day. Without one, nothing happened, and its counts are 0.
+func (t Table) on(day string) Table {
+	if at := slices.IndexFunc(t.Rows, func(row []query.Value) bool { return row[0].String() == day }); at >= 0 {
+		return Table{Names: t.Names, Rows: t.Rows[at : at+1]}
+	}
+	row := make([]query.Value, len(t.Names))
+	for i, name := range t.Names {
+		if FormatOf(name) == Figure {
+			row[i] = query.IntegerValue(0)
+		}
+	}
+	return Table{Names: t.Names, Rows: [][]query.Value{row}}
+}
+
 func (t Table) first(column int) query.Value {
-	if len(t.Rows) == 0 {
+	if len(t.Rows) == 0 || column < 0 {
 		return query.Value{}
 	}
 	return t.Rows[0][column]

@@ -76,7 +76,7 @@ func Read(ctx context.Context, path string, request Request, use func(*Result) e
 		return err
 	}
 	defer func() { _ = r.Close() }()
-	result, err := r.query(ctx, request)
+	result, err := r.Run(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -23,6 +23,8 @@ func (p Params) During(period span.Range) Params {
 	return filled
 }
 
+func (p Params) hasPeriod() bool { return p[fromParam] != "" && p[toParam] != "" }
+
 // expandDuring writes out each during('model'): the model's own SQL, kept to the period. Without a period it is the model.
 func expandDuring(conn *file.Conn, query string, params Params, zone *time.Location) (string, error) {
 	const name, length = "during", 4
@@ -37,7 +39,7 @@ func expandDuring(conn *file.Conn, query string, params Params, zone *time.Locat
 		}
 		view := call[2].Value()
 		rows := sqltext.Quote(view)
-		if params[fromParam] != "" && params[toParam] != "" {
+		if params.hasPeriod() {
 			bounded, err := renderDuring(conn, view, zone)
 			if err != nil {
 				return "", err

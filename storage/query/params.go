@@ -64,6 +64,13 @@ func (p Params) valuesFor(statement *sqlite.Statement, query string) (Params, er
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p)) {
+		// A period gives both of its ends, of which one will do.
+		if (name == fromParam || name == toParam) && p.hasPeriod() {
+			if slices.Contains(used, fromParam) || slices.Contains(used, toParam) {
+				continue
+			}
+			return nil, &Error{"the query uses neither :from nor :to, so it would ignore the period; add such as WHERE activity_date >= :from AND activity_date < :to"}
+		}
 		if len(used) == 0 {
 			return nil, &Error{fmt.Sprintf("the query has no parameters, so %.60q is unused; write :%.60[1]s where its value belongs", name)}
 		} else if !slices.Contains(used, name) {

@@ -104,14 +104,3 @@ func (v reviewer) datingColumns(table string) []string {
 		AND NOT EXISTS (SELECT 1 FROM pragma_table_info(?1) WHERE name = ?2)`, table, file.DeletedColumn)
 	return columns
 }
-
-// Lacks returns the parts of a period that were not fetched for some table of events that the query reads.
-func (r *Result) Lacks(period span.Range) (missing span.Ranges) {
-	v := reviewer{reader: r.reader}
-	for _, table := range r.Tables {
-		if covered := v.coverage(table); len(covered) > 0 && len(v.datingColumns(table)) > 0 {
-			missing = missing.With(span.Ranges{period}.Without(covered...)...)
-		}
-	}
-	return missing
-}

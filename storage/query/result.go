@@ -41,10 +41,11 @@ type Result struct {
 
 // Query starts one statement that only reads. A Reader runs one at a time, so this closes the one before.
 func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
-	return r.query(ctx, Request{SQL: query})
+	return r.Run(ctx, Request{SQL: query})
 }
 
-func (r *Reader) query(ctx context.Context, request Request) (*Result, error) {
+// Run is Query with parameters, a zone or a time.
+func (r *Reader) Run(ctx context.Context, request Request) (*Result, error) {
 	if strings.ContainsRune(request.SQL, 0) {
 		return nil, &Error{"the SQL holds a NUL character"}
 	}
