@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,7 @@ type extractOptions struct {
 	run         runFlags
 	to          outputFlags
 	request     selection.Form
+	during      periodFlag
 	assignments []string
 	planOnly    bool
 }
@@ -29,6 +31,9 @@ func (o *extractOptions) addFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.assignments, "set", nil, "`key=value` for one of the source's config keys; repeat it for more keys, or for a list")
 	flags.BoolVar(&o.request.Fresh, "fresh", false, "fetch it all, even what the file holds")
 	flags.BoolVar(&o.planOnly, "plan", false, "only say what it would cost")
+	o.during.addFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("during", "since")
+	cmd.MarkFlagsMutuallyExclusive("during", "until")
 	o.to.addFlags(cmd)
 	o.run.addFlags(cmd, "info")
 }
@@ -67,6 +72,17 @@ func runExtract(ctx context.Context, p *program, o extractOptions, stream string
 	}
 	if o.request.Set, err = selection.Assignments(o.assignments); err != nil {
 		return usagef("--set %v", err)
+	}
+	if o.during.given {
+		now := p.Clock.Now().In(cfg.Timezone)
+		during, err := o.during.read(now)
+		if err != nil {
+			return err
+		}
+		o.request.Since = during.From.Format(time.RFC3339)
+		if during.To.Before(now.Truncate(time.Second)) {
+			o.request.Until = during.To.Format(time.RFC3339)
+		}
 	}
 	checked, err := o.request.Check(cfg.Sources[0], cfg.Sources[0].Settings.Streams[0], p.Clock.Now())
 	if err != nil {

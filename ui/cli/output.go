@@ -88,25 +88,14 @@ type shaper func(*query.Result) query.Rows
 func unshaped(result *query.Result) query.Rows { return result }
 
 func (w resultWriter) write(ctx context.Context, request query.Request, shape shaper, caveats func(*query.Result) []string) (rows int64, err error) {
-	options := w.options
 	began := false
 	err = query.Read(ctx, w.database, request, func(result *query.Result) (err error) {
-		began, options.Result = true, result
+		began = true
 		warnings := caveats(result)
 		if result.Note != "" {
 			w.log.Info(result.Note)
 		}
-		// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
-		if options.Terminal {
-			defer warn(w.log, warnings)
-		} else {
-			warn(w.log, warnings)
-		}
-		if isStdout(w.path) {
-			rows, err = export.Write(w.out, shape(result), options)
-		} else {
-			rows, err = export.ToFile(w.path, w.inputs, shape(result), options)
-		}
+		rows, err = w.writeRows(shape(result), result, warnings)
 		return err
 	})
 	err = missingTable(ctx, w.database, err)
@@ -114,6 +103,22 @@ func (w resultWriter) write(ctx context.Context, request query.Request, shape sh
 		return 0, fileError(err)
 	}
 	return rows, err
+}
+
+// writeRows takes the query that the rows are made from, if there is one.
+func (w resultWriter) writeRows(rows query.Rows, from *query.Result, warnings []string) (int64, error) {
+	options := w.options
+	options.Result = from
+	// On a terminal the rows would push warnings out of sight; a pipe may close before the rows end.
+	if options.Terminal {
+		defer warn(w.log, warnings)
+	} else {
+		warn(w.log, warnings)
+	}
+	if isStdout(w.path) {
+		return export.Write(w.out, rows, options)
+	}
+	return export.ToFile(w.path, w.inputs, rows, options)
 }
 
 // writeResult runs the user's query, and writes what shape makes of its rows.
