@@ -2,10 +2,8 @@ package ui
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
-	"tapdeck/internal/show"
 	"tapdeck/ui/internal/kit"
 )
 
@@ -28,30 +26,11 @@ func (m *Model) View() string {
 	} else {
 		body = m.view().Draw(m.frame, m.width, bodyHeight)
 	}
-	lines := append(append([]string{m.header()}, m.confirmation.cover(kit.Exactly(body, bodyHeight), m.width)...), m.footer())
+	lines := append(append([]string{m.header().line}, m.confirmation.cover(kit.Exactly(body, bodyHeight), m.width)...), m.footer())
 	for i, line := range lines {
 		lines[i] = kit.Clip(line, m.width)
 	}
 	return strings.Join(lines, "\n")
-}
-
-func (m *Model) header() string {
-	tabs := kit.Bold.Render(" tapdeck ")
-	for i, v := range m.views {
-		// Brackets, so that the current view shows without colour too.
-		if name := fmt.Sprintf("%d %s", i+1, v.Title()); i == m.current {
-			tabs += kit.Accent.Render("[" + name + "]")
-		} else {
-			tabs += " " + name + " "
-		}
-	}
-	const leastOfName = 10
-	size := show.Bytes(m.frame.Size) + " "
-	room := m.width - kit.Cells(tabs) - 1
-	if forName := room - kit.Cells(" · "+size); forName >= leastOfName {
-		size = kit.Clip(show.Clean(filepath.Base(m.options.Database)), forName) + " · " + size
-	}
-	return tabs + " " + kit.Faint.Render(kit.Right(size, room))
 }
 
 func (m *Model) footer() string {

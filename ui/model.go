@@ -9,6 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"tapdeck/ui/internal/answers"
 	"tapdeck/ui/internal/explore"
 	"tapdeck/ui/internal/extract"
 	"tapdeck/ui/internal/kit"
@@ -56,6 +57,7 @@ func New(ctx context.Context, options Options) *Model {
 		requests.New(h, options.Requests),
 		explore.New(h, options.Database, options.History, options.Recipes),
 		extract.New(h, options.Engine, options.Database),
+		answers.New(h),
 	}
 	m.pull()
 	return m
@@ -104,6 +106,10 @@ func (m *Model) handle(msg tea.Msg) tea.Cmd {
 	case tea.KeyMsg:
 		return tea.Batch(m.keys(msg), m.refreshIn(afterKeyRefresh))
 	case tea.MouseMsg:
+		if msg.Button == tea.MouseButtonLeft && msg.Action == tea.MouseActionPress {
+			m.click(msg.X, msg.Y)
+			return m.refreshIn(afterKeyRefresh)
+		}
 		return m.wheel(msg)
 	}
 	return nil
@@ -141,6 +147,20 @@ func (m *Model) key(msg tea.KeyMsg) tea.Cmd {
 	return command
 }
 
+func (m *Model) click(column, line int) {
+	if m.prompt != nil || m.confirmation != nil || m.width < minWidth || m.height < minHeight {
+		return
+	}
+	m.notice = notice{}
+	if line == 0 {
+		if view, found := m.header().viewAt(column); found {
+			m.show(view)
+		}
+	} else if m.pager == nil && line < m.height-1 {
+		m.view().Click(column, line-1)
+	}
+}
+
 func (m *Model) wheel(msg tea.MouseMsg) tea.Cmd {
 	direction, isWheel := map[tea.MouseButton]tea.KeyType{tea.MouseButtonWheelUp: tea.KeyUp, tea.MouseButtonWheelDown: tea.KeyDown}[msg.Button]
 	if !isWheel || m.prompt != nil || m.confirmation != nil || m.typist() != nil {
@@ -173,9 +193,9 @@ func (m *Model) actions() []kit.Action {
 }
 
 func (m *Model) globalActions() []kit.Action {
-	numbers := []string{"1", "2", "3", "4", "5"}
+	numbers := []string{"1", "2", "3", "4", "5", "6"}
 	return []kit.Action{
-		kit.On(numbers...).Shown("1-5").Does("switch view").WithKey(func(key string) { m.show(slices.Index(numbers, key)) }),
+		kit.On(numbers...).Shown("1-6").Does("switch view").WithKey(func(key string) { m.show(slices.Index(numbers, key)) }),
 		kit.On("?").Does("show or hide this help").Hint("help").Run(m.toggleHelp),
 		kit.On("q").Shown("q ctrl+c").Does("quit; everything is saved").Hint("quit").Command(func() tea.Cmd { return tea.Quit }),
 	}

@@ -17,6 +17,15 @@ func (l *List) Window(count, height int) (from, to int) {
 // Move keeps the cursor within the items.
 func (l *List) Move(by int) { l.Cursor = max(min(l.Cursor+by, l.Count-1), 0) }
 
+// Pick moves the cursor to the item on a line of the window, if there is one.
+func (l *List) Pick(line int) (found bool) {
+	found = line >= 0 && line < l.height && l.Top+line < l.Count
+	if found {
+		l.Cursor = l.Top + line
+	}
+	return found
+}
+
 // Actions are the keys that move the cursor. moved may be nil.
 func (l *List) Actions(verb string, moved func()) []Action {
 	by := func(steps map[string]int) func(string) {

@@ -32,6 +32,8 @@ type View interface {
 	Refresh()
 	// PointAt tells the line under the pointer before the wheel turns.
 	PointAt(line int)
+	// Click tells where the left button went down, counting from 0 in what Draw gave.
+	Click(column, line int)
 	// Typist, if not nil, takes the keys that are no action as text.
 	Typist() func(tea.KeyMsg)
 }
@@ -50,6 +52,9 @@ func (NoHooks) Refresh() {}
 
 // PointAt implements View.
 func (NoHooks) PointAt(int) {}
+
+// Click implements View.
+func (NoHooks) Click(int, int) {}
 
 // Typist implements View.
 func (NoHooks) Typist() func(tea.KeyMsg) { return nil }
