@@ -13,24 +13,27 @@ import (
 	"tapdeck/sync"
 )
 
-// errUnhealthy ends a `status --check` that found a failure, a gap or stale data.
+// errUnhealthy ends a `status --check` that found a failure, a gap, stale data or an alert.
 var errUnhealthy = errors.New("the file needs a look")
 
 // usualMaxAge lets a daily sync miss one run.
 const usualMaxAge = "50h"
 
-// checkHealth names every stream that a report should not be built on.
-func checkHealth(snapshot sync.Snapshot, maxAge time.Duration) error {
+// checkHealth names every stream that a report should not be built on, and every raised alert.
+func checkHealth(file fileStatus, maxAge time.Duration) error {
 	// What was only extracted is not expected to be whole or fresh.
-	synced := slices.DeleteFunc(slices.Clone(snapshot.Streams), func(s sync.StreamStatus) bool { return s.State == sync.Extracted })
+	synced := slices.DeleteFunc(slices.Clone(file.Streams), func(s sync.StreamStatus) bool { return s.State == sync.Extracted })
 	if len(synced) == 0 {
 		return fmt.Errorf("%w: it holds no synced stream yet", errUnhealthy)
 	}
 	var found []string
 	for _, s := range synced {
-		if trouble := troubleOf(s, snapshot.Now, maxAge); trouble != "" {
+		if trouble := troubleOf(s, file.Now, maxAge); trouble != "" {
 			found = append(found, s.Name+" "+trouble)
 		}
+	}
+	for _, alert := range file.alerts {
+		found = append(found, alert.String())
 	}
 	if found == nil {
 		return nil

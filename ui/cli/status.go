@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 	"tapdeck/storage"
+	"tapdeck/storage/answers"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/wording"
 )
@@ -26,7 +28,7 @@ type statusOptions struct {
 func (o *statusOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
-	flags.BoolVar(&o.check, "check", false, "exit with 5 on a failure, a gap or stale data")
+	flags.BoolVar(&o.check, "check", false, "exit with 5 on a failure, a gap, stale data or an alert")
 	flags.StringVar(&o.maxAge, "max-age", usualMaxAge, "the `age` past which a stream's last pass is stale; implies --check")
 	flags.StringSliceVar(&o.streams, "stream", nil, "show and check only this `stream`; repeat it or use a glob for more")
 }
@@ -39,7 +41,7 @@ func newStatusCommand(p *program) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.check = o.check || cmd.Flags().Changed("max-age")
-			return runStatus(p, o)
+			return runStatus(cmd.Context(), p, o)
 		},
 	}
 	o.addFlags(cmd)
@@ -47,47 +49,60 @@ func newStatusCommand(p *program) *cobra.Command {
 	return cmd
 }
 
-func runStatus(p *program, o statusOptions) error {
+func runStatus(ctx context.Context, p *program, o statusOptions) error {
 	oldest, err := parse.ReadSpan(o.maxAge)
 	if err != nil {
 		return usagef("--max-age: %v", err)
 	}
-	snapshot, err := printStatus(p, o)
-	if err != nil || !o.check {
+	file, err := readStatus(ctx, p, o.streams)
+	if err != nil {
 		return err
 	}
-	return checkHealth(snapshot, snapshot.Now.Sub(oldest.Before(snapshot.Now)))
-}
-
-func printStatus(p *program, o statusOptions) (snapshot sync.Snapshot, err error) {
-	path, err := p.databasePath()
-	if err != nil {
-		return snapshot, err
-	}
-	if snapshot, err = p.stored(path); err != nil {
-		return snapshot, err
-	}
-	zone, err := p.zoneFor(path)
-	if err != nil {
-		return snapshot, err
-	}
-	snapshot.Now = snapshot.Now.In(zone)
-	if snapshot.Streams, err = onlyNamed(snapshot.Streams, o.streams); err != nil {
-		return snapshot, err
-	}
+	write := writeStatus
 	if o.asJSON {
-		return snapshot, writeStatusJSON(p.Out, path, snapshot)
+		write = writeStatusJSON
 	}
-	return snapshot, writeStatus(p.Out, path, snapshot)
+	if err := write(p.Out, file); err != nil || !o.check {
+		return err
+	}
+	return checkHealth(file, file.Now.Sub(oldest.Before(file.Now)))
 }
 
-func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
-	text := listing{zone: snapshot.Now.Location()}
-	line, ranges, span, stamp := text.line, text.ranges, text.span, text.stamp
-	if len(snapshot.Streams) == 0 {
-		text.heading(path + " holds no stream yet.")
+// fileStatus is a file's streams and its raised alerts.
+type fileStatus struct {
+	sync.Snapshot
+	path   string
+	alerts []answers.Alert
+}
+
+// readStatus runs no alert if only some streams are asked about.
+func readStatus(ctx context.Context, p *program, streams []string) (file fileStatus, err error) {
+	if file.path, err = p.databasePath(); err != nil {
+		return file, err
 	}
-	for _, s := range snapshot.Streams {
+	if file.Snapshot, err = p.stored(file.path); err != nil {
+		return file, err
+	}
+	zone, err := p.zoneFor(file.path)
+	if err != nil {
+		return file, err
+	}
+	file.Now = file.Now.In(zone)
+	if len(streams) > 0 {
+		file.Streams, err = onlyNamed(file.Streams, streams)
+	} else if len(file.Streams) > 0 {
+		file.alerts, err = answers.File{Path: file.path, Now: file.Now}.Alerts(ctx)
+	}
+	return file, err
+}
+
+func writeStatus(out io.Writer, file fileStatus) error {
+	text := listing{zone: file.Now.Location()}
+	line, ranges, span, stamp := text.line, text.ranges, text.span, text.stamp
+	if len(file.Streams) == 0 {
+		text.heading(file.path + " holds no stream yet.")
+	}
+	for _, s := range file.Streams {
 		text.heading(fmt.Sprintf("%s: %s, %s rows%s", s.Name, s.State, humanize.Comma(s.Rows), statusCaveats(s)))
 		ranges("covered", s.Timeline.Held, onlyFor(s.Selection))
 		for _, c := range wording.Stretches(s.Timeline.Confirmed) {
@@ -121,6 +136,9 @@ func writeStatus(out io.Writer, path string, snapshot sync.Snapshot) error {
 		if s.Note != "" {
 			line("note", s.Note)
 		}
+	}
+	for _, alert := range file.alerts {
+		text.heading(alert.String())
 	}
 	return text.writeTo(out)
 }
@@ -181,12 +199,27 @@ type streamReport struct {
 	History   storage.HistorySize `json:"history,omitzero"`
 }
 
-func writeStatusJSON(out io.Writer, path string, snapshot sync.Snapshot) error {
+// alertReport is one raised alert in `status --json`. Its keys are public.
+type alertReport struct {
+	Name  string `json:"name"`
+	Rows  int64  `json:"rows"`
+	Error string `json:"error,omitempty"`
+}
+
+func writeStatusJSON(out io.Writer, file fileStatus) error {
 	report := struct {
 		Database string         `json:"database"`
 		Streams  []streamReport `json:"streams"`
-	}{Database: path, Streams: []streamReport{}}
-	for _, s := range snapshot.Streams {
+		Alerts   []alertReport  `json:"alerts,omitempty"`
+	}{Database: file.path, Streams: []streamReport{}}
+	for _, a := range file.alerts {
+		raised := alertReport{Name: a.Name, Rows: a.Rows}
+		if a.Err != nil {
+			raised.Error = a.Err.Error()
+		}
+		report.Alerts = append(report.Alerts, raised)
+	}
+	for _, s := range file.Streams {
 		confirmed := []sync.Confirmation{}
 		for _, c := range s.Timeline.Confirmed {
 			confirmed = append(confirmed, sync.Confirmation{Range: c.Range, At: c.At.UTC()})

@@ -13,6 +13,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
+	"tapdeck/storage/answers"
 	"tapdeck/sync"
 )
 
@@ -61,6 +62,7 @@ func syncOnce(ctx context.Context, r runner, cfg *config.Config, options sync.Op
 		stop := r.showProgress(ctx, engine)
 		err := engine.Run(ctx)
 		stop()
+		logAlerts(ctx, r.log, answers.File{Path: cfg.Database, Now: r.clock.Now()})
 		streams := engine.Snapshot().Streams
 		pending := pendingNotice(streams)
 		if err != nil {
@@ -78,6 +80,20 @@ func syncOnce(ctx context.Context, r runner, cfg *config.Config, options sync.Op
 			"database", cfg.Database, "took", r.clock.Now().Sub(began).Round(time.Millisecond))
 		return nil
 	})
+}
+
+// logAlerts leaves the exit code to the pass.
+func logAlerts(ctx context.Context, log *slog.Logger, file answers.File) {
+	if ctx.Err() != nil {
+		return
+	}
+	raised, err := file.Alerts(ctx)
+	if err != nil {
+		log.Warn("the alerts were not run: " + err.Error())
+	}
+	for _, alert := range raised {
+		log.Warn(alert.String())
+	}
 }
 
 // pendingNotice ends a run's last line, if any stream kept rows that its source lacks.
