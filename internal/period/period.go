@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/internal/show"
 	"tapdeck/internal/span"
 )
 
@@ -163,8 +162,16 @@ func (p Period) String() string {
 	case Day:
 		return from.Format(time.DateOnly)
 	default:
-		return strings.Join(slices.Compact([]string{show.From(p.From, p.Zone), show.Through(p.To, p.Zone)}), "..")
+		return strings.Join(slices.Compact([]string{p.spell(p.From, p.From), p.spell(p.To, p.To.Add(-time.Second))}), "..")
 	}
+}
+
+// spell gives a bound at midnight as the day that it stands for, and any other to the minute.
+func (p Period) spell(bound, within time.Time) string {
+	if Day.Around(bound, p.Zone).From.Equal(bound) {
+		return within.In(p.Zone).Format(time.DateOnly)
+	}
+	return bound.In(p.Zone).Format("2006-01-02 15:04")
 }
 
 // Title spells the period for a heading.

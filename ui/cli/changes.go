@@ -35,8 +35,6 @@ value, and one for each row that was added, deleted or merged.`,
 	flags.StringVar(&o.until, "until", "", "through this `time`; a day counts whole (default: the last sync)")
 	flags.StringArrayVar(&o.columns, "column", nil, "list only the changed values of this `column`; repeat it for each")
 	o.during.addFlag(cmd)
-	cmd.MarkFlagsMutuallyExclusive("during", "since")
-	cmd.MarkFlagsMutuallyExclusive("during", "until")
 	o.to.addFlags(cmd)
 	return cmd
 }
@@ -66,7 +64,9 @@ func runChanges(ctx context.Context, p *program, o changesOptions, table string)
 
 // bounds are the moment after which changes count, and the last at which they do, if there is one.
 func (o changesOptions) bounds(p *program) (after, through time.Time, err error) {
-	if o.during.given {
+	if o.during.given && o.since+o.until != "" {
+		return after, through, errDuringAndDates
+	} else if o.during.given {
 		now, err := localNow(p)
 		if err != nil {
 			return after, through, err

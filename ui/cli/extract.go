@@ -32,8 +32,6 @@ func (o *extractOptions) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&o.request.Fresh, "fresh", false, "fetch it all, even what the file holds")
 	flags.BoolVar(&o.planOnly, "plan", false, "only say what it would cost")
 	o.during.addFlag(cmd)
-	cmd.MarkFlagsMutuallyExclusive("during", "since")
-	cmd.MarkFlagsMutuallyExclusive("during", "until")
 	o.to.addFlags(cmd)
 	o.run.addFlags(cmd, "info")
 }
@@ -73,7 +71,9 @@ func runExtract(ctx context.Context, p *program, o extractOptions, stream string
 	if o.request.Set, err = selection.Assignments(o.assignments); err != nil {
 		return usagef("--set %v", err)
 	}
-	if o.during.given {
+	if o.during.given && o.request.Since+o.request.Until != "" {
+		return errDuringAndDates
+	} else if o.during.given {
 		now := p.Clock.Now().In(cfg.Timezone)
 		during, err := o.during.read(now)
 		if err != nil {

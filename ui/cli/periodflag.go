@@ -17,6 +17,8 @@ type periodFlag struct {
 	given bool
 }
 
+var errDuringAndDates = usagef("give --during, or --since and --until, but not both")
+
 func (f *periodFlag) addFlag(cmd *cobra.Command) {
 	cmd.Flags().Var(f, "during", "a `period`: 2026-12, 2026-Q4, 2026, last-month, this-week, yesterday, 30d or A..B")
 	offer(cmd, "during", "last-month", "this-month", "last-week", "this-week", "last-quarter", "yesterday", "30d")

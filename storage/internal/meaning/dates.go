@@ -28,6 +28,7 @@ var (
 // pairDates judges a subject that is a month, a day or a time. All are text, and compare letter by letter.
 func (m *comparison) pairDates(op string, other *side) {
 	switch subject := m.subject.form; {
+	case m.pairBound(op, other):
 	case other.form == blank:
 		m.pairNull(other)
 	case other.form == number || other.form == digits && other.counts != "":
