@@ -4,9 +4,26 @@ FROM marketo_activities a
 LEFT JOIN marketo_activity_type_names t ON t.id = a.activity_type_id
 GROUP BY 1, 2 ORDER BY 1, 2
 
--- emails: Email funnel
-SELECT coalesce(name, email_id) AS email, sent, delivered, opened, clicked
-FROM marketo_email_performance ORDER BY sent DESC, email_id
+-- emails: Emails
+-- The sends of the period and what came of them, whenever that happened. One campaign's sends of an email to a person count once,
+-- when the first went out. Bots are left out. The open and click rates are of those delivered.
+-- keys: email_id
+-- chart: sent
+-- events: marketo_activities
+-- totals: SELECT coalesce(sum(sent), (SELECT 0 FROM marketo_email_coverage WHERE sends_from < '9999')) AS sent,
+-- totals:   iif(count(delivered) = count(*), 1.0 * sum(delivered) / sum(sent), NULL) AS delivery_rate,
+-- totals:   iif(count(opened + delivered) = count(*), 1.0 * sum(opened) / sum(delivered), NULL) AS open_rate,
+-- totals:   iif(count(clicked + delivered) = count(*), 1.0 * sum(clicked) / sum(delivered), NULL) AS click_rate
+-- totals:   FROM during('marketo_email_totals')
+-- trend: SELECT local_day(sent_at) AS day, count(*) AS sent,
+-- trend:   iif(count(delivered) = count(*), avg(delivered), NULL) AS delivery_rate,
+-- trend:   iif(count(opened + delivered) = count(*), 1.0 * sum(opened) / sum(delivered), NULL) AS open_rate,
+-- trend:   iif(count(clicked + delivered) = count(*), 1.0 * sum(clicked) / sum(delivered), NULL) AS click_rate
+-- trend:   FROM during('marketo_email_outcomes') WHERE sent GROUP BY 1
+-- rows: SELECT sent_at, delivered, opened, clicked, hard_bounced, soft_bounced, unsubscribed, lead_id, campaign_id
+-- rows:   FROM during('marketo_email_outcomes') WHERE sent AND coalesce(email_id, '') = coalesce(:email_id, '') ORDER BY sent_at, lead_id
+SELECT coalesce(name, email_id) AS email, sent, delivered, opened, clicked, open_rate, click_rate, bounced, unsubscribed, email_id
+FROM during('marketo_email_performance') ORDER BY sent DESC, email_id
 
 -- lead_values: Each lead's value of a field on a past day
 -- The leads that existed at the end of the day :on, each with the value that its :field had then.

@@ -29,4 +29,4 @@ SELECT t.email_id,
   t.program_id,
   {{lastKnown "programs" "name" "t.program_id"}} AS program,
   {{template "outcomes_and_rates"}}
-FROM known t
+FROM known t{{if bounded}} WHERE t.sent > 0{{end}}
