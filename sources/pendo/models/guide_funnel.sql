@@ -3,29 +3,12 @@
 -- saw the next step. Of those who saw the first step, reach_rate saw this one too, and completion_rate the last.
 -- A step that has events but is no longer in its guide has no number and no rates. Events from before a guide was reset
 -- do not count. The figures are null while days of guide_events are missing.
-{{- $guide := field "e" "guide_events" "guideId"}}
-{{- $step := field "e" "guide_events" "guideStepId"}}
-{{- $visitor := field "e" "guide_events" "visitorId"}}
-{{- $type := field "e" "guide_events" "type"}}
-{{- $steps := field "g" "guides" "steps"}}
-{{- $resets := has "guides" "resetAt"}}{{$reset := field "g" "guides" "resetAt"}}
 WITH listed AS MATERIALIZED (
-  SELECT g.id AS guide_id, json_extract(s.value, '$.id') AS step_id, s.key + 1 AS step, json_extract(s.value, '$.name') AS step_name
-  FROM {{withDeleted "guides" "steps"}} g, json_each(iif(json_valid({{$steps}}), {{$steps}}, NULL)) s
-  WHERE s.type = 'object' AND typeof(s.key) = 'integer'
-{{- if $resets}}
-), resets AS MATERIALIZED (
-  SELECT g.id, iif(typeof({{$reset}}) = 'text', {{$reset}}, strftime('%Y-%m-%dT%H:%M:%fZ', {{$reset}} / 1000.0, 'unixepoch')) AS time
-  FROM {{withDeleted "guides" "resetAt"}} g
-{{- end}}
+  {{template "steps"}}
 ), people AS MATERIALIZED (
-  SELECT +{{$guide}} AS guide_id, {{$step}} AS step_id, {{$visitor}} AS visitor_id,
-    sum({{$type}} = 'guideSeen') AS views, max({{$type}} = 'guideAdvanced') AS advanced, max({{$type}} = 'guideDismissed') AS dismissed
-  FROM {{table "guide_events"}} e{{if $resets}} LEFT JOIN resets r ON r.id = {{$guide}}{{end}}
-  WHERE +{{$visitor}} <> '' AND +{{$guide}} <> '' AND {{$step}} <> '' AND +{{$type}} IN ('guideSeen', 'guideAdvanced', 'guideDismissed')
-    {{- if $resets}}
-    AND coalesce(e.guide_timestamp >= r.time, 1)
-    {{- end}}
+  SELECT guide_id, step_id, coalesce(visitor_id, anonymous_id) AS visitor_id,
+    sum(type = 'guideSeen') AS views, max(type = 'guideAdvanced') AS advanced, max(type = 'guideDismissed') AS dismissed
+  FROM {{modelDuring "guide_actions"}}
   GROUP BY 2, 3, 1
 ), starters AS (
   SELECT visitor_id, guide_id FROM people WHERE views AND (step_id, guide_id) IN (SELECT step_id, guide_id FROM listed WHERE step = 1)
@@ -38,7 +21,7 @@ WITH listed AS MATERIALIZED (
   UNION ALL
   SELECT *, 0, 0, 0, 0, 0, 0 FROM listed
 ), known(one) AS MATERIALIZED (
-  SELECT iif({{gapless "guide_events"}}, 1, NULL)
+  {{template "known" "guide_events"}}
 ), steps AS (
   SELECT guide_id, step_id, min(step) AS step, max(step_name) AS step_name,
     sum(one * visitors) AS visitors, sum(one * views) AS views, sum(one * advanced) AS advanced, sum(one * dismissed) AS dismissed,
