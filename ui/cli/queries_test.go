@@ -68,7 +68,7 @@ func TestQueriesRunByNameWithOnlyTheFile(t *testing.T) {
 	enginetest.WantWords(t, run("query", "@guides").succeeds().errors, "eu_guide_events lacks 17d")
 	enginetest.WantWords(t, run("query", "SELECT count(*) FROM people_timeline").succeeds().errors, "eu_guide_events lacks 17d")
 
-	enginetest.Exec(t, db, "DROP VIEW eu_guide_funnel; DROP TABLE _timezone")
+	enginetest.Exec(t, db, "DROP VIEW eu_guide_adoption; DROP TABLE _timezone")
 	run("query", "@guides").fails(2, "the next sync makes")
 }
 

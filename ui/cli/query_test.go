@@ -128,7 +128,7 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 		t.Error("the funnel was the same three days ago")
 	}
 	checkQueriesOnTheDemo(t, filepath.Join(dir, "demo.db"))
-	if alone := named("", "eu"); len(all) != 8 || len(alone) != 4 || !strings.Contains(alone[0].SQL, "FROM eu_guide_funnel") {
+	if alone := named("", "eu"); len(all) != 11 || len(alone) != 7 || !strings.Contains(alone[0].SQL, "FROM during('eu_visits')") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
 	}
 }
