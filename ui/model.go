@@ -60,6 +60,9 @@ func New(ctx context.Context, options Options) *Model {
 		answers.New(h),
 	}
 	m.pull()
+	if options.Engine == nil {
+		m.withoutEngine()
+	}
 	return m
 }
 
@@ -75,7 +78,11 @@ func (m *Model) refreshIn(d time.Duration) tea.Cmd {
 }
 
 func (m *Model) pull() {
-	m.frame = kit.Frame{Snapshot: m.options.Engine.Snapshot(), Size: m.options.Size()}
+	snapshot := m.options.Stored
+	if m.options.Engine != nil {
+		snapshot = m.options.Engine.Snapshot
+	}
+	m.frame = kit.Frame{Snapshot: snapshot(), Size: m.options.Size()}
 	// Views spell every time in the zone of Now.
 	m.frame.Now = m.frame.Now.In(cmp.Or(m.options.Timezone, time.UTC))
 }

@@ -39,7 +39,9 @@ type Engine interface {
 
 // Options is what the app shows.
 type Options struct {
+	// Engine is nil for a file that is open read-only. Stored then gives its streams, and must not block.
 	Engine   Engine
+	Stored   func() sync.Snapshot
 	Logs     *ring.Ring[logs.Entry]
 	Requests *ring.Ring[sources.Request]
 	// Database is the file's path, and Size its size in bytes.

@@ -27,8 +27,22 @@ type appOptions struct{ sameAccount sameAccount }
 
 func (o *appOptions) addFlags(cmd *cobra.Command) { o.sameAccount.addFlag(cmd) }
 
-func runApp(ctx context.Context, p *program, o appOptions) error {
+func runApp(ctx context.Context, p *program, o appOptions, args []string) error {
+	if len(args) > 0 {
+		if p.dbFlag != "" || o.sameAccount.names != nil {
+			return usagef("%s would be opened read-only, so --db and --%s do not apply; leave them out", args[0], sameAccountFlag)
+		}
+		return openFile(ctx, p, args[0], "")
+	}
 	cfg, err := p.loadConfig()
+	if info, statErr := os.Stat(p.dbFlag); statErr == nil && info.Size() > 0 {
+		switch {
+		case errors.Is(err, config.ErrNoConfig):
+			return openFile(ctx, p, p.dbFlag, "There is no config to sync it with; tapdeck init writes one.")
+		case err == nil && o.sameAccount.names == nil && !mayFill(cfg):
+			return openFile(ctx, p, p.dbFlag, "Another config or key filled it, so it is not synced.\nIf it is yours, run tapdeck sync with this --db once.")
+		}
+	}
 	if errors.Is(err, config.ErrNoConfig) && p.onTerminal() {
 		return setUp(ctx, p, o, config.FileName)
 	}

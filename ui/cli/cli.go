@@ -53,12 +53,13 @@ func Run(ctx context.Context, args []string, system System) int {
 func newRootCommand(p *program) *cobra.Command {
 	var o appOptions
 	root := &cobra.Command{
-		Use:   "tapdeck",
+		Use:   "tapdeck [FILE]",
 		Short: "Pull Marketo and Pendo into one SQLite file while you watch and steer",
 		Long: `Pull Marketo and Pendo into one SQLite file while you watch and steer.
 
 With no command, tapdeck opens the terminal app. Try "tapdeck demo" first:
-it needs no account.
+it needs no account. With a FILE, it opens that tapdeck or SQLite file
+read-only, with no config and no network.
 
 Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 3 stopped by a daily budget, 4 verify found a difference,
@@ -66,11 +67,13 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 		Version:       p.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		Args:          fileOrNothing,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			p.command = cmd.CommandPath()
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return runApp(cmd.Context(), p, o) },
+		RunE: func(cmd *cobra.Command, args []string) error { return runApp(cmd.Context(), p, o, args) },
 	}
+	root.SuggestionsMinimumDistance = 2
 	root.SetFlagErrorFunc(flagError)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")

@@ -16,7 +16,13 @@ import (
 const forTime = "for-time"
 
 // flagError says what a flag takes, in place of Go's error for a value of the wrong type.
-func flagError(_ *cobra.Command, err error) error {
+func flagError(cmd *cobra.Command, err error) error {
+	// The flag may be right for the command that was meant.
+	if !cmd.HasParent() {
+		if mistyped := cmd.ValidateArgs(cmd.Flags().Args()); mistyped != nil {
+			return mistyped
+		}
+	}
 	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
 	if !ok {
 		return err

@@ -82,5 +82,5 @@ func setUp(ctx context.Context, p *program, app appOptions, path string) error {
 	}
 	_, _ = fmt.Fprintf(p.Out, "Wrote %s, which %s can read.\n", path, readers)
 	p.configFlag = path
-	return runApp(ctx, p, app)
+	return runApp(ctx, p, app, nil)
 }

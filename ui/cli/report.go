@@ -26,6 +26,8 @@ type notedSettings struct {
 	Version  string           `json:"version"`
 	Type     string           `json:"type"`
 	Settings []config.Setting `json:"settings"`
+	// Config is the configMark of the config that it ran with.
+	Config string `json:"config,omitempty"`
 }
 
 type reportOptions struct {

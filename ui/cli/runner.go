@@ -63,7 +63,7 @@ func (r runner) withEngine(ctx context.Context, cfg *config.Config, options sync
 		if err := bind(s.Name, s.Open(sources.Env{}).Host); err != nil {
 			return fileError(err)
 		}
-		if err := r.noteSettings(db, s); err != nil {
+		if err := r.noteSettings(db, s, configMark(cfg.Path)); err != nil {
 			return fileError(err)
 		}
 	}
@@ -99,8 +99,8 @@ func engineSources(cfg *config.Config) (configured []sync.Source) {
 	return configured
 }
 
-func (r runner) noteSettings(db *storage.DB, s config.Source) error {
-	noted, err := json.Marshal(notedSettings{Version: r.version, Type: s.Type, Settings: s.Shown})
+func (r runner) noteSettings(db *storage.DB, s config.Source, mark string) error {
+	noted, err := json.Marshal(notedSettings{Version: r.version, Type: s.Type, Settings: s.Shown, Config: mark})
 	if err == nil {
 		err = db.Remember(s.Name, settingsMemory, noted)
 	}

@@ -19,6 +19,7 @@ type access struct {
 }
 
 func accessTo(path string) access {
+	mayAdd := !isUntouched(path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -26,7 +27,7 @@ func accessTo(path string) access {
 	log, logErr := os.Stat(path + "-wal")
 	_, journalErr := os.Stat(path + "-journal")
 	switch {
-	case err != nil, journalErr == nil, may(path, mayWrite) && may(filepath.Dir(path), mayWrite), logErr == nil && may(path+"-shm", mayRead):
+	case err != nil, journalErr == nil, mayAdd && may(path, mayWrite) && may(filepath.Dir(path), mayWrite), logErr == nil && may(path+"-shm", mayRead):
 		return access{}
 	case logErr == nil && log.Size() > 0:
 		// The log may hold commits. In exclusive mode SQLite keeps its index in memory.

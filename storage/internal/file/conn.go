@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/mattn/go-sqlite3"
@@ -32,6 +33,9 @@ type Conn struct {
 
 // Connect opens the file with the driver's parameters.
 func (conn *Conn) Connect(parameters string) error {
+	if isUntouched(conn.Path) && !strings.HasPrefix(parameters, "mode=ro") {
+		return errUntouched
+	}
 	absolute, err := filepath.Abs(conn.Path)
 	if err != nil {
 		return err

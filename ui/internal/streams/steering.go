@@ -31,7 +31,7 @@ type Engine interface {
 // steering are the keys that command the engine. Each says what it did, or why it did nothing.
 // target gives a key its stream, which is s at the moment.
 func (v *view) steering(s sync.StreamStatus, target func(func(sync.StreamStatus)) func()) []kit.Action {
-	return []kit.Action{
+	actions := []kit.Action{
 		kit.On("A").Does("accept pending deletions, or say that it is the same account").Hint(acceptHint(s)).Run(target(v.unlessStopped(v.accept))),
 		kit.On("R").Does("repair what differs, by reading it again").Hint(repairHint(s)).Run(target(v.unlessStopped(v.repair))),
 		kit.On("F").Does("go on by calls while the export budget is spent").Hint(offerHint(s)).Run(target(v.unlessStopped(v.takeOffer))),
@@ -45,6 +45,12 @@ func (v *view) steering(s sync.StreamStatus, target func(func(sync.StreamStatus)
 		kit.On("f").Does("refetch a range of dates").Run(target(v.unlessStopped(v.refetch))),
 		kit.On(" ").Shown("space").Does("switch the stream on or off").Run(target(v.toggle)),
 	}
+	if v.engine == nil {
+		for i, a := range actions {
+			actions[i] = a.Does("").Hint("").Run(func() { v.host.Say("The file is open read-only, so there is no sync to steer") })
+		}
+	}
+	return actions
 }
 
 func (v *view) pause(s sync.StreamStatus) {

@@ -29,9 +29,9 @@ type view struct {
 	logTop int
 }
 
-// New returns the view.
+// New returns the view. Without an engine it only shows the streams.
 func New(host kit.Host, engine Engine, entries *ring.Ring[logs.Entry]) kit.View {
-	return &view{host: host, engine: engine, log: logPane{Feed: kit.Feed[logs.Entry]{Source: entries}}}
+	return &view{host: host, engine: engine, all: engine == nil, log: logPane{Feed: kit.Feed[logs.Entry]{Source: entries}}}
 }
 
 func (v *view) SelectedStream() string { return v.name }
@@ -86,6 +86,8 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 	if len(streams) > 0 {
 		selected = *streams[v.list.Cursor]
 		summary = summarize(selected, f, width)
+	} else if v.engine == nil && len(f.Streams) == 0 {
+		summary = kit.Wrap("No sync has filled this file; 4 explores its tables.", "   ", width)
 	}
 	lines := []string{table.header(selected, f)}
 	for i, s := range streams[from:to] {
