@@ -83,7 +83,7 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 		newInitCommand(p), newDemoCommand(p), newCheckCommand(p), newProbeCommand(p), newKeychainCommand(p), newStreamsCommand(p),
 		newPlanCommand(p), newSyncCommand(p), newExtractCommand(p), newVerifyCommand(p), newTapCommand(p), newSimCommand(p),
 		newStatusCommand(p), newQueryCommand(p), newChangesCommand(p), newRollingCommand(p), newExportCommand(p), newReportCommand(p),
-		newImportCommand(p), newBackupCommand(p), newForgetCommand(p),
+		newDashboardCommand(p), newImportCommand(p), newBackupCommand(p), newForgetCommand(p),
 	)
 	return root
 }
