@@ -60,7 +60,7 @@ func (m *Model) tabs(lead, padding string) header {
 	return h
 }
 
-// trouble counts the failed streams, or names the only one if there is room.
+// trouble counts the failed streams, or names the only one if there is room, and the raised alerts.
 func (m *Model) trouble(roomy bool) string {
 	const longestName = 24
 	var failed, words []string
@@ -73,6 +73,9 @@ func (m *Model) trouble(roomy bool) string {
 		words = append(words, kit.Alarm.Render(kit.Clip(show.Clean(failed[0]), longestName)+" failed"))
 	} else if len(failed) > 0 {
 		words = append(words, kit.Alarm.Render(fmt.Sprint(len(failed), " failed")))
+	}
+	if raised := len(m.frame.Alerts); raised > 0 {
+		words = append(words, kit.Warning.Render(show.Plural(int64(raised), "alert")))
 	}
 	return strings.Join(words, " ")
 }

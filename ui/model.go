@@ -9,7 +9,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"tapdeck/ui/internal/answers"
+	"tapdeck/internal/recipes"
+	"tapdeck/storage/answers"
+	"tapdeck/ui/internal/answerview"
 	"tapdeck/ui/internal/explore"
 	"tapdeck/ui/internal/extract"
 	"tapdeck/ui/internal/kit"
@@ -41,6 +43,7 @@ type Model struct {
 	prompt       *prompt
 	confirmation *confirmation
 	notice       notice
+	passes       passes
 
 	// working are the jobs under way, and awaited those that Bubble Tea has yet to be told to wait for.
 	working gosync.WaitGroup
@@ -57,9 +60,11 @@ func New(ctx context.Context, options Options) *Model {
 		requests.New(h, options.Requests),
 		explore.New(h, options.Database, options.History, options.Recipes),
 		extract.New(h, options.Engine, options.Database),
-		answers.New(h),
+		answerview.New(h, options.Engine, options.Database, options.Recipes),
 	}
 	m.pull()
+	m.passes.earlier = latestPass(m.frame.Streams)
+	m.passes.first = options.Engine != nil && (options.Demo || m.passes.earlier.IsZero())
 	if options.Engine == nil {
 		m.withoutEngine()
 	}
@@ -82,7 +87,7 @@ func (m *Model) pull() {
 	if m.options.Engine != nil {
 		snapshot = m.options.Engine.Snapshot
 	}
-	m.frame = kit.Frame{Snapshot: snapshot(), Size: m.options.Size()}
+	m.frame = kit.Frame{Snapshot: snapshot(), Size: m.options.Size(), Alerts: m.passes.alerts}
 	// Views spell every time in the zone of Now.
 	m.frame.Now = m.frame.Now.In(cmp.Or(m.options.Timezone, time.UTC))
 }
@@ -106,6 +111,7 @@ func (m *Model) handle(msg tea.Msg) tea.Cmd {
 		}
 		m.pull()
 		m.view().Refresh()
+		m.afterPasses()
 		if slices.ContainsFunc(m.frame.Streams, kit.Working) {
 			return m.refreshIn(busyRefresh)
 		}
@@ -120,6 +126,15 @@ func (m *Model) handle(msg tea.Msg) tea.Cmd {
 		return m.wheel(msg)
 	}
 	return nil
+}
+
+func (m *Model) afterPasses() {
+	m.passes.checkAlerts(host{m}, m.options.Database)
+	isAnswer := func(r recipes.Recipe) bool { return answers.Read(r.Name, r.Title, r.SQL).Dashboard }
+	if m.passes.firstSyncEnded(m.frame.Streams) && m.current != len(m.views)-1 && slices.ContainsFunc(m.options.Recipes, isAnswer) {
+		// It waits for someone who has walked away, and goes with the next key.
+		m.notice = notice{text: "The first sync is done. Press 6 to see how last month went.", until: m.frame.Now.AddDate(1, 0, 0)}
+	}
 }
 
 // keys splits what was typed faster than it was read.
@@ -139,6 +154,8 @@ func (m *Model) key(msg tea.KeyMsg) tea.Cmd {
 	switch {
 	case msg.Type == tea.KeyCtrlC:
 		return tea.Quit
+	case msg.Type == tea.KeyCtrlZ && m.typist() == nil:
+		return suspend()
 	case m.confirmation != nil:
 		m.answer(msg)
 		return nil

@@ -62,6 +62,8 @@ type Options struct {
 	Report func(path string) error
 	// Timezone is that of the times on screen. Nil is UTC.
 	Timezone *time.Location
+	// Demo has the app point to the answers although the file was synced before.
+	Demo bool
 }
 
 // Run shows the app until the user quits or ctx ends, and restores the terminal.
@@ -75,7 +77,9 @@ func Run(ctx context.Context, options Options) error {
 	if runtime.GOOS == "windows" {
 		settings = append(settings, tea.WithFilter(fromWindowsConsole))
 	}
-	_, err := tea.NewProgram(model, settings...).Run()
+	program := tea.NewProgram(model, settings...)
+	go retakeTerminal(ctx, program)
+	_, err := program.Run()
 	if ctx.Err() != nil && errors.Is(err, tea.ErrProgramKilled) {
 		return nil
 	}

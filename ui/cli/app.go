@@ -69,7 +69,7 @@ func showApp(ctx context.Context, p *program, o appOptions, cfg *config.Config) 
 		go func() { stopped <- engine.Run(running) }()
 		err := ui.Run(ctx, ui.Options{
 			Engine: engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size,
-			Recipes: recipesFor(cfg), History: historyPath(), Timezone: cfg.Timezone, Config: cfg.Path, Sources: cfg.Sources,
+			Recipes: recipesFor(cfg), History: historyPath(), Timezone: cfg.Timezone, Config: cfg.Path, Demo: cfg.Path == "", Sources: cfg.Sources,
 			Inputs: p.inputs(cfg.Database), SavePace: savePace, Report: func(path string) error { return saveReport(p, cfg.Database, cfg.Path, path) },
 		})
 		stop()

@@ -11,6 +11,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
+	"tapdeck/storage/answers"
 	"tapdeck/storage/query"
 	"tapdeck/sync"
 )
@@ -86,6 +87,8 @@ type Host interface {
 type Frame struct {
 	sync.Snapshot
 	Size int64
+	// Alerts are those that were raised after the latest pass.
+	Alerts []answers.Alert
 }
 
 // Prompt is a line to be read in the footer.

@@ -1,0 +1,47 @@
+package answerview
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"tapdeck/internal/parse"
+	"tapdeck/storage/dashboard"
+	"tapdeck/ui/internal/kit"
+)
+
+func (v *view) askDashboard() {
+	if v.dashboard.Doing != "" {
+		v.host.Say("The last dashboard is still being written")
+		return
+	}
+	r := dashboard.Request{Recipes: v.loader.ready, Period: v.loader.period, Inputs: v.host.Inputs()}
+	name := "dashboard-" + strings.NewReplacer("..", "_", ":", "", " ", "-").Replace(r.Period.String()) + ".html"
+	v.host.Ask("Write the dashboard to (.html or .xlsx):", name, kit.Prompt{Submit: func(typed string) (err error) {
+		r.File = v.loader.file()
+		if r.Output, err = parse.Path(strings.TrimSpace(typed)); err != nil {
+			return err
+		}
+		if err := r.Check(); err != nil {
+			return err
+		}
+		if _, err := os.Stat(r.Output); err == nil {
+			v.host.Confirm("Replace "+kit.Clip(r.Output, 50)+"?", func() { v.writeDashboard(r) })
+		} else {
+			v.writeDashboard(r)
+		}
+		return nil
+	}})
+}
+
+func (v *view) writeDashboard(r dashboard.Request) {
+	kit.Start(v.host, &v.dashboard, "writing the dashboard", func(ctx context.Context) (dashboard.Dashboard, error) {
+		return dashboard.Save(ctx, r)
+	}, func(_ dashboard.Dashboard, err error) {
+		if err != nil {
+			v.host.Page("No dashboard was written", func(_ kit.Frame, width int) []string { return kit.Wrap(kit.Sentence(err.Error()), " ", width) })
+			return
+		}
+		v.host.Say("Wrote %s", r.Output)
+	})
+}
