@@ -35,7 +35,7 @@ func newPageTable(s answers.Section) pageTable {
 			continue
 		}
 		format := answers.FormatOf(name)
-		number := i > 0 && !slices.ContainsFunc(rows, func(row []query.Value) bool { return row[i].Kind == query.Text })
+		number := (i > 0 || len(rows) == 1) && !slices.ContainsFunc(rows, func(row []query.Value) bool { return row[i].Kind == query.Text })
 		t.Head = append(t.Head, pageCell{label(name), number})
 		for r, row := range rows {
 			cells[r] = append(cells[r], pageCell{cellText(format, row[i]), number})

@@ -98,6 +98,7 @@ func TestThePageHasFiguresChangesChartsAndRows(t *testing.T) {
 	text := textsOf(t, page, "body")[0]
 	enginetest.WantWords(t, text, "December 2026", "Compared with November 2026", "Units 7,800 +100.0% from 3,900", "Large rate 91.7% +8.3 pts from 83.3%",
 		"Units by day", "Units, highest 6 of 12", "Shop 10 1,000 100.0%", "Shop 1 100 0.0%", "First 10 of 12 rows", "What was sold.")
+	enginetest.WantWords(t, strings.Join(textsOf(t, page, "text"), "|"), "1 Dec|11 Dec|21 Dec|31 Dec", "1,500|1,000|500|0")
 	if strings.Contains(text, "opaque") {
 		t.Error("rows that have names of their own show their ids")
 	}

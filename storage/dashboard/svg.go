@@ -112,8 +112,9 @@ func trendChart(h answers.Headline, days []period.Period) (f figure, err error) 
 	if unit == period.Month {
 		layout = "Jan 2006"
 	}
-	for _, day := range days {
-		o.XAxis.Labels = append(o.XAxis.Labels, day.From.In(day.Zone).Format(layout))
+	o.XAxis.Labels = make([]string, len(days))
+	for i, day := range days {
+		o.XAxis.Labels[i] = day.From.In(day.Zone).Format(layout)
 	}
 	o.Padding, o.Symbol = charts.NewBox(0, 12, 8, 4), charts.Symbol{Shape: charts.SymbolDot, Size: 1.6}
 	o.XAxis.LabelFontStyle, o.XAxis.LabelCount = axisFont, labelCount(len(days))
@@ -129,12 +130,12 @@ func trendChart(h answers.Headline, days []period.Period) (f figure, err error) 
 
 // labelCount prefers a number of labels that fall exactly on points.
 func labelCount(points int) int {
-	for _, n := range []int{6, 7, 5, 4} {
+	for _, n := range []int{5, 4, 6, 3} {
 		if (points-1)%(n-1) == 0 {
 			return n
 		}
 	}
-	return min(points, 5)
+	return min(points, 4)
 }
 
 // rankingChart draws a bar for each of the rows that are highest in the answer's chart column, if there are two to compare.
