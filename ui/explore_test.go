@@ -75,7 +75,7 @@ func TestScrollingCrossesPagesWithoutASeam(t *testing.T) {
 }
 
 func TestAChartHoldsItsLevelBetweenRowsAndTellsLargeValuesApart(t *testing.T) {
-	view := exploring(t).press("e", "VALUES ('2026-01-01', 12000100), ('2026-01-01', 12000000), ('2026-01-10', 12000100), ('2026-01-10', 12000000)", "enter", "c").View()
+	view := exploring(t).press("e", "VALUES ('2026-01-01', 12000100), ('2026-01-01', 12000000), ('2026-01-10', 12000100), ('2026-01-10', 12000000)", "enter", "c", "+").View()
 	enginetest.WantWords(t, view, "12000100 ┤", "12000000 ┤", "┤"+strings.Repeat("─", 60))
 }
 
@@ -92,7 +92,7 @@ func TestAChartShowsSeriesTogetherAndEachAlone(t *testing.T) {
 	const query = "SELECT column1 AS day, column2 AS type, column3 AS n FROM (VALUES " +
 		"('2026-01-01', 'open', 900), ('2026-01-01', 'click', 10), ('2026-01-02', 'open', 700), ('2026-01-02', 'click', 30), (NULL, 'open', 1))"
 	s := exploring(t).press("e", query, "enter", "c")
-	enginetest.WantWords(t, s.View(), "● open  ○ click", "900 ┤●", "10 ┤○", "number: 1 row.")
+	enginetest.WantWords(t, s.View(), "● open  ○ click", "┤●", "0 ┤○", "number: 1 row.")
 	enginetest.WantWords(t, s.press("s").View(), "open: n by day", "900 ┤", "700 ┤")
 	if view := s.press("s").View(); !strings.Contains(view, "30 ┤") || strings.Contains(view, "share a time") {
 		t.Errorf("want the clicks alone:\n%s", view)

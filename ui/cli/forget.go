@@ -131,7 +131,7 @@ func showTraces(w io.Writer, path string, traces []storage.Trace) {
 		_, _ = fmt.Fprintf(out, "Found in %s:\n%s", show.Clean(path), &ours)
 	}
 	_, _ = fmt.Fprintf(out, "tapdeck cannot reach:\n%s  anything else that you made from the data: your own tables, earlier exports and backups\n"+
-		"  the app's SQL history, in %s\n  Marketo and Pendo themselves\n", &theirs, show.Clean(historyPath()))
+		"  the app's SQL history, in %s, and draft.sql beside it\n  Marketo and Pendo themselves\n", &theirs, show.Clean(historyPath()))
 	_ = out.Flush()
 }
 

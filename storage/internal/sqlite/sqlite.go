@@ -20,6 +20,8 @@ import (
 type Error struct {
 	Code    sqlite3.ErrNo
 	Message string
+	// Offset is the byte of the SQL at which the mistake is, or -1.
+	Offset int
 }
 
 func (e *Error) Error() string { return e.Message + " (" + e.Code.Error() + ")" }
@@ -56,7 +58,7 @@ func (c *Conn) IsTable(name string) bool {
 func (c *Conn) KeepLog() { C.keep_log(c.db) }
 
 func (c *Conn) failure(status C.int) error {
-	return &Error{sqlite3.ErrNo(uint8(status)), C.GoString(C.sqlite3_errmsg(c.db))}
+	return &Error{sqlite3.ErrNo(uint8(status)), C.GoString(C.sqlite3_errmsg(c.db)), int(C.sqlite3_error_offset(c.db))}
 }
 
 // Statement must be closed before its connection.

@@ -17,6 +17,7 @@ enum { SQLITE_UTF8 = 1, SQLITE_DETERMINISTIC = 0x800, SQLITE_INNOCUOUS = 0x20000
 int sqlite3_config(int, ...);
 int sqlite3_db_config(sqlite3 *, int, ...);
 const char *sqlite3_errmsg(sqlite3 *);
+int sqlite3_error_offset(sqlite3 *);
 int sqlite3_get_autocommit(sqlite3 *);
 int sqlite3_table_column_metadata(sqlite3 *, const char *, const char *, const char *, char const **, char const **, int *, int *, int *);
 int sqlite3_stricmp(const char *, const char *);

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -13,14 +14,18 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"tapdeck/internal/show"
+	"tapdeck/storage/query"
 	"tapdeck/ui/internal/kit"
 )
 
 // mostPoints bounds the memory of a chart, and mostGroups is as many as are worth stepping through.
 const mostPoints, mostGroups = 500_000, 200
 
-// windows are the sizes that the keys step through.
-var windows = []int{1, 2, 3, 5, 7, 10, 14, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000}
+// windows are the sizes that the keys step through. The first is no band.
+var windows = []int{0, 2, 3, 5, 7, 10, 14, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000}
+
+// firstWindow is a week of days.
+const firstWindow = 7
 
 // resultChart is some numbers of a result over time.
 type resultChart struct {
@@ -37,6 +42,12 @@ type resultChart struct {
 	series  []kit.Series
 	shown   []int
 	sharing int
+	// calendar is set if the times are dates. sums says for each group, and at 0 for all, whether a date without a row is 0, and zeros counts those drawn.
+	calendar calendar
+	sums     map[int]bool
+	zeros    int
+	// rates are read as percentages.
+	rates bool
 	// window indexes windows.
 	window int
 	// band or plot is kept for bandOf, a window and a width, because a long series takes a while.
@@ -61,17 +72,25 @@ func (v *view) toggleChart() {
 		v.toggleBars()
 		return
 	}
-	onResult(v, "charting", of.read, func(c *resultChart) { v.chart = c })
+	zone := v.host.Frame().Now.Location()
+	onResult(v, "charting", func(ctx context.Context, path string, request query.Request) (*resultChart, error) {
+		return of.read(ctx, path, request, zone)
+	}, func(c *resultChart) { v.chart = c })
 }
 
 // pick draws one group, or for 0 the largest together.
 func (c *resultChart) pick(group int) {
-	c.group, c.shown, c.series, c.sharing, c.bandOf = group, []int{group}, nil, 0, [2]int{}
+	c.group, c.shown, c.series, c.sharing, c.zeros, c.bandOf = group, []int{group}, nil, 0, 0, [2]int{}
 	if group == 0 && c.groups != nil {
 		c.shown = c.largestGroups()
 	}
 	for _, group := range c.shown {
 		series, sharing := c.seriesOf(group)
+		if sharing == 1 && c.calendar.starts != nil {
+			var zeros int
+			series, zeros = c.calendar.filled(series, c.sums[group])
+			c.zeros += zeros
+		}
 		c.series, c.sharing = append(c.series, series), max(c.sharing, sharing)
 	}
 }
@@ -112,10 +131,16 @@ func (c *resultChart) title() string {
 }
 
 func (c *resultChart) note() string {
+	note := "line: mean"
 	if c.several() {
-		return "mark: mean · # where series meet"
+		note = "mark: mean · # where series meet"
+	} else if c.window > 0 {
+		note += " · ░ min and max of " + show.Plural(int64(windows[c.window]), "value")
 	}
-	return "line: mean · ░ min and max of " + show.Plural(int64(windows[c.window]), "row")
+	if c.zeros > 0 {
+		note += " · no rows: 0"
+	}
+	return note
 }
 
 func (c *resultChart) legend(width int) []string {
@@ -139,6 +164,9 @@ func (c *resultChart) caveat() string {
 	if c.several() && len(c.shown) < len(c.groups) {
 		sentences = append(sentences, fmt.Sprintf("These are the largest %d of %d series; s shows each alone.", len(c.shown), len(c.groups)))
 	}
+	if slices.ContainsFunc(c.series, c.calendar.unfetchedIn) {
+		sentences = append(sentences, "Dates that were not fetched are left blank.")
+	}
 	if c.leftOut > 0 {
 		sentences = append(sentences, fmt.Sprintf("Left out for lack of a time or a number: %s.", show.Plural(c.leftOut, "row")))
 	}
@@ -159,14 +187,14 @@ func (c *resultChart) draw(zone *time.Location, width, height int) (lines []stri
 		if stale {
 			c.plot = kit.NewPlot(c.series, axis)
 		}
-		lines = append(lines, c.plot.Draw(max(height-1-len(lines), 2), scaleText)...)
+		lines = append(lines, c.plot.Draw(max(height-1-len(lines), 2), c.label)...)
 	} else {
 		times := c.series[0].Times
 		axis.From, axis.To = times[0], times[len(times)-1]
 		if stale {
 			c.band = kit.NewBand(c.series[0], windows[c.window], axis)
 		}
-		lines = append(lines, c.band.Draw(max(height-1-len(lines), 2), scaleText)...)
+		lines = append(lines, c.band.Draw(max(height-1-len(lines), 2), c.label)...)
 	}
 	if !c.instants {
 		return append(lines, axis.Labels(strings.TrimSuffix(axis.From.Format(layout), " 00:00"), strings.TrimSuffix(axis.To.Format(layout), " 00:00")))
@@ -174,25 +202,31 @@ func (c *resultChart) draw(zone *time.Location, width, height int) (lines []stri
 	return append(lines, axis.Labels(axis.From.In(zone).Format(layout), axis.To.In(zone).Format(layout+" MST")))
 }
 
-// scaleText gives as many digits as fit beside the axis.
-func scaleText(value float64) (text string) {
-	const room = kit.AxisWidth - 2
-	if size := math.Abs(value); size >= 1000 && size < 1e5 {
-		return humanize.Comma(int64(math.Round(value)))
+func (c *resultChart) label(value float64) string {
+	if c.rates {
+		return scaleText(100*value, kit.AxisWidth-3) + "%"
 	}
-	digits := room
-	if math.Abs(value) < 1000 {
-		digits = 4
+	return scaleText(value, kit.AxisWidth-2)
+}
+
+// scaleText gives as many digits as there is room for.
+func scaleText(value float64, room int) (text string) {
+	if grouped := humanize.Commaf(value); len(grouped) <= room {
+		return grouped
 	}
-	for ; digits > 0 && (text == "" || len(text) > room); digits-- {
+	for digits := room; digits > 0 && (text == "" || len(text) > room); digits-- {
 		text = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(value, 'g', digits, 64))
 	}
 	return text
 }
 
 func (c *resultChart) actions() []kit.Action {
-	return []kit.Action{kit.On("+", "-", "=", "_").Shown("+/-").Does("widen or narrow the rolling window").Hint("window").When(!c.several()).WithKey(func(key string) {
-		c.window = min(max(c.window+map[string]int{"+": 1, "=": 1, "-": -1, "_": -1}[key], 0), len(windows)-1)
+	return []kit.Action{kit.On("+", "-", "=", "_").Shown("+/-").Does("show the rolling min and max, and widen or narrow their window").Hint("band").When(!c.several()).WithKey(func(key string) {
+		step := map[string]int{"+": 1, "=": 1, "-": -1, "_": -1}[key]
+		if c.window == 0 {
+			step *= slices.Index(windows, firstWindow)
+		}
+		c.window = min(max(c.window+step, 0), len(windows)-1)
 	}), kit.On("s").Does("show each series alone in turn, then all").Hint("series").When(c.groups != nil).Run(func() {
 		c.pick((c.group + 1) % (len(c.groups) + 1))
 	})}

@@ -19,6 +19,9 @@ type editor struct {
 	buffer
 	focused bool
 	history history
+	undo    undo
+	draft   draft
+	mistake *mistake
 	// width is that of the rows as last drawn, and top the first of them in sight.
 	width, top int
 	completion completion
@@ -26,7 +29,54 @@ type editor struct {
 
 func newEditor(historyPath string) editor {
 	const widthUntilDrawn = 75
-	return editor{history: loadHistory(historyPath), width: widthUntilDrawn}
+	return editor{history: loadHistory(historyPath), draft: loadDraft(historyPath), width: widthUntilDrawn}
+}
+
+// change makes whatever do does to the text a step of undo.
+func (e *editor) change(run string, do func()) {
+	before := e.buffer
+	do()
+	if e.text != before.text {
+		e.undo.record(before, e.buffer, run)
+		e.mistake = nil
+	}
+}
+
+// edit is a change that the user makes, and so the new draft.
+func (e *editor) edit(run string, do func()) {
+	before := e.text
+	e.change(run, do)
+	if e.text != before {
+		e.draft.keep(e.text)
+	}
+}
+
+// show puts in the SQL of a result. A draft that it displaces goes to the history, as the next edit will replace it.
+func (e *editor) show(sql string) {
+	if left := strings.TrimSpace(e.draft.text); left != "" && !slices.Contains(e.history.queries, left) {
+		e.history.add(left)
+		e.history.at++
+	}
+	e.change("", func() { e.set(sql) })
+	e.mistake = nil
+}
+
+// resume gives the editor the keys, and the draft if there is one.
+func (e *editor) resume() {
+	e.focused = true
+	if e.draft.text != "" && e.draft.text != e.text {
+		e.change("", func() { e.set(e.draft.text) })
+	}
+}
+
+// travel undoes or redoes.
+func (e *editor) travel(move func(*buffer)) {
+	before := e.text
+	move(&e.buffer)
+	if e.text != before {
+		e.mistake = nil
+		e.draft.keep(e.text)
+	}
 }
 
 // draw gives the whole box while it has the keys, and else one line.
@@ -37,16 +87,22 @@ func (e *editor) draw(note string, width, mostHeight int) []string {
 		return append(lines, "   "+oneLine(text, width-4))
 	}
 	rows, tokens, cursor, height := layOut(text, e.width), sqltext.Tokens(text), e.cursor, mostHeight-1
-	current := rowAt(rows, cursor)
-	e.top = max(min(max(e.top, current-height+1), current, len(rows)-height), 0)
-	for i, row := range rows[e.top:min(e.top+height, len(rows))] {
+	current, marked, shown := rowAt(rows, cursor), -1, height
+	if e.mistake != nil {
+		marked, shown = rowAt(rows, e.mistake.from), max(height-1, 1)
+	}
+	e.top = max(min(max(e.top, current-shown+1), current, len(rows)-shown), 0)
+	for i, row := range rows[e.top:min(e.top+shown, len(rows))] {
 		if e.top+i != current {
 			lines = append(lines, "   "+highlight(text, tokens, row))
-			continue
+		} else {
+			_, size := utf8.DecodeRuneInString(text[cursor:row.to])
+			under := kit.Plain.Reverse(true).Render(cmp.Or(show.Clean(text[cursor:cursor+size]), " "))
+			lines = append(lines, "   "+highlight(text, tokens, span{row.from, cursor})+under+highlight(text, tokens, span{cursor + size, row.to}))
 		}
-		_, size := utf8.DecodeRuneInString(text[cursor:row.to])
-		under := kit.Plain.Reverse(true).Render(cmp.Or(show.Clean(text[cursor:cursor+size]), " "))
-		lines = append(lines, "   "+highlight(text, tokens, span{row.from, cursor})+under+highlight(text, tokens, span{cursor + size, row.to}))
+		if e.top+i == marked {
+			lines = append(lines, e.mistake.underline(text, row, e.width))
+		}
 	}
 	if text == "" {
 		lines[1] += kit.Faint.Render("SELECT …")
@@ -79,7 +135,14 @@ func (v *view) typed(msg tea.KeyMsg) {
 		v.host.Say("Not pasted: SQL is limited to 1 MiB; load a long list with I")
 		return
 	}
-	e.press(msg)
+	run := msg.Type.String()
+	if msg.Paste {
+		run = ""
+	} else if msg.Type == tea.KeySpace || string(msg.Runes) == " " {
+		// A space starts the step of the word after it.
+		run, e.undo.run = tea.KeyRunes.String(), ""
+	}
+	e.edit(run, func() { e.press(msg) })
 	e.completion = complete(e.text, e.cursor, v.catalog.relations)
 }
 
@@ -110,11 +173,12 @@ func (v *view) editorActions() []kit.Action {
 		kit.On("enter").Hint("run").Run(plain(func() {
 			if sql := strings.TrimSpace(e.text); sql != "" {
 				e.history.add(sql)
+				e.draft.keep("")
 				v.start("Result", query.Subject{SQL: sql})
 			}
 		})),
 		kit.On("tab", "shift+tab").Hint("complete").When(len(e.completion.choices) > 0).WithKey(func(key string) {
-			e.takeChoice(map[string]int{"tab": 1, "shift+tab": -1}[key])
+			e.edit("complete", func() { e.takeChoice(map[string]int{"tab": 1, "shift+tab": -1}[key]) })
 		}),
 		kit.On("esc", "tab").Hint("leave").Run(plain(func() {
 			e.focused = false
@@ -122,8 +186,10 @@ func (v *view) editorActions() []kit.Action {
 				v.open = false
 			}
 		})),
-		kit.On("ctrl+j", "alt+enter").Hint("new line").Run(plain(func() { e.insert("\n") })),
-		kit.On("ctrl+l").Hint("clear").Run(plain(func() { e.set("") })),
+		kit.On("ctrl+j", "alt+enter").Hint("new line").Run(plain(func() { e.edit("", func() { e.insert("\n") }) })),
+		kit.On("ctrl+z", "ctrl+_").Hint("undo").When(len(e.undo.earlier) > 0).Run(plain(func() { e.travel(e.undo.back) })),
+		kit.On("ctrl+y").Hint("redo").When(len(e.undo.later) > 0).Run(plain(func() { e.travel(e.undo.forward) })),
+		kit.On("ctrl+l").Hint("clear").Run(plain(func() { e.edit("", func() { e.set("") }) })),
 		kit.On("ctrl+p").Hint("history").Run(plain(func() { e.recall(-1) })),
 		kit.On("ctrl+n").Run(plain(func() { e.recall(1) })),
 		kit.On("up").Run(plain(func() { e.step(-1) })),
@@ -135,8 +201,8 @@ func (v *view) editorActions() []kit.Action {
 func (e *editor) recall(step int) {
 	h := &e.history
 	if h.at == len(h.queries) {
-		h.draft = e.text
+		h.left = e.text
 	}
 	h.at = min(max(h.at+step, 0), len(h.queries))
-	e.set(append(slices.Clip(h.queries), h.draft)[h.at])
+	e.change("history", func() { e.set(append(slices.Clip(h.queries), h.left)[h.at]) })
 }

@@ -64,7 +64,10 @@ func New(host kit.Host, database, history string, ready []recipes.Recipe) kit.Vi
 		v.trail = nil
 		v.replace(at)
 	}
-	c.writeSQL = func() { v.open, v.editor.focused = true, true }
+	c.writeSQL = func() {
+		v.open = true
+		v.editor.resume()
+	}
 	c.saver = saver{host: host, database: database, changed: c.load}
 	c.imports = fileImport{host: host, database: database, imported: c.showNew}
 	v.catalog, v.saver, v.export = c, c.saver, fileExport{host: host, database: database}
@@ -74,9 +77,9 @@ func New(host kit.Host, database, history string, ready []recipes.Recipe) kit.Vi
 func (v *view) Title() string { return "Explore" }
 
 func (v *view) Legend() string {
-	return "In the editor, enter runs the query, tab and shift+tab complete a name, ctrl+j breaks the line, ctrl+l clears it, ctrl+s saves it, and ctrl+p and ctrl+n go through the history. " +
+	return "In the editor, enter runs the query, tab and shift+tab complete a name, ctrl+j breaks the line, ctrl+l clears it, ctrl+z undoes, ctrl+y redoes, ctrl+s saves it, and ctrl+p and ctrl+n go through the history. " +
 		"In a grid, ∅ is null. A filter is text that the cell holds, or = != < <= > >= and a value; = alone finds empty cells. " +
-		"In a chart, a line or mark is the mean of the rows that fall on its column, ░ is the rolling min and max, and # is where series meet."
+		"In a chart, a line or mark is the mean of the rows that fall on its column, a day without rows is 0 if it was fetched, ░ is the rolling min and max, and # is where series meet."
 }
 
 func (v *view) Enter(string) { v.catalog.load() }
@@ -115,7 +118,7 @@ func (v *view) replace(next place) {
 func (v *view) arrive(at place) {
 	v.asking.Stop()
 	v.open, v.place = true, at
-	v.editor.set(at.subject.SQL)
+	v.editor.show(at.subject.SQL)
 	v.editor.focused = false
 }
 
@@ -146,6 +149,7 @@ func (v *view) read(move query.Move) {
 		} else if _, mistaken := errors.AsType[*query.Error](err); mistaken {
 			// The mistake may be the time, and its key is text to the editor.
 			v.editor.focused = subject.AsOf.IsZero()
+			v.markMistake(err)
 		}
 	})
 }

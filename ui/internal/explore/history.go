@@ -15,9 +15,10 @@ const keptQueries = 200
 type history struct {
 	path    string
 	queries []string
-	// at is the query on show, or one past the last for the draft.
-	at    int
-	draft string
+	// at is the query on show, or one past the last.
+	at int
+	// left is the text from which the walk through the history set out.
+	left string
 }
 
 func loadHistory(path string) history {
@@ -31,7 +32,7 @@ func loadHistory(path string) history {
 func (h *history) add(query string) {
 	h.queries = append(slices.DeleteFunc(h.queries, func(earlier string) bool { return earlier == query }), query)
 	h.queries = h.queries[max(len(h.queries)-keptQueries, 0):]
-	h.at, h.draft = len(h.queries)-1, ""
+	h.at, h.left = len(h.queries)-1, ""
 	if data, err := json.Marshal(h.queries); err == nil && h.path != "" && os.MkdirAll(filepath.Dir(h.path), 0o700) == nil {
 		_ = pending.Write(h.path, data)
 	}

@@ -7,10 +7,12 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"tapdeck/internal/show"
+	"tapdeck/storage/answers"
 	"tapdeck/storage/query"
 )
 
@@ -68,14 +70,22 @@ func (of chartColumns) label(text func(column int) string) string {
 	return strings.Join(parts, " / ")
 }
 
-func (of chartColumns) read(ctx context.Context, path string, request query.Request) (*resultChart, error) {
-	c := &resultChart{window: slices.Index(windows, 7)}
+func (of chartColumns) read(ctx context.Context, path string, request query.Request, zone *time.Location) (*resultChart, error) {
+	c := &resultChart{sums: map[int]bool{0: true}, rates: true}
+	var fetched []query.Fetched
 	numbers := map[string]int{}
 	err := query.Read(ctx, path, request, func(result *query.Result) error {
 		name := func(column int) string { return result.Columns()[column].Name }
 		c.subject = name(of.what[0]) + " by " + name(of.when)
 		if len(of.what) > 1 {
 			c.subject = "numbers by " + name(of.when)
+		}
+		fetched = result.Fetched()
+		sums := map[int]bool{}
+		for _, what := range of.what {
+			sums[what] = addsUp(request.SQL, name(what))
+			c.sums[0] = c.sums[0] && sums[what]
+			c.rates = c.rates && answers.FormatOf(name(what)) == answers.Rate
 		}
 		return query.EachRow(result, func(row []query.Value) error {
 			at, isTime := row[of.when].Time()
@@ -90,7 +100,7 @@ func (of chartColumns) read(ctx context.Context, path string, request query.Requ
 				}
 				if numbers[group] == 0 && len(c.groups) <= mostGroups {
 					c.groups = append(c.groups, group)
-					numbers[group] = len(c.groups)
+					numbers[group], c.sums[len(c.groups)] = len(c.groups), sums[what]
 				}
 				c.points = append(c.points, point{at, row[what].Float(), numbers[group]})
 			}
@@ -110,6 +120,9 @@ func (of chartColumns) read(ctx context.Context, path string, request query.Requ
 	slices.SortStableFunc(c.points, func(a, b point) int { return a.at.Compare(b.at) })
 	if _, sharing := c.seriesOf(0); (sharing == 1 && len(of.what) == 1) || len(c.groups) == 1 || len(c.groups) > mostGroups {
 		c.groups = nil
+	}
+	if err == nil {
+		c.calendar = calendarOf(c.points, fetched, zone)
 	}
 	c.pick(0)
 	return c, err

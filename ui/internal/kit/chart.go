@@ -19,11 +19,29 @@ const AxisWidth = 10
 type Series struct {
 	Times  []time.Time
 	Values []float64
+	// Gaps are the times, in order, from which nothing is known until the next value.
+	Gaps []time.Time
 }
 
 // Add appends a value.
 func (s *Series) Add(at time.Time, value float64) {
 	s.Times, s.Values = append(s.Times, at), append(s.Values, value)
+}
+
+// unknown says for each column whether it ends in a gap.
+func (s *Series) unknown(axis TimeAxis) []bool {
+	unknown := make([]bool, axis.Columns)
+	values, gaps := 0, 0
+	for column := range unknown {
+		for values < len(s.Times) && axis.Column(s.Times[values]) <= column {
+			values++
+		}
+		for gaps < len(s.Gaps) && axis.Column(s.Gaps[gaps]) <= column {
+			gaps++
+		}
+		unknown[column] = gaps > 0 && (values == 0 || s.Gaps[gaps-1].After(s.Times[values-1]))
+	}
+	return unknown
 }
 
 // TimeAxis spreads a span of time over a chart's columns.
@@ -44,13 +62,17 @@ func (a TimeAxis) Labels(from, to string) string {
 }
 
 // Band is a series by column: the mean of its values, and the extremes of their rolling windows.
-type Band struct{ mean, low, high []float64 }
+type Band struct {
+	mean, low, high []float64
+	shaded          bool
+}
 
-// NewBand repeats a column through those after it that have no values. Those before the first are NaN.
+// NewBand repeats a column through those after it that have no values. Those before the first, and in a gap, are NaN.
+// A window of 0 gives the line alone.
 func NewBand(s Series, window int, axis TimeAxis) Band {
 	lows, highs := make([]float64, len(s.Values)), make([]float64, len(s.Values))
-	rolling.NewFixed[float64](window).Push(s.Values, nil, lows, highs)
-	var b Band
+	rolling.NewFixed[float64](max(window, 1)).Push(s.Values, nil, lows, highs)
+	b, unknown := Band{shaded: window > 0}, s.unknown(axis)
 	next, mean, low, high := 0, math.NaN(), math.NaN(), math.NaN()
 	for column := range axis.Columns {
 		first := next
@@ -62,6 +84,11 @@ func NewBand(s Series, window int, axis TimeAxis) Band {
 			for _, value := range s.Values[first:next] {
 				mean += value / float64(next-first)
 			}
+			if !b.shaded {
+				low, high = mean, mean
+			}
+		} else if unknown[column] {
+			mean, low, high = math.NaN(), math.NaN(), math.NaN()
 		}
 		b.mean, b.low, b.high = append(b.mean, mean), append(b.low, low), append(b.high, high)
 	}
@@ -76,8 +103,8 @@ func (b Band) Draw(height int, label func(float64) string) []string {
 			bottom, top = min(bottom, b.low[i]), max(top, b.high[i])
 		}
 	}
-	steps := float64(height - 1)
-	level := func(value float64) float64 { return math.Round(share(value, bottom, top) * steps) }
+	steps, scale := float64(height-1), newScale(bottom, top, height)
+	level := func(value float64) float64 { return math.Round(scale.level(value)) }
 	levels := make([]float64, len(b.mean), len(b.mean)+1)
 	for i, mean := range b.mean {
 		levels[i] = min(max(level(mean), 0), steps)
@@ -88,11 +115,11 @@ func (b Band) Draw(height int, label func(float64) string) []string {
 		drawn := []rune(line[strings.IndexAny(line, "┤┼")+len("┤"):] + Spaces(len(levels)))[:len(levels)]
 		row := steps - float64(i)
 		for column := range drawn {
-			if drawn[column] == ' ' && level(b.low[column]) <= row && row <= level(b.high[column]) {
+			if b.shaded && drawn[column] == ' ' && level(b.low[column]) <= row && row <= level(b.high[column]) {
 				drawn[column] = '░'
 			}
 		}
-		lines[i] = scaled(scaleAt(i, len(lines), bottom, top, label), Busy.Render(string(drawn)))
+		lines[i] = scaled(scale.label(len(lines)-1-i, label), Busy.Render(string(drawn)))
 	}
 	return lines
 }

@@ -3,6 +3,7 @@ package kit
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -20,8 +21,14 @@ var (
 // Mark is the sign of a series, by its place in the Plot.
 func Mark(series int) string { return markStyles[series].Render(marks[series]) }
 
-// Plot is up to MostSeries series on one scale: for each, its mean in every column, or NaN.
-type Plot [][]float64
+// Plot is up to MostSeries series on one scale.
+type Plot []plotted
+
+// plotted has a series' mean in every column, or NaN, and whether the column ends in a gap.
+type plotted struct {
+	means   []float64
+	unknown []bool
+}
 
 // NewPlot takes series that are not empty.
 func NewPlot(series []Series, axis TimeAxis) (p Plot) {
@@ -38,30 +45,34 @@ func NewPlot(series []Series, axis TimeAxis) (p Plot) {
 				means[column] = math.NaN()
 			}
 		}
-		p = append(p, means)
+		p = append(p, plotted{means, s.unknown(axis)})
 	}
 	return p
 }
 
-// Draw marks the values, with # where series meet, and leads from each to the next with dots.
+// Draw marks the values, with # where series meet, and leads from each to the next with dots, but not over a gap.
 func (p Plot) Draw(height int, label func(float64) string) []string {
 	bottom, top := math.Inf(1), math.Inf(-1)
-	for _, means := range p {
-		for _, mean := range means {
+	for _, s := range p {
+		for _, mean := range s.means {
 			if !math.IsNaN(mean) {
 				bottom, top = min(bottom, mean), max(top, mean)
 			}
 		}
 	}
+	scale := newScale(bottom, top, height)
 	type cell struct{ row, column int }
 	dots, marked := map[cell]string{}, map[cell]string{}
-	for series, means := range p {
+	for series, s := range p {
 		last, lastLevel := -1, 0.0
-		for column, mean := range means {
+		for column, mean := range s.means {
 			if math.IsNaN(mean) {
 				continue
 			}
-			level := min(share(mean, bottom, top), 1) * float64(height-1)
+			level := min(max(scale.level(mean), 0), float64(height-1))
+			if last >= 0 && slices.Contains(s.unknown[last:column], true) {
+				last = -1
+			}
 			for between := last + 1; last >= 0 && between < column; between++ {
 				row := math.Round(lastLevel + (level-lastLevel)*float64(between-last)/float64(column-last))
 				dots[cell{int(row), between}] = markStyles[series].Render("·")
@@ -77,11 +88,11 @@ func (p Plot) Draw(height int, label func(float64) string) []string {
 	lines := make([]string, height)
 	for i := range lines {
 		var drawn strings.Builder
-		for column := range p[0] {
+		for column := range p[0].means {
 			at := cell{height - 1 - i, column}
 			drawn.WriteString(cmp.Or(marked[at], dots[at], " "))
 		}
-		lines[i] = scaled(scaleAt(i, height, bottom, top, label), drawn.String())
+		lines[i] = scaled(scale.label(height-1-i, label), drawn.String())
 	}
 	return lines
 }
@@ -89,15 +100,6 @@ func (p Plot) Draw(height int, label func(float64) string) []string {
 // share is how far up a range a value is. It goes by halves, so that the widest range of floats does not overflow.
 func share(value, bottom, top float64) float64 {
 	return (value/2 - bottom/2) / max(top/2-bottom/2, 1e-300)
-}
-
-// scaleAt labels the last line of a chart and, unless it is flat, the first and the middle.
-func scaleAt(line, height int, bottom, top float64, label func(float64) string) string {
-	if line == height-1 || (top > bottom && (line == 0 || (height > 8 && line == height/2))) {
-		up := float64(height-1-line) / float64(height-1)
-		return label(bottom*(1-up) + top*up)
-	}
-	return ""
 }
 
 // Bar draws a value from zero, on a scale from least to most that includes zero.
