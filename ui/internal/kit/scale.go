@@ -22,16 +22,16 @@ func newScale(least, most float64, height int) scale {
 	// Halves keep the widest range of floats from overflowing.
 	half := most/2 - least/2
 	power := math.Pow(10, math.Floor(math.Log10(half))-1)
-	var best scale
+	best, bestMerit := scale{}, 0.0
 	for _, factor := range []float64{200, 100, 50, 25, 20, 10, 5, 2.5, 2} {
 		step := factor * power
 		first := math.Floor(least/step + slack)
 		steps := most/step - first
 		s := scale{first, step, int(float64(rises)/steps + slack)}
 		fits := steps > 0 && steps <= mostSteps && s.stride >= min(2, rises/3+1) && s.stride <= rises
-		// Of two that fill about as much, the coarser is the easier to read.
-		if fits && (best.stride == 0 || float64(s.stride)/step > 1.05*float64(best.stride)/best.step) {
-			best = s
+		// Under four labels are too few to read a value by, and are worth some of the height.
+		if merit := float64(s.stride) * (half / step) * min(0.7+0.1*float64(rises/max(s.stride, 1)), 1); fits && merit > 1.05*bestMerit {
+			best, bestMerit = s, merit
 		}
 	}
 	if best.stride == 0 {
