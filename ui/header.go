@@ -32,6 +32,9 @@ func (m *Model) header() header {
 	} else if kit.Cells(h.line+trouble) >= m.width {
 		h = m.tabs("", "")
 	}
+	if readOnly := " read-only"; m.options.Engine == nil && kit.Cells(h.line+trouble+readOnly) < m.width {
+		trouble += kit.Faint.Render(readOnly)
+	}
 	room := m.width - kit.Cells(h.line+trouble) - 1
 	file := "  " + show.Bytes(m.frame.Size)
 	if forName := room - kit.Cells(" · "+file); forName >= leastOfName {

@@ -134,7 +134,10 @@ func (v *view) drillDown(s answers.Section) {
 		return
 	}
 	row, file := s.Table.Rows[v.table.list.Cursor], v.loader.file()
-	b := &behind{title: s.Title + " › " + v.table.cell(row, 0)}
+	b := &behind{title: s.Title + " › rows"}
+	if len(s.Keys) > 0 {
+		b.title = s.Title + " › " + v.table.cell(row, 0)
+	}
 	v.behind = b
 	kit.Start(v.host, &b.job, "reading the rows", func(ctx context.Context) (answers.Table, error) {
 		return file.Behind(ctx, s, row, mostBehind+1)

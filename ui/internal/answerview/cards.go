@@ -19,7 +19,7 @@ func cards(headlines []answers.Headline, width, height int) (lines []string, hid
 	}
 	least, sparkHeight, between := leastWidth, 1, 0
 	if height >= tall {
-		sparkHeight, between = 3, 1
+		sparkHeight, between = 2, 1
 	}
 	for _, h := range headlines {
 		least = max(least, kit.Cells(figure(h))+len(gap))

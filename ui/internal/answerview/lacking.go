@@ -36,8 +36,11 @@ func (v *view) whyNot(s answers.Section) string {
 	if off := v.switchedOff(s); len(off) > 0 {
 		return needs + ". Press space to see the cost, and to switch " + english.PluralWord(len(off), "it", "them") + " on."
 	}
+	if v.engine == nil {
+		return needs + ". The file is open read-only, so no stream can be switched on here."
+	}
 	for _, stream := range streams {
-		if v.engine == nil || !slices.Contains(s.Lacking, stream.Name) {
+		if !slices.Contains(s.Lacking, stream.Name) {
 			continue
 		}
 		if kit.UnderWay(stream) {

@@ -151,7 +151,7 @@ func (v *view) summary(a answers.Answer) (label, value string) {
 	case len(s.Headlines) == 0:
 		value = show.Plural(int64(len(s.Table.Rows)), "row")
 	default:
-		label, value = show.Clean(strings.ReplaceAll(s.Headlines[0].Column, "_", " ")), figure(s.Headlines[0])
+		label, value = show.Clean(answers.Label(s.Headlines[0].Column)), figure(s.Headlines[0])
 	}
 	if !s.Coverage.Whole() {
 		value += " " + kit.Warning.Render("incomplete")
