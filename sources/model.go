@@ -28,6 +28,7 @@ type Model struct {
 	//	source                     the source's name, as text
 	//	leadByEmail                the view of email and lead_id, over all sources
 	//	visitorByEmail             the view of email and visitor_id
+	//	visitorEmails              the same with every visitor of an email, not just the first
 	//
 	// A query's during('view') is the same text for the period from :from up to :to, by way of these:
 	//

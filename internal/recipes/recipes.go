@@ -16,6 +16,15 @@ var shared string
 // stepsMark stands for Book.FunnelSteps.
 const stepsMark = "{{steps}}"
 
+// membersMark stands for members, which no model can hold, as it reads two sources. It is one line so that it fits in a comment.
+const membersMark = "{{members}}"
+
+// members has each new member of a program, and whether they used the product after joining.
+const members = `(SELECT m.program_id, m.lead_id, m.time AS joined_at, k.email, k.visitor_id, max(EXISTS (` +
+	`SELECT 1 FROM pendo_events e WHERE e.visitor_id = k.visitor_id AND coalesce(e.last_time, e.hour) >= substr(m.time, 1, 19))) AS used ` +
+	`FROM during('marketo_program_events') m LEFT JOIN marketo_lead_visitors k ON k.lead_id = m.lead_id ` +
+	`WHERE m.new_members GROUP BY m.program_id, m.lead_id)`
+
 var prefix = regexp.MustCompile(`\b[a-z]+_`)
 
 // Book is a connector's ready-made queries.
@@ -53,7 +62,7 @@ func For(sources []Source) (recipes []Recipe) {
 			steps = cmp.Or(steps, source.Book.FunnelSteps)
 		}
 	}
-	for entry := range strings.SplitSeq(strings.Join(append(books, strings.TrimSpace(shared)), "\n\n"), "\n\n") {
+	for entry := range strings.SplitSeq(strings.Join(append(books, strings.TrimSpace(strings.ReplaceAll(shared, membersMark, members))), "\n\n"), "\n\n") {
 		heading, query, _ := strings.Cut(strings.TrimPrefix(entry, "-- "), "\n")
 		possible := steps != "" || !strings.Contains(query, stepsMark)
 		query = prefix.ReplaceAllStringFunc(query, func(found string) string {

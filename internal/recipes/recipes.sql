@@ -32,6 +32,25 @@ WHERE CASE WHEN people > 0 THEN 1 ELSE (
   FROM (SELECT DISTINCT what FROM people_timeline) t) END
 ORDER BY step
 
+-- adoption: Product use by program
+-- Of the members who joined a program in the period, those who used the product at any time after joining, whether or not they had before.
+-- A member is linked to the visitors who have the same email. The headline figures count a person once, however many programs they joined.
+-- keys: program_id
+-- chart: used_product
+-- events: marketo_leads, pendo_events
+-- totals: SELECT count(*) AS members, coalesce(sum(used), 0) AS used_product, avg(used) AS adoption
+-- totals:   FROM (SELECT max(used) AS used FROM {{members}} GROUP BY lead_id)
+-- trend: SELECT day, count(*) AS members, sum(used) AS used_product, avg(used) AS adoption
+-- trend:   FROM (SELECT local_day(joined_at) AS day, max(used) AS used FROM {{members}} GROUP BY 1, lead_id) GROUP BY day
+-- rows: SELECT email, joined_at, used AS used_product, lead_id, visitor_id FROM {{members}}
+-- rows:   WHERE program_id = :program_id ORDER BY used DESC, joined_at, lead_id
+SELECT coalesce(r.name, r.program_id) AS program, m.members, m.used_product, m.adoption, m.linked_members, r.program_id
+FROM (
+  SELECT program_id, count(*) AS members, sum(used) AS used_product, avg(used) AS adoption, count(visitor_id) AS linked_members
+  FROM {{members}} GROUP BY program_id
+) m JOIN during('marketo_program_results') r ON r.program_id = m.program_id
+ORDER BY m.used_product DESC, m.members DESC, r.program_id
+
 -- throttling: Throttling by minute
 SELECT strftime('%Y-%m-%dT%H:%M:00Z', at) AS minute, source, count(*) AS calls,
   sum(waited_ms) / 1000.0 AS seconds_waited, sum(refused) AS refused

@@ -25,6 +25,49 @@ GROUP BY 1, 2 ORDER BY 1, 2
 SELECT coalesce(name, email_id) AS email, sent, delivered, opened, clicked, open_rate, click_rate, bounced, unsubscribed, email_id
 FROM during('marketo_email_performance') ORDER BY sent DESC, email_id
 
+-- programs: Programs
+-- The members who joined in the period, the successes reached in it, and the period costs that start in it. Removed members do not count.
+-- keys: program_id
+-- chart: new_members
+-- events: none
+-- totals: SELECT iif(count(*), sum(new_members), 0) AS new_members, iif(count(*), sum(successes), 0) AS successes, sum(cost) AS cost
+-- totals:   FROM during('marketo_program_events')
+-- trend: SELECT local_day(time) AS day, sum(new_members) AS new_members, sum(successes) AS successes, sum(cost) AS cost
+-- trend:   FROM during('marketo_program_events') GROUP BY 1
+-- rows: SELECT time, new_members, successes, cost, lead_id FROM during('marketo_program_events') WHERE program_id = :program_id ORDER BY time, lead_id
+SELECT coalesce(name, program_id) AS program, new_members, successes, cost, cost_per_success, channel, program_id
+FROM during('marketo_program_results') ORDER BY new_members DESC, successes DESC, program_id
+
+-- leads: New leads
+-- The leads created in the period, by the source and status that they have now. Those since deleted or merged away do not count.
+-- keys: source, status
+-- chart: new_leads
+-- totals: SELECT count(*) AS new_leads FROM during('marketo_new_leads')
+-- trend: SELECT local_day(created_at) AS day, count(*) AS new_leads FROM during('marketo_new_leads') GROUP BY 1
+-- rows: SELECT email, created_at, lead_id FROM during('marketo_new_leads')
+-- rows:   WHERE coalesce(source, '') = coalesce(CAST(:source AS TEXT), '') AND coalesce(status, '') = coalesce(CAST(:status AS TEXT), '') ORDER BY created_at, lead_id
+SELECT source, status, count(*) AS new_leads, 1.0 * count(*) / sum(count(*)) OVER () AS share
+FROM during('marketo_new_leads') GROUP BY source, status ORDER BY new_leads DESC, source, status
+
+-- pipeline: Pipeline
+-- The amount of the opportunities created in the period, and of those won in it. Each is split evenly over the earlier program successes
+-- of the leads with a role in it, so a program can have part of an opportunity.
+-- keys: program_id
+-- chart: pipeline
+-- events: none
+-- totals: SELECT iif(count(*), round(sum(pipeline), 2), 0) AS pipeline, iif(count(*), round(sum(won_amount), 2), 0) AS won_amount,
+-- totals:   iif(count(*), CAST(round(sum(opportunities)) AS INTEGER), 0) AS opportunities,
+-- totals:   iif(count(*), CAST(round(sum(won_opportunities)) AS INTEGER), 0) AS won_opportunities
+-- totals:   FROM during('marketo_pipeline_shares')
+-- trend: SELECT local_day(iif(creating, created_at, closed_at)) AS day, round(sum(creating * pipeline), 2) AS pipeline, round(sum(winning * won_amount), 2) AS won_amount,
+-- trend:   CAST(round(sum(creating * opportunities)) AS INTEGER) AS opportunities, CAST(round(sum(winning * won_opportunities)) AS INTEGER) AS won_opportunities
+-- trend:   FROM during('marketo_pipeline_shares') CROSS JOIN (SELECT 1 AS creating, 0 AS winning UNION ALL SELECT 0, 1)
+-- trend:   WHERE iif(creating, opportunities, won_opportunities) IS NOT 0 GROUP BY 1
+-- rows: SELECT opportunity, pipeline, won_amount, opportunities, won_opportunities, created_at, closed_at, marketo_guid FROM during('marketo_pipeline_shares')
+-- rows:   WHERE coalesce(program_id, '') = coalesce(:program_id, '') ORDER BY pipeline DESC, won_amount DESC, marketo_guid
+SELECT coalesce(name, program_id, '(no program)') AS program, pipeline, won_amount, opportunities, won_opportunities, program_id
+FROM during('marketo_pipeline_by_program') WHERE influenced IS NOT 0 ORDER BY pipeline DESC, won_amount DESC, program_id
+
 -- lead_values: Each lead's value of a field on a past day
 -- The leads that existed at the end of the day :on, each with the value that its :field had then.
 WITH day AS MATERIALIZED (

@@ -1,11 +1,16 @@
 -- One row per program: its members, those who reached success, and the outcomes of the emails that its campaigns sent.
 -- Removed members do not count, and members is null for a program whose members were not fetched.
+-- A period has those who joined in it and the successes reached in it, who are not the same people, and so no success_rate.
 -- Emails are counted as in email_performance, and are null without activities and campaigns.
 {{- $emails := and (has "activities") (has "campaigns")}}
 WITH {{if $emails}}{{template "counts"}}, {{end}}parts(program_id, members, successes,
     {{template "count_columns"}}) AS (
+  {{- if bounded}}
+  SELECT program_id, new_members, successes, {{template "no_counts"}} FROM {{modelDuring "program_results"}}
+  {{- else}}
   SELECT program_id, count(*), count(CASE WHEN {{field "m" "program_members" "reachedSuccess"}} = 1 THEN 1 END), {{template "no_counts"}}
   FROM {{table "program_members"}} m GROUP BY program_id
+  {{- end}}
   {{- if has "programs"}}
   UNION ALL
   SELECT id, NULL, NULL, {{template "no_counts"}} FROM {{table "programs"}}
@@ -30,7 +35,7 @@ WITH {{if $emails}}{{template "counts"}}, {{end}}parts(program_id, members, succ
   FROM totals
 ){{end}}
 SELECT t.program_id, {{field "p" "programs" "name"}} AS name, {{field "p" "programs" "channel"}} AS channel,
-  t.members, t.successes, 1.0 * t.successes / t.members AS success_rate,
+  t.members, t.successes, {{if bounded}}NULL{{else}}1.0 * t.successes / t.members{{end}} AS success_rate,
   {{template "outcomes_and_rates"}}
 FROM known t
 {{if has "programs"}}LEFT JOIN {{withDeleted "programs" "name" "channel"}} p ON p.id = t.program_id{{end}}

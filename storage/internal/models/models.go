@@ -15,6 +15,8 @@ const (
 	PeopleTimeline = "people_timeline"
 	// leadByEmail and visitorByEmail look people up in the models named personIDsModel.
 	leadByEmail, visitorByEmail, personIDsModel = "_lead_by_email", "_visitor_by_email", "person_ids"
+	// visitorEmails has every visitor of an email, where visitorByEmail picks one.
+	visitorEmails = "_visitor_emails"
 	// MissingMemory has, for each source, the views that are not made and the streams that they lack.
 	MissingMemory = "_missing_models"
 )
@@ -27,5 +29,5 @@ const VersionMemory = "_models_version"
 
 // Version is JSON, as all of `_memory` is.
 func Version(models []sources.Model) string {
-	return fmt.Sprintf(`"%.8x"`, sha256.Sum256(fmt.Append(nil, models, coverageSQL, leadByEmailQuery, visitorByEmailQuery)))
+	return fmt.Sprintf(`"%.8x"`, sha256.Sum256(fmt.Append(nil, models, coverageSQL, leadByEmailQuery, visitorByEmailQuery, visitorEmailsQuery)))
 }

@@ -72,6 +72,7 @@ func (r *Renderer) render(name string, bounded bool) (query string, lacking []st
 	model, err := template.New(name).Funcs(coverageFunctions(r.source)).Funcs(template.FuncMap{
 		"leadByEmail":    func() string { return sqltext.Quote(leadByEmail) },
 		"visitorByEmail": func() string { return sqltext.Quote(visitorByEmail) },
+		"visitorEmails":  func() string { return sqltext.Quote(visitorEmails) },
 		"source":         func() string { return file.Literal(r.source) },
 		"day":            func(expression string) string { return localDay(r.zone, expression) },
 		"has": func(stream string, fields ...string) bool {
