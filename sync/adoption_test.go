@@ -20,6 +20,8 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
+func init() { query.RegisterModels(marketo.Models()) }
+
 func TestAdoptionCountsTheMembersWhoUsedTheProductAfterJoining(t *testing.T) {
 	enginetest.Slow(t)
 	now, r := time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC), rand.New(rand.NewPCG(1, 2))

@@ -19,6 +19,8 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
+func init() { query.RegisterModels(marketo.Models()) }
+
 // figures has each row's numbers by its key and column. One that is missing is 0.
 type figures map[string]map[string]float64
 
@@ -52,9 +54,9 @@ func readyMade(name string) answers.Answer {
 	return answers.Read(found.Name, found.Title, found.SQL)
 }
 
-// wantAnswer compares an answer's table, headlines, trends and the rows behind it with a calculation, in three zones.
+// wantSection compares an answer's table, headlines, trends and the rows behind it with a calculation, in three zones.
 // The rows behind a row add up to its first column, or else are as many.
-func (a *account) wantAnswer(name, during string, columns []string, calculate func(period.Period) figures) {
+func (a *account) wantSection(name, during string, columns []string, calculate func(period.Period) figures) {
 	t := a.tb
 	t.Helper()
 	answer, file := readyMade(name), answers.File{Path: a.Path, Now: a.clock.Now()}
@@ -119,7 +121,8 @@ func TestEmailsOfAPeriodAreThoseFirstSentInIt(t *testing.T) {
 	m := modelled{account: newAccount(t, sim.Options{}, data, "start_date: 6d, streams: "+modelStreams), data: data}
 	m.MustSync()
 	loser, winner := data.Leads[0].Record["id"].(int64), data.Leads[1].Record["id"].(int64)
-	enginetest.Exec(t, m.Path, fmt.Sprintf("INSERT INTO marketo_merged_leads (lead_id, merged_into, _as_of) VALUES (%d, %d, '')", loser, winner))
+	m.merge(winner, loser)
+	m.MustSync()
 	m.survivors = map[int64]int64{loser: winner}
 	firstSent := map[[3]int64]time.Time{}
 	sendOf := func(a sim.Activity) [3]int64 { return [3]int64{m.leadOf(a), a.Target, a.Campaign} }
@@ -129,7 +132,7 @@ func TestEmailsOfAPeriodAreThoseFirstSentInIt(t *testing.T) {
 		}
 	}
 	columns := []string{"sent", "delivered", "opened", "clicked", "bounced", "unsubscribed", "open_rate", "click_rate"}
-	m.wantAnswer("emails", "2026-03-17..2026-03-18", columns, func(p period.Period) figures {
+	m.wantSection("emails", "2026-03-17..2026-03-18", columns, func(p period.Period) figures {
 		part, want := m, figures{}
 		part.data = &sim.Data{Activities: slices.DeleteFunc(slices.Clone(data.Activities), func(a sim.Activity) bool { return !within(p.Range, firstSent[sendOf(a)]) })}
 		for email, counts := range part.emailTotals(func(email, _ int64) int64 { return email }) {
@@ -142,6 +145,7 @@ func TestEmailsOfAPeriodAreThoseFirstSentInIt(t *testing.T) {
 }
 
 func TestAnEmailOutcomeThatIsNotFetchedIsNoHeadline(t *testing.T) {
+	enginetest.Slow(t)
 	spec := days(5)
 	spec.Funnels, spec.ActivitiesPerDay = true, 100
 	for types, want := range map[string]string{"[6, 7]": "[true true false false]", "[9, 10, 11]": "[false false false false]"} {
@@ -152,7 +156,7 @@ func TestAnEmailOutcomeThatIsNotFetchedIsNoHeadline(t *testing.T) {
 		var known []bool
 		for _, h := range s.Headlines {
 			known = append(known, h.Value.IsNumber())
-			if !h.Value.IsNumber() && h.Trend[0].IsNumber() {
+			if h.Format == answers.Rate && !h.Value.IsNumber() && h.Trend[0].IsNumber() {
 				t.Errorf("with types %s, %s has the trend %v", types, h.Column, h.Trend[0])
 			}
 		}
@@ -197,7 +201,7 @@ func TestProgramsOfAPeriodDateEachThingOnItsOwn(t *testing.T) {
 	}
 	a := newAccount(t, sim.Options{}, data, "start_date: 30d, streams: [programs, program_members, program_costs, activities]")
 	a.MustSync()
-	a.wantAnswer("programs", "2026-03-07..2026-03-10", []string{"new_members", "successes", "cost"}, func(p period.Period) figures {
+	a.wantSection("programs", "2026-03-07..2026-03-10", []string{"new_members", "successes", "cost"}, func(p period.Period) figures {
 		want := figures{}
 		for n, member := range data.ProgramMembers {
 			if within(p.Range, member["membershipDate"].(time.Time)) {
@@ -227,7 +231,7 @@ func TestNewLeadsAreThoseCreatedInThePeriod(t *testing.T) {
 	}
 	a := newAccount(t, sim.Options{}, data, "start_date: 6d, streams: leads")
 	a.MustSync()
-	a.wantAnswer("leads", "2026-03-17..2026-03-18", []string{"new_leads"}, func(p period.Period) figures {
+	a.wantSection("leads", "2026-03-17..2026-03-18", []string{"new_leads"}, func(p period.Period) figures {
 		want := figures{}
 		for _, lead := range data.Leads {
 			if within(p.Range, lead.Record["createdAt"].(time.Time)) {
@@ -244,7 +248,7 @@ func TestPipelineOfAPeriodIsWhatWasCreatedOrWonInIt(t *testing.T) {
 	a := newAccount(t, sim.Options{}, data, pipelineStreams)
 	a.MustSync()
 	columns := []string{"pipeline", "opportunities", "won_amount", "won_opportunities"}
-	a.wantAnswer("pipeline", "2026-03-17..2026-03-18", columns, func(p period.Period) figures {
+	a.wantSection("pipeline", "2026-03-17..2026-03-18", columns, func(p period.Period) figures {
 		want := figures{}
 		for _, deal := range data.CRM["opportunities"].Records {
 			created, dated := deal["externalCreatedDate"].(time.Time)

@@ -311,8 +311,10 @@ func TestModelsMakeDoWithoutTheOptionalStreams(t *testing.T) {
 	m.Want("SELECT name, program FROM marketo_email_performance WHERE email_id = 2001", "[[Spring webinar 1 <nil>]]")
 	m.Want("SELECT count(email), count(*) = (SELECT count(*) FROM marketo_activities) FROM people_timeline", "[[0 1]]")
 	if missing, err := query.MissingModels(m.Path); err != nil || fmt.Sprint(missing) != "map[marketo_activity_type_names:[marketo_activity_types] marketo_change_coverage:[marketo_leads] "+
+		"marketo_lead_visitors:[marketo_leads] marketo_new_leads:[marketo_leads] "+
 		"marketo_pipeline_by_program:[marketo_opportunities marketo_opportunity_roles marketo_program_members] "+
-		"marketo_program_performance:[marketo_program_members]]" {
+		"marketo_pipeline_shares:[marketo_opportunities marketo_opportunity_roles marketo_program_members] marketo_program_events:[marketo_program_members] "+
+		"marketo_program_performance:[marketo_program_members] marketo_program_results:[marketo_program_members]]" {
 		t.Errorf("missing: %v, %v", missing, err)
 	}
 

@@ -49,7 +49,7 @@ func Start(clk clock.Clock, watched bool, syncEarlier SyncFunc) (*Servers, error
 	const shared = "    rate_limit: %s\n    retry_delay: %s\n    interval: 45s\n"
 	s.Config = s.config(
 		fmt.Sprintf(shared+"    poll_interval: %s\n    max_export_days: 9\n    start_date: 90d\n    streams: [%s]", marketoRate, delay, poll,
-			strings.Replace(marketoStreams, "leads,", "leads, activities,", 1)),
+			strings.Replace(marketoStreams, "leads,", "leads, activities,", 1)+", program_costs, opportunities, opportunity_roles"),
 		fmt.Sprintf(shared+"    start_date: 90d", pendoRate, delay))
 	return s, nil
 }
