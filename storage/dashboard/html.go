@@ -47,8 +47,10 @@ type pageSection struct {
 	// Against is the period that the cards' changes are from, if they have any.
 	Against string
 	Cards   []card
-	Figures []figure
-	Table   pageTable
+	// Sparklines means that some card has a trend that no chart shows.
+	Sparklines bool
+	Figures    []figure
+	Table      pageTable
 }
 
 // card is a headline figure.
@@ -96,6 +98,17 @@ func (p page) Incomplete() (n int) {
 		}
 	}
 	return n
+}
+
+// Against is the period that changes are from, if that is the same in all sections.
+func (p page) Against() (title string) {
+	for _, s := range p.Sections {
+		if title != "" && s.Against != "" && s.Against != title {
+			return ""
+		}
+		title = cmp.Or(title, s.Against)
+	}
+	return title
 }
 
 // Summary are the sections that have a figure to lead with.
@@ -151,6 +164,8 @@ func (p *pageSection) addFigures(s answers.Section) error {
 				return err
 			}
 			p.Figures = append(p.Figures, trend)
+		} else if c.Sparkline != "" {
+			p.Sparklines = true
 		}
 	}
 	p.Figures = append(p.Figures, ranked...)
