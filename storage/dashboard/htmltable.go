@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -38,7 +39,11 @@ func newPageTable(s answers.Section) pageTable {
 		number := (i > 0 || len(rows) == 1) && !slices.ContainsFunc(rows, func(row []query.Value) bool { return row[i].Kind == query.Text })
 		t.Head = append(t.Head, pageCell{label(name), number})
 		for r, row := range rows {
-			cells[r] = append(cells[r], pageCell{cellText(format, row[i]), number})
+			text := cellText(format, row[i])
+			if at, err := time.Parse(time.RFC3339, text); err == nil {
+				text = moment(at, s.Period)
+			}
+			cells[r] = append(cells[r], pageCell{cmp.Or(text, dash), number})
 		}
 	}
 	cut := min(len(cells), firstRows)

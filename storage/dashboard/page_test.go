@@ -136,6 +136,23 @@ func TestOddResultsAreShownAndABrokenQueryCostsOnlyItsSection(t *testing.T) {
 		"Query 0 Left out", "nothing_here", "No rows.", "not limited to the period", "a -5", "First 500 of 1,200 rows", "Loss -1.5 no change", "twin opaque7")
 }
 
+func TestTimesAreInThePeriodsZone(t *testing.T) {
+	r := pageRequest(t, recipes.Recipe{Name: "last", Title: "Last", SQL: "-- dashboard\nSELECT max(at) AS last_sale" + inPeriod})
+	r.Period = period.Month.Around(r.Period.From, time.FixedZone("Tokyo", 9*3600))
+	enginetest.WantWords(t, textsOf(t, savedPage(t, r), "body")[0], "times in Tokyo", "Last sale 12 Dec 2026, 21:00")
+}
+
+func TestAGapInATrendIsNotDrawnAsADrop(t *testing.T) {
+	const area = "fill:rgba(47,98,216,"
+	if !strings.Contains(savedPage(t, pageRequest(t, recipes.Recipe{SQL: "-- totals: SELECT count(*) AS n" + inPeriod + "\nSELECT 1" + inPeriod})), area) {
+		t.Error("a whole trend has no area under it")
+	}
+	page := savedPage(t, pageRequest(t, recipes.Recipe{SQL: "-- totals: SELECT max(units) AS n" + inPeriod + "\nSELECT 1" + inPeriod}))
+	if strings.Contains(page, area) || !strings.Contains(page, "A day is left blank") {
+		t.Error("a trend with a gap has an area under it, or no note")
+	}
+}
+
 func TestAnInterruptedDashboardLeavesTheOldOne(t *testing.T) {
 	r := pageRequest(t, salesRecipe)
 	old := savedPage(t, r)

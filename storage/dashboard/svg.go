@@ -17,7 +17,7 @@ import (
 )
 
 // A chart is about as wide as a phone, so that its text can be read there.
-const chartWidth, chartHeight = 440, 220
+const chartWidth, chartHeight = 400, 200
 
 var (
 	accent    = charts.ColorFromHex("#2f62d8")
@@ -77,7 +77,9 @@ func (s series) line() charts.LineChartOption {
 	last := max(math.Ceil(s.high/step), first+1)
 
 	o := charts.NewLineChartOptionWithData([][]float64{s.values})
-	o.Theme, o.LineStrokeWidth, o.FillArea, o.FillOpacity = theme, 1.8, new(s.low == 0), 28
+	o.Theme, o.LineStrokeWidth = theme, 1.6
+	// The library slopes an area down to a gap, which would pass for a drop.
+	o.FillArea, o.FillOpacity = new(s.low == 0 && s.points == len(s.values)), 28
 	o.Symbol, o.XAxis.BoundaryGap = charts.Symbol{Shape: charts.SymbolNone}, new(false)
 	o.YAxis = []charts.YAxisOption{{Min: new(first * step), Max: new(last * step), LabelCount: int(last-first) + 1, LabelFontStyle: axisFont}}
 	return o
@@ -140,7 +142,7 @@ func labelCount(points int) int {
 
 // rankingChart draws a bar for each of the rows that are highest in the answer's chart column, if there are two to compare.
 func rankingChart(s answers.Section) ([]figure, error) {
-	const mostBars, pitch, thickness, roomForValue = 6, 36, 12, 90
+	const mostBars, pitch, thickness, roomForValue = 6, 33, 11, 90
 	column := s.Table.Column(s.Chart)
 	if column < 0 {
 		return nil, nil
@@ -159,7 +161,7 @@ func rankingChart(s answers.Section) ([]figure, error) {
 	var err error
 	f.SVG, err = draw(chartWidth, len(rows)*pitch+4, f.Caption, func(p *charts.Painter) error {
 		for i, row := range rows {
-			v, top := row[column].Float(), i*pitch+22
+			v, top := row[column].Float(), i*pitch+20
 			p.Text(fit(p, rowLabel(s, row)), 0, top-5, 0, labelFont)
 			p.FilledRect(x(min(v, 0)), top, max(x(max(v, 0)), x(min(v, 0))+1), top+thickness, accent, accent, 0)
 			p.Text(answers.FormatOf(s.Chart).Show(row[column]), x(max(v, 0))+6, top+thickness-1, 0, axisFont)

@@ -55,13 +55,7 @@ func runDashboard(ctx context.Context, p *program, o dashboardOptions) error {
 	if err := request.Check(); err != nil {
 		return usageError{err}
 	}
-	inFile := map[string]string{}
-	for _, connector := range connectors {
-		if names := sourcesOf(ctx, database, connector); len(names) > 0 {
-			inFile[connector.Type] = names[0]
-		}
-	}
-	request.Recipes = recipesNaming(inFile)
+	request.Recipes = recipesNaming(sourcesIn(ctx, database))
 	made, err := dashboard.Save(ctx, request)
 	if err != nil && made.Sections == nil {
 		return fileError(err)

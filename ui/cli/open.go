@@ -80,16 +80,10 @@ func openFile(ctx context.Context, p *program, path, why string) error {
 			streams.read(p)
 		}
 	})
-	names := map[string]string{}
-	for _, connector := range connectors {
-		if found := sourcesOf(ctx, path, connector); len(found) > 0 {
-			names[connector.Type] = found[0]
-		}
-	}
 	err := ui.Run(ctx, ui.Options{
 		Stored: func() sync.Snapshot { return sync.Snapshot{Now: p.Clock.Now(), Streams: streams.latest()} },
 		Logs:   lines, Requests: ring.New[sources.Request](1), Database: path, Size: streams.size.Load,
-		Recipes: recipesNaming(names), Timezone: query.ZoneOf(path), Inputs: p.inputs(path),
+		Recipes: recipesNaming(sourcesIn(ctx, path)), Timezone: query.ZoneOf(path), Inputs: p.inputs(path),
 	})
 	return cmp.Or(err, ctx.Err())
 }

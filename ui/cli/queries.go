@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -30,12 +31,9 @@ func namedQueries(ctx context.Context, p *program) (queries []namedQuery, err er
 		title := []rune(strings.Trim(first, "- \r"))
 		queries = append(queries, namedQuery{q.Name, "saved", string(title[:min(len(title), 60)]), q.SQL})
 	}
-	inFile, all := map[string]string{}, map[string]string{}
+	inFile, all := sourcesIn(ctx, path), map[string]string{}
 	for _, connector := range connectors {
-		all[connector.Type] = connector.Type
-		if names := sourcesOf(ctx, path, connector); len(names) > 0 {
-			inFile[connector.Type], all[connector.Type] = names[0], names[0]
-		}
+		all[connector.Type] = cmp.Or(inFile[connector.Type], connector.Type)
 	}
 	// One that needs a source which the file lacks will say so when it runs.
 	for _, r := range slices.Concat(recipesNaming(inFile), recipesNaming(all)) {
@@ -76,6 +74,17 @@ func listQueries(ctx context.Context, p *program) (query.Request, error) {
 
 func fixedStreams(connector sources.Connector) []sources.Stream {
 	return slices.DeleteFunc(config.Streams(connector), func(s sources.Stream) bool { return s.Members != nil })
+}
+
+// sourcesIn names the file's likeliest source of each type that it has.
+func sourcesIn(ctx context.Context, path string) map[string]string {
+	byType := map[string]string{}
+	for _, connector := range connectors {
+		if names := sourcesOf(ctx, path, connector); len(names) > 0 {
+			byType[connector.Type] = names[0]
+		}
+	}
+	return byType
 }
 
 // sourcesOf lists the file's sources of a type, likeliest first. The file does not say of which type a source is, but its tables do.
