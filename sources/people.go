@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -70,6 +71,29 @@ var ownEmails = []string{
 // EmailRank orders the fields for a person's own address, in any spelling and under any dotted path. It is -1 for such as managerEmail.
 func EmailRank(field string) int {
 	return slices.Index(ownEmails, plainName(field[strings.LastIndex(field, ".")+1:]))
+}
+
+// wrappers are the objects in which APIs put a record's own fields. An author or an assignee is somebody else.
+var wrappers = []string{"attributes", "data", "fields", "profile", "properties", "traits", "user", "visitor"}
+
+// Wraps is true of a JSON field that may hold the row's own email.
+func (p People) Wraps(field string) bool {
+	return p.AnyEmail && !p.Links && slices.Contains(wrappers, plainName(field))
+}
+
+// WrappedEmails lists the email fields in the value of a field that Wraps. They count only for a row without an email of its own.
+func WrappedEmails(value []byte) (emails []string) {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(value, &members) // Any other value has none.
+	for name, member := range members {
+		var email string
+		if EmailRank(name) >= 0 && json.Unmarshal(member, &email) == nil {
+			emails = append(emails, email)
+		} else if slices.Contains(wrappers, plainName(name)) {
+			emails = append(emails, WrappedEmails(member)...)
+		}
+	}
+	return emails
 }
 
 // IsEmailField is true only of email and email_address.

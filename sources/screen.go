@@ -57,7 +57,7 @@ func (e Exclusion) Screen(echo *Echo) Screen {
 func (s Screen) Cleaner(field string) (clean func(value []byte, subject []string) []byte, subject []string) {
 	inner, _ := s.paths.under(field)
 	switch {
-	case s.echo != nil && s.echo.Column == field:
+	case s.IsEcho(field):
 		return func(value []byte, subject []string) []byte { return inner.prune(s.clean(value, subject)) }, s.echo.Subject
 	case len(inner) > 0:
 		return func(value []byte, _ []string) []byte { return inner.prune(value) }, nil
@@ -66,12 +66,59 @@ func (s Screen) Cleaner(field string) (clean func(value []byte, subject []string
 	}
 }
 
-// Apply takes all that is excluded out of a batch.
-func (s Screen) Apply(batch *row.Batch) {
+// MemberCleaner is for the entries that name none of a table's fields, and so can only mean members of its JSON values.
+// It takes those out at any depth, and is nil if there are none.
+func (e Exclusion) MemberCleaner(fields []string) func(value []byte) []byte {
+	isField := Exclusion(fields).Matcher()
+	bare := slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return strings.Contains(entry, ".") || isField(entry) })
+	if len(bare) == 0 {
+		return nil
+	}
+	named := bare.Matcher()
+	var edit func(name string, member []byte) []byte
+	edit = func(name string, member []byte) []byte {
+		if named(name) {
+			return nil
+		}
+		return EditMembers(member, edit)
+	}
+	return func(value []byte) []byte {
+		if bytes.ContainsRune(value, '{') && jx.Valid(value) {
+			return EditMembers(value, edit)
+		}
+		return value
+	}
+}
+
+// IsEcho is true of the column that the stream's Echo cleans.
+func (s Screen) IsEcho(field string) bool { return s.echo != nil && s.echo.Column == field }
+
+func (s Screen) cleanMembers(batch *row.Batch, key []string) {
+	fields := make([]string, len(batch.Columns))
+	for i, c := range batch.Columns {
+		fields[i] = c.Name
+	}
+	clean := s.excluded.MemberCleaner(fields)
+	for i := 0; clean != nil && i < batch.Len(); i++ {
+		cells := batch.Row(i)
+		for at, cell := range cells {
+			if field := fields[cell.Column]; !cell.HasText() || s.IsEcho(field) || slices.Contains(key, field) {
+				continue
+			}
+			if kept := clean(batch.Bytes(cell)); !bytes.Equal(kept, batch.Bytes(cell)) {
+				cells[at] = batch.WithText(cell, string(kept))
+			}
+		}
+	}
+}
+
+// Apply takes all that is excluded out of a batch, whose key stays whole.
+func (s Screen) Apply(batch *row.Batch, key ...string) {
 	if len(s.excluded) == 0 {
 		return
 	}
 	defer batch.DropColumns(s.excluded.Has) // Last, since a subject may be among them.
+	s.cleanMembers(batch, key)
 	for column, c := range batch.Columns {
 		clean, about := s.Cleaner(c.Name)
 		subject := make([]string, len(about))

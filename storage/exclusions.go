@@ -24,7 +24,7 @@ func (p *Privacy) notePrivacy(t *table) error {
 		}
 		r.Layout.Excluded, r.Layout.Screened = t.Exclude, slices.Concat(t.Exclude, echo.AliasesOf(t.Exclude))
 		if !containsAll(was.Screened, r.Layout.Screened) {
-			err = errors.Join(err, p.clearCopies(r, t.Exclude.Screen(echo)))
+			err = errors.Join(err, p.clearCopies(r, t.Exclude.Screen(echo), slices.DeleteFunc(slices.Clone(t.Exclude), was.Excluded.Has)))
 		}
 		if r.Name != t.Name() { // Its own stream has yet to learn of what it lacks, through Readmit.
 			r.Layout.Excluded = slices.Concat(t.Exclude, slices.DeleteFunc(slices.Clone(was.Excluded), t.Exclude.Has))
@@ -51,7 +51,13 @@ func (t Table) echoOf(table string) *sources.Echo {
 }
 
 // clearCopies holds a table, its versions and the rows that were set aside from it to its exclusions.
-func (p *Privacy) clearCopies(r *file.Record, screen sources.Screen) error {
+// Only of the added entries do its columns tell whether they name a field.
+func (p *Privacy) clearCopies(r *file.Record, screen sources.Screen, added sources.Exclusion) error {
+	var fields []string
+	for _, c := range r.Layout.Columns {
+		fields = append(fields, c.Field)
+	}
+	members := added.MemberCleaner(fields)
 	names, err := file.Column[string](p.conn, "SELECT name FROM sqlite_schema WHERE type = 'table' AND (name = ? OR name NOT IN (SELECT table_name FROM _tables))", r.Name)
 	for _, name := range names {
 		if origin, _ := originOf(name, map[string]*file.Record{r.Name: r}); err != nil || origin == nil {
@@ -69,14 +75,14 @@ func (p *Privacy) clearCopies(r *file.Record, screen sources.Screen) error {
 					held.Layout.Columns = append(held.Layout.Columns, file.LayoutColumn{Name: c.Name, Field: c.Name})
 				}
 			}
-			err = p.clearExcluded(&held, screen)
+			err = p.clearExcluded(&held, screen, members)
 		}
 	}
 	return err
 }
 
 // clearExcluded empties the columns rather than dropping them, since a user's view may name them.
-func (p *Privacy) clearExcluded(r *file.Record, screen sources.Screen) error {
+func (p *Privacy) clearExcluded(r *file.Record, screen sources.Screen, members func([]byte) []byte) error {
 	var changes, filled []string
 	var most int64
 	for _, c := range r.Layout.Columns {
@@ -89,6 +95,14 @@ func (p *Privacy) clearExcluded(r *file.Record, screen sources.Screen) error {
 		case r.Layout.Excluded.Has(c.Field):
 			changes, filled = append(changes, sqltext.Quote(c.Name)+" = NULL"), append(filled, sqltext.Quote(c.Name)+" IS NOT NULL")
 			continue
+		case members != nil && c.Field != "" && c.Declared != "INTEGER" && c.Declared != "REAL" && !screen.IsEcho(c.Field):
+			byPath := clean
+			clean = func(value []byte, subject []string) []byte {
+				if byPath != nil {
+					value = byPath(value, subject)
+				}
+				return members(value)
+			}
 		case clean == nil:
 			continue
 		}

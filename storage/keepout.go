@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"errors"
 	"maps"
 	"slices"
@@ -20,7 +21,7 @@ func (p *Privacy) keepOut(t *table, batch *row.Batch) error {
 	kinds := identifiersIn(t.Stream, batch)
 	linked := person{}
 	isTheirs := func(cells []row.Cell) bool {
-		theirs := f.ownsRow(t.Source, kinds, batch, cells)
+		theirs := f.ownsRow(t.Source, kinds, batch, cells) || f.ownsWrapped(t.Stream.People, kinds, batch, cells)
 		if records := t.Stream.People.Records; theirs && len(records) > 0 {
 			linked[recordIn(t.Source, records[0], batch, cells)] = true
 		}
@@ -40,7 +41,7 @@ func (p *Privacy) keepOut(t *table, batch *row.Batch) error {
 	}
 	batch.DropRows(func(cells []row.Cell) bool { return f.redactRow(t.Stream.Key, kinds, batch, cells) })
 	batch.DropColumns(f.mentionedIn)
-	t.Exclude.Screen(t.Stream.Echo).Apply(batch)
+	t.Exclude.Screen(t.Stream.Echo).Apply(batch, t.Stream.Key...)
 	return nil
 }
 
@@ -48,7 +49,8 @@ func (p *Privacy) keepOut(t *table, batch *row.Batch) error {
 func (f *Forgotten) DropRows(source string, stream sources.Stream, batch *row.Batch) {
 	kinds := identifiersIn(stream, batch)
 	batch.DropRows(func(cells []row.Cell) bool {
-		return f.ownsRow(source, kinds, batch, cells) || f.ownsRecord(source, stream.People, batch, cells) || f.redactRow(stream.Key, kinds, batch, cells)
+		return f.ownsRow(source, kinds, batch, cells) || f.ownsWrapped(stream.People, kinds, batch, cells) ||
+			f.ownsRecord(source, stream.People, batch, cells) || f.redactRow(stream.Key, kinds, batch, cells)
 	})
 }
 
@@ -65,6 +67,24 @@ func (f *Forgotten) ownsRow(source string, kinds []sources.Identifier, batch *ro
 	return slices.ContainsFunc(cells, func(c row.Cell) bool {
 		return kinds[c.Column] != "" && f.Has(source, kinds[c.Column], cellText(batch, c))
 	})
+}
+
+// ownsWrapped is true of a row that has a forgotten email in such as its profile, and no email beside that.
+func (f *Forgotten) ownsWrapped(people sources.People, kinds []sources.Identifier, batch *row.Batch, cells []row.Cell) (theirs bool) {
+	for _, c := range cells {
+		switch {
+		case !c.HasText() || !bytes.ContainsRune(batch.Bytes(c), '@'):
+		case kinds[c.Column] == sources.Email:
+			return false
+		case people.Wraps(batch.Columns[c.Column].Name):
+			theirs = theirs || f.isWrappedIn(batch.Bytes(c))
+		}
+	}
+	return theirs
+}
+
+func (f *Forgotten) isWrappedIn(value []byte) bool {
+	return slices.ContainsFunc(sources.WrappedEmails(value), func(email string) bool { return f.Has("", sources.Email, email) })
 }
 
 func (f *Forgotten) ownsRecord(source string, people sources.People, batch *row.Batch, cells []row.Cell) bool {

@@ -82,6 +82,9 @@ func (pf personFinder) traceRecords(candidates []candidate, who person) error {
 		if err == nil {
 			condition, err = pf.withoutSharedEmails(h, condition)
 		}
+		if err == nil {
+			condition, err = pf.withoutSharedWrapped(h, who, condition)
+		}
 		if err != nil {
 			return err
 		}
@@ -94,6 +97,22 @@ func (pf personFinder) traceRecords(candidates []candidate, who person) error {
 		}
 	}
 	return nil
+}
+
+// withoutSharedWrapped is withoutSharedEmails for an email in such as a profile.
+func (pf personFinder) withoutSharedWrapped(h candidate, who person, condition string) (string, error) {
+	if h.live == nil || !h.Has(file.DeletedColumn) {
+		return condition, nil
+	}
+	wrapped, err := pf.wrappedRowsOf(h, who)
+	if err != nil || wrapped == nil {
+		return condition, err
+	}
+	now, err := pf.rowsOf(*h.live, who)
+	earlier := "coalesce(" + strings.Join(wrapped, " OR ") + ", 0)"
+	holders := fmt.Sprintf("SELECT count(*) FROM (SELECT %s FROM %s WHERE %s UNION SELECT %[1]s FROM %[4]s WHERE %[5]s)",
+		file.QuoteAll(h.Key), sqltext.Quote(h.live.name), now, sqltext.Quote(h.name), earlier)
+	return fmt.Sprintf("%s AND (%s IS NOT NULL OR NOT %s OR (%s) = 1)", condition, file.DeletedColumn, earlier, holders), err
 }
 
 // traceReferred notes which rows are referred to by the person's and by nobody else's.

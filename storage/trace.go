@@ -168,7 +168,35 @@ func (pf personFinder) rowsOf(h candidate, who person) (string, error) {
 			conditions = append(conditions, fmt.Sprintf("%s IN (%s)", sqltext.Quote(name), strings.TrimSuffix(file.TextList(values)+", "+file.IntegerList(numbers), ", ")))
 		}
 	}
-	return "coalesce(" + strings.Join(conditions, " OR ") + ", 0)", nil
+	wrapped, err := pf.wrappedRowsOf(h, who)
+	return "coalesce(" + strings.Join(append(conditions, wrapped...), " OR ") + ", 0)", err
+}
+
+// wrappedRowsOf is Forgotten.ownsWrapped as conditions.
+func (pf personFinder) wrappedRowsOf(h candidate, who person) (conditions []string, err error) {
+	list, noOwnEmail := who.list(), ""
+	for name, kind := range h.naming {
+		if kind == sources.Email {
+			noOwnEmail += fmt.Sprintf(" AND NOT coalesce(instr(%s, '@'), 0)", sqltext.Quote(name))
+		}
+	}
+	for _, c := range h.fields {
+		if err != nil || !h.people.Wraps(c.Field) || !who.hasEmail() {
+			continue
+		}
+		var value string
+		var values []string
+		err = pf.conn.Each(fmt.Sprintf("SELECT %s FROM %s WHERE instr(%[1]s, '@')", sqltext.Quote(c.Name), sqltext.Quote(h.name)), nil, []any{&value}, func() error {
+			if list.isWrappedIn([]byte(value)) {
+				values = append(values, value)
+			}
+			return nil
+		})
+		if values != nil {
+			conditions = append(conditions, fmt.Sprintf("(%s IN (%s)%s)", sqltext.Quote(c.Name), file.TextList(values), noOwnEmail))
+		}
+	}
+	return conditions, err
 }
 
 // mostIdentifiers is where one person must be many, joined by a shared email or id.

@@ -35,7 +35,7 @@ func (p privacy) screen(stream sources.Stream, batch *row.Batch, recounting bool
 		people.DropRows(p.source, stream, batch)
 	}
 	if len(p.excluded) > 0 && people == nil {
-		p.excluded.Screen(stream.Echo).Apply(batch)
+		p.excluded.Screen(stream.Echo).Apply(batch, stream.Key...)
 	}
 }
 

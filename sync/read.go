@@ -99,7 +99,7 @@ func (r *read) Write(ctx context.Context, batch *row.Batch) error {
 }
 
 func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stream, batch *row.Batch) error {
-	batch.ConcealSecrets()
+	batch.ConcealSecrets(stream.Key)
 	arrivals := batch.AsOf.IsZero()
 	if stamp := r.stamp(); arrivals {
 		batch.AsOf = stamp

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -101,6 +102,18 @@ func (p *pattern) places(text string) (places [][]int) {
 
 // Replace puts Redacted for each secret, and once for those that overlap.
 func (ps Patterns) Replace(text string) string {
+	return ps.replace(text, func(string) string { return Redacted })
+}
+
+// ReplaceInKey is Replace for texts that must stay apart. Each Redacted gets a short hash of what it hides.
+func (ps Patterns) ReplaceInKey(text string) string {
+	return ps.replace(text, func(hidden string) string {
+		sum := sha256.Sum256([]byte(hidden))
+		return fmt.Sprintf("%s-%x", Redacted, sum[:4])
+	})
+}
+
+func (ps Patterns) replace(text string, with func(hidden string) string) string {
 	var places [][]int
 	for _, p := range ps {
 		places = append(places, p.places(text)...)
@@ -113,7 +126,7 @@ func (ps Patterns) Replace(text string) string {
 	copied := 0
 	for _, at := range places {
 		if at[0] >= copied {
-			out.WriteString(text[copied:at[0]] + Redacted)
+			out.WriteString(text[copied:at[0]] + with(text[at[0]:at[1]]))
 		}
 		copied = max(copied, at[1])
 	}

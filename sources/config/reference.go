@@ -54,11 +54,23 @@ func resolve(written string) (string, error) {
 // addressKeys hold an address, or a part of one.
 var addressKeys = []string{"endpoint", "token_url", "path"}
 
-// addSecretsOfAddress adds what variables have put after the host, unless it reads like a name.
+var (
+	addressPart = regexp.MustCompile(`[\w+-]{20,}`)
+	mixedCase   = regexp.MustCompile(`([a-z\d][A-Z]{2}.*){3}`)
+	uuid        = regexp.MustCompile(`(?i)^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$`)
+)
+
+// addSecretsOfAddress adds what looks like a token after the host, and what variables have put there unless it reads like a name.
 func addSecretsOfAddress(address string, variables []string) {
 	const longestName = 20
 	if _, afterScheme, isWhole := strings.Cut(address, "://"); isWhole {
 		_, address, _ = strings.Cut(afterScheme, "/")
+	}
+	path, _, _ := strings.Cut(address, "?") // Parameters have names to go by.
+	for _, part := range addressPart.FindAllString(path, -1) {
+		if (secret.LooksRandom(part) || mixedCase.MatchString(part)) && !uuid.MatchString(part) {
+			secret.AddPossible(part)
+		}
 	}
 	for _, value := range variables {
 		for part := range strings.SplitSeq(strings.TrimSpace(value), "/") {

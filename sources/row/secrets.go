@@ -8,9 +8,10 @@ import (
 )
 
 // ConcealSecrets takes the credentials that a source has repeated out of the values and the names of fields.
-func (b *Batch) ConcealSecrets() {
+// Names, and the values of the key, stay apart.
+func (b *Batch) ConcealSecrets(key []string) {
 	for i, c := range b.Columns {
-		if name := secret.Conceal(c.Name); name != c.Name {
+		if name := secret.Find([]byte(c.Name)).ReplaceInKey(c.Name); name != c.Name {
 			b.Columns = slices.Clone(b.Columns) // It is shared with the read's other batches.
 			b.Columns[i].Name = name
 		}
@@ -25,7 +26,11 @@ func (b *Batch) ConcealSecrets() {
 			continue
 		}
 		start, length := c.Span()
-		text := found.Replace(all[start : start+length])
+		replace := found.Replace
+		if slices.Contains(key, b.Columns[c.Column].Name) {
+			replace = found.ReplaceInKey
+		}
+		text := replace(all[start : start+length])
 		if text == all[start:start+length] {
 			continue
 		}

@@ -2,12 +2,17 @@ package singer
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"tapdeck/internal/secret"
 	"tapdeck/internal/secretname"
@@ -69,8 +74,11 @@ func (c credentials) add(value any, place, name string, possible bool) {
 // seal puts, for each credential in a state, the name of its place. The tap may need it back, so it cannot just go.
 func (c credentials) seal(state []byte) []byte {
 	for _, place := range slices.Sorted(maps.Keys(c)) {
-		if secret.Distinct(c[place]) {
-			state = bytes.ReplaceAll(state, inJSON(c[place]), placeholder(place))
+		if !secret.Distinct(c[place]) {
+			continue
+		}
+		for _, s := range spellings(c[place]) {
+			state = bytes.ReplaceAll(state, []byte(s.text), placeholder(place+s.name))
 		}
 	}
 	return state
@@ -79,11 +87,43 @@ func (c credentials) seal(state []byte) []byte {
 // unseal gives a saved state the credentials as they are now.
 func (c credentials) unseal(state []byte) []byte {
 	for place, value := range c {
-		if bytes.Contains(state, placeholder(place)) {
-			state = bytes.ReplaceAll(state, placeholder(place), inJSON(value))
+		for _, s := range spellings(value) {
+			state = bytes.ReplaceAll(state, placeholder(place+s.name), []byte(s.text))
 		}
 	}
 	return state
+}
+
+// spelling is a credential as a state's JSON may have it. Its name goes into the saved state.
+type spelling struct{ name, text string }
+
+var percentEscape = regexp.MustCompile(`%[\dA-F]{2}`)
+
+func spellings(value string) []spelling {
+	plain, query := string(inJSON(value)), url.QueryEscape(value)
+	path := strings.ReplaceAll(query, "+", "%20")
+	forHTML, _ := json.Marshal(value)
+	var ascii strings.Builder
+	for _, unit := range utf16.Encode([]rune(plain)) {
+		if unit < utf8.RuneSelf {
+			ascii.WriteRune(rune(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+	}
+	return []spelling{
+		{"", plain},
+		{" as ascii", ascii.String()},
+		{" as html-safe", string(forHTML[1 : len(forHTML)-1])},
+		{" as slash-safe", strings.ReplaceAll(plain, "/", `\/`)},
+		{" as query", query},
+		{" as lower query", percentEscape.ReplaceAllStringFunc(query, strings.ToLower)},
+		{" as query twice", url.QueryEscape(query)},
+		{" as segment", path},
+		{" as path", strings.ReplaceAll(path, "%2F", "/")},
+		{" as component", strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(path)},
+		{" as base64", base64.StdEncoding.EncodeToString([]byte(value))},
+	}
 }
 
 func placeholder(place string) []byte { return inJSON(secret.Redacted + "(" + place + ")") }
