@@ -27,12 +27,12 @@ const (
 )
 
 // atSigns has a part of every spelling of @.
-var atSigns = []string{"@", "%40", "2540", "u0040", "x40", "#64", "#064", "2364", "commat"}
+var atSigns = []string{"@", "%40", "2540", "u0040", "x40", "#64", "#064", "2364", "commat", "＠"}
 
 // nextAtSign gives the last byte of the next of atSigns, or -1.
 func nextAtSign[T string | []byte](text T, from int) int {
 	for i := from; i < len(text); i++ {
-		if c := text[i]; c != '@' && c != '0' && c != '4' && c != 't' {
+		if c := text[i]; c != '@' && c != '0' && c != '4' && c != 't' && c != "＠"[2] {
 			continue
 		}
 		for _, sign := range atSigns {
@@ -137,6 +137,8 @@ func (p *passage) decode(from, to int) {
 // unescape gives the first character, and how many letters spell it.
 func unescape(letters []letter) (r rune, n int) {
 	switch first := letters[0].rune; {
+	case first == '＠':
+		return '@', 1
 	case len(letters) == 1:
 	case first == '%':
 		var encoded []byte
@@ -244,6 +246,9 @@ func (p *passage) mistakenEscape(i int) (from int, is bool) {
 	return from, strings.IndexByte("nrtbf", p.text[from]) >= 0 && (p.text[from-1] == '\\' || l.depth > 0) && ((from-l.start)%2 == 0 || !p.isJSON())
 }
 
+// fileEnding is no top-level domain, as in /users/ann@example.com.json.
+var fileEnding = regexp.MustCompile(`(?i)^\.(json|xml|csv|html?|txt|pdf|png|jpe?g|gif|vcf|ics|eml|docx?|xlsx?)\.*$`)
+
 // canEnd reports whether a domain that could run until last may stop before end. example.com.au is not example.com.
 func (p *passage) canEnd(end, last int) bool {
 	switch next := p.at(end); {
@@ -252,7 +257,7 @@ func (p *passage) canEnd(end, last int) bool {
 	case end == last || unspaced(next) || unspaced(p.at(end-1)):
 		return true
 	case next == '.':
-		return !inWord(p.at(end+1)) || unspaced(p.at(end+1))
+		return !inWord(p.at(end+1)) || unspaced(p.at(end+1)) || fileEnding.MatchString(spell(p.letters[end:last]))
 	default:
 		return next == '-' && !strings.Contains(strings.TrimRight(spell(p.letters[end:last]), "."), ".")
 	}

@@ -75,14 +75,15 @@ var ownEscapes = map[rune]string{
 
 // spellings matches a character as addresses, JSON, HTML and Python write it.
 func spellings(r rune) string {
-	var percent, escaped string
+	var percent, escaped, bytewise string
 	for _, b := range []byte(string(r)) {
 		percent += fmt.Sprintf("%%(?:25)?%02x", b)
+		bytewise += fmt.Sprintf(`\\+x%02x`, b)
 	}
 	for _, unit := range utf16.AppendRune(nil, r) {
 		escaped += fmt.Sprintf(`\\+u%04x`, unit)
 	}
-	escapes := fmt.Sprintf(`%s%s|%s|\\+x%02x|&#0*%[4]d;|&#x0*%[4]x;`, ownEscapes[r], percent, escaped, r)
+	escapes := fmt.Sprintf(`%s%s|%s|\\+x%02x|&#0*%[4]d;|&#x0*%[4]x;`, ownEscapes[r], percent+"|"+bytewise, escaped, r)
 	return `(?:(?i:` + strings.ReplaceAll(escapes, "&", `(?:&|\\+u0026)`) + `)|` + regexp.QuoteMeta(string(r)) + `)`
 }
 

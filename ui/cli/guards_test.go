@@ -108,6 +108,18 @@ func TestARecordThatPassedOnTheEmailInItsProfileStays(t *testing.T) {
 	}
 }
 
+func TestRarerSpellingsOfAnEmailAndAPassword(t *testing.T) {
+	d := newDesk(t)
+	address := d.serveLists(map[string]string{"/t": `[{"id":1,"t":"/u/ann@example.com.json 宛先はann＠example.comです ann@example.com.au b'9Xq7-\\xc3\\xa9-4Lm'"}]`})
+	d.configure(fmt.Sprintf("sources: {a: {type: rest, endpoint: '%s', auth: {type: basic, username: u, password: 9Xq7-é-4Lm}, resources: {t: {key: [id], path: /t}}}}", address))
+	for _, args := range []string{"sync", "forget --email ann@example.com --yes"} {
+		d.run(strings.Fields(args)...).succeeds()
+	}
+	if got, want := d.value("SELECT t FROM a_t"), "/u/[forgotten].json 宛先は[forgotten]です ann@example.com.au b'REDACTED'"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestAnEncodedSecretInATapsStateIsNotSavedAndComesBack(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the tap is a shell script")
