@@ -53,9 +53,9 @@ func exploringOurs(t *testing.T, statements ...string) *screen {
 
 func TestSortAndFilterTakeTheWholeResult(t *testing.T) {
 	enginetest.Slow(t)
-	s := exploring(t).press("j", "enter", "ss").wantWords("↓id", "▸ 15000")
-	s.press("/", "<= 9", "enter").wantWords("marketo_leads › id <= 9", "row 1 of 3", "▸    9")
-	s.press("esc").wantWords("▸ 15000").press("s").wantWords("▸    3")
+	s := exploring(t).press("j", "enter", "$ss").wantWords("↓id", " 15000\n")
+	s.press("/", "<= 9", "enter").wantWords("marketo_leads › id <= 9", "row 1 of 3", "▸ 2026-01-01T03:")
+	s.press("esc").wantWords("▸ 2026-07-28T08:").press("s").wantWords("▸ 2026-01-01T01:")
 	s.run("SELECT b.id, l.id, -b.id FROM best b, marketo_leads l WHERE l.id = 3 AND b.id < 5800; -- all").press("lls")
 	s.wantWords("id_2", "↑-b.id", "row 1 of")
 }

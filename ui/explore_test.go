@@ -27,11 +27,11 @@ func exploring(t *testing.T) *screen {
 func TestEachPartOfExplore(t *testing.T) {
 	enginetest.Slow(t)
 	for name, keys := range map[string][]string{
-		"explore": {"j"}, "explore-grid": {"j", "enter", "lll"}, "explore-row": {"j", "enter", "enter"}, "explore-column": {"j", "enter", "ll", "i"},
-		"explore-chart":     {"j", "enter", "ll", "c", "++++"},
+		"explore": {"j"}, "explore-grid": {"j", "enter", "$"}, "explore-row": {"j", "enter", "enter"}, "explore-column": {"j", "enter", "l", "i"},
+		"explore-chart":     {"j", "enter", "l", "c", "++++"},
 		"explore-series":    {"e", "SELECT date(created_at) AS day, min(score) AS least, max(score) AS most FROM marketo_leads WHERE id < 1500 GROUP BY 1", "enter", "c"},
 		"explore-bars":      {"e", "SELECT column1 AS guide, column2 AS score FROM (VALUES ('Welcome', 62.5), ('請求書', -20), ('Tour', 0), (NULL, NULL))", "enter", "c"},
-		"explore-frequency": {"j", "enter", "lll", "f"}, "explore-editor": {"e", "SELECT 'it''s', 1.5, :day -- why", "ctrl+j", "FROM marketo_leads l WHERE l.", "tab", "tab"},
+		"explore-frequency": {"j", "enter", "ll", "f"}, "explore-editor": {"e", "SELECT 'it''s', 1.5, :day -- why", "ctrl+j", "FROM marketo_leads l WHERE l.", "tab", "tab"},
 		"explore-error": {"e", "SELECT 請求書 FROM best", "enter"},
 	} {
 		exploring(t).press(keys...).wantGolden(name)
@@ -66,12 +66,12 @@ func TestEscCancelsAnEndlessQuery(t *testing.T) {
 
 func TestScrollingCrossesPagesWithoutASeam(t *testing.T) {
 	enginetest.Slow(t)
-	s := exploring(t).sized(80, 50).press("j", "enter", "G")
-	enginetest.WantWords(t, s.View(), "row 5,000 of 5,000", "▸ 15000")
+	s := exploring(t).sized(80, 50).press("j", "enter", "$G")
+	enginetest.WantWords(t, s.View(), "row 5,000 of 5,000", "▸ 2026-07-28T08:", " 15000\n")
 	for range 10 {
 		s.press("pgup")
 	}
-	enginetest.WantWords(t, s.View(), "row 4,590 of 5,000", "▸ 13770")
+	enginetest.WantWords(t, s.View(), "row 4,590 of 5,000", "▸ 2026-07-11T06:", " 13770\n")
 }
 
 func TestAChartHoldsItsLevelBetweenRowsAndTellsLargeValuesApart(t *testing.T) {

@@ -130,7 +130,7 @@ func TestAQueryIsSavedBesideABusyWriter(t *testing.T) {
 	must(t, query.SaveQuery(f.path, "weekly", "SELECT 2"))
 	must(t, query.SaveQuery(f.path, "gone", "SELECT 3"))
 	must(t, query.SaveQuery(f.path, "gone", ""))
-	wantError(t, query.SaveQuery(f.path, "a b", "SELECT 4"), "cannot name")
+	wantError(t, query.SaveQuery(f.path, " ", "SELECT 4"), "give the query a name")
 	f.put(`{"id":-1}`)
 	queries, err := query.SavedQueries(f.path)
 	must(t, err)

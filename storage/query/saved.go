@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -18,14 +16,15 @@ type SavedQuery struct{ Name, SQL string }
 // MaxQueryBytes is the longest query that is saved, or read from a file.
 const MaxQueryBytes = 1 << 20
 
-var queryName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+const longestQueryName = 1000
 
 // SaveQuery keeps a query in the file, in place of any of that name in either case; a blank query removes it.
 // It works beside a sync, for which it may have to wait some seconds.
 func SaveQuery(path, name, query string) (err error) {
 	name = strings.TrimPrefix(name, "@")
-	if !queryName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
-		return &Error{fmt.Sprintf("%.70q cannot name a query; use up to 64 letters, digits, dots, - and _", name)}
+	removes := strings.TrimSpace(query) == ""
+	if !removes && (strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > longestQueryName) {
+		return &Error{"give the query a name of 1 to 1,000 characters"}
 	} else if len(query) > MaxQueryBytes {
 		return &Error{"the query is over 1 MiB, too long to save"}
 	}
@@ -42,13 +41,27 @@ func SaveQuery(path, name, query string) (err error) {
 	}
 	err = conn.Exec(`CREATE TABLE IF NOT EXISTS _queries (name TEXT PRIMARY KEY COLLATE NOCASE, sql TEXT NOT NULL);
 		DELETE FROM _queries WHERE name = ?`, name)
-	if err == nil && strings.TrimSpace(query) != "" {
-		err = conn.Exec("INSERT INTO _queries (name, sql) VALUES (?, ?)", name, query)
+	if err == nil && !removes {
+		err = replaceQuery(conn, name, query)
 	}
 	if err != nil {
 		return err
 	}
 	return conn.Exec("COMMIT")
+}
+
+// replaceQuery compares the names itself, since SQLite knows the case of ASCII letters only.
+func replaceQuery(conn *file.Conn, name, query string) error {
+	names, err := file.Column[string](conn, "SELECT name FROM _queries WHERE name NOTNULL")
+	for _, other := range names {
+		if err == nil && strings.EqualFold(other, name) {
+			err = conn.Exec("DELETE FROM _queries WHERE name = ?", other)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return conn.Exec("INSERT INTO _queries (name, sql) VALUES (?, ?)", name, query)
 }
 
 // SavedQueries lists the file's queries by name.

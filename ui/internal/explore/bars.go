@@ -36,7 +36,7 @@ func (v *view) toggleBars() {
 	}
 	g, b := &v.grid, &bars{measures: v.grid.measures()}
 	const mostLabels = 2
-	for i := range g.page.Columns {
+	for _, i := range g.order {
 		if !g.numeric[i] && len(b.labels) < mostLabels {
 			b.labels = append(b.labels, i)
 		}
@@ -80,7 +80,7 @@ func (b *bars) draw(g *grid, width, height int) []string {
 	lines := []string{"   " + kit.Bold.Render(kit.Left(heading, labelWidth)+"  "+kit.Right(g.heading(column), valueWidth))}
 	from, to := g.list.Window(len(g.page.Rows), height-1)
 	for n, row := range g.page.Rows[from:to] {
-		lead := kit.Marker(from+n == g.list.Cursor) + kit.Left(label(row), labelWidth) + "  " + kit.Right(cellText(row[column]), valueWidth) + " "
+		lead := kit.Marker(from+n == g.list.Cursor) + kit.Left(label(row), labelWidth) + "  " + kit.Right(g.text(column, row[column]), valueWidth) + " "
 		lines = append(lines, lead+kit.Bar(size(row), least, most, width-kit.Cells(lead)-1))
 	}
 	return lines

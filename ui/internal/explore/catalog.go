@@ -35,7 +35,9 @@ type catalog struct {
 	recipes []recipes.Recipe
 	// sought is the name to select once it is listed.
 	sought string
-	filter string
+	// nameWidth is as last drawn.
+	nameWidth int
+	outline
 	listing
 	failure error
 	// counts are of the relations that the engine does not count; -1 is too slow to count.
@@ -51,24 +53,83 @@ type entry struct {
 	definition string
 	// lacking are the streams without which a model is not made.
 	lacking []string
+	group   group
+	// members counts a heading's entries.
+	members int
 }
 
 func (c *catalog) load() {
 	path := c.database
 	kit.Start(c.host, &c.loading, "listing", func(ctx context.Context) (listing, error) { return readListing(ctx, path) },
 		func(l listing, err error) {
-			c.listing, c.failure = l, err
-			if at := slices.IndexFunc(c.entries(), func(e entry) bool { return e.name == c.sought }); at >= 0 {
-				c.list.Cursor, c.sought = at, ""
+			if c.definitions == nil {
+				c.listing = l
+				c.seek(entry{})
+			}
+			c.keepingSelection(func() { c.listing, c.failure = l, err })
+			if at := slices.IndexFunc(c.all(), func(e entry) bool { return e.name == c.sought }); at >= 0 {
+				e := c.all()[at]
+				c.fold(e.group, false)
+				c.seek(e)
+				c.sought = ""
 			}
 			c.count(l.relations)
 		})
 }
 
-// showNew selects a table that has just been made or replaced.
-func (c *catalog) showNew(table string) {
-	delete(c.counts, table)
-	c.filter, c.sought = "", table
+func (c *catalog) selected() (e entry) {
+	if entries := c.entries(); len(entries) > 0 {
+		return entries[min(c.list.Cursor, len(entries)-1)]
+	}
+	return e
+}
+
+// seek selects an entry, or else its heading, or else the first that is no heading.
+func (c *catalog) seek(sought entry) {
+	entries := c.entries()
+	at := slices.IndexFunc(entries, func(e entry) bool { return e.name == sought.name && e.kind == sought.kind })
+	if at < 0 && sought.name != "" {
+		at = slices.IndexFunc(entries, func(e entry) bool { return e.isHeading() && e.group == sought.group })
+	}
+	if at < 0 {
+		at = slices.IndexFunc(entries, func(e entry) bool { return !e.isHeading() })
+	}
+	c.list.Cursor = max(at, 0)
+}
+
+func (c *catalog) keepingSelection(change func()) {
+	was := c.selected()
+	change()
+	c.seek(was)
+}
+
+func (c *catalog) setFilter(text string) {
+	if text == "" {
+		c.keepingSelection(func() { c.filter = "" })
+	} else {
+		c.filter, c.list.Cursor = text, 0
+	}
+}
+
+func (c *catalog) sortBy(column int) {
+	c.keepingSelection(func() { c.sorted = nextSort(c.sorted, column) })
+}
+
+// The widths of the list's columns after the name.
+const kindWidth, rowsWidth, columnsWidth = 6, 8, 9
+
+// headingAt counts the list's columns from 1.
+func (c *catalog) headingAt(x int) int {
+	kind := gridMargin + c.nameWidth + 1
+	before, _ := slices.BinarySearch([]int{kind, kind + kindWidth, kind + kindWidth + rowsWidth}, x+1)
+	return before + 1
+}
+
+// showNew selects a table or a saved query that has just been made or replaced.
+func (c *catalog) showNew(name string) {
+	delete(c.counts, name)
+	c.setFilter("")
+	c.sought = name
 	c.load()
 }
 
@@ -88,10 +149,10 @@ func (c *catalog) count(left []query.Relation) {
 		defer cancel()
 		return query.Count(ctx, path, name)
 	}, func(rows int64, err error) {
-		c.counts[name] = rows
 		if err != nil {
-			c.counts[name] = -1
+			rows = -1
 		}
+		c.keepingSelection(func() { c.counts[name] = rows })
 		c.count(left[at+1:])
 	})
 }
@@ -105,12 +166,15 @@ func (c *catalog) liveRows(name string) (rows int64, live bool) {
 	return 0, false
 }
 
-func (c *catalog) entries() (entries []entry) {
+// entries are the lines of the list.
+func (c *catalog) entries() []entry { return c.lay(c.all()) }
+
+func (c *catalog) all() (entries []entry) {
 	for _, q := range c.saved {
 		entries = append(entries, entry{name: "@" + q.Name, kind: "saved", subject: query.Subject{SQL: q.SQL, Rows: -1}, definition: headComment(q.SQL)})
 	}
 	for _, recipe := range c.recipes {
-		entries = append(entries, entry{name: recipe.Title, kind: "query", subject: query.Subject{SQL: recipe.SQL, Rows: -1}, definition: headComment(recipe.SQL)})
+		entries = append(entries, entry{name: recipe.Title, kind: "query", group: readyQueries, subject: query.Subject{SQL: recipe.SQL, Rows: -1}, definition: headComment(recipe.SQL)})
 	}
 	var models, others []entry
 	for _, name := range slices.Sorted(maps.Keys(c.missing)) {
@@ -142,8 +206,11 @@ func (c *catalog) entries() (entries []entry) {
 		}
 	}
 	slices.SortFunc(models, func(a, b entry) int { return strings.Compare(a.name, b.name) })
-	entries = slices.Concat(entries, models, others)
-	return slices.DeleteFunc(entries, func(e entry) bool { return !kit.Contains(e.name, c.filter) && e.kind != c.filter })
+	for _, e := range slices.Concat(models, others) {
+		e.group = c.groupOf(e)
+		entries = append(entries, e)
+	}
+	return entries
 }
 
 // needs says what to do about the streams that a model lacks.
@@ -157,19 +224,21 @@ func (c *catalog) needs(lacking []string) string {
 	return "needs " + english.WordSeries(off, "and") + "; switch " + english.PluralWord(len(off), "it", "them") + " on in the Streams view (1)"
 }
 
-func (c *catalog) has(name string) bool {
-	return slices.ContainsFunc(c.relations, func(r query.Relation) bool { return r.Name == name })
-}
-
 func (c *catalog) draw(f kit.Frame, width, height int) []string {
 	entries, detailHeight := c.entries(), max(height/4, 5)
-	nameWidth := min(width-28, 60)
+	c.nameWidth = min(width-28, 60)
 	row := func(name, kind, rows, columns string) string {
-		return kit.Left(name, nameWidth) + " " + kit.Left(kind, 6) + kit.Right(rows, 8) + kit.Right(columns, 9)
+		return kit.Left(name, c.nameWidth) + " " + kit.Left(kind, kindWidth) + kit.Right(rows, rowsWidth) + kit.Right(columns, columnsWidth)
 	}
-	lines := []string{kit.Faint.Render("   " + row("NAME", "KIND", "ROWS", "COLUMNS"))}
+	mark := func(column int) string { return sortMark(c.sorted, column) }
+	lines := []string{kit.Faint.Render("   " + row(mark(1)+"NAME", mark(2)+"KIND", mark(3)+"ROWS", mark(4)+"COLUMNS"))}
 	from, to := c.list.Window(len(entries), height-2-detailHeight)
 	for i, e := range entries[from:to] {
+		if e.isHeading() {
+			sign := map[bool]string{true: "+ ", false: "- "}[c.folded(e.group)]
+			lines = append(lines, kit.Marker(from+i == c.list.Cursor)+kit.Bold.Render(sign+e.name)+kit.Faint.Render(fmt.Sprintf(" (%d)", e.members)))
+			continue
+		}
 		rows, columns := "", ""
 		if e.lacking != nil {
 			rows = "not made"
@@ -180,7 +249,7 @@ func (c *catalog) draw(f kit.Frame, width, height int) []string {
 				rows = show.Count(e.subject.Rows)
 			}
 		}
-		lines = append(lines, kit.Marker(from+i == c.list.Cursor)+row(show.Clean(e.name), e.kind, rows, columns))
+		lines = append(lines, kit.Marker(from+i == c.list.Cursor)+row("  "+show.Clean(e.name), e.kind, rows, columns))
 	}
 	switch {
 	case c.failure != nil:
@@ -188,9 +257,11 @@ func (c *catalog) draw(f kit.Frame, width, height int) []string {
 	case len(entries) == 0:
 		return append(lines, "   Nothing to list; esc clears the filter.")
 	}
-	selected, place := entries[c.list.Cursor], fmt.Sprintf("%d of %d", c.list.Cursor+1, len(entries))
-	if c.filter != "" {
-		place = "/" + c.filter + " · " + place
+	selected, place := entries[c.list.Cursor], groupTexts[entries[c.list.Cursor].group].title
+	if selected.isHeading() {
+		place = show.Plural(int64(selected.members), "item")
+	} else if c.filter != "" {
+		place = fmt.Sprintf("/%s · %d of %d", c.filter, c.list.Cursor+1, len(entries))
 	}
 	if !c.past.at.IsZero() {
 		place = "opens " + asOfText(c.past.at, f) + " · " + place
@@ -231,14 +302,18 @@ func (c *catalog) actions() []kit.Action {
 		e = entries[c.list.Cursor]
 	}
 	describe := func() { c.host.Page(e.name, func(_ kit.Frame, width int) []string { return e.about(width) }) }
+	fold := func(folded bool) { c.keepingSelection(func() { c.fold(e.group, folded) }) }
+	isItem := e.name != "" && !e.isHeading()
 	return append(c.list.Actions("select a query, model, table or view", nil),
+		kit.On("left", "right", "h", "l").Shown("← → h l").Does("fold or unfold the group").When(e.name != "" && c.filter == "").WithKey(func(key string) { fold(key == "left" || key == "h") }),
+		kit.On("enter").Hint(map[bool]string{true: "unfold", false: "fold"}[c.folded(e.group)]).When(e.isHeading()).Run(func() { fold(!c.folded(e.group)) }),
 		kit.On("enter").When(e.lacking != nil).Run(describe),
-		kit.On("enter").Does("browse its rows").Hint("open").When(e.name != "").Run(func() { c.browse(e.name, e.subject) }),
-		kit.On("i").Does("show its whole definition and its columns").Hint("about").When(e.name != "").Run(describe),
+		kit.On("enter").Does("browse its rows").Hint("open").When(isItem).Run(func() { c.browse(e.name, e.subject) }),
+		kit.On("i").Does("show its whole definition and its columns").Hint("about").When(isItem).Run(describe),
 		kit.On("e", "tab", ":").Shown("e tab").Does("write SQL").Hint("write SQL").Run(c.writeSQL),
 		c.past.asOfAction(func() {}),
 		kit.On("v").Does("show the table's changes of the last 7 days").Hint("changes").When(c.versioned[e.name] != nil).Run(func() { c.past.openChanges(e.name, c.open) }),
-		kit.On("/").Does("filter by name or kind").Hint("filter").Run(func() { kit.AskFilter(c.host, &c.filter) }),
+		kit.On("/").Does("filter by name or kind, in folded groups too").Hint("filter").Run(func() { c.host.Ask("Filter:", c.filter, kit.Prompt{Change: c.setFilter}) }),
 		kit.On("I").Does("import a CSV, TSV or xlsx file as a table").Hint("import").When(c.imports.job.Doing == "").Run(c.imports.ask),
 		kit.On("d").Does("delete the saved query").Hint("delete").When(e.kind == "saved").Run(func() {
 			c.host.Confirm("Delete the saved query "+kit.Clip(e.name, 36)+"?", func() { c.saver.save(e.name, "", "Deleted "+e.name) })
@@ -248,6 +323,6 @@ func (c *catalog) actions() []kit.Action {
 			c.imports.cancel()
 			c.load()
 		}),
-		kit.On("esc").Run(func() { c.filter = "" }),
+		kit.On("esc").Run(func() { c.setFilter("") }),
 	)
 }

@@ -34,6 +34,8 @@ type view struct {
 	trail []place
 	// reading fills the grid, and asking sums up or charts it.
 	reading, asking kit.Job
+	// editorLines and resultLine are where the editor ended and the result began, as last drawn.
+	editorLines, resultLine int
 }
 
 // place is a result as it is on show: in the grid, as bars, or as a chart.
@@ -68,7 +70,7 @@ func New(host kit.Host, database, history string, ready []recipes.Recipe) kit.Vi
 		v.open = true
 		v.editor.resume()
 	}
-	c.saver = saver{host: host, database: database, changed: c.load}
+	c.saver = saver{host: host, database: database, changed: c.showNew}
 	c.imports = fileImport{host: host, database: database, imported: c.showNew}
 	v.catalog, v.saver, v.export = c, c.saver, fileExport{host: host, database: database}
 	return v
@@ -78,7 +80,7 @@ func (v *view) Title() string { return "Explore" }
 
 func (v *view) Legend() string {
 	return "In the editor, enter runs the query, tab and shift+tab complete a name, ctrl+j breaks the line, ctrl+l clears it, ctrl+z undoes, ctrl+y redoes, ctrl+s saves it, and ctrl+p and ctrl+n go through the history. " +
-		"In a grid, ∅ is null. A filter is text that the cell holds, or = != < <= > >= and a value; = alone finds empty cells. " +
+		"In a grid, ∅ is null. A filter is text that the cell holds, or = != < <= > >= and a value; = alone finds empty cells. A click on a heading sorts, and one on what is selected opens it. " +
 		"In a chart, a line or mark is the mean of the rows that fall on its column, a day without rows is 0 if it was fetched, ░ is the rolling min and max, and # is where series meet."
 }
 
@@ -124,7 +126,7 @@ func (v *view) arrive(at place) {
 
 // unread is the place without its rows.
 func (p place) unread() place {
-	return place{title: p.title, subject: p.subject, refined: p.refined, tally: p.tally, spansTime: p.spansTime, grid: grid{sorted: p.grid.sorted}}
+	return place{title: p.title, subject: p.subject, refined: p.refined, tally: p.tally, spansTime: p.spansTime, grid: grid{sorted: p.grid.sorted, order: p.grid.order, column: p.grid.column}}
 }
 
 func (v *view) read(move query.Move) {
@@ -141,7 +143,8 @@ func (v *view) read(move query.Move) {
 	}, func(page query.Page, err error) {
 		v.failure = wording.MissingTable(err, asOf.Streams, switchAdvice)
 		if err == nil {
-			v.grid.setPage(page, move)
+			v.grid.tallied = v.tally != nil
+			v.grid.setPage(page, move, selectsAll(subject.SQL))
 			v.caveats = caveatsOf(asOf, page)
 		} else if missing, unbound := errors.AsType[*query.MissingParamsError](err); unbound {
 			v.failure = errors.New("the query needs a value for " + strings.Join(missing.Names, ", ") + "; p asks again")
@@ -159,6 +162,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		return v.catalog.draw(f, width, height)
 	}
 	lines := v.editor.draw(v.editorNote(f), width, height/3)
+	v.editorLines = len(lines)
 	warned := v.caveatLines(width)
 	if most := max(height/5, 1); len(warned) > most {
 		warned = append(warned[:most-1], kit.Warning.Render("   … ! shows all warnings"))
@@ -173,6 +177,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		note = at.In(f.Now.Location()).Format("Jan 2 15:04 MST · ") + note
 	}
 	lines = append(lines, kit.Rule(title, note, width, !v.typing()))
+	v.resultLine = len(lines)
 	switch room := height - len(lines); {
 	case v.failure != nil:
 		return append(lines, kit.Styled(kit.Alarm, kit.Wrap(v.failure.Error(), "   ", width))...)

@@ -19,12 +19,14 @@ type filter struct {
 	dates, instants, others bool
 	// flags says that all are 0, 1 or null.
 	flags bool
+	// rates says that they are shown as percentages.
+	rates bool
 }
 
-func filterOf(column string, g *grid, now time.Time) filter {
-	holds := func(is func(query.Value) bool) bool { return g.holds(g.column, is) }
+func filterOf(column string, g *grid, at int, now time.Time) filter {
+	holds := func(is func(query.Value) bool) bool { return g.holds(at, is) }
 	return filter{
-		column: column, now: now, dates: holds(isTime),
+		column: column, now: now, dates: holds(isTime), rates: g.rates[at],
 		instants: holds(func(v query.Value) bool { return isTime(v) && isInstant(v) }),
 		others:   holds(func(v query.Value) bool { return v.Kind != query.Null && v.String() != "" && !isTime(v) }),
 		flags: !holds(func(v query.Value) bool {
@@ -44,6 +46,9 @@ var (
 func (f filter) condition(typed string) (string, error) {
 	parts := filterPattern.FindStringSubmatch(typed)
 	operator, value := strings.NewReplacer("<>", "!=", "==", "=").Replace(parts[1]), parts[2]
+	if percent, found := strings.CutSuffix(value, "%"); found && f.rates && numberPattern.MatchString(strings.TrimSpace(percent)) {
+		return f.percentTest(operator, strings.TrimSpace(percent)), nil
+	}
 	// No cell of these holds the text of what is meant.
 	_, _, notDate := parse.Date(value, time.UTC)
 	isTruth := strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
@@ -89,14 +94,34 @@ func (f filter) condition(typed string) (string, error) {
 	return test, nil
 }
 
+// percentTest takes a rate to equal what it is shown as.
+func (f filter) percentTest(operator, percent string) string {
+	switch operator {
+	case "", "~", "=":
+		return fmt.Sprintf("round(100 * %s, 1) = %s", f.column, percent)
+	case "!=":
+		return fmt.Sprintf("round(100 * %s, 1) IS NOT %s", f.column, percent)
+	default:
+		return fmt.Sprintf("%s %s %se-2", f.column, operator, percent)
+	}
+}
+
+// day is the column's date, in the user's time zone.
+func (f filter) day() string {
+	if f.instants || !f.dates {
+		return "local_day(" + f.column + f.zone() + ")"
+	}
+	return "date(" + f.column + ")"
+}
+
 // dateTest lets a year, a month, a day or a minute stand for all its times, whichever the operator. It is empty for what is no date.
 func (f filter) dateTest(operator, value string) (string, error) {
 	if f.others && (!f.dates || numberPattern.MatchString(value)) {
 		return "", nil
 	}
-	day, clock := "date("+f.column+")", "replace("+f.column+", ' ', 'T')"
+	day, clock := f.day(), "replace("+f.column+", ' ', 'T')"
 	if f.instants || !f.dates {
-		day, clock = "local_day("+f.column+f.zone()+")", f.column
+		clock = f.column
 	}
 	t, wholeDay, err := parse.Date(value, f.now.Location())
 	if parse.IsAge(value) && !numberPattern.MatchString(value) && operator != "=" && operator != "!=" {

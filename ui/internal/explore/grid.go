@@ -20,16 +20,23 @@ const widestCell, cellGap = 32, 2
 type grid struct {
 	page query.Page
 	// list counts within the page.
-	list         kit.List
-	widths       []int
-	numeric      map[int]bool
-	column, left int
+	list           kit.List
+	widths         []int
+	numeric, rates map[int]bool
+	// column is the selected one, as the page counts them. order has them as the screen does.
+	column int
+	order  []int
+	// left is the place in order of the column that is drawn after the first.
+	left  int
+	slots []slot
 	// sorted is the refinement's.
 	sorted int
+	// tallied says that the columns after the first are counts and sums, whatever their names.
+	tallied bool
 }
 
 // setPage keeps the cursor on the same row of the whole result.
-func (g *grid) setPage(page query.Page, move query.Move) {
+func (g *grid) setPage(page query.Page, move query.Move, star bool) {
 	shift := int(g.page.First - page.First)
 	g.page, g.list.Count, g.list.Cursor, g.list.Top = page, len(page.Rows), g.list.Cursor+shift, g.list.Top+shift
 	switch move {
@@ -40,22 +47,23 @@ func (g *grid) setPage(page query.Page, move query.Move) {
 	default:
 	}
 	g.list.Move(0)
-	g.column = min(g.column, len(page.Columns)-1)
 	const measuredRows = 200
-	g.numeric = map[int]bool{}
+	g.numeric, g.rates = map[int]bool{}, map[int]bool{}
 	for i := range page.Columns {
+		g.rates[i] = g.isRate(i)
 		if i == len(g.widths) {
 			g.widths = append(g.widths, min(kit.Cells(g.heading(i))+1, widestCell))
 		}
 		for n := 0; n < len(page.Rows); n += len(page.Rows)/measuredRows + 1 {
-			g.widths[i] = max(g.widths[i], min(kit.Cells(cellText(page.Rows[n][i])), widestCell))
+			g.widths[i] = max(g.widths[i], min(kit.Cells(g.text(i, page.Rows[n][i])), widestCell))
 			g.numeric[i] = g.numeric[i] || page.Rows[n][i].IsNumber()
 		}
 	}
+	g.arrange(star)
 }
 
 func (g *grid) heading(column int) string {
-	return map[int]string{column + 1: "↑", -column - 1: "↓"}[g.sorted] + show.Clean(g.page.Columns[column].Name)
+	return sortMark(g.sorted, column+1) + show.Clean(g.page.Columns[column].Name)
 }
 
 func (g *grid) row() []query.Value { return g.page.Rows[g.list.Cursor] }
@@ -111,46 +119,47 @@ func (g *grid) place(total int64) string {
 			of = humanize.Comma(total)
 		}
 	}
-	return fmt.Sprintf("row %s of %s · column %d of %d", humanize.Comma(g.page.First+int64(g.list.Cursor)+1), of, g.column+1, len(g.page.Columns))
+	return fmt.Sprintf("row %s of %s · column %d of %d", humanize.Comma(g.page.First+int64(g.list.Cursor)+1), of, slices.Index(g.order, g.column)+1, len(g.page.Columns))
 }
 
 func (g *grid) draw(width, height int) []string {
 	if g.page.Columns == nil {
 		return nil
 	}
-	g.left = min(g.left, g.column)
-	for g.left < g.column && g.span(g.left, g.column) > width-len("   ") {
-		g.left++
-	}
-	line := func(cell func(column int) string) string {
-		var text strings.Builder
-		for i, used := g.left, 0; i < len(g.page.Columns) && used < width; i++ {
-			text.WriteString(kit.Spaces(min(used, cellGap)) + cell(i))
-			used += g.widths[i] + cellGap
-		}
-		return text.String()
-	}
-	margin := "   "
-	if g.left > 0 {
-		margin = " ‹ "
-	}
-	lines := []string{margin + line(func(i int) string {
-		name := g.heading(i)
-		if i == g.column {
-			return kit.Accent.Render(kit.Left("▾"+name, g.widths[i]))
-		}
-		return kit.Bold.Render(kit.Left(name, g.widths[i]))
-	})}
 	from, to := g.list.Window(len(g.page.Rows), height-1)
+	for _, row := range g.page.Rows[from:to] {
+		for i, value := range row {
+			if value.IsNumber() {
+				g.widths[i] = max(g.widths[i], len(g.text(i, value)))
+			}
+		}
+	}
+	g.fit(width)
+	line := func(gap string, cell func(s slot) string) string {
+		cells := make([]string, len(g.slots))
+		for n, s := range g.slots {
+			cells[n] = cell(s)
+		}
+		if len(cells) < 2 || g.left == 1 {
+			return strings.Join(cells, kit.Spaces(cellGap))
+		}
+		return cells[0] + kit.Faint.Render(gap) + strings.Join(cells[1:], kit.Spaces(cellGap))
+	}
+	lines := []string{kit.Spaces(gridMargin) + line(" ‹", func(s slot) string {
+		if s.column == g.column {
+			return kit.Accent.Render(kit.Left("▾"+g.heading(s.column), s.width))
+		}
+		return kit.Bold.Render(kit.Left(g.heading(s.column), s.width))
+	})}
 	for n, row := range g.page.Rows[from:to] {
 		selected := from+n == g.list.Cursor
-		lines = append(lines, kit.Marker(selected)+line(func(i int) string {
+		lines = append(lines, kit.Marker(selected)+line("│ ", func(s slot) string {
 			align := kit.Left
-			if g.numeric[i] {
+			if g.numeric[s.column] {
 				align = kit.Right
 			}
-			text := align(cellText(row[i]), g.widths[i])
-			if selected && i == g.column {
+			text := align(g.text(s.column, row[s.column]), s.width)
+			if selected && s.column == g.column {
 				return kit.Accent.Render(text)
 			}
 			return text
@@ -162,11 +171,11 @@ func (g *grid) draw(width, height int) []string {
 	return lines
 }
 
-func (g *grid) span(from, through int) (width int) {
-	for _, w := range g.widths[from : through+1] {
-		width += w + cellGap
+// readOn reads the next page as the cursor nears it.
+func (v *view) readOn() {
+	if move, wanted := v.grid.wanted(); wanted && v.reading.Doing == "" {
+		v.read(move)
 	}
-	return width
 }
 
 func (v *view) gridActions() []kit.Action {
@@ -180,20 +189,16 @@ func (v *view) gridActions() []kit.Action {
 		kit.On("g", "home").When(g.page.First > 0).Run(func() { v.read(query.ToStart) }),
 		kit.On("G", "end").When(g.page.More).Run(func() { v.read(query.ToEnd) }),
 	}
-	return slices.Concat(jumps, g.list.Actions("select a row", func() {
-		if move, wanted := g.wanted(); wanted && v.reading.Doing == "" {
-			v.read(move)
-		}
-	}), []kit.Action{
+	return slices.Concat(jumps, g.list.Actions("select a row", v.readOn), []kit.Action{
 		kit.On("left", "right", "h", "l", "0", "$").Shown("← → h l 0 $").Does("select a column, the first, the last").WithKey(func(key string) {
-			step := map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -last, "$": last}[key]
-			g.column = min(max(g.column+step, 0), last)
+			g.step(map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -last, "$": last}[key])
 		}),
-		kit.On("enter").Does("show the rows that have this value").Hint("its rows").When(filled && v.tally != nil).Run(func() { v.descend(v.talliedRows()) }),
+		kit.On("enter").Does("show the rows behind this count or sum").Hint("its rows").When(filled && v.tally != nil).Run(func() { v.descend(v.talliedRows()) }),
 		kit.On("enter").Does("show the whole row").When(filled && v.tally == nil).Run(func() { g.openRow(v.host) }),
 		kit.On("s").Does("sort all rows by the column: up, down, as they were").Hint("sort").When(filled || v.refined != nil).Run(v.refining(func(r refinement) { v.replace(v.sortedByColumn(r)) })),
 		kit.On("/").Does("filter all rows by the column").Hint("filter").When(filled).Run(v.refining(v.askToFilter)),
 		kit.On("f").Does("count the column's values in a frequency table").Hint("count").When(filled && v.tally == nil).Run(v.refining(func(r refinement) { v.descend(v.frequencies(r)) })),
+		kit.On("P").Does("pivot: count or sum by one column, or by two").Hint("pivot").When(filled && v.tally == nil).Run(v.refining(v.askToPivot)),
 		timeline,
 		kit.On("i").Does("sum up the column: nulls, distinct, range, top values").When(filled).Run(v.profile),
 		kit.On("y").Does("copy the cell").When(filled).Run(func() { copyToClipboard(v.host, "cell", copiedCell(g.row()[g.column])) }),

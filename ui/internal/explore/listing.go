@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"tapdeck/storage/query"
@@ -18,6 +19,12 @@ type listing struct {
 	missing     map[string][]string
 	// versioned has the key of each table that keeps versions.
 	versioned map[string][]string
+	// owners has the table, or the source's models, that each of tapdeck's views belongs to.
+	owners map[string]string
+}
+
+func (l listing) has(name string) bool {
+	return slices.ContainsFunc(l.relations, func(r query.Relation) bool { return r.Name == name })
 }
 
 func readListing(ctx context.Context, path string) (l listing, err error) {
@@ -28,13 +35,23 @@ func readListing(ctx context.Context, path string) (l listing, err error) {
 	l.saved, savedErr = query.SavedQueries(path)
 	l.missing, missingErr = query.MissingModels(path)
 	l.versioned, versionedErr = query.Versioned(path)
-	l.definitions = map[string]string{}
-	return l, errors.Join(savedErr, missingErr, versionedErr, query.Read(ctx, path, query.Request{SQL: "SELECT name, sql FROM sqlite_schema WHERE type = 'view'"}, func(r *query.Result) error {
+	var definitionsErr error
+	l.definitions, definitionsErr = readPairs(ctx, path, "SELECT name, sql FROM sqlite_schema WHERE type = 'view'")
+	for name, statement := range l.definitions {
+		l.definitions[name] = headComment(statement)
+	}
+	l.owners, _ = readPairs(ctx, path, "SELECT view_name, table_name FROM _views") // It may be any SQLite file.
+	return l, errors.Join(savedErr, missingErr, versionedErr, definitionsErr)
+}
+
+func readPairs(ctx context.Context, path, sql string) (map[string]string, error) {
+	pairs := map[string]string{}
+	return pairs, query.Read(ctx, path, query.Request{SQL: sql}, func(r *query.Result) error {
 		return query.EachRow(r, func(row []query.Value) error {
-			l.definitions[row[0].String()] = headComment(row[1].String())
+			pairs[row[0].String()] = row[1].String()
 			return nil
 		})
-	}))
+	})
 }
 
 // headComment is the comment before a statement's query, as paragraphs. A blank, indented or listed line starts one.

@@ -77,12 +77,16 @@ func (r refinement) where(condition string) refinement {
 	return r
 }
 
-// tally is what a frequency table counts: one column of the rows of a place.
+// tally is what a frequency table or a pivot sums up: the rows of a place.
 type tally struct {
-	rows   refinement
-	column int
-	of     place
+	rows refinement
+	by   dimension
+	of   place
+	// cells are for the columns that take only some of a group's rows.
+	cells map[int]cell
 }
+
+type cell struct{ title, condition string }
 
 // refining starts the place's refinement on first use.
 func (v *view) refining(do func(refinement)) func() {
@@ -110,31 +114,28 @@ func (p place) derive(title, query string) place {
 func (p place) refine(r refinement) place {
 	next := p.derive(p.title, r.query())
 	next.refined, next.tally, next.bars = &r, p.tally, p.bars
-	next.grid = grid{column: p.grid.column, left: p.grid.left, sorted: r.sorted}
+	next.grid = grid{column: p.grid.column, order: p.grid.order, left: p.grid.left, sorted: r.sorted}
 	return next
 }
 
 func (p place) sortedByColumn(r refinement) place {
-	switch column := p.grid.column + 1; r.sorted {
-	case column:
-		r.sorted = -column
-	case -column:
-		r.sorted = 0
-	default:
-		r.sorted = column
-	}
+	r.sorted = nextSort(r.sorted, p.grid.column+1)
 	return p.refine(r)
 }
 
 func (v *view) askToFilter(r refinement) {
 	column, from := v.grid.column, v.place
 	name := kit.Clip(v.grid.page.Columns[column].Name, 24)
-	v.host.Ask("Keep rows whose "+name+":", "", kit.Prompt{Example: "text it holds, or = != < <= > >= a value", Submit: func(typed string) error {
+	example := "text it holds, or = != < <= > >= a value"
+	if v.grid.rates[column] {
+		example = "such as > 20% or > 0.2"
+	}
+	v.host.Ask("Keep rows whose "+name+":", "", kit.Prompt{Example: example, Submit: func(typed string) error {
 		typed = strings.TrimSpace(typed)
 		if typed == "" {
 			return nil
 		}
-		test, err := filterOf(r.names[column], &from.grid, v.host.Frame().Now).condition(typed)
+		test, err := filterOf(r.names[column], &from.grid, column, v.host.Frame().Now).condition(typed)
 		if err == nil {
 			next := from.refine(r.where(test))
 			next.title += " › " + name + " " + typed
@@ -148,15 +149,18 @@ func (p place) frequencies(r refinement) place {
 	column := p.grid.column
 	query := r.selecting(r.names[column]+", count(*) AS rows, round(100.0 * count(*) / sum(count(*)) OVER (), 1) AS percent") + "\nGROUP BY 1 ORDER BY 2 DESC, 1"
 	next := p.derive(p.title+" › by "+p.grid.page.Columns[column].Name, query)
-	next.tally = &tally{rows: r, column: column, of: p}
+	next.tally = &tally{rows: r, by: dimension{p.grid.page.Columns[column].Name, r.names[column]}, of: p}
 	return next
 }
 
 func (p place) talliedRows() place {
-	t, row := p.tally, p.grid.row()
-	// The plus keeps SQLite from converting the value, as GROUP BY did not.
-	next := t.of.refine(t.rows.where("+" + t.rows.names[t.column] + " IS " + sqlValue(row[0])))
+	t, value := p.tally, p.grid.row()[0]
+	rows, title := t.rows.where(t.by.is(value)), " › "+t.by.name+" = "+p.grid.text(0, value)
+	if c, found := t.cells[p.grid.column]; found {
+		rows, title = rows.where(c.condition), title+", "+c.title
+	}
+	next := t.of.refine(rows)
 	next.subject.Params = p.subject.Params
-	next.title += " › " + t.of.grid.page.Columns[t.column].Name + " = " + cellText(row[0])
+	next.title += title
 	return next
 }

@@ -14,14 +14,14 @@ import (
 type saver struct {
 	host     kit.Host
 	database string
-	changed  func()
+	changed  func(name string)
 }
 
 func (s saver) action(text string, keys ...string) kit.Action {
 	sql := strings.TrimSpace(text)
 	return kit.On(keys...).Does("save the query in the file, under a name").Hint("save").When(sql != "").Run(func() {
-		s.host.Ask("Save the query as:", "", kit.Prompt{Example: "weekly_leads", Submit: func(name string) error {
-			name = strings.TrimPrefix(strings.TrimSpace(name), "@")
+		s.host.Ask("Save the query as:", "", kit.Prompt{Example: "Weekly leads", Submit: func(name string) error {
+			name = strings.TrimSpace(strings.TrimLeft(name, "@ "))
 			if name == "" {
 				return errors.New("give the query a name")
 			}
@@ -32,7 +32,7 @@ func (s saver) action(text string, keys ...string) kit.Action {
 }
 
 func (s saver) saveIfNew(name, sql string) {
-	save := func() { s.save(name, sql, "Saved; tapdeck query @"+name+" runs it too") }
+	save := func() { s.save("@"+name, sql, "Saved; tapdeck query "+kit.ShellWord("@"+name)+" runs it too") }
 	kit.Start(s.host, new(kit.Job), "saving", func(context.Context) ([]query.SavedQuery, error) { return query.SavedQueries(s.database) },
 		func(saved []query.SavedQuery, err error) {
 			switch {
@@ -55,6 +55,6 @@ func (s saver) save(name, sql, done string) {
 				return
 			}
 			s.host.Say("%s", done)
-			s.changed()
+			s.changed(name)
 		})
 }

@@ -3,7 +3,6 @@ package extract
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -161,7 +160,7 @@ func (v *view) command(s subject, width int) []string {
 	lines, asked := []string{" tapdeck extract " + show.Clean(s.Name)}, v.form(s)
 	flag := func(name, value string) {
 		const continued = ` \`
-		switch last, word := &lines[len(lines)-1], " --"+name+" "+shellWord(show.Clean(value)); {
+		switch last, word := &lines[len(lines)-1], " --"+name+" "+kit.ShellWord(show.Clean(value)); {
 		case value == "":
 		case kit.Cells(*last+word+continued) < width:
 			*last += word
@@ -183,13 +182,4 @@ func (v *view) command(s subject, width int) []string {
 	}
 	flag(outputKey, v.output(s))
 	return lines
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:=@+-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
