@@ -123,7 +123,7 @@ func TestATapsLogAndCatalogAreHeldToTheExclusion(t *testing.T) {
 	excluding := func(field string) {
 		d.configure(fmt.Sprintf("sources:\n  hr: {type: singer, command: [sh, %q], config: hr.json, catalog: catalog.json, exclude_fields: %s}\n", d.path("tap.sh"), field))
 	}
-	excluding("salery")
+	excluding("salarx")
 	d.run("sync").fails(1, "did you mean salary?")
 	excluding("salary")
 	if said := fmt.Sprint(d.run("sync")); !strings.Contains(said, "skipping") {
