@@ -41,6 +41,7 @@ type Dashboard struct {
 // writers are the formats, by extension.
 var writers = map[string]func(io.Writer, Dashboard) error{
 	".html": writeHTML,
+	".xlsx": writeXLSX,
 }
 
 var errNoAnswers = errors.New("the file has nothing for a dashboard; sync Marketo or Pendo, or save a query whose first line is -- dashboard")

@@ -138,8 +138,7 @@ func (p *pageSection) describeCoverage(s answers.Section) {
 
 // addFigures adds the cards, the table and up to two charts.
 func (p *pageSection) addFigures(s answers.Section) error {
-	// Nothing fetched is not a zero.
-	if p.Incomplete && s.Coverage.Missing.Length() >= s.Period.Until(s.Coverage.Until).Length() {
+	if nothingFetched(s) {
 		p.State = "No data"
 		return nil
 	}

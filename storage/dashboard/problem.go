@@ -17,3 +17,8 @@ func Problem(s answers.Section) string {
 		return ""
 	}
 }
+
+// nothingFetched reports a section whose figures would pass for zeros.
+func nothingFetched(s answers.Section) bool {
+	return !s.Coverage.Whole() && s.Coverage.Missing.Length() >= s.Period.Until(s.Coverage.Until).Length()
+}

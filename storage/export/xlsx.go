@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"time"
@@ -48,7 +47,7 @@ func writeXLSX(out *bufio.Writer, rows query.Rows, options Options) (err error) 
 	}
 	defer spooled.close()
 
-	book := excelize.NewFile(excelize.Options{TmpDir: options.SpoolDir})
+	book := NewWorkbook(options.SpoolDir)
 	defer func() { err = errors.Join(err, book.Close()) }()
 	s, err := newSheet(book, profiles, size.widths)
 	if err != nil {
@@ -57,9 +56,7 @@ func writeXLSX(out *bufio.Writer, rows query.Rows, options Options) (err error) 
 	if err := cmp.Or(spooled.replay(len(columns), s.write), s.stream.Flush()); err != nil {
 		return err
 	}
-	// Left to itself, excelize builds the whole archive in memory.
-	book.SetZipWriter(func(io.Writer) excelize.ZipWriter { return newArchive(out) })
-	return book.Write(io.Discard)
+	return book.Send(out)
 }
 
 // sheetSize holds rows to Excel's limits, and measures the columns.
@@ -90,30 +87,23 @@ func (s *sheetSize) add(row []query.Value) error {
 }
 
 type sheet struct {
+	book   *Workbook
 	stream *excelize.StreamWriter
 	types  []valueType
-	styles struct{ text, integer, date, seconds, millis int }
 	rows   int
 	cells  []any
 }
 
 // newSheet writes the header.
-func newSheet(book *excelize.File, profiles []profile, widths []int) (s *sheet, err error) {
-	s = &sheet{rows: 1, cells: make([]any, len(profiles))}
+func newSheet(book *Workbook, profiles []profile, widths []int) (s *sheet, err error) {
+	s = &sheet{book: book, rows: 1, cells: make([]any, len(profiles))}
 	if s.stream, err = book.NewStreamWriter(sheetName); err != nil {
 		return nil, err
 	}
-	style := func(format string, font *excelize.Font) int {
-		id, styleErr := book.NewStyle(&excelize.Style{CustomNumFmt: &format, Font: font})
-		err = cmp.Or(err, styleErr)
-		return id
-	}
-	s.styles.text, s.styles.integer, s.styles.date = style("@", nil), style("0", nil), style("yyyy-mm-dd", nil)
-	s.styles.seconds, s.styles.millis = style("yyyy-mm-dd hh:mm:ss", nil), style("yyyy-mm-dd hh:mm:ss.000", nil)
-	bold := style("@", &excelize.Font{Bold: true, Family: "Calibri", Size: 11})
+	bold := book.Style(excelize.Style{CustomNumFmt: new("@"), Font: &excelize.Font{Bold: true, Family: "Calibri", Size: 11}})
 	for i := range profiles {
 		s.types = append(s.types, profiles[i].meant())
-		s.cells[i] = excelize.Cell{StyleID: bold, Value: cellText(query.Value{Kind: query.Text, Bytes: []byte(profiles[i].Name)})}
+		s.cells[i] = excelize.Cell{StyleID: bold, Value: book.Text(profiles[i].Name)}
 		err = cmp.Or(err, s.stream.SetColWidth(i+1, i+1, float64(max(widths[i]+2, narrowestColumn))))
 	}
 	frozen := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
@@ -122,26 +112,26 @@ func newSheet(book *excelize.File, profiles []profile, widths []int) (s *sheet, 
 
 func (s *sheet) write(row []query.Value) error {
 	for i, v := range row {
-		s.cells[i] = s.cell(v, s.types[i])
+		s.cells[i] = s.book.cell(v, s.types[i])
 	}
 	s.rows++
 	return s.stream.SetRow("A"+strconv.Itoa(s.rows), s.cells)
 }
 
 // cell makes text of whatever Excel would change.
-func (s *sheet) cell(v query.Value, t valueType) any {
+func (b *Workbook) cell(v query.Value, t valueType) any {
 	switch {
 	case v.Kind == query.Null:
 		return nil
 	case t == asBoolean && t.fits(v):
 		return v.Int() == 1
 	case v.Kind == query.Integer && v.Int() < firstRoundedInteger && v.Int() > -firstRoundedInteger:
-		return excelize.Cell{StyleID: s.styles.integer, Value: v.Int()}
+		return excelize.Cell{StyleID: b.styles.integer, Value: v.Int()}
 	case v.Kind == query.Real && !math.IsInf(v.Float(), 0):
 		return v.Float()
 	case t == asDate || t == asTime || t == asLocal:
 		if at, ok := t.moment(v); ok && !at.Before(firstExcelDay) && !at.After(lastExcelMoment) {
-			return s.dateCell(at, t)
+			return b.dateCell(at, t)
 		}
 	}
 	// The text format keeps a cell text when it is edited, but shows a long one as ####.
@@ -150,15 +140,15 @@ func (s *sheet) cell(v query.Value, t valueType) any {
 	if len(text) > longestFormatted {
 		return text
 	}
-	return excelize.Cell{StyleID: s.styles.text, Value: text}
+	return excelize.Cell{StyleID: b.styles.text, Value: text}
 }
 
-func (s *sheet) dateCell(at time.Time, t valueType) excelize.Cell {
-	style := s.styles.seconds
+func (b *Workbook) dateCell(at time.Time, t valueType) excelize.Cell {
+	style := b.styles.seconds
 	if t == asDate {
-		style = s.styles.date
+		style = b.styles.date
 	} else if at.Nanosecond() != 0 {
-		style = s.styles.millis
+		style = b.styles.millis
 	}
 	return excelize.Cell{StyleID: style, Value: unixEpochSerial + float64(at.UnixMicro())/(secondsPerDay*1e6)}
 }

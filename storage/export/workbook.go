@@ -1,0 +1,88 @@
+package export
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/xuri/excelize/v2"
+
+	"tapdeck/storage/query"
+)
+
+// Workbook is an xlsx file whose cells keep values as they are, and never take text for a formula.
+type Workbook struct {
+	*excelize.File
+	styles struct{ text, integer, date, seconds, millis int }
+	// err is the first failure to make a style, which Send returns.
+	err error
+}
+
+// NewWorkbook keeps what does not fit in memory in a folder, by default the system's. It must be closed.
+func NewWorkbook(spoolDir string) *Workbook {
+	b := &Workbook{File: excelize.NewFile(excelize.Options{TmpDir: spoolDir})}
+	b.styles.text, b.styles.integer, b.styles.date = b.NumberStyle("@"), b.NumberStyle("0"), b.NumberStyle("yyyy-mm-dd")
+	b.styles.seconds, b.styles.millis = b.NumberStyle("yyyy-mm-dd hh:mm:ss"), b.NumberStyle("yyyy-mm-dd hh:mm:ss.000")
+	return b
+}
+
+// Style adds a style.
+func (b *Workbook) Style(style excelize.Style) int {
+	id, err := b.NewStyle(&style)
+	b.err = cmp.Or(b.err, err)
+	return id
+}
+
+// NumberStyle adds a style that is only a number format.
+func (b *Workbook) NumberStyle(format string) int {
+	return b.Style(excelize.Style{CustomNumFmt: &format})
+}
+
+// Text spells any text for a cell.
+func (b *Workbook) Text(text string) string {
+	return cellText(query.Value{Kind: query.Text, Bytes: []byte(text)})
+}
+
+// Send writes the file.
+func (b *Workbook) Send(out io.Writer) error {
+	if b.err != nil {
+		return b.err
+	}
+	// Left to itself, excelize builds the whole archive in memory.
+	b.SetZipWriter(func(io.Writer) excelize.ZipWriter { return newArchive(out) })
+	return b.Write(io.Discard)
+}
+
+// Columns are those of some rows in a workbook.
+type Columns struct {
+	// Widths are in characters.
+	Widths []int
+	book   *Workbook
+	types  []valueType
+}
+
+// Columns types and measures rows, or refuses those that Excel cannot hold.
+func (b *Workbook) Columns(names []string, rows [][]query.Value) (Columns, error) {
+	size := sheetSize{widths: make([]int, len(names))}
+	for _, name := range names {
+		size.columns = append(size.columns, query.Column{Name: name})
+	}
+	c, profiles := Columns{Widths: size.widths, book: b}, make([]profile, len(names))
+	if err := size.add(header(size.columns)); err != nil {
+		return c, err
+	}
+	for _, row := range rows {
+		if err := size.add(row); err != nil {
+			return c, err
+		}
+		for i, v := range row {
+			profiles[i].note(v)
+		}
+	}
+	for i := range profiles {
+		c.types = append(c.types, profiles[i].meant())
+	}
+	return c, nil
+}
+
+// Cell is a value of a column, for a StreamWriter.
+func (c Columns) Cell(column int, v query.Value) any { return c.book.cell(v, c.types[column]) }
