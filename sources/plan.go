@@ -2,6 +2,7 @@ package sources
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"tapdeck/sources/row"
@@ -64,4 +65,6 @@ type View struct {
 	Fields []row.Column
 	// Only, if its Column is set, picks the rows.
 	Only row.Match
+	// Emails, if set, asks for the addresses of some of the people that the rows name, for an extract of the view.
+	Emails func(ctx context.Context, w Watcher, ids []string) (map[string]string, error)
 }

@@ -57,6 +57,9 @@ func newDB(conn *file.Conn) *DB {
 	return db
 }
 
+// Path is the file's.
+func (db *DB) Path() string { return db.conn.Path }
+
 // notices are warnings for the user that wait for the next Change.
 type notices struct{ waiting []string }
 

@@ -129,8 +129,7 @@ func viewQuery(t *table, view sources.View) string {
 	for _, name := range view.Keep {
 		show("t."+t.shape.Quoted(name), t.shape.Fields[name].SQLName)
 	}
-	// Text that is not JSON was kept as sent, and must not break the view.
-	object := fmt.Sprintf("CASE WHEN json_valid(t.%s) THEN t.%[1]s END", t.shape.Quoted(view.JSON))
+	object := objectIn(t, view.JSON)
 	from := sqltext.Quote(t.Name()) + " t"
 	if view.Each {
 		from += ", json_each(" + object + ") item"
@@ -150,6 +149,11 @@ func viewQuery(t *table, view sources.View) string {
 		query += fmt.Sprintf(" WHERE t.%s IN (%s)", t.shape.Quoted(view.Only.Column), file.IntegerList(view.Only.Values))
 	}
 	return query
+}
+
+// objectIn is a JSON field of the table t. Text that is not JSON was kept as sent, and must not break the query.
+func objectIn(t *table, field string) string {
+	return fmt.Sprintf("CASE WHEN json_valid(t.%s) THEN t.%[1]s END", t.shape.Quoted(field))
 }
 
 var plainLabel = regexp.MustCompile(`^[\w -]+$`)

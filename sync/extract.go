@@ -35,6 +35,8 @@ type Answer struct {
 	AsOf time.Time
 	// Begun is set if the read of the whole stream began long before it ended, so that some rows are as of then.
 	Begun time.Time
+	// Lacks, if set, says which values could not be had.
+	Lacks string
 	// Status has what the source no longer keeps, and what is provisional.
 	Status StreamStatus
 }

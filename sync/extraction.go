@@ -89,6 +89,9 @@ func (x *extraction) deliver(ctx context.Context, p *pass) error {
 	case x.goal.stream.Entity:
 		a.Rows.Since = plan.FreshSince(book) // The others have been deleted, or have changed out of the window.
 	}
+	if err := a.widen(ctx, x.source, ahead, x.synced.writer.File.Path(), x.watcher); err != nil {
+		return err
+	}
 	if x.goal.extract.Fresh {
 		if err := own.Update(nil, func(b *plan.Bookmark) { b.FreshRead = plan.FreshRead{} }); err != nil {
 			return err

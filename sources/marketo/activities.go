@@ -87,7 +87,9 @@ func (a *activities) prepare(ctx context.Context, w sources.Watcher) (sources.Pl
 		if t.ID == deleteLeadType {
 			continue
 		}
-		plan.Views, ids = append(plan.Views, t.view()), append(ids, t.ID)
+		view := t.view()
+		view.Emails = a.emails
+		plan.Views, ids = append(plan.Views, view), append(ids, t.ID)
 		if a.activityTypes != nil {
 			plan.Parts.Names, names = append(plan.Parts.Names, t.part()), append(names, t.Name)
 		}

@@ -2,11 +2,15 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/storage/query"
@@ -118,7 +122,7 @@ func fetchAndWrite(ctx context.Context, p *program, o extractOptions, cfg *confi
 		summary, unwritten = writeExtract(ctx, p, cfg, answer, w)
 		return nil
 	}
-	return r.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
+	err = r.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
 		endBars = r.showProgress(ctx, engine)
 		err := engine.Run(ctx)
 		endBars()
@@ -133,6 +137,33 @@ func fetchAndWrite(ctx context.Context, p *program, o extractOptions, cfg *confi
 		}
 		return err
 	})
+	if errors.Is(err, storage.ErrAnotherWriter) {
+		return writeStored(ctx, p, cfg, options, w)
+	}
+	return err
+}
+
+// writeStored serves an extract while another tapdeck writes to the file.
+func writeStored(ctx context.Context, p *program, cfg *config.Config, options sync.Options, w resultWriter) error {
+	saved, err := storedFor(cfg)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fileError(err)
+	}
+	options.Clock, options.Log = p.Clock, p.log
+	answer, err := sync.ExtractStored(ctx, cfg.Database, saved, engineSources(cfg)[0], options)
+	switch {
+	case errors.Is(err, sync.ErrNotHeld):
+		return fmt.Errorf("this extract has to fetch rows, and another tapdeck is already writing to %s; use view 5 in that app, or add --wait", cfg.Database)
+	case errors.Is(err, sources.ErrBadChoice):
+		return usageError{err}
+	case err != nil:
+		return err
+	}
+	summary, err := writeExtract(ctx, p, cfg, answer, w)
+	if err == nil {
+		p.log.Info("wrote " + summary)
+	}
+	return err
 }
 
 // writeExtract returns the summary of what it wrote.

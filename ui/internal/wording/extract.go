@@ -47,5 +47,8 @@ func ExtractCaveats(a sync.Answer, zone *time.Location) (sentences []string) {
 	if !a.Begun.IsZero() {
 		sentences = append(sentences, "this carried on a read from "+show.From(a.Begun, zone)+", so some rows are as they were then; --fresh reads them all again")
 	}
+	if a.Lacks != "" {
+		sentences = append(sentences, a.Lacks)
+	}
 	return sentences
 }

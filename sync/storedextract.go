@@ -1,0 +1,110 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"tapdeck/internal/span"
+	"tapdeck/sources"
+	"tapdeck/storage"
+	"tapdeck/sync/internal/plan"
+)
+
+// ErrNotHeld ends an ExtractStored whose rows would have to be fetched or compared.
+var ErrNotHeld = errors.New("the file lacks some of these rows")
+
+// ExtractStored answers options.Extract from a file that another tapdeck writes to. Like an estimate, it makes a few calls and writes nothing.
+func ExtractStored(ctx context.Context, database string, saved storage.Saved, c Source, options Options) (Answer, error) {
+	p := newEstimator(c, sources.NewScratch(saved.Memory[c.Name]), nil, options)
+	chosen, _ := sources.Select(p.source.Streams, c.Settings.Streams)
+	if options.Extract.Fresh || len(chosen) != 1 || !ReachedAsBefore(saved, c.Name, p.source.Source) {
+		return Answer{}, ErrNotHeld
+	}
+	streams, err := p.standsFor(ctx, chosen[0], c.Settings.Streams)
+	if err != nil || len(streams) != 1 {
+		return Answer{}, cmp.Or(err, ErrNotHeld)
+	}
+	stream := streams[0]
+	stream.Kind = cmp.Or(stream.Kind, sources.Snapshot)
+	x := storedExtract{database: database, saved: saved}
+	if stream.Prepare != nil {
+		if x.ahead, err = stream.Prepare(ctx, p.watcher); err != nil {
+			return Answer{}, err
+		}
+	}
+	x.ahead, x.serverNow, x.now = x.ahead.WithDefaults(), p.source.Now(), options.Clock.Now()
+	x.goal = newGoal(p.source, &selection{settings: p.source.settings}, stream, options.policy(), &extractOrder{Extract: *options.Extract})
+	synced := storage.Table{Source: c.Name, Stream: stream}
+	a, err := x.from(synced)
+	if errors.Is(err, ErrNotHeld) {
+		a, err = x.from(extractTable(synced, x.ahead))
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	a.Status.Name, a.Status.Selection = synced.Name(), x.ahead.Selection
+	err = a.widen(ctx, p.source, x.ahead, database, p.watcher)
+	return a, err
+}
+
+// storedExtract looks for all of an extract's rows in one table.
+type storedExtract struct {
+	database       string
+	saved          storage.Saved
+	goal           goal
+	ahead          sources.Plan
+	serverNow, now time.Time
+}
+
+func (x storedExtract) from(table storage.Table) (a Answer, err error) {
+	book, _, err := storedIn(x.saved, table.Name())
+	if err != nil {
+		return a, err
+	}
+	keptOut, err := storage.KeptOut(x.database, table.Name())
+	if err != nil {
+		return a, err
+	}
+	excluded, stream := x.goal.excluded, x.goal.stream
+	sameExclusion := !slices.ContainsFunc(slices.Concat(keptOut, excluded), func(field string) bool { return keptOut.Has(field) != excluded.Has(field) })
+	if pending, _ := book.AwaitingUser(); pending > 0 || !sameExclusion || book.Format2Extract != nil || x.saved.Edited[table.Name()] != "" ||
+		(x.ahead.Closed && len(x.ahead.Columns) > 0 && book.Fields.Known == nil) || !plan.KnowsFields(book, x.ahead, excluded, nil) {
+		return a, ErrNotHeld
+	}
+	x.goal.extract.synced = book
+	if table.Extract {
+		x.goal.extract.synced = &plan.Bookmark{}
+	}
+	// A running sync's next pass is due one interval after its last, and takes a while.
+	current := !table.Extract && x.now.Sub(book.LastPass).Abs() < 2*x.goal.interval
+	opened, held := &plan.Bookmark{Kind: stream.Kind}, false
+	var since time.Time
+	switch {
+	case stream.Kind != sources.Windowed && table.Extract:
+		var last plan.WholeRead
+		last, held = x.goal.storedAnswer(book, x.ahead, x.serverNow)
+		opened, since, a.AsOf = book, last.Since, last.At
+	case stream.Kind != sources.Windowed:
+		opened.Begin(x.ahead, x.goal.start(), x.serverNow)
+		a.AsOf = book.LastPass
+		held = current && book.Divided && book.Complete && book.Selection == "" && x.ahead.Selection == "" &&
+			(stream.Kind != sources.Cursor || !x.goal.extract.Dated || !opened.StartAt.Before(book.StartAt))
+	case lends(book, stream, x.ahead) && !book.Wanted.Empty() && (current || !stream.Entity):
+		var lacking span.Ranges
+		opened, lacking = plan.Lacking(x.goal.rules(), book, x.ahead, book.KnownClock().Read(x.serverNow, x.now), stream.Entity)
+		if current && (len(lacking) > 0 || stream.Entity) {
+			a.AsOf, lacking = book.LastPass, lacking.Without(plan.Tail(book, x.ahead, 2*x.goal.interval)...)
+		}
+		held = len(lacking) == 0
+	}
+	if !held {
+		return a, ErrNotHeld
+	}
+	a.Status, a.Window = statusOf(opened), x.goal.bounds(x.ahead, opened)
+	a.Rows = x.goal.excerpt(x.ahead, table, a.Window)
+	a.Rows.Since = since
+	return a, nil
+}
