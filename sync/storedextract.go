@@ -79,7 +79,8 @@ func (x storedExtract) from(table storage.Table) (a Answer, err error) {
 		x.goal.extract.synced = &plan.Bookmark{}
 	}
 	// A running sync's next pass is due one interval after its last, and takes a while.
-	current := !table.Extract && x.now.Sub(book.LastPass).Abs() < 2*x.goal.interval
+	patience := x.goal.interval + time.Hour
+	current := !table.Extract && x.now.Sub(book.LastPass).Abs() < patience
 	opened, held := &plan.Bookmark{Kind: stream.Kind}, false
 	var since time.Time
 	switch {
@@ -95,8 +96,11 @@ func (x storedExtract) from(table storage.Table) (a Answer, err error) {
 	case lends(book, stream, x.ahead) && !book.Wanted.Empty() && (current || !stream.Entity):
 		var lacking span.Ranges
 		opened, lacking = plan.Lacking(x.goal.rules(), book, x.ahead, book.KnownClock().Read(x.serverNow, x.now), stream.Entity)
-		if current && (len(lacking) > 0 || stream.Entity) {
-			a.AsOf, lacking = book.LastPass, lacking.Without(plan.Tail(book, x.ahead, 2*x.goal.interval)...)
+		// A range that has ended must be whole. One that runs to the present can only be as of some time.
+		if end := x.goal.settings.End; current && (end.IsZero() || end.After(x.serverNow)) {
+			a.AsOf, lacking = book.LastPass, lacking.Without(plan.Tail(book, x.ahead, patience)...)
+		} else if stream.Entity {
+			a.AsOf = book.LastPass
 		}
 		held = len(lacking) == 0
 	}

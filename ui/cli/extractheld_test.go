@@ -69,7 +69,9 @@ func TestAnExtractOfHeldRowsWorksBesideAWriter(t *testing.T) {
 	a.configure(strings.Replace(string(config), "[phone]", "[phone, company]", 1))
 	a.run(toNow...).fails(1, "another tapdeck")
 	a.configure(string(config))
-	a.clock.Advance(5 * time.Hour)
+	a.clock.Advance(2 * time.Hour)
+	a.run(append(toNow, "--until", t0.Add(time.Hour).Format(time.RFC3339))...).fails(1, "another tapdeck")
+	a.clock.Advance(6 * time.Hour)
 	a.run(toNow...).fails(1, "another tapdeck")
 	a.run("extract", "leads").fails(1, "another tapdeck")
 }
