@@ -132,7 +132,7 @@ func TestEmailsOfAPeriodAreThoseFirstSentInIt(t *testing.T) {
 		}
 	}
 	columns := []string{"sent", "delivered", "opened", "clicked", "bounced", "unsubscribed", "open_rate", "click_rate"}
-	m.wantSection("emails", "2026-03-17..2026-03-18", columns, func(p period.Period) figures {
+	calculate := func(p period.Period) figures {
 		part, want := m, figures{}
 		part.data = &sim.Data{Activities: slices.DeleteFunc(slices.Clone(data.Activities), func(a sim.Activity) bool { return !within(p.Range, firstSent[sendOf(a)]) })}
 		for email, counts := range part.emailTotals(func(email, _ int64) int64 { return email }) {
@@ -141,7 +141,11 @@ func TestEmailsOfAPeriodAreThoseFirstSentInIt(t *testing.T) {
 			}
 		}
 		return want
-	})
+	}
+	m.wantSection("emails", "2026-03-17..2026-03-18", columns, calculate)
+	// Where the sends are a small part of the table, their activities are found by lead.
+	enginetest.Exec(t, m.Path, "UPDATE marketo_activities SET rowid = rowid + 1000000")
+	m.wantSection("emails", "2026-03-17..2026-03-18", columns, calculate)
 }
 
 func TestAnEmailOutcomeThatIsNotFetchedIsNoHeadline(t *testing.T) {
