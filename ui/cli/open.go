@@ -20,6 +20,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tapdeck/internal/logs"
+	"tapdeck/internal/recipes"
 	"tapdeck/internal/ring"
 	"tapdeck/internal/wake"
 	"tapdeck/sources"
@@ -80,10 +81,14 @@ func openFile(ctx context.Context, p *program, path, why string) error {
 			streams.read(p)
 		}
 	})
+	var ready []recipes.Recipe
+	if len(streams.latest()) > 0 {
+		ready = recipesNaming(sourcesIn(ctx, path))
+	}
 	err := ui.Run(ctx, ui.Options{
 		Stored: func() sync.Snapshot { return sync.Snapshot{Now: p.Clock.Now(), Streams: streams.latest()} },
 		Logs:   lines, Requests: ring.New[sources.Request](1), Database: path, Size: streams.size.Load,
-		Recipes: recipesNaming(sourcesIn(ctx, path)), Timezone: query.ZoneOf(path), Inputs: p.inputs(path),
+		Recipes: ready, Timezone: query.ZoneOf(path), Inputs: p.inputs(path),
 	})
 	return cmp.Or(err, ctx.Err())
 }
