@@ -54,6 +54,7 @@ func TestNamesAndFiguresComeBeforeIDsOnScreenOnly(t *testing.T) {
 	for filter, want := range map[string]string{"> 20%": "row 1 of 1", "21.9%": "row 1 of 1", "> 0.2192": "row 1 of 1", ">= 22%": "No rows", "!= 21.9%": "No rows"} {
 		s.press("/", filter, "enter").wantWords(want).press("esc")
 	}
+	s.run("SELECT * FROM (SELECT 1 AS id, '2026-01-01' AS created, 'a@b.io' AS email)").wantInARow("▾email created id")
 	s.run("SELECT 7 AS lead_id, 'Ann' AS name").wantInARow("▾lead_id name").press("s").wantInARow("▾↑lead_id name")
 }
 
@@ -103,6 +104,9 @@ func TestAPivotSumsAndDrillsDown(t *testing.T) {
 		t.Errorf("exported %s", got)
 	}
 	s.press("$", "enter").wantWords("row 1 of 500")
+	enginetest.Query(t, s.options.Database, "CREATE TABLE pendo_events AS SELECT 'Mon' AS day, 'ann' AS visitor_id")
+	s.run("SELECT day, count(DISTINCT visitor_id) AS visitors FROM pendo_events GROUP BY 1")
+	pivot("day", "", "visitors").wantWords("count people twice")
 }
 
 func TestASavedQueryMayHaveAnyName(t *testing.T) {

@@ -60,9 +60,13 @@ type entry struct {
 
 func (c *catalog) load() {
 	path := c.database
+	if c.definitions == nil {
+		c.seek(entry{})
+	}
+	first := c.list.Cursor
 	kit.Start(c.host, &c.loading, "listing", func(ctx context.Context) (listing, error) { return readListing(ctx, path) },
 		func(l listing, err error) {
-			if c.definitions == nil {
+			if c.definitions == nil && c.list.Cursor == first {
 				c.listing = l
 				c.seek(entry{})
 			}

@@ -50,8 +50,13 @@ func (g *grid) arrange(star bool) {
 			ranks[i] = id
 		case lower == "score":
 			ranks[i] = score
-		case lower == "name" || label < 0 && !g.numeric[i]:
+		case label < 0 && !g.numeric[i]:
 			label = i
+		}
+	}
+	for _, best := range []string{"email", "name"} {
+		if at := slices.IndexFunc(columns, func(c query.Column) bool { return strings.EqualFold(c.Name, best) }); at >= 0 {
+			label = at
 		}
 	}
 	// Where nothing else tells the rows apart, the ids are their names.

@@ -110,6 +110,9 @@ func (p pivot) dimensionNamed(typed string, now time.Time) (dimension, error) {
 	}[period], f.day())}, nil
 }
 
+// distinctCount matches the columns in which the models count each visitor or account once a row.
+var distinctCount = regexp.MustCompile(`(?i)(^|_)(visitors|accounts|[dwm]au)$`)
+
 func (p pivot) sumsNamed(typed string) (sums []int, err error) {
 	g := &p.of.grid
 	for part := range strings.SplitSeq(typed, ",") {
@@ -123,6 +126,8 @@ func (p pivot) sumsNamed(typed string) (sums []int, err error) {
 		switch name := g.page.Columns[column].Name; {
 		case g.rates[column] || isID(name) || answers.FormatOf(name) == answers.Score && g.holds(column, func(v query.Value) bool { return v.Kind == query.Real }):
 			return nil, fmt.Errorf("%.24s does not add up; name a count or an amount", name)
+		case distinctCount.MatchString(name) && slices.ContainsFunc(g.page.Tables, func(table string) bool { return strings.HasSuffix(table, "_events") }):
+			return nil, errors.New("a sum would count people twice; the Answers view (6) counts them once")
 		case g.holds(column, func(v query.Value) bool { return v.String() != "" && !v.IsNumber() && !numberPattern.Match(v.Bytes) }):
 			return nil, fmt.Errorf("%.24s holds text; name a count or an amount", name)
 		}
