@@ -10,6 +10,7 @@ import (
 type Model struct {
 	// Name gets the source's prefix. The models named timeline together make `people_timeline`.
 	// Those named person_ids, with the columns email, lead_id, visitor_id and deleted, link its people.
+	// Explore folds away those that are steps to others, by the last word of the name; see its innerWords.
 	Name string
 	// SQL is a comment that defines it, and then one SELECT. It is a text/template with these functions:
 	//
