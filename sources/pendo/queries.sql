@@ -57,3 +57,15 @@ FROM during('pendo_feature_adoption') ORDER BY clicks DESC, 1
 -- rows: FROM during('pendo_guide_funnel') WHERE guide_id = CAST(:guide_id AS TEXT) ORDER BY step NULLS LAST
 SELECT coalesce(name, guide_id) AS guide, started, reached_end, completion_rate, visitors, views, adoption, accounts, guide_id
 FROM during('pendo_guide_adoption') ORDER BY started DESC, 1
+
+-- accounts: Accounts
+-- Each account's distinct identified visitors, their trend against the period before, its last visit by the period's end, and
+-- the NPS of its visitors' latest answers in the period. An account that was active only in the period before has 0 visitors.
+-- keys: account_id
+-- chart: visitors
+-- totals: SELECT count(DISTINCT account_id) AS active_accounts FROM during('pendo_visits')
+-- trend: SELECT day, count(DISTINCT account_id) AS active_accounts FROM during('pendo_visits') GROUP BY day
+-- rows: SELECT visitor_id, count(DISTINCT day) AS days, sum(minutes) AS minutes, max(day) AS last_visit FROM during('pendo_visits')
+-- rows: WHERE account_id = CAST(:account_id AS TEXT) AND visitor_id IS NOT NULL GROUP BY visitor_id ORDER BY 2 DESC, 3 DESC, 1
+SELECT coalesce(name, account_id) AS account, visitors, trend, last_visit, nps, responses, account_id
+FROM during('pendo_account_health') ORDER BY visitors DESC, previous_visitors DESC, 1

@@ -119,8 +119,8 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 		if recipe.Name == "lead_values" {
 			args = append(args, "--param", "field=Lead Status", "--param", "on=20d")
 		}
-		// Some programs cost nothing, and some pipeline is no program's.
-		known := strings.NewReplacer(`"cost_per_success":null`, "", `"program_id":null`, "")
+		// Some programs cost nothing, and some pipeline is no program's. An account has no trend without a period, and may have no ratings.
+		known := strings.NewReplacer(`"cost_per_success":null`, "", `"program_id":null`, "", `"trend":null`, "", `"nps":null,"responses":null`, "")
 		if out := run(args...); out == "" || strings.Contains(known.Replace(out), "null") {
 			t.Errorf("%s gave %q", recipe.Title, out)
 		}
@@ -130,7 +130,7 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 		t.Error("the funnel was the same three days ago")
 	}
 	checkQueriesOnTheDemo(t, filepath.Join(dir, "demo.db"))
-	if alone := named("", "eu"); len(all) != 15 || len(alone) != 7 || !strings.Contains(alone[0].SQL, "FROM during('eu_visits')") {
+	if alone := named("", "eu"); len(all) != 16 || len(alone) != 8 || !strings.Contains(alone[0].SQL, "FROM during('eu_visits')") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)
 	}
 }

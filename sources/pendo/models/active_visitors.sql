@@ -34,4 +34,4 @@ WITH RECURSIVE hours AS MATERIALIZED (
   GROUP BY d
 )
 SELECT date(d * 86400, 'unixepoch') AS day, {{template "known_actives"}}, days_held
-FROM levels
+FROM levels{{template "period_days"}}

@@ -37,4 +37,4 @@ WITH RECURSIVE hours AS MATERIALIZED (
 SELECT date(d * 86400, 'unixepoch') AS day, account_id,
   {{lastKnown "accounts" "metadata.agent.name" "days.account_id"}} AS name,
   {{template "known_actives"}}
-FROM (SELECT days.*, d - held.first + 1 AS days_held FROM days LEFT JOIN held ON d BETWEEN held.first AND held.last) days
+FROM (SELECT days.*, d - held.first + 1 AS days_held FROM days LEFT JOIN held ON d BETWEEN held.first AND held.last) days{{template "period_days"}}
