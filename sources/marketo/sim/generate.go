@@ -29,6 +29,9 @@ type Spec struct {
 	FirstLeadGone bool
 	// Sales links leads to companies, owners and opportunities.
 	Sales bool
+	// Launch is the midnight in UTC at which a campaign begins that brings more leads, who open more of their email.
+	// LeadsPerDay is then that of the best day.
+	Launch time.Time
 }
 
 // Generate returns a believable account, the same for the same spec.
@@ -42,6 +45,9 @@ func Generate(spec Spec) *Data {
 	}
 	if spec.Funnels {
 		g.funnels()
+	}
+	if !spec.Launch.IsZero() {
+		g.followLaunch()
 	}
 	g.numberFirstLead()
 	g.catalog()

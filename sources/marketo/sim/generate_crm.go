@@ -64,7 +64,9 @@ func (g *generator) programDetails(founded time.Time) {
 		program := firstProgram + n
 		for range n % 3 {
 			name := fmt.Sprint("costs/", program)
-			g.Lists[name] = append(g.Lists[name], Record{"startDate": founded.Format("2006-01") + "-01", "cost": 500 * (n + 1), "note": "Ads"})
+			for _, month := range g.costMonths(founded) {
+				g.Lists[name] = append(g.Lists[name], Record{"startDate": month, "cost": 500 * (n + 1), "note": "Ads"})
+			}
 		}
 		g.Lists[fmt.Sprint("tags/", program)] = []Record{{"tagType": "Region", "tagValue": []string{"Americas", "Europe"}[n%2]}}
 		for _, kind := range []string{"email", "emailtemplate", "fragment"} {

@@ -55,7 +55,7 @@ func (g *generator) funnels() {
 	for created := g.From.UTC().Truncate(day).Add(-storyDays * day); created.Before(g.To); created = created.Add(day) {
 		for n := range int64(g.LeadsPerDay) {
 			id := g.firstLeadOf(created) + n
-			s := story{Rand: rand.New(rand.NewPCG(g.Seed, uint64(id))), lead: id, status: "New"}
+			s := story{Rand: rand.New(rand.NewPCG(g.Seed, uint64(id))), lead: id, status: "New", buzz: g.buzz(created)}
 			s.mail(created, int(sendsPerLead+s.Float64()), int64(g.Programs))
 			s.react()
 			for i, a := range s.activities {
@@ -77,6 +77,7 @@ type story struct {
 	*rand.Rand
 	lead       int64
 	activities []Activity
+	buzz       int64
 
 	score                 int64
 	status                string
@@ -138,7 +139,7 @@ func (s *story) send(at time.Time, asset, run int64) {
 		read(openEmail, at.Add(time.Second), true)
 		read(clickEmail, at.Add(2*time.Second), true)
 	}
-	appeal := asset * 7 % 25
+	appeal := asset*7%25 + s.buzz
 	if !s.chance(20 + appeal) {
 		return
 	}

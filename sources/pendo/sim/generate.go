@@ -37,6 +37,9 @@ type Spec struct {
 	// a guide at a step of their own, and answer an NPS survey, some of them
 	// again. Their first visits, and so all events, then follow From and To.
 	Habits bool
+	// Launch, with Habits, is the midnight in UTC at which a report builder comes out.
+	// More visitors come, many find the product slow for some weeks, and a few accounts leave.
+	Launch time.Time
 }
 
 // catalogEpoch dates the generated resources: 2025-01-01.
@@ -48,6 +51,8 @@ type generator struct {
 	visitors []visitor
 	guides   []guide
 	survey   survey
+	// launched is the new page or feature of each source that has one.
+	launched map[string]*part
 	// targets holds what the rows of each event source but GuideEvents can be about.
 	targets map[string][]*part
 }
@@ -59,6 +64,7 @@ func Generate(spec Spec) *Data {
 	spec.Visitors = max(cmp.Or(spec.Visitors, 50), spec.TieSize)
 	g := &generator{Spec: spec, data: Data{}, targets: map[string][]*part{}}
 	g.addCatalog()
+	g.addLaunch()
 	g.addPeople()
 	for source := range timeFields {
 		if !g.wants(source) || spec.From.IsZero() {

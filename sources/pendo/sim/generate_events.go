@@ -55,6 +55,7 @@ func (g *generator) fillDay(source string, start int64) {
 	if !given {
 		wanted = g.EventsPerDay
 	}
+	wanted = d.busyness(wanted)
 	for tries := 0; len(d.made) < wanted && tries < 4*wanted; tries++ {
 		if source == GuideEvents {
 			d.addFunnel()
@@ -70,7 +71,10 @@ func (d *day) anyone() visitor { return pick(d.random, d.present) }
 // seen, which leaves funnels consistent.
 func (d *day) target() *part {
 	if d.source == GuideEvents {
-		return popular(d.random, d.guides)[0]["Seen"]
+		return d.anyGuide()[0]["Seen"]
+	}
+	if what := d.novelty(); what != nil {
+		return what
 	}
 	return popular(d.random, d.targets[d.source])
 }
@@ -135,7 +139,7 @@ func (d *day) addOddities() {
 
 // addFunnel walks a visitor through a guide until they leave it.
 func (d *day) addFunnel() {
-	at, v, steps := d.busyMoment(), d.anyone(), popular(d.random, d.guides)
+	at, v, steps := d.busyMoment(), d.anyone(), d.anyGuide()
 	for i, step := range steps {
 		d.emit(at, v, step["Seen"])
 		at += 1000 + d.random.Int64N(40_000)

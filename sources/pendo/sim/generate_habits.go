@@ -53,11 +53,11 @@ func (g *generator) presentOn(start int64) (present []visitor) {
 	weekend := (start/dayMs+3)%7 >= 5
 	for n, v := range g.visitors {
 		age := float64(start-v.habit.firstVisit) / float64(dayMs)
-		chance := v.habit.loyalty + 0.25*math.Exp(-age/10)
+		chance := v.habit.loyalty + 0.25*math.Exp(-age/10) + g.interest(start)
 		if weekend {
 			chance /= 3
 		}
-		if luck := random.Float64(); n < regulars || age == 0 || age > 0 && luck < chance {
+		if luck := random.Float64(); n < regulars || !g.hasLeft(v, start) && (age == 0 || age > 0 && luck < chance) {
 			present = append(present, v)
 		}
 	}
@@ -85,8 +85,8 @@ func (d *day) addHabits() {
 		switch {
 		case d.source == Events:
 			d.emit(d.busyMoment(), v, d.target())
-		case d.source == PollEvents && d.random.IntN(15) == 0:
-			at, rating := d.busyMoment(), min(v.habit.mood+d.random.IntN(3)-1, 10)
+		case d.source == PollEvents && d.random.IntN(8) == 0:
+			at, rating := d.busyMoment(), max(min(v.habit.mood+d.random.IntN(3)-1, 10)-d.annoyance(), 0)
 			d.emit(at, v, d.survey.ratings[rating][d.random.IntN(8)/7])
 			if d.random.IntN(2) == 0 {
 				d.emit(at+d.random.Int64N(100), v, d.survey.reasons[min(rating/2+d.random.IntN(2), len(reasons)-1)])

@@ -31,6 +31,7 @@ type visitor struct {
 	id              string
 	brief, detailed *part // their fields in an hourly total and in a single event
 	period, phase   int64
+	company         int
 	doNotProcess    bool
 	habit           habit
 }
@@ -81,7 +82,7 @@ func describe(pairs string) Record {
 
 func (g *generator) addVisitor(n int, person people.Person, account string) {
 	random := seeded(g.Seed, Visitors, int64(n))
-	v := visitor{id: g.personID("v", n), period: (1 + random.Int64N(3)) * dayMs, doNotProcess: g.Awkward && n%12 == 6}
+	v := visitor{id: g.personID("v", n), company: person.CompanyIndex, period: (1 + random.Int64N(3)) * dayMs, doNotProcess: g.Awkward && n%12 == 6}
 	// Whole hours, so that many visitors share one lastupdated.
 	v.phase = random.Int64N(3)*dayMs + (1+random.Int64N(23))*hourMs
 	if g.Awkward && n%12 == 3 {

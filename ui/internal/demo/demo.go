@@ -16,7 +16,7 @@ const marketoStreams = "leads, deleted_leads, activity_types, programs, campaign
 // Start serves the demo. If it is watched, it is paced to last about a minute,
 // and one stream fails so that there is something to retry. First it calls syncEarlier for some past days.
 func Start(clk clock.Clock, watched bool, syncEarlier SyncFunc) (*Servers, error) {
-	a := Account{Now: clk.Now(), Days: 92, RowsPerDay: 1200}
+	a := storyAccount(clk.Now())
 	a.Marketo, a.Pendo = marketosim.Options{Clock: clk, RateWindow: 100 * time.Millisecond}, pendosim.Options{Clock: clk}
 	marketoRate, pendoRate, poll, delay := "100/100ms", "1000/1s", "10ms", "20ms"
 	if watched {
@@ -46,10 +46,10 @@ func Start(clk clock.Clock, watched bool, syncEarlier SyncFunc) (*Servers, error
 		marketo.Inject(marketosim.Fault{Match: "status.json", Kind: marketosim.APIError, Code: "606", Skip: 2})
 	}
 	s.answerWith(changing{marketo, changes, clk}, pendo)
-	const shared = "    rate_limit: %s\n    retry_delay: %s\n    interval: 45s\n"
+	shared := "    rate_limit: %s\n    retry_delay: %s\n    interval: 45s\n    start_date: " + firstDay(a.Now).Format(time.DateOnly) + "\n"
 	s.Config = s.config(
-		fmt.Sprintf(shared+"    poll_interval: %s\n    max_export_days: 9\n    start_date: 90d\n    streams: [%s]", marketoRate, delay, poll,
+		fmt.Sprintf(shared+"    poll_interval: %s\n    max_export_days: 9\n    streams: [%s]", marketoRate, delay, poll,
 			strings.Replace(marketoStreams, "leads,", "leads, activities,", 1)+", program_costs, opportunities, opportunity_roles"),
-		fmt.Sprintf(shared+"    start_date: 90d", pendoRate, delay))
+		fmt.Sprintf(shared, pendoRate, delay))
 	return s, nil
 }

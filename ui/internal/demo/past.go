@@ -45,7 +45,7 @@ func (s *Servers) livePast(clk clock.Clock, marketoData *marketosim.Data, pendoD
 	marketo := marketosim.New(marketosim.Options{Clock: then, RateLimit: 1000, RateWindow: 100 * time.Millisecond}, marketoData)
 	s.answerWith(changing{marketo, changes, then}, pendosim.New(pendosim.Options{Clock: then}, pendoData))
 	config := s.config(
-		"    rate_limit: 1000/100ms\n    poll_interval: 5ms\n    start_date: 90d\n    streams: ["+marketoStreams+"]",
+		"    rate_limit: 1000/100ms\n    poll_interval: 5ms\n    start_date: "+firstDay(now).Format(time.DateOnly)+"\n    streams: ["+marketoStreams+"]",
 		"    rate_limit: 1000/1s\n    start_date: 1d\n    streams: ["+earlierPendoStreams+"]")
 	tidied := first.UTC().Truncate(day).Add(day)
 	tidyUntil := func(t time.Time) {

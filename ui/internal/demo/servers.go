@@ -30,6 +30,8 @@ type Account struct {
 	Now              time.Time
 	Days, RowsPerDay int
 	Awkward          bool
+	// Launch, if set, is the day of a launch that shows in both sources.
+	Launch time.Time
 	// A port of 0 is any free one.
 	MarketoPort, PendoPort int
 }
@@ -38,12 +40,12 @@ func (a Account) generate() (*marketosim.Data, *pendosim.Data) {
 	// The data runs on past now, so that later passes find new rows.
 	from, to := a.Now.AddDate(0, 0, -a.Days), a.Now.Add(24*time.Hour)
 	marketo := marketosim.Generate(marketosim.Spec{
-		Sales: true,
-		From:  from, To: to, LeadsPerDay: max(a.RowsPerDay/8, 1), ActivitiesPerDay: a.RowsPerDay, Programs: 24, Awkward: a.Awkward, Funnels: true,
+		Sales: true, Launch: a.Launch,
+		From: from, To: to, LeadsPerDay: max(a.RowsPerDay/8, 1), ActivitiesPerDay: a.RowsPerDay, Programs: 24, Awkward: a.Awkward, Funnels: true,
 	})
 	pendo := pendosim.Generate(pendosim.Spec{
 		From: from, To: to, EventsPerDay: max(a.RowsPerDay/8, 1), PerDay: map[string]int{pendosim.GuideEvents: a.RowsPerDay},
-		Visitors: min(a.RowsPerDay, 2000), Awkward: a.Awkward, Habits: true,
+		Visitors: min(a.RowsPerDay, 2000), Awkward: a.Awkward, Habits: true, Launch: a.Launch,
 	})
 	return marketo, pendo
 }
