@@ -3,6 +3,7 @@ package marketo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/marketo/internal/api"
@@ -110,6 +112,11 @@ func (g *goneLeads) revise(ctx context.Context, req sources.ReviseRequest) error
 	// What the feeds do have comes first, since it has times and survivors.
 	err = g.readFeeds(ctx, task, note.Until.Add(-time.Hour), gap)
 	refused := api.Refused(err)
+	// Comparing keys finds the same leads, so a feed that keeps failing need not fail the stream.
+	if failure, failed := errors.AsType[*problem.Problem](err); failed && !refused {
+		refused = true
+		task.Watcher.Log().Warn("the feed of deleted leads cannot be read, so they are found by their keys: " + failure.What)
+	}
 	switch {
 	case err != nil && !refused:
 		return err

@@ -80,3 +80,14 @@ func TestManyLeadsLostInALongBreakWaitForTheUser(t *testing.T) {
 	a.MustSync()
 	a.wantLeads(a.LeadIDs())
 }
+
+func TestAFeedThatKeepsFailingLeavesDeletionsToTheKeys(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t, sim.Options{}, sim.Generate(days(3)), "start_date: 4d, streams: leads")
+	a.Inject(sim.Fault{Match: "pagingtoken", Kind: sim.BrokenJSON, Times: 1000})
+	a.MustSync()
+	a.DeleteLead(a.LeadIDs()[1])
+	a.clock.Advance(day)
+	a.MustSync()
+	a.wantExact("leads")
+}

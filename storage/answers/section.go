@@ -157,7 +157,12 @@ func (r *runner) addTrends(ctx context.Context, s *Section) error {
 			}
 		}
 		for i, h := range s.Headlines {
-			s.Headlines[i].Trend = append(s.Headlines[i].Trend, figures.first(figures.Column(h.Column)))
+			var value query.Value
+			// A figure that the period lacks was not fetched, so its days are no zeros.
+			if h.Value.IsNumber() {
+				value = figures.first(figures.Column(h.Column))
+			}
+			s.Headlines[i].Trend = append(s.Headlines[i].Trend, value)
 		}
 	}
 	return nil
