@@ -14,7 +14,7 @@ import (
 )
 
 // A chart's size in pixels, and the rows that are left free for it.
-const chartPixelsWide, chartPixelsHigh, chartRows = 520, 300, 16
+const chartPixelsWide, chartPixelsHigh, chartRows = 520, 300, 18
 
 // sheetChart draws a column of a block against its first.
 type sheetChart struct {
@@ -91,7 +91,7 @@ func textValue(text string) query.Value { return query.Value{Kind: query.Text, B
 
 // addCharts puts them side by side from a row.
 func (s *sheet) addCharts(charts []sheetChart, row, headingRow int) error {
-	const pixelsPerCharacter, margin = 7, 12
+	const pixelsPerCharacter, margin = 8, 12
 	column, left := 0, 0
 	for _, c := range charts {
 		chart := c.native(s.name, headingRow)
@@ -122,8 +122,11 @@ func (c sheetChart) native(sheetName string, headingRow int) *excelize.Chart {
 	if c.kind == excelize.Bar {
 		chart.XAxis.ReverseOrder, chart.XAxis.TickLabelPosition = true, excelize.ChartTickLabelLow
 		chart.YAxis.None, chart.PlotArea.ShowVal, chart.GapWidth = true, true, new(uint(50))
+		chart.PlotArea.NumFmt.SourceLinked = true
 	} else {
 		chart.XAxis.NumFmt.CustomNumFmt, chart.XAxis.TickLabelPosition, chart.YAxis.MajorGridLines = "d mmm yy", excelize.ChartTickLabelLow, true
+		// LibreOffice lets level labels overlap.
+		chart.XAxis.Alignment.TextRotation = -45
 		series.Line = excelize.LineOptions{Type: excelize.LineSolid, Width: 2, Fill: series.Fill}
 		series.Marker = excelize.ChartMarker{Symbol: "circle", Size: 3, Fill: series.Fill}
 	}

@@ -194,7 +194,10 @@ func (s *sheet) addBlocks() {
 		longest = max(longest, len(b.Rows))
 		for i, name := range b.Names {
 			style := s.book.styles.numberHeading
-			if slices.ContainsFunc(b.Rows, func(row []query.Value) bool { return row[i].Kind == query.Text }) {
+			if slices.ContainsFunc(b.Rows, func(row []query.Value) bool {
+				_, isTime := row[i].Time()
+				return row[i].Kind == query.Text && !isTime
+			}) {
 				style = s.book.styles.heading
 			}
 			cells[b.at+i], formats[b.at+i] = s.book.text(style, label(name)), answers.FormatOf(name)
