@@ -87,7 +87,7 @@ func (r *runner) periodsOf(ctx context.Context, s Split) ([]period.Period, error
 		}
 		p.From = s.By.Around(r.fetched.start(), p.Zone).From
 	}
-	if p.Until(r.Now).Length() > maxPieces*s.By.Around(p.From, p.Zone).Length() {
+	if p.Until(r.Now).Length()/s.By.Around(p.From, p.Zone).Length() > maxPieces {
 		return nil, &query.Error{Message: "that is over 3,660 periods; choose a shorter one, or a longer unit"}
 	}
 	if pieces := p.Split(s.By, r.Now); pieces != nil {

@@ -86,3 +86,11 @@ func TestAPeriodBoundsLocalDaysToo(t *testing.T) {
 		d.run("query", days+"day BETWEEN :from AND :to", "--during", "2026-03-18").fails(2, "first moment after the period", "day >= :from AND day < :to")
 	}
 }
+
+func TestEveryUnitSplitsAllThatWasFetched(t *testing.T) {
+	d, events := inTokyo(t)
+	for unit, name := range map[string]string{"week": "2026-03-16", "month": "2026-03", "quarter": "2026-Q1", "year": "2026"} {
+		d.wantLines(fmt.Sprint("period,events,complete | ", name, ",", events(1, 21, 0), ",no"), "query", eventsDuring, "--by", unit)
+	}
+	d.run("query", eventsDuring, "--during", "1990..2026", "--by", "day").fails(2, "3,660 periods")
+}
