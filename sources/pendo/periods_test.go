@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -24,7 +25,7 @@ func init() { query.RegisterModels(pendo.Models()) }
 var readyMade = sync.OnceValue(func() map[string]answers.Answer {
 	all := map[string]answers.Answer{}
 	for _, r := range recipes.For([]recipes.Source{{Type: "pendo", Name: "pendo", Book: pendo.Connector.Recipes}}) {
-		if a := answers.Read(r.Name, r.Title, r.SQL); a.Totals != "" {
+		if a := answers.Read(r.Name, r.Title, r.SQL); a.Totals != "" && strings.Contains(pendo.Connector.Recipes.SQL, r.SQL) {
 			all[r.Name] = a
 		}
 	}
