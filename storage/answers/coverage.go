@@ -87,6 +87,9 @@ func lacks(t query.Fetched, wanted span.Range) (missing span.Ranges, why string)
 		return span.Ranges{wanted}.Without(span.Range{To: t.LastPass}), notFetched
 	}
 	missing = span.Ranges{wanted}.Without(t.Ranges...)
+	if t.NothingOlder {
+		missing = missing.Without(span.Range{To: t.Ranges[0].From})
+	}
 	if len(missing) > 0 {
 		return missing, notFetched
 	}

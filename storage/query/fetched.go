@@ -14,6 +14,8 @@ type Fetched struct {
 	// ByTime means that the table has the rows of Ranges and no others. They include what has yet to settle.
 	ByTime bool
 	Ranges span.Ranges
+	// NothingOlder means that Ranges reach back to the source's oldest row.
+	NothingOlder bool
 	// PartlyExpired were read after the vendor had deleted some kinds of row.
 	PartlyExpired span.Ranges
 	// LastPass is zero until the stream has been read to its end.
@@ -29,13 +31,19 @@ func (r *Result) Fetched() (tables []Fetched) {
 			Provisional   span.Ranges `json:"provisional"`
 			PartlyExpired span.Ranges `json:"faded"`
 			LastPass      time.Time   `json:"last_pass"`
+			Wanted        span.Range  `json:"wanted"`
+			Remainder     struct {
+				Part string `json:"part"`
+			} `json:"remainder"`
 		}
 		state, _ := file.Scalar[string](r.reader.conn, "SELECT state FROM _bookmarks WHERE stream = ?", table) // It may be any SQLite file.
 		if json.Unmarshal([]byte(state), &bookmark) != nil {
 			continue
 		}
+		ranges := v.coverage(table).With(bookmark.Provisional...)
 		tables = append(tables, Fetched{
-			Table: table, ByTime: bookmark.Kind == "windowed", Ranges: v.coverage(table).With(bookmark.Provisional...), PartlyExpired: bookmark.PartlyExpired, LastPass: bookmark.LastPass,
+			Table: table, ByTime: bookmark.Kind == "windowed", Ranges: ranges, PartlyExpired: bookmark.PartlyExpired, LastPass: bookmark.LastPass,
+			NothingOlder: bookmark.Remainder.Part != "" && len(ranges) > 0 && !ranges[0].From.After(bookmark.Wanted.From),
 		})
 	}
 	return tables
