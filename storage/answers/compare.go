@@ -1,6 +1,7 @@
 package answers
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -14,16 +15,25 @@ type comparison struct {
 	keys, figures []bool
 }
 
-// newComparison takes the columns of text and ids for the keys, unless those are named.
+var dayOrMonth = regexp.MustCompile(`^\d{4}-\d\d(-\d\d([ T].*)?)?$`)
+
+var errNoKeys = &query.Error{Message: "--compare cannot tell this query's rows apart; name the columns that do in a first line such as `-- keys: type`, " +
+	"and leave days and months to --by"}
+
+// newComparison takes the columns of text and ids for the keys, unless those are named. Dates are none, since two periods have different ones.
 func newComparison(pieces []piece, keys []string) comparison {
 	names := pieces[0].now.Names
 	c := comparison{columns: names, keys: make([]bool, len(names)), figures: make([]bool, len(names))}
 	for i, name := range names {
 		isText := func(row []query.Value) bool { return row[i].Kind == query.Text || row[i].Kind == query.Blob }
-		label := FormatOf(name) == ID || slices.ContainsFunc(pieces, func(p piece) bool {
-			return slices.ContainsFunc(p.now.Rows, isText) || slices.ContainsFunc(p.before.Rows, isText)
-		})
-		c.keys[i] = slices.Contains(keys, name) || (len(keys) == 0 && label)
+		isName := func(row []query.Value) bool { return isText(row) && !dayOrMonth.Match(row[i].Bytes) }
+		some := func(is func([]query.Value) bool) bool {
+			return slices.ContainsFunc(pieces, func(p piece) bool {
+				return slices.ContainsFunc(p.now.Rows, is) || slices.ContainsFunc(p.before.Rows, is)
+			})
+		}
+		label := FormatOf(name) == ID || some(isText)
+		c.keys[i] = slices.Contains(keys, name) || (len(keys) == 0 && (FormatOf(name) == ID || some(isName)))
 		c.figures[i] = !label && !c.keys[i]
 	}
 	return c
@@ -47,6 +57,20 @@ func (c comparison) keyOf(row []query.Value) string {
 		}
 	}
 	return string(key)
+}
+
+// confuses reports whether two rows of one period have the same key.
+func (c comparison) confuses(p piece) bool {
+	for _, rows := range [][][]query.Value{p.now.Rows, p.before.Rows} {
+		seen := make(map[string]bool, len(rows))
+		for _, row := range rows {
+			seen[c.keyOf(row)] = true
+		}
+		if len(seen) < len(rows) {
+			return true
+		}
+	}
+	return false
 }
 
 // rows are the period's, and then those that only the one before has.

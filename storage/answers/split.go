@@ -69,7 +69,11 @@ func (f File) Table(ctx context.Context, a Answer, params query.Params, s Split)
 			return Table{}, errTooManyRows
 		}
 	}
-	return join(pieces, a.Keys, s), nil
+	c := newComparison(pieces, a.Keys)
+	if s.Compare && slices.ContainsFunc(pieces, c.confuses) {
+		return Table{}, errNoKeys
+	}
+	return join(pieces, c, s), nil
 }
 
 func (r *runner) periodsOf(ctx context.Context, s Split) ([]period.Period, error) {
@@ -98,8 +102,7 @@ func (r *runner) periodsOf(ctx context.Context, s Split) ([]period.Period, error
 
 func text(s string) query.Value { return query.Value{Kind: query.Text, Bytes: []byte(s)} }
 
-func join(pieces []piece, keys []string, s Split) (t Table) {
-	c := newComparison(pieces, keys)
+func join(pieces []piece, c comparison, s Split) (t Table) {
 	t.Names = pieces[0].now.Names
 	if s.Compare {
 		t.Names = c.names()
