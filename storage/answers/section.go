@@ -139,8 +139,8 @@ func (r *runner) addTrends(ctx context.Context, s *Section) error {
 	}
 	s.Days = s.Period.Split(unit, r.Now)
 	figuresOf := func(piece period.Period) (Table, error) { return r.run(ctx, s.Totals, piece) }
-	if s.Answer.Trend != "" && unit == period.Day {
-		all, err := r.run(ctx, s.Answer.Trend, s.Period)
+	if s.Trend != "" && unit == period.Day {
+		all, err := r.run(ctx, s.Trend, s.Period)
 		if err != nil {
 			return err
 		}
