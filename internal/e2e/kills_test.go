@@ -227,8 +227,8 @@ func TestKillsOfAForgetBeforeThereIsAFile(t *testing.T) {
 		dir: dir, args: []string{"forget", "--email", "ann@example.com", "--yes"}, percent: 6, cues: []string{fileName}, stages: []string{"making the file"},
 		afterKill: func(file string, _ bool) string { return stageOfMaking(t, file) },
 		afterEnd: func() {
-			if kept := valueOf(t, filepath.Join(dir, fileName), hashesKept); kept != "2" {
-				t.Errorf("%s values are kept, want a salt and a hash", kept)
+			if kept := valueOf(t, filepath.Join(dir, fileName), hashesKept); kept != "1" {
+				t.Errorf("%s hashes are kept, want one", kept)
 			}
 		},
 	}.run(t)

@@ -123,7 +123,7 @@ func (p Period) Before(now time.Time) Period {
 		passed := parse.Wall(t.In(p.Zone)).Sub(parse.Wall(whole.From.In(p.Zone))).Truncate(time.Second)
 		return parse.FromWall(parse.Wall(before.From.In(p.Zone)).Add(passed), p.Zone)
 	}
-	part := before.Range.Since(like(p.From))
+	part := before.Since(like(p.From))
 	if p.Running(now) {
 		p.To = now
 	}

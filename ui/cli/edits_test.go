@@ -31,7 +31,7 @@ var handEdits = []handEdit{
 // editedTable is a table with one column of its key, and one that no index or view names.
 type editedTable struct{ name, key, column string }
 
-var guideEvents = editedTable{"pendo_guide_events", "_key", "account_id"}
+var guideEvents = editedTable{"pendo_guide_events", "_key", "user_agent"}
 
 func (d *desk) edit(table editedTable, e handEdit) {
 	statements := strings.NewReplacer("{key}", table.key, "{column}", table.column).Replace(fmt.Sprintf(e.sql, table.name))
