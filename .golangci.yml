@@ -83,6 +83,7 @@ linters:
             - { pkg: tapdeck/ui/internal/requests, desc: no view imports another }
             - { pkg: tapdeck/ui/internal/explore, desc: no view imports another }
             - { pkg: tapdeck/ui/internal/extract, desc: no view imports another }
+            - { pkg: tapdeck/ui/internal/answerview, desc: no view imports another }
         unsafe:
           files: ["$all", "!**/storage/internal/sqlite/**", "!**/*_windows.go", "!**/sim/**", "!$test"]
           deny:
