@@ -10,9 +10,11 @@ import (
 
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sync/enginetest"
 )
 
 func TestOneWrongDateLosesNothing(t *testing.T) {
+	enginetest.Slow(t)
 	for _, lead := range []time.Duration{2 * day, 400 * day, -2 * day, time.Unix(0, 0).Sub(t0)} {
 		for _, steady := range []time.Duration{0, 3 * day, -3 * day} {
 			for _, pause := range []int{1, 100} {

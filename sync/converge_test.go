@@ -241,6 +241,7 @@ func (v *vendors) verify() map[string]sync.Verdict {
 }
 
 func TestTheFileEndsEqualToServicesThatChangeThePast(t *testing.T) {
+	enginetest.Slow(t)
 	for seed := range *histories {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
@@ -266,6 +267,7 @@ func TestTheFileEndsEqualToServicesThatChangeThePast(t *testing.T) {
 }
 
 func TestVerifyComparesWhatWasReadJustAfterTheServersClockJumped(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	v := newVendors(t, 2)
 	v.MustSync()
@@ -282,6 +284,7 @@ func TestVerifyComparesWhatWasReadJustAfterTheServersClockJumped(t *testing.T) {
 }
 
 func TestACountOfTooFewPeopleIsNoAgreement(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	v := newVendors(t, 0)
 	v.pendo.Inject(pendosim.Fault{Match: `"count":null`, Kind: pendosim.Canned, Body: `{"results":[{"count":1}]}`, Times: pendosim.Always})

@@ -14,6 +14,7 @@ import (
 	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync"
+	"tapdeck/sync/enginetest"
 	"tapdeck/sync/internal/commit"
 )
 
@@ -57,6 +58,7 @@ func (s shakySink) Commit() error {
 }
 
 func TestCoverageNeverClaimsAMissingRow(t *testing.T) {
+	enginetest.Slow(t)
 	for seed := range 12 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
@@ -118,6 +120,7 @@ func (toy *toy) wantCoverageTrue(tables ...string) {
 
 // TestMain finds any goroutine that this leaks.
 func TestRandomSteeringEndsExactAlsoWhileWritesFail(t *testing.T) {
+	enginetest.Slow(t)
 	for seed := range 12 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

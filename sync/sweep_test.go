@@ -147,6 +147,7 @@ func TestOnlyALossCostsASecondRead(t *testing.T) {
 }
 
 func TestALossThatAPermissionCouldExplainWaitsForTheUser(t *testing.T) {
+	enginetest.Slow(t)
 	for name, c := range map[string]struct {
 		gone func(event) bool
 		left int

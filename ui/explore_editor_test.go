@@ -41,6 +41,7 @@ func TestUndoGoesBackAWordAtATimeAndRedoForward(t *testing.T) {
 }
 
 func TestADraftOutlivesAQuitAndBrowsingUntilItIsRun(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploring(t).press("e", "SELECT 41 + ")
 	reopened := func() *screen {
 		s.Model = ui.New(t.Context(), s.options)

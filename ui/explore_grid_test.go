@@ -43,6 +43,7 @@ func (s *screen) wantNoneOf(texts ...string) *screen {
 }
 
 func TestNamesAndFiguresComeBeforeIDsOnScreenOnly(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploringOurs(t, `CREATE TABLE polls AS SELECT 'g-0123456789abcdefghijklmnopqr' AS guide_id, 'p-0123456789abcdefghijklmnopqr' AS poll_id,
 		25.0 / 114 AS open_rate, 150 AS hourly_rate, 500.0 / 17 AS score, 'Survey' AS guide_name`).press("enter")
 	s.wantInARow("▾guide_name score open_rate hourly_rate guide_id", "▸ Survey 29.4 21.9% 150 g-0")
@@ -59,6 +60,7 @@ func TestNamesAndFiguresComeBeforeIDsOnScreenOnly(t *testing.T) {
 }
 
 func TestTheCatalogFoldsWhatIsSeldomWanted(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploringOurs(t, "CREATE TABLE goals AS SELECT 5 AS goal", "CREATE TABLE my_names (name)",
 		"CREATE VIEW pendo_nps AS\n-- A score.\nSELECT 1", "CREATE VIEW pendo_page_names AS\n-- Names.\nSELECT 1", "CREATE VIEW marketo_activities_open_email AS SELECT 1",
 		`INSERT INTO _views (table_name, view_name, sql) VALUES ('pendo:model', 'pendo_nps', ''), ('pendo:model', 'pendo_page_names', ''),
@@ -72,6 +74,7 @@ func TestTheCatalogFoldsWhatIsSeldomWanted(t *testing.T) {
 }
 
 func TestClicksSelectSortAndOpenInTheGrid(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploringOurs(t).run("SELECT column1 AS who, column2 AS n FROM (VALUES ('Ann', 30), ('Bob', 10), ('Cy', 20))")
 	s.clickText("n \n").wantInARow("▾↑n ▸ Bob 10 Cy 20 Ann 30")
 	s.clickText("Cy ").wantInARow("▾who", "▸ Cy").clickText("Cy ").wantWords("Row 2").press("esc")
@@ -110,6 +113,7 @@ func TestAPivotSumsAndDrillsDown(t *testing.T) {
 }
 
 func TestASavedQueryMayHaveAnyName(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploringOurs(t).run("SELECT 1").press("w", "Été: Ann's 50% / week", "enter").wantWords(`'@Été: Ann'\''s 50% / week'`)
 	s.run("SELECT 2").press("w", "été: ann's 50% / week", "enter", "y")
 	if saved, err := query.SavedQueries(s.options.Database); len(saved) != 1 || saved[0].SQL != "SELECT 2" || err != nil {

@@ -11,6 +11,7 @@ import (
 )
 
 func TestExploreReadsThePast(t *testing.T) {
+	enginetest.Slow(t)
 	s := newScreen(t, 1)
 	db, err := storage.Open(s.options.Database)
 	if err == nil {

@@ -28,6 +28,7 @@ func TestAFilterOfDatesTakesNothingElseForOne(t *testing.T) {
 }
 
 func TestPastedSQLIsKeptWhole(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploring(t).press("e")
 	paste := func(text string) { s.Update(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(text), Paste: true}) }
 	paste("SELECT hex('a\tb\rc') AS h" + strings.Repeat("\r-- a long query", 11_000) + "\r, 7 AS last")
@@ -38,6 +39,7 @@ func TestPastedSQLIsKeptWhole(t *testing.T) {
 }
 
 func TestTheEditorsKeysKeepLettersWhole(t *testing.T) {
+	enginetest.Slow(t)
 	s := exploring(t).press("e", "SELECT 'é日x' one two")
 	for _, key := range []tea.KeyType{tea.KeyCtrlW, tea.KeyLeft, tea.KeyCtrlW, tea.KeyLeft, tea.KeyLeft, tea.KeyLeft, tea.KeyBackspace, tea.KeyCtrlE} {
 		s.Update(tea.KeyMsg{Type: key})

@@ -80,6 +80,7 @@ func TestAChartHoldsItsLevelBetweenRowsAndTellsLargeValuesApart(t *testing.T) {
 }
 
 func TestOnlyEscStopsAnExport(t *testing.T) {
+	enginetest.Slow(t)
 	file := filepath.Join(t.TempDir(), "all.csv")
 	s := exploring(t).press("j", "enter", "x", "ctrl+u", file)
 	_, exporting := s.Update(tea.KeyMsg{Type: tea.KeyEnter})

@@ -80,6 +80,7 @@ func TestOlderLeadsFitABudgetThatTheirExportWouldNot(t *testing.T) {
 }
 
 func TestOlderLeadsComeAfterEveryOtherStream(t *testing.T) {
+	enginetest.Slow(t)
 	a := newAccount(t, sim.Options{}, plainDays(100), "start_date: 5d, start_dates: {activities: 100d}, max_export_days: 10, poll_interval: 1s, streams: [leads, activities]")
 	a.MustSync()
 	a.wantExact("leads", "activities")

@@ -45,6 +45,7 @@ func (a *account) wantAgreement(streams int) {
 }
 
 func TestVerifyIsCheapAndRaisesNoFalseAlarm(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	for _, c := range []struct {
 		keys    string

@@ -136,6 +136,7 @@ func TestAWildcardDoesWithoutWhatAnAccountLacks(t *testing.T) {
 }
 
 func TestDesignerAssetsComeWholeFromEveryWorkspace(t *testing.T) {
+	enginetest.Slow(t)
 	for _, arrays := range []bool{false, true} {
 		spec := days(1)
 		spec.Programs = 101

@@ -28,6 +28,7 @@ func (a *account) intercept(keys string, answer func(http.ResponseWriter, *http.
 }
 
 func TestOneBadReplyLosesNothing(t *testing.T) {
+	enginetest.Slow(t)
 	for stream, paths := range map[string]string{
 		"programs": "programs.json", "campaigns": "campaigns.json", "activity_types": "types.json", "segments": "segmentation.json segments.json",
 		"list_members": "lists.json 2001/leads", "program_tokens": "programs.json 1001/tokens", "program_members": "programs.json",

@@ -72,6 +72,7 @@ func TestEstimateIsWhatFollows(t *testing.T) {
 }
 
 func TestSharedExportsAreEstimatedOnceAndInTurn(t *testing.T) {
+	enginetest.Slow(t)
 	a := newAccount(t, sim.Options{JobTime: 5 * time.Minute}, sim.Generate(days(100)), "streams: [companies, sales_persons]")
 	for _, alone := range []string{"sales_persons", "companies"} {
 		a.set("streams: [companies, sales_persons]")
@@ -108,6 +109,7 @@ func TestEstimateExpectsAMissingFilterToStayMissing(t *testing.T) {
 }
 
 func TestEstimateAllowsForASmallBudget(t *testing.T) {
+	enginetest.Slow(t)
 	for _, start := range []string{"5d", "30d"} {
 		t.Run(start, func(t *testing.T) {
 			const keys = "streams: activities, max_daily_export_mb: 0.1, start_date: "

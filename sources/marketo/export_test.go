@@ -12,6 +12,7 @@ import (
 )
 
 func TestEveryValueArrivesWhicheverWayEndAtIsRead(t *testing.T) {
+	enginetest.Slow(t)
 	for _, exclusive := range []bool{false, true} {
 		t.Run(fmt.Sprint("exclusive=", exclusive), func(t *testing.T) {
 			// With this lag, windows meet at midnight, where each day has a row.

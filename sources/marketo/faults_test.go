@@ -16,6 +16,7 @@ func code(match, code, message string, times int) sim.Fault {
 
 // Six days take two exports: the newest day, and the rest.
 func TestFaultsThatAreSurvived(t *testing.T) {
+	enginetest.Slow(t)
 	type outcome struct {
 		faults           []sim.Fault
 		exports, resumed int
@@ -76,6 +77,7 @@ func TestASilentDownloadResumes(t *testing.T) {
 }
 
 func TestFaultsThatFailOneStreamAndLoseNothing(t *testing.T) {
+	enginetest.Slow(t)
 	cases := map[string]sim.Fault{
 		`"Read-Only Lead"`:         code("leads/export/create", "603", "", sim.Always),
 		"rejects the tokens":       code("leads/describe", "601", "", sim.Always),
@@ -114,6 +116,7 @@ func TestTokensExpireAlongTheWay(t *testing.T) {
 }
 
 func TestABadFileIsNamedAndMovesNoBookmark(t *testing.T) {
+	enginetest.Slow(t)
 	for words, file := range map[string]sim.File{
 		"2 cells in row 2, but 3 in its header": {Content: []byte("id,email,company\n1,a,b\n2,a\n"), Rows: 2},
 		"has 1 rows, but Marketo says 2":        {Content: []byte("id\n1\n"), Rows: 2},
@@ -140,6 +143,7 @@ func TestANoisyNeighbourIsWaitedOutWithoutHammering(t *testing.T) {
 }
 
 func TestAllStreamsAreExactWithAllFaultsOn(t *testing.T) {
+	enginetest.Slow(t)
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()

@@ -103,6 +103,7 @@ func TestLeadValuesAreWhatTheAccountHeldAtEachDaysEnd(t *testing.T) {
 }
 
 func TestLeadValuesPassOverInheritedChangesAndUseVersionsForUnloggedOnes(t *testing.T) {
+	enginetest.Slow(t)
 	a := newAccount(t, sim.Options{}, quietLeads(), "start_date: 20d, streams: [leads, activities, deleted_leads]")
 	id := a.LeadIDs()
 	for i, title := range []string{"Winner", "Loser", "Quiet"} {
@@ -131,6 +132,7 @@ func TestLeadValuesPassOverInheritedChangesAndUseVersionsForUnloggedOnes(t *test
 }
 
 func TestLeadValuesRefuseWhatTheFileCannotKnow(t *testing.T) {
+	enginetest.Slow(t)
 	for keys, refusals := range map[string][][3]string{
 		"start_date: 5d, lead_fields: [leadStatus, leadScore], activity_types: 13": {
 			{"lead_stats", "2026-03-18", "did you mean lead_status?"}, {"Postal Code", "2026-03-18", "not stored"},

@@ -144,6 +144,7 @@ func TestLongListsResumeWithoutPayingTwice(t *testing.T) {
 }
 
 func TestLongListsFallBackToCalls(t *testing.T) {
+	enginetest.Slow(t)
 	for name, c := range map[string]struct {
 		options sim.Options
 		keys    string

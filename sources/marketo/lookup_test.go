@@ -58,6 +58,7 @@ func skipping(a *account, key, reasons string) http.HandlerFunc {
 }
 
 func TestASkippedKeyIsADeletionOnlyIfItWasNotFoundAndHidesNoOther(t *testing.T) {
+	enginetest.Slow(t)
 	const (
 		invalid = `[{"code":"1003","message":"no"}]`
 		table   = "marketo_custom_product_licence_c"

@@ -20,6 +20,7 @@ func (a *account) merge(winner, loser int64) string {
 }
 
 func TestMergedLeadsNameTheirSurvivor(t *testing.T) {
+	enginetest.Slow(t)
 	for _, keys := range []string{
 		"[leads, activities], max_export_days: 1",
 		"[leads, deleted_leads]",
@@ -53,6 +54,7 @@ func TestALeadMergedIntoADeletedOneIsMarked(t *testing.T) {
 }
 
 func TestNoLeadIsMarkedWithoutProof(t *testing.T) {
+	enginetest.Slow(t)
 	for name, spoil := range map[string]func(a *account, winner int64){
 		"the lookup finds nobody": func(a *account, _ int64) {
 			a.Inject(sim.Fault{Match: "v1/leads.json", Kind: sim.NoResult, Times: sim.Always})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // mailing sends an email to four leads at a time. One opens it, one only clicks, one bounces and one does nothing.
@@ -32,6 +33,7 @@ func mailed(t *testing.T, keys string, mailings ...[]sim.Activity) *account {
 const outcomesByEmail = "SELECT email_id, sent, delivered, bounced, opened, clicked, open_rate IS NULL FROM marketo_email_performance ORDER BY 1"
 
 func TestAnOutcomeWhoseTypeWasNotSelectedIsNull(t *testing.T) {
+	enginetest.Slow(t)
 	const keys = "start_date: 5d, streams: [activities, campaigns, program_members]"
 	a := mailed(t, keys+", activity_types: [6, 7]", mailing(1, t0.Add(-3*day)), mailing(2, t0.Add(2*day)))
 	a.MustSync()

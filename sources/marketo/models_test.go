@@ -283,6 +283,7 @@ func (m modelled) wantTimeline() {
 }
 
 func TestModelsAgreeWithACalculationOnAwkwardData(t *testing.T) {
+	enginetest.Slow(t)
 	m := awkwardAccount(t)
 	m.wantPerformance()
 	m.wantHistory()

@@ -67,6 +67,7 @@ func (a *account) wantRecords(table string, o *sim.CustomObject) {
 }
 
 func TestTheFarSideOfAManyToManyIsReadAndKeptCurrent(t *testing.T) {
+	enginetest.Slow(t)
 	for name, options := range map[string]sim.Options{"by change": {}, "by lead": {NoUpdatedAt: true}} {
 		t.Run(name, func(t *testing.T) {
 			s := newSchool(310)

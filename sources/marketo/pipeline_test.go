@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 const pipelineStreams = "streams: [opportunities, opportunity_roles, program_members, programs, program_costs]"
@@ -141,6 +142,7 @@ func TestPipelineGoesToSuccessesInTime(t *testing.T) {
 }
 
 func TestMembersThatWereNotFetchedAreNull(t *testing.T) {
+	enginetest.Slow(t)
 	const shares = "SELECT count(coalesce(influenced, pipeline, won_amount, first_touch_pipeline)), count(cost) FROM marketo_pipeline_by_program"
 	a := newAccount(t, sim.Options{}, tangledPipeline(), "programs: 1001, "+pipelineStreams)
 	a.MustSync()

@@ -74,6 +74,7 @@ func TestASyncOverSeveralQuotaDaysEndsExactNewestFirst(t *testing.T) {
 }
 
 func TestMarketosOwnRefusalWaitsUntilMidnightAndIsAskedAgain(t *testing.T) {
+	enginetest.Slow(t)
 	for _, fault := range []sim.Fault{
 		code("create", "1029", "Export daily quota 500MB exceeded.", 0),
 		code("enqueue", "1029", "Export daily quota exceeded", 0),
@@ -142,6 +143,7 @@ func TestWaitSleepsThroughTheResetAndThenHourly(t *testing.T) {
 }
 
 func TestARestartCancelsTheExportThatIsNoLongerWanted(t *testing.T) {
+	enginetest.Slow(t)
 	a := small(t, sim.Options{JobTime: 40 * time.Minute}, "leads, export_jobs: 1, poll_interval: 45m")
 	ctx, stop := context.WithCancel(t.Context())
 	engine, wait := a.Start(ctx)

@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func TestWithoutTheChangeFilterAnEarlierStartDoesNotPutOffTheChanges(t *testing.T) {
+	enginetest.Slow(t)
 	for _, failsFirst := range []bool{false, true} {
 		a := small(t, sim.Options{NoUpdatedAt: true}, "leads")
 		a.MustSync()
@@ -27,6 +29,7 @@ func TestWithoutTheChangeFilterAnEarlierStartDoesNotPutOffTheChanges(t *testing.
 }
 
 func TestARoundOfLeadsOutlastsTheWeeklyTryOfTheFilter(t *testing.T) {
+	enginetest.Slow(t)
 	a := small(t, sim.Options{NoUpdatedAt: true}, "leads")
 	a.set("start_date: 2024-06-01, streams: leads, export_jobs: 1")
 	quota := code("enqueue.json", "1029", "Export daily quota exceeded", sim.Always)

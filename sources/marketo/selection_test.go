@@ -47,6 +47,7 @@ func (a *account) live(random *rand.Rand) {
 }
 
 func TestAfterAnyChangesOfSelectionTheFileHasWhatAFreshSyncHas(t *testing.T) {
+	enginetest.Slow(t)
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
@@ -128,6 +129,7 @@ func TestANarrowedStreamSaysOfWhat(t *testing.T) {
 }
 
 func TestChangesArriveThatWereMadeWhileAKeyWasOff(t *testing.T) {
+	enginetest.Slow(t)
 	for _, keys := range [][2]string{
 		{"all_leads: true", "all_leads: false, start_dates: {leads: 1d}"},
 		{"lead_fields: [email, notes_c]", "lead_fields: email"},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tapdeck/sources/marketo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func (a *account) leadIDs() (ids []int64) {
@@ -20,6 +21,7 @@ func (a *account) leadIDs() (ids []int64) {
 }
 
 func TestChangesAndDeletionsArriveOnTheNextPass(t *testing.T) {
+	enginetest.Slow(t)
 	for _, lacksFilter := range []bool{false, true} {
 		t.Run(fmt.Sprint("lacks updatedAt=", lacksFilter), func(t *testing.T) {
 			a := newAccount(t, sim.Options{NoUpdatedAt: lacksFilter}, sim.Generate(days(70)), "start_date: 10d, streams: [leads, deleted_leads]")

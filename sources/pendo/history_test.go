@@ -10,6 +10,7 @@ import (
 )
 
 func TestARefusedHistoryBlocksNoOtherAndComesLater(t *testing.T) {
+	enginetest.Slow(t)
 	for _, end := range []string{"", ", end_date: 2026-03-19T00:00:00Z"} {
 		spec := days(4)
 		if end != "" {

@@ -80,6 +80,7 @@ func everyOther(old []sim.Record) (kept []sim.Record) {
 }
 
 func TestLateGrownAndEmptiedHoursAreRightAfterTheNextPass(t *testing.T) {
+	enginetest.Slow(t)
 	for name, c := range map[string]struct {
 		options sim.Options
 		counts  int
@@ -137,6 +138,7 @@ func TestSumsAndRowsAreAskedApartIfNeedBe(t *testing.T) {
 }
 
 func TestAUselessCountIsToldOnceAndTheDaysAreReadDaily(t *testing.T) {
+	enginetest.Slow(t)
 	for name, results := range map[string]string{
 		"refused": "", "rows": `{"visitorId":"a"},{"visitorId":"b"}`, "no field": `{}`,
 		"negative": `{"count":-1,"rows":-1}`, "a fraction": `{"count":1.5,"rows":1.5}`,
@@ -165,6 +167,7 @@ func TestAUselessCountIsToldOnceAndTheDaysAreReadDaily(t *testing.T) {
 }
 
 func TestAnEditedTagIsLeftWhileDirtyAndThenReadAlone(t *testing.T) {
+	enginetest.Slow(t)
 	for _, c := range [][4]string{{"page_events", sim.PageEvents, sim.Pages, "pageId"}, {"feature_events", sim.FeatureEvents, sim.Features, "featureId"}} {
 		t.Run(c[0], func(t *testing.T) {
 			stream, source, list, field := c[0], c[1], c[2], c[3]
@@ -237,6 +240,7 @@ func TestEventsAreReadThoughTheirListIsRefused(t *testing.T) {
 }
 
 func TestDeletedPeopleAreNoticedWhateverTheSelection(t *testing.T) {
+	enginetest.Slow(t)
 	for _, narrowed := range []string{"", "anonymous_visitors: false", "app_ids: -323232"} {
 		t.Run(narrowed, func(t *testing.T) {
 			const keys = "streams: [visitors, accounts], "

@@ -259,6 +259,7 @@ func TestModelsDoWithoutOptionalStreams(t *testing.T) {
 }
 
 func TestOnePersonsTimelineScansNoEvents(t *testing.T) {
+	enginetest.Slow(t)
 	u := newUsage(t, "UTC", "")
 	for filter, scans := range map[string]int{"email = 'bob@example.com'": 6, "visitor_id = 'v1'": 0, "lead_id = 7": 12} {
 		plan := fmt.Sprint(u.Query("EXPLAIN QUERY PLAN SELECT * FROM people_timeline WHERE " + filter + " ORDER BY time"))
@@ -270,6 +271,7 @@ func TestOnePersonsTimelineScansNoEvents(t *testing.T) {
 }
 
 func TestHabitsShowInTheModels(t *testing.T) {
+	enginetest.Slow(t)
 	spec := sim.Spec{From: t0.AddDate(0, 0, -30), To: t0, EventsPerDay: 30, Visitors: 200, Habits: true}
 	s := newSubscription(t, sim.Options{}, sim.Generate(spec), "start_date: 30d, backfill_window: 30d")
 	s.MustSync()

@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 // Each id has three rows and Pendo answers no limit above four, so the hour is read only if every id is set apart.
 func TestAnHourIsSplitHoweverPendoOrdersIDs(t *testing.T) {
+	enginetest.Slow(t)
 	ids := []any{nil, "", " ", "A", "a", "a ", "B", "b", "m", "Y", "Z", "z", "é", `q"\`}
 	for _, foldCase := range []bool{false, true} {
 		for _, missing := range []sim.MissingComparison{sim.MissingFalse, sim.MissingTrue} {

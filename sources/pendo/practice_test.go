@@ -88,6 +88,7 @@ func TestLaterReadsOfVisitorsAskOnlyForChanges(t *testing.T) {
 }
 
 func TestAResumedReadBringsTheChangesToVisitorsThatItHadPassed(t *testing.T) {
+	enginetest.Slow(t)
 	for stop, complete := 1, false; !complete; stop++ {
 		s := empty(t, "streams: visitors, lag: 1h, page_limit: 2")
 		for i := range 6 {
@@ -113,6 +114,7 @@ func TestTiesLongerThanAPageEnd(t *testing.T) {
 }
 
 func TestAQueryThatIsTooMuchIsNarrowedAndGrowsBack(t *testing.T) {
+	enginetest.Slow(t)
 	for _, answer := range []sim.FaultKind{sim.GatewayTimeout, sim.RequestTimeout, sim.Silence, sim.SilenceInBody} {
 		t.Run(string(answer), func(t *testing.T) {
 			t.Parallel()
@@ -182,6 +184,7 @@ func TestABadKeyOrRegionNamesTheSetting(t *testing.T) {
 }
 
 func TestThrottlingHoldsEveryStreamUntilRetryAfter(t *testing.T) {
+	enginetest.Slow(t)
 	s := empty(t, "concurrency: 1")
 	s.Inject(sim.Fault{Kind: sim.Throttled, Skip: 3, RetryAfter: 90 * time.Second})
 	s.MustSync()
@@ -223,6 +226,7 @@ func TestGuidesShowTheirStepsAndPolls(t *testing.T) {
 }
 
 func TestAnyPageLimitTiesZoneFaultsAndStopsEndExact(t *testing.T) {
+	enginetest.Slow(t)
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

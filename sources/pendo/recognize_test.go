@@ -25,6 +25,7 @@ func (s *subscription) wantRefusal(table, words string) {
 }
 
 func TestANewKeyWorksOnlyForTheSameSubscription(t *testing.T) {
+	enginetest.Slow(t)
 	for _, stream := range allStreams() {
 		if stream == "metadata_schemas" {
 			continue

@@ -12,6 +12,7 @@ import (
 const noRows = `{"startTime":1,"results":[]}`
 
 func TestAReplyThatIsNotWhatWasAskedIsRetriedAndNeverBelieved(t *testing.T) {
+	enginetest.Slow(t)
 	const message = `{"message":"unavailable"}`
 	for _, c := range []struct {
 		stream, match string
@@ -49,6 +50,7 @@ func TestEachSpellingOfNoRowsIsASuccess(t *testing.T) {
 }
 
 func TestOneEmptyPageLosesNothing(t *testing.T) {
+	enginetest.Slow(t)
 	for _, c := range []struct {
 		stream, match string
 		skip          int
@@ -107,6 +109,7 @@ func TestTotalsThatDifferOnlyInMeasuresAreAllKept(t *testing.T) {
 }
 
 func TestAQueryPastTheMemoryLimitIsMadeSmaller(t *testing.T) {
+	enginetest.Slow(t)
 	for name, limit := range map[string]sim.MemoryLimit{
 		"limit": {Limit: 5}, "limit with 408": {Limit: 20, Status: 408}, "sort": {Sorted: 3}, "matches": {Matched: 6}, "apps": {OneApp: true},
 	} {

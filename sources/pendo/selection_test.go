@@ -100,6 +100,7 @@ func (s *subscription) live(random *rand.Rand, step int) {
 }
 
 func TestAfterAnyChangesOfSelectionTheFileEqualsAFreshSync(t *testing.T) {
+	enginetest.Slow(t)
 	const keyCount = 7
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -151,6 +152,7 @@ func (s *subscription) wantAsFresh(c *selection) {
 }
 
 func TestStatusNamesOnlyTheKeysThatNarrowAStream(t *testing.T) {
+	enginetest.Slow(t)
 	s := empty(t, "streams: '*', app_ids: 77, anonymous_visitors: false")
 	s.MustSync()
 	const apps, both = "app_ids: 77", "app_ids: 77; anonymous_visitors: false"

@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"tapdeck/sources/pendo/sim"
+	"tapdeck/sync/enginetest"
 )
 
 func TestAnEditedPageRefreshesItsFeatures(t *testing.T) {
+	enginetest.Slow(t)
 	for _, streams := range []string{"feature_events", "[pages, features, page_events, feature_events]"} {
 		t.Run(streams, func(t *testing.T) {
 			s := filled(t, sim.Options{}, 35, "backfill_window: 10d, streams: "+streams)

@@ -106,6 +106,7 @@ func TestAnotherResourcesStartBoundsNothing(t *testing.T) {
 }
 
 func TestAnyChangeToWhatIsAskedHasItReadAnew(t *testing.T) {
+	enginetest.Slow(t)
 	for _, cursor := range []string{changes, windows} {
 		for _, asked := range []string{"params: {projectKey: %s}", "headers: {X-Project: %s}"} {
 			t.Run(fmt.Sprint(asked, len(cursor)), func(t *testing.T) {

@@ -52,6 +52,7 @@ func (x *trial) wantIDs(want string) {
 }
 
 func TestAFirstPageIsNotTakenForTheWholeList(t *testing.T) {
+	enginetest.Slow(t)
 	for _, sign := range []string{
 		`"total": 9`, `"count": 9`, `"meta": {"totalCount": "9"}`, `"@odata.count": 9`, `"total_pages": 3`, `"meta": {"last_page": 3}`, `"isLast": false`,
 		`"offset": "itr7/rec2"`, `"nextRecordsUrl": "/q/2"`, `"LastEvaluatedKey": {"id": 2}`, `"incomplete_results": true`,

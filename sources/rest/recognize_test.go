@@ -79,6 +79,7 @@ func TestEveryWayToAnotherTenantIsRefused(t *testing.T) {
 }
 
 func TestRecordsTellANewKeyFromAnotherAccount(t *testing.T) {
+	enginetest.Slow(t)
 	const plain, dated = `{"id":#,"name":"a#","state":"open"}`, `{"id":#,"name":"a#","createdAt":"2020-01-01T00:00:00Z"}`
 	for name, c := range map[string]struct {
 		first, second []json.RawMessage

@@ -66,6 +66,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestEveryStyleReadsListsOfEveryLength(t *testing.T) {
+	enginetest.Slow(t)
 	for name, keys := range styles {
 		for _, orders := range []int{1, 2, 4, 5, 8, 13} {
 			t.Run(fmt.Sprint(name, orders), func(t *testing.T) {
@@ -156,6 +157,7 @@ func TestValuesAreStoredAsTheyWereSent(t *testing.T) {
 }
 
 func TestACursorIsRightWhateverTheBoundsTheOrderAndTheSpelling(t *testing.T) {
+	enginetest.Slow(t)
 	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05.000-07:00", time.DateOnly} {
 		for mode := range 4 {
 			for _, cursor := range []string{changes, windows} {

@@ -151,6 +151,7 @@ func pendoDesk(t *testing.T) (*desk, func(keys string)) {
 }
 
 func TestAnEarlierStartChecksExtractedEventsThatWereRetaggedMeanwhile(t *testing.T) {
+	enginetest.Slow(t)
 	d, configure := pendoDesk(t)
 	configure("streams: [page_events], start_date: 5d")
 	d.run("extract", "page_events", "--since", "41d").succeeds()

@@ -28,6 +28,7 @@ func mixed(t *testing.T, stream, extracted, synced string) *account {
 }
 
 func TestASyncMovesTheEventsOfEarlierExtractsOutOfItsTable(t *testing.T) {
+	enginetest.Slow(t)
 	start := func(days int) string { return "start_date: " + dayAgo(days).Format(time.DateOnly) }
 	for _, c := range []struct {
 		extracted, synced string

@@ -63,6 +63,7 @@ func TestNoExtractChangesATableOfTheSync(t *testing.T) {
 }
 
 func TestAnExtractOfOneAppChangesNoModel(t *testing.T) {
+	enginetest.Slow(t)
 	d, configure := pendoDesk(t)
 	configure("start_date: 9d")
 	d.run("sync").succeeds()

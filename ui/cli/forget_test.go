@@ -34,6 +34,7 @@ func (d *desk) hasNoEdits() {
 }
 
 func TestAForgottenVisitorStaysOut(t *testing.T) {
+	enginetest.Slow(t)
 	d := newDesk(t)
 	d.configure(strings.Replace(d.pendoConfig(), "[guide_events]", "[guide_events, visitors, visitor_history]\n    page_limit: 3", 1))
 	d.run("sync").succeeds()
