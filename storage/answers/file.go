@@ -33,11 +33,6 @@ func (f File) Run(ctx context.Context, sql string, params query.Params, p period
 	return t, r.fetched.coverage(p, f.Now), err
 }
 
-// CoverageOf says how much of a period the file has for a query under way.
-func CoverageOf(result *query.Result, p period.Period, now time.Time) Coverage {
-	return fetched(result.Fetched()).coverage(p, now)
-}
-
 // runner runs one answer's queries on one connection.
 type runner struct {
 	File
