@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"tapdeck/internal/certs"
 	"tapdeck/internal/parse"
 )
 
@@ -33,6 +34,8 @@ type Settings struct {
 	OwnExclude Exclusion
 	// History bounds the versions that are kept of each stream's rows.
 	History Histories
+	// TLS is `ca_file`, `client_cert` and `client_key`.
+	TLS certs.Set
 
 	RequestTimeout time.Duration
 	RetryDelay     time.Duration

@@ -4,11 +4,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"tapdeck/internal/certs"
 	"tapdeck/internal/parse"
 )
 
 // fileKeys are the keys of a source that can name files.
-var fileKeys = []string{"config", "catalog", "command"}
+var fileKeys = []string{"config", "catalog", "command", certs.CAFile, certs.ClientCert, certs.ClientKey}
 
 // FilesOf lists what the sources of the config at path may read, such as a tap's own config and its script.
 // It needs no credentials, and passes over mistakes.

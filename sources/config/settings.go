@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/certs"
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
@@ -49,7 +50,16 @@ func readSettings(keys *section, s sources.Settings, zone *time.Location) source
 	s.RateLimit = parsed(keys, "rate_limit", s.RateLimit, ParseRate)
 	s.Lag = keys.Duration("lag", s.Lag, 0)
 	s.Interval = keys.Duration("interval", s.Interval, time.Millisecond)
+	s.TLS = keys.certificates()
 	return s
+}
+
+func (s *section) certificates() certs.Set {
+	set, err := certs.Files{CAFile: s.Path(certs.CAFile), ClientCert: s.Path(certs.ClientCert), ClientKey: s.Path(certs.ClientKey)}.Load()
+	if mistake, mistaken := errors.AsType[*certs.Error](err); mistaken {
+		s.Reject(mistake.Key, mistake.Why)
+	}
+	return set
 }
 
 func (s *section) start(key string, zone *time.Location) sources.Start {

@@ -67,7 +67,7 @@ func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply
 	g.pacer.answered(reply.answered)
 	if err != nil {
 		g.allowance.answered(advertised{}, reply.answered)
-		return g.networkError(ctx, "cannot reach "+request.URL.Host, err)
+		return cmp.Or(g.transport.lasting(request.URL.Host, err), g.networkError(ctx, "cannot reach "+request.URL.Host+g.transport.hint(err), err))
 	}
 	defer func() { _ = response.Body.Close() }()
 	g.server.observe(response.Header, g.clock.Now())
@@ -85,7 +85,7 @@ func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply
 		return g.networkError(ctx, fmt.Sprintf("%s's reply broke off after %d bytes", g.vendor, reply.body.read), reply.body.err)
 	}
 	if reply.failed(err) {
-		reply.Excerpt()
+		return cmp.Or(g.transport.refusedInReply(reply), err)
 	}
 	return err
 }

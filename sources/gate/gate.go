@@ -28,18 +28,17 @@ const (
 	// unansweredRetries applies while the host has never answered: a mistyped
 	// address should be reported in seconds, not minutes.
 	unansweredRetries = 2
-	// pingAfter is the longest silence on a connection before it is tested, and the longest wait for the answer.
-	pingAfter = 15 * time.Second
 )
 
 // Gate is the way to one source's server. It is safe for concurrent use.
 type Gate struct {
-	vendor   string
-	source   string
-	observe  func(sources.Request)
-	settings sources.Settings
-	clock    clock.Clock
-	client   *http.Client
+	vendor    string
+	source    string
+	observe   func(sources.Request)
+	settings  sources.Settings
+	clock     clock.Clock
+	client    *http.Client
+	transport *transport
 
 	calls  *sources.Slots
 	reads  *sources.Slots
@@ -56,19 +55,17 @@ type Gate struct {
 
 // New returns a gate. The vendor's name, such as "Marketo", is for messages.
 func New(vendor string, env sources.Env, settings sources.Settings) *Gate {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = settings.Concurrency
-	// All calls share one HTTP/2 connection, so a retry on one that died in silence would hang as well.
-	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: min(settings.RequestTimeout/4, pingAfter), PingTimeout: min(settings.RequestTimeout/2, pingAfter)}
+	transport := newTransport(settings)
 	g := &Gate{
-		source:   env.Name,
-		observe:  env.Observe,
-		vendor:   vendor,
-		settings: settings,
-		clock:    env.Clock,
-		client:   &http.Client{Transport: transport, CheckRedirect: stayOnHost},
-		calls:    sources.NewSlots(settings.Concurrency, "Waiting for another call to finish, as concurrency demands"),
-		reads:    sources.NewSlots(settings.Concurrency, "Waiting for another window to finish, as concurrency demands"),
+		source:    env.Name,
+		observe:   env.Observe,
+		vendor:    vendor,
+		settings:  settings,
+		clock:     env.Clock,
+		client:    &http.Client{Transport: transport, CheckRedirect: stayOnHost},
+		transport: transport,
+		calls:     sources.NewSlots(settings.Concurrency, "Waiting for another call to finish, as concurrency demands"),
+		reads:     sources.NewSlots(settings.Concurrency, "Waiting for another window to finish, as concurrency demands"),
 		hold: hold{
 			probe:  sources.NewSlots(1, "One call is testing whether "+vendor+" accepts calls again"),
 			delays: NewBackoff(settings.RetryDelay),

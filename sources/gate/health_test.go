@@ -46,10 +46,10 @@ func TestADeadHTTP2ConnectionIsReplaced(t *testing.T) {
 	server.Listener, server.EnableHTTP2 = listener, true
 	server.StartTLS()
 	defer server.Close()
-	usual := http.DefaultTransport
-	http.DefaultTransport = server.Client().Transport
-	b := newBench(t, func(s *sources.Settings) { s.RequestTimeout = 400 * time.Millisecond }, nil)
-	http.DefaultTransport, b.url = usual, server.URL
+	b := newBench(t, func(s *sources.Settings) {
+		s.RequestTimeout, s.TLS.Roots = 400*time.Millisecond, server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
+	}, nil)
+	b.url = server.URL
 
 	b.calls(1)
 	listener.cuts.Add(1)

@@ -41,6 +41,9 @@ func (c *config) access(of *resource) string {
 	if p := c.auth.query; p != nil {
 		parts = append(parts, p.Name, p.Value)
 	}
+	if client := c.TLS.Client; client != nil { // By its names, which a renewal keeps.
+		parts = append(parts, client.Leaf.Subject.String(), client.Leaf.Issuer.String())
+	}
 	if o := c.auth.oauth; o != nil {
 		parts = append(parts, o.TokenURL, o.ClientID, o.ClientSecret, strings.Join(o.Scopes, " "), o.EndpointParams.Encode())
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"tapdeck/internal/certs"
 	"tapdeck/sources"
 )
 
@@ -49,6 +50,11 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 		command: keys.List("command"), dir: keys.Dir(), configPath: file("config"), catalogPath: file("catalog"),
 		flag:      keys.Choice("catalog_flag", "auto", catalogFlag, propertiesFlag),
 		overrides: readOverrides(keys), settings: settings, longestSilence: keys.Duration("request_timeout", 0, time.Millisecond),
+	}
+	for _, key := range []string{certs.CAFile, certs.ClientCert, certs.ClientKey} {
+		if keys.Text(key) != "" {
+			keys.Reject(key, "cannot reach a tap, which makes its own connections; use the tap's own config, or a variable that it reads, such as REQUESTS_CA_BUNDLE")
+		}
 	}
 	if t.command == nil {
 		keys.Reject("command", "is required: the tap and its arguments, as a list")
