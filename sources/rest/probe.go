@@ -15,24 +15,12 @@ import (
 	"tapdeck/sources"
 )
 
-// Draft is a config for one address, with the evidence for it.
-type Draft struct {
-	// Findings hold no secret. One with an Err leaves the config unfinished.
-	Findings []sources.Finding
-	// YAML has a ${VARIABLE} for each secret. PrivateYAML has those that were typed as they are.
-	YAML, PrivateYAML string
-	// Unset describes the variables that YAML needs and the environment lacks.
-	Unset []string
-	// Typed are the secrets that PrivateYAML has, by their variables in YAML.
-	Typed map[string]string
-}
-
 // Probe makes a few calls to find out how the target is read. It fills in a resource with nothing but what a call has confirmed.
 func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Clock) (Draft, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	c, r := target.config()
-	calls := &caller{watcher: impatientWatcher{sources.LogWatcher("probe", log, clk), clk, cancel}, clock: clk, hasSecrets: len(target.known) > 0 || target.username != ""}
+	calls := &caller{watcher: impatientWatcher{sources.LogWatcher("probe", log, clk), clk, cancel}, clock: clk, parent: target.example, hasSecrets: len(target.known) > 0 || target.username != ""}
 	calls.api = c.connect(sources.Env{Name: target.source, Clock: clk, Observe: calls.tally})
 	l := newList(r, calls.api, nil)
 	calls.requests = l.requests
@@ -45,7 +33,7 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 	}
 	records.includeClosed(ctx)
 	records.findVolatile(ctx)
-	pages := &pagingFinder{caller: calls, sample: seen, report: found, params: params, guesser: guesses}
+	pages := &pagingFinder{caller: calls, sample: seen, report: found, params: params, guesser: guesses, hints: target.hints}
 	if r.records != oneRecord {
 		r.paging = pages.find(ctx, r.paging)
 	}
@@ -53,25 +41,30 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 	if r.records != oneRecord {
 		r.total = findTotal(seen, found)
 		pages.judge(ctx, r.total)
+	}
+	if r.records != oneRecord && r.parent == "" {
 		r.cursor = cursorFinder{caller: calls, sample: seen, report: found, params: params, guesser: guesses, total: r.total}.find(ctx)
 	}
 	if calls.halted == nil && !found.lacks("key") && !found.lacks("paging") {
-		calls.halted = trialRead(ctx, l, calls.watcher, pages, found)
+		calls.halted = trialRead(ctx, l, calls, pages, found)
 	}
 	if calls.halted != nil {
 		return Draft{}, calls.halted
 	}
 	found.say("limits", "%s", calls.describeLimits(c.RateLimit))
-	text := draftYAML{target: target, resource: r, lacksPaging: found.lacks("paging"), caveat: pages.caveat}
-	return Draft{Findings: found.findings, YAML: text.write(asItIs), PrivateYAML: text.write(target.reveal), Unset: target.unset(), Typed: target.typed()}, nil
+	probed := DraftResource{Name: r.name, Parent: r.parent, Key: r.key, Findings: found.findings, target: target, resource: r, lacksPaging: found.lacks("paging"), caveat: pages.caveat}
+	for _, row := range seen.longest {
+		probed.Sample = append(probed.Sample, row)
+	}
+	return newDraft(target.source, []DraftResource{probed}), nil
 }
 
 var errEnough = errors.New("enough")
 
 // trialRead reads the first pages as a sync would. Its error ends the probe.
-func trialRead(ctx context.Context, l *list, watcher sources.Watcher, pages *pagingFinder, found *report) error {
+func trialRead(ctx context.Context, l *list, calls *caller, pages *pagingFinder, found *report) error {
 	const mostPages = 2
-	w := l.newWalk(watcher, requestArgs{}, nil)
+	w := l.newWalk(calls.watcher, requestArgs{parent: calls.parent}, nil)
 	w.use = func([]byte) error {
 		if w.Pages >= mostPages {
 			return errEnough
@@ -86,33 +79,12 @@ func trialRead(ctx context.Context, l *list, watcher sources.Watcher, pages *pag
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case pages.addPageSize():
-		return trialRead(ctx, l, watcher, pages, found)
+		return trialRead(ctx, l, calls, pages, found)
 	default:
 		found.findings = append(found.findings, sources.Finding{Subject: "trial", Err: err})
 	}
 	return nil
 }
-
-// draftParams are the parameters of the resource that is probed, kept in step with those of its YAML.
-type draftParams struct {
-	resource *resource
-	target   *Target
-}
-
-func (p draftParams) set(name, text string) {
-	pair := []sources.Pair{{Name: name, Value: text}}
-	p.resource.params, p.target.params = overlaid(p.resource.params, pair), overlaid(p.target.params, pair)
-}
-
-func (p draftParams) get(name string) (text string, given bool) {
-	if at := slices.IndexFunc(p.resource.params, func(param sources.Pair) bool { return param.Name == name }); at >= 0 {
-		return p.resource.params[at].Value, true
-	}
-	return "", false
-}
-
-// positions are the paging parameters that were left out of the address.
-func (p draftParams) positions() []string { return p.target.positions }
 
 // report collects the findings, without secrets.
 type report struct {

@@ -42,6 +42,8 @@ type caller struct {
 	watcher    sources.Watcher
 	clock      clock.Clock
 	hasSecrets bool
+	// parent fills the placeholders of a child.
+	parent map[string]value
 	// recordsFound means that the list has shown records, so that a reply without a body is an empty page.
 	recordsFound bool
 
@@ -59,6 +61,7 @@ func (c *caller) tally(r sources.Request) {
 
 func (c *caller) get(ctx context.Context, a requestArgs) (s samplePage, err error) {
 	const attempts = 5
+	a.parent = c.parent
 	err = c.api.gate.Do(ctx, c.watcher, gate.Call{
 		Attempts: attempts,
 		Request: func(ctx context.Context) (*http.Request, error) {
@@ -108,7 +111,7 @@ func (c *caller) unusable(answer *gate.Reply, body []byte) error {
 	case status == http.StatusNotFound:
 		next = "check the URL, and the credentials: some servers hide what these may not read"
 	case status == http.StatusMethodNotAllowed:
-		next = "probe only sends GET, so for a POST write the resource by hand, with a body"
+		next = "check the method: a list that is read by POST is probed with --curl"
 	case status >= http.StatusBadRequest:
 	case len(body) > gate.MaxReplyBytes:
 		what, next = fmt.Sprintf("sent over %d MB at once", gate.MaxReplyBytes>>20), "add a page size or a filter to the URL"

@@ -70,9 +70,9 @@ func (f cursorFinder) find(ctx context.Context) (cursor cursorKeys) {
 		named = slices.Concat([]string{field + "__gte"}, named)
 	}
 	totalFollows := true
-	name := f.guesser.guess(ctx, f.sample.first, f.guesser.hinted(named...), s.write(bounds[0]), func(name string) bool {
+	param := f.guesser.guess(ctx, f.sample.first, f.guesser.hinted(f.params.target.hints.Cursor, named...), s.write(bounds[0]), func(param parameter) bool {
 		for i, bound := range bounds {
-			got, listed := f.caller.try(ctx, f.sample.first.asked.with(inQuery(name), s.write(bound)))
+			got, listed := f.caller.try(ctx, f.sample.first.asked.with(param, s.write(bound)))
 			if !listed || !f.isFiltered(got, field, bound) {
 				return false
 			}
@@ -83,15 +83,16 @@ func (f cursorFinder) find(ctx context.Context) (cursor cursorKeys) {
 		}
 		return true
 	})
-	switch _, given := f.params.get(name); {
+	name := param.name
+	switch _, given := f.params.get(param); {
 	case name == "":
 		f.report.say("cursor", "none of the usual parameters filters by %s, %s; if the API has one, add cursor: {field: %[1]s, param: NAME}", field, whole)
 	case !totalFollows:
 		f.report.say("cursor", "%s filters by %s but the total does not follow it, %s; add it as cursor if you remove total", name, field, whole)
 	case given:
-		f.report.say("cursor", "%s filters by %s but is fixed in the URL, %s; leave it out to get a cursor", name, field, whole)
+		f.report.say("cursor", "%s filters by %s but is fixed in the request, %s; leave it out to get a cursor", name, field, whole)
 	default:
-		cursor = cursorKeys{field: field, from: inQuery(name)}
+		cursor = cursorKeys{field: field, from: param}
 		if doubt != "" && !strings.Contains(name, leaf(field)) && !changeField.MatchString(names.SnakeCase(name)) {
 			f.report.say("cursor", "%s filters by %s, or else by %s: no record seen tells them apart, so check the API's manual", name, field, doubt)
 		} else {

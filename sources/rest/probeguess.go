@@ -16,51 +16,65 @@ type guesser struct {
 	params draftParams
 }
 
-// guess returns the first name that passes the test. One call with them all shows if the server ignores every one.
-func (g guesser) guess(ctx context.Context, base samplePage, names []string, v value, test func(name string) bool) string {
+// guess returns the first parameter that passes the test. One call with them all shows if the server ignores every one.
+func (g guesser) guess(ctx context.Context, base samplePage, candidates []parameter, v value, test func(parameter) bool) parameter {
 	const triedAlone = 1
-	var seen []string
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		unfit := name == "" || slices.Contains(seen, name) || reference.MatchString(name)
-		seen = append(seen, name)
+	var seen []parameter
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(p parameter) bool {
+		unfit := leaf(p.name) == "" || slices.Contains(seen, p) || reference.MatchString(p.name) || (p.inBody && g.params.target.body.hasBranch(p.name))
+		seen = append(seen, p)
 		return unfit
 	})
-	for i, name := range names {
-		if i == triedAlone && len(names) > triedAlone+2 {
+	for i, p := range candidates {
+		if i == triedAlone && len(candidates) > triedAlone+2 {
 			all := base.asked
-			for _, name := range names[i:] {
-				all = all.with(inQuery(name), v)
+			for _, p := range candidates[i:] {
+				all = all.with(p, v)
 			}
-			if s, listed := g.caller.try(ctx, all); listed && g.sample.alike(s.rows, base.rows) {
+			if s, listed := g.caller.try(ctx, all); listed && g.sample.alike(s.rows, base.rows) && !g.mayClash(candidates[i:]) {
 				break
 			}
 		}
-		if test(name) {
-			return name
+		if test(p) {
+			return p
 		}
 	}
-	return ""
+	return parameter{}
 }
 
-// hinted puts first the names that the address or the reply has, in their spelling.
-func (g guesser) hinted(listed ...string) []string {
-	hints := slices.Clone(g.params.positions())
-	for _, param := range g.params.resource.params {
-		hints = append(hints, param.Name)
+// mayClash means that one of the parameters lies within another, so that one call cannot have both.
+func (g guesser) mayClash(params []parameter) bool {
+	return slices.ContainsFunc(params, func(outer parameter) bool {
+		return outer.inBody && slices.ContainsFunc(params, func(p parameter) bool { return p.inBody && strings.HasPrefix(p.name, outer.name+".") })
+	})
+}
+
+// hinted puts first what a document names, and then the listed names that the request or the reply has, in their spelling.
+func (g guesser) hinted(documented []Hint, listed ...string) []parameter {
+	isListed := func(hint string) bool {
+		return slices.ContainsFunc(listed, func(name string) bool { return names.SnakeCase(name) == names.SnakeCase(hint) })
 	}
+	var hints []string
 	for _, path := range g.sample.first.paths() {
 		hints = append(hints, leaf(path))
 	}
 	if link, err := g.sample.first.address.Parse(g.sample.first.linkToNext()); err == nil {
 		hints = append(hints, sortedKeys(link.Query())...)
 	}
-	return append(slices.DeleteFunc(hints, func(hint string) bool {
-		return !slices.ContainsFunc(listed, func(name string) bool { return names.SnakeCase(name) == names.SnakeCase(hint) })
-	}), listed...)
+	hints = append(slices.DeleteFunc(hints, func(hint string) bool { return !isListed(hint) }), listed...)
+	candidates := append(g.params.placed(documented), slices.DeleteFunc(g.params.known(), func(p parameter) bool {
+		return !isListed(p.name) && (!p.inBody || !holdsPaging(p.name) || !isListed(leaf(p.name)))
+	})...)
+	for _, at := range g.params.places() {
+		for _, name := range hints {
+			if !at.inBody || !strings.Contains(name, "[") {
+				candidates = append(candidates, parameter{name: at.name + name, inBody: at.inBody})
+			}
+		}
+	}
+	return candidates
 }
 
 func leaf(path string) string { return path[strings.LastIndex(path, ".")+1:] }
-
-func inQuery(name string) parameter { return parameter{name: name} }
 
 func numberValue(n int) value { return value(strconv.Itoa(n)) }

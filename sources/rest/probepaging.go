@@ -17,7 +17,7 @@ import (
 
 // The usual names of parameters, the likeliest first.
 var (
-	sizeParams   = []string{"limit", "per_page", "page_size", "_size", "pageSize", "size", "perPage", "maxResults", "max_results", "count", "page[size]", "$top"}
+	sizeParams   = []string{"limit", "per_page", "page_size", "_size", "pageSize", "size", "perPage", "maxResults", "max_results", "count", "page[size]", "$top", "first", "take"}
 	pageParams   = []string{"page", "page_number", "pageNumber", "page[number]", "_page", "pageIndex", "p"}
 	offsetParams = []string{"offset", "skip", "start", "startAt", "startIndex", "$skip", "page[offset]", "from"}
 	tokenParams  = []string{"cursor", "after", "page_token", "pageToken", "_next", "next", "next_token", "continuation", "start_cursor", "starting_after", "pagination_token", "page[after]"}
@@ -35,10 +35,11 @@ type pagingFinder struct {
 	report  *report
 	params  draftParams
 	guesser guesser
+	hints   Hints
 
 	paging pagingKeys
 	// sizeParam sets the size of a page, as small shows.
-	sizeParam string
+	sizeParam parameter
 	small     samplePage
 	// caveat goes beside the path in the YAML.
 	caveat string
@@ -53,11 +54,11 @@ func (f *pagingFinder) find(ctx context.Context, defaults pagingKeys) pagingKeys
 	// A list that fits on one page shows its paging only on a smaller one.
 	bases := []samplePage{f.sample.first}
 	switch {
-	case f.sizeParam == "" && f.sample.first.saysEnd():
+	case f.sizeParam.name == "" && f.sample.first.saysEnd():
 		bases = nil
-	case f.sizeParam != "" && f.sample.first.signOfMore() == "" && f.small.signOfMore() != "":
+	case f.sizeParam.name != "" && f.sample.first.signOfMore() == "" && f.small.signOfMore() != "":
 		bases = []samplePage{f.small}
-	case f.sizeParam != "":
+	case f.sizeParam.name != "":
 		bases = append(bases, f.small)
 	}
 	for _, base := range bases {
@@ -88,11 +89,11 @@ func (f *pagingFinder) findSizeParam(ctx context.Context) {
 	if f.sample.declaredKey() != nil {
 		names = slices.Concat([]string{"_size"}, names)
 	}
-	f.sizeParam = f.guesser.guess(ctx, f.sample.first, f.guesser.hinted(names...), numberValue(size), func(name string) bool {
-		f.small, _ = f.caller.try(ctx, f.sample.first.asked.with(inQuery(name), numberValue(size)))
+	f.sizeParam = f.guesser.guess(ctx, f.sample.first, f.guesser.hinted(f.hints.Size, names...), numberValue(size), func(param parameter) bool {
+		f.small, _ = f.caller.try(ctx, f.sample.first.asked.with(param, numberValue(size)))
 		return f.sample.alike(f.small.rows, f.sample.first.rows[:size])
 	})
-	if f.sizeParam != "" {
+	if f.sizeParam.name != "" {
 		f.sample.keep(f.small, nil)
 	}
 }
@@ -104,10 +105,10 @@ func (f *pagingFinder) enlargePages(ctx context.Context) {
 	if asked, _ := strconv.Atoi(size); asked > len(f.sample.first.rows) && len(f.sample.longest) > len(f.sample.first.rows) {
 		f.usePageSize(len(f.sample.first.rows))
 	}
-	if given || f.sizeParam == "" || len(f.sample.first.rows) >= wanted {
+	if given || f.sizeParam.name == "" || len(f.sample.first.rows) >= wanted {
 		return
 	}
-	large, listed := f.caller.try(ctx, f.sample.first.asked.with(inQuery(f.sizeParam), numberValue(wanted)))
+	large, listed := f.caller.try(ctx, f.sample.first.asked.with(f.sizeParam, numberValue(wanted)))
 	if !listed || len(large.rows) <= len(f.sample.first.rows) {
 		return
 	}
@@ -119,7 +120,7 @@ func (f *pagingFinder) enlargePages(ctx context.Context) {
 
 // addPageSize is for a server that pages only when it is given a size. It reports whether there was one to add.
 func (f *pagingFinder) addPageSize() bool {
-	if _, given := f.params.get(f.sizeParam); given || f.sizeParam == "" || f.paging.style == unsaid {
+	if _, given := f.params.get(f.sizeParam); given || f.sizeParam.name == "" || f.paging.style == unsaid {
 		return false
 	}
 	f.usePageSize(len(f.sample.first.rows))
@@ -127,8 +128,8 @@ func (f *pagingFinder) addPageSize() bool {
 }
 
 func (f *pagingFinder) usePageSize(size int) {
-	f.params.set(f.sizeParam, strconv.Itoa(size))
-	f.report.say("params", "set %s=%d, a page size that the server has served", f.sizeParam, size)
+	f.params.set(f.sizeParam, numberValue(size))
+	f.report.say("params", "set %s=%d, a page size that the server has served", f.sizeParam.name, size)
 }
 
 // leadsOn keeps a page of which most records are new.
@@ -198,13 +199,13 @@ func (f *pagingFinder) pagesByToken(ctx context.Context, base samplePage) bool {
 		if bare != "" {
 			bare = strings.ToLower(bare[:1]) + bare[1:]
 		}
-		names := slices.Concat(f.params.positions(), []string{cmp.Or(bare, "_next"), own}, tokenParams)
-		name := f.guesser.guess(ctx, base, names, token, func(name string) bool {
-			return f.leadsOn(ctx, base, base.asked.with(inQuery(name), token)) && f.followsOn(base)
+		candidates := slices.Concat(f.params.positions(), f.guesser.hinted(f.hints.Token, slices.Concat([]string{cmp.Or(bare, "_next"), own}, tokenParams)...))
+		param := f.guesser.guess(ctx, base, candidates, token, func(param parameter) bool {
+			return f.leadsOn(ctx, base, base.asked.with(param, token)) && f.followsOn(base)
 		})
-		if name != "" {
-			f.paging.style, f.paging.param, f.paging.next = byToken, inQuery(name), at
-			f.report.say("paging", "the value of %s, sent as %s, gave other records", at.field+at.header, name)
+		if param.name != "" {
+			f.paging.style, f.paging.param, f.paging.next = byToken, param, at
+			f.report.say("paging", "the value of %s, sent as %s, gave other records", at.field+at.header, param.name)
 			return true
 		}
 	}
@@ -219,22 +220,22 @@ func (f *pagingFinder) followsOn(base samplePage) bool {
 
 func (f *pagingFinder) pagesByNumber(ctx context.Context, base samplePage) bool {
 	first := 0
-	name := f.guesser.guess(ctx, base, f.guesser.hinted(pageParams...), numberValue(2), func(name string) bool {
-		numbered := func(n int) requestArgs { return base.asked.with(inQuery(name), numberValue(n)) }
+	param := f.guesser.guess(ctx, base, f.guesser.hinted(f.hints.Page, pageParams...), numberValue(2), func(param parameter) bool {
+		numbered := func(n int) requestArgs { return base.asked.with(param, numberValue(n)) }
 		for _, first = range []int{1, 0} {
 			if s, listed := f.caller.try(ctx, numbered(first)); !listed {
 				return false
 			} else if f.sample.alike(s.rows, base.rows) {
-				return !f.sample.mayFilter(name, first) && f.leadsOn(ctx, base, numbered(first+1)) && f.followsOn(base)
+				return !f.sample.mayFilter(param.name, first) && f.leadsOn(ctx, base, numbered(first+1)) && f.followsOn(base)
 			}
 		}
 		return false
 	})
-	if name != "" {
-		f.paging.style, f.paging.param, f.paging.first = byPage, inQuery(name), first
-		f.report.say("paging", "%s=%d gave the first page, and %[1]s=%[3]d other records", name, first, first+1)
+	if param.name != "" {
+		f.paging.style, f.paging.param, f.paging.first = byPage, param, first
+		f.report.say("paging", "%s=%d gave the first page, and %[1]s=%[3]d other records", param.name, first, first+1)
 	}
-	return name != ""
+	return param.name != ""
 }
 
 // mayFilter means that the parameter could be picking records by a field of its name.
@@ -255,26 +256,26 @@ func (f *pagingFinder) startsWithLast(ctx context.Context, base samplePage, a re
 func (f *pagingFinder) pagesByOffset(ctx context.Context, base samplePage) bool {
 	last, first := len(base.rows)-1, 0
 	if last == 0 {
-		name := f.guesser.guess(ctx, base, f.guesser.hinted(offsetParams...), numberValue(1), func(name string) bool { return f.leadsOn(ctx, base, base.asked.with(inQuery(name), numberValue(1))) })
-		return f.useOffset(name, 0, 1)
+		param := f.guesser.guess(ctx, base, f.guesser.hinted(f.hints.Offset, offsetParams...), numberValue(1), func(param parameter) bool { return f.leadsOn(ctx, base, base.asked.with(param, numberValue(1))) })
+		return f.useOffset(param, 0, 1)
 	}
-	name := f.guesser.guess(ctx, base, f.guesser.hinted(offsetParams...), numberValue(last+1), func(name string) bool {
+	param := f.guesser.guess(ctx, base, f.guesser.hinted(f.hints.Offset, offsetParams...), numberValue(last+1), func(param parameter) bool {
 		for first = range 2 {
-			if f.startsWithLast(ctx, base, base.asked.with(inQuery(name), numberValue(first+last))) {
+			if f.startsWithLast(ctx, base, base.asked.with(param, numberValue(first+last))) {
 				return true
 			}
 		}
 		return false
 	})
-	return f.useOffset(name, first, last)
+	return f.useOffset(param, first, last)
 }
 
-func (f *pagingFinder) useOffset(name string, first, skipped int) bool {
-	if name != "" {
-		f.paging.style, f.paging.param, f.paging.first = byOffset, inQuery(name), first
-		f.report.say("paging", "%s=%d skipped %s", name, first+skipped, show.Plural(int64(skipped), "record"))
+func (f *pagingFinder) useOffset(param parameter, first, skipped int) bool {
+	if param.name != "" {
+		f.paging.style, f.paging.param, f.paging.first = byOffset, param, first
+		f.report.say("paging", "%s=%d skipped %s", param.name, first+skipped, show.Plural(int64(skipped), "record"))
 	}
-	return name != ""
+	return param.name != ""
 }
 
 func (f *pagingFinder) pagesByLastRecord(ctx context.Context, base samplePage) bool {
@@ -283,27 +284,31 @@ func (f *pagingFinder) pagesByLastRecord(ctx context.Context, base samplePage) b
 		return false
 	}
 	id := value(jsonrow.Lookup(base.rows[last-1], key[0]))
-	name := f.guesser.guess(ctx, base, f.guesser.hinted(afterParams...), id, func(name string) bool { return f.startsWithLast(ctx, base, base.asked.with(inQuery(name), id)) })
-	if name != "" {
-		f.paging.style, f.paging.param, f.paging.last = byToken, inQuery(name), key[0]
-		f.report.say("paging", "a record's %s, sent as %s, gave the records after it", key[0], name)
+	param := f.guesser.guess(ctx, base, f.guesser.hinted(f.hints.Token, afterParams...), id, func(param parameter) bool { return f.startsWithLast(ctx, base, base.asked.with(param, id)) })
+	if param.name != "" {
+		f.paging.style, f.paging.param, f.paging.last = byToken, param, key[0]
+		f.report.say("paging", "a record's %s, sent as %s, gave the records after it", key[0], param.name)
 	}
-	return name != ""
+	return param.name != ""
 }
 
 // pagesByAbsence is for a short list whose page size cannot be set. Without paging it would be cut off once it grows.
 func (f *pagingFinder) pagesByAbsence(ctx context.Context) {
-	name := f.guesser.hinted(pageParams...)[0]
-	if f.caller.halted != nil || f.sample.first.signOfMore() != "" || f.sample.mayFilter(name, 1) {
+	candidates := f.guesser.hinted(f.hints.Page, pageParams...)
+	if len(candidates) == 0 {
 		return
 	}
-	past, err := f.caller.get(ctx, f.sample.first.asked.with(inQuery(name), numberValue(2)))
+	param := candidates[0]
+	if f.caller.halted != nil || f.sample.first.signOfMore() != "" || f.sample.mayFilter(param.name, 1) {
+		return
+	}
+	past, err := f.caller.get(ctx, f.sample.first.asked.with(param, numberValue(2)))
 	if !hasStatus(err, http.StatusNotFound) && (err != nil || !past.Found || past.rows != nil) {
 		return
 	}
-	if one, _ := f.caller.try(ctx, f.sample.first.asked.with(inQuery(name), numberValue(1))); f.sample.alike(one.rows, f.sample.first.rows) {
-		f.paging.style, f.paging.param, f.paging.first = byPage, inQuery(name), 1
-		f.report.say("paging", "%s=1 gave these records, and %[1]s=2 none", name)
+	if one, _ := f.caller.try(ctx, f.sample.first.asked.with(param, numberValue(1))); f.sample.alike(one.rows, f.sample.first.rows) {
+		f.paging.style, f.paging.param, f.paging.first = byPage, param, 1
+		f.report.say("paging", "%s=1 gave these records, and %[1]s=2 none", param.name)
 	}
 }
 
@@ -329,7 +334,7 @@ func (f *pagingFinder) judge(ctx context.Context, totalAt place) {
 	case len(f.sample.longest) > count:
 		sign = "other calls gave other records"
 	case !counted && size == strconv.Itoa(count):
-		sign = "the page is as full as " + f.sizeParam + " allows"
+		sign = "the page is as full as " + f.sizeParam.name + " allows"
 	case !counted && f.caller.unanswered != nil:
 		sign = fmt.Sprintf("a call to find it failed (%v)", f.caller.unanswered)
 	case !counted && f.hasMoved(ctx):

@@ -3,6 +3,7 @@ package rest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -18,6 +19,9 @@ import (
 )
 
 const oneRecord = "."
+
+// ErrNoRecords is in the error of a probe whose list is empty.
+var ErrNoRecords = errors.New("no records")
 
 var (
 	usualRecords  = regexp.MustCompile(`^(data|items|results?|records|rows|values?|entries|hits|docs|elements|content|nodes|edges|objects|list)$`)
@@ -38,7 +42,7 @@ func (f recordsFinder) find(ctx context.Context) error {
 	if hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) && len(f.params.positions()) > 0 {
 		// It insists on a number, which the paging will give.
 		for n := 0; n <= 1 && err != nil; n++ {
-			s, err = f.caller.get(ctx, requestArgs{}.with(inQuery(f.params.positions()[0]), numberValue(n)))
+			s, err = f.caller.get(ctx, requestArgs{}.with(f.params.positions()[0], numberValue(n)))
 		}
 	}
 	if err != nil {
@@ -47,7 +51,7 @@ func (f recordsFinder) find(ctx context.Context) error {
 	if len(s.Members["rows"]) > 0 && len(s.Members["columns"]) > 0 && !s.split("rows").Found {
 		// Datasette sends rows as arrays unless asked.
 		if objects, _ := f.caller.try(ctx, requestArgs{}.with(inQuery("_shape"), textValue("objects"))); objects.split("rows").rows != nil {
-			f.params.set("_shape", "objects")
+			f.params.set(inQuery("_shape"), textValue("objects"))
 			s, s.asked = objects, requestArgs{}
 			f.report.say("params", "added _shape=objects, which gives the rows their names")
 		}
@@ -73,12 +77,12 @@ func (f recordsFinder) find(ctx context.Context) error {
 		f.report.say("records", "other arrays that records could name: %.200s", strings.Join(others, ", "))
 	}
 	if len(f.params.positions()) > 0 {
-		f.report.say("params", "left out %s, so as to start at the beginning", strings.Join(f.params.positions(), " and "))
+		f.report.say("params", "left out %s, so as to start at the beginning", strings.Join(namesOf(f.params.positions()), " and "))
 	}
 	return nil
 }
 
-func (f recordsFinder) unreadable(s samplePage, what, next string) error {
+func (f recordsFinder) unreadable(s samplePage, what, next string) *problem.Problem {
 	return &problem.Problem{What: fmt.Sprintf("the reply %s: %.200s", what, secret.Scrub(s.start())), Next: next}
 }
 
@@ -120,7 +124,9 @@ func (f recordsFinder) chooseRecords(s samplePage) (others []string, err error) 
 	case most > 0:
 		return slices.DeleteFunc(others, func(path string) bool { return path == f.resource.records }), nil
 	case empty && (named == nil || s.split(named[0]).Found):
-		return nil, f.unreadable(s, "has no records to learn from", "probe a list that has some, or loosen the URL's filters")
+		none := f.unreadable(s, "has no records to learn from", "probe a list that has some, or loosen the request's filters")
+		none.Err = ErrNoRecords
+		return nil, none
 	case named != nil || s.split(oneRecord).rows == nil:
 		return nil, f.unreadable(s, "has no array of objects", "look for a parameter or an address that gives records as objects")
 	}
@@ -132,7 +138,7 @@ func (f recordsFinder) chooseRecords(s samplePage) (others []string, err error) 
 func (f recordsFinder) includeClosed(ctx context.Context) {
 	const field = "state"
 	notOpen := func(row []byte) bool { return textOf(jsonrow.Member(row, field)) != "open" }
-	if _, given := f.params.get(field); given || f.resource.records == oneRecord || slices.ContainsFunc(f.sample.first.rows, notOpen) {
+	if _, given := f.params.get(inQuery(field)); given || f.resource.records == oneRecord || slices.ContainsFunc(f.sample.first.rows, notOpen) {
 		return
 	}
 	all, listed := f.caller.try(ctx, f.sample.first.asked.with(inQuery(field), textValue("all")))
@@ -145,7 +151,7 @@ func (f recordsFinder) includeClosed(ctx context.Context) {
 		f.report.say("params", "every record has state: open; if the server hides others, add the parameter that shows them")
 		return
 	}
-	f.params.set(field, "all")
+	f.params.set(inQuery(field), textValue("all"))
 	all.asked = f.sample.first.asked
 	f.sample.startFrom(all)
 	f.report.say("params", "added state=all, as the server filters by state and sent only open records")

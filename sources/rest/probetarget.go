@@ -2,9 +2,11 @@ package rest
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -26,42 +28,126 @@ var (
 	apiRoot      = regexp.MustCompile(`^(?:/[\w.-]+)*?(?:/(?:api|rest|v\d[\w.]*))+/`)
 	authScheme   = regexp.MustCompile(`(?i)^(bearer|token|basic|apikey|api-key|key|ssws) +`)
 
-	pastedPosition = regexp.MustCompile(`^(page(_number|_num|_no|_index|_offset)?|offset|skip|start(_at|_index)?)=\d{1,6}$|^(cursor|next|(page|next|next_page|continuation|pagination)_token|starting_after)=`)
-	notAName       = regexp.MustCompile(`^$|^[\d_]+$|^(search|list|all|index|json)$`)
+	// plainHeader is one that a browser adds, with a value that is no secret.
+	plainHeader = regexp.MustCompile(`(?i)^((origin|referer): https?://[\w.:-]+/?|x-requested-with: \w+)$`)
+	notAName    = regexp.MustCompile(`^$|^[\d_]+$|^(search|filter|query|paginate|list|all|index|json)$`)
 )
 
-// Target is an address to probe. Its texts are as a config has them, with a ${VARIABLE} for each secret.
+// Request is a call that lists records, as a user or a document gives it. Any text may have a ${VARIABLE}.
+type Request struct {
+	// Method is GET or POST. Without one, a request with a Body is a POST.
+	Method, Address string
+	// Headers have the form "Name: value", and User the form NAME:PASSWORD.
+	Headers []string
+	User    string
+	// Body is a JSON object.
+	Body string
+	// Name, if set, is the resource's, and Root the start of the path that belongs to the endpoint.
+	Name, Root string
+	Hints      Hints
+	// Parent names the resource whose fields stand in the {placeholders} of Address and Body.
+	// Example has them, by placeholder, from a parent that has children.
+	Parent  string
+	Example map[string]json.RawMessage
+}
+
+// Hints are parameters that a document names. They are tried first, and kept only if the server heeds them.
+type Hints struct {
+	Size, Page, Offset, Token, Cursor []Hint
+}
+
+// Hint is a parameter of the query, or a dotted path in the body.
+type Hint struct {
+	Name   string
+	InBody bool
+}
+
+// Target is a request to probe. Its texts are as a config has them, with a ${VARIABLE} for each secret.
 type Target struct {
 	variables
-	source, resource   string
-	endpoint, path     string
+	source, resource, parent string
+	// The address is origin, root and path. The first two are the endpoint.
+	origin, root, path string
 	username, password string
 	headers, params    []sources.Pair
-	// positions are the address's paging parameters, which would have the list start further on.
-	positions []string
+	body               draftBody
+	// positions are the request's paging parameters, which would have the list start further on.
+	positions []parameter
+	hints     Hints
+	example   map[string]value
 	host      *url.URL
 }
 
-// NewTarget takes an address and headers of the form "Name: value". No error quotes them.
+// NewTarget takes the address of a GET, and headers of the form "Name: value".
 func NewTarget(address string, headers []string) (*Target, error) {
-	t := &Target{}
-	if err := t.adopt(append([]string{address}, headers...)); err != nil {
+	return Request{Address: address, Headers: headers}.Target()
+}
+
+// Target checks the request. No error quotes it.
+func (r Request) Target() (*Target, error) {
+	method := strings.ToUpper(r.Method)
+	if method != "" && method != http.MethodGet && method != http.MethodPost {
+		return nil, errors.New("only GET and POST are sent, since tapdeck never changes data; give the request that lists the records")
+	} else if method == http.MethodGet && r.Body != "" {
+		return nil, errors.New("a GET cannot have a body here; send it as a POST, or put its values in the URL")
+	}
+	t := &Target{parent: r.Parent, hints: r.Hints, example: r.Example}
+	if err := t.adopt(append([]string{r.Address, r.User, r.Body}, r.Headers...)); err != nil {
 		return nil, err
 	}
-	parts := addressParts.FindStringSubmatch(strings.TrimSpace(address))
-	root := strings.TrimSuffix(apiRoot.FindString(parts[4]), "/")
-	t.endpoint, t.path = parts[1]+parts[3]+root, cmp.Or(parts[4][len(root):], "/")
+	parts := addressParts.FindStringSubmatch(t.spellOutAddress(strings.TrimSpace(r.Address)))
+	t.origin, t.root = parts[1]+parts[3], strings.TrimSuffix(apiRoot.FindString(parts[4]), "/")
+	if root := strings.TrimSuffix(r.Root, "/"); root != "" && strings.HasPrefix(parts[4], root+"/") {
+		t.root = root
+	}
+	if slices.ContainsFunc(strings.Split(t.root, "/"), looksLikeKey) {
+		t.root = ""
+	}
+	t.path = cmp.Or(parts[4][len(t.root):], "/")
 	var err error
-	if t.host, err = parse.Endpoint(t.fill(t.endpoint)); err != nil {
+	if t.host, err = parse.Endpoint(t.fill(t.origin + t.root)); err != nil {
 		return nil, fmt.Errorf("the URL %w", err)
 	} else if _, err := url.PathUnescape(t.path); err != nil || strings.Contains(t.path, "://") || strings.ContainsFunc(t.fill(t.path), func(r rune) bool { return r < ' ' }) {
 		return nil, errors.New("the URL's path is not properly escaped; write a % as %25")
-	} else if placeholder.MatchString(t.fill(t.path)) {
+	} else if placeholder.MatchString(requestArgs{parent: r.Example}.fill(t.fill(t.path), pathSegment)) {
 		return nil, errors.New("the URL's path has a {placeholder}; put a real value in its place")
 	}
-	t.source, t.resource = sourceName(t.host.Hostname()), resourceName(reference.ReplaceAllString(t.path, ""))
+	t.source = sourceName(t.host.Hostname())
+	t.resource = cmp.Or(r.Name, resourceName(placeholder.ReplaceAllString(reference.ReplaceAllString(t.path, ""), "")))
 	t.prefix = t.source
-	return t, cmp.Or(t.readUser(parts[2]), t.readQuery(parts[5]), t.readHeaders(headers))
+	t.concealPath()
+	if r.User != "" {
+		name, password, _ := strings.Cut(r.User, ":")
+		parts[2] = url.PathEscape(name) + ":" + url.PathEscape(password)
+	}
+	err = cmp.Or(t.readUser(parts[2]), t.readQuery(parts[5]), t.readHeaders(r.Headers))
+	if err == nil && (method == http.MethodPost || r.Body != "") {
+		err = t.readBody(r.Body)
+	}
+	return t, err
+}
+
+// spellOutAddress fills a variable that is the whole address, since a config has its parts under several keys.
+func (t *Target) spellOutAddress(address string) string {
+	if reference.FindString(address) == address {
+		return t.fill(address)
+	}
+	return address
+}
+
+func (t *Target) concealPath() {
+	segments := strings.Split(t.path, "/")
+	for i, segment := range segments {
+		if looksLikeKey(strings.ReplaceAll(segment, ":", "-")) {
+			segments[i] = t.conceal(segment, "path", fmt.Sprintf("part %d of the URL's path", i+strings.Count(t.root, "/")))
+		}
+	}
+	t.path = strings.Join(segments, "/")
+}
+
+func (t *Target) signsInLike(other *Target) bool {
+	return t.origin == other.origin && t.username == other.username && t.password == other.password &&
+		slices.EqualFunc(t.headers, other.headers, func(a, b sources.Pair) bool { return a.Name == b.Name && a.Value == b.Value })
 }
 
 func sourceName(host string) string {
@@ -96,7 +182,7 @@ func (t *Target) readUser(userinfo string) error {
 	if err != nil || nameErr != nil || name == "" {
 		return errors.New("the URL's user is missing or not properly escaped; write NAME:PASSWORD@HOST, and a % as %25")
 	}
-	t.username, t.password = t.conceal(name, "username", "the user in the URL"), t.conceal(password, "password", "the password in the URL")
+	t.username, t.password = t.conceal(name, "username", "the user's name"), t.conceal(password, "password", "the password")
 	return nil
 }
 
@@ -111,9 +197,11 @@ func (t *Target) readQuery(query string) error {
 			return errors.New("the URL's query is not properly escaped; write a % as %25")
 		case text == "" && secret.LooksRandom(name):
 			return errors.New("the URL's query has what may be a secret without a name; give it as NAME=VALUE or in a header")
-		case pastedPosition.MatchString(names.SnakeCase(name) + "=" + text):
-			t.positions = append(t.positions, name)
+		case isPosition(name, text):
+			t.positions = append(t.positions, inQuery(name))
 			continue
+		case name == "query" && refuseMutation(text, nil) != nil && graphQLStart.MatchString(text):
+			return refuseMutation(text, nil)
 		case maybeSecret(name, text):
 			text = t.conceal(text, name, "the value of "+name+" in the URL")
 		}
@@ -129,7 +217,7 @@ func (t *Target) readHeaders(headers []string) error {
 		if !found || text == "" || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(t.fill(text)) {
 			return fmt.Errorf(`header %d is not of the form "Name: value"`, i+1)
 		}
-		if scheme := authScheme.FindString(text); !harmlessHeader.MatchString(name) {
+		if scheme := authScheme.FindString(text); !harmlessHeader.MatchString(name) && !plainHeader.MatchString(name+": "+text) {
 			label, what := strings.TrimPrefix(names.SnakeCase(name), "x_"), "the value of the header "+name
 			if scheme != "" {
 				label, what = "token", fmt.Sprintf("what follows %q in the header %s", strings.TrimSpace(scheme), name)
@@ -152,5 +240,5 @@ func (t *Target) config() (*config, *resource) {
 		c.auth.basic = basicOf(t.fill(t.username), t.fill(t.password))
 		secret.Add(c.auth.basic)
 	}
-	return c, &resource{name: t.resource, path: t.fill(t.path), params: t.filled(t.params), headers: t.filled(t.headers), paging: pagingKeys{first: findFirst}}
+	return c, &resource{name: t.resource, parent: t.parent, body: t.body.encode(t.fill), path: t.fill(t.path), params: t.filled(t.params), headers: t.filled(t.headers), paging: pagingKeys{first: findFirst}}
 }

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
@@ -71,42 +72,82 @@ func yamlPairs(pairs []sources.Pair, spell func(string) string) *yaml.Node {
 	return m.Node
 }
 
-// draftYAML is the config that a probe has arrived at.
-type draftYAML struct {
-	target      *Target
-	resource    *resource
-	lacksPaging bool
-	// caveat goes beside the path.
-	caveat string
+// yamlBody keeps each value's type.
+func yamlBody(node any) *yaml.Node {
+	switch node := node.(type) {
+	case map[string]any:
+		m := flowMap()
+		for _, name := range sortedKeys(node) {
+			m.Content = append(m.Content, yamlBody(name), yamlBody(node[name]))
+		}
+		return m.Node
+	case []any:
+		list := yamlList(nil)
+		for _, item := range node {
+			list.Content = append(list.Content, yamlBody(item))
+		}
+		return list
+	case string:
+		text := yamlText(node)
+		text.Tag = "!!str"
+		return text
+	default:
+		encoded, _ := json.Marshal(node) // A number, true, false or null.
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: string(encoded)}
+	}
 }
 
-// write leaves what is unfinished in a form that the config refuses, so that it cannot be run by mistake.
-func (d draftYAML) write(spell func(string) string) string {
+// parameter says where it goes unless that is the default, which is the body if there is one.
+func (m yamlMap) parameter(p parameter, r *resource) yamlMap {
+	m.text("param", p.name)
+	if p.name != "" && r.body != nil && !p.inBody {
+		m.text("in", "query")
+	}
+	return m
+}
+
+// node leaves what is unfinished in a form that the config refuses, so that it cannot be run by mistake.
+func (d DraftResource) node(endpoint string, spell func(string) string) *yaml.Node {
 	t, r := d.target, d.resource
 	key := yamlList(r.key)
 	if r.key == nil {
 		key.LineComment = "fill in the fields that identify a record"
 	}
-	paging := flowMap().text("style", string(r.paging.style)).text("param", r.paging.param.name).place(r.paging.next).text("last", r.paging.last)
+	paging := flowMap().text("style", string(r.paging.style)).parameter(r.paging.param, r).place(r.paging.next).text("last", r.paging.last)
 	if r.paging.style == byPage || r.paging.first == 1 {
 		paging.text("first", strconv.Itoa(r.paging.first))
 	}
 	if d.lacksPaging {
 		paging.text("style", "unknown").LineComment = "fill in how to ask for the next page"
 	}
-	path := yamlText(t.path)
+	path := yamlText(spell(strings.TrimPrefix(t.origin+t.root, endpoint) + t.path))
 	path.LineComment = d.caveat
-	resource := blockMap().put("path", path).put("params", yamlPairs(t.params, spell)).text("records", r.records).put("key", key).put("paging", paging.Node).
-		put("cursor", flowMap().text("field", r.cursor.field).text("param", r.cursor.from.name).Node).put("total", flowMap().place(r.total).Node)
-	source := blockMap().text("type", Connector.Type).text("endpoint", t.endpoint).put("headers", yamlPairs(t.headers, spell))
+	resource := blockMap().text("parent", r.parent).put("path", path).put("params", yamlPairs(t.params, spell))
+	if t.body != nil {
+		var body map[string]any
+		_ = decodeJSON(string(t.body.encode(spell)), &body) // It was read as an object.
+		node := yamlBody(body)
+		node.Style = 0
+		resource.text("method", "POST").put("body", node)
+	}
+	return resource.text("records", r.records).put("key", key).put("paging", paging.Node).
+		put("cursor", flowMap().text("field", r.cursor.field).parameter(r.cursor.from, r).Node).put("total", flowMap().place(r.total).Node).Node
+}
+
+func (d Draft) write(spell func(string) string) string {
+	t, resources := d.Resources[0].target, blockMap()
+	for _, r := range d.Resources {
+		resources.put(r.Name, r.node(d.Endpoint, spell))
+	}
+	source := blockMap().text("type", Connector.Type).text("endpoint", d.Endpoint).put("headers", yamlPairs(t.headers, spell))
 	if t.username != "" {
 		source.put("auth", flowMap().text("type", "basic").text("username", spell(t.username)).text("password", spell(t.password)).Node)
 	}
-	source.put("resources", blockMap().put(t.resource, resource.Node).Node)
+	source.put("resources", resources.Node)
 
 	var text strings.Builder
 	encoder := yaml.NewEncoder(show.JSONWriter(&text)) // YAML has the same escapes.
 	encoder.SetIndent(2)
-	_ = encoder.Encode(blockMap().put("sources", blockMap().put(t.source, source.Node).Node).Node) // Nodes of text always encode.
+	_ = encoder.Encode(blockMap().put("sources", blockMap().put(d.Source, source.Node).Node).Node) // Nodes of text always encode.
 	return text.String()
 }

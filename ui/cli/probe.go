@@ -57,12 +57,17 @@ func runProbe(ctx context.Context, p *program, o probeOptions, address string) e
 	if err != nil {
 		return err
 	}
+	return printDraft(p, draft)
+}
+
+// printDraft fails if the config is unfinished.
+func printDraft(p *program, draft rest.Draft) error {
 	findings := draft.Findings
 	for _, variable := range draft.Unset {
 		findings = append(findings, sources.Finding{Subject: "secrets", Detail: "before a sync, set " + variable})
 	}
 	unfinished := showFindings(p.Err, findings)
-	_, err = io.WriteString(p.Out, draft.YAML)
+	_, err := io.WriteString(p.Out, draft.YAML)
 	return cmp.Or(err, unfinished)
 }
 

@@ -276,7 +276,7 @@ func TestProbeExplainsAReplyThatItCannotUse(t *testing.T) {
 		{200, `{"error": "no such team"}`, "no such team"},
 		{401, `{"message": "who?"}`, "HTTP 401 Unauthorized"},
 		{404, "", "check the URL, and the credentials"},
-		{405, "", "only sends GET"},
+		{405, "", "probed with --curl"},
 		{429, "", "probe again in"},
 	} {
 		r := probingDesk(t).run("probe", serveHandler(t, func(w http.ResponseWriter, _ *http.Request) {
