@@ -20,6 +20,8 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	if err != nil {
 		return false, err
 	}
+	// Go asks for gzip itself, and unpacks it only then.
+	request.Header.Del("Accept-Encoding")
 	g.pending.Add(1)
 	defer g.pending.Add(-1)
 	asked := g.clock.Now()

@@ -12,12 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"golang.org/x/oauth2"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
@@ -79,6 +75,8 @@ type fetcher struct {
 	requests requestBuilder
 	// answered means that a reply has had the right shape, so that another shape may be a passing fault.
 	answered atomic.Bool
+	// keyMet means that each field of the key has been in some record.
+	keyMet atomic.Bool
 }
 
 // fetch passes on a page's records as they arrive. begin comes before each attempt.
@@ -109,24 +107,14 @@ func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, b
 			if answer.StatusCode == http.StatusNoContent {
 				return nil
 			}
-			r.Envelope, err = jsonrow.EachAt(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), f.records, func(object []byte) error {
+			r.Envelope, err = f.eachRecord(answer, func(object []byte) error {
 				r.empty = false
-				return use(asUTF8(object, answer.Header))
+				return use(object)
 			})
 			return f.judge(answer, r, err)
 		},
 	})
 	return r, err
-}
-
-var namesLatin1 = regexp.MustCompile(`(?i)charset="?(iso-8859-1|latin-?1|windows-1252)\b`)
-
-// asUTF8 believes the label only of what cannot be UTF-8, since many servers put it on everything.
-func asUTF8(object []byte, header http.Header) []byte {
-	if !utf8.Valid(object) && namesLatin1.MatchString(header.Get("Content-Type")) {
-		object, _ = charmap.Windows1252.NewDecoder().Bytes(object) // Every byte has a meaning.
-	}
-	return object
 }
 
 func (f *fetcher) httpError(answer *gate.Reply) error {

@@ -1,9 +1,13 @@
 package rest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"tapdeck/internal/secret"
 
@@ -12,16 +16,49 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/row"
 )
 
-// identify hashes a record's key.
+// nullInKey is stored for a null in part of a key, since SQLite lets no two nulls be the same.
+const nullInKey = `"(null)"`
+
+// keyPart is one field of a record's key. Values that SQLite would take for one, though they differ, are made text.
+func keyPart(object []byte, field string) (v value, respelt bool) {
+	v = value(jsonrow.Lookup(object, field))
+	switch {
+	case isNull(v):
+		return value(nullInKey), true
+	case v[0] == '"' && (!utf8.Valid(v) || (surrogate.Match(v) && strings.ContainsRune(textOf(v), utf8.RuneError))):
+		return textValue(strings.Trim(fmt.Sprintf("%+q", v[1:len(v)-1]), `"`)), true
+	}
+	return v, false
+}
+
+var surrogate = regexp.MustCompile(`(?i)\\ud[89a-f]`)
+
+// identify hashes a record's key as it is stored, so that no record overwrites another unnoticed.
 func (r *resource) identify(object []byte) (hash uint64, err error) {
+	nulls := 0
 	for _, field := range r.key {
-		v := jsonrow.Lookup(object, field)
-		if isNull(v) {
-			return 0, r.missingField("key", field, object)
+		v, _ := keyPart(object, field)
+		switch {
+		case string(v) == nullInKey:
+			nulls++
+		case v[0] == '"' && bytes.IndexByte(v, '\\') >= 0:
+			v = value(`"` + textOf(v) + `"`)
+		case v[0] == 't':
+			v = value("1")
+		case v[0] == 'f':
+			v = value("0")
+		case v[0] != '"' && bytes.ContainsAny(v, ".eE"):
+			if number, exact := row.ParseDecimal(v); exact {
+				v = strconv.AppendFloat(nil, number, 'f', -1, 64)
+			}
 		}
 		hash = xxh3.HashSeed(v, hash)
+	}
+	if nulls > 0 && nulls == len(r.key) {
+		return 0, r.missingField("key", r.key[0], object)
 	}
 	return hash, nil
 }
@@ -50,7 +87,7 @@ func (l *list) newTable(task sources.Task) *table {
 	return &table{Decoder: jsonrow.NewDecoder(task.Output, jsonrow.Layout{Exact: true}), key: l.key}
 }
 
-// add sets the record, the columns that it inherits, and those of its key's fields that lie deeper.
+// add sets the record, the columns that it inherits, and those of its key's fields that lie deeper or are respelt.
 func (t *table) add(ctx context.Context, object []byte, inherited map[string]value) error {
 	if err := t.Object(object); err != nil {
 		return err
@@ -61,8 +98,8 @@ func (t *table) add(ctx context.Context, object []byte, inherited map[string]val
 			e.Field(name, func(e *jx.Encoder) { e.Raw(v) })
 		}
 		for _, field := range t.key {
-			if strings.Contains(field, ".") && len(jsonrow.Member(object, field)) == 0 {
-				e.Field(field, func(e *jx.Encoder) { e.Raw(jsonrow.Lookup(object, field)) })
+			if v, respelt := keyPart(object, field); respelt || (strings.Contains(field, ".") && len(jsonrow.Member(object, field)) == 0) {
+				e.Field(field, func(e *jx.Encoder) { e.Raw(v) })
 			}
 		}
 	})

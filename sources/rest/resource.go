@@ -142,7 +142,7 @@ func readHeaders(keys sources.Options) []sources.Pair {
 }
 
 func (c *config) readResource(name string, keys sources.Options) *resource {
-	r := &resource{name: name, root: c.endpoint.Path, records: strings.TrimPrefix(keys.Text("records"), "$."), key: keys.List("key"), headers: readHeaders(keys)}
+	r := &resource{name: name, root: c.endpoint.Path, records: dotted(keys.Text("records")), key: keys.List("key"), headers: readHeaders(keys)}
 	r.readPath(keys)
 	if parent := keys.Text("parent"); parent != "" {
 		r.parent = names.SnakeCase(strings.ToLower(parent))
@@ -195,7 +195,7 @@ func (r *resource) readPath(keys sources.Options) {
 }
 
 func readPlace(keys sources.Options) place {
-	p := place{header: keys.Text("header"), field: keys.Text("field")}
+	p := place{header: keys.Text("header"), field: dotted(keys.Text("field"))}
 	if p.header != "" && p.field != "" {
 		keys.Reject("header", "cannot be given along with field")
 	}
