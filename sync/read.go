@@ -38,6 +38,7 @@ type read struct {
 	task     sources.Task
 	position json.RawMessage
 	since    time.Time
+	stamps   recentStamps
 	// oldest is set once a batch is dated before since.
 	oldest time.Time
 	// swept is the scope in which it has declared its own table complete, if it has.
@@ -90,6 +91,7 @@ func (r *read) stamp() time.Time {
 	if r.since.IsZero() {
 		r.since = stamp
 	}
+	r.stamps.add(r.clock.local.Now(), stamp)
 	r.watcher.Answer()
 	return stamp
 }
@@ -101,7 +103,9 @@ func (r *read) Write(ctx context.Context, batch *row.Batch) error {
 func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stream, batch *row.Batch) error {
 	batch.ConcealSecrets(stream.Key)
 	arrivals := batch.AsOf.IsZero()
-	if stamp := r.stamp(); arrivals {
+	if stamp := r.stamp(); arrivals && !batch.Arrived.IsZero() {
+		batch.AsOf = r.stamps.at(batch.Arrived, r.since)
+	} else if arrivals {
 		batch.AsOf = stamp
 	} else if !plan.Believable(batch.AsOf, stamp, r.clock.server()) {
 		batch.AsOf = r.since

@@ -42,3 +42,6 @@ func (s *serverClock) answered() bool {
 	defer s.mu.Unlock()
 	return s.heard
 }
+
+// LocalNow is the time by this machine's clock.
+func (g *Gate) LocalNow() time.Time { return g.clock.Now() }

@@ -19,6 +19,8 @@ import (
 type child struct {
 	list
 	of list
+	// inTurn, if set, picks the parents that are not read ahead.
+	inTurn func(id int64) bool
 }
 
 func (ch child) stream(a *account) sources.Stream {
@@ -26,8 +28,8 @@ func (ch child) stream(a *account) sources.Stream {
 	stream := ch.declare()
 	stream.Estimate = estimatePerParent(client, ch.of)
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-		return sources.Outcome{}, ch.walk(ctx, client, task, stream.Columns, func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error {
-			_, err := ch.under(id, workspace).read(ctx, client, task.Watcher, rows)
+		return sources.Outcome{}, ch.walk(ctx, client, task, stream.Columns, func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string, turn *paging.Turn) error {
+			_, err := ch.under(id, workspace).read(ctx, client, task.Watcher, rows, turn)
 			return err
 		})
 	}
@@ -35,17 +37,17 @@ func (ch child) stream(a *account) sources.Stream {
 }
 
 // walk has each parent's children read, and sweeps.
-func (ch child) walk(ctx context.Context, c *api.Client, task sources.Task, columns []row.Column, readOne func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error) error {
+func (ch child) walk(ctx context.Context, c *api.Client, task sources.Task, columns []row.Column, readOne func(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string, turn *paging.Turn) error) error {
 	w, rows, spaces := task.Watcher, jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: columns}), workspaces{}
 	children := paging.Children[int64]{
-		Rows: rows.Rows, Column: ch.key[0],
+		Gate: c.Gate(), Rows: rows.Rows, Column: ch.key[0], InTurn: ch.inTurn,
 		Parents: func(ctx context.Context) ([]int64, error) {
 			parents, err := ch.of.parents(ctx, c, w)
 			spaces.note(parents)
 			return idsOf(parents), err
 		},
-		ReadOne: func(ctx context.Context, id int64) (bool, error) {
-			err := readOne(ctx, rows, id, spaces[id])
+		ReadOne: func(ctx context.Context, id int64, turn *paging.Turn) (bool, error) {
+			err := readOne(ctx, rows, id, spaces[id], turn)
 			if api.NothingFound(err) {
 				return false, nil
 			}

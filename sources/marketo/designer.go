@@ -74,13 +74,13 @@ func (d designed) stream(a *account) sources.Stream {
 func (d designed) read(ctx context.Context, c *api.Client, task sources.Task, rows *jsonrow.Decoder) error {
 	w, workspaceOf := task.Watcher, map[string]string{}
 	return paging.Children[string]{
-		Rows: rows.Rows, Column: "id",
+		Gate: c.Gate(), Rows: rows.Rows, Column: "id",
 		Parents: func(ctx context.Context) ([]string, error) {
 			listed, _, err := d.list(ctx, c, w)
 			maps.Copy(workspaceOf, listed)
 			return slices.Sorted(maps.Keys(listed)), err
 		},
-		ReadOne: func(ctx context.Context, id string) (bool, error) {
+		ReadOne: func(ctx context.Context, id string, turn *paging.Turn) (bool, error) {
 			asset, err := fetchAsset[record](ctx, c, w, d.request(id))
 			if api.NothingFound(err) || api.HasCode(err, api.CodeNotFound) || (err == nil && asset == nil) {
 				return false, nil
@@ -88,7 +88,11 @@ func (d designed) read(ctx context.Context, c *api.Client, task sources.Task, ro
 				return false, err
 			}
 			asset["workspaceId"], _ = json.Marshal(workspaceOf[id])
-			return true, asset.write(ctx, rows)
+			size := 0
+			for _, value := range asset {
+				size += len(value)
+			}
+			return true, turn.Do(size, func() error { return asset.write(ctx, rows) })
 		},
 		Warn: func(unread []string) {
 			w.Log().Warn(fmt.Sprintf("Marketo found nothing for %d of the assets that it lists, such as %s; their stored rows are left as they are", len(unread), unread[0]))

@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/marketo/internal/bulk"
@@ -70,7 +71,8 @@ func (m listMembers) stream(a *account) sources.Stream {
 			r.at.Walk = task.Position
 		}
 		task.Output, task.Position = r, r.at.Walk
-		return sources.Outcome{}, ch.walk(ctx, client, task, stream.Columns, r.readList)
+		r.child.inTurn = r.wasLong
+		return sources.Outcome{}, r.child.walk(ctx, client, task, stream.Columns, r.readList)
 	}
 	return stream
 }
@@ -110,10 +112,16 @@ func (r *memberRead) Checkpoint(ctx context.Context, walk json.RawMessage) error
 	return row.Checkpoint(ctx, r.Output, r.at)
 }
 
+// wasLong picks the lists that may be exported at once. An export saves positions, so it waits for its turn.
+func (r *memberRead) wasLong(id int64) bool {
+	return r.sizes[id] > 0 || r.at.Loads[id] > 0 || r.at.List == id
+}
+
 // readList begins with calls, unless the list was long last time, and turns to an export once it proves long.
-func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string) error {
+func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int64, workspace string, turn *paging.Turn) error {
 	const bothReads = 2
-	if r.at.Loads[id] >= bothReads {
+	inTurn := turn.HasCome()
+	if inTurn && r.at.Loads[id] >= bothReads {
 		return nil
 	}
 	exportFailed := false
@@ -127,7 +135,7 @@ func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int
 		r.task.Watcher.Log().Warn("a long list is read by calls, since it cannot be exported now", "list", id, "error", err)
 		return 0, false, nil
 	}
-	if (r.sizes[id] > 0 && !r.byCalls) || (r.at.List == id && r.at.ExportID != "") {
+	if inTurn && ((r.sizes[id] > 0 && !r.byCalls) || (r.at.List == id && r.at.ExportID != "")) {
 		if size, done, err := export(); done {
 			return r.noteSize(ctx, id, size, err)
 		}
@@ -136,8 +144,11 @@ func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int
 	one := r.child.under(id, workspace)
 	one.pages = func(ctx context.Context, c *api.Client, w sources.Watcher, page api.Request, use func([]json.RawMessage) error) error {
 		page.Paged = func(next string) error {
-			if next == "" || size < longList || r.byCalls || exportFailed {
+			if next == "" || size < longList {
 				return nil
+			}
+			if err := turn.Await(ctx); err != nil || r.byCalls || exportFailed {
+				return err
 			}
 			if err := errors.Join(rows.Flush(ctx), r.noteSize(ctx, id, size, nil)); err != nil {
 				return err
@@ -154,11 +165,11 @@ func (r *memberRead) readList(ctx context.Context, rows *jsonrow.Decoder, id int
 			return use(members)
 		})
 	}
-	_, err := one.read(ctx, r.client, r.task.Watcher, rows)
-	if errors.Is(err, api.ErrEnough) {
-		err = nil
+	_, err := one.read(ctx, r.client, r.task.Watcher, rows, turn)
+	if err != nil && !errors.Is(err, api.ErrEnough) {
+		return err
 	}
-	return r.noteSize(ctx, id, size, err)
+	return turn.Do(0, func() error { return r.noteSize(ctx, id, size, nil) })
 }
 
 // noteSize remembers how long a list is, unless reading it failed.

@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/row"
@@ -55,7 +56,7 @@ func (l list) stream(a *account) sources.Stream {
 	stream := l.declare()
 	stream.Read = func(ctx context.Context, task sources.Task) (sources.Outcome, error) {
 		rows := jsonrow.NewDecoder(task.Output, jsonrow.Layout{Columns: stream.Columns})
-		count, err := l.read(ctx, client, task.Watcher, rows)
+		count, err := l.read(ctx, client, task.Watcher, rows, nil)
 		if err == nil {
 			err = rows.Sweep(ctx, row.Scope{})
 		} else if count == 0 {
@@ -89,9 +90,19 @@ func (l list) declare() sources.Stream {
 	return stream
 }
 
-func (l list) read(ctx context.Context, c *api.Client, w sources.Watcher, rows *jsonrow.Decoder) (count int, err error) {
+func (l list) read(ctx context.Context, c *api.Client, w sources.Watcher, rows *jsonrow.Decoder, turn *paging.Turn) (count int, err error) {
 	// A draft may share its id with the approved asset, which is the one in use.
 	approved := map[int64]bool{}
+	write := turn.Each(func(object []byte) error {
+		err := rows.Object(object)
+		if err == nil && l.amend != nil {
+			err = l.amend(rows, object)
+		}
+		if err != nil {
+			return err
+		}
+		return rows.EndRow(ctx)
+	})
 	err = l.pages(ctx, c, w, l.Request, func(objects []json.RawMessage) error {
 		count += len(objects)
 		for _, object := range objects {
@@ -102,18 +113,11 @@ func (l list) read(ctx context.Context, c *api.Client, w sources.Watcher, rows *
 			case state == "draft" && approved[id]:
 				continue
 			}
-			err := rows.Object(object)
-			if err == nil && l.amend != nil {
-				err = l.amend(rows, object)
-			}
-			if err == nil {
-				err = rows.EndRow(ctx)
-			}
-			if err != nil {
+			if err := write(object); err != nil {
 				return err
 			}
 		}
-		return nil
+		return turn.AwaitRoom(ctx)
 	})
 	return count, err
 }

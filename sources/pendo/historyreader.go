@@ -12,6 +12,7 @@ import (
 	"tapdeck/internal/problem"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/row"
 )
@@ -53,7 +54,7 @@ func (r *historyReader) read(ctx context.Context) (err error) {
 	if err := r.readGaps(ctx); err != nil {
 		return err
 	}
-	if err := r.eachVisitor(ctx, r.at.After, func(v visitor) error { return r.readVisitor(ctx, v) }); err != nil {
+	if err := r.eachVisitor(ctx, r.at.After, func(visitor) bool { return true }, func(v visitor, err error) error { return r.noteVisitor(ctx, v, err) }); err != nil {
 		return err
 	}
 	// A few may have been deleted since they were listed, or be refused, but not all.
@@ -84,8 +85,9 @@ func (r *historyReader) readSelectedAgain(ctx context.Context, doubted []string)
 	return slices.Concat(unread, others), err
 }
 
-// eachVisitor passes on those who may have a history in the window. One's literal is set if it is a place to resume from.
-func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(visitor) error) error {
+// eachVisitor fetches the wanted among those who may have a history in the window, and tells in order how each went.
+// One's literal is set if it is a place to resume from.
+func (r *historyReader) eachVisitor(ctx context.Context, after string, wanted func(visitor) bool, then func(visitor, error) error) error {
 	pages := &byID{
 		source: "visitors", id: "visitorId", params: inApps(r.only, r.identified), limit: min(r.pageLimit, mostVisitorsAtOnce),
 		// Whoever was active in the window has been updated since it began.
@@ -107,28 +109,36 @@ func (r *historyReader) eachVisitor(ctx context.Context, after string, use func(
 	}
 	return pages.each(ctx, r.client, r.task.Watcher, after, collect, func(string) error {
 		r.task.Watcher.Phase("history")
-		for i, v := range visitors {
-			r.task.Watcher.Progress(int64(i), int64(len(visitors)))
-			if pages.unsorted {
-				v.literal = ""
-			}
-			if r.task.Forgotten != nil && r.task.Forgotten("visitorId", v.id) {
-				continue
-			}
-			if err := use(v); err != nil {
+		due := slices.DeleteFunc(visitors, func(v visitor) bool {
+			return !wanted(v) || (r.task.Forgotten != nil && r.task.Forgotten("visitorId", v.id))
+		})
+		visitors, seen = nil, map[string]bool{}
+		// No row is stamped earlier than a read's first output, which must not wait for a slow history.
+		if len(due) > 1 {
+			if err := r.rows.Checkpoint(ctx, r.at); err != nil {
 				return err
 			}
 		}
-		visitors, seen = nil, map[string]bool{}
-		return nil
+		ahead := paging.Ahead[visitor, struct{}]{Gate: r.gate, Rows: r.rows.Rows, Fetch: func(ctx context.Context, v visitor, turn *paging.Turn) (struct{}, error) {
+			return struct{}{}, r.fetch(ctx, v, r.task.Window, r.only, turn)
+		}}
+		var done int64
+		r.task.Watcher.Progress(done, int64(len(due)))
+		return ahead.Each(ctx, due, func(v visitor, _ struct{}, err error) error {
+			done++
+			r.task.Watcher.Progress(done, int64(len(due)))
+			if pages.unsorted {
+				v.literal = ""
+			}
+			return then(v, err)
+		})
 	})
 }
 
 // refusedHistory tells a refusal of one visitor from one of the key.
 func refusedHistory(err error) bool { return errors.Is(err, errRefused) || errors.Is(err, errMemory) }
 
-func (r *historyReader) readVisitor(ctx context.Context, v visitor) error {
-	err := r.fetch(ctx, v, r.task.Window, r.only)
+func (r *historyReader) noteVisitor(ctx context.Context, v visitor, err error) error {
 	switch {
 	case err == nil:
 		r.found++
@@ -153,11 +163,7 @@ func (r *historyReader) readAgain(ctx context.Context, doubted []string) ([]stri
 	for _, id := range doubted {
 		unread[id] = true
 	}
-	err := r.eachVisitor(ctx, "", func(v visitor) error {
-		if len(doubted) > 0 && !unread[v.id] {
-			return nil
-		}
-		err := r.fetch(ctx, v, r.task.Window, r.only)
+	err := r.eachVisitor(ctx, "", func(v visitor) bool { return len(doubted) == 0 || unread[v.id] }, func(v visitor, err error) error {
 		delete(unread, v.id)
 		if errors.Is(err, errNotFound) || refusedHistory(err) {
 			unread[v.id] = true
@@ -177,7 +183,7 @@ func (r *historyReader) readGaps(ctx context.Context) error {
 		var filled span.Ranges
 		var err error
 		for _, window := range g.days(r.historyKeptFrom()) {
-			if err = r.fetch(ctx, visitor{id: g.Visitor}, window, g.Apps); err != nil {
+			if err = r.fetch(ctx, visitor{id: g.Visitor}, window, g.Apps, nil); err != nil {
 				break
 			}
 			filled = filled.With(window)
@@ -202,10 +208,17 @@ func (r *historyReader) readGaps(ctx context.Context) error {
 
 // fetch loads the 24 hours from a window's start. Of the steps past its end it keeps only those
 // that will be read again: in a settled range, one might stand beside a stale copy for good.
-func (r *historyReader) fetch(ctx context.Context, v visitor, window span.Range, apps []string) error {
-	r.rows.visitor = v.id
-	to, settled := r.rows.receiver(ctx), r.gate.Now().Add(-r.Lag).UnixMilli()
-	add := to.row
+func (r *historyReader) fetch(ctx context.Context, v visitor, window span.Range, apps []string, turn *paging.Turn) error {
+	rows, settled := r.rows.receiver(ctx), r.gate.Now().Add(-r.Lag).UnixMilli()
+	add := turn.Each(rows.row)
+	// A row that waits is decoded too late to have a broken reply asked for again.
+	to := receiver{decodes: turn.HasCome(), end: func() error { return turn.Do(0, rows.end) }}
+	to.begin = func() {
+		turn.Then(func() {
+			r.rows.visitor = v.id
+			rows.begin()
+		})
+	}
 	to.row = func(object []byte) error {
 		ts, _ := jsonrow.Int(object, "ts")
 		if inOtherApp(object, apps) || (ts >= window.To.UnixMilli() && (ts < settled || (!r.End.IsZero() && ts >= r.End.UnixMilli()))) {

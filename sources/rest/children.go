@@ -87,13 +87,19 @@ func (c *childReader) firstPageWithParent(ctx context.Context, watcher sources.W
 
 func (c *childReader) count(ctx context.Context, req sources.CountRequest) (sum int64, err error) {
 	parents, err := c.parents(ctx, req.Watcher)
-	for _, p := range parents {
-		total, err := c.list.totalOf(ctx, req.Watcher, requestArgs{parent: p.unpack().fields})
-		if err != nil && !isGone(err) {
-			return 0, err
-		}
-		sum += total
+	if err != nil {
+		return 0, err
 	}
+	ahead := paging.Ahead[packed, int64]{Gate: c.list.gate, Fetch: func(ctx context.Context, p packed, _ *paging.Turn) (int64, error) {
+		return c.list.totalOf(ctx, req.Watcher, requestArgs{parent: p.unpack().fields})
+	}}
+	err = ahead.Each(ctx, slices.Collect(maps.Values(parents)), func(_ packed, total int64, err error) error {
+		sum += total
+		if isGone(err) {
+			return nil
+		}
+		return err
+	})
 	return sum, err
 }
 
@@ -164,9 +170,9 @@ func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map
 			return nil, err
 		}
 	}
-	for _, one := range grandparents {
+	ahead := paging.Ahead[packed, struct{}]{Gate: c.list.gate, Fetch: func(ctx context.Context, one packed, turn *paging.Turn) (struct{}, error) {
 		grandparent := one.unpack()
-		w := c.above.newWalk(watcher, requestArgs{parent: grandparent.fields}, func(record []byte) error {
+		w := c.above.newWalk(watcher, requestArgs{parent: grandparent.fields}, turn.Each(func(record []byte) error {
 			p := c.parentFrom(record, grandparent)
 			if p.lacks != "" {
 				lacking = c.missingField("path", p.lacks, record)
@@ -177,10 +183,17 @@ func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map
 				return c.mistake("parent", fmt.Sprintf("has more than the limit of %d records", mostParents), "narrow it with params")
 			}
 			return nil
-		})
-		if err := w.run(ctx, progress{}); err != nil && (c.aboveReader == nil || !isGone(err)) {
-			return nil, err
+		}))
+		return struct{}{}, w.run(ctx, progress{})
+	}}
+	err = ahead.Each(ctx, slices.Collect(maps.Values(grandparents)), func(_ packed, _ struct{}, err error) error {
+		if c.aboveReader != nil && isGone(err) {
+			return nil
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	if lacking != nil && len(all) > 0 {
 		c.list.warnings.once(watcher, "lacking", "some parents are passed over: "+lacking.Error())
@@ -237,7 +250,7 @@ func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Ta
 	var gone error
 	var alike sameness
 	return paging.Children[ID]{
-		Rows: rows.Rows, Column: c.column(),
+		Gate: c.list.gate, Rows: rows.Rows, Column: c.column(),
 		Parents: func(ctx context.Context) (ids []ID, err error) {
 			if listed {
 				// A path that no parent has is a mistake.
@@ -254,17 +267,22 @@ func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Ta
 			}
 			return slices.Sorted(slices.Values(ids)), err
 		},
-		ReadOne: func(ctx context.Context, id ID) (bool, error) {
-			walked, err := c.readOne(ctx, task.Watcher, rows, parents[fmt.Sprint(id)].unpack())
-			alike.add(walked)
-			if alike.count == len(parents) && alike.count > 2 && !placeholder.MatchString(c.path) {
-				c.list.warnings.once(task.Watcher, "alike", fmt.Sprintf("every one of %s has the same %s, so the server may ignore the parent's field; check resources.%[2]s", c.parent, c.name))
-			}
+		ReadOne: func(ctx context.Context, id ID, turn *paging.Turn) (bool, error) {
+			walked, err := c.readOne(ctx, task.Watcher, rows, parents[fmt.Sprint(id)].unpack(), turn)
+			turn.Then(func() {
+				alike.add(walked)
+				if alike.count == len(parents) && alike.count > 2 && !placeholder.MatchString(c.path) {
+					c.list.warnings.once(task.Watcher, "alike", fmt.Sprintf("every one of %s has the same %s, so the server may ignore the parent's field; check resources.%[2]s", c.parent, c.name))
+				}
+				if isGone(err) {
+					gone = err
+				} else {
+					at.Found = true
+				}
+			})
 			if isGone(err) {
-				gone = err
 				return false, nil
 			}
-			at.Found = true
 			return true, err
 		},
 		Warn: func(unread []string) {
@@ -288,7 +306,7 @@ func (s *sameness) add(walked progress) {
 	}
 }
 
-func (c *childReader) readOne(ctx context.Context, watcher sources.Watcher, rows *table, p parent) (progress, error) {
+func (c *childReader) readOne(ctx context.Context, watcher sources.Watcher, rows *table, p parent, turn *paging.Turn) (progress, error) {
 	inherited := map[string]value{}
 	for _, column := range c.inheritedKey() {
 		inherited[column] = p.fields[column]
@@ -296,7 +314,7 @@ func (c *childReader) readOne(ctx context.Context, watcher sources.Watcher, rows
 	if c.column() == parentColumn {
 		inherited[parentColumn] = textValue(c.idOf(p))
 	}
-	w := c.list.newWalk(watcher, requestArgs{parent: p.fields}, func(object []byte) error { return rows.add(ctx, object, inherited) })
+	w := c.list.newWalk(watcher, requestArgs{parent: p.fields}, turn.Each(func(object []byte) error { return rows.add(ctx, object, inherited) }))
 	err := w.run(ctx, progress{})
 	return w.progress, err
 }

@@ -55,6 +55,8 @@ type Batch struct {
 	// AsOf is when the source produced these rows. An older copy never
 	// overwrites a newer one. If zero, the engine stamps the time of arrival.
 	AsOf time.Time
+	// Arrived, if set, is that time on the local clock, for rows that have waited since.
+	Arrived time.Time
 	// DeletedAt, if set, names the one of Columns that says when a row was deleted at the source.
 	// A row with a value there is a deletion: it marks the stored row, whose values stay where it has
 	// none. A row without is live. Both kinds may share a batch, and apply in order.

@@ -41,6 +41,7 @@ type Rows struct {
 	byName       map[string]int
 	batch        *Batch
 	promisedMore bool
+	arrived      time.Time
 }
 
 // NewRows returns a writer with no columns yet.
@@ -165,11 +166,24 @@ func (r *Rows) Flush(ctx context.Context) error {
 		return nil
 	}
 	r.promisedMore = b.More
-	b.Columns, b.Partial, b.AsOf = slices.Clip(r.columns), r.Partial, r.AsOf
+	b.Columns, b.Partial, b.AsOf, b.Arrived = slices.Clip(r.columns), r.Partial, r.AsOf, r.arrived
 	if _, has := r.byName[r.DeletedAt]; has {
 		b.DeletedAt = r.DeletedAt
 	}
 	return r.out.Write(ctx, b)
+}
+
+// ArrivedAt passes on the rows that write adds as ones that came at an earlier time, on the local clock.
+func (r *Rows) ArrivedAt(ctx context.Context, at time.Time, write func() error) error {
+	if err := r.Flush(ctx); err != nil {
+		return err
+	}
+	r.arrived = at
+	defer func() { r.arrived = time.Time{} }()
+	if err := write(); err != nil {
+		return err
+	}
+	return r.Flush(ctx)
 }
 
 // Checkpoint flushes, and then saves a position that sources.Resume can read.

@@ -14,13 +14,15 @@ type ID interface{ int64 | string }
 
 // Children is a list that is asked for once per parent.
 type Children[Parent ID] struct {
+	Gate Gate
 	// Rows takes the children, and Column names their parent.
 	Rows   *row.Rows
 	Column string
 	// Parents lists them anew, in ascending order.
 	Parents func(context.Context) ([]Parent, error)
-	// ReadOne writes one parent's children, unless the source finds nothing for it.
-	ReadOne func(context.Context, Parent) (found bool, err error)
+	// ReadOne writes one parent's children, unless the source finds nothing for it. It and InTurn are those of an Ahead.
+	ReadOne func(context.Context, Parent, *Turn) (found bool, err error)
+	InTurn  func(Parent) bool
 	// Warn hears of parents that are listed yet not found. Their stored children stay.
 	Warn func(unread []string)
 }
@@ -44,25 +46,34 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 	if err != nil {
 		return err
 	}
-	unsaved := 0
-	for i, id := range parents {
-		task.Watcher.Progress(int64(i), int64(len(parents)))
-		if at.After != nil && id <= *at.After {
-			continue
+	left := parents
+	for at.After != nil && len(left) > 0 && left[0] <= *at.After {
+		left = left[1:]
+	}
+	// No row is stamped earlier than a read's first output, which must not wait for a slow parent.
+	if len(left) > 1 {
+		if err := c.Rows.Checkpoint(ctx, at); err != nil {
+			return err
 		}
-		if found, err := c.ReadOne(ctx, id); err != nil {
+	}
+	done, unsaved := len(parents)-len(left), 0
+	task.Watcher.Progress(int64(done), int64(len(parents)))
+	err = c.ahead().Each(ctx, left, func(id Parent, found bool, err error) error {
+		if err != nil {
 			return err
 		} else if !found {
 			at.NotFound = append(at.NotFound, id)
 		}
-		unsaved++
-		if unsaved*savedPerParent < len(at.NotFound) && i < len(parents)-1 {
-			continue
+		done, unsaved = done+1, unsaved+1
+		task.Watcher.Progress(int64(done), int64(len(parents)))
+		if unsaved*savedPerParent < len(at.NotFound) && done < len(parents) {
+			return nil
 		}
 		at.After, unsaved = &id, 0
-		if err := c.Rows.Checkpoint(ctx, at); err != nil {
-			return err
-		}
+		return c.Rows.Checkpoint(ctx, at)
+	})
+	if err != nil {
+		return err
 	}
 	unread, err := c.stillListed(ctx, at.NotFound)
 	if err != nil {
@@ -71,18 +82,24 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 	return c.Rows.Sweep(ctx, row.Scope{Parent: c.Column, Except: unread, Again: c.readAgain})
 }
 
+func (c Children[Parent]) ahead() *Ahead[Parent, bool] {
+	return &Ahead[Parent, bool]{Gate: c.Gate, Rows: c.Rows, Fetch: c.ReadOne, InTurn: c.InTurn}
+}
+
 func (c Children[Parent]) readAgain(ctx context.Context, doubted []string) ([]string, error) {
 	parents, err := c.Parents(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var notFound []Parent
-	for _, id := range Among(parents, doubted) {
-		if found, err := c.ReadOne(ctx, id); err != nil {
-			return nil, err
-		} else if !found {
+	err = c.ahead().Each(ctx, Among(parents, doubted), func(id Parent, found bool, err error) error {
+		if !found {
 			notFound = append(notFound, id)
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	unread, err := c.stillListed(ctx, notFound)
 	if err != nil {

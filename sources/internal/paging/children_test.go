@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"testing"
+	"time"
 
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
@@ -27,6 +28,12 @@ func (o *savingOutput) Sweep(_ context.Context, scope row.Scope) error {
 	return nil
 }
 
+// atOnce is a gate's concurrency.
+type atOnce int
+
+func (n atOnce) Pace() sources.Pace { return sources.Pace{Concurrency: int(n)} }
+func (atOnce) LocalNow() time.Time  { return time.Now() }
+
 type quietWatcher struct{ sources.Watcher }
 
 func (quietWatcher) Progress(int64, int64) {}
@@ -39,9 +46,9 @@ func TestParentsWithoutChildrenCostLinearBytes(t *testing.T) {
 		}
 		out := &savingOutput{Output: row.Discard}
 		err := paging.Children[int64]{
-			Rows: row.NewRows(out), Column: "parent", Warn: func([]string) {},
+			Gate: atOnce(4), Rows: row.NewRows(out), Column: "parent", Warn: func([]string) {},
 			Parents: func(context.Context) ([]int64, error) { return ids, nil },
-			ReadOne: func(context.Context, int64) (bool, error) { return false, nil },
+			ReadOne: func(context.Context, int64, *paging.Turn) (bool, error) { return false, nil },
 		}.Read(t.Context(), sources.Task{Position: from, Watcher: quietWatcher{}})
 		if err != nil || !slices.Equal(out.spared, paging.Texts(ids)) {
 			t.Fatalf("%d of %d parents keep their rows, %v", len(out.spared), parents, err)

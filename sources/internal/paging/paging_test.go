@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tapdeck/internal/clock"
 	"tapdeck/sources"
@@ -101,6 +102,11 @@ func (r *recorder) Sweep(_ context.Context, scope row.Scope) error {
 	return nil
 }
 
+type oneAtOnce struct{}
+
+func (oneAtOnce) Pace() sources.Pace  { return sources.Pace{Concurrency: 1} }
+func (oneAtOnce) LocalNow() time.Time { return time.Now() }
+
 func TestChildrenResumeAtEveryParent(t *testing.T) {
 	resumeAtEveryParent(t, []int64{0, 2, 9, 10}, `{"after":10,"not_found":[2,9]}`)
 	resumeAtEveryParent(t, []string{"", "10", "9", `a"/b`}, `{"after":"a\"/b","not_found":["10","9"]}`)
@@ -114,9 +120,9 @@ func resumeAtEveryParent[Parent ID](t *testing.T, all []Parent, lastPosition str
 		var warned []string
 		out, listed, broken := &recorder{}, slices.Clone(all), false
 		children := Children[Parent]{
-			Rows: row.NewRows(out), Column: "parent",
+			Gate: oneAtOnce{}, Rows: row.NewRows(out), Column: "parent",
 			Parents: func(context.Context) ([]Parent, error) { return listed, nil },
-			ReadOne: func(_ context.Context, id Parent) (bool, error) {
+			ReadOne: func(_ context.Context, id Parent, _ *Turn) (bool, error) {
 				if id == breaksAt && !broken {
 					broken = true
 					return false, errBroken
