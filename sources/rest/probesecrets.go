@@ -17,7 +17,7 @@ import (
 var (
 	reference = regexp.MustCompile(`\$\{(\w+)\}`)
 	// A word may say what the variable is, as in "session=${ID}".
-	alreadyConcealed = regexp.MustCompile(`^([A-Za-z_-]+[ =])?\$\{\w+\}$`)
+	alreadyConcealed = regexp.MustCompile(`^(([A-Za-z_-]+[ =]"?)?\$\{\w+\}"?[:;, ]*)+$`)
 	notInName        = regexp.MustCompile(`\W+`)
 )
 
@@ -44,7 +44,7 @@ func (vs *variables) adopt(texts []string) error {
 	for _, found := range reference.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
 		value, set := os.LookupEnv(found[1])
 		if !set {
-			return fmt.Errorf("the environment variable %s is not set", found[1])
+			return fmt.Errorf("the environment variable %s is not set; export it, and probe again", found[1])
 		}
 		vs.known = append(vs.known, variable{name: found[1], value: strings.TrimSpace(value)})
 	}

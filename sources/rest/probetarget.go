@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +19,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"tapdeck/internal/certs"
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
@@ -30,6 +33,7 @@ var (
 
 	// plainHeader is one that a browser adds, with a value that is no secret.
 	plainHeader = regexp.MustCompile(`(?i)^((origin|referer): https?://[\w.:-]+/?|x-requested-with: \w+)$`)
+	writingPath = regexp.MustCompile(`(?i)[/.:](create|update|upsert|delete|remove|purge|send|cancel|merge)(\.json)?/?$`)
 	notAName    = regexp.MustCompile(`^$|^[\d_]+$|^(search|filter|query|paginate|list|all|index|json)$`)
 )
 
@@ -38,8 +42,9 @@ type Request struct {
 	// Method is GET or POST. Without one, a request with a Body is a POST.
 	Method, Address string
 	// Headers have the form "Name: value", and User the form NAME:PASSWORD.
-	Headers []string
-	User    string
+	Headers      []string
+	User         string
+	Certificates certs.Files
 	// Body is a JSON object.
 	Body string
 	// Name, if set, is the resource's, and Root the start of the path that belongs to the endpoint.
@@ -74,6 +79,7 @@ type Target struct {
 	// positions are the request's paging parameters, which would have the list start further on.
 	positions []parameter
 	hints     Hints
+	tls       certs.Set
 	example   map[string]value
 	host      *url.URL
 }
@@ -95,7 +101,7 @@ func (r Request) Target() (*Target, error) {
 	if err := t.adopt(append([]string{r.Address, r.User, r.Body}, r.Headers...)); err != nil {
 		return nil, err
 	}
-	parts := addressParts.FindStringSubmatch(t.spellOutAddress(strings.TrimSpace(r.Address)))
+	parts := addressParts.FindStringSubmatch(t.spellOut(strings.TrimSpace(r.Address)))
 	t.origin, t.root = parts[1]+parts[3], strings.TrimSuffix(apiRoot.FindString(parts[4]), "/")
 	if root := strings.TrimSuffix(r.Root, "/"); root != "" && strings.HasPrefix(parts[4], root+"/") {
 		t.root = root
@@ -116,23 +122,44 @@ func (r Request) Target() (*Target, error) {
 	t.resource = cmp.Or(r.Name, resourceName(placeholder.ReplaceAllString(reference.ReplaceAllString(t.path, ""), "")))
 	t.prefix = t.source
 	t.concealPath()
+	if method == http.MethodPost || r.Body != "" {
+		if verb := writingPath.FindStringSubmatch(t.path); verb != nil {
+			return nil, fmt.Errorf("a POST to %s may change data, which tapdeck never does; give the request that lists the records", verb[1])
+		}
+	}
 	if r.User != "" {
-		name, password, _ := strings.Cut(r.User, ":")
+		name, password, _ := strings.Cut(t.spellOut(r.User), ":")
 		parts[2] = url.PathEscape(name) + ":" + url.PathEscape(password)
 	}
 	err = cmp.Or(t.readUser(parts[2]), t.readQuery(parts[5]), t.readHeaders(r.Headers))
 	if err == nil && (method == http.MethodPost || r.Body != "") {
-		err = t.readBody(r.Body)
+		err = t.readBody(t.spellOut(r.Body))
 	}
-	return t, err
+	return t, cmp.Or(err, t.readCertificates(r.Certificates))
 }
 
-// spellOutAddress fills a variable that is the whole address, since a config has its parts under several keys.
-func (t *Target) spellOutAddress(address string) string {
-	if reference.FindString(address) == address {
-		return t.fill(address)
+// spellOut fills a variable that is a whole address, login or body, since a config has their parts under several keys.
+func (t *Target) spellOut(text string) string {
+	if reference.FindString(text) == text {
+		return t.fill(text)
 	}
-	return address
+	return text
+}
+
+// readCertificates keeps whole paths, since a config's go by its own folder.
+func (t *Target) readCertificates(files certs.Files) (err error) {
+	for _, path := range []*string{&files.CAFile, &files.ClientCert, &files.ClientKey} {
+		if below, isAtHome := strings.CutPrefix(*path, "~/"); isAtHome {
+			*path = "${HOME}/" + below
+		}
+		if *path != "" {
+			if *path, err = filepath.Abs(os.ExpandEnv(*path)); err != nil {
+				return err
+			}
+		}
+	}
+	t.tls, err = files.Load()
+	return err
 }
 
 func (t *Target) concealPath() {
@@ -232,6 +259,7 @@ func (t *Target) readHeaders(headers []string) error {
 // config is what the YAML will give, with less patience.
 func (t *Target) config() (*config, *resource) {
 	c := &config{Settings: Connector.Defaults, endpoint: t.host}
+	c.TLS = t.tls
 	c.RequestTimeout, c.RetryDelay, c.MaxRetries = 30*time.Second, time.Second, 1
 	for _, v := range t.known {
 		secret.AddPossible(v.value)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tapdeck/internal/certs"
 	"tapdeck/internal/show"
 
 	"go.yaml.in/yaml/v3"
@@ -140,6 +141,7 @@ func (d Draft) write(spell func(string) string) string {
 		resources.put(r.Name, r.node(d.Endpoint, spell))
 	}
 	source := blockMap().text("type", Connector.Type).text("endpoint", d.Endpoint).put("headers", yamlPairs(t.headers, spell))
+	source.text(certs.CAFile, t.tls.CAFile).text(certs.ClientCert, t.tls.ClientCert).text(certs.ClientKey, t.tls.ClientKey)
 	if t.username != "" {
 		source.put("auth", flowMap().text("type", "basic").text("username", spell(t.username)).text("password", spell(t.password)).Node)
 	}
