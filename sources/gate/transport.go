@@ -34,7 +34,8 @@ type transport struct {
 
 func newTransport(settings sources.Settings) *transport {
 	t := &transport{Transport: http.DefaultTransport.(*http.Transport).Clone(), certs: settings.TLS}
-	t.MaxIdleConnsPerHost = settings.Concurrency
+	// The user may raise the concurrency during a run.
+	t.MaxIdleConnsPerHost = sources.MaxConcurrency
 	// All calls share one HTTP/2 connection, so a retry on one that died in silence would hang as well.
 	t.HTTP2 = &http.HTTP2Config{SendPingTimeout: min(settings.RequestTimeout/4, pingAfter), PingTimeout: min(settings.RequestTimeout/2, pingAfter)}
 	t.OnProxyConnectResponse = proxyRefusal

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -123,16 +124,20 @@ func (c *childReader) parentFrom(record []byte, grandparent parent) parent {
 			p.fields[name] = v
 		}
 	}
-	for _, name := range slices.Concat(c.inheritedKey(), c.wantedOf(c.above.name)) {
+	for _, name := range c.wantedOf(c.above.name) {
+		p.fields[name] = bytes.Clone(jsonrow.Lookup(record, strings.TrimPrefix(name, prefix)))
+	}
+	for _, name := range c.inheritedKey() {
 		if field, own := strings.CutPrefix(name, prefix); own {
-			p.fields[name] = bytes.Clone(jsonrow.Lookup(record, field))
+			part, _ := keyPart(record, field)
+			p.fields[name] = bytes.Clone(part)
 		}
 	}
 	for _, name := range c.placeholders() {
 		if p.fields[name] == nil {
 			p.fields[name] = bytes.Clone(jsonrow.Lookup(record, name))
 		}
-		if v := p.fields[name]; isNull(v) || textOf(v) == "" || v[0] == '{' {
+		if v := p.fields[name]; isNull(v) || string(v) == nullInKey || textOf(v) == "" || v[0] == '{' {
 			p.lacks = name
 		}
 	}
@@ -172,7 +177,7 @@ func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map
 	}
 	ahead := paging.Ahead[packed, struct{}]{Gate: c.list.gate, Fetch: func(ctx context.Context, one packed, turn *paging.Turn) (struct{}, error) {
 		grandparent := one.unpack()
-		w := c.above.newWalk(watcher, requestArgs{parent: grandparent.fields}, turn.Each(func(record []byte) error {
+		_, err := c.above.walkUnder(ctx, watcher, grandparent, nil, turn, func(record []byte) error {
 			p := c.parentFrom(record, grandparent)
 			if p.lacks != "" {
 				lacking = c.missingField("path", p.lacks, record)
@@ -183,8 +188,8 @@ func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map
 				return c.mistake("parent", fmt.Sprintf("has more than the limit of %d records", mostParents), "narrow it with params")
 			}
 			return nil
-		}))
-		return struct{}{}, w.run(ctx, progress{})
+		})
+		return struct{}{}, err
 	}}
 	err = ahead.Each(ctx, slices.Collect(maps.Values(grandparents)), func(_ packed, _ struct{}, err error) error {
 		if c.aboveReader != nil && isGone(err) {
@@ -314,7 +319,18 @@ func (c *childReader) readOne(ctx context.Context, watcher sources.Watcher, rows
 	if c.column() == parentColumn {
 		inherited[parentColumn] = textValue(c.idOf(p))
 	}
-	w := c.list.newWalk(watcher, requestArgs{parent: p.fields}, turn.Each(func(object []byte) error { return rows.add(ctx, object, inherited) }))
-	err := w.run(ctx, progress{})
-	return w.progress, err
+	return c.list.walkUnder(ctx, watcher, p, rows.Rows, turn, func(object []byte) error { return rows.add(ctx, object, inherited) })
+}
+
+// walkUnder walks one parent's list, beside those of others. rows is nil unless use writes to it.
+func (l *list) walkUnder(ctx context.Context, watcher sources.Watcher, p parent, rows *row.Rows, turn *paging.Turn, use func([]byte) error) (progress, error) {
+	learnt := func() [2]bool { return [2]bool{l.fetcher.answered.Load(), l.fetcher.keyMet.Load()} }
+	for {
+		w, before, early := l.newWalk(watcher, requestArgs{parent: p.fields}, turn.Each(use)), learnt(), !turn.HasCome()
+		err := w.run(ctx, progress{})
+		// An odd reply is taken for a mistake in the config only if no earlier parent's shows that there is none.
+		if _, refused := errors.AsType[statusError](err); err == nil || refused || !early || turn.Await(ctx) != nil || learnt() == before || l.parent == "" {
+			return w.progress, err
+		}
+	}
 }
