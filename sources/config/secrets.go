@@ -39,7 +39,7 @@ func holdsSecret(path []string) bool {
 	}
 	name := path[len(path)-1]
 	if path[2] == "auth" && len(path) == ofSource+1 {
-		return slices.Contains([]string{"value", "username", "password", "client_id", "client_secret"}, name)
+		return slices.Contains([]string{"value", "username", "password", "client_id", "client_secret", "refresh_token"}, name)
 	}
 	for end := range path {
 		if isVerbatim(path[:end]) {

@@ -1,32 +1,24 @@
 package rest
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
-	"sync/atomic"
 
 	"tapdeck/internal/secret"
-
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
-
-	"tapdeck/internal/problem"
 	"tapdeck/sources"
-	"tapdeck/sources/gate"
+	"tapdeck/sources/internal/oauth"
 )
 
 // auth is the key `auth`. One of its fields is set at most.
 type auth struct {
 	query *sources.Pair
 	basic string
-	oauth *clientcredentials.Config
+	oauth *oauth.Config
 }
 
 func basicOf(user, password string) string {
@@ -47,20 +39,7 @@ func (c *config) readAuth(keys sources.Options) {
 		c.auth.basic = basicOf(user, password)
 		addSecretsOfLogin(user, password)
 	case "oauth":
-		o := &clientcredentials.Config{ClientID: keys.Required("client_id"), ClientSecret: keys.Required("client_secret"), Scopes: keys.List("scopes"), EndpointParams: url.Values{}}
-		o.TokenURL = keys.Required("token_url")
-		if keys.Endpoint("token_url") != nil && !strings.Contains(o.TokenURL, "://") {
-			o.TokenURL = "https://" + o.TokenURL
-		}
-		params := keys.Pairs("params")
-		for _, p := range params {
-			o.EndpointParams.Add(p.Name, p.Value)
-		}
-		addSecretsOfParams(params)
-		c.auth.oauth = o
-		secret.AddPossible(o.ClientID)
-		secret.Add(o.ClientSecret)
-		secret.Add(basicOf(url.QueryEscape(o.ClientID), url.QueryEscape(o.ClientSecret)))
+		c.auth.oauth = c.readOAuth(keys)
 	default:
 		for _, key := range keys.Keys() {
 			keys.IsMap(key) // The type is the one mistake to report.
@@ -68,69 +47,40 @@ func (c *config) readAuth(keys sources.Options) {
 	}
 }
 
-// tokenCache is the OAuth token that all streams share.
-type tokenCache struct {
-	lock    *sources.Slots
-	current atomic.Pointer[oauth2.Token]
+func (c *config) readOAuth(keys sources.Options) *oauth.Config {
+	o := &oauth.Config{
+		TokenURL: keys.Required("token_url"), ClientID: keys.Required("client_id"), ClientSecret: keys.Text("client_secret"), RefreshToken: keys.Text("refresh_token"),
+		Scopes: keys.List("scopes"), Params: url.Values{}, ClientAuth: keys.Choice("client_auth", "auto", "basic", "body"), Dir: keys.Dir(),
+	}
+	if keys.Endpoint("token_url") != nil && !strings.Contains(o.TokenURL, "://") {
+		o.TokenURL = "https://" + o.TokenURL
+	}
+	params := keys.Pairs("params")
+	for _, p := range params {
+		o.Params.Add(p.Name, p.Value)
+	}
+	addSecretsOfParams(params)
+	if slices.Contains(keys.Keys(), "refresh_token") {
+		keys.Required("refresh_token")
+	}
+	o.RefreshToken = cmp.Or(o.RefreshToken, o.Params.Get("refresh_token"))
+	// A public client has no secret, and nor has one that a certificate vouches for.
+	if o.ClientSecret != "" || (o.RefreshToken == "" && c.TLS.Client == nil && !slices.Contains(keys.Keys(), "refresh_token")) {
+		keys.Required("client_secret")
+	}
+	o.AddSecrets()
+	return o
 }
 
 // authorize returns the token that it used, if any.
-func (c *client) authorize(ctx context.Context, w sources.Watcher, request *http.Request) (token *oauth2.Token, err error) {
+func (c *client) authorize(ctx context.Context, w sources.Watcher, request *http.Request) (token *oauth.Token, err error) {
 	if c.auth.basic != "" {
 		request.Header.Set("Authorization", "Basic "+c.auth.basic)
 	} else if c.auth.oauth != nil {
-		token, err = c.validToken(ctx, w)
+		token, err = c.tokens.Token(ctx, w)
 		if err == nil {
-			token.SetAuthHeader(request)
+			request.Header.Set("Authorization", "Bearer "+token.Value)
 		}
 	}
 	return token, err
-}
-
-func (c *client) validToken(ctx context.Context, w sources.Watcher) (*oauth2.Token, error) {
-	ticket, err := c.token.lock.Acquire(ctx, w, sources.Pacing)
-	defer ticket.Release()
-	if token := c.token.current.Load(); token.Valid() || err != nil {
-		return token, err
-	}
-	token, err := c.auth.oauth.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: gated{c.gate, w}}))
-	if rejection, rejected := errors.AsType[*oauth2.RetrieveError](err); rejected {
-		return nil, &problem.Problem{
-			What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", rejection.Response.StatusCode, secret.Scrub(string(rejection.Body))),
-			Next: "check client_id, client_secret and scopes under auth",
-		}
-	} else if sent, failed := errors.AsType[*url.Error](err); failed {
-		return nil, sent.Err
-	} else if err != nil {
-		return nil, &problem.Problem{What: "token_url gave no token: " + secret.Scrub(err.Error()), Next: "check token_url under auth"}
-	}
-	secret.AddToken(token.AccessToken)
-	c.token.current.Store(token)
-	return token, nil
-}
-
-// gated sends the OAuth library's requests through the gate.
-type gated struct {
-	gate    *gate.Gate
-	watcher sources.Watcher
-}
-
-func (g gated) RoundTrip(request *http.Request) (response *http.Response, err error) {
-	const longestToken = 1 << 20
-	err = g.gate.Do(request.Context(), g.watcher, gate.Call{
-		Request: func(ctx context.Context) (attempt *http.Request, err error) {
-			attempt = request.Clone(ctx)
-			attempt.Body, err = request.GetBody()
-			return attempt, err
-		},
-		Reply: func(reply *gate.Reply) error {
-			body, err := io.ReadAll(io.LimitReader(reply.Body, longestToken))
-			response = &http.Response{StatusCode: reply.StatusCode, Status: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(body))}
-			return err
-		},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return response, nil
 }

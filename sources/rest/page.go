@@ -13,11 +13,10 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/oauth2"
-
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
+	"tapdeck/sources/internal/oauth"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -81,8 +80,8 @@ type fetcher struct {
 
 // fetch passes on a page's records as they arrive. begin comes before each attempt.
 func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, begin func(), use func(object []byte) error) (r reply, err error) {
-	var token *oauth2.Token
-	renewed := false
+	var token *oauth.Token
+	refusals := 0
 	err = f.api.gate.Do(gate.WithExcluded(ctx, f.excludedValues(a)), w, gate.Call{
 		Request: func(ctx context.Context) (*http.Request, error) {
 			request, err := f.requests.newRequest(ctx, a)
@@ -93,9 +92,8 @@ func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, b
 		},
 		Reply: func(answer *gate.Reply) (err error) {
 			switch {
-			case answer.StatusCode == http.StatusUnauthorized && token != nil && !renewed:
-				renewed = true
-				f.api.token.current.CompareAndSwap(token, nil)
+			case answer.StatusCode == http.StatusUnauthorized && token != nil && f.api.tokens.Refused(token, refusals):
+				refusals++
 				return gate.Passing(errors.New("the token is no longer accepted"))
 			case answer.StatusCode >= http.StatusBadRequest:
 				return f.httpError(answer)

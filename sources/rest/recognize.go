@@ -45,7 +45,7 @@ func (c *config) access(of *resource) string {
 		parts = append(parts, client.Leaf.Subject.String(), client.Leaf.Issuer.String())
 	}
 	if o := c.auth.oauth; o != nil {
-		parts = append(parts, o.TokenURL, o.ClientID, o.ClientSecret, strings.Join(o.Scopes, " "), o.EndpointParams.Encode())
+		parts = append(parts, o.Access()...)
 	}
 	for _, r := range slices.Backward(slices.Concat(of.ancestors, []*resource{of})) {
 		parts = append(parts, r.path, withoutFilters(r.body))

@@ -13,6 +13,7 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
+	"tapdeck/sources/internal/oauth"
 )
 
 const (
@@ -64,13 +65,14 @@ type client struct {
 
 // connection is what all of a run's openings share.
 type connection struct {
-	gate  *gate.Gate
-	token tokenCache
+	gate   *gate.Gate
+	tokens *oauth.Client
 }
 
 func (c *config) connect(env sources.Env) *client {
 	return &client{endpoint: c.endpoint, auth: c.auth, excluded: c.Exclude, connection: sources.Shared(env.Session, func() *connection {
-		api := &connection{gate: gate.New(c.endpoint.Host, env, c.Settings), token: tokenCache{lock: sources.NewSlots(1, "Signing in")}}
+		api := &connection{gate: gate.New(c.endpoint.Host, env, c.Settings)}
+		api.tokens = oauth.NewClient(c.auth.oauth, api.gate, env.Clock)
 		api.gate.FollowConventions()
 		return api
 	})}

@@ -1,0 +1,176 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"tapdeck/internal/pending"
+	"tapdeck/internal/problem"
+	"tapdeck/sources"
+)
+
+// state is all that has come of one refresh token in a config.
+type state struct {
+	// Serial counts the server's answers, and tells the newer of two copies.
+	Serial  int    `json:"serial"`
+	Refresh string `json:"refresh_token"`
+	Method  method `json:"method,omitempty"`
+	// Token is shared, since a refresh may revoke the one that another source or run is using.
+	Token Token `json:"token,omitzero"`
+}
+
+// store is the locked files of one state. It has a copy beside the config, for a container or a scheduled run
+// with another home, and one in the user's folder, for another config with the same token.
+// The config's token names and encrypts them: a new one starts afresh, and a copied folder gives away no more than the config does.
+type store struct {
+	paths  []string
+	locks  []*flock.Flock
+	cipher cipher.AEAD
+}
+
+// openStore waits for any other source or run that is using the token. The store must be closed, whatever the error.
+func openStore(ctx context.Context, w sources.Watcher, c *Config) (*store, error) {
+	address, err := url.Parse(c.TokenURL)
+	if err != nil {
+		return &store{}, err
+	}
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", strings.ToLower(address.Host), c.RefreshToken))
+	name := fmt.Sprintf("%.16x", sha256.Sum256(key[:]))
+	block, _ := aes.NewCipher(key[:]) // Neither fails with a key of this size.
+	s := &store{}
+	s.cipher, _ = cipher.NewGCMWithRandomNonce(block)
+
+	folders := []string{filepath.Join(c.Dir, ".tapdeck-tokens")}
+	if own, err := os.UserConfigDir(); err == nil {
+		folders = append(folders, filepath.Join(own, "tapdeck", "tokens"))
+	}
+	var unusable error
+	for _, folder := range folders {
+		path := filepath.Join(folder, name)
+		err := s.lock(ctx, w, path)
+		if ctx.Err() != nil {
+			return s, ctx.Err()
+		}
+		// A copy that cannot follow would have some run send a spent token.
+		if _, absent := os.Stat(path); err != nil && (absent == nil || isClosed(folder, absent)) {
+			return s, unwritable(err)
+		}
+		unusable = cmp.Or(unusable, err)
+	}
+	if s.paths == nil {
+		return s, unwritable(unusable)
+	}
+	return s, nil
+}
+
+// isClosed is true of a folder that is there and cannot be looked into, as another user's.
+func isClosed(folder string, lookErr error) bool {
+	_, err := os.Stat(folder)
+	return err == nil && errors.Is(lookErr, fs.ErrPermission)
+}
+
+func unwritable(err error) error {
+	return &problem.Problem{
+		What: fmt.Sprintf("the refresh_token was not used, since a new one that replaces it could not be kept (%v)", err),
+		Next: "let this user write to that folder, then retry", Err: err,
+	}
+}
+
+func (s *store) lock(ctx context.Context, w sources.Watcher, path string) error {
+	const retryEvery = 20 * time.Millisecond
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(path + ".lock")
+	locked, err := lock.TryLock()
+	if !locked && err == nil {
+		defer w.Waiting(sources.Wait{Cause: sources.Pacing, Reason: "Waiting for another source or run to sign in with the same refresh token"})()
+		_, err = lock.TryLockContext(ctx, retryEvery)
+	}
+	if err == nil {
+		s.paths, s.locks = append(s.paths, path), append(s.locks, lock)
+	}
+	return err
+}
+
+func (s *store) close() {
+	for _, lock := range s.locks {
+		_ = lock.Close()
+	}
+}
+
+// newest is the latest of the copies and of what this run knows.
+func (s *store) newest(known state) (state, error) {
+	var damaged error
+	for _, path := range s.paths {
+		kept, err := s.read(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			damaged = &problem.Problem{
+				What: fmt.Sprintf("the refresh token that is kept in %s cannot be read (%v)", path, err),
+				Next: "restore that file, or put a new token from the vendor into refresh_token under auth",
+			}
+		} else if err == nil && kept.Serial >= known.Serial {
+			known = kept
+		}
+	}
+	if known.Serial == 0 {
+		return known, damaged
+	}
+	return known, nil
+}
+
+func (s *store) read(path string) (kept state, err error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, err = s.cipher.Open(nil, nil, data, nil)
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &kept)
+	}
+	return kept, err
+}
+
+// save writes every copy that it can.
+func (s *store) save(kept state) (failed error) {
+	data, err := json.Marshal(kept)
+	if err != nil {
+		return err
+	}
+	for _, path := range s.paths {
+		failed = cmp.Or(failed, write(path, s.cipher.Seal(nil, nil, data, nil)))
+	}
+	return failed
+}
+
+func write(path string, data []byte) error {
+	file, err := pending.Create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if err := file.Commit(); err != nil {
+		return err
+	}
+	// The new name must outlast a power cut too. Windows cannot sync a folder.
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+	return nil
+}
