@@ -50,6 +50,8 @@ type Pace struct {
 	Open, Concurrency int
 	// Hold has a Reason from a rate-limited call until a call is accepted again.
 	Hold Wait
+	// ByHeaders means that the server's limit headers set the pace, and Set applies only to calls that get none.
+	ByHeaders bool
 }
 
 // Usage is what an account has used of its allowances.

@@ -44,6 +44,8 @@ type Settings struct {
 	RateLimit      Rate
 	Lag            time.Duration
 	Interval       time.Duration
+	// RateIsDefault means that the config has no `rate_limit`.
+	RateIsDefault bool
 }
 
 // Start is a `start_date`: a fixed time or, if At is zero, an age.

@@ -48,6 +48,7 @@ func readSettings(keys *section, s sources.Settings, zone *time.Location) source
 	s.MaxRetries = keys.Int("max_retries", defaultMaxRetries, 0, mostRetries)
 	s.Concurrency = keys.Int("concurrency", s.Concurrency, 1, sources.MaxConcurrency)
 	s.RateLimit = parsed(keys, "rate_limit", s.RateLimit, ParseRate)
+	s.RateIsDefault = keys.get("rate_limit") == nil || keys.get("rate_limit") == ""
 	s.Lag = keys.Duration("lag", s.Lag, 0)
 	s.Interval = keys.Duration("interval", s.Interval, time.Millisecond)
 	s.TLS = keys.certificates()

@@ -25,13 +25,13 @@ func (g *Gate) attempt(ctx context.Context, w sources.Watcher, call Call, number
 	g.pending.Add(1)
 	defer g.pending.Add(-1)
 	asked := g.clock.Now()
-	permit, err := g.admit(ctx, w)
+	permit, err := g.admit(ctx, w, call.Route)
 	if err != nil {
 		return false, err
 	}
 	defer permit.release()
 
-	record, reply := g.describe(w, request), &Reply{gate: g, excluded: g.excludedIn(ctx)}
+	record, reply := g.describe(w, request), &Reply{gate: g, permit: permit, excluded: g.excludedIn(ctx)}
 	record.URL, record.Body = reply.excluded.hideInAddress(record.URL), reply.excluded.hide(record.Body)
 	record.At = g.clock.Now()
 	err = g.exchange(ctx, request, reply, call.Reply)
@@ -66,24 +66,19 @@ func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply
 	response, err := g.client.Do(request.WithContext(ctx))
 	silence.Stop()
 	reply.answered = g.clock.Now()
-	g.pacer.answered(reply.answered)
 	if err != nil {
-		g.allowance.answered(advertised{}, reply.answered)
+		g.answered(reply)
 		return cmp.Or(g.transport.lasting(request.URL.Host, err), g.networkError(ctx, "cannot reach "+request.URL.Host+g.transport.hint(err), err))
 	}
 	defer func() { _ = response.Body.Close() }()
 	g.server.observe(response.Header, g.clock.Now())
-	g.allowance.answered(g.advertisedIn(response.Header), reply.answered)
 
 	reply.body = watchedBody{ReadCloser: response.Body, silence: silence, timeout: g.settings.RequestTimeout}
 	reply.Response = response
 	response.Body = &reply.body
-	if err := g.generalError(reply); err != nil {
-		reply.Excerpt()
-		return err
-	}
-	err = read(reply)
-	if err != nil && reply.body.err != nil {
+	g.answered(reply)
+	err = g.judge(reply, read)
+	if _, refused := errors.AsType[*Refusal](err); err != nil && !refused && reply.body.err != nil {
 		return g.networkError(ctx, fmt.Sprintf("%s's reply broke off after %d bytes", g.vendor, reply.body.read), reply.body.err)
 	}
 	if reply.failed(err) {

@@ -1,24 +1,30 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
+	"slices"
 	"time"
 
 	"tapdeck/internal/secret"
 
 	"tapdeck/internal/problem"
+	"tapdeck/sources"
 )
 
 // ErrTimeout is silence for longer than `request_timeout`, or HTTP 408 or 504.
 var ErrTimeout = errors.New("timed out")
 
 // Passing marks an error as worth another attempt.
-func Passing(err error) error { return passing{err} }
+func Passing(err error) error { return passing{error: err} }
 
-type passing struct{ error }
+type passing struct {
+	error
+	// wait is the least that the server has asked for.
+	wait time.Duration
+}
 
 func (p passing) Unwrap() error { return p.error }
 
@@ -31,8 +37,11 @@ type Refusal struct {
 	Hold time.Duration
 	// Crowded means that too many calls were under way, whatever their rate.
 	Crowded bool
-	// unsure means that the server may just be down.
+	// unsure means that the server may just be down, or mean something else.
 	unsure bool
+	// foretold means that the headers leave no call. resource is set if only one part of the API is spent.
+	foretold bool
+	resource string
 }
 
 func (r *Refusal) patience() time.Duration {
@@ -44,19 +53,34 @@ func (r *Refusal) patience() time.Duration {
 
 func (r *Refusal) Error() string { return r.Reason }
 
-// generalError judges the statuses that mean the same for every vendor.
-func (g *Gate) generalError(r *Reply) error {
-	if refusal := g.conventionalRefusal(r); refusal != nil {
+// generalError is nil for a reply that is the caller's to judge. body is the start of one that has failed.
+func (g *Gate) generalError(r *Reply, body []byte) error {
+	e := evidence{status: r.StatusCode, conventional: g.allowances != nil, complaint: complaintIn(r.StatusCode, body)}
+	var wait time.Duration
+	wait, e.told = retryAfter(r.Header, body, g.Now())
+	wait = min(wait, longestRefusal)
+	spent := slices.IndexFunc(r.advertised, func(a advertised) bool { return a.remaining == 0 })
+	e.spent = spent >= 0
+	switch rule, status := ruleFor(e), r.StatusCode; {
+	case rule.daily:
+		return &sources.BudgetSpent{Reason: fmt.Sprintf("%s says that its quota is used up (HTTP %d)", g.vendor, status), Until: g.clock.Now().Add(longestGuess)}
+	case rule.kind == RateLimit:
+		refusal := &Refusal{Reason: fmt.Sprintf("%s refused a call as too many (HTTP %d)", g.vendor, status), Hold: wait, unsure: rule.unsure, foretold: e.spent}
+		if status == http.StatusServiceUnavailable {
+			refusal.Reason, refusal.unsure = fmt.Sprintf("%s refused a call (HTTP %d)", g.vendor, status), wait == 0
+		} else if !e.told {
+			refusal.Hold = min(loneReset(r.Header, g.Now()), longestPause)
+		}
+		// Without a reset still to come, only a hold keeps the calls from being repeated at once.
+		if e.spent && r.advertised[spent].resource != "" && r.advertised[spent].wait > time.Second && r.advertised[spent].wait >= wait {
+			refusal.resource = r.advertised[spent].label()
+		}
 		return refusal
-	}
-	switch status := r.StatusCode; {
-	case status == http.StatusTooManyRequests:
-		return &Refusal{Reason: g.vendor + " refused a call as too many (HTTP 429)", Hold: g.retryAfter(r.Header)}
 	case status == http.StatusRequestTimeout || status == http.StatusGatewayTimeout:
-		return Passing(fmt.Errorf("%s %w (HTTP %d)", g.vendor, ErrTimeout, status))
-	case status >= http.StatusInternalServerError:
-		return Passing(fmt.Errorf("%s answered HTTP %d %s", g.vendor, status, http.StatusText(status)))
-	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
+		return passing{fmt.Errorf("%s %w (HTTP %d)", g.vendor, ErrTimeout, status), wait}
+	case rule.kind == PassingError:
+		return passing{fmt.Errorf("%s answered HTTP %d %s", g.vendor, status, http.StatusText(status)), wait}
+	case rule.kind == Fatal && status < http.StatusBadRequest:
 		target := "nowhere"
 		if location, err := r.Location(); err == nil {
 			target = secret.Scrub(location.Scheme + "://" + location.Host)
@@ -70,16 +94,20 @@ func (g *Gate) generalError(r *Reply) error {
 	}
 }
 
-// retryAfter reads seconds or a date on the server's clock.
-func (g *Gate) retryAfter(h http.Header) time.Duration {
-	value := h.Get("Retry-After")
-	var hold time.Duration
-	if seconds, err := strconv.ParseInt(value, 10, 32); err == nil {
-		hold = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(value); err == nil {
-		hold = at.Sub(g.Now())
+// judge has the reply read, unless it means the same for every caller.
+func (g *Gate) judge(r *Reply, read func(*Reply) error) error {
+	if r.StatusCode >= http.StatusMultipleChoices {
+		if err := g.generalError(r, r.peek()); err != nil {
+			return err
+		}
+		return read(r)
 	}
-	return min(max(hold, 0), longestRefusal)
+	err := read(r)
+	if err != nil && g.allowances != nil {
+		// GraphQL servers, among others, report a rate limit inside a success.
+		return cmp.Or(g.generalError(r, r.peek()), err)
+	}
+	return err
 }
 
 func (g *Gate) gaveUp(cause error, attempts int) error {
@@ -96,7 +124,7 @@ func (g *Gate) gaveUp(cause error, attempts int) error {
 
 func (g *Gate) refusedTooLong(refusal *Refusal) error {
 	if refusal.unsure {
-		return &problem.Problem{What: fmt.Sprintf("%s, for over %.0f minutes", refusal.Reason, longestOutage.Minutes()), Next: "see whether the server is down, then retry"}
+		return &problem.Problem{What: fmt.Sprintf("%s, for over %.0f minutes", refusal.Reason, longestOutage.Minutes()), Next: "see whether the server is down, and what it replied in Requests, then retry"}
 	}
 	return &problem.Problem{
 		What: fmt.Sprintf("%s, for over %.0f hours", refusal.Reason, longestRefusal.Hours()),

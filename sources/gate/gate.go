@@ -47,8 +47,8 @@ type Gate struct {
 	server serverClock
 	// excludedNames is nil unless some field is excluded.
 	excludedNames *regexp.Regexp
-	// allowance is nil unless the server speaks of its limits in the usual headers.
-	allowance *allowance
+	// allowances is nil unless the gate follows conventions.
+	allowances *allowances
 	// pending includes the calls that wait their turn, and open does not.
 	pending, open atomic.Int64
 }
@@ -86,11 +86,13 @@ func (g *Gate) Pending() int { return int(g.pending.Load()) }
 type Call struct {
 	// Request builds each attempt, and may itself use the gate.
 	Request func(context.Context) (*http.Request, error)
-	// Reply reads any answer but a redirect, 408, 429 or 5xx, and must not use
+	// Reply reads any answer but a redirect, a rate limit or a passing error, and must not use
 	// the gate. Return Passing to try again, a *Refusal to hold the source, or
 	// any other error to stop. If reading the body failed, the call is tried
 	// again whichever error is returned.
 	Reply func(*Reply) error
+	// Route is shared by calls that draw on the same allowances, such as those for one list. Signing in has none.
+	Route string
 	// Timeouts, if set, ends the call with ErrTimeout after that many, or when
 	// retries run out on one.
 	Timeouts int
@@ -122,7 +124,8 @@ func (g *Gate) Do(ctx context.Context, w sources.Watcher, call Call) error {
 			}
 			continue
 		}
-		if _, ok := errors.AsType[passing](err); !ok {
+		fault, ok := errors.AsType[passing](err)
+		if !ok {
 			return err
 		}
 		refusedSince = time.Time{}
@@ -141,7 +144,7 @@ func (g *Gate) Do(ctx context.Context, w sources.Watcher, call Call) error {
 		if spent {
 			return g.gaveUp(errors.Unwrap(err), failures)
 		}
-		if err := g.backOff(ctx, w, err, failures, delays.NextBackOff()); err != nil {
+		if err := g.backOff(ctx, w, err, failures, max(delays.NextBackOff(), fault.wait)); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,8 @@ type pacer struct {
 	rate    sources.Rate
 	open    int
 	answers []time.Time
+	// yields means that the rate is only a default, for calls that the server's headers do not count.
+	yields bool
 
 	// share, if set, is the part of the rate that was allowed when recovery began.
 	share       float64
@@ -76,8 +78,21 @@ func (p *pacer) set(rate sources.Rate) {
 	if p.change != nil {
 		p.change()
 	}
-	p.rate, p.share = rate, 0
+	p.rate, p.share, p.yields = rate, 0, false
 	p.unchanged, p.change = context.WithCancel(context.Background())
+}
+
+func (p *pacer) yielding() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.yields
+}
+
+// stopYielding is for a server that has a limit besides those in its headers.
+func (p *pacer) stopYielding() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.yields = false
 }
 
 func (p *pacer) pace(now time.Time) sources.Pace {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type Reply struct {
 	body       watchedBody
 	progressed bool
 	answered   time.Time
+	permit     *permit
+	advertised []advertised
 }
 
 // Progressed notes that this attempt got further than the last, which restores the retries.
@@ -68,6 +71,13 @@ func (r *Reply) Excerpt() string {
 	// Twice the length, so that a secret across the cut is still recognised.
 	_, _ = io.CopyN(io.Discard, r.Body, 2*excerptBytes-r.body.read)
 	return truncate(r.excluded.hideInReply(strings.TrimSpace(secret.Scrub(string(r.body.head))), r.saysFailed()))
+}
+
+// peek returns the start of the body, and leaves it to be read again.
+func (r *Reply) peek() []byte {
+	r.Excerpt()
+	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(r.body.head), r.Body))
+	return r.body.head
 }
 
 func (r *Reply) status() int {

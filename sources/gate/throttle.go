@@ -7,6 +7,7 @@ func (g *Gate) Pace() sources.Pace {
 	pace := g.pacer.pace(g.clock.Now())
 	_, pace.Concurrency = g.calls.Usage()
 	pace.Open, pace.Hold = int(g.open.Load()), g.hold.state().wait
+	pace.ByHeaders = g.pacer.yielding() && len(g.Allowance()) > 0
 	return pace
 }
 

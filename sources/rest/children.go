@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
@@ -64,6 +63,9 @@ func (c *childReader) stream() sources.Stream {
 // firstPage is that of a parent from the first page above, if there is one.
 func (c *childReader) firstPage(ctx context.Context, watcher sources.Watcher) (page, error) {
 	p, _, err := c.firstPageWithParent(ctx, watcher)
+	if concernsOneParent(err) {
+		return c.firstPageOfAnother(ctx, watcher, err)
+	}
 	return p, err
 }
 
@@ -96,7 +98,7 @@ func (c *childReader) count(ctx context.Context, req sources.CountRequest) (sum 
 	}}
 	err = ahead.Each(ctx, slices.Collect(maps.Values(parents)), func(_ packed, total int64, err error) error {
 		sum += total
-		if isGone(err) {
+		if concernsOneParent(err) {
 			return nil
 		}
 		return err
@@ -168,16 +170,21 @@ func isGone(err error) bool { return hasStatus(err, http.StatusNotFound, http.St
 
 // parents lists those that have what the request needs, by id.
 func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map[string]packed, error) {
+	return c.parentsBut(ctx, watcher, newRefusals())
+}
+
+// parentsBut also notes the ancestors whose records could not be listed.
+func (c *childReader) parentsBut(ctx context.Context, watcher sources.Watcher, refused *refusals) (map[string]packed, error) {
 	grandparents, all := map[string]packed{"": ""}, map[string]packed{}
 	var err, lacking error
 	if c.aboveReader != nil {
-		if grandparents, err = c.aboveReader.parents(ctx, watcher); err != nil {
+		if grandparents, err = c.aboveReader.parentsBut(ctx, watcher, refused); err != nil {
 			return nil, err
 		}
 	}
-	ahead := paging.Ahead[packed, struct{}]{Gate: c.list.gate, Fetch: func(ctx context.Context, one packed, turn *paging.Turn) (struct{}, error) {
+	ahead := paging.Ahead[packed, progress]{Gate: c.list.gate, Fetch: func(ctx context.Context, one packed, turn *paging.Turn) (progress, error) {
 		grandparent := one.unpack()
-		_, err := c.above.walkUnder(ctx, watcher, grandparent, nil, turn, func(record []byte) error {
+		return c.above.walkUnder(ctx, watcher, grandparent, nil, turn, func(record []byte) error {
 			p := c.parentFrom(record, grandparent)
 			if p.lacks != "" {
 				lacking = c.missingField("path", p.lacks, record)
@@ -189,15 +196,18 @@ func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map
 			}
 			return nil
 		})
-		return struct{}{}, err
 	}}
-	err = ahead.Each(ctx, slices.Collect(maps.Values(grandparents)), func(_ packed, _ struct{}, err error) error {
-		if c.aboveReader != nil && isGone(err) {
+	above, at := newRefusals(), childPosition{}
+	err = ahead.Each(ctx, slices.Collect(maps.Values(grandparents)), func(one packed, walked progress, err error) error {
+		above.note(&at, walked, err)
+		if c.aboveReader != nil && concernsOneParent(err) {
+			refused.noteAncestor(c.above.resource, one.unpack())
+			c.list.warnings.once(watcher, "ancestor", fmt.Sprintf("some %s cannot be listed, so their stored %s stay: %v", c.parent, c.name, err))
 			return nil
 		}
 		return err
 	})
-	if err != nil {
+	if err := cmp.Or(err, above.fault(at, len(grandparents))); err != nil {
 		return nil, err
 	}
 	if lacking != nil && len(all) > 0 {
@@ -213,6 +223,8 @@ type childPosition struct {
 	Within json.RawMessage `json:"within"`
 	// Found means that the server has had the path for some parent.
 	Found bool `json:"found,omitempty"`
+	// Unfinished means that some parent's later pages were refused, so that the next read starts afresh.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 // signed puts a read's positions under a signature.
@@ -228,7 +240,8 @@ func (s signed) Checkpoint(ctx context.Context, within json.RawMessage) error {
 
 // read goes in order of number where it can, so that a resumed read meets the parents that are new.
 func (c *childReader) read(ctx context.Context, task sources.Task) (sources.Outcome, error) {
-	parents, err := c.parents(ctx, task.Watcher)
+	refused := newRefusals()
+	parents, err := c.parentsBut(ctx, task.Watcher, refused)
 	if err != nil {
 		return sources.Outcome{}, err
 	}
@@ -237,32 +250,28 @@ func (c *childReader) read(ctx context.Context, task sources.Task) (sources.Outc
 		return n, whole && fmt.Sprint(n) == id
 	}
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(parents)), func(id string) bool { _, whole := number(id); return !whole }) {
-		return sources.Outcome{}, readEach(ctx, c, task, parents, number)
+		return sources.Outcome{}, readEach(ctx, c, task, parents, refused, number)
 	}
-	return sources.Outcome{}, readEach(ctx, c, task, parents, func(id string) (string, bool) { return id, true })
+	return sources.Outcome{}, readEach(ctx, c, task, parents, refused, func(id string) (string, bool) { return id, true })
 }
 
-func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Task, parents map[string]packed, parseID func(string) (ID, bool)) error {
+func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Task, parents map[string]packed, refused *refusals, parseID func(string) (ID, bool)) error {
 	at, err := sources.Resume(task.Position, childPosition{})
 	if err != nil {
 		return err
 	}
-	if of := fmt.Sprintf("%s/%T", c.signature(), *new(ID)); at.Of != of || !at.Found {
+	if of := fmt.Sprintf("%s/%T", c.signature(), *new(ID)); at.Of != of || !at.Found || at.Unfinished {
 		at = childPosition{Of: of}
 	}
-	task.Position, task.Output = at.Within, signed{task.Output, &at}
+	task.Position, task.Output = at.Within, signed{sparing{task.Output, refused}, &at}
 	rows, listed := c.list.newTable(task), false
-	var gone error
 	var alike sameness
 	return paging.Children[ID]{
 		Gate: c.list.gate, Rows: rows.Rows, Column: c.column(),
 		Parents: func(ctx context.Context) (ids []ID, err error) {
 			if listed {
-				// A path that no parent has is a mistake.
-				parents, err = c.parents(ctx, task.Watcher)
-				if !at.Found && len(parents) > 1 {
-					err = cmp.Or(err, gone)
-				}
+				parents, err = c.parentsBut(ctx, task.Watcher, refused)
+				err = cmp.Or(err, refused.fault(at, len(parents)))
 			}
 			listed = true
 			for text := range parents {
@@ -279,19 +288,15 @@ func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Ta
 				if alike.count == len(parents) && alike.count > 2 && !placeholder.MatchString(c.path) {
 					c.list.warnings.once(task.Watcher, "alike", fmt.Sprintf("every one of %s has the same %s, so the server may ignore the parent's field; check resources.%[2]s", c.parent, c.name))
 				}
-				if isGone(err) {
-					gone = err
-				} else {
-					at.Found = true
-				}
+				refused.note(&at, walked, err)
 			})
-			if isGone(err) {
+			if concernsOneParent(err) {
 				return false, nil
 			}
 			return true, err
 		},
 		Warn: func(unread []string) {
-			task.Watcher.Log().Warn(fmt.Sprintf("the server finds no %s for %s of %s, such as %.60s; their stored rows stay", c.name, show.Plural(int64(len(unread)), "record"), c.parent, unread[0]))
+			task.Watcher.Log().Warn(refused.warning(c.resource, unread))
 		},
 	}.Read(ctx, task)
 }

@@ -119,7 +119,7 @@ func recognize(ctx context.Context, w sources.Watcher, resources []*resource, re
 }
 
 func isDeclined(err error) bool {
-	return isGone(err) || hasStatus(err, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden)
+	return concernsOneParent(err) || hasStatus(err, http.StatusUnauthorized)
 }
 
 // compare asks first for the time that the stored rows are from, since a long list may begin far from it.
@@ -162,12 +162,20 @@ func (c *childReader) compare(ctx context.Context, w sources.Watcher, comparison
 	if ids == nil {
 		ids = slices.Sorted(maps.Keys(parents))
 	}
+	var refusal error
+	answered := false
 	for _, id := range ids[:min(len(ids), mostParentsCompared)] {
-		if err := c.list.feed(ctx, w, comparison, requestArgs{parent: parents[id].unpack().fields}); comparison.Enough() || (err != nil && !isGone(err)) {
+		err := c.list.feed(ctx, w, comparison, requestArgs{parent: parents[id].unpack().fields})
+		if comparison.Enough() || (err != nil && !concernsOneParent(err)) {
 			return err
+		} else if !isGone(err) {
+			refusal, answered = err, answered || err == nil
 		}
 	}
-	return nil
+	if answered {
+		return nil
+	}
+	return refusal
 }
 
 // feed gives a comparison the records of a list, page by page, until it has enough.

@@ -364,7 +364,7 @@ func TestHeadersSlowUsBeforeARateLimit(t *testing.T) {
 				t.Fatal(err)
 			}
 			x.WantRows("shop_orders", x.rows(true))
-			if gauges := engine.Snapshot().Sources[0].Usage.Gauges; len(gauges) != 1 || gauges[0].Limit != limit || gauges[0].Used == 0 {
+			if gauges := engine.Snapshot().Sources[0].Usage.Gauges; len(gauges) != 1+strings.Count(name, "two") || gauges[0].Limit != limit || gauges[0].Used == 0 {
 				t.Errorf("Limits would show %+v", gauges)
 			}
 		})

@@ -44,6 +44,9 @@ func (v *view) savePace() {
 		rate.Calls, concurrency = cmp.Or(fit.calls, rate.Calls), cmp.Or(fit.concurrency, concurrency)
 	}
 	pace, path := fmt.Sprintf("%s, %d at once", rateText(rate), concurrency), v.host.ConfigPath()
+	if s.Pace.ByHeaders && fit.calls == 0 {
+		pace = fmt.Sprintf("%d at once", concurrency)
+	}
 	if path == "" || v.files.SavePace == nil {
 		v.host.Say("%s, until you quit: there is no config to save it in", pace)
 	} else if err := v.files.SavePace(path, s.Name, rate, concurrency); err != nil {

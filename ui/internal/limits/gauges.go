@@ -34,6 +34,8 @@ func verdict(s sync.SourceStatus, f kit.Frame, width int) []string {
 		return kit.Styled(kit.Warning, kit.Wrap(wait.Reason+". One call is testing it.", "   ", width))
 	case wait.Cause == sources.Backoff || wait.Cause == sources.Budget:
 		return kit.Styled(kit.Warning, kit.Wrap(kit.WaitText(wait, f.Now), "   ", width))
+	case s.Pace.ByHeaders && wait.Cause == sources.Pacing && !wait.Until.IsZero():
+		return kit.Wrap("Not rate-limited. "+kit.WaitText(wait, f.Now), "   ", width)
 	case s.Pace.InWindow >= s.Pace.Allowed:
 		return kit.Wrap("Not rate-limited. Keeping to our pace of "+rateText(sources.Rate{Calls: s.Pace.Allowed, Per: s.Pace.Set.Per})+".", "   ", width)
 	case wait.Reason != "":
@@ -66,12 +68,19 @@ func gauges(s sync.SourceStatus, now time.Time, width int) []string {
 		line(sources.Gauge{Name: "Calls in " + show.Duration(pace.Set.Per), Used: int64(pace.InWindow), Limit: int64(pace.Allowed)}, note),
 		line(sources.Gauge{Name: "Calls at once", Used: int64(pace.Open), Limit: int64(pace.Concurrency)}, ""),
 	}
+	if pace.ByHeaders {
+		lines[0] = "   " + kit.Left("Pace", gaugeLabelWidth) + "as the server's headers allow, since rate_limit is not set"
+	}
 	for _, g := range s.Usage.Gauges {
 		note = ""
 		if g.Daily {
 			note = kit.Faint.Render(fmt.Sprintf("resets %s, in %s", show.Moment(s.Usage.Resets, now), show.Until(s.Usage.Resets, now)))
 		} else if !g.Resets.IsZero() {
 			note = kit.Faint.Render("resets in " + show.Until(g.Resets, now))
+		}
+		// A server's own name for a limit may be long.
+		if kit.Cells(g.Name) >= gaugeLabelWidth {
+			g.Name = kit.Clip(strings.TrimPrefix(g.Name, "Limit: "), gaugeLabelWidth-1)
 		}
 		lines = append(lines, line(g, note))
 	}
