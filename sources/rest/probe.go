@@ -33,14 +33,24 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 	}
 	records.includeClosed(ctx)
 	records.findVolatile(ctx)
+	start := startFinder{caller: calls, sample: seen, report: found, params: params}
+	if pasted := start.find(ctx); pasted.name != "" {
+		target.leaveOut(pasted)
+		return Probe(ctx, target, log, clk)
+	}
 	pages := &pagingFinder{caller: calls, sample: seen, report: found, params: params, guesser: guesses, hints: target.hints}
 	if r.records != oneRecord {
 		r.paging = pages.find(ctx, r.paging)
+	}
+	if text, _ := params.get(r.paging.param); text != "" {
+		target.leaveOut(r.paging.param)
+		return Probe(ctx, target, log, clk)
 	}
 	r.key = findKey(seen, found)
 	if r.records != oneRecord {
 		r.total = findTotal(seen, found)
 		pages.judge(ctx, r.total)
+		pages.reachEnd(ctx, r.total)
 	}
 	if r.records != oneRecord && r.parent == "" {
 		r.cursor = cursorFinder{caller: calls, sample: seen, report: found, params: params, guesser: guesses, total: r.total}.find(ctx)

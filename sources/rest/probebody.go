@@ -40,14 +40,21 @@ func (t *Target) readBody(text string) error {
 	if err := refuseMutation(t.body.graphQL(), t.body["operationName"]); err != nil {
 		return err
 	}
-	for _, path := range sortedKeys(t.body.scalars()) {
-		if holdsPaging(path) && isPosition(leaf(path), t.body.scalars()[path]) {
+	if text, isText := t.body["variables"].(string); isText && t.body.graphQL() != "" {
+		var object map[string]any
+		if decodeJSON(text, &object) == nil {
+			t.body["variables"] = object
+		}
+	}
+	scalars := t.body.scalars()
+	for _, path := range sortedKeys(scalars) {
+		if holdsPaging(path) && isPosition(leaf(path), scalars[path]) {
 			t.leaveOut(inBody(path))
 		}
 	}
-	t.body.openConnection()
+	err := t.body.openPaging()
 	t.concealIn(map[string]any(t.body), "", false)
-	return nil
+	return err
 }
 
 // concealIn hides every text below a credential's name. An item has the name of its array.

@@ -1,8 +1,8 @@
 package rest
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,14 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"tapdeck/internal/certs"
 	"tapdeck/internal/clock"
 	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
+	"tapdeck/sources/jsonrow"
 )
 
 // impatientWatcher ends a probe that a server would keep waiting.
@@ -73,10 +72,11 @@ func (c *caller) get(ctx context.Context, a requestArgs) (s samplePage, err erro
 		},
 		Reply: func(answer *gate.Reply) (err error) {
 			s = samplePage{reply: reply{address: answer.Request.URL, header: answer.Header}, asked: a}
+			s.status = answer.StatusCode
 			if answer.StatusCode < http.StatusBadRequest {
-				s.body, err = io.ReadAll(io.LimitReader(transform.NewReader(answer.Body, unicode.BOMOverride(transform.Nop)), gate.MaxReplyBytes+1))
+				s.body, err = wholeBody(answer)
 			}
-			if err != nil || (answer.StatusCode == http.StatusNoContent && c.recordsFound) {
+			if err != nil || (c.recordsFound && len(s.body) == 0 && (s.status == http.StatusNoContent || (s.status == http.StatusOK && namesLines.MatchString(s.header.Get("Content-Type"))))) {
 				return err
 			}
 			return c.unusable(answer, s.body)
@@ -89,6 +89,9 @@ func (c *caller) get(ctx context.Context, a requestArgs) (s samplePage, err erro
 	} else if err != nil && ctx.Err() != nil {
 		c.halted = context.Cause(ctx)
 	}
+	if known, is := errors.AsType[*problem.Problem](err); is && (strings.Contains(known.Next, certs.CAFile) || strings.Contains(known.Next, certs.ClientCert)) {
+		known.Next += " (for curl and probe: --cacert, --cert and --key)"
+	}
 	if c.halted != nil {
 		return s, c.halted
 	}
@@ -97,6 +100,21 @@ func (c *caller) get(ctx context.Context, a requestArgs) (s samplePage, err erro
 		s.Found = true
 	}
 	return s, err
+}
+
+func wholeBody(answer *gate.Reply) ([]byte, error) {
+	body, err := jsonIn(answer)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(body, gate.MaxReplyBytes+1))
+}
+
+// isJSON is also true of JSON Lines.
+func isJSON(body []byte) bool {
+	_, err := jsonrow.List{At: oneRecord}.Each(bytes.NewReader(body), func([]byte) error { return nil })
+	_, broken := errors.AsType[*jsonrow.SyntaxError](err)
+	return !broken
 }
 
 // unusable says why an answer has no JSON to look into.
@@ -115,7 +133,7 @@ func (c *caller) unusable(answer *gate.Reply, body []byte) error {
 	case status >= http.StatusBadRequest:
 	case len(body) > gate.MaxReplyBytes:
 		what, next = fmt.Sprintf("sent over %d MB at once", gate.MaxReplyBytes>>20), "add a page size or a filter to the URL"
-	case !json.Valid(body):
+	case !isJSON(body):
 		what, next = "sent a reply that is not JSON", "give the API's address, not a web page's: it often has /api/ or ends in .json"
 	default:
 		return nil

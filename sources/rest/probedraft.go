@@ -3,8 +3,8 @@ package rest
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"tapdeck/sources"
 )
@@ -70,7 +70,7 @@ func (d Draft) Named(source string) Draft { return newDraft(source, d.Resources)
 
 func newDraft(source string, resources []DraftResource) Draft {
 	first := resources[0].target
-	d := Draft{Source: source, Endpoint: first.origin + first.root, Resources: resources, Typed: map[string]string{}}
+	d := Draft{Source: source, Endpoint: first.origin + first.root, Resources: resources}
 	var all variables
 	for _, r := range resources {
 		if r.target.root != first.root {
@@ -83,7 +83,9 @@ func newDraft(source string, resources []DraftResource) Draft {
 			}
 		}
 	}
-	maps.Copy(d.Typed, all.typed())
-	d.YAML, d.PrivateYAML, d.Unset = d.write(asItIs), d.write(all.reveal), all.unset()
+	d.YAML = d.write(asItIs)
+	// One may have stood for a position that was left out since.
+	all.known = slices.DeleteFunc(all.known, func(v variable) bool { return !strings.Contains(d.YAML, "${"+v.name+"}") })
+	d.PrivateYAML, d.Unset, d.Typed = d.write(all.reveal), all.unset(), all.typed()
 	return d
 }

@@ -2,7 +2,9 @@ package rest
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"tapdeck/internal/names"
@@ -17,8 +19,9 @@ var (
 	graphQLVariable = regexp.MustCompile(`\$(\w+)\s*:`)
 	graphQLHead     = regexp.MustCompile(`^\s*(?:query\b\s*(\w*)\s*(\()?)?`)
 	graphQLFirst    = regexp.MustCompile(`\bfirst\s*:\s*(\d+|\$\w+)`)
+	graphQLOffset   = regexp.MustCompile(`\b(offset|skip|page)\s*:\s*\d+`)
 	graphQLAfter    = regexp.MustCompile(`\bafter\s*:\s*("[^"]*"|null\b|\$\w+)`)
-	graphQLArgument = regexp.MustCompile(`\b(\w+)\s*:\s*("[^"]*"|\d+)`)
+	graphQLArgument = regexp.MustCompile(`\b(\w+)\s*:\s*(?:\w+!?\s*=\s*)?("[^"]*"|\d+)`)
 )
 
 func graphQLSyntax(query string) string { return graphQLProse.ReplaceAllString(query, " ") }
@@ -53,24 +56,34 @@ func (b draftBody) declaredVariables() (declared []string) {
 	return declared
 }
 
-// openConnection gives a query's one paged list a variable for its position, in place of any that is written into it.
-func (b draftBody) openConnection() {
+// openPaging gives a query's one paged list a variable for its position, in place of any that is written into it.
+func (b draftBody) openPaging() error {
 	query := b.graphQL()
-	after := graphQLAfter.FindAllStringSubmatch(query, -1)
-	if len(graphQLFirst.FindAllString(query, -1)) != 1 || !strings.Contains(query, "endCursor") || strings.Contains(query, "$after") || len(after) > 1 {
-		return
+	if written := graphQLOffset.FindAllStringSubmatch(query, -1); len(written) == 1 {
+		name, start := written[0][1], map[bool]string{false: "0", true: "1"}[written[0][1] == "page"]
+		b.declare(graphQLOffset.ReplaceAllLiteralString(query, name+": $"+name), name, "Int = "+start)
+	} else if len(graphQLFirst.FindAllString(query, -1)) == 1 && strings.Contains(query, "endCursor") {
+		if after := graphQLAfter.FindAllStringSubmatch(query, -1); after == nil {
+			b.declare(graphQLFirst.ReplaceAllString(query, "$0, after: $$after"), "after", "String")
+		} else if len(after) == 1 && after[0][1][0] != '$' {
+			b.declare(graphQLAfter.ReplaceAllLiteralString(query, "after: $after"), "after", "String")
+		}
 	}
+	for _, argument := range b.writtenArguments() {
+		if name, text := argument[0], argument[1]; isPosition(name, text) && name != "from" && text != "" && text != "0" && (name != "page" || text != "1") {
+			return fmt.Errorf("the GraphQL query starts further on, with %s; give that argument a variable, or take it out", name)
+		}
+	}
+	return nil
+}
+
+// declare takes a query that uses a new variable, unless it has no place to declare one.
+func (b draftBody) declare(query, name, kind string) {
 	head := graphQLHead.FindStringSubmatch(query)
 	rest := query[len(head[0]):]
-	switch {
-	case head[2] == "" && !strings.HasPrefix(rest, "{"), after != nil && after[0][1][0] == '$':
-		return
-	case after != nil:
-		rest = graphQLAfter.ReplaceAllLiteralString(rest, "after: $after")
-	default:
-		rest = graphQLFirst.ReplaceAllString(rest, "$0, after: $$after")
+	if (head[2] != "" || strings.HasPrefix(rest, "{")) && !slices.Contains(b.declaredVariables(), name) {
+		b["query"] = strings.TrimSpace("query "+head[1]) + "($" + name + ": " + kind + map[string]string{"(": ", ", "": ") "}[head[2]] + rest
 	}
-	b["query"] = strings.TrimSpace("query "+head[1]) + "($after: String" + map[string]string{"(": ", ", "": ") "}[head[2]] + rest
 }
 
 // writtenArguments are the numbers and texts that a query gives its fields without a variable.

@@ -199,7 +199,7 @@ func (f *pagingFinder) pagesByToken(ctx context.Context, base samplePage) bool {
 		if bare != "" {
 			bare = strings.ToLower(bare[:1]) + bare[1:]
 		}
-		candidates := slices.Concat(f.params.positions(), f.guesser.hinted(f.hints.Token, slices.Concat([]string{cmp.Or(bare, "_next"), own}, tokenParams)...))
+		candidates := slices.Concat(f.params.positions(), f.guesser.hinted(f.hints.Token, slices.Concat([]string{cmp.Or(bare, "_next"), own}, tokenParams)...), f.params.shapedLike(token))
 		param := f.guesser.guess(ctx, base, candidates, token, func(param parameter) bool {
 			return f.leadsOn(ctx, base, base.asked.with(param, token)) && f.followsOn(base)
 		})
@@ -294,21 +294,28 @@ func (f *pagingFinder) pagesByLastRecord(ctx context.Context, base samplePage) b
 
 // pagesByAbsence is for a short list whose page size cannot be set. Without paging it would be cut off once it grows.
 func (f *pagingFinder) pagesByAbsence(ctx context.Context) {
-	candidates := f.guesser.hinted(f.hints.Page, pageParams...)
-	if len(candidates) == 0 {
-		return
-	}
-	param := candidates[0]
-	if f.caller.halted != nil || f.sample.first.signOfMore() != "" || f.sample.mayFilter(param.name, 1) {
-		return
-	}
-	past, err := f.caller.get(ctx, f.sample.first.asked.with(param, numberValue(2)))
-	if !hasStatus(err, http.StatusNotFound) && (err != nil || !past.Found || past.rows != nil) {
-		return
-	}
-	if one, _ := f.caller.try(ctx, f.sample.first.asked.with(param, numberValue(1))); f.sample.alike(one.rows, f.sample.first.rows) {
-		f.paging.style, f.paging.param, f.paging.first = byPage, param, 1
-		f.report.say("paging", "%s=1 gave these records, and %[1]s=2 none", param.name)
+	first := f.sample.first
+	for _, way := range []struct {
+		style       style
+		candidates  []parameter
+		start, past int
+	}{
+		{byPage, f.guesser.hinted(f.hints.Page, pageParams...), 1, 2},
+		{byOffset, f.guesser.hinted(f.hints.Offset, offsetParams...), 0, len(first.rows)},
+	} {
+		if len(way.candidates) == 0 || f.caller.halted != nil || first.signOfMore() != "" || f.sample.mayFilter(way.candidates[0].name, way.start) {
+			continue
+		}
+		param := way.candidates[0]
+		past, err := f.caller.get(ctx, first.asked.with(param, numberValue(way.past)))
+		if !hasStatus(err, http.StatusNotFound) && (err != nil || !past.Found || past.rows != nil) {
+			continue
+		}
+		if again, _ := f.caller.try(ctx, first.asked.with(param, numberValue(way.start))); f.sample.alike(again.rows, first.rows) {
+			f.paging.style, f.paging.param, f.paging.first = way.style, param, way.start
+			f.report.say("paging", "%s=%d gave these records, and %[1]s=%[3]d none", param.name, way.start, way.past)
+			return
+		}
 	}
 }
 
@@ -324,7 +331,6 @@ func (f *pagingFinder) judge(ctx context.Context, totalAt place) {
 	}
 	const next = "fill in paging from the API's manual, with a style of link, next_url, token, page or offset, or none if one page is all"
 	count, sign := len(f.sample.first.rows), f.sample.first.signOfMore()
-	size, _ := f.params.get(f.sizeParam)
 	total, counted := f.sample.first.totalAt(totalAt)
 	switch {
 	case sign != "":
@@ -333,8 +339,8 @@ func (f *pagingFinder) judge(ctx context.Context, totalAt place) {
 		sign = "the server counts " + show.Plural(total, "record")
 	case len(f.sample.longest) > count:
 		sign = "other calls gave other records"
-	case !counted && size == strconv.Itoa(count):
-		sign = "the page is as full as " + f.sizeParam.name + " allows"
+	case !counted && f.fullBy() != "":
+		sign = "the page is as full as " + f.fullBy() + " allows"
 	case !counted && f.caller.unanswered != nil:
 		sign = fmt.Sprintf("a call to find it failed (%v)", f.caller.unanswered)
 	case !counted && f.hasMoved(ctx):

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 )
 
@@ -50,6 +51,16 @@ func (p draftParams) known() []parameter {
 		known = append(known, inBody("variables."+name))
 	}
 	return known
+}
+
+// shapedLike are the request's parameters whose values could be an earlier token.
+func (p draftParams) shapedLike(token value) []parameter {
+	const shortest = 6
+	length := len(textOf(token))
+	return slices.DeleteFunc(p.known(), func(at parameter) bool {
+		text, _ := p.get(at)
+		return len(text) < shortest || len(text) < length*3/4 || len(text) > length*5/4 || secretname.Credential(leaf(at.name))
+	})
 }
 
 // places are where a parameter that the request lacks may go, each as the start of its name.

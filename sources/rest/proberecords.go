@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,18 +40,16 @@ type recordsFinder struct {
 
 func (f recordsFinder) find(ctx context.Context) error {
 	s, err := f.caller.get(ctx, requestArgs{})
-	if hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) && len(f.params.positions()) > 0 {
-		// It insists on a number, which the paging will give.
-		for n := 0; n <= 1 && err != nil; n++ {
-			s, err = f.caller.get(ctx, requestArgs{}.with(f.params.positions()[0], numberValue(n)))
-		}
+	// It may insist on a number, which the paging will give.
+	for n := 0; n <= 1 && len(f.params.positions()) > 0 && (hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) || (err == nil && s.errorReport() != "")); n++ {
+		s, err = f.caller.get(ctx, requestArgs{}.with(f.params.positions()[0], numberValue(n)))
 	}
 	if err != nil {
 		return err
 	}
-	if len(s.Members["rows"]) > 0 && len(s.Members["columns"]) > 0 && !s.split("rows").Found {
+	if len(s.Members["rows"]) > 0 && len(s.Members["columns"]) > 0 && !bytes.HasPrefix(s.Members["rows"], []byte("[{")) {
 		// Datasette sends rows as arrays unless asked.
-		if objects, _ := f.caller.try(ctx, requestArgs{}.with(inQuery("_shape"), textValue("objects"))); objects.split("rows").rows != nil {
+		if objects, _ := f.caller.try(ctx, requestArgs{}.with(inQuery("_shape"), textValue("objects"))); objects.split("rows").rows != nil && !bytes.HasPrefix(objects.Members["rows"], []byte("[[")) {
 			f.params.set(inQuery("_shape"), textValue("objects"))
 			s, s.asked = objects, requestArgs{}
 			f.report.say("params", "added _shape=objects, which gives the rows their names")
@@ -64,6 +63,9 @@ func (f recordsFinder) find(ctx context.Context) error {
 		return err
 	}
 	f.sample.startFrom(s.split(f.resource.records))
+	if f.resource.body != nil && (f.resource.records == oneRecord || (s.status != http.StatusOK && len(f.sample.first.rows) == 1)) {
+		return notAList("gave one record, not a list")
+	}
 	f.caller.recordsFound = f.sample.first.Found
 	switch count := show.Plural(int64(len(f.sample.first.rows)), "record"); f.resource.records {
 	case "":
@@ -80,6 +82,11 @@ func (f recordsFinder) find(ctx context.Context) error {
 		f.report.say("params", "left out %s, so as to start at the beginning", strings.Join(namesOf(f.params.positions()), " and "))
 	}
 	return nil
+}
+
+// notAList ends the probe of a POST that may have changed something, before it is sent again.
+func notAList(what string) error {
+	return &problem.Problem{What: "the POST " + what + ", so it may change data and is not sent again", Next: "see whether it did, and give the request that lists the records"}
 }
 
 func (f recordsFinder) unreadable(s samplePage, what, next string) *problem.Problem {
@@ -105,6 +112,12 @@ func (f recordsFinder) chooseRecords(s samplePage) (others []string, err error) 
 	if s.Found || bytes.HasPrefix(bytes.TrimSpace(s.body), []byte("[")) {
 		named = []string{""}
 	}
+	// Columns of values may be all that an object has.
+	for _, path := range slices.Clone(arrays) {
+		if at := strings.LastIndex(path, "."); at > 0 && !slices.Contains(arrays, path[:at]) {
+			arrays = append(arrays, path[:at])
+		}
+	}
 	// An object with an id of its own is a record, whatever arrays it has.
 	if _, identified := s.Members["id"]; identified && named == nil {
 		arrays = nil
@@ -122,7 +135,9 @@ func (f recordsFinder) chooseRecords(s samplePage) (others []string, err error) 
 	}
 	switch {
 	case most > 0:
-		return slices.DeleteFunc(others, func(path string) bool { return path == f.resource.records }), nil
+		others = slices.DeleteFunc(others, func(path string) bool { return path == f.resource.records })
+		f.resource.records = cmp.Or(s.tableBelow(f.resource.records), f.resource.records)
+		return others, nil
 	case empty && (named == nil || s.split(named[0]).Found):
 		none := f.unreadable(s, "has no records to learn from", "probe a list that has some, or loosen the request's filters")
 		none.Err = ErrNoRecords
@@ -132,6 +147,27 @@ func (f recordsFinder) chooseRecords(s samplePage) (others []string, err error) 
 	}
 	f.resource.records = oneRecord
 	return nil, nil
+}
+
+// tableBelow finds rows of values within objects that only wrap them, as in results.series.values.
+func (s samplePage) tableBelow(path string) string {
+	const deepest = 5
+	rows := s.split(path).rows
+	if rows == nil || jsonrow.Member(rows[0], "id") != nil || strings.Count(path, ".") >= deepest {
+		return ""
+	}
+	for _, name := range jsonrow.Names(rows[0]) {
+		below := strings.TrimPrefix(path+"."+name, ".")
+		items, isArray := bytes.CutPrefix(jsonrow.Member(rows[0], name), []byte("["))
+		if !isArray || reference.MatchString(name) {
+			continue
+		} else if bytes.HasPrefix(bytes.TrimSpace(items), []byte("[")) && s.split(below).rows != nil {
+			return below
+		} else if table := s.tableBelow(below); table != "" {
+			return table
+		}
+	}
+	return ""
 }
 
 // includeClosed undoes a default of issue trackers, under which a record would stay open in the file for good.
@@ -172,5 +208,8 @@ func (f recordsFinder) findVolatile(ctx context.Context) {
 	// The list itself has moved.
 	if slices.ContainsFunc(sortedKeys(f.sample.volatile), func(name string) bool { return f.sample.volatile[name] && f.sample.namesRecord(name) }) || f.sample.uniqueKey(f.sample.first.rows) == nil {
 		clear(f.sample.volatile)
+	}
+	if f.resource.body != nil && (len(again.rows) == 1 || again.status != http.StatusOK) && len(f.sample.besides(f.sample.first.rows, again.rows)) == len(again.rows) {
+		f.caller.halted = notAList("gave new records each time")
 	}
 }

@@ -14,16 +14,17 @@ import (
 // samplePage is a reply that is kept whole.
 type samplePage struct {
 	reply
-	asked requestArgs
-	body  []byte
-	rows  [][]byte
+	asked  requestArgs
+	status int
+	body   []byte
+	rows   [][]byte
 }
 
 // split finds the records at a path, and none unless all are objects.
 func (s samplePage) split(path string) samplePage {
 	var err error
 	s.rows = nil
-	s.Envelope, err = jsonrow.EachAt(bytes.NewReader(s.body), path, func(object []byte) error {
+	s.Envelope, err = jsonrow.List{At: path, Lines: namesLines.MatchString(s.header.Get("Content-Type"))}.Each(bytes.NewReader(s.body), func(object []byte) error {
 		s.rows = append(s.rows, bytes.Clone(object))
 		return nil
 	})

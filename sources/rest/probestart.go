@@ -1,8 +1,13 @@
 package rest
 
 import (
+	"context"
+	"net/url"
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/peterhellberg/link"
 
 	"tapdeck/internal/names"
 	"tapdeck/sources"
@@ -13,6 +18,9 @@ var (
 	tokenPosition    = regexp.MustCompile(`^((page|next|start|end|after|before|pagination)_)?cursor$|^(next|(page|paging|next|next_page|continuation|pagination)_?token|continuation|starting_after|ending_before|search_after|scroll_id|marker|page_(after|before|info)|(after|since|max|before)_id)$`)
 	// Each of these is a position in one API, and a filter by time in another.
 	eitherPosition = regexp.MustCompile(`^(after|before|offset|page)$`)
+	pageInPath     = regexp.MustCompile(`/page/\d{1,6}(/?)$`)
+	pointsBack     = regexp.MustCompile(`(^|_)prev(ious)?(_page)?(_url|_uri|_link|_href)?$`)
+	saysEarlier    = regexp.MustCompile(`(^|_)has_prev(ious)?(_page)?$`)
 	smallNumber    = regexp.MustCompile(`^\d{0,6}$`)
 	someTime       = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|1\d{9}(\d{3})?$)`)
 )
@@ -31,4 +39,79 @@ func (t *Target) leaveOut(p parameter) {
 	} else {
 		t.params = slices.DeleteFunc(t.params, func(pair sources.Pair) bool { return pair.Name == p.name })
 	}
+}
+
+func isSize(name string) bool {
+	return slices.ContainsFunc(sizeParams, func(usual string) bool { return names.SnakeCase(usual) == names.SnakeCase(leaf(name)) })
+}
+
+// startFinder sees whether the request starts further on, by a parameter that has no usual name.
+type startFinder struct {
+	caller *caller
+	sample *sample
+	report *report
+	params draftParams
+}
+
+// find returns that parameter. If earlier records exist and it finds none, the config is unfinished.
+func (f startFinder) find(ctx context.Context) parameter {
+	first := f.sample.first
+	links, sign := map[string]string{"next": first.linkToNext()}, ""
+	for relation, to := range link.Parse(strings.Join(first.header.Values("Link"), ", ")) {
+		if pointsBack.MatchString(relation) {
+			links["previous"] = to.URI
+		}
+	}
+	for _, path := range first.paths() {
+		switch name, v := names.SnakeCase(path), first.Members[path]; {
+		case saysEarlier.MatchString(name) && string(v) == "true":
+			sign = "the reply has " + path + ": true"
+		case pointsBack.MatchString(name) && isAddress(v):
+			links["previous"] = textOf(v)
+		case slices.Contains(first.pointers(), path) && isAddress(v):
+			links["next"] = textOf(v)
+		}
+	}
+	if moved := f.movedIn(links["next"], false); moved.name != "" {
+		return moved
+	}
+	if previous, err := f.caller.requests.nextLink(first.address, links["previous"]); err == nil && links["previous"] != "" {
+		// A first page may link back to itself.
+		if earlier, listed := f.caller.try(ctx, requestArgs{link: previous}); listed && 2*len(f.sample.besides(first.rows, earlier.rows)) > len(earlier.rows) {
+			if moved := f.movedIn(previous, true); moved.name != "" {
+				return moved
+			}
+			sign = "its link to the previous page gave other records"
+		}
+	}
+	if sign != "" {
+		f.report.lack("paging", "the request does not start at the first record: "+sign, "probe the request for the first page")
+	}
+	return parameter{}
+}
+
+// movedIn returns the one parameter in which a link to a neighbouring page differs from the request. A link back may lack it.
+func (f startFinder) movedIn(address string, back bool) parameter {
+	linked, err := url.Parse(address)
+	if err != nil || address == "" {
+		return parameter{}
+	}
+	asked, other := f.sample.first.address.Query(), linked.Query()
+	var moved []string
+	for name := range other {
+		if !isSize(name) && !slices.Equal(asked[name], other[name]) {
+			moved = append(moved, name)
+		}
+	}
+	for name := range asked {
+		if back && !other.Has(name) && !isSize(name) && !maybeSecret(name, "") {
+			moved = append(moved, name)
+		}
+	}
+	if len(moved) != 1 {
+		return parameter{}
+	} else if _, given := f.params.get(inQuery(moved[0])); !given {
+		return parameter{}
+	}
+	return inQuery(moved[0])
 }

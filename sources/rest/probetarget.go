@@ -34,7 +34,7 @@ var (
 	// plainHeader is one that a browser adds, with a value that is no secret.
 	plainHeader = regexp.MustCompile(`(?i)^((origin|referer): https?://[\w.:-]+/?|x-requested-with: \w+)$`)
 	writingPath = regexp.MustCompile(`(?i)[/.:](create|update|upsert|delete|remove|purge|send|cancel|merge)(\.json)?/?$`)
-	notAName    = regexp.MustCompile(`^$|^[\d_]+$|^(search|filter|query|paginate|list|all|index|json)$`)
+	notAName    = regexp.MustCompile(`^$|^[\d_]+$|^(search|filter|query|paginate|page|list|all|index|json)$`)
 )
 
 // Request is a call that lists records, as a user or a document gives it. Any text may have a ${VARIABLE}.
@@ -109,7 +109,7 @@ func (r Request) Target() (*Target, error) {
 	if slices.ContainsFunc(strings.Split(t.root, "/"), looksLikeKey) {
 		t.root = ""
 	}
-	t.path = cmp.Or(parts[4][len(t.root):], "/")
+	t.path = pageInPath.ReplaceAllString(cmp.Or(parts[4][len(t.root):], "/"), "/page/1$1")
 	var err error
 	if t.host, err = parse.Endpoint(t.fill(t.origin + t.root)); err != nil {
 		return nil, fmt.Errorf("the URL %w", err)
@@ -244,7 +244,9 @@ func (t *Target) readHeaders(headers []string) error {
 		if !found || text == "" || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(t.fill(text)) {
 			return fmt.Errorf(`header %d is not of the form "Name: value"`, i+1)
 		}
-		if scheme := authScheme.FindString(text); !harmlessHeader.MatchString(name) && !plainHeader.MatchString(name+": "+text) {
+		if strings.EqualFold(name, "Cookie") {
+			text = t.concealCookies(text)
+		} else if scheme := authScheme.FindString(text); !harmlessHeader.MatchString(name) && !plainHeader.MatchString(name+": "+text) {
 			label, what := strings.TrimPrefix(names.SnakeCase(name), "x_"), "the value of the header "+name
 			if scheme != "" {
 				label, what = "token", fmt.Sprintf("what follows %q in the header %s", strings.TrimSpace(scheme), name)
@@ -254,6 +256,25 @@ func (t *Target) readHeaders(headers []string) error {
 		t.headers = append(t.headers, sources.Pair{Name: name, Value: text})
 	}
 	return nil
+}
+
+// concealCookies makes one variable of them all, unless some have their own.
+func (t *Target) concealCookies(text string) string {
+	const shortestSecret = 8
+	cookies := strings.Split(text, ";")
+	for i, cookie := range cookies {
+		name, v, named := strings.Cut(strings.TrimSpace(cookie), "=")
+		if len(v) >= shortestSecret {
+			secret.AddPossible(t.fill(v)) // A server may quote one by itself.
+		}
+		if named && reference.MatchString(text) {
+			cookies[i] = name + "=" + t.conceal(v, name, "the value of the cookie "+name)
+		}
+	}
+	if reference.MatchString(text) {
+		return strings.Join(cookies, "; ")
+	}
+	return t.conceal(text, "cookie", "the value of the header Cookie")
 }
 
 // config is what the YAML will give, with less patience.

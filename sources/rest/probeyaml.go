@@ -119,7 +119,8 @@ func (d DraftResource) node(endpoint string, spell func(string) string) *yaml.No
 		paging.text("first", strconv.Itoa(r.paging.first))
 	}
 	if d.lacksPaging {
-		paging.text("style", "unknown").LineComment = "fill in how to ask for the next page"
+		paging = flowMap().text("style", "unknown")
+		paging.LineComment = "fill in how to ask for the next page"
 	}
 	path := yamlText(spell(strings.TrimPrefix(t.origin+t.root, endpoint) + t.path))
 	path.LineComment = d.caveat

@@ -12,7 +12,7 @@ import (
 
 var (
 	// wrapping is what a page or a terminal puts around a command: a code fence, or a prompt.
-	wrapping = regexp.MustCompile("\\A\\s*(```\\w*\n)?\\s*([$%>#] +(curl\\b))?|\n```\\s*\\z")
+	wrapping = regexp.MustCompile("\\A\\s*(```\\w*\n)|(?m:^[ \t]*[$%>] +(curl\\b))|\n```\\s*\\z")
 	// lineBreak is a backslash at the end of a line, also if spaces follow it or the lines were pasted as one.
 	lineBreak     = regexp.MustCompile(`^\\(?:[ \t]*\n(?:> )?|[ \t]+(?:\z|(['"-]|http)))`)
 	windowsSyntax = regexp.MustCompile("^(\\^\"|[\\^`][ \t]*\n|\\^ +-)")
@@ -35,7 +35,7 @@ type shellCommand struct {
 
 // splitCommand parses the text, and runs nothing. No error quotes it.
 func splitCommand(text string) (c shellCommand, err error) {
-	text, err = straighten(wrapping.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "$3"))
+	text, err = straighten(wrapping.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "$2"))
 	if err != nil {
 		return c, err
 	}
