@@ -9,11 +9,11 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/logs"
-	"tapdeck/internal/wake"
 	"tapdeck/sources"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
@@ -82,12 +82,14 @@ type Engine struct {
 	policy  policy
 	writer  *commit.Writer
 	saved   storage.Saved
-	sources []*source
-	journal *commit.Journal
-	running sync.WaitGroup
-	streams streamList
-	owners  *tableOwners
-	maker   entryMaker
+	// sources grow by additions.
+	sources   atomic.Pointer[[]*source]
+	additions chan addition
+	journal   *commit.Journal
+	running   sync.WaitGroup
+	streams   streamList
+	owners    *tableOwners
+	maker     entryMaker
 }
 
 // New reads the sink's bookmarks and opens the sources. Nothing runs until Run.
@@ -100,6 +102,7 @@ func New(sink commit.Sink, configured []Source, options Options) (*Engine, error
 	e.options.Log = slog.New(slog.NewMultiHandler(options.Log.Handler(), logs.NewHandler(slog.LevelInfo, e.journal.AddLog)))
 	e.owners = &tableOwners{saved: saved, selected: map[string]string{}}
 	e.maker = entryMaker{options: e.options, policy: e.policy, writer: e.writer, saved: saved, owners: e.owners}
+	var opened []*source
 	chosen := make([][]sources.Stream, len(configured))
 	for i, c := range configured {
 		src := openSource(c, e.options, e.writer, e.journal, saved, e.held)
@@ -107,10 +110,12 @@ func New(sink commit.Sink, configured []Source, options Options) (*Engine, error
 		if err := e.owners.admit(src, chosen[i]); err != nil {
 			return nil, err
 		}
-		e.sources = append(e.sources, src)
+		opened = append(opened, src)
 	}
-	for i, src := range e.sources {
-		src.account.secondName.configured = e.sources
+	e.sources.Store(&opened)
+	e.additions = make(chan addition)
+	for i, src := range opened {
+		src.account.secondName.configured = opened
 		entries, err := e.maker.newEntries(src, chosen[i], src.Streams, nil)
 		if err != nil {
 			return nil, err
@@ -127,16 +132,14 @@ func (e *Engine) Run(ctx context.Context) error {
 	defer e.writer.Start()()
 	endJournal := e.journal.Keep(e.writer, e.options.Command, e.options.Clock)
 	if e.writer.File != nil && e.options.Extract == nil && e.options.Verify == nil {
-		separateUnsynced(ctx, e.sources, e.saved, e.destinationOf, e.options.Log)
+		separateUnsynced(ctx, e.opened(), e.saved, e.destinationOf, e.options.Log)
 	}
 	e.start(ctx, e.streams.all())
 	if e.policy.watched {
-		for _, src := range e.sources {
-			if src.RefreshUsage != nil {
-				e.running.Go(func() { src.usage.serve(ctx, src.RefreshUsage, e.logWatcher(src), e.options.Clock) })
-			}
+		for _, src := range e.opened() {
+			e.serveUsage(ctx, src)
 		}
-		e.watchForEdits(ctx)
+		e.watch(ctx)
 		e.running.Wait()
 		endJournal("quit", nil)
 		return nil
@@ -163,15 +166,30 @@ func (e *Engine) start(ctx context.Context, entries []*entry) {
 	}
 }
 
-// watchForEdits starts a pass of any stream at rest whose table is edited, until ctx ends.
-func (e *Engine) watchForEdits(ctx context.Context) {
+func (e *Engine) opened() []*source { return *e.sources.Load() }
+
+func (e *Engine) serveUsage(ctx context.Context, src *source) {
+	if src.RefreshUsage != nil {
+		e.running.Go(func() { src.usage.serve(ctx, src.RefreshUsage, e.logWatcher(src), e.options.Clock) })
+	}
+}
+
+// watch takes in new sources, and starts a pass of any stream at rest whose table is edited, until ctx ends.
+func (e *Engine) watch(ctx context.Context) {
 	const every = 2 * time.Second
-	for wake.Awaits(time.After(every), ctx.Done()) {
-		tables, err := e.writer.Edited()
-		for _, entry := range e.streams.all() {
-			// If the file itself is gone, a pass will say so.
-			if err != nil || slices.ContainsFunc(tables, entry.runner.tables.Has) {
-				entry.supervisor.retryIf(Done)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case a := <-e.additions:
+			a.done <- e.add(ctx, a)
+		case <-time.After(every):
+			tables, err := e.writer.Edited()
+			for _, entry := range e.streams.all() {
+				// If the file itself is gone, a pass will say so.
+				if err != nil || slices.ContainsFunc(tables, entry.runner.tables.Has) {
+					entry.supervisor.retryIf(Done)
+				}
 			}
 		}
 	}

@@ -97,7 +97,7 @@ func (e *Engine) SetPace(source string, calls, concurrency int) {
 }
 
 func (e *Engine) source(name string) *source {
-	for _, src := range e.sources {
+	for _, src := range e.opened() {
 		if src.name == name {
 			return src
 		}

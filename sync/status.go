@@ -17,7 +17,7 @@ func (e *Engine) Snapshot() Snapshot {
 	snapshot := Snapshot{Now: e.options.Clock.Now()}
 	entries := e.streams.all()
 	snapshot.Streams = make([]StreamStatus, 0, len(entries))
-	for _, src := range e.sources {
+	for _, src := range e.opened() {
 		status := src.status(snapshot.Now)
 		for _, entry := range entries {
 			if entry.runner.source == src {

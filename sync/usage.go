@@ -57,7 +57,7 @@ func (u *usageRefresher) serve(ctx context.Context, refresh func(context.Context
 func (e *Engine) recap(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, longestRecap)
 	defer cancel()
-	for _, src := range e.sources {
+	for _, src := range e.opened() {
 		if src.Recap == nil || e.writer.File == nil || ctx.Err() != nil {
 			continue
 		}

@@ -213,7 +213,7 @@ func (m *Model) actions() []kit.Action {
 	if m.typist() != nil {
 		return m.view().Actions()
 	}
-	return append(m.view().Actions(), m.globalActions()...)
+	return slices.Concat(m.view().Actions(), m.addingActions(), m.globalActions())
 }
 
 func (m *Model) globalActions() []kit.Action {
@@ -240,6 +240,6 @@ func (m *Model) toggleHelp() {
 	}
 	v := m.view()
 	host{m}.Page(title, func(_ kit.Frame, width int) []string {
-		return slices.Concat(kit.HelpLines(append(v.Actions(), m.globalActions()...)), []string{""}, kit.Wrap(v.Legend(), " ", width))
+		return slices.Concat(kit.HelpLines(slices.Concat(v.Actions(), m.addingActions(), m.globalActions())), []string{""}, kit.Wrap(v.Legend(), " ", width))
 	})
 }

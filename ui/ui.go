@@ -60,6 +60,8 @@ type Options struct {
 	SavePace func(path, source string, rate sources.Rate, concurrency int) error
 	// Report, if set, writes the page for an admin.
 	Report func(path string) error
+	// AddSource is nil without a config to add to.
+	AddSource AddSource
 	// Timezone is that of the times on screen. Nil is UTC.
 	Timezone *time.Location
 	// Demo has the app point to the answers although the file was synced before.

@@ -34,6 +34,18 @@ var editing sync.Mutex
 // Edit changes keys of one source in the config at path, and leaves every other byte as it is.
 // It makes all of the changes or none. It does not judge whether the source accepts the values.
 func Edit(path, source string, changes ...Change) error {
+	return rewrite(path, func(text string) (_ string, err error) {
+		for _, change := range changes {
+			if text, err = edited(text, source, change); err != nil {
+				return "", &Error{Path: path, Mistakes: []string{fmt.Sprintf("%.60s was not changed: %v", change.Key, err)}}
+			}
+		}
+		return text, nil
+	})
+}
+
+// rewrite replaces the config at path by what change makes of its text.
+func rewrite(path string, change func(text string) (string, error)) error {
 	editing.Lock()
 	defer editing.Unlock()
 	data, err := readFile(path)
@@ -41,10 +53,8 @@ func Edit(path, source string, changes ...Change) error {
 		return err
 	}
 	text, marked := strings.CutPrefix(string(data), byteOrderMark)
-	for _, change := range changes {
-		if text, err = edited(text, source, change); err != nil {
-			return &Error{Path: path, Mistakes: []string{fmt.Sprintf("%.60s was not changed: %v", change.Key, err)}}
-		}
+	if text, err = change(text); err != nil {
+		return err
 	}
 	if marked {
 		text = byteOrderMark + text
@@ -52,29 +62,44 @@ func Edit(path, source string, changes ...Change) error {
 	if text == string(data) {
 		return nil
 	}
-	if err := replaceFile(path, text); err != nil {
-		return &Error{Path: path, Mistakes: []string{fmt.Sprintf("cannot be written (%v)", err)}}
+	target, err := replaceable(path)
+	if err == nil {
+		err = pending.Write(target, []byte(text))
 	}
-	return nil
+	return unwritable(path, err)
+}
+
+// CheckWritable reports what would keep an edit from replacing the config at path.
+func CheckWritable(path string) error {
+	_, err := replaceable(path)
+	return unwritable(path, err)
+}
+
+func unwritable(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Path: path, Mistakes: []string{fmt.Sprintf("cannot be written (%v)", err)}}
 }
 
 const byteOrderMark = "\ufeff"
 
-func replaceFile(path, text string) error {
+// replaceable returns the file that path leads to.
+func replaceable(path string) (string, error) {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return err
+		return "", err
 	}
 	info, err := os.Stat(target)
 	switch {
 	case err != nil:
-		return err
+		return "", err
 	case !info.Mode().IsRegular():
-		return errors.New("it is not a plain file")
+		return "", errors.New("it is not a plain file")
 	case info.Mode()&0o200 == 0:
-		return errors.New("it is read-only")
+		return "", errors.New("it is read-only")
 	}
-	return pending.Write(target, []byte(text))
+	return target, nil
 }
 
 var errByHand = errors.New("the way it is written, such as with an anchor or an alias, needs an edit by hand")

@@ -14,8 +14,8 @@ import (
 
 const keychainMark = "${keychain:"
 
-// reference is ${NAME} of the environment, or ${keychain:NAME}.
-var reference = regexp.MustCompile(`\$\{(\w+|keychain:[^}]*)\}`)
+// reference is ${NAME} of the environment, ${keychain:NAME} or ${private:NAME}.
+var reference = regexp.MustCompile(`\$\{(\w+|(?:keychain|private):[^}]*)\}`)
 
 // HasReference reports text that takes something from the environment or the keychain.
 func HasReference(text string) bool { return reference.MatchString(text) }
@@ -24,11 +24,19 @@ func HasReference(text string) bool { return reference.MatchString(text) }
 func KeychainReference(name string) string { return keychainMark + name + "}" }
 
 func (s *section) fromKeychain(key string) bool {
-	return strings.Contains(fmt.Sprint(s.values[key]), keychainMark)
+	text := fmt.Sprint(s.values[key])
+	return strings.Contains(text, keychainMark) || strings.Contains(text, privateMark)
 }
 
 // resolve returns the value of one reference. Its error follows a key's name.
 func resolve(written string) (string, error) {
+	if name, private := strings.CutPrefix(strings.TrimSuffix(written, "}"), privateMark); private {
+		value, err := readPrivate(name)
+		value = strings.TrimSpace(value)
+		secret.AddPossible(value)
+		secret.AddVariable(name, value)
+		return value, err
+	}
 	name, inKeychain := strings.CutPrefix(strings.TrimSuffix(written, "}"), keychainMark)
 	if !inKeychain {
 		name = strings.TrimPrefix(name, "${")

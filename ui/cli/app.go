@@ -67,8 +67,13 @@ func showApp(ctx context.Context, p *program, o appOptions, cfg *config.Config) 
 		running, stop := context.WithCancel(ctx)
 		stopped := make(chan error)
 		go func() { stopped <- engine.Run(running) }()
+		var addSource ui.AddSource
+		if cfg.Path != "" {
+			addSource = (&adder{p: p, cfg: *cfg, engine: engine, db: db, log: options.Log}).add
+		}
 		err := ui.Run(ctx, ui.Options{
-			Engine: engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size,
+			AddSource: addSource,
+			Engine:    engine, Logs: lines, Requests: requests, Database: cfg.Database, Size: db.Size,
 			Recipes: recipesFor(cfg), History: historyPath(), Timezone: cfg.Timezone, Config: cfg.Path, Demo: cfg.Path == "", Sources: cfg.Sources,
 			Inputs: p.inputs(cfg.Database), SavePace: savePace, Report: func(path string) error { return saveReport(p, cfg.Database, cfg.Path, path) },
 		})

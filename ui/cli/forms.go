@@ -17,41 +17,65 @@ import (
 	"tapdeck/internal/parse"
 	"tapdeck/sources"
 	"tapdeck/sources/config"
-	"tapdeck/sources/rest"
 )
 
 var errSetUpLeft = errors.New("set-up was left, and nothing was written")
 
+// runForm is left by esc or ctrl+c.
 func runForm(ctx context.Context, groups ...*huh.Group) error {
-	err := huh.NewForm(groups...).WithTheme(huh.ThemeBase16()).RunWithContext(ctx)
+	keys := huh.NewDefaultKeyMap()
+	keys.Quit.SetKeys("ctrl+c", "esc")
+	keys.Select.SetFilter.Unbind()
+	keys.Select.ClearFilter.Unbind()
+	keys.MultiSelect.ClearFilter.Unbind()
+	keys.MultiSelect.SetFilter.SetHelp("enter", "set filter")
+	err := huh.NewForm(groups...).WithTheme(huh.ThemeBase16()).WithKeyMap(keys).RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) {
 		return errSetUpLeft
 	}
-	return err
+	return cmp.Or(ctx.Err(), err)
 }
 
 func titleOf(c sources.Connector) string { return strings.ToUpper(c.Type[:1]) + c.Type[1:] }
 
-// askForSources returns none for the demo.
-func askForSources(ctx context.Context) ([]sources.Connector, error) {
-	offered := slices.DeleteFunc(slices.Clone(connectors), func(c sources.Connector) bool { return c.Prompts == nil })
-	choices := [][]sources.Connector{nil}
-	for _, c := range offered {
-		choices = append(choices, []sources.Connector{c})
+// asker asks for one source.
+type asker func(*wizard, context.Context) (entry, error)
+
+// menu has the sources that each line stands for.
+type menu struct {
+	options []huh.Option[int]
+	choices [][]asker
+}
+
+func (m *menu) add(line string, choice ...asker) {
+	m.options, m.choices = append(m.options, huh.NewOption(line, len(m.options))), append(m.choices, choice)
+}
+
+// askForSources returns none for the demo. Only a first run offers that, and all vendors at once.
+func askForSources(ctx context.Context, firstRun bool) ([]asker, error) {
+	var m menu
+	title := "Add a source"
+	if firstRun {
+		title = "Welcome to tapdeck. Where would you like to start?"
+		m.add("Try the demo, which needs no account")
 	}
-	choices = append(choices, offered)
-	options := []huh.Option[int]{huh.NewOption("Try the demo, which needs no account", 0)}
-	for i, choice := range choices[1:] {
-		var titles []string
-		for _, c := range choice {
-			titles = append(titles, titleOf(c))
+	var vendors []asker
+	var titles []string
+	for _, c := range connectors {
+		if c.Prompts != nil {
+			ask := func(w *wizard, ctx context.Context) (entry, error) { return w.askForVendor(ctx, c) }
+			vendors, titles = append(vendors, ask), append(titles, titleOf(c))
+			m.add("Connect "+titleOf(c), ask)
 		}
-		options = append(options, huh.NewOption("Connect "+strings.Join(titles, " and "), i+1))
 	}
-	options, choices = append(options, huh.NewOption("Connect any JSON API, by probing its address", len(choices))), append(choices, []sources.Connector{rest.Connector})
+	if firstRun {
+		m.add("Connect "+strings.Join(titles, " and "), vendors...)
+	}
+	m.add("Run a Singer tap", (*wizard).askForTap)
+	m.add("Connect any JSON API, by its address", (*wizard).askForAddress)
 	var picked int
-	err := runForm(ctx, huh.NewGroup(huh.NewSelect[int]().Title("Welcome to tapdeck. Where would you like to start?").Options(options...).Value(&picked)))
-	return choices[picked], err
+	err := runForm(ctx, huh.NewGroup(huh.NewSelect[int]().Title(title).Options(m.options...).Value(&picked)))
+	return m.choices[picked], err
 }
 
 // systemZone is UTC if the machine does not name its zone.
@@ -80,6 +104,7 @@ func zoneLine(zone *time.Location) string { return "timezone: " + zone.String() 
 // draft is the answers for one source so far.
 type draft struct {
 	connector sources.Connector
+	name      string
 	prompts   []sources.Prompt
 	answers   []string
 	streams   []string
@@ -89,24 +114,33 @@ type draft struct {
 
 func newDraft(c sources.Connector) *draft {
 	start := sources.Prompt{Key: "start_date", Title: "Start date", Help: "A date such as 2026-01-01, or an age such as 90d or 3mo"}
-	d := &draft{connector: c, prompts: append(slices.Clip(c.Prompts), start), streams: slices.Clone(c.Defaults.Streams)}
+	d := &draft{connector: c, name: c.Type, prompts: append(slices.Clip(c.Prompts), start), streams: slices.Clone(c.Defaults.Streams)}
 	d.answers = append(make([]string, len(c.Prompts)), "90d")
 	return d
 }
 
-// yaml quotes every answer, so that none can be read as anything but text.
-func (d *draft) yaml() string {
-	text := "  " + d.connector.Type + ":\n"
-	for i, prompt := range d.prompts {
-		if answer := strings.TrimSpace(d.answers[i]); answer != "" {
-			text += fmt.Sprintf("    %s: %s\n", prompt.Key, strconv.Quote(answer))
-		}
+// entry quotes every answer, so that none can be read as anything but text.
+func (d *draft) entry() entry {
+	e := entry{name: d.name}
+	if d.name != d.connector.Type {
+		e.keys = "type: " + d.connector.Type + "\n"
 	}
-	return text + fmt.Sprintf("    streams: [%s]\n", strings.Join(d.streams, ", "))
+	for i, prompt := range d.prompts {
+		answer := strings.TrimSpace(d.answers[i])
+		if answer == "" {
+			continue
+		}
+		if prompt.Secret && !config.HasReference(answer) {
+			answer = e.conceal(d.name+"_"+prompt.Key, answer)
+		}
+		e.keys += fmt.Sprintf("%s: %s\n", prompt.Key, strconv.Quote(answer))
+	}
+	e.keys += fmt.Sprintf("streams: [%s]\n", strings.Join(d.streams, ", "))
+	return e
 }
 
 func (d *draft) parse() (*config.Config, error) {
-	return config.Parse([]byte(zoneLine(d.zone)+"\nsources:\n"+d.yaml()), ".", connectors)
+	return config.Parse([]byte(configOf(d.zone, d.entry())), ".", connectors)
 }
 
 // mistakeIn judges one answer by the rules of the config itself.
@@ -114,7 +148,7 @@ func (d *draft) mistakeIn(key string) error {
 	_, err := d.parse()
 	if invalid, ok := errors.AsType[*config.Error](err); ok {
 		for _, mistake := range invalid.Mistakes {
-			if why, found := strings.CutPrefix(mistake, fmt.Sprintf("sources.%s.%s: ", d.connector.Type, key)); found {
+			if why, found := strings.CutPrefix(mistake, fmt.Sprintf("sources.%s.%s: ", d.name, key)); found {
 				return fmt.Errorf("%s: %s", key, why)
 			}
 		}
@@ -131,6 +165,9 @@ func (d *draft) groups() []*huh.Group {
 		}
 		input := huh.NewInput().Title(prompt.Title).Description(prompt.Help).Value(&d.answers[i]).Validate(func(answer string) error {
 			d.answers[i] = answer
+			if len(unsetIn(answer)) > 0 {
+				return nil // It is asked for next.
+			}
 			return d.mistakeIn(prompt.Key)
 		})
 		if prompt.Secret {
@@ -142,12 +179,15 @@ func (d *draft) groups() []*huh.Group {
 	for _, stream := range config.Streams(d.connector) {
 		options = append(options, huh.NewOption(ansi.Truncate(fmt.Sprintf("%-23s %s", stream.Name, stream.Doc), 70, "…"), stream.Name))
 	}
+	return []*huh.Group{huh.NewGroup(fields...).Title(titleOf(d.connector)), huh.NewGroup(pickSome(titleOf(d.connector)+" streams", &d.streams, options))}
+}
+
+func pickSome[T comparable](title string, picked *[]T, options []huh.Option[T]) huh.Field {
 	const listHeight = 18
-	streams := huh.NewMultiSelect[string]().Title(titleOf(d.connector) + " streams").Value(&d.streams).Options(options...).Height(listHeight).Validate(func(names []string) error {
-		if len(names) == 0 {
-			return errors.New("choose at least one")
+	return huh.NewMultiSelect[T]().Title(title).Value(picked).Options(options...).Height(min(len(options)+2, listHeight)).Validate(func(picked []T) error {
+		if len(picked) == 0 {
+			return errors.New("choose at least one, with space")
 		}
 		return nil
 	})
-	return []*huh.Group{huh.NewGroup(fields...).Title(titleOf(d.connector)), huh.NewGroup(streams)}
 }

@@ -62,14 +62,14 @@ func writeNew(path string, content []byte) error {
 
 // setUp takes a new user from nothing to a first sync.
 func setUp(ctx context.Context, p *program, app appOptions, path string) error {
-	chosen, err := askForSources(ctx)
+	chosen, err := askForSources(ctx, true)
 	if err != nil {
 		return err
 	}
 	if len(chosen) == 0 {
 		return runDemo(ctx, p)
 	}
-	text, err := wizard{out: p.Out, log: p.log, clock: p.Clock}.askForConfig(ctx, chosen)
+	text, err := (&wizard{out: p.Out, clock: p.Clock, path: path}).askForConfig(ctx, chosen)
 	if err != nil {
 		return err
 	}

@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +15,6 @@ import (
 	"tapdeck/internal/keychain"
 	"tapdeck/internal/show"
 	"tapdeck/sources/config"
-	"tapdeck/sources/rest"
 )
 
 // keeping is where set-up leaves the secrets that were typed.
@@ -24,53 +23,15 @@ type keeping int
 const (
 	inKeychain keeping = iota
 	inConfig
+	inPrivateFile
 	inEnvironment
 )
-
-// entry is a source's part of a new config, which is spelled once its secrets have their places.
-type entry struct {
-	secrets []typedSecret
-	yaml    func() string
-}
-
-// typedSecret's answer is the secret itself, until a reference takes its place.
-type typedSecret struct {
-	name   string
-	answer *string
-}
-
-func (d *draft) entry() entry {
-	e := entry{yaml: d.yaml}
-	for i, prompt := range d.prompts {
-		if prompt.Secret {
-			e.secrets = append(e.secrets, typedSecret{d.connector.Type + "_" + prompt.Key, &d.answers[i]})
-		}
-	}
-	return e
-}
-
-func probedEntry(draft rest.Draft) (e entry) {
-	for _, variable := range slices.Sorted(maps.Keys(draft.Typed)) {
-		e.secrets = append(e.secrets, typedSecret{variable, new(draft.Typed[variable])})
-	}
-	e.yaml = func() string {
-		text := draft.YAML
-		for _, s := range e.secrets {
-			text = strings.ReplaceAll(text, "${"+s.name+"}", *s.answer)
-		}
-		if len(typedSecrets(e)) > 0 { // They need quoting.
-			text = draft.PrivateYAML
-		}
-		return strings.TrimPrefix(text, "sources:\n")
-	}
-	return e
-}
 
 // typedSecrets are those that would stand in the config as they are.
 func typedSecrets(entries ...entry) (typed []typedSecret) {
 	for _, e := range entries {
 		for _, s := range e.secrets {
-			if strings.TrimSpace(*s.answer) != "" && !config.HasReference(*s.answer) {
+			if !config.HasReference(*s.answer) && !slices.Contains(typed, s) {
 				typed = append(typed, s)
 			}
 		}
@@ -79,48 +40,117 @@ func typedSecrets(entries ...entry) (typed []typedSecret) {
 }
 
 // askWhereToKeep leaves the keychain alone unless it is chosen, since even a look may ask to unlock it.
-func (w wizard) askWhereToKeep(ctx context.Context, entries []entry) error {
+func (w *wizard) askWhereToKeep(ctx context.Context, entries []entry) (notes []string, err error) {
+	// A new config is private. One that is in use may be shared, or under version control.
+	inFile := huh.NewOption("In the config file, as plain text", inConfig)
+	if w.taken != nil {
+		inFile = huh.NewOption("In a private file in my own config folder", inPrivateFile)
+	}
 	options := []huh.Option[keeping]{
-		huh.NewOption("In the system's keychain", inKeychain),
-		huh.NewOption("In the config file, as plain text", inConfig),
+		huh.NewOption("In the system's keychain", inKeychain), inFile,
 		huh.NewOption("In an environment variable, which I will set for later runs", inEnvironment),
 	}
 	where, advice := inKeychain, "A scheduled run can use the keychain only while it is unlocked."
 	for len(typedSecrets(entries...)) > 0 {
 		question := huh.NewSelect[keeping]().Title("Where should secrets be kept?").Description(advice).Options(options...).Value(&where)
 		if err := runForm(ctx, huh.NewGroup(question)); err != nil {
-			return err
+			return nil, err
 		}
-		err := keep(w.out, typedSecrets(entries...), where)
+		kept, err := keep(typedSecrets(entries...), where)
+		notes = append(notes, kept...)
 		if err == nil {
 			break
 		}
-		where, advice = inConfig, show.Clean("That did not work: "+err.Error()+".")
+		where, advice = inFile.Value, show.Clean("That did not work: "+err.Error()+".")
+	}
+	return notes, nil
+}
+
+// keep puts a reference in the place of each answer that it has moved, and says where it went.
+func keep(secrets []typedSecret, where keeping) (notes []string, err error) {
+	for _, s := range secrets {
+		// Another config's secret, for another account, must not be replaced.
+		name := strings.ToLower(s.name + "-" + rand.Text()[:6])
+		var reference, note string
+		switch where {
+		case inConfig:
+			continue
+		case inKeychain:
+			reference, note, err = config.KeychainReference(name), "Stored "+name+" in the keychain.", keychain.Set(name, *s.answer)
+		case inPrivateFile:
+			var path string
+			reference, path, err = config.KeepPrivate(name, *s.answer)
+			note = "Stored a secret in " + path + "."
+		case inEnvironment:
+			name = freeVariable(s)
+			reference, note, err = "${"+name+"}", "Set "+name+" before the next run.", os.Setenv(name, *s.answer)
+		}
+		if err != nil {
+			return notes, err
+		}
+		*s.answer, notes = reference, append(notes, note)
+	}
+	return notes, nil
+}
+
+// freeVariable leaves alone a variable that holds something else, such as another source's secret.
+func freeVariable(s typedSecret) string {
+	name := strings.ToUpper(s.name)
+	for n := 2; os.Getenv(name) != "" && os.Getenv(name) != *s.answer; n++ {
+		name = fmt.Sprintf("%s_%d", strings.ToUpper(s.name), n)
+	}
+	return name
+}
+
+var variableReference = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// unsetIn names the variables that texts need and the environment lacks.
+func unsetIn(texts ...string) (unset []string) {
+	for _, found := range variableReference.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
+		if _, set := os.LookupEnv(found[1]); !set && !slices.Contains(unset, found[1]) {
+			unset = append(unset, found[1])
+		}
+	}
+	return unset
+}
+
+// askForVariables asks for those that are not set, and again for those that it has asked for, as the answer may have been wrong.
+func (w *wizard) askForVariables(ctx context.Context, texts ...string) error {
+	earlier := map[string]*string{}
+	w.variables = slices.DeleteFunc(w.variables, func(v typedSecret) bool {
+		if !strings.Contains(strings.Join(texts, " "), "${"+v.name+"}") {
+			return false
+		}
+		earlier[v.name] = v.answer
+		return os.Unsetenv(v.name) == nil
+	})
+	for _, name := range unsetIn(texts...) {
+		value := earlier[name]
+		if value == nil {
+			value = new("")
+		}
+		err := runForm(ctx, huh.NewGroup(huh.NewInput().Title("Value of $"+name).Description("That variable is not set. Its value is kept as a secret.").
+			EchoMode(huh.EchoModePassword).Value(value).Validate(func(answer string) error {
+			if strings.TrimSpace(answer) == "" {
+				return errors.New("type or paste its value")
+			}
+			return nil
+		})))
+		if err != nil {
+			return err
+		}
+		*value = strings.TrimSpace(*value)
+		w.variables = append(w.variables, typedSecret{name, value})
+		if err := os.Setenv(name, *value); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// keep puts a reference in the place of each answer that it has moved.
-func keep(out io.Writer, secrets []typedSecret, where keeping) error {
-	for _, s := range secrets {
-		switch secret := strings.TrimSpace(*s.answer); where {
-		case inConfig:
-		case inKeychain:
-			// Another config's secret, for another account, must not be replaced.
-			name := strings.ToLower(s.name + "-" + rand.Text()[:6])
-			if err := keychain.Set(name, secret); err != nil {
-				return err
-			}
-			*s.answer = config.KeychainReference(name)
-			_, _ = fmt.Fprintf(out, "Stored %s in the keychain.\n", name)
-		case inEnvironment:
-			name := strings.ToUpper(s.name)
-			if err := os.Setenv(name, secret); err != nil {
-				return err
-			}
-			*s.answer = "${" + name + "}"
-			_, _ = fmt.Fprintf(out, "Set %s before the next run.\n", name)
-		}
+func (w *wizard) forgetVariables() {
+	for _, v := range w.variables {
+		_ = os.Unsetenv(v.name) // It fails only for a name that could not have been set.
 	}
-	return nil
+	w.variables = nil
 }
