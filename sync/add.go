@@ -13,13 +13,13 @@ import (
 // addition is a source on its way into a running engine.
 type addition struct {
 	source  Source
-	prepare func() error
+	prepare func() (storage.Saved, error)
 	done    chan error
 }
 
 // Add starts one more source in a Continuous run, while the others go on. The file must hold nothing under its name.
-// prepare is called first, with the file to itself.
-func (e *Engine) Add(ctx context.Context, source Source, prepare func() error) error {
+// prepare is called first, with the file to itself, and returns what that holds by now.
+func (e *Engine) Add(ctx context.Context, source Source, prepare func() (storage.Saved, error)) error {
 	a := addition{source, prepare, make(chan error)}
 	select {
 	case e.additions <- a:
@@ -36,10 +36,8 @@ func (e *Engine) add(ctx context.Context, a addition) error {
 	}
 	// Whether it is another source's account again depends on what those hold by now.
 	var saved storage.Saved
-	err := e.writer.CommitAlone(func(sink commit.Sink) (err error) {
-		if err = a.prepare(); err == nil {
-			saved, err = sink.Load()
-		}
+	err := e.writer.CommitAlone(func(commit.Sink) (err error) {
+		saved, err = a.prepare()
 		return err
 	})
 	if err != nil {

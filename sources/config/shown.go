@@ -90,6 +90,8 @@ func (s *section) shown() (settings []Setting) {
 		switch {
 		case written == nil && !harmless:
 			continue
+		case strings.Contains(fmt.Sprint(s.values[key]), privateMark):
+			text = "(from a private file)"
 		case s.fromKeychain(key):
 			text = "(from the keychain)"
 		case written != nil && HasReference(fmt.Sprint(written)):

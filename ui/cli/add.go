@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/sources"
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/sync"
@@ -39,11 +38,11 @@ func (a *adder) add(ctx context.Context) (*ui.Added, error) {
 	}
 	saved.Sources = saved.Sources[len(saved.Sources)-1:]
 	source := saved.Sources[0]
-	err = a.engine.Add(ctx, engineSources(saved)[0], func() error {
-		if err := a.db.Hosts.Bind(source.Name, source.Open(sources.Env{}).Host); err != nil {
-			return err
+	err = a.engine.Add(ctx, engineSources(saved)[0], func() (storage.Saved, error) {
+		if err := newRunner(a.p, nil).bind(a.db, source, configMark(a.cfg.Path), false); err != nil {
+			return storage.Saved{}, err
 		}
-		return newRunner(a.p, nil).noteSettings(a.db, source, configMark(a.cfg.Path))
+		return storage.Inspect(a.cfg.Database)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s is saved in %s, but did not start: %w", source.Name, a.cfg.Path, err)

@@ -56,14 +56,7 @@ func (r runner) withEngine(ctx context.Context, cfg *config.Config, options sync
 	defer func() { err = errors.Join(err, db.Close()) }()
 
 	for _, s := range cfg.Sources {
-		bind := db.Hosts.Bind
-		if slices.Contains(options.SameAccount, s.Name) {
-			bind = db.Hosts.Rebind
-		}
-		if err := bind(s.Name, s.Open(sources.Env{}).Host); err != nil {
-			return fileError(err)
-		}
-		if err := r.noteSettings(db, s, configMark(cfg.Path)); err != nil {
+		if err := r.bind(db, s, configMark(cfg.Path), slices.Contains(options.SameAccount, s.Name)); err != nil {
 			return fileError(err)
 		}
 	}
@@ -99,7 +92,15 @@ func engineSources(cfg *config.Config) (configured []sync.Source) {
 	return configured
 }
 
-func (r runner) noteSettings(db *storage.DB, s config.Source, mark string) error {
+// bind ties the file to a source's host, and notes its settings.
+func (r runner) bind(db *storage.DB, s config.Source, mark string, sameAccount bool) error {
+	bind := db.Hosts.Bind
+	if sameAccount {
+		bind = db.Hosts.Rebind
+	}
+	if err := bind(s.Name, s.Open(sources.Env{}).Host); err != nil {
+		return err
+	}
 	noted, err := json.Marshal(notedSettings{Version: r.version, Type: s.Type, Settings: s.Shown, Config: mark})
 	if err == nil {
 		err = db.Remember(s.Name, settingsMemory, noted)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"os"
 	"strings"
 	"testing"
@@ -10,8 +9,8 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"tapdeck/internal/keychain"
+	"tapdeck/sources/config"
 	"tapdeck/sources/marketo"
-	"tapdeck/sources/rest"
 )
 
 func draftWith(secret string) *draft {
@@ -23,18 +22,23 @@ func draftWith(secret string) *draft {
 func TestSetUpKeepsEachConfigsSecretWhereItIsTold(t *testing.T) {
 	keyring.MockInit()
 	t.Setenv("MARKETO_CLIENT_SECRET", "")
+	t.Setenv("MARKETO_CLIENT_SECRET_2", "")
+	for _, variable := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
+		t.Setenv(variable, t.TempDir())
+	}
 	for _, c := range []struct {
 		where        keeping
 		secret, want string
 	}{
 		{inKeychain, " hush-1 ", `"${keychain:marketo_client_secret-`}, {inKeychain, "hush-2", `"${keychain:marketo_client_secret-`},
 		{inEnvironment, "hush-3", `"${MARKETO_CLIENT_SECRET}"`}, {inConfig, "hush-4", `"hush-4"`},
+		{inEnvironment, "hush-5", `"${MARKETO_CLIENT_SECRET_2}"`}, {inPrivateFile, "hush-6", `"${private:marketo_client_secret-`},
 		{inKeychain, "${MARKETO_CLIENT_SECRET}", `"${MARKETO_CLIENT_SECRET}"`},
 	} {
-		d := draftWith(c.secret)
-		kept := keep(io.Discard, typedSecrets(d.entry()), c.where)
-		if _, err := d.parse(); errors.Join(kept, err) != nil || !strings.Contains(d.yaml(), "client_secret: "+c.want) {
-			t.Errorf("%+v: %v, %v in\n%s", c, kept, err, d.yaml())
+		e := draftWith(c.secret).entry()
+		_, kept := keep(typedSecrets(e), c.where)
+		if _, err := config.Parse([]byte(configOf(nil, e)), ".", connectors); errors.Join(kept, err) != nil || !strings.Contains(e.yaml(), "client_secret: "+c.want) {
+			t.Errorf("%+v: %v, %v in\n%s", c, kept, err, e.yaml())
 		}
 	}
 	names, _ := keyring.ListUsers("tapdeck")
@@ -50,20 +54,20 @@ func TestSetUpKeepsEachConfigsSecretWhereItIsTold(t *testing.T) {
 
 func TestSetUpWithoutAKeychainStillHasTheSecret(t *testing.T) {
 	keyring.MockInitWithError(errors.New("no bus"))
-	d := draftWith("hush")
-	if err := keep(io.Discard, typedSecrets(d.entry()), inKeychain); !errors.Is(err, keychain.ErrUnavailable) || len(typedSecrets(d.entry())) != 1 {
-		t.Errorf("%v, and\n%s", err, d.yaml())
+	e := draftWith("hush").entry()
+	if _, err := keep(typedSecrets(e), inKeychain); !errors.Is(err, keychain.ErrUnavailable) || len(typedSecrets(e)) != 1 {
+		t.Errorf("%v, and\n%s", err, e.yaml())
 	}
 }
 
 func TestAProbedAPIsSecretCanGoToTheKeychainToo(t *testing.T) {
 	keyring.MockInit()
-	e := probedEntry(rest.Draft{YAML: "sources:\n  a: ${A_TOKEN} ${OWN}", PrivateYAML: "sources:\n  a: hush ${OWN}", Typed: map[string]string{"A_TOKEN": "hush"}})
-	if e.yaml() != "  a: hush ${OWN}" {
+	e := draftedEntry("sources:\n  a:\n    b: ${A_TOKEN} ${OWN} # why\n", map[string]string{"A_TOKEN": `hu"sh: #`})
+	if e.yaml() != "a:\n  b: \"hu\\\"sh: # ${OWN}\" # why\n" {
 		t.Error(e.yaml())
 	}
-	err := keep(io.Discard, typedSecrets(e), inKeychain)
-	if names, _ := keyring.ListUsers("tapdeck"); err != nil || len(names) != 1 || e.yaml() != "  a: ${keychain:"+names[0]+"} ${OWN}" {
+	_, err := keep(typedSecrets(e), inKeychain)
+	if names, _ := keyring.ListUsers("tapdeck"); err != nil || len(names) != 1 || e.yaml() != "a:\n  b: \"${keychain:"+names[0]+"} ${OWN}\" # why\n" {
 		t.Errorf("%v, %v: %s", err, names, e.yaml())
 	}
 }

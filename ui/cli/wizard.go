@@ -146,7 +146,7 @@ func cheapestToSample(source config.Source) config.Source {
 	selected, _ := sources.Select(all, source.Settings.Streams)
 	source.Settings.Streams = nil
 	for _, stream := range slices.Concat(selected, all) {
-		if cmp.Or(stream.Kind, sources.Snapshot) == sources.Snapshot && stream.Discover == nil && stream.Prepare == nil {
+		if cmp.Or(stream.Kind, sources.Snapshot) == sources.Snapshot && stream.Entity && stream.Discover == nil && stream.Abandon == nil {
 			source.Settings.Streams = []string{stream.Name}
 			break
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/huh"
 
 	"tapdeck/sources/rest"
+	"tapdeck/sources/rest/draft"
 )
 
 // probing is how an API is found out, once its forms are filled in.
@@ -26,16 +27,16 @@ func (w *wizard) askForAPI(ctx context.Context, ask func() (probing, error)) (en
 		} else if probe == nil {
 			continue
 		}
-		var draft rest.Draft
+		var drafted rest.Draft
 		var failure error
-		if err := w.wait(ctx, "Probing", func(ctx context.Context, _ io.Writer, log *slog.Logger) { draft, failure = probe(ctx, log) }); err != nil {
+		if err := w.wait(ctx, "Probing", func(ctx context.Context, _ io.Writer, log *slog.Logger) { drafted, failure = probe(ctx, log) }); err != nil {
 			return entry{}, err
 		}
 		if failure != nil {
 			w.showFailure(failure)
 			continue
 		}
-		unfinished, e := showFindings(w.out, draft.Findings), draftedEntry(draft.YAML, draft.Typed)
+		unfinished, e := showFindings(w.out, drafted.Findings), draftedEntry(drafted.YAML, drafted.Typed)
 		if e.name, err = w.askForName(ctx, e.name); err != nil {
 			return entry{}, err
 		}
@@ -75,25 +76,55 @@ func (s *signIn) headers() []string {
 	return nil
 }
 
+var curlCommand = regexp.MustCompile(`^(\$ )?curl(\.exe)?\s`)
+
+// requestAt takes a curl command too, as one may be pasted where an address is asked for.
+func requestAt(address string) (rest.Request, error) {
+	if curlCommand.MatchString(address) {
+		return draft.CurlRequest(address)
+	}
+	return rest.Request{Address: address}, required(address)
+}
+
 func (w *wizard) askForAddress(ctx context.Context) (entry, error) {
 	var auth signIn
-	address := newPasteField("Address of a list", "Such as https://git.example.com/api/v1/repos/acme/site/issues").checkedBy(func(text string) error {
-		if len(unsetIn(text)) > 0 {
-			return nil // They are asked for next.
+	address := newPasteField("Address of a list", "Such as https://git.example.com/api/v1/repos/acme/site/issues")
+	return w.askForRequest(ctx, address, requestAt, &auth)
+}
+
+func (w *wizard) askForCurl(ctx context.Context) (entry, error) {
+	command := newPasteField("Paste a curl command that lists records", "From a browser's \"copy as cURL\", or a vendor's page. It is masked, as it may\nhold a credential, and it is never run.")
+	return w.askForRequest(ctx, command, draft.CurlRequest, nil)
+}
+
+// askForRequest asks for a header too, if auth is set.
+func (w *wizard) askForRequest(ctx context.Context, field *pasteField, read func(string) (rest.Request, error), auth *signIn) (entry, error) {
+	texts := func(r rest.Request) []string { return append([]string{r.Address, r.User, r.Body}, r.Headers...) }
+	field.checkedBy(func(text string) error {
+		request, err := read(text)
+		if err == nil && len(unsetIn(texts(request)...)) == 0 { // Those are asked for next.
+			_, err = request.Target()
 		}
-		_, err := rest.NewTarget(text, nil)
 		return err
 	})
 	return w.askForAPI(ctx, func() (probing, error) {
-		if err := runForm(ctx, huh.NewGroup(address, auth.field()).Title("Any JSON API")); err != nil {
+		fields := []huh.Field{field}
+		if auth != nil {
+			fields = append(fields, auth.field())
+		}
+		if err := runForm(ctx, huh.NewGroup(fields...).Title("Any JSON API")); err != nil {
 			return nil, err
 		}
+		request, _ := read(field.text()) // The field has checked it.
+		if auth != nil {
+			request.Headers = append(request.Headers, auth.headers()...)
+		}
 		return func(ctx context.Context, log *slog.Logger) (rest.Draft, error) {
-			target, err := rest.NewTarget(address.text(), auth.headers())
+			target, err := request.Target()
 			if err != nil {
 				return rest.Draft{}, err
 			}
 			return rest.Probe(ctx, target, log, w.clock)
-		}, w.askForVariables(ctx, append(auth.headers(), address.text())...)
+		}, w.askForVariables(ctx, texts(request)...)
 	})
 }
