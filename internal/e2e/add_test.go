@@ -155,7 +155,7 @@ func TestAVendorIsAdded(t *testing.T) {
 		{"Endpoint", pendo.url + "\r"}, {"Start date", "\x152d\r"}, {"guide_events", "\r"}, {"  First rows of pendo_", ""}, {"The first sync:", "y"},
 	}...)
 	a.answer(toPrivateFile...)
-	a.finish("pendo_guides", "")
+	a.finish("pendo_guide_events", "")
 }
 
 func TestEscAtTheLastQuestionAddsNothing(t *testing.T) {

@@ -140,15 +140,16 @@ func (w *wizard) acceptCost(ctx context.Context, cfg *config.Config) (bool, erro
 	return askToGoOn(ctx, "The first sync: "+cost+".", "A later start date or fewer streams cost less.")
 }
 
-// cheapestToSample narrows a vendor to one plain list, as its other streams may spend an export quota.
+// cheapestToSample narrows a vendor to a few plain lists, as its other streams may spend an export quota.
 func cheapestToSample(source config.Source) config.Source {
+	const most = 4
 	all := source.Open(sources.Env{}).Streams
 	selected, _ := sources.Select(all, source.Settings.Streams)
 	source.Settings.Streams = nil
 	for _, stream := range slices.Concat(selected, all) {
-		if cmp.Or(stream.Kind, sources.Snapshot) == sources.Snapshot && stream.Entity && stream.Discover == nil && stream.Abandon == nil {
-			source.Settings.Streams = []string{stream.Name}
-			break
+		if cmp.Or(stream.Kind, sources.Snapshot) == sources.Snapshot && stream.Entity && stream.Discover == nil && stream.Abandon == nil &&
+			len(source.Settings.Streams) < most && !slices.Contains(source.Settings.Streams, stream.Name) {
+			source.Settings.Streams = append(source.Settings.Streams, stream.Name)
 		}
 	}
 	return source

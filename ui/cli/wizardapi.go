@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/huh"
 
 	"tapdeck/sources/rest"
-	"tapdeck/sources/rest/draft"
+	restdraft "tapdeck/sources/rest/draft"
 )
 
 // probing is how an API is found out, once its forms are filled in.
@@ -81,7 +81,7 @@ var curlCommand = regexp.MustCompile(`^(\$ )?curl(\.exe)?\s`)
 // requestAt takes a curl command too, as one may be pasted where an address is asked for.
 func requestAt(address string) (rest.Request, error) {
 	if curlCommand.MatchString(address) {
-		return draft.CurlRequest(address)
+		return restdraft.CurlRequest(address)
 	}
 	return rest.Request{Address: address}, required(address)
 }
@@ -94,7 +94,7 @@ func (w *wizard) askForAddress(ctx context.Context) (entry, error) {
 
 func (w *wizard) askForCurl(ctx context.Context) (entry, error) {
 	command := newPasteField("Paste a curl command that lists records", "From a browser's \"copy as cURL\", or a vendor's page. It is masked, as it may\nhold a credential, and it is never run.")
-	return w.askForRequest(ctx, command, draft.CurlRequest, nil)
+	return w.askForRequest(ctx, command, restdraft.CurlRequest, nil)
 }
 
 // askForRequest asks for a header too, if auth is set.
