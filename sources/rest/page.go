@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,6 +24,9 @@ type reply struct {
 	address *url.URL
 	header  http.Header
 	empty   bool
+	// calls is how many it took, and refusal the start of the last answer, if that was no page.
+	calls   int
+	refusal string
 	jsonrow.Envelope
 }
 
@@ -72,18 +74,21 @@ type fetcher struct {
 	*resource
 	api      *client
 	requests requestBuilder
-	// answered means that a reply has had the right shape, so that another shape may be a passing fault.
+	// answered means that a reply has had the right shape, so that another shape may be a passing fault. usual is the first such reply.
 	answered atomic.Bool
+	usual    atomic.Pointer[reply]
 	// keyMet means that each field of the key has been in some record.
 	keyMet atomic.Bool
 }
 
-// fetch passes on a page's records as they arrive. begin comes before each attempt.
-func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, begin func(), use func(object []byte) error) (r reply, err error) {
+// fetch passes on a page's records as they arrive. begin comes before each attempt, and attempts limits them if it is not 0.
+func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, attempts int, begin func(), use func(object []byte) error) (r reply, err error) {
 	var token *oauth.Token
-	refusals := 0
+	refusals, calls, said := 0, 0, ""
 	err = f.api.gate.Do(gate.WithExcluded(ctx, f.excludedValues(a)), w, gate.Call{
+		Attempts: attempts,
 		Request: func(ctx context.Context) (*http.Request, error) {
+			calls, said = calls+1, ""
 			request, err := f.requests.newRequest(ctx, a)
 			if err == nil {
 				token, err = f.api.authorize(ctx, w, request)
@@ -96,6 +101,7 @@ func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, b
 				refusals++
 				return gate.Passing(errors.New("the token is no longer accepted"))
 			case answer.StatusCode >= http.StatusBadRequest:
+				said = answer.Excerpt()
 				return f.httpError(answer)
 			case f.body != nil && answer.Request.Method != http.MethodPost && answer.Request.Response.StatusCode != http.StatusSeeOther:
 				return f.mistake("path", fmt.Sprintf("redirects to %.200s, which drops the body", answer.Path()), "set it to where it leads")
@@ -109,9 +115,14 @@ func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, b
 				r.empty = false
 				return use(object)
 			})
-			return f.judge(answer, r, err)
+			err = f.judge(answer, r, err)
+			if err != nil {
+				said = answer.Excerpt()
+			}
+			return err
 		},
 	})
+	r.calls, r.refusal = calls, said
 	return r, err
 }
 
@@ -145,12 +156,15 @@ func (f *fetcher) judge(answer *gate.Reply, r reply, err error) error {
 		return err
 	case report != "":
 		what, next = "reports an error in "+report, "check its params and body, or retry"
+	case !r.Found && r.omitsList(f.records, f.usual.Load()):
+		return nil
 	case !r.Found && f.records == "":
 		what, next = "is not an array", r.adviceOnRecords()
 	case !r.Found:
 		what, next = fmt.Sprintf("has no array at %.60q", f.records), r.adviceOnRecords()
 	default:
 		f.answered.Store(true)
+		f.usual.CompareAndSwap(nil, &r)
 		return nil
 	}
 	known := &problem.Problem{What: fmt.Sprintf("the reply for the resource %s %s; it starts %.200s", f.name, what, strings.Join(strings.Fields(answer.Excerpt()), " ")), Next: next}
@@ -158,27 +172,6 @@ func (f *fetcher) judge(answer *gate.Reply, r reply, err error) error {
 		return gate.Passing(errors.New(known.What))
 	}
 	return known
-}
-
-var failureIn = map[string]*regexp.Regexp{
-	"success": regexp.MustCompile(`^false$`), "ok": regexp.MustCompile(`^false$`),
-	"status": regexp.MustCompile(`(?i)^(error|fail(ed|ure)?)$`), "error.code": regexp.MustCompile(`^[^0n]`),
-}
-
-// errorReport names a member by which a reply with HTTP 200 says that it has failed.
-func (r reply) errorReport() string {
-	for _, name := range []string{"error", "errors", "error.message"} {
-		if v := string(r.Members[name]); !slices.Contains([]string{"", "null", "false", "0", "[]", `""`}, v) {
-			return name
-		}
-	}
-	// Beside records, these may speak of something else.
-	for name, says := range failureIn {
-		if r.empty && says.MatchString(textOf(r.Members[name])) {
-			return name
-		}
-	}
-	return ""
 }
 
 func (r reply) arrays() (paths []string) {

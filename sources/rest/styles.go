@@ -1,9 +1,9 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -47,41 +47,42 @@ func (w *walk) askFor(token string) requestArgs {
 	return a
 }
 
-// after returns the token of the page that follows, before the walk has counted this one.
-func (w *walk) after(token string, p page) (next string, err error) {
+// after returns the token to which the paging leads from a page, whether or not the list goes on.
+func (w *walk) after(token string, p page, s sign) (next string, err error) {
+	link := ""
 	switch w.paging.style {
 	case noPaging:
-		return "", nil
 	case byPage, byOffset:
-		next = w.nextNumber(token, p)
+		return w.nextNumber(token, p, s), nil
 	case byToken:
-		v := p.tokenAt(w.nextPlace(p, false))
-		if w.paging.last != "" && p.records > 0 {
-			v = value(jsonrow.Lookup(p.last, w.paging.last))
-			if isNull(v) {
-				return "", w.missingField("paging.last", w.paging.last, p.last)
-			}
-		}
-		if !isEnd(v) || (w.paging.last != "" && len(v) > 0) {
-			next = string(v)
-		}
+		return w.nextToken(p)
 	case byURL:
-		if v := p.at(w.nextPlace(p, true)); !isEnd(v) {
-			next, err = w.list.requests.nextLink(p.address, textOf(v))
+		if v := p.at(w.nextPlace(p, true)); !isEnd(v) && v[0] == '[' {
+			link = relatedNext(v)
+		} else if !isEnd(v) {
+			link = textOf(v)
 		}
 	default:
-		if link := p.linkToNext(); link != "" {
-			next, err = w.list.requests.nextLink(p.address, link)
+		link = p.linkToNext()
+	}
+	if link == "" {
+		return "", nil
+	}
+	return w.list.requests.nextLink(p.address, link)
+}
+
+func (w *walk) nextToken(p page) (string, error) {
+	if w.paging.last != "" && p.records > 0 {
+		v := jsonrow.Lookup(p.last, w.paging.last)
+		if isNull(v) {
+			return "", w.missingField("paging.last", w.paging.last, p.last)
 		}
+		return string(v), nil
 	}
-	// Some servers name the last page again and again, as empty or as having no more.
-	if member, more := p.more(); err != nil || (next == token && token != "" && !more && (p.records == 0 || member != "")) {
-		return "", err
+	if v := p.tokenAt(w.nextPlace(p, false)); !isEnd(v) || isZero(v) {
+		return string(v), nil
 	}
-	if _, more := p.more(); next == "" && (p.records > 0 || more) {
-		return "", w.overlooked(p)
-	}
-	return next, nil
+	return "", nil
 }
 
 // nextPlace is the configured one, or else the reply's most likely.
@@ -89,43 +90,77 @@ func (w *walk) nextPlace(p page, address bool) place {
 	if w.paging.next.given() || w.paging.last != "" {
 		return w.paging.next
 	}
-	pointers := p.pointers()
-	if at := slices.IndexFunc(pointers, func(path string) bool { return isAddress(p.Members[path]) == address }); at >= 0 {
-		return place{field: pointers[at]}
+	r := p.withoutOtherLists(w.records)
+	for _, path := range r.pointers() {
+		if isAddress(r.Members[path]) == address {
+			return place{field: path}
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(r.Members)) {
+		if v := r.Members[path]; (address && relatedNext(v) != "") || (!address && isZero(v) && pointsOnwards.MatchString(names.SnakeCase(path))) {
+			return place{field: path}
+		}
 	}
 	return place{}
 }
 
-// overlooked fails a list that seems to end on a page that says otherwise.
-func (w *walk) overlooked(p page) error {
-	sign := p.signOfMore()
-	member, more := p.more()
-	if w.paging.style == unsaid && member == "" && w.Pages == 0 && w.records != "." {
-		sign = cmp.Or(sign, p.hintOfMore())
-		if sign == "" && w.Total == nil {
-			w.warnOfRoundPage(p)
+func (w *walk) nextNumber(token string, p page, s sign) string {
+	number := w.list.firstNumber()
+	if token != "" {
+		number, _ = strconv.Atoi(token)
+	}
+	switch {
+	case w.paging.style == byPage && (p.records > 0 || s.outlook == goesOn):
+		// The page that a server sends unasked is either page 0 or, if it comes again, page 1.
+		return strconv.Itoa(max(number, 0) + 1)
+	case p.records == 0:
+		return ""
+	default:
+		return strconv.Itoa(number + max(p.records-1, 1))
+	}
+}
+
+// signIn is what a page says of this list, before the walk has counted it.
+func (w *walk) signIn(p page) sign {
+	r, list := p.withoutOtherLists(w.records), listPlace{records: w.records, next: w.paging.next.field}
+	var pages, total sign
+	// A count may be without regard to the cursor's filter, and offsets overlap, so their pages are not the server's.
+	if !w.ignoresTotal && !w.isFiltered() && w.paging.style != byOffset {
+		pages = r.pageCount(list, w.Pages+w.Blanks+1)
+	}
+	if pages.outlook == goesOn && w.paging.style != byPage {
+		pages.outlook = mayGoOn
+	}
+	// On a first page, a total that is a usual size may be that of the page.
+	if !w.ignoresTotal && w.Pages == 0 && p.records%roundCount != 0 && w.usualTotal(r, false) == int64(p.records) {
+		total.outlook = mayEnd
+	}
+	return plainest(r.flag(list), r.pointer(list), pages, total)
+}
+
+// askedSize is the parameter that sets the size of a page, if there is one.
+func (r *resource) askedSize() (param string, size int) {
+	for _, p := range r.params {
+		if n, err := strconv.Atoi(p.Value); err == nil && asksForSize.MatchString(names.SnakeCase(p.Name)) {
+			return p.Name, n
 		}
 	}
-	// A way that has led to other pages is the right one, whatever else is in the reply.
-	if _, present := p.Members[w.paging.next.field]; sign == "" || (!more && (w.Pages > 0 || (present && w.paging.next.field != ""))) {
-		return nil
-	}
-	return w.mistake("paging", "finds no next page, but the reply has "+sign, "set it so that it does, as `tapdeck probe` shows, or to none if one page is all you want")
+	return "", 0
 }
 
 // warnOfRoundPage is for a reply that has nothing but its size to show that it may be one page of several.
-func (w *walk) warnOfRoundPage(p page) {
-	const usualSizes = 50
-	size := ""
-	if at := slices.IndexFunc(w.params, func(param sources.Pair) bool {
-		return param.Value == strconv.Itoa(p.records) && asksForSize.MatchString(names.SnakeCase(param.Name))
-	}); at >= 0 {
-		size = "as many as " + w.params[at].Name + " asks for"
-	} else if p.records%usualSizes == 0 {
+func (w *walk) warnOfRoundPage(e evidence) {
+	records, size := e.page.records, ""
+	if w.paging.style != unsaid || e.before.Pages > 0 || records == 0 || e.sign.outlook == ends || w.Total != nil || w.records == "." {
+		return
+	}
+	if param, asked := w.askedSize(); asked == records {
+		size = "as many as " + param + " asks for"
+	} else if records%usualSizes == 0 {
 		size = "a usual size for a page"
 	}
 	if size != "" {
-		w.list.warnings.once(w.watcher, "round", fmt.Sprintf("a reply has %s, %s, so more may follow; set resources.%s.paging, to none if that is all", show.Plural(int64(p.records), "record"), size, w.name))
+		w.list.warnings.once(w.watcher, "round", fmt.Sprintf("a reply has %s, %s, so more may follow; set resources.%s.paging, to none if that is all", show.Plural(int64(records), "record"), size, w.name))
 	}
 }
 
@@ -134,71 +169,15 @@ func (w *walk) isFirstAgain(token string) bool {
 	return w.paging.style == byPage && token == "1" && w.Previous == ""
 }
 
-func (w *walk) nextNumber(token string, p page) string {
-	number := w.list.firstNumber()
-	if token != "" {
-		number, _ = strconv.Atoi(token)
+func (w *walk) notePagesFromOne(ctx context.Context) error {
+	w.Previous = "1"
+	if w.list.pagesFromOne.Swap(true) || w.list.memory == nil {
+		return nil
 	}
-	if w.paging.style == byPage {
-		if _, more := p.more(); p.records == 0 && !more {
-			return ""
-		}
-		// The page that a server sends unasked is either page 0 or, if it comes again, page 1.
-		return strconv.Itoa(max(number, 0) + 1)
-	}
-	overlapped := w.Latest > 1
-	if overlapped && (p.startsUnseen || p.records == 0) && w.empties <= 1 {
-		w.Shifted = true
-	}
-	switch p.records {
-	case 0:
-		return ""
-	case 1:
-		return strconv.Itoa(number + 1)
-	default:
-		return strconv.Itoa(number + p.records - 1)
-	}
+	return sources.Remember(ctx, w.list.memory, w.firstPageMemory(), true)
 }
 
-// afterRepeat judges a page that has come before.
-func (w *walk) afterRepeat(ctx context.Context, token string, p page) (next string, err error) {
-	switch justNow := p.sum == w.Sum; {
-	case justNow && w.isFirstAgain(token):
-		w.Previous = token
-		if w.list.pagesFromOne.Swap(true) || w.list.memory == nil {
-			return "2", nil
-		}
-		return "2", sources.Remember(ctx, w.list.memory, w.firstPageMemory(), true)
-	// Past the end, some servers send the last page again.
-	case justNow && w.paging.style == byPage && (w.reachedTotal() || w.endedShort()):
-		return "", nil
-	case justNow && w.paging.style == byOffset && (w.reachedTotal() || (w.endedShort() && w.Pages > 1)):
-		return "", nil
-	default:
-		return "", errStuck
-	}
-}
-
-// afterHTTPError takes some errors for the end of a numbered list.
-func (w *walk) afterHTTPError(token string, err error) (next string, _ error) {
-	numbered := w.paging.style == byPage || w.paging.style == byOffset
-	badRequest := hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity)
-	switch {
-	case token == "" && w.paging.style == byPage && w.list.firstNumber() == findFirst && badRequest:
-		// It insists on a number.
-		w.list.pagesFromOne.Store(true)
-		return "1", nil
-	case !numbered || w.Pages == 0 || (w.Promised && !w.reachedTotal()):
-	case hasStatus(err, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable), badRequest && (w.reachedTotal() || w.endedShort()):
-		return "", nil
-	}
-	return "", err
-}
-
-func (w *walk) stuck() error {
-	what := "leads back to a page that was read, so the rest cannot be reached"
-	if name := w.paging.param.name; name != "" && w.Pages == 1 {
-		what = fmt.Sprintf("gets the same page again: the server seems to ignore %q", name)
-	}
-	return w.mistake("paging", what, "check its style and param, or set it to none if the server sends everything at once")
+// insistsOnNumber means that the server may have refused the first page for the lack of its number.
+func (w *walk) insistsOnNumber(token string, failure error) bool {
+	return token == "" && w.paging.style == byPage && w.list.firstNumber() == findFirst && hasStatus(failure, http.StatusBadRequest, http.StatusUnprocessableEntity)
 }

@@ -7,18 +7,14 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
-	"strconv"
 
 	"tapdeck/internal/secret"
 
 	"github.com/zeebo/xxh3"
 
-	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
-	"tapdeck/sources/internal/paging"
 )
 
 const (
@@ -46,8 +42,11 @@ type progress struct {
 	Shifted bool `json:"shifted,omitempty"`
 	Again   bool `json:"again,omitempty"`
 	Ended   bool `json:"ended,omitempty"`
-	// Promised means that the last page with records said that more follow.
-	Promised bool `json:"promised,omitempty"`
+	// Blanks counts the pages without records.
+	Blanks int `json:"blanks,omitempty"`
+	// Said is what the last page with records said of those after it. Misled means that records have followed a mayEnd.
+	Said   outlook `json:"said,omitempty"`
+	Misled bool    `json:"misled,omitempty"`
 }
 
 // walk goes through all the pages of one list.
@@ -67,6 +66,8 @@ type walk struct {
 	pageSums map[uint64]bool
 	attempts uint32
 	empties  int
+	// resumedAt is the token at which an earlier run was interrupted.
+	resumedAt string
 	// repeated are the keys that came on two pages in the first walk, and whether their contents differed.
 	repeated map[uint64]bool
 }
@@ -90,8 +91,6 @@ type page struct {
 	last            []byte
 	repeats         []repeat
 }
-
-var errStuck = errors.New("stuck")
 
 // run starts from saved progress, or from none.
 func (w *walk) run(ctx context.Context, from progress) error {
@@ -138,27 +137,24 @@ func (w *walk) toEnd(ctx context.Context) error {
 	if err := w.resume(ctx); err != nil {
 		return err
 	}
-	resumedAt := w.Next
-	err := paging.Chain{
-		Fetch: func(token string) (string, error) { return w.step(ctx, token) },
-		Done: func(next string) error {
-			// A secret must not reach the file, even as part of a position.
-			w.Next, w.Ended = next, next == ""
-			if w.save == nil || secret.Scrub(next+w.Previous) != next+w.Previous {
-				return nil
-			}
-			return w.save(w.progress)
-		},
-		Stuck: errStuck,
-	}.Follow(w.Next)
-	if _, refused := errors.AsType[statusError](err); refused && resumedAt != "" && w.Next == resumedAt {
-		w.watcher.Log().Info("the server no longer takes the saved position; reading from the start")
-		w.progress = progress{Again: w.Again}
-		return w.toEnd(ctx)
-	} else if errors.Is(err, errStuck) {
-		return w.abandon(w.stuck())
+	for w.resumedAt = w.Next; ; {
+		next, err := w.step(ctx, w.Next)
+		if _, refused := errors.AsType[statusError](err); refused && w.resumedAt != "" {
+			w.watcher.Log().Info("the server no longer takes the saved position; reading from the start")
+			w.progress = progress{Again: w.Again}
+			return w.toEnd(ctx)
+		} else if err != nil {
+			return err
+		}
+		w.Next, w.Ended, w.resumedAt = next, next == "", ""
+		// A secret must not reach the file, even as part of a position.
+		if w.save != nil && secret.Scrub(next+w.Previous) == next+w.Previous {
+			err = w.save(w.progress)
+		}
+		if err != nil || w.Ended {
+			return err
+		}
 	}
-	return err
 }
 
 // abandon has the next run start afresh: one that resumed would not know the earlier pages, and so not see the fault.
@@ -193,7 +189,7 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 	if len(w.seen) >= mostRemembered {
 		maps.DeleteFunc(w.seen, func(_ uint64, s sighting) bool { return s.attempt < w.attempts })
 	}
-	p.reply, err = w.list.fetcher.fetch(ctx, w.watcher, w.askFor(token), func() { p, fresh, w.attempts = page{}, 0, w.attempts+1 }, func(object []byte) error {
+	p.reply, err = w.list.fetcher.fetch(ctx, w.watcher, w.askFor(token), w.attemptsFor(token), func() { p, fresh, w.attempts = page{}, 0, w.attempts+1 }, func(object []byte) error {
 		key, err := w.identify(object)
 		if err != nil {
 			return err
@@ -221,47 +217,103 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 	return p, err
 }
 
+// attemptsFor spares a call that only makes sure of the end the usual retries, since some servers fail on every page past it.
+func (w *walk) attemptsFor(token string) int {
+	if token == w.Next && w.seemsComplete() {
+		return 2
+	}
+	return 0
+}
+
+// readTwice asks again for an empty or missing page, which may be a fluke. A parent's is common, and no stored row goes on its word alone.
+func (w *walk) readTwice(ctx context.Context, token string) (page, error) {
+	p, err := w.read(ctx, token)
+	total, known := w.totalIn(p)
+	missing := hasStatus(err, http.StatusNotFound) && w.Pages > 0 && !w.reachedTotal()
+	empty := err == nil && p.records == 0 && (!known || w.Records < total) && (token != "" || w.parent == "")
+	if !missing && !empty {
+		return p, err
+	}
+	again, failure := w.read(ctx, token)
+	// A scroll is closed by its empty page.
+	if empty && token != "" && w.paging.style == byToken && hasStatus(failure, http.StatusBadRequest, http.StatusNotFound, http.StatusGone) {
+		return p, nil
+	}
+	return again, failure
+}
+
 // step reads a page, and returns what asks for the next.
 func (w *walk) step(ctx context.Context, token string) (next string, err error) {
-	// An empty or missing page may be a fluke. A parent's is common, and no stored row goes on its word alone.
-	p, err := paging.Confirm(func() (page, error) { return w.read(ctx, token) }, func(p page, err error) bool {
-		if hasStatus(err, http.StatusNotFound) {
-			return w.Pages > 0 && !w.reachedTotal()
+	p, failure := w.readTwice(ctx, token)
+	if w.insistsOnNumber(token, failure) {
+		return "1", nil
+	} else if _, spent := errors.AsType[*sources.BudgetSpent](failure); spent || (failure != nil && ctx.Err() != nil) {
+		return "", failure
+	}
+	e := evidence{resource: w.resource, token: token, page: p, failure: failure}
+	if failure == nil {
+		if err := w.noteTotal(p); err != nil {
+			return "", err
 		}
-		total, known := w.totalIn(p)
-		return err == nil && p.records == 0 && (!known || w.Records < total) && (token != "" || w.parent == "")
-	})
-	if err != nil {
-		return w.afterHTTPError(token, err)
+		// Only a server that insists on a number is asked for page 1 before any other.
+		if w.isFirstAgain(token) && w.Pages+w.Blanks == 0 {
+			w.list.pagesFromOne.Store(true)
+		}
+		e.repeated = p.records > 0 && (w.pageSums[p.sum] || p.sum == w.Sum)
+		if e.repeated && w.isFirstAgain(token) {
+			return "2", w.notePagesFromOne(ctx)
+		}
+		e.sign = w.signIn(p)
+		e.next, e.noWay = w.after(token, p, e.sign)
 	}
-	if err := w.noteTotal(p); err != nil {
-		return "", err
+	e.before, e.empties = w.progress, w.empties
+	v := e.judge()
+	if failure == nil && !e.repeated {
+		err = w.count(e)
 	}
+	switch {
+	case err != nil:
+		return "", w.abandon(err)
+	case v.answer == more:
+		return e.next, nil
+	case v.answer == end:
+		w.warnOfRoundPage(e)
+		return "", nil
+	case failure != nil:
+		return "", v.why
+	default:
+		return "", w.abandon(v.why)
+	}
+}
+
+// count adds a page to the progress.
+func (w *walk) count(e evidence) error {
+	p := e.page
+	// Offsets overlap by a record, and a scroll moves on with each call, also with one whose reply was lost.
+	slipped := w.paging.style == byOffset && w.Latest > 1 && w.empties == 0 && (p.startsUnseen || p.records == 0)
+	scrolls := e.token != "" && (e.token == e.next || e.token == w.Previous) && !e.numbered()
+	w.Shifted = w.Shifted || slipped || (scrolls && w.Total == nil && (p.calls > 1 || e.token == w.resumedAt))
 	if p.records == 0 {
-		w.empties++
-		if w.empties > mostEmptyPages {
-			return "", errStuck
-		}
-		return w.after(token, p)
-	}
-	if w.pageSums[p.sum] {
-		return w.afterRepeat(ctx, token, p)
+		w.empties, w.Blanks = w.empties+1, w.Blanks+1
+		return nil
 	}
 	if len(w.pageSums) == mostRemembered {
 		clear(w.pageSums)
 	}
-	if err := w.noteRepeats(token, p); err != nil {
-		return "", w.abandon(err)
+	if err := w.noteRepeats(e.token, p); err != nil {
+		return err
 	}
-	next, err = w.after(token, p)
-	_, w.Promised = p.more()
+	w.Said, w.Misled = e.sign.outlook, w.Misled || (w.Said == mayEnd && p.unseen > 0)
+	if w.Misled && w.Said == mayEnd {
+		w.Said = silent
+	}
 	w.pageSums[p.sum], w.empties = true, 0
-	w.Previous, w.Sum, w.Pages, w.Records = token, p.sum, w.Pages+1, w.Records+int64(p.unseen)
+	w.Previous, w.Sum, w.Pages, w.Records = e.token, p.sum, w.Pages+1, w.Records+int64(p.unseen)
 	w.Largest, w.Latest = max(w.Largest, p.records), p.records
 	if w.Total != nil && w.parent == "" && w.save != nil {
 		w.watcher.Progress(min(w.Records, *w.Total), *w.Total)
 	}
-	return next, err
+	return nil
 }
 
 // noteRepeats tells a list that changed, which a second walk makes up for, from one whose key or order fails in both.
@@ -288,44 +340,11 @@ func (w *walk) noteRepeats(token string, p page) error {
 	return nil
 }
 
-func (w *walk) noteTotal(p page) error {
-	total, known := w.totalIn(p)
-	switch {
-	case !known && w.total.given() && w.Pages == 0 && p.records > 0:
-		return w.missingTotal(p.reply)
-	// Past its end, a server may say that there is nothing at all.
-	case !known || (p.records == 0 && w.Pages > 0):
-	case w.Total == nil:
-		w.Total, w.Least = &total, total
-	default:
-		w.Shifted = w.Shifted || (total < *w.Total && w.byPosition())
-		w.Total, w.Least = &total, min(w.Least, total)
-	}
-	return nil
-}
-
-func (r *resource) missingTotal(got reply) error {
-	names := slices.Sorted(maps.Keys(got.Members))
-	if r.total.header != "" {
-		names = slices.Sorted(maps.Keys(got.header))
-	}
-	named, next := r.total.header+r.total.field, "remove total"
-	if len(names) > 0 {
-		next = parse.Suggest(named, names)
-	}
-	return r.mistake("total", "names "+strconv.Quote(named)+", where the reply has no number", next)
-}
-
-func (w *walk) reachedTotal() bool { return w.Total != nil && w.Records >= *w.Total }
-
-// endedShort means that the last page with records had fewer than another.
-func (w *walk) endedShort() bool { return w.Total == nil && w.Latest < w.Largest }
-
 // readFirst serves a server that insists on a page's number too.
 func (w *walk) readFirst(ctx context.Context) (page, error) {
 	p, err := w.read(ctx, "")
-	if next, _ := w.afterHTTPError("", err); next != "" {
-		return w.read(ctx, next)
+	if w.insistsOnNumber("", err) {
+		return w.read(ctx, "1")
 	}
 	return p, err
 }
