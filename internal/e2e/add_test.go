@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	pendosim "tapdeck/sources/pendo/sim"
 	"tapdeck/sync/enginetest"
@@ -147,12 +148,12 @@ echo '{"type": "RECORD", "stream": "cats", "record": {"id": 7, "name": "Tom"}}'
 
 func TestAVendorIsAdded(t *testing.T) {
 	t.Parallel()
-	pendo := startPendo(t, t.TempDir())
-	pendo.allowed.Store(10_000)
+	pendo := httptest.NewServer(pendosim.New(pendosim.Options{}, pendosim.Generate(pendosim.Spec{From: time.Now().AddDate(0, 0, -1), To: time.Now()})))
+	t.Cleanup(pendo.Close)
 	a := startAdding(t)
 	a.answer([][2]string{
 		{"Add a source", down}, {"> Connect Pendo", "\r"}, {"Name of the source", "\r"}, {"Region", "\r"}, {"Integration key", pendosim.IntegrationKey + "\r"},
-		{"Endpoint", pendo.url + "\r"}, {"Start date", "\x152d\r"}, {"guide_events", "\r"}, {"  First rows of pendo_", ""}, {"The first sync:", "y"},
+		{"Endpoint", pendo.URL + "\r"}, {"Start date", "\x152d\r"}, {"guide_events", "\r"}, {"  First rows of pendo_", ""}, {"The first sync:", "y"},
 	}...)
 	a.answer(toPrivateFile...)
 	a.finish("pendo_guide_events", "")
