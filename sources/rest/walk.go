@@ -60,6 +60,8 @@ type walk struct {
 	save func(progress) error
 	// lastChance means that the next pass would not fetch a record that this walk passes over.
 	lastChance bool
+	// ahead is nil unless pages may be fetched side by side.
+	ahead *pagesAhead
 
 	progress
 	seen     map[uint64]sighting
@@ -94,6 +96,7 @@ type page struct {
 
 // run starts from saved progress, or from none.
 func (w *walk) run(ctx context.Context, from progress) error {
+	defer w.ahead.stop()
 	// A walk that ended without completing its read was found wanting, or never judged.
 	if from.Ended || (w.ignoresTotal && from.Total != nil) {
 		from = progress{}
@@ -189,7 +192,7 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 	if len(w.seen) >= mostRemembered {
 		maps.DeleteFunc(w.seen, func(_ uint64, s sighting) bool { return s.attempt < w.attempts })
 	}
-	p.reply, err = w.list.fetcher.fetch(ctx, w.watcher, w.askFor(token), w.attemptsFor(token), func() { p, fresh, w.attempts = page{}, 0, w.attempts+1 }, func(object []byte) error {
+	p.reply, err = w.fetch(ctx, token, func() { p, fresh, w.attempts = page{}, 0, w.attempts+1 }, func(object []byte) error {
 		key, err := w.identify(object)
 		if err != nil {
 			return err
