@@ -46,6 +46,9 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 		target.leaveOut(r.paging.param)
 		return Probe(ctx, target, log, clk)
 	}
+	if start.restoreFilter(ctx, r.paging.param) {
+		return Probe(ctx, target, log, clk)
+	}
 	r.key = findKey(seen, found)
 	if r.records != oneRecord {
 		r.total = findTotal(seen, found)

@@ -48,7 +48,7 @@ func (t *Target) readBody(text string) error {
 	}
 	scalars := t.body.scalars()
 	for _, path := range sortedKeys(scalars) {
-		if holdsPaging(path) && isPosition(leaf(path), scalars[path]) {
+		if holdsPaging(path) && isPosition(leaf(path), t.fill(scalars[path])) {
 			t.leaveOut(inBody(path))
 		}
 	}

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"encoding/json"
 	"net/url"
 	"regexp"
 	"slices"
@@ -21,6 +22,7 @@ var (
 	pageInPath     = regexp.MustCompile(`/page/\d{1,6}(/?)$`)
 	pointsBack     = regexp.MustCompile(`(^|_)prev(ious)?(_page)?(_url|_uri|_link|_href)?$`)
 	saysEarlier    = regexp.MustCompile(`(^|_)has_prev(ious)?(_page)?$`)
+	headerPrefix   = regexp.MustCompile(`(?i)^x-(ms-)?`)
 	smallNumber    = regexp.MustCompile(`^\d{0,6}$`)
 	someTime       = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|1\d{9}(\d{3})?$)`)
 )
@@ -31,9 +33,18 @@ func isPosition(name, text string) bool {
 	return tokenPosition.MatchString(name) || (numberedPosition.MatchString(name) && smallNumber.MatchString(text)) || (eitherPosition.MatchString(name) && !someTime.MatchString(text))
 }
 
+func (t *Target) notePosition(p parameter, pasted value) {
+	t.positions = append(t.positions, p)
+	if name := leaf(p.name); (name == "from" || name == "start") && !isNull(pasted) && smallNumber.MatchString(textOf(pasted)) {
+		t.doubtful[p] = pasted
+	}
+}
+
 // leaveOut takes a position out of the request.
 func (t *Target) leaveOut(p parameter) {
-	t.positions = append(t.positions, p)
+	object, name := t.body.holder(p.name)
+	pasted, _ := json.Marshal(object[name]) // It was read as JSON.
+	t.notePosition(p, pasted)
 	if p.inBody {
 		t.body.remove(p.name)
 	} else {
@@ -88,6 +99,28 @@ func (f startFinder) find(ctx context.Context) parameter {
 		f.report.lack("paging", "the request does not start at the first record: "+sign, "probe the request for the first page")
 	}
 	return parameter{}
+}
+
+// restoreFilter puts back what was taken for a position but skips no records, such as from=2020. It reports whether there was one.
+func (f startFinder) restoreFilter(ctx context.Context, paging parameter) bool {
+	const skipped = 2
+	t, rows := f.params.target, f.sample.first.rows
+	for _, p := range t.positions {
+		pasted, doubted := t.doubtful[p]
+		if !doubted || p == paging || len(rows) <= skipped {
+			continue
+		}
+		delete(t.doubtful, p)
+		s, listed := f.caller.try(ctx, f.sample.first.asked.with(p, numberValue(skipped)))
+		// It may count from 0 or from 1.
+		if listed && len(s.rows) > 0 && len(f.sample.besides(rows[1:skipped+1], s.rows[:1])) == 0 {
+			continue
+		}
+		t.positions = slices.DeleteFunc(t.positions, func(other parameter) bool { return other == p })
+		f.params.set(p, pasted)
+		return true
+	}
+	return false
 }
 
 // movedIn returns the one parameter in which a link to a neighbouring page differs from the request. A link back may lack it.

@@ -78,10 +78,12 @@ type Target struct {
 	body               draftBody
 	// positions are the request's paging parameters, which would have the list start further on.
 	positions []parameter
-	hints     Hints
-	tls       certs.Set
-	example   map[string]value
-	host      *url.URL
+	// doubtful has the values of those that may as well be filters.
+	doubtful map[parameter]value
+	hints    Hints
+	tls      certs.Set
+	example  map[string]value
+	host     *url.URL
 }
 
 // NewTarget takes the address of a GET, and headers of the form "Name: value".
@@ -97,7 +99,7 @@ func (r Request) Target() (*Target, error) {
 	} else if method == http.MethodGet && r.Body != "" {
 		return nil, errors.New("a GET cannot have a body here; send it as a POST, or put its values in the URL")
 	}
-	t := &Target{parent: r.Parent, hints: r.Hints, example: r.Example}
+	t := &Target{parent: r.Parent, hints: r.Hints, example: r.Example, doubtful: map[parameter]value{}}
 	if err := t.adopt(append([]string{r.Address, r.User, r.Body}, r.Headers...)); err != nil {
 		return nil, err
 	}
@@ -224,8 +226,8 @@ func (t *Target) readQuery(query string) error {
 			return errors.New("the URL's query is not properly escaped; write a % as %25")
 		case text == "" && secret.LooksRandom(name):
 			return errors.New("the URL's query has what may be a secret without a name; give it as NAME=VALUE or in a header")
-		case isPosition(name, text):
-			t.positions = append(t.positions, inQuery(name))
+		case isPosition(name, t.fill(text)):
+			t.notePosition(inQuery(name), textValue(text))
 			continue
 		case name == "query" && refuseMutation(text, nil) != nil && graphQLStart.MatchString(text):
 			return refuseMutation(text, nil)
@@ -244,7 +246,9 @@ func (t *Target) readHeaders(headers []string) error {
 		if !found || text == "" || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(t.fill(text)) {
 			return fmt.Errorf(`header %d is not of the form "Name: value"`, i+1)
 		}
-		if strings.EqualFold(name, "Cookie") {
+		if isPosition(headerPrefix.ReplaceAllString(name, ""), text) {
+			continue
+		} else if strings.EqualFold(name, "Cookie") {
 			text = t.concealCookies(text)
 		} else if scheme := authScheme.FindString(text); !harmlessHeader.MatchString(name) && !plainHeader.MatchString(name+": "+text) {
 			label, what := strings.TrimPrefix(names.SnakeCase(name), "x_"), "the value of the header "+name

@@ -156,8 +156,15 @@ func TestProbeOfALaterPageReadsFromTheStart(t *testing.T) {
 		return reply
 	}
 	for query, answer := range map[string]func(listCall) any{
-		"kind=a&leaf=40":   linked,
-		"kind=a&leaf=120":  linked,
+		"kind=a&leaf=40":  linked,
+		"kind=a&leaf=120": linked,
+		"from=2020&page=3": func(c listCall) any {
+			if c.Get("from") != "2020" {
+				c.all = c.all[100:]
+			}
+			return c.page("page", 20)
+		},
+		"start=40":         func(c listCall) any { return c.cut(c.number("start", 0)+(c.number("page", 1)-1)*20, 20) },
 		"$skip=40&$top=20": func(c listCall) any { return c.cut(c.number("$skip", 0), c.number("$top", 0)) },
 		"resume=a1b2c3d4e5f6a7b8c9d0e-40": func(c listCall) any {
 			at, _ := strconv.Atoi(strings.TrimPrefix(c.Get("resume"), "a1b2c3d4e5f6a7b8c9d0e-"))
