@@ -20,6 +20,7 @@ type probeOptions struct {
 	headers      []string
 	curl         string
 	certificates certs.Files
+	openAPI      openAPIOptions
 }
 
 func (o *probeOptions) addFlags(cmd *cobra.Command) {
@@ -28,12 +29,13 @@ func (o *probeOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.certificates.CAFile, "cacert", "", "also trust the authorities in this PEM `file`")
 	cmd.Flags().StringVar(&o.certificates.ClientCert, "cert", "", "present the certificate in this PEM `file`")
 	cmd.Flags().StringVar(&o.certificates.ClientKey, "key", "", "the PEM `file` with the key of --cert")
+	o.openAPI.addFlags(cmd)
 }
 
 func newProbeCommand(p *program) *cobra.Command {
 	var o probeOptions
 	cmd := &cobra.Command{
-		Use:   "probe URL | --curl COMMAND",
+		Use:   "probe URL | --curl COMMAND | --openapi URL_OR_FILE",
 		Short: "Find out how a JSON API's list is read, and print a config for it",
 		Long: `Find out how a JSON API's list is read, and print a config for it.
 
@@ -43,11 +45,21 @@ ${VARIABLE} in place of each secret. If the config is unfinished, it says what
 to fill in and exits 1.
 
 A URL is read with GET. --curl takes a GET or a POST from a browser's "Copy as
-cURL" or a vendor's page. The command is read, and never run.`,
+cURL" or a vendor's page. The command is read, and never run.
+
+--openapi takes a Swagger 2 or OpenAPI 3 document, and lists its collections; on
+a terminal you pick from them. --path probes one, spelt as in the document. --set
+fills its placeholders, and the rest come from parent lists. A filter that hides
+rows by default is widened. A POST is sent only if you picked it.`,
 		Example: `  tapdeck probe https://git.example.com/api/v1/repos/acme/site/issues \
     -H 'Authorization: token ${FORGE_TOKEN}' > tapdeck.yaml
-  tapdeck probe --curl - < copied.txt > tapdeck.yaml`,
+  tapdeck probe --curl - < copied.txt > tapdeck.yaml
+  tapdeck probe --openapi https://git.example.com/swagger.v1.json \
+    --path '/repos/{owner}/{repo}/issues' --set owner=acme --set repo=site`,
 		Args: func(cmd *cobra.Command, args []string) error {
+			if o.openAPI.isAsked(cmd) {
+				return o.openAPI.check(cmd, args)
+			}
 			if pasted := cmd.Flags().Changed("curl"); pasted && (len(args) > 0 || o.curl == "") {
 				return errors.New("--curl takes the whole command in quotes, and no URL beside it; or give --curl - and paste the command")
 			} else if !pasted && len(args) != 1 {
@@ -56,6 +68,9 @@ cURL" or a vendor's page. The command is read, and never run.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if o.openAPI.isAsked(cmd) {
+				return runOpenAPI(cmd.Context(), p, o.openAPI, rest.Request{Headers: o.headers, Certificates: o.certificates})
+			}
 			return runProbe(cmd.Context(), p, o, args)
 		},
 	}
@@ -104,17 +119,27 @@ func runProbe(ctx context.Context, p *program, o probeOptions, args []string) er
 // printDraft fails if the config is unfinished.
 func printDraft(p *program, found rest.Draft) error {
 	findings := found.Findings
+	var unfinished error
+	if len(found.Resources) > 1 {
+		findings = nil
+		for _, r := range found.Resources {
+			_, _ = fmt.Fprintln(p.Err, r.Name+":")
+			unfinished = cmp.Or(unfinished, showFindings(p.Err, r.Findings))
+		}
+	}
 	for _, variable := range found.Unset {
 		findings = append(findings, sources.Finding{Subject: "secrets", Detail: "before a sync, set " + variable})
 	}
-	unfinished := showFindings(p.Err, findings)
+	if findings != nil {
+		unfinished = cmp.Or(unfinished, showFindings(p.Err, findings))
+	}
 	_, err := io.WriteString(p.Out, found.YAML)
 	return cmp.Or(err, unfinished)
 }
 
 // showFindings returns the first that leaves the config unfinished.
 func showFindings(out io.Writer, findings []sources.Finding) (unfinished error) {
-	order := []string{"records", "params", "key", "paging", "total", "cursor", "limits", "trial", "secrets"}
+	order := []string{"parent", "records", "params", "key", "paging", "total", "cursor", "limits", "trial", "secrets"}
 	slices.SortStableFunc(findings, func(a, b sources.Finding) int { return slices.Index(order, a.Subject) - slices.Index(order, b.Subject) })
 	for _, f := range findings {
 		if f.Err != nil {

@@ -1,0 +1,232 @@
+package draft
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tapdeck/internal/names"
+	"tapdeck/internal/problem"
+	"tapdeck/internal/secretname"
+	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
+	"tapdeck/sources/rest"
+)
+
+const hiddenKinds = `archived?|closed|inactive|deleted|removed|trashed|hidden|drafts?|disabled|deactivated|suspended|expired|completed|done|resolved|cancell?ed|unpublished|retired|past`
+
+var (
+	meansAll    = regexp.MustCompile(`(?i)^(all|any|both|everything|\*)$`)
+	mentionsAll = regexp.MustCompile(`(?i)(?:["'\x60|,]|\bor|\band) ?(all|any)\b`)
+	stateName   = regexp.MustCompile(`(^|_)(state|status|states|statuses|lifecycle)$|^(is_)?(` + hiddenKinds + `|active|enabled|published|open)$`)
+	// showsMore and showsFewer name switches. Those that name a hidden kind of record are sure to be about rows.
+	showsMore  = regexp.MustCompile(`^(include|incl|show|with)_|^all$`)
+	showsFewer = regexp.MustCompile(`^(exclude|hide|only|skip|omit|without)_|_only$`)
+	aboutRows  = regexp.MustCompile(`(^|_)(` + hiddenKinds + `|active|open|all)(_|$)`)
+	// notAFilter shapes the records, so that its "all" could bring fields that nobody asked for.
+	notAFilter = regexp.MustCompile(`(^|_)(fields?|expand|embed|include|select|columns|format|view|projection|match|operator|mode)$`)
+
+	sortName = regexp.MustCompile(`^(sort|order|ordering|sort_?by|order_?by|sort_(field|key|column)|sorting)$`)
+	// steadySorts are orders in which an edit moves no record, the best first.
+	steadySorts = []*regexp.Regexp{
+		regexp.MustCompile(`^(?i)id([_:,. ]?asc)?$`), regexp.MustCompile(`^(?i)(-id|id[_:,. ]?desc)$`),
+		regexp.MustCompile(`^(?i)(oldest|created(_?(at|on|date|time))?([_:,. -]?asc)?)$`), regexp.MustCompile(`^(?i)(newest|-?created(_?(at|on|date|time))?([_:,. -]?desc)?)$`),
+	}
+)
+
+func identity(row []byte) string {
+	for _, field := range []string{"id", "uuid", "_id", "key"} {
+		if id := jsonrow.Member(row, field); len(id) > 0 {
+			return string(id)
+		}
+	}
+	return string(row)
+}
+
+// shared counts the records of a that b has too.
+func shared(a, b rest.Sample) (n int) {
+	known := map[string]bool{}
+	for _, row := range b.Rows {
+		known[identity(row)] = true
+	}
+	for _, row := range a.Rows {
+		if known[identity(row)] {
+			n++
+		}
+	}
+	return n
+}
+
+func size(s rest.Sample) int64 { return max(s.Total, int64(len(s.Rows))) }
+
+// isWhole takes a page of a round length, without a total, for the first of several.
+func isWhole(s rest.Sample) bool {
+	if s.Counted {
+		return s.Total == int64(len(s.Rows))
+	}
+	return len(s.Rows) == 0 || (len(s.Rows)%5 != 0 && len(s.Rows) < 10)
+}
+
+// widest are the values that may turn a filter off. Sure means that the document says so.
+func (p input) widest(choices []string) (values []json.RawMessage, sure bool) {
+	name, usual := p.plain(), p.schema.text("default")
+	isSwitch := p.schema.kind() == "boolean" || slices.Contains(choices, "true")
+	all, mentioned := slices.IndexFunc(choices, meansAll.MatchString), mentionsAll.FindStringSubmatch(p.description)
+	switch {
+	case secretname.Mentioned(name) || notAFilter.MatchString(name) || meansAll.MatchString(usual):
+	case all >= 0:
+		return []json.RawMessage{p.value(choices[all])}, usual != "" || stateName.MatchString(name) || strings.Contains(strings.ToLower(p.description), "default")
+	case showsMore.MatchString(name) && (isSwitch || aboutRows.MatchString(name)) && usual != "true" && usual != "1":
+		if p.schema.kind() == "integer" {
+			return []json.RawMessage{p.value("1")}, true
+		}
+		return []json.RawMessage{p.value("true")}, aboutRows.MatchString(name)
+	case showsFewer.MatchString(name) && isSwitch && usual != "false":
+		return []json.RawMessage{p.value("false")}, usual == "true" && aboutRows.MatchString(name)
+	case !stateName.MatchString(name):
+	case isSwitch:
+		return []json.RawMessage{p.value(strconv.FormatBool(usual != "true"))}, false
+	case len(choices) > 1:
+		return []json.RawMessage{p.value(strings.Join(choices, ","))}, false
+	case mentioned != nil:
+		return []json.RawMessage{p.value(mentioned[1])}, true
+	default:
+		return []json.RawMessage{p.value("all"), p.value("any")}, false
+	}
+	return nil, false
+}
+
+// widen turns off the filters that hide records unless asked. It returns the first page as it then is.
+func (c *call) widen(ctx context.Context, schemas schemas, page rest.Sample) (rest.Sample, error) {
+	for _, p := range c.op.inputs {
+		if (p.in != "query" && p.in != "body") || c.given[p.hint()] != nil || len(p.schema.object("properties")) > 0 {
+			continue
+		}
+		choices := append(p.schema.texts("enum"), schemas.resolve(p.schema["items"]).texts("enum")...)
+		wider, widened, err := c.widenOne(ctx, p, choices, page)
+		if err == nil && !widened && stateName.MatchString(p.plain()) {
+			err = c.noteHidden(ctx, p, choices, page)
+		}
+		if err != nil {
+			return page, err
+		}
+		page = wider
+	}
+	return page, nil
+}
+
+func (c *call) widenOne(ctx context.Context, p input, choices []string, page rest.Sample) (_ rest.Sample, widened bool, _ error) {
+	candidates, sure := p.widest(choices)
+	for _, value := range candidates {
+		wide, accepted, err := c.try(ctx, p.hint(), value)
+		if err != nil {
+			return page, false, err
+		}
+		kept := shared(page, wide)
+		if !accepted || size(wide) < size(page) {
+			continue
+		}
+		// On a full page, the records that were hidden may crowd out the others.
+		adds := (size(wide) > size(page) || kept < len(wide.Rows)) && (kept > 0 || sure || (len(page.Rows) == 0 && p.schema.kind() != "boolean") || !p.mayPickOthers(value))
+		switch {
+		case adds:
+			c.say("params", "added %s=%s, which brought records that were hidden", p.name, textOf(value))
+		case sure:
+			c.say("params", "added %s=%s, which the server accepts, so that it hides no record", p.name, textOf(value))
+		default:
+			continue
+		}
+		c.chosen[p.hint()] = value
+		return wide, true, nil
+	}
+	return page, false, nil
+}
+
+// mayPickOthers is true of such as archived=true, which may bring those records in place of the usual ones.
+func (p input) mayPickOthers(value json.RawMessage) bool {
+	return stateName.MatchString(p.plain()) && !showsMore.MatchString(p.plain()) && !meansAll.MatchString(textOf(value))
+}
+
+// noteHidden leaves the config unfinished if a filter hides records, and has no value that shows them all.
+func (c *call) noteHidden(ctx context.Context, p input, choices []string, page rest.Sample) error {
+	const mostTried = 8
+	if p.schema.kind() == "boolean" {
+		choices = []string{"true", "false"}
+	}
+	var hidden []string
+	var sum int64
+	for _, choice := range choices[:min(len(choices), mostTried)] {
+		other, accepted, err := c.try(ctx, p.hint(), p.value(choice))
+		if err != nil {
+			return err
+		}
+		if accepted && len(other.Rows) > 0 && shared(other, page) == 0 {
+			hidden = append(hidden, choice)
+		}
+		sum += size(other)
+	}
+	filters := p.schema["default"] != nil || isWhole(page) || (page.Counted && sum > page.Total)
+	if hidden != nil && filters {
+		c.findings = append(c.findings, sources.Finding{Subject: "params", Err: &problem.Problem{
+			What: clean(fmt.Sprintf("the server leaves out the records of %s=%.100s, and no value of %[1]s brings all", p.name, strings.Join(hidden, " or "))),
+			Next: fmt.Sprintf("choose with --set %s=VALUE, and copy the resource for each other value", p.name),
+		}})
+	}
+	return nil
+}
+
+// steady asks for an order that holds from one page to the next.
+func (c *call) steady(ctx context.Context, schemas schemas, page rest.Sample) error {
+	for _, p := range c.op.inputs {
+		if (p.in != "query" && p.in != "body") || c.given[p.hint()] != nil || !sortName.MatchString(p.plain()) || len(page.Rows) == 0 {
+			continue
+		}
+		choices, candidates := append(p.schema.texts("enum"), schemas.resolve(p.schema["items"]).texts("enum")...), []string(nil)
+		for _, sort := range steadySorts {
+			if at := slices.IndexFunc(choices, sort.MatchString); at >= 0 {
+				candidates = append(candidates, choices[at])
+			}
+		}
+		field := idField(page.Rows[0], lastPart(stem(c.op.path)))
+		if choices == nil && field != "" {
+			candidates = []string{field}
+		}
+		for _, choice := range candidates {
+			// A server may fail on a sort that it does not know, and that is no reason to give up.
+			sorted, accepted, _ := c.try(ctx, p.hint(), p.value(choice))
+			if accepted && size(sorted) == size(page) && (choices != nil || inOrder(sorted.Rows, field)) {
+				c.chosen[p.hint()] = p.value(choice)
+				c.say("params", "added %s=%s, an order in which an edit moves no record to another page", p.name, choice)
+				return nil
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// idField is the one that is, by its name, the id of a list's record.
+func idField(row []byte, list string) string {
+	fields := jsonrow.Names(row)
+	for _, wanted := range []string{"id", singular(names.SnakeCase(list)) + "_id"} {
+		if at := slices.IndexFunc(fields, func(field string) bool { return names.SnakeCase(field) == wanted }); at >= 0 {
+			return fields[at]
+		}
+	}
+	return ""
+}
+
+func inOrder(rows [][]byte, field string) bool {
+	compare := func(a, b []byte) int {
+		a, b = jsonrow.Member(a, field), jsonrow.Member(b, field)
+		if len(a) > 0 && a[0] == '"' {
+			return slices.Compare(a, b)
+		}
+		return cmp.Or(cmp.Compare(len(a), len(b)), slices.Compare(a, b))
+	}
+	return slices.IsSortedFunc(rows, compare) || slices.IsSortedFunc(rows, func(a, b []byte) int { return compare(b, a) })
+}

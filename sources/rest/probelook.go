@@ -1,0 +1,104 @@
+package rest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+
+	"tapdeck/internal/clock"
+	"tapdeck/sources"
+	"tapdeck/sources/gate"
+)
+
+// Sampler asks for the start of one list in several ways, to choose the request that is then probed.
+type Sampler struct {
+	target *Target
+	log    *slog.Logger
+	clock  clock.Clock
+	calls  *caller
+}
+
+// Sample is the first page of a list.
+type Sample struct {
+	// Status is that of a reply that was of no use, and otherwise 0.
+	Status int
+	Body   json.RawMessage
+	Rows   [][]byte
+	// Total is the server's count of the whole list, if Counted.
+	Total   int64
+	Counted bool
+}
+
+// NewSampler uses up the target.
+func NewSampler(target *Target, log *slog.Logger, clk clock.Clock) *Sampler {
+	return &Sampler{target: target, log: log, clock: clk}
+}
+
+// caller keeps one pace for all calls.
+func (s *Sampler) caller(cancel context.CancelCauseFunc) *caller {
+	if s.calls == nil {
+		c, r := s.target.config()
+		api := c.connect(sources.Env{Name: s.target.source, Clock: s.clock})
+		s.calls = &caller{api: api, requests: newList(r, api, nil).requests, clock: s.clock, hasSecrets: len(s.target.known) > 0}
+	}
+	s.calls.watcher = impatientWatcher{sources.LogWatcher("probe", s.log, s.clock), s.clock, cancel}
+	return s.calls
+}
+
+// Get makes one call, for a parent's values and with further parameters. An empty list is no error.
+func (s *Sampler) Get(ctx context.Context, parent map[string]json.RawMessage, with map[Hint]json.RawMessage) (Sample, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	calls := s.caller(cancel)
+	calls.parent = parent
+	var a requestArgs
+	for at, v := range with {
+		a = a.with(parameter{name: at.Name, inBody: at.InBody}, v)
+	}
+	got, err := calls.get(ctx, a)
+	if status, answered := errors.AsType[statusError](err); answered && status.status == http.StatusNoContent {
+		return Sample{}, nil
+	} else if err != nil {
+		return Sample{Status: status.status}, err
+	}
+	r := &resource{name: s.target.resource}
+	if _, err := (recordsFinder{resource: r}).chooseRecords(got); err == nil {
+		got = got.split(r.records)
+	}
+	seen := &sample{}
+	seen.startFrom(got)
+	total, counted := got.totalAt(findTotal(seen, &report{}))
+	return Sample{Body: got.body, Rows: got.rows, Total: total, Counted: counted}, nil
+}
+
+// Download returns the reply whatever it holds, cut off after most bytes.
+func (s *Sampler) Download(ctx context.Context, most int64) (body []byte, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c := s.caller(cancel)
+	err = c.api.gate.Do(ctx, c.watcher, gate.Call{
+		Attempts: 3,
+		Request: func(ctx context.Context) (*http.Request, error) {
+			request, err := c.requests.newRequest(ctx, requestArgs{})
+			if err == nil {
+				request.Header.Set("Accept", "application/json, */*;q=0.8")
+				_, err = c.api.authorize(ctx, c.watcher, request)
+			}
+			return request, err
+		},
+		Reply: func(answer *gate.Reply) (err error) {
+			if answer.StatusCode >= http.StatusBadRequest {
+				return c.unusable(answer, nil)
+			}
+			body, err = io.ReadAll(io.LimitReader(answer.Body, most))
+			return err
+		},
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return body, err
+}
