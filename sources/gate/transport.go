@@ -30,6 +30,8 @@ type transport struct {
 	certs certs.Set
 	// asked means that a server has asked for a client certificate. Under TLS 1.2 its refusal does not say so.
 	asked atomic.Bool
+	// accepted means that a call has been answered since then.
+	accepted atomic.Bool
 }
 
 func newTransport(settings sources.Settings) *transport {
@@ -49,6 +51,14 @@ func newTransport(settings sources.Settings) *transport {
 		},
 	}
 	return t
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.Transport.RoundTrip(request)
+	if err == nil && t.asked.Load() {
+		t.accepted.Store(true)
+	}
+	return response, err
 }
 
 func proxyRefusal(_ context.Context, proxy *url.URL, connect *http.Request, answer *http.Response) error {
@@ -86,7 +96,7 @@ func (t *transport) lasting(host string, err error) error {
 func (t *transport) hint(err error) string {
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "proxyconnect" {
 		return " through the proxy of HTTPS_PROXY or HTTP_PROXY"
-	} else if t.asked.Load() { // A server may hang up before its refusal is read.
+	} else if t.asked.Load() && !t.accepted.Load() { // A server may hang up before its refusal is read.
 		return ", which asks for a client certificate (client_cert and client_key)"
 	}
 	return ""

@@ -27,7 +27,7 @@ const (
 	// refusalStands keeps each of many streams from repeating a failed sign-in, which may lock the account.
 	refusalStands = 5 * time.Second
 	// longestFinish is how long a run that is stopping waits for the token that replaces a spent one.
-	longestFinish = 30 * time.Second
+	longestFinish = 10 * time.Second
 )
 
 // Token is an access token.
@@ -90,19 +90,28 @@ func (c *Client) Token(ctx context.Context, w sources.Watcher) (*Token, error) {
 }
 
 // Refused takes a token that got HTTP 401 in a call that has had some before, and reports whether the call is worth repeating.
-// A call has one token renewed. It goes on beyond that only if another call's renewal may have revoked its token.
+// A call has one token renewed. It goes on beyond that only if somebody else's renewal may have revoked its token.
 func (c *Client) Refused(token *Token, before int) bool {
 	const mostRepeats = 4
-	if before == 0 {
+	if before == 0 || c.renewedElsewhere(token) {
 		c.current.CompareAndSwap(token, nil)
 	}
 	return before < mostRepeats && c.current.Load() != token
 }
 
+func (c *Client) renewedElsewhere(token *Token) bool {
+	if c.config.RefreshToken == "" {
+		return false
+	}
+	kept, err := newStore(c.config).newest(state{})
+	return err == nil && kept.Token.Value != token.Value
+}
+
 // refresh spends the refresh token under a lock, between two saves: the first proves that the second can be made.
 func (c *Client) refresh(ctx context.Context, w sources.Watcher) error {
-	files, err := openStore(ctx, w, c.config)
-	defer files.close()
+	files := newStore(c.config)
+	defer files.unlock()
+	err := files.lock(ctx, w)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ type state struct {
 	Token Token `json:"token,omitzero"`
 }
 
-// store is the locked files of one state. It has a copy beside the config, for a container or a scheduled run
+// store is the files of one state. It has a copy beside the config, for a container or a scheduled run
 // with another home, and one in the user's folder, for another config with the same token.
 // The config's token names and encrypts them: a new one starts afresh, and a copied folder gives away no more than the config does.
 type store struct {
@@ -42,45 +42,51 @@ type store struct {
 	cipher cipher.AEAD
 }
 
-// openStore waits for any other source or run that is using the token. The store must be closed, whatever the error.
-func openStore(ctx context.Context, w sources.Watcher, c *Config) (*store, error) {
-	address, err := url.Parse(c.TokenURL)
-	if err != nil {
-		return &store{}, err
+func newStore(c *Config) *store {
+	host := c.TokenURL
+	if address, err := url.Parse(c.TokenURL); err == nil {
+		host = strings.ToLower(address.Host)
 	}
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", strings.ToLower(address.Host), c.RefreshToken))
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", host, c.RefreshToken))
 	name := fmt.Sprintf("%.16x", sha256.Sum256(key[:]))
-	block, _ := aes.NewCipher(key[:]) // Neither fails with a key of this size.
-	s := &store{}
-	s.cipher, _ = cipher.NewGCMWithRandomNonce(block)
-
-	folders := []string{filepath.Join(c.Dir, ".tapdeck-tokens")}
+	s := &store{paths: []string{filepath.Join(c.Dir, ".tapdeck-tokens", name)}}
 	if own, err := os.UserConfigDir(); err == nil {
-		folders = append(folders, filepath.Join(own, "tapdeck", "tokens"))
+		s.paths = append(s.paths, filepath.Join(own, "tapdeck", "tokens", name))
 	}
+	block, _ := aes.NewCipher(key[:]) // Neither fails with a key of this size.
+	s.cipher, _ = cipher.NewGCMWithRandomNonce(block)
+	return s
+}
+
+// lock waits for any other source or run that is using the token, and leaves out a place where no copy can be made.
+// The store must be unlocked, whatever the error.
+func (s *store) lock(ctx context.Context, w sources.Watcher) error {
+	var usable []string
 	var unusable error
-	for _, folder := range folders {
-		path := filepath.Join(folder, name)
-		err := s.lock(ctx, w, path)
+	for _, path := range s.paths {
+		err := s.lockCopy(ctx, w, path)
 		if ctx.Err() != nil {
-			return s, ctx.Err()
+			return ctx.Err()
 		}
-		// A copy that cannot follow would have some run send a spent token.
-		if _, absent := os.Stat(path); err != nil && (absent == nil || isClosed(folder, absent)) {
-			return s, unwritable(err)
+		if err == nil {
+			usable = append(usable, path)
+		} else if mayExist(path) { // A copy that cannot follow would have some run send a spent token.
+			return unwritable(err)
 		}
 		unusable = cmp.Or(unusable, err)
 	}
-	if s.paths == nil {
-		return s, unwritable(unusable)
+	s.paths = usable
+	if usable == nil {
+		return unwritable(unusable)
 	}
-	return s, nil
+	return nil
 }
 
-// isClosed is true of a folder that is there and cannot be looked into, as another user's.
-func isClosed(folder string, lookErr error) bool {
-	_, err := os.Stat(folder)
-	return err == nil && errors.Is(lookErr, fs.ErrPermission)
+// mayExist is also true in a folder that cannot be looked into, as another user's.
+func mayExist(path string) bool {
+	_, folderErr := os.Stat(filepath.Dir(path))
+	_, err := os.Stat(path)
+	return err == nil || (folderErr == nil && errors.Is(err, fs.ErrPermission))
 }
 
 func unwritable(err error) error {
@@ -90,7 +96,7 @@ func unwritable(err error) error {
 	}
 }
 
-func (s *store) lock(ctx context.Context, w sources.Watcher, path string) error {
+func (s *store) lockCopy(ctx context.Context, w sources.Watcher, path string) error {
 	const retryEvery = 20 * time.Millisecond
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -102,12 +108,12 @@ func (s *store) lock(ctx context.Context, w sources.Watcher, path string) error 
 		_, err = lock.TryLockContext(ctx, retryEvery)
 	}
 	if err == nil {
-		s.paths, s.locks = append(s.paths, path), append(s.locks, lock)
+		s.locks = append(s.locks, lock)
 	}
 	return err
 }
 
-func (s *store) close() {
+func (s *store) unlock() {
 	for _, lock := range s.locks {
 		_ = lock.Close()
 	}
