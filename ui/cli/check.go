@@ -152,7 +152,10 @@ func quotaReport(usage sources.Usage, now time.Time) (entries [][2]string) {
 			amount = show.Bytes
 		}
 		if g.Daily {
-			entries = append(entries, [2]string{g.Name, fmt.Sprintf("%s of %s left until %s", amount(max(g.Limit-g.Used, 0)), amount(g.Limit), show.Moment(usage.Resets, now))})
+			g.Resets = usage.Resets
+		}
+		if g.Daily || !g.Resets.IsZero() {
+			entries = append(entries, [2]string{g.Name, fmt.Sprintf("%s of %s left until %s", amount(max(g.Limit-g.Used, 0)), amount(g.Limit), show.Moment(g.Resets, now))})
 		}
 	}
 	for _, tally := range usage.Tallies {
