@@ -86,7 +86,7 @@ func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, a
 	var token *oauth.Token
 	refusals, calls, said := 0, 0, ""
 	err = f.api.gate.Do(gate.WithExcluded(ctx, f.excludedValues(a)), w, gate.Call{
-		Route: f.name,
+		Route:    f.name,
 		Attempts: attempts,
 		Request: func(ctx context.Context) (*http.Request, error) {
 			calls, said = calls+1, ""
