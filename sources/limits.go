@@ -10,6 +10,12 @@ import (
 // Redacted stands in for a secret.
 const Redacted = secret.Redacted
 
+// RedactedLogin stands in for the user and password of basic authentication.
+const RedactedLogin = "Basic " + Redacted + ":" + Redacted
+
+// The parts of a request besides its headers.
+const InURL, InBody = ":url", ":body"
+
 // Request is one attempt at an HTTP call. It holds no secret.
 type Request struct {
 	// At is when it was sent, on the local clock.
@@ -17,6 +23,8 @@ type Request struct {
 	Source, Stream    string
 	Method, URL, Body string
 	Header            http.Header
+	// Variables name, for each Redacted in a part or header, the environment variable that has its value, if one does.
+	Variables map[string][]string `json:"-"`
 
 	// Status is 0 if no answer came. Code is the vendor's own error code.
 	Status int

@@ -81,7 +81,7 @@ func TestTheCurlCommandCanBePasted(t *testing.T) {
 	view := s.sized(80, 50).press("3", "enter").View()
 	command := regexp.MustCompile(`curl -X(.+\n)+`).FindString(view)
 	got, err := exec.CommandContext(t.Context(), "sh", "-c", `curl() { printf '%s|' "$@"; }; MARKETO_CLIENT_SECRET='s &'; MARKETO_KEY=k; `+command).Output()
-	if want := "-X|POST|-G|https://example.com/token|--data-urlencode|client_secret=s &|--data-urlencode|scope=a b|-H|X-Key: k|--data-raw|" + body + "|"; err != nil || string(got) != want {
+	if want := "-X|POST|--compressed|-g|https://example.com/token|--url-query|client_secret=s &|--url-query|+scope=a+b|-H|X-Key: k|--data-raw|" + body + "|"; err != nil || string(got) != want {
 		t.Errorf("%s\ngave %s (%v)\nwant %s", command, got, err, want)
 	}
 }

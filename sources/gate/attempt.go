@@ -62,7 +62,7 @@ func (g *Gate) exchange(ctx context.Context, request *http.Request, reply *Reply
 	silence := time.AfterFunc(g.settings.RequestTimeout, func() { cancel(ErrTimeout) })
 	defer silence.Stop()
 
-	request.Header.Set("User-Agent", cmp.Or(request.Header.Get("User-Agent"), "tapdeck"))
+	request.Header.Set("User-Agent", cmp.Or(request.Header.Get("User-Agent"), userAgent))
 	response, err := g.client.Do(request.WithContext(ctx))
 	silence.Stop()
 	reply.answered = g.clock.Now()
