@@ -74,6 +74,8 @@ func (c *childReader) firstPageWithParent(ctx context.Context, watcher sources.W
 	var grandparent parent
 	if c.aboveReader != nil {
 		above, grandparent, err = c.aboveReader.firstPageWithParent(ctx, watcher)
+	} else if c.above.byCursor != nil {
+		above, err = c.above.byCursor.firstPage(ctx, watcher)
 	} else {
 		above, err = c.above.firstPage(ctx, watcher, requestArgs{})
 	}
@@ -331,8 +333,11 @@ func (c *childReader) readOne(ctx context.Context, watcher sources.Watcher, rows
 func (l *list) walkUnder(ctx context.Context, watcher sources.Watcher, p parent, rows *row.Rows, turn *paging.Turn, use func([]byte) error) (progress, error) {
 	learnt := func() [2]bool { return [2]bool{l.fetcher.answered.Load(), l.fetcher.keyMet.Load()} }
 	for {
-		w, before, early := l.newWalk(watcher, requestArgs{parent: p.fields}, turn.Each(use)), learnt(), !turn.HasCome()
-		err := w.run(ctx, progress{})
+		w, before, early := l.newWalk(watcher, requestArgs{}, turn.Each(use)), learnt(), !turn.HasCome()
+		err := l.askAll(ctx, watcher, p.fields, func(a requestArgs) error {
+			w.asked = a
+			return w.run(ctx, progress{})
+		})
 		// An odd reply is taken for a mistake in the config only if no earlier parent's shows that there is none.
 		if _, refused := errors.AsType[statusError](err); err == nil || refused || !early || turn.Await(ctx) != nil || learnt() == before || l.parent == "" {
 			return w.progress, err

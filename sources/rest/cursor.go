@@ -33,6 +33,7 @@ type cursorPosition struct {
 	// Began is set while a read is under way, and Greatest is the most that it has seen.
 	Began    time.Time    `json:"began,omitzero"`
 	Greatest *cursorValue `json:"greatest,omitempty"`
+	Overlap  overlap      `json:"overlap,omitzero"`
 }
 
 // cursorReader reads what has changed since the last pass or, if the cursor has an end_param, windows of time.
@@ -43,9 +44,9 @@ type cursorReader struct {
 	zone  *time.Location
 	// hasStart means that the config gives this stream a start.
 	hasStart bool
-	// spelling is the cursor's, once a record has shown it.
-	spelling atomic.Pointer[spelling]
-	// unfilteredMax is the greatest value of the cursor on the latest page that was asked for without a filter.
+	// spelling is that of the bounds since the latest sample, and shown the same if a record has borne it out.
+	spelling, shown atomic.Pointer[spelling]
+	// unfilteredMax is the greatest value of the cursor in the latest sample.
 	unfilteredMax atomic.Pointer[cursorValue]
 }
 
@@ -62,7 +63,8 @@ func (r *cursorReader) stream() sources.Stream {
 }
 
 func (r *cursorReader) firstPage(ctx context.Context, w sources.Watcher) (page, error) {
-	return r.list.firstPage(ctx, w, requestArgs{})
+	g, err := r.search(ctx, w, time.Time{})
+	return g.page, err
 }
 
 func (r *cursorReader) count(ctx context.Context, req sources.CountRequest) (int64, error) {
@@ -80,7 +82,11 @@ func (r *cursorReader) countSinceStart(ctx context.Context, req sources.CountReq
 	}
 	at.Through = nil
 	d := r.track(req.Watcher, at.lowerBound(0), nil)
-	total, err := r.list.totalOf(ctx, req.Watcher, d.args(at.Spelling))
+	var total int64
+	err = r.ask(ctx, d, at.Spelling, func(a requestArgs) (err error) {
+		total, err = r.list.totalOf(ctx, req.Watcher, a)
+		return err
+	})
 	if err != nil || d.from == nil {
 		return total, err
 	}
@@ -101,38 +107,22 @@ func (r *cursorReader) track(watcher sources.Watcher, from, to *cursorValue) *cu
 	return &cursorTracker{resource: r.resource, warnings: r.list.warnings, zone: r.zone, watcher: watcher, from: from, to: to}
 }
 
-// sample asks for one page, which shows the server's time and how it spells the cursor.
-func (r *cursorReader) sample(ctx context.Context, watcher sources.Watcher) (spelling, error) {
-	d := r.track(watcher, nil, nil)
-	w := r.list.newWalk(watcher, requestArgs{}, func(object []byte) error {
-		_, _, err := d.observe(object)
-		return err
-	})
-	p, err := w.readFirst(ctx)
-	if err == nil {
-		err = d.conclude(p.last)
+// ask sends the tracker's bounds or, if it has none, asks for everything.
+func (r *cursorReader) ask(ctx context.Context, d *cursorTracker, s spelling, ask func(requestArgs) error) error {
+	if d.from == nil {
+		return r.askAll(ctx, d.watcher, ask)
 	}
-	s := cmp.Or(d.spelling, spelling{}.as(isoFormat)).as(r.cursor.format)
-	r.spelling.Store(&s)
-	r.unfilteredMax.Store(d.greatest)
-	return s, err
+	return ask(d.args(s))
 }
 
-func (r *cursorReader) knownSpelling(ctx context.Context, watcher sources.Watcher) (spelling, error) {
-	if s := r.spelling.Load(); s != nil {
-		return *s, nil
-	}
-	return r.sample(ctx, watcher)
-}
-
-// doubtEmpty fails a read that got nothing, if the list without the filter has a record well within the bounds, before it and after.
+// doubtEmpty fails a read that got nothing, if a sample of the list has a record well within the bounds, before it and after.
 func (r *cursorReader) doubtEmpty(ctx context.Context, d *cursorTracker, s spelling) error {
 	within := func(m *cursorValue) bool {
 		return m != nil && d.from != nil && *m > *d.from+s.step() && (d.to == nil || *m < *d.to-s.step())
 	}
 	if !within(r.unfilteredMax.Load()) {
 		return nil
-	} else if _, err := r.sample(ctx, d.watcher); err != nil || !within(r.unfilteredMax.Load()) {
+	} else if _, err := r.sample(ctx, d.watcher, time.Time{}); err != nil || !within(r.unfilteredMax.Load()) {
 		return err
 	}
 	return d.mistake("cursor", fmt.Sprintf("leaves out records that it should let in: the server sends none for %s=%s", d.cursor.from.name, textOf(s.write(*d.from))), "check its param and format")
@@ -147,28 +137,34 @@ func (r *cursorReader) readChanges(ctx context.Context, task sources.Task) (outc
 	if at.Of != afresh.Of || (at.Walk.Ended && at.Through == nil) || r.startOf(task).Before(at.From) || (at.Began.IsZero() && r.list.gate.Now().Sub(at.WholeAt).Abs() >= r.cursor.reread) {
 		at = afresh
 	}
-	through := at.Through
-	greatest, err := r.readFrom(ctx, task, at)
-	if err != nil || through == nil || (greatest != nil && *greatest >= *through) {
-		return outcome, err
+	if at.Through != nil && at.Overlap.Known == (latestRecord{}) {
+		at.Overlap.Known.Value = *at.Through
 	}
-	// The bound lets in the latest record of the last read. Either that has gone, or the server reads the filter another way.
-	task.Watcher.Log().Info("the latest record did not come again; reading the whole list")
-	greatest, err = r.readFrom(ctx, task, afresh)
-	if err == nil && greatest != nil && *greatest >= *through {
-		task.Watcher.Log().Warn(fmt.Sprintf("the filter %q leaves out records that it should let in, so the whole list was read; check param and format under resources.%s.cursor", r.cursor.from.name, r.name))
+	for {
+		complete, err := r.readFrom(ctx, task, &at)
+		switch {
+		case err != nil || complete:
+			return outcome, err
+		// The bound lets in the latest record of the last read. That has changed or gone, or the server reads the filter another way.
+		case at.Spelling.isTime() && !at.Overlap.Wider:
+			task.Watcher.Log().Debug("the latest record did not come again as it was; reading from a day earlier")
+			at.Walk, at.Overlap.Wider = progress{}, true
+		default:
+			task.Watcher.Log().Info("the latest record did not come again; reading the whole list")
+			afresh.Overlap = overlap{Known: at.Overlap.Known, Wider: true}
+			at = afresh
+		}
 	}
-	return outcome, err
 }
 
-// readFrom moves the cursor only once it has read to the end, since rows come in any order.
-func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at cursorPosition) (greatest *cursorValue, err error) {
+// readFrom moves the cursor only once it has read to the end, since rows come in any order, and has met the read before.
+func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at *cursorPosition) (complete bool, err error) {
 	whole := at.Through == nil
 	if whole && at.Began.IsZero() {
 		at.From = r.startOf(task)
 		if !at.From.IsZero() {
-			if at.Spelling, err = r.sample(ctx, task.Watcher); err != nil {
-				return nil, err
+			if at.Spelling, err = r.sample(ctx, task.Watcher, at.From); err != nil {
+				return false, err
 			} else if !at.Spelling.isTime() {
 				at.From = time.Time{}
 			}
@@ -177,12 +173,14 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at curso
 	rows, began := r.list.newTable(task), r.clock.Now()
 	d := r.track(task.Watcher, at.lowerBound(r.cursor.lag), nil)
 	d.greatest = at.Greatest
-	w := r.list.newWalk(task.Watcher, d.args(at.Spelling), nil)
+	w := r.list.newWalk(task.Watcher, requestArgs{}, nil)
 	w.lastChance = true
 	note := func() {
 		// Only a reply has shown the server's time.
 		at.Began = cmp.Or(at.Began, r.list.gate.Now().Add(began.Sub(r.clock.Now())))
-		if d.spelling.Format != "" {
+		if shown := r.shown.Load(); shown != nil && shown.Fixed {
+			at.Spelling = *shown
+		} else if d.spelling.Format != "" && !at.Spelling.Fixed {
 			at.Spelling = d.spelling.as(r.cursor.format)
 		}
 		// A counter has no clock to go by, but a second walk sees every change up to the greatest value of the first.
@@ -196,8 +194,11 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at curso
 		if first == nil {
 			first = bytes.Clone(object)
 		}
-		before := d.greatest
+		before, dated := d.greatest, d.dated
 		err := d.add(ctx, rows, object)
+		if d.dated > dated && at.Overlap.note(r.resource, object, d.latest) && at.Overlap.Wider {
+			r.list.warnings.once(task.Watcher, "narrow", fmt.Sprintf("the filter %q leaves out records that it should let in, so a longer time was read; check format and lag under resources.%s.cursor", r.cursor.from.name, r.name))
+		}
 		changes.note(d, before, at.Began)
 		return err
 	}
@@ -206,7 +207,10 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at curso
 		at.Walk = p
 		return rows.Checkpoint(ctx, at)
 	}
-	err = w.run(ctx, at.Walk)
+	err = r.ask(ctx, d, at.Spelling, func(a requestArgs) error {
+		w.asked = a
+		return w.run(ctx, at.Walk)
+	})
 	if err == nil {
 		err = d.conclude(first)
 	}
@@ -214,9 +218,12 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at curso
 		err = r.doubtEmpty(ctx, d, at.Spelling)
 	}
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	note()
+	if !whole && !at.Overlap.holds(*at.Through, at.Spelling.isTime()) {
+		return false, nil
+	}
 	if whole {
 		scope := row.Scope{}
 		at.WholeAt = at.Began
@@ -228,15 +235,17 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at curso
 		}
 	}
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	at.advance(r.list.gate.Now())
-	return d.greatest, rows.Checkpoint(ctx, at)
+	return true, rows.Checkpoint(ctx, at)
 }
 
 func (at *cursorPosition) lowerBound(lag time.Duration) *cursorValue {
 	var bound cursorValue
 	switch {
+	case at.Through != nil && at.Overlap.Wider:
+		bound = *at.Through - cursorValue((lag + widening).Microseconds())
 	case at.Through != nil && at.Spelling.isTime():
 		bound = *at.Through - cursorValue(lag.Microseconds())
 	case at.Through != nil:
@@ -264,5 +273,5 @@ func (at *cursorPosition) advance(now time.Time) {
 			at.Through = &through
 		}
 	}
-	at.Walk, at.Began, at.Greatest = progress{}, time.Time{}, nil
+	at.Walk, at.Began, at.Greatest, at.Overlap = progress{}, time.Time{}, nil, overlap{Known: at.Overlap.Latest}
 }

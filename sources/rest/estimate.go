@@ -10,12 +10,12 @@ import (
 var leastEstimate = sources.Estimate{Read: sources.Cost{Calls: 1}, Count: sources.Cost{Calls: 1}, AtLeast: true}
 
 // estimateWhole goes by the first page. It also returns how many records the list has at least.
-func estimateWhole(ctx context.Context, l *list, request sources.EstimateRequest) (estimate sources.Estimate, records int64, err error) {
+func estimateWhole(ctx context.Context, l *list, a requestArgs, request sources.EstimateRequest) (estimate sources.Estimate, records int64, err error) {
 	estimate = leastEstimate
 	if len(request.Positions) > 0 {
 		return estimate, 0, nil // Only a part of the list is due.
 	}
-	w := l.newWalk(request.Watcher, requestArgs{}, discard)
+	w := l.newWalk(request.Watcher, a, discard)
 	first, err := w.readFirst(ctx)
 	if err != nil || first.records == 0 {
 		return estimate, 0, err
@@ -30,7 +30,7 @@ func estimateWhole(ctx context.Context, l *list, request sources.EstimateRequest
 }
 
 func (r wholeReader) estimate(ctx context.Context, request sources.EstimateRequest) (sources.Estimate, error) {
-	estimate, _, err := estimateWhole(ctx, r.list, request)
+	estimate, _, err := estimateWhole(ctx, r.list, requestArgs{}, request)
 	return estimate, err
 }
 
@@ -38,7 +38,14 @@ func (r *cursorReader) estimate(ctx context.Context, request sources.EstimateReq
 	if r.hasStart && !request.Start.IsZero() {
 		return leastEstimate, nil // Only a part of the list is due.
 	}
-	estimate, _, err := estimateWhole(ctx, r.list, request)
+	estimate := leastEstimate
+	if len(request.Positions) > 0 {
+		return estimate, nil
+	}
+	err := r.askAll(ctx, request.Watcher, func(a requestArgs) (err error) {
+		estimate, _, err = estimateWhole(ctx, r.list, a, request)
+		return err
+	})
 	return estimate, err
 }
 
@@ -48,7 +55,12 @@ func (c *childReader) estimate(ctx context.Context, request sources.EstimateRequ
 	for top.aboveReader != nil {
 		top = top.aboveReader
 	}
-	estimate, records, err := estimateWhole(ctx, top.above, request)
+	var estimate sources.Estimate
+	var records int64
+	err := top.above.askAll(ctx, request.Watcher, nil, func(a requestArgs) (err error) {
+		estimate, records, err = estimateWhole(ctx, top.above, a, request)
+		return err
+	})
 	estimate.Read.Calls += int(records)
 	estimate.Rows = nil
 	return estimate, err

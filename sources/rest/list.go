@@ -19,6 +19,8 @@ type list struct {
 	// memory is nil in a probe.
 	memory   sources.Memory
 	warnings *warnings
+	// byCursor is set if the resource has a cursor, whose bounds a request may need.
+	byCursor *cursorReader
 	// pagesFromOne means that the server has shown its first page to be number 1.
 	pagesFromOne atomic.Bool
 }

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"tapdeck/internal/secret"
 
@@ -129,18 +130,17 @@ func (r *cursorReader) compare(ctx context.Context, w sources.Watcher, c *likene
 		return err
 	}
 	if len(times) > 0 {
-		s, err := r.sample(ctx, w)
+		s, err := r.sample(ctx, w, time.Time{})
 		if err != nil {
 			return err
 		}
 		if earliest, dated := row.ParseTime([]byte(slices.MinFunc(times, slices.Compare)[0])); dated && s.isTime() {
-			d := r.track(w, new(s.below(cursorAt(earliest))), nil)
-			if err := r.list.feed(ctx, w, c, d.args(s)); c.Shares() || (err != nil && !isDeclined(err)) {
+			if err := r.feedSince(ctx, w, c, s, earliest); c.Shares() || (err != nil && !isDeclined(err)) {
 				return err
 			}
 		}
 	}
-	return r.list.feed(ctx, w, c, requestArgs{})
+	return r.askAll(ctx, w, func(a requestArgs) error { return r.list.feed(ctx, w, c, a) })
 }
 
 // compare asks for the children of parents that the file has some of.

@@ -38,6 +38,8 @@ type resource struct {
 	ignoresTotal bool
 	// root is the path of the endpoint.
 	root string
+	// named are the placeholders in the request.
+	named []string
 }
 
 // place is where a reply has a value.
@@ -78,14 +80,17 @@ type cursorKeys struct {
 	field, format       string
 	from, to            parameter
 	lag, reread, window time.Duration
+	// inPlace means that the request has a placeholder for a bound, and so cannot go without one.
+	inPlace bool
 }
 
 func (c cursorKeys) given() bool    { return c.field != "" }
 func (c cursorKeys) windowed() bool { return c.to.name != "" }
 
 var (
-	placeholder  = regexp.MustCompile(`\{([\pL_@][\pL\d_.@-]*)\}`)
-	namesCounter = regexp.MustCompile(`(^|_)(id|number|seq|sequence)$`)
+	placeholder   = regexp.MustCompile(`\{([\pL_@][\pL\d_.@-]*)\}`)
+	withoutBounds = strings.NewReplacer("{"+fromName+"}", "", "{"+toName+"}", "")
+	namesCounter  = regexp.MustCompile(`(^|_)(id|number|seq|sequence)$`)
 )
 
 func (c *config) readResources(source sources.Options) {
@@ -110,6 +115,7 @@ func (c *config) readResources(source sources.Options) {
 		}
 		r.params, r.headers = overlaid(params, r.params), overlaid(headers, r.headers)
 		addSecretsOfParams(r.params)
+		r.readCursor(keys, c.Lag)
 		c.resources, branches[r] = append(c.resources, r), keys
 	}
 	for _, r := range c.resources {
@@ -163,7 +169,6 @@ func (c *config) readResource(name string, keys sources.Options) *resource {
 		keys.Reject("body", "cannot be sent with method: GET")
 	}
 	r.readPaging(keys)
-	r.readCursor(keys.Branch("cursor"), c.Lag)
 	r.readTotal(keys)
 	return r
 }
@@ -237,27 +242,6 @@ func (r *resource) readPaging(resourceKeys sources.Options) {
 	}
 }
 
-func (r *resource) readCursor(keys sources.Options, lag time.Duration) {
-	if len(keys.Keys()) == 0 {
-		return
-	}
-	inBody := r.inBody(keys)
-	r.cursor = cursorKeys{
-		field: keys.Required("field"), format: keys.Choice("format", "", isoFormat, dateFormat, unixFormat, unixMillisFormat, numberFormat),
-		from: parameter{keys.Required("param"), inBody}, to: parameter{keys.Text("end_param"), inBody},
-		lag: keys.Duration("lag", lag, 0), reread: keys.Duration("reread", 7*day, time.Second), window: keys.Duration("window", 7*day, time.Minute),
-	}
-	if r.cursor.windowed() && r.cursor.format == numberFormat {
-		keys.Reject("end_param", "needs a field of times, not format: number")
-	} else if r.cursor.to == r.cursor.from && r.cursor.windowed() {
-		keys.Reject("end_param", "is the same as param")
-	}
-	// A large id looks like a time in seconds.
-	if r.cursor.format == "" && !r.cursor.windowed() && namesCounter.MatchString(names.SnakeCase(r.cursor.field)) {
-		r.cursor.format = numberFormat
-	}
-}
-
 // link finds a resource's ancestors.
 func (c *config) link(r *resource, keys sources.Options) {
 	for at := r; at.parent != ""; {
@@ -278,11 +262,11 @@ func (c *config) link(r *resource, keys sources.Options) {
 		r.ancestors, at = slices.Insert(r.ancestors, 0, parent), parent
 	}
 	for _, p := range r.params {
-		if r.parent == "" && p.Value != "" && placeholder.FindString(p.Value) == p.Value {
+		if r.parent == "" && p.Value != "" && placeholder.FindString(p.Value) == p.Value && !strings.HasPrefix(p.Value, "{cursor.") {
 			keys.Reject("params."+p.Name, "has "+p.Value+", which needs a parent")
 		}
 	}
-	switch inPath := placeholder.FindString(r.path); {
+	switch inPath := placeholder.FindString(withoutBounds.Replace(r.path)); {
 	case r.parent == "" && inPath != "":
 		keys.Reject("path", "has "+inPath+", which needs a parent")
 	case r.parent != "" && r.placeholders() == nil:
@@ -293,17 +277,11 @@ func (c *config) link(r *resource, keys sources.Options) {
 }
 
 // placeholders are the parent's fields that the request names.
-func (r *resource) placeholders() (fields []string) {
-	texts := []string{r.path, string(r.body)}
-	for _, p := range r.params {
-		texts = append(texts, p.Value)
+func (r *resource) placeholders() []string {
+	if r.parent == "" {
+		return nil
 	}
-	for _, found := range placeholder.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
-		if r.parent != "" && !slices.Contains(fields, found[1]) {
-			fields = append(fields, found[1])
-		}
-	}
-	return fields
+	return r.named
 }
 
 // inheritedKey names the columns of the ancestors' keys.

@@ -112,7 +112,8 @@ func (c *config) readers(api *client, env sources.Env) map[string]reader {
 			children[r.name] = &childReader{resource: r, list: l, resources: c.resources}
 			readers[r.name] = children[r.name]
 		case r.cursor.given():
-			readers[r.name] = &cursorReader{resource: r, list: l, clock: env.Clock, zone: cmp.Or(c.Timezone, time.UTC), hasStart: c.hasStart(env.Name, r)}
+			l.byCursor = &cursorReader{resource: r, list: l, clock: env.Clock, zone: cmp.Or(c.Timezone, time.UTC), hasStart: c.hasStart(env.Name, r)}
+			readers[r.name] = l.byCursor
 		default:
 			readers[r.name] = wholeReader{l}
 		}

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,6 +28,8 @@ type spelling struct {
 	Offset int    `json:"offset,omitempty"`
 	// Quoted is for numbers that come as text.
 	Quoted bool `json:"quoted,omitempty"`
+	// Fixed means that the filter takes this spelling, and not that of the field.
+	Fixed bool `json:"fixed,omitempty"`
 }
 
 // cursorValue is a cursor's value in one scale: microseconds since 1970, or the number itself.
@@ -54,6 +57,9 @@ func parseCursor(v []byte, format string) (m cursorValue, s spelling, ok bool) {
 		return cursorAt(t), spelling{Format: isoFormat, Layout: layout, Offset: offset}, err == nil && format != numberFormat
 	} else if t, err := time.Parse(time.DateOnly, text); err == nil {
 		return cursorAt(t), spelling{Format: dateFormat, Layout: time.DateOnly}, format != numberFormat
+	} else if t, layout, isMail := parseMailDate(text); isMail {
+		_, offset := t.Zone()
+		return cursorAt(t), spelling{Format: isoFormat, Layout: layout, Offset: offset}, format != numberFormat
 	}
 	const firstSecond, lastSecond = 6e8, 42e8
 	n, err := strconv.ParseFloat(text, 64)
@@ -72,6 +78,53 @@ func parseCursor(v []byte, format string) (m cursorValue, s spelling, ok bool) {
 		return m, s, ok && (format == "" || format == numberFormat)
 	}
 	return m, s, true
+}
+
+var (
+	mailShape = regexp.MustCompile(`^([A-Za-z]{3}, )?(\d\d?) [A-Za-z]{3} \d{4} \d\d:\d\d(:\d\d)? ([+-]\d\d:?\d\d|[A-Z]{1,3})( \(.*\))?$`)
+	// mailZones are the names that RFC 2822 has. Go's parser would take most of them for UTC.
+	mailZones = map[string]string{
+		"GMT": "+0000", "UT": "+0000", "UTC": "+0000", "Z": "+0000", "EST": "-0500", "EDT": "-0400",
+		"CST": "-0600", "CDT": "-0500", "MST": "-0700", "MDT": "-0600", "PST": "-0800", "PDT": "-0700",
+	}
+)
+
+// parseMailDate reads such as "Thu, 20 Nov 2025 23:30:52 +0000".
+func parseMailDate(text string) (t time.Time, layout string, ok bool) {
+	parts := mailShape.FindStringSubmatch(text)
+	if parts == nil {
+		t, err := time.Parse(time.RubyDate, text)
+		return t, time.RubyDate, err == nil
+	}
+	layout = " Jan 2006 15:04"
+	if parts[3] != "" {
+		layout += ":05"
+	}
+	weekday, zone := "", cmp.Or(mailZones[parts[4]], parts[4])
+	if parts[1] != "" {
+		weekday = "Mon, "
+	}
+	t, err := time.Parse(weekday+"2"+layout+" "+zoneLayout(zone), strings.TrimSuffix(text, parts[4]+parts[5])+zone)
+	written := zoneLayout(zone)
+	if parts[4] == "GMT" || parts[4] == "UTC" {
+		written = parts[4]
+	}
+	return t, weekday + "02" + layout + " " + written, err == nil && (zone[0] == '+' || zone[0] == '-')
+}
+
+var (
+	patternLetters = strings.NewReplacer(
+		"YYYY", "2006", "yyyy", "2006", "%Y", "2006", "MM", "01", "%m", "01", "DD", "02", "dd", "02", "%d", "02",
+		"HH", "15", "%H", "15", "mm", "04", "%M", "04", "ss", "05", "%S", "05", "SSS", "000", "%z", "-0700", "'", "")
+	patternLayout = regexp.MustCompile(`^((2006|01|02)[-/. ]?){3}([T ]?15[:.-]?04([:.-]?05(\.000)?)?( ?(Z|-0700))?)?$`)
+)
+
+// layoutOf reads a pattern such as YYYY-MM-DD HH:mm or %Y-%m-%d %H:%M.
+func layoutOf(pattern string) (layout string, ok bool) {
+	layout = patternLetters.Replace(pattern)
+	day := time.Date(2031, 11, 23, 0, 0, 0, 0, time.UTC)
+	back, err := time.Parse(layout, day.Format(layout))
+	return layout, err == nil && back.Equal(day) && patternLayout.MatchString(layout)
 }
 
 func zoneLayout(zone string) string {
@@ -97,9 +150,22 @@ func (s spelling) as(format string) spelling {
 		return spelling{Format: format, Layout: time.RFC3339}
 	case dateFormat:
 		return spelling{Format: format, Layout: time.DateOnly}
-	default:
+	case unixFormat, unixMillisFormat, numberFormat:
 		return spelling{Format: format, Quoted: s.Quoted && s.Format == format}
 	}
+	layout, _ := layoutOf(format)
+	if !strings.Contains(layout, "15") {
+		return spelling{Format: dateFormat, Layout: layout}
+	}
+	return spelling{Format: isoFormat, Layout: layout}.inZoneOf(s)
+}
+
+// inZoneOf is for a time of day without a zone, which is likeliest to be read in that of the field.
+func (s spelling) inZoneOf(field spelling) spelling {
+	if s.Format == isoFormat && !strings.ContainsAny(s.Layout, "Z7") {
+		s.Offset = field.Offset
+	}
+	return s
 }
 
 func (s spelling) isTime() bool { return s.Format != numberFormat }
@@ -111,7 +177,7 @@ func (s spelling) step() cursorValue {
 		return 1
 	case s.Format == dateFormat:
 		return cursorValue(day.Microseconds())
-	case s.Format == isoFormat && !strings.Contains(s.Layout, ":05"):
+	case s.Format == isoFormat && !strings.Contains(s.Layout, "05"):
 		return cursorValue(time.Minute.Microseconds())
 	default:
 		return cursorValue(time.Second.Microseconds())

@@ -68,7 +68,7 @@ func (w *walk) after(token string, p page, s sign) (next string, err error) {
 	if link == "" {
 		return "", nil
 	}
-	return w.list.requests.nextLink(p.address, link)
+	return w.list.requests.nextLink(p.address, p.onBase(link))
 }
 
 func (w *walk) nextToken(p page) (string, error) {

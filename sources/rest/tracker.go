@@ -17,6 +17,8 @@ type cursorTracker struct {
 	watcher  sources.Watcher
 	// from and to are the bounds that were sent, if any.
 	from, to *cursorValue
+	// step is the least difference that their spelling can show.
+	step cursorValue
 
 	spelling      spelling
 	greatest      *cursorValue
@@ -26,13 +28,19 @@ type cursorTracker struct {
 	unfiltered string
 }
 
-func (d *cursorTracker) args(s spelling) (a requestArgs) {
-	if d.from != nil {
-		a = a.with(d.cursor.from, s.write(*d.from))
+func (d *cursorTracker) args(s spelling) requestArgs {
+	a := requestArgs{bounds: map[string]value{}}
+	put := func(p parameter, name string, m *cursorValue) {
+		if m == nil {
+			return
+		}
+		a.bounds[name], d.step = s.write(*m), s.step()
+		if !p.isPlaceholder() {
+			a = a.with(p, a.bounds[name])
+		}
 	}
-	if d.to != nil {
-		a = a.with(d.cursor.to, s.write(*d.to))
-	}
+	put(d.cursor.from, fromName, d.from)
+	put(d.cursor.to, toName, d.to)
 	return a
 }
 
@@ -51,7 +59,7 @@ func (d *cursorTracker) observe(object []byte) (m cursorValue, s spelling, err e
 		d.greatest, d.spelling = &m, s
 	}
 	// A bound that is spelt more coarsely than the field, as a date is, may stand for all of its step.
-	if slack := s.as(d.cursor.format).step(); d.from != nil && m < *d.from-slack {
+	if slack := max(d.step, s.as(d.cursor.format).step()); d.from != nil && m < *d.from-slack {
 		d.unfiltered = d.cursor.from.name
 	} else if d.to != nil && m > *d.to+slack {
 		d.unfiltered = d.cursor.to.name

@@ -13,9 +13,12 @@ import (
 
 func (r *cursorReader) prepareWindows(ctx context.Context, w sources.Watcher) (plan sources.Plan, err error) {
 	r.list.warnings.reset()
-	s, err := r.sample(ctx, w)
+	s, err := r.sample(ctx, w, time.Time{})
 	if err == nil && !s.isTime() {
 		err = r.mistake("cursor.end_param", "needs a field of times, and "+r.cursor.field+" has other numbers", "remove it, or give cursor a format")
+	}
+	if shown := r.shown.Load(); err == nil && shown != nil && r.list.memory != nil && *shown != sources.Recall(r.list.memory, r.spellingMemory(), spelling{}) {
+		err = sources.Remember(ctx, r.list.memory, r.spellingMemory(), *shown)
 	}
 	part := ""
 	if err == nil {
