@@ -27,6 +27,7 @@ sources:
     # rate_limit: 50/20s        # calls in any such window
     # lag: 1h                   # this much of the recent past is read again on every pass
     # interval: 6h              # between passes in the app
+    # For a company's own certificates there are ca_file, client_cert and client_key; see docs/install.md.
 
     # Marketo's own:
     # attribution_window: 1d    # leads this old are read again, at most once a day
