@@ -336,6 +336,7 @@ func (l *list) walkUnder(ctx context.Context, watcher sources.Watcher, p parent,
 		w, before, early := l.newWalk(watcher, requestArgs{}, turn.Each(use)), learnt(), !turn.HasCome()
 		err := l.askAll(ctx, watcher, p.fields, func(a requestArgs) error {
 			w.asked = a
+			w.readAhead(rows, turn)
 			return w.run(ctx, progress{})
 		})
 		// An odd reply is taken for a mistake in the config only if no earlier parent's shows that there is none.

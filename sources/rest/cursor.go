@@ -175,6 +175,7 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at *curs
 	d.greatest = at.Greatest
 	w := r.list.newWalk(task.Watcher, requestArgs{}, nil)
 	w.lastChance = true
+	w.readAhead(rows.Rows, nil)
 	note := func() {
 		// Only a reply has shown the server's time.
 		at.Began = cmp.Or(at.Began, r.list.gate.Now().Add(began.Sub(r.clock.Now())))

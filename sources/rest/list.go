@@ -71,6 +71,7 @@ func (l *list) walkInto(ctx context.Context, task sources.Task, rows *table, w *
 		at = position{Of: l.signature()}
 	}
 	w.save = func(p progress) error { return rows.Checkpoint(ctx, position{Of: at.Of, Walk: p}) }
+	w.readAhead(rows.Rows, nil)
 	return w.run(ctx, at.Walk)
 }
 

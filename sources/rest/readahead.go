@@ -63,10 +63,21 @@ func (w *walk) fetch(ctx context.Context, token string, begin func(), use func(o
 			a.Start(ctx, numberedPage{next, w.askFor(next)})
 		}
 		if a.Len() > 0 {
-			return a.Take(ctx)
+			return w.takePage(ctx)
 		}
 	}
 	return w.list.fetcher.fetch(ctx, w.watcher, w.askFor(token), w.attemptsFor(token), begin, use)
+}
+
+// takePage goes on page by page from one without a total, since nothing else in a numbered page would show a change.
+func (w *walk) takePage(ctx context.Context) (reply, error) {
+	got, err := w.ahead.Take(ctx)
+	p := page{reply: got}
+	if _, counted := w.totalIn(p); err == nil && w.paging.style == byPage && (!counted || p.totalIsFloor()) {
+		w.ahead.misses = mostMisses
+		w.ahead.Stop()
+	}
+	return got, err
 }
 
 // pagesLeft foresees the pages from token to the total. A change between two pages that were served out of order shows as
