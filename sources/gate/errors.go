@@ -78,6 +78,8 @@ func (g *Gate) generalError(r *Reply, body []byte) error {
 		return refusal
 	case status == http.StatusRequestTimeout || status == http.StatusGatewayTimeout:
 		return passing{fmt.Errorf("%s %w (HTTP %d)", g.vendor, ErrTimeout, status), wait}
+	case rule.kind == PassingError && status == http.StatusOK:
+		return passing{fmt.Errorf("%s reports a rate limit in a reply with HTTP 200", g.vendor), wait}
 	case rule.kind == PassingError:
 		return passing{fmt.Errorf("%s answered HTTP %d %s", g.vendor, status, http.StatusText(status)), wait}
 	case rule.kind == Fatal && status < http.StatusBadRequest:

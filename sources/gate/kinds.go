@@ -45,14 +45,18 @@ type rule struct {
 	unsure, daily bool
 }
 
+var speaksOfRate = says(`rate[ _-]?limit(ed\b|[ _-]?(is |was |has been )?(exceeded|reached|hit))|(exceed|reach|hit|over|secondary)[\w' ]{0,40} rate[ _-]?limit|` +
+	`too[ _-]?many[ _-]?(requests|calls)|throttl(ed|ing)|abuse detection|request limit reached|over_query_limit|(queries|requests|calls) per (second|minute)`)
+
 // rules are tried in order.
 var rules = []rule{
 	{status: is(429), kind: RateLimit},
 	{status: is(403, 420, 503), sign: func(e evidence) bool { return e.told }, kind: RateLimit},
 	{status: is(403, 420), sign: func(e evidence) bool { return e.spent }, kind: RateLimit},
 	{status: is(420, 503), sign: func(evidence) bool { return true }, kind: RateLimit, unsure: true},
-	{status: is(200, 400, 403), sign: says(`rate[ _-]?limit(ed\b|[ _-]?(is |was |has been )?(exceeded|reached|hit))|(exceed|reach|hit|over|secondary)[\w' ]{0,40} rate[ _-]?limit|` +
-		`too[ _-]?many[ _-]?(requests|calls)|throttl(ed|ing)|abuse detection|request limit reached|over_query_limit|(queries|requests|calls) per (second|minute)`), kind: RateLimit, unsure: true},
+	{status: is(400, 403), sign: speaksOfRate, kind: RateLimit, unsure: true},
+	{status: is(200), sign: func(e evidence) bool { return (e.told || e.spent) && speaksOfRate(e) }, kind: RateLimit, unsure: true},
+	{status: is(200), sign: speaksOfRate, kind: PassingError},
 	{status: is(403), sign: says(`(daily[ _]?limit|quota|request_limit)[ _]?exceeded\b`), kind: RateLimit, daily: true},
 	{status: is(408, 425), kind: PassingError},
 	{status: between(500, 999), kind: PassingError},

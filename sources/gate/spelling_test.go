@@ -67,12 +67,15 @@ func TestTheUsualLimitHeaders(t *testing.T) {
 }
 
 func TestRepliesAreSorted(t *testing.T) {
+	if ruleFor(evidence{status: 200, conventional: true, spent: true, complaint: []byte("RATE_LIMITED")}).kind != RateLimit {
+		t.Error("a 200 that speaks of a rate limit, with no calls left, is not waited out")
+	}
 	for reply, want := range map[string]Kind{
 		`403 {"message":"You have exceeded a secondary rate limit."}`:                          RateLimit,
 		`403 {"error":{"errors":[{"reason":"userRateLimitExceeded"}]}}`:                        RateLimit,
 		`403 {"error":{"errors":[{"reason":"dailyLimitExceeded"}]}}`:                           RateLimit,
 		`400 {"__type":"ThrottlingException"}`:                                                 RateLimit,
-		`200 {"errors":[{"type":"RATE_LIMITED"}]}`:                                             RateLimit,
+		`200 {"errors":[{"type":"RATE_LIMITED"}]}`:                                             PassingError,
 		`200 {"items":[{"title":"rate limit exceeded"}]}`:                                      Data,
 		`403 {"message":"Resource not accessible","documentation_url":"/docs/rate-limiting/"}`: ParentOnly,
 		`409 empty`: ParentOnly, `451 `: ParentOnly, `401 rate limited`: Fatal, `302 `: Fatal, `502 `: PassingError,

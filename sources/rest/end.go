@@ -95,7 +95,9 @@ func (at progress) seemsComplete() bool {
 // expectsEnd means that the list has ended unless this call brings new records.
 func (e evidence) expectsEnd() bool {
 	triesZero := e.paging.style == byToken && e.paging.last == "" && isZero(value(e.token)) && e.before.Said != goesOn
-	return triesZero || (e.before.seemsComplete() && e.sign.outlook != goesOn)
+	// An empty page with a new token may lie in the middle, whatever the page before it seemed to say.
+	passesGap := !e.numbered() && e.page.records == 0 && e.next != "" && e.next != e.token
+	return triesZero || (e.before.seemsComplete() && e.sign.outlook != goesOn && (!passesGap || e.before.reachedTotal()))
 }
 
 // fillsTotal means that a page that is not full has brought the last record that the server counts.
@@ -104,11 +106,13 @@ func (e evidence) fillsTotal() bool {
 	return e.numbered() && total != nil && !e.sign.showsMore() && e.page.records < e.before.Largest && e.before.Records+int64(e.page.unseen) == *total
 }
 
-// repeatsLastPage is for servers that send the last page again past the end. A first page that repeats shows only that the paging is ignored.
+// repeatsLastPage is for servers that send the last page again past the end. A first page that repeats may show only that the paging is ignored.
 func (e evidence) repeatsLastPage() bool {
 	b := e.before
-	if e.page.sum != b.Sum || b.Pages < 2 || b.Said == goesOn || e.sign.outlook == goesOn {
+	if e.page.sum != b.Sum || b.Said == goesOn || e.sign.outlook == goesOn {
 		return false
+	} else if b.Pages == 1 {
+		return !e.ignoresTotal && !b.Said.showsMore() && e.usualTotal(e.page.reply, false) == b.Records
 	}
 	return b.Latest < b.Largest || (e.numbered() && !b.Said.showsMore() && b.Records%usualCaps != 0)
 }
@@ -127,7 +131,7 @@ func (e evidence) refusedPastEnd() bool {
 	case b.Said == goesOn || capped || !e.numbered():
 		return false
 	default:
-		return notFound || speaksOfEnd.MatchString(said) || (badRequest && !b.Said.showsMore() && e.ranOut())
+		return notFound || speaksOfEnd.MatchString(said) || (badRequest && (e.empties > 0 || (!b.Said.showsMore() && e.ranOut())))
 	}
 }
 

@@ -118,6 +118,8 @@ func TestAListThatTheServerHasFinishedIsComplete(t *testing.T) {
 		"400 that says so":        {keys: rowsByPage, reply: `{"rows": ROWS}`, past: `400 {"message": "The page requested is larger than the number of pages."}`},
 		"400 after a short page":  {keys: rowsByOffset, reply: `{"rows": ROWS}`, past: never, sizes: []int{7, 23}},
 		"the last page again":     {keys: rowsByPage, reply: `{"rows": ROWS}`, past: "again", sizes: []int{23, 30}},
+		"the only page again":     {keys: rowsByPage, reply: `{"rows": ROWS, "total": TOTAL}`, past: "again", sizes: []int{7, 10}},
+		"500 past the only page":  {keys: rowsByPage + ", params: {limit: 10}", reply: `{"rows": ROWS, "total": TOTAL}`, past: "500 oops", sizes: []int{5, 7}},
 		"a total that is too low": {keys: rowsByPage, reply: `{"rows": ROWS, "total": 20}`, sizes: []int{23, 30}},
 		"another's flag":          {keys: rowsByToken, reply: `{"facets": {"has_more": LAST}, "tags_has_more": LAST, "rows": ROWS«, "next": TO|»}`, past: never},
 		"another list's token":    {keys: "records: rows, paging: {style: token, param: at}", reply: `{"a": {"data": [{}], "next": "x"}, "rows": ROWS, "meta": {"next": «TO|null»}}`, past: never},
@@ -155,7 +157,7 @@ func TestAListThatIsCutShortFails(t *testing.T) {
 	}
 	for _, body := range []string{
 		`{"errors": {"rateLimit": "slow"}, "rows": []}`, `{"error": {"type": "BUSY"}, "rows": []}`, `{"errorMessage": "busy", "rows": []}`, `{"status": "OVER_QUERY_LIMIT", "rows": []}`,
-		`{"code": 503, "rows": null}`, `{"timed_out": true, "rows": []}`, `{"message": "try later"}`, `{"items": [{"id": 31}]}`, `"busy"`,
+		`{"code": 503, "rows": null}`, `{"timed_out": true, "rows": []}`, `{"message": "try later"}`, `{"meta": {"message": "later"}}`, `{"items": [{"id": 31}]}`, `"busy"`,
 	} {
 		lists[body] = ending{keys: rowsByPage, reply: plain, cap: 30, past: "200 " + body}
 	}
@@ -178,6 +180,20 @@ func TestEveryTokenIsSentBackAsItCame(t *testing.T) {
 				}[r.URL.Query().Get("at")]
 			})
 			x.declare("path: /x, " + rowsByToken).wantCount(3)
+		})
+	}
+}
+
+func TestAnEmptyPageInTheMiddleIsNoEnd(t *testing.T) {
+	for sign, keys := range map[string]string{
+		`"has_more": MORE`: rowsByPage, `"total_pages": 3`: rowsByPage, `"next": «"/x?page=TO"|null»`: rowsByPage, `"next": "/x?page=TO"`: rowsByPage,
+		`"totalSize": 2, "resume": «TO|null»`: "records: rows, paging: {style: token, param: page, field: resume}",
+	} {
+		t.Run(sign, func(t *testing.T) {
+			newTrial(t, 0).answer(func(_ http.ResponseWriter, r *http.Request) string {
+				at := max(number(r, "page"), 1)
+				return `{"rows": ` + withIDs(map[int][]int{1: {1, 2}, 3: {3}}[at]...) + ", " + cut{to: at + 1, total: 4}.fill(sign) + "}"
+			}).declare("path: /x, " + keys).wantCount(3)
 		})
 	}
 }

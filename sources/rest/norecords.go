@@ -51,6 +51,8 @@ func (r reply) errorReport() string {
 var besideAnyList = regexp.MustCompile(`^(links|meta|metadata|pagination|paging|page|odata|response_metadata)(_|$)|^(kind|etag|object|ok|success|took|limit|offset|start|start_at|start_index)$|` +
 	`(^|_)(request_id|self_link|count|total|size|estimate|token|cursor|results|elements|per_page)$`)
 
+var explains = endsIn(`message|msg|detail|reason|warning`)
+
 // omitsList means that the reply is that of an empty list, from a server that leaves out what is empty. usual is an earlier one with its array, or nil.
 func (r reply) omitsList(records string, usual *reply) bool {
 	if records == "." || (records == "" && usual == nil) {
@@ -64,10 +66,12 @@ func (r reply) omitsList(records string, usual *reply) bool {
 		_, counts := list.owns(path, countsPages)
 		isFlag := slices.ContainsFunc(flagSigns, func(row flagSign) bool { _, own := list.owns(path, row.name); return own })
 		switch {
-		case path == "" || strings.HasPrefix(records+".", path+"."), v[0] == '[' && !strings.HasSuffix(name, "links"):
+		case path == "" || strings.HasPrefix(records+".", path+"."):
 			return false
-		case points, counts, isFlag, besideAnyList.MatchString(name), countsRecords.MatchString(name):
-		case usual == nil || !bytes.Equal(usual.Members[path], v):
+		case usual != nil && bytes.Equal(usual.Members[path], v):
+		case v[0] == '[' && !strings.HasSuffix(name, "links"), explains.MatchString(name):
+			return false
+		case !points && !counts && !isFlag && !besideAnyList.MatchString(name) && !countsRecords.MatchString(name):
 			return false
 		}
 	}

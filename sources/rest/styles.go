@@ -23,6 +23,9 @@ var (
 	positionAsToken = regexp.MustCompile(`^"?\d{1,6}"?$`)
 )
 
+// mostLinkedEmptyPages is how many empty numbered pages are passed on the word of a next link, which some servers put on every page.
+const mostLinkedEmptyPages = 3
+
 // byPosition means that pages are places in a list, which shift when a record before them goes.
 func (w *walk) byPosition() bool {
 	return w.paging.style == byOffset || w.numbersPages() || (w.paging.style == byToken && positionAsToken.MatchString(w.Next) && w.paging.last == "")
@@ -110,7 +113,7 @@ func (w *walk) nextNumber(token string, p page, s sign) string {
 		number, _ = strconv.Atoi(token)
 	}
 	switch {
-	case w.paging.style == byPage && (p.records > 0 || s.outlook == goesOn):
+	case w.paging.style == byPage && (p.records > 0 || s.outlook == goesOn || (s.outlook == mayGoOn && w.empties < mostLinkedEmptyPages)):
 		// The page that a server sends unasked is either page 0 or, if it comes again, page 1.
 		return strconv.Itoa(max(number, 0) + 1)
 	case p.records == 0:
@@ -132,7 +135,8 @@ func (w *walk) signIn(p page) sign {
 		pages.outlook = mayGoOn
 	}
 	// On a first page, a total that is a usual size may be that of the page.
-	if !w.ignoresTotal && w.Pages == 0 && p.records%roundCount != 0 && w.usualTotal(r, false) == int64(p.records) {
+	_, size := w.askedSize()
+	if !w.ignoresTotal && w.Pages == 0 && (p.records%roundCount != 0 || p.records < size) && w.usualTotal(r, false) == int64(p.records) {
 		total.outlook = mayEnd
 	}
 	return plainest(r.flag(list), r.pointer(list), pages, total)
