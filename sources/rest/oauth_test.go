@@ -31,9 +31,9 @@ type issuer struct {
 	url   string
 
 	mu sync.Mutex
-	// knows says whether the client has named itself rightly. reply has a verb for the number of the tokens.
-	knows func(*http.Request) bool
-	reply string
+	// knows says whether the client has named itself rightly. reply has a verb for the number of the tokens, and refusal for the token that was sent.
+	knows          func(*http.Request) bool
+	reply, refusal string
 	// granting, if set, runs once a token is spent.
 	granting func()
 	// serial is the number of the valid tokens. spent counts the uses of any other refresh token.
@@ -44,7 +44,8 @@ func newIssuer(t *testing.T) *issuer {
 	moveHome(t, t.TempDir())
 	s := &issuer{
 		t: t, clock: clocktest.New(now).SkipWaits(t, time.Minute), knows: func(*http.Request) bool { return true },
-		reply: `{"access_token": "access-s3cret-%[1]d", "refresh_token": "refresh-s3cret-%[1]d", "expires_in": 3600}`,
+		reply:   `{"access_token": "access-s3cret-%[1]d", "refresh_token": "refresh-s3cret-%[1]d", "expires_in": 3600}`,
+		refusal: `{"error": "invalid_grant", "error_description": "no such token: %s"}`,
 	}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
@@ -75,7 +76,7 @@ func (s *issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error": "invalid_client"}`, http.StatusUnauthorized)
 	case sent != fmt.Sprint("refresh-s3cret-", s.serial) || r.PostFormValue("grant_type") != "refresh_token":
 		s.spent++
-		http.Error(w, `{"error": "invalid_grant", "error_description": "no such token: `+sent+`"}`, http.StatusBadRequest)
+		http.Error(w, fmt.Sprintf(s.refusal, sent), http.StatusBadRequest)
 	default:
 		s.serial++
 		if s.granting != nil {
@@ -187,6 +188,13 @@ func TestRefusedRefreshTokenGivesWayToAPastedOne(t *testing.T) {
 	s.syncLater(h)
 	s.syncLater(h)
 	s.want(9, 1)
+}
+
+func TestASpentTokenIsKnownUnderOtherCodes(t *testing.T) {
+	s := newIssuer(t)
+	s.serial, s.refusal = 1, `{"error": "unauthorized_client", "error_description": "token was already used: %s"}`
+	enginetest.WantWords(t, fmt.Sprint(s.file(firstToken+", client_secret: a-secret-one").Sync()), "put the new token into refresh_token")
+	s.want(1, 1)
 }
 
 func TestRefreshTokenIsNotSpentUnlessTheNextCanBeKept(t *testing.T) {

@@ -166,10 +166,10 @@ func (c *Client) signIn(ctx context.Context, w sources.Watcher) error {
 			return err
 		}
 		if !r.refusesClient() {
-			refusal = r.refusal(c.config)
+			refusal = r.refusal(c.config, c.state.Method)
 			break
 		}
-		refusal = cmp.Or(refusal, r.refusal(c.config))
+		refusal = cmp.Or(refusal, r.refusal(c.config, c.state.Method))
 	}
 	c.refusal, c.refusedAt = refusal, c.clock.Now()
 	return refusal

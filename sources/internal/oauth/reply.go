@@ -72,7 +72,8 @@ func readObject(text []byte, fields map[string]string) (isObject bool) {
 }
 
 var (
-	aboutGrant  = regexp.MustCompile(`(?i)invalid_grant|(bad|invalid|expired|revoked)[_ ]refresh[_ ]token|refresh[_ ]token (is|has|was) (been )?(invalid|expired|revoked)|"invalid_code"`)
+	// aboutGrant also goes by the words: Gitea's code for a spent token is unauthorized_client.
+	aboutGrant  = regexp.MustCompile(`(?i)invalid_grant|"invalid_code"|(bad|invalid|expired|revoked|parse)[_ ]refresh[_ ]token|token ((is|has|was|been|already) )+(invalid|expired|revoked|used)`)
 	aboutClient = regexp.MustCompile(`(?i)client|credentials|authenticat|authorization|invalid_request`)
 )
 
@@ -84,11 +85,14 @@ func (r reply) refusesClient() bool {
 	return slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}, r.status) || aboutClient.MatchString(r.excerpt)
 }
 
-func (r reply) refusal(c *Config) error {
+func (r reply) refusal(c *Config, worked method) error {
 	p := &problem.Problem{What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", r.status, strings.Join(strings.Fields(r.excerpt), " "))}
 	switch {
 	case c.RefreshToken != "" && aboutGrant.MatchString(r.excerpt):
 		p.Next = "the refresh token has expired, was revoked or was used elsewhere: authorize this client_id again at the vendor, and put the new token into refresh_token under auth"
+		if worked == "" && c.ClientAuth == "auto" && c.ClientSecret != "" {
+			p.Next += ", or if it is new and unused, add client_auth: body there"
+		}
 	case r.status == http.StatusNotFound || r.status == http.StatusMethodNotAllowed || (r.status < http.StatusBadRequest && !strings.Contains(r.excerpt, "error")):
 		p.Next = "check token_url under auth"
 	case c.RefreshToken != "":
