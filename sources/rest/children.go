@@ -225,7 +225,7 @@ type childPosition struct {
 	Within json.RawMessage `json:"within"`
 	// Found means that the server has had the path for some parent.
 	Found bool `json:"found,omitempty"`
-	// Unfinished means that some parent's later pages were refused, so that the next read starts afresh.
+	// Unfinished means that some of what was refused is known to be there, so that the next read starts afresh.
 	Unfinished bool `json:"unfinished,omitempty"`
 }
 
@@ -273,6 +273,11 @@ func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Ta
 		Parents: func(ctx context.Context) (ids []ID, err error) {
 			if listed {
 				parents, err = c.parentsBut(ctx, task.Watcher, refused)
+				if concernsOneParent(err) && refused.first != nil {
+					// All access may have been lost midway, so the next read asks for the refused parents again.
+					at.Unfinished = true
+					err = cmp.Or(task.Output.Checkpoint(ctx, at.Within), err)
+				}
 				err = cmp.Or(err, refused.fault(at, len(parents)))
 			}
 			listed = true

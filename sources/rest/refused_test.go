@@ -79,3 +79,19 @@ func TestARefusedLaterPageFailsTheStreamAfterTheOtherParents(t *testing.T) {
 	h.MustSync()
 	h.Want(commitsAndNotes, "[[16 16]]")
 }
+
+func TestParentsRefusedWhileAllAccessWasLostAreAskedForAgain(t *testing.T) {
+	x, asked := newTrial(t, 30), 0
+	x.Configure(fmt.Sprintf("sources: {shop: {type: rest, endpoint: %q, streams: notes, resources: {orders: {key: id, %s}, notes: {parent: orders, key: n, path: '/orders/{name}/notes'}}}}", x.url, byPage))
+	x.before = func(w http.ResponseWriter, _ *http.Request) bool {
+		asked++
+		if asked > 20 {
+			http.Error(w, "no", http.StatusForbidden)
+		}
+		return asked > 20
+	}
+	enginetest.WantWords(t, fmt.Sprint(x.Sync()), "HTTP 403")
+	x.edit(func() { x.before = nil })
+	x.MustSync()
+	x.WantRows("shop_notes", x.notes())
+}
