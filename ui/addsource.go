@@ -12,6 +12,7 @@ import (
 	"tapdeck/ui/internal/answerview"
 	"tapdeck/ui/internal/explore"
 	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/streams"
 )
 
 // Added is a source that has joined the config and the engine.
@@ -59,6 +60,7 @@ func (m *Model) welcome(added *Added, err error) {
 	default:
 		m.options.Sources = append(slices.Clip(m.options.Sources), added.Source)
 		m.useRecipes(added.Recipes)
+		streams.Reveal(m.view(), added.Source.Name)
 		h.Say("%s", added.Note)
 		m.notice.until = m.frame.Now.AddDate(1, 0, 0) // It may name a variable to set, so it waits for a key.
 	}

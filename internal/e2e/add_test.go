@@ -133,6 +133,18 @@ func TestAPastedCurlCommandAddsASource(t *testing.T) {
 	}
 }
 
+func TestAnOpenAPIDocumentAddsASource(t *testing.T) {
+	t.Parallel()
+	a := startAdding(t)
+	a.answer([][2]string{
+		{"Add a source", up + up + up}, {"> Connect an API, from its OpenAPI", "\r"}, {"Address or file", a.url + "/openapi.json\r"},
+		{"Header to sign in", "Authorization: Bearer " + addedSecret + "\r"}, {"The API's address", "\r"}, {"Parameters", "\r"}, {"/orders", "\r"},
+		{"Name of the source", "shop\r"}, {"  3 Cy", ""}, {"Add shop to", "y"},
+	}...)
+	a.answer(toPrivateFile...)
+	a.finish("shop_orders", "3")
+}
+
 func TestATapIsAdded(t *testing.T) {
 	t.Parallel()
 	a := startAdding(t)

@@ -72,6 +72,7 @@ func askForSources(ctx context.Context, firstRun bool) ([]asker, error) {
 		m.add("Connect "+strings.Join(titles, " and "), vendors...)
 	}
 	m.add("Run a Singer tap", (*wizard).askForTap)
+	m.add("Connect an API, from its OpenAPI document", (*wizard).askForOpenAPI)
 	m.add("Connect an API, by pasting a curl command", (*wizard).askForCurl)
 	m.add("Connect any JSON API, by its address", (*wizard).askForAddress)
 	var picked int

@@ -116,7 +116,7 @@ func (s *sample) fields() []string {
 		for field, value := range record {
 			r := plain
 			switch {
-			case strings.HasPrefix(field, "_sdc_"):
+			case strings.HasPrefix(field, "_sdc_"), field == "_deleted_at":
 				continue
 			case slices.Contains(s.key[s.table], field):
 				r = key

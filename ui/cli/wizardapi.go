@@ -37,6 +37,10 @@ func (w *wizard) askForAPI(ctx context.Context, ask func() (probing, error)) (en
 			continue
 		}
 		unfinished, e := showFindings(w.out, drafted.Findings), draftedEntry(drafted.YAML, drafted.Typed)
+		if unfinished != nil && w.taken != nil {
+			w.showFailure(errors.New("this cannot be added as it is; change the request, or have tapdeck probe print a config to finish by hand"))
+			continue
+		}
 		if e.name, err = w.askForName(ctx, e.name); err != nil {
 			return entry{}, err
 		}
