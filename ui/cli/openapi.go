@@ -78,7 +78,7 @@ func runOpenAPI(ctx context.Context, p *program, o openAPIOptions, access rest.R
 		} else if !isTerminal(p.In) || !isTerminal(p.Err) {
 			return listCollections(p, collections)
 		}
-		if o.paths, err = pickCollections(ctx, p, collections, values); err != nil {
+		if o.paths, err = pickCollections(askOnStderr(ctx, p), collections, values); err != nil {
 			return err
 		}
 	}
@@ -103,16 +103,20 @@ func listCollections(p *program, collections []restdraft.Collection) error {
 	return nil
 }
 
-// pickCollections adds the placeholders that the user fills to values. It draws on stderr, so that the config can go to a file.
-func pickCollections(ctx context.Context, p *program, collections []restdraft.Collection, values map[string]string) (paths []string, err error) {
-	const listHeight, lineWidth = 18, 72
-	ask := func(fields ...huh.Field) error {
+// askOnStderr lets the config go to a file.
+func askOnStderr(ctx context.Context, p *program) func(...huh.Field) error {
+	return func(fields ...huh.Field) error {
 		err := huh.NewForm(huh.NewGroup(fields...)).WithTheme(huh.ThemeBase16()).WithInput(p.In).WithOutput(p.Err).RunWithContext(ctx)
 		if errors.Is(err, huh.ErrUserAborted) {
 			return errors.New("nothing was picked")
 		}
 		return err
 	}
+}
+
+// pickCollections adds the placeholders that the user fills to values.
+func pickCollections(ask func(...huh.Field) error, collections []restdraft.Collection, values map[string]string) (paths []string, err error) {
+	const listHeight, lineWidth = 18, 72
 	var options []huh.Option[string]
 	for _, c := range collections {
 		options = append(options, huh.NewOption(ansi.Truncate(collectionLine(c), max(lineWidth, len(c.Path)+len("POST ")), "…"), c.Path))
