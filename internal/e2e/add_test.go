@@ -90,6 +90,7 @@ var toPrivateFile = [][2]string{{"Where should secrets be kept?", down}, {"> In 
 func (a *adding) finish(table, rows string) {
 	a.t.Helper()
 	a.await(table, "done")
+	a.press("g")
 	close(a.release)
 	a.await("api_held", "done")
 	a.quit("q")
@@ -168,7 +169,7 @@ func TestAVendorIsAdded(t *testing.T) {
 		{"Endpoint", pendo.URL + "\r"}, {"Start date", "\x152d\r"}, {"guide_events", "\r"}, {"  First rows of pendo_", ""}, {"The first sync:", "y"},
 	}...)
 	a.answer(toPrivateFile...)
-	a.finish("pendo_guide_events", "")
+	a.finish("pendo_metadata_schemas", "")
 }
 
 func TestEscAtTheLastQuestionAddsNothing(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/huh"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/thlib/go-timezone-local/tzlocal"
@@ -29,7 +30,14 @@ func runForm(ctx context.Context, groups ...*huh.Group) error {
 	keys.Select.ClearFilter.Unbind()
 	keys.MultiSelect.ClearFilter.Unbind()
 	keys.MultiSelect.SetFilter.SetHelp("enter", "set filter")
-	err := huh.NewForm(groups...).WithTheme(huh.ThemeBase16()).WithKeyMap(keys).RunWithContext(ctx)
+	// An interrupted program does not wait for its reader to end, which could then take a key that is meant for the app.
+	quitInstead := tea.WithFilter(func(_ tea.Model, msg tea.Msg) tea.Msg {
+		if _, interrupted := msg.(tea.InterruptMsg); interrupted {
+			return tea.QuitMsg{}
+		}
+		return msg
+	})
+	err := huh.NewForm(groups...).WithTheme(huh.ThemeBase16()).WithKeyMap(keys).WithProgramOptions(quitInstead, tea.WithoutSignalHandler()).RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) {
 		return errSetUpLeft
 	}
