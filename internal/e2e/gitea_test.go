@@ -183,6 +183,7 @@ func TestRealGitea(t *testing.T) {
 	t.Run("kills lose nothing", g.testKills)
 	t.Run("deletions are found", g.testDeletions)
 	t.Run("a wrong token or address is named", g.testMistakes)
+	t.Run("its Swagger document gives configs that get every row", g.testOpenAPI)
 }
 
 func (g *gitea) testProbe(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"tapdeck/internal/problem"
 	"tapdeck/internal/secret"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 	"tapdeck/sources/rest"
 )
@@ -35,11 +36,15 @@ type call struct {
 	// given are the user's and the required values, and chosen those that the replies have borne out.
 	given, chosen values
 	// starts are required positions, such as the first page's number.
-	starts  values
-	parent  *list
-	example map[string]json.RawMessage
+	starts values
+	// inherited is a required id that a parent gives. It has a further slot, after those of the path.
+	inherited *input
+	parent    *list
+	example   map[string]json.RawMessage
 
-	sampler  *rest.Sampler
+	sampler *rest.Sampler
+	// repeated are the lists of values in the sampler's address.
+	repeated values
 	findings []sources.Finding
 }
 
@@ -74,6 +79,8 @@ func (c *call) fillInputs(set map[string]string, keyParameters []string) error {
 			c.chosen[p.hint()] = p.value(enum[0])
 		case p.schema.kind() == "object" || len(p.schema.object("properties")) > 0:
 			c.given[p.hint()] = json.RawMessage("{}")
+		case c.inherited == nil && strings.HasSuffix(p.plain(), "_id") && !secretname.Possible(p.name) && !slices.Contains(c.slots, ""):
+			c.inherited, c.slots = &p, append(slices.Clip(c.slots), "")
 		case enum != nil:
 			return &problem.Problem{What: c.op.path + " needs " + p.name, Next: fmt.Sprintf("add --set %s=VALUE, with one of %.200s", p.name, clean(strings.Join(enum, ", ")))}
 		default:
@@ -101,6 +108,14 @@ func textOf(v []byte) string {
 	return string(v)
 }
 
+// itemsOf takes anything but an array for an array of one.
+func itemsOf(v json.RawMessage) (items []json.RawMessage) {
+	if json.Unmarshal(v, &items) != nil {
+		return []json.RawMessage{v}
+	}
+	return items
+}
+
 func fillPath(path string, slots []string) string {
 	at := -1
 	return pathSlot.ReplaceAllStringFunc(path, func(string) string { at++; return slots[at] })
@@ -118,13 +133,18 @@ func (c *call) target(name string, sets ...values) (*rest.Target, error) {
 	for _, set := range sets {
 		maps.Copy(all, set)
 	}
+	if c.inherited != nil {
+		all[c.inherited.hint()] = encoded(c.slots[len(c.slots)-1])
+	}
 	var query []string
 	body := map[string]any{}
 	for _, at := range slices.SortedFunc(maps.Keys(all), func(a, b rest.Hint) int { return strings.Compare(a.Name, b.Name) }) {
 		outer, inner, nested := strings.Cut(at.Name, ".")
 		switch {
 		case !at.InBody:
-			query = append(query, url.QueryEscape(at.Name)+"="+escaped(textOf(all[at]), url.QueryEscape))
+			for _, item := range itemsOf(all[at]) {
+				query = append(query, url.QueryEscape(at.Name)+"="+escaped(textOf(item), url.QueryEscape))
+			}
 		case !nested:
 			body[outer] = all[at]
 		case asObject(body[outer]) == nil:
@@ -142,15 +162,22 @@ func (c *call) target(name string, sets ...values) (*rest.Target, error) {
 
 // get asks for the first page. The sampler is dropped whenever the address changes.
 func (c *call) get(ctx context.Context, chosen values) (rest.Sample, error) {
-	if c.sampler == nil {
-		target, err := c.target("", c.given)
+	with, repeated := maps.Clone(c.starts), values{}
+	for at, v := range chosen {
+		if v[0] == '[' && !at.InBody {
+			repeated[at] = v
+		} else {
+			with[at] = v
+		}
+	}
+	if c.sampler == nil || fmt.Sprint(repeated) != fmt.Sprint(c.repeated) {
+		c.repeated = repeated
+		target, err := c.target("", c.given, repeated)
 		if err != nil {
 			return rest.Sample{}, err
 		}
 		c.sampler = rest.NewSampler(target, c.options.Log, c.options.Clock)
 	}
-	with := maps.Clone(c.starts)
-	maps.Copy(with, chosen)
 	return c.sampler.Get(ctx, c.example, with)
 }
 

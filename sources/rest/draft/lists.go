@@ -32,6 +32,8 @@ type drafter struct {
 	// lists are by the address that they have with what was set, parents first.
 	lists map[string]*list
 	order []*list
+	// open are those that wait for a parent.
+	open []*operation
 }
 
 // Draft probes the lists at the paths, which are spelt as in the document, and makes one source of them.
@@ -103,15 +105,19 @@ func (w *drafter) checkSet() error {
 // probe works out one list. An empty slot is filled by a parent.
 func (w *drafter) probe(ctx context.Context, op *operation, slots []string) (*list, error) {
 	id := fillPath(op.path, slots)
-	if l, done := w.lists[id]; done {
+	if l := w.lists[id]; l != nil {
 		return l, nil
+	} else if slices.Contains(w.open, op) {
+		return nil, &problem.Problem{What: op.path + " would be its own parent", Next: "pick another list"}
 	}
+	w.open = append(w.open, op)
+	defer func() { w.open = w.open[:len(w.open)-1] }()
 	c := &call{op: op, options: w.document.options, slots: slices.Clone(slots)}
 	if err := c.fillInputs(w.set, w.document.keyParameters()); err != nil {
 		return nil, err
 	}
 	start := w.findBase
-	if slices.Contains(slots, "") {
+	if slices.Contains(c.slots, "") {
 		start = w.findParent
 	}
 	page, err := start(ctx, c)

@@ -42,8 +42,9 @@ type operation struct {
 // input is a parameter, or a member of the body by its dotted path.
 type input struct {
 	name, in, description string
-	required              bool
-	schema                object
+	// repeats means that each value of a list is a parameter of its own.
+	required, repeats bool
+	schema            object
 }
 
 func (p input) hint() rest.Hint { return rest.Hint{Name: p.name, InBody: p.in == "body"} }
@@ -53,7 +54,7 @@ func (p input) plain() string   { return strings.Trim(names.SnakeCase(p.name), "
 func (p input) value(text string) json.RawMessage {
 	if kind := p.schema.kind(); kind != "string" && kind != "" && json.Valid([]byte(text)) {
 		return json.RawMessage(text)
-	} else if kind == "array" && p.in == "body" {
+	} else if kind == "array" && (p.in == "body" || p.repeats) {
 		return encoded(strings.Split(text, ","))
 	}
 	return encoded(text)
@@ -152,6 +153,7 @@ func (d *Document) readInputs(op *operation, item, described object) (takesJSON 
 		if param["schema"] != nil {
 			p.schema = d.schemas.resolve(param["schema"])
 		}
+		p.repeats = param.text("collectionFormat") == "multi" || (param["schema"] != nil && param["explode"] != false)
 		op.inputs = slices.DeleteFunc(op.inputs, func(other input) bool { return other.name == p.name && other.in == p.in })
 		switch {
 		case p.in == "body":

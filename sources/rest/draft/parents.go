@@ -18,7 +18,8 @@ import (
 )
 
 var (
-	plainField = regexp.MustCompile(`^[\pL_][\pL\d_-]*$`)
+	pluralEnding = regexp.MustCompile(`(x|ss|ch|sh|tus|lias)(?:es)?$|([^s])s$`)
+	plainField   = regexp.MustCompile(`^[\pL_][\pL\d_-]*$`)
 	// The usual fields that stand in an address, for a placeholder that is a number in its list, an id, or a name.
 	numberFields = []string{"number", "iid", "index", "id"}
 	idFields     = []string{"id", "uuid", "gid", "sid", "pk", "key", "code", "sha", "slug", "name"}
@@ -35,19 +36,26 @@ func singular(noun string) string {
 	if root, is := strings.CutSuffix(noun, "ies"); is {
 		return root + "y"
 	}
-	return strings.TrimSuffix(noun, "s")
+	return pluralEnding.ReplaceAllString(noun, "$1$2")
 }
 
 // lineage is the place in a path at which a parent's record is named.
 type lineage struct {
 	// head is the path before it, and item the path up to its end.
 	head, item string
+	// noun says what the parent is, and names are the placeholders that it fills.
+	noun  string
+	names []string
 	// from and to bound its slots: several for such as /repos/{owner}/{repo}.
 	from, to int
 }
 
-func lineageOf(path string, slots []string) lineage {
+func (c *call) lineage() lineage {
+	path, slots := c.op.path, c.slots
 	places, to := pathSlot.FindAllStringIndex(path, -1), len(slots)
+	if c.inherited != nil {
+		return lineage{head: path, noun: strings.TrimSuffix(c.inherited.plain(), "_id"), names: []string{c.inherited.name}, from: to - 1, to: to}
+	}
 	for slots[to-1] != "" {
 		to--
 	}
@@ -55,12 +63,9 @@ func lineageOf(path string, slots []string) lineage {
 	for from > 0 && slots[from-1] == "" && places[from-1][1]+1 == places[from][0] {
 		from--
 	}
-	return lineage{head: strings.TrimSuffix(path[:places[from][0]], "/"), item: path[:places[to-1][1]], from: from, to: to}
-}
-
-// noun says what the parent is.
-func (l lineage) noun() string {
-	return singular(names.SnakeCase(lastPart(strings.TrimRight(pathSlot.ReplaceAllString(l.head, ""), "/"))))
+	head := strings.TrimSuffix(path[:places[from][0]], "/")
+	noun := singular(names.SnakeCase(lastPart(strings.TrimRight(pathSlot.ReplaceAllString(head, ""), "/"))))
+	return lineage{head: head, item: path[:places[to-1][1]], noun: noun, names: placeholdersOf(path)[from:to], from: from, to: to}
 }
 
 // parents are the lists that may have the parent: first the one above it, and then others of its name.
@@ -69,9 +74,9 @@ func (d *Document) parents(c *call, at lineage) (found []*operation) {
 	for _, op := range d.operations {
 		switch {
 		case !op.lists || op == c.op || len(placeholdersOf(op.path)) != at.from:
-		case shape(stem(op.path)) == shape(at.head):
+		case c.inherited == nil && shape(stem(op.path)) == shape(at.head):
 			found = append(found, op)
-		case singular(names.SnakeCase(lastPart(stem(op.path)))) == at.noun():
+		case singular(names.SnakeCase(lastPart(stem(op.path)))) == at.noun:
 			others = append(others, op)
 		}
 	}
@@ -90,8 +95,8 @@ func (d *Document) parents(c *call, at lineage) (found []*operation) {
 // findParent fills the empty slots from a list above, with fields that the server bears out.
 func (w *drafter) findParent(ctx context.Context, c *call) (rest.Sample, error) {
 	const mostTried = 4
-	at, slots := lineageOf(c.op.path, c.slots), slices.Clone(c.slots)
-	missing := placeholdersOf(c.op.path)[at.from:at.to]
+	at, slots := c.lineage(), slices.Clone(c.slots)
+	missing := at.names
 	next := "add --set " + strings.Join(missing, "=VALUE --set ") + "=VALUE"
 	var first, unpicked error
 	candidates := w.document.parents(c, at)
@@ -101,7 +106,9 @@ func (w *drafter) findParent(ctx context.Context, c *call) (rest.Sample, error) 
 			continue
 		}
 		parent, err := w.probe(ctx, op, slots[:at.from])
-		if err == nil {
+		if err == nil && parent.call.inherited != nil {
+			continue
+		} else if err == nil {
 			var page rest.Sample
 			if page, err = w.adopt(ctx, c, parent, at); err == nil {
 				return page, nil
@@ -128,10 +135,10 @@ func (w *drafter) adopt(ctx context.Context, c *call, parent *list, at lineage) 
 			c.slots[i], c.example[named] = "{"+named+"}", parent.call.example[field]
 		}
 	}
-	placeholders := placeholdersOf(c.op.path)[at.from:at.to]
+	placeholders := at.names
 	var empty []string
 	var failure error
-	for _, fields := range guessFields(placeholders, at.noun(), parent.sample()[0]) {
+	for _, fields := range guessFields(placeholders, at.noun, parent.sample()[0]) {
 		c.useFields(at, fields)
 		named, known, err := w.namesParent(ctx, c, at)
 		if err != nil {
@@ -180,13 +187,13 @@ func (c *call) exampleOf(record []byte) map[string]json.RawMessage {
 // namesParent asks for the parent's own address, if the document has one: an id and a number may both be accepted, for different records.
 func (w *drafter) namesParent(ctx context.Context, c *call, at lineage) (named, known bool, err error) {
 	found := slices.IndexFunc(w.document.operations, func(op *operation) bool {
-		return op.method == http.MethodGet && op != c.op && strings.TrimSuffix(strings.TrimSuffix(shape(op.path), "/"), ".json") == shape(at.item)
+		return op.method == http.MethodGet && op != c.op && at.item != "" && strings.TrimSuffix(strings.TrimSuffix(shape(op.path), "/"), ".json") == shape(at.item)
 	})
 	if found < 0 {
 		return false, false, nil
 	}
 	item := &call{op: w.document.operations[found], options: c.options, base: c.base, slots: c.slots[:at.to], parent: c.parent}
-	if item.fillInputs(w.set, w.document.keyParameters()) != nil {
+	if item.fillInputs(w.set, w.document.keyParameters()) != nil || item.inherited != nil {
 		return false, false, nil
 	}
 	records, key := c.parent.sample(), c.parent.draft.Resources[0].Key

@@ -92,7 +92,7 @@ func (p input) widest(choices []string) (values []json.RawMessage, sure bool) {
 	case isSwitch:
 		return []json.RawMessage{p.value(strconv.FormatBool(usual != "true"))}, false
 	case len(choices) > 1:
-		return []json.RawMessage{p.value(strings.Join(choices, ","))}, false
+		return []json.RawMessage{p.value(strings.Join(choices, ","))}, p.schema.kind() == "array" && p.schema["default"] != nil
 	case mentioned != nil:
 		return []json.RawMessage{p.value(mentioned[1])}, true
 	default:

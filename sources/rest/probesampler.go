@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
@@ -67,6 +68,9 @@ func (s *Sampler) Get(ctx context.Context, parent map[string]json.RawMessage, wi
 	r := &resource{name: s.target.resource}
 	if _, err := (recordsFinder{resource: r}).chooseRecords(got); err == nil {
 		got = got.split(r.records)
+	}
+	if r.records == oneRecord && s.target.body != nil {
+		return Sample{}, &problem.Problem{What: "the POST answered with one record and no list, so it may have written it, and was not sent again", Next: "pick a path that lists records"}
 	}
 	seen := &sample{}
 	seen.startFrom(got)
