@@ -34,7 +34,7 @@ func TestEndlessMembersAreRefusedEarly(t *testing.T) {
 		"many":        `"%d` + strings.Repeat("k", 300) + `":1,`,
 	} {
 		body := &endlessObject{member: member}
-		_, err := jsonrow.EachAt(io.MultiReader(strings.NewReader("{"), io.LimitReader(body, 64<<20)), "data", nil)
+		_, err := jsonrow.List{At: "data"}.Each(io.MultiReader(strings.NewReader("{"), io.LimitReader(body, 64<<20)), nil)
 		if err == nil || !strings.Contains(err.Error(), "past the limit") || body.sent > 33<<20 {
 			t.Errorf("%s: %.200v after %d bytes", name, err, body.sent)
 		}
@@ -46,7 +46,7 @@ func TestTheNextPageIsFoundBehindManyMembers(t *testing.T) {
 	for i := range 20_000 {
 		fmt.Fprintf(&body, `"u%d":1,`, i)
 	}
-	got, err := jsonrow.EachAt(strings.NewReader(`{"data":[],"counts":{`+body.String()+`"z":1},"next":"p2"}`), "data", nil)
+	got, err := jsonrow.List{At: "data"}.Each(strings.NewReader(`{"data":[],"counts":{`+body.String()+`"z":1},"next":"p2"}`), nil)
 	if next := string(got.Members["next"]); err != nil || next != `"p2"` {
 		t.Errorf("next is %q, %v", next, err)
 	}

@@ -63,11 +63,6 @@ type List struct {
 	Lines bool
 }
 
-// EachAt is List.Each for a path alone.
-func EachAt(body io.Reader, path string, use func(object []byte) error) (Envelope, error) {
-	return List{At: path}.Each(body, use)
-}
-
 // Each passes on the records as they arrive, each valid until use returns. Valid JSON without any is no error.
 func (l List) Each(body io.Reader, use func(object []byte) error) (Envelope, error) {
 	w := &envelopeWalk{List: l, limited: &rowLimit{Reader: body}, use: use, Envelope: Envelope{Members: map[string][]byte{}}}

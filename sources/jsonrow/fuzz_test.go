@@ -47,10 +47,10 @@ func FuzzRows(f *testing.F) {
 		}
 		got = nil
 		judge("Each", jsonrow.Each(iotest.OneByteReader(bytes.NewReader(body)), "", collect) == nil)
-		envelope, err := jsonrow.EachAt(iotest.OneByteReader(bytes.NewReader(body)), "", collect)
-		judge("EachAt", err == nil && envelope.Found && bytes.TrimSpace(body)[0] == '[')
+		envelope, err := jsonrow.List{At: ""}.Each(iotest.OneByteReader(bytes.NewReader(body)), collect)
+		judge("List.Each", err == nil && envelope.Found && bytes.TrimSpace(body)[0] == '[')
 		if err == nil && !json.Valid(body) {
-			t.Fatal("EachAt accepts broken JSON")
+			t.Fatal("List.Each accepts broken JSON")
 		}
 		out := &counter{}
 		rows := jsonrow.NewDecoder(out, layout)
