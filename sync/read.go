@@ -103,13 +103,14 @@ func (r *read) Write(ctx context.Context, batch *row.Batch) error {
 func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stream, batch *row.Batch) error {
 	batch.ConcealSecrets(stream.Key)
 	arrivals := batch.AsOf.IsZero()
-	if stamp := r.stamp(); arrivals && !batch.Arrived.IsZero() {
+	switch stamp := r.stamp(); {
+	case arrivals && !batch.Arrived.IsZero():
 		batch.AsOf = r.stamps.at(batch.Arrived, r.since)
-	} else if arrivals {
+	case arrivals:
 		batch.AsOf = stamp
-	} else if !plan.Believable(batch.AsOf, stamp, r.clock.server()) {
+	case !plan.Believable(batch.AsOf, stamp, r.clock.server()):
 		batch.AsOf = r.since
-	} else if batch.AsOf.Before(cmp.Or(r.oldest, r.since)) {
+	case batch.AsOf.Before(cmp.Or(r.oldest, r.since)):
 		r.oldest = batch.AsOf
 	}
 	if r.recount != nil {

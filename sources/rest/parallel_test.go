@@ -290,12 +290,12 @@ func TestAnOddReplyThatOvertakesTheFirstIsAskedForAgain(t *testing.T) {
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/all":
-			fmt.Fprint(w, `[{"id":1},{"id":2}]`)
+			_, _ = fmt.Fprint(w, `[{"id":1},{"id":2}]`)
 		case r.URL.Path == "/boxes/2/items" && !odd.Swap(true):
-			fmt.Fprint(w, "<html>busy</html>")
+			_, _ = fmt.Fprint(w, "<html>busy</html>")
 		default:
 			d.await("the odd reply", oddRead)
-			fmt.Fprint(w, `[{"id":7}]`)
+			_, _ = fmt.Fprint(w, `[{"id":7}]`)
 		}
 	}))
 	t.Cleanup(front.Close)
