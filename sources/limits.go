@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"tapdeck/internal/certs"
 	"tapdeck/internal/secret"
 )
 
@@ -25,6 +26,8 @@ type Request struct {
 	Header            http.Header
 	// Variables name, for each Redacted in a part or header, the environment variable that has its value, if one does.
 	Variables map[string][]string `json:"-"`
+	// TLS names the files with which the connection was made.
+	TLS certs.Files `json:"-"`
 
 	// Status is 0 if no answer came. Code is the vendor's own error code.
 	Status int

@@ -24,7 +24,7 @@ var (
 
 // describe gives what was asked, without its secrets.
 func (g *Gate) describe(w sources.Watcher, request *http.Request) sources.Request {
-	r := sources.Request{Source: g.source, Stream: w.Stream(), Method: request.Method, Header: http.Header{"User-Agent": {userAgent}}}
+	r := sources.Request{Source: g.source, Stream: w.Stream(), Method: request.Method, Header: http.Header{"User-Agent": {userAgent}}, TLS: g.settings.TLS.Files}
 	note := func(part, whole, shown string) string {
 		for _, hidden := range hiddenIn(whole, shown) {
 			if r.Variables == nil {

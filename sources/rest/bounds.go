@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"tapdeck/internal/span"
@@ -205,16 +206,19 @@ func (r *cursorReader) askAll(ctx context.Context, watcher sources.Watcher, ask 
 			return cmp.Or(err, unknown)
 		}
 	}
-	floors := []cursorValue{0}
+	ways := []*cursorTracker{r.track(watcher, new(cursorValue), nil)}
 	if !s.isTime() {
-		floors = []cursorValue{-1, 0} // The bound may be exclusive, and a count may begin at 0.
+		// The bound may be exclusive, and a count may begin at 0.
+		ways = slices.Insert(ways, 0, r.track(watcher, new(cursorValue(-1)), nil))
+	} else if now := r.list.gate.Now(); r.cursor.windowed() {
+		// The server may read the end in its own zone, or refuse one that is still to come.
+		ways[0].to = new(s.above(cursorAt(now)))
+		ways = slices.Insert(ways, 0, r.track(watcher, new(cursorValue), new(s.above(cursorAt(now.Add(widening))))))
 	}
-	for _, floor := range floors {
-		d := r.track(watcher, &floor, nil)
-		if r.cursor.windowed() {
-			d.to = new(s.above(cursorAt(r.list.gate.Now())))
-		}
-		last := ask(d.args(s))
+	for _, d := range ways {
+		a := d.args(s)
+		a.narrowed = false
+		last := ask(a)
 		if !isRefused(last) {
 			return last
 		}

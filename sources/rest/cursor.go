@@ -48,6 +48,8 @@ type cursorReader struct {
 	spelling, shown atomic.Pointer[spelling]
 	// unfilteredMax is the greatest value of the cursor in the latest sample.
 	unfilteredMax atomic.Pointer[cursorValue]
+	// margin is added to both sides of a window, once it is known whether the server needs one.
+	margin atomic.Pointer[time.Duration]
 }
 
 func (r *cursorReader) stream() sources.Stream {

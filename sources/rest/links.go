@@ -1,7 +1,9 @@
 package rest
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -102,6 +104,27 @@ func (b requestBuilder) nextLink(from *url.URL, text string) (string, error) {
 	}
 	link.RawQuery = strings.Join(pairs, "&")
 	return link.RequestURI(), nil
+}
+
+// fetch is call, but follows a POST's link with a GET where the server takes no POST there.
+func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, attempts int, begin func(), use func(object []byte) error) (reply, error) {
+	a.byGET = a.link != "" && f.linksByGET.Load()
+	r, err := f.call(ctx, w, a, attempts, begin, use)
+	if a.link == "" || a.byGET || f.body == nil {
+		return r, err
+	}
+	// Under the list's own path, a GET might bring another list.
+	path, _, _ := strings.Cut(a.link, "?")
+	if !hasStatus(err, http.StatusMethodNotAllowed) && (!hasStatus(err, http.StatusNotFound) || strings.HasSuffix(path, a.fill(f.path, pathSegment))) {
+		return r, err
+	}
+	a.byGET = true
+	again, other := f.call(ctx, w, a, attempts, begin, use)
+	if hasStatus(other, http.StatusMethodNotAllowed, http.StatusNotFound) {
+		return r, err
+	}
+	f.linksByGET.Store(other == nil)
+	return again, other
 }
 
 func endsInSegments(path, segments string) bool {

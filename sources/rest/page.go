@@ -79,10 +79,12 @@ type fetcher struct {
 	usual    atomic.Pointer[reply]
 	// keyMet means that each field of the key has been in some record.
 	keyMet atomic.Bool
+	// linksByGET means that the server has refused a POST to a next link, and taken a GET.
+	linksByGET atomic.Bool
 }
 
-// fetch passes on a page's records as they arrive. begin comes before each attempt, and attempts limits them if it is not 0.
-func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, attempts int, begin func(), use func(object []byte) error) (r reply, err error) {
+// call passes on a page's records as they arrive. begin comes before each attempt, and attempts limits them if it is not 0.
+func (f *fetcher) call(ctx context.Context, w sources.Watcher, a requestArgs, attempts int, begin func(), use func(object []byte) error) (r reply, err error) {
 	var token *oauth.Token
 	refusals, calls, said := 0, 0, ""
 	err = f.api.gate.Do(gate.WithExcluded(ctx, f.excludedValues(a)), w, gate.Call{
@@ -104,7 +106,7 @@ func (f *fetcher) fetch(ctx context.Context, w sources.Watcher, a requestArgs, a
 			case answer.StatusCode >= http.StatusBadRequest:
 				said = answer.Excerpt()
 				return f.httpError(answer)
-			case f.body != nil && answer.Request.Method != http.MethodPost && answer.Request.Response.StatusCode != http.StatusSeeOther:
+			case f.body != nil && !a.byGET && answer.Request.Method != http.MethodPost && answer.Request.Response.StatusCode != http.StatusSeeOther:
 				return f.mistake("path", fmt.Sprintf("redirects to %.200s, which drops the body", answer.Path()), "set it to where it leads")
 			}
 			begin()

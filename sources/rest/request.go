@@ -40,6 +40,8 @@ type requestArgs struct {
 	set            []setting
 	// link, if set, takes the place of the path and the query.
 	link string
+	// narrowed means that the bounds leave records out, and byGET that the body is not sent.
+	narrowed, byGET bool
 }
 
 type setting struct {
@@ -62,7 +64,7 @@ type requestBuilder struct {
 
 func (b requestBuilder) newRequest(ctx context.Context, a requestArgs) (*http.Request, error) {
 	method, body := http.MethodGet, []byte(nil)
-	if b.body != nil {
+	if b.body != nil && !a.byGET {
 		method, body = http.MethodPost, b.bodyOf(a)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, b.address(a), bytes.NewReader(body))

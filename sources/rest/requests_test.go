@@ -194,24 +194,49 @@ func TestANextLinkIsFollowedAsItIs(t *testing.T) {
 	}
 }
 
-func TestAFilterInAnotherZoneLosesNoChange(t *testing.T) {
-	for _, latestChanges := range []bool{false, true} {
-		t.Run(fmt.Sprint(latestChanges), func(t *testing.T) {
-			x := newTrial(t, 0)
-			x.orders, x.noTotal = []order{{1, now.Add(-day), "open"}, {2, now.Add(-30 * day), "open"}}, true
-			x.before = func(_ http.ResponseWriter, r *http.Request) bool {
-				if query := r.URL.Query(); query.Has("since") {
-					since, _ := time.Parse(time.RFC3339, query.Get("since"))
-					query.Set("since", since.Add(7*time.Hour).Format(time.RFC3339))
-					r.URL.RawQuery = query.Encode()
+func TestALinkAfterAPOSTIsAskedForAsTheServerTakesIt(t *testing.T) {
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		t.Run(method, func(t *testing.T) {
+			x := newTrial(t, 0).answer(func(w http.ResponseWriter, r *http.Request) string {
+				switch at := number(r, "at"); {
+				case at > 0 && r.Method != method:
+					w.WriteHeader(http.StatusMethodNotAllowed)
+					return "{}"
+				case r.Method == http.MethodPost && !strings.HasSuffix(asked(r), `{"q":1}`):
+					return refuse(w)
+				case at < 2:
+					return fmt.Sprintf(`{"rows": [{"id": %d}], "next": "?at=%d"}`, at, at+1)
+				default:
+					return `{"rows": [{"id": 2}]}`
 				}
+			})
+			x.declare("path: /x, body: {q: 1}, records: rows, paging: {style: next_url, field: next}").MustSync()
+			x.wantIDs("0 1 2")
+		})
+	}
+}
+
+func TestAFilterInAnotherZoneLosesNoChange(t *testing.T) {
+	for name, cursor := range map[string]string{"changes": changes, "the latest changes too": changes, "windows": windows} {
+		t.Run(name, func(t *testing.T) {
+			x := newTrial(t, 0)
+			x.orders, x.noTotal = []order{{1, now.Add(-time.Hour), "open"}, {2, now.Add(-30 * day), "open"}}, true
+			x.before = func(_ http.ResponseWriter, r *http.Request) bool {
+				query := r.URL.Query()
+				for _, name := range []string{"since", "before"} {
+					if bound, err := time.Parse(time.RFC3339, query.Get(name)); err == nil {
+						query.Set(name, bound.Add(7*time.Hour).Format(time.RFC3339))
+					}
+				}
+				r.URL.RawQuery = query.Encode()
 				return false
 			}
-			x.declare(byPage + ", " + changes).wantExact(true)
+			x.declare(byPage + ", " + cursor).wantExact(true)
+			x.clock.Advance(day)
 			x.edit(func() {
-				x.orders = append(x.orders, order{3, now.Add(-22 * time.Hour), "open"}, order{4, now.Add(-time.Hour), "open"})
-				if latestChanges {
-					x.orders[0].changed = now.Add(-2 * time.Hour)
+				x.orders = append(x.orders, order{3, now.Add(time.Hour), "open"}, order{4, now.Add(20 * time.Hour), "open"})
+				if name == "the latest changes too" {
+					x.orders[0].changed = now.Add(19 * time.Hour)
 				}
 			})
 			x.wantExact(true)

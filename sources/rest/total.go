@@ -91,8 +91,8 @@ func (r *resource) missingTotal(got reply) error {
 	return r.mistake("total", "names "+strconv.Quote(named)+", where the reply has no number", next)
 }
 
-// isFiltered means that the walk has a cursor's bounds.
-func (w *walk) isFiltered() bool { return len(w.asked.set) > 0 }
+// isFiltered means that the walk has bounds that leave records out.
+func (w *walk) isFiltered() bool { return w.asked.narrowed }
 
 // reachedTotal does not believe a total that the records of a list at rest have passed.
 func (at progress) reachedTotal() bool {

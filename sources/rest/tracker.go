@@ -29,7 +29,7 @@ type cursorTracker struct {
 }
 
 func (d *cursorTracker) args(s spelling) requestArgs {
-	a := requestArgs{bounds: map[string]value{}}
+	a := requestArgs{bounds: map[string]value{}, narrowed: d.from != nil}
 	put := func(p parameter, name string, m *cursorValue) {
 		if m == nil {
 			return

@@ -20,6 +20,9 @@ func (r *cursorReader) prepareWindows(ctx context.Context, w sources.Watcher) (p
 	if shown := r.shown.Load(); err == nil && shown != nil && r.list.memory != nil && *shown != sources.Recall(r.list.memory, r.spellingMemory(), spelling{}) {
 		err = sources.Remember(ctx, r.list.memory, r.spellingMemory(), *shown)
 	}
+	if err == nil {
+		r.checkZone(ctx, w, s)
+	}
 	part := ""
 	if err == nil {
 		part, err = r.part(ctx)
@@ -34,6 +37,26 @@ func (r *cursorReader) prepareWindows(ctx context.Context, w sources.Watcher) (p
 		plan.Windows.Counting = sources.Counting{Unsettled: r.cursor.reread, Longest: 366 * day}
 	}
 	return plan, err
+}
+
+// checkZone asks once for the moment of a record that the sample had. If none comes, the server reads bounds in another zone, and all are widened.
+func (r *cursorReader) checkZone(ctx context.Context, w sources.Watcher, s spelling) {
+	known := r.unfilteredMax.Load()
+	if known == nil || s.Format != isoFormat || r.margin.Load() != nil {
+		return
+	}
+	d, came := r.track(w, new(s.below(*known)), new(s.above(*known)+s.step())), false
+	_, err := r.list.newWalk(w, d.args(s), func(object []byte) error {
+		m, _, err := d.observe(object)
+		came = came || (m >= *d.from && m <= *d.to)
+		return err
+	}).readFirst(ctx)
+	if err == nil && came {
+		r.margin.Store(new(time.Duration))
+	} else if err == nil {
+		w.Log().Info("a known record did not come for its own time, so each window is read with a day more on both sides")
+		r.margin.Store(new(widening))
+	}
 }
 
 // part names the windows' coverage. It never comes back to an earlier name, whose rows the reads since then may have swept.
@@ -74,6 +97,9 @@ func (r *cursorReader) readWindow(ctx context.Context, task sources.Task) (outco
 
 func (r *cursorReader) bounded(watcher sources.Watcher, s spelling, window span.Range) *cursorTracker {
 	from, to := cursorAt(window.From), cursorAt(window.To)
+	if margin := r.margin.Load(); margin != nil {
+		from, to = cursorAt(window.From.Add(-*margin)), cursorAt(window.To.Add(*margin))
+	}
 	if s.Format == dateFormat {
 		// The server's dates may be the zone's or UTC's.
 		from, to = min(from, cursorAt(parse.Wall(window.From.In(r.zone)))), max(to, cursorAt(parse.Wall(window.To.In(r.zone))))

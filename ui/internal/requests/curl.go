@@ -57,6 +57,11 @@ func curlLines(r sources.Request, width int) []string {
 			c.addPairs(query[cut+1:], "--url-query", "--url-query", "+")
 		}
 	}
+	for _, file := range []parameter{{"--cacert", r.TLS.CAFile}, {"--cert", strings.ReplaceAll(r.TLS.ClientCert, ":", `\:`)}, {"--key", r.TLS.ClientKey}} {
+		if file.value != "" {
+			c.add(file.name, file.value, "")
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		c.variables = r.Variables[name]
 		for _, value := range r.Header[name] {
