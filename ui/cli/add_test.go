@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"tapdeck/internal/secret"
+	"tapdeck/sources/config"
 )
 
 func TestANewSourcesNameKeepsClearOfSourcesAndTables(t *testing.T) {
@@ -25,6 +26,20 @@ func TestANewSourcesNameKeepsClearOfSourcesAndTables(t *testing.T) {
 	for wanted, want := range map[string]string{"api": "api3", "shop": "shop", "sqlite": "source", "7up": "source"} {
 		if got := taken.free(wanted); got != want {
 			t.Errorf("%s gave %s", wanted, got)
+		}
+	}
+}
+
+func TestAnAccountIsNotAddedTwice(t *testing.T) {
+	const keys = "type: pendo, endpoint: 'http://127.0.0.1:1', integration_key: "
+	cfg, err := config.Parse([]byte("sources: {a: {"+keys+"key-of-a, streams: pages}, b: {"+keys+"key-of-a}, c: {"+keys+"key-of-c}, d: {"+keys+"key-of-a, streams: guides}}"), ".", connectors)
+	if err != nil {
+		t.Fatal(err)
+	}
+	taken := takenNames{configured: cfg.Sources[:1]}
+	for i, want := range []string{"the source a reads pages of this account", "<nil>", "<nil>"} {
+		if got := fmt.Sprint(taken.checkAccount(cfg.Sources[i+1])); !strings.Contains(got, want) {
+			t.Errorf("%s: %s", cfg.Sources[i+1].Name, got)
 		}
 	}
 }

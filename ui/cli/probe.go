@@ -118,23 +118,29 @@ func runProbe(ctx context.Context, p *program, o probeOptions, args []string) er
 
 // printDraft fails if the config is unfinished.
 func printDraft(p *program, found rest.Draft) error {
+	var toSet []sources.Finding
+	for _, variable := range found.Unset {
+		toSet = append(toSet, sources.Finding{Subject: "secrets", Detail: "before a sync, set " + variable})
+	}
+	unfinished := showDraftFindings(p.Err, found, toSet)
+	_, err := io.WriteString(p.Out, found.YAML)
+	return cmp.Or(err, unfinished)
+}
+
+// showDraftFindings names each list if there are several, and ends with more.
+func showDraftFindings(out io.Writer, found rest.Draft, more []sources.Finding) (unfinished error) {
 	findings := found.Findings
-	var unfinished error
 	if len(found.Resources) > 1 {
 		findings = nil
 		for _, r := range found.Resources {
-			_, _ = fmt.Fprintln(p.Err, r.Name+":")
-			unfinished = cmp.Or(unfinished, showFindings(p.Err, r.Findings))
+			_, _ = fmt.Fprintln(out, r.Name+":")
+			unfinished = cmp.Or(unfinished, showFindings(out, r.Findings))
 		}
 	}
-	for _, variable := range found.Unset {
-		findings = append(findings, sources.Finding{Subject: "secrets", Detail: "before a sync, set " + variable})
+	if findings = append(findings, more...); findings != nil {
+		unfinished = cmp.Or(unfinished, showFindings(out, findings))
 	}
-	if findings != nil {
-		unfinished = cmp.Or(unfinished, showFindings(p.Err, findings))
-	}
-	_, err := io.WriteString(p.Out, found.YAML)
-	return cmp.Or(err, unfinished)
+	return unfinished
 }
 
 // showFindings returns the first that leaves the config unfinished.

@@ -24,10 +24,11 @@ import (
 type takenNames struct {
 	// tables are those in the file, and those that a configured source may make.
 	sources, tables []string
+	configured      []config.Source
 }
 
 func namesTaken(database string, configured []config.Source) (*takenNames, error) {
-	t := &takenNames{}
+	t := &takenNames{configured: configured}
 	relations, err := query.Catalog(database)
 	if err != nil {
 		return nil, err
@@ -64,6 +65,22 @@ func (t *takenNames) check(name string) error {
 		return fmt.Errorf("there is a source %s already; choose another name", name)
 	case at >= 0:
 		return fmt.Errorf("the table %.30s begins with that name; choose another", show.Clean(t.tables[at]))
+	}
+	return nil
+}
+
+// checkAccount refuses what the engine would, which is too late once the source is in the config.
+func (t *takenNames) checkAccount(added config.Source) error {
+	mine := added.Open(sources.Env{})
+	wanted, _ := sources.Select(mine.Streams, added.Settings.Streams)
+	for _, other := range t.configured {
+		theirs := other.Open(sources.Env{})
+		read, _ := sources.Select(theirs.Streams, other.Settings.Streams)
+		for _, stream := range wanted {
+			if mine.Identity != "" && mine.Identity == theirs.Identity && slices.ContainsFunc(read, func(s sources.Stream) bool { return s.Name == stream.Name }) {
+				return fmt.Errorf("the source %s reads %s of this account already; for more of its streams, press esc, and then a and space", other.Name, stream.Name)
+			}
+		}
 	}
 	return nil
 }

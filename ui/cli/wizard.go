@@ -71,10 +71,16 @@ func (w *wizard) parse(e entry) (cfg *config.Config, err error) {
 	} else {
 		cfg, err = config.LoadWith(w.path, e.yaml(), connectors)
 	}
-	if err == nil {
-		cfg.Sources = cfg.Sources[len(cfg.Sources)-1:]
+	if err != nil {
+		return nil, err
 	}
-	return cfg, err
+	cfg.Sources = cfg.Sources[len(cfg.Sources)-1:]
+	if w.taken != nil {
+		if err := w.taken.checkAccount(cfg.Sources[0]); err != nil {
+			return nil, err
+		}
+	}
+	return cfg, nil
 }
 
 // askForVendor returns a source's entry once it works and its cost is accepted, or once the user wants it anyway.

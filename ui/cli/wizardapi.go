@@ -36,7 +36,7 @@ func (w *wizard) askForAPI(ctx context.Context, ask func() (probing, error)) (en
 			w.showFailure(failure)
 			continue
 		}
-		unfinished, e := showFindings(w.out, drafted.Findings), draftedEntry(drafted.YAML, drafted.Typed)
+		unfinished, e := showDraftFindings(w.out, drafted, nil), draftedEntry(drafted.YAML, drafted.Typed)
 		if unfinished != nil && w.taken != nil {
 			w.showFailure(errors.New("this cannot be added as it is; change the request, or have tapdeck probe print a config to finish by hand"))
 			continue
