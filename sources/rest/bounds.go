@@ -29,8 +29,8 @@ func isRefused(err error) bool {
 
 // glimpse is a first page, with what its records show of the cursor.
 type glimpse struct {
-	page
 	*cursorTracker
+	page page
 	// asked is the spelling of the bounds, if there were any.
 	asked spelling
 }
@@ -44,7 +44,7 @@ func (r *cursorReader) look(ctx context.Context, d *cursorTracker, s spelling) (
 	if err == nil {
 		err = d.conclude(p.last)
 	}
-	return glimpse{p, d, s}, err
+	return glimpse{d, p, s}, err
 }
 
 // spans are the bounds in which to look for a record, the likeliest to be accepted first. start may be zero.

@@ -72,11 +72,12 @@ func (c *childReader) firstPage(ctx context.Context, watcher sources.Watcher) (p
 func (c *childReader) firstPageWithParent(ctx context.Context, watcher sources.Watcher) (p page, of parent, err error) {
 	var above page
 	var grandparent parent
-	if c.aboveReader != nil {
+	switch {
+	case c.aboveReader != nil:
 		above, grandparent, err = c.aboveReader.firstPageWithParent(ctx, watcher)
-	} else if c.above.byCursor != nil {
+	case c.above.byCursor != nil:
 		above, err = c.above.byCursor.firstPage(ctx, watcher)
-	} else {
+	default:
 		above, err = c.above.firstPage(ctx, watcher, requestArgs{})
 	}
 	if err != nil || above.records == 0 {
