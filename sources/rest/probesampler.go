@@ -1,12 +1,14 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/problem"
@@ -105,4 +107,28 @@ func (s *Sampler) Download(ctx context.Context, most int64) (body []byte, err er
 		return nil, context.Cause(ctx)
 	}
 	return body, err
+}
+
+// Lacks reads the list as a sync would, and returns the places of those records that did not come. Whole is false if it gave up on a long list.
+func (d DraftResource) Lacks(ctx context.Context, records [][]byte, log *slog.Logger, clk clock.Clock) (lacking []int, whole bool, err error) {
+	const mostPages = 50
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	for i := range records {
+		lacking = append(lacking, i)
+	}
+	calls := NewSampler(d.target, log, clk).caller(cancel)
+	w := newList(d.resource, calls.api, nil).newWalk(calls.watcher, requestArgs{parent: d.target.example}, nil)
+	w.use = func(row []byte) error {
+		key := d.resource.keyText(row)
+		lacking = slices.DeleteFunc(lacking, func(i int) bool { return d.resource.keyText(records[i]) == key })
+		if len(lacking) == 0 || w.Pages >= mostPages {
+			return errEnough
+		}
+		return nil
+	}
+	if err = w.run(ctx, progress{}); errors.Is(err, errEnough) {
+		return lacking, false, nil
+	}
+	return lacking, true, cmp.Or(context.Cause(ctx), err)
 }

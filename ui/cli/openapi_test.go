@@ -117,6 +117,21 @@ func TestAnOpenAPIDocumentGivesAConfigThatGetsEveryRow(t *testing.T) {
 				}).page("page", 20)
 			}, absent: []string{"archived", "state"},
 		},
+		"with a switch that adds records at the end, and a view": {
+			head: "openapi: 3.0.0", path: "/things",
+			parameters: inQuery("page", "archived, schema: {type: boolean, default: false}", "view, schema: {enum: [active, everything], default: active}"),
+			answer: func(c listCall) any {
+				return c.unlessAsked(c.Get("archived") == "true" && c.Get("view") == "everything").page("page", 20)
+			},
+		},
+		"with a switch that would pick some of the records": {
+			head: "openapi: 3.0.0", path: "/things", parameters: inQuery("page", "archived, schema: {type: boolean}"),
+			answer: func(c listCall) any {
+				return c.where(func(o object) bool {
+					return !c.Has("archived") || (o["n"].(int)%2 == 0) == (c.Get("archived") == "true")
+				}).page("page", 20)
+			}, absent: []string{"archived"},
+		},
 		"with a list of states": {
 			head: "openapi: 3.0.0", path: "/things",
 			parameters: inQuery("page", "status, schema: {type: array, default: [live], items: {enum: [live, ended]}}"),
@@ -155,13 +170,16 @@ func TestAnOpenAPIDocumentGivesAConfigThatGetsEveryRow(t *testing.T) {
 }
 
 func TestAFilterThatCannotBeWidenedLeavesTheConfigUnfinished(t *testing.T) {
-	document := thingsDocument("openapi: 3.0.0", "/things", inQuery("page", "archived, schema: {type: boolean, default: false}"))
-	address := serveAPI(t, document, func(_ string, c listCall) any {
-		return c.where(func(o object) bool { return (o["n"].(int) > 30) == (c.Get("archived") == "true") }).page("page", 20)
-	})
-	d, args := probingDesk(t), []string{"probe", "--openapi", address + "/docs/api", "--path", "/things"}
-	d.run(args...).fails(1, "archived=true", "--set archived=")
-	d.wantThings(d.run(append(args, "--set", "archived=false")...).succeeds().out, 31)
+	enginetest.Slow(t)
+	for _, schema := range []string{"{type: boolean, default: false}", "{type: boolean}", "{enum: ['true', 'false']}"} {
+		document := thingsDocument("openapi: 3.0.0", "/things", inQuery("page", "archived, schema: "+schema))
+		address := serveAPI(t, document, func(_ string, c listCall) any {
+			return c.where(func(o object) bool { return (o["n"].(int) > 30) == (c.Get("archived") == "true") }).page("page", 20)
+		})
+		d, args := probingDesk(t), []string{"probe", "--openapi", address + "/docs/api", "--path", "/things"}
+		d.run(args...).fails(1, "archived=true", "--set archived=")
+		d.wantThings(d.run(append(args, "--set", "archived=false")...).succeeds().out, 31)
+	}
 }
 
 func TestAChildGetsTheFieldThatNamesItsParent(t *testing.T) {

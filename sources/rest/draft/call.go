@@ -45,6 +45,7 @@ type call struct {
 	sampler *rest.Sampler
 	// repeated are the lists of values in the sampler's address.
 	repeated values
+	doubts   []doubt
 	findings []sources.Finding
 }
 

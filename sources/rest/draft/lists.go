@@ -152,8 +152,9 @@ func (w *drafter) finish(ctx context.Context, l *list, page rest.Sample) error {
 		return err
 	}
 	probed := &l.draft.Resources[0]
-	probed.Findings = append(c.findings, probed.Findings...)
-	return nil
+	err = c.settleDoubts(ctx, *probed)
+	probed.Findings = slices.Concat(c.findings, probed.Findings)
+	return err
 }
 
 // name takes the last part of the path, and as many before it as tell the list from the others.

@@ -28,6 +28,7 @@ var (
 	showsMore  = regexp.MustCompile(`^(include|incl|show|with)_|^all$`)
 	showsFewer = regexp.MustCompile(`^(exclude|hide|only|skip|omit|without)_|_only$`)
 	aboutRows  = regexp.MustCompile(`(^|_)(` + hiddenKinds + `|active|open|all)(_|$)`)
+	stateWord  = regexp.MustCompile(`(?i)^(active|open|opened|current|published|live|enabled)$`)
 	// notAFilter shapes the records, so that its "all" could bring fields that nobody asked for.
 	notAFilter = regexp.MustCompile(`(^|_)(fields?|expand|embed|include|select|columns|format|view|projection|match|operator|mode)$`)
 
@@ -64,12 +65,11 @@ func shared(a, b rest.Sample) (n int) {
 
 func size(s rest.Sample) int64 { return max(s.Total, int64(len(s.Rows))) }
 
-// isWhole takes a page of a round length, without a total, for the first of several.
-func isWhole(s rest.Sample) bool {
-	if s.Counted {
-		return s.Total == int64(len(s.Rows))
-	}
-	return len(s.Rows) == 0 || (len(s.Rows)%5 != 0 && len(s.Rows) < 10)
+func alike(a, b rest.Sample) bool { return size(a) == size(b) && shared(a, b) == len(a.Rows) }
+
+// picksState is true of a filter by whether a record is open, archived or the like.
+func (p input) picksState() bool {
+	return stateName.MatchString(p.plain()) || stateWord.MatchString(p.schema.text("default"))
 }
 
 // widest are the values that may turn a filter off. Sure means that the document says so.
@@ -78,7 +78,7 @@ func (p input) widest(choices []string) (values []json.RawMessage, sure bool) {
 	isSwitch := p.schema.kind() == "boolean" || slices.Contains(choices, "true")
 	all, mentioned := slices.IndexFunc(choices, meansAll.MatchString), mentionsAll.FindStringSubmatch(p.description)
 	switch {
-	case secretname.Mentioned(name) || notAFilter.MatchString(name) || meansAll.MatchString(usual):
+	case secretname.Mentioned(name) || (notAFilter.MatchString(name) && !stateWord.MatchString(usual)) || meansAll.MatchString(usual):
 	case all >= 0:
 		return []json.RawMessage{p.value(choices[all])}, usual != "" || stateName.MatchString(name) || strings.Contains(strings.ToLower(p.description), "default")
 	case showsMore.MatchString(name) && (isSwitch || aboutRows.MatchString(name)) && usual != "true" && usual != "1":
@@ -88,7 +88,7 @@ func (p input) widest(choices []string) (values []json.RawMessage, sure bool) {
 		return []json.RawMessage{p.value("true")}, aboutRows.MatchString(name)
 	case showsFewer.MatchString(name) && isSwitch && usual != "false":
 		return []json.RawMessage{p.value("false")}, usual == "true" && aboutRows.MatchString(name)
-	case !stateName.MatchString(name):
+	case !p.picksState():
 	case isSwitch:
 		return []json.RawMessage{p.value(strconv.FormatBool(usual != "true"))}, false
 	case len(choices) > 1:
@@ -108,76 +108,95 @@ func (c *call) widen(ctx context.Context, schemas schemas, page rest.Sample) (re
 			continue
 		}
 		choices := append(p.schema.texts("enum"), schemas.resolve(p.schema["items"]).texts("enum")...)
-		wider, widened, err := c.widenOne(ctx, p, choices, page)
-		if err == nil && !widened && stateName.MatchString(p.plain()) {
-			err = c.noteHidden(ctx, p, choices, page)
+		if p.schema.kind() == "boolean" {
+			choices = []string{"true", "false"}
 		}
-		if err != nil {
+		var err error
+		if page, err = c.widenOne(ctx, p, choices, page); err != nil {
 			return page, err
 		}
-		page = wider
 	}
 	return page, nil
 }
 
-func (c *call) widenOne(ctx context.Context, p input, choices []string, page rest.Sample) (_ rest.Sample, widened bool, _ error) {
+func (c *call) widenOne(ctx context.Context, p input, choices []string, page rest.Sample) (rest.Sample, error) {
 	candidates, sure := p.widest(choices)
+	var doubts []doubt
+	// filters means that the server applies one of the choices unasked.
+	filters := p.schema["default"] != nil
+	if p.picksState() && !slices.ContainsFunc(choices, meansAll.MatchString) {
+		const mostTried = 12
+		for _, choice := range choices[:min(len(choices), mostTried)] {
+			other, accepted, err := c.try(ctx, p.hint(), p.value(choice))
+			if err != nil {
+				return page, err
+			} else if accepted && alike(other, page) {
+				filters = true
+			} else if len(other.Rows) > 0 {
+				doubts = append(doubts, doubt{name: p.name, value: choice, record: other.Rows[len(other.Rows)-1]})
+			}
+		}
+	}
 	for _, value := range candidates {
 		wide, accepted, err := c.try(ctx, p.hint(), value)
 		if err != nil {
-			return page, false, err
+			return page, err
 		}
+		// On a full page, the records that were hidden may crowd out the others, or come later.
 		kept := shared(page, wide)
-		if !accepted || size(wide) < size(page) {
-			continue
+		adds, harmless := size(wide) > size(page) || kept < len(wide.Rows), sure
+		if p.picksState() && !sure && !meansAll.MatchString(textOf(value)) {
+			// Such as archived=true may bring those records in place of the usual ones.
+			harmless = filters && kept > 0 && p.schema.kind() == "boolean" && (p.schema["default"] != nil || doubts == nil)
+			adds = adds && filters && kept > 0
 		}
-		// On a full page, the records that were hidden may crowd out the others.
-		adds := (size(wide) > size(page) || kept < len(wide.Rows)) && (kept > 0 || sure || (len(page.Rows) == 0 && p.schema.kind() != "boolean") || !p.mayPickOthers(value))
 		switch {
+		case !accepted || size(wide) < size(page):
+			continue
 		case adds:
 			c.say("params", "added %s=%s, which brought records that were hidden", p.name, textOf(value))
-		case sure:
+		case harmless:
 			c.say("params", "added %s=%s, which the server accepts, so that it hides no record", p.name, textOf(value))
 		default:
 			continue
 		}
-		c.chosen[p.hint()] = value
-		return wide, true, nil
+		c.chosen[p.hint()], page = value, wide
+		filters = false
+		break
 	}
-	return page, false, nil
+	for _, d := range doubts {
+		d.likely = filters
+		c.doubts = append(c.doubts, d)
+	}
+	return page, nil
 }
 
-// mayPickOthers is true of such as archived=true, which may bring those records in place of the usual ones.
-func (p input) mayPickOthers(value json.RawMessage) bool {
-	return stateName.MatchString(p.plain()) && !showsMore.MatchString(p.plain()) && !meansAll.MatchString(textOf(value))
+// doubt is a record that came with one value of a filter, and that the list as it is drafted must have too.
+type doubt struct {
+	name, value string
+	record      []byte
+	// likely means that the first pages suggest that it is hidden.
+	likely bool
 }
 
-// noteHidden leaves the config unfinished if a filter hides records, and has no value that shows them all.
-func (c *call) noteHidden(ctx context.Context, p input, choices []string, page rest.Sample) error {
-	const mostTried = 8
-	if p.schema.kind() == "boolean" {
-		choices = []string{"true", "false"}
+// settleDoubts leaves the config unfinished if a filter still hides records.
+func (c *call) settleDoubts(ctx context.Context, probed rest.DraftResource) error {
+	if c.doubts == nil || slices.ContainsFunc(probed.Findings, func(f sources.Finding) bool { return f.Err != nil }) {
+		return nil
 	}
-	var hidden []string
-	var sum int64
-	for _, choice := range choices[:min(len(choices), mostTried)] {
-		other, accepted, err := c.try(ctx, p.hint(), p.value(choice))
-		if err != nil {
-			return err
-		}
-		if accepted && len(other.Rows) > 0 && shared(other, page) == 0 {
-			hidden = append(hidden, choice)
-		}
-		sum += size(other)
+	var records [][]byte
+	for _, d := range c.doubts {
+		records = append(records, d.record)
 	}
-	filters := p.schema["default"] != nil || isWhole(page) || (page.Counted && sum > page.Total)
-	if hidden != nil && filters {
+	lacking, whole, err := probed.Lacks(ctx, records, c.options.Log, c.options.Clock)
+	if at := slices.IndexFunc(lacking, func(i int) bool { return whole || c.doubts[i].likely }); at >= 0 && err == nil {
+		d := c.doubts[lacking[at]]
 		c.findings = append(c.findings, sources.Finding{Subject: "params", Err: &problem.Problem{
-			What: clean(fmt.Sprintf("the server leaves out the records of %s=%.100s, and no value of %[1]s brings all", p.name, strings.Join(hidden, " or "))),
-			Next: fmt.Sprintf("choose with --set %s=VALUE, and copy the resource for each other value", p.name),
+			What: clean(fmt.Sprintf("the server leaves out the records of %s=%.100s, and no value of %[1]s brings all", d.name, d.value)),
+			Next: fmt.Sprintf("choose with --set %s=VALUE, and copy the resource for each other value", d.name),
 		}})
 	}
-	return nil
+	return err
 }
 
 // steady asks for an order that holds from one page to the next.
