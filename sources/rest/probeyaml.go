@@ -125,6 +125,12 @@ func (d DraftResource) node(endpoint string, spell func(string) string) *yaml.No
 	path := yamlText(spell(strings.TrimPrefix(t.origin+t.root, endpoint) + t.path))
 	path.LineComment = d.caveat
 	resource := blockMap().text("parent", r.parent).put("path", path).put("params", yamlPairs(t.params, spell))
+	for _, f := range d.Findings {
+		if f.Err != nil && f.Subject == "params" {
+			resource.text("unfinished", f.Err.Error())
+			break
+		}
+	}
 	if t.body != nil {
 		var body map[string]any
 		_ = decodeJSON(string(t.body.encode(spell)), &body) // It was read as an object.

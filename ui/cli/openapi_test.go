@@ -177,7 +177,10 @@ func TestAFilterThatCannotBeWidenedLeavesTheConfigUnfinished(t *testing.T) {
 			return c.where(func(o object) bool { return (o["n"].(int) > 30) == (c.Get("archived") == "true") }).page("page", 20)
 		})
 		d, args := probingDesk(t), []string{"probe", "--openapi", address + "/docs/api", "--path", "/things"}
-		d.run(args...).fails(1, "archived=true", "--set archived=")
+		unfinished := d.run(args...)
+		unfinished.fails(1, "archived=true", "--set archived=")
+		d.configure(unfinished.out)
+		d.run("sync").fails(2, "unfinished")
 		d.wantThings(d.run(append(args, "--set", "archived=false")...).succeeds().out, 31)
 	}
 }
