@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"reflect"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -68,7 +67,7 @@ func (m *Model) welcome(added *Added, err error) {
 
 // useRecipes makes the views that list them anew, unless they are as they were.
 func (m *Model) useRecipes(ready []recipes.Recipe) {
-	if reflect.DeepEqual(ready, m.options.Recipes) {
+	if slices.EqualFunc(ready, m.options.Recipes, func(a, b recipes.Recipe) bool { return a.Name == b.Name && a.SQL == b.SQL }) {
 		return
 	}
 	m.options.Recipes = ready

@@ -45,8 +45,7 @@ func splitCommand(command string) (words []string) {
 // tapEntry takes the credentials out of a tap's arguments. A --config among them is the config, which tapdeck passes itself.
 func tapEntry(name string, words []string, configPath string) entry {
 	e, command := entry{name: name}, []string{}
-	for i := 0; i < len(words); i++ {
-		word := words[i]
+	for i, word := range words {
 		flag, value, joined := strings.Cut(word, "=")
 		lead := flag + "="
 		if !joined || urlPassword.MatchString(flag) {
