@@ -63,7 +63,11 @@ func startPrefect(t *testing.T) (address, database string) {
 	home := t.TempDir()
 	address = enginetest.ReservedAddress(t)
 	host, port, _ := net.SplitHostPort(address)
-	cmd := exec.CommandContext(t.Context(), filepath.Join(prefix, "bin", "python"), "-m", "uvicorn", "--factory", "prefect.server.api.server:create_app", "--host", host, "--port", port)
+	// Its background services would lock the database, and have calls fail at random.
+	const start = `import sys, uvicorn
+from prefect.server.api.server import create_app
+uvicorn.run(create_app(webserver_only=True), host=sys.argv[1], port=int(sys.argv[2]))`
+	cmd := exec.CommandContext(t.Context(), filepath.Join(prefix, "bin", "python"), "-c", start, host, port)
 	cmd.Dir, cmd.Env = home, []string{
 		"HOME=" + home, "PREFECT_HOME=" + home, "PATH=" + filepath.Join(prefix, "bin") + ":" + os.Getenv("PATH"),
 		"PREFECT_SERVER_ANALYTICS_ENABLED=false", "DO_NOT_TRACK=1", "PREFECT_UI_ENABLED=false",

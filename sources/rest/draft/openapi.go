@@ -58,7 +58,7 @@ func Load(ctx context.Context, location string, o Options) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.schemas = schemas{root: root, merged: map[uintptr]object{}}
+	d.schemas = schemas{root: root, merged: map[string]object{}}
 	d.readOperations()
 	return d, nil
 }

@@ -193,17 +193,15 @@ func (w *drafter) namesParent(ctx context.Context, c *call, at lineage) (named, 
 		return false, false, nil
 	}
 	item := &call{op: w.document.operations[found], options: c.options, base: c.base, slots: c.slots[:at.to], parent: c.parent}
-	if item.fillInputs(w.set, w.document.keyParameters()) != nil || item.inherited != nil {
+	if filled := item.fillInputs(w.set, w.document.keyParameters()) == nil; !filled || item.inherited != nil {
 		return false, false, nil
 	}
 	records, key := c.parent.sample(), c.parent.draft.Resources[0].Key
 	for _, record := range [][]byte{records[0], records[len(records)-1]} {
 		item.example = c.exampleOf(record)
 		got, err := item.get(ctx, item.chosen)
-		if got.Status == http.StatusUnauthorized || got.Status == http.StatusForbidden {
-			return false, false, nil
-		} else if got.Status != 0 {
-			return false, true, nil
+		if got.Status != 0 {
+			return false, got.Status != http.StatusUnauthorized && got.Status != http.StatusForbidden, nil
 		} else if err != nil {
 			return false, false, err
 		}
@@ -231,11 +229,12 @@ func (c *call) findExample(ctx context.Context) (best rest.Sample, err error) {
 		}
 		c.example = c.exampleOf(record)
 		page, failure := c.get(ctx, c.chosen)
-		if failure != nil && page.Status == 0 {
+		switch {
+		case failure != nil && page.Status == 0:
 			return page, failure
-		} else if failure != nil {
+		case failure != nil:
 			refused, err = page, failure
-		} else if example == nil || len(page.Rows) > len(best.Rows) {
+		case example == nil || len(page.Rows) > len(best.Rows):
 			best, example = page, c.example
 		}
 	}

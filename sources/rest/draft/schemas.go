@@ -2,9 +2,9 @@ package draft
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/url"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -74,7 +74,7 @@ func clean(text string) string { return show.Clean(strings.Join(strings.Fields(t
 type schemas struct {
 	root object
 	// merged has each schema that was asked for, by its address. One that is still being merged is empty, which ends a cycle.
-	merged map[uintptr]object
+	merged map[string]object
 }
 
 // target is what a reference names. It is nil for one to another file or host.
@@ -108,7 +108,7 @@ func (s schemas) resolve(v any) object {
 	} else if len(parts) == 0 {
 		return o
 	}
-	address := reflect.ValueOf(o).Pointer()
+	address := fmt.Sprintf("%p", o)
 	if whole, known := s.merged[address]; known {
 		return whole
 	}

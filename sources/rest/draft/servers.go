@@ -144,7 +144,8 @@ func (d *Document) howToSignIn(op *operation) string {
 	}
 	for _, name := range wanted {
 		scheme := d.schemas.resolve(d.schemes()[name])
-		way, key := "", clean(scheme.text("name"))
+		key := clean(scheme.text("name"))
+		var way string
 		switch kind := strings.ToLower(cmp.Or(scheme.text("in"), scheme.text("scheme"), scheme.text("type"))); {
 		case kind == "":
 			continue

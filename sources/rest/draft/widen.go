@@ -128,11 +128,12 @@ func (c *call) widenOne(ctx context.Context, p input, choices []string, page res
 		const mostTried = 12
 		for _, choice := range choices[:min(len(choices), mostTried)] {
 			other, accepted, err := c.try(ctx, p.hint(), p.value(choice))
-			if err != nil {
+			switch {
+			case err != nil:
 				return page, err
-			} else if accepted && alike(other, page) {
+			case accepted && alike(other, page):
 				filters = true
-			} else if len(other.Rows) > 0 {
+			case len(other.Rows) > 0:
 				doubts = append(doubts, doubt{name: p.name, value: choice, record: other.Rows[len(other.Rows)-1]})
 			}
 		}
