@@ -138,13 +138,18 @@ func columnsOfValues(object []byte) *columns {
 		array, err := d.Raw()
 		items, _ := itemsOf(array)
 		c.names, c.values = append(c.names, name), append(c.values, items)
-		fits = len(items) > 0 && len(items) == len(c.values[0]) && !slices.ContainsFunc(items, func(item []byte) bool { return item[0] == '{' || item[0] == '[' })
+		fits = len(items) == len(c.values[0]) && !slices.ContainsFunc(items, func(item []byte) bool { return item[0] == '{' || item[0] == '[' })
 		return err
 	})
 	if !fits || len(c.names) < 2 {
 		return nil
 	}
 	return c
+}
+
+// areOf tells columns without values from an envelope of empty lists, by whether their names are those of a record.
+func (c *columns) areOf(isRecord func(object []byte) bool) bool {
+	return len(c.values[0]) > 0 || (isRecord != nil && isRecord(encodeObject(&jx.Encoder{}, c.names, func(int) []byte { return []byte("0") })))
 }
 
 func (c *columns) each(use func(object []byte) error) error {

@@ -251,7 +251,7 @@ func (w *envelopeWalk) object(at spot) error {
 	w.inRecords += w.limited.total - before
 	isLine := at.path == "" && (w.Lines || w.At == "." || w.json.Next() == jx.Object)
 	switch columns := columnsOfValues(raw); {
-	case !isLine && columns != nil:
+	case !isLine && columns != nil && columns.areOf(w.IsRecord):
 		w.Found = true
 		return columns.each(w.pass)
 	case isLine, w.IsRecord != nil && w.IsRecord(raw):

@@ -88,7 +88,8 @@ func (f *fetcher) eachRecord(answer *gate.Reply, use func(object []byte) error) 
 
 // isRecord tells one record in place of an array from a wrapper or an error, which may have an id too.
 func (f *fetcher) isRecord(object []byte) bool {
-	if !f.hasKey(object) {
+	// An array under the key's name is a column of many records.
+	if !f.hasKey(object) || slices.ContainsFunc(f.key, func(field string) bool { return jsonrow.Lookup(object, field).Type() == jx.Array }) {
 		return false
 	}
 	return !slices.ContainsFunc(jsonrow.Names(object), func(name string) bool {
