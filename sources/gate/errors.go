@@ -121,7 +121,18 @@ func (g *Gate) gaveUp(cause error, attempts int) error {
 	if attempts > 1 {
 		what += fmt.Sprintf(", %d times in a row", attempts)
 	}
-	return &problem.Problem{What: what, Next: next, Err: cause}
+	return &problem.Problem{What: what, Next: next, Err: lasting{cause}}
+}
+
+// lasting is a passing error that has not passed.
+type lasting struct{ error }
+
+func (l lasting) Unwrap() error { return l.error }
+
+// GaveUp reports whether a call has failed in every retry.
+func GaveUp(err error) bool {
+	_, spent := errors.AsType[lasting](err)
+	return spent
 }
 
 func (g *Gate) refusedTooLong(refusal *Refusal) error {

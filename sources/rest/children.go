@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"tapdeck/sources"
+	"tapdeck/sources/gate"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/row"
@@ -270,7 +271,7 @@ func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Ta
 	rows, listed := c.list.newTable(task), false
 	var alike sameness
 	return paging.Children[ID]{
-		Gate: c.list.gate, Rows: rows.Rows, Column: c.column(),
+		Gate: c.list.gate, Rows: rows.Rows, Column: c.column(), MayBeLocal: gate.GaveUp,
 		Parents: func(ctx context.Context) (ids []ID, err error) {
 			if listed {
 				parents, err = c.parentsBut(ctx, task.Watcher, refused)

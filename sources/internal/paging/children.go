@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,6 +24,8 @@ type Children[Parent ID] struct {
 	// ReadOne writes one parent's children, unless the source finds nothing for it. It and InTurn are those of an Ahead.
 	ReadOne func(context.Context, Parent, *Turn) (found bool, err error)
 	InTurn  func(Parent) bool
+	// MayBeLocal, if set, picks the errors that may be one parent's alone. They fail the read after the other parents.
+	MayBeLocal func(error) bool
 	// Warn hears of parents that are listed yet not found. Their stored children stay.
 	Warn func(unread []string)
 }
@@ -35,6 +38,9 @@ type position[Parent ID] struct {
 
 // savedPerParent is how many of NotFound a checkpoint may write for each parent since the last one, which keeps the cost linear.
 const savedPerParent = 16
+
+// mostFailedInARow is how many parents may fail before the whole source is taken to be down.
+const mostFailedInARow = 5
 
 // Read resumes after the last parent that was saved, and ends with one sweep.
 func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
@@ -58,9 +64,22 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 	}
 	done, unsaved := len(parents)-len(left), 0
 	task.Watcher.Progress(int64(done), int64(len(parents)))
+	var failure error
+	failedInARow, stuck := 0, false
 	err = c.ahead().Each(ctx, left, func(id Parent, found bool, err error) error {
 		if err != nil {
-			return err
+			failure, failedInARow, stuck = cmp.Or(failure, err), failedInARow+1, stuck || id == left[0]
+			if c.MayBeLocal == nil || !c.MayBeLocal(err) || failedInARow == mostFailedInARow {
+				return err
+			}
+			return nil
+		}
+		failedInARow = 0
+		if failure != nil {
+			// The position stays before the parent that failed.
+			done++
+			task.Watcher.Progress(int64(done), int64(len(parents)))
+			return c.Rows.Checkpoint(ctx, at)
 		} else if !found {
 			at.NotFound = append(at.NotFound, id)
 		}
@@ -72,7 +91,11 @@ func (c Children[Parent]) Read(ctx context.Context, task sources.Task) error {
 		at.After, unsaved = &id, 0
 		return c.Rows.Checkpoint(ctx, at)
 	})
-	if err != nil {
+	if err == nil && stuck {
+		// The parents before one that fails in every run must have their turn again.
+		err = c.Rows.Checkpoint(ctx, position[Parent]{})
+	}
+	if err := cmp.Or(err, failure); err != nil {
 		return err
 	}
 	unread, err := c.stillListed(ctx, at.NotFound)
