@@ -10,6 +10,7 @@ import (
 
 	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
+	"tapdeck/sources/gate"
 )
 
 // Servers page, and stop serving, at multiples of these.
@@ -19,6 +20,8 @@ const roundCount, usualSizes, usualCaps = 5, 50, 1000
 var (
 	speaksOfCap = regexp.MustCompile(`(?i)\b(first \d|max(imum)?[ _]|limited|limit (of|is|reached|exceeded)|window|too (large|big|deep|high|many|far)|narrow|refine|cap(ped)?\b|allowed|upgrade|at most|up to)`)
 	speaksOfEnd = regexp.MustCompile(`(?i)\b((past|beyond|after) the (end|last)|no more (results|records|items|pages|data)|(than|exceeds) (the )?(total|number of))`)
+	// A cap may be refused in these words too, so they count only after a short page.
+	speaksOfNoPage = regexp.MustCompile(`(?i)out[ _]of[ _](range|bounds)|(invalid|bad|no such|unknown|empty)[ _]page|page.{0,20}(invalid|not (exist|found|valid))|no (results|records)`)
 )
 
 type answer int
@@ -114,7 +117,7 @@ func (e evidence) repeatsLastPage() bool {
 	} else if b.Pages == 1 {
 		return !e.ignoresTotal && !b.Said.showsMore() && e.usualTotal(e.page.reply, false) == b.Records
 	}
-	return b.Latest < b.Largest || (e.numbered() && !b.Said.showsMore() && b.Records%usualCaps != 0)
+	return b.Latest < b.Largest || (e.numbered() && !b.Said.showsMore() && b.Records%usualCaps != 0 && b.Pages%usualSizes != 0)
 }
 
 // refusedPastEnd tells a call for a page that is not there from one for a page that the server keeps back.
@@ -131,7 +134,7 @@ func (e evidence) refusedPastEnd() bool {
 	case b.Said == goesOn || capped || !e.numbered():
 		return false
 	default:
-		return notFound || speaksOfEnd.MatchString(said) || (badRequest && (e.empties > 0 || (!b.Said.showsMore() && e.ranOut())))
+		return notFound || speaksOfEnd.MatchString(said) || (badRequest && (e.empties > 0 || (!b.Said.showsMore() && speaksOfNoPage.MatchString(said) && e.ranOut())))
 	}
 }
 
@@ -150,7 +153,9 @@ func (e evidence) ranOut() bool {
 // refusal says what to do about a server that serves only the start of a list.
 func (e evidence) refusal() error {
 	known, isProblem := errors.AsType[*problem.Problem](e.failure)
-	if !isProblem || !e.numbered() || e.before.Pages == 0 || !hasStatus(e.failure, http.StatusBadRequest, http.StatusUnprocessableEntity) {
+	if isProblem && e.token == "0" && e.paging.style == byPage && gate.GaveUp(e.failure) {
+		return &problem.Problem{What: "for page 0, " + known.What, Next: fmt.Sprintf("if pages count from 1, add first: 1 to resources.%s.paging", e.name), Err: known.Err}
+	} else if !isProblem || !e.numbered() || e.before.Pages == 0 || !hasStatus(e.failure, http.StatusBadRequest, http.StatusUnprocessableEntity) {
 		return e.failure
 	}
 	return &problem.Problem{

@@ -116,7 +116,7 @@ func TestAListThatTheServerHasFinishedIsComplete(t *testing.T) {
 		"403 past the total":      {keys: rowsByPage + ", total: {field: n}", reply: `{"rows": ROWS, "n": TOTAL}`, past: "403 no"},
 		"an error past the total": {keys: rowsByToken + ", total: {field: n}", reply: `{"rows": ROWS, "n": TOTAL, "next": TO}`, past: `200 {"error": "nothing here"}`},
 		"400 that says so":        {keys: rowsByPage, reply: `{"rows": ROWS}`, past: `400 {"message": "The page requested is larger than the number of pages."}`},
-		"400 after a short page":  {keys: rowsByOffset, reply: `{"rows": ROWS}`, past: never, sizes: []int{7, 23}},
+		"400 after a short page":  {keys: rowsByOffset, reply: `{"rows": ROWS}`, past: `400 {"message": "offset out of range"}`, sizes: []int{7, 23}},
 		"the last page again":     {keys: rowsByPage, reply: `{"rows": ROWS}`, past: "again", sizes: []int{23, 30}},
 		"the only page again":     {keys: rowsByPage, reply: `{"rows": ROWS, "total": TOTAL}`, past: "again", sizes: []int{7, 10}},
 		"500 past the only page":  {keys: rowsByPage + ", params: {limit: 10}", reply: `{"rows": ROWS, "total": TOTAL}`, past: "500 oops", sizes: []int{5, 7}},
@@ -138,17 +138,19 @@ func TestAListThatIsCutShortFails(t *testing.T) {
 	enginetest.Slow(t)
 	const plain = `{"rows": ROWS}`
 	lists := map[string]ending{
-		"a cap within a page":    {keys: rowsByPage, reply: plain, cap: 24, past: `422 {"message": "Only the first 24 search results are available"}`},
-		"a cap that is missing":  {keys: rowsByPage, reply: plain, cap: 30, past: `404 {"message": "the maximum page is 3"}`},
-		"a cap on a count":       {keys: "records: hits.hits, paging: {style: page, first: 1}", reply: `{"hits": {"total": {"value": 30, "relation": "gte"}, "hits": ROWS}}`, cap: 30, past: "400 no"},
-		"a flag past the total":  {keys: rowsByPage, reply: `{"rows": ROWS, "total": 30, "more": true}`, cap: 30, past: "400 no"},
-		"pages that are counted": {keys: rowsByPage, reply: `{"rows": ROWS, "pages": PAGES}`, cap: 30, past: "404 no"},
-		"a page again":           {keys: rowsByPage, reply: `{"rows": ROWS, "next": "/x?at=TO"}`, cap: 30, past: "again"},
-		"a token that sticks":    {keys: rowsByToken, reply: `{"rows": ROWS, "next": TO}`, cap: 30, past: "again"},
-		"a promise not kept":     {keys: rowsByToken, reply: `{"rows": ROWS, "has_more": true, "next": TO}`, cap: 30, past: "200 {}"},
-		"a job that is done":     {keys: rowsByPage, reply: `{"rows": ROWS, "done": true}`, cap: 30, past: "500 oops"},
-		"a wrong field":          {keys: rowsByToken, reply: `{"rows": ROWS, "more_info": {"next_token": TO}}`},
-		"a wrong place":          {keys: rowsByPage, reply: `{"id": 1, "name": "a"}`},
+		"a cap within a page":     {keys: rowsByPage, reply: plain, cap: 24, past: `422 {"message": "Only the first 24 search results are available"}`},
+		"a silent cap":            {keys: rowsByPage, reply: plain, cap: 23, past: "400 no"},
+		"a silent cap on offsets": {keys: rowsByOffset, reply: plain, cap: 23, past: "422 no"},
+		"a cap that is missing":   {keys: rowsByPage, reply: plain, cap: 30, past: `404 {"message": "the maximum page is 3"}`},
+		"a cap on a count":        {keys: "records: hits.hits, paging: {style: page, first: 1}", reply: `{"hits": {"total": {"value": 30, "relation": "gte"}, "hits": ROWS}}`, cap: 30, past: "400 no"},
+		"a flag past the total":   {keys: rowsByPage, reply: `{"rows": ROWS, "total": 30, "more": true}`, cap: 30, past: "400 no"},
+		"pages that are counted":  {keys: rowsByPage, reply: `{"rows": ROWS, "pages": PAGES}`, cap: 30, past: "404 no"},
+		"a page again":            {keys: rowsByPage, reply: `{"rows": ROWS, "next": "/x?at=TO"}`, cap: 30, past: "again"},
+		"a token that sticks":     {keys: rowsByToken, reply: `{"rows": ROWS, "next": TO}`, cap: 30, past: "again"},
+		"a promise not kept":      {keys: rowsByToken, reply: `{"rows": ROWS, "has_more": true, "next": TO}`, cap: 30, past: "200 {}"},
+		"a job that is done":      {keys: rowsByPage, reply: `{"rows": ROWS, "done": true}`, cap: 30, past: "500 oops"},
+		"a wrong field":           {keys: rowsByToken, reply: `{"rows": ROWS, "more_info": {"next_token": TO}}`},
+		"a wrong place":           {keys: rowsByPage, reply: `{"id": 1, "name": "a"}`},
 	}
 	for _, status := range []string{"400", "403", "422", "500"} {
 		for name, keys := range map[string]string{"page": rowsByPage, "offset": rowsByOffset, "token": rowsByToken} {

@@ -21,6 +21,8 @@ type pagesAhead struct {
 	use    func(object []byte) error
 	asked  string
 	misses int
+	// used means that pages may have been served out of order.
+	used bool
 }
 
 type numberedPage struct {
@@ -63,6 +65,7 @@ func (w *walk) fetch(ctx context.Context, token string, begin func(), use func(o
 			a.Start(ctx, numberedPage{next, w.askFor(next)})
 		}
 		if a.Len() > 0 {
+			a.used = a.used || a.Len() > 1
 			return w.takePage(ctx)
 		}
 	}
@@ -103,4 +106,19 @@ func (w *walk) pagesLeft(token string) (first, step, pages int) {
 		return 0, 0, 0
 	}
 	return first, step, int((*w.Total-w.Records-1)/int64(size) + 1)
+}
+
+// mayMissInsert means that a new record may have pushed another onto a page that was served earlier, unseen by a
+// total that lags, and that no later pass would fetch it. Such a push shows as a repeat, or else on the last page.
+func (w *walk) mayMissInsert() bool {
+	return w.lastChance && w.ahead != nil && w.ahead.used && w.paging.style == byPage && !w.Again
+}
+
+func (w *walk) checkLastPage(ctx context.Context) error {
+	if !w.mayMissInsert() || w.Shifted || w.Latest == w.Largest {
+		return nil
+	}
+	p, err := w.read(ctx, w.Previous)
+	w.Shifted = p.sum != w.Sum
+	return err
 }

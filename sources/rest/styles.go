@@ -1,17 +1,14 @@
 package rest
 
 import (
-	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
 
 	"tapdeck/internal/names"
 	"tapdeck/internal/show"
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
 
@@ -166,22 +163,4 @@ func (w *walk) warnOfRoundPage(e evidence) {
 	if size != "" {
 		w.list.warnings.once(w.watcher, "round", fmt.Sprintf("a reply has %s, %s, so more may follow; set resources.%s.paging, to none if that is all", show.Plural(int64(records), "record"), size, w.name))
 	}
-}
-
-// isFirstAgain means that the page may be the one that the server has just sent unasked.
-func (w *walk) isFirstAgain(token string) bool {
-	return w.paging.style == byPage && token == "1" && w.Previous == ""
-}
-
-func (w *walk) notePagesFromOne(ctx context.Context) error {
-	w.Previous = "1"
-	if w.list.pagesFromOne.Swap(true) || w.list.memory == nil {
-		return nil
-	}
-	return sources.Remember(ctx, w.list.memory, w.firstPageMemory(), true)
-}
-
-// insistsOnNumber means that the server may have refused the first page for the lack of its number.
-func (w *walk) insistsOnNumber(token string, failure error) bool {
-	return token == "" && w.paging.style == byPage && w.list.firstNumber() == findFirst && hasStatus(failure, http.StatusBadRequest, http.StatusUnprocessableEntity)
 }

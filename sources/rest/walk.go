@@ -68,6 +68,8 @@ type walk struct {
 	pageSums map[uint64]bool
 	attempts uint32
 	empties  int
+	// emptyAtZero means that the server insists on a number, and had no records on page 0.
+	emptyAtZero bool
 	// resumedAt is the token at which an earlier run was interrupted.
 	resumedAt string
 	// repeated are the keys that came on two pages in the first walk, and whether their contents differed.
@@ -104,6 +106,9 @@ func (w *walk) run(ctx context.Context, from progress) error {
 	w.progress, w.repeated = from, map[uint64]bool{}
 	for resumed, shiftedBefore := from != (progress{}), false; ; {
 		if err := w.toEnd(ctx); err != nil {
+			return err
+		}
+		if err := w.checkLastPage(ctx); err != nil {
 			return err
 		}
 		short := w.Total != nil && w.Records < min(w.Least, *w.Total)
@@ -247,9 +252,10 @@ func (w *walk) readTwice(ctx context.Context, token string) (page, error) {
 
 // step reads a page, and returns what asks for the next.
 func (w *walk) step(ctx context.Context, token string) (next string, err error) {
+	unknown := w.seeksFirst()
 	p, failure := w.readTwice(ctx, token)
-	if w.insistsOnNumber(token, failure) {
-		return "1", nil
+	if next, seeking := w.seekFirst(unknown, token, p, failure); seeking {
+		return next, nil
 	} else if _, spent := errors.AsType[*sources.BudgetSpent](failure); spent || (failure != nil && ctx.Err() != nil) {
 		return "", failure
 	}
@@ -258,16 +264,16 @@ func (w *walk) step(ctx context.Context, token string) (next string, err error) 
 		if err := w.noteTotal(p); err != nil {
 			return "", err
 		}
-		// Only a server that insists on a number is asked for page 1 before any other.
-		if w.isFirstAgain(token) && w.Pages+w.Blanks == 0 {
-			w.list.pagesFromOne.Store(true)
-		}
 		e.repeated = p.records > 0 && (w.pageSums[p.sum] || p.sum == w.Sum)
 		if e.repeated && w.isFirstAgain(token) {
-			return "2", w.notePagesFromOne(ctx)
+			w.Previous = "1"
+			return "2", nil
 		}
 		e.sign = w.signIn(p)
 		e.next, e.noWay = w.after(token, p, e.sign)
+	}
+	if err := w.learnFirst(ctx, e); err != nil {
+		return "", err
 	}
 	e.before, e.empties = w.progress, w.empties
 	v := e.judge()
@@ -329,6 +335,7 @@ func (w *walk) noteRepeats(token string, p page) error {
 		displaces := w.Total == nil && w.byPosition() && (w.paging.style == byPage || !r.leading)
 		switch differed, before := w.repeated[r.key]; {
 		case !r.differs && !displaces:
+			w.Shifted = w.Shifted || w.mayMissInsert()
 			continue
 		case w.Again && differed && r.differs:
 			return w.list.keyRepeats(r.keyText)
@@ -341,13 +348,4 @@ func (w *walk) noteRepeats(token string, p page) error {
 		w.Shifted = true
 	}
 	return nil
-}
-
-// readFirst serves a server that insists on a page's number too.
-func (w *walk) readFirst(ctx context.Context) (page, error) {
-	p, err := w.read(ctx, "")
-	if w.insistsOnNumber("", err) {
-		return w.read(ctx, "1")
-	}
-	return p, err
 }
