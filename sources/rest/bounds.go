@@ -206,6 +206,11 @@ func (r *cursorReader) askAll(ctx context.Context, watcher sources.Watcher, ask 
 			return cmp.Or(err, unknown)
 		}
 	}
+	if r.cursor.inPlace && r.canDropBound() {
+		if err = ask(requestArgs{}); !isRefused(err) {
+			return err
+		}
+	}
 	ways := []*cursorTracker{r.track(watcher, new(cursorValue), nil)}
 	if !s.isTime() {
 		// The bound may be exclusive, and a count may begin at 0.

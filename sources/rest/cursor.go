@@ -192,14 +192,15 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at *curs
 		}
 	}
 	var first []byte
+	var present cursorValue
 	changes := liveChanges{walk: w, serverNow: r.list.gate.Now}
 	w.use = func(object []byte) error {
 		if first == nil {
-			first = bytes.Clone(object)
+			first, present = bytes.Clone(object), cursorAt(r.list.gate.Now().Add(clockSlack))
 		}
 		before, dated := d.greatest, d.dated
 		err := d.add(ctx, rows, object)
-		if d.dated > dated && at.Overlap.note(r.resource, object, d.latest) && at.Overlap.Wider {
+		if d.dated > dated && at.Overlap.note(r.resource, object, d.latest, d.spelling.isTime() && d.latest > present) && at.Overlap.Wider {
 			r.list.warnings.once(task.Watcher, "narrow", fmt.Sprintf("the filter %q leaves out records that it should let in, so a longer time was read; check format and lag under resources.%s.cursor", r.cursor.from.name, r.name))
 		}
 		changes.note(d, before, at.Began)
@@ -275,6 +276,12 @@ func (at *cursorPosition) advance(now time.Time) {
 		if at.Through == nil || through > *at.Through {
 			at.Through = &through
 		}
+	}
+	// The next read must have a record to meet.
+	if latest := at.Overlap.Latest; latest.Key == 0 {
+		at.Through = nil
+	} else if at.Through != nil && *at.Through > latest.Value {
+		at.Through = &latest.Value
 	}
 	at.Walk, at.Began, at.Greatest, at.Overlap = progress{}, time.Time{}, nil, overlap{Known: at.Overlap.Latest}
 }

@@ -9,6 +9,9 @@ import (
 // widening covers any two time zones.
 const widening = 26 * time.Hour
 
+// clockSlack is how far ahead of the server's clock a record may be, and still be of the present.
+const clockSlack = time.Minute
+
 // latestRecord is the one with the greatest value of a read. It is saved.
 type latestRecord struct {
 	Value cursorValue `json:"value"`
@@ -28,9 +31,9 @@ type overlap struct {
 	Wider bool `json:"wider,omitempty"`
 }
 
-// note takes a record that has a value.
-func (o *overlap) note(r *resource, object []byte, m cursorValue) (isKnown bool) {
-	later := o.Latest.Key == 0 || m > o.Latest.Value
+// note takes a record that has a value. One from the future would pass even a misread bound, so it is never the latest.
+func (o *overlap) note(r *resource, object []byte, m cursorValue, future bool) (isKnown bool) {
+	later := !future && (o.Latest.Key == 0 || m > o.Latest.Value)
 	if o.Known != (latestRecord{}) {
 		o.Reached = o.Reached || m <= o.Known.Value
 	}

@@ -99,7 +99,13 @@ func (b requestBuilder) address(a requestArgs) string {
 	}
 	query := url.Values{}
 	for _, p := range b.params {
-		query.Add(p.Name, a.fillText(p.Name, p.Value))
+		text := p.Value
+		if _, bounded := a.bounds[fromName]; !bounded {
+			text = withoutBound(text)
+		}
+		if text != "" || p.Value == "" {
+			query.Add(p.Name, a.fillText(p.Name, text))
+		}
 	}
 	if p := b.authParam; p != nil {
 		query.Set(p.Name, p.Value)
