@@ -126,10 +126,12 @@ func TestRefreshTokenRotatesAndIsKeptPrivately(t *testing.T) {
 	if strings.Contains(h.Log(), "s3cret") {
 		t.Error("the log holds a token")
 	}
-	kept := 0
+	kept, ignored := 0, ""
 	_ = filepath.WalkDir(filepath.Dir(filepath.Dir(h.Path)), func(path string, entry fs.DirEntry, _ error) error {
 		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte("s3cret")) {
 			t.Errorf("%s holds a token", path)
+		} else if entry.Name() == ".gitignore" {
+			ignored += string(content)
 		} else if info, _ := entry.Info(); len(content) > 0 && strings.HasSuffix(filepath.Dir(path), "tokens") {
 			kept++
 			if runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
@@ -138,8 +140,8 @@ func TestRefreshTokenRotatesAndIsKeptPrivately(t *testing.T) {
 		}
 		return nil
 	})
-	if kept != 2 {
-		t.Errorf("the token is kept in %d files", kept)
+	if kept != 2 || ignored != "*\n*\n" {
+		t.Errorf("the token is kept in %d files, and git ignores %q", kept, ignored)
 	}
 }
 
@@ -218,7 +220,7 @@ func TestDamagedCopiesDoNotBringBackASpentToken(t *testing.T) {
 	s := newIssuer(t)
 	h := s.file(firstToken)
 	damage := func() {
-		paths, _ := filepath.Glob(filepath.Join(filepath.Dir(h.Path), ".tapdeck-tokens", "*"))
+		paths, _ := filepath.Glob(filepath.Join(filepath.Dir(h.Path), ".tapdeck-tokens", "[^.]*"))
 		if err := os.WriteFile(paths[0], []byte("?"), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -101,6 +101,8 @@ func (s *store) lockCopy(ctx context.Context, w sources.Watcher, path string) er
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
+	// The config's folder is often a repository. A failure to write here shows when the token is saved.
+	_ = os.WriteFile(filepath.Join(filepath.Dir(path), ".gitignore"), []byte("*\n"), 0o600)
 	lock := flock.New(path + ".lock")
 	locked, err := lock.TryLock()
 	if !locked && err == nil {
