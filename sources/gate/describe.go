@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -86,6 +87,11 @@ var variableName = regexp.MustCompile(`^[A-Za-z]\w*$`)
 func variableOf(hidden string) (found string) {
 	const shortest = 4 // Less may be the same by chance.
 	decoded, _ := url.QueryUnescape(hidden)
+	// JSON may escape such as & and <, which mean the same unescaped.
+	var unescaped string
+	if json.Unmarshal([]byte(`"`+hidden+`"`), &unescaped) == nil && !strings.ContainsAny(unescaped, "\"\\\n\r\t") {
+		hidden = unescaped
+	}
 	for _, entry := range os.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); len(value) >= shortest && (value == hidden || value == decoded) && variableName.MatchString(name) {
 			found = cmp.Or(found, name)
