@@ -52,7 +52,7 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 	r.key = findKey(seen, found)
 	if r.records != oneRecord {
 		r.total = findTotal(seen, found)
-		pages.judge(ctx, r.total)
+		pages.judge(ctx, r.records, r.total)
 		pages.reachEnd(ctx, r.total)
 	}
 	if r.records != oneRecord && r.parent == "" {
@@ -65,7 +65,7 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 		return Draft{}, calls.halted
 	}
 	found.say("limits", "%s", calls.describeLimits(c.RateLimit))
-	probed := DraftResource{Name: r.name, Parent: r.parent, Key: r.key, Findings: found.findings, target: target, resource: r, lacksPaging: found.lacks("paging"), caveat: pages.caveat}
+	probed := DraftResource{Name: r.name, Parent: r.parent, Key: r.key, Findings: found.findings, target: target, resource: r, lacksPaging: found.lacks("paging")}
 	for _, row := range seen.longest {
 		probed.Sample = append(probed.Sample, row)
 	}

@@ -45,6 +45,8 @@ type caller struct {
 	parent map[string]value
 	// recordsFound means that the list has shown records, so that a reply without a body is an empty page.
 	recordsFound bool
+	// mayWrite means that a call that fails is not repeated, since it may have made something.
+	mayWrite bool
 
 	calls, rateLimited int
 	// halted ends the probe. unanswered is why the latest guess without a verdict had none.
@@ -59,7 +61,10 @@ func (c *caller) tally(r sources.Request) {
 }
 
 func (c *caller) get(ctx context.Context, a requestArgs) (s samplePage, err error) {
-	const attempts = 5
+	attempts := 5
+	if c.mayWrite {
+		attempts = 1
+	}
 	a.parent = c.parent
 	err = c.api.gate.Do(ctx, c.watcher, gate.Call{
 		Attempts: attempts,
@@ -85,7 +90,9 @@ func (c *caller) get(ctx context.Context, a requestArgs) (s samplePage, err erro
 	if spent, is := errors.AsType[*sources.BudgetSpent](err); is {
 		c.halted = &problem.Problem{What: spent.Reason, Next: "probe again in " + show.Duration(spent.Until.Sub(c.clock.Now()))}
 	} else if _, refused := errors.AsType[*gate.Refusal](err); refused {
-		c.halted = &problem.Problem{What: fmt.Sprintf("%v, %d times in a row", err, attempts), Next: "probe again later"}
+		c.halted = &problem.Problem{What: fmt.Sprintf("%v, %s in a row", err, show.Plural(int64(attempts), "time")), Next: "probe again later"}
+	} else if c.requests.body != nil && (s.status == http.StatusCreated || s.status == http.StatusAccepted) {
+		c.halted = notAList(fmt.Sprintf("was answered with HTTP %d %s", s.status, http.StatusText(s.status)))
 	} else if err != nil && ctx.Err() != nil {
 		c.halted = context.Cause(ctx)
 	}

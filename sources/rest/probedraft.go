@@ -35,8 +35,6 @@ type DraftResource struct {
 	target      *Target
 	resource    *resource
 	lacksPaging bool
-	// caveat goes beside the path.
-	caveat string
 }
 
 // Join makes one source of drafts with the same host and credentials. It has the first one's name.

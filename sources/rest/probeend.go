@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"tapdeck/internal/show"
@@ -23,6 +24,18 @@ func (f *pagingFinder) fullBy() string {
 		}
 	}
 	return ""
+}
+
+// mayBeOnePage is true of a reply of a usual size, unless it says that it is the last, or a document shows that the list has no pages.
+func (f *pagingFinder) mayBeOnePage(records string) bool {
+	first, h := f.sample.first, f.hints
+	if first.saysEnd() || first.flag(listPlace{records: records}).outlook == ends {
+		return false
+	} else if h.Documented && f.sizeParam.name == "" && len(slices.Concat(h.Size, h.Page, h.Offset, h.Token, h.Numbers)) == 0 {
+		return false
+	}
+	count := len(first.rows)
+	return count%50 == 0 || slices.Contains([]int{10, 15, 20, 24, 25, 30, 40, 48, 60, 64, 128, 256, 512, 1024}, count)
 }
 
 // reachEnd asks for the last page of a long list, since searches often serve only their first thousands.

@@ -18,8 +18,8 @@ import (
 // The usual names of parameters, the likeliest first.
 var (
 	sizeParams   = []string{"limit", "per_page", "page_size", "_size", "pageSize", "size", "perPage", "maxResults", "max_results", "count", "page[size]", "$top", "first", "take"}
-	pageParams   = []string{"page", "page_number", "pageNumber", "page[number]", "_page", "pageIndex", "p"}
-	offsetParams = []string{"offset", "skip", "start", "startAt", "startIndex", "$skip", "page[offset]", "from"}
+	pageParams   = []string{"page", "page_number", "pageNumber", "page[number]", "_page", "pageIndex", "p", "pageNo", "page_no", "pageNum", "page_num", "page_index", "currentPage", "current_page", "pg", "paged"}
+	offsetParams = []string{"offset", "skip", "start", "startAt", "startIndex", "$skip", "page[offset]", "from", "start_index", "skipCount", "firstResult", "_start", "_offset", "$offset", "resultOffset"}
 	tokenParams  = []string{"cursor", "after", "page_token", "pageToken", "_next", "next", "next_token", "continuation", "start_cursor", "starting_after", "pagination_token", "page[after]"}
 	afterParams  = []string{"starting_after", "after", "since_id", "after_id"}
 
@@ -41,8 +41,6 @@ type pagingFinder struct {
 	// sizeParam sets the size of a page, as small shows.
 	sizeParam parameter
 	small     samplePage
-	// caveat goes beside the path in the YAML.
-	caveat string
 }
 
 // find returns the defaults with what it has confirmed.
@@ -65,6 +63,9 @@ func (f *pagingFinder) find(ctx context.Context, defaults pagingKeys) pagingKeys
 		if slices.ContainsFunc(ways, func(way func(context.Context, samplePage) bool) bool { return way(ctx, base) }) {
 			break
 		}
+	}
+	if f.paging.style == unsaid && bases != nil {
+		f.pagesByOtherNames(ctx, bases[len(bases)-1])
 	}
 	if f.paging.style == unsaid {
 		f.pagesByAbsence(ctx)
@@ -218,9 +219,32 @@ func (f *pagingFinder) followsOn(base samplePage) bool {
 	return len(base.rows) >= len(f.sample.first.rows) || len(f.sample.besides(next.rows, f.sample.first.rows[len(base.rows):][:1])) == 0
 }
 
+// pagesByOtherNames tries the numbers that a document has, and those that the reply has at a first position.
+func (f *pagingFinder) pagesByOtherNames(ctx context.Context, base samplePage) {
+	const mostTried = 8
+	candidates := f.params.placed(f.hints.Numbers)
+	for _, path := range base.paths() {
+		if text := string(base.Members[path]); text == "0" || text == "1" {
+			for _, at := range f.params.places() {
+				candidates = append(candidates, parameter{name: at.name + leaf(path), inBody: at.inBody})
+			}
+		}
+	}
+	// What the user has given may be a filter that the reply repeats.
+	candidates = slices.DeleteFunc(candidates, func(p parameter) bool { _, given := f.params.get(p); return given })
+	candidates = candidates[:min(len(candidates), mostTried)]
+	if len(base.rows) > 1 && !f.offsetAmong(ctx, base, candidates) {
+		f.numberAmong(ctx, base, candidates)
+	}
+}
+
 func (f *pagingFinder) pagesByNumber(ctx context.Context, base samplePage) bool {
+	return f.numberAmong(ctx, base, f.guesser.hinted(f.hints.Page, pageParams...))
+}
+
+func (f *pagingFinder) numberAmong(ctx context.Context, base samplePage, candidates []parameter) bool {
 	first := 0
-	param := f.guesser.guess(ctx, base, f.guesser.hinted(f.hints.Page, pageParams...), numberValue(2), func(param parameter) bool {
+	param := f.guesser.guess(ctx, base, candidates, numberValue(2), func(param parameter) bool {
 		numbered := func(n int) requestArgs { return base.asked.with(param, numberValue(n)) }
 		for _, first = range []int{1, 0} {
 			if s, listed := f.caller.try(ctx, numbered(first)); !listed {
@@ -254,12 +278,16 @@ func (f *pagingFinder) startsWithLast(ctx context.Context, base samplePage, a re
 }
 
 func (f *pagingFinder) pagesByOffset(ctx context.Context, base samplePage) bool {
+	return f.offsetAmong(ctx, base, f.guesser.hinted(f.hints.Offset, offsetParams...))
+}
+
+func (f *pagingFinder) offsetAmong(ctx context.Context, base samplePage, candidates []parameter) bool {
 	last, first := len(base.rows)-1, 0
 	if last == 0 {
-		param := f.guesser.guess(ctx, base, f.guesser.hinted(f.hints.Offset, offsetParams...), numberValue(1), func(param parameter) bool { return f.leadsOn(ctx, base, base.asked.with(param, numberValue(1))) })
+		param := f.guesser.guess(ctx, base, candidates, numberValue(1), func(param parameter) bool { return f.leadsOn(ctx, base, base.asked.with(param, numberValue(1))) })
 		return f.useOffset(param, 0, 1)
 	}
-	param := f.guesser.guess(ctx, base, f.guesser.hinted(f.hints.Offset, offsetParams...), numberValue(last+1), func(param parameter) bool {
+	param := f.guesser.guess(ctx, base, candidates, numberValue(last+1), func(param parameter) bool {
 		for first = range 2 {
 			if f.startsWithLast(ctx, base, base.asked.with(param, numberValue(first+last))) {
 				return true
@@ -325,7 +353,7 @@ func (f *pagingFinder) hasMoved(ctx context.Context) bool {
 }
 
 // judge says whether a list without paging is whole.
-func (f *pagingFinder) judge(ctx context.Context, totalAt place) {
+func (f *pagingFinder) judge(ctx context.Context, records string, totalAt place) {
 	if f.paging.style != unsaid {
 		return
 	}
@@ -345,10 +373,8 @@ func (f *pagingFinder) judge(ctx context.Context, totalAt place) {
 		sign = fmt.Sprintf("a call to find it failed (%v)", f.caller.unanswered)
 	case !counted && f.hasMoved(ctx):
 		sign = "that may be because the list changed between calls"
-	case !counted && count >= 10 && count%5 == 0:
-		f.caveat = fmt.Sprintf("add paging if the list has over %d records", count)
-		f.report.say("paging", "none found and no sign of more, but %d could be a page size; if the list is longer, %s", count, next)
-		return
+	case !counted && f.mayBeOnePage(records):
+		sign = fmt.Sprintf("%d records is a usual size for a page", count)
 	default:
 		f.report.say("paging", "none found, and no sign of more records")
 		return

@@ -39,6 +39,7 @@ type recordsFinder struct {
 }
 
 func (f recordsFinder) find(ctx context.Context) error {
+	f.caller.mayWrite = f.resource.body != nil && !f.params.target.asksForList()
 	s, err := f.caller.get(ctx, requestArgs{})
 	// It may insist on a number, which the paging will give.
 	for n := 0; n <= 1 && len(f.params.positions()) > 0 && (hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) || (err == nil && s.errorReport() != "")); n++ {
@@ -63,10 +64,10 @@ func (f recordsFinder) find(ctx context.Context) error {
 		return err
 	}
 	f.sample.startFrom(s.split(f.resource.records))
-	if f.resource.body != nil && (f.resource.records == oneRecord || (s.status != http.StatusOK && len(f.sample.first.rows) == 1)) {
-		return notAList("gave one record, not a list")
+	if err := f.params.target.refuseReceipt(f.sample.first, f.resource.records); err != nil {
+		return err
 	}
-	f.caller.recordsFound = f.sample.first.Found
+	f.caller.recordsFound, f.caller.mayWrite = f.sample.first.Found, false
 	switch count := show.Plural(int64(len(f.sample.first.rows)), "record"); f.resource.records {
 	case "":
 		f.report.say("records", "the reply is an array, of %s", count)
@@ -82,11 +83,6 @@ func (f recordsFinder) find(ctx context.Context) error {
 		f.report.say("params", "left out %s, so as to start at the beginning", strings.Join(namesOf(f.params.positions()), " and "))
 	}
 	return nil
-}
-
-// notAList ends the probe of a POST that may have changed something, before it is sent again.
-func notAList(what string) error {
-	return &problem.Problem{What: "the POST " + what + ", so it may change data and is not sent again", Next: "see whether it did, and give the request that lists the records"}
 }
 
 func (f recordsFinder) unreadable(s samplePage, what, next string) *problem.Problem {

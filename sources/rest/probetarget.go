@@ -59,6 +59,10 @@ type Request struct {
 // Hints are parameters that a document names. They are tried first, and kept only if the server heeds them.
 type Hints struct {
 	Size, Page, Offset, Token, Cursor []Hint
+	// Numbers are the other whole numbers, of which one may be a position under an unusual name.
+	Numbers []Hint
+	// Documented means that there is a document, so that a parameter that it lacks is unlikely to exist.
+	Documented bool
 }
 
 // Hint is a parameter of the query, or a dotted path in the body.

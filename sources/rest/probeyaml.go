@@ -123,7 +123,6 @@ func (d DraftResource) node(endpoint string, spell func(string) string) *yaml.No
 		paging.LineComment = "fill in how to ask for the next page"
 	}
 	path := yamlText(spell(strings.TrimPrefix(t.origin+t.root, endpoint) + t.path))
-	path.LineComment = d.caveat
 	resource := blockMap().text("parent", r.parent).put("path", path).put("params", yamlPairs(t.params, spell))
 	for _, f := range d.Findings {
 		if f.Err != nil && f.Subject == "params" {

@@ -179,6 +179,20 @@ func TestProbeGivesAConfigThatGetsEveryRow(t *testing.T) {
 			}
 			return object{"data": object{"items": c.cut(c.number("skip", 0), c.number("limit", 25))}, "meta": object{"total": len(c.all)}}
 		}, want: []string{"records: data.items", "{limit: 100}", "{style: offset, param: skip}", "{field: meta.total}"}},
+		"a rare name for the page": {answer: func(c listCall) any { return c.page("pageNo", 12) }, want: []string{"param: pageNo"}},
+		"a page that only the reply names": {answer: func(c listCall) any {
+			return object{"leaf": c.number("leaf", 1), "items": c.page("leaf", 12)}
+		}, want: []string{"param: leaf"}},
+		"a round list that says it is whole": {count: 50, answer: func(c listCall) any { return object{"items": c.all, "has_more": false} }, absent: []string{"paging"}},
+		"dates as in mail": {answer: func(c listCall) any {
+			since, _ := http.ParseTime(c.Get("since"))
+			c = c.where(func(o object) bool {
+				at, _ := time.Parse(time.RFC3339, fmt.Sprint(o["updated_at"]))
+				o["updated_at"] = at.UTC().Format(http.TimeFormat)
+				return !at.Before(since)
+			})
+			return c.page("page", 20)
+		}, want: []string{"{field: updated_at, param: since}"}},
 		"offset from 1":      {answer: func(c listCall) any { return c.cut(c.number("startIndex", 1)-1, 20) }, want: []string{"{style: offset, param: startIndex, first: 1}"}},
 		"everything at once": {answer: func(c listCall) any { return c.all }, absent: []string{"paging", "cursor", "params"}},
 		"a field that differs in every reply": {answer: func(c listCall) any {
@@ -237,11 +251,12 @@ func TestProbeGivesAConfigThatGetsEveryRow(t *testing.T) {
 func TestProbeMarksWhatItCouldNotFind(t *testing.T) {
 	var ticks atomic.Int64
 	for want, answer := range map[string]func(listCall) any{
-		"has_more: true":          func(c listCall) any { return object{"data": c.page("leaf", 20), "has_more": true} },
-		"counts 137 records":      func(c listCall) any { return object{"data": c.page("leaf", 20), "total": 137} },
-		"gave other records":      func(c listCall) any { return c.cut(0, c.number("limit", 20)) },
-		"changed between calls":   func(c listCall) any { return c.cut(int(ticks.Add(1)), 20) },
-		"tells the records apart": func(listCall) any { return []object{{"a": 1}, {"a": 2}, {"a": 1}} },
+		"has_more: true":             func(c listCall) any { return object{"data": c.page("leaf", 20), "has_more": true} },
+		"counts 137 records":         func(c listCall) any { return object{"data": c.page("leaf", 20), "total": 137} },
+		"gave other records":         func(c listCall) any { return c.cut(0, c.number("limit", 20)) },
+		"20 records is a usual size": func(c listCall) any { return c.page("leaf", 20) },
+		"changed between calls":      func(c listCall) any { return c.cut(int(ticks.Add(1)), 20) },
+		"tells the records apart":    func(listCall) any { return []object{{"a": 1}, {"a": 2}, {"a": 1}} },
 		"HTTP 500": func(c listCall) any {
 			if c.Has("page") {
 				return http.StatusInternalServerError
@@ -257,8 +272,6 @@ func TestProbeMarksWhatItCouldNotFind(t *testing.T) {
 			d.run("sync").fails(2, "resources.things.")
 		})
 	}
-	r := probingDesk(t).run("probe", serveList(t, 137, func(c listCall) any { return c.page("leaf", 20) })).succeeds()
-	enginetest.WantWords(t, r.errors+r.out, "20 could be a page size", "# add paging")
 }
 
 func TestProbeExplainsAReplyThatItCannotUse(t *testing.T) {

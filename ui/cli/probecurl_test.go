@@ -202,12 +202,26 @@ func TestProbeOfAPostOwnsUp(t *testing.T) {
 }
 
 func TestProbeStopsAtAPostThatCreates(t *testing.T) {
-	for reply, most := range map[string]int64{`{"id": %d}`: 1, `{"data": [{"id": %d}]}`: 2} {
+	for _, c := range []struct {
+		status      int
+		reply, want string
+	}{
+		{200, `{"id": %d}`, "may change data"},
+		{200, `{"data": [{"id": %d}]}`, "may change data"},
+		{200, `{"ticket": {"id": %d, "tags": [{"id": 1}, {"id": 2}]}}`, "may change data"},
+		{200, `{"records": [{"id": %d1}, {"id": %[1]d2}, {"id": %[1]d3}]}`, "may change data"},
+		{201, `[{"id": %d1}, {"id": %[1]d2}]`, "may change data"},
+		{202, `[{"id": %d1}, {"id": %[1]d2}]`, "may change data"},
+		{502, `%d`, "502"},
+	} {
 		var calls atomic.Int64
-		address := serveHandler(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintf(w, reply, calls.Add(1)) })
-		probingDesk(t).run("probe", "--curl", "curl "+address+`/things -d '{"name": "a"}'`).fails(1, "may change data")
-		if calls.Load() != most {
-			t.Errorf("%s was sent %d times", reply, calls.Load())
+		address := serveHandler(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(c.status)
+			_, _ = fmt.Fprintf(w, c.reply, calls.Add(1))
+		})
+		probingDesk(t).run("probe", "--curl", "curl "+address+`/things -d '{"name": "a", "items": [{}, {}, {}]}'`).fails(1, c.want)
+		if calls.Load() != 1 {
+			t.Errorf("%s was sent %d times", c.reply, calls.Load())
 		}
 	}
 }

@@ -26,7 +26,9 @@ var (
 	pageName   = regexp.MustCompile(`(^|_)page(_?(number|num|no|nr|index))?$`)
 	offsetName = regexp.MustCompile(`(^|_)(offset|skip|skip_count|first_result)$|^(start(_(at|index|row))?|from)$`)
 	tokenName  = regexp.MustCompile(`cursor$|(page|next|continuation|pagination)_?token$|^(after|starting_after|page_after|since_id|after_id|marker|next|continue)$`)
-	sinceName  = regexp.MustCompile(`^(since|if_modified_since)$|(updated?|modified|changed|edited).*(since|after|gte?|min|from|start)$|^(since|min|from)_.*(updated?|modified|changed)`)
+	// picksByNumber names a filter, whose values 1 and 2 could pass for pages.
+	picksByNumber = regexp.MustCompile(`(^|_)(id|ids|min|max|year|month|week|day|level|depth|version|type|status|state|priority)(_|$)`)
+	sinceName     = regexp.MustCompile(`^(since|if_modified_since)$|(updated?|modified|changed|edited).*(since|after|gte?|min|from|start)$|^(since|min|from)_.*(updated?|modified|changed)`)
 )
 
 // operation is a GET or a POST of the document.
@@ -194,6 +196,7 @@ func (d *Document) members(schema object, in, form string) (inputs []input) {
 
 // hints are the inputs that may page the list, or filter it by the time of change.
 func (op *operation) hints() (h rest.Hints) {
+	h.Documented = true
 	for _, p := range op.inputs {
 		kind, name := p.schema.kind(), p.plain()
 		if (p.in != "query" && p.in != "body") || kind == "object" || kind == "array" || kind == "boolean" {
@@ -211,6 +214,8 @@ func (op *operation) hints() (h rest.Hints) {
 			h.Offset = append(h.Offset, p.hint())
 		case tokenName.MatchString(name):
 			h.Token = append(h.Token, p.hint())
+		case kind == "integer" && !p.required && p.schema["enum"] == nil && !picksByNumber.MatchString(name):
+			h.Numbers = append(h.Numbers, p.hint())
 		}
 	}
 	return h
