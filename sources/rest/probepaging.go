@@ -21,7 +21,7 @@ var (
 	pageParams   = []string{"page", "page_number", "pageNumber", "page[number]", "_page", "pageIndex", "p", "pageNo", "page_no", "pageNum", "page_num", "page_index", "currentPage", "current_page", "pg", "paged"}
 	offsetParams = []string{"offset", "skip", "start", "startAt", "startIndex", "$skip", "page[offset]", "from", "start_index", "skipCount", "firstResult", "_start", "_offset", "$offset", "resultOffset"}
 	tokenParams  = []string{"cursor", "after", "page_token", "pageToken", "_next", "next", "next_token", "continuation", "start_cursor", "starting_after", "pagination_token", "page[after]"}
-	afterParams  = []string{"starting_after", "after", "since_id", "after_id"}
+	afterParams  = []string{"starting_after", "after", "since_id", "after_id", "before_id", "last_id", "start_after"}
 
 	tokenField  = regexp.MustCompile(`(^|_)(cursor|after|offset|page_token|bookmark|marker|scroll_id)$`)
 	tokenHeader = regexp.MustCompile(`(?i)next|cursor|continuation`)

@@ -132,3 +132,25 @@ func (d DraftResource) Lacks(ctx context.Context, records [][]byte, log *slog.Lo
 	}
 	return lacking, true, cmp.Or(context.Cause(ctx), err)
 }
+
+// Keys reads the list as a sync would, with further parameters. Whole is false if the list is long, or the read failed.
+func (d DraftResource) Keys(ctx context.Context, with map[Hint]json.RawMessage, log *slog.Logger, clk clock.Clock) (keys map[string]bool, whole bool) {
+	const mostPages = 20
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	a := requestArgs{parent: d.target.example}
+	for at, v := range with {
+		a = a.with(parameter{name: at.Name, inBody: at.InBody}, v)
+	}
+	calls := NewSampler(d.target, log, clk).caller(cancel)
+	w := newList(d.resource, calls.api, nil).newWalk(calls.watcher, a, nil)
+	keys = map[string]bool{}
+	w.use = func(row []byte) error {
+		keys[d.resource.keyText(row)] = true
+		if w.Pages >= mostPages {
+			return errEnough
+		}
+		return nil
+	}
+	return keys, w.run(ctx, progress{}) == nil
+}

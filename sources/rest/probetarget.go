@@ -61,6 +61,8 @@ type Hints struct {
 	Size, Page, Offset, Token, Cursor []Hint
 	// Numbers are the other whole numbers, of which one may be a position under an unusual name.
 	Numbers []Hint
+	// UsualSize is the default of Size.
+	UsualSize string
 	// Documented means that there is a document, so that a parameter that it lacks is unlikely to exist.
 	Documented bool
 }

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -144,16 +145,24 @@ func (w *drafter) finish(ctx context.Context, l *list, page rest.Sample) error {
 	if err != nil {
 		return err
 	}
-	target, err := c.target(l.name, c.given, c.starts, c.chosen)
-	if err != nil {
-		return err
+	if err = l.probe(ctx); err == nil && c.outdoDefaults(ctx, schemas, l.draft.Resources[0]) {
+		err = l.probe(ctx)
 	}
-	if l.draft, err = rest.Probe(ctx, target, c.options.Log, c.options.Clock); err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	probed := &l.draft.Resources[0]
 	err = c.settleDoubts(ctx, *probed)
 	probed.Findings = slices.Concat(c.findings, probed.Findings)
+	return err
+}
+
+func (l *list) probe(ctx context.Context) error {
+	c := l.call
+	target, err := c.target(l.name, c.given, c.starts, c.chosen)
+	if err == nil {
+		l.draft, err = rest.Probe(ctx, target, c.options.Log, c.options.Clock)
+	}
 	return err
 }
 

@@ -25,7 +25,7 @@ var (
 	sizeName   = regexp.MustCompile(`(^|_)(limit|per_?page|page_?size|page_?len(gth)?|max_(results|items|records))$|^(size|count|top|take|first|rows|max)$`)
 	pageName   = regexp.MustCompile(`(^|_)page(_?(number|num|no|nr|index))?$`)
 	offsetName = regexp.MustCompile(`(^|_)(offset|skip|skip_count|first_result)$|^(start(_(at|index|row))?|from)$`)
-	tokenName  = regexp.MustCompile(`cursor$|(page|next|continuation|pagination)_?token$|^(after|starting_after|page_after|since_id|after_id|marker|next|continue)$`)
+	tokenName  = regexp.MustCompile(`cursor$|(page|next|continuation|pagination)_?token$|^(after|starting_after|page_after|since_id|after_id|before_id|last_id|until_id|start_after|marker|next|continue)$`)
 	// picksByNumber names a filter, whose values 1 and 2 could pass for pages.
 	picksByNumber = regexp.MustCompile(`(^|_)(id|ids|min|max|year|month|week|day|level|depth|version|type|status|state|priority)(_|$)`)
 	sinceName     = regexp.MustCompile(`^(since|if_modified_since)$|(updated?|modified|changed|edited).*(since|after|gte?|min|from|start)$|^(since|min|from)_.*(updated?|modified|changed)`)
@@ -207,7 +207,7 @@ func (op *operation) hints() (h rest.Hints) {
 			h.Cursor = append(h.Cursor, p.hint())
 		case isTime:
 		case sizeName.MatchString(name):
-			h.Size = append(h.Size, p.hint())
+			h.Size, h.UsualSize = append(h.Size, p.hint()), p.schema.text("default")
 		case pageName.MatchString(name):
 			h.Page = append(h.Page, p.hint())
 		case offsetName.MatchString(name):

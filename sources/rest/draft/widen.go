@@ -21,7 +21,7 @@ import (
 const hiddenKinds = `archived?|closed|inactive|deleted|removed|trashed|hidden|drafts?|disabled|deactivated|suspended|expired|completed|done|resolved|cancell?ed|unpublished|retired|past`
 
 var (
-	meansAll    = regexp.MustCompile(`(?i)^(all|any|both|everything|\*)$`)
+	meansAll    = regexp.MustCompile(`(?i)^(all|any|both|everything|everyone|\*)$`)
 	mentionsAll = regexp.MustCompile(`(?i)(?:["'\x60|,]|\bor|\band) ?(all|any)\b`)
 	stateName   = regexp.MustCompile(`(^|_)(state|status|states|statuses|lifecycle)$|^(is_)?(` + hiddenKinds + `|active|enabled|published|open)$`)
 	// showsMore and showsFewer name switches. Those that name a hidden kind of record are sure to be about rows.
@@ -78,7 +78,7 @@ func (p input) widest(choices []string) (values []json.RawMessage, sure bool) {
 	isSwitch := p.schema.kind() == "boolean" || slices.Contains(choices, "true")
 	all, mentioned := slices.IndexFunc(choices, meansAll.MatchString), mentionsAll.FindStringSubmatch(p.description)
 	switch {
-	case secretname.Mentioned(name) || (notAFilter.MatchString(name) && !stateWord.MatchString(usual)) || meansAll.MatchString(usual):
+	case secretname.Mentioned(name) || writeWord.MatchString(name) || (notAFilter.MatchString(name) && !stateWord.MatchString(usual)) || meansAll.MatchString(usual):
 	case all >= 0:
 		return []json.RawMessage{p.value(choices[all])}, usual != "" || stateName.MatchString(name) || strings.Contains(strings.ToLower(p.description), "default")
 	case showsMore.MatchString(name) && (isSwitch || aboutRows.MatchString(name)) && usual != "true" && usual != "1":
@@ -95,6 +95,8 @@ func (p input) widest(choices []string) (values []json.RawMessage, sure bool) {
 		return []json.RawMessage{p.value(strings.Join(choices, ","))}, p.schema.kind() == "array" && p.schema["default"] != nil
 	case mentioned != nil:
 		return []json.RawMessage{p.value(mentioned[1])}, true
+	case usual != "":
+		return []json.RawMessage{p.value("all"), p.value("any"), encoded("")}, true
 	default:
 		return []json.RawMessage{p.value("all"), p.value("any")}, false
 	}
@@ -107,16 +109,23 @@ func (c *call) widen(ctx context.Context, schemas schemas, page rest.Sample) (re
 		if (p.in != "query" && p.in != "body") || c.given[p.hint()] != nil || len(p.schema.object("properties")) > 0 {
 			continue
 		}
-		choices := append(p.schema.texts("enum"), schemas.resolve(p.schema["items"]).texts("enum")...)
-		if p.schema.kind() == "boolean" {
-			choices = []string{"true", "false"}
-		}
+		choices, usual := p.choices(schemas), p.schema.text("default")
 		var err error
 		if page, err = c.widenOne(ctx, p, choices, page); err != nil {
 			return page, err
 		}
+		if choices == nil && p.schema.kind() == "string" && p.picksState() && usual != "" && !meansAll.MatchString(usual) && c.chosen[p.hint()] == nil {
+			c.lackState(p)
+		}
 	}
 	return page, nil
+}
+
+func (p input) choices(schemas schemas) []string {
+	if p.schema.kind() == "boolean" {
+		return []string{"true", "false"}
+	}
+	return append(p.schema.texts("enum"), schemas.resolve(p.schema["items"]).texts("enum")...)
 }
 
 func (c *call) widenOne(ctx context.Context, p input, choices []string, page rest.Sample) (rest.Sample, error) {
