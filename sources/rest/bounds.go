@@ -155,6 +155,9 @@ func (r *cursorReader) sample(ctx context.Context, watcher sources.Watcher, star
 			s = g.asked.inZoneOf(s)
 			s.Fixed = true
 		}
+		if s.Fixed && s.Format == unixFormat && !known && g.to == nil && r.countsMilliseconds(ctx, watcher, s, *g.greatest) {
+			s.Format = unixMillisFormat
+		}
 	}
 	if g.greatest != nil {
 		r.shown.Store(&s)
@@ -162,6 +165,12 @@ func (r *cursorReader) sample(ctx context.Context, watcher sources.Watcher, star
 	r.spelling.Store(&s)
 	r.unfilteredMax.Store(g.greatest)
 	return s, nil
+}
+
+// countsMilliseconds asks in seconds for what is later than a record. Read as milliseconds, that lets in earlier ones.
+func (r *cursorReader) countsMilliseconds(ctx context.Context, watcher sources.Watcher, seconds spelling, known cursorValue) bool {
+	g, err := r.look(ctx, r.track(watcher, new(cursorAt(known.time().Add(widening))), nil), seconds)
+	return err == nil && g.unfiltered == r.cursor.from.name
 }
 
 func (r *cursorReader) knownSpelling(ctx context.Context, watcher sources.Watcher) (spelling, error) {
@@ -207,7 +216,7 @@ func (r *cursorReader) askAll(ctx context.Context, watcher sources.Watcher, ask 
 		}
 	}
 	if r.cursor.inPlace && r.canDropBound() {
-		if err = ask(requestArgs{}); !isRefused(err) {
+		if err = ask(requestArgs{}); err == nil || (!isRefused(err) && !r.needsBound(ctx, watcher, s)) {
 			return err
 		}
 	}

@@ -1,9 +1,12 @@
 package rest
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
+
+	"tapdeck/sources"
 )
 
 // No bound lets in a record whose field is null, so a whole read leaves the comparison out of a filter where that is safe.
@@ -39,4 +42,13 @@ func (r *resource) canDropBound() bool {
 	}
 	names := bare.placeholderNames()
 	return !slices.Contains(names, fromName) && !slices.Contains(names, toName)
+}
+
+// needsBound tells a server that fails in its own way on a call without the bound from one that has just failed.
+func (r *cursorReader) needsBound(ctx context.Context, watcher sources.Watcher, s spelling) bool {
+	if _, err := r.look(ctx, r.track(watcher, new(cursorValue), nil), s); err != nil {
+		return false
+	}
+	g, err := r.look(ctx, r.track(watcher, nil, nil), s)
+	return err != nil && g.dated+g.others == 0 && ctx.Err() == nil
 }

@@ -61,3 +61,32 @@ func TestARecordFromTheFutureHidesNoMisreadBound(t *testing.T) {
 		})
 	}
 }
+
+func TestAFilterIsSentHoweverTheServerAsksForIt(t *testing.T) {
+	for _, status := range []int{http.StatusOK, http.StatusForbidden, http.StatusNotFound} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			x := newTrial(t, 0).answer(func(w http.ResponseWriter, r *http.Request) string {
+				if !r.URL.Query().Has("q") {
+					w.WriteHeader(status)
+					return `{"error": "q is required"}`
+				}
+				return `[{"id": 1, "at": "2020-01-01T00:00:00Z"}]`
+			})
+			x.declare("path: /x, params: {q: 'at ge {cursor.from}'}, cursor: {field: at}").MustSync()
+			x.wantIDs("1")
+		})
+	}
+}
+
+func TestAFilterInMillisecondsIsNotSentSeconds(t *testing.T) {
+	x := newTrial(t, 0)
+	x.orders = []order{{1, now.Add(-9 * day), "open"}, {2, now.Add(-5 * day), "open"}}
+	x.strict(`/x {"after":¤}`, time.RFC3339, "ms")
+	x.declare("path: /x, paging: none, body: {after: '{cursor.from}'}, cursor: {field: at}").MustSync()
+	x.clock.Advance(time.Hour)
+	x.served = 0
+	x.MustSync()
+	if x.served != 1 {
+		t.Errorf("the second pass read %d records, want only the latest", x.served)
+	}
+}
