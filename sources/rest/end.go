@@ -20,6 +20,7 @@ const roundCount, usualSizes, usualCaps = 5, 50, 1000
 var (
 	speaksOfCap = regexp.MustCompile(`(?i)\b(first \d|max(imum)?[ _]|limited|limit (of|is|reached|exceeded)|window|too (large|big|deep|high|many|far)|narrow|refine|cap(ped)?\b|allowed|upgrade|at most|up to)`)
 	speaksOfEnd = regexp.MustCompile(`(?i)\b((past|beyond|after) the (end|last)|no more (results|records|items|pages|data)|(than|exceeds) (the )?(total|number of))`)
+	saysNothing = regexp.MustCompile(`^\s*(null|\[\s*\])\s*$`)
 	// A cap may be refused in these words too, so they count only after a short page.
 	speaksOfNoPage = regexp.MustCompile(`(?i)out[ _]of[ _](range|bounds)|(invalid|bad|no such|unknown|empty)[ _]page|page.{0,20}(invalid|not (exist|found|valid))|no (results|records)`)
 )
@@ -63,7 +64,7 @@ func (e evidence) judge() verdict {
 	case e.failure != nil:
 		return endIf(e.refusedPastEnd(), e.refusal())
 	case e.repeated:
-		return endIf(e.expectsEnd() || e.repeatsLastPage(), e.stuck())
+		return endIf(e.expectsEnd() || e.repeatsLastPage() || e.startsOver(), e.stuck())
 	case e.paging.style == noPaging, e.sign.outlook == ends, nothingNew && e.expectsEnd(), e.fillsTotal():
 		return verdict{answer: end}
 	case e.noWay != nil:
@@ -120,6 +121,11 @@ func (e evidence) repeatsLastPage() bool {
 	return b.Latest < b.Largest || (e.numbered() && !b.Said.showsMore() && b.Records%usualCaps != 0 && b.Pages%usualSizes != 0)
 }
 
+// startsOver is for servers that send an earlier page for a number past the end.
+func (e evidence) startsOver() bool {
+	return e.numbered() && e.before.Pages > 1 && e.page.sum != e.before.Sum && !e.before.Said.showsMore() && e.ranOut()
+}
+
 // refusedPastEnd tells a call for a page that is not there from one for a page that the server keeps back.
 func (e evidence) refusedPastEnd() bool {
 	b, said := e.before, e.page.refusal
@@ -133,6 +139,8 @@ func (e evidence) refusedPastEnd() bool {
 		return true
 	case b.Said == goesOn || capped || !e.numbered():
 		return false
+	case e.page.address != nil && (e.page.header.Get("Content-Length") == "0" || saysNothing.MatchString(said)):
+		return !b.Said.showsMore() && e.ranOut()
 	default:
 		return notFound || speaksOfEnd.MatchString(said) || (badRequest && (e.empties > 0 || (!b.Said.showsMore() && speaksOfNoPage.MatchString(said) && e.ranOut())))
 	}
@@ -173,6 +181,9 @@ func (e evidence) unheededSign() string {
 		sign = e.sign.what
 	case e.before.Said == goesOn && e.page.records == 0 && e.sign.outlook == silent && !e.before.reachedTotal():
 		return "the page before an empty one said that more follow"
+	// A count of pages may be one too high, but not two.
+	case e.before.Said == goesOn && e.paging.style == byPage && e.page.records == 0 && e.empties > 0 && !e.before.reachedTotal():
+		return "the last pages that the server counts are empty"
 	// A way that has led to other pages is the right one, whatever else is in the reply.
 	case e.before.Pages > 0, hasPlace && e.paging.next.field != "", e.page.records == 0 && e.paging.style != unsaid:
 	case e.sign.outlook == mayGoOn:

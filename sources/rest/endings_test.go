@@ -120,6 +120,12 @@ func TestAListThatTheServerHasFinishedIsComplete(t *testing.T) {
 		"the last page again":     {keys: rowsByPage, reply: `{"rows": ROWS}`, past: "again", sizes: []int{23, 30}},
 		"the only page again":     {keys: rowsByPage, reply: `{"rows": ROWS, "total": TOTAL}`, past: "again", sizes: []int{7, 10}},
 		"500 past the only page":  {keys: rowsByPage + ", params: {limit: 10}", reply: `{"rows": ROWS, "total": TOTAL}`, past: "500 oops", sizes: []int{5, 7}},
+		"null past the end":       {keys: "paging: page", reply: `ROWS`, past: "200 null", sizes: []int{23}},
+		"[] past the end":         {keys: rowsByPage, reply: `{"rows": ROWS}`, past: "200 []", sizes: []int{23}},
+		"nothing past the end":    {keys: rowsByPage, reply: `{"rows": ROWS}`, past: "200 ", sizes: []int{23}},
+		"the first page again":    {keys: "paging: page", reply: `ROWS`, past: "200 " + withIDs(1, 2, 3, 4, 5, 6, 7, 8, 9, 10), sizes: []int{23}},
+		"a flag of 0 or 1":        {keys: rowsByToken, reply: `{"rows": ROWS, "more": «1|0», "next": TO}`, past: never},
+		"a count that is a size":  {keys: rowsByOffset, reply: `{"rows": ROWS, "count": 10}`},
 		"a total that is too low": {keys: rowsByPage, reply: `{"rows": ROWS, "total": 20}`, sizes: []int{23, 30}},
 		"another's flag":          {keys: rowsByToken, reply: `{"facets": {"has_more": LAST}, "tags_has_more": LAST, "rows": ROWS«, "next": TO|»}`, past: never},
 		"another list's token":    {keys: "records: rows, paging: {style: token, param: at}", reply: `{"a": {"data": [{}], "next": "x"}, "rows": ROWS, "meta": {"next": «TO|null»}}`, past: never},
@@ -138,19 +144,24 @@ func TestAListThatIsCutShortFails(t *testing.T) {
 	enginetest.Slow(t)
 	const plain = `{"rows": ROWS}`
 	lists := map[string]ending{
-		"a cap within a page":     {keys: rowsByPage, reply: plain, cap: 24, past: `422 {"message": "Only the first 24 search results are available"}`},
-		"a silent cap":            {keys: rowsByPage, reply: plain, cap: 23, past: "400 no"},
-		"a silent cap on offsets": {keys: rowsByOffset, reply: plain, cap: 23, past: "422 no"},
-		"a cap that is missing":   {keys: rowsByPage, reply: plain, cap: 30, past: `404 {"message": "the maximum page is 3"}`},
-		"a cap on a count":        {keys: "records: hits.hits, paging: {style: page, first: 1}", reply: `{"hits": {"total": {"value": 30, "relation": "gte"}, "hits": ROWS}}`, cap: 30, past: "400 no"},
-		"a flag past the total":   {keys: rowsByPage, reply: `{"rows": ROWS, "total": 30, "more": true}`, cap: 30, past: "400 no"},
-		"pages that are counted":  {keys: rowsByPage, reply: `{"rows": ROWS, "pages": PAGES}`, cap: 30, past: "404 no"},
-		"a page again":            {keys: rowsByPage, reply: `{"rows": ROWS, "next": "/x?at=TO"}`, cap: 30, past: "again"},
-		"a token that sticks":     {keys: rowsByToken, reply: `{"rows": ROWS, "next": TO}`, cap: 30, past: "again"},
-		"a promise not kept":      {keys: rowsByToken, reply: `{"rows": ROWS, "has_more": true, "next": TO}`, cap: 30, past: "200 {}"},
-		"a job that is done":      {keys: rowsByPage, reply: `{"rows": ROWS, "done": true}`, cap: 30, past: "500 oops"},
-		"a wrong field":           {keys: rowsByToken, reply: `{"rows": ROWS, "more_info": {"next_token": TO}}`},
-		"a wrong place":           {keys: rowsByPage, reply: `{"id": 1, "name": "a"}`},
+		"a cap within a page":         {keys: rowsByPage, reply: plain, cap: 24, past: `422 {"message": "Only the first 24 search results are available"}`},
+		"a silent cap":                {keys: rowsByPage, reply: plain, cap: 23, past: "400 no"},
+		"a silent cap on offsets":     {keys: rowsByOffset, reply: plain, cap: 23, past: "422 no"},
+		"a cap below count":           {keys: rowsByPage, reply: `{"rows": ROWS, "count": TOTAL}`, cap: 30},
+		"a cap below a total":         {keys: rowsByPage, reply: `{"rows": ROWS, "totalRecordCount": TOTAL}`, cap: 30},
+		"a page not ready":            {keys: rowsByPage, reply: plain, cap: 30, past: "202 {}"},
+		"an offset that counts pages": {keys: "records: rows, paging: {style: offset, param: page, first: 1}", reply: plain},
+		"counted pages are empty":     {keys: rowsByPage, reply: `{"rows": ROWS, "pages": PAGES}`, cap: 30},
+		"a cap that is missing":       {keys: rowsByPage, reply: plain, cap: 30, past: `404 {"message": "the maximum page is 3"}`},
+		"a cap on a count":            {keys: "records: hits.hits, paging: {style: page, first: 1}", reply: `{"hits": {"total": {"value": 30, "relation": "gte"}, "hits": ROWS}}`, cap: 30, past: "400 no"},
+		"a flag past the total":       {keys: rowsByPage, reply: `{"rows": ROWS, "total": 30, "more": true}`, cap: 30, past: "400 no"},
+		"pages that are counted":      {keys: rowsByPage, reply: `{"rows": ROWS, "pages": PAGES}`, cap: 30, past: "404 no"},
+		"a page again":                {keys: rowsByPage, reply: `{"rows": ROWS, "next": "/x?at=TO"}`, cap: 30, past: "again"},
+		"a token that sticks":         {keys: rowsByToken, reply: `{"rows": ROWS, "next": TO}`, cap: 30, past: "again"},
+		"a promise not kept":          {keys: rowsByToken, reply: `{"rows": ROWS, "has_more": true, "next": TO}`, cap: 30, past: "200 {}"},
+		"a job that is done":          {keys: rowsByPage, reply: `{"rows": ROWS, "done": true}`, cap: 30, past: "500 oops"},
+		"a wrong field":               {keys: rowsByToken, reply: `{"rows": ROWS, "more_info": {"next_token": TO}}`},
+		"a wrong place":               {keys: rowsByPage, reply: `{"id": 1, "name": "a"}`},
 	}
 	for _, status := range []string{"400", "403", "422", "500"} {
 		for name, keys := range map[string]string{"page": rowsByPage, "offset": rowsByOffset, "token": rowsByToken} {
@@ -159,6 +170,7 @@ func TestAListThatIsCutShortFails(t *testing.T) {
 	}
 	for _, body := range []string{
 		`{"errors": {"rateLimit": "slow"}, "rows": []}`, `{"error": {"type": "BUSY"}, "rows": []}`, `{"errorMessage": "busy", "rows": []}`, `{"status": "OVER_QUERY_LIMIT", "rows": []}`,
+		`{"rows": [], "message": "Rate limit exceeded"}`, `{"rows": [], "warning": "only the first 30 are available"}`,
 		`{"code": 503, "rows": null}`, `{"timed_out": true, "rows": []}`, `{"message": "try later"}`, `{"meta": {"message": "later"}}`, `{"items": [{"id": 31}]}`, `"busy"`,
 	} {
 		lists[body] = ending{keys: rowsByPage, reply: plain, cap: 30, past: "200 " + body}

@@ -84,3 +84,14 @@ func TestAnInsertThatTheTotalDoesNotShowLosesNoRow(t *testing.T) {
 		})
 	}
 }
+
+func TestHeadersShowMorePages(t *testing.T) {
+	for name, text := range map[string]string{"X-Has-More": "true", "X-Total-Pages": "3"} {
+		t.Run(name, func(t *testing.T) {
+			newTrial(t, 0).answer(func(w http.ResponseWriter, _ *http.Request) string {
+				w.Header().Set(name, text)
+				return withIDs(1, 2)
+			}).declare("path: /x").wantFailure("paging")
+		})
+	}
+}

@@ -11,8 +11,9 @@ import (
 )
 
 var (
-	anyValue = regexp.MustCompile(`.`)
-	allWell  = regexp.MustCompile(`(?i)^(0|200|ok|success|none|no_?error)$`)
+	anyValue      = regexp.MustCompile(`.`)
+	speaksOfFault = regexp.MustCompile(`(?i)rate.?limited|(limit|quota) (exceeded|reached)|too many requests|(internal|server|unexpected) error|try (again )?later|timed out|unavailable|only the first|unauthori[sz]ed`)
+	allWell       = regexp.MustCompile(`(?i)^(0|200|ok|success|none|no_?error)$`)
 )
 
 // errorSigns are the members by which a reply with HTTP 200 says that it has failed, by their names in snake_case.
@@ -26,6 +27,7 @@ var errorSigns = []struct {
 	{regexp.MustCompile(`^((meta|response|result|status)_)?(errors?|err|errcode|errmsg|fault|exception)(_|$)`), anyValue, false},
 	{regexp.MustCompile(`^((meta|response|result)_)?(success|ok)$`), regexp.MustCompile(`^false$`), false},
 	{regexp.MustCompile(`^((meta|response)_)?(status|stat|result)$`), regexp.MustCompile(`(?i)^(error|fail(ed|ure)?)$|denied|limit|invalid`), false},
+	{explains, speaksOfFault, false},
 	{regexp.MustCompile(`^((meta|response)_)?(status|code|status_code)$`), regexp.MustCompile(`^(40[0-35-9]|4[12]\d|5\d\d)$`), false},
 }
 

@@ -159,6 +159,8 @@ func (f *fetcher) judge(answer *gate.Reply, r reply, err error) error {
 		return err
 	case report != "":
 		what, next = "reports an error in "+report, "check its params and body, or retry"
+	case r.empty && answer.StatusCode == http.StatusAccepted:
+		return gate.Passing(fmt.Errorf("the server is still preparing the resource %s (HTTP 202)", f.name))
 	case !r.Found && r.omitsList(f.records, f.usual.Load()):
 		return nil
 	case !r.Found && f.records == "":

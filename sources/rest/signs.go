@@ -65,7 +65,7 @@ var (
 	countsPages     = endsIn(`(total_|num_|nb_|number_of_)?pages|pages?_(count|total)|total_page|last_page`)
 	// A last page may have these too, so they count only where the config has no paging at all.
 	mayPointOnwards = regexp.MustCompile(`(^|_)(offset|cursor|after|bookmark|marker|scroll_id)$|^last_evaluated_key_`)
-	countsRecords   = regexp.MustCompile(`^(?:(?:meta|metadata|pagination|paging|page|pages|info|odata)_)*(count|num_found|nb_hits|total(?:_(?:count|items|results|entries|records|elements|size|rows|hits|value))?)$`)
+	countsRecords   = regexp.MustCompile(`^(?:(?:meta|metadata|pagination|paging|page|pages|info|odata)_)*(count|num_found|nb_hits|total(?:_(?:items?|results?|records?|rows?)_count|_(?:count|items|results|entries|records|elements|size|rows|hits|value))?)$`)
 	// aboutPaging are the words in the names of objects that describe the list beside them.
 	aboutPaging = regexp.MustCompile(`^(meta|metadata|pagination|paginator|paging|pager|pages?|info|links?|cursors?|odata|response|results?|additional|data|list|context|continuation|total)$`)
 )
@@ -111,6 +111,25 @@ func (r reply) withoutOtherLists(records string) reply {
 			maps.DeleteFunc(members, func(path string, _ []byte) bool { return strings.HasPrefix(path, holder) })
 		}
 	}
+	r.Members = members
+	return r
+}
+
+// headerSigns are the headers that say what a member of that name would.
+var headerSigns = map[string]string{
+	"X-Has-More": "has_more", "X-Has-Next-Page": "has_next_page",
+	"X-Total-Pages": "total_pages", "X-WP-TotalPages": "total_page", "X-Page-Count": "page_count", "X-Pagination-Page-Count": "pages_count",
+}
+
+// withHeaderSigns adds them to a copy of the members.
+func (r reply) withHeaderSigns() reply {
+	members := map[string][]byte{}
+	for header, name := range headerSigns {
+		if text := r.header.Get(header); text != "" {
+			members[name] = textValue(text)
+		}
+	}
+	maps.Copy(members, r.Members)
 	r.Members = members
 	return r
 }
@@ -175,7 +194,7 @@ func (r reply) flag(list listPlace) (found sign) {
 		for _, row := range flagSigns {
 			nearness, own := list.owns(path, row.name)
 			// Under a name such as last_page or next, 0 and 1 are numbers.
-			isNumber := len(textOf(r.Members[path])) == 1 && !strings.Contains(names.SnakeCase(path), "has_")
+			isNumber := len(textOf(r.Members[path])) == 1 && !strings.Contains(names.SnakeCase(path), "has_") && !strings.HasSuffix(names.SnakeCase(path), "more")
 			says := row.ifFalse
 			if yes {
 				says = row.ifTrue

@@ -122,7 +122,7 @@ func (w *walk) nextNumber(token string, p page, s sign) string {
 
 // signIn is what a page says of this list, before the walk has counted it.
 func (w *walk) signIn(p page) sign {
-	r, list := p.withoutOtherLists(w.records), listPlace{records: w.records, next: w.paging.next.field}
+	r, list := p.withoutOtherLists(w.records).withHeaderSigns(), listPlace{records: w.records, next: w.paging.next.field}
 	var pages, total sign
 	// A count may be without regard to the cursor's filter, and offsets overlap, so their pages are not the server's.
 	if !w.ignoresTotal && !w.isFiltered() && w.paging.style != byOffset {

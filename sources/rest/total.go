@@ -47,7 +47,20 @@ func (w *walk) totalIn(p page) (total int64, known bool) {
 		return 0, false
 	}
 	total = w.usualTotal(p.reply, unpaged)
+	if total == 0 && w.numbered() {
+		return w.countOfAll(p)
+	}
 	return total, total > int64(p.records)
+}
+
+// countOfAll takes `count` for a total once a later page shows that it is neither the size of a page nor the records so far.
+func (w *walk) countOfAll(p page) (total int64, known bool) {
+	total = w.usualTotal(p.reply, true)
+	if w.Total != nil {
+		return total, total == *w.Total
+	}
+	_, size := w.askedSize()
+	return total, w.Pages > 0 && p.unseen > 0 && total > w.Records+int64(p.records) && total != int64(size)
 }
 
 // usualTotal is the greatest number under a usual name for a total, or 0.

@@ -70,6 +70,8 @@ type walk struct {
 	empties  int
 	// emptyAtZero means that the server insists on a number, and had no records on page 0.
 	emptyAtZero bool
+	// slip stands for the first two pages that did not overlap in the first walk.
+	slip [2]uint64
 	// resumedAt is the token at which an earlier run was interrupted.
 	resumedAt string
 	// repeated are the keys that came on two pages in the first walk, and whether their contents differed.
@@ -301,6 +303,12 @@ func (w *walk) count(e evidence) error {
 	// Offsets overlap by a record, and a scroll moves on with each call, also with one whose reply was lost.
 	slipped := w.paging.style == byOffset && w.Latest > 1 && w.empties == 0 && (p.startsUnseen || p.records == 0)
 	scrolls := e.token != "" && (e.token == e.next || e.token == w.Previous) && !e.numbered()
+	if pages := [2]uint64{w.Sum, p.sum}; slipped && w.Again && pages == w.slip && w.Total == nil {
+		return w.mistake("paging", "has twice missed the same record at its offset, so the server does not count records by "+w.paging.param.name,
+			"use style: page if it counts pages, or style: token if it is an id")
+	} else if slipped && !w.Again && !w.Shifted {
+		w.slip = pages
+	}
 	w.Shifted = w.Shifted || slipped || (scrolls && w.Total == nil && (p.calls > 1 || e.token == w.resumedAt))
 	if p.records == 0 {
 		w.empties, w.Blanks = w.empties+1, w.Blanks+1
