@@ -31,7 +31,8 @@ func Probe(ctx context.Context, target *Target, log *slog.Logger, clk clock.Cloc
 	if err := records.find(ctx); err != nil {
 		return Draft{}, err
 	}
-	records.includeClosed(ctx)
+	records.includeClosed(ctx, "state")
+	records.includeClosed(ctx, "status")
 	records.findVolatile(ctx)
 	start := startFinder{caller: calls, sample: seen, report: found, params: params}
 	if pasted := start.find(ctx); pasted.name != "" {

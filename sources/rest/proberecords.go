@@ -25,6 +25,7 @@ const oneRecord = "."
 var ErrNoRecords = errors.New("no records")
 
 var (
+	openState     = regexp.MustCompile(`^(?i:open|opened|active|published?|enabled|current|live|pending|todo)$`)
 	usualRecords  = regexp.MustCompile(`^(data|items|results?|records|rows|values?|entries|hits|docs|elements|content|nodes|edges|objects|list)$`)
 	besideRecords = regexp.MustCompile(`(^|_)(errors?|warnings|links|included|facets|facet_results|columns)(_|$)`)
 )
@@ -166,27 +167,34 @@ func (s samplePage) tableBelow(path string) string {
 	return ""
 }
 
-// includeClosed undoes a default of issue trackers, under which a record would stay open in the file for good.
-func (f recordsFinder) includeClosed(ctx context.Context) {
-	const field = "state"
-	notOpen := func(row []byte) bool { return textOf(jsonrow.Member(row, field)) != "open" }
-	if _, given := f.params.get(inQuery(field)); given || f.resource.records == oneRecord || slices.ContainsFunc(f.sample.first.rows, notOpen) {
+// includeClosed undoes a default of trackers and shops, under which a record would stay open in the file for good.
+func (f recordsFinder) includeClosed(ctx context.Context, field string) {
+	if _, given := f.params.get(inQuery(field)); given || f.resource.records == oneRecord || len(f.sample.first.rows) == 0 {
 		return
 	}
-	all, listed := f.caller.try(ctx, f.sample.first.asked.with(inQuery(field), textValue("all")))
-	listed = listed && len(all.rows) >= len(f.sample.first.rows)
-	if listed && !slices.ContainsFunc(all.rows, notOpen) {
-		closed, heeded := f.caller.try(ctx, f.sample.first.asked.with(inQuery(field), textValue("closed")))
-		listed = heeded && !slices.ContainsFunc(closed.rows, func(row []byte) bool { return !notOpen(row) })
-	}
-	if !listed {
-		f.report.say("params", "every record has state: open; if the server hides others, add the parameter that shows them")
+	open := textOf(jsonrow.Member(f.sample.first.rows[0], field))
+	isOpen := func(row []byte) bool { return textOf(jsonrow.Member(row, field)) == open }
+	notOpen := func(row []byte) bool { return !isOpen(row) }
+	if !openState.MatchString(open) || slices.ContainsFunc(f.sample.first.rows, notOpen) {
 		return
 	}
-	f.params.set(inQuery(field), textValue("all"))
-	all.asked = f.sample.first.asked
-	f.sample.startFrom(all)
-	f.report.say("params", "added state=all, as the server filters by state and sent only open records")
+	for _, widest := range []string{"all", "any"} {
+		all, listed := f.caller.try(ctx, f.sample.first.asked.with(inQuery(field), textValue(widest)))
+		listed = listed && len(all.rows) >= len(f.sample.first.rows)
+		if listed && !slices.ContainsFunc(all.rows, notOpen) {
+			// A server that refuses an unknown state heeds the parameter too.
+			closed, err := f.caller.get(ctx, f.sample.first.asked.with(inQuery(field), textValue("closed")))
+			listed = hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) || (err == nil && closed.Found && !slices.ContainsFunc(closed.rows, isOpen))
+		}
+		if listed {
+			f.params.set(inQuery(field), textValue(widest))
+			all.asked = f.sample.first.asked
+			f.sample.startFrom(all)
+			f.report.say("params", "added %s=%s, as the server filters by %[1]s and sent only %[3]s records", field, widest, open)
+			return
+		}
+	}
+	f.report.say("params", "every record has %s: %s; if the server hides others, add the parameter that shows them", field, open)
 }
 
 // findVolatile asks again, so that a field that differs in every reply is not taken for a sign of other records.

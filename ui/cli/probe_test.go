@@ -218,6 +218,16 @@ func TestProbeGivesAConfigThatGetsEveryRow(t *testing.T) {
 			}
 			return c.where(func(o object) bool { return c.Get("state") == "all" || o["state"] == cmp.Or(c.Get("state"), "open") }).page("page", 20)
 		}, want: []string{"{state: all}"}},
+		"inactive records hidden": {answer: func(c listCall) any {
+			status := cmp.Or(c.Get("status"), "active")
+			if !slices.Contains([]string{"active", "paused", "any"}, status) {
+				return http.StatusUnprocessableEntity
+			}
+			for i, o := range c.all {
+				o["status"] = map[bool]string{true: "active", false: "paused"}[i < 100]
+			}
+			return c.where(func(o object) bool { return status == "any" || o["status"] == status }).page("page", 20)
+		}, want: []string{"{status: any}"}},
 		"rows as arrays unless asked": {answer: func(c listCall) any {
 			if c.Get("_shape") != "objects" {
 				return object{"columns": []string{"id"}, "rows": [][]int{{1}}}
