@@ -194,7 +194,12 @@ func (c *childReader) parentsBut(ctx context.Context, watcher sources.Watcher, r
 				lacking = c.missingField("path", p.lacks, record)
 				return nil
 			}
-			all[c.idOf(p)] = p.pack()
+			id, column := c.idOf(p), c.column()
+			// The children of 1 and of "1" could not be told apart.
+			if other, met := all[id]; met && column != parentColumn && (other.unpack().fields[column][0] == '"') != (p.fields[column][0] == '"') {
+				return c.mistake("parent", fmt.Sprintf("has the key %.60s both as a number and as text", id), "add a field to its key, under a new name for the resource")
+			}
+			all[id] = p.pack()
 			if len(all) > mostParents {
 				return c.mistake("parent", fmt.Sprintf("has more than the limit of %d records", mostParents), "narrow it with params")
 			}

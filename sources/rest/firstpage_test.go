@@ -95,3 +95,8 @@ func TestHeadersShowMorePages(t *testing.T) {
 		})
 	}
 }
+
+func TestParentsThatDifferOnlyInTheTypeOfTheirKeyFail(t *testing.T) {
+	x := newTrial(t, 0).always(`[{"id": 1, "name": "a"}, {"id": "1", "name": "b"}]`)
+	x.declare("path: /x}, notes: {parent: orders, key: name, path: '/x/{name}'").wantFailure("as a number and as text")
+}
