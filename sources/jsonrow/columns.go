@@ -46,7 +46,7 @@ func (r *rowsOfValues) findNames(members map[string][]byte, path string) {
 
 // namesIn reads an array of names, or of objects that have one. A repeated name gets a number.
 func namesIn(array []byte) (names []string) {
-	items, _ := itemsOf(array)
+	items := itemsOf(array)
 	uses := map[string]int{}
 	for _, item := range items {
 		if item[0] == '{' {
@@ -65,16 +65,16 @@ func namesIn(array []byte) (names []string) {
 	return names
 }
 
-func itemsOf(array []byte) (items [][]byte, isArray bool) {
+func itemsOf(array []byte) (items [][]byte) {
 	err := jx.DecodeBytes(array).Arr(func(d *jx.Decoder) error {
 		item, err := d.Raw()
 		items = append(items, trimSpace(item))
 		return err
 	})
 	if err != nil {
-		return nil, false
+		return nil
 	}
-	return items, true
+	return items
 }
 
 func (r *rowsOfValues) add(row []byte, use func(object []byte) error) error {
@@ -85,7 +85,7 @@ func (r *rowsOfValues) add(row []byte, use func(object []byte) error) error {
 		}
 		return nil
 	}
-	values, _ := itemsOf(row)
+	values := itemsOf(row)
 	if len(values) != len(r.names) {
 		return &problem.Problem{
 			What: fmt.Sprintf("the source sent a row of %d values under %d columns", len(values), len(r.names)),
@@ -136,7 +136,7 @@ func columnsOfValues(object []byte) *columns {
 			return d.Skip()
 		}
 		array, err := d.Raw()
-		items, _ := itemsOf(array)
+		items := itemsOf(array)
 		c.names, c.values = append(c.names, name), append(c.values, items)
 		fits = len(items) == len(c.values[0]) && !slices.ContainsFunc(items, func(item []byte) bool { return item[0] == '{' || item[0] == '[' })
 		return err
