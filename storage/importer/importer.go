@@ -43,6 +43,9 @@ type Options struct {
 	// HeaderRow counts lines from 1. With 0 the header is looked for.
 	HeaderRow, SkipFooter int
 	NoHeader, PadRows     bool
+	// Totals is "keep" or "skip", for rows that are labelled as totals. KeepAll takes every row below the header for data.
+	Totals  string
+	KeepAll bool
 	// Text names columns to keep as they are written, and Null the values that stand for none.
 	Text, Null []string
 }
