@@ -42,6 +42,9 @@ var formats = []*Format{
 // Default is the format for people to read.
 var Default = formats[0]
 
+// CSV is the one format that takes a byte order mark.
+var CSV = Named("csv")
+
 // Named returns the format with a name, or nil.
 func Named(name string) *Format {
 	return find(func(f *Format) bool { return f.Name == strings.ToLower(name) })
@@ -75,13 +78,19 @@ func DataExtensions() (extensions []string) {
 	return extensions
 }
 
-// Destination is the path of a file whose name was typed in the app, and must say its format.
-func Destination(typed string) (string, error) {
+// Destination reads the name of a file as it was typed in the app. It must say the format, and --bom may follow that of a CSV.
+func Destination(typed string) (path string, options Options, err error) {
+	typed, options.BOM = strings.CutSuffix(strings.TrimSpace(typed), " --bom")
 	typed = strings.TrimSpace(typed)
-	if FormatOf(typed) == nil {
-		return "", errors.New("end the name in " + english.WordSeries(append(DataExtensions(), Default.Extensions[0]), "or"))
+	options.Format = FormatOf(typed)
+	if options.Format == nil {
+		return "", options, errors.New("end the name in " + english.WordSeries(append(DataExtensions(), Default.Extensions[0]), "or"))
 	}
-	return parse.Path(typed)
+	if options.BOM && options.Format != CSV {
+		return "", options, errors.New("--bom is only for .csv")
+	}
+	path, err = parse.Path(typed)
+	return path, options, err
 }
 
 // Options says how to write.
@@ -91,8 +100,8 @@ type Options struct {
 	Terminal bool
 	// KeepFormulas leaves alone the text in a CSV that a spreadsheet would run.
 	KeepFormulas bool
-	// Typed gives Parquet timestamps, dates and booleans.
-	Typed bool
+	// BOM starts a CSV with the byte order mark, without which Excel does not take it for UTF-8.
+	BOM bool
 	// Result is the query that the rows are made from, if they are not a Result themselves. It knows the columns' types.
 	Result *query.Result
 	// Warn, if set, hears of each column that cannot have its type.
@@ -179,7 +188,7 @@ func TextToFile(path string, inputs query.Inputs, text string) error {
 	return file.Commit()
 }
 
-// distinctNames serves the formats whose readers would lose one of two columns with a name.
+// distinctNames serves JSON, whose readers would lose one of two columns with a name.
 func distinctNames(columns []query.Column) []string {
 	listed, taken := make([]string, len(columns)), map[string]bool{}
 	for i, c := range columns {

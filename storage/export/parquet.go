@@ -2,9 +2,12 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"math"
+	"strconv"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -13,6 +16,9 @@ import (
 
 // rowGroupBytes bounds the memory: a row group stays in memory until it is complete.
 const rowGroupBytes = 16 << 20
+
+// parquetLayout is part of an exported file's digest. Raise it when the files of earlier builds should be written again.
+const parquetLayout = 2
 
 var parquetNodes = map[valueType]parquet.Node{
 	asText: parquet.Leaf(shortBounds{parquet.String().Type()}), asBytes: parquet.Leaf(shortBounds{parquet.ByteArrayType}),
@@ -31,16 +37,42 @@ func writeParquet(out *bufio.Writer, rows query.Rows, options Options) error {
 	types := make([]valueType, len(profiles))
 	for i := range profiles {
 		var warning string
-		types[i] = profiles[i].plain()
-		if options.Typed {
-			types[i], warning = profiles[i].typed()
-		}
+		types[i], warning = profiles[i].typed()
 		if warning != "" && options.Warn != nil {
 			options.Warn(warning)
 		}
 	}
-	writer := newParquetWriter(out, distinctNames(rows.Columns()), types)
+	writer := newParquetWriter(out, parquetNames(rows.Columns()), types)
 	return errors.Join(spooled.replay(len(types), writer.write), writer.Close())
+}
+
+// parquetNames differ from each other and from the reserved ones in more than case, which Spark and DuckDB ignore.
+// A repeated name gets a number that no other column has.
+func parquetNames(columns []query.Column, reserved ...string) []string {
+	listed, taken := make([]string, len(columns)), map[string]bool{}
+	claim := func(name string) bool {
+		folded := strings.ToLower(strings.ToUpper(name))
+		free := !taken[folded]
+		taken[folded] = true
+		return free
+	}
+	for _, name := range reserved {
+		claim(name)
+	}
+	for i, c := range columns {
+		if name := strings.ToValidUTF8(c.Name, "\uFFFD"); name != "" && claim(name) {
+			listed[i] = name
+		}
+	}
+	for i, c := range columns {
+		base := cmp.Or(strings.ToValidUTF8(c.Name, "\uFFFD"), "column_"+strconv.Itoa(i+1))
+		for name, n := base, 2; listed[i] == ""; name, n = base+"_"+strconv.Itoa(n), n+1 {
+			if claim(name) {
+				listed[i] = name
+			}
+		}
+	}
+	return listed
 }
 
 // orderedGroup keeps the result's order of columns, which a Group would sort.
@@ -68,7 +100,9 @@ func newParquetWriter(out io.Writer, names []string, types []valueType) *parquet
 	}
 	// The page index takes bounds as shortBounds gives them: the library's own cut can put a maximum below its value.
 	uncut := parquet.ColumnIndexSizeLimit(func([]string) int { return math.MaxInt32 })
-	writer := parquet.NewWriter(out, parquet.NewSchema("result", group), uncut, parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(max(rowGroupBytes/8/len(names), 4096)))
+	// Plain values in pages of version 1 are what every reader takes. The library's defaults are newer.
+	writer := parquet.NewWriter(out, parquet.NewSchema("result", group), uncut, parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1),
+		parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(max(rowGroupBytes/8/len(names), 4096)))
 	return &parquetWriter{Writer: writer, types: types, converted: make(parquet.Row, len(names))}
 }
 

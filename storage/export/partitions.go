@@ -14,7 +14,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"tapdeck/internal/names"
 	"tapdeck/storage/query"
 )
 
@@ -35,7 +34,7 @@ type Summary struct {
 	Written, Unchanged, Removed int
 }
 
-// ToFolder brings a folder of typed Parquet up to date. Nothing in it changes until every new file is ready.
+// ToFolder brings a folder of Parquet up to date. Nothing in it changes until every new file is ready.
 func ToFolder(ctx context.Context, dir string, dump *query.Dump, warn func(string)) (s Summary, err error) {
 	f, err := openFolder(ctx, dir, dump)
 	if err != nil {
@@ -122,17 +121,15 @@ func (t *partitioned) scan(ctx context.Context, warn func(string)) error {
 	if len(t.days) == 0 {
 		t.days[""] = &content{}
 	}
-	taken := map[string]bool{}
-	for _, c := range columns {
-		taken[strings.ToLower(c.Name)] = true
+	var reserved []string
+	if t.TimeColumn != "" {
+		// Readers would replace the values of a column with this name by the folder's.
+		reserved = []string{dayColumn}
 	}
-	for i, c := range columns {
-		// Readers would replace this column's values by the folder's.
-		if t.TimeColumn != "" && strings.EqualFold(c.Name, dayColumn) {
-			c.Name = names.Claim(taken, dayColumn)
-		}
+	t.names = parquetNames(columns, reserved...)
+	for i := range profiles {
 		typed, warning := profiles[i].typed()
-		t.names, t.types = append(t.names, c.Name), append(t.types, typed)
+		t.types = append(t.types, typed)
 		if warning != "" {
 			warn(t.Name + "." + warning)
 		}
@@ -157,7 +154,7 @@ func (t *partitioned) place(day string) string {
 }
 
 func (t *partitioned) digest(day string) string {
-	return fmt.Sprintf("%x", xxh3.HashString128(fmt.Sprintf("%q %q %v", t.names, t.types, *t.days[day])).Bytes())
+	return fmt.Sprintf("%x", xxh3.HashString128(fmt.Sprintf("%d %q %q %v", parquetLayout, t.names, t.types, *t.days[day])).Bytes())
 }
 
 // stageChanges reads the days that differ from the folder's a second time, and writes them.

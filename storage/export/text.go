@@ -38,6 +38,9 @@ func writeCSV(out *bufio.Writer, rows query.Rows, options Options) error {
 		_, err := out.Write(line)
 		return err
 	}
+	if options.BOM && !options.Terminal {
+		_, _ = out.WriteString("\ufeff") // An error stays with the writer.
+	}
 	if err := write(header(rows.Columns())); err != nil {
 		return err
 	}

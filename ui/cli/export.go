@@ -57,7 +57,7 @@ func runExport(ctx context.Context, p *program, dir string) error {
 	}
 	defer dump.Close()
 	for _, name := range dump.LeftOut {
-		warnings = append(warnings, name+" is left out, as are all virtual tables and names that start with _; `tapdeck query --typed` can write it")
+		warnings = append(warnings, name+" is left out, as are all virtual tables and names that start with _; `tapdeck query` can write it")
 	}
 	warn(p.log, warnings)
 	done, err := export.ToFolder(ctx, dir, dump, func(warning string) { p.log.Warn(warning) })

@@ -21,7 +21,7 @@ import (
 type outputFlags struct {
 	format, path string
 	keepFormulas bool
-	typed        bool
+	bom          bool
 }
 
 func (f *outputFlags) addFlags(cmd *cobra.Command) {
@@ -29,7 +29,7 @@ func (f *outputFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.format, "format", "", "`format`: "+english.WordSeries(export.Names(), "or")+" (default: by --output's extension, or "+export.Default.Name+")")
 	flags.StringVar(&f.path, "output", "", "write to this `file`, which appears only when it is complete")
 	flags.BoolVar(&f.keepFormulas, "keep-formulas", false, "in CSV, do not put ' before text that a spreadsheet would run")
-	flags.BoolVar(&f.typed, "typed", false, "in Parquet, write timestamps, dates and booleans as such, not as text and integers")
+	flags.BoolVar(&f.bom, "bom", false, "in CSV, start with the byte order mark that Excel needs to show accents")
 	offer(cmd, "format", export.Names()...)
 }
 
@@ -42,7 +42,10 @@ func (f *outputFlags) exportOptions(out io.Writer) (options export.Options, err 
 			return options, usagef("--format %.40q is unknown; %s", f.format, parse.Suggest(f.format, export.Names()))
 		}
 	}
-	options = export.Options{Format: format, KeepFormulas: f.keepFormulas, Typed: f.typed}
+	options = export.Options{Format: format, KeepFormulas: f.keepFormulas, BOM: f.bom}
+	if f.bom && format != export.CSV {
+		return options, usagef("--bom is only for CSV; add --format csv, or leave it out")
+	}
 	options.Terminal = isStdout(f.path) && isTerminal(out)
 	if options.Terminal && !format.ForTerminal {
 		return options, usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])

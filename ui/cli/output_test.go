@@ -29,30 +29,32 @@ func withTypes(t *testing.T) *desk {
 
 const typedRows = "SELECT *, date(at) AS d, datetime(at) AS t FROM swapped WHERE n REGEXP '.' ORDER BY 1 DESC"
 
-func TestParquetIsTypedOnlyByTheFlag(t *testing.T) {
+func TestParquetHasTimesAndBooleans(t *testing.T) {
 	d := withTypes(t)
 	const timestamp = "TIMESTAMP(isAdjustedToUTC=true,unit=MICROS)"
-	for flag, want := range map[string]string{
-		"--typed=false": "INT(64,true) INT(64,true) STRING STRING STRING STRING STRING [1 1 2026-01-31 2026-01-31T08:00:00.250Z 2026-01-31 2026-01-31 2026-01-31 08:00:00] soon",
-		"--typed":       "BOOLEAN INT(64,true) STRING " + timestamp + " STRING DATE " + timestamp + " [true 1 2026-01-31 1769846400250000 2026-01-31 20484 1769846400000000] soon",
-	} {
-		said := d.run("query", typedRows, flag, "--output", d.path("out.parquet")).succeeds().errors
-		if strings.Contains(said, `"soon"`) != (flag == "--typed") {
-			t.Errorf("%s said %q", flag, said)
-		}
-		content, _ := os.ReadFile(d.path("out.parquet"))
-		reader, rows, got := parquet.NewReader(strings.NewReader(string(content))), make([]parquet.Row, 2), ""
-		for _, field := range reader.Schema().Fields() {
-			got += field.Type().String() + " "
-		}
-		if n, err := reader.ReadRows(rows); n != 2 {
-			t.Fatal(n, err)
-		}
-		got += fmt.Sprintf("%s %s", []parquet.Value(rows[0]), rows[1][4])
-		if got != want {
-			t.Errorf("%s gave\n%s\nwant\n%s", flag, got, want)
-		}
+	const want = "BOOLEAN INT(64,true) STRING " + timestamp + " STRING DATE " + timestamp + " [true 1 2026-01-31 1769846400250000 2026-01-31 20484 1769846400000000] soon"
+	enginetest.WantWords(t, d.run("query", typedRows, "--output", d.path("out.parquet")).succeeds().errors, `"soon"`)
+	content, _ := os.ReadFile(d.path("out.parquet"))
+	reader, rows, got := parquet.NewReader(strings.NewReader(string(content))), make([]parquet.Row, 2), ""
+	for _, field := range reader.Schema().Fields() {
+		got += field.Type().String() + " "
 	}
+	if n, err := reader.ReadRows(rows); n != 2 {
+		t.Fatal(n, err)
+	}
+	got += fmt.Sprintf("%s %s", []parquet.Value(rows[0]), rows[1][4])
+	if got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestACSVStartsWithAByteOrderMarkIfAsked(t *testing.T) {
+	d := synced(t)
+	d.run("query", "SELECT 'Zoë' AS name", "--bom", "--output", d.path("out.csv")).succeeds()
+	if content, _ := os.ReadFile(d.path("out.csv")); string(content) != "\ufeffname\nZoë\n" {
+		t.Errorf("wrote %q", content)
+	}
+	d.run("query", "SELECT 1", "--bom", "--format", "jsonl").fails(2, "only for CSV")
 }
 
 // sheetOf gives each cell as it is shown, after a ' if it is text.

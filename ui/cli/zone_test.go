@@ -150,7 +150,7 @@ func TestQueriesAndImportsTakeTheConfigsZone(t *testing.T) {
 	d.run("query", "SELECT local_time(at) AS t FROM calls", "--output", d.path("local.xlsx")).succeeds()
 	d.run("import", d.path("local.xlsx")).succeeds()
 	d.wantCSV("2026-07-02T02:00:00Z", "query", "SELECT t FROM local LIMIT 1")
-	d.run("query", "SELECT local_time(at) AS t FROM calls", "--typed", "--output", d.path("local.parquet")).succeeds()
+	d.run("query", "SELECT local_time(at) AS t FROM calls", "--output", d.path("local.parquet")).succeeds()
 	content, _ := os.ReadFile(d.path("local.parquet"))
 	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
 	if err != nil {

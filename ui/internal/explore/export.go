@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -23,8 +25,9 @@ type fileExport struct {
 
 func (e *fileExport) ask(subject query.Subject) {
 	name := names.SnakeCase(cmp.Or(subject.Table, "result")) + ".csv"
-	e.host.Ask("Export to ("+english.WordSeries(export.DataExtensions(), "or")+"):", name, kit.Prompt{Submit: func(file string) error {
-		file, err := export.Destination(file)
+	endings := slices.Insert(export.DataExtensions(), 1, ".csv --bom")
+	e.host.Ask("Export to ("+english.WordSeries(endings, "or")+"):", name, kit.Prompt{Submit: func(file string) error {
+		file, options, err := export.Destination(file)
 		if err == nil {
 			err = e.host.Inputs().Guard(file)
 		}
@@ -32,19 +35,21 @@ func (e *fileExport) ask(subject query.Subject) {
 			return err
 		}
 		if _, err := os.Stat(file); err == nil {
-			e.host.Confirm("Replace "+kit.Clip(file, 50)+"?", func() { e.run(subject, file) })
+			e.host.Confirm("Replace "+kit.Clip(file, 50)+"?", func() { e.run(subject, file, options) })
 		} else {
-			e.run(subject, file)
+			e.run(subject, file, options)
 		}
 		return nil
 	}})
 }
 
-func (e *fileExport) run(subject query.Subject, file string) {
+func (e *fileExport) run(subject query.Subject, file string, options export.Options) {
 	inputs, request := e.host.Inputs(), subject.Request()
+	var warnings strings.Builder
+	options.Warn = func(warning string) { warnings.WriteString("; " + warning) }
 	kit.Start(e.host, &e.job, "exporting", func(ctx context.Context) (rows int64, err error) {
 		err = query.Read(ctx, e.database, request, func(result *query.Result) (err error) {
-			rows, err = export.ToFile(file, inputs, result, export.Options{Format: export.FormatOf(file)})
+			rows, err = export.ToFile(file, inputs, result, options)
 			return err
 		})
 		return rows, err
@@ -53,6 +58,6 @@ func (e *fileExport) run(subject query.Subject, file string) {
 			sayFailure(e.host, err)
 			return
 		}
-		e.host.Say("Wrote %s to %s", show.Plural(rows, "row"), file)
+		e.host.Say("Wrote %s to %s%s", show.Plural(rows, "row"), file, warnings.String())
 	})
 }

@@ -98,7 +98,10 @@ func (v *view) edit(s subject, f field) {
 	case untilKey:
 		prompt("2026-11-30, which is included", func(text string) error { return errorOf(parse.End(text, s.source.Timezone)) })
 	case outputKey:
-		prompt(s.Name+".xlsx", func(text string) error { return errorOf(export.Destination(text)) })
+		prompt(s.Name+".xlsx", func(text string) error {
+			_, _, err := export.Destination(text)
+			return err
+		})
 	default:
 		v.pick(s, f)
 	}

@@ -24,7 +24,7 @@ func (v *view) offer(s subject, fresh bool) {
 	}
 	checked, err := v.form(s).Check(s.source, s.bare(), v.host.Frame().Now)
 	checked.Fresh = fresh
-	file, fileErr := export.Destination(v.output(s))
+	file, options, fileErr := export.Destination(v.output(s))
 	err = errors.Join(err, fileErr)
 	if err == nil {
 		err = export.Writable(file, v.host.Inputs())
@@ -37,7 +37,7 @@ func (v *view) offer(s subject, fresh bool) {
 	if _, err := os.Stat(file); err == nil {
 		ask = "Extract, and replace "
 	}
-	v.offerProposal(checked.Table, sync.Proposal{Extract: &checked.Extract}, ask+kit.Clip(file, 40)+"?", func() { v.run(checked, file) })
+	v.offerProposal(checked.Table, sync.Proposal{Extract: &checked.Extract}, ask+kit.Clip(file, 40)+"?", func() { v.run(checked, file, options) })
 }
 
 func (v *view) offerProposal(stream string, proposed sync.Proposal, ask string, yes func()) {
@@ -45,7 +45,7 @@ func (v *view) offerProposal(stream string, proposed sync.Proposal, ask string, 
 	v.host.Offer(ask, func(ctx context.Context) (sync.Estimate, error) { return v.engine.Estimate(ctx, stream, proposed) }, yes)
 }
 
-func (v *view) run(checked selection.Checked, file string) {
+func (v *view) run(checked selection.Checked, file string, options export.Options) {
 	type written struct {
 		answer sync.Answer
 		rows   int64
@@ -59,7 +59,7 @@ func (v *view) run(checked selection.Checked, file string) {
 				return err
 			}
 			return query.Read(ctx, v.database, query.Request{SQL: sql}, func(result *query.Result) error {
-				rows, err := export.ToFile(file, v.host.Inputs(), result, export.Options{Format: export.FormatOf(file)})
+				rows, err := export.ToFile(file, v.host.Inputs(), result, options)
 				if err == nil {
 					delivered <- written{a, rows}
 				}
