@@ -22,6 +22,10 @@ func Locate(path, query string, failure error) (from, to int, found bool) {
 	if !isMistake {
 		return 0, 0, false
 	}
+	_, err := sqltext.Plain(query)
+	if odd, isOdd := errors.AsType[*sqltext.CharacterError](err); isOdd {
+		return odd.Start, odd.End, true
+	}
 	code := sqltext.Code(query)
 	if strings.HasPrefix(mistake.Message, "incomplete input") && len(code) > 0 {
 		return code[len(code)-1].End, code[len(code)-1].End, true

@@ -15,6 +15,7 @@ import (
 	"tapdeck/storage"
 	"tapdeck/storage/internal/file"
 	"tapdeck/storage/internal/sqlite"
+	"tapdeck/storage/sqltext"
 )
 
 // Result is a query under way. It holds the file as of one moment, and so lets
@@ -48,6 +49,10 @@ func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
 func (r *Reader) Run(ctx context.Context, request Request) (*Result, error) {
 	if strings.ContainsRune(request.SQL, 0) {
 		return nil, &Error{"the SQL holds a NUL character"}
+	}
+	var err error
+	if request.SQL, err = sqltext.Plain(request.SQL); err != nil {
+		return nil, &Error{err.Error()}
 	}
 	return r.begin(ctx, func(result *Result) error {
 		r.functions.Now, r.functions.Zone = cmp.Or(request.AsOf, time.Now()), cmp.Or(request.Zone, file.StoredZone(r.conn), time.UTC)

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"tapdeck/storage/internal/file"
+	"tapdeck/storage/sqltext"
 )
 
 // SavedQuery is a row of `_queries`.
@@ -76,5 +77,8 @@ func SavedQueries(path string) ([]SavedQuery, error) {
 	}
 	var q SavedQuery
 	saved, err := file.Collect(r.conn, &q, "SELECT name, sql FROM _queries WHERE name NOTNULL AND sql NOTNULL ORDER BY name", nil, &q.Name, &q.SQL)
+	for i := range saved {
+		saved[i].SQL, _ = sqltext.Plain(saved[i].SQL) // Running it gives the error.
+	}
 	return saved, r.conn.Explain(err)
 }

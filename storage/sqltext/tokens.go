@@ -188,7 +188,8 @@ func (t Token) IsKeyword() bool {
 
 // Name spells a name in SQL, in quotes only if it needs them.
 func Name(name string) string {
-	if name != "" && name[0] != '$' && !isDigit(name[0]) && while(name, 0, inWord) == len(name) && !(Token{Kind: Word, Source: name}).IsKeyword() {
+	if name != "" && name[0] != '$' && !isDigit(name[0]) && while(name, 0, inWord) == len(name) && !(Token{Kind: Word, Source: name}).IsKeyword() &&
+		!strings.ContainsFunc(name, isOdd) && !isWideNumber(name) {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`

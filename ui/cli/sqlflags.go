@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"tapdeck/storage/query"
+	"tapdeck/storage/sqltext"
 )
 
 // sqlFlags let a command whose one argument is SQL take it from a file or by name instead, and with parameters.
@@ -40,6 +41,7 @@ func (f *sqlFlags) request(ctx context.Context, p *program, args []string) (r qu
 	default:
 		r.SQL = args[0]
 	}
+	r.SQL, _ = sqltext.Plain(r.SQL) // Running it gives the error.
 	return r, err
 }
 
@@ -102,7 +104,8 @@ func contentOf(path string, in io.Reader) ([]byte, error) {
 func shieldComments(args []string) []string {
 	shielded := make([]string, len(args))
 	for i, arg := range args {
-		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "--") && strings.ContainsAny(name, " \n") && strings.Contains(arg, "\n") {
+		const lineEnds = "\n\r\v\u2028\u2029"
+		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "--") && strings.ContainsAny(name, " \u00a0"+lineEnds) && strings.ContainsAny(arg, lineEnds) {
 			arg = " " + arg
 		}
 		shielded[i] = arg

@@ -171,7 +171,8 @@ func (v *view) editorActions() []kit.Action {
 	}
 	return []kit.Action{
 		kit.On("enter").Hint("run").Run(plain(func() {
-			if sql := strings.TrimSpace(e.text); sql != "" {
+			mended, _ := sqltext.Plain(e.text) // Running it gives the error.
+			if sql := strings.TrimSpace(mended); sql != "" {
 				e.history.add(sql)
 				e.draft.keep("")
 				v.start("Result", query.Subject{SQL: sql})
