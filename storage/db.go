@@ -110,6 +110,14 @@ func Open(path string) (_ *DB, err error) {
 	if err := db.tx.write(db.noteID); err != nil {
 		return nil, err
 	}
+	if err := db.Commit(); err != nil {
+		return nil, err
+	}
+	// Rows matter more than models.
+	if err := db.tx.write(db.Views.updateModels); err != nil {
+		db.notices.add("the models could not be brought up to date: " + err.Error())
+		return db, db.Rollback()
+	}
 	return db, db.Commit()
 }
 

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,24 +22,39 @@ func (v *Views) InstallModels(source string, all []sources.Model, zone *time.Loc
 		if err := v.setZone(zone); err != nil {
 			return err
 		}
-		r := models.NewRenderer(v.conn, source, all, zone)
-		missing := map[string][]string{}
-		for _, model := range all {
-			name := source + "_" + model.Name
-			query, lacking, err := r.Render(model.Name)
-			if len(lacking) > 0 {
-				missing[name], query = lacking, ""
-			}
-			if err := errors.Join(err, v.setModel(models.Owner(source), name, query)); err != nil {
-				return err
-			}
-		}
-		encoded, _ := json.Marshal(missing)
-		const remember = "INSERT INTO _memory VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value"
-		return errors.Join(v.unitePeople(), v.conn.Exec(remember, source, models.MissingMemory, string(encoded)),
-			v.conn.Exec(remember, source, models.VersionMemory, models.Version(all)))
+		return v.install(source, all, zone)
 	})
 	return v.notices.take(), err
+}
+
+// updateModels replaces an older tapdeck's models, also of a source that no config names any more:
+// one view that an old SQLite cannot parse keeps it from the whole file.
+func (v *Views) updateModels() (err error) {
+	for _, stored := range models.ReadStored(v.conn) {
+		if stored.Outdated() {
+			err = errors.Join(err, v.install(stored.Source, stored.Current(), cmp.Or(file.StoredZone(v.conn), time.UTC)))
+		}
+	}
+	return err
+}
+
+func (v *Views) install(source string, all []sources.Model, zone *time.Location) error {
+	r := models.NewRenderer(v.conn, source, all, zone)
+	missing := map[string][]string{}
+	for _, model := range all {
+		name := source + "_" + model.Name
+		query, lacking, err := r.Render(model.Name)
+		if len(lacking) > 0 {
+			missing[name], query = lacking, ""
+		}
+		if err := errors.Join(err, v.setModel(models.Owner(source), name, query)); err != nil {
+			return err
+		}
+	}
+	encoded, _ := json.Marshal(missing)
+	const remember = "INSERT INTO _memory VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value"
+	return errors.Join(v.unitePeople(), v.conn.Exec(remember, source, models.MissingMemory, string(encoded)),
+		v.conn.Exec(remember, source, models.VersionMemory, models.Version(all)))
 }
 
 // setModel takes no query for a view that cannot be made. It leaves a user's own of that name.

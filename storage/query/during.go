@@ -52,13 +52,13 @@ func expandDuring(conn *file.Conn, query string, params Params, zone *time.Locat
 }
 
 func renderDuring(conn *file.Conn, view string, zone *time.Location) (string, error) {
-	for _, stored := range readStoredModels(conn) {
-		current := stored.current()
+	for _, stored := range models.ReadStored(conn) {
+		current := stored.Current()
 		for _, model := range current {
-			if !strings.EqualFold(stored.source+"_"+model.Name, view) {
+			if !strings.EqualFold(stored.Source+"_"+model.Name, view) {
 				continue
 			}
-			query, lacking, err := models.NewRenderer(conn, stored.source, current, zone).RenderDuring(model.Name)
+			query, lacking, err := models.NewRenderer(conn, stored.Source, current, zone).RenderDuring(model.Name)
 			switch {
 			case err != nil || len(lacking) > 0:
 				return "", err

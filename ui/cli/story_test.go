@@ -52,4 +52,5 @@ func TestTheDemoHasTwoWholeMonthsAndALaunch(t *testing.T) {
 			t.Errorf("@%s moved by %d, not %d", name, moved[name], want)
 		}
 	}
+	t.Run("OldSQLiteGivesTheSameRows", func(t *testing.T) { checkInOldSQLite(t, path) })
 }

@@ -3,7 +3,7 @@
 -- by then. dau is null below 1, as it is today, wau below 7 and mau below 30.
 {{- $visitor := field "e" "events" "visitorId"}}
 WITH RECURSIVE hours AS MATERIALIZED (
-  SELECT h.hour, unixepoch({{day "h.hour"}}) / 86400 AS d
+  SELECT h.hour, strftime('%s', {{day "h.hour"}}) / 86400 AS d
   FROM (SELECT DISTINCT hour FROM {{table "events"}}) h
 ), visits AS (
   SELECT DISTINCT h.d, {{$visitor}} AS visitor_id

@@ -4,7 +4,7 @@
 -- A visitor counts in each account that they were active in; activity without one has a NULL account_id.
 {{- $visitor := field "e" "events" "visitorId"}}
 WITH RECURSIVE hours AS MATERIALIZED (
-  SELECT h.hour, unixepoch({{day "h.hour"}}) / 86400 AS d
+  SELECT h.hour, strftime('%s', {{day "h.hour"}}) / 86400 AS d
   FROM (SELECT DISTINCT hour FROM {{table "events"}}) h
 ), visits AS (
   SELECT DISTINCT h.d, {{$visitor}} AS visitor_id, nullif({{field "e" "events" "accountId"}}, '') AS account_id

@@ -4,16 +4,16 @@
 -- who were active in it. A period that can be judged for nobody has no row.
 {{- $first := field "v" "visitors" "metadata.auto.firstvisit"}}
 WITH RECURSIVE hours AS MATERIALIZED (
-  SELECT h.hour, unixepoch({{day "h.hour"}}) / 86400 AS d
+  SELECT h.hour, strftime('%s', {{day "h.hour"}}) / 86400 AS d
   FROM (SELECT DISTINCT hour FROM {{table "events"}}) h
 ), visits AS (
   SELECT DISTINCT h.d, {{field "e" "events" "visitorId"}} AS visitor_id
   FROM hours h CROSS JOIN {{table "events"}} e ON e.hour = h.hour
 ), members AS MATERIALIZED (
-  SELECT v.visitor_id, unixepoch({{day $first}}) / 86400 AS start
+  SELECT v.visitor_id, strftime('%s', {{day $first}}) / 86400 AS start
   FROM {{table "visitors"}} v
   WHERE v.visitor_id <> '' AND v.visitor_id NOT GLOB '_PENDO_T_*'
-    AND unixepoch({{$first}}) > 0 -- A time of 0 stands for none.
+    AND julianday({{$first}}) > 2440587.5 -- The start of 1970 stands for none.
     AND {{finished "visitors"}}
 ), starts AS MATERIALIZED (
   SELECT start, date(start * 86400, 'unixepoch', '-6 days', 'weekday 1') AS cohort, count(*) AS n FROM members GROUP BY start

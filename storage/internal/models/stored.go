@@ -1,0 +1,47 @@
+package models
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"tapdeck/sources"
+	"tapdeck/storage/internal/file"
+)
+
+// currentModels are each connector's models, by their Version.
+var currentModels = map[string][]sources.Model{}
+
+// Register makes known one connector's models.
+func Register(all []sources.Model) { currentModels[Version(all)] = all }
+
+// Stored is what a file says of one source's models.
+type Stored struct{ Source, version, missing, made string }
+
+// Current finds the connector's models by their names, since the file does not say which connector a source had.
+func (m Stored) Current() (best []sources.Model) {
+	var missing map[string][]string
+	_ = json.Unmarshal([]byte(m.missing), &missing) // The views that were made are enough.
+	names, most := slices.AppendSeq(strings.Split(m.made, "\n"), maps.Keys(missing)), 0
+	for _, models := range currentModels {
+		shared := len(slices.DeleteFunc(slices.Clone(models), func(model sources.Model) bool { return !slices.Contains(names, m.Source+"_"+model.Name) }))
+		if shared > most && 2*shared > len(names) {
+			best, most = models, shared
+		}
+	}
+	return best
+}
+
+// Outdated reports whether the views are those of another tapdeck, and can be made anew.
+func (m Stored) Outdated() bool { return currentModels[m.version] == nil && m.Current() != nil }
+
+// ReadStored lists the sources that have models.
+func ReadStored(conn *file.Conn) []Stored {
+	var m Stored
+	// It may be any SQLite file, or one from before there were models.
+	stored, _ := file.Collect(conn, &m, `SELECT source, coalesce((SELECT value FROM _memory WHERE source = m.source AND key = ?1), ''), value,
+		coalesce((SELECT group_concat(view_name, char(10)) FROM _views WHERE table_name = m.source || ?2), '')
+		FROM _memory m WHERE key = ?3 ORDER BY 1`, []any{VersionMemory, Owner(""), MissingMemory}, &m.Source, &m.version, &m.missing, &m.made)
+	return stored
+}
