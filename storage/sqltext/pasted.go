@@ -55,6 +55,8 @@ type mender struct {
 	// odd is the offset of the next odd character, so that a word is read no further.
 	at, odd int
 	out     strings.Builder
+	// curly is the offset of the last curly quote within straight ones, where it may have been meant to close them.
+	curly int
 	// begun is set by the first token that is no comment.
 	begun bool
 }
@@ -94,9 +96,12 @@ func (m *mender) token() error {
 		_, length = first(rest)
 	}
 	source := rest[:length]
-	if (kind == Text || rest[0] == '"') && strings.Count(source, rest[:1])%2 == 1 {
+	if mark := rest[:1]; mark == "'" || mark == `"` {
 		if at := strings.LastIndexAny(source, singleQuotes+doubleQuotes); at >= 0 {
-			return m.refuse(m.at+at, "it does not close the "+rest[:1]+" before it, so type "+rest[:1])
+			m.curly = m.at + at
+		}
+		if m.curly > 0 && strings.Count(source, mark)%2 == 1 {
+			return m.refuse(m.curly, "a "+mark+" is never closed, so type "+mark+" if this was to close it")
 		}
 	}
 	if kind == Word && isWideNumber(source) {

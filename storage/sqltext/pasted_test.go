@@ -49,6 +49,7 @@ func TestPlainNamesWhatItCannotMend(t *testing.T) {
 		"SELECT ‘O’Brien’":          "column 8 of the SQL has ‘",
 		"SELECT ‘the Smiths’ dog’":  "column 24 of the SQL has ’",
 		"SELECT 'it’s’ FROM t":      "column 13 of the SQL has ’",
+		"SELECT 'x’, 'y'":           "column 10 of the SQL has ’",
 		"SELECT 1 LIMIT １０":         "U+FF11",
 		"```\nSELECT 1\n```\nEnjoy": "line 3, column 1",
 	} {
