@@ -52,7 +52,7 @@ func survives(t *testing.T, input *os.File, options Options) {
 		}
 		taken[c.name] = true
 	}
-	left := filled - table.headers
+	left := filled - table.footer.headers.rows - table.footer.skipped.rows - table.footer.totals.skipped.rows
 	if !options.NoHeader {
 		left--
 	}

@@ -46,6 +46,8 @@ type Options struct {
 	// Totals is "keep" or "skip", for rows that are labelled as totals. KeepAll takes every row below the header for data.
 	Totals  string
 	KeepAll bool
+	// LastRow is the last line to read. With 0 the table's end is looked for.
+	LastRow int
 	// Text names columns to keep as they are written, and Null the values that stand for none.
 	Text, Null []string
 }
@@ -71,6 +73,8 @@ func (c cell) blank() bool { return strings.TrimSpace(c.Text) == "" }
 type record struct {
 	Line  int
 	Cells []cell
+	// Total and Declared mean that a workbook marks the row as a total, or as part of a table.
+	Total, Declared bool
 }
 
 // job is one import.
@@ -192,11 +196,12 @@ func (j *job) values(spool *os.File, rows int64, columns []*column) iter.Seq2[[]
 			values = append(values, nil)
 		}
 		for range rows {
-			var cells []cell
-			if err := decoder.Decode(&cells); err != nil {
+			var r record
+			if err := decoder.Decode(&r); err != nil {
 				yield(nil, noScratch(err))
 				return
 			}
+			cells := r.Cells
 			for i, c := range columns {
 				values[i] = nil
 				if c.index < len(cells) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,71 +16,105 @@ import (
 // sampleRows are looked at to find the separator and the header.
 const sampleRows = 100
 
-var totalWord = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt)\b`)
-
-// table takes the rows below the header.
+// table takes the rows below the header. They pass through footer and totals, which leave out what is not data.
 type table struct {
 	*job
-	header record
+	header line
 	// width is the number of fields that a row must have.
 	width   int
 	columns []*column
 	spool   *gob.Encoder
 	spaced  bool
-	// latest are the latest rows, which may turn out to be the footer.
-	latest                       []record
-	last                         record
-	rows, blank, padded, headers int64
+	// latest are the rows that --skip-footer may still leave out.
+	latest []line
+	// footer is nil where every row is kept.
+	footer              *footer
+	rows, blank, padded int64
 }
 
-// extent is the number of cells up to the last one with a value.
-func (r record) extent() int {
-	n := len(r.Cells)
-	for n > 0 && r.Cells[n-1].blank() {
-		n--
+// leftOut lists rows for a note.
+type leftOut struct {
+	rows  int64
+	first []example
+}
+
+func (o *leftOut) add(l line) {
+	const listed = 8
+	if o.rows++; o.rows <= listed {
+		o.first = append(o.first, example{text: quote(l.lead()), line: l.Line})
 	}
-	return n
 }
 
-func (r record) filled() []cell { return slices.DeleteFunc(slices.Clone(r.Cells), cell.blank) }
+// note takes a format for the count and the list.
+func (o *leftOut) note(j *job, format string) {
+	if o.rows == 0 {
+		return
+	}
+	slices.SortFunc(o.first, func(a, b example) int { return a.line - b.line })
+	var list []string
+	for _, e := range o.first {
+		list = append(list, j.at(e.line)+", "+e.text)
+	}
+	if more := o.rows - int64(len(list)); more > 0 {
+		list = append(list, fmt.Sprint("and ", more, " more"))
+	}
+	j.note(format, show.Plural(o.rows, "row"), strings.Join(list, ", "))
+}
 
 func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], spool io.Writer) (*table, error) {
+	if !slices.Contains([]string{"", keepTotals, skipTotals}, j.Totals) {
+		return nil, refuse("give keep or skip", "--totals cannot be %s", quote(j.Totals))
+	}
 	buffered := bufio.NewWriter(spool)
 	t := &table{job: j, spool: gob.NewEncoder(buffered)}
-	var sample []record
-	started, sampled, lastLine := false, 0, 0
+	var sample []line
+	var started, gap, above bool
+	var sampled, lastLine, lines, gaps int
 	for r, err := range records {
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case ctx.Err() != nil:
+		} else if ctx.Err() != nil {
 			return nil, ctx.Err()
-		case r.Line < j.HeaderRow:
-			continue
-		case r.extent() == 0:
-			t.blank++
-			continue
-		case started:
-			err = t.hold(r)
-		default:
-			for _, c := range r.Cells {
-				sampled += len(c.Text)
-			}
-			sample = append(sample, r)
-			if len(sample) == sampleRows || sampled > maxRowBytes {
-				started, err = true, t.start(sample)
-			}
+		} else if j.LastRow != 0 && r.Line > j.LastRow {
+			j.note("skipped what is below %s", j.at(j.LastRow))
+			break
 		}
-		lastLine = r.Line
+		l := lineOf(r)
+		if r.Line < j.HeaderRow {
+			if l.filled > 0 && !above {
+				above = true
+				t.note("skipped what is above the header on %s", t.at(t.HeaderRow))
+			}
+			continue
+		} else if l.filled == 0 {
+			t.blank, gap = t.blank+1, true
+			continue
+		}
+		// A workbook does not list its empty rows. Where most rows have one above them, it sets nothing apart.
+		if lines++; gap || (j.separator == 0 && lastLine > 0 && r.Line > lastLine+1) {
+			gaps++
+			l.gap = gaps < 6 || gaps*4 < lines*3
+		}
+		gap, lastLine = false, r.Line
+		if started {
+			err = t.hold(l)
+		} else if sample, sampled = append(sample, l), sampled+l.size; len(sample) == sampleRows || sampled > maxRowBytes {
+			started, err = true, t.start(sample)
+		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	if lastLine == 0 {
-		return nil, refuse("check the file, and --sheet or --header-row if you gave them", "%s is empty: it has no header and no rows", j.name)
+		return nil, refuse("check the file, and --sheet, --header-row or --last-row if you gave them", "%s is empty: it has no header and no rows", j.name)
 	}
 	if !started {
 		if err := t.start(sample); err != nil {
+			return nil, err
+		}
+	}
+	if t.footer != nil {
+		if err := t.footer.finish(); err != nil {
 			return nil, err
 		}
 	}
@@ -93,43 +126,47 @@ func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], s
 }
 
 // start finds the header among the first rows, and takes those below it.
-func (t *table) start(sample []record) error {
+func (t *table) start(sample []line) error {
 	switch {
 	case t.NoHeader:
-		t.header = record{Line: sample[0].Line, Cells: make([]cell, len(sample[0].Cells))}
+		t.header = line{record: record{Line: sample[0].Line, Cells: make([]cell, len(sample[0].Cells))}}
 	case t.HeaderRow > 0 && sample[0].Line != t.HeaderRow:
 		return refuse("give the header's line with --header-row", "no row with values starts on %s of %s", t.at(t.HeaderRow), t.name)
 	case t.HeaderRow > 0:
 		t.header, sample = sample[0], sample[1:]
-		if t.HeaderRow > 1 {
-			t.note("skipped what is above the header on %s", t.at(t.HeaderRow))
-		}
 	default:
-		at, sure := findHeader(sample)
-		if !sure {
-			return refuse(fmt.Sprintf("give --header-row %d or --header-row %d", sample[0].Line, sample[at].Line),
-				"%s of %s, %s, could be a title or the header", t.at(sample[0].Line), t.name, quote(sample[0].filled()[0].Text))
+		at, rival := findHeader(sample)
+		if other := sample[rival]; rival != at {
+			return refuse(fmt.Sprintf("give --header-row %d or --header-row %d", other.Line, sample[at].Line),
+				"%s of %s, %s, could be a title or the header", t.at(other.Line), t.name, quote(other.lead()))
 		}
 		for _, title := range sample[:at] {
-			t.note("skipped %s, %s, as a title; if it is the header, give --header-row %d", t.at(title.Line), quote(title.filled()[0].Text), title.Line)
+			t.note("skipped %s, %s, as a title; if it is the header, give --header-row %d", t.at(title.Line), quote(title.lead()), title.Line)
 		}
 		t.header, sample = sample[at], sample[at+1:]
-		if t.header.looksLikeData() {
+		if t.header.looksLikeData(block(sample)) {
 			return refuse("give --no-header, or the header's line with --header-row", "%s of %s, which starts with %s, looks like data and not like a header",
-				t.at(t.header.Line), t.name, quote(t.header.filled()[0].Text))
+				t.at(t.header.Line), t.name, quote(t.header.lead()))
 		}
 	}
 	t.spaced = t.separator != 0 && t.header.isSpaced()
 	if t.spaced {
 		t.note("dropped the space that follows each separator")
 	}
-	t.width = t.header.extent()
+	t.width = t.header.extent
 	t.widen(t.width)
 	if t.NoHeader {
 		t.width = len(t.header.Cells)
 	}
-	for _, r := range sample {
-		if err := t.hold(r); err != nil {
+	if !t.KeepAll {
+		shape := t.header
+		if t.NoHeader {
+			shape.filled, shape.extent = sample[0].filled, t.width
+		}
+		t.footer = &footer{job: t.job, header: shape, totals: newTotals(t.job, shape.first, t.width, t.add)}
+	}
+	for _, l := range sample {
+		if err := t.hold(l); err != nil {
 			return err
 		}
 	}
@@ -146,32 +183,32 @@ func (t *table) widen(width int) {
 	}
 }
 
-func (t *table) hold(r record) error {
-	t.latest = append(t.latest, r)
-	if len(t.latest) <= t.SkipFooter {
-		return nil
+func (t *table) hold(l line) error {
+	if t.SkipFooter > 0 {
+		if t.latest = append(t.latest, l); len(t.latest) <= t.SkipFooter {
+			return nil
+		}
+		l = t.latest[0]
+		t.latest = slices.Delete(t.latest, 0, 1)
 	}
-	r = t.latest[0]
-	t.latest = slices.Delete(t.latest, 0, 1)
-	return t.add(r)
+	if t.footer == nil {
+		return t.add(l)
+	}
+	return t.footer.take(l)
 }
 
-func (t *table) add(r record) error {
-	extent, width := r.extent(), t.width
+func (t *table) add(r line) error {
 	switch isText := t.separator != 0; {
-	case isText && extent > len(t.header.Cells):
-		return refuse("put quotes around a value that holds the separator, or give --delimiter or --header-row",
+	case isText && r.extent > len(t.header.Cells):
+		return refuse("put quotes around a value that holds the separator, or give --delimiter, --header-row or --last-row",
 			"line %d of %s has %d fields, but line %d has %d", r.Line, t.name, len(r.Cells), t.header.Line, len(t.header.Cells))
-	case isText && len(r.Cells) < width && !t.PadRows:
+	case isText && len(r.Cells) < t.width && !t.PadRows && !t.KeepAll:
 		return refuse("give --pad-rows to leave the rest empty, or --skip-footer N if it is among N closing rows",
-			"line %d of %s has only %s, but line %d has %d", r.Line, t.name, show.Plural(int64(len(r.Cells)), "field"), t.header.Line, width)
-	case isText && len(r.Cells) < width:
+			"line %d of %s has only %s, but line %d has %d", r.Line, t.name, show.Plural(int64(len(r.Cells)), "field"), t.header.Line, t.width)
+	case isText && len(r.Cells) < t.width:
 		t.padded++
-	case width > 1 && slices.Equal(r.Cells[:extent], t.header.Cells[:width]):
-		t.headers++
-		return nil
 	}
-	t.widen(extent)
+	t.widen(r.extent)
 	for i, c := range r.Cells[:min(len(r.Cells), len(t.columns))] {
 		if t.spaced && i > 0 {
 			r.Cells[i].Text = strings.TrimPrefix(c.Text, " ")
@@ -182,8 +219,8 @@ func (t *table) add(r record) error {
 			t.columns[i].observe(c, r.Line, t.zone)
 		}
 	}
-	t.rows, t.last = t.rows+1, r
-	if err := t.spool.Encode(r.Cells); err != nil {
+	t.rows++
+	if err := t.spool.Encode(r.record); err != nil {
 		return noScratch(err)
 	}
 	return nil
@@ -196,10 +233,6 @@ func (t *table) noteSkipped() {
 		}
 	}
 	count(t.blank, "skipped %s without values")
-	count(t.headers, "skipped %s repeating the header")
 	count(int64(len(t.latest)), "skipped %s at the end")
 	count(t.padded, "padded %s with empty values")
-	if cells := t.last.filled(); len(cells) > 0 && totalWord.MatchString(cells[0].Text) {
-		t.note("kept %s, %s, which looks like a total; --skip-footer %d leaves it out", t.at(t.last.Line), quote(cells[0].Text), t.SkipFooter+1)
-	}
 }

@@ -1,0 +1,80 @@
+package importer
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// label is how strongly a text suggests a total.
+type label uint8
+
+const (
+	noLabel label = iota
+	// hasTotal is "Total sales", and also "Total Energies".
+	hasTotal
+	// bareTotal is "Total", which is also a company.
+	bareTotal
+	// onlyTotal is "Grand Total" or "Total: Account", which nothing else is called.
+	onlyTotal
+)
+
+func labelOf(text string) label {
+	if len(text) > 200 {
+		return noLabel
+	}
+	text = strings.TrimLeft(text, "*=- ")
+	if whole := totalWord(strings.TrimRight(text, "*=-: ")); whole != noLabel {
+		return whole
+	}
+	end := strings.IndexAny(text, " :(")
+	if end < 0 {
+		return noLabel
+	}
+	if first := totalWord(text[:end]); first != noLabel {
+		if rest := strings.TrimLeft(text[end:], " "); first == onlyTotal || startsWithAny(rest, ":", "for ") {
+			return onlyTotal
+		} else if startsWithAny(rest, "(") {
+			return bareTotal
+		}
+		return hasTotal
+	}
+	if last := totalWord(strings.TrimRight(text[strings.LastIndexByte(text, ' ')+1:], ":")); last == onlyTotal {
+		return onlyTotal
+	} else if last != noLabel {
+		return hasTotal
+	}
+	if startsWithAny(text, "grand total") {
+		return onlyTotal
+	}
+	return noLabel
+}
+
+func totalWord(word string) label {
+	var buffer [40]byte
+	if len(word) > len(buffer)-utf8.UTFMax {
+		return noLabel
+	}
+	lower := buffer[:0]
+	for _, r := range word {
+		lower = utf8.AppendRune(lower, unicode.ToLower(r))
+	}
+	switch string(lower) {
+	case "total", "totals", "sum", "overall", "summe", "gesamt", "insgesamt", "ergebnis", "totale", "totaal", "totalt", "totaux", "totales", "somme", "suma", "soma", "summa", "i alt",
+		"razem", "celkem", "yhteensä", "toplam", "összesen", "итог", "итого", "всего", "合計", "合计", "集計", "汇总", "합계":
+		return bareTotal
+	case "grand total", "grand totals", "grand average", "grand count", "subtotal", "subtotals", "sub-total", "sub total", "gesamtergebnis", "gesamtsumme", "zwischensumme", "teilergebnis", "total général", "sous-total",
+		"total general", "total geral", "totale complessivo", "subtotale", "eindtotaal", "subtotaal", "totalsumma", "hovedtotal", "suma końcowa", "genel toplam", "общий итог",
+		"総計", "总计", "小計", "小计", "총합계":
+		return onlyTotal
+	}
+	return noLabel
+}
+
+// namesGroup is true of "North Total" or "Total North" for the group "North", in any language.
+func namesGroup(text, group string) bool {
+	if group == "" || len(text) < len(group)+2 {
+		return false
+	}
+	return (strings.HasPrefix(text, group) && text[len(group)] == ' ') || (strings.HasSuffix(text, group) && text[len(text)-len(group)-1] == ' ')
+}
