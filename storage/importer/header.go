@@ -8,6 +8,7 @@ import (
 
 var (
 	year  = regexp.MustCompile(`^(19|20)\d\d$`)
+	unit  = regexp.MustCompile(`^(\p{Sc}|%|USD|EUR|GBP|CHF|kg|km|ms|[(\[]\D{1,12}[)\]])$`)
 	email = regexp.MustCompile(`^\S+@\S+\.\w+$`)
 )
 
@@ -15,7 +16,7 @@ var (
 func (l line) column(i int, below []line) (found [otherData + 1]int) {
 	for _, b := range below {
 		switch kind := b.holds(i); {
-		case kind == words && b.text(i) == l.text(i), kind == words && b.filled == 1 && l.filled > 1, kind == words && labelOf(b.text(i)) != noLabel:
+		case kind == words && b.text(i) == l.text(i), kind == words && b.filled == 1 && l.filled > 1, kind == words && (labelOf(b.text(i)) != noLabel || isBalance(b.text(i))):
 		case kind == words && email.MatchString(b.text(i)):
 			found[otherData]++
 		default:
@@ -45,6 +46,22 @@ func (l line) names(below []line) (data, sure int) {
 func (l line) looksLikeData(below []line) bool {
 	data, _ := l.names(below)
 	return data*2 >= l.filled
+}
+
+// isUnits is true of a line that has only units, each above a column of amounts.
+func (l line) isUnits(below []line) bool {
+	for i := l.first; i < l.extent; i++ {
+		if l.text(i) == "" {
+			continue
+		}
+		if !unit.MatchString(l.text(i)) {
+			return false
+		}
+		if found := l.column(i, below); found[amount] == 0 || found[words] > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // block is the lines up to the next empty row.

@@ -37,6 +37,9 @@ func TestWhatIsAroundATableIsLeftOut(t *testing.T) {
 		layout("labels with commas", "Start: May 1, 2024, noon|End: May 2, 2024, noon||a,b,n|x,p,10|y,q,20", none, three, "title"),
 		layout("labels above words", "Report,Mail,|Period,May,|,,|a,b,c|x,y,z", none, "a b c: 'x' 'y' 'z'", "title"),
 		layout("remark below a total", "a,n|x,10|y,20|Total,30|,|Without VAT,", none, two, "Without VAT"),
+		layout("opening balance", "day,what,n|Opening balance,,500|2024-01-02,p,10|2024-01-03,q,20", none, bank, "Opening balance"),
+		layout("subtotals without labels", "a,b,n|x,p,10|x,q,20|,,30|y,p,5|,,5|,,35", none, "a b n: 'x' 'p' 10 / 'x' 'q' 20 / 'y' 'p' 5", "3 rows of totals"),
+		layout("units", "a,n|,$|x,10|y,20", none, two, `line 2, "$"`),
 		layout("dates as names", "a,2024-01-01,2024-02-01|x,1,2", none, "a 2024_01_01 2024_02_01: 'x' 1 2", ""),
 	})
 }
@@ -69,6 +72,8 @@ func TestADoubtfulRowIsRefusedWithItsFlag(t *testing.T) {
 		layout("second of two", tables, Options{HeaderRow: 5}, "day m: '2024-01-02' 5", ""),
 		layout("compact pivot", "a,n|North,30|x,10|y,20|Grand Total,30", none, "", "subtotals without a label"),
 		layout("totals by currency", "a,b,n|x,EUR,10|y,USD,20|Total,EUR,10|Total,USD,20", none, "", "line 4"),
+		layout("longer name, same amount", "a,b,n|Acme,p,10|Acme Inc,,10|z,q,5", none, "", "Acme Inc"),
+		layout("words below numbers", "a,n|x,10||Prepared for,Ann", none, "", "--last-row 3"),
 		layout("lone value", "a,n|x,10||Zed,", none, "", "could be a row or small print"),
 		layout("cut short", "day,n|2024-01-02,5|2024-01-0", none, "", "--pad-rows"),
 	})

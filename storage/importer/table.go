@@ -164,6 +164,10 @@ func (t *table) start(sample []line) error {
 			shape.filled, shape.extent = sample[0].filled, t.width
 		}
 		t.footer = &footer{job: t.job, header: shape, totals: newTotals(t.job, shape.first, t.width, t.add)}
+		if len(sample) > 1 && sample[0].isUnits(block(sample[1:])) {
+			t.footer.skipped.add(sample[0])
+			sample = sample[1:]
+		}
 	}
 	for _, l := range sample {
 		if err := t.hold(l); err != nil {

@@ -60,7 +60,7 @@ type totals struct {
 	// doubts are the totals since the last row, while none of them adds up. afterTotal means that one did.
 	doubts     []line
 	afterTotal bool
-	// lone is a plain "Total" with rows below it, while no other total shows that the table has groups.
+	// lone is a subtotal that may add up by chance, while no other total shows that the table has groups.
 	lone          *line
 	skipped, kept leftOut
 	filled        int64
@@ -241,7 +241,7 @@ func weigh(l looks, m match, last bool) verdict {
 		if l.sparse && surely && (m.striking || m.agree > 2) {
 			return aRowUnlessLast
 		}
-	case l.sparse && l.group > 0 && adds, l.sparse && surely && (last || l.own == 0), l.sparse && several && last && l.own == 0:
+	case l.sparse && l.group > 0 && adds, l.sparse && surely && last, l.sparse && l.own == 0 && (several || (adds && m.mark > 0)):
 		return aTotal
 	case l.own == 1 && m.striking && m.agree > 1 && last:
 		return aTotal
@@ -278,7 +278,8 @@ func (t *totals) settle(last bool) error {
 	switch {
 	case v == aTotal:
 		t.lone = nil
-		if t.skipped.rows == 0 && !last && !s.Total && s.label == bareTotal && !s.sparse && m.agree == 1 && !m.striking {
+		weak := s.label == noLabel || (s.label < onlyTotal && !s.sparse)
+		if t.skipped.rows == 0 && weak && (!last || s.group > 0) && !s.Total && m.agree == 1 && !m.striking {
 			t.lone = new(s.line)
 		}
 		if s.group > 0 {
