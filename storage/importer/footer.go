@@ -108,7 +108,7 @@ func (f *footer) isPrint(l line, apart bool) bool {
 // checkSecondTable refuses a heading that is set apart and has the row l below it.
 func (f *footer) checkSecondTable(l line) error {
 	for i, h := range f.held {
-		if !(h.gap || i > 0) || !f.isHeading(h) {
+		if (!h.gap && i == 0) || !f.isHeading(h) {
 			continue
 		}
 		below := append(slices.Clone(f.held[i+1:]), l)

@@ -169,7 +169,8 @@ func headerBelow(sample []line, top int) (at int, certain bool) {
 		}
 		data, sure := l.names(below)
 		wider := widest <= 2 && !slices.ContainsFunc(above, func(a line) bool { return a.extent >= l.extent })
-		if data > 0 || (sure == 0 && !(wider && l.filled > 2 && (l.gap || len(above) > 1))) {
+		widens := wider && l.filled > 2 && (l.gap || len(above) > 1)
+		if data > 0 || (sure == 0 && !widens) {
 			continue
 		}
 		switch {

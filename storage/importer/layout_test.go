@@ -53,6 +53,7 @@ func TestRowsThatResembleTotalsOrSmallPrintStay(t *testing.T) {
 		layout("Total among others", "a,n|x,10|Total,7|y,20", none, "a n: 'x' 10 / 'Total' 7 / 'y' 20", ""),
 		layout("sum by chance", "a,n,m|x,10,1|y,20,2|z,30,3", none, "a n m: 'x' 10 1 / 'y' 20 2 / 'z' 30 3", ""),
 		layout("id and a sum by chance", "id,a,n|1,x,10|2,y,20|3,,30", none, "id a n: 1 'x' 10 / 2 'y' 20 / 3 NULL 30", ""),
+		layout("one small count agrees", "a,b,n,m|Total Energies,o,3,9|x,p,1,2|y,q,2,2|z,r,0,1", none, "a b n m: 'Total Energies' 'o' 3 9 / 'x' 'p' 1 2 / 'y' 'q' 2 2 / 'z' 'r' 0 1", ""),
 		layout("sparse last row", "a,b,n|x,p,10|Zed Holdings of New York,,", none, "a b n: 'x' 'p' 10 / 'Zed Holdings of New York' NULL NULL", ""),
 		layout("empty row in the middle", "a,n|x,10||y,|z,20", none, "a n: 'x' 10 / 'y' NULL / 'z' 20", ""),
 		layout("keep all", "a,n|x,10|Total,10||Source: CRM", Options{KeepAll: true}, "a n: 'x' 10 / 'Total' 10 / 'Source: CRM' NULL", ""),

@@ -32,7 +32,11 @@ type match struct {
 	agree, differ int
 	// striking means that a sum has too many digits to agree by chance.
 	striking bool
+	largest  float64
 }
+
+// byChance is true of one small count that agrees while other columns do not.
+func (m match) byChance() bool { return m.agree == 1 && m.differ > 0 && m.largest < 20 }
 
 func (s *sums) add(figures []figure) {
 	s.rows++
@@ -74,6 +78,7 @@ func (s *sums) since(from mark, figures []figure) match {
 		}
 		m.agree++
 		v := math.Abs(f.amount[0])
+		m.largest = max(m.largest, v)
 		m.striking = m.striking || (m.rows > 2 && ((v > 1000 && math.Mod(v, 10) != 0) || (v > 100 && v != math.Trunc(v))))
 	}
 	return m

@@ -75,7 +75,8 @@ func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], s
 			return nil, err
 		} else if ctx.Err() != nil {
 			return nil, ctx.Err()
-		} else if j.LastRow != 0 && r.Line > j.LastRow {
+		}
+		if j.LastRow != 0 && r.Line > j.LastRow {
 			j.note("skipped what is below %s", j.at(j.LastRow))
 			break
 		}

@@ -217,6 +217,10 @@ func weigh(l looks, m match, last bool) verdict {
 		} else if !detailed && (l.label == onlyTotal || l.sparse) {
 			return inDoubt
 		}
+	case l.label < bareTotal && l.group == 0 && m.byChance():
+		if several && l.sparse && !l.keyed && l.own == 0 {
+			return aRowUnlessLast
+		}
 	case l.label != noLabel && detailed:
 		if l.label == bareTotal && surely {
 			return aTotal
@@ -226,13 +230,14 @@ func weigh(l looks, m match, last bool) verdict {
 	case l.label == bareTotal:
 		if several || (adds && (last || l.sparse)) {
 			return aTotal
-		} else if l.sparse {
+		}
+		if l.sparse {
 			return inDoubt
 		} else if l.own == 0 {
 			return aRowUnlessLast
 		}
 	case l.label == hasTotal:
-		if surely || (several && l.sparse) {
+		if (surely && !l.keyed) || (several && l.sparse && l.own == 0) {
 			return aTotal
 		} else if several {
 			return aRowUnlessLast
@@ -272,7 +277,7 @@ func (t *totals) settle(last bool) error {
 		return err
 	}
 	v, m := t.judge(s, last)
-	if t.afterTotal && v != aTotal && (s.label == onlyTotal || (s.own == 1 && isAverage(s.line.lead()))) {
+	if t.afterTotal && v != aTotal && (s.label == onlyTotal || (s.own == 1 && isAverage(s.lead()))) {
 		v, m.mark = aTotal, len(t.sums.marks)-2
 	}
 	switch {
