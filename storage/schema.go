@@ -27,7 +27,12 @@ type schema struct {
 func (im Import) create(conn *file.Conn, table string) error {
 	definitions := make([]string, len(im.Columns))
 	for i, c := range im.Columns {
-		definitions[i] = sqltext.Quote(c.Name) + " " + file.SQLType(c.Type)
+		declared := file.SQLType(c.Type)
+		// The table is not in `_columns`, so only its declaration tells an export that 0 and 1 are booleans.
+		if c.Type == row.Boolean {
+			declared = "BOOLEAN"
+		}
+		definitions[i] = sqltext.Quote(c.Name) + " " + declared
 	}
 	return conn.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", table, strings.Join(definitions, ", ")))
 }

@@ -46,3 +46,11 @@ print(len(f), f.name.count(), f.n.count(), f["at"].count(), f.day.count(), f.ok.
 		t.Errorf("%v: got\n%s\nwant\n%s", err, got, want)
 	}
 }
+
+func TestAnImportedBooleanIsOneInParquet(t *testing.T) {
+	d := synced(t)
+	d.write("flags.csv", "id,ok\n1,true\n2,false\n")
+	d.run("import", d.path("flags.csv")).succeeds()
+	d.run("query", "SELECT * FROM flags", "--output", d.path("out.parquet")).succeeds()
+	d.wantFromDuckDB("SELECT * FROM 'out.parquet'", "1,true\n2,false\n")
+}
