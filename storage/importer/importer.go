@@ -102,6 +102,12 @@ func File(ctx context.Context, dbPath, file string, options Options) (Result, er
 	if err := target.Check(dbPath); err != nil {
 		return Result{}, err
 	}
+	if own, err := j.readOwn(ctx, input); err != nil {
+		return Result{}, err
+	} else if own != nil {
+		target.Columns = own.columns
+		return Result{Table: target.Table, Rows: own.rows, Columns: own.columns}, target.Load(ctx, dbPath, own.values())
+	}
 	// A column's type is known only at the end of the file, so the rows wait here.
 	spool, err := scratch.File(filepath.Dir(dbPath))
 	if err != nil {
