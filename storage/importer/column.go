@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -14,19 +13,59 @@ import (
 	"tapdeck/sources/row"
 )
 
-// column tries every reading on its values, and takes a type only if all of them fit.
+// column counts what its values could be, and takes a type only if all of them fit.
 type column struct {
 	index        int
 	header, name string
 	values       int64
-	trials       []trial
-	// twoWays is the first value that has two meanings, and ornate the first number with a unit.
-	twoWays, ornate example
+	tallies      [categories]tally
+	// isText means that so many values are free text that the others are not read.
+	isText bool
+	// shortened are nearly numbers. The others are among addresses.
+	shortened, padded, capitals sample
 
-	kind    row.Type
-	reading *reading
+	asWritten bool
+	kind      row.Type
+	// category is freeText for values that are stored as they are.
+	category category
+	way      int
+	zone     *time.Location
 	// long means that some values have more digits than the column holds.
 	long bool
+}
+
+// tally is what a column has of one category.
+type tally struct {
+	sample
+	// some are the marks of any value, and all those of every one.
+	some, all marks
+	ways      [2]wayTally
+	// twoWays have two meanings.
+	twoWays sample
+	// units are the first that differ.
+	units          [3]unitSample
+	bare, unbooked sample
+}
+
+type unitSample struct {
+	unit string
+	example
+	wall time.Time
+}
+
+// wayTally is how one way to read has fared.
+type wayTally struct {
+	misfits   sample
+	precision precision
+	long      bool
+	// skipped and repeated are times at which the clocks changed.
+	skipped, repeated sample
+}
+
+// sample counts values, and keeps the first few.
+type sample struct {
+	count int64
+	first [3]example
 }
 
 type example struct {
@@ -34,84 +73,142 @@ type example struct {
 	line int
 }
 
-// trial is how one reading has fared in a column.
-type trial struct {
-	fits, misfits int64
-	firstMisfit   example
-	kind          row.Type
-	assumed       assumptions
-	long          bool
+func exampleOf(v cell, line int) example {
+	text := strings.TrimSpace(v.shown())
+	return example{strings.Clone(text[:min(len(text), maxTypedBytes)]), line}
 }
 
-// widening lists types so that a later one holds the earlier ones of its family.
-var widening = []row.Type{"", row.Boolean, row.Integer, row.Number, row.Date, row.Time, row.TimeMillis, row.TimeMicros}
+func (s *sample) add(v cell, line int) {
+	if s.count < int64(len(s.first)) {
+		s.first[s.count] = exampleOf(v, line)
+	}
+	s.count++
+}
+
+// shown has the currency that a workbook keeps in the format.
+func (c cell) shown() string {
+	if c.Currency != "" {
+		return c.Currency + " " + c.Text
+	}
+	return c.Text
+}
 
 func (c *column) observe(v cell, line int, zone *time.Location) {
 	c.values++
-	tooLong := len(strings.TrimSpace(v.Text)) > maxTypedBytes
-	if len(v.Text) > maxTypedBytes {
-		// Examples stay in memory, so only the start is looked at.
-		text := strings.TrimSpace(v.Text)
-		v.Text = strings.Clone(text[:min(len(text), maxTypedBytes)])
+	if isPaddedAddress(v.Text) {
+		c.padded.add(v, line)
 	}
-	if c.values == 1 && !tooLong && hasUnit(v.Text) {
-		c.ornate = example{v.Text, line}
+	if c.isText {
+		return
 	}
-	var first value
-	for i, r := range readings {
-		t := &c.trials[i]
-		if t.misfits > sampleRows {
+	r := read(v)
+	t := &c.tallies[r.category]
+	if t.add(v, line); t.count == 1 {
+		t.all = r.marks
+	}
+	t.some, t.all = t.some|r.marks, t.all&r.marks
+	switch r.category {
+	case freeText:
+		if r.marks&shortened != 0 {
+			c.shortened.add(v, line)
+		}
+		c.isText = t.count > sampleRows && t.count*2 > c.values
+	case missing:
+	case address:
+		if strings.ContainsFunc(v.Text, unicode.IsUpper) {
+			c.capitals.add(v, line)
+		}
+	default:
+		t.observe(&r, v, line, zone)
+	}
+}
+
+func isPaddedAddress(text string) bool {
+	trimmed := trim(text)
+	return len(trimmed) < len(text) && isAddress(trimmed)
+}
+
+func (t *tally) observe(r *reading, v cell, line int, zone *time.Location) {
+	for way, m := range r.ways {
+		w := &t.ways[way]
+		if !m.fits {
+			w.misfits.add(v, line)
 			continue
 		}
-		parsed, ok := r.read(v, zone)
-		if !ok || tooLong {
-			t.misfits++
-			if t.misfits == 1 {
-				t.firstMisfit = example{v.Text, line}
+		w.precision, w.long = max(w.precision, m.precision), w.long || m.digits != "" || r.hasNanos()
+		if r.category != moment || m.precision == whole || w.misfits.count > 0 {
+			continue
+		}
+		if zone := r.clockZone(way, zone); zone != nil && zone != time.UTC {
+			switch timesShown(r.wall(way), zone) {
+			case 0:
+				w.skipped.add(v, line)
+			case 2:
+				w.repeated.add(v, line)
 			}
-			continue
 		}
-		t.fits++
-		t.assumed |= parsed.assumed
-		t.long = t.long || parsed.digits != ""
-		if slices.Index(widening, parsed.kind) > slices.Index(widening, t.kind) {
-			t.kind = parsed.kind
-		}
-		if first.kind == "" {
-			first = parsed
-		} else if c.twoWays.line == 0 && (first.number != parsed.number || !first.time.Equal(parsed.time)) {
-			c.twoWays = example{v.Text, line}
+	}
+	if r.ways[0].fits && r.ways[1].fits && r.ways[0].number != r.ways[1].number {
+		t.twoWays.add(v, line)
+	}
+	if r.unit == "" && r.marks&bare != 0 {
+		t.bare.add(v, line)
+	}
+	if r.marks&unbooked != 0 {
+		t.unbooked.add(v, line)
+	}
+	for i := 0; r.unit != "" && i < len(t.units) && t.units[i].unit != r.unit; i++ {
+		if t.units[i].unit == "" {
+			t.units[i] = unitSample{strings.Clone(r.unit), exampleOf(v, line), r.wall(oneIf(!r.ways[0].fits))}
+			break
 		}
 	}
 }
 
-// fitting lists the readings that all of the values fit, by their index.
-func (c *column) fitting() (fitting []int) {
-	for i, t := range c.trials {
-		if t.fits > 0 && t.misfits == 0 {
-			fitting = append(fitting, i)
+// hasNanos is true of a time that is finer than any stored one.
+func (r *reading) hasNanos() bool { return r.category == moment && r.nanos%1000 != 0 }
+
+// commonest is the category of data that most values have, or freeText if none has any.
+func (c *column) commonest() (best category) {
+	most := int64(0)
+	for of := boolean; of < categories; of++ {
+		if n := c.tallies[of].count; n > most {
+			best, most = of, n
 		}
 	}
-	return fitting
+	return best
 }
+
+// strays counts the values that are neither of the category nor missing.
+func (c *column) strays(of category) int64 {
+	return c.values - c.tallies[of].count - c.tallies[missing].count
+}
+
+func (c *column) fits(of category, way int) bool { return c.tallies[of].ways[way].misfits.count == 0 }
 
 // value is what to store for a cell.
 func (c *column) value(v cell, zone *time.Location) any {
-	if v.Text == "" || (c.reading != nil && v.blank()) {
+	switch {
+	case v.Text == "":
 		return nil
-	} else if c.reading == nil {
-		return v.Text
+	case c.asWritten:
+		return v.shown()
+	case c.category == freeText && c.padded.count > 0 && isPaddedAddress(v.Text):
+		return trim(v.Text)
+	case c.category == freeText:
+		return v.shown()
 	}
-	if c.kind == row.Date {
-		zone = time.UTC // A date stays as it was written.
-	}
-	switch parsed, _ := c.reading.read(v, zone); {
+	switch r := read(v); {
+	case r.category != c.category:
+		return nil
 	case c.kind == row.Date:
-		return parsed.time.Format(time.DateOnly)
-	case c.kind.Layout() != "":
-		return parsed.time.UTC().Format(c.kind.Layout())
+		return r.wall(c.way).Format(time.DateOnly)
+	case c.category == moment:
+		return r.utc(c.way, zone).Format(c.kind.Layout())
+	case c.kind == row.Text:
+		return time.Unix(int64(r.ways[1].number), int64(r.nanos)).UTC().Format("15:04:05.999999999")
 	default:
-		return parsed.number
+		return r.ways[c.way].number
 	}
 }
 
@@ -119,10 +216,13 @@ func (c *column) value(v cell, zone *time.Location) any {
 func extra(columns []*column, cells []cell) (any, error) {
 	digits := map[string]string{}
 	for _, c := range columns {
-		if c.long && c.index < len(cells) {
-			if v, _ := c.reading.read(cells[c.index], time.UTC); v.digits != "" {
-				digits[c.name] = v.digits
-			}
+		if !c.long || c.index >= len(cells) {
+			continue
+		}
+		if r := read(cells[c.index]); r.hasNanos() {
+			digits[c.name] = r.utc(c.way, c.zone).Format("2006-01-02T15:04:05.000000000Z")
+		} else if full := r.ways[c.way].digits; full != "" {
+			digits[c.name] = full
 		}
 	}
 	if len(digits) == 0 {
@@ -154,17 +254,17 @@ func (j *job) settle(all []*column) ([]*column, error) {
 		if at < 0 {
 			return nil, refuse("give a name from its header", "--text %s is no column of %s", quote(name), j.name)
 		}
-		columns[at].trials, columns[at].ornate = nil, example{}
+		columns[at].asWritten = true
 	}
 	// A column that can be read in one way only shows how the file was written.
-	shown := map[string]string{}
+	var shown [categories][2]string
 	for _, c := range columns {
-		if fitting := c.fitting(); len(fitting) == 1 {
-			shown[readings[fitting[0]].name] = c.name
+		if of := c.commonest(); !c.asWritten && c.strays(of) == 0 && c.fits(of, 0) != c.fits(of, 1) {
+			shown[of][oneIf(c.fits(of, 1))] = c.name
 		}
 	}
 	for _, c := range columns {
-		if err := j.chooseType(c, shown); err != nil {
+		if err := (typing{j, c}).choose(shown[c.commonest()]); err != nil {
 			return nil, err
 		}
 	}
@@ -191,66 +291,5 @@ func (j *job) nameColumns(columns []*column) {
 	for _, c := range repeated {
 		c.name = names.Claim(taken, c.name)
 		j.note("column %d, %s, repeats a name, and is called %s", c.index+1, quote(c.header), c.name)
-	}
-}
-
-func (j *job) chooseType(c *column, shown map[string]string) error {
-	c.kind = row.Text
-	fitting := slices.DeleteFunc(c.fitting(), func(i int) bool {
-		return readings[i].rival != "" && slices.Contains([]string{j.Decimal, j.Dates}, readings[i].rival)
-	})
-	if len(fitting) == 0 {
-		j.explainText(c)
-		return nil
-	}
-	chosen := fitting[0]
-	if len(fitting) > 1 && c.twoWays.line > 0 && !dottedDate.MatchString(c.twoWays.text) {
-		a, b := readings[fitting[0]], readings[fitting[1]]
-		where := fmt.Sprintf("%s in column %s (%s)", quote(c.twoWays.text), c.name, j.at(c.twoWays.line))
-		usual := a.name == point && j.separator != ';' && !strings.Contains(c.twoWays.text, ",")
-		switch {
-		case shown[a.name] != "" && shown[b.name] == "":
-		case shown[b.name] != "" && shown[a.name] == "":
-			chosen, a, b = fitting[1], b, a
-		case usual && shown[b.name] == "":
-		default:
-			return refuse(fmt.Sprintf("give %s or %s, or keep it as written with --text %s", a.flag, b.flag, c.name), "%s is ambiguous: it can be read %s or %s", where, a.manner, b.manner)
-		}
-		j.note("read %s %s, as in %s; if that is wrong, give %s", where, a.manner, cmp.Or(shown[a.name], "most such files"), b.flag)
-	}
-	t := c.trials[chosen]
-	c.kind, c.reading, c.long = t.kind, &readings[chosen], t.long
-	if c.long {
-		j.note("some values in %s have more digits than a number holds; _extra ->> '%[1]s' has them in full", c.name)
-	}
-	if len(fitting) == 1 && c.reading.name == comma && j.separator != ';' && j.Decimal == "" {
-		j.note("read %s with a decimal comma and points between thousands; --text %[1]s keeps it as written", c.name)
-	}
-	if t.assumed&assumedZone != 0 && c.kind != row.Date && j.Timezone == "" {
-		j.note("took the times in %s as %s; if they are in another zone, give --timezone", c.name, j.zone)
-	}
-	if t.assumed&assumedCentury != 0 {
-		j.note("took the two-digit years in %s as 1969 to 2068; --text %[1]s keeps them as written", c.name)
-	}
-	return nil
-}
-
-// explainText speaks up where the user probably expects another type.
-func (j *job) explainText(c *column) {
-	if c.ornate.line > 0 {
-		j.note("kept %s as text, because %s on %s is not a bare number", c.name, quote(c.ornate.text), j.at(c.ornate.line))
-		return
-	}
-	if len(c.trials) == 0 {
-		return
-	}
-	switch best := slices.MaxFunc(c.trials, func(a, b trial) int { return cmp.Compare(a.fits, b.fits) }); {
-	case best.fits == 0 || best.fits < best.misfits:
-	case best.misfits == 0:
-		j.note("kept %s as text, because its values do not fit --decimal or --dates as given", c.name)
-	case strings.Trim(best.firstMisfit.text, "0123456789") == "":
-		j.note("kept %s as text, because %s on %s would not stay as it is in a column of type %s", c.name, quote(best.firstMisfit.text), j.at(best.firstMisfit.line), best.kind)
-	default:
-		j.note("kept %s as text, because %s on %s is no %s like the others; if it stands for no value, give it with --null", c.name, quote(best.firstMisfit.text), j.at(best.firstMisfit.line), best.kind)
 	}
 }

@@ -61,14 +61,6 @@ type Result struct {
 	Notes []string
 }
 
-// cell is a value as its file gives it. One that Excel has typed is spelled in the ISO way.
-type cell struct {
-	Text  string
-	Typed bool
-}
-
-func (c cell) blank() bool { return strings.TrimSpace(c.Text) == "" }
-
 // record is a row of the file, and the line on which it starts.
 type record struct {
 	Line  int

@@ -123,7 +123,7 @@ func TestTypes(t *testing.T) {
 		{"no such day", "a\n2024-02-28\n2024-02-30\n", none, "a: '2024-02-28' / '2024-02-30'", "line 3"},
 		{"times", "a\n2024-01-02T03:04:05.5+02:00\n2024-01-02 1:00 PM\n", none, "a: '2024-01-02T01:04:05.500Z' / '2024-01-02T13:00:00.000Z'", "as UTC"},
 		{"local times", "a,b\n2024-07-01 12:00,2024-07-01\n", Options{Timezone: "Europe/Berlin"}, "a b: '2024-07-01T10:00:00Z' '2024-07-01'", ""},
-		{"late text", "a,b\n1.50,1\nN/A,2\n", none, "a b: '1.50' 1 / 'N/A' 2", "--null"},
+		{"late text", "a,b\n1.50,1\nsoon,2\n", none, "a b: '1.50' 1 / 'soon' 2", "--null"},
 		{"null and text", "a,b\n1.50,1.10\nN/A,2\n", Options{Null: []string{"N/A"}, Text: []string{"b"}}, "a b: 1.5 '1.10' / NULL '2'", ""},
 	})
 }
@@ -160,8 +160,8 @@ func TestWorkbooks(t *testing.T) {
 		{"boolean", book(true, "General", nil), none, "a: 1", ""},
 		{"date", book(45293, "dd/mm/yy", nil), none, "a: '2024-01-02'", ""},
 		{"time", book(45293.75, "mmm yyyy", nil), none, "a: '2024-01-02T18:00:00Z'", ""},
-		{"duration", book(1.5, "[h]:mm", nil), none, "a: '36:00:00'", ""},
-		{"long duration", book(400, "[h]:mm", nil), none, "a: '9600:00:00'", ""},
+		{"duration", book(1.5, "[h]:mm", nil), none, "a: 129600", "seconds"},
+		{"long duration", book(400, "[h]:mm", nil), none, "a: 34560000", "seconds"},
 		{"time shown without its date", book(45293.75, "h:mm", nil), none, "a: '2024-01-02T18:00:00Z'", ""},
 		{"1904", book(43831, "yyyy-mm-dd", from1904), none, "a: '2024-01-02'", ""},
 		{"saved formula", book(2, "0", formula), none, "a: 2", ""},

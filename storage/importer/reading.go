@@ -1,189 +1,239 @@
 package importer
 
 import (
-	"cmp"
-	"net/netip"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
-
-	"tapdeck/internal/parse"
-	"tapdeck/sources/row"
+	"unicode"
+	"unicode/utf8"
 )
 
 const (
 	point, comma         = "point", "comma"
 	dayFirst, monthFirst = "dmy", "mdy"
-	// exactDigits is how many digits any floating-point number keeps. A longer whole number is an id.
-	exactDigits = 15
 )
 
-// assumptions are what a value does not say, and a reading fills in.
-type assumptions uint8
+// category is what sort of thing a value is.
+type category uint8
 
 const (
-	assumedZone assumptions = 1 << iota
-	assumedCentury
+	freeText category = iota
+	missing
+	address
+	boolean
+	numeric
+	// span is h:mm:ss without a date: a duration or a time of day.
+	span
+	moment
+	categories
 )
 
-type value struct {
-	kind   row.Type
+// marks are what a value's spelling shows besides its meaning.
+type marks uint32
+
+const (
+	bare marks = 1 << iota // a number other than 0 without a unit
+	negative
+	bracketed
+	credit
+	debit
+	unbooked // a number other than 0 without CR or DR
+	plusWhole
+	codeLike  // (415) or 10.11.12, which need company to be a number or a date
+	shortened // no number, but nearly: $1.2M, or an id as 1.23457E+15
+
+	local
+	shortYear
+	slashed  // a date that is not 01.02.2024, which is day first
+	american // in a zone of North America
+
+	twoParts
+	threeParts
+	notOfDay // no time of day
+	halfDay  // with AM or PM
+	unpadded
+)
+
+// precision orders the types of a category so that a later one holds the earlier ones.
+type precision uint8
+
+const (
+	whole      precision = iota // an integer, or a date
+	fractional                  // a number, or a time to the second
+	toMillis
+	toMicros
+)
+
+// meaning is one way to understand a value.
+type meaning struct {
+	fits      bool
+	precision precision
+	// number is for a time what its clock shows, in seconds since 1970.
 	number float64
 	// digits spells a fraction to which number is only near.
-	digits  string
-	time    time.Time
-	assumed assumptions
+	digits string
 }
 
-// reading is one way to understand text. Its rival gives some of the same texts another meaning.
+// reading is all that a value could be.
 type reading struct {
-	name, rival, flag, manner string
-	read                      func(cell, *time.Location) (value, bool)
+	category category
+	marks    marks
+	// ways are with a decimal point and comma, day and month first, or as m:ss and h:mm.
+	ways [2]meaning
+	// unit is %, a currency, or a zone's abbreviation that has several meanings.
+	unit string
+	// A time's offset is in seconds. It counts unless the time is local or has a region.
+	nanos, offset int
+	region        *time.Location
 }
 
-var readings = []reading{
-	{read: readBoolean},
-	{point, comma, "--decimal point", "with a decimal point", pointNumbers.read},
-	{comma, point, "--decimal comma", "with a decimal comma", commaNumbers.read},
-	{dayFirst, monthFirst, "--dates dmy", "day first", func(c cell, zone *time.Location) (value, bool) { return readTime(c, zone, true) }},
-	{monthFirst, dayFirst, "--dates mdy", "month first", func(c cell, zone *time.Location) (value, bool) { return readTime(c, zone, false) }},
+func (r *reading) is(f category, m meaning) {
+	m.fits = true
+	r.category, r.ways = f, [2]meaning{m, m}
 }
 
-func (r reading) fits(c cell) bool {
-	_, ok := r.read(c, time.UTC)
-	return ok
-}
-
-func readBoolean(c cell, _ *time.Location) (value, bool) {
-	text := strings.TrimSpace(c.Text)
-	if strings.EqualFold(text, "true") {
-		return value{kind: row.Boolean, number: 1}, true
-	}
-	return value{kind: row.Boolean}, strings.EqualFold(text, "false")
-}
-
-// numberStyle captures a number's sign, whole part, fraction and exponent. It takes no leading zero or plus, which mark codes and phones.
-type numberStyle struct{ *regexp.Regexp }
-
-func newNumberStyle(decimal, thousands string) numberStyle {
-	whole := `0|[1-9]\d*|[1-9]\d{0,2}(?:[` + thousands + `'’\x{a0}\x{202f}]\d{3})+|[1-9]\d{0,2}(?: \d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}`
-	return numberStyle{regexp.MustCompile(`^([-−]?)(` + whole + `)?(?:[` + decimal + `](\d+))?([eE][-+]\d{1,3})?$`)}
-}
-
-var (
-	pointNumbers, commaNumbers = newNumberStyle(".", ","), newNumberStyle(",", ".")
-
-	withUnit = regexp.MustCompile(`^\s*(-?\p{Sc}\s?-?[\d.,]+|-?[\d.,]+[\s\x{a0}]?[%\p{Sc}]|\(\p{Sc}?[\d.,]+\)|\d[.,]\d+E\+\d\d)\s*$`)
-)
-
-func hasUnit(text string) bool { return withUnit.MatchString(text) }
-
-func (s numberStyle) read(c cell, _ *time.Location) (value, bool) {
-	if c.Typed {
-		s = pointNumbers
-	}
-	parts := s.FindStringSubmatch(strings.TrimSpace(c.Text))
-	if parts == nil || parts[2]+parts[3] == "" {
-		return value{}, false
-	}
-	whole, fraction, exponent := strings.Map(keepDigit, parts[2]), parts[3], parts[4]
-	// Three groups with spaces and no fraction are as likely a phone number.
-	if fraction == "" && strings.Count(parts[2], " ") > 1 && len(whole) > 8 {
-		return value{}, false
-	}
-	if _, err := netip.ParseAddr(parts[0]); err == nil {
-		return value{}, false
-	}
-	number, err := strconv.ParseFloat("0"+whole+"."+fraction+exponent, 64)
-	digits := strings.Trim(whole+fraction, "0")
-	if err != nil {
-		return value{}, false
-	}
-	// More digits are exact only where they are a floating-point number's own.
-	exact := len(whole) <= exactDigits && number < 1e15 && (number != 0 || digits == "") &&
-		(len(digits) <= exactDigits || strings.HasPrefix(strings.Map(keepDigit, strconv.FormatFloat(number, 'e', len(digits)-1, 64)), digits))
-	v, sign := value{kind: row.Number, number: number}, ""
-	if parts[1] != "" {
-		v.number, sign = -number, "-"
-	}
+// read looks at a value without allocating.
+func read(c cell) (r reading) {
+	text := trim(c.Text)
 	switch {
-	case !exact && (exponent != "" || strings.Trim(fraction, "0") == ""):
-		return value{}, false
-	case !exact:
-		v.digits = sign + cmp.Or(whole, "0") + "." + fraction
-	case fraction+exponent == "":
-		v.kind = row.Integer
-	}
-	return v, true
-}
-
-func keepDigit(r rune) rune {
-	if r < '0' || r > '9' {
-		return -1
+	case text == "" || len(text) > maxTypedBytes:
+	case r.scanNumber(text, c.Typed):
+		if c.Currency != "" {
+			r.unit = (&ornaments{symbol: c.Currency}).unit()
+		}
+	case r.scanTime(text):
+	case r.scanSpan(text):
+		if c.Duration {
+			r.marks |= notOfDay
+		}
+	case strings.EqualFold(text, "true"):
+		r.is(boolean, meaning{number: 1})
+	case strings.EqualFold(text, "false"):
+		r.is(boolean, meaning{})
+	case standsForNone(text) || (c.Typed && text[0] == '#'):
+		r.category = missing
+	case isAddress(text):
+		r.category = address
 	}
 	return r
 }
 
-// dateAndClock captures a date, a time of day, its fraction, AM or PM, and a zone.
-var dateAndClock = regexp.MustCompile(`(?i)^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})` +
-	`(?:(?:T|,? +)(\d\d?:\d\d(?::\d\d)?)(?:[.,](\d{1,9}))?[ \x{202f}]?([AP]M)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?$`)
+// isData is true of a number, a time, a duration or a boolean.
+func isData(c cell) bool { return read(c).category >= boolean }
 
-var (
-	plainDates = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2-Jan-2006", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "2-Jan-06"}
-	// dottedDate is day first unless the column or --dates says otherwise.
-	dottedDate = regexp.MustCompile(`^\s*\d\d?\.\d\d?\.`)
-	// orderedDates are by whether the day is first.
-	orderedDates = map[bool][]string{true: {"2/1/2006", "2-1-2006", "2.1.2006", "2/1/06"}, false: {"1/2/2006", "1-2-2006", "1.2.2006", "1/2/06"}}
-)
+// isMissing is true of what stands for no value among numbers or times.
+func isMissing(c cell) bool { return read(c).category == missing }
 
-func parseFirst(text string, zone *time.Location, layouts ...string) (t time.Time, layout string) {
-	for _, layout := range layouts {
-		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
-			return t, layout
-		}
+// numbersOf gives the same number twice unless it has two meanings. A duration is in seconds.
+func numbersOf(c cell) (withPoint, withComma float64, ok bool) {
+	r := read(c)
+	a, b := r.ways[0], r.ways[1]
+	if !a.fits {
+		a = b
+	} else if !b.fits {
+		b = a
 	}
-	return t, ""
+	return a.number, b.number, r.category == numeric || r.category == span
 }
 
-func readTime(c cell, zone *time.Location, dayIsFirst bool) (v value, ok bool) {
-	parts := dateAndClock.FindStringSubmatch(strings.TrimSpace(c.Text))
-	if parts == nil {
-		return v, false
+func isSpace(r rune) bool {
+	return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' || r == '\u200e' || r == '\u200f'
+}
+
+// trim also takes the spaces that have no width.
+func trim(text string) string {
+	if text == "" || (isPlain(text[0]) && isPlain(text[len(text)-1])) {
+		return text
 	}
-	clock, fraction, half, offset := parts[2], strings.TrimRight(parts[3], "0"), strings.ToUpper(parts[4]), strings.ToUpper(parts[5])
-	day, layout := parseFirst(parts[1], time.UTC, plainDates...)
-	if layout == "" {
-		day, layout = parseFirst(parts[1], time.UTC, orderedDates[dayIsFirst]...)
+	return strings.TrimFunc(text, isSpace)
+}
+
+func isPlain(b byte) bool { return b > ' ' && b < utf8.RuneSelf }
+func isDigit(b byte) bool { return b-'0' <= 9 }
+
+func isAddress(text string) bool {
+	at := strings.IndexByte(text, '@')
+	return at > 0 && strings.IndexByte(text[at:], '.') > 1 && !strings.ContainsAny(text, " \t\r\n/:")
+}
+
+var noneWords = []string{
+	"-", "--", "---", "–", "—", "−", "n/a", "na", "n.a.", "n/d", "k.a.", "null", "none", "nil", "nan", "nat", `\N`, "undefined",
+	"(null)", "<null>", "<na>", "(blank)", "(none)", "(not set)", "(empty)", "0000-00-00", "0000-00-00 00:00:00",
+}
+
+// errorWords are the errors of spreadsheets, in several languages, that do not end in ! or ?.
+var errorWords = []string{
+	"#N/A", "#NA", "#NV", "#N/D", "#N/B", "#I/T", "#Н/Д", "#Δ/Υ", "#YOK", "#HIÁNYZIK", "#NENÍ_K_DISPOZICI", "#N/A N/A", "#GETTING_DATA", "#ERROR",
+}
+
+func standsForNone(text string) bool {
+	if text[0] != '#' {
+		return isAmong(text, noneWords) || (len(text) == len("Err:502") && strings.HasPrefix(text, "Err:5"))
 	}
-	if layout == "" || len(fraction) > 6 || (parts[3] != "" && strings.Count(clock, ":") < 2) {
-		return v, false
+	if last := text[len(text)-1]; len(text) > 3 && (last == '!' || last == '?') {
+		return !strings.ContainsFunc(text, unicode.IsLower)
 	}
-	if !strings.Contains(layout, "2006") {
-		v.assumed = assumedCentury
-	}
-	if clock == "" {
-		v.kind, v.time = row.Date, parse.FromWall(day, zone)
-		return v, true
-	}
-	of, layout := parseFirst(clock+half, time.UTC, "15:04:05", "15:04", "3:04:05PM", "3:04PM")
-	if layout == "" {
-		return v, false
-	}
-	switch offset {
-	case "":
-		v.assumed |= assumedZone
-	case "Z", "UTC", "GMT":
-		zone = time.UTC
-	default:
-		shifted, layout := parseFirst(offset, time.UTC, "-07:00", "-0700", "-07")
-		zone = shifted.Location()
-		if layout == "" {
-			return v, false
+	// A column that is too narrow shows ####.
+	return isAmong(text, errorWords) || (len(text) > 2 && strings.Trim(text, "#") == "")
+}
+
+func isAmong(text string, list []string) bool {
+	for _, word := range list {
+		if len(word) == len(text) && strings.EqualFold(word, text) {
+			return true
 		}
 	}
-	nanos, _ := strconv.Atoi((fraction + "000000000")[:9])
-	v.time = parse.FromWall(time.Date(day.Year(), day.Month(), day.Day(), of.Hour(), of.Minute(), of.Second(), nanos, time.UTC), zone)
-	v.kind = []row.Type{row.Time, row.TimeMillis, row.TimeMicros}[(len(fraction)+2)/3]
-	return v, true
+	return false
+}
+
+// scanner is the text that is still to be read.
+type scanner struct{ rest string }
+
+func (s *scanner) done() bool    { return s.rest == "" }
+func (s *scanner) atDigit() bool { return s.rest != "" && isDigit(s.rest[0]) }
+
+func (s *scanner) take(prefix string) (found bool) {
+	s.rest, found = strings.CutPrefix(s.rest, prefix)
+	return found
+}
+
+func (s *scanner) takeMinus() bool { return s.take("-") || s.take("−") || s.take("–") }
+
+func (s *scanner) takeWhile(wanted func(rune) bool) string {
+	end := 0
+	for end < len(s.rest) {
+		r, size := utf8.DecodeRuneInString(s.rest[end:])
+		if !wanted(r) {
+			break
+		}
+		end += size
+	}
+	taken := s.rest[:end]
+	s.rest = s.rest[end:]
+	return taken
+}
+
+func (s *scanner) spaces() bool {
+	return s.rest != "" && !isPlain(s.rest[0]) && s.takeWhile(isSpace) != ""
+}
+func (s *scanner) word() string { return s.takeWhile(unicode.IsLetter) }
+
+// takeWord takes the next word if it is in the list.
+func (s *scanner) takeWord(list ...string) bool {
+	ahead := *s
+	if !isAmong(ahead.word(), list) {
+		return false
+	}
+	*s = ahead
+	return true
+}
+
+// digits gives the value of the first nine, and how many there are.
+func (s *scanner) digits() (n, count int) {
+	for ; count < len(s.rest) && isDigit(s.rest[count]); count++ {
+		if count < 9 {
+			n = n*10 + int(s.rest[count]-'0')
+		}
+	}
+	s.rest = s.rest[count:]
+	return n, count
 }

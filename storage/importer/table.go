@@ -180,7 +180,7 @@ func (t *table) start(sample []line) error {
 
 func (t *table) widen(width int) {
 	for i := len(t.columns); i < width; i++ {
-		c := &column{index: i, trials: make([]trial, len(readings))}
+		c := &column{index: i}
 		if i < len(t.header.Cells) {
 			c.header = strings.TrimSpace(t.header.Cells[i].Text)
 		}
