@@ -2,19 +2,17 @@ package importer
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
+	"unicode/utf16"
 
 	"tapdeck/internal/problem"
 	"tapdeck/internal/scratch"
@@ -25,50 +23,48 @@ import (
 type workbook struct {
 	*archive
 	// cells is what the rows cost, as they are read.
-	cells budget
-	// parts are the paths of the workbook's parts, by their id and by their kind.
-	parts    map[string]string
+	cells    budget
 	sheets   []sheet
 	from1904 bool
-	formats  []cellFormat
+	// lostStyles means that the workbook names a part for its formats, and lacks it.
+	lostStyles bool
+	formats    []cellFormat
 	// texts holds the shared strings end to end, and ends their bounds.
 	texts, ends *os.File
 }
 
-type sheet struct {
-	Name  string
-	State string
-	ID    string
-}
+type sheet struct{ name, state, part string }
 
 type richText struct {
 	Plain string   `xml:"t"`
 	Runs  []string `xml:"r>t"`
 }
 
-type sheetCell struct {
-	Place   string   `xml:"r,attr"`
-	Type    string   `xml:"t,attr"`
-	Style   int      `xml:"s,attr"`
-	Value   *string  `xml:"v"`
-	Formula *string  `xml:"f"`
-	Inline  richText `xml:"is"`
-}
-
 var (
-	errEnough     = errors.New("no more rows are wanted")
-	escapedLetter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+	errEnough = errors.New("no more rows are wanted")
+	// escapes takes a run of them, because a character may need two.
+	escapes = regexp.MustCompile(`(?:_x[0-9A-Fa-f]{4}_)+`)
 )
 
-func (t richText) String() string {
-	return escapedLetter.ReplaceAllStringFunc(t.Plain+strings.Join(t.Runs, ""), func(escape string) string {
-		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
-		return string(rune(code))
+func (t richText) String() string { return unescape(t.Plain + strings.Join(t.Runs, "")) }
+
+// unescape decodes UTF-16 units that are spelled as in _x000D_.
+func unescape(text string) string {
+	if !strings.Contains(text, "_x") {
+		return text
+	}
+	return escapes.ReplaceAllStringFunc(text, func(run string) string {
+		var units []uint16
+		for ; run != ""; run = run[len("_x0000_"):] {
+			unit, _ := strconv.ParseUint(run[2:6], 16, 16)
+			units = append(units, uint16(unit))
+		}
+		return string(utf16.Decode(units))
 	})
 }
 
 func (j *job) readWorkbook(ctx context.Context, input *os.File, emit func(record) bool) error {
-	w := &workbook{parts: map[string]string{}}
+	w := &workbook{}
 	defer func() { _, _ = w.texts.Close(), w.ends.Close() }()
 	err := w.open(ctx, input)
 	if err == nil {
@@ -87,21 +83,57 @@ func (j *job) readSheet(ctx context.Context, w *workbook, emit func(record) bool
 	if err != nil {
 		return err
 	}
-	var hidden, merged int64
-	err = w.eachRow(ctx, chosen, emit, func(e xml.StartElement) {
-		if e.Name.Local == "mergeCell" {
-			merged++
-		} else if e.Name.Local == "row" && isTrue(attribute(e, "hidden")) {
+	declared, err := w.declarationsOf(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	table, err := j.chooseTable(declared.tables)
+	if err != nil {
+		return err
+	}
+	var hidden int64
+	pass := func(r sheetRow) error {
+		// A sum beside numbers that were typed in is a calculation next to the data.
+		r.Total = r.Total || len(r.sums) > 0 && len(r.constants) == 0 || table == nil && declared.isTotal(r.record)
+		if len(r.unsaved) > 0 && !r.Total {
+			return refuse("open the workbook in Excel or LibreOffice and save it again", "the formula in cell %s has no saved result", placeName(r.unsaved[0], r.Line))
+		}
+		if r.hidden {
 			hidden++
 		}
-	})
+		if !emit(r.record) {
+			return errEnough
+		}
+		return nil
+	}
+	if table != nil {
+		cutter := j.newTableCutter(*table, declared.tables, pass)
+		err = w.eachRow(ctx, chosen, cutter.take)
+		cutter.finish()
+	} else {
+		err = j.readUnmerged(ctx, w, chosen, pass)
+	}
 	if hidden > 0 {
 		j.note("kept %s that the sheet hides", show.Plural(hidden, "row"))
 	}
-	if merged > 0 {
-		j.note("the sheet has %s of merged cells; only the first cell of each has the value", show.Plural(merged, "range"))
+	if w.lostStyles {
+		j.note("the workbook lacks its formats, so any dates are numbers of days")
 	}
 	return err
+}
+
+func (j *job) readUnmerged(ctx context.Context, w *workbook, s sheet, emit func(sheetRow) error) error {
+	merges, err := w.mergesOf(ctx, s)
+	if err != nil {
+		return err
+	} else if len(merges) == 0 {
+		return w.eachRow(ctx, s, emit)
+	}
+	u := &unmerger{job: j, cells: &w.cells, emit: emit, coming: merges}
+	if err := w.eachRow(ctx, s, u.take); err != nil {
+		return err
+	}
+	return u.finish()
 }
 
 // chooseSheet needs no name where one visible sheet has values.
@@ -109,23 +141,28 @@ func (j *job) chooseSheet(ctx context.Context, w *workbook) (sheet, error) {
 	var all, filled []string
 	var chosen sheet
 	for _, s := range w.sheets {
-		all = append(all, quote(s.Name))
-		if strings.EqualFold(s.Name, j.Sheet) {
+		all = append(all, quote(s.name))
+		if strings.EqualFold(s.name, j.Sheet) {
 			return s, nil
 		}
-		if j.Sheet != "" || (s.State != "" && s.State != "visible") {
+		if j.Sheet != "" || (s.state != "" && s.state != "visible") {
 			continue
 		}
-		err := w.eachRow(ctx, s, func(r record) bool { return r.extent() == 0 }, func(xml.StartElement) {})
+		err := w.eachRow(ctx, s, func(r sheetRow) error {
+			if r.extent() > 0 || len(r.unsaved) > 0 {
+				return errEnough
+			}
+			return nil
+		})
 		if errors.Is(err, errEnough) {
-			chosen, filled = s, append(filled, quote(s.Name))
+			chosen, filled = s, append(filled, quote(s.name))
 		} else if err != nil {
 			return s, err
 		}
 	}
 	switch {
 	case j.Sheet != "":
-		return chosen, refuse("give one of "+strings.Join(all, ", "), "%s has no sheet %s", j.name, quote(j.Sheet))
+		return j.sheetOfTable(ctx, w, all)
 	case len(filled) == 0:
 		return chosen, refuse("check the file, or name a hidden sheet with --sheet", "%s is empty: no visible sheet has values", j.name)
 	case len(filled) > 1:
@@ -134,6 +171,23 @@ func (j *job) chooseSheet(ctx context.Context, w *workbook) (sheet, error) {
 		j.note("read the sheet %s; the others are empty or hidden", filled[0])
 	}
 	return chosen, nil
+}
+
+// sheetOfTable takes --sheet for the name of a table, since it is none of the sheets' names.
+func (j *job) sheetOfTable(ctx context.Context, w *workbook, names []string) (sheet, error) {
+	for _, s := range w.sheets {
+		declared, err := w.declarationsOf(ctx, s)
+		if err != nil {
+			return s, err
+		}
+		for _, t := range declared.tables {
+			if strings.EqualFold(t.name, j.Sheet) {
+				return s, nil
+			}
+			names = append(names, quote(t.name))
+		}
+	}
+	return sheet{}, refuse("give one of "+strings.Join(names, ", "), "%s has no sheet %s", j.name, quote(j.Sheet))
 }
 
 func (w *workbook) open(ctx context.Context, input *os.File) error {
@@ -145,20 +199,21 @@ func (w *workbook) open(ctx context.Context, input *os.File) error {
 		return err
 	}
 	w.cells = budget{free: freeBytes, fileBytes: info.Size()}
-	err = w.walk(ctx, "xl/_rels/workbook.xml.rels", maxRowBytes, func(e xml.StartElement, _ decode) error {
-		target, absolute := strings.CutPrefix(attribute(e, "Target"), "/")
-		if !absolute {
-			target = path.Join("xl", target)
-		}
-		w.parts[attribute(e, "Id")], w.parts[path.Base(attribute(e, "Type"))] = target, target
-		return nil
-	})
+	links, err := w.linksOf(ctx, "")
 	if err != nil {
 		return err
 	}
-	err = w.walk(ctx, "xl/workbook.xml", maxRowBytes, func(e xml.StartElement, _ decode) error {
+	book := cmp.Or(targetOf(links, "officeDocument"), "xl/workbook.xml")
+	if links, err = w.linksOf(ctx, book); err != nil {
+		return err
+	}
+	parts := map[string]string{}
+	for _, l := range links {
+		parts[l.id] = l.target
+	}
+	err = w.walk(ctx, book, maxRowBytes, func(e xml.StartElement, _ decode) error {
 		if e.Name.Local == "sheet" {
-			w.sheets = append(w.sheets, sheet{attribute(e, "name"), attribute(e, "state"), attribute(e, "id")})
+			w.sheets = append(w.sheets, sheet{unescape(attribute(e, "name")), attribute(e, "state"), parts[attribute(e, "id")]})
 		}
 		if len(w.sheets) > maxSheets {
 			return pastLimit("%d sheets", maxSheets)
@@ -166,18 +221,24 @@ func (w *workbook) open(ctx context.Context, input *os.File) error {
 		w.from1904 = w.from1904 || isTrue(attribute(e, "date1904"))
 		return nil
 	})
-	if err == nil && w.parts["styles"] != "" {
-		err = w.readFormats(ctx)
+	if err == nil && len(w.sheets) == 0 {
+		return errors.New("it has no sheets")
 	}
-	if err == nil && w.parts["sharedStrings"] != "" {
-		err = w.readTexts(ctx)
+	// Writers name these parts even where they had nothing to put in them.
+	styles, texts := targetOf(links, "styles"), targetOf(links, "sharedStrings")
+	w.lostStyles = styles != "" && !w.has(styles)
+	if err == nil && w.has(styles) {
+		err = w.readFormats(ctx, styles)
+	}
+	if err == nil && w.has(texts) {
+		err = w.readTexts(ctx, texts)
 	}
 	return err
 }
 
-func (w *workbook) readFormats(ctx context.Context) error {
+func (w *workbook) readFormats(ctx context.Context, part string) error {
 	custom, forCells, count := map[string]cellFormat{}, false, 0
-	return w.walk(ctx, w.parts["styles"], 4*maxRowBytes, func(e xml.StartElement, _ decode) error {
+	return w.walk(ctx, part, 4*maxRowBytes, func(e xml.StartElement, _ decode) error {
 		switch id := attribute(e, "numFmtId"); e.Name.Local {
 		case "numFmt":
 			count++
@@ -204,7 +265,7 @@ func (w *workbook) readFormats(ctx context.Context) error {
 	})
 }
 
-func (w *workbook) readTexts(ctx context.Context) (err error) {
+func (w *workbook) readTexts(ctx context.Context, part string) (err error) {
 	w.texts, err = scratch.File("")
 	if err == nil {
 		w.ends, err = scratch.File("")
@@ -214,7 +275,7 @@ func (w *workbook) readTexts(ctx context.Context) (err error) {
 	}
 	texts, ends, end := bufio.NewWriter(w.texts), bufio.NewWriter(w.ends), uint64(0)
 	_ = binary.Write(ends, binary.BigEndian, end) // Flush reports a failed write.
-	err = w.walk(ctx, w.parts["sharedStrings"], maxPartBytes, func(e xml.StartElement, read decode) error {
+	err = w.walk(ctx, part, maxPartBytes, func(e xml.StartElement, read decode) error {
 		if e.Name.Local != "si" {
 			return nil
 		}
@@ -244,84 +305,6 @@ func (w *workbook) sharedText(index string) (string, error) {
 	text := make([]byte, binary.BigEndian.Uint64(bounds[8:])-start)
 	_, err = w.texts.ReadAt(text, int64(start))
 	return string(text), err
-}
-
-// eachRow also shows see every element but the cells.
-func (w *workbook) eachRow(ctx context.Context, s sheet, emit func(record) bool, see func(xml.StartElement)) error {
-	var r record
-	var size, next int
-	err := w.walk(ctx, w.parts[s.ID], maxPartBytes, func(e xml.StartElement, read decode) (err error) {
-		if e.Name.Local == "row" {
-			if r.Line > 0 && !emit(r) {
-				return errEnough
-			}
-			line, _ := strconv.Atoi(attribute(e, "r"))
-			if line > maxRowNumber || r.Line == maxRowNumber {
-				return pastLimit("%d rows", maxRowNumber)
-			}
-			r, size, next = record{Line: max(line, r.Line+1)}, 0, 1
-		}
-		if e.Name.Local != "c" || r.Line == 0 {
-			see(e)
-			return nil
-		}
-		var c sheetCell
-		err = read(&c)
-		if err == nil && c.Place != "" {
-			next, _, err = excelize.CellNameToCoordinates(c.Place)
-		}
-		if err != nil {
-			return err
-		}
-		v, err := w.cellOf(c)
-		if err != nil {
-			return err
-		}
-		size += len(v.Text)
-		if size > maxRowBytes || next < 1 || next > maxFields {
-			return refuse("shorten it", "row %d is past the limit of 16 MiB or %d cells", r.Line, maxFields)
-		}
-		if v.Text != "" {
-			added := max(next-len(r.Cells), 0)
-			r.Cells = slices.Grow(r.Cells, added)[:len(r.Cells)+added]
-			r.Cells[next-1] = v
-			err = w.cells.spend(int64(len(v.Text) + added*cellBytes))
-		}
-		next++
-		return err
-	})
-	if err == nil && r.Line > 0 && !emit(r) {
-		return errEnough
-	}
-	return err
-}
-
-func (w *workbook) cellOf(c sheetCell) (cell, error) {
-	var stored string
-	if c.Value != nil {
-		stored = *c.Value
-	}
-	switch {
-	case c.Type == "inlineStr":
-		return cell{Text: c.Inline.String()}, nil
-	case c.Formula != nil && stored == "" && (c.Value == nil || c.Type != "str"):
-		return cell{}, refuse("open the workbook in Excel or LibreOffice and save it again", "the formula in cell %s has no saved result", c.Place)
-	case stored == "":
-		return cell{}, nil
-	case c.Type == "s":
-		text, err := w.sharedText(stored)
-		return cell{Text: text}, err
-	case c.Type == "b":
-		return cell{Text: strconv.FormatBool(isTrue(stored)), Typed: true}, nil
-	case c.Type != "" && c.Type != "n":
-		return cell{Text: richText{Plain: stored}.String()}, nil
-	}
-	var format cellFormat
-	if c.Style >= 0 && c.Style < len(w.formats) {
-		format = w.formats[c.Style]
-	}
-	text, err := format.spell(strings.TrimSpace(stored), w.from1904)
-	return cell{Text: text, Typed: true}, err
 }
 
 func attribute(e xml.StartElement, name string) string {
