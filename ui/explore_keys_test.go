@@ -153,18 +153,3 @@ func TestASavedQueryAsksForItsParameters(t *testing.T) {
 		t.Errorf("still saved: %v, %v", saved, err)
 	}
 }
-
-func TestImportAsksBeforeItReplacesATable(t *testing.T) {
-	enginetest.Slow(t)
-	s, file := exploringOurs(t), filepath.Join(t.TempDir(), "Sales Targets.csv")
-	load := func(content string) *screen {
-		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return s.press("I", file, "enter", "enter")
-	}
-	load("Region,Goal\nnorth,5\n").wantWords("Imported 1 row into sales_targets", "goal").press("esc")
-	load("Region,Goal\nsouth,6\n").wantWords("Replace the table sales_targets?").press("n", "enter").wantWords("north").press("esc")
-	load("Region,Goal\nsouth,6\n").press("y", "esc", "enter").wantWords("south").press("esc")
-	load("Region,Goal\nwest,7\n\"east").press("y").wantWords("line 3").press("esc", "enter").wantWords("south")
-}

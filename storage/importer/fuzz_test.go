@@ -61,8 +61,11 @@ func survives(t *testing.T, input *os.File, options Options) {
 			left--
 		}
 	}
-	for values, err := range j.values(spool, table.rows, columns) {
+	read := &contents{job: j, spool: spool, rows: table.rows, columns: columns}
+	values := make([]any, len(read.result("").Columns))
+	for r, err := range read.spooled(t.Context()) {
 		must(t, err)
+		must(t, read.store(r, values))
 		left--
 		for _, v := range values {
 			number, _ := v.(float64)

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +19,6 @@ import (
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
-	"tapdeck/internal/scratch"
 	"tapdeck/internal/show"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
@@ -50,6 +48,10 @@ type Options struct {
 	LastRow int
 	// Text names columns to keep as they are written, and Null the values that stand for none.
 	Text, Null []string
+	// Types are written NAME=TYPE.
+	Types []string
+	// SkipRows are the lines on which rows start that are left out.
+	SkipRows []int
 }
 
 // Result is what an import made.
@@ -81,55 +83,39 @@ type job struct {
 
 // File imports all of a file or nothing. It may run while the database is being synced.
 func File(ctx context.Context, dbPath, file string, options Options) (Result, error) {
+	j, err := newJob(file, options)
+	if err != nil {
+		return Result{}, err
+	}
+	target, err := j.target(dbPath, cmp.Or(j.Table, TableFor(file)), j.Replace)
+	if err != nil {
+		return Result{}, err
+	}
+	read, err := j.read(ctx, dbPath, file, nil)
+	if err != nil {
+		return Result{}, err
+	}
+	defer read.close()
+	return read.load(ctx, target)
+}
+
+// TableFor is the name that a file's table has unless it is given another.
+func TableFor(file string) string {
+	return names.SnakeCase(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+}
+
+func newJob(file string, options Options) (*job, error) {
 	j := &job{Options: options, name: filepath.Base(file)}
-	if err := j.checkOptions(); err != nil {
-		return Result{}, err
+	return j, j.checkOptions()
+}
+
+// target refuses a name that the table cannot have.
+func (j *job) target(dbPath, table string, replace bool) (storage.Import, error) {
+	target := storage.Import{Table: table, Replace: replace, Sources: j.Sources}
+	if table != show.Clean(strings.TrimSpace(table)) {
+		return target, refuse("give a plain name", "--table %s has control characters or outer spaces", quote(table))
 	}
-	input, err := os.Open(file)
-	if err != nil {
-		return Result{}, unreadable(err)
-	}
-	defer func() { _ = input.Close() }()
-	target := storage.Import{Table: cmp.Or(j.Table, names.SnakeCase(strings.TrimSuffix(j.name, filepath.Ext(j.name)))), Replace: j.Replace, Sources: j.Sources}
-	if err := target.Check(dbPath); err != nil {
-		return Result{}, err
-	}
-	if own, err := j.readOwn(ctx, input); err != nil {
-		return Result{}, err
-	} else if own != nil {
-		target.Columns = own.columns
-		return Result{Table: target.Table, Rows: own.rows, Columns: own.columns}, target.Load(ctx, dbPath, own.values())
-	}
-	// A column's type is known only at the end of the file, so the rows wait here.
-	spool, err := scratch.File(filepath.Dir(dbPath))
-	if err != nil {
-		return Result{}, noScratch(err)
-	}
-	defer func() { _ = spool.Close() }()
-	t, err := j.readTable(ctx, j.records(ctx, input), spool)
-	if err != nil {
-		return Result{}, err
-	}
-	columns, err := j.settle(t.columns)
-	if err != nil {
-		return Result{}, err
-	}
-	// Short rows are padded to the table's width. A pipe has no size to compare that with.
-	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
-		if err := (&budget{free: freeBytes, fileBytes: info.Size()}).check(t.rows * int64(len(columns)) * cellBytes); err != nil {
-			return Result{}, err
-		}
-	}
-	for _, c := range columns {
-		target.Columns = append(target.Columns, row.Column{Name: c.name, Type: c.kind})
-	}
-	if needExtra(columns) {
-		target.Columns = append(target.Columns, storage.ExtraColumn())
-	}
-	if err := target.Load(ctx, dbPath, j.values(spool, t.rows, columns)); err != nil {
-		return Result{}, err
-	}
-	return Result{Table: target.Table, Rows: t.rows, Columns: target.Columns, Notes: j.notes}, nil
+	return target, target.Check(dbPath)
 }
 
 func (j *job) checkOptions() (err error) {
@@ -149,8 +135,6 @@ func (j *job) checkOptions() (err error) {
 		return refuse("give a number in that range", "--header-row counts from 1, and --skip-footer from 0 to %d", sampleRows)
 	case j.HeaderRow > 0 && j.NoHeader:
 		return refuse("give one of them", "--header-row contradicts --no-header")
-	case j.Table != show.Clean(strings.TrimSpace(j.Table)):
-		return refuse("give a plain name", "--table %s has control characters or outer spaces", quote(j.Table))
 	}
 	return nil
 }
@@ -181,38 +165,6 @@ func (j *job) records(ctx context.Context, input *os.File) iter.Seq2[record, err
 		}
 		if err != nil {
 			yield(record{}, err)
-		}
-	}
-}
-
-// values reads the spooled rows back, as their columns' types.
-func (j *job) values(spool *os.File, rows int64, columns []*column) iter.Seq2[[]any, error] {
-	return func(yield func([]any, error) bool) {
-		decoder := gob.NewDecoder(bufio.NewReader(io.NewSectionReader(spool, 0, 1<<62)))
-		values := make([]any, len(columns))
-		if needExtra(columns) {
-			values = append(values, nil)
-		}
-		for range rows {
-			var r record
-			if err := decoder.Decode(&r); err != nil {
-				yield(nil, noScratch(err))
-				return
-			}
-			cells := r.Cells
-			for i, c := range columns {
-				values[i] = nil
-				if c.index < len(cells) {
-					values[i] = c.value(cells[c.index], j.zone)
-				}
-			}
-			var err error
-			if len(values) > len(columns) {
-				values[len(columns)], err = extra(columns, cells)
-			}
-			if !yield(values, err) {
-				return
-			}
 		}
 	}
 }

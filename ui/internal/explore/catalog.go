@@ -229,6 +229,9 @@ func (c *catalog) needs(lacking []string) string {
 }
 
 func (c *catalog) draw(f kit.Frame, width, height int) []string {
+	if c.imports.file != "" {
+		return c.imports.draw(width, height)
+	}
 	entries, detailHeight := c.entries(), max(height/4, 5)
 	c.nameWidth = min(width-28, 60)
 	row := func(name, kind, rows, columns string) string {
@@ -270,9 +273,6 @@ func (c *catalog) draw(f kit.Frame, width, height int) []string {
 	if !c.past.at.IsZero() {
 		place = "opens " + asOfText(c.past.at, f) + " · " + place
 	}
-	if doing := c.imports.job.Doing; doing != "" {
-		place = doing + "; esc cancels"
-	}
 	lines = append(kit.Exactly(lines, height-1-detailHeight), kit.Rule(selected.name, place, width, false))
 	about := selected.about(width)
 	if len(about) > detailHeight {
@@ -298,6 +298,9 @@ func (e entry) about(width int) (lines []string) {
 }
 
 func (c *catalog) actions() []kit.Action {
+	if c.imports.file != "" {
+		return c.imports.actions()
+	}
 	entries := c.entries()
 	c.list.Count = len(entries)
 	c.list.Move(0)
@@ -318,15 +321,11 @@ func (c *catalog) actions() []kit.Action {
 		c.past.asOfAction(func() {}),
 		kit.On("v").Does("show the table's changes of the last 7 days").Hint("changes").When(c.versioned[e.name] != nil).Run(func() { c.past.openChanges(e.name, c.open) }),
 		kit.On("/").Does("filter by name or kind, in folded groups too").Hint("filter").Run(func() { c.host.Ask("Filter:", c.filter, kit.Prompt{Change: c.setFilter}) }),
-		kit.On("I").Does("import a CSV, TSV or xlsx file as a table").Hint("import").When(c.imports.job.Doing == "").Run(c.imports.ask),
+		kit.On("I").Does("preview a CSV, TSV or xlsx file, and import it as a table").Hint("import").Run(c.imports.ask),
 		kit.On("d").Does("delete the saved query").Hint("delete").When(e.kind == "saved").Run(func() {
 			c.host.Confirm("Delete the saved query "+kit.Clip(e.name, 36)+"?", func() { c.saver.save(e.name, "", "Deleted "+e.name) })
 		}),
 		kit.On("r").Does("list and count again").Run(c.load),
-		kit.On("esc").When(c.imports.job.Doing != "").Run(func() {
-			c.imports.cancel()
-			c.load()
-		}),
 		kit.On("esc").Run(func() { c.setFilter("") }),
 	)
 }

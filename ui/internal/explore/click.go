@@ -36,6 +36,9 @@ func (v *view) Click(x, line int) {
 }
 
 func (c *catalog) click(x, line int) {
+	if c.imports.file != "" {
+		return
+	}
 	if line == 0 {
 		c.sortBy(c.headingAt(x))
 		return

@@ -71,7 +71,7 @@ func New(host kit.Host, database, history string, ready []recipes.Recipe) kit.Vi
 		v.editor.resume()
 	}
 	c.saver = saver{host: host, database: database, changed: c.showNew}
-	c.imports = fileImport{host: host, database: database, imported: c.showNew}
+	c.imports = fileImport{host: host, database: database, imported: c.showNew, cancelled: c.load}
 	v.catalog, v.saver, v.export = c, c.saver, fileExport{host: host, database: database}
 	return v
 }
