@@ -221,7 +221,7 @@ func (c *tableCutter) emitHeader(first sheetRow) error {
 
 // continues is true of a row that is directly below the table, and has values of the same kinds.
 func (c *tableCutter) continues(r sheetRow) (bool, error) {
-	if c.SkipFooter > 0 || c.LastRow > 0 {
+	if c.SkipFooter > 0 || c.LastRow > 0 || c.KeepAll {
 		return true, nil // The user has said where the rows end.
 	}
 	var numbers, misfits, missing int

@@ -108,6 +108,7 @@ func TestDeclaredTables(t *testing.T) {
 		{"added below the totals", below("A1:B4", totals, "Ergebnis|30", "Cy|5"), none, "", "row 5 of My List.csv looks like data"},
 		{"added below a remark", below("A1:B3", "", "Di", "Cy|5"), none, "", "--header-row 1"},
 		{"computed below", below("A1:B3", "", "Keskiarvo|=AVERAGE(T[Won])=15"), none, plain, "Keskiarvo"},
+		{"all rows", below("A1:B3", "", "", "Cy|5"), Options{KeepAll: true}, plain + " / 'Cy' 5", ""},
 		{"the table alone", below("A1:B4", totals, "Ergebnis|30", "Cy|5"), Options{Sheet: "T"}, plain, "A5"},
 		{"no header row", bookOf(t, sheetOf("Ann|10", "Bob|20"), table("T", "A1:B2", `headerRowCount="0"`)), none, plain, ""},
 		{"two tables", two, none, "", `"T" (A1:B3), "U" (A4:B5); give one's name with --sheet`},
