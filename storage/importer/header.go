@@ -30,7 +30,7 @@ func (l line) column(i int, below []line) (found [otherData + 1]int) {
 func (l line) names(below []line) (data, sure int) {
 	for i := l.first; i < l.extent; i++ {
 		kind := l.holds(i)
-		if kind == nothing || year.MatchString(l.text(i)) {
+		if kind == nothing || year.MatchString(l.text(i)) || l.isStep(i, below) {
 			continue
 		}
 		switch found := l.column(i, below); {
@@ -41,6 +41,15 @@ func (l line) names(below []line) (data, sure int) {
 		}
 	}
 	return data, sure
+}
+
+// isStep is true of 25% or 09:00 above values that are nothing of the kind.
+func (l line) isStep(i int, below []line) bool {
+	own := read(l.Cells[i])
+	return (own.unit == "%" || own.category == span) && len(below) > 0 && !slices.ContainsFunc(below, func(b line) bool {
+		r := read(cell{Text: b.text(i)})
+		return r.category == own.category && r.unit == own.unit
+	})
 }
 
 func (l line) looksLikeData(below []line) bool {

@@ -212,9 +212,12 @@ func (s *scanner) takeWhile(wanted func(rune) bool) string {
 	return taken
 }
 
-func (s *scanner) spaces() bool {
-	return s.rest != "" && !isPlain(s.rest[0]) && s.takeWhile(isSpace) != ""
+func (s *scanner) spaces() {
+	if s.rest != "" && !isPlain(s.rest[0]) {
+		s.takeWhile(isSpace)
+	}
 }
+
 func (s *scanner) word() string { return s.takeWhile(unicode.IsLetter) }
 
 // takeWord takes the next word if it is in the list.

@@ -129,3 +129,23 @@ func TestReadingAllocatesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestStepsAsHeaders(t *testing.T) {
+	check(t, []fileCase{
+		{"percentages", "Ad,25%,50%\na,9,7\nb,8,6\n", Options{}, "ad 25 50: 'a' 9 7 / 'b' 8 6", ""},
+		{"hours", "Day,09:00,10:00\nMon,1,2\nTue,3,4\n", Options{}, "day 09_00 10_00: 'Mon' 1 2 / 'Tue' 3 4", ""},
+		{"no header", "a,25%,50%\nb,9%,7%\n", Options{}, "", "--no-header"},
+	})
+}
+
+func TestCurrenciesOfAWorkbook(t *testing.T) {
+	c, euros := &column{header: "a"}, cell{Text: "5", Typed: true, Currency: "€"}
+	c.observe(euros, 2, time.UTC)
+	c.observe(cell{Text: "7", Typed: true, Currency: "CHF"}, 3, time.UTC)
+	j := &job{zone: time.UTC}
+	_, err := j.settle([]*column{c})
+	must(t, err)
+	if got := c.value(euros, time.UTC); got != "€ 5" || !strings.Contains(strings.Join(j.notes, ""), "mixes currencies") {
+		t.Errorf("stored %v, and noted %q", got, j.notes)
+	}
+}
