@@ -3,6 +3,7 @@ package ui_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,7 +31,9 @@ func (s *screen) exported() string {
 	if err != nil {
 		s.tb.Fatalf("%v\n%s", err, s.View())
 	}
-	return strings.Join(strings.Fields(string(written)), " ")
+	// Quotes that only say that a value is text are left out.
+	bare := regexp.MustCompile(`"([^",\n]+)"`).ReplaceAllString(string(written), "$1")
+	return strings.Join(strings.Fields(bare), " ")
 }
 
 // exploringOurs opens the Explore view on a file that tapdeck made.

@@ -99,6 +99,14 @@ func isGuarded(text []byte) bool {
 	return len(text) > 0 && text[0] == '\'' && isFormula(bytes.TrimLeft(text, "'"))
 }
 
+// Unguard drops the ' that was put before a formula, for a file without the mark.
+func Unguard(text string) string {
+	if rest, found := strings.CutPrefix(text, "'"); found && isFormula([]byte(rest)) {
+		return rest
+	}
+	return text
+}
+
 var specialWords = []string{"true", "false", "null", "nil", "none", "na", "n/a", "n.a.", "nan", "inf"}
 
 // IsPlain is true of text that needs no quotes to be known for what it is: words, and times in their stored form.

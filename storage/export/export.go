@@ -102,6 +102,9 @@ type Options struct {
 	KeepFormulas bool
 	// BOM starts a CSV with the byte order mark, without which Excel does not take it for UTF-8.
 	BOM bool
+	// ToKeep says that the output is a file, whose CSV is quoted so that import reads it back unchanged.
+	// A pipe gets no needless quotes, which tools such as cut would pass on.
+	ToKeep bool
 	// Result is the query that the rows are made from, if they are not a Result themselves. It knows the columns' types.
 	Result *query.Result
 	// Warn, if set, hears of each column that cannot have its type.
@@ -166,7 +169,7 @@ func ToFile(path string, inputs query.Inputs, rows query.Rows, options Options) 
 	if err != nil {
 		return 0, err
 	}
-	options.SpoolDir = filepath.Dir(file.Name())
+	options.SpoolDir, options.ToKeep = filepath.Dir(file.Name()), true
 	defer file.Discard()
 	count, err := Write(file, rows, options)
 	if err != nil {

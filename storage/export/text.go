@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
@@ -18,51 +17,6 @@ func header(columns []query.Column) (row []query.Value) {
 		row = append(row, query.Value{Kind: query.Text, Bytes: []byte(c.Name)})
 	}
 	return row
-}
-
-// writeCSV writes a null as nothing and empty text as "", which encoding/csv cannot tell apart.
-func writeCSV(out *bufio.Writer, rows query.Rows, options Options) error {
-	var line, text []byte
-	write := func(row []query.Value) error {
-		line = line[:0]
-		for _, v := range row {
-			// A lone null is quoted, because readers skip a blank line.
-			if v.IsNumber() || (v.Kind == query.Null && len(row) > 1) {
-				line = append(v.Append(line), ',')
-				continue
-			}
-			text = v.Append(text[:0])
-			line = append(appendCSVText(line, text, options), ',')
-		}
-		line[len(line)-1] = '\n'
-		_, err := out.Write(line)
-		return err
-	}
-	if options.BOM && !options.Terminal {
-		_, _ = out.WriteString("\ufeff") // An error stays with the writer.
-	}
-	if err := write(header(rows.Columns())); err != nil {
-		return err
-	}
-	return query.EachRow(rows, write)
-}
-
-func appendCSVText(line, text []byte, options Options) []byte {
-	if !options.KeepFormulas && looksLikeFormula(text) {
-		text = append([]byte("'"), text...)
-	}
-	if options.Terminal {
-		text = []byte(show.Clean(string(text)))
-	}
-	if len(text) > 0 && !bytes.ContainsAny(text, "\",\r\n") {
-		return append(line, text...)
-	}
-	return append(append(append(line, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...), '"')
-}
-
-func looksLikeFormula(text []byte) bool {
-	text = bytes.TrimLeft(text, " \n")
-	return len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0
 }
 
 func writeJSONL(out *bufio.Writer, rows query.Rows, options Options) error {

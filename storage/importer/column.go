@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"tapdeck/internal/names"
+	"tapdeck/internal/owncsv"
 	"tapdeck/internal/show"
 	"tapdeck/sources/row"
 )
@@ -196,7 +197,7 @@ func (c *column) value(v cell, zone *time.Location) any {
 	case c.category == freeText && c.padded.count > 0 && isPaddedAddress(v.Text):
 		return trim(v.Text)
 	case c.category == freeText:
-		return v.shown()
+		return owncsv.Unguard(v.shown())
 	}
 	switch r := read(v); {
 	case r.category != c.category:

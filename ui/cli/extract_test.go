@@ -45,7 +45,7 @@ func dayAgo(days int) time.Time { return t0.Truncate(24*time.Hour).AddDate(0, 0,
 // column is one of a CSV without quoted line ends, in order of value.
 func (r result) column(at int) (values []string) {
 	for _, line := range strings.Split(strings.TrimSpace(r.succeeds().out), "\n")[1:] {
-		values = append(values, strings.TrimSpace(strings.Split(line, ",")[at]))
+		values = append(values, strings.Trim(strings.TrimSpace(strings.Split(line, ",")[at]), `"`))
 	}
 	return slices.Sorted(slices.Values(values))
 }

@@ -47,6 +47,7 @@ func (f *outputFlags) exportOptions(out io.Writer) (options export.Options, err 
 		return options, usagef("--bom is only for CSV; add --format csv, or leave it out")
 	}
 	options.Terminal = isStdout(f.path) && isTerminal(out)
+	options.ToKeep = isFile(out)
 	if options.Terminal && !format.ForTerminal {
 		return options, usagef("%s is not for a terminal; name a file with --output", strings.ToUpper(format.Name[:1])+format.Name[1:])
 	}
@@ -54,6 +55,16 @@ func (f *outputFlags) exportOptions(out io.Writer) (options export.Options, err 
 		return options, usagef("the name %s does not say which format to write; add --format, one of %s", f.path, strings.Join(export.Names(), ", "))
 	}
 	return options, nil
+}
+
+// isFile is true where the shell has redirected the output to a file.
+func isFile(out io.Writer) bool {
+	file, ok := fileOf(out)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
 }
 
 func isStdout(path string) bool { return path == "" || path == "-" || path == "/dev/stdout" }

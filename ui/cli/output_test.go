@@ -50,8 +50,8 @@ func TestParquetHasTimesAndBooleans(t *testing.T) {
 
 func TestACSVStartsWithAByteOrderMarkIfAsked(t *testing.T) {
 	d := synced(t)
-	d.run("query", "SELECT 'Zoë' AS name", "--bom", "--output", d.path("out.csv")).succeeds()
-	if content, _ := os.ReadFile(d.path("out.csv")); string(content) != "\ufeffname\nZoë\n" {
+	d.run("query", "SELECT 'Zoë' AS name, 1 AS n", "--bom", "--output", d.path("out.csv")).succeeds()
+	if content, _ := os.ReadFile(d.path("out.csv")); string(content) != "\ufeffname,\"n\"\nZoë,1\n" {
 		t.Errorf("wrote %q", content)
 	}
 	d.run("query", "SELECT 1", "--bom", "--format", "jsonl").fails(2, "only for CSV")
