@@ -126,3 +126,13 @@ func TestImportScrollsAWideFileAndKeepsItsTextFromTheTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestImportShowsOurOwnExportUnchanged(t *testing.T) {
+	enginetest.Slow(t)
+	file := filepath.Join(t.TempDir(), "ours.csv")
+	s := exploringOurs(t).run("SELECT '+4930' AS phone, '12' AS code").press("x", "ctrl+u", file, "enter", "esc", "I", file, "enter")
+	s.wantWords("1 row", "+4930  ").press("enter").wantWords("Imported")
+	if got := s.run("SELECT length(phone) AS n, code = '12' AND typeof(code) = 'text' AS same FROM ours").exported(); !strings.HasSuffix(got, " 5,1") {
+		t.Errorf("imported %s", got)
+	}
+}
