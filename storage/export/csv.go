@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 
-	"tapdeck/internal/owncsv"
 	"tapdeck/internal/show"
+	"tapdeck/storage/internal/owncsv"
 	"tapdeck/storage/query"
 )
 

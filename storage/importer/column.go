@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"tapdeck/internal/names"
-	"tapdeck/internal/owncsv"
 	"tapdeck/internal/show"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/owncsv"
 )
 
 // column counts what its values could be, and takes a type only if all of them fit.

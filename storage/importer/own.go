@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"tapdeck/internal/names"
-	"tapdeck/internal/owncsv"
 	"tapdeck/sources/row"
+	"tapdeck/storage/internal/owncsv"
 	"tapdeck/storage/query"
 )
 
