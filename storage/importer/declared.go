@@ -219,7 +219,7 @@ func (c *tableCutter) emitHeader(first sheetRow) error {
 	return c.emit(sheetRow{record: header})
 }
 
-// continues is true of a row that is directly below the table, and has values of the same kinds.
+// continues is true of a row that is directly below the table, and has values of the same kinds. It refuses such a row further down.
 func (c *tableCutter) continues(r sheetRow) (bool, error) {
 	if c.SkipFooter > 0 || c.LastRow > 0 || c.KeepAll {
 		return true, nil // The user has said where the rows end.
@@ -238,10 +238,16 @@ func (c *tableCutter) continues(r sheetRow) (bool, error) {
 	filled := countFilled(r.Cells)
 	computed := c.entered && r.formulas > 0 && len(r.constants) == 0
 	alike := !computed && filled >= min(2, len(c.typed)) && (numbers > 0 || (misfits+missing)*2 < filled)
-	if r.Line != c.end+1 || filled == 0 {
+	if filled == 0 {
 		return false, nil
 	}
-	c.end = r.Line
+	// Further down, only a row that lacks next to nothing could be data.
+	if l := lineOf(r.record); r.Line != c.end+1 {
+		c.interrupted = true
+		alike = alike && misfits == 0 && (missing == 0 || numbers > 0 && filled > 2) && !l.isLabelled() && labelOf(l.lead()) < bareTotal && !isSmallPrint(l.lead())
+	} else {
+		c.end = r.Line
+	}
 	switch {
 	case alike && c.totalsRows == 0 && !c.interrupted:
 		c.added++

@@ -27,6 +27,9 @@ func labelOf(text string) label {
 	if whole := totalWord(strings.TrimRight(text, "*=-: ")); whole != noLabel {
 		return whole
 	}
+	if strings.EqualFold(text, "all") {
+		return hasTotal
+	}
 	end := strings.IndexAny(text, " :(")
 	if end < 0 {
 		return noLabel

@@ -16,6 +16,9 @@ import (
 
 var mergeTag = regexp.MustCompile(`^(?:[\w.-]+:)?mergeCell\s[^>]*?ref\s*=\s*["']([^"']+)`)
 
+// keyName is a header whose numbers name something, and are not added up.
+var keyName = regexp.MustCompile(`(?i)(^|[^\pL])(id|no|nr|number|code|zip|year|fy|jahr|année|año|quarter|month|week|kw|order|invoice|rank)\.?$|#$`)
+
 // mergesOf lists a sheet's merged ranges from the top. They follow its rows, so it looks for their tags and does not parse the sheet twice.
 func (w *workbook) mergesOf(ctx context.Context, s sheet) (merges []area, err error) {
 	part, err := w.openPart(s.part, maxPartBytes)
@@ -58,6 +61,8 @@ type unmerger struct {
 	held   *sheetRow
 	heldTo int
 	groups []area
+	// names are the values of the first row that was the widest.
+	names []cell
 	// widest is the most values in a row so far.
 	widest          int
 	filled, amounts int64
@@ -107,7 +112,10 @@ func (u *unmerger) release() error {
 	if r == nil {
 		return nil
 	}
-	u.held, u.widest = nil, max(u.widest, countFilled(r.Cells))
+	u.held = nil
+	if filled := countFilled(r.Cells); filled > u.widest {
+		u.widest, u.names = filled, slices.Clone(r.Cells)
+	}
 	return u.emit(*r)
 }
 
@@ -124,13 +132,13 @@ func (u *unmerger) fill(r *sheetRow, starting []area) error {
 			u.filled++
 		}
 	}
-	first := slices.IndexFunc(r.Cells, func(c cell) bool { return !c.blank() })
 	for _, a := range starting {
 		c := r.Cells[a.left-1]
 		isDate := c.Typed && len(c.Text) >= 10 && c.Text[4] == '-'
+		_, _, isNumber := numbersOf(c)
 		switch {
 		case a.bottom == a.top:
-		case a.left-1 == first && c.Currency == "" || isDate || strings.ContainsFunc(c.Text, unicode.IsLetter):
+		case isDate, !isNumber && strings.ContainsFunc(c.Text, unicode.IsLetter), c.Currency == "" && keyName.MatchString(strings.TrimSpace(cellAt(u.names, a.left-1).Text)):
 			u.labels = append(u.labels, mergedLabel{a, c})
 		default:
 			u.amounts++

@@ -164,7 +164,7 @@ func (t *table) start(sample []line) error {
 		if t.NoHeader {
 			shape.filled, shape.extent = sample[0].filled, t.width
 		}
-		t.footer = &footer{job: t.job, header: shape, totals: newTotals(t.job, shape.first, t.width, t.add)}
+		t.footer = &footer{job: t.job, header: shape, totals: newTotals(t.job, shape.first, t.width, t.add), ledger: repeatsBalance(sample)}
 		if len(sample) > 1 && sample[0].isUnits(block(sample[1:])) {
 			t.footer.skipped.add(sample[0])
 			sample = sample[1:]

@@ -38,6 +38,9 @@ type looks struct {
 	// keyed rows have an id or a date of their own.
 	sparse, keyed       bool
 	own, fresh, amounts int
+	// dates counts its dates. named rows have an id, or words unlike the row above.
+	dates int
+	named bool
 }
 
 // totals leaves out the rows that a label suggests, and arithmetic confirms, to be sums of other rows.
@@ -129,9 +132,10 @@ func (t *totals) look(s *suspect) {
 			continue
 		case amount:
 			s.amounts++
-			s.keyed = s.keyed || i == t.left
+			s.keyed, s.named = s.keyed || i == t.left, s.named || i == t.left
 			continue
 		case otherData:
+			s.dates++
 			s.keyed = s.keyed || (text != c.latest && t.sums.rows > 0)
 		case words:
 			if s.own < 4 && s.label == noLabel {
@@ -150,6 +154,7 @@ func (t *totals) look(s *suspect) {
 		s.own++
 		if text != c.latest {
 			s.fresh++
+			s.named = s.named || f.kind == words
 		}
 	}
 	// Google Analytics puts the label past the last column.
@@ -162,6 +167,9 @@ func (t *totals) look(s *suspect) {
 func (t *totals) judge(s *suspect, last bool) (verdict, match) {
 	if s.Total || (s.label == onlyTotal && s.filled == 1) {
 		return aTotal, t.sums.best(s.figures, maxMarks)
+	}
+	if rows := float64(t.sums.rows); last && rows > 1 && s.own == 1 && !s.Declared && isAverage(s.lead()) && t.sums.share(t.sums.marks[0], s.figures, rows*0.995, rows*1.005) {
+		return aTotal, match{}
 	}
 	if s.amounts == 0 || (s.label == noLabel && ((s.keyed && !last) || s.fresh > 2 || (!s.sparse && !last))) {
 		return aRow, match{}
@@ -242,8 +250,11 @@ func weigh(l looks, m match, last bool) verdict {
 		} else if several {
 			return aRowUnlessLast
 		}
+	case l.dates > 1 && !l.named && l.sparse && several && last:
+		// The total of an ad report has the report's period, and no name.
+		return aTotal
 	case l.keyed:
-		if l.sparse && surely && (m.striking || m.agree > 2) {
+		if l.sparse && surely && (m.striking || m.agree > 2 || !l.named) {
 			return aRowUnlessLast
 		}
 	case l.sparse && l.group > 0 && adds, l.sparse && surely && last, l.sparse && l.own == 0 && (several || (adds && m.mark > 0)):

@@ -104,7 +104,8 @@ func TestDeclaredTables(t *testing.T) {
 		{"unsaved totals", below("A1:B4", totals, "Ergebnis|=SUBTOTAL(109,T[Won])="), none, plain, ""},
 		{"totals of a sheet read whole", below("A1:B4", totals, "Ergebnis|30"), Options{HeaderRow: 1}, plain, "Ergebnis"},
 		{"counted footer", below("A1:B4", totals, "Ergebnis|30", "unaudited"), Options{SkipFooter: 2}, plain, ""},
-		{"added rows", below("A1:B2", "", "Cy|5", "", "Rate|7"), none, plain + " / 'Cy' 5", "read on for 2 rows"},
+		{"added rows", below("A1:B2", "", "Cy|5", "", "Rate:|7"), none, plain + " / 'Cy' 5", "read on for 2 rows"},
+		{"added below a gap", below("A1:B3", "", "", "Cy|5"), none, "", "row 5 of My List.csv looks like data"},
 		{"added below the totals", below("A1:B4", totals, "Ergebnis|30", "Cy|5"), none, "", "row 5 of My List.csv looks like data"},
 		{"added below a remark", below("A1:B3", "", "Di", "Cy|5"), none, "", "--header-row 1"},
 		{"computed below", below("A1:B3", "", "Keskiarvo|=AVERAGE(T[Won])=15"), none, plain, "Keskiarvo"},
@@ -142,7 +143,8 @@ func TestMergedCells(t *testing.T) {
 	none := Options{}
 	check(t, []fileCase{
 		{"labels and amounts", merged("C2:C3 A2:A3", "a|b|c", "West|x|5", "|y", "East|z|7"), none, "a b c: 'West' 'x' 5 / 'West' 'y' NULL / 'East' 'z' 7", "1 merged number"},
-		{"numbers as labels", merged("A2:A3", "a|b", "17|x", "|y"), none, "a b: 17 'x' / 17 'y'", "repeated merged labels"},
+		{"numbers as labels", merged("A2:A3", "Order ID|b", "17|x", "|y"), none, "order_id b: 17 'x' / 17 'y'", "repeated merged labels"},
+		{"amounts first", merged("A2:A3 C2:C3", "Budget|b|c", "500|x|CHF 20", "|y"), none, "budget b c: 500 'x' 20 / NULL 'y' NULL", "2 merged numbers"},
 		{"tall rows", merged("A2:A3 B2:B3", "a|b", "x|1", "", "y|2"), none, "a b: 'x' 1 / 'y' 2", ""},
 		{"two rows of names", twoRows, none, "rep q1_plan q1_won q2_plan q2_won: 'Ann' 1 2 3 4", "joined"},
 		{"the lower row alone", twoRows, Options{HeaderRow: 2}, "rep plan won plan_2 won_2: 'Ann' 1 2 3 4", ""},
