@@ -26,7 +26,10 @@ type column struct {
 	shortened, padded, capitals sample
 
 	asWritten bool
-	kind      row.Type
+	// spelling is how the user says that 3:45 is read.
+	spelling row.Type
+	kind     row.Type
+	unit     string
 	// category is freeText for values that are stored as they are.
 	category category
 	way      int

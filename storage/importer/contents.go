@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"tapdeck/internal/scratch"
+	"tapdeck/internal/show"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
 )
@@ -70,14 +71,9 @@ func (c *contents) copyOwn(ctx context.Context, input *os.File) error {
 	j := c.aside()
 	j.Text = slices.Clone(c.Text)
 	for _, given := range c.Types {
-		name, kind := SplitType(given)
-		if kind != row.Text {
-			return nil
+		if name, kind := SplitType(given); kind == row.Text {
+			j.Text = append(j.Text, name)
 		}
-		j.Text = append(j.Text, name)
-	}
-	if len(c.SkipRows) > 0 {
-		return nil
 	}
 	own, err := j.readOwn(ctx, input)
 	if own == nil {
@@ -87,19 +83,47 @@ func (c *contents) copyOwn(ctx context.Context, input *os.File) error {
 		return noScratch(err)
 	}
 	own.input = c.spool
-	c.own, c.rows, c.headerLine = own, own.rows, 1
+	c.own, c.rows, c.headerLine = own, own.rows-int64(len(own.skip)), 1
+	if len(own.skip) > 0 {
+		c.note("skipped %s, as asked", show.Plural(int64(len(own.skip)), "row"))
+	}
+	return c.retypeOwn(ctx)
+}
+
+// retypeOwn reads only the columns that are given a type as those of any other file.
+func (c *contents) retypeOwn(ctx context.Context) error {
+	if !slices.ContainsFunc(c.Types, func(given string) bool { _, kind := SplitType(given); return kind != row.Text }) {
+		return nil
+	}
+	all := make([]*column, len(c.own.headers))
+	for i, header := range c.own.headers {
+		all[i] = &column{index: i, header: header}
+	}
+	if err := c.settleGiven(ctx, all); err != nil {
+		return err
+	}
+	c.columns, c.own.given = nil, c.given
+	for _, g := range c.given {
+		if g.long {
+			return refuse("leave out its --type", "%s has more digits than type %s holds", g.name, g.wanted)
+		}
+		c.own.columns[g.index].Type = g.kind
+	}
 	return nil
 }
 
 func (c *contents) close() { _ = c.spool.Close() }
 
 func (c *contents) result(table string) Result {
-	result := Result{Table: table, Rows: c.rows, Notes: c.notes}
+	result := Result{Table: table, Rows: c.rows, Notes: c.notes, Units: map[string]string{}}
 	if c.own != nil {
 		result.Columns = c.own.columns
 	}
 	for _, each := range c.columns {
 		result.Columns = append(result.Columns, row.Column{Name: each.name, Type: each.kind})
+		if each.unit != "" {
+			result.Units[each.name] = each.unit
+		}
 	}
 	if needExtra(c.columns) {
 		result.Columns = append(result.Columns, storage.ExtraColumn())
@@ -132,6 +156,9 @@ func (c *contents) load(ctx context.Context, target storage.Import) (Result, err
 
 // written reads the table's rows back.
 func (c *contents) written(ctx context.Context) iter.Seq2[record, error] {
+	if c.own != nil {
+		return c.own.records(ctx)
+	}
 	return func(yield func(record, error) bool) {
 		decoder := gob.NewDecoder(bufio.NewReader(io.NewSectionReader(c.spool, 0, 1<<62)))
 		var r record

@@ -59,6 +59,8 @@ type Result struct {
 	Table   string
 	Rows    int64
 	Columns []row.Column
+	// Units are what numbers count, by column: seconds, a fraction or a currency.
+	Units map[string]string
 	// Notes say what was skipped or assumed. The user must get to see them.
 	Notes []string
 }

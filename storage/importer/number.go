@@ -79,6 +79,8 @@ func (r *reading) scanNumber(text string, typed bool) bool {
 		}
 	}
 	seen |= when(o.open, bracketed) | when(o.open && len(text) == len("(415)") && separators == 0 && unit == "", codeLike)
+	// (1), 2- and 4 Dr are footnotes, grades and cars.
+	seen |= when(len(body) == 1 && unit == "" && !isDigit(text[len(text)-1]), codeLike)
 	r.category, r.ways, r.unit, r.marks = numeric, ways, unit, seen|when(o.credit, credit)|when(o.debit, debit)
 	return true
 }

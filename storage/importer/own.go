@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -23,8 +24,52 @@ import (
 type ownFile struct {
 	input   *os.File
 	columns []row.Column
-	rows    int64
+	headers []string
+	// rows counts also those that start on a line in skip, which is sorted.
+	rows int64
+	skip []int
+	// given are the columns that the user has given a type other than text.
+	given []givenType
 }
+
+// ownRow is valid until the next is read.
+type ownRow struct {
+	line    int
+	fields  []owncsv.Field
+	skipped bool
+}
+
+// eachRow reads a file's rows from below its header.
+func (f *ownFile) eachRow(reader *owncsv.Reader) iter.Seq2[ownRow, error] {
+	return func(yield func(ownRow, error) bool) {
+		line, skip := 2, f.skip
+		for _, name := range reader.Names {
+			line += lineBreaks([]byte(name))
+		}
+		for {
+			fields, err := reader.Next()
+			if errors.Is(err, io.EOF) && len(skip) == 0 {
+				return
+			} else if errors.Is(err, io.EOF) {
+				err = owncsv.ErrForeign
+			}
+			r := ownRow{line, fields, len(skip) > 0 && skip[0] == line}
+			if !yield(r, err) || err != nil {
+				return
+			}
+			line, skip = line+1, skip[oneIf(r.skipped):]
+			for _, field := range fields {
+				line += lineBreaks(field.Bytes)
+			}
+		}
+	}
+}
+
+func lineBreaks(text []byte) int {
+	return bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n"))
+}
+
+func ownCell(field owncsv.Field) cell { return cell{Text: string(field.Bytes), Typed: !field.Text} }
 
 // readOwn returns nil for any other file, for a pipe, and where the options ask for another reading.
 func (j *job) readOwn(ctx context.Context, input *os.File) (*ownFile, error) {
@@ -36,7 +81,7 @@ func (j *job) readOwn(ctx context.Context, input *os.File) (*ownFile, error) {
 		j.HeaderRow > 1 || j.SkipFooter > 0 || j.LastRow > 0 || j.NoHeader || len(j.Null) > 0 {
 		return nil, nil
 	}
-	f := &ownFile{input: input}
+	f := &ownFile{input: input, skip: slices.Compact(slices.Sorted(slices.Values(j.SkipRows)))}
 	if err := f.scan(ctx, j.Text); errors.Is(err, owncsv.ErrForeign) {
 		return nil, nil
 	} else if err != nil {
@@ -58,15 +103,15 @@ func (f *ownFile) scan(ctx context.Context, asText []string) error {
 	if len(reader.Names) > maxColumns || slices.ContainsFunc(reader.Names, func(name string) bool { return len(name) > maxNameBytes }) {
 		return owncsv.ErrForeign
 	}
-	f.columns = ownColumns(reader.Names)
-	for ; ; f.rows++ {
-		fields, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err := cmp.Or(err, ctx.Err()); err != nil {
+	f.headers, f.columns = reader.Names, ownColumns(reader.Names)
+	for r, err := range f.eachRow(reader) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		for i, field := range fields {
+		if f.rows++; r.skipped {
+			continue
+		}
+		for i, field := range r.fields {
 			kind, ok := ownType(field, f.columns[i].Type)
 			if !ok {
 				return owncsv.ErrForeign
@@ -163,29 +208,70 @@ func commonType(a, b row.Type) row.Type {
 	}
 }
 
-// values reads the file a second time.
-func (f *ownFile) values() iter.Seq2[[]any, error] {
-	return func(yield func([]any, error) bool) {
+// all reads the rows again, from the copy that the import keeps.
+func (f *ownFile) all() iter.Seq2[ownRow, error] {
+	return func(yield func(ownRow, error) bool) {
 		reader, err := f.open()
-		values := make([]any, len(f.columns))
-		for n := int64(0); err == nil && n < f.rows; n++ {
-			if err = f.next(reader, values); err == nil && !yield(values, nil) {
-				return
+		if err == nil {
+			var r ownRow
+			rows := int64(0)
+			for r, err = range f.eachRow(reader) {
+				if rows++; err != nil {
+					break
+				} else if len(r.fields) != len(f.columns) {
+					err = owncsv.ErrForeign
+					break
+				} else if !yield(r, nil) {
+					return
+				}
+			}
+			if err == nil && rows != f.rows {
+				err = owncsv.ErrForeign
 			}
 		}
-		if errors.Is(err, owncsv.ErrForeign) || errors.Is(err, io.EOF) {
-			yield(nil, refuse("import it again", "the file changed while it was read"))
+		if errors.Is(err, owncsv.ErrForeign) {
+			yield(ownRow{}, fileChanged())
 		} else if err != nil {
-			yield(nil, unreadable(err))
+			yield(ownRow{}, unreadable(err))
 		}
 	}
 }
 
-func (f *ownFile) next(reader *owncsv.Reader, values []any) error {
-	fields, err := reader.Next()
-	if err != nil || len(fields) != len(values) {
-		return cmp.Or(err, owncsv.ErrForeign)
+func fileChanged() error { return refuse("import it again", "the file changed while it was read") }
+
+// records gives the rows as those of any file, for settling the types that the user has given.
+func (f *ownFile) records(ctx context.Context) iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		cells := make([]cell, len(f.columns))
+		for r, err := range f.all() {
+			for i, field := range r.fields {
+				cells[i] = ownCell(field)
+			}
+			if !r.skipped && !yield(record{Line: r.line, Cells: cells}, cmp.Or(err, ctx.Err())) {
+				return
+			}
+		}
 	}
+}
+
+func (f *ownFile) values() iter.Seq2[[]any, error] {
+	return func(yield func([]any, error) bool) {
+		values := make([]any, len(f.columns))
+		for r, err := range f.all() {
+			if r.skipped {
+				continue
+			} else if err == nil {
+				err = f.store(r.fields, values)
+			}
+			if !yield(values, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// store sets the values that the table gets for a row.
+func (f *ownFile) store(fields []owncsv.Field, values []any) error {
 	for i, field := range fields {
 		if field.Text || (f.columns[i].Type == row.Text && len(field.Bytes) > 0) {
 			values[i] = string(field.Bytes)
@@ -193,7 +279,7 @@ func (f *ownFile) next(reader *owncsv.Reader, values []any) error {
 		}
 		switch v, ok := ownNumber(field.Bytes); {
 		case !ok:
-			return owncsv.ErrForeign
+			return fileChanged()
 		case v.Kind == query.Integer:
 			values[i] = v.Int()
 		case v.Kind == query.Real:
@@ -201,6 +287,9 @@ func (f *ownFile) next(reader *owncsv.Reader, values []any) error {
 		default:
 			values[i] = nil
 		}
+	}
+	for _, g := range f.given {
+		values[g.index] = g.value(g.loosen(ownCell(fields[g.index])), g.zone)
 	}
 	return nil
 }

@@ -139,6 +139,8 @@ func TestTheQuotesOfOtherProgramsMakeNoText(t *testing.T) {
 		{name: "ours, edited", content: "id,\"n\"\n1,\"2.50\"\n2,3.50\n", table: "id n: 1 2.5 / 2 3.5"},
 		{name: "ours, through a pipe", content: "id,n\n1,'+1415\n2,'tis\n", table: "id n: 1 '+1415' / 2 '''tis'"},
 		{name: "ours", content: "id,\"n\"\n1,\"2.50\"\n", table: "id n: 1 '2.50'"},
+		{name: "ours, with --skip-rows", content: "id,\"n\"\n1,\"a\nb\"\n2,\"3.50\"\n3,\"2.50\"\n", options: Options{SkipRows: []int{2, 4}}, table: "id n: 3 '2.50'"},
+		{name: "ours, with --type", content: "id,\"n\"\n\"007\",\"2.50\"\n", options: Options{Types: []string{"id=integer"}}, table: "id n: 7 '2.50'"},
 		{name: "ours, with --text", content: "id,\"n\"\n1,'+1\n", options: Options{Text: []string{"id"}}, table: "id n: '1' '+1'"},
 	})
 }

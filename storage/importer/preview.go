@@ -96,30 +96,34 @@ func (p *Preview) fill(ctx context.Context) error {
 	return nil
 }
 
-// fillOwn is fill for a CSV that tapdeck wrote, in which every row is stored.
+// fillOwn is fill for a CSV that tapdeck wrote.
 func (p *Preview) fillOwn(ctx context.Context) error {
 	header := Line{Number: 1, Header: true}
 	for _, c := range p.Columns {
 		header.Written = append(header.Written, c.Name)
 	}
 	p.Lines = []Line{header}
-	number, left := 2, p.Rows
-	for values, err := range p.read.own.values() {
+	own := p.read.own
+	left, values := own.rows, make([]any, len(p.Columns))
+	for r, err := range own.all() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if len(p.Lines) < firstLines || left <= lastLines {
-			line := Line{Number: number, AfterGap: left == lastLines && p.Rows >= firstLines+lastLines}
-			for _, v := range values {
+		if left--; len(p.Lines) >= firstLines && left >= lastLines {
+			continue
+		}
+		if err := own.store(r.fields, values); err != nil {
+			return err
+		}
+		line := Line{Number: r.line, AfterGap: left == lastLines-1 && own.rows >= firstLines+lastLines}
+		for i, v := range values {
+			if r.skipped {
+				line.Written = append(line.Written, shorten(string(r.fields[i].Bytes)))
+			} else {
 				line.Values = append(line.Values, spell(v))
 			}
-			p.Lines = append(p.Lines, line)
 		}
-		number, left = number+1, left-1
-		for _, v := range values {
-			text, _ := v.(string)
-			number += strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
-		}
+		p.Lines = append(p.Lines, line)
 	}
 	return nil
 }

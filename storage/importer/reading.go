@@ -38,7 +38,7 @@ const (
 	debit
 	unbooked // a number other than 0 without CR or DR
 	plusWhole
-	codeLike  // (415) or 10.11.12, which need company to be a number or a date
+	codeLike  // (415), 4 Dr or 10.11.12, which need company to be a number or a date
 	shortened // no number, but nearly: $1.2M, or an id as 1.23457E+15
 
 	local
@@ -51,6 +51,7 @@ const (
 	notOfDay // no time of day
 	halfDay  // with AM or PM
 	unpadded
+	daytime // 06:00 or later, or in a workbook's format for clocks
 )
 
 // precision orders the types of a category so that a later one holds the earlier ones.
@@ -102,9 +103,7 @@ func read(c cell) (r reading) {
 		}
 	case r.scanTime(text):
 	case r.scanSpan(text):
-		if c.Duration {
-			r.marks |= notOfDay
-		}
+		r.marks |= when(c.Duration, notOfDay) | when(c.Typed, daytime)
 	case strings.EqualFold(text, "true"):
 		r.is(boolean, meaning{number: 1})
 	case strings.EqualFold(text, "false"):

@@ -259,7 +259,7 @@ func (r *reading) scanSpan(text string) bool {
 		m.negate()
 	}
 	r.is(span, m)
-	r.marks, r.nanos = c.marks|when(minus || c.seconds() > daySeconds, notOfDay), c.nanos
+	r.marks, r.nanos = c.marks|when(minus || c.seconds() > daySeconds, notOfDay)|when(c.hour >= 6, daytime), c.nanos
 	if c.marks&(twoParts|halfDay) == twoParts {
 		r.ways[0].number /= 60
 	}

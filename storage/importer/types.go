@@ -71,8 +71,8 @@ func (c *contents) findGiven(all []*column) error {
 	wanted := make([]row.Type, len(all))
 	for _, given := range c.Types {
 		name, kind := SplitType(given)
-		if name == "" || !slices.Contains(Types, kind) {
-			return refuse("write NAME=TYPE, with text, integer, number, boolean, date or time", "--type cannot be %s", quote(given))
+		if name == "" || !slices.Contains(Types, kind) && kind != minutesSeconds && kind != hoursMinutes {
+			return refuse("write NAME=TYPE, with text, integer, number, boolean, date or time, or m:ss or h:mm for durations", "--type cannot be %s", quote(given))
 		}
 		at := slices.IndexFunc(named, func(n *column) bool { return n.name == name })
 		if at < 0 {
@@ -94,13 +94,18 @@ func (c *contents) findGiven(all []*column) error {
 			c.Text = append(slices.Clip(c.Text), named[at].name)
 		} else if kind != "" {
 			all[at] = unseen(all[at])
+			if kind == minutesSeconds || kind == hoursMinutes {
+				all[at].spelling, kind = kind, row.Number
+			}
 			c.given = append(c.given, givenType{all[at], kind})
 		}
 	}
 	return nil
 }
 
-func unseen(c *column) *column { return &column{index: c.index, header: c.header} }
+func unseen(c *column) *column {
+	return &column{index: c.index, header: c.header, spelling: c.spelling}
+}
 
 // aside is a job whose notes reach no one.
 func (j *job) aside() *job {

@@ -30,7 +30,7 @@ var nouns = [categories]string{boolean: "boolean", numeric: "number", span: "dur
 
 // choose takes the names of columns that can only be read in the one way, or the other.
 func (y typing) choose(shown [2]string) (err error) {
-	y.kind, y.category, y.way, y.long, y.zone = row.Text, freeText, 0, false, y.job.zone
+	y.kind, y.category, y.way, y.long, y.zone, y.unit = row.Text, freeText, 0, false, y.job.zone, ""
 	of := y.commonest()
 	t := &y.tallies[of]
 	switch {
@@ -43,7 +43,7 @@ func (y typing) choose(shown [2]string) (err error) {
 	case of == boolean:
 		y.kind, y.category = row.Boolean, of
 	case of == span:
-		y.chooseSpan(t)
+		err = y.chooseSpan(t)
 	case of == numeric && !y.inOneUnit(t):
 	default:
 		err = y.chooseWay(of, shown)
@@ -142,8 +142,10 @@ func (y typing) pointIsUsual(text, unit string) bool {
 func (y typing) typeNumbers(t *tally) {
 	y.kind = []row.Type{row.Integer, row.Number}[t.ways[y.way].precision]
 	if unit := t.units[0]; unit.unit == "%" {
+		y.unit = "fraction"
 		y.job.note("read the percentages in %s as fractions: 12%% is 0.12", y.name)
 	} else if unit.unit != "" {
+		y.unit = unit.unit
 		y.job.note("read %s as amounts in %s", y.name, unit.unit)
 	}
 	if t.some&bracketed != 0 {
@@ -191,34 +193,6 @@ func (y typing) typeTimes(t *tally) error {
 		y.job.note("cut the times in %s to six decimals, so some may now be equal; _extra ->> '%[1]s' has them in full", y.name)
 	}
 	return nil
-}
-
-// headerSays looks for words, or runs of them, in the column's name.
-func (y typing) headerSays(words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains("_"+y.name+"_", "_"+word+"_") })
-}
-
-// chooseSpan tells durations from times of day by their values, or else by the header.
-func (y typing) chooseSpan(t *tally) {
-	inMinutes, inHours := y.headerSays("m_ss", "mm_ss", "min", "mins", "minutes"), y.headerSays("h_mm", "hh_mm", "hours", "hrs", "stunden")
-	named := y.headerSays("duration", "dauer", "durée", "duree", "duración", "duracion", "length", "elapsed", "spent", "worked", "avg", "average", "total",
-		"time_on", "time_in_session", "time_to_first", "time_to_resolution", "response_time", "resolution_time", "m_ss",
-		"talk", "hold", "wait", "handle", "watch", "runtime", "hours", "hrs", "stunden", "minutes", "mins")
-	switch isDuration := t.some&halfDay == 0 && (t.some&notOfDay != 0 || named || (y.headerSays("mm_ss") && !inHours)); {
-	case isDuration && t.twoWays.count > 0 && inMinutes == inHours && t.some&threeParts == 0:
-		y.keepAsText("%s could be hours or minutes; add (h:mm) or (m:ss) to its header", y.cite(t.twoWays.first[0]))
-	case isDuration:
-		y.category, y.way, y.kind = span, oneIf(inHours && !inMinutes), []row.Type{row.Integer, row.Number}[t.ways[0].precision]
-		if t.twoWays.count > 0 {
-			y.job.note("read %s in %s as %s", y.cite(t.twoWays.first[0]), y.name, []string{"minutes and seconds", "hours and minutes"}[y.way])
-		}
-		y.job.note("read %s as durations, in seconds", y.name)
-	case t.some&halfDay != 0 && t.some&notOfDay == 0:
-		y.category = span
-		y.job.note("wrote the times of day in %s as 13:05:00, so that they sort; --text %[1]s keeps them as written", y.name)
-	case t.some&threeParts != 0:
-		y.keepAsText("%s may be a time of day; for durations in seconds, give --type %s=number", y.cite(t.first[0]), y.name)
-	}
 }
 
 // explainText speaks up where the user probably expects another type, or a join to match.

@@ -42,6 +42,8 @@ func TestAmounts(t *testing.T) {
 		{"+5|-3", "5 / -3", ""},
 		{"+49|+1", "'+49' / '+1'", "dialling"},
 		{"(415)|(212)", "'(415)' / '(212)'", "code"},
+		{"4 Dr|2dr", "'4 Dr' / '2dr'", "code"},
+		{"1-|2+|3-", "'1-' / '2+' / '3-'", "code"},
 		{"$1.2M|$5", "'$1.2M' / '$5'", "digits are left out"},
 	})
 }
@@ -55,12 +57,22 @@ func TestTimesAndDurations(t *testing.T) {
 		{"05.01.25|13.11.25", "'2025-01-05' / '2025-11-13'", "two-digit"},
 		{"10.11.12|12.10.11", "'10.11.12' / '12.10.11'", "code"},
 		{"1:05:30|27:15:00|3:45|-0:00:01.5", "3930 / 98100 / 225 / -1.5", "in seconds"},
-		{"1:05:30|17:15:00", "'1:05:30' / '17:15:00'", "--type a=number"},
+		{"1:05:30|17:15:00", "3930 / 62100", "in seconds"},
+		{"00:05:30|01:15:00", "330 / 4500", "in seconds"},
+		{"09:05:30|17:15:00", "'09:05:30' / '17:15:00'", "--type a=number"},
+		{"3:45|12:10", "'3:45' / '12:10'", "--type a=m:ss"},
 		{"27:15|3:45", "'27:15' / '3:45'", "hours or minutes"},
 		{"9:30 AM|12:05 am|1:00 PM", "'09:30:00' / '00:05:00' / '13:00:00'", "times of day"},
 	})
 	checkColumns(t, "Call duration", Options{}, []columnCase{{"00:02:13", "133", "in seconds"}})
 	checkColumns(t, "Length (m:ss)", Options{}, []columnCase{{"3:45", "225", "minutes and seconds"}})
+	checkColumns(t, "Opening hours", Options{}, []columnCase{{"09:00|10:30", "'09:00' / '10:30'", ""}, {"9:00|10:30", "'09:00:00' / '10:30:00'", "times of day"}})
+	checkColumns(t, "Time", Options{}, []columnCase{
+		{"9:05:00|10:00:00", "'09:05:00' / '10:00:00'", "times of day"}, {"00:00:01", "'00:00:01'", ""}, {"1:05:30", "3930", "in seconds"},
+	})
+	checkColumns(t, "Duration", Options{}, []columnCase{{"3:45", "", "--type duration=h:mm"}})
+	checkColumns(t, "a", Options{Types: []string{"a=m:ss"}}, []columnCase{{"3:45|12:10", "225 / 730", "minutes and seconds"}})
+	checkColumns(t, "a", Options{Types: []string{"a=h:mm"}}, []columnCase{{"3:45", "13500", "hours and minutes"}})
 	checkColumns(t, "Hours", Options{}, []columnCase{{"3:45", "13500", "hours and minutes"}})
 	checkColumns(t, "a", Options{Timezone: "Europe/Dublin"}, []columnCase{{"2025-07-05 10:00 IST", "'2025-07-05T09:00:00Z'", ""}})
 	newYork := eastern()

@@ -80,7 +80,11 @@ func writeImported(out io.Writer, result importer.Result) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Imported %s into %s\n", show.Plural(result.Rows, "row"), result.Table)
 	for _, c := range result.Columns {
-		fmt.Fprintf(&text, "  %s\t%s\n", c.Name, c.Type)
+		fmt.Fprintf(&text, "  %s\t%s", c.Name, c.Type)
+		if unit := result.Units[c.Name]; unit != "" {
+			fmt.Fprintf(&text, " (%s)", unit)
+		}
+		text.WriteString("\n")
 	}
 	for _, note := range result.Notes {
 		fmt.Fprintf(&text, "Note: %s\n", note)
