@@ -79,6 +79,11 @@ func (c *contents) copyOwn(ctx context.Context, input *os.File) error {
 	if own == nil {
 		return err
 	}
+	if c.saysHowToRead() {
+		c.note("tapdeck wrote this file, but the flags have it read like any other, so text can become numbers or times; with only --type, --text or --skip-rows the other values stay as they were")
+		return nil
+	}
+	c.separator = ','
 	if _, err := io.Copy(c.spool, input); err != nil {
 		return noScratch(err)
 	}

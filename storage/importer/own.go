@@ -71,14 +71,19 @@ func lineBreaks(text []byte) int {
 
 func ownCell(field owncsv.Field) cell { return cell{Text: string(field.Bytes), Typed: !field.Text} }
 
-// readOwn returns nil for any other file, for a pipe, and where the options ask for another reading.
+// saysHowToRead is true of options that mean nothing unless values and rows are guessed at.
+func (o *Options) saysHowToRead() bool {
+	return cmp.Or(o.Sheet, o.Encoding, o.Delimiter, o.Decimal, o.Dates, o.Timezone, o.Totals) != "" ||
+		o.HeaderRow > 1 || o.SkipFooter > 0 || o.LastRow > 0 || o.NoHeader || len(o.Null) > 0
+}
+
+// readOwn returns nil for any other file, and for a pipe.
 func (j *job) readOwn(ctx context.Context, input *os.File) (*ownFile, error) {
 	info, err := input.Stat()
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	if !info.Mode().IsRegular() || cmp.Or(j.Sheet, j.Encoding, j.Delimiter, j.Decimal, j.Dates, j.Timezone, j.Totals) != "" ||
-		j.HeaderRow > 1 || j.SkipFooter > 0 || j.LastRow > 0 || j.NoHeader || len(j.Null) > 0 {
+	if !info.Mode().IsRegular() {
 		return nil, nil
 	}
 	f := &ownFile{input: input, skip: slices.Compact(slices.Sorted(slices.Values(j.SkipRows)))}

@@ -141,6 +141,7 @@ func TestTheQuotesOfOtherProgramsMakeNoText(t *testing.T) {
 		{name: "ours", content: "id,\"n\"\n1,\"2.50\"\n", table: "id n: 1 '2.50'"},
 		{name: "ours, with --skip-rows", content: "id,\"n\"\n1,\"a\nb\"\n2,\"3.50\"\n3,\"2.50\"\n", options: Options{SkipRows: []int{2, 4}}, table: "id n: 3 '2.50'"},
 		{name: "ours, with --type", content: "id,\"n\"\n\"007\",\"2.50\"\n", options: Options{Types: []string{"id=integer"}}, table: "id n: 7 '2.50'"},
+		{"ours, read like any other", "id,\"n\"\n1,\"2.50\"\n", Options{Timezone: "UTC"}, "id n: 1 2.5", "like any other"},
 		{name: "ours, with --text", content: "id,\"n\"\n1,'+1\n", options: Options{Text: []string{"id"}}, table: "id n: '1' '+1'"},
 	})
 }

@@ -35,7 +35,7 @@ func (o *importOptions) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&o.KeepAll, "keep-all", false, "take every row below the header for data")
 	flags.BoolVar(&o.PadRows, "pad-rows", false, "accept rows with fewer fields than the header")
 	flags.StringSliceVar(&o.Text, "text", nil, "`columns` to keep as text")
-	flags.StringArrayVar(&o.Types, "type", nil, "a column's type, as `NAME=TYPE`: text, integer, number, boolean, date or time (repeatable)")
+	flags.StringArrayVar(&o.Types, "type", nil, "a column's type, as `NAME=TYPE`: text, integer, number, boolean, date, time, m:ss or h:mm (repeatable)")
 	flags.IntSliceVar(&o.SkipRows, "skip-rows", nil, "leave out the rows that start on these `lines`")
 	flags.StringArrayVar(&o.Null, "null", nil, "a `value` that stands for none, such as N/A (repeatable)")
 }
