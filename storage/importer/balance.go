@@ -21,10 +21,10 @@ func isBalance(label string) bool {
 	return false
 }
 
-// datedBalance is the label of a balance that starts with its date, or "".
+// datedBalance is the label of a balance that has a date, or "".
 func (l line) datedBalance() string {
-	for i := l.first + 1; i < min(l.extent, l.first+4); i++ {
-		if isBalance(l.text(i)) && l.holds(l.first) == otherData {
+	for i := l.first; i < min(l.extent, l.first+4); i++ {
+		if isBalance(l.text(i)) && (l.holds(l.first) == otherData || l.holds(l.first+1) == otherData) {
 			return l.text(i)
 		}
 	}

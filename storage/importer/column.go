@@ -284,6 +284,10 @@ func (j *job) nameColumns(columns []*column) {
 		if strings.ContainsFunc(c.header, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Digit) }) {
 			c.name = names.SnakeCase(c.header)
 		}
+		if strings.Contains(c.name, "_") && strings.Trim(c.name, "0123456789_") == "" {
+			// SQLite reads 2024_01_01 as the number 20240101.
+			c.name = "column_" + c.name
+		}
 		if c.header == "" && !j.NoHeader {
 			j.note("column %d has no header, and is called %s; if the header is elsewhere, give --header-row", c.index+1, c.name)
 		}

@@ -53,8 +53,9 @@ func (f *footer) take(l line) error {
 	return f.totals.take(l)
 }
 
+// isDatedBalance is true of a balance with its date, or with an empty cell in place of one.
 func (f *footer) isDatedBalance(l line) bool {
-	return !f.ledger && !l.Declared && l.datedBalance() != ""
+	return !f.ledger && !l.Declared && (l.datedBalance() != "" || l.first > f.header.first && isBalance(l.lead()))
 }
 
 // isRule is true of a line drawn across the columns.
@@ -120,10 +121,10 @@ func (f *footer) isAside(l line) bool {
 		return apart
 	case l.filled == 1:
 		return l.holds(l.first) == words || f.isShort(l)
-	case isBalance(l.lead()):
-		return l.filled < f.header.filled || f.misfits(l, l.first)
 	case f.isDatedBalance(l):
 		return true
+	case isBalance(l.lead()):
+		return l.filled < f.header.filled || f.misfits(l, l.first)
 	case !apart && !l.isLabelled(), labelOf(l.lead()) >= bareTotal:
 		return false
 	case spaced && (f.hasNames(l) || rowCount.MatchString(l.lead())):

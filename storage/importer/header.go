@@ -58,11 +58,12 @@ func (l line) looksLikeData(below []line) bool {
 }
 
 // isUnits is true of a line that has only units, each above a column of amounts.
-func (l line) isUnits(below []line) bool {
+func (l line) isUnits(below []line) (units bool) {
 	for i := l.first; i < l.extent; i++ {
-		if l.text(i) == "" {
+		if l.holds(i) == nothing {
 			continue
 		}
+		units = true
 		if !unit.MatchString(l.text(i)) {
 			return false
 		}
@@ -70,7 +71,7 @@ func (l line) isUnits(below []line) bool {
 			return false
 		}
 	}
-	return true
+	return units
 }
 
 // block is the lines up to the next empty row.

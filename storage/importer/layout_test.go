@@ -47,9 +47,13 @@ func TestWhatIsAroundATableIsLeftOut(t *testing.T) {
 		layout("count", "a,n|x,10|y,20|(2 rows)", none, two, "2 rows"),
 		layout("labelled count", "a,n|x,10|y,20||Record count,2", none, two, "Record count"),
 		layout("rule", "a,n|x,10|y,20|---,---|Total,30", none, two, "---"),
-		layout("average", "a,n|x,10|y,20|Average,15", none, two, "Average"),
+		layout("average", "a,n|v,1|w,2|x,3|y,4|z,10|Average,4", none, "a n: 'v' 1 / 'w' 2 / 'x' 3 / 'y' 4 / 'z' 10", "Average"),
+		layout("units and dashes", "a,n|-,$|x,10|y,20", none, two, "line 2"),
+		layout("balance without its date", "day,what,n|,Opening balance,500|2024-01-02,p,10|2024-01-03,q,20", none, bank, "Opening balance"),
+		layout("balance before its date", "a,d,n|x,2024-01-02,10|Closing balance,2024-01-31,530", none, "a d n: 'x' '2024-01-02' 10", "Closing balance"),
+		layout("groups of one row", "a,b,n|x,p,10|x,Total,10|y,q,20|y,Total,20", none, three, "2 rows of totals"),
 		layout("units", "a,n|,$|x,10|y,20", none, two, `line 2, "$"`),
-		layout("dates as names", "a,2024-01-01,2024-02-01|x,1,2", none, "a 2024_01_01 2024_02_01: 'x' 1 2", ""),
+		layout("dates as names", "a,2024-01-01,2024-02-01|x,1,2", none, "a column_2024_01_01 column_2024_02_01: 'x' 1 2", ""),
 	})
 }
 
@@ -86,6 +90,7 @@ func TestADoubtfulRowIsRefusedWithItsFlag(t *testing.T) {
 		layout("second table", tables, none, "", "--last-row 4 for the first or --header-row 5"),
 		layout("second table of words", "name,team|Ann,x|Bob,y||city,country|Rome,IT", none, "", "--header-row 5"),
 		layout("second table with the same key", "sku,team|a,x|b,y||sku,shelf|a,top", none, "", "--header-row 5"),
+		layout("average of a few", "a,n|Good,3|Poor,1|Average,2", none, "", "--totals keep"),
 		layout("margin", "a,n|x,10|y,20|All,30", none, "", "--totals skip"),
 		layout("first of two", tables, Options{LastRow: 4}, "a n: 'x' 10 / 'y' 20", "below line 4"),
 		layout("second of two", tables, Options{HeaderRow: 5}, "day m: '2024-01-02' 5", ""),

@@ -169,6 +169,9 @@ func (t *totals) judge(s *suspect, last bool) (verdict, match) {
 		return aTotal, t.sums.best(s.figures, maxMarks)
 	}
 	if rows := float64(t.sums.rows); last && rows > 1 && s.own == 1 && !s.Declared && isAverage(s.lead()) && t.sums.share(t.sums.marks[0], s.figures, rows*0.995, rows*1.005) {
+		if rows < 5 {
+			return inDoubt, match{} // It may be the middle of a scale.
+		}
 		return aTotal, match{}
 	}
 	if s.amounts == 0 || (s.label == noLabel && ((s.keyed && !last) || s.fresh > 2 || (!s.sparse && !last))) {
@@ -236,7 +239,7 @@ func weigh(l looks, m match, last bool) verdict {
 			return aRowUnlessLast
 		}
 	case l.label == bareTotal:
-		if several || (adds && (last || l.sparse)) {
+		if several || (adds && (last || l.sparse || l.own > 0 || m.mark > 0)) {
 			return aTotal
 		}
 		if l.sparse {

@@ -145,7 +145,7 @@ func TestReadingAllocatesNothing(t *testing.T) {
 func TestStepsAsHeaders(t *testing.T) {
 	check(t, []fileCase{
 		{"percentages", "Ad,25%,50%\na,9,7\nb,8,6\n", Options{}, "ad 25 50: 'a' 9 7 / 'b' 8 6", ""},
-		{"hours", "Day,09:00,10:00\nMon,1,2\nTue,3,4\n", Options{}, "day 09_00 10_00: 'Mon' 1 2 / 'Tue' 3 4", ""},
+		{"hours", "Day,09:00,10:00\nMon,1,2\nTue,3,4\n", Options{}, "day column_09_00 column_10_00: 'Mon' 1 2 / 'Tue' 3 4", ""},
 		{"no header", "a,25%,50%\nb,9%,7%\n", Options{}, "", "--no-header"},
 	})
 }
