@@ -29,5 +29,10 @@ const VersionMemory = "_models_version"
 
 // Version is JSON, as all of `_memory` is.
 func Version(models []sources.Model) string {
-	return fmt.Sprintf(`"%.8x"`, sha256.Sum256(fmt.Append(nil, models, coverageSQL, leadByEmailQuery, visitorByEmailQuery, visitorEmailsQuery)))
+	sum := sha256.New()
+	for _, model := range models { // One at a time: this runs at every start, and all at once takes megabytes.
+		_, _ = fmt.Fprint(sum, model)
+	}
+	_, _ = fmt.Fprint(sum, coverageSQL, leadByEmailQuery, visitorByEmailQuery, visitorEmailsQuery)
+	return fmt.Sprintf(`"%.8x"`, sum.Sum(nil))
 }
