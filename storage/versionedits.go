@@ -38,7 +38,7 @@ func (e *Edits) repairVersions(r *file.Record) error {
 		}
 		r.Layout.Versions = ""
 	}
-	e.notices.add(fmt.Sprintf("%s, so the history of %s starts again with its next complete pass", edit, r.Name))
+	e.notices.add(fmt.Sprintf("%s, so the history of %s starts again with its next complete sync", edit, r.Name))
 	if _, err := file.MakeVersions(e.conn, r); err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func (f *fallback) putOffCount(ahead sources.Plan, left span.Ranges, err error) 
 	if _, is := spentQuota(err); !is || !ahead.Metered.Fallback.On || len(left) > 0 {
 		return err
 	}
-	f.log.Warn("the comparison with the source's counts is left to a pass that has quota")
+	f.log.Warn("the comparison with the source's counts is left to a sync that has quota")
 	return nil
 }
 

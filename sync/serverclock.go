@@ -32,7 +32,7 @@ func (c serverClock) check() plan.ClockReading {
 		if r.Heard < 0 {
 			side = "behind"
 		}
-		c.log.Warn(fmt.Sprintf("the server's clock is %s %s this machine's, which no earlier pass has seen; nothing stored is lost, and the next pass settles what is in doubt",
+		c.log.Warn(fmt.Sprintf("the server's clock is %s %s this machine's, which no earlier sync has seen; nothing stored is lost, and the next sync settles what is in doubt",
 			show.Duration(r.Heard.Abs()), side))
 	}
 	return r

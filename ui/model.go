@@ -219,7 +219,7 @@ func (m *Model) actions() []kit.Action {
 func (m *Model) globalActions() []kit.Action {
 	numbers := []string{"1", "2", "3", "4", "5", "6"}
 	return []kit.Action{
-		kit.On(numbers...).Shown("1-6").Does("switch view").WithKey(func(key string) { m.show(slices.Index(numbers, key)) }),
+		kit.On(numbers...).Shown("1-6").Does("switch view").Basic().WithKey(func(key string) { m.show(slices.Index(numbers, key)) }),
 		kit.On("?").Does("show or hide this help").Hint("help").Run(m.toggleHelp),
 		kit.On("q").Shown("q ctrl+c").Does("quit; everything is saved").Hint("quit").Command(func() tea.Cmd { return tea.Quit }),
 	}

@@ -149,7 +149,7 @@ func (r *historyReader) noteVisitor(ctx context.Context, v visitor, err error) e
 		r.unread, r.lastRefusal = append(r.unread, v.id), err
 		return nil
 	case refusedHistory(err):
-		r.task.Watcher.Log().Warn("skipped a visitor's history, which each later pass will ask for again", "visitor", v.id, "error", causeOf(err))
+		r.task.Watcher.Log().Warn("skipped a visitor's history, which each later sync will ask for again", "visitor", v.id, "error", causeOf(err))
 		r.unread, r.lastRefusal = append(r.unread, v.id), err
 		return r.refusals.add(ctx, gap{Visitor: v.id, Apps: r.only, Ranges: span.Ranges{r.task.Window}}, err)
 	default:

@@ -72,7 +72,7 @@ func (r *refusedHistories) openPass() string {
 	if len(gaps) > 1 {
 		who += fmt.Sprintf(" and %d more", len(gaps)-1)
 	}
-	return fmt.Sprintf("covered days may lack the history of %s, which Pendo refused; each pass asks again", who)
+	return fmt.Sprintf("covered days may lack the history of %s, which Pendo refused; each sync asks again", who)
 }
 
 // needsExtraRead reports whether a gap can be filled, but end_date leaves the pass no read in which to do it.

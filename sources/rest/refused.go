@@ -73,7 +73,7 @@ func (r *refusals) warning(of *resource, unread []string) string {
 	if r.first != nil {
 		text += " (HTTP " + strings.Join(slices.Sorted(maps.Keys(r.statuses)), ", ") + ")"
 	}
-	return text + "; their stored rows stay, and they are asked for again in the next pass"
+	return text + "; their stored rows stay, and they are asked for again in the next sync"
 }
 
 func (r *refusals) noteAncestor(above *resource, grandparent parent) {

@@ -77,7 +77,7 @@ func (d *cursorTracker) add(ctx context.Context, rows *table, object []byte) err
 		}
 	}
 	if d.unfiltered != "" {
-		d.warnings.once(d.watcher, d.unfiltered, fmt.Sprintf("the server seems to ignore the filter %q: it sends records whose %s is outside it, so every pass reads more than it needs; check resources.%s.cursor", d.unfiltered, d.cursor.field, d.name))
+		d.warnings.once(d.watcher, d.unfiltered, fmt.Sprintf("the server seems to ignore the filter %q: it sends records whose %s is outside it, so every sync reads more than it needs; check resources.%s.cursor", d.unfiltered, d.cursor.field, d.name))
 	}
 	if err != nil {
 		return err

@@ -58,6 +58,9 @@ func (r *Reader) advise(err error, s schema, query string) error {
 	if hint := dialectHint(query); hint != "" && errors.As(err, new(*Error)) {
 		return &Error{err.Error() + "; " + hint}
 	}
+	if near, unparsed := unknownName(err, "near "); unparsed {
+		return &Error{err.Error() + "; " + syntaxAdvice(query, near)}
+	}
 	if !found {
 		return err
 	}
@@ -66,6 +69,24 @@ func (r *Reader) advise(err error, s schema, query string) error {
 		return err
 	}
 	return &Error{err.Error() + "; " + r.vocabularyOf(named).advice(name, named[0].name)}
+}
+
+// syntaxAdvice looks for a mistyped keyword at the word that SQLite names, or just before it.
+func syntaxAdvice(query, near string) string {
+	clauses := []string{"SELECT", "FROM", "WHERE", "GROUP", "ORDER", "HAVING", "LIMIT", "DISTINCT"}
+	code := sqltext.Code(query)
+	for i, t := range code {
+		if !strings.HasPrefix(near, `"`+t.Source+`"`) {
+			continue
+		}
+		for _, word := range slices.Backward(code[max(i-1, 0) : i+1]) {
+			clause, found := parse.Nearest(word.Source, clauses)
+			if found && len(word.Source) >= len(clause)-1 && strings.EqualFold(word.Source[:1], clause[:1]) && !slices.ContainsFunc(code, func(t sqltext.Token) bool { return t.Is(clause) }) {
+				return "did you mean " + clause + "?"
+			}
+		}
+	}
+	return "look there, and just before it, for a missing or extra comma, bracket or word"
 }
 
 // dialectHint knows how other databases spell dates.

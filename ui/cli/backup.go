@@ -26,7 +26,7 @@ func newBackupCommand(p *program) *cobra.Command {
 
 The copy has mode 0600 and appears only when it is complete. A file that exists is
 refused unless you give --force; the config, the database and its side files always are.`,
-		Args: cobra.ExactArgs(1),
+		Args: oneArgument("the name of the copy, as in `tapdeck backup copy.db`"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runBackup(cmd.Context(), p, o, args[0])
 		},

@@ -26,7 +26,7 @@ func newChangesCommand(p *program) *cobra.Command {
 value, and one for each row that was added, deleted or merged.`,
 		Example: `  tapdeck changes marketo_leads --since 7d
   tapdeck changes marketo_leads --since 2026-12-01 --until 2026-12-31 --column lead_status --output moves.xlsx`,
-		Args:              cobra.ExactArgs(1),
+		Args:              oneArgument("a table, as in `tapdeck changes marketo_leads --since 7d`"),
 		ValidArgsFunction: p.completeStreams,
 		RunE:              func(cmd *cobra.Command, args []string) error { return runChanges(cmd.Context(), p, o, args[0]) },
 	}

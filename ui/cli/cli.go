@@ -5,8 +5,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,17 +47,22 @@ func Run(ctx context.Context, args []string, system System) int {
 	command, err := root.ExecuteContextC(ctx)
 	// A command is noted only once cobra has accepted its arguments.
 	if err != nil && p.command == "" && out.err() == nil {
-		err = usagef("%v; see `%s --help`", err, command.CommandPath())
+		if !strings.HasSuffix(err.Error(), "?") {
+			err = fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+		}
+		err = usageError{err}
 	}
-	return exit(ctx, p.log, cmp.Or(err, out.err()))
+	// Runners of taps look for the log's last line, and some give the tap a terminal.
+	p.logIsRead = p.logIsRead || command.Name() == "tap"
+	return exit(ctx, p, cmp.Or(err, out.err()))
 }
 
 func newRootCommand(p *program) *cobra.Command {
 	var o appOptions
 	root := &cobra.Command{
 		Use:   "tapdeck [FILE]",
-		Short: "Pull Marketo and Pendo into one SQLite file while you watch and steer",
-		Long: `Pull Marketo and Pendo into one SQLite file while you watch and steer.
+		Short: "Pull Marketo, Pendo and other APIs into one SQLite file while you watch and steer",
+		Long: `Pull Marketo, Pendo and other APIs into one SQLite file while you watch and steer.
 
 With no command, tapdeck opens the terminal app. Try "tapdeck demo" first:
 it needs no account. With a FILE, it opens that tapdeck or SQLite file
@@ -79,11 +86,17 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
 	o.addFlags(root)
-	root.AddCommand(
-		newInitCommand(p), newDemoCommand(p), newCheckCommand(p), newProbeCommand(p), newKeychainCommand(p), newStreamsCommand(p),
-		newPlanCommand(p), newSyncCommand(p), newExtractCommand(p), newVerifyCommand(p), newTapCommand(p), newSimCommand(p),
-		newStatusCommand(p), newQueryCommand(p), newChangesCommand(p), newRollingCommand(p), newExportCommand(p), newReportCommand(p),
-		newDashboardCommand(p), newImportCommand(p), newBackupCommand(p), newForgetCommand(p),
-	)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Every day:", newDemoCommand(p), newSyncCommand(p), newStatusCommand(p), newQueryCommand(p), newDashboardCommand(p), newExtractCommand(p))
+	group("Setting up:", newInitCommand(p), newCheckCommand(p), newStreamsCommand(p), newPlanCommand(p), newProbeCommand(p), newKeychainCommand(p))
+	group("Working with the data:", newChangesCommand(p), newImportCommand(p), newExportCommand(p), newRollingCommand(p))
+	group("Looking after the file:", newVerifyCommand(p), newBackupCommand(p), newForgetCommand(p), newReportCommand(p))
+	root.AddCommand(newTapCommand(p), newSimCommand(p))
 	return root
 }

@@ -25,7 +25,7 @@ It has each ready-made answer that the file allows, with its change from the per
 and each saved query that opens with the line "-- dashboard". It needs no network.`,
 		Example: `  tapdeck dashboard --output last-month.html
   tapdeck dashboard --db colleague.db --during 2026-Q4 --output q4.xlsx`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runDashboard(cmd.Context(), p, o) },
 	}
 	o.during.addFlag(cmd)

@@ -22,7 +22,7 @@ func newDemoCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Run the app against built-in simulators, into " + demoDatabase,
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return runDemo(cmd.Context(), p) },
 	}
 }

@@ -32,14 +32,18 @@ func (u usageError) Unwrap() error { return u.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// exit writes a failing run's last line and chooses its code.
-func exit(ctx context.Context, log *slog.Logger, err error) int {
+// exit writes a failing run's last line and chooses its code. Scripts get that line as a log's, and people get it plain.
+func exit(ctx context.Context, p *program, err error) int {
 	if err == nil {
 		return exitComplete
 	}
-	code, message := exitCode(err), strings.Join(strings.Fields(err.Error()), " ")
+	code, lead, message := exitCode(err), "Error: ", strings.Join(strings.Fields(err.Error()), " ")
 	if ctx.Err() != nil {
-		code, message = ExitInterrupted, "interrupted; everything stored is kept, and the next run carries on from there"
+		code, lead, message = ExitInterrupted, "", "interrupted; everything stored is kept, and the next run carries on from there"
+	}
+	log := p.log
+	if isTerminal(p.Err) && !p.logIsRead {
+		log = slog.New(logs.NewHandler(logs.LevelCritical, func(e logs.Entry) { _, _ = fmt.Fprintln(p.Err, lead+e.Message) }))
 	}
 	log.Log(ctx, logs.LevelCritical, message)
 	return code

@@ -27,7 +27,7 @@ other table to DIR/TABLE/data.parquet. Views and tables whose names start with _
 
 A later run rewrites the files whose rows changed and removes those whose rows are gone. A folder
 that holds another database's export is refused. Files that tapdeck did not write are never touched.`,
-		Args: cobra.ExactArgs(1),
+		Args: oneArgument("a folder to write into, as in `tapdeck export lake`"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runExport(cmd.Context(), p, args[0])
 		},

@@ -54,7 +54,7 @@ are. Days are in the config's timezone. A stream that is read by time goes back
 		Example: `  tapdeck extract marketo_activities --since 2026-11-01 --until 2026-11-30 \
     --set "activity_types=Click Email" --output clicks.xlsx
   tapdeck extract marketo_leads --set "static_list=Webinar guests" --output guests.csv`,
-		Args:              cobra.ExactArgs(1),
+		Args:              oneArgument("a stream, as in `tapdeck extract marketo_leads --since 7d`"),
 		ValidArgsFunction: p.completeStreams,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runExtract(cmd.Context(), p, o, args[0])

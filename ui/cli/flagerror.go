@@ -23,6 +23,13 @@ func flagError(cmd *cobra.Command, err error) error {
 			return mistyped
 		}
 	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		var known []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
+		if nearest, found := parse.Nearest(unknown.GetSpecifiedName(), known); found {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
 	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
 	if !ok {
 		return err

@@ -39,7 +39,7 @@ func newForgetCommand(p *program) *cobra.Command {
 		Use:     "forget (--email E | --lead ID | --visitor ID)",
 		Short:   "Remove a person from the file, and keep them out of later syncs",
 		Example: "  tapdeck forget --email ann@example.com --dry-run",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return runForget(cmd.Context(), p, o)
 		},

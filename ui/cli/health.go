@@ -54,7 +54,7 @@ func troubleOf(s sync.StreamStatus, now time.Time, maxAge time.Duration) string 
 	case s.PendingDeletions.Rows > 0:
 		return "keeps " + show.Plural(s.PendingDeletions.Rows, "row") + " that the source no longer shows"
 	case age > maxAge:
-		return fmt.Sprintf("is stale: its last pass ended %s ago, and --max-age is %s", show.Duration(age), show.Duration(maxAge))
+		return fmt.Sprintf("is stale: its last sync ended %s ago, and --max-age is %s", show.Duration(age), show.Duration(maxAge))
 	default:
 		return ""
 	}

@@ -51,7 +51,7 @@ Columns get snake_case names, and a type where all of their values fit it. A fil
 is imported whole or not at all. Where it can be read in two ways, the message
 names the flag that settles it.`,
 		Example: "  tapdeck import targets.xlsx --db tapdeck.db\n  tapdeck import costs.csv --table costs --replace --dates dmy",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArgument("a file, as in `tapdeck import targets.csv`"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runImport(cmd.Context(), p, o, args[0])
 		},

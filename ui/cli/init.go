@@ -20,7 +20,7 @@ func newInitCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
 		Short: "Write a config: by asking on a terminal, or else as an example to edit",
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return runInit(cmd.Context(), p)
 		},

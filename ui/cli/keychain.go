@@ -18,18 +18,18 @@ func newKeychainCommand(p *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keychain",
 		Short: "Keep a secret in the system's keychain, for ${keychain:NAME} in the config",
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "set NAME",
 		Short: "Store or replace a secret, typed on a terminal or else read from stdin",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument("a name for the secret"),
 		RunE:  func(cmd *cobra.Command, args []string) error { return runKeychainSet(cmd.Context(), p, args[0]) },
 	}, &cobra.Command{
 		Use:   "delete NAME",
 		Short: "Remove a secret",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument("a name for the secret"),
 		RunE:  func(_ *cobra.Command, args []string) error { return keychainError(args[0], keychain.Delete(args[0])) },
 	})
 	return cmd

@@ -43,7 +43,7 @@ func fileOrNothing(cmd *cobra.Command, args []string) error {
 		return nil
 	}
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-		return fmt.Errorf("unknown command %.60q; did you mean %s", args[0], strings.Join(near, " or "))
+		return fmt.Errorf("unknown command %.60q; did you mean %s?", args[0], strings.Join(near, " or "))
 	}
 	return fmt.Errorf("there is no command or file %.60q", args[0])
 }

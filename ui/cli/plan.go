@@ -46,7 +46,7 @@ It makes a few calls for each stream, but starts no export and writes nothing,
 and it works beside a running sync. A size comes from earlier exports or from
 a cheap count. Without either it is unknown, and the figures say "at least".`,
 		Example: "  tapdeck plan\n  tapdeck plan --stream marketo_activities --json",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return runPlan(cmd.Context(), p, o)
 		},

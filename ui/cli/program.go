@@ -22,6 +22,8 @@ type program struct {
 	configFlag, dbFlag string
 	// log goes to stderr. A command may replace it.
 	log *slog.Logger
+	// logIsRead means that a program may read the log, even from a terminal.
+	logIsRead bool
 	// command is the one being run, for `_runs`.
 	command string
 }

@@ -35,7 +35,7 @@ func newQueryCommand(p *program) *cobra.Command {
   tapdeck query @emails --during 2026-Q4 --by month --compare
   tapdeck query -f weekly.sql --param since=2026-01-01
   tapdeck query @funnel --param "steps=Visit Webpage > Fill Out Form"`,
-		Args: cobra.MaximumNArgs(1),
+		Args: oneQuery,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// An unset variable in a script must not give today's rows.
 			if cmd.Flags().Changed("as-of") && o.asOf == "" {

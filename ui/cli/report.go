@@ -48,7 +48,7 @@ calls on which day, our rejected calls with their request ids, versions and sett
 
 It names API users, and holds no credential, host, filter, message or value from a row.
 It needs no network and no credentials, and works during a sync.`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(_ *cobra.Command, _ []string) error {
 			return runReport(p, o)
 		},

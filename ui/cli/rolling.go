@@ -50,7 +50,7 @@ is the time, in order. With --trailing, each row gains those of the time up to i
 With --every and --period, there is one row for each window of time. Days and months
 are those of the config's timezone.`,
 		Example: `  tapdeck rolling "SELECT at, stream, duration_ms FROM _requests ORDER BY 1" --trailing 1h --by stream --agg mean,max`,
-		Args:    cobra.MaximumNArgs(1),
+		Args:    oneQuery,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runRolling(cmd.Context(), p, o, args)
 		},

@@ -40,7 +40,7 @@ func (f *logFlags) apply(p *program) error {
 	case "text":
 		p.log = slog.New(logs.NewText(p.Err, level))
 	case "json":
-		p.log = slog.New(logs.NewJSON(p.Err, level))
+		p.log, p.logIsRead = slog.New(logs.NewJSON(p.Err, level)), true
 	default:
 		return usagef("--log-format is text or json, not %q", f.format)
 	}

@@ -47,7 +47,7 @@ func newSimCommand(p *program) *cobra.Command {
 
   tapdeck sim --rate-limit 20/5s --neighbour 15 > sim.yaml
   tapdeck --config sim.yaml      # in another terminal`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return runSim(cmd.Context(), p, o)
 		},

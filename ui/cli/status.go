@@ -29,7 +29,7 @@ func (o *statusOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
 	flags.BoolVar(&o.check, "check", false, "exit with 5 on a failure, a gap, stale data or an alert")
-	flags.StringVar(&o.maxAge, "max-age", usualMaxAge, "the `age` past which a stream's last pass is stale; implies --check")
+	flags.StringVar(&o.maxAge, "max-age", usualMaxAge, "the `age` past which a stream's last sync is stale; implies --check")
 	flags.StringSliceVar(&o.streams, "stream", nil, "show and check only this `stream`; repeat it or use a glob for more")
 }
 
@@ -38,7 +38,7 @@ func newStatusCommand(p *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show each stream's rows, covered and confirmed ranges, gaps, history and last error",
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.check = o.check || cmd.Flags().Changed("max-age")
 			return runStatus(cmd.Context(), p, o)
@@ -122,7 +122,7 @@ func writeStatus(out io.Writer, file fileStatus) error {
 			line("history", historyLine(h, stamp))
 		}
 		if !s.LastPass.IsZero() {
-			line("last pass", stamp(s.LastPass))
+			line("last sync", stamp(s.LastPass))
 		}
 		if s.Wait.Reason != "" {
 			line("waiting", s.Wait.Reason+", until "+stamp(s.Wait.Until))
@@ -149,7 +149,7 @@ func historyLine(h storage.HistorySize, stamp func(time.Time) string) string {
 		text += ", about " + humanize.Bytes(uint64(h.Bytes))
 	}
 	if h.Since.IsZero() {
-		return text + "; it begins with the next complete pass"
+		return text + "; it begins with the next complete sync"
 	}
 	return text + ", since " + stamp(h.Since)
 }

@@ -35,9 +35,9 @@ func newSyncCommand(p *program) *cobra.Command {
 	var o syncOptions
 	cmd := &cobra.Command{
 		Use:   "sync",
-		Short: "Make one pass without the screen",
-		Long:  "Make one pass without the screen.\n\nOn a terminal it shows progress bars and warnings, unless --log-level or --log-format is given.",
-		Args:  cobra.NoArgs,
+		Short: "Bring the file up to date once, without the app",
+		Long:  "Bring the file up to date once, without the app.\n\nOn a terminal it shows progress bars and warnings, unless --log-level or --log-format is given.",
+		Args:  noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return runSync(cmd.Context(), p, o)
 		},

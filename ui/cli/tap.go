@@ -43,7 +43,7 @@ func newTapCommand(p *program) *cobra.Command {
 		Use:     "tap",
 		Short:   "Act as a Singer tap: write messages to stdout, with no database",
 		Example: "  tapdeck tap --config tapdeck.yaml --state state.json | target-jsonl > next-state.json",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return runTap(cmd.Context(), p, o)
 		},

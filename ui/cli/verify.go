@@ -52,7 +52,7 @@ reading the same span. A stream that cannot be counted is listed as unchecked.
 Exit codes: 0 all that was checked agrees, 4 something differs, 1 a stream failed,
 2 bad usage or config, 3 stopped by a daily budget.`,
 		Example: "  tapdeck verify --stream pendo_guide_events --since 30d --repair",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.hasSince = cmd.Flags().Changed("since")
 			return runVerify(cmd.Context(), p, o)

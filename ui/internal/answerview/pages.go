@@ -49,7 +49,7 @@ func coverageText(title string, c answers.Coverage) string {
 func (v *view) openAlerts() {
 	v.host.Page("Alerts", func(f kit.Frame, width int) (lines []string) {
 		if len(f.Alerts) == 0 {
-			return kit.Wrap("No alert is raised. A saved query that begins with the line -- alert runs after each pass, and is raised if it returns rows.", " ", width)
+			return kit.Wrap("No alert is raised. A saved query that begins with the line -- alert runs after each sync, and is raised if it returns rows.", " ", width)
 		}
 		for _, a := range f.Alerts {
 			lines = append(lines, kit.Wrap(a.Name+" "+a.Finding(), " ", width)...)

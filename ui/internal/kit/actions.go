@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
@@ -12,7 +13,9 @@ type Action struct {
 	binding key.Binding
 	// footer is the short name, if the action is important enough for the last line.
 	footer string
-	do     func(key string) tea.Cmd
+	// basic puts it first in the help, as a place in the footer does.
+	basic bool
+	do    func(key string) tea.Cmd
 }
 
 // On starts an action for some keys.
@@ -35,6 +38,12 @@ func (a Action) Does(what string) Action {
 // Hint puts the action in the footer.
 func (a Action) Hint(name string) Action {
 	a.footer = name
+	return a
+}
+
+// Basic marks an everyday key that the footer need not name.
+func (a Action) Basic() Action {
+	a.basic = true
 	return a
 }
 
@@ -88,12 +97,22 @@ func FooterHints(actions []Action, width int) string {
 	return " " + strings.Join(hints, "  ")
 }
 
-// HelpLines lists the actions that say what they do.
-func HelpLines(actions []Action) (lines []string) {
+// HelpLines lists the actions that say what they do, the everyday ones first.
+func HelpLines(actions []Action) []string {
+	var everyday, others []string
 	for _, a := range actions {
-		if help := a.binding.Help(); help.Desc != "" {
-			lines = append(lines, " "+Accent.Render(Left(help.Key, 16))+help.Desc)
+		help := a.binding.Help()
+		line := " " + Accent.Render(Left(help.Key, 16)) + help.Desc
+		switch {
+		case help.Desc == "":
+		case a.basic || (a.footer != "" && a.binding.Enabled()):
+			everyday = append(everyday, line)
+		default:
+			others = append(others, line)
 		}
 	}
-	return lines
+	if others == nil {
+		return everyday
+	}
+	return slices.Concat(everyday, []string{"", " " + Faint.Render("Less often")}, others)
 }

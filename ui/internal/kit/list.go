@@ -38,7 +38,7 @@ func (l *List) Actions(verb string, moved func()) []Action {
 	}
 	page := max(l.height-1, 1)
 	return []Action{
-		On("up", "down", "k", "j").Shown("↑ ↓ k j").Does(verb).WithKey(by(map[string]int{"up": -1, "k": -1, "down": 1, "j": 1})),
+		On("up", "down", "k", "j").Shown("↑ ↓ k j").Does(verb).Basic().WithKey(by(map[string]int{"up": -1, "k": -1, "down": 1, "j": 1})),
 		On("pgup", "pgdown", "home", "end", "g", "G").Shown("pgup pgdn g G").Does("by a page, to the first, to the last").
 			WithKey(by(map[string]int{"pgup": -page, "pgdown": page, "home": -l.Count, "g": -l.Count, "end": l.Count, "G": l.Count})),
 	}

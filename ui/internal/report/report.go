@@ -168,7 +168,7 @@ func (r Report) writeStreams(p *page, s Source) {
 	}
 	if rows != nil {
 		p.heading(3, "Streams")
-		p.table("Stream | State | Rows | Gaps | Last pass", rows...)
+		p.table("Stream | State | Rows | Gaps | Last sync", rows...)
 	}
 }
 

@@ -78,7 +78,7 @@ func pendingDeletionText(w sync.PendingDeletions) string {
 }
 
 func partlyExpiredText(t sync.Timeline) string {
-	return "Older spans (▄) have expired for " + t.ShortLived + "."
+	return "Older days (▄) have expired for " + t.ShortLived + "."
 }
 
 func nextStep(s sync.StreamStatus) string {

@@ -97,7 +97,7 @@ func restingText(s sync.StreamStatus, now time.Time) string {
 	}
 	text += show.Moment(s.LastPass, now) + "."
 	if !s.NextPass.IsZero() {
-		text += " Next pass in " + show.Until(s.NextPass, now) + "; s starts it now."
+		text += " Next sync in " + show.Until(s.NextPass, now) + "; s starts it now."
 	}
 	return text
 }
@@ -150,8 +150,9 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 			label = ""
 		}
 	}
+	add("Complete?", completeness(s, now))
 	add("About", s.Doc)
-	add("State", fmt.Sprintf("%s, %s (%s read in this pass)", s.State, show.Plural(s.Rows, "row"), show.Count(s.Loaded)))
+	add("State", fmt.Sprintf("%s, %s (%s read in this sync)", s.State, show.Plural(s.Rows, "row"), show.Count(s.Loaded)))
 	add("Time zone", now.Location().String())
 	if s.Selection != "" {
 		add("Only for", s.Selection+". The state, rows and ranges hold for that alone.")
@@ -199,7 +200,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	for _, c := range wording.Stretches(s.Timeline.Confirmed) {
 		add("Confirmed", clock{now}.longRange(c.Range)+", "+c.When(func(t time.Time) string { return show.Moment(t, now) }))
 	}
-	addRanges("Provisional", s.Timeline.Provisional)
+	addRanges("May change", s.Timeline.Provisional)
 	addRanges("To refetch", s.Timeline.Again)
 	addRanges("Gaps", s.Timeline.Gaps)
 	addRanges("Expired", s.Timeline.Expired)

@@ -34,7 +34,7 @@ func (v *view) steering(s sync.StreamStatus, target func(func(sync.StreamStatus)
 	actions := []kit.Action{
 		kit.On("A").Does("accept pending deletions, or say that it is the same account").Hint(acceptHint(s)).Run(target(v.unlessStopped(v.accept))),
 		kit.On("R").Does("repair what differs, by reading it again").Hint(repairHint(s)).Run(target(v.unlessStopped(v.repair))),
-		kit.On("F").Does("go on by calls while the export budget is spent").Hint(offerHint(s)).Run(target(v.unlessStopped(v.takeOffer))),
+		kit.On("F").Does("use API calls until the export quota resets").Hint(offerHint(s)).Run(target(v.unlessStopped(v.takeOffer))),
 		kit.On("p").Does("pause or resume the stream").Hint("pause").Run(target(v.unlessOff(v.pause))),
 		kit.On("P").Does("pause all streams, or resume all").Run(v.pauseAll),
 		kit.On("r").Does("retry now, cutting a wait short").Hint("retry").Run(target(v.unlessStopped(v.retry))),
