@@ -25,9 +25,9 @@ sources:
     # max_retries: 8            # in a row without progress
     # concurrency: 5            # calls at once
     # rate_limit: 50/20s        # calls in any such window
-    # lag: 1h                   # this much of the recent past is read again on every pass
-    # interval: 6h              # between passes in the app
-    # For a company's own certificates there are ca_file, client_cert and client_key; see docs/install.md.
+    # lag: 1h                   # this much of the recent past is read again on every sync
+    # interval: 6h              # between syncs in the app
+    # For a company's own certificates there are ca_file, client_cert and client_key; see docs/config.md.
 
     # Marketo's own:
     # attribution_window: 1d    # leads this old are read again, at most once a day
@@ -36,7 +36,7 @@ sources:
     # export_jobs: 2            # at once, over all streams
     # max_daily_calls: 40000    # counting your other integrations
     # max_daily_export_mb: 400
-    # activity_feed: false      # true: while exports are spent, read activities by calls, 300 to a call
+    # activity_feed: false      # true: use API calls until the export quota resets
     # all_leads: true           # false: only those changed since start_date
     # lead_fields: [email, company]        # all by default
     # activity_types: [Visit Webpage, 12]  # names or ids; all by default
