@@ -1,0 +1,2 @@
+// Package manual tests the project's Markdown pages.
+package manual
