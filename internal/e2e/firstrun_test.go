@@ -16,7 +16,7 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-func wantPrivate(t *testing.T, path string) {
+func wantPrivate(t testing.TB, path string) {
 	t.Helper()
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("%s: %v, %v", path, info, err)

@@ -54,7 +54,7 @@ func command(t testing.TB, dir string, args ...string) *exec.Cmd {
 
 // terminal is the program running on a pty of 80×24.
 type terminal struct {
-	t        *testing.T
+	t        testing.TB
 	cmd      *exec.Cmd
 	pty, tty *os.File
 	before   *term.State
@@ -63,7 +63,7 @@ type terminal struct {
 	output bytes.Buffer
 }
 
-func startOnTerminal(t *testing.T, dir string, args ...string) *terminal {
+func startOnTerminal(t testing.TB, dir string, args ...string) *terminal {
 	t.Helper()
 	s := &terminal{t: t, cmd: command(t, dir, args...)}
 	var err error

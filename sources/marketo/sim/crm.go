@@ -102,9 +102,13 @@ func (api *restAPI) search(c *call, kind CRMObject, searchable []string) reply {
 			return failure("1006", fmt.Sprintf("Field '%s' not found", name))
 		}
 	}
+	sought := map[string]bool{}
+	for _, value := range values {
+		sought[value] = true
+	}
 	var found []object
 	for _, record := range kind.Records {
-		if record[by] == nil || !slices.Contains(values, fmt.Sprint(record[by])) {
+		if record[by] == nil || !sought[fmt.Sprint(record[by])] {
 			continue
 		}
 		row := object{"seq": len(found) % 300, searchable[0]: record[searchable[0]]}
