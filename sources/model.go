@@ -37,6 +37,15 @@ type Model struct {
 	//	modelDuring NAME           another of the source's models, for the same period
 	//	bounded                    whether there is a period
 	//
+	// The writer stores the rows of a costly step, and the view reads those while nothing that they come from has changed:
+	//
+	//	totals NAME [ARGUMENT]     a subquery of the template NAME, a SELECT that may use table, has, field, model and day, and gives no row of a person
+	//	wanted EXPRESSION          in that SELECT, the condition that every row it reads must meet; the expression is the row's part
+	//	changed STREAM COLUMN…     in the template NAME.parts, a table of the rows that a sync has changed, as they were and as they are
+	//
+	// NAME.columns lists the SELECT's columns, of which the first is the part. NAME.parts, if defined, is a SELECT of the parts
+	// to count again, and NAME.index the table and expression of an index that finds them.
+	//
 	// And these, which give SQL that says what the file has read at the time of the query:
 	//
 	//	fetched STREAM             a SELECT of the ranges, from_time and to_time, read for the whole selection

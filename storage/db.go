@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"tapdeck/storage/internal/file"
+	"tapdeck/storage/internal/models"
 )
 
 // DB is the file, open for writing. One goroutine uses it at a time. Writes,
@@ -21,6 +22,7 @@ type DB struct {
 	Hosts    *Hosts
 	Privacy  *Privacy
 	Stored   *StoredRows
+	Totals   *Totals
 	Versions *Versions
 	Views    *Views
 
@@ -45,10 +47,11 @@ func newDB(conn *file.Conn) *DB {
 	db.tx = &transaction{conn: conn, triggers: db.triggers, tables: db.tables, catchUp: db.catchUp, readVersion: noVersion, notedVersion: noVersion}
 	db.schema = &schema{conn: conn, notices: db.notices}
 	db.Versions = &Versions{conn: conn, tx: db.tx, tables: db.tables, notices: db.notices, latest: map[string]string{}, overtaken: map[string]deletionsAfter{}}
-	db.remover = &remover{conn: conn, tables: db.tables, versions: db.Versions}
+	db.Totals = &Totals{conn: conn, tx: db.tx, byTable: map[string]*models.Totals{}, filling: map[string]int64{}}
+	db.remover = &remover{conn: conn, totals: db.Totals, tables: db.tables, versions: db.Versions}
 	db.feeds = &feeds{conn: conn, tables: db.tables, versions: db.Versions, remover: db.remover}
 	db.Stored = &StoredRows{conn: conn, feeds: db.feeds}
-	db.Views = &Views{conn: conn, tx: db.tx, notices: db.notices, warned: map[string]bool{}}
+	db.Views = &Views{conn: conn, totals: db.Totals, tx: db.tx, notices: db.notices, warned: map[string]bool{}}
 	db.Privacy = &Privacy{conn: conn, tx: db.tx, remover: db.remover, notices: db.notices}
 	db.Hosts = &Hosts{conn: conn, tx: db.tx, privacy: db.Privacy, bound: map[string]string{}}
 	db.Extracts = &Extracts{conn: conn, tx: db.tx, tables: db.tables, schema: db.schema, feeds: db.feeds, remover: db.remover}

@@ -94,7 +94,7 @@ func (p *Privacy) Forget(request Request) error {
 		if f := p.Forgotten(); f != nil && asked.kind == sources.LeadID && len(who) == 1 && who[asked] && f.has(asked) {
 			return nil
 		}
-		if err := p.erase(candidates, who); err != nil {
+		if err := errors.Join(p.erase(candidates, who), emptyTotals(p.conn)); err != nil {
 			return err
 		}
 		return p.eraseFields(candidates, p.Forgotten())

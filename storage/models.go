@@ -40,10 +40,14 @@ func (v *Views) updateModels() (err error) {
 
 func (v *Views) install(source string, all []sources.Model, zone *time.Location) error {
 	r := models.NewRenderer(v.conn, source, all, zone)
-	missing := map[string][]string{}
+	missing, totals := map[string][]string{}, r.KeepTotals()
+	lacked := map[string]bool{}
 	for _, model := range all {
 		name := source + "_" + model.Name
 		query, lacking, err := r.Render(model.Name)
+		for _, table := range lacking {
+			lacked[table] = true
+		}
 		if len(lacking) > 0 {
 			missing[name], query = lacking, ""
 		}
@@ -51,9 +55,12 @@ func (v *Views) install(source string, all []sources.Model, zone *time.Location)
 			return err
 		}
 	}
+	maps.DeleteFunc(totals, func(_ string, t *models.Totals) bool {
+		return slices.ContainsFunc(t.Reads, func(name string) bool { return lacked[name] })
+	})
 	encoded, _ := json.Marshal(missing)
 	const remember = "INSERT INTO _memory VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value"
-	return errors.Join(v.unitePeople(), v.conn.Exec(remember, source, models.MissingMemory, string(encoded)),
+	return errors.Join(v.totals.declare(source, totals), v.unitePeople(), v.conn.Exec(remember, source, models.MissingMemory, string(encoded)),
 		v.conn.Exec(remember, source, models.VersionMemory, models.Version(all)))
 }
 

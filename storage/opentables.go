@@ -6,6 +6,7 @@ import (
 
 	"tapdeck/sources"
 	"tapdeck/storage/internal/file"
+	"tapdeck/storage/internal/models"
 	"tapdeck/storage/internal/sqlite"
 )
 
@@ -21,7 +22,7 @@ type openTables struct {
 
 func (ts *openTables) hasTrigger(table string) (bool, error) {
 	if ts.triggered == nil {
-		names, err := file.Column[string](ts.conn, "SELECT tbl_name FROM sqlite_schema WHERE type = 'trigger'")
+		names, err := file.Column[string](ts.conn, "SELECT tbl_name FROM sqlite_schema WHERE type = 'trigger' AND name NOT GLOB ? || '*'", models.TotalsPrefix)
 		if err != nil {
 			return false, err
 		}

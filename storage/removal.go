@@ -15,6 +15,7 @@ type remover struct {
 	conn     *file.Conn
 	tables   *openTables
 	versions *Versions
+	totals   *Totals
 }
 
 // reason is why rows go, which decides what the versions keep of them.
@@ -50,6 +51,11 @@ func (r *remover) remove(rows removal) (int64, error) {
 			return 0, err
 		}
 		if err := r.versions.archive(rows); err != nil {
+			return 0, err
+		}
+	}
+	if t := r.tables.byName[rows.table]; t != nil {
+		if err := r.totals.follow(rows.table, t.rows); err != nil {
 			return 0, err
 		}
 	}

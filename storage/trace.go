@@ -12,6 +12,7 @@ import (
 	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/storage/internal/file"
+	"tapdeck/storage/internal/models"
 	"tapdeck/storage/sqltext"
 )
 
@@ -95,7 +96,7 @@ var (
 
 // candidates lists the file's tables, of which the records are those that we fill.
 func (pf personFinder) candidates(records map[string]*file.Record) (all []candidate, err error) {
-	names, err := file.Column[string](pf.conn, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND sql NOT LIKE 'CREATE VIRTUAL%' ORDER BY name GLOB '_*', name")
+	names, err := file.Column[string](pf.conn, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB ? || '*' AND sql NOT LIKE 'CREATE VIRTUAL%' ORDER BY name GLOB '_*', name", models.TotalsPrefix)
 	for i := 0; err == nil && i < len(names); i++ {
 		h := candidate{name: names[i], naming: map[string]sources.Identifier{}}
 		h.Structure, err = file.StructureOf(pf.conn, h.name)

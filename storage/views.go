@@ -19,6 +19,7 @@ type Views struct {
 	conn    *file.Conn
 	tx      *transaction
 	notices *notices
+	totals  *Totals
 	// warned are the changed views that the user was told of in this run.
 	warned map[string]bool
 }

@@ -66,7 +66,7 @@ func (db *DB) load(t *table, batch *row.Batch) error {
 	if deletes {
 		wanted, err = append(wanted, deletionTriggers(t.Name())...), db.conn.Exec(deletionList)
 	}
-	if err := errors.Join(err, db.triggers.set(t.Name(), wanted)); err != nil {
+	if err := errors.Join(err, db.triggers.set(t.Name(), wanted), db.Totals.follow(t.Name(), t.rows)); err != nil {
 		return err
 	}
 	if err := db.upsert(t, batch, upsertOf(t, batch, d, deletes)); err != nil {

@@ -137,17 +137,40 @@ func (d *destination) installModels() {
 func (d *destination) consolidate(ctx context.Context, w sources.Watcher, err error) error {
 	if d.defined && ctx.Err() == nil {
 		over := w.Waiting(sources.Wait{Cause: Working, Reason: "Indexing the table"})
-		err = cmp.Or(err, d.writer.CommitAlone(func(sink commit.Sink) error { return sink.Index(ctx, d.tables.Own.Name) }))
+		err = cmp.Or(err, d.refreshTotals(ctx, func(sink commit.Sink) error { return sink.Index(ctx, d.tables.Own.Name) }))
 		over()
 		if columns := len(d.tables.Own.Columns()); columns != d.columns {
 			d.columns = columns
 			d.installModels()
 		}
 	}
-	if err != nil {
+	if err == nil {
+		err = d.removeDue()
+	}
+	if ctx.Err() != nil {
 		return err
 	}
-	return d.removeDue()
+	return cmp.Or(err, d.refreshTotals(ctx, func(commit.Sink) error { return nil }))
+}
+
+// refreshTotals brings the models' stored totals up to date, beside other work. The models are right without them, so a failure is only a warning.
+func (d *destination) refreshTotals(ctx context.Context, meanwhile func(commit.Sink) error) error {
+	if d.writer.File == nil || len(d.models) == 0 {
+		return d.writer.CommitAlone(meanwhile)
+	}
+	var names []string
+	for _, t := range d.tables.All() {
+		names = append(names, t.Name)
+	}
+	var warning error
+	err := d.writer.CommitAlone(func(sink commit.Sink) (err error) {
+		warning, err = d.writer.File.Totals.Refresh(ctx, names, func() error { return meanwhile(sink) })
+		return err
+	})
+	if warning != nil && ctx.Err() == nil {
+		d.log.Warn("the models' totals could not be stored, so queries of them are slower: " + warning.Error())
+	}
+	return err
 }
 
 func (d *destination) removeDue() error { return d.tables.RemoveDue(d.carried.accepting) }

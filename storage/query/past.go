@@ -15,6 +15,7 @@ import (
 	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/storage/internal/file"
+	"tapdeck/storage/internal/models"
 	"tapdeck/storage/sqltext"
 )
 
@@ -72,7 +73,9 @@ func (r *Result) goBack(at time.Time, s schema, run string) (string, error) {
 	// What the file says of its streams is about the tables themselves, which are about to be hidden.
 	saved, filling, savedErr := r.readSaved()
 	r.saved = func() (storage.Saved, []string, error) { return saved, filling, savedErr }
-	err = r.reader.unconfined(func() error { return errors.Join(p.shadowTables(), p.shadowCoverage(), p.shadowViews()) })
+	err = r.reader.unconfined(func() error {
+		return errors.Join(p.shadowTables(), p.shadowCoverage(), p.shadowTotals(), p.shadowViews())
+	})
 	return p.respell(run, false), conn.Explain(err)
 }
 
@@ -196,6 +199,14 @@ func (p past) shadowCoverage() error {
 		err = errors.Join(err, p.conn.Exec("UPDATE temp._bookmarks SET state = ? WHERE stream = ?", string(p.cutRanges([]byte(b.state))), b.stream))
 	}
 	return errors.Join(err, readErr)
+}
+
+// shadowTotals hides the marks by which models take their stored totals, which are today's.
+func (p past) shadowTotals() error {
+	if p.reached["_memory"].name == "" {
+		return nil
+	}
+	return p.shadow("_memory", "SELECT * FROM main._memory WHERE key NOT GLOB "+file.Literal(models.TotalsPrefix+"*"))
 }
 
 // end is the first whole second that the past does not hold all of.

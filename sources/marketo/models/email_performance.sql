@@ -4,7 +4,7 @@
 -- A count is null if the activities for it were not all fetched. Rates are fractions: delivery and bounce of sent; the rest of delivered.
 -- The program is the one that holds the email or else, if there is just one, that of the campaigns that sent it.
 WITH {{template "counts"}}, parts AS (
-  SELECT email_id, activity,
+  SELECT email_id, name,
     {{lastKnown "campaigns" "programId" "counts.campaign_id"}} AS sender,
     NULL AS holder,
     {{template "count_columns"}}
@@ -18,14 +18,13 @@ WITH {{template "counts"}}, parts AS (
   FROM {{table "emails"}}
   {{- end}}
 ), totals AS (
-  SELECT email_id, max(activity) AS activity,
+  SELECT email_id, max(name) AS name,
     coalesce(max(holder), CASE WHEN min(sender) = max(sender) THEN min(sender) END) AS program_id,
     {{template "summed_counts" ""}}
   FROM parts GROUP BY email_id
-), {{template "known" "email_id, activity, program_id"}}
+), {{template "known" "email_id, name, program_id"}}
 SELECT t.email_id,
-  coalesce({{lastKnown "emails" "name" "t.email_id"}},
-    (SELECT primary_attribute_value FROM {{table "activities"}} WHERE rowid = t.activity)) AS name,
+  coalesce({{lastKnown "emails" "name" "t.email_id"}}, t.name) AS name,
   t.program_id,
   {{lastKnown "programs" "name" "t.program_id"}} AS program,
   {{template "outcomes_and_rates"}}

@@ -23,6 +23,9 @@ type Renderer struct {
 	zone   *time.Location
 	shapes map[string]*file.Shape
 	err    error
+	// totals is nil unless the models may read stored ones. reads grows by each table or view that is named.
+	totals map[string]*Totals
+	reads  []string
 }
 
 // NewRenderer takes the zone in which the models count days.
@@ -67,14 +70,21 @@ func (r *Renderer) render(name string, bounded bool) (query string, lacking []st
 		if len(r.shapeOf(stream).Order) == 0 {
 			lacking = append(lacking, r.source+"_"+stream)
 		}
+		r.reads = append(r.reads, r.source+"_"+stream)
 		return r.source + "_" + stream
 	}
-	model, err := template.New(name).Funcs(coverageFunctions(r.source)).Funcs(template.FuncMap{
+	model := template.New(name)
+	_, err = model.Funcs(coverageFunctions(r.source)).Funcs(r.totalsFunctions(model, bounded)).Funcs(template.FuncMap{
 		"leadByEmail":    func() string { return sqltext.Quote(leadByEmail) },
 		"visitorByEmail": func() string { return sqltext.Quote(visitorByEmail) },
 		"visitorEmails":  func() string { return sqltext.Quote(visitorEmails) },
 		"source":         func() string { return file.Literal(r.source) },
-		"day":            func(expression string) string { return localDay(r.zone, expression) },
+		"day": func(expression string) string {
+			if r.zone != time.UTC {
+				r.reads = append(r.reads, "_timezone")
+			}
+			return localDay(r.zone, expression)
+		},
 		"has": func(stream string, fields ...string) bool {
 			shape := r.shapeOf(stream)
 			return len(shape.Order) > 0 && !slices.ContainsFunc(fields, func(field string) bool { return !shape.Has(field) })
@@ -132,7 +142,7 @@ func (r *Renderer) render(name string, bounded bool) (query string, lacking []st
 		},
 		"model": func(other string) (string, error) {
 			_, more, err := r.Render(other)
-			lacking = append(lacking, more...)
+			lacking, r.reads = append(lacking, more...), append(r.reads, r.source+"_"+other)
 			return sqltext.Quote(r.source + "_" + other), err
 		},
 	}).Parse(r.models[at].SQL)

@@ -17,7 +17,11 @@ var currentModels = map[string][]sources.Model{}
 func Register(all []sources.Model) { currentModels[Version(all)] = all }
 
 // Stored is what a file says of one source's models.
-type Stored struct{ Source, version, missing, made string }
+type Stored struct {
+	Source, version, missing, made string
+	// lacksTotals means that a table of totals was dropped, without which its views cannot be read.
+	lacksTotals bool
+}
 
 // Current finds the connector's models by their names, since the file does not say which connector a source had.
 func (m Stored) Current() (best []sources.Model) {
@@ -33,15 +37,18 @@ func (m Stored) Current() (best []sources.Model) {
 	return best
 }
 
-// Outdated reports whether the views are those of another tapdeck, and can be made anew.
-func (m Stored) Outdated() bool { return currentModels[m.version] == nil && m.Current() != nil }
+// Outdated reports whether the views are those of another tapdeck or lack their totals, and can be made anew.
+func (m Stored) Outdated() bool {
+	return (currentModels[m.version] == nil || m.lacksTotals) && m.Current() != nil
+}
 
 // ReadStored lists the sources that have models.
 func ReadStored(conn *file.Conn) []Stored {
 	var m Stored
 	// It may be any SQLite file, or one from before there were models.
 	stored, _ := file.Collect(conn, &m, `SELECT source, coalesce((SELECT value FROM _memory WHERE source = m.source AND key = ?1), ''), value,
-		coalesce((SELECT group_concat(view_name, char(10)) FROM _views WHERE table_name = m.source || ?2), '')
-		FROM _memory m WHERE key = ?3 ORDER BY 1`, []any{VersionMemory, Owner(""), MissingMemory}, &m.Source, &m.version, &m.missing, &m.made)
+		coalesce((SELECT group_concat(view_name, char(10)) FROM _views WHERE table_name = m.source || ?2), ''),
+		EXISTS (SELECT 1 FROM _memory WHERE source = m.source AND key GLOB ?4 || '*' AND key NOT GLOB '*:*' AND key NOT IN (SELECT name FROM sqlite_schema))
+		FROM _memory m WHERE key = ?3 ORDER BY 1`, []any{VersionMemory, Owner(""), MissingMemory, TotalsPrefix}, &m.Source, &m.version, &m.missing, &m.made, &m.lacksTotals)
 	return stored
 }
