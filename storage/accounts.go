@@ -21,16 +21,11 @@ func (pf personFinder) placeID(candidates []candidate, who person, id identifier
 	if err != nil || len(emails) == 0 {
 		return err
 	}
-	var source, host string
-	hosts := map[string]string{}
-	err = pf.conn.Each("SELECT source, lower(host) FROM _sources", nil, []any{&source, &host}, func() error {
-		hosts[source] = host
-		return nil
-	})
+	hosts, err := hostsIn(pf.conn)
 	if err != nil {
 		return err
 	}
-	account := func(source string) string { return cmp.Or(hosts[source], source) }
+	account := func(source string) string { return cmp.Or(strings.ToLower(hosts[source]), source) }
 	different, accounts := map[string]bool{}, map[string]bool{}
 	for source, email := range emails {
 		if email != "" {

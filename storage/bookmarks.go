@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"time"
@@ -80,24 +79,15 @@ func seconds(t time.Time) string { return t.UTC().Format(row.SecondsLayout) }
 func millis(t time.Time) string  { return t.UTC().Format(row.MillisLayout) }
 
 // Inspect reads what a file remembers, as of one moment, while a sync may be writing to it.
-func Inspect(path string) (Saved, error) {
-	conn, err := file.OpenReadOnly(path)
-	if err != nil {
-		return Saved{}, err
-	}
-	defer func() { _ = conn.Close() }()
-	if version, err := conn.FormatVersion(); err != nil || version == 0 {
-		return Saved{}, conn.Explain(cmp.Or(err, conn.NotMade()))
-	}
-	if err := conn.Exec("BEGIN"); err != nil {
-		return Saved{}, conn.Explain(err)
-	}
-	saved, err := savedIn(conn)
-	if err == nil {
+func Inspect(path string) (saved Saved, err error) {
+	err = readAtOneMoment(path, func(conn *file.Conn, _ int) (err error) {
+		if saved, err = savedIn(conn); err != nil {
+			return err
+		}
 		saved.History, err = historySizes(conn)
-		err = errors.Join(err, discountMarked(conn, saved))
-	}
-	return saved, conn.Explain(cmp.Or(conn.Undisturbed(), err))
+		return errors.Join(err, discountMarked(conn, saved))
+	})
+	return saved, err
 }
 
 // confirmationsView tells the ranges that have agreed with their source from those that are merely held.

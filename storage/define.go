@@ -46,7 +46,7 @@ func (db *DB) Define(wanted Table) (change Change, err error) {
 		if err := db.Privacy.notePrivacy(t); err != nil {
 			return err
 		}
-		if err := db.journal.holdTo(t.Source, t.Exclude); err != nil {
+		if err := db.journal.applyExclusions(t.Source, t.Exclude); err != nil {
 			return err
 		}
 		if err := db.Views.defineViews(t); err != nil {

@@ -7,4 +7,6 @@ var (
 	ErrUnavailable = file.ErrUnavailable
 	// ErrAnotherWriter is wrapped, beside ErrUnavailable, while another tapdeck writes to the file.
 	ErrAnotherWriter = file.ErrAnotherWriter
+	// ErrForeign is wrapped by the error for a file that is not tapdeck's.
+	ErrForeign = file.ErrForeign
 )

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"errors"
 	"time"
 
@@ -51,18 +50,12 @@ const failedCall = "(refused OR code NOTNULL OR status >= 400 OR error_body NOTN
 
 // ReadEvidence takes a file of any format, while a sync may be writing to it.
 func ReadEvidence(path string) (e Evidence, err error) {
-	conn, err := file.OpenReadOnly(path)
-	if err != nil {
-		return e, err
-	}
-	defer func() { _ = conn.Close() }()
-	if err := conn.Exec("BEGIN"); err != nil {
-		return e, conn.Explain(err)
-	}
-	e.Format, err = conn.FormatVersion()
-	if err != nil || e.Format == 0 {
-		return e, conn.Explain(cmp.Or(err, conn.NotMade()))
-	}
+	err = readAtOneMoment(path, e.read)
+	return e, err
+}
+
+func (e *Evidence) read(conn *file.Conn, format int) error {
+	e.Format = format
 	usable, err := file.UsableBookkeeping(conn, e.Format)
 	if err == nil {
 		e.Saved, err = savedIn(conn)
@@ -74,7 +67,7 @@ func ReadEvidence(path string) (e Evidence, err error) {
 		err = errors.Join(e.readHours(conn), e.readFaults(conn), e.readFailures(conn))
 	}
 	e.SQLite, _ = file.Scalar[string](conn, "SELECT sqlite_version()")
-	return e, conn.Explain(cmp.Or(conn.Undisturbed(), err))
+	return err
 }
 
 // storedTime scans one of the journal's times, and leaves any other value zero.

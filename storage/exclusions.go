@@ -50,7 +50,7 @@ func (t Table) echoOf(table string) *sources.Echo {
 	return nil
 }
 
-// clearCopies holds a table, its versions and the rows that were set aside from it to its exclusions.
+// clearCopies applies a table's exclusions to it, its versions and the rows that were set aside from it.
 // Only of the added entries do its columns tell whether they name a field.
 func (p *Privacy) clearCopies(r *file.Record, screen sources.Screen, added sources.Exclusion) error {
 	var fields []string
@@ -182,9 +182,9 @@ func (p *Privacy) eraseCleared() error {
 // journalMemory has the exclusions that all of a source's entries in the journal were written under.
 const journalMemory = "_excluded"
 
-// holdTo empties what earlier runs quoted of requests and replies, once a source excludes more than they did.
+// applyExclusions empties what earlier runs quoted of requests and replies, once a source excludes more than they did.
 // Which of their words were that field's can no longer be told.
-func (j *journal) holdTo(source string, excluded sources.Exclusion) error {
+func (j *journal) applyExclusions(source string, excluded sources.Exclusion) error {
 	was, err := file.Column[string](j.conn, "SELECT e.value FROM _memory m, json_each(m.value) e WHERE m.source = ? AND m.key = ?", source, journalMemory)
 	if err != nil || slices.Equal(was, excluded) {
 		return err
@@ -207,11 +207,10 @@ func (j *journal) holdTo(source string, excluded sources.Exclusion) error {
 
 // Readmit returns the fields that were kept out of a table's rows and are excluded no longer, and forgets that they were.
 func (p *Privacy) Readmit(table string, excluded sources.Exclusion) (sources.Exclusion, error) {
-	records, err := file.StoredRecords(p.conn, "table_name = ?", table)
-	if err != nil || len(records) == 0 {
+	r, err := file.RecordOf(p.conn, table)
+	if err != nil || r == nil {
 		return nil, err
 	}
-	r := records[table]
 	readmitted := slices.DeleteFunc(slices.Clone(r.Layout.Excluded), excluded.Has)
 	if len(readmitted) == 0 {
 		return nil, nil

@@ -83,7 +83,7 @@ func (p *Privacy) loadForgotten() error {
 	if err != nil || salt == "" {
 		return err
 	}
-	hosts, err := p.hosts()
+	hosts, err := hostsIn(p.conn)
 	p.forgotten.CompareAndSwap(nil, &Forgotten{})
 	f := p.Forgotten()
 	f.mu.Lock()
@@ -92,20 +92,11 @@ func (p *Privacy) loadForgotten() error {
 	return errors.Join(err, p.conn.Exec("PRAGMA secure_delete = ON"))
 }
 
-func (p *Privacy) hosts() (map[string]string, error) {
-	var source, host string
-	hosts := map[string]string{}
-	return hosts, p.conn.Each("SELECT source, host FROM _sources", nil, []any{&source, &host}, func() error {
-		hosts[source] = host
-		return nil
-	})
-}
-
 func (p *Privacy) rememberForgotten(who person) error {
 	// A rollback then has the list read again.
 	p.tx.editsUncommitted = true
 	salt, err := file.Scalar[string](p.conn, "SELECT coalesce((SELECT salt FROM _forgotten), ?)", rand.Text())
-	hosts, hostsErr := p.hosts()
+	hosts, hostsErr := hostsIn(p.conn)
 	if err := errors.Join(err, hostsErr); err != nil {
 		return err
 	}

@@ -100,3 +100,13 @@ func (h *Hosts) restoreHosts() (err error) {
 	}
 	return err
 }
+
+// hostsIn has each source's host.
+func hostsIn(conn *file.Conn) (map[string]string, error) {
+	var source, host string
+	hosts := map[string]string{}
+	return hosts, conn.Each("SELECT source, host FROM _sources", nil, []any{&source, &host}, func() error {
+		hosts[source] = host
+		return nil
+	})
+}

@@ -94,11 +94,11 @@ func (s *StoredRows) LastRead(name string) (time.Time, error) {
 
 // OriginalFields are those that a table was made with. Columns that were added later come after `_as_of`.
 func (s *StoredRows) OriginalFields(table string) (fields []string, err error) {
-	records, err := file.StoredRecords(s.conn, "table_name = ?", table)
-	if err != nil || len(records) == 0 {
+	r, err := file.RecordOf(s.conn, table)
+	if err != nil || r == nil {
 		return nil, err
 	}
-	for _, c := range records[table].Layout.Columns {
+	for _, c := range r.Layout.Columns {
 		if c.Name == file.AsOfColumn {
 			break
 		} else if c.Field != "" {

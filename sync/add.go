@@ -32,7 +32,7 @@ func (e *Engine) Add(ctx context.Context, source Source, prepare func() (storage
 // add is for Run's own goroutine, which keeps the writer alive.
 func (e *Engine) add(ctx context.Context, a addition) error {
 	if e.source(a.source.Name) != nil {
-		return fmt.Errorf("the source %s is running already", a.source.Name)
+		return fmt.Errorf("the source %s is running already; choose another name", a.source.Name)
 	}
 	// Whether it is another source's account again depends on what those hold by now.
 	var saved storage.Saved

@@ -17,12 +17,12 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-// scrutiny is which differences are looked into by a read that stores nothing.
-type scrutiny int
+// explaining says which differences are looked into by a read that stores nothing.
+type explaining int
 
 const (
 	// trustCounts is for differences that will be read again anyway.
-	trustCounts scrutiny = iota
+	trustCounts explaining = iota
 	// explainExtra tells rows that the file rightly lacks from those that it should have.
 	explainExtra
 	// explainAll follows a repair, after which a difference may be the count's own fault.
@@ -31,15 +31,15 @@ const (
 
 // comparison finds the ranges in which the file does not agree with the source's counts.
 type comparison struct {
-	stream   sources.Stream
-	tables   *commit.Tables
-	stored   storedRows
-	privacy  privacy
-	reader   *reader
-	clock    serverClock
-	ahead    sources.Plan
-	scrutiny scrutiny
-	locate   bool
+	stream     sources.Stream
+	tables     *commit.Tables
+	stored     storedRows
+	privacy    privacy
+	reader     *reader
+	clock      serverClock
+	ahead      sources.Plan
+	explaining explaining
+	locate     bool
 	// required means that a count which keeps failing is an error, as it is when verifying.
 	required bool
 	// settled, if set, ends what will not be compared again. That is counted apart, so that no later change can cancel one in it.
@@ -51,11 +51,11 @@ type comparison struct {
 	byKey bool
 }
 
-func newComparison(rd *reader, ahead sources.Plan, scrutiny scrutiny) *comparison {
+func newComparison(rd *reader, ahead sources.Plan, explaining explaining) *comparison {
 	dest := rd.dest
 	return &comparison{
 		stream: rd.stream, tables: dest.tables, stored: storedRows{dest.writer, dest.tables}, privacy: dest.privacy,
-		reader: rd, clock: rd.clock, ahead: ahead, scrutiny: scrutiny,
+		reader: rd, clock: rd.clock, ahead: ahead, explaining: explaining,
 	}
 }
 
@@ -137,7 +137,7 @@ func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sour
 		of.Window = window.Until(middle)
 		return c.judgeHalves(ctx, of, source)
 	}
-	if c.scrutiny == explainAll || (c.scrutiny == explainExtra && mayBeExplained) {
+	if c.explaining == explainAll || (c.explaining == explainExtra && mayBeExplained) {
 		if explained, err := c.explain(ctx, of, source, file); explained || err != nil {
 			return err
 		}

@@ -36,12 +36,10 @@ func (p *estimator) estimate(ctx context.Context, d dryRun) (est Estimate, err e
 		return Estimate{Opaque: true}, nil
 	}
 	before := p.made.Load()
-	if d.stream.Prepare != nil {
-		if d.ahead, err = d.stream.Prepare(ctx, p.watcher); err != nil {
-			return est, err
-		}
+	if d.ahead, err = planOf(ctx, d.stream, p.watcher); err != nil {
+		return est, err
 	}
-	d.ahead, d.estimate.Calls = d.ahead.WithDefaults(), int(p.made.Load()-before)
+	d.estimate.Calls = int(p.made.Load() - before)
 	d.book.NoteFields(d.stream.Columns, d.ahead, p.source.settings.Exclude, plan.Stored{})
 	if d.book, err = d.bookFor(d.ahead); err != nil {
 		return est, err

@@ -109,7 +109,7 @@ type estimator struct {
 // newEstimator shares the pace and the budgets of a source that is running, if one is given, so that the two stay within them together.
 func newEstimator(c Source, facts sources.Memory, running *source, options Options) *estimator {
 	p := &estimator{source: &source{name: c.Name, settings: c.Settings}, options: options}
-	p.watcher = sources.LogWatcher(c.Name+" price", cmp.Or(options.Log, slog.New(slog.DiscardHandler)), options.Clock)
+	p.watcher = sources.LogWatcher(c.Name+" estimate", cmp.Or(options.Log, slog.New(slog.DiscardHandler)), options.Clock)
 	p.made = cmp.Or(running, p.source).calls.of(p.watcher.Stream())
 	env := sources.Env{
 		Name: c.Name, Streams: c.Settings.Streams, Clock: options.Clock, Memory: &draftMemory{kept: facts}, Estimating: true, Held: p.held,

@@ -45,7 +45,7 @@ type Answer struct {
 const longRead = 6 * time.Hour
 
 // ErrStopped ends an Extract that another command has interrupted.
-var ErrStopped = errors.New("it was stopped; asking again carries on from there")
+var ErrStopped = errors.New("the extract was stopped; run it again to carry on from there")
 
 // extractOrder is an Extract on its way.
 type extractOrder struct {

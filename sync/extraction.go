@@ -85,7 +85,7 @@ func (x *extraction) deliver(ctx context.Context, p *pass) error {
 			a.Begun = a.Rows.Since
 		}
 	case len(a.Status.Timeline.Gaps) > 0:
-		return &problem.Problem{What: fmt.Sprint("the file still lacks ", a.Status.Timeline.Gaps), Next: "ask again"}
+		return &problem.Problem{What: fmt.Sprint("the file still lacks ", a.Status.Timeline.Gaps), Next: "run the extract again"}
 	case x.goal.stream.Entity:
 		a.Rows.Since = plan.FreshSince(book) // The others have been deleted, or have changed out of the window.
 	}

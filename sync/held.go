@@ -31,12 +31,8 @@ func (e *Engine) held(src *source, stream string) (sources.Held, error) {
 	tables := entry.runner.tables
 	held := tables.Bookmark().HeldForOthers(src.settings.Exclude)
 	held.Rows = tables.Own.Rows.Load()
-	held.Page = func(page sources.HeldPage) (rows [][]string, err error) {
-		err = storedRows{e.writer, tables}.ask(func(file *storage.DB, table storage.Table) (err error) {
-			rows, err = file.Stored.Page(table, page)
-			return err
-		})
-		return rows, err
+	held.Page = func(page sources.HeldPage) ([][]string, error) {
+		return look(e.writer, func(file *storage.DB) ([][]string, error) { return file.Stored.Page(tables.Of, page) })
 	}
 	return held, nil
 }

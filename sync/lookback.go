@@ -49,7 +49,7 @@ func (l *lookback) run(ctx context.Context) error {
 	}
 	differing, err := l.repair(ctx, ranges)
 	if errors.Is(err, sources.ErrUncountable) {
-		return l.readBlindly(ctx, stale, err)
+		return l.readUncounted(ctx, stale, err)
 	} else if err != nil {
 		return err
 	}
@@ -98,8 +98,8 @@ func (l *lookback) repair(ctx context.Context, ranges span.Ranges) (span.Ranges,
 	return second.differing().With(disputed...), err
 }
 
-// readBlindly stands in for a count that cannot be had, once a day.
-func (l *lookback) readBlindly(ctx context.Context, stale span.Ranges, cause error) error {
+// readUncounted stands in for a count that cannot be had, once a day.
+func (l *lookback) readUncounted(ctx context.Context, stale span.Ranges, cause error) error {
 	warnUncountable(l.log, l.tables.Bookmark(), cause, "the last "+show.Duration(l.ahead.Windows.Counting.Unsettled)+" are read again daily instead")
 	return l.readAgain(ctx, func(b *plan.Bookmark) {
 		b.Uncountable, b.CountedAt = uncountableReason(cause), (time.Time{})
@@ -124,7 +124,7 @@ func (l *lookback) readAgain(ctx context.Context, mark func(*plan.Bookmark)) err
 	return l.dest.consolidate(ctx, l.watcher, l.readDue(ctx))
 }
 
-// checkDoubted is how an extract looks back. It leaves revisions to the standing passes, which know all that was fetched.
+// checkDoubted is how an extract looks back. It leaves revisions to the sync's passes, which know all that was fetched.
 func (l *lookback) checkDoubted(ctx context.Context) error {
 	doubted := l.planner.Doubted(l.tables.Bookmark())
 	if len(doubted) == 0 || l.stream.Count == nil {

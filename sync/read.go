@@ -117,12 +117,12 @@ func (r *read) writeTo(ctx context.Context, t *commit.Table, stream sources.Stre
 		defer batch.Release()
 		if t == r.tables.Own {
 			r.recount.delivered += int64(batch.Len())
-			r.dest.privacy.screen(stream, batch, r.recount != nil)
+			r.dest.privacy.screen(stream, batch, true)
 			r.recount.add(batch)
 		}
 		return nil
 	}
-	r.dest.privacy.screen(stream, batch, r.recount != nil)
+	r.dest.privacy.screen(stream, batch, false)
 	rows := int64(batch.Len())
 	err := r.tables.Write(ctx, &r.status, t, commit.Rows{Batch: batch, Key: stream.Key, Arrivals: arrivals})
 	if err == nil {

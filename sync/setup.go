@@ -17,7 +17,7 @@ type setup struct {
 	watcher *progress.Watcher
 	clock   serverClock
 	log     *slog.Logger
-	// firstPlan, if set, was made already, and is used once in place of extractOrder.
+	// firstPlan, if set, was made already, and is used once in place of asking the connector.
 	firstPlan *sources.Plan
 	// exchange, if set, copies rows to or from other tables. It is called once, when the table is first defined.
 	exchange func(sources.Plan) error
@@ -26,13 +26,18 @@ type setup struct {
 	latest sources.Plan
 }
 
-// planAhead has the connector plan a pass.
-func planAhead(ctx context.Context, stream sources.Stream, w *progress.Watcher) (ahead sources.Plan, err error) {
+// planOf has the connector plan a pass.
+func planOf(ctx context.Context, stream sources.Stream, w sources.Watcher) (ahead sources.Plan, err error) {
 	if stream.Prepare != nil {
-		defer w.Work()()
 		ahead, err = stream.Prepare(ctx, w)
 	}
 	return ahead.WithDefaults(), err
+}
+
+// planAhead is planOf, with its time counted as work.
+func planAhead(ctx context.Context, stream sources.Stream, w *progress.Watcher) (sources.Plan, error) {
+	defer w.Work()()
+	return planOf(ctx, stream, w)
 }
 
 // prepare asks for the plan and shapes the table for it.

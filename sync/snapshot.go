@@ -56,17 +56,6 @@ type SourceStatus struct {
 	Forecast Forecast
 }
 
-// Forecast is what the passes under way have left to read.
-type Forecast struct {
-	// Exports are the windows that are charged by the byte; Windows are the others.
-	Windows, Exports int
-	Bytes            int64
-	// QuotaDays counts today.
-	QuotaDays int
-	// Unknown means that no export has shown yet what they cost.
-	Unknown bool
-}
-
 // StreamStatus is one stream at one moment.
 type StreamStatus struct {
 	// Name is the full name, such as marketo_leads.
@@ -75,8 +64,8 @@ type StreamStatus struct {
 	State             State
 	// Shared means that one read serves all of the source's streams, so a command to one applies to all.
 	Shared bool
-	// Asked means that the rest is of an extract under way.
-	Asked bool
+	// Extracting means that the rest is of an extract under way.
+	Extracting bool
 	// Rows is the number in the table; Loaded is the number read in this pass.
 	Rows, Loaded  int64
 	RowsPerSecond float64
@@ -119,23 +108,6 @@ type StreamStatus struct {
 	LastPass, NextPass time.Time
 }
 
-// Timeline divides the wanted range of a windowed stream.
-type Timeline struct {
-	Wanted span.Range
-	// Cutoff parts backfill from incremental.
-	Cutoff time.Time
-	// Held is complete. Provisional was read, but is recent enough to be read
-	// again. Expired is no longer kept by the vendor. Gaps is all the rest.
-	Held, Provisional, Expired, Gaps span.Ranges
-	// Again is held, and due to be read once more.
-	Again span.Ranges
-	// PartlyExpired is held, except for the rows that ShortLived names.
-	PartlyExpired span.Ranges
-	ShortLived    string
-	// Confirmed are the parts of Held that have agreed with the source's own count.
-	Confirmed []Confirmation
-}
-
 // Verification asks for what the file holds to be compared with the source.
 type Verification struct {
 	// Since leaves out what is older. Repair reads again what differs.
@@ -170,20 +142,14 @@ type PendingDeletions struct {
 	Reason string `json:"reason"`
 }
 
-// ReadStatus is one read under way.
-type ReadStatus struct {
-	// Lane and Window are set for a windowed stream.
-	Lane   sources.Lane
-	Window span.Range
-	Phase  string
-	// Progress is the phase's, from 0 to 1, or negative if unknown.
-	Progress float64
-	Rows     int64
-	Wait     sources.Wait
-}
-
-// These parts of a snapshot come straight from the bookmark, whose package is internal.
+// These parts of a snapshot are declared in the engine's internal packages.
 type (
+	// Timeline divides the wanted range of a windowed stream.
+	Timeline = plan.Timeline
+	// Forecast is what a source has left to read.
+	Forecast = progress.Forecast
+	// ReadStatus is one read under way.
+	ReadStatus = progress.Read
 	// Failure is an error as the user reads it: What happened, what to do Next, and At what time.
 	Failure = plan.Failure
 	// Offer is how a stream that waits for quota could go on: its source's Key to set to true, and a Text with the cost.

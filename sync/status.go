@@ -21,7 +21,7 @@ func (e *Engine) Snapshot() Snapshot {
 		status := src.status(snapshot.Now)
 		for _, entry := range entries {
 			if entry.runner.source == src {
-				snapshot.Streams = append(snapshot.Streams, entry.status(snapshot.Now, (*progress.Forecast)(&status.Forecast))...)
+				snapshot.Streams = append(snapshot.Streams, entry.status(snapshot.Now, &status.Forecast)...)
 			}
 		}
 		snapshot.Sources = append(snapshot.Sources, status)
@@ -86,8 +86,8 @@ func statusOf(b *plan.Bookmark) StreamStatus {
 		s.Progress = 1
 	}
 	if b.Kind == sources.Windowed {
-		s.Timeline = Timeline(b.Timeline())
-		s.ReadBytes = b.Cost(s.Timeline.Held.Within(b.Wanted.Since(b.Remainder.Until)).Length())
+		s.Timeline = b.Timeline()
+		s.ReadBytes = b.Cost(s.Timeline.Fetched.Within(b.Wanted.Since(b.Remainder.Until)).Length())
 		if wanted := b.Wanted.Length(); wanted > 0 {
 			s.Progress = 1 - s.Timeline.Gaps.With(b.Refetch...).Length().Seconds()/wanted.Seconds()
 		}
@@ -111,8 +111,8 @@ func (s *StreamStatus) describe(work progress.View) {
 	} else if work.Advanced {
 		s.State = Syncing
 	}
+	s.Reads = work.Reads
 	for _, f := range work.Reads {
-		s.Reads = append(s.Reads, ReadStatus(f))
 		if MoreTelling(f.Wait, s.Wait) {
 			s.Wait = f.Wait
 		}
@@ -154,11 +154,11 @@ func (e *entry) status(now time.Time, forecast *progress.Forecast) []StreamStatu
 		s.Failure = last.failure
 	}
 	var work progress.View
-	s.Asked = last.extracting
+	s.Extracting = last.extracting
 	switch {
-	case standing.off && !s.Asked:
+	case standing.off && !s.Extracting:
 		s.State = Off
-	case standing.paused && !s.Asked:
+	case standing.paused && !s.Extracting:
 		s.State = Paused
 	case last.state == Syncing:
 		work = r.progress.View(now)

@@ -94,7 +94,7 @@ func TestIncrementalGoesOnBesideAStuckBackfill(t *testing.T) {
 	app.await("toy_a", "stalls alone", func(s sync.StreamStatus) bool { return stalled(s) && len(s.Reads) == 1 })
 	reaches := func(hour int) func(sync.StreamStatus) bool {
 		return func(s sync.StreamStatus) bool {
-			return len(s.Timeline.Held) == 1 && s.Timeline.Held[0].To.Equal(hours(0, hour).To)
+			return len(s.Timeline.Fetched) == 1 && s.Timeline.Fetched[0].To.Equal(hours(0, hour).To)
 		}
 	}
 	toy.clock.Advance(time.Hour)

@@ -13,33 +13,31 @@ import (
 	"tapdeck/sync/internal/plan"
 )
 
-// ErrNotHeld ends an ExtractStored whose rows would have to be fetched or compared.
-var ErrNotHeld = errors.New("the file lacks some of these rows")
+// ErrNotFetched ends an ExtractStored whose rows would have to be fetched or compared.
+var ErrNotFetched = errors.New("the file lacks some of these rows")
 
 // ExtractStored answers options.Extract from a file that another tapdeck writes to. Like an estimate, it makes a few calls and writes nothing.
 func ExtractStored(ctx context.Context, database string, saved storage.Saved, c Source, options Options) (Answer, error) {
 	p := newEstimator(c, sources.NewScratch(saved.Memory[c.Name]), nil, options)
 	chosen, _ := sources.Select(p.source.Streams, c.Settings.Streams)
 	if options.Extract.Fresh || len(chosen) != 1 || !ReachedAsBefore(saved, c.Name, p.source.Source) {
-		return Answer{}, ErrNotHeld
+		return Answer{}, ErrNotFetched
 	}
 	streams, err := p.standsFor(ctx, chosen[0], c.Settings.Streams)
 	if err != nil || len(streams) != 1 {
-		return Answer{}, cmp.Or(err, ErrNotHeld)
+		return Answer{}, cmp.Or(err, ErrNotFetched)
 	}
 	stream := streams[0]
 	stream.Kind = cmp.Or(stream.Kind, sources.Snapshot)
 	x := storedExtract{database: database, saved: saved}
-	if stream.Prepare != nil {
-		if x.ahead, err = stream.Prepare(ctx, p.watcher); err != nil {
-			return Answer{}, err
-		}
+	if x.ahead, err = planOf(ctx, stream, p.watcher); err != nil {
+		return Answer{}, err
 	}
-	x.ahead, x.serverNow, x.now = x.ahead.WithDefaults(), p.source.Now(), options.Clock.Now()
+	x.serverNow, x.now = p.source.Now(), options.Clock.Now()
 	x.goal = newGoal(p.source, &selection{settings: p.source.settings}, stream, options.policy(), &extractOrder{Extract: *options.Extract})
 	synced := storage.Table{Source: c.Name, Stream: stream}
 	a, err := x.from(synced)
-	if errors.Is(err, ErrNotHeld) {
+	if errors.Is(err, ErrNotFetched) {
 		a, err = x.from(extractTable(synced, x.ahead))
 	}
 	if err != nil {
@@ -72,7 +70,7 @@ func (x storedExtract) from(table storage.Table) (a Answer, err error) {
 	sameExclusion := !slices.ContainsFunc(slices.Concat(keptOut, excluded), func(field string) bool { return keptOut.Has(field) != excluded.Has(field) })
 	if pending, _ := book.AwaitingUser(); pending > 0 || !sameExclusion || book.Format2Extract != nil || x.saved.Edited[table.Name()] != "" ||
 		(x.ahead.Closed && len(x.ahead.Columns) > 0 && book.Fields.Known == nil) || !plan.KnowsFields(book, x.ahead, excluded, nil) {
-		return a, ErrNotHeld
+		return a, ErrNotFetched
 	}
 	x.goal.extract.synced = book
 	if table.Extract {
@@ -105,7 +103,7 @@ func (x storedExtract) from(table storage.Table) (a Answer, err error) {
 		held = len(lacking) == 0
 	}
 	if !held {
-		return a, ErrNotHeld
+		return a, ErrNotFetched
 	}
 	a.Status, a.Window = statusOf(opened), x.goal.bounds(x.ahead, opened)
 	a.Rows = x.goal.excerpt(x.ahead, table, a.Window)

@@ -15,17 +15,9 @@ type storedRows struct {
 	tables *commit.Tables
 }
 
-func (s storedRows) ask(lookUp func(*storage.DB, storage.Table) error) error {
-	return s.writer.CommitAlone(func(commit.Sink) error { return lookUp(s.writer.File, s.tables.Of) })
-}
-
-func (s storedRows) count(scope row.Scope) (c sources.RowCount, err error) {
+func (s storedRows) count(scope row.Scope) (sources.RowCount, error) {
 	scope.Unselected = s.tables.Bookmark().Unselected()
-	err = s.ask(func(file *storage.DB, table storage.Table) (err error) {
-		c, err = file.Stored.Count(table, scope)
-		return err
-	})
-	return c, err
+	return look(s.writer, func(file *storage.DB) (sources.RowCount, error) { return file.Stored.Count(s.tables.Of, scope) })
 }
 
 func (s storedRows) Rows(scope row.Scope) (int64, error) {
@@ -33,18 +25,11 @@ func (s storedRows) Rows(scope row.Scope) (int64, error) {
 	return c.Rows, err
 }
 
-func (s storedRows) Lacks(keys []string) (lacking []string, err error) {
-	err = s.ask(func(file *storage.DB, table storage.Table) (err error) {
-		lacking, err = file.Stored.Lacks(table, keys)
-		return err
-	})
+func (s storedRows) Lacks(keys []string) ([]string, error) {
+	lacking, err := look(s.writer, func(file *storage.DB) ([]string, error) { return file.Stored.Lacks(s.tables.Of, keys) })
 	return slices.Clone(lacking), err
 }
 
-func (s storedRows) Keys(after string, most int) (keys []string, err error) {
-	err = s.ask(func(file *storage.DB, table storage.Table) (err error) {
-		keys, err = file.Stored.Keys(table, after, most)
-		return err
-	})
-	return keys, err
+func (s storedRows) Keys(after string, most int) ([]string, error) {
+	return look(s.writer, func(file *storage.DB) ([]string, error) { return file.Stored.Keys(s.tables.Of, after, most) })
 }

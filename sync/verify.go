@@ -33,8 +33,8 @@ type verifier struct {
 	verdict *atomic.Pointer[Verdict]
 }
 
-func (v *verifier) newComparison(ahead sources.Plan, scrutiny scrutiny) *comparison {
-	c := newComparison(v.reader, ahead, scrutiny)
+func (v *verifier) newComparison(ahead sources.Plan, explaining explaining) *comparison {
+	c := newComparison(v.reader, ahead, explaining)
 	c.required = true
 	return c
 }

@@ -192,7 +192,7 @@ func (p *wholePass) checkAnswered(r *read) error {
 	if err := p.tables.Update(nil, func(b *plan.Bookmark) { b.DropPending(r.pending.ID) }); err != nil {
 		return err
 	}
-	return &problem.Problem{What: "the source did not answer for all of " + p.synced.Own.Name, Next: "ask again later"}
+	return &problem.Problem{What: "the source did not answer for all of " + p.synced.Own.Name, Next: "run the extract again later"}
 }
 
 // missesRows reports whether the extract's table or the sync's has rows in a scope for which the source did not answer.

@@ -14,7 +14,7 @@ func (e *stillEngine) SameAccount(s string)     { e.note("same %s", s) }
 
 func screenWithCaveats(t *testing.T) *screen {
 	s := newScreen(t, 3)
-	held := sync.Timeline{Wanted: days(-180, 0), Held: span.Ranges{days(-180, 0)}}
+	held := sync.Timeline{Wanted: days(-180, 0), Fetched: span.Ranges{days(-180, 0)}}
 	partly := held
 	partly.PartlyExpired, partly.ShortLived = span.Ranges{days(-180, -90)}, "Send Email, Visit Webpage"
 	s.engine.snapshot.Streams = []sync.StreamStatus{

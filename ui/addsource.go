@@ -53,7 +53,7 @@ func (m *Model) welcome(added *Added, err error) {
 	m.pull()
 	switch h := (host{m}); {
 	case err != nil:
-		h.Page("Add a source", func(_ kit.Frame, width int) []string { return kit.Wrap(kit.Sentence(err.Error()), " ", width) })
+		kit.Explain(h, "Add a source", err.Error())
 	case added == nil:
 		h.Say("Nothing was changed")
 	default:

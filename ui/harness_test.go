@@ -77,7 +77,7 @@ func (e *stillEngine) RefreshUsage(s string, force bool) { e.note("usage %s %t",
 
 func busySnapshot() sync.Snapshot {
 	refused := sources.Wait{Cause: sources.Backoff, Reason: "Marketo's rate limit was hit (code 606)", Until: now.Add(12 * time.Second)}
-	timeline := sync.Timeline{Wanted: days(-90, 0), Cutoff: now.Add(-day), Held: span.Ranges{days(-40, 0)}, Gaps: span.Ranges{days(-90, -40)}}
+	timeline := sync.Timeline{Wanted: days(-90, 0), Cutoff: now.Add(-day), Fetched: span.Ranges{days(-40, 0)}, Gaps: span.Ranges{days(-90, -40)}}
 	return sync.Snapshot{
 		Now: now,
 		Streams: []sync.StreamStatus{

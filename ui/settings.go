@@ -6,6 +6,7 @@ import (
 
 	"tapdeck/sources/config"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/selection"
 )
 
 func (m host) Source(name string) (config.Source, bool) {
@@ -22,7 +23,7 @@ func (m host) sourceAt(name string) int {
 func (m host) Change(stream sync.StreamStatus, changes ...config.Change) error {
 	at := m.sourceAt(stream.Source)
 	if at < 0 {
-		return errors.New("settings cannot be changed from here")
+		return errors.New("this source's settings cannot be changed in the app; edit the config")
 	}
 	changed, err := m.options.Sources[at].With(changes...)
 	if err == nil && m.options.Config != "" {
@@ -30,7 +31,7 @@ func (m host) Change(stream sync.StreamStatus, changes ...config.Change) error {
 	}
 	if err == nil {
 		m.options.Sources[at] = changed
-		m.options.Engine.Reconfigure(sync.Source{Name: changed.Name, Settings: changed.Settings, Open: changed.Open}, stream.Name)
+		m.options.Engine.Reconfigure(selection.ForEngine(changed), stream.Name)
 	}
 	return err
 }

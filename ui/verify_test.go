@@ -22,7 +22,7 @@ func (e *stillEngine) Verify(s string, v sync.Verification) {
 func screenWithVerdicts(t *testing.T) *screen {
 	s, all := newScreen(t, 3), span.Ranges{days(-180, 0)}
 	stream := func(name string, v *sync.Verdict, confirmed ...sync.Confirmation) sync.StreamStatus {
-		timeline := sync.Timeline{Wanted: all[0], Held: all, Confirmed: confirmed}
+		timeline := sync.Timeline{Wanted: all[0], Fetched: all, Confirmed: confirmed}
 		return sync.StreamStatus{Name: name, Kind: sources.Windowed, State: sync.Done, Rows: 900, Progress: 1, LastPass: now, Verdict: v, Timeline: timeline}
 	}
 	wrong := []sync.Difference{{Window: days(-31, -30), Source: 1204, File: 1200}, {Window: days(-9, -8), Source: 7, File: 7, Note: "a sum differs " + hostile}}

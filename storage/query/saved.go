@@ -27,7 +27,7 @@ func SaveQuery(path, name, query string) (err error) {
 	if !removes && (strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > longestQueryName) {
 		return &Error{"give the query a name of 1 to 1,000 characters"}
 	} else if len(query) > MaxQueryBytes {
-		return &Error{"the query is over 1 MiB, too long to save"}
+		return &Error{"the query is over 1 MiB, too long to save; load long lists with `tapdeck import`"}
 	}
 	conn := &file.Conn{Path: path}
 	defer func() { err = conn.Explain(errors.Join(err, conn.Close())) }()

@@ -2,7 +2,9 @@ package rolling
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 	"time"
@@ -78,6 +80,7 @@ type input struct {
 
 	unread []query.Value
 	read   int64
+	ended  bool
 	byKey  map[groupKey]*group
 	groups []*group
 	memory memory
@@ -130,6 +133,15 @@ func (in *input) findGroupColumn() error {
 	default:
 		return nil
 	}
+}
+
+// take is next for a loop that goes on after the last row. It sets ended in place of returning io.EOF.
+func (in *input) take() (entry, error) {
+	e, err := in.next()
+	if errors.Is(err, io.EOF) {
+		in.ended, err = true, nil
+	}
+	return e, err
 }
 
 // next returns io.EOF after the last row.

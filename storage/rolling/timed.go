@@ -44,7 +44,6 @@ type overTime struct {
 
 	// pending has been read, and is not in its group's window yet.
 	pending entry
-	ended   bool
 	// finished counts the groups whose last window has been given.
 	finished int
 	// spans is how many steps each group's rows span, and spanned their sum.
@@ -127,11 +126,8 @@ func (o *overTime) timeValue(at int64) query.Value {
 }
 
 func (o *overTime) takeRow() error {
-	e, err := o.next()
-	o.ended = errors.Is(err, io.EOF)
-	if o.ended {
-		return nil
-	} else if err != nil {
+	e, err := o.take()
+	if err != nil || o.ended {
 		return err
 	}
 	g := e.group

@@ -1,7 +1,6 @@
 package rolling
 
 import (
-	"errors"
 	"io"
 	"slices"
 
@@ -24,7 +23,6 @@ type trailing struct {
 	waitingBytes int
 	// latest is the time of the row last read.
 	latest int64
-	ended  bool
 	out    []query.Value
 }
 
@@ -87,11 +85,8 @@ func (o *trailing) giveRow() error {
 }
 
 func (o *trailing) takeRow() error {
-	e, err := o.next()
-	o.ended = errors.Is(err, io.EOF)
-	if o.ended {
-		return nil
-	} else if err != nil {
+	e, err := o.take()
+	if err != nil || o.ended {
 		return err
 	}
 	g := e.group

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"tapdeck/internal/logs"
 	"tapdeck/internal/recipes"
 	"tapdeck/internal/ring"
@@ -23,13 +21,9 @@ import (
 // keptOnScreen is how many log lines, and how many requests, can be scrolled back to.
 const keptOnScreen = 10_000
 
-type appOptions struct{ sameAccount sameAccount }
-
-func (o *appOptions) addFlags(cmd *cobra.Command) { o.sameAccount.addFlag(cmd) }
-
-func runApp(ctx context.Context, p *program, o appOptions, args []string) error {
+func runApp(ctx context.Context, p *program, same sameAccount, args []string) error {
 	if len(args) > 0 {
-		if p.dbFlag != "" || o.sameAccount.names != nil {
+		if p.dbFlag != "" || same.names != nil {
 			return usagef("%s would be opened read-only, so --db and --%s do not apply; leave them out", args[0], sameAccountFlag)
 		}
 		return openFile(ctx, p, args[0], "")
@@ -39,12 +33,12 @@ func runApp(ctx context.Context, p *program, o appOptions, args []string) error 
 		switch {
 		case errors.Is(err, config.ErrNoConfig):
 			return openFile(ctx, p, p.dbFlag, "There is no config to sync it with; tapdeck init writes one.")
-		case err == nil && o.sameAccount.names == nil && !mayFill(cfg):
+		case err == nil && same.names == nil && !mayFill(cfg):
 			return openFile(ctx, p, p.dbFlag, "Another config or key filled it, so it is not synced.\nIf it is yours, run tapdeck sync with this --db once.")
 		}
 	}
 	if errors.Is(err, config.ErrNoConfig) && p.onTerminal() {
-		return setUp(ctx, p, o, config.FileName)
+		return setUp(ctx, p, same, config.FileName)
 	}
 	if err != nil {
 		return err
@@ -52,12 +46,12 @@ func runApp(ctx context.Context, p *program, o appOptions, args []string) error 
 	if !p.onTerminal() {
 		return usagef("the app needs a terminal; in scripts use `tapdeck sync`")
 	}
-	return showApp(ctx, p, o, cfg)
+	return showApp(ctx, p, same, cfg)
 }
 
 // showApp syncs in the background until the user quits.
-func showApp(ctx context.Context, p *program, o appOptions, cfg *config.Config) error {
-	confirmed, err := o.sameAccount.sourcesIn(cfg)
+func showApp(ctx context.Context, p *program, same sameAccount, cfg *config.Config) error {
+	confirmed, err := same.sourcesIn(cfg)
 	if err != nil {
 		return err
 	}

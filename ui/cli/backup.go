@@ -13,10 +13,6 @@ type backupOptions struct {
 	force bool
 }
 
-func (o *backupOptions) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&o.force, "force", false, "replace FILE if it exists")
-}
-
 func newBackupCommand(p *program) *cobra.Command {
 	var o backupOptions
 	cmd := &cobra.Command{
@@ -31,7 +27,7 @@ refused unless you give --force; the config, the database and its side files alw
 			return runBackup(cmd.Context(), p, o, args[0])
 		},
 	}
-	o.addFlags(cmd)
+	cmd.Flags().BoolVar(&o.force, "force", false, "replace FILE if it exists")
 	return cmd
 }
 

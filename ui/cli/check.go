@@ -22,10 +22,6 @@ type checkOptions struct {
 	asJSON bool
 }
 
-func (o *checkOptions) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON")
-}
-
 func newCheckCommand(p *program) *cobra.Command {
 	var o checkOptions
 	cmd := &cobra.Command{
@@ -36,7 +32,7 @@ func newCheckCommand(p *program) *cobra.Command {
 			return runCheck(cmd.Context(), p, o)
 		},
 	}
-	o.addFlags(cmd)
+	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON")
 	return cmd
 }
 

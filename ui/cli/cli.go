@@ -15,6 +15,7 @@ import (
 	"tapdeck/internal/clock"
 	"tapdeck/internal/logs"
 	"tapdeck/sources"
+	"tapdeck/sources/config"
 	"tapdeck/sources/marketo"
 	"tapdeck/sources/pendo"
 	"tapdeck/sources/rest"
@@ -23,6 +24,14 @@ import (
 
 // connectors are the values that a source's `type` can take.
 var connectors = []sources.Connector{marketo.Connector, pendo.Connector, rest.Connector, singer.Connector}
+
+// allStreams are those of every connector.
+func allStreams() (streams []sources.Stream) {
+	for _, connector := range connectors {
+		streams = append(streams, config.Streams(connector)...)
+	}
+	return streams
+}
 
 // System is the world outside the program.
 type System struct {
@@ -58,7 +67,7 @@ func Run(ctx context.Context, args []string, system System) int {
 }
 
 func newRootCommand(p *program) *cobra.Command {
-	var o appOptions
+	var same sameAccount
 	root := &cobra.Command{
 		Use:   "tapdeck [FILE]",
 		Short: "Pull Marketo, Pendo and other APIs into one SQLite file while you watch and steer",
@@ -78,14 +87,14 @@ Exit codes: 0 complete, 1 a stream failed, 2 bad usage or config,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			p.command = cmd.CommandPath()
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return runApp(cmd.Context(), p, o, args) },
+		RunE: func(cmd *cobra.Command, args []string) error { return runApp(cmd.Context(), p, same, args) },
 	}
 	root.SuggestionsMinimumDistance = 2
 	root.SetFlagErrorFunc(flagError)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configFlag, "config", "", "config `file` (default ./tapdeck.yaml, then the user's config folder)")
 	flags.StringVar(&p.dbFlag, "db", "", "database `file` (default: the config's database)")
-	o.addFlags(root)
+	same.addFlag(root)
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {

@@ -55,7 +55,7 @@ func runDemo(ctx context.Context, p *program) error {
 		return err
 	}
 	if watched {
-		return showApp(ctx, p, appOptions{}, cfg)
+		return showApp(ctx, p, sameAccount{}, cfg)
 	}
 	return syncOnce(ctx, newRunner(p, nil), cfg, sync.Options{})
 }

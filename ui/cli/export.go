@@ -9,8 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"tapdeck/sources"
-	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/storage/export"
 	"tapdeck/storage/query"
@@ -47,11 +45,7 @@ func runExport(ctx context.Context, p *program, dir string) error {
 	if err != nil {
 		return fileError(err)
 	}
-	var streams []sources.Stream
-	for _, connector := range connectors {
-		streams = append(streams, config.Streams(connector)...)
-	}
-	dump, err := query.OpenDump(path, streams)
+	dump, err := query.OpenDump(path, allStreams())
 	if err != nil {
 		return fileError(err)
 	}

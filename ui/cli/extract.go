@@ -152,7 +152,7 @@ func writeStored(ctx context.Context, p *program, cfg *config.Config, options sy
 	options.Clock, options.Log = p.Clock, p.log
 	answer, err := sync.ExtractStored(ctx, cfg.Database, saved, engineSources(cfg)[0], options)
 	switch {
-	case errors.Is(err, sync.ErrNotHeld):
+	case errors.Is(err, sync.ErrNotFetched):
 		return fmt.Errorf("this extract has to fetch rows, and another tapdeck is already writing to %s; use view 5 in that app, or add --wait", cfg.Database)
 	case errors.Is(err, sources.ErrBadChoice):
 		return usageError{err}

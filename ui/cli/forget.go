@@ -15,7 +15,6 @@ import (
 
 	"tapdeck/internal/show"
 	"tapdeck/sources"
-	"tapdeck/sources/config"
 	"tapdeck/storage"
 )
 
@@ -102,9 +101,7 @@ func (o *forgetOptions) request() (request storage.Request, err error) {
 		}
 		request.Value = fmt.Sprint(id)
 	}
-	for _, connector := range connectors {
-		request.Streams = append(request.Streams, config.Streams(connector)...)
-	}
+	request.Streams = allStreams()
 	return request, nil
 }
 

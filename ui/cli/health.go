@@ -24,7 +24,7 @@ func checkHealth(file fileStatus, maxAge time.Duration) error {
 	// What was only extracted is not expected to be whole or fresh.
 	synced := slices.DeleteFunc(slices.Clone(file.Streams), func(s sync.StreamStatus) bool { return s.State == sync.Extracted })
 	if len(synced) == 0 {
-		return fmt.Errorf("%w: it holds no synced stream yet", errUnhealthy)
+		return fmt.Errorf("%w: it holds no synced stream yet; run `tapdeck sync`", errUnhealthy)
 	}
 	var found []string
 	for _, s := range synced {

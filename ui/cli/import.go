@@ -13,11 +13,7 @@ import (
 	"tapdeck/storage/importer"
 )
 
-type importOptions struct {
-	importer.Options
-}
-
-func (o *importOptions) addFlags(cmd *cobra.Command) {
+func addImportFlags(cmd *cobra.Command, o *importer.Options) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.Table, "table", "", "the table's `name` (default: the file's, in snake_case)")
 	flags.BoolVar(&o.Replace, "replace", false, "replace your table of that name")
@@ -41,7 +37,7 @@ func (o *importOptions) addFlags(cmd *cobra.Command) {
 }
 
 func newImportCommand(p *program) *cobra.Command {
-	var o importOptions
+	var o importer.Options
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Load a CSV, TSV or xlsx file into a table of your own",
@@ -56,11 +52,11 @@ names the flag that settles it.`,
 			return runImport(cmd.Context(), p, o, args[0])
 		},
 	}
-	o.addFlags(cmd)
+	addImportFlags(cmd, &o)
 	return cmd
 }
 
-func runImport(ctx context.Context, p *program, o importOptions, file string) error {
+func runImport(ctx context.Context, p *program, o importer.Options, file string) error {
 	path, err := p.databasePath()
 	if err != nil {
 		return err
@@ -69,7 +65,7 @@ func runImport(ctx context.Context, p *program, o importOptions, file string) er
 		return err
 	}
 	o.Sources = p.sourceNames()
-	result, err := importer.File(ctx, path, file, o.Options)
+	result, err := importer.File(ctx, path, file, o)
 	if err != nil {
 		return fileError(err)
 	}

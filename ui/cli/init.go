@@ -33,7 +33,7 @@ func runInit(ctx context.Context, p *program) error {
 		return usagef("%s already exists and is left as it is; edit it, or name a new file with --config", path)
 	}
 	if p.onTerminal() {
-		return setUp(ctx, p, appOptions{}, path)
+		return setUp(ctx, p, sameAccount{}, path)
 	}
 	zone := systemZone()
 	if err := writeNew(path, bytes.Replace(p.ExampleConfig, []byte("# "+zoneLine(time.UTC)), []byte(zoneLine(zone)), 1)); err != nil {
@@ -55,13 +55,13 @@ func writeNew(path string, content []byte) error {
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
-		return usagef("cannot write the config: %v", err)
+		return usagef("cannot write the config: %v; check the folder and its permissions, or name another file with --config", err)
 	}
 	return nil
 }
 
 // setUp takes a new user from nothing to a first sync.
-func setUp(ctx context.Context, p *program, app appOptions, path string) error {
+func setUp(ctx context.Context, p *program, same sameAccount, path string) error {
 	chosen, err := askForSources(ctx, true)
 	if err != nil {
 		return err
@@ -82,5 +82,5 @@ func setUp(ctx context.Context, p *program, app appOptions, path string) error {
 	}
 	_, _ = fmt.Fprintf(p.Out, "Wrote %s, which %s can read.\n", path, readers)
 	p.configFlag = path
-	return runApp(ctx, p, app, nil)
+	return runApp(ctx, p, same, nil)
 }

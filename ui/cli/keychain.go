@@ -64,7 +64,7 @@ func readSecret(ctx context.Context, p *program) (secret string, err error) {
 	}
 	secret = strings.TrimSpace(secret)
 	if err == nil && secret == "" {
-		err = usagef("the secret is empty, and nothing was stored")
+		err = usagef("the secret is empty, so nothing was stored; type it or pipe it in")
 	}
 	return secret, err
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
 	"tapdeck/ui/internal/kit"
@@ -56,10 +54,8 @@ func writeBeside(out io.Writer, label, text string) {
 	const leastWidth = 30
 	label, text = show.Clean(label), show.Clean(text)
 	line := label + text
-	if file, isFile := fileOf(out); isFile {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width-kit.Cells(label) >= leastWidth {
-			line = strings.Join(kit.Wrap(text, label, width), "\n")
-		}
+	if width := widthOf(out); width-kit.Cells(label) >= leastWidth {
+		line = strings.Join(kit.Wrap(text, label, width), "\n")
 	}
 	_, _ = fmt.Fprintln(out, strings.TrimRight(line, " "))
 }

@@ -99,7 +99,7 @@ type storedStreams struct {
 	log     *slog.Logger
 	streams atomic.Pointer[[]sync.StreamStatus]
 	size    atomic.Int64
-	// seen describes the file and its WAL as they were last read.
+	// seen is the file's stamp when it was last read.
 	seen string
 }
 
@@ -112,15 +112,8 @@ func (s *storedStreams) latest() []sync.StreamStatus {
 
 // read does nothing while the file is as it was.
 func (s *storedStreams) read(p *program) {
-	var state string
-	var size int64
-	resolved, _ := filepath.EvalSymlinks(s.path)
-	for _, name := range []string{resolved, resolved + "-wal"} {
-		if info, err := os.Stat(name); err == nil {
-			state, size = fmt.Sprintln(state, info.Size(), info.ModTime()), size+info.Size()
-		}
-	}
-	if state == s.seen {
+	size, stamp := storage.Stat(s.path)
+	if stamp == s.seen {
 		return
 	}
 	s.size.Store(size)
@@ -132,7 +125,7 @@ func (s *storedStreams) read(p *program) {
 	case !errors.Is(err, storage.ErrForeign) && !errors.Is(err, fs.ErrNotExist):
 		s.log.Warn(err.Error())
 	}
-	s.seen = state
+	s.seen = stamp
 }
 
 // configMark stands for a config in the file, without giving away its path.

@@ -17,6 +17,8 @@ import (
 	restdraft "tapdeck/sources/rest/draft"
 )
 
+var errNonePicked = errors.New("no list was picked; try again, and pick one with space")
+
 type openAPIOptions struct {
 	location, endpoint string
 	paths, set         []string
@@ -108,7 +110,7 @@ func askOnStderr(ctx context.Context, p *program) func(...huh.Field) error {
 	return func(fields ...huh.Field) error {
 		err := huh.NewForm(huh.NewGroup(fields...)).WithTheme(huh.ThemeBase16()).WithInput(p.In).WithOutput(p.Err).RunWithContext(ctx)
 		if errors.Is(err, huh.ErrUserAborted) {
-			return errors.New("nothing was picked")
+			return errNonePicked
 		}
 		return err
 	}
@@ -128,7 +130,7 @@ func pickCollections(ask func(...huh.Field) error, collections []restdraft.Colle
 	if hovered, is := list.Hovered(); len(paths) == 0 && is {
 		paths = []string{hovered}
 	} else if len(paths) == 0 {
-		return nil, errors.New("nothing was picked")
+		return nil, errNonePicked
 	}
 	var fields []huh.Field
 	typed := map[string]*string{}

@@ -34,10 +34,6 @@ type reportOptions struct {
 	output string
 }
 
-func (o *reportOptions) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.output, "output", "", "write to this `file`, which appears only when it is complete")
-}
-
 func newReportCommand(p *program) *cobra.Command {
 	var o reportOptions
 	cmd := &cobra.Command{
@@ -53,7 +49,7 @@ It needs no network and no credentials, and works during a sync.`,
 			return runReport(p, o)
 		},
 	}
-	o.addFlags(cmd)
+	cmd.Flags().StringVar(&o.output, "output", "", "write to this `file`, which appears only when it is complete")
 	return cmd
 }
 

@@ -16,6 +16,7 @@ import (
 	"tapdeck/sources/config"
 	"tapdeck/storage"
 	"tapdeck/sync"
+	"tapdeck/ui/internal/selection"
 )
 
 // runner runs the engine on the file, and shows how it goes.
@@ -87,7 +88,7 @@ func (r runner) openForWriting(ctx context.Context, path string, wait bool) (*st
 
 func engineSources(cfg *config.Config) (configured []sync.Source) {
 	for _, s := range cfg.Sources {
-		configured = append(configured, sync.Source{Name: s.Name, Settings: s.Settings, Open: s.Open})
+		configured = append(configured, selection.ForEngine(s))
 	}
 	return configured
 }

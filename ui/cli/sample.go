@@ -24,6 +24,7 @@ import (
 	"tapdeck/sync"
 	"tapdeck/sync/tap"
 	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/selection"
 )
 
 const sampleRows = 5
@@ -83,7 +84,7 @@ func takeSample(ctx context.Context, source config.Source, clk clock.Clock, log 
 	defer stop()
 	s := &sample{key: map[string][]string{}}
 	sink := tap.NewSink(s, log, tap.State{}, nil)
-	engine, err := sync.New(firstBatch{sink, stop}, []sync.Source{{Name: source.Name, Settings: source.Settings, Open: source.Open}},
+	engine, err := sync.New(firstBatch{sink, stop}, []sync.Source{selection.ForEngine(source)},
 		sync.Options{Clock: clk, Log: log, SpoolDir: os.TempDir(), Timezone: source.Timezone})
 	if err != nil {
 		return nil, err

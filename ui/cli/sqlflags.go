@@ -53,7 +53,7 @@ func paramsOf(assignments []string) (query.Params, error) {
 		if !found || name == "" {
 			return nil, usagef("--param takes name=value, not %.40q", assignment)
 		} else if _, given := params[name]; given {
-			return nil, usagef("--param %.40s is given twice", name)
+			return nil, usagef("--param %.40s is given twice; give it once", name)
 		}
 		params[name] = value
 	}
@@ -74,7 +74,7 @@ func readSQL(ctx context.Context, path string, in io.Reader) (string, error) {
 		return "", ctx.Err()
 	case err := <-done:
 		if err != nil {
-			return "", usagef("cannot read the SQL: %v", err)
+			return "", usagef("cannot read the SQL: %v; check the name after -f", err)
 		}
 	}
 	if len(text) > query.MaxQueryBytes {

@@ -104,7 +104,7 @@ func writeStatus(out io.Writer, file fileStatus) error {
 	}
 	for _, s := range file.Streams {
 		text.heading(fmt.Sprintf("%s: %s, %s rows%s", s.Name, s.State, humanize.Comma(s.Rows), statusCaveats(s)))
-		ranges("covered", s.Timeline.Held, onlyFor(s.Selection))
+		ranges("covered", s.Timeline.Fetched, onlyFor(s.Selection))
 		for _, c := range wording.Stretches(s.Timeline.Confirmed) {
 			line("confirmed", span(c.Range)+", "+c.When(stamp))
 		}
@@ -226,7 +226,7 @@ func writeStatusJSON(out io.Writer, file fileStatus) error {
 		}
 		report.Streams = append(report.Streams, streamReport{
 			Stream: s.Name, Source: s.Source, Kind: s.Kind, State: s.State, Rows: s.Rows,
-			Covered: orEmpty(s.Timeline.Held), Provisional: orEmpty(s.Timeline.Provisional),
+			Covered: orEmpty(s.Timeline.Fetched), Provisional: orEmpty(s.Timeline.Provisional),
 			Expired: orEmpty(s.Timeline.Expired), Gaps: orEmpty(s.Timeline.Gaps),
 			LastPass: s.LastPass.UTC(), LastError: s.Failure,
 			WaitReason: s.Wait.Reason, WaitUntil: s.Wait.Until.UTC(), Note: s.Note,

@@ -46,3 +46,11 @@ func isTerminal[Stream any](stream Stream) bool {
 	file, isFile := fileOf(stream)
 	return isFile && term.IsTerminal(int(file.Fd()))
 }
+
+// widthOf is 0 unless out is a terminal that knows its width.
+func widthOf(out io.Writer) (width int) {
+	if file, isFile := fileOf(out); isFile {
+		width, _, _ = term.GetSize(int(file.Fd()))
+	}
+	return max(width, 0)
+}

@@ -19,10 +19,6 @@ type streamsOptions struct {
 	offline bool
 }
 
-func (o *streamsOptions) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&o.offline, "offline", false, "make no request, and list only the fields that every account has")
-}
-
 func newStreamsCommand(p *program) *cobra.Command {
 	var o streamsOptions
 	cmd := &cobra.Command{
@@ -37,7 +33,7 @@ For those, or for the streams that you name, the account is asked for its own fi
 			return runStreams(cmd.Context(), p, o, args)
 		},
 	}
-	o.addFlags(cmd)
+	cmd.Flags().BoolVar(&o.offline, "offline", false, "make no request, and list only the fields that every account has")
 	return cmd
 }
 

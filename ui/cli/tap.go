@@ -69,7 +69,7 @@ func runTap(ctx context.Context, p *program, o tapOptions) error {
 	var state tap.State
 	if o.statePath != "" {
 		if state, err = tap.LoadState(o.statePath); err != nil {
-			return usagef("cannot read --state %s: %v", o.statePath, err)
+			return usagef("cannot read --state %s: %v; give the file in which the target saved the last state", o.statePath, err)
 		}
 	}
 	fields, err := applyCatalog(cfg, o.catalogPath)
@@ -128,7 +128,7 @@ func applyCatalog(cfg *config.Config, path string) (fields map[string]map[string
 	}
 	catalog, err := singer.LoadCatalog(path)
 	if err != nil {
-		return nil, usagef("cannot read --catalog %s: %v", path, err)
+		return nil, usagef("cannot read --catalog %s: %v; `tapdeck tap --discover` prints a catalog", path, err)
 	}
 	fields = map[string]map[string]bool{}
 	var names []string
@@ -146,7 +146,7 @@ func applyCatalog(cfg *config.Config, path string) (fields map[string]map[string
 func sendMessages(ctx context.Context, p *program, o tapOptions, cfg *config.Config, state tap.State, fields map[string]map[string]bool) error {
 	metrics := tapMetrics(ctx, p, o.log.format)
 	if len(cfg.Sources) == 0 {
-		p.log.Warn("the catalog selects no stream")
+		p.log.Warn(`the catalog selects no stream; set "selected" to true in the metadata of those that you want`)
 	}
 	stdout := p.Out
 	if isTerminal(stdout) {

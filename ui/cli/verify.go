@@ -100,7 +100,7 @@ func runVerify(ctx context.Context, p *program, o verifyOptions) error {
 		if report.Result == wording.Unchecked {
 			level = slog.LevelWarn
 		}
-		p.log.Log(ctx, level, "verify complete: "+report.tally(), "database", cfg.Database)
+		p.log.Log(ctx, level, "verify complete: "+report.summary(), "database", cfg.Database)
 		return nil
 	})
 }

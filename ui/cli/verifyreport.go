@@ -102,8 +102,8 @@ func (r *verifyReport) named(result wording.Result) (names []string) {
 	return names
 }
 
-// tally counts the streams by result.
-func (r *verifyReport) tally() string {
+// summary counts the streams by result.
+func (r *verifyReport) summary() string {
 	var counts []string
 	for _, result := range []wording.Result{wording.Differs, wording.Repaired, wording.Agrees, wording.Unchecked} {
 		n, word := len(r.named(result)), string(result)
@@ -155,6 +155,6 @@ func (r *verifyReport) writeText(out io.Writer, zone *time.Location) error {
 		}
 		text.ranges("gap", s.Gaps, ", never read; `tapdeck sync` reads it")
 	}
-	text.heading(r.tally() + ".")
+	text.heading(r.summary() + ".")
 	return text.writeTo(out)
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/charmbracelet/huh"
-	"golang.org/x/term"
 
 	"tapdeck/internal/clock"
 	"tapdeck/internal/secret"
@@ -163,6 +162,7 @@ func cheapestToSample(source config.Source) config.Source {
 
 // showSample reports whether the source could be read.
 func (w *wizard) showSample(ctx context.Context, source config.Source) (works bool, err error) {
+	const usualWidth = 80
 	var rows *sample
 	var failure error
 	err = w.wait(ctx, "Reading some rows", func(ctx context.Context, _ io.Writer, log *slog.Logger) {
@@ -174,19 +174,9 @@ func (w *wizard) showSample(ctx context.Context, source config.Source) (works bo
 	case failure != nil:
 		w.showFailure(failure)
 	default:
-		_, _ = fmt.Fprintln(w.out, rows.draw(w.width()))
+		_, _ = fmt.Fprintln(w.out, rows.draw(cmp.Or(widthOf(w.out), usualWidth)))
 	}
 	return failure == nil, nil
-}
-
-func (w *wizard) width() int {
-	const least = 80
-	if file, isFile := fileOf(w.out); isFile {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			return width
-		}
-	}
-	return least
 }
 
 // acceptRows shows an entry's first rows, unless it is unfinished, and asks whether to save it.

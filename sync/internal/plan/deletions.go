@@ -46,7 +46,7 @@ type Removal struct {
 	// Replaced of them came back under another key. Live is how many rows the table had before the pass.
 	Replaced int64 `json:"replaced,omitempty"`
 	Live     int64 `json:"live"`
-	// Rewritten is as in sources.Scope.
+	// Rewritten is as in row.Scope.
 	Rewritten bool `json:"rewritten,omitempty"`
 	// Final means that the source has declared them gone, so no further read is needed.
 	Final bool `json:"final,omitempty"`

@@ -19,7 +19,7 @@ func TestAnExtractBorrowsOnlyWhatTheSyncIsSureOfAndGivesItBack(t *testing.T) {
 	want(t, "copied", plan.Borrow(x.book, synced.book, x.plan, between(1, 12), false), days(1, 2, 3, 5, 6, 10))
 	want(t, "read", x.run(12), days(2, 3, 5, 6, 10, 12))
 	want(t, "repaid", plan.Repay(x.book).Ranges, days(1, 2, 3, 5, 6, 10))
-	want(t, "its own", x.book.Timeline().Held, days(2, 3, 5, 6, 10, 12))
+	want(t, "its own", x.book.Timeline().Fetched, days(2, 3, 5, 6, 10, 12))
 	want(t, "the sync's bookmark", encoded(t, synced.book), before)
 }
 

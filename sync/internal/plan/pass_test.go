@@ -22,7 +22,7 @@ func TestTheUnsettledTailIsProvisionalAndIsReadAgain(t *testing.T) {
 	s := newStream()
 	s.plan.Windows.Lag = 2 * day
 	s.run(10)
-	want(t, "held", s.book.Timeline().Held, days(1, 8))
+	want(t, "held", s.book.Timeline().Fetched, days(1, 8))
 	want(t, "provisional", s.book.Timeline().Provisional, days(8, 10))
 	want(t, "next pass", s.run(11), days(8, 11))
 	s.plan.Windows.Lag = 6 * day
@@ -49,13 +49,13 @@ func TestExpiredTimeIsNeitherHeldNorReadAgain(t *testing.T) {
 	s.outcome = sources.Outcome{KeptFrom: march(4), ShortLivedFrom: march(7)}
 	s.run(10)
 	timeline := s.book.Timeline()
-	want(t, "held", timeline.Held, days(4, 10))
+	want(t, "held", timeline.Fetched, days(4, 10))
 	want(t, "expired", timeline.Expired, days(1, 4))
 	want(t, "partly expired", timeline.PartlyExpired, days(4, 7))
 	want(t, "next pass", s.run(10), nil)
 	s.plan.Parts.ShortLived.All = true
 	s.run(10)
-	want(t, "held if all rows are short-lived", s.book.Timeline().Held, days(7, 10))
+	want(t, "held if all rows are short-lived", s.book.Timeline().Fetched, days(7, 10))
 }
 
 func TestALookBackReachesBackFromThePreviousOne(t *testing.T) {
@@ -121,7 +121,7 @@ func TestTheRemainderIsReadLastAndKeepsItsEnd(t *testing.T) {
 	s.rules.Start.At = march(14)
 	want(t, "under a later start", s.run(17), days(16, 17))
 	want(t, "end", s.book.Remainder.Until, march(11))
-	want(t, "held", s.book.Timeline().Held, days(1, 17))
+	want(t, "held", s.book.Timeline().Fetched, days(1, 17))
 }
 
 func TestCoverageFromAServerClockThatRanAheadIsTakenBack(t *testing.T) {
@@ -130,7 +130,7 @@ func TestCoverageFromAServerClockThatRanAheadIsTakenBack(t *testing.T) {
 	s.pass = plan.NewPass(s.rules, &s.sizer)
 	s.pass.Open(s.book, s.plan, s.book.KnownClock().Read(march(20), march(11)))
 	s.finish()
-	want(t, "held while in doubt", s.book.Timeline().Held, days(1, 11))
+	want(t, "held while in doubt", s.book.Timeline().Fetched, days(1, 11))
 	want(t, "read once the clocks agree", s.run(12), days(11, 12))
 	want(t, "read later", s.run(20), days(12, 20))
 }

@@ -132,7 +132,7 @@ func (w *world) checkNew(r plan.PendingRead, earlier span.Ranges, running []plan
 
 func (w *world) checkCoverage() {
 	for _, part := range orAll(w.book.Parts) {
-		if unread := w.book.Timeline().Held.Without(w.read[part]...); len(unread) > 0 {
+		if unread := w.book.Timeline().Fetched.Without(w.read[part]...); len(unread) > 0 {
 			w.Fatalf("%v is held, but part %s was never read there", unread, part)
 		}
 	}
@@ -148,7 +148,7 @@ func TestAnyHistoryEndsWithAllThatIsWantedReadAndNothingMoreHeld(t *testing.T) {
 			}
 			w.pass(0)
 			timeline := w.book.Timeline()
-			all := timeline.Held.With(timeline.Provisional...).Within(timeline.Wanted)
+			all := timeline.Fetched.With(timeline.Provisional...).Within(timeline.Wanted)
 			if timeline.Gaps != nil || timeline.Again != nil || all.Length() != timeline.Wanted.Length() || len(w.book.Pending) > 0 {
 				t.Fatalf("the last pass left %+v and %v", timeline, w.book.Pending)
 			}

@@ -8,20 +8,28 @@ import (
 
 // Timeline is a stream's coverage as the user sees it.
 type Timeline struct {
-	Wanted                                                 span.Range
-	Cutoff                                                 time.Time
-	Held, Provisional, Expired, Gaps, Again, PartlyExpired span.Ranges
-	ShortLived                                             string
-	Confirmed                                              []Confirmation
+	Wanted span.Range
+	// Cutoff parts backfill from incremental.
+	Cutoff time.Time
+	// Fetched is complete. Provisional was read, but is recent enough to be read
+	// again. Expired is no longer kept by the vendor. Gaps is all the rest.
+	Fetched, Provisional, Expired, Gaps span.Ranges
+	// Again is fetched, and due to be read once more.
+	Again span.Ranges
+	// PartlyExpired is fetched, except for the rows that ShortLived names.
+	PartlyExpired span.Ranges
+	ShortLived    string
+	// Confirmed are the parts of Fetched that have agreed with the source's own count.
+	Confirmed []Confirmation
 }
 
-// Timeline is what the user is told, which leaves out of Held whatever is only partly true.
+// Timeline is what the user is told, which leaves out of Fetched whatever is only partly true.
 func (b *Bookmark) Timeline() Timeline {
 	held := b.held()
 	t := Timeline{
 		Wanted:      b.Wanted,
 		Cutoff:      b.Cutoff,
-		Held:        held,
+		Fetched:     held,
 		Provisional: b.Provisional.Without(held...),
 		Expired:     b.Expired.Without(held...),
 		Again:       b.Refetch,
@@ -29,13 +37,13 @@ func (b *Bookmark) Timeline() Timeline {
 		Gaps:        b.missing().Without(b.Provisional...),
 	}
 	if doubt := b.Clock.Doubt; doubt != nil && !doubt.Shown.IsZero() {
-		t.Held = held.Within(span.Range{To: doubt.Shown})
-		t.Provisional = t.Provisional.With(held.Without(t.Held...)...)
+		t.Fetched = held.Within(span.Range{To: doubt.Shown})
+		t.Provisional = t.Provisional.With(held.Without(t.Fetched...)...)
 	}
-	switch partly := b.PartlyExpired.Within(t.Held...); {
+	switch partly := b.PartlyExpired.Within(t.Fetched...); {
 	case partly.Length() < time.Hour: // No vendor's purge is that exact, and a start of 90d always grazes it.
 	case b.ShortLived.All:
-		t.Held, t.Expired = t.Held.Without(partly...), t.Expired.With(partly...)
+		t.Fetched, t.Expired = t.Fetched.Without(partly...), t.Expired.With(partly...)
 	case b.ShortLived.What != "":
 		t.PartlyExpired, t.ShortLived = partly, b.ShortLived.What
 	}
@@ -43,7 +51,7 @@ func (b *Bookmark) Timeline() Timeline {
 }
 
 // Countable is what may be compared with the source. It leaves out what is expired, provisional or not wanted.
-func (b *Bookmark) Countable() span.Ranges { return b.Timeline().Held.Within(b.Wanted) }
+func (b *Bookmark) Countable() span.Ranges { return b.Timeline().Fetched.Within(b.Wanted) }
 
 // CountableBy adds what is provisional only because of a lead of the server's clock that a new reading bears out.
 func (b *Bookmark) CountableBy(clock ClockReading) span.Ranges {
@@ -56,7 +64,7 @@ func (b *Bookmark) CountableBy(clock ClockReading) span.Ranges {
 
 // Seal comes before saving. It leaves nothing confirmed that is not held, and returns what is.
 func (b *Bookmark) Seal() span.Ranges {
-	held := b.Timeline().Held
+	held := b.Timeline().Fetched
 	b.keepConfirmed(func(r span.Ranges) span.Ranges { return r.Within(held...) })
 	var confirmed span.Ranges
 	for _, c := range b.Confirmed {

@@ -8,10 +8,13 @@ import (
 
 // Forecast is what a source has left to read, and how many days of quota that takes.
 type Forecast struct {
+	// Exports are the windows that are charged by the byte; Windows are the others.
 	Windows, Exports int
 	Bytes            int64
-	QuotaDays        int
-	Unknown          bool
+	// QuotaDays counts today.
+	QuotaDays int
+	// Unknown means that no export has shown yet what they cost.
+	Unknown bool
 }
 
 // Add counts a stream in, and returns its ETA. Streams come in order of

@@ -86,9 +86,11 @@ func (w *Watcher) Close() {
 
 // Read is one read under way, as the screen shows it.
 type Read struct {
-	Lane     sources.Lane
-	Window   span.Range
-	Phase    string
+	// Lane and Window are set for a windowed stream.
+	Lane   sources.Lane
+	Window span.Range
+	Phase  string
+	// Progress is the phase's, from 0 to 1, or negative if unknown.
 	Progress float64
 	Rows     int64
 	Wait     sources.Wait

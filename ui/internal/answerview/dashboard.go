@@ -2,7 +2,6 @@ package answerview
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"tapdeck/internal/parse"
@@ -25,11 +24,7 @@ func (v *view) askDashboard() {
 		if err := r.Check(); err != nil {
 			return err
 		}
-		if _, err := os.Stat(r.Output); err == nil {
-			v.host.Confirm("Replace "+kit.Clip(r.Output, 50)+"?", func() { v.writeDashboard(r) })
-		} else {
-			v.writeDashboard(r)
-		}
+		kit.WriteOrAsk(v.host, r.Output, func() { v.writeDashboard(r) })
 		return nil
 	}})
 }
@@ -39,7 +34,7 @@ func (v *view) writeDashboard(r dashboard.Request) {
 		return dashboard.Save(ctx, r)
 	}, func(_ dashboard.Dashboard, err error) {
 		if err != nil {
-			v.host.Page("No dashboard was written", func(_ kit.Frame, width int) []string { return kit.Wrap(kit.Sentence(err.Error()), " ", width) })
+			kit.Explain(v.host, "No dashboard was written", err.Error())
 			return
 		}
 		v.host.Say("Wrote %s", r.Output)

@@ -2,13 +2,12 @@ package answerview
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"tapdeck/internal/period"
 	"tapdeck/internal/recipes"
+	"tapdeck/storage"
 	"tapdeck/storage/answers"
 	"tapdeck/ui/internal/kit"
 )
@@ -69,7 +68,7 @@ func (l *loader) refresh(urgent bool) {
 	if !urgent && l.listing.Doing+l.job.Doing != "" {
 		return
 	}
-	stamp := stampOf(l.database)
+	_, stamp := storage.Stat(l.database)
 	if !urgent && (stamp == l.stamp || l.host.Frame().Now.Before(l.due)) {
 		l.next()
 		return
@@ -112,14 +111,4 @@ func (l *loader) next() {
 		}
 		l.next()
 	})
-}
-
-// stampOf changes with every write to the file, also by another process.
-func stampOf(database string) (stamp string) {
-	for _, path := range []string{database, database + "-wal"} {
-		if info, err := os.Stat(path); err == nil && info.Size() > 0 {
-			stamp += fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	return stamp
 }

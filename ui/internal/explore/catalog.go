@@ -162,12 +162,8 @@ func (c *catalog) count(left []query.Relation) {
 }
 
 func (c *catalog) liveRows(name string) (rows int64, live bool) {
-	for _, s := range c.host.Frame().Streams {
-		if s.Name == name {
-			return s.Rows, true
-		}
-	}
-	return 0, false
+	s, live := c.host.Frame().Stream(name)
+	return s.Rows, live
 }
 
 // entries are the lines of the list.
@@ -220,7 +216,8 @@ func (c *catalog) all() (entries []entry) {
 // needs says what to do about the streams that a model lacks.
 func (c *catalog) needs(lacking []string) string {
 	off := slices.DeleteFunc(slices.Clone(lacking), func(name string) bool {
-		return slices.ContainsFunc(c.host.Frame().Streams, func(s sync.StreamStatus) bool { return s.Name == name && s.State != sync.Off })
+		s, found := c.host.Frame().Stream(name)
+		return found && s.State != sync.Off
 	})
 	if len(off) == 0 {
 		return "waits for the first rows of " + english.WordSeries(lacking, "and") + "; the Streams view (1) shows how far they are"

@@ -9,18 +9,15 @@ import (
 	"tapdeck/storage/answers"
 	"tapdeck/storage/query"
 	"tapdeck/storage/sqltext"
+	"tapdeck/ui/internal/kit"
 )
 
 // selectsAll says whether a query leaves the order of its columns to a star.
 func selectsAll(sql string) bool {
 	code, depth := sqltext.Code(sql), 0
 	for i, t := range code {
-		switch {
-		case t.Source == "(":
-			depth++
-		case t.Source == ")":
-			depth--
-		case t.Source == "*" && depth == 0 && i > 0 && (code[i-1].Is("SELECT", "DISTINCT", "ALL") || code[i-1].Source == "." || code[i-1].Source == ","):
+		depth += nesting(t)
+		if t.Is("*") && depth == 0 && i > 0 && code[i-1].Is("SELECT", "DISTINCT", "ALL", ".", ",") {
 			return true
 		}
 	}
@@ -146,4 +143,11 @@ func (g *grid) columnAt(x int) (column int, found bool) {
 		}
 	}
 	return g.column, false
+}
+
+// columnKeys move the cursor of a grid with so many columns.
+func columnKeys(count int, step func(by int)) kit.Action {
+	return kit.On("left", "right", "h", "l", "0", "$").Shown("← → h l 0 $").Does("select a column, the first, the last").WithKey(func(key string) {
+		step(map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -count, "$": count}[key])
+	})
 }

@@ -171,8 +171,8 @@ func (v *view) editorActions() []kit.Action {
 	}
 	return []kit.Action{
 		kit.On("enter").Hint("run").Run(plain(func() {
-			mended, _ := sqltext.Plain(e.text) // Running it gives the error.
-			if sql := strings.TrimSpace(mended); sql != "" {
+			plainSQL, _ := sqltext.Plain(e.text) // Running it gives the error.
+			if sql := strings.TrimSpace(plainSQL); sql != "" {
 				e.history.add(sql)
 				e.draft.keep("")
 				v.start("Result", query.Subject{SQL: sql})

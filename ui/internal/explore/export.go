@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -34,11 +33,7 @@ func (e *fileExport) ask(subject query.Subject) {
 		if err != nil {
 			return err
 		}
-		if _, err := os.Stat(file); err == nil {
-			e.host.Confirm("Replace "+kit.Clip(file, 50)+"?", func() { e.run(subject, file, options) })
-		} else {
-			e.run(subject, file, options)
-		}
+		kit.WriteOrAsk(e.host, file, func() { e.run(subject, file, options) })
 		return nil
 	}})
 }

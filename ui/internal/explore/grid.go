@@ -180,7 +180,7 @@ func (v *view) readOn() {
 
 func (v *view) gridActions() []kit.Action {
 	g := &v.grid
-	filled, last := len(g.page.Rows) > 0, max(len(g.page.Columns)-1, 0)
+	filled := len(g.page.Rows) > 0
 	timeline := kit.On("t").Does("open the timeline of the row's lead, visitor or email").When(filled).Run(v.openTimeline)
 	if _, found := g.person(); found {
 		timeline = timeline.Hint("timeline")
@@ -190,9 +190,7 @@ func (v *view) gridActions() []kit.Action {
 		kit.On("G", "end").When(g.page.More).Run(func() { v.read(query.ToEnd) }),
 	}
 	return slices.Concat(jumps, g.list.Actions("select a row", v.readOn), []kit.Action{
-		kit.On("left", "right", "h", "l", "0", "$").Shown("← → h l 0 $").Does("select a column, the first, the last").WithKey(func(key string) {
-			g.step(map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -last, "$": last}[key])
-		}),
+		columnKeys(len(g.page.Columns), g.step),
 		kit.On("enter").Does("show the rows behind this count or sum").Hint("its rows").When(filled && v.tally != nil).Run(func() { v.descend(v.talliedRows()) }),
 		kit.On("enter").Does("show the whole row").When(filled && v.tally == nil).Run(func() { g.openRow(v.host) }),
 		kit.On("s").Does("sort all rows by the column: up, down, as they were").Hint("sort").When(filled || v.refined != nil).Run(v.refining(func(r refinement) { v.replace(v.sortedByColumn(r)) })),

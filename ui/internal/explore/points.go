@@ -115,7 +115,7 @@ func (of chartColumns) read(ctx context.Context, path string, request query.Requ
 		})
 	})
 	if err == nil && len(c.points) == 0 {
-		err = errors.New("no row has both a time and a number")
+		err = errors.New("no row has both a time and a number; select a column of each")
 	}
 	slices.SortStableFunc(c.points, func(a, b point) int { return a.at.Compare(b.at) })
 	if _, sharing := c.seriesOf(0); (sharing == 1 && len(of.what) == 1) || len(c.groups) == 1 || len(c.groups) > mostGroups {

@@ -53,11 +53,7 @@ func (g *previewGrid) line() (line importer.Line) {
 func (g *previewGrid) step(by int) { g.column = max(min(g.column+by, len(g.columns)-1), 0) }
 
 func (g *previewGrid) actions() []kit.Action {
-	all := len(g.columns)
-	return append(g.list.Actions("select a row", nil),
-		kit.On("left", "right", "h", "l", "0", "$").Shown("← → h l 0 $").Does("select a column, the first, the last").WithKey(func(key string) {
-			g.step(map[string]int{"left": -1, "h": -1, "right": 1, "l": 1, "0": -all, "$": all}[key])
-		}))
+	return append(g.list.Actions("select a row", nil), columnKeys(len(g.columns), g.step))
 }
 
 // fit scrolls to the selected column, and says where the columns end that have room. None is cut, since it would read as another value.

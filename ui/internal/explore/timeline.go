@@ -13,9 +13,8 @@ import (
 	"tapdeck/storage/sqltext"
 	"tapdeck/sync"
 	"tapdeck/ui/internal/kit"
+	"tapdeck/ui/internal/wording"
 )
-
-const peopleTimeline = "people_timeline"
 
 var emailPattern = regexp.MustCompile(`^[^@\s]+@[^@\s]+\.[^@\s]+$`)
 
@@ -80,7 +79,7 @@ func (v *view) openTimeline() {
 		v.host.Say("This row has no lead_id, visitor_id or email")
 		return
 	}
-	timeline, test := peopleTimeline, who.column+" = "+who.value
+	timeline, test := wording.PeopleTimeline, who.column+" = "+who.value
 	var from []string
 	for _, source := range v.grid.sourcesRead(v.host.Frame().Streams) {
 		from = append(from, sqlText(source))

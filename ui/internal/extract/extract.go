@@ -34,9 +34,9 @@ type view struct {
 	list   kit.List
 	picker *picker
 
-	// asking fetches a list; running is the extract, of the table that answers.
+	// asking fetches a list; running is the extract, of the stream in extracting.
 	asking, running kit.Job
-	answering       string
+	extracting      string
 	outcome         outcome
 }
 
@@ -90,19 +90,11 @@ type subject struct {
 func (s subject) bare() string { return strings.TrimPrefix(s.Name, s.Source+"_") }
 
 func (v *view) subject() (s subject, found bool) {
-	s.StreamStatus, found = v.status(v.stream)
+	s.StreamStatus, found = v.host.Frame().Stream(v.stream)
 	if found {
 		s.source, found = v.host.Source(s.Source)
 	}
 	return s, found
-}
-
-func (v *view) status(name string) (sync.StreamStatus, bool) {
-	streams := v.host.Frame().Streams
-	if at := slices.IndexFunc(streams, func(s sync.StreamStatus) bool { return s.Name == name }); at >= 0 {
-		return streams[at], true
-	}
-	return sync.StreamStatus{}, false
 }
 
 func (v *view) Typist() func(tea.KeyMsg) {
@@ -160,7 +152,7 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 		} else if value == "" {
 			value, style = one.otherwise, kit.Faint
 		}
-		lines = append(lines, kit.Marker(i == v.list.Cursor)+kit.Left(one.title, labelWidth)+style.Render(kit.Left(show.Clean(value), valueWidth))+"   "+kit.Faint.Render(show.Clean(one.standing)))
+		lines = append(lines, kit.Marker(i == v.list.Cursor)+kit.Left(one.title, labelWidth)+style.Render(kit.Left(show.Clean(value), valueWidth))+"   "+kit.Faint.Render(show.Clean(one.inSync)))
 	}
 	if report := v.report(f, width); report != nil {
 		lines = append(append(lines, ""), report...)
@@ -170,9 +162,9 @@ func (v *view) Draw(f kit.Frame, width, height int) []string {
 
 func (v *view) report(f kit.Frame, width int) []string {
 	o := v.outcome
-	if s, found := v.status(v.answering); v.running.Doing != "" {
+	if s, found := f.Stream(v.extracting); v.running.Doing != "" {
 		lines := []string{kit.Rule(v.running.Doing, "", width, false)}
-		if !found || !s.Asked {
+		if !found || !s.Extracting {
 			return lines
 		}
 		progress := show.Plural(s.Loaded, "row") + " fetched"

@@ -26,9 +26,9 @@ const (
 
 type field struct {
 	key, title string
-	// otherwise is what holds while the field is empty, and standing what the sync has in its place.
-	otherwise, standing string
-	selector            *sources.Selector
+	// otherwise is what holds while the field is empty, and inSync what the sync has in its place.
+	otherwise, inSync string
+	selector          *sources.Selector
 }
 
 func fieldsOf(s subject) []field {
@@ -36,17 +36,17 @@ func fieldsOf(s subject) []field {
 	since, until := field{key: sinceKey, title: "Since", otherwise: "any time"}, field{key: untilKey, title: "Until", otherwise: "now"}
 	if s.Kind == sources.Windowed {
 		start := cmp.Or(settings.Starts[s.bare()], settings.Start)
-		since.otherwise, since.standing = "the last 90 days up to Until", show.From(start.At, s.source.Timezone)
+		since.otherwise, since.inSync = "the last 90 days up to Until", show.From(start.At, s.source.Timezone)
 		if start.At.IsZero() {
-			since.standing = config.AgeText(start) + " back"
+			since.inSync = config.AgeText(start) + " back"
 		}
 	}
 	if !settings.End.IsZero() {
-		until.standing = show.Through(settings.End, s.source.Timezone)
+		until.inSync = show.Through(settings.End, s.source.Timezone)
 	}
-	fields := []field{{key: streamKey, title: "Stream", standing: "on"}, since, until}
+	fields := []field{{key: streamKey, title: "Stream", inSync: "on"}, since, until}
 	if s.State == sync.Off {
-		fields[0].standing = "off"
+		fields[0].inSync = "off"
 	}
 	for _, selector := range s.source.Selectors(s.bare()) {
 		f := field{key: selector.Key, title: selector.Title, otherwise: "all", selector: &selector}
@@ -54,7 +54,7 @@ func fieldsOf(s subject) []field {
 			f.otherwise = "not set"
 		}
 		if selector.Narrows(s.bare()) {
-			f.standing = cmp.Or(strings.Join(s.source.Values(f.key), ", "), f.otherwise)
+			f.inSync = cmp.Or(strings.Join(s.source.Values(f.key), ", "), f.otherwise)
 		}
 		fields = append(fields, f)
 	}

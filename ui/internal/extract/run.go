@@ -50,7 +50,7 @@ func (v *view) run(checked selection.Checked, file string, options export.Option
 		answer sync.Answer
 		rows   int64
 	}
-	v.answering = checked.Table
+	v.extracting = checked.Table
 	kit.Start(v.host, &v.running, "Extracting", func(ctx context.Context) (written, error) {
 		delivered := make(chan written, 1)
 		checked.Deliver = func(ctx context.Context, a sync.Answer) error {
@@ -81,7 +81,7 @@ func (v *view) run(checked selection.Checked, file string, options export.Option
 	})
 }
 
-// offerToSave makes one field a setting of the standing sync.
+// offerToSave makes one field a setting of the sync.
 func (v *view) offerToSave(s subject, f field) {
 	var change config.Change
 	switch {
@@ -102,7 +102,7 @@ func (v *view) offerToSave(s subject, f field) {
 	if len(change.Values) == 0 {
 		ask, done = "Remove "+change.Key+" from the sync?", change.Key+" is removed"
 	}
-	proposed := sync.Proposal{Source: &sync.Source{Name: changed.Name, Settings: changed.Settings, Open: changed.Open}}
+	proposed := sync.Proposal{Source: new(selection.ForEngine(changed))}
 	v.offerProposal(s.Name, proposed, ask, func() {
 		if err := v.host.Change(s.StreamStatus, change); err != nil {
 			v.fail("Not saved", err)

@@ -32,7 +32,7 @@ func Start[Result any](h Host, j *Job, doing string, work func(context.Context) 
 		defer func() {
 			// A panic here would leave the terminal raw.
 			if value := recover(); value != nil {
-				err = fmt.Errorf("internal error: %v", value)
+				err = fmt.Errorf("internal error: %v; please report this bug", value)
 			}
 			finish = func() {
 				if ctx.Err() == nil {

@@ -109,7 +109,7 @@ func Contains(text, part string) bool {
 
 // Sentence leaves alone a first word that may be a name, such as lead_fields.
 func Sentence(text string) string {
-	if first, _, _ := strings.Cut(text, " "); first != "" && first[0] < 'z' && !strings.ContainsAny(first, "_./:") {
+	if first, _, _ := strings.Cut(text, " "); first != "" && first[0] <= 'z' && !strings.ContainsAny(first, "_./:") {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
 	if strings.HasSuffix(text, "?") {

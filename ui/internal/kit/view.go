@@ -4,6 +4,8 @@ package kit
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -91,6 +93,14 @@ type Frame struct {
 	Alerts []answers.Alert
 }
 
+// Stream finds a stream by its full name.
+func (f Frame) Stream(name string) (s sync.StreamStatus, found bool) {
+	if at := slices.IndexFunc(f.Streams, func(s sync.StreamStatus) bool { return s.Name == name }); at >= 0 {
+		return f.Streams[at], true
+	}
+	return s, false
+}
+
 // Prompt is a line to be read in the footer.
 type Prompt struct {
 	Example string
@@ -123,4 +133,18 @@ func WaitText(w sources.Wait, now time.Time) string {
 	default:
 		return fmt.Sprintf("%s. Resumes in %s.", w.Reason, show.Until(w.Until, now))
 	}
+}
+
+// Explain gives a failure a page, where the footer has too little room.
+func Explain(h Host, title, text string) {
+	h.Page(title, func(_ Frame, width int) []string { return Wrap(Sentence(text), " ", width) })
+}
+
+// WriteOrAsk calls write at once if the file is new, and otherwise once the user agrees to replace it.
+func WriteOrAsk(h Host, file string, write func()) {
+	if _, err := os.Stat(file); err != nil {
+		write()
+		return
+	}
+	h.Confirm("Replace "+Clip(file, 50)+"?", write)
 }

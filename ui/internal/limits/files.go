@@ -50,7 +50,7 @@ func (v *view) savePace() {
 	if path == "" || v.files.SavePace == nil {
 		v.host.Say("%s, until you quit: there is no config to save it in", pace)
 	} else if err := v.files.SavePace(path, s.Name, rate, concurrency); err != nil {
-		v.explain("Not saved", fmt.Sprintf("The pace is %s, until you quit. %v", pace, err))
+		kit.Explain(v.host, "Not saved", fmt.Sprintf("The pace is %s, until you quit. %v", pace, err))
 	} else {
 		v.host.Say("Saved %s in %s", pace, filepath.Base(path))
 	}
@@ -61,14 +61,9 @@ func (v *view) writeReport() {
 	v.host.Say("Writing %s", path)
 	kit.Start(v.host, &v.reporting, "reporting", func(context.Context) (struct{}, error) { return struct{}{}, v.files.Report(path) }, func(_ struct{}, err error) {
 		if err != nil {
-			v.explain("No report was written", err.Error())
+			kit.Explain(v.host, "No report was written", err.Error())
 		} else {
 			v.host.Say("Wrote %s in the current folder", path)
 		}
 	})
-}
-
-// explain gives a failure more room than the footer has.
-func (v *view) explain(title, text string) {
-	v.host.Page(title, func(_ kit.Frame, width int) []string { return kit.Wrap(text, "   ", width) })
 }

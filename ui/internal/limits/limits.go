@@ -52,10 +52,8 @@ func (v *view) Legend() string {
 
 // Enter shows the source of the stream that was selected.
 func (v *view) Enter(stream string) {
-	for _, s := range v.host.Frame().Streams {
-		if s.Name == stream {
-			v.name = s.Source
-		}
+	if s, found := v.host.Frame().Stream(stream); found {
+		v.name = s.Source
 	}
 }
 

@@ -151,7 +151,7 @@ func (r Report) writeHours(p *page, s Source) {
 	if rows != nil {
 		p.heading(3, "Our calls")
 		p.text("The latest hours with any, as far as the journal goes back. Retries and sign-ins count.")
-		p.table("Hour from | Calls | Busiest minute | Refused for pace | Failed otherwise | Received", rows...)
+		p.table("Hour from | Calls | Busiest minute | Rate-limited | Failed otherwise | Received", rows...)
 	}
 }
 

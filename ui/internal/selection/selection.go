@@ -32,6 +32,11 @@ type Checked struct {
 	Table  string
 }
 
+// ForEngine is a configured source as the engine takes it.
+func ForEngine(s config.Source) sync.Source {
+	return sync.Source{Name: s.Name, Settings: s.Settings, Open: s.Open}
+}
+
 // Assignments reads KEY=VALUE. A key that is repeated takes a list, whose items may then hold commas.
 func Assignments(typed []string) (changes []config.Change, err error) {
 	for _, assignment := range typed {
@@ -75,7 +80,7 @@ func (f Form) Check(source config.Source, stream string, now time.Time) (checked
 		}
 	}
 	checked.Table = source.Name + "_" + stream
-	checked.Extract = sync.Extract{Source: sync.Source{Name: source.Name, Settings: checked.Config.Settings, Open: checked.Config.Open}, Dated: f.Since != "", Fresh: f.Fresh}
+	checked.Extract = sync.Extract{Source: ForEngine(checked.Config), Dated: f.Since != "", Fresh: f.Fresh}
 	return checked, nil
 }
 
@@ -87,7 +92,7 @@ func (f *Form) takeDates() (others []config.Change, err error) {
 		case date == nil:
 			others = append(others, change)
 		case *date != "" || len(change.Values) != 1:
-			return nil, fmt.Errorf("%s is given twice", change.Key)
+			return nil, fmt.Errorf("%s is given twice; give it once", change.Key)
 		default:
 			*date = change.Values[0]
 		}

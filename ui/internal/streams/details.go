@@ -2,7 +2,6 @@ package streams
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -130,9 +129,8 @@ func readText(read sync.ReadStatus, now time.Time) string {
 func (v *view) openDetails(opened sync.StreamStatus) {
 	// The selection may move meanwhile, as when a pause takes the stream out of a filter.
 	current := func() sync.StreamStatus {
-		streams := v.host.Frame().Streams
-		if at := slices.IndexFunc(streams, func(s sync.StreamStatus) bool { return s.Name == opened.Name }); at >= 0 {
-			return streams[at]
+		if s, found := v.host.Frame().Stream(opened.Name); found {
+			return s
 		}
 		return opened
 	}
@@ -196,7 +194,7 @@ func details(s sync.StreamStatus, now time.Time, width int) (lines []string) {
 	for _, read := range s.Reads {
 		add("Reading", readText(read, now))
 	}
-	addRanges("Fetched", s.Timeline.Held)
+	addRanges("Fetched", s.Timeline.Fetched)
 	for _, c := range wording.Stretches(s.Timeline.Confirmed) {
 		add("Confirmed", clock{now}.longRange(c.Range)+", "+c.When(func(t time.Time) string { return show.Moment(t, now) }))
 	}

@@ -25,7 +25,7 @@ func (v *view) takeOffer(s sync.StreamStatus) {
 	}
 	v.host.Confirm("Spend shared calls, now and whenever exports run out?", func() {
 		if err := v.host.Change(s, config.Change{Key: s.Offer.Key, Values: []string{"true"}}); err != nil {
-			v.host.Page("Not turned on", func(_ kit.Frame, width int) []string { return kit.Wrap(err.Error(), "", width) })
+			kit.Explain(v.host, "Not turned on", err.Error())
 			return
 		}
 		v.host.Say("Set %s: true; going on by calls", s.Offer.Key)

@@ -21,8 +21,8 @@ import (
 	"tapdeck/sync"
 )
 
-// peopleTimeline is the model that any one source can make.
-const peopleTimeline = "people_timeline"
+// PeopleTimeline is the model that any one source can make.
+const PeopleTimeline = "people_timeline"
 
 // Incomplete gives a sentence, without its full stop, for each of the tables that may differ from its source.
 func Incomplete(streams []sync.StreamStatus, tables []string) (sentences []string) {
@@ -117,7 +117,7 @@ func MissingTable(err error, streams []sync.StreamStatus, advise func(sync.Strea
 
 func missingModel(typed, model string, lacking []string, streams map[string]sync.StreamStatus, advise func(sync.StreamStatus) string) error {
 	conjunction := "and"
-	if model == peopleTimeline {
+	if model == PeopleTimeline {
 		conjunction = "or"
 	}
 	message := fmt.Sprintf("no such table: %s; the model %s needs %s", typed, model, english.WordSeries(lacking, conjunction))
@@ -139,7 +139,7 @@ func unsynced(unknown *query.UnknownTableError, streams []sync.StreamStatus) err
 	case at >= 0 && !slices.ContainsFunc(unknown.Known, func(name string) bool { return strings.HasPrefix(name, streams[at].Source+"_") }):
 		return &query.Error{Message: fmt.Sprintf("no such table: %s; the file has nothing from %s: set up sources.%[2]s in the config, and sync", unknown.Name, streams[at].Source)}
 	// `_timezone` comes with the first models.
-	case (at >= 0 || typed == peopleTimeline) && !slices.Contains(unknown.Known, "_timezone"):
+	case (at >= 0 || typed == PeopleTimeline) && !slices.Contains(unknown.Known, "_timezone"):
 		return &query.Error{Message: unknown.Error() + " (the file has no models yet; the next sync makes them)"}
 	}
 	return nil
