@@ -145,8 +145,11 @@ func (f *fullTables) startedOver() (tables []string) {
 
 // succeed follows a run that succeeded and left a state. It returns the tables that it has replaced.
 func (f *fullTables) succeed(ctx context.Context, left json.RawMessage, versioned func(table string) bool) (replaced []string, err error) {
+	incremental := slices.DeleteFunc(slices.Clone(f.catalog.Streams), func(e *Entry) bool {
+		return e.cursor() == "" && (e.givenMethod() == "" || e.isFullTable())
+	})
 	for id, s := range f.sent {
-		if !slices.Contains(f.note.Children, id) && f.start.choices[id].fullTable && f.followsIncremental(s) {
+		if !slices.Contains(f.note.Children, id) && f.start.choices[id].fullTable && f.followsAny(s, incremental) {
 			f.note.Children = append(f.note.Children, id)
 		}
 	}
@@ -226,12 +229,12 @@ func namesParent(child, parent *Entry) bool {
 	return slices.ContainsFunc(child.fieldNames(), sameName(singular(parent)+"id"))
 }
 
-// followsIncremental finds a parent that the catalog does not name: its records come
+// followsAny finds a parent that the catalog does not name: its records come
 // among the child's, or the child is named like ticket_comments and has a ticket_id.
-func (f *fullTables) followsIncremental(child *sentStream) bool {
+func (f *fullTables) followsAny(child *sentStream, parents []*Entry) bool {
 	within := func(a, b *sentStream) bool { return a.first < b.last && b.first < a.last }
-	return slices.ContainsFunc(f.catalog.Streams, func(parent *Entry) bool {
-		if parent == child.entry || (parent.cursor() == "" && (parent.givenMethod() == "" || parent.isFullTable())) {
+	return slices.ContainsFunc(parents, func(parent *Entry) bool {
+		if parent == child.entry {
 			return false
 		}
 		named := strings.HasPrefix(names.SnakeCase(child.entry.Name()), singular(parent)) && namesParent(child.entry, parent)
