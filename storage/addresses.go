@@ -3,6 +3,7 @@ package storage
 import (
 	"encoding/json"
 	"html"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,10 +30,22 @@ const (
 // atSigns has a part of every spelling of @.
 var atSigns = []string{"@", "%40", "2540", "u0040", "x40", "#64", "#064", "2364", "commat", "＠"}
 
+// endsAtSign has a bit for each last byte of one of atSigns, with the byte before it, by which most text is passed over quickly.
+var endsAtSign = func() (before [256]uint64) {
+	for _, sign := range atSigns {
+		if last := len(sign) - 1; last == 0 {
+			before[sign[0]] = math.MaxUint64
+		} else {
+			before[sign[last]] |= 1 << (sign[last-1] % 64)
+		}
+	}
+	return before
+}()
+
 // nextAtSign gives the last byte of the next of atSigns, or -1.
 func nextAtSign[T string | []byte](text T, from int) int {
 	for i := from; i < len(text); i++ {
-		if c := text[i]; c != '@' && c != '0' && c != '4' && c != 't' && c != "＠"[2] {
+		if endsAtSign[text[i]]>>(text[max(i-1, 0)]%64)&1 == 0 {
 			continue
 		}
 		for _, sign := range atSigns {

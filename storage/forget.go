@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"tapdeck/internal/problem"
@@ -193,31 +192,8 @@ func (pf personFinder) search(h candidate, who person) (found matches, err error
 	if err != nil || h.searched || h.role == ownRecords || len(h.texts()) == 0 {
 		return found, err
 	}
-	// A function takes only so many arguments.
-	const columnsAtOnce = 100
-	var joined []string
-	for names := range slices.Chunk(h.texts(), columnsAtOnce) {
-		joined = append(joined, "concat_ws(' ', "+file.QuoteAll(names)+")")
-	}
-	rowid, worthReading := "_rowid_", "1"
-	if h.WithoutRowid {
-		rowid = "0"
-	}
-	if h.role == syncedRows || h.role == usersOwn {
-		worthReading = "instr(_text, '" + strings.Join(atSigns, "') OR instr(_text, '") + "')"
-	}
-	var id int64
-	var text string
-	var mentioning []int64
 	list := who.list()
-	clean := h.cleaner(list, "")
-	err = pf.conn.Each(fmt.Sprintf("SELECT * FROM (SELECT %s, %s AS _text FROM %s WHERE NOT %s) WHERE %s", rowid, strings.Join(joined, " || ' ' || "), sqltext.Quote(h.name), found.condition, worthReading),
-		nil, []any{&id, &text}, func() error {
-			if clean(text) != text {
-				mentioning = append(mentioning, id)
-			}
-			return nil
-		})
+	mentioning, err := pf.mentioning(h, found.condition, list)
 	found.Mentions = int64(len(mentioning))
 	if err != nil || found.UsersOwn || len(mentioning) == 0 {
 		return found, err

@@ -36,7 +36,7 @@ func (pf personFinder) withEarlierRows(h candidate, who person, condition string
 	if h.Has(file.DeletedColumn) {
 		last = file.DeletedColumn + " IS NOT NULL"
 	}
-	return fmt.Sprintf("coalesce(%s OR (%s) IN (SELECT %[2]s FROM %s WHERE %s UNION ALL SELECT %[2]s FROM %[5]s WHERE %[6]s AND %[1]s), 0)",
+	return fmt.Sprintf("(%s OR (%s) IN (SELECT %[2]s FROM %s WHERE %s UNION ALL SELECT %[2]s FROM %[5]s WHERE %[6]s AND %[1]s))",
 		condition, key, sqltext.Quote(h.live.name), theirs, sqltext.Quote(h.name), last), err
 }
 

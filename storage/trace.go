@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -138,9 +139,9 @@ func (pf personFinder) candidates(records map[string]*file.Record) (all []candid
 	return all, err
 }
 
-// rowsOf is the condition that picks a person's own rows.
+// rowsOf is the condition that picks a person's own rows. It may be null for others, which lets it use an index.
 func (pf personFinder) rowsOf(h candidate, who person) (string, error) {
-	conditions, list := slices.Concat([]string{"0"}, h.ofRecords(who), h.referred), who.list()
+	conditions, list := slices.Concat(h.ofRecords(who), h.referred), who.list()
 	for name, kind := range h.naming {
 		var values []string
 		var numbers []int64
@@ -170,7 +171,7 @@ func (pf personFinder) rowsOf(h candidate, who person) (string, error) {
 		}
 	}
 	wrapped, err := pf.wrappedRowsOf(h, who)
-	return "coalesce(" + strings.Join(append(conditions, wrapped...), " OR ") + ", 0)", err
+	return "(" + cmp.Or(strings.Join(append(conditions, wrapped...), " OR "), "0") + ")", err
 }
 
 // wrappedRowsOf is Forgotten.ownsWrapped as conditions.
