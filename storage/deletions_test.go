@@ -44,15 +44,15 @@ func TestDeletionsAndMergesApplyInAnyOrder(t *testing.T) {
 				f.want(rows, want)
 			}
 		}
-		f.put(0, all.rows[:round%5]...)
+		f.Put(0, all.rows[:round%5]...)
 		random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 		take := func(s step) {
 			if round%2 == 0 {
 				f.reopen()
 			}
 			s.table.History = history
-			f.define(s.table)
-			f.put(s.hour, s.rows...)
+			f.Use(s.table)
+			f.Put(s.hour, s.rows...)
 			if round%4 > 1 {
 				f.finish(s.hour)
 			}
@@ -62,8 +62,8 @@ func TestDeletionsAndMergesApplyInAnyOrder(t *testing.T) {
 		}
 		check()
 
-		f.table = all.table
-		f.table.History = history
+		f.Table = all.table
+		f.Table.History = history
 		f.byHand([]string{"DROP TABLE s_things", "ALTER TABLE s_things DROP COLUMN _deleted_at", "ALTER TABLE s_things DROP COLUMN _merged_into"}[round%3])
 		f.repair("by hand")
 		take(all)

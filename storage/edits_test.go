@@ -30,41 +30,41 @@ func filled(t *testing.T) *file {
 	entities := things
 	entities.Entity = true
 	f := newFile(t, entities)
-	f.table.Columns = []row.Column{{Name: "more", Type: row.JSON}}
-	f.table.Views = []sources.View{{Name: "view", KeyAs: "thing", Keep: []string{"at"}, JSON: "more", Fields: []row.Column{{Name: "it's", Type: row.Time}, {Name: "a"}}}}
+	f.Table.Columns = []row.Column{{Name: "more", Type: row.JSON}}
+	f.Table.Views = []sources.View{{Name: "view", KeyAs: "thing", Keep: []string{"at"}, JSON: "more", Fields: []row.Column{{Name: "it's", Type: row.Time}, {Name: "a"}}}}
 	f.fill()
 	return f
 }
 
 func (f *file) fill() {
-	f.t.Helper()
-	f.define(f.table)
-	must(f.t, errors.Join(f.Index(f.t.Context(), "s_things"), f.Save(oneDay)))
-	f.put(1, threeRows...)
+	f.T.Helper()
+	f.Use(f.Table)
+	must(f.T, errors.Join(f.Index(f.T.Context(), "s_things"), f.Save(oneDay)))
+	f.Put(1, threeRows...)
 }
 
-func (f *file) byHand(statements string) { enginetest.Exec(f.t, f.path, statements) }
+func (f *file) byHand(statements string) { enginetest.Exec(f.T, f.Path(), statements) }
 
 func (f *file) reopen() {
-	f.t.Helper()
-	must(f.t, f.Close())
+	f.T.Helper()
+	must(f.T, f.Close())
 	var err error
-	f.DB, err = storage.Open(f.path)
-	must(f.t, err)
+	f.DB, err = storage.Open(f.Path())
+	must(f.T, err)
 }
 
 func (f *file) wantEdited(tables ...string) {
-	f.t.Helper()
+	f.T.Helper()
 	if got, err := f.Edits.Edited(); err != nil || !slices.Equal(got, tables) {
-		f.t.Fatalf("edited: %q, %v; want %q", got, err, tables)
+		f.T.Fatalf("edited: %q, %v; want %q", got, err, tables)
 	}
 }
 
 func (f *file) repair(words ...string) {
-	f.t.Helper()
-	what, err := f.Edits.Repair(f.table.Name())
-	must(f.t, errors.Join(err, f.Commit()))
-	enginetest.WantWords(f.t, what, words...)
+	f.T.Helper()
+	what, err := f.Edits.Repair(f.Table.Name())
+	must(f.T, errors.Join(err, f.Commit()))
+	enginetest.WantWords(f.T, what, words...)
 }
 
 func TestEveryEditIsNoticedUntilItIsRepaired(t *testing.T) {
@@ -107,18 +107,18 @@ func TestEveryEditIsNoticedUntilItIsRepaired(t *testing.T) {
 					f.byHand(toFormat1)
 				}
 				f.byHand(c.edit)
-				if saved, err := storage.Inspect(f.path); err != nil || saved.Edited["s_things"] == "" {
+				if saved, err := storage.Inspect(f.Path()); err != nil || saved.Edited["s_things"] == "" {
 					t.Fatalf("inspected: %v, %v", saved.Edited, err)
 				}
 				if when != "open" {
 					var err error
-					f.DB, err = storage.Open(f.path)
+					f.DB, err = storage.Open(f.Path())
 					must(t, err)
 				}
 				f.wantEdited("s_things")
-				_, defineErr := f.Define(f.table)
+				_, defineErr := f.Define(f.Table)
 				_, removeErr := f.RemoveAbsent("s_things", row.Scope{}, t0, nil)
-				for _, err := range []error{defineErr, removeErr, f.try(1, false, threeRows...), f.Index(t.Context(), "s_things")} {
+				for _, err := range []error{defineErr, removeErr, f.Try(1, false, threeRows...), f.Index(t.Context(), "s_things")} {
 					if !errors.Is(err, storage.ErrEdited) {
 						t.Errorf("not refused: %v", err)
 					}
@@ -136,11 +136,11 @@ func TestEveryEditIsNoticedUntilItIsRepaired(t *testing.T) {
 				f.repair(c.words)
 				f.fill()
 				f.fill()
-				if len(f.change.Warnings) > 0 {
-					t.Error(f.change.Warnings)
+				if len(f.Change.Warnings) > 0 {
+					t.Error(f.Change.Warnings)
 				}
 				f.want("SELECT id, count, lead_id, lead_id_2, _deleted_at FROM s_things WHERE id < 9 ORDER BY 1", "[[1 1 1 2 <nil>] [2 2 <nil> <nil> <nil>] [3 3 <nil> <nil> <nil>]]")
-				f.want("SELECT count(*) FROM s_things", fmt.Sprintf("[[%d]]", f.change.Rows))
+				f.want("SELECT count(*) FROM s_things", fmt.Sprintf("[[%d]]", f.Change.Rows))
 				f.want(`SELECT count(*), (SELECT count(*) FROM _coverage) FROM sqlite_schema
 					WHERE sql LIKE '%INDEX%ON "s_things" ("at")' OR sql LIKE '%t."id"%t."at"%t._deleted_at%FROM "s_things" t'`, "[[2 1]]")
 				if c.kept != "" {
@@ -160,7 +160,7 @@ func TestWhatIsTheUsersOwnIsNoEdit(t *testing.T) {
 		DROP INDEX s_things__at; ANALYZE; VACUUM`)
 	f.wantEdited()
 	f.fill()
-	f.put(2, `{"id":3,"note":"theirs"}`)
+	f.Put(2, `{"id":3,"note":"theirs"}`)
 	f.want("SELECT note, note_2 FROM s_things WHERE id = 3", "[[mine theirs]]")
 	if what, err := f.Edits.Repair("s_things"); what != "" || err != nil {
 		t.Errorf("repaired %q, %v", what, err)
@@ -185,11 +185,11 @@ func TestOurOwnTablesAreMadeAgain(t *testing.T) {
 				f := filled(t)
 				must(t, f.Hosts.Bind("s", "one.example"))
 				f.byHand(fmt.Sprintf(edit, table))
-				if saved, err := storage.Inspect(f.path); err != nil || len(saved.Edited) > 0 || saved.Rows["s_things"] != 3 {
+				if saved, err := storage.Inspect(f.Path()); err != nil || len(saved.Edited) > 0 || saved.Rows["s_things"] != 3 {
 					t.Errorf("inspected: %v, %v", saved, err)
 				}
 				must(t, errors.Join(f.Record(storage.Journal{}), f.Remember("s", "k", []byte("1"))))
-				f.table.Views[0].Keep = nil
+				f.Table.Views[0].Keep = nil
 				f.fill()
 				f.want(`SELECT (SELECT count(*) FROM pragma_table_info('s_things')), (SELECT count(*) FROM pragma_table_info('s_view')),
 					(SELECT count(*) FROM _columns), (SELECT count(*) FROM _coverage), (SELECT count(*) FROM _bookmarks), host FROM _sources`, "[[9 4 6 1 1 one.example]]")
@@ -203,8 +203,8 @@ func TestColumnsAreNotDoubledWhenEveryNoteOfThemIsLost(t *testing.T) {
 		f := filled(t)
 		must(t, f.Close())
 		f.byHand(edit)
-		f.open(f.table)
-		enginetest.WantWords(t, fmt.Sprint(f.change.Warnings), "_columns was dropped")
+		f.Open(f.Table)
+		enginetest.WantWords(t, fmt.Sprint(f.Change.Warnings), "_columns was dropped")
 		f.reopen()
 		f.fill()
 		f.want("SELECT count(*), (SELECT count(*) FROM _columns), (SELECT count(*) FROM s_things) FROM pragma_table_info('s_things')", "[[9 6 3]]")
@@ -217,9 +217,9 @@ func TestAFileThatIsRemovedOrReplacedFailsTheWriter(t *testing.T) {
 	}
 	for _, replace := range []bool{false, true} {
 		f, other := filled(t), newFile(t, things)
-		must(t, errors.Join(other.Close(), f.try(2, false, `{"id":4}`), os.Remove(f.path)))
+		must(t, errors.Join(other.Close(), f.Try(2, false, `{"id":4}`), os.Remove(f.Path())))
 		if replace {
-			must(t, os.Rename(other.path, f.path))
+			must(t, os.Rename(other.Path(), f.Path()))
 		}
 		for _, err := range []error{f.Commit(), errors.Join(f.Rollback(), f.Save(oneDay)), f.Close()} {
 			wantError(t, err, "removed or replaced")
@@ -227,7 +227,7 @@ func TestAFileThatIsRemovedOrReplacedFailsTheWriter(t *testing.T) {
 				t.Error(err)
 			}
 		}
-		f.open(f.table)
+		f.Open(f.Table)
 		f.want("SELECT count(*) FROM s_things", "[[0]]")
 	}
 }
@@ -237,9 +237,9 @@ func TestAUsersViewIsNeverReplaced(t *testing.T) {
 		f := filled(t)
 		must(t, f.Close())
 		f.byHand(format + "; DROP VIEW s_view; CREATE VIEW S_View AS SELECT 'mine'; CREATE VIEW s_other AS SELECT 'mine too'; CREATE VIEW s_new AS SELECT * FROM s_things")
-		f.table.Views = append(f.table.Views, sources.View{Name: "other", KeyAs: "id", JSON: "more"})
-		f.open(f.table)
-		enginetest.WantWords(t, fmt.Sprint(f.change.Warnings), "s_view", "s_other")
+		f.Table.Views = append(f.Table.Views, sources.View{Name: "other", KeyAs: "id", JSON: "more"})
+		f.Open(f.Table)
+		enginetest.WantWords(t, fmt.Sprint(f.Change.Warnings), "s_view", "s_other")
 		f.want("SELECT * FROM s_view, s_other", "[[mine mine too]]")
 		_, err := f.Define(storage.Table{Source: "s", Stream: sources.Stream{Name: "new", Columns: things.Columns}})
 		wantError(t, err, "already has a table or view s_new")
@@ -254,12 +254,12 @@ func TestATableHasOneOwner(t *testing.T) {
 			must(t, errors.Join(f.Save(bookmark), f.Commit(), f.Close()))
 			f.byHand(format)
 			var err error
-			f.DB, err = storage.Open(f.path)
+			f.DB, err = storage.Open(f.Path())
 			must(t, err)
 			_, err = f.Define(storage.Table{Source: "s_b", Stream: sources.Stream{Name: "c", Columns: things.Columns}})
 			wantError(t, err, "stream b_c of the source s,", "s_b another name")
 			wantError(t, f.Save(storage.Bookmark{Stream: "s_b_c", Source: "s_b"}), "s_b another name")
-			f.define(f.table)
+			f.Use(f.Table)
 		}
 	}
 }
@@ -279,17 +279,17 @@ func TestRebindKeepsEverything(t *testing.T) {
 func TestFieldsMayHaveTheNamesOfTheRowid(t *testing.T) {
 	for _, key := range [][]string{nil, {"id"}, {"id", "count"}} {
 		f := newFile(t, sources.Stream{Name: "things", Key: key, Columns: things.Columns})
-		f.put(1, `{"id":1,"count":1}`)
-		f.put(1, `{"id":2,"count":1,"OID":"a"}`, `{"id":3,"count":1,"rowid":"b","_rowid_":"c"}`)
+		f.Put(1, `{"id":1,"count":1}`)
+		f.Put(1, `{"id":2,"count":1,"OID":"a"}`, `{"id":3,"count":1,"rowid":"b","_rowid_":"c"}`)
 		f.want("SELECT _rowid_, oid_2, rowid_2, rowid_3 FROM s_things WHERE id > 1", "[[2 a <nil> <nil>] [3 <nil> b c]]")
 		f.reopen()
 		f.wantEdited()
 	}
 	f := newFile(t, sources.Stream{Name: "things", Key: []string{"oid"}, Columns: []row.Column{{Name: "oid", Type: row.Text}, {Name: "ROWID", Type: row.Text}}})
-	f.put(1, `{"oid":"a","ROWID":"b"}`)
+	f.Put(1, `{"oid":"a","ROWID":"b"}`)
 	f.byHand(fmt.Sprintf(rebuild, "oid, _as_of FROM s_things"))
 	f.repair("column rowid", "s_things_set_aside")
-	f.define(f.table)
-	f.put(1, `{"oid":"a","ROWID":"b"}`)
+	f.Use(f.Table)
+	f.Put(1, `{"oid":"a","ROWID":"b"}`)
 	f.want("SELECT oid, rowid FROM s_things", "[[a b]]")
 }

@@ -21,9 +21,9 @@ func peopleStream(kind sources.Identifier) sources.Stream {
 }
 
 func (f *file) putIn(source string, stream sources.Stream, objects ...string) {
-	f.t.Helper()
-	f.define(storage.Table{Source: source, Stream: stream})
-	f.put(1, objects...)
+	f.T.Helper()
+	f.Use(storage.Table{Source: source, Stream: stream})
+	f.Put(1, objects...)
 }
 
 func TestALeadsIDIsForgottenInItsOwnAccountOnly(t *testing.T) {
@@ -32,7 +32,7 @@ func TestALeadsIDIsForgottenInItsOwnAccountOnly(t *testing.T) {
 	must(t, f.Hosts.Bind("s", "one.example"))
 	must(t, f.Hosts.Bind("other", "two.example"))
 	must(t, f.Hosts.Bind("twin", "one.example"))
-	f.put(1, `{"id":12,"email":"ann@example.com"}`)
+	f.Put(1, `{"id":12,"email":"ann@example.com"}`)
 	f.putIn("other", leads, `{"id":1,"email":"bo@example.com"}`)
 	// The second time is as after a kill.
 	for range 2 {
@@ -59,26 +59,26 @@ func TestAnIDOfTwoPeopleIsRefused(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFile(t, peopleStream(c.kind))
-			f.put(1, `{"id":12,"email":"ann@example.com"}`)
+			f.Put(1, `{"id":12,"email":"ann@example.com"}`)
 			f.putIn("other", c.stream, c.row)
 			wantError(t, f.Privacy.Forget(storage.Request{Kind: c.kind, Value: "12"}), "different people")
 			must(t, f.Privacy.Forget(storage.Request{Kind: sources.Email, Value: "ann@example.com"}))
-			f.want("SELECT count(*), (SELECT count(*) FROM s_people) FROM "+f.table.Name(), "[[1 0]]")
+			f.want("SELECT count(*), (SELECT count(*) FROM s_people) FROM "+f.Table.Name(), "[[1 0]]")
 		})
 	}
 }
 
 func TestAnEmailInsideALongerOneIsLeft(t *testing.T) {
 	f := newFile(t, peopleStream(sources.LeadID))
-	f.put(1, `{"id":1,"email":"o'neil@example.com"}`, `{"id":2,"email":"ask 'neil@example.com'"}`)
+	f.Put(1, `{"id":1,"email":"o'neil@example.com"}`, `{"id":2,"email":"ask 'neil@example.com'"}`)
 	must(t, f.Privacy.Forget(storage.Request{Kind: sources.Email, Value: "neil@example.com"}))
-	f.put(1, `{"id":3,"email":"O’Neil@example.com"}`)
+	f.Put(1, `{"id":3,"email":"O’Neil@example.com"}`)
 	f.want("SELECT email FROM s_people ORDER BY id", "[[o'neil@example.com] [ask '[forgotten]'] [O’Neil@example.com]]")
 }
 
 func TestMergedLeadsAreOnePerson(t *testing.T) {
 	f := newFile(t, peopleStream(sources.LeadID))
-	f.put(1, `{"id":1}`, `{"id":3,"email":"ann@example.com"}`, `{"id":31}`)
+	f.Put(1, `{"id":1}`, `{"id":3,"email":"ann@example.com"}`, `{"id":31}`)
 	merges := things
 	merges.People = sources.People{Fields: map[string]sources.Identifier{"id": sources.LeadID, "count": sources.LeadID}, Links: true}
 	f.putIn("s", merges, `{"id":1,"count":2}`, `{"id":2,"count":3}`, `{"id":21,"count":31}`)
@@ -88,13 +88,13 @@ func TestMergedLeadsAreOnePerson(t *testing.T) {
 
 func TestAnExcludedFieldIsClearedInSetAsideRowsToo(t *testing.T) {
 	f := newFile(t, things)
-	f.put(1, `{"id":1,"count":7}`)
-	byHand, err := sql.Open("sqlite3", parse.FileURI(f.path, ""))
+	f.Put(1, `{"id":1,"count":7}`)
+	byHand, err := sql.Open("sqlite3", parse.FileURI(f.Path(), ""))
 	must(t, err)
 	_, err = byHand.Exec("CREATE TABLE s_things_set_aside AS SELECT * FROM s_things; CREATE TABLE s_things_set_aside_2 AS SELECT id FROM s_things")
 	must(t, errors.Join(err, byHand.Close()))
-	f.table.Exclude = sources.Exclusion{"count"}
-	f.table.Stream.Columns = f.table.Exclude.Without(things.Columns)
-	f.define(f.table)
+	f.Table.Exclude = sources.Exclusion{"count"}
+	f.Table.Stream.Columns = f.Table.Exclude.Without(things.Columns)
+	f.Use(f.Table)
 	f.want("SELECT count(*), count(count) FROM (SELECT count FROM s_things UNION ALL SELECT count FROM s_things_set_aside)", "[[2 0]]")
 }

@@ -42,15 +42,15 @@ func TestEveryWayOfRemovingKeepsTheSizeTrue(t *testing.T) {
 	} {
 		t.Run(way, func(t *testing.T) {
 			f := newFile(t, people)
-			f.define(extract)
-			f.define(own)
-			f.put(1, `{"id":1}`)
-			f.put(2, `{"id":2}`)
+			f.Use(extract)
+			f.Use(own)
+			f.Put(1, `{"id":1}`)
+			f.Put(2, `{"id":2}`)
 			must(t, remove(f))
-			f.put(3, `{"id":3}`)
+			f.Put(3, `{"id":3}`)
 			f.want("SELECT id FROM s_things ORDER BY 1", "[[2] [3]]")
 			f.want("SELECT row_count FROM _tables WHERE table_name = 's_things'", "[[2]]")
-			saved, err := storage.Inspect(f.path)
+			saved, err := storage.Inspect(f.Path())
 			if err != nil || len(saved.Edited) > 0 {
 				t.Errorf("taken for edits: %v (%v)", saved.Edited, err)
 			}

@@ -23,11 +23,11 @@ var contacts = sources.Stream{
 
 // syncAt is a complete pass so many hours after t0.
 func (f *file) syncAt(hour int, objects ...string) {
-	f.t.Helper()
-	f.put(hour, objects...)
+	f.T.Helper()
+	f.Put(hour, objects...)
 	at := t0.Add(time.Duration(hour) * time.Hour)
-	must(f.t, f.Versions.FinishPass(f.table.Name(), at, at))
-	must(f.t, f.Commit())
+	must(f.T, f.Versions.FinishPass(f.Table.Name(), at, at))
+	must(f.T, f.Commit())
 }
 
 func contact(id int, email string, zip int) string {
@@ -44,22 +44,22 @@ func withPast(t *testing.T) *file {
 }
 
 func (f *file) reopenAfter(edit string) {
-	f.t.Helper()
-	must(f.t, f.Close())
-	enginetest.Exec(f.t, f.path, edit)
-	f.open(f.table)
+	f.T.Helper()
+	must(f.T, f.Close())
+	enginetest.Exec(f.T, f.Path(), edit)
+	f.Open(f.Table)
 }
 
 func TestHistoryKeepsOnlyItsSpan(t *testing.T) {
 	f := withPast(t)
-	f.table.History.Keep = parse.Span{Length: 36 * time.Hour}
-	f.define(f.table)
+	f.Table.History.Keep = parse.Span{Length: 36 * time.Hour}
+	f.Use(f.Table)
 	f.syncAt(72)
 	f.want("SELECT zip FROM s_contacts_versions", "[[101]]")
 	f.reopenAfter("CREATE TABLE mine (a)")
 	f.want("SELECT since FROM _history", "[[2026-03-22T00:00:00.000Z]]")
 
-	saved, err := storage.Inspect(f.path)
+	saved, err := storage.Inspect(f.Path())
 	must(t, err)
 	if h := saved.History["s_contacts"]; h.Table != "s_contacts_versions" || h.Versions != 1 || h.Bytes < 80 || h.Bytes > 200 || !h.Since.Equal(t0.Add(36*time.Hour)) {
 		t.Errorf("%+v", h)
@@ -68,14 +68,14 @@ func TestHistoryKeepsOnlyItsSpan(t *testing.T) {
 
 func TestHistoryThatIsOffKeepsNothingAndCanStartAgain(t *testing.T) {
 	f := withPast(t)
-	f.table.History.Off = true
-	f.define(f.table)
-	enginetest.WantWords(t, fmt.Sprint(f.change.Warnings), "history is off", "2 versions")
+	f.Table.History.Off = true
+	f.Use(f.Table)
+	enginetest.WantWords(t, fmt.Sprint(f.Change.Warnings), "history is off", "2 versions")
 	f.syncAt(72, contact(1, "ann@example.com", 200))
 	f.want("SELECT zip, _since, (SELECT count(*) FROM _history), (SELECT count(*) FROM sqlite_schema WHERE name GLOB '*versions*') FROM s_contacts", "[[200 <nil> 0 0]]")
 
-	f.table.History.Off = false
-	f.define(f.table)
+	f.Table.History.Off = false
+	f.Use(f.Table)
 	f.syncAt(96)
 	f.syncAt(120, contact(1, "ann@example.com", 201))
 	f.want("SELECT zip, _valid_from FROM s_contacts_versions", "[[200 2026-03-24T12:00:00.000Z]]")
@@ -94,7 +94,7 @@ func TestVersionsThatWereEditedStartTheHistoryAgain(t *testing.T) {
 	} {
 		f := withPast(t)
 		f.reopenAfter(c.edit)
-		enginetest.WantWords(t, fmt.Sprint(f.change.Warnings), c.words, "starts again")
+		enginetest.WantWords(t, fmt.Sprint(f.Change.Warnings), c.words, "starts again")
 		f.want("SELECT count(*) FROM _history", "[[0]]")
 		if c.kept != "" {
 			f.want("SELECT zip FROM "+c.kept+" ORDER BY 1", "[[100] [101]]")
@@ -108,22 +108,22 @@ func TestVersionsThatWereEditedStartTheHistoryAgain(t *testing.T) {
 
 func TestHarmlessEditsKeepTheHistory(t *testing.T) {
 	f := withPast(t)
-	f.put(72, `{"id": 2, "phone": "555"}`)
+	f.Put(72, `{"id": 2, "phone": "555"}`)
 	f.reopenAfter("ALTER TABLE s_contacts_versions ADD COLUMN note; DROP INDEX _versions_by_key_s_contacts; VACUUM")
 	f.want("SELECT since, (SELECT count(*) FROM pragma_index_list('s_contacts_versions')) FROM _history", "[[2026-03-20T12:00:00.000Z 2]]")
 }
 
 func TestAStreamNamedLikeVersionsLosesNothing(t *testing.T) {
 	f := withPast(t)
-	own, namesake := f.table, storage.Table{Source: "s", Stream: contacts}
+	own, namesake := f.Table, storage.Table{Source: "s", Stream: contacts}
 	namesake.Stream.Name = "contacts_versions"
-	f.define(namesake)
+	f.Use(namesake)
 	f.syncAt(72, contact(7, "bo@example.com", 700))
 	own.History.Off = true
 	f.want("SELECT zip FROM s_contacts_versions_2 ORDER BY 1", "[[100] [101]]")
 	must(t, f.Privacy.Forget(storage.Request{Kind: sources.LeadID, Value: "1"}))
 	f.want("SELECT count(*) FROM s_contacts_versions_2", "[[0]]")
-	f.define(own)
+	f.Use(own)
 	f.want("SELECT id, zip FROM s_contacts_versions", "[[7 700]]")
 }
 
@@ -145,7 +145,7 @@ func TestForgettingReachesEveryVersionAndNobodyElse(t *testing.T) {
 		f.syncAt(2, contact(1, "ann@new.example", 1))
 		must(t, f.Privacy.Forget(storage.Request{Kind: sources.Email, Value: c.email}))
 		f.want("SELECT id, email FROM s_contacts UNION ALL SELECT id, email FROM s_contacts_versions", "[[2 bo@example.com] [2 none@example.com]]")
-		if content, _ := os.ReadFile(f.path); bytes.Contains(content, []byte("ann@")) {
+		if content, _ := os.ReadFile(f.Path()); bytes.Contains(content, []byte("ann@")) {
 			t.Errorf("forgetting %s left an email in the file", c.email)
 		}
 		f.reopenAfter("CREATE TABLE mine (a)")
@@ -155,20 +155,20 @@ func TestForgettingReachesEveryVersionAndNobodyElse(t *testing.T) {
 
 func TestExcludingAndRetypingReachVersions(t *testing.T) {
 	f := withPast(t)
-	f.table.Exclude = sources.Exclusion{"email"}
-	f.table.Stream.Columns = []row.Column{contacts.Columns[0], {Name: "zip", Type: row.Text}}
-	f.define(f.table)
+	f.Table.Exclude = sources.Exclusion{"email"}
+	f.Table.Stream.Columns = []row.Column{contacts.Columns[0], {Name: "zip", Type: row.Text}}
+	f.Use(f.Table)
 	f.syncAt(72, `{"id": 1, "zip": "102"}`)
 	f.syncAt(96, `{"id": 1, "zip": "00601"}`)
 	f.syncAt(120, `{"id": 1, "zip": "103"}`)
 	f.want("SELECT quote(zip), email FROM s_contacts_versions", "[['100' <nil>] ['101' <nil>] ['102' <nil>] ['00601' <nil>]]")
 
-	f.table.Stream.Columns = []row.Column{contacts.Columns[0], contacts.Columns[2]}
-	f.define(f.table)
+	f.Table.Stream.Columns = []row.Column{contacts.Columns[0], contacts.Columns[2]}
+	f.Use(f.Table)
 	f.syncAt(144, `{"id": 1, "zip": 103}`)
 	f.want("SELECT quote(zip) FROM s_contacts_versions", "[[100] [101] [102] ['00601']]")
 	f.want("PRAGMA integrity_check", "[[ok]]")
-	if warnings := strings.Join(f.change.Warnings, ""); strings.Contains(warnings, "by hand") {
+	if warnings := strings.Join(f.Change.Warnings, ""); strings.Contains(warnings, "by hand") {
 		t.Error(warnings)
 	}
 }

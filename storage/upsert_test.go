@@ -17,23 +17,23 @@ func hundredThings(ids, firstCount int) (objects []string) {
 
 func TestManyRowsAtOnceAreStoredAndCountedAsOneByOne(t *testing.T) {
 	f := newFile(t, things)
-	f.put(2, hundredThings(10, 0)...)
-	f.put(1, hundredThings(25, 1000)...)
+	f.Put(2, hundredThings(10, 0)...)
+	f.Put(1, hundredThings(25, 1000)...)
 	f.want("SELECT count(*), sum(count) FILTER (WHERE id < 10), sum(count) FILTER (WHERE id >= 10) FROM s_things", "[[25 945 16380]]")
-	if f.change.Rows != 25 {
-		t.Errorf("it counts %d rows", f.change.Rows)
+	if f.Change.Rows != 25 {
+		t.Errorf("it counts %d rows", f.Change.Rows)
 	}
 }
 
 func TestSomebodysTriggerKeepsItsWayWithConflicts(t *testing.T) {
 	f := newFile(t, things)
-	f.put(1, hundredThings(40, 0)...)
+	f.Put(1, hundredThings(40, 0)...)
 	for _, statement := range []string{"CREATE TABLE seen (kind PRIMARY KEY)", "CREATE TRIGGER note AFTER INSERT ON S_THINGS BEGIN INSERT OR IGNORE INTO seen VALUES (new.id % 2); END"} {
-		enginetest.Query(t, f.path, statement)
+		enginetest.Query(t, f.Path(), statement)
 	}
-	f.put(2, hundredThings(100, 0)...)
+	f.Put(2, hundredThings(100, 0)...)
 	f.want("SELECT count(*), (SELECT count(*) FROM seen) FROM s_things", "[[100 2]]")
-	if f.change.Rows != 100 {
-		t.Errorf("it counts %d rows", f.change.Rows)
+	if f.Change.Rows != 100 {
+		t.Errorf("it counts %d rows", f.Change.Rows)
 	}
 }

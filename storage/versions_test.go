@@ -14,14 +14,14 @@ func hour(n int) time.Time { return t0.Add(time.Duration(n) * time.Hour) }
 
 // finish ends a pass that began so many hours after t0.
 func (f *file) finish(n int) {
-	f.t.Helper()
-	must(f.t, f.Versions.FinishPass(f.table.Name(), hour(n), hour(n).Add(time.Minute)))
-	must(f.t, f.Commit())
+	f.T.Helper()
+	must(f.T, f.Versions.FinishPass(f.Table.Name(), hour(n), hour(n).Add(time.Minute)))
+	must(f.T, f.Commit())
 }
 
 func (f *file) pass(n int, objects ...string) {
-	f.t.Helper()
-	f.put(n, objects...)
+	f.T.Helper()
+	f.Put(n, objects...)
 	f.finish(n)
 }
 
@@ -33,7 +33,7 @@ func newEntities(t *testing.T) *file {
 
 // wantPast compares each version and live row as id, values, and its hours after t0. An x marks a deletion.
 func (f *file) wantPast(values, want string) {
-	f.t.Helper()
+	f.T.Helper()
 	hours := func(column string) string {
 		return fmt.Sprintf("coalesce((unixepoch(%s) - %d) / 3600, '')", column, t0.Unix())
 	}
@@ -42,18 +42,18 @@ func (f *file) wantPast(values, want string) {
 		UNION ALL SELECT id, %[1]s, %[4]s || '-', 'z' FROM s_things) ORDER BY id, place`, values, hours("_valid_from"), hours("_valid_to"), hours("_since")), want)
 	f.reopen()
 	f.wantEdited()
-	f.define(f.table)
+	f.Use(f.Table)
 }
 
 func TestOnlyAChangedValueMakesAVersion(t *testing.T) {
 	f := newEntities(t)
-	f.put(0, `{"id":1,"count":0}`)
+	f.Put(0, `{"id":1,"count":0}`)
 	f.pass(1, `{"id":1,"count":1}`, `{"id":2}`)
 	f.pass(2, `{"id":1,"count":1}`, `{"id":2}`)
 	f.wantPast("count", "[[1 1 -] [2 <nil> -]]")
 	f.pass(3, `{"id":1,"count":2}`, `{"id":2,"count":7}`, `{"id":3}`)
 	f.pass(4, `{"id":1,"count":1}`)
-	f.put(3, `{"id":1,"count":2}`)
+	f.Put(3, `{"id":1,"count":2}`)
 	f.wantPast("count", "[[1 1 1-3] [1 2 3-4] [1 1 4-] [2 <nil> 1-3] [2 7 3-] [3 <nil> 3-]]")
 }
 
@@ -80,11 +80,11 @@ func TestAColumnsFirstValuesAreNoChange(t *testing.T) {
 	f := newEntities(t)
 	f.pass(1, `{"id":1,"count":1}`, `{"id":2,"count":1}`, `{"id":3}`, `{"id":4}`)
 	f.pass(2, `{"id":1,"count":2}`)
-	f.put(3, `{"id":4}`)
-	must(t, f.try(3, true, `{"id":1,"count":2,"tier":"a"}`))
+	f.Put(3, `{"id":4}`)
+	must(t, f.Try(3, true, `{"id":1,"count":2,"tier":"a"}`))
 	f.pass(3, `{"id":2,"count":2,"tier":"b"}`)
 	f.reopen()
-	f.define(f.table)
+	f.Use(f.Table)
 	f.pass(4, `{"id":3,"tier":"c"}`, `{"id":4,"tier":"d"}`)
 	f.wantPast("count, tier", "[[1 1 a 1-2] [1 2 a 2-] [2 1 b 1-3] [2 2 b 3-] [3 <nil> c -] [4 <nil> <nil> 1-4] [4 <nil> d 4-]]")
 }
@@ -104,12 +104,12 @@ func TestVolatileFieldsMakeOneVersionADay(t *testing.T) {
 func TestOnlyANewerCopyBringsADeletedRowBack(t *testing.T) {
 	f := newEntities(t)
 	f.pass(0, `{"id":1}`, `{"id":2,"count":1}`)
-	f.put(2, `{"id":1}`)
+	f.Put(2, `{"id":1}`)
 	f.removeAbsent(row.Scope{})
 	f.finish(2)
-	f.put(1, `{"id":2,"count":9}`)
-	if f.change.Rows != 1 {
-		t.Errorf("%d rows", f.change.Rows)
+	f.Put(1, `{"id":2,"count":9}`)
+	if f.Change.Rows != 1 {
+		t.Errorf("%d rows", f.Change.Rows)
 	}
 	f.wantPast("count", "[[1 <nil> -] [2 1 0-2x]]")
 	f.pass(3, `{"id":2,"count":1}`)
@@ -127,8 +127,8 @@ func TestALateCopyDoesNotRewriteAFinishedPass(t *testing.T) {
 func TestAWiderSelectionAddsOnlyWhatIsNew(t *testing.T) {
 	f := newEntities(t)
 	f.pass(0, `{"id":1}`, `{"id":2}`)
-	f.table.Selection = "more"
-	f.define(f.table)
+	f.Table.Selection = "more"
+	f.Use(f.Table)
 	f.pass(4, `{"id":2}`, `{"id":3,"at":"2026-01-01T00:00:00Z"}`, `{"id":4,"at":"2026-03-20T15:00:00Z"}`)
 	f.pass(5, `{"id":5}`)
 	f.wantPast("count", "[[1 <nil> -] [2 <nil> -] [3 <nil> -] [4 <nil> 4-] [5 <nil> 5-]]")
@@ -141,7 +141,7 @@ func TestARepairMakesNoVersion(t *testing.T) {
 		f.pass(1, `{"id":1,"count":2}`)
 		f.byHand(edit)
 		f.repair("by hand")
-		f.define(f.table)
+		f.Use(f.Table)
 		f.pass(2, `{"id":1,"count":2}`, `{"id":2,"count":1}`)
 		f.wantPast("count", "[[1 1 0-1] [1 2 1-] [2 1 -]]")
 	}
@@ -150,7 +150,7 @@ func TestARepairMakesNoVersion(t *testing.T) {
 func TestARollbackLosesNoLaterVersion(t *testing.T) {
 	f := newEntities(t)
 	f.pass(0, `{"id":1,"count":1}`)
-	must(t, f.try(1, false, `{"id":1,"count":2,"tier":"a"}`))
+	must(t, f.Try(1, false, `{"id":1,"count":2,"tier":"a"}`))
 	must(t, f.Rollback())
 	f.pass(2, `{"id":1,"count":3,"tier":"a"}`)
 	f.wantPast("count", "[[1 1 0-2] [1 3 2-]]")
@@ -158,13 +158,13 @@ func TestARollbackLosesNoLaterVersion(t *testing.T) {
 
 func TestAStreamKeepsItsNameFromAnothersVersions(t *testing.T) {
 	f := newEntities(t)
-	own, other := f.table, f.table
+	own, other := f.Table, f.Table
 	other.Stream.Name = "things_versions"
 	f.pass(0, `{"id":1,"count":1}`)
 	f.pass(1, `{"id":1,"count":2}`)
-	f.define(other)
+	f.Use(other)
 	f.pass(2, `{"id":8}`)
-	f.define(own)
+	f.Use(own)
 	f.pass(3, `{"id":1,"count":3}`)
 	f.want("SELECT id FROM s_things_versions", "[[8]]")
 	f.want("SELECT count FROM s_things_versions_2", "[[1] [2]]")
@@ -174,8 +174,8 @@ func TestAFieldThatIsWantedAgainMakesNoVersion(t *testing.T) {
 	f := newEntities(t)
 	f.pass(0, `{"id":1,"count":1}`)
 	for _, excluded := range []sources.Exclusion{{"count"}, nil} {
-		f.table.Exclude = excluded
-		f.define(f.table)
+		f.Table.Exclude = excluded
+		f.Use(f.Table)
 	}
 	f.pass(1, `{"id":1,"count":1}`)
 	f.pass(2, `{"id":1}`)
@@ -187,13 +187,13 @@ func TestALateCopyUndoesNoDeletionWhenTheServerIsAhead(t *testing.T) {
 	f := newEntities(t)
 	begin := func(n int) { f.Versions.BeginPass(func() time.Time { return hour(n) }) }
 	begin(0)
-	f.put(100, `{"id":1}`, `{"id":2}`)
+	f.Put(100, `{"id":1}`, `{"id":2}`)
 	f.finish(0)
 	begin(2)
-	f.put(102, `{"id":1}`, `{"id":3}`)
+	f.Put(102, `{"id":1}`, `{"id":3}`)
 	_, err := f.RemoveAbsent("s_things", row.Scope{}, hour(102), nil)
 	must(t, err)
-	f.put(101, `{"id":2}`)
+	f.Put(101, `{"id":2}`)
 	f.finish(2)
 	f.wantPast("count", "[[1 <nil> -] [2 <nil> 0-2x] [3 <nil> 2-]]")
 }

@@ -58,8 +58,8 @@ func TestFunctions(t *testing.T) {
 
 func TestTheDefaultZoneIsTheFiles(t *testing.T) {
 	f := newFile(t, things)
-	f.install("Asia/Tokyo")
-	page, err := firstPage(t, f.path, "SELECT local_time('2026-01-01T20:00:00Z'), date_trunc('month', '2026-01-31T20:00:00Z')")
+	f.Install("Asia/Tokyo")
+	page, err := firstPage(t, f.Path(), "SELECT local_time('2026-01-01T20:00:00Z'), date_trunc('month', '2026-01-31T20:00:00Z')")
 	if got := fmt.Sprint(page.Rows, err); got != "[[2026-01-02T05:00:00 2026-01-31T15:00:00Z]] <nil>" {
 		t.Error(got)
 	}
@@ -69,8 +69,8 @@ func TestATruncatedTimeIncludesTheFirstRowOfAColumnWithMilliseconds(t *testing.T
 	hourly := things
 	hourly.Columns = []row.Column{things.Columns[0], {Name: "at", Type: row.TimeMillis}}
 	f := newFile(t, hourly)
-	f.put(`{"id":1,"at":"2026-03-01T00:00:00Z"}`)
-	page, err := firstPage(t, f.path, "SELECT at = date_trunc('month', '2026-03-20'), length(ago('1d')) = length(at) FROM s_things")
+	f.Put(1, `{"id":1,"at":"2026-03-01T00:00:00Z"}`)
+	page, err := firstPage(t, f.Path(), "SELECT at = date_trunc('month', '2026-03-20'), length(ago('1d')) = length(at) FROM s_things")
 	if got := fmt.Sprint(page.Rows, err); got != "[[1 1]] <nil>" {
 		t.Error(got)
 	}
@@ -120,19 +120,19 @@ func TestParametersKeepTheirTypes(t *testing.T) {
 
 func TestAQueryIsSavedBesideABusyWriter(t *testing.T) {
 	f := newFile(t, things)
-	f.put(`{"id":0}`)
+	f.Put(1, `{"id":0}`)
 	saved := make(chan error, 1)
-	go func() { saved <- query.SaveQuery(f.path, "Weekly", "SELECT 1") }()
+	go func() { saved <- query.SaveQuery(f.Path(), "Weekly", "SELECT 1") }()
 	for id := 1; len(saved) == 0; id++ {
-		f.put(fmt.Sprintf(`{"id":%d}`, id))
+		f.Put(1, fmt.Sprintf(`{"id":%d}`, id))
 	}
 	must(t, <-saved)
-	must(t, query.SaveQuery(f.path, "weekly", "SELECT 2"))
-	must(t, query.SaveQuery(f.path, "gone", "SELECT 3"))
-	must(t, query.SaveQuery(f.path, "gone", ""))
-	wantError(t, query.SaveQuery(f.path, " ", "SELECT 4"), "give the query a name")
-	f.put(`{"id":-1}`)
-	queries, err := query.SavedQueries(f.path)
+	must(t, query.SaveQuery(f.Path(), "weekly", "SELECT 2"))
+	must(t, query.SaveQuery(f.Path(), "gone", "SELECT 3"))
+	must(t, query.SaveQuery(f.Path(), "gone", ""))
+	wantError(t, query.SaveQuery(f.Path(), " ", "SELECT 4"), "give the query a name")
+	f.Put(1, `{"id":-1}`)
+	queries, err := query.SavedQueries(f.Path())
 	must(t, err)
 	if edited, err := f.Edits.Edited(); fmt.Sprint(queries, edited, err) != "[{weekly SELECT 2}] [] <nil>" {
 		t.Error(queries, edited, err)
@@ -142,21 +142,21 @@ func TestAQueryIsSavedBesideABusyWriter(t *testing.T) {
 func TestAFileWithAFullTextTableWorksInEitherBuild(t *testing.T) {
 	f := newFile(t, things)
 	must(t, f.Close())
-	page, err := firstPage(t, f.path, "SELECT sqlite_compileoption_used('ENABLE_FTS5')")
+	page, err := firstPage(t, f.Path(), "SELECT sqlite_compileoption_used('ENABLE_FTS5')")
 	must(t, err)
 	built := page.Rows[0][0].Int() == 1
 	if built {
-		enginetest.Exec(t, f.path, "CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('slow export')")
+		enginetest.Exec(t, f.Path(), "CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('slow export')")
 	} else {
-		enginetest.Exec(t, f.path, `PRAGMA writable_schema = ON;
+		enginetest.Exec(t, f.Path(), `PRAGMA writable_schema = ON;
 			INSERT INTO sqlite_schema VALUES ('table', 'notes', 'notes', 0, 'CREATE VIRTUAL TABLE notes USING fts5(body)')`)
 	}
-	f.open(f.table)
-	f.put(`{"id":1,"new":2}`)
-	f.install("UTC")
-	_, err = query.Catalog(f.path)
+	f.Open(f.Table)
+	f.Put(1, `{"id":1,"new":2}`)
+	f.Install("UTC")
+	_, err = query.Catalog(f.Path())
 	must(t, err)
-	page, err = firstPage(t, f.path, "SELECT body FROM notes('export')")
+	page, err = firstPage(t, f.Path(), "SELECT body FROM notes('export')")
 	if !built {
 		wantError(t, err, "-tags sqlite_fts5")
 	} else if fmt.Sprint(page.Rows) != "[[slow export]]" {

@@ -1,35 +1,18 @@
 package query_test
 
 import (
-	"context"
-	"path/filepath"
-	"runtime"
 	"testing"
-	"time"
 
 	"tapdeck/sources"
-	"tapdeck/sources/jsonrow"
-	"tapdeck/sources/row"
 	"tapdeck/storage"
+	"tapdeck/storage/internal/storagetest"
 	"tapdeck/sync/enginetest"
 )
 
-const onWindows = runtime.GOOS == "windows"
+var things = storagetest.Things
 
-var t0 = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
-
-var things = sources.Stream{
-	Name: "things", Key: []string{"id"}, TimeColumn: "at",
-	Columns: []row.Column{{Name: "id", Type: row.Integer}, {Name: "at", Type: row.Time}, {Name: "count", Type: row.Integer}},
-}
-
-// file is an open database with one table in use.
-type file struct {
-	*storage.DB
-	t      *testing.T
-	path   string
-	table  storage.Table
-	change storage.Change
+func newFile(t *testing.T, stream sources.Stream) *storagetest.File {
+	return storagetest.New(t, storage.Table{Source: "s", Stream: stream})
 }
 
 func must(t *testing.T, err error) {
@@ -39,84 +22,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func newFile(t *testing.T, stream sources.Stream) *file {
-	name := "a file?#%.db"
-	if onWindows {
-		name = "a file é#%.db"
-	}
-	f := &file{t: t, path: filepath.Join(t.TempDir(), name)}
-	f.open(storage.Table{Source: "s", Stream: stream})
-	t.Cleanup(func() { _ = f.Close() })
-	return f
-}
-
-func (f *file) open(table storage.Table) {
-	f.t.Helper()
-	var err error
-	f.DB, err = storage.Open(f.path)
-	must(f.t, err)
-	_, err = f.Load()
-	must(f.t, err)
-	f.define(table)
-}
-
-func (f *file) define(table storage.Table) {
-	f.t.Helper()
-	var err error
-	f.table = table
-	f.change, err = f.Define(table)
-	must(f.t, err)
-	must(f.t, f.Commit())
-}
-
-type output struct {
-	row.Output
-	file *file
-}
-
-func (o output) Write(_ context.Context, batch *row.Batch) (err error) {
-	o.file.change, err = o.file.Write(o.file.table.Name(), batch)
-	return err
-}
-
-// try writes JSON objects as produced so many hours after t0.
-func (f *file) try(hour int, partial bool, objects ...string) error {
-	rows := jsonrow.NewDecoder(output{file: f}, jsonrow.Layout{Columns: f.table.Stream.Columns})
-	rows.AsOf, rows.Partial = t0.Add(time.Duration(hour)*time.Hour), partial
-	for _, object := range objects {
-		if err := rows.Row(f.t.Context(), []byte(object)); err != nil {
-			return err
-		}
-	}
-	return rows.Flush(f.t.Context())
-}
-
-func (f *file) put(objects ...string) {
-	f.t.Helper()
-	must(f.t, f.try(1, false, objects...))
-	must(f.t, f.Commit())
-}
-
 func wantError(t *testing.T, err error, words ...string) {
 	t.Helper()
 	if err == nil {
 		t.Fatalf("no error, want one with %q", words)
 	}
 	enginetest.WantWords(t, err.Error(), words...)
-}
-
-var testModels = []sources.Model{
-	{Name: "days", SQL: "-- Things by day.\nSELECT id, {{day \"at\"}} AS day, {{field \"t\" \"things\" \"note\"}} AS note FROM {{table \"things\"}} t;\n"},
-	{Name: "both", SQL: `SELECT * FROM {{model "days"}}, {{table "others"}}`},
-	{Name: "timeline", SQL: `SELECT {{source}} AS source, id FROM {{table "things"}}`},
-}
-
-func (f *file) install(zone string) (warnings []string) {
-	f.t.Helper()
-	location, err := time.LoadLocation(zone)
-	must(f.t, err)
-	warnings, err = f.Views.InstallModels("s", testModels, location)
-	must(f.t, err)
-	must(f.t, f.Commit())
-	return warnings
 }

@@ -23,15 +23,15 @@ func december(t *testing.T, zone string) string {
 	ago := func(hours time.Duration) string { return time.Now().Add(-hours * time.Hour).UTC().Format(time.RFC3339) }
 	for i, at := range []string{"2025-11-30T20:00:00Z", "2025-12-01T00:00:00Z", "2025-12-15T10:00:00Z", "2025-12-31T23:59:59Z", ago(30), ago(1)} {
 		note := []string{at, "50", "New"}[i%3]
-		f.put(fmt.Sprintf(`{"id":%d,"at":%q,"ms":%[2]q,"ok":%v,"day":%q,"note":%q,"props":{"paid":%[3]v,"word":"true"}}`, i+1, at, i%2 == 0, at[:10], note))
+		f.Put(1, fmt.Sprintf(`{"id":%d,"at":%q,"ms":%[2]q,"ok":%v,"day":%q,"note":%q,"props":{"paid":%[3]v,"word":"true"}}`, i+1, at, i%2 == 0, at[:10], note))
 	}
-	f.install(zone)
-	enginetest.Exec(t, f.path, `CREATE TABLE own (seen, ends, flag, said, epoch, score TEXT);
+	f.Install(zone)
+	enginetest.Exec(t, f.Path(), `CREATE TABLE own (seen, ends, flag, said, epoch, score TEXT);
 		INSERT INTO own VALUES ('2025-12-15 09:00:00', '2025-12-15', 1, 'TRUE', 1765792800, 10), ('2025-12-15 11:00:00', NULL, 0, 'false', 1, 7);
 		CREATE VIEW renamed (n, time, yes) AS SELECT id, at, ok FROM s_e;
 		CREATE VIEW last_day AS SELECT id FROM s_e WHERE at <= '2025-12-31';
 		INSERT INTO _coverage (stream, from_time, to_time) VALUES ('s_e', '2025-11-01T00:00:00Z', '2026-01-10T00:00:00Z'), ('s_e', '2026-01-20T00:00:00Z', '`+ago(0)+`')`)
-	return f.path
+	return f.Path()
 }
 
 // whole makes a query of a condition.
@@ -255,14 +255,14 @@ func TestDatesOutsideTheFileAreSaid(t *testing.T) {
 
 func TestAStepSpeltAlmostLikeAnotherIsRefused(t *testing.T) {
 	f := newFile(t, sources.Stream{Name: "pages", Key: []string{"name"}, Columns: []row.Column{{Name: "name", Type: row.Text}}})
-	f.put(`{"name":"Report"}`)
+	f.Put(1, `{"name":"Report"}`)
 	const taken = `["Open Email: Spring", "Click Email: Spring", "Viewed page Reports (2 times)", "Viewed page Plan A"]`
 	for step, meant := range map[string]string{
 		"Opened Email": "Open Email", "click emial": "Click Email", "Email Open": "Open Email", "Open Email: Sprng": "Open Email: Spring",
 		"Viewd page %": "Viewed page %", "Viewed page Reprts": "Viewed page Reports", "Open Email>Click Email": "Open Email > Click Email",
 		"Send Email": "", "Click Link": "", "Viewed page Plan B": "", "Viewed page Report": "", "Viewed page % Z": "", "%": "",
 	} {
-		_, err := firstPage(t, f.path, fmt.Sprintf("SELECT check_step('%s', '%s')", step, taken))
+		_, err := firstPage(t, f.Path(), fmt.Sprintf("SELECT check_step('%s', '%s')", step, taken))
 		if (meant == "") != (err == nil) || err != nil && !strings.HasSuffix(err.Error(), "; write "+meant) {
 			t.Errorf("%s gave %v", step, err)
 		}

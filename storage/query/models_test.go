@@ -22,17 +22,17 @@ func TestAReaderAnswersFromTodaysModelsInAnOlderFile(t *testing.T) {
 	tokyo, err := time.LoadLocation("Asia/Tokyo")
 	must(t, err)
 	f := newFile(t, things)
-	f.put(`{"id":2,"at":"2026-03-08T20:00:00Z"}`)
+	f.Put(1, `{"id":2,"at":"2026-03-08T20:00:00Z"}`)
 	old := models(1) // Its days were in UTC, which is no reason to refuse today's.
 	old[0].SQL = `SELECT id AS n, substr(at, 1, 10) AS day FROM {{table "things"}}`
 	_, err = f.Views.InstallModels("s", old, tokyo)
 	must(t, err)
 	must(t, f.Commit())
-	enginetest.Exec(t, f.path, "DELETE FROM _memory WHERE key = '_models_version'; DROP VIEW s_taken; CREATE VIEW s_taken AS SELECT 'mine' AS whose")
+	enginetest.Exec(t, f.Path(), "DELETE FROM _memory WHERE key = '_models_version'; DROP VIEW s_taken; CREATE VIEW s_taken AS SELECT 'mine' AS whose")
 	query.RegisterModels(models(10))
 
 	var got string
-	must(t, query.Read(t.Context(), f.path, query.Request{SQL: "SELECT n || ' ' || day || ' ' || whose FROM s_summed, s_taken"}, func(r *query.Result) error {
+	must(t, query.Read(t.Context(), f.Path(), query.Request{SQL: "SELECT n || ' ' || day || ' ' || whose FROM s_summed, s_taken"}, func(r *query.Result) error {
 		if !slices.Contains(r.Tables, "s_things") {
 			t.Errorf("it reads %v", r.Tables)
 		}
@@ -44,14 +44,14 @@ func TestAReaderAnswersFromTodaysModelsInAnOlderFile(t *testing.T) {
 	if got != "20 2026-03-09 mine" {
 		t.Errorf("got %s", got)
 	}
-	if err := query.Read(t.Context(), f.path, query.Request{SQL: "CREATE TEMP TABLE x (y)"}, func(*query.Result) error { return nil }); err == nil {
+	if err := query.Read(t.Context(), f.Path(), query.Request{SQL: "CREATE TEMP TABLE x (y)"}, func(*query.Result) error { return nil }); err == nil {
 		t.Error("the reader can write")
 	}
-	relations, err := query.Catalog(f.path)
+	relations, err := query.Catalog(f.Path())
 	if listed := slices.DeleteFunc(relations, func(r query.Relation) bool { return r.Name != "s_summed" }); err != nil || len(listed) != 1 {
 		t.Errorf("the catalog has %v, %v", listed, err)
 	}
-	if _, rows := enginetest.Query(t, f.path, "SELECT n FROM s_summed"); fmt.Sprint(rows) != "[[2]]" {
+	if _, rows := enginetest.Query(t, f.Path(), "SELECT n FROM s_summed"); fmt.Sprint(rows) != "[[2]]" {
 		t.Errorf("the file was changed: %v", rows)
 	}
 }
