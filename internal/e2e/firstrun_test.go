@@ -30,6 +30,15 @@ func wantZone(t *testing.T, dir, zone string) {
 	enginetest.WantWords(t, "\n"+string(text), "\ntimezone: "+zone)
 }
 
+func wantNoSecretInConfig(t *testing.T, dir, secret string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(dir, "tapdeck.yaml"))
+	must(t, err)
+	if strings.Contains(string(text), secret) || !strings.Contains(string(text), "${private:") {
+		t.Errorf("the config should only refer to the secret:\n%s", text)
+	}
+}
+
 func TestFirstRunLeadsToASync(t *testing.T) {
 	t.Setenv("TZ", "Asia/Kolkata")
 	dir := t.TempDir()
@@ -40,7 +49,7 @@ func TestFirstRunLeadsToASync(t *testing.T) {
 	for _, step := range [][2]string{
 		{"Try the demo", "\x1b[B\x1b[B"}, {"> Connect Pendo", "\r"}, {"this computer's, Asia/Kolkata", "\r"}, {"Region", "\r"}, {"Integration key", pendosim.IntegrationKey + "\r"},
 		{"Endpoint", pendo.url + "\r"}, {"Start date", "\x1511d\r"}, {"guide_events", "\r"}, {"The first sync: at least", "y"},
-		{"Where should secrets be kept?", "\x1b[B"}, {"> In the config file", "\r"},
+		{"Where should secrets be kept?", "\x1b[B"}, {"> In a private file", "\r"},
 	} {
 		app.await("┃", step[0])
 		if strings.Contains(app.drawn(), pendosim.IntegrationKey) {
@@ -56,6 +65,7 @@ func TestFirstRunLeadsToASync(t *testing.T) {
 	must(t, command(t, dir, "sync", "--stream", "guide_events").Run())
 	wantEveryGuideEvent(t, dir, pendo)
 	wantZone(t, dir, "Asia/Kolkata")
+	wantNoSecretInConfig(t, dir, pendosim.IntegrationKey)
 }
 
 func TestFirstRunProbesAnyAPI(t *testing.T) {
@@ -72,7 +82,7 @@ func TestFirstRunProbesAnyAPI(t *testing.T) {
 	for _, step := range [][2]string{
 		{"Try the demo", "\x1b[A"}, {"> Connect any JSON API", "\r"}, {"Time zone", "europe/paris\r"}, {"Address of a list", server.URL + "/v1/things\r"},
 		{"Header to sign in with", "Authorization: Bearer " + token + "\r"}, {"Save this as your config", "y"},
-		{"Where should secrets be kept?", "\x1b[B"}, {"> In the config file", "\r"},
+		{"Where should secrets be kept?", "\x1b[B"}, {"> In a private file", "\r"},
 	} {
 		app.await("┃", step[0])
 		if strings.Contains(app.drawn(), token) {
@@ -87,6 +97,7 @@ func TestFirstRunProbesAnyAPI(t *testing.T) {
 	must(t, err)
 	enginetest.WantWords(t, string(output), "table holds 3")
 	wantZone(t, dir, "Europe/Paris")
+	wantNoSecretInConfig(t, dir, token)
 }
 
 func TestInitOffATerminalWritesTheExampleOnce(t *testing.T) {

@@ -22,7 +22,6 @@ type keeping int
 
 const (
 	inKeychain keeping = iota
-	inConfig
 	inPrivateFile
 	inEnvironment
 )
@@ -41,13 +40,9 @@ func typedSecrets(entries ...entry) (typed []typedSecret) {
 
 // askWhereToKeep leaves the keychain alone unless it is chosen, since even a look may ask to unlock it.
 func (w *wizard) askWhereToKeep(ctx context.Context, entries []entry) (notes []string, err error) {
-	// A new config is private. One that is in use may be shared, or under version control.
-	inFile := huh.NewOption("In the config file, as plain text", inConfig)
-	if w.taken != nil {
-		inFile = huh.NewOption("In a private file in my own config folder", inPrivateFile)
-	}
 	options := []huh.Option[keeping]{
-		huh.NewOption("In the system's keychain", inKeychain), inFile,
+		huh.NewOption("In the system's keychain", inKeychain),
+		huh.NewOption("In a private file in my own config folder", inPrivateFile),
 		huh.NewOption("In an environment variable, which I will set for later runs", inEnvironment),
 	}
 	where, advice := inKeychain, "A scheduled run can use the keychain only while it is unlocked."
@@ -61,7 +56,7 @@ func (w *wizard) askWhereToKeep(ctx context.Context, entries []entry) (notes []s
 		if err == nil {
 			break
 		}
-		where, advice = inFile.Value, show.Clean("That did not work: "+err.Error()+".")
+		where, advice = inPrivateFile, show.Clean("That did not work: "+err.Error()+".")
 	}
 	return notes, nil
 }
@@ -73,8 +68,6 @@ func keep(secrets []typedSecret, where keeping) (notes []string, err error) {
 		name := strings.ToLower(s.name + "-" + rand.Text()[:6])
 		var reference, note string
 		switch where {
-		case inConfig:
-			continue
 		case inKeychain:
 			reference, note, err = config.KeychainReference(name), "Stored "+name+" in the keychain.", keychain.Set(name, *s.answer)
 		case inPrivateFile:

@@ -31,7 +31,7 @@ func TestSetUpKeepsEachConfigsSecretWhereItIsTold(t *testing.T) {
 		secret, want string
 	}{
 		{inKeychain, " hush-1 ", `"${keychain:marketo_client_secret-`}, {inKeychain, "hush-2", `"${keychain:marketo_client_secret-`},
-		{inEnvironment, "hush-3", `"${MARKETO_CLIENT_SECRET}"`}, {inConfig, "hush-4", `"hush-4"`},
+		{inEnvironment, "hush-3", `"${MARKETO_CLIENT_SECRET}"`},
 		{inEnvironment, "hush-5", `"${MARKETO_CLIENT_SECRET_2}"`}, {inPrivateFile, "hush-6", `"${private:marketo_client_secret-`},
 		{inKeychain, "${MARKETO_CLIENT_SECRET}", `"${MARKETO_CLIENT_SECRET}"`},
 	} {
