@@ -129,12 +129,10 @@ func applied(sql string, edits []edit) string {
 
 type checker struct {
 	Query
-	file File
+	sampler
 	// relations are the file's that were looked up, by name in lower case.
 	relations map[string]*relation
 	values    map[*sqltext.Expr]value
-	worked    map[string]value
-	scans     int
 	// unchecked are the queries and the user's views that were met, in that order.
 	unchecked []*part
 
@@ -148,7 +146,7 @@ type checker struct {
 }
 
 func run(file File, q Query) *checker {
-	c := &checker{Query: q, file: file, relations: map[string]*relation{}, values: map[*sqltext.Expr]value{}, worked: map[string]value{}}
+	c := &checker{Query: q, sampler: sampler{file: file, worked: map[string]value{}}, relations: map[string]*relation{}, values: map[*sqltext.Expr]value{}}
 	if s := sqltext.Parse(q.SQL); s != nil {
 		c.query(s, &scope{text: &text{sql: q.SQL}}, new(relation))
 	}

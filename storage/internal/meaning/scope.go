@@ -205,17 +205,6 @@ func (c *checker) relationIn(s *scope, name string) *relation {
 	return r
 }
 
-func (c *checker) sampleUnknown(r *relation, view string) {
-	for i, inferred := range r.columns {
-		r.columns[i].value = once(func() value {
-			if v := inferred.value(); v.form != unknown || v.origins != nil {
-				return v
-			}
-			return c.sample(Origin{Table: view, Column: inferred.name})
-		})
-	}
-}
-
 // lookUp finds a column as SQLite does. It reports one that is sure to be none.
 func (s *scope) lookUp(table, name string) (v value, absent bool) {
 	for ; s != nil; s = s.outer {
