@@ -173,7 +173,7 @@ func TestRealNginx(t *testing.T) {
 			n := startNginx(t, d.address, "rate=5r/s", "rate=2r/s", "burst=5", "burst=1") // So that a busy machine is refused too.
 			address := map[string]string{"429": n.withRetryAfter, "503": n.bare}[status]
 			e := newExample(t, "nginx.yaml", "NGINX_URL=http://"+address)
-			enginetest.WantWords(t, e.run(0, "sync"), "HTTP "+status, "holding all calls", "accepts calls again")
+			enginetest.WantWords(t, e.run(0, "sync"), "HTTP "+status, "pausing all calls", "accepts calls again")
 			d.wantOrders(e)
 			pauses := n.pauses(t, status)
 			if len(pauses) == 0 || len(pauses) > 13 {

@@ -9,11 +9,8 @@ import (
 
 // Endpoint reads an API's address, less any of the paths that are often pasted with it.
 func Endpoint(text string, pastedPaths ...string) (*url.URL, error) {
-	if !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
 	// The text is never quoted: a pasted URL may carry a secret.
-	u, err := url.Parse(text)
+	u, err := url.Parse(WithScheme(text))
 	switch {
 	case err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http"):
 		return nil, errors.New("is not an address such as https://HOST")
@@ -29,4 +26,17 @@ func Endpoint(text string, pastedPaths ...string) (*url.URL, error) {
 		}
 	}
 	return &url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: path}, nil
+}
+
+// WithScheme takes an address that names no scheme for https.
+func WithScheme(address string) string {
+	if strings.Contains(address, "://") {
+		return address
+	}
+	return "https://" + address
+}
+
+// Origin is an address's scheme and host, spelt so that two can be compared.
+func Origin(u *url.URL) string {
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 }

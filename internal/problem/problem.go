@@ -1,7 +1,11 @@
 // Package problem is the form of every error that the user reads.
 package problem
 
-import "tapdeck/internal/secret"
+import (
+	"errors"
+
+	"tapdeck/internal/secret"
+)
 
 // Problem is a failure that the user can act on.
 type Problem struct {
@@ -12,3 +16,11 @@ type Problem struct {
 
 func (p *Problem) Error() string { return secret.Conceal(p.What + "; " + p.Next) }
 func (p *Problem) Unwrap() error { return p.Err }
+
+// WhatOf is an error's text without its next step.
+func WhatOf(err error) string {
+	if known, ok := errors.AsType[*Problem](err); ok {
+		return known.What
+	}
+	return err.Error()
+}

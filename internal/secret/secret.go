@@ -29,6 +29,7 @@ var (
 	email      = regexp.MustCompile(`^[\w.+-]+@[\w.-]+\.[a-z]{2,}$`)
 	plainValue = regexp.MustCompile(`(?i)^(true|false|null|\d{1,5})$`)
 	randomText = regexp.MustCompile(`^[\w.+/= -]{20,}$`)
+	uuid       = regexp.MustCompile(`(?i)^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$`)
 	mixedRun   = regexp.MustCompile(`(?i)[a-z]\d+[a-z]+\d`)
 )
 
@@ -39,6 +40,9 @@ func Distinct(value string) bool {
 
 // LooksRandom is true of what a machine made up, be it a key or an id.
 func LooksRandom(text string) bool { return randomText.MatchString(text) && mixedRun.MatchString(text) }
+
+// IsUUID is true of a text that looks random, but is far more often a record's id than a key.
+func IsUUID(text string) bool { return uuid.MatchString(text) }
 
 // Add takes a credential. Unless it is Distinct, only Scrub hides it.
 func Add(credential string) { known.add(credential, true) }

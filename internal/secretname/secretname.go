@@ -24,6 +24,7 @@ var (
 	position = regexp.MustCompile(`(page|paging|pagination|next|cursor|continuation|sync|resume|start)_?token$`)
 	ending   = regexp.MustCompile(`(key|token|secret|pass|pwd|credentials?|app_?id|client_?id|session(_?id)?|authorization)$`)
 	anywhere = regexp.MustCompile(`(?i)secret|token|passw|pwd|key|credential|auth`)
+	harmless = regexp.MustCompile(`(?i)^(accept(-\w+)?|content-type|user-agent|host|prefer|.*version)$`)
 	assigned = regexp.MustCompile(`(?i)\b((?:client_id|client_secret|(?:access|refresh|id)_token)(?:=|"\s*:\s*"))[^&"\s]*`)
 )
 
@@ -46,6 +47,9 @@ func Sure(name string) bool { return sure.MatchString(names.SnakeCase(name)) }
 
 // Mentioned finds a credential's word anywhere in a name, as in aws_secret_name but also in author.
 func Mentioned(name string) bool { return anywhere.MatchString(name) }
+
+// HarmlessHeader is true of a header that never carries a secret. Any other may, whatever its name.
+func HarmlessHeader(name string) bool { return harmless.MatchString(name) }
 
 // Redact replaces the values of OAuth's credentials in a query or in JSON, however broken. A server
 // hands these out, so they cannot all be known by value.

@@ -34,6 +34,9 @@ func Clean(text string) string {
 	}, text)
 }
 
+// OneLine puts a single space for each run of spaces and line breaks.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 // Count fits a number in seven cells: 903,114 or 1.2M.
 func Count(n int64) string {
 	if n < 1_000_000 {

@@ -2,13 +2,11 @@ package config
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -46,12 +44,9 @@ func checkedWith(path, text, entry string, connectors []sources.Connector) (stri
 
 // withSource proves that its result means the old config with one more source.
 func withSource(text, entry string) (string, error) {
-	if !utf8.ValidString(text) {
-		return "", errors.New("the file is not in UTF-8")
-	}
-	before, err := decode([]byte(text))
+	before, err := decodeForEdit(text)
 	if err != nil {
-		return "", fmt.Errorf("the file %w", err)
+		return "", err
 	}
 	entry = indented(entry, "")
 	alone := "sources:\n" + indented(entry, "  ")
@@ -67,23 +62,17 @@ func withSource(text, entry string) (string, error) {
 	standing, _ := before.values["sources"].(map[string]any)
 	for name := range wanted {
 		if _, taken := standing[name]; taken {
-			return "", fmt.Errorf("there is a source named %.40q already", name)
+			return "", fmt.Errorf("there is a source named %.40q already; choose another name", name)
 		}
 	}
 	maps.Copy(wanted, standing)
 	before.values["sources"] = wanted
 
 	l := newLayout(text)
-	var result string
 	if isFlow(listed) {
-		result = l.add(listed, l.quoted(addition.Content[0].Value)+": "+l.flow(addition.Content[1]))
-	} else {
-		result = l.addBlock(listed, entry)
+		return proven(l.add(listed, l.quoted(addition.Content[0].Value)+": "+l.flow(addition.Content[1])), before.values)
 	}
-	if after, err := decode([]byte(result)); err != nil || !sameTree(after.values, before.values) {
-		return "", errByHand
-	}
-	return result, nil
+	return proven(l.addBlock(listed, entry), before.values)
 }
 
 // listedIn returns the map under `sources`, or nil if that has no entry.

@@ -78,16 +78,21 @@ func DatabaseOf(path string) (string, error) { return readOnly(path, (*section).
 func TimezoneOf(path string) (*time.Location, error) { return readOnly(path, (*section).zone) }
 
 func readOnly[T any](path string, read func(top *section) T) (value T, err error) {
-	data, err := readFile(path)
+	top, err := openFile(path)
 	if err != nil {
 		return value, err
 	}
-	top, _, err := open(data, filepath.Dir(path))
-	if err != nil {
-		return value, inFile(path, err)
-	}
 	value = read(top)
 	return value, inFile(path, top.err())
+}
+
+func openFile(path string) (*section, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	top, _, err := open(data, filepath.Dir(path))
+	return top, inFile(path, err)
 }
 
 func inFile(path string, err error) error {
@@ -123,7 +128,7 @@ func Parse(data []byte, dir string, connectors []sources.Connector) (*Config, er
 	for _, name := range names {
 		source := readSource(listed, name, connectors, excluded, cfg.Timezone)
 		if slices.ContainsFunc(cfg.Sources, func(other Source) bool { return other.Name == source.Name }) {
-			listed.Reject(name, "would give its tables the same prefix as another source")
+			listed.Reject(name, "would give its tables the same prefix as another source; rename one")
 		}
 		cfg.Sources = append(cfg.Sources, source)
 	}
@@ -148,7 +153,7 @@ func readSource(listed *section, key string, connectors []sources.Connector, exc
 	keys := listed.section(key)
 	source := Source{Name: names.SnakeCase(key), Type: strings.ToLower(cmp.Or(keys.Text("type"), key)), Timezone: zone}
 	if strings.HasPrefix(source.Name+"_", "sqlite_") {
-		listed.Reject(key, "cannot prefix tables, because SQLite reserves that name")
+		listed.Reject(key, "cannot prefix tables, because SQLite reserves that name; rename the source")
 	}
 	var types []string
 	for _, connector := range connectors {

@@ -106,15 +106,12 @@ var errByHand = errors.New("the way it is written, such as with an anchor or an 
 
 // edited makes one change, and proves that the result means that change and no other.
 func edited(text, source string, change Change) (string, error) {
-	if !utf8.ValidString(text) {
-		return "", errors.New("the file is not in UTF-8")
-	}
 	if slices.ContainsFunc(change.Values, HasReference) {
-		return "", errors.New("a value with ${NAME} would be read as an environment variable or a secret in the keychain")
+		return "", errors.New("a value with ${NAME} would be read as an environment variable or a secret in the keychain; edit the file by hand if that is meant")
 	}
-	before, err := decode([]byte(text))
+	before, err := decodeForEdit(text)
 	if err != nil {
-		return "", fmt.Errorf("the file %w", err)
+		return "", err
 	}
 	path, err := spelledPath(before.values, source, change.Key)
 	if err != nil {
@@ -125,11 +122,28 @@ func edited(text, source string, change Change) (string, error) {
 		return "", err
 	}
 	result := newLayout(text).change(root.Content[0], path, change)
-	after, err := decode([]byte(result))
-	if err != nil || !sameTree(after.values, with(before.values, path, change)) {
+	setValue(before.values, path, change)
+	return proven(result, before.values)
+}
+
+// decodeForEdit's error follows what could not be done.
+func decodeForEdit(text string) (*document, error) {
+	if !utf8.ValidString(text) {
+		return nil, errors.New("the file is not in UTF-8; save it as UTF-8")
+	}
+	doc, err := decode([]byte(text))
+	if err != nil {
+		return nil, fmt.Errorf("the file %w", err)
+	}
+	return doc, nil
+}
+
+// proven returns an edited text only if it decodes to the tree that was meant.
+func proven(text string, meant map[string]any) (string, error) {
+	if doc, err := decode([]byte(text)); err != nil || !sameTree(doc.values, meant) {
 		return "", errByHand
 	}
-	return result, nil
+	return text, nil
 }
 
 // sameTree compares by Go's own notation, which quotes text and sorts a map's keys.
@@ -166,30 +180,6 @@ func spelledPath(top map[string]any, source, key string) ([]string, error) {
 		values, _ = values[name].(map[string]any)
 	}
 	return path, nil
-}
-
-// with is a copy of a decoded tree with the change made.
-func with(tree any, path []string, change Change) any {
-	switch {
-	case len(path) > 0:
-		values, _ := tree.(map[string]any)
-		changed := map[string]any{path[0]: with(values[path[0]], path[1:], change)}
-		for key, value := range values {
-			if key != path[0] {
-				changed[key] = value
-			}
-		}
-		return changed
-	case len(change.Values) == 0:
-		return nil
-	case !change.isList():
-		return change.Values[0]
-	}
-	var list []any
-	for _, value := range change.Values {
-		list = append(list, value)
-	}
-	return list
 }
 
 // pruned leaves out keys that hold nothing, which mean the same as absent ones.

@@ -11,8 +11,8 @@ import (
 	"tapdeck/sources"
 )
 
-// standingKeys say what a sync reads, besides a connector's own selectors.
-var standingKeys = []string{"streams", "start_date", "start_dates", "end_date"}
+// syncKeys say what a sync reads, besides a connector's own selectors.
+var syncKeys = []string{"streams", "start_date", "start_dates", "end_date"}
 
 // paceKeys are the shared keys that say only how fast and how patiently a source is read.
 var paceKeys = []string{"request_timeout", "retry_delay", "max_retries", "concurrency", "rate_limit", "interval"}
@@ -51,7 +51,7 @@ func (s Source) Values(key string) []string {
 // How to reach it, its pace, its budgets and its excluded fields stay.
 func (s Source) ForExtract(stream string, changes ...Change) (Source, error) {
 	o := s.copyOfOrigin()
-	for _, key := range standingKeys {
+	for _, key := range syncKeys {
 		delete(o.values, key)
 	}
 	for _, selector := range o.selectors {
@@ -128,14 +128,14 @@ func (o origin) whyNot(kind, stream, key string) string {
 // saysWhereFrom is true of the keys by which set-up reaches an account. Of a connector without set-up, any key of its own may be one.
 func (o origin) saysWhereFrom(kind, key string) bool {
 	root, _, _ := strings.Cut(key, ".")
-	if slices.Contains(paceKeys, root) || slices.Contains(standingKeys, root) {
+	if slices.Contains(paceKeys, root) || slices.Contains(syncKeys, root) {
 		return false
 	}
 	prompts := o.connectors[slices.IndexFunc(o.connectors, func(c sources.Connector) bool { return c.Type == kind })].Prompts
 	return len(prompts) == 0 || slices.ContainsFunc(prompts, func(p sources.Prompt) bool { return p.Key == root })
 }
 
-// setValue copies each map on its way, since they are the standing source's too.
+// setValue copies each map on its way, since another Source may share them.
 func setValue(values map[string]any, path []string, change Change) {
 	key := path[0]
 	switch {
@@ -148,7 +148,7 @@ func setValue(values map[string]any, path []string, change Change) {
 		values[key] = inner
 	case len(change.Values) == 0:
 		delete(values, key)
-	case len(change.Values) == 1 && !change.List:
+	case !change.isList():
 		values[key] = change.Values[0]
 	default:
 		items := make([]any, len(change.Values))

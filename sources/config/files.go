@@ -12,13 +12,9 @@ import (
 var fileKeys = []string{"config", "catalog", "command", certs.CAFile, certs.ClientCert, certs.ClientKey}
 
 // FilesOf lists what the sources of the config at path may read, such as a tap's own config and its script.
-// It needs no credentials, and passes over mistakes.
+// It needs no credentials, and ignores mistakes.
 func FilesOf(path string) (files []string) {
-	data, err := readFile(path)
-	if err != nil {
-		return nil
-	}
-	top, _, err := open(data, filepath.Dir(path))
+	top, err := openFile(path)
 	if err != nil {
 		return nil
 	}

@@ -7,9 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"tapdeck/internal/secret"
-
 	"tapdeck/internal/keychain"
+	"tapdeck/internal/secret"
 )
 
 const keychainMark = "${keychain:"
@@ -44,7 +43,7 @@ func resolve(written string) (string, error) {
 			secret.AddVariable(name, strings.TrimSpace(value))
 			return value, nil
 		}
-		return "", errors.New("needs the environment variable " + name + ", which is not set")
+		return "", errors.New("needs the environment variable " + name + ", which is not set; export it, or write the value itself")
 	}
 	name = strings.TrimSpace(name)
 	value, err := keychain.Get(name)
@@ -65,7 +64,6 @@ var addressKeys = []string{"endpoint", "token_url", "path"}
 var (
 	addressPart = regexp.MustCompile(`[\w+-]{20,}`)
 	mixedCase   = regexp.MustCompile(`([a-z\d][A-Z]{2}.*){3}`)
-	uuid        = regexp.MustCompile(`(?i)^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$`)
 )
 
 // addSecretsOfAddress adds what looks like a token after the host, and what variables have put there unless it reads like a name.
@@ -76,7 +74,7 @@ func addSecretsOfAddress(address string, variables []string) {
 	}
 	path, _, _ := strings.Cut(address, "?") // Parameters have names to go by.
 	for _, part := range addressPart.FindAllString(path, -1) {
-		if (secret.LooksRandom(part) || mixedCase.MatchString(part)) && !uuid.MatchString(part) {
+		if (secret.LooksRandom(part) || mixedCase.MatchString(part)) && !secret.IsUUID(part) {
 			secret.AddPossible(part)
 		}
 	}

@@ -103,7 +103,7 @@ func (s *section) Required(key string) string {
 	case text == "" && !slices.Contains(s.rejected, key):
 		s.Reject(key, "is required")
 	case strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f }):
-		s.Reject(key, "contains a line break or another control character")
+		s.Reject(key, "contains a line break or another control character; paste the value again")
 	}
 	return text
 }
@@ -118,7 +118,7 @@ func parsed[T any](s *section, key string, fallback T, parse func(string) (T, er
 	value, err := parse(text)
 	if err != nil {
 		if s.fromKeychain(key) { // The error may quote it.
-			err = errors.New("cannot take what the keychain has under that name")
+			err = errors.New("cannot use the secret that is stored under that name; store the right value there")
 		}
 		s.Reject(key, err.Error())
 		return fallback

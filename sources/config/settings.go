@@ -41,7 +41,7 @@ func readSettings(keys *section, s sources.Settings, zone *time.Location) source
 	s.End = parsed(keys, "end_date", time.Time{}, func(text string) (time.Time, error) { return parse.End(text, zone) })
 	keys.understood("end_date", s.End.In(zone))
 	if !s.End.IsZero() && !s.End.After(s.Start.At) {
-		keys.Reject("end_date", "lies before start_date")
+		keys.Reject("end_date", "lies before start_date; change one of the two")
 	}
 	s.RequestTimeout = keys.Duration("request_timeout", defaultRequestTimeout, time.Millisecond)
 	s.RetryDelay = keys.Duration("retry_delay", defaultRetryDelay, time.Millisecond)
@@ -84,7 +84,7 @@ func ParseStart(text string, zone *time.Location) (sources.Start, error) {
 	if epoch := time.Unix(0, 0).UTC(); err == nil && at.Before(epoch) {
 		// East of Greenwich, the first day of 1970 begins earlier.
 		if at.In(zone).Year() < epoch.Year() {
-			err = errors.New("lies before 1970")
+			err = errors.New("lies before 1970; write a later date")
 		}
 		at = epoch
 	}

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -21,13 +20,9 @@ type Setting struct {
 
 // Describe reads the database's path and the sources' Shown settings. It overlooks mistakes, so it needs no credentials.
 func Describe(path string, connectors []sources.Connector) (*Config, error) {
-	data, err := readFile(path)
+	top, err := openFile(path)
 	if err != nil {
 		return nil, err
-	}
-	top, _, err := open(data, filepath.Dir(path))
-	if err != nil {
-		return nil, inFile(path, err)
 	}
 	cfg, listed := &Config{Path: path, Database: top.database(), Timezone: top.zone()}, top.section("sources")
 	for _, name := range listed.Keys() {

@@ -109,7 +109,7 @@ func (g *Gate) drawAllowance(ctx context.Context, w sources.Watcher, p *permit) 
 		wake.Awaits(changed, ctx.Done())
 		return false, ctx.Err()
 	}
-	reason := fmt.Sprintf("The headers of %s say that its %s is used up", g.vendor, strings.TrimSpace(spent.label()+" limit"))
+	reason := fmt.Sprintf("%s says that its %s is used up", g.vendor, strings.TrimSpace(spent.label()+" limit"))
 	if spent.resets.Sub(now) > longestPause {
 		return false, &sources.BudgetSpent{Reason: reason, Until: spent.resets}
 	}
@@ -146,7 +146,7 @@ func awaitPace(ctx context.Context, w sources.Watcher, answer reservation) error
 
 func (g *Gate) refused(w sources.Watcher, p *permit, refusal *Refusal) {
 	if refusal.resource != "" {
-		w.Log().Warn(refusal.Reason + "; holding the calls that draw on its " + refusal.resource + " limit")
+		w.Log().Warn(refusal.Reason + "; pausing the calls that count towards its " + refusal.resource + " limit")
 		return
 	}
 	if p.draw != nil && p.draw.counted && !refusal.foretold {
@@ -155,6 +155,6 @@ func (g *Gate) refused(w sources.Watcher, p *permit, refusal *Refusal) {
 	now := g.clock.Now()
 	if until, fresh := g.hold.impose(p.refusals, refusal, now); fresh {
 		g.pacer.slow(now, until)
-		w.Log().Warn(refusal.Reason+"; holding all calls", "for", until.Sub(now).Round(time.Millisecond))
+		w.Log().Warn(refusal.Reason+"; pausing all calls", "for", until.Sub(now).Round(time.Millisecond))
 	}
 }

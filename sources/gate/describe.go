@@ -9,19 +9,17 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"tapdeck/internal/secret"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 )
 
 const userAgent = "tapdeck"
 
-var (
-	// plainHeader is one whose value is shown.
-	plainHeader = regexp.MustCompile(`(?i)^(accept(-\w+)?|content-type|range|user-agent|host|prefer|.*version)$`)
-	// scheme says what kind of credential follows.
-	scheme = regexp.MustCompile(`(?i)^(bearer|basic|token|bot|api-?key|key|ssws|oauth|dpop|zoho-oauthtoken|klaviyo-api-key) +(token=)?`)
-)
+// scheme says what kind of credential follows.
+var scheme = regexp.MustCompile(`(?i)^(bearer|basic|token|bot|api-?key|key|ssws|oauth|dpop|zoho-oauthtoken|klaviyo-api-key) +(token=)?`)
 
 // describe gives what was asked, without its secrets.
 func (g *Gate) describe(w sources.Watcher, request *http.Request) sources.Request {
@@ -45,7 +43,7 @@ func (g *Gate) describe(w sources.Watcher, request *http.Request) sources.Reques
 			shown := secret.Scrub(value)
 			user, password, isLogin := request.BasicAuth()
 			switch kind := scheme.FindString(value); {
-			case plainHeader.MatchString(name), value == "", value == "true", value == "false":
+			case secretname.HarmlessHeader(name), strings.EqualFold(name, "Range"), value == "", value == "true", value == "false":
 			case name == "Authorization" && isLogin && variableOf(value[len(kind):]) == "":
 				value, shown = "Basic "+user+":"+password, sources.RedactedLogin
 			case variableOf(value) != "":
@@ -98,4 +96,17 @@ func variableOf(hidden string) (found string) {
 		}
 	}
 	return found
+}
+
+func (g *Gate) report(w sources.Watcher, r sources.Request) {
+	attrs := []any{"status", r.Status, "attempt", r.Attempt, "bytes", r.Bytes, "waited", r.Waited.Round(time.Millisecond), "took", r.Duration.Round(time.Millisecond)}
+	for _, attr := range [][2]string{{"code", r.Code}, {"request", r.Body}, {"reply", r.Error}} {
+		if attr[1] != "" {
+			attrs = append(attrs, attr[0], attr[1])
+		}
+	}
+	w.Log().Debug(r.Method+" "+r.URL, attrs...)
+	if g.observe != nil {
+		g.observe(r)
+	}
 }

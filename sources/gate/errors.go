@@ -8,9 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"tapdeck/internal/secret"
-
 	"tapdeck/internal/problem"
+	"tapdeck/internal/secret"
 	"tapdeck/sources"
 )
 
@@ -65,7 +64,7 @@ func (g *Gate) generalError(r *Reply, body []byte) error {
 	case rule.daily:
 		return &sources.BudgetSpent{Reason: fmt.Sprintf("%s says that its quota is used up (HTTP %d)", g.vendor, status), Until: g.clock.Now().Add(longestGuess)}
 	case rule.kind == RateLimit:
-		refusal := &Refusal{Reason: fmt.Sprintf("%s refused a call as too many (HTTP %d)", g.vendor, status), Hold: wait, unsure: rule.unsure, foretold: e.spent}
+		refusal := &Refusal{Reason: fmt.Sprintf("%s refused a call because of its rate limit (HTTP %d)", g.vendor, status), Hold: wait, unsure: rule.unsure, foretold: e.spent}
 		if status == http.StatusServiceUnavailable {
 			refusal.Reason, refusal.unsure = fmt.Sprintf("%s refused a call (HTTP %d)", g.vendor, status), wait == 0
 		} else if !e.told {
@@ -137,7 +136,7 @@ func GaveUp(err error) bool {
 
 func (g *Gate) refusedTooLong(refusal *Refusal) error {
 	if refusal.unsure {
-		return &problem.Problem{What: fmt.Sprintf("%s, for over %.0f minutes", refusal.Reason, longestOutage.Minutes()), Next: "see whether the server is down, and what it replied in Requests, then retry"}
+		return &problem.Problem{What: fmt.Sprintf("%s, for over %.0f minutes", refusal.Reason, longestOutage.Minutes()), Next: "look at its reply in Requests, and retry when the server is up"}
 	}
 	return &problem.Problem{
 		What: fmt.Sprintf("%s, for over %.0f hours", refusal.Reason, longestRefusal.Hours()),

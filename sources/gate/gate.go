@@ -64,8 +64,8 @@ func New(vendor string, env sources.Env, settings sources.Settings) *Gate {
 		clock:     env.Clock,
 		client:    &http.Client{Transport: transport, CheckRedirect: stayOnHost},
 		transport: transport,
-		calls:     sources.NewSlots(settings.Concurrency, "Waiting for another call to finish, as concurrency demands"),
-		reads:     sources.NewSlots(settings.Concurrency, "Waiting for another window to finish, as concurrency demands"),
+		calls:     sources.NewSlots(settings.Concurrency, "Waiting for another call to finish, to stay within the concurrency setting"),
+		reads:     sources.NewSlots(settings.Concurrency, "Waiting for another window to finish, to stay within the concurrency setting"),
 		hold: hold{
 			probe:  sources.NewSlots(1, "One call is testing whether "+vendor+" accepts calls again"),
 			delays: NewBackoff(settings.RetryDelay),

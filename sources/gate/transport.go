@@ -24,7 +24,7 @@ import (
 // pingAfter is the longest silence on a connection before it is tested, and the longest wait for the answer.
 const pingAfter = 15 * time.Second
 
-// transport makes a source's connections, and explains the failures that no retry mends.
+// transport makes a source's connections, and explains the failures that no retry fixes.
 type transport struct {
 	*http.Transport
 	certs certs.Set

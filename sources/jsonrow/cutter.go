@@ -22,7 +22,7 @@ type cutter struct {
 // more reads behind what is uncut, which it may move.
 func (c *cutter) more() error {
 	if len(c.buffer)-c.start > row.MaxRowBytes {
-		return row.TooLong("a row from the source")
+		return errLongRow
 	}
 	if c.start > 0 {
 		c.buffer, c.start = c.buffer[:copy(c.buffer, c.buffer[c.start:])], 0
@@ -42,7 +42,7 @@ var errEnd = errors.New("unexpected EOF")
 func (c *cutter) peek() (byte, error) {
 	for spaces := 0; ; spaces++ {
 		if spaces > row.MaxRowBytes {
-			return 0, row.TooLong("a row from the source")
+			return 0, errLongRow
 		}
 		if c.start == len(c.buffer) {
 			if err := c.more(); err != nil {

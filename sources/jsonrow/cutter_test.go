@@ -40,7 +40,7 @@ func TestRowsAreCutAsTheStandardLibraryReadsThem(t *testing.T) {
 		}
 		want, valid := standardRows(body)
 		var got []string
-		checked := jsonrow.Each(iotest.OneByteReader(bytes.NewReader(body)), "results", func(row []byte) error {
+		checked := jsonrow.Each(iotest.OneByteReader(bytes.NewReader(body)), "results", "results", func(row []byte) error {
 			got = append(got, string(row))
 			return nil
 		})

@@ -72,7 +72,7 @@ func (l List) Each(body io.Reader, use func(object []byte) error) (Envelope, err
 	case w.stopped != nil:
 		return w.Envelope, w.stopped
 	case w.limited.read > row.MaxRowBytes:
-		return w.Envelope, row.TooLong("a row from the source")
+		return w.Envelope, errLongRow
 	}
 	return w.Envelope, syntax(err)
 }
@@ -321,31 +321,6 @@ func (w *envelopeWalk) keep(at spot, raw []byte) error {
 	}
 	w.Members[at.path] = bytes.Clone(raw)
 	return nil
-}
-
-// Lookup is Member for a dotted path. A member that has the dots in its name comes first.
-func Lookup(object []byte, path string) jx.Raw {
-	if value := Member(object, path); len(value) > 0 {
-		return value
-	}
-	for at := range len(path) {
-		if path[at] != '.' {
-			continue
-		}
-		if inner := Member(object, path[:at]); inner.Type() == jx.Object {
-			return Lookup(inner, path[at+1:])
-		}
-	}
-	return nil
-}
-
-// Names lists an object's members.
-func Names(object []byte) (names []string) {
-	_ = jx.DecodeBytes(object).Obj(func(d *jx.Decoder, name string) error {
-		names = append(names, name)
-		return d.Skip()
-	})
-	return names
 }
 
 // rowLimit ends a body in which one row goes on for too long.

@@ -34,7 +34,7 @@ func FuzzRows(f *testing.F) {
 			got = append(got, string(object))
 			return nil
 		}
-		if jsonrow.Each(bytes.NewReader(body), "results", collect) == nil && !json.Valid(body) {
+		if jsonrow.Each(bytes.NewReader(body), "results", "results", collect) == nil && !json.Valid(body) {
 			t.Fatal("broken JSON is accepted as a wrapped list")
 		}
 		want, valid := standardRows(slices.Concat([]byte(`{"results":`), body, []byte("}")))
@@ -46,7 +46,7 @@ func FuzzRows(f *testing.F) {
 			got = nil
 		}
 		got = nil
-		judge("Each", jsonrow.Each(iotest.OneByteReader(bytes.NewReader(body)), "", collect) == nil)
+		judge("Each", jsonrow.Each(iotest.OneByteReader(bytes.NewReader(body)), "", "", collect) == nil)
 		envelope, err := jsonrow.List{At: ""}.Each(iotest.OneByteReader(bytes.NewReader(body)), collect)
 		judge("List.Each", err == nil && envelope.Found && bytes.TrimSpace(body)[0] == '[')
 		if err == nil && !json.Valid(body) {

@@ -45,7 +45,7 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func load(t *testing.T, out row.Output, start string, body *endless) error {
 	rows := jsonrow.NewDecoder(out, jsonrow.Layout{})
-	return jsonrow.Each(io.MultiReader(strings.NewReader(`{"results":[`+start), body), "results", func(object []byte) error { return rows.Row(t.Context(), object) })
+	return jsonrow.Each(io.MultiReader(strings.NewReader(`{"results":[`+start), body), "results", "results", func(object []byte) error { return rows.Row(t.Context(), object) })
 }
 
 func TestAPageIsPassedOnWhileItArrives(t *testing.T) {

@@ -3,6 +3,7 @@ package jsonrow
 import (
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/go-faster/jx"
 
@@ -24,4 +25,15 @@ func Schema(files fs.FS, name string) (columns []row.Column) {
 		panic(fmt.Sprintf("schema of %s: %v", name, err))
 	}
 	return columns
+}
+
+// Fields lists the fields of all of a connector's schemas.
+func Fields(files fs.FS) (fields []string) {
+	entries, _ := fs.ReadDir(files, "schemas") // They are embedded.
+	for _, entry := range entries {
+		for _, c := range Schema(files, strings.TrimSuffix(entry.Name(), ".json")) {
+			fields = append(fields, c.Name)
+		}
+	}
+	return fields
 }

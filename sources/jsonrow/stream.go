@@ -24,6 +24,8 @@ var errTooDeep = &problem.Problem{
 	Next: "flatten that value at the source, or leave this stream out",
 }
 
+var errLongRow = row.TooLong("a row from the source")
+
 // syntax tells an error at one of our limits from broken JSON.
 func syntax(err error) error {
 	if err == nil {
@@ -49,15 +51,10 @@ func rootOf(err error) error {
 	return err
 }
 
-// Each passes on the objects of an array as they arrive. The array is the whole
-// body or, if member is set, that member of it, which may be null, or absent from `{}`.
+// Each passes on the objects of an array as they arrive. The array is the whole body or, if member is set, that member
+// of it, which may be null, or absent from `{}` and from a body that has the member named mark.
 // An object is valid until use returns. An error from use is returned as it is.
-func Each(body io.Reader, member string, use func(object []byte) error) error {
-	return EachMarked(body, member, member, use)
-}
-
-// EachMarked is Each for a body that may also lack the member if it has the one named mark.
-func EachMarked(body io.Reader, member, mark string, use func(object []byte) error) error {
+func Each(body io.Reader, member, mark string, use func(object []byte) error) error {
 	return EachUnchecked(body, member, mark, func(object []byte) error {
 		if err := check(object); err != nil {
 			return err
@@ -74,7 +71,7 @@ func check(value []byte) error {
 	return syntax(d.Validate())
 }
 
-// EachUnchecked is EachMarked for a use that finds out itself whether an object is valid, as Decoder.Object does.
+// EachUnchecked is Each for a use that finds out itself whether an object is valid, as Decoder.Object does.
 func EachUnchecked(body io.Reader, member, mark string, use func(object []byte) error) error {
 	c := &cutter{body: body}
 	var useErr error
@@ -87,7 +84,7 @@ func EachUnchecked(body io.Reader, member, mark string, use func(object []byte) 
 			case !bytes.HasPrefix(object, []byte("{")):
 				return errors.New("a row is not an object")
 			case len(object) > row.MaxRowBytes:
-				return row.TooLong("a row from the source")
+				return errLongRow
 			}
 			useErr = use(object)
 			return useErr
@@ -145,31 +142,6 @@ func unwrap(c *cutter, member, mark string, array func() error) error {
 	}
 	return err
 }
-
-// Member returns one member of an object as it is written, or nil.
-func Member(object []byte, name string) (value jx.Raw) {
-	d := jx.GetDecoder()
-	defer jx.PutDecoder(d)
-	d.ResetBytes(object)
-	found := errors.New("found")
-	_ = d.ObjBytes(func(_ *jx.Decoder, key []byte) error {
-		if string(key) != name {
-			return d.Skip()
-		}
-		value, _ = d.Raw()
-		return found
-	})
-	return trimSpace(value)
-}
-
-// Text returns a member that is a string.
-func Text(object []byte, name string) (string, bool) {
-	text, err := jx.DecodeBytes(Member(object, name)).Str()
-	return text, err == nil
-}
-
-// Int returns a member that is a whole number.
-func Int(object []byte, name string) (int64, bool) { return row.ParseInteger(Member(object, name)) }
 
 func trimSpace(raw []byte) []byte {
 	if len(raw) > 0 && raw[0] > ' ' {

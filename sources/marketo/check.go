@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/marketo/internal/bulk"
@@ -46,7 +47,7 @@ func (c checker) check(ctx context.Context, w sources.Watcher, streams []sources
 		case api.HasCode(err, api.CodeNoCustomObjects):
 			finding.Detail = "this account has no custom objects"
 		case api.Refused(err) && c.optional.canDoWithout(probe.Permission, streams):
-			finding.Detail = api.WhatOf(err) + "; the streams that need it are skipped"
+			finding.Detail = problem.WhatOf(err) + "; the streams that need it are skipped"
 		case !api.NothingFound(err):
 			finding.Err = err
 		}

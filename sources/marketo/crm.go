@@ -137,7 +137,7 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 		if !api.Refused(err) {
 			return err
 		}
-		gaps = append(gaps, fmt.Sprintf("Those that only %s names are not found, because %s", through, api.WhatOf(err)))
+		gaps = append(gaps, fmt.Sprintf("Those that only %s names are not found, because %s", through, problem.WhatOf(err)))
 		return nil
 	}
 	switch s.crmObject {
@@ -146,7 +146,7 @@ func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []s
 	case opportunities:
 		_, err = open(roles, "leadId", opportunityLink)
 		if api.Refused(err) {
-			err = &problem.Problem{What: "opportunities can only be found through their roles, and " + api.WhatOf(err), Next: "take them from the CRM, or have the roles allowed", Err: err}
+			err = &problem.Problem{What: "opportunities can only be found through their roles, and " + problem.WhatOf(err), Next: "take them from the CRM, or have the roles allowed", Err: err}
 		}
 		return nil, err
 	}

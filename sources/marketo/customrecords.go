@@ -231,7 +231,7 @@ func (o customObject) findLeadLink(ctx context.Context, c *api.Client, w sources
 	}
 	err := o.lookup(found.link, o.keyColumns()).probe(ctx, c, w)
 	if api.Refused(err) {
-		return found, cannot(api.WhatOf(err), err)
+		return found, cannot(problem.WhatOf(err), err)
 	}
 	return found, err
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/marketo/internal/api"
 	"tapdeck/sources/marketo/internal/bulk"
@@ -205,7 +206,7 @@ func (w *leadWindow) lookUp(ctx context.Context, ids []string) error {
 	case errors.Is(err, errAllAnswered):
 		return nil
 	case api.Refused(err):
-		return fmt.Errorf("%w (%s)", errUnanswered, api.WhatOf(err))
+		return fmt.Errorf("%w (%s)", errUnanswered, problem.WhatOf(err))
 	case err == nil:
 		return errUnanswered
 	}

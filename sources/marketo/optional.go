@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/marketo/internal/api"
 )
@@ -38,7 +39,7 @@ func (o optionalStreams) wrap(stream sources.Stream) sources.Stream {
 		plan, err := prepare(ctx, w)
 		skipped = o.client.SignedIn() && api.Refused(err) && !api.HasCode(err, api.CodeTokenInvalid, api.CodeTokenExpired)
 		if skipped {
-			return sources.Plan{Note: api.WhatOf(err) + "; " + consequence, Skipped: true}, nil
+			return sources.Plan{Note: problem.WhatOf(err) + "; " + consequence, Skipped: true}, nil
 		}
 		return plan, err
 	}

@@ -142,7 +142,7 @@ func (r receiver) receive(reply *gate.Reply, member string, p *page) error {
 	if r.begin != nil {
 		r.begin()
 	}
-	each := jsonrow.EachMarked
+	each := jsonrow.Each
 	if r.decodes {
 		each = jsonrow.EachUnchecked
 	}

@@ -50,14 +50,6 @@ func declined(err error) bool {
 	return errors.Is(err, errForbidden) || errors.Is(err, errNotFound) || errors.Is(err, errMemory) || errors.Is(err, errRefused)
 }
 
-// causeOf is an error's text without its next step.
-func causeOf(err error) string {
-	if known, ok := errors.AsType[*problem.Problem](err); ok {
-		return known.What
-	}
-	return err.Error()
-}
-
 // call is a GET of the path or, with a body, a POST.
 func (c *client) call(path string, body []byte, read func(*gate.Reply) error) gate.Call {
 	return gate.Call{

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -58,7 +59,7 @@ func (c *client) countBy(ctx context.Context, stream string, forms ...countForm)
 		}
 	}
 	if refused() || tooMuch(err) {
-		return nil, uncountable(causeOf(err))
+		return nil, uncountable(problem.WhatOf(err))
 	}
 	return counts, err
 }

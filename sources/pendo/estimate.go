@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
 )
@@ -26,7 +27,7 @@ func (c *client) countCheaply(ctx context.Context, w sources.Watcher, queries ..
 		q.timeouts = 1
 		rows, err := c.countRows(ctx, w, q, countStep)
 		if err != nil {
-			w.Log().Info("the rows cannot be counted, so the calls are only a floor", "error", causeOf(err))
+			w.Log().Info("the rows cannot be counted, so the calls are only a minimum", "error", problem.WhatOf(err))
 			return nil
 		}
 		total += rows

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/row"
@@ -195,7 +196,7 @@ func (r *eventReader) selecting(from, to int64) query {
 // askForLess has the window halved or, if it is down to an hour, reads the rest in pieces.
 func (r *eventReader) askForLess(ctx context.Context, from, to int64, cause error) error {
 	if r.task.Window.Length() > time.Hour {
-		return fmt.Errorf("%w: %s", sources.ErrWindowTooLarge, causeOf(cause))
+		return fmt.Errorf("%w: %s", sources.ErrWindowTooLarge, problem.WhatOf(cause))
 	}
 	ids := slices.Compact([]string{"visitorId", r.id})
 	p := pieces{client: r.client, watcher: r.task.Watcher, query: r.selecting(from, to), ids: ids, to: r.to, limit: int(r.pieceLimit.Load())}

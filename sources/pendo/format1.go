@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -31,7 +32,7 @@ func upgrade(ctx context.Context, c *client, w sources.Watcher, at peoplePositio
 	}
 	switch {
 	case declined(err) || tooMuch(err):
-		w.Log().Warn("cannot tell whether an earlier version missed the visitors of other apps; restart the backfill to be sure", "error", causeOf(err))
+		w.Log().Warn("cannot tell whether an earlier version missed the visitors of other apps; restart the backfill to be sure", "error", problem.WhatOf(err))
 	case err != nil:
 		return at, err
 	case counts[1] > counts[0]:

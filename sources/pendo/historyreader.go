@@ -61,7 +61,7 @@ func (r *historyReader) read(ctx context.Context) (err error) {
 	const plausiblyUnread = 2
 	if r.found == 0 && r.at.After == "" && len(r.unread) > plausiblyUnread {
 		return &problem.Problem{
-			What: fmt.Sprintf("Pendo has no history for any of %d visitors: %s", len(r.unread), causeOf(r.lastRefusal)),
+			What: fmt.Sprintf("Pendo has no history for any of %d visitors: %s", len(r.unread), problem.WhatOf(r.lastRefusal)),
 			Next: "check that endpoint serves /api/v1/visitor, then retry",
 		}
 	}
@@ -98,7 +98,7 @@ func (r *historyReader) eachVisitor(ctx context.Context, after string, wanted fu
 	seen := map[string]bool{}
 	collect := func(object []byte) error {
 		literal := literalOf(object, "visitorId")
-		optedOut := string(jsonrow.Member(jsonrow.Member(jsonrow.Member(object, "metadata"), "pendo"), "donotprocess")) == "true"
+		optedOut := string(jsonrow.Member(metadataGroup(object, "pendo"), "donotprocess")) == "true"
 		if !optedOut && !seen[literal] {
 			id, _ := jsonrow.Text(object, "visitorId")
 			updated, from := lastUpdated(object), r.task.Window.From
@@ -149,7 +149,7 @@ func (r *historyReader) noteVisitor(ctx context.Context, v visitor, err error) e
 		r.unread, r.lastRefusal = append(r.unread, v.id), err
 		return nil
 	case refusedHistory(err):
-		r.task.Watcher.Log().Warn("skipped a visitor's history, which each later sync will ask for again", "visitor", v.id, "error", causeOf(err))
+		r.task.Watcher.Log().Warn("skipped a visitor's history, which each later sync will ask for again", "visitor", v.id, "error", problem.WhatOf(err))
 		r.unread, r.lastRefusal = append(r.unread, v.id), err
 		return r.refusals.add(ctx, gap{Visitor: v.id, Apps: r.only, Ranges: span.Ranges{r.task.Window}}, err)
 	default:
@@ -190,7 +190,7 @@ func (r *historyReader) readGaps(ctx context.Context) error {
 		}
 		switch {
 		case refusedHistory(err):
-			r.task.Watcher.Log().Warn("Pendo still refuses a visitor's history", "visitor", g.Visitor, "error", causeOf(err))
+			r.task.Watcher.Log().Warn("Pendo still refuses a visitor's history", "visitor", g.Visitor, "error", problem.WhatOf(err))
 		case err == nil || errors.Is(err, errNotFound):
 			filled = g.Ranges
 		default:

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/paging"
 	"tapdeck/sources/jsonrow"
@@ -193,7 +194,7 @@ func (p people) inOtherApps(ctx context.Context, c *client, w sources.Watcher, a
 			return nil
 		}})
 		if declined(err) {
-			w.Log().Warn(fmt.Sprintf("cannot tell deleted %s from those of other apps, so none is marked", q.source), "error", causeOf(err))
+			w.Log().Warn(fmt.Sprintf("cannot tell deleted %s from those of other apps, so none is removed", q.source), "error", problem.WhatOf(err))
 			return slices.Sorted(maps.Keys(absent)), nil
 		} else if err != nil {
 			return nil, err
@@ -210,9 +211,13 @@ func idOf(object []byte, field string) string {
 	return literalOf(object, field)
 }
 
+func metadataGroup(object []byte, group string) []byte {
+	return jsonrow.Member(jsonrow.Member(object, "metadata"), group)
+}
+
 // lastUpdated is zero for a visitor or account that does not say.
 func lastUpdated(object []byte) time.Time {
-	if ms, dated := jsonrow.Int(jsonrow.Member(jsonrow.Member(object, "metadata"), "auto"), "lastupdated"); dated {
+	if ms, dated := jsonrow.Int(metadataGroup(object, "auto"), "lastupdated"); dated {
 		return time.UnixMilli(ms)
 	}
 	return time.Time{}

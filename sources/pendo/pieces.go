@@ -65,7 +65,7 @@ func (p *pieces) failure(err error) error {
 	if len(p.query.params.apps) == 0 {
 		next = "retry later, and if it lasts, list the apps in app_ids so that each can be asked alone"
 	}
-	return &problem.Problem{What: fmt.Sprintf("even the smallest query of %s failed: %s", p.query.source, causeOf(err)), Next: next}
+	return &problem.Problem{What: fmt.Sprintf("even the smallest query of %s failed: %s", p.query.source, problem.WhatOf(err)), Next: next}
 }
 
 func (p *pieces) readRange(ctx context.Context, r idRange, splits int) error {

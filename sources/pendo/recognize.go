@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/row"
@@ -54,7 +55,7 @@ func (c *client) recognize(ctx context.Context, w sources.Watcher, file sources.
 		case r.same || r.different != "":
 			return r.different, nil
 		case declined(err) || tooMuch(err):
-			w.Log().Warn("could not compare a part of the file with the subscription", "error", causeOf(err))
+			w.Log().Warn("could not compare a part of the file with the subscription", "error", problem.WhatOf(err))
 		case err != nil:
 			failure = cmp.Or(failure, err)
 		}
@@ -192,7 +193,7 @@ func (r *recognition) comparePeople(ctx context.Context, kind string) error {
 	q := query{source: kind + "s", params: inApps(nil, false), filter: strings.Join(tests, " || "), doubtEmpty: true}
 	got, err := r.aggregate(ctx, r.watcher, q, receiver{begin: func() { matches, others = 0, 0 }, row: func(object []byte) error {
 		id, _ := jsonrow.Text(object, field)
-		first, dated := jsonrow.Int(jsonrow.Member(jsonrow.Member(object, "metadata"), "auto"), "firstvisit")
+		first, dated := jsonrow.Int(metadataGroup(object, "auto"), "firstvisit")
 		if was, known := firstVisits[id]; known && dated && was.UnixMilli() == first {
 			matches++
 		} else if known && dated {

@@ -72,7 +72,7 @@ func (r *refusedHistories) openPass() string {
 	if len(gaps) > 1 {
 		who += fmt.Sprintf(" and %d more", len(gaps)-1)
 	}
-	return fmt.Sprintf("covered days may lack the history of %s, which Pendo refused; each sync asks again", who)
+	return fmt.Sprintf("fetched days may lack the history of %s, which Pendo refused; each sync asks again", who)
 }
 
 // needsExtraRead reports whether a gap can be filled, but end_date leaves the pass no read in which to do it.
@@ -109,7 +109,7 @@ func (r *refusedHistories) add(ctx context.Context, g gap, refusal error) error 
 		gaps = append(gaps, g)
 	default:
 		return &problem.Problem{
-			What: fmt.Sprintf("the histories of more than %d visitors are refused: %s", mostGaps, causeOf(refusal)),
+			What: fmt.Sprintf("the histories of more than %d visitors are refused: %s", mostGaps, problem.WhatOf(refusal)),
 			Next: "retry later, or leave this stream out",
 		}
 	}
@@ -117,7 +117,7 @@ func (r *refusedHistories) add(ctx context.Context, g gap, refusal error) error 
 		return err
 	}
 	r.noted = true
-	return fmt.Errorf("%w: %s", sources.ErrPlanOutdated, causeOf(refusal))
+	return fmt.Errorf("%w: %s", sources.ErrPlanOutdated, problem.WhatOf(refusal))
 }
 
 func (r *refusedHistories) remove(ctx context.Context, g gap, filled span.Ranges) error {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"tapdeck/internal/problem"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -196,7 +197,7 @@ func (t *tags) addPages(ctx context.Context, w sources.Watcher, l *tagList) *tag
 	}}, true)
 	if declined(err) {
 		t.warnedOfPages.Do(func() {
-			w.Log().Warn("cannot watch the list of pages, so what an edit of one changes in its features goes unnoticed for now", "error", causeOf(err))
+			w.Log().Warn("cannot watch the list of pages, so what an edit of one changes in its features goes unnoticed for now", "error", problem.WhatOf(err))
 		})
 	} else {
 		whole.err = err
@@ -218,7 +219,7 @@ func (t *tags) current(ctx context.Context, w sources.Watcher) (list []tag, know
 	}
 	why := fmt.Sprintf("there are over %d", mostTags)
 	if l.err != nil {
-		why = causeOf(l.err)
+		why = problem.WhatOf(l.err)
 	}
 	t.warned.Do(func() {
 		w.Log().Warn(fmt.Sprintf("cannot watch the list of %s, so edits to them go unnoticed for now", t.list.name), "error", why)

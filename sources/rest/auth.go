@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
+	"tapdeck/internal/parse"
 	"tapdeck/internal/secret"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/oauth"
@@ -52,8 +52,8 @@ func (c *config) readOAuth(keys sources.Options) *oauth.Config {
 		TokenURL: keys.Required("token_url"), ClientID: keys.Required("client_id"), ClientSecret: keys.Text("client_secret"), RefreshToken: keys.Text("refresh_token"),
 		Scopes: keys.List("scopes"), Params: url.Values{}, ClientAuth: keys.Choice("client_auth", "auto", "basic", "body"), Dir: keys.Dir(),
 	}
-	if keys.Endpoint("token_url") != nil && !strings.Contains(o.TokenURL, "://") {
-		o.TokenURL = "https://" + o.TokenURL
+	if keys.Endpoint("token_url") != nil {
+		o.TokenURL = parse.WithScheme(o.TokenURL)
 	}
 	params := keys.Pairs("params")
 	for _, p := range params {
@@ -64,7 +64,7 @@ func (c *config) readOAuth(keys sources.Options) *oauth.Config {
 		keys.Required("refresh_token")
 	}
 	o.RefreshToken = cmp.Or(o.RefreshToken, o.Params.Get("refresh_token"))
-	// A public client has no secret, and nor has one that a certificate vouches for.
+	// A public client has no secret, and nor has one that signs in with a certificate.
 	if o.ClientSecret != "" || (o.RefreshToken == "" && c.TLS.Client == nil && !slices.Contains(keys.Keys(), "refresh_token")) {
 		keys.Required("client_secret")
 	}

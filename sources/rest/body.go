@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
@@ -26,16 +25,7 @@ var (
 	namesGzip   = regexp.MustCompile(`(?i)/(x-)?gzip`)
 )
 
-var bracketed = regexp.MustCompile(`\[(\d+)\]`)
-
-// dotted also takes a path as JSONPath or jq spell it, such as $.results[0].rows[*].
-func dotted(path string) string {
-	if !strings.HasPrefix(path, "$.") && !strings.HasPrefix(path, "$[") && !strings.Contains(path, "[") && path != "$" {
-		return path
-	}
-	path = strings.NewReplacer("[*]", "", "[]", "").Replace(strings.TrimPrefix(path, "$"))
-	return strings.TrimPrefix(bracketed.ReplaceAllString(path, ".$1"), ".")
-}
+func isJSONLines(h http.Header) bool { return namesLines.MatchString(h.Get("Content-Type")) }
 
 // jsonIn returns a reply's body, unpacked if it is a gzip file.
 func jsonIn(answer *gate.Reply) (body io.Reader, err error) {
@@ -69,7 +59,7 @@ func (f *fetcher) eachRecord(answer *gate.Reply, use func(object []byte) error) 
 	}
 	envelope, err := jsonrow.List{
 		At: f.records, Wanted: []string{f.paging.next.field, f.total.field},
-		IsRecord: f.isRecord, Lines: namesLines.MatchString(answer.Header.Get("Content-Type")),
+		IsRecord: f.isRecord, Lines: isJSONLines(answer.Header),
 	}.Each(body, func(object []byte) error {
 		unmet = slices.DeleteFunc(unmet, func(field string) bool { return jsonrow.Lookup(object, field) != nil })
 		if first == nil && len(unmet) > 0 {

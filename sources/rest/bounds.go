@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -23,19 +22,15 @@ var guesses = []spelling{
 	{Format: isoFormat, Layout: time.RFC1123Z},
 }
 
-func isRefused(err error) bool {
-	return hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity)
-}
-
-// glimpse is a first page, with what its records show of the cursor.
-type glimpse struct {
+// cursorSample is a first page, with what its records show of the cursor.
+type cursorSample struct {
 	*cursorTracker
 	page page
 	// asked is the spelling of the bounds, if there were any.
 	asked spelling
 }
 
-func (r *cursorReader) look(ctx context.Context, d *cursorTracker, s spelling) (g glimpse, err error) {
+func (r *cursorReader) look(ctx context.Context, d *cursorTracker, s spelling) (g cursorSample, err error) {
 	w := r.list.newWalk(d.watcher, d.args(s), func(object []byte) error {
 		_, _, err := d.observe(object)
 		return err
@@ -44,7 +39,7 @@ func (r *cursorReader) look(ctx context.Context, d *cursorTracker, s spelling) (
 	if err == nil {
 		err = d.conclude(p.last)
 	}
-	return glimpse{d, p, s}, err
+	return cursorSample{d, p, s}, err
 }
 
 // spans are the bounds in which to look for a record, the likeliest to be accepted first. start may be zero.
@@ -67,7 +62,7 @@ func (r *cursorReader) spans(watcher sources.Watcher, s spelling, start time.Tim
 }
 
 // search asks for first pages until one has a record. Without any, it gives the first that was accepted.
-func (r *cursorReader) search(ctx context.Context, watcher sources.Watcher, start time.Time) (empty glimpse, _ error) {
+func (r *cursorReader) search(ctx context.Context, watcher sources.Watcher, start time.Time) (empty cursorSample, _ error) {
 	type way struct {
 		d *cursorTracker
 		s spelling
@@ -101,14 +96,14 @@ func (r *cursorReader) search(ctx context.Context, watcher sources.Watcher, star
 			if empty.cursorTracker == nil || empty.from == nil {
 				empty = g
 			}
-		case isRefused(err) && len(spellings) > 1 && r.cursor.windowed() && w.s.Layout == "" && accepted[w.s]:
+		case isBadRequest(err) && len(spellings) > 1 && r.cursor.windowed() && w.s.Layout == "" && accepted[w.s]:
 			// Nothing has shown whether it counts seconds or milliseconds, and the wrong one would find no records.
 			failure = r.mistake("cursor.format", "is needed, since no recent record shows how the server writes a time", "set it to iso, date, unix or unix_ms")
-		case isRefused(err):
+		case isBadRequest(err):
 			refusal = cmp.Or(refusal, err)
 		case empty.cursorTracker != nil && ctx.Err() == nil && g.page.records == 0:
 			// A server may fail in any way on a bound that it cannot read.
-		case len(spellings) == 1 || bare || g.page.records > 0 || ctx.Err() != nil || hasStatus(err, http.StatusUnauthorized, http.StatusForbidden):
+		case len(spellings) == 1 || bare || g.page.records > 0 || ctx.Err() != nil || isDenied(err):
 			return g, err
 		default:
 			failure = cmp.Or(failure, err)
@@ -195,7 +190,7 @@ func (r *cursorReader) feedSince(ctx context.Context, watcher sources.Watcher, c
 		d.to = nil
 	}
 	err := r.list.feed(ctx, watcher, c, d.args(s))
-	if isRefused(err) && r.cursor.windowed() {
+	if isBadRequest(err) && r.cursor.windowed() {
 		return r.list.feed(ctx, watcher, c, r.bounded(watcher, s, span.Range{From: from, To: from.Add(r.cursor.window)}).args(s))
 	}
 	return err
@@ -204,7 +199,7 @@ func (r *cursorReader) feedSince(ctx context.Context, watcher sources.Watcher, c
 // askAll has ask read the whole list: without bounds if the request and the server can do without, or else from the beginning.
 func (r *cursorReader) askAll(ctx context.Context, watcher sources.Watcher, ask func(requestArgs) error) (err error) {
 	if !r.cursor.inPlace {
-		if err = ask(requestArgs{}); !isRefused(err) {
+		if err = ask(requestArgs{}); !isBadRequest(err) {
 			return err
 		}
 	}
@@ -216,7 +211,7 @@ func (r *cursorReader) askAll(ctx context.Context, watcher sources.Watcher, ask 
 		}
 	}
 	if r.cursor.inPlace && r.canDropBound() {
-		if err = ask(requestArgs{}); err == nil || (!isRefused(err) && !r.needsBound(ctx, watcher, s)) {
+		if err = ask(requestArgs{}); err == nil || (!isBadRequest(err) && !r.needsBound(ctx, watcher, s)) {
 			return err
 		}
 	}
@@ -233,7 +228,7 @@ func (r *cursorReader) askAll(ctx context.Context, watcher sources.Watcher, ask 
 		a := d.args(s)
 		a.narrowed = false
 		last := ask(a)
-		if !isRefused(last) {
+		if !isBadRequest(last) {
 			return last
 		}
 		err = cmp.Or(err, last)

@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -158,19 +156,22 @@ func (r *resource) column() string {
 	return parentColumn
 }
 
-func (r *resource) idOf(p parent) string {
-	var values []value
+// keyOf is a parent's key, after those of its ancestors.
+func (r *resource) keyOf(p parent) (key []value) {
 	for _, column := range r.inheritedKey() {
-		values = append(values, p.fields[column])
+		key = append(key, p.fields[column])
 	}
+	return key
+}
+
+func (r *resource) idOf(p parent) string {
+	values := r.keyOf(p)
 	if len(values) == 1 {
 		return textOf(values[0])
 	}
 	encoded, _ := json.Marshal(values)
 	return string(encoded)
 }
-
-func isGone(err error) bool { return hasStatus(err, http.StatusNotFound, http.StatusGone) }
 
 // parents lists those that have what the request needs, by id.
 func (c *childReader) parents(ctx context.Context, watcher sources.Watcher) (map[string]packed, error) {
@@ -220,7 +221,7 @@ func (c *childReader) parentsBut(ctx context.Context, watcher sources.Watcher, r
 		return nil, err
 	}
 	if lacking != nil && len(all) > 0 {
-		c.list.warnings.once(watcher, "lacking", "some parents are passed over: "+lacking.Error())
+		c.list.warnings.once(watcher, "lacking", "some parents are skipped: "+lacking.Error())
 		return all, nil
 	}
 	return all, lacking
@@ -272,9 +273,9 @@ func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Ta
 	if of := fmt.Sprintf("%s/%T", c.signature(), *new(ID)); at.Of != of || !at.Found || at.Unfinished {
 		at = childPosition{Of: of}
 	}
-	task.Position, task.Output = at.Within, signed{sparing{task.Output, refused}, &at}
+	task.Position, task.Output = at.Within, signed{keepHidden{task.Output, refused}, &at}
 	rows, listed := c.list.newTable(task), false
-	var alike sameness
+	var alike sameChildren
 	return paging.Children[ID]{
 		Gate: c.list.gate, Rows: rows.Rows, Column: c.column(), MayBeLocal: gate.GaveUp,
 		Parents: func(ctx context.Context) (ids []ID, err error) {
@@ -315,13 +316,13 @@ func readEach[ID paging.ID](ctx context.Context, c *childReader, task sources.Ta
 	}.Read(ctx, task)
 }
 
-// sameness counts the parents whose children are those of the first.
-type sameness struct {
+// sameChildren counts the parents whose children are those of the first.
+type sameChildren struct {
 	first progress
 	count int
 }
 
-func (s *sameness) add(walked progress) {
+func (s *sameChildren) add(walked progress) {
 	if s.count == 0 {
 		s.first = walked
 	}
@@ -352,7 +353,7 @@ func (l *list) walkUnder(ctx context.Context, watcher sources.Watcher, p parent,
 			return w.run(ctx, progress{})
 		})
 		// An odd reply is taken for a mistake in the config only if no earlier parent's shows that there is none.
-		if _, refused := errors.AsType[statusError](err); err == nil || refused || !early || turn.Await(ctx) != nil || learnt() == before || l.parent == "" {
+		if err == nil || isStatusError(err) || !early || turn.Await(ctx) != nil || learnt() == before || l.parent == "" {
 			return w.progress, err
 		}
 	}

@@ -36,7 +36,7 @@ type cursorPosition struct {
 	Overlap  overlap      `json:"overlap,omitzero"`
 }
 
-// cursorReader reads what has changed since the last pass or, if the cursor has an end_param, windows of time.
+// cursorReader reads what has changed since the last sync or, if the cursor has an end_param, windows of time.
 type cursorReader struct {
 	*resource
 	list  *list
@@ -117,8 +117,8 @@ func (r *cursorReader) ask(ctx context.Context, d *cursorTracker, s spelling, as
 	return ask(d.args(s))
 }
 
-// doubtEmpty fails a read that got nothing, if a sample of the list has a record well within the bounds, before it and after.
-func (r *cursorReader) doubtEmpty(ctx context.Context, d *cursorTracker, s spelling) error {
+// checkEmpty fails a read that got nothing, if a sample of the list has a record well within the bounds, before it and after.
+func (r *cursorReader) checkEmpty(ctx context.Context, d *cursorTracker, s spelling) error {
 	within := func(m *cursorValue) bool {
 		return m != nil && d.from != nil && *m > *d.from+s.step() && (d.to == nil || *m < *d.to-s.step())
 	}
@@ -219,7 +219,7 @@ func (r *cursorReader) readFrom(ctx context.Context, task sources.Task, at *curs
 		err = d.conclude(first)
 	}
 	if err == nil && whole && w.Records == 0 {
-		err = r.doubtEmpty(ctx, d, at.Spelling)
+		err = r.checkEmpty(ctx, d, at.Spelling)
 	}
 	if err != nil {
 		return false, err

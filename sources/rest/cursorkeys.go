@@ -13,7 +13,7 @@ import (
 
 // isPlaceholder means that the bound has no parameter of its own, and stands where the request names it.
 func (p parameter) isPlaceholder() bool {
-	return p.name == "{"+fromName+"}" || p.name == "{"+toName+"}"
+	return p.name == fromPlaceholder || p.name == toPlaceholder
 }
 
 func (r *resource) readCursor(resourceKeys sources.Options, lag time.Duration) {
@@ -52,7 +52,7 @@ func (r *resource) readCursor(resourceKeys sources.Options, lag time.Duration) {
 	r.cursor.inPlace = slices.Contains(named, fromName) || slices.Contains(named, toName)
 	switch c := r.cursor; {
 	case c.from.name == "":
-		keys.Reject("param", "is required, unless path, params or body has {"+fromName+"}")
+		keys.Reject("param", "is required, unless path, params or body has "+fromPlaceholder)
 	case c.windowed() && c.format == numberFormat:
 		keys.Reject("end_param", "needs a field of times, not format: number")
 	case c.to == c.from:

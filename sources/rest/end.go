@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
 	"strings"
 
@@ -129,8 +128,8 @@ func (e evidence) startsOver() bool {
 // refusedPastEnd tells a call for a page that is not there from one for a page that the server keeps back.
 func (e evidence) refusedPastEnd() bool {
 	b, said := e.before, e.page.refusal
-	notFound := hasStatus(e.failure, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable)
-	badRequest := hasStatus(e.failure, http.StatusBadRequest, http.StatusUnprocessableEntity)
+	notFound := isPageMissing(e.failure)
+	badRequest := isBadRequest(e.failure)
 	capped := speaksOfCap.MatchString(said) && !strings.HasPrefix(said, "<")
 	switch {
 	case b.Pages == 0 || (e.page.address != nil && !e.page.empty):
@@ -163,7 +162,7 @@ func (e evidence) refusal() error {
 	known, isProblem := errors.AsType[*problem.Problem](e.failure)
 	if isProblem && e.token == "0" && e.paging.style == byPage && gate.GaveUp(e.failure) {
 		return &problem.Problem{What: "for page 0, " + known.What, Next: fmt.Sprintf("if pages count from 1, add first: 1 to resources.%s.paging", e.name), Err: known.Err}
-	} else if !isProblem || !e.numbered() || e.before.Pages == 0 || !hasStatus(e.failure, http.StatusBadRequest, http.StatusUnprocessableEntity) {
+	} else if !isProblem || !e.numbered() || e.before.Pages == 0 || !isBadRequest(e.failure) {
 		return e.failure
 	}
 	return &problem.Problem{
@@ -203,7 +202,7 @@ func (e evidence) signElsewhere() string {
 	switch {
 	case e.paging.style != unsaid && len(r.pointers()) == 0, e.sign.outlook == mayEnd && len(r.pointers()) == 0:
 		return ""
-	case e.paging.style != unsaid || e.records == "." || e.page.records == 0 || r.flag(listPlace{anywhere: true}).outlook == ends:
+	case e.paging.style != unsaid || e.records == oneRecord || e.page.records == 0 || r.flag(listPlace{anywhere: true}).outlook == ends:
 		return r.signOfMore()
 	default:
 		return cmp.Or(r.signOfMore(), r.hintOfMore())

@@ -9,25 +9,25 @@ import (
 
 // Pages count from 0 or from 1. A walk asks without a number, or for 0 if the server insists on one, and then for 1.
 
-func (w *walk) seeksFirst() bool {
-	return w.paging.style == byPage && w.list.firstNumber() == findFirst
+func (pg *pager) seeksFirst() bool {
+	return pg.paging.style == byPage && pg.list.firstNumber() == findFirst
 }
 
 // seekFirst says what to ask for after a call that did not find the first page. unknown is seeksFirst from before the call.
-func (w *walk) seekFirst(unknown bool, token string, p page, failure error) (next string, seeking bool) {
-	badRequest := hasStatus(failure, http.StatusBadRequest, http.StatusUnprocessableEntity)
-	noSuchPage := badRequest || hasStatus(failure, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable)
+func (pg *pager) seekFirst(unknown bool, token string, p page, failure error) (next string, seeking bool) {
+	badRequest := isBadRequest(failure)
+	noSuchPage := badRequest || isPageMissing(failure)
 	switch {
-	case w.paging.style != byPage || w.paging.first != findFirst || w.Pages > 0:
+	case pg.paging.style != byPage || pg.paging.first != findFirst || pg.Pages > 0:
 		return "", false
 	case token == "":
-		w.emptyAtZero = false
+		pg.emptyAtZero = false
 		return "0", unknown && badRequest
 	case token == "0":
-		w.emptyAtZero = failure == nil && p.records == 0
-		return "1", w.emptyAtZero || noSuchPage
+		pg.emptyAtZero = failure == nil && p.records == 0
+		return "1", pg.emptyAtZero || noSuchPage
 	default:
-		return "", token == "1" && w.emptyAtZero && noSuchPage
+		return "", token == "1" && pg.emptyAtZero && noSuchPage
 	}
 }
 
@@ -47,8 +47,8 @@ func (w *walk) readFirst(ctx context.Context) (page, error) {
 }
 
 // isFirstAgain means that the page may be the one that the server has just sent, unasked or for 0.
-func (w *walk) isFirstAgain(token string) bool {
-	return w.paging.style == byPage && token == "1" && (w.Previous == "" || w.Previous == "0")
+func (pg *pager) isFirstAgain(token string) bool {
+	return pg.paging.style == byPage && token == "1" && (pg.Previous == "" || pg.Previous == "0")
 }
 
 // learnFirst notes that pages count from 1. It is not enough that page 1 repeats the first:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
 	"tapdeck/internal/secret"
 	"tapdeck/internal/secretname"
@@ -89,7 +90,7 @@ func (b requestBuilder) nextLink(from *url.URL, text string) (string, error) {
 	if link.Scheme == "http" && from.Scheme == "https" {
 		link.Scheme = from.Scheme // A server behind a proxy may not know how it is reached.
 	}
-	if hostOf(link) != hostOf(b.endpoint) {
+	if parse.Origin(link) != parse.Origin(b.endpoint) {
 		return "", &problem.Problem{
 			What: fmt.Sprintf("the next page of %s is on another host, %.100s, and no request or credential goes there", b.name, secret.Scrub(link.Scheme+"://"+link.Host)),
 			Next: "have the server or its proxy link to " + b.endpoint.Host + ", or page with style page, offset or token",
@@ -150,8 +151,4 @@ func (r reply) onBase(link string) string {
 		}
 	}
 	return link
-}
-
-func hostOf(u *url.URL) string {
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 }

@@ -35,7 +35,7 @@ func newList(r *resource, api *client, memory sources.Memory) *list {
 
 // newWalk returns a walk that gives each record to use.
 func (l *list) newWalk(watcher sources.Watcher, a requestArgs, use func(object []byte) error) *walk {
-	return &walk{resource: l.resource, list: l, watcher: watcher, asked: a, use: use, seen: map[uint64]sighting{}}
+	return &walk{pager: pager{resource: l.resource, list: l, asked: a}, watcher: watcher, use: use, seen: map[uint64]lastSeen{}}
 }
 
 func discard([]byte) error { return nil }
@@ -91,7 +91,7 @@ func (l *list) firstNumber() int {
 
 func (r *resource) firstPageMemory() string { return "pages_from_1:" + r.signature() }
 
-// warnings gives each warning once in a pass.
+// warnings gives each warning once in a sync.
 type warnings struct{ given sync.Map }
 
 func (ws *warnings) once(w sources.Watcher, about, warning string) {

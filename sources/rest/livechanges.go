@@ -2,7 +2,7 @@ package rest
 
 import "time"
 
-// liveChanges asks for a second walk if the cursor's values show a change during the first that the next pass would not make up for.
+// liveChanges asks for a second walk if the cursor's values show a change during the first that the next sync would not make up for.
 type liveChanges struct {
 	walk      *walk
 	serverNow func() time.Time

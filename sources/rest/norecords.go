@@ -2,7 +2,6 @@ package rest
 
 import (
 	"bytes"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ var errorSigns = []struct {
 func (r reply) errorReport() string {
 	// Some servers always send an error, with a code that says that there is none.
 	excused := slices.ContainsFunc([]string{"error.code", "error_code", "errorCode", "errcode"}, func(path string) bool { return allWell.Match([]byte(textOf(r.Members[path]))) })
-	for _, path := range slices.Sorted(maps.Keys(r.Members)) {
+	for _, path := range r.paths() {
 		text := textOf(r.Members[path])
 		top, _, _ := strings.Cut(path, ".")
 		for _, row := range errorSigns {
@@ -57,7 +56,7 @@ var explains = endsIn(`message|msg|detail|reason|warning`)
 
 // omitsList means that the reply is that of an empty list, from a server that leaves out what is empty. usual is an earlier one with its array, or nil.
 func (r reply) omitsList(records string, usual *reply) bool {
-	if records == "." || (records == "" && usual == nil) {
+	if records == oneRecord || (records == "" && usual == nil) {
 		return false
 	}
 	list := listPlace{records: records}

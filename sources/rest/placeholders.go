@@ -1,9 +1,6 @@
 package rest
 
 import (
-	"bytes"
-	"encoding/json"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -14,6 +11,8 @@ import (
 const (
 	fromName = "cursor.from"
 	toName   = "cursor.to"
+
+	fromPlaceholder, toPlaceholder = "{" + fromName + "}", "{" + toName + "}"
 )
 
 var (
@@ -62,27 +61,8 @@ func (r *resource) placeholderNames() (names []string) {
 }
 
 func (r *resource) decodedBody() (body map[string]any) {
-	decoder := json.NewDecoder(bytes.NewReader(r.body))
-	decoder.UseNumber()
-	_ = decoder.Decode(&body) // The config has encoded it.
+	_ = decodeJSON(string(r.body), &body) // The config has encoded it.
 	return body
-}
-
-// replaceTexts changes decoded JSON in place.
-func replaceTexts(node any, with func(string) any) any {
-	switch node := node.(type) {
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(node)) {
-			node[name] = replaceTexts(node[name], with)
-		}
-	case []any:
-		for i, inner := range node {
-			node[i] = replaceTexts(inner, with)
-		}
-	case string:
-		return with(node)
-	}
-	return node
 }
 
 func (a requestArgs) valueOf(name string) (value, bool) {

@@ -16,19 +16,12 @@ import (
 var (
 	// pagingBranch names an object in which a body may have its paging. Elsewhere, `from` or `size` is a filter's.
 	pagingBranch = regexp.MustCompile(`(^|_)(variables|page|paging|pagination|pager|options|opts|params|parameters|input|args|request|query|meta|data|cursor|search)$`)
-	uuidText     = regexp.MustCompile(`^(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$`)
 	// namedText is a text within a query's text, as in token: "…".
 	namedText = regexp.MustCompile(`(\w+)(\s*[:=]\s*["'])([^"'\\]+)`)
 )
 
 // draftBody is the JSON object of a POST, with a ${VARIABLE} for each secret. It is nil for a GET.
 type draftBody map[string]any
-
-func decodeJSON(text string, into any) error {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	return decoder.Decode(into)
-}
 
 func (t *Target) readBody(text string) error {
 	text = cmp.Or(strings.TrimSpace(text), "{}")
@@ -90,9 +83,9 @@ func (t *Target) concealIn(node any, name string, isCredential bool) any {
 	return node
 }
 
-// looksLikeKey is for text that has no name to go by. A UUID is far more often a record's id.
+// looksLikeKey is for text that has no name to go by.
 func looksLikeKey(text string) bool {
-	return secret.LooksRandom(text) && !uuidText.MatchString(text) && !strings.Contains(text, " ")
+	return secret.LooksRandom(text) && !secret.IsUUID(text) && !strings.Contains(text, " ")
 }
 
 func holdsPaging(path string) bool {
@@ -139,8 +132,6 @@ func (b draftBody) remove(path string) {
 	object, name := b.holder(path)
 	delete(object, name)
 }
-
-func (b draftBody) set(path string, v value) { setIn(b, path, v) }
 
 // encode spells each text that has a variable.
 func (b draftBody) encode(spell func(string) string) json.RawMessage {

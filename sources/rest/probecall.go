@@ -81,7 +81,7 @@ func (c *caller) get(ctx context.Context, a requestArgs) (s samplePage, err erro
 			if answer.StatusCode < http.StatusBadRequest {
 				s.body, err = wholeBody(answer)
 			}
-			if err != nil || (c.recordsFound && len(s.body) == 0 && (s.status == http.StatusNoContent || (s.status == http.StatusOK && namesLines.MatchString(s.header.Get("Content-Type"))))) {
+			if err != nil || (c.recordsFound && len(s.body) == 0 && (s.status == http.StatusNoContent || (s.status == http.StatusOK && isJSONLines(s.header)))) {
 				return err
 			}
 			return c.unusable(answer, s.body)
@@ -119,7 +119,7 @@ func wholeBody(answer *gate.Reply) ([]byte, error) {
 
 // isJSON is also true of JSON Lines.
 func isJSON(body []byte) bool {
-	_, err := jsonrow.List{At: oneRecord}.Each(bytes.NewReader(body), func([]byte) error { return nil })
+	_, err := jsonrow.List{At: oneRecord}.Each(bytes.NewReader(body), discard)
 	_, broken := errors.AsType[*jsonrow.SyntaxError](err)
 	return !broken
 }
@@ -145,7 +145,7 @@ func (c *caller) unusable(answer *gate.Reply, body []byte) error {
 	default:
 		return nil
 	}
-	shown := fmt.Sprintf(": %.200s", strings.Join(strings.Fields(answer.Excerpt()), " "))
+	shown := fmt.Sprintf(": %.200s", show.OneLine(answer.Excerpt()))
 	if answer.Excerpt() == "" {
 		shown = ", with an empty body"
 	} else if strings.HasPrefix(answer.Excerpt(), "<") && strings.Contains(answer.Header.Get("Content-Type"), "html") {
@@ -160,7 +160,7 @@ func (c *caller) try(ctx context.Context, a requestArgs) (s samplePage, listed b
 		return s, false
 	}
 	s, err := c.get(ctx, a)
-	if _, answered := errors.AsType[statusError](err); err != nil && (!answered || hasStatus(err, http.StatusUnauthorized, http.StatusForbidden)) {
+	if err != nil && (!isStatusError(err) || isDenied(err)) {
 		c.unanswered = err
 	}
 	return s, err == nil && s.Found && s.errorReport() == ""

@@ -63,9 +63,6 @@ func Join(drafts ...Draft) (Draft, error) {
 	return newDraft(drafts[0].Source, all), nil
 }
 
-// Named gives the source another name. Its variables keep theirs.
-func (d Draft) Named(source string) Draft { return newDraft(source, d.Resources) }
-
 func newDraft(source string, resources []DraftResource) Draft {
 	first := resources[0].target
 	d := Draft{Source: source, Endpoint: first.origin + first.root, Resources: resources}

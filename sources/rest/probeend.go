@@ -35,7 +35,7 @@ func (f *pagingFinder) mayBeOnePage(records string) bool {
 		return false
 	}
 	count := len(first.rows)
-	return (count > 1 && strconv.Itoa(count) == h.UsualSize) || count%50 == 0 || slices.Contains([]int{10, 15, 20, 24, 25, 30, 40, 48, 60, 64, 128, 256, 512, 1024}, count)
+	return (count > 1 && strconv.Itoa(count) == h.UsualSize) || count%usualSizes == 0 || slices.Contains([]int{10, 15, 20, 24, 25, 30, 40, 48, 60, 64, 128, 256, 512, 1024}, count)
 }
 
 // reachEnd asks for the last page of a long list, since searches often serve only their first thousands.

@@ -3,7 +3,6 @@ package rest
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"tapdeck/internal/names"
@@ -74,7 +73,3 @@ func (g guesser) hinted(documented []Hint, listed ...string) []parameter {
 	}
 	return candidates
 }
-
-func leaf(path string) string { return path[strings.LastIndex(path, ".")+1:] }
-
-func numberValue(n int) value { return value(strconv.Itoa(n)) }

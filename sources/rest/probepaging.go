@@ -17,7 +17,6 @@ import (
 
 // The usual names of parameters, the likeliest first.
 var (
-	sizeParams   = []string{"limit", "per_page", "page_size", "_size", "pageSize", "size", "perPage", "maxResults", "max_results", "count", "page[size]", "$top", "first", "take"}
 	pageParams   = []string{"page", "page_number", "pageNumber", "page[number]", "_page", "pageIndex", "p", "pageNo", "page_no", "pageNum", "page_num", "page_index", "currentPage", "current_page", "pg", "paged"}
 	offsetParams = []string{"offset", "skip", "start", "startAt", "startIndex", "$skip", "page[offset]", "from", "start_index", "skipCount", "firstResult", "_start", "_offset", "$offset", "resultOffset"}
 	tokenParams  = []string{"cursor", "after", "page_token", "pageToken", "_next", "next", "next_token", "continuation", "start_cursor", "starting_after", "pagination_token", "page[after]"}

@@ -16,7 +16,7 @@ type draftParams struct {
 
 func (p draftParams) set(at parameter, v value) {
 	if at.inBody {
-		p.target.body.set(at.name, v)
+		setIn(map[string]any(p.target.body), at.name, v)
 		p.resource.body = p.target.body.encode(p.target.fill)
 		return
 	}

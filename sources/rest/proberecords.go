@@ -11,15 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/secret"
-
 	"tapdeck/internal/names"
 	"tapdeck/internal/problem"
+	"tapdeck/internal/secret"
 	"tapdeck/internal/show"
 	"tapdeck/sources/jsonrow"
 )
-
-const oneRecord = "."
 
 // ErrNoRecords is in the error of a probe whose list is empty.
 var ErrNoRecords = errors.New("no records")
@@ -43,7 +40,7 @@ func (f recordsFinder) find(ctx context.Context) error {
 	f.caller.mayWrite = f.resource.body != nil && !f.params.target.asksForList()
 	s, err := f.caller.get(ctx, requestArgs{})
 	// It may insist on a number, which the paging will give.
-	for n := 0; n <= 1 && len(f.params.positions()) > 0 && (hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) || (err == nil && s.errorReport() != "")); n++ {
+	for n := 0; n <= 1 && len(f.params.positions()) > 0 && (isBadRequest(err) || (err == nil && s.errorReport() != "")); n++ {
 		s, err = f.caller.get(ctx, requestArgs{}.with(f.params.positions()[0], numberValue(n)))
 	}
 	if err != nil {
@@ -184,7 +181,7 @@ func (f recordsFinder) includeClosed(ctx context.Context, field string) {
 		if listed && !slices.ContainsFunc(all.rows, notOpen) {
 			// A server that refuses an unknown state heeds the parameter too.
 			closed, err := f.caller.get(ctx, f.sample.first.asked.with(inQuery(field), textValue("closed")))
-			listed = hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) || (err == nil && closed.Found && !slices.ContainsFunc(closed.rows, isOpen))
+			listed = isBadRequest(err) || (err == nil && closed.Found && !slices.ContainsFunc(closed.rows, isOpen))
 		}
 		if listed {
 			f.params.set(inQuery(field), textValue(widest))

@@ -24,7 +24,7 @@ type samplePage struct {
 func (s samplePage) split(path string) samplePage {
 	var err error
 	s.rows = nil
-	s.Envelope, err = jsonrow.List{At: path, Lines: namesLines.MatchString(s.header.Get("Content-Type"))}.Each(bytes.NewReader(s.body), func(object []byte) error {
+	s.Envelope, err = jsonrow.List{At: path, Lines: isJSONLines(s.header)}.Each(bytes.NewReader(s.body), func(object []byte) error {
 		s.rows = append(s.rows, bytes.Clone(object))
 		return nil
 	})
@@ -35,12 +35,8 @@ func (s samplePage) split(path string) samplePage {
 }
 
 func (s samplePage) start() string {
-	return strings.Join(strings.Fields(string(s.body[:min(len(s.body), 4096)])), " ")
+	return show.OneLine(string(s.body[:min(len(s.body), 4096)]))
 }
-
-func (s samplePage) paths() []string { return sortedKeys(s.Members) }
-
-func sortedKeys[V any, M ~map[string]V](m M) []string { return slices.Sorted(maps.Keys(m)) }
 
 // sample is what a probe has seen of a list.
 type sample struct {

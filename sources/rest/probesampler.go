@@ -57,11 +57,7 @@ func (s *Sampler) Get(ctx context.Context, parent map[string]json.RawMessage, wi
 	defer cancel(nil)
 	calls := s.caller(cancel)
 	calls.parent = parent
-	var a requestArgs
-	for at, v := range with {
-		a = a.with(parameter{name: at.Name, inBody: at.InBody}, v)
-	}
-	got, err := calls.get(ctx, a)
+	got, err := calls.get(ctx, argsOf(with))
 	if status, answered := errors.AsType[statusError](err); answered && status.status == http.StatusNoContent {
 		return Sample{}, nil
 	} else if err != nil {
@@ -109,48 +105,56 @@ func (s *Sampler) Download(ctx context.Context, most int64) (body []byte, err er
 	return body, err
 }
 
-// Lacks reads the list as a sync would, and returns the places of those records that did not come. Whole is false if it gave up on a long list.
-func (d DraftResource) Lacks(ctx context.Context, records [][]byte, log *slog.Logger, clk clock.Clock) (lacking []int, whole bool, err error) {
-	const mostPages = 50
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	for i := range records {
-		lacking = append(lacking, i)
-	}
-	calls := NewSampler(d.target, log, clk).caller(cancel)
-	w := newList(d.resource, calls.api, nil).newWalk(calls.watcher, requestArgs{parent: d.target.example}, nil)
-	w.use = func(row []byte) error {
-		key := d.resource.keyText(row)
-		lacking = slices.DeleteFunc(lacking, func(i int) bool { return d.resource.keyText(records[i]) == key })
-		if len(lacking) == 0 || w.Pages >= mostPages {
-			return errEnough
-		}
-		return nil
-	}
-	if err = w.run(ctx, progress{}); errors.Is(err, errEnough) {
-		return lacking, false, nil
-	}
-	return lacking, true, cmp.Or(context.Cause(ctx), err)
-}
-
-// Keys reads the list as a sync would, with further parameters. Whole is false if the list is long, or the read failed.
-func (d DraftResource) Keys(ctx context.Context, with map[Hint]json.RawMessage, log *slog.Logger, clk clock.Clock) (keys map[string]bool, whole bool) {
-	const mostPages = 20
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	a := requestArgs{parent: d.target.example}
+func argsOf(with map[Hint]json.RawMessage) (a requestArgs) {
 	for at, v := range with {
 		a = a.with(parameter{name: at.Name, inBody: at.InBody}, v)
 	}
+	return a
+}
+
+// eachKey reads the list as a sync would. It ends with errEnough after mostPages, or once use returns false.
+func (d DraftResource) eachKey(ctx context.Context, a requestArgs, mostPages int, log *slog.Logger, clk clock.Clock, use func(key string) bool) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	a.parent = d.target.example
 	calls := NewSampler(d.target, log, clk).caller(cancel)
 	w := newList(d.resource, calls.api, nil).newWalk(calls.watcher, a, nil)
-	keys = map[string]bool{}
 	w.use = func(row []byte) error {
-		keys[d.resource.keyText(row)] = true
-		if w.Pages >= mostPages {
+		if !use(d.resource.keyText(row)) || w.Pages >= mostPages {
 			return errEnough
 		}
 		return nil
 	}
-	return keys, w.run(ctx, progress{}) == nil
+	err := w.run(ctx, progress{})
+	if errors.Is(err, errEnough) {
+		return err
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// Lacks returns the places of those records that a sync would not get. Whole is false if it gave up on a long list.
+func (d DraftResource) Lacks(ctx context.Context, records [][]byte, log *slog.Logger, clk clock.Clock) (lacking []int, whole bool, err error) {
+	const mostPages = 50
+	for i := range records {
+		lacking = append(lacking, i)
+	}
+	err = d.eachKey(ctx, requestArgs{}, mostPages, log, clk, func(key string) bool {
+		lacking = slices.DeleteFunc(lacking, func(i int) bool { return d.resource.keyText(records[i]) == key })
+		return len(lacking) > 0
+	})
+	if errors.Is(err, errEnough) {
+		return lacking, false, nil
+	}
+	return lacking, true, err
+}
+
+// Keys are those that a sync would get with further parameters. Whole is false if the list is long, or the read failed.
+func (d DraftResource) Keys(ctx context.Context, with map[Hint]json.RawMessage, log *slog.Logger, clk clock.Clock) (keys map[string]bool, whole bool) {
+	const mostPages = 20
+	keys = map[string]bool{}
+	err := d.eachKey(ctx, argsOf(with), mostPages, log, clk, func(key string) bool {
+		keys[key] = true
+		return true
+	})
+	return keys, err == nil
 }

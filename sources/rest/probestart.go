@@ -6,9 +6,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/peterhellberg/link"
 
 	"tapdeck/internal/names"
 	"tapdeck/sources"
@@ -36,7 +33,7 @@ func isPosition(name, text string) bool {
 func (t *Target) notePosition(p parameter, pasted value) {
 	t.positions = append(t.positions, p)
 	if name := leaf(p.name); (name == "from" || name == "start") && !isNull(pasted) && smallNumber.MatchString(textOf(pasted)) {
-		t.doubtful[p] = pasted
+		t.maybeFilters[p] = pasted
 	}
 }
 
@@ -68,7 +65,7 @@ type startFinder struct {
 func (f startFinder) find(ctx context.Context) parameter {
 	first := f.sample.first
 	links, sign := map[string]string{"next": first.linkToNext()}, ""
-	for relation, to := range link.Parse(strings.Join(first.header.Values("Link"), ", ")) {
+	for relation, to := range first.links() {
 		if pointsBack.MatchString(relation) {
 			links["previous"] = to.URI
 		}
@@ -106,11 +103,11 @@ func (f startFinder) restoreFilter(ctx context.Context, paging parameter) bool {
 	const skipped = 2
 	t, rows := f.params.target, f.sample.first.rows
 	for _, p := range t.positions {
-		pasted, doubted := t.doubtful[p]
-		if !doubted || p == paging || len(rows) <= skipped {
+		pasted, maybeFilter := t.maybeFilters[p]
+		if !maybeFilter || p == paging || len(rows) <= skipped {
 			continue
 		}
-		delete(t.doubtful, p)
+		delete(t.maybeFilters, p)
 		s, listed := f.caller.try(ctx, f.sample.first.asked.with(p, numberValue(skipped)))
 		// It may count from 0 or from 1.
 		if listed && len(s.rows) > 0 && len(f.sample.besides(rows[1:skipped+1], s.rows[:1])) == 0 {

@@ -15,13 +15,13 @@ import (
 	"strings"
 	"time"
 
-	"tapdeck/internal/secret"
-
 	"golang.org/x/net/http/httpguts"
 
 	"tapdeck/internal/certs"
 	"tapdeck/internal/names"
 	"tapdeck/internal/parse"
+	"tapdeck/internal/secret"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 )
 
@@ -84,17 +84,12 @@ type Target struct {
 	body               draftBody
 	// positions are the request's paging parameters, which would have the list start further on.
 	positions []parameter
-	// doubtful has the values of those that may as well be filters.
-	doubtful map[parameter]value
-	hints    Hints
-	tls      certs.Set
-	example  map[string]value
-	host     *url.URL
-}
-
-// NewTarget takes the address of a GET, and headers of the form "Name: value".
-func NewTarget(address string, headers []string) (*Target, error) {
-	return Request{Address: address, Headers: headers}.Target()
+	// maybeFilters has the values of those that may as well be filters.
+	maybeFilters map[parameter]value
+	hints        Hints
+	tls          certs.Set
+	example      map[string]value
+	host         *url.URL
 }
 
 // Target checks the request. No error quotes it.
@@ -105,7 +100,7 @@ func (r Request) Target() (*Target, error) {
 	} else if method == http.MethodGet && r.Body != "" {
 		return nil, errors.New("a GET cannot have a body here; send it as a POST, or put its values in the URL")
 	}
-	t := &Target{parent: r.Parent, hints: r.Hints, example: r.Example, doubtful: map[parameter]value{}}
+	t := &Target{parent: r.Parent, hints: r.Hints, example: r.Example, maybeFilters: map[parameter]value{}}
 	if err := t.adopt(append([]string{r.Address, r.User, r.Body}, r.Headers...)); err != nil {
 		return nil, err
 	}
@@ -256,7 +251,7 @@ func (t *Target) readHeaders(headers []string) error {
 			continue
 		} else if strings.EqualFold(name, "Cookie") {
 			text = t.concealCookies(text)
-		} else if scheme := authScheme.FindString(text); !harmlessHeader.MatchString(name) && !plainHeader.MatchString(name+": "+text) {
+		} else if scheme := authScheme.FindString(text); !secretname.HarmlessHeader(name) && !plainHeader.MatchString(name+": "+text) {
 			label, what := strings.TrimPrefix(names.SnakeCase(name), "x_"), "the value of the header "+name
 			if scheme != "" {
 				label, what = "token", fmt.Sprintf("what follows %q in the header %s", strings.TrimSpace(scheme), name)

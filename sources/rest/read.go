@@ -51,7 +51,7 @@ func (r *resource) people() sources.People {
 	return sources.People{AnyEmail: true, Records: records}
 }
 
-// wholeReader reads all of a list in every pass.
+// wholeReader reads all of a list in every sync.
 type wholeReader struct{ list *list }
 
 func (r wholeReader) stream() sources.Stream {

@@ -109,7 +109,7 @@ func (w *walk) pagesLeft(token string) (first, step, pages int) {
 }
 
 // mayMissInsert means that a new record may have pushed another onto a page that was served earlier, unseen by a
-// total that lags, and that no later pass would fetch it. Such a push shows as a repeat, or else on the last page.
+// total that lags, and that no later sync would fetch it. Such a push shows as a repeat, or else on the last page.
 func (w *walk) mayMissInsert() bool {
 	return w.lastChance && w.ahead != nil && w.ahead.used && w.paging.style == byPage && !w.Again
 }

@@ -7,15 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
-	"tapdeck/internal/secret"
-
 	"tapdeck/internal/names"
+	"tapdeck/internal/secret"
 	"tapdeck/sources"
 	"tapdeck/sources/internal/likeness"
 	"tapdeck/sources/row"
@@ -32,7 +29,7 @@ var filterName = regexp.MustCompile(`^(filters?_)?(limit|count|size|take|top|fir
 	`(is_|include_)?(active|archived|deleted|closed|open)|year|from|to|(start|end|from|to)_?(date|time)|(\w+_)?(since|until|after|before))$`)
 
 func isFilter(name string) bool {
-	return filterName.MatchString(strings.Trim(names.SnakeCase(name), "_"))
+	return filterName.MatchString(names.SnakeCase(name))
 }
 
 // access is what a resource's requests take from the config, since any of it but a filter may name the tenant.
@@ -119,10 +116,6 @@ func recognize(ctx context.Context, w sources.Watcher, resources []*resource, re
 	return difference, err
 }
 
-func isDeclined(err error) bool {
-	return concernsOneParent(err) || hasStatus(err, http.StatusUnauthorized)
-}
-
 // compare asks first for the time that the stored rows are from, since a long list may begin far from it.
 func (r *cursorReader) compare(ctx context.Context, w sources.Watcher, c *likeness.Comparison, file sources.FileRows) error {
 	times, err := file.Sample(r.name, timeColumn.Name)
@@ -160,7 +153,7 @@ func (c *childReader) compare(ctx context.Context, w sources.Watcher, comparison
 		}
 	}
 	if ids == nil {
-		ids = slices.Sorted(maps.Keys(parents))
+		ids = sortedKeys(parents)
 	}
 	var refusal error
 	answered := false

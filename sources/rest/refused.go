@@ -6,23 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
-	"tapdeck/sources/gate"
 	"tapdeck/sources/row"
 )
-
-// concernsOneParent reports whether the server may well answer the same call for another parent.
-func concernsOneParent(err error) bool {
-	answer, answered := errors.AsType[statusError](err)
-	return answered && gate.KindOf(answer.status) == gate.ParentOnly
-}
 
 // refusals are what one read of a child resource has been refused. The stored rows that they hide stay.
 type refusals struct {
@@ -71,17 +62,13 @@ func (r *refusals) fault(at childPosition, parents int) error {
 func (r *refusals) warning(of *resource, unread []string) string {
 	text := fmt.Sprintf("the server gives no %s for %s of %s, such as %.60s", of.name, show.Plural(int64(len(unread)), "record"), of.parent, unread[0])
 	if r.first != nil {
-		text += " (HTTP " + strings.Join(slices.Sorted(maps.Keys(r.statuses)), ", ") + ")"
+		text += " (HTTP " + strings.Join(sortedKeys(r.statuses), ", ") + ")"
 	}
 	return text + "; their stored rows stay, and they are asked for again in the next sync"
 }
 
 func (r *refusals) noteAncestor(above *resource, grandparent parent) {
-	var key []value
-	for _, column := range above.inheritedKey() {
-		key = append(key, grandparent.fields[column])
-	}
-	encoded, _ := json.Marshal(key)
+	encoded, _ := json.Marshal(above.keyOf(grandparent))
 	r.ancestors[string(encoded)] = true
 }
 
@@ -104,7 +91,7 @@ func (c *childReader) firstPageOfAnother(ctx context.Context, watcher sources.Wa
 	if err != nil {
 		return page{}, err
 	}
-	for _, id := range slices.Sorted(maps.Keys(parents))[:min(len(parents), mostTried)] {
+	for _, id := range sortedKeys(parents)[:min(len(parents), mostTried)] {
 		if p, err := c.list.firstPage(ctx, watcher, requestArgs{parent: parents[id].unpack().fields}); !concernsOneParent(err) {
 			return p, err
 		}
@@ -112,13 +99,13 @@ func (c *childReader) firstPageOfAnother(ctx context.Context, watcher sources.Wa
 	return page{}, refusal
 }
 
-// sparing keeps a sweep from the rows of parents that are unlisted only because their ancestor was refused.
-type sparing struct {
+// keepHidden keeps a sweep from the rows of parents that are unlisted only because their ancestor was refused.
+type keepHidden struct {
 	row.Output
 	refused *refusals
 }
 
-func (s sparing) Sweep(ctx context.Context, scope row.Scope) error {
+func (s keepHidden) Sweep(ctx context.Context, scope row.Scope) error {
 	again := scope.Again
 	scope.Again = func(ctx context.Context, doubted []string) ([]string, error) {
 		unread, err := again(ctx, doubted)

@@ -6,32 +6,11 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"tapdeck/sources"
 )
-
-// value is a JSON scalar, or for a token in a body any JSON.
-type value = json.RawMessage
-
-func textValue(text string) value {
-	encoded, _ := json.Marshal(text)
-	return encoded
-}
-
-// textOf is a value as an address spells it.
-func textOf(v []byte) string {
-	var text string
-	if len(v) > 0 && v[0] == '"' && json.Unmarshal(v, &text) == nil {
-		return text
-	}
-	return string(v)
-}
-
-func isNull(v []byte) bool { return len(v) == 0 || string(v) == "null" }
 
 // requestArgs are what one request adds to its resource.
 type requestArgs struct {
@@ -69,7 +48,7 @@ func (b requestBuilder) newRequest(ctx context.Context, a requestArgs) (*http.Re
 	}
 	request, err := http.NewRequestWithContext(ctx, method, b.address(a), bytes.NewReader(body))
 	if err != nil {
-		return nil, b.mistake("path", "does not give an address", "fix it")
+		return nil, b.mistake("path", "is not a valid address", "check it for spaces, and write a % as %25")
 	}
 	request.Header.Set("Accept", "application/json")
 	if body != nil {
@@ -131,35 +110,4 @@ func (b requestBuilder) bodyOf(a requestArgs) []byte {
 	}
 	encoded, _ := json.Marshal(body)
 	return encoded
-}
-
-var indexInPath = regexp.MustCompile(`\[(\d+)\]`)
-
-// setIn sets the value at a dotted path, in which a number is an item of an array. It fails if there is no such item.
-func setIn(object map[string]any, path string, v value) bool { return setBelow(object, path, v) }
-
-func setBelow(node any, path string, v value) bool {
-	name, rest, nested := strings.Cut(indexInPath.ReplaceAllString(path, ".$1"), ".")
-	switch node := node.(type) {
-	case map[string]any:
-		_, inArray := node[name].([]any)
-		if _, written := node[path]; written || (!inArray && !strings.Contains(path, ".")) || !nested {
-			node[path] = v
-			return true
-		} else if _, isObject := node[name].(map[string]any); !isObject && !inArray {
-			node[name] = map[string]any{}
-		}
-		return setBelow(node[name], rest, v)
-	case []any:
-		i, err := strconv.Atoi(name)
-		if err != nil || i < 0 || i >= len(node) {
-			return false
-		} else if nested {
-			return setBelow(node[i], rest, v)
-		}
-		node[i] = v
-		return true
-	default:
-		return false
-	}
 }

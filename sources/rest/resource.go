@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -41,6 +40,9 @@ type resource struct {
 	// named are the placeholders in the request.
 	named []string
 }
+
+// oneRecord is the value of `records` for a reply that is itself the record.
+const oneRecord = "."
 
 // place is where a reply has a value.
 type place struct{ header, field string }
@@ -89,7 +91,7 @@ func (c cursorKeys) windowed() bool { return c.to.name != "" }
 
 var (
 	placeholder   = regexp.MustCompile(`\{([\pL_@][\pL\d_.@-]*)\}`)
-	withoutBounds = strings.NewReplacer("{"+fromName+"}", "", "{"+toName+"}", "")
+	withoutBounds = strings.NewReplacer(fromPlaceholder, "", toPlaceholder, "")
 	namesCounter  = regexp.MustCompile(`(^|_)(id|number|seq|sequence)$`)
 )
 
@@ -111,7 +113,7 @@ func (c *config) readResources(source sources.Options) {
 		keys := listed.Branch(name)
 		r := c.readResource(names.SnakeCase(name), keys)
 		if c.named(r.name) != nil {
-			listed.Reject(name, "would fill the same table as another resource")
+			listed.Reject(name, "would fill the same table as another resource; rename one")
 		}
 		r.params, r.headers = overlaid(params, r.params), overlaid(headers, r.headers)
 		addSecretsOfParams(r.params)
@@ -140,7 +142,7 @@ func readHeaders(keys sources.Options) []sources.Pair {
 	headers := keys.Pairs("headers")
 	for _, h := range headers {
 		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {
-			keys.Reject("headers."+h.Name, "has a character that a header cannot hold")
+			keys.Reject("headers."+h.Name, "has a character that a header cannot hold; paste it again")
 		}
 		addSecretsOfHeader(h)
 	}
@@ -191,7 +193,7 @@ func (r *resource) readPath(keys sources.Options) {
 	if _, pathErr := url.PathUnescape(path); err != nil || pathErr != nil || strings.Contains(path, "://") || strings.Contains(path, "#") {
 		keys.Reject("path", "should be the part of the address after endpoint, such as /issues")
 	}
-	for _, name := range slices.Sorted(maps.Keys(pasted)) {
+	for _, name := range sortedKeys(pasted) {
 		for _, value := range pasted[name] {
 			r.params = append(r.params, sources.Pair{Name: name, Value: value})
 		}
@@ -248,7 +250,7 @@ func (c *config) link(r *resource, keys sources.Options) {
 		parent := c.named(at.parent)
 		if parent == nil || parent == r || slices.Contains(r.ancestors, parent) {
 			if parent != nil {
-				keys.Reject("parent", "leads in a circle")
+				keys.Reject("parent", "leads in a circle; remove it from one of the resources")
 			} else if at == r {
 				var names []string
 				for _, other := range c.resources {

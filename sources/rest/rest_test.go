@@ -381,7 +381,7 @@ func TestABare503IsARateLimitUntilItLastsTooLong(t *testing.T) {
 		return limited >= 0
 	}
 	x.wantExact(false)
-	enginetest.WantWords(t, x.Log(), "holding all calls")
+	enginetest.WantWords(t, x.Log(), "pausing all calls")
 	limited = 1e6
 	x.wantFailure("HTTP 503", "30 minutes")
 }

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"tapdeck/internal/secret"
+	"tapdeck/internal/secretname"
 	"tapdeck/sources"
 )
-
-var harmlessHeader = regexp.MustCompile(`(?i)^(accept(-\w+)?|content-type|user-agent|host|prefer|.*version)$`)
 
 func addPossibleSecrets(values ...string) {
 	for _, v := range values {
@@ -32,7 +31,7 @@ func addSecretsOfParams(params []sources.Pair) {
 // addSecretsOfHeader also looks behind a word that says what follows, as in "Bearer …" or "session=…".
 func addSecretsOfHeader(h sources.Pair) {
 	addPossibleSecrets(h.Variables...)
-	if harmlessHeader.MatchString(h.Name) {
+	if secretname.HarmlessHeader(h.Name) {
 		return
 	}
 	credential := h.Value[len(headerScheme.FindString(h.Value)):]

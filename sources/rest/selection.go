@@ -33,3 +33,6 @@ func (r *resource) selectionHash() string {
 	}
 	return fmt.Sprintf("%016x", xxh3.Hash(fmt.Appendf(nil, "%q %q %q %q", r.root+r.path, body, r.records, settings)))
 }
+
+// sizeParams are the usual names for the size of a page, the likeliest first. A new one changes stored hashes.
+var sizeParams = []string{"limit", "per_page", "page_size", "_size", "pageSize", "size", "perPage", "maxResults", "max_results", "count", "page[size]", "$top", "first", "take"}

@@ -134,8 +134,10 @@ func (r reply) withHeaderSigns() reply {
 	return r
 }
 
+func (r reply) links() link.Group { return link.Parse(strings.Join(r.header.Values("Link"), ", ")) }
+
 func (r reply) linkToNext() string {
-	for relations, target := range link.Parse(strings.Join(r.header.Values("Link"), ", ")) {
+	for relations, target := range r.links() {
 		if slices.Contains(strings.Fields(strings.ToLower(relations)), "next") {
 			return target.URI
 		}
@@ -186,7 +188,7 @@ func isAddress(v value) bool {
 // flag is the sign of the flag nearest to the records. Of two that are as near, one that shows more counts.
 func (r reply) flag(list listPlace) (found sign) {
 	backwards, best := pointsBackwards.MatchString(names.SnakeCase(list.next)), -1
-	for _, path := range slices.Sorted(maps.Keys(r.Members)) {
+	for _, path := range r.paths() {
 		yes, err := strconv.ParseBool(textOf(r.Members[path]))
 		if err != nil {
 			continue
@@ -212,7 +214,7 @@ func (r reply) flag(list listPlace) (found sign) {
 
 // pageCount is the sign that a number of pages gives on the page at a position, from 1.
 func (r reply) pageCount(list listPlace, position int) (found sign) {
-	for _, path := range slices.Sorted(maps.Keys(r.Members)) {
+	for _, path := range r.paths() {
 		pages, err := strconv.Atoi(textOf(r.Members[path]))
 		if err != nil || pages < 0 {
 			continue
@@ -233,7 +235,7 @@ func (r reply) pointer(list listPlace) (found sign) {
 			return sign{mayGoOn, "the field " + path}
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(r.Members)) {
+	for _, path := range r.paths() {
 		if v := r.Members[path]; relatedNext(v) != "" {
 			return sign{mayGoOn, "a next link in " + path}
 		} else if isNull(v) || string(v) == `""` {
@@ -253,8 +255,8 @@ func (r reply) pointer(list listPlace) (found sign) {
 	return found
 }
 
-// plainest picks the server's plain word over the rest, and a sign of more over one of the end.
-func plainest(signs ...sign) sign {
+// strongest picks the server's plain word over the rest, and a sign of more over one of the end.
+func strongest(signs ...sign) sign {
 	for _, wanted := range [][]outlook{{goesOn, ends}, {mayGoOn}, {mayEnd}} {
 		if at := slices.IndexFunc(signs, func(s sign) bool { return slices.Contains(wanted, s.outlook) }); at >= 0 {
 			return signs[at]
@@ -270,7 +272,7 @@ func (r reply) signOfMore() string {
 	if pages.outlook == goesOn {
 		pages.outlook = mayGoOn
 	}
-	if s := plainest(r.flag(list), r.pointer(list), pages); s.showsMore() {
+	if s := strongest(r.flag(list), r.pointer(list), pages); s.showsMore() {
 		return s.what
 	}
 	return ""
@@ -278,7 +280,7 @@ func (r reply) signOfMore() string {
 
 // hintOfMore is a weaker sign: what may be a token.
 func (r reply) hintOfMore() string {
-	for _, path := range slices.Sorted(maps.Keys(r.Members)) {
+	for _, path := range r.paths() {
 		if mayPointOnwards.MatchString(names.SnakeCase(path)) && !isEnd(value(textOf(r.Members[path]))) {
 			return "the field " + path
 		}

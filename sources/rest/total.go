@@ -1,8 +1,6 @@
 package rest
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -31,9 +29,9 @@ func (r reply) totalAt(p place) (total int64, known bool) {
 }
 
 // totalIn gives the configured total, or else one under a usual name.
-func (w *walk) totalIn(p page) (total int64, known bool) {
-	if w.total.given() || w.ignoresTotal {
-		return p.totalAt(w.total)
+func (pg *pager) totalIn(p page) (total int64, known bool) {
+	if pg.total.given() || pg.ignoresTotal {
+		return p.totalAt(pg.total)
 	}
 	for _, header := range usualTotalHeaders {
 		total, known = p.totalAt(place{header: header})
@@ -42,25 +40,25 @@ func (w *walk) totalIn(p page) (total int64, known bool) {
 		}
 	}
 	// A field may count without regard to the cursor's filter, and `count` may be the size of a page.
-	unpaged := w.paging.style == unsaid
-	if !unpaged && w.isFiltered() {
+	unpaged := pg.paging.style == unsaid
+	if !unpaged && pg.asked.narrowed {
 		return 0, false
 	}
-	total = w.usualTotal(p.reply, unpaged)
-	if total == 0 && w.numbered() {
-		return w.countOfAll(p)
+	total = pg.usualTotal(p.reply, unpaged)
+	if total == 0 && pg.numbered() {
+		return pg.countOfAll(p)
 	}
 	return total, total > int64(p.records)
 }
 
 // countOfAll takes `count` for a total once a later page shows that it is neither the size of a page nor the records so far.
-func (w *walk) countOfAll(p page) (total int64, known bool) {
-	total = w.usualTotal(p.reply, true)
-	if w.Total != nil {
-		return total, total == *w.Total
+func (pg *pager) countOfAll(p page) (total int64, known bool) {
+	total = pg.usualTotal(p.reply, true)
+	if pg.Total != nil {
+		return total, total == *pg.Total
 	}
-	_, size := w.askedSize()
-	return total, w.Pages > 0 && p.unseen > 0 && total > w.Records+int64(p.records) && total != int64(size)
+	_, size := pg.askedSize()
+	return total, pg.Pages > 0 && p.unseen > 0 && total > pg.Records+int64(p.records) && total != int64(size)
 }
 
 // usualTotal is the greatest number under a usual name for a total, or 0.
@@ -76,26 +74,26 @@ func (r *resource) usualTotal(p reply, orCount bool) (total int64) {
 	return total
 }
 
-func (w *walk) noteTotal(p page) error {
-	total, known := w.totalIn(p)
+func (pg *pager) noteTotal(p page) error {
+	total, known := pg.totalIn(p)
 	switch {
-	case !known && w.total.given() && w.Pages == 0 && p.records > 0:
-		return w.missingTotal(p.reply)
+	case !known && pg.total.given() && pg.Pages == 0 && p.records > 0:
+		return pg.missingTotal(p.reply)
 	// Past its end, a server may say that there is nothing at all.
-	case !known || (p.records == 0 && w.Pages > 0) || p.totalIsFloor():
-	case w.Total == nil:
-		w.Total, w.Least = &total, total
+	case !known || (p.records == 0 && pg.Pages > 0) || p.totalIsFloor():
+	case pg.Total == nil:
+		pg.Total, pg.Least = &total, total
 	default:
-		w.Shifted = w.Shifted || (total < *w.Total && w.byPosition())
-		w.Total, w.Least = &total, min(w.Least, total)
+		pg.Shifted = pg.Shifted || (total < *pg.Total && pg.byPosition())
+		pg.Total, pg.Least = &total, min(pg.Least, total)
 	}
 	return nil
 }
 
 func (r *resource) missingTotal(got reply) error {
-	names := slices.Sorted(maps.Keys(got.Members))
+	names := got.paths()
 	if r.total.header != "" {
-		names = slices.Sorted(maps.Keys(got.header))
+		names = sortedKeys(got.header)
 	}
 	named, next := r.total.header+r.total.field, "remove total"
 	if len(names) > 0 {
@@ -103,9 +101,6 @@ func (r *resource) missingTotal(got reply) error {
 	}
 	return r.mistake("total", "names "+strconv.Quote(named)+", where the reply has no number", next)
 }
-
-// isFiltered means that the walk has bounds that leave records out.
-func (w *walk) isFiltered() bool { return w.asked.narrowed }
 
 // reachedTotal does not believe a total that the records of a list at rest have passed.
 func (at progress) reachedTotal() bool {

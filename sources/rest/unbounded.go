@@ -10,11 +10,7 @@ import (
 )
 
 // No bound lets in a record whose field is null, so a whole read leaves the comparison out of a filter where that is safe.
-
-const (
-	fromPlaceholder = "{" + fromName + "}"
-	comparison      = `[\w./]+(?:\s*:?>=?\s*|\s+g[et]\s+)(?:datetime(?:offset)?)?['"]?\{cursor\.from\}['"]?`
-)
+const comparison = `[\w./]+(?:\s*:?>=?\s*|\s+g[et]\s+)(?:datetime(?:offset)?)?['"]?\{cursor\.from\}['"]?`
 
 // boundPlaces match a comparison that only narrows its filter. Their groups are what stays.
 var boundPlaces = []*regexp.Regexp{

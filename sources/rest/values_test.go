@@ -95,7 +95,7 @@ func TestChildrenOfOddParents(t *testing.T) {
 		}
 		x.WantRows("shop_notes", want)
 	}
-	enginetest.WantWords(t, x.Log(), "some parents are passed over")
+	enginetest.WantWords(t, x.Log(), "some parents are skipped")
 }
 
 func TestAServerThatIgnoresTheParentGetsAWarning(t *testing.T) {

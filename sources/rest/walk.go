@@ -8,11 +8,10 @@ import (
 	"maps"
 	"net/http"
 
-	"tapdeck/internal/secret"
-
 	"github.com/zeebo/xxh3"
 
 	"tapdeck/internal/problem"
+	"tapdeck/internal/secret"
 	"tapdeck/internal/show"
 	"tapdeck/sources"
 )
@@ -24,52 +23,21 @@ const (
 	mostEmptyPages = 1000
 )
 
-// progress is how far a walk has come. It is saved.
-type progress struct {
-	// Next asks for the next page. Previous asked for the last that had records, whose keys add up to Sum.
-	Next     string `json:"next,omitempty"`
-	Previous string `json:"previous,omitempty"`
-	Sum      uint64 `json:"sum,string,omitempty"`
-	// Pages counts those with records. Largest and Latest are their sizes.
-	Pages   int   `json:"pages,omitempty"`
-	Largest int   `json:"largest,omitempty"`
-	Latest  int   `json:"latest,omitempty"`
-	Records int64 `json:"records,omitempty"`
-	// Total is the server's latest, and Least its lowest.
-	Total *int64 `json:"total,omitempty"`
-	Least int64  `json:"least,omitempty"`
-	// Shifted means that a record may have slipped past between two pages. Again marks the walk that makes up for that.
-	Shifted bool `json:"shifted,omitempty"`
-	Again   bool `json:"again,omitempty"`
-	Ended   bool `json:"ended,omitempty"`
-	// Blanks counts the pages without records.
-	Blanks int `json:"blanks,omitempty"`
-	// Said is what the last page with records said of those after it. Misled means that records have followed a mayEnd.
-	Said   outlook `json:"said,omitempty"`
-	Misled bool    `json:"misled,omitempty"`
-}
-
-// walk goes through all the pages of one list.
+// walk fetches all the pages of one list, and reads it again if a record may have been missed.
 type walk struct {
-	*resource
-	list    *list
+	pager
 	watcher sources.Watcher
-	asked   requestArgs
 	// use gets each record at least once. save, if set, follows each page.
 	use  func(object []byte) error
 	save func(progress) error
-	// lastChance means that the next pass would not fetch a record that this walk passes over.
+	// lastChance means that the next sync would not fetch a record that this walk passes over.
 	lastChance bool
 	// ahead is nil unless pages may be fetched side by side.
 	ahead *pagesAhead
 
-	progress
-	seen     map[uint64]sighting
+	seen     map[uint64]lastSeen
 	pageSums map[uint64]bool
 	attempts uint32
-	empties  int
-	// emptyAtZero means that the server insists on a number, and had no records on page 0.
-	emptyAtZero bool
 	// slip stands for the first two pages that did not overlap in the first walk.
 	slip [2]uint64
 	// resumedAt is the token at which an earlier run was interrupted.
@@ -86,7 +54,7 @@ type repeat struct {
 	differs, leading bool
 }
 
-type sighting struct{ attempt, content uint32 }
+type lastSeen struct{ attempt, content uint32 }
 
 // page is one reply, as a walk has seen it.
 type page struct {
@@ -143,13 +111,13 @@ func (w *walk) fellShort() error {
 }
 
 func (w *walk) toEnd(ctx context.Context) error {
-	w.seen, w.pageSums = map[uint64]sighting{}, map[uint64]bool{}
+	w.seen, w.pageSums = map[uint64]lastSeen{}, map[uint64]bool{}
 	if err := w.resume(ctx); err != nil {
 		return err
 	}
 	for w.resumedAt = w.Next; ; {
 		next, err := w.step(ctx, w.Next)
-		if _, refused := errors.AsType[statusError](err); refused && w.resumedAt != "" {
+		if isStatusError(err) && w.resumedAt != "" {
 			w.watcher.Log().Info("the server no longer takes the saved position; reading from the start")
 			w.progress = progress{Again: w.Again}
 			return w.toEnd(ctx)
@@ -181,14 +149,14 @@ func (w *walk) resume(ctx context.Context) error {
 		return nil
 	}
 	p, err := w.read(ctx, w.Previous)
-	_, refused := errors.AsType[statusError](err)
+	refused := isStatusError(err)
 	if err != nil && !refused {
 		return err
 	}
 	w.pageSums[p.sum] = true
 	if refused || p.sum != w.Sum {
 		w.watcher.Log().Info("the list has shifted since the read was interrupted; reading from the start")
-		w.progress, w.seen, w.pageSums = progress{Again: w.Again}, map[uint64]sighting{}, map[uint64]bool{}
+		w.progress, w.seen, w.pageSums = progress{Again: w.Again}, map[uint64]lastSeen{}, map[uint64]bool{}
 	}
 	return nil
 }
@@ -197,14 +165,14 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 	// Those of a failed attempt count again in the next.
 	began, fresh := w.attempts+1, 0
 	if len(w.seen) >= mostRemembered {
-		maps.DeleteFunc(w.seen, func(_ uint64, s sighting) bool { return s.attempt < w.attempts })
+		maps.DeleteFunc(w.seen, func(_ uint64, s lastSeen) bool { return s.attempt < w.attempts })
 	}
 	p.reply, err = w.fetch(ctx, token, func() { p, fresh, w.attempts = page{}, 0, w.attempts+1 }, func(object []byte) error {
 		key, err := w.identify(object)
 		if err != nil {
 			return err
 		}
-		now := sighting{w.attempts, uint32(xxh3.Hash(object))}
+		now := lastSeen{w.attempts, uint32(xxh3.Hash(object))}
 		before, seen := w.seen[key]
 		differs := seen && before.content != now.content
 		if differs && before.attempt == now.attempt {
@@ -225,14 +193,6 @@ func (w *walk) read(ctx context.Context, token string) (p page, err error) {
 	})
 	p.unseen = fresh
 	return p, err
-}
-
-// attemptsFor spares a call that only makes sure of the end the usual retries, since some servers fail on every page past it.
-func (w *walk) attemptsFor(token string) int {
-	if token == w.Next && w.seemsComplete() {
-		return 2
-	}
-	return 0
 }
 
 // readTwice asks again for an empty or missing page, which may be a fluke. A parent's is common, and no stored row goes on its word alone.
@@ -356,4 +316,20 @@ func (w *walk) noteRepeats(token string, p page) error {
 		w.Shifted = true
 	}
 	return nil
+}
+
+// warnOfRoundPage is for a reply that has nothing but its size to show that it may be one page of several.
+func (w *walk) warnOfRoundPage(e evidence) {
+	records, size := e.page.records, ""
+	if w.paging.style != unsaid || e.before.Pages > 0 || records == 0 || e.sign.outlook == ends || w.Total != nil || w.records == oneRecord {
+		return
+	}
+	if param, asked := w.askedSize(); asked == records {
+		size = "as many as " + param + " asks for"
+	} else if records%usualSizes == 0 {
+		size = "a usual size for a page"
+	}
+	if size != "" {
+		w.list.warnings.once(w.watcher, "round", fmt.Sprintf("a reply has %s, %s, so more may follow; set resources.%s.paging, to none if that is all", show.Plural(int64(records), "record"), size, w.name))
+	}
 }

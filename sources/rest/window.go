@@ -88,7 +88,7 @@ func (r *cursorReader) readWindow(ctx context.Context, task sources.Task) (outco
 		return outcome, err
 	}
 	if w.Records == 0 {
-		if err := r.doubtEmpty(ctx, d, s); err != nil {
+		if err := r.checkEmpty(ctx, d, s); err != nil {
 			return outcome, err
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"tapdeck/internal/names"
 	"tapdeck/internal/secretname"
@@ -46,11 +45,9 @@ func (t tap) accountKeys() (last, now accountKeys) {
 	_ = json.Unmarshal(t.readConfig(), &config) // The tap reports a config that it cannot read.
 	settings := map[string]any{}
 	maps.Copy(settings, config)
-	for i, argument := range t.command[1:] {
-		if name, value, joined := strings.Cut(argument, "="); joined {
-			settings[name] = value
-		} else if strings.HasPrefix(t.command[i], "-") {
-			settings[t.command[i]] = argument
+	for _, a := range t.arguments() {
+		if a.flag != "" {
+			settings[a.flag] = a.value
 		}
 	}
 	maps.DeleteFunc(settings, func(name string, value any) bool { return !choosesAccount(name, value) })

@@ -20,9 +20,8 @@ import (
 
 // batchFiles reads the files that a BATCH names. They are the tap's, and stay where they are.
 type batchFiles struct {
-	// dir is where the tap runs.
-	dir    string
-	parser *parser
+	resolve func(path string) string
+	parser  *parser
 	// stopped reports the end of the run's context.
 	stopped func() error
 }
@@ -36,7 +35,7 @@ func (b batchFiles) read(m message, checkFirst bool, take func(record []byte) er
 		return b.badBatch(fmt.Sprintf("has the format %.40q with compression %.40q", format, compression), "set the tap's batch_config to jsonl, plain or gzip, or remove it")
 	}
 	addresses := texts(m.manifest)
-	if !bytes.HasPrefix(m.manifest, []byte("[")) || len(addresses) != len(items(m.manifest)) {
+	if !bytes.HasPrefix(m.manifest, []byte("[")) || len(addresses) != len(jsonrow.Items(m.manifest)) {
 		return b.parser.badLine("has no list of files as its manifest", nil)
 	}
 	paths := make([]string, len(addresses))
@@ -94,9 +93,7 @@ func (b batchFiles) locate(address string) (string, error) {
 		if bare := strings.TrimPrefix(path, "/"); filepath.VolumeName(bare) != "" {
 			path = bare
 		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(b.dir, path)
-		}
+		path = b.resolve(path)
 		info, err := os.Stat(path)
 		if err == nil && info.Mode().IsRegular() {
 			return path, nil

@@ -42,7 +42,7 @@ func (t tap) planStart(c Catalog, choices map[string]choice, known *tables, stat
 		}
 		was := s.choices[e.id()]
 		// A child is read only for the parents that have changed, whatever its own method.
-		hasParent[e.id()] = e.noteTexts("parent-tap-stream-id") != nil
+		hasParent[e.id()] = e.noteTexts(parentNote) != nil
 		if hasState(state) && known.Names[e.id()] != "" && (!e.isFullTable() || hasParent[e.id()]) {
 			if reason := was.lacks(now); reason != "" {
 				s.reasons[e.id()] = reason

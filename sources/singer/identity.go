@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,10 +29,7 @@ func (t tap) describeAccess() string {
 	var access strings.Builder
 	for _, word := range append([]string{onPath, t.configPath, t.catalogPath}, t.command...) {
 		fmt.Fprintf(&access, "%q", word)
-		if !filepath.IsAbs(word) {
-			word = filepath.Join(t.dir, word)
-		}
-		if file, err := os.Stat(word); err == nil && file.Mode().IsRegular() {
+		if file, err := os.Stat(t.path(word)); err == nil && file.Mode().IsRegular() {
 			fmt.Fprint(&access, file.Size(), file.ModTime().UnixNano())
 		}
 	}

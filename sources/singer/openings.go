@@ -20,6 +20,6 @@ func (o *opening) add(record []byte) {
 // repeats reports whether most of an earlier run's first records have come again. Only
 // different ones count, since an incremental stream may well send the same few all the time.
 func (o opening) repeats(earlier opening) bool {
-	again := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(earlier))), func(hash uint64) bool { return !slices.Contains(o, hash) })
+	again := slices.DeleteFunc(distinct(earlier), func(hash uint64) bool { return !slices.Contains(o, hash) })
 	return len(again) >= leastRepeated && len(again)*2 > len(earlier)
 }

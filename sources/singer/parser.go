@@ -93,7 +93,7 @@ func (p *parser) parse(line []byte) (m message, err error) {
 	}
 }
 
-// readLine reuses the last line's memory, and gives up on one that is past sources.MaxRowBytes.
+// readLine reuses the last line's memory, and gives up on one that is past row.MaxRowBytes.
 func readLine(reader *bufio.Reader, last []byte) ([]byte, error) {
 	for line := last[:0]; ; {
 		piece, err := reader.ReadSlice('\n')

@@ -37,7 +37,7 @@ func (t tap) read(ctx context.Context, task sources.Task) error {
 	parse := &parser{log: task.Watcher.Log()}
 	in := &receiver{
 		task: task, memory: t.Memory, selection: selection{c, chosen, t.patterns()}, tables: t.recallTables(c),
-		parser: parse, batches: batchFiles{dir: t.dir, parser: parse}, writer: &writer{out: task.Output, secrets: secrets}, ignored: map[string]bool{},
+		parser: parse, batches: batchFiles{resolve: t.path, parser: parse}, writer: &writer{out: task.Output, secrets: secrets}, ignored: map[string]bool{},
 	}
 	in.comparison = t.compareWithLastRun(c, task)
 	saved := task.Position

@@ -46,7 +46,7 @@ func (r *schemaReader) resolve(reference string) []byte {
 		if !known {
 			children = map[string]json.RawMessage{}
 			if bytes.HasPrefix(node, []byte("[")) {
-				for i, item := range items(node) {
+				for i, item := range jsonrow.Items(node) {
 					children[strconv.Itoa(i)] = item
 				}
 			} else {
@@ -71,7 +71,7 @@ func (r *schemaReader) columns() (columns []row.Column) {
 			followed[reference] = true
 			gather(r.resolve(reference), depth+1)
 		}
-		for _, part := range items(jsonrow.Member(node, "allOf")) {
+		for _, part := range jsonrow.Items(jsonrow.Member(node, "allOf")) {
 			gather(part, depth+1)
 		}
 		_ = jx.DecodeBytes(jsonrow.Member(node, "properties")).Obj(func(d *jx.Decoder, field string) error {
@@ -97,11 +97,11 @@ func (r *schemaReader) shapeOf(property []byte, depth int) shape {
 		return untyped
 	}
 	s := plainShape(property)
-	for _, option := range slices.Concat(items(jsonrow.Member(property, "anyOf")), items(jsonrow.Member(property, "oneOf"))) {
+	for _, option := range slices.Concat(jsonrow.Items(jsonrow.Member(property, "anyOf")), jsonrow.Items(jsonrow.Member(property, "oneOf"))) {
 		s.types = append(s.types, r.shapeOf(option, depth+1).formatted()...)
 	}
 	s.types = distinct(s.types)
-	for _, part := range items(jsonrow.Member(property, "allOf")) {
+	for _, part := range jsonrow.Items(jsonrow.Member(property, "allOf")) {
 		s = s.and(r.shapeOf(part, depth+1))
 	}
 	reference, refers := jsonrow.Text(property, "$ref")

@@ -103,17 +103,9 @@ func plainShape(property []byte) (s shape) {
 	return s
 }
 
-// items reads an array, or takes any other value as its only item.
-func items(value []byte) (all []json.RawMessage) {
-	if len(value) > 0 && json.Unmarshal(value, &all) != nil {
-		return []json.RawMessage{value}
-	}
-	return all
-}
-
 // texts reads a string or an array of them.
 func texts(value []byte) (all []string) {
-	for _, item := range items(value) {
+	for _, item := range jsonrow.Items(value) {
 		var text string
 		if json.Unmarshal(item, &text) == nil && text != "" {
 			all = append(all, text)

@@ -31,15 +31,8 @@ func (t tap) addSecrets() credentials {
 	decoder.UseNumber()
 	_ = decoder.Decode(&config)
 	found.add(config, "config", "", false)
-	for i, argument := range t.command[1:] {
-		flag, value, joined := strings.Cut(argument, "=")
-		if !joined {
-			flag, value = t.command[i], argument
-		}
-		if !joined && !strings.HasPrefix(flag, "-") {
-			flag = ""
-		}
-		found.add(value, "command."+strconv.Itoa(i), flag, false)
+	for i, a := range t.arguments() {
+		found.add(a.value, "command."+strconv.Itoa(i), a.flag, false)
 	}
 	return found
 }

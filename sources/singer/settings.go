@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -14,31 +13,24 @@ import (
 	"tapdeck/sources"
 )
 
-// tapManner names what comes with a new token, and how many rows a tap fetches at a time.
-var tapManner = regexp.MustCompile(`(?i)expir|^client.?id$|(page|batch|chunk).?size$|per.?page$`)
+// fetchSetting names what comes with a new token, and how many rows a tap fetches at a time.
+var fetchSetting = regexp.MustCompile(`(?i)expir|^client.?id$|(page|batch|chunk).?size$|per.?page$`)
 
 func choosesNoRows(name string) bool {
-	return !sources.MayChooseRows(name) || tapManner.MatchString(name)
+	return !sources.MayChooseRows(name) || fetchSetting.MatchString(name)
 }
 
 // selectionHash changes with the tap's config and arguments, any of which may choose its rows. Credentials do not.
 func (t tap) selectionHash() string {
 	settings := []any{choosingSettings(t.readConfig())}
-	for i, argument := range t.command[1:] {
-		flag, value, joined := strings.Cut(argument, "=")
-		if !joined {
-			flag, value = t.command[i], argument
-		}
+	for _, a := range t.arguments() {
 		switch {
-		case (joined || strings.HasPrefix(flag, "-")) && choosesNoRows(strings.TrimLeft(flag, "-")):
-		case flag == "--config":
-			if !filepath.IsAbs(value) {
-				value = filepath.Join(t.dir, value)
-			}
-			config, _ := os.ReadFile(value) // The tap reports a config that it cannot read.
+		case choosesNoRows(strings.TrimLeft(a.flag, "-")):
+		case a.flag == "--config":
+			config, _ := os.ReadFile(t.path(a.value)) // The tap reports a config that it cannot read.
 			settings = append(settings, choosingSettings(config))
 		default:
-			settings = append(settings, argument)
+			settings = append(settings, a.word)
 		}
 	}
 	encoded, _ := json.MarshalIndent(settings, "", "")

@@ -3,12 +3,13 @@ package singer
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"tapdeck/internal/certs"
+	"tapdeck/internal/show"
 	"tapdeck/sources"
 )
 
@@ -64,6 +65,30 @@ func configure(keys sources.Options, settings sources.Settings) sources.Opener {
 	return t.open
 }
 
+// argument is a word of the command. Its flag is what precedes its =, or else the flag before it, or "".
+type argument struct{ word, flag, value string }
+
+func (t tap) arguments() (all []argument) {
+	for i, word := range t.command[1:] {
+		a := argument{word: word, value: word}
+		if flag, value, joined := strings.Cut(word, "="); joined {
+			a.flag, a.value = flag, value
+		} else if strings.HasPrefix(t.command[i], "-") {
+			a.flag = t.command[i]
+		}
+		all = append(all, a)
+	}
+	return all
+}
+
+// path resolves a path as the tap would.
+func (t tap) path(given string) string {
+	if filepath.IsAbs(given) {
+		return given
+	}
+	return filepath.Join(t.dir, given)
+}
+
 func (t tap) readConfig() []byte {
 	config, _ := os.ReadFile(t.configPath) // The tap reports a config that it cannot read.
 	return config
@@ -97,5 +122,5 @@ func (t tap) members(ctx context.Context, w sources.Watcher) (streams []sources.
 
 func (t tap) check(ctx context.Context, w sources.Watcher, _ []sources.Stream) []sources.Finding {
 	streams, err := t.members(ctx, w)
-	return []sources.Finding{{Subject: "discovery", Detail: fmt.Sprintf("%d streams", len(streams)), Err: err}}
+	return []sources.Finding{{Subject: "discovery", Detail: show.Plural(int64(len(streams)), "stream"), Err: err}}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tapdeck/internal/secret"
+	"tapdeck/internal/show"
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 )
@@ -102,7 +103,7 @@ func (l *tapLog) takeJSON(entry []byte) bool {
 	if exception := jsonrow.Member(entry, "exception"); text(exception, "type") != "" {
 		message = strings.TrimSuffix(message, text(exception, "message")) + " " + text(exception, "type") + ": " + text(exception, "message")
 	}
-	l.take(level + " " + strings.Join(strings.Fields(secret.Scrub(message)), " "))
+	l.take(level + " " + show.OneLine(secret.Scrub(message)))
 	for line := range strings.Lines(text(entry, "exception", "exc_info")) {
 		l.take(line)
 	}

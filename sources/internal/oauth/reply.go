@@ -15,6 +15,7 @@ import (
 
 	"tapdeck/internal/names"
 	"tapdeck/internal/problem"
+	"tapdeck/internal/show"
 )
 
 // reply is what the token URL has answered. Its token_type is not read: whatever servers call it, they want "Bearer".
@@ -86,7 +87,7 @@ func (r reply) refusesClient() bool {
 }
 
 func (r reply) refusal(c *Config, worked method) error {
-	p := &problem.Problem{What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", r.status, strings.Join(strings.Fields(r.excerpt), " "))}
+	p := &problem.Problem{What: fmt.Sprintf("token_url gave no token (HTTP %d): %.200s", r.status, show.OneLine(r.excerpt))}
 	switch {
 	case c.RefreshToken != "" && aboutGrant.MatchString(r.excerpt):
 		p.Next = "the refresh token has expired, was revoked or was used elsewhere: authorize this client_id again at the vendor, and put the new token into refresh_token under auth"

@@ -11,7 +11,7 @@ import (
 // longestLoop is the most tokens that are remembered.
 const longestLoop = 100_000
 
-var errNoProgress = errors.New("the list's pages do not advance")
+var errNoProgress = errors.New("the list's pages do not advance, so the rest cannot be read; retry later")
 
 // Chain is a list in which each page names the next, by a token such as its last id.
 type Chain struct {

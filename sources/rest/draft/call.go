@@ -14,6 +14,7 @@ import (
 	"tapdeck/internal/secret"
 	"tapdeck/internal/secretname"
 	"tapdeck/sources"
+	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/rest"
 )
 
@@ -62,7 +63,7 @@ func (c *call) fillInputs(set map[string]string, keyParameters []string) error {
 		text, given := set[p.name]
 		enum := p.schema.texts("enum")
 		switch {
-		case p.in != "query" && p.in != "body":
+		case !p.isSettable():
 		case given && !slices.Contains(placeholdersOf(c.op.path), p.name):
 			c.given[p.hint()] = p.value(text)
 		case !p.required || c.given[p.hint()] != nil:
@@ -109,14 +110,6 @@ func textOf(v []byte) string {
 	return string(v)
 }
 
-// itemsOf takes anything but an array for an array of one.
-func itemsOf(v json.RawMessage) (items []json.RawMessage) {
-	if json.Unmarshal(v, &items) != nil {
-		return []json.RawMessage{v}
-	}
-	return items
-}
-
 func fillPath(path string, slots []string) string {
 	at := -1
 	return pathSlot.ReplaceAllStringFunc(path, func(string) string { at++; return slots[at] })
@@ -143,7 +136,7 @@ func (c *call) target(name string, sets ...values) (*rest.Target, error) {
 		outer, inner, nested := strings.Cut(at.Name, ".")
 		switch {
 		case !at.InBody:
-			for _, item := range itemsOf(all[at]) {
+			for _, item := range jsonrow.Items(all[at]) {
 				query = append(query, url.QueryEscape(at.Name)+"="+escaped(textOf(item), url.QueryEscape))
 			}
 		case !nested:
@@ -193,4 +186,15 @@ func (c *call) try(ctx context.Context, at rest.Hint, value json.RawMessage) (s 
 
 func (c *call) say(subject, format string, args ...any) {
 	c.findings = append(c.findings, sources.Finding{Subject: subject, Detail: clean(secret.Scrub(fmt.Sprintf(format, args...)))})
+}
+
+// leaveToUser marks the config as unfinished, for a filter that hides records whatever it is given.
+func (c *call) leaveToUser(filter, what string) {
+	c.findings = append(c.findings, sources.Finding{Subject: "params", Err: &problem.Problem{
+		What: clean(what), Next: fmt.Sprintf("choose with --set %s=VALUE, and copy the resource for each other value", filter),
+	}})
+}
+
+func isUnfinished(probed rest.DraftResource) bool {
+	return slices.ContainsFunc(probed.Findings, func(f sources.Finding) bool { return f.Err != nil })
 }

@@ -35,16 +35,8 @@ var (
 	methodOverride = regexp.MustCompile(`(?i)(^x-(http-)?method(-override)?:\s*|[?&]_method=)(put|patch|delete|merge)`)
 )
 
-// Curl reads a curl command, as a browser or a vendor's page gives it. It runs nothing, and no error quotes a value.
-func Curl(command string) (*rest.Target, error) {
-	request, err := CurlRequest(command)
-	if err != nil {
-		return nil, err
-	}
-	return request.Target()
-}
-
-// CurlRequest is the call that the command would make, less what only a browser needs.
+// CurlRequest is the call that a curl command would make, less what only a browser needs.
+// It runs nothing, and no error quotes a value.
 func CurlRequest(command string) (rest.Request, error) {
 	if len(command) > MaxCurlBytes {
 		return rest.Request{}, fmt.Errorf("the command is longer than %d MB; give one request", MaxCurlBytes>>20)

@@ -3,13 +3,10 @@ package draft
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 
-	"tapdeck/internal/problem"
 	"tapdeck/internal/secretname"
-	"tapdeck/sources"
 	"tapdeck/sources/rest"
 )
 
@@ -24,7 +21,7 @@ func (p input) otherValues(schemas schemas) (others []string) {
 	const mostChoices, centuryOfDays = 6, "36500"
 	name, usual := p.plain(), p.schema.text("default")
 	switch {
-	case usual == "" || (p.in != "query" && p.in != "body") || secretname.Mentioned(name):
+	case usual == "" || !p.isSettable() || secretname.Mentioned(name):
 	case notAFilter.MatchString(name) || writeWord.MatchString(name):
 	case p.schema.kind() == "integer" && lookBackName.MatchString(name):
 		others = []string{p.schema.text("maximum"), centuryOfDays, "600"}
@@ -34,11 +31,11 @@ func (p input) otherValues(schemas schemas) (others []string) {
 	return slices.DeleteFunc(others, func(text string) bool { return text == "" || text == usual || writeWord.MatchString(text) })
 }
 
-// outdoDefaults reads a short list whole with other values in place of the defaults, since first pages may be alike.
+// tryOtherValues reads a short list whole with other values in place of the defaults, since first pages may be alike.
 // It reports whether it chose one that brings the same records and more.
-func (c *call) outdoDefaults(ctx context.Context, schemas schemas, probed rest.DraftResource) (widened bool) {
+func (c *call) tryOtherValues(ctx context.Context, schemas schemas, probed rest.DraftResource) (widened bool) {
 	const mostReads = 20
-	if slices.ContainsFunc(probed.Findings, func(f sources.Finding) bool { return f.Err != nil }) {
+	if isUnfinished(probed) {
 		return false
 	}
 	var known map[string]bool
@@ -55,7 +52,8 @@ func (c *call) outdoDefaults(ctx context.Context, schemas schemas, probed rest.D
 					return false
 				}
 			}
-			if reads++; reads > mostReads {
+			reads++
+			if reads > mostReads {
 				break
 			}
 			keys, _ := probed.Keys(ctx, with.with(p.hint(), p.value(text)), c.options.Log, c.options.Clock)
@@ -78,12 +76,4 @@ func hasAll(keys, wanted map[string]bool) bool {
 		}
 	}
 	return true
-}
-
-// lackState is for a filter that has a default, when the document does not say what else it takes.
-func (c *call) lackState(p input) {
-	c.findings = append(c.findings, sources.Finding{Subject: "params", Err: &problem.Problem{
-		What: clean(fmt.Sprintf("the server sends only the records of %s=%.100s, and the document names no other value", p.name, p.schema.text("default"))),
-		Next: fmt.Sprintf("choose with --set %s=VALUE, and copy the resource for each other value", p.name),
-	}})
 }

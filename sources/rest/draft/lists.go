@@ -87,7 +87,7 @@ func (w *drafter) checkSet() error {
 		})
 		for _, other := range above {
 			for _, p := range other.inputs {
-				if p.in == "query" || p.in == "body" {
+				if p.isSettable() {
 					known = append(known, p.name)
 				}
 			}
@@ -140,12 +140,12 @@ func (w *drafter) finish(ctx context.Context, l *list, page rest.Sample) error {
 		page, err = c.findExample(ctx)
 	}
 	if err == nil {
-		err = c.steady(ctx, schemas, page)
+		err = c.chooseSort(ctx, schemas, page)
 	}
 	if err != nil {
 		return err
 	}
-	if err = l.probe(ctx); err == nil && c.outdoDefaults(ctx, schemas, l.draft.Resources[0]) {
+	if err = l.probe(ctx); err == nil && c.tryOtherValues(ctx, schemas, l.draft.Resources[0]) {
 		err = l.probe(ctx)
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -187,7 +187,7 @@ func (w *drafter) name(path string) string {
 
 // findBase settles on the first address at which the server knows the list.
 func (w *drafter) findBase(ctx context.Context, c *call) (page rest.Sample, err error) {
-	bases, withheld, err := w.document.bases(c.op, w.set)
+	bases, otherHost, err := w.document.bases(c.op, w.set)
 	if err != nil {
 		return page, err
 	}
@@ -207,10 +207,10 @@ func (w *drafter) findBase(ctx context.Context, c *call) (page rest.Sample, err 
 			break
 		}
 	}
-	if failure, is := errors.AsType[*problem.Problem](err); is && withheld != "" {
+	if failure, is := errors.AsType[*problem.Problem](err); is && otherHost != "" {
 		first = &problem.Problem{
 			What: failure.What + ", and the document puts the API on another host, which was sent no credentials",
-			Next: "if you trust it with them, add --endpoint " + withheld,
+			Next: "if you trust it with them, add --endpoint " + otherHost,
 		}
 	}
 	return page, fmt.Errorf("%s: %w", c.op.path, first)

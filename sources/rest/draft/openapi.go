@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"tapdeck/internal/clock"
+	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
 	"tapdeck/sources/rest"
 )
@@ -45,7 +46,8 @@ type Document struct {
 func Load(ctx context.Context, location string, o Options) (*Document, error) {
 	d := &Document{options: o}
 	read := d.download
-	if location = strings.TrimSpace(location); !strings.Contains(location, "://") {
+	location = strings.TrimSpace(location)
+	if !strings.Contains(location, "://") {
 		read = readFile
 	}
 	text, err := read(ctx, location)
@@ -77,7 +79,7 @@ func (d *Document) download(ctx context.Context, address string) (_ []byte, err 
 		return nil, &problem.Problem{What: "its address is not a URL", Next: "give one such as https://HOST/openapi.json"}
 	}
 	request := d.options.Access
-	if api, err := url.Parse(withScheme(spellOut(d.options.Endpoint))); d.options.Endpoint != "" && (err != nil || origin(api) != origin(d.from)) {
+	if api, err := url.Parse(parse.WithScheme(spellOut(d.options.Endpoint))); d.options.Endpoint != "" && (err != nil || parse.Origin(api) != parse.Origin(d.from)) {
 		request.Headers, request.User = nil, "" // They are the API's.
 	} else if password, _ := d.from.User.Password(); d.from.User != nil {
 		d.options.Access.User = d.from.User.Username() + ":" + password

@@ -50,7 +50,10 @@ type input struct {
 }
 
 func (p input) hint() rest.Hint { return rest.Hint{Name: p.name, InBody: p.in == "body"} }
-func (p input) plain() string   { return strings.Trim(names.SnakeCase(p.name), "_") }
+func (p input) plain() string   { return names.SnakeCase(p.name) }
+
+// isSettable is false of an input in the path, a header or a cookie, which a draft does not vary.
+func (p input) isSettable() bool { return p.in == "query" || p.in == "body" }
 
 // value gives a text the type that the document asks for.
 func (p input) value(text string) json.RawMessage {
@@ -118,7 +121,7 @@ func (d *Document) readOperation(method, path string, item, described object) *o
 	reply, givesJSON := d.schemas.content(d.schemas.resolve(replies[cmp.Or(firstOf(replies, "200", "2XX", "206"), "default")]))
 	vague := reply["items"] == nil && len(reply.object("properties")) == 0 && slices.Contains([]string{"", "object"}, reply.kind())
 	holdsRecords := d.schemas.holdsRecords(reply, 0)
-	last := strings.Trim(names.SnakeCase(lastPart(path)), "_")
+	last := names.SnakeCase(lastPart(path))
 	hints := op.hints()
 	pages := len(hints.Page)+len(hints.Offset)+len(hints.Token) > 0
 	if method == http.MethodGet {
@@ -199,7 +202,7 @@ func (op *operation) hints() (h rest.Hints) {
 	h.Documented = true
 	for _, p := range op.inputs {
 		kind, name := p.schema.kind(), p.plain()
-		if (p.in != "query" && p.in != "body") || kind == "object" || kind == "array" || kind == "boolean" {
+		if !p.isSettable() || kind == "object" || kind == "array" || kind == "boolean" {
 			continue
 		}
 		switch isTime := strings.HasPrefix(p.schema.text("format"), "date"); {

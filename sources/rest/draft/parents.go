@@ -39,8 +39,8 @@ func singular(noun string) string {
 	return pluralEnding.ReplaceAllString(noun, "$1$2")
 }
 
-// lineage is the place in a path at which a parent's record is named.
-type lineage struct {
+// parentSlots is the place in a path at which a parent's record is named.
+type parentSlots struct {
 	// head is the path before it, and item the path up to its end.
 	head, item string
 	// noun says what the parent is, and names are the placeholders that it fills.
@@ -50,11 +50,11 @@ type lineage struct {
 	from, to int
 }
 
-func (c *call) lineage() lineage {
+func (c *call) parentSlots() parentSlots {
 	path, slots := c.op.path, c.slots
 	places, to := pathSlot.FindAllStringIndex(path, -1), len(slots)
 	if c.inherited != nil {
-		return lineage{head: path, noun: strings.TrimSuffix(c.inherited.plain(), "_id"), names: []string{c.inherited.name}, from: to - 1, to: to}
+		return parentSlots{head: path, noun: strings.TrimSuffix(c.inherited.plain(), "_id"), names: []string{c.inherited.name}, from: to - 1, to: to}
 	}
 	for slots[to-1] != "" {
 		to--
@@ -65,11 +65,11 @@ func (c *call) lineage() lineage {
 	}
 	head := strings.TrimSuffix(path[:places[from][0]], "/")
 	noun := singular(names.SnakeCase(lastPart(strings.TrimRight(pathSlot.ReplaceAllString(head, ""), "/"))))
-	return lineage{head: head, item: path[:places[to-1][1]], noun: noun, names: placeholdersOf(path)[from:to], from: from, to: to}
+	return parentSlots{head: head, item: path[:places[to-1][1]], noun: noun, names: placeholdersOf(path)[from:to], from: from, to: to}
 }
 
 // parents are the lists that may have the parent: first the one above it, and then others of its name.
-func (d *Document) parents(c *call, at lineage) (found []*operation) {
+func (d *Document) parents(c *call, at parentSlots) (found []*operation) {
 	var others []*operation
 	for _, op := range d.operations {
 		switch {
@@ -95,7 +95,7 @@ func (d *Document) parents(c *call, at lineage) (found []*operation) {
 // findParent fills the empty slots from a list above, with fields that the server bears out.
 func (w *drafter) findParent(ctx context.Context, c *call) (rest.Sample, error) {
 	const mostTried = 4
-	at, slots := c.lineage(), slices.Clone(c.slots)
+	at, slots := c.parentSlots(), slices.Clone(c.slots)
 	missing := at.names
 	next := "add --set " + strings.Join(missing, "=VALUE --set ") + "=VALUE"
 	var first, unpicked error
@@ -123,7 +123,7 @@ func (w *drafter) findParent(ctx context.Context, c *call) (rest.Sample, error) 
 }
 
 // adopt tries the parent's likeliest fields in the slots.
-func (w *drafter) adopt(ctx context.Context, c *call, parent *list, at lineage) (rest.Sample, error) {
+func (w *drafter) adopt(ctx context.Context, c *call, parent *list, at parentSlots) (rest.Sample, error) {
 	c.parent, c.base, c.example = parent, parent.call.base, map[string]json.RawMessage{}
 	for i, slot := range parent.call.slots {
 		c.slots[i] = slot
@@ -166,7 +166,7 @@ func (w *drafter) adopt(ctx context.Context, c *call, parent *list, at lineage) 
 	return rest.Sample{}, cmp.Or(failure, error(&problem.Problem{What: fmt.Sprintf("no field of %s was accepted as {%s} in %s", parent.call.op.path, strings.Join(placeholders, "} and {"), c.op.path), Next: "write the child by hand"}))
 }
 
-func (c *call) useFields(at lineage, fields []string) {
+func (c *call) useFields(at parentSlots, fields []string) {
 	for i, field := range fields {
 		c.slots[at.from+i] = "{" + field + "}"
 	}
@@ -185,7 +185,7 @@ func (c *call) exampleOf(record []byte) map[string]json.RawMessage {
 }
 
 // namesParent asks for the parent's own address, if the document has one: an id and a number may both be accepted, for different records.
-func (w *drafter) namesParent(ctx context.Context, c *call, at lineage) (named, known bool, err error) {
+func (w *drafter) namesParent(ctx context.Context, c *call, at parentSlots) (named, known bool, err error) {
 	found := slices.IndexFunc(w.document.operations, func(op *operation) bool {
 		return op.method == http.MethodGet && op != c.op && at.item != "" && strings.TrimSuffix(strings.TrimSuffix(shape(op.path), "/"), ".json") == shape(at.item)
 	})
@@ -274,7 +274,7 @@ func fieldsFor(placeholder, noun string, record []byte) (fields []string) {
 	}
 	for _, wanted := range slices.Concat([]string{placeholder, strings.TrimPrefix(placeholder, noun+"_"), last, noun + "_" + last}, usual, []string{noun + "_id"}) {
 		for _, field := range jsonrow.Names(record) {
-			if strings.Trim(names.SnakeCase(field), "_") != wanted || !plainField.MatchString(field) {
+			if names.SnakeCase(field) != wanted || !plainField.MatchString(field) {
 				continue
 			}
 			switch v := jsonrow.Member(record, field); {

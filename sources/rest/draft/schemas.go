@@ -68,7 +68,7 @@ func encoded(v any) json.RawMessage {
 }
 
 // clean makes a document's text fit for one line of a terminal.
-func clean(text string) string { return show.Clean(strings.Join(strings.Fields(text), " ")) }
+func clean(text string) string { return show.Clean(show.OneLine(text)) }
 
 // schemas follows the references within one document.
 type schemas struct {
@@ -168,7 +168,7 @@ func (s schemas) holdsRecords(schema object, depth int) bool {
 		return false
 	}
 	for name, property := range properties {
-		inner, name := s.resolve(property), strings.Trim(names.SnakeCase(name), "_")
+		inner, name := s.resolve(property), names.SnakeCase(name)
 		isArray := inner.kind() == "array" && name != "errors" && name != "links" && name != "warnings"
 		if (isArray || recordsName.MatchString(name)) && s.holdsRecords(inner, depth+1) {
 			return true

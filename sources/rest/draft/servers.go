@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"tapdeck/internal/parse"
 	"tapdeck/internal/problem"
 	"tapdeck/internal/secretname"
 )
@@ -17,17 +18,6 @@ import (
 var bracedVariable = regexp.MustCompile(`\$\{\w+\}`)
 
 func spellOut(text string) string { return bracedVariable.ReplaceAllStringFunc(text, os.ExpandEnv) }
-
-func withScheme(address string) string {
-	if strings.Contains(address, "://") {
-		return address
-	}
-	return "https://" + address
-}
-
-func origin(u *url.URL) string {
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
-}
 
 // declared are the addresses that the document gives for an operation. Some may lack a host.
 func (d *Document) declared(op *operation, set map[string]string) (all []*url.URL) {
@@ -60,8 +50,8 @@ func (d *Document) declared(op *operation, set map[string]string) (all []*url.UR
 }
 
 // bases are the addresses below which an operation may be, the likeliest first.
-// A document that was fetched cannot direct credentials to another host: withheld is the address that it names.
-func (d *Document) bases(op *operation, set map[string]string) (bases []string, withheld string, err error) {
+// A document that was fetched cannot direct credentials to another host: otherHost is the address that it names.
+func (d *Document) bases(op *operation, set map[string]string) (bases []string, otherHost string, err error) {
 	const mostTried = 4
 	add := func(host, below string) {
 		if base := strings.TrimRight(host+below, "/"); !slices.Contains(bases, base) && len(bases) < mostTried {
@@ -71,7 +61,7 @@ func (d *Document) bases(op *operation, set map[string]string) (bases []string, 
 	declared := d.declared(op, set)
 	elsewhere := slices.IndexFunc(declared, func(u *url.URL) bool { return u.Host != "" })
 	absolute := func(u *url.URL) string { return cmp.Or(u.Scheme, "https") + "://" + u.Host }
-	switch given := strings.TrimRight(withScheme(d.options.Endpoint), "/"); {
+	switch given := strings.TrimRight(parse.WithScheme(d.options.Endpoint), "/"); {
 	case d.options.Endpoint != "":
 		if len(declared) > 0 && strings.Count(spellOut(given), "/") == 2 {
 			add(given, path.Join("/", declared[0].EscapedPath()))
@@ -84,9 +74,9 @@ func (d *Document) bases(op *operation, set map[string]string) (bases []string, 
 		add(absolute(declared[elsewhere]), declared[elsewhere].EscapedPath())
 		return bases, "", nil
 	}
-	here := origin(d.from)
+	here := parse.Origin(d.from)
 	for _, u := range declared {
-		if u = d.from.ResolveReference(u); origin(u) == here {
+		if u = d.from.ResolveReference(u); parse.Origin(u) == here {
 			add(here, u.EscapedPath())
 			elsewhere = -1
 		}

@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,10 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"tapdeck/internal/names"
-	"tapdeck/internal/problem"
 	"tapdeck/internal/secretname"
-	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/rest"
 )
@@ -31,13 +27,6 @@ var (
 	stateWord  = regexp.MustCompile(`(?i)^(active|open|opened|current|published|live|enabled)$`)
 	// notAFilter shapes the records, so that its "all" could bring fields that nobody asked for.
 	notAFilter = regexp.MustCompile(`(^|_)(fields?|expand|embed|include|select|columns|format|view|projection|match|operator|mode)$`)
-
-	sortName = regexp.MustCompile(`^(sort|order|ordering|sort_?by|order_?by|sort_(field|key|column)|sorting)$`)
-	// steadySorts are orders in which an edit moves no record, the best first.
-	steadySorts = []*regexp.Regexp{
-		regexp.MustCompile(`^(?i)id([_:,. ]?asc)?$`), regexp.MustCompile(`^(?i)(-id|id[_:,. ]?desc)$`),
-		regexp.MustCompile(`^(?i)(oldest|created(_?(at|on|date|time))?([_:,. -]?asc)?)$`), regexp.MustCompile(`^(?i)(newest|-?created(_?(at|on|date|time))?([_:,. -]?desc)?)$`),
-	}
 )
 
 func identity(row []byte) string {
@@ -106,7 +95,7 @@ func (p input) widest(choices []string) (values []json.RawMessage, sure bool) {
 // widen turns off the filters that hide records unless asked. It returns the first page as it then is.
 func (c *call) widen(ctx context.Context, schemas schemas, page rest.Sample) (rest.Sample, error) {
 	for _, p := range c.op.inputs {
-		if (p.in != "query" && p.in != "body") || c.given[p.hint()] != nil || len(p.schema.object("properties")) > 0 {
+		if !p.isSettable() || c.given[p.hint()] != nil || len(p.schema.object("properties")) > 0 {
 			continue
 		}
 		choices, usual := p.choices(schemas), p.schema.text("default")
@@ -115,7 +104,7 @@ func (c *call) widen(ctx context.Context, schemas schemas, page rest.Sample) (re
 			return page, err
 		}
 		if choices == nil && p.schema.kind() == "string" && p.picksState() && usual != "" && !meansAll.MatchString(usual) && c.chosen[p.hint()] == nil {
-			c.lackState(p)
+			c.leaveToUser(p.name, fmt.Sprintf("the server sends only the records of %s=%.100s, and the document names no other value", p.name, usual))
 		}
 	}
 	return page, nil
@@ -125,6 +114,10 @@ func (p input) choices(schemas schemas) []string {
 	if p.schema.kind() == "boolean" {
 		return []string{"true", "false"}
 	}
+	return p.enum(schemas)
+}
+
+func (p input) enum(schemas schemas) []string {
 	return append(p.schema.texts("enum"), schemas.resolve(p.schema["items"]).texts("enum")...)
 }
 
@@ -191,7 +184,7 @@ type doubt struct {
 
 // settleDoubts leaves the config unfinished if a filter still hides records.
 func (c *call) settleDoubts(ctx context.Context, probed rest.DraftResource) error {
-	if c.doubts == nil || slices.ContainsFunc(probed.Findings, func(f sources.Finding) bool { return f.Err != nil }) {
+	if c.doubts == nil || isUnfinished(probed) {
 		return nil
 	}
 	var records [][]byte
@@ -201,61 +194,7 @@ func (c *call) settleDoubts(ctx context.Context, probed rest.DraftResource) erro
 	lacking, whole, err := probed.Lacks(ctx, records, c.options.Log, c.options.Clock)
 	if at := slices.IndexFunc(lacking, func(i int) bool { return whole || c.doubts[i].likely }); at >= 0 && err == nil {
 		d := c.doubts[lacking[at]]
-		c.findings = append(c.findings, sources.Finding{Subject: "params", Err: &problem.Problem{
-			What: clean(fmt.Sprintf("the server leaves out the records of %s=%.100s, and no value of %[1]s brings all", d.name, d.value)),
-			Next: fmt.Sprintf("choose with --set %s=VALUE, and copy the resource for each other value", d.name),
-		}})
+		c.leaveToUser(d.name, fmt.Sprintf("the server leaves out the records of %s=%.100s, and no value of %[1]s brings all", d.name, d.value))
 	}
 	return err
-}
-
-// steady asks for an order that holds from one page to the next.
-func (c *call) steady(ctx context.Context, schemas schemas, page rest.Sample) error {
-	for _, p := range c.op.inputs {
-		if (p.in != "query" && p.in != "body") || c.given[p.hint()] != nil || !sortName.MatchString(p.plain()) || len(page.Rows) == 0 {
-			continue
-		}
-		choices, candidates := append(p.schema.texts("enum"), schemas.resolve(p.schema["items"]).texts("enum")...), []string(nil)
-		for _, sort := range steadySorts {
-			if at := slices.IndexFunc(choices, sort.MatchString); at >= 0 {
-				candidates = append(candidates, choices[at])
-			}
-		}
-		field := idField(page.Rows[0], lastPart(stem(c.op.path)))
-		if choices == nil && field != "" {
-			candidates = []string{field}
-		}
-		for _, choice := range candidates {
-			// A server may fail on a sort that it does not know, and that is no reason to give up.
-			sorted, accepted, _ := c.try(ctx, p.hint(), p.value(choice))
-			if accepted && size(sorted) == size(page) && (choices != nil || inOrder(sorted.Rows, field)) {
-				c.chosen[p.hint()] = p.value(choice)
-				c.say("params", "added %s=%s, an order in which an edit moves no record to another page", p.name, choice)
-				return nil
-			}
-		}
-	}
-	return ctx.Err()
-}
-
-// idField is the one that is, by its name, the id of a list's record.
-func idField(row []byte, list string) string {
-	fields := jsonrow.Names(row)
-	for _, wanted := range []string{"id", singular(names.SnakeCase(list)) + "_id"} {
-		if at := slices.IndexFunc(fields, func(field string) bool { return names.SnakeCase(field) == wanted }); at >= 0 {
-			return fields[at]
-		}
-	}
-	return ""
-}
-
-func inOrder(rows [][]byte, field string) bool {
-	compare := func(a, b []byte) int {
-		a, b = jsonrow.Member(a, field), jsonrow.Member(b, field)
-		if len(a) > 0 && a[0] == '"' {
-			return slices.Compare(a, b)
-		}
-		return cmp.Or(cmp.Compare(len(a), len(b)), slices.Compare(a, b))
-	}
-	return slices.IsSortedFunc(rows, compare) || slices.IsSortedFunc(rows, func(a, b []byte) int { return compare(b, a) })
 }

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"tapdeck/internal/secret"
-
 	"tapdeck/internal/problem"
+	"tapdeck/internal/secret"
 	"tapdeck/sources"
 	"tapdeck/sources/gate"
 )
@@ -131,14 +130,6 @@ func WarnIfFailed(w sources.Watcher, err error, consequence string) error {
 	}
 	w.Log().Warn(known.What + "; " + consequence)
 	return nil
-}
-
-// WhatOf is an error's text without its next step.
-func WhatOf(err error) string {
-	if known, ok := errors.AsType[*problem.Problem](err); ok {
-		return known.What
-	}
-	return err.Error()
 }
 
 // UnlessNothingFound drops the error of an empty or missing list.
