@@ -164,7 +164,7 @@ func TestTheFeedKeepsAStoredResultAndPutsOffTheComparison(t *testing.T) {
 	a.Inject(code("enqueue.json", "1029", "Export daily quota exceeded", sim.Always))
 	a.MustSync()
 	a.wantExact("activities")
-	enginetest.WantWords(t, a.Log(), "going on through the REST feed", "left to a pass that has quota")
+	enginetest.WantWords(t, a.Log(), "going on through the REST feed", "left to a sync that has quota")
 }
 
 func TestAFeedThatIsTurnedOffIsNotFinished(t *testing.T) {
