@@ -113,9 +113,10 @@ type Options struct {
 	SpoolDir string
 }
 
+const bufferBytes = 128 << 10
+
 // Write returns how many rows it wrote.
 func Write(out io.Writer, rows query.Rows, options Options) (int64, error) {
-	const bufferBytes = 128 << 10
 	if result, ok := rows.(*query.Result); ok {
 		options.Result = result
 	}

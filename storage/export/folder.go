@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"golang.org/x/sync/errgroup"
 
 	"tapdeck/internal/filelock"
 	"tapdeck/internal/pending"
@@ -26,7 +28,9 @@ const (
 	// stagingDir holds new files until all are ready. Readers skip a name with a dot first.
 	stagingDir = ".tapdeck-staging"
 	// A file's footer says where we put it, what it holds and from which database, so no list of files can go out of date.
-	placeKey, digestKey, databaseKey = "tapdeck.place", "tapdeck.digest", "tapdeck.database"
+	placeKey, digestKey, databaseKey, proofKey = "tapdeck.place", "tapdeck.digest", "tapdeck.database", "tapdeck.proof"
+	// filesSyncing is how many files may wait for the disk while the next are made.
+	filesSyncing = 16
 )
 
 // folder is an export's directory. A place is a file's path within it, with slashes.
@@ -37,6 +41,9 @@ type folder struct {
 	// wanted are the places that this run keeps or writes; staged are the latter, each waiting under its index.
 	wanted map[string]bool
 	staged []string
+	// found has our files as they were at first, by their table's folder and their place.
+	found   map[string]map[string]footer
+	syncing errgroup.Group
 }
 
 func openFolder(ctx context.Context, dir string, dump *query.Dump) (*folder, error) {
@@ -49,8 +56,9 @@ func openFolder(ctx context.Context, dir string, dump *query.Dump) (*folder, err
 	} else if !locked {
 		return nil, &problem.Problem{What: "another tapdeck is exporting to " + dir, Next: "wait for it to end"}
 	}
-	f := &folder{dir: dir, origin: dump.Origin(), unlock: unlock, wanted: map[string]bool{}}
-	if err := f.checkOwner(ctx, dump); err != nil {
+	f := &folder{dir: dir, origin: dump.Origin(), unlock: unlock, wanted: map[string]bool{}, found: map[string]map[string]footer{}}
+	f.syncing.SetLimit(filesSyncing)
+	if err := cmp.Or(f.checkOwner(ctx, dump), f.readFooters()); err != nil {
 		unlock()
 		return nil, err
 	}
@@ -62,6 +70,7 @@ func openFolder(ctx context.Context, dir string, dump *query.Dump) (*folder, err
 }
 
 func (f *folder) close() {
+	_ = f.syncing.Wait()
 	_ = os.RemoveAll(f.path(stagingDir))
 	f.unlock()
 }
@@ -97,38 +106,65 @@ func (f *folder) read(place string, use func(file *parquet.File, written time.Ti
 	return use(footer, info.ModTime())
 }
 
-// digestAt is "" if nothing is there.
-func (f *folder) digestAt(place string) (digest string, err error) {
-	err = f.read(place, func(file *parquet.File, _ time.Time) error {
-		digest, _ = file.Lookup(digestKey)
-		return nil
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+// footer is what one of our files says of itself.
+type footer struct {
+	digest, proof string
+	rows          int64
+}
+
+func (f *folder) readFooters() error {
+	for _, place := range f.places() {
+		err := f.read(place, func(file *parquet.File, _ time.Time) error {
+			dir, found := tableFolder(place), footer{rows: file.NumRows()}
+			found.digest, _ = file.Lookup(digestKey)
+			found.proof, _ = file.Lookup(proofKey)
+			if f.found[dir] == nil {
+				f.found[dir] = map[string]footer{}
+			}
+			f.found[dir][place] = found
+			return nil
+		})
+		if err != nil && !errors.Is(err, errNotOurs) && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
-	return digest, err
+	return nil
+}
+
+func tableFolder(place string) string {
+	dir, _, _ := strings.Cut(place, "/")
+	return dir
 }
 
 // want reports whether the place has that content already.
 func (f *folder) want(place, digest string) (current bool, err error) {
 	f.wanted[place] = true
-	found, err := f.digestAt(place)
-	if errors.Is(err, errNotOurs) {
-		err = &problem.Problem{What: f.path(place) + " is in the way: tapdeck did not write it there, or it is damaged", Next: "move or delete it, and export again", Err: ErrBadFolder}
+	if found, ours := f.found[tableFolder(place)][place]; ours {
+		return found.digest == digest, nil
 	}
-	return found == digest, err
+	if _, err := os.Lstat(f.path(place)); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return false, &problem.Problem{What: f.path(place) + " is in the way: tapdeck did not write it there, or it is damaged", Next: "move or delete it, and export again", Err: ErrBadFolder}
 }
 
-// stage makes the file that commit will move to a place.
-func (f *folder) stage(place string) (*os.File, error) {
+// stage names the file that commit will move to a place.
+func (f *folder) stage(place string) string {
 	f.staged = append(f.staged, place)
-	return os.OpenFile(f.stagedPath(len(f.staged)-1), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return f.stagedPath(len(f.staged) - 1)
+}
+
+// finish closes a staged file once it is on the disk, which commit waits for.
+func (f *folder) finish(file *os.File) {
+	f.syncing.Go(func() error { return cmp.Or(file.Sync(), file.Close()) })
 }
 
 // commit puts the staged files in place, and removes those of ours that are no longer wanted.
 func (f *folder) commit() (removed int, err error) {
 	gone, err := f.unwanted()
-	if err != nil {
+	if err := cmp.Or(err, f.syncing.Wait()); err != nil {
 		return 0, err
 	}
 	for i, place := range f.staged {
@@ -164,9 +200,9 @@ func (f *folder) unwanted() (gone []string, err error) {
 		if f.wanted[place] {
 			continue
 		}
-		if _, err := f.digestAt(place); err == nil {
+		if err := f.read(place, func(*parquet.File, time.Time) error { return nil }); err == nil {
 			gone = append(gone, place)
-		} else if !errors.Is(err, errNotOurs) {
+		} else if !errors.Is(err, errNotOurs) && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}

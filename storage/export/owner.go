@@ -23,7 +23,7 @@ func (f *folder) checkOwner(ctx context.Context, dump *query.Dump) error {
 	byTable, owner := map[string][]string{}, ""
 	for _, place := range f.places() {
 		err := f.read(place, func(file *parquet.File, _ time.Time) error {
-			table, _, _ := strings.Cut(place, "/")
+			table := tableFolder(place)
 			byTable[table] = append(byTable[table], place)
 			if id, _ := file.Lookup(databaseKey); f.origin.ID != "" {
 				owner = id
@@ -118,7 +118,7 @@ func alike(sought, gone map[string]int) bool {
 
 // crossOff removes those that a table still has.
 func (v values) crossOff(ctx context.Context, dump *query.Dump, table query.DumpTable) error {
-	result, err := dump.Rows(ctx, query.DumpTable{Name: table.Name})
+	result, err := dump.Rows(ctx, query.DumpTable{Name: table.Name}, query.Span{})
 	if err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (s *sample) add(file *parquet.File, written time.Time) error {
 		case v.IsNull() || volatile.MatchString(field.Name()):
 		case v.Kind() == parquet.ByteArray:
 			s.texts.add(field.Name(), string(v.ByteArray()))
-		case v.Kind() == parquet.Int64 && field.Type().String() == parquetNodes[asInteger].Type().String():
+		case v.Kind() == parquet.Int64 && field.Type().String() == parquetTypes[asInteger].String():
 			s.numbers.add(field.Name(), query.IntegerValue(v.Int64()).String())
 		}
 	}

@@ -4,46 +4,131 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"io"
-	"math"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
+	"tapdeck/internal/scratch"
 	"tapdeck/storage/query"
 )
-
-// rowGroupBytes bounds the memory: a row group stays in memory until it is complete.
-const rowGroupBytes = 16 << 20
 
 // parquetLayout is part of an exported file's digest. Raise it when the files of earlier builds should be written again.
 const parquetLayout = 2
 
-var parquetNodes = map[valueType]parquet.Node{
-	asText: parquet.Leaf(shortBounds{parquet.String().Type()}), asBytes: parquet.Leaf(shortBounds{parquet.ByteArrayType}),
-	asInteger: parquet.Int(64), asReal: parquet.Leaf(parquet.DoubleType),
-	asBoolean: parquet.Leaf(parquet.BooleanType), asDate: parquet.Date(), asTime: parquet.Timestamp(parquet.Microsecond),
-	asLocal: parquet.TimestampAdjusted(parquet.Microsecond, false),
+var parquetTypes = map[valueType]parquet.Type{
+	asText: parquet.String().Type(), asBytes: parquet.ByteArrayType,
+	asInteger: parquet.Int(64).Type(), asReal: parquet.DoubleType,
+	asBoolean: parquet.BooleanType, asDate: parquet.Date().Type(), asTime: parquet.Timestamp(parquet.Microsecond).Type(),
+	asLocal: parquet.TimestampAdjusted(parquet.Microsecond, false).Type(),
 }
 
-// writeParquet spools the rows first: Parquet needs each column's type up front, and SQLite shows it only value by value.
+// writeParquet spools its pages: Parquet has one type for a column, and SQLite shows it only value by value.
 func writeParquet(out *bufio.Writer, rows query.Rows, options Options) error {
-	spooled, profiles, err := spoolRows(rows, options, nil)
+	profiles, err := profilesOf(rows.Columns(), options.Result)
 	if err != nil {
 		return err
 	}
-	defer spooled.close()
-	types := make([]valueType, len(profiles))
-	for i := range profiles {
-		var warning string
-		types[i], warning = profiles[i].typed()
-		if warning != "" && options.Warn != nil {
+	spooled, err := scratch.File(options.SpoolDir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = spooled.Close() }()
+	s := &pageSpool{file: spooled, profiles: profiles}
+	if err := eachRowGroup(rows, len(profiles), s.add); err != nil {
+		return err
+	}
+	types, warnings := typesOf(profiles)
+	for _, warning := range warnings {
+		if options.Warn != nil {
 			options.Warn(warning)
 		}
 	}
-	writer := newParquetWriter(out, parquetNames(rows.Columns()), types)
-	return errors.Join(spooled.replay(len(types), writer.write), writer.Close())
+	file := newParquetFile(out, parquetNames(rows.Columns()), types)
+	for _, p := range s.pages {
+		if err := s.copy(file, p); err != nil {
+			return err
+		}
+	}
+	return file.close()
+}
+
+// pageSpool encodes each page with the type that its column has so far, which a later value seldom changes.
+type pageSpool struct {
+	file     *os.File
+	size     int64
+	profiles []profile
+	encoder  pageEncoder
+	pages    []spooledPage
+}
+
+type section struct {
+	start int64
+	size  int
+}
+
+type spooledPage struct {
+	pageInfo
+	typed   valueType
+	encoded section
+	// kinds and values are the column as it was read. They are empty if the page suits any type that can still come.
+	kinds, values section
+}
+
+func (s *pageSpool) add(group rowGroup) (err error) {
+	keep := func(data []byte) section {
+		n, writeErr := s.file.Write(data)
+		s.size, err = s.size+int64(n), cmp.Or(err, writeErr)
+		return section{s.size - int64(n), n}
+	}
+	for i := range group {
+		c := &group[i]
+		encoded, p, encodeErr := s.encode(c, &s.profiles[i])
+		if encodeErr != nil {
+			return encodeErr
+		}
+		p.encoded = keep(encoded)
+		// Text can only become bytes, which are encoded alike.
+		if len(c.values) > 0 && p.typed != asText && p.typed != asBytes {
+			p.kinds, p.values = keep(c.kinds), keep(c.values)
+		}
+		s.pages = append(s.pages, p)
+	}
+	return err
+}
+
+func (s *pageSpool) encode(c *column, seen *profile) (encoded []byte, p spooledPage, err error) {
+	// More times tell nothing new about a column of times, so they need not be read twice.
+	p.typed, _ = seen.typed()
+	if p.typed.isMoment() && seen.text && c.onlyKind() == query.Text {
+		if encoded, p.pageInfo, err = s.encoder.encode(c, p.typed); !errors.Is(err, errNotMoments) {
+			return encoded, p, err
+		}
+	}
+	seen.noteColumn(c)
+	p.typed, _ = seen.typed()
+	encoded, p.pageInfo, err = s.encoder.encode(c, p.typed)
+	return encoded, p, err
+}
+
+func (s *pageSpool) copy(file *parquetFile, p spooledPage) (err error) {
+	read := func(to []byte, from section) []byte {
+		to = slices.Grow(to[:0], from.size)[:from.size]
+		_, readErr := s.file.ReadAt(to, from.start)
+		err = cmp.Or(err, readErr)
+		return to
+	}
+	if p.values.size == 0 || p.typed == file.nextType() {
+		s.encoder.page = read(s.encoder.page, p.encoded)
+		return cmp.Or(err, file.addPage(p.pageInfo, s.encoder.page))
+	}
+	c := column{kinds: read(nil, p.kinds), values: read(nil, p.values)}
+	if err != nil {
+		return err
+	}
+	return file.addColumn(&s.encoder, &c)
 }
 
 // parquetNames differ from each other and from the reserved ones in more than case, which Spark and DuckDB ignore.
@@ -73,72 +158,4 @@ func parquetNames(columns []query.Column, reserved ...string) []string {
 		}
 	}
 	return listed
-}
-
-// orderedGroup keeps the result's order of columns, which a Group would sort.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (g orderedGroup) Fields() []parquet.Field { return g.fields }
-
-// parquetWriter takes rows whose values fit its types.
-type parquetWriter struct {
-	*parquet.Writer
-	types     []valueType
-	converted parquet.Row
-	buffered  int
-}
-
-func newParquetWriter(out io.Writer, names []string, types []valueType) *parquetWriter {
-	group := orderedGroup{Group: parquet.Group{}}
-	for i, name := range names {
-		node := parquet.Optional(parquetNodes[types[i]])
-		group.Group[name] = node
-		group.fields = append(group.fields, parquet.Group{name: node}.Fields()[0])
-	}
-	// The page index takes bounds as shortBounds gives them: the library's own cut can put a maximum below its value.
-	uncut := parquet.ColumnIndexSizeLimit(func([]string) int { return math.MaxInt32 })
-	// Plain values in pages of version 1 are what every reader takes. The library's defaults are newer.
-	writer := parquet.NewWriter(out, parquet.NewSchema("result", group), uncut, parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1),
-		parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(max(rowGroupBytes/8/len(names), 4096)))
-	return &parquetWriter{Writer: writer, types: types, converted: make(parquet.Row, len(names))}
-}
-
-func (w *parquetWriter) write(row []query.Value) error {
-	for i, v := range row {
-		w.converted[i] = parquetValue(v, w.types[i]).Level(0, min(int(v.Kind), 1), i)
-		w.buffered += len(v.Bytes) + 8
-	}
-	if _, err := w.WriteRows([]parquet.Row{w.converted}); err != nil || w.buffered < rowGroupBytes {
-		return err
-	}
-	w.buffered = 0
-	return w.Flush()
-}
-
-const secondsPerDay = 24 * 60 * 60
-
-func parquetValue(v query.Value, t valueType) parquet.Value {
-	switch {
-	case v.Kind == query.Null:
-		return parquet.NullValue()
-	case t == asInteger:
-		return parquet.Int64Value(v.Int())
-	case t == asReal:
-		return parquet.DoubleValue(v.Float())
-	case t == asBoolean:
-		return parquet.BooleanValue(v.Int() == 1)
-	case t == asDate:
-		at, _ := t.moment(v)
-		return parquet.Int32Value(int32(at.Unix() / secondsPerDay))
-	case t == asTime || t == asLocal:
-		at, _ := t.moment(v)
-		return parquet.Int64Value(at.UnixMicro())
-	case v.IsNumber():
-		return parquet.ByteArrayValue(v.Append(nil))
-	default:
-		return parquet.ByteArrayValue(v.Bytes)
-	}
 }

@@ -72,11 +72,9 @@ func TestParquetStatisticsAreShortAndBoundTheValues(t *testing.T) {
 		for _, start := range []string{"", "x", "xy", "xyz", strings.Repeat("\ud7ff", 100), strings.Repeat("\U0010ffff", 100), strings.Repeat("\xff", 400)} {
 			value := []byte(start + strings.Repeat(unit, 2000))
 			file := parquetOf(t, value)
-			whole, pages := file.Metadata().RowGroups[0].Columns[1].MetaData.Statistics, file.ColumnIndexes()[1]
-			for _, b := range [][2][]byte{{whole.MinValue, whole.MaxValue}, {pages.MinValues[0], pages.MaxValues[0]}} {
-				if bytes.Compare(b[0], value) > 0 || bytes.Compare(b[1], value) < 0 || len(b[0]) == 0 || len(b[0])+len(b[1]) > 1000 {
-					t.Errorf("%.8q and %q have the bounds %.300q", start, unit, b)
-				}
+			whole := file.Metadata().RowGroups[0].Columns[1].MetaData.Statistics
+			if low, high := whole.MinValue, whole.MaxValue; bytes.Compare(low, value) > 0 || bytes.Compare(high, value) < 0 || len(low) == 0 || len(low)+len(high) > 1000 {
+				t.Errorf("%.8q and %q have the bounds %.300q and %.300q", start, unit, low, high)
 			}
 			if utf8.Valid(value) && (!utf8.Valid(whole.MinValue) || !utf8.Valid(whole.MaxValue)) {
 				t.Errorf("%.8q and %q have bounds that are not text", start, unit)

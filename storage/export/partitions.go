@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -42,26 +41,16 @@ func ToFolder(ctx context.Context, dir string, dump *query.Dump, warn func(strin
 	}
 	defer f.close()
 	for _, table := range dump.Tables {
-		t := partitioned{DumpTable: table, dump: dump, folder: f, days: map[string]*content{}}
-		if err := t.scan(ctx, warn); err != nil {
+		t := partitioned{DumpTable: table, dump: dump, folder: f}
+		rows, err := t.export(ctx, func(warning string) { warn(table.Name + "." + warning) })
+		if err != nil {
 			return s, fmt.Errorf("cannot export %s: %w", t.Name, err)
 		}
-		if err := t.stageChanges(ctx); err != nil {
-			return s, fmt.Errorf("cannot export %s: %w", t.Name, err)
-		}
-		for _, c := range t.days {
-			s.Rows += c.rows
-		}
+		s.Rows += rows
 	}
 	s.Written, s.Unchanged = len(f.staged), len(f.wanted)-len(f.staged)
 	s.Removed, err = f.commit()
 	return s, err
-}
-
-// content sums up rows, whatever their order.
-type content struct {
-	rows      int64
-	high, low uint64
 }
 
 // partitioned is a table with one schema, divided by day. "" is the day of rows that have none.
@@ -72,54 +61,27 @@ type partitioned struct {
 	names  []string
 	types  []valueType
 	days   map[string]*content
+	proof  proof
 }
 
-// split takes the day off the end of a row.
-func (t *partitioned) split(row []query.Value) (values []query.Value, day []byte) {
-	if t.TimeColumn == "" {
-		return row, nil
-	}
-	return row[:len(row)-1], row[len(row)-1].Bytes
-}
-
-// scan reads the whole table, for its types and each day's content.
-func (t *partitioned) scan(ctx context.Context, warn func(string)) error {
-	result, err := t.dump.Rows(ctx, t.DumpTable)
+// export stages the files that differ, and returns how many rows the table has.
+func (t *partitioned) export(ctx context.Context, warn func(string)) (rows int64, err error) {
+	columns, profiles, err := t.columns(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	columns := result.Columns()
-	if t.TimeColumn != "" {
-		columns = columns[:len(columns)-1]
-	}
-	profiles, err := profilesOf(columns, result)
-	if err != nil {
-		return err
-	}
-	var encoded []byte
-	err = query.EachRow(result, func(row []query.Value) error {
-		values, day := t.split(row)
-		encoded = encoded[:0]
-		for i, v := range values {
-			profiles[i].note(v)
-			if profiles[i].Name != asOfColumn || profiles[i].stated == "" {
-				encoded = appendValue(encoded, v)
-			}
+	source, files := t.source(profiles), t.folder.found[folderOf(t.Name)]
+	if proven, ok := provenBy(source, files); ok {
+		for place, f := range files {
+			t.folder.wanted[place], rows = true, rows+f.rows
 		}
-		c, hash := t.days[string(day)], xxh3.Hash128(encoded)
-		if c == nil {
-			c = &content{}
-			t.days[string(day)] = c
+		for _, warning := range proven.Warnings {
+			warn(warning)
 		}
-		c.rows, c.high, c.low = c.rows+1, c.high+hash.Hi, c.low+hash.Lo
-		return nil
-	})
-	if err != nil {
-		return err
+		return rows, nil
 	}
-	// An empty table gets a file too, for its schema.
-	if len(t.days) == 0 {
-		t.days[""] = &content{}
+	if t.days, err = scan(ctx, t.dump, t.DumpTable, profiles); err != nil {
+		return 0, err
 	}
 	var reserved []string
 	if t.TimeColumn != "" {
@@ -127,14 +89,42 @@ func (t *partitioned) scan(ctx context.Context, warn func(string)) error {
 		reserved = []string{dayColumn}
 	}
 	t.names = parquetNames(columns, reserved...)
-	for i := range profiles {
-		typed, warning := profiles[i].typed()
-		t.types = append(t.types, typed)
-		if warning != "" {
-			warn(t.Name + "." + warning)
-		}
+	t.types, t.proof.Warnings = typesOf(profiles)
+	for _, warning := range t.proof.Warnings {
+		warn(warning)
 	}
-	return nil
+	digests := map[string]string{}
+	for day, c := range t.days {
+		digests[t.place(day)], rows = t.digest(day), rows+c.rows
+	}
+	// A warning that quotes a value would keep it in other days' files after its row is erased.
+	if source != "" && !slices.ContainsFunc(profiles, func(p profile) bool { return p.misfits > 0 }) {
+		t.proof.Hash = proofHash(source, digests)
+	}
+	return rows, t.stageChanges(ctx)
+}
+
+func (t *partitioned) columns(ctx context.Context) ([]query.Column, []profile, error) {
+	result, err := t.dump.Rows(ctx, query.DumpTable{Name: t.Name}, query.Span{})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer result.Close()
+	profiles, err := profilesOf(result.Columns(), result)
+	return result.Columns(), profiles, err
+}
+
+// source is all that decides the table's files, or "" if only its rows can tell.
+func (t *partitioned) source(profiles []profile) string {
+	fingerprint := t.dump.Fingerprint(t.DumpTable)
+	if fingerprint == "" {
+		return ""
+	}
+	var stated []valueType
+	for _, p := range profiles {
+		stated = append(stated, p.stated)
+	}
+	return fmt.Sprintf("%q %q %q", fingerprint, t.TimeColumn, stated)
 }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_ -]`)
@@ -154,73 +144,22 @@ func (t *partitioned) place(day string) string {
 }
 
 func (t *partitioned) digest(day string) string {
-	return fmt.Sprintf("%x", xxh3.HashString128(fmt.Sprintf("%d %q %q %v", parquetLayout, t.names, t.types, *t.days[day])).Bytes())
+	return fmt.Sprintf("%x", xxh3.HashString128(fmt.Sprintf("%d %q %q %v", parquetLayout, t.names, t.types, t.days[day].sum)).Bytes())
 }
 
 // stageChanges reads the days that differ from the folder's a second time, and writes them.
 func (t *partitioned) stageChanges(ctx context.Context) error {
 	var changed []string
+	staged := map[string]string{}
 	for _, day := range slices.Sorted(maps.Keys(t.days)) {
 		if current, err := t.folder.want(t.place(day), t.digest(day)); err != nil {
 			return err
 		} else if !current {
-			changed = append(changed, day)
+			changed, staged[day] = append(changed, day), t.folder.stage(t.place(day))
 		}
 	}
-	if len(changed) == 0 {
-		return nil
-	}
-	result, err := t.dump.RowsOn(ctx, t.DumpTable, changed)
-	if err != nil {
-		return err
-	}
-	rows := &rowReader{rows: result}
-	for _, day := range changed {
-		file, err := t.folder.stage(t.place(day))
-		if err != nil {
-			return err
-		}
-		if err := cmp.Or(t.writeDay(file, day, rows), file.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *partitioned) writeDay(file *os.File, day string, rows *rowReader) error {
-	writer := newParquetWriter(file, t.names, t.types)
-	writer.SetKeyValueMetadata(placeKey, t.place(day))
-	writer.SetKeyValueMetadata(digestKey, t.digest(day))
-	writer.SetKeyValueMetadata(databaseKey, t.folder.origin.ID)
-	for range t.days[day].rows {
-		row, err := rows.next()
-		if err != nil {
-			return err
-		}
-		values, itsDay := t.split(row)
-		if string(itsDay) != day {
-			return fmt.Errorf("a row of %q came among those of %q", itsDay, day)
-		}
-		if err := writer.write(values); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(writer.Close(), file.Sync())
-}
-
-// rowReader gives rows one at a time.
-type rowReader struct {
-	rows   query.Rows
-	unread []query.Value
-}
-
-func (r *rowReader) next() (row []query.Value, err error) {
-	if len(r.unread) == 0 {
-		if r.unread, err = r.rows.Next(); err != nil {
-			return nil, err
-		}
-	}
-	width := len(r.rows.Columns())
-	row, r.unread = r.unread[:width], r.unread[width:]
-	return row, nil
+	jobs := t.jobsFor(changed)
+	return t.dump.SideBySide(ctx, len(jobs), func(ctx context.Context, dump *query.Dump, i int) error {
+		return t.writeDays(ctx, dump, jobs[i], staged)
+	})
 }

@@ -3,25 +3,24 @@ package export
 import (
 	"bufio"
 	"encoding/binary"
-	"errors"
 	"io"
 	"math"
 	"os"
+	"slices"
 
 	"tapdeck/internal/scratch"
 	"tapdeck/storage/query"
 )
 
-// spool keeps rows on disk. A value is its kind, a number or a length, and any bytes.
+// spool keeps rows on disk. A row is its length in 8 bytes, and its values.
 type spool struct {
 	file *os.File
 	out  *bufio.Writer
 	rows int64
-	// mostText is the most bytes that a row's values have had together.
-	mostText int
+	line []byte
 }
 
-// spoolRows reads all rows and profiles their columns. check, if set, may refuse a row.
+// spoolRows reads all rows and profiles their columns. check may refuse a row.
 func spoolRows(rows query.Rows, options Options, check func([]query.Value) error) (*spool, []profile, error) {
 	profiles, err := profilesOf(rows.Columns(), options.Result)
 	if err != nil {
@@ -31,15 +30,13 @@ func spoolRows(rows query.Rows, options Options, check func([]query.Value) error
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &spool{file: file, out: bufio.NewWriter(file)}
+	s := &spool{file: file, out: bufio.NewWriterSize(file, bufferBytes)}
 	err = query.EachRow(rows, func(row []query.Value) error {
-		if check != nil {
-			if err := check(row); err != nil {
-				return err
-			}
+		if err := check(row); err != nil {
+			return err
 		}
-		for i, v := range row {
-			profiles[i].note(v)
+		for i := range row {
+			profiles[i].note(&row[i])
 		}
 		return s.write(row)
 	})
@@ -53,61 +50,60 @@ func spoolRows(rows query.Rows, options Options, check func([]query.Value) error
 func (s *spool) close() { _ = s.file.Close() }
 
 func (s *spool) write(row []query.Value) error {
-	s.rows++
-	line, text := s.out.AvailableBuffer(), 0
-	for _, v := range row {
-		text += len(v.Bytes)
-		if v.Kind < query.Text || len(v.Bytes) <= s.out.Size() {
-			line = appendValue(line, v)
-			continue
-		}
-		// A long value is not copied. An error stays with the writer.
-		_, _ = s.out.Write(appendLength(line, v))
-		_, _ = s.out.Write(v.Bytes)
-		line = s.out.AvailableBuffer()
+	line := append(s.line[:0], make([]byte, 8)...)
+	for i := range row {
+		line = appendValue(line, &row[i])
 	}
-	s.mostText = max(s.mostText, text)
+	binary.LittleEndian.PutUint64(line, uint64(len(line)-8))
+	s.rows, s.line = s.rows+1, line
 	_, err := s.out.Write(line)
 	return err
 }
 
-// appendValue gives equal values equal bytes. A null's Int is whatever an earlier batch left there.
-func appendValue(line []byte, v query.Value) []byte {
-	if v.IsNumber() {
-		return binary.AppendVarint(append(line, byte(v.Kind)), v.Int())
+// appendValue gives equal values equal bytes: the kind, a number or a length, and any text.
+func appendValue(line []byte, v *query.Value) []byte {
+	line = append(line, byte(v.Kind))
+	switch v.Kind {
+	case query.Null:
+		return append(line, 0)
+	case query.Integer, query.Real:
+		return binary.AppendVarint(line, v.Int())
+	default:
+		return append(binary.AppendVarint(line, int64(len(v.Bytes))), v.Bytes...)
 	}
-	return append(appendLength(line, v), v.Bytes...)
-}
-
-func appendLength(line []byte, v query.Value) []byte {
-	return binary.AppendVarint(append(line, byte(v.Kind)), int64(len(v.Bytes)))
 }
 
 func (s *spool) replay(columns int, use func([]query.Value) error) error {
 	err := s.out.Flush()
-	in, row := bufio.NewReader(io.NewSectionReader(s.file, 0, math.MaxInt64)), make([]query.Value, columns)
-	// A row's values share one buffer: one for each column would grow to that column's longest value.
-	text := make([]byte, s.mostText)
-	for n := int64(0); err == nil && n < s.rows; n++ {
-		for i, spare := 0, text; err == nil && i < columns; i++ {
-			row[i], err = readValue(in, spare[:0])
-			spare = spare[len(row[i].Bytes):]
-		}
+	in, row := bufio.NewReaderSize(io.NewSectionReader(s.file, 0, math.MaxInt64), bufferBytes), make([]query.Value, columns)
+	read := func(length uint64) []byte {
 		if err == nil {
+			s.line = slices.Grow(s.line[:0], int(length))[:length]
+			_, err = io.ReadFull(in, s.line)
+		}
+		return s.line
+	}
+	for n := int64(0); err == nil && n < s.rows; n++ {
+		if line := read(binary.LittleEndian.Uint64(read(8))); err == nil {
+			readValues(row, line)
 			err = use(row)
 		}
 	}
 	return err
 }
 
-func readValue(in *bufio.Reader, spare []byte) (query.Value, error) {
-	kind, kindErr := in.ReadByte()
-	number, err := binary.ReadVarint(in)
-	v := query.IntegerValue(number)
-	v.Kind, v.Bytes = query.Kind(kind), spare
-	if err == nil && v.Kind >= query.Text {
-		v.Bytes = spare[:number]
-		_, err = io.ReadFull(in, v.Bytes)
+func readValues(row []query.Value, line []byte) {
+	for i := range row {
+		v, kind := &row[i], query.Kind(line[0])
+		number, length := binary.Varint(line[1:])
+		line, v.Bytes = line[1+length:], nil
+		switch kind {
+		case query.Integer, query.Real:
+			*v = query.IntegerValue(number)
+		case query.Text, query.Blob:
+			v.Bytes, line = line[:number], line[number:]
+		case query.Null:
+		}
+		v.Kind = kind
 	}
-	return v, errors.Join(kindErr, err)
 }

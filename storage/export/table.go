@@ -66,11 +66,12 @@ var padding = strings.Repeat(" ", widestColumn)
 
 func (t *table) write(row []query.Value) error {
 	line := t.line[:0]
-	for i, v := range row {
+	for i := range row {
+		v := &row[i]
 		start := len(line)
 		line = v.Append(line)
 		width := len(line) - start
-		if !v.IsNumber() && bytes.ContainsFunc(line[start:], func(r rune) bool { return r < ' ' || r > '~' }) {
+		if !v.IsNumber() && !isPrintableASCII(line[start:]) {
 			text := show.Clean(string(line[start:]))
 			line, width = append(line[:start], text...), ansi.StringWidth(text)
 		}

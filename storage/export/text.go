@@ -25,27 +25,31 @@ func writeJSONL(out *bufio.Writer, rows query.Rows, options Options) error {
 	if options.Terminal {
 		lines = show.JSONWriter(out)
 	}
-	var e jx.Encoder
-	var text []byte
+	// keys have all that comes before each value.
+	keys, before := make([][]byte, len(names)), byte('{')
+	for i, name := range names {
+		key := jx.Writer{Buf: []byte{before}}
+		key.FieldStart(name)
+		keys[i], before = key.Buf, ','
+	}
+	var w jx.Writer
 	return query.EachRow(rows, func(row []query.Value) error {
-		e.Reset()
-		e.ObjStart()
-		for i, v := range row {
-			e.FieldStart(names[i])
-			text = v.Append(text[:0])
-			switch {
+		w.Buf = w.Buf[:0]
+		for i := range row {
+			w.Buf = append(w.Buf, keys[i]...)
+			switch v := &row[i]; {
 			case v.Kind == query.Null:
-				e.Null()
-			case v.IsNumber():
-				e.Raw(text)
-			case utf8.Valid(text):
-				e.ByteStr(text)
+				w.Buf = append(w.Buf, "null"...)
+			case v.Kind < query.Text:
+				w.Buf = v.Append(w.Buf)
+			case utf8.Valid(v.Bytes):
+				w.ByteStr(v.Bytes)
 			default:
-				e.ByteStr(bytes.ToValidUTF8(text, []byte("\uFFFD")))
+				w.ByteStr(bytes.ToValidUTF8(v.Append(nil), []byte("\uFFFD")))
 			}
 		}
-		e.ObjEnd()
-		_, err := lines.Write(append(e.Bytes(), '\n'))
+		w.Buf = append(w.Buf, "}\n"...)
+		_, err := lines.Write(w.Buf)
 		return err
 	})
 }

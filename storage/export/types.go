@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"fmt"
-	"time"
 	"unicode/utf8"
 
 	"tapdeck/sources/row"
@@ -11,19 +10,26 @@ import (
 )
 
 // valueType is how a column is written in a format that has types.
-type valueType string
+type valueType int8
 
 const (
-	asText    valueType = "text"
-	asBytes   valueType = "bytes"
-	asInteger valueType = "integer"
-	asReal    valueType = "number"
-	asBoolean valueType = "boolean"
-	asDate    valueType = "date"
-	asTime    valueType = "time"
+	unstated valueType = iota
+	asText
+	asBytes
+	asInteger
+	asReal
+	asBoolean
+	asDate
+	asTime
 	// asLocal is what local_time() gives, which has no zone.
-	asLocal valueType = "local time"
+	asLocal
 )
+
+func (t valueType) String() string {
+	return [...]string{"", "text", "bytes", "integer", "number", "boolean", "date", "time", "local time"}[t]
+}
+
+func (t valueType) isMoment() bool { return t == asDate || t == asTime || t == asLocal }
 
 // statedTypes lacks `any`, which like a computed column goes by its values.
 var statedTypes = map[row.Type]valueType{
@@ -34,7 +40,7 @@ var statedTypes = map[row.Type]valueType{
 // profile is what a column should hold, and what it has been seen to hold.
 type profile struct {
 	query.Column
-	// stated is "" unless the column's table gives its type.
+	// stated is unstated unless the column's table gives its type.
 	stated valueType
 	kinds
 	// misfits counts the values that are not of the stated type, of which example is the first.
@@ -64,7 +70,7 @@ func profilesOf(columns []query.Column, result *query.Result) ([]profile, error)
 	return profiles, err
 }
 
-func (p *profile) note(v query.Value) {
+func (p *profile) note(v *query.Value) {
 	const exactInFloat = 1 << 53
 	switch v.Kind {
 	case query.Integer:
@@ -76,7 +82,7 @@ func (p *profile) note(v query.Value) {
 	case query.Null:
 		return
 	}
-	if p.stated == "" {
+	if p.stated == unstated {
 		p.notDates, p.notTimes = p.notDates || !asDate.fits(v), p.notTimes || !asTime.fits(v)
 		p.notLocal = p.notLocal || !asLocal.fits(v)
 	} else if !p.stated.fits(v) {
@@ -87,7 +93,30 @@ func (p *profile) note(v query.Value) {
 	}
 }
 
-func (t valueType) fits(v query.Value) bool {
+// noteColumn is note for all of a column's values, but looks at no more of them than can tell anything.
+func (p *profile) noteColumn(c *column) {
+	takesAnyText := p.stated == asText || (p.stated == unstated && p.notDates && p.notTimes && p.notLocal)
+	switch kind := c.onlyKind(); {
+	case kind == query.Integer:
+		least, most := c.integerBounds()
+		if low, high := query.IntegerValue(least), query.IntegerValue(most); p.stated.fits(&low) && p.stated.fits(&high) {
+			p.note(&low)
+			p.note(&high)
+			return
+		}
+	case kind == query.Text && takesAnyText:
+		p.text = true
+		for text := range c.texts {
+			p.binary = p.binary || !utf8.Valid(text)
+		}
+		return
+	}
+	for v := range c.present {
+		p.note(v)
+	}
+}
+
+func (t valueType) fits(v *query.Value) bool {
 	switch t {
 	case asInteger:
 		return v.Kind == query.Integer
@@ -96,29 +125,18 @@ func (t valueType) fits(v query.Value) bool {
 	case asBoolean:
 		return v.Kind == query.Integer && (v.Int() == 0 || v.Int() == 1)
 	case asDate, asTime, asLocal:
-		_, ok := t.moment(v)
-		return ok
+		_, ok := t.micros(v.Bytes)
+		return ok && v.Kind == query.Text
 	default:
 		return true
 	}
 }
 
-// moment reads a date, or a time as we or SQLite's datetime() write one. It is strict, so that an id stays text.
-func (t valueType) moment(v query.Value) (time.Time, bool) {
-	if v.Kind != query.Text || len(v.Bytes) < len(time.DateOnly) || v.Bytes[len("2006")] != '-' {
-		return time.Time{}, false
-	}
-	layout := time.RFC3339
-	switch {
-	case t == asDate:
-		layout = time.DateOnly
-	case t == asLocal:
-		layout = "2006-01-02T15:04:05"
-	case len(v.Bytes) > len(time.DateOnly) && v.Bytes[len(time.DateOnly)] == ' ':
-		layout = time.DateTime
-	}
-	at, err := time.Parse(layout, string(v.Bytes))
-	return at, err == nil && at.Nanosecond()%int(time.Microsecond) == 0
+// merge adds what was seen in later rows.
+func (p *profile) merge(later *profile) {
+	p.kinds = kinds{p.integers || later.integers, p.reals || later.reals, p.hugeIntegers || later.hugeIntegers, p.text || later.text, p.binary || later.binary}
+	p.misfits, p.example = p.misfits+later.misfits, cmp.Or(p.example, later.example)
+	p.notDates, p.notTimes, p.notLocal = p.notDates || later.notDates, p.notTimes || later.notTimes, p.notLocal || later.notLocal
 }
 
 // plain is the narrowest of SQLite's own types that changes no value. A column of nulls goes by its declaration.
@@ -142,11 +160,11 @@ func (p *profile) plain() valueType {
 // meant is the stated type or else the one that all values have, whether or not each value fits it.
 func (p *profile) meant() valueType {
 	switch {
-	case p.stated == "" && p.text && !p.notDates:
+	case p.stated == unstated && p.text && !p.notDates:
 		return asDate
-	case p.stated == "" && p.text && !p.notTimes:
+	case p.stated == unstated && p.text && !p.notTimes:
 		return asTime
-	case p.stated == "" && p.text && !p.notLocal:
+	case p.stated == unstated && p.text && !p.notLocal:
 		return asLocal
 	default:
 		return cmp.Or(p.stated, p.plain())
@@ -158,7 +176,7 @@ func (p *profile) typed() (t valueType, warning string) {
 	switch plain := p.plain(); {
 	case p.misfits > 0:
 		return plain, fmt.Sprintf("%s is written as %s, because %d of its values would not fit the type %s, such as %s", p.Name, plain, p.misfits, p.stated, p.example)
-	case p.stated == "" && p.text && (p.integers || p.reals):
+	case p.stated == unstated && p.text && (p.integers || p.reals):
 		return plain, fmt.Sprintf("%s is written as %s, because it has both numbers and text", p.Name, plain)
 	case p.hugeIntegers && p.reals && !p.text:
 		return plain, p.Name + " is written as text, because it has both fractions and integers that a double would round"
@@ -167,4 +185,16 @@ func (p *profile) typed() (t valueType, warning string) {
 	default:
 		return p.meant(), ""
 	}
+}
+
+// typesOf is typed for every column.
+func typesOf(profiles []profile) (types []valueType, warnings []string) {
+	for i := range profiles {
+		t, warning := profiles[i].typed()
+		types = append(types, t)
+		if warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	return types, warnings
 }

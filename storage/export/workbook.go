@@ -39,16 +39,18 @@ func (b *Workbook) NumberStyle(format string) int {
 
 // Text spells any text for a cell.
 func (b *Workbook) Text(text string) string {
-	return cellText(query.Value{Kind: query.Text, Bytes: []byte(text)})
+	return string(cellText(&query.Value{Kind: query.Text, Bytes: []byte(text)}))
 }
 
 // Send writes the file.
-func (b *Workbook) Send(out io.Writer) error {
+func (b *Workbook) Send(out io.Writer) error { return b.send(newArchive(out)) }
+
+func (b *Workbook) send(to archive) error {
 	if b.err != nil {
 		return b.err
 	}
 	// Left to itself, excelize builds the whole archive in memory.
-	b.SetZipWriter(func(io.Writer) excelize.ZipWriter { return newArchive(out) })
+	b.SetZipWriter(func(io.Writer) excelize.ZipWriter { return to })
 	return b.Write(io.Discard)
 }
 
@@ -74,8 +76,8 @@ func (b *Workbook) Columns(names []string, rows [][]query.Value) (Columns, error
 		if err := size.add(row); err != nil {
 			return c, err
 		}
-		for i, v := range row {
-			profiles[i].note(v)
+		for i := range row {
+			profiles[i].note(&row[i])
 		}
 	}
 	for i := range profiles {
@@ -85,4 +87,24 @@ func (b *Workbook) Columns(names []string, rows [][]query.Value) (Columns, error
 }
 
 // Cell is a value of a column, for a StreamWriter.
-func (c Columns) Cell(column int, v query.Value) any { return c.book.cell(v, c.types[column]) }
+func (c Columns) Cell(column int, v query.Value) any {
+	if v.Kind == query.Null {
+		return nil
+	}
+	cell := c.book.cellOf(&v, c.types[column])
+	var value any
+	switch cell.as {
+	case asText:
+		value = string(cell.text)
+	case asBoolean:
+		value = v.Int() == 1
+	case asInteger:
+		value = v.Int()
+	default:
+		value = cell.number
+	}
+	if cell.style == 0 {
+		return value
+	}
+	return excelize.Cell{StyleID: cell.style, Value: value}
+}

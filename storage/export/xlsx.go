@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -49,14 +49,16 @@ func writeXLSX(out *bufio.Writer, rows query.Rows, options Options) (err error) 
 
 	book := NewWorkbook(options.SpoolDir)
 	defer func() { err = errors.Join(err, book.Close()) }()
-	s, err := newSheet(book, profiles, size.widths)
-	if err != nil {
+	if err := writeHeader(book, columns, size.widths); err != nil {
 		return err
 	}
-	if err := cmp.Or(spooled.replay(len(columns), s.write), s.stream.Flush()); err != nil {
-		return err
+	types := make([]valueType, len(profiles))
+	for i := range profiles {
+		types[i] = profiles[i].meant()
 	}
-	return book.Send(out)
+	to := newArchive(out)
+	to.moreRows = func(sheet io.Writer) error { return writeRows(sheet, book, types, spooled) }
+	return book.send(to)
 }
 
 // sheetSize holds rows to Excel's limits, and measures the columns.
@@ -71,7 +73,8 @@ func (s *sheetSize) add(row []query.Value) error {
 	if s.rows > excelize.TotalRows {
 		return pastExcel("the result has more than the %s rows that Excel holds, the header among them", humanize.Comma(excelize.TotalRows))
 	}
-	for i, v := range row {
+	for i := range row {
+		v := &row[i]
 		if s.rows <= sampledRows {
 			s.widths[i] = max(s.widths[i], min(len(v.String()), widestColumn))
 		}
@@ -86,51 +89,40 @@ func (s *sheetSize) add(row []query.Value) error {
 	return nil
 }
 
-type sheet struct {
-	book   *Workbook
-	stream *excelize.StreamWriter
-	types  []valueType
-	rows   int
-	cells  []any
-}
-
-// newSheet writes the header.
-func newSheet(book *Workbook, profiles []profile, widths []int) (s *sheet, err error) {
-	s = &sheet{book: book, rows: 1, cells: make([]any, len(profiles))}
-	if s.stream, err = book.NewStreamWriter(sheetName); err != nil {
-		return nil, err
+func writeHeader(book *Workbook, columns []query.Column, widths []int) error {
+	stream, err := book.NewStreamWriter(sheetName)
+	if err != nil {
+		return err
 	}
 	bold := book.Style(excelize.Style{CustomNumFmt: new("@"), Font: &excelize.Font{Bold: true, Family: "Calibri", Size: 11}})
-	for i := range profiles {
-		s.types = append(s.types, profiles[i].meant())
-		s.cells[i] = excelize.Cell{StyleID: bold, Value: book.Text(profiles[i].Name)}
-		err = cmp.Or(err, s.stream.SetColWidth(i+1, i+1, float64(max(widths[i]+2, narrowestColumn))))
+	cells := make([]any, len(columns))
+	for i, c := range columns {
+		cells[i] = excelize.Cell{StyleID: bold, Value: book.Text(c.Name)}
+		err = cmp.Or(err, stream.SetColWidth(i+1, i+1, float64(max(widths[i]+2, narrowestColumn))))
 	}
 	frozen := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
-	return s, cmp.Or(err, s.stream.SetPanes(frozen), s.stream.SetRow("A1", s.cells))
+	return cmp.Or(err, stream.SetPanes(frozen), stream.SetRow("A1", cells), stream.Flush())
 }
 
-func (s *sheet) write(row []query.Value) error {
-	for i, v := range row {
-		s.cells[i] = s.book.cell(v, s.types[i])
-	}
-	s.rows++
-	return s.stream.SetRow("A"+strconv.Itoa(s.rows), s.cells)
+// cell is how a value is written: as the boolean or integer that it is, or as number or text.
+type cell struct {
+	as     valueType
+	style  int
+	number float64
+	text   []byte
 }
 
-// cell makes text of whatever Excel would change.
-func (b *Workbook) cell(v query.Value, t valueType) any {
+// cellOf takes no null. It makes text of whatever Excel would change.
+func (b *Workbook) cellOf(v *query.Value, t valueType) cell {
 	switch {
-	case v.Kind == query.Null:
-		return nil
 	case t == asBoolean && t.fits(v):
-		return v.Int() == 1
+		return cell{as: asBoolean}
 	case v.Kind == query.Integer && v.Int() < firstRoundedInteger && v.Int() > -firstRoundedInteger:
-		return excelize.Cell{StyleID: b.styles.integer, Value: v.Int()}
+		return cell{as: asInteger, style: b.styles.integer}
 	case v.Kind == query.Real && !math.IsInf(v.Float(), 0):
-		return v.Float()
-	case t == asDate || t == asTime || t == asLocal:
-		if at, ok := t.moment(v); ok && !at.Before(firstExcelDay) && !at.After(lastExcelMoment) {
+		return cell{as: asReal, number: v.Float()}
+	case v.Kind == query.Text && t.isMoment():
+		if at, ok := t.micros(v.Bytes); ok && at >= firstExcelDay.UnixMicro() && at <= lastExcelMoment.UnixMicro() {
 			return b.dateCell(at, t)
 		}
 	}
@@ -138,17 +130,17 @@ func (b *Workbook) cell(v query.Value, t valueType) any {
 	const longestFormatted = 255
 	text := cellText(v)
 	if len(text) > longestFormatted {
-		return text
+		return cell{as: asText, text: text}
 	}
-	return excelize.Cell{StyleID: b.styles.text, Value: text}
+	return cell{as: asText, style: b.styles.text, text: text}
 }
 
-func (b *Workbook) dateCell(at time.Time, t valueType) excelize.Cell {
+func (b *Workbook) dateCell(micros int64, t valueType) cell {
 	style := b.styles.seconds
 	if t == asDate {
 		style = b.styles.date
-	} else if at.Nanosecond() != 0 {
+	} else if micros%1e6 != 0 {
 		style = b.styles.millis
 	}
-	return excelize.Cell{StyleID: style, Value: unixEpochSerial + float64(at.UnixMicro())/(secondsPerDay*1e6)}
+	return cell{as: asReal, style: style, number: unixEpochSerial + float64(micros)/microsPerDay}
 }

@@ -1,11 +1,8 @@
 package export
 
 import (
-	"archive/zip"
 	"bytes"
 	"fmt"
-	"io"
-	"math"
 	"regexp"
 	"strings"
 	"unicode/utf16"
@@ -27,10 +24,23 @@ var (
 	needsEscape   = regexp.MustCompile(`^(?:[` + unspellable + `]|_x[[:xdigit:]]{4}[_` + unspellable + `])`)
 )
 
-func cellText(v query.Value) string {
+func isPrintableASCII(text []byte) bool {
+	for _, c := range text {
+		if c < ' ' || c > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+// cellText may return the value's own bytes.
+func cellText(v *query.Value) []byte {
+	if v.Kind == query.Text && isPrintableASCII(v.Bytes) && !bytes.Contains(v.Bytes, []byte("_x")) {
+		return v.Bytes
+	}
 	text := strings.ToValidUTF8(v.String(), "\uFFFD")
 	if !strings.Contains(text, "_x") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f || r >= 0xfffe }) {
-		return text
+		return []byte(text)
 	}
 	var escaped strings.Builder
 	from := 0
@@ -40,36 +50,12 @@ func cellText(v query.Value) string {
 			from = at[1]
 		}
 	}
-	return escaped.String() + text[from:]
+	return []byte(escaped.String() + text[from:])
 }
 
-func excelLength(text string) (units int) {
-	for _, r := range text {
+func excelLength(text []byte) (units int) {
+	for _, r := range string(text) {
 		units += utf16.RuneLen(r)
 	}
 	return units
-}
-
-// archive is a workbook on its way out.
-type archive struct{ *zip.Writer }
-
-func newArchive(out io.Writer) archive { return archive{zip.NewWriter(out)} }
-
-func (a archive) Create(name string) (io.Writer, error) {
-	entry, err := a.Writer.Create(name)
-	return &archiveEntry{out: entry}, err
-}
-
-type archiveEntry struct {
-	out  io.Writer
-	size int64
-}
-
-func (e *archiveEntry) Write(xml []byte) (int, error) {
-	// Excel takes a larger entry for damaged, unless its size was known before it was written.
-	e.size += int64(len(xml))
-	if e.size >= math.MaxUint32 {
-		return 0, pastExcel("the sheet would pass 4 GiB before compression")
-	}
-	return e.out.Write(bytes.ReplaceAll(xml, []byte(standIn), []byte("_")))
 }

@@ -2,9 +2,14 @@ package query
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
@@ -20,6 +25,10 @@ type Dump struct {
 	// LeftOut are the user's virtual tables, and those named like our bookkeeping.
 	LeftOut []string
 	reader  *Reader
+	// second reads the same moment on another core. It is nil if a writer never paused long enough.
+	second *Dump
+	// file is closed last, because that takes away the locks that SQLite has on it.
+	file *os.File
 }
 
 // DumpTable is a table of a Dump.
@@ -27,6 +36,8 @@ type DumpTable struct {
 	Name string
 	// TimeColumn dates the rows of a stream's table, and is "" if nothing does.
 	TimeColumn string
+	// HasRowids says that the table can be read by Span.
+	HasRowids bool
 }
 
 // madeOnDemand is the bookkeeping that no migration makes.
@@ -34,12 +45,17 @@ var madeOnDemand = []string{"_queries", "_timezone", "_usage"}
 
 // OpenDump takes the connectors' streams, because the file shows a time column only once it is indexed.
 func OpenDump(path string, streams []sources.Stream) (*Dump, error) {
+	d := &Dump{}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		d.file, _ = os.Open(path) // OpenReader explains a failure.
+	}
 	r, err := OpenReader(path)
 	if err != nil {
+		_ = d.file.Close()
 		return nil, err
 	}
-	d := &Dump{reader: r}
-	err = r.conn.Exec("BEGIN")
+	d.reader = r
+	err = d.begin(path)
 	if err == nil {
 		err = d.list(streams)
 	}
@@ -53,8 +69,54 @@ func OpenDump(path string, streams []sources.Stream) (*Dump, error) {
 	return d, nil
 }
 
+// begin fixes the moment. Two readers have the same one if no commit came between their beginnings.
+func (d *Dump) begin(path string) error {
+	const attempts, begin = 20, "BEGIN; SELECT count(*) FROM sqlite_schema"
+	second, err := OpenReader(path)
+	if err != nil {
+		return err
+	}
+	for range attempts {
+		before, beforeErr := second.conn.DataVersion()
+		err := errors.Join(beforeErr, d.reader.conn.Exec(begin), second.conn.Exec(begin))
+		after, afterErr := second.conn.DataVersion()
+		if _, same := d.sameFile(); same && before == after && errors.Join(err, afterErr) == nil && len(d.reader.marked)+len(second.marked) == 0 {
+			d.second = &Dump{reader: second}
+			return nil
+		}
+		_, _ = d.reader.conn.Exec("ROLLBACK"), second.conn.Exec("ROLLBACK") // A lasting failure comes again below.
+	}
+	return errors.Join(second.Close(), d.reader.conn.Exec(begin))
+}
+
 // Close lets go of the moment.
-func (d *Dump) Close() { _ = d.reader.Close() }
+func (d *Dump) Close() {
+	if d.second != nil {
+		_ = d.second.reader.Close()
+	}
+	_, _ = d.reader.Close(), d.file.Close()
+}
+
+// SideBySide runs jobs on up to two cores, until one fails. A job reads only through the Dump that it is given.
+func (d *Dump) SideBySide(ctx context.Context, jobs int, run func(ctx context.Context, d *Dump, job int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for _, own := range []*Dump{d, d.second} {
+		if own == nil {
+			continue
+		}
+		group.Go(func() error {
+			defer func() { own.reader.result.Close() }()
+			for job := int(taken.Add(1)) - 1; job < jobs; job = int(taken.Add(1)) - 1 {
+				if err := run(ctx, own, job); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
 
 func (d *Dump) list(streams []sources.Stream) error {
 	formats, err := file.Bookkeeping()
@@ -74,7 +136,7 @@ func (d *Dump) list(streams []sources.Stream) error {
 		case t.virtual || strings.HasPrefix(t.name, "_"):
 			d.LeftOut = append(d.LeftOut, t.name)
 		case t.hasRowids:
-			d.Tables = append(d.Tables, DumpTable{t.name, d.timeColumn(t.name, streams)})
+			d.Tables = append(d.Tables, DumpTable{t.name, d.timeColumn(t.name, streams), d.showsRowids(t.name)})
 		default:
 			d.Tables = append(d.Tables, DumpTable{Name: t.name})
 		}
@@ -109,25 +171,67 @@ func (d *Dump) timeColumn(table string, streams []sources.Stream) string {
 	return ""
 }
 
-// Rows reads a table in any order. If it has a TimeColumn, each row ends with its day in UTC, or "" for none.
-func (d *Dump) Rows(ctx context.Context, t DumpTable) (*Result, error) {
-	if t.TimeColumn == "" {
-		return d.reader.ownQuery(ctx, "SELECT * FROM "+sqltext.Quote(t.Name))
-	}
-	return d.reader.ownQuery(ctx, fmt.Sprintf("SELECT *, %s FROM %s", t.day(), sqltext.Quote(t.Name)))
+// showsRowids is false where a view or a column hides them, or a result has no room for them and the day.
+func (d *Dump) showsRowids(table string) bool {
+	const mostColumns = 2000
+	shows, _ := file.Scalar[bool](d.reader.conn, "SELECT count(*) + 2 <= ? AND NOT max(lower(name) = '_rowid_') FROM pragma_table_xinfo(?, 'main')", mostColumns, table)
+	return shows && !d.reader.isShadowed(table)
 }
 
-// RowsOn is Rows for some days, one day after another. Only days and rowids are sorted, however wide the rows.
-func (d *Dump) RowsOn(ctx context.Context, t DumpTable, days []string) (*Result, error) {
-	if t.TimeColumn == "" {
-		return d.Rows(ctx, t)
+// Span is the rows from one rowid to another. In a table without HasRowids any span is all of them.
+type Span struct{ First, Last int64 }
+
+// Spans divides a table into a few parts, in order, that can be read side by side.
+func (d *Dump) Spans(t DumpTable) (spans []Span, err error) {
+	const mostSpans, shortest = 32, 10_000
+	if !t.HasRowids {
+		return []Span{{}}, nil
 	}
-	if d.reader.isShadowed(t.Name) {
-		return d.reader.ownQuery(ctx, fmt.Sprintf("SELECT *, %s FROM %s WHERE %[1]s IN (%[3]s) ORDER BY %[1]s", t.day(), sqltext.Quote(t.Name), file.TextList(days)))
+	var all Span
+	err = d.reader.conn.Scan(fmt.Sprintf("SELECT coalesce((SELECT min(_rowid_) FROM %s), 0), coalesce((SELECT max(_rowid_) FROM %[1]s), 0)", sqltext.Quote(t.Name)), nil, &all.First, &all.Last)
+	step := max(uint64(all.Last-all.First)/mostSpans, shortest)
+	for ; uint64(all.Last-all.First) > step; all.First += int64(step) {
+		spans = append(spans, Span{all.First, all.First + int64(step) - 1})
+	}
+	return append(spans, all), d.reader.conn.Explain(err)
+}
+
+func (t DumpTable) within(span Span) string {
+	if !t.HasRowids {
+		return "1"
+	}
+	return fmt.Sprintf("_rowid_ BETWEEN %d AND %d", span.First, span.Last)
+}
+
+// Rows reads a span in any order. If the table has a TimeColumn, each row ends with its rowid, if it HasRowids,
+// and its day in UTC, or "" for none.
+func (d *Dump) Rows(ctx context.Context, t DumpTable, span Span) (*Result, error) {
+	columns := "*"
+	if t.TimeColumn != "" && t.HasRowids {
+		columns += ", _rowid_"
+	}
+	if t.TimeColumn != "" {
+		columns += ", " + t.day()
+	}
+	return d.reader.ownQuery(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s", columns, sqltext.Quote(t.Name), t.within(span)))
+}
+
+// RowsOn reads some days, which lie within the span, one after another. Each row ends with its day.
+// Only days and rowids are sorted, however wide the rows. A table without a TimeColumn is read whole.
+func (d *Dump) RowsOn(ctx context.Context, t DumpTable, days []string, span Span) (*Result, error) {
+	table, list := sqltext.Quote(t.Name), file.TextList(days)
+	picked := fmt.Sprintf("%s WHERE %s AND %s IN (%s)", table, t.within(span), t.day(), list)
+	switch {
+	case t.TimeColumn == "":
+		return d.reader.ownQuery(ctx, "SELECT * FROM "+table)
+	case len(days) == 1:
+		return d.reader.ownQuery(ctx, fmt.Sprintf("SELECT *, %s FROM %s", list, picked))
+	case !t.HasRowids:
+		return d.reader.ownQuery(ctx, fmt.Sprintf("SELECT *, %s FROM %s ORDER BY %[1]s", t.day(), picked))
 	}
 	return d.reader.ownQuery(ctx, fmt.Sprintf(`SELECT t.*, picked.day
-		FROM (SELECT %s AS day, _rowid_ AS id FROM %s WHERE %[1]s IN (%[3]s) ORDER BY 1, 2 LIMIT -1) picked
-		CROSS JOIN %[2]s t ON t._rowid_ = picked.id`, t.day(), sqltext.Quote(t.Name), file.TextList(days)))
+		FROM (SELECT %s AS day, _rowid_ AS id FROM %s ORDER BY 1, 2 LIMIT -1) picked
+		CROSS JOIN %s t ON t._rowid_ = picked.id`, t.day(), picked, table))
 }
 
 // day keeps date() from rounding a day's last microseconds up, and from taking a number or "now" for a time.

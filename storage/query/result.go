@@ -242,10 +242,12 @@ func (r *Result) Next() ([]Value, error) {
 	if len(cells) == 0 {
 		return nil, r.end
 	}
-	r.values = r.values[:0]
-	for _, cell := range cells {
+	r.values = slices.Grow(r.values[:0], len(cells))[:len(cells)]
+	for i, cell := range cells {
+		// Field by field: building a Value and copying it stalls the processor.
+		v := &r.values[i]
 		kind, bits, bytes := cell.Value(text)
-		r.values = append(r.values, Value{Kind(kind), bits, bytes})
+		v.Kind, v.bits, v.Bytes = Kind(kind), bits, bytes
 	}
 	return r.values, nil
 }
