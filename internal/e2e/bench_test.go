@@ -3,6 +3,8 @@
 package e2e_test
 
 import (
+	"encoding/csv"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -123,13 +125,32 @@ func (w *workbench) serveExport(stream string, data *marketosim.Data) {
 		"marketo: {client_id: %s, client_secret: %q, streams: %s, start_date: 5min, all_leads: false, poll_interval: 1ms, max_daily_export_mb: 1000000", marketosim.ClientID, marketosim.ClientSecret, stream))
 }
 
-// BenchmarkSync times whole syncs into an empty file, against the shell's import of the same rows from disk. An op is a row.
+// likeSynced gives the shell's statements that make the table that a sync makes, with these fields, and then its indexes.
+func (w *workbench) likeSynced(table string, rows int, fields []string) (create, index string) {
+	w.sync(table, rows)()
+	_, made := enginetest.Query(w, w.path("tapdeck.db"), `SELECT
+		(SELECT printf('CREATE TABLE %s (%s, PRIMARY KEY (%s))', ?1, group_concat(c.name || ' ' || c.type, ', ' ORDER BY f.key), group_concat(c.name, ', ' ORDER BY c.pk) FILTER (WHERE c.pk))
+			FROM json_each(?2) f JOIN _columns n ON n.table_name = ?1 AND n.source_name = f.value JOIN pragma_table_info(?1) c ON c.name = n.column_name),
+		(SELECT group_concat(sql, '; ') FROM sqlite_schema WHERE type = 'index' AND tbl_name = ?1)`, table, `["`+strings.Join(fields, `", "`)+`"]`)
+	return made[0][0].(string), made[0][1].(string)
+}
+
+func (w *workbench) header(name string) []string {
+	file, err := os.Open(w.path(name))
+	must(w, err)
+	fields, err := csv.NewReader(file).Read()
+	must(w, errors.Join(err, file.Close()))
+	return fields
+}
+
+// BenchmarkSync times whole syncs into an empty file, against the shell importing the same rows from disk and building the same key and indexes. An op is a row.
 func BenchmarkSync(b *testing.B) {
 	exported := func(stream string, rows int, order func(int) []int, data exportMaker) func(*testing.B) {
 		return func(b *testing.B) {
-			w := newWorkbench(b)
+			w, table := newWorkbench(b), "marketo_"+stream
 			w.serveExport(stream, data(b, w.path("input"), order(rows)))
-			race(b, rows, w.sync("marketo_"+stream, rows), w.shell(".import --csv input t"))
+			create, index := w.likeSynced(table, rows, w.header("input"))
+			race(b, rows, w.sync(table, rows), w.shell(create, ".import --csv --skip 1 input "+table, index))
 		}
 	}
 	events := func(rows int) func(*testing.B) {
@@ -140,8 +161,10 @@ func BenchmarkSync(b *testing.B) {
 			for _, field := range eventFields {
 				spread = append(spread, fmt.Sprintf("line ->> '%s' AS %[1]s", field))
 			}
-			race(b, rows, w.sync("pendo_guide_events", rows),
-				w.shell("CREATE TEMP TABLE lines (line)", ".mode ascii", `.separator "\037" "\n"`, ".import input lines", "CREATE TABLE t AS SELECT "+strings.Join(spread, ", ")+" FROM lines"))
+			const table = "pendo_guide_events"
+			create, index := w.likeSynced(table, rows, eventFields)
+			race(b, rows, w.sync(table, rows), w.shell("CREATE TEMP TABLE lines (line)", ".mode ascii", `.separator "\037" "\n"`, ".import input lines",
+				create, "INSERT INTO "+table+" SELECT "+strings.Join(spread, ", ")+" FROM lines", index))
 		}
 	}
 	for _, scale := range []int{1, 10} {
