@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math/bits"
 	"slices"
 
 	"tapdeck/sources/row"
@@ -95,74 +96,87 @@ func (r *csvReader) fill() error {
 
 // scan finds the cells of the row at the start of data. If the row is not whole, length is all of data.
 func (r *csvReader) scan(data []byte) (length int, whole bool) {
-	r.cells = r.cells[:0]
-	crlf := r.crlf || !r.pastHeader
-	for at := 0; len(r.cells) <= row.MaxFields; at++ {
-		var cell Cell
+	cells, crlf := r.cells[:0], r.crlf || !r.pastHeader
+	// ends marks the commas and LFs to come in the block that begins at block.
+	block, ends := -blockBytes, uint64(0)
+	length = len(data)
+	for at := 0; len(cells) <= row.MaxFields; at++ {
 		if at < len(data) && data[at] == '"' {
-			cell, at = r.scanQuoted(data, at+1, crlf)
+			var cell Cell
+			cell, at = scanQuoted(data, at+1, crlf)
 			if at < 0 {
 				break
 			}
+			cells, block, ends = append(cells, cell), at+1-blockBytes, 0
 		} else {
+			for ends == 0 && block+blockBytes < len(data) {
+				block += blockBytes
+				ends = maskOf(data[block:], ',', '\n')
+			}
 			start := at
-			for at < len(data) && data[at] != ',' && data[at] != '\n' {
-				at++
-			}
-			cell.Text = data[start:at]
-			if crlf && at > start && at < len(data) && data[at] == '\n' && data[at-1] == '\r' {
-				cell.Text = data[start : at-1]
-			}
+			at = min(block+bits.TrailingZeros64(ends), len(data))
+			ends &= ends - 1
+			cells = append(cells, Cell{Text: data[start:at]})
 		}
-		r.cells = append(r.cells, cell)
 		if at == len(data) {
-			return at, r.atEnd
+			whole = r.atEnd
+			break
 		}
 		if data[at] == '\n' {
-			return at + 1, true
+			if last := &cells[len(cells)-1]; crlf && !last.quoted {
+				last.Text = bytes.TrimSuffix(last.Text, []byte("\r"))
+			}
+			length, whole = at+1, true
+			break
 		}
 	}
-	return len(data), false
+	r.cells = cells
+	return length, whole
 }
 
 // scanQuoted returns the cell that starts at start and the place of the comma
 // or LF after it, which is negative if the quotes do not close.
-func (r *csvReader) scanQuoted(data []byte, start int, crlf bool) (cell Cell, end int) {
+func scanQuoted(data []byte, start int, crlf bool) (cell Cell, end int) {
 	cell.quoted = true
-	for at := start; ; {
-		quote := bytes.IndexByte(data[at:], '"')
-		if quote < 0 {
-			return cell, -1
-		}
-		at += quote + 1
-		cell.Text = data[start : at-1]
-		switch rest := data[at:]; {
-		case len(rest) == 0 || rest[0] == ',' || rest[0] == '\n':
-			return cell, at
-		case rest[0] == '"':
-			cell.doubled = true
-			at++
-		case crlf && len(rest) > 1 && rest[0] == '\r' && rest[1] == '\n':
-			return cell, at + 1
+	for block, next := start, start; block < len(data); block = max(block+blockBytes, next) {
+		for quotes := maskOf(data[block:], '"', '"'); quotes != 0; quotes &= quotes - 1 {
+			at := block + bits.TrailingZeros64(quotes) + 1
+			switch rest := data[at:]; {
+			case len(rest) > 0 && rest[0] == '"':
+				cell.doubled, next = true, at+1
+				quotes &= quotes - 1
+			case len(rest) == 0 || rest[0] == ',' || rest[0] == '\n':
+				cell.Text = data[start : at-1]
+				return cell, at
+			case crlf && len(rest) > 1 && rest[0] == '\r' && rest[1] == '\n':
+				cell.Text = data[start : at-1]
+				return cell, at + 1
+			}
 		}
 	}
+	return cell, -1
 }
 
 // undouble works in place, so it must wait until the row is whole.
 func (r *csvReader) undouble() []Cell {
 	for i := range r.cells {
-		cell := &r.cells[i]
-		if !cell.doubled {
-			continue
+		if cell := &r.cells[i]; cell.doubled {
+			cell.Text, cell.doubled = undoubled(cell.Text), false
 		}
-		text, kept := cell.Text, 0
-		for at := 0; at < len(text); at, kept = at+1, kept+1 {
-			text[kept] = text[at]
-			if text[at] == '"' && at+1 < len(text) && text[at+1] == '"' {
-				at++
-			}
-		}
-		cell.Text, cell.doubled = text[:kept], false
 	}
 	return r.cells
+}
+
+func undoubled(text []byte) []byte {
+	kept, next := 0, 0
+	for block := 0; block < len(text); block = max(block+blockBytes, next) {
+		for quotes := maskOf(text[block:], '"', '"'); quotes != 0; quotes &= quotes - 1 {
+			if at := block + bits.TrailingZeros64(quotes) + 1; at < len(text) && text[at] == '"' {
+				kept += copy(text[kept:], text[next:at])
+				next = at + 1
+				quotes &= quotes - 1
+			}
+		}
+	}
+	return text[:kept+copy(text[kept:], text[next:])]
 }
