@@ -26,3 +26,6 @@ func File(dir string) (*os.File, error) {
 	}
 	return file, nil
 }
+
+// Drop closes such a file without waiting for the system to free it, which takes a while for a large one.
+func Drop(file *os.File) { go func() { _ = file.Close() }() }

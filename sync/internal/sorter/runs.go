@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 
+	"tapdeck/internal/guard"
 	"tapdeck/internal/problem"
 	"tapdeck/internal/scratch"
 )
@@ -25,12 +26,19 @@ const (
 
 // runs sorts records: a run at a time in memory, and then all runs from a file.
 type runs struct {
-	dir     string
-	records []byte
-	entries []entry
+	dir string
+	run
+	// spare is the last run. It is being sorted and written on another core until spilled gives the result.
+	spare   run
+	spilled chan error
 	file    *os.File
 	// ends are where each run ends in the file.
 	ends []int64
+}
+
+type run struct {
+	records []byte
+	entries []entry
 }
 
 // entry spares most comparisons a look at the record.
@@ -52,13 +60,13 @@ func prefixOf(key []byte) uint64 {
 func (r *runs) full() bool { return len(r.ends) >= mostRuns }
 
 func (r *runs) add(key, cells []byte) error {
-	if r.records == nil {
-		r.records = make([]byte, 0, runBytes)
-	}
 	if len(r.records)+headerBytes+len(key)+len(cells) > runBytes && len(r.entries) > 0 {
 		if err := r.spill(); err != nil {
 			return cannotSort(err)
 		}
+	}
+	if r.records == nil {
+		r.records = make([]byte, 0, runBytes)
 	}
 	r.entries = append(r.entries, entry{start: uint32(len(r.records))})
 	r.records = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(r.records, uint32(len(key))), uint32(len(cells)))
@@ -66,14 +74,14 @@ func (r *runs) add(key, cells []byte) error {
 	return nil
 }
 
-func (r *runs) record(e entry) (whole, key []byte) {
+func (r *run) record(e entry) (whole, key []byte) {
 	record := r.records[e.start:]
 	keyLength, cellsLength := lengthsIn(record)
 	return record[:headerBytes+keyLength+cellsLength], record[headerBytes:][:keyLength]
 }
 
 // sort takes each prefix from where the keys begin to differ.
-func (r *runs) sort() {
+func (r *run) sort() {
 	_, shared := r.record(r.entries[0])
 	for _, e := range r.entries {
 		for _, key := r.record(e); !bytes.HasPrefix(key, shared); {
@@ -101,15 +109,31 @@ func (r *runs) spill() (err error) {
 		}
 		r.ends = []int64{0}
 	}
+	if err := r.awaitSpill(); err != nil {
+		return err
+	}
+	r.ends = append(r.ends, r.ends[len(r.ends)-1]+int64(len(r.records)))
+	full, spilled := r.run, make(chan error, 1)
+	r.run, r.spare, r.spilled = run{r.spare.records[:0], r.spare.entries[:0]}, full, spilled
+	go func() { spilled <- guard.Run(func() error { return full.writeSorted(r.file) }) }()
+	return nil
+}
+
+func (r *runs) awaitSpill() (err error) {
+	if r.spilled != nil {
+		err, r.spilled = <-r.spilled, nil
+	}
+	return err
+}
+
+func (r *run) writeSorted(to io.Writer) error {
 	r.sort()
-	const bufferBytes = 64 << 10
-	out := bufio.NewWriterSize(r.file, bufferBytes)
+	const bufferBytes = 256 << 10
+	out := bufio.NewWriterSize(to, bufferBytes)
 	for _, e := range r.entries {
 		whole, _ := r.record(e)
 		_, _ = out.Write(whole) // Flush has the error.
 	}
-	r.ends = append(r.ends, r.ends[len(r.ends)-1]+int64(len(r.records)))
-	r.records, r.entries = r.records[:0], r.entries[:0]
 	return out.Flush()
 }
 
@@ -181,10 +205,10 @@ func (r *runs) merge(use func(cells []byte) error) error {
 
 // openHeads returns a heap.
 func (r *runs) openHeads() ([]*head, error) {
-	if err := r.spill(); err != nil {
+	if err := errors.Join(r.spill(), r.awaitSpill()); err != nil {
 		return nil, err
 	}
-	r.records, r.entries = nil, nil
+	r.run, r.spare = run{}, run{}
 	heads := make([]*head, len(r.ends)-1)
 	for i := range heads {
 		run := io.NewSectionReader(r.file, r.ends[i], r.ends[i+1]-r.ends[i])
@@ -214,7 +238,8 @@ func siftDown(heap []*head, at int) {
 
 func (r *runs) close() {
 	if r.file != nil {
-		_ = r.file.Close()
+		_ = r.awaitSpill()
+		scratch.Drop(r.file)
 	}
 }
 

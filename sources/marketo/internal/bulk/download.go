@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 
 	"tapdeck/internal/problem"
 	"tapdeck/internal/scratch"
@@ -19,7 +20,11 @@ import (
 	"tapdeck/sources/marketo/internal/api"
 )
 
-const copyBufferBytes = 256 << 10
+const (
+	copyBufferBytes = 256 << 10
+	// copyBuffers is how far a download may be ahead of its checksum.
+	copyBuffers = 6
+)
 
 // spool holds a download until it is verified.
 type spool struct {
@@ -47,15 +52,36 @@ func cannotSpool(err error) error {
 	}
 }
 
-// Write adds to the file and its checksum.
-func (s *spool) Write(p []byte) (int, error) {
-	if _, err := s.file.WriteAt(p, s.size); err != nil {
-		return 0, cannotSpool(err)
+// add appends all that can be read to the file and its checksum, which is computed on another core.
+func (s *spool) add(from io.Reader) error {
+	free, written := make(chan []byte, copyBuffers), make(chan []byte, copyBuffers)
+	for range copyBuffers {
+		free <- make([]byte, copyBufferBytes)
 	}
-	s.hash.Write(p)
-	s.size += int64(len(p))
-	s.progress(s.size)
-	return len(p), nil
+	var hashing sync.WaitGroup
+	defer hashing.Wait()
+	defer close(written)
+	hashing.Go(func() {
+		for piece := range written {
+			s.hash.Write(piece)
+			free <- piece[:cap(piece)]
+		}
+	})
+	for {
+		buffer := <-free
+		n, err := from.Read(buffer)
+		if _, err := s.file.WriteAt(buffer[:n], s.size); err != nil {
+			return cannotSpool(err)
+		}
+		written <- buffer[:n]
+		s.size += int64(n)
+		s.progress(s.size)
+		if err == io.EOF { //nolint:errorlint // A break in the connection may wrap it.
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 }
 
 func (s *spool) startOver() {
@@ -63,7 +89,7 @@ func (s *spool) startOver() {
 	s.hash.Reset()
 }
 
-func (s *spool) close() { _ = s.file.Close() }
+func (s *spool) close() { scratch.Drop(s.file) }
 
 // download brings the job's file whole, resuming after a break. It costs no export quota.
 func (x *Export) download(ctx context.Context, j job) (*spool, error) {
@@ -96,7 +122,7 @@ func fileGone(j job) error {
 }
 
 func (x *Export) receive(reply *gate.Reply, r api.Request, j job, file *spool) error {
-	body := bufio.NewReaderSize(reply.Body, copyBufferBytes)
+	body := bufio.NewReader(reply.Body)
 	resumes := strings.HasPrefix(reply.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", file.size))
 	switch code := reply.StatusCode; {
 	case code == http.StatusNotFound:
@@ -118,7 +144,7 @@ func (x *Export) receive(reply *gate.Reply, r api.Request, j job, file *spool) e
 	if j.FileSize != nil {
 		rest = io.LimitReader(body, j.size()-file.size+1)
 	}
-	_, err := io.CopyBuffer(file, rest, make([]byte, copyBufferBytes))
+	err := file.add(rest)
 	if file.size > file.furthest {
 		file.furthest = file.size
 		reply.Progressed()
