@@ -26,6 +26,25 @@ type target struct {
 	keyBit  uint64
 	numeric bool
 	textual bool
+	// unchanged has a bit for each kind of value that is bound as the batch holds it.
+	unchanged uint8
+}
+
+// boundAs is indexed by a cell's kind. Looking it up is far cheaper than a branch, which rows with many nulls make hard to predict.
+var boundAs = [8]sqlite.Kind{
+	row.IntValue: sqlite.BindInt, row.BoolValue: sqlite.BindInt, row.FloatValue: sqlite.BindFloat,
+	row.TextValue: sqlite.BindText, row.JSONValue: sqlite.BindText,
+}
+
+func targetOf(parameter uint16, f file.Field) target {
+	to := target{parameter: parameter, numeric: isNumeric(f.Type), textual: file.SQLType(f.Type) == "TEXT", unchanged: 1<<row.IntValue | 1<<row.BoolValue}
+	if !to.textual {
+		to.unchanged |= 1 << row.FloatValue
+	}
+	if !to.numeric {
+		to.unchanged |= 1<<row.TextValue | 1<<row.JSONValue
+	}
+	return to
 }
 
 // rounds reports whether the column holds only the nearest real to the cell.
@@ -41,7 +60,7 @@ func (b *binder) bind(t *table, batch *row.Batch) error {
 		if !hasColumn {
 			continue
 		}
-		targets[i] = target{parameter: next, numeric: isNumeric(f.Type), textual: file.SQLType(f.Type) == "TEXT"}
+		targets[i] = targetOf(next, f)
 		if place := slices.Index(t.Stream.Key, c.Name); place >= 0 {
 			targets[i].keyBit = 1 << place
 			if targets[i].numeric && slices.Contains(batch.Rounded, i) {
@@ -57,9 +76,12 @@ func (b *binder) bind(t *table, batch *row.Batch) error {
 	for line := range batch.Len() {
 		var key uint64
 		for _, cell := range batch.Row(line) {
-			if to := targets[cell.Column]; to.parameter != 0 {
-				key |= to.keyBit
-				b.bindCell(to, cell)
+			to := &targets[cell.Column]
+			key |= to.keyBit
+			if to.unchanged>>cell.Kind&1 != 0 {
+				b.Add(boundAs[cell.Kind], to.parameter, cell.Bits())
+			} else if to.parameter != 0 {
+				b.bindWithCare(*to, cell)
 			}
 		}
 		if key != wholeKey {
@@ -73,25 +95,18 @@ func (b *binder) bind(t *table, batch *row.Batch) error {
 	return nil
 }
 
-func (b *binder) bindCell(to target, cell row.Cell) {
-	switch cell.Kind {
-	case row.IntValue, row.BoolValue:
-		b.Int(to.parameter, cell.Int())
-	case row.FloatValue:
-		if to.textual { // SQLite would round it to 15 digits.
-			b.bindCopy(to.parameter, strconv.AppendFloat(nil, cell.Float(), 'g', -1, 64))
-		} else {
-			b.Float(to.parameter, cell.Int())
-		}
+// bindWithCare takes a float or a text that its column might change.
+func (b *binder) bindWithCare(to target, cell row.Cell) {
+	switch start, length := cell.Span(); {
+	case cell.Kind == row.FloatValue: // SQLite would round it to 15 digits.
+		b.bindCopy(to.parameter, strconv.AppendFloat(nil, cell.Float(), 'g', -1, 64))
+	case to.rounds(cell):
+		nearest, _ := strconv.ParseFloat(string(b.Bytes[start:start+length]), 64)
+		b.Float(to.parameter, int64(math.Float64bits(nearest)))
+	case to.numeric && changedByAffinity(b.Bytes[start:start+length]):
+		b.Blob(to.parameter, start, length)
 	default:
-		if start, length := cell.Span(); to.rounds(cell) {
-			nearest, _ := strconv.ParseFloat(string(b.Bytes[start:start+length]), 64)
-			b.Float(to.parameter, int64(math.Float64bits(nearest)))
-		} else if to.numeric && changedByAffinity(b.Bytes[start:start+length]) {
-			b.Blob(to.parameter, start, length)
-		} else {
-			b.Text(to.parameter, start, length)
-		}
+		b.Text(to.parameter, start, length)
 	}
 }
 

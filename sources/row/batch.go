@@ -38,6 +38,9 @@ func (c Cell) Int() int64 { return int64(c.bits) }
 // Float returns a FloatValue.
 func (c Cell) Float() float64 { return math.Float64frombits(c.bits) }
 
+// Bits are a number's, or a text's start in the high half and its length in the low.
+func (c Cell) Bits() int64 { return int64(c.bits) }
+
 // HasText reports whether Span and Batch.Bytes apply to the cell.
 func (c Cell) HasText() bool {
 	return c.Kind == TextValue || c.Kind == JSONValue || c.Kind == LongFraction

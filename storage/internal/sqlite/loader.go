@@ -16,25 +16,41 @@ type Bindings struct {
 // Reset drops all rows.
 func (b *Bindings) Reset(bytes []byte) { b.list, b.ends, b.Bytes = b.list[:0], b.ends[:0], bytes }
 
-func (b *Bindings) add(kind C.uint16_t, parameter uint16, bits int64, length int) {
-	b.list = append(b.list, C.binding{kind: kind, parameter: C.uint16_t(parameter), length: C.uint32_t(length), bits: C.int64_t(bits)})
+// Kind is the type that a value is bound as.
+type Kind uint16
+
+// The kinds.
+const (
+	BindInt   Kind = C.BIND_INT
+	BindFloat Kind = C.BIND_FLOAT
+	BindText  Kind = C.BIND_TEXT
+	BindBlob  Kind = C.BIND_BLOB
+)
+
+// Add binds a number's bits, or a span that has its start in the high half and its length in the low.
+func (b *Bindings) Add(kind Kind, to uint16, bits int64) {
+	b.list = append(b.list, C.binding{kind: C.uint16_t(kind), parameter: C.uint16_t(to), bits: C.int64_t(bits)})
 }
 
 // Int binds an integer.
-func (b *Bindings) Int(to uint16, n int64) { b.add(C.BIND_INT, to, n, 0) }
+func (b *Bindings) Int(to uint16, n int64) { b.Add(BindInt, to, n) }
 
 // Float binds the float64 that has these bits.
-func (b *Bindings) Float(to uint16, bits int64) { b.add(C.BIND_FLOAT, to, bits, 0) }
+func (b *Bindings) Float(to uint16, bits int64) { b.Add(BindFloat, to, bits) }
 
 // Text binds a span as text.
-func (b *Bindings) Text(to uint16, start, length int) { b.add(C.BIND_TEXT, to, int64(start), length) }
+func (b *Bindings) Text(to uint16, start, length int) {
+	b.Add(BindText, to, int64(start)<<32|int64(length))
+}
 
 // Blob binds a span as a blob.
-func (b *Bindings) Blob(to uint16, start, length int) { b.add(C.BIND_BLOB, to, int64(start), length) }
+func (b *Bindings) Blob(to uint16, start, length int) {
+	b.Add(BindBlob, to, int64(start)<<32|int64(length))
+}
 
 // EndRow starts the next row.
 func (b *Bindings) EndRow() {
-	b.add(C.END_ROW, 0, 0, 0)
+	b.Add(C.END_ROW, 0, 0)
 	b.ends = append(b.ends, len(b.list))
 }
 

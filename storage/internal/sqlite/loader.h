@@ -9,8 +9,7 @@ enum { SHARED_PARAMETER = 1 };
 // binding is one parameter of a row, or the end of the row.
 typedef struct {
 	uint16_t kind, parameter;
-	uint32_t length;
-	// bits is the number, or the offset of the text.
+	// bits is the number, or the offset of the text in its high half and the length in its low.
 	int64_t bits;
 } binding;
 
@@ -40,6 +39,7 @@ static int load_rows(sqlite3 *db, sqlite3_stmt *statement, int rows_per_step, in
 	int status = SQLITE_OK;
 	double number;
 	for (const binding *b = bindings; b < bindings + count && status == SQLITE_OK; b++) {
+		uint32_t start = (uint64_t)b->bits >> 32, length = (uint32_t)b->bits;
 		switch (b->kind) {
 		case BIND_INT:
 			status = sqlite3_bind_int64(statement, offset + b->parameter, b->bits);
@@ -50,10 +50,10 @@ static int load_rows(sqlite3 *db, sqlite3_stmt *statement, int rows_per_step, in
 			break;
 		case BIND_TEXT:
 			// A null pointer would bind NULL, not empty text.
-			status = sqlite3_bind_text(statement, offset + b->parameter, b->length ? text + b->bits : "", b->length, SQLITE_STATIC);
+			status = sqlite3_bind_text(statement, offset + b->parameter, length ? text + start : "", length, SQLITE_STATIC);
 			break;
 		case BIND_BLOB:
-			status = sqlite3_bind_blob(statement, offset + b->parameter, text + b->bits, b->length, SQLITE_STATIC);
+			status = sqlite3_bind_blob(statement, offset + b->parameter, text + start, length, SQLITE_STATIC);
 			break;
 		case END_ROW:
 			if ((offset += stride) == rows_per_step * stride) {
