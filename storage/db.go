@@ -124,11 +124,10 @@ func Open(path string) (_ *DB, err error) {
 	return db, db.Commit()
 }
 
-// writerSettings: the page size takes effect in a new file only, and the thread is for sorting an index.
+// writerSettings: the page size takes effect in a new file only. Sorts get no thread, with which SQLite compares equal keys far more slowly.
 const writerSettings = `
 	PRAGMA page_size = 16384;
 	PRAGMA journal_mode = WAL;
-	PRAGMA threads = 1;
 	PRAGMA wal_autocheckpoint = 0;
 	PRAGMA journal_size_limit = 134217728;` + usualCache
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"tapdeck/storage/internal/file"
 )
@@ -12,8 +13,10 @@ import (
 const (
 	// flushEvery is how many bytes of rows go between two syncs of the WAL.
 	flushEvery = 4 << 20
+	// flushInterval takes its place where the bytes cannot be counted.
+	flushInterval = 10 * time.Millisecond
 	// The WAL is copied to the file once it has leastPages, and made to start again at mostPages.
-	leastPages, mostPages = 256, 4096
+	leastPages, mostPages = 256, 8192
 )
 
 // flusher does the disk's share of writing while the writer goes on with rows. It syncs
@@ -26,6 +29,7 @@ type flusher struct {
 	running            sync.WaitGroup
 	// unflushed belongs to the writer.
 	unflushed int
+	room      walRoom
 
 	// checkpointing guards the session. pages is the length of the WAL at the last look.
 	checkpointing sync.Mutex
@@ -33,7 +37,7 @@ type flusher struct {
 }
 
 func startFlusher(path string) (*flusher, error) {
-	f := &flusher{conn: &file.Conn{Path: path}, syncs: make(chan struct{}, 1), checkpoints: make(chan struct{}, 1)}
+	f := &flusher{conn: &file.Conn{Path: path}, syncs: make(chan struct{}, 1), checkpoints: make(chan struct{}, 1), room: walRoom{path: path + "-wal"}}
 	if err := f.conn.Connect("mode=rw&_synchronous=FULL&_cache_size=-64"); err != nil {
 		return nil, errors.Join(err, f.conn.Close())
 	}
@@ -66,6 +70,25 @@ func (f *flusher) wrote(bytes int) {
 		f.unflushed = 0
 		wake(f.syncs)
 	}
+	if bytes >= roomBytes/16 {
+		f.room.keep()
+	}
+}
+
+// keepSyncing syncs the WAL while long statements fill it.
+func (f *flusher) keepSyncing() (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(flushInterval); ; {
+			select {
+			case <-ticks:
+				wake(f.syncs)
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
 }
 
 // committed makes the writer wait for a checkpoint when the WAL is long: it starts again only once all of it is copied.
@@ -99,5 +122,6 @@ func (f *flusher) stop() error {
 	close(f.syncs)
 	close(f.checkpoints)
 	f.running.Wait()
+	f.room.close()
 	return f.conn.Close()
 }

@@ -18,7 +18,8 @@ func (db *DB) Index(ctx context.Context, name string) error {
 			return err
 		}
 		// SQLite sorts in pieces of the cache's size, and then holds a page of each. Small ones fit the processor's cache.
-		kB := max(256, int(math.Sqrt(float64(t.rows)))/2)
+		kB := max(1536, int(math.Sqrt(float64(t.rows)))/2)
+		defer db.tx.flusher.keepSyncing()()
 		return errors.Join(db.conn.Exec(fmt.Sprint("PRAGMA cache_size = ", -kB)),
 			db.schema.index(ctx, t, append([]string{t.Stream.TimeColumn}, t.Stream.Joins...)...),
 			db.conn.Exec(usualCache))
