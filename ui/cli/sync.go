@@ -58,6 +58,7 @@ func runSync(ctx context.Context, p *program, o syncOptions) error {
 
 func syncOnce(ctx context.Context, r runner, cfg *config.Config, options sync.Options) error {
 	began := r.clock.Now()
+	tuneForLoading()
 	return r.withEngine(ctx, cfg, options, func(engine *sync.Engine, _ *storage.DB) error {
 		stop := r.showProgress(ctx, engine)
 		err := engine.Run(ctx)
