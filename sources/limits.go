@@ -15,7 +15,10 @@ const Redacted = secret.Redacted
 const RedactedLogin = "Basic " + Redacted + ":" + Redacted
 
 // The parts of a request besides its headers.
-const InURL, InBody = ":url", ":body"
+const (
+	InURL  = ":url"
+	InBody = ":body"
+)
 
 // Request is one attempt at an HTTP call. It holds no secret.
 type Request struct {
