@@ -3,6 +3,7 @@ package storage
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tapdeck/sources"
@@ -23,45 +24,51 @@ func (s *StoredRows) asItStands(of Table, fields ...string) (*table, error) {
 	if err != nil || len(shape.Order) == 0 {
 		return nil, s.conn.Explain(err)
 	}
-	for _, field := range fields {
-		if field != "" && !shape.Has(field) {
-			return nil, nil
-		}
+	if t := (&table{Table: of, shape: shape}); t.hasAll(fields...) {
+		return t, nil
 	}
-	return &table{Table: of, shape: shape}, nil
+	return nil, nil
 }
 
-// Count counts the live rows in scope, and adds up the stream's Sums.
-func (s *StoredRows) Count(of Table, scope row.Scope) (sources.RowCount, error) {
-	c := sources.RowCount{Scope: scope, Sums: make([]int64, len(of.Stream.Sums))}
-	needed := []string{scope.Only.Column}
-	if !scope.Window.Empty() {
-		needed = append(needed, of.Stream.TimeColumn)
+// hasAll passes over a field that is "".
+func (t *table) hasAll(fields ...string) bool {
+	return !slices.ContainsFunc(fields, func(field string) bool { return field != "" && !t.shape.Has(field) })
+}
+
+// Count counts the live rows in each scope, and adds up the stream's Sums.
+func (s *StoredRows) Count(of Table, scopes ...row.Scope) ([]sources.RowCount, error) {
+	counts := make([]sources.RowCount, len(scopes))
+	t, err := s.asItStands(of)
+	for i, scope := range scopes {
+		counts[i] = sources.RowCount{Scope: scope, Sums: make([]int64, len(of.Stream.Sums))}
+		if err == nil && t != nil && t.hasAll(scope.Only.Column) && (scope.Window.Empty() || t.hasAll(of.Stream.TimeColumn)) {
+			err = s.count(t, &counts[i])
+		}
 	}
-	t, err := s.asItStands(of, needed...)
-	if t == nil {
-		return c, err
-	}
+	return counts, err
+}
+
+func (s *StoredRows) count(t *table, c *sources.RowCount) error {
 	figures, targets := []string{"count(*)"}, []any{&c.Rows}
 	var from int64
 	var dated []int
-	for i, field := range of.Stream.Sums {
+	for i, field := range t.Stream.Sums {
 		sum := "CAST(total(" + t.shape.Quoted(field) + ") AS INTEGER)"
 		if t.shape.Fields[field].Type == row.TimeMillis {
 			// From the window's start, since whole times would overflow.
-			from, dated = scope.Window.From.UnixMilli(), append(dated, i)
+			from, dated = c.Window.From.UnixMilli(), append(dated, i)
 			sum = fmt.Sprintf("coalesce(sum(CAST(round(unixepoch(%s, 'subsec') * 1000) AS INTEGER) - %d), 0)", t.shape.Quoted(field), from)
 		}
 		if t.shape.Has(field) {
 			figures, targets = append(figures, sum), append(targets, &c.Sums[i])
 		}
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(figures, ", "), sqltext.Quote(t.Name()), t.liveIn(scope))
-	err = s.conn.Each(query, nil, targets, func() error { return nil })
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(figures, ", "), sqltext.Quote(t.Name()), t.liveIn(c.Scope))
+	err := s.conn.Scan(query, nil, targets...)
 	for _, i := range dated {
 		c.Sums[i] += c.Rows * from
 	}
-	return c, s.conn.Explain(err)
+	return s.conn.Explain(err)
 }
 
 // Lacks returns the keys that no row has, and that no feed reports as gone.

@@ -12,6 +12,7 @@ import (
 	"tapdeck/internal/problem"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/sync/internal/commit"
 	"tapdeck/sync/internal/plan"
@@ -75,11 +76,13 @@ func (c *comparison) run(ctx context.Context, ranges span.Ranges) error {
 	}
 	for _, window := range windows {
 		pieces, err := c.count(ctx, window)
-		for i := 0; err == nil && i < len(pieces); i++ {
-			c.rows += pieces[i].Rows
-			err = c.judge(ctx, window, pieces[i])
-		}
 		if err != nil {
+			return err
+		}
+		for _, piece := range pieces {
+			c.rows += piece.Rows
+		}
+		if err := c.judgeAll(ctx, window, pieces); err != nil {
 			return err
 		}
 	}
@@ -109,17 +112,29 @@ func (c *comparison) count(ctx context.Context, of plan.PendingRead) (pieces []s
 	return pieces, err
 }
 
-func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source sources.RowCount) error {
-	if source.ByKey {
-		if source.Missing > 0 {
+// judgeAll has the file count all pieces in one go, since a source may give one for every hour.
+func (c *comparison) judgeAll(ctx context.Context, of plan.PendingRead, pieces []sources.RowCount) error {
+	var scopes []row.Scope
+	for _, source := range pieces {
+		if !source.ByKey {
+			scopes = append(scopes, source.Scope)
+		}
+	}
+	files, err := c.stored.count(scopes...)
+	for _, source := range pieces {
+		switch {
+		case err != nil:
+			return err
+		case !source.ByKey:
+			err, files = c.judge(ctx, of, source, files[0]), files[1:]
+		case source.Missing > 0:
 			c.differences = append(c.differences, Difference{Window: source.Window, Source: source.Rows, File: source.Rows - source.Missing})
 		}
-		return nil
 	}
-	file, err := c.stored.count(source.Scope)
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+func (c *comparison) judge(ctx context.Context, of plan.PendingRead, source, file sources.RowCount) error {
 	window, expected := source.Window, c.tables.Bookmark().WithKnownDifferences(file)
 	switch agrees := plan.Same(source, expected); {
 	case agrees && source.Rows > 0 && window.Length() > c.ahead.Windows.Size.Shortest && window.From.Before(c.settled) && c.settled.Before(window.To):
@@ -181,12 +196,7 @@ func (c *comparison) judgeHalves(ctx context.Context, first plan.PendingRead, wh
 			return err
 		}
 	}
-	for _, piece := range append(pieces, second...) {
-		if err := c.judge(ctx, first, piece); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.judgeAll(ctx, first, append(pieces, second...))
 }
 
 // explain reads a piece without storing it. It reports whether the file has all that it should, and then notes the known difference.

@@ -15,14 +15,20 @@ type storedRows struct {
 	tables *commit.Tables
 }
 
-func (s storedRows) count(scope row.Scope) (sources.RowCount, error) {
-	scope.Unselected = s.tables.Bookmark().Unselected()
-	return look(s.writer, func(file *storage.DB) (sources.RowCount, error) { return file.Stored.Count(s.tables.Of, scope) })
+func (s storedRows) count(scopes ...row.Scope) ([]sources.RowCount, error) {
+	unselected := s.tables.Bookmark().Unselected()
+	for i := range scopes {
+		scopes[i].Unselected = unselected
+	}
+	return look(s.writer, func(file *storage.DB) ([]sources.RowCount, error) { return file.Stored.Count(s.tables.Of, scopes...) })
 }
 
 func (s storedRows) Rows(scope row.Scope) (int64, error) {
-	c, err := s.count(scope)
-	return c.Rows, err
+	counts, err := s.count(scope)
+	if err != nil {
+		return 0, err
+	}
+	return counts[0].Rows, nil
 }
 
 func (s storedRows) Lacks(keys []string) ([]string, error) {

@@ -9,8 +9,10 @@ import (
 
 // Literal makes text a value in SQL, without the NULs that would end the statement.
 func Literal(text string) string {
-	return "'" + strings.NewReplacer("'", "''", "\x00", "").Replace(text) + "'"
+	return "'" + inLiteral.Replace(text) + "'"
 }
+
+var inLiteral = strings.NewReplacer("'", "''", "\x00", "")
 
 // IntegerList is the inside of an IN.
 func IntegerList(values []int64) string {
