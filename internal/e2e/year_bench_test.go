@@ -24,6 +24,7 @@ const yearConfig = `sources:
     start_date: %s
     rate_limit: 100000/1s
     poll_interval: 5ms
+    lag: 1s
     max_daily_export_mb: 1000000
     streams: [leads, activities, deleted_leads, activity_types, programs, campaigns, lists, program_members, program_costs, opportunities, opportunity_roles]
   pendo:
@@ -90,16 +91,23 @@ func (y *year) serve(b *testing.B) {
 	y.stops = []func(){marketoServer.Close, pendoServer.Close, marketo.Close, pendo.Close}
 	must(b, os.WriteFile(y.path("tapdeck.yaml"), fmt.Appendf(nil, yearConfig,
 		marketoServer.URL, marketosim.ClientID, marketosim.ClientSecret, from.Format(time.DateOnly), pendoServer.URL, pendosim.IntegrationKey), 0o600))
+	changed := y.end
+	if isNew {
+		timed(b, command(b, y.dir, "sync"))
+	}
 	// Between syncs, a half of the leads change, then a third, then a quarter.
 	for every := 2; every <= 4; every++ {
 		if isNew {
-			timed(b, command(b, y.dir, "sync"))
+			changed = time.Now().Truncate(time.Second)
 		}
 		marketo.Edit(func(d *marketosim.Data) {
 			for i := 0; i < len(d.Leads); i += every {
-				d.Leads[i].Record["leadScore"], d.Leads[i].Changed = int64(100*every+i%100), y.end
+				d.Leads[i].Record["leadScore"], d.Leads[i].Changed = int64(100*every+i%100), changed
 			}
 		})
+		if isNew {
+			timed(b, command(b, y.dir, "sync", "--stream", "marketo_leads"))
+		}
 	}
 	timed(b, command(b, y.dir, "sync"))
 	must(b, os.WriteFile(y.path("year-ends"), []byte(y.end.Format(time.RFC3339)), 0o600))
