@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,8 +25,8 @@ const (
 	// importTurn is how long an import keeps a running sync from writing, well within lockPatienceMS.
 	importTurn = 2 * time.Second
 	// importPause outlasts the longest sleep of a writer that waits for the lock.
-	importPause    = 250 * time.Millisecond
-	importStepRows = 1000
+	importPause      = 250 * time.Millisecond
+	importConnection = "mode=rw&_mutex=no&_synchronous=FULL"
 	// unfinishedImport starts the name of a table that takes more than one turn to fill.
 	unfinishedImport = "_import_"
 )
@@ -60,35 +59,25 @@ func (im Import) Check(path string) error {
 	return conn.Explain(err)
 }
 
-// Load makes the table with all of the rows, or changes nothing. It creates the file if need be, and may run beside a writer.
-func (im Import) Load(ctx context.Context, path string, rows iter.Seq2[[]any, error]) error {
-	return im.load(ctx, path, rows, importTurn)
-}
+// Load makes the table with all of the staged rows, or changes nothing. It creates the file if need be, and may run beside a writer.
+func (im Import) Load(ctx context.Context, rows *Stage) error { return im.load(ctx, rows, importTurn) }
 
-func (im Import) load(ctx context.Context, path string, rows iter.Seq2[[]any, error], turn time.Duration) error {
-	conn := &file.Conn{Path: path}
-	defer func() { _ = conn.Close() }()
-	if err := connectToOurs(conn); err != nil {
-		return conn.Explain(err)
-	}
-	count, err := im.stage(ctx, conn, rows)
+func (im Import) load(ctx context.Context, rows *Stage, turn time.Duration) error {
+	err := ctx.Err()
 	if err == nil {
-		err = im.publish(ctx, conn, count, turn)
+		err = rows.connect()
+	}
+	if err == nil {
+		err = im.publish(ctx, rows.conn, rows.parts, turn)
 	}
 	if ctx.Err() != nil && err != nil {
 		return ctx.Err()
 	}
-	return conn.Explain(err)
+	return rows.conn.Explain(err)
 }
 
-// connectToOurs makes the file if need be, also if a killed run has begun it: a table in that would make it look like another program's.
-func connectToOurs(conn *file.Conn) error {
-	if err := createPrivate(conn.Path); err != nil {
-		return err
-	}
-	if err := conn.Connect("mode=rw&_synchronous=FULL"); err != nil {
-		return err
-	}
+// makeOurs completes a file that is empty, or that a killed run has begun: a table in that would make it look like another program's.
+func makeOurs(conn *file.Conn) error {
 	if version, err := conn.FormatVersion(); err != nil || version > 0 {
 		return err
 	}
@@ -153,32 +142,8 @@ func (im Import) checkName(conn *file.Conn) error {
 	return nil
 }
 
-// stage puts the rows in a temporary database, which takes no lock on the file and which no kill leaves behind.
-func (im Import) stage(ctx context.Context, conn *file.Conn, rows iter.Seq2[[]any, error]) (count int64, err error) {
-	if err := errors.Join(conn.Exec("PRAGMA temp_store = FILE; BEGIN"), im.create(conn, "temp._staged")); err != nil {
-		return 0, err
-	}
-	insert, err := conn.SQL.PrepareContext(ctx, "INSERT INTO temp._staged VALUES (?"+strings.Repeat(", ?", len(im.Columns)-1)+")")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = insert.Close() }()
-	// The driver would start a goroutine for each row to watch a context.
-	unwatched := context.WithoutCancel(ctx)
-	for values, err := range rows {
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return 0, err
-		}
-		if _, err := insert.ExecContext(unwatched, values...); err != nil {
-			return 0, err
-		}
-		count++
-	}
-	return count, conn.Exec("COMMIT")
-}
-
 // publish copies the staged rows under a hidden name, and gives the table its own in the commit that completes it.
-func (im Import) publish(ctx context.Context, conn *file.Conn, count int64, turn time.Duration) (err error) {
+func (im Import) publish(ctx context.Context, conn *file.Conn, parts int, turn time.Duration) (err error) {
 	resolved, err := filepath.EvalSymlinks(conn.Path)
 	if err != nil {
 		return err
@@ -205,12 +170,17 @@ func (im Import) publish(ctx context.Context, conn *file.Conn, count int64, turn
 	if err := im.create(conn, "main."+name); err != nil {
 		return err
 	}
+	flusher, err := startFlusher(resolved)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = flusher.stop() }()
 	began := time.Now()
-	step := fmt.Sprintf("INSERT INTO main.%s SELECT * FROM temp._staged WHERE _rowid_ > ?1 AND _rowid_ <= ?1 + %d", name, importStepRows)
-	for done := int64(0); done < count; done += importStepRows {
-		if err := errors.Join(ctx.Err(), conn.Exec(step, done)); err != nil {
+	for part := range parts {
+		if err := errors.Join(ctx.Err(), conn.Exec(fmt.Sprintf("INSERT INTO main.%s SELECT * FROM %s", name, partName(part)))); err != nil {
 			return err
 		}
+		flusher.wrote(partBytes)
 		if time.Since(began) < turn || !hasWriter(resolved) {
 			continue
 		}

@@ -1,12 +1,13 @@
 package storage
 
 import (
+	"context"
 	"errors"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
@@ -20,15 +21,6 @@ func TestImportBesideAWriter(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	numbers := func(count int, last error) iter.Seq2[[]any, error] {
-		return func(yield func([]any, error) bool) {
-			for n := 1; n <= count && yield([]any{n}, nil); n++ {
-				if n == count && last != nil {
-					yield(nil, last)
-				}
-			}
-		}
-	}
 	path := filepath.Join(t.TempDir(), "a.db")
 	db, err := Open(path)
 	ok(err)
@@ -36,8 +28,25 @@ func TestImportBesideAWriter(t *testing.T) {
 	columns := []row.Column{{Name: "rowid", Type: row.Integer}}
 	_, err = db.Define(Table{Source: "crm", Stream: sources.Stream{Name: "leads", Columns: []row.Column{{Name: "id"}}}})
 	ok(errors.Join(err, db.Commit()))
+	// load stages the numbers from 1 in two parts.
+	load := func(ctx context.Context, im Import, count int64, turn time.Duration) error {
+		stage, err := NewStage(path)
+		ok(err)
+		defer stage.Close()
+		var rows ImportRows
+		rows.Reset([]row.Column{{Name: "rowid", Type: row.Number}})
+		for n := range count {
+			rows.Int(n + 1)
+			if rows.EndRow(); n == 0 {
+				ok(stage.Add(&rows))
+				rows.Reset(columns)
+			}
+		}
+		ok(stage.Add(&rows))
+		return im.load(ctx, stage, turn)
+	}
 	im := Import{Table: "mine", Columns: columns}
-	ok(im.Load(t.Context(), path, numbers(3, nil)))
+	ok(load(t.Context(), im, 3, importTurn))
 	ok(db.conn.Exec("CREATE VIEW total AS SELECT sum(rowid) FROM mine; CREATE TABLE _import_aaaaaaaaaaaaaaaaaaaaaaaaaa (n)"))
 	ok(os.WriteFile(path+"_import_bbbbbbbbbbbbbbbbbbbbbbbbbb", nil, 0o600))
 	holds := func(want int) {
@@ -47,20 +56,22 @@ func TestImportBesideAWriter(t *testing.T) {
 		}
 	}
 
-	if err := im.Load(t.Context(), path, numbers(1, nil)); !errors.Is(err, ErrTableExists) {
+	if err := load(t.Context(), im, 1, importTurn); !errors.Is(err, ErrTableExists) {
 		t.Errorf("without Replace: %v", err)
 	}
 	im.Replace = true
-	if im.Load(t.Context(), path, numbers(5, errors.New("cut short"))) == nil {
-		t.Error("a failed read was imported")
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	if load(stopped, im, 5, importTurn) == nil {
+		t.Error("a stopped import went on")
 	}
 	holds(6)
 	// Every step is a turn of its own.
-	ok(im.load(t.Context(), path, numbers(importStepRows+1, nil), 0))
-	holds((importStepRows + 1) * (importStepRows + 2) / 2)
+	ok(load(t.Context(), im, 1001, 0))
+	holds(1001 * 1002 / 2)
 
 	for _, name := range []string{"CRM_leads", "crm_later", "other_leads", "_runs", "sqlite_x", "people_timeline", "total"} {
-		if (Import{Table: name, Columns: columns, Replace: true, Sources: []string{"other"}}).Load(t.Context(), path, numbers(1, nil)) == nil {
+		if load(t.Context(), Import{Table: name, Columns: columns, Replace: true, Sources: []string{"other"}}, 1, importTurn) == nil {
 			t.Errorf("took the name %s", name)
 		}
 	}

@@ -12,6 +12,9 @@ var balances = []string{
 
 // isBalance is true of "Closing balance on 31 May", but not of the account "Opening Balance Equity".
 func isBalance(label string) bool {
+	if len(label) < len("endsaldo") || !isLetter(label[0]) {
+		return false
+	}
 	for _, b := range balances {
 		if len(label) >= len(b) && label[0]|0x20 == b[0] && strings.EqualFold(label[:len(b)], b) {
 			rest := strings.TrimSpace(label[len(b):])
@@ -22,7 +25,7 @@ func isBalance(label string) bool {
 }
 
 // datedBalance is the label of a balance that has a date, or "".
-func (l line) datedBalance() string {
+func (l *line) datedBalance() string {
 	for i := l.first; i < min(l.extent, l.first+4); i++ {
 		if isBalance(l.text(i)) && (l.holds(l.first) == otherData || l.holds(l.first+1) == otherData) {
 			return l.text(i)

@@ -14,4 +14,28 @@ type cell struct {
 	Currency string
 }
 
-func (c cell) blank() bool { return strings.TrimSpace(c.Text) == "" }
+func (c cell) blank() bool {
+	return c.Text == "" || !isPlain(c.Text[0]) && strings.TrimSpace(c.Text) == ""
+}
+
+func (c cell) trimmed() string {
+	if text := c.Text; text == "" || isPlain(text[0]) && isPlain(text[len(text)-1]) {
+		return text
+	}
+	return strings.TrimSpace(c.Text)
+}
+
+// spareCells saves the collector most of an import's garbage.
+type spareCells [][]cell
+
+// take gives cells that still hold what they held.
+func (s *spareCells) take(count int) []cell {
+	var cells []cell
+	if last := len(*s) - 1; last >= 0 {
+		cells, *s = (*s)[last], (*s)[:last]
+	}
+	if cap(cells) < count {
+		return make([]cell, count)
+	}
+	return cells[:count]
+}

@@ -1,17 +1,16 @@
 package importer
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"tapdeck/internal/names"
 	"tapdeck/internal/show"
 	"tapdeck/sources/row"
-	"tapdeck/storage/internal/owncsv"
 )
 
 // column counts what its values could be, and takes a type only if all of them fit.
@@ -36,6 +35,10 @@ type column struct {
 	zone     *time.Location
 	// long means that some values have more digits than the column holds.
 	long bool
+
+	offsets offsets
+	// spelled is room for a time.
+	spelled [40]byte
 }
 
 // tally is what a column has of one category.
@@ -97,15 +100,17 @@ func (c cell) shown() string {
 	return c.Text
 }
 
-func (c *column) observe(v cell, line int, zone *time.Location) {
+// observe counts a value that is not blank. It leaves in r what the value could be, unless the column is text whatever it is.
+func (c *column) observe(v cell, line int, zone *time.Location, r *reading) {
 	c.values++
 	if isPaddedAddress(v.Text) {
 		c.padded.add(v, line)
 	}
 	if c.isText {
+		r.category = freeText
 		return
 	}
-	r := read(v)
+	r.read(v)
 	t := &c.tallies[r.category]
 	if t.add(v, line); t.count == 1 {
 		t.all = r.marks
@@ -119,12 +124,21 @@ func (c *column) observe(v cell, line int, zone *time.Location) {
 		c.isText = t.count > sampleRows && t.count*2 > c.values
 	case missing:
 	case address:
-		if strings.ContainsFunc(v.Text, unicode.IsUpper) {
+		if hasCapital(v.Text) {
 			c.capitals.add(v, line)
 		}
 	default:
-		t.observe(&r, v, line, zone)
+		t.observe(r, v, line, zone, &c.offsets)
 	}
+}
+
+func hasCapital(text string) bool {
+	for i := range len(text) {
+		if text[i]-'A' < 26 || text[i] >= utf8.RuneSelf {
+			return strings.ContainsFunc(text[i:], unicode.IsUpper)
+		}
+	}
+	return false
 }
 
 func isPaddedAddress(text string) bool {
@@ -132,9 +146,9 @@ func isPaddedAddress(text string) bool {
 	return len(trimmed) < len(text) && isAddress(trimmed)
 }
 
-func (t *tally) observe(r *reading, v cell, line int, zone *time.Location) {
-	for way, m := range r.ways {
-		w := &t.ways[way]
+func (t *tally) observe(r *reading, v cell, line int, zone *time.Location, known *offsets) {
+	for way := range r.ways {
+		m, w := &r.ways[way], &t.ways[way]
 		if !m.fits {
 			w.misfits.add(v, line)
 			continue
@@ -144,7 +158,7 @@ func (t *tally) observe(r *reading, v cell, line int, zone *time.Location) {
 			continue
 		}
 		if zone := r.clockZone(way, zone); zone != nil && zone != time.UTC {
-			switch timesShown(r.wall(way), zone) {
+			switch known.timesShown(r.wall(way), zone) {
 			case 0:
 				w.skipped.add(v, line)
 			case 2:
@@ -189,56 +203,6 @@ func (c *column) strays(of category) int64 {
 }
 
 func (c *column) fits(of category, way int) bool { return c.tallies[of].ways[way].misfits.count == 0 }
-
-// value is what to store for a cell.
-func (c *column) value(v cell, zone *time.Location) any {
-	switch {
-	case v.Text == "":
-		return nil
-	case c.asWritten:
-		return v.shown()
-	case c.category == freeText && c.padded.count > 0 && isPaddedAddress(v.Text):
-		return trim(v.Text)
-	case c.category == freeText:
-		return owncsv.Unguard(v.shown())
-	}
-	switch r := read(v); {
-	case r.category != c.category:
-		return nil
-	case c.kind == row.Date:
-		return r.wall(c.way).Format(time.DateOnly)
-	case c.category == moment:
-		return r.utc(c.way, zone).Format(c.kind.Layout())
-	case c.kind == row.Text:
-		return time.Unix(int64(r.ways[1].number), int64(r.nanos)).UTC().Format("15:04:05.999999999")
-	default:
-		return r.ways[c.way].number
-	}
-}
-
-// extra is a row's `_extra`: the digits that its columns cannot hold, as JSON, or nil.
-func extra(columns []*column, cells []cell) (any, error) {
-	digits := map[string]string{}
-	for _, c := range columns {
-		if !c.long || c.index >= len(cells) {
-			continue
-		}
-		if r := read(cells[c.index]); r.hasNanos() {
-			digits[c.name] = r.utc(c.way, c.zone).Format("2006-01-02T15:04:05.000000000Z")
-		} else if full := r.ways[c.way].digits; full != "" {
-			digits[c.name] = full
-		}
-	}
-	if len(digits) == 0 {
-		return nil, nil
-	}
-	encoded, err := json.Marshal(digits)
-	return string(encoded), err
-}
-
-func needExtra(columns []*column) bool {
-	return slices.ContainsFunc(columns, func(c *column) bool { return c.long })
-}
 
 // settle names and types the columns. One with neither a header nor a value is left out.
 func (j *job) settle(all []*column) ([]*column, error) {

@@ -1,11 +1,11 @@
 package importer
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"encoding/gob"
 	"io"
 	"iter"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,17 +19,21 @@ import (
 // contents is a file that is read to its end. A column's type is known only there, so the rows wait in spool.
 type contents struct {
 	*job
-	dbPath     string
-	spool      *os.File
+	dbPath string
+	spool  spool
+	// spaced means that a space follows each separator.
+	spaced     bool
 	rows       int64
 	headerLine int
 	columns    []*column
 	given      []givenType
 	// own is set, in place of columns, for a CSV that tapdeck wrote. spool is then a copy of it.
 	own *ownFile
+	// guess, if not nil, has staged the rows under the types that the first of them had.
+	guess *guess
 }
 
-// read leaves nothing to close if it fails. watch, if not nil, sees every row of the file.
+// read leaves nothing to close if it fails. watch, if not nil, sees every row of the file, for a preview.
 func (j *job) read(ctx context.Context, dbPath, file string, watch func(record)) (*contents, error) {
 	input, err := os.Open(file)
 	if err != nil {
@@ -37,7 +41,7 @@ func (j *job) read(ctx context.Context, dbPath, file string, watch func(record))
 	}
 	defer func() { _ = input.Close() }()
 	c := &contents{job: j, dbPath: dbPath}
-	if c.spool, err = scratch.File(filepath.Dir(dbPath)); err != nil {
+	if c.spool.File, err = scratch.File(filepath.Dir(dbPath)); err != nil {
 		return nil, noScratch(err)
 	}
 	if err := c.fill(ctx, input, watch); err != nil {
@@ -51,19 +55,26 @@ func (c *contents) fill(ctx context.Context, input *os.File, watch func(record))
 	if err := c.copyOwn(ctx, input); err != nil || c.own != nil {
 		return err
 	}
-	t, err := c.readTable(ctx, c.chosen(c.records(ctx, input), watch), c.spool)
+	in := &intake{spool: &c.spool}
+	// A pipe has no size to compare the table's with.
+	limit := budget{free: math.MaxInt64}
+	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
+		limit = budget{free: freeBytes, fileBytes: info.Size()}
+	}
+	if watch == nil {
+		c.guess = &guess{dbPath: c.dbPath, limit: limit}
+		in.guess = c.guess
+	}
+	t, err := c.readTable(ctx, c.chosen(c.records(ctx, input), watch), in)
 	if err != nil {
 		return err
 	}
-	c.rows, c.headerLine = t.rows, t.header.Line
-	if err := c.settleGiven(ctx, t.columns); err != nil {
+	c.rows, c.headerLine, c.spaced = t.rows, t.header.Line, t.spaced
+	if err := c.settleGiven(ctx, in.columns); err != nil {
 		return err
 	}
-	// Short rows are padded to the table's width. A pipe has no size to compare that with.
-	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
-		return (&budget{free: freeBytes, fileBytes: info.Size()}).check(c.rows * int64(len(c.columns)) * cellBytes)
-	}
-	return nil
+	// Short rows are padded to the table's width.
+	return limit.check(c.rows * int64(len(c.columns)) * cellBytes)
 }
 
 // copyOwn sets own, unless the options ask for another reading.
@@ -84,10 +95,10 @@ func (c *contents) copyOwn(ctx context.Context, input *os.File) error {
 		return nil
 	}
 	c.separator = ','
-	if _, err := io.Copy(c.spool, input); err != nil {
+	if _, err := io.Copy(c.spool.File, input); err != nil {
 		return noScratch(err)
 	}
-	own.input = c.spool
+	own.input = c.spool.File
 	c.own, c.rows, c.headerLine = own, own.rows-int64(len(own.skip)), 1
 	if len(own.skip) > 0 {
 		c.note("skipped %s, as asked", show.Plural(int64(len(own.skip)), "row"))
@@ -117,21 +128,21 @@ func (c *contents) retypeOwn(ctx context.Context) error {
 	return nil
 }
 
-func (c *contents) close() { _ = c.spool.Close() }
+func (c *contents) close() {
+	c.guess.drop()
+	_ = c.spool.Close()
+}
 
 func (c *contents) result(table string) Result {
 	result := Result{Table: table, Rows: c.rows, Notes: c.notes, Units: map[string]string{}}
+	result.Columns = columnsOf(c.columns)
 	if c.own != nil {
 		result.Columns = c.own.columns
 	}
 	for _, each := range c.columns {
-		result.Columns = append(result.Columns, row.Column{Name: each.name, Type: each.kind})
 		if each.unit != "" {
 			result.Units[each.name] = each.unit
 		}
-	}
-	if needExtra(c.columns) {
-		result.Columns = append(result.Columns, storage.ExtraColumn())
 	}
 	return result
 }
@@ -139,24 +150,52 @@ func (c *contents) result(table string) Result {
 func (c *contents) load(ctx context.Context, target storage.Import) (Result, error) {
 	result := c.result(target.Table)
 	target.Columns = result.Columns
-	rows := func(yield func([]any, error) bool) {
-		values := make([]any, len(result.Columns))
-		for r, err := range c.spooled(ctx) {
-			if err == nil {
-				err = c.store(r, values)
-			}
-			if !yield(values, err) {
-				return
-			}
-		}
+	rows, err := c.stage(ctx, result.Columns)
+	if err != nil {
+		return Result{}, err
 	}
-	if c.own != nil {
-		rows = c.own.values()
+	defer rows.close()
+	if err := cmp.Or(rows.finish(), ctx.Err()); err != nil {
+		return Result{}, err
 	}
-	if err := target.Load(ctx, c.dbPath, rows); err != nil {
+	if err := target.Load(ctx, rows.stage); err != nil {
 		return Result{}, err
 	}
 	return result, nil
+}
+
+// stage converts the spooled rows, unless the guess was right.
+func (c *contents) stage(ctx context.Context, columns []row.Column) (*stager, error) {
+	if rows := c.guess.confirm(c.columns); rows != nil {
+		return rows, nil
+	}
+	rows, err := startStager(c.dbPath, columns)
+	if err != nil {
+		return nil, err
+	}
+	if c.own != nil {
+		err = c.own.stage(ctx, rows)
+	} else {
+		err = c.stageSpooled(ctx, rows)
+	}
+	if err != nil {
+		rows.close()
+	}
+	return rows, err
+}
+
+func (c *contents) stageSpooled(ctx context.Context, rows *stager) error {
+	convert := newConverter(c.columns)
+	for r, err := range c.spooled(ctx) {
+		if err != nil {
+			return err
+		}
+		convert.readAndPut(rows.batch, r.Cells)
+		if err := rows.endRow(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // written reads the table's rows back.
@@ -165,15 +204,11 @@ func (c *contents) written(ctx context.Context) iter.Seq2[record, error] {
 		return c.own.records(ctx)
 	}
 	return func(yield func(record, error) bool) {
-		decoder := gob.NewDecoder(bufio.NewReader(io.NewSectionReader(c.spool, 0, 1<<62)))
-		var r record
-		for range c.rows {
-			r = record{}
-			err := ctx.Err()
-			if failed := decoder.Decode(&r); failed != nil {
-				err = noScratch(failed)
+		for r, err := range c.spool.rows(ctx, c.rows) {
+			if c.spaced {
+				dropSpaces(r.Cells)
 			}
-			if !yield(r, err) || err != nil {
+			if !yield(r, err) {
 				return
 			}
 		}
@@ -194,18 +229,4 @@ func (c *contents) spooled(ctx context.Context) iter.Seq2[record, error] {
 			}
 		}
 	}
-}
-
-// store sets the values that the table gets for a row.
-func (c *contents) store(r record, values []any) (err error) {
-	for i, each := range c.columns {
-		values[i] = nil
-		if each.index < len(r.Cells) {
-			values[i] = each.value(r.Cells[each.index], c.zone)
-		}
-	}
-	if len(values) > len(c.columns) {
-		values[len(c.columns)], err = extra(c.columns, r.Cells)
-	}
-	return err
 }

@@ -59,7 +59,7 @@ func (f *footer) isDatedBalance(l line) bool {
 }
 
 // isRule is true of a line drawn across the columns.
-func (l line) isRule() bool {
+func (l *line) isRule() bool {
 	for i := l.first; i < l.extent; i++ {
 		if text := l.text(i); text != "" && (len(text) < 3 || strings.Trim(text, "-=_") != "") {
 			return false

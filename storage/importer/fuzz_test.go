@@ -21,9 +21,10 @@ import (
 
 // survives takes a file as far as its values. It must be refused in words, or give all of its rows under names that differ.
 func survives(t *testing.T, input *os.File, options Options) {
-	spool, err := scratch.File("")
+	spooled, err := scratch.File("")
 	must(t, err)
-	defer func() { _ = spool.Close() }()
+	defer func() { _ = spooled.Close() }()
+	in := &intake{spool: &spool{File: spooled}}
 	j, filled := &job{Options: options, zone: time.UTC}, int64(0)
 	table, err := j.readTable(t.Context(), func(yield func(record, error) bool) {
 		for r, err := range j.records(t.Context(), input) {
@@ -34,10 +35,10 @@ func survives(t *testing.T, input *os.File, options Options) {
 				return
 			}
 		}
-	}, spool)
+	}, in)
 	var columns []*column
 	if err == nil {
-		columns, err = j.settle(table.columns)
+		columns, err = j.settle(in.columns)
 	}
 	if err != nil {
 		if _, explained := errors.AsType[*problem.Problem](err); !explained {
@@ -61,11 +62,12 @@ func survives(t *testing.T, input *os.File, options Options) {
 			left--
 		}
 	}
-	read := &contents{job: j, spool: spool, rows: table.rows, columns: columns}
-	values := make([]any, len(read.result("").Columns))
+	read := &contents{job: j, spool: *in.spool, rows: table.rows, columns: columns}
+	convert := newConverter(columns)
 	for r, err := range read.spooled(t.Context()) {
 		must(t, err)
-		must(t, read.store(r, values))
+		var values valueList
+		convert.readAndPut(&values, r.Cells)
 		left--
 		for _, v := range values {
 			number, _ := v.(float64)

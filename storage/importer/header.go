@@ -13,7 +13,7 @@ var (
 )
 
 // column counts what the lines hold in a column. Addresses are data, and a repeated header is nothing.
-func (l line) column(i int, below []line) (found [otherData + 1]int) {
+func (l *line) column(i int, below []line) (found [otherData + 1]int) {
 	for _, b := range below {
 		switch kind := b.holds(i); {
 		case kind == words && b.text(i) == l.text(i), kind == words && b.filled == 1 && l.filled > 1, kind == words && (labelOf(b.text(i)) != noLabel || isBalance(b.text(i))):
@@ -27,7 +27,7 @@ func (l line) column(i int, below []line) (found [otherData + 1]int) {
 }
 
 // names counts the cells that could be no column's name, and those that must be one, being unlike the data below them.
-func (l line) names(below []line) (data, sure int) {
+func (l *line) names(below []line) (data, sure int) {
 	for i := l.first; i < l.extent; i++ {
 		kind := l.holds(i)
 		if kind == nothing || year.MatchString(l.text(i)) || l.isStep(i, below) {
@@ -44,7 +44,7 @@ func (l line) names(below []line) (data, sure int) {
 }
 
 // isStep is true of 25% or 09:00 above values that are nothing of the kind.
-func (l line) isStep(i int, below []line) bool {
+func (l *line) isStep(i int, below []line) bool {
 	own := read(l.Cells[i])
 	return (own.unit == "%" || own.category == span) && len(below) > 0 && !slices.ContainsFunc(below, func(b line) bool {
 		r := read(cell{Text: b.text(i)})
@@ -52,13 +52,13 @@ func (l line) isStep(i int, below []line) bool {
 	})
 }
 
-func (l line) looksLikeData(below []line) bool {
+func (l *line) looksLikeData(below []line) bool {
 	data, _ := l.names(below)
 	return data*2 >= l.filled
 }
 
 // isUnits is true of a line that has only units, each above a column of amounts.
-func (l line) isUnits(below []line) (units bool) {
+func (l *line) isUnits(below []line) (units bool) {
 	for i := l.first; i < l.extent; i++ {
 		if l.holds(i) == nothing {
 			continue

@@ -81,6 +81,8 @@ type job struct {
 	// separator is 0 for a workbook.
 	separator rune
 	notes     []string
+	// spare is the memory of rows that have been stored.
+	spare spareCells
 }
 
 // File imports all of a file or nothing. It may run while the database is being synced.
@@ -145,7 +147,7 @@ func (j *job) checkOptions() (err error) {
 func (j *job) records(ctx context.Context, input *os.File) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		emit := func(r record) bool { return yield(r, nil) }
-		buffered := bufio.NewReader(input)
+		buffered := bufio.NewReaderSize(input, 64<<10)
 		start, err := buffered.Peek(16)
 		startsWith := func(mark string) bool { return bytes.HasPrefix(bytes.ToLower(start), bytes.ToLower([]byte(mark))) }
 		const saveAs = "save it as .xlsx or CSV UTF-8"

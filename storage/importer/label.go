@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,15 +24,18 @@ func labelOf(text string) label {
 	if len(text) > 200 {
 		return noLabel
 	}
-	text = strings.TrimLeft(text, "*=- ")
-	if whole := totalWord(strings.TrimRight(text, "*=-: ")); whole != noLabel {
+	text = trimStart(text)
+	if whole := totalWord(trimEnd(text)); whole != noLabel {
 		return whole
 	}
 	if strings.EqualFold(text, "all") {
 		return hasTotal
 	}
-	end := strings.IndexAny(text, " :(")
-	if end < 0 {
+	end := 0
+	for end < len(text) && text[end] != ' ' && text[end] != ':' && text[end] != '(' {
+		end++
+	}
+	if end == len(text) {
 		return noLabel
 	}
 	if first := totalWord(text[:end]); first != noLabel {
@@ -53,6 +57,22 @@ func labelOf(text string) label {
 	return noLabel
 }
 
+func isOrnament(b byte) bool { return b == '*' || b == '=' || b == '-' || b == ' ' }
+
+func trimStart(text string) string {
+	for text != "" && isOrnament(text[0]) {
+		text = text[1:]
+	}
+	return text
+}
+
+func trimEnd(text string) string {
+	for text != "" && (isOrnament(text[len(text)-1]) || text[len(text)-1] == ':') {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
 func totalWord(word string) label {
 	var buffer [40]byte
 	if len(word) > len(buffer)-utf8.UTFMax {
@@ -60,6 +80,13 @@ func totalWord(word string) label {
 	}
 	lower := buffer[:0]
 	for _, r := range word {
+		if r < utf8.RuneSelf {
+			if r > ' ' && r != '-' && !isLetter(byte(r)) {
+				return noLabel
+			}
+			lower = append(lower, byte(r)|byte(oneIf(r > ' '))*0x20)
+			continue
+		}
 		lower = utf8.AppendRune(lower, unicode.ToLower(r))
 	}
 	switch string(lower) {
@@ -80,4 +107,8 @@ func namesGroup(text, group string) bool {
 		return false
 	}
 	return (strings.HasPrefix(text, group) && text[len(group)] == ' ') || (strings.HasSuffix(text, group) && text[len(text)-len(group)-1] == ' ')
+}
+
+func isAverage(label string) bool {
+	return slices.ContainsFunc([]string{"average", "avg", "mean", "durchschnitt", "mittelwert", "moyenne", "count"}, func(word string) bool { return strings.EqualFold(label, word) })
 }

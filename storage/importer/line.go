@@ -20,7 +20,8 @@ func (r record) extent() int { return lineOf(r).extent }
 
 func lineOf(r record) line {
 	l := line{record: r}
-	for i, c := range r.Cells {
+	for i := range r.Cells {
+		c := &r.Cells[i]
 		l.size += len(c.Text) + cellBytes
 		if c.blank() {
 			continue
@@ -33,27 +34,27 @@ func lineOf(r record) line {
 	return l
 }
 
-func (l line) text(i int) string {
+func (l *line) text(i int) string {
 	if i >= len(l.Cells) {
 		return ""
 	}
-	return strings.TrimSpace(l.Cells[i].Text)
+	return l.Cells[i].trimmed()
 }
 
 // lead is the first value.
-func (l line) lead() string { return l.text(l.first) }
+func (l *line) lead() string { return l.text(l.first) }
 
 // isLabelled is true of "Period:,May", but not of a header with a colon after each name.
-func (l line) isLabelled() bool {
+func (l *line) isLabelled() bool {
 	return strings.HasSuffix(l.lead(), ":") && (l.filled == 1 || !strings.HasSuffix(l.text(l.extent-1), ":"))
 }
 
 // isSpaced is true of a row typed as "a, b, c".
-func (l line) isSpaced() bool {
+func (l *line) isSpaced() bool {
 	return l.extent > 1 && !slices.ContainsFunc(l.Cells[1:l.extent], func(c cell) bool { return !strings.HasPrefix(c.Text, " ") })
 }
 
-func (l line) repeats(other line) bool {
+func (l *line) repeats(other line) bool {
 	return l.extent == other.extent && slices.Equal(l.Cells[:l.extent], other.Cells[:l.extent])
 }
 
@@ -69,27 +70,33 @@ const (
 )
 
 // content also gives an amount, as read with a decimal point and with a decimal comma.
-func (l line) content(i int) (content, [2]float64) {
-	if i >= len(l.Cells) || l.Cells[i].blank() {
+func (l *line) content(i int) (content, [2]float64) {
+	if i >= len(l.Cells) {
 		return nothing, [2]float64{}
 	}
-	c := l.Cells[i]
-	if len(c.Text) > maxTypedBytes {
+	return l.Cells[i].content()
+}
+
+func (c *cell) content() (content, [2]float64) {
+	if c.blank() {
+		return nothing, [2]float64{}
+	} else if len(c.Text) > maxTypedBytes {
 		return words, [2]float64{}
 	}
-	if withPoint, withComma, ok := numbersOf(c); ok {
-		return amount, [2]float64{withPoint, withComma}
-	}
-	switch {
-	case isMissing(c) || l.text(i) == "--":
+	var r reading
+	r.read(*c)
+	switch ways, isAmount := r.numbers(); {
+	case isAmount:
+		return amount, ways
+	case r.category == missing:
 		return nothing, [2]float64{}
-	case isData(c):
+	case r.category >= boolean:
 		return otherData, [2]float64{}
 	}
 	return words, [2]float64{}
 }
 
-func (l line) holds(i int) content {
+func (l *line) holds(i int) content {
 	kind, _ := l.content(i)
 	return kind
 }

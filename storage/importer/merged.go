@@ -135,7 +135,7 @@ func (u *unmerger) fill(r *sheetRow, starting []area) error {
 	for _, a := range starting {
 		c := r.Cells[a.left-1]
 		isDate := c.Typed && len(c.Text) >= 10 && c.Text[4] == '-'
-		_, _, isNumber := numbersOf(c)
+		_, isNumber := new(read(c)).numbers()
 		switch {
 		case a.bottom == a.top:
 		case isDate, !isNumber && strings.ContainsFunc(c.Text, unicode.IsLetter), c.Currency == "" && keyName.MatchString(strings.TrimSpace(cellAt(u.names, a.left-1).Text)):

@@ -21,6 +21,37 @@ type ornaments struct {
 	percent, credit, debit bool
 }
 
+// scanPlainNumber is a short cut through scanNumber for 12 and -12.5.
+func (r *reading) scanPlainNumber(text string, typed bool) bool {
+	body, minus := strings.CutPrefix(text, "-")
+	n, point := int64(0), -1
+	for i := range len(body) {
+		if isDigit(body[i]) {
+			n = n*10 + int64(body[i]-'0')
+		} else if body[i] != '.' || point >= 0 || i == 0 || i == len(body)-1 {
+			return false
+		} else {
+			point = i
+		}
+	}
+	if body == "" || len(body) > exactDigits+oneIf(point > 0) || (body[0] == '0' && len(body) > 1 && point != 1) {
+		return false
+	}
+	if n != 0 {
+		r.marks, n = bare|unbooked|when(minus, negative), n*int64(1-2*oneIf(minus))
+	}
+	r.is(numeric, meaning{number: float64(n)})
+	if places := len(body) - 1 - point; point > 0 {
+		r.ways[0].precision, r.ways[0].number = fractional, float64(n)/math.Pow10(places)
+		if typed {
+			r.ways[1] = r.ways[0]
+		} else if separatesThousands := places == 3 && point <= 3 && body[0] != '0'; !separatesThousands {
+			r.ways[1] = meaning{}
+		}
+	}
+	return true
+}
+
 // scanNumber takes no leading zero, and a plus only where it cannot start a phone number.
 func (r *reading) scanNumber(text string, typed bool) bool {
 	s, o := scanner{text}, ornaments{}

@@ -259,42 +259,46 @@ func (f *ownFile) records(ctx context.Context) iter.Seq2[record, error] {
 	}
 }
 
-func (f *ownFile) values() iter.Seq2[[]any, error] {
-	return func(yield func([]any, error) bool) {
-		values := make([]any, len(f.columns))
-		for r, err := range f.all() {
-			if r.skipped {
-				continue
-			} else if err == nil {
-				err = f.store(r.fields, values)
-			}
-			if !yield(values, err) || err != nil {
-				return
-			}
+func (f *ownFile) stage(ctx context.Context, rows *stager) error {
+	for r, err := range f.all() {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		} else if r.skipped {
+			continue
+		}
+		if err := f.put(rows.batch, r.fields); err != nil {
+			return err
+		}
+		if err := rows.endRow(); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-// store sets the values that the table gets for a row.
-func (f *ownFile) store(fields []owncsv.Field, values []any) error {
+// put gives the values that the table gets for a row.
+func (f *ownFile) put(to sink, fields []owncsv.Field) error {
+	given := f.given
 	for i, field := range fields {
+		if len(given) > 0 && given[0].index == i {
+			given[0].readAndPut(to, given[0].loosen(ownCell(field)), given[0].zone)
+			given = given[1:]
+			continue
+		}
 		if field.Text || (f.columns[i].Type == row.Text && len(field.Bytes) > 0) {
-			values[i] = string(field.Bytes)
+			to.TextBytes(field.Bytes)
 			continue
 		}
 		switch v, ok := ownNumber(field.Bytes); {
 		case !ok:
 			return fileChanged()
 		case v.Kind == query.Integer:
-			values[i] = v.Int()
+			to.Int(v.Int())
 		case v.Kind == query.Real:
-			values[i] = v.Float()
+			to.Float(v.Float())
 		default:
-			values[i] = nil
+			to.Null()
 		}
-	}
-	for _, g := range f.given {
-		values[g.index] = g.value(g.loosen(ownCell(fields[g.index])), g.zone)
 	}
 	return nil
 }

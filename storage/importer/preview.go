@@ -74,7 +74,7 @@ func (p *Preview) fill(ctx context.Context) error {
 	if p.read.own != nil {
 		return p.fillOwn(ctx)
 	}
-	lines, values := p.Lines, make([]any, len(p.Columns))
+	lines, convert := p.Lines, newConverter(p.read.columns)
 	for i := range lines {
 		lines[i].Header = !p.read.NoHeader && lines[i].Number == p.read.headerLine
 	}
@@ -86,9 +86,8 @@ func (p *Preview) fill(ctx context.Context) error {
 		if !shown {
 			continue
 		}
-		if err := p.read.store(r, values); err != nil {
-			return err
-		}
+		var values valueList
+		convert.readAndPut(&values, r.Cells)
 		for _, v := range values {
 			lines[at].Values = append(lines[at].Values, spell(v))
 		}
@@ -104,7 +103,7 @@ func (p *Preview) fillOwn(ctx context.Context) error {
 	}
 	p.Lines = []Line{header}
 	own := p.read.own
-	left, values := own.rows, make([]any, len(p.Columns))
+	left := own.rows
 	for r, err := range own.all() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -112,7 +111,8 @@ func (p *Preview) fillOwn(ctx context.Context) error {
 		if left--; len(p.Lines) >= firstLines && left >= lastLines {
 			continue
 		}
-		if err := own.store(r.fields, values); err != nil {
+		var values valueList
+		if err := own.put(&values, r.fields); err != nil {
 			return err
 		}
 		line := Line{Number: r.line, AfterGap: left == lastLines-1 && own.rows >= firstLines+lastLines}

@@ -88,50 +88,51 @@ type reading struct {
 }
 
 func (r *reading) is(f category, m meaning) {
-	m.fits = true
-	r.category, r.ways = f, [2]meaning{m, m}
+	r.category = f
+	for i := range r.ways {
+		w := &r.ways[i]
+		w.fits, w.precision, w.number, w.digits = true, m.precision, m.number, m.digits
+	}
 }
 
-// read looks at a value without allocating.
 func read(c cell) (r reading) {
+	r.read(c)
+	return r
+}
+
+// read looks at a value without allocating. The cheap tests for the commonest values come first.
+func (r *reading) read(c cell) {
+	*r = reading{}
 	text := trim(c.Text)
 	switch {
 	case text == "" || len(text) > maxTypedBytes:
-	case r.scanNumber(text, c.Typed):
+	case isLetter(text[len(text)-1]) && text[0] != '#' && isAddress(text):
+		r.category = address
+	case text[0]|0x20 == 't' && strings.EqualFold(text, "true"):
+		r.is(boolean, meaning{number: 1})
+	case text[0]|0x20 == 'f' && strings.EqualFold(text, "false"):
+		r.is(boolean, meaning{})
+	case r.scanISOTime(text):
+	case r.scanPlainNumber(text, c.Typed), r.scanNumber(text, c.Typed):
 		if c.Currency != "" {
 			r.unit = (&ornaments{symbol: c.Currency}).unit()
 		}
 	case r.scanTime(text):
 	case r.scanSpan(text):
 		r.marks |= when(c.Duration, notOfDay) | when(c.Typed, daytime)
-	case strings.EqualFold(text, "true"):
-		r.is(boolean, meaning{number: 1})
-	case strings.EqualFold(text, "false"):
-		r.is(boolean, meaning{})
 	case standsForNone(text) || (c.Typed && text[0] == '#'):
 		r.category = missing
 	case isAddress(text):
 		r.category = address
 	}
-	return r
 }
-
-// isData is true of a number, a time, a duration or a boolean.
-func isData(c cell) bool { return read(c).category >= boolean }
 
 // isMissing is true of what stands for no value among numbers or times.
 func isMissing(c cell) bool { return read(c).category == missing }
 
-// numbersOf gives the same number twice unless it has two meanings. A duration is in seconds.
-func numbersOf(c cell) (withPoint, withComma float64, ok bool) {
-	r := read(c)
-	a, b := r.ways[0], r.ways[1]
-	if !a.fits {
-		a = b
-	} else if !b.fits {
-		b = a
-	}
-	return a.number, b.number, r.category == numeric || r.category == span
+// numbers gives the same number twice unless it has two meanings. A duration is in seconds.
+func (r *reading) numbers() (ways [2]float64, ok bool) {
+	return [2]float64{r.ways[oneIf(!r.ways[0].fits)].number, r.ways[oneIf(r.ways[1].fits)].number}, r.category == numeric || r.category == span
 }
 
 func isSpace(r rune) bool {
@@ -149,9 +150,19 @@ func trim(text string) string {
 func isPlain(b byte) bool { return b > ' ' && b < utf8.RuneSelf }
 func isDigit(b byte) bool { return b-'0' <= 9 }
 
+func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }
+
 func isAddress(text string) bool {
 	at := strings.IndexByte(text, '@')
-	return at > 0 && strings.IndexByte(text[at:], '.') > 1 && !strings.ContainsAny(text, " \t\r\n/:")
+	if at <= 0 || strings.IndexByte(text[at:], '.') <= 1 {
+		return false
+	}
+	for i := range len(text) {
+		if b := text[i]; b <= ':' && (b == ' ' || b == '\t' || b == '\r' || b == '\n' || b == '/' || b == ':') {
+			return false
+		}
+	}
+	return true
 }
 
 var noneWords = []string{

@@ -1,11 +1,9 @@
 package importer
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"encoding/gob"
 	"fmt"
-	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -21,9 +19,11 @@ type table struct {
 	*job
 	header line
 	// width is the number of fields that a row must have.
-	width   int
-	columns []*column
-	spool   *gob.Encoder
+	width int
+	// intake gets the rows that are kept, in batches.
+	intake  *intake
+	batches *worker[[]record]
+	size    int
 	spaced  bool
 	// latest are the rows that --skip-footer may still leave out.
 	latest []line
@@ -61,20 +61,29 @@ func (o *leftOut) note(j *job, format string) {
 	j.note(format, show.Plural(o.rows, "row"), strings.Join(list, ", "))
 }
 
-func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], spool io.Writer) (*table, error) {
+func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], in *intake) (*table, error) {
 	if !slices.Contains([]string{"", keepTotals, skipTotals}, j.Totals) {
 		return nil, refuse("give keep or skip", "--totals cannot be %s", quote(j.Totals))
 	}
-	buffered := bufio.NewWriter(spool)
-	t := &table{job: j, spool: gob.NewEncoder(buffered)}
+	t := &table{job: j, intake: in}
+	t.batches = startWorker(func(rows *[]record) error { return in.take(*rows) })
+	err := t.read(ctx, records)
+	if err == nil && t.size > 0 {
+		err = t.send()
+	}
+	return t, cmp.Or(err, t.batches.finish())
+}
+
+func (t *table) read(ctx context.Context, records iter.Seq2[record, error]) error {
+	j := t.job
 	var sample []line
 	var started, gap, above bool
 	var sampled, lastLine, lines, gaps int
 	for r, err := range records {
 		if err != nil {
-			return nil, err
+			return err
 		} else if ctx.Err() != nil {
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 		if j.LastRow != 0 && r.Line > j.LastRow {
 			j.note("skipped what is below %s", j.at(j.LastRow))
@@ -103,27 +112,24 @@ func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], s
 			started, err = true, t.start(sample)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if lastLine == 0 {
-		return nil, refuse("check the file, and --sheet, --header-row or --last-row if you gave them", "%s is empty: it has no header and no rows", j.name)
+		return refuse("check the file, and --sheet, --header-row or --last-row if you gave them", "%s is empty: it has no header and no rows", j.name)
 	}
 	if !started {
 		if err := t.start(sample); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if t.footer != nil {
 		if err := t.footer.finish(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	t.noteSkipped()
-	if err := buffered.Flush(); err != nil {
-		return nil, noScratch(err)
-	}
-	return t, nil
+	return nil
 }
 
 // start finds the header among the first rows, and takes those below it.
@@ -155,7 +161,7 @@ func (t *table) start(sample []line) error {
 		t.note("dropped the space that follows each separator")
 	}
 	t.width = t.header.extent
-	t.widen(t.width)
+	t.intake.start(t.job, t.header, t.spaced)
 	if t.NoHeader {
 		t.width = len(t.header.Cells)
 	}
@@ -176,16 +182,6 @@ func (t *table) start(sample []line) error {
 		}
 	}
 	return nil
-}
-
-func (t *table) widen(width int) {
-	for i := len(t.columns); i < width; i++ {
-		c := &column{index: i}
-		if i < len(t.header.Cells) {
-			c.header = strings.TrimSpace(t.header.Cells[i].Text)
-		}
-		t.columns = append(t.columns, c)
-	}
 }
 
 func (t *table) hold(l line) error {
@@ -213,22 +209,24 @@ func (t *table) add(r line) error {
 	case isText && len(r.Cells) < t.width:
 		t.padded++
 	}
-	t.widen(r.extent)
-	for i, c := range r.Cells[:min(len(r.Cells), len(t.columns))] {
-		if t.spaced && i > 0 {
-			r.Cells[i].Text = strings.TrimPrefix(c.Text, " ")
-		}
-		if slices.Contains(t.Null, strings.TrimSpace(c.Text)) {
-			r.Cells[i] = cell{}
-		} else if !c.blank() {
-			t.columns[i].observe(c, r.Line, t.zone)
-		}
-	}
 	t.rows++
-	if err := t.spool.Encode(r.record); err != nil {
-		return noScratch(err)
+	*t.batches.batch = append(*t.batches.batch, r.record)
+	if t.size += r.size; t.size < batchBytes {
+		return nil
 	}
-	return nil
+	return t.send()
+}
+
+func (t *table) send() error {
+	err := t.batches.send(t.size)
+	for _, r := range *t.batches.batch {
+		if t.separator != 0 {
+			t.spare = append(t.spare, r.Cells)
+		}
+	}
+	clear(*t.batches.batch)
+	*t.batches.batch, t.size = (*t.batches.batch)[:0], 0
+	return err
 }
 
 func (t *table) noteSkipped() {

@@ -23,6 +23,33 @@ type clock struct {
 
 func (c clock) seconds() int { return c.hour*hourSeconds + c.minute*60 + c.second }
 
+// scanISOTime is a short cut through scanTime for 2024-01-02, alone or with 15:04:05 and perhaps Z.
+func (r *reading) scanISOTime(text string) bool {
+	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
+		return false
+	}
+	valid := true
+	pair := func(at int) int {
+		valid = valid && isDigit(text[at]) && isDigit(text[at+1])
+		return int(text[at]-'0')*10 + int(text[at+1]-'0')
+	}
+	var c clock
+	fineness := whole
+	if len(text) > len(time.DateOnly) {
+		if len(strings.TrimSuffix(text, "Z")) != len(time.DateTime) || (text[10] != 'T' && text[10] != ' ') || text[13] != ':' || text[16] != ':' {
+			return false
+		}
+		c, fineness = clock{hour: pair(11), minute: pair(14), second: pair(17)}, fractional
+	}
+	m := instant(pair(0)*100+pair(2), pair(5), pair(8), c, fineness)
+	if !valid || !m.fits || c.hour > 23 || c.minute > 59 || c.second > 59 {
+		return false
+	}
+	r.is(moment, m)
+	r.marks = when(len(text) == len(time.DateTime), local)
+	return true
+}
+
 // scanTime reads a date, and perhaps a time of day and a zone.
 func (r *reading) scanTime(text string) bool {
 	if len(text) < len("1/2/06") {

@@ -39,13 +39,14 @@ func (c *contents) settleGiven(ctx context.Context, all []*column) (err error) {
 		return err
 	}
 	if len(c.given) > 0 {
+		var seen reading
 		for r, err := range c.spooled(ctx) {
 			if err != nil {
 				return err
 			}
 			for _, g := range c.given {
 				if v := g.cellIn(r); !v.blank() {
-					g.observe(v, r.Line, c.zone)
+					g.observe(v, r.Line, c.zone, &seen)
 				}
 			}
 		}
@@ -110,7 +111,7 @@ func unseen(c *column) *column {
 // aside is a job whose notes reach no one.
 func (j *job) aside() *job {
 	other := *j
-	other.notes, other.Text = nil, nil
+	other.notes, other.Text, other.spare = nil, nil, nil
 	return &other
 }
 
@@ -202,7 +203,7 @@ func (c *contents) atMidnight(times *column) func(cell, int) bool {
 func (c *contents) keepsFamily(g givenType) func(cell, int) bool {
 	seen, j := unseen(g.column), c.aside()
 	return func(v cell, line int) bool {
-		seen.observe(v, line, c.zone)
+		seen.observe(v, line, c.zone, new(reading))
 		settled := *seen
 		j.notes = j.notes[:0]
 		_, ambiguous := j.settle([]*column{&settled})

@@ -101,8 +101,8 @@ var spellingsOfOneTime = []string{
 
 func TestSpellings(t *testing.T) {
 	for _, text := range spellingsOfOneTime {
-		if r := read(cell{Text: text}); r.category != moment || !r.utc(0, time.UTC).Equal(time.Date(2025, 7, 4, 13, 0, 0, 0, time.UTC)) {
-			t.Errorf("%q is %v", text, r.utc(0, time.UTC))
+		if r := read(cell{Text: text}); r.category != moment || !r.utc(0, time.UTC, new(offsets)).Equal(time.Date(2025, 7, 4, 13, 0, 0, 0, time.UTC)) {
+			t.Errorf("%q is %v", text, r.utc(0, time.UTC, new(offsets)))
 		}
 	}
 	for text, want := range map[string]float64{"₹12,34,567.50": 1234567.5, "R$ 1.234,50": 1234.5, "US$5": 5, "$5 USD": 5, "1 234 567 kr.": 1234567, "1.5E+3": 1500} {
@@ -152,12 +152,17 @@ func TestStepsAsHeaders(t *testing.T) {
 
 func TestCurrenciesOfAWorkbook(t *testing.T) {
 	c, euros := &column{header: "a"}, cell{Text: "5", Typed: true, Currency: "€"}
-	c.observe(euros, 2, time.UTC)
-	c.observe(cell{Text: "7", Typed: true, Currency: "CHF"}, 3, time.UTC)
+	c.observe(euros, 2, time.UTC, new(reading))
+	c.observe(cell{Text: "7", Typed: true, Currency: "CHF"}, 3, time.UTC, new(reading))
 	j := &job{zone: time.UTC}
 	_, err := j.settle([]*column{c})
 	must(t, err)
 	if got := c.value(euros, time.UTC); got != "€ 5" || !strings.Contains(strings.Join(j.notes, ""), "mixes currencies") {
 		t.Errorf("stored %v, and noted %q", got, j.notes)
 	}
+}
+
+func numbersOf(c cell) (withPoint, withComma float64, ok bool) {
+	ways, ok := new(read(c)).numbers()
+	return ways[0], ways[1], ok
 }

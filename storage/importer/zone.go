@@ -157,9 +157,12 @@ func (r *reading) wall(way int) time.Time {
 	return time.Unix(int64(r.ways[way].number), int64(r.nanos)).UTC()
 }
 
-func (r *reading) utc(way int, usual *time.Location) time.Time {
+func (r *reading) utc(way int, usual *time.Location, known *offsets) time.Time {
 	wall, offset := r.wall(way), r.offset
 	if zone := r.clockZone(way, usual); zone != nil && zone != time.UTC {
+		if offset, steady := known.around(wall, zone); steady {
+			return wall.Add(-time.Duration(offset) * time.Second)
+		}
 		return parse.FromWall(wall, zone)
 	}
 	if r.unit != "" {
@@ -170,8 +173,40 @@ func (r *reading) utc(way int, usual *time.Location) time.Time {
 	return wall.Add(-time.Duration(offset) * time.Second)
 }
 
+// offsets remembers a zone's offset on the days that were asked for, since looking it up costs more than reading a time.
+type offsets struct {
+	zone *time.Location
+	days *[4096]dayOffset
+}
+
+type dayOffset struct {
+	day, seconds  int32
+	known, steady bool
+}
+
+// around is steady if the clocks do not change within a day of the time.
+func (o *offsets) around(wall time.Time, zone *time.Location) (seconds int32, steady bool) {
+	if o.zone == nil {
+		o.zone, o.days = zone, new([4096]dayOffset)
+	} else if o.zone != zone {
+		return 0, false
+	}
+	day := wall.Unix() / daySeconds
+	d := &o.days[uint64(day)%uint64(len(o.days))]
+	if !d.known || d.day != int32(day) {
+		before := time.Unix((day-2)*daySeconds, 0).In(zone)
+		_, offset := before.Zone()
+		_, change := before.ZoneBounds()
+		*d = dayOffset{int32(day), int32(offset), true, change.IsZero() || change.Unix() > (day+3)*daySeconds}
+	}
+	return d.seconds, d.steady
+}
+
 // timesShown is how often a zone's clocks show a time: never or twice, when they change.
-func timesShown(wall time.Time, zone *time.Location) int {
+func (o *offsets) timesShown(wall time.Time, zone *time.Location) int {
+	if _, steady := o.around(wall, zone); steady {
+		return 1
+	}
 	offsetAt := func(seconds int) int {
 		_, offset := wall.Add(time.Duration(seconds) * time.Second).In(zone).Zone()
 		return offset

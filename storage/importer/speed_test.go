@@ -1,0 +1,80 @@
+package importer
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"tapdeck/internal/parse"
+)
+
+func TestShortCutsReadLikeTheLongWay(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(1, 1)), 0
+	seeds := []string{"0", "-0.0", "12.345", "-123.456", "1234.567", "0.123", "999999999999999", "99999999999999.9", "2024-02-29", "2023-12-31 23:59:59", "0001-01-01T00:00:00Z"}
+	for range 50_000 {
+		spelled := []byte(seeds[random.IntN(len(seeds))])
+		for range random.IntN(3) {
+			const letters = "00123456789.-: TZ"
+			if at, b := random.IntN(len(spelled)+1), letters[random.IntN(len(letters))]; at < len(spelled) {
+				spelled[at] = b
+			} else {
+				spelled = append(spelled, b)
+			}
+		}
+		var short, long reading
+		text, typed := string(spelled), random.IntN(2) == 0
+		if short.scanISOTime(text) || short.scanPlainNumber(text, typed) {
+			if taken++; !(long.scanNumber(text, typed) || long.scanTime(text)) || short != long {
+				t.Fatalf("%q is %+v, and the long way %+v", text, short, long)
+			}
+		}
+	}
+	if taken < 20_000 {
+		t.Errorf("only %d values took a short cut", taken)
+	}
+}
+
+func TestRememberedOffsetsAreTheZones(t *testing.T) {
+	for _, name := range []string{"Europe/Berlin", "Pacific/Apia", "Australia/Lord_Howe", "Asia/Kolkata"} {
+		zone, err := parse.Zone(name)
+		must(t, err)
+		var known offsets
+		for _, year := range []int{1969, 2011, 2040} {
+			for wall := time.Date(year, 1, 1, 0, 15, 0, 0, time.UTC); wall.Year() == year; wall = wall.Add(time.Hour) {
+				r := reading{marks: local}
+				r.is(moment, meaning{number: float64(wall.Unix()), precision: fractional})
+				if got, want := r.utc(0, zone, &known), parse.FromWall(wall, zone); !got.Equal(want) {
+					t.Fatalf("%v in %s is %v, want %v", wall, name, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestALateRowChangesTheRowsAboveIt(t *testing.T) {
+	const rows = 1500
+	padding := strings.Repeat("x", 2*batchBytes/rows)
+	for _, c := range []struct{ name, early, late, first, last string }{
+		{"text", "1.50", "soon", "'1.50'", "'soon'"},
+		{"fraction", "7", "7.5", "7", "7.5"},
+		{"comma", "1.234", `"1,5"`, "1234", "1.5"},
+		{"day first", "01.02.2024", "01.13.2024", "'2024-01-02'", "'2024-01-13'"},
+		{"time", "2024-01-02", "2024-01-02T03:04:05.5Z", "'2024-01-02T00:00:00.000Z'", "'2024-01-02T03:04:05.500Z'"},
+		{"first value", "", "7", "NULL", "7"},
+		{"first value below spaces", " ", "7", "NULL", "7"},
+		{"first text below spaces", " ", "a", "' '", "'a'"},
+		{"first value below none", "n/a", "true", "NULL", "1"},
+		{"digits", "0.5", "0.12345678901234567890123", "0.5 NULL", `0.12345678901234568 '{"v":"0.12345678901234567890123"}'`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			content := "words,v\n" + strings.Repeat(padding+","+c.early+"\n", rows) + padding + "," + c.late + "\n"
+			table, said := imported(t, content, Options{HeaderRow: 1})
+			_, got, _ := strings.Cut(strings.ReplaceAll(table, fmt.Sprintf("'%s' ", padding), ""), ": ")
+			if got != strings.Repeat(c.first+" / ", rows)+c.last {
+				t.Errorf("got %.50s … %s\n%s", got, got[max(len(got)-90, 0):], said)
+			}
+		})
+	}
+}
