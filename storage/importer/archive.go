@@ -4,13 +4,14 @@ import (
 	"archive/zip"
 	"context"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
 
 	"tapdeck/internal/show"
 )
@@ -26,6 +27,7 @@ func openArchive(input io.ReaderAt, size int64) (*archive, error) {
 	if err != nil {
 		return nil, err
 	}
+	zipped.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	a := &archive{files: map[string]*zip.File{}, unpacked: budget{free: freeXMLBytes, fileBytes: size}}
 	for _, f := range slices.Backward(zipped.File) {
 		a.files[partKey(f.Name)] = f
@@ -86,46 +88,4 @@ func (a *archive) openPart(name string, limit uint64) (io.ReadCloser, error) {
 		return nil, err
 	}
 	return file.Open()
-}
-
-// decode reads the element that is being visited, up to its end.
-type decode func(into any) error
-
-// walk visits each element of a part. It reads to the end, where the checksum is compared.
-func (a *archive) walk(ctx context.Context, name string, limit uint64, visit func(xml.StartElement, decode) error) error {
-	part, err := a.openPart(name, limit)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = part.Close() }()
-	// The allowance is renewed for each element, so that no single one can fill the memory.
-	allowance := &io.LimitedReader{R: part}
-	decoder := xml.NewDecoder(allowance)
-	// Many sheets may name one part, so each reading counts.
-	defer func() { a.unpacked.spent += decoder.InputOffset() }()
-	for depth := 0; ctx.Err() == nil; {
-		allowance.N = maxElementBytes
-		token, err := decoder.Token()
-		switch e := token.(type) {
-		case xml.StartElement:
-			depth++
-			err = visit(e, func(into any) error {
-				depth--
-				return decoder.DecodeElement(into, &e)
-			})
-		case xml.EndElement:
-			depth--
-		}
-		switch {
-		case allowance.N == 0:
-			return pastLimit("%d MiB for one cell or other element", maxElementBytes>>20)
-		case depth > maxDepth:
-			return pastLimit("%d levels of XML", maxDepth)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		}
-	}
-	return ctx.Err()
 }

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -89,6 +90,21 @@ func (f cellFormat) cellOf(stored string, from1904 bool) (cell, error) {
 	return cell{Text: f.spell(stored, number, from1904), Typed: true, Currency: f.currency}, nil
 }
 
+// unixDay is Excel's number for 1 January 1970.
+const unixDay = 25569
+
+// spellDate goes through RFC 3339, which package time writes several times faster than other layouts.
+func spellDate(at time.Time, withClock bool) string {
+	var room [len(time.RFC3339Nano)]byte
+	text := at.AppendFormat(room[:0], time.RFC3339Nano)
+	gap := bytes.IndexByte(text, 'T')
+	if !withClock {
+		return string(text[:gap])
+	}
+	text[gap] = ' '
+	return string(text[:len(text)-len("Z")])
+}
+
 // spell gives a stored number in full, however the format rounds it.
 func (f cellFormat) spell(stored string, number float64, from1904 bool) string {
 	if (f.date || f.clock) && number >= 0 && number <= lastDay+1462 {
@@ -103,11 +119,7 @@ func (f cellFormat) spell(stored string, number float64, from1904 bool) string {
 		} else if days < 60 {
 			days++ // Excel counts a 29 February 1900.
 		}
-		date := time.Date(1899, time.December, 30+days, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-		if !f.clock && millis%dayMillis == 0 {
-			return date
-		}
-		return date + clock.Format(" 15:04:05.999")
+		return spellDate(time.UnixMilli(int64(days-unixDay)*dayMillis+millis%dayMillis).UTC(), f.clock || millis%dayMillis != 0)
 	}
 	text := stored
 	if strings.ContainsAny(stored, ".eE+") {

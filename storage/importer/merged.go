@@ -28,6 +28,13 @@ func (w *workbook) mergesOf(ctx context.Context, s sheet) (merges []area, err er
 	defer func() { _ = part.Close() }()
 	for tags := bufio.NewReaderSize(part, 64<<10); err == nil || errors.Is(err, bufio.ErrBufferFull); {
 		startsTag := err == nil
+		// Nearly all tags are passed in bulk.
+		ahead, _ := tags.Peek(tags.Buffered())
+		ahead, _, _ = bytes.Cut(ahead, []byte("mergeCell"))
+		if last := bytes.LastIndexByte(ahead, '<'); last >= 0 {
+			_, _ = tags.Discard(last + 1)
+			startsTag = true
+		}
 		var tag []byte
 		if tag, err = tags.ReadSlice('<'); !startsTag || !bytes.Contains(tag, []byte("mergeCell")) {
 			if ctx.Err() != nil {

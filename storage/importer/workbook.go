@@ -1,13 +1,10 @@
 package importer
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"os"
 	"regexp"
 	"strconv"
@@ -15,7 +12,6 @@ import (
 	"unicode/utf16"
 
 	"tapdeck/internal/problem"
-	"tapdeck/internal/scratch"
 	"tapdeck/internal/show"
 )
 
@@ -29,8 +25,7 @@ type workbook struct {
 	// lostStyles means that the workbook names a part for its formats, and lacks it.
 	lostStyles bool
 	formats    []cellFormat
-	// texts holds the shared strings end to end, and ends their bounds.
-	texts, ends *os.File
+	texts      sharedTexts
 }
 
 type sheet struct{ name, state, part string }
@@ -65,7 +60,7 @@ func unescape(text string) string {
 
 func (j *job) readWorkbook(ctx context.Context, input *os.File, emit func(record) bool) error {
 	w := &workbook{}
-	defer func() { _, _ = w.texts.Close(), w.ends.Close() }()
+	defer w.texts.close()
 	err := w.open(ctx, input)
 	if err == nil {
 		err = j.readSheet(ctx, w, emit)
@@ -231,7 +226,7 @@ func (w *workbook) open(ctx context.Context, input *os.File) error {
 		err = w.readFormats(ctx, styles)
 	}
 	if err == nil && w.has(texts) {
-		err = w.readTexts(ctx, texts)
+		err = w.texts.read(ctx, w.archive, texts)
 	}
 	return err
 }
@@ -263,48 +258,6 @@ func (w *workbook) readFormats(ctx context.Context, part string) error {
 		}
 		return nil
 	})
-}
-
-func (w *workbook) readTexts(ctx context.Context, part string) (err error) {
-	w.texts, err = scratch.File("")
-	if err == nil {
-		w.ends, err = scratch.File("")
-	}
-	if err != nil {
-		return noScratch(err)
-	}
-	texts, ends, end := bufio.NewWriter(w.texts), bufio.NewWriter(w.ends), uint64(0)
-	_ = binary.Write(ends, binary.BigEndian, end) // Flush reports a failed write.
-	err = w.walk(ctx, part, maxPartBytes, func(e xml.StartElement, read decode) error {
-		if e.Name.Local != "si" {
-			return nil
-		}
-		var text richText
-		err := read(&text)
-		n, _ := texts.WriteString(text.String())
-		end += uint64(n)
-		_ = binary.Write(ends, binary.BigEndian, end)
-		return err
-	})
-	if failed := errors.Join(texts.Flush(), ends.Flush()); failed != nil {
-		return noScratch(failed)
-	}
-	return err
-}
-
-func (w *workbook) sharedText(index string) (string, error) {
-	var bounds [16]byte
-	n, err := strconv.ParseUint(strings.TrimSpace(index), 10, 32)
-	if err == nil {
-		_, err = w.ends.ReadAt(bounds[:], int64(n)*8)
-	}
-	if err != nil {
-		return "", fmt.Errorf("it has no shared text %s", quote(index))
-	}
-	start := binary.BigEndian.Uint64(bounds[:8])
-	text := make([]byte, binary.BigEndian.Uint64(bounds[8:])-start)
-	_, err = w.texts.ReadAt(text, int64(start))
-	return string(text), err
 }
 
 func attribute(e xml.StartElement, name string) string {
