@@ -85,8 +85,11 @@ func TestAFileThatAKilledRunHadBegunIsNotThereYet(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 		im := storage.Import{Table: "mine", Columns: []row.Column{{Name: "n"}}}
-		must(t, im.Load(t.Context(), path, func(yield func([]any, error) bool) { yield([]any{1}, nil) }))
-		_, err := storage.Inspect(path)
+		stage, err := storage.NewStage(path)
+		must(t, err)
+		must(t, im.Load(t.Context(), stage))
+		stage.Close()
+		_, err = storage.Inspect(path)
 		must(t, err)
 	}
 }
