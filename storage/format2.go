@@ -35,7 +35,7 @@ func (e *Edits) beginVersions(findings map[string]*file.Finding) error {
 	for _, name := range slices.Sorted(maps.Keys(findings)) {
 		f := findings[name]
 		if f.Gone || f.Found.WithoutRowid || f.Layout.KeyUnknown || !file.SameNames(f.Found.Key, f.Layout.Key) ||
-			slices.ContainsFunc(f.Layout.Columns, func(c file.LayoutColumn) bool { return !f.Found.Has(c.Name) }) {
+			f.Found.Lacking(f.Layout.Columns) != nil {
 			continue
 		}
 		var pass struct{ ended, windowed, ofTap bool }

@@ -188,18 +188,8 @@ func (e *Edits) dropStrayIndexes(r *file.Record) error {
 	return err
 }
 
-// takenNames are those of the file's objects that meet the condition, in lower case.
-func takenNames(conn *file.Conn, condition string) (map[string]bool, error) {
-	names, err := file.Column[string](conn, "SELECT lower(name) FROM sqlite_schema WHERE "+condition)
-	taken := map[string]bool{}
-	for _, name := range names {
-		taken[name] = true
-	}
-	return taken, err
-}
-
 func asideName(conn *file.Conn, table string) (string, error) {
-	taken, err := takenNames(conn, "1")
+	taken, err := file.TakenNames(conn, "1")
 	return names.Claim(taken, table+"_set_aside"), err
 }
 

@@ -45,7 +45,7 @@ func (s *StoredRows) Find(name string, key []string, values [][]string) ([]map[s
 	shape, err := file.ReadShape(s.conn, name)
 	if err != nil {
 		return nil, s.conn.Explain(err)
-	} else if !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(shape.Key))) {
+	} else if !file.SameNames(key, shape.Key) {
 		return nil, sources.ErrNothingToCompare
 	}
 	line, targets := make([]sql.NullString, len(shape.Order)), make([]any, len(shape.Order))

@@ -30,7 +30,7 @@ func (v *Views) defineViews(t *table) error {
 	if len(t.Views) == 0 {
 		return nil
 	}
-	taken, err := takenNames(v.conn, "type != 'view'")
+	taken, err := file.TakenNames(v.conn, "type != 'view'")
 	if err != nil {
 		return err
 	}

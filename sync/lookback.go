@@ -102,19 +102,12 @@ func (l *lookback) repair(ctx context.Context, ranges span.Ranges) (span.Ranges,
 func (l *lookback) readUncounted(ctx context.Context, stale span.Ranges, cause error) error {
 	warnUncountable(l.log, l.tables.Bookmark(), cause, "the last "+show.Duration(l.ahead.Windows.Counting.Unsettled)+" are read again daily instead")
 	return l.readAgain(ctx, func(b *plan.Bookmark) {
-		b.Uncountable, b.CountedAt = uncountableReason(cause), (time.Time{})
+		b.Uncountable, b.CountedAt = problem.WhatOf(cause), (time.Time{})
 		if len(stale) > 0 {
 			b.ReadAgain(stale)
 			l.planner.Counted(b, nil)
 		}
 	})
-}
-
-func uncountableReason(err error) string {
-	if known, ok := errors.AsType[*problem.Problem](err); ok {
-		return known.What
-	}
-	return err.Error()
 }
 
 func (l *lookback) readAgain(ctx context.Context, mark func(*plan.Bookmark)) error {
@@ -145,6 +138,6 @@ func (l *lookback) checkDoubted(ctx context.Context) error {
 // warnUncountable warns only the first time.
 func warnUncountable(log *slog.Logger, book *plan.Bookmark, cause error, instead string) {
 	if book.Uncountable == "" {
-		log.Warn("the source's counts cannot be used (" + uncountableReason(cause) + "), so " + instead)
+		log.Warn("the source's counts cannot be used (" + problem.WhatOf(cause) + "), so " + instead)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"tapdeck/internal/problem"
 	"tapdeck/internal/show"
 	"tapdeck/internal/span"
 	"tapdeck/sources"
@@ -54,7 +55,7 @@ func (v *verifier) run(ctx context.Context) error {
 	default:
 		err = v.compareAndRepair(ctx, &verdict)
 		if errors.Is(err, sources.ErrUncountable) {
-			verdict.Unchecked, err = "The source's counts cannot be used ("+uncountableReason(err)+")", nil
+			verdict.Unchecked, err = "The source's counts cannot be used ("+problem.WhatOf(err)+")", nil
 		}
 	}
 	if verdict.Unchecked != "" {

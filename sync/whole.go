@@ -141,7 +141,7 @@ func (p *wholePass) lookBack(ctx context.Context, ahead sources.Plan) (bool, err
 
 func (p *wholePass) noteUncountable(cause error) error {
 	warnUncountable(p.log, p.tables.Bookmark(), cause, "the stream is read whole daily instead")
-	return p.tables.Update(nil, func(b *plan.Bookmark) { b.Uncountable = uncountableReason(cause) })
+	return p.tables.Update(nil, func(b *plan.Bookmark) { b.Uncountable = problem.WhatOf(cause) })
 }
 
 // noteWholeRead takes what differs just after a whole read as a known difference, so that only a change in it costs another.

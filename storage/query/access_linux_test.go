@@ -82,7 +82,7 @@ func TestAReadWithoutLocksFailsIfTheFileChanges(t *testing.T) {
 	unprivileged(t, func() { reader, err = query.OpenReader(path) })
 	noError(t, err)
 	defer func() { noError(t, reader.Close()) }()
-	result, err := reader.Query(t.Context(), "SELECT * FROM t")
+	result, err := reader.Run(t.Context(), query.Request{SQL: "SELECT * FROM t"})
 	noError(t, err, os.Chmod(filepath.Dir(path), 0o700), os.Chmod(path, 0o600))
 	enginetest.Query(t, path, "UPDATE t SET note = ?", fmt.Sprintf("%99d", 1))
 	if err := query.EachRow(result, func([]query.Value) error { return nil }); !errors.Is(err, storage.ErrUnavailable) {

@@ -117,7 +117,7 @@ func TestClosingTwiceOrInTheWrongOrderIsHarmless(t *testing.T) {
 	}
 	var results []*query.Result
 	for range 3 {
-		result, err := reader.Query(t.Context(), "SELECT * FROM t")
+		result, err := reader.Run(t.Context(), query.Request{SQL: "SELECT * FROM t"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -136,7 +136,7 @@ func TestClosingTwiceOrInTheWrongOrderIsHarmless(t *testing.T) {
 			t.Errorf("a closed result gave %v", err)
 		}
 	}
-	if _, err := reader.Query(t.Context(), "SELECT 1"); err == nil {
+	if _, err := reader.Run(t.Context(), query.Request{SQL: "SELECT 1"}); err == nil {
 		t.Error("a closed reader ran a query")
 	}
 }

@@ -40,15 +40,10 @@ type Result struct {
 	saved   func() (storage.Saved, []string, error)
 }
 
-// Query starts one statement that only reads. A Reader runs one at a time, so this closes the one before.
-func (r *Reader) Query(ctx context.Context, query string) (*Result, error) {
-	return r.Run(ctx, Request{SQL: query})
-}
-
-// Run is Query with parameters, a zone or a time.
+// Run starts one statement that only reads. A Reader runs one at a time, so this closes the one before.
 func (r *Reader) Run(ctx context.Context, request Request) (*Result, error) {
 	if strings.ContainsRune(request.SQL, 0) {
-		return nil, &Error{"the SQL holds a NUL character"}
+		return nil, &Error{"the SQL holds a NUL character; take it out"}
 	}
 	var err error
 	if request.SQL, err = sqltext.Plain(request.SQL); err != nil {
@@ -60,7 +55,7 @@ func (r *Reader) Run(ctx context.Context, request Request) (*Result, error) {
 	})
 }
 
-// ownQuery is Query for SQL that we wrote. It skips the checks of a user's, whose cost grows with the number of tables.
+// ownQuery is Run for SQL that we wrote. It skips the checks of a user's, whose cost grows with the number of tables.
 func (r *Reader) ownQuery(ctx context.Context, query string) (*Result, error) {
 	return r.begin(ctx, func(result *Result) error {
 		r.tables = nil
@@ -190,7 +185,7 @@ func (r *Reader) tryPrepare(query string) error {
 func (r *Reader) checkStatement(statement *sqlite.Statement, rest string) error {
 	switch {
 	case statement == nil:
-		return &Error{"there is no SQL statement to run"}
+		return &Error{"there is no SQL statement to run; write one, such as SELECT * FROM marketo_leads"}
 	case !statement.IsQuery():
 		return errReadOnly
 	}

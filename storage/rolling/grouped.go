@@ -1,20 +1,12 @@
 package rolling
 
-import (
-	"slices"
-
-	"tapdeck/storage/query"
-)
+import "tapdeck/storage/query"
 
 // overGroupRows is a window of rows with any figures and groups. overRows is the faster way to the extrema alone.
 type overGroupRows struct {
 	*input
 	size int64
 	out  []query.Value
-}
-
-func (o *overGroupRows) Columns() []query.Column {
-	return slices.Concat(o.source.Columns(), o.options.columns())
 }
 
 // Next stops where the source's batch does, whose text the next one overwrites.

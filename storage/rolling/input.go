@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -105,6 +106,11 @@ func newInput(source query.Rows, options Options, timeFlag string) *input {
 		in.mistake = in.findGroupColumn()
 	}
 	return in
+}
+
+// Columns are the source's, and then the figures.
+func (in *input) Columns() []query.Column {
+	return slices.Concat(in.source.Columns(), in.options.columns())
 }
 
 func mistakef(format string, args ...any) error {

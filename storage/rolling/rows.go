@@ -16,14 +16,14 @@ func OverRows(rows query.Rows, size int, options Options) query.Rows {
 	if !options.plain() {
 		return &overGroupRows{input: newInput(rows, options, ""), size: int64(size)}
 	}
-	return &overRows{source: rows, integers: lane[int64]{size: size}, reals: lane[float64]{size: size}}
+	return &overRows{source: rows, integers: typedWindow[int64]{size: size}, reals: typedWindow[float64]{size: size}}
 }
 
 // overRows keeps integers and reals in windows of their own, because no one type holds both exactly.
 type overRows struct {
 	source   query.Rows
-	integers lane[int64]
-	reals    lane[float64]
+	integers typedWindow[int64]
+	reals    typedWindow[float64]
 	read     int64
 	out      []query.Value
 }
@@ -64,21 +64,21 @@ func (o *overRows) Next() ([]query.Value, error) {
 	return o.out, nil
 }
 
-// lane is the window for one type, and a batch on its way through. The window starts with the type's first value.
-type lane[T Number] struct {
+// typedWindow is the window for integers or for reals, and a batch on its way through. The window starts with the type's first value.
+type typedWindow[T Number] struct {
 	size                int
 	window              *Fixed[T]
 	values, lows, highs []T
 	nulls               []bool
 }
 
-func (l *lane[T]) clear() { l.values, l.nulls = l.values[:0], l.nulls[:0] }
+func (l *typedWindow[T]) clear() { l.values, l.nulls = l.values[:0], l.nulls[:0] }
 
-func (l *lane[T]) add(value T, present bool) {
+func (l *typedWindow[T]) add(value T, present bool) {
 	l.values, l.nulls = append(l.values, value), append(l.nulls, !present)
 }
 
-func (l *lane[T]) push() {
+func (l *typedWindow[T]) push() {
 	if l.window == nil {
 		if !slices.Contains(l.nulls, false) {
 			return
@@ -93,7 +93,7 @@ func (l *lane[T]) push() {
 	l.window.Push(l.values, nulls, l.lows, l.highs)
 }
 
-func (l *lane[T]) extrema(row int, value func(T) query.Value) (low, high query.Value) {
+func (l *typedWindow[T]) extrema(row int, value func(T) query.Value) (low, high query.Value) {
 	if l.window == nil || Empty(l.lows[row], l.highs[row]) {
 		return low, high
 	}

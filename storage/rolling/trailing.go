@@ -2,7 +2,6 @@ package rolling
 
 import (
 	"io"
-	"slices"
 
 	"tapdeck/internal/parse"
 	"tapdeck/storage/query"
@@ -46,10 +45,6 @@ func (t *ties) complete() (err error) {
 		return mistakef("the sum at row %d %v", t.firstRow, err)
 	}
 	return nil
-}
-
-func (o *trailing) Columns() []query.Column {
-	return slices.Concat(o.source.Columns(), o.options.columns())
 }
 
 func (o *trailing) Next() (_ []query.Value, err error) {

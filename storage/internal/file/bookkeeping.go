@@ -2,7 +2,6 @@ package file
 
 import (
 	"errors"
-	"slices"
 	"sync"
 )
 
@@ -43,7 +42,7 @@ func UsableBookkeeping(conn *Conn, version int) (map[string]bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		usable[t.Name] = SameNames(found.Key, t.Key) && !found.WithoutRowid && !slices.ContainsFunc(t.Columns, func(c LayoutColumn) bool { return !found.Has(c.Name) })
+		usable[t.Name] = SameNames(found.Key, t.Key) && !found.WithoutRowid && found.Lacking(t.Columns) == nil
 	}
 	return usable, nil
 }

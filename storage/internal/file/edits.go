@@ -144,12 +144,7 @@ func Compare(conn *Conn, r *Record) (f *Finding, err error) {
 	if f.Found, err = StructureOf(conn, r.Name); err != nil {
 		return nil, err
 	}
-	var lost []string
-	for _, c := range r.Layout.Columns {
-		if !f.Found.Has(c.Name) {
-			lost = append(lost, c.Name)
-		}
-	}
+	lost := f.Found.Lacking(r.Layout.Columns)
 	lostKey := slices.ContainsFunc(r.Layout.Key, func(key string) bool { return slices.Contains(lost, key) })
 	f.Gone = len(lost) == len(r.Layout.Columns)
 	if !f.Gone && lostKey && slices.Contains(lost, AsOfColumn) {

@@ -35,7 +35,7 @@ type Layout struct {
 	// KeyUnknown and Unmarked leave to Define what takes the stream's declaration: the key, and the marks from its feeds.
 	KeyUnknown bool `json:"key_unknown,omitempty"`
 	Unmarked   bool `json:"unmarked,omitempty"`
-	// People lets a person be forgotten without the config. Excluded is the `exclude_fields` that the rows were last held to.
+	// People lets a person be forgotten without the config. Excluded is the `exclude_fields` that was last applied to the rows.
 	People   sources.People    `json:"people,omitzero"`
 	Excluded sources.Exclusion `json:"excluded,omitempty"`
 	// Screened are the names that were last looked for inside the rows' values, aliases among them.
@@ -83,6 +83,16 @@ type Structure struct {
 // Has reports whether there is a column for it.
 func (s Structure) Has(column string) bool {
 	return slices.ContainsFunc(s.Columns, Named(column))
+}
+
+// Lacking names those of the columns that the table does not have.
+func (s Structure) Lacking(columns []LayoutColumn) (names []string) {
+	for _, c := range columns {
+		if !s.Has(c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // Named matches a column by name.

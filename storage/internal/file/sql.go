@@ -36,3 +36,13 @@ func QuoteAll(columns []string) string {
 	}
 	return strings.Join(quoted, ", ")
 }
+
+// TakenNames are those of the file's objects that meet the condition, in lower case.
+func TakenNames(conn *Conn, condition string, args ...any) (map[string]bool, error) {
+	names, err := Column[string](conn, "SELECT lower(name) FROM sqlite_schema WHERE "+condition, args...)
+	taken := map[string]bool{}
+	for _, name := range names {
+		taken[name] = true
+	}
+	return taken, err
+}

@@ -75,13 +75,7 @@ func VersionsEdit(conn *Conn, r *Record) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var lost []string
-	for _, c := range r.Layout.versionColumns() {
-		if !found.Has(c.Name) {
-			lost = append(lost, c.Name)
-		}
-	}
-	switch {
+	switch lost := found.Lacking(r.Layout.versionColumns()); {
 	case len(found.Columns) == 0:
 		return name + " was dropped or renamed by hand", nil
 	case len(lost) > 0:

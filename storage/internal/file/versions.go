@@ -75,11 +75,7 @@ func timeIndexOfVersions(table string) string { return "_versions_by_time_" + ta
 
 // FreeVersionsName is `<table>_versions`, with a suffix if the file has something else of that name.
 func FreeVersionsName(conn *Conn, table string) (string, error) {
-	all, err := Column[string](conn, "SELECT lower(name) FROM sqlite_schema WHERE name LIKE ?", table+"_versions%")
-	taken := map[string]bool{}
-	for _, name := range all {
-		taken[name] = true
-	}
+	taken, err := TakenNames(conn, "name LIKE ?", table+"_versions%")
 	return names.Claim(taken, table+"_versions"), err
 }
 
