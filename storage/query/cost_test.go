@@ -28,7 +28,7 @@ func TestDumpingATableCostsTheSameAmongMany(t *testing.T) {
 		check(err)
 		defer dump.Close()
 		return testing.AllocsPerRun(3, func() {
-			result, err := dump.Rows(t.Context(), dump.Tables[0])
+			result, err := dump.Rows(t.Context(), dump.Tables[0], query.Span{})
 			check(err)
 			_, err = result.Types()
 			check(err)
