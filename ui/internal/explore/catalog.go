@@ -140,13 +140,15 @@ func (c *catalog) showNew(name string) {
 // count goes through the relations one by one. It gives each only a moment, because a long read lets the WAL grow.
 func (c *catalog) count(left []query.Relation) {
 	const patience = 500 * time.Millisecond
-	at := slices.IndexFunc(left, func(r query.Relation) bool {
+	left = slices.DeleteFunc(slices.Clone(left), func(r query.Relation) bool {
 		_, live := c.liveRows(r.Name)
-		return !live && c.counts[r.Name] >= 0
+		return live || c.counts[r.Name] < 0
 	})
-	if at < 0 || c.covered() {
+	if len(left) == 0 || c.covered() {
 		return
 	}
+	// Tables go first, since in a large file most views take all of their moment.
+	at := max(slices.IndexFunc(left, func(r query.Relation) bool { return !r.IsView }), 0)
 	path, name := c.database, left[at].Name
 	kit.Start(c.host, &c.loading, "counting", func(ctx context.Context) (int64, error) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
@@ -157,7 +159,7 @@ func (c *catalog) count(left []query.Relation) {
 			rows = -1
 		}
 		c.keepingSelection(func() { c.counts[name] = rows })
-		c.count(left[at+1:])
+		c.count(slices.Delete(left, at, at+1))
 	})
 }
 
