@@ -58,7 +58,7 @@ func (y *year) timeSources(b *testing.B) {
 	y.time(b, "check", "check")
 	y.time(b, "streams", "streams")
 	y.time(b, "plan", "plan")
-	y.time(b, "sync_nothing_new", "sync")
+	y.time(b, "sync_nothing_new", usualSync...)
 	y.time(b, "verify", "verify")
 }
 

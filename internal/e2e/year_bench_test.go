@@ -34,6 +34,10 @@ const yearConfig = `sources:
     rate_limit: 100000/1s
 `
 
+// usualSync leaves out the members, costs and deals, which Marketo can only give whole.
+var usualSync = strings.Fields(`sync --stream marketo_*leads --stream marketo_activit* --stream marketo_programs
+	--stream marketo_campaigns --stream marketo_lists --stream pendo_*`)
+
 // year is a folder with a config for both sources, and the file that a year of them fills.
 type year struct {
 	dir string
@@ -109,7 +113,7 @@ func (y *year) serve(b *testing.B) {
 			timed(b, command(b, y.dir, "sync", "--stream", "marketo_leads"))
 		}
 	}
-	timed(b, command(b, y.dir, "sync"))
+	timed(b, command(b, y.dir, usualSync...))
 	must(b, os.WriteFile(y.path("year-ends"), []byte(y.end.Format(time.RFC3339)), 0o600))
 }
 
