@@ -229,9 +229,8 @@ func (d *Dump) RowsOn(ctx context.Context, t DumpTable, days []string, span Span
 	case !t.HasRowids:
 		return d.reader.ownQuery(ctx, fmt.Sprintf("SELECT *, %s FROM %s ORDER BY %[1]s", t.day(), picked))
 	}
-	return d.reader.ownQuery(ctx, fmt.Sprintf(`SELECT t.*, picked.day
-		FROM (SELECT %s AS day, _rowid_ AS id FROM %s ORDER BY 1, 2 LIMIT -1) picked
-		CROSS JOIN %s t ON t._rowid_ = picked.id`, t.day(), picked, table))
+	return d.reader.ownQuery(ctx, fmt.Sprintf(`WITH _picked AS MATERIALIZED (SELECT %s AS day, _rowid_ AS id FROM %s ORDER BY 1, 2)
+		SELECT t.*, _picked.day FROM _picked CROSS JOIN %s t ON t._rowid_ = _picked.id`, t.day(), picked, table))
 }
 
 // day keeps date() from rounding a day's last microseconds up, and from taking a number or "now" for a time.
