@@ -80,7 +80,13 @@ func (t *partitioned) export(ctx context.Context, warn func(string)) (rows int64
 		}
 		return rows, nil
 	}
-	if t.days, err = scan(ctx, t.dump, t.DumpTable, profiles); err != nil {
+	t.TimesInUTC = t.TimeColumn != ""
+	t.days, err = scan(ctx, t.dump, t.DumpTable, profiles)
+	if errors.Is(err, errNotInUTC) {
+		t.TimesInUTC = false
+		t.days, err = scan(ctx, t.dump, t.DumpTable, profiles)
+	}
+	if err != nil {
 		return 0, err
 	}
 	var reserved []string

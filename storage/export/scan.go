@@ -2,7 +2,9 @@ package export
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -48,7 +50,7 @@ func scan(ctx context.Context, dump *query.Dump, table query.DumpTable, profiles
 		if err != nil {
 			return err
 		}
-		return parts[i].read(rows)
+		return parts[i].read(rows, table)
 	})
 	if err != nil {
 		return nil, err
@@ -78,10 +80,26 @@ func (s survey) on(day []byte) *content {
 	return c
 }
 
-func (s survey) read(rows query.Rows) error {
+var errNotInUTC = errors.New("a time is not in the form that we store")
+
+// startsWithItsDay is true of a null, a date and a time in UTC.
+func startsWithItsDay(v *query.Value) bool {
+	const dayLength = len(time.DateOnly)
+	if v.Kind != query.Text || len(v.Bytes) < dayLength {
+		return v.Kind == query.Null
+	}
+	_, isDay := asDate.micros(v.Bytes[:dayLength])
+	return isDay && (len(v.Bytes) == dayLength || v.Bytes[len(v.Bytes)-1] == 'Z')
+}
+
+func (s survey) read(rows query.Rows, table query.DumpTable) error {
+	timeAt := slices.IndexFunc(s.profiles, func(p profile) bool { return p.Name == table.TimeColumn })
 	asOf := slices.IndexFunc(s.profiles, func(p profile) bool { return p.Name == asOfColumn && p.stated != unstated })
 	var encoded []byte
 	return query.EachRow(rows, func(row []query.Value) error {
+		if table.TimesInUTC && (timeAt < 0 || !startsWithItsDay(&row[timeAt])) {
+			return errNotInUTC
+		}
 		encoded = encoded[:0]
 		for i := range s.profiles {
 			switch v := &row[i]; {

@@ -38,6 +38,8 @@ type DumpTable struct {
 	TimeColumn string
 	// HasRowids says that the table can be read by Span.
 	HasRowids bool
+	// TimesInUTC takes the start of each time for its day, which is much faster. Whoever sets it checks the times.
+	TimesInUTC bool
 }
 
 // madeOnDemand is the bookkeeping that no migration makes.
@@ -136,7 +138,7 @@ func (d *Dump) list(streams []sources.Stream) error {
 		case t.virtual || strings.HasPrefix(t.name, "_"):
 			d.LeftOut = append(d.LeftOut, t.name)
 		case t.hasRowids:
-			d.Tables = append(d.Tables, DumpTable{t.name, d.timeColumn(t.name, streams), d.showsRowids(t.name)})
+			d.Tables = append(d.Tables, DumpTable{Name: t.name, TimeColumn: d.timeColumn(t.name, streams), HasRowids: d.showsRowids(t.name)})
 		default:
 			d.Tables = append(d.Tables, DumpTable{Name: t.name})
 		}
@@ -235,5 +237,8 @@ func (d *Dump) RowsOn(ctx context.Context, t DumpTable, days []string, span Span
 
 // day keeps date() from rounding a day's last microseconds up, and from taking a number or "now" for a time.
 func (t DumpTable) day() string {
+	if t.TimesInUTC {
+		return fmt.Sprintf("coalesce(substr(%s, 1, 10), '')", sqltext.Quote(t.TimeColumn))
+	}
 	return fmt.Sprintf(`coalesce(CASE WHEN %s GLOB '[0-9][0-9][0-9][0-9]-*' THEN date(iif(%[1]s GLOB '*Z', substr(%[1]s, 1, 10), %[1]s)) END, '')`, sqltext.Quote(t.TimeColumn))
 }

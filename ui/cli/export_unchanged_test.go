@@ -139,3 +139,10 @@ func TestAnExportHasEachRowOnceHoweverItsDaysLie(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportFindsTheDayOfATimeThatIsNotInUTC(t *testing.T) {
+	d := synced(t)
+	d.exportLake().succeeds()
+	d.alterByHand("UPDATE pendo_guide_events SET guide_timestamp = '2026-03-17T23:00:00-05:00'" + firstEventOn(march17))
+	d.wantChanges("+"+march17, "+"+march18)
+}
