@@ -6,13 +6,13 @@ import (
 )
 
 const (
-	// roomBytes are added at a time, once less than half of them are left.
-	roomBytes = 512 << 10
+	// roomBytes are added once less than half of that is left, in aligned pieces that the system can keep as one page each.
+	roomBytes, pieceBytes = 512 << 10, 64 << 10
 	// probeBytes take in the header of one frame, which is never all zeros.
 	probeBytes = 17 << 10
 )
 
-var zeros [roomBytes]byte
+var zeros [pieceBytes]byte
 
 // walRoom keeps zeros at the end of the WAL during a load. SQLite grows the file in small, unaligned writes, which cost
 // the system twice as much as one large write and overwriting it. It takes no zeros for a frame, and an append overwrites
@@ -33,8 +33,10 @@ func (r *walRoom) keep() {
 	}
 	size := info.Size()
 	if _, err := r.file.ReadAt(r.probe[:], size-roomBytes/2); err == nil && !bytes.Equal(r.probe[:], zeros[:probeBytes]) {
-		// An aligned end lets the system use large pages.
-		_, _ = r.file.Write(zeros[size%roomBytes:])
+		_, _ = r.file.Write(zeros[size%pieceBytes:])
+		for range roomBytes/pieceBytes - 1 {
+			_, _ = r.file.Write(zeros[:])
+		}
 	}
 }
 
