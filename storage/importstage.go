@@ -1,11 +1,13 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mattn/go-sqlite3"
 
@@ -74,9 +76,10 @@ func (r *ImportRows) Size() int { return len(r.bindings.Bytes) + 8*r.values }
 type Stage struct {
 	conn *file.Conn
 	// apart means that the connection is not to the file, which a refused import must not create.
-	apart  bool
-	loader sqlite.Loader
-	parts  int
+	apart   bool
+	loader  sqlite.Loader
+	parts   int
+	closing sync.WaitGroup
 	// columns and size are the latest part's.
 	columns []row.Column
 	size    int
@@ -106,6 +109,7 @@ func (s *Stage) Close() {
 	if s != nil {
 		s.loader.Close()
 		_ = s.conn.Close()
+		s.closing.Wait()
 	}
 }
 
@@ -157,7 +161,8 @@ func (s *Stage) connect() error {
 		return makeOurs(s.conn)
 	}
 	from := s.conn
-	defer func() { _ = from.Close() }()
+	// Freeing its pages takes a while, for which nothing need wait.
+	defer s.closing.Go(func() { _ = from.Close() })
 	s.conn, s.apart = &file.Conn{Path: from.Path}, false
 	if err := createPrivate(from.Path); err != nil {
 		return err
@@ -165,14 +170,24 @@ func (s *Stage) connect() error {
 	if err := s.conn.Connect(importConnection); err != nil {
 		return err
 	}
-	if err := makeOurs(s.conn); err != nil {
-		return err
-	}
 	if err := s.conn.Exec(stageSettings); err != nil {
 		return err
 	}
+	made := make(chan error)
+	go func() {
+		conn := &file.Conn{Path: from.Path}
+		err := conn.Connect(importConnection)
+		if err == nil {
+			err = makeOurs(conn)
+		}
+		made <- errors.Join(err, conn.Close())
+	}()
+	return cmp.Or(copyStaged(from, s.conn), <-made)
+}
+
+func copyStaged(from, to *file.Conn) error {
 	return from.SQL.Raw(func(source any) error {
-		return s.conn.SQL.Raw(func(target any) error {
+		return to.SQL.Raw(func(target any) error {
 			backup, err := target.(*sqlite3.SQLiteConn).Backup("temp", source.(*sqlite3.SQLiteConn), "temp")
 			if err != nil {
 				return err

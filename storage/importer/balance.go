@@ -10,9 +10,11 @@ var balances = []string{
 	"endsaldo", "schlusssaldo", "anfangssaldo", "kontostand", "neuer kontostand", "alter kontostand", "saldo final", "eindsaldo", "solde final", "solde au", "nouveau solde",
 }
 
+var balanceStarts = startsOf(balances)
+
 // isBalance is true of "Closing balance on 31 May", but not of the account "Opening Balance Equity".
 func isBalance(label string) bool {
-	if len(label) < len("endsaldo") || !isLetter(label[0]) {
+	if !balanceStarts.allow(label) {
 		return false
 	}
 	for _, b := range balances {

@@ -73,29 +73,50 @@ func trimEnd(text string) string {
 	return text
 }
 
+var (
+	bareTotals = []string{
+		"total", "totals", "sum", "overall", "summe", "gesamt", "insgesamt", "ergebnis", "totale", "totaal", "totalt", "totaux", "totales", "somme", "suma", "soma", "summa", "i alt",
+		"razem", "celkem", "yhteensä", "toplam", "összesen", "итог", "итого", "всего", "合計", "合计", "集計", "汇总", "합계",
+	}
+	onlyTotals = []string{
+		"grand total", "grand totals", "grand average", "grand count", "subtotal", "subtotals", "sub-total", "sub total", "gesamtergebnis", "gesamtsumme", "zwischensumme", "teilergebnis", "total général", "sous-total",
+		"total general", "total geral", "totale complessivo", "subtotale", "eindtotaal", "subtotaal", "totalsumma", "hovedtotal", "suma końcowa", "genel toplam", "общий итог",
+		"総計", "总计", "小計", "小计", "총합계",
+	}
+	totalStarts = startsOf(slices.Concat(bareTotals, onlyTotals))
+)
+
+// starts rules out most texts by their first three bytes, whatever their case. It is a set of hashes.
+type starts [1 << 12]bool
+
+func startsOf(words []string) *starts {
+	s := new(starts)
+	for _, word := range words {
+		s[hashOfStart(word)] = true
+	}
+	return s
+}
+
+func hashOfStart(text string) int {
+	return (int(text[0]&31)<<7 ^ int(text[1]&31)<<4 ^ int(text[2]&31)) % len(starts{})
+}
+
+func (s *starts) allow(text string) bool {
+	return len(text) >= 3 && (text[0]|text[1]|text[2] >= utf8.RuneSelf || s[hashOfStart(text)])
+}
+
 func totalWord(word string) label {
 	var buffer [40]byte
-	if len(word) > len(buffer)-utf8.UTFMax {
+	if len(word) > len(buffer)-utf8.UTFMax || !totalStarts.allow(word) {
 		return noLabel
 	}
 	lower := buffer[:0]
 	for _, r := range word {
-		if r < utf8.RuneSelf {
-			if r > ' ' && r != '-' && !isLetter(byte(r)) {
-				return noLabel
-			}
-			lower = append(lower, byte(r)|byte(oneIf(r > ' '))*0x20)
-			continue
-		}
 		lower = utf8.AppendRune(lower, unicode.ToLower(r))
 	}
-	switch string(lower) {
-	case "total", "totals", "sum", "overall", "summe", "gesamt", "insgesamt", "ergebnis", "totale", "totaal", "totalt", "totaux", "totales", "somme", "suma", "soma", "summa", "i alt",
-		"razem", "celkem", "yhteensä", "toplam", "összesen", "итог", "итого", "всего", "合計", "合计", "集計", "汇总", "합계":
+	if slices.Contains(bareTotals, string(lower)) {
 		return bareTotal
-	case "grand total", "grand totals", "grand average", "grand count", "subtotal", "subtotals", "sub-total", "sub total", "gesamtergebnis", "gesamtsumme", "zwischensumme", "teilergebnis", "total général", "sous-total",
-		"total general", "total geral", "totale complessivo", "subtotale", "eindtotaal", "subtotaal", "totalsumma", "hovedtotal", "suma końcowa", "genel toplam", "общий итог",
-		"総計", "总计", "小計", "小计", "총합계":
+	} else if slices.Contains(onlyTotals, string(lower)) {
 		return onlyTotal
 	}
 	return noLabel

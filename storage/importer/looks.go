@@ -29,13 +29,17 @@ type suspect struct {
 	line
 	looks
 	figures []figure
+	// texts are its trimmed values, by column.
+	texts []string
 }
 
 // look compares a row with those above it.
 func (t *totals) look(s *suspect) {
 	s.looks = looks{}
 	for i := range t.columns {
-		c, f, text := &t.columns[i], &s.figures[i], s.text(i)
+		c, f, v := &t.columns[i], &s.figures[i], cellAt(s.Cells, i)
+		text := v.trimmed()
+		s.texts[i] = text
 		// A column that has long held only words or only dates is not read again.
 		switch settled := t.sums.rows > sampleRows && c.count[amount] == 0 && text != "" && text[0] != '-'; {
 		case settled && c.count[words] > sampleRows:
@@ -43,7 +47,7 @@ func (t *totals) look(s *suspect) {
 		case settled && c.count[otherData] > sampleRows && len(text) == len(c.latest) && text[0] == c.latest[0]:
 			*f = figure{kind: otherData}
 		default:
-			f.kind, f.amount = s.content(i)
+			f.kind, f.amount = v.content()
 		}
 		switch f.kind {
 		case nothing:

@@ -38,7 +38,7 @@ func newTotals(j *job, left, width int, store func(line) error) *totals {
 	t := &totals{job: j, left: left, store: store, columns: make([]seen, width)}
 	t.sums.sums = make([][2]float64, width)
 	t.sums.marks = []mark{{sums: make([][2]float64, width)}}
-	t.latest.figures = make([]figure, width)
+	t.latest.figures, t.latest.texts = make([]figure, width), make([]string, width)
 	return t
 }
 
@@ -83,7 +83,7 @@ func (t *totals) settle(last bool) error {
 	}
 	if t.sums.rows == 0 && !last && !s.Total && !s.Declared && s.amounts > 0 {
 		// It counts as a row until the others show that it is not.
-		t.top = &suspect{s.line, s.looks, slices.Clone(s.figures)}
+		t.top = &suspect{s.line, s.looks, slices.Clone(s.figures), nil}
 		err := t.keep(s)
 		t.belowTop = mark{1, slices.Clone(t.sums.sums)}
 		if s.label >= bareTotal || s.first > t.left {
@@ -149,10 +149,10 @@ func (t *totals) keep(s *suspect) error {
 		t.kept.add(s.line)
 	}
 	t.sums.add(s.figures)
-	for i, f := range s.figures {
-		t.columns[i].count[f.kind]++
-		if f.kind != nothing {
-			t.columns[i].latest = s.text(i)
+	for i := range s.figures {
+		c, kind := &t.columns[i], s.figures[i].kind
+		if c.count[kind]++; kind != nothing {
+			c.latest = s.texts[i]
 		}
 	}
 	t.queue, t.size = append(t.queue, s.line), t.size+s.size
