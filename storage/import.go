@@ -65,7 +65,7 @@ func (im Import) Load(ctx context.Context, rows *Stage) error { return im.load(c
 func (im Import) load(ctx context.Context, rows *Stage, turn time.Duration) error {
 	err := ctx.Err()
 	if err == nil {
-		err = rows.connect()
+		err = rows.finish()
 	}
 	if err == nil {
 		err = im.publish(ctx, rows.conn, rows.parts, turn)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -82,5 +83,34 @@ func TestImportBesideAWriter(t *testing.T) {
 	locks, _ := filepath.Glob(path + unfinishedImport + "*")
 	if all := slices.Concat(edited, left, locks); len(all) > 0 {
 		t.Errorf("edited or left behind: %v", all)
+	}
+}
+
+func TestImportOutlivesARefusedOneThatMadeTheFile(t *testing.T) {
+	path, columns := filepath.Join(t.TempDir(), "a.db"), []row.Column{{Name: "n", Type: row.Integer}}
+	refused, err := NewStage(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stage, err := NewStage(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if refused.Close(); !errors.Is(os.Remove(path), os.ErrNotExist) && runtime.GOOS != "windows" {
+		t.Error("the refused import left its file")
+	}
+	var rows ImportRows
+	rows.Reset(columns)
+	rows.Int(7)
+	rows.EndRow()
+	err = errors.Join(stage.Add(&rows), Import{Table: "mine", Columns: columns}.Load(t.Context(), stage))
+	stage.Close()
+	conn := &file.Conn{Path: path}
+	if err := errors.Join(err, conn.Connect("mode=rw")); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close() }()
+	if got, err := file.Scalar[int](conn, "SELECT sum(n) FROM mine"); got != 7 {
+		t.Errorf("the file holds %d (%v)", got, err)
 	}
 }

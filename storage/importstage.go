@@ -1,13 +1,12 @@
 package storage
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mattn/go-sqlite3"
 
@@ -75,11 +74,11 @@ func (r *ImportRows) Size() int { return len(r.bindings.Bytes) + 8*r.values }
 // They are in several tables, because SQLite copies a whole table without decoding its rows.
 type Stage struct {
 	conn *file.Conn
-	// apart means that the connection is not to the file, which a refused import must not create.
-	apart   bool
+	// opened is the file as it was found. created means that it was not there, and is still to be removed if it stays empty.
+	opened  os.FileInfo
+	created bool
 	loader  sqlite.Loader
 	parts   int
-	closing sync.WaitGroup
 	// columns and size are the latest part's.
 	columns []row.Column
 	size    int
@@ -87,11 +86,12 @@ type Stage struct {
 
 // NewStage is for an import into the file, which need not exist. The caller closes it.
 func NewStage(path string) (*Stage, error) {
-	s := &Stage{conn: &file.Conn{Path: path}, apart: holdsNothing(path)}
-	var err error
-	if s.apart {
-		err = s.conn.Open(":memory:?_mutex=no")
-	} else {
+	_, err := os.Lstat(path)
+	s := &Stage{conn: &file.Conn{Path: path}, created: errors.Is(err, os.ErrNotExist)}
+	if err = createPrivate(path); err == nil {
+		s.opened, err = os.Stat(path)
+	}
+	if err == nil {
 		err = s.conn.Connect(importConnection)
 	}
 	if err == nil {
@@ -104,12 +104,18 @@ func NewStage(path string) (*Stage, error) {
 	return s, nil
 }
 
-// Close drops the rows. s may be nil.
+// Close drops the rows, and leaves no file where nothing was imported.
 func (s *Stage) Close() {
-	if s != nil {
-		s.loader.Close()
-		_ = s.conn.Close()
-		s.closing.Wait()
+	s.loader.Close()
+	_ = s.conn.Close()
+	if path := s.conn.Path; s.created && holdsNothing(path) {
+		// A file gets its first bytes under this lock.
+		if lock, err := file.LockForWriting(path); err == nil {
+			if holdsNothing(path) {
+				_ = os.Remove(path)
+			}
+			_ = lock.Release()
+		}
 	}
 }
 
@@ -152,37 +158,28 @@ func (s *Stage) endPart() error {
 	return s.conn.Exec("COMMIT")
 }
 
-// connect leaves the rows in the temporary database of a connection to the file, which it makes if need be.
-func (s *Stage) connect() error {
+// finish makes the file ours. If another has taken its name since the stage was opened, the rows follow the name.
+func (s *Stage) finish() error {
 	if err := s.endPart(); err != nil {
 		return err
 	}
-	if !s.apart {
-		return makeOurs(s.conn)
-	}
-	from := s.conn
-	// Freeing its pages takes a while, for which nothing need wait.
-	defer s.closing.Go(func() { _ = from.Close() })
-	s.conn, s.apart = &file.Conn{Path: from.Path}, false
-	if err := createPrivate(from.Path); err != nil {
+	named, err := NewStage(s.conn.Path)
+	if err != nil {
 		return err
 	}
-	if err := s.conn.Connect(importConnection); err != nil {
+	defer named.Close()
+	if err := makeOurs(named.conn); err != nil {
 		return err
 	}
-	if err := s.conn.Exec(stageSettings); err != nil {
+	// Now that the file is not empty, no other import removes it.
+	switch now, err := os.Stat(s.conn.Path); {
+	case err != nil || os.SameFile(now, s.opened):
 		return err
+	case !os.SameFile(now, named.opened):
+		return s.finish()
 	}
-	made := make(chan error)
-	go func() {
-		conn := &file.Conn{Path: from.Path}
-		err := conn.Connect(importConnection)
-		if err == nil {
-			err = makeOurs(conn)
-		}
-		made <- errors.Join(err, conn.Close())
-	}()
-	return cmp.Or(copyStaged(from, s.conn), <-made)
+	s.conn, named.conn = named.conn, s.conn
+	return copyStaged(named.conn, s.conn)
 }
 
 func copyStaged(from, to *file.Conn) error {

@@ -167,6 +167,8 @@ func (c *contents) load(ctx context.Context, target storage.Import) (Result, err
 // stage converts the spooled rows, unless the guess was right.
 func (c *contents) stage(ctx context.Context, columns []row.Column) (*stager, error) {
 	if rows := c.guess.confirm(c.columns); rows != nil {
+		// What follows can use its pages.
+		_ = c.spool.Close()
 		return rows, nil
 	}
 	rows, err := startStager(c.dbPath, columns)
