@@ -35,8 +35,8 @@ const yearConfig = `sources:
 `
 
 // usualSync leaves out the members, costs and deals, which Marketo can only give whole.
-var usualSync = strings.Fields(`sync --stream marketo_*leads --stream marketo_activit* --stream marketo_programs
-	--stream marketo_campaigns --stream marketo_lists --stream pendo_*`)
+var usualSync = strings.Fields(`sync --stream marketo_*leads --stream marketo_activities --stream marketo_activity_types
+	--stream marketo_programs --stream marketo_campaigns --stream marketo_lists --stream pendo_*`)
 
 // year is a folder with a config for both sources, and the file that a year of them fills.
 type year struct {
