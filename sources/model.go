@@ -36,6 +36,7 @@ type Model struct {
 	//	during EXPRESSION          whether a stored time lies in the period; always, in the view
 	//	modelDuring NAME           another of the source's models, for the same period
 	//	bounded                    whether there is a period
+	//	shared                     if there is, SharedMark; it opens the model or a subquery
 	//
 	// The writer stores the rows of a costly step, and the view reads those while nothing that they come from has changed:
 	//
@@ -57,6 +58,10 @@ type Model struct {
 	//	narrowed STREAM            whether the config selects only some of the stream
 	SQL string
 }
+
+// SharedMark opens a subquery that reads nothing of the query around it, and that several queries have word for word.
+// A dashboard works it out once for them all.
+const SharedMark = "/* shared */"
 
 // Models reads models/*.sql. Each may use the templates that models/shared.tmpl defines.
 func Models(files fs.FS) (models []Model) {

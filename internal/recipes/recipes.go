@@ -20,9 +20,9 @@ const stepsMark = "{{steps}}"
 const membersMark = "{{members}}"
 
 // members has each new member of a program, and whether they used the product after joining.
-const members = `(SELECT m.program_id, m.lead_id, m.time AS joined_at, k.email, k.visitor_id, max(EXISTS (` +
+const members = `(/* shared */ SELECT m.program_id, m.lead_id, m.time AS joined_at, k.email, k.visitor_id, max(EXISTS (` +
 	`SELECT 1 FROM pendo_events e WHERE e.visitor_id = k.visitor_id AND coalesce(e.last_time, e.hour) >= substr(m.time, 1, 19))) AS used ` +
-	`FROM during('marketo_program_events') m LEFT JOIN marketo_lead_visitors k ON k.lead_id = m.lead_id ` +
+	`FROM during('marketo_program_events') m LEFT JOIN (/* shared */ SELECT * FROM marketo_lead_visitors) k ON k.lead_id = m.lead_id ` +
 	`WHERE m.new_members GROUP BY m.program_id, m.lead_id)`
 
 var prefix = regexp.MustCompile(`\b[a-z]+_`)

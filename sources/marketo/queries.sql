@@ -19,7 +19,7 @@ GROUP BY 1, 2 ORDER BY 1, 2
 -- trend:   iif(count(delivered) = count(*), avg(delivered), NULL) AS delivery_rate,
 -- trend:   iif(count(opened + delivered) = count(*), 1.0 * sum(opened) / sum(delivered), NULL) AS open_rate,
 -- trend:   iif(count(clicked + delivered) = count(*), 1.0 * sum(clicked) / sum(delivered), NULL) AS click_rate
--- trend:   FROM during('marketo_email_outcomes') WHERE sent GROUP BY 1
+-- trend:   FROM during('marketo_email_send_outcomes') WHERE sent GROUP BY 1
 -- rows: SELECT sent_at, delivered, opened, clicked, hard_bounced, soft_bounced, unsubscribed, lead_id, campaign_id
 -- rows:   FROM during('marketo_email_outcomes') WHERE sent AND coalesce(email_id, '') = coalesce(:email_id, '') ORDER BY sent_at, lead_id
 SELECT coalesce(name, email_id) AS email, sent, delivered, opened, clicked, open_rate, click_rate, bounced, unsubscribed, email_id

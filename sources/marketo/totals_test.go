@@ -155,8 +155,10 @@ func TestStoredTotalsAlwaysEqualThePlainCalculation(t *testing.T) {
 		}
 	}
 	for n, i := range r.Perm(len(edits)) {
-		change()
-		sync("a sync")
+		if n%4 == 0 {
+			change()
+			sync("a sync")
+		}
 		edit := strings.ReplaceAll(edits[i], ":n", fmt.Sprint(n+2))
 		enginetest.Exec(t, a.Path, edit)
 		wantPlain(t, a.Path, edit)

@@ -1,12 +1,10 @@
 -- active: Active visitors
 -- The distinct identified visitors, and the distinct accounts, that used the product. Each counts once, however many days they came.
--- totals: SELECT count(DISTINCT visitor_id) AS visitors, count(DISTINCT account_id) AS accounts FROM during('pendo_visits')
+-- totals: SELECT visitors, accounts FROM during('pendo_visit_totals')
 -- trend: SELECT day, count(DISTINCT visitor_id) AS visitors, count(DISTINCT account_id) AS accounts FROM during('pendo_visits') GROUP BY day
 -- rows: SELECT visitor_id, count(DISTINCT day) AS days, sum(minutes) AS minutes, max(day) AS last_visit
 -- rows: FROM during('pendo_visits') WHERE visitor_id IS NOT NULL GROUP BY visitor_id ORDER BY 2 DESC, 3 DESC, 1
-SELECT count(DISTINCT visitor_id) AS visitors, count(DISTINCT account_id) AS accounts,
-  coalesce(sum(events), 0) AS events, coalesce(sum(minutes), 0) AS minutes
-FROM during('pendo_visits')
+SELECT visitors, accounts, events, minutes FROM during('pendo_visit_totals')
 
 -- nps: Net Promoter Score
 -- The percentage of promoters (9 or 10) minus that of detractors (0 to 6), from each identified visitor's latest answer

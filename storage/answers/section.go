@@ -65,14 +65,14 @@ func (h Headline) Change() (text string, sign int) {
 
 // Sections works out answers side by side, and returns them in order.
 func (f File) Sections(ctx context.Context, all []Answer, p period.Period) []Section {
-	sections, slots := make([]Section, len(all)), make(chan struct{}, runtime.GOMAXPROCS(0))
+	sections, waiting := make([]Section, len(all)), make(chan int, len(all))
+	for i := range all {
+		waiting <- i
+	}
+	close(waiting)
 	var working sync.WaitGroup
-	for i, a := range all {
-		slots <- struct{}{}
-		working.Go(func() {
-			sections[i] = f.Section(ctx, a, p)
-			<-slots
-		})
+	for range min(runtime.GOMAXPROCS(0), len(all)) {
+		working.Go(func() { f.fillSections(ctx, all, p, waiting, sections) })
 	}
 	working.Wait()
 	return sections
@@ -80,17 +80,28 @@ func (f File) Sections(ctx context.Context, all []Answer, p period.Period) []Sec
 
 // Section works out an answer. A saved query without a period is run as it is.
 func (f File) Section(ctx context.Context, a Answer, p period.Period) Section {
-	s := Section{Answer: a, Period: p, Before: p.Before(f.Now)}
-	r, err := f.open(a, nil)
+	return f.Sections(ctx, []Answer{a}, p)[0]
+}
+
+// fillSections takes answers until none is waiting. They use one connection, and so share the steps that they have in common.
+func (f File) fillSections(ctx context.Context, all []Answer, p period.Period, waiting <-chan int, sections []Section) {
+	reader, err := query.OpenReader(f.Path)
 	if err == nil {
-		defer r.close()
-		err = r.fill(ctx, &s)
+		defer func() { _ = reader.Close() }()
+		if f.AsOf.IsZero() {
+			reader.ShareSteps()
+		}
 	}
-	s.Err = err
-	if unknown, ok := errors.AsType[*query.UnknownTableError](err); ok && unknown.Lacking[unknown.Name] != nil {
-		s.Lacking, s.Err = unknown.Lacking[unknown.Name], nil
+	for i := range waiting {
+		s := &sections[i]
+		*s = Section{Answer: all[i], Period: p, Before: p.Before(f.Now), Err: err}
+		if err == nil {
+			s.Err = (&runner{File: f, reader: reader, answer: all[i]}).fill(ctx, s)
+		}
+		if unknown, ok := errors.AsType[*query.UnknownTableError](s.Err); ok && unknown.Lacking[unknown.Name] != nil {
+			s.Lacking, s.Err = unknown.Lacking[unknown.Name], nil
+		}
 	}
-	return s
 }
 
 func (r *runner) fill(ctx context.Context, s *Section) (err error) {

@@ -15,6 +15,7 @@ import (
 	"tapdeck/sources/row"
 	"tapdeck/storage"
 	"tapdeck/storage/internal/file"
+	"tapdeck/storage/internal/models"
 	"tapdeck/storage/sqltext"
 )
 
@@ -134,7 +135,7 @@ func (d *Dump) list(streams []sources.Stream) error {
 	for _, t := range tables {
 		switch {
 		case slices.ContainsFunc(formats[len(file.Migrations)], func(own file.OwnTable) bool { return own.Name == t.name }):
-		case slices.Contains(madeOnDemand, t.name), storage.IsExtract(t.name):
+		case slices.Contains(madeOnDemand, t.name), storage.IsExtract(t.name), strings.HasPrefix(t.name, models.TotalsPrefix):
 		case t.virtual || strings.HasPrefix(t.name, "_"):
 			d.LeftOut = append(d.LeftOut, t.name)
 		case t.hasRowids:

@@ -26,6 +26,8 @@ type Reader struct {
 	trusted bool
 	// fixedSchema is set by a Dump, whose transaction lasts as long as the reader.
 	fixedSchema schema
+	// shared has the temporary tables of steps. It is nil unless they are kept.
+	shared map[string]bool
 }
 
 var errClosed = errors.New("the query or its file is closed")

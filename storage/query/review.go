@@ -32,7 +32,10 @@ func (r *Result) review(s schema, params Params) (run string, err error) {
 		return "", &Error{err.Error()}
 	}
 	r.Warnings = slices.Concat(found.Warnings, v.coverageWarnings(r.Tables, found.Periods))
-	return found.SQL, cmp.Or(r.reader.checkQuotes(s, r.SQL, v.ourViews), checkModelsZone(r, s))
+	if err := cmp.Or(r.reader.checkQuotes(s, r.SQL, v.ourViews), checkModelsZone(r, s)); err != nil {
+		return "", err
+	}
+	return r.withSharedSteps(s, found.SQL, params)
 }
 
 // Relation implements meaning.File.

@@ -1,6 +1,6 @@
 -- One row per opportunity and program that earned a share of it, as pipeline_by_program adds them up. A null program_id has what none earned.
 {{- $successes := has "program_members" "reachedSuccess"}}{{$amounts := has "opportunities" "amount"}}{{$outcomes := has "opportunities" "isWon"}}
-WITH {{template "shares"}}, earned AS (
+{{shared}}WITH {{template "shares"}}, earned AS (
   SELECT *, of_pipeline * amount AS pipeline, of_revenue * amount AS won_amount FROM shares WHERE of_pipeline + of_revenue > 0
 )
 SELECT {{lastKnown "opportunities" "name" "t.deal"}} AS opportunity,

@@ -3,7 +3,7 @@
 {{- $joined := field "m" "program_members" "membershipDate"}}
 {{- $succeeded := field "m" "program_members" "reachedSuccess"}}{{$date := field "m" "program_members" "reachedSuccessDate"}}
 {{- $none := "NULL"}}{{if has "program_members" "reachedSuccess"}}{{$none = "0"}}{{end}}
-WITH fetched(no_members, no_cost) AS MATERIALIZED (
+{{shared}}WITH fetched(no_members, no_cost) AS MATERIALIZED (
   SELECT iif({{finished "program_members"}} AND NOT {{narrowed "program_members"}}, 0, NULL),
     {{if has "program_costs"}}iif({{finished "program_costs"}}, 0, NULL){{else}}NULL{{end}}
 ), succeeded AS MATERIALIZED (

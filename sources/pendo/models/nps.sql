@@ -2,7 +2,7 @@
 -- A rating is a whole number from 0 to 10, sent as a number or as text. Promoters gave 9 or 10, passives 7 or 8,
 -- and detractors less. score is the promoters' percentage minus the detractors', from -100 to 100.
 -- The figures are null while days of poll_events are missing.
-WITH polls AS MATERIALIZED (
+{{shared}}WITH polls AS MATERIALIZED (
   {{template "rating_polls"}}
 ), latest AS (
   {{template "latest_ratings"}}

@@ -125,6 +125,12 @@ func (r *Renderer) render(name string, bounded bool) (query string, lacking []st
 			return fmt.Sprintf("(SELECT value FROM _memory WHERE source = %s AND key = %s)", file.Literal(r.source), file.Literal(key))
 		},
 		"bounded": func() bool { return bounded },
+		"shared": func() string {
+			if !bounded {
+				return ""
+			}
+			return sources.SharedMark + " "
+		},
 		"during": func(expression string) string {
 			if !bounded {
 				return "1"
