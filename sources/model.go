@@ -40,7 +40,7 @@ type Model struct {
 	//
 	// The writer stores the rows of a costly step, and the view reads those while nothing that they come from has changed:
 	//
-	//	totals NAME [ARGUMENT]     a subquery of the template NAME, a SELECT that may use table, has, field, model and day, and gives no row of a person
+	//	totals NAME                a subquery of the template NAME, a SELECT that may use table, has, field, model and day, and gives no row of a person
 	//	wanted EXPRESSION          in that SELECT, the condition that every row it reads must meet; the expression is the row's part
 	//	changed STREAM COLUMN…     in the template NAME.parts, a table of the rows that a sync has changed, as they were and as they are
 	//

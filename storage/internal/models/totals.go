@@ -65,12 +65,12 @@ func (r *Renderer) totalsFunctions(model *template.Template, bounded bool) templ
 	var t *Totals
 	all := func(string) string { return "1" }
 	wanted := all
-	totals := func(name string, argument ...string) (_ string, err error) {
+	totals := func(name string) (_ string, err error) {
 		text := func(suffix string, condition func(string) string) string {
 			var out strings.Builder
 			if part := model.Lookup(name + suffix); part != nil && err == nil {
 				wanted = condition
-				err = part.Execute(&out, strings.Join(argument, ""))
+				err = part.Execute(&out, nil)
 				wanted = all
 			}
 			return out.String()
@@ -81,7 +81,7 @@ func (r *Renderer) totalsFunctions(model *template.Template, bounded bool) templ
 			return "(" + plain + ")", err
 		}
 		t = &Totals{
-			Source: r.source, Table: TotalsPrefix + strings.Join(slices.Concat([]string{r.source}, argument, []string{name}), "_"),
+			Source: r.source, Table: TotalsPrefix + r.source + "_" + name,
 			Reads: slices.Compact(slices.Sorted(slices.Values(r.reads[from:]))), All: plain, Noted: map[string][]string{},
 		}
 		t.Some = text("", func(part string) string { return PartOf(part) + " IN " + PartsTable })
