@@ -32,10 +32,12 @@ func nextElement(ahead []byte, name string) (m markup, length int) {
 		var room [32]byte
 		closing := append(append(append(room[:0], "</"...), whole[1:]...), '>')
 		// Far fewer places start with the name than with a bracket.
-		for at := 0; !bytes.HasSuffix(ahead[start:start+length], closing); length += at + len(name) + 1 {
-			if at = bytes.Index(ahead[start+length:], closing[len(closing)-len(name)-1:]); at < 0 {
+		for !bytes.HasSuffix(ahead[start:start+length], closing) {
+			at := bytes.Index(ahead[start+length:], closing[len(closing)-len(name)-1:])
+			if at < 0 {
 				return markup{odd: true}, len(ahead)
 			}
+			length += at + len(name) + 1
 		}
 	}
 	m.rest = string(ahead[start : start+length])

@@ -26,11 +26,12 @@ func (r *reading) scanPlainNumber(text string, typed bool) bool {
 	body, minus := strings.CutPrefix(text, "-")
 	n, point := int64(0), -1
 	for i := range len(body) {
-		if isDigit(body[i]) {
+		switch {
+		case isDigit(body[i]):
 			n = n*10 + int64(body[i]-'0')
-		} else if body[i] != '.' || point >= 0 || i == 0 || i == len(body)-1 {
+		case body[i] != '.' || point >= 0 || i == 0 || i == len(body)-1:
 			return false
-		} else {
+		default:
 			point = i
 		}
 	}

@@ -85,9 +85,10 @@ func (rr *rowReader) takePlain(m *markup) (taken bool, err error) {
 	var number, hidden string
 	m.open("row")
 	for name, value, ok := m.attribute(); ok; name, value, ok = m.attribute() {
-		if name == "r" {
+		switch name {
+		case "r":
 			number = cmp.Or(number, value)
-		} else if name == "hidden" {
+		case "hidden":
 			hidden = cmp.Or(hidden, value)
 		}
 	}

@@ -26,7 +26,7 @@ func TestShortCutsReadLikeTheLongWay(t *testing.T) {
 		var short, long reading
 		text, typed := string(spelled), random.IntN(2) == 0
 		if short.scanISOTime(text) || short.scanPlainNumber(text, typed) {
-			if taken++; !(long.scanNumber(text, typed) || long.scanTime(text)) || short != long {
+			if taken++; (!long.scanNumber(text, typed) && !long.scanTime(text)) || short != long {
 				t.Fatalf("%q is %+v, and the long way %+v", text, short, long)
 			}
 		}

@@ -23,7 +23,7 @@ const (
 )
 
 func (s *spool) add(rows []record) error {
-	packed := append(s.packed[:0], 0, 0, 0, 0)
+	packed := binary.BigEndian.AppendUint32(s.packed[:0], 0)
 	for _, r := range rows {
 		packed = binary.AppendUvarint(binary.AppendUvarint(packed, uint64(r.Line)), uint64(len(r.Cells)))
 		for i := range r.Cells {
