@@ -50,7 +50,7 @@ func spoolRows(rows query.Rows, options Options, check func([]query.Value) error
 func (s *spool) close() { _ = s.file.Close() }
 
 func (s *spool) write(row []query.Value) error {
-	line := append(s.line[:0], make([]byte, 8)...)
+	line := binary.LittleEndian.AppendUint64(s.line[:0], 0)
 	for i := range row {
 		line = appendValue(line, &row[i])
 	}

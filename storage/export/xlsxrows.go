@@ -82,7 +82,8 @@ func (s *sheetRows) add(row []query.Value) {
 		}
 		xml = append(xml, `</v></c>`...)
 	}
-	s.xml = append(xml, `</row>`...)
+	xml = append(xml, `</row>`...)
+	s.xml = xml
 }
 
 // appendCellNumber keeps the 15 digits that Excel does.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -42,7 +43,7 @@ func (p *Pages) HashTable(root uint32) (xxh3.Uint128, error) {
 		if err := errors.Join(walks[0].err, walks[1].err); err != nil {
 			return xxh3.Uint128{}, err
 		}
-		level = append(walks[0].children, walks[1].children...)
+		level = slices.Concat(walks[0].children, walks[1].children)
 	}
 	return xxh3.Uint128{Hi: walks[0].sum.Hi + walks[1].sum.Hi, Lo: walks[0].sum.Lo + walks[1].sum.Lo}, nil
 }
