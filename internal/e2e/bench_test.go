@@ -161,10 +161,9 @@ func BenchmarkSync(b *testing.B) {
 			for _, field := range eventFields {
 				spread = append(spread, fmt.Sprintf("line ->> '%s' AS %[1]s", field))
 			}
-			const table = "pendo_guide_events"
-			create, index := w.likeSynced(table, rows, eventFields)
-			race(b, rows, w.sync(table, rows), w.shell("CREATE TEMP TABLE lines (line)", ".mode ascii", `.separator "\037" "\n"`, ".import input lines",
-				create, "INSERT INTO "+table+" SELECT "+strings.Join(spread, ", ")+" FROM lines", index))
+			// An event's key is tapdeck's own, so here the shell builds none.
+			race(b, rows, w.sync("pendo_guide_events", rows),
+				w.shell("CREATE TEMP TABLE lines (line)", ".mode ascii", `.separator "\037" "\n"`, ".import input lines", "CREATE TABLE t AS SELECT "+strings.Join(spread, ", ")+" FROM lines"))
 		}
 	}
 	for _, scale := range []int{1, 10} {
