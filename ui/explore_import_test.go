@@ -99,6 +99,16 @@ func TestImportAsksWhatTheCommandRefuses(t *testing.T) {
 	s.press("o").choose("time zone").choose("another").press("Europe/Berlin", "enter").wantImported("café,due,at 1234,2024-02-01,2024-06-01T10:00:00Z")
 }
 
+func TestImportOffersEachWayToReadDurationsAndZones(t *testing.T) {
+	s := previewing(t, "Duration,At\n1:30,2024-06-01 12:00 IST\n").wantWords("hours or minutes", "the type m:ss (t)", "read duration as h:mm")
+	s.choose("read duration as m:ss").choose("time zone: Europe/Dublin").wantImported("duration,at 90,2024-06-01T11:00:00Z")
+}
+
+func TestImportAsksAboutADoubtfulTotal(t *testing.T) {
+	s := previewing(t, "a,n\nx,10\ny,20\nTotal,31\n").wantWords("could be a total")
+	s.choose("totals: skip").wantImported("a,n x,10 y,20")
+}
+
 func TestImportOffersTheSheets(t *testing.T) {
 	enginetest.Slow(t)
 	book, file := excelize.NewFile(), filepath.Join(t.TempDir(), "book.xlsx")

@@ -211,16 +211,18 @@ func (j *job) settle(all []*column) ([]*column, error) {
 		j.note("skipped %s without a header or values", show.Plural(int64(empty), "column"))
 	}
 	if len(columns) == 0 || len(columns) > maxColumns {
-		return nil, refuse("check the file, or give --delimiter", "%s has %d columns, and a table can have from 1 to %d", j.name, len(columns), maxColumns)
+		return nil, refuse("check the file, or give --delimiter", "%s has %d columns, and a table can have from 1 to %d", j.name, len(columns), maxColumns).
+			settledBy(Answer{Flag: "delimiter"})
 	}
 	if at := slices.IndexFunc(columns, func(c *column) bool { return len(c.header) > maxNameBytes }); at >= 0 {
-		return nil, refuse("shorten it, or give --header-row or --no-header", "the header of column %d is past the limit of %d bytes", columns[at].index+1, maxNameBytes)
+		return nil, refuse("shorten it, or give --header-row or --no-header", "the header of column %d is past the limit of %d bytes", columns[at].index+1, maxNameBytes).
+			settledBy(Answer{Flag: "header-row"}, Answer{Flag: "no-header"})
 	}
 	j.nameColumns(columns)
 	for _, name := range j.Text {
 		at := slices.IndexFunc(columns, func(c *column) bool { return c.name == name || c.header == name })
 		if at < 0 {
-			return nil, refuse("give a name from its header", "--text %s is no column of %s", quote(name), j.name)
+			return nil, refuseOption("give a name from its header", "--text %s is no column of %s", quote(name), j.name)
 		}
 		columns[at].asWritten = true
 	}

@@ -127,7 +127,12 @@ func (j *job) chooseTable(tables []declaredTable) (*declaredTable, error) {
 	case len(tables) == 0 || j.HeaderRow > 0 || j.NoHeader:
 		return nil, nil
 	case len(tables) > 1:
-		return nil, refuse("give one's name with --sheet", "the sheet in %s has several tables: %s", j.name, strings.Join(all, ", "))
+		var names []string
+		for _, t := range tables {
+			names = append(names, t.name)
+		}
+		return nil, refuse("give one's name with --sheet", "the sheet in %s has several tables: %s", j.name, strings.Join(all, ", ")).
+			settledBy(eachOf("sheet", names...)...)
 	}
 	return &tables[0], nil
 }
@@ -257,7 +262,8 @@ func (c *tableCutter) continues(r sheetRow) (bool, error) {
 		return false, nil
 	}
 	return false, refuse(fmt.Sprintf("give --header-row %d to read the whole sheet, or --sheet %s for the table alone", c.top, c.declaredTable.name),
-		"row %d of %s looks like data, but is below the end of its table, %s", r.Line, c.job.name, c.area)
+		"row %d of %s looks like data, but is below the end of its table, %s", r.Line, c.job.name, c.area).
+		settledBy(atLine("header-row", c.top), Answer{Flag: "sheet", Value: c.declaredTable.name})
 }
 
 func (c *tableCutter) finish() {

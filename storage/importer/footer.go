@@ -171,7 +171,8 @@ func (f *footer) checkSecondTable(l line) error {
 		below := append(slices.Clone(f.held[i+1:]), l)
 		if _, sure := h.names(below); named || sure > 0 || (f.isHeading(below[0]) && !isSmallPrint(h.lead())) {
 			return refuse(fmt.Sprintf("give --last-row %d for the first or --header-row %d for the second, or --keep-all if they are one", f.held[0].Line-1, h.Line),
-				"a second table starts on %s of %s, with %s", f.at(h.Line), f.name, quote(h.lead()))
+				"a second table starts on %s of %s, with %s", f.at(h.Line), f.name, quote(h.lead())).
+				settledBy(atLine("last-row", f.held[0].Line-1), atLine("header-row", h.Line), Answer{Flag: "keep-all"})
 		}
 	}
 	return nil
@@ -200,7 +201,8 @@ func (f *footer) release(atEnd bool) error {
 		apart = apart || l.gap
 		alone := l.filled == 1 && f.header.filled > 1 && !f.sparse
 		if atEnd && apart && (alone || f.isHeading(l)) && !f.PadRows && !f.isShort(l) {
-			return refuse(fmt.Sprintf("give --last-row %d to leave it out, or --keep-all", l.Line-1), "%s of %s, %s, could be a row or small print", f.at(l.Line), f.name, quote(l.lead()))
+			return refuse(fmt.Sprintf("give --last-row %d to leave it out, or --keep-all", l.Line-1), "%s of %s, %s, could be a row or small print", f.at(l.Line), f.name, quote(l.lead())).
+				settledBy(atLine("last-row", l.Line-1), Answer{Flag: "keep-all"})
 		}
 		f.sparse, f.ledger = f.sparse || l.filled == 1, f.ledger || l.datedBalance() != ""
 		if err := f.totals.take(l); err != nil {

@@ -117,7 +117,7 @@ func newJob(file string, options Options) (*job, error) {
 func (j *job) target(dbPath, table string, replace bool) (storage.Import, error) {
 	target := storage.Import{Table: table, Replace: replace, Sources: j.Sources}
 	if table != show.Clean(strings.TrimSpace(table)) {
-		return target, refuse("give a plain name", "--table %s has control characters or outer spaces", quote(table))
+		return target, refuseOption("give a plain name", "--table %s has control characters or outer spaces", quote(table))
 	}
 	return target, target.Check(dbPath)
 }
@@ -130,15 +130,15 @@ func (j *job) checkOptions() (err error) {
 	}
 	switch {
 	case err != nil:
-		return refuse("give one such as Europe/Berlin", "--timezone %s is not a time zone", quote(j.Timezone))
+		return refuseOption("give one such as Europe/Berlin", "--timezone %s is not a time zone", quote(j.Timezone))
 	case !slices.Contains([]string{"", point, comma}, j.Decimal):
-		return refuse("give point or comma", "--decimal cannot be %s", quote(j.Decimal))
+		return refuseOption("give point or comma", "--decimal cannot be %s", quote(j.Decimal))
 	case !slices.Contains([]string{"", dayFirst, monthFirst}, j.Dates):
-		return refuse("give dmy or mdy", "--dates cannot be %s", quote(j.Dates))
+		return refuseOption("give dmy or mdy", "--dates cannot be %s", quote(j.Dates))
 	case j.HeaderRow < 0 || j.SkipFooter < 0 || j.SkipFooter > sampleRows:
-		return refuse("give a number in that range", "--header-row counts from 1, and --skip-footer from 0 to %d", sampleRows)
+		return refuseOption("give a number in that range", "--header-row counts from 1, and --skip-footer from 0 to %d", sampleRows)
 	case j.HeaderRow > 0 && j.NoHeader:
-		return refuse("give one of them", "--header-row contradicts --no-header")
+		return refuseOption("give one of them", "--header-row contradicts --no-header")
 	}
 	return nil
 }
@@ -163,7 +163,8 @@ func (j *job) records(ctx context.Context, input *os.File) iter.Seq2[record, err
 		case slices.ContainsFunc([]string{"<?xml", "<html", "<!doctype", "<table", "%PDF", `{"`, "[{", "{\n", "[\n", "SQLite format"}, startsWith):
 			err = refuse(saveAs, "%s is not CSV, TSV or xlsx: it starts with %s", j.name, quote(string(start)))
 		case j.Sheet != "":
-			err = refuse("leave out --sheet", "%s is text, and has no sheets", j.name)
+			err = refuse("leave out --sheet", "%s is text, and has no sheets", j.name).
+				settledBy(Answer{Flag: "sheet"})
 		default:
 			err = j.readText(buffered, emit)
 		}
@@ -183,10 +184,6 @@ func (j *job) at(line int) string {
 		return fmt.Sprint("row ", line)
 	}
 	return fmt.Sprint("line ", line)
-}
-
-func refuse(next, format string, args ...any) error {
-	return &problem.Problem{What: show.Clean(fmt.Sprintf(format, args...)), Next: next}
 }
 
 func unreadable(err error) error {

@@ -205,7 +205,8 @@ func (j *job) chosen(records iter.Seq2[record, error], watch func(record)) iter.
 			}
 		}
 		if len(skip) > 0 {
-			yield(record{}, refuse("correct --skip-rows", "no row starts on %s of %s", j.at(skip[0]), j.name))
+			yield(record{}, refuse("correct --skip-rows", "no row starts on %s of %s", j.at(skip[0]), j.name).
+				settledBy(Answer{Flag: "skip-rows"}))
 		}
 	}
 }

@@ -47,7 +47,8 @@ func (y typing) chooseSpan(t *tally) error {
 	case isDuration && open && duration:
 		e := t.twoWays.first[0]
 		return refuse(fmt.Sprintf("give %s, or keep it as written with --text %s", flags, y.name),
-			"%s in column %s (%s) is ambiguous: it can be hours or minutes", quote(e.text), y.name, y.job.at(e.line))
+			"%s in column %s (%s) is ambiguous: it can be hours or minutes", quote(e.text), y.name, y.job.at(e.line)).
+			settledBy(asType(y.name, minutesSeconds), asType(y.name, hoursMinutes), asType(y.name, row.Text))
 	case isDuration && open:
 		y.keepAsText("%s could be hours or minutes; for durations in seconds, give %s", y.cite(t.twoWays.first[0]), flags)
 	case isDuration:

@@ -55,7 +55,8 @@ func (s *splitter) next() (record, error) {
 		case atEnd:
 			return s.endRow(r), nil
 		case c == 0 || (c == utf8.RuneError && width == 1):
-			return r, refuse("save it as CSV UTF-8, or name its encoding, as in --encoding windows-1252 or --encoding utf-16le", "line %d of %s is not UTF-8 text", s.line, s.name)
+			return r, refuse("save it as CSV UTF-8, or name its encoding, as in --encoding windows-1252 or --encoding utf-16le", "line %d of %s is not UTF-8 text", s.line, s.name).
+				settledBy(eachOf("encoding", "windows-1252", "utf-16le")...)
 		case size > maxRowBytes || len(s.bounds) >= maxFields:
 			return r, refuse("look there for a quote that is not closed", "the row on line %d of %s is past the limit of 16 MiB or %d fields", r.Line, s.name, maxFields)
 		case state == inQuotes && c == '"' && !s.follows('"'):
@@ -75,7 +76,8 @@ func (s *splitter) next() (record, error) {
 			return s.endRow(r), nil
 		case c == '\r' || (c == ' ' && state == afterQuotes):
 		case state == afterQuotes:
-			return r, refuse(doubleQuotes+", or check --delimiter", "line %d of %s has text after a closing quote, in the row that starts on line %d", s.line, s.name, r.Line)
+			return r, refuse(doubleQuotes+", or check --delimiter", "line %d of %s has text after a closing quote, in the row that starts on line %d", s.line, s.name, r.Line).
+				settledBy(Answer{Flag: "delimiter"})
 		case c == '"' && opensQuotes(s.row[s.start:]):
 			state, s.row = inQuotes, s.row[:s.start]
 		default:

@@ -63,7 +63,7 @@ func (o *leftOut) note(j *job, format string) {
 
 func (j *job) readTable(ctx context.Context, records iter.Seq2[record, error], in *intake) (*table, error) {
 	if !slices.Contains([]string{"", keepTotals, skipTotals}, j.Totals) {
-		return nil, refuse("give keep or skip", "--totals cannot be %s", quote(j.Totals))
+		return nil, refuseOption("give keep or skip", "--totals cannot be %s", quote(j.Totals))
 	}
 	t := &table{job: j, intake: in}
 	t.batches = startWorker(func(rows *[]record) error { return in.take(*rows) })
@@ -116,7 +116,8 @@ func (t *table) read(ctx context.Context, records iter.Seq2[record, error]) erro
 		}
 	}
 	if lastLine == 0 {
-		return refuse("check the file, and --sheet, --header-row or --last-row if you gave them", "%s is empty: it has no header and no rows", j.name)
+		return refuse("check the file, and --sheet, --header-row or --last-row if you gave them", "%s is empty: it has no header and no rows", j.name).
+			settledBy(Answer{Flag: "sheet"}, Answer{Flag: "header-row"}, Answer{Flag: "last-row"})
 	}
 	if !started {
 		if err := t.start(sample); err != nil {
@@ -138,14 +139,16 @@ func (t *table) start(sample []line) error {
 	case t.NoHeader:
 		t.header = line{record: record{Line: sample[0].Line, Cells: make([]cell, len(sample[0].Cells))}}
 	case t.HeaderRow > 0 && sample[0].Line != t.HeaderRow:
-		return refuse("give the header's line with --header-row", "no row with values starts on %s of %s", t.at(t.HeaderRow), t.name)
+		return refuse("give the header's line with --header-row", "no row with values starts on %s of %s", t.at(t.HeaderRow), t.name).
+			settledBy(Answer{Flag: "header-row"})
 	case t.HeaderRow > 0:
 		t.header, sample = sample[0], sample[1:]
 	default:
 		at, rival := findHeader(sample)
 		if other := sample[rival]; rival != at {
 			return refuse(fmt.Sprintf("give --header-row %d or --header-row %d", other.Line, sample[at].Line),
-				"%s of %s, %s, could be a title or the header", t.at(other.Line), t.name, quote(other.lead()))
+				"%s of %s, %s, could be a title or the header", t.at(other.Line), t.name, quote(other.lead())).
+				settledBy(atLine("header-row", other.Line), atLine("header-row", sample[at].Line))
 		}
 		for _, title := range sample[:at] {
 			t.note("skipped %s, %s, as a title; if it is the header, give --header-row %d", t.at(title.Line), quote(title.lead()), title.Line)
@@ -153,7 +156,8 @@ func (t *table) start(sample []line) error {
 		t.header, sample = sample[at], sample[at+1:]
 		if t.header.looksLikeData(block(sample)) {
 			return refuse("give --no-header, or the header's line with --header-row", "%s of %s, which starts with %s, looks like data and not like a header",
-				t.at(t.header.Line), t.name, quote(t.header.lead()))
+				t.at(t.header.Line), t.name, quote(t.header.lead())).
+				settledBy(Answer{Flag: "no-header"}, Answer{Flag: "header-row"})
 		}
 	}
 	t.spaced = t.separator != 0 && t.header.isSpaced()
@@ -202,10 +206,12 @@ func (t *table) add(r line) error {
 	switch isText := t.separator != 0; {
 	case isText && r.extent > len(t.header.Cells):
 		return refuse("put quotes around a value that holds the separator, or give --delimiter, --header-row or --last-row",
-			"line %d of %s has %d fields, but line %d has %d", r.Line, t.name, len(r.Cells), t.header.Line, len(t.header.Cells))
+			"line %d of %s has %d fields, but line %d has %d", r.Line, t.name, len(r.Cells), t.header.Line, len(t.header.Cells)).
+			settledBy(Answer{Flag: "delimiter"}, Answer{Flag: "header-row"}, Answer{Flag: "last-row"})
 	case isText && len(r.Cells) < t.width && !t.PadRows && !t.KeepAll:
 		return refuse("give --pad-rows to leave the rest empty, or --skip-footer N if it is among N closing rows",
-			"line %d of %s has only %s, but line %d has %d", r.Line, t.name, show.Plural(int64(len(r.Cells)), "field"), t.header.Line, t.width)
+			"line %d of %s has only %s, but line %d has %d", r.Line, t.name, show.Plural(int64(len(r.Cells)), "field"), t.header.Line, t.width).
+			settledBy(Answer{Flag: "pad-rows"}, Answer{Flag: "skip-footer"})
 	case isText && len(r.Cells) < t.width:
 		t.padded++
 	}

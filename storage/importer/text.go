@@ -31,7 +31,7 @@ func (j *job) readText(input io.Reader, emit func(record) bool) (err error) {
 	charset := encoding.Nop
 	if j.Encoding != "" {
 		if charset, err = htmlindex.Get(j.Encoding); err != nil {
-			return refuse("give one such as windows-1252, shift_jis or utf-16le", "--encoding %s is not known", quote(j.Encoding))
+			return refuseOption("give one such as windows-1252, shift_jis or utf-16le", "--encoding %s is not known", quote(j.Encoding))
 		}
 	}
 	// Decoders put U+FFFD in place of bytes that they cannot read. UTF-8 needs none, and the splitter checks it.
@@ -53,7 +53,7 @@ func (j *job) readText(input io.Reader, emit func(record) bool) (err error) {
 	case utf8.RuneCountInString(j.Delimiter) == 1 && !strings.ContainsAny(j.Delimiter, "\"\r\n\x00"):
 		j.separator, _ = utf8.DecodeRuneInString(j.Delimiter)
 	case j.Delimiter != "":
-		return refuse("give one character, tab or none", "--delimiter cannot be %s", quote(j.Delimiter))
+		return refuseOption("give one character, tab or none", "--delimiter cannot be %s", quote(j.Delimiter))
 	case declared != nil:
 		j.separator, _ = utf8.DecodeRune(declared[1])
 	default:
@@ -75,7 +75,8 @@ func (j *job) readText(input io.Reader, emit func(record) bool) (err error) {
 		if !damaged && s.damaged && slices.ContainsFunc(r.Cells, func(c cell) bool { return strings.Contains(c.Text, "\ufffd") }) {
 			damaged = true
 			if decoded != "" {
-				return refuse("give the file's own --encoding, or save it as CSV UTF-8", "line %d of %s is not %s text", r.Line, j.name, decoded)
+				return refuse("give the file's own --encoding, or save it as CSV UTF-8", "line %d of %s is not %s text", r.Line, j.name, decoded).
+					settledBy(Answer{Flag: "encoding"})
 			}
 			j.note("line %d has \ufffd, which stands for a damaged character; later lines may too", r.Line)
 		}

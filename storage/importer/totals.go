@@ -114,7 +114,8 @@ func (t *totals) settle(last bool) error {
 		return t.settleDoubts()
 	case v == inDoubt || (v == aRowUnlessLast && (last || (t.skipped.rows > 0 && s.label == bareTotal && s.own == 0))):
 		if t.Totals == "" && t.sums.share(t.sums.marks[0], s.figures, 1.9999, 2.0001) && s.label == onlyTotal {
-			return refuse("show the pivot table in tabular form and save it again, or give --keep-all", "the rows of %s add up to twice its total on %s, %s, so some are subtotals without a label", t.name, t.at(s.Line), quote(s.lead()))
+			return refuse("show the pivot table in tabular form and save it again, or give --keep-all", "the rows of %s add up to twice its total on %s, %s, so some are subtotals without a label", t.name, t.at(s.Line), quote(s.lead())).
+				settledBy(Answer{Flag: "keep-all"})
 		}
 		if t.doubts = append(t.doubts, s.line); len(t.doubts) < sampleRows {
 			return nil
@@ -137,7 +138,8 @@ func (t *totals) settleDoubts() error {
 }
 
 func (t *totals) doubt(l line) error {
-	return refuse("give --totals skip to leave it out, or --totals keep if it is data", "%s of %s, %s, could be a total or a row, and the sums of the other rows do not settle it", t.at(l.Line), t.name, quote(l.lead()))
+	return refuse("give --totals skip to leave it out, or --totals keep if it is data", "%s of %s, %s, could be a total or a row, and the sums of the other rows do not settle it", t.at(l.Line), t.name, quote(l.lead())).
+		settledBy(eachOf("totals", "skip", "keep")...)
 }
 
 func (t *totals) keep(s *suspect) error {

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"tapdeck/internal/parse"
-	"tapdeck/internal/problem"
-	"tapdeck/internal/show"
 	"tapdeck/sources/row"
 )
 
@@ -73,14 +71,14 @@ func (c *contents) findGiven(all []*column) error {
 	for _, given := range c.Types {
 		name, kind := SplitType(given)
 		if name == "" || !slices.Contains(Types, kind) && kind != minutesSeconds && kind != hoursMinutes {
-			return refuse("write NAME=TYPE, with text, integer, number, boolean, date or time, or m:ss or h:mm for durations", "--type cannot be %s", quote(given))
+			return refuseOption("write NAME=TYPE, with text, integer, number, boolean, date or time, or m:ss or h:mm for durations", "--type cannot be %s", quote(given))
 		}
 		at := slices.IndexFunc(named, func(n *column) bool { return n.name == name })
 		if at < 0 {
 			at = slices.IndexFunc(named, func(n *column) bool { return n.header == name })
 		}
 		if at < 0 {
-			return refuse("give a name from its header", "--type %s is no column of %s", quote(name), c.name)
+			return refuseOption("give a name from its header", "--type %s is no column of %s", quote(name), c.name)
 		}
 		if slices.Contains(c.Text, named[at].name) || slices.Contains(c.Text, named[at].header) {
 			wanted[at] = row.Text
@@ -213,8 +211,10 @@ func (c *contents) keepsFamily(g givenType) func(cell, int) bool {
 
 func (c *contents) refuseMisfit(ctx context.Context, g givenType, fits func(cell, int) bool) error {
 	refusal := func(what string) error {
-		return &problem.Problem{What: show.Clean(fmt.Sprintf("%s cannot be of type %s, because of %s", g.name, g.wanted, what)),
-			Next: "correct the value, name it with --null if it stands for none, or leave its row out with --skip-rows", Err: ErrMisfit}
+		r := refuse("correct the value, name it with --null if it stands for none, or leave its row out with --skip-rows",
+			"%s cannot be of type %s, because of %s", g.name, g.wanted, what)
+		r.Err = ErrMisfit
+		return r.settledBy(Answer{Flag: "null"}, Answer{Flag: "skip-rows"})
 	}
 	for r, err := range c.written(ctx) {
 		if err != nil {

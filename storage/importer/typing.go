@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"tapdeck/internal/show"
 	"tapdeck/sources/row"
 )
@@ -17,14 +19,17 @@ type typing struct {
 }
 
 // manner is one of a category's two ways, as a flag names it.
-type manner struct{ flag, value, words string }
-
-var manners = [categories][2]manner{
-	numeric: {{"--decimal", point, "with a decimal point"}, {"--decimal", comma, "with a decimal comma"}},
-	moment:  {{"--dates", dayFirst, "day first"}, {"--dates", monthFirst, "month first"}},
+type manner struct {
+	Answer
+	words string
 }
 
-func (m manner) given() string { return m.flag + " " + m.value }
+var manners = [categories][2]manner{
+	numeric: {{Answer{Flag: "decimal", Value: point}, "with a decimal point"}, {Answer{Flag: "decimal", Value: comma}, "with a decimal comma"}},
+	moment:  {{Answer{Flag: "dates", Value: dayFirst}, "day first"}, {Answer{Flag: "dates", Value: monthFirst}, "month first"}},
+}
+
+func (m manner) given() string { return "--" + m.Flag + " " + m.Value }
 
 var nouns = [categories]string{boolean: "boolean", numeric: "number", span: "duration or time of day", moment: "date or time"}
 
@@ -90,7 +95,7 @@ func (y typing) inOneUnit(t *tally) bool {
 
 func (y typing) chooseWay(of category, shown [2]string) error {
 	t, ways := &y.tallies[of], manners[of]
-	given := slices.IndexFunc(ways[:], func(m manner) bool { return m.value == y.job.Decimal || m.value == y.job.Dates })
+	given := slices.IndexFunc(ways[:], func(m manner) bool { return m.Value == y.job.Decimal || m.Value == y.job.Dates })
 	first, second := y.fits(of, 0), y.fits(of, 1)
 	switch {
 	case !first && !second:
@@ -113,7 +118,8 @@ func (y typing) chooseWay(of category, shown [2]string) error {
 			y.way = oneIf(shown[1] != "")
 		} else if of != numeric || shown[1] != "" || !y.pointIsUsual(e.text, t.units[0].unit) {
 			return refuse(fmt.Sprintf("give %s or %s, or keep it as written with --text %s", ways[0].given(), ways[1].given(), y.name),
-				"%s is ambiguous: it can be read %s or %s", where, ways[0].words, ways[1].words)
+				"%s is ambiguous: it can be read %s or %s", where, ways[0].words, ways[1].words).
+				settledBy(ways[0].Answer, ways[1].Answer, asType(y.name, row.Text))
 		}
 		words := ways[y.way].words
 		if of == numeric && strings.Contains(e.text, ",."[y.way:y.way+1]) {
@@ -172,9 +178,10 @@ func (y typing) typeTimes(t *tally) error {
 		case u.unit != "IST" && t.some&american != 0:
 			y.job.note("took %s in %s as North America's, like the column's other zones", u.unit, y.name)
 		default:
-			zones := map[string]string{"IST": "Asia/Kolkata, Europe/Dublin or Asia/Jerusalem", "CST": "America/Chicago or Asia/Shanghai", "AST": "America/Halifax"}
-			return refuse(fmt.Sprintf("give --timezone %s, or keep it as written with --text %s", zones[u.unit], y.name),
-				"%s in column %s (%s) is ambiguous: several time zones are called %s", quote(u.text), y.name, y.job.at(u.line), u.unit)
+			zones := map[string][]string{"IST": {"Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"}, "CST": {"America/Chicago", "Asia/Shanghai"}, "AST": {"America/Halifax"}}[u.unit]
+			return refuse(fmt.Sprintf("give --timezone %s, or keep it as written with --text %s", english.WordSeries(zones, "or"), y.name),
+				"%s in column %s (%s) is ambiguous: several time zones are called %s", quote(u.text), y.name, y.job.at(u.line), u.unit).
+				settledBy(append(eachOf("timezone", zones...), asType(y.name, row.Text))...)
 		}
 	}
 	if t.some&local != 0 && y.job.Timezone == "" {

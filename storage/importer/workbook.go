@@ -133,7 +133,7 @@ func (j *job) readUnmerged(ctx context.Context, w *workbook, s sheet, emit func(
 
 // chooseSheet needs no name where one visible sheet has values.
 func (j *job) chooseSheet(ctx context.Context, w *workbook) (sheet, error) {
-	var all, filled []string
+	var all, filled, withValues []string
 	var chosen sheet
 	for _, s := range w.sheets {
 		all = append(all, quote(s.name))
@@ -150,7 +150,7 @@ func (j *job) chooseSheet(ctx context.Context, w *workbook) (sheet, error) {
 			return nil
 		})
 		if errors.Is(err, errEnough) {
-			chosen, filled = s, append(filled, quote(s.name))
+			chosen, filled, withValues = s, append(filled, quote(s.name)), append(withValues, s.name)
 		} else if err != nil {
 			return s, err
 		}
@@ -159,9 +159,11 @@ func (j *job) chooseSheet(ctx context.Context, w *workbook) (sheet, error) {
 	case j.Sheet != "":
 		return j.sheetOfTable(ctx, w, all)
 	case len(filled) == 0:
-		return chosen, refuse("check the file, or name a hidden sheet with --sheet", "%s is empty: no visible sheet has values", j.name)
+		return chosen, refuse("check the file, or name a hidden sheet with --sheet", "%s is empty: no visible sheet has values", j.name).
+			settledBy(Answer{Flag: "sheet"})
 	case len(filled) > 1:
-		return chosen, refuse("choose one with --sheet", "%s has several sheets: %s", j.name, strings.Join(filled, ", "))
+		return chosen, refuse("choose one with --sheet", "%s has several sheets: %s", j.name, strings.Join(filled, ", ")).
+			settledBy(eachOf("sheet", withValues...)...)
 	case len(all) > 1:
 		j.note("read the sheet %s; the others are empty or hidden", filled[0])
 	}

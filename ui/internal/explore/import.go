@@ -88,7 +88,7 @@ func (im *fileImport) read(options importer.Options, earlier []importer.Options)
 		return importer.Read(ctx, database, file, options)
 	}, func(preview *importer.Preview, err error) {
 		misfit := errors.Is(err, importer.ErrMisfit) && im.refusal == nil && !slices.Equal(options.Types, im.options.Types)
-		if misfit || isOfOption(err) && im.preview != nil {
+		if misfit || refusalIn(err).OfOption && im.preview != nil {
 			im.declined = err
 			return
 		}
@@ -96,16 +96,13 @@ func (im *fileImport) read(options importer.Options, earlier []importer.Options)
 		preview = cmp.Or(preview, &importer.Preview{})
 		im.options, im.earlier, im.preview, im.refusal = options, earlier, preview, err
 		im.rows.set(preview)
-		for _, name := range sheetsIn(err) {
-			if !slices.Contains(im.sheets, name) {
-				im.sheets = append(im.sheets, name)
+		for _, a := range refusalIn(err).Answers {
+			if a.Flag == "sheet" && a.Value != "" && !slices.Contains(im.sheets, a.Value) {
+				im.sheets = append(im.sheets, a.Value)
 			}
 		}
 	})
 }
-
-// isOfOption is true of a refusal that is about an option's value, and not about the file.
-func isOfOption(err error) bool { return err != nil && strings.HasPrefix(err.Error(), "--") }
 
 func (im *fileImport) load(replace bool) {
 	preview, table := im.preview, im.table

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"tapdeck/internal/problem"
 	"tapdeck/sources/row"
 	"tapdeck/storage/importer"
 	"tapdeck/ui/internal/kit"
@@ -112,8 +110,10 @@ func optionOf(flag string) (option importOption, found bool) {
 // valueWords are plainer than the flags' own.
 var valueWords = map[string]string{"dmy": "day first", "mdy": "month first"}
 
+func (s importOption) isSwitch() bool { return slices.Equal(s.values, []string{"yes"}) }
+
 func (s importOption) with(value string) string {
-	if value == "yes" {
+	if s.isSwitch() {
 		return s.label
 	}
 	return s.label + ": " + cmp.Or(valueWords[value], value)
@@ -207,92 +207,4 @@ func (im *fileImport) keepMenu() *menu {
 		im.change(func(o *importer.Options) { o.KeepAll, o.Totals, o.LastRow, o.SkipFooter = true, "", 0, 0 })
 	})
 	return m
-}
-
-// mention matches a flag in a message, with the word after it. It also matches quoted text, which is the file's and stays as it is.
-var mention = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|(\bgive )?\B--([a-z][a-z-]*)( [\p{L}\p{M}\d_=/-]+)?`)
-
-// valueIn is the word after a flag, if it is a value of that flag.
-func (s importOption) valueIn(word string) (value string, found bool) {
-	word = strings.TrimSpace(word)
-	if slices.Equal(s.values, []string{"yes"}) {
-		return "yes", false
-	}
-	if _, err := strconv.Atoi(word); err == nil || slices.Contains(s.values, word) || s.flag == "timezone" && strings.Contains(word, "/") {
-		return word, true
-	}
-	return "", false
-}
-
-// sheetsIn are the sheets, or tables, between which a refusal asks to choose.
-func sheetsIn(err error) (names []string) {
-	refusal, explained := errors.AsType[*problem.Problem](err)
-	if !explained || !strings.Contains(refusal.Next, "--sheet") {
-		return nil
-	}
-	_, listed, _ := strings.Cut(refusal.What, " has several ")
-	for _, quoted := range mention.FindAllString(listed, -1) {
-		if name, err := strconv.Unquote(quoted); err == nil {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// answers are the options that the refusal names as the next step.
-func (im *fileImport) answers() *menu {
-	m := &menu{title: "How should it be read?", answers: true}
-	if refusal, explained := errors.AsType[*problem.Problem](im.refusal); explained {
-		for _, parts := range mention.FindAllStringSubmatch(refusal.Next, -1) {
-			s, known := optionOf(parts[2])
-			switch value, _ := s.valueIn(parts[3]); {
-			case parts[2] == "text" && parts[3] != "":
-				m.add("keep"+parts[3]+" as text", func() { im.setType(parts[3][1:], row.Text) })
-			case parts[2] == "type" && strings.Contains(parts[3], "="):
-				name, kind := importer.SplitType(parts[3][1:])
-				m.add("read "+name+" as "+string(kind), func() { im.setType(name, kind) })
-			case !known:
-			case s.flag == "sheet" && sheetsIn(im.refusal) != nil:
-				for _, name := range sheetsIn(im.refusal) {
-					im.offer(m, s.with(name), s, name)
-				}
-			case value != "":
-				im.offer(m, s.with(value), s, value)
-			default:
-				m.add(s.label+"…", func() { im.askOption(s) })
-			}
-		}
-	}
-	m.add("all options…", func() { im.menu = im.settingsMenu() })
-	m.add("read the file again", func() { im.read(im.options, im.earlier) })
-	return m
-}
-
-// withKeys rewrites a message of the command for the app, with the keys that stand for its flags.
-func withKeys(message string) string {
-	return mention.ReplaceAllStringFunc(message, func(match string) string {
-		parts := mention.FindStringSubmatch(match)
-		verb, flag, word := strings.Replace(parts[1], "give", "choose", 1), parts[2], parts[3]
-		s, known := optionOf(flag)
-		value, taken := s.valueIn(word)
-		if taken || word == " N" {
-			word = ""
-		}
-		switch {
-		case flag == "text":
-			return verb + "the type text (t) for" + parts[3]
-		case flag == "type":
-			name, kind, _ := strings.Cut(parts[3], "=")
-			return verb + strings.TrimSpace("the type "+kind) + " (t) for" + name
-		case flag == "table":
-			return verb + "n" + parts[3]
-		case !known:
-			return match
-		case strings.HasPrefix(message, match):
-			return "the " + s.label + parts[3]
-		case value == "":
-			return verb + "“" + s.label + "” (o)" + word
-		}
-		return verb + "“" + s.with(value) + "” (o)" + word
-	})
 }
