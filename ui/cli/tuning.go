@@ -6,7 +6,7 @@ import (
 )
 
 // ballast is never touched, so it takes no memory. It spares a small heap a collection every few milliseconds.
-var ballast []byte
+var ballast []byte //nolint:unused // holding it is its use
 
 // tuneForLoading suits Go's runtime to a process that does nothing else.
 var tuneForLoading = sync.OnceFunc(func() {
