@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -153,7 +154,7 @@ func (m *markup) text(name string) string {
 	return text
 }
 
-var entities = [][2]string{{"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", `"`}, {"&apos;", "'"}, {"&#10;", "\n"}, {"\r\n", "\n"}}
+var entities = [][2]string{{"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", `"`}, {"&apos;", "'"}, {"\r\n", "\n"}}
 
 func (m *markup) decode(text string) string {
 	var plain strings.Builder
@@ -168,12 +169,29 @@ next:
 				continue next
 			}
 		}
+		if r, rest, ok := numberedCharacter(text); ok {
+			plain.WriteRune(r)
+			text = rest
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(text)
 		m.odd = r == '&' || (r < ' ' && r != '\n' && r != '\t') || (r >= utf8.RuneError && r <= 0xffff)
 		plain.WriteString(text[:size])
 		text = text[size:]
 	}
 	return plain.String()
+}
+
+// numberedCharacter takes &#34; or &#xA; from the start of a text.
+func numberedCharacter(text string) (r rune, rest string, ok bool) {
+	if text, ok = strings.CutPrefix(text, "&#"); !ok {
+		return 0, "", false
+	}
+	digits, rest, closed := strings.Cut(text, ";")
+	digits, isHex := strings.CutPrefix(digits, "x")
+	n, err := strconv.ParseUint(digits, 10+6*oneIf(isHex), 21)
+	r = rune(n)
+	return r, rest, closed && err == nil && utf8.ValidRune(r) && r != 0xfffe && r != 0xffff && (r >= ' ' || isXMLSpace(byte(r)))
 }
 
 // unformatted takes the one text of the element that was entered, and its end.

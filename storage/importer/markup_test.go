@@ -11,9 +11,9 @@ import (
 
 // The rows are changed at random, into right and wrong XML. Either way they must come out as encoding/xml alone reads them.
 func TestMarkupReadsLikeTheDecoder(t *testing.T) {
-	const rows = `<row r="2" hidden="1" x14ac:dy="0.2"><c r="B2" s="0"><v>1.5</v></c><c t="inlineStr"><is><t xml:space="preserve"> é &amp; b` + "\r\n" + `</t></is></c></row>` + "\n" +
+	const rows = `<row r="2" hidden="1" x14ac:dy="0.2"><c r="B2" s="0"><v>1.5</v></c><c t="inlineStr"><is><t xml:space="preserve"> é &amp; &#34;&#xA;b` + "\r\n" + `</t></is></c></row>` + "\n" +
 		`<row r="4"/> <x:row><x:c t="str"><x:f>SUM(A1:A2)</x:f><x:v/></x:c> <x:c/></x:row><row><c><f t="shared"/></c><c t="str"><v>a&lt;row>b</v></c></row>`
-	pieces := []string{"", "", " ", "<", ">", "/", "&", `"`, "'", "=", ":", "r", "1", "\r", "\x01", "\xff", "\uffff", "]]>", "&#65;", "<!-- </row> -->", "<v>2</v>", "<c/>", "</row>", ` r="7"`}
+	pieces := []string{"", "", " ", "<", ">", "/", "&", `"`, "'", "=", ":", "r", "1", "\r", "\x01", "\xff", "\uffff", "]]>", "&#65;", "&#xD;", "&#x1F600;", "&#1;", "&#xD800;", "&#xFFFF;", "&#x;", "<!-- </row> -->", "<v>2</v>", "<c/>", "</row>", ` r="7"`}
 	random, taken := rand.New(rand.NewPCG(1, 1)), 0
 	for n := range 3000 {
 		changed := rows
