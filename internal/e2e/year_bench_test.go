@@ -34,9 +34,16 @@ const yearConfig = `sources:
     rate_limit: 100000/1s
 `
 
-// usualSync leaves out the members, costs and deals, which Marketo can only give whole.
-var usualSync = strings.Fields(`sync --stream marketo_*leads --stream marketo_activities --stream marketo_activity_types
-	--stream marketo_programs --stream marketo_campaigns --stream marketo_lists --stream pendo_*`)
+// usualSync leaves out the members, costs and deals, which Marketo can only give whole. A glob would switch on more streams.
+var usualSync = func() []string {
+	args := []string{"sync"}
+	for name := range strings.FieldsSeq(`marketo_leads marketo_deleted_leads marketo_activities marketo_activity_types marketo_programs
+		marketo_campaigns marketo_lists pendo_guide_events pendo_poll_events pendo_page_events pendo_feature_events pendo_track_events
+		pendo_events pendo_visitors pendo_accounts pendo_pages pendo_features pendo_guides`) {
+		args = append(args, "--stream", name)
+	}
+	return args
+}()
 
 // year is a folder with a config for both sources, and the file that a year of them fills.
 type year struct {
