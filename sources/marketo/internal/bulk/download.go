@@ -76,7 +76,7 @@ func (s *spool) add(from io.Reader) error {
 		written <- buffer[:n]
 		s.size += int64(n)
 		s.progress(s.size)
-		if err == io.EOF { //nolint:errorlint // A break in the connection may wrap it.
+		if err == io.EOF { // A break in the connection may wrap it.
 			return nil
 		} else if err != nil {
 			return err
