@@ -110,5 +110,5 @@ func (b *workbook) figure(f answers.Format, v query.Value, exported any) any {
 	case f == answers.Score:
 		style = b.styles.score
 	}
-	return excelize.Cell{StyleID: style, Value: v.Float()}
+	return excelize.Cell{StyleID: style, Value: b.Number(v.Float())}
 }

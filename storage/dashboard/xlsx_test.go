@@ -60,7 +60,7 @@ func TestAWorkbookHasFormattedFiguresAndChartsOfThem(t *testing.T) {
 	book, part := savedWorkbook(t, pageRequest(t, sales))
 	enginetest.WantWords(t, sheetText(t, book, "Sales"), "December 2026 (UTC) · Complete", "What was sold.", "November 2026",
 		"\nUnits|7,800|3,900|+100.0%\n", "\nLarge rate|91.7%|83.3%|+8.3 pts\n", "\n"+markup+"|1,200|100.0%|1,000,000,000.00|", "\nShop 1|100|0.0%|")
-	enginetest.WantWords(t, sheetText(t, book, "Sales", excelize.Options{RawCellValue: true}), "\nUnits|7800|3900|", "\nLarge rate|0.91666666666666")
+	enginetest.WantWords(t, sheetText(t, book, "Sales", excelize.Options{RawCellValue: true}), "\nUnits|7800|3900|", "\nLarge rate|0.916666666666667")
 	enginetest.WantWords(t, part("xl/worksheets/sheet1.xml"), "<drawing ")
 
 	for name, want := range map[string][]string{

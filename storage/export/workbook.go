@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"io"
+	"strconv"
 
 	"github.com/xuri/excelize/v2"
 
@@ -40,6 +41,14 @@ func (b *Workbook) NumberStyle(format string) int {
 // Text spells any text for a cell.
 func (b *Workbook) Text(text string) string {
 	return string(cellText(&query.Value{Kind: query.Text, Bytes: []byte(text)}))
+}
+
+// Number rounds to the 15 digits that excelize keeps. It would cut the others off, and 19.99 * 100 would be 1998.99999999999.
+func (b *Workbook) Number(number float64) float64 {
+	if rounded, err := strconv.ParseFloat(strconv.FormatFloat(number, 'g', 15, 64), 64); err == nil {
+		return rounded
+	}
+	return number
 }
 
 // Send writes the file.
@@ -101,7 +110,7 @@ func (c Columns) Cell(column int, v query.Value) any {
 	case asInteger:
 		value = v.Int()
 	default:
-		value = cell.number
+		value = c.book.Number(cell.number)
 	}
 	if cell.style == 0 {
 		return value

@@ -78,32 +78,12 @@ func (s *sheetRows) add(row []query.Value) {
 		case asInteger:
 			xml = strconv.AppendInt(append(xml, `"><v>`...), v.Int(), 10)
 		default:
-			xml = appendCellNumber(append(xml, `"><v>`...), c.number)
+			xml = strconv.AppendFloat(append(xml, `"><v>`...), c.number, 'f', -1, 64)
 		}
 		xml = append(xml, `</v></c>`...)
 	}
 	xml = append(xml, `</row>`...)
 	s.xml = xml
-}
-
-// appendCellNumber keeps the 15 digits that Excel does.
-func appendCellNumber(xml []byte, number float64) []byte {
-	const keptDigits = 15
-	start, digits, inFraction := len(xml), 0, false
-	xml = strconv.AppendFloat(xml, number, 'f', -1, 64)
-	for i := start; i < len(xml); i++ {
-		switch c := xml[i]; {
-		case digits == keptDigits && (inFraction || c == '.'):
-			return xml[:i]
-		case digits == keptDigits:
-			xml[i] = '0'
-		case c == '.':
-			inFraction = true
-		case c > '0' || (c == '0' && digits > 0):
-			digits++
-		}
-	}
-	return xml
 }
 
 // xmlEscapes has a carriage return too, which a reader would turn into a line feed.
