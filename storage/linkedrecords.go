@@ -131,7 +131,7 @@ func (pf personFinder) traceReferred(candidates []candidate, who person) error {
 					return err
 				}
 				theirs = append(theirs, fmt.Sprintf("%s COLLATE NOCASE IN (%s)", h.text(ref.To), file.TextList(values)))
-				shared = append(shared, fmt.Sprintf("%s COLLATE NOCASE IN (%s (%s) IS NOT TRUE)", h.text(ref.To), referring, condition))
+				shared = append(shared, fmt.Sprintf("%s COLLATE NOCASE IN (%s NOT coalesce(%s, 0))", h.text(ref.To), referring, condition))
 			}
 		}
 		if theirs != nil {

@@ -29,7 +29,7 @@ func (pf personFinder) mentioning(h candidate, theirs string, list *Forgotten) (
 	}
 	const mostResultColumns = 2000
 	for names := range slices.Chunk(h.texts(), mostResultColumns-1) {
-		query := fmt.Sprintf("SELECT %s, %s FROM %s WHERE (%s) IS NOT TRUE", rowid, file.QuoteAll(names), sqltext.Quote(h.name), theirs)
+		query := fmt.Sprintf("SELECT %s, %s FROM %s WHERE NOT coalesce(%s, 0)", rowid, file.QuoteAll(names), sqltext.Quote(h.name), theirs)
 		err = errors.Join(err, eachRow(pf.conn, query, func(cells []sqlite.Cell, text []byte) {
 			for _, cell := range cells[1:] {
 				if _, _, value := cell.Value(text); namesThem(value) {
