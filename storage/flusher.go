@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,6 +38,11 @@ type flusher struct {
 }
 
 func startFlusher(path string) (*flusher, error) {
+	// SQLite keeps the WAL beside a link's target.
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
 	f := &flusher{conn: &file.Conn{Path: path}, syncs: make(chan struct{}, 1), checkpoints: make(chan struct{}, 1), room: walRoom{path: path + "-wal"}}
 	if err := f.conn.Connect("mode=rw&_synchronous=FULL&_cache_size=-64"); err != nil {
 		return nil, errors.Join(err, f.conn.Close())
@@ -64,6 +70,7 @@ func wake(due chan<- struct{}) {
 	}
 }
 
+// wrote needs the write lock, without which another program may write or truncate the WAL.
 func (f *flusher) wrote(bytes int) {
 	f.unflushed += bytes
 	if f.unflushed >= flushEvery {

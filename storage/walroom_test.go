@@ -49,3 +49,21 @@ func TestZerosAtTheEndOfTheWALHideNoCommitAndInventNone(t *testing.T) {
 	f.Put(1, long(200, 5)...)
 	wantRecovered("[[16 ok]]")
 }
+
+func TestZerosGoIntoNoFileBesideALink(t *testing.T) {
+	f := newFile(t, things)
+	must(t, f.Close())
+	moved := filepath.Join(t.TempDir(), "moved.db")
+	must(t, os.Rename(f.Path(), moved))
+	if err := os.Symlink(moved, f.Path()); err != nil {
+		t.Skip(err)
+	}
+	// SQLite keeps the WAL beside the link's target, so none of its locks covers this one.
+	other := bytes.Repeat([]byte("x"), 1<<20)
+	must(t, os.WriteFile(f.Path()+"-wal", other, 0o600))
+	f.Open(f.Table)
+	f.Put(1, fmt.Sprintf(`{"id":1,"note":%q}`, other))
+	if now, _ := os.ReadFile(f.Path() + "-wal"); !bytes.Equal(now, other) {
+		t.Errorf("the file beside the link grew by %d bytes", len(now)-len(other))
+	}
+}

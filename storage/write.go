@@ -96,8 +96,9 @@ func (db *DB) upsert(t *table, batch *row.Batch, u upsert) error {
 	}
 	inserted, err := loader.Load(&db.binder.Bindings, millis(batch.AsOf))
 	t.rows += inserted
-	db.tx.flusher.wrote(len(batch.Text()))
-	if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code == sqlite3.ErrMismatch {
+	if err == nil { // A full disk ends the transaction, and with it the lock.
+		db.tx.flusher.wrote(len(batch.Text()))
+	} else if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code == sqlite3.ErrMismatch {
 		return row.BadKey(t.Name(), "whose "+t.Stream.Key[0]+" is not a whole number")
 	}
 	return err
