@@ -87,7 +87,7 @@ func (h tableHistory) rowsAt(at time.Time, more string) string {
 	happened := "1"
 	if h.eventTime != "" {
 		// This bound holds for most rows, so the index must be left to the query's own.
-		happened = fmt.Sprintf("(+%s > %s) IS NOT TRUE", sqltext.Quote(h.eventTime), file.Literal(at.UTC().Format(h.eventLayout)))
+		happened = fmt.Sprintf("NOT coalesce(+%s > %s, 0)", sqltext.Quote(h.eventTime), file.Literal(at.UTC().Format(h.eventLayout)))
 	}
 	if h.versions == "" {
 		return fmt.Sprintf("SELECT *%s FROM main.%s WHERE %s", more, sqltext.Quote(h.name), happened)

@@ -2,12 +2,14 @@ package query_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"tapdeck/sources"
 	"tapdeck/sources/row"
 	"tapdeck/storage"
+	"tapdeck/storage/internal/storagetest"
 	"tapdeck/storage/query"
 	"tapdeck/sync/enginetest"
 )
@@ -50,5 +52,24 @@ func BenchmarkAsOf(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// SQLite takes the word TRUE for a column of that name, where there is one.
+func TestAColumnNamedTrueMovesNoEventInTime(t *testing.T) {
+	f := storagetest.New(t, storage.Table{Source: "s", Stream: sources.Stream{Name: "answers", Key: []string{"id"}, TimeColumn: "at", Columns: []row.Column{
+		{Name: "id", Type: row.Integer}, {Name: "at", Type: row.TimeMillis}, {Name: "true", Type: row.Integer},
+	}}})
+	f.Put(1, `{"id":1,"at":"2020-01-01T00:00:00Z","true":0}`, `{"id":2,"at":"2020-03-01T00:00:00Z","true":0}`)
+	request := query.Request{SQL: "SELECT id FROM s_answers", AsOf: time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)}
+	var ids []int64
+	err := query.Read(t.Context(), f.Path(), request, func(r *query.Result) error {
+		return query.EachRow(r, func(values []query.Value) error {
+			ids = append(ids, values[0].Int())
+			return nil
+		})
+	})
+	if err != nil || !slices.Equal(ids, []int64{1}) {
+		t.Errorf("the events until then are %v, %v", ids, err)
 	}
 }
