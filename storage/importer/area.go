@@ -57,9 +57,9 @@ func countFilled(cells []cell) (n int) {
 }
 
 // cellAt counts from 0, and is empty past the row's end.
-func cellAt(cells []cell, i int) cell {
+func cellAt(cells []cell, i int) *cell {
 	if i < len(cells) {
-		return cells[i]
+		return &cells[i]
 	}
-	return cell{}
+	return &cell{}
 }

@@ -14,11 +14,9 @@ type cell struct {
 	Currency string
 }
 
-func (c cell) blank() bool {
-	return c.Text == "" || !isPlain(c.Text[0]) && strings.TrimSpace(c.Text) == ""
-}
+func (c *cell) blank() bool { return c.Text == "" || !isPlain(c.Text[0]) && c.trimmed() == "" }
 
-func (c cell) trimmed() string {
+func (c *cell) trimmed() string {
 	if text := c.Text; text == "" || isPlain(text[0]) && isPlain(text[len(text)-1]) {
 		return text
 	}

@@ -80,12 +80,12 @@ type example struct {
 	line int
 }
 
-func exampleOf(v cell, line int) example {
+func exampleOf(v *cell, line int) example {
 	text := strings.TrimSpace(v.shown())
 	return example{strings.Clone(text[:min(len(text), maxTypedBytes)]), line}
 }
 
-func (s *sample) add(v cell, line int) {
+func (s *sample) add(v *cell, line int) {
 	if s.count < int64(len(s.first)) {
 		s.first[s.count] = exampleOf(v, line)
 	}
@@ -93,7 +93,7 @@ func (s *sample) add(v cell, line int) {
 }
 
 // shown has the currency that a workbook keeps in the format.
-func (c cell) shown() string {
+func (c *cell) shown() string {
 	if c.Currency != "" {
 		return c.Currency + " " + c.Text
 	}
@@ -101,7 +101,7 @@ func (c cell) shown() string {
 }
 
 // observe counts a value that is not blank. It leaves in r what the value could be, unless the column is text whatever it is.
-func (c *column) observe(v cell, line int, zone *time.Location, r *reading) {
+func (c *column) observe(v *cell, line int, zone *time.Location, r *reading) {
 	c.values++
 	if isPaddedAddress(v.Text) {
 		c.padded.add(v, line)
@@ -146,7 +146,7 @@ func isPaddedAddress(text string) bool {
 	return len(trimmed) < len(text) && isAddress(trimmed)
 }
 
-func (t *tally) observe(r *reading, v cell, line int, zone *time.Location, known *offsets) {
+func (t *tally) observe(r *reading, v *cell, line int, zone *time.Location, known *offsets) {
 	for way := range r.ways {
 		m, w := &r.ways[way], &t.ways[way]
 		if !m.fits {

@@ -38,7 +38,7 @@ func (c *column) value(v cell, zone *time.Location) any {
 func (c *column) readAndPut(to sink, v cell, zone *time.Location) {
 	var r reading
 	if c.category != freeText {
-		r.read(v)
+		r.read(&v)
 	}
 	c.put(to, &v, &r, zone)
 }
@@ -97,7 +97,7 @@ func newConverter(columns []*column) *converter {
 func (v *converter) readAndPut(to sink, cells []cell) {
 	for _, c := range v.columns {
 		if c.category != freeText && c.index < len(cells) {
-			v.readings[c.index].read(cells[c.index])
+			v.readings[c.index].read(&cells[c.index])
 		}
 	}
 	v.put(to, cells, v.readings)

@@ -216,7 +216,7 @@ func (c *tableCutter) emitHeader(first sheetRow) error {
 	header := record{Line: c.top, Cells: make([]cell, len(c.typed)), Declared: true}
 	for i := range header.Cells {
 		if shown := cellAt(first.Cells, i); first.Line < c.top+c.headerRows && !shown.blank() {
-			header.Cells[i] = shown
+			header.Cells[i] = *shown
 		} else if i < len(c.columns) {
 			header.Cells[i].Text = c.columns[i]
 		}

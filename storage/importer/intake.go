@@ -75,7 +75,7 @@ func (in *intake) observe(r record) (first bool) {
 			in.readings[i] = reading{}
 		} else {
 			first = first || c.values == 0
-			c.observe(*v, r.Line, in.zone, &in.readings[i])
+			c.observe(v, r.Line, in.zone, &in.readings[i])
 		}
 	}
 	return first

@@ -84,7 +84,7 @@ func (c *cell) content() (content, [2]float64) {
 		return words, [2]float64{}
 	}
 	var r reading
-	r.read(*c)
+	r.read(c)
 	switch ways, isAmount := r.numbers(); {
 	case isAmount:
 		return amount, ways

@@ -21,36 +21,66 @@ type ornaments struct {
 	percent, credit, debit bool
 }
 
-// scanPlainNumber is a short cut through scanNumber for 12 and -12.5.
-func (r *reading) scanPlainNumber(text string, typed bool) bool {
+// scanUsualNumber is a short cut through scanNumber for 12, -12.5%, $1,234.50 and 1.234,50 €.
+func (r *reading) scanUsualNumber(text string, typed bool) bool {
 	body, minus := strings.CutPrefix(text, "-")
-	n, point := int64(0), -1
+	body, unit := cutUsualUnit(body)
+	// first and last are where separators are. All but the last are alike, and stand between thousands.
+	n, first, last, separators := int64(0), 0, 0, 0
 	for i := range len(body) {
-		switch {
-		case isDigit(body[i]):
-			n = n*10 + int64(body[i]-'0')
-		case body[i] != '.' || point >= 0 || i == 0 || i == len(body)-1:
+		switch b := body[i]; {
+		case isDigit(b):
+			n = n*10 + int64(b-'0')
+		case (b != '.' && b != ',') || i == 0 || i == len(body)-1:
+			return false
+		case separators == 0:
+			first, last, separators = i, i, 1
+		case i != last+4 || body[last] != body[first] || first > 3 || body[0] == '0':
 			return false
 		default:
-			point = i
+			last, separators = i, separators+1
 		}
 	}
-	if body == "" || len(body) > exactDigits+oneIf(point > 0) || (body[0] == '0' && len(body) > 1 && point != 1) {
+	places, shift := len(body)-1-last, 2*oneIf(unit == "%")
+	// The last separator can be the decimal mark, or stand between thousands too, or both.
+	divides := separators == 1 || (separators > 1 && body[last] != body[first])
+	groups := separators == 0 || (places == 3 && first <= 3 && body[0] != '0' && body[last] == body[first])
+	if body == "" || len(body)-separators > exactDigits || (body[0] == '0' && len(body) > 1 && first != 1) ||
+		(!divides && !groups) || (separators > 1 && isPhoneOrHost(body, separators)) || (typed && body[last] == ',') || (typed && separators > 1) {
 		return false
 	}
 	if n != 0 {
-		r.marks, n = bare|unbooked|when(minus, negative), n*int64(1-2*oneIf(minus))
+		r.marks, n = when(unit == "", bare)|unbooked|when(minus, negative), n*int64(1-2*oneIf(minus))
 	}
-	r.is(numeric, meaning{number: float64(n)})
-	if places := len(body) - 1 - point; point > 0 {
-		r.ways[0].precision, r.ways[0].number = fractional, float64(n)/math.Pow10(places)
-		if typed {
-			r.ways[1] = r.ways[0]
-		} else if separatesThousands := places == 3 && point <= 3 && body[0] != '0'; !separatesThousands {
-			r.ways[1] = meaning{}
+	r.category, r.unit = numeric, unit
+	for way := range r.ways {
+		switch w, isMark := &r.ways[way], body[last] == ".,"[way*oneIf(!typed)]; {
+		case isMark && divides:
+			w.fits, w.precision, w.number = true, fractional, float64(n)/math.Pow10(places+shift)
+		case !isMark && groups && shift > 0:
+			w.fits, w.precision, w.number = true, fractional, float64(n)/100
+		case !isMark && groups:
+			w.fits, w.number = true, float64(n)
 		}
 	}
 	return true
+}
+
+func cutUsualUnit(text string) (body, unit string) {
+	switch {
+	case text == "" || (isDigit(text[0]) && isDigit(text[len(text)-1])):
+	case text[0] == '$':
+		return text[1:], "$"
+	case text[len(text)-1] == '%':
+		return text[:len(text)-1], "%"
+	case strings.HasPrefix(text, "£"):
+		return text[len("£"):], "GBP"
+	case strings.HasPrefix(text, "€"):
+		return text[len("€"):], "EUR"
+	case strings.HasSuffix(text, " €"):
+		return text[:len(text)-len(" €")], "EUR"
+	}
+	return text, ""
 }
 
 // scanNumber takes no leading zero, and a plus only where it cannot start a phone number.
@@ -96,7 +126,7 @@ func (r *reading) scanNumber(text string, typed bool) bool {
 		return false
 	}
 	var seen marks
-	if cents := strings.LastIndexAny(body, ".,"); o.plus > 0 && unit == "" && (cents < 0 || len(body)-cents > len(".00")) {
+	if o.plus > 0 && unit == "" && !strings.ContainsAny(body[max(len(body)-len(".00"), 0):], ".,") {
 		if len(body) > len("999999") && !strings.Contains(body, ",") {
 			return false
 		}

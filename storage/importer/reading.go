@@ -96,12 +96,12 @@ func (r *reading) is(f category, m meaning) {
 }
 
 func read(c cell) (r reading) {
-	r.read(c)
+	r.read(&c)
 	return r
 }
 
 // read looks at a value without allocating. The cheap tests for the commonest values come first.
-func (r *reading) read(c cell) {
+func (r *reading) read(c *cell) {
 	*r = reading{}
 	text := trim(c.Text)
 	switch {
@@ -112,8 +112,8 @@ func (r *reading) read(c cell) {
 		r.is(boolean, meaning{number: 1})
 	case text[0]|0x20 == 'f' && strings.EqualFold(text, "false"):
 		r.is(boolean, meaning{})
-	case r.scanISOTime(text):
-	case r.scanPlainNumber(text, c.Typed), r.scanNumber(text, c.Typed):
+	case r.scanISOTime(text), r.scanSlashedTime(text):
+	case r.scanUsualNumber(text, c.Typed), r.scanNumber(text, c.Typed):
 		if c.Currency != "" {
 			r.unit = (&ornaments{symbol: c.Currency}).unit()
 		}
@@ -228,7 +228,12 @@ func (s *scanner) spaces() {
 	}
 }
 
-func (s *scanner) word() string { return s.takeWhile(unicode.IsLetter) }
+func (s *scanner) word() string {
+	if s.rest == "" || s.rest[0] < 'A' {
+		return ""
+	}
+	return s.takeWhile(unicode.IsLetter)
+}
 
 // takeWord takes the next word if it is in the list.
 func (s *scanner) takeWord(list ...string) bool {

@@ -50,6 +50,37 @@ func (r *reading) scanISOTime(text string) bool {
 	return true
 }
 
+// scanSlashedTime is a short cut through scanTime for 1/2/2024, alone or with a clock and no zone.
+func (r *reading) scanSlashedTime(text string) bool {
+	if len(text) < len("1/2/2006") || (text[1] != '/' && text[2] != '/') {
+		return false
+	}
+	s := scanner{text}
+	first, _ := s.digits()
+	ok := s.take("/")
+	second, width := s.digits()
+	ok = ok && width <= 2 && s.take("/")
+	year, width := s.digits()
+	if !ok || width != 4 {
+		return false
+	}
+	var c clock
+	fineness := whole
+	if s.take(" ") {
+		c, ok = s.clock()
+		fineness = fractional
+	}
+	if !ok || !s.done() || c.hour > 23 || c.nanos != 0 {
+		return false
+	}
+	byDay, byMonth := instant(year, second, first, c, fineness), instant(year, first, second, c, fineness)
+	if !byDay.fits && !byMonth.fits {
+		return false
+	}
+	r.category, r.marks, r.ways[0], r.ways[1] = moment, slashed|when(fineness > whole, local), byDay, byMonth
+	return true
+}
+
 // scanTime reads a date, and perhaps a time of day and a zone.
 func (r *reading) scanTime(text string) bool {
 	if len(text) < len("1/2/06") {

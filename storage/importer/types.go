@@ -44,7 +44,7 @@ func (c *contents) settleGiven(ctx context.Context, all []*column) (err error) {
 			}
 			for _, g := range c.given {
 				if v := g.cellIn(r); !v.blank() {
-					g.observe(v, r.Line, c.zone, &seen)
+					g.observe(&v, r.Line, c.zone, &seen)
 				}
 			}
 		}
@@ -201,7 +201,7 @@ func (c *contents) atMidnight(times *column) func(cell, int) bool {
 func (c *contents) keepsFamily(g givenType) func(cell, int) bool {
 	seen, j := unseen(g.column), c.aside()
 	return func(v cell, line int) bool {
-		seen.observe(v, line, c.zone, new(reading))
+		seen.observe(&v, line, c.zone, new(reading))
 		settled := *seen
 		j.notes = j.notes[:0]
 		_, ambiguous := j.settle([]*column{&settled})

@@ -152,8 +152,8 @@ func TestStepsAsHeaders(t *testing.T) {
 
 func TestCurrenciesOfAWorkbook(t *testing.T) {
 	c, euros := &column{header: "a"}, cell{Text: "5", Typed: true, Currency: "€"}
-	c.observe(euros, 2, time.UTC, new(reading))
-	c.observe(cell{Text: "7", Typed: true, Currency: "CHF"}, 3, time.UTC, new(reading))
+	c.observe(&euros, 2, time.UTC, new(reading))
+	c.observe(&cell{Text: "7", Typed: true, Currency: "CHF"}, 3, time.UTC, new(reading))
 	j := &job{zone: time.UTC}
 	_, err := j.settle([]*column{c})
 	must(t, err)
