@@ -168,7 +168,7 @@ func (c *contents) load(ctx context.Context, target storage.Import) (Result, err
 func (c *contents) stage(ctx context.Context, columns []row.Column) (*stager, error) {
 	if rows := c.guess.confirm(c.columns); rows != nil {
 		// What follows can use its pages.
-		_ = c.spool.Close()
+		scratch.Drop(c.spool.File)
 		return rows, nil
 	}
 	rows, err := startStager(c.dbPath, columns)

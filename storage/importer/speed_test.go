@@ -1,10 +1,14 @@
 package importer
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"tapdeck/internal/parse"
@@ -37,6 +41,30 @@ func TestShortCutsReadLikeTheLongWay(t *testing.T) {
 	}
 	if taken < 40_000 {
 		t.Errorf("only %d values took a short cut", taken)
+	}
+}
+
+// A reader that gives one byte at a time leaves nothing to skim.
+func TestSkimmingSplitsLikeTheLongWay(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	pieces := []string{`"a,b",`, `"",`, `"a"`, `"`, ",", ",", "a", "é", " ", "=", "\n", "\r\n"}
+	split := func(input io.Reader) (got []any) {
+		s := splitter{text: bufio.NewReaderSize(input, 64), separator: ',', spare: new(spareCells)}
+		for {
+			r, err := s.next()
+			if got = append(got, r, fmt.Sprint(err)); err != nil {
+				return got
+			}
+		}
+	}
+	for range 5000 {
+		var text string
+		for range random.IntN(20) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		if short, long := split(strings.NewReader(text)), split(iotest.OneByteReader(strings.NewReader(text))); !reflect.DeepEqual(short, long) {
+			t.Fatalf("%q is %v, and the long way %v", text, short, long)
+		}
 	}
 }
 

@@ -112,6 +112,10 @@ func (s *splitter) skim(state quoting, most int) int {
 			s.bounds = append(s.bounds, [2]int{s.start, len(s.row) + end})
 			end++
 			s.start = len(s.row) + end
+		} else if length := plainQuoted(ahead[end:], separator); length > 0 && s.start == len(s.row)+end {
+			s.bounds = append(s.bounds, [2]int{s.start + 1, s.start + length - 1})
+			end += length + 1
+			s.start = len(s.row) + end
 		} else if c, width := utf8.DecodeRune(ahead[end:]); width > 1 && c != utf8.RuneError && c != s.separator {
 			end += width
 		} else {
@@ -121,6 +125,21 @@ func (s *splitter) skim(state quoting, most int) int {
 	s.row = append(s.row, ahead[:end]...)
 	_, _ = s.text.Discard(end)
 	return end
+}
+
+// plainQuoted is the length of a quoted value that has nothing to look at and the separator after it, or else 0.
+func plainQuoted(text []byte, separator byte) int {
+	if text[0] != '"' || separator == 0 {
+		return 0
+	}
+	end := 1
+	for end < len(text) && !needsLook[text[end]] {
+		end++
+	}
+	if end+1 < len(text) && text[end] == '"' && text[end+1] == separator {
+		return end + 1
+	}
+	return 0
 }
 
 func (s *splitter) endValue() {
