@@ -123,7 +123,7 @@ func (p *Privacy) clearExcluded(r *file.Record, screen sources.Screen, members f
 		return nil
 	}
 	p.notices.add(fmt.Sprintf("exclude_fields: cleared the values that %d rows of %s already had; the file is rewritten without them when tapdeck ends", most, r.Name))
-	return file.NoteCleared(p.conn)
+	return errors.Join(emptyTotals(p.conn), file.NoteCleared(p.conn))
 }
 
 // extraCleaner is for the object of fields that have no column.

@@ -232,7 +232,8 @@ func countAside(ctx context.Context, path, columns, query string) func() ([]stri
 
 // emptyTotals leaves nothing that was counted from rows that are being erased. It is itself a change, so the next sync counts again.
 func emptyTotals(conn *file.Conn) error {
-	tables, err := file.Column[string](conn, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB ? || '*' AND name IN (SELECT key FROM _memory)", models.TotalsPrefix)
+	tables, err := file.Column[string](conn, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB ?1 || '*'
+		AND name IN (SELECT key FROM _memory UNION SELECT tbl_name FROM sqlite_schema WHERE type = 'trigger' AND name GLOB ?1 || '*')`, models.TotalsPrefix)
 	for _, table := range tables {
 		err = errors.Join(err, conn.Exec("DELETE FROM "+sqltext.Quote(table)))
 	}

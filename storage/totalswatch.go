@@ -36,18 +36,19 @@ func (ts *Totals) unwatch(t *models.Totals) error {
 }
 
 // triggersOn do an action for the old and new rows of each change. An update is one only if it alters a column that the totals name,
-// so reading the same rows again is none.
+// or the key, by which UPDATE OR REPLACE removes another row without a trigger. So reading the same rows again is none.
 func (ts *Totals) triggersOn(t *models.Totals, table, suffix string, action func(rows ...string) string) ([]trigger, error) {
 	var differs []string
 	if table != t.Table {
 		columns, err := file.Column[string](ts.conn, "SELECT name FROM pragma_table_info(?) UNION ALL SELECT 'rowid' FROM pragma_table_list(?1) WHERE NOT wr", table)
 		views, viewsErr := file.Column[string](ts.conn, "SELECT sql FROM sqlite_schema WHERE type = 'view' AND name IN ("+file.TextList(t.Reads)+")")
-		if err := errors.Join(err, viewsErr); err != nil {
+		keys, keysErr := file.Column[string](ts.conn, `SELECT c.name FROM pragma_index_list(?) i, pragma_index_info(i.name) c WHERE i."unique" AND c.name IS NOT NULL`, table)
+		if err := errors.Join(err, viewsErr, keysErr); err != nil {
 			return nil, err
 		}
 		code := sqltext.Code(t.All + "\n" + strings.Join(views, "\n"))
 		for _, c := range columns {
-			if slices.ContainsFunc(code, func(token sqltext.Token) bool { return strings.EqualFold(token.Name(), c) }) {
+			if slices.Contains(keys, c) || slices.ContainsFunc(code, func(token sqltext.Token) bool { return strings.EqualFold(token.Name(), c) }) {
 				differs = append(differs, fmt.Sprintf("old.%s IS NOT new.%[1]s", sqltext.Quote(c)))
 			}
 		}

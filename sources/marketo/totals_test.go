@@ -24,11 +24,19 @@ const (
 		UNION ALL SELECT 'total', email_id, NULL, campaign_id, ` + emailCounts + ` FROM marketo_email_totals ORDER BY 1, 2, 4`
 )
 
+func backupOf(t *testing.T, path string) string {
+	t.Helper()
+	copied := filepath.Join(t.TempDir(), "copy.db")
+	if _, err := query.Backup(t.Context(), path, copied, query.Inputs{}, false); err != nil {
+		t.Fatal(err)
+	}
+	return copied
+}
+
 // plainCopy is the file with no mark that its totals are fresh, and none of their rows.
 func plainCopy(t *testing.T, path string) string {
 	t.Helper()
-	copied := filepath.Join(t.TempDir(), "plain.db")
-	enginetest.Exec(t, path, "VACUUM INTO '"+copied+"'")
+	copied := backupOf(t, path)
 	enginetest.Exec(t, copied, "DELETE FROM "+emailTotals+"; DELETE FROM _memory WHERE key GLOB '_totals_*'")
 	return copied
 }
@@ -74,8 +82,7 @@ func wantPlain(t *testing.T, path, after string) {
 // readsTotals tells by making them wrong, in a copy in which that is not noticed.
 func readsTotals(t *testing.T, path string) bool {
 	t.Helper()
-	copied := filepath.Join(t.TempDir(), "wrong.db")
-	enginetest.Exec(t, path, "VACUUM INTO '"+copied+"'")
+	copied := backupOf(t, path)
 	enginetest.Exec(t, copied, `CREATE TEMP TABLE marks AS SELECT * FROM _memory; UPDATE `+emailTotals+` SET campaign_id = -5; REPLACE INTO _memory SELECT * FROM marks`)
 	_, rows := enginetest.Query(t, copied, "SELECT 1 FROM marketo_email_totals WHERE campaign_id = -5")
 	return len(rows) > 0
@@ -107,6 +114,8 @@ func TestStoredTotalsAlwaysEqualThePlainCalculation(t *testing.T) {
 	enginetest.Slow(t)
 	r := rand.New(rand.NewPCG(3, 4))
 	a, leads, activity := mailings(t, r)
+	a.MergeLeads(leads[1], leads[0]) // Some edits need the table of merges.
+	leads = leads[1:]
 	const some = " WHERE rowid IN (SELECT rowid FROM marketo_activities WHERE activity_type_id IN (6, 10) ORDER BY (rowid * :n) % 101 LIMIT 3)"
 	edits := []string{
 		"DELETE FROM marketo_activities" + some,
@@ -120,6 +129,7 @@ func TestStoredTotalsAlwaysEqualThePlainCalculation(t *testing.T) {
 		"UPDATE marketo_activities SET rowid = -rowid",
 		"INSERT INTO marketo_activities (marketo_guid, lead_id, activity_type_id, primary_attribute_value_id, _as_of) VALUES ('hand:n', 1, 6, 9001, '')",
 		"REPLACE INTO marketo_activities (marketo_guid, activity_type_id, _as_of) SELECT marketo_guid, 1, _as_of FROM marketo_activities" + some,
+		"UPDATE OR REPLACE marketo_activities SET marketo_guid = 'same' WHERE activity_type_id = 6",
 		"DELETE FROM marketo_activities",
 		"CREATE TABLE copy AS SELECT * FROM marketo_activities" + some + "; DROP TABLE marketo_activities; CREATE TABLE marketo_activities AS SELECT * FROM copy; DROP TABLE copy",
 		"INSERT OR IGNORE INTO marketo_merged_leads (lead_id, merged_into, _as_of) SELECT DISTINCT lead_id, :n, '' FROM marketo_activities" + some,
@@ -167,15 +177,17 @@ func TestStoredTotalsAlwaysEqualThePlainCalculation(t *testing.T) {
 	}
 
 	want := answerOf(t, a.Path, query.Request{SQL: fromTotals})
-	enginetest.Exec(t, a.Path, "DROP TABLE "+emailTotals)
-	if got := answerOf(t, a.Path, query.Request{SQL: fromTotals}); got != want {
-		t.Errorf("without the table:\n%s\nwant\n%s", got, want)
-	}
-	sync("a sync that followed a drop")
-
 	past := query.Request{SQL: fromTotals, AsOf: a.clock.Now().Add(-5 * time.Hour)}
 	if got, plain := answerOf(t, a.Path, past), answerOf(t, plainCopy(t, a.Path), past); got != plain || got == want {
 		t.Errorf("as of five hours ago:\n%s\nwant\n%s", got, plain)
+	}
+
+	for _, drop := range []string{"DROP TABLE " + emailTotals, "DROP TABLE _memory", "DELETE FROM _memory; DROP TABLE " + emailTotals} {
+		enginetest.Exec(t, a.Path, drop)
+		if got := answerOf(t, a.Path, query.Request{SQL: fromTotals}); got != want {
+			t.Errorf("after %s:\n%s\nwant\n%s", drop, got, want)
+		}
+		sync("a sync that followed " + drop)
 	}
 
 	db, err := storage.Open(a.Path)
@@ -209,5 +221,33 @@ func TestALaterSyncCountsOnlyTheEmailsThatItTouched(t *testing.T) {
 	a.Edit(func(d *sim.Data) { d.Activities = append(d.Activities, sent) })
 	if got := recounted(); got != "[[9003]]" {
 		t.Errorf("a send of email 9003 had %s counted", got)
+	}
+}
+
+// Table editors rebuild a table in this way, and a dump has the same order.
+func TestARebuiltTableWithTheSameTextAndTriggersIsCountedAfresh(t *testing.T) {
+	a, _, _ := mailings(t, rand.New(rand.NewPCG(5, 6)))
+	for range 2 { // The first renaming may respell the table's name.
+		script := "PRAGMA legacy_alter_table = ON;"
+		for _, made := range a.Query("SELECT sql FROM sqlite_schema WHERE tbl_name = 'marketo_activities' AND sql IS NOT NULL ORDER BY type != 'table', rowid") {
+			statement := fmt.Sprint(made[0])
+			if strings.HasPrefix(statement, "CREATE TABLE") {
+				statement = strings.Replace(statement, "marketo_activities", "rebuilt", 1) + `; INSERT INTO rebuilt SELECT * FROM marketo_activities WHERE rowid % 3;
+					DROP TABLE marketo_activities; ALTER TABLE rebuilt RENAME TO marketo_activities`
+			}
+			script += statement + ";"
+		}
+		enginetest.Exec(t, a.Path, script)
+		wantPlain(t, a.Path, "a rebuild")
+		a.MustSync()
+	}
+}
+
+func TestAnExcludedFieldLeavesTheTotalsInASyncOfAnyStream(t *testing.T) {
+	a, _, _ := mailings(t, rand.New(rand.NewPCG(5, 6)))
+	a.set("start_date: 3d, streams: [leads], exclude_fields: [primaryAttributeValue]")
+	a.MustSync()
+	if left := a.Query("SELECT name FROM " + emailTotals + " WHERE name IS NOT NULL"); len(left) > 0 {
+		t.Errorf("the totals still have %v", left)
 	}
 }

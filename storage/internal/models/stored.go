@@ -42,13 +42,22 @@ func (m Stored) Outdated() bool {
 	return (currentModels[m.version] == nil || m.lacksTotals) && m.Current() != nil
 }
 
-// ReadStored lists the sources that have models.
+// ReadStored lists the sources that have models. One that `_memory` no longer knows has no version, so its views are made anew.
 func ReadStored(conn *file.Conn) []Stored {
 	var m Stored
+	with := "WITH"
+	if present, _ := file.Scalar[bool](conn, "SELECT 1 FROM sqlite_schema WHERE name = '_memory'"); !present {
+		with += " _memory(source, key, value) AS (SELECT '', '', ''),"
+	}
 	// It may be any SQLite file, or one from before there were models.
-	stored, _ := file.Collect(conn, &m, `SELECT source, coalesce((SELECT value FROM _memory WHERE source = m.source AND key = ?1), ''), value,
+	stored, _ := file.Collect(conn, &m, with+` m(source) AS (
+			SELECT source FROM _memory WHERE key = ?3
+			UNION SELECT substr(table_name, 1, length(table_name) - length(?2)) FROM _views WHERE table_name GLOB '?*' || ?2
+		)
+		SELECT source, coalesce((SELECT value FROM _memory WHERE source = m.source AND key = ?1), ''),
+		coalesce((SELECT value FROM _memory WHERE source = m.source AND key = ?3), ''),
 		coalesce((SELECT group_concat(view_name, char(10)) FROM _views WHERE table_name = m.source || ?2), ''),
 		EXISTS (SELECT 1 FROM _memory WHERE source = m.source AND key GLOB ?4 || '*' AND key NOT GLOB '*:*' AND key NOT IN (SELECT name FROM sqlite_schema))
-		FROM _memory m WHERE key = ?3 ORDER BY 1`, []any{VersionMemory, Owner(""), MissingMemory, TotalsPrefix}, &m.Source, &m.version, &m.missing, &m.made, &m.lacksTotals)
+		FROM m ORDER BY 1`, []any{VersionMemory, Owner(""), MissingMemory, TotalsPrefix}, &m.Source, &m.version, &m.missing, &m.made, &m.lacksTotals)
 	return stored
 }

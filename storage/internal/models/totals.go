@@ -39,9 +39,10 @@ func (t *Totals) Changed(table string) string { return sqltext.Quote(t.Table + "
 func (t *Totals) SchemaKey() string { return t.Table + ":schema" }
 
 // Schema is the SQL for a text that differs if the definition does, or if a table, view or trigger was dropped, renamed or altered.
+// A table that was rebuilt or restored from a dump may get the same text and triggers after its rows, but starts on another page.
 func (t *Totals) Schema() string {
 	return fmt.Sprintf(`json_quote('%.8x' || (SELECT group_concat(sql) FROM (
-      SELECT sql FROM sqlite_master WHERE type != 'index' AND tbl_name COLLATE NOCASE IN (%s) ORDER BY name)))`,
+      SELECT rootpage || sql AS sql FROM sqlite_master WHERE type != 'index' AND tbl_name COLLATE NOCASE IN (%s) ORDER BY rowid)))`,
 		sha256.Sum256([]byte(t.All)), file.TextList(append([]string{t.Table}, t.Reads...)))
 }
 
