@@ -45,6 +45,7 @@ func TestKillsOfASync(t *testing.T) {
 	trial{
 		dir: v.dir, args: []string{"sync"}, percent: 24, resumes: true, cues: []string{logName}, stages: []string{"some leads fetched"},
 		afterKill: func(file string, _ bool) string {
+			wantPlainTotals(t, file)
 			return stageOf(len(v.wantSound(file).of("marketo_leads")), len(v.leadTimes), "some leads fetched")
 		},
 		afterEnd: func() {
@@ -52,6 +53,22 @@ func TestKillsOfASync(t *testing.T) {
 			v.wantPaidOnce()
 		},
 	}.run(t)
+}
+
+// wantPlainTotals compares the email models with those of a copy that cannot use its stored totals.
+func wantPlainTotals(t *testing.T, file string) {
+	t.Helper()
+	if valueOf(t, file, "SELECT count(*) FROM sqlite_schema WHERE name = 'marketo_email_totals'") == "0" {
+		return
+	}
+	plain := filepath.Join(t.TempDir(), fileName)
+	enginetest.Exec(t, file, "VACUUM INTO '"+plain+"'")
+	enginetest.Exec(t, plain, "DELETE FROM _memory WHERE key GLOB '_totals_*'")
+	const all = "SELECT * FROM marketo_email_totals ORDER BY email_id, campaign_id"
+	_, got := enginetest.Query(t, file, all)
+	if _, want := enginetest.Query(t, plain, all); fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Errorf("the email totals are\n%v\nand the plain calculation gives\n%v", got, want)
+	}
 }
 
 // rewriteThePast adds and removes rows in ranges that a file holds, in each kind of stream.
