@@ -45,7 +45,7 @@ func checkQueriesOnTheDemo(t *testing.T, path string) {
 			t.Fatal(err)
 		}
 		for _, found := range documentedSQL.FindAllStringSubmatch(string(text), -1) {
-			queries = append(queries, strings.Split(found[1]+found[2], ";\n")...)
+			queries = append(queries, strings.Split(strings.TrimSpace(found[1]+found[2]), ";\n")...)
 		}
 	}
 	err := query.Read(t.Context(), path, query.Request{SQL: "SELECT substr(sql, instr(sql, ' AS') + 3) FROM sqlite_schema WHERE type = 'view'"}, func(r *query.Result) error {
