@@ -30,10 +30,11 @@ func completeness(s sync.StreamStatus, now time.Time) string {
 	if len(t.Expired) > 0 || len(t.PartlyExpired) > 0 {
 		text = "Partly: it has all that the vendor still kept, "
 	}
-	if !t.Wanted.Empty() {
-		text += "from " + clock{now}.format(t.Wanted.From, time.DateOnly) + ", "
+	if t.Wanted.Empty() {
+		text += "as of " + show.Moment(s.LastPass, now)
+	} else {
+		text += "from " + clock{now}.bounds(t.Wanted)
 	}
-	text += "as of " + show.Moment(s.LastPass, now)
 	if s.Selection != "" {
 		text += ", but only for " + s.Selection
 	}
