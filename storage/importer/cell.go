@@ -26,7 +26,13 @@ func (c *cell) trimmed() string {
 // spareCells saves the collector most of an import's garbage.
 type spareCells [][]cell
 
-// take gives cells that still hold what they held.
+// give empties the cells now, a batch at a time: row by row, the splitter would wait for each to leave the other core's cache.
+func (s *spareCells) give(cells []cell) {
+	clear(cells)
+	*s = append(*s, cells)
+}
+
+// take gives empty cells.
 func (s *spareCells) take(count int) []cell {
 	var cells []cell
 	if last := len(*s) - 1; last >= 0 {

@@ -18,11 +18,13 @@ type splitter struct {
 	spare     *spareCells
 	// row is the text of the row so far. bounds are its finished values, and start is where the next begins.
 	row    []byte
-	bounds [][2]int
+	bounds []bounds
 	start  int
 	// damaged and broken mean that the latest row may have U+FFFD, and has a line feed in a value.
 	damaged, broken bool
 }
+
+type bounds struct{ from, to int }
 
 type quoting int
 
@@ -109,11 +111,11 @@ func (s *splitter) skim(state quoting, most int) int {
 		if end == len(ahead) {
 			break
 		} else if !needsLook[ahead[end]] {
-			s.bounds = append(s.bounds, [2]int{s.start, len(s.row) + end})
+			s.bounds = append(s.bounds, bounds{s.start, len(s.row) + end})
 			end++
 			s.start = len(s.row) + end
 		} else if length := plainQuoted(ahead[end:], separator); length > 0 && s.start == len(s.row)+end {
-			s.bounds = append(s.bounds, [2]int{s.start + 1, s.start + length - 1})
+			s.bounds = append(s.bounds, bounds{s.start + 1, s.start + length - 1})
 			end += length + 1
 			s.start = len(s.row) + end
 		} else if c, width := utf8.DecodeRune(ahead[end:]); width > 1 && c != utf8.RuneError && c != s.separator {
@@ -143,7 +145,7 @@ func plainQuoted(text []byte, separator byte) int {
 }
 
 func (s *splitter) endValue() {
-	s.bounds, s.start = append(s.bounds, [2]int{s.start, len(s.row)}), len(s.row)
+	s.bounds, s.start = append(s.bounds, bounds{s.start, len(s.row)}), len(s.row)
 }
 
 func (s *splitter) endRow(r record) record {
@@ -151,7 +153,7 @@ func (s *splitter) endRow(r record) record {
 	text := string(s.row)
 	r.Cells = s.spare.take(len(s.bounds))
 	for i, b := range s.bounds {
-		r.Cells[i] = cell{Text: text[b[0]:b[1]]}
+		r.Cells[i].Text = text[b.from:b.to]
 	}
 	return r
 }

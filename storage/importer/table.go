@@ -227,7 +227,7 @@ func (t *table) send() error {
 	err := t.batches.send(t.size)
 	for _, r := range *t.batches.batch {
 		if t.separator != 0 {
-			t.spare = append(t.spare, r.Cells)
+			t.spare.give(r.Cells)
 		}
 	}
 	clear(*t.batches.batch)
