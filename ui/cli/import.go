@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"text/tabwriter"
 
@@ -12,6 +13,10 @@ import (
 	"tapdeck/internal/show"
 	"tapdeck/storage/importer"
 )
+
+// importBallast is never touched, so it takes no memory itself. An import's heap is so small that the collector would
+// otherwise run every few megabytes of the file, and a higher percentage would also multiply a workbook's large heap.
+const importBallast = 32 << 20
 
 func addImportFlags(cmd *cobra.Command, o *importer.Options) {
 	flags := cmd.Flags()
@@ -65,6 +70,7 @@ func runImport(ctx context.Context, p *program, o importer.Options, file string)
 		return err
 	}
 	o.Sources = p.sourceNames()
+	defer runtime.KeepAlive(make([]byte, importBallast))
 	result, err := importer.File(ctx, path, file, o)
 	if err != nil {
 		return fileError(err)
