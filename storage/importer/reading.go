@@ -112,7 +112,7 @@ func (r *reading) read(c *cell) {
 		r.is(boolean, meaning{number: 1})
 	case text[0]|0x20 == 'f' && strings.EqualFold(text, "false"):
 		r.is(boolean, meaning{})
-	case r.scanISOTime(text), r.scanSlashedTime(text):
+	case r.scanISOTime(text), r.scanNumericTime(text):
 	case r.scanUsualNumber(text, c.Typed), r.scanNumber(text, c.Typed):
 		if c.Currency != "" {
 			r.unit = (&ornaments{symbol: c.Currency}).unit()
@@ -204,6 +204,14 @@ func (s *scanner) atDigit() bool { return s.rest != "" && isDigit(s.rest[0]) }
 func (s *scanner) take(prefix string) (found bool) {
 	s.rest, found = strings.CutPrefix(s.rest, prefix)
 	return found
+}
+
+func (s *scanner) takeByte(b byte) bool {
+	if s.rest == "" || s.rest[0] != b {
+		return false
+	}
+	s.rest = s.rest[1:]
+	return true
 }
 
 func (s *scanner) takeMinus() bool { return s.take("-") || s.take("−") || s.take("–") }

@@ -19,7 +19,7 @@ func TestShortCutsReadLikeTheLongWay(t *testing.T) {
 	seeds := []string{
 		"0", "-0.0", "12.345", "-123.456", "1234.567", "0.123", "999999999999999", "99999999999999.9", "2024-02-29", "2023-12-31 23:59:59", "0001-01-01T00:00:00Z",
 		"$1,234.50", "-$0.00", "-12.5%", "1,234%", "7%", "1.234,50 €", "€1.234", "£12,345,678", "1.234.101.101", "1,234,567.891", "0,5", "1,234",
-		"1/2/2024", "12/31/2023 23:59", "29/02/2024 1:05:09", "3/14/2025 12:30 AM", "3/4/2025 1 pm",
+		"1/2/2024", "1.2.2024", "31.12.2023 23:59", "12/31/2023 23:59", "29/02/2024 1:05:09", "3/14/2025 12:30 AM", "3/4/2025 1 pm",
 	}
 	for range 100_000 {
 		spelled := []byte(seeds[random.IntN(len(seeds))])
@@ -33,7 +33,7 @@ func TestShortCutsReadLikeTheLongWay(t *testing.T) {
 		}
 		var short, long reading
 		text, typed := string(spelled), random.IntN(2) == 0
-		if short.scanISOTime(text) || short.scanSlashedTime(text) || short.scanUsualNumber(text, typed) {
+		if short.scanISOTime(text) || short.scanNumericTime(text) || short.scanUsualNumber(text, typed) {
 			if taken++; (!long.scanNumber(text, typed) && !long.scanTime(text)) || short != long {
 				t.Fatalf("%q is %+v, and the long way %+v", text, short, long)
 			}

@@ -50,16 +50,20 @@ func (r *reading) scanISOTime(text string) bool {
 	return true
 }
 
-// scanSlashedTime is a short cut through scanTime for 1/2/2024, alone or with a clock and no zone.
-func (r *reading) scanSlashedTime(text string) bool {
-	if len(text) < len("1/2/2006") || (text[1] != '/' && text[2] != '/') {
+// scanNumericTime is a short cut through scanTime for 1/2/2024 and 1.2.2024, alone or with a clock and no zone.
+func (r *reading) scanNumericTime(text string) bool {
+	if len(text) < len("1/2/2006") {
+		return false
+	}
+	separator := text[1+oneIf(isDigit(text[1]))]
+	if separator != '/' && separator != '.' {
 		return false
 	}
 	s := scanner{text}
 	first, _ := s.digits()
-	ok := s.take("/")
+	ok := s.takeByte(separator)
 	second, width := s.digits()
-	ok = ok && width <= 2 && s.take("/")
+	ok = ok && width <= 2 && s.takeByte(separator)
 	year, width := s.digits()
 	if !ok || width != 4 {
 		return false
@@ -77,7 +81,7 @@ func (r *reading) scanSlashedTime(text string) bool {
 	if !byDay.fits && !byMonth.fits {
 		return false
 	}
-	r.category, r.marks, r.ways[0], r.ways[1] = moment, slashed|when(fineness > whole, local), byDay, byMonth
+	r.category, r.marks, r.ways[0], r.ways[1] = moment, when(separator == '/', slashed)|when(fineness > whole, local), byDay, byMonth
 	return true
 }
 
