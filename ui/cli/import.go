@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"text/tabwriter"
@@ -14,8 +15,8 @@ import (
 	"tapdeck/storage/importer"
 )
 
-// importBallast is never touched, so it takes no memory itself. An import's heap is so small that the collector would
-// otherwise run every few megabytes of the file, and a higher percentage would also multiply a workbook's large heap.
+// importBallast is never touched, so it takes no memory itself. A CSV's heap is so small that the collector would
+// otherwise run every few megabytes of the file. A workbook's shared texts leave no memory to spare for it.
 const importBallast = 32 << 20
 
 func addImportFlags(cmd *cobra.Command, o *importer.Options) {
@@ -70,7 +71,9 @@ func runImport(ctx context.Context, p *program, o importer.Options, file string)
 		return err
 	}
 	o.Sources = p.sourceNames()
-	defer runtime.KeepAlive(make([]byte, importBallast))
+	if !strings.HasPrefix(strings.ToLower(filepath.Ext(file)), ".xls") {
+		defer runtime.KeepAlive(make([]byte, importBallast))
+	}
 	result, err := importer.File(ctx, path, file, o)
 	if err != nil {
 		return fileError(err)
