@@ -17,16 +17,16 @@ import (
 	"tapdeck/sync/enginetest"
 )
 
-// oldSQLite runs a statement in the shell of SQLite 3.37, which Ubuntu 22.04 has.
-func oldSQLite(t *testing.T, path, statement string) string {
+// oldSQLite runs statements in the shell of SQLite 3.37, which Ubuntu 22.04 has.
+func oldSQLite(t *testing.T, path string, statements ...string) string {
 	t.Helper()
 	shell := os.Getenv("TAPDECK_OLD_SQLITE")
 	if shell == "" {
 		t.Skip("TAPDECK_OLD_SQLITE names no sqlite3 of version 3.37; .ci/run installs one")
 	}
-	out, err := exec.Command(shell, "-init", os.DevNull, "-batch", "-readonly", path, statement).CombinedOutput()
+	out, err := exec.Command(shell, append([]string{"-init", os.DevNull, "-batch", "-readonly", path}, statements...)...).CombinedOutput()
 	if err != nil {
-		t.Errorf("%.200s: %v: %s", statement, err, out)
+		t.Errorf("%.200s: %v: %s", statements, err, out)
 	}
 	return string(out)
 }
@@ -64,6 +64,15 @@ func checkInOldSQLite(t *testing.T, path string) {
 			}
 			t.Errorf("%s has %d rows in SQLite 3.37 and %d in ours, which differ from %q and %q", name, len(got), len(want), got[at:min(at+1, len(got))], want[at:min(at+1, len(want))])
 		}
+	}
+}
+
+// checkTotalsSpareTheScan counts the rows that SQLite steps through, of the demo's 40,000 activities.
+func checkTotalsSpareTheScan(t *testing.T, path string) {
+	_, stats, _ := strings.Cut(oldSQLite(t, path, ".stats on", "SELECT * FROM marketo_email_performance"), "Fullscan Steps:")
+	var steps int
+	if _, err := fmt.Sscan(stats, &steps); err != nil || steps > 4000 {
+		t.Errorf("the email model took %d steps of scans: %v", steps, err)
 	}
 }
 

@@ -129,6 +129,7 @@ func TestEveryRecipeFindsRowsInTheDemo(t *testing.T) {
 	if run("query", "@funnel", "--as-of", "3d") == run("query", "@funnel") {
 		t.Error("the funnel was the same three days ago")
 	}
+	t.Run("totals spare the scan", func(t *testing.T) { checkTotalsSpareTheScan(t, filepath.Join(dir, "demo.db")) })
 	checkQueriesOnTheDemo(t, filepath.Join(dir, "demo.db"))
 	if alone := named("", "eu"); len(all) != 16 || len(alone) != 8 || !strings.Contains(alone[0].SQL, "FROM during('eu_visits')") {
 		t.Errorf("%d recipes, and for Pendo alone %v", len(all), alone)

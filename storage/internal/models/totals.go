@@ -88,12 +88,12 @@ func (r *Renderer) totalsFunctions(model *template.Template, bounded bool) templ
 		t.Some = text("", func(part string) string { return PartOf(part) + " IN " + PartsTable })
 		t.Columns, t.Parts, t.Index = text(".columns", all), text(".parts", all), text(".index", all)
 		r.totals[t.Table] = t
-		unlessStored := text("", func(string) string { return "(SELECT NOT fresh FROM stored)" })
+		// SQLite would test a WHERE on each row of the plain query's tables, but for LIMIT 0 it reads none.
 		return fmt.Sprintf(`(
   WITH stored(fresh) AS (SELECT %s IS '0')
-  SELECT %s FROM (%s)
+  SELECT * FROM (SELECT %s FROM (%s) LIMIT (SELECT fresh - 1 FROM stored))
   UNION ALL SELECT %[2]s FROM %[4]s WHERE (SELECT fresh FROM stored)
-)`, t.Changes(), t.Columns, unlessStored, sqltext.Quote(t.Table)), err
+)`, t.Changes(), t.Columns, plain, sqltext.Quote(t.Table)), err
 	}
 	return template.FuncMap{
 		"totals": totals,
