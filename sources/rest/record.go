@@ -28,13 +28,18 @@ func keyPart(object []byte, field string) (v value, respelt bool) {
 	switch {
 	case isNull(v):
 		return value(nullInKey), true
-	case v[0] == '"' && (!utf8.Valid(v) || (surrogate.Match(v) && strings.ContainsRune(textOf(v), utf8.RuneError))):
+	case v[0] == '"' && (!utf8.Valid(v) || hasLoneSurrogate(v)):
 		return textValue(strings.Trim(fmt.Sprintf("%+q", v[1:len(v)-1]), `"`)), true
 	}
 	return v, false
 }
 
 var surrogate = regexp.MustCompile(`(?i)\\ud[89a-f]`)
+
+// hasLoneSurrogate runs for every key, of which few have any escape.
+func hasLoneSurrogate(text value) bool {
+	return bytes.IndexByte(text, '\\') >= 0 && surrogate.Match(text) && strings.ContainsRune(textOf(text), utf8.RuneError)
+}
 
 // identify hashes a record's key as it is stored, so that no record overwrites another unnoticed.
 func (r *resource) identify(object []byte) (hash uint64, err error) {
