@@ -1,6 +1,6 @@
 # Copy this file to tapdeck.yaml and keep the sources that you use.
 # Commented keys show their defaults. ${NAME} is read from the environment,
-# and ${keychain:NAME} from the keychain: see `tapdeck keychain`.
+# ${keychain:NAME} from the keychain, and ${private:NAME} from a private file; see docs/config.md.
 # Durations need a unit: ms, s, m (minutes), h, d, w or mo (months).
 
 database: tapdeck.db            # relative to this file
