@@ -148,7 +148,7 @@ func (a *activities) export(ctx context.Context, task sources.Task, scan *activi
 	var refusal error
 	if !a.fieldsRefused.Load() {
 		named, whole := o, layout
-		named.Fields, whole.Needs = namesOf(a.columns), "attributes"
+		named.Fields, whole.Needs = row.NamesOf(a.columns), "attributes"
 		outcome, rows, err := a.exports.Window(ctx, task, bulk.Activities, named, whole)
 		if !api.HasCode(err, api.BadRequestCodes...) && !errors.Is(err, bulk.ErrColumnMissing) {
 			return outcome, rows, err

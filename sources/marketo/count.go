@@ -123,7 +123,7 @@ func (c counter) look(ctx context.Context, window span.Range, date string, see f
 	// The slot is kept, since another export may follow.
 	task.Window, task.Position, task.Windowed.ReleaseSlot = window, nil, func() {}
 	// An older lead that has changed since is in two windows. It counts in the one on the side of its updatedAt.
-	if !task.Windowed.ChangesFrom.IsZero() && slices.Contains(namesOf(fieldsToExport(task)), "updatedAt") {
+	if !task.Windowed.ChangesFrom.IsZero() && slices.Contains(row.NamesOf(fieldsToExport(task)), "updatedAt") {
 		all := see
 		date, see = "updatedAt", func(row keyedRow) {
 			if row.missing || row.at.Before(task.Windowed.ChangesFrom) == task.Windowed.InRemainder(window) {

@@ -98,13 +98,13 @@ func (s *crmStream) prepare(ctx context.Context, w sources.Watcher) (plan source
 	}
 	plan.Columns, plan.Metered.Quota = columnsOf(append([]field{{Name: s.key}}, described...), s.declared), s.keys.exports.Budget
 	plan.Closed = true
-	s.fields = map[crmObject][]string{s.crmObject: namesOf(plan.Columns)}
+	s.fields = map[crmObject][]string{s.crmObject: row.NamesOf(plan.Columns)}
 	leadFields, err := leadFieldList(ctx, s.client, w)
 	if err != nil {
 		return plan, err
 	}
 	// Every stream asks for the same fields, so that they can share their exports.
-	s.keyFields = append([]string{"id"}, among(namesOf(columnsOf(leadFields, nil)), companyLink, companyIDLink, salesPersonLink)...)
+	s.keyFields = append([]string{"id"}, among(row.NamesOf(columnsOf(leadFields, nil)), companyLink, companyIDLink, salesPersonLink)...)
 	gaps, err := s.findRoutes(ctx, w)
 	plan.Note = strings.Join(gaps, ". ")
 	if err == nil {
@@ -127,7 +127,7 @@ func among(have []string, wanted ...string) []string {
 func (s *crmStream) findRoutes(ctx context.Context, w sources.Watcher) (gaps []string, err error) {
 	open := func(through crmObject, links ...string) (bool, error) {
 		described, err := through.describe(ctx, s.client, w)
-		links = among(namesOf(columnsOf(described, nil)), links...)
+		links = among(row.NamesOf(columnsOf(described, nil)), links...)
 		if err == nil && len(links) > 0 {
 			s.fields[through] = append([]string{through.key}, links...)
 		}

@@ -51,7 +51,7 @@ func (o customObject) fields(ctx context.Context, c *api.Client, w sources.Watch
 }
 
 func (o customObject) lookup(by string, columns []row.Column) lookup {
-	return lookup{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + ".json", permission: api.ReadCustomObjects, by: by, fields: namesOf(columns)}
+	return lookup{path: "/rest/v1/customobjects/" + url.PathEscape(o.Name) + ".json", permission: api.ReadCustomObjects, by: by, fields: row.NamesOf(columns)}
 }
 
 // made is the day on which the object was defined.
@@ -145,7 +145,7 @@ func (o customObject) stream(a *account, name string) sources.Stream {
 
 // leadFields are those of the columns that link a record to its lead.
 func (o customObject) leadFields(columns []row.Column) []string {
-	return slices.DeleteFunc(namesOf(columns), func(name string) bool {
+	return slices.DeleteFunc(row.NamesOf(columns), func(name string) bool {
 		if o.Relationships == nil {
 			return !strings.EqualFold(name, "leadId")
 		}

@@ -101,7 +101,7 @@ func (r *customRecords) read(ctx context.Context, task sources.Task) (sources.Ou
 		return r.readByLead(ctx, task)
 	}
 	layout := bulk.Layout{Columns: task.Plan.Columns, Partial: true}
-	outcome, _, err := r.exports.Window(ctx, task, r.object.export(), bulk.Order{Fields: namesOf(layout.Columns), Filter: bulk.Filter{UpdatedAt: bulk.PeriodOf(task.Window)}}, layout)
+	outcome, _, err := r.exports.Window(ctx, task, r.object.export(), bulk.Order{Fields: row.NamesOf(layout.Columns), Filter: bulk.Filter{UpdatedAt: bulk.PeriodOf(task.Window)}}, layout)
 	return outcome, r.changes.note(ctx, err)
 }
 

@@ -14,6 +14,7 @@ import (
 	"tapdeck/sources"
 	"tapdeck/sources/jsonrow"
 	"tapdeck/sources/marketo/internal/api"
+	"tapdeck/sources/row"
 )
 
 // aliasesMemory has the names by which activities refer to the lead fields that are or were excluded.
@@ -224,7 +225,7 @@ func otherFields(ctx context.Context, c *api.Client, w sources.Watcher) (names [
 	for _, r := range append(requests, activityTypesRequest) {
 		described, _ := api.FetchTwice[struct{ Fields, Attributes []field }](ctx, c, w, r)
 		for _, d := range described {
-			names = append(names, namesOf(columnsOf(slices.Concat(d.Fields, d.Attributes), nil))...)
+			names = append(names, row.NamesOf(columnsOf(slices.Concat(d.Fields, d.Attributes), nil))...)
 		}
 	}
 	return names, ctx.Err()

@@ -45,14 +45,6 @@ func columnsOf(fields []field, declared []row.Column) (columns []row.Column) {
 	return row.MergeColumns(columns)
 }
 
-func namesOf(columns []row.Column) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	return names
-}
-
 // choose finds what a config key names among the account's things, by any of
 // their names and in any letter case. Each thing's first name is the one to suggest.
 func choose[Thing any](key string, typed []string, things []Thing, listed func(Thing) []string) (chosen []Thing, err error) {

@@ -87,7 +87,7 @@ func (l *leads) prepare(ctx context.Context, w sources.Watcher) (sources.Plan, e
 	plan.Parts.Names = []string{mode}
 	if l.fields.typed != nil {
 		plan.Parts.Names, plan.Selection = nil, selection("lead_fields", l.fields.typed)
-		for _, name := range slices.Sorted(slices.Values(namesOf(selected))) {
+		for _, name := range slices.Sorted(slices.Values(row.NamesOf(selected))) {
 			plan.Parts.Names = append(plan.Parts.Names, mode+"/"+name)
 		}
 	}

@@ -78,7 +78,7 @@ func (w *leadWindow) read(ctx context.Context) (outcome sources.Outcome, err err
 			return outcome, err
 		}
 	}
-	x := w.export(ctx, namesOf(w.columns))
+	x := w.export(ctx, row.NamesOf(w.columns))
 	x.Layout = bulk.Layout{Columns: w.task.Plan.Offered, Partial: true}
 	if w.at.Unanswered > 0 {
 		x.Task.Metered.ExpectedBytes = w.at.Unanswered * int64(len(w.columns)) * bytesPerField
@@ -117,7 +117,7 @@ func (w *leadWindow) lookUpAll(ctx context.Context) (size int64, err error) {
 	}
 	scan := bulk.KeyScan{Fields: []string{"id"}}
 	if w.task.Windowed.InRemainder(w.task.Window) {
-		scan.Fields = append(scan.Fields, among(namesOf(w.columns), "updatedAt")...)
+		scan.Fields = append(scan.Fields, among(row.NamesOf(w.columns), "updatedAt")...)
 	}
 	x := w.export(ctx, scan.Fields)
 	// The slot is kept, since another export may follow.
@@ -185,7 +185,7 @@ func (w *leadWindow) lookUp(ctx context.Context, ids []string) error {
 		unanswered[id] = true
 	}
 	_, dated := w.index["createdat"]
-	request := leadLookup(ids, namesOf(w.columns))
+	request := leadLookup(ids, row.NamesOf(w.columns))
 	request.MayBeGone = true
 	err := api.EachTokenPage(ctx, w.client, w.task.Watcher, request, func(found []record) error {
 		for _, r := range found {

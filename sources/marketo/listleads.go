@@ -117,7 +117,7 @@ func (l *listLeads) prepare(ctx context.Context, w sources.Watcher) (sources.Pla
 func (l chosenList) start(plan sources.Plan) listLeadsPosition {
 	return listLeadsPosition{
 		List:   chosenList{Kind: l.Kind, ID: l.ID},
-		Fields: strconv.FormatUint(xxh3.HashString(strings.Join(namesOf(plan.Columns), ",")), 16),
+		Fields: strconv.FormatUint(xxh3.HashString(strings.Join(row.NamesOf(plan.Columns), ",")), 16),
 	}
 }
 
@@ -200,7 +200,7 @@ func (l *listLeads) export(ctx context.Context, task sources.Task, at *listLeads
 		Columns: task.Plan.Columns, Partial: true, StampedByEngine: true, Needs: "id", Scan: members.scan,
 		Fixed: []bulk.FixedValue{{Column: listTypeColumn, Text: string(at.List.Kind)}, {Column: listIDColumn, Text: strconv.FormatInt(at.List.ID, 10)}},
 	}
-	o := bulk.Order{Fields: namesOf(layout.Columns), Filter: at.List.filter()}
+	o := bulk.Order{Fields: row.NamesOf(layout.Columns), Filter: at.List.filter()}
 	if at.Step == comparingIDs {
 		o.Fields, layout.Unstored = []string{"id"}, true
 	}

@@ -135,7 +135,7 @@ func (m *members) exportAll(ctx context.Context, task sources.Task, at *memberPo
 func (m *members) exportGroup(ctx context.Context, task sources.Task, at *memberPosition) error {
 	layout := bulk.Layout{Columns: task.Plan.Columns, Partial: true, StampedByEngine: true, Workspaces: at.workspaces}
 	// The headers are pinned, because some accounts send display names.
-	o := bulk.Order{Fields: namesOf(layout.Columns), Headers: map[string]string{}, Filter: bulk.Filter{ProgramIDs: at.Programs}}
+	o := bulk.Order{Fields: row.NamesOf(layout.Columns), Headers: map[string]string{}, Filter: bulk.Filter{ProgramIDs: at.Programs}}
 	for _, name := range o.Fields {
 		o.Headers[name] = name
 	}

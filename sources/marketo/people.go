@@ -8,6 +8,7 @@ import (
 
 	"tapdeck/internal/names"
 	"tapdeck/sources"
+	"tapdeck/sources/row"
 )
 
 // peopleIn says which of a stream's fields name the lead that a row is about.
@@ -53,7 +54,7 @@ func (o customObject) dedupeField() string {
 // personFields are those that say whose a middle record is. None is needed unless somebody was forgotten.
 func (l middleLink) personFields(task sources.Task) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.middle.people().Fields)), func(field string) bool {
-		return task.Forgotten == nil || !slices.Contains(namesOf(l.columns), field)
+		return task.Forgotten == nil || !slices.Contains(row.NamesOf(l.columns), field)
 	})
 }
 

@@ -61,6 +61,14 @@ type Column struct {
 	Declared Type `json:"-"`
 }
 
+// NamesOf lists the columns' names, in order.
+func NamesOf(columns []Column) (names []string) {
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // MergeColumns keeps the first column of each name.
 func MergeColumns(lists ...[]Column) (merged []Column) {
 	seen := map[string]bool{}

@@ -37,8 +37,8 @@ func (b *Bookmark) NoteFields(declared []row.Column, plan sources.Plan, excluded
 	lacking = stored.Readmitted
 	var added []string
 	if plan.Closed {
-		lacking = slices.DeleteFunc(namesOf(row.MergeColumns(declared, plan.Columns, plan.Offered)), func(name string) bool { return !stored.Readmitted.Reaches(name) })
-		selected, known := namesOf(excluded.Without(plan.Columns)), b.Fields.Known
+		lacking = slices.DeleteFunc(row.NamesOf(row.MergeColumns(declared, plan.Columns, plan.Offered)), func(name string) bool { return !stored.Readmitted.Reaches(name) })
+		selected, known := row.NamesOf(excluded.Without(plan.Columns)), b.Fields.Known
 		if known == nil && stored.Original != nil && claims(b, "") {
 			known = stored.Original
 		} else if known == nil {
@@ -47,7 +47,7 @@ func (b *Bookmark) NoteFields(declared []row.Column, plan sources.Plan, excluded
 		added = slices.DeleteFunc(slices.Clone(selected), func(name string) bool { return slices.Contains(known, name) })
 		lacking = append(lacking, slices.DeleteFunc(slices.Clone(added), func(name string) bool { return !claims(b, name) })...)
 		// One that is left out of the selection stays known: the coverage of its piece tells what it has missed.
-		left := slices.DeleteFunc(namesOf(excluded.Without(plan.Offered)), func(name string) bool { return !slices.Contains(known, name) })
+		left := slices.DeleteFunc(row.NamesOf(excluded.Without(plan.Offered)), func(name string) bool { return !slices.Contains(known, name) })
 		b.Fields.Known = sorted(append(selected, left...))
 	}
 	until := later(b.Wanted.To, b.Fields.RefillUntil)
@@ -67,13 +67,6 @@ func claims(b *Bookmark, field string) bool {
 		parts = append(parts, partsOrAll(r.Parts)...)
 	}
 	return slices.ContainsFunc(parts, func(part string) bool { return part == wholeOf(part) || strings.HasSuffix(part, "/"+field) })
-}
-
-func namesOf(columns []row.Column) (names []string) {
-	for _, c := range columns {
-		names = append(names, c.Name)
-	}
-	return names
 }
 
 func sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
